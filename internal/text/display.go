@@ -1,0 +1,80 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
+)
+
+// Printable replaces what a terminal would obey rather than show: control
+// characters other than newline and tab, and direction overrides.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return utf8.RuneError
+		}
+		return r
+	}, s)
+}
+
+// Line returns s as one printable line.
+func Line(s string) string {
+	return Printable(strings.Join(strings.Fields(s), " "))
+}
+
+// Cut shortens s to at most limit code points, ending in an ellipsis. It never
+// cuts inside a character as a reader sees it, such as a letter and its accent.
+func Cut(s string, limit int) string {
+	if utf8.RuneCountInString(s) <= limit {
+		return s
+	}
+	end, used := 0, 1
+	for clusters := uniseg.NewGraphemes(s); clusters.Next(); {
+		if used += utf8.RuneCountInString(clusters.Str()); used > limit {
+			break
+		}
+		_, end = clusters.Positions()
+	}
+	return strings.TrimRight(s[:end], " ") + "…"
+}
+
+// Markdown returns s as one line that renders as itself inside a Markdown
+// paragraph, list item or table cell.
+func Markdown(s string) string {
+	var escaped strings.Builder
+	runes := []rune(Line(s))
+	for i, r := range runes {
+		// An underscore inside a word is not emphasis, and file names are full of them.
+		inWord := i > 0 && i < len(runes)-1 && isWordRune(runes[i-1]) && isWordRune(runes[i+1])
+		opensBlock := i == 0 && strings.ContainsRune("#-+=", r)
+		if strings.ContainsRune("\\`*[]<>|&~", r) || r == '_' && !inWord || opensBlock {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// Count returns "1 file" or "3 files". The plural replaces a final consonant and y with "ies".
+func Count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		if stem, ok := strings.CutSuffix(noun, "y"); ok && !strings.ContainsAny(stem[len(stem)-1:], "aeiou") {
+			noun = stem + "ie"
+		}
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// List joins the first limit names with commas and counts the rest.
+func List(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}

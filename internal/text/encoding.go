@@ -1,0 +1,89 @@
+// Package text reads files as people really save them, and keeps their words
+// from acting as markup or terminal commands when they are shown.
+package text
+
+import (
+	"bytes"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	bomUTF8    = "\xef\xbb\xbf"
+	bomUTF16LE = "\xff\xfe"
+	bomUTF16BE = "\xfe\xff"
+)
+
+// Style is how a file was saved. The zero value is plain UTF-8 with LF.
+type Style struct {
+	bom   string
+	utf16 encoding.Encoding
+	crlf  bool
+}
+
+// Decode returns raw as UTF-8 without a byte order mark, and the style that
+// restores it. CRLF becomes LF only where every line has it, so that
+// style.Encode(decoded) gives back a file with mixed line ends unchanged.
+func Decode(raw []byte) (decoded []byte, style Style) {
+	style = sniff(raw)
+	decoded = raw[len(style.bom):]
+	if style.utf16 != nil {
+		// The decoder substitutes U+FFFD for broken input and does not fail.
+		decoded, _ = style.utf16.NewDecoder().Bytes(decoded)
+	}
+	if n := bytes.Count(decoded, []byte("\r\n")); n > 0 && n == bytes.Count(decoded, []byte("\n")) {
+		style.crlf = true
+		decoded = bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))
+	}
+	return decoded, style
+}
+
+// Encode saves decoded text in the style.
+func (s Style) Encode(decoded []byte) []byte {
+	if s.crlf {
+		decoded = bytes.ReplaceAll(decoded, []byte("\n"), []byte("\r\n"))
+	}
+	if s.utf16 != nil {
+		// The encoder substitutes U+FFFD for broken input and does not fail.
+		decoded, _ = s.utf16.NewEncoder().Bytes(decoded)
+	}
+	return append([]byte(s.bom), decoded...)
+}
+
+// Clean returns raw as UTF-8 with LF line ends and no byte order mark, for
+// readers that will not write it back. It returns raw itself if that is clean.
+func Clean(raw []byte) []byte {
+	decoded, _ := Decode(raw)
+	if bytes.IndexByte(decoded, '\r') < 0 {
+		return decoded
+	}
+	if bytes.IndexByte(decoded, '\n') < 0 {
+		return bytes.ReplaceAll(decoded, []byte("\r"), []byte("\n"))
+	}
+	return bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))
+}
+
+// IsUTF16 reports whether a file that starts with head is saved as UTF-16.
+func IsUTF16(head []byte) bool { return sniff(head).utf16 != nil }
+
+func sniff(raw []byte) Style {
+	little := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	big := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	switch {
+	case bytes.HasPrefix(raw, []byte(bomUTF8)):
+		return Style{bom: bomUTF8}
+	case bytes.HasPrefix(raw, []byte(bomUTF16LE)):
+		return Style{bom: bomUTF16LE, utf16: little}
+	case bytes.HasPrefix(raw, []byte(bomUTF16BE)):
+		return Style{bom: bomUTF16BE, utf16: big}
+	case len(raw) < 4:
+		return Style{}
+	// Without a mark, UTF-16 shows as ASCII with a zero in every other byte.
+	case raw[0] != 0 && raw[1] == 0 && raw[2] != 0 && raw[3] == 0:
+		return Style{utf16: little}
+	case raw[0] == 0 && raw[1] != 0 && raw[2] == 0 && raw[3] != 0:
+		return Style{utf16: big}
+	}
+	return Style{}
+}
