@@ -1,0 +1,77 @@
+// Package candidates knows the layout of candidates/*.md.
+package candidates
+
+import "strings"
+
+// Block is one entry of a candidates file, or one line of the text around the entries.
+type Block struct {
+	Text  string // without its final newline
+	Line  int
+	Entry bool
+}
+
+// Split cuts a clean file into blocks, so that joining them with newlines
+// restores it. An entry is a bullet with the indented lines under it, or a
+// "## Candidate: name" heading with its "- Field: value" bullets.
+func Split(clean []byte) []Block {
+	if len(clean) == 0 {
+		return nil
+	}
+	var blocks []Block
+	lines := strings.Split(strings.TrimSuffix(string(clean), "\n"), "\n")
+	for start := 0; start < len(lines); {
+		end, entry := start+1, true
+		switch {
+		case IsHeading(lines[start]):
+			end = endOfFields(lines, end)
+		case isBullet(lines[start]):
+			for end < len(lines) && isContinuation(lines[end]) {
+				end++
+			}
+		default:
+			entry = false
+		}
+		blocks = append(blocks, Block{Text: strings.Join(lines[start:end], "\n"), Line: start + 1, Entry: entry})
+		start = end
+	}
+	return blocks
+}
+
+// IsHeading reports whether an entry starting with line has the heading form.
+func IsHeading(line string) bool {
+	return strings.HasPrefix(line, "##") && strings.HasPrefix(strings.ToLower(strings.TrimLeft(line, "# ")), "candidate:")
+}
+
+// endOfFields returns the line after the last field. Blank lines may come between fields.
+func endOfFields(lines []string, end int) int {
+	for i := end; i < len(lines); i++ {
+		switch {
+		case isField(lines[i]), i == end && isContinuation(lines[i]):
+			end = i + 1
+		case strings.TrimSpace(lines[i]) != "":
+			return end
+		}
+	}
+	return end
+}
+
+func isBullet(line string) bool {
+	return strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "* ")
+}
+
+func isContinuation(line string) bool {
+	return strings.TrimSpace(line) != "" && (line[0] == ' ' || line[0] == '\t')
+}
+
+// isField knows the fields by name, because other writers append plain bullets right below a heading entry.
+func isField(line string) bool {
+	if !isBullet(line) {
+		return false
+	}
+	name, _, found := strings.Cut(line[2:], ":")
+	switch strings.ToLower(strings.Trim(name, "* ")) {
+	case "occurrence", "occurrences", "description", "signal source", "suggested action", "session", "sessions":
+		return found
+	}
+	return false
+}

@@ -1,0 +1,25 @@
+package hub
+
+import (
+	"fmt"
+
+	"github.com/kballard/go-shellquote"
+	"gopkg.in/yaml.v3"
+)
+
+// Command is a program and its arguments, written as a list or as one line
+// with shell-style quotes. It runs without a shell.
+type Command []string
+
+// UnmarshalYAML accepts both spellings.
+func (c *Command) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.ScalarNode {
+		return node.Decode((*[]string)(c))
+	}
+	words, err := shellquote.Split(node.Value)
+	if err != nil {
+		return fmt.Errorf("line %d: %w", node.Line, err)
+	}
+	*c = words
+	return nil
+}

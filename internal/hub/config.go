@@ -1,0 +1,112 @@
+package hub
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// ConfigVersion is the newest config format that this build reads.
+const ConfigVersion = 1
+
+// Config is .claude/hubsync.yaml with .claude/hubsync.local.yaml laid over it.
+// A field tagged `local:"only"` is read from the local file alone: whoever can
+// push to the hub must not be able to choose programs that other machines run.
+type Config struct {
+	Version  int                `yaml:"version"`
+	Primary  string             `yaml:"primary"`
+	Remote   string             `yaml:"remote"`
+	Branch   string             `yaml:"branch"`
+	Machines map[string]Machine `yaml:"machines"`
+	Redact   Redact             `yaml:"redact"`
+	Sync     Sync               `yaml:"sync"`
+	Archive  Archive            `yaml:"archive"`
+	Pipeline Pipeline           `yaml:"pipeline"`
+	Hooks    Hooks              `yaml:"hooks"`
+	Lessons  Lessons            `yaml:"lessons"`
+	Skills   Skills             `yaml:"skills"`
+	Nightly  Nightly            `yaml:"nightly"`
+}
+
+// Redact lists the hub's own private text, beside the built-in secret rules.
+type Redact struct {
+	Patterns []string `yaml:"patterns"`
+}
+
+// Nightly configures the primary's scheduled run.
+type Nightly struct {
+	OnFailure Command `yaml:"on_failure" local:"only"`
+}
+
+func defaultConfig() Config {
+	return Config{
+		Remote:   "origin",
+		Sync:     defaultSync(),
+		Archive:  defaultArchive(),
+		Pipeline: defaultPipeline(),
+		Hooks:    defaultHooks(),
+		Lessons:  defaultLessons(),
+		Skills:   defaultSkills(),
+	}
+}
+
+func (h *Hub) use(config Config) {
+	if config.Branch == "" {
+		config.Branch = cmp.Or(h.remoteDefaultBranch(config.Remote), "main")
+	}
+	h.Config = config
+	h.Machine, _ = config.Lookup(h.Hostname)
+}
+
+func (h *Hub) remoteDefaultBranch(remote string) string {
+	if h.CommonDir == "" {
+		return ""
+	}
+	head, _ := os.ReadFile(filepath.Join(h.CommonDir, "refs", "remotes", remote, "HEAD"))
+	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/remotes/"+remote+"/"); ok {
+		return branch
+	}
+	return ""
+}
+
+func (c Config) validate() error {
+	switch {
+	case c.Version == 0:
+		return fmt.Errorf("`version: %d` is missing", ConfigVersion)
+	case c.Version < 0 || c.Version > ConfigVersion:
+		return fmt.Errorf("version is %d, and this hubsync reads version %d (a newer hubsync may read it)", c.Version, ConfigVersion)
+	case strings.TrimSpace(c.Primary) == "":
+		return errors.New("`primary: NAME` is missing")
+	}
+	return nil
+}
+
+func (c Config) validateSections() error {
+	if c.Remote == "" || looksLikeOption(c.Remote) {
+		return fmt.Errorf("remote is %q, which is not the name of a git remote", c.Remote)
+	}
+	if looksLikeOption(c.Branch) || strings.ContainsAny(c.Branch, " \t\n~^:?*[\\") || strings.Contains(c.Branch, "..") {
+		return fmt.Errorf("branch is %q, which is not the name of a git branch", c.Branch)
+	}
+	return cmp.Or(c.validateRegistry(), c.Redact.validate(), c.Sync.validate(), c.Archive.validate(),
+		c.Pipeline.validate(), c.Hooks.validate(), c.Lessons.validate(), c.Skills.validate())
+}
+
+func (r Redact) validate() error {
+	for _, pattern := range r.Patterns {
+		compiled, err := regexp.Compile(pattern)
+		if err != nil {
+			return fmt.Errorf("redact.patterns: %w", err)
+		}
+		if compiled.MatchString("") {
+			return fmt.Errorf("redact.patterns: %q matches empty text, and so every record", pattern)
+		}
+	}
+	return nil
+}
+
+func looksLikeOption(value string) bool { return strings.HasPrefix(value, "-") }

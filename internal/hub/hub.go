@@ -1,0 +1,168 @@
+// Package hub finds a hub's checkout and reads its configuration.
+package hub
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"hubsync/internal/hint"
+)
+
+// Env is what hubsync takes from the machine it runs on. Nothing else reads
+// the clock, the host name or the home folder, so tests can be a whole fleet.
+type Env struct {
+	Hostname  string
+	Home      string
+	SSHConfig string           // stands in for the user's ssh config, like ssh -F
+	Now       func() time.Time // in the machine's local zone
+}
+
+// SystemEnv returns the real machine, less the HUBSYNC_* stand-ins that are set.
+func SystemEnv() (Env, error) {
+	env := Env{Hostname: os.Getenv("HUBSYNC_MACHINE"), SSHConfig: os.Getenv("HUBSYNC_SSH_CONFIG"), Now: time.Now}
+	// Only the archive needs a home, and it reports the lack of one itself.
+	env.Home, _ = os.UserHomeDir()
+	var err error
+	if env.SSHConfig != "" {
+		// git runs ssh from the hub's root, wherever hubsync was started.
+		if env.SSHConfig, err = filepath.Abs(env.SSHConfig); err != nil {
+			return env, err
+		}
+	}
+	if env.Hostname == "" {
+		if env.Hostname, err = os.Hostname(); err != nil {
+			return env, hint.With(fmt.Errorf("read the host name: %w", err), "set HUBSYNC_MACHINE to this machine's name")
+		}
+	}
+	if stamp := os.Getenv("HUBSYNC_NOW"); stamp != "" {
+		fixed, err := time.Parse(time.RFC3339, stamp)
+		if err != nil {
+			return env, hint.With(fmt.Errorf("HUBSYNC_NOW is %q, which is not an RFC 3339 time", stamp),
+				"write it like 2031-03-04T16:15:00Z, or unset it")
+		}
+		env.Now = fixed.Local
+	}
+	return env, nil
+}
+
+// Hub is one checkout of the hub, as seen from one machine.
+type Hub struct {
+	Env
+	Root      string // absolute
+	GitDir    string // this worktree's git directory; "" outside a repository
+	CommonDir string // the git directory that all worktrees share
+
+	Config     Config
+	Configured bool          // whether a config file exists
+	Warnings   []hint.Notice // about the config
+	Machine    Machine       // this machine; it need not be in the registry
+}
+
+// Open finds the hub at or above dir and loads its configuration.
+func Open(dir string, env Env) (*Hub, error) {
+	h, err := Locate(dir, env)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.LoadConfig(); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+// Locate finds the hub at or above dir and gives it the default configuration.
+// It does not run git, because every hook call pays for it.
+func Locate(dir string, env Env) (*Hub, error) {
+	start, err := filepath.Abs(dir)
+	if err == nil {
+		start, err = filepath.EvalSymlinks(start)
+	}
+	if err != nil {
+		return nil, hint.With(fmt.Errorf("open the hub: %w", err), "name an existing checkout with -C DIR")
+	}
+	for root := start; ; root = filepath.Dir(root) {
+		if exists(filepath.Join(root, ".git")) || exists(filepath.Join(root, ConfigFile)) {
+			h := &Hub{Env: env, Root: root}
+			h.GitDir, h.CommonDir = gitDirs(root)
+			h.use(defaultConfig())
+			return h, nil
+		}
+		if root == filepath.Dir(root) {
+			return nil, notARepository(start)
+		}
+	}
+}
+
+// RequireRepository fails for a hub that is only a folder with a config file.
+func (h *Hub) RequireRepository() error {
+	if h.GitDir == "" {
+		return notARepository(h.Root)
+	}
+	return nil
+}
+
+// RequireConfig fails for a hub that has not been through `hubsync init`.
+func (h *Hub) RequireConfig() error {
+	if !h.Configured {
+		return hint.With(errors.New("this hub has no "+ConfigFile), "run `hubsync init`, or `hubsync pull` if another machine already has")
+	}
+	return nil
+}
+
+func notARepository(dir string) error {
+	return hint.With(fmt.Errorf("%s is not in a git repository", dir),
+		"run hubsync inside a clone of the hub, or name one with -C DIR")
+}
+
+// IsPrimary reports whether this machine is the one that runs the pipeline.
+func (h *Hub) IsPrimary() bool { return h.Config.IsPrimary(h.Machine) }
+
+// Path turns a hub-relative path into one for the operating system.
+func (h *Hub) Path(relative string) string {
+	return filepath.Join(h.Root, filepath.FromSlash(relative))
+}
+
+// Private returns a path in this checkout's own storage, which git never sees.
+// What is kept there must be versioned, bounded and safe to delete.
+func (h *Hub) Private(name ...string) string { return h.storage(h.GitDir, name) }
+
+// SharedPrivate is Private for what all worktrees of the repository share, such as locks.
+func (h *Hub) SharedPrivate(name ...string) string { return h.storage(h.CommonDir, name) }
+
+func (h *Hub) storage(gitDir string, name []string) string {
+	if gitDir == "" {
+		return filepath.Join(h.Path(StateDir), ".hubsync", filepath.Join(name...))
+	}
+	return filepath.Join(gitDir, "hubsync", filepath.Join(name...))
+}
+
+// gitDirs follows the pointer files of linked worktrees and submodules.
+func gitDirs(root string) (gitDir, commonDir string) {
+	gitDir = filepath.Join(root, ".git")
+	if !exists(gitDir) {
+		return "", ""
+	}
+	gitDir = follow(gitDir, "gitdir:", gitDir)
+	return gitDir, follow(filepath.Join(gitDir, "commondir"), "", gitDir)
+}
+
+func follow(pointerFile, prefix, fallback string) string {
+	content, err := os.ReadFile(pointerFile)
+	if err != nil {
+		return fallback
+	}
+	target := filepath.FromSlash(strings.TrimSpace(strings.TrimPrefix(string(content), prefix)))
+	if filepath.IsAbs(target) {
+		return filepath.Clean(target)
+	}
+	return filepath.Join(filepath.Dir(pointerFile), target)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

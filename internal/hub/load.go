@@ -1,0 +1,121 @@
+package hub
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"reflect"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/text"
+)
+
+const maxConfigBytes = 1 << 20
+
+// LoadConfig reads the checkout's config files. After an error the hub keeps the config it had.
+func (h *Hub) LoadConfig() error { return h.LoadConfigFrom(os.DirFS(h.Root)) }
+
+// LoadConfigFrom is LoadConfig with the committed file taken from another
+// view of the hub, such as the remote's newest commit.
+func (h *Hub) LoadConfigFrom(tracked fs.FS) error {
+	shared, err := readConfigFile(tracked, ConfigFile)
+	if err != nil {
+		return err
+	}
+	local, err := readConfigFile(os.DirFS(h.Root), LocalConfigFile)
+	if err != nil {
+		return err
+	}
+
+	config, blame := defaultConfig(), ConfigFile
+	if local.root != nil {
+		blame += " with " + LocalConfigFile
+	}
+	if merged := overlay(shared.root, local.root); merged != nil {
+		err = merged.Decode(&config)
+	}
+	if err == nil && shared.exists {
+		err = config.validate()
+	}
+	if err == nil {
+		err = config.validateSections()
+	}
+	if err != nil {
+		return brokenConfig(blame, err)
+	}
+	h.use(config)
+	h.Configured = config.Primary != ""
+	h.Warnings = append(shared.warnings, local.warnings...)
+	return nil
+}
+
+type configFile struct {
+	exists   bool
+	root     *yaml.Node
+	warnings []hint.Notice
+}
+
+func readConfigFile(files fs.FS, name string) (configFile, error) {
+	info, err := fs.Stat(files, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return configFile{}, nil
+	}
+	if err == nil && info.Size() > maxConfigBytes {
+		return configFile{}, brokenConfig(name, errors.New("the file is over the limit of 1 MB"))
+	}
+	raw, err := fs.ReadFile(files, name)
+	if err != nil {
+		return configFile{}, brokenConfig(name, err)
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(text.Clean(raw), &document); err != nil {
+		return configFile{}, brokenConfig(name, err)
+	}
+	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
+		return configFile{exists: true}, nil
+	}
+	check := keyCheck{file: name}
+	root := document.Content[0]
+	err = check.walk(root, reflect.TypeFor[Config](), "")
+	if err == nil {
+		// Decoded alone first, so that a line number in an error belongs to this file.
+		err = root.Decode(new(Config))
+	}
+	if err != nil {
+		return configFile{}, brokenConfig(name, err)
+	}
+	return configFile{exists: true, root: root, warnings: check.warnings}, nil
+}
+
+func brokenConfig(name string, err error) error {
+	if typeError, ok := errors.AsType[*yaml.TypeError](err); ok {
+		err = errors.New(strings.Join(typeError.Errors, "; "))
+	}
+	return hint.With(fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "yaml: ")),
+		"correct the file and run the command again; nothing was changed")
+}
+
+// overlay merges mappings key by key. Any other value in over replaces base's.
+func overlay(base, over *yaml.Node) *yaml.Node {
+	if over == nil || base != nil && over.Tag == "!!null" {
+		return base
+	}
+	if base == nil || base.Kind != yaml.MappingNode || over.Kind != yaml.MappingNode {
+		return over
+	}
+next:
+	for i := 0; i < len(over.Content); i += 2 {
+		for j := 0; j < len(base.Content); j += 2 {
+			if strings.EqualFold(base.Content[j].Value, over.Content[i].Value) {
+				base.Content[j+1] = overlay(base.Content[j+1], over.Content[i+1])
+				continue next
+			}
+		}
+		base.Content = append(base.Content, over.Content[i:i+2]...)
+	}
+	return base
+}
