@@ -1,0 +1,68 @@
+// Command hubsync shares what Claude Code sessions learn between the machines around one git repository.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"hubsync/internal/hint"
+)
+
+const (
+	exitDone    = 0
+	exitFailed  = 1
+	exitUsage   = 2
+	exitPartial = 3
+)
+
+// exitStatus ends a command that has already said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// errPartial means that part of the work is done and the rest needs a person.
+const errPartial = exitStatus(exitPartial)
+
+// usageError is a command line that makes no sense, whatever state the hub is in.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal asks for a clean stop; a second one ends the process.
+	context.AfterFunc(ctx, stop)
+
+	app := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	root := newRootCommand(app)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+
+	code := exitFailed
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case misused || !app.started:
+		code = exitUsage
+		app.json = app.json || asksForJSON(args)
+		if hint.Next(err) == "" {
+			err = hint.With(err, "see `%s --help`", cmd.CommandPath())
+		}
+	case ctx.Err() != nil:
+		err = hint.With(errors.New("interrupted"), "run the command again to finish; nothing was lost")
+	}
+	app.fail(err)
+	return code
+}

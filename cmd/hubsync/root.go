@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+)
+
+// Groups of commands in the help.
+const (
+	groupDaily   = "daily"
+	groupPrimary = "primary"
+	groupSession = "session"
+	groupSetup   = "setup"
+)
+
+var commands []func(*app) *cobra.Command
+
+func newRootCommand(app *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hubsync",
+		Short: "Share what Claude Code sessions learn between the machines around one git repository",
+		Long: `hubsync shares what Claude Code sessions learn between the machines around one
+git repository, the hub, and turns it into a nightly report and work items.
+
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a person.`,
+		Example: `  hubsync init              set up this hub, or join its fleet
+  hubsync push              publish this machine's records
+  hubsync status            see the whole fleet`,
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { app.started = true },
+	}
+	root.PersistentFlags().StringVarP(&app.dir, "directory", "C", ".", "run as if started in `DIR`")
+	root.PersistentFlags().BoolVar(&app.json, "json", false, "print one JSON document")
+	root.AddGroup(
+		&cobra.Group{ID: groupDaily, Title: "On every machine:"},
+		&cobra.Group{ID: groupPrimary, Title: "On the primary:"},
+		&cobra.Group{ID: groupSession, Title: "In sessions:"},
+		&cobra.Group{ID: groupSetup, Title: "Setup:"},
+	)
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand(app))
+	}
+	return root
+}
+
+// parent completes a command that only holds subcommands. Left alone, cobra
+// answers a missing or mistyped one with help and exit code 0.
+func parent(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(subcommands...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return usageError{fmt.Errorf("%s needs a subcommand", cmd.Name())}
+		}
+		return usageError{fmt.Errorf("%s has no subcommand %q", cmd.Name(), args[0])}
+	}
+	return cmd
+}
+
+// asksForJSON finds the flag on a command line that could not be parsed.
+func asksForJSON(args []string) bool { return slices.Contains(args, "--json") }
