@@ -4,6 +4,7 @@ package text
 
 import (
 	"bytes"
+	"errors"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -37,6 +38,16 @@ func Decode(raw []byte) (decoded []byte, style Style) {
 		decoded = bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))
 	}
 	return decoded, style
+}
+
+// DecodeExactly is Decode for a file that will be written back. It fails for
+// one that Encode could not restore, such as UTF-16 cut inside a character.
+func DecodeExactly(raw []byte) (decoded []byte, style Style, err error) {
+	decoded, style = Decode(raw)
+	if style.utf16 != nil && !bytes.Equal(style.Encode(decoded), raw) {
+		return nil, style, errors.New("broken UTF-16")
+	}
+	return decoded, style, nil
 }
 
 // Encode saves decoded text in the style.
