@@ -1,0 +1,91 @@
+package toolcall
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const maxWRKDigits = 9
+
+// WRKs returns the work item ids in text, in order, in upper case and with their digits as written.
+func WRKs(text string) (ids []string) {
+	const prefix = "WRK"
+	for from := 0; ; {
+		dash := strings.IndexByte(text[from:], '-')
+		if dash < 0 {
+			return ids
+		}
+		dash += from
+		from = dash + 1
+		start := dash - len(prefix)
+		if start < 0 || !strings.EqualFold(text[start:dash], prefix) || start > 0 && isAlphanumeric(text[start-1]) {
+			continue
+		}
+		rest := strings.TrimLeft(text[from:], "0123456789")
+		digits := text[from : len(text)-len(rest)]
+		if digits != "" && len(digits) <= maxWRKDigits && (rest == "" || !isAlphanumeric(rest[0])) {
+			ids = append(ids, prefix+"-"+digits)
+		}
+	}
+}
+
+// Symbol returns the function that an edit touched, or "". replaced is the
+// edit's old text, and original the whole file before it, or "" if unknown.
+func Symbol(replaced, original string) string {
+	for line := range strings.Lines(replaced) {
+		if name := definedOn(line); name != "" {
+			return name
+		}
+	}
+	at := strings.Index(original, replaced)
+	if replaced == "" || at < 0 {
+		return ""
+	}
+	// Walk out through ever less indented lines, from the edit's first one.
+	at += len(replaced) - len(strings.TrimLeft(replaced, " \t\r\n"))
+	end := at + strings.IndexByte(original[at:]+"\n", '\n')
+	for depth := len(original); end > 0 && depth > 0; {
+		start := strings.LastIndexByte(original[:end], '\n') + 1
+		line := original[start:end]
+		code := strings.TrimLeft(line, " \t\r")
+		// A line that opens with a bracket ends a signature that began further up.
+		if indent := len(line) - len(code); code != "" && code[0] != ')' && indent < depth {
+			if name := definedOn(line); name != "" {
+				return name
+			}
+			depth = indent
+		}
+		end = start - 1
+	}
+	return ""
+}
+
+// definedOn returns the function that a line of Python, Go, JavaScript, Rust, Ruby, Perl or shell opens.
+func definedOn(line string) string {
+	for rest := strings.TrimSpace(line); ; {
+		word, after, _ := strings.Cut(rest, " ")
+		switch word {
+		case "async", "export", "default", "pub", "pub(crate)", "public", "private", "static":
+			rest = after
+			continue
+		case "def", "func", "function", "fn", "sub":
+			if word == "func" && strings.HasPrefix(after, "(") {
+				_, after, _ = strings.Cut(after, ") ")
+			}
+			name := after[:len(after)-len(strings.TrimLeftFunc(after, isWordRune))]
+			if next, _ := utf8.DecodeRuneInString(strings.TrimLeft(after[len(name):], " ") + "("); strings.ContainsRune("([<{", next) {
+				return strings.Clone(plainName(name))
+			}
+		default:
+			if name, isShell := strings.CutSuffix(word, "()"); isShell && after == "{" {
+				return strings.Clone(plainName(name))
+			}
+		}
+		return ""
+	}
+}
+
+func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func isAlphanumeric(b byte) bool { return b < utf8.RuneSelf && b != '_' && isWordRune(rune(b)) }
