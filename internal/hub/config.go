@@ -58,6 +58,7 @@ func (h *Hub) use(config Config) {
 	if config.Branch == "" {
 		config.Branch = cmp.Or(h.remoteDefaultBranch(config.Remote), "main")
 	}
+	config.Lessons = config.Lessons.completed()
 	h.Config = config
 	h.Machine, _ = config.Lookup(h.Hostname)
 }

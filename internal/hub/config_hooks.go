@@ -1,8 +1,31 @@
 package hub
 
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
 // Hooks configures what sessions record.
-type Hooks struct{}
+type Hooks struct {
+	// Paused stops recording, background sync and what a session is told at its start. Lessons and skills go on.
+	Paused             bool     `yaml:"paused"`
+	Corrections        bool     `yaml:"corrections"` // false in a hub with its own capture script
+	AuditKeywords      []string `yaml:"audit_keywords"`
+	ProvenanceKeywords []string `yaml:"provenance_keywords"`
+}
 
-func defaultHooks() Hooks { return Hooks{} }
+func defaultHooks() Hooks {
+	return Hooks{
+		Corrections:        true,
+		AuditKeywords:      []string{"wall_thickness", "fatigue", "buckling", "corrosion", "safety_factor"},
+		ProvenanceKeywords: []string{"provenance", "data_source", "dataset", "lineage"},
+	}
+}
 
-func (Hooks) validate() error { return nil }
+func (h Hooks) validate() error {
+	if slices.ContainsFunc(slices.Concat(h.AuditKeywords, h.ProvenanceKeywords), func(k string) bool { return strings.TrimSpace(k) == "" }) {
+		return errors.New("hooks: an empty keyword would tag every turn")
+	}
+	return nil
+}

@@ -1,8 +1,149 @@
 package hub
 
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// The sections of the flags file. A flag lives in FlagSection unless its name starts with WarningSection and a dot.
+const (
+	FlagSection    = "first_encounters"
+	WarningSection = "anti_patterns_warned"
+)
+
+// DefaultFlagsFile is where flags live in a hub that has lessons and names no file.
+const DefaultFlagsFile = "01-memory/user-config.yaml"
+
 // Lessons configures offers and tips.
-type Lessons struct{}
+type Lessons struct {
+	FlagsFile string   `yaml:"flags_file"` // relative to the hub; "" in a hub without lessons
+	Offers    []Offer  `yaml:"offers"`
+	Tips      []Tip    `yaml:"tips"`
+	DeepDives []Lesson `yaml:"deep_dives"` // never offered; `lesson take` opens them
+}
+
+// Lesson is a SKILL.md that teaches the user something.
+type Lesson struct {
+	Flag     string `yaml:"flag"`
+	Title    string `yaml:"title"`
+	Skill    string `yaml:"skill"`
+	Duration string `yaml:"duration"`
+	Topics   string `yaml:"topics"`
+}
+
+// Offer is a lesson that is proposed when its trigger fires.
+type Offer struct {
+	Lesson  `yaml:",inline"`
+	Trigger `yaml:",inline"`
+}
+
+// Tip is a few sentences that are shown once.
+type Tip struct {
+	Flag    string `yaml:"flag"`
+	Text    string `yaml:"text"`
+	Trigger `yaml:",inline"`
+}
+
+// Trigger describes tool calls. A call must meet every condition that is given.
+type Trigger struct {
+	Tools       []string `yaml:"tool"`
+	Paths       []string `yaml:"path"`         // globs, of which one must match
+	PathMatches string   `yaml:"path_matches"` // a regular expression, as are the next two
+	Replaces    string   `yaml:"replaces"`     // found in the text that an edit replaced
+	Adds        string   `yaml:"adds"`         // found more often after the edit than before
+}
 
 func defaultLessons() Lessons { return Lessons{} }
 
-func (Lessons) validate() error { return nil }
+// completed fills in what depends on the rest of the section.
+func (l Lessons) completed() Lessons {
+	if l.FlagsFile != "" || len(l.Offers)+len(l.Tips)+len(l.DeepDives) > 0 {
+		l.FlagsFile = CleanPath(cmp.Or(l.FlagsFile, DefaultFlagsFile))
+	}
+	return l
+}
+
+func (l Lessons) validate() error {
+	if l.FlagsFile != "" {
+		if err := checkInsideHub("lessons.flags_file", l.FlagsFile); err != nil {
+			return err
+		}
+	}
+	var problems []error
+	seen := map[string]bool{}
+	check := func(list, flag string, errs ...error) {
+		if err := cmp.Or(checkFlag(flag, seen), cmp.Or(errs...)); err != nil {
+			problems = append(problems, fmt.Errorf("lessons.%s: %w", list, err))
+		}
+	}
+	for _, offer := range l.Offers {
+		check("offers", offer.Flag, checkInsideHub("the skill of "+offer.Flag, offer.Skill), offer.check(offer.Flag))
+	}
+	for _, tip := range l.Tips {
+		check("tips", tip.Flag, tip.checkText(), tip.check(tip.Flag))
+	}
+	for _, lesson := range l.DeepDives {
+		check("deep_dives", lesson.Flag, checkInsideHub("the skill of "+lesson.Flag, lesson.Skill))
+	}
+	return cmp.Or(problems...)
+}
+
+func checkFlag(flag string, seen map[string]bool) error {
+	switch name := strings.ToLower(flag); {
+	case flag == "":
+		return errors.New("an entry has no `flag`")
+	case !isPlainName(flag) || strings.Contains(strings.TrimPrefix(flag, WarningSection+"."), "."):
+		return fmt.Errorf("flag %q may hold only letters, digits, dashes and underscores", flag)
+	case seen[name]:
+		return fmt.Errorf("flag %s is used twice", flag)
+	default:
+		seen[name] = true
+		return nil
+	}
+}
+
+func (t Tip) checkText() error {
+	if strings.TrimSpace(t.Text) == "" {
+		return fmt.Errorf("%s has no `text`", t.Flag)
+	}
+	return nil
+}
+
+func (t Trigger) check(flag string) error {
+	for _, glob := range t.Paths {
+		if !doublestar.ValidatePattern(CleanPath(glob)) {
+			return fmt.Errorf("%s: path %q is not a valid pattern", flag, glob)
+		}
+	}
+	for _, pattern := range []string{t.PathMatches, t.Replaces, t.Adds} {
+		if pattern == "" {
+			continue
+		}
+		if _, err := regexp.Compile(pattern); err != nil {
+			return fmt.Errorf("%s: %w", flag, err)
+		}
+	}
+	return nil
+}
+
+// CleanPath returns a path from the config in its shortest form, with forward slashes.
+func CleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
+
+// checkInsideHub keeps a shared config from making machines read or write outside their checkouts.
+func checkInsideHub(key, name string) error {
+	if name == "" {
+		return fmt.Errorf("%s is missing", key)
+	}
+	clean := CleanPath(name)
+	if !fs.ValidPath(clean) || clean == "." || strings.Contains(clean, ":") || Within(strings.ToLower(clean), ".git") {
+		return fmt.Errorf("%s is %q, which is not a path inside the hub", key, name)
+	}
+	return nil
+}

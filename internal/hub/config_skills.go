@@ -1,8 +1,23 @@
 package hub
 
+import "cmp"
+
 // Skills maps subagents to the skills they must receive.
-type Skills struct{}
+type Skills struct {
+	// Agents is not validated here: a bad skill name must deny that subagent, not break every command.
+	Agents map[string][]string `yaml:"agents"`
 
-func defaultSkills() Skills { return Skills{} }
+	// `skills sync` bakes each command template in Templates into Output, with Prefix before its name.
+	Templates string `yaml:"templates"`
+	Output    string `yaml:"output"`
+	Prefix    string `yaml:"prefix"`
+}
 
-func (Skills) validate() error { return nil }
+func defaultSkills() Skills {
+	return Skills{Templates: ".claude/templates/commands", Output: ".claude/commands"}
+}
+
+func (s Skills) validate() error {
+	return cmp.Or(checkInsideHub("skills.templates", s.Templates), checkInsideHub("skills.output", s.Output),
+		checkInsideHub("skills.output with skills.prefix", s.Output+"/"+s.Prefix+"x"))
+}
