@@ -69,9 +69,11 @@ func isField(line string) bool {
 		return false
 	}
 	name, _, found := strings.Cut(line[2:], ":")
-	switch strings.ToLower(strings.Trim(name, "* ")) {
-	case "occurrence", "occurrences", "description", "signal source", "suggested action", "session", "sessions":
+	switch fieldName(name) {
+	case "occurrence", "occurrences", "description", "signal source", "suggested action", "session", "sessions", "rule", "score":
 		return found
 	}
 	return false
 }
+
+func fieldName(label string) string { return strings.ToLower(strings.Trim(label, "* ")) }

@@ -1,0 +1,227 @@
+package candidates
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+)
+
+// Type is what a candidate could become. Each type has its own file.
+type Type string
+
+// The types that the pipeline acts on. Other files in the folder belong to other tools.
+const (
+	Skill    Type = "skill"
+	Script   Type = "script"
+	Hook     Type = "hook"
+	MCP      Type = "mcp"
+	Agent    Type = "agent"
+	Planning Type = "planning"
+)
+
+// Types returns every type.
+func Types() []Type { return []Type{Skill, Script, Hook, MCP, Agent, Planning} }
+
+// Path returns the type's file.
+func (t Type) Path() string { return hub.CandidatesDir + "/" + string(t) + "-candidates.md" }
+
+// Template returns the type's file without entries.
+func (t Type) Template(lastRun time.Time) string {
+	title := strings.ToUpper(string(t[:1])) + string(t[1:])
+	if t == MCP {
+		title = "MCP"
+	}
+	return fmt.Sprintf(`# %s Candidates
+*Updated by hubsync — do not edit manually*
+*Last run: %s*
+
+## Candidates
+
+<!-- Populated automatically; the nightly run reads and resets this file -->
+`, title, lastRun.UTC().Format(time.RFC3339))
+}
+
+// Entry is one candidate. Its text is plain.
+type Entry struct {
+	Type Type
+	// Name identifies the candidate within its type, so it holds no count or date.
+	Name        string
+	Description string
+	Count       int     // occurrences; 0 if the entry gives none
+	Days        int     // the rolling window that Count covers; 0 if it has none
+	Score       float64 // another tool's confidence, from 0 to 1
+	Sessions    []string
+	Source      string
+	Action      string
+	// Rule names the pipeline rule whose own threshold the candidate has met.
+	// Such an entry need not meet the occurrence threshold too.
+	Rule string
+}
+
+// String renders the entry in the heading form, with a final newline.
+func (e Entry) String() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "## Candidate: %s\n- Occurrence: %s", text.Markdown(e.Name), text.Count(e.Count, "time"))
+	if e.Days > 0 {
+		fmt.Fprintf(&out, " in last %s", text.Count(e.Days, "day"))
+	}
+	out.WriteByte('\n')
+	field := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(&out, "- %s: %s\n", name, text.Markdown(value))
+		}
+	}
+	field("Description", e.Description)
+	field("Signal source", e.Source)
+	field("Suggested action", e.Action)
+	field("Sessions", strings.Join(e.Sessions, ", "))
+	field("Rule", e.Rule)
+	if e.Score > 0 {
+		field("Score", strconv.FormatFloat(e.Score, 'f', -1, 64))
+	}
+	return out.String()
+}
+
+type grammar struct {
+	bold, count, score, session, source, days, number, escape, template *regexp.Regexp
+}
+
+var forms = sync.OnceValue(func() grammar {
+	return grammar{
+		bold:    regexp.MustCompile(`^\*\*(.*?)\*\*(?:[\s:—–-]+(.*))?$`),
+		count:   regexp.MustCompile(`(?i)(?:^|[\s(])(\d[\d,]*)\s*(?:occurrences?|times)\b|\boccurrences?:\s*(\d[\d,]*)`),
+		score:   regexp.MustCompile(`(?i)\bscore:\s*(\d*[.,]?\d+)`),
+		session: regexp.MustCompile(`(?i)\(sessions?:([^)]*)\)`),
+		source:  regexp.MustCompile(`(?i)\(source:([^)]*)\)`),
+		days:    regexp.MustCompile(`(?i)\blast (\d+) days?\b`),
+		number:  regexp.MustCompile(`^\d[\d,]*`),
+		escape:  regexp.MustCompile("\\\\([\\\\`*\\[\\]<>|&~_#+=-])"),
+		template: regexp.MustCompile(`(?i)^(?:# \w+ Candidates|## Candidates(?: \(from [^)]*\))?|` +
+			`\*(?:Updated by .*|Last run: .*)\*|<!-- Populated automatically.*-->|)$`),
+	}
+})
+
+// IsTemplate reports whether a line is blank, or one that writers put around the entries.
+func IsTemplate(line string) bool { return forms().template.MatchString(strings.TrimSpace(line)) }
+
+// Parse reads a block in any of the entry forms. It returns false for text that
+// is none of them, and for the `key:` bullets that wait for a person's review.
+func Parse(t Type, block Block) (Entry, bool) {
+	if !block.Entry {
+		return Entry{}, false
+	}
+	entry := Entry{Type: t}
+	first, rest, _ := strings.Cut(block.Text, "\n")
+	if IsHeading(first) {
+		_, name, _ := strings.Cut(first, ":")
+		entry.Name = plain(name)
+		return entry, entry.readFields(rest)
+	}
+	return entry, entry.readBullet(strings.TrimSpace(first[2:]), rest)
+}
+
+func (e *Entry) readBullet(line, continuation string) bool {
+	if strings.HasPrefix(line, "key:") {
+		return false
+	}
+	f := forms()
+	name, details := line, ""
+	if match := f.bold.FindStringSubmatch(line); match != nil {
+		name, details = match[1], match[2]
+	} else if before, after, found := strings.Cut(line, " — "); found && (f.count.MatchString(after) || f.score.MatchString(after)) {
+		name, details = before, after
+	}
+	// take cuts a form's first match out of the details, and returns its value.
+	take := func(form *regexp.Regexp) string {
+		match := form.FindStringSubmatch(details)
+		if match == nil {
+			return ""
+		}
+		details = strings.Replace(details, strings.TrimSpace(match[0]), "", 1)
+		return strings.Join(match[1:], "")
+	}
+	e.Name = plain(name)
+	e.Sessions = list(take(f.session))
+	e.Source = plain(take(f.source))
+	understood := e.readCount(take(f.count)) && e.readScore(take(f.score))
+	if days := f.days.FindStringSubmatch(details); days != nil {
+		e.Days, _ = strconv.Atoi(days[1])
+	}
+	e.Description = strings.Trim(plain(details+" "+continuation), " :;,—–-()")
+	return understood
+}
+
+func (e *Entry) readFields(fields string) bool {
+	var values [][2]string
+	for line := range strings.Lines(fields) {
+		if isField(line) {
+			name, value, _ := strings.Cut(line[2:], ":")
+			values = append(values, [2]string{fieldName(name), strings.TrimPrefix(value, "**")})
+		} else if len(values) > 0 {
+			values[len(values)-1][1] += line
+		} else {
+			e.Description = plain(e.Description + " " + line)
+		}
+	}
+	understood := true
+	for _, field := range values {
+		switch value := plain(field[1]); field[0] {
+		case "occurrence", "occurrences":
+			number := forms().number.FindString(value)
+			understood = understood && number != "" && e.readCount(number)
+			if days := forms().days.FindStringSubmatch(value); days != nil {
+				e.Days, _ = strconv.Atoi(days[1])
+			}
+		case "score":
+			understood = understood && e.readScore(value)
+		case "description":
+			e.Description = value
+		case "signal source":
+			e.Source = value
+		case "suggested action":
+			e.Action = value
+		case "session", "sessions":
+			e.Sessions = list(field[1])
+		case "rule":
+			e.Rule = value
+		}
+	}
+	return understood
+}
+
+func (e *Entry) readCount(number string) bool {
+	count, err := strconv.ParseInt(strings.ReplaceAll(number, ",", ""), 10, 32)
+	e.Count = int(count)
+	return err == nil || number == ""
+}
+
+func (e *Entry) readScore(number string) bool {
+	if number == "" {
+		return true
+	}
+	score, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64)
+	e.Score = score
+	return err == nil && score >= 0 && score <= 100
+}
+
+// plain undoes Markdown's escapes, or the backticks around a whole value.
+func plain(value string) string {
+	value = text.Line(value)
+	if strings.Count(value, "`") == 2 && value[0] == '`' && value[len(value)-1] == '`' {
+		return strings.TrimSpace(value[1 : len(value)-1])
+	}
+	if !strings.Contains(value, `\`) {
+		return value
+	}
+	return forms().escape.ReplaceAllString(value, "$1")
+}
+
+func list(value string) []string {
+	return strings.FieldsFunc(plain(value), func(r rune) bool { return r == ',' || r == ' ' })
+}

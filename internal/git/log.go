@@ -1,0 +1,99 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// LogEntry is one commit of a log.
+type LogEntry struct {
+	Hash    string
+	Time    time.Time // when it was committed
+	Author  string
+	Subject string
+	Paths   []string // what it touched, if asked for
+}
+
+// LogRequest selects commits. The zero value is all of HEAD's history.
+type LogRequest struct {
+	Revisions    []string // such as a commit, or --all
+	Since, Until time.Time
+	Limit        int
+	Subject      string   // only commits whose message holds this text
+	Paths        []string // only commits that touch these files or folders
+	WithPaths    bool     // fill in each entry's Paths; a move counts as both of its paths
+}
+
+// Log returns commits without merges, newest first. A repository without commits has none.
+func (r Repo) Log(ctx context.Context, request LogRequest) ([]LogEntry, error) {
+	// The user's config must not add signatures, notes or relative paths to the output.
+	args := []string{
+		"--literal-pathspecs", "-c", "log.follow=false", "log", "-z", "--format=%x00%H%x00%ct%x00%an%x00%s", "--encoding=UTF-8",
+		"--no-merges", "--no-show-signature", "--no-notes", "--no-color", "--no-renames", "--no-relative", "--root", "--ignore-missing",
+	}
+	if !request.Since.IsZero() {
+		args = append(args, "--since="+request.Since.UTC().Format(time.RFC3339))
+	}
+	if !request.Until.IsZero() {
+		args = append(args, "--until="+request.Until.UTC().Format(time.RFC3339))
+	}
+	if request.Limit > 0 {
+		args = append(args, "--max-count="+strconv.Itoa(request.Limit))
+	}
+	if request.Subject != "" {
+		args = append(args, "--fixed-strings", "--grep="+request.Subject)
+	}
+	if request.WithPaths {
+		args = append(args, "--name-only")
+	}
+	if len(request.Revisions) == 0 {
+		args = append(args, "HEAD")
+	}
+	args = append(append(append(args, request.Revisions...), "--"), request.Paths...)
+	output, err := r.Do(ctx, Request{Args: args})
+	if err != nil {
+		return nil, err
+	}
+	return parseLog(string(output))
+}
+
+// parseLog reads NUL-ended fields. An empty one, which no path can be, opens each commit.
+func parseLog(output string) ([]LogEntry, error) {
+	var entries []LogEntry
+	fields := strings.Split(strings.TrimSuffix(output, "\x00"), "\x00")
+	for len(fields) >= 5 {
+		seconds, err := strconv.ParseInt(fields[2], 10, 64)
+		if err != nil {
+			return nil, fmt.Errorf("git log: commit %s has the date %q", fields[1], fields[2])
+		}
+		entry := LogEntry{Hash: fields[1], Time: time.Unix(seconds, 0).UTC(), Author: fields[3], Subject: fields[4]}
+		for fields = fields[5:]; len(fields) > 0 && fields[0] != ""; fields = fields[1:] {
+			entry.Paths = append(entry.Paths, strings.TrimPrefix(fields[0], "\n"))
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// LearningsSubject, followed by a machine's name, is the subject of a commit that publishes its records.
+const LearningsSubject = "chore: session learnings from "
+
+// LastPushes returns when each machine last published records in the history of
+// revision. Names are spelled as in the commits, where scripts wrote whole host names.
+func (r Repo) LastPushes(ctx context.Context, revision string) (map[string]time.Time, error) {
+	entries, err := r.Log(ctx, LogRequest{Revisions: []string{revision}, Subject: LearningsSubject})
+	if err != nil {
+		return nil, err
+	}
+	last := map[string]time.Time{}
+	for _, entry := range entries {
+		rest, ok := strings.CutPrefix(entry.Subject, LearningsSubject)
+		if name, _, _ := strings.Cut(rest, " "); ok && name != "" && entry.Time.After(last[name]) {
+			last[name] = entry.Time
+		}
+	}
+	return last, nil
+}

@@ -1,0 +1,33 @@
+package corrections
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/pipeline/internal/phase"
+)
+
+// unknownGap is the gap of a record that gives none.
+const unknownGap = -1
+
+// In returns the corrections of a window, from a list that is oldest first.
+func In(all []records.Correction, window phase.Window) []records.Correction {
+	start := sort.Search(len(all), func(i int) bool { return all[i].Time.After(window.Start) })
+	end := sort.Search(len(all), func(i int) bool { return all[i].Time.After(window.End) })
+	return all[start:max(start, end)]
+}
+
+// Rework returns the corrections of a window that are not noise.
+func Rework(in *phase.Input, window phase.Window) []records.Correction {
+	return slices.DeleteFunc(slices.Clone(In(in.Corrections, window)), func(c records.Correction) bool { return isNoise(c, in.Config) })
+}
+
+// isNoise matches work-queue bookkeeping and the tail of a rapid chain of edits,
+// which is how a file is written rather than how it is put right.
+func isNoise(c records.Correction, config hub.Pipeline) bool {
+	rapid := c.GapSeconds != unknownGap && c.GapSeconds < config.RapidGapSeconds && c.ChainPosition > config.RapidChainPosition
+	return rapid || strings.Contains("/"+strings.ReplaceAll(c.File, `\`, "/"), "/"+hub.QueueDir+"/")
+}

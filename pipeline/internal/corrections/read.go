@@ -1,0 +1,154 @@
+// Package corrections reads corrections/*.jsonl and tells rework from noise.
+package corrections
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/pipeline/internal/phase"
+)
+
+type file struct {
+	records []records.Correction
+	damage  []records.Damage
+}
+
+// Load fills in.Corrections, and counts the source.
+func Load(ctx context.Context, in *phase.Input) error {
+	entries, err := in.Files.ReadDir(hub.CorrectionsDir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.IsDir() || !strings.EqualFold(path.Ext(entry.Name()), ".jsonl")
+	})
+	files := make([]file, len(entries))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, entry := range entries {
+		group.Go(func() error {
+			return cmp.Or(ctx.Err(), phase.Contain(func() error {
+				files[i] = readFile(in.Files, hub.CorrectionsDir+"/"+entry.Name())
+				return nil
+			}))
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+
+	source := phase.Source{Files: len(files)}
+	for _, file := range files {
+		source.Records += len(file.records)
+		source.Damaged += len(file.damage)
+		in.Damaged(file.damage...)
+	}
+	all, seen := make([]*records.Correction, 0, source.Records), map[string]bool{}
+	for _, file := range files {
+		for i := range file.records {
+			// A stash or an old commit can bring a record back; one with an id is known again.
+			if record := &file.records[i]; !record.Time.After(in.Now) && !seen[record.ID] {
+				seen[record.ID] = record.ID != ""
+				all = append(all, record)
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *records.Correction) int { return a.Time.Compare(b.Time.Time) })
+	in.Corrections = make([]records.Correction, len(all))
+	for i, record := range all {
+		in.Corrections[i], source.Newest = *record, record.Time.Time
+	}
+	in.Count(path.Base(hub.CorrectionsDir), source)
+	return nil
+}
+
+func readFile(files fs.FS, name string) file {
+	raw, err := fs.ReadFile(files, name)
+	if err != nil {
+		return file{damage: []records.Damage{{Position: records.Position{File: name}, Cause: err.Error()}}}
+	}
+	return parse(name, raw)
+}
+
+func parse(name string, raw []byte) file {
+	var parsed file
+	day, named := records.DateInName(name)
+	torn := records.Scan(name, raw, func(at records.Position, line []byte) {
+		record, err := decode(line)
+		if err == nil && record.Time.IsZero() {
+			if record.Time.Time = day; !named {
+				err = errors.New("neither the record nor the file's name has a date")
+			}
+		}
+		if err != nil {
+			parsed.damage = append(parsed.damage, records.Damage{Position: at, Cause: err.Error()})
+			return
+		}
+		record.Source = at
+		parsed.records = append(parsed.records, record)
+	})
+	parsed.damage = append(parsed.damage, torn...)
+	return parsed
+}
+
+// decode takes numbers in quotes too. It leaves out chain_files and the
+// previews, which are most of a record and which no rule reads.
+func decode(line []byte) (c records.Correction, err error) {
+	c.GapSeconds = unknownGap
+	gjson.ParseBytes(line).ForEach(func(key, value gjson.Result) bool {
+		if value.Type == gjson.Null {
+			return true
+		}
+		// A clone lets the line go; gjson's strings are slices of it.
+		word := func() string { return strings.Clone(value.String()) }
+		switch key.Str {
+		case "timestamp", "ts":
+			if spelling := value.String(); spelling != "" {
+				c.Time.Time, err = records.ParseTime(spelling)
+			}
+		case "file":
+			c.File = word()
+		case "basename":
+			c.Basename = word()
+		case "tool":
+			c.Tool = word()
+		case "correction_gap_seconds":
+			c.GapSeconds = int(value.Int())
+		case "diff_stat":
+			c.DiffStat = word()
+		case "type":
+			c.Type = records.CorrectionType(strings.ToLower(strings.TrimSpace(word())))
+		case "file_extension":
+			c.Extension = word()
+		case "chain_position":
+			c.ChainPosition = int(value.Int())
+		case "v":
+			c.Version = int(value.Int())
+		case "id":
+			c.ID = word()
+		case "session_id":
+			c.SessionID = word()
+		case "machine":
+			c.Machine = word()
+		case "wrk":
+			c.WRK = word()
+		case "error_class":
+			c.ErrorClass = word()
+		case "error", "error_preview", "error_message":
+			c.ErrorClass = cmp.Or(c.ErrorClass, word())
+		}
+		return err == nil
+	})
+	return c, err
+}

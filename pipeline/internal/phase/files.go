@@ -1,0 +1,106 @@
+package phase
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"hubsync/internal/change"
+)
+
+// Files is a snapshot of the hub with edits laid over it. Reads may be
+// concurrent with each other, but not with edits.
+type Files struct {
+	base    fs.FS
+	written fstest.MapFS
+	removed map[string]bool
+}
+
+// NewFiles returns a view of base without edits.
+func NewFiles(base fs.FS) *Files {
+	return &Files{base: base, written: fstest.MapFS{}, removed: map[string]bool{}}
+}
+
+// Write replaces a file. Writing what is already there changes nothing.
+func (f *Files) Write(name string, content []byte) {
+	delete(f.removed, name)
+	f.written[name] = &fstest.MapFile{Data: content, Mode: 0o644}
+}
+
+// Remove deletes a file, if it is there.
+func (f *Files) Remove(name string) {
+	delete(f.written, name)
+	f.removed[name] = true
+}
+
+// Fork returns a copy whose further edits leave f alone.
+func (f *Files) Fork() *Files {
+	return &Files{base: f.base, written: maps.Clone(f.written), removed: maps.Clone(f.removed)}
+}
+
+// Changes returns the edits that make a difference, by path.
+func (f *Files) Changes() []change.File {
+	var changes []change.File
+	for name, file := range f.written {
+		if old, err := fs.ReadFile(f.base, name); err != nil || !bytes.Equal(old, file.Data) {
+			changes = append(changes, change.File{Path: name, Content: file.Data})
+		}
+	}
+	for name := range f.removed {
+		if _, err := fs.Stat(f.base, name); err == nil {
+			changes = append(changes, change.File{Path: name, Remove: true})
+		}
+	}
+	slices.SortFunc(changes, func(a, b change.File) int { return strings.Compare(a.Path, b.Path) })
+	return changes
+}
+
+// layer returns the file system that answers for name.
+func (f *Files) layer(name string) fs.FS {
+	if f.written[name] != nil || f.removed[name] {
+		return f.written
+	}
+	return f.base
+}
+
+// Open implements fs.FS. Folders are listed with ReadDir, which sees the edits.
+func (f *Files) Open(name string) (fs.File, error) {
+	file, err := f.layer(name).Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return f.written.Open(name)
+	}
+	return file, err
+}
+
+// ReadFile implements fs.ReadFileFS.
+func (f *Files) ReadFile(name string) ([]byte, error) { return fs.ReadFile(f.layer(name), name) }
+
+// Stat implements fs.StatFS.
+func (f *Files) Stat(name string) (fs.FileInfo, error) {
+	info, err := fs.Stat(f.layer(name), name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return f.written.Stat(name)
+	}
+	return info, err
+}
+
+// ReadDir implements fs.ReadDirFS.
+func (f *Files) ReadDir(name string) ([]fs.DirEntry, error) {
+	added, _ := f.written.ReadDir(name)
+	entries, err := fs.ReadDir(f.base, name)
+	if err != nil && (len(added) == 0 || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if !f.removed[path.Join(name, entry.Name())] {
+			added = append(added, entry)
+		}
+	}
+	slices.SortStableFunc(added, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return slices.CompactFunc(added, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() }), nil
+}

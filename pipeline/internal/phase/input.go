@@ -1,0 +1,123 @@
+// Package phase defines what a phase of the pipeline receives and what it gives back.
+package phase
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+)
+
+// Func is one part of a phase. The parts of a phase run in order and add to the
+// same result. An error or a panic fails the phase: its edits to in.Files, its
+// candidates and its proposed items are dropped.
+type Func func(ctx context.Context, in *Input, out *Result) error
+
+// Input is the hub as one run sees it. Phases change nothing but Files.
+type Input struct {
+	Hub    *hub.Hub
+	Config hub.Pipeline
+	Now    time.Time // read once, in the primary's zone
+
+	DryRun     bool // nothing may be written, not even a cache, and no agent may run
+	AllHistory bool
+	Named      []int // the phases asked for by number; empty for a whole run
+
+	Files *Files // tracked files, with this run's edits laid over them
+	Disk  fs.FS  // the checkout, for inputs that git ignores
+
+	Git    git.Repo
+	Commit string // where git logs start; "" without a repository or commits
+
+	Corrections []records.Correction // oldest first, none later than Now
+	Reports     []Past               // of the last 90 days, newest first, none later than Now
+	Earlier     Outcomes             // this run's phases so far
+
+	Journal
+}
+
+// Week returns the 7 days that ended n weeks before the clock. Week 0 is this week.
+func (in *Input) Week(n int) Window {
+	end := in.Now.Add(-time.Duration(n) * Week)
+	return Window{Start: end.Add(-Week), End: end}
+}
+
+// Days returns the n days that end at the clock.
+func (in *Input) Days(n int) Window {
+	return Window{Start: in.Now.Add(-time.Duration(n) * Day), End: in.Now}
+}
+
+// Days and weeks have a fixed length, so that no time zone flips a verdict.
+const (
+	Day  = 24 * time.Hour
+	Week = 7 * Day
+)
+
+// Window is the time after Start, up to and including End.
+type Window struct{ Start, End time.Time }
+
+// Holds reports whether t lies in the window.
+func (w Window) Holds(t time.Time) bool { return t.After(w.Start) && !t.After(w.End) }
+
+// Past is the report of an earlier run.
+type Past struct {
+	Path   string // of its Markdown form
+	Time   time.Time
+	Phases Outcomes
+}
+
+// Source is how much of one kind of input there is, before any window or filter.
+type Source struct {
+	Files   int       `json:"files"`
+	Records int       `json:"records"`
+	Damaged int       `json:"damaged"`
+	Newest  time.Time `json:"newest,omitzero"` // of the records up to the clock
+}
+
+// Journal collects what a run has to say about its input. It is safe for
+// concurrent use, and outlives a failed phase.
+type Journal struct {
+	mu       sync.Mutex
+	sources  map[string]Source
+	damage   []records.Damage
+	warnings []hint.Notice
+}
+
+// Count lists a source, by the name of its folder, in the report.
+func (j *Journal) Count(name string, source Source) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.sources == nil {
+		j.sources = map[string]Source{}
+	}
+	j.sources[name] = source
+}
+
+// Damaged reports input that could not be read.
+func (j *Journal) Damaged(damage ...records.Damage) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.damage = append(j.damage, damage...)
+}
+
+// Warn reports anything else that was skipped or needs a person.
+func (j *Journal) Warn(notice hint.Notice) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !slices.Contains(j.warnings, notice) {
+		j.warnings = append(j.warnings, notice)
+	}
+}
+
+// Entries returns what was collected.
+func (j *Journal) Entries() (map[string]Source, []records.Damage, []hint.Notice) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.sources, j.damage, j.warnings
+}

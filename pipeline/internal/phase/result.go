@@ -1,0 +1,173 @@
+package phase
+
+import (
+	"fmt"
+	"slices"
+
+	"hubsync/internal/candidates"
+	"hubsync/internal/records"
+)
+
+// Status is how a phase ended.
+type Status string
+
+// A phase is Done only if it had something to work on.
+const (
+	Done    Status = "DONE"
+	Skipped Status = "SKIPPED"
+	Failed  Status = "FAILED"
+)
+
+// Result is what a phase found. All its text is plain: the report escapes and redacts it.
+type Result struct {
+	// Status may be left empty. It is then Done if any rule was Checked, and Skipped otherwise.
+	Status   Status    `json:"status"`
+	Notes    string    `json:"notes"` // a few words for the report's table
+	Rules    []Rule    `json:"rules"`
+	Findings []Finding `json:"findings"` // the most important first
+
+	// Sessions are those of the last day, scored by the quality rules.
+	Sessions []SessionScore `json:"-"`
+	// Candidates go to phase 7, and those of other phases to their candidate
+	// file as well. A count is the whole of its window: nights never add up.
+	Candidates []candidates.Entry `json:"-"`
+}
+
+// Rule is the one line that a rule takes in the report. A phase gives each of
+// its rules one on every run, whatever the input.
+type Rule struct {
+	Name      string `json:"rule"`
+	Available bool   `json:"available"`
+	// Note says what was looked at, or which signal is missing. The report adds the findings.
+	Note string `json:"note,omitempty"`
+}
+
+// Finding is one thing that a rule noticed.
+type Finding struct {
+	Rule     string     `json:"rule"`
+	Subject  string     `json:"subject"` // stable from night to night: a session, file, item or group
+	Summary  string     `json:"summary"` // one sentence that makes sense after the subject
+	Count    int        `json:"count,omitempty"`
+	Evidence []Evidence `json:"evidence,omitempty"` // a handful at most
+	// Info marks a figure rather than a problem. It stays out of the top findings.
+	Info bool      `json:"info,omitempty"`
+	Item *Proposal `json:"-"`
+}
+
+// Evidence is a fact behind a finding, with the place it comes from if it has one.
+type Evidence struct {
+	records.Position
+	Text string `json:"text,omitempty"`
+}
+
+// Priority is the urgency of a work item.
+type Priority string
+
+// Priorities, the most urgent first.
+const (
+	P1     Priority = "P1"
+	High   Priority = "high"
+	Medium Priority = "medium"
+	Low    Priority = "low"
+)
+
+// Proposal asks for a work item. The finding's rule and subject identify it, and
+// the finding's summary and evidence become part of it.
+type Proposal struct {
+	Title      string
+	Priority   Priority // Low if empty
+	Kind       string   // the candidate type that feedback scores; the rule if empty
+	Sections   []Section
+	Acceptance []string
+}
+
+// Section is a heading of a work item, with a paragraph, a list or both.
+type Section struct {
+	Heading string
+	Text    string
+	List    []string
+}
+
+// SessionScore is one session as the quality rules saw it.
+type SessionScore struct {
+	Session string   `json:"session"`
+	Machine string   `json:"machine,omitempty"`
+	Calls   int      `json:"calls"`
+	Checked int      `json:"rules_checked"` // the rules that had their signal
+	Flags   []string `json:"flags"`         // the rules that fired
+}
+
+// Note adds a few words to the phase's row in the report.
+func (r *Result) Note(format string, args ...any) {
+	if r.Notes != "" {
+		r.Notes += "; "
+	}
+	r.Notes += fmt.Sprintf(format, args...)
+}
+
+// Checked records that a rule had its input, and what that was: "12 sessions".
+func (r *Result) Checked(rule, format string, args ...any) {
+	r.setRule(Rule{Name: rule, Available: true, Note: fmt.Sprintf(format, args...)})
+}
+
+// Unavailable records that a rule lacks its input. The report says "signal not available" and why.
+func (r *Result) Unavailable(rule, why string) { r.setRule(Rule{Name: rule, Note: why}) }
+
+func (r *Result) setRule(rule Rule) {
+	if i := slices.IndexFunc(r.Rules, func(other Rule) bool { return other.Name == rule.Name }); i >= 0 {
+		r.Rules[i] = rule
+		return
+	}
+	r.Rules = append(r.Rules, rule)
+}
+
+// Add records findings.
+func (r *Result) Add(findings ...Finding) { r.Findings = append(r.Findings, findings...) }
+
+// Propose records candidates.
+func (r *Result) Propose(entries ...candidates.Entry) {
+	r.Candidates = append(r.Candidates, entries...)
+}
+
+// Outcome is the result of a numbered phase.
+type Outcome struct {
+	Phase int    `json:"phase"`
+	Name  string `json:"name"`
+	Result
+}
+
+// Outcomes are the phases of one run, in order.
+type Outcomes []Outcome
+
+// Phase returns the outcome of a phase, or the zero one if it did not run.
+func (o Outcomes) Phase(number int) Outcome {
+	if i := slices.IndexFunc(o, func(outcome Outcome) bool { return outcome.Phase == number }); i >= 0 {
+		return o[i]
+	}
+	return Outcome{}
+}
+
+// Findings returns what a rule found.
+func (o Outcomes) Findings(rule string) []Finding {
+	var found []Finding
+	for _, outcome := range o {
+		for _, finding := range outcome.Findings {
+			if finding.Rule == rule {
+				found = append(found, finding)
+			}
+		}
+	}
+	return found
+}
+
+// Rule returns a rule's line, or the zero one if its phase did not run.
+func (o Outcomes) Rule(name string) Rule {
+	for _, outcome := range o {
+		for _, rule := range outcome.Rules {
+			if rule.Name == name {
+				return rule
+			}
+		}
+	}
+	return Rule{}
+}

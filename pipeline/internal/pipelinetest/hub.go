@@ -1,0 +1,95 @@
+// Package pipelinetest runs the whole pipeline on invented hubs. It imports
+// every phase, so a phase's tests use it from their _test package.
+package pipelinetest
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"hubsync/internal/change"
+	"hubsync/internal/fleet"
+	"hubsync/internal/hub"
+	"hubsync/pipeline"
+)
+
+// Config is the least that a hub's config holds. Tests append their own keys.
+const Config = "version: 1\nprimary: alpha\n"
+
+// Files maps paths in a hub to their content.
+type Files map[string]string
+
+// Hub is a hub on disk, seen from its primary, alpha.
+type Hub struct {
+	t   testing.TB
+	Dir string
+	Now time.Time // fleet.Start at first
+}
+
+// New returns a hub that is a plain folder, without git.
+func New(t testing.TB, files Files) *Hub { return In(t, t.TempDir(), files) }
+
+// In is New in an existing folder, such as the checkout of a fleet's machine.
+func In(t testing.TB, dir string, files Files) *Hub {
+	h := &Hub{t: t, Dir: dir, Now: fleet.Start}
+	h.Write(hub.ConfigFile, Config)
+	for name, content := range files {
+		h.Write(name, content)
+	}
+	return h
+}
+
+// Write replaces a file, creating its folder.
+func (h *Hub) Write(name, content string) {
+	h.t.Helper()
+	name = filepath.Join(h.Dir, name)
+	require.NoError(h.t, os.MkdirAll(filepath.Dir(name), 0o755))
+	require.NoError(h.t, os.WriteFile(name, []byte(content), 0o644))
+}
+
+// Read returns a file, or "" if it is not there.
+func (h *Hub) Read(name string) string {
+	h.t.Helper()
+	content, err := os.ReadFile(filepath.Join(h.Dir, name))
+	if !os.IsNotExist(err) {
+		require.NoError(h.t, err)
+	}
+	return string(content)
+}
+
+// Open loads the hub and its config.
+func (h *Hub) Open() *hub.Hub {
+	h.t.Helper()
+	opened, err := hub.Open(h.Dir, hub.Env{Hostname: "alpha", Home: filepath.Join(h.Dir, "no-home"), Now: func() time.Time { return h.Now }})
+	require.NoError(h.t, err)
+	require.Empty(h.t, opened.Warnings)
+	return opened
+}
+
+// Learn runs the phases, or all of them, and applies the changes.
+func (h *Hub) Learn(phases ...int) *pipeline.Report {
+	h.t.Helper()
+	return h.LearnWith(pipeline.Options{Phases: phases})
+}
+
+// LearnWith is Learn with any options.
+func (h *Hub) LearnWith(options pipeline.Options) *pipeline.Report {
+	h.t.Helper()
+	result := pipeline.Run(h.t.Context(), h.Open(), change.Snapshot{FS: os.DirFS(h.Dir)}, options)
+	if !options.DryRun {
+		require.NoError(h.t, result.Changes.Apply(h.Dir))
+	}
+	return result.Report
+}
+
+// Subjects returns the subjects of a rule's findings.
+func Subjects(report *pipeline.Report, rule string) []string {
+	var subjects []string
+	for _, finding := range report.Phases.Findings(rule) {
+		subjects = append(subjects, finding.Subject)
+	}
+	return subjects
+}

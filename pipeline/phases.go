@@ -1,0 +1,37 @@
+package pipeline
+
+import (
+	"hubsync/pipeline/internal/phase"
+)
+
+// step is a phase as the runner sees it.
+type step struct {
+	number    int
+	name      string
+	mandatory bool
+	needs     []string // the sources without which it fails
+	parts     []phase.Func
+}
+
+// steps lists the phases before the report, which is phase 10.
+func steps() []step {
+	return []step{
+		{number: 1, name: "Insights", mandatory: true, parts: []phase.Func{}},
+
+		{number: 2, name: "Reflect", parts: []phase.Func{}},
+
+		{number: 3, name: "Knowledge", parts: []phase.Func{}},
+
+		{number: 4, name: "Improve", mandatory: true, needs: []string{sourceCorrections}, parts: []phase.Func{}},
+
+		{number: 5, name: "Correction Trends", needs: []string{sourceCorrections}, parts: []phase.Func{}},
+
+		{number: 6, name: "WRK Feedback", parts: []phase.Func{}},
+
+		{number: 7, name: "Candidates", parts: []phase.Func{}},
+
+		{number: 8, name: "Report Review", parts: []phase.Func{}},
+
+		{number: 9, name: "Coverage Audit", parts: []phase.Func{}},
+	}
+}
