@@ -16,7 +16,7 @@ type step struct {
 // steps lists the phases before the report, which is phase 10.
 func steps() []step {
 	return []step{
-		{number: 1, name: "Insights", mandatory: true, parts: []phase.Func{}},
+		{number: 1, name: "Insights", mandatory: true, needs: []string{sourceSessions}, parts: []phase.Func{}},
 
 		{number: 2, name: "Reflect", parts: []phase.Func{}},
 
@@ -32,6 +32,6 @@ func steps() []step {
 
 		{number: 8, name: "Report Review", parts: []phase.Func{}},
 
-		{number: 9, name: "Coverage Audit", parts: []phase.Func{}},
+		{number: 9, name: "Coverage Audit", needs: []string{sourceSessions}, parts: []phase.Func{}},
 	}
 }

@@ -3,20 +3,25 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"path"
 	"sync"
 
+	"hubsync/internal/hub"
+	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/corrections"
 	"hubsync/pipeline/internal/phase"
 )
 
 const (
 	sourceCorrections = "corrections"
+	sourceSessions    = "sessions"
 )
 
 // loaders read each source once, side by side. Each fills its own field of the input.
 func loaders() map[string]func(context.Context, *phase.Input) error {
 	return map[string]func(context.Context, *phase.Input) error{
 		sourceCorrections: corrections.Load,
+		sourceSessions:    loadSessions,
 	}
 }
 
@@ -38,4 +43,16 @@ func load(ctx context.Context, in *phase.Input) map[string]error {
 	}
 	group.Wait()
 	return unreadable
+}
+
+func loadSessions(ctx context.Context, in *phase.Input) error {
+	log, err := activity.Load(ctx, activity.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now, AllHistory: in.AllHistory, DryRun: in.DryRun})
+	if err != nil {
+		return err
+	}
+	in.Activity = log
+	in.Count(path.Base(hub.SignalsDir), phase.Source(log.Signals))
+	in.Count("raw-sessions", phase.Source(log.Raw))
+	in.Damaged(log.Damage...)
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/pipeline/internal/activity"
 )
 
 // Func is one part of a phase. The parts of a phase run in order and add to the
@@ -36,6 +37,7 @@ type Input struct {
 	Commit string // where git logs start; "" without a repository or commits
 
 	Corrections []records.Correction // oldest first, none later than Now
+	Activity    *activity.Log        // nil if it could not be read
 	Reports     []Past               // of the last 90 days, newest first, none later than Now
 	Earlier     Outcomes             // this run's phases so far
 
