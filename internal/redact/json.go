@@ -1,0 +1,113 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Record redacts one line of a JSONL file, and changes no byte it need not.
+// JSON stays valid, also as one line of a pretty-printed record. A damaged line is treated as text.
+func (r *Redactor) Record(line []byte) []byte {
+	s := string(line)
+	if !r.mayHoldSecret(s) {
+		return line
+	}
+	// Removing the damaged part of a line can leave JSON, which is then redacted as such.
+	redacted := untilStable(s, func(s string) string {
+		if redacted, isJSON := r.json(s); isJSON {
+			return redacted
+		}
+		return r.Text(s)
+	})
+	if redacted == s {
+		return line
+	}
+	return []byte(redacted)
+}
+
+// mayHoldSecret is the quick look that lets most records pass unparsed.
+func (r *Redactor) mayHoldSecret(s string) bool {
+	escaped := strings.Contains(s, `\u`) || strings.Contains(s, `\/`)
+	return escaped || len(r.patterns) > 0 || mentionsSecret(s) ||
+		slices.ContainsFunc(shapes, func(sh shape) bool { return sh.hintedAt(s) })
+}
+
+// json redacts a run of JSON tokens one by one, and reports whether s was one.
+// Working on tokens keeps the order and spacing that decoding would lose.
+func (r *Redactor) json(s string) (redacted string, ok bool) {
+	var out strings.Builder
+	key := "" // whose value comes next
+	for s != "" {
+		token := nextToken(s, key == proseKey)
+		if token == "" {
+			return "", false
+		}
+		s = s[len(token):]
+		switch {
+		case strings.ContainsAny(token[:1], " \t\r\n:"), token == "\ufeff":
+			out.WriteString(token)
+		case token[0] == '"' && strings.HasPrefix(strings.TrimLeft(s, " \t\r\n"), ":"):
+			out.WriteString(r.value("", token))
+			key = gjson.Parse(token).Str
+		default:
+			out.WriteString(r.value(key, token))
+			key = ""
+		}
+	}
+	return out.String(), true
+}
+
+// nextToken returns the token that starts s, or "" if none does. With whole, an object or array is one token.
+func nextToken(s string, whole bool) string {
+	var token string
+	switch {
+	case whole && (s[0] == '{' || s[0] == '['):
+		var value json.RawMessage
+		if json.NewDecoder(strings.NewReader(s)).Decode(&value) != nil {
+			return s[:1]
+		}
+		return string(value)
+	case strings.ContainsAny(s[:1], "{}[]:, \t\r\n"):
+		return s[:1]
+	case strings.HasPrefix(s, "\ufeff"):
+		return "\ufeff"
+	case s[0] == '"':
+		token = gjson.Parse(s).Raw
+	default:
+		token = s[:len(s)-len(strings.TrimLeft(s, "0123456789+-.Eaeflnrstu"))]
+	}
+	if !gjson.Valid(token) {
+		return ""
+	}
+	return token
+}
+
+func (r *Redactor) value(key, token string) string {
+	parsed := gjson.Parse(token)
+	content := parsed.String()
+	switch {
+	case parsed.Type == gjson.JSON && len(token) > 1, key == proseKey && parsed.Str != "":
+		return quote(Placeholder)
+	case parsed.Type == gjson.String && isSecretName(key) && isSecretValue(content):
+		return quote(Placeholder)
+	case parsed.Type != gjson.String && parsed.Type != gjson.Number:
+		return token
+	}
+	if redacted := r.Text(content); redacted != content {
+		return quote(redacted)
+	}
+	return token
+}
+
+func quote(s string) string {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	// Encoding a string into a buffer cannot fail.
+	_ = encoder.Encode(s)
+	return strings.TrimSuffix(out.String(), "\n")
+}

@@ -1,0 +1,132 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/stretchr/testify/require"
+	"gopkg.in/yaml.v3"
+)
+
+// The fake secrets are put together here, so that no scanner takes this file for a leak.
+var (
+	filler     = strings.Repeat("a1B2", 9)
+	githubKey  = "ghp" + "_" + filler
+	privateKey = "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n" + filler + "\n" + filler + "==\n-----END OPENSSH PRIVATE KEY-----"
+)
+
+func redactor(t testing.TB, patterns ...string) *Redactor {
+	r, err := New(patterns)
+	require.NoError(t, err)
+	return r
+}
+
+func TestSecretsGoAndTheTextAroundStays(t *testing.T) {
+	r := redactor(t, `(?i)example corp`)
+	for before, after := range map[string]string{
+		"use " + githubKey + " here":               "use REDACTED here",
+		"key sk-" + "ant-api03-" + filler:          "key REDACTED",
+		"AKIA" + "ABCDEFGHIJKLMNOP,":               "REDACTED,",
+		"xox" + "b-1234567890-abcdef":              "REDACTED",
+		"eyJhbGciOiJIUzI1.eyJzdWIiOiIx.c2ln end":   "REDACTED end",
+		"key: " + privateKey + ", done":            "key: REDACTED, done",
+		"cut: " + privateKey[:60]:                  "cut: REDACTED",
+		"postgres://app:s3cr@t@db.example/x":       "postgres://app:REDACTED@db.example/x",
+		"https://app:ab/cd@db.example/x":           "https://app:REDACTED@db.example/x",
+		"export DB_PASSWORD=hunter2 && run":        "export DB_PASSWORD=REDACTED && run",
+		`API_KEY = "two words" # note`:             `API_KEY = "REDACTED" # note`,
+		`PGPASSWORD='cut off`:                      `PGPASSWORD='REDACTED`,
+		"SECRET_KEY_BASE=abc STRIPE_KEY=def":       "SECRET_KEY_BASE=REDACTED STRIPE_KEY=REDACTED",
+		"password: swordfish\nuser: me":            "password: REDACTED\nuser: me",
+		`{"clientSecret": "a\"b"}`:                 `{"clientSecret": "REDACTED"}`,
+		"curl -H 'Authorization: Bearer abc.def'":  "curl -H 'Authorization: Bearer REDACTED'",
+		"the EXAMPLE Corp contract":                "the REDACTED contract",
+		"run --api-token=abc123 --verbose":         "run --api-token=REDACTED --verbose",
+		`os.environ["GITHUB_TOKEN"] = "abcdefghi"`: `os.environ["GITHUB_TOKEN"] = "REDACTED"`,
+	} {
+		require.Equal(t, after, r.Text(before))
+		require.Equal(t, after, r.Text(after), "a second pass changes nothing")
+	}
+}
+
+func TestOrdinaryTextIsLeftAlone(t *testing.T) {
+	r := redactor(t)
+	for _, ordinary := range []string{
+		"commit 3f786850e387550fdab836ed7e6dc881de23001b",
+		"session c92da8fc-d5be-44bc-a714-45f1ff00f9ca toolu_01A09q90qw90lq917835lq9",
+		"docs/task-decomposition-and-risk-assessment-for-the-fleet.md",
+		"max_tokens=4096 token_count=12 sort_key=name PWD=/srv/hub PASS=12 KEY_FILE=/etc/k",
+		"- key: k  status: candidate",
+		"fix token: handle expiry",
+		"TOKEN=$TOKEN PASSWORD=${PASSWORD} secret=false",
+		"if token == other",
+		"ssh://git@host.example:22/hub.git http://localhost:8080/@scope/pkg",
+	} {
+		require.Equal(t, ordinary, r.Text(ordinary))
+	}
+}
+
+func TestRecordsStayValidAndInOrder(t *testing.T) {
+	r := redactor(t, `red`, `corp.*`)
+	for before, after := range map[string]string{
+		`{"z":1, "last_assistant_message":"I \"think\" so","a":[2]}`: `{"z":1, "last_assistant_message":"REDACTED","a":[2]}`,
+		`{"last_assistant_message":[{"text":"prose"}],"n":1.50}`:     `{"last_assistant_message":"REDACTED","n":1.50}`,
+		`{"last_assistant_message":null}`:                            `{"last_assistant_message":null}`,
+		`{"edit":{"new":"A=1\nTOKEN=\"abc\"\n<b>"}}`:                 `{"edit":{"new":"A=1\nTOKEN=\"REDACTED\"\n<b>"}}`,
+		`{"hidden":"\u0067hp_` + filler + `"}`:                       `{"hidden":"REDACTED"}`,
+		`{"api_key":"abc","input_tokens":12,"key":"k"}`:              `{"api_key":"REDACTED","input_tokens":12,"key":"k"}`,
+		`{"a":"corp and more","b":"caf\u00e9"}`:                      `{"a":"REDACTED","b":"caf\u00e9"}`,
+		`  "last_assistant_message": "pretty-printed",`:              `  "last_assistant_message": "REDACTED",`,
+		`{"s":"1","last_assistant_message":"torn{"ts":"x"}`:          `{"s":"1","last_assistant_message":"REDACTED`,
+		`{\"last_assistant_message\":\"escaped\"}`:                   `{\"last_assistant_message\":\"REDACTED`,
+	} {
+		require.Equal(t, after, string(r.Record([]byte(before))))
+		require.Equal(t, after, string(r.Record([]byte(after))), "a second pass changes nothing")
+	}
+}
+
+func TestFilesKeepTheirEncodingAndStillParse(t *testing.T) {
+	r := redactor(t, `corp.*`)
+	require.Equal(t, "\ufeffa: 1 # why\r\ntoken: REDACTED\r\n", string(r.File("s.yaml", []byte("\ufeffa: 1 # why\r\ntoken: abc\r\n"))))
+
+	item := r.File("WRK-001.md", []byte("---\ntitle: \"fix: corp deal\"\nid: WRK-001\n---\nUse "+githubKey+".\n"))
+	var front struct{ Title, ID string }
+	require.NoError(t, yaml.Unmarshal(item, &front))
+	require.Equal(t, "fix: REDACTED", front.Title)
+	require.Equal(t, "WRK-001", front.ID)
+	require.Contains(t, string(item), "\n---\nUse REDACTED.\n")
+}
+
+func TestRotatedLogsAreLookedInto(t *testing.T) {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, err := writer.Write([]byte(`{"last_assistant_message":"prose"}` + "\n"))
+	require.NoError(t, err)
+	require.NoError(t, writer.Close())
+
+	redacted, err := redactor(t).Gzip("old.jsonl.gz", packed.Bytes())
+	require.NoError(t, err)
+	reader, err := gzip.NewReader(bytes.NewReader(redacted))
+	require.NoError(t, err)
+	expanded, err := io.ReadAll(reader)
+	require.NoError(t, err)
+	require.Equal(t, `{"last_assistant_message":"REDACTED"}`+"\n", string(expanded))
+
+	_, err = redactor(t).Gzip("cut.jsonl.gz", packed.Bytes()[:20])
+	require.ErrorContains(t, err, "cut.jsonl.gz cannot be checked for secrets")
+}
+
+func FuzzRecordIsIdempotentAndKeepsJSONValid(f *testing.F) {
+	f.Add(`{"last_assistant_message":"x","a":"TOKEN=\"b\" https://u:p@h"}`)
+	f.Add(`{"a":"corp","n":[1e3,true]} password: 'x`)
+	r := redactor(f, `co?rp`, `^x`, `\d{4}`)
+	f.Fuzz(func(t *testing.T, line string) {
+		once := r.Record([]byte(line))
+		require.Equal(t, string(once), string(r.Record(once)))
+		require.True(t, json.Valid(once) || !json.Valid([]byte(line)), "%s", once)
+	})
+}
