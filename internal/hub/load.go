@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"reflect"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 const maxConfigBytes = 1 << 20
 
 // LoadConfig reads the checkout's config files. After an error the hub keeps the config it had.
-func (h *Hub) LoadConfig() error { return h.LoadConfigFrom(os.DirFS(h.Root)) }
+func (h *Hub) LoadConfig() error { return h.LoadConfigFrom(h.WorkingTree()) }
 
 // LoadConfigFrom is LoadConfig with the committed file taken from another
 // view of the hub, such as the remote's newest commit.
@@ -26,7 +25,7 @@ func (h *Hub) LoadConfigFrom(tracked fs.FS) error {
 	if err != nil {
 		return err
 	}
-	local, err := readConfigFile(os.DirFS(h.Root), LocalConfigFile)
+	local, err := readConfigFile(h.WorkingTree(), LocalConfigFile)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,98 @@
+package workqueue
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+)
+
+const maxItemBytes = 16 << 20
+
+// Read returns the items in a view of the hub, by path. An item that is partly
+// unreadable is returned as far as it goes, and reported as damage.
+func Read(view fs.FS) ([]Item, []records.Damage, error) {
+	names, err := listQueue(view)
+	if err != nil {
+		return nil, nil, err
+	}
+	items, damage := make([]Item, len(names.items)), make([][]records.Damage, len(names.items))
+	var readers errgroup.Group
+	workers := runtime.GOMAXPROCS(0)
+	for first := range workers {
+		readers.Go(func() error {
+			for i := first; i < len(items); i += workers {
+				items[i], damage[i] = readItem(view, names.items[i])
+			}
+			return nil
+		})
+	}
+	err = readers.Wait()
+	return items, slices.Concat(damage...), err
+}
+
+func readItem(view fs.FS, file string) (Item, []records.Damage) {
+	var content []byte
+	info, err := fs.Stat(view, file)
+	switch {
+	case err != nil:
+	case info.Size() > maxItemBytes:
+		err = errors.New("over the limit of 16 MB for a work item")
+	default:
+		content, err = fs.ReadFile(view, file)
+	}
+	item, problems := parseItem(file, content)
+	if err != nil {
+		problems = append(problems, err.Error())
+	}
+	var damage []records.Damage
+	for _, problem := range problems {
+		damage = append(damage, records.Damage{Position: records.Position{File: file}, Cause: problem})
+	}
+	return item, damage
+}
+
+// listing is the queue by name alone.
+type listing struct {
+	items   []string
+	numbers []int // of every id, also one that has only assets or a log
+}
+
+func listQueue(view fs.FS) (listing, error) {
+	var names listing
+	err := fs.WalkDir(view, hub.QueueDir, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if number := numberIn(entry.Name()); number > 0 {
+			names.numbers = append(names.numbers, number)
+		}
+		attachment := hub.Within(path.Dir(file), hub.QueueDir+"/assets", hub.QueueDir+"/logs")
+		switch {
+		case attachment && entry.IsDir():
+			return fs.SkipDir
+		case !attachment && entry.Type().IsRegular() && isItemName(entry.Name()):
+			names.items = append(names.items, file)
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return listing{}, fmt.Errorf("read the work queue: %w", err)
+	}
+	return names, nil
+}
+
+// isItemName accepts WRK-007.md, WRK-139-slug.md, WRK-TEST-X.md and reponame-143.md.
+func isItemName(name string) bool {
+	stem, markdown := strings.CutSuffix(strings.ToUpper(name), ".MD")
+	withoutNumber := strings.TrimRight(stem, "0123456789")
+	return markdown && (strings.HasPrefix(stem, idPrefix) || withoutNumber != stem && strings.HasSuffix(withoutNumber, "-"))
+}
