@@ -1,0 +1,81 @@
+// Command bench runs hubsync and the tool it replaces in turn on the same
+// generated work, checks that their results agree, and prints a Markdown table.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+
+	"hubsync/internal/fleet"
+)
+
+// benchmarks are the rows of the table.
+var benchmarks []benchmark
+
+// A benchmark is one row: some work, a peer that does it too, and the goal.
+type benchmark struct {
+	name     string  // area/case, for -run
+	peer     string  // "" for a row that measures hubsync alone
+	target   float64 // the least ratio of the peer's time to ours; 0 for none
+	memoryMB int     // the most that hubsync may use; 0 for no limit
+	rounds   int     // timed rounds, after one that warms up and measures memory; 5 if 0
+	prepare  func(*setup) contest
+}
+
+// setup is what a benchmark builds its data with. Everything is cleaned up after its row.
+type setup struct {
+	*fleet.Program
+	binary string
+	scale  int // 1, or 10 for ten times the size
+}
+
+// fleet returns a fleet that runs the binary under test.
+func (s *setup) fleet(names ...string) *fleet.Fleet {
+	f := fleet.New(s, names...)
+	f.Binary = s.binary
+	return f
+}
+
+// A contest is prepared work. Each side gets ready for its round, then hands its commands to the meter.
+type contest struct {
+	ours, peer func(*meter)
+	agree      func()        // after each round, fails the setup unless both sides did the work
+	note       func() string // anything else that was measured; may be nil
+}
+
+func main() {
+	pattern := flag.String("run", "", "run only the benchmarks whose name matches this regular expression")
+	scale := flag.Int("scale", 1, "multiply the size of the data")
+	rounds := flag.Int("rounds", 0, "timed rounds of each benchmark, instead of its own number")
+	flag.Parse()
+
+	allRan := true
+	err := fleet.Run(func(p *fleet.Program) {
+		wanted, err := regexp.Compile(*pattern)
+		p.Must(err)
+		binary, err := fleet.Build(p.TempDir())
+		p.Must(err)
+		fmt.Printf("%s/%s, %d cores, %s, scale %d\n\n%s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), *scale, tableHeader)
+		for _, b := range benchmarks {
+			if !wanted.MatchString(b.name) {
+				continue
+			}
+			if *rounds > 0 {
+				b.rounds = *rounds
+			}
+			if err := fleet.Run(func(p *fleet.Program) { fmt.Println(b.measure(&setup{p, binary, *scale})) }); err != nil {
+				allRan = false
+				fmt.Fprintf(os.Stderr, "%s: %v\n", b.name, err)
+			}
+		}
+	})
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	if err != nil || !allRan {
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// meter adds up the time of one side's commands in one round.
+type meter struct {
+	*setup
+	elapsed time.Duration
+	// A child's own rusage would include this process's peak, so memory is
+	// measured through GNU time, in a round whose time does not count.
+	memoryLog string
+}
+
+// run starts the commands together and waits until all have succeeded.
+func (m *meter) run(commands ...*exec.Cmd) {
+	stderr := make([]bytes.Buffer, len(commands))
+	for i, cmd := range commands {
+		cmd.Stderr = &stderr[i]
+		if m.memoryLog != "" {
+			gnuTime, err := exec.LookPath("time")
+			m.Must(err)
+			cmd.Path, cmd.Args = gnuTime, append([]string{"time", "-a", "-o", m.memoryLog, "-f", "%M", cmd.Path}, cmd.Args[1:]...)
+		}
+	}
+	failures := make([]error, len(commands))
+	start := time.Now()
+	for i, cmd := range commands {
+		failures[i] = cmd.Start()
+	}
+	for i, cmd := range commands {
+		failures[i] = cmp.Or(failures[i], cmd.Wait())
+	}
+	m.elapsed += time.Since(start)
+	for i, err := range failures {
+		if err != nil {
+			m.Fatalf("%s: %v\n%s", commands[i], err, &stderr[i])
+		}
+	}
+}
+
+// peakMB returns the largest resident size of any one process that side starts.
+func (s *setup) peakMB(side func(*meter)) int {
+	m := &meter{setup: s, memoryLog: filepath.Join(s.TempDir(), "memory")}
+	side(m)
+	log, err := os.ReadFile(m.memoryLog)
+	s.Must(err)
+	peakKB := 0
+	for line := range strings.FieldsSeq(string(log)) {
+		kilobytes, err := strconv.Atoi(line)
+		s.Must(err)
+		peakKB = max(peakKB, kilobytes)
+	}
+	return (peakKB + 1023) / 1024
+}
+
+func (s *setup) seconds(side func(*meter)) float64 {
+	m := &meter{setup: s}
+	side(m)
+	return m.elapsed.Seconds()
+}
+
+type result struct {
+	benchmark
+	ours, theirs, ratios []float64
+	oursMB, theirsMB     int
+	note                 string
+}
+
+func (b benchmark) measure(s *setup) result {
+	c, r := b.prepare(s), result{benchmark: b}
+	r.oursMB = s.peakMB(c.ours)
+	if c.peer != nil {
+		r.theirsMB = s.peakMB(c.peer)
+	}
+	c.agree()
+	for range cmp.Or(b.rounds, 5) {
+		ours := s.seconds(c.ours)
+		r.ours = append(r.ours, ours)
+		if c.peer != nil {
+			theirs := s.seconds(c.peer)
+			r.theirs, r.ratios = append(r.theirs, theirs), append(r.ratios, theirs/ours)
+		}
+		c.agree()
+	}
+	if c.note != nil {
+		r.note = c.note()
+	}
+	return r
+}
+
+const tableHeader = `| Work | hubsync | Peer | Its time | Ratio | Peak MB, ours / peer | Target | Verdict |
+|---|--:|---|--:|--:|--:|---|---|`
+
+func (r result) String() string {
+	theirs, ratio, memory := "", "", strconv.Itoa(r.oursMB)
+	if len(r.ratios) > 0 {
+		theirs, ratio = duration(median(r.theirs)), fmt.Sprintf("%.2fx", median(r.ratios))
+		memory += fmt.Sprintf(" / %d", r.theirsMB)
+	}
+	var targets, verdict []string
+	met := true
+	if r.target > 0 {
+		targets, met = append(targets, fmt.Sprintf("%.3gx", r.target)), median(r.ratios) >= r.target
+	}
+	if r.memoryMB > 0 {
+		targets, met = append(targets, fmt.Sprintf("under %d MB", r.memoryMB)), met && r.oursMB < r.memoryMB
+	}
+	if len(targets) > 0 {
+		verdict = append(verdict, map[bool]string{true: "met", false: "**missed**"}[met])
+	}
+	if r.note != "" {
+		verdict = append(verdict, r.note)
+	}
+	cells := []string{r.name, duration(median(r.ours)), r.peer, theirs, ratio, memory, strings.Join(targets, ", "), strings.Join(verdict, "; ")}
+	return "| " + strings.Join(cells, " | ") + " |"
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func duration(seconds float64) string {
+	switch {
+	case seconds >= 1:
+		return fmt.Sprintf("%.2f s", seconds)
+	case seconds >= 0.1:
+		return fmt.Sprintf("%.0f ms", seconds*1000)
+	}
+	return fmt.Sprintf("%.1f ms", seconds*1000)
+}
