@@ -9,6 +9,7 @@ import (
 	"hubsync/internal/change"
 	"hubsync/internal/git"
 	"hubsync/internal/hub"
+	"hubsync/internal/redact"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
 )
@@ -40,6 +41,8 @@ func Run(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options Opti
 	if in.Commit == "" && h.GitDir != "" {
 		in.Commit, _ = in.Git.Run(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
 	}
+	// The config was validated, so its patterns compile.
+	in.Redact, _ = redact.New(h.Config.Redact.Patterns)
 	unreadable := load(ctx, in)
 	for _, step := range steps() {
 		in.Earlier = append(in.Earlier, step.run(ctx, in, unreadable))

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"hubsync/internal/hub"
+	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/corrections"
 	"hubsync/pipeline/internal/phase"
@@ -15,6 +16,7 @@ import (
 const (
 	sourceCorrections = "corrections"
 	sourceSessions    = "sessions"
+	sourceItems       = "work items"
 )
 
 // loaders read each source once, side by side. Each fills its own field of the input.
@@ -22,6 +24,7 @@ func loaders() map[string]func(context.Context, *phase.Input) error {
 	return map[string]func(context.Context, *phase.Input) error{
 		sourceCorrections: corrections.Load,
 		sourceSessions:    loadSessions,
+		sourceItems:       loadItems,
 	}
 }
 
@@ -55,4 +58,11 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 	in.Count("raw-sessions", phase.Source(log.Raw))
 	in.Damaged(log.Damage...)
 	return nil
+}
+
+func loadItems(_ context.Context, in *phase.Input) error {
+	items, damage, err := workqueue.Read(in.Files)
+	in.Items = items
+	in.Damaged(damage...)
+	return err
 }

@@ -12,6 +12,8 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/internal/redact"
+	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/activity"
 )
 
@@ -25,6 +27,8 @@ type Input struct {
 	Hub    *hub.Hub
 	Config hub.Pipeline
 	Now    time.Time // read once, in the primary's zone
+	// Redact is for text that a phase stores. Results are redacted by the runner.
+	Redact *redact.Redactor
 
 	DryRun     bool // nothing may be written, not even a cache, and no agent may run
 	AllHistory bool
@@ -38,8 +42,9 @@ type Input struct {
 
 	Corrections []records.Correction // oldest first, none later than Now
 	Activity    *activity.Log        // nil if it could not be read
-	Reports     []Past               // of the last 90 days, newest first, none later than Now
-	Earlier     Outcomes             // this run's phases so far
+	Items       []workqueue.Item
+	Reports     []Past   // of the last 90 days, newest first, none later than Now
+	Earlier     Outcomes // this run's phases so far
 
 	Journal
 }

@@ -71,9 +71,9 @@ const (
 	Low    Priority = "low"
 )
 
-// Proposal asks for a work item. The finding's rule and subject identify it, and
-// the finding's summary and evidence become part of it.
+// Proposal asks for a work item. The finding's summary and evidence become part of it.
 type Proposal struct {
+	Key        string // what makes it the same item another night; the rule and subject if empty
 	Title      string
 	Priority   Priority // Low if empty
 	Kind       string   // the candidate type that feedback scores; the rule if empty
