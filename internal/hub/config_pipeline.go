@@ -24,6 +24,8 @@ type Pipeline struct {
 
 	ReviewWeeks        int `yaml:"review_weeks"`
 	ReviewStaleReports int `yaml:"review_stale_reports"`
+
+	Learning `yaml:",inline"`
 }
 
 func defaultPipeline() Pipeline {
@@ -33,6 +35,7 @@ func defaultPipeline() Pipeline {
 		StaleItemDays:      30,
 		CandidateThreshold: 2, CandidateMinScore: 0.7, UntestedEdits: 3, RecurringWeeks: 2,
 		ReviewWeeks: 3, ReviewStaleReports: 2,
+		Learning: defaultLearning(),
 	}
 }
 

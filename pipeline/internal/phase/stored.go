@@ -1,0 +1,55 @@
+package phase
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/text"
+)
+
+// Recall reads a JSON file that the pipeline keeps between nights, whose
+// "version" key may be at most version. A missing or empty file leaves into
+// alone. After an error the file must not be written.
+func (in *Input) Recall(name string, version int, into any) error {
+	raw, err := in.Files.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if raw = bytes.TrimSpace(text.Clean(raw)); len(raw) == 0 {
+		return nil
+	}
+	var header struct{ Version int }
+	if err = json.Unmarshal(raw, &header); err == nil && header.Version > version {
+		return NewerVersion(name, header.Version, version)
+	}
+	if err == nil && header.Version < 1 {
+		err = errors.New("it has no version")
+	}
+	if err == nil {
+		err = json.Unmarshal(raw, into)
+	}
+	if err != nil {
+		return hint.With(fmt.Errorf("%s cannot be read: %w", name, err), "restore the file from git, or delete it to start afresh")
+	}
+	return nil
+}
+
+// NewerVersion is the error for something stored by a later hubsync.
+func NewerVersion(what string, found, supported int) error {
+	return hint.With(fmt.Errorf("%s has version %d, and this hubsync reads version %d", what, found, supported), "install a newer hubsync")
+}
+
+// Remember writes a file for Recall.
+func (in *Input) Remember(name string, value any) error {
+	content, err := json.MarshalIndent(value, "", "  ")
+	if err == nil {
+		in.Files.Write(name, append(content, '\n'))
+	}
+	return err
+}
