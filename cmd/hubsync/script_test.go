@@ -50,7 +50,7 @@ func storyParams(area string) testscript.Params {
 			env.Setenv("HUBSYNC_MACHINE", "alpha")
 			env.Setenv("HUBSYNC_NOW", fleet.Start.Format(time.RFC3339))
 			env.Setenv("TZ", "UTC")
-			env.Values[storyKey{}] = &story{}
+			env.Values[storyKey{}] = &story{servers: map[string]*fleet.Server{}}
 			return nil
 		},
 	}
@@ -73,6 +73,7 @@ type storyKey struct{}
 type story struct {
 	fleet   *fleet.Fleet
 	current *fleet.Machine
+	servers map[string]*fleet.Server
 }
 
 func storyOf(ts *testscript.TestScript) *story { return ts.Value(storyKey{}).(*story) }

@@ -1,0 +1,97 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Link is the network in front of a server. The zero value is a good one.
+type Link struct {
+	RoundTrip  time.Duration
+	Silent     bool  // accept connections, and say nothing
+	StallAfter int64 // send this many bytes on a connection, then nothing more
+	DropAfter  int64 // send this many bytes on a connection, then hang up
+}
+
+// SetLink puts later connections through a relay, which also counts their bytes.
+func (s *Server) SetLink(link Link) { s.link.Store(&link) }
+
+// Sent counts the bytes that the server has sent through a link.
+func (s *Server) Sent() int64 { return s.sent.Load() }
+
+// Received counts the bytes that the server has received through a link.
+func (s *Server) Received() int64 { return s.received.Load() }
+
+func (s *Server) relay(ctx context.Context, client *net.TCPConn, link Link, serve func(context.Context, *net.TCPConn)) {
+	if link.Silent {
+		_, _ = io.Copy(io.Discard, client)
+		return
+	}
+	near, far, err := connectedPair()
+	if err != nil {
+		return
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer near.Close()
+	running.Go(func() {
+		defer far.Close()
+		serve(ctx, far)
+	})
+	running.Go(func() {
+		var output io.Reader = near
+		if limit := cmp.Or(link.StallAfter, link.DropAfter); limit > 0 {
+			output = io.LimitReader(near, limit)
+		}
+		carry(client, output, link.RoundTrip/2, &s.sent)
+		if link.StallAfter == 0 {
+			_ = client.Close()
+			_ = near.Close()
+		}
+	})
+	carry(near, client, link.RoundTrip/2, &s.received)
+}
+
+func connectedPair() (near net.Conn, far *net.TCPConn, err error) {
+	listener, err := listenOnLoopback()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer listener.Close()
+	if near, err = net.Dial("tcp", listener.Addr().String()); err == nil {
+		far, err = listener.AcceptTCP()
+	}
+	return near, far, err
+}
+
+// carry copies until from ends. Each piece arrives late by delay, without holding up the next.
+func carry(to io.Writer, from io.Reader, delay time.Duration, count *atomic.Int64) {
+	type piece struct {
+		data []byte
+		due  time.Time
+	}
+	const pieceSize, inFlight = 256 << 10, 4096
+	pieces := make(chan piece, inFlight)
+	go func() {
+		defer close(pieces)
+		buffer := make([]byte, pieceSize)
+		for {
+			n, err := from.Read(buffer)
+			pieces <- piece{append([]byte(nil), buffer[:n]...), time.Now().Add(delay)}
+			if err != nil {
+				return
+			}
+		}
+	}()
+	for p := range pieces {
+		time.Sleep(time.Until(p.due))
+		count.Add(int64(len(p.data)))
+		// If this end has gone, the copy in the other direction notices.
+		_, _ = to.Write(p.data)
+	}
+}

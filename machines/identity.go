@@ -1,0 +1,117 @@
+package machines
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+
+	"hubsync/internal/hint"
+)
+
+// keyring is the keys that can log in to a host without a prompt.
+type keyring struct {
+	signers  []ssh.Signer
+	unusable []string // key files that exist and cannot sign, each with the reason
+}
+
+func (h *host) identityFiles() []string {
+	return h.paths("identityfile", "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa", "~/.ssh/id_ed25519_sk", "~/.ssh/id_ecdsa_sk")
+}
+
+// loadKeys returns the configured keys, then the agent's others. The agent's can sign until ctx ends.
+func (h *host) loadKeys(ctx context.Context) keyring {
+	var ring keyring
+	inAgent := h.agentKeys(ctx)
+	for _, file := range h.identityFiles() {
+		signer, public, err := readIdentity(file)
+		if i := slices.IndexFunc(inAgent, func(s ssh.Signer) bool { return sameKey(s.PublicKey(), public) }); i >= 0 {
+			signer = inAgent[i]
+			inAgent = slices.Delete(inAgent, i, i+1)
+		}
+		if signer != nil {
+			ring.signers = append(append(ring.signers, h.certified(signer, file)...), signer)
+		} else if !errors.Is(err, os.ErrNotExist) {
+			ring.unusable = append(ring.unusable, fmt.Sprintf("%s: %s", file, strings.TrimPrefix(err.Error(), "ssh: ")))
+		}
+	}
+	if !h.enabled("identitiesonly") {
+		ring.signers = append(ring.signers, inAgent...)
+	}
+	return ring
+}
+
+// readIdentity also returns the public half of a key it cannot use, by which the agent may know it.
+func readIdentity(file string) (ssh.Signer, ssh.PublicKey, error) {
+	pem, err := os.ReadFile(file)
+	if err == nil {
+		var signer ssh.Signer
+		if signer, err = ssh.ParsePrivateKey(pem); err == nil {
+			return signer, signer.PublicKey(), nil
+		}
+	}
+	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok && locked.PublicKey != nil {
+		return nil, locked.PublicKey, err
+	}
+	return nil, readPublicKey(strings.TrimSuffix(file, ".pub") + ".pub"), err
+}
+
+// readPublicKey returns nil for a file that is absent or holds no key.
+func readPublicKey(file string) ssh.PublicKey {
+	line, _ := os.ReadFile(file)
+	key, _, _, _, _ := ssh.ParseAuthorizedKey(line)
+	return key
+}
+
+func sameKey(a, b ssh.PublicKey) bool { return b != nil && bytes.Equal(a.Marshal(), b.Marshal()) }
+
+// certified returns the key under each certificate that was issued for it.
+func (h *host) certified(key ssh.Signer, file string) []ssh.Signer {
+	var signers []ssh.Signer
+	for _, certificateFile := range append(h.paths("certificatefile"), file+"-cert.pub") {
+		if certificate, ok := readPublicKey(certificateFile).(*ssh.Certificate); ok {
+			if signer, err := ssh.NewCertSigner(certificate, key); err == nil {
+				signers = append(signers, signer)
+			}
+		}
+	}
+	return signers
+}
+
+// agentKeys returns nothing where no agent answers, as under cron.
+func (h *host) agentKeys(ctx context.Context) []ssh.Signer {
+	socket := cmp.Or(h.value("identityagent"), "SSH_AUTH_SOCK")
+	if socket == "SSH_AUTH_SOCK" || strings.HasPrefix(socket, "$") && !strings.HasPrefix(socket, "${") {
+		socket = os.Getenv(strings.TrimPrefix(socket, "$"))
+	} else {
+		socket = h.expandPath(socket)
+	}
+	if socket == "" || socket == "none" {
+		return nil
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return nil
+	}
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	signers, _ := agent.NewClient(conn).Signers()
+	return signers
+}
+
+func (h *host) loginRefused(unusable []string) error {
+	problem := "permission denied: the host accepts none of this machine's keys for user " + h.user()
+	next := fmt.Sprintf("authorise a key with `%s`", h.commandLine("ssh-copy-id"))
+	if len(unusable) > 0 {
+		problem += " (" + strings.Join(unusable, "; ") + ")"
+		next += "; a key with a passphrase must be in ssh-agent, which scheduled runs lack"
+	}
+	return hint.With(errors.New(problem), "%s", next)
+}
