@@ -23,3 +23,14 @@ func (c *Command) UnmarshalYAML(node *yaml.Node) error {
 	*c = words
 	return nil
 }
+
+// Programs returns the programs that the local config names.
+func (c Config) Programs() []string {
+	var programs []string
+	for _, command := range []Command{c.Nightly.OnFailure, c.Pipeline.AgentCommand} {
+		if len(command) > 0 {
+			programs = append(programs, command[0])
+		}
+	}
+	return programs
+}

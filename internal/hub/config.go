@@ -76,10 +76,8 @@ func (h *Hub) remoteDefaultBranch(remote string) string {
 
 func (c Config) validate() error {
 	switch {
-	case c.Version == 0:
+	case c.Version < 1:
 		return fmt.Errorf("`version: %d` is missing", ConfigVersion)
-	case c.Version < 0 || c.Version > ConfigVersion:
-		return fmt.Errorf("version is %d, and this hubsync reads version %d (a newer hubsync may read it)", c.Version, ConfigVersion)
 	case strings.TrimSpace(c.Primary) == "":
 		return errors.New("`primary: NAME` is missing")
 	}

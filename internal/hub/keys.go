@@ -19,7 +19,11 @@ import (
 type keyCheck struct {
 	file     string
 	warnings []hint.Notice
+	aliases  int
 }
+
+// maxAliases ends the walk of a file whose anchors contain themselves, or multiply.
+const maxAliases = 1000
 
 func (c *keyCheck) walk(node *yaml.Node, want reflect.Type, path string) error {
 	if want.Kind() == reflect.Pointer {
@@ -30,8 +34,10 @@ func (c *keyCheck) walk(node *yaml.Node, want reflect.Type, path string) error {
 	}
 	if node.Kind == yaml.AliasNode {
 		// What an alias stands for must pass the same checks where it lands.
-		// The walk follows the type, which is finite, so it ends even on a cycle.
-		*node = *node.Alias
+		if c.aliases++; c.aliases > maxAliases {
+			return fmt.Errorf("line %d: aliases nest too deep", node.Line)
+		}
+		return c.walk(node.Alias, want, path)
 	}
 	switch kind := want.Kind(); {
 	case kind == reflect.Slice:

@@ -1,16 +1,19 @@
 package hub
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"reflect"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
+	"hubsync/internal/yamledit"
 )
 
 const maxConfigBytes = 1 << 20
@@ -79,7 +82,9 @@ func readConfigFile(files fs.FS, name string) (configFile, error) {
 	}
 	check := keyCheck{file: name}
 	root := document.Content[0]
-	err = check.walk(root, reflect.TypeFor[Config](), "")
+	if err = checkVersion(root); err == nil {
+		err = check.walk(root, reflect.TypeFor[Config](), "")
+	}
 	if err == nil {
 		// Decoded alone first, so that a line number in an error belongs to this file.
 		err = root.Decode(new(Config))
@@ -88,6 +93,15 @@ func readConfigFile(files fs.FS, name string) (configFile, error) {
 		return configFile{}, brokenConfig(name, err)
 	}
 	return configFile{exists: true, root: root, warnings: check.warnings}, nil
+}
+
+// checkVersion comes first, because nothing else about a newer format can be judged.
+func checkVersion(root *yaml.Node) error {
+	var version int
+	if node := yamledit.Find(root, "version"); node != nil && node.Decode(&version) == nil && version > ConfigVersion {
+		return fmt.Errorf("version is %d, and this hubsync reads version %d: it needs a newer hubsync", version, ConfigVersion)
+	}
+	return nil
 }
 
 func brokenConfig(name string, err error) error {
@@ -103,9 +117,15 @@ func overlay(base, over *yaml.Node) *yaml.Node {
 	if over == nil || base != nil && over.Tag == "!!null" {
 		return base
 	}
-	if base == nil || base.Kind != yaml.MappingNode || over.Kind != yaml.MappingNode {
+	if base == nil {
 		return over
 	}
+	base, over = cmp.Or(base.Alias, base), cmp.Or(over.Alias, over)
+	if base.Kind != yaml.MappingNode || over.Kind != yaml.MappingNode {
+		return over
+	}
+	// A copy, since an anchor's other uses must not see the override.
+	base = &yaml.Node{Kind: yaml.MappingNode, Content: slices.Clone(base.Content)}
 next:
 	for i := 0; i < len(over.Content); i += 2 {
 		for j := 0; j < len(base.Content); j += 2 {

@@ -66,11 +66,15 @@ func Scan(file string, raw []byte, visit func(at Position, record []byte)) []Dam
 
 // spreadRecord returns the pretty-printed record that starts on line, and where it ends in rest.
 func spreadRecord(line, rest []byte) (record []byte, end int) {
-	// Anything longer is a torn line, which must not swallow the records after it.
-	if string(line) != "{" {
+	// Pretty-printers break only here. A line torn elsewhere must not swallow the records after it.
+	if line[0] != '{' || !bytes.ContainsAny(line[len(line)-1:], "{[,") {
 		return nil, 0
 	}
-	return leadingObject(rest[:min(len(rest), maxSpreadBytes)])
+	record, end = leadingObject(rest[:min(len(rest), maxSpreadBytes)])
+	if !bytes.Contains(record, []byte("\n")) {
+		return nil, 0
+	}
+	return record, end
 }
 
 // joinedRecords visits the records that lead a line, and reports whether they were all of it.
