@@ -1,20 +1,43 @@
 package main
 
 import (
-	"hubsync/internal/hub"
 	"io"
+	"time"
+
+	"hubsync/cmd/hubsync/internal/schedule"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 )
 
 // app is what every command shares: the global flags and the standard streams.
 type app struct {
-	dir  string
-	json bool
+	dir     string
+	json    bool
+	logFile string
 
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
 	started bool // the command line was understood
 	printed bool // stdout has its one JSON document
+}
+
+// start runs before every command whose command line was understood.
+func (a *app) start(command string) {
+	a.started = true
+	if a.logFile == "" {
+		return
+	}
+	log, err := schedule.OpenLog(a.logFile)
+	if err != nil {
+		// The work matters more than its log.
+		a.warn(hint.Notice{Message: "cannot write the log: " + err.Error(), Next: "make it writable, or name another with --log"})
+		return
+	}
+	a.stdout, a.stderr = log, log
+	if env, err := hub.SystemEnv(); err == nil {
+		a.progress("--- %s %s", env.Now().Format(time.RFC3339), command)
+	}
 }
 
 // openHub finds the hub, loads its config and passes on the config's warnings.

@@ -30,10 +30,11 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
   hubsync status            see the whole fleet`,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { app.started = true },
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { app.start(cmd.CommandPath()) },
 	}
 	root.PersistentFlags().StringVarP(&app.dir, "directory", "C", ".", "run as if started in `DIR`")
 	root.PersistentFlags().BoolVar(&app.json, "json", false, "print one JSON document")
+	root.PersistentFlags().StringVar(&app.logFile, "log", "", "write all output to `FILE`, which is rotated at 1 MB")
 	root.AddGroup(
 		&cobra.Group{ID: groupDaily, Title: "On every machine:"},
 		&cobra.Group{ID: groupPrimary, Title: "On the primary:"},

@@ -19,7 +19,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(isolated{m}, map[string]func(){"hubsync": main})
+	testscript.Main(isolated{m}, map[string]func(){"hubsync": main, "crontab": fakeCrontab})
 }
 
 type isolated struct{ *testing.M }

@@ -1,0 +1,120 @@
+package schedule
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"hubsync/internal/hint"
+)
+
+// cron knows its line in the user's crontab by a comment at the end.
+type cron struct{ marker string }
+
+func (c cron) Install(ctx context.Context, job Job) error {
+	line, err := cronLine(job)
+	if err != nil {
+		return err
+	}
+	return c.replace(ctx, line+c.marker)
+}
+
+func (c cron) Remove(ctx context.Context) error { return c.replace(ctx) }
+
+func (c cron) replace(ctx context.Context, lines ...string) error {
+	before, err := ReadCrontab(ctx)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(before, c.owns)
+	after := slices.DeleteFunc(slices.Clone(before), c.owns)
+	if at < 0 {
+		at = len(after)
+	}
+	if after = slices.Insert(after, at, lines...); slices.Equal(before, after) {
+		return nil
+	}
+	return WriteCrontab(ctx, after)
+}
+
+func (c cron) owns(line string) bool {
+	return strings.HasSuffix(strings.TrimSpace(line), c.marker) && !strings.HasPrefix(strings.TrimSpace(line), "#")
+}
+
+func (c cron) Installed(ctx context.Context) (*Entry, error) {
+	lines, err := ReadCrontab(ctx)
+	at := slices.IndexFunc(lines, c.owns)
+	if at < 0 {
+		return nil, err
+	}
+	entry := &Entry{Text: lines[at]}
+	// A line that was edited into something unreadable has no program, which doctor reports.
+	words, _ := shellquote.Split(lines[at])
+	if i := slices.Index(words, "-C"); i > 0 {
+		entry.Program, entry.Nightly = words[i-1], slices.Contains(words[i:], "nightly")
+	}
+	return entry, nil
+}
+
+func cronLine(job Job) (string, error) {
+	words := []string{fmt.Sprintf("%d * * * *", job.minute)}
+	if job.Nightly {
+		words[0] = fmt.Sprintf("0 %d * * *", nightlyHour)
+	}
+	for _, variable := range job.env {
+		name, value, _ := strings.Cut(variable, "=")
+		words = append(words, name+"="+cronQuote(value))
+	}
+	for _, word := range job.Command {
+		words = append(words, cronQuote(word))
+	}
+	for _, word := range slices.Concat(job.env, job.Command) {
+		// Cron programs disagree about what a backslash means.
+		if strings.ContainsAny(word, "\\\r\n") {
+			return "", hint.With(fmt.Errorf("a crontab cannot hold %q", word), "use a path without backslashes and line breaks")
+		}
+	}
+	return strings.Join(words, " "), nil
+}
+
+// cronQuote quotes for the shell, and hides % from cron, which would end the command there.
+func cronQuote(word string) string {
+	parts := strings.Split(word, "%")
+	for i, part := range parts {
+		if strings.Contains(part, "#") {
+			parts[i] = "'" + strings.ReplaceAll(part, "'", `'\''`) + "'"
+		} else {
+			parts[i] = shellquote.Join(part)
+		}
+	}
+	return strings.Join(parts, `\%`)
+}
+
+// ReadCrontab returns the lines of the user's crontab.
+func ReadCrontab(ctx context.Context) ([]string, error) {
+	output, err := run(ctx, "", "crontab", "-l")
+	if err != nil {
+		// Any other failure must not pass for an empty crontab, which the next write would make true.
+		if message := strings.ToLower(err.Error()); strings.Contains(message, "no crontab") || strings.Contains(message, "no such file") {
+			return nil, nil
+		}
+		return nil, err
+	}
+	if output == "" {
+		return nil, nil
+	}
+	return strings.Split(strings.TrimSuffix(output, "\n"), "\n"), nil
+}
+
+// WriteCrontab replaces the user's crontab.
+func WriteCrontab(ctx context.Context, lines []string) error {
+	content := ""
+	if len(lines) > 0 {
+		content = strings.Join(lines, "\n") + "\n"
+	}
+	_, err := run(ctx, content, "crontab", "-")
+	return err
+}

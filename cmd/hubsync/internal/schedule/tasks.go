@@ -1,0 +1,115 @@
+package schedule
+
+import (
+	"context"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"hubsync/internal/text"
+)
+
+// tasks is Windows Task Scheduler. Tasks are given as XML, because schtasks cuts a command line at 261 characters.
+type tasks struct{ name string }
+
+type taskDocument struct {
+	XMLName  xml.Name     `xml:"http://schemas.microsoft.com/windows/2004/02/mit/task Task"`
+	Version  string       `xml:"version,attr"`
+	Trigger  taskTrigger  `xml:"Triggers>CalendarTrigger"`
+	Settings taskSettings `xml:"Settings"`
+	Command  string       `xml:"Actions>Exec>Command"`
+	Args     string       `xml:"Actions>Exec>Arguments"`
+}
+
+type taskTrigger struct {
+	Repetition *taskRepetition
+	Start      string `xml:"StartBoundary"`
+	EveryDays  int    `xml:"ScheduleByDay>DaysInterval"`
+}
+
+type taskRepetition struct{ Interval, Duration string }
+
+type taskSettings struct {
+	DisallowStartIfOnBatteries bool
+	StopIfGoingOnBatteries     bool
+	StartWhenAvailable         bool
+}
+
+func taskFor(job Job) taskDocument {
+	task := taskDocument{Version: "1.2", Command: job.Command[0], Settings: taskSettings{StartWhenAvailable: true}}
+	task.Trigger = taskTrigger{Start: fmt.Sprintf("2020-01-01T%02d:00:00", nightlyHour), EveryDays: 1}
+	if !job.Nightly {
+		task.Trigger.Start = fmt.Sprintf("2020-01-01T00:%02d:00", job.minute)
+		task.Trigger.Repetition = &taskRepetition{Interval: "PT1H", Duration: "P1D"}
+	}
+	var args []string
+	for _, arg := range job.Command[1:] {
+		args = append(args, windowsQuote(arg))
+	}
+	task.Args = strings.Join(args, " ")
+	return task
+}
+
+// windowsQuote quotes a path, which cannot hold a quote but may end in a backslash that would escape ours.
+func windowsQuote(arg string) string {
+	if !strings.ContainsAny(arg, " \t") {
+		return arg
+	}
+	return `"` + arg + arg[len(strings.TrimRight(arg, `\`)):] + `"`
+}
+
+func (t tasks) Install(ctx context.Context, job Job) error {
+	document, err := xml.MarshalIndent(taskFor(job), "", "  ")
+	if err != nil {
+		return err
+	}
+	file, err := os.CreateTemp("", "hubsync-*.xml")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Writer(file)
+	_, err = fmt.Fprintf(utf16, "<?xml version=\"1.0\" encoding=\"UTF-16\"?>\n%s\n", document)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	_, err = run(ctx, "", "schtasks", "/Create", "/TN", t.name, "/XML", file.Name(), "/F")
+	return err
+}
+
+func (t tasks) Installed(ctx context.Context) (*Entry, error) {
+	output, err := run(ctx, "", "schtasks", "/Query", "/TN", t.name, "/XML")
+	// The message for a missing task is translated, so only the exit code can be relied on.
+	if _, missing := errors.AsType[*exec.ExitError](err); missing {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var task taskDocument
+	// schtasks declares UTF-16, whatever code page it prints in.
+	decoder := xml.NewDecoder(strings.NewReader(strings.ToValidUTF8(string(text.Clean([]byte(output))), "?")))
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	if err := decoder.Decode(&task); err != nil {
+		return nil, fmt.Errorf("read the task %s: %w", t.name, err)
+	}
+	return &Entry{
+		Text:    fmt.Sprintf("task %s: %s %s", t.name, windowsQuote(task.Command), task.Args),
+		Program: strings.Trim(task.Command, `"`),
+		Nightly: strings.HasSuffix(task.Args, " nightly"),
+	}, nil
+}
+
+func (t tasks) Remove(ctx context.Context) error {
+	entry, err := t.Installed(ctx)
+	if entry != nil {
+		_, err = run(ctx, "", "schtasks", "/Delete", "/TN", t.name, "/F")
+	}
+	return err
+}
