@@ -6,6 +6,7 @@ import (
 	"path"
 	"sync"
 
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/activity"
@@ -57,6 +58,9 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 	in.Count(path.Base(hub.SignalsDir), phase.Source(log.Signals))
 	in.Count("raw-sessions", phase.Source(log.Raw))
 	in.Damaged(log.Damage...)
+	if log.CacheError != nil {
+		in.Warn(hint.Notice{Message: "the cache of raw sessions was not saved: " + log.CacheError.Error(), Next: "make the git directory writable, or each run reads the whole archive"})
+	}
 	return nil
 }
 

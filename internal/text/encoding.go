@@ -5,6 +5,7 @@ package text
 import (
 	"bytes"
 	"errors"
+	"io"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -77,6 +78,11 @@ func Clean(raw []byte) []byte {
 
 // IsUTF16 reports whether a file that starts with head is saved as UTF-16.
 func IsUTF16(head []byte) bool { return sniff(head).utf16 != nil }
+
+// NewReader decodes, as it is read, a file for whose head IsUTF16 holds.
+func NewReader(raw io.Reader, head []byte) io.Reader {
+	return sniff(head).utf16.NewDecoder().Reader(raw)
+}
 
 func sniff(raw []byte) Style {
 	little := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)

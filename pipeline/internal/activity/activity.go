@@ -4,6 +4,7 @@ package activity
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"hubsync/internal/records"
@@ -27,6 +28,8 @@ type Log struct {
 
 	LastSeen map[string]time.Time // each machine's newest activity
 	Damage   []records.Damage
+	// CacheError says why the next run will have to read everything again.
+	CacheError error
 }
 
 // Source counts one kind of input, before any window or filter.
@@ -53,6 +56,7 @@ type Session struct {
 	// Pooled marks a day of an old trace that does not tell its sessions apart.
 	Pooled   bool
 	PlanMode bool
+	Cleared  bool // it began with /clear, or had one
 
 	Steps    []Step // in order; a long turn known only from its turn record keeps only some
 	Calls    int    // all calls, however many Steps there are
@@ -73,12 +77,17 @@ type Work struct {
 	Source       records.Position
 }
 
-// Action is what a call did. Equal actions share one value, which must not be changed.
+// WorkKey is equal for the spellings of one id, such as WRK-7 and wrk-007.
+func WorkKey(id string) string {
+	prefix, number, _ := strings.Cut(strings.ToUpper(id), "-")
+	return prefix + "-" + strings.TrimLeft(number, "0")
+}
+
+// Action is what a call did. Steps share these values, so they must not be changed.
 type Action struct {
 	records.Step
 	Symbol string // the function that an edit touched
 	Agent  string // the subagent that made the call
-	WRK    string
 }
 
 // Step is a call, or several equal calls in a row. It is small, since an archive holds millions.

@@ -1,0 +1,232 @@
+package activity
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"hubsync/internal/toolcall"
+)
+
+const (
+	// maxWaitingCalls is far more than Claude Code runs at once. Past it, the oldest call has no result to come.
+	maxWaitingCalls = 256
+	// maxFieldBytes is more than any path or name in a call's input. Longer fields are content.
+	maxFieldBytes = 2 << 10
+	// functionBytes is how far above an edit its function's first line is looked for.
+	functionBytes = 8 << 10
+)
+
+// openCall is a call whose outcome is in a later row.
+type openCall struct {
+	writer   *streamWriter
+	place    toolcall.Place
+	tool     string
+	input    gjson.Result
+	replaced value // what an edit took out
+	id       uint64
+	milli    int64
+	line     int
+
+	action   Action // less its Step, which depends on the outcome
+	failure  string
+	answered bool
+}
+
+func (r *rowReader) transcriptRow() error {
+	switch row := &r.row; {
+	case row.kind.is("assistant"):
+		for _, b := range row.blocks {
+			if b.kind.is("tool_use") {
+				if err := r.open(b); err != nil {
+					return err
+				}
+			}
+		}
+	case row.kind.is("user"):
+		if !r.answer() && !row.generated {
+			return r.prompt()
+		}
+	case row.attachment.is("plan_mode"), row.attachment.is("plan_mode_exit"):
+		return r.note(fact{kind: prompt, planMode: true})
+	}
+	return nil
+}
+
+func (r *rowReader) open(b block) error {
+	milli, err := r.time()
+	if err != nil {
+		return err
+	}
+	call := &openCall{
+		writer: r.writer(r.row.session.bare()), place: r.place(), tool: b.name.text(),
+		id: r.callID(b.id.bare()), milli: milli, line: r.line, action: Action{Agent: r.row.agent.text()},
+	}
+	// The line's buffer is about to be reused, so keep a copy, but not of whole files.
+	brief := []byte{'{'}
+	c := &cursor{data: b.input}
+	for key := range c.members() {
+		switch field := c.raw(); {
+		case string(key) == "old_string":
+			call.replaced = bytes.Clone(field)
+		case len(field) <= maxFieldBytes || string(key) == "command":
+			brief = append(append(append(append(append(brief, '"'), key...), `":`...), field...), ',')
+		}
+	}
+	call.input = gjson.ParseBytes(append(bytes.TrimSuffix(brief, []byte(",")), '}'))
+	if r.waiting = append(r.waiting, call); len(r.waiting) > maxWaitingCalls {
+		r.waiting[0].answered = true
+		r.close(false)
+	}
+	return nil
+}
+
+// answer gives waiting calls their outcome, and reports whether the row held any.
+func (r *rowReader) answer() (results bool) {
+	for _, b := range r.row.blocks {
+		if !b.kind.is("tool_result") {
+			continue
+		}
+		results = true
+		id := hashOf(b.id.bare())
+		for _, call := range r.waiting {
+			if call.id != id {
+				continue
+			}
+			call.answered = true
+			if b.failed {
+				call.failure = toolcall.ErrorClass(errorText(b.content))
+			}
+			if call.replaced != nil {
+				call.action.Symbol = toolcall.Symbol(call.replaced.text(), around(call.replaced, r.row.originalFile))
+			}
+		}
+	}
+	r.close(false)
+	return results
+}
+
+// close records the waiting calls in the order they were made: all, or up to the first unanswered.
+func (r *rowReader) close(all bool) {
+	done := 0
+	for _, call := range r.waiting {
+		if !all && !call.answered {
+			break
+		}
+		f := fact{kind: transcriptCall, Action: call.action, planMode: call.tool == "EnterPlanMode" || call.tool == "ExitPlanMode"}
+		f.Step = toolcall.Describe(call.place, call.tool, call.input, call.failure)
+		r.add(call.writer, &f, call.id, call.milli, call.line)
+		done++
+	}
+	r.waiting = slices.Delete(r.waiting, 0, done)
+}
+
+// errorText returns a result's content, which is a string or a list of text blocks.
+func errorText(content value) string {
+	text := content.text()
+	c := &cursor{data: content}
+	for range c.elements() {
+		if text += c.member("text").text(); len(text) > maxFieldBytes {
+			break
+		}
+	}
+	return text
+}
+
+// around decodes only the lines of a file that lead up to an edit. Both are escaped alike.
+func around(replaced, file value) string {
+	escaped := file.bare()
+	at := bytes.Index(escaped, replaced.bare())
+	if at < 0 {
+		return ""
+	}
+	start := max(0, at-functionBytes)
+	if start > 0 {
+		start += max(0, bytes.Index(escaped[start:at], []byte(`\n`)))
+	}
+	return value(slices.Concat([]byte{'"'}, escaped[start:at+len(replaced.bare())], []byte{'"'})).text()
+}
+
+func (r *rowReader) prompt() error {
+	r.close(true)
+	text := r.row.prompt.text()
+	for _, b := range r.row.blocks {
+		if b.kind.is("text") && text == "" {
+			text = b.content.text()
+		}
+	}
+	if strings.HasPrefix(text, "<task-notification>") || strings.HasPrefix(text, "<local-command-") {
+		return nil
+	}
+	f := fact{kind: prompt, planMode: r.row.mode.is("plan")}
+	if ids := toolcall.WRKs(text); len(ids) > 0 {
+		f.wrk = ids[len(ids)-1]
+	}
+	_, command, _ := strings.Cut(text, "<command-name>")
+	command, _, _ = strings.Cut(command, "</command-name>")
+	f.cleared = command == "/clear" && strings.HasPrefix(text, "<command-")
+	// Built-in commands put their name first, and skills their message.
+	if !f.cleared && strings.HasPrefix(text, "<command-message>") {
+		f.Skill = toolcall.SkillName(command)
+	}
+	return r.note(append(r.tags.in(text), f)...)
+}
+
+func (r *rowReader) note(facts ...fact) error {
+	milli, err := r.time()
+	if err != nil {
+		return err
+	}
+	for _, f := range facts {
+		r.add(r.writer(r.row.session.bare()), &f, hashOf(r.row.stamp, []byte{byte(f.kind)}, []byte(f.tag), []byte(f.wrk), []byte(f.Skill)), milli, r.line)
+	}
+	return nil
+}
+
+// place says where the row's session ran. For a machine whose checkout is not
+// in the registry, the folder where the session started stands in for it.
+func (r *rowReader) place() toolcall.Place {
+	if r.roots == nil || !r.row.cwd.is(r.rootsOf) {
+		r.rootsOf, r.roots = r.row.cwd.text(), r.file.roots
+		if len(r.roots) == 0 && r.rootsOf != "" {
+			r.roots = []string{startFolder(r.rootsOf, r.file.name)}
+		}
+	}
+	return toolcall.Place{Roots: r.roots, Cwd: r.rootsOf}
+}
+
+// startFolder returns the folder at or above cwd that a transcript's own folder is named for, or else cwd.
+func startFolder(cwd, transcript string) string {
+	for folder := strings.ReplaceAll(cwd, `\`, "/"); folder != path.Dir(folder); folder = path.Dir(folder) {
+		dashed := strings.Map(func(r rune) rune {
+			if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
+				return r
+			}
+			return '-'
+		}, folder)
+		if strings.Contains(transcript, "/"+dashed+"/") {
+			return folder
+		}
+	}
+	return cwd
+}
+
+// keywords are the words that tag a session.
+type keywords struct{ audit, provenance []string }
+
+func (k keywords) in(text string) (tags []fact) {
+	text = strings.ToLower(text)
+	find := func(words []string, as kind) {
+		for _, word := range words {
+			if strings.Contains(text, strings.ToLower(word)) {
+				tags = append(tags, fact{kind: as, tag: word})
+			}
+		}
+	}
+	find(k.audit, auditTag)
+	find(k.provenance, provenanceTag)
+	return tags
+}
