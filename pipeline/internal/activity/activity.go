@@ -3,11 +3,13 @@
 package activity
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"hubsync/internal/records"
+	"hubsync/internal/toolcall"
 )
 
 // Horizon is how far back a Log reaches, unless all history was asked for.
@@ -104,3 +106,12 @@ func (s Step) Time() time.Time { return time.UnixMilli(s.milli).UTC() }
 
 // Source is the record that tells of the call.
 func (s Step) Source() records.Position { return records.Position{File: *s.file, Line: int(s.line)} }
+
+// Shown returns a step's file or script as a report may show it. The archive
+// holds other projects' sessions too, and their paths are not the hub's to publish.
+func Shown(file string) string {
+	if toolcall.IsAbsolute(file) {
+		return "…/" + path.Base(file)
+	}
+	return file
+}
