@@ -1,7 +1,11 @@
 package pipeline
 
 import (
+	"hubsync/pipeline/internal/action"
+	"hubsync/pipeline/internal/feedback"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/review"
+	"hubsync/pipeline/internal/trends"
 )
 
 // step is a phase as the runner sees it.
@@ -24,13 +28,13 @@ func steps() []step {
 
 		{number: 4, name: "Improve", mandatory: true, needs: []string{sourceCorrections}, parts: []phase.Func{}},
 
-		{number: 5, name: "Correction Trends", needs: []string{sourceCorrections}, parts: []phase.Func{}},
+		{number: 5, name: "Correction Trends", needs: []string{sourceCorrections}, parts: []phase.Func{trends.Run}},
 
-		{number: 6, name: "WRK Feedback", parts: []phase.Func{}},
+		{number: 6, name: "WRK Feedback", needs: []string{sourceItems}, parts: []phase.Func{feedback.Run}},
 
-		{number: 7, name: "Candidates", parts: []phase.Func{}},
+		{number: 7, name: "Candidates", needs: []string{sourceItems}, parts: []phase.Func{action.Run}},
 
-		{number: 8, name: "Report Review", parts: []phase.Func{}},
+		{number: 8, name: "Report Review", needs: []string{sourceReports}, parts: []phase.Func{review.Run}},
 
 		{number: 9, name: "Coverage Audit", needs: []string{sourceSessions}, parts: []phase.Func{}},
 	}

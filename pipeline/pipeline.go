@@ -1,88 +1,76 @@
 // Package pipeline turns a hub's records into findings, work items and a report.
+//
+// [Run] is a function from a snapshot of the hub, its clock and its config to a
+// set of changes, which a caller may publish. [Learn] applies them to the working tree.
 package pipeline
 
 import (
 	"context"
-	"os"
-	"slices"
+	"errors"
+	"io/fs"
 
 	"hubsync/internal/change"
-	"hubsync/internal/git"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/redact"
-	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
 )
 
-// Report is what one run found.
+// LastPhase is the report, which every run writes.
+const LastPhase = 10
+
+// Report is what one run found. Its JSON form is stored beside the Markdown one.
 type Report = report.Report
+
+// Archive is how pulling one machine's raw sessions went.
+type Archive = report.Archive
 
 // Options vary a run.
 type Options struct {
-	DryRun     bool
-	AllHistory bool
+	DryRun     bool  // write no cache and run no agent
+	AllHistory bool  // read all raw sessions again, whatever their age
 	Phases     []int // empty for all
+
+	// These are passed on to the report.
+	Archives []Archive
+	Health   []hint.Notice // the checks that fail
+	Warnings []hint.Notice
 }
 
-// Result is a finished run. Nothing has been written yet.
+// Result is a finished run.
 type Result struct {
-	Report  *Report
+	Report *Report
+	// Changes holds the report, the new items and the edits of every phase that succeeded.
+	// After an interruption it holds the report alone.
 	Changes change.Set
+	// Err is the failure of a mandatory phase, or the interruption.
+	Err error
+
+	run *run
 }
 
-// Run analyses a snapshot of the hub.
+// Run analyses a snapshot of the hub. It writes nothing but a cache that is safe
+// to delete, so it can be called again on a newer snapshot. Whatever goes wrong, there is a report.
 func Run(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options Options) *Result {
-	in := &phase.Input{
-		Hub: h, Config: h.Config.Pipeline, Now: h.Now(),
-		DryRun: options.DryRun, AllHistory: options.AllHistory, Named: options.Phases,
-		Files: phase.NewFiles(snapshot), Disk: os.DirFS(h.Root),
-		Git: git.Repo{Dir: h.Root}, Commit: snapshot.Commit,
-	}
-	if in.Commit == "" && h.GitDir != "" {
-		in.Commit, _ = in.Git.Run(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
-	}
-	// The config was validated, so its patterns compile.
-	in.Redact, _ = redact.New(h.Config.Redact.Patterns)
-	unreadable := load(ctx, in)
-	for _, step := range steps() {
-		in.Earlier = append(in.Earlier, step.run(ctx, in, unreadable))
-	}
-	r := &Report{Version: report.Version, Time: in.Now, Machine: h.Machine.Name, Phases: in.Earlier}
-	r.Sources, r.Damage, r.Warnings = in.Entries()
-	return &Result{Report: r, Changes: change.Set{Files: in.Files.Changes()}}
+	r := analyse(ctx, h, snapshot, options, steps())
+	r.file(false)
+	return r.result()
 }
 
-func (s step) run(ctx context.Context, in *phase.Input, unreadable map[string]error) phase.Outcome {
-	outcome := phase.Outcome{Phase: s.number, Name: s.name}
-	out := &outcome.Result
-	if len(in.Named) > 0 && !slices.Contains(in.Named, s.number) {
-		out.Status, out.Notes = phase.Skipped, "not asked for"
-		return outcome
+// ReportOnly returns the run with nothing but its report, for when its changes
+// could not be saved. That report gives the cause, and claims no item.
+func (r *Result) ReportOnly(cause error) *Result {
+	r.run.abandon(cause)
+	return r.run.result()
+}
+
+// Latest returns the newest report that has a JSON twin, or nil if there is none.
+func Latest(files fs.FS) (*Report, error) { return report.Latest(files) }
+
+// LatestText returns the path and Markdown of the newest report, whichever program wrote it.
+func LatestText(files fs.FS) (path, markdown string, err error) {
+	path, markdown, err = report.LatestText(files)
+	if err == nil && path == "" {
+		err = hint.With(errors.New("this hub has no report yet"), "run `hubsync nightly` on the primary, or `hubsync pull` to fetch its report")
 	}
-	before := in.Files
-	in.Files = before.Fork()
-	err := phase.Contain(func() error {
-		for _, source := range s.needs {
-			if err := unreadable[source]; err != nil {
-				return err
-			}
-		}
-		for _, part := range s.parts {
-			if err := part(ctx, in, out); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	switch {
-	case err != nil:
-		in.Files = before
-		out.Status, out.Notes, out.Candidates = phase.Failed, err.Error(), nil
-	case out.Status != "":
-	case slices.ContainsFunc(out.Rules, func(rule phase.Rule) bool { return rule.Available }):
-		out.Status = phase.Done
-	default:
-		out.Status = phase.Skipped
-	}
-	return outcome
+	return path, markdown, err
 }

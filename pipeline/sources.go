@@ -11,42 +11,41 @@ import (
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/corrections"
+	"hubsync/pipeline/internal/filing"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/report"
 )
 
 const (
 	sourceCorrections = "corrections"
 	sourceSessions    = "sessions"
 	sourceItems       = "work items"
+	sourceReports     = "earlier reports"
+	sourcePushes      = "each machine's last push"
 )
 
-// loaders read each source once, side by side. Each fills its own field of the input.
-func loaders() map[string]func(context.Context, *phase.Input) error {
-	return map[string]func(context.Context, *phase.Input) error{
-		sourceCorrections: corrections.Load,
-		sourceSessions:    loadSessions,
-		sourceItems:       loadItems,
+// load reads each source once, side by side. Each loader fills its own fields.
+func (r *run) load(ctx context.Context) {
+	loaders := []struct {
+		source string
+		load   func(context.Context, *phase.Input) error
+	}{
+		{sourceSessions, loadSessions}, {sourceCorrections, corrections.Load}, {sourceItems, r.loadItems},
+		{sourceReports, report.LoadPast}, {sourcePushes, r.loadPushes},
 	}
-}
-
-// load returns why each source that could not be read at all could not.
-func load(ctx context.Context, in *phase.Input) map[string]error {
-	var (
-		group      sync.WaitGroup
-		mu         sync.Mutex
-		unreadable = map[string]error{}
-	)
-	for name, loader := range loaders() {
-		group.Go(func() {
-			if err := phase.Contain(func() error { return loader(ctx, in) }); err != nil {
-				mu.Lock()
-				defer mu.Unlock()
-				unreadable[name] = fmt.Errorf("read %s: %w", name, err)
-			}
-		})
+	errs := make([]error, len(loaders))
+	var group sync.WaitGroup
+	for i, loader := range loaders {
+		group.Go(func() { errs[i] = phase.Contain(func() error { return loader.load(ctx, r.in) }) })
 	}
 	group.Wait()
-	return unreadable
+	r.unreadable = map[string]error{}
+	for i, loader := range loaders {
+		if errs[i] != nil && ctx.Err() == nil {
+			r.unreadable[loader.source] = fmt.Errorf("read %s: %w", loader.source, errs[i])
+			r.in.Warn(hint.NoticeOf(r.unreadable[loader.source]))
+		}
+	}
 }
 
 func loadSessions(ctx context.Context, in *phase.Input) error {
@@ -64,9 +63,24 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 	return nil
 }
 
-func loadItems(_ context.Context, in *phase.Input) error {
+func (r *run) loadItems(ctx context.Context, in *phase.Input) error {
 	items, damage, err := workqueue.Read(in.Files)
-	in.Items = items
+	if err != nil {
+		return err
+	}
 	in.Damaged(damage...)
+	in.Items, in.Filed = items, filing.History(ctx, in, items)
+	if r.snapshot.Commit == "" {
+		return nil
+	}
+	unpublished, err := filing.Unpublished(ctx, in)
+	in.Filed = append(in.Filed, unpublished...)
+	return err
+}
+
+func (r *run) loadPushes(ctx context.Context, in *phase.Input) (err error) {
+	if in.Commit != "" {
+		r.pushes, err = in.Git.LastPushes(ctx, in.Commit)
+	}
 	return err
 }

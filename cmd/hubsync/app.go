@@ -41,12 +41,17 @@ func (a *app) start(command string) {
 }
 
 // openHub finds the hub, loads its config and passes on the config's warnings.
-func (a *app) openHub() (*hub.Hub, error) {
+func (a *app) openHub() (*hub.Hub, error) { return a.open(hub.Open) }
+
+// openFolder is openHub for commands that can also read a copy of a hub without git.
+func (a *app) openFolder() (*hub.Hub, error) { return a.open(hub.OpenFolder) }
+
+func (a *app) open(open func(string, hub.Env) (*hub.Hub, error)) (*hub.Hub, error) {
 	env, err := hub.SystemEnv()
 	if err != nil {
 		return nil, err
 	}
-	h, err := hub.Open(a.dir, env)
+	h, err := open(a.dir, env)
 	if err != nil {
 		return nil, err
 	}

@@ -31,8 +31,8 @@ func Types() []Type { return []Type{Skill, Script, Hook, MCP, Agent, Planning} }
 // Path returns the type's file.
 func (t Type) Path() string { return hub.CandidatesDir + "/" + string(t) + "-candidates.md" }
 
-// Template returns the type's file without entries.
-func (t Type) Template(lastRun time.Time) string {
+// template returns the type's file without entries.
+func (t Type) template(lastRun time.Time) string {
 	title := strings.ToUpper(string(t[:1])) + string(t[1:])
 	if t == MCP {
 		title = "MCP"
@@ -94,7 +94,7 @@ type grammar struct {
 
 var forms = sync.OnceValue(func() grammar {
 	return grammar{
-		bold:    regexp.MustCompile(`^\*\*(.*?)\*\*(?:[\s:—–-]+(.*))?$`),
+		bold:    regexp.MustCompile(`^\*\*(?:(.*?)\*\*(\s+[—–-].*)|(.*?)\*\*(.*))$`),
 		count:   regexp.MustCompile(`(?i)(?:^|[\s(])(\d[\d,]*)\s*(?:occurrences?|times)\b|\boccurrences?:\s*(\d[\d,]*)`),
 		score:   regexp.MustCompile(`(?i)\bscore:\s*(\d*[.,]?\d+)`),
 		session: regexp.MustCompile(`(?i)\(sessions?:([^)]*)\)`),
@@ -107,13 +107,13 @@ var forms = sync.OnceValue(func() grammar {
 	}
 })
 
-// IsTemplate reports whether a line is blank, or one that writers put around the entries.
-func IsTemplate(line string) bool { return forms().template.MatchString(strings.TrimSpace(line)) }
+// isTemplate reports whether a line is blank, or one that writers put around the entries.
+func isTemplate(line string) bool { return forms().template.MatchString(strings.TrimSpace(line)) }
 
-// Parse reads a block in any of the entry forms. It returns false for text that
+// parse reads a block in any of the entry forms. It returns false for text that
 // is none of them, and for the `key:` bullets that wait for a person's review.
-func Parse(t Type, block Block) (Entry, bool) {
-	if !block.Entry {
+func parse(t Type, block Block) (Entry, bool) {
+	if !block.Entry || len(block.Text) > maxEntryBytes {
 		return Entry{}, false
 	}
 	entry := Entry{Type: t}
@@ -121,9 +121,11 @@ func Parse(t Type, block Block) (Entry, bool) {
 	if IsHeading(first) {
 		_, name, _ := strings.Cut(first, ":")
 		entry.Name = plain(name)
-		return entry, entry.readFields(rest)
+		understood := entry.readFields(rest)
+		return entry, understood
 	}
-	return entry, entry.readBullet(strings.TrimSpace(first[2:]), rest)
+	understood := entry.readBullet(strings.TrimSpace(first[2:]), rest)
+	return entry, understood
 }
 
 func (e *Entry) readBullet(line, continuation string) bool {
@@ -133,7 +135,7 @@ func (e *Entry) readBullet(line, continuation string) bool {
 	f := forms()
 	name, details := line, ""
 	if match := f.bold.FindStringSubmatch(line); match != nil {
-		name, details = match[1], match[2]
+		name, details = match[1]+match[3], match[2]+match[4]
 	} else if before, after, found := strings.Cut(line, " — "); found && (f.count.MatchString(after) || f.score.MatchString(after)) {
 		name, details = before, after
 	}

@@ -20,10 +20,12 @@ type Pipeline struct {
 	CandidateThreshold int     `yaml:"candidate_threshold"`
 	CandidateMinScore  float64 `yaml:"candidate_min_score"`
 	UntestedEdits      int     `yaml:"untested_edits"`
+	ArchitectureCount  int     `yaml:"architecture_count"`
 	RecurringWeeks     int     `yaml:"recurring_weeks"`
 
 	ReviewWeeks        int `yaml:"review_weeks"`
-	ReviewStaleReports int `yaml:"review_stale_reports"`
+	ReviewStaleNights  int `yaml:"review_stale_nights"`
+	ReviewMemoryNights int `yaml:"review_memory_nights"`
 
 	Learning `yaml:",inline"`
 }
@@ -33,8 +35,8 @@ func defaultPipeline() Pipeline {
 		MaxNewItems: 5, RefileAfterDays: 30,
 		RapidGapSeconds: 60, RapidChainPosition: 2, TrendMinPerWeek: 10, TrendRises: 2,
 		StaleItemDays:      30,
-		CandidateThreshold: 2, CandidateMinScore: 0.7, UntestedEdits: 3, RecurringWeeks: 2,
-		ReviewWeeks: 3, ReviewStaleReports: 2,
+		CandidateThreshold: 2, CandidateMinScore: 0.7, UntestedEdits: 3, ArchitectureCount: 3, RecurringWeeks: 2,
+		ReviewWeeks: 3, ReviewStaleNights: 3, ReviewMemoryNights: 2,
 		Learning: defaultLearning(),
 	}
 }
@@ -46,12 +48,15 @@ func (p Pipeline) validate() error {
 	if err := validateThresholds(reflect.ValueOf(p)); err != nil {
 		return err
 	}
-	for _, weeks := range []struct {
+	for _, span := range []struct {
 		key          string
 		value, limit int
-	}{{"trend_rises", p.TrendRises, maxWeeks - 1}, {"recurring_weeks", p.RecurringWeeks, maxWeeks}, {"review_weeks", p.ReviewWeeks, maxWeeks}} {
-		if weeks.value < 1 || weeks.value > weeks.limit {
-			return fmt.Errorf("pipeline.%s is %d, and must be from 1 to %d", weeks.key, weeks.value, weeks.limit)
+	}{
+		{"trend_rises", p.TrendRises, maxWeeks - 1}, {"recurring_weeks", p.RecurringWeeks, maxWeeks}, {"review_weeks", p.ReviewWeeks, maxWeeks},
+		{"review_stale_nights", p.ReviewStaleNights, 7 * maxWeeks}, {"review_memory_nights", p.ReviewMemoryNights, 7 * maxWeeks},
+	} {
+		if span.value < 1 || span.value > span.limit {
+			return fmt.Errorf("pipeline.%s is %d, and must be from 1 to %d", span.key, span.value, span.limit)
 		}
 	}
 	return nil

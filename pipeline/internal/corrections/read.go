@@ -69,6 +69,7 @@ func Load(ctx context.Context, in *phase.Input) error {
 	for i, record := range all {
 		in.Corrections[i], source.Newest = *record, record.Time.Time
 	}
+	relativise(in)
 	in.Count(path.Base(hub.CorrectionsDir), source)
 	return nil
 }

@@ -43,6 +43,7 @@ type Input struct {
 	Corrections []records.Correction // oldest first, none later than Now
 	Activity    *activity.Log        // nil if it could not be read
 	Items       []workqueue.Item
+	Filed       []Filed  // the items that the pipeline filed
 	Reports     []Past   // of the last 90 days, newest first, none later than Now
 	Earlier     Outcomes // this run's phases so far
 
@@ -71,13 +72,6 @@ type Window struct{ Start, End time.Time }
 
 // Holds reports whether t lies in the window.
 func (w Window) Holds(t time.Time) bool { return t.After(w.Start) && !t.After(w.End) }
-
-// Past is the report of an earlier run.
-type Past struct {
-	Path   string // of its Markdown form
-	Time   time.Time
-	Phases Outcomes
-}
 
 // Source is how much of one kind of input there is, before any window or filter.
 type Source struct {

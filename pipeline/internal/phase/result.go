@@ -26,8 +26,7 @@ type Result struct {
 	Rules    []Rule    `json:"rules"`
 	Findings []Finding `json:"findings"` // the most important first
 
-	// Sessions are those of the last day, scored by the quality rules.
-	Sessions []SessionScore `json:"-"`
+	Figures `json:"-"`
 	// Candidates go to phase 7, and those of other phases to their candidate
 	// file as well. A count is the whole of its window: nights never add up.
 	Candidates []candidates.Entry `json:"-"`
@@ -45,19 +44,29 @@ type Rule struct {
 // Finding is one thing that a rule noticed.
 type Finding struct {
 	Rule     string     `json:"rule"`
-	Subject  string     `json:"subject"` // stable from night to night: a session, file, item or group
-	Summary  string     `json:"summary"` // one sentence that makes sense after the subject
+	Subject  string     `json:"subject"`         // stable from night to night: a session, file, item or group
+	Summary  string     `json:"summary"`         // one sentence that makes sense after the subject
+	Group    string     `json:"group,omitempty"` // the type of an item or candidate
 	Count    int        `json:"count,omitempty"`
 	Evidence []Evidence `json:"evidence,omitempty"` // a handful at most
 	// Info marks a figure rather than a problem. It stays out of the top findings.
 	Info bool      `json:"info,omitempty"`
 	Item *Proposal `json:"-"`
+	// Filed is the id of the item that stands for the finding. The runner sets it.
+	Filed string `json:"item,omitempty"`
 }
 
 // Evidence is a fact behind a finding, with the place it comes from if it has one.
 type Evidence struct {
 	records.Position
 	Text string `json:"text,omitempty"`
+}
+
+func (e Evidence) String() string {
+	if e.File == "" || e.Text == "" {
+		return e.Text + e.Position.String()
+	}
+	return e.Text + " (" + e.Position.String() + ")"
 }
 
 // Priority is the urgency of a work item.
@@ -77,6 +86,7 @@ type Proposal struct {
 	Title      string
 	Priority   Priority // Low if empty
 	Kind       string   // the candidate type that feedback scores; the rule if empty
+	From       string   // the candidate file that it came from, if any
 	Sections   []Section
 	Acceptance []string
 }
@@ -86,15 +96,6 @@ type Section struct {
 	Heading string
 	Text    string
 	List    []string
-}
-
-// SessionScore is one session as the quality rules saw it.
-type SessionScore struct {
-	Session string   `json:"session"`
-	Machine string   `json:"machine,omitempty"`
-	Calls   int      `json:"calls"`
-	Checked int      `json:"rules_checked"` // the rules that had their signal
-	Flags   []string `json:"flags"`         // the rules that fired
 }
 
 // Note adds a few words to the phase's row in the report.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/change"
 	"hubsync/internal/fleet"
 	"hubsync/internal/hub"
 	"hubsync/pipeline"
@@ -78,11 +77,7 @@ func (h *Hub) Learn(phases ...int) *pipeline.Report {
 // LearnWith is Learn with any options.
 func (h *Hub) LearnWith(options pipeline.Options) *pipeline.Report {
 	h.t.Helper()
-	result := pipeline.Run(h.t.Context(), h.Open(), change.Snapshot{FS: os.DirFS(h.Dir)}, options)
-	if !options.DryRun {
-		require.NoError(h.t, result.Changes.Apply(h.Dir))
-	}
-	return result.Report
+	return pipeline.Learn(h.t.Context(), h.Open(), options).Report
 }
 
 // Subjects returns the subjects of a rule's findings.

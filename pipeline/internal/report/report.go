@@ -2,15 +2,28 @@
 package report
 
 import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
 	"time"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/internal/workqueue"
+	"hubsync/pipeline/internal/corrections"
+	"hubsync/pipeline/internal/filing"
 	"hubsync/pipeline/internal/phase"
 )
 
-// Version is the newest format of the JSON twin that this build reads and writes.
-const Version = 1
+// version is the newest format of the JSON twin that this build reads and writes.
+const version = 1
+
+const (
+	weeksCounted = 5
+	maxDamage    = 200
+)
 
 // Report is one run. Its JSON form is both the stored twin and what commands print.
 type Report struct {
@@ -18,9 +31,152 @@ type Report struct {
 	Time    time.Time `json:"time"`
 	Machine string    `json:"machine"`
 	Path    string    `json:"report"` // of the Markdown form
+	DryRun  bool      `json:"dry_run,omitempty"`
 
-	Sources  map[string]phase.Source `json:"sources"`
-	Phases   phase.Outcomes          `json:"phases"`
-	Damage   []records.Damage        `json:"damage"`
-	Warnings []hint.Notice           `json:"warnings"`
+	Sources            map[string]phase.Source `json:"sources"`
+	CorrectionsPerWeek []int                   `json:"corrections_per_week"` // newest first, noise included
+	Phases             phase.Outcomes          `json:"phases"`
+	Created            []workqueue.Created     `json:"created"`
+	Held               []filing.Held           `json:"held"`
+
+	// Previous is the report before this one. New and Gone are the problems that it lacked and had.
+	Previous string   `json:"previous,omitempty"`
+	New      []Change `json:"new"`
+	Gone     []Change `json:"gone"`
+
+	phase.Figures
+	Machines []Machine        `json:"machines"`
+	Health   []hint.Notice    `json:"health"`
+	Warnings []hint.Notice    `json:"warnings"`
+	Damaged  int              `json:"damaged"`
+	Damage   []records.Damage `json:"damage"` // the first maxDamage of them, from as many files as possible
+}
+
+// Change names a finding.
+type Change struct {
+	Rule    string `json:"rule"`
+	Subject string `json:"subject"`
+}
+
+// Machine is when one machine was last heard from.
+type Machine struct {
+	Name        string    `json:"name"`
+	LastPush    time.Time `json:"last_push,omitzero"`
+	LastSession time.Time `json:"last_session,omitzero"`
+	Archive     Archive   `json:"archive,omitzero"`
+}
+
+// Archive is how pulling one machine's raw sessions went.
+type Archive struct {
+	Machine     string    `json:"-"`
+	Outcome     string    `json:"outcome"`
+	LastSuccess time.Time `json:"last_success,omitzero"`
+	Warning     string    `json:"warning,omitempty"`
+}
+
+// New gathers a run into a report. The caller adds what it knows, and calls Finish.
+func New(in *phase.Input, name string, filed *filing.Filing) *Report {
+	sources, damage, warnings := in.Entries()
+	r := &Report{
+		Version: version, Time: in.Now.Truncate(time.Second), Machine: in.Hub.Machine.Name, Path: name, DryRun: in.DryRun,
+		Sources:            map[string]phase.Source{path.Base(hub.CorrectionsDir): {}, path.Base(hub.SignalsDir): {}},
+		CorrectionsPerWeek: corrections.PerWeek(in, in.Corrections, weeksCounted),
+		Phases:             slices.Clone(in.Earlier), Created: filed.Created, Held: filed.Held, Warnings: warnings,
+	}
+	maps.Copy(r.Sources, sources)
+	slices.Reverse(r.CorrectionsPerWeek)
+	r.Damaged, r.Damage = sample(damage)
+	for _, outcome := range in.Earlier {
+		r.Sessions, r.Items = append(r.Sessions, outcome.Sessions...), append(r.Items, outcome.Items...)
+		r.Trends, r.HotFiles = append(r.Trends, outcome.Trends...), append(r.HotFiles, outcome.HotFiles...)
+	}
+	r.compare(in.Reports)
+	return r
+}
+
+// sample counts the damage and keeps the first of every file before the second of any.
+func sample(all []records.Damage) (int, []records.Damage) {
+	all = slices.Compact(slices.SortedFunc(slices.Values(all), func(a, b records.Damage) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Cause, b.Cause))
+	}))
+	var firsts, others []records.Damage
+	for i, damage := range all {
+		if i == 0 || all[i-1].File != damage.File {
+			firsts = append(firsts, damage)
+		} else {
+			others = append(others, damage)
+		}
+	}
+	return len(all), append(firsts, others...)[:min(len(all), maxDamage)]
+}
+
+// compare sets each phase against the last run that did it.
+func (r *Report) compare(past []phase.Past) {
+	if len(past) > 0 {
+		r.Previous = past[0].Path
+	}
+	for _, outcome := range r.Phases {
+		if outcome.Status != phase.Done {
+			continue
+		}
+		var before phase.Outcome
+		if i := slices.IndexFunc(past, func(p phase.Past) bool { return p.Phases.Phase(outcome.Phase).Status == phase.Done }); i >= 0 {
+			before = past[i].Phases.Phase(outcome.Phase)
+		}
+		r.New = append(r.New, onlyIn(outcome, before)...)
+		r.Gone = append(r.Gone, onlyIn(before, outcome)...)
+	}
+}
+
+func onlyIn(a, b phase.Outcome) []Change {
+	shared := map[Change]bool{}
+	for _, f := range b.Findings {
+		shared[Change{f.Rule, f.Subject}] = !f.Info
+	}
+	var only []Change
+	for _, f := range a.Findings {
+		if change := (Change{f.Rule, f.Subject}); !f.Info && !shared[change] {
+			only = append(only, change)
+		}
+	}
+	return only
+}
+
+// Finish redacts what did not come from a phase, and makes sure that no list is null in JSON.
+func (r *Report) Finish(redact func(string) string) {
+	for _, notices := range []*[]hint.Notice{&r.Health, &r.Warnings} {
+		*notices = slices.Clone(*notices)
+		for i, notice := range *notices {
+			(*notices)[i] = hint.Notice{Message: redact(notice.Message), Next: redact(notice.Next)}
+		}
+		orEmpty(notices)
+	}
+	for i, damage := range r.Damage {
+		r.Damage[i].File, r.Damage[i].Cause = redact(damage.File), redact(damage.Cause)
+	}
+	for i, machine := range r.Machines {
+		r.Machines[i].Archive.Warning = redact(machine.Archive.Warning)
+	}
+	for i := range r.Phases {
+		orEmpty(&r.Phases[i].Rules)
+		orEmpty(&r.Phases[i].Findings)
+	}
+	for i := range r.Sessions {
+		orEmpty(&r.Sessions[i].Flags)
+	}
+	orEmpty(&r.Created)
+	orEmpty(&r.Held)
+	orEmpty(&r.New)
+	orEmpty(&r.Gone)
+	orEmpty(&r.Sessions)
+	orEmpty(&r.Trends)
+	orEmpty(&r.HotFiles)
+	orEmpty(&r.Items)
+	orEmpty(&r.Damage)
+}
+
+func orEmpty[T any](list *[]T) {
+	if *list == nil {
+		*list = []T{}
+	}
 }

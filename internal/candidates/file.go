@@ -1,0 +1,128 @@
+package candidates
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+)
+
+// maxEntryBytes is far above any real entry. A longer one stays in its file.
+const maxEntryBytes = 16 << 10
+
+// File is a candidates file, taken apart.
+type File struct {
+	Type    Type
+	Entries []Entry
+	// Other is the text that is neither an entry nor the template, to be kept when the file is reset.
+	Other  []Block
+	Damage []records.Damage
+}
+
+// Read takes a type's file apart. It accepts any encoding and line end.
+func Read(t Type, raw []byte) File {
+	file := File{Type: t}
+	var quote quoting
+	for _, block := range Split(text.Clean(raw)) {
+		at := records.Position{File: t.Path(), Line: block.Line}
+		switch {
+		case records.IsConflictMarker([]byte(block.Text)) && (block.Text != "=======" || len(file.Damage) > 0):
+			file.Damage = append(file.Damage, records.Damage{Position: at, Cause: "git conflict marker"})
+		case quote.covers(block.Text):
+			file.Other = append(file.Other, block)
+		case isTemplate(block.Text):
+			// A blank line belongs to the text that it follows.
+			if n := len(file.Other); n > 0 && strings.TrimSpace(block.Text) == "" && file.Other[n-1].end() == block.Line && file.Other[n-1].Text != "" {
+				file.Other = append(file.Other, Block{Line: block.Line})
+			}
+		default:
+			if entry, understood := parse(t, block); understood {
+				file.Entries = append(file.Entries, entry)
+			} else {
+				file.Other = append(file.Other, block)
+			}
+		}
+	}
+	return file
+}
+
+func (b Block) end() int { return b.Line + strings.Count(b.Text, "\n") + 1 }
+
+// Render returns the file as the template, the other text and then the entries.
+func (f File) Render(lastRun time.Time) []byte {
+	var other strings.Builder
+	for _, block := range f.Other {
+		other.WriteString(block.Text + "\n")
+	}
+	parts := []string{f.Type.template(lastRun)}
+	if kept := strings.TrimRight(other.String(), "\n"); kept != "" {
+		parts = append(parts, kept+"\n")
+	}
+	for _, entry := range f.Entries {
+		parts = append(parts, entry.String())
+	}
+	return []byte(strings.Join(parts, "\n"))
+}
+
+// quoting follows code fences and comments, whose bullets are examples rather than entries.
+type quoting struct{ closer string }
+
+func (q *quoting) covers(block string) bool {
+	trimmed := strings.TrimSpace(block)
+	switch {
+	case q.closer != "":
+		if strings.Contains(block, q.closer) {
+			q.closer = ""
+		}
+	case strings.HasPrefix(trimmed, "```") && strings.Count(trimmed, "```") == 1:
+		q.closer = "```"
+	case strings.HasPrefix(trimmed, "<!--") && !strings.Contains(trimmed, "-->"):
+		q.closer = "-->"
+	default:
+		return false
+	}
+	return true
+}
+
+// IsPlaceholder reports whether a name or description is empty, or only stands where one should be.
+func IsPlaceholder(value string) bool {
+	value = strings.ToLower(strings.Trim(value, " .…_*?-—()[]\"'"))
+	if strings.HasPrefix(value, "<") && strings.Index(value, ">") == len(value)-1 {
+		return true
+	}
+	return slices.Contains([]string{
+		"", "null", "nil", "none", "undefined", "unknown", "n/a", "na", "tbd", "tbc", "todo", "xxx",
+		"placeholder", "description", "no description", "description here", "candidate description", "none yet", "no candidates",
+	}, value)
+}
+
+// Append adds entries to a type's file, in place of earlier counts over a window
+// for the same names. Everything else stays as it is.
+func Append(t Type, raw []byte, entries []Entry, now time.Time) []byte {
+	replaced := map[string]bool{}
+	for _, entry := range entries {
+		replaced[entry.Name] = true
+	}
+	decoded, style := text.Decode(raw)
+	var kept strings.Builder
+	skipped := false
+	for _, block := range Split(decoded) {
+		old, understood := parse(t, block)
+		if understood && IsHeading(block.Text) && (old.Days > 0 || old.Rule != "") && replaced[old.Name] || skipped && block.Text == "" {
+			skipped = true
+			continue
+		}
+		skipped = false
+		kept.WriteString(block.Text + "\n")
+	}
+	parts := []string{strings.TrimRight(kept.String(), "\n") + "\n"}
+	if parts[0] == "\n" {
+		parts[0] = t.template(now)
+	}
+	for _, entry := range entries {
+		parts = append(parts, entry.String())
+	}
+	return style.Encode([]byte(strings.Join(parts, "\n")))
+}

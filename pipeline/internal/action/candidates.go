@@ -1,0 +1,227 @@
+// Package action is phase 7: it turns candidates, and corrections that point at the code, into proposals.
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"hubsync/internal/candidates"
+	"hubsync/internal/hint"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/feedback"
+	"hubsync/pipeline/internal/filing"
+	"hubsync/pipeline/internal/ledger"
+	"hubsync/pipeline/internal/phase"
+)
+
+// Number is the phase's.
+const Number = 7
+
+const (
+	ruleCandidate = "candidate"
+	// A candidate under the threshold is forgotten once no entry has named it for this long.
+	expiryDays = 365
+)
+
+// Run moves every entry to the ledger, and proposes the candidates that are over
+// their threshold. One leaves the ledger only when a later run sees its item, so
+// neither the daily cap nor a crash can lose it.
+func Run(ctx context.Context, in *phase.Input, out *phase.Result) error {
+	waiting, err := ledger.Read(in)
+	if err != nil {
+		return err
+	}
+	standings, memory := feedback.Assess(in, waiting), filing.Remember(in)
+	forgetSettled(waiting, memory)
+	entries, err := collect(in, out)
+	if err != nil {
+		return err
+	}
+	nameless, covered := admit(in, entries, waiting, memory)
+
+	var below, expired int
+	for _, candidate := range waiting.Sorted() {
+		switch {
+		case isReady(in, candidate, standings[string(candidate.Type)].Adjustment):
+			out.Add(proposal(candidate))
+		case candidate.LastSeen.Before(in.Days(expiryDays).Start):
+			delete(waiting, candidate.Key())
+			expired++
+		default:
+			below++
+		}
+	}
+	if len(entries) == 0 && len(waiting) == 0 {
+		out.Unavailable(ruleCandidate, "no candidate file has an entry")
+	} else {
+		out.Checked(ruleCandidate, "%s read", text.Count(len(entries), "entry"))
+	}
+	for _, count := range []struct {
+		n     int
+		label string
+	}{{below, "below the threshold"}, {covered, "already filed"}, {nameless, "without a name"}, {expired, "forgotten after a year"}} {
+		if count.n > 0 {
+			out.Note("%s: %d", count.label, count.n)
+		}
+	}
+	codeQuality(ctx, in, out, standings[filing.KindCodeQuality].Adjustment)
+	return waiting.Write(in)
+}
+
+// forgetSettled drops what an item stands for. Only what was seen after an item was finished counts anew.
+func forgetSettled(waiting ledger.Ledger, memory filing.Memory) {
+	for key, candidate := range waiting {
+		if item, found := memory.Item(key); found && !isAfter(item, candidate.FirstSeen) {
+			delete(waiting, key)
+		}
+	}
+}
+
+func isAfter(item phase.Filed, seen time.Time) bool {
+	return item.Finished() && !item.Rejected() && seen.After(filing.Ended(item))
+}
+
+// collect empties the six files, and adds what this run's phases propose.
+func collect(in *phase.Input, out *phase.Result) ([]candidates.Entry, error) {
+	var entries []candidates.Entry
+	for _, t := range candidates.Types() {
+		file, err := readFile(in.Files, t)
+		if err != nil {
+			return nil, err
+		}
+		in.Damaged(file.Damage...)
+		if i := slices.IndexFunc(file.Other, func(block candidates.Block) bool { return block.Entry }); i >= 0 {
+			in.Warn(hint.Notice{
+				Message: fmt.Sprintf("%s has entries that the pipeline does not act on, such as %q; they stay in the file", t.Path(), text.Cut(text.Line(file.Other[i].Text), 60)),
+				Next:    "review them, then reword or delete them",
+			})
+		}
+		if len(file.Entries) > 0 || len(file.Damage) > 0 {
+			entries, file.Entries = append(entries, file.Entries...), nil
+			in.Files.Write(t.Path(), file.Render(in.Now))
+		}
+	}
+	for _, outcome := range in.Earlier {
+		entries = append(entries, outcome.Candidates...)
+	}
+	entries, out.Candidates = append(entries, out.Candidates...), nil
+	return entries, nil
+}
+
+func readFile(files fs.FS, t candidates.Type) (candidates.File, error) {
+	raw, err := fs.ReadFile(files, t.Path())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return candidates.File{}, err
+	}
+	return candidates.Read(t, raw), nil
+}
+
+// admit adds entries to the ledger, and counts those that it could not or need not.
+func admit(in *phase.Input, entries []candidates.Entry, waiting ledger.Ledger, memory filing.Memory) (nameless, covered int) {
+	for _, entry := range entries {
+		entry = redacted(in, entry)
+		// A rolling window still reaches back before the item was finished.
+		item, filed := memory.Item(ledger.Key(entry.Type, entry.Name))
+		switch {
+		case candidates.IsPlaceholder(entry.Name):
+			nameless++
+		case filed && !isAfter(item, in.Days(entry.Days).Start):
+			covered++
+		default:
+			waiting.Add(entry, in.Now)
+		}
+	}
+	return nameless, covered
+}
+
+func redacted(in *phase.Input, entry candidates.Entry) candidates.Entry {
+	for _, field := range []*string{&entry.Name, &entry.Description, &entry.Source, &entry.Action} {
+		*field = in.Redact.Text(text.Line(*field))
+	}
+	entry.Sessions = slices.Clone(entry.Sessions)
+	for i, session := range entry.Sessions {
+		entry.Sessions[i] = in.Redact.Text(session)
+	}
+	return entry
+}
+
+func isReady(in *phase.Input, c *ledger.Candidate, adjustment int) bool {
+	switch {
+	case c.Description != "" && candidates.IsPlaceholder(c.Description):
+		return false
+	case c.Count() > in.Config.CandidateThreshold+adjustment:
+		return true
+	case c.Score > 0:
+		// In hundredths, since 0.7 + 0.1 is not 0.8.
+		return int(100*c.Score+0.5) >= int(100*in.Config.CandidateMinScore+0.5)+10*max(0, adjustment)
+	}
+	return c.Rule != "" && adjustment <= 0
+}
+
+func proposal(c *ledger.Candidate) phase.Finding {
+	summary := fmt.Sprintf("Occurrence count: %d", c.Count())
+	if c.Score > 0 {
+		summary += fmt.Sprintf("; score: %g", c.Score)
+	}
+	if sessions := c.SessionIDs(); len(sessions) > 0 {
+		summary += "; sessions: " + text.List(sessions, 5)
+	}
+	if c.Source != "" {
+		summary += "; source: " + c.Source
+	}
+	description := c.Name
+	if c.Description != "" {
+		description += ": " + c.Description
+	}
+	title := fmt.Sprintf("[%s]: %s", c.Type, c.Name)
+	if full := title + " — auto-actioned from candidates"; utf8.RuneCountInString(full) <= filing.MaxTitle {
+		title = full
+	}
+	return phase.Finding{
+		Rule: ruleCandidate, Subject: c.Name, Group: string(c.Type), Count: c.Count(), Summary: summary,
+		Item: &phase.Proposal{
+			Key: c.Key(), Title: title, Kind: string(c.Type), From: c.Type.Path(),
+			Sections: []phase.Section{
+				{Heading: "Description", Text: description},
+				{Heading: "Suggested action", Text: cmp.Or(c.Action, usualAction(c.Type))},
+			},
+			Acceptance: []string{"Candidate assessed and implemented (or closed as not worth building)"},
+		},
+	}
+}
+
+func usualAction(t candidates.Type) string {
+	return map[candidates.Type]string{
+		candidates.Skill:    "Write a skill for this manual workflow.",
+		candidates.Script:   "Put these recurring commands in a script.",
+		candidates.Hook:     "Add a hook that does this before or after the task.",
+		candidates.MCP:      "Find or write an MCP server that closes this gap in the tools.",
+		candidates.Agent:    "Define an agent type for this sub-task.",
+		candidates.Planning: "Change the planning prompt or stance behind this.",
+	}[t]
+}
+
+// Record writes what other phases proposed to the candidate files, in place of
+// the entries of the same names. There people see them, and phase 7 finds those that came after it.
+func Record(in *phase.Input) error {
+	proposed := map[candidates.Type][]candidates.Entry{}
+	for _, outcome := range in.Earlier {
+		for _, entry := range outcome.Candidates {
+			proposed[entry.Type] = append(proposed[entry.Type], redacted(in, entry))
+		}
+	}
+	for t, entries := range proposed {
+		raw, err := in.Files.ReadFile(t.Path())
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		in.Files.Write(t.Path(), candidates.Append(t, raw, entries, in.Now))
+	}
+	return nil
+}

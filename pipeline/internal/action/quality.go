@@ -1,0 +1,154 @@
+package action
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
+	"hubsync/pipeline/internal/code"
+	"hubsync/pipeline/internal/corrections"
+	"hubsync/pipeline/internal/filing"
+	"hubsync/pipeline/internal/phase"
+)
+
+// codeQuality runs the three rules that read corrections.
+func codeQuality(ctx context.Context, in *phase.Input, out *phase.Result, adjustment int) {
+	untested(ctx, in, out, in.Config.UntestedEdits+adjustment)
+	recent := corrections.In(in.Corrections, in.Days(7*in.Config.RecurringWeeks))
+	if !slices.ContainsFunc(recent, func(c records.Correction) bool { return corrections.Typed(c) || c.ErrorClass != "" }) {
+		out.Unavailable(corrections.RuleLint, "no recent correction has a type")
+		out.Unavailable(corrections.RuleArchitecture, "no recent correction has error text")
+		return
+	}
+	lint(in, out, recent)
+	architecture(in, out, recent)
+}
+
+func untested(ctx context.Context, in *phase.Input, out *phase.Result, threshold int) {
+	week := corrections.Rework(in, in.Week(0))
+	if len(week) == 0 {
+		out.Unavailable(corrections.RuleUntested, "no corrections this week")
+		return
+	}
+	files := corrections.By(week, func(c records.Correction) string {
+		if !strings.HasSuffix(c.Tool, "Edit") || !code.IsSource(c.File) || isScratch(c.File) {
+			return ""
+		}
+		return c.File
+	})
+	out.Checked(corrections.RuleUntested, "%s", text.Count(len(files), "source file"))
+	files = slices.DeleteFunc(files, func(file corrections.Tally) bool { return len(file.Records) < threshold })
+	if len(files) == 0 {
+		return
+	}
+	tested := testedModules(ctx, in)
+	for _, file := range files {
+		if tested[code.Module(file.Key)] {
+			continue
+		}
+		out.Add(phase.Finding{
+			Rule: corrections.RuleUntested, Subject: file.Key, Count: len(file.Records), Evidence: corrections.Examples(file.Records),
+			Summary: fmt.Sprintf("corrected %s this week, and its own test was not touched", text.Count(len(file.Records), "time")),
+			Item: &phase.Proposal{
+				Key: code.TestsKey(file.Key), Title: titleEndingIn("add tests for ", file.Key), Kind: filing.KindCodeQuality,
+				Acceptance: []string{"A test of " + path.Base(file.Key) + " covers what had to be corrected (or the item is rejected, if the file needs none)"},
+			},
+		})
+	}
+}
+
+func isScratch(file string) bool {
+	return toolcall.IsAbsolute(file) && (strings.Contains(file, "/tmp/") || strings.Contains(file, "/Temp/"))
+}
+
+// titleEndingIn drops a long path's leading folders, so that cutting the title does not cost the file's name.
+func titleEndingIn(prefix, file string) string {
+	for shown := file; ; {
+		_, rest, nested := strings.Cut(strings.TrimPrefix(shown, "…/"), "/")
+		if !nested || len([]rune(prefix+shown)) <= filing.MaxTitle {
+			return prefix + shown
+		}
+		shown = "…/" + rest
+	}
+}
+
+// testedModules returns the modules whose test was touched this week. A test
+// that was right the first time leaves no correction, so sessions and commits count too.
+func testedModules(ctx context.Context, in *phase.Input) map[string]bool {
+	tested := map[string]bool{}
+	touch := func(files ...string) {
+		for _, file := range files {
+			if code.IsTest(file) {
+				tested[code.Module(file)] = true
+			}
+		}
+	}
+	week := in.Week(0)
+	for _, c := range corrections.In(in.Corrections, week) {
+		touch(c.File)
+	}
+	if in.Activity != nil {
+		for _, session := range in.Activity.Since(week.Start) {
+			touch(session.Edited...)
+		}
+	}
+	if in.Commit != "" {
+		log, err := in.Git.Log(ctx, git.LogRequest{Revisions: []string{in.Commit}, Since: week.Start, Until: week.End, WithPaths: true})
+		if err != nil && ctx.Err() == nil {
+			in.Warn(hint.Notice{Message: "this week's commits were not searched for tests: " + err.Error()})
+		}
+		for _, commit := range log {
+			touch(commit.Paths...)
+		}
+	}
+	return tested
+}
+
+func everyWeek(in *phase.Input, all []records.Correction) bool {
+	return !slices.Contains(corrections.PerWeek(in, all, in.Config.RecurringWeeks), 0)
+}
+
+func lint(in *phase.Input, out *phase.Result, recent []records.Correction) {
+	out.Checked(corrections.RuleLint, "%s", text.Count(len(recent), "correction"))
+	failures := slices.DeleteFunc(slices.Clone(recent), func(c records.Correction) bool { return c.Type != records.Lint })
+	if !everyWeek(in, failures) {
+		return
+	}
+	where := "lint errors"
+	if kinds := corrections.By(failures, func(c records.Correction) string { return path.Ext(c.File) }); len(kinds) > 0 {
+		where += " in " + kinds[0].Key + " files"
+	}
+	out.Add(recurring(in, corrections.RuleLint, string(records.Lint), failures,
+		"add pre-commit lint hook / fix config for "+where, "The linter runs before each commit or after each edit, or its config is corrected"))
+}
+
+func architecture(in *phase.Input, out *phase.Result, recent []records.Correction) {
+	out.Checked(corrections.RuleArchitecture, "%s", text.Count(len(recent), "correction"))
+	for _, fault := range corrections.By(recent, corrections.Violation) {
+		if len(fault.Records) >= in.Config.ArchitectureCount || everyWeek(in, fault.Records) {
+			out.Add(recurring(in, corrections.RuleArchitecture, fault.Key, fault.Records,
+				"add guardrail hook for "+fault.Key, "A hook or a check stops this before it is committed"))
+		}
+	}
+}
+
+func recurring(in *phase.Input, rule, subject string, found []records.Correction, title, acceptance string) phase.Finding {
+	return phase.Finding{
+		Rule: rule, Subject: subject, Count: len(found), Evidence: corrections.Examples(found),
+		Summary: fmt.Sprintf("%s in the last %s", text.Count(len(found), "correction"), text.Count(in.Config.RecurringWeeks, "week")),
+		Item: &phase.Proposal{
+			Title: title, Priority: phase.Medium, Kind: filing.KindCodeQuality, Acceptance: []string{acceptance},
+			Sections: []phase.Section{
+				{Heading: "Files", List: corrections.Top(corrections.By(found, corrections.File), 5)},
+				{Heading: "Error patterns", List: corrections.Top(corrections.By(found, corrections.Class), 3)},
+			},
+		},
+	}
+}

@@ -1,0 +1,158 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/filing"
+	"hubsync/pipeline/internal/phase"
+)
+
+// quietAfter is how long a source or a machine may be silent before the report points at it.
+const quietAfter = 7 * phase.Day
+
+// top returns up to n problems: the first of every rule before the second of
+// any, so that one talkative rule cannot crowd out the rest.
+func (r *Report) top(n int) []phase.Finding {
+	type ranked struct {
+		phase.Finding
+		rank int
+	}
+	isNew := map[Change]bool{}
+	for _, change := range r.New {
+		isNew[change] = true
+	}
+	var all []ranked
+	seen := map[string]int{}
+	// Later phases build on earlier ones, so theirs are the graver findings.
+	for _, number := range []int{8, 5, 1, 7, 6, 3, 2, 4, 9} {
+		for _, f := range r.Phases.Phase(number).Findings {
+			if f.Info {
+				continue
+			}
+			rank := 2 * seen[f.Rule]
+			if seen[f.Rule]++; !isNew[Change{f.Rule, f.Subject}] && number != 8 && number != 5 {
+				rank++
+			}
+			all = append(all, ranked{f, rank})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b ranked) int { return a.rank - b.rank })
+	var top []phase.Finding
+	for _, f := range all[:min(n, len(all))] {
+		top = append(top, f.Finding)
+	}
+	return top
+}
+
+// heldLines sums up the proposals that were not filed, a line for each reason.
+func (r *Report) heldLines() []string {
+	var lines []string
+	for _, reason := range []string{filing.ReasonUnsaved, filing.ReasonCap, filing.ReasonOpen, filing.ReasonFinished, filing.ReasonRejected} {
+		var titles, ids []string
+		for _, held := range r.Held {
+			if held.Reason == reason && held.Item == "" {
+				titles = append(titles, held.Title)
+			} else if held.Reason == reason {
+				ids = append(ids, held.Item)
+			}
+		}
+		if n := len(titles) + len(ids); n > 0 {
+			lines = append(lines, fmt.Sprintf("%d held back, %s: %s%s", n, reason, text.List(titles, 1), text.List(ids, 5)))
+		}
+	}
+	return lines
+}
+
+// changeLines sums up findings, a line for each rule.
+func changeLines(changes []Change) []string {
+	var rules, lines []string
+	subjects := map[string][]string{}
+	for _, change := range changes {
+		if subjects[change.Rule] == nil {
+			rules = append(rules, change.Rule)
+		}
+		subjects[change.Rule] = append(subjects[change.Rule], text.Cut(change.Subject, 50))
+	}
+	for _, rule := range rules {
+		lines = append(lines, rule+": "+text.List(subjects[rule], 2))
+	}
+	return lines
+}
+
+// age says how long before the report something last happened.
+func (r *Report) age(t time.Time) string {
+	switch since := r.Time.Sub(t); {
+	case t.IsZero():
+		return "never"
+	case since < time.Hour:
+		return "within the hour"
+	case since < 2*phase.Day:
+		return text.Count(int(since/time.Hour), "hour") + " ago"
+	default:
+		return text.Count(int(since/phase.Day), "day") + " ago"
+	}
+}
+
+func (r *Report) isQuiet(times ...time.Time) bool {
+	return !slices.ContainsFunc(times, func(t time.Time) bool { return r.Time.Sub(t) <= quietAfter })
+}
+
+// sourceLine says how much of a source there is, and how fresh it is.
+func (r *Report) sourceLine(source phase.Source) string {
+	if source.Files == 0 {
+		return "none"
+	}
+	line := text.Count(source.Records, "record") + " in " + text.Count(source.Files, "file")
+	if source.Damaged > 0 {
+		line += fmt.Sprintf(", %d damaged", source.Damaged)
+	}
+	if !source.Newest.IsZero() {
+		line += ", newest " + r.age(source.Newest)
+		if r.isQuiet(source.Newest) {
+			line += " (gone quiet)"
+		}
+	}
+	return line
+}
+
+// machineLine says when a machine was last heard from.
+func (r *Report) machineLine(m Machine) string {
+	if m.LastPush.IsZero() && m.LastSession.IsZero() && m.Archive.Outcome == "" {
+		return "no push or session names it"
+	}
+	line := "last push " + r.age(m.LastPush) + ", last session " + r.age(m.LastSession)
+	if r.isQuiet(m.LastPush, m.LastSession) {
+		line += " (gone quiet)"
+	}
+	if m.Archive.Outcome != "" {
+		line += "; archive " + m.Archive.Outcome + ", last success " + r.age(m.Archive.LastSuccess)
+	}
+	if m.Archive.Warning != "" {
+		line += ": " + m.Archive.Warning
+	}
+	return line
+}
+
+// ruleLine says what became of a rule.
+func ruleLine(rule phase.Rule, found []phase.Finding) string {
+	var subjects []string
+	for _, f := range found {
+		subjects = append(subjects, text.Cut(f.Subject, 40))
+	}
+	line := "nothing found"
+	switch {
+	case !rule.Available:
+		return "signal not available: " + rule.Note
+	case len(found) > 0 && found[0].Info:
+		line = text.List(subjects, 3)
+	case len(found) > 0:
+		line = fmt.Sprintf("%d flagged: %s", len(found), text.List(subjects, 2))
+	}
+	if rule.Note != "" {
+		line += " (" + rule.Note + ")"
+	}
+	return line
+}

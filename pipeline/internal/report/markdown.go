@@ -1,0 +1,227 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+// The report is read each morning, so every list is short. The twin has the rest.
+const (
+	maxListed  = 5
+	maxNotices = 10
+	maxLine    = 300
+)
+
+// qualityRules take a line each, whatever they found.
+var qualityRules = [...]string{
+	"context-pollution", "plan-mode-skipped", "agent-loop", "scope-too-large",
+	"ensemble-skipped", "low-consensus", "split-unresolved", "provider-degraded",
+}
+
+// page builds Markdown from plain text.
+type page struct {
+	strings.Builder
+	heading string // waits for the section's first line, so that an empty section is left out
+}
+
+func (p *page) section(heading string) { p.heading = heading }
+
+func (p *page) line(markup, plain string) {
+	if p.heading != "" {
+		fmt.Fprintf(p, "\n## %s\n", p.heading)
+		p.heading = ""
+	}
+	fmt.Fprintf(p, "%s%s\n", markup, escape(plain))
+}
+
+func (p *page) list(lines []string, limit int) {
+	for i, line := range lines {
+		if i == limit && len(lines) > limit+1 {
+			p.line("- ", fmt.Sprintf("and %d more in the JSON twin", len(lines)-limit))
+			return
+		}
+		p.line("- ", line)
+	}
+}
+
+func escape(plain string) string { return text.Markdown(text.Cut(text.Line(plain), maxLine)) }
+
+// Markdown returns the report as its owner reads it.
+func (r *Report) Markdown() string {
+	var p page
+	fmt.Fprintf(&p, "# Learning Report — %s\n\n| Phase | Status | Notes |\n|-------|--------|-------|\n", r.Time.Format("2006-01-02 15:04 -07:00"))
+	for _, outcome := range r.Phases {
+		fmt.Fprintf(&p, "| %d %s | %s | %s |\n", outcome.Phase, outcome.Name, outcome.Status, escape(outcome.Notes))
+	}
+	others := slices.DeleteFunc(slices.Clone(r.Machines), func(m Machine) bool { return m.Name == r.Machine || m.LastPush.IsZero() })
+	fmt.Fprintf(&p, "\nMachine: %[1]s | Sources: %[1]s + %[2]s via git\n", escape(r.Machine), text.Count(len(others), "other machine"))
+
+	r.writeChanges(&p)
+	r.writeFindings(&p)
+	r.writeItems(&p)
+	r.writeSessions(&p)
+	r.writeRules(&p)
+	r.writeFreshness(&p)
+	p.section("Ecosystem health")
+	p.list(noticeLines(r.Health), maxNotices)
+	p.section("Warnings")
+	p.list(noticeLines(r.Warnings), maxNotices)
+	p.list(r.damageLines(), maxListed+1)
+	return p.String()
+}
+
+func (r *Report) writeChanges(p *page) {
+	p.section("New since last night")
+	switch {
+	case r.Previous == "":
+		p.line("", "Everything: there is no earlier report to compare with.")
+	case len(r.New) == 0:
+		p.line("- ", "Nothing new since "+path.Base(r.Previous)+".")
+	default:
+		p.list(changeLines(r.New), maxListed)
+	}
+	if len(r.Gone) > 0 {
+		p.line("- ", "No longer found: "+text.List(changeLines(r.Gone), 2))
+	}
+}
+
+func (r *Report) writeFindings(p *page) {
+	p.section("Top findings")
+	top := r.top(maxListed)
+	if len(top) == 0 {
+		p.line("", "None.")
+	}
+	for _, f := range top {
+		line := f.Subject + ": " + f.Summary
+		if f.Filed != "" {
+			line += " → " + f.Filed
+		}
+		p.line("- **"+escape(f.Rule)+"** ", line)
+		if len(f.Evidence) > 0 {
+			p.line("  - ", f.Evidence[0].String())
+		}
+	}
+}
+
+func (r *Report) writeItems(p *page) {
+	p.section("Work items")
+	if len(r.Created) == 0 {
+		p.line("- ", "None filed.")
+	}
+	for _, item := range r.Created {
+		p.line("- Filed ", item.ID+": "+item.Title)
+	}
+	p.list(r.heldLines(), maxListed)
+	var effects []string
+	for _, item := range slices.Backward(r.Items) {
+		if item.Effect != "" && !strings.HasPrefix(item.Effect, "not measurable") {
+			effects = append(effects, fmt.Sprintf("Finished %s (%s): %s", item.ID, item.Title, item.Effect))
+		}
+	}
+	p.list(effects, maxListed)
+}
+
+func (r *Report) writeSessions(p *page) {
+	if r.Phases.Phase(1).Status != phase.Done {
+		return
+	}
+	p.section("Sessions of the last day")
+	var flagged []string
+	unscored := 0
+	for _, s := range r.Sessions {
+		if s.Checked == 0 {
+			unscored++
+		} else if len(s.Flags) > 0 {
+			flagged = append(flagged, fmt.Sprintf("%s on %s, %s: passed %d of %d rules; %s",
+				s.Session, cmp.Or(s.Machine, "an unnamed machine"), text.Count(s.Calls, "call"), s.Checked-len(s.Flags), s.Checked, strings.Join(s.Flags, ", ")))
+		}
+	}
+	summary := fmt.Sprintf("%s: %d clean, %d flagged", text.Count(len(r.Sessions), "session"), len(r.Sessions)-unscored-len(flagged), len(flagged))
+	if unscored > 0 {
+		summary += fmt.Sprintf(", %d without the signals to score them", unscored)
+	}
+	p.line("", summary+".")
+	p.list(flagged, maxListed)
+}
+
+func (r *Report) writeRules(p *page) {
+	p.section("Rules")
+	var quiet, blind []string
+	for _, outcome := range r.Phases {
+		for _, rule := range outcome.Rules {
+			switch found := r.Phases.Findings(rule.Name); {
+			case len(found) > 0 || slices.Contains(qualityRules[:], rule.Name):
+				p.line("- ", rule.Name+": "+ruleLine(rule, found))
+			case rule.Available:
+				quiet = append(quiet, rule.Name)
+			default:
+				blind = append(blind, rule.Name)
+			}
+		}
+	}
+	// Rule names are ours, and however many there are, none may be cut.
+	if len(quiet) > 0 {
+		p.line("- Nothing found: "+strings.Join(quiet, ", "), "")
+	}
+	if len(blind) > 0 {
+		p.line("- Signal not available: "+strings.Join(blind, ", "), "")
+	}
+}
+
+func (r *Report) writeFreshness(p *page) {
+	p.section("Freshness")
+	var missing []string
+	for _, name := range slices.Sorted(maps.Keys(r.Sources)) {
+		if source := r.Sources[name]; source.Files > 0 {
+			p.line("- ", name+": "+r.sourceLine(source))
+		} else {
+			missing = append(missing, name)
+		}
+	}
+	if len(missing) > 0 {
+		p.line("- ", "No files: "+strings.Join(missing, ", "))
+	}
+	for _, machine := range r.Machines {
+		p.line("- Machine ", machine.Name+": "+r.machineLine(machine))
+	}
+}
+
+func noticeLines(notices []hint.Notice) []string {
+	var lines []string
+	for _, notice := range notices {
+		line := notice.Message
+		if notice.Next != "" {
+			line = text.Cut(line, maxLine*2/3) + ". Next: " + notice.Next
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (r *Report) damageLines() []string {
+	var lines []string
+	for _, notice := range r.DamageNotices() {
+		lines = append(lines, notice.Message)
+	}
+	return lines
+}
+
+// DamageNotices names the first few places where input could not be read, and counts the rest.
+func (r *Report) DamageNotices() []hint.Notice {
+	var notices []hint.Notice
+	for _, damage := range r.Damage[:min(len(r.Damage), maxListed)] {
+		notices = append(notices, hint.Notice{Message: "damaged input at " + damage.String()})
+	}
+	if rest := r.Damaged - len(notices); rest > 0 {
+		notices = append(notices, hint.Notice{Message: fmt.Sprintf("damaged input in %d more places, listed under \"damage\" in the JSON", rest)})
+	}
+	return notices
+}

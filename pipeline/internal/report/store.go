@@ -1,0 +1,149 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"hubsync/internal/change"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+const (
+	nameLayout = "2006-01-02-1504"
+	pastDays   = 90
+)
+
+// FreePath names a report after the clock, with a suffix if any view of the hub has that name.
+func FreePath(now time.Time, views ...fs.FS) string {
+	stem := hub.ReportsDir + "/" + now.Format(nameLayout)
+	for n, name := 2, stem+".md"; ; n++ {
+		if !slices.ContainsFunc(views, func(view fs.FS) bool { return exists(view, name) || exists(view, twinOf(name)) }) {
+			return name
+		}
+		name = fmt.Sprintf("%s-%d.md", stem, n)
+	}
+}
+
+func exists(view fs.FS, name string) bool {
+	_, err := fs.Stat(view, name)
+	return err == nil
+}
+
+func twinOf(markdown string) string { return strings.TrimSuffix(markdown, ".md") + ".json" }
+
+// Files returns the JSON twin and the Markdown form.
+func (r *Report) Files() (files []change.File, err error) {
+	err = phase.Contain(func() error {
+		var twin bytes.Buffer
+		encoder := json.NewEncoder(&twin)
+		encoder.SetIndent("", " ")
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(r); err != nil {
+			return err
+		}
+		files = []change.File{{Path: twinOf(r.Path), Content: twin.Bytes()}, {Path: r.Path, Content: []byte(r.Markdown())}}
+		return nil
+	})
+	return files, err
+}
+
+// stored is a report's file, by what its name says.
+type stored struct {
+	path   string
+	minute time.Time // in the primary's zone, read as UTC
+	suffix int
+}
+
+// list returns the reports with an extension, newest first.
+func list(files fs.FS, extension string) ([]stored, error) {
+	entries, err := fs.ReadDir(files, hub.ReportsDir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var all []stored
+	for _, entry := range entries {
+		stem, ok := strings.CutSuffix(entry.Name(), extension)
+		minute, err := time.Parse(nameLayout, stem[:min(len(stem), len(nameLayout))])
+		if ok && err == nil && !entry.IsDir() {
+			suffix, _ := strconv.Atoi(strings.TrimPrefix(stem[len(nameLayout):], "-"))
+			all = append(all, stored{path.Join(hub.ReportsDir, entry.Name()), minute, suffix})
+		}
+	}
+	slices.SortFunc(all, func(a, b stored) int { return cmp.Or(b.minute.Compare(a.minute), b.suffix-a.suffix) })
+	return all, nil
+}
+
+func read(files fs.FS, name string) (*Report, error) {
+	raw, err := fs.ReadFile(files, name)
+	if err != nil {
+		return nil, err
+	}
+	var r Report
+	err = json.Unmarshal(text.Clean(raw), &r)
+	switch {
+	case r.Version > version:
+		return nil, phase.NewerVersion("the report", r.Version, version)
+	case err != nil:
+		return nil, hint.With(err, "restore the file from git, or delete it")
+	case r.Version == 0:
+		return nil, hint.With(errors.New("not a report of hubsync"), "move the file out of that folder")
+	}
+	r.Path = strings.TrimSuffix(name, ".json") + ".md"
+	r.Finish(func(s string) string { return s })
+	return &r, nil
+}
+
+// LoadPast fills in.Reports.
+func LoadPast(ctx context.Context, in *phase.Input) error {
+	twins, err := list(in.Files, ".json")
+	for _, twin := range twins {
+		// A name is within a day of the time inside, whatever the zone.
+		if twin.minute.Before(in.Days(pastDays+1).Start) || ctx.Err() != nil {
+			break
+		}
+		if r, err := read(in.Files, twin.path); err != nil {
+			in.Damaged(records.Damage{Position: records.Position{File: twin.path}, Cause: err.Error()})
+		} else if in.Days(pastDays).Holds(r.Time) {
+			in.Reports = append(in.Reports, phase.Past{Path: r.Path, Time: r.Time, Phases: r.Phases})
+		}
+	}
+	slices.SortStableFunc(in.Reports, func(a, b phase.Past) int { return b.Time.Compare(a.Time) })
+	return err
+}
+
+// Latest returns the newest report that has a twin, or nil.
+func Latest(files fs.FS) (*Report, error) {
+	twins, err := list(files, ".json")
+	if len(twins) == 0 {
+		return nil, err
+	}
+	r, err := read(files, twins[0].path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", twins[0].path, err)
+	}
+	return r, nil
+}
+
+// LatestText returns the newest Markdown report, or "".
+func LatestText(files fs.FS) (name, markdown string, err error) {
+	reports, err := list(files, ".md")
+	if len(reports) == 0 {
+		return "", "", err
+	}
+	raw, err := fs.ReadFile(files, reports[0].path)
+	return reports[0].path, string(text.Clean(raw)), err
+}

@@ -1,0 +1,104 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"sync"
+
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/change"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/workqueue"
+)
+
+// Learn runs the pipeline on the working tree and, unless it is a dry run, makes
+// its changes there, which leaves none in the result. The caller keeps other runs out.
+func Learn(ctx context.Context, h *hub.Hub, options Options) *Result {
+	tree := &watched{FS: h.WorkingTree()}
+	r := analyse(ctx, h, change.Snapshot{FS: tree}, options, steps())
+	if options.DryRun {
+		r.file(true)
+		return r.result()
+	}
+	if r.filing.Pending() {
+		if unlock, err := workqueue.Lock(ctx, h); err != nil {
+			r.holdBack(err)
+		} else {
+			defer unlock()
+			r.file(true)
+		}
+	}
+	if err := r.apply(tree); err != nil {
+		r.err = errors.Join(r.err, hint.With(fmt.Errorf("save the results: %w", err), "correct that and run the command again; nothing is filed twice"))
+		r.in.Warn(hint.NoticeOf(r.err))
+	}
+	rep := r.report()
+	if err := (change.Set{Files: filesOf(rep)}).Apply(h.Root); err != nil {
+		unwritten(rep, err)
+	}
+	return &Result{Report: rep, Err: r.err, run: r}
+}
+
+// apply makes the edits, and stops at the first that fails.
+func (r *run) apply(tree *watched) error {
+	saved := 0
+	for _, file := range r.edits() {
+		if err := r.replace(tree, file); err != nil {
+			r.filing.Keep(saved)
+			return err
+		}
+		if saved < len(r.filing.Created) && r.filing.Created[saved].Path == file.Path {
+			saved++
+		}
+	}
+	return nil
+}
+
+// replace leaves a file alone if a session or a person changed it during the run. The next run makes the edit.
+func (r *run) replace(tree *watched, file change.File) error {
+	target := r.in.Hub.Path(file.Path)
+	info, err := os.Lstat(target)
+	if file.Remove || err != nil || !info.Mode().IsRegular() {
+		return change.Set{Files: []change.File{file}}.Apply(r.in.Hub.Root)
+	}
+	// Flushing takes a while, so the comparison comes after it.
+	staged, err := atomicfile.Stage(target, file.Content, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	if tree.changed(file.Path) {
+		r.in.Warn(hint.Notice{Message: file.Path + " changed during the run, and was left as it is"})
+		return os.Remove(staged)
+	}
+	return atomicfile.Rename(staged, target)
+}
+
+// watched remembers the files that a phase may edit as they were first read.
+type watched struct {
+	fs.FS
+	read sync.Map
+}
+
+func (w *watched) ReadFile(name string) ([]byte, error) {
+	content, err := fs.ReadFile(w.FS, name)
+	if path.Ext(name) != ".jsonl" && !hub.Within(name, hub.QueueDir, hub.ReportsDir) {
+		w.read.LoadOrStore(name, bytes.Clone(content))
+	}
+	return content, err
+}
+
+func (w *watched) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(w.FS, name) }
+
+func (w *watched) Stat(name string) (fs.FileInfo, error) { return fs.Stat(w.FS, name) }
+
+func (w *watched) changed(name string) bool {
+	before, seen := w.read.Load(name)
+	now, _ := fs.ReadFile(w.FS, name)
+	return seen && !bytes.Equal(before.([]byte), now)
+}
