@@ -1,0 +1,169 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sync"
+
+	"github.com/pkg/sftp"
+
+	"hubsync/internal/hint"
+	"hubsync/machines"
+)
+
+const (
+	// A channel has at most channelWindow in flight, which caps its speed on a
+	// slow round trip. sshd allows ten channels by default.
+	channelWindow = 2 << 20
+	maxChannels   = 4
+	manyFiles     = 200
+)
+
+// Remote is a machine's files over SFTP.
+type Remote struct {
+	conn   *machines.Conn
+	hasher func() *hasher
+
+	mu      sync.Mutex
+	clients []*sftp.Client
+	turn    int
+}
+
+// OverSFTP starts SFTP on a connection. Closing the Remote closes the connection.
+func OverSFTP(conn *machines.Conn) (*Remote, error) {
+	r := &Remote{conn: conn}
+	r.hasher = sync.OnceValue(r.startHasher)
+	if err := r.addClient(); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Remote) addClient() error {
+	channel, err := r.conn.SFTP()
+	if err != nil {
+		return err
+	}
+	var client *sftp.Client
+	err = r.conn.Await(func() (err error) {
+		// The packet size stays at the default: a larger one is not safe on every server.
+		client, err = sftp.NewClientPipe(channel, channel)
+		return err
+	})
+	if err != nil {
+		return explainStart(err, channel)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.clients = append(r.clients, client)
+	return nil
+}
+
+func explainStart(err error, channel *machines.Channel) error {
+	if hint.Next(err) != "" {
+		return err
+	}
+	if ended := channel.Wait(); hint.Next(ended) != "" && channel.Stderr() != "" {
+		return ended // the system's ssh could not connect
+	} else if exit, ok := errors.AsType[*machines.ExitError](ended); ok && exit.Stderr != "" {
+		err = exit
+	}
+	return hint.With(fmt.Errorf("start SFTP: %w", err),
+		"check that `sftp` works to that machine: its sshd needs `Subsystem sftp`, and the shell's start-up files must print nothing")
+}
+
+// Expect implements Source.
+func (r *Remote) Expect(files int, bytes int64) {
+	if !r.conn.Direct() || files < 2 || files < manyFiles && bytes < channelWindow {
+		return
+	}
+	var opening sync.WaitGroup
+	for range maxChannels - 1 {
+		// A server that allows fewer channels is only slower.
+		opening.Go(func() { _ = r.addClient() })
+	}
+	opening.Wait()
+}
+
+func (r *Remote) client() *sftp.Client {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.turn++
+	return r.clients[r.turn%len(r.clients)]
+}
+
+// ask makes a request under the idle timeout, and tells a server's refusal from a failed connection.
+func (r *Remote) ask(request func() error) error {
+	err := r.conn.Await(request)
+	status, refused := errors.AsType[*sftp.StatusError](err)
+	switch {
+	case err == nil || errors.Is(err, io.EOF):
+		return err
+	case refused:
+		return Unreadable{fmt.Errorf("the server could not read it, perhaps because it is locked (%w)", status)}
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission):
+		return unreadable(err)
+	}
+	return OutOfReach{hint.With(err, "check the machine and the network; the next run resumes the copy")}
+}
+
+// ReadDir implements Source.
+func (r *Remote) ReadDir(dir string) (entries []fs.FileInfo, err error) {
+	err = r.ask(func() (err error) {
+		entries, err = r.client().ReadDir(dir)
+		return err
+	})
+	return entries, err
+}
+
+// Open implements Source.
+func (r *Remote) Open(path string) (File, error) {
+	file := remoteFile{remote: r}
+	err := r.ask(func() (err error) {
+		file.file, err = r.client().Open(path)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// Close implements Source.
+func (r *Remote) Close() { r.conn.Close() }
+
+type remoteFile struct {
+	remote *Remote
+	file   *sftp.File
+}
+
+func (f remoteFile) ReadAt(buffer []byte, offset int64) (total int, err error) {
+	// pkg/sftp takes any short reply for the end of the file. Only an empty one is.
+	for {
+		var n int
+		err = f.remote.ask(func() (err error) {
+			n, err = f.file.ReadAt(buffer[total:], offset+int64(total))
+			return err
+		})
+		if total += n; n == 0 || !errors.Is(err, io.EOF) {
+			return total, err
+		}
+	}
+}
+
+func (f remoteFile) Stat() (info fs.FileInfo, err error) {
+	err = f.remote.ask(func() (err error) {
+		info, err = f.file.Stat()
+		return err
+	})
+	return info, err
+}
+
+// Close does not spend a round trip on the answer, which cannot matter for a file that was only read.
+func (f remoteFile) Close() error {
+	go f.file.Close()
+	return nil
+}

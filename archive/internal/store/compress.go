@@ -1,0 +1,72 @@
+package store
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"hubsync/internal/atomicfile"
+)
+
+// Compressible reports whether a file is stored plain, and its compressed name is free.
+func (s *Store) Compressible(name string) bool {
+	file, ok := s.locate(name)
+	return ok && !file.gzipped && !strings.HasSuffix(name, gzSuffix) && !s.index.has(name+gzSuffix)
+}
+
+// Compress replaces a file with NAME.gz, and returns the size of that. It
+// checks the file against its hash first, and the result again afterwards.
+func (s *Store) Compress(name string) (int64, error) {
+	plain, ok := s.locate(name)
+	if !ok {
+		return 0, ErrMissing
+	}
+	if err := s.makeFolder("."); err != nil {
+		return 0, err
+	}
+	packed := stored{path: s.partialPath(name, "compress"), gzipped: true}
+	defer os.Remove(packed.path)
+	err := s.pack(name, plain, packed.path)
+	if err == nil {
+		packed.FileInfo, err = os.Stat(packed.path)
+	}
+	if err == nil {
+		err = s.verify(name, packed)
+	}
+	if err == nil {
+		err = s.install(name, packed)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return packed.Size(), os.Remove(plain.path)
+}
+
+func (s *Store) pack(name string, plain stored, to string) error {
+	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+	if err != nil {
+		return err
+	}
+	entry, _ := s.index.get(name)
+	packer := gzip.NewWriter(file)
+	packer.ModTime = time.Unix(entry.ModTime, 0)
+	return cmp.Or(s.verify(name, plain, packer), packer.Close(), file.Sync(), file.Close(), setModTime(to, entry.ModTime))
+}
+
+// install moves the compressed file into place. A NAME.gz that is there
+// already, from `gzip -k` or an interrupted run, is kept if it differs.
+func (s *Store) install(name string, packed stored) error {
+	target := s.path(name + gzSuffix)
+	if info, err := os.Lstat(target); err == nil {
+		earlier := stored{FileInfo: info, path: target, gzipped: true}
+		if !info.Mode().IsRegular() || s.verify(name, earlier) != nil {
+			if err := s.clear(target); err != nil {
+				return err
+			}
+		}
+	}
+	return atomicfile.Rename(packed.path, target)
+}

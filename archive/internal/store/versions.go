@@ -1,0 +1,93 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"hubsync/internal/atomicfile"
+)
+
+// longestBase leaves room in a 255-byte file name for a version number and .gz.
+const longestBase = 240
+
+// versionName returns the first free name of the form NAME.~N~, as `cp --backup=numbered` spells it.
+func (s *Store) versionName(name string) string {
+	if dir, base := path.Split(name); len(base) > longestBase {
+		name = dir + strings.ToValidUTF8(base[:longestBase], "")
+	}
+	for n := 1; ; n++ {
+		version := fmt.Sprintf("%s.~%d~", name, n)
+		if !exists(s.path(version)) && !exists(s.path(version+gzSuffix)) && !s.index.has(version) {
+			return version
+		}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// keepAside turns the archived file into an earlier version.
+func (s *Store) keepAside(name string, file stored) error {
+	return s.move(file, name, s.versionName(name))
+}
+
+// clear turns whatever lies at path into an earlier version. A source can
+// replace a file with a folder of the same name, or a folder with a file.
+func (s *Store) clear(path string) error {
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	name := s.nameOf(path)
+	if !info.IsDir() {
+		return s.keepAside(name, stored{FileInfo: info, path: path})
+	}
+	version := s.versionName(name)
+	if err := atomicfile.Rename(path, s.path(version)); err != nil {
+		return err
+	}
+	for _, inside := range s.index.names() {
+		if rest, ok := strings.CutPrefix(inside, name+"/"); ok {
+			entry, _ := s.index.get(inside)
+			if err := errors.Join(s.index.set(version+"/"+rest, entry), s.index.forget(inside)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// makeFolder creates a folder and its parents. It never goes through a symlink below the machine's folder.
+func (s *Store) makeFolder(name string) error {
+	s.foldersMu.Lock()
+	defer s.foldersMu.Unlock()
+	return s.makeFolderLocked(name)
+}
+
+func (s *Store) makeFolderLocked(name string) (err error) {
+	if s.folders[name] {
+		return nil
+	}
+	defer func() { s.folders[name] = err == nil }()
+	if name == "." {
+		return errors.Join(os.MkdirAll(s.dir, dirMode), os.MkdirAll(s.partials, dirMode))
+	}
+	if err := s.makeFolderLocked(path.Dir(name)); err != nil {
+		return err
+	}
+	if info, err := os.Lstat(s.path(name)); err == nil && info.IsDir() {
+		return nil
+	}
+	if err := s.clear(s.path(name)); err != nil {
+		return err
+	}
+	return os.Mkdir(s.path(name), dirMode)
+}

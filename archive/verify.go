@@ -1,0 +1,136 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"hubsync/archive/internal/source"
+	"hubsync/archive/internal/store"
+	"hubsync/internal/hub"
+)
+
+// VerifyOptions adjusts a Verify. The zero value checks everything, without the network.
+type VerifyOptions struct {
+	Machines []string
+	Repair   bool // fetch damaged and missing files again
+	Accept   bool // take what stays damaged or missing as it is, so that it is not reported again
+}
+
+// VerifyResult is what a Verify found.
+type VerifyResult struct {
+	Files    int      `json:"files"` // compared with their hashes
+	Bytes    int64    `json:"bytes"`
+	Adopted  int      `json:"adopted"` // had no hash, and have one now
+	Problems []Damage `json:"problems"`
+}
+
+// Damage is an archived file that is not as it was copied.
+type Damage struct {
+	Machine string `json:"machine"`
+	FileProblem
+	Repaired    bool   `json:"repaired"`
+	RepairError string `json:"repair_error,omitempty"`
+	Accepted    bool   `json:"accepted"`
+}
+
+// Verify reads every archived file and compares it with the hash taken when it was copied.
+func Verify(ctx context.Context, h *hub.Hub, options VerifyOptions) (VerifyResult, error) {
+	result := VerifyResult{Problems: []Damage{}}
+	err := eachStore(ctx, h, options.Machines, false, func(machine string, s *store.Store) error {
+		problems := result.inspect(ctx, machine, s)
+		if options.Repair && len(problems) > 0 {
+			repair(ctx, h, s, problems)
+		}
+		for i, problem := range problems {
+			if problems[i].Accepted = options.Accept && !problem.Repaired && ctx.Err() == nil; problems[i].Accepted {
+				if err := s.Forget(problem.Path); err != nil {
+					return cannotWrite(err)
+				}
+			}
+		}
+		result.Problems = append(result.Problems, problems...)
+		adopted, err := s.AdoptStrays(ctx)
+		result.Adopted += adopted
+		return cmp.Or(ctx.Err(), cannotWrite(err))
+	})
+	return result, err
+}
+
+func (r *VerifyResult) inspect(ctx context.Context, machine string, s *store.Store) (problems []Damage) {
+	var mu sync.Mutex
+	forEach(ctx, s.Names(), runtime.GOMAXPROCS(0), func(name string) {
+		entry, _ := s.Entry(name)
+		err := s.Verify(name)
+		mu.Lock()
+		defer mu.Unlock()
+		r.Files, r.Bytes = r.Files+1, r.Bytes+entry.Size
+		if err != nil {
+			problems = append(problems, Damage{Machine: machine, FileProblem: FileProblem{name, err.Error()}})
+		}
+	})
+	slices.SortFunc(problems, func(a, b Damage) int { return strings.Compare(a.Path, b.Path) })
+	return problems
+}
+
+var errGone = errors.New("the source no longer has this content")
+
+// repair fetches one machine's damaged files again, and notes in each how that went.
+func repair(ctx context.Context, h *hub.Hub, s *store.Store, problems []Damage) {
+	machine, registered := h.Config.Lookup(problems[0].Machine)
+	m := hostOf(h, machine)
+	var src source.Source
+	unreachable := errors.New("the machine is not in the registry")
+	if registered {
+		if src, unreachable = m.connect(ctx); unreachable == nil {
+			defer src.Close()
+		}
+	}
+	buffers := newBuffers()
+	for i := range problems {
+		problem, err := &problems[i], unreachable
+		if err == nil {
+			t := transfer{host: &m, source: src, store: s, buffers: buffers, meter: &meter{}, file: source.Listed{Path: problem.Path}}
+			err = t.restore(ctx)
+		}
+		if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
+			err = errGone
+		}
+		if problem.Repaired = err == nil; err != nil {
+			problem.RepairError = err.Error()
+		}
+	}
+}
+
+// restore replaces the archived file only with the very content that its entry describes.
+func (t *transfer) restore(ctx context.Context) error {
+	entry, _ := t.store.Entry(t.file.Path)
+	path, configured := t.host.sourcePath(t.file.Path)
+	if !configured {
+		return errGone
+	}
+	file, err := t.source.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	partial, err := t.store.Begin(t.file.Path, "repair")
+	if err != nil {
+		return err
+	}
+	t.file.Size = entry.Size
+	if err = partial.Restart(); err == nil {
+		err = t.fetch(ctx, file, partial)
+	}
+	if err != nil || partial.Hash() != entry.Hash {
+		return cmp.Or(err, errGone, partial.Discard())
+	}
+	_, err = partial.Commit(entry.ModTime, entry.Fresh)
+	return err
+}

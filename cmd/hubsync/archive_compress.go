@@ -1,0 +1,75 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hubsync/archive"
+	"hubsync/internal/hint"
+	"hubsync/internal/text"
+)
+
+func newArchiveCompressCommand(app *app) *cobra.Command {
+	var options archive.CompressOptions
+	var olderThan string
+	cmd := &cobra.Command{
+		Use:     "compress [MACHINE]...",
+		Short:   "Gzip archived files that have not changed for a long time",
+		Example: "  hubsync archive compress --older-than 180d\n  hubsync archive compress beta --dry-run",
+		Args:    cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, machines []string) (err error) {
+			if options.OlderThan, err = parseAge(olderThan); err != nil {
+				return usageError{err}
+			}
+			h, err := app.openHub()
+			if err != nil {
+				return err
+			}
+			options.Machines = machines
+			result, err := archive.Compress(cmd.Context(), h, options)
+			if err != nil {
+				return archiveError(err)
+			}
+			return app.showCompress(result, olderThan)
+		},
+	}
+	cmd.Flags().StringVar(&olderThan, "older-than", "90d", "compress files last changed more than `AGE` ago, such as 36h, 30d, 12w or 1y")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be compressed, and change nothing")
+	return cmd
+}
+
+// parseAge reads a number with a unit. A bare number is days. Minutes need their seconds, since 6m may mean months.
+func parseAge(age string) (time.Duration, error) {
+	const day, longest = 24 * time.Hour, 200 * 365 * 24 * time.Hour
+	spelled := strings.ToLower(strings.TrimSpace(age))
+	number := strings.TrimRight(spelled, "dwy")
+	unit := map[string]time.Duration{"": day, "d": day, "w": 7 * day, "y": 365 * day}[spelled[len(number):]]
+	if n, err := strconv.ParseFloat(number, 64); err == nil && unit > 0 && n >= 0 {
+		return time.Duration(min(n*float64(unit), float64(longest))), nil
+	}
+	if duration, err := time.ParseDuration(spelled); err == nil && duration >= 0 && !strings.HasSuffix(spelled, "m") {
+		return duration, nil
+	}
+	return 0, hint.With(fmt.Errorf("--older-than is %q, which is not an age", age), "write it like 36h, 30d, 12w or 1y")
+}
+
+func (a *app) showCompress(result archive.CompressResult, age string) error {
+	err := a.print(result, func(s screen) {
+		files := text.Count(result.Files, "file") + " older than " + age
+		if result.DryRun {
+			s.line("would compress %s (%s)", files, text.Bytes(result.BytesBefore))
+		} else {
+			s.line("compressed %s, from %s to %s", files, text.Bytes(result.BytesBefore), text.Bytes(result.BytesAfter))
+		}
+	})
+	if err != nil || len(result.FailedFiles) == 0 {
+		return err
+	}
+	showFileProblems(newScreen(a.stderr), "did not compress", result.FailedFiles)
+	a.progress("  next: run `hubsync archive verify --repair`, then compress again")
+	return errPartial
+}
