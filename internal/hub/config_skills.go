@@ -1,6 +1,9 @@
 package hub
 
-import "cmp"
+import (
+	"cmp"
+	"errors"
+)
 
 // Skills maps subagents to the skills they must receive.
 type Skills struct {
@@ -18,6 +21,9 @@ func defaultSkills() Skills {
 }
 
 func (s Skills) validate() error {
+	if templates, output := CleanPath(s.Templates), CleanPath(s.Output); Within(templates, output) || Within(output, templates) {
+		return errors.New("skills.templates and skills.output must be separate folders, or baking would overwrite the templates")
+	}
 	return cmp.Or(checkInsideHub("skills.templates", s.Templates), checkInsideHub("skills.output", s.Output),
 		checkInsideHub("skills.output with skills.prefix", s.Output+"/"+s.Prefix+"x"))
 }

@@ -60,8 +60,10 @@ type Turn struct {
 	Audit        []string       `json:"audit,omitempty"`
 	Provenance   []string       `json:"provenance,omitempty"`
 
-	// Steps are the calls in order. A long turn keeps only some; the fields above count all.
+	// Steps are the calls in order.
 	Steps []Repeat `json:"steps,omitempty"`
+	// Partial marks a long turn, whose lists keep only some. Its counts are complete.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Repeat is a step that was made once or several times in a row.

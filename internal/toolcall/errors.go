@@ -79,4 +79,9 @@ func IsArchitectural(class string) bool {
 	return slices.Contains([]string{circularImport, godObject, hardcodedLiteral}, class)
 }
 
+// IsRefusal reports whether an error class means that the call was stopped, and says nothing about the code.
+func IsRefusal(class string) bool {
+	return class == Interrupted || class == Rejected || class == Blocked
+}
+
 func isStyleClass(class string) bool { return class == unusedCode || class == formatting }

@@ -17,6 +17,10 @@ import (
 // Set gives the key at path the value, adding whatever is missing on the way.
 // The file keeps its encoding and line ends. Of a repeated key, the last is set.
 func Set(raw []byte, path []string, value any) ([]byte, error) {
+	// Encoding a node would drop its comments.
+	if node, isNode := value.(*yaml.Node); isNode {
+		return edit(raw, path, node)
+	}
 	var node yaml.Node
 	if err := node.Encode(value); err != nil {
 		return nil, err

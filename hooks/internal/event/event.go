@@ -1,0 +1,130 @@
+// Package event reads what Claude Code writes to a hook's stdin.
+package event
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The events that hubsync acts on.
+const (
+	SessionStart    = "SessionStart"
+	PromptSubmit    = "UserPromptSubmit"
+	PromptExpansion = "UserPromptExpansion"
+	PreToolUse      = "PreToolUse"
+	PostToolUse     = "PostToolUse"
+	ToolFailure     = "PostToolUseFailure"
+	ToolBatch       = "PostToolBatch"
+	Stop            = "Stop"
+	SessionEnd      = "SessionEnd"
+)
+
+const (
+	maxBytes   = 256 << 20
+	maxIDBytes = 128
+	maxSilence = 2 * time.Second
+	maxWait    = 15 * time.Second
+)
+
+// Event is one payload. A field that it lacks, or has in another shape, is zero.
+type Event struct {
+	Name      string
+	SessionID string
+	AgentID   string // set inside a subagent
+	Cwd       string
+	PlanMode  bool
+
+	Source  string // why a session starts
+	Prompt  string
+	Command string // a typed command or skill
+	Call    Call
+	Batch   []Call
+}
+
+// Call is one use of a tool.
+type Call struct {
+	ID          string
+	Tool        string
+	Input       gjson.Result
+	Response    gjson.Result
+	Error       string
+	Interrupted bool
+}
+
+// StartsSubagent reports whether the event asks leave to call the subagent tool, under either of its names.
+func (e Event) StartsSubagent() bool {
+	return e.Name == PreToolUse && (e.Call.Tool == "Agent" || e.Call.Tool == "Task")
+}
+
+// Read returns the event as soon as it is whole, whether or not stdin closes, and gives up on a silent stdin.
+func Read(stdin io.Reader) (Event, error) {
+	silence := time.NewTimer(maxWait)
+	defer silence.Stop()
+	var payload json.RawMessage
+	done := make(chan error, 1)
+	go func() {
+		// PowerShell puts a byte order mark on what it pipes.
+		decoded := transform.NewReader(watched{io.LimitReader(stdin, maxBytes), silence}, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+		done <- json.NewDecoder(decoded).Decode(&payload)
+	}()
+	select {
+	case err := <-done:
+		if err != nil {
+			return Event{}, fmt.Errorf("stdin is not one JSON event of at most %d MB: %w", maxBytes>>20, err)
+		}
+		return parse(gjson.ParseBytes(payload)), nil
+	case <-silence.C:
+	case <-time.After(maxWait):
+	}
+	return Event{}, errors.New("no whole event arrived on stdin")
+}
+
+// watched runs the timer while a read waits, and only then.
+type watched struct {
+	io.Reader
+	silence *time.Timer
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	w.silence.Reset(maxSilence)
+	defer w.silence.Stop()
+	return w.Reader.Read(p)
+}
+
+// fields are an object's members, found in one pass because one of them may be a whole file.
+type fields map[string]gjson.Result
+
+func parse(payload gjson.Result) Event {
+	f := fields(payload.Map())
+	e := Event{
+		Name: f["hook_event_name"].Str, SessionID: cmp.Or(f.id("session_id"), "unknown"), AgentID: f.id("agent_id"),
+		Cwd: f["cwd"].Str, PlanMode: f["permission_mode"].Str == "plan",
+		Source: f["source"].Str, Prompt: f["prompt"].Str, Command: f["command_name"].Str, Call: f.call(),
+	}
+	for _, call := range f["tool_calls"].Array() {
+		e.Batch = append(e.Batch, fields(call.Map()).call())
+	}
+	return e
+}
+
+func (f fields) call() Call {
+	return Call{
+		ID: f.id("tool_use_id"), Tool: f["tool_name"].Str, Input: f["tool_input"], Response: f["tool_response"],
+		Error: f["error"].Str, Interrupted: f["is_interrupt"].Bool(),
+	}
+}
+
+func (f fields) id(key string) string {
+	id := f[key].Str
+	return strings.ToValidUTF8(id[:min(len(id), maxIDBytes)], "")
+}

@@ -1,0 +1,134 @@
+package lessons
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"hubsync/hooks/internal/journal"
+	"hubsync/hooks/internal/skills"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+)
+
+// Entry is an offer, a tip or a deep-dive.
+type Entry struct {
+	Flag    string `json:"flag"`
+	Kind    string `json:"kind"`
+	Title   string `json:"title"` // of a tip, its text
+	Skill   string `json:"skill,omitempty"`
+	Done    bool   `json:"done"`              // its flag is set
+	Problem string `json:"problem,omitempty"` // why its file cannot be taught
+}
+
+func catalog(config hub.Lessons) []Entry {
+	entries := []Entry{}
+	for _, offer := range config.Offers {
+		entries = append(entries, Entry{Flag: offer.Flag, Kind: "offer", Title: offer.Title, Skill: offer.Skill})
+	}
+	for _, lesson := range config.DeepDives {
+		entries = append(entries, Entry{Flag: lesson.Flag, Kind: "deep-dive", Title: lesson.Title, Skill: lesson.Skill})
+	}
+	for _, tip := range config.Tips {
+		entries = append(entries, Entry{Flag: tip.Flag, Kind: "tip", Title: tip.Text})
+	}
+	return entries
+}
+
+// List returns every lesson and tip with its state.
+func List(h *hub.Hub) ([]Entry, error) {
+	_, state, err := readFlags(h)
+	entries := catalog(h.Config.Lessons)
+	for i, entry := range entries {
+		entries[i].Done = state.IsSet(entry.Flag)
+		if _, err := entry.content(h); err != nil {
+			entries[i].Problem = err.Error()
+		}
+	}
+	return entries, err
+}
+
+// Check returns what keeps offers and tips from working. A deep-dive is in nobody's way until it is asked for.
+func Check(h *hub.Hub) (problems []hint.Notice) {
+	if _, _, err := readFlags(h); err != nil {
+		problems = append(problems, hint.NoticeOf(err))
+	}
+	for _, offer := range h.Config.Lessons.Offers {
+		if _, err := load(h, offer.Lesson); err != nil {
+			problems = append(problems, hint.NoticeOf(err))
+		}
+	}
+	return problems
+}
+
+// Take gives teach the lesson's file as it is, and sets its flag once teach has succeeded.
+func Take(ctx context.Context, h *hub.Hub, flag string, teach func(Entry, []byte) error) error {
+	entry, err := find(h, flag)
+	if err != nil {
+		return err
+	}
+	content, err := entry.content(h)
+	if err == nil {
+		_, _, err = readFlags(h)
+	}
+	if err != nil {
+		return err
+	}
+	entry.Done = true
+	if err := teach(entry, content); err != nil {
+		return err
+	}
+	return store(ctx, h, entry, "lesson-taken")
+}
+
+// Mark sets or clears a flag without teaching anything.
+func Mark(ctx context.Context, h *hub.Hub, flag string, done bool) (Entry, error) {
+	entry, err := find(h, flag)
+	if err != nil {
+		return Entry{}, err
+	}
+	if entry.Done = done; done {
+		return entry, store(ctx, h, entry, "lesson-skipped")
+	}
+	return entry, store(ctx, h, entry, "lesson-reset")
+}
+
+func store(ctx context.Context, h *hub.Hub, entry Entry, logAs string) error {
+	if _, err := setFlag(ctx, h, entry.Flag, entry.Done); err != nil {
+		return err
+	}
+	return journal.Log(h, journal.Entry{Event: logAs, Flag: entry.Flag})
+}
+
+// find forgives case, dashes for underscores, and a warning's flag without its section.
+func find(h *hub.Hub, flag string) (Entry, error) {
+	loose := func(flag string) string {
+		return strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(flag), "-", "_"), hub.WarningSection+".")
+	}
+	var found *Entry
+	for _, entry := range catalog(h.Config.Lessons) {
+		if entry.Flag == flag || found == nil && loose(entry.Flag) == loose(flag) {
+			found = &entry
+		}
+	}
+	if found == nil {
+		return Entry{}, hint.With(fmt.Errorf("no lesson or tip has the flag %q", text.Cut(flag, 80)), "see `hubsync lesson list`")
+	}
+	return *found, nil
+}
+
+func (e Entry) content(h *hub.Hub) ([]byte, error) {
+	if e.Skill == "" {
+		return []byte(strings.TrimSpace(e.Title) + "\n"), nil
+	}
+	return load(h, hub.Lesson{Flag: e.Flag, Skill: e.Skill})
+}
+
+func load(h *hub.Hub, lesson hub.Lesson) ([]byte, error) {
+	skill, err := skills.Load(h, ".", lesson.Skill)
+	if err != nil {
+		return nil, fmt.Errorf("lesson %s: %w", lesson.Flag, err)
+	}
+	return skill.Raw, nil
+}

@@ -1,0 +1,101 @@
+package lessons
+
+import (
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tidwall/gjson"
+
+	"hubsync/hooks/internal/event"
+	"hubsync/internal/hub"
+	"hubsync/internal/toolcall"
+)
+
+// action is what a trigger is tested against.
+type action struct {
+	hub   *hub.Hub
+	tools []string
+	file  string
+	skill string // loaded by name, so that its file is unknown
+	input gjson.Result
+}
+
+// actionOf treats a skill that the Skill tool or a typed command loads as a Read of its SKILL.md.
+func actionOf(h *hub.Hub, at toolcall.Place, e event.Event) action {
+	name := toolcall.SkillName(e.Command)
+	if e.Name == event.PostToolUse {
+		step := toolcall.Describe(at, e.Call.Tool, e.Call.Input, "")
+		if step.Tool != "Skill" {
+			return action{hub: h, tools: []string{step.Tool}, file: step.File, input: e.Call.Input}
+		}
+		name = step.Skill
+	}
+	// A plugin's skill is called PLUGIN:NAME.
+	name = name[strings.LastIndex(name, ":")+1:]
+	a := action{hub: h, tools: []string{"Read", "Skill"}, skill: name, file: path.Join(hub.SkillsDir, name, "SKILL.md")}
+	if _, err := os.Stat(h.Path(a.file)); err != nil && e.Name == event.PromptExpansion {
+		a.file = "" // it may be a plain command
+	}
+	return a
+}
+
+// fires tests the cheap conditions first. The config's patterns were checked when it was loaded.
+func (a action) fires(t hub.Trigger) bool {
+	switch {
+	case len(t.Tools)+len(t.Paths) == 0 && t.PathMatches == "":
+		return false
+	case len(t.Tools) > 0 && !slices.ContainsFunc(t.Tools, a.usesTool):
+		return false
+	case len(t.Paths) > 0 && !slices.ContainsFunc(t.Paths, a.touches):
+		return false
+	case t.PathMatches != "" && !regexp.MustCompile(t.PathMatches).MatchString(a.file):
+		return false
+	}
+	before, after := toolcall.Edited(a.input)
+	return (t.Replaces == "" || occurrences(t.Replaces, before) > 0) && (t.Adds == "" || occurrences(t.Adds, after) > occurrences(t.Adds, before))
+}
+
+func occurrences(pattern, content string) int {
+	return len(regexp.MustCompile(pattern).FindAllStringIndex(content, -1))
+}
+
+func (a action) usesTool(tool string) bool {
+	return tool == "*" || slices.ContainsFunc(a.tools, func(used string) bool { return strings.EqualFold(used, tool) })
+}
+
+func (a action) touches(glob string) bool {
+	glob = hub.CleanPath(glob)
+	if a.skill != "" && a.namesSkill(glob) {
+		return true
+	}
+	file := a.file
+	if toolcall.HasDrive(file) && !toolcall.HasDrive(a.hub.Root) {
+		// A Windows client is driving a hub that this process sees elsewhere, so the path's root is unknown.
+		glob = "**/" + glob
+	} else if toolcall.IsAbsolute(file) && !strings.HasPrefix(glob, "**") {
+		return false
+	}
+	if toolcall.HasDrive(a.hub.Root) || toolcall.HasDrive(file) {
+		glob, file = strings.ToLower(glob), strings.ToLower(file)
+	}
+	return file != "" && doublestar.MatchUnvalidated(glob, file)
+}
+
+// namesSkill reports whether the glob spells out the skill, or finds it in the hub.
+func (a action) namesSkill(glob string) bool {
+	isSkill := func(file string) bool { return strings.HasSuffix("/"+file, "/"+a.skill+"/SKILL.md") }
+	if isSkill(glob) {
+		return true
+	}
+	// Searching a whole hub would keep the session waiting, so the search starts at the glob's first folder.
+	rooted := strings.TrimPrefix(glob, "**/")
+	if base, _ := doublestar.SplitPattern(rooted); base == "." {
+		return false
+	}
+	files, _ := doublestar.Glob(os.DirFS(a.hub.Root), rooted, doublestar.WithNoFollow())
+	return slices.ContainsFunc(files, isSkill)
+}

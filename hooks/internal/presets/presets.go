@@ -1,0 +1,156 @@
+// Package presets sets a hub up for the lessons of Nexus or the subagents of NextAI.
+package presets
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"hubsync/internal/change"
+	"hubsync/internal/flags"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/yamledit"
+)
+
+//go:embed data
+var data embed.FS
+
+// flagsTemplate is what Nexus makes a new user's flags file from.
+const flagsTemplate = "00-system/core/nexus/templates/user-config.yaml"
+
+// Names returns the presets there are.
+func Names() []string { return []string{"nexus", "nextai"} }
+
+// Apply returns config with the preset's keys added, and the hub's other files that change.
+func Apply(name string, config []byte, files fs.FS) ([]byte, []change.File, error) {
+	if !slices.Contains(Names(), name) {
+		return nil, nil, hint.With(fmt.Errorf("there is no preset %q", name), "choose %s", strings.Join(Names(), " or "))
+	}
+	source, err := data.ReadFile("data/" + name + ".yaml")
+	if err != nil {
+		return nil, nil, err
+	}
+	preset, err := yamledit.Parse(source)
+	if err != nil {
+		return nil, nil, err
+	}
+	var merged *yaml.Node
+	if config, err = addMissing(config, nil, preset); err == nil {
+		merged, err = yamledit.Parse(config)
+	}
+	if err != nil {
+		return nil, nil, hint.With(fmt.Errorf("%s: %w", hub.ConfigFile, err), "correct the file and run the command again")
+	}
+	var offered []hub.Lesson
+	if offers := yamledit.Find(preset, "lessons", "offers"); offers == nil {
+		return config, nil, nil
+	} else if err := offers.Decode(&offered); err != nil {
+		return nil, nil, err
+	}
+	flagsFile := hub.CleanPath(cmp.Or(yamledit.Find(merged, "lessons", "flags_file").Value, hub.DefaultFlagsFile))
+	changed, err := declareFlags(files, flagsFile, offered)
+	if err != nil {
+		return nil, nil, err
+	}
+	lessons, err := missingLessons(files, offered)
+	return config, append(changed, lessons...), err
+}
+
+// addMissing gives config what it lacks of the preset's value at key: keys of a mapping, and lessons of a list.
+func addMissing(config []byte, key []string, value *yaml.Node) ([]byte, error) {
+	root, err := yamledit.Parse(config)
+	if err != nil {
+		return nil, err
+	}
+	switch existing := yamledit.Find(root, key...); {
+	case value.Kind == yaml.MappingNode:
+		for pair := range slices.Chunk(value.Content, 2) {
+			if config, err = addMissing(config, append(slices.Clone(key), pair[0].Value), pair[1]); err != nil {
+				return nil, err
+			}
+		}
+		return config, nil
+	case key[0] == "lessons" && value.Kind == yaml.SequenceNode:
+		used := flagsIn(yamledit.Find(root, "lessons"))
+		absent := slices.DeleteFunc(slices.Clone(value.Content), func(entry *yaml.Node) bool { return used[yamledit.Find(entry, "flag").Value] })
+		if len(absent) == 0 {
+			return config, nil
+		}
+		if existing != nil {
+			absent = slices.Concat(existing.Content, absent)
+		}
+		return yamledit.Set(config, key, &yaml.Node{Kind: yaml.SequenceNode, Content: absent})
+	case existing == nil || existing.Tag == "!!null":
+		return yamledit.Set(config, key, value)
+	}
+	return config, nil
+}
+
+// flagsIn returns the flags that the lists of a lessons section use.
+func flagsIn(section *yaml.Node) map[string]bool {
+	used := map[string]bool{}
+	for _, list := range section.Content {
+		for _, entry := range list.Content {
+			if flag := yamledit.Find(entry, "flag"); flag != nil {
+				used[strings.ToLower(flag.Value)] = true
+			}
+		}
+	}
+	return used
+}
+
+// declareFlags adds the offers' flags, unset, to the template if the hub has one, and to the flags file.
+func declareFlags(files fs.FS, flagsFile string, offers []hub.Lesson) (changed []change.File, err error) {
+	var content []byte
+	for _, name := range slices.Compact([]string{flagsTemplate, flagsFile}) {
+		before, err := fs.ReadFile(files, name)
+		if errors.Is(err, fs.ErrNotExist) && name != flagsFile {
+			continue
+		} else if err == nil {
+			content = before
+		}
+		// A missing flags file starts from the template, as Nexus would start it.
+		if err == nil || errors.Is(err, fs.ErrNotExist) {
+			content, err = withFlags(content, offers)
+		}
+		if err != nil {
+			return nil, hint.With(fmt.Errorf("%s: %w", name, err), "correct the file and run the command again")
+		}
+		if !slices.Equal(before, content) {
+			changed = append(changed, change.File{Path: name, Content: content})
+		}
+	}
+	return changed, nil
+}
+
+func withFlags(content []byte, offers []hub.Lesson) ([]byte, error) {
+	state, err := flags.Parse(content)
+	for _, offer := range offers {
+		if err == nil && !state.Declares(offer.Flag) {
+			content, err = flags.Set(content, false, offer.Flag)
+		}
+	}
+	return content, err
+}
+
+func missingLessons(files fs.FS, offers []hub.Lesson) (added []change.File, err error) {
+	for _, offer := range offers {
+		if _, err := fs.Stat(files, offer.Skill); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		content, err := data.ReadFile("data/lessons/" + path.Base(path.Dir(offer.Skill)) + ".md")
+		if err != nil {
+			return nil, err
+		}
+		added = append(added, change.File{Path: offer.Skill, Content: content})
+	}
+	return added, nil
+}

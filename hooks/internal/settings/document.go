@@ -1,0 +1,144 @@
+package settings
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+)
+
+const maxFileBytes = 4 << 20
+
+// document is settings.json as a tree that remembers every byte of its layout.
+type document struct {
+	value  hujson.Value
+	style  text.Style
+	indent string // one level; "" in a file on one line
+}
+
+func parse(raw []byte) (*document, error) {
+	if len(raw) > maxFileBytes {
+		return nil, broken(fmt.Errorf("the file is over the limit of %d MB", maxFileBytes>>20))
+	}
+	content, style, err := text.DecodeExactly(raw)
+	if err != nil {
+		return nil, broken(err)
+	}
+	if len(bytes.TrimSpace(content)) == 0 {
+		content = []byte("{}\n")
+	}
+	// hujson would accept comments and trailing commas, which Claude Code does not.
+	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); bad {
+		return nil, broken(fmt.Errorf("line %d: not valid JSON: %w", 1+bytes.Count(content[:max(0, syntax.Offset-1)], []byte("\n")), syntax))
+	}
+	value, err := hujson.Parse(content)
+	if err != nil {
+		return nil, broken(err)
+	}
+	root, isObject := value.Value.(*hujson.Object)
+	if !isObject {
+		return nil, broken(errors.New("the file must be a JSON object"))
+	}
+	d := &document{value: value, style: style, indent: "  "}
+	if len(root.Members) > 0 {
+		_, d.indent, _ = strings.Cut(lastLine(root.Members[0].Name.BeforeExtra), "\n")
+	}
+	return d, nil
+}
+
+func broken(err error) error {
+	return hint.With(fmt.Errorf("%s: %w", hub.SettingsFile, err), "correct the file and run the command again; nothing was changed")
+}
+
+func lastLine(space []byte) string { return string(space[max(0, bytes.LastIndexByte(space, '\n')):]) }
+
+func (d *document) root() *hujson.Object { return d.value.Value.(*hujson.Object) }
+
+func (d *document) bytes() []byte { return d.style.Encode(d.value.Pack()) }
+
+// margin is the space before something nested depth levels deep.
+func (d *document) margin(depth int) hujson.Extra {
+	if d.indent == "" {
+		return nil
+	}
+	return hujson.Extra("\n" + strings.Repeat(d.indent, depth))
+}
+
+// addMember appends to an object that is itself depth levels deep.
+func (d *document) addMember(object *hujson.Object, depth int, name string, value hujson.ValueTrimmed) {
+	member := hujson.ObjectMember{Name: hujson.Value{BeforeExtra: d.margin(depth + 1), Value: hujson.String(name)}, Value: hujson.Value{Value: value}}
+	if d.indent != "" {
+		member.Value.BeforeExtra = hujson.Extra(" ")
+	}
+	if len(object.Members) == 0 {
+		object.AfterExtra = d.margin(depth)
+	}
+	object.Members = append(object.Members, member)
+}
+
+// addElement appends to an array that is itself depth levels deep.
+func (d *document) addElement(array *hujson.Array, depth int, value hujson.ValueTrimmed) {
+	if len(array.Elements) == 0 {
+		array.AfterExtra = d.margin(depth)
+	}
+	array.Elements = append(array.Elements, hujson.Value{BeforeExtra: d.margin(depth + 1), Value: value})
+}
+
+// member returns the value of the last member with the name, which is the one that counts, or nil.
+func member(value hujson.ValueTrimmed, name string) *hujson.Value {
+	if object, isObject := value.(*hujson.Object); isObject {
+		for i, m := range slices.Backward(object.Members) {
+			if stringOf(&m.Name) == name {
+				return &object.Members[i].Value
+			}
+		}
+	}
+	return nil
+}
+
+// stringOf returns a JSON string's text, and "" for anything else.
+func stringOf(value *hujson.Value) string {
+	if value == nil || value.Value.Kind() != '"' {
+		return ""
+	}
+	return value.Value.(hujson.Literal).String()
+}
+
+// arrayOf returns a JSON array, and an empty one for anything else.
+func arrayOf(value *hujson.Value) *hujson.Array {
+	if value == nil || value.Value.Kind() != '[' {
+		return &hujson.Array{}
+	}
+	return value.Value.(*hujson.Array)
+}
+
+// dropElements reports whether it took the array's last element.
+func dropElements(array *hujson.Array, drop func(hujson.Value) bool) (emptied bool) {
+	had := len(array.Elements)
+	array.Elements = slices.DeleteFunc(array.Elements, drop)
+	if left := len(array.Elements); left > 0 && left < had {
+		// hujson writes a trailing comma after a last value that has space of its own.
+		array.Elements[left-1].AfterExtra = nil
+	}
+	return had > 0 && len(array.Elements) == 0
+}
+
+// dropMembers reports whether it took the object's last member.
+func dropMembers(object *hujson.Object, drop func(hujson.ObjectMember) bool) (emptied bool) {
+	had := len(object.Members)
+	object.Members = slices.DeleteFunc(object.Members, drop)
+	if left := len(object.Members); left > 0 && left < had {
+		object.Members[left-1].Value.AfterExtra = nil
+	} else if left < had {
+		object.AfterExtra = nil
+	}
+	return had > 0 && len(object.Members) == 0
+}

@@ -1,0 +1,151 @@
+// Package signals turns a session's events into the records that the pipeline learns from.
+package signals
+
+import (
+	"errors"
+	"hash/crc32"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/hooks/internal/event"
+	"hubsync/hooks/internal/journal"
+	"hubsync/hooks/internal/session"
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
+)
+
+// maxUnbatched bounds the state under a client that sends no batch events.
+const maxUnbatched = 256
+
+// recorder handles one event.
+type recorder struct {
+	hub   *hub.Hub
+	at    toolcall.Place
+	event event.Event
+	state *session.State
+	now   time.Time
+	errs  []error
+}
+
+// Record folds the event into the session's state and appends the records it gives rise to.
+func Record(h *hub.Hub, at toolcall.Place, e event.Event, state *session.State) error {
+	r := &recorder{hub: h, at: at, event: e, state: state, now: h.Now()}
+	turn := &state.Turn
+	turn.PlanMode = turn.PlanMode || e.PlanMode
+	switch e.Name {
+	case event.SessionStart:
+		turn.Cleared = turn.Cleared || e.Source == "clear"
+	case event.PromptSubmit:
+		r.prompt()
+	case event.PromptExpansion:
+		r.noteWRK(e.Prompt)
+		turn.Skills = added(turn, turn.Skills, toolcall.SkillName(e.Command))
+	case event.PostToolUse, event.ToolFailure:
+		r.finishedCall()
+	case event.ToolBatch:
+		r.batch()
+	case event.Stop:
+		r.endTurn()
+	case event.SessionEnd:
+		// No Stop follows an interrupt, or a subagent that outlasts the last turn.
+		if turn.ToolCalls > 0 {
+			r.endTurn()
+		}
+	}
+	return errors.Join(r.errs...)
+}
+
+func (r *recorder) prompt() {
+	prompt := strings.TrimSpace(r.event.Prompt)
+	// The client writes these itself, around a subagent's words.
+	if strings.HasPrefix(prompt, "<task-notification>") {
+		return
+	}
+	// An objection is about the work before it, whatever it goes on to name.
+	r.correctFromPrompt(prompt)
+	r.noteWRK(prompt)
+	r.tag(prompt)
+}
+
+func (r *recorder) noteWRK(prompt string) {
+	if ids := toolcall.WRKs(prompt); len(ids) > 0 {
+		r.state.PromptWRK = ids[len(ids)-1]
+	}
+}
+
+func (r *recorder) activeWRK() string {
+	// A hub need not have the file.
+	content, _ := os.ReadFile(r.hub.Path(hub.ActiveWRKFile))
+	if ids := toolcall.WRKs(string(text.Clean(content))); len(ids) > 0 {
+		return ids[0]
+	}
+	return r.state.PromptWRK
+}
+
+func (r *recorder) finishedCall() {
+	call, class := r.event.Call, ""
+	if call.Interrupted {
+		class = toolcall.Interrupted
+	} else if r.event.Name == event.ToolFailure {
+		class = toolcall.ErrorClass(call.Error)
+	}
+	r.state.Unbatched = latest(append(r.state.Unbatched, digest(call)), maxUnbatched)
+	r.call(call, class)
+}
+
+// batch records the calls that had no event of their own: invalid ones, such
+// as an edit of text that is not there, and those that were refused.
+func (r *recorder) batch() {
+	for _, call := range r.event.Batch {
+		if i := slices.Index(r.state.Unbatched, digest(call)); i >= 0 {
+			r.state.Unbatched = slices.Delete(r.state.Unbatched, i, i+1)
+		} else {
+			r.call(call, batchErrorClass(call))
+		}
+	}
+}
+
+// batchErrorClass has only the response to go by, since a batch marks no call as failed.
+func batchErrorClass(call event.Call) string {
+	response := call.Response.Str
+	if call.Response.IsArray() {
+		response = call.Response.Get("0.text").Str
+	}
+	if strings.HasPrefix(response, "<tool_use_error>") || strings.HasPrefix(response, "Exit code ") {
+		return toolcall.ErrorClass(response)
+	}
+	firstLine, _, _ := strings.Cut(response, "\n")
+	if class := toolcall.ErrorClass(firstLine); toolcall.IsRefusal(class) {
+		return class
+	}
+	return ""
+}
+
+func digest(call event.Call) uint32 { return crc32.ChecksumIEEE([]byte(call.ID)) }
+
+func (r *recorder) call(call event.Call, errorClass string) {
+	step := toolcall.Describe(r.at, call.Tool, call.Input, errorClass)
+	if step.Tool == "" {
+		return
+	}
+	traced := records.Call{
+		Version: records.Version, Time: records.Time{Time: r.now}, SessionID: r.event.SessionID, AgentID: r.event.AgentID,
+		ToolUseID: call.ID, Step: step, WRK: r.activeWRK(), PlanMode: r.event.PlanMode,
+	}
+	r.tag(step.File + "\n" + call.Input.Get("command").Str)
+	if toolcall.IsEdit(step.Tool) {
+		before, after := toolcall.Edited(call.Input)
+		traced.Symbol = toolcall.Symbol(before, call.Response.Get("originalFile").Str)
+		r.tag(after)
+	}
+	r.errs = append(r.errs, journal.Trace(r.hub, traced))
+	r.count(step, traced.WRK)
+	r.correctFromCall(call, step)
+}
+
+// latest returns the last limit elements of list.
+func latest[T any](list []T, limit int) []T { return list[max(0, len(list)-limit):] }

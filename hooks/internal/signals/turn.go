@@ -1,0 +1,116 @@
+package signals
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"hubsync/hooks/internal/journal"
+	"hubsync/internal/records"
+	"hubsync/internal/toolcall"
+)
+
+// These keep a turn's record small. The trace has every call.
+const (
+	maxNames = 40
+	maxSteps = 40
+	// A turn with maxSteps still has room for maxLoops runs of loopLength equal calls.
+	maxLoops   = 10
+	loopLength = 5
+
+	maxCommitted   = 100
+	maxTaggedBytes = 256 << 10
+)
+
+// count adds a call to the turn.
+func (r *recorder) count(step records.Step, wrk string) {
+	turn := &r.state.Turn
+	turn.ToolCalls++
+	addStep(turn, step)
+	if toolcall.IsScript(step.Run) {
+		turn.Scripts = added(turn, turn.Scripts, step.Run)
+	}
+	switch {
+	case step.Failed != "":
+		turn.Failures++
+	case toolcall.IsEdit(step.Tool):
+		turn.Edited = added(turn, turn.Edited, step.File)
+	case step.Tool == "EnterPlanMode", step.Tool == "ExitPlanMode":
+		turn.PlanMode = true
+	default:
+		turn.Skills = added(turn, turn.Skills, step.Skill)
+	}
+
+	switch {
+	case wrk == "" || slices.Contains(r.state.Committed, wrk):
+	case step.Kind == records.KindCommit && step.Failed == "":
+		r.state.Committed = latest(append(r.state.Committed, wrk), maxCommitted)
+		turn.Committed = added(turn, turn.Committed, wrk)
+	case turn.BeforeCommit == nil:
+		turn.BeforeCommit = map[string]int{wrk: 1}
+	default:
+		turn.BeforeCommit[wrk]++
+	}
+}
+
+func addStep(turn *records.Turn, step records.Step) {
+	last := len(turn.Steps) - 1
+	if last >= 0 && turn.Steps[last].Step == step {
+		turn.Steps[last].Times = max(turn.Steps[last].Times, 1) + 1
+		return
+	}
+	if last >= maxSteps && (turn.Steps[last].Times < loopLength || last >= maxSteps+maxLoops) {
+		turn.Steps, turn.Partial = turn.Steps[:last], true
+	}
+	turn.Steps = append(turn.Steps, records.Repeat{Step: step})
+}
+
+// added returns one of the turn's lists with name in it, if there is room.
+func added(turn *records.Turn, names []string, name string) []string {
+	if name == "" || slices.Contains(names, name) {
+		return names
+	}
+	if len(names) >= maxNames {
+		turn.Partial = true
+		return names
+	}
+	return append(names, name)
+}
+
+// tag notes the configured keywords that content mentions. Only the keyword is kept.
+func (r *recorder) tag(content string) {
+	turn, config := &r.state.Turn, r.hub.Config.Hooks
+	content = folded(content[:min(len(content), maxTaggedBytes)])
+	mentioned := func(tags, keywords []string) []string {
+		for _, keyword := range keywords {
+			if strings.Contains(content, folded(keyword)) {
+				tags = added(turn, tags, keyword)
+			}
+		}
+		return tags
+	}
+	turn.Audit = mentioned(turn.Audit, config.AuditKeywords)
+	turn.Provenance = mentioned(turn.Provenance, config.ProvenanceKeywords)
+}
+
+// folded makes "Wall thickness" and "wall-thickness" equal wall_thickness.
+func folded(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r == ' ' || r == '-' {
+			return '_'
+		}
+		return unicode.ToLower(r)
+	}, s)
+}
+
+func (r *recorder) endTurn() {
+	turn := r.state.Turn
+	turn.Version, turn.ID, turn.Time, turn.Event = records.Version, records.NewID(), records.Time{Time: r.now}, records.TurnEvent
+	turn.SessionID, turn.Machine, turn.WRK = r.event.SessionID, r.hub.Machine.Name, r.activeWRK()
+	if err := journal.Turn(r.hub, turn); err != nil {
+		// The next turn's record will cover this one too.
+		r.errs = append(r.errs, err)
+		return
+	}
+	r.state.Turn = records.Turn{}
+}

@@ -1,0 +1,31 @@
+package hooks
+
+import "encoding/json"
+
+// reply is what a hook can tell Claude Code.
+type reply struct {
+	Message string // for the user
+	specific
+}
+
+type specific struct {
+	Event    string          `json:"hookEventName"`
+	Context  string          `json:"additionalContext,omitempty"` // for the model
+	Input    json.RawMessage `json:"updatedInput,omitempty"`
+	Decision string          `json:"permissionDecision,omitempty"`
+	Reason   string          `json:"permissionDecisionReason,omitempty"`
+}
+
+func (r reply) encode(eventName string) []byte {
+	if r.Context != "" || r.Input != nil || r.Decision != "" {
+		r.Event = eventName
+	} else if r.Message == "" {
+		return nil
+	}
+	// Only Input could fail to encode, and it was made from valid JSON.
+	encoded, _ := json.Marshal(struct {
+		Message  string   `json:"systemMessage,omitempty"`
+		Specific specific `json:"hookSpecificOutput,omitzero"`
+	}{r.Message, r.specific})
+	return append(encoded, '\n')
+}

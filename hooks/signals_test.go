@@ -1,0 +1,203 @@
+package hooks_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+)
+
+const signalsFile = hub.SignalsDir + "/2031-03-04-alpha.jsonl"
+
+func TestATurnBecomesOneRecordWithoutItsWords(t *testing.T) {
+	h := newHub(t, "")
+	h.send("SessionStart", object{"source": "clear"})
+	h.say("SECRET: not WRK-1 but wrk-42, the Wall Thickness one")
+	h.send("PostToolUse", h.call("Skill", object{"skill": "review", "args": "SECRET"}), object{"permission_mode": "plan"})
+	h.send("PostToolUse", h.call("Edit", object{"file_path": h.path("lib/tide.py"), "old_string": "SECRET", "new_string": "SECRET data-source"}),
+		object{"tool_response": object{"originalFile": "def ebb():\n  SECRET\n"}})
+	h.runFailing("bash scripts/test.sh SECRET", "AssertionError: SECRET")
+	h.runFailing("bash scripts/test.sh SECRET", "AssertionError: SECRET")
+	h.run("git commit -m SECRET")
+	h.use("Read", "lib/tide.py")
+	h.send("Stop", object{"last_assistant_message": "SECRET"})
+
+	require.JSONEq(t, `{"v": 1, "id": "`+h.turns()[0].ID+`", "ts": "2031-03-04T16:15:00Z", "event": "turn", "session_id": "s1", "machine": "alpha",
+		"cleared": true, "plan_mode": true, "wrk": "WRK-42", "tool_calls": 6, "failures": 2,
+		"calls_before_commit": {"WRK-42": 4}, "committed": ["WRK-42"],
+		"files_edited": ["lib/tide.py"], "skills": ["review"], "scripts": ["scripts/test.sh"],
+		"audit": ["wall_thickness"], "provenance": ["data_source"],
+		"steps": [{"tool": "Skill", "skill": "review"}, {"tool": "Edit", "file": "lib/tide.py"},
+			{"tool": "Bash", "run": "scripts/test.sh", "kind": "test", "failed": "assertion", "times": 2},
+			{"tool": "Bash", "run": "git", "kind": "commit"}, {"tool": "Read", "file": "lib/tide.py"}]}`, h.read(signalsFile))
+	require.NotContains(t, h.read(hub.CorrectionsDir+"/session_20310304_alpha.jsonl"), "SECRET")
+	require.NotContains(t, h.read(hub.SessionsDir+"/session_20310304_alpha.jsonl"), "SECRET")
+	require.Len(t, h.trace(), 6)
+	require.Equal(t, "ebb", h.trace()[1].Symbol)
+
+	h.use("Read", "a.md")
+	next := h.stop()
+	require.Equal(t, 1, next.ToolCalls)
+	require.Equal(t, "WRK-42", next.WRK)
+	require.Empty(t, next.BeforeCommit, "the item has had its commit")
+	require.False(t, next.Cleared || next.PlanMode)
+}
+
+func TestTheActiveWRKFileOutranksPrompts(t *testing.T) {
+	h := newHub(t, "")
+	h.say("do WRK-1")
+	h.say("<task-notification>see WRK-2</task-notification>")
+	require.Equal(t, "WRK-1", h.stop().WRK)
+	h.write(hub.ActiveWRKFile, "\xff\xfeW\x00R\x00K\x00-\x003\x00\r\x00\n\x00")
+	require.Equal(t, "WRK-3", h.stop().WRK)
+	h.write(hub.ActiveWRKFile, "none\n")
+	require.Equal(t, "WRK-1", h.stop().WRK)
+}
+
+func TestSessionsKeepTheirOwnTurns(t *testing.T) {
+	h := newHub(t, "")
+	h.use("Read", "a.md")
+	h.session = "../../s2"
+	require.Zero(t, h.stop().ToolCalls)
+	h.session = "s1"
+	require.Equal(t, 1, h.stop().ToolCalls)
+}
+
+func TestALongTurnStaysSmallAndKeepsItsLoop(t *testing.T) {
+	h := newHub(t, "")
+	for i := range 150 {
+		h.use("Write", fmt.Sprintf("lib/file%d.py", i))
+		for j := 0; i == 100 && j < 6; j++ {
+			h.use("Read", "stuck.py")
+		}
+	}
+	turn := h.stop()
+	require.Equal(t, 156, turn.ToolCalls)
+	require.True(t, turn.Partial)
+	require.Contains(t, turn.Steps, records.Repeat{Step: records.Step{Tool: "Read", File: "stuck.py"}, Times: 6})
+	require.Less(t, len(h.read(signalsFile)), 4096)
+	require.Len(t, h.trace(), 156)
+}
+
+func TestABatchAddsOnlyTheCallsThatHadNoEvent(t *testing.T) {
+	h := newHub(t, "")
+	read, edit := h.call("Read", object{"file_path": "a.md"}), h.call("Edit", object{"file_path": "a.md"})
+	h.send("PostToolUse", read)
+	edit["tool_response"] = "<tool_use_error>String to replace not found in file.</tool_use_error>"
+	h.send("PostToolBatch", object{"tool_calls": []object{read, edit}})
+
+	turn := h.stop()
+	require.Equal(t, []records.Repeat{
+		{Step: records.Step{Tool: "Read", File: "a.md"}}, {Step: records.Step{Tool: "Edit", File: "a.md", Failed: "edit-no-match"}},
+	}, turn.Steps)
+	require.Empty(t, turn.Edited)
+	require.Equal(t, []string{"failed-edit a.md edit-no-match"}, summaries(h))
+}
+
+func TestAnInterruptedTurnIsRecordedWhenTheSessionEnds(t *testing.T) {
+	h := newHub(t, "")
+	h.use("Read", "a.md")
+	h.send("SessionEnd")
+	h.send("SessionEnd")
+	require.Len(t, h.turns(), 1)
+}
+
+func TestParallelHooksLoseNoCall(t *testing.T) {
+	h := newHub(t, "")
+	inParallel(20, func() { h.use("Read", "a.md") })
+	inParallel(20, func() { h.send("Stop") })
+	calls, ids := 0, map[string]bool{}
+	for _, turn := range h.turns() {
+		calls += turn.ToolCalls
+		ids[turn.ID] = true
+	}
+	require.Equal(t, []int{20, 20, 20}, []int{calls, len(ids), len(h.trace())})
+}
+
+func TestRecordsOfAFolderThatIsNotContributedStayUnshared(t *testing.T) {
+	h := newHub(t, "machines: {alpha: {contributes: [candidates]}}\n")
+	h.send("Stop")
+	require.NoDirExists(t, h.path(hub.SignalsDir))
+	require.Len(t, recordsIn[records.Turn](h, hub.UnsharedDir+"/session-signals"), 1)
+}
+
+func TestKeywordsAreConfigurable(t *testing.T) {
+	h := newHub(t, "hooks: {audit_keywords: [Mooring], provenance_keywords: []}\n")
+	h.say("fatigue of the mooring dataset")
+	turn := h.stop()
+	require.Equal(t, []string{"Mooring"}, turn.Audit)
+	require.Empty(t, turn.Provenance)
+}
+
+func TestAHubOpenedThroughALinkHasRelativePaths(t *testing.T) {
+	h, beside := newHub(t, ""), newHub(t, "")
+	link := beside.path("link")
+	_ = os.Symlink(h.root, link)
+	if _, err := os.Stat(link); err != nil {
+		t.Skip("this system makes no links")
+	}
+	h.options.Dir = link
+	h.send("PostToolUse", h.call("Write", object{"file_path": link + "/a.md"}), object{"cwd": link})
+	require.Equal(t, []string{"a.md"}, h.stop().Edited)
+}
+
+func summaries(h *testHub) (all []string) {
+	for _, c := range h.corrections() {
+		all = append(all, strings.Join(strings.Fields(fmt.Sprint(c.Type, " ", c.File, " ", c.ErrorClass)), " "))
+	}
+	return all
+}
+
+func TestAReEditHasTheShapeOfOlderCorrections(t *testing.T) {
+	h := newHub(t, "")
+	h.say("WRK-7")
+	h.use("Write", "lib/tide.py")
+	h.now = h.now.Add(42 * time.Second)
+	h.use("Edit", "lib/tide.py")
+	got := h.corrections()[0]
+	require.Regexp(t, `^20310304_[0-9a-f]{8}$`, got.ChainID)
+	require.JSONEq(t, `{"timestamp": "2031-03-04T16:15:42Z", "file": "lib/tide.py", "basename": "tide.py", "tool": "Edit",
+		"correction_gap_seconds": 42, "diff_stat": "", "type": "re-edit", "file_extension": "py",
+		"chain_id": "`+got.ChainID+`", "chain_position": 1, "chain_files": ["lib/tide.py"], "edit_sequence_id": 2,
+		"v": 1, "id": "`+got.ID+`", "session_id": "s1", "machine": "alpha", "wrk": "WRK-7"}`,
+		h.read(hub.CorrectionsDir+"/session_20310304_alpha.jsonl"))
+
+	h.use("Edit", "lib/tide.py")
+	require.Equal(t, 2, h.corrections()[1].ChainPosition)
+	h.now = h.now.Add(10 * time.Minute)
+	h.use("Edit", "lib/tide.py")
+	require.Len(t, h.corrections(), 2, "an edit ten minutes later is new work")
+}
+
+func TestEachCorrectionIsCountedOnceUnderItsCause(t *testing.T) {
+	h := newHub(t, "")
+	h.runFailing("ruff check", "F401 imported but unused")
+	h.use("Edit", "a.py")
+	h.use("Edit", "b.py")
+	h.runFailing("pytest", "a.py: most likely due to a circular import")
+	h.runFailing("pytest", "the same again")
+	h.runFailing("ls missing", "No such file")
+	h.use("Edit", "a.py")
+	h.say("No problem, and don't forget the docs")
+	h.say("No, that’s the wrong sign")
+	h.use("Edit", "a.py")
+	h.use("Edit", "c.py", object{"tool_response": object{"userModified": true}})
+	h.send("PostToolUseFailure", h.call("Bash", object{"command": "pytest"}), object{"is_interrupt": true})
+	require.Equal(t, []string{
+		"lint a.py unused-code", "test a.py circular-import", "user-correction a.py objection", "user-correction c.py modified",
+	}, summaries(h))
+}
+
+func TestAHubWithItsOwnScriptTurnsCorrectionsOff(t *testing.T) {
+	h := newHub(t, "hooks: {corrections: false}\n")
+	h.use("Edit", "a.py")
+	h.use("Edit", "a.py")
+	require.Equal(t, 2, h.stop().ToolCalls)
+	require.NoDirExists(t, h.path(hub.CorrectionsDir))
+}

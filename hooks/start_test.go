@@ -1,0 +1,89 @@
+package hooks_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/memory"
+	"hubsync/internal/syncstatus"
+)
+
+const memorySection = "mine\n<!-- hubsync:begin v1 -->\n- Read before editing.\n<!-- hubsync:end -->\n"
+
+func (h *testHub) startMessage() string { return h.send("SessionStart").Get("systemMessage").Str }
+
+func TestSessionsSyncAtBothEnds(t *testing.T) {
+	h := newHub(t, "")
+	require.False(t, h.send("SessionStart", object{"source": "startup"}).Exists(), "a healthy hub has nothing to say")
+	h.send("SessionStart", object{"source": "compact"})
+	h.send("Stop")
+	h.send("SessionEnd")
+	require.Equal(t, []bool{true, false}, h.syncs)
+}
+
+func TestASessionIsGivenTheMemoryAgainAfterCompaction(t *testing.T) {
+	h := newHub(t, "")
+	h.write(memory.File, memorySection)
+	for _, source := range []string{"startup", "compact"} {
+		require.JSONEq(t, `{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "- Read before editing."}}`,
+			h.send("SessionStart", object{"source": source}).Raw)
+	}
+}
+
+func TestTroubleIsToldInOneLine(t *testing.T) {
+	h := newHub(t, "")
+	h.write(hub.ReportsDir+"/2031-02-27-2200.md", "")
+	require.NoError(t, syncstatus.Update(h.open(), func(s *syncstatus.Status) {
+		s.Fail(h.now.AddDate(0, 0, -1), errors.New("no route\nto host"))
+		s.Blocked = &hint.Notice{Message: "a rebase is in progress"}
+	}))
+	require.Equal(t, "hubsync: pushes have been failing since 2031-03-03: no route to host; this checkout cannot settle: a rebase is in progress; "+
+		"the nightly has not run since 2031-02-27, as far as this checkout knows. Run `hubsync doctor`.", h.startMessage())
+}
+
+func TestOnlyAFleetThatHasWaitedIsToldOfNoNightly(t *testing.T) {
+	h := newHub(t, "")
+	h.stop()
+	require.Empty(t, h.startMessage())
+	h.now = h.now.Add(3 * 24 * time.Hour)
+	require.Contains(t, h.startMessage(), "the nightly has not run yet on alpha")
+	h.write(hub.ReportsDir+"/2031-03-06-2200-2.md", "")
+	require.Empty(t, h.startMessage())
+}
+
+func TestOneSettingPausesSyncRecordsAndNotices(t *testing.T) {
+	h := newHub(t, reviewerConfig)
+	h.write(checklistFile, checklist)
+	h.write(memory.File, memorySection)
+	h.write(hub.ReportsDir+"/2031-01-01-2200.md", "")
+	h.write(hub.LocalConfigFile, "hooks: {paused: true}\n")
+	for _, event := range []string{"SessionStart", "Stop", "SessionEnd"} {
+		require.False(t, h.send(event).Exists())
+	}
+	require.Empty(t, h.syncs)
+	require.Empty(t, h.turns())
+	require.Contains(t, promptOf(h.delegate("reviewer", "Go.")), checklist)
+}
+
+func TestOldSessionsAreForgotten(t *testing.T) {
+	h := newHub(t, "")
+	h.use("Read", "a.md")
+	folder := h.open().Private("sessions-v1")
+	for i := range 2 * 210 {
+		name := fmt.Sprintf("%s/%d.%s", folder, i/2, []string{"json", "lock"}[i%2])
+		require.NoError(t, os.WriteFile(name, nil, 0o644))
+		require.NoError(t, os.Chtimes(name, time.Time{}, time.Unix(1e9, 0)))
+	}
+	h.send("SessionStart")
+	left, err := os.ReadDir(folder)
+	require.NoError(t, err)
+	require.Len(t, left, 2*200)
+	require.Equal(t, 1, h.stop().ToolCalls)
+}
