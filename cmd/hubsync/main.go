@@ -35,12 +35,17 @@ func (e usageError) Unwrap() error { return e.error }
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
+	app := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	if dir, isHook := hookCall(args); isHook {
+		app.hook(dir)
+		return exitDone
+	}
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// The first signal asks for a clean stop; a second one ends the process.
 	context.AfterFunc(ctx, stop)
 
-	app := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root := newRootCommand(app)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"hubsync/hooks"
+	"hubsync/internal/text"
+)
+
+func init() { commands = append(commands, newLessonCommand) }
+
+func newLessonCommand(app *app) *cobra.Command {
+	return parent(&cobra.Command{
+		Use:     "lesson",
+		Short:   "List, take or skip the hub's lessons",
+		Example: "  hubsync lesson list\n  hubsync lesson take getting_started_offered",
+		GroupID: groupSession,
+	},
+		newLessonListCommand(app),
+		newLessonTakeCommand(app),
+		newLessonMarkCommand(app, "skip", "Never offer a lesson or show a tip again", true),
+		newLessonMarkCommand(app, "reset", "Let a lesson be offered, or a tip shown, again", false),
+	)
+}
+
+func newLessonListCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the lessons and tips, and which are done",
+		Example: "  hubsync lesson list --json",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			h, err := app.openHub()
+			if err != nil {
+				return err
+			}
+			lessons, err := hooks.Lessons(h)
+			if err != nil {
+				return err
+			}
+			return app.print(struct {
+				Lessons []hooks.Lesson `json:"lessons"`
+			}{lessons}, func(s screen) { showLessons(s, lessons) })
+		},
+	}
+}
+
+func showLessons(s screen, lessons []hooks.Lesson) {
+	if len(lessons) == 0 {
+		s.line("This hub has no lessons. Add some under `lessons` in the config, or run `hubsync init --preset nexus`.")
+	}
+	width := 0
+	for _, lesson := range lessons {
+		width = max(width, len(lesson.Flag))
+	}
+	for _, lesson := range lessons {
+		t, state, about := toneHeading, "open   ", text.Cut(text.Line(lesson.Title), 50)
+		if lesson.Problem != "" {
+			t, state, about = toneWarning, "missing", lesson.Problem
+		} else if lesson.Done {
+			t, state = toneGood, "done   "
+		}
+		s.labelled(t, state, "%-9s  %-*s  %s", lesson.Kind, width, lesson.Flag, about)
+	}
+}
+
+func newLessonTakeCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "take FLAG",
+		Short:   "Print a lesson and set its flag",
+		Example: "  hubsync lesson take getting_started_offered",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			h, err := app.openHub()
+			if err != nil {
+				return err
+			}
+			return hooks.TakeLesson(cmd.Context(), h, args[0], app.teach)
+		},
+	}
+}
+
+// teach prints a lesson byte for byte, except to a terminal, which might obey it.
+func (a *app) teach(lesson hooks.Lesson, content []byte) error {
+	if !a.json && !isTerminal(a.stdout) {
+		_, err := a.stdout.Write(content)
+		return err
+	}
+	return a.print(struct {
+		hooks.Lesson
+		Content string `json:"content"`
+	}{lesson, string(text.Clean(content))}, func(s screen) { s.line("%s", text.Clean(content)) })
+}
+
+func newLessonMarkCommand(app *app, verb, short string, done bool) *cobra.Command {
+	return &cobra.Command{
+		Use:     verb + " FLAG",
+		Short:   short,
+		Example: "  hubsync lesson " + verb + " getting_started_offered",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			h, err := app.openHub()
+			if err != nil {
+				return err
+			}
+			lesson, err := hooks.MarkLesson(cmd.Context(), h, args[0], done)
+			if err != nil {
+				return err
+			}
+			return app.print(lesson, func(s screen) { s.line("%s is %t in %s", lesson.Flag, done, h.Config.Lessons.FlagsFile) })
+		},
+	}
+}
