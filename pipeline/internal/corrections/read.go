@@ -10,12 +10,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -54,24 +56,45 @@ func Load(ctx context.Context, in *phase.Input) error {
 		source.Damaged += len(file.damage)
 		in.Damaged(file.damage...)
 	}
-	all, seen := make([]*records.Correction, 0, source.Records), map[string]bool{}
+	in.Corrections = inOrder(append(files, unshared(in)...), in.Now)
+	if n := len(in.Corrections); n > 0 {
+		source.Newest = in.Corrections[n-1].Time.Time
+	}
+	relativise(in)
+	in.Count(path.Base(hub.CorrectionsDir), source)
+	return nil
+}
+
+// unshared reads the corrections of machines that do not contribute them, from their raw sessions.
+func unshared(in *phase.Input) []file {
+	var files []file
+	in.Damaged(activity.Unshared(in.Hub, hub.CorrectionsDir, func(name, _ string, content []byte) {
+		parsed := parse(name, content)
+		in.Damaged(parsed.damage...)
+		files = append(files, parsed)
+	})...)
+	return files
+}
+
+// inOrder returns the records up to now, oldest first.
+func inOrder(files []file, now time.Time) []records.Correction {
+	var all []*records.Correction
+	seen := map[string]bool{}
 	for _, file := range files {
 		for i := range file.records {
 			// A stash or an old commit can bring a record back; one with an id is known again.
-			if record := &file.records[i]; !record.Time.After(in.Now) && !seen[record.ID] {
+			if record := &file.records[i]; !record.Time.After(now) && !seen[record.ID] {
 				seen[record.ID] = record.ID != ""
 				all = append(all, record)
 			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *records.Correction) int { return a.Time.Compare(b.Time.Time) })
-	in.Corrections = make([]records.Correction, len(all))
+	sorted := make([]records.Correction, len(all))
 	for i, record := range all {
-		in.Corrections[i], source.Newest = *record, record.Time.Time
+		sorted[i] = *record
 	}
-	relativise(in)
-	in.Count(path.Base(hub.CorrectionsDir), source)
-	return nil
+	return sorted
 }
 
 func readFile(files fs.FS, name string) file {

@@ -13,9 +13,9 @@ import (
 // quietAfter is how long a source or a machine may be silent before the report points at it.
 const quietAfter = 7 * phase.Day
 
-// top returns up to n problems: the first of every rule before the second of
+// problems ranks the findings: the first of every rule before the second of
 // any, so that one talkative rule cannot crowd out the rest.
-func (r *Report) top(n int) []phase.Finding {
+func (r *Report) problems() []phase.Finding {
 	type ranked struct {
 		phase.Finding
 		rank int
@@ -41,7 +41,7 @@ func (r *Report) top(n int) []phase.Finding {
 	}
 	slices.SortStableFunc(all, func(a, b ranked) int { return a.rank - b.rank })
 	var top []phase.Finding
-	for _, f := range all[:min(n, len(all))] {
+	for _, f := range all {
 		top = append(top, f.Finding)
 	}
 	return top

@@ -95,11 +95,11 @@ func (r *Report) writeChanges(p *page) {
 
 func (r *Report) writeFindings(p *page) {
 	p.section("Top findings")
-	top := r.top(maxListed)
+	top := r.problems()
 	if len(top) == 0 {
 		p.line("", "None.")
 	}
-	for _, f := range top {
+	for _, f := range top[:min(len(top), maxListed)] {
 		line := f.Subject + ": " + f.Summary
 		if f.Filed != "" {
 			line += " → " + f.Filed

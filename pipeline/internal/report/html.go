@@ -1,0 +1,98 @@
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+//go:embed page.html
+var pageTemplate string
+
+const (
+	maxCharts       = 6
+	maxPageFindings = 30
+	timelineDays    = 14
+)
+
+// HTML returns the report as one page that loads nothing and runs no script.
+func (r *Report) HTML() ([]byte, error) {
+	page, err := template.New("page").Funcs(template.FuncMap{
+		"plain": text.Line, "lower": strings.ToLower, "count": text.Count[int],
+		"sourceLine": r.sourceLine, "machineLine": r.machineLine, "marks": r.marks, "bars": bars,
+		"ruleLine": func(rule phase.Rule) string { return ruleLine(rule, r.Phases.Findings(rule.Name)) },
+		"share":    func(part, whole int) string { return percent(float64(part) / float64(max(1, whole))) },
+	}).Parse(pageTemplate)
+	if err != nil {
+		return nil, err
+	}
+	escalated := slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool { return !t.Escalated })
+	charted := append(escalated, slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool { return t.Escalated || t.Mean == 0 })...)
+	problems := r.problems()
+	var out bytes.Buffer
+	err = page.Execute(&out, struct {
+		*Report
+		Problems     int
+		Top          []phase.Finding
+		Charted      []phase.Trend
+		HeldLines    []string
+		TimelineDays int
+	}{r, len(problems), problems[:min(len(problems), maxPageFindings)], charted[:min(len(charted), maxCharts)], r.heldLines(), timelineDays})
+	return out.Bytes(), err
+}
+
+// Charts are laid out in percentages, so that they fit any screen without scaling their text.
+func percent(fraction float64) string { return fmt.Sprintf("%.1f%%", 100*fraction) }
+
+// bar is one week of a trend.
+type bar struct {
+	X, Middle, Width string
+	Y, Height        int // in pixels
+	LabelY           int
+	Count            int
+	Recent           bool
+}
+
+func bars(weeks []int) []bar {
+	const baseline, tallest = 80, 64
+	peak, step := 1, 1/float64(max(1, len(weeks)))
+	for _, count := range weeks {
+		peak = max(peak, count)
+	}
+	var all []bar
+	for i, count := range weeks {
+		height := max(1, count*tallest/peak)
+		all = append(all, bar{
+			X: percent((float64(i) + 0.1) * step), Middle: percent((float64(i) + 0.5) * step), Width: percent(0.8 * step),
+			Y: baseline - height, Height: height, LabelY: baseline - height - 4, Count: count, Recent: i == len(weeks)-1,
+		})
+	}
+	return all
+}
+
+// mark is an event on a machine's timeline. An older one than the timeline holds sits at its start.
+type mark struct {
+	Kind, X, Age string
+	Y            int
+}
+
+func (r *Report) marks(m Machine) []mark {
+	var marks []mark
+	for i, event := range []struct {
+		kind string
+		at   time.Time
+	}{{"push", m.LastPush}, {"session", m.LastSession}, {"archive", m.Archive.LastSuccess}} {
+		if !event.at.IsZero() {
+			ago := min(1, max(0, r.Time.Sub(event.at).Hours()/24/timelineDays))
+			marks = append(marks, mark{Kind: event.kind, X: percent(0.98 - 0.96*ago), Y: 7 + 10*i, Age: r.age(event.at)})
+		}
+	}
+	return marks
+}
