@@ -3,6 +3,8 @@ package pipeline
 import (
 	"hubsync/pipeline/internal/action"
 	"hubsync/pipeline/internal/feedback"
+	"hubsync/pipeline/internal/habits"
+	"hubsync/pipeline/internal/insights"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/review"
 	"hubsync/pipeline/internal/trends"
@@ -20,7 +22,7 @@ type step struct {
 // steps lists the phases before the report, which is phase 10.
 func steps() []step {
 	return []step{
-		{number: 1, name: "Insights", mandatory: true, needs: []string{sourceSessions}, parts: []phase.Func{}},
+		{number: 1, name: "Insights", mandatory: true, needs: []string{sourceSessions}, parts: []phase.Func{insights.Run}},
 
 		{number: 2, name: "Reflect", parts: []phase.Func{}},
 
@@ -32,10 +34,10 @@ func steps() []step {
 
 		{number: 6, name: "WRK Feedback", needs: []string{sourceItems}, parts: []phase.Func{feedback.Run}},
 
-		{number: 7, name: "Candidates", needs: []string{sourceItems}, parts: []phase.Func{action.Run}},
+		{number: 7, name: "Candidates", needs: []string{sourceItems, sourceSessions}, parts: []phase.Func{habits.Propose, action.Run}},
 
 		{number: 8, name: "Report Review", needs: []string{sourceReports}, parts: []phase.Func{review.Run}},
 
-		{number: 9, name: "Coverage Audit", needs: []string{sourceSessions}, parts: []phase.Func{}},
+		{number: 9, name: "Coverage Audit", needs: []string{sourceSessions}, parts: []phase.Func{habits.Audit}},
 	}
 }

@@ -27,7 +27,8 @@ type Pipeline struct {
 	ReviewStaleNights  int `yaml:"review_stale_nights"`
 	ReviewMemoryNights int `yaml:"review_memory_nights"`
 
-	Learning `yaml:",inline"`
+	SessionRules `yaml:",inline"`
+	Learning     `yaml:",inline"`
 }
 
 func defaultPipeline() Pipeline {
@@ -37,7 +38,7 @@ func defaultPipeline() Pipeline {
 		StaleItemDays:      30,
 		CandidateThreshold: 2, CandidateMinScore: 0.7, UntestedEdits: 3, ArchitectureCount: 3, RecurringWeeks: 2,
 		ReviewWeeks: 3, ReviewStaleNights: 3, ReviewMemoryNights: 2,
-		Learning: defaultLearning(),
+		SessionRules: defaultSessionRules(), Learning: defaultLearning(),
 	}
 }
 
@@ -59,7 +60,7 @@ func (p Pipeline) validate() error {
 			return fmt.Errorf("pipeline.%s is %d, and must be from 1 to %d", span.key, span.value, span.limit)
 		}
 	}
-	return nil
+	return p.SessionRules.validate()
 }
 
 // validateThresholds refuses a negative number in a struct or those it embeds.
