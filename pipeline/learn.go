@@ -97,6 +97,16 @@ func (w *watched) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDi
 
 func (w *watched) Stat(name string) (fs.FileInfo, error) { return fs.Stat(w.FS, name) }
 
+// Accept implements phase.Watcher.
+func (w *watched) Accept(chosen func(name string) bool) {
+	for key := range w.read.Range {
+		if name := key.(string); chosen(name) {
+			w.read.Delete(name)
+			_, _ = w.ReadFile(name) // A file that is gone is remembered as empty.
+		}
+	}
+}
+
 func (w *watched) changed(name string) bool {
 	before, seen := w.read.Load(name)
 	now, _ := fs.ReadFile(w.FS, name)

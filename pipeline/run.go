@@ -156,7 +156,7 @@ func (r *run) holdBack(cause error) {
 func (r *run) result() *Result {
 	result := &Result{Report: r.report(), Err: r.err, run: r}
 	result.Changes = change.Set{
-		Subject: "chore: learning report from " + r.in.Hub.Machine.Name,
+		Subject: git.ReportSubject + r.in.Hub.Machine.Name,
 		Files:   append(r.edits(), filesOf(result.Report)...), Depends: r.filing.Changes.Depends,
 	}
 	return result

@@ -81,6 +81,9 @@ func parseLog(output string) ([]LogEntry, error) {
 // LearningsSubject, followed by a machine's name, is the subject of a commit that publishes its records.
 const LearningsSubject = "chore: session learnings from "
 
+// ReportSubject, followed by the primary's name, is the subject of a commit that publishes a run of the pipeline.
+const ReportSubject = "chore: learning report from "
+
 // LastPushes returns when each machine last published records in the history of
 // revision. Names are spelled as in the commits, where scripts wrote whole host names.
 func (r Repo) LastPushes(ctx context.Context, revision string) (map[string]time.Time, error) {

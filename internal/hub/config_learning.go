@@ -2,6 +2,9 @@ package hub
 
 import "time"
 
+// AgentStepVariable is 1 in the environment of the agent step, whose sessions are not the user's work.
+const AgentStepVariable = "HUBSYNC_AGENT_STEP"
+
 // Learning holds the keys of phases 2 to 4, the planning loop and the agent step.
 type Learning struct {
 	Repositories     []string `yaml:"repositories"` // beside the hub and its submodules

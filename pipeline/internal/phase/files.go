@@ -60,6 +60,36 @@ func (f *Files) Changes() []change.File {
 	return changes
 }
 
+// Yield runs another program's work on the hub, and gives up the edits to files
+// that it changed, which would otherwise undo it. It reports whether there were any.
+func (f *Files) Yield(work func()) (yielded bool) {
+	before := map[string][]byte{}
+	for name := range f.written {
+		before[name], _ = fs.ReadFile(f.base, name)
+	}
+	work()
+	for name, file := range f.written {
+		if now, err := fs.ReadFile(f.base, name); err == nil && !bytes.Equal(now, before[name]) {
+			// In place, so that it also holds for the fork that a failed phase falls back to.
+			file.Data, yielded = now, true
+			delete(before, name)
+		}
+	}
+	if base, watches := f.base.(Watcher); watches {
+		base.Accept(func(name string) bool {
+			_, stillEdited := before[name]
+			return !stillEdited
+		})
+	}
+	return yielded
+}
+
+// Watcher is a base that refuses edits to files which changed after it read them.
+type Watcher interface {
+	// Accept takes the chosen files as they are now.
+	Accept(chosen func(name string) bool)
+}
+
 // layer returns the file system that answers for name.
 func (f *Files) layer(name string) fs.FS {
 	if f.written[name] != nil || f.removed[name] {

@@ -1,0 +1,120 @@
+// Package agent runs the optional command that follows each of phases 1 to 4.
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/process"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+const (
+	inputVersion   = 1
+	maxOutputBytes = 64 << 10
+)
+
+// input is what the command reads on stdin.
+type input struct {
+	Version  int             `json:"version"`
+	Prompt   string          `json:"prompt"`
+	Notes    string          `json:"notes"`
+	Rules    []phase.Rule    `json:"rules"`
+	Findings []phase.Finding `json:"findings"`
+	Earlier  phase.Outcomes  `json:"earlier_phases"`
+}
+
+// Step returns the part of a phase that gives the command a prompt, such as
+// /insights, and the findings so far. If the command changes a file that the
+// run was about to, the parts in redo make their edits again on top of that.
+func Step(prompt string, redo ...phase.Func) phase.Func {
+	return func(ctx context.Context, in *phase.Input, out *phase.Result) error {
+		// An agent that runs hubsync must not start another agent.
+		if len(in.Config.AgentCommand) == 0 || in.DryRun || os.Getenv(hub.AgentStepVariable) != "" {
+			return nil
+		}
+		findings, err := json.Marshal(input{
+			inputVersion, prompt, out.Notes, append([]phase.Rule{}, out.Rules...),
+			append([]phase.Finding{}, out.Findings...), append(phase.Outcomes{}, in.Earlier...),
+		})
+		if err != nil {
+			return err
+		}
+		overlapped := in.Files.Yield(func() { err = runLogged(ctx, in, prompt, findings) })
+		if err != nil {
+			return err
+		}
+		out.Note("agent step ran")
+		if !overlapped {
+			return nil
+		}
+		for _, part := range redo {
+			if err := part(ctx, in, &phase.Result{}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func runLogged(ctx context.Context, in *phase.Input, prompt string, findings []byte) error {
+	output, err := run(ctx, in, prompt, in.Redact.File("findings.json", append(findings, '\n')))
+	log := in.Hub.Private("agent", strings.TrimPrefix(prompt, "/")+".log")
+	if err := atomicfile.Write(log, output, 0o600); err != nil {
+		in.Warn(hint.Notice{Message: "the agent's output was not kept: " + err.Error()})
+	}
+	if err != nil {
+		err = fmt.Errorf("agent step %s: %w", prompt, err)
+		in.Warn(hint.Notice{Message: err.Error(), Next: "read " + log + ", and check pipeline.agent_command in " + hub.LocalConfigFile})
+	}
+	return err
+}
+
+func run(ctx context.Context, in *phase.Input, prompt string, findings []byte) ([]byte, error) {
+	command, timeout := in.Config.AgentCommand, in.Config.AgentTimeout
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s (pipeline.agent_timeout)", timeout))
+	defer cancel()
+
+	var output tail
+	cmd := process.Command(ctx, command[0], append(slices.Clone(command[1:]), prompt)...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = in.Hub.Root, bytes.NewReader(findings), &output, &output
+	// Claude Code refuses to start inside what it takes for another session.
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool { return strings.HasPrefix(strings.ToUpper(variable), "CLAUDECODE=") })
+	cmd.Env = append(cmd.Env, hub.AgentStepVariable+"=1")
+	switch err := cmd.Run(); {
+	// A server that the agent started may keep its pipes open.
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		return output.kept, nil
+	case ctx.Err() != nil:
+		return output.kept, context.Cause(ctx)
+	case output.lastLine() != "":
+		return output.kept, fmt.Errorf("%w: %s", err, text.Cut(text.Line(in.Redact.Text(output.lastLine())), 120))
+	default:
+		return output.kept, err
+	}
+}
+
+// tail keeps the end of what is written to it, which is where a program says why it failed.
+type tail struct{ kept []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.kept = append(t.kept, p...)
+	t.kept = t.kept[max(0, len(t.kept)-maxOutputBytes):]
+	return len(p), nil
+}
+
+func (t *tail) lastLine() string {
+	lines := bytes.TrimSpace(t.kept)
+	return string(lines[bytes.LastIndexByte(lines, '\n')+1:])
+}

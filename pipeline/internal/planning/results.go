@@ -1,0 +1,163 @@
+package planning
+
+import (
+	"cmp"
+	"compress/gzip"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
+	"hubsync/pipeline/internal/phase"
+)
+
+const (
+	synthesisName = "synthesis"
+	maxFileBytes  = 4 << 20
+)
+
+// run is one ensemble's work on one item. The history is published, so it
+// keeps figures and one word of each split, and none of the agents' prose.
+type run struct {
+	Digest  string    `json:"digest"` // of its files, which is all that tells a rerun
+	Item    string    `json:"item"`
+	Machine string    `json:"machine"`
+	Folder  string    `json:"folder"`
+	Time    time.Time `json:"time"`
+
+	Synthesised bool               `json:"synthesised"`
+	Score       *float64           `json:"score,omitempty"`
+	Splits      []string           `json:"splits,omitempty"` // the category of each
+	Stances     map[string]outcome `json:"stances,omitempty"`
+	Solos       map[string]int     `json:"solos,omitempty"`
+	Untraced    int                `json:"untraced_solos,omitempty"`
+	OutOfScope  []string           `json:"out_of_scope,omitempty"` // the stances that raised such a concern
+
+	plan string // the merged plan, while its file is there
+}
+
+// readResults returns the runs whose files are on this machine or in the archive, undated.
+func readResults(in *phase.Input) []run {
+	runs := readFolder(in, in.Hub.Path(hub.PlanningDir), hub.PlanningDir, in.Hub.Machine.Name)
+	// Reporting an archive that cannot be listed is left to the reader of sessions.
+	machines, _ := os.ReadDir(in.Hub.ArchivePath())
+	for _, machine := range machines {
+		if name := machine.Name(); !strings.HasPrefix(name, ".") && !machine.Type().IsRegular() {
+			runs = append(runs, readFolder(in, filepath.Join(in.Hub.ArchivePath(), name, "planning"), path.Join(hub.ArchiveDir, name, "planning"), name)...)
+		}
+	}
+	return runs
+}
+
+func readFolder(in *phase.Input, dir, shownAs, machine string) []run {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		in.Unreadable(shownAs, err)
+	}
+	var runs []run
+	for _, entry := range entries {
+		// The archive keeps what a folder replaced as NAME.~1~.
+		if entry.Type().IsRegular() || strings.HasSuffix(entry.Name(), "~") {
+			continue
+		}
+		found := run{Item: itemID(strings.TrimSuffix(entry.Name(), "-ensemble")), Machine: machine, Folder: shownAs + "/" + entry.Name()}
+		if files := readFiles(in, filepath.Join(dir, entry.Name()), found.Folder); len(files) > 0 {
+			found.describe(in, files)
+			runs = append(runs, found)
+		}
+	}
+	return runs
+}
+
+// itemID spells WRK-7 and wrk-0007 alike.
+func itemID(name string) string {
+	if ids := toolcall.WRKs(name); len(ids) > 0 {
+		return fmt.Sprintf("WRK-%03s", strings.TrimLeft(strings.TrimPrefix(ids[0], "WRK-"), "0"))
+	}
+	return name
+}
+
+// readFiles returns the clean text of the synthesis and of each PROVIDER-STANCE file, by name.
+func readFiles(in *phase.Input, dir, shownAs string) map[string]string {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		in.Unreadable(shownAs, err)
+	}
+	files := map[string]string{}
+	for _, entry := range entries {
+		name, isMarkdown := strings.CutSuffix(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"), ".md")
+		// A plain file sorts before its compressed copy, and is the newer one.
+		if _, read := files[name]; read || !isMarkdown || entry.IsDir() || name != synthesisName && !strings.Contains(name, "-") {
+			continue
+		}
+		content, err := readFile(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			in.Unreadable(shownAs+"/"+entry.Name(), err)
+			continue
+		}
+		files[name] = strings.TrimSpace(string(text.Clean(content)))
+	}
+	return files
+}
+
+func readFile(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	reader := io.Reader(file)
+	if strings.HasSuffix(name, ".gz") {
+		if reader, err = gzip.NewReader(file); err != nil {
+			return nil, err
+		}
+	}
+	content, err := io.ReadAll(io.LimitReader(reader, maxFileBytes+1))
+	if len(content) > maxFileBytes {
+		return nil, errors.New("over the limit of 4 MB")
+	}
+	return content, err
+}
+
+func (r *run) describe(in *phase.Input, files map[string]string) {
+	digest, answers := sha256.New(), map[string]string{}
+	r.Stances = map[string]outcome{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		fmt.Fprintf(digest, "%s\x00%s\x00%s\x00", r.Item, name, files[name])
+		if name == synthesisName {
+			continue
+		}
+		if r.Stances[name] = outcomeOf(files[name]); r.Stances[name] == answered {
+			answers[name] = files[name]
+			if raisesScope(files[name]) {
+				r.OutOfScope = append(r.OutOfScope, name)
+			}
+		}
+	}
+	r.Digest = fmt.Sprintf("%x", digest.Sum(nil)[:8])
+
+	content, present := files[synthesisName]
+	parsed := parseSynthesis(content)
+	r.Score, r.plan = parsed.score, parsed.plan
+	r.Synthesised = parsed.score != nil || len(parsed.splits)+len(parsed.solos) > 0
+	r.Solos, r.Untraced = creditSolos(parsed.solos, answers)
+	for _, split := range parsed.splits {
+		r.Splits = append(r.Splits, cmp.Or(text.Cut(category(in.Redact.Text(split)), 30), "unnamed"))
+	}
+	if present && parsed.score == nil {
+		in.Unreadable(r.synthesisPath(), errors.New("no CONSENSUS_SCORE from 0 to 100"))
+	}
+}
+
+func (r *run) synthesisPath() string { return r.Folder + "/" + synthesisName + ".md" }

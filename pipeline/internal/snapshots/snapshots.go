@@ -1,0 +1,134 @@
+// Package snapshots reads the dated JSON summaries that a hub's own scripts
+// write. Each covers a rolling window, so they overlap and must never be added up.
+package snapshots
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+// Snapshot is one summary.
+type Snapshot struct {
+	gjson.Result
+	Path string
+	Time time.Time
+}
+
+// Read returns the summaries in a folder up to the clock, newest first. It
+// counts the source and reports the files that it cannot read.
+func Read(in *phase.Input, dir string) []Snapshot {
+	entries, err := in.Files.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		in.Unreadable(dir, err)
+	}
+	var found []Snapshot
+	var source phase.Source
+	for _, entry := range entries {
+		if entry.IsDir() || !strings.EqualFold(path.Ext(entry.Name()), ".json") {
+			continue
+		}
+		source.Files++
+		name := dir + "/" + entry.Name()
+		snapshot, err := read(in.Files, name)
+		if err != nil {
+			source.Damaged++
+			in.Unreadable(name, err)
+			continue
+		}
+		source.Records++
+		if !snapshot.Time.After(in.Now) {
+			found = append(found, snapshot)
+		}
+	}
+	// Names end in the time of day, which settles a tie between dates.
+	slices.SortFunc(found, func(a, b Snapshot) int { return cmp.Or(b.Time.Compare(a.Time), strings.Compare(b.Path, a.Path)) })
+	if len(found) > 0 {
+		source.Newest = found[0].Time
+	}
+	if source.Files > 0 {
+		in.Count(path.Base(dir), source)
+	}
+	return found
+}
+
+func read(files fs.FS, name string) (Snapshot, error) {
+	raw, err := phase.ReadBounded(files, name)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	object, err := Parse(raw)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	for _, key := range []string{"analysis_date", "extraction_date", "timestamp"} {
+		if date, err := records.ParseTime(object.Get(key).String()); err == nil {
+			return Snapshot{object, name, date}, nil
+		}
+	}
+	date, dated := records.DateInName(name)
+	if !dated {
+		return Snapshot{}, errors.New("neither the file nor its name has a date")
+	}
+	return Snapshot{object, name, date}, nil
+}
+
+// Parse reads a JSON object in any encoding. It forgives the stray commas that
+// a shell loop leaves in an array, and takes an empty file as an empty object.
+func Parse(raw []byte) (gjson.Result, error) {
+	content := bytes.TrimSpace(text.Clean(raw))
+	if len(content) == 0 {
+		content = []byte("{}")
+	}
+	if !gjson.ValidBytes(content) {
+		content = dropStrayCommas(content)
+	}
+	return Object(content)
+}
+
+// Object parses a JSON object, or says why content is none.
+func Object(content []byte) (gjson.Result, error) {
+	if gjson.ValidBytes(content) {
+		if object := gjson.ParseBytes(content); object.IsObject() {
+			return object, nil
+		}
+		return gjson.Result{}, errors.New("not a JSON object")
+	}
+	return gjson.Result{}, cmp.Or(phase.RefuseConflict(content), errors.New("not valid JSON"))
+}
+
+// dropStrayCommas keeps only the commas that stand between two values.
+func dropStrayCommas(content []byte) []byte {
+	var (
+		kept                    = make([]byte, 0, len(content))
+		inString, escaped, owed bool
+		last                    byte // outside strings, and not space or a comma
+	)
+	for _, c := range content {
+		switch {
+		case inString:
+			inString, escaped = escaped || c != '"', !escaped && c == '\\'
+		case c == ',':
+			owed = last != '[' && last != '{'
+			continue
+		case c > ' ':
+			if owed && c != ']' && c != '}' {
+				kept = append(kept, ',')
+			}
+			inString, owed, last = c == '"', false, c
+		}
+		kept = append(kept, c)
+	}
+	return kept
+}
