@@ -3,7 +3,6 @@ package hooks
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -70,28 +69,15 @@ func (c *call) fleetWarnings() (warnings []string) {
 }
 
 func overdueNightly(h *hub.Hub) string {
-	if reports := datesIn(h, ".md", hub.ReportsDir); len(reports) > 0 {
-		if newest := slices.MaxFunc(reports, time.Time.Compare); h.Now().Sub(newest) > nightlyOverdue {
+	if reports := records.DatesIn(h.WorkingTree(), ".md", hub.ReportsDir); len(reports) > 0 {
+		if newest := reports[len(reports)-1]; h.Now().Sub(newest) > nightlyOverdue {
 			return "the nightly has not run since " + newest.Format(time.DateOnly) + ", as far as this checkout knows"
 		}
 		return ""
 	}
-	days := datesIn(h, ".jsonl", hub.SignalsDir, hub.CorrectionsDir)
-	if h.Configured && len(days) > 0 && h.Now().Sub(slices.MinFunc(days, time.Time.Compare)) > nightlyOverdue {
+	days := records.DatesIn(h.WorkingTree(), ".jsonl", hub.SignalsDir, hub.CorrectionsDir)
+	if h.Configured && len(days) > 0 && h.Now().Sub(days[0]) > nightlyOverdue {
 		return "the nightly has not run yet on " + h.Config.Primary + ", though records have been waiting for days"
 	}
 	return ""
-}
-
-// datesIn returns the dates in the names of the folders' files. A missing folder has none.
-func datesIn(h *hub.Hub, extension string, folders ...string) (dates []time.Time) {
-	for _, folder := range folders {
-		entries, _ := os.ReadDir(h.Path(folder))
-		for _, entry := range entries {
-			if date, ok := records.DateInName(entry.Name()); ok && strings.HasSuffix(entry.Name(), extension) {
-				dates = append(dates, date)
-			}
-		}
-	}
-	return dates
 }

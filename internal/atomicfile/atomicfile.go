@@ -61,6 +61,7 @@ func AppendLine(path string, line []byte, perm fs.FileMode) error {
 	if err != nil {
 		return err
 	}
+	excludeAppenders(file)
 	var record []byte
 	if endsMidLine(file) {
 		record = append(record, '\n')

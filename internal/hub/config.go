@@ -29,6 +29,7 @@ type Config struct {
 	Hooks    Hooks              `yaml:"hooks"`
 	Lessons  Lessons            `yaml:"lessons"`
 	Skills   Skills             `yaml:"skills"`
+	Health   Health             `yaml:"health"`
 	Nightly  Nightly            `yaml:"nightly"`
 }
 
@@ -42,6 +43,9 @@ type Nightly struct {
 	OnFailure Command `yaml:"on_failure" local:"only"`
 }
 
+// TrackingRef is where git remembers the hub's branch as it was last fetched.
+func (c Config) TrackingRef() string { return "refs/remotes/" + c.Remote + "/" + c.Branch }
+
 func defaultConfig() Config {
 	return Config{
 		Remote:   "origin",
@@ -51,6 +55,7 @@ func defaultConfig() Config {
 		Hooks:    defaultHooks(),
 		Lessons:  defaultLessons(),
 		Skills:   defaultSkills(),
+		Health:   defaultHealth(),
 	}
 }
 
@@ -92,7 +97,7 @@ func (c Config) validateSections() error {
 		return fmt.Errorf("branch is %q, which is not the name of a git branch", c.Branch)
 	}
 	return cmp.Or(c.validateRegistry(), c.Redact.validate(), c.Sync.validate(), c.Archive.validate(),
-		c.Pipeline.validate(), c.Hooks.validate(), c.Lessons.validate(), c.Skills.validate())
+		c.Pipeline.validate(), c.Hooks.validate(), c.Lessons.validate(), c.Skills.validate(), c.Health.validate())
 }
 
 func (r Redact) validate() error {

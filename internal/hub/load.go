@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -19,16 +21,24 @@ import (
 const maxConfigBytes = 1 << 20
 
 // LoadConfig reads the checkout's config files. After an error the hub keeps the config it had.
-func (h *Hub) LoadConfig() error { return h.LoadConfigFrom(h.WorkingTree()) }
-
-// LoadConfigFrom is LoadConfig with the committed file taken from another
-// view of the hub, such as the remote's newest commit.
-func (h *Hub) LoadConfigFrom(tracked fs.FS) error {
-	shared, err := readConfigFile(tracked, ConfigFile)
+func (h *Hub) LoadConfig() error {
+	content, err := h.readConfigFile(ConfigFile)
 	if err != nil {
 		return err
 	}
-	local, err := readConfigFile(h.WorkingTree(), LocalConfigFile)
+	return h.UseConfig(content)
+}
+
+// UseConfig is LoadConfig with other content for the shared file, such as the remote's. Nil stands for no file.
+func (h *Hub) UseConfig(content []byte) error {
+	shared, err := parseConfigFile(ConfigFile, content)
+	if err != nil {
+		return err
+	}
+	if content, err = h.readConfigFile(LocalConfigFile); err != nil {
+		return err
+	}
+	local, err := parseConfigFile(LocalConfigFile, content)
 	if err != nil {
 		return err
 	}
@@ -61,17 +71,29 @@ type configFile struct {
 	warnings []hint.Notice
 }
 
-func readConfigFile(files fs.FS, name string) (configFile, error) {
-	info, err := fs.Stat(files, name)
+// readConfigFile returns nil for a missing file, and no more than it takes to see that one is too large.
+func (h *Hub) readConfigFile(name string) ([]byte, error) {
+	file, err := os.Open(h.Path(name))
 	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, brokenConfig(name, err)
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxConfigBytes+1))
+	if err != nil {
+		return nil, brokenConfig(name, err)
+	}
+	return content, nil
+}
+
+func parseConfigFile(name string, raw []byte) (configFile, error) {
+	if raw == nil {
 		return configFile{}, nil
 	}
-	if err == nil && info.Size() > maxConfigBytes {
+	if len(raw) > maxConfigBytes {
 		return configFile{}, brokenConfig(name, errors.New("the file is over the limit of 1 MB"))
-	}
-	raw, err := fs.ReadFile(files, name)
-	if err != nil {
-		return configFile{}, brokenConfig(name, err)
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(text.Clean(raw), &document); err != nil {
@@ -82,7 +104,8 @@ func readConfigFile(files fs.FS, name string) (configFile, error) {
 	}
 	check := keyCheck{file: name}
 	root := document.Content[0]
-	if err = checkVersion(root); err == nil {
+	err := checkVersion(root)
+	if err == nil {
 		err = check.walk(root, reflect.TypeFor[Config](), "")
 	}
 	if err == nil {

@@ -3,6 +3,8 @@ package records
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"slices"
 	"strings"
 	"time"
 )
@@ -43,6 +45,20 @@ func DateInName(name string) (time.Time, bool) {
 		}
 	}
 	return time.Time{}, false
+}
+
+// DatesIn returns the dates in the names of the folders' files with an extension, oldest first. A missing folder has none.
+func DatesIn(files fs.FS, extension string, folders ...string) (dates []time.Time) {
+	for _, folder := range folders {
+		entries, _ := fs.ReadDir(files, folder)
+		for _, entry := range entries {
+			if date, ok := DateInName(entry.Name()); ok && strings.HasSuffix(entry.Name(), extension) {
+				dates = append(dates, date)
+			}
+		}
+	}
+	slices.SortFunc(dates, time.Time.Compare)
+	return dates
 }
 
 // Time is a moment in a JSON record, read in any spelling and written to the second.

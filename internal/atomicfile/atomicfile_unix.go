@@ -19,3 +19,6 @@ func Rename(from, to string) error {
 	}
 	return nil
 }
+
+// excludeAppenders has nothing to do, because O_APPEND already makes each write atomic.
+func excludeAppenders(*os.File) {}
