@@ -85,6 +85,8 @@ func (r Repo) Command(ctx context.Context, request Request) *exec.Cmd {
 
 var unattended = []string{
 	"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never", "GIT_EDITOR=true",
+	// An empty GIT_ASKPASS also silences core.askPass, and without GPG_TTY gpg has no terminal to ask on.
+	"GIT_ASKPASS=", "GPG_TTY=",
 	// Reads must not take index.lock from under the user.
 	"GIT_OPTIONAL_LOCKS=0",
 	// Some of git's messages are matched.

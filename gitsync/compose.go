@@ -1,0 +1,119 @@
+package gitsync
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"hubsync/gitsync/internal/merge"
+	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/hint"
+)
+
+// compose merges every state file that this machine publishes and has changed.
+func (s *Syncer) compose(ctx context.Context, at position, scan worktree.Scan, policy merge.Removals) ([]merged, error) {
+	paths, err := s.locallyChanged(at, scan)
+	if err != nil {
+		return nil, err
+	}
+	conversions, err := s.worktree.Conversions(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	var files []merged
+	created := map[string]string{}
+	for _, path := range paths {
+		f, err := s.sidesOf(at, path)
+		if err != nil {
+			return nil, err
+		}
+		if file, changed := scan.Changed[path]; changed {
+			f.working, f.live = version{file.Exists, conversions[path].ToBlob(file.Content)}, true
+		}
+		var m merged
+		if filter := conversions[path].Filter; filter != "" {
+			m = f.holding("hubsync cannot merge a file with the attribute "+filter, "commit and push it with git")
+		} else if m, err = s.mergeFile(ctx, at, f, policy); err != nil {
+			return nil, err
+		}
+		if folded := strings.ToLower(path); m.exists && !f.tip.exists {
+			if twin, taken := created[folded]; taken {
+				m = f.holding("its name differs only in case from "+twin, "rename it")
+			}
+			created[folded] = path
+		}
+		files = append(files, m)
+	}
+	return files, nil
+}
+
+// locallyChanged lists the state files that differ from the base, in the head or in the working tree.
+func (s *Syncer) locallyChanged(at position, scan worktree.Scan) ([]string, error) {
+	paths := slices.Collect(maps.Keys(scan.Changed))
+	if roots := s.hub.PublishedPaths(); len(roots) > 0 {
+		committed, err := s.objects.Diff(at.base, at.head, roots...)
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range committed {
+			if (change.From.IsFile() || change.To.IsFile()) && !worktree.IsScratch(change.Path) {
+				paths = append(paths, change.Path)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
+}
+
+// report adds to the result what became of the files.
+func (r *run) report(scan worktree.Scan, files []merged) {
+	r.Held, r.Notices, r.scanned = append(r.Held, scan.Held...), append(r.Notices, scan.Notices...), true
+	for _, m := range files {
+		if m.changed {
+			r.Published = append(r.Published, File{Path: m.path, Added: m.added, Removed: m.removed, Deleted: !m.exists})
+		}
+		if m.held != nil {
+			r.Held = append(r.Held, *m.held)
+		}
+		if m.lost.exists {
+			r.conflict(m.path)
+		}
+		if m.unfinished {
+			r.Notices = append(r.Notices, hint.Notice{
+				Message: "the last line of " + m.path + " is unfinished, and waits",
+				Next:    "if nothing is still writing it, end it with a newline",
+			})
+		}
+	}
+}
+
+func (r *run) conflict(path string) {
+	if !slices.Contains(r.Conflicts, path) {
+		r.Conflicts = append(r.Conflicts, path)
+	}
+}
+
+// treeWith stores the tree that root becomes with the files, and reports whether that is a change.
+func (s *Syncer) treeWith(root objects.Hash, files []merged) (tree objects.Hash, changed bool, err error) {
+	edits := map[string]objects.Entry{}
+	for _, m := range files {
+		entry, err := s.objects.Find(root, m.path)
+		switch {
+		case err != nil:
+		case !m.exists && entry.IsFile():
+			edits[m.path] = objects.Entry{}
+		case m.exists && entry.Hash != m.hash():
+			edits[m.path], err = s.objects.WriteFile(m.content, entry)
+		}
+		if err != nil {
+			return objects.Hash{}, false, err
+		}
+	}
+	if len(edits) == 0 {
+		return root, false, nil
+	}
+	tree, err = s.objects.Edit(root, edits)
+	return tree, true, err
+}

@@ -1,0 +1,143 @@
+package gitsync
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"hubsync/gitsync/internal/merge"
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/redact"
+	"hubsync/internal/text"
+)
+
+const (
+	attributesFile = ".gitattributes"
+	driverSection  = "merge.hubsync"
+	// Whenever hubsync is missing or declines, git's own merge leaves markers. A
+	// driver that merely fails would leave one side, looking like the whole file.
+	driverCommand = "command -v hubsync >/dev/null 2>&1 && hubsync merge-driver %O %A %B %P || git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
+)
+
+// MergeFiles is git's merge driver: it merges three versions of the file at
+// name. Where it fails, git's own merge is to take over.
+func MergeFiles(ctx context.Context, h *hub.Hub, name string, base, ours, theirs []byte) ([]byte, error) {
+	redactor, err := redact.New(h.Config.Redact.Patterns)
+	if err != nil {
+		return nil, err
+	}
+	if format := merge.FormatOf(name); format != merge.None {
+		in := merge.Input{Format: format, Redactor: redactor, Base: base, Head: base, Working: theirs, Tip: ours}
+		outcome, err := merge.Publish(in, merge.AllRemovals)
+		return outcome.Content, err
+	}
+	content, clean, err := mergeText(ctx, repoOf(h), name, base, ours, theirs)
+	if clean || err != nil {
+		return content, err
+	}
+	// Which side is the remote's depends on whether git is merging, rebasing or applying a stash.
+	if h.GitDir != "" && isState(name) {
+		remote, found, err := repoOf(h).FileAt(ctx, "refs/remotes/"+h.Config.Remote+"/"+h.Config.Branch, name)
+		if err != nil {
+			return nil, err
+		}
+		for _, sides := range [][2][]byte{{ours, theirs}, {theirs, ours}} {
+			if found && bytes.Equal(sides[0], remote) {
+				return remote, keepConflicts(h, []merged{{path: name, lost: version{true, sides[1]}}})
+			}
+		}
+	}
+	return nil, hint.With(fmt.Errorf("both sides changed %s, and the changes do not fit together", name), "resolve it by hand")
+}
+
+// InstallDriver registers the merge driver in .gitattributes and the repository's
+// git config. It returns which of the two it changed or, in a dry run, would change.
+func InstallDriver(ctx context.Context, h *hub.Hub, dryRun bool) (changed []string, err error) {
+	return setDriver(ctx, h, true, dryRun)
+}
+
+// RemoveDriver undoes InstallDriver.
+func RemoveDriver(ctx context.Context, h *hub.Hub, dryRun bool) (changed []string, err error) {
+	return setDriver(ctx, h, false, dryRun)
+}
+
+func setDriver(ctx context.Context, h *hub.Hub, wanted, dryRun bool) (changed []string, err error) {
+	if err := h.RequireRepository(); err != nil {
+		return nil, err
+	}
+	before, err := os.ReadFile(h.Path(attributesFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if text.IsUTF16(before) {
+		return nil, hint.With(errors.New(attributesFile+" is saved as UTF-16, which git cannot read"), "save it as UTF-8")
+	}
+	if after := withDriverLines(before, wanted); !bytes.Equal(before, after) {
+		changed = append(changed, attributesFile)
+		if err := writeAttributes(h, after, dryRun); err != nil {
+			return changed, err
+		}
+	}
+	repo := repoOf(h)
+	current, err := repo.Run(ctx, "config", "--local", "--get", driverSection+".driver")
+	if err != nil && !git.Exited(err, 1) {
+		return changed, err
+	}
+	args := []string{"config", "--local", "--replace-all", driverSection + ".driver", driverCommand}
+	if !wanted {
+		args = []string{"config", "--local", "--remove-section", driverSection}
+	}
+	if wanted && current == driverCommand || !wanted && current == "" {
+		return changed, nil
+	}
+	if changed, err = append(changed, ".git/config"), nil; !dryRun {
+		_, err = repo.Run(ctx, args...)
+	}
+	return changed, err
+}
+
+func writeAttributes(h *hub.Hub, content []byte, dryRun bool) error {
+	switch {
+	case dryRun:
+		return nil
+	case len(content) == 0:
+		return os.Remove(h.Path(attributesFile))
+	}
+	return atomicfile.Write(h.Path(attributesFile), content, 0o644)
+}
+
+// withDriverLines adds or removes our lines, and keeps every other byte.
+func withDriverLines(raw []byte, wanted bool) []byte {
+	ours := []string{"# hubsync merges state by record. Without it, git merges these as text."}
+	for _, root := range hub.SyncedPaths() {
+		if path.Ext(root) == "" {
+			root += "/**"
+		}
+		ours = append(ours, root+" merge=hubsync")
+	}
+	content, style := text.Decode(raw)
+	lines := slices.Collect(strings.Lines(string(content)))
+	if !wanted {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return slices.Contains(ours, strings.TrimSpace(line)) })
+		return style.Encode([]byte(strings.Join(lines, "")))
+	}
+	missing := slices.DeleteFunc(ours, func(our string) bool {
+		return slices.ContainsFunc(lines, func(line string) bool { return strings.TrimSpace(line) == our })
+	})
+	if len(missing) == 0 {
+		return raw
+	}
+	if len(content) > 0 && !bytes.HasSuffix(content, []byte("\n")) {
+		lines = append(lines, "\n")
+	}
+	return style.Encode([]byte(strings.Join(lines, "") + strings.Join(missing, "\n") + "\n"))
+}

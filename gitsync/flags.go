@@ -1,0 +1,128 @@
+package gitsync
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/flags"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+)
+
+// The lessons' flags file is the user's, except for its flags: those sync, and true wins.
+
+// composeFlags returns the flags file of parent with the flags that were set here, if that changes it.
+func (s *Syncer) composeFlags(at position, parent objects.Hash) ([]merged, error) {
+	path := s.hub.Config.Lessons.FlagsFile
+	if path == "" {
+		return nil, nil
+	}
+	at.tip = parent
+	f, err := s.sidesOf(at, path)
+	if err != nil || !f.tip.exists {
+		return nil, err
+	}
+	file, err := s.worktree.Read(path)
+	if errors.Is(err, worktree.ErrNotAFile) || err == nil && bytes.Equal(file.Content, f.base.content) {
+		return nil, nil
+	}
+	var set []string
+	m := merged{path: path, version: f.tip}
+	if err == nil {
+		set, err = newFlags(f.base.content, file.Content)
+	}
+	if err == nil && len(set) > 0 {
+		m.content, err = flags.Set(f.tip.content, true, set...)
+	}
+	if err != nil {
+		return []merged{f.holding("its flags cannot be synced: "+err.Error(), "repair the file")}, nil
+	}
+	m.changed = !m.equals(f.tip)
+	return []merged{m}, nil
+}
+
+// newFlags lists the flags that are true in after and not in before.
+func newFlags(before, after []byte) ([]string, error) {
+	// A base that cannot be read has no flags, which errs on the side of true.
+	old, _ := flags.Parse(before)
+	state, err := flags.Parse(after)
+	return slices.DeleteFunc(state.True(), old.IsSet), err
+}
+
+func (t *settler) isFlagsFile(change objects.Change) bool {
+	return change.Path == t.hub.Config.Lessons.FlagsFile && change.From.IsFile() && change.To.IsFile() && change.From != change.To
+}
+
+func (t *settler) lockFlags(ctx context.Context) (unlock func(), err error) {
+	if !t.isFlagsFile(t.changes[t.hub.Config.Lessons.FlagsFile]) {
+		return func() {}, nil
+	}
+	return flags.Lock(ctx, t.hub)
+}
+
+func (t *settler) changesOnlyFlags(change objects.Change) bool {
+	if !t.isFlagsFile(change) {
+		return false
+	}
+	before, beforeErr := t.objects.Blob(change.From.Hash)
+	after, afterErr := t.objects.Blob(change.To.Hash)
+	set, err := newFlags(before, after)
+	return errors.Join(beforeErr, afterErr, err) == nil && sameApartFrom(set, before, after)
+}
+
+// settleFlags returns the working file with the remote's changes.
+func (t *settler) settleFlags(ctx context.Context, f sides) (version, error) {
+	if f.working.equals(f.head) || f.working.equals(f.tip) {
+		return f.tip, nil
+	}
+	local, localErr := newFlags(f.head.content, f.working.content)
+	incoming, incomingErr := newFlags(f.head.content, f.tip.content)
+	all := slices.Concat(local, incoming)
+	// With the same flags set on every side, only the other edits are left to merge.
+	head, headErr := flags.Set(f.head.content, true, all...)
+	working, workingErr := flags.Set(f.working.content, true, all...)
+	tip, tipErr := flags.Set(f.tip.content, true, all...)
+	if errors.Join(localErr, incomingErr, headErr, workingErr, tipErr) == nil {
+		switch {
+		case sameApartFrom(all, head, working):
+			return version{true, tip}, nil
+		case sameApartFrom(all, head, tip):
+			return version{true, working}, nil
+		}
+		if content, clean, err := mergeText(ctx, t.repo, f.path, head, working, tip); clean || err != nil {
+			return version{true, content}, err
+		}
+	}
+	return version{}, hint.With(fmt.Errorf("your own changes are in the way of %s", f.path), "commit or stash them, then run `hubsync push` or `hubsync pull`")
+}
+
+// sameApartFrom compares two files once the flags are set in both. Flags that
+// a file had no line for may have been added in any order.
+func sameApartFrom(set []string, a, b []byte) bool {
+	keys := []string{hub.FlagSection, hub.WarningSection}
+	for _, flag := range set {
+		keys = append(keys, strings.TrimPrefix(flag, hub.WarningSection+"."))
+	}
+	normal := func(content []byte) []string {
+		content, _ = flags.Set(content, true, set...)
+		var others, movable []string
+		for line := range strings.Lines(string(text.Clean(content))) {
+			line = strings.TrimSuffix(line, "\n")
+			if key, _, _ := strings.Cut(line, ":"); slices.Contains(keys, strings.ToLower(strings.TrimSpace(key))) {
+				movable = append(movable, line)
+			} else {
+				others = append(others, line)
+			}
+		}
+		slices.Sort(movable)
+		return append(others, movable...)
+	}
+	return slices.Equal(normal(a), normal(b))
+}

@@ -1,0 +1,123 @@
+// Package gitsync publishes a machine's state to the hub's remote, and brings the checkout up to date.
+//
+// It never commits in the user's checkout. A push fetches, composes a commit
+// directly on the remote's tip, pushes it without force, and starts over if
+// another machine was faster. Only then does it settle the checkout, if that is
+// safe. What has been published is read from the remote's history every time,
+// so a run may be killed anywhere, and people may use git in between.
+package gitsync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/swap"
+	"hubsync/gitsync/internal/transport"
+	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/redact"
+	"hubsync/machines"
+)
+
+// ErrUnreachable is in the chain of every error that comes from not getting through to the remote.
+var ErrUnreachable = transport.ErrUnreachable
+
+// Syncer syncs one checkout, over one connection for as long as it is open.
+// Its methods must not be called concurrently.
+type Syncer struct {
+	hub       *hub.Hub
+	repo      git.Repo
+	config    git.Config
+	objects   *objects.Store
+	worktree  *worktree.Tree
+	remote    transport.Remote
+	transport transport.Transport
+	redactor  *redact.Redactor
+}
+
+// Open prepares to sync the hub. It neither connects nor changes anything. The Syncer works until ctx ends.
+func Open(ctx context.Context, h *hub.Hub) (*Syncer, error) {
+	if err := h.RequireRepository(); err != nil {
+		return nil, err
+	}
+	s := &Syncer{hub: h, repo: repoOf(h)}
+	var err error
+	if s.redactor, err = redact.New(h.Config.Redact.Patterns); err != nil {
+		return nil, err
+	}
+	if s.config, err = s.repo.Config(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.checkRepository(ctx); err != nil {
+		return nil, err
+	}
+	s.objects = objects.Open(ctx, s.repo, h.CommonDir)
+	s.worktree = &worktree.Tree{Hub: h, Repo: s.repo, Config: s.config, Objects: s.objects}
+	s.remote = transport.Remote{Hub: h, Repo: s.repo, Config: s.config, Objects: s.objects}
+	s.transport = transport.New(s.remote)
+	return s, nil
+}
+
+func repoOf(h *hub.Hub) git.Repo {
+	// Replacement objects would make this machine's view of history differ from the remote's.
+	return git.Repo{Dir: h.Root, Env: []string{"GIT_NO_REPLACE_OBJECTS=1"}}
+}
+
+func (s *Syncer) checkRepository(ctx context.Context) error {
+	name := s.hub.Config.Remote
+	if s.config.Get("remote."+name+".url") == "" {
+		// git leaves out the settings of a repository that it cannot open or does not trust.
+		if _, err := s.repo.Run(ctx, "rev-parse", "--git-dir"); err != nil {
+			return hint.With(err, "make `git status` work in %s", s.hub.Root)
+		}
+		return hint.With(fmt.Errorf("this repository has no remote named %s", name),
+			"add it with `git remote add %s URL`, or set `remote:` in %s", name, hub.ConfigFile)
+	}
+	if format := s.config.Get("extensions.objectformat"); format != "" && format != "sha1" {
+		return hint.With(fmt.Errorf("this repository names its objects by %s, and hubsync supports only sha1", format), "keep the hub in a repository of git's default format")
+	}
+	return nil
+}
+
+// Close ends the connection and the git processes.
+func (s *Syncer) Close() {
+	s.transport.Close()
+	s.objects.Close()
+}
+
+// lock keeps the runs on all of a repository's worktrees apart.
+func (s *Syncer) lock(ctx context.Context) (unlock func(), err error) {
+	return lockRepository(ctx, s.hub)
+}
+
+func lockRepository(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
+	patience := time.Duration(h.Config.Sync.RetrySeconds+2*h.Config.Sync.TimeoutSeconds) * time.Second
+	unlock, err = machines.Lock(ctx, h.SharedPrivate("sync.lock"), patience)
+	if errors.Is(err, machines.ErrLocked) {
+		err = hint.With(fmt.Errorf("another hubsync has been syncing this repository for %s", patience), "try again when it has finished")
+	}
+	return unlock, err
+}
+
+func swapStore(h *hub.Hub) swap.Store {
+	return swap.Store{Root: h.Root, Dir: h.Private("replaced"), Now: h.Now}
+}
+
+// tidy lets git pack loose objects, as its own commands do now and then. The
+// count is git's own estimate, made here to save a process on every other run.
+func (s *Syncer) tidy(ctx context.Context) error {
+	const defaultLimit, folders = 6700, 256
+	sample, _ := os.ReadDir(filepath.Join(s.hub.CommonDir, "objects", "17"))
+	if len(sample) <= defaultLimit/folders && s.config.Get("gc.auto") == "" {
+		return nil
+	}
+	_, err := s.repo.Run(ctx, "gc", "--auto", "--quiet")
+	return hint.With(err, "run `git gc`")
+}

@@ -1,0 +1,113 @@
+package gitsync
+
+import (
+	"context"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"hubsync/gitsync/internal/objects"
+	"hubsync/internal/git"
+)
+
+// history is what the commits after base, up to tip, did to each file. It is read on first use.
+type history struct {
+	repo      git.Repo
+	base, tip objects.Hash
+	paths     []string
+	steps     map[string][]step
+}
+
+// step is one commit's change to one file. A merge has one only where it differs from all of its parents.
+type step struct {
+	commit objects.Hash
+	before []objects.Hash // in each parent
+	after  objects.Hash
+}
+
+// commits lists the history, parents first.
+func (h *history) commits(ctx context.Context, options ...string) ([]objects.Hash, error) {
+	if h.tip == h.base {
+		return nil, nil
+	}
+	args := append(append([]string{"rev-list", "--topo-order", "--reverse"}, options...), h.tip.String())
+	if !h.base.IsZero() {
+		args = append(args, "^"+h.base.String())
+	}
+	listing, err := h.repo.Run(ctx, append(args, "--")...)
+	var commits []objects.Hash
+	for name := range strings.FieldsSeq(listing) {
+		commits = append(commits, plumbing.NewHash(name))
+	}
+	return commits, err
+}
+
+func (h *history) load(ctx context.Context) (map[string][]step, error) {
+	if h.steps != nil || h.tip == h.base {
+		return h.steps, nil
+	}
+	commits, err := h.commits(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var names strings.Builder
+	for _, commit := range commits {
+		names.WriteString(commit.String() + "\n")
+	}
+	args := []string{"diff-tree", "--stdin", "-z", "-r", "-c", "--root", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--"}
+	listing, err := h.repo.Do(ctx, git.Request{Args: append(args, h.paths...), Stdin: strings.NewReader(names.String())})
+	if err == nil {
+		h.steps = parseSteps(git.Fields(listing))
+	}
+	return h.steps, err
+}
+
+// parseSteps reads commit names, each followed by pairs of a path and a line
+// that has a colon for each parent, then modes, blobs and a status.
+func parseSteps(fields []string) map[string][]step {
+	steps := map[string][]step{}
+	var commit objects.Hash
+	for i := 0; i < len(fields); i++ {
+		columns := strings.Fields(strings.TrimLeft(fields[i], ":"))
+		parents := strings.Count(fields[i], ":")
+		if parents == 0 {
+			commit = plumbing.NewHash(strings.TrimSpace(fields[i]))
+			continue
+		}
+		next := step{commit: commit, after: plumbing.NewHash(columns[2*parents+1])}
+		for _, blob := range columns[parents+1 : 2*parents+1] {
+			next.before = append(next.before, plumbing.NewHash(blob))
+		}
+		i++
+		steps[fields[i]] = append(steps[fields[i]], next)
+	}
+	return steps
+}
+
+// versions returns the history of a file of records, in the form that merging asks for.
+func (s *Syncer) versions(ctx context.Context, h *history, path string) func(visit func([]byte, [][]byte)) error {
+	return func(visit func(after []byte, before [][]byte)) error {
+		steps, err := h.load(ctx)
+		if err != nil {
+			return err
+		}
+		var last step
+		var after []byte
+		for _, next := range steps[path] {
+			before := make([][]byte, len(next.before))
+			for i, blob := range next.before {
+				if before[i] = after; blob != last.after {
+					if before[i], err = s.objects.Blob(blob); err != nil {
+						return err
+					}
+				}
+			}
+			if after, err = s.objects.Blob(next.after); err != nil {
+				return err
+			}
+			visit(after, before)
+			last = next
+		}
+		return nil
+	}
+}

@@ -1,0 +1,249 @@
+// Package merge merges files of records by counting them. It touches neither git nor the disk.
+//
+// Each record is counted in the base B, the head H and the working file W, and
+// so are the times that the remote added (A) and removed (D) it after the base.
+// Only differences from B matter, so only records that changed are ever redacted.
+package merge
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"hubsync/internal/redact"
+	"hubsync/internal/text"
+)
+
+// Removals says which local removals reach the remote.
+type Removals int
+
+// The policies, from the most careful.
+const (
+	NoRemovals        Removals = iota
+	CommittedRemovals          // those that are in the head too
+	AllRemovals
+)
+
+// Input is the sides of one file. An absent file is empty.
+type Input struct {
+	Format   Format
+	Redactor *redact.Redactor
+
+	Base, Head, Working, Tip []byte
+	// Live means that Working comes from the disk, where its last line may be unfinished.
+	Live bool
+	// History visits each version that the remote has had after the base, with
+	// the versions it was made from. Without it, the tip counts as one step.
+	History func(visit func(after []byte, before [][]byte)) error
+}
+
+// Outcome is a merged file.
+type Outcome struct {
+	Content        []byte
+	Added, Removed int  // records, against the tip
+	Held           int  // records that were removed locally and stay on the remote
+	Unfinished     bool // the working file's last line waits
+	Exhausted      bool // no record is left
+}
+
+// Publish returns the tip with the local changes that it has not seen, redacted.
+func Publish(in Input, policy Removals) (Outcome, error) {
+	m, err := newMerger(in)
+	if err != nil {
+		return Outcome{}, err
+	}
+	add, remove := m.additions(), m.removals(policy)
+	outcome := Outcome{Added: add.records(), Unfinished: len(m.unfinished) > 0}
+	if policy != AllRemovals {
+		outcome.Held = m.removals(AllRemovals).records() - m.removals(CommittedRemovals).records()
+	}
+	if m.standsAsWritten(add, remove) {
+		outcome.Content, outcome.Removed = m.asWritten(), remove.records()
+	} else {
+		outcome.Content, outcome.Removed = m.rewrite(add, remove, m.key)
+	}
+	outcome.Exhausted = len(m.working) == 0 && !m.holdsRecords(outcome.Content)
+	return outcome, nil
+}
+
+// Settle returns what the working file becomes when the head moves to the tip:
+// the tip, less held removals, plus whatever is unpublished as it was written.
+func Settle(in Input) (Outcome, error) {
+	m, err := newMerger(in)
+	if err != nil {
+		return Outcome{}, err
+	}
+	add := m.additions()
+	outcome := Outcome{Added: add.records(), Unfinished: len(m.unfinished) > 0}
+	outcome.Content, outcome.Held = m.rewrite(add, m.removals(AllRemovals), func(id identity) identity { return id })
+	if outcome.Unfinished {
+		decoded, style := text.Decode(outcome.Content)
+		outcome.Content = style.Encode(slices.Concat(terminated(decoded), m.unfinished))
+	}
+	outcome.Exhausted = len(m.working) == 0 && !outcome.Unfinished && !m.holdsRecords(outcome.Content)
+	return outcome, nil
+}
+
+// IsPublishable reports whether all that after adds to before is free of secrets and conflict markers.
+func IsPublishable(format Format, redactor *redact.Redactor, before, after []byte) bool {
+	m := merger{Input: Input{Format: format, Redactor: redactor}, keys: map[identity]identity{}}
+	return !slices.ContainsFunc(m.compare(text.Clean(before), text.Clean(after)).gained, func(u unit) bool {
+		return u.role == marker || m.key(u.identity) != u.identity
+	})
+}
+
+// counts holds a number for each redacted unit.
+type counts map[identity]int
+
+func (c counts) records() (total int) {
+	for id, n := range c {
+		if id.role == record {
+			total += n
+		}
+	}
+	return total
+}
+
+// difference is how a file differs from an earlier one.
+type difference struct {
+	net    counts
+	gained []unit // in the order of the file
+}
+
+type merger struct {
+	Input
+	base, working, tip, unfinished []byte // cleaned
+	keys                           map[identity]identity
+
+	inHead, inWorking difference // H-B and W-B
+	added, removed    counts     // A and D
+}
+
+func newMerger(in Input) (*merger, error) {
+	m := &merger{Input: in, keys: map[identity]identity{}, added: counts{}, removed: counts{}}
+	m.base, m.working, m.tip = text.Clean(in.Base), text.Clean(in.Working), text.Clean(in.Tip)
+	head := text.Clean(in.Head)
+	if in.Live {
+		// A file that was committed without its final newline is not being written.
+		finished, unfinished := in.Format.cutUnfinished(m.working)
+		if !bytes.HasSuffix(terminated(head), terminated(unfinished)) {
+			m.working, m.unfinished = finished, unfinished
+		}
+	}
+	m.inHead, m.inWorking = m.compare(m.base, head), m.compare(m.base, m.working)
+	return m, m.countRemote()
+}
+
+// countRemote finds A and D. They are at least the tip's net change, and the
+// history is read only if that leaves some local change unaccounted for.
+func (m *merger) countRemote() error {
+	if len(m.inHead.net)+len(m.inWorking.net) == 0 {
+		return nil
+	}
+	for id, n := range m.compare(m.base, m.tip).net {
+		m.added[id], m.removed[id] = max(0, n), max(0, -n)
+	}
+	if m.History == nil || len(m.additions()) == 0 && !m.removesAnything() {
+		return nil
+	}
+	added, removed := counts{}, counts{}
+	err := m.History(func(after []byte, before [][]byte) {
+		for id, n := range m.step(after, before) {
+			added[id] += max(0, n)
+			removed[id] += max(0, -n)
+		}
+	})
+	for id := range added {
+		m.added[id], m.removed[id] = max(m.added[id], added[id]), max(m.removed[id], removed[id])
+	}
+	return err
+}
+
+// step returns what one commit did. A merge counts only for what it did to all of its parents.
+func (m *merger) step(after []byte, before [][]byte) counts {
+	after = text.Clean(after)
+	net := m.compare(text.Clean(before[0]), after).net
+	for _, parent := range before[1:] {
+		other := m.compare(text.Clean(parent), after).net
+		for id, n := range net {
+			net[id] = max(0, min(n, other[id])) + min(0, max(n, other[id]))
+		}
+	}
+	return net
+}
+
+func (m *merger) removesAnything() bool {
+	return slices.ContainsFunc(m.changed(), func(id identity) bool { return m.inWorking.net[id] < max(0, m.inHead.net[id]) })
+}
+
+func (m *merger) changed() []identity {
+	return slices.AppendSeq(slices.Collect(maps.Keys(m.inHead.net)), maps.Keys(m.inWorking.net))
+}
+
+// additions is max(H, W) - B - A.
+func (m *merger) additions() counts {
+	add := counts{}
+	for _, id := range m.changed() {
+		if n := max(m.inHead.net[id], m.inWorking.net[id]) - m.added[id]; n > 0 && id.role != marker {
+			add[id] = n
+		}
+	}
+	return add
+}
+
+func (m *merger) removals(policy Removals) counts {
+	remove := counts{}
+	for _, id := range m.changed() {
+		inHead, inWorking, n := m.inHead.net[id], m.inWorking.net[id], 0
+		switch policy {
+		case CommittedRemovals:
+			n = -max(inHead, inWorking) - m.removed[id]
+		case AllRemovals:
+			// Of what the head added, only as much as the remote has seen can be removed there.
+			n = min(max(0, inHead), m.added[id]) - inWorking - m.removed[id]
+		}
+		if n > 0 {
+			remove[id] = n
+		}
+	}
+	return remove
+}
+
+func (m *merger) compare(before, after []byte) difference {
+	shared := m.Format.sharedStart(before, after)
+	units, written := m.Format.split(after[shared:]), counts{}
+	for _, u := range m.Format.split(before[shared:]) {
+		written[u.identity]--
+	}
+	diff := difference{net: counts{}}
+	for _, u := range units {
+		if written[u.identity]++; written[u.identity] > 0 && u.role != stamp {
+			diff.gained = append(diff.gained, u)
+		}
+	}
+	for id, n := range written {
+		if n != 0 && id.role != stamp {
+			diff.net[m.key(id)] += n
+		}
+	}
+	maps.DeleteFunc(diff.net, func(_ identity, n int) bool { return n == 0 })
+	return diff
+}
+
+// key returns the redacted form, in which units are compared.
+func (m *merger) key(id identity) identity {
+	key, known := m.keys[id]
+	if !known {
+		if key = id; m.Format == Lines {
+			key.text = string(m.Redactor.Record([]byte(id.text)))
+		} else {
+			key.text = m.Redactor.Text(id.text)
+		}
+		m.keys[id] = key
+	}
+	return key
+}
+
+func (m *merger) holdsRecords(content []byte) bool {
+	return slices.ContainsFunc(m.Format.split(text.Clean(content)), func(u unit) bool { return u.role == record })
+}

@@ -1,0 +1,160 @@
+package objects
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
+
+// FS returns the regular files and the folders of root. They have no modification times.
+func (s *Store) FS(root Hash) fs.FS { return treeFS{s, root} }
+
+type treeFS struct {
+	store *Store
+	root  Hash
+}
+
+var errNotAFile, errNotAFolder = errors.New("is a directory"), errors.New("not a directory")
+
+func (t treeFS) find(op, name string) (node, error) {
+	found := node{t.store, path.Base(name), Entry{filemode.Dir, t.root}}
+	var err error
+	switch {
+	case !fs.ValidPath(name):
+		err = fs.ErrInvalid
+	case name != ".":
+		if found.entry, err = t.store.Find(t.root, name); err == nil && !found.isVisible() {
+			err = fs.ErrNotExist
+		}
+	}
+	return found, pathError(op, name, err)
+}
+
+func pathError(op, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: op, Path: name, Err: err}
+}
+
+func (t treeFS) Stat(name string) (fs.FileInfo, error) {
+	found, err := t.find("stat", name)
+	if err != nil {
+		return nil, err
+	}
+	return found.Info()
+}
+
+func (t treeFS) ReadFile(name string) ([]byte, error) {
+	found, err := t.find("open", name)
+	if err != nil {
+		return nil, err
+	}
+	if found.IsDir() {
+		return nil, pathError("read", name, errNotAFile)
+	}
+	content, err := t.store.Blob(found.entry.Hash)
+	return content, pathError("read", name, err)
+}
+
+func (t treeFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	found, err := t.find("open", name)
+	if err != nil {
+		return nil, err
+	}
+	if !found.IsDir() {
+		return nil, pathError("readdir", name, errNotAFolder)
+	}
+	entries, err := t.store.folder(found.entry.Hash)
+	var listing []fs.DirEntry
+	for _, child := range slices.Sorted(maps.Keys(entries)) {
+		if n := (node{t.store, child, entries[child]}); n.isVisible() {
+			listing = append(listing, n)
+		}
+	}
+	return listing, pathError("readdir", name, err)
+}
+
+func (t treeFS) Open(name string) (fs.File, error) {
+	found, err := t.find("open", name)
+	if err != nil {
+		return nil, err
+	}
+	if found.IsDir() {
+		listing, err := t.ReadDir(name)
+		return &openFolder{info{node: found}, listing}, err
+	}
+	content, err := t.store.Blob(found.entry.Hash)
+	return openFile{info{found, int64(len(content))}, bytes.NewReader(content)}, pathError("read", name, err)
+}
+
+type node struct {
+	store *Store
+	name  string
+	entry Entry
+}
+
+func (n node) isVisible() bool   { return n.entry.IsFile() || n.entry.IsFolder() }
+func (n node) Name() string      { return n.name }
+func (n node) IsDir() bool       { return n.entry.IsFolder() }
+func (n node) Type() fs.FileMode { return info{node: n}.Mode().Type() }
+
+func (n node) Info() (fs.FileInfo, error) {
+	if n.IsDir() {
+		return info{node: n}, nil
+	}
+	header, err := n.store.read(n.store.headers, n.entry.Hash)
+	return info{n, header.size}, err
+}
+
+type info struct {
+	node
+	size int64
+}
+
+func (i info) Size() int64      { return i.size }
+func (info) ModTime() time.Time { return time.Time{} }
+func (info) Sys() any           { return nil }
+
+func (i info) Mode() fs.FileMode {
+	if i.IsDir() {
+		return fs.ModeDir | 0o555
+	}
+	return 0o444
+}
+
+type openFile struct {
+	info info
+	*bytes.Reader
+}
+
+func (f openFile) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (openFile) Close() error                 { return nil }
+
+type openFolder struct {
+	info   info
+	unread []fs.DirEntry
+}
+
+func (f *openFolder) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (*openFolder) Close() error                 { return nil }
+func (f *openFolder) Read([]byte) (int, error)   { return 0, pathError("read", f.info.name, errNotAFile) }
+
+func (f *openFolder) ReadDir(n int) ([]fs.DirEntry, error) {
+	if n > 0 && len(f.unread) == 0 {
+		return nil, io.EOF
+	}
+	if n <= 0 || n > len(f.unread) {
+		n = len(f.unread)
+	}
+	listing := f.unread[:n]
+	f.unread = f.unread[n:]
+	return listing, nil
+}

@@ -1,0 +1,146 @@
+// Package objects reads and writes a repository's objects, and nothing else of it.
+//
+// go-git encodes, decodes and writes them. They are looked up through a running
+// `git cat-file`, because go-git loads every pack index whole, which costs time
+// in proportion to the repository rather than the job, and cannot fill the gaps
+// of a partial clone.
+package objects
+
+import (
+	"context"
+	"crypto/sha1"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
+
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
+)
+
+// Hash names an object. The zero Hash stands for no commit, an empty tree or an absent file.
+type Hash = plumbing.Hash
+
+// Store is a repository's objects. It is safe for concurrent readers.
+type Store struct {
+	contents, headers *readers
+	loose             *dotgit.DotGit
+	folders           sync.Map // a tree's or commit's Hash to its folder
+}
+
+// Open returns the store of the repository whose objects are below commonDir.
+func Open(ctx context.Context, repo git.Repo, commonDir string) *Store {
+	return &Store{
+		contents: newReaders(ctx, repo, true),
+		headers:  newReaders(ctx, repo, false),
+		loose:    dotgit.New(osfs.New(commonDir)),
+	}
+}
+
+// Close ends the store's processes.
+func (s *Store) Close() {
+	s.contents.close()
+	s.headers.close()
+}
+
+// Resolve returns what a ref points at now, or the zero Hash.
+func (s *Store) Resolve(ref string) (Hash, error) {
+	found, err := s.contents.read(ref)
+	return found.hash, err
+}
+
+// Blob returns a file's content, which is empty for the zero Hash.
+func (s *Store) Blob(hash Hash) ([]byte, error) {
+	if hash.IsZero() {
+		return nil, nil
+	}
+	found, err := s.read(s.contents, hash)
+	return found.content, err
+}
+
+// Commit reads a commit.
+func (s *Store) Commit(hash Hash) (*object.Commit, error) {
+	found, err := s.read(s.contents, hash)
+	if err != nil {
+		return nil, err
+	}
+	commit := &object.Commit{}
+	return commit, commit.Decode(found.encoded())
+}
+
+func (s *Store) read(from *readers, hash Hash) (raw, error) {
+	found, err := from.read(hash.String())
+	if err == nil && found.hash.IsZero() {
+		err = hint.With(fmt.Errorf("object %s is missing from the repository", hash), "run `git fsck`")
+	}
+	return found, err
+}
+
+// knownObject spares go-git from hashing again what git has just named.
+type knownObject struct {
+	*plumbing.MemoryObject
+	hash Hash
+}
+
+func (o knownObject) Hash() Hash { return o.hash }
+
+func (r raw) encoded() plumbing.EncodedObject {
+	memory := &plumbing.MemoryObject{}
+	memory.SetType(r.kind)
+	_, _ = memory.Write(r.content) // to memory
+	return knownObject{memory, r.hash}
+}
+
+// Sum returns the name that content has as a blob.
+func Sum(content []byte) Hash {
+	digest := sha1.New()
+	fmt.Fprintf(digest, "blob %d\x00", len(content))
+	digest.Write(content)
+	return Hash(digest.Sum(nil))
+}
+
+// WriteFile stores a regular file, which is executable if the one it replaces was.
+func (s *Store) WriteFile(content []byte, replaces Entry) (entry Entry, err error) {
+	if entry.Mode = filemode.Regular; replaces.IsFile() {
+		entry.Mode = replaces.Mode
+	}
+	entry.Hash, err = s.write(raw{kind: plumbing.BlobObject, content: content}.encoded())
+	return entry, err
+}
+
+// WriteCommit stores a commit as it is, unsigned.
+func (s *Store) WriteCommit(commit *object.Commit) (Hash, error) { return s.encode(commit) }
+
+func (s *Store) encode(value object.Object) (Hash, error) {
+	encoded := &plumbing.MemoryObject{}
+	if err := value.Encode(encoded); err != nil {
+		return Hash{}, err
+	}
+	return s.write(encoded)
+}
+
+func (s *Store) write(encoded plumbing.EncodedObject) (Hash, error) {
+	content, err := encoded.Reader()
+	if err != nil {
+		return Hash{}, err
+	}
+	file, err := s.loose.NewObject()
+	if err == nil {
+		if err = file.WriteHeader(encoded.Type(), encoded.Size()); err == nil {
+			_, err = io.Copy(file, content)
+		}
+	}
+	// Closing puts the object in place, so one that is cut short must stay a temporary file, which git gc removes.
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil {
+		return Hash{}, hint.With(fmt.Errorf("write to the repository: %w", err), "check the disk's free space and permissions")
+	}
+	return file.Hash(), nil
+}

@@ -1,0 +1,185 @@
+package swap
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"hubsync/gitsync/internal/stored"
+	"hubsync/internal/atomicfile"
+)
+
+const (
+	notesFile    = "index.json"
+	notesVersion = 1
+)
+
+// note describes one old file.
+type note struct {
+	Path     string    `json:"path"`
+	Name     string    `json:"name"`
+	Length   int64     `json:"length"`             // how much of it is accounted for
+	MidLine  bool      `json:"mid_line,omitempty"` // that length ends within a line
+	Active   time.Time `json:"active"`             // when it was replaced, or last grew
+	Original bool      `json:"original,omitempty"`
+	// CarryingAt is the length that the live file had when a carry began that is not known to have ended.
+	CarryingAt *int64 `json:"carrying_at,omitempty"`
+}
+
+// allowance bounds one class of old files.
+type allowance struct {
+	age   time.Duration
+	files int
+	bytes int64
+}
+
+const day = 24 * time.Hour
+
+func (s Store) load() ([]note, error) {
+	return stored.Read[[]note](filepath.Join(s.Dir, notesFile), notesVersion)
+}
+
+func (s Store) save(kept []note) error {
+	return stored.Write(filepath.Join(s.Dir, notesFile), notesVersion, kept)
+}
+
+// CarryOver appends to the live files what was written to the old ones, and
+// then forgets the old files that are past their allowance.
+func (s Store) CarryOver() error {
+	kept, err := s.load()
+	if err != nil {
+		return err
+	}
+	if err := s.carryOver(kept); err != nil {
+		return err
+	}
+	return s.prune(kept)
+}
+
+// wasSwapped reports whether the swap that n announced took place, and the size of the old file.
+func (s Store) wasSwapped(n note) (size int64, swapped bool) {
+	info, err := os.Stat(s.old(n))
+	if err != nil {
+		return 0, false
+	}
+	if info.Size() > n.Length {
+		if _, err := os.Lstat(s.staged(n)); err == nil {
+			return 0, false
+		}
+	}
+	return info.Size(), true
+}
+
+func (s Store) carryOver(kept []note) error {
+	for i, n := range kept {
+		if size, swapped := s.wasSwapped(n); swapped && size > n.Length {
+			if err := s.carry(&kept[i], func() error { return s.save(kept) }); err != nil {
+				return fmt.Errorf("carry over lines to %s: %w", n.Path, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (s Store) carry(n *note, save func() error) error {
+	old, err := os.ReadFile(s.old(*n))
+	if err != nil {
+		return err
+	}
+	grown := old[min(n.Length, int64(len(old))):]
+	if end := bytes.LastIndexByte(grown, '\n') + 1; !json.Valid(grown[end:]) {
+		grown = grown[:end]
+	}
+	if len(grown) == 0 {
+		return nil
+	}
+	live, err := os.ReadFile(s.live(*n))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	missing := grown
+	if n.CarryingAt != nil {
+		missing = lacking(live[min(*n.CarryingAt, int64(len(live))):], grown)
+	} else {
+		n.CarryingAt = new(int64(len(live)))
+		if err := save(); err != nil {
+			return err
+		}
+	}
+	if err := s.appendTo(*n, missing); err != nil {
+		return err
+	}
+	n.Length, n.MidLine, n.CarryingAt, n.Active = n.Length+int64(len(grown)), false, nil, s.Now().UTC()
+	return save()
+}
+
+// lacking returns the lines of grown that an interrupted carry did not get into arrived.
+func lacking(arrived, grown []byte) (missing []byte) {
+	present := map[string]int{}
+	for line := range bytes.Lines(arrived) {
+		present[string(bytes.TrimSuffix(line, []byte("\n")))]++
+	}
+	for line := range bytes.Lines(grown) {
+		text := string(bytes.TrimSuffix(line, []byte("\n")))
+		if present[text]--; present[text] < 0 {
+			missing = append(missing, line...)
+		}
+	}
+	return missing
+}
+
+func (s Store) appendTo(n note, lines []byte) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	if !n.MidLine {
+		return atomicfile.AppendLine(s.live(n), bytes.TrimSuffix(lines, []byte("\n")), 0o644)
+	}
+	// The live file ends with the first part of the same line.
+	file, err := os.OpenFile(s.live(n), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (s Store) prune(kept []note) error {
+	files, err := os.ReadDir(s.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	wanted := map[string]bool{}
+	for _, file := range files {
+		wanted[file.Name()] = false
+	}
+	left := map[bool]*allowance{false: {7 * day, 256, 256 << 20}, true: {90 * day, 1000, 512 << 20}}
+	slices.SortStableFunc(kept, func(a, b note) int { return a.Active.Compare(b.Active) })
+	for _, n := range slices.Backward(kept) {
+		_, exists := wanted[n.Name]
+		_, unswapped := wanted[filepath.Base(s.staged(n))]
+		if room := left[n.Original]; exists && !unswapped && s.Now().Sub(n.Active) < room.age && room.files > 0 && room.bytes > 0 {
+			room.files, room.bytes, wanted[n.Name] = room.files-1, room.bytes-n.Length, true
+		}
+	}
+	// Notes go before files, since a note whose staged file is gone would count as swapped.
+	if remaining := slices.DeleteFunc(slices.Clone(kept), func(n note) bool { return !wanted[n.Name] }); len(remaining) < len(kept) {
+		if err := s.save(remaining); err != nil {
+			return err
+		}
+	}
+	for name, keep := range wanted {
+		if !keep && name != notesFile {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(s.Dir, name)))
+		}
+	}
+	return err
+}

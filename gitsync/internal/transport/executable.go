@@ -1,0 +1,138 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"hubsync/gitsync/internal/objects"
+	"hubsync/internal/git"
+)
+
+// executable leaves the network to git, and so honours all of its settings.
+type executable struct{ Remote }
+
+func (executable) Close() {}
+
+func (e executable) Fetch(ctx context.Context) (objects.Hash, error) {
+	for attempt := 1; ; attempt++ {
+		// Without a plus and the configured refspecs, git refuses a rewritten history.
+		_, err := e.run(ctx, "fetch", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc",
+			"--refmap=", e.name(), e.BranchRef()+":"+e.TrackingRef())
+		failure, failed := errors.AsType[*git.Error](err)
+		switch {
+		case err == nil:
+			return e.KnownTip()
+		case !failed:
+		case strings.Contains(failure.Stderr, "couldn't find remote ref"):
+			branches, err := e.branches(ctx)
+			if _, appeared := branches[e.Hub.Config.Branch]; err == nil && appeared && attempt < maxFetches {
+				continue
+			} else if err != nil {
+				return objects.Hash{}, err
+			}
+			return objects.Hash{}, e.withoutBranch(slices.Sorted(maps.Keys(branches)))
+		// Both can also mean that someone's own git fetch got ahead of this one.
+		case attempt < maxFetches && containsAny(failure.Stderr, "non-fast-forward", "cannot lock ref"):
+			continue
+		case strings.Contains(failure.Stderr, "non-fast-forward"):
+			err = e.Rewritten()
+		}
+		return objects.Hash{}, err
+	}
+}
+
+const maxFetches = 2
+
+func (e executable) branches(ctx context.Context) (map[string]bool, error) {
+	listing, err := e.run(ctx, "ls-remote", "--heads", e.name())
+	branches := map[string]bool{}
+	for line := range strings.Lines(listing) {
+		if _, name, ok := strings.Cut(strings.TrimSpace(line), "\trefs/heads/"); ok {
+			branches[name] = true
+		}
+	}
+	return branches, err
+}
+
+func (e executable) Push(ctx context.Context, _, commit objects.Hash) error {
+	report, err := e.run(ctx, "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", e.name(), commit.String()+":"+e.BranchRef())
+	if err == nil {
+		return e.track(ctx, commit, "push")
+	}
+	failure, failed := errors.AsType[*git.Error](err)
+	if !failed {
+		return err
+	}
+	for line := range strings.Lines(report) {
+		if fields := strings.Split(line, "\t"); len(fields) == 3 && fields[0] == "!" {
+			return e.rejected(fields[2], essence(failure.Stderr))
+		}
+	}
+	// Only a pre-push hook stops git before it has anything to report.
+	return e.Refused(cmp.Or(essence(report+"\n"+failure.Stderr), "the pre-push hook failed"))
+}
+
+// run is one network step.
+func (e executable) run(ctx context.Context, args ...string) (string, error) {
+	ctx, cancel := e.WithDeadline(ctx)
+	defer cancel()
+	stdout, err := e.Repo.Do(ctx, git.Request{Args: append([]string{"-c", PatientWithRefs}, args...), Env: e.sshEnv()})
+	failure, failed := errors.AsType[*git.Error](err)
+	switch {
+	case errors.Is(err, errTimeout):
+		err = e.timedOut()
+	case failed && containsAny(failure.Stderr, "Could not read from remote repository", "unable to access", "unable to connect", "unable to look up",
+		"could not read Username", "could not read Password", "Authentication failed", "hung up unexpectedly", "early EOF", "' not found"):
+		err = e.unreachable(essence(failure.Stderr))
+	}
+	return string(stdout), err
+}
+
+// sshEnv keeps ssh from asking, and hands it the config file that stands in for the user's.
+func (e executable) sshEnv() []string {
+	command := cmp.Or(os.Getenv("GIT_SSH_COMMAND"), e.Config.Get("core.sshcommand"))
+	if command == "" {
+		command = shellquote.Join(cmp.Or(os.Getenv("GIT_SSH"), "ssh"))
+	}
+	// Another program, such as plink or a wrapper, would not know these options.
+	if words, _ := shellquote.Split(command); len(words) == 0 || strings.TrimSuffix(filepath.Base(words[0]), ".exe") != "ssh" {
+		return nil
+	}
+	options := []string{"-o", "BatchMode=yes"}
+	if e.Hub.SSHConfig != "" {
+		options = append(options, "-F", filepath.ToSlash(e.Hub.SSHConfig))
+	}
+	return []string{"GIT_SSH_COMMAND=" + command + " " + shellquote.Join(options...)}
+}
+
+// essence returns git's complaint on one line, without the advice that comes with every failure.
+func essence(stderr string) string {
+	var kept []string
+	for line := range strings.Lines(stderr) {
+		line = strings.TrimSpace(line)
+		if line == "" || line == "remote:" || strings.HasPrefix(line, "hint:") ||
+			containsAny(line, "failed to push some refs", "Please make sure you have", "and the repository exists") ||
+			len(kept) > 0 && strings.Contains(line, "Could not read from remote") {
+			continue
+		}
+		kept = append(kept, strings.TrimPrefix(strings.TrimPrefix(line, "remote: "), "fatal: "))
+	}
+	return strings.Join(kept, "; ")
+}
+
+// Check fails unless the remote answers and has the branch, or no branch yet.
+func (r Remote) Check(ctx context.Context) error {
+	branches, err := executable{r}.branches(ctx)
+	if err != nil || branches[r.Hub.Config.Branch] {
+		return err
+	}
+	return r.withoutBranch(slices.Sorted(maps.Keys(branches)))
+}

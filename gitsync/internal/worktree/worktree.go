@@ -1,0 +1,174 @@
+// Package worktree reads a checkout's files the way git would, without its index.
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"hubsync/gitsync/internal/objects"
+	"hubsync/internal/git"
+	"hubsync/internal/hub"
+)
+
+// Tree is a working tree.
+type Tree struct {
+	Hub     *hub.Hub
+	Repo    git.Repo
+	Config  git.Config
+	Objects *objects.Store
+
+	conversions map[string]Conversion
+}
+
+// File is a file as it was read. The zero File is absent.
+type File struct {
+	Exists  bool
+	Content []byte
+	Perm    fs.FileMode
+}
+
+// ErrNotAFile means that something else is at a path, or on the way to it.
+var ErrNotAFile = errors.New("not a regular file")
+
+// Read returns a regular file. It follows no symlink.
+func (t *Tree) Read(name string) (File, error) {
+	if t.NonFolderAbove(name) != "" {
+		return File{}, ErrNotAFile
+	}
+	info, err := os.Lstat(t.Hub.Path(name))
+	var content []byte
+	if err == nil {
+		if !info.Mode().IsRegular() {
+			return File{}, ErrNotAFile
+		}
+		content, err = os.ReadFile(t.Hub.Path(name))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return File{}, nil
+	} else if err != nil {
+		return File{}, err
+	}
+	return File{Exists: true, Content: content, Perm: info.Mode().Perm()}, nil
+}
+
+// NonFolderAbove returns the file or symlink that stands where name needs a folder, or "".
+func (t *Tree) NonFolderAbove(name string) string {
+	for folder := path.Dir(name); folder != "." && folder != "/"; folder = path.Dir(folder) {
+		if info, err := os.Lstat(t.Hub.Path(folder)); err == nil && !info.IsDir() {
+			return folder
+		}
+	}
+	return ""
+}
+
+// IsSparse reports whether git leaves some tracked files out of the working tree.
+func (t *Tree) IsSparse() bool { return t.Config.IsOn("core.sparsecheckout") }
+
+// Hash returns the blobs that `git add` would make of regular files.
+func (t *Tree) Hash(ctx context.Context, names []string) (map[string]objects.Hash, error) {
+	hashes := map[string]objects.Hash{}
+	for batch := range slices.Chunk(names, 100) {
+		listing, err := t.Repo.Run(ctx, append([]string{"-c", "core.safecrlf=false", "hash-object", "--"}, batch...)...)
+		if err != nil {
+			return nil, err
+		}
+		for i, hash := range strings.Fields(listing) {
+			hashes[batch[i]] = plumbing.NewHash(hash)
+		}
+	}
+	return hashes, nil
+}
+
+// IndexEntry is what the index holds for a path.
+type IndexEntry struct {
+	Hash     objects.Hash
+	Unmerged bool
+	Skipped  bool // left out by a sparse checkout
+}
+
+// Index returns the index's entries for the paths that have one.
+func (t *Tree) Index(ctx context.Context, names []string) (map[string]IndexEntry, error) {
+	args := []string{"--literal-pathspecs", "ls-files", "-z", "--stage", "-t", "--"}
+	if len(names) <= 100 {
+		args = append(args, names...)
+	}
+	listing, err := t.Repo.Do(ctx, git.Request{Args: args})
+	entries := map[string]IndexEntry{}
+	for _, line := range git.Fields(listing) {
+		header, name, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(header); len(fields) == 4 {
+			entries[name] = IndexEntry{Hash: plumbing.NewHash(fields[2]), Unmerged: fields[3] != "0", Skipped: fields[0] == "S"}
+		}
+	}
+	return entries, err
+}
+
+// Conversion is what git does to a file between the working tree and the repository.
+type Conversion struct {
+	Filter     string // the attribute that asks for more than line ends, such as filter=lfs
+	normalises bool   // CRLF is stored as LF
+	checksOut  bool   // and LF is checked out as CRLF
+}
+
+// Conversions looks up the attributes of paths.
+func (t *Tree) Conversions(ctx context.Context, names []string) (map[string]Conversion, error) {
+	if t.conversions == nil {
+		t.conversions = map[string]Conversion{}
+	}
+	unknown := slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, known := t.conversions[name]; return known })
+	if len(unknown) == 0 {
+		return t.conversions, nil
+	}
+	attributes := []string{"text", "eol", "filter", "working-tree-encoding"}
+	listing, err := t.Repo.Do(ctx, git.Request{
+		Args:  append([]string{"check-attr", "-z", "--stdin"}, attributes...),
+		Stdin: strings.NewReader(strings.Join(unknown, "\x00") + "\x00"),
+		// Reading a large index would take longer than the rest of the command.
+		Env: []string{"GIT_INDEX_FILE=" + t.Hub.Private("no-index")},
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Each attribute comes as a path, a name and a value.
+	for fields := range slices.Chunk(git.Fields(listing), 3*len(attributes)) {
+		t.conversions[fields[0]] = t.conversion(fields[2], fields[5], fields[8], fields[11])
+	}
+	return t.conversions, nil
+}
+
+func (t *Tree) conversion(text, eol, filter, encoding string) (c Conversion) {
+	given := func(value string) bool { return value != "unspecified" && value != "unset" && value != "" }
+	if given(filter) && t.Config.Get("filter."+filter+".clean")+t.Config.Get("filter."+filter+".process") != "" {
+		c.Filter = "filter=" + filter
+	} else if given(encoding) && !strings.EqualFold(strings.ReplaceAll(encoding, "-", ""), "utf8") {
+		c.Filter = "working-tree-encoding=" + encoding
+	}
+	automatic := t.Config.IsOn("core.autocrlf")
+	c.normalises = text != "unset" && (given(text) || given(eol) || automatic)
+	c.checksOut = c.normalises && (eol == "crlf" || !given(eol) && automatic && t.Config.Get("core.autocrlf") != "input")
+	return c
+}
+
+// ToBlob returns working content as git would store it.
+func (c Conversion) ToBlob(content []byte) []byte {
+	if !c.normalises || !bytes.Contains(content, []byte("\r\n")) || bytes.IndexByte(content, 0) >= 0 {
+		return content
+	}
+	return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+}
+
+// ToWorking returns a blob as git would check it out, in place of the previous content.
+func (c Conversion) ToWorking(blob, previous []byte) []byte {
+	if wantsCRLF := c.checksOut || c.normalises && bytes.Contains(previous, []byte("\r\n")); !wantsCRLF || bytes.ContainsAny(blob, "\r\x00") {
+		return blob
+	}
+	return bytes.ReplaceAll(blob, []byte("\n"), []byte("\r\n"))
+}

@@ -1,0 +1,148 @@
+package gitsync
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"hubsync/gitsync/internal/merge"
+	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/syncstatus"
+	"hubsync/internal/text"
+)
+
+// version is a file on one side of a merge. The zero version is absent.
+type version struct {
+	exists  bool
+	content []byte
+}
+
+func (v version) equals(other version) bool {
+	return v.exists == other.exists && bytes.Equal(v.content, other.content)
+}
+
+// sides is one state file everywhere.
+type sides struct {
+	path                     string
+	base, head, working, tip version
+	live                     bool // working comes from the disk
+	history                  *history
+}
+
+// merged is what a state file is to be on the remote.
+type merged struct {
+	version
+	path           string
+	changed        bool // against the tip
+	added, removed int
+	unfinished     bool
+	lost           version // the local version, if the remote's won
+	held           *syncstatus.Held
+}
+
+func (s *Syncer) versionAt(commit objects.Hash, path string) (version, error) {
+	entry, err := s.objects.Find(commit, path)
+	if err != nil || !entry.IsFile() {
+		return version{}, err
+	}
+	content, err := s.objects.Blob(entry.Hash)
+	return version{true, content}, err
+}
+
+// sidesOf reads a file's committed sides. Until the caller knows better, the working file is the head's.
+func (s *Syncer) sidesOf(at position, path string) (sides, error) {
+	f := sides{path: path, history: at.history}
+	read := map[objects.Entry]version{}
+	for side, commit := range map[*version]objects.Hash{&f.base: at.base, &f.head: at.head, &f.tip: at.tip} {
+		entry, err := s.objects.Find(commit, path)
+		if _, known := read[entry]; !known && err == nil {
+			read[entry], err = s.versionAt(commit, path)
+		}
+		if err != nil {
+			return sides{}, err
+		}
+		*side = read[entry]
+	}
+	f.working = f.head
+	return f, nil
+}
+
+func (f sides) keepingTip() merged { return merged{version: f.tip, path: f.path} }
+
+func (f sides) holding(reason, next string) merged {
+	m := f.keepingTip()
+	m.held = &syncstatus.Held{Path: f.path, Reason: reason, Next: next}
+	return m
+}
+
+func (f sides) removalHeld(what string) *syncstatus.Held {
+	return &syncstatus.Held{
+		Path:   f.path,
+		Reason: "the removal of " + what + " stays a local edit",
+		Next:   "publish it with `hubsync push --allow-deletes`, or undo it with `git restore` after a push",
+	}
+}
+
+// mayDelete reports whether the policy lets the absence of the working file through.
+func (f sides) mayDelete(policy merge.Removals) bool {
+	return policy == merge.AllRemovals || policy == merge.CommittedRemovals && !f.head.exists
+}
+
+// mergeFile applies the rules for one state file.
+func (s *Syncer) mergeFile(ctx context.Context, at position, f sides, policy merge.Removals) (m merged, err error) {
+	if merge.FormatOf(f.path) == merge.None {
+		m, err = s.mergeDocument(ctx, f, policy)
+	} else {
+		m, err = s.mergeRecords(ctx, f, policy)
+	}
+	if m.changed = !m.equals(f.tip); err != nil || !m.changed || !m.exists {
+		return m, err
+	}
+	if len(m.content) > worktree.MaxFileBytes {
+		m = f.keepingTip()
+		m.held = new(worktree.TooLarge(f.path))
+		return m, nil
+	}
+	if f.tip.exists {
+		return m, nil
+	}
+	if problem := worktree.NameProblem(f.path); problem != "" {
+		return f.holding(problem, "rename it"), nil
+	}
+	obstacle, err := s.objects.Obstacle(at.tip, f.path)
+	if obstacle != "" {
+		return f.holding(fmt.Sprintf("its name clashes with %s on %s", obstacle, s.remote), "rename it"), nil
+	}
+	return m, err
+}
+
+func (s *Syncer) recordInput(ctx context.Context, f sides) merge.Input {
+	return merge.Input{
+		Format: merge.FormatOf(f.path), Redactor: s.redactor, Live: f.live, History: s.versions(ctx, f.history, f.path),
+		Base: f.base.content, Head: f.head.content, Working: f.working.content, Tip: f.tip.content,
+	}
+}
+
+func (s *Syncer) mergeRecords(ctx context.Context, f sides, policy merge.Removals) (merged, error) {
+	outcome, err := merge.Publish(s.recordInput(ctx, f), policy)
+	if err != nil {
+		return merged{}, err
+	}
+	m := merged{path: f.path, added: outcome.Added, removed: outcome.Removed, unfinished: outcome.Unfinished}
+	m.version = version{f.tip.exists || len(outcome.Content) > 0, outcome.Content}
+	switch deleted := !f.working.exists && (f.base.exists || f.head.exists); {
+	case deleted && outcome.Exhausted && f.mayDelete(policy):
+		m.version = version{}
+	case outcome.Held > 0:
+		m.held = f.removalHeld(text.Count(outcome.Held, "record"))
+	case deleted && f.head.exists && f.tip.exists && outcome.Exhausted:
+		m.held = f.removalHeld("the file")
+	case !m.exists && f.working.exists && !f.base.exists && !outcome.Unfinished:
+		// A file without records is published once, but not again after the remote has removed it.
+		steps, err := f.history.load(ctx)
+		m.exists = len(steps[f.path]) == 0
+		return m, err
+	}
+	return m, nil
+}

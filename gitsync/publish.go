@@ -1,0 +1,155 @@
+package gitsync
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"hubsync/gitsync/internal/merge"
+	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/change"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+)
+
+// Publish implements change.Publisher. A snapshot can be read until the Syncer is closed.
+func (s *Syncer) Publish(ctx context.Context, plan change.Plan) error {
+	unlock, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { unlock() }()
+
+	var set *change.Set
+	var plannedOn objects.Hash
+	_, err = s.deliver(ctx, func(tip objects.Hash) (objects.Hash, error) {
+		outdated, err := s.isOutdated(set, plannedOn, tip)
+		if err != nil {
+			return tip, err
+		}
+		if outdated {
+			// Planning can take minutes, and sessions that end meanwhile must be able to push.
+			unlock()
+			planned, err := plan(change.Snapshot{FS: s.objects.FS(tip), Commit: commitName(tip)})
+			if err != nil {
+				return tip, err
+			}
+			relocked, err := s.lock(ctx)
+			if err != nil {
+				return tip, err
+			}
+			set, plannedOn, unlock = &planned, tip, relocked
+		}
+		return s.commitSet(ctx, *set, s.newPosition(plannedOn, plannedOn, tip, hub.StateDir))
+	})
+	return err
+}
+
+func holdsRecords(path string) bool {
+	return hub.Within(path, hub.StateDir) && merge.FormatOf(path) != merge.None
+}
+
+// isOutdated reports whether the remote has changed something that the set relies on and that does not merge.
+func (s *Syncer) isOutdated(set *change.Set, plannedOn, tip objects.Hash) (bool, error) {
+	if set == nil {
+		return true, nil
+	}
+	paths := slices.Clone(set.Depends)
+	for _, file := range set.Files {
+		if !holdsRecords(file.Path) {
+			paths = append(paths, file.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return false, nil
+	}
+	changes, err := s.objects.Diff(plannedOn, tip, paths...)
+	return len(changes) > 0, err
+}
+
+func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (objects.Hash, error) {
+	var all []sides
+	places, known := map[string]int{}, knownLines{}
+	for _, file := range set.Files {
+		if !fs.ValidPath(file.Path) || hub.Within(strings.ToLower(file.Path), ".git") {
+			return at.tip, fmt.Errorf("publish %q: not a path inside the hub", file.Path)
+		}
+		if _, seen := places[file.Path]; !seen {
+			f, err := s.sidesOf(at, file.Path)
+			if err != nil {
+				return at.tip, err
+			}
+			places[file.Path], all = len(all), append(all, f)
+			if !holdsRecords(f.path) {
+				known.add(f.base.content)
+			}
+		}
+		if all[places[file.Path]].working = (version{}); !file.Remove {
+			all[places[file.Path]].working = version{true, file.Content}
+		}
+	}
+	files := make([]merged, len(all))
+	for i, f := range all {
+		var err error
+		if files[i], err = s.mergePlanned(ctx, at, f, known); err != nil {
+			return at.tip, err
+		}
+		if held := files[i].held; held != nil {
+			return at.tip, hint.With(fmt.Errorf("cannot publish %s: %s", held.Path, held.Reason), "%s", held.Next)
+		}
+	}
+	// The machine's name keeps two machines from making the very same commit, and both taking it for theirs.
+	return s.commitFiles(ctx, at.tip, files, fmt.Sprintf("%s\n\nHubsync-Machine: %s\n", text.Line(s.redactor.Text(set.Subject)), s.hub.Machine.Name))
+}
+
+func (s *Syncer) mergePlanned(ctx context.Context, at position, f sides, known knownLines) (merged, error) {
+	if holdsRecords(f.path) {
+		return s.mergeFile(ctx, at, f, merge.AllRemovals)
+	}
+	m := merged{path: f.path, version: f.working}
+	if !m.exists {
+		return m, nil
+	}
+	if m.content = s.redactNew(f.path, m.content, known); len(m.content) > worktree.MaxFileBytes {
+		m.held = new(worktree.TooLarge(f.path))
+	}
+	return m, nil
+}
+
+// knownLines are those that the remote already has in the files of a set, one of which may be moving.
+type knownLines map[string]bool
+
+func (k knownLines) add(content []byte) {
+	for line := range bytes.Lines(text.Clean(content)) {
+		k[string(bytes.TrimSpace(line))] = true
+	}
+}
+
+// redactNew redacts a file, but for the lines that are known: those are other people's, and public already.
+func (s *Syncer) redactNew(path string, content []byte, known knownLines) []byte {
+	whole := s.redactor.File(path, content)
+	if bytes.Equal(whole, content) {
+		return content
+	}
+	decoded, style := text.Decode(content)
+	before, after := slices.Collect(bytes.Lines(decoded)), knownLines{}
+	after.add(whole)
+	isKnown := func(line []byte) bool { return known[string(bytes.TrimSpace(line))] }
+	if !slices.ContainsFunc(before, func(line []byte) bool { return isKnown(line) && !after[string(bytes.TrimSpace(line))] }) {
+		return whole
+	}
+	var out, fresh []byte
+	for _, line := range before {
+		if !isKnown(line) {
+			fresh = append(fresh, line...)
+			continue
+		}
+		out, fresh = append(append(out, s.redactor.File(path, fresh)...), line...), nil
+	}
+	return style.Encode(append(out, s.redactor.File(path, fresh)...))
+}

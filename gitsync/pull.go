@@ -1,0 +1,47 @@
+package gitsync
+
+import (
+	"context"
+
+	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/hub"
+	"hubsync/internal/syncstatus"
+)
+
+// Pull fetches and settles the checkout. It publishes nothing.
+func (s *Syncer) Pull(ctx context.Context) (Result, error) {
+	return s.follow(ctx, func(r *run) (objects.Hash, error) {
+		tip, err := s.transport.Fetch(ctx)
+		r.contacted = err == nil
+		return tip, err
+	})
+}
+
+// Settle is Pull without the network: it follows the remote as it was last seen, such as after Publish.
+func (s *Syncer) Settle(ctx context.Context) (Result, error) {
+	return s.follow(ctx, func(*run) (objects.Hash, error) { return s.remote.KnownTip() })
+}
+
+func (s *Syncer) follow(ctx context.Context, findTip func(*run) (objects.Hash, error)) (Result, error) {
+	return s.exclusively(ctx, func(r *run, _ syncstatus.Status) error {
+		tip, err := findTip(r)
+		if err != nil {
+			return err
+		}
+		if err := swapStore(s.hub).CarryOver(); err != nil {
+			return err
+		}
+		err = s.settle(ctx, r, tip, settleOptions{})
+		r.Partial = !r.Settled
+		return err
+	})
+}
+
+// CheckRemote fails unless the remote answers and has the branch, or no branch yet. It changes nothing.
+func (s *Syncer) CheckRemote(ctx context.Context) error { return s.remote.Check(ctx) }
+
+// CheckNotIgnored fails, naming the line, if git ignores state that this machine publishes.
+func CheckNotIgnored(ctx context.Context, h *hub.Hub) error {
+	return worktree.CheckNotIgnored(ctx, h, h.PublishedPaths())
+}

@@ -1,0 +1,240 @@
+package gitsync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/swap"
+	"hubsync/gitsync/internal/transport"
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+)
+
+type settleOptions struct {
+	cautious bool
+	replayed objects.Hash // a head whose commits the tip has copies of
+}
+
+// settler moves the checkout from its head to the tip.
+type settler struct {
+	*Syncer
+	at      position
+	changes map[string]objects.Change // every path that the remote touched, even if it changed it back
+	steps   map[string][]step
+
+	edits   []swap.Edit              // working files that hubsync writes itself
+	losers  []merged                 // documents that these edits overwrite
+	index   map[string]objects.Entry // index entries that it sets itself
+	forGit  []string                 // paths that git is to update
+	guarded []string                 // paths that must have nothing staged
+}
+
+// settle brings the checkout to tip, or notes in the result what blocks that.
+// It changes the state files first, then the index and HEAD last, so that every stop on the way is a valid start.
+func (s *Syncer) settle(ctx context.Context, r *run, tip objects.Hash, options settleOptions) error {
+	r.Commit = commitName(tip)
+	at, err := s.locate(ctx, tip)
+	if err != nil {
+		return err
+	}
+	if err := s.checkNotRewritten(ctx, at); err != nil {
+		return err
+	}
+	if at.isBehind() {
+		// A writer that creates or rewrites a file at the wrong moment costs another look.
+		for range 5 {
+			if err = s.advance(ctx, r, at, options); !errors.Is(err, swap.ErrChanged) {
+				break
+			}
+		}
+	}
+	if r.Settled = err == nil; !r.Settled {
+		r.Blocked = &hint.Notice{Message: fmt.Sprintf("the checkout was not brought up to %s: %v", s.remote, err), Next: hint.Next(err)}
+		if r.Blocked.Next == "" {
+			r.Blocked.Next = "remove the cause, then run `hubsync pull`"
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (s *Syncer) advance(ctx context.Context, r *run, at position, options settleOptions) error {
+	if err := s.checkMayAdvance(ctx, at, options); err != nil {
+		return err
+	}
+	t := &settler{Syncer: s, at: at, index: map[string]objects.Entry{}}
+	if err := t.findChanges(ctx); err != nil {
+		return err
+	}
+	if options.cautious {
+		if err := t.checkOnlyStateArrives(); err != nil {
+			return err
+		}
+	}
+	if err := s.awaitIndex(ctx); err != nil {
+		return err
+	}
+	from, err := t.writeFiles(ctx, r)
+	if err != nil {
+		return err
+	}
+	if err := t.updateIndex(ctx, from); err != nil {
+		return err
+	}
+	if _, err := s.repo.Run(ctx, "-c", transport.PatientWithRefs, "update-ref", "-m", "hubsync: settle", s.remote.BranchRef(), at.tip.String(), at.head.String()); err != nil {
+		return err
+	}
+	r.Received = t.received(r)
+	return nil
+}
+
+func (s *Syncer) checkMayAdvance(ctx context.Context, at position, options settleOptions) error {
+	if off, err := s.offBranch(ctx); err != nil {
+		return err
+	} else if off != nil {
+		return hint.With(errors.New(off.Message), "%s", off.Next)
+	}
+	if at.isAhead() && at.head != options.replayed {
+		return hint.With(errors.New("it has unpushed commits"), "run `hubsync push` to publish them, or `git pull --rebase --autostash`")
+	}
+	return nil
+}
+
+func (t *settler) findChanges(ctx context.Context) (err error) {
+	if t.steps, err = t.at.history.load(ctx); err != nil {
+		return err
+	}
+	changes, err := t.objects.Diff(t.at.head, t.at.tip)
+	if err != nil {
+		return err
+	}
+	t.changes = map[string]objects.Change{}
+	for _, change := range changes {
+		t.changes[change.Path] = change
+	}
+	for path := range t.steps {
+		if _, changed := t.changes[path]; !changed {
+			entry, err := t.objects.Find(t.at.tip, path)
+			if err != nil {
+				return err
+			}
+			if !entry.IsFolder() {
+				t.changes[path] = objects.Change{Path: path, From: entry, To: entry}
+			}
+		}
+	}
+	return nil
+}
+
+func (t *settler) paths() []string { return slices.Sorted(maps.Keys(t.changes)) }
+
+// checkOnlyStateArrives keeps a run that a hook started from changing code under another session.
+func (t *settler) checkOnlyStateArrives() error {
+	var code []string
+	for _, path := range t.paths() {
+		change := t.changes[path]
+		if change.From != change.To && !hub.Within(path, hub.StateDir, hub.QueueDir, hub.MemoryDir) && !t.changesOnlyFlags(change) {
+			code = append(code, path)
+		}
+	}
+	if len(code) > 0 {
+		return hint.With(fmt.Errorf("a session may be working on what has changed: %s", text.List(code, 5)), "run `hubsync pull` when it suits you")
+	}
+	return nil
+}
+
+// writeFiles checks that nothing is in the way, and then writes the files that hubsync merges itself.
+// It returns the tree that git is to take the remaining ones from.
+func (t *settler) writeFiles(ctx context.Context, r *run) (from objects.Hash, err error) {
+	unlock, err := t.lockFlags(ctx)
+	if err != nil {
+		return from, err
+	}
+	defer unlock()
+	if err := t.planFiles(ctx); err != nil {
+		return from, err
+	}
+	if from, err = t.checkWayIsClear(ctx); err != nil {
+		return from, err
+	}
+	if err := keepConflicts(t.hub, t.losers); err != nil {
+		return from, err
+	}
+	for _, m := range t.losers {
+		r.conflict(m.path)
+	}
+	return from, swapStore(t.hub).Apply(t.edits)
+}
+
+func (t *settler) updateIndex(ctx context.Context, from objects.Hash) error {
+	if len(t.index) > 0 {
+		var entries strings.Builder
+		for _, path := range slices.Sorted(maps.Keys(t.index)) {
+			fmt.Fprintf(&entries, "%o %s\t%s\x00", uint32(t.index[path].Mode), t.index[path].Hash, path)
+		}
+		if err := t.writeIndex(ctx, entries.String(), "update-index", "-z", "--index-info"); err != nil {
+			return err
+		}
+	}
+	if from.IsZero() {
+		return nil
+	}
+	checkOut := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", from.String(), t.at.tip.String()}
+	err := t.writeIndex(ctx, "", checkOut...)
+	if git.Exited(err, 128) {
+		// git takes a file that was merely touched for an edited one, until the index is refreshed.
+		if err = t.writeIndex(ctx, "", "update-index", "-q", "--ignore-submodules", "--refresh"); err == nil {
+			err = t.writeIndex(ctx, "", checkOut...)
+		}
+	}
+	return err
+}
+
+// writeIndex runs a command that needs the index's lock.
+func (s *Syncer) writeIndex(ctx context.Context, stdin string, args ...string) (err error) {
+	for range 20 {
+		if err := s.awaitIndex(ctx); err != nil {
+			return err
+		}
+		_, err = s.repo.Do(ctx, git.Request{Args: args, Stdin: strings.NewReader(stdin)})
+		if failure, ok := errors.AsType[*git.Error](err); !ok || !strings.Contains(failure.Stderr, "index.lock': File exists") {
+			break
+		}
+	}
+	return err
+}
+
+// awaitIndex waits for someone else's index.lock. Only its owner, or a person, knows whether it may be removed.
+func (s *Syncer) awaitIndex(ctx context.Context) error {
+	lock := filepath.Join(s.hub.GitDir, "index.lock")
+	deadline := time.Now().Add(time.Duration(s.hub.Config.Sync.LockWaitSeconds) * time.Second)
+	for {
+		if _, err := os.Lstat(lock); err != nil {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return hint.With(fmt.Errorf("another git process holds %s", lock), "let it finish, or delete that file if no git is running; then run `hubsync pull`")
+		}
+		if err := sleep(ctx, 10*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+// received lists what changed in the checkout other than by its own push.
+func (t *settler) received(r *run) []string {
+	own := map[string]bool{}
+	for _, file := range r.Published {
+		own[file.Path] = len(t.steps[file.Path]) <= 1
+	}
+	return slices.DeleteFunc(append([]string{}, t.paths()...), func(path string) bool { return own[path] || t.changes[path].From == t.changes[path].To })
+}

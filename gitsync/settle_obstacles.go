@@ -1,0 +1,158 @@
+package gitsync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+)
+
+// checkWayIsClear fails if git would have to touch the user's work to update its
+// paths. git would refuse too, but only after the state was written, and it
+// overwrites ignored files. The result is the tree that those paths are at now,
+// or zero if git has nothing to do.
+func (t *settler) checkWayIsClear(ctx context.Context) (from objects.Hash, err error) {
+	if len(t.forGit)+len(t.guarded) == 0 {
+		return from, nil
+	}
+	index, err := t.worktree.Index(ctx, slices.Concat(t.forGit, t.guarded))
+	if err != nil {
+		return from, err
+	}
+	working, err := t.workingVersions(ctx, index)
+	if err != nil {
+		return from, err
+	}
+	obstacles := slices.DeleteFunc(slices.Clone(t.guarded), func(path string) bool { return t.isFromRemote(path, index[path]) })
+	start, needsGit := map[string]objects.Entry{}, false
+	for path, entry := range t.index {
+		start[path] = entry
+	}
+	for _, path := range t.forGit {
+		change := t.changes[path]
+		current, clear := t.currentVersion(change, index[path], working)
+		switch {
+		case !clear && change.From != change.To:
+			obstacles = append(obstacles, path)
+		case clear:
+			start[path], needsGit = current, needsGit || current != change.To
+			if current.Hash != index[path].Hash {
+				t.index[path] = current
+			}
+		}
+	}
+	if len(obstacles) > 0 {
+		return from, hint.With(fmt.Errorf("your own changes or files are in the way of %s", text.List(obstacles, 20)),
+			"commit, stash or move them, then run `hubsync push` or `hubsync pull`")
+	}
+	if !needsGit {
+		return from, nil
+	}
+	return t.objects.Edit(t.at.head, start)
+}
+
+// currentVersion returns the version that a path is at, if nothing of the user's is in it.
+func (t *settler) currentVersion(change objects.Change, staged worktree.IndexEntry, working map[string]objects.Hash) (current objects.Entry, clear bool) {
+	onDisk, known := working[change.Path]
+	switch {
+	case !t.isFromRemote(change.Path, staged):
+		return current, false
+	case staged.Hash == change.To.Hash && staged.Hash != change.From.Hash:
+		// An interrupted settle got this far. Whatever is on disk is an edit of the new version.
+		return change.To, true
+	case !known:
+		return current, false
+	case onDisk == change.From.Hash && onDisk == staged.Hash:
+		return change.From, true
+	case onDisk == change.To.Hash:
+		return change.To, true
+	// wrk writes what it publishes into the working tree, and the remote may have moved on since.
+	case t.remoteHad(change.Path, onDisk) && (onDisk == staged.Hash || hub.Within(change.Path, hub.QueueDir)):
+		if onDisk.IsZero() {
+			return objects.Entry{}, true
+		}
+		if current = change.To; !current.Exists() {
+			current.Mode = filemode.Regular
+		}
+		current.Hash = onDisk
+		return current, true
+	}
+	return current, false
+}
+
+func (t *settler) remoteHad(path string, blob objects.Hash) bool {
+	return blob == t.changes[path].From.Hash || blob == t.changes[path].To.Hash || slices.ContainsFunc(t.steps[path], func(st step) bool { return st.after == blob })
+}
+
+func (t *settler) isFromRemote(path string, staged worktree.IndexEntry) bool {
+	return !staged.Unmerged && t.remoteHad(path, staged.Hash)
+}
+
+// workingVersions returns what is on disk for git's paths, zero if nothing. It leaves out those where something foreign is.
+func (t *settler) workingVersions(ctx context.Context, index map[string]worktree.IndexEntry) (map[string]objects.Hash, error) {
+	versions := map[string]objects.Hash{}
+	var regular []string
+	for _, path := range t.forGit {
+		change, above := t.changes[path], t.worktree.NonFolderAbove(path)
+		info, err := os.Lstat(t.hub.Path(path))
+		switch {
+		case above != "":
+			if t.isLeaving(above) {
+				versions[path] = objects.Hash{}
+			}
+		case change.From.IsSubmodule() && (err != nil || info.IsDir()) && !change.To.IsFile(), errors.Is(err, fs.ErrNotExist) && index[path].Skipped:
+			versions[path] = index[path].Hash
+		case errors.Is(err, fs.ErrNotExist):
+			versions[path] = objects.Hash{}
+		case err != nil:
+			return nil, err
+		case info.IsDir():
+			if !change.To.Exists() || change.To.IsSubmodule() || t.holdsOnlyLeaving(path) {
+				versions[path] = objects.Hash{}
+			}
+		case info.Mode()&fs.ModeSymlink != 0:
+			if target, err := os.Readlink(t.hub.Path(path)); err == nil {
+				versions[path] = objects.Sum([]byte(filepath.ToSlash(target)))
+			}
+		case info.Mode().IsRegular():
+			regular = append(regular, path)
+		}
+	}
+	hashes, err := t.worktree.Hash(ctx, regular)
+	for path, hash := range hashes {
+		if versions[path] = hash; hash != t.changes[path].From.Hash {
+			// git leaves line ends alone in a file that was committed with CRLF.
+			if content, err := os.ReadFile(t.hub.Path(path)); err == nil && t.remoteHad(path, objects.Sum(content)) {
+				versions[path] = objects.Sum(content)
+			}
+		}
+	}
+	return versions, err
+}
+
+// isLeaving reports whether path is a tracked file that the tip no longer has.
+func (t *settler) isLeaving(path string) bool {
+	change := t.changes[path]
+	return change.From.Exists() && !change.To.Exists()
+}
+
+func (t *settler) holdsOnlyLeaving(folder string) bool {
+	return filepath.WalkDir(t.hub.Path(folder), func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !t.isLeaving(filepath.ToSlash(strings.TrimPrefix(name, t.hub.Root+string(filepath.Separator)))) {
+			err = fs.ErrExist
+		}
+		return err
+	}) == nil
+}

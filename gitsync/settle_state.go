@@ -1,0 +1,150 @@
+package gitsync
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"hubsync/gitsync/internal/merge"
+	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/swap"
+	"hubsync/gitsync/internal/worktree"
+)
+
+// planFiles works out the new state files, and leaves every other path to git.
+// State is not left to git, which would drop a line appended while it writes.
+func (t *settler) planFiles(ctx context.Context) error {
+	paths := t.paths()
+	conversions, err := t.worktree.Conversions(ctx, slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !t.mayMerge(path) }))
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		planned := false
+		if t.mayMerge(path) && conversions[path].Filter == "" {
+			if planned, err = t.planFile(ctx, t.changes[path], conversions[path]); err != nil {
+				return err
+			}
+		}
+		if planned {
+			t.index[path] = t.changes[path].To
+		} else {
+			t.forGit = append(t.forGit, path)
+		}
+	}
+	return nil
+}
+
+func (t *settler) mayMerge(path string) bool {
+	change := t.changes[path]
+	plain := func(entry objects.Entry) bool { return entry.IsFile() || !entry.Exists() }
+	// A name that would leave the checkout is git's to refuse.
+	return (isState(path) || t.isFlagsFile(change)) && plain(change.From) && plain(change.To) && fs.ValidPath(path) && filepath.IsLocal(path)
+}
+
+func (t *settler) planFile(ctx context.Context, change objects.Change, conversion worktree.Conversion) (planned bool, err error) {
+	file, err := t.worktree.Read(change.Path)
+	if errors.Is(err, worktree.ErrNotAFile) || err == nil && !file.Exists && (t.worktree.IsSparse() || !isState(change.Path)) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	f, err := t.sidesOf(t.at, change.Path)
+	if err != nil {
+		return false, err
+	}
+	f.working, f.live = version{file.Exists, conversion.ToBlob(file.Content)}, true
+	if bytes.Equal(file.Content, f.head.content) {
+		f.working.content = file.Content // the blob has CRLF too
+	}
+	var settled version
+	switch {
+	case !isState(f.path):
+		t.guarded = append(t.guarded, f.path)
+		settled, err = t.settleFlags(ctx, f)
+	case worktree.IsScratch(f.path):
+		// One that was committed by mistake follows the remote, unless this machine is using it.
+		return file.Exists && !f.working.equals(f.head), nil
+	case f.working.equals(f.head) && !t.at.isAhead():
+		settled = f.tip
+	case merge.FormatOf(f.path) == merge.None:
+		settled, err = t.settleDocument(ctx, f)
+	default:
+		settled, err = t.settleRecords(ctx, f)
+	}
+	if err == nil && !settled.equals(f.working) {
+		t.edits = append(t.edits, swap.Edit{
+			Path: f.path, Existed: file.Exists, Seen: file.Content, Perm: permissions(file, change),
+			Content: conversion.ToWorking(settled.content, file.Content), Remove: !settled.exists, Original: t.holdsOriginal(f),
+		})
+	}
+	return true, err
+}
+
+func permissions(file worktree.File, change objects.Change) fs.FileMode {
+	perm := fs.FileMode(0o666)
+	if file.Exists {
+		perm = file.Perm
+	}
+	switch {
+	case file.Exists && change.From.Mode == change.To.Mode:
+		return perm
+	case change.To.Mode == filemode.Executable:
+		return perm | perm&0o444>>2
+	}
+	return perm &^ 0o111
+}
+
+// holdsOriginal reports whether the working file has text that was, or would be, redacted on its way out.
+func (t *settler) holdsOriginal(f sides) bool {
+	if !f.working.exists || f.working.equals(f.head) && !t.at.isAhead() {
+		return false
+	}
+	if format := merge.FormatOf(f.path); format != merge.None {
+		return !merge.IsPublishable(format, t.redactor, f.base.content, f.working.content)
+	}
+	return true
+}
+
+func (t *settler) settleRecords(ctx context.Context, f sides) (version, error) {
+	outcome, err := merge.Settle(t.recordInput(ctx, f))
+	switch {
+	case !f.working.exists && f.head.exists && outcome.Exhausted:
+		return version{}, err
+	case !f.tip.exists && len(outcome.Content) == 0:
+		return version{}, err
+	}
+	return version{true, outcome.Content}, err
+}
+
+func (t *settler) settleDocument(ctx context.Context, f sides) (version, error) {
+	if !f.working.exists {
+		if f.tip.equals(f.head) {
+			return version{}, nil
+		}
+		return f.tip, nil
+	}
+	m, err := t.mergeDocument(ctx, f, merge.NoRemovals)
+	switch {
+	case err != nil:
+		return version{}, err
+	case m.held != nil && f.tip.equals(f.head):
+		return f.working, nil
+	case m.held != nil:
+		m.lost = f.working
+	case !m.equals(f.tip):
+		// It is not published yet, so what is private in it stays, unless there was something to merge.
+		if redacted, _ := redactFile(t.redactor, f.path, f.working.content); bytes.Equal(redacted, m.content) {
+			return f.working, nil
+		}
+	}
+	if m.lost.exists {
+		t.losers = append(t.losers, m)
+	}
+	return m.version, nil
+}
