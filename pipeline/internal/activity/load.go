@@ -176,19 +176,19 @@ func (l *loader) readRaw(ctx context.Context, files []rawFile) (map[string]*dige
 	}
 	l.log.BytesRead = bytesRead.Load()
 
-	keep := make(map[string]*digest, len(files))
+	keep, changed := make(map[string]*digest, len(files)), len(stale) > 0
 	for i, d := range digests {
 		l.addDigest(&files[i], d)
 		switch {
 		case failures[i] != nil:
 			l.log.Damage = append(l.log.Damage, unreadable(files[i].name, failures[i]))
 		case d.newest <= l.Now.Add(-Horizon).UnixMilli():
-			keep[files[i].name] = d.forget()
+			keep[files[i].name], changed = d.forget(), changed || len(d.streams) > 0
 		default:
 			keep[files[i].name] = d
 		}
 	}
-	if len(stale) == 0 && len(keep) == len(cached) {
+	if !changed && len(keep) == len(cached) {
 		return nil, nil
 	}
 	return keep, nil
