@@ -3,6 +3,7 @@ package candidates
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -95,7 +96,7 @@ type grammar struct {
 var forms = sync.OnceValue(func() grammar {
 	return grammar{
 		bold:    regexp.MustCompile(`^\*\*(?:(.*?)\*\*(\s+[—–-].*)|(.*?)\*\*(.*))$`),
-		count:   regexp.MustCompile(`(?i)(?:^|[\s(])(\d[\d,]*)\s*(?:occurrences?|times)\b|\boccurrences?:\s*(\d[\d,]*)`),
+		count:   regexp.MustCompile(`(?i)\b(\d[\d,]*)\s*(?:occurrences?|times)\b|\boccurrences?:\s*(\d[\d,]*)`),
 		score:   regexp.MustCompile(`(?i)\bscore:\s*(\d*[.,]?\d+)`),
 		session: regexp.MustCompile(`(?i)\(sessions?:([^)]*)\)`),
 		source:  regexp.MustCompile(`(?i)\(source:([^)]*)\)`),
@@ -155,7 +156,7 @@ func (e *Entry) readBullet(line, continuation string) bool {
 	if days := f.days.FindStringSubmatch(details); days != nil {
 		e.Days, _ = strconv.Atoi(days[1])
 	}
-	e.Description = strings.Trim(plain(details+" "+continuation), " :;,—–-()")
+	e.Description = strings.Trim(plain(strings.ReplaceAll(details, "()", "")+" "+continuation), " :;,—–-\ufffd")
 	return understood
 }
 
@@ -225,5 +226,5 @@ func plain(value string) string {
 }
 
 func list(value string) []string {
-	return strings.FieldsFunc(plain(value), func(r rune) bool { return r == ',' || r == ' ' })
+	return slices.Collect(strings.FieldsFuncSeq(plain(value), func(r rune) bool { return r == ',' || r == ' ' }))
 }

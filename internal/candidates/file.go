@@ -50,20 +50,16 @@ func Read(t Type, raw []byte) File {
 
 func (b Block) end() int { return b.Line + strings.Count(b.Text, "\n") + 1 }
 
-// Render returns the file as the template, the other text and then the entries.
-func (f File) Render(lastRun time.Time) []byte {
-	var other strings.Builder
+// Reset returns the file without its entries: the template, and then the other text.
+func (f File) Reset(lastRun time.Time) []byte {
+	reset := []byte(f.Type.template(lastRun))
+	if len(f.Other) > 0 {
+		reset = append(reset, '\n')
+	}
 	for _, block := range f.Other {
-		other.WriteString(block.Text + "\n")
+		reset = append(append(reset, block.Text...), '\n')
 	}
-	parts := []string{f.Type.template(lastRun)}
-	if kept := strings.TrimRight(other.String(), "\n"); kept != "" {
-		parts = append(parts, kept+"\n")
-	}
-	for _, entry := range f.Entries {
-		parts = append(parts, entry.String())
-	}
-	return []byte(strings.Join(parts, "\n"))
+	return reset
 }
 
 // quoting follows code fences and comments, whose bullets are examples rather than entries.

@@ -103,8 +103,8 @@ func collect(in *phase.Input, out *phase.Result) ([]candidates.Entry, error) {
 			})
 		}
 		if len(file.Entries) > 0 || len(file.Damage) > 0 {
-			entries, file.Entries = append(entries, file.Entries...), nil
-			in.Files.Write(t.Path(), file.Render(in.Now))
+			entries = append(entries, file.Entries...)
+			in.Files.Write(t.Path(), file.Reset(in.Now))
 		}
 	}
 	for _, outcome := range in.Earlier {

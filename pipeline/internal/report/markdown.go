@@ -116,8 +116,12 @@ func (r *Report) writeItems(p *page) {
 	if len(r.Created) == 0 {
 		p.line("- ", "None filed.")
 	}
+	filed := "- Filed "
+	if r.DryRun {
+		filed = "- Would file "
+	}
 	for _, item := range r.Created {
-		p.line("- Filed ", item.ID+": "+item.Title)
+		p.line(filed, item.ID+": "+item.Title)
 	}
 	p.list(r.heldLines(), maxListed)
 	var effects []string

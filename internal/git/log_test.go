@@ -1,0 +1,53 @@
+package git_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"hubsync/internal/fleet"
+	"hubsync/internal/git"
+)
+
+func TestLogGivesDatesSubjectsAndOddPaths(t *testing.T) {
+	m := fleet.New(t, "alpha").Machine("alpha")
+	m.Git("config", "log.showSignature", "true")
+	m.Now = fleet.Start.Add(time.Hour)
+	m.Write("tide [1].py", "")
+	m.Write("größe.md", "")
+	m.Commit("Add two files")
+	m.Now = m.Now.Add(time.Hour)
+	m.Git("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--message=")
+	repo := git.Repo{Dir: m.Dir}
+
+	log, err := repo.Log(t.Context(), git.LogRequest{WithPaths: true, Since: fleet.Start.Add(time.Minute)})
+	require.NoError(t, err)
+	assert.Equal(t, []git.LogEntry{
+		{Hash: m.Git("rev-parse", "HEAD"), Time: m.Now, Author: "alpha"},
+		{Hash: m.Git("rev-parse", "HEAD~"), Time: fleet.Start.Add(time.Hour), Author: "alpha", Subject: "Add two files", Paths: []string{"größe.md", "tide [1].py"}},
+	}, log)
+
+	log, err = repo.Log(t.Context(), git.LogRequest{Paths: []string{"tide [1].py"}})
+	require.NoError(t, err)
+	require.Len(t, log, 1)
+	assert.Equal(t, "Add two files", log[0].Subject)
+}
+
+func TestARepositoryWithoutCommitsHasAnEmptyLog(t *testing.T) {
+	log, err := git.Repo{Dir: fleet.New(t).Clone("alpha").Dir}.Log(t.Context(), git.LogRequest{})
+	require.NoError(t, err)
+	assert.Empty(t, log)
+}
+
+func TestLastPushesKeepsEachMachinesNewest(t *testing.T) {
+	m := fleet.New(t, "alpha").Machine("alpha")
+	for _, subject := range []string{git.LearningsSubject + "beta", git.LearningsSubject + "GAMMA.example", git.LearningsSubject + "beta", `Revert "` + git.LearningsSubject + `delta"`} {
+		m.Now = m.Now.Add(time.Hour)
+		m.Git("commit", "--quiet", "--allow-empty", "--message", subject)
+	}
+	last, err := git.Repo{Dir: m.Dir}.LastPushes(t.Context(), "HEAD")
+	require.NoError(t, err)
+	assert.Equal(t, map[string]time.Time{"beta": fleet.Start.Add(3 * time.Hour), "GAMMA.example": fleet.Start.Add(2 * time.Hour)}, last)
+}

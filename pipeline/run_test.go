@@ -1,0 +1,168 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/candidates"
+	"hubsync/internal/change"
+	"hubsync/internal/fleet"
+	"hubsync/internal/hub"
+	"hubsync/internal/workqueue"
+	"hubsync/pipeline/internal/phase"
+)
+
+func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+
+// hubWithCandidates has two candidates over the threshold, and one under it.
+func hubWithCandidates(t *testing.T) *hub.Hub {
+	root := t.TempDir()
+	require.NoError(t, change.Set{Files: []change.File{
+		{Path: hub.ConfigFile, Content: []byte("version: 1\nprimary: alpha\n")},
+		{Path: candidates.Script.Path(), Content: []byte("- **tidy** — 4 occurrences\n- **rare** — 2 occurrences (session: s1)\n")},
+		{Path: candidates.Hook.Path(), Content: []byte("- **check** — 3 occurrences\n")},
+	}}.Apply(root))
+	h, err := hub.Open(root, hub.Env{Hostname: "alpha", Now: func() time.Time { return fleet.Start }})
+	require.NoError(t, err)
+	return h
+}
+
+// stepsWith adds a last part to one phase.
+func stepsWith(number int, part phase.Func) []step {
+	all := steps()
+	all[number-1].parts = append(all[number-1].parts, part)
+	return all
+}
+
+func runWith(ctx context.Context, h *hub.Hub, number int, part phase.Func) *Result {
+	r := analyse(ctx, h, change.Snapshot{FS: h.WorkingTree()}, Options{}, stepsWith(number, part))
+	r.file(false)
+	return r.result()
+}
+
+func requireOnlyTheReport(t *testing.T, result *Result) {
+	t.Helper()
+	var paths []string
+	for _, file := range result.Changes.Files {
+		paths = append(paths, file.Path)
+	}
+	require.Equal(t, []string{hub.ReportsDir + "/2031-03-04-1615.json", hub.ReportsDir + "/2031-03-04-1615.md"}, paths)
+	require.Empty(t, result.Report.Created)
+	require.NotContains(t, string(result.Changes.Files[0].Content)+string(result.Changes.Files[1].Content), "WRK-00")
+}
+
+func TestAPanicInAnOptionalPhaseCostsThatPhaseAlone(t *testing.T) {
+	result := runWith(t.Context(), hubWithCandidates(t), 7, func(context.Context, *phase.Input, *phase.Result) error { panic("boom") })
+
+	require.NoError(t, result.Err)
+	assert.Equal(t, phase.Failed, result.Report.Phases.Phase(7).Status)
+	assert.Contains(t, result.Report.Phases.Phase(7).Notes, "boom")
+	assert.NotEmpty(t, result.Report.Phases.Phase(8).Rules, "the next phase ran")
+	requireOnlyTheReport(t, result)
+}
+
+func TestAMandatoryPhaseFailsTheRunButNotTheReport(t *testing.T) {
+	broken := errors.New("broken | pipe")
+	for _, number := range []int{1, 4} {
+		result := runWith(t.Context(), hubWithCandidates(t), number, func(_ context.Context, in *phase.Input, _ *phase.Result) error {
+			in.Files.Write("half-made.md", []byte("x"))
+			return broken
+		})
+		require.ErrorIs(t, result.Err, broken)
+		requireOnlyTheReport(t, result)
+		assert.Contains(t, result.Report.Markdown(), `| FAILED | broken \| pipe |`)
+		assert.Contains(t, result.Report.Markdown(), "| 7 Candidates | SKIPPED | a mandatory phase failed |\n")
+	}
+}
+
+func TestAnInterruptedRunKeepsOnlyItsReport(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	result := runWith(ctx, hubWithCandidates(t), 7, func(context.Context, *phase.Input, *phase.Result) error {
+		interrupt()
+		return nil
+	})
+	require.ErrorIs(t, result.Err, context.Canceled)
+	requireOnlyTheReport(t, result)
+	assert.Equal(t, "interrupted", result.Report.Phases.Phase(9).Notes)
+}
+
+func TestAnUnpublishedRunClaimsNoItem(t *testing.T) {
+	h := hubWithCandidates(t)
+	result := Run(t.Context(), h, change.Snapshot{FS: h.WorkingTree()}, Options{})
+	require.Len(t, result.Report.Created, 2)
+
+	left := result.ReportOnly(errors.New("the remote said no"))
+	requireOnlyTheReport(t, left)
+	assert.Contains(t, left.Report.Markdown(), "WRK items created: 0")
+	assert.Contains(t, left.Report.Markdown(), "the remote said no")
+	assert.Len(t, left.Report.Held, 2)
+}
+
+func titlesInQueue(t *testing.T, h *hub.Hub) []string {
+	items, _, err := workqueue.Read(h.WorkingTree())
+	require.NoError(t, err)
+	var titles []string
+	for _, item := range items {
+		titles = append(titles, strings.TrimSuffix(item.Title, " — auto-actioned from candidates"))
+	}
+	return slices.Sorted(slices.Values(titles))
+}
+
+func TestAKillAfterAnyWriteLosesAndDoublesNothing(t *testing.T) {
+	for written, total := 0, 1; written <= total; written++ {
+		h := hubWithCandidates(t)
+		changes := Run(t.Context(), h, change.Snapshot{FS: h.WorkingTree()}, Options{}).Changes
+		total, changes.Files = len(changes.Files), changes.Files[:written]
+		require.NoError(t, changes.Apply(h.Root))
+
+		require.NoError(t, Learn(t.Context(), h, Options{}).Err)
+		require.Equal(t, []string{"[hook]: check", "[script]: tidy"}, titlesInQueue(t, h), "killed after %d writes", written)
+		require.NoError(t, atomicfile.AppendLine(h.Path(candidates.Script.Path()), []byte("- **rare** — 1 occurrence (session: s2)"), 0o644))
+		report := Learn(t.Context(), h, Options{}).Report
+		require.Equal(t, []string{"[hook]: check", "[script]: rare", "[script]: tidy"}, titlesInQueue(t, h), "killed after %d writes", written)
+		require.Equal(t, 3, report.Phases.Findings("candidate")[0].Count)
+	}
+}
+
+func TestACandidateAppendedDuringARunIsKept(t *testing.T) {
+	h := hubWithCandidates(t)
+	tree := &watched{FS: h.WorkingTree()}
+	r := analyse(t.Context(), h, change.Snapshot{FS: tree}, Options{}, stepsWith(9, func(context.Context, *phase.Input, *phase.Result) error {
+		return atomicfile.AppendLine(h.Path(candidates.Script.Path()), []byte("- **late** — 5 occurrences"), 0o644)
+	}))
+	r.file(true)
+	require.NoError(t, r.apply(tree))
+
+	require.NoError(t, Learn(t.Context(), h, Options{}).Err)
+	assert.Equal(t, []string{"[hook]: check", "[script]: late", "[script]: tidy"}, titlesInQueue(t, h))
+}
+
+func TestAReportThatCannotBeWrittenIsOnlyAWarning(t *testing.T) {
+	h := hubWithCandidates(t)
+	require.NoError(t, os.WriteFile(h.Path(hub.ReportsDir), nil, 0o644))
+	result := Learn(t.Context(), h, Options{})
+	require.NoError(t, result.Err)
+	assert.Equal(t, phase.Failed, result.Report.Phases.Phase(LastPhase).Status)
+	assert.Len(t, result.Report.Created, 2)
+}
+
+func TestItemsThatCannotBeSavedAreNotClaimed(t *testing.T) {
+	h := hubWithCandidates(t)
+	require.NoError(t, atomicfile.Write(filepath.Join(h.Path(hub.QueueDir), "pending"), nil, 0o644))
+	result := Learn(t.Context(), h, Options{})
+	require.ErrorContains(t, result.Err, "save the results")
+	assert.Empty(t, result.Report.Created)
+	_, err := fs.Stat(h.WorkingTree(), result.Report.Path)
+	assert.NoError(t, err)
+}
