@@ -65,9 +65,9 @@ func newHub(t tester, config string) *testHub {
 	return h
 }
 
-func newPresetHub(t tester, preset string) *testHub {
+func newNexusHub(t tester) *testHub {
 	h := newHub(t, "")
-	h.applyPreset(preset)
+	h.applyPreset("nexus")
 	return h
 }
 

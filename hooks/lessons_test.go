@@ -37,7 +37,7 @@ func (h *testHub) take(flag string) (content string, err error) {
 }
 
 func TestAnOfferComesBeforeATipAndOnceASession(t *testing.T) {
-	h := newPresetHub(t, "nexus")
+	h := newNexusHub(t)
 	offer := h.use("Read", planBuild)
 	for _, part := range []string{`1) Load the 10-12 min "Getting Started" lesson`, "2) Skip for now", "3) Skip forever", firstOffer, "lesson skip getting_started_offered"} {
 		require.Contains(t, offer, part)
@@ -65,7 +65,7 @@ func TestASkillTriggersHoweverItIsLoaded(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			h := newPresetHub(t, "nexus")
+			h := newNexusHub(t)
 			h.write("03-skills/mine/weekly/SKILL.md", "text")
 			require.Empty(t, load(h, "review"))
 			require.Contains(t, load(h, "plan-build"), firstOffer)
@@ -84,7 +84,7 @@ func TestAnchoredPathsMatchInsideTheHubOnly(t *testing.T) {
 }
 
 func TestNothingIsOfferedWhereTheUserWouldNotSeeOrWantIt(t *testing.T) {
-	h := newPresetHub(t, "nexus")
+	h := newNexusHub(t)
 	require.Empty(t, h.use("Read", planBuild, object{"agent_id": "a1"}))
 	h.write(flagsFile, "onboarding:\n  status: \"in_progress\"\n")
 	require.Empty(t, h.use("Read", planBuild))
@@ -93,7 +93,7 @@ func TestNothingIsOfferedWhereTheUserWouldNotSeeOrWantIt(t *testing.T) {
 }
 
 func TestAMissingLessonIsReportedAndNotOffered(t *testing.T) {
-	h := newPresetHub(t, "nexus")
+	h := newNexusHub(t)
 	require.NoError(t, os.Remove(h.path(firstLesson)))
 	reply, err := h.handle(h.payload("PostToolUse", h.call("Read", object{"file_path": planBuild})))
 	require.ErrorContains(t, err, firstLesson+" is missing")
@@ -106,7 +106,7 @@ func TestAMissingLessonIsReportedAndNotOffered(t *testing.T) {
 }
 
 func TestABrokenFlagsFileIsLeftAloneAndNamed(t *testing.T) {
-	h := newPresetHub(t, "nexus")
+	h := newNexusHub(t)
 	h.write(flagsFile, "first_encounters: [")
 	reply, err := h.handle(h.payload("PostToolUse", h.call("Read", object{"file_path": planBuild})))
 	require.ErrorContains(t, err, flagsFile)
@@ -116,14 +116,14 @@ func TestABrokenFlagsFileIsLeftAloneAndNamed(t *testing.T) {
 }
 
 func TestALessonThatCouldNotBePrintedIsNotDone(t *testing.T) {
-	h := newPresetHub(t, "nexus")
+	h := newNexusHub(t)
 	err := hooks.TakeLesson(context.Background(), h.open(), "getting-started-offered", func(hooks.Lesson, []byte) error { return errors.New("closed") })
 	require.EqualError(t, err, "closed")
 	require.Empty(t, h.setFlags())
 }
 
 func TestParallelHooksShowAnOfferOnceAndATipOnce(t *testing.T) {
-	h := newPresetHub(t, "nexus")
+	h := newNexusHub(t)
 	var offers, tips atomic.Int32
 	inParallel(16, func() {
 		if said := h.use("Read", planBuild); strings.Contains(said, firstOffer) {
@@ -136,7 +136,7 @@ func TestParallelHooksShowAnOfferOnceAndATipOnce(t *testing.T) {
 }
 
 func TestABuildNamedForRepeatingWorkIsWarnedOfOnce(t *testing.T) {
-	h := newPresetHub(t, "nexus")
+	h := newNexusHub(t)
 	for name, warns := range map[string]bool{
 		"03-report-2": true, "active/03-report-January": true, "03-report-week-12": true, "03-report_v2": true,
 		"03-report": false, "03-summary": false, "03-grammar": false, "03-web3": false,

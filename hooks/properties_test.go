@@ -43,7 +43,7 @@ func (h *testHub) tipShown(said string) string {
 // nexus returns a function that gives a fresh hub with the preset, which is applied only once.
 func nexus(t *testing.T) func(*rapid.T, string) *testHub {
 	t.Parallel()
-	h, runs := newPresetHub(t, "nexus"), 0
+	h, runs := newNexusHub(t), 0
 	return func(t *rapid.T, flags string) *testHub {
 		runs++
 		h.t, h.session = t, fmt.Sprint("run", runs)

@@ -28,7 +28,7 @@ func captured(t *testing.T, pattern string) (payloads []string) {
 }
 
 func TestEveryCapturedEventIsHandled(t *testing.T) {
-	h := newPresetHub(t, "nexus")
+	h := newNexusHub(t)
 	for _, payload := range captured(t, "events/*.json") {
 		reply, err := h.handle(payload)
 		require.NoError(t, err, payload)
