@@ -69,5 +69,6 @@ type Turn struct {
 // Repeat is a step that was made once or several times in a row.
 type Repeat struct {
 	Step
-	Times int `json:"times,omitempty"` // absent for once
+	Times int    `json:"times,omitempty"`    // absent for once
+	Agent string `json:"agent_id,omitempty"` // subagents that each read one file are no loop
 }

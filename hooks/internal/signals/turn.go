@@ -3,7 +3,6 @@ package signals
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"hubsync/hooks/internal/journal"
 	"hubsync/internal/records"
@@ -26,7 +25,7 @@ const (
 func (r *recorder) count(step records.Step, wrk string) {
 	turn := &r.state.Turn
 	turn.ToolCalls++
-	addStep(turn, step)
+	addStep(turn, step, r.event.AgentID)
 	if toolcall.IsScript(step.Run) {
 		turn.Scripts = added(turn, turn.Scripts, step.Run)
 	}
@@ -53,16 +52,16 @@ func (r *recorder) count(step records.Step, wrk string) {
 	}
 }
 
-func addStep(turn *records.Turn, step records.Step) {
+func addStep(turn *records.Turn, step records.Step, agent string) {
 	last := len(turn.Steps) - 1
-	if last >= 0 && turn.Steps[last].Step == step {
+	if last >= 0 && turn.Steps[last].Step == step && turn.Steps[last].Agent == agent {
 		turn.Steps[last].Times = max(turn.Steps[last].Times, 1) + 1
 		return
 	}
 	if last >= maxSteps && (turn.Steps[last].Times < loopLength || last >= maxSteps+maxLoops) {
 		turn.Steps, turn.Partial = turn.Steps[:last], true
 	}
-	turn.Steps = append(turn.Steps, records.Repeat{Step: step})
+	turn.Steps = append(turn.Steps, records.Repeat{Step: step, Agent: agent})
 }
 
 // added returns one of the turn's lists with name in it, if there is room.
@@ -80,10 +79,10 @@ func added(turn *records.Turn, names []string, name string) []string {
 // tag notes the configured keywords that content mentions. Only the keyword is kept.
 func (r *recorder) tag(content string) {
 	turn, config := &r.state.Turn, r.hub.Config.Hooks
-	content = folded(content[:min(len(content), maxTaggedBytes)])
+	content = toolcall.Folded(content[:min(len(content), maxTaggedBytes)])
 	mentioned := func(tags, keywords []string) []string {
 		for _, keyword := range keywords {
-			if strings.Contains(content, folded(keyword)) {
+			if strings.Contains(content, toolcall.Folded(keyword)) {
 				tags = added(turn, tags, keyword)
 			}
 		}
@@ -91,16 +90,6 @@ func (r *recorder) tag(content string) {
 	}
 	turn.Audit = mentioned(turn.Audit, config.AuditKeywords)
 	turn.Provenance = mentioned(turn.Provenance, config.ProvenanceKeywords)
-}
-
-// folded makes "Wall thickness" and "wall-thickness" equal wall_thickness.
-func folded(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r == ' ' || r == '-' {
-			return '_'
-		}
-		return unicode.ToLower(r)
-	}, s)
 }
 
 func (r *recorder) endTurn() {

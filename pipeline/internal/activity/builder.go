@@ -189,7 +189,7 @@ func stepsOf(turns []*signal, start, end int) (steps []Step) {
 		for _, step := range turn.Steps {
 			if times := min(at+timesOf(step), end) - max(at, start); times > 0 {
 				steps = append(steps, Step{
-					Action: &Action{Step: step.Step}, Times: int32(times),
+					Action: &Action{Step: step.Step, Agent: step.Agent}, Times: int32(times),
 					line: int32(turn.source.Line), milli: turn.Time.UnixMilli(), file: &turn.source.File,
 				})
 			}

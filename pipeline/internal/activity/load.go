@@ -159,11 +159,12 @@ func (l *loader) readRaw(ctx context.Context, files []rawFile) (map[string]*dige
 	}
 	// The largest first, so that no core is left alone with one at the end.
 	slices.SortFunc(stale, func(a, b int) int { return cmp.Compare(files[b].size, files[a].size) })
+	tags := keywordsOf(l.Hub.Config.Hooks)
 	var long longLines
 	var bytesRead atomic.Int64
 	err := inParallel(ctx, len(stale), func(g *digester, n int) {
 		i := stale[n]
-		g.long, g.tags = &long, keywords{l.Hub.Config.Hooks.AuditKeywords, l.Hub.Config.Hooks.ProvenanceKeywords}
+		g.long, g.tags = &long, tags
 		var read int64
 		digests[i], read, failures[i] = g.digest(ctx, files[i], digests[i])
 		bytesRead.Add(read)

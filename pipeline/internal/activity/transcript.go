@@ -8,7 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hubsync/internal/hub"
 	"hubsync/internal/toolcall"
+	"hubsync/pipeline/internal/code"
 )
 
 const (
@@ -16,8 +18,10 @@ const (
 	maxWaitingCalls = 256
 	// maxFieldBytes is more than any path or name in a call's input. Longer fields are content.
 	maxFieldBytes = 2 << 10
-	// functionBytes is how far above an edit its function's first line is looked for.
-	functionBytes = 8 << 10
+	// These say how far above an edit the first line of its function is looked for.
+	minFunctionBytes = 512
+	maxFunctionBytes = 32 << 10
+	maxTaggedBytes   = 256 << 10
 )
 
 // openCall is a call whose outcome is in a later row.
@@ -66,7 +70,7 @@ func (r *rowReader) open(b block) error {
 		id: r.callID(b.id.bare()), milli: milli, line: r.line, action: Action{Agent: r.row.agent.text()},
 	}
 	// The line's buffer is about to be reused, so keep a copy, but not of whole files.
-	brief := []byte{'{'}
+	brief := append(make([]byte, 0, 512), '{')
 	c := &cursor{data: b.input}
 	for key := range c.members() {
 		switch field := c.raw(); {
@@ -99,9 +103,8 @@ func (r *rowReader) answer() (results bool) {
 			call.answered = true
 			if b.failed {
 				call.failure = toolcall.ErrorClass(errorText(b.content))
-			}
-			if call.replaced != nil {
-				call.action.Symbol = toolcall.Symbol(call.replaced.text(), around(call.replaced, r.row.originalFile))
+			} else if call.replaced != nil && code.IsSource(call.input.Get("file_path").Str) {
+				call.action.Symbol = editedFunction(call.replaced, r.row.originalFile)
 			}
 		}
 	}
@@ -119,6 +122,9 @@ func (r *rowReader) close(all bool) {
 		f := fact{kind: transcriptCall, Action: call.action, planMode: call.tool == "EnterPlanMode" || call.tool == "ExitPlanMode"}
 		f.Step = toolcall.Describe(call.place, call.tool, call.input, call.failure)
 		r.add(call.writer, &f, call.id, call.milli, call.line)
+		for _, tag := range r.tags.in(f.File + "\n" + call.input.Get("command").Str) {
+			r.add(call.writer, &tag, hashOf([]byte{byte(tag.kind)}, []byte(tag.tag)), call.milli, call.line)
+		}
 		done++
 	}
 	r.waiting = slices.Delete(r.waiting, 0, done)
@@ -136,18 +142,26 @@ func errorText(content value) string {
 	return text
 }
 
-// around decodes only the lines of a file that lead up to an edit. Both are escaped alike.
-func around(replaced, file value) string {
-	escaped := file.bare()
+// editedFunction decodes only as much of a file as it takes: the lines that lead
+// up to the edit, which can be found as they are because both are escaped alike.
+func editedFunction(replaced, file value) string {
+	old, escaped := replaced.text(), file.bare()
+	name := toolcall.Symbol(old, "")
+	if name != "" {
+		return name
+	}
 	at := bytes.Index(escaped, replaced.bare())
-	if at < 0 {
-		return ""
+	for reach := minFunctionBytes; at >= 0 && name == "" && reach <= maxFunctionBytes; reach *= 8 {
+		start := max(0, at-reach)
+		if start > 0 {
+			start += max(0, bytes.Index(escaped[start:at], []byte(`\n`)))
+		}
+		above := value(slices.Concat([]byte{'"'}, escaped[start:at+len(replaced.bare())], []byte{'"'}))
+		if name = toolcall.Symbol(old, above.text()); start == 0 {
+			break
+		}
 	}
-	start := max(0, at-functionBytes)
-	if start > 0 {
-		start += max(0, bytes.Index(escaped[start:at], []byte(`\n`)))
-	}
-	return value(slices.Concat([]byte{'"'}, escaped[start:at+len(replaced.bare())], []byte{'"'})).text()
+	return name
 }
 
 func (r *rowReader) prompt() error {
@@ -215,18 +229,29 @@ func startFolder(cwd, transcript string) string {
 }
 
 // keywords are the words that tag a session.
-type keywords struct{ audit, provenance []string }
+type keywords []keyword
+
+type keyword struct {
+	folded string
+	fact
+}
+
+func keywordsOf(config hub.Hooks) (all keywords) {
+	for _, word := range config.AuditKeywords {
+		all = append(all, keyword{toolcall.Folded(word), fact{kind: auditTag, tag: word}})
+	}
+	for _, word := range config.ProvenanceKeywords {
+		all = append(all, keyword{toolcall.Folded(word), fact{kind: provenanceTag, tag: word}})
+	}
+	return all
+}
 
 func (k keywords) in(text string) (tags []fact) {
-	text = strings.ToLower(text)
-	find := func(words []string, as kind) {
-		for _, word := range words {
-			if strings.Contains(text, strings.ToLower(word)) {
-				tags = append(tags, fact{kind: as, tag: word})
-			}
+	text = toolcall.Folded(text[:min(len(text), maxTaggedBytes)])
+	for _, word := range k {
+		if strings.Contains(text, word.folded) {
+			tags = append(tags, word.fact)
 		}
 	}
-	find(k.audit, auditTag)
-	find(k.provenance, provenanceTag)
 	return tags
 }

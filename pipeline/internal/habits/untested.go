@@ -4,9 +4,12 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"strings"
+	"slices"
 	"sync"
+	"time"
 
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/code"
@@ -35,15 +38,25 @@ func untestedModules(ctx context.Context, in *phase.Input, recent phase.Recent) 
 	}
 	tracked := sync.OnceValue(func() map[string]bool { return testedModules(in.Files) })
 	onDisk := sync.OnceValue(func() map[string]bool { return testedModules(in.Disk) })
-	for file, seen := range edited.inAtLeast(in.Config.UntestedSessions) {
+	untested := edited.inAtLeast(in.Config.UntestedSessions)
+	var absent []string
+	for file := range untested {
 		module := code.Module(file)
-		if toolcall.IsAbsolute(file) || !fs.ValidPath(file) || !code.IsSource(file) || written[module] || tracked()[module] {
-			continue
-		}
+		switch {
+		case toolcall.IsAbsolute(file) || !fs.ValidPath(file) || !code.IsSource(file) || written[module] || tracked()[module]:
+			delete(untested, file)
+		case exists(in.Files, file):
 		// A commit does not show the inside of a submodule.
-		if !exists(in.Files, file) && (onDisk()[module] || isOutOfSight(ctx, in, file)) {
-			continue
+		case onDisk()[module] || inEmptyFolder(in.Disk, file):
+			delete(untested, file)
+		default:
+			absent = append(absent, file)
 		}
+	}
+	for _, file := range deletedOrIgnored(ctx, in, absent, recent.Sessions[0].Start) {
+		delete(untested, file)
+	}
+	for file, seen := range untested {
 		habits = append(habits, habit{
 			sightings: seen, subject: file, summary: "was edited " + seen.inSessions() + ", and has no test file",
 			item: &phase.Proposal{
@@ -84,20 +97,32 @@ func exists(tree fs.FS, name string) bool {
 	return err == nil
 }
 
-// isOutOfSight reports whether a file that is not in the tree was deleted, is
-// ignored, or lies in a submodule that this machine has not checked out.
-func isOutOfSight(ctx context.Context, in *phase.Input, file string) bool {
+// inEmptyFolder matches a file in a submodule that this machine has not checked out.
+func inEmptyFolder(disk fs.FS, file string) bool {
 	for folder := path.Dir(file); folder != "."; folder = path.Dir(folder) {
-		if entries, err := fs.ReadDir(in.Disk, folder); err == nil && len(entries) == 0 {
-			return true
+		if entries, err := fs.ReadDir(disk, folder); err == nil {
+			return len(entries) == 0
 		}
 	}
-	if in.Commit == "" {
-		return false
+	return false
+}
+
+// deletedOrIgnored returns those of the files missing from the tree that are not just waiting to be pushed.
+func deletedOrIgnored(ctx context.Context, in *phase.Input, absent []string, since time.Time) []string {
+	if len(absent) == 0 || in.Commit == "" {
+		return nil
 	}
-	if ignored, _ := in.Git.Run(ctx, "check-ignore", "--", "./"+file); ignored != "" {
-		return true
+	commits, err := in.Git.Log(ctx, git.LogRequest{Revisions: []string{in.Commit}, Since: since, WithPaths: true})
+	if err != nil {
+		in.Warn(hint.NoticeOf(err))
 	}
-	lastChange, _ := in.Git.Run(ctx, "rev-list", "-1", in.Commit, "--", ":(literal)"+file)
-	return strings.TrimSpace(lastChange) != ""
+	// git refuses the question for a path inside a submodule, which is then taken as not ignored.
+	ignored, _ := in.Git.IgnoreRules(ctx, absent)
+	committed := map[string]bool{}
+	for _, commit := range commits {
+		for _, file := range commit.Paths {
+			committed[file] = true
+		}
+	}
+	return slices.DeleteFunc(absent, func(file string) bool { return !committed[file] && ignored[file] == "" })
 }
