@@ -46,6 +46,9 @@ func (a *app) openHub() (*hub.Hub, error) { return a.open(hub.Open) }
 // openFolder is openHub for commands that can also read a copy of a hub without git.
 func (a *app) openFolder() (*hub.Hub, error) { return a.open(hub.OpenFolder) }
 
+// locateHub is openHub for commands that must cope with a broken config. It does not load it.
+func (a *app) locateHub() (*hub.Hub, error) { return a.open(hub.Locate) }
+
 func (a *app) open(open func(string, hub.Env) (*hub.Hub, error)) (*hub.Hub, error) {
 	env, err := hub.SystemEnv()
 	if err != nil {

@@ -27,6 +27,11 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 // errPartial means that part of the work is done and the rest needs a person.
 const errPartial = exitStatus(exitPartial)
 
+// partialError is errPartial with a cause that has yet to be told.
+type partialError struct{ error }
+
+func (e partialError) Unwrap() error { return e.error }
+
 // usageError is a command line that makes no sense, whatever state the hub is in.
 type usageError struct{ error }
 
@@ -58,7 +63,10 @@ func run(args []string) int {
 
 	code := exitFailed
 	_, misused := errors.AsType[usageError](err)
+	_, partial := errors.AsType[partialError](err)
 	switch {
+	case partial:
+		code = exitPartial
 	case misused || !app.started:
 		code = exitUsage
 		app.json = app.json || asksForJSON(args)

@@ -20,8 +20,9 @@ Exit code 3 means that something was in the way, and the checkout was left as it
 		GroupID: groupDaily,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return app.sync(cmd.Context(), "already up to date", func(_ *hub.Hub, syncer *gitsync.Syncer) (gitsync.Result, error) {
-				return syncer.Pull(cmd.Context())
+			return app.sync(cmd.Context(), "already up to date", func(_ *hub.Hub, syncer *gitsync.Syncer) (syncResult, error) {
+				result, err := syncer.Pull(cmd.Context())
+				return syncResult{Result: result}, err
 			})
 		},
 	}

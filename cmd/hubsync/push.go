@@ -7,8 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/gitsync"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/workqueue"
 )
 
 func init() { commands = append(commands, newPushCommand) }
@@ -29,8 +31,8 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 		GroupID: groupDaily,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return app.sync(cmd.Context(), "nothing to publish", func(_ *hub.Hub, syncer *gitsync.Syncer) (gitsync.Result, error) {
-				return syncer.Push(cmd.Context(), options)
+			return app.sync(cmd.Context(), "nothing to publish", func(h *hub.Hub, syncer *gitsync.Syncer) (syncResult, error) {
+				return push(cmd.Context(), h, syncer, options)
 			})
 		},
 	}
@@ -44,8 +46,30 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 	return cmd
 }
 
+// syncResult is what a push or a pull did.
+type syncResult struct {
+	gitsync.Result
+	Items []workqueue.Published `json:"items"` // work items that had been waiting
+}
+
+// push sends waiting work items first, because an unconfirmed one can be in the way of the checkout.
+func push(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, options gitsync.PushOptions) (result syncResult, err error) {
+	var itemsErr error
+	if options.DryRun {
+		result.Items, itemsErr = workqueue.Preview(h)
+	} else {
+		result.Items, itemsErr = workqueue.Publish(ctx, h, syncer)
+	}
+	// If the remote is the cause, the push must find that out too, and fail.
+	options.Fetch = options.Fetch || itemsErr != nil
+	if result.Result, err = syncer.Push(ctx, options); itemsErr != nil {
+		result.Notices, result.Partial = append(result.Notices, hint.NoticeOf(fmt.Errorf("work items were not published: %w", itemsErr))), true
+	}
+	return result, err
+}
+
 // sync runs a push or a pull and shows its result, or idle if it did nothing.
-func (a *app) sync(ctx context.Context, idle string, run func(*hub.Hub, *gitsync.Syncer) (gitsync.Result, error)) error {
+func (a *app) sync(ctx context.Context, idle string, run func(*hub.Hub, *gitsync.Syncer) (syncResult, error)) error {
 	h, err := a.openHub()
 	if err != nil {
 		return err
@@ -59,6 +83,7 @@ func (a *app) sync(ctx context.Context, idle string, run func(*hub.Hub, *gitsync
 	if err != nil {
 		return err
 	}
+	result.Items = append([]workqueue.Published{}, result.Items...)
 	if err := a.print(result, func(s screen) { showSync(s, result, idle) }); err != nil {
 		return err
 	}
@@ -69,10 +94,13 @@ func (a *app) sync(ctx context.Context, idle string, run func(*hub.Hub, *gitsync
 	return nil
 }
 
-func showSync(s screen, result gitsync.Result, idle string) {
+func showSync(s screen, result syncResult, idle string) {
 	verb := "published"
 	if result.DryRun {
 		verb = "would publish"
+	}
+	for _, item := range result.Items {
+		s.line("%s", item)
 	}
 	if len(result.Replayed) > 0 {
 		s.labelled(toneGood, verb, "%s of yours to %s", text.Count(len(result.Replayed), "commit"), result.Branch)
@@ -90,7 +118,7 @@ func showSync(s screen, result gitsync.Result, idle string) {
 		s.labelled(toneGood, "updated", "%s from %s", text.Count(len(result.Received), "file"), result.Branch)
 		showSome(s, result.Received)
 	}
-	if len(result.Replayed)+len(result.Published)+len(result.Received) == 0 && !result.Partial {
+	if len(result.Items)+len(result.Replayed)+len(result.Published)+len(result.Received) == 0 && !result.Partial {
 		s.line("%s", idle)
 	}
 }

@@ -19,6 +19,8 @@ import (
 const (
 	keyUnconfirmed = "unconfirmed"
 	keyMovedFrom   = "unpublished_move_from"
+	// keyUID tells an item from another that took the same id.
+	keyUID = "uid"
 )
 
 const statusPending = "pending"

@@ -39,15 +39,11 @@ func (r idRange) holds(number int) bool { return r.Floor <= number && number <= 
 func newAllocator(h *hub.Hub, view fs.FS) (*allocator, error) {
 	ids := &allocator{}
 	for _, files := range []fs.FS{view, h.WorkingTree()} {
-		names, err := listQueue(files)
+		used, err := idsInUse(files)
 		if err != nil {
 			return nil, err
 		}
-		state, err := readState(files)
-		if err != nil {
-			return nil, err
-		}
-		ids.used = append(append(ids.used, names.numbers...), state.lastID)
+		ids.used = append(ids.used, used...)
 	}
 	ranges, err := readRanges(h.WorkingTree(), view)
 	for _, r := range ranges {
@@ -58,6 +54,18 @@ func newAllocator(h *hub.Hub, view fs.FS) (*allocator, error) {
 		}
 	}
 	return ids, err
+}
+
+func idsInUse(view fs.FS) ([]int, error) {
+	names, err := listQueue(view)
+	if err != nil {
+		return nil, err
+	}
+	state, err := readState(view)
+	if state.lastID > 0 {
+		names.numbers = append(names.numbers, state.lastID)
+	}
+	return names.numbers, err
 }
 
 func (a *allocator) next() (int, error) {

@@ -39,11 +39,8 @@ type Item struct {
 
 // Field returns a frontmatter value as text, a list joined by commas, and "" for null or no such key.
 func (item Item) Field(key string) string {
-	if item.front == nil {
-		return ""
-	}
-	value := yamledit.Find(item.front, key)
-	if value == nil || value.Tag == "!!null" {
+	value := item.value(key)
+	if value == nil {
 		return ""
 	}
 	var values []string
@@ -51,6 +48,16 @@ func (item Item) Field(key string) string {
 		values = append(values, element.Value)
 	}
 	return cmp.Or(strings.Join(values, ", "), strings.TrimSpace(value.Value))
+}
+
+func (item Item) value(key string) *yaml.Node {
+	if item.front == nil {
+		return nil
+	}
+	if value := yamledit.Find(item.front, key); value != nil && value.Tag != "!!null" {
+		return value
+	}
+	return nil
 }
 
 // Reserved reports whether the file only holds its id.

@@ -3,8 +3,6 @@ package workqueue
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"runtime"
 	"time"
 
@@ -20,18 +18,26 @@ const scriptLock = "/tmp/workspace-hub-next-id.lock"
 
 // Lock keeps every other allocator on this machine, shell scripts included, out of the queue.
 func Lock(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
-	unlockOwn, err := machines.Lock(ctx, h.SharedPrivate("work-queue.lock"), lockPatience)
+	unlockQueue, err := lockQueue(ctx, h)
 	if err != nil {
-		return nil, whileLocked(err)
+		return nil, err
 	}
 	unlockScripts, err := lockScripts(ctx)
 	if err != nil {
-		unlockOwn()
-		return nil, whileLocked(err)
+		unlockQueue()
+		return nil, err
 	}
 	// The holder may leave items that wait to be published.
-	_ = os.Remove(allPublishedStamp(h))
-	return func() { unlockScripts(); unlockOwn() }, nil
+	forgetIdle(h)
+	return func() { unlockScripts(); unlockQueue() }, nil
+}
+
+func lockQueue(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
+	unlock, err = machines.Lock(ctx, h.SharedPrivate("work-queue.lock"), lockPatience)
+	if errors.Is(err, machines.ErrLocked) {
+		err = hint.With(err, "wait for the other hubsync that is filing work items, then try again")
+	}
+	return unlock, err
 }
 
 func lockScripts(ctx context.Context) (unlock func(), err error) {
@@ -43,15 +49,5 @@ func lockScripts(ctx context.Context) (unlock func(), err error) {
 		// The file is another user's, or /tmp is closed to us: no script of ours can lock it either.
 		return func() {}, nil
 	}
-	return unlock, err
+	return unlock, hint.With(err, "wait for the script that is taking an id, then try again")
 }
-
-func whileLocked(err error) error {
-	if errors.Is(err, fs.ErrPermission) {
-		return hint.With(err, "make the repository writable")
-	}
-	return hint.With(err, "wait for the other command that is filing work items, then try again")
-}
-
-// allPublishedStamp exists while no item waits, which saves each push from reading the whole queue.
-func allPublishedStamp(h *hub.Hub) string { return h.Private("work-queue.published.v1") }

@@ -1,0 +1,174 @@
+package workqueue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"hubsync/internal/change"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+)
+
+// A person's command changes the working tree first, and marks the item. Publish
+// then carries it to the remote, so being offline or killed only delays it.
+
+const maxTitleLength = 300
+
+// CheckTitle rejects a title that could not name an item.
+func CheckTitle(title string) error {
+	switch length := utf8.RuneCountInString(text.Line(title)); {
+	case length == 0:
+		return errors.New("the title is empty")
+	case length > maxTitleLength:
+		return fmt.Errorf("the title has %d characters, and the limit is %d", length, maxTitleLength)
+	}
+	return nil
+}
+
+// New files an unconfirmed item in the working tree.
+func New(ctx context.Context, h *hub.Hub, title string) (Item, error) {
+	unlock, err := Lock(ctx, h)
+	if err != nil {
+		return Item{}, err
+	}
+	defer unlock()
+	_, set, err := File(h, h.WorkingTree(), []Draft{{
+		Title:  title,
+		Body:   "## Description\n\n## Acceptance Criteria\n",
+		Fields: map[string]string{keyUID: records.NewID()},
+	}}, true)
+	if err != nil {
+		return Item{}, err
+	}
+	item, _ := parseItem(set.Files[0].Path, set.Files[0].Content)
+	return item, set.Apply(h.Root)
+}
+
+// Current returns a new or moved item as the working tree has it now. Any run's Publish may have renumbered it.
+func Current(ctx context.Context, h *hub.Hub, item Item) (Item, error) {
+	unlock, err := lockQueue(ctx, h)
+	if err != nil {
+		return Item{}, err
+	}
+	defer unlock()
+	items, _, err := Read(h.WorkingTree())
+	for _, same := range []func(Item) bool{
+		func(other Item) bool {
+			return other.Path == item.Path && other.Title == item.Title && other.Field(keyUID) == item.Field(keyUID)
+		},
+		item.sameIdentity,
+		func(other Item) bool { return other.Title == item.Title && other.Number >= item.Number },
+	} {
+		if i := slices.IndexFunc(items, same); i >= 0 {
+			return items[i], err
+		}
+	}
+	return item, err
+}
+
+// A Stage is where an item can be moved to.
+type Stage struct{ status, folder, dateKey string }
+
+// The stages of an item after it was filed.
+var (
+	Working  = Stage{"working", "working", "started_at"}
+	Done     = Stage{"done", "done", "completed_at"}
+	Rejected = Stage{"rejected", "archive", "completed_at"}
+)
+
+// Move dates an item and moves it to a stage in the working tree. The item may
+// come from another view, if this checkout does not have it yet.
+func Move(ctx context.Context, h *hub.Hub, item Item, to Stage) (Item, error) {
+	target := path.Join(hub.QueueDir, to.folder, path.Base(item.Path))
+	if item.Status == to.status && item.Folder == to.folder {
+		return item, nil
+	}
+	unlock, err := Lock(ctx, h)
+	if err != nil {
+		return Item{}, err
+	}
+	defer unlock()
+	if _, err := fs.Stat(h.WorkingTree(), target); err == nil && target != item.Path {
+		return Item{}, hint.With(fmt.Errorf("%s cannot move, because %s is in the way", item.Path, target),
+			"delete the copy, or give one of them a new id; `hubsync wrk check` lists all such ids")
+	}
+
+	fields := []field{{"status", to.status}, {to.dateKey, stamp(h)}}
+	if to == Working && !item.Completed.IsZero() {
+		fields = append(fields, field{"completed_at", nil}, field{"completed", nil})
+	}
+	if !item.Waiting() {
+		fields = append(fields, field{keyMovedFrom, item.Path})
+	}
+	content, err := withFields(item.content, fields...)
+	if err != nil {
+		return Item{}, hint.With(fmt.Errorf("%s: %w", item.Path, err), "correct its frontmatter, then try again")
+	}
+	moved, _ := parseItem(target, content)
+	return moved, relocate(item.Path, moved).Apply(h.Root)
+}
+
+// relocate writes the item before it removes the file that it was, so that a crash leaves at least one.
+func relocate(from string, item Item) change.Set {
+	set := change.Set{Files: []change.File{{Path: item.Path, Content: item.content}}}
+	if from != "" && from != item.Path {
+		set.Files = append(set.Files, change.File{Path: from, Remove: true})
+	}
+	return set
+}
+
+// Waiting reports whether the item is new or moved, and not yet published.
+func (item Item) Waiting() bool { return item.Unconfirmed || item.Field(keyMovedFrom) != "" }
+
+// ErrNoItem means that nothing in the queue has the id.
+var ErrNoItem = errors.New("no such work item")
+
+// Find returns the items that go by a name: WRK-042, wrk-42, 42, or the end of a path such as done/WRK-042.md.
+func Find(view fs.FS, name string) ([]Item, error) {
+	items, _, err := Read(view)
+	if err != nil {
+		return nil, err
+	}
+	ending := "/" + strings.ToLower(strings.TrimSuffix(path.Clean(filepath.ToSlash(name)), ".md")) + ".md"
+	digits := strings.TrimPrefix(strings.ToUpper(name), idPrefix)
+	number := 0
+	if strings.Trim(digits, "0123456789") == "" {
+		number = numberIn(idPrefix + digits)
+	}
+	items = slices.DeleteFunc(items, func(item Item) bool {
+		return (number == 0 || item.Number != number) && !strings.EqualFold(item.ID, name) && !strings.HasSuffix("/"+strings.ToLower(item.Path), ending)
+	})
+	if len(items) == 0 {
+		return nil, hint.With(fmt.Errorf("%w: %s", ErrNoItem, name), "see `hubsync wrk list --all`, after `hubsync pull` if it was filed elsewhere")
+	}
+	return items, nil
+}
+
+// FindOne is Find for a name that has to mean one file.
+func FindOne(view fs.FS, name string) (Item, error) {
+	items, err := Find(view, name)
+	if err != nil {
+		return Item{}, err
+	}
+	if len(items) > 1 {
+		var paths []string
+		for _, item := range items {
+			paths = append(paths, strings.TrimPrefix(item.Path, hub.QueueDir+"/"))
+		}
+		return Item{}, hint.With(fmt.Errorf("%s is in %d files: %s", name, len(items), strings.Join(paths, ", ")),
+			"name the file instead of the id, such as %s", paths[0])
+	}
+	return items[0], nil
+}
+
+// Text returns the item's whole file as UTF-8.
+func (item Item) Text() string { return string(text.Clean(item.content)) }
