@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/hub"
 	"hubsync/internal/syncstatus"
 )
 
@@ -41,7 +39,12 @@ func (s *Syncer) follow(ctx context.Context, findTip func(*run) (objects.Hash, e
 // CheckRemote fails unless the remote answers and has the branch, or no branch yet. It changes nothing.
 func (s *Syncer) CheckRemote(ctx context.Context) error { return s.remote.Check(ctx) }
 
-// CheckNotIgnored fails, naming the line, if git ignores state that this machine publishes.
-func CheckNotIgnored(ctx context.Context, h *hub.Hub) error {
-	return worktree.CheckNotIgnored(ctx, h, h.PublishedPaths())
+// Fetch brings the remote-tracking branch up to date, and leaves the checkout alone.
+func (s *Syncer) Fetch(ctx context.Context) error {
+	_, err := s.exclusively(ctx, func(r *run, last syncstatus.Status) error {
+		r.Blocked = last.Blocked
+		_, err := s.transport.Fetch(ctx)
+		return err
+	})
+	return err
 }

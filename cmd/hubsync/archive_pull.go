@@ -70,11 +70,15 @@ func (a *app) progressBar() (update func(done, total int64), remove func()) {
 	}, func() { _ = bar.Clear() }
 }
 
+func showHost(s screen, host archive.HostResult) {
+	tones := map[archive.Outcome]tone{archive.OK: toneGood, archive.Skipped: toneWarning, archive.Failed: toneBad}
+	s.notice(tones[host.Status], fmt.Sprintf("%s: %s:", host.Machine, host.Status), hint.Notice{Message: host.Summary(), Next: host.Next})
+}
+
 func (a *app) showPull(result archive.Result) error {
 	err := a.print(result, func(s screen) {
-		tones := map[archive.Outcome]tone{archive.OK: toneGood, archive.Skipped: toneWarning, archive.Failed: toneBad}
 		for _, host := range result.Hosts {
-			s.notice(tones[host.Status], fmt.Sprintf("%s: %s:", host.Machine, host.Status), hint.Notice{Message: host.Summary(), Next: host.Next})
+			showHost(s, host)
 		}
 	})
 	for _, host := range result.Hosts {

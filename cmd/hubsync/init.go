@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"hubsync/cmd/hubsync/internal/setup"
+	"hubsync/gitsync"
+	"hubsync/hooks"
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+)
+
+func init() { commands = append(commands, newInitCommand) }
+
+func newInitCommand(app *app) *cobra.Command {
+	var options setup.Options
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Set up this hub, or join its fleet",
+		Long: `Write the config, let the shared state into git, and register the hook and the
+merge driver. The first machine becomes the primary, unless the hub has a
+machine registry that says otherwise. On any later machine, init adds it to the fleet.
+
+It is safe to repeat, keeps all else in the files it edits, and commits nothing.`,
+		Example: `  hubsync init
+  hubsync init --dry-run           see what it would change
+  hubsync init --replace           also disable the shell scripts that hubsync replaces`,
+		GroupID: groupSetup,
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runInit(cmd.Context(), app, options, dryRun) },
+	}
+	presets := hooks.PresetNames()
+	flags := cmd.Flags()
+	flags.StringVar(&options.Primary, "primary", "", "make `NAME` the machine that runs the nightly")
+	flags.StringVar(&options.Preset, "preset", "", "add the lessons or skills of a `FRAMEWORK`: "+strings.Join(presets, " or "))
+	flags.StringSliceVar(&options.Widen, "widen", nil, "let `MACHINE` contribute every folder (repeatable)")
+	flags.BoolVar(&options.Replace, "replace", false, "disable the old hooks and cron line, with a backup")
+	flags.BoolVar(&dryRun, "dry-run", false, "show what would change, and change nothing")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presets, cobra.ShellCompDirectiveNoFileComp)))
+	return cmd
+}
+
+func runInit(ctx context.Context, app *app, options setup.Options, dryRun bool) error {
+	if presets := hooks.PresetNames(); options.Preset != "" && !slices.Contains(presets, options.Preset) {
+		return usageError{fmt.Errorf("there is no preset %q: choose %s", options.Preset, strings.Join(presets, " or "))}
+	}
+	h, err := app.openHub()
+	if err == nil {
+		err = h.RequireRepository()
+	}
+	if err == nil && !h.Configured {
+		err = refuseSecondFleet(ctx, h, dryRun)
+	}
+	if err != nil {
+		return err
+	}
+	plan, err := setup.NewPlan(ctx, h, options)
+	if err == nil && !dryRun {
+		err = plan.Apply(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	defer app.warn(plan.Notices...)
+	return app.print(struct {
+		*setup.Plan
+		DryRun bool `json:"dry_run"`
+	}{plan, dryRun}, func(s screen) { showPlan(s, plan, dryRun) })
+}
+
+// refuseSecondFleet keeps a checkout that is merely behind from making itself the primary.
+func refuseSecondFleet(ctx context.Context, h *hub.Hub, offline bool) error {
+	if syncer, err := gitsync.Open(ctx, h); err == nil {
+		defer syncer.Close()
+		if !offline {
+			// A hub can be set up offline, and what was fetched earlier then has to do.
+			_ = syncer.Fetch(ctx)
+		}
+	}
+	if _, found, _ := (git.Repo{Dir: h.Root}).FileAt(ctx, h.Config.TrackingRef(), hub.ConfigFile); found {
+		return hint.With(errors.New("another machine has set up this hub, and this checkout does not have its config yet"),
+			"run `hubsync pull` on the branch %s, then `hubsync init` to join", h.Config.Branch)
+	}
+	return nil
+}
+
+func showPlan(s screen, plan *setup.Plan, dryRun bool) {
+	role := "a contributor, and " + plan.Primary + " is the primary"
+	if plan.IsPrimary {
+		role = "the primary"
+	}
+	s.line("This machine, %s, is %s.", plan.Machine, role)
+	verb := "changed"
+	if dryRun {
+		verb = "would change"
+	}
+	for _, c := range plan.Changes {
+		s.labelled(toneGood, verb, "%s: %s", c.Path, c.What)
+	}
+	for _, old := range plan.Replaces {
+		s.labelled(toneWarning, "replaces", "%s: %s", old.Where, text.Line(old.Command))
+	}
+	switch {
+	case len(plan.Changes) == 0:
+		s.line("It is already set up.")
+	case !dryRun:
+		s.line("\nNext:")
+		if files := shellquote.Join(plan.SharedFiles()...); files != "" {
+			s.line("  git add %s\n  git commit -m 'Set up hubsync on %s'\n  hubsync push", files, plan.Machine)
+		}
+		s.line("  hubsync schedule install\n  hubsync doctor")
+	}
+}

@@ -1,0 +1,149 @@
+// Package nightly is the primary's unattended run: fetch, archive, learn, publish.
+package nightly
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"hubsync/archive"
+	"hubsync/cmd/hubsync/internal/doctor"
+	"hubsync/gitsync"
+	"hubsync/internal/change"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/workqueue"
+	"hubsync/pipeline"
+)
+
+// Result is a night that got past the fetch.
+type Result struct {
+	*pipeline.Report
+	Hosts     []archive.HostResult `json:"hosts"`
+	Published bool                 `json:"published"` // the report and items are on the remote
+
+	Failure     error `json:"-"` // of a mandatory phase, or an interruption
+	Unpublished error `json:"-"` // why this machine's state or the results are not on the remote
+}
+
+type night struct {
+	hub     *hub.Hub
+	syncer  *gitsync.Syncer
+	options pipeline.Options
+	Result
+}
+
+// Run does the night's work on a hub that has just been fetched. Whatever fails, it leaves a report on disk.
+func Run(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) Result {
+	n := &night{hub: h, syncer: syncer}
+	n.publishOwnState(ctx)
+	n.archive(ctx)
+	n.options.Health = doctor.Failing(doctor.Examine(ctx, h, doctor.Options{Nightly: true}))
+
+	learned := n.learnAndPublish(ctx)
+	n.Report = learned.Report
+	if n.Published {
+		settled, err := syncer.Settle(ctx)
+		n.lateWarnings(append(settled.Warnings(), noticeOf(err)...))
+	}
+	n.lateWarnings(noticeOf(leaveReport(h, learned.Changes)))
+	return n.Result
+}
+
+func (n *night) publishOwnState(ctx context.Context) {
+	// Items come first: an unconfirmed one can be in the way of the checkout.
+	items, err := workqueue.Publish(ctx, n.hub, n.syncer)
+	for _, item := range items {
+		if item.Was != "" {
+			n.warn(hint.Notice{Message: item.String()})
+		}
+	}
+	n.warn(noticeOf(err)...)
+	pushed, err := n.syncer.Push(ctx, gitsync.PushOptions{StateOnly: true})
+	if err != nil {
+		n.Unpublished = fmt.Errorf("this machine's own records were not published, so the analysis lacks them: %w", err)
+		n.warn(hint.NoticeOf(n.Unpublished))
+		return
+	}
+	n.warn(pushed.Warnings()...)
+}
+
+func (n *night) archive(ctx context.Context) {
+	pulled, err := archive.Pull(ctx, n.hub, archive.PullOptions{})
+	if err != nil {
+		n.warn(hint.NoticeOf(fmt.Errorf("no sessions were archived: %w", err)))
+	}
+	n.warn(pulled.Warnings...)
+	n.Hosts = append([]archive.HostResult{}, pulled.Hosts...)
+	for _, host := range pulled.Hosts {
+		entry := pipeline.Archive{Machine: host.Machine, Outcome: string(host.Status)}
+		if host.LastSuccess != nil {
+			entry.LastSuccess = *host.LastSuccess
+		}
+		if host.Status != archive.OK {
+			entry.Warning = host.Error + "; " + host.Next
+		} else if len(host.FailedFiles) > 0 {
+			entry.Warning = host.Summary()
+		}
+		n.options.Archives = append(n.options.Archives, entry)
+		n.warn(host.Warnings...)
+	}
+}
+
+func (n *night) learnAndPublish(ctx context.Context) *pipeline.Result {
+	var learned *pipeline.Result
+	err := n.syncer.Publish(ctx, func(tip change.Snapshot) (change.Set, error) {
+		learned = pipeline.Run(ctx, n.hub, tip, n.options)
+		return learned.Changes, ctx.Err()
+	})
+	if learned == nil {
+		// Stale input must not be analysed, but the night still needs its report: a run that is over before it starts gives one.
+		over, stop := context.WithCancelCause(ctx)
+		stop(err)
+		learned = pipeline.Run(over, n.hub, change.Snapshot{FS: n.hub.WorkingTree()}, n.options)
+	}
+	n.Published, n.Failure = err == nil, learned.Err
+	if err == nil {
+		return learned
+	}
+	n.Unpublished = fmt.Errorf("the night's results were not published: %w", err)
+	if n.Failure == nil {
+		n.Failure = ctx.Err()
+	}
+	return learned.ReportOnly(n.Unpublished)
+}
+
+// leaveReport writes the report where settling has not, as on a feature branch.
+func leaveReport(h *hub.Hub, changes change.Set) error {
+	changes.Files = slices.DeleteFunc(slices.Clone(changes.Files), func(file change.File) bool {
+		_, err := fs.Stat(h.WorkingTree(), file.Path)
+		return !hub.Within(file.Path, hub.ReportsDir) || file.Remove || !errors.Is(err, fs.ErrNotExist)
+	})
+	if err := changes.Apply(h.Root); err != nil {
+		return hint.With(fmt.Errorf("the report was not left on disk: %w", err), "make %s writable", hub.ReportsDir)
+	}
+	return nil
+}
+
+// warn adds to the report.
+func (n *night) warn(notices ...hint.Notice) {
+	n.options.Warnings = append(n.options.Warnings, notices...)
+}
+
+// lateWarnings are those that arise once the report is written, and reach only the command's output.
+func (n *night) lateWarnings(notices []hint.Notice) {
+	for _, notice := range notices {
+		if !slices.Contains(n.Warnings, notice) {
+			n.Warnings = append(n.Warnings, notice)
+		}
+	}
+}
+
+func noticeOf(err error) []hint.Notice {
+	if err == nil {
+		return nil
+	}
+	return []hint.Notice{hint.NoticeOf(err)}
+}

@@ -1,0 +1,128 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"hubsync/cmd/hubsync/internal/schedule"
+	"hubsync/hooks"
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/change"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+)
+
+const (
+	backupDir   = hub.StateDir + "/backups"
+	crontabName = "crontab"
+)
+
+// Legacy is a hook or cron line whose work hubsync does.
+type Legacy struct {
+	Where   string `json:"where"` // "Stop hook", or "crontab"
+	Command string `json:"command"`
+}
+
+// replacesHook knows the scripts by name. Any other hook is the user's.
+func (p *Plan) replacesHook(entry hooks.Entry) bool {
+	scripts := []string{
+		"consume-signals.sh", "session-signals.sh", "engineering-audit.sh", "data-provenance.sh", "session-end-evaluate.sh",
+		"ecosystem-health-check.sh", "improve.sh", "session-logger.sh",
+	}
+	if p.hub.Config.Hooks.Corrections {
+		scripts = append(scripts, "capture-corrections.sh")
+	}
+	if len(p.hub.Config.Lessons.Tips) > 0 {
+		scripts = append(scripts, "post_tool_use.py")
+	}
+	return slices.ContainsFunc(shellWords(entry.Command), func(word string) bool { return slices.Contains(scripts, path.Base(word)) })
+}
+
+// shellWords cuts a command roughly, which is enough to find the files that it names.
+func shellWords(command string) []string {
+	return strings.FieldsFunc(strings.ReplaceAll(command, `\`, "/"), func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()<>", r) })
+}
+
+func (p *Plan) findOldHooks(settings []byte) (found bool, err error) {
+	entries, err := hooks.Entries(settings)
+	for _, entry := range entries {
+		if p.replacesHook(entry) {
+			p.Replaces, found = append(p.Replaces, Legacy{entry.Event + " hook", entry.Command}), true
+		}
+	}
+	return found, err
+}
+
+func (p *Plan) planCrontab(ctx context.Context, replace bool) {
+	before, err := schedule.ReadCrontab(ctx)
+	if err != nil && !errors.Is(err, schedule.ErrUnavailable) {
+		p.Notices = append(p.Notices, hint.NoticeOf(fmt.Errorf("could not look for an old cron line: %w", err)))
+	}
+	after := slices.Clone(before)
+	for i, line := range before {
+		if p.replacesCronLine(line) {
+			p.Replaces = append(p.Replaces, Legacy{crontabName, line})
+			after[i] = "# replaced by hubsync: " + line
+		}
+	}
+	if replace && !slices.Equal(before, after) {
+		p.backUp(crontabName, []byte(strings.Join(before, "\n")+"\n"))
+		p.crontab = after
+		p.Changes = append(p.Changes, Change{crontabName, "comment out the old nightly"})
+	}
+}
+
+// replacesCronLine finds the old nightly, unless it belongs to another hub on this machine.
+func (p *Plan) replacesCronLine(line string) bool {
+	if strings.HasPrefix(strings.TrimSpace(line), "#") || !strings.Contains(line, "comprehensive-learning") || strings.Contains(line, "# hubsync-") {
+		return false
+	}
+	return !slices.ContainsFunc(shellWords(line), func(word string) bool {
+		for _, home := range []string{"~", "$HOME", "${HOME}"} {
+			if rest, found := strings.CutPrefix(word, home+"/"); found {
+				word = path.Join(p.hub.Home, rest)
+			}
+		}
+		other, err := hub.Locate(word, p.hub.Env)
+		if !path.IsAbs(word) || err != nil || other.Root == p.hub.Root {
+			return false
+		}
+		_, err = os.Stat(other.Path(hub.StateDir))
+		return err == nil
+	})
+}
+
+func (p *Plan) applyCrontab(ctx context.Context) error {
+	if p.crontab == nil {
+		return nil
+	}
+	return schedule.WriteCrontab(ctx, p.crontab)
+}
+
+// backUp never takes the name of an earlier backup.
+func (p *Plan) backUp(name string, content []byte) {
+	file := path.Join(backupDir, name+".bak")
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(p.hub.Path(file)); err != nil {
+			break
+		}
+		file = path.Join(backupDir, fmt.Sprintf("%s.%d.bak", name, n))
+	}
+	p.backups.Files = append(p.backups.Files, change.File{Path: file, Content: content})
+	p.Changes = append(p.Changes, Change{file, "back up " + name})
+}
+
+// applyBackups keeps them private, as a crontab is.
+func (p *Plan) applyBackups() error {
+	for _, backup := range p.backups.Files {
+		if err := atomicfile.Write(p.hub.Path(backup.Path), backup.Content, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+// Package setup works out what a checkout needs to become part of a fleet.
+package setup
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hubsync/gitsync"
+	"hubsync/hooks"
+	"hubsync/internal/change"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+)
+
+// Options are init's choices.
+type Options struct {
+	Primary string
+	Preset  string
+	Widen   []string // machines that should contribute every folder
+	Replace bool
+}
+
+// Plan is what init is about to do. Making one changes nothing.
+type Plan struct {
+	Machine   string        `json:"machine"`
+	Primary   string        `json:"primary"`
+	IsPrimary bool          `json:"is_primary"`
+	Changes   []Change      `json:"changes"`
+	Replaces  []Legacy      `json:"replaces"`
+	Notices   []hint.Notice `json:"notices"`
+
+	hub     *hub.Hub // with the config as it will be
+	backups change.Set
+	files   change.Set
+	crontab []string // nil to leave it alone
+}
+
+// Change is one file or setting that differs afterwards.
+type Change struct {
+	Path string `json:"path"`
+	What string `json:"what"`
+}
+
+// NewPlan reads the hub and returns its changes, which are none for a hub that is set up.
+func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
+	p := &Plan{Changes: []Change{}, Replaces: []Legacy{}, Notices: []hint.Notice{}, hub: new(*h)}
+	if err := p.planConfig(ctx, options); err != nil {
+		return nil, err
+	}
+	p.Machine, p.Primary, p.IsPrimary = p.hub.Machine.Name, p.hub.Config.Primary, p.hub.IsPrimary()
+
+	ignore, err := RepairIgnore(ctx, h)
+	if err == nil {
+		err = p.write(IgnoreFile, ignore, "let the shared state into git, and keep raw sessions out")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := p.planHooks(options.Replace); err != nil {
+		return nil, err
+	}
+	driver, err := gitsync.InstallDriver(ctx, h, true)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range driver {
+		p.Changes = append(p.Changes, Change{file, "let a plain `git pull` merge records"})
+	}
+	p.planCrontab(ctx, options.Replace)
+	if len(p.Replaces) > 0 && !options.Replace {
+		p.notice("the old hooks and cron lines still run beside hubsync", "disable them, with a backup: hubsync init --replace")
+	}
+	return p, nil
+}
+
+func (p *Plan) planHooks(replace bool) error {
+	settings, err := ReadSettings(p.hub)
+	if err != nil {
+		return err
+	}
+	updated, what := settings, "register `hubsync hook`"
+	found, err := p.findOldHooks(settings)
+	if err == nil && found && replace {
+		p.backUp("settings.json", settings)
+		updated, err = hooks.Remove(settings, p.replacesHook)
+		what += ", and remove the hooks it replaces"
+	}
+	if err == nil {
+		updated, err = hooks.Register(updated, p.hub.Config)
+	}
+	if err != nil {
+		return err
+	}
+	return p.write(hub.SettingsFile, updated, what)
+}
+
+// ReadSettings returns Claude Code's shared settings, or nil if the hub has none.
+func ReadSettings(h *hub.Hub) ([]byte, error) { return readOptional(h, hub.SettingsFile) }
+
+// write plans a file's content, unless it has that already.
+func (p *Plan) write(file string, content []byte, what ...string) error {
+	current, err := readOptional(p.hub, file)
+	if err == nil && !bytes.Equal(current, content) {
+		p.files.Files = append(p.files.Files, change.File{Path: file, Content: content})
+		p.Changes = append(p.Changes, Change{file, strings.Join(what, "; ")})
+	}
+	return err
+}
+
+func (p *Plan) notice(message, next string, args ...any) {
+	p.Notices = append(p.Notices, hint.Notice{Message: message, Next: fmt.Sprintf(next, args...)})
+}
+
+// SharedFiles are the changed files that the user should commit.
+func (p *Plan) SharedFiles() []string {
+	var files []string
+	for _, c := range p.Changes {
+		if c.Path != crontabName && !hub.Within(c.Path, backupDir, ".git") && !slices.Contains(files, c.Path) {
+			files = append(files, c.Path)
+		}
+	}
+	return files
+}
+
+// Apply makes the changes, backups first.
+func (p *Plan) Apply(ctx context.Context) error {
+	if err := p.applyBackups(); err != nil {
+		return err
+	}
+	if err := p.files.Apply(p.hub.Root); err != nil {
+		return hint.With(err, "make the file writable, and run `hubsync init` again")
+	}
+	if _, err := gitsync.InstallDriver(ctx, p.hub, false); err != nil {
+		return err
+	}
+	if err := hooks.RememberMappings(p.hub); err != nil {
+		return err
+	}
+	return p.applyCrontab(ctx)
+}

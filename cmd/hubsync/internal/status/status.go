@@ -1,0 +1,185 @@
+// Package status gathers the state of the fleet from what this machine already knows, without the network.
+package status
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"hubsync/archive"
+	"hubsync/cmd/hubsync/internal/doctor"
+	"hubsync/gitsync"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/internal/syncstatus"
+	"hubsync/internal/workqueue"
+	"hubsync/pipeline"
+)
+
+// Status is the fleet as seen from one checkout.
+type Status struct {
+	Machine  string    `json:"machine"`
+	Primary  string    `json:"primary"`
+	Branch   string    `json:"branch"`
+	LastSync time.Time `json:"last_sync,omitzero"` // what is said of other machines is as old as this
+
+	Machines  []Machine          `json:"machines"`
+	Nightly   *Nightly           `json:"nightly"` // null if none has run
+	Waiting   Waiting            `json:"waiting"`
+	Held      []syncstatus.Held  `json:"held"`
+	Conflicts []gitsync.Conflict `json:"conflicts"`
+	Problems  []hint.Notice      `json:"problems"`
+}
+
+// Machine is when one machine was last heard from.
+type Machine struct {
+	Name        string    `json:"name"`
+	LastPush    time.Time `json:"last_push,omitzero"`
+	LastArchive time.Time `json:"last_archive,omitzero"`
+	Archive     string    `json:"archive,omitempty"` // how the latest attempt ended: ok, failed or skipped
+}
+
+// Nightly is the newest report.
+type Nightly struct {
+	Time         time.Time `json:"time"`
+	Report       string    `json:"report"`
+	FailedPhases []int     `json:"failed_phases"`
+	Created      int       `json:"created"`
+	Warnings     int       `json:"warnings"` // failing health checks included
+}
+
+// Waiting is what the next push would publish.
+type Waiting struct {
+	Records int            `json:"records"`
+	Files   []gitsync.File `json:"files"`
+	Items   []string       `json:"items"`
+	Commits []string       `json:"commits"`
+}
+
+// Gather never fails: a part that cannot be read becomes one of the problems.
+func Gather(ctx context.Context, h *hub.Hub) Status {
+	s := Status{
+		Machine: h.Machine.Name, Primary: h.Config.Primary, Branch: h.Config.Remote + "/" + h.Config.Branch,
+		Machines: []Machine{}, Held: []syncstatus.Held{}, Conflicts: []gitsync.Conflict{}, Problems: []hint.Notice{},
+		Waiting: Waiting{Files: []gitsync.File{}, Items: []string{}, Commits: []string{}},
+	}
+	s.note(h.RequireConfig())
+	report, err := pipeline.Latest(h.WorkingTree())
+	s.note(err)
+	s.addNightly(h, report)
+	s.note(s.addMachines(ctx, h, report))
+	s.note(s.addSync(h))
+	s.note(s.addWaitingState(ctx, h))
+
+	items, err := workqueue.Preview(h)
+	s.note(err)
+	for _, item := range items {
+		s.Waiting.Items = append(s.Waiting.Items, item.ID)
+	}
+	conflicts, err := gitsync.Conflicts(h)
+	s.note(err)
+	s.Conflicts = append(s.Conflicts, conflicts...)
+	return s
+}
+
+func (s *Status) note(err error) {
+	if err != nil {
+		s.Problems = append(s.Problems, hint.NoticeOf(err))
+	}
+}
+
+func (s *Status) addNightly(h *hub.Hub, report *pipeline.Report) {
+	if report == nil {
+		// A report that a script wrote has no JSON twin, and only its name to go by.
+		if path, _, err := pipeline.LatestText(h.WorkingTree()); err == nil && path != "" {
+			day, _ := records.DateInName(path)
+			s.Nightly = &Nightly{Time: day, Report: path, FailedPhases: []int{}}
+		}
+	} else {
+		s.Nightly = &Nightly{
+			Time: report.Time, Report: report.Path, FailedPhases: []int{},
+			Created: len(report.Created), Warnings: len(report.Warnings) + len(report.Health),
+		}
+		for _, phase := range report.Phases {
+			if phase.Status == "FAILED" {
+				s.Nightly.FailedPhases = append(s.Nightly.FailedPhases, phase.Phase)
+			}
+		}
+	}
+	s.Problems = append(s.Problems, syncstatus.OverdueNightly(h)...)
+}
+
+func (s *Status) addMachines(ctx context.Context, h *hub.Hub, report *pipeline.Report) error {
+	pushes, err := doctor.LastPushes(ctx, h)
+	fleet := h.Config.Fleet()
+	if _, listed := h.Config.Lookup(h.Hostname); !listed {
+		fleet = append(fleet, h.Machine)
+	}
+	archives := s.archives(h, report)
+	for _, m := range fleet {
+		entry := archives[m.Name]
+		entry.Name, entry.LastPush = m.Name, pushes[m.Name]
+		s.Machines = append(s.Machines, entry)
+	}
+	return err
+}
+
+// archives asks the archive itself on the primary. Other machines know of it through the newest report.
+func (s *Status) archives(h *hub.Hub, report *pipeline.Report) map[string]Machine {
+	known := map[string]Machine{}
+	if !h.IsPrimary() {
+		if report != nil {
+			for _, m := range report.Machines {
+				known[m.Name] = Machine{LastArchive: m.Archive.LastSuccess, Archive: m.Archive.Outcome}
+			}
+		}
+		return known
+	}
+	statuses, err := archive.Statuses(h)
+	s.note(err)
+	for _, host := range statuses {
+		var m Machine
+		switch {
+		case host.Skipped != "":
+			m.Archive = string(archive.Skipped)
+		case host.Error != "":
+			m.Archive = string(archive.Failed)
+			s.Problems = append(s.Problems, hint.Notice{Message: fmt.Sprintf("archiving %s failed: %s", host.Machine, host.Error), Next: host.Next})
+		case host.LastSuccess != nil:
+			m.Archive = string(archive.OK)
+		}
+		if host.LastSuccess != nil {
+			m.LastArchive = *host.LastSuccess
+		}
+		if host.Warning != nil {
+			s.Problems = append(s.Problems, *host.Warning)
+		}
+		known[host.Machine] = m
+	}
+	return known
+}
+
+func (s *Status) addSync(h *hub.Hub) error {
+	last, err := syncstatus.Read(h)
+	s.LastSync = last.LastSuccess
+	s.Problems = append(s.Problems, last.Problems()...)
+	return err
+}
+
+func (s *Status) addWaitingState(ctx context.Context, h *hub.Hub) error {
+	syncer, err := gitsync.Open(ctx, h)
+	if err != nil {
+		return err
+	}
+	defer syncer.Close()
+	preview, err := syncer.Push(ctx, gitsync.PushOptions{DryRun: true})
+	if err != nil {
+		return err
+	}
+	s.Waiting.Files, s.Waiting.Commits, s.Held = preview.Published, preview.Replayed, preview.Held
+	for _, file := range preview.Published {
+		s.Waiting.Records += file.Added
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hubsync/archive"
+	"hubsync/cmd/hubsync/internal/status"
+	"hubsync/internal/text"
+)
+
+func init() { commands = append(commands, newStatusCommand) }
+
+func newStatusCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show the whole fleet on one screen",
+		Long: `Show each machine's last push and archive, the last nightly, and what waits, is
+held or lost a conflict here. It does not use the network, so what it says of
+other machines is as of the last push or pull.`,
+		Example: "  hubsync status\n  hubsync pull && hubsync status --json",
+		GroupID: groupDaily,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			h, err := app.openHub()
+			if err == nil {
+				err = h.RequireRepository()
+			}
+			if err != nil {
+				return err
+			}
+			fleet := status.Gather(cmd.Context(), h)
+			return app.print(fleet, func(s screen) { showStatus(s, fleet, h.Now()) })
+		},
+	}
+}
+
+func showStatus(s screen, fleet status.Status, now time.Time) {
+	s.line("%s, primary %s, last synced with %s %s\n", fleet.Machine, cmp.Or(fleet.Primary, "not set"), fleet.Branch, text.Ago(now, fleet.LastSync))
+	showMachines(s, fleet.Machines, now)
+	s.line("")
+	showNightly(s, fleet.Nightly, now)
+	s.labelled(toneHeading, "waiting  ", "%s", describeWaiting(fleet.Waiting))
+
+	var held, conflicts []string
+	for _, file := range fleet.Held {
+		held = append(held, file.Path)
+	}
+	for _, conflict := range fleet.Conflicts {
+		conflicts = append(conflicts, conflict.Path)
+	}
+	showPaths(s, "held     ", held, "hubsync push --dry-run")
+	showPaths(s, "conflicts", conflicts, "hubsync conflicts")
+
+	const limit = 4
+	for _, problem := range fleet.Problems[:min(len(fleet.Problems), limit)] {
+		s.notice(toneBad, "problem  ", problem)
+	}
+	if len(fleet.Problems) > limit {
+		s.line("and %d more, which `hubsync doctor` lists", len(fleet.Problems)-limit)
+	}
+}
+
+func showMachines(s screen, machines []status.Machine, now time.Time) {
+	width := len("waiting  ")
+	for _, m := range machines {
+		width = max(width, len(m.Name)+1)
+	}
+	s.labelled(toneHeading, fmt.Sprintf("%-*s %-15s %s", width, "machine", "last push", "last archive"), "")
+	for _, m := range machines {
+		archived := text.Ago(now, m.LastArchive)
+		if m.Archive != "" && m.Archive != string(archive.OK) {
+			archived += " (" + m.Archive + ")"
+		}
+		s.line("%-*s %-15s %s", width, m.Name, text.Ago(now, m.LastPush), archived)
+	}
+}
+
+func showNightly(s screen, night *status.Nightly, now time.Time) {
+	const label = "nightly  "
+	if night == nil {
+		s.labelled(toneWarning, label, "never")
+		return
+	}
+	summary := fmt.Sprintf("%s filed, %s\n%s %s", text.Count(night.Created, "item"), text.Count(night.Warnings, "warning"), strings.Repeat(" ", len(label)), night.Report)
+	if len(night.FailedPhases) > 0 {
+		s.labelled(toneBad, label, "%s, FAILED in phase %s, %s", text.Ago(now, night.Time), strings.Trim(fmt.Sprint(night.FailedPhases), "[]"), summary)
+		return
+	}
+	s.labelled(toneHeading, label, "%s, %s", text.Ago(now, night.Time), summary)
+}
+
+func describeWaiting(waiting status.Waiting) string {
+	var parts []string
+	if len(waiting.Files) > 0 {
+		parts = append(parts, text.Count(waiting.Records, "record")+" in "+text.Count(len(waiting.Files), "file"))
+	}
+	if len(waiting.Items) > 0 {
+		parts = append(parts, text.List(waiting.Items, 3))
+	}
+	if len(waiting.Commits) > 0 {
+		parts = append(parts, text.Count(len(waiting.Commits), "commit")+" of yours")
+	}
+	if len(parts) == 0 {
+		return "nothing"
+	}
+	return strings.Join(parts, ", ") + " (hubsync push)"
+}
+
+func showPaths(s screen, label string, paths []string, command string) {
+	if len(paths) == 0 {
+		s.labelled(toneHeading, label, "none")
+		return
+	}
+	s.labelled(toneWarning, label, "%s (%s)", text.List(paths, 3), command)
+}
