@@ -61,7 +61,7 @@ func (a *app) hook(dir string) {
 	output, err := hooks.Handle(context.Background(), a.stdin, hooks.Options{
 		Env:       env,
 		Dir:       cmp.Or(dir, os.Getenv("CLAUDE_PROJECT_DIR")),
-		AgentStep: os.Getenv("HUBSYNC_AGENT_STEP") == "1",
+		AgentStep: os.Getenv(hub.AgentStepVariable) == "1",
 		StartSync: startSync,
 	})
 	if err = cmp.Or(err, envErr); output == nil && err == nil {

@@ -59,7 +59,7 @@ func Parse(content string) []Claim {
 		bare, end := strings.TrimSpace(line), offset+len(strings.TrimRight(line, " \t\r\n"))
 		switch opened := blockOpenedBy(bare, number); {
 		case closing != "":
-			if strings.HasSuffix(bare, closing) {
+			if strings.HasPrefix(bare, closing) || closing == "-->" && strings.Contains(bare, closing) {
 				closing = ""
 			}
 		case opened != "":

@@ -6,6 +6,7 @@ import (
 
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
+	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/knowledge"
 )
 
@@ -13,7 +14,13 @@ const maxNotesPerTopic = 4
 
 // notes returns the lines of the memory section: what a session can act on, a few of each topic.
 func (h *harvest) notes(lessons []knowledge.Lesson, patterns []pattern) []memory.Note {
-	var failures, habits, files, others topic
+	var failures, habits, inHub, elsewhere, others topic
+	files := func(name string) *topic {
+		if toolcall.IsAbsolute(name) {
+			return &elsewhere
+		}
+		return &inHub
+	}
 	for _, lesson := range lessons {
 		if !h.window.Holds(lesson.LastSeen) {
 			continue
@@ -24,7 +31,7 @@ func (h *harvest) notes(lessons []knowledge.Lesson, patterns []pattern) []memory
 		case knowledge.Habit:
 			habits.add(lesson.Subject, memory.NewNote("%s was flagged %d times in a week. %s", subject, lesson.Sessions, knowledge.Advice(lesson.Subject)))
 		case knowledge.Rework:
-			files.add(lesson.Subject, memory.NewNote("%s needed correcting in %d sessions. Read all of it before you edit it.", subject, lesson.Sessions))
+			files(lesson.Subject).add(lesson.Subject, memory.NewNote("%s needed correcting in %d sessions. Read all of it before you edit it.", subject, lesson.Sessions))
 		}
 	}
 	for _, p := range patterns {
@@ -34,14 +41,16 @@ func (h *harvest) notes(lessons []knowledge.Lesson, patterns []pattern) []memory
 		case p.Kind == recurringError:
 			failures.add(p.Subject+p.Error, memory.NewNote("%s ran into %s %d times. Rule that out before you call it.", subject, memory.Name(p.Error), p.Count))
 		case p.Kind == hotFile:
-			files.add(p.Subject, memory.NewNote("%s needed %d corrections. Read all of it before you edit it.", subject, p.Count))
+			files(p.Subject).add(p.Subject, memory.NewNote("%s needed %d corrections. Read all of it before you edit it.", subject, p.Count))
 		case p.Kind == weakSkill:
 			others.add(p.Subject, memory.NewNote("The skill %s often needs a second go. Check its result.", subject))
 		case p.Kind == releaseNote:
 			others.add("", memory.NewNote("Recent changes to Claude Code are noted in %s.", memory.Name(hub.UserInsightsFile)))
 		}
 	}
-	return slices.Concat(failures.notes, habits.notes, files.notes, others.notes)
+	// A path outside the hub means something on one machine only.
+	reworked := slices.Concat(inHub.notes, elsewhere.notes)
+	return slices.Concat(failures.notes, habits.notes, reworked[:min(len(reworked), maxNotesPerTopic)], others.notes)
 }
 
 // topic is the first few notes on different subjects.

@@ -123,3 +123,15 @@ func TestLessonsThatCannotBeReadAreNotOverwritten(t *testing.T) {
 		assert.Equal(t, content, h.Read(lessons))
 	}
 }
+
+func TestWhatPhasesOneAndTwoKeepFindingIsALesson(t *testing.T) {
+	const loop = `{"tool":"Edit","file":"a.py","failed":"rejected","times":6}`
+	signals := turn("s1", loop) + turn("s2", loop)
+	h := pipelinetest.New(t, pipelinetest.Files{hub.SignalsDir + "/2031-03-03.jsonl": signals})
+	assert.Empty(t, h.Learn(1, 2, 3).Phases.Findings("recurring-lesson"))
+
+	h.Write(hub.SignalsDir+"/2031-03-03.jsonl", signals+turn("s3", loop))
+	h.Write(hub.TrendsDir+"/trends_2031-03-03.json", `{"recurring_patterns": [{"message": "fix: login test", "occurrences": 3}]}`)
+	assert.Equal(t, []string{"agent-loop", "login test"}, pipelinetest.Subjects(h.Learn(1, 2, 3, 4), "recurring-lesson"))
+	assert.Contains(t, h.Read(memory.File), "`agent-loop` was flagged 3 times in a week. When the same call keeps failing")
+}

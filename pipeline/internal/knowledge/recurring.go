@@ -95,7 +95,8 @@ func fromFindings(in *phase.Input) []Lesson {
 	today := in.Now.UTC().Truncate(phase.Day)
 	for _, rule := range in.Earlier.Phase(1).Rules {
 		flags := in.Earlier.Findings(rule.Name)
-		if Advice(rule.Name) == "" || len(flags) < max(1, in.Config.LessonSessions) {
+		// With all history the flags are those of any time, and no habit of today.
+		if in.AllHistory || Advice(rule.Name) == "" || len(flags) < max(1, in.Config.LessonSessions) {
 			continue
 		}
 		habit := Lesson{Kind: Habit, Subject: rule.Name, Sessions: len(flags), FirstSeen: today, LastSeen: today}

@@ -48,11 +48,9 @@ func (r *review) drift() {
 // correctionsByItem goes by the item that a record names, or else by the only item of its session.
 func (r *review) correctionsByItem() map[string][]records.Correction {
 	onlyItem := map[string]string{}
-	if r.in.Activity != nil {
-		for _, session := range r.in.Activity.Sessions {
-			if len(session.Work) == 1 && !session.Pooled && session.ID != "" {
-				onlyItem[session.ID] = session.Work[0].ID
-			}
+	for _, session := range r.in.Activity.Sessions {
+		if len(session.Work) == 1 && !session.Pooled && session.ID != "" {
+			onlyItem[session.ID] = session.Work[0].ID
 		}
 	}
 	byItem := map[string][]records.Correction{}

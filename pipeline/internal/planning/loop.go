@@ -20,8 +20,9 @@ const (
 	ruleDeclining   = "consensus-score-declining"
 	ruleTimeouts    = "provider-timeout-pattern"
 	ruleDrift       = "plan-drift-high"
+	ruleFrequent    = "split-frequency-high"
 
-	ruleLowAverage = "consensus-average-low"
+	ruleLowAverage = "consensus-average-low" // an alert, without a candidate
 
 	// stanceDays is long enough for a quiet fleet to plan the items that a stance is judged on.
 	stanceDays = 28
@@ -100,8 +101,6 @@ func (r *review) splits() {
 	}
 	r.frequentSplits(synthesised, recurring)
 }
-
-const ruleFrequent = "split-frequency-high"
 
 // frequentSplits finds plans that keep splitting where no one category explains it.
 func (r *review) frequentSplits(synthesised []run, explained bool) {

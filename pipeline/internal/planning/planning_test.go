@@ -59,7 +59,10 @@ func TestEnsembleSkipped(t *testing.T) {
 	p.item(4, "working", "route: A", "")
 	p.item(5, "pending", "route: C", "")
 	p.item(6, "archive", "route: C, completed_at: 2031-02-20", "")
-	assert.Equal(t, []string{"WRK-001", "WRK-002"}, p.found("ensemble-skipped"))
+	p.item(7, "working", "route: C, created_at: 2031-01-01", "")
+	p.item(8, "working", "route: C, created_at: 2031-01-01, started_at: 2031-03-03", "")
+	p.item(9, "archive", "route: C, status: superseded, completed_at: 2031-03-02", "")
+	assert.Equal(t, []string{"WRK-001", "WRK-002", "WRK-008"}, p.found("ensemble-skipped"))
 }
 
 func TestAnUndatedItemIsDatedByGitUnlessItCameInBulk(t *testing.T) {

@@ -98,7 +98,7 @@ func readFiles(in *phase.Input, dir, shownAs string) map[string]string {
 	for _, entry := range entries {
 		name, isMarkdown := strings.CutSuffix(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"), ".md")
 		// A plain file sorts before its compressed copy, and is the newer one.
-		if _, read := files[name]; read || !isMarkdown || entry.IsDir() || name != synthesisName && !strings.Contains(name, "-") {
+		if _, read := files[name]; read || !isMarkdown || !entry.Type().IsRegular() || name != synthesisName && !strings.Contains(name, "-") {
 			continue
 		}
 		content, err := readFile(filepath.Join(dir, entry.Name()))

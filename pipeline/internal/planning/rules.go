@@ -13,6 +13,7 @@ import (
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
@@ -25,21 +26,23 @@ const (
 	ruleDegraded   = "provider-degraded"
 )
 
-// carriedOut returns the items that are being worked on, or were finished this week.
+// carriedOut returns the items that were worked on or finished this week.
 func (r *review) carriedOut(ctx context.Context) []workqueue.Item {
-	week, planned := r.in.Week(0), latestByItem(r.week)
+	week, touched := r.in.Week(0), r.touchedThisWeek()
 	committed := sync.OnceValue(func() map[string]bool { return r.committedThisWeek(ctx) })
 	var found []workqueue.Item
 	for _, id := range slices.Sorted(maps.Keys(r.items)) {
 		item, current := r.items[id], false
-		switch _, plannedThisWeek := planned[id]; {
-		case item.Rejected() || item.Created.After(week.End):
-		case !item.Finished():
-			current = item.Folder == "working" || slices.Contains([]string{"working", "in-progress", "in_progress", "in progress"}, item.Status)
-		case !item.Completed.IsZero():
+		working := item.Folder == "working" || slices.Contains([]string{"working", "in-progress", "in_progress", "in progress"}, item.Status)
+		switch {
+		case item.Rejected() || item.Status == "superseded" || item.Created.After(week.End) || !working && !item.Finished():
+		case item.Finished() && !item.Completed.IsZero():
 			current = week.Holds(item.Completed)
+		case !item.Finished() && item.Created.IsZero():
+			current = true
 		default:
-			current = plannedThisWeek || week.Holds(item.Created) || committed()[item.Path]
+			started, _ := records.ParseTime(item.Field("started_at"))
+			current = touched[id] || week.Holds(item.Created) || week.Holds(started) || committed()[item.Path]
 		}
 		if current {
 			found = append(found, item)
@@ -48,7 +51,21 @@ func (r *review) carriedOut(ctx context.Context) []workqueue.Item {
 	return found
 }
 
-// committedThisWeek dates the finished items that do not say when they were.
+// touchedThisWeek returns the ids of the items that an ensemble planned or a session took up.
+func (r *review) touchedThisWeek() map[string]bool {
+	touched := map[string]bool{}
+	for _, each := range r.week {
+		touched[each.Item] = true
+	}
+	for _, session := range r.in.Activity.Since(r.in.Week(0).Start) {
+		for _, work := range session.Work {
+			touched[itemID(work.ID)] = true
+		}
+	}
+	return touched
+}
+
+// committedThisWeek dates the items that do not say when they were worked on.
 func (r *review) committedThisWeek(ctx context.Context) map[string]bool {
 	// A commit with more items than this imports or tidies the queue, and finishes nothing.
 	const maxItems = 20

@@ -36,7 +36,7 @@ type topic struct {
 // topicOf reduces "fix(ci): the login test again (WRK-7)" to trouble with "login test".
 func topicOf(subject string) topic {
 	subject, _, _ = strings.Cut(subject, "\n")
-	found := topic{trouble: troublePattern().MatchString(subject)}
+	found := topic{trouble: troublePattern().MatchString(subject) && !strings.Contains(strings.ToLower(subject), "typo")}
 	if cause := waitingPattern().FindStringSubmatch(subject); cause != nil {
 		found.trouble, subject = true, cause[1]
 	}
@@ -48,7 +48,7 @@ func topicOf(subject string) topic {
 
 func isFiller(word string) bool {
 	return strings.Trim(word, "0123456789") == "" ||
-		slices.Contains([]string{"a", "an", "the", "again", "still", "another", "more", "yet", "once", "really", "attempt"}, word)
+		slices.Contains([]string{"a", "an", "the", "to", "in", "of", "again", "still", "another", "more", "yet", "once", "really", "attempt"}, word)
 }
 
 // recurrences finds the topics that commits keep returning to.

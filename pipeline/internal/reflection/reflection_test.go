@@ -79,7 +79,7 @@ func TestWhatCommitsKeepReturningTo(t *testing.T) {
 	}).Learn(2)
 
 	assert.Equal(t, []string{"licence server", "login test"}, pipelinetest.Subjects(report, "recurring-blocker"))
-	assert.Equal(t, []string{"sync charts", "bump version to"}, pipelinetest.Subjects(report, "cross-session-pattern"))
+	assert.Equal(t, []string{"sync charts", "bump version"}, pipelinetest.Subjects(report, "cross-session-pattern"))
 }
 
 func TestRederivationGoesByCommitDate(t *testing.T) {
