@@ -48,6 +48,9 @@ func DecodeExactly(raw []byte) (decoded []byte, style Style, err error) {
 	if style.utf16 != nil && !bytes.Equal(style.Encode(decoded), raw) {
 		return nil, style, errors.New("broken UTF-16")
 	}
+	if bytes.IndexByte(decoded, 0) >= 0 {
+		return nil, style, errors.New("not text: it has NUL bytes")
+	}
 	return decoded, style, nil
 }
 

@@ -35,7 +35,7 @@ type Claim struct {
 var (
 	bulletPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-*+]|\d{1,9}[.)])[ \t]`) })
 	markPattern   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:\*{1,2}|\b_)(verified|stale):[ \t]*([^*_\n` + "`" + `]{0,40})(?:\*{1,2}|_)`)
+		return regexp.MustCompile(`(?i)(?:\*{1,2}|\b_)(verified|stale):[ \t]*([[:alnum:] ,./:+-]{0,39}[[:alnum:]])(?:\*{1,2}|_)`)
 	})
 )
 
