@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,9 @@ type run struct {
 }
 
 func analyse(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options Options, steps []step) *run {
+	// Starting from an empty heap, the collector would run a dozen times while a small hub
+	// is read. It counts this as in use, and the system does not, since it is never touched.
+	defer runtime.KeepAlive(make([]byte, 24<<20))
 	r := &run{in: newInput(ctx, h, snapshot, options), snapshot: snapshot, options: options, filing: &filing.Filing{}}
 	r.load(ctx)
 	for _, step := range steps {

@@ -86,7 +86,7 @@ func parseItem(file string, content []byte) (item Item, problems []string) {
 
 	doc, err := splitDocument(content)
 	if err == nil {
-		item.front, err = yamledit.Parse([]byte(doc.front))
+		item.front, err = parseFrontmatter(doc.front)
 	}
 	if err != nil {
 		problems = append(problems, "unreadable frontmatter: "+err.Error())

@@ -3,6 +3,7 @@ package activity
 import (
 	"bytes"
 	"iter"
+	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -196,4 +197,19 @@ func (c *cursor) member(name string) (found value) {
 		}
 	}
 	return found
+}
+
+// ends returns a string with no more than n bytes of each of its ends. It cuts
+// at spaces, which are never inside an escape.
+func (v value) ends(n int) value {
+	if len(v) <= 2*n || v.bare() == nil {
+		return v
+	}
+	head, tail := v[:n], v[len(v)-n:]
+	if space := bytes.IndexByte(tail, ' '); space >= 0 {
+		tail = tail[space:]
+	} else {
+		tail = tail[n-1:]
+	}
+	return slices.Concat(head[:max(1, bytes.LastIndexByte(head, ' '))], tail)
 }

@@ -32,6 +32,7 @@ func FuzzCursorAgreesWithEncodingJSON(f *testing.F) {
 			var name string
 			_ = json.Unmarshal([]byte(`"`+string(key)+`"`), &name) // it fails only where the whole does
 			got[name] = json.RawMessage(c.raw())
+			require.True(t, !json.Valid(got[name]) || json.Valid(value(got[name]).ends(4)))
 		}
 		var want map[string]json.RawMessage
 		if json.Unmarshal(data, &want) != nil || want == nil {

@@ -74,7 +74,7 @@ func (r *lineReader) readLong(part []byte) error {
 		if size += len(part); size <= maxLineBytes {
 			if size > cap(line) {
 				// Large steps leave little garbage, and pages that are never written cost nothing.
-				line = append(make([]byte, 0, min(8*size, maxLineBytes)), line...)
+				line = append(make([]byte, 0, min(max(4*cap(line), 2<<20), maxLineBytes)), line...)
 				r.long.buffer = line
 			}
 			line = append(line, part...)

@@ -21,7 +21,9 @@ const (
 	// These say how far above an edit the first line of its function is looked for.
 	minFunctionBytes = 512
 	maxFunctionBytes = 32 << 10
-	maxTaggedBytes   = 256 << 10
+	// These say how much is decoded at each end of a long text, so that a huge line is never copied.
+	maxTextBytes  = 128 << 10
+	maxErrorBytes = 8 << 10
 )
 
 // openCall is a call whose outcome is in a later row.
@@ -75,9 +77,9 @@ func (r *rowReader) open(b block) error {
 	for key := range c.members() {
 		switch field := c.raw(); {
 		case string(key) == "old_string":
-			call.replaced = bytes.Clone(field)
+			call.replaced = bytes.Clone(field.ends(maxTextBytes))
 		case len(field) <= maxFieldBytes || string(key) == "command":
-			brief = append(append(append(append(append(brief, '"'), key...), `":`...), field...), ',')
+			brief = append(append(append(append(append(brief, '"'), key...), `":`...), field.ends(maxTextBytes)...), ',')
 		}
 	}
 	call.input = gjson.ParseBytes(append(bytes.TrimSuffix(brief, []byte(",")), '}'))
@@ -132,10 +134,10 @@ func (r *rowReader) close(all bool) {
 
 // errorText returns a result's content, which is a string or a list of text blocks.
 func errorText(content value) string {
-	text := content.text()
+	text := content.ends(maxErrorBytes).text()
 	c := &cursor{data: content}
 	for range c.elements() {
-		if text += c.member("text").text(); len(text) > maxFieldBytes {
+		if text += c.member("text").ends(maxErrorBytes).text(); len(text) > maxFieldBytes {
 			break
 		}
 	}
@@ -166,10 +168,10 @@ func editedFunction(replaced, file value) string {
 
 func (r *rowReader) prompt() error {
 	r.close(true)
-	text := r.row.prompt.text()
+	text := r.row.prompt.ends(maxTextBytes).text()
 	for _, b := range r.row.blocks {
 		if b.kind.is("text") && text == "" {
-			text = b.content.text()
+			text = b.content.ends(maxTextBytes).text()
 		}
 	}
 	if strings.HasPrefix(text, "<task-notification>") || strings.HasPrefix(text, "<local-command-") {
@@ -247,7 +249,7 @@ func keywordsOf(config hub.Hooks) (all keywords) {
 }
 
 func (k keywords) in(text string) (tags []fact) {
-	text = toolcall.Folded(text[:min(len(text), maxTaggedBytes)])
+	text = toolcall.Folded(text)
 	for _, word := range k {
 		if strings.Contains(text, word.folded) {
 			tags = append(tags, word.fact)

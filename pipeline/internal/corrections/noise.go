@@ -1,7 +1,6 @@
 package corrections
 
 import (
-	"slices"
 	"sort"
 	"strings"
 
@@ -22,12 +21,24 @@ func In(all []records.Correction, window phase.Window) []records.Correction {
 
 // Rework returns the corrections of a window that are not noise.
 func Rework(in *phase.Input, window phase.Window) []records.Correction {
-	return slices.DeleteFunc(slices.Clone(In(in.Corrections, window)), func(c records.Correction) bool { return isNoise(c, in.Config) })
+	// Records are large and most are noise, so count before copying.
+	all := In(in.Corrections, window)
+	var kept []int
+	for i := range all {
+		if !isNoise(&all[i], &in.Config) {
+			kept = append(kept, i)
+		}
+	}
+	rework := make([]records.Correction, len(kept))
+	for n, i := range kept {
+		rework[n] = all[i]
+	}
+	return rework
 }
 
 // isNoise matches work-queue bookkeeping and the tail of a rapid chain of edits,
 // which is how a file is written rather than how it is put right.
-func isNoise(c records.Correction, config hub.Pipeline) bool {
+func isNoise(c *records.Correction, config *hub.Pipeline) bool {
 	rapid := c.GapSeconds != unknownGap && c.GapSeconds < config.RapidGapSeconds && c.ChainPosition > config.RapidChainPosition
 	return rapid || strings.Contains("/"+strings.ReplaceAll(c.File, `\`, "/"), "/"+hub.QueueDir+"/")
 }
