@@ -12,7 +12,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/hooks"
 	"hubsync/internal/fleet"
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
@@ -40,14 +39,7 @@ func newMachine(t *testing.T, preset string) (*fleet.Machine, *fleet.Fleet) {
 	f.Binary = os.Getenv("HUBSYNC_TEST_BINARY")
 	m := f.Machine("alpha")
 	m.Write(".claude/agents/reviewer.md", "---\nname: reviewer\ndescription: Reviews work\n---\nYou review.\n")
-	m.Write(hub.ConfigFile, "version: 1\nprimary: alpha\n")
-	config, files, _ := hooks.ApplyPreset(preset, []byte(m.Read(hub.ConfigFile)), os.DirFS(m.Dir))
-	m.Write(hub.ConfigFile, string(config))
-	for _, file := range files {
-		m.Write(file.Path, string(file.Content))
-	}
-	settings, _ := hooks.Register(nil, m.Hub().Config)
-	m.Write(hub.SettingsFile, string(settings))
+	m.MustRun("init", "--preset", preset)
 	m.Commit("Set the hub up")
 	m.Git("push", "--quiet")
 	return m, f

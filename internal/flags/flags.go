@@ -96,15 +96,6 @@ func Set(raw []byte, value bool, flags ...string) ([]byte, error) {
 	return raw, err
 }
 
-// Merge returns into with every flag set that is true in from. Nothing else of from is taken.
-func Merge(into, from []byte) ([]byte, error) {
-	state, err := Parse(from)
-	if err != nil {
-		return nil, err
-	}
-	return Set(into, true, state.True()...)
-}
-
 // Lock must be held from reading the checkout's flags file to replacing it.
 func Lock(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
 	return machines.Lock(ctx, h.Private("flags.lock"), lockPatience)

@@ -14,12 +14,10 @@ func TestFlagsAreReadAsPeopleWriteThem(t *testing.T) {
 	require.True(t, state.Onboarding)
 }
 
-func TestMergeTakesTrueFlagsAndNothingElse(t *testing.T) {
-	merged, err := Merge(
-		[]byte("---\n# mine\nfirst_encounters:\n  a: false   # why\n  b: yes\n"),
-		[]byte("name: private\nfirst_encounters: {a: true, b: false, c: false}\nanti_patterns_warned: {d: true}\n"))
+func TestSetTouchesOnlyFlagsThatDiffer(t *testing.T) {
+	after, err := Set([]byte("---\n# mine\nfirst_encounters:\n  a: false   # why\n  b: yes\n"), true, "a", "b", "anti_patterns_warned.d")
 	require.NoError(t, err)
-	require.Equal(t, "---\n# mine\nfirst_encounters:\n  a: true   # why\n  b: yes\nanti_patterns_warned:\n  d: true\n", string(merged))
+	require.Equal(t, "---\n# mine\nfirst_encounters:\n  a: true   # why\n  b: yes\nanti_patterns_warned:\n  d: true\n", string(after))
 }
 
 func TestASectionOfAnotherShapeIsNotOverwritten(t *testing.T) {
