@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"maps"
 	"os"
-	"runtime/debug"
 	"slices"
 
 	"hubsync/internal/atomicfile"
@@ -14,11 +13,10 @@ import (
 	"hubsync/internal/records"
 )
 
-// The version is in the name, so that two builds that disagree leave each other's cache alone.
-// Raise it when the layout changes, or what is made of a row.
+// The layout's version is in the name, so a newer cache is never overwritten.
 const cacheName = "sessions-v1.cache"
 
-// maxCacheBytes is some ten million calls within the horizon. Files that do not fit are read again.
+// maxCacheBytes is some five million calls within the horizon. Files that do not fit are read again.
 const maxCacheBytes = 256 << 20
 
 // cache holds the digest of each raw file as the last run left it. It holds
@@ -31,8 +29,10 @@ type cache struct {
 
 func cacheOf(h *hub.Hub) cache {
 	settings := fmt.Sprintln(h.Root, h.Machine.Name, h.Config.Fleet(), h.Config.Hooks.AuditKeywords, h.Config.Hooks.ProvenanceKeywords)
-	if build, ok := debug.ReadBuildInfo(); ok {
-		settings += build.Main.Version
+	// Another build may make something else of the same row.
+	program, _ := os.Executable()
+	if info, err := os.Stat(program); err == nil {
+		settings += fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 	}
 	return cache{path: h.Private("cache", cacheName), settings: hashOf([]byte(settings))}
 }

@@ -49,7 +49,7 @@ func hashOf(parts ...[]byte) uint64 {
 	return hash.Sum64()
 }
 
-// stream holds one session's events from one file, packed to some twenty bytes
+// stream holds one session's events from one file, packed to a few dozen bytes
 // each. It is the form they have in memory and in the cache alike. A fact is
 // spelled out where it first occurs, and is a number after that.
 type stream struct {

@@ -83,7 +83,9 @@ func (r *row) parseMessage(c *cursor) {
 			r.prompt = c.raw()
 		default:
 			for range c.elements() {
-				r.blocks = append(r.blocks, parseBlock(c))
+				if b := parseBlock(c); b.kind.is("tool_use") || b.kind.is("tool_result") || b.kind.is("text") {
+					r.blocks = append(r.blocks, b)
+				}
 			}
 		}
 	}
