@@ -40,6 +40,7 @@ func (m *mirror) run(ctx context.Context) error {
 		return err
 	}
 	defer src.Close()
+	src = source.ListAhead(src, m.likelyFolders())
 	changed, err := m.list(ctx, src)
 	if err != nil {
 		return err
@@ -61,6 +62,22 @@ func (m *mirror) run(ctx context.Context) error {
 			"let the user that hubsync logs in as read the session folders on %s", m.name))
 	}
 	return cmp.Or(context.Cause(ctx), m.setback)
+}
+
+// likelyFolders are the ones that a pull will probably ask about.
+func (m *mirror) likelyFolders() (folders []string) {
+	if m.local {
+		return nil
+	}
+	if m.root != "" {
+		folders = append(folders, m.root)
+	}
+	for _, name := range m.store.RecentFolders(retention) {
+		if folder, configured := m.sourcePath(name); configured {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }
 
 // list returns the files that the archive may lack, by their names in it.

@@ -86,6 +86,15 @@ func (c *Conn) SFTP() (*Channel, error) {
 	return channel, nil
 }
 
+// Shell starts sh, to read commands from the channel. As with SFTP, reads do not count as waiting.
+func (c *Conn) Shell() (*Channel, error) {
+	channel, err := c.Start("sh")
+	if err == nil {
+		channel.listens = true
+	}
+	return channel, err
+}
+
 func (c *Conn) open(r request) (*Channel, error) {
 	channel := &Channel{conn: c}
 	err := c.Await(func() (err error) {
@@ -110,31 +119,20 @@ func (c *Conn) blame(err error) error {
 	return err
 }
 
-// Allow lets the host stay silent for longer than the idle timeout, once, for work known to be slow.
-func (c *Conn) Allow(extra time.Duration) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.extend(extra)
-}
-
 func (c *Conn) progressed() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.connecting() {
 		// The idle timeout takes over, and may be the shorter one.
-		c.answered, c.deadline = true, time.Time{}
+		c.answered = true
 		if c.watchdog != nil {
 			c.watchdog.Reset(c.options.IdleTimeout)
 		}
 	}
-	c.extend(0)
+	c.extend()
 }
 
-func (c *Conn) extend(extra time.Duration) {
-	if deadline := time.Now().Add(c.patience() + extra); deadline.After(c.deadline) {
-		c.deadline = deadline
-	}
-}
+func (c *Conn) extend() { c.deadline = time.Now().Add(c.patience()) }
 
 // connecting reports whether the system's ssh has yet to get through.
 func (c *Conn) connecting() bool { return !c.answered && !c.Direct() }
@@ -150,7 +148,7 @@ func (c *Conn) countWaiter(change int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.waiting == 0 {
-		c.extend(0)
+		c.extend()
 	}
 	c.waiting += change
 	if c.watchdog == nil {

@@ -75,15 +75,18 @@ func carry(to io.Writer, from io.Reader, delay time.Duration, count *atomic.Int6
 		data []byte
 		due  time.Time
 	}
-	const pieceSize, inFlight = 256 << 10, 4096
+	const inFlight, blockSize, leastRoom = 4096, 1 << 20, 64 << 10
 	pieces := make(chan piece, inFlight)
 	go func() {
 		defer close(pieces)
-		buffer := make([]byte, pieceSize)
+		var room []byte
 		for {
-			n, err := from.Read(buffer)
-			pieces <- piece{append([]byte(nil), buffer[:n]...), time.Now().Add(delay)}
-			if err != nil {
+			if len(room) < leastRoom {
+				room = make([]byte, blockSize)
+			}
+			n, err := from.Read(room)
+			pieces <- piece{room[:n], time.Now().Add(delay)}
+			if room = room[n:]; err != nil {
 				return
 			}
 		}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bufio"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -10,73 +11,120 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"hubsync/machines"
 )
 
 // SFTP cannot hash a file, so a shell does. The function h answers each
-// request with one line, whatever goes wrong.
-const hashScript = `s=sha256sum; command -v $s >/dev/null || s='shasum -a 256'
+// request with one line, whatever goes wrong. Start-up files may print first.
+const (
+	hashScript = `export LC_ALL=C; s=sha256sum; command -v $s >/dev/null || s='shasum -a 256'
 h() { head -c "$1" <"$2" | $s || echo; } 2>/dev/null
-`
+echo; echo ` + shellReady + "\n"
+	shellReady = "hubsync-ready"
 
-// slowestDisk is the fewest bytes a second that we wait for a machine to hash.
-const slowestDisk = 5 << 20
+	// A shell gets this long for an answer, and a second more for every slowestDisk bytes.
+	shellPatience = 10 * time.Second
+	slowestDisk   = 5 << 20
+)
 
 // hasher is a shell on the machine. Requests queue up in it without waiting for each other's answers.
 type hasher struct {
-	shell   *machines.Channel
-	answers *bufio.Reader
-	home    string
+	// usable ends for a machine that has no POSIX shell, allows only SFTP, or fails to answer.
+	usable context.Context
+	giveUp context.CancelFunc
+
+	requests chan hashRequest
+	answers  chan string
 
 	mu   sync.Mutex
 	last chan struct{} // closed when the latest request has its answer
 }
 
-// startHasher returns nil for a machine without a POSIX shell, or one that allows only SFTP.
+type hashRequest struct {
+	file   string
+	length int64
+}
+
 func (r *Remote) startHasher() *hasher {
-	h := &hasher{last: make(chan struct{})}
+	h := &hasher{requests: make(chan hashRequest), answers: make(chan string), last: make(chan struct{})}
+	h.usable, h.giveUp = context.WithCancel(r.open)
 	close(h.last)
-	// The shell need not start in the folder where SFTP does.
-	var asking sync.WaitGroup
-	asking.Go(func() {
-		_ = r.ask(func() (err error) {
-			h.home, err = r.client().Getwd()
-			return err
-		})
-	})
-	shell, err := r.conn.Start("sh")
-	if err == nil {
-		_, err = io.WriteString(shell, hashScript)
-	}
-	if asking.Wait(); err != nil || h.home == "" {
-		return nil
-	}
-	h.shell, h.answers = shell, bufio.NewReader(shell)
+	go h.run(r)
 	return h
+}
+
+func (h *hasher) run(r *Remote) {
+	defer h.giveUp()
+	// The shell need not start in the folder where SFTP does.
+	home := make(chan string, 1)
+	go func() {
+		dir, _ := r.client().Getwd() // without it, relative paths go unhashed
+		home <- dir
+	}()
+	unanswered := time.AfterFunc(shellPatience, h.giveUp)
+	shell, err := r.conn.Shell()
+	if err != nil {
+		return
+	}
+	defer shell.Close()
+	go h.listen(shell)
+	_, err = io.WriteString(shell, hashScript)
+	dir := "/" + <-home
+	unanswered.Stop()
+	for err == nil {
+		select {
+		case request := <-h.requests:
+			if !path.IsAbs(request.file) {
+				request.file = path.Join(dir, request.file)
+			}
+			_, err = fmt.Fprintf(shell, "h %d '%s'\n", request.length, strings.ReplaceAll(request.file, "'", `'\''`))
+		case <-h.usable.Done():
+			return
+		}
+	}
+}
+
+func (h *hasher) listen(shell io.Reader) {
+	defer h.giveUp()
+	lines := bufio.NewScanner(shell)
+	for lines.Scan() {
+		if lines.Text() == shellReady {
+			break
+		}
+	}
+	for lines.Scan() {
+		select {
+		case h.answers <- lines.Text():
+		case <-h.usable.Done():
+			return
+		}
+	}
 }
 
 // Hash implements Source.
 func (r *Remote) Hash(file string, length int64) (sum [sha256.Size]byte, ok bool) {
 	h := r.hasher()
-	if h == nil {
-		return sum, false
-	}
-	if !path.IsAbs(file) {
-		file = path.Join(h.home, file)
-	}
-	h.mu.Lock()
-	earlier, answered := h.last, make(chan struct{})
-	h.last = answered
-	_, err := fmt.Fprintf(h.shell, "h %d '%s'\n", length, strings.ReplaceAll(file, "'", `'\''`))
-	h.mu.Unlock()
+	earlier, answered := h.enqueue(hashRequest{file, length})
 	defer close(answered)
-	if <-earlier; err != nil {
-		return sum, false
+	<-earlier
+	select {
+	case line := <-h.answers:
+		n, err := hex.Decode(sum[:], []byte(line[:min(len(line), hex.EncodedLen(len(sum)))]))
+		// The hash of nothing means that the shell could not read the file.
+		return sum, err == nil && n == len(sum) && sum != sha256.Sum256(nil)
+	case <-time.After(shellPatience + time.Duration(length/slowestDisk)*time.Second):
+		h.giveUp()
+	case <-h.usable.Done():
 	}
-	r.conn.Allow(time.Duration(length/slowestDisk) * time.Second)
-	line, _ := h.answers.ReadSlice('\n')
-	n, err := hex.Decode(sum[:], line[:min(len(line), hex.EncodedLen(len(sum)))])
-	// The hash of nothing means that the shell could not read the file.
-	return sum, err == nil && n == len(sum) && sum != sha256.Sum256(nil)
+	return sum, false
+}
+
+func (h *hasher) enqueue(request hashRequest) (earlier, answered chan struct{}) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	select {
+	case h.requests <- request:
+	case <-h.usable.Done():
+	}
+	earlier, h.last = h.last, make(chan struct{})
+	return earlier, h.last
 }

@@ -1,11 +1,13 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"sync"
+	"time"
 
 	"github.com/pkg/sftp"
 
@@ -17,14 +19,21 @@ const (
 	// A channel has at most channelWindow in flight, which caps its speed on a
 	// slow round trip. sshd allows ten channels by default.
 	channelWindow = 2 << 20
-	maxChannels   = 4
+	maxChannels   = 6
 	manyFiles     = 200
+	slowStart     = 60 * time.Millisecond
+
+	// Every server can answer a read of safePacket in full, and OpenSSH since 8.6 one of openSSHPacket.
+	safePacket    = 32 << 10
+	openSSHPacket = 255 << 10
 )
 
 // Remote is a machine's files over SFTP.
 type Remote struct {
 	conn   *machines.Conn
 	hasher func() *hasher
+	open   context.Context // ends at Close
+	close  context.CancelFunc
 
 	mu      sync.Mutex
 	clients []*sftp.Client
@@ -34,10 +43,16 @@ type Remote struct {
 // OverSFTP starts SFTP on a connection. Closing the Remote closes the connection.
 func OverSFTP(conn *machines.Conn) (*Remote, error) {
 	r := &Remote{conn: conn}
+	r.open, r.close = context.WithCancel(context.Background())
 	r.hasher = sync.OnceValue(r.startHasher)
+	start := time.Now()
 	if err := r.addClient(); err != nil {
-		conn.Close()
+		r.Close()
 		return nil, err
+	}
+	// Starting a shell takes round trips too. Where they are slow, spend them during the listing.
+	if conn.Direct() && time.Since(start) > slowStart {
+		r.hasher()
 	}
 	return r, nil
 }
@@ -49,12 +64,16 @@ func (r *Remote) addClient() error {
 	}
 	var client *sftp.Client
 	err = r.conn.Await(func() (err error) {
-		// The packet size stays at the default: a larger one is not safe on every server.
 		client, err = sftp.NewClientPipe(channel, channel)
 		return err
 	})
 	if err != nil {
 		return explainStart(err, channel)
+	}
+	if _, recent := client.HasExtension("limits@openssh.com"); recent {
+		if err := sftp.MaxPacketUnchecked(openSSHPacket)(client); err != nil {
+			return err
+		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -133,7 +152,10 @@ func (r *Remote) Open(path string) (File, error) {
 }
 
 // Close implements Source.
-func (r *Remote) Close() { r.conn.Close() }
+func (r *Remote) Close() {
+	r.close()
+	r.conn.Close()
+}
 
 type remoteFile struct {
 	remote *Remote
@@ -141,17 +163,18 @@ type remoteFile struct {
 }
 
 func (f remoteFile) ReadAt(buffer []byte, offset int64) (total int, err error) {
-	// pkg/sftp takes any short reply for the end of the file. Only an empty one is.
-	for {
+	for step := len(buffer); total < len(buffer) && err == nil; {
 		var n int
 		err = f.remote.ask(func() (err error) {
-			n, err = f.file.ReadAt(buffer[total:], offset+int64(total))
+			n, err = f.file.ReadAt(buffer[total:min(total+step, len(buffer))], offset+int64(total))
 			return err
 		})
-		if total += n; n == 0 || !errors.Is(err, io.EOF) {
-			return total, err
+		// Across several packets, pkg/sftp takes any short reply for the end of the file. Within one it asks again.
+		if total += n; errors.Is(err, io.EOF) && step > safePacket {
+			step, err = safePacket, nil
 		}
 	}
+	return total, err
 }
 
 func (f remoteFile) Stat() (info fs.FileInfo, err error) {

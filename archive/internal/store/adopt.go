@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -117,18 +118,28 @@ func (s *Store) move(file stored, from, to string) error {
 		return err
 	}
 	entry, known := s.index.get(from)
-	if !known {
-		return os.Rename(file.path, target)
+	if !known || !file.fits(entry) {
+		return errors.Join(s.index.forget(from), os.Rename(file.path, target))
 	}
-	if err := atomicfile.Rename(file.path, target); err != nil {
+	return s.rename(file.path, target, from, to, map[string]Entry{"": entry})
+}
+
+// rename moves a file or folder with its entries, which are given by what
+// follows its name. They are dropped first, so that a kill cannot leave one pointing at nothing.
+func (s *Store) rename(fromPath, toPath, from, to string, entries map[string]Entry) (err error) {
+	for rest := range entries {
+		err = cmp.Or(err, s.index.forget(from+rest))
+	}
+	if err != nil {
 		return err
 	}
-	if file.fits(entry) {
-		if err := s.index.set(to, entry); err != nil {
-			return err
-		}
+	if err = atomicfile.Rename(fromPath, toPath); err != nil {
+		to = from
 	}
-	return s.index.forget(from)
+	for rest, entry := range entries {
+		err = cmp.Or(err, s.index.set(to+rest, entry))
+	}
+	return err
 }
 
 // AdoptStrays gives an entry to each file that has none, such as those that

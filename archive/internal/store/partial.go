@@ -139,11 +139,17 @@ func (p *Partial) Discard() error {
 // begin with is kept as an earlier version, and Commit reports that.
 func (p *Partial) Commit(modTime int64, fresh bool) (keptVersion bool, err error) {
 	s, target := p.store, p.store.path(p.name)
-	if err := cmp.Or(p.file.Sync(), p.file.Close(), setModTime(p.file.Name(), modTime)); err != nil {
-		return false, err
-	}
 	old, found := s.locate(p.name)
 	superseded := found && p.extends && (old.gzipped || old.Size() <= p.old.Size)
+	// What replaces a copy must be on the disk first. A new file need not wait
+	// for that: if a power cut takes it, the next run fetches it again.
+	rename := os.Rename
+	if superseded {
+		rename, err = atomicfile.Rename, p.file.Sync()
+	}
+	if err := cmp.Or(err, p.file.Close(), setModTime(p.file.Name(), modTime)); err != nil {
+		return false, err
+	}
 	if keptVersion = found && !superseded; keptVersion {
 		err = s.keepAside(p.name, old)
 	}
@@ -153,11 +159,6 @@ func (p *Partial) Commit(modTime int64, fresh bool) (keptVersion bool, err error
 	// A kill must leave the file without an entry, which the next run mends, and not with a wrong one.
 	if err = cmp.Or(err, s.index.forget(p.name)); err != nil {
 		return false, err
-	}
-	// A new file need not survive a power cut, since the next run would miss it and fetch it again.
-	rename := os.Rename
-	if superseded {
-		rename = atomicfile.Rename
 	}
 	if err := rename(p.file.Name(), target); err != nil {
 		return false, err

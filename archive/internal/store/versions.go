@@ -7,8 +7,6 @@ import (
 	"os"
 	"path"
 	"strings"
-
-	"hubsync/internal/atomicfile"
 )
 
 // longestBase leaves room in a 255-byte file name for a version number and .gz.
@@ -50,19 +48,14 @@ func (s *Store) clear(path string) error {
 	if !info.IsDir() {
 		return s.keepAside(name, stored{FileInfo: info, path: path})
 	}
-	version := s.versionName(name)
-	if err := atomicfile.Rename(path, s.path(version)); err != nil {
-		return err
-	}
+	entries := map[string]Entry{}
 	for _, inside := range s.index.names() {
-		if rest, ok := strings.CutPrefix(inside, name+"/"); ok {
-			entry, _ := s.index.get(inside)
-			if err := errors.Join(s.index.set(version+"/"+rest, entry), s.index.forget(inside)); err != nil {
-				return err
-			}
+		if strings.HasPrefix(inside, name+"/") {
+			entries[inside[len(name):]], _ = s.index.get(inside)
 		}
 	}
-	return nil
+	version := s.versionName(name)
+	return s.rename(path, s.path(version), name, version, entries)
 }
 
 // makeFolder creates a folder and its parents. It never goes through a symlink below the machine's folder.

@@ -1,0 +1,188 @@
+package archive_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"hubsync/archive"
+	"hubsync/internal/fleet"
+	"hubsync/internal/hub"
+)
+
+func TestACopyThatIsDroppedOrStallsResumes(t *testing.T) {
+	everyWay(t, func(p *pair) {
+		log := noise(8 * megabyte)
+		p.write("log.jsonl", log)
+
+		p.server.SetLink(fleet.Link{DropAfter: 3 * megabyte})
+		dropped := p.tryPull()
+		assert.Equal(p, archive.Failed, dropped.Status)
+		assert.Contains(p, dropped.Next, "resumes")
+		p.holds(nil)
+
+		p.server.SetLink(fleet.Link{StallAfter: 3 * megabyte})
+		p.override("{idle_timeout: 1500ms}")
+		assert.Contains(p, p.tryPull().Error, "stalled")
+		p.holds(nil)
+
+		p.server.SetLink(fleet.Link{})
+		p.override("{}")
+		p.write("log.jsonl", log+"and it grew meanwhile")
+		_, sent := p.pull()
+		assert.Less(p, sent, 6*megabyte)
+		p.holds(map[string]string{"log.jsonl": log + "and it grew meanwhile"})
+		assert.NoDirExists(p, p.alpha.Path(hub.ArchiveDir+"/.hubsync/beta/partial"))
+	})
+}
+
+func TestAnInterruptedTailLeavesTheOldCopyAndIsCheckedBeforeResuming(t *testing.T) {
+	bothServers(t, func(p *pair) {
+		log := noise(4 * megabyte)
+		p.write("log.jsonl", log[:megabyte])
+		p.pull()
+		p.write("log.jsonl", log)
+		p.server.SetLink(fleet.Link{DropAfter: 2 * megabyte})
+		assert.Equal(p, archive.Failed, p.tryPull().Status)
+		p.holds(map[string]string{"log.jsonl": log[:megabyte]})
+
+		p.server.SetLink(fleet.Link{})
+		p.write("log.jsonl", flipped(log, megabyte+100))
+		p.pull()
+		p.holds(map[string]string{"log.jsonl": flipped(log, megabyte+100)})
+	})
+}
+
+// Each round grows, rewrites and adds files, then kills hubsync partway through.
+func TestAKillAtAnyMomentLosesNothing(t *testing.T) {
+	bothServers(t, func(p *pair) {
+		random := rand.New(rand.NewPCG(1, 1))
+		current, everSeen, archived := map[string]string{}, map[string]bool{}, map[string]string{}
+		change := func(round int) {
+			for i := range 24 {
+				name := fmt.Sprintf("%d/%d.jsonl", i%3, i)
+				if random.IntN(4) == 0 {
+					current[name] = ""
+				}
+				current[name] += fmt.Sprintln(round, i) + noise(random.IntN(100_000))
+				p.write(name, current[name])
+				everSeen[current[name]] = true
+			}
+		}
+		change(0)
+		p.alpha.MustRun("version") // builds the binary
+		start := time.Now()
+		p.alpha.MustRun("archive", "pull", "beta")
+		wholeRun := time.Since(start)
+
+		for round := range 10 {
+			change(round + 1)
+			pull := p.alpha.Hubsync("archive", "pull", "beta")
+			require.NoError(p, pull.Start())
+			time.Sleep(wholeRun * time.Duration(round+4) / 8)
+			_ = pull.Process.Kill() // it may have finished
+			_ = pull.Wait()
+
+			now := readTree(p.T, p.archived(""))
+			for name, content := range now {
+				require.True(p, everSeen[content], "%s is half-written", name)
+			}
+			for name, content := range archived {
+				require.True(p, anyStartsWith(now, content), "the content of %s is lost", name)
+			}
+			require.Empty(p, p.verify(archive.VerifyOptions{}).Problems)
+			archived = now
+		}
+		p.pull()
+		now := brief(readTree(p.T, p.archived("")))
+		assert.Subset(p, now, brief(current))
+	})
+}
+
+func anyStartsWith(files map[string]string, prefix string) bool {
+	for _, content := range files {
+		if strings.HasPrefix(content, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func TestAFullDiskIsAClearError(t *testing.T) {
+	if _, err := os.Stat("/dev/full"); err != nil {
+		t.Skip("this system has no /dev/full")
+	}
+	p := builtinPair(t)
+	p.write("log.jsonl", noise(megabyte))
+	p.server.SetLink(fleet.Link{DropAfter: 500_000})
+	p.tryPull()
+	p.server.SetLink(fleet.Link{})
+	partials, err := filepath.Glob(p.alpha.Path(hub.ArchiveDir + "/.hubsync/beta/partial/*"))
+	require.NoError(t, err)
+	require.NoError(t, os.Remove(partials[0]))
+	require.NoError(t, os.Symlink("/dev/full", partials[0]))
+
+	result := p.tryPull()
+	assert.Equal(t, archive.Failed, result.Status)
+	assert.Contains(t, result.Error, "the archive's disk is full")
+	assert.Contains(t, result.Next, "archive compress")
+	p.holds(nil)
+}
+
+func TestADamagedIndexIsRebuiltAndANewerOneRefused(t *testing.T) {
+	p := builtinPair(t)
+	files := map[string]string{"deleted": "old", "kept": noise(megabyte)}
+	for name, content := range files {
+		p.write(name, content)
+	}
+	p.pull()
+	require.NoError(t, os.Remove(p.source("deleted")))
+	index := hub.ArchiveDir + "/.hubsync/beta/index"
+
+	p.alpha.Append(index, "12ab cut short by a kill")
+	result, _ := p.pull()
+	assert.Empty(t, result.Warnings)
+
+	p.alpha.Write(index, strings.ReplaceAll(p.alpha.Read(index), `"`, "\x00"))
+	result, sent := p.pull()
+	assert.Contains(t, result.Warnings[0].Message, "2 damaged lines")
+	assert.Equal(t, 2, result.Adopted)
+	assert.Less(t, sent, 20_000)
+	p.holds(files)
+
+	p.alpha.Write(index, "hubsync archive index 2\n")
+	assert.Equal(t, "upgrade hubsync", p.tryPull().Next)
+	assert.Equal(t, "hubsync archive index 2\n", p.alpha.Read(index))
+}
+
+func TestStatusesWarnWellBeforeTranscriptsExpire(t *testing.T) {
+	p := builtinPair(t)
+	beta := func() archive.Status {
+		statuses, err := archive.Statuses(p.alpha.Hub())
+		require.NoError(t, err)
+		return statuses[1]
+	}
+	assert.Equal(t, archive.Status{Machine: "beta"}, beta())
+	p.pull()
+	p.server.SetLink(fleet.Link{DropAfter: 1})
+
+	p.alpha.Now = fleet.Start.AddDate(0, 0, 1)
+	p.tryPull()
+	status := beta()
+	assert.Equal(t, fleet.Start, *status.LastSuccess)
+	assert.Equal(t, p.alpha.Now, *status.LastAttempt)
+	assert.Contains(t, status.Error, "connect to beta")
+	assert.Nil(t, status.Warning)
+
+	p.alpha.Now = fleet.Start.AddDate(0, 0, 7)
+	assert.Equal(t, "beta was last archived 7 days ago, and its newer transcripts start to expire on 2031-04-03", beta().Warning.Message)
+	p.alpha.Now = fleet.Start.AddDate(0, 0, 31)
+	assert.Contains(t, p.tryPull().Warnings[0].Message, "have been expiring since 2031-04-03")
+}

@@ -1,0 +1,161 @@
+package archive_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"hubsync/archive"
+	"hubsync/internal/fleet"
+	"hubsync/internal/hub"
+)
+
+func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+
+const megabyte = 1 << 20
+
+// pair is a primary, alpha, that archives beta.
+type pair struct {
+	*testing.T
+	alpha, beta *fleet.Machine
+	server      *fleet.Server
+	clock       time.Time // dates beta's files
+}
+
+func newPair(t *testing.T, serve func(*fleet.Machine) *fleet.Server) *pair {
+	t.Parallel()
+	f := fleet.New(t)
+	p := &pair{T: t, alpha: f.Clone("alpha"), beta: f.Clone("beta"), clock: time.Now().Add(-time.Hour)}
+	p.server = serve(p.beta)
+	p.server.Authorize(p.alpha)
+	p.server.SetLink(fleet.Link{})
+	p.configure(fmt.Sprintf("{ssh: beta, root: %q}", p.beta.Dir))
+	return p
+}
+
+func builtinPair(t *testing.T) *pair { return newPair(t, (*fleet.Machine).ServeSSH) }
+
+func openSSHPair(t *testing.T, settings ...string) *pair {
+	fleet.NeedOpenSSH(t)
+	return newPair(t, func(m *fleet.Machine) *fleet.Server { return m.ServeOpenSSH(settings...) })
+}
+
+// bothServers runs a test on the in-process server and on OpenSSH.
+func bothServers(t *testing.T, test func(*pair)) {
+	t.Parallel()
+	t.Run("built-in server", func(t *testing.T) { test(builtinPair(t)) })
+	t.Run("OpenSSH", func(t *testing.T) { test(openSSHPair(t)) })
+}
+
+// everyWay adds the system's ssh as the pipe.
+func everyWay(t *testing.T, test func(*pair)) {
+	bothServers(t, test)
+	t.Run("system ssh", func(t *testing.T) {
+		p := openSSHPair(t)
+		p.alpha.Append(p.alpha.SSHConfig(), "  Compression yes\n")
+		test(p)
+	})
+}
+
+// configure writes beta's registry entry.
+func (p *pair) configure(beta string) {
+	p.alpha.Write(hub.ConfigFile, "version: 1\nprimary: alpha\narchive: {connect_timeout: 1m}\nmachines:\n  beta: "+beta+"\n")
+}
+
+func (p *pair) override(archive string) { p.alpha.Write(hub.LocalConfigFile, "archive: "+archive+"\n") }
+
+// source is the path of one of beta's transcripts.
+func (p *pair) source(name string) string {
+	return filepath.Join(p.beta.Home, ".claude/projects", name)
+}
+
+// archived is the path of that transcript's copy.
+func (p *pair) archived(name string) string {
+	return filepath.Join(p.alpha.Hub().ArchivePath(), "beta/transcripts", name)
+}
+
+func (p *pair) write(name, content string) { p.writeFile(p.source(name), content) }
+
+// writeFile dates the file a minute after the last one.
+func (p *pair) writeFile(path, content string) {
+	p.beta.Write(path, content)
+	p.clock = p.clock.Add(time.Minute)
+	require.NoError(p, os.Chtimes(p.beta.Path(path), p.clock, p.clock))
+}
+
+func (p *pair) tryPull() archive.HostResult {
+	p.Helper()
+	result, err := archive.Pull(p.Context(), p.alpha.Hub(), archive.PullOptions{Machines: []string{"beta"}})
+	require.NoError(p, err)
+	return result.Hosts[0]
+}
+
+// pull requires success, and also returns the bytes that crossed the network.
+func (p *pair) pull() (archive.HostResult, int) {
+	p.Helper()
+	before := p.server.Sent()
+	result := p.tryPull()
+	require.Equal(p, archive.OK, result.Status, result.Error)
+	return result, int(p.server.Sent() - before)
+}
+
+func (p *pair) verify(options archive.VerifyOptions) archive.VerifyResult {
+	p.Helper()
+	result, err := archive.Verify(p.Context(), p.alpha.Hub(), options)
+	require.NoError(p, err)
+	return result
+}
+
+// holds requires exactly these transcripts in the archive, byte for byte, and every hash to be right.
+func (p *pair) holds(want map[string]string) {
+	p.Helper()
+	assert.Equal(p, brief(want), brief(readTree(p.T, p.archived(""))))
+	assert.Empty(p, p.verify(archive.VerifyOptions{}).Problems)
+}
+
+func readTree(t *testing.T, dir string) map[string]string {
+	files := map[string]string{}
+	require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if os.IsNotExist(err) || err == nil && !entry.Type().IsRegular() {
+			return nil
+		}
+		content, err := os.ReadFile(path)
+		files[filepath.ToSlash(strings.TrimPrefix(path, dir+string(filepath.Separator)))] = string(content)
+		return err
+	}))
+	return files
+}
+
+// brief replaces long contents with their hashes, so that a failure can be read.
+func brief(files map[string]string) map[string]string {
+	short := map[string]string{}
+	for name, content := range files {
+		if short[name] = content; len(content) > 100 {
+			short[name] = fmt.Sprintf("%d bytes, %x", len(content), sha256.Sum256([]byte(content)))
+		}
+	}
+	return short
+}
+
+// noise is content that no link can compress.
+func noise(size int) string {
+	content := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{byte(size), byte(size >> 8), byte(size >> 16)}).Read(content)
+	return string(content)
+}
+
+// flipped returns content with one byte changed.
+func flipped(content string, at int) string {
+	changed := []byte(content)
+	changed[at] ^= 1
+	return string(changed)
+}
