@@ -24,7 +24,7 @@ func (s *Syncer) deliver(ctx context.Context, build func(tip objects.Hash) (obje
 	var retrying time.Duration
 	for attempt, stalls := 0, 0; ; attempt++ {
 		started := time.Now()
-		tip, err := s.transport.Fetch(ctx)
+		tip, err := s.transport.Fetch(ctx, true)
 		if err != nil {
 			return tip, err
 		}

@@ -113,9 +113,10 @@ func swapStore(h *hub.Hub) swap.Store {
 // tidy lets git pack loose objects, as its own commands do now and then. The
 // count is git's own estimate, made here to save a process on every other run.
 func (s *Syncer) tidy(ctx context.Context) error {
-	const defaultLimit, folders = 6700, 256
+	const looseLimit, folders, packLimit = 6700, 256, 50
 	sample, _ := os.ReadDir(filepath.Join(s.hub.CommonDir, "objects", "17"))
-	if len(sample) <= defaultLimit/folders && s.config.Get("gc.auto") == "" {
+	packs, _ := filepath.Glob(filepath.Join(s.hub.CommonDir, "objects", "pack", "*.pack"))
+	if len(sample) <= looseLimit/folders && len(packs) <= packLimit && s.config.Get("gc.auto") == "" {
 		return nil
 	}
 	_, err := s.repo.Run(ctx, "gc", "--auto", "--quiet")

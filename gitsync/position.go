@@ -108,7 +108,7 @@ func (s *Syncer) checkNotRewritten(ctx context.Context, at position) error {
 	} else if err != nil || fork == at.base.String() {
 		return err
 	}
-	if kept, err := s.repo.IsAncestor(ctx, fork, at.tip.String()); err != nil || kept {
+	if kept, err := s.repo.IsAncestor(ctx, fork, s.remote.TrackingRef()); err != nil || kept {
 		return err
 	}
 	return s.remote.Rewritten()

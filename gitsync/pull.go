@@ -10,7 +10,7 @@ import (
 // Pull fetches and settles the checkout. It publishes nothing.
 func (s *Syncer) Pull(ctx context.Context) (Result, error) {
 	return s.follow(ctx, func(r *run) (objects.Hash, error) {
-		tip, err := s.transport.Fetch(ctx)
+		tip, err := s.transport.Fetch(ctx, false)
 		r.contacted = err == nil
 		return tip, err
 	})

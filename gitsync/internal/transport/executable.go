@@ -21,7 +21,7 @@ type executable struct{ Remote }
 
 func (executable) Close() {}
 
-func (e executable) Fetch(ctx context.Context) (objects.Hash, error) {
+func (e executable) Fetch(ctx context.Context, _ bool) (objects.Hash, error) {
 	for attempt := 1; ; attempt++ {
 		// Without a plus and the configured refspecs, git refuses a rewritten history.
 		_, err := e.run(ctx, "fetch", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc",
@@ -62,10 +62,10 @@ func (e executable) branches(ctx context.Context) (map[string]bool, error) {
 	return branches, err
 }
 
-func (e executable) Push(ctx context.Context, _, commit objects.Hash) error {
+func (e executable) Push(ctx context.Context, tip, commit objects.Hash) error {
 	report, err := e.run(ctx, "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", e.name(), commit.String()+":"+e.BranchRef())
 	if err == nil {
-		return e.track(ctx, commit, "push")
+		return e.track(ctx, tip, commit, "push")
 	}
 	failure, failed := errors.AsType[*git.Error](err)
 	if !failed {
@@ -84,7 +84,11 @@ func (e executable) Push(ctx context.Context, _, commit objects.Hash) error {
 func (e executable) run(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := e.WithDeadline(ctx)
 	defer cancel()
-	stdout, err := e.Repo.Do(ctx, git.Request{Args: append([]string{"-c", PatientWithRefs}, args...), Env: e.sshEnv()})
+	request := git.Request{Args: append([]string{"-c", PatientWithRefs}, args...), Env: e.sshEnv()}
+	stdout, err := e.Repo.Do(ctx, request)
+	for attempt := 0; err != nil && awaitLessBusy(ctx, attempt, err); attempt++ {
+		stdout, err = e.Repo.Do(ctx, request)
+	}
 	failure, failed := errors.AsType[*git.Error](err)
 	switch {
 	case errors.Is(err, errTimeout):

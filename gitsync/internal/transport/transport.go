@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,7 +21,8 @@ import (
 // Transport fetches and pushes. Both keep the remote-tracking ref up to date.
 type Transport interface {
 	// Fetch returns the branch's tip, or the zero Hash from a remote without branches.
-	Fetch(ctx context.Context) (objects.Hash, error)
+	// With willPush, the transport may get ready for that meanwhile.
+	Fetch(ctx context.Context, willPush bool) (objects.Hash, error)
 	// Push moves the branch from tip to a descendant of it.
 	Push(ctx context.Context, tip, commit objects.Hash) error
 	Close()
@@ -42,6 +44,9 @@ type Remote struct {
 
 // New returns the transport for the remote. It does not connect yet.
 func New(r Remote) Transport {
+	if e, ok := r.wireEndpoint(); ok {
+		return &wire{Remote: r, endpoint: e}
+	}
 	return executable{r}
 }
 
@@ -68,11 +73,14 @@ func (r Remote) name() string { return r.Hub.Config.Remote }
 // PatientWithRefs makes git wait for another git that is updating the same ref.
 const PatientWithRefs = "core.filesRefLockTimeout=5000"
 
-// track moves the tracking ref to tip, unless it is there already.
-func (r Remote) track(ctx context.Context, tip objects.Hash, reason string) error {
-	known, err := r.KnownTip()
-	if err == nil && known != tip {
-		_, err = r.Repo.Run(ctx, "-c", PatientWithRefs, "update-ref", "-m", "hubsync: "+reason, r.TrackingRef(), tip.String())
+// track moves the tracking ref, unless some git already has.
+func (r Remote) track(ctx context.Context, from, to objects.Hash, reason string) error {
+	if known, err := r.KnownTip(); err != nil || known != from {
+		return err
+	}
+	_, err := r.Repo.Run(ctx, "-c", PatientWithRefs, "update-ref", "-m", "hubsync: "+reason, r.TrackingRef(), to.String(), from.String())
+	if known, _ := r.KnownTip(); known != from {
+		return nil
 	}
 	return err
 }
@@ -81,7 +89,25 @@ var errTimeout = errors.New("no answer in time")
 
 // WithDeadline bounds one step that waits for another machine or program.
 func (r Remote) WithDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, time.Duration(r.Hub.Config.Sync.TimeoutSeconds)*time.Second, errTimeout)
+	return context.WithTimeoutCause(ctx, r.timeout(), errTimeout)
+}
+
+func (r Remote) timeout() time.Duration {
+	return time.Duration(r.Hub.Config.Sync.TimeoutSeconds) * time.Second
+}
+
+// awaitLessBusy pauses and reports true if err is worth another attempt. sshd
+// hangs up on some connections when more than ten are logging in at once.
+func awaitLessBusy(ctx context.Context, attempt int, err error) bool {
+	if attempt >= 5 || !containsAny(err.Error(), "exchange_identification", "handshake failed: EOF", "connection reset", "MaxStartups") {
+		return false
+	}
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(rand.N(200 * time.Millisecond << attempt)):
+		return true
+	}
 }
 
 func (r Remote) timedOut() error {
