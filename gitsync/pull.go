@@ -43,7 +43,7 @@ func (s *Syncer) CheckRemote(ctx context.Context) error { return s.remote.Check(
 func (s *Syncer) Fetch(ctx context.Context) error {
 	_, err := s.exclusively(ctx, func(r *run, last syncstatus.Status) error {
 		r.Blocked = last.Blocked
-		_, err := s.transport.Fetch(ctx)
+		_, err := s.transport.Fetch(ctx, false)
 		return err
 	})
 	return err

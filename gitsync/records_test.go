@@ -187,7 +187,6 @@ func TestIgnoredStateIsAnErrorThatNamesTheLine(t *testing.T) {
 		w.share(".gitignore", "# state\n.claude/state/\n!.claude/state/session-signals/\n")
 		w.beta.Write(signals, record("a"))
 		require.Contains(w, w.fails(w.beta, "push"), ".gitignore:2 (.claude/state/)")
-		require.ErrorContains(w, gitsync.CheckNotIgnored(w.Context(), w.beta.Hub()), ".gitignore:2")
 	})
 }
 

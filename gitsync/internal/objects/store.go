@@ -10,14 +10,11 @@ import (
 	"context"
 	"crypto/sha1"
 	"fmt"
-	"io"
+	"path/filepath"
 	"sync"
 
-	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
@@ -29,7 +26,7 @@ type Hash = plumbing.Hash
 // Store is a repository's objects. It is safe for concurrent readers.
 type Store struct {
 	contents, headers *readers
-	loose             *dotgit.DotGit
+	dir               string
 	folders           sync.Map // a tree's or commit's Hash to its folder
 }
 
@@ -38,7 +35,7 @@ func Open(ctx context.Context, repo git.Repo, commonDir string) *Store {
 	return &Store{
 		contents: newReaders(ctx, repo, true),
 		headers:  newReaders(ctx, repo, false),
-		loose:    dotgit.New(osfs.New(commonDir)),
+		dir:      filepath.Join(commonDir, "objects"),
 	}
 }
 
@@ -102,45 +99,4 @@ func Sum(content []byte) Hash {
 	fmt.Fprintf(digest, "blob %d\x00", len(content))
 	digest.Write(content)
 	return Hash(digest.Sum(nil))
-}
-
-// WriteFile stores a regular file, which is executable if the one it replaces was.
-func (s *Store) WriteFile(content []byte, replaces Entry) (entry Entry, err error) {
-	if entry.Mode = filemode.Regular; replaces.IsFile() {
-		entry.Mode = replaces.Mode
-	}
-	entry.Hash, err = s.write(raw{kind: plumbing.BlobObject, content: content}.encoded())
-	return entry, err
-}
-
-// WriteCommit stores a commit as it is, unsigned.
-func (s *Store) WriteCommit(commit *object.Commit) (Hash, error) { return s.encode(commit) }
-
-func (s *Store) encode(value object.Object) (Hash, error) {
-	encoded := &plumbing.MemoryObject{}
-	if err := value.Encode(encoded); err != nil {
-		return Hash{}, err
-	}
-	return s.write(encoded)
-}
-
-func (s *Store) write(encoded plumbing.EncodedObject) (Hash, error) {
-	content, err := encoded.Reader()
-	if err != nil {
-		return Hash{}, err
-	}
-	file, err := s.loose.NewObject()
-	if err == nil {
-		if err = file.WriteHeader(encoded.Type(), encoded.Size()); err == nil {
-			_, err = io.Copy(file, content)
-		}
-	}
-	// Closing puts the object in place, so one that is cut short must stay a temporary file, which git gc removes.
-	if err == nil {
-		err = file.Close()
-	}
-	if err != nil {
-		return Hash{}, hint.With(fmt.Errorf("write to the repository: %w", err), "check the disk's free space and permissions")
-	}
-	return file.Hash(), nil
 }

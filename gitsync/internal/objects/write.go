@@ -1,0 +1,90 @@
+package objects
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/format/objfile"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"hubsync/internal/hint"
+)
+
+// WriteFile stores a regular file, which is executable if the one it replaces was.
+func (s *Store) WriteFile(content []byte, replaces Entry) (entry Entry, err error) {
+	if entry.Mode = filemode.Regular; replaces.IsFile() {
+		entry.Mode = replaces.Mode
+	}
+	entry.Hash, err = s.write(raw{kind: plumbing.BlobObject, content: content}.encoded())
+	return entry, err
+}
+
+// WriteCommit stores a commit as it is, unsigned.
+func (s *Store) WriteCommit(commit *object.Commit) (Hash, error) { return s.encode(commit) }
+
+func (s *Store) encode(value object.Object) (Hash, error) {
+	encoded := &plumbing.MemoryObject{}
+	if err := value.Encode(encoded); err != nil {
+		return Hash{}, err
+	}
+	return s.write(encoded)
+}
+
+func (s *Store) write(encoded plumbing.EncodedObject) (hash Hash, err error) {
+	// Under this name, git gc removes a file that a crash leaves behind.
+	temp, err := os.CreateTemp(s.dir, "tmp_obj_")
+	if err == nil {
+		defer os.Remove(temp.Name())
+		hash, err = compress(temp, encoded)
+		if err = errors.Join(err, temp.Close()); err == nil {
+			err = s.place(temp.Name(), hash)
+		}
+	}
+	if err != nil {
+		err = hint.With(fmt.Errorf("write to the repository: %w", err), "check the disk's free space and permissions")
+	}
+	return hash, err
+}
+
+func compress(file io.Writer, encoded plumbing.EncodedObject) (Hash, error) {
+	content, err := encoded.Reader()
+	if err != nil {
+		return Hash{}, err
+	}
+	buffered := bufio.NewWriterSize(file, 64<<10)
+	loose := objfile.NewWriter(buffered)
+	if err := loose.WriteHeader(encoded.Type(), encoded.Size()); err != nil {
+		return Hash{}, err
+	}
+	_, err = io.Copy(loose, content)
+	return loose.Hash(), errors.Join(err, loose.Close(), buffered.Flush())
+}
+
+// place names a finished object. It takes its permissions from the objects
+// folder, so that a repository that several users share stays shared.
+func (s *Store) place(temp string, hash Hash) error {
+	name := hash.String()
+	path := filepath.Join(s.dir, name[:2], name[2:])
+	if _, err := os.Lstat(path); err == nil {
+		return nil
+	}
+	objects, err := os.Stat(s.dir)
+	if err != nil {
+		return err
+	}
+	// Some file systems have no permissions to change.
+	if err := os.Mkdir(filepath.Dir(path), objects.Mode().Perm()); err == nil {
+		_ = os.Chmod(filepath.Dir(path), objects.Mode())
+	} else if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	_ = os.Chmod(temp, objects.Mode().Perm()&0o444)
+	return os.Rename(temp, path)
+}
