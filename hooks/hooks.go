@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"hubsync/hooks/internal/event"
@@ -122,6 +123,10 @@ func (c *call) record(ctx context.Context) (err error) {
 		err = signals.Record(c.hub, c.at, c.event, state)
 	})
 	if err = cmp.Or(err, stateErr); err != nil {
+		if failed, ok := errors.AsType[*fs.PathError](err); ok {
+			// The cause goes first, because the user's one line may have no room for the path.
+			err = fmt.Errorf("%w: %s", failed.Err, failed.Path)
+		}
 		return fmt.Errorf("this session cannot be recorded: %w", err)
 	}
 	return nil

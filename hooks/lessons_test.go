@@ -75,12 +75,18 @@ func TestASkillTriggersHoweverItIsLoaded(t *testing.T) {
 }
 
 func TestAnchoredPathsMatchInsideTheHubOnly(t *testing.T) {
-	h := newHub(t, "lessons: {tips: [{flag: a, tool: [Write, Edit], path: ['notes/**', 'docs\\*.md'], text: Hello.}]}\n")
+	h := newHub(t, "lessons: {tips: [{flag: a, tool: [Write, Multiedit|edit], path: ['notes/**', 'docs\\*.md'], text: Hello.}]}\n")
 	elsewhere := newHub(t, "").path("notes/a.md")
 	require.False(t, h.send("PostToolUse", h.call("Write", object{"file_path": elsewhere})).Exists())
 	require.Empty(t, h.use("Write", "old/notes/a.md")+h.use("Read", "docs/a.md"))
 	require.Contains(t, contextOf(h.send("PostToolUse", h.call("Edit", object{"file_path": `Q:\Hub\docs\a.md`}), object{"cwd": `q:\hub`})), "Hello.")
 	require.Equal(t, "first_encounters:\n  a: true\n", h.read(flagsFile))
+}
+
+func TestAFolderStandsForItsFilesAndATipWithoutATriggerIsNamed(t *testing.T) {
+	h := newHub(t, "lessons: {tips: [{flag: a, text: Never.}, {flag: b, path: notes/, text: Hello.}]}\n")
+	require.Contains(t, h.use("Write", "notes/old/a.md"), "Hello.")
+	require.Contains(t, h.startMessage(), "lesson a has no trigger")
 }
 
 func TestNothingIsOfferedWhereTheUserWouldNotSeeOrWantIt(t *testing.T) {

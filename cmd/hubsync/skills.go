@@ -26,6 +26,7 @@ func newSkillsCommand(app *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
+				app.warn(baking.Unbaked...)
 				return run(h, baking)
 			},
 		}

@@ -77,9 +77,8 @@ func (l Lessons) validate() error {
 		}
 	}
 	var problems []error
-	seen := map[string]bool{}
 	check := func(list, flag string, errs ...error) {
-		if err := cmp.Or(checkFlag(flag, seen), cmp.Or(errs...)); err != nil {
+		if err := cmp.Or(checkFlag(flag), cmp.Or(errs...)); err != nil {
 			problems = append(problems, fmt.Errorf("lessons.%s: %w", list, err))
 		}
 	}
@@ -95,18 +94,14 @@ func (l Lessons) validate() error {
 	return cmp.Or(problems...)
 }
 
-func checkFlag(flag string, seen map[string]bool) error {
-	switch name := strings.ToLower(flag); {
-	case flag == "":
+func checkFlag(flag string) error {
+	if flag == "" {
 		return errors.New("an entry has no `flag`")
-	case !isPlainName(flag) || strings.Contains(strings.TrimPrefix(flag, WarningSection+"."), "."):
-		return fmt.Errorf("flag %q may hold only letters, digits, dashes and underscores", flag)
-	case seen[name]:
-		return fmt.Errorf("flag %s is used twice", flag)
-	default:
-		seen[name] = true
-		return nil
 	}
+	if !isPlainName(flag) || strings.Contains(strings.TrimPrefix(flag, WarningSection+"."), ".") {
+		return fmt.Errorf("flag %q may hold only letters, digits, dashes and underscores", flag)
+	}
+	return nil
 }
 
 func (t Tip) checkText() error {

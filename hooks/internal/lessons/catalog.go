@@ -3,6 +3,7 @@ package lessons
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hubsync/hooks/internal/journal"
@@ -51,6 +52,11 @@ func List(h *hub.Hub) ([]Entry, error) {
 
 // Check returns what keeps offers and tips from working. A deep-dive is in nobody's way until it is asked for.
 func Check(h *hub.Hub) (problems []hint.Notice) {
+	needTrigger := func(flag string, trigger hub.Trigger) {
+		if isEmpty(trigger) {
+			problems = append(problems, hint.Notice{Message: "lesson " + flag + " has no trigger", Next: "give it a `tool` or a `path` in " + hub.ConfigFile})
+		}
+	}
 	if _, _, err := readFlags(h); err != nil {
 		problems = append(problems, hint.NoticeOf(err))
 	}
@@ -58,6 +64,10 @@ func Check(h *hub.Hub) (problems []hint.Notice) {
 		if _, err := load(h, offer.Lesson); err != nil {
 			problems = append(problems, hint.NoticeOf(err))
 		}
+		needTrigger(offer.Flag, offer.Trigger)
+	}
+	for _, tip := range h.Config.Lessons.Tips {
+		needTrigger(tip.Flag, tip.Trigger)
 	}
 	return problems
 }
@@ -106,16 +116,15 @@ func find(h *hub.Hub, flag string) (Entry, error) {
 	loose := func(flag string) string {
 		return strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(flag), "-", "_"), hub.WarningSection+".")
 	}
-	var found *Entry
-	for _, entry := range catalog(h.Config.Lessons) {
-		if entry.Flag == flag || found == nil && loose(entry.Flag) == loose(flag) {
-			found = &entry
-		}
+	entries := catalog(h.Config.Lessons)
+	i := slices.IndexFunc(entries, func(e Entry) bool { return e.Flag == flag })
+	if i < 0 {
+		i = slices.IndexFunc(entries, func(e Entry) bool { return loose(e.Flag) == loose(flag) })
 	}
-	if found == nil {
+	if i < 0 {
 		return Entry{}, hint.With(fmt.Errorf("no lesson or tip has the flag %q", text.Cut(flag, 80)), "see `hubsync lesson list`")
 	}
-	return *found, nil
+	return entries[i], nil
 }
 
 func (e Entry) content(h *hub.Hub) ([]byte, error) {

@@ -46,7 +46,7 @@ func actionOf(h *hub.Hub, at toolcall.Place, e event.Event) action {
 // fires tests the cheap conditions first. The config's patterns were checked when it was loaded.
 func (a action) fires(t hub.Trigger) bool {
 	switch {
-	case len(t.Tools)+len(t.Paths) == 0 && t.PathMatches == "":
+	case isEmpty(t):
 		return false
 	case len(t.Tools) > 0 && !slices.ContainsFunc(t.Tools, a.usesTool):
 		return false
@@ -59,15 +59,26 @@ func (a action) fires(t hub.Trigger) bool {
 	return (t.Replaces == "" || occurrences(t.Replaces, before) > 0) && (t.Adds == "" || occurrences(t.Adds, after) > occurrences(t.Adds, before))
 }
 
+func isEmpty(t hub.Trigger) bool { return len(t.Tools)+len(t.Paths) == 0 && t.PathMatches == "" }
+
 func occurrences(pattern, content string) int {
 	return len(regexp.MustCompile(pattern).FindAllStringIndex(content, -1))
 }
 
-func (a action) usesTool(tool string) bool {
-	return tool == "*" || slices.ContainsFunc(a.tools, func(used string) bool { return strings.EqualFold(used, tool) })
+// usesTool also reads the spellings of Claude Code's matchers: * and Edit|Write.
+func (a action) usesTool(matcher string) bool {
+	for tool := range strings.SplitSeq(matcher, "|") {
+		if tool == "*" || slices.ContainsFunc(a.tools, func(used string) bool { return strings.EqualFold(used, strings.TrimSpace(tool)) }) {
+			return true
+		}
+	}
+	return false
 }
 
 func (a action) touches(glob string) bool {
+	if strings.HasSuffix(glob, "/") {
+		glob += "**"
+	}
 	glob = hub.CleanPath(glob)
 	if a.skill != "" && a.namesSkill(glob) {
 		return true

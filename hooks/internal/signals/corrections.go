@@ -143,10 +143,14 @@ func (r *recorder) correct(edit *session.Edit, kind records.CorrectionType, clas
 	}
 	edit.Position++
 	_, basename := path.Split(edit.File)
+	var files []string
+	if edit.File != "" {
+		files = []string{edit.File}
+	}
 	r.errs = append(r.errs, journal.Correction(r.hub, records.Correction{
 		Time: records.Time{Time: r.now}, File: edit.File, Basename: basename, Tool: edit.Tool, GapSeconds: gap,
 		Type: kind, Extension: cmp.Or(strings.TrimPrefix(path.Ext(basename), "."), "none"),
-		ChainID: edit.Chain, ChainPosition: edit.Position, ChainFiles: []string{edit.File}, EditSequence: r.state.EditCount,
+		ChainID: edit.Chain, ChainPosition: edit.Position, ChainFiles: files, EditSequence: r.state.EditCount,
 		Version: records.Version, ID: records.NewID(), SessionID: r.event.SessionID, Machine: r.hub.Machine.Name,
 		WRK: r.activeWRK(), ErrorClass: class,
 	}))

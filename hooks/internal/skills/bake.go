@@ -26,6 +26,7 @@ type Baking struct {
 	Templates int
 	Changes   []change.File
 	Problems  []hint.Notice // while there is one, nothing may be written
+	Unbaked   []hint.Notice // commands that have a placeholder and no template, and so work only with the hook
 }
 
 // Bake works out the commands from their templates. It writes nothing.
@@ -54,8 +55,12 @@ func Bake(h *hub.Hub) (Baking, error) {
 		}
 	}
 	for _, output := range outputs {
-		if existing, _ := os.ReadFile(h.Path(output)); !wanted[output] && bytes.Contains(existing, []byte(stamp+from+"/")) {
+		switch existing, _ := os.ReadFile(h.Path(output)); {
+		case wanted[output]:
+		case bytes.Contains(existing, []byte(stamp+from+"/")):
 			baking.Changes = append(baking.Changes, change.File{Path: output, Remove: true})
+		case placeholderPattern().Match(text.Clean(existing)):
+			baking.Unbaked = append(baking.Unbaked, hint.Notice{Message: output + " has a placeholder and no template", Next: "to bake it, move it to " + from})
 		}
 	}
 	return baking, nil
