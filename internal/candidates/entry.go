@@ -163,12 +163,13 @@ func (e *Entry) readBullet(line, continuation string) bool {
 func (e *Entry) readFields(fields string) bool {
 	var values [][2]string
 	for line := range strings.Lines(fields) {
-		if isField(line) {
+		switch {
+		case isField(line):
 			name, value, _ := strings.Cut(line[2:], ":")
 			values = append(values, [2]string{fieldName(name), strings.TrimPrefix(value, "**")})
-		} else if len(values) > 0 {
+		case len(values) > 0:
 			values[len(values)-1][1] += line
-		} else {
+		default:
 			e.Description = plain(e.Description + " " + line)
 		}
 	}

@@ -78,10 +78,10 @@ func parseLog(output string) ([]LogEntry, error) {
 	return entries, nil
 }
 
-// LearningsSubject, followed by a machine's name, is the subject of a commit that publishes its records.
+// LearningsSubject starts the subject of a commit that publishes a machine's records. Its name follows.
 const LearningsSubject = "chore: session learnings from "
 
-// ReportSubject, followed by the primary's name, is the subject of a commit that publishes a run of the pipeline.
+// ReportSubject starts the subject of a commit that publishes a run of the pipeline. The primary's name follows.
 const ReportSubject = "chore: learning report from "
 
 // LastPushes returns when each machine last published records in the history of

@@ -15,6 +15,8 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
+const tooEarly = "too early to tell: that takes a whole week after it was finished"
+
 // effect says whether the pattern behind a finished item fell afterwards. Only one that did not is a problem.
 func effect(in *phase.Input, item phase.Filed, waiting ledger.Ledger) phase.Finding {
 	finding := phase.Finding{
@@ -29,13 +31,13 @@ func effect(in *phase.Input, item phase.Filed, waiting ledger.Ledger) phase.Find
 	case item.Completed.IsZero():
 		finding.Summary = "not measurable: neither the item nor git says when it was finished"
 	case in.Now.Sub(item.Completed) < phase.Week:
-		finding.Summary = "too early to tell: finished less than a week ago"
+		finding.Summary = tooEarly
 	case count != nil:
 		finding.Summary, persists = correctionsEffect(in, item, count)
 	case slices.Contains(candidates.Types(), candidates.Type(item.Kind)):
 		finding.Summary, persists = candidateEffect(item, waiting[ledger.Key(candidates.Type(item.Kind), subject)])
 	default:
-		finding.Summary, persists = ruleEffectOf(in, rule, subject)
+		finding.Summary, persists = ruleEffectOf(in, item, rule, subject)
 	}
 	finding.Info = !persists
 	return finding
@@ -79,10 +81,13 @@ func candidateEffect(item phase.Filed, since *ledger.Candidate) (summary string,
 }
 
 // ruleEffectOf asks the latest run in which the item's own rule had its signal.
-func ruleEffectOf(in *phase.Input, rule, subject string) (summary string, persists bool) {
-	for _, run := range append([]phase.Past{{Phases: in.Earlier}}, in.Reports[:min(1, len(in.Reports))]...) {
+func ruleEffectOf(in *phase.Input, item phase.Filed, rule, subject string) (summary string, persists bool) {
+	for _, run := range append([]phase.Past{{Time: in.Now, Phases: in.Earlier}}, in.Reports[:min(1, len(in.Reports))]...) {
 		if !run.Phases.Rule(rule).Available {
 			continue
+		}
+		if run.Time.Sub(item.Completed) < phase.Week {
+			return tooEarly, false
 		}
 		if slices.ContainsFunc(run.Phases.Findings(rule), func(f phase.Finding) bool { return f.Subject == subject }) {
 			return "did not fall: " + rule + " still finds it", true

@@ -1,8 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"hubsync/internal/text"
@@ -66,21 +69,44 @@ func (r *Report) heldLines() []string {
 	return lines
 }
 
-// changeLines sums up findings, a line for each rule.
-func changeLines(changes []Change) []string {
-	var rules, lines []string
-	subjects := map[string][]string{}
+// byRule returns the rules of some findings in order, and each one's subjects.
+func byRule(changes []Change) (rules []string, subjects map[string][]string) {
+	subjects = map[string][]string{}
 	for _, change := range changes {
 		if subjects[change.Rule] == nil {
 			rules = append(rules, change.Rule)
 		}
-		subjects[change.Rule] = append(subjects[change.Rule], text.Cut(change.Subject, 50))
+		subjects[change.Rule] = append(subjects[change.Rule], short(change.Subject))
 	}
+	return rules, subjects
+}
+
+func changeLines(changes []Change) (lines []string) {
+	rules, subjects := byRule(changes)
 	for _, rule := range rules {
 		lines = append(lines, rule+": "+text.List(subjects[rule], 2))
 	}
 	return lines
 }
+
+func changeCounts(changes []Change) (counts []string) {
+	rules, subjects := byRule(changes)
+	for _, rule := range rules {
+		counts = append(counts, fmt.Sprintf("%s (%d)", rule, len(subjects[rule])))
+	}
+	return counts
+}
+
+// short fits a subject into a list. Of a long path it keeps the file's name.
+func short(subject string) string {
+	const limit = 40
+	if len(subject) > limit && strings.Contains(subject, "/") && !strings.Contains(subject, " ") {
+		subject = "…/" + path.Base(subject)
+	}
+	return text.Cut(subject, limit)
+}
+
+func isProblem(f phase.Finding) bool { return !f.Info }
 
 // age says how long before the report something last happened.
 func (r *Report) age(t time.Time) string {
@@ -120,11 +146,15 @@ func (r *Report) sourceLine(source phase.Source) string {
 
 // machineLine says when a machine was last heard from.
 func (r *Report) machineLine(m Machine) string {
-	if m.LastPush.IsZero() && m.LastSession.IsZero() && m.Archive.Outcome == "" {
-		return "no push or session names it"
+	var heard []string
+	if !m.LastPush.IsZero() {
+		heard = append(heard, "last push "+r.age(m.LastPush))
 	}
-	line := "last push " + r.age(m.LastPush) + ", last session " + r.age(m.LastSession)
-	if r.isQuiet(m.LastPush, m.LastSession) {
+	if !m.LastSession.IsZero() {
+		heard = append(heard, "last session "+r.age(m.LastSession))
+	}
+	line := cmp.Or(strings.Join(heard, ", "), "no push or session on record")
+	if len(heard) > 0 && r.isQuiet(m.LastPush, m.LastSession) {
 		line += " (gone quiet)"
 	}
 	if m.Archive.Outcome != "" {
@@ -139,17 +169,20 @@ func (r *Report) machineLine(m Machine) string {
 // ruleLine says what became of a rule.
 func ruleLine(rule phase.Rule, found []phase.Finding) string {
 	var subjects []string
+	flagged := slices.ContainsFunc(found, isProblem)
 	for _, f := range found {
-		subjects = append(subjects, text.Cut(f.Subject, 40))
+		if isProblem(f) == flagged {
+			subjects = append(subjects, short(f.Subject))
+		}
 	}
 	line := "nothing found"
 	switch {
 	case !rule.Available:
 		return "signal not available: " + rule.Note
-	case len(found) > 0 && found[0].Info:
-		line = text.List(subjects, 3)
+	case flagged:
+		line = fmt.Sprintf("%d flagged: %s", len(subjects), text.List(subjects, 2))
 	case len(found) > 0:
-		line = fmt.Sprintf("%d flagged: %s", len(found), text.List(subjects, 2))
+		line = text.List(subjects, 3)
 	}
 	if rule.Note != "" {
 		line += " (" + rule.Note + ")"

@@ -34,7 +34,7 @@ func (r *Report) HTML() ([]byte, error) {
 		return nil, err
 	}
 	escalated := slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool { return !t.Escalated })
-	charted := append(escalated, slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool { return t.Escalated || t.Mean == 0 })...)
+	charted := slices.Concat(escalated, slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool { return t.Escalated || t.ThisWeek+t.LastWeek == 0 }))
 	problems := r.problems()
 	var out bytes.Buffer
 	err = page.Execute(&out, struct {
@@ -62,7 +62,8 @@ type bar struct {
 
 func bars(weeks []int) []bar {
 	const baseline, tallest = 80, 64
-	peak, step := 1, 1/float64(max(1, len(weeks)))
+	// A handful of corrections must not look like a peak.
+	peak, step := 10, 1/float64(max(1, len(weeks)))
 	for _, count := range weeks {
 		peak = max(peak, count)
 	}

@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/pipeline/internal/feedback"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -89,7 +91,7 @@ func (r *Report) writeChanges(p *page) {
 		p.list(changeLines(r.New), maxListed)
 	}
 	if len(r.Gone) > 0 {
-		p.line("- ", "No longer found: "+text.List(changeLines(r.Gone), 2))
+		p.line("- ", "No longer found: "+strings.Join(changeCounts(r.Gone), ", "))
 	}
 }
 
@@ -106,7 +108,7 @@ func (r *Report) writeFindings(p *page) {
 		}
 		p.line("- **"+escape(f.Rule)+"** ", line)
 		if len(f.Evidence) > 0 {
-			p.line("  - ", f.Evidence[0].String())
+			p.line("  - ", strings.Replace(f.Evidence[0].String(), "("+hub.StateDir+"/", "(", 1))
 		}
 	}
 }
@@ -138,6 +140,10 @@ func (r *Report) writeSessions(p *page) {
 		return
 	}
 	p.section("Sessions of the last day")
+	if len(r.Sessions) == 0 {
+		p.line("", "None with tool calls on record.")
+		return
+	}
 	var flagged []string
 	unscored := 0
 	for _, s := range r.Sessions {
@@ -162,6 +168,8 @@ func (r *Report) writeRules(p *page) {
 	for _, outcome := range r.Phases {
 		for _, rule := range outcome.Rules {
 			switch found := r.Phases.Findings(rule.Name); {
+			case len(found) > 0 && outcome.Phase == feedback.Number && !slices.ContainsFunc(found, isProblem):
+				// The table and the list of items have said it.
 			case len(found) > 0 || slices.Contains(qualityRules[:], rule.Name):
 				p.line("- ", rule.Name+": "+ruleLine(rule, found))
 			case rule.Available:

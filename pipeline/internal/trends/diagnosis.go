@@ -3,6 +3,7 @@ package trends
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -72,6 +73,12 @@ func toolAndFile(c records.Correction) string {
 	return cmp.Or(c.Tool, "edit") + " " + c.File
 }
 
+// folder returns the first two folders of a record's file.
+func folder(c records.Correction) string {
+	folders := strings.SplitN(path.Dir(c.File), "/", 3)
+	return strings.Join(folders[:min(2, len(folders))], "/") + "/"
+}
+
 func errorPattern(c records.Correction) string { return text.Cut(text.Line(c.ErrorClass), 100) }
 
 const (
@@ -103,7 +110,8 @@ func likelyCause(week []records.Correction) string {
 		return fmt.Sprintf("%s: %d of %d fall in %s, which may have outgrown their tests or what sessions are told about them.",
 			causeDrift, hot, len(week), text.Count(min(3, len(files)), "file"))
 	}
-	return fmt.Sprintf("%s: the %d are spread over %d files, so the way such work is asked for is likelier than any one file.", causePrompt, len(week), len(files))
+	return fmt.Sprintf("%s: the %d corrections are spread over %d files, which points at how this work is asked for rather than at any one file. The busiest folders are %s.",
+		causePrompt, len(week), len(files), strings.Join(corrections.Top(corrections.By(week, folder), 3), ", "))
 }
 
 func causeOf(class string) (cause, advice string) {

@@ -1,0 +1,219 @@
+package pipeline_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"hubsync/internal/candidates"
+	"hubsync/internal/fleet"
+	"hubsync/internal/git"
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/pipeline"
+	pt "hubsync/pipeline/internal/pipelinetest"
+)
+
+// simulation is a fleet at work: alpha runs the pipeline, beta's raw sessions are
+// archived, and gamma still runs capture scripts.
+type simulation struct {
+	*pt.Hub
+	git    *fleet.Machine
+	random *rand.Rand
+	day    int
+
+	titles  []string        // of what was filed, in order
+	flagged map[string]bool // "rule subject"
+	last    *pipeline.Report
+}
+
+const modules = 12
+
+func newSimulation(t *testing.T) *simulation {
+	m := fleet.New(t, "alpha").Machine("alpha")
+	s := &simulation{git: m, random: rand.New(rand.NewPCG(8, 56)), flagged: map[string]bool{}}
+	s.Hub = pt.In(t, m.Dir, pt.Files{
+		hub.ConfigFile:                  pt.Config + "machines: {beta: {root: /srv/hub}, gamma: {root: 'E:\\hub'}}\n",
+		".gitignore":                    hub.ArchiveDir + "\n" + hub.PlanningDir + "\n",
+		hub.MemoryDir + "/KNOWLEDGE.md": "- Deploy with `scripts/deploy.sh`\n- Tides come from `lib/part1.py`\n- Logs are in `/var/log/<host>/hub.log`\n",
+		"scripts/deploy.sh":             "", "lib/orphan.py": "", "lib/ledger.py": "", "tests/test_ledger.py": "",
+	})
+	for i := range modules {
+		s.Write(fmt.Sprintf("lib/part%d.py", i), "")
+		s.Write(fmt.Sprintf("tests/test_part%d.py", i), "")
+	}
+	s.commit("Set up the hub")
+	return s
+}
+
+func (s *simulation) commit(subject string) {
+	s.git.Now = s.Now
+	s.git.Commit(subject)
+}
+
+// session reaches the primary three times over: as turns, as a trace and as a transcript.
+func (s *simulation) session(id, wrk, calls string) {
+	session := pt.Session{ID: id, Start: s.Now.Add(-time.Duration(1+s.random.IntN(10)) * time.Hour), WRK: wrk, Calls: calls}
+	s.Append(hub.SignalsDir+s.Now.Format("/2006-01-02-beta.jsonl"), strings.TrimSpace(session.Turn()))
+	s.Append(pt.TraceDir+s.Now.Format("/session_20060102_beta.jsonl"), strings.TrimSpace(session.Trace()))
+	s.Write(pt.TranscriptDir+"/"+id+".jsonl", session.Transcript())
+}
+
+func (s *simulation) sessions(n int, calls string) {
+	for i := range n {
+		s.session(fmt.Sprintf("day%d-habit%d", s.day, i), "", calls)
+	}
+}
+
+func (s *simulation) someCalls() (calls string) {
+	everyday := []string{"Grep", "Glob", "$ pytest", "$ ruff", "$ ls", "$ grep!", "$ git", "Agent", "Skill review", "Read README.md"}
+	for range 1 + s.random.IntN(3) {
+		calls += everyday[s.random.IntN(len(everyday))] + ","
+	}
+	return calls
+}
+
+func (s *simulation) ordinaryWork() {
+	for i := range 2 + s.random.IntN(4) {
+		part := s.random.IntN(modules)
+		calls := s.someCalls() + fmt.Sprintf("Read lib/part%[1]d.py, Edit lib/part%[1]d.py:f%[2]d,", part, s.random.IntN(1000)) +
+			s.someCalls() + fmt.Sprintf("Edit tests/test_part%d.py,", part) + s.someCalls()
+		s.session(fmt.Sprintf("day%d-%d", s.day, i), fmt.Sprint("WRK-", 900+s.day), calls+"$ git commit")
+		if s.random.IntN(6) == 0 {
+			s.Correct(s.Now, 1+s.random.IntN(2), records.Correction{File: fmt.Sprintf("lib/part%d.py", part), Type: records.ReEdit})
+		}
+	}
+	// Documents keep a weekly rhythm, while bookkeeping and rapid chains grow and grow.
+	s.Correct(s.Now, []int{5, 8, 6, 3, 0, 0, 7}[s.day%7], records.Correction{File: fmt.Sprintf(`E:\hub\docs\page%d.md`, s.random.IntN(30))})
+	s.Correct(s.Now, 2+s.day/4, records.Correction{File: `E:\hub\.claude\work-queue\INDEX.md`})
+	s.Correct(s.Now, 2+s.day/4, records.Correction{File: `E:\hub\web\app.ts`, GapSeconds: 8, ChainPosition: 5})
+	s.Append(hub.SignalsDir+s.Now.Format("/2006-01-02.jsonl"), fmt.Sprintf(
+		`{"ts":%q,"event":"session_tool_summary","session_id":"old%d","wrk":"WRK-900","tool_calls":310,"edits":40}`, s.Now.Format(time.RFC3339), s.day))
+	s.Append(candidates.Skill.Path(), "- **seen just twice** — 2 occurrences (session: old0)", "- an idea, appended again each day")
+}
+
+func (s *simulation) plantProblems() {
+	// One kind of file gets worse every week, whatever is done about it.
+	s.Correct(s.Now, 2+s.day/7, records.Correction{File: fmt.Sprintf("/srv/hub/config/site%d.yaml", s.day%3)})
+	switch s.day {
+	case 2:
+		s.Append(candidates.Hook.Path(), "- **check links** — 5 occurrences (session: old2)")
+	case 3, 9:
+		s.Append(candidates.Script.Path(), fmt.Sprintf("- **rotate logs** — 2 occurrences (session: old%d)", s.day))
+	case 5, 30, 50:
+		s.Append(candidates.MCP.Path(), fmt.Sprintf("- **weather feed** — 4 occurrences (session: old%d)", s.day))
+	case 11:
+		s.session("looping", "", pt.Repeat(6, "Edit notes.md!"))
+	case 12:
+		s.session("sprawling", "WRK-800", "Edit a.md, Edit b.md, Edit c.md,"+pt.Repeat(7, "Grep, Read a.md")+"$ git commit")
+	case 13:
+		for _, wrk := range []string{"WRK-801", "WRK-802", "WRK-803"} {
+			s.Append(hub.SignalsDir+"/polluted.jsonl", strings.TrimSpace(pt.Session{ID: "polluted", Start: s.Now.Add(-time.Duration(wrk[6]) * time.Minute), WRK: wrk, Calls: "Grep"}.Turn()))
+		}
+	case 16:
+		s.Correct(s.Now, 4, records.Correction{File: `E:\hub\lib\ledger.py`})
+	case 18:
+		s.git.Git("rm", "--quiet", "scripts/deploy.sh")
+	case 22, 29:
+		s.Correct(s.Now, 1, records.Correction{File: "scripts/sync.sh", Tool: "Bash", Type: records.Lint, ErrorClass: "formatting"})
+	case 24:
+		s.sessions(2, "Read lib/orphan.py, Edit lib/orphan.py")
+	case 33:
+		s.Correct(s.Now, 3, records.Correction{File: "lib/part2.py", Tool: "Bash", Type: records.Test, ErrorClass: "circular-import"})
+	case 36:
+		s.sessions(2, "Read lib/part3.py, Edit lib/part3.py:low, $ pytest!, Edit lib/part3.py:low, Edit tests/test_part3.py")
+	case 38:
+		s.sessions(3, pt.Repeat(5, "$ curl"))
+	case 41:
+		s.sessions(4, "$ scripts/load.sh!, $ scripts/load.sh")
+	case 44:
+		s.sessions(3, "Read notes.md, Edit notes.md, $ gh, $ twine, $ aws, Write done.md")
+	case 47:
+		s.plantPlanning()
+	}
+}
+
+func (s *simulation) plantPlanning() {
+	for i, topic := range []string{"format", "engine", "layout"} {
+		folder := fmt.Sprintf("%s/WRK-%d-ensemble/", hub.PlanningDir, 810+i)
+		s.Write(folder+"synthesis.md", "CONSENSUS_SCORE: 80\nDECISIONS_START\n[SPLIT:55] Storage "+topic+"\nDECISIONS_END\n")
+		s.Write(folder+"one-careful.md", "Leap seconds will shift the tables.\n")
+		s.Write(folder+"two-simple.md", "NO_OUTPUT: CLI not found\n")
+	}
+	s.Item("done", 810, "Store the tables", map[string]string{"route": "B", "ensemble_consensus_score": "60", "completed_at": s.Now.Format(time.RFC3339)})
+}
+
+// night runs the pipeline. Its owner then finishes what it filed, except for some that are ignored and one that is rejected.
+func (s *simulation) night() {
+	s.commit(git.LearningsSubject + []string{"beta", "gamma"}[s.day%2])
+	s.last = s.Learn()
+	for _, outcome := range s.last.Phases {
+		for _, finding := range outcome.Findings {
+			// A candidate shows in the titles.
+			if !finding.Info && finding.Rule != "candidate" {
+				s.flagged[finding.Rule+" "+finding.Subject] = true
+			}
+		}
+	}
+	for _, item := range s.last.Created {
+		title := strings.TrimSuffix(item.Title, " — auto-actioned from candidates")
+		s.titles = append(s.titles, title)
+		switch {
+		case strings.Contains(title, "check links"), strings.Contains(title, ".yaml"), strings.Contains(title, "memory"):
+		case strings.Contains(title, "weather feed"):
+			s.Close(item, "rejected")
+		default:
+			s.Close(item, "done")
+		}
+	}
+}
+
+func TestEightWeeksFindEveryPlantedProblemAndNothingElse(t *testing.T) {
+	t.Parallel()
+	s := newSimulation(t)
+	for ; s.day < 56; s.day++ {
+		s.Wait(1)
+		s.ordinaryWork()
+		s.plantProblems()
+		s.night()
+		require.Empty(t, s.last.Warnings, "day %d", s.day)
+		require.Empty(t, s.last.Damage, "day %d", s.day)
+	}
+
+	assert.Equal(t, []string{
+		"[hook]: check links",
+		"[mcp]: weather feed",
+		"[script]: rotate logs",
+		"add tests for lib/ledger.py",
+		"fix: recurring .yaml correction pattern",
+		"fix: stale memory entry: .claude/memory/KNOWLEDGE.md: scripts/deploy.sh",
+		"add unit tests for lib/orphan.py",
+		"add pre-commit lint hook / fix config for lint errors in .sh files",
+		"fix: .yaml corrections not responding to improve",
+		"add guardrail hook for circular-import",
+		"refactor low — brittle, repeated rework",
+		"[script]: repeated curl calls",
+		"[hook]: scripts/load.sh fails with network",
+		"[planning]: split-category-recurring: storage",
+		"[skill]: workflow gh → twine → aws",
+	}, s.titles)
+	assert.Equal(t, []string{
+		"agent-loop looping", "architecture-recurring circular-import", "brittle-function lib/part3.py:low",
+		"context-pollution polluted", "correction-trend .yaml", "edits-without-test lib/ledger.py", "ensemble-skipped WRK-810",
+		"failing-call scripts/load.sh fails with network", "item-stale WRK-001", "item-stale WRK-005", "item-stale WRK-006",
+		"items-ignored hook", "lint-recurring lint", "low-consensus WRK-810",
+		"memory-stale .claude/memory/KNOWLEDGE.md: scripts/deploy.sh", "memory-wrong .claude/memory/KNOWLEDGE.md: scripts/deploy.sh",
+		"module-without-test lib/orphan.py", "plan-mode-skipped sprawling", "provider-degraded two",
+		"repetitive-call repeated curl calls", "scope-too-large WRK-800", "skill-gap workflow gh → twine → aws",
+		"split-category-recurring storage", "split-unresolved WRK-810", "split-unresolved WRK-811", "split-unresolved WRK-812",
+		"trend-unresponsive .yaml",
+	}, slices.Sorted(maps.Keys(s.flagged)))
+	assert.LessOrEqual(t, strings.Count(s.last.Markdown(), "\n"), twoScreens)
+}
