@@ -130,7 +130,7 @@ func parse(t Type, block Block) (Entry, bool) {
 }
 
 func (e *Entry) readBullet(line, continuation string) bool {
-	if strings.HasPrefix(line, "key:") {
+	if strings.HasPrefix(line, "key:") || isField("- "+line) && !strings.HasPrefix(line, "**") {
 		return false
 	}
 	f := forms()
@@ -167,10 +167,10 @@ func (e *Entry) readFields(fields string) bool {
 		case isField(line):
 			name, value, _ := strings.Cut(line[2:], ":")
 			values = append(values, [2]string{fieldName(name), strings.TrimPrefix(value, "**")})
-		case len(values) > 0:
+		case len(values) > 0 && isContinuation(line):
 			values[len(values)-1][1] += line
 		default:
-			e.Description = plain(e.Description + " " + line)
+			values = append(values, [2]string{"description", strings.TrimLeft(line, "-* ")})
 		}
 	}
 	understood := true
@@ -185,7 +185,7 @@ func (e *Entry) readFields(fields string) bool {
 		case "score":
 			understood = understood && e.readScore(value)
 		case "description":
-			e.Description = value
+			e.Description = strings.TrimSpace(e.Description + " " + value)
 		case "signal source":
 			e.Source = value
 		case "suggested action":

@@ -1,6 +1,7 @@
 package candidates
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -25,7 +26,7 @@ type File struct {
 func Read(t Type, raw []byte) File {
 	file := File{Type: t}
 	var quote quoting
-	for _, block := range Split(text.Clean(raw)) {
+	for _, block := range Split(bytes.ReplaceAll(text.Clean(raw), []byte("\u00a0"), []byte(" "))) {
 		at := records.Position{File: t.Path(), Line: block.Line}
 		switch {
 		case records.IsConflictMarker([]byte(block.Text)) && (block.Text != "=======" || len(file.Damage) > 0):

@@ -48,6 +48,8 @@ func endOfFields(lines []string, end int) int {
 		switch {
 		case isField(lines[i]), i == end && isContinuation(lines[i]):
 			end = i + 1
+		case isOtherField(lines[i]):
+			// It belongs to the entry if a known field follows.
 		case strings.TrimSpace(lines[i]) != "":
 			return end
 		}
@@ -74,6 +76,12 @@ func isField(line string) bool {
 		return found
 	}
 	return false
+}
+
+// isOtherField matches "- Label: value", where an entry of its own would start in bold or with "key:".
+func isOtherField(line string) bool {
+	label, _, found := strings.Cut(line, ": ")
+	return found && isBullet(label) && !strings.ContainsAny(label[2:], "*`") && label[2:] != "key" && len(strings.Fields(label)) <= 4
 }
 
 func fieldName(label string) string { return strings.ToLower(strings.Trim(label, "* ")) }
