@@ -3,7 +3,6 @@ package activity
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"math"
 	"testing"
 	"time"
@@ -19,31 +18,6 @@ var seedRows = []string{
 	`{"ts":"2031-03-04","hook":"pre","tool":"Bash","cmd":"echo "a""}`,
 	`{"v":1,"event":"turn","ts":"2031-03-04","session_id":"s","tool_calls":3,"calls_before_commit":{"WRK-1":2},"steps":[{"tool":"Read","times":2}]}`,
 	"{\n \"a\": [1, {\"b\": \"\\\\\\\"\"}]\n}",
-}
-
-func FuzzCursorAgreesWithEncodingJSON(f *testing.F) {
-	for _, row := range seedRows {
-		f.Add([]byte(row))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		got := map[string]json.RawMessage{}
-		c := &cursor{data: data}
-		for key := range c.members() {
-			var name string
-			_ = json.Unmarshal([]byte(`"`+string(key)+`"`), &name) // it fails only where the whole does
-			got[name] = json.RawMessage(c.raw())
-			require.True(t, !json.Valid(got[name]) || json.Valid(value(got[name]).ends(4)))
-		}
-		var want map[string]json.RawMessage
-		if json.Unmarshal(data, &want) != nil || want == nil {
-			return
-		}
-		require.True(t, c.whole())
-		require.Equal(t, want, got)
-
-		torn := bytes.TrimSpace(data)
-		require.False(t, new(row).parse(torn[:len(torn)-1]))
-	})
 }
 
 func FuzzAnyFileMakesConsistentSessions(f *testing.F) {

@@ -67,7 +67,7 @@ func calls(s *activity.Session) string {
 func gzipped(content string) string {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	w.Write([]byte(content))
+	_, _ = w.Write([]byte(content)) // a buffer takes everything
 	w.Close()
 	return out.String()
 }

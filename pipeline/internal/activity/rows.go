@@ -10,80 +10,81 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/records"
+	"hubsync/pipeline/internal/skim"
 )
 
 // row holds the fields that matter of one line of a trace or a transcript.
 // What a file is called does not say which of the two it is.
 type row struct {
-	session, stamp, agent value
+	session, stamp, agent skim.Value
 
 	// A transcript's fields.
-	kind, cwd, mode, attachment, prompt, originalFile value
+	kind, cwd, mode, attachment, prompt, originalFile skim.Value
 	generated                                         bool // not typed by a person
 	blocks                                            []block
 
 	// A trace's fields.
-	version, tool, hook, file, command, skillName value
+	version, tool, hook, file, command, skillName skim.Value
 }
 
 // block is a part of a message in a transcript.
 type block struct {
-	kind, id, name, input, content value
+	kind, id, name, input, content skim.Value
 	failed                         bool
 }
 
 // parse reports whether data is one whole JSON value.
 func (r *row) parse(data []byte) bool {
 	*r = row{blocks: r.blocks[:0]}
-	c := &cursor{data: data}
-	for key := range c.members() {
+	c := skim.Over(data)
+	for key := range c.Members() {
 		switch string(key) {
 		case "sessionId", "session_id":
-			r.session = c.raw()
+			r.session = c.Raw()
 		case "timestamp", "ts":
-			r.stamp = c.raw()
+			r.stamp = c.Raw()
 		case "agentId":
-			r.agent = c.raw()
+			r.agent = c.Raw()
 		case "type":
-			r.kind = c.raw()
+			r.kind = c.Raw()
 		case "cwd":
-			r.cwd = c.raw()
+			r.cwd = c.Raw()
 		case "permissionMode":
-			r.mode = c.raw()
+			r.mode = c.Raw()
 		case "isMeta", "isCompactSummary", "isSidechain":
-			r.generated = c.raw().isTrue() || r.generated
+			r.generated = c.Raw().IsTrue() || r.generated
 		case "attachment":
-			r.attachment = c.member("type")
+			r.attachment = c.Member("type")
 		case "toolUseResult":
-			r.originalFile = c.member("originalFile")
+			r.originalFile = c.Member("originalFile")
 		case "message":
 			r.parseMessage(c)
 		case "v":
-			r.version = c.raw()
+			r.version = c.Raw()
 		case "tool":
-			r.tool = c.raw()
+			r.tool = c.Raw()
 		case "hook":
-			r.hook = c.raw()
+			r.hook = c.Raw()
 		case "file":
-			r.file = c.raw()
+			r.file = c.Raw()
 		case "cmd":
-			r.command = c.raw()
+			r.command = c.Raw()
 		case "skill_name":
-			r.skillName = c.raw()
+			r.skillName = c.Raw()
 		}
 	}
-	return c.whole()
+	return c.Whole()
 }
 
-func (r *row) parseMessage(c *cursor) {
-	for key := range c.members() {
+func (r *row) parseMessage(c *skim.Cursor) {
+	for key := range c.Members() {
 		switch {
 		case string(key) != "content":
-		case c.peek() == '"':
-			r.prompt = c.raw()
+		case c.Peek() == '"':
+			r.prompt = c.Raw()
 		default:
-			for range c.elements() {
-				if b := parseBlock(c); b.kind.is("tool_use") || b.kind.is("tool_result") || b.kind.is("text") {
+			for range c.Elements() {
+				if b := parseBlock(c); b.kind.Is("tool_use") || b.kind.Is("tool_result") || b.kind.Is("text") {
 					r.blocks = append(r.blocks, b)
 				}
 			}
@@ -91,21 +92,21 @@ func (r *row) parseMessage(c *cursor) {
 	}
 }
 
-func parseBlock(c *cursor) (b block) {
-	for key := range c.members() {
+func parseBlock(c *skim.Cursor) (b block) {
+	for key := range c.Members() {
 		switch string(key) {
 		case "type":
-			b.kind = c.raw()
+			b.kind = c.Raw()
 		case "id", "tool_use_id":
-			b.id = c.raw()
+			b.id = c.Raw()
 		case "name":
-			b.name = c.raw()
+			b.name = c.Raw()
 		case "input":
-			b.input = c.raw()
+			b.input = c.Raw()
 		case "content", "text":
-			b.content = c.raw()
+			b.content = c.Raw()
 		case "is_error":
-			b.failed = c.raw().isTrue()
+			b.failed = c.Raw().IsTrue()
 		}
 	}
 	return b
@@ -157,7 +158,7 @@ func (r *rowReader) record(line int, data []byte) bool {
 
 // time returns the row's own time, or else the date in the file's name.
 func (r *rowReader) time() (milli int64, err error) {
-	stamp := r.row.stamp.bare()
+	stamp := r.row.stamp.Bare()
 	var at time.Time
 	if at.UnmarshalText(stamp) == nil {
 		return at.UnixMilli(), nil

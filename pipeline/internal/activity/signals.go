@@ -3,9 +3,11 @@ package activity
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"hubsync/internal/records"
+	"hubsync/pipeline/internal/skim"
 )
 
 // signal is a record of session-signals/ that tells of one session.
@@ -39,55 +41,55 @@ func readSignals(name string, content []byte, within span) *signalFile {
 			f.Records++
 		}
 	})
-	f.damage = append(torn, refused...)
+	f.damage = slices.Concat(torn, refused)
 	f.Damaged = len(f.damage)
 	return f
 }
 
 func (f *signalFile) read(at records.Position, record []byte, day time.Time, within span) error {
-	var event, session, stamp, machine, mode, hook value
-	c := &cursor{data: record}
-	for key := range c.members() {
+	var event, session, stamp, machine, mode, hook skim.Value
+	c := skim.Over(record)
+	for key := range c.Members() {
 		switch string(key) {
 		case "event":
-			event = c.raw()
+			event = c.Raw()
 		case "session_id":
-			session = c.raw()
+			session = c.Raw()
 		case "ts", "timestamp":
-			stamp = c.raw()
+			stamp = c.Raw()
 		case "machine":
-			machine = c.raw()
+			machine = c.Raw()
 		case "permission_mode":
-			mode = c.raw()
+			mode = c.Raw()
 		case "hook_event_name":
-			hook = c.raw()
+			hook = c.Raw()
 		}
 	}
 	// A stop payload has no time of its own.
 	when := day
 	if stamp != nil {
-		if parsed, err := records.ParseTime(stamp.text()); err == nil {
+		if parsed, err := records.ParseTime(stamp.Text()); err == nil {
 			when = parsed
 		}
 	}
-	if when.IsZero() && event.is(records.TurnEvent) {
+	if when.IsZero() && event.Is(records.TurnEvent) {
 		return errNoDate
 	}
 	if when.After(within.now) {
 		return nil
 	}
 	f.Newest = later(f.Newest, when)
-	if name := machine.text(); name != "" {
+	if name := machine.Text(); name != "" {
 		f.seen[name] = later(f.seen[name], when)
 	}
 	switch {
 	case !when.After(within.from):
-	case event.is(records.TurnEvent):
+	case event.Is(records.TurnEvent):
 		return f.readTurn(at, record, when)
-	case event.is("session_tool_summary"), event.is("session_end"):
+	case event.Is("session_tool_summary"), event.Is("session_end"):
 		f.totals++
-	case hook != nil, event.is("stop_signal_captured"):
-		f.add(at, records.Turn{SessionID: session.text(), PlanMode: mode.is("plan")}, when)
+	case hook != nil, event.Is("stop_signal_captured"):
+		f.add(at, records.Turn{SessionID: session.Text(), PlanMode: mode.Is("plan")}, when)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func (r *rowReader) tracedCall(data []byte) error {
 	}
 	f := fact{kind: tracedCall, wrk: call.WRK, planMode: call.PlanMode,
 		Action: Action{Step: call.Step, Symbol: call.Symbol, Agent: call.AgentID}}
-	r.add(r.writer(r.row.session.bare()), &f, r.callID([]byte(call.ToolUseID)), milli, r.line)
+	r.add(r.writer(r.row.session.Bare()), &f, r.callID([]byte(call.ToolUseID)), milli, r.line)
 	return nil
 }
 
@@ -51,18 +51,18 @@ func (r *rowReader) oldCall() error {
 	if err != nil {
 		return err
 	}
-	file := r.row.file.text()
+	file := r.row.file.Text()
 	// The early writer did not escape backslashes, so C:\temp holds no tab.
-	if bare := string(r.row.file.bare()); toolcall.HasDrive(bare) && !strings.Contains(bare, `\\`) {
+	if bare := string(r.row.file.Bare()); toolcall.HasDrive(bare) && !strings.Contains(bare, `\\`) {
 		file = bare
 	}
 	input := fmt.Appendf(nil, `{"file_path":%s,"command":%s}`, gjson.AppendJSONString(nil, file), cmp.Or(string(r.row.command), `""`))
 	f := fact{kind: oldCallStart}
-	f.Step = toolcall.Describe(toolcall.Place{Roots: r.file.roots}, r.row.tool.text(), gjson.ParseBytes(input), "")
-	f.Skill = cmp.Or(toolcall.SkillName(r.row.skillName.text()), f.Skill)
-	if r.row.hook.is("post") {
+	f.Step = toolcall.Describe(toolcall.Place{Roots: r.file.roots}, r.row.tool.Text(), gjson.ParseBytes(input), "")
+	f.Skill = cmp.Or(toolcall.SkillName(r.row.skillName.Text()), f.Skill)
+	if r.row.hook.Is("post") {
 		f.kind = oldCallEnd
 	}
-	r.add(r.writer(r.row.session.bare()), &f, hashOf(r.row.tool, r.row.file, r.row.command), milli, r.line)
+	r.add(r.writer(r.row.session.Bare()), &f, hashOf(r.row.tool, r.row.file, r.row.command), milli, r.line)
 	return nil
 }

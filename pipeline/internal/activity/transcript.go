@@ -11,6 +11,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/code"
+	"hubsync/pipeline/internal/skim"
 )
 
 const (
@@ -32,7 +33,7 @@ type openCall struct {
 	place    toolcall.Place
 	tool     string
 	input    gjson.Result
-	replaced value // what an edit took out
+	replaced skim.Value // what an edit took out
 	id       uint64
 	milli    int64
 	line     int
@@ -44,19 +45,19 @@ type openCall struct {
 
 func (r *rowReader) transcriptRow() error {
 	switch row := &r.row; {
-	case row.kind.is("assistant"):
+	case row.kind.Is("assistant"):
 		for _, b := range row.blocks {
-			if b.kind.is("tool_use") {
+			if b.kind.Is("tool_use") {
 				if err := r.open(b); err != nil {
 					return err
 				}
 			}
 		}
-	case row.kind.is("user"):
+	case row.kind.Is("user"):
 		if !r.answer() && !row.generated {
 			return r.prompt()
 		}
-	case row.attachment.is("plan_mode"), row.attachment.is("plan_mode_exit"):
+	case row.attachment.Is("plan_mode"), row.attachment.Is("plan_mode_exit"):
 		return r.note(fact{kind: prompt, planMode: true})
 	}
 	return nil
@@ -68,18 +69,18 @@ func (r *rowReader) open(b block) error {
 		return err
 	}
 	call := &openCall{
-		writer: r.writer(r.row.session.bare()), place: r.place(), tool: b.name.text(),
-		id: r.callID(b.id.bare()), milli: milli, line: r.line, action: Action{Agent: r.row.agent.text()},
+		writer: r.writer(r.row.session.Bare()), place: r.place(), tool: b.name.Text(),
+		id: r.callID(b.id.Bare()), milli: milli, line: r.line, action: Action{Agent: r.row.agent.Text()},
 	}
 	// The line's buffer is about to be reused, so keep a copy, but not of whole files.
 	brief := append(make([]byte, 0, 512), '{')
-	c := &cursor{data: b.input}
-	for key := range c.members() {
-		switch field := c.raw(); {
+	c := skim.Over(b.input)
+	for key := range c.Members() {
+		switch field := c.Raw(); {
 		case string(key) == "old_string":
-			call.replaced = bytes.Clone(field.ends(maxTextBytes))
+			call.replaced = bytes.Clone(field.Ends(maxTextBytes))
 		case len(field) <= maxFieldBytes || string(key) == "command":
-			brief = append(append(append(append(append(brief, '"'), key...), `":`...), field.ends(maxTextBytes)...), ',')
+			brief = append(append(append(append(append(brief, '"'), key...), `":`...), field.Ends(maxTextBytes)...), ',')
 		}
 	}
 	call.input = gjson.ParseBytes(append(bytes.TrimSuffix(brief, []byte(",")), '}'))
@@ -93,11 +94,11 @@ func (r *rowReader) open(b block) error {
 // answer gives waiting calls their outcome, and reports whether the row held any.
 func (r *rowReader) answer() (results bool) {
 	for _, b := range r.row.blocks {
-		if !b.kind.is("tool_result") {
+		if !b.kind.Is("tool_result") {
 			continue
 		}
 		results = true
-		id := hashOf(b.id.bare())
+		id := hashOf(b.id.Bare())
 		for _, call := range r.waiting {
 			if call.id != id {
 				continue
@@ -133,11 +134,11 @@ func (r *rowReader) close(all bool) {
 }
 
 // errorText returns a result's content, which is a string or a list of text blocks.
-func errorText(content value) string {
-	text := content.ends(maxErrorBytes).text()
-	c := &cursor{data: content}
-	for range c.elements() {
-		if text += c.member("text").ends(maxErrorBytes).text(); len(text) > maxFieldBytes {
+func errorText(content skim.Value) string {
+	text := content.Ends(maxErrorBytes).Text()
+	c := skim.Over(content)
+	for range c.Elements() {
+		if text += c.Member("text").Ends(maxErrorBytes).Text(); len(text) > maxFieldBytes {
 			break
 		}
 	}
@@ -146,20 +147,20 @@ func errorText(content value) string {
 
 // editedFunction decodes only as much of a file as it takes: the lines that lead
 // up to the edit, which can be found as they are because both are escaped alike.
-func editedFunction(replaced, file value) string {
-	old, escaped := replaced.text(), file.bare()
+func editedFunction(replaced, file skim.Value) string {
+	old, escaped := replaced.Text(), file.Bare()
 	name := toolcall.Symbol(old, "")
 	if name != "" {
 		return name
 	}
-	at := bytes.Index(escaped, replaced.bare())
+	at := bytes.Index(escaped, replaced.Bare())
 	for reach := minFunctionBytes; at >= 0 && name == "" && reach <= maxFunctionBytes; reach *= 8 {
 		start := max(0, at-reach)
 		if start > 0 {
 			start += max(0, bytes.Index(escaped[start:at], []byte(`\n`)))
 		}
-		above := value(slices.Concat([]byte{'"'}, escaped[start:at+len(replaced.bare())], []byte{'"'}))
-		if name = toolcall.Symbol(old, above.text()); start == 0 {
+		above := skim.Value(slices.Concat([]byte{'"'}, escaped[start:at+len(replaced.Bare())], []byte{'"'}))
+		if name = toolcall.Symbol(old, above.Text()); start == 0 {
 			break
 		}
 	}
@@ -168,16 +169,16 @@ func editedFunction(replaced, file value) string {
 
 func (r *rowReader) prompt() error {
 	r.close(true)
-	text := r.row.prompt.ends(maxTextBytes).text()
+	text := r.row.prompt.Ends(maxTextBytes).Text()
 	for _, b := range r.row.blocks {
-		if b.kind.is("text") && text == "" {
-			text = b.content.ends(maxTextBytes).text()
+		if b.kind.Is("text") && text == "" {
+			text = b.content.Ends(maxTextBytes).Text()
 		}
 	}
 	if strings.HasPrefix(text, "<task-notification>") || strings.HasPrefix(text, "<local-command-") {
 		return nil
 	}
-	f := fact{kind: prompt, planMode: r.row.mode.is("plan")}
+	f := fact{kind: prompt, planMode: r.row.mode.Is("plan")}
 	if ids := toolcall.WRKs(text); len(ids) > 0 {
 		f.wrk = ids[len(ids)-1]
 	}
@@ -197,7 +198,7 @@ func (r *rowReader) note(facts ...fact) error {
 		return err
 	}
 	for _, f := range facts {
-		r.add(r.writer(r.row.session.bare()), &f, hashOf(r.row.stamp, []byte{byte(f.kind)}, []byte(f.tag), []byte(f.wrk), []byte(f.Skill)), milli, r.line)
+		r.add(r.writer(r.row.session.Bare()), &f, hashOf(r.row.stamp, []byte{byte(f.kind)}, []byte(f.tag), []byte(f.wrk), []byte(f.Skill)), milli, r.line)
 	}
 	return nil
 }
@@ -205,8 +206,8 @@ func (r *rowReader) note(facts ...fact) error {
 // place says where the row's session ran. For a machine whose checkout is not
 // in the registry, the folder where the session started stands in for it.
 func (r *rowReader) place() toolcall.Place {
-	if r.roots == nil || !r.row.cwd.is(r.rootsOf) {
-		r.rootsOf, r.roots = r.row.cwd.text(), r.file.roots
+	if r.roots == nil || !r.row.cwd.Is(r.rootsOf) {
+		r.rootsOf, r.roots = r.row.cwd.Text(), r.file.roots
 		if len(r.roots) == 0 && r.rootsOf != "" {
 			r.roots = []string{startFolder(r.rootsOf, r.file.name)}
 		}

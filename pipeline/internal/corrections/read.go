@@ -2,6 +2,7 @@
 package corrections
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,6 +20,7 @@ import (
 	"hubsync/internal/records"
 	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/skim"
 )
 
 type file struct {
@@ -106,7 +108,7 @@ func readFile(files fs.FS, name string) file {
 }
 
 func parse(name string, raw []byte) file {
-	var parsed file
+	parsed := file{records: make([]records.Correction, 0, min(bytes.Count(raw, []byte("\n")), len(raw)/100))}
 	day, named := records.DateInName(name)
 	torn := records.Scan(name, raw, func(at records.Position, line []byte) {
 		record, err := decode(line)
@@ -130,15 +132,22 @@ func parse(name string, raw []byte) file {
 // previews, which are most of a record and which no rule reads.
 func decode(line []byte) (c records.Correction, err error) {
 	c.GapSeconds = unknownGap
-	gjson.ParseBytes(line).ForEach(func(key, value gjson.Result) bool {
-		if value.Type == gjson.Null {
-			return true
+	cursor := skim.Over(line)
+	for key := range cursor.Members() {
+		value := cursor.Raw()
+		if err != nil || string(value) == "null" {
+			continue
 		}
-		// A clone lets the line go; gjson's strings are slices of it.
-		word := func() string { return strings.Clone(value.String()) }
-		switch key.Str {
+		word := func() string {
+			if value.Bare() == nil {
+				return string(value)
+			}
+			return value.Text()
+		}
+		number := func() int { return int(gjson.ParseBytes(value).Int()) }
+		switch string(key) {
 		case "timestamp", "ts":
-			if spelling := value.String(); spelling != "" {
+			if spelling := word(); spelling != "" {
 				c.Time.Time, err = records.ParseTime(spelling)
 			}
 		case "file":
@@ -148,7 +157,7 @@ func decode(line []byte) (c records.Correction, err error) {
 		case "tool":
 			c.Tool = word()
 		case "correction_gap_seconds":
-			c.GapSeconds = int(value.Int())
+			c.GapSeconds = number()
 		case "diff_stat":
 			c.DiffStat = word()
 		case "type":
@@ -156,9 +165,9 @@ func decode(line []byte) (c records.Correction, err error) {
 		case "file_extension":
 			c.Extension = word()
 		case "chain_position":
-			c.ChainPosition = int(value.Int())
+			c.ChainPosition = number()
 		case "v":
-			c.Version = int(value.Int())
+			c.Version = number()
 		case "id":
 			c.ID = word()
 		case "session_id":
@@ -172,7 +181,6 @@ func decode(line []byte) (c records.Correction, err error) {
 		case "error", "error_preview", "error_message":
 			c.ErrorClass = cmp.Or(c.ErrorClass, word())
 		}
-		return err == nil
-	})
+	}
 	return c, err
 }

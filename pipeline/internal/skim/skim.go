@@ -1,4 +1,5 @@
-package activity
+// Package skim picks a few fields out of large JSON records.
+package skim
 
 import (
 	"bytes"
@@ -8,26 +9,29 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// cursor walks one JSON value, once and without allocating. Nearly all of a
+// Cursor walks one JSON value, once and without allocating. Nearly all of a
 // transcript is text that no rule wants, and general parsers look at each byte
 // of it; this one jumps from quote to quote. Inside a value that it skips, it
 // checks only that strings and brackets close, which is what a torn line breaks.
-type cursor struct {
+type Cursor struct {
 	data   []byte
 	pos    int
 	broken bool
 }
 
-// whole reports whether the walk ended at the end of the data, and met nothing wrong.
-func (c *cursor) whole() bool {
-	c.peek()
+// Over returns a cursor at the start of data.
+func Over(data []byte) *Cursor { return &Cursor{data: data} }
+
+// Whole reports whether the walk ended at the end of the data, and met nothing wrong.
+func (c *Cursor) Whole() bool {
+	c.Peek()
 	return !c.broken && c.pos == len(c.data)
 }
 
-func (c *cursor) fail() { c.pos, c.broken = len(c.data), true }
+func (c *Cursor) fail() { c.pos, c.broken = len(c.data), true }
 
-// peek returns the next byte that is not white space, or 0 at the end.
-func (c *cursor) peek() byte {
+// Peek returns the next byte that is not white space, or 0 at the end.
+func (c *Cursor) Peek() byte {
 	for ; c.pos < len(c.data); c.pos++ {
 		if b := c.data[c.pos]; b > ' ' || b != ' ' && b != '\t' && b != '\r' && b != '\n' {
 			return b
@@ -36,17 +40,17 @@ func (c *cursor) peek() byte {
 	return 0
 }
 
-func (c *cursor) take(b byte) bool {
-	if c.peek() != b {
+func (c *Cursor) take(b byte) bool {
+	if c.Peek() != b {
 		return false
 	}
 	c.pos++
 	return true
 }
 
-// members stops at the value of each key of an object. It skips the values that
+// Members stops at the value of each key of an object. It skips the values that
 // the caller leaves, and all of anything that is not an object.
-func (c *cursor) members() iter.Seq[[]byte] {
+func (c *Cursor) Members() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for more := c.open('{', '}'); more; {
 			key := c.key()
@@ -56,31 +60,31 @@ func (c *cursor) members() iter.Seq[[]byte] {
 	}
 }
 
-// elements is members for an array.
-func (c *cursor) elements() func(func() bool) {
+// Elements is Members for an array.
+func (c *Cursor) Elements() func(func() bool) {
 	return func(yield func() bool) {
 		for more := c.open('[', ']'); more; {
-			c.peek()
+			c.Peek()
 			start := c.pos
 			more = yield() && c.next(start, ']')
 		}
 	}
 }
 
-func (c *cursor) open(opener, closer byte) (more bool) {
+func (c *Cursor) open(opener, closer byte) (more bool) {
 	if !c.take(opener) {
-		c.raw()
+		c.Raw()
 		return false
 	}
 	return !c.take(closer)
 }
 
-func (c *cursor) key() []byte {
-	if c.peek() == '"' {
+func (c *Cursor) key() []byte {
+	if c.Peek() == '"' {
 		start := c.pos
 		c.skipString()
 		if end := c.pos; c.take(':') {
-			c.peek()
+			c.Peek()
 			return c.data[start+1 : end-1]
 		}
 	}
@@ -89,9 +93,9 @@ func (c *cursor) key() []byte {
 }
 
 // next moves past the value at start, unless the caller has, and past what follows it.
-func (c *cursor) next(start int, closer byte) (more bool) {
+func (c *Cursor) next(start int, closer byte) (more bool) {
 	if c.pos == start {
-		c.raw()
+		c.Raw()
 	}
 	if c.take(',') {
 		return true
@@ -102,9 +106,9 @@ func (c *cursor) next(start int, closer byte) (more bool) {
 	return false
 }
 
-// raw returns the next value as it is written.
-func (c *cursor) raw() value {
-	first := c.peek()
+// Raw returns the next value as it is written.
+func (c *Cursor) Raw() Value {
+	first := c.Peek()
 	start := c.pos
 	switch first {
 	case '"':
@@ -127,7 +131,7 @@ func isLiteralByte(b byte) bool {
 	return b >= 'a' && b <= 'z' || b >= '0' && b <= '9' || b == '-' || b == '.' || b == '+' || b == 'E'
 }
 
-func (c *cursor) skipString() {
+func (c *Cursor) skipString() {
 	data := c.data
 	for pos := c.pos + 1; ; pos++ {
 		quote := bytes.IndexByte(data[pos:], '"')
@@ -147,7 +151,7 @@ func (c *cursor) skipString() {
 	}
 }
 
-func (c *cursor) skipNested() {
+func (c *Cursor) skipNested() {
 	for depth := 0; c.pos < len(c.data); {
 		switch c.data[c.pos] {
 		case '"':
@@ -165,44 +169,46 @@ func (c *cursor) skipNested() {
 	c.fail()
 }
 
-// value is a JSON value as it is written; nil for one that is absent.
-type value []byte
+// Value is a JSON value as it is written; nil for one that is absent.
+type Value []byte
 
-func (v value) isTrue() bool { return string(v) == "true" }
+// IsTrue reports whether v is true, and not merely present.
+func (v Value) IsTrue() bool { return string(v) == "true" }
 
-// bare returns a string's content with its escapes still in it, and nil for any other value.
-func (v value) bare() []byte {
+// Bare returns a string's content with its escapes still in it, and nil for any other value.
+func (v Value) Bare() []byte {
 	if len(v) < 2 || v[0] != '"' {
 		return nil
 	}
 	return v[1 : len(v)-1]
 }
 
-func (v value) is(s string) bool { return string(v.bare()) == s }
+// Is reports whether v is the string s, written without escapes.
+func (v Value) Is(s string) bool { return string(v.Bare()) == s }
 
-// text returns a string's content, and "" for any other value.
-func (v value) text() string {
-	bare := v.bare()
+// Text returns a string's content, and "" for any other value.
+func (v Value) Text() string {
+	bare := v.Bare()
 	if bytes.IndexByte(bare, '\\') < 0 {
 		return string(bare)
 	}
 	return gjson.ParseBytes(v).Str
 }
 
-// member walks an object for the value of one key.
-func (c *cursor) member(name string) (found value) {
-	for key := range c.members() {
+// Member walks an object for the value of one key.
+func (c *Cursor) Member(name string) (found Value) {
+	for key := range c.Members() {
 		if string(key) == name {
-			found = c.raw()
+			found = c.Raw()
 		}
 	}
 	return found
 }
 
-// ends returns a string with no more than n bytes of each of its ends. It cuts
+// Ends returns a string with no more than n bytes of each of its ends. It cuts
 // at spaces, which are never inside an escape.
-func (v value) ends(n int) value {
-	if len(v) <= 2*n || v.bare() == nil {
+func (v Value) Ends(n int) Value {
+	if len(v) <= 2*n || v.Bare() == nil {
 		return v
 	}
 	head, tail := v[:n], v[len(v)-n:]
