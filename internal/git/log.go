@@ -84,16 +84,19 @@ const LearningsSubject = "chore: session learnings from "
 // ReportSubject starts the subject of a commit that publishes a run of the pipeline. The primary's name follows.
 const ReportSubject = "chore: learning report from "
 
-// LastPushes returns when each machine last published records in the history of
+// LastPushes returns when each machine last published records or a report in the history of
 // revision. Names are spelled as in the commits, where scripts wrote whole host names.
 func (r Repo) LastPushes(ctx context.Context, revision string) (map[string]time.Time, error) {
-	entries, err := r.Log(ctx, LogRequest{Revisions: []string{revision}, Subject: LearningsSubject})
+	entries, err := r.Log(ctx, LogRequest{Revisions: []string{revision}, Subject: "chore: "})
 	if err != nil {
 		return nil, err
 	}
 	last := map[string]time.Time{}
 	for _, entry := range entries {
 		rest, ok := strings.CutPrefix(entry.Subject, LearningsSubject)
+		if !ok {
+			rest, ok = strings.CutPrefix(entry.Subject, ReportSubject)
+		}
 		if name, _, _ := strings.Cut(rest, " "); ok && name != "" && entry.Time.After(last[name]) {
 			last[name] = entry.Time
 		}
