@@ -166,6 +166,9 @@ func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
 
 // json FILE PATH VALUE [PATH VALUE]... requires FILE, or stdout, to be one JSON document with these values at these gjson paths.
 func cmdJSON(ts *testscript.TestScript, _ bool, args []string) {
+	if len(args)%2 == 0 {
+		ts.Fatalf("a path has no value; quote one that holds #, which starts a comment")
+	}
 	document := ts.ReadFile(args[0])
 	if !gjson.Valid(document) {
 		ts.Fatalf("%s is not one JSON document", args[0])
