@@ -10,10 +10,23 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 CLIENT_VERSION := 2.1.358
 CLIENT := .tools/claude-code-$(CLIENT_VERSION)
 
-.PHONY: build test test-client lint bench
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+.PHONY: build install dist demo test test-client test-windows lint cross bench
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/hubsync
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/hubsync '$(DESTDIR)$(PREFIX)/bin/hubsync'
+
+dist:
+	scripts/dist.sh '$(VERSION)' $(PLATFORMS)
+
+demo:
+	go run ./internal/demo
 
 test:
 	go test ./...
@@ -27,6 +40,17 @@ test-client: build $(CLIENT)/node_modules
 
 $(CLIENT)/node_modules:
 	npm install --prefix $(CLIENT) --ignore-scripts --no-audit --no-fund @anthropic-ai/claude-code@$(CLIENT_VERSION)
+
+# The tests that need no git, as Windows binaries under wine.
+test-windows:
+	scripts/test-windows.sh ./hooks/... $(addprefix ./internal/,atomicfile flags hub memory records redact text toolcall workqueue yamledit) ./cmd/hubsync/internal/schedule
+	scripts/test-windows.sh ./machines -run Lock
+
+cross:
+	GOOS=windows go vet ./...
+	GOOS=windows go build -o /dev/null ./cmd/hubsync
+	GOOS=darwin GOARCH=arm64 go vet ./...
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/hubsync
 
 lint: $(LINT)
 	go vet ./...
