@@ -42,6 +42,10 @@ var (
 // Parse returns the claims in a decoded Markdown file. Frontmatter, fenced
 // code and comments hold none.
 func Parse(content string) []Claim {
+	if !strings.Contains(content, "\n") {
+		// Lines that end in CR alone. The offsets stay those of the original.
+		content = strings.ReplaceAll(content, "\r", "\n")
+	}
 	var (
 		found   []Claim
 		item    struct{ line, start, end int }

@@ -75,6 +75,7 @@ func TestOnlyTheMarksChange(t *testing.T) {
 	assert.Equal(t,
 		untouched+"- `a` *verified: 2031-03-04*  \r\n  * `b` goes\n    on *verified: 2031-03-04*\n1. `c` *verified: 2031-03-04* (mine)\n- `d` *verified: by hand* *verified: 2031-03-04*",
 		markAll(untouched+"- `a`  \r\n  * `b` goes\n    on\n1. `c` *Stale: 20310102* (mine)\n- `d` *verified: by hand*"))
+	assert.Equal(t, "# CR\r- `a` *verified: 2031-03-04*\rend", markAll("# CR\r- `a`\rend"))
 }
 
 func FuzzMarkingTwiceChangesNothing(f *testing.F) {

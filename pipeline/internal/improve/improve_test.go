@@ -124,11 +124,12 @@ func outputs(h *pipelinetest.Hub) []string {
 func TestSkillsAreScoredFromSessions(t *testing.T) {
 	const turn = `{"v":1,"id":"SESSION","ts":"2031-03-03T10:00:00Z","event":"turn","session_id":"SESSION","tool_calls":1,"skills":[%q]}`
 	h := pipelinetest.New(t, pipelinetest.Files{
-		hub.SignalsDir + "/2031-03-03.jsonl": each("a b c", fmt.Sprintf(turn, "charts")) + each("d e f g", fmt.Sprintf(turn, "tides")),
+		hub.SignalsDir + "/2031-03-03.jsonl": each("a b c", fmt.Sprintf(turn, "charts")) + each("d e f g", fmt.Sprintf(turn, "tides")) + each("g2", fmt.Sprintf(turn, "null")),
 		correctionsFile:                      each("a b d e", `{"type":"user-correction","session_id":"SESSION"}`),
 	})
 	assert.Equal(t, []string{"charts"}, pipelinetest.Subjects(h.Learn(4), "skill-change"))
-	assert.Contains(t, h.Read(hub.SkillScoresFile), "    charts:\n      sessions: 3\n      usage_rate: 0.43\n      one_shot_rate: 0.33\n      last_used: \"2031-03-03\"\n")
+	assert.Contains(t, h.Read(hub.SkillScoresFile), "    charts:\n      sessions: 3\n      usage_rate: 0.38\n      one_shot_rate: 0.33\n      last_used: \"2031-03-03\"\n")
+	assert.Contains(t, h.Read(hub.SkillScoresFile), "    \"null\":\n      sessions: 1\n      usage_rate: 0.13\n      one_shot_rate: 1\n")
 }
 
 func TestOtherPeoplesBytesSurvive(t *testing.T) {
