@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -13,7 +14,6 @@ var day = time.Date(2031, 3, 4, 0, 0, 0, 0, time.UTC)
 
 func sampleTree() *Tree {
 	tracked := fstest.MapFS{
-		".gitignore":                   {Data: []byte("# local\n.venv/\n*.log\n")},
 		"Makefile":                     {Data: []byte("BIN := tide\ninclude mk/docs.mk\n.PHONY: gone\ntest lint: deps\n\techo deploy: now\n$(BIN):\n%.pdf: %.md\nURL = http://x\n")},
 		"mk/docs.mk":                   {Data: []byte("docs:\r\n")},
 		"web/Makefile":                 {Data: []byte("serve:\n")},
@@ -23,7 +23,8 @@ func sampleTree() *Tree {
 		".claude/skills/tide/SKILL.md": {},
 	}
 	disk := fstest.MapFS{"vendor/lib/src/wave.py": {}, "scripts/left-over.sh": {}}
-	return NewTree(tracked, disk, "/srv/hub", []string{"vendor/lib"})
+	ignored := func(name string) bool { return strings.HasPrefix(name, ".venv/") }
+	return &Tree{Tracked: tracked, Disk: disk, Root: "/srv/hub", Nested: []string{"vendor/lib"}, Ignored: ignored}
 }
 
 func TestVerdicts(t *testing.T) {
@@ -43,7 +44,7 @@ func TestVerdicts(t *testing.T) {
 			"`scripts/<name>.sh`", "`docs/WRK-NNN.md`", "`logs/YYYY-MM-DD.md`", "`$HUB/a.sh`", "`{a,b}/c.py`", "`scripts/*.sh`", "`path/to/file.py`", "`make <target>`",
 			"`/mnt/beta/hub/a.py`", "`D:\\hub\\a.py`", "`~/.claude/a.json`", "`beta:hub/a.py`", "`../other/a.py`", "`/srv/hub-two/a.py`", "`\\\\beta\\hub\\a.py`",
 			"`#!/usr/bin/env bash`", "`/clear`", "`origin/main`", "`git rebase origin/main`", "`text/html`", "`https://example.com/a.html`", "`example.com/a.html`",
-			"`python3`", "`feature/`", "`tide.py`", "`HTTP/1.1`", "`sed s/a/b.c/`", "`.venv/bin/python`", "`scripts/run.log`", "`make a.pdf`", "`make -C gen any`",
+			"`python3`", "`feature/`", "`tide.py`", "`HTTP/1.1`", "`sed s/a/b.c/`", "`.venv/bin/python`", "`.git/hooks/pre-push`", "`make a.pdf`", "`make -C gen any`",
 			"Never create `docs/todo.md`", "`python -c 'a/b.c'`",
 		},
 	} {
@@ -55,7 +56,8 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestASubmoduleThatIsNotCheckedOutRefutesNothing(t *testing.T) {
-	tree := NewTree(fstest.MapFS{"scripts/run.sh": {}}, fstest.MapFS{}, "/srv/hub", []string{"lib"})
+	tree := sampleTree()
+	tree.Nested = []string{"lib"}
 	for claim, want := range map[string]Verdict{"`lib/a.py`": Unknown, "`src/a.py`": Unknown, "`scripts/gone.sh`": Stale} {
 		got, _ := tree.Check("memory/a.md", Claim{Text: claim})
 		assert.Equal(t, want, got, claim)

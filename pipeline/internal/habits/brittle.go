@@ -52,7 +52,7 @@ func reworked(lane []activity.Step, found func(edit activity.Step)) {
 	editedAfter, failures := map[function]int{}, 0
 	for _, step := range lane {
 		switch {
-		case step.Run != "" && wentWrong(step.Action):
+		case step.Run != "" && step.WentWrong():
 			failures++
 		case step.Failed != "":
 		case step.Kind == records.KindTest || step.Kind == records.KindCommit:

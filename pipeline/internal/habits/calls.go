@@ -53,7 +53,7 @@ func failingCalls(_ context.Context, in *phase.Input, recent phase.Recent) (habi
 				continue
 			}
 			calls[label(step.Action)] += int(step.Times)
-			if wentWrong(step.Action) {
+			if step.WentWrong() {
 				failures.add(failure{label(step.Action), step.Failed}, session, step.Source(), int(step.Times))
 			}
 		}

@@ -15,7 +15,6 @@ import (
 	"hubsync/internal/candidates"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
-	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/phase"
 )
@@ -129,7 +128,7 @@ func isEveryday(a *activity.Action) bool {
 	if a.Run == "" {
 		return !strings.HasPrefix(a.Tool, "mcp__")
 	}
-	if a.Kind != "" || isLookup(a.Run) {
+	if a.Kind != "" || activity.IsLookup(a.Run) {
 		return true
 	}
 	switch strings.TrimRight(a.Run, "0123456789.") {
@@ -139,23 +138,4 @@ func isEveryday(a *activity.Action) bool {
 		return true
 	}
 	return false
-}
-
-// isLookup reports whether a program only looks. When one fails, that is its answer.
-func isLookup(program string) bool {
-	switch program {
-	case "ls", "cat", "head", "tail", "less", "grep", "egrep", "rg", "find", "fd", "tree", "wc", "diff", "cmp", "stat", "file", "test",
-		"which", "type", "pwd", "sed", "awk", "sort", "uniq", "cut", "tr", "date", "du", "df", "ps", "dir", "Get-ChildItem", "Get-Content", "Select-String":
-		return true
-	}
-	return false
-}
-
-// wentWrong reports whether a call failed by itself, rather than being stopped or finding nothing.
-func wentWrong(a *activity.Action) bool {
-	switch a.Failed {
-	case "", toolcall.Interrupted, toolcall.Rejected, toolcall.Blocked:
-		return false
-	}
-	return !isLookup(a.Run)
 }

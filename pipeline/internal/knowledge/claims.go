@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -35,7 +36,7 @@ type claim struct {
 }
 
 // CheckMemory checks the stale claims again, and a few others in rotation.
-func CheckMemory(_ context.Context, in *phase.Input, out *phase.Result) error {
+func CheckMemory(ctx context.Context, in *phase.Input, out *phase.Result) error {
 	files, all := readMemory(in)
 	today := in.Now.UTC().Truncate(phase.Day)
 	// The marks are the rotation: unmarked claims first, then those checked longest ago.
@@ -54,7 +55,7 @@ func CheckMemory(_ context.Context, in *phase.Input, out *phase.Result) error {
 		}
 	}
 
-	tree := claims.NewTree(in.Files, in.Disk, in.Hub.Root, slices.DeleteFunc(reflection.Repositories(in), func(dir string) bool { return !fs.ValidPath(dir) }))
+	tree := treeOf(ctx, in)
 	var stale []phase.Finding
 	checked := 0
 	for _, c := range all {
@@ -85,6 +86,21 @@ func CheckMemory(_ context.Context, in *phase.Input, out *phase.Result) error {
 	out.Note("stale memory entries: %d", len(stale))
 	out.Add(mergeBySubject(stale)...)
 	return nil
+}
+
+func treeOf(ctx context.Context, in *phase.Input) *claims.Tree {
+	return &claims.Tree{
+		Tracked: in.Files, Disk: in.Disk, Root: filepath.ToSlash(in.Hub.Root),
+		Nested: slices.DeleteFunc(reflection.Repositories(ctx, in), func(dir string) bool { return !fs.ValidPath(dir) || dir == "." }),
+		Ignored: func(name string) bool {
+			if in.Hub.GitDir == "" {
+				return false
+			}
+			// git refuses a path beyond a link, which is no more the hub's to vouch for.
+			rules, err := in.Git.IgnoreRules(ctx, []string{name, name + "/"})
+			return err != nil || len(rules) > 0
+		},
+	}
 }
 
 // MarkAgain is CheckMemory for a later phase that has to make this run's marks anew.

@@ -2,6 +2,7 @@ package knowledge_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -10,11 +11,14 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
+	"hubsync/internal/fleet"
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/pipelinetest"
 )
+
+func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
 
 const (
 	notes   = hub.MemoryDir + "/KNOWLEDGE.md"
@@ -69,6 +73,13 @@ func TestMemoryKeepsItsEncodingAndDamagedFilesAreLeftAlone(t *testing.T) {
 	assert.Contains(t, fmt.Sprint(report.Damage), notes+": git conflict marker")
 }
 
+func TestWhatGitIgnoresMayBeOnAnotherMachine(t *testing.T) {
+	h := pipelinetest.In(t, fleet.New(t, "alpha").Machine("alpha").Dir, pipelinetest.Files{
+		"docs/.gitignore": "build/\n*.log\n", notes: "- `docs/build`\n- `docs/run.log`\n- `docs/gone.md`\n",
+	})
+	assert.Equal(t, []string{notes + ": docs/gone.md"}, pipelinetest.Subjects(h.Learn(3), "memory-stale"))
+}
+
 func TestNothingToCheckIsNotDone(t *testing.T) {
 	h := pipelinetest.New(t, pipelinetest.Files{notes: "- On beta it is `/mnt/beta/hub`\n"})
 	assert.Equal(t, phase.Skipped, h.Learn(3).Phases.Phase(3).Status)
@@ -81,16 +92,16 @@ func turn(session, steps string) string {
 
 func TestALessonNeedsThreeSessions(t *testing.T) {
 	const (
-		missing = `{"tool":"Bash","run":"python","failed":"command-not-found"}`
-		denied  = `{"tool":"Bash","run":"docker","failed":"permission","times":4}`
-		redTest = `{"tool":"Bash","run":"pytest","kind":"test","failed":"assertion"}`
+		missing  = `{"tool":"Bash","run":"python","failed":"command-not-found"}`
+		denied   = `{"tool":"Bash","run":"docker","failed":"permission","times":4}`
+		ordinary = `{"tool":"Bash","run":"pytest","kind":"test","failed":"assertion"},{"tool":"Bash","run":"ls","failed":"file-not-found"}`
 	)
 	var corrections string
 	for _, day := range []string{"01", "02", "03"} {
 		corrections += `{"timestamp":"2031-03-` + day + `T10:00:00Z","file":"lib/tide.py"}` + "\n" + `{"timestamp":"2031-03-03T10:` + day + `:00Z","file":"lib/wave.py"}` + "\n"
 	}
 	h := pipelinetest.New(t, pipelinetest.Files{
-		hub.SignalsDir + "/2031-03-03.jsonl":           turn("s1", missing+","+denied+","+redTest) + turn("s2", missing+","+denied+","+redTest) + turn("s3", missing+","+redTest),
+		hub.SignalsDir + "/2031-03-03.jsonl":           turn("s1", missing+","+denied+","+ordinary) + turn("s2", missing+","+denied+","+ordinary) + turn("s3", missing+","+ordinary),
 		hub.CorrectionsDir + "/session_20310303.jsonl": corrections,
 	})
 	assert.Equal(t, []string{"python", "lib/tide.py"}, pipelinetest.Subjects(h.Learn(3, 4), "recurring-lesson"))

@@ -127,7 +127,7 @@ func (t *tally) addSessions(in *phase.Input) {
 		name := "session " + session.ID
 		t.sessions[name] = true
 		for _, step := range session.Steps {
-			if teaches(step.Step) && window.Holds(step.Time()) {
+			if teaches(step.Action) && window.Holds(step.Time()) {
 				t.add(lessonKey{Failure, cmp.Or(activity.Shown(step.Run), step.Tool), step.Failed}, name, step.Time(), step.Source())
 			}
 		}
@@ -136,12 +136,13 @@ func (t *tally) addSessions(in *phase.Input) {
 
 // teaches tells a failure worth remembering from ordinary work: a red test, a
 // search without a match, or the user changing their mind.
-func teaches(step records.Step) bool {
-	switch step.Failed {
-	case "", toolcall.Interrupted, toolcall.Rejected:
+func teaches(call *activity.Action) bool {
+	if !call.WentWrong() {
 		return false
-	case "assertion", "exit-status", toolcall.OtherError:
-		return step.Kind == "" && toolcall.IsScript(step.Run)
+	}
+	// These classes say only that something failed, which is news only of the hub's own scripts.
+	if slices.Contains([]string{"assertion", "exit-status", toolcall.OtherError}, call.Failed) {
+		return call.Kind == "" && toolcall.IsScript(call.Run)
 	}
 	return true
 }

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
@@ -40,20 +37,16 @@ func (c commit) evidence() phase.Evidence {
 }
 
 // Repositories returns the folders of the hub's submodules and of the listed repositories.
-func Repositories(in *phase.Input) []string {
+func Repositories(ctx context.Context, in *phase.Input) []string {
 	var folders []string
-	raw, _ := fs.ReadFile(in.Files, ".gitmodules") // Most hubs have none.
-	var modules gitconfig.Config
-	if err := gitconfig.NewDecoder(strings.NewReader(string(text.Clean(raw)))).Decode(&modules); err != nil {
-		in.Warn(hint.Notice{Message: ".gitmodules cannot be read: " + err.Error(), Next: "check it with `git submodule status`"})
-	}
-	for _, module := range modules.Section("submodule").Subsections {
-		if folder := path.Clean(module.Option("path")); fs.ValidPath(folder) && folder != "." {
-			folders = append(folders, folder)
+	if raw, err := in.Files.ReadFile(".gitmodules"); err == nil {
+		if folders, err = in.Git.SubmodulePaths(ctx, text.Clean(raw)); err != nil {
+			in.Warn(hint.Notice{Message: ".gitmodules cannot be read: " + err.Error(), Next: "check it with `git submodule status`"})
 		}
 	}
-	for _, listed := range in.Config.Repositories {
-		folders = append(folders, path.Clean(filepath.ToSlash(listed)))
+	folders = append(folders, in.Config.Repositories...)
+	for i, folder := range folders {
+		folders[i] = path.Clean(filepath.ToSlash(folder))
 	}
 	slices.Sort(folders)
 	return slices.Compact(folders)
@@ -98,7 +91,7 @@ func loggedCommits(ctx context.Context, in *phase.Input, window phase.Window) []
 	if in.Commit != "" {
 		read(hubName, in.Git, in.Commit)
 	}
-	for _, folder := range Repositories(in) {
+	for _, folder := range Repositories(ctx, in) {
 		if dir := locate(in.Hub, folder); isRepository(dir) {
 			read(folder, git.Repo{Dir: dir}, "HEAD")
 		} else {
