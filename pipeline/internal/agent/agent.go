@@ -55,7 +55,10 @@ func Step(prompt string, redo ...phase.Func) phase.Func {
 		if err != nil {
 			return err
 		}
-		out.Note("agent step ran")
+		// Alone, the note would take the place of the reason why the phase was skipped.
+		if out.Notes != "" {
+			out.Note("agent step ran")
+		}
 		if !overlapped {
 			return nil
 		}
