@@ -11,7 +11,7 @@ import (
 const (
 	packetSize = 32 << 10 // what one SFTP read asks for
 	sizeSteps  = 7        // buffers double from one packet up to 2 MB, a channel's window
-	hostMemory = 16 << 20
+	hostMemory = 24 << 20
 )
 
 // buffers bounds the memory that one host's transfers hold, whatever the number and size of its files.

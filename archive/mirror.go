@@ -17,7 +17,7 @@ import (
 )
 
 // filesAtOnce keeps a slow round trip busy with small files.
-const filesAtOnce = 128
+const filesAtOnce = 256
 
 // mirror is one host's pull.
 type mirror struct {

@@ -142,6 +142,20 @@ func TestOneUnreadableFileOrFolderDoesNotFailItsHost(t *testing.T) {
 	assert.Equal(t, "read /logs/folder-locked: permission denied", p.tryPull().Error)
 }
 
+func TestAFileWithoutPermissionsIsReported(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root can read anything")
+	}
+	bothServers(t, func(p *pair) {
+		p.write("open", "open")
+		p.write("shut", "shut")
+		require.NoError(p, os.Chmod(p.source("shut"), 0))
+		result, _ := p.pull()
+		assert.Equal(p, []archive.FileProblem{{Path: "transcripts/shut", Reason: "permission denied"}}, result.FailedFiles)
+		p.holds(map[string]string{"open": "open"})
+	})
+}
+
 func TestAHostWhoseFilesAreAllUnreadableHasFailed(t *testing.T) {
 	server := imitation{files: files("logs/a-locked", "x", "logs/b-locked", "x"), locked: "locked"}
 	result := server.pair(t, "{ssh: beta, sessions: {transcripts: /logs}}").tryPull()

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"time"
 
 	"hubsync/internal/hint"
@@ -52,7 +51,7 @@ func Dial(ctx context.Context, env hub.Env, target string, options DialOptions) 
 	c := newConn(ctx, h, options)
 	c.transport, err = dialDirect(c.ctx, h, options.ConnectTimeout)
 	if errors.Is(err, ErrNeedsSystemSSH) {
-		if _, missing := exec.LookPath("ssh"); missing != nil {
+		if !haveSystemSSH() {
 			err = errors.Unwrap(err) // there is nothing to fall back on
 		} else if !options.DirectOnly {
 			c.transport, err = &systemSSH{ctx: c.ctx, host: h, timeout: options.ConnectTimeout}, nil

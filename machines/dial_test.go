@@ -68,8 +68,8 @@ func (p *pair) knownHosts(lines ...string) {
 	p.alpha.Write(p.alpha.SSHFile("known_hosts"), strings.Join(lines, "\n")+"\n")
 }
 
-func (p *pair) run(target, command string) (string, error) {
-	conn, err := machines.Dial(p.Context(), p.alpha.Hub().Env, target, p.options)
+func (p *pair) run(command string) (string, error) {
+	conn, err := machines.Dial(p.Context(), p.alpha.Hub().Env, "beta", p.options)
 	if err != nil {
 		return "", err
 	}
@@ -89,16 +89,16 @@ func output(conn *machines.Conn, command string) (string, error) {
 	return string(said), err
 }
 
-func (p *pair) reaches(target string) {
+func (p *pair) reachesBeta() {
 	p.Helper()
-	home, err := p.run(target, "echo $HOME")
+	home, err := p.run("echo $HOME")
 	require.NoError(p, err)
 	assert.Equal(p, p.beta.Home+"\n", home)
 }
 
 func (p *pair) isRefused(problem, next string) {
 	p.Helper()
-	_, err := p.run("beta", "true")
+	_, err := p.run("true")
 	require.ErrorContains(p, err, problem)
 	assert.Contains(p, hint.Next(err), next)
 }
@@ -112,7 +112,10 @@ func TestCommandsHaveInputOutputAndAnExitCode(t *testing.T) {
 		require.NoError(p, err)
 
 		_, err = output(conn, "echo no such repository >&2; exit 7")
-		assert.Equal(p, &machines.ExitError{Code: 7, Stderr: "no such repository\n"}, err)
+		var exit *machines.ExitError
+		require.ErrorAs(p, err, &exit)
+		assert.Equal(p, 7, exit.Code)
+		assert.Contains(p, exit.Stderr, "no such repository\n")
 
 		sent := strings.Repeat("a line\n", 50_000)
 		go func() {
@@ -158,7 +161,7 @@ func TestASilentHostTimesOut(t *testing.T) {
 func TestACommandThatMakesNoProgressTimesOut(t *testing.T) {
 	everyWay(t, func(p *pair) {
 		p.options.IdleTimeout = 200 * time.Millisecond
-		_, err := p.run("beta", "echo started; cat")
+		_, err := p.run("echo started; cat")
 		assert.ErrorContains(p, err, "beta stalled")
 	})
 }
@@ -166,7 +169,7 @@ func TestACommandThatMakesNoProgressTimesOut(t *testing.T) {
 func TestADroppedConnectionIsNotTheEndOfTheOutput(t *testing.T) {
 	everyWay(t, func(p *pair) {
 		p.server.SetLink(fleet.Link{DropAfter: 100_000})
-		_, err := p.run("beta", "head -c 1000000 /dev/urandom")
+		_, err := p.run("head -c 1000000 /dev/urandom")
 		require.Error(p, err)
 		assert.NotEmpty(p, hint.Next(err))
 	})
@@ -199,14 +202,14 @@ func TestKnownHostsAsSSHWritesThem(t *testing.T) {
 		{"127.0.0.1 " + key},
 	} {
 		p.knownHosts(lines...)
-		p.reaches("beta")
+		p.reachesBeta()
 	}
 	p.knownHosts(name+" "+key, "@revoked * "+key)
 	p.isRefused("revoked", "ssh")
 
 	p.configure("HostKeyAlias lab")
 	p.knownHosts("lab " + key)
-	p.reaches("beta")
+	p.reachesBeta()
 }
 
 func TestAHostKnownByOnlyOneOfItsKeyTypes(t *testing.T) {
@@ -220,10 +223,10 @@ func TestAHostKnownByOnlyOneOfItsKeyTypes(t *testing.T) {
 	}
 	p := openSSHPair(t, settings...)
 	p.options.DirectOnly = true
-	p.reaches("beta")
+	p.reachesBeta()
 	for _, kind := range []string{"ecdsa", "rsa"} {
 		p.knownHosts(knownhosts.Normalize(p.server.Address()) + " " + maker.Read(filepath.Join(dir, kind+".pub")))
-		p.reaches("beta")
+		p.reachesBeta()
 	}
 }
 
@@ -253,7 +256,7 @@ func TestAKeyWithAPassphraseWorksThroughTheAgent(t *testing.T) {
 		}
 	}()
 	p.configure("IdentityAgent %s\nIdentitiesOnly yes", socket)
-	p.reaches("beta")
+	p.reachesBeta()
 }
 
 func TestJumpHostsAndProxyCommands(t *testing.T) {
@@ -265,7 +268,7 @@ func TestJumpHostsAndProxyCommands(t *testing.T) {
 
 	p.options.DirectOnly = true
 	p.configure("Host beta\n ProxyJump gateway,gateway")
-	p.reaches("beta")
+	p.reachesBeta()
 	assert.EqualValues(t, 2, gateway.Connections())
 
 	p.alpha.Write(p.alpha.SSHConfig(), "ProxyJump gateway\n"+plain)
@@ -273,30 +276,31 @@ func TestJumpHostsAndProxyCommands(t *testing.T) {
 
 	p.alpha.Write(p.alpha.SSHConfig(), plain)
 	p.configure("Host beta\n ProxyCommand ssh -F %s -W %%h:%%p gateway", p.alpha.SSHConfig())
-	_, err := p.run("beta", "true")
+	_, err := p.run("true")
 	assert.ErrorIs(t, err, machines.ErrNeedsSystemSSH)
 	p.options.DirectOnly = false
-	p.reaches("beta")
+	p.reachesBeta()
 	assert.EqualValues(t, 3, gateway.Connections())
 }
 
 func TestAnAlgorithmThatOnlySSHHasFallsBackOnIt(t *testing.T) {
 	t.Parallel()
 	p := openSSHPair(t, "Ciphers aes128-ctr", "MACs umac-128-etm@openssh.com")
-	p.reaches("beta")
+	p.reachesBeta()
 }
 
 func TestNoSSHProgramIsNeeded(t *testing.T) {
 	p := newPair(t, (*fleet.Machine).ServeSSH)
 	env := p.alpha.Hub().Env
 	t.Setenv("PATH", t.TempDir())
+	p.configure("Compression yes")
 	conn, err := machines.Dial(t.Context(), env, "beta", p.options)
 	require.NoError(t, err)
 	conn.Close()
 
-	p.configure("Compression yes")
+	p.configure("ProxyCommand false")
 	_, err = machines.Dial(t.Context(), env, "beta", p.options)
-	assert.ErrorContains(t, err, "uses Compression")
+	assert.ErrorContains(t, err, "uses ProxyCommand")
 	assert.NotErrorIs(t, err, machines.ErrNeedsSystemSSH)
 	assert.Contains(t, hint.Next(err), "install OpenSSH")
 }

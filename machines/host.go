@@ -51,12 +51,12 @@ func resolve(env hub.Env, target string) (*host, error) {
 }
 
 // commandLine is how a person would run one of OpenSSH's programs against the host.
-func (h *host) commandLine(program string, options ...string) string {
+func (h *host) commandLine(program string) string {
 	words := []string{program}
 	if h.env.SSHConfig != "" {
 		words = append(words, "-F", h.env.SSHConfig)
 	}
-	return shellquote.Join(slices.Concat(words, options, h.args)...)
+	return shellquote.Join(append(words, h.args...)...)
 }
 
 func (c *sshConfig) value(keyword string) string {
@@ -68,7 +68,11 @@ func (c *sshConfig) value(keyword string) string {
 
 // enabled reports whether a setting is present and not switched off.
 func (c *sshConfig) enabled(keyword string) bool {
-	return !slices.Contains([]string{"", "no", "false", "none"}, strings.ToLower(c.value(keyword)))
+	off := []string{"", "none"}
+	if !strings.HasSuffix(keyword, "command") { // `false` is a program
+		off = append(off, "no", "false")
+	}
+	return !slices.Contains(off, strings.ToLower(c.value(keyword)))
 }
 
 func (c *sshConfig) hostname() string {
@@ -120,8 +124,12 @@ func (c *sshConfig) expandPath(file string) string {
 
 // beyondDirect names the setting, if any, that only the system's ssh can honour.
 func (c *sshConfig) beyondDirect() string {
+	// Without ssh, an uncompressed connection is better than none.
+	if c.enabled("compression") && haveSystemSSH() {
+		return "Compression"
+	}
 	for _, keyword := range []string{
-		"Compression", "ProxyCommand", "CanonicalizeHostname", "BindAddress", "BindInterface",
+		"ProxyCommand", "CanonicalizeHostname", "BindAddress", "BindInterface",
 		"KnownHostsCommand", "RevokedHostKeys", "VerifyHostKeyDNS", "PKCS11Provider",
 	} {
 		if c.enabled(strings.ToLower(keyword)) {

@@ -32,10 +32,7 @@ func (h *host) knownAs() string {
 // for. A server has several keys, and must show one of a type we know it by.
 func (h *host) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 	global := h.paths("globalknownhostsfile", filepath.Join(systemSSHDir(), "ssh_known_hosts"))
-	files := slices.DeleteFunc(append(h.userKnownHosts(), global...), func(file string) bool {
-		_, err := os.Stat(file)
-		return err != nil
-	})
+	files := slices.DeleteFunc(append(h.userKnownHosts(), global...), func(file string) bool { return !exists(file) })
 	known, err := knownhosts.NewDB(files...)
 	if err != nil {
 		return nil, nil, needsSystemSSH{hint.With(fmt.Errorf("read the known host keys: %w", err),

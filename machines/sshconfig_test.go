@@ -63,7 +63,7 @@ func TestPathsInTheConfigFollowTheGivenHome(t *testing.T) {
 func TestWhatOnlySSHCanDecideIsLeftToIt(t *testing.T) {
 	for config, want := range map[string]string{
 		"Match exec true\n Port 1": "Match exec", "Match host other exec true\n Port 1": "",
-		"ProxyCommand none": "", "ProxyJump gate\nProxyCommand nc %h %p": "", "Compression YES": "Compression",
+		"ProxyCommand none": "", "ProxyJump gate\nProxyCommand nc %h %p": "", "CanonicalizeHostname ALWAYS": "CanonicalizeHostname",
 	} {
 		h, err := resolve(homeWith(t, map[string]string{"config": config}), "beta")
 		require.NoError(t, err)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strings"
@@ -27,6 +28,11 @@ type systemSSH struct {
 	host    *host
 	timeout time.Duration
 	running sync.WaitGroup
+}
+
+func haveSystemSSH() bool {
+	_, err := exec.LookPath("ssh")
+	return err == nil
 }
 
 func (s *systemSSH) arguments(r request) []string {

@@ -3,9 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
@@ -35,11 +33,13 @@ Nothing is ever deleted, and an interrupted copy resumes. Exits 3 if a host fail
 					Next:    "run this on " + h.Config.Primary + " for the nightly to see what it copies",
 				})
 			}
-			var clearBar func()
+			bar := progressBar{w: app.stderr}
+			if isTerminal(app.stderr) {
+				options.Progress = bar.update
+			}
 			options.Machines = machines
-			options.Progress, clearBar = app.progressBar()
 			result, err := archive.Pull(cmd.Context(), h, options)
-			if clearBar(); err != nil {
+			if bar.remove(); err != nil {
 				return archiveError(err)
 			}
 			return app.showPull(result)
@@ -47,32 +47,6 @@ Nothing is ever deleted, and an interrupted copy resumes. Exits 3 if a host fail
 	}
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be copied, and change nothing")
 	return cmd
-}
-
-// progressBar returns a nil update unless stderr is a terminal.
-func (a *app) progressBar() (update func(done, total int64), remove func()) {
-	if !isTerminal(a.stderr) {
-		return nil, func() {}
-	}
-	bar := progressbar.NewOptions64(1, progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetDescription("copying"),
-		progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionSetWidth(20),
-		progressbar.OptionThrottle(100*time.Millisecond))
-	// A bar that cannot be drawn is no reason to stop copying.
-	return func(done, total int64) {
-		if total == 0 {
-			return
-		}
-		// One byte is held back: a full bar draws no more, and another host may still add to it.
-		if total+1 != bar.GetMax64() {
-			bar.ChangeMax64(total + 1)
-		}
-		_ = bar.Set64(done)
-	}, func() { _ = bar.Clear() }
-}
-
-func showHost(s screen, host archive.HostResult) {
-	tones := map[archive.Outcome]tone{archive.OK: toneGood, archive.Skipped: toneWarning, archive.Failed: toneBad}
-	s.notice(tones[host.Status], fmt.Sprintf("%s: %s:", host.Machine, host.Status), hint.Notice{Message: host.Summary(), Next: host.Next})
 }
 
 func (a *app) showPull(result archive.Result) error {
@@ -91,4 +65,9 @@ func (a *app) showPull(result archive.Result) error {
 		return errPartial
 	}
 	return err
+}
+
+func showHost(s screen, host archive.HostResult) {
+	tones := map[archive.Outcome]tone{archive.OK: toneGood, archive.Skipped: toneWarning, archive.Failed: toneBad}
+	s.notice(tones[host.Status], fmt.Sprintf("%s: %s:", host.Machine, host.Status), hint.Notice{Message: host.Summary(), Next: host.Next})
 }

@@ -19,7 +19,7 @@ const (
 	// A channel has at most channelWindow in flight, which caps its speed on a
 	// slow round trip. sshd allows ten channels by default.
 	channelWindow = 2 << 20
-	maxChannels   = 6
+	maxChannels   = 8
 	manyFiles     = 200
 	slowStart     = 60 * time.Millisecond
 

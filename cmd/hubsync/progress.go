@@ -1,0 +1,35 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"hubsync/internal/text"
+)
+
+// progressBar redraws one line of a terminal. The libraries for this link in
+// net/http or build tables at start-up, which every hook call would pay for.
+type progressBar struct {
+	w     io.Writer
+	drawn time.Time
+	width int // of the line that is showing
+}
+
+func (b *progressBar) update(done, total int64) {
+	const cells, interval = 24, 100 * time.Millisecond
+	if total == 0 || time.Since(b.drawn) < interval {
+		return
+	}
+	filled := strings.Repeat("=", int(done*cells/total))
+	line := fmt.Sprintf("copying [%-*s] %3d%% of %s", cells, filled, done*100/total, text.Bytes(total))
+	fmt.Fprintf(b.w, "\r%-*s", b.width, line)
+	b.drawn, b.width = time.Now(), len(line)
+}
+
+func (b *progressBar) remove() {
+	if b.width > 0 {
+		fmt.Fprintf(b.w, "\r%*s\r", b.width, "")
+	}
+}

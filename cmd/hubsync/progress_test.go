@@ -1,0 +1,21 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestTheProgressBarLeavesNothingBehind(t *testing.T) {
+	var terminal strings.Builder
+	bar := progressBar{w: &terminal}
+	bar.update(0, 0)
+	bar.remove()
+	assert.Empty(t, terminal.String())
+
+	bar.update(75e6, 300e6)
+	bar.remove()
+	const line = "copying [======                  ]  25% of 300.0 MB"
+	assert.Equal(t, "\r"+line+"\r"+strings.Repeat(" ", len(line))+"\r", terminal.String())
+}
