@@ -61,7 +61,7 @@ func (n *night) publishOwnState(ctx context.Context) {
 		}
 	}
 	n.warn(noticeOf(err)...)
-	pushed, err := n.syncer.Push(ctx, gitsync.PushOptions{StateOnly: true})
+	pushed, err := n.syncer.Push(ctx, gitsync.PushOptions{StateOnly: true, Fetch: true})
 	if err != nil {
 		n.Unpublished = fmt.Errorf("this machine's own records were not published, so the analysis lacks them: %w", err)
 		n.warn(hint.NoticeOf(n.Unpublished))
