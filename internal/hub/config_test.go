@@ -23,7 +23,7 @@ func open(t *testing.T, hostname, shared, local string) (*Hub, error) {
 const minimal = "version: 1\nprimary: alpha\n"
 
 func TestVersionAndPrimaryAreEnough(t *testing.T) {
-	for _, saved := range []string{minimal, "\ufeffVersion: 1\r\n\r\nPRIMARY: Alpha.lan\r\nmachines:\r\npipeline:\r\n"} {
+	for _, saved := range []string{minimal, "\ufeffVersion: '1'\r\n\r\nPRIMARY: Alpha.lan\r\nmachines:\r\npipeline:\r\n"} {
 		h, err := open(t, "ALPHA.example.org", saved, "")
 		require.NoError(t, err)
 		require.Empty(t, h.Warnings)

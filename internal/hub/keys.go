@@ -60,8 +60,11 @@ func (c *keyCheck) walk(node *yaml.Node, want reflect.Type, path string) error {
 		return c.walkMapping(node, want, path)
 	case node.Kind != yaml.ScalarNode:
 		return wrongShape(node, path, "a single value")
-	case node.Decode(reflect.New(want).Interface()) != nil:
-		return wrongShape(node, path, describe(want))
+	case kind != reflect.String:
+		// Quotes do not keep "5" from being the number that the key calls for.
+		if node.Tag, node.Style = "", 0; node.Decode(reflect.New(want).Interface()) != nil {
+			return wrongShape(node, path, describe(want))
+		}
 	}
 	return nil
 }
@@ -135,8 +138,6 @@ func describe(t reflect.Type) string {
 		return "true or false"
 	case t.Kind() == reflect.Float64:
 		return "a number"
-	case t.Kind() == reflect.String:
-		return "text"
 	}
 	return "a whole number"
 }

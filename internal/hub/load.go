@@ -9,6 +9,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -120,8 +121,11 @@ func parseConfigFile(name string, raw []byte) (configFile, error) {
 
 // checkVersion comes first, because nothing else about a newer format can be judged.
 func checkVersion(root *yaml.Node) error {
-	var version int
-	if node := yamledit.Find(root, "version"); node != nil && node.Decode(&version) == nil && version > ConfigVersion {
+	node := yamledit.Find(root, "version")
+	if node == nil {
+		return nil
+	}
+	if version, _ := strconv.Atoi(node.Value); version > ConfigVersion {
 		return fmt.Errorf("version is %d, and this hubsync reads version %d: it needs a newer hubsync", version, ConfigVersion)
 	}
 	return nil

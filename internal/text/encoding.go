@@ -19,13 +19,13 @@ const (
 
 // Style is how a file was saved. The zero value is plain UTF-8 with LF.
 type Style struct {
-	bom   string
-	utf16 encoding.Encoding
-	crlf  bool
+	bom     string
+	utf16   encoding.Encoding
+	newline string // "" for LF
 }
 
 // Decode returns raw as UTF-8 without a byte order mark, and the style that
-// restores it. CRLF becomes LF only where every line has it, so that
+// restores it. CRLF or CR becomes LF only where every line has it, so that
 // style.Encode(decoded) gives back a file with mixed line ends unchanged.
 func Decode(raw []byte) (decoded []byte, style Style) {
 	style = sniff(raw)
@@ -34,11 +34,19 @@ func Decode(raw []byte) (decoded []byte, style Style) {
 		// The decoder substitutes U+FFFD for broken input and does not fail.
 		decoded, _ = style.utf16.NewDecoder().Bytes(decoded)
 	}
-	if n := bytes.Count(decoded, []byte("\r\n")); n > 0 && n == bytes.Count(decoded, []byte("\n")) {
-		style.crlf = true
-		decoded = bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))
+	if bytes.IndexByte(decoded, '\r') < 0 {
+		return decoded, style
 	}
-	return decoded, style
+	switch feeds := bytes.Count(decoded, []byte("\n")); {
+	case feeds > 0 && feeds == bytes.Count(decoded, []byte("\r\n")):
+		style.newline = "\r\n"
+	// A single CR is more likely the first half of a CRLF that is still being written.
+	case feeds == 0 && bytes.Count(decoded, []byte("\r")) > 1:
+		style.newline = "\r"
+	default:
+		return decoded, style
+	}
+	return bytes.ReplaceAll(decoded, []byte(style.newline), []byte("\n")), style
 }
 
 // DecodeExactly is Decode for a file that will be written back. It fails for
@@ -56,8 +64,8 @@ func DecodeExactly(raw []byte) (decoded []byte, style Style, err error) {
 
 // Encode saves decoded text in the style.
 func (s Style) Encode(decoded []byte) []byte {
-	if s.crlf {
-		decoded = bytes.ReplaceAll(decoded, []byte("\n"), []byte("\r\n"))
+	if s.newline != "" {
+		decoded = bytes.ReplaceAll(decoded, []byte("\n"), []byte(s.newline))
 	}
 	if s.utf16 != nil {
 		// The encoder substitutes U+FFFD for broken input and does not fail.
@@ -72,9 +80,6 @@ func Clean(raw []byte) []byte {
 	decoded, _ := Decode(raw)
 	if bytes.IndexByte(decoded, '\r') < 0 {
 		return decoded
-	}
-	if bytes.IndexByte(decoded, '\n') < 0 {
-		return bytes.ReplaceAll(decoded, []byte("\r"), []byte("\n"))
 	}
 	return bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))
 }

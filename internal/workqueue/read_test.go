@@ -3,6 +3,7 @@ package workqueue
 import (
 	"os"
 	"runtime"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -21,7 +22,7 @@ func TestAnItemReadsTheSameHoweverItWasSaved(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(clean)
 	require.NoError(t, err)
 	for _, saved := range []string{
-		clean, utf16,
+		clean, utf16, strings.ReplaceAll(clean, "\n", "\r"),
 		"\ufeff\r\n--- \r\nTitle: 'fix: tides'\r\n\r\nSTATUS: Done\r\ncreated: 20310304\r\ncomputer: alpha, beta\r\n---\r\nBody\r\n",
 		"---\nstatus: pending\ntitle: \"fix: tides\"\nstatus: done\ncreated_at: '2031-03-04 00:00:00+00:00'\ncompleted: true\ncomputer:\n- alpha\n- beta\n---\nBody\n",
 	} {
