@@ -62,7 +62,7 @@ func (h *Hub) UseConfig(content []byte) error {
 	}
 	h.use(config)
 	h.Configured = config.Primary != ""
-	h.Warnings = append(shared.warnings, local.warnings...)
+	h.Warnings = slices.Concat(shared.warnings, local.warnings)
 	return nil
 }
 
