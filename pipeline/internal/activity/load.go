@@ -234,7 +234,7 @@ func (l *loader) mergeSessions(ctx context.Context) error {
 	for _, s := range sessions {
 		l.saw(s.Machine, s.End)
 	}
-	l.log.Sessions = sessions
+	l.log.Sessions = withoutClaimedCalls(sessions)
 	return err
 }
 

@@ -135,6 +135,17 @@ func TestATranscriptReplacesTheOldTraceOfItsSession(t *testing.T) {
 	require.Equal(t, earlyCalls+", Grep", calls(only(t, load(t, pt.New(t, pt.Files{trace: old, transcript: early.Transcript()})))))
 }
 
+func TestATranscriptClaimsItsCallsFromATraceWithoutSessions(t *testing.T) {
+	both := []string{`"tool":"Read","file":"/srv/hub/a.py"`, `"tool":"Edit","file":"/srv/hub/a.py"`, `"tool":"Bash","cmd":"pytest"`}
+	h := pt.New(t, pt.Files{trace: oldTrace("", both...), transcript: early.Transcript()})
+	require.Equal(t, earlyCalls, calls(only(t, load(t, h))))
+
+	h.Write(trace, oldTrace("", append(both, `"tool":"Edit","file":"/srv/hub/other.py"`)...))
+	pooled := load(t, h).Sessions[1]
+	require.Equal(t, "Edit /srv/hub/other.py", calls(pooled))
+	require.Len(t, pooled.Edited, 1)
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, save := range map[string]func(string) string{
 		"BOM and CRLF":     func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
