@@ -3,7 +3,6 @@ package transport
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
 	"hubsync/internal/git"
 	"hubsync/machines"
@@ -72,20 +70,13 @@ type process interface {
 	Wait() error
 }
 
-// session is a service that has announced its refs.
-type session struct {
-	process
-	replies *bufio.Reader
-	offer   *packp.AdvRefs
-}
-
 func (l *link) open(service string) (*session, error) {
 	running, err := l.start(service)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{process: running, replies: bufio.NewReaderSize(running, 64<<10), offer: packp.NewAdvRefs()}
-	if err := s.offer.Decode(s.replies); err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs) {
+	s := &session{process: running, replies: bufio.NewReaderSize(running, 64<<10)}
+	if err := s.readOffer(l.BranchRef()); err != nil {
 		l.release(s)
 		return nil, fmt.Errorf("git %s: %w", service, err)
 	}

@@ -2,22 +2,16 @@ package transport
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/pktline"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/git"
@@ -135,37 +129,20 @@ func (w *wire) download(ctx context.Context, known objects.Hash) (objects.Hash, 
 	if err != nil {
 		return known, err
 	}
-	tip, exists := s.offer.References[w.BranchRef()]
-	if !exists || tip == known || len(s.offer.Shallows) > 0 || !s.offer.Capabilities.Supports(capability.Sideband64k) {
-		if w.link.dismiss(s); tip != known {
-			err = errors.New("the branch is missing, or the server is unusual")
-		}
-		return tip, err
+	if s.tip == known {
+		w.link.dismiss(s)
+		return known, nil
+	}
+	if s.tip.IsZero() || s.shallow || !s.supports(capability.Sideband64k) {
+		w.link.dismiss(s)
+		return known, errors.New("the branch is missing, or the server is unusual")
 	}
 	defer w.link.release(s)
-	want := packp.NewUploadRequest()
-	want.Wants = []objects.Hash{tip}
-	s.agree(want.Capabilities, capability.Sideband64k, capability.ThinPack, capability.OFSDelta, capability.NoProgress)
-	var request bytes.Buffer
-	if err := errors.Join(want.Encode(&request), pktline.NewEncoder(&request).EncodeString("have "+known.String()+"\n", "done\n")); err != nil {
-		return tip, err
+	pack, err := s.requestPack(known)
+	if err != nil {
+		return known, err
 	}
-	if _, err := request.WriteTo(s); err != nil {
-		return tip, err
-	}
-	if err := new(packp.ServerResponse).Decode(s.replies, false); err != nil {
-		return tip, err
-	}
-	return tip, w.storePack(ctx, bufio.NewReader(sideband.NewDemuxer(sideband.Sideband64k, s.replies)))
-}
-
-// agree asks for those of the capabilities that the service has.
-func (s *session) agree(list *capability.List, wanted ...capability.Capability) {
-	for _, name := range wanted {
-		if s.offer.Capabilities.Supports(name) {
-			_ = list.Set(name) // fails only for a capability that takes a value
-		}
-	}
+	return s.tip, w.storePack(ctx, bufio.NewReader(pack))
 }
 
 // storePack unpacks a small pack, as git does, so that packs do not pile up.
@@ -199,7 +176,7 @@ func (w *wire) upload(ctx context.Context, tip, commit objects.Hash) error {
 	if w.receiver = nil; err != nil {
 		return leaveToGit(err)
 	}
-	if offered := s.offer.Capabilities; !offered.Supports(capability.ReportStatus) || !offered.Supports(capability.Sideband64k) {
+	if !s.supports(capability.ReportStatus) || !s.supports(capability.Sideband64k) {
 		w.link.dismiss(s)
 		return errLeaveToGit
 	}
@@ -210,26 +187,12 @@ func (w *wire) upload(ctx context.Context, tip, commit objects.Hash) error {
 	}
 	defer w.link.release(s)
 
-	// The remote takes the update only if the branch is still at tip, so nothing is ever overwritten.
-	update := packp.NewReferenceUpdateRequest()
-	update.Commands = []*packp.Command{{Name: plumbing.ReferenceName(w.BranchRef()), Old: tip, New: commit}}
-	update.Packfile = io.NopCloser(bytes.NewReader(pack))
-	s.agree(update.Capabilities, capability.ReportStatus, capability.Sideband64k, "quiet")
-	requests := bufio.NewWriterSize(s, 32<<10)
-	// A remote that turns the pack down stops reading, and says why.
-	sendErr := cmp.Or(update.Encode(requests), requests.Flush())
-
-	var account bytes.Buffer
-	replies := sideband.NewDemuxer(sideband.Sideband64k, s.replies)
-	replies.Progress = &account
-	report := packp.NewReportStatus()
-	if err := report.Decode(replies); err != nil {
-		return w.unreachable(fmt.Sprintf("the connection broke during the push: %v", cmp.Or(sendErr, err)))
-	}
-	// The remote's hooks are still running, and must not be cut off.
-	_, _ = io.Copy(io.Discard, replies)
-	if err := report.Error(); err != nil {
-		return w.rejected(strings.TrimPrefix(err.Error(), "command error on "+w.BranchRef()+": "), account.String())
+	refusal, account, err := s.update(w.BranchRef(), tip, commit, pack)
+	switch {
+	case err != nil:
+		return w.unreachable(fmt.Sprintf("the connection broke during the push: %v", err))
+	case refusal != "":
+		return w.rejected(refusal, account)
 	}
 	return nil
 }
@@ -237,7 +200,7 @@ func (w *wire) upload(ctx context.Context, tip, commit objects.Hash) error {
 // makePack packs just the new objects. A file that grew goes as a delta against the remote's version of it.
 func (w *wire) makePack(ctx context.Context, s *session, tip, commit objects.Hash) ([]byte, error) {
 	args, revisions := []string{"pack-objects", "--revs", "--stdout", "-q"}, commit.String()+"\n"
-	if !s.offer.Capabilities.Supports("no-thin") {
+	if !s.supports("no-thin") {
 		args = append(args, "--thin")
 	}
 	if !tip.IsZero() {
