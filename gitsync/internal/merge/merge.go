@@ -52,10 +52,10 @@ func Publish(in Input, policy Removals) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	add, remove := m.additions(), m.removals(policy)
+	add, remove := m.additions(policy), m.removals(policy)
 	outcome := Outcome{Added: add.records(), Unfinished: len(m.unfinished) > 0}
 	if policy != AllRemovals {
-		outcome.Held = m.removals(AllRemovals).records() - m.removals(CommittedRemovals).records()
+		outcome.Held = m.uncommittedRemovals().records()
 	}
 	if m.standsAsWritten(add, remove) {
 		outcome.Content, outcome.Removed = m.asWritten(), remove.records()
@@ -73,7 +73,7 @@ func Settle(in Input) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	add := m.additions()
+	add := m.additions(AllRemovals)
 	outcome := Outcome{Added: add.records(), Unfinished: len(m.unfinished) > 0}
 	outcome.Content, outcome.Held = m.rewrite(add, m.removals(AllRemovals), func(id identity) identity { return id })
 	if outcome.Unfinished {
@@ -143,7 +143,7 @@ func (m *merger) countRemote() error {
 	for id, n := range m.compare(m.base, m.tip).net {
 		m.added[id], m.removed[id] = max(0, n), max(0, -n)
 	}
-	if m.History == nil || len(m.additions()) == 0 && !m.removesAnything() {
+	if m.History == nil || len(m.additions(NoRemovals)) == 0 && !m.removesAnything() {
 		return nil
 	}
 	added, removed := counts{}, counts{}
@@ -180,15 +180,31 @@ func (m *merger) changed() []identity {
 	return slices.AppendSeq(slices.Collect(maps.Keys(m.inHead.net)), maps.Keys(m.inWorking.net))
 }
 
-// additions is max(H, W) - B - A.
-func (m *merger) additions() counts {
+// additions is max(H, W) - B - A. Where every removal counts, W stands alone.
+func (m *merger) additions(policy Removals) counts {
 	add := counts{}
 	for _, id := range m.changed() {
-		if n := max(m.inHead.net[id], m.inWorking.net[id]) - m.added[id]; n > 0 && id.role != marker {
+		local := m.inWorking.net[id]
+		if policy != AllRemovals {
+			local = max(local, m.inHead.net[id])
+		}
+		if n := local - m.added[id]; n > 0 && id.role != marker {
 			add[id] = n
 		}
 	}
 	return add
+}
+
+// uncommittedRemovals is H - W, less what the remote has removed beyond the head's own removals.
+func (m *merger) uncommittedRemovals() counts {
+	held := counts{}
+	for _, id := range m.changed() {
+		inHead := m.inHead.net[id]
+		if n := inHead - m.inWorking.net[id] - max(0, m.removed[id]+min(0, inHead)); n > 0 {
+			held[id] = n
+		}
+	}
+	return held
 }
 
 func (m *merger) removals(policy Removals) counts {
