@@ -13,7 +13,7 @@ CLIENT := .tools/claude-code-$(CLIENT_VERSION)
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build install dist demo test test-client test-windows lint cross bench
+.PHONY: build install dist demo test test-client test-windows lint cross bench soak
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/hubsync
@@ -51,6 +51,9 @@ cross:
 	GOOS=windows go build -o /dev/null ./cmd/hubsync
 	GOOS=darwin GOARCH=arm64 go vet ./...
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/hubsync
+# Many random histories of sync. A failure prints its seed: make soak SEED=N
+soak:
+	go test ./gitsync -timeout 0 -v -run RandomHistories -rapid.checks=$(or $(HISTORIES),200) -rapid.steps=60 -rapid.seed=$(or $(SEED),0)
 
 lint: $(LINT)
 	go vet ./...

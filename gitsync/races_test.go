@@ -1,0 +1,160 @@
+package gitsync_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"hubsync/internal/fleet"
+	"hubsync/internal/hub"
+)
+
+func (w *world) allAtOnce(commands []*exec.Cmd) {
+	results := make([]fleet.Result, len(commands))
+	var running sync.WaitGroup
+	for i, cmd := range commands {
+		running.Go(func() { results[i] = w.alpha.Wait(cmd) })
+	}
+	running.Wait()
+	for _, result := range results {
+		require.Zero(w, result.Code, result.Stderr)
+	}
+}
+
+func TestSixteenMachinesPushToOneFileAtOnce(t *testing.T) {
+	overBoth(t, func(w *world) {
+		for len(w.Machines) < 16 {
+			w.join(fmt.Sprint("machine", len(w.Machines)))
+		}
+		if w.transport == hub.TransportAuto {
+			w.throughSSH(w.Origin().ServeSSH(), w.Machines...)
+		}
+		want := record("first")
+		var pushes []*exec.Cmd
+		for _, m := range w.Machines {
+			m.Append(daily, record(m.Name))
+			want, pushes = want+record(m.Name), append(pushes, m.Hubsync("push"))
+		}
+		w.allAtOnce(pushes)
+		requireLines(w, want, w.published(daily))
+		for _, m := range w.Machines {
+			require.Empty(w, status(m))
+		}
+	})
+}
+
+func TestRunsOnOneCheckoutTakeTurns(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.send(w.alpha, daily, record("first", "theirs"))
+		w.beta.Append(daily, record("mine"))
+		w.allAtOnce([]*exec.Cmd{w.beta.Hubsync("push"), w.beta.Hubsync("pull"), w.beta.Hubsync("push", "--state-only", "--from-hook"), w.beta.Hubsync("push")})
+		require.Equal(w, record("first", "theirs", "mine"), w.published(daily))
+		require.Empty(w, status(w.beta))
+	})
+}
+
+func TestAWriterThatTakesNoLockLosesNoLine(t *testing.T) {
+	overBoth(t, func(w *world) {
+		// One line opens the file anew, and the next goes through a descriptor from before every swap.
+		writer := w.beta.Command("sh", "-c", `exec 3>>`+daily+`; i=0
+			until test -e ../stop; do i=$((i+1)); echo "{\"id\":\"new$i\"}" >> `+daily+`; echo "{\"id\":\"old$i\"}" >&3; sleep 0.002; done; echo $i > ../lines`)
+		require.NoError(w, writer.Start())
+		stop := sync.OnceValue(func() error { w.beta.Write("../stop", ""); return writer.Wait() })
+		defer stop()
+		want := record("first")
+		for round := range 8 {
+			line := record(fmt.Sprint("theirs", round))
+			w.alpha.Append(daily, line)
+			want += line
+			w.push(w.alpha)
+			require.True(w, w.push(w.beta, "--and-pull").Settled)
+		}
+		require.NoError(w, stop())
+		w.push(w.beta)
+
+		lines, err := strconv.Atoi(strings.TrimSpace(w.beta.Read("../lines")))
+		require.NoError(w, err)
+		for i := 1; i <= lines; i++ {
+			want += record(fmt.Sprint("new", i), fmt.Sprint("old", i))
+		}
+		requireLines(w, want, w.published(daily))
+		require.Empty(w, status(w.beta))
+	})
+}
+
+// faults breaks a push that has everything to do, in one way after another until
+// it gets through, and requires the next run to finish the job each time.
+func (w *world) faults(broken func(n int) (gotThrough bool)) {
+	w.share(scores, table, "gone.txt", "old\n")
+	w.alpha.Git("rm", "--quiet", "gone.txt")
+	w.send(w.alpha, daily, record("first", "theirs"), "new.txt", "theirs\n", scores, edited(table, "a: 1", "a: 2"))
+	w.beta.Append(daily, record("committed"))
+	w.beta.Write("code.txt", "mine\n")
+	w.beta.Commit("Mine")
+	w.beta.Append(daily, record(secret))
+	w.beta.Write(signals, record(strings.Repeat("long ", 300)))
+	w.beta.Write(scores, edited(table, "e: 1", "e: 2"))
+	w.beta.Write("README.md", "my edit\n")
+	sh(w.beta, "cd ..; tar cf start.tar beta origin.git")
+
+	for n, gotThrough := 1, false; !gotThrough; n++ {
+		require.Less(w, n, 100)
+		require.NoError(w, os.RemoveAll(filepath.Join(w.Dir, "finished")))
+		w.alpha.Must(w.alpha.Command("sh", "-ec", "cd ..; mkdir finished; mv beta origin.git finished; tar xf start.tar"))
+		gotThrough = broken(n)
+		if n%2 == 0 {
+			// The world moves on before the next run.
+			sh(w.Origin(), `export GIT_INDEX_FILE=moved; git read-tree main; git update-index --cacheinfo 100644,$(echo later | git hash-object -w --stdin),new.txt
+				git update-ref refs/heads/main $(git commit-tree -p main -m Later $(git write-tree))`)
+		}
+		result := w.push(w.beta, "--and-pull")
+		require.Empty(w, result.Warnings(), "fault %d", n)
+		require.Equal(w, record("first", "theirs", "committed", "REDACTED")+edited(table, "a: 1", "a: 2", "e: 1", "e: 2")+"1\n M README.md",
+			sh(w.beta, `test $(git rev-parse HEAD) = $(git -C ../origin.git rev-parse main); git fsck --strict 2>&1 | grep -v dangling || true
+				cat `+daily+" "+scores+`; git log --format=%s | grep -c Mine; git status --porcelain`), "fault %d", n)
+	}
+}
+
+func TestKilledAtEveryStepTheNextRunFinishes(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.faults(func(n int) bool {
+			return w.beta.Wait(w.withGit(w.beta, killAt(n), "push")).Code == 0
+		})
+	})
+}
+
+// killAt ends hubsync, which is the wrapper's parent, when it is about to run git for the nth time.
+func killAt(n int) string { return fmt.Sprintf(`test $step != %d || { kill -KILL $PPID; exit 1; }`, n) }
+
+func TestAfterAnyFailingGitTheNextRunFinishes(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.mayFallBack = true
+		w.faults(func(n int) bool {
+			run := w.beta.Wait(w.withGit(w.beta, fmt.Sprintf(`test $step != %d || { touch .git/hit; echo fatal: no space left >&2; exit 128; }`, n), "push"))
+			require.Contains(w, []int{0, 1, 3}, run.Code, run.Stderr)
+			_, err := os.Stat(w.beta.Path(".git/hit"))
+			return err != nil
+		})
+	})
+}
+
+func TestAfterAFailingWriteTheNextRunFinishes(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.faults(func(n int) bool {
+			// Only hubsync's own writes fail. Its gits get the limit lifted.
+			limited := w.withGit(w.beta, "ulimit -S -f unlimited", "push")
+			limited.Args = append([]string{"sh", "-c", fmt.Sprintf(`ulimit -S -f %d; exec "$@"`, n-1), "sh"}, limited.Args...)
+			limited.Path = "/bin/sh"
+			run := w.beta.Wait(limited)
+			require.Contains(w, []int{0, 1}, run.Code, run.Stderr)
+			return run.Stderr == ""
+		})
+	})
+}
