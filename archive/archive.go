@@ -89,8 +89,8 @@ func cannotWrite(err error) error {
 	return hint.With(fmt.Errorf("write to the archive: %w", err), "check the archive's disk and permissions; the next run resumes the copy")
 }
 
-// eachStore works on the named machines' folders, or on every one in the
-// archive, including those of machines that have left the registry.
+// eachStore works on the named machines' folders, or on all of them,
+// including those of machines that have left the registry.
 func eachStore(ctx context.Context, h *hub.Hub, names []string, dryRun bool, work func(machine string, s *store.Store) error) error {
 	dir, err := locate(h)
 	if err != nil {
@@ -119,34 +119,41 @@ func eachStore(ctx context.Context, h *hub.Hub, names []string, dryRun bool, wor
 	return nil
 }
 
+// machineFolders leaves out a folder that hubsync knows nothing about unless
+// it is named, since the archive may share its disk with other things.
 func machineFolders(h *hub.Hub, dir string, names []string) ([]string, error) {
 	var folders []string
-	for _, parent := range []string{dir, filepath.Join(dir, store.Bookkeeping)} {
-		entries, err := os.ReadDir(parent)
+	if len(names) == 0 {
+		pulled, err := os.ReadDir(filepath.Join(dir, store.Bookkeeping))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		for _, entry := range entries {
-			// A linked folder counts only if it has an index, since it may lead to live sessions.
-			if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "lost+found" {
+		for _, entry := range pulled {
+			if entry.IsDir() {
 				folders = append(folders, entry.Name())
 			}
 		}
+		for _, machine := range h.Config.Fleet() {
+			folders = append(folders, machine.Name)
+		}
 	}
-	if len(names) == 0 {
-		slices.Sort(folders)
-		return slices.Compact(folders), nil
-	}
-	var chosen []string
 	for _, name := range names {
 		if machine, registered := h.Config.Lookup(name); registered {
 			name = machine.Name
-		} else if !slices.Contains(folders, name) {
+		} else if name != filepath.Base(name) || name[0] == '.' || !filepath.IsLocal(name) || !exists(filepath.Join(dir, name)) {
 			return nil, unknownMachine(h, name)
 		}
-		if !slices.Contains(chosen, name) {
-			chosen = append(chosen, name)
-		}
+		folders = append(folders, name)
 	}
-	return chosen, nil
+	slices.Sort(folders)
+	return slices.DeleteFunc(slices.Compact(folders), func(machine string) bool {
+		// A link that no pull has filled may lead to live sessions.
+		info, err := os.Lstat(filepath.Join(dir, machine))
+		return (err != nil || !info.IsDir()) && !store.HasIndex(dir, machine)
+	}), nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

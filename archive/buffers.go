@@ -11,7 +11,10 @@ import (
 const (
 	packetSize = 32 << 10 // what one SFTP read asks for
 	sizeSteps  = 7        // buffers double from one packet up to 2 MB, a channel's window
-	hostMemory = 24 << 20
+
+	// Hosts divide the memory, rather than draw on one budget that a stalled host could drain.
+	fleetMemory               = 48 << 20
+	mostForHost, leastForHost = 24 << 20, 4 << 20
 )
 
 // buffers bounds the memory that one host's transfers hold, whatever the number and size of its files.
@@ -20,7 +23,10 @@ type buffers struct {
 	pools  [sizeSteps]sync.Pool
 }
 
-func newBuffers() *buffers { return &buffers{budget: semaphore.NewWeighted(hostMemory)} }
+// newBuffers returns the share of one among so many hosts.
+func newBuffers(hosts int) *buffers {
+	return &buffers{budget: semaphore.NewWeighted(int64(max(leastForHost, min(mostForHost, fleetMemory/hosts))))}
+}
 
 // take waits for a buffer fit for reading so many bytes.
 func (b *buffers) take(ctx context.Context, bytes int64) (buffer []byte, release func(), err error) {

@@ -147,38 +147,6 @@ func (m host) sourcePath(name string) (string, bool) {
 	return path.Join(dir, rest), ok
 }
 
-// rsyncName returns where rsync would have put a file, or "". It copied only
-// the hub's sessions, and straight into the machine's folder.
-func (m host) rsyncName(name string) string {
-	folder, rest, _ := strings.Cut(name, "/")
-	first, _, _ := strings.Cut(rest, "/")
-	_, isFolder := m.folders[first]
-	if isFolder || slices.Contains([]string{hubFolder, planningFolder, transcriptsFolder}, first) ||
-		folder != hubFolder && !strings.HasSuffix(m.folders[folder], hub.SessionsDir) {
-		return ""
-	}
-	return rest
-}
-
-// unlinkOwnSessions removes this machine's folder if it is only a symlink to its
-// live sessions, as rsync set-ups had it. The copies would land among the originals.
-func (m host) unlinkOwnSessions(archive string) error {
-	link := filepath.Join(archive, m.name)
-	if _, err := os.Readlink(link); err != nil || !m.local {
-		return nil
-	}
-	target, err := os.Stat(link)
-	if err != nil {
-		return err
-	}
-	for _, dir := range m.folders {
-		if sessions, err := os.Stat(source.Local{Home: m.hub.Home}.Path(dir)); err == nil && os.SameFile(target, sessions) {
-			return os.Remove(link)
-		}
-	}
-	return nil
-}
-
 // suspectConfig tells folders that are merely unused, which is normal, from a registry entry that is probably wrong.
 func (m host) suspectConfig(src source.Source, missing []string) error {
 	next := fmt.Sprintf("correct machines.%s.root or its `sessions` in %s", m.name, hub.ConfigFile)

@@ -24,6 +24,7 @@ type mirror struct {
 	host
 	archive string
 	store   *store.Store
+	buffers *buffers
 	meter   *meter
 
 	mu     sync.Mutex
@@ -155,9 +156,8 @@ func (m *mirror) copyAll(ctx context.Context, abort context.CancelCauseFunc, src
 	}
 	m.meter.add(0, expected)
 	src.Expect(len(changed), expected)
-	buffers := newBuffers()
 	forEach(ctx, changed, filesAtOnce, func(file source.Listed) {
-		t := transfer{host: &m.host, source: src, store: m.store, buffers: buffers, meter: m.meter, file: file}
+		t := transfer{host: &m.host, source: src, store: m.store, buffers: m.buffers, meter: m.meter, file: file}
 		expected := m.expectedBytes(file)
 		err := t.update(ctx)
 		m.meter.add(expected-t.fetched, 0)

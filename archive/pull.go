@@ -51,7 +51,7 @@ func Pull(ctx context.Context, h *hub.Hub, options PullOptions) (Result, error) 
 	result.Hosts = make([]HostResult, len(hosts))
 	var pulling sync.WaitGroup
 	for i, host := range hosts {
-		m := &mirror{host: host, archive: result.Dir, meter: meter, result: HostResult{
+		m := &mirror{host: host, archive: result.Dir, buffers: newBuffers(len(hosts)), meter: meter, result: HostResult{
 			Machine: host.name, Status: OK, dryRun: options.DryRun,
 			SkippedFiles: []FileProblem{}, FailedFiles: []FileProblem{}, MissingFolders: []string{}, Notes: []string{}, Warnings: []hint.Notice{},
 		}}
@@ -93,7 +93,7 @@ func (m *mirror) pull(ctx context.Context, asked bool) HostResult {
 
 func (m *mirror) runInStore(ctx context.Context, firstTime bool) (err error) {
 	if !m.result.dryRun {
-		if err := m.unlinkOwnSessions(m.archive); err != nil {
+		if err := cmp.Or(m.respellFolder(m.archive), m.unlinkOwnSessions(m.archive)); err != nil {
 			return cannotWrite(err)
 		}
 	}

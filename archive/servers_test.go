@@ -172,7 +172,7 @@ func TestShortReadsAreNotTheEndOfTheFile(t *testing.T) {
 
 func TestAServerThatAllowsOneChannel(t *testing.T) {
 	p := openSSHPair(t, "MaxSessions 1")
-	log := noise(2 * megabyte)
+	log := noise(5 * megabyte)
 	for _, content := range []string{log, log + "more"} {
 		p.write("a.jsonl", content)
 		p.write("b.jsonl", content)

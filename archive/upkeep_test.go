@@ -74,6 +74,42 @@ func TestSymlinksInAnOldArchiveAreNotFollowed(t *testing.T) {
 	p.holds(map[string]string{"link/x": "beta's"})
 }
 
+func TestAnOldArchiveMaySpellTheMachineDifferentlyAndBeVerifiedFirst(t *testing.T) {
+	p := builtinPair(t)
+	p.writeFile(hub.SessionsDir+"/a.jsonl", "a")
+	p.writeFile(hub.SessionsDir+"/b.jsonl", "b")
+	p.run("gzip", p.beta.Path(hub.SessionsDir+"/b.jsonl"))
+	require.NoError(t, os.MkdirAll(p.alpha.Path(hub.ArchiveDir), 0o755))
+	p.run("cp", "-pR", p.beta.Path(hub.SessionsDir), hub.ArchiveDir+"/BETA")
+	result, _ := p.pull()
+	assert.Equal(t, 2, result.Adopted)
+	assert.Equal(t, []string{"hub/a.jsonl", "hub/b.jsonl.gz"}, p.names(p.archived("..")))
+
+	require.NoError(t, os.RemoveAll(p.alpha.Path(hub.ArchiveDir+"/.hubsync")))
+	require.NoError(t, os.RemoveAll(p.archived("..")))
+	p.run("cp", "-pR", p.beta.Path(hub.SessionsDir), hub.ArchiveDir+"/beta")
+	assert.Equal(t, 2, p.verify(archive.VerifyOptions{}).Adopted)
+	p.pull()
+	assert.Empty(t, p.verify(archive.VerifyOptions{}).Problems)
+}
+
+func TestCompressLeavesLiveSessionsAndStrangeFoldersAlone(t *testing.T) {
+	p := builtinPair(t)
+	p.alpha.Write(hub.SessionsDir+"/live.jsonl", "live")
+	p.alpha.Write(hub.ArchiveDir+"/retired/old.jsonl", "old")
+	require.NoError(t, os.Symlink("../sessions", p.alpha.Path(hub.ArchiveDir+"/alpha")))
+	assert.Zero(t, p.compress().Files)
+
+	result, err := archive.Compress(t.Context(), p.alpha.Hub(), archive.CompressOptions{Machines: []string{"alpha", "retired"}})
+	require.NoError(t, err)
+	assert.Equal(t, 1, result.Files)
+	assert.FileExists(t, p.alpha.Path(hub.SessionsDir+"/live.jsonl"))
+	for _, name := range []string{"..", "../sessions", ".hubsync", "", "/"} {
+		_, err = archive.Compress(t.Context(), p.alpha.Hub(), archive.CompressOptions{Machines: []string{name}})
+		assert.ErrorIs(t, err, archive.ErrUnknownMachine, name)
+	}
+}
+
 func TestCompressedFilesAreNotFetchedAgain(t *testing.T) {
 	bothServers(t, func(p *pair) {
 		log := noise(500_000)

@@ -92,7 +92,7 @@ func repair(ctx context.Context, h *hub.Hub, s *store.Store, problems []Damage) 
 			defer src.Close()
 		}
 	}
-	buffers := newBuffers()
+	buffers := newBuffers(1)
 	for i := range problems {
 		problem, err := &problems[i], unreachable
 		if err == nil {

@@ -16,12 +16,14 @@ import (
 )
 
 const (
-	// A channel has at most channelWindow in flight, which caps its speed on a
-	// slow round trip. sshd allows ten channels by default.
-	channelWindow = 2 << 20
-	maxChannels   = 8
-	manyFiles     = 200
-	slowStart     = 60 * time.Millisecond
+	// A channel has at most 2 MB in flight, which caps its speed on a slow round
+	// trip. sshd allows ten. Each costs the host a process, so a small job gets few.
+	maxChannels     = 8
+	bytesPerChannel = 8 << 20
+	filesPerChannel = 500
+
+	// A host that takes longer than this to start SFTP is far away.
+	slowStart = 60 * time.Millisecond
 
 	// Every server can answer a read of safePacket in full, and OpenSSH since 8.6 one of openSSHPacket.
 	safePacket    = 32 << 10
@@ -96,11 +98,11 @@ func explainStart(err error, channel *machines.Channel) error {
 
 // Expect implements Source.
 func (r *Remote) Expect(files int, bytes int64) {
-	if !r.conn.Direct() || files < 2 || files < manyFiles && bytes < channelWindow {
+	if !r.conn.Direct() {
 		return
 	}
 	var opening sync.WaitGroup
-	for range maxChannels - 1 {
+	for range min(maxChannels-1, files-1, files/filesPerChannel+int(bytes/bytesPerChannel)) {
 		// A server that allows fewer channels is only slower.
 		opening.Go(func() { _ = r.addClient() })
 	}

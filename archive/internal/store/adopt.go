@@ -20,7 +20,7 @@ func (s *Store) Prepare(name, formerName string) (*Entry, error) {
 	if err := s.makeFolder(path.Dir(name)); err != nil {
 		return nil, err
 	}
-	if err := s.reclaim(name); err != nil {
+	if err := cmp.Or(s.reclaim(name), s.reclaim(formerName)); err != nil {
 		return nil, err
 	}
 	file, found := s.locate(name)

@@ -22,6 +22,7 @@ import (
 )
 
 const (
+	indexFile    = "index"
 	indexVersion = 1
 	indexHeader  = "hubsync archive index "
 )

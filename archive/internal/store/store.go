@@ -47,12 +47,17 @@ type Store struct {
 // and in a dry run new entries are kept in memory alone.
 func Open(archive, machine string, dryRun bool) (*Store, error) {
 	books := filepath.Join(archive, Bookkeeping, machine)
-	index, err := loadIndex(filepath.Join(books, "index"))
+	index, err := loadIndex(filepath.Join(books, indexFile))
 	if err != nil {
 		return nil, err
 	}
 	index.dryRun = dryRun
 	return &Store{dir: filepath.Join(archive, machine), partials: filepath.Join(books, "partial"), index: index, folders: map[string]bool{}}, nil
+}
+
+// HasIndex reports whether anything was ever recorded for a machine.
+func HasIndex(archive, machine string) bool {
+	return exists(filepath.Join(archive, Bookkeeping, machine, indexFile))
 }
 
 // Close flushes the index.
