@@ -32,10 +32,8 @@ func (s *Syncer) compose(ctx context.Context, at position, scan worktree.Scan, p
 		if file, changed := scan.Changed[path]; changed {
 			f.working, f.live = version{file.Exists, conversions[path].ToBlob(file.Content)}, true
 		}
-		var m merged
-		if filter := conversions[path].Filter; filter != "" {
-			m = f.holding("hubsync cannot merge a file with the attribute "+filter, "commit and push it with git")
-		} else if m, err = s.mergeFile(ctx, at, f, policy); err != nil {
+		m, err := s.mergeFile(ctx, at, f, policy)
+		if err != nil {
 			return nil, err
 		}
 		if folded := strings.ToLower(path); m.exists && !f.tip.exists {

@@ -66,13 +66,15 @@ func (s *Syncer) mergeAbsentDocument(ctx context.Context, f sides, policy merge.
 // reconcile returns the local version with the changes of other checkouts, and whether they fit together.
 func (s *Syncer) reconcile(ctx context.Context, f sides, local version) (result version, clean bool, err error) {
 	foreign, err := s.foreignChanges(ctx, f)
-	if err != nil || len(foreign) == 0 {
-		return local, true, err
+	if err != nil {
+		return version{}, false, err
 	}
-	// A version that the remote has had is no change, as after a settle that was interrupted.
+	// A version that the remote has had is no change: it is left by an interrupted settle, or
+	// an old branch. Only an edit may go back to one, if this checkout published it.
 	published := []objects.Hash{objects.Sum(local.content), objects.Sum(f.working.content)}
 	if slices.ContainsFunc(f.history.steps[f.path], func(st step) bool {
-		return slices.Contains(published, st.after) && slices.ContainsFunc(foreign, func(c foreignChange) bool { return c.includes(st) })
+		return slices.Contains(published, st.after) &&
+			(f.working.equals(f.head) || slices.ContainsFunc(foreign, func(c foreignChange) bool { return c.includes(st) }))
 	}) {
 		return f.tip, true, nil
 	}

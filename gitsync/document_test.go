@@ -58,6 +58,21 @@ func TestAMachinesOwnEarlierPushIsNotTheOtherSide(t *testing.T) {
 	})
 }
 
+func TestAnOldBranchDoesNotUndoALaterPush(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.beta.Git("switch", "--quiet", "--create", "feature")
+		w.beta.Write(scores, "a: old\n")
+		w.beta.Commit("Score")
+		w.push(w.beta)
+		w.beta.Git("switch", "--quiet", "main")
+		w.pull(w.beta)
+		w.beta.Write(scores, "a: new\n")
+		w.push(w.beta)
+		w.beta.Git("switch", "--quiet", "feature")
+		require.Empty(w, w.push(w.beta).Published)
+	})
+}
+
 func TestEveryVersionThatLostIsKept(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.share(scores, table)

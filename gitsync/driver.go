@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"hubsync/gitsync/internal/merge"
+	"hubsync/gitsync/internal/worktree"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
@@ -35,6 +36,11 @@ func MergeFiles(ctx context.Context, h *hub.Hub, name string, base, ours, theirs
 	if err != nil {
 		return nil, err
 	}
+	if h.GitDir != "" && isState(name) {
+		if err := checkNoFilter(ctx, h, name); err != nil {
+			return nil, err
+		}
+	}
 	if format := merge.FormatOf(name); format != merge.None {
 		in := merge.Input{Format: format, Redactor: redactor, Base: base, Head: base, Working: theirs, Tip: ours}
 		outcome, err := merge.Publish(in, merge.AllRemovals)
@@ -57,6 +63,19 @@ func MergeFiles(ctx context.Context, h *hub.Hub, name string, base, ours, theirs
 		}
 	}
 	return nil, hint.With(fmt.Errorf("both sides changed %s, and the changes do not fit together", name), "resolve it by hand")
+}
+
+// checkNoFilter declines a file whose blobs, which is what git hands to a driver, are not its text.
+func checkNoFilter(ctx context.Context, h *hub.Hub, name string) error {
+	config, err := repoOf(h).Config(ctx)
+	if err != nil {
+		return err
+	}
+	conversions, err := (&worktree.Tree{Hub: h, Repo: repoOf(h), Config: config}).Conversions(ctx, []string{name})
+	if filter := conversions[name].Filter; filter != "" {
+		return hint.With(fmt.Errorf("%s has the attribute %s, so git merges it", name, filter), "resolve it by hand if git cannot")
+	}
+	return err
 }
 
 // InstallDriver registers the merge driver in .gitattributes and the repository's

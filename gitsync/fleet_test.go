@@ -73,8 +73,8 @@ func newWorld(t *testing.T, transport string) *world {
 	return w
 }
 
-func (w *world) join(name string, cloneOptions ...string) *fleet.Machine {
-	m := w.Clone(name, cloneOptions...)
+func (w *world) join(name string) *fleet.Machine {
+	m := w.Clone(name)
 	m.Extra = append(m.Extra, "GIT_TRACE="+filepath.Join(w.Dir, "trace"))
 	return m
 }

@@ -58,6 +58,7 @@ func Open(ctx context.Context, h *hub.Hub) (*Syncer, error) {
 	if err := s.checkRepository(ctx); err != nil {
 		return nil, err
 	}
+	s.repo.Env = append(s.repo.Env, transport.NetworkEnv(h, s.config)...)
 	s.objects = objects.Open(ctx, s.repo, h.CommonDir)
 	s.worktree = &worktree.Tree{Hub: h, Repo: s.repo, Config: s.config, Objects: s.objects}
 	s.remote = transport.Remote{Hub: h, Repo: s.repo, Config: s.config, Objects: s.objects}

@@ -91,6 +91,9 @@ func (f sides) mayDelete(policy merge.Removals) bool {
 
 // mergeFile applies the rules for one state file.
 func (s *Syncer) mergeFile(ctx context.Context, at position, f sides, policy merge.Removals) (m merged, err error) {
+	if m.held, err = s.heldForFilter(ctx, f.path); err != nil || m.held != nil {
+		return merged{version: f.tip, path: f.path, held: m.held}, err
+	}
 	if merge.FormatOf(f.path) == merge.None {
 		m, err = s.mergeDocument(ctx, f, policy)
 	} else {
@@ -115,6 +118,15 @@ func (s *Syncer) mergeFile(ctx context.Context, at position, f sides, policy mer
 		return f.holding(fmt.Sprintf("its name clashes with %s on %s", obstacle, s.remote), "rename it"), nil
 	}
 	return m, err
+}
+
+// heldForFilter holds a file whose blobs are not its text, such as one that git encrypts.
+func (s *Syncer) heldForFilter(ctx context.Context, path string) (*syncstatus.Held, error) {
+	conversions, err := s.worktree.Conversions(ctx, []string{path})
+	if filter := conversions[path].Filter; filter != "" {
+		return &syncstatus.Held{Path: path, Reason: "hubsync cannot write a file with the attribute " + filter, Next: "commit and push it with git"}, nil
+	}
+	return nil, err
 }
 
 func (s *Syncer) recordInput(ctx context.Context, f sides) merge.Input {

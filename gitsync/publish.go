@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -93,6 +94,10 @@ func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (ob
 			all[places[file.Path]].working = version{true, file.Content}
 		}
 	}
+	// One lookup for all files saves a process for each.
+	if _, err := s.worktree.Conversions(ctx, slices.Collect(maps.Keys(places))); err != nil {
+		return at.tip, err
+	}
 	files := make([]merged, len(all))
 	for i, f := range all {
 		var err error
@@ -111,9 +116,10 @@ func (s *Syncer) mergePlanned(ctx context.Context, at position, f sides, known k
 	if holdsRecords(f.path) {
 		return s.mergeFile(ctx, at, f, merge.AllRemovals)
 	}
-	m := merged{path: f.path, version: f.working}
-	if !m.exists {
-		return m, nil
+	held, err := s.heldForFilter(ctx, f.path)
+	m := merged{path: f.path, version: f.working, held: held}
+	if err != nil || !m.exists {
+		return m, err
 	}
 	if m.content = s.redactNew(f.path, m.content, known); len(m.content) > worktree.MaxFileBytes {
 		m.held = new(worktree.TooLarge(f.path))

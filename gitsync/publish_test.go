@@ -119,6 +119,15 @@ func TestOnlyTheNewTextOfASetIsRedacted(t *testing.T) {
 	})
 }
 
+func TestASetNeverGoesAroundAFilterThatWouldEncryptIt(t *testing.T) {
+	overBoth(t, func(w *world) {
+		sh(w.alpha, "echo '*.md filter=seal' > .gitattributes; git config filter.seal.clean 'tr a-z b-za'")
+		require.ErrorContains(w, w.open(w.alpha).Publish(w.Context(), func(change.Snapshot) (change.Set, error) {
+			return change.Set{Subject: "Remember", Files: []change.File{file(hub.MemoryDir+"/notes.md", "plain\n")}}, nil
+		}), "filter=seal")
+	})
+}
+
 func TestASetIsNotPublishedTwiceWhenTheAnswerIsLost(t *testing.T) {
 	overBoth(t, func(w *world) {
 		// The service dies when it has moved the branch, and before it has said so.

@@ -67,7 +67,7 @@ func TestAWriterThatTakesNoLockLosesNoLine(t *testing.T) {
 			until test -e ../stop; do i=$((i+1)); echo "{\"id\":\"new$i\"}" >> `+daily+`; echo "{\"id\":\"old$i\"}" >&3; sleep 0.002; done; echo $i > ../lines`)
 		require.NoError(w, writer.Start())
 		stop := sync.OnceValue(func() error { w.beta.Write("../stop", ""); return writer.Wait() })
-		defer stop()
+		defer func() { _ = stop() }()
 		want := record("first")
 		for round := range 8 {
 			line := record(fmt.Sprint("theirs", round))

@@ -238,11 +238,17 @@ func (r *replayer) wasPublished(ctx context.Context, commit *object.Commit, work
 func (r *replayer) applyState(ctx context.Context, commit *object.Commit, changes []objects.Change, tree objects.Hash, published bool) (objects.Hash, error) {
 	at := r.at
 	at.head = commit.Hash
+	var paths []string
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c objects.Change) bool { return !isState(c.Path) })
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	// One lookup for all files saves a process for each.
+	if _, err := r.worktree.Conversions(ctx, paths); err != nil {
+		return tree, err
+	}
 	var files []merged
 	for _, change := range changes {
-		if !isState(change.Path) {
-			continue
-		}
 		if worktree.IsScratch(change.Path) {
 			if !change.To.Exists() {
 				files = append(files, merged{path: change.Path})
@@ -260,7 +266,7 @@ func (r *replayer) applyState(ctx context.Context, commit *object.Commit, change
 			}
 		}
 		if m.held != nil {
-			return tree, unfaithful{fmt.Sprintf("%.7s (%s) has %s, and %s", commit.Hash, subjectOf(commit), m.path, m.held.Reason), "amend that commit to " + m.held.Next}
+			return tree, unfaithful{fmt.Sprintf("%.7s (%s) has %s, and %s", commit.Hash, subjectOf(commit), m.path, m.held.Reason), m.held.Next + "; that commit must be amended for hubsync to replay it"}
 		}
 		if delete(r.losers, m.path); m.lost.exists && !published {
 			r.losers[m.path] = m

@@ -28,9 +28,10 @@ type settleOptions struct {
 // settler moves the checkout from its head to the tip.
 type settler struct {
 	*Syncer
-	at      position
-	changes map[string]objects.Change // every path that the remote touched, even if it changed it back
-	steps   map[string][]step
+	at        position
+	changes   map[string]objects.Change // every path that the remote touched, even if it changed it back
+	steps     map[string][]step
+	spellings map[string][]string // the changed paths by their lower case; a rename can give one several
 
 	edits   []swap.Edit              // working files that hubsync writes itself
 	losers  []merged                 // documents that these edits overwrite
@@ -117,9 +118,10 @@ func (t *settler) findChanges(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	t.changes = map[string]objects.Change{}
+	t.changes, t.spellings = map[string]objects.Change{}, map[string][]string{}
 	for _, change := range changes {
-		t.changes[change.Path] = change
+		folded := strings.ToLower(change.Path)
+		t.changes[change.Path], t.spellings[folded] = change, append(t.spellings[folded], change.Path)
 	}
 	for path := range t.steps {
 		if _, changed := t.changes[path]; !changed {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,16 +38,14 @@ func (t *settler) checkWayIsClear(ctx context.Context) (from objects.Hash, err e
 	}
 	obstacles := slices.DeleteFunc(slices.Clone(t.guarded), func(path string) bool { return t.isFromRemote(path, index[path]) })
 	start, needsGit := map[string]objects.Entry{}, false
-	for path, entry := range t.index {
-		start[path] = entry
-	}
+	maps.Copy(start, t.index)
 	for _, path := range t.forGit {
 		change := t.changes[path]
-		current, clear := t.currentVersion(change, index[path], working)
+		current, free := t.currentVersion(change, index[path], working)
 		switch {
-		case !clear && change.From != change.To:
+		case !free && change.From != change.To:
 			obstacles = append(obstacles, path)
-		case clear:
+		case free:
 			start[path], needsGit = current, needsGit || current != change.To
 			if current.Hash != index[path].Hash {
 				t.index[path] = current
@@ -64,7 +63,7 @@ func (t *settler) checkWayIsClear(ctx context.Context) (from objects.Hash, err e
 }
 
 // currentVersion returns the version that a path is at, if nothing of the user's is in it.
-func (t *settler) currentVersion(change objects.Change, staged worktree.IndexEntry, working map[string]objects.Hash) (current objects.Entry, clear bool) {
+func (t *settler) currentVersion(change objects.Change, staged worktree.IndexEntry, working map[string]objects.Hash) (current objects.Entry, free bool) {
 	onDisk, known := working[change.Path]
 	switch {
 	case !t.isFromRemote(change.Path, staged):
@@ -74,7 +73,7 @@ func (t *settler) currentVersion(change objects.Change, staged worktree.IndexEnt
 		return change.To, true
 	case !known:
 		return current, false
-	case onDisk == change.From.Hash && onDisk == staged.Hash:
+	case onDisk == change.From.Hash && staged.Hash == change.From.Hash:
 		return change.From, true
 	case onDisk == change.To.Hash:
 		return change.To, true
@@ -114,7 +113,7 @@ func (t *settler) workingVersions(ctx context.Context, index map[string]worktree
 			}
 		case change.From.IsSubmodule() && (err != nil || info.IsDir()) && !change.To.IsFile(), errors.Is(err, fs.ErrNotExist) && index[path].Skipped:
 			versions[path] = index[path].Hash
-		case errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, fs.ErrNotExist), t.isOtherSpelling(path, info):
 			versions[path] = objects.Hash{}
 		case err != nil:
 			return nil, err
@@ -140,6 +139,14 @@ func (t *settler) workingVersions(ctx context.Context, index map[string]worktree
 		}
 	}
 	return versions, err
+}
+
+// isOtherSpelling reports whether what is at a new path is a leaving file, on a disk that ignores case.
+func (t *settler) isOtherSpelling(path string, found fs.FileInfo) bool {
+	return !t.changes[path].From.Exists() && slices.ContainsFunc(t.spellings[strings.ToLower(path)], func(other string) bool {
+		info, err := os.Lstat(t.hub.Path(other))
+		return err == nil && t.isLeaving(other) && os.SameFile(info, found)
+	})
 }
 
 // isLeaving reports whether path is a tracked file that the tip no longer has.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
@@ -43,8 +44,9 @@ func (t *settler) planFiles(ctx context.Context) error {
 func (t *settler) mayMerge(path string) bool {
 	change := t.changes[path]
 	plain := func(entry objects.Entry) bool { return entry.IsFile() || !entry.Exists() }
-	// A name that would leave the checkout is git's to refuse.
-	return (isState(path) || t.isFlagsFile(change)) && plain(change.From) && plain(change.To) && fs.ValidPath(path) && filepath.IsLocal(path)
+	// git knows what to do about a name that would leave the checkout, or that changes only its case.
+	ordinary := fs.ValidPath(path) && filepath.IsLocal(path) && len(t.spellings[strings.ToLower(path)]) < 2
+	return (isState(path) || t.isFlagsFile(change)) && plain(change.From) && plain(change.To) && ordinary
 }
 
 func (t *settler) planFile(ctx context.Context, change objects.Change, conversion worktree.Conversion) (planned bool, err error) {

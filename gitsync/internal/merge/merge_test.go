@@ -95,6 +95,7 @@ func TestFilesAsTheyAreReallyWritten(t *testing.T) {
 		"complete without a newline": {a, a + `{"b":2}`, a + b},
 		"unfinished":                 {a, a + b + `{"c":`, a + b},
 		"damaged":                    {a, a + `{"c":` + "\n" + b, a + `{"c":` + "\n" + b},
+		"appended to an open line":   {`{"a":1}`, `{"a":1}` + b, a + b},
 		"committed without newline":  {a + "torn", a + "torn", a + "torn"},
 		"the remote's bytes stay":    {"\ufeff" + `{"a":1}` + "\r\n", a + b, "\ufeff" + `{"a":1}` + "\r\n" + `{"b":2}` + "\r\n"},
 		"a secret on the remote":     {`{"last_assistant_message":"x"}` + "\n", `{"last_assistant_message":"REDACTED"}` + "\n" + b, `{"last_assistant_message":"x"}` + "\n" + b},

@@ -88,9 +88,30 @@ func splitLines(content []byte, add func(r role, raw, text string)) {
 				raw, rest, text = bytes.TrimSuffix(content[:end], []byte("\n")), content[end:], compact
 			}
 		}
-		add(record, string(raw), text)
+		if joined := joinedRecords(text); joined != nil {
+			for _, one := range joined {
+				add(record, one, one)
+			}
+		} else {
+			add(record, string(raw), text)
+		}
 		content = rest
 	}
+}
+
+// joinedRecords takes apart the line that appending makes of a last record without a newline, or returns nil.
+func joinedRecords(line string) (joined []string) {
+	if !strings.Contains(line, "}{") || gjson.Valid(line) {
+		return nil
+	}
+	for decoder := json.NewDecoder(strings.NewReader(line)); decoder.InputOffset() < int64(len(line)); {
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil || value[0] != '{' {
+			return nil
+		}
+		joined = append(joined, string(value))
+	}
+	return joined
 }
 
 func splitEntries(content []byte, add func(r role, raw, text string)) {
@@ -134,7 +155,7 @@ func spreadRecord(content []byte) (compact string, end int) {
 // cutUnfinished splits off what a writer may still be in the middle of.
 func (f Format) cutUnfinished(content []byte) (finished, unfinished []byte) {
 	end := bytes.LastIndexByte(content, '\n') + 1
-	if last := bare(string(content[end:])); strings.TrimSpace(last) == "" || gjson.Valid(last) {
+	if last := bare(string(content[end:])); strings.TrimSpace(last) == "" || gjson.Valid(last) || joinedRecords(last) != nil {
 		end = len(content)
 	}
 	if start := lastRecordStart(content); f == Lines && bytes.HasPrefix(content[start:], []byte("{\n")) {

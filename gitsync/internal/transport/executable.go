@@ -8,12 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/git"
+	"hubsync/internal/hub"
 )
 
 // executable leaves the network to git, and so honours all of its settings.
@@ -84,7 +86,7 @@ func (e executable) Push(ctx context.Context, tip, commit objects.Hash) error {
 func (e executable) run(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := e.WithDeadline(ctx)
 	defer cancel()
-	request := git.Request{Args: append([]string{"-c", PatientWithRefs}, args...), Env: e.sshEnv()}
+	request := git.Request{Args: append([]string{"-c", PatientWithRefs}, args...)}
 	stdout, err := e.Repo.Do(ctx, request)
 	for attempt := 0; err != nil && awaitLessBusy(ctx, attempt, err); attempt++ {
 		stdout, err = e.Repo.Do(ctx, request)
@@ -100,21 +102,25 @@ func (e executable) run(ctx context.Context, args ...string) (string, error) {
 	return string(stdout), err
 }
 
-// sshEnv keeps ssh from asking, and hands it the config file that stands in for the user's.
-func (e executable) sshEnv() []string {
-	command := cmp.Or(os.Getenv("GIT_SSH_COMMAND"), e.Config.Get("core.sshcommand"))
+// NetworkEnv keeps git from asking or hanging on the network, and hands its ssh the config
+// file that stands in for the user's. In a partial clone any command may go there.
+func NetworkEnv(h *hub.Hub, config git.Config) []string {
+	// A fetch or a push meets its own deadline first.
+	patience := strconv.Itoa(h.Config.Sync.TimeoutSeconds + 10)
+	env := []string{"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=" + patience}
+	command := cmp.Or(os.Getenv("GIT_SSH_COMMAND"), config.Get("core.sshcommand"))
 	if command == "" {
 		command = shellquote.Join(cmp.Or(os.Getenv("GIT_SSH"), "ssh"))
 	}
 	// Another program, such as plink or a wrapper, would not know these options.
 	if words, _ := shellquote.Split(command); len(words) == 0 || strings.TrimSuffix(filepath.Base(words[0]), ".exe") != "ssh" {
-		return nil
+		return env
 	}
-	options := []string{"-o", "BatchMode=yes"}
-	if e.Hub.SSHConfig != "" {
-		options = append(options, "-F", filepath.ToSlash(e.Hub.SSHConfig))
+	options := []string{"-o", "BatchMode=yes", "-o", "ConnectTimeout=" + patience, "-o", "ServerAliveInterval=" + patience}
+	if h.SSHConfig != "" {
+		options = append(options, "-F", filepath.ToSlash(h.SSHConfig))
 	}
-	return []string{"GIT_SSH_COMMAND=" + command + " " + shellquote.Join(options...)}
+	return append(env, "GIT_SSH_COMMAND="+command+" "+shellquote.Join(options...))
 }
 
 // essence returns git's complaint on one line, without the advice that comes with every failure.
