@@ -51,6 +51,7 @@ cross:
 	GOOS=windows go build -o /dev/null ./cmd/hubsync
 	GOOS=darwin GOARCH=arm64 go vet ./...
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/hubsync
+
 # Many random histories of sync. A failure prints its seed: make soak SEED=N
 soak:
 	go test ./gitsync -timeout 0 -v -run RandomHistories -rapid.checks=$(or $(HISTORIES),200) -rapid.steps=60 -rapid.seed=$(or $(SEED),0)
