@@ -46,7 +46,7 @@ type testHub struct {
 const baseConfig = "version: 1\nprimary: alpha\n"
 
 func newHub(t tester, config string) *testHub {
-	// Not TempDir, which fails the test where folders cannot be removed, as under wine.
+	// Not TempDir, which rapid.T lacks.
 	root, err := os.MkdirTemp("", "hub")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
