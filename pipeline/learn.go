@@ -65,6 +65,9 @@ func (r *run) replace(tree *watched, file change.File) error {
 	target := r.in.Hub.Path(file.Path)
 	info, err := os.Lstat(target)
 	if file.Remove || err != nil || !info.Mode().IsRegular() {
+		if r.changedMeanwhile(tree, file.Path) {
+			return nil
+		}
 		return change.Set{Files: []change.File{file}}.Apply(r.in.Hub.Root)
 	}
 	// Flushing takes a while, so the comparison comes after it.
@@ -72,11 +75,20 @@ func (r *run) replace(tree *watched, file change.File) error {
 	if err != nil {
 		return err
 	}
-	if tree.changed(file.Path) {
-		r.in.Warn(hint.Notice{Message: file.Path + " changed during the run, and was left as it is"})
+	if r.changedMeanwhile(tree, file.Path) {
 		return os.Remove(staged)
 	}
 	return atomicfile.Rename(staged, target)
+}
+
+func (r *run) changedMeanwhile(tree *watched, name string) bool {
+	before, seen := tree.read.Load(name)
+	now, _ := fs.ReadFile(tree.FS, name)
+	if !seen || bytes.Equal(before.([]byte), now) {
+		return false
+	}
+	r.in.Warn(hint.Notice{Message: name + " changed during the run, and was left as it is"})
+	return true
 }
 
 // watched remembers the files that a phase may edit as they were first read.
@@ -105,10 +117,4 @@ func (w *watched) Accept(chosen func(name string) bool) {
 			_, _ = w.ReadFile(name) // A file that is gone is remembered as empty.
 		}
 	}
-}
-
-func (w *watched) changed(name string) bool {
-	before, seen := w.read.Load(name)
-	now, _ := fs.ReadFile(w.FS, name)
-	return seen && !bytes.Equal(before.([]byte), now)
 }

@@ -52,7 +52,8 @@ func analyse(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options 
 		if r.unreadable[sourceItems] == nil {
 			r.filing = filing.Choose(r.in)
 		}
-		return action.Record(r.in)
+		action.Record(r.in)
+		return nil
 	}); err != nil {
 		r.in.Warn(hint.NoticeOf(fmt.Errorf("pass on what the phases proposed: %w", err)))
 	}

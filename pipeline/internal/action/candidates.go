@@ -39,10 +39,7 @@ func Run(ctx context.Context, in *phase.Input, out *phase.Result) error {
 	}
 	standings, memory := feedback.Assess(in, waiting), filing.Remember(in)
 	forgetSettled(waiting, memory)
-	entries, err := collect(in, out)
-	if err != nil {
-		return err
-	}
+	entries := collect(in, out)
 	nameless, covered := admit(in, entries, waiting, memory)
 
 	var below, expired int
@@ -88,13 +85,15 @@ func isAfter(item phase.Filed, seen time.Time) bool {
 }
 
 // collect empties the six files, and adds what this run's phases propose.
-func collect(in *phase.Input, out *phase.Result) ([]candidates.Entry, error) {
+func collect(in *phase.Input, out *phase.Result) []candidates.Entry {
 	var entries []candidates.Entry
 	for _, t := range candidates.Types() {
-		file, err := readFile(in.Files, t)
-		if err != nil {
-			return nil, err
+		raw, err := phase.ReadBounded(in.Files, t.Path())
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			in.Unreadable(t.Path(), err)
+			continue
 		}
+		file := candidates.Read(t, raw)
 		in.Damaged(file.Damage...)
 		if i := slices.IndexFunc(file.Other, func(block candidates.Block) bool { return block.Entry }); i >= 0 {
 			in.Warn(hint.Notice{
@@ -111,15 +110,7 @@ func collect(in *phase.Input, out *phase.Result) ([]candidates.Entry, error) {
 		entries = append(entries, outcome.Candidates...)
 	}
 	entries, out.Candidates = append(entries, out.Candidates...), nil
-	return entries, nil
-}
-
-func readFile(files fs.FS, t candidates.Type) (candidates.File, error) {
-	raw, err := fs.ReadFile(files, t.Path())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return candidates.File{}, err
-	}
-	return candidates.Read(t, raw), nil
+	return entries
 }
 
 // admit adds entries to the ledger, and counts those that it could not or need not.
@@ -209,7 +200,7 @@ func usualAction(t candidates.Type) string {
 
 // Record writes what other phases proposed to the candidate files, in place of
 // the entries of the same names. There people see them, and phase 7 finds those that came after it.
-func Record(in *phase.Input) error {
+func Record(in *phase.Input) {
 	proposed := map[candidates.Type][]candidates.Entry{}
 	for _, outcome := range in.Earlier {
 		for _, entry := range outcome.Candidates {
@@ -217,11 +208,11 @@ func Record(in *phase.Input) error {
 		}
 	}
 	for t, entries := range proposed {
-		raw, err := in.Files.ReadFile(t.Path())
+		raw, err := phase.ReadBounded(in.Files, t.Path())
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+			in.Unreadable(t.Path(), err)
+			continue
 		}
 		in.Files.Write(t.Path(), candidates.Append(t, raw, entries, in.Now))
 	}
-	return nil
 }

@@ -2,6 +2,8 @@ package action_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -93,4 +95,13 @@ func TestAnUnreadableLedgerCostsNoCandidate(t *testing.T) {
 		assert.Equal(t, content, h.Read(ledger.Path))
 		assert.Equal(t, "- **tidy** — 9 occurrences\n", h.Read(scripts))
 	}
+}
+
+func TestAnOversizedFileIsNamedAndHoldsUpNoOther(t *testing.T) {
+	h := pipelinetest.New(t, pipelinetest.Files{scripts: "- **tidy** — 9 occurrences\n", candidates.Hook.Path(): ""})
+	require.NoError(t, os.Truncate(filepath.Join(h.Dir, candidates.Hook.Path()), 65<<20))
+	report := h.Learn(7)
+	assert.Len(t, report.Created, 1)
+	require.Len(t, report.Damage, 1)
+	assert.Equal(t, candidates.Hook.Path()+": over the limit of 64 MB", report.Damage[0].String())
 }

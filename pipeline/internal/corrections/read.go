@@ -100,7 +100,7 @@ func inOrder(files []file, now time.Time) []records.Correction {
 }
 
 func readFile(files fs.FS, name string) file {
-	raw, err := fs.ReadFile(files, name)
+	raw, err := phase.ReadBounded(files, name)
 	if err != nil {
 		return file{damage: []records.Damage{{Position: records.Position{File: name}, Cause: err.Error()}}}
 	}

@@ -117,9 +117,11 @@ func correctionEvents(in *phase.Input, out *phase.Result) {
 	}
 	types := map[string]int{}
 	for _, c := range week {
-		if c.Type != records.Untyped && c.Type != "" {
-			types[string(c.Type)]++
+		// All that an untyped record tells is that a file was edited again.
+		if !corrections.Typed(c) {
+			c.Type = records.ReEdit
 		}
+		types[string(c.Type)]++
 	}
 	out.Checked(rule, "%d this week, %d without the noise", len(week), len(corrections.Rework(in, in.Week(0))))
 	addTop(out, rule, types, "was recorded %s", "time")

@@ -10,7 +10,7 @@ import (
 
 const maxFileBytes = 64 << 20
 
-// ReadBounded reads a whole file of notes or summaries, and refuses one that is far too big to be that.
+// ReadBounded reads a whole file, and refuses one that is far too big to be a hub's state.
 func ReadBounded(files fs.FS, name string) ([]byte, error) {
 	if info, err := fs.Stat(files, name); err == nil && info.Size() > maxFileBytes {
 		return nil, errors.New("over the limit of 64 MB")

@@ -172,6 +172,8 @@ func (r *Report) writeRules(p *page) {
 				// The table and the list of items have said it.
 			case len(found) > 0 || slices.Contains(qualityRules[:], rule.Name):
 				p.line("- ", rule.Name+": "+ruleLine(rule, found))
+			case rule.Available && outcome.Status == phase.Skipped:
+				// It was not its night.
 			case rule.Available:
 				quiet = append(quiet, rule.Name)
 			default:
