@@ -79,8 +79,8 @@ func (s builtinServer) session(ctx context.Context, channel ssh.Channel, request
 			s.serveFiles(channel)
 		} else {
 			exit.Code = uint32(s.run(ctx, asked.Name, channel))
+			_ = channel.CloseWrite()
 		}
-		_ = channel.CloseWrite()
 		_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(exit))
 		return
 	}
