@@ -134,7 +134,7 @@ func TestAnEmptyRemoteIsFilled(t *testing.T) {
 
 func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {
 	overBoth(t, func(w *world) {
-		w.share(hub.ConfigFile, w.config("  lock_wait_seconds: 1\n"))
+		w.share(hub.ConfigFile, w.config("  lock_wait: 100ms\n"))
 		w.beta.Write(".git/index.lock", "")
 		w.beta.Append(daily, record("mine"))
 		require.Contains(w, w.push(w.beta).Blocked.Message, "index.lock")
@@ -145,7 +145,7 @@ func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {
 		require.Contains(w, last.Blocked.Message, "index.lock")
 
 		// Its owner lets go, and takes it again just as hubsync gets to the index.
-		w.beta.Write(hub.LocalConfigFile, "sync:\n  lock_wait_seconds: 600\n")
+		w.beta.Write(hub.LocalConfigFile, "sync:\n  lock_wait: 10m\n")
 		sh(w.beta, "rm .git/index.lock")
 		w.beta.Must(w.withGit(w.beta, `if [ "$1" = update-index ] && mkdir ../once 2>/dev/null; then
 			touch .git/index.lock; (sleep 1; rm .git/index.lock) >/dev/null 2>&1 &

@@ -53,7 +53,7 @@ func (s *Syncer) deliver(ctx context.Context, build func(tip objects.Hash) (obje
 		}
 		cost += time.Since(started)
 		pause := backoff(attempt, cost)
-		if retrying += cost + pause; attempt > 0 && retrying > time.Duration(s.hub.Config.Sync.RetrySeconds)*time.Second {
+		if retrying += cost + pause; attempt > 0 && retrying > s.hub.Config.Sync.RetryFor {
 			return tip, hint.With(fmt.Errorf("gave up on %s after %d attempts: %w", s.remote, attempt+1, failure), "records wait for the next run")
 		}
 		if err := sleep(ctx, pause); err != nil {

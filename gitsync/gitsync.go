@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/swap"
@@ -99,7 +98,7 @@ func (s *Syncer) lock(ctx context.Context) (unlock func(), err error) {
 }
 
 func lockRepository(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
-	patience := time.Duration(h.Config.Sync.RetrySeconds+2*h.Config.Sync.TimeoutSeconds) * time.Second
+	patience := h.Config.Sync.RetryFor + 2*h.Config.Sync.Timeout
 	unlock, err = machines.Lock(ctx, h.SharedPrivate("sync.lock"), patience)
 	if errors.Is(err, machines.ErrLocked) {
 		err = hint.With(fmt.Errorf("another hubsync has been syncing this repository for %s", patience), "try again when it has finished")

@@ -140,12 +140,12 @@ func TestHTTPUsesTheCredentialHelperAndNeverPrompts(t *testing.T) {
 
 func TestASilentRemoteMeetsADeadline(t *testing.T) {
 	overBoth(t, func(w *world) {
-		w.share(hub.ConfigFile, w.config("  timeout_seconds: 1\n"))
+		w.share(hub.ConfigFile, w.config("  timeout: 500ms\n"))
 		server := w.throughSSH(w.Origin().ServeSSH(), w.beta)
 		w.beta.Append(daily, record("mine"))
 		for _, link := range []fleet.Link{{Silent: true}, {StallAfter: 1500}} {
 			server.SetLink(link)
-			require.Contains(w, w.fails(w.beta, "push"), "no answer within 1 second")
+			require.Contains(w, w.fails(w.beta, "push"), "no answer within 500ms")
 		}
 	})
 }

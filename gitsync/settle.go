@@ -218,7 +218,7 @@ func (s *Syncer) writeIndex(ctx context.Context, stdin string, args ...string) (
 // awaitIndex waits for someone else's index.lock. Only its owner, or a person, knows whether it may be removed.
 func (s *Syncer) awaitIndex(ctx context.Context) error {
 	lock := filepath.Join(s.hub.GitDir, "index.lock")
-	deadline := time.Now().Add(time.Duration(s.hub.Config.Sync.LockWaitSeconds) * time.Second)
+	deadline := time.Now().Add(s.hub.Config.Sync.LockWait)
 	for {
 		if _, err := os.Lstat(lock); err != nil {
 			return nil

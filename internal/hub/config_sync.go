@@ -3,6 +3,7 @@ package hub
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // The values of sync.transport.
@@ -13,25 +14,24 @@ const (
 
 // Sync configures push and pull.
 type Sync struct {
-	Transport       string `yaml:"transport"`
-	TimeoutSeconds  int    `yaml:"timeout_seconds"`   // for each network step
-	RetrySeconds    int    `yaml:"retry_seconds"`     // while other machines keep pushing first
-	LockWaitSeconds int    `yaml:"lock_wait_seconds"` // for someone else's index.lock
+	Transport string        `yaml:"transport"`
+	Timeout   time.Duration `yaml:"timeout"`   // for each network step
+	RetryFor  time.Duration `yaml:"retry_for"` // while other machines keep pushing first
+	LockWait  time.Duration `yaml:"lock_wait"` // for someone else's index.lock
 }
 
 func defaultSync() Sync {
-	return Sync{Transport: TransportAuto, TimeoutSeconds: 45, RetrySeconds: 180, LockWaitSeconds: 5}
+	return Sync{Transport: TransportAuto, Timeout: 45 * time.Second, RetryFor: 3 * time.Minute, LockWait: 5 * time.Second}
 }
 
 func (s Sync) validate() error {
-	const day = 24 * 60 * 60
 	switch {
 	case s.Transport != TransportAuto && s.Transport != TransportGit:
 		return fmt.Errorf("sync.transport is %q, which is neither %s nor %s", s.Transport, TransportAuto, TransportGit)
-	case s.TimeoutSeconds < 1 || s.TimeoutSeconds > day:
-		return fmt.Errorf("sync.timeout_seconds is %d, and must be between 1 and %d", s.TimeoutSeconds, day)
-	case min(s.RetrySeconds, s.LockWaitSeconds) < 0 || max(s.RetrySeconds, s.LockWaitSeconds) > day:
-		return errors.New("sync.retry_seconds and sync.lock_wait_seconds must be between 0 and a day")
+	case s.Timeout <= 0:
+		return errors.New("sync.timeout must be more than zero")
+	case min(s.RetryFor, s.LockWait) < 0 || max(s.Timeout, s.RetryFor, s.LockWait) > 24*time.Hour:
+		return errors.New("sync.timeout, sync.retry_for and sync.lock_wait must be between 0s and 24h")
 	}
 	return nil
 }

@@ -106,7 +106,7 @@ func (e executable) run(ctx context.Context, args ...string) (string, error) {
 // file that stands in for the user's. In a partial clone any command may go there.
 func NetworkEnv(h *hub.Hub, config git.Config) []string {
 	// A fetch or a push meets its own deadline first.
-	patience := strconv.Itoa(h.Config.Sync.TimeoutSeconds + 10)
+	patience := strconv.Itoa(int(h.Config.Sync.Timeout.Seconds()) + 10)
 	env := []string{"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=" + patience}
 	command := cmp.Or(os.Getenv("GIT_SSH_COMMAND"), config.Get("core.sshcommand"))
 	if command == "" {

@@ -37,7 +37,7 @@ func (l *link) connect(ctx context.Context) (err error) {
 	if l.endpoint.host == "" || l.conn != nil {
 		return nil
 	}
-	options := machines.DialOptions{ConnectTimeout: maxConnectTime, IdleTimeout: 2 * l.timeout(), DirectOnly: true}
+	options := machines.DialOptions{ConnectTimeout: maxConnectTime, IdleTimeout: 2 * l.Hub.Config.Sync.Timeout, DirectOnly: true}
 	for attempt := 0; ; attempt++ {
 		started := time.Now()
 		if l.conn, err = machines.Dial(l.ctx, l.Hub.Env, l.endpoint.host, options); err == nil {

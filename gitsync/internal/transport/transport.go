@@ -89,11 +89,7 @@ var errTimeout = errors.New("no answer in time")
 
 // WithDeadline bounds one step that waits for another machine or program.
 func (r Remote) WithDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, r.timeout(), errTimeout)
-}
-
-func (r Remote) timeout() time.Duration {
-	return time.Duration(r.Hub.Config.Sync.TimeoutSeconds) * time.Second
+	return context.WithTimeoutCause(ctx, r.Hub.Config.Sync.Timeout, errTimeout)
 }
 
 // awaitLessBusy pauses and reports true if err is worth another attempt. sshd
@@ -111,8 +107,8 @@ func awaitLessBusy(ctx context.Context, attempt int, err error) bool {
 }
 
 func (r Remote) timedOut() error {
-	return hint.With(fmt.Errorf("%w %s: no answer within %s", ErrUnreachable, r.name(), text.Count(r.Hub.Config.Sync.TimeoutSeconds, "second")),
-		"records wait for the next run; if the link or a pre-push hook is just slow, raise sync.timeout_seconds in %s", hub.ConfigFile)
+	return hint.With(fmt.Errorf("%w %s: no answer within %s", ErrUnreachable, r.name(), r.Hub.Config.Sync.Timeout),
+		"records wait for the next run; if the link or a pre-push hook is just slow, raise sync.timeout in %s", hub.ConfigFile)
 }
 
 func (r Remote) unreachable(cause string) error {
