@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/git"
@@ -13,6 +14,7 @@ import (
 // history is what the commits after base, up to tip, did to each file. It is read on first use.
 type history struct {
 	repo      git.Repo
+	objects   *objects.Store
 	base, tip objects.Hash
 	paths     []string
 	steps     map[string][]step
@@ -26,11 +28,11 @@ type step struct {
 }
 
 // commits lists the history, parents first.
-func (h *history) commits(ctx context.Context, options ...string) ([]objects.Hash, error) {
+func (h *history) commits(ctx context.Context) ([]objects.Hash, error) {
 	if h.tip == h.base {
 		return nil, nil
 	}
-	args := append(append([]string{"rev-list", "--topo-order", "--reverse"}, options...), h.tip.String())
+	args := []string{"rev-list", "--topo-order", "--reverse", h.tip.String()}
 	if !h.base.IsZero() {
 		args = append(args, "^"+h.base.String())
 	}
@@ -42,10 +44,33 @@ func (h *history) commits(ctx context.Context, options ...string) ([]objects.Has
 	return commits, err
 }
 
-func (h *history) load(ctx context.Context) (map[string][]step, error) {
-	if h.steps != nil || h.tip == h.base {
+func (h *history) load(ctx context.Context) (steps map[string][]step, err error) {
+	if h.steps != nil {
 		return h.steps, nil
 	}
+	if line, straight := h.objects.Line(h.base, h.tip); straight {
+		h.steps, err = h.stepsAlong(line)
+	} else {
+		h.steps, err = h.stepsFromGit(ctx)
+	}
+	return h.steps, err
+}
+
+func (h *history) stepsAlong(line []*object.Commit) (map[string][]step, error) {
+	steps := map[string][]step{}
+	for _, commit := range line {
+		changes, err := h.objects.Diff(parentOf(commit), commit.Hash, h.paths...)
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range changes {
+			steps[change.Path] = append(steps[change.Path], step{commit.Hash, []objects.Hash{change.From.Hash}, change.To.Hash})
+		}
+	}
+	return steps, nil
+}
+
+func (h *history) stepsFromGit(ctx context.Context) (map[string][]step, error) {
 	commits, err := h.commits(ctx)
 	if err != nil {
 		return nil, err
@@ -56,10 +81,10 @@ func (h *history) load(ctx context.Context) (map[string][]step, error) {
 	}
 	args := []string{"diff-tree", "--stdin", "-z", "-r", "-c", "--root", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--"}
 	listing, err := h.repo.Do(ctx, git.Request{Args: append(args, h.paths...), Stdin: strings.NewReader(names.String())})
-	if err == nil {
-		h.steps = parseSteps(git.Fields(listing))
+	if err != nil {
+		return nil, err
 	}
-	return h.steps, err
+	return parseSteps(git.Fields(listing)), nil
 }
 
 // parseSteps reads commit names, each followed by pairs of a path and a line

@@ -22,7 +22,7 @@ type position struct {
 }
 
 func (s *Syncer) newPosition(base, head, tip objects.Hash, paths ...string) position {
-	return position{head: head, tip: tip, base: base, history: &history{repo: s.repo, base: base, tip: tip, paths: paths}}
+	return position{head: head, tip: tip, base: base, history: &history{repo: s.repo, objects: s.objects, base: base, tip: tip, paths: paths}}
 }
 
 func (p position) isAhead() bool  { return p.head != p.base }
@@ -46,7 +46,7 @@ func (s *Syncer) mergeBase(ctx context.Context, a, b objects.Hash) (objects.Hash
 	if a.IsZero() || b.IsZero() {
 		return objects.Hash{}, nil
 	}
-	if a == b {
+	if _, straight := s.objects.Line(a, b); straight {
 		return a, nil
 	}
 	base, err := s.repo.Run(ctx, "merge-base", a.String(), b.String())

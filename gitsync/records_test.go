@@ -102,6 +102,21 @@ func TestARecordThatTheRemoteAddedAndRemovedDoesNotComeBackAfterSettling(t *test
 	})
 }
 
+func TestARecordIsRememberedAcrossMergesOnTheRemote(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.beta.Append(daily, record("added by a merge", "added on a side", "new"))
+		w.alpha.Git("switch", "--quiet", "--create", "side")
+		w.alpha.Append(daily, record("added on a side"))
+		sh(w.alpha, `git commit -qam Side; git switch -q main; git merge -q --no-ff --no-commit side`)
+		w.alpha.Append(daily, record("added by a merge"))
+		w.alpha.Commit("Merge")
+		w.send(w.alpha, daily, record("first"))
+		w.push(w.beta)
+		require.Equal(w, record("first", "new"), w.published(daily))
+		require.Empty(w, status(w.beta))
+	})
+}
+
 func TestSecretsStayOnTheMachine(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.share(hub.ConfigFile, w.config("redact:\n  patterns: ['(?i)example corp']\n"))

@@ -11,6 +11,7 @@ import (
 	"crypto/sha1"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -68,6 +69,22 @@ func (s *Store) Commit(hash Hash) (*object.Commit, error) {
 	}
 	commit := &object.Commit{}
 	return commit, commit.Decode(found.encoded())
+}
+
+// Line returns the commits that lead from ancestor to tip, oldest first, if they are a short line
+// without merges. That is the usual case between two runs, and needs no further git process.
+func (s *Store) Line(ancestor, tip Hash) (line []*object.Commit, ok bool) {
+	const limit = 32
+	for tip != ancestor {
+		commit, err := s.Commit(tip)
+		// Whoever falls back on git meets an error again, unless it is only the end of a shallow history.
+		if err != nil || len(commit.ParentHashes) != 1 || len(line) == limit {
+			return nil, false
+		}
+		line, tip = append(line, commit), commit.ParentHashes[0]
+	}
+	slices.Reverse(line)
+	return line, true
 }
 
 func (s *Store) read(from *readers, hash Hash) (raw, error) {

@@ -111,8 +111,10 @@ func (w *wire) Fetch(ctx context.Context, willPush bool) (tip objects.Hash, err 
 	} else if err != nil || tip == known {
 		return tip, err
 	}
-	if kept, err := w.Repo.IsAncestor(ctx, known.String(), tip.String()); err != nil || !kept {
-		return tip, cmp.Or(err, w.Rewritten())
+	if _, straight := w.Objects.Line(known, tip); !straight {
+		if kept, err := w.Repo.IsAncestor(ctx, known.String(), tip.String()); err != nil || !kept {
+			return tip, cmp.Or(err, w.Rewritten())
+		}
 	}
 	return tip, w.track(ctx, known, tip, "fetch")
 }
