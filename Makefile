@@ -54,7 +54,7 @@ cross:
 
 # Many random histories of sync. A failure prints its seed: make soak SEED=N
 soak:
-	go test ./gitsync -timeout 0 -v -run RandomHistories -rapid.checks=$(or $(HISTORIES),200) -rapid.steps=60 -rapid.seed=$(or $(SEED),0)
+	go test ./gitsync -timeout 0 -v -run 'RandomHistories|FailingGit' -fault-stride=1 -rapid.checks=$(or $(HISTORIES),200) -rapid.steps=60 -rapid.seed=$(or $(SEED),0)
 
 lint: $(LINT)
 	go vet ./...

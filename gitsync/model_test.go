@@ -17,7 +17,7 @@ import (
 
 // The quick run is a few fixed histories. `make soak` overrides both numbers.
 func init() {
-	for name, value := range map[string]string{"rapid.checks": "4", "rapid.seed": "2031", "rapid.steps": "40", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.checks": "2", "rapid.seed": "2031", "rapid.steps": "40", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

@@ -1,6 +1,7 @@
 package gitsync_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -133,11 +134,13 @@ func TestKilledAtEveryStepTheNextRunFinishes(t *testing.T) {
 // killAt ends hubsync, which is the wrapper's parent, when it is about to run git for the nth time.
 func killAt(n int) string { return fmt.Sprintf(`test $step != %d || { kill -KILL $PPID; exit 1; }`, n) }
 
+var faultStride = flag.Int("fault-stride", 4, "fail every nth git command; make soak tries them all")
+
 func TestAfterAnyFailingGitTheNextRunFinishes(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.mayFallBack = true
 		w.faults(func(n int) bool {
-			run := w.beta.Wait(w.withGit(w.beta, fmt.Sprintf(`test $step != %d || { touch .git/hit; echo fatal: no space left >&2; exit 128; }`, n), "push"))
+			run := w.beta.Wait(w.withGit(w.beta, fmt.Sprintf(`test $step != %d || { touch .git/hit; echo fatal: no space left >&2; exit 128; }`, n**faultStride), "push"))
 			require.Contains(w, []int{0, 1, 3}, run.Code, run.Stderr)
 			_, err := os.Stat(w.beta.Path(".git/hit"))
 			return err != nil

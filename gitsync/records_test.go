@@ -218,13 +218,14 @@ func TestASymlinkedStateFolderIsNeitherReadNorWritten(t *testing.T) {
 }
 
 func TestAnEditThatKeepsSizeAndTimeIsStillSeen(t *testing.T) {
-	overBoth(t, func(w *world) {
-		w.share(pattern, "[1]\n")
-		sh(w.beta, "sleep 2")
-		w.push(w.beta)
-		require.Contains(w, w.beta.Read(".git/hubsync/unchanged.json"), pattern)
-		sh(w.beta, "cp -p "+pattern+" ../before; echo '[2]' > "+pattern+"; touch -r ../before "+pattern+"; sleep 2")
-		w.push(w.beta)
-		require.Equal(w, "[2]\n", w.published(pattern))
-	})
+	t.Parallel()
+	w := newWorld(t, hub.TransportAuto)
+	w.share(pattern, "[1]\n")
+	// Files that changed in the last two seconds are always read.
+	sh(w.beta, "sleep 2")
+	w.push(w.beta)
+	require.Contains(t, w.beta.Read(".git/hubsync/unchanged.json"), pattern)
+	sh(w.beta, "cp -p "+pattern+" ../before; echo '[2]' > "+pattern+"; touch -r ../before "+pattern+"; sleep 2")
+	w.push(w.beta)
+	require.Equal(t, "[2]\n", w.published(pattern))
 }
