@@ -143,9 +143,8 @@ func (p *Partial) Commit(modTime int64, fresh bool) (keptVersion bool, err error
 	superseded := found && p.extends && (old.gzipped || old.Size() <= p.old.Size)
 	// What replaces a copy must be on the disk first. A new file need not wait
 	// for that: if a power cut takes it, the next run fetches it again.
-	rename := os.Rename
 	if superseded {
-		rename, err = atomicfile.Rename, p.file.Sync()
+		err = p.file.Sync()
 	}
 	if err := cmp.Or(err, p.file.Close(), setModTime(p.file.Name(), modTime)); err != nil {
 		return false, err
@@ -160,11 +159,13 @@ func (p *Partial) Commit(modTime int64, fresh bool) (keptVersion bool, err error
 	if err = cmp.Or(err, s.index.forget(p.name)); err != nil {
 		return false, err
 	}
-	if err := rename(p.file.Name(), target); err != nil {
+	if !superseded || !old.gzipped {
+		err = os.Rename(p.file.Name(), target)
+	} else if err = atomicfile.Rename(p.file.Name(), target); err == nil {
+		err = os.Remove(old.path) // only once the rename is sure to last
+	}
+	if err != nil {
 		return false, err
 	}
-	if superseded && old.gzipped {
-		err = os.Remove(old.path)
-	}
-	return keptVersion, cmp.Or(err, s.index.set(p.name, Entry{Hash: p.Hash(), Size: p.size, ModTime: modTime, Fresh: fresh}))
+	return keptVersion, s.index.set(p.name, Entry{Hash: p.Hash(), Size: p.size, ModTime: modTime, Fresh: fresh})
 }
