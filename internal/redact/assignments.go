@@ -13,10 +13,14 @@ func findAssignments(s string) []span {
 	}
 	var spans []span
 	for at := 0; at < len(s); at++ {
-		if s[at] != '=' && s[at] != ':' || !isSecretName(nameBefore(s[:at])) {
+		if s[at] != '=' && s[at] != ':' {
 			continue
 		}
-		if value, found := valueAfter(s, at); found {
+		name, lead := nameBefore(s[:at])
+		if !isSecretName(name) {
+			continue
+		}
+		if value, found := valueAfter(s, at); found && (s[at] == '=' || !isProse(lead, name, s[at+1:value.end], s[value.end:])) {
 			spans = append(spans, value)
 			at = value.end
 		}
@@ -26,43 +30,65 @@ func findAssignments(s string) []span {
 
 func mentionsSecret(s string) bool {
 	s = strings.ToLower(s)
-	return slices.ContainsFunc([]string{"key", "token", "pass", "secret", "pwd", "credential"},
+	return slices.ContainsFunc([]string{"key", "token", "pass", "secret", "pwd", "credential", "_auth"},
 		func(clue string) bool { return strings.Contains(s, clue) })
 }
 
-func nameBefore(s string) string {
+// nameBefore returns the name that ends s, and the text that leads up to it.
+func nameBefore(s string) (name, lead string) {
 	s = strings.TrimRight(s, " \t\"'\\]")
-	return s[strings.LastIndexFunc(s, func(r rune) bool {
-		return r > unicode.MaxASCII || r != '_' && r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})+1:]
+	lead = strings.TrimRightFunc(s, func(r rune) bool {
+		return r <= unicode.MaxASCII && (r == '_' || r == '-' || unicode.IsLetter(r) || unicode.IsDigit(r))
+	})
+	return s[len(lead):], lead
 }
+
+// isProse tells "fix token: handle expiry" and "Rotate the token: today" from `token: abc`.
+func isProse(lead, name, value, rest string) bool {
+	if !strings.HasPrefix(value, " ") || strings.ContainsAny(value, `0123456789"'`) {
+		return false
+	}
+	before := strings.TrimRight(lead, " ")
+	midSentence := before != lead && strings.TrimRightFunc(before, unicode.IsLetter) != before
+	everyday := slices.Contains([]string{"token", "secret", "secrets", "credential", "credentials"}, strings.ToLower(name))
+	return !endsLine(rest) || midSentence && everyday && value == strings.ToLower(value) && len(value) <= maxProseWord
+}
+
+const maxProseWord = 16
 
 // isSecretName tells DB_PASSWORD and apiKey from input_tokens, sort_key and PWD.
 func isSecretName(name string) bool {
 	if !mentionsSecret(name) {
 		return false
 	}
-	words := splitWords(name)
+	// A second one is often numbered, as in API_KEY_2.
+	words := splitWords(strings.TrimRight(name, "0123456789"))
 	last := words[len(words)-1]
 	shouted := name == strings.ToUpper(name)
 	switch last {
-	case "key":
+	case "key", "keys":
 		if len(words) == 1 {
 			return shouted
 		}
 		switch words[len(words)-2] {
-		case "api", "access", "private", "secret", "signing", "encryption", "license", "auth", "account", "master", "client":
+		case "api", "access", "private", "secret", "signing", "encryption", "license", "auth", "account", "master", "client",
+			"app", "admin", "deploy", "service", "subscription", "shared", "ssh", "hmac", "jwt",
+			"anthropic", "openai", "gemini", "aws", "azure", "stripe":
 			return true
 		case "public", "primary", "foreign", "sort", "cache", "partition":
 			return false
 		}
 		return shouted
-	case "pass", "pwd":
-		return len(words) > 1 && shouted
+	case "pwd":
+		return name != "PWD"
+	case "pass":
+		return len(words) > 1 && (shouted || slices.Contains([]string{"db", "admin", "root", "user", "smtp", "ftp", "ssh"}, words[len(words)-2]))
+	case "auth":
+		return shouted || name == "_auth"
 	case "file", "path", "dir", "url", "uri", "name", "id", "type", "count", "limit", "length", "ttl", "usage", "budget", "helper":
 		return false
 	}
-	if slices.ContainsFunc([]string{"password", "passwd", "passphrase", "secret", "token", "apikey", "credential", "credentials"},
+	if slices.ContainsFunc([]string{"password", "passwd", "passphrase", "secret", "secrets", "token", "apikey", "credential", "credentials"},
 		func(ending string) bool { return strings.HasSuffix(last, ending) }) {
 		return true
 	}
@@ -92,8 +118,7 @@ func splitWords(name string) []string {
 
 // valueAfter returns the value that follows the separator at s[at], without its quotes.
 func valueAfter(s string, at int) (value span, found bool) {
-	rest := strings.TrimLeft(s[at+1:], " \t")
-	spaced := len(rest) < len(s[at+1:])
+	rest := strings.TrimLeft(afterOperator(s[at:]), " \t")
 	start := len(s) - len(rest)
 	opening := rest[:len(rest)-len(strings.TrimLeft(rest, `\`))]
 
@@ -107,10 +132,17 @@ func valueAfter(s string, at int) (value span, found bool) {
 		length = len(rest)
 	}
 	word := strings.TrimRight(rest[:length], `,;)}]\`)
-	if spaced && s[at] == ':' && !strings.ContainsAny(word, "0123456789") && !endsLine(rest[length:]) {
-		return span{}, false // prose, as in "fix token: handle expiry"
-	}
 	return span{start, start + len(word)}, isSecretValue(word) && !strings.ContainsAny(word[:1], "=:[{|>")
+}
+
+// afterOperator steps over the separator that starts s, as other languages spell it too.
+func afterOperator(s string) string {
+	for _, operator := range []string{":=", "=>", ": str =", ": string =", ": String ="} {
+		if rest, found := strings.CutPrefix(s, operator); found {
+			return rest
+		}
+	}
+	return s[1:]
 }
 
 // quotedLength finds the closing quote, or the end of the line where a preview cut it off.

@@ -40,7 +40,7 @@ func (r *Redactor) mayHoldSecret(s string) bool {
 // Working on tokens keeps the order and spacing that decoding would lose.
 func (r *Redactor) json(s string) (redacted string, ok bool) {
 	var out strings.Builder
-	key := "" // whose value comes next
+	key, inList := "", false // whose value comes next, and whether that is a list of such values
 	for s != "" {
 		token := nextToken(s, key == proseKey)
 		if token == "" {
@@ -52,10 +52,12 @@ func (r *Redactor) json(s string) (redacted string, ok bool) {
 			out.WriteString(token)
 		case token[0] == '"' && strings.HasPrefix(strings.TrimLeft(s, " \t\r\n"), ":"):
 			out.WriteString(r.value("", token))
-			key = gjson.Parse(token).Str
+			key, inList = gjson.Parse(token).Str, false
 		default:
 			out.WriteString(r.value(key, token))
-			key = ""
+			if inList = token == "[" || inList && token != "]"; !inList {
+				key = ""
+			}
 		}
 	}
 	return out.String(), true

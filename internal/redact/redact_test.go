@@ -16,6 +16,7 @@ import (
 var (
 	filler     = strings.Repeat("a1B2", 9)
 	githubKey  = "ghp" + "_" + filler
+	lockedKey  = "-----BEGIN RSA " + "PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A"
 	privateKey = "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n" + filler + "\n" + filler + "==\n-----END OPENSSH PRIVATE KEY-----"
 )
 
@@ -28,25 +29,35 @@ func redactor(t testing.TB, patterns ...string) *Redactor {
 func TestSecretsGoAndTheTextAroundStays(t *testing.T) {
 	r := redactor(t, `(?i)example corp`)
 	for before, after := range map[string]string{
-		"use " + githubKey + " here":               "use REDACTED here",
-		"key sk-" + "ant-api03-" + filler:          "key REDACTED",
-		"AKIA" + "ABCDEFGHIJKLMNOP,":               "REDACTED,",
-		"xox" + "b-1234567890-abcdef":              "REDACTED",
-		"eyJhbGciOiJIUzI1.eyJzdWIiOiIx.c2ln end":   "REDACTED end",
-		"key: " + privateKey + ", done":            "key: REDACTED, done",
-		"cut: " + privateKey[:60]:                  "cut: REDACTED",
-		"postgres://app:s3cr@t@db.example/x":       "postgres://app:REDACTED@db.example/x",
-		"https://app:ab/cd@db.example/x":           "https://app:REDACTED@db.example/x",
-		"export DB_PASSWORD=hunter2 && run":        "export DB_PASSWORD=REDACTED && run",
-		`API_KEY = "two words" # note`:             `API_KEY = "REDACTED" # note`,
-		`PGPASSWORD='cut off`:                      `PGPASSWORD='REDACTED`,
-		"SECRET_KEY_BASE=abc STRIPE_KEY=def":       "SECRET_KEY_BASE=REDACTED STRIPE_KEY=REDACTED",
-		"password: swordfish\nuser: me":            "password: REDACTED\nuser: me",
-		`{"clientSecret": "a\"b"}`:                 `{"clientSecret": "REDACTED"}`,
-		"curl -H 'Authorization: Bearer abc.def'":  "curl -H 'Authorization: Bearer REDACTED'",
-		"the EXAMPLE Corp contract":                "the REDACTED contract",
-		"run --api-token=abc123 --verbose":         "run --api-token=REDACTED --verbose",
-		`os.environ["GITHUB_TOKEN"] = "abcdefghi"`: `os.environ["GITHUB_TOKEN"] = "REDACTED"`,
+		"Pwd=abc; db_pass=def API_KEY_2=g openai_key=h":   "Pwd=REDACTED; db_pass=REDACTED API_KEY_2=REDACTED openai_key=REDACTED",
+		"BASIC_AUTH=a:b password1=c":                      "BASIC_AUTH=REDACTED password1=REDACTED",
+		`token := "a"; 'password' => 'b'`:                 `token := "REDACTED"; 'password' => 'REDACTED'`,
+		`password: str = "a"`:                             `password: str = "REDACTED"`,
+		"- token: abc\nmy password: def":                  "- token: REDACTED\nmy password: REDACTED",
+		"mysql --password abc -h db":                      "mysql --password REDACTED -h db",
+		"curl -s -u bob:abc http://x":                     "curl -s -u bob:REDACTED http://x",
+		"https://" + filler + "@git.example/x":            "https://REDACTED@git.example/x",
+		lockedKey + "\n\n" + filler:                       "REDACTED",
+		privateKey[:36] + "  " + filler + "\n  " + filler: "REDACTED",
+		"use " + githubKey + " here":                      "use REDACTED here",
+		"key sk-" + "ant-api03-" + filler:                 "key REDACTED",
+		"AKIA" + "ABCDEFGHIJKLMNOP,":                      "REDACTED,",
+		"xox" + "b-1234567890-abcdef":                     "REDACTED",
+		"eyJhbGciOiJIUzI1.eyJzdWIiOiIx.c2ln end":          "REDACTED end",
+		"key: " + privateKey + ", done":                   "key: REDACTED, done",
+		"cut: " + privateKey[:60]:                         "cut: REDACTED",
+		"postgres://app:s3cr@t@db.example/x":              "postgres://app:REDACTED@db.example/x",
+		"https://app:ab/cd@db.example/x":                  "https://app:REDACTED@db.example/x",
+		"export DB_PASSWORD=hunter2 && run":               "export DB_PASSWORD=REDACTED && run",
+		`API_KEY = "two words" # note`:                    `API_KEY = "REDACTED" # note`,
+		`PGPASSWORD='cut off`:                             `PGPASSWORD='REDACTED`,
+		"SECRET_KEY_BASE=abc STRIPE_KEY=def":              "SECRET_KEY_BASE=REDACTED STRIPE_KEY=REDACTED",
+		"password: swordfish\nuser: me":                   "password: REDACTED\nuser: me",
+		`{"clientSecret": "a\"b"}`:                        `{"clientSecret": "REDACTED"}`,
+		"curl -H 'Authorization: Bearer abc.def'":         "curl -H 'Authorization: Bearer REDACTED'",
+		"the EXAMPLE Corp contract":                       "the REDACTED contract",
+		"run --api-token=abc123 --verbose":                "run --api-token=REDACTED --verbose",
+		`os.environ["GITHUB_TOKEN"] = "abcdefghi"`:        `os.environ["GITHUB_TOKEN"] = "REDACTED"`,
 	} {
 		require.Equal(t, after, r.Text(before))
 		require.Equal(t, after, r.Text(after), "a second pass changes nothing")
@@ -62,6 +73,8 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"max_tokens=4096 token_count=12 sort_key=name PWD=/srv/hub PASS=12 KEY_FILE=/etc/k",
 		"- key: k  status: candidate",
 		"fix token: handle expiry",
+		"Rotate the token: today",
+		"first_pass=true second_pass=3 author=me docker run -u 1000:1000 --token $TOKEN --password --help",
 		"TOKEN=$TOKEN PASSWORD=${PASSWORD} secret=false",
 		"if token == other",
 		"ssh://git@host.example:22/hub.git http://localhost:8080/@scope/pkg",
@@ -75,6 +88,7 @@ func TestRecordsStayValidAndInOrder(t *testing.T) {
 	for before, after := range map[string]string{
 		`{"z":1, "last_assistant_message":"I \"think\" so","a":[2]}`: `{"z":1, "last_assistant_message":"REDACTED","a":[2]}`,
 		`{"last_assistant_message":[{"text":"prose"}],"n":1.50}`:     `{"last_assistant_message":"REDACTED","n":1.50}`,
+		`{"api_keys":["a", "b"],"tokens":["c"],"d":"e"}`:             `{"api_keys":["REDACTED", "REDACTED"],"tokens":["c"],"d":"e"}`,
 		`{"last_assistant_message":null}`:                            `{"last_assistant_message":null}`,
 		`{"edit":{"new":"A=1\nTOKEN=\"abc\"\n<b>"}}`:                 `{"edit":{"new":"A=1\nTOKEN=\"REDACTED\"\n<b>"}}`,
 		`{"hidden":"\u0067hp_` + filler + `"}`:                       `{"hidden":"REDACTED"}`,

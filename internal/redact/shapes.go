@@ -28,11 +28,16 @@ const proseKey = "last_assistant_message"
 var shapes = []shape{
 	// A preview often cuts a key short, so the end marker is optional.
 	newShape(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`+
-		`(?:(?:[^-]|-[^-])*-----END [A-Z0-9 ]*-----|(?:[ \t]*(?:\r?\n|\\n)?[A-Za-z0-9+/=]+)*)`, "PRIVATE KEY"),
+		`(?:(?:[^-]|-[^-])*-----END [A-Z0-9 ]*-----|(?:(?:\s|\\[rn])*(?:Proc-Type|DEK-Info|Version|Comment):[^\r\n\\"]*)*`+
+		`(?:(?:\s|\\[rn])*(?:[ \t]*(?:\r?\n|(?:\\r)?\\n)?[ \t]*[A-Za-z0-9+/=]+)+)?)`, "PRIVATE KEY"),
 	newShape(`(?:[A-Za-z0-9+/=]+(?:\s|\\n)*)+-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`, "PRIVATE KEY"),
 	newShape(`://[^\s/:@"]*:(?P<secret>[^\s/"]+)@`, "@"),
 	// A password with a bare slash is no valid URL, but people write it. A port followed by a path is not one.
 	newShape(`://[^\s/:@"]+:(?P<secret>[0-9]*[^\s/"@0-9][^\s"@]*)@`, "@"),
+	// A user name that is long and random is a token.
+	newShape(`https?://(?P<secret>[A-Za-z0-9]{32,})@`, "@"),
+	newShape(`--(?:password|passphrase|token|secret|api-key|client-secret)[ \t]+["']?(?P<secret>[^\s"'$<\\-][^\s"'\\]*)`, "--pass", "--token", "-secret", "--api-key"),
+	newShape(`curl\b[^\n]*?\s(?:-u|--user)[ \t]+["']?[^\s:"']+:(?P<secret>[^\s"'$\\][^\s"'\\]*)`, "curl"),
 	newShape(`(?i:authorization)\\?["']?\s*[:=]\s*\\?["']?(?i:bearer|basic|token)\s+(?P<secret>[\w.~+/=-]+)`, "uthorization", "UTHORIZATION"),
 	newShape(`[Bb]earer\s+(?P<secret>[\w.~+/=-]{20,})`, "earer"),
 	// Where a record is too damaged to find the end of the prose, the rest of its line goes.
