@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+
 	"hubsync/internal/text"
 	"hubsync/internal/yamledit"
 )
@@ -37,6 +39,15 @@ func splitDocument(content []byte) (document, error) {
 	return doc, nil
 }
 
+// parse reads the frontmatter. The line number in an error is the file's.
+func (d document) parse() (*yaml.Node, error) {
+	front, err := parseFrontmatter(d.front)
+	if err != nil {
+		return yamledit.Parse([]byte(strings.Repeat("\n", strings.Count(d.opening, "\n")) + d.front))
+	}
+	return front, nil
+}
+
 // field is one frontmatter key. A nil value removes it.
 type field struct {
 	key   string
@@ -46,6 +57,9 @@ type field struct {
 // withFields returns an item's file with the fields set, and every other byte as it was.
 func withFields(content []byte, fields ...field) ([]byte, error) {
 	doc, err := splitDocument(content)
+	if err == nil {
+		_, err = doc.parse()
+	}
 	front := []byte(doc.front)
 	for _, f := range fields {
 		switch {

@@ -86,7 +86,7 @@ func parseItem(file string, content []byte) (item Item, problems []string) {
 
 	doc, err := splitDocument(content)
 	if err == nil {
-		item.front, err = parseFrontmatter(doc.front)
+		item.front, err = doc.parse()
 	}
 	if err != nil {
 		problems = append(problems, "unreadable frontmatter: "+err.Error())

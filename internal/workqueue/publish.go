@@ -89,6 +89,9 @@ func publishBatch(ctx context.Context, h *hub.Hub, remote change.Publisher, wait
 	if err != nil {
 		return nil, err
 	}
+	if err := plan.followRedaction(ctx); err != nil {
+		return nil, err
+	}
 	return plan.published, plan.local.Apply(h.Root)
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // Set gives the key at path the value, adding whatever is missing on the way.
-// The file keeps its encoding and line ends. Of a repeated key, the last is set.
+// The file keeps its encoding and line ends. A repeated key is left once, so that every reader agrees on its value.
 func Set(raw []byte, path []string, value any) ([]byte, error) {
 	// Encoding a node would drop its comments.
 	if node, isNode := value.(*yaml.Node); isNode {
@@ -74,13 +74,36 @@ func indexOf(mapping *yaml.Node, key string) int {
 }
 
 func edit(raw []byte, path []string, value *yaml.Node) ([]byte, error) {
-	root, err := Parse(raw)
-	if err != nil {
-		return nil, err
+	for range maxRepeats {
+		root, err := Parse(raw)
+		switch {
+		case err != nil:
+			return nil, err
+		case same(Find(root, path...), value):
+			return raw, nil
+		case !isRepeated(root, path):
+			return editLast(raw, root, path, value)
+		}
+		if raw, err = editLast(raw, root, path, nil); err != nil {
+			return nil, err
+		}
 	}
-	if same(Find(root, path...), value) {
-		return raw, nil
+	return nil, fmt.Errorf("%s is repeated over %d times", strings.Join(path, "."), maxRepeats)
+}
+
+const maxRepeats = 20
+
+func isRepeated(root *yaml.Node, path []string) bool {
+	parent, key := Find(root, path[:len(path)-1]...), path[len(path)-1]
+	if parent == nil {
+		return false
 	}
+	last := indexOf(parent, key)
+	return last > 0 && indexOf(&yaml.Node{Kind: yaml.MappingNode, Content: parent.Content[:last]}, key) >= 0
+}
+
+// editLast edits the last line that has the key. It uses up root, which is raw as parsed.
+func editLast(raw []byte, root *yaml.Node, path []string, value *yaml.Node) (_ []byte, err error) {
 	decoded, style := text.Decode(raw)
 	// YAML counts these as line breaks too, so its line numbers would not be ours.
 	if bytes.ContainsAny(bytes.ReplaceAll(decoded, []byte("\r\n"), nil), "\r\u0085\u2028\u2029") {
