@@ -64,12 +64,9 @@ func (d dialer) connect(h *host, jumps int) (*ssh.Client, error) {
 	config.Ciphers = h.algorithms("ciphers", supported.Ciphers)
 	config.KeyExchanges = h.algorithms("kexalgorithms", supported.KeyExchanges)
 	config.MACs = h.algorithms("macs", supported.MACs)
-	session, channels, requests, err := ssh.NewClientConn(conn, h.address(), config)
+	session, channels, requests, err := ssh.NewClientConn(promptAcks(conn), h.address(), config)
 	if err == nil {
-		go acknowledge(session, requests)
-		none := make(chan *ssh.Request)
-		close(none)
-		return ssh.NewClient(session, channels, none), nil
+		return ssh.NewClient(session, channels, requests), nil
 	}
 	if refused, ok := errors.AsType[hostKeyError](err); ok {
 		return nil, refused
@@ -82,19 +79,6 @@ func (d dialer) connect(h *host, jumps int) (*ssh.Client, error) {
 		return nil, needsSystemSSH{h.loginRefused(keys.unusable)}
 	}
 	return nil, err
-}
-
-// acknowledge declines the server's requests, and sends something back even
-// where no reply is wanted. After a login sshd announces its keys, and holds
-// its next packet until TCP has acknowledged that, which by itself takes 40 ms.
-func acknowledge(session ssh.Conn, requests <-chan *ssh.Request) {
-	for r := range requests {
-		if r.WantReply {
-			_ = r.Reply(false, nil)
-		} else if r.Type == "hostkeys-00@openssh.com" {
-			_, _, _ = session.SendRequest("keepalive@openssh.com", false, nil)
-		}
-	}
 }
 
 // reach opens the stream to the host's SSH port, through its jump hosts if it has any.
