@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"hubsync/hooks"
@@ -100,6 +101,8 @@ func (h *hookSession) records(event string) []byte {
 
 func (h *hookSession) time(m *meter, cmd *exec.Cmd) {
 	cmd.Stdin = bytes.NewReader(h.payload(h.event))
+	// Collecting the preparation's garbage would otherwise compete with a call of a few milliseconds.
+	runtime.GC()
 	m.run(cmd)
 }
 
