@@ -21,6 +21,9 @@ h() { head -c "$1" <"$2" | $s || echo; } 2>/dev/null
 echo; echo ` + shellReady + "\n"
 	shellReady = "hubsync-ready"
 
+	// Hashing is most of the cost of a grown file, so it gets two of the host's cores.
+	shells = 2
+
 	// A shell gets this long for an answer, and a second more for every slowestDisk bytes.
 	shellPatience = 10 * time.Second
 	slowestDisk   = 5 << 20
@@ -102,7 +105,16 @@ func (h *hasher) listen(shell io.Reader) {
 
 // Hash implements Source.
 func (r *Remote) Hash(file string, length int64) (sum [sha256.Size]byte, ok bool) {
-	h := r.hasher()
+	// Through the system's ssh, a second shell would be another connection.
+	if turn := r.hashes.Add(1) - 1; turn%shells != 0 && r.conn.Direct() {
+		if sum, ok = r.hashers[turn%shells]().hash(file, length); ok {
+			return sum, true
+		}
+	}
+	return r.hashers[0]().hash(file, length)
+}
+
+func (h *hasher) hash(file string, length int64) (sum [sha256.Size]byte, ok bool) {
 	earlier, answered := h.enqueue(hashRequest{file, length})
 	defer close(answered)
 	<-earlier

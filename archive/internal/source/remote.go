@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pkg/sftp"
@@ -32,10 +33,11 @@ const (
 
 // Remote is a machine's files over SFTP.
 type Remote struct {
-	conn   *machines.Conn
-	hasher func() *hasher
-	open   context.Context // ends at Close
-	close  context.CancelFunc
+	conn    *machines.Conn
+	hashers [shells]func() *hasher
+	hashes  atomic.Uint32
+	open    context.Context // ends at Close
+	close   context.CancelFunc
 
 	mu      sync.Mutex
 	clients []*sftp.Client
@@ -46,7 +48,9 @@ type Remote struct {
 func OverSFTP(conn *machines.Conn) (*Remote, error) {
 	r := &Remote{conn: conn}
 	r.open, r.close = context.WithCancel(context.Background())
-	r.hasher = sync.OnceValue(r.startHasher)
+	for i := range r.hashers {
+		r.hashers[i] = sync.OnceValue(r.startHasher)
+	}
 	start := time.Now()
 	if err := r.addClient(); err != nil {
 		r.Close()
@@ -54,7 +58,9 @@ func OverSFTP(conn *machines.Conn) (*Remote, error) {
 	}
 	// Starting a shell takes round trips too. Where they are slow, spend them during the listing.
 	if conn.Direct() && time.Since(start) > slowStart {
-		r.hasher()
+		for _, start := range r.hashers {
+			start()
+		}
 	}
 	return r, nil
 }
