@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,11 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/setup"
-	"hubsync/gitsync"
 	"hubsync/hooks"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
-	"hubsync/internal/hub"
 	"hubsync/internal/text"
 )
 
@@ -23,7 +18,6 @@ func init() { commands = append(commands, newInitCommand) }
 
 func newInitCommand(app *app) *cobra.Command {
 	var options setup.Options
-	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Set up this hub, or join its fleet",
@@ -37,7 +31,7 @@ It is safe to repeat, keeps all else in the files it edits, and commits nothing.
   hubsync init --replace           also disable the shell scripts that hubsync replaces`,
 		GroupID: groupSetup,
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return runInit(cmd.Context(), app, options, dryRun) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runInit(cmd.Context(), app, options) },
 	}
 	presets := hooks.PresetNames()
 	flags := cmd.Flags()
@@ -45,12 +39,12 @@ It is safe to repeat, keeps all else in the files it edits, and commits nothing.
 	flags.StringVar(&options.Preset, "preset", "", "add the lessons or skills of a `FRAMEWORK`: "+strings.Join(presets, " or "))
 	flags.StringSliceVar(&options.Widen, "widen", nil, "let `MACHINE` contribute every folder (repeatable)")
 	flags.BoolVar(&options.Replace, "replace", false, "disable the old hooks and cron line, with a backup")
-	flags.BoolVar(&dryRun, "dry-run", false, "show what would change, and change nothing")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "show what would change, and change nothing")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presets, cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
-func runInit(ctx context.Context, app *app, options setup.Options, dryRun bool) error {
+func runInit(ctx context.Context, app *app, options setup.Options) error {
 	if presets := hooks.PresetNames(); options.Preset != "" && !slices.Contains(presets, options.Preset) {
 		return usageError{fmt.Errorf("there is no preset %q: choose %s", options.Preset, strings.Join(presets, " or "))}
 	}
@@ -58,14 +52,11 @@ func runInit(ctx context.Context, app *app, options setup.Options, dryRun bool) 
 	if err == nil {
 		err = h.RequireRepository()
 	}
-	if err == nil && !h.Configured {
-		err = refuseSecondFleet(ctx, h, dryRun)
-	}
 	if err != nil {
 		return err
 	}
 	plan, err := setup.NewPlan(ctx, h, options)
-	if err == nil && !dryRun {
+	if err == nil && !options.DryRun {
 		err = plan.Apply(ctx)
 	}
 	if err != nil {
@@ -75,23 +66,7 @@ func runInit(ctx context.Context, app *app, options setup.Options, dryRun bool) 
 	return app.print(struct {
 		*setup.Plan
 		DryRun bool `json:"dry_run"`
-	}{plan, dryRun}, func(s screen) { showPlan(s, plan, dryRun) })
-}
-
-// refuseSecondFleet keeps a checkout that is merely behind from making itself the primary.
-func refuseSecondFleet(ctx context.Context, h *hub.Hub, offline bool) error {
-	if syncer, err := gitsync.Open(ctx, h); err == nil {
-		defer syncer.Close()
-		if !offline {
-			// A hub can be set up offline, and what was fetched earlier then has to do.
-			_ = syncer.Fetch(ctx)
-		}
-	}
-	if _, found, _ := (git.Repo{Dir: h.Root}).FileAt(ctx, h.Config.TrackingRef(), hub.ConfigFile); found {
-		return hint.With(errors.New("another machine has set up this hub, and this checkout does not have its config yet"),
-			"run `hubsync pull` on the branch %s, then `hubsync init` to join", h.Config.Branch)
-	}
-	return nil
+	}{plan, options.DryRun}, func(s screen) { showPlan(s, plan, options.DryRun) })
 }
 
 func showPlan(s screen, plan *setup.Plan, dryRun bool) {
@@ -119,5 +94,8 @@ func showPlan(s screen, plan *setup.Plan, dryRun bool) {
 			s.line("  git add %s\n  git commit -m 'Set up hubsync on %s'\n  hubsync push", files, plan.Machine)
 		}
 		s.line("  hubsync schedule install\n  hubsync doctor")
+		if !plan.IsPrimary {
+			s.line("Then on %s, to see what it needs to archive this machine:\n  hubsync pull\n  hubsync doctor", plan.Primary)
+		}
 	}
 }

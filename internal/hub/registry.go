@@ -98,7 +98,7 @@ func ContributableNames() []string {
 func (c Config) validateRegistry() error {
 	owners := map[string]string{}
 	for _, m := range c.Fleet() {
-		if err := m.validate(); err != nil {
+		if err := m.Validate(); err != nil {
 			return fmt.Errorf("machines.%s: %w", m.Name, err)
 		}
 		for _, host := range append([]string{m.Name}, m.Aliases...) {
@@ -111,7 +111,8 @@ func (c Config) validateRegistry() error {
 	return nil
 }
 
-func (m Machine) validate() error {
+// Validate fails for an entry that the config would refuse.
+func (m Machine) Validate() error {
 	for _, name := range append(slices.Sorted(maps.Keys(m.Sessions)), m.Name) {
 		if !isPlainName(name) {
 			return fmt.Errorf("%q names a folder, so it may hold only letters, digits, dots, dashes and underscores", name)

@@ -35,11 +35,15 @@ type configDraft struct {
 func (p *Plan) planConfig(ctx context.Context, options Options) error {
 	content, err := readOptional(p.hub, hub.ConfigFile)
 	draft := &configDraft{hub: p.hub, content: content, err: err}
-	if content == nil && err == nil {
+	isNew := content == nil && err == nil
+	if isNew {
 		p.createConfig(ctx, draft, options.Primary)
 	}
-	if m, _ := p.hub.Config.Lookup(options.Primary); options.Primary != "" && !p.hub.Config.IsPrimary(m) {
-		draft.set("make "+m.Name+" the primary", m.Name, "primary")
+	if draft.err == nil {
+		draft.err = p.checkRemote(ctx, isNew, options.DryRun)
+	}
+	if options.Primary != "" {
+		p.changePrimary(draft, options.Primary)
 	}
 	draft.join()
 	for _, name := range options.Widen {
@@ -85,6 +89,24 @@ func (p *Plan) createConfig(ctx context.Context, draft *configDraft, primary str
 	}
 	if len(imported.machines) > 0 {
 		draft.what = append(draft.what, fmt.Sprintf("import %s from %s", text.Count(len(imported.machines), "machine"), imported.file))
+	}
+}
+
+func (p *Plan) changePrimary(draft *configDraft, name string) {
+	next, listed := p.hub.Config.Lookup(name)
+	if p.hub.Config.IsPrimary(next) {
+		return
+	}
+	former, _ := p.hub.Config.Lookup(p.hub.Config.Primary)
+	draft.set("make "+next.Name+" the primary", next.Name, "primary")
+	// A primary need not be listed, and would leave the fleet with its role. This machine joins in full below.
+	if _, stays := p.hub.Config.Lookup(former.Name); !stays && former.Name != p.hub.Machine.Name {
+		draft.set("", hub.Machine{}, "machines", former.Name)
+	}
+	if !listed && next.Name != p.hub.Machine.Name {
+		p.notice(next.Name+" was not in the fleet, and no other machine will run the nightly", "check the name, and run `hubsync init` there")
+	} else {
+		p.notice("the schedules still follow the old roles", "run `hubsync schedule install` on %s and on %s once both have pulled", next.Name, former.Name)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"hubsync/hooks"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/change"
+	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
@@ -28,19 +29,36 @@ type Legacy struct {
 	Command string `json:"command"`
 }
 
-// replacesHook knows the scripts by name. Any other hook is the user's.
+// replacesHook knows the scripts by name, and the git recipe by its commit subject. Any other hook is the user's.
 func (p *Plan) replacesHook(entry hooks.Entry) bool {
-	scripts := []string{
-		"consume-signals.sh", "session-signals.sh", "engineering-audit.sh", "data-provenance.sh", "session-end-evaluate.sh",
-		"ecosystem-health-check.sh", "improve.sh", "session-logger.sh",
+	return slices.ContainsFunc(shellWords(entry.Command), p.replacesScript) || strings.Contains(entry.Command, git.LearningsSubject)
+}
+
+func (p *Plan) replacesScript(file string) bool {
+	switch path.Base(file) {
+	case "consume-signals.sh", "session-signals.sh", "engineering-audit.sh", "data-provenance.sh", "session-end-evaluate.sh",
+		"ecosystem-health-check.sh", "improve.sh", "session-logger.sh":
+		return true
+	case "capture-corrections.sh":
+		return p.hub.Config.Hooks.Corrections
+	case "post_tool_use.py":
+		return len(p.hub.Config.Lessons.Tips) > 0
 	}
-	if p.hub.Config.Hooks.Corrections {
-		scripts = append(scripts, "capture-corrections.sh")
+	return false
+}
+
+// noteOtherScripts warns of a command that does more than hubsync will.
+func (p *Plan) noteOtherScripts(old Legacy) {
+	for _, word := range shellWords(old.Command) {
+		if ext := path.Ext(word); (ext == ".sh" || ext == ".py") && !p.replacesScript(word) && !isOldNightly(word) {
+			p.notice(fmt.Sprintf("the old %s entry also runs %s, which hubsync does not replace", old.Where, word),
+				"if you still need it, give it an entry of its own")
+		}
 	}
-	if len(p.hub.Config.Lessons.Tips) > 0 {
-		scripts = append(scripts, "post_tool_use.py")
-	}
-	return slices.ContainsFunc(shellWords(entry.Command), func(word string) bool { return slices.Contains(scripts, path.Base(word)) })
+}
+
+func isOldNightly(file string) bool {
+	return strings.HasPrefix(path.Base(file), "comprehensive-learning") && !strings.Contains(path.Base(file), ".log")
 }
 
 // shellWords cuts a command roughly, which is enough to find the files that it names.
@@ -79,7 +97,7 @@ func (p *Plan) planCrontab(ctx context.Context, replace bool) {
 
 // replacesCronLine finds the old nightly, unless it belongs to another hub on this machine.
 func (p *Plan) replacesCronLine(line string) bool {
-	if strings.HasPrefix(strings.TrimSpace(line), "#") || !strings.Contains(line, "comprehensive-learning") || strings.Contains(line, "# hubsync-") {
+	if strings.HasPrefix(strings.TrimSpace(line), "#") || !slices.ContainsFunc(shellWords(line), isOldNightly) || strings.Contains(line, "# hubsync-") {
 		return false
 	}
 	return !slices.ContainsFunc(shellWords(line), func(word string) bool {

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -19,13 +20,24 @@ const registryFile = "config/workstations/registry.yaml"
 
 // workstation is a machine as a hub's own registry lists it, in either of its forms.
 type workstation struct {
-	Hostname        string   `yaml:"hostname"`
-	Aliases         []string `yaml:"hostname_aliases"`
-	CronVariant     string   `yaml:"cron_variant"`
-	ScheduleVariant string   `yaml:"schedule_variant"`
-	Root            string   `yaml:"workspace_root"`
-	SSH             string   `yaml:"ssh"`
-	SharesHub       string   `yaml:"shares_hub"`
+	Hostname        string `yaml:"hostname"`
+	Aliases         names  `yaml:"hostname_aliases"`
+	CronVariant     string `yaml:"cron_variant"`
+	ScheduleVariant string `yaml:"schedule_variant"`
+	Root            string `yaml:"workspace_root"`
+	SSH             string `yaml:"ssh"`
+	SharesHub       string `yaml:"shares_hub"`
+}
+
+// names is a list, or one name that stands for a list of one.
+type names []string
+
+func (n *names) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*n = names{node.Value}
+		return nil
+	}
+	return node.Decode((*[]string)(n))
 }
 
 // registry is what was imported.
@@ -39,10 +51,14 @@ type registry struct {
 // importRegistry reads the hub's list of workstations, if it has one.
 func importRegistry(tree fs.FS) (registry, error) {
 	file, listing, err := findRegistry(tree)
-	if err != nil || listing == nil {
+	if err != nil || file == "" {
 		return registry{}, hint.With(err, "correct that file or move it away, then run `hubsync init` again")
 	}
 	r := registry{file: file}
+	if listing == nil {
+		r.skip("the registry", "it has no `machines:` with a key for each machine")
+		return r, nil
+	}
 	for pair := range slices.Chunk(listing.Content, 2) {
 		var w workstation
 		if err := pair[1].Decode(&w); err != nil {
@@ -70,7 +86,7 @@ func (r *registry) add(key string, w workstation) {
 			m.Aliases = append(m.Aliases, alias)
 		}
 	}
-	switch strings.ToLower(w.ScheduleVariant + w.CronVariant) {
+	switch strings.ToLower(cmp.Or(w.ScheduleVariant, w.CronVariant)) {
 	case "full":
 		if r.primary == "" {
 			r.primary = m.Name
@@ -80,8 +96,12 @@ func (r *registry) add(key string, w workstation) {
 	case "none":
 		m.Contributes = []string{}
 	}
-	if w.SharesHub != "" {
+	if w.SharesHub != "" && w.SharesHub != "false" {
 		m.Root = "" // its hub sessions are archived with those of the machine that it mounts
+	}
+	if err := m.Validate(); err != nil {
+		r.skip(key, err.Error())
+		return
 	}
 	r.machines = append(r.machines, m)
 }
@@ -104,12 +124,13 @@ func (r *registry) ownerOf(host string) string {
 func (r *registry) skip(key, why string) {
 	r.notices = append(r.notices, hint.Notice{
 		Message: fmt.Sprintf("%s: %s was not imported: %s", r.file, key, why),
-		Next:    "run `hubsync init` on that machine to add it",
+		Next:    "a machine that is left out joins when `hubsync init` runs on it",
 	})
 }
 
 // findRegistry returns the `machines` mapping of the registry file, or else of a YAML block in the workstations skill.
-func findRegistry(tree fs.FS) (file string, machines *yaml.Node, err error) {
+// Where such a file lists no machines, it returns only the file's name.
+func findRegistry(tree fs.FS) (found string, machines *yaml.Node, err error) {
 	files := []string{registryFile}
 	// A hub without skills has nothing to walk.
 	_ = fs.WalkDir(tree, hub.SkillsDir, func(file string, _ fs.DirEntry, _ error) error {
@@ -123,6 +144,7 @@ func findRegistry(tree fs.FS) (file string, machines *yaml.Node, err error) {
 		if err != nil {
 			continue
 		}
+		found = cmp.Or(found, file)
 		documents := []string{string(text.Clean(raw))}
 		if file != registryFile {
 			documents = fencedRegistries(documents[0])
@@ -137,16 +159,22 @@ func findRegistry(tree fs.FS) (file string, machines *yaml.Node, err error) {
 			}
 		}
 	}
-	return "", nil, nil
+	return found, nil, nil
 }
 
 // fencedRegistries returns the code blocks that have a `machines:` line.
 func fencedRegistries(markdown string) []string {
-	var blocks []string
-	for i, part := range strings.Split("\n"+markdown, "\n```") {
-		if _, block, _ := strings.Cut(part, "\n"); i%2 == 1 && strings.Contains("\n"+block, "\nmachines:") {
-			blocks = append(blocks, block)
+	var blocks, block []string
+	inside := false
+	for line := range strings.Lines(markdown) {
+		if bare := strings.TrimSpace(line); !strings.HasPrefix(bare, "```") && !strings.HasPrefix(bare, "~~~") {
+			block = append(block, line)
+			continue
 		}
+		if inside && slices.ContainsFunc(block, func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "machines:") }) {
+			blocks = append(blocks, strings.Join(block, ""))
+		}
+		inside, block = !inside, nil
 	}
 	return blocks
 }

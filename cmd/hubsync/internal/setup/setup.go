@@ -21,6 +21,7 @@ type Options struct {
 	Preset  string
 	Widen   []string // machines that should contribute every folder
 	Replace bool
+	DryRun  bool // the plan will not be applied, so it does not fetch either
 }
 
 // Plan is what init is about to do. Making one changes nothing.
@@ -70,6 +71,9 @@ func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
 		p.Changes = append(p.Changes, Change{file, "let a plain `git pull` merge records"})
 	}
 	p.planCrontab(ctx, options.Replace)
+	for _, old := range p.Replaces {
+		p.noteOtherScripts(old)
+	}
 	if len(p.Replaces) > 0 && !options.Replace {
 		p.notice("the old hooks and cron lines still run beside hubsync", "disable them, with a backup: hubsync init --replace")
 	}
