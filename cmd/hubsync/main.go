@@ -52,6 +52,7 @@ func run(args []string) int {
 	context.AfterFunc(ctx, stop)
 
 	root := newRootCommand(app)
+	explainMisuse(root)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {

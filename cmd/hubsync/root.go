@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"hubsync/internal/text"
 )
 
 // Groups of commands in the help.
@@ -58,6 +60,35 @@ func parent(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 		return usageError{fmt.Errorf("%s has no subcommand %q", cmd.Name(), args[0])}
 	}
 	return cmd
+}
+
+// explainMisuse makes cobra's own commands exit 2 as the others do, and has a wrong number of arguments show the right ones.
+func explainMisuse(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		switch counted := cmd.Args; {
+		case cmd.Name() == "completion":
+			parent(cmd).Args = nil
+		case cmd.Name() == "help":
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case counted != nil && !cmd.HasSubCommands():
+			cmd.Args = func(cmd *cobra.Command, args []string) error {
+				if counted(cmd, args) != nil {
+					return fmt.Errorf("got %s, but the usage is: %s", text.Count(len(args), "argument"), cmd.UseLine())
+				}
+				return nil
+			}
+		}
+		for _, child := range cmd.Commands() {
+			visit(child)
+		}
+	}
+	visit(root)
 }
 
 // asksForJSON finds the flag on a command line that could not be parsed.

@@ -21,7 +21,8 @@ func newStatusCommand(app *app) *cobra.Command {
 		Short: "Show the whole fleet on one screen",
 		Long: `Show each machine's last push and archive, the last nightly, and what waits, is
 held or lost a conflict here. It does not use the network, so what it says of
-other machines is as of the last push or pull.`,
+other machines is as of the last push or pull. A push counts once it carried
+records or a report.`,
 		Example: "  hubsync status\n  hubsync pull && hubsync status --json",
 		GroupID: groupDaily,
 		Args:    cobra.NoArgs,
@@ -40,7 +41,11 @@ other machines is as of the last push or pull.`,
 }
 
 func showStatus(s screen, fleet status.Status, now time.Time) {
-	s.line("%s, primary %s, last synced with %s %s\n", fleet.Machine, cmp.Or(fleet.Primary, "not set"), fleet.Branch, text.Ago(now, fleet.LastSync))
+	synced := "last synced with " + fleet.Branch + " " + text.Ago(now, fleet.LastSync)
+	if fleet.LastSync.IsZero() {
+		synced = "no push or pull here yet"
+	}
+	s.line("%s, primary %s, %s\n", fleet.Machine, cmp.Or(fleet.Primary, "not set"), synced)
 	showMachines(s, fleet.Machines, now)
 	s.line("")
 	showNightly(s, fleet.Nightly, now)
@@ -86,7 +91,7 @@ func showNightly(s screen, night *status.Nightly, now time.Time) {
 		s.labelled(toneWarning, label, "never")
 		return
 	}
-	summary := fmt.Sprintf("%s filed, %s\n%s %s", text.Count(night.Created, "item"), text.Count(night.Warnings, "warning"), strings.Repeat(" ", len(label)), night.Report)
+	summary := fmt.Sprintf("%s filed, %s (hubsync report)\n%s %s", text.Count(night.Created, "item"), text.Count(night.Warnings, "warning"), strings.Repeat(" ", len(label)), night.Report)
 	if len(night.FailedPhases) > 0 {
 		s.labelled(toneBad, label, "%s, FAILED in phase %s, %s", text.Ago(now, night.Time), strings.Trim(fmt.Sprint(night.FailedPhases), "[]"), summary)
 		return

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kballard/go-shellquote"
 	"gopkg.in/yaml.v3"
@@ -19,6 +20,12 @@ func (c *Command) UnmarshalYAML(node *yaml.Node) error {
 	words, err := shellquote.Split(node.Value)
 	if err != nil {
 		return fmt.Errorf("line %d: %w", node.Line, err)
+	}
+	// Passed on as an argument, a pipe or redirection would fail without a word.
+	for _, word := range words {
+		if slices.Contains([]string{"|", "||", "&&", ">", ">>", "<", "2>&1"}, word) {
+			return fmt.Errorf("line %d: %s needs a shell, so write the command as [sh, -c, '...']", node.Line, word)
+		}
 	}
 	*c = words
 	return nil

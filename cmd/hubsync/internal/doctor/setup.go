@@ -9,6 +9,7 @@ import (
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/gitsync"
 	"hubsync/internal/atomicfile"
+	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -36,6 +37,13 @@ func inspectIgnore(ctx context.Context, h *hub.Hub) (found problems, err error) 
 	messages, err := setup.IgnoreProblems(ctx, h)
 	for _, message := range messages {
 		found = append(found, hint.Notice{Message: message, Next: runFix + " and commit .gitignore; a rule in another file has to be removed by hand"})
+	}
+	// No rule keeps out a file that is tracked already.
+	for _, private := range []string{hub.LocalConfigFile, hub.SessionsDir, hub.ArchiveDir} {
+		if tracked, _ := (git.Repo{Dir: h.Root}).Run(ctx, "ls-files", "--", private); tracked != "" {
+			found = append(found, problem("run `git rm -r --cached "+private+"` and commit; what was pushed stays in the history",
+				"git tracks the private %s", private)...)
+		}
 	}
 	return found, err
 }
@@ -74,7 +82,7 @@ func inspectSchedule(ctx context.Context, h *hub.Hub) (problems, error) {
 		return problem(install, "the schedule runs the %s, but this machine needs the %s", job[entry.Nightly], job[h.IsPrimary()]), nil
 	}
 	if _, err := exec.LookPath(entry.Program); err != nil {
-		return problem(install, "the scheduler cannot find hubsync at %q", entry.Program), nil
+		return problem(install, "the scheduler cannot find hubsync at %q: its cron line or task needs the binary's present path", entry.Program), nil
 	}
 	return nil, nil
 }

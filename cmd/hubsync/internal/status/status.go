@@ -9,6 +9,7 @@ import (
 	"hubsync/archive"
 	"hubsync/cmd/hubsync/internal/doctor"
 	"hubsync/gitsync"
+	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
@@ -64,7 +65,7 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 		Machines: []Machine{}, Held: []syncstatus.Held{}, Conflicts: []gitsync.Conflict{}, Problems: []hint.Notice{},
 		Waiting: Waiting{Files: []gitsync.File{}, Items: []string{}, Commits: []string{}},
 	}
-	s.note(h.RequireConfig())
+	s.note(checkConfig(ctx, h))
 	report, err := pipeline.Latest(h.WorkingTree())
 	s.note(err)
 	s.addNightly(h, report)
@@ -81,6 +82,18 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 	s.note(err)
 	s.Conflicts = append(s.Conflicts, conflicts...)
 	return s
+}
+
+// checkConfig catches a set-up that was never committed or pushed, which works on this machine alone.
+func checkConfig(ctx context.Context, h *hub.Hub) error {
+	if err := h.RequireConfig(); err != nil {
+		return err
+	}
+	if _, found, _ := (git.Repo{Dir: h.Root}).FileAt(ctx, h.Config.TrackingRef(), hub.ConfigFile); !found {
+		return hint.With(fmt.Errorf("%s is not on %s/%s yet, so no other machine can join", hub.ConfigFile, h.Config.Remote, h.Config.Branch),
+			"commit the files that `hubsync init` changed, then run `hubsync push`")
+	}
+	return nil
 }
 
 func (s *Status) note(err error) {
