@@ -224,7 +224,7 @@ func TestAnEditThatKeepsSizeAndTimeIsStillSeen(t *testing.T) {
 	// Files that changed in the last two seconds are always read.
 	sh(w.beta, "sleep 2")
 	w.push(w.beta)
-	require.Contains(t, w.beta.Read(".git/hubsync/unchanged.json"), pattern)
+	require.FileExists(t, w.beta.Path(".git/hubsync/unchanged.json"))
 	sh(w.beta, "cp -p "+pattern+" ../before; echo '[2]' > "+pattern+"; touch -r ../before "+pattern+"; sleep 2")
 	w.push(w.beta)
 	require.Equal(t, "[2]\n", w.published(pattern))

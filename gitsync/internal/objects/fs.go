@@ -110,8 +110,8 @@ func (n node) Info() (fs.FileInfo, error) {
 	if n.IsDir() {
 		return info{node: n}, nil
 	}
-	header, err := n.store.read(n.store.headers, n.entry.Hash)
-	return info{n, header.size}, err
+	size, err := n.store.Size(n.entry.Hash)
+	return info{n, size}, err
 }
 
 type info struct {

@@ -61,6 +61,12 @@ func (s *Store) Blob(hash Hash) ([]byte, error) {
 	return found.content, err
 }
 
+// Size returns the length of a blob without reading it.
+func (s *Store) Size(hash Hash) (int64, error) {
+	header, err := s.read(s.headers, hash)
+	return header.size, err
+}
+
 // Commit reads a commit.
 func (s *Store) Commit(hash Hash) (*object.Commit, error) {
 	found, err := s.read(s.contents, hash)

@@ -33,8 +33,8 @@ func ignoreRules(ctx context.Context, repo git.Repo, names []string) (map[string
 	return rules, nil
 }
 
-// CheckNotIgnored fails if git ignores the files that one of the state roots is meant for.
-func CheckNotIgnored(ctx context.Context, h *hub.Hub, roots []string) error {
+// checkNotIgnored fails if git ignores the files that one of the state roots is meant for.
+func checkNotIgnored(ctx context.Context, h *hub.Hub, roots []string) error {
 	tree := Tree{Hub: h}
 	var typical []string
 	for _, root := range roots {

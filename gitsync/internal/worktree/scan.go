@@ -36,34 +36,28 @@ type scanner struct {
 	*Tree
 	Scan
 	tracked map[string]objects.Entry
-	found   map[string]bool // the regular files; false for whatever else was seen
+	seen    map[string]bool
 	cache   *cache
 }
 
 // Scan compares the files at or below roots with head. With remember, it notes
 // which are unchanged, so that the next scan need not read them.
 func (t *Tree) Scan(ctx context.Context, head objects.Hash, roots []string, remember bool) (Scan, error) {
-	s := scanner{Tree: t, Scan: Scan{Changed: map[string]File{}}, tracked: map[string]objects.Entry{}, found: map[string]bool{}}
+	s := scanner{Tree: t, Scan: Scan{Changed: map[string]File{}}}
 	if len(roots) == 0 {
 		return s.Scan, nil
 	}
-	tracked, err := t.Objects.Diff(objects.Hash{}, head, roots...)
+	walked := t.walk(roots)
+	err := s.load(head, roots)
+	found := walked()
 	if err != nil {
 		return Scan{}, err
 	}
-	for _, file := range tracked {
-		s.tracked[file.Path] = file.To
-	}
-	if s.cache, err = loadCache(t.Hub); err != nil {
+	files, err := s.withoutIgnored(ctx, s.regularFiles(found), roots)
+	if err != nil {
 		return Scan{}, err
 	}
-	for _, root := range roots {
-		s.visitRoot(root)
-	}
-	if err := s.dropIgnored(ctx, roots); err != nil {
-		return Scan{}, err
-	}
-	if err := errors.Join(s.compareFound(ctx), s.addAbsent(ctx)); err != nil {
+	if err := errors.Join(s.compareAll(ctx, files), s.addAbsent(ctx)); err != nil {
 		return Scan{}, err
 	}
 	if remember {
@@ -72,72 +66,50 @@ func (t *Tree) Scan(ctx context.Context, head objects.Hash, roots []string, reme
 	return s.Scan, nil
 }
 
-func (s *scanner) visitRoot(root string) {
-	if above := s.NonFolderAbove(root); above != "" {
-		if _, seen := s.found[above]; !seen {
-			s.holdFolder(above)
-		}
-		return
+func (s *scanner) load(head objects.Hash, roots []string) error {
+	tracked, err := s.Objects.Diff(objects.Hash{}, head, roots...)
+	if err != nil {
+		return err
 	}
-	switch info, err := os.Lstat(s.Hub.Path(root)); {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		s.holdUnreadable(root, err)
-	case path.Ext(root) == "" && !info.IsDir():
-		s.holdFolder(root)
-	default:
-		s.visit(root, info.Mode().Type())
+	s.tracked, s.seen = make(map[string]objects.Entry, len(tracked)), make(map[string]bool, len(tracked))
+	for _, file := range tracked {
+		s.tracked[file.Path] = file.To
 	}
+	s.cache, err = loadCache(s.Hub)
+	return err
 }
 
-func (s *scanner) visit(name string, kind fs.FileMode) {
-	switch {
-	case IsScratch(name):
-	case kind.IsRegular():
-		s.found[name] = true
-	case kind.IsDir():
-		children, err := os.ReadDir(s.Hub.Path(name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			s.holdUnreadable(name, err)
+// regularFiles reports whatever else was found.
+func (s *scanner) regularFiles(found []sighting) []sighting {
+	return slices.DeleteFunc(found, func(file sighting) bool {
+		s.seen[file.name] = true
+		switch {
+		case file.held != nil:
+			s.Held = append(s.Held, *file.held)
+		case !file.regular && (!s.tracked[file.name].Exists() || s.tracked[file.name].IsFile()):
+			s.Notices = append(s.Notices, hint.Notice{
+				Message: file.name + " is a symlink or a special file, and those never sync",
+				Next:    "put a regular file there if it should",
+			})
 		}
-		for _, child := range children {
-			s.visit(name+"/"+child.Name(), child.Type())
-		}
-	default:
-		if s.found[name] = false; !s.tracked[name].Exists() || s.tracked[name].IsFile() {
-			s.Notices = append(s.Notices, hint.Notice{Message: name + " is a symlink or a special file, and those never sync", Next: "put a regular file there if it should"})
-		}
-	}
+		return !file.regular
+	})
 }
 
-func (s *scanner) hold(held syncstatus.Held) {
-	s.found[held.Path] = false
-	s.Held = append(s.Held, held)
-}
-
-func (s *scanner) holdFolder(name string) {
-	s.hold(syncstatus.Held{Path: name, Reason: "it is a symlink or a file, so nothing below it syncs", Next: "make it a real folder"})
-}
-
-func (s *scanner) holdUnreadable(name string, err error) {
-	s.hold(syncstatus.Held{Path: name, Reason: "it cannot be read: " + err.Error(), Next: "check its permissions"})
-}
-
-// dropIgnored leaves out single ignored files, but fails where a whole root is ignored.
-func (s *scanner) dropIgnored(ctx context.Context, roots []string) error {
+// withoutIgnored leaves out single ignored files, but fails where a whole root is ignored.
+func (s *scanner) withoutIgnored(ctx context.Context, files []sighting, roots []string) ([]sighting, error) {
 	var untracked []string
-	for name, regular := range s.found {
-		if regular && !s.tracked[name].Exists() {
-			untracked = append(untracked, name)
+	for _, file := range files {
+		if !s.tracked[file.name].Exists() {
+			untracked = append(untracked, file.name)
 		}
 	}
 	rules, err := ignoreRules(ctx, s.Repo, untracked)
 	if err != nil || len(rules) == 0 {
-		return err
+		return files, err
 	}
 	affected := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(rules)) {
-		s.found[name] = false
 		affected[roots[slices.IndexFunc(roots, func(root string) bool { return hub.Within(name, root) })]] = true
 		if slices.Contains([]string{".jsonl", ".json", ".md", ".yaml"}, path.Ext(name)) {
 			s.Notices = append(s.Notices, hint.Notice{
@@ -146,18 +118,19 @@ func (s *scanner) dropIgnored(ctx context.Context, roots []string) error {
 			})
 		}
 	}
-	return CheckNotIgnored(ctx, s.Hub, slices.Sorted(maps.Keys(affected)))
+	files = slices.DeleteFunc(files, func(file sighting) bool { return rules[file.name] != "" })
+	return files, checkNotIgnored(ctx, s.Hub, slices.Sorted(maps.Keys(affected)))
 }
 
-func (s *scanner) compareFound(ctx context.Context) error {
-	stamps := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(s.found)) {
-		if s.found[name] {
-			stamps[name] = s.compare(name)
+func (s *scanner) compareAll(ctx context.Context, files []sighting) error {
+	differing := map[string]sighting{}
+	for _, file := range files {
+		if content, differs := s.compare(file); differs {
+			differing[file.name], s.Changed[file.name] = file, File{Exists: true, Content: content}
 		}
 	}
 	// What differs byte for byte may be the same to git, through line ends or a filter.
-	conversions, err := s.Conversions(ctx, slices.Collect(maps.Keys(s.Changed)))
+	conversions, err := s.Conversions(ctx, slices.Collect(maps.Keys(differing)))
 	if err != nil {
 		return err
 	}
@@ -170,41 +143,42 @@ func (s *scanner) compareFound(ctx context.Context) error {
 	hashes, err := s.Hash(ctx, converted)
 	for name, hash := range hashes {
 		if hash == s.tracked[name].Hash {
-			s.cache.note(name, stamps[name], hash)
+			s.cache.note(differing[name], hash)
 			delete(s.Changed, name)
 		}
 	}
 	return err
 }
 
-// compare adds a file to the scan if it differs from the head, and returns the stamp it had before it was read.
-func (s *scanner) compare(name string) string {
-	tracked := s.tracked[name]
-	size, stamp, err := stampOf(s.Hub.Path(name))
-	if err == nil && tracked.IsFile() && s.cache.confirms(name, stamp, tracked.Hash) {
-		return stamp
+// compare returns a file's content if it differs from the head's and need not be held.
+func (s *scanner) compare(file sighting) (content []byte, differs bool) {
+	tracked := s.tracked[file.name]
+	if s.cache.confirms(file, tracked.Hash) {
+		return nil, false
 	}
-	if err == nil && size > MaxFileBytes && !tracked.IsFile() {
-		s.hold(TooLarge(name))
-		return stamp
+	// A huge file is read only if it could be the one that was committed.
+	if file.stamp.size > MaxFileBytes {
+		var size int64
+		if tracked.IsFile() {
+			size, _ = s.Objects.Size(tracked.Hash) // if it is unknown, the file is held
+		}
+		if size != file.stamp.size {
+			s.Held = append(s.Held, TooLarge(file.name))
+			return nil, false
+		}
 	}
-	var content []byte
-	if err == nil {
-		content, err = os.ReadFile(s.Hub.Path(name))
-	}
+	content, err := os.ReadFile(s.Hub.Path(file.name))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		delete(s.found, name)
+		delete(s.seen, file.name)
 	case err != nil:
-		s.holdUnreadable(name, err)
+		s.Held = append(s.Held, unreadable(file.name, err))
 	case tracked.IsFile() && objects.Sum(content) == tracked.Hash:
-		s.cache.note(name, stamp, tracked.Hash)
-	case len(content) > MaxFileBytes:
-		s.hold(TooLarge(name))
+		s.cache.note(file, tracked.Hash)
 	default:
-		s.Changed[name] = File{Exists: true, Content: content}
+		return content, true
 	}
-	return stamp
+	return nil, false
 }
 
 func (s *scanner) addAbsent(ctx context.Context) (err error) {
@@ -231,7 +205,7 @@ func (s *scanner) addAbsent(ctx context.Context) (err error) {
 // wasSeen reports whether the walk came to name, or stopped above it.
 func (s *scanner) wasSeen(name string) bool {
 	for ; name != "."; name = path.Dir(name) {
-		if _, seen := s.found[name]; seen {
+		if s.seen[name] {
 			return true
 		}
 	}

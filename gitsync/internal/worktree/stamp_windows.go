@@ -1,18 +1,11 @@
 package worktree
 
-import (
-	"fmt"
-	"os"
-)
+import "os"
 
-// stampOf returns a file's size, and a text that changes whenever the file does or "" if it cannot promise that.
-func stampOf(path string) (size int64, stamp string, err error) {
+func stampOf(path string) (stamp, error) {
 	info, err := os.Lstat(path)
 	if err != nil {
-		return 0, "", err
+		return stamp{}, err
 	}
-	if isRecent(info.ModTime()) {
-		return info.Size(), "", nil
-	}
-	return info.Size(), fmt.Sprintf("%d %d", info.Size(), info.ModTime().UnixNano()), nil
+	return stamp{size: info.Size(), modified: info.ModTime().UnixNano(), changed: info.ModTime().UnixNano()}, nil
 }
