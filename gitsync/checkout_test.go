@@ -25,6 +25,7 @@ func TestStateIsPublishedAndNothingElseChanges(t *testing.T) {
 		"ignored file":           {`mkdir -p lib .git/info; echo lib > .git/info/exclude; echo mine > lib/new.txt`, "lib/new.txt"},
 		"ignored file as folder": {`mkdir -p .git/info; echo lib > .git/info/exclude; echo mine > lib`, "lib/new.txt"},
 		"ignored folder as file": {`mkdir -p lib/new.txt .git/info; echo lib > .git/info/exclude; echo mine > lib/new.txt/a`, "lib/new.txt"},
+		"stash conflict":         {`echo 1 > README.md; git stash -q; echo 2 > README.md; git add README.md; ! git stash pop`, "README.md"},
 		"emptied index":          {`git read-tree --empty`, "code.txt"},
 		"missing index":          {`rm .git/index`, "code.txt"},
 		"feature branch":         {`git switch -qc feature; echo mine > feature.txt; git add .; git commit -qm Feature`, "branch feature"},
@@ -74,9 +75,9 @@ func TestUnusualCheckoutsSettleClean(t *testing.T) {
 			overBoth(t, func(w *world) {
 				w.mayFallBack = strings.HasSuffix(name, "clone") || name == "insteadOf" || name == "no tracking"
 				w.alpha.Git("update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",vendor/module")
-				w.share(".gitattributes", "* text=auto\n", pattern, "[\n1]\n", scores, table, "lib/old.txt", "old\n", "thing", "a file\n")
+				w.share(".gitattributes", "* text=auto\n", pattern, "[\n1]\n", scores, table, "lib/old.txt", "old\n", "thing", "a file\n", "old/a", "a folder\n", "lib/kept.txt", "kept\n")
 				sh(w.beta, setup)
-				sh(w.alpha, "git update-index --cacheinfo 160000,"+strings.Repeat("2", 40)+",vendor/module; git rm -q thing; git commit -qm Move")
+				sh(w.alpha, "git update-index --cacheinfo 160000,"+strings.Repeat("2", 40)+",vendor/module; git rm -qr thing old; chmod +x README.md; ln -s code.txt link; echo file > old; git add README.md link old; git commit -qm Move")
 				w.send(w.alpha, "code.txt", "theirs\n", "lib/old.txt", "new\n", "thing/né", "a folder\n", daily, record("first", "theirs"), pattern, "[\n2]\n")
 				w.beta.Append(daily, edited(record("mine"), "\n", "\r\n"))
 				w.beta.Write(hub.PatternsDir+"/new.yaml", "a: 1\r\n")

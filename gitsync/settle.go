@@ -5,16 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/swap"
 	"hubsync/gitsync/internal/transport"
-	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -33,11 +29,12 @@ type settler struct {
 	steps     map[string][]step
 	spellings map[string][]string // the changed paths by their lower case; a rename can give one several
 
-	edits   []swap.Edit              // working files that hubsync writes itself
-	losers  []merged                 // documents that these edits overwrite
-	index   map[string]objects.Entry // index entries that it sets itself
-	forGit  []string                 // paths that git is to update
-	guarded []string                 // paths that must have nothing staged
+	edits    []swap.Edit              // working files that hubsync writes itself
+	losers   []merged                 // documents that these edits overwrite
+	index    map[string]objects.Entry // index entries that it sets itself
+	forGit   []string                 // paths that git is to update
+	outdated map[string]objects.Entry // those of them that need it, and the version they are at
+	guarded  []string                 // paths that must have nothing staged
 }
 
 // settle brings the checkout to tip, or notes in the result what blocks that.
@@ -72,7 +69,7 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, options settl
 	if err := s.checkMayAdvance(ctx, at, options); err != nil {
 		return err
 	}
-	t := &settler{Syncer: s, at: at, index: map[string]objects.Entry{}}
+	t := &settler{Syncer: s, at: at, index: map[string]objects.Entry{}, outdated: map[string]objects.Entry{}}
 	if err := t.findChanges(ctx); err != nil {
 		return err
 	}
@@ -84,11 +81,13 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, options settl
 	if err := s.awaitIndex(ctx); err != nil {
 		return err
 	}
-	from, err := t.writeFiles(ctx, r)
-	if err != nil {
+	if err := t.writeFiles(ctx, r); err != nil {
 		return err
 	}
-	if err := t.updateIndex(ctx, from); err != nil {
+	if err := t.setEntries(ctx); err != nil {
+		return err
+	}
+	if err := t.checkOut(ctx); err != nil {
 		return err
 	}
 	if _, err := s.repo.Run(ctx, "-c", transport.PatientWithRefs, "update-ref", "-m", "hubsync: settle", s.remote.BranchRef(), at.tip.String(), at.head.String()); err != nil {
@@ -155,81 +154,25 @@ func (t *settler) checkOnlyStateArrives() error {
 }
 
 // writeFiles checks that nothing is in the way, and then writes the files that hubsync merges itself.
-// It returns the tree that git is to take the remaining ones from.
-func (t *settler) writeFiles(ctx context.Context, r *run) (from objects.Hash, err error) {
+func (t *settler) writeFiles(ctx context.Context, r *run) error {
 	unlock, err := t.lockFlags(ctx)
 	if err != nil {
-		return from, err
+		return err
 	}
 	defer unlock()
 	if err := t.planFiles(ctx); err != nil {
-		return from, err
+		return err
 	}
-	if from, err = t.checkWayIsClear(ctx); err != nil {
-		return from, err
+	if err := t.checkWayIsClear(ctx); err != nil {
+		return err
 	}
 	if err := keepConflicts(t.hub, t.losers); err != nil {
-		return from, err
+		return err
 	}
 	for _, m := range t.losers {
 		r.conflict(m.path)
 	}
-	return from, swapStore(t.hub).Apply(t.edits)
-}
-
-func (t *settler) updateIndex(ctx context.Context, from objects.Hash) error {
-	if len(t.index) > 0 {
-		var entries strings.Builder
-		for _, path := range slices.Sorted(maps.Keys(t.index)) {
-			fmt.Fprintf(&entries, "%o %s\t%s\x00", uint32(t.index[path].Mode), t.index[path].Hash, path)
-		}
-		if err := t.writeIndex(ctx, entries.String(), "update-index", "-z", "--index-info"); err != nil {
-			return err
-		}
-	}
-	if from.IsZero() {
-		return nil
-	}
-	checkOut := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", from.String(), t.at.tip.String()}
-	err := t.writeIndex(ctx, "", checkOut...)
-	if git.Exited(err, 128) {
-		// git takes a file that was merely touched for an edited one, until the index is refreshed.
-		if err = t.writeIndex(ctx, "", "update-index", "-q", "--ignore-submodules", "--refresh"); err == nil {
-			err = t.writeIndex(ctx, "", checkOut...)
-		}
-	}
-	return err
-}
-
-// writeIndex runs a command that needs the index's lock.
-func (s *Syncer) writeIndex(ctx context.Context, stdin string, args ...string) (err error) {
-	for range 20 {
-		if err := s.awaitIndex(ctx); err != nil {
-			return err
-		}
-		_, err = s.repo.Do(ctx, git.Request{Args: args, Stdin: strings.NewReader(stdin)})
-		if failure, ok := errors.AsType[*git.Error](err); !ok || !strings.Contains(failure.Stderr, "index.lock': File exists") {
-			break
-		}
-	}
-	return err
-}
-
-// awaitIndex waits for someone else's index.lock. Only its owner, or a person, knows whether it may be removed.
-func (s *Syncer) awaitIndex(ctx context.Context) error {
-	lock := filepath.Join(s.hub.GitDir, "index.lock")
-	deadline := time.Now().Add(s.hub.Config.Sync.LockWait)
-	for {
-		if _, err := os.Lstat(lock); err != nil {
-			return nil
-		}
-		if time.Now().After(deadline) {
-			return hint.With(fmt.Errorf("another git process holds %s", lock), "let it finish, or delete that file if no git is running; then run `hubsync pull`")
-		}
-		if err := sleep(ctx, 10*time.Millisecond); err != nil {
-			return err
-		}
-	}
+	return swapStore(t.hub).Apply(t.edits)
 }
 
 // received lists what changed in the checkout other than by its own push.

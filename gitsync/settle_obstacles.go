@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -22,44 +22,53 @@ import (
 
 // checkWayIsClear fails if git would have to touch the user's work to update its
 // paths. git would refuse too, but only after the state was written, and it
-// overwrites ignored files. The result is the tree that those paths are at now,
-// or zero if git has nothing to do.
-func (t *settler) checkWayIsClear(ctx context.Context) (from objects.Hash, err error) {
+// overwrites ignored files.
+func (t *settler) checkWayIsClear(ctx context.Context) error {
 	if len(t.forGit)+len(t.guarded) == 0 {
-		return from, nil
+		return nil
 	}
 	index, err := t.worktree.Index(ctx, slices.Concat(t.forGit, t.guarded))
 	if err != nil {
-		return from, err
+		return err
 	}
 	working, err := t.workingVersions(ctx, index)
 	if err != nil {
-		return from, err
+		return err
 	}
 	obstacles := slices.DeleteFunc(slices.Clone(t.guarded), func(path string) bool { return t.isFromRemote(path, index[path]) })
-	start, needsGit := map[string]objects.Entry{}, false
-	maps.Copy(start, t.index)
 	for _, path := range t.forGit {
 		change := t.changes[path]
 		current, free := t.currentVersion(change, index[path], working)
-		switch {
-		case !free && change.From != change.To:
+		if !free && change.From != change.To {
 			obstacles = append(obstacles, path)
-		case free:
-			start[path], needsGit = current, needsGit || current != change.To
-			if current.Hash != index[path].Hash {
-				t.index[path] = current
-			}
+		}
+		if free && current != change.To {
+			t.outdated[path] = current
+		}
+		if free && current.Hash != index[path].Hash {
+			t.index[path] = current
 		}
 	}
 	if len(obstacles) > 0 {
-		return from, hint.With(fmt.Errorf("your own changes or files are in the way of %s", text.List(obstacles, 20)),
+		return hint.With(fmt.Errorf("your own changes or files are in the way of %s", text.List(obstacles, 20)),
 			"commit, stash or move them, then run `hubsync push` or `hubsync pull`")
 	}
-	if !needsGit {
-		return from, nil
+	return t.checkNothingUnmerged(ctx)
+}
+
+// checkNothingUnmerged finds a conflict without a merge in progress, as from git stash pop. git updates no file beside one.
+func (t *settler) checkNothingUnmerged(ctx context.Context) error {
+	if len(t.outdated) == 0 {
+		return nil
 	}
-	return t.objects.Edit(t.at.head, start)
+	listing, err := t.repo.Do(ctx, git.Request{Args: []string{"ls-files", "--unmerged", "-z"}})
+	for _, line := range git.Fields(listing) {
+		_, path, _ := strings.Cut(line, "\t")
+		if _, resolved := t.index[path]; !resolved {
+			return hint.With(fmt.Errorf("%s has an unresolved conflict", path), "resolve it, then run `hubsync pull`")
+		}
+	}
+	return err
 }
 
 // currentVersion returns the version that a path is at, if nothing of the user's is in it.
