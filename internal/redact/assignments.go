@@ -127,12 +127,16 @@ func valueAfter(s string, at int) (value span, found bool) {
 		value = span{start, start + quotedLength(s[start:], opening+quote[:1])}
 		return value, isSecretValue(s[value.start:value.end])
 	}
+	// Decided before looking for the end, which a long run of such values would have sought over and over.
+	if rest == "" || strings.ContainsAny(rest[:1], "=:[{|>") || strings.HasPrefix(rest, "${") {
+		return span{}, false
+	}
 	length := strings.IndexAny(rest, " \t\r\n\"'`")
 	if length < 0 {
 		length = len(rest)
 	}
 	word := strings.TrimRight(rest[:length], `,;)}]\`)
-	return span{start, start + len(word)}, isSecretValue(word) && !strings.ContainsAny(word[:1], "=:[{|>")
+	return span{start, start + len(word)}, isSecretValue(word)
 }
 
 // afterOperator steps over the separator that starts s, as other languages spell it too.
