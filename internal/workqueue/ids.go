@@ -68,16 +68,30 @@ func idsInUse(view fs.FS) ([]int, error) {
 	return names.numbers, err
 }
 
-func (a *allocator) next() (int, error) {
+// above returns the number that follows those of the used ids that count for this machine.
+func (a *allocator) above(used []int) int {
 	next := 1
 	if a.own != nil {
 		next = max(next, a.own.Floor)
 	}
-	for _, number := range a.used {
+	for _, number := range used {
 		if a.own == nil || a.own.holds(number) {
 			next = max(next, number+1)
 		}
 	}
+	return next
+}
+
+// mayHave reports whether the ranges leave a number to this machine.
+func (a *allocator) mayHave(number int) bool {
+	if a.own != nil {
+		return a.own.holds(number)
+	}
+	return !slices.ContainsFunc(a.others, func(r idRange) bool { return r.holds(number) })
+}
+
+func (a *allocator) next() (int, error) {
+	next := a.above(a.used)
 	if a.own != nil && next > a.own.Ceiling {
 		return 0, hint.With(fmt.Errorf("this machine has used all its ids, %d to %d", a.own.Floor, a.own.Ceiling),
 			"give %s a new range in %s", a.own.Hostname, rangesFile)

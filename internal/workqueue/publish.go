@@ -18,14 +18,14 @@ type Published struct {
 	Created
 	Status string `json:"status"`
 	Action string `json:"action"`        // confirmed, renumbered or moved; in a preview, waiting
-	Was    string `json:"was,omitempty"` // the id that another machine took first
+	Was    string `json:"was,omitempty"` // the id that it could not keep
 	Note   string `json:"note,omitempty"`
 }
 
 func (p Published) String() string {
 	said := fmt.Sprintf("%s %s", p.Action, p.ID)
 	if p.Was != "" {
-		said = fmt.Sprintf("renumbered %s to %s, because another machine had taken the id", p.Was, p.ID)
+		said = fmt.Sprintf("renumbered %s to %s, because the id was no longer free", p.Was, p.ID)
 	} else if p.Action == "moved" {
 		said += " to " + p.Status
 	}
@@ -102,6 +102,7 @@ type batch struct {
 	tip    change.Snapshot
 	theirs []Item
 	taken  []int // the ids in use on the remote
+	lowest int   // of the ids that the remote has yet to give out
 	ids    *allocator
 
 	remote, local change.Set
@@ -121,6 +122,7 @@ func planBatch(ctx context.Context, h *hub.Hub, tip change.Snapshot, waiting []I
 	if b.ids, err = newAllocator(h, tip); err != nil {
 		return nil, err
 	}
+	b.lowest = b.ids.above(b.taken)
 	for _, item := range waiting {
 		if err := b.add(ctx, item); err != nil {
 			return nil, fmt.Errorf("%s: %w", item.Path, err)
@@ -139,7 +141,7 @@ func (b *batch) add(ctx context.Context, item Item) error {
 	outcome := placement{remote: ours, local: ours}
 	twin, found := b.twinOf(ctx, item)
 	switch {
-	case !found && slices.Contains(b.taken, item.Number), twin.Unconfirmed && b.sharesID(twin):
+	case !found && !b.isFree(item), twin.Unconfirmed && b.sharesID(twin):
 		outcome, err = b.renumber(ours)
 	case found:
 		outcome, err = b.reconcile(ctx, item, ours, twin)
@@ -166,6 +168,14 @@ func (b *batch) add(ctx context.Context, item Item) error {
 type placement struct {
 	remote, local Item
 	note          string
+}
+
+// isFree holds a new item to the rules as the remote has them, which a stale checkout did not know.
+func (b *batch) isFree(item Item) bool {
+	if item.Unconfirmed && item.Number > 0 && (item.Number < b.lowest || !b.ids.mayHave(item.Number)) {
+		return false
+	}
+	return !slices.Contains(b.taken, item.Number)
 }
 
 // sharesID matters for an unconfirmed item that someone pushed with plain git.
