@@ -114,7 +114,7 @@ func (r *run) perform(ctx context.Context, s step) (out phase.Result, err error)
 			return out, err
 		}
 	}
-	if slices.ContainsFunc(out.Rules, func(rule phase.Rule) bool { return rule.Available }) {
+	if out.HadSignal() {
 		out.Status = cmp.Or(out.Status, phase.Done)
 	} else {
 		out.Status, out.Notes = cmp.Or(out.Status, phase.Skipped), cmp.Or(out.Notes, "signal not available")

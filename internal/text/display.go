@@ -60,6 +60,11 @@ func Markdown(s string) string {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
+// Words returns the runs of letters and digits in s, in lower case.
+func Words(s string) []string {
+	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !isWordRune(r) })
+}
+
 // Count returns "1 file" or "3 files". The plural replaces a final consonant and y with "ies".
 func Count[N int | int64](n N, noun string) string {
 	if n != 1 {

@@ -4,9 +4,7 @@ package action
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -88,8 +86,8 @@ func isAfter(item phase.Filed, seen time.Time) bool {
 func collect(in *phase.Input, out *phase.Result) []candidates.Entry {
 	var entries []candidates.Entry
 	for _, t := range candidates.Types() {
-		raw, err := phase.ReadBounded(in.Files, t.Path())
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		raw, err := phase.ReadOptional(in.Files, t.Path())
+		if err != nil {
 			in.Unreadable(t.Path(), err)
 			continue
 		}
@@ -208,8 +206,8 @@ func Record(in *phase.Input) {
 		}
 	}
 	for t, entries := range proposed {
-		raw, err := phase.ReadBounded(in.Files, t.Path())
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		raw, err := phase.ReadOptional(in.Files, t.Path())
+		if err != nil {
 			in.Unreadable(t.Path(), err)
 			continue
 		}

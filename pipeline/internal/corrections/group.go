@@ -43,12 +43,26 @@ func Group(c records.Correction) string {
 // File returns the file that a record is about.
 func File(c records.Correction) string { return c.File }
 
-// Class returns a record's error in the hooks' vocabulary, or "" if it has no error text.
-func Class(c records.Correction) string {
-	if !strings.Contains(c.ErrorClass, " ") {
-		return strings.ReplaceAll(strings.ToLower(c.ErrorClass), "_", "-")
+// Class returns the ErrorClass of a record.
+func Class(c records.Correction) string { return ErrorClass(c.ErrorClass) }
+
+// ErrorClass returns an error in the hooks' vocabulary, or "" where that would say nothing.
+// Other tools record a class of their own, which is kept, or the error's text, which may be private.
+func ErrorClass(recorded string) string {
+	const longestClass = 24
+	word := strings.ReplaceAll(strings.ToLower(recorded), "_", "-")
+	if len(word) > longestClass || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz-") != "" {
+		word = ""
 	}
-	return toolcall.ErrorClass(c.ErrorClass)
+	if word == "" || word != recorded {
+		if class := toolcall.ErrorClass(recorded); class != toolcall.OtherError {
+			return class
+		}
+	}
+	if word == toolcall.OtherError {
+		return ""
+	}
+	return word
 }
 
 // Violation returns the architectural fault that a record's error or type names, or "".

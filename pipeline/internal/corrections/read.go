@@ -30,20 +30,17 @@ type file struct {
 
 // Load fills in.Corrections, and counts the source.
 func Load(ctx context.Context, in *phase.Input) error {
-	entries, err := in.Files.ReadDir(hub.CorrectionsDir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := phase.List(in.Files, hub.CorrectionsDir, ".jsonl")
+	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return entry.IsDir() || !strings.EqualFold(path.Ext(entry.Name()), ".jsonl")
-	})
-	files := make([]file, len(entries))
+	files := make([]file, len(names))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, entry := range entries {
+	for i, name := range names {
 		group.Go(func() error {
 			return cmp.Or(ctx.Err(), phase.Contain(func() error {
-				files[i] = readFile(in.Files, hub.CorrectionsDir+"/"+entry.Name())
+				files[i] = readFile(in.Files, name)
 				return nil
 			}))
 		})
@@ -152,14 +149,10 @@ func decode(line []byte) (c records.Correction, err error) {
 			}
 		case "file":
 			c.File = word()
-		case "basename":
-			c.Basename = word()
 		case "tool":
 			c.Tool = word()
 		case "correction_gap_seconds":
 			c.GapSeconds = number()
-		case "diff_stat":
-			c.DiffStat = word()
 		case "type":
 			c.Type = records.CorrectionType(strings.ToLower(strings.TrimSpace(word())))
 		case "file_extension":

@@ -95,3 +95,12 @@ func FuzzEveryRecordHasADateAndAGroup(f *testing.F) {
 		}
 	})
 }
+
+func TestAnErrorHasOneClassHoweverItWasRecorded(t *testing.T) {
+	for recorded, want := range map[string]string{
+		"import-error": "import-error", "ModuleNotFoundError": "import-error", "No module named tide": "import-error",
+		"CIRCULAR_IMPORT": "circular-import", "flaky-mount": "flaky-mount", "the client's name leaked": "", "error": "", "": "",
+	} {
+		assert.Equal(t, want, corrections.ErrorClass(recorded), recorded)
+	}
+}

@@ -21,7 +21,7 @@ const tooEarly = "too early to tell: that takes a whole week after it was finish
 func effect(in *phase.Input, item phase.Filed, waiting ledger.Ledger) phase.Finding {
 	finding := phase.Finding{
 		Rule: ruleEffect, Subject: item.ID, Group: item.Kind,
-		Evidence: []phase.Evidence{{Position: records.Position{File: item.Path}, Text: item.Title}},
+		Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
 	}
 	rule, subject := patternOf(item)
 	var persists bool

@@ -3,16 +3,14 @@
 package feedback
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/yamledit"
 	"hubsync/pipeline/internal/ledger"
@@ -49,11 +47,14 @@ func Run(_ context.Context, in *phase.Input, out *phase.Result) error {
 		out.Items = append(out.Items, state)
 	}
 	describe(out, items, waiting)
-	if len(standings) == 0 {
+	if len(items) == 0 && len(standings) == 0 {
 		out.Note("the pipeline has no items to learn from")
-		return nil
+	} else {
+		score(out, standings)
 	}
-	score(in, out, standings)
+	if err := saveScores(in, standings); err != nil {
+		in.Warn(hint.Notice{Message: fmt.Sprintf("%s: %v; candidate scores were not saved", hub.SkillScoresFile, err), Next: "correct the file"})
+	}
 	return nil
 }
 
@@ -69,17 +70,10 @@ func describe(out *phase.Result, items []phase.Filed, waiting ledger.Ledger) {
 			dated++
 		}
 	}
-	line := func(rule string, n int, noun, missing string) {
-		if n == 0 {
-			out.Unavailable(rule, missing)
-		} else {
-			out.Checked(rule, "%s", text.Count(n, noun))
-		}
-	}
-	line(ruleStale, dated, "open item", "no open item has a date, in its frontmatter or in git")
-	line(ruleEffect, finished, "finished item", "no item of the pipeline is finished")
-	line(ruleStarved, len(waiting), "waiting candidate", "no candidate is waiting")
-	line(ruleScore, len(items), "item", "the pipeline has filed no item")
+	out.Looked(ruleStale, dated, "open item", "no open item has a date, in its frontmatter or in git")
+	out.Looked(ruleEffect, finished, "finished item", "no item of the pipeline is finished")
+	out.Looked(ruleStarved, len(waiting), "waiting candidate", "no candidate is waiting")
+	out.Looked(ruleScore, len(items), "item", "the pipeline has filed no item")
 	if undated > 0 {
 		out.Note("undated: %d", undated)
 	}
@@ -90,11 +84,11 @@ func staleFinding(in *phase.Input, item phase.Filed) phase.Finding {
 	return phase.Finding{
 		Rule: ruleStale, Subject: item.ID, Group: item.Kind, Count: days,
 		Summary:  fmt.Sprintf("pending and untouched since %s; start it or reject it", item.Touched.UTC().Format(time.DateOnly)),
-		Evidence: []phase.Evidence{{Position: records.Position{File: item.Path}, Text: item.Title}},
+		Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
 	}
 }
 
-func score(in *phase.Input, out *phase.Result, standings Standings) {
+func score(out *phase.Result, standings Standings) {
 	var all Standing
 	var adjusted []string
 	for _, kind := range standings.Kinds() {
@@ -119,17 +113,14 @@ func score(in *phase.Input, out *phase.Result, standings Standings) {
 		verdict = "yes (" + text.List(adjusted, 4) + ")"
 	}
 	out.Note("actioned: %d, stale auto-WRK: %d, threshold adj: %s", all.Actioned, all.Stale, verdict)
-	if err := saveScores(in, standings); err != nil {
-		in.Warn(hint.Notice{Message: fmt.Sprintf("%s: %v; candidate scores were not saved", hub.SkillScoresFile, err), Next: "correct the file"})
-	}
 }
 
 const scoresKey = "candidate_types"
 
 // saveScores is for people and other tools. Other jobs regenerate the file, so no run relies on it.
 func saveScores(in *phase.Input, standings Standings) error {
-	raw, err := in.Files.ReadFile(hub.SkillScoresFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	raw, err := phase.ReadOptional(in.Files, hub.SkillScoresFile)
+	if err != nil || len(standings) == 0 && !bytes.Contains(text.Clean(raw), []byte(scoresKey)) {
 		return err
 	}
 	root, err := yamledit.Parse(raw)

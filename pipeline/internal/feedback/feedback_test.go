@@ -129,3 +129,24 @@ func TestWithoutItemsThereIsNoFeedback(t *testing.T) {
 	assert.Equal(t, phase.Skipped, h.Learn(6).Phases.Phase(6).Status)
 	assert.Empty(t, h.Read(hub.SkillScoresFile))
 }
+
+func TestFilingAnItemMovesNoScore(t *testing.T) {
+	h := pipelinetest.New(t, nil)
+	fileScript(h, "done", 1, 3)
+	h.Append(candidates.Hook.Path(), "- **check links** — 3 occurrences")
+	require.Len(t, h.Learn().Created, 1)
+	scores := h.Read(hub.SkillScoresFile)
+	require.Contains(t, scores, "script:")
+	h.Learn()
+	assert.Equal(t, scores, h.Read(hub.SkillScoresFile))
+}
+
+func TestAScoreGoesBackToNeutralWhenItsLastItemAgesOut(t *testing.T) {
+	h := pipelinetest.New(t, nil)
+	h.Item("done", 1, "[script]: tidy", map[string]string{"source": source, "completed_at": h.Now.Format(time.RFC3339)})
+	h.Learn(6)
+	require.Contains(t, h.Read(hub.SkillScoresFile), "score: 0.67")
+	h.Wait(91)
+	h.Learn(6)
+	assert.Contains(t, h.Read(hub.SkillScoresFile), "score: 0.5")
+}

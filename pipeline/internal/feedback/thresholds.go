@@ -24,7 +24,7 @@ const (
 // Standing is how one type of item has fared. It is worked out afresh from the
 // queue, the ledger and the reports, so running twice never moves a threshold twice.
 type Standing struct {
-	Actioned, Stale, Rejected, Open int
+	Actioned, Stale, Rejected int
 	// Starved are the candidates that grew on a later night, and are still under the threshold.
 	Starved []*ledger.Candidate
 	// Ignored means that night after night has found stale items of the type.
@@ -38,7 +38,7 @@ func (s Standing) Score() float64 {
 	return math.Round(100*float64(s.Actioned+1)/float64(s.Actioned+s.Stale+s.Rejected+2)) / 100
 }
 
-// Standings holds each type that has items or growing candidates.
+// Standings holds each type that has decided or stale items, or growing candidates.
 type Standings map[string]Standing
 
 // Kinds returns the types in order.
@@ -62,7 +62,8 @@ func Assess(in *phase.Input, waiting ledger.Ledger) Standings {
 		case stale:
 			s.Stale++
 		case open:
-			s.Open++
+			// It has no say yet, so filing an item moves no score.
+			continue
 		}
 		standings[item.Kind] = s
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"strings"
 
@@ -42,7 +41,7 @@ func Run(_ context.Context, in *phase.Input, out *phase.Result) error {
 	outputs := []*output{patternsFile, scoresFile, memoryFile}
 	for _, file := range outputs {
 		var err error
-		if file.raw, err = phase.ReadBounded(in.Files, file.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if file.raw, err = phase.ReadOptional(in.Files, file.path); err != nil {
 			return fmt.Errorf("read %s: %w", file.path, err)
 		}
 	}

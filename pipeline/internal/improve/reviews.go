@@ -2,11 +2,8 @@ package improve
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -14,6 +11,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
+	"hubsync/pipeline/internal/corrections"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -42,18 +40,13 @@ func (c sessionCounter) see(key patternKey, session string, count int, at record
 }
 
 func (h *harvest) readPendingReviews() {
-	files := h.filesFor(reviewsDir)
-	entries, err := fs.ReadDir(files, reviewsDir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := phase.List(h.filesFor(reviewsDir), reviewsDir, ".jsonl")
+	if err != nil {
 		h.in.Unreadable(reviewsDir, err)
 	}
 	counted, recent := newSessionCounter(), 0
 	var source phase.Source
-	for _, entry := range entries {
-		name := reviewsDir + "/" + entry.Name()
-		if entry.IsDir() || !strings.EqualFold(path.Ext(name), ".jsonl") {
-			continue
-		}
+	for _, name := range names {
 		raw, _ := h.readOptional(name)
 		damage := records.Scan(name, raw, func(at records.Position, line []byte) {
 			review := gjson.ParseBytes(line)
@@ -94,7 +87,7 @@ func (h *harvest) countReview(counted sessionCounter, review gjson.Result, sessi
 	preview := firstOf(review, "content_preview", "context_preview").String()
 	switch review.Get("signal").String() {
 	case "error_pattern":
-		if class := errorClass(review.Get("error_preview").String()); class != "" {
+		if class := corrections.ErrorClass(review.Get("error_preview").String()); class != "" {
 			counted.see(patternKey{recurringError, review.Get("tool").String(), class}, session, 1, at)
 		}
 	case "skill_candidate":

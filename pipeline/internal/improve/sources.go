@@ -13,7 +13,6 @@ import (
 
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
-	"hubsync/internal/toolcall"
 	"hubsync/internal/yamledit"
 	"hubsync/pipeline/internal/corrections"
 	"hubsync/pipeline/internal/phase"
@@ -30,7 +29,7 @@ func (h *harvest) readCorrections() {
 	counted := counter{}
 	for _, c := range corrections.Rework(h.in, h.window) {
 		counted.add(patternKey{kind: hotFile, subject: c.File}, 1, c.Source)
-		if class := errorClass(c.ErrorClass); class != "" {
+		if class := corrections.Class(c); class != "" {
 			counted.add(patternKey{recurringError, cmp.Or(path.Ext(c.File), c.Tool), class}, 1, c.Source)
 		}
 	}
@@ -40,18 +39,6 @@ func (h *harvest) readCorrections() {
 		}
 		return fmt.Sprintf("edits ran into %s %s", p.Error, text.Count(p.Count, "time"))
 	})
-}
-
-// errorClass returns the class of an error, or "" where that would say nothing.
-// Other tools record the error's text, which may be private.
-func errorClass(recorded string) string {
-	if strings.Trim(recorded, "abcdefghijklmnopqrstuvwxyz-") != "" || len(recorded) > 24 {
-		recorded = toolcall.ErrorClass(recorded)
-	}
-	if recorded == toolcall.OtherError {
-		return ""
-	}
-	return recorded
 }
 
 // filesFor returns the view that has a path which a hub may either track or ignore.
@@ -102,7 +89,7 @@ func (h *harvest) readSummaries() {
 	seen, entries := map[string]bool{}, 0
 	for _, summary := range snapshots.Read(h.in, hub.PatternsDir) {
 		fileKind, _, _ := strings.Cut(path.Base(summary.Path), "_")
-		if seen[fileKind] || !h.window.Holds(summary.Time) {
+		if seen[fileKind] || !summary.In(h.window) {
 			continue
 		}
 		seen[fileKind] = true

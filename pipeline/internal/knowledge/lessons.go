@@ -15,6 +15,9 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
+// Number is the phase's.
+const Number = 3
+
 const (
 	ruleLesson = "recurring-lesson"
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"testing/fstest"
@@ -18,29 +17,21 @@ import (
 type Files struct {
 	base    fs.FS
 	written fstest.MapFS
-	removed map[string]bool
 }
 
 // NewFiles returns a view of base without edits.
 func NewFiles(base fs.FS) *Files {
-	return &Files{base: base, written: fstest.MapFS{}, removed: map[string]bool{}}
+	return &Files{base: base, written: fstest.MapFS{}}
 }
 
 // Write replaces a file. Writing what is already there changes nothing.
 func (f *Files) Write(name string, content []byte) {
-	delete(f.removed, name)
 	f.written[name] = &fstest.MapFile{Data: content, Mode: 0o644}
-}
-
-// Remove deletes a file, if it is there.
-func (f *Files) Remove(name string) {
-	delete(f.written, name)
-	f.removed[name] = true
 }
 
 // Fork returns a copy whose further edits leave f alone.
 func (f *Files) Fork() *Files {
-	return &Files{base: f.base, written: maps.Clone(f.written), removed: maps.Clone(f.removed)}
+	return &Files{base: f.base, written: maps.Clone(f.written)}
 }
 
 // Changes returns the edits that make a difference, by path.
@@ -49,11 +40,6 @@ func (f *Files) Changes() []change.File {
 	for name, file := range f.written {
 		if old, err := fs.ReadFile(f.base, name); err != nil || !bytes.Equal(old, file.Data) {
 			changes = append(changes, change.File{Path: name, Content: file.Data})
-		}
-	}
-	for name := range f.removed {
-		if _, err := fs.Stat(f.base, name); err == nil {
-			changes = append(changes, change.File{Path: name, Remove: true})
 		}
 	}
 	slices.SortFunc(changes, func(a, b change.File) int { return strings.Compare(a.Path, b.Path) })
@@ -92,7 +78,7 @@ type Watcher interface {
 
 // layer returns the file system that answers for name.
 func (f *Files) layer(name string) fs.FS {
-	if f.written[name] != nil || f.removed[name] {
+	if f.written[name] != nil {
 		return f.written
 	}
 	return f.base
@@ -126,11 +112,7 @@ func (f *Files) ReadDir(name string) ([]fs.DirEntry, error) {
 	if err != nil && (len(added) == 0 || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, err
 	}
-	for _, entry := range entries {
-		if !f.removed[path.Join(name, entry.Name())] {
-			added = append(added, entry)
-		}
-	}
+	added = append(added, entries...)
 	slices.SortStableFunc(added, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return slices.CompactFunc(added, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() }), nil
 }

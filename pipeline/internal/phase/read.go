@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"path"
+	"strings"
 
 	"hubsync/internal/records"
 )
@@ -16,6 +18,29 @@ func ReadBounded(files fs.FS, name string) ([]byte, error) {
 		return nil, errors.New("over the limit of 64 MB")
 	}
 	return fs.ReadFile(files, name)
+}
+
+// ReadOptional is ReadBounded for a file that need not exist, and is then empty.
+func ReadOptional(files fs.FS, name string) ([]byte, error) {
+	raw, err := ReadBounded(files, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return raw, err
+}
+
+// List returns the paths of the files with an extension directly in a folder, which need not exist.
+func List(files fs.FS, folder, extension string) (names []string, err error) {
+	entries, err := fs.ReadDir(files, folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if !entry.IsDir() && strings.EqualFold(path.Ext(entry.Name()), extension) {
+			names = append(names, folder+"/"+entry.Name())
+		}
+	}
+	return names, err
 }
 
 // RefuseConflict fails for a file that a merge left unfinished.

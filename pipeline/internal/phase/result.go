@@ -6,6 +6,7 @@ import (
 
 	"hubsync/internal/candidates"
 	"hubsync/internal/records"
+	"hubsync/internal/text"
 )
 
 // Status is how a phase ended.
@@ -62,6 +63,11 @@ type Evidence struct {
 	Text string `json:"text,omitempty"`
 }
 
+// Cite returns a fact that comes from a whole file.
+func Cite(file, format string, args ...any) Evidence {
+	return Evidence{Position: records.Position{File: file}, Text: fmt.Sprintf(format, args...)}
+}
+
 func (e Evidence) String() string {
 	if e.File == "" || e.Text == "" {
 		return e.Text + e.Position.String()
@@ -113,6 +119,20 @@ func (r *Result) Checked(rule, format string, args ...any) {
 
 // Unavailable records that a rule lacks its input. The report says "signal not available" and why.
 func (r *Result) Unavailable(rule, why string) { r.setRule(Rule{Name: rule, Note: why}) }
+
+// Looked is Checked for a rule that had count things to go on, and Unavailable for one that had none.
+func (r *Result) Looked(rule string, count int, noun, whyNone string) {
+	if count == 0 {
+		r.Unavailable(rule, whyNone)
+	} else {
+		r.Checked(rule, "%s", text.Count(count, noun))
+	}
+}
+
+// HadSignal reports whether any rule had its input.
+func (r *Result) HadSignal() bool {
+	return slices.ContainsFunc(r.Rules, func(rule Rule) bool { return rule.Available })
+}
 
 func (r *Result) setRule(rule Rule) {
 	if i := slices.IndexFunc(r.Rules, func(other Rule) bool { return other.Name == rule.Name }); i >= 0 {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
@@ -15,11 +14,9 @@ import (
 // "version" key may be at most version. A missing or empty file leaves into
 // alone. After an error the file must not be written.
 func (in *Input) Recall(name string, version int, into any) error {
-	raw, err := in.Files.ReadFile(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+	raw, err := ReadOptional(in.Files, name)
+	if err != nil {
+		return fmt.Errorf("read %s: %w", name, err)
 	}
 	if raw = bytes.TrimSpace(text.Clean(raw)); len(raw) == 0 {
 		return nil

@@ -42,7 +42,7 @@ func (r *review) drift() {
 			r.propose(finding, 7, "corrections", "audit the synthesis prompt: the merged plan may be too abstract")
 		}
 	}
-	r.looked(ruleDrift, compared, "planned item", "no correction this week belongs to an item with an ensemble plan")
+	r.out.Looked(ruleDrift, compared, "planned item", "no correction this week belongs to an item with an ensemble plan")
 }
 
 // correctionsByItem goes by the item that a record names, or else by the only item of its session.
@@ -68,7 +68,7 @@ func planSection(body string) string {
 	inPlan := false
 	for line := range strings.Lines(body) {
 		if title, isHeading := strings.CutPrefix(line, "## "); isHeading {
-			titleWords := words(title)
+			titleWords := text.Words(title)
 			inPlan = len(titleWords) > 0 && titleWords[0] == "plan"
 		} else if inPlan {
 			plan.WriteString(line)

@@ -47,7 +47,7 @@ func (r *review) consensus() {
 	before, earlier := averageScore(itemsIn(r.runs, r.in.Week(1)))
 	finding := phase.Finding{Subject: "average consensus", Count: len(facts), Evidence: newest(facts)}
 
-	r.looked(ruleLowAverage, len(facts), "scored item", noRuns)
+	r.out.Looked(ruleLowAverage, len(facts), "scored item", noRuns)
 	if len(facts) > 0 {
 		r.out.Note("average consensus %.0f over %s", now, text.Count(len(facts), "plan"))
 	}
@@ -70,7 +70,7 @@ func averageScore(runs []run) (average float64, facts []phase.Evidence) {
 	for _, each := range runs {
 		if each.Score != nil {
 			average += *each.Score
-			facts = append(facts, evidence(each.synthesisPath(), "%s scored %g", each.Item, *each.Score))
+			facts = append(facts, phase.Cite(each.synthesisPath(), "%s scored %g", each.Item, *each.Score))
 		}
 	}
 	return average / float64(max(1, len(facts))), facts
@@ -82,10 +82,10 @@ func (r *review) splits() {
 	for _, each := range synthesised {
 		for _, category := range each.Splits {
 			total++
-			byCategory[category] = append(byCategory[category], evidence(each.synthesisPath(), "%s has %s", each.Item, text.Count(len(each.Splits), "split")))
+			byCategory[category] = append(byCategory[category], phase.Cite(each.synthesisPath(), "%s has %s", each.Item, text.Count(len(each.Splits), "split")))
 		}
 	}
-	r.looked(ruleCategory, len(synthesised), "planned item", noRuns)
+	r.out.Looked(ruleCategory, len(synthesised), "planned item", noRuns)
 	if total > 0 {
 		r.out.Note("%s", text.Count(total, "split"))
 	}
@@ -104,12 +104,12 @@ func (r *review) splits() {
 
 // frequentSplits finds plans that keep splitting where no one category explains it.
 func (r *review) frequentSplits(synthesised []run, explained bool) {
-	r.looked(ruleFrequent, len(synthesised), "planned item", noRuns)
+	r.out.Looked(ruleFrequent, len(synthesised), "planned item", noRuns)
 	finding := phase.Finding{Rule: ruleFrequent, Subject: "ensemble plans"}
 	for _, each := range synthesised {
 		if len(each.Splits) >= max(1, r.in.Config.RecurringSplits) {
 			finding.Count++
-			finding.Evidence = append(finding.Evidence, evidence(each.synthesisPath(), "%s has %s", each.Item, text.Count(len(each.Splits), "split")))
+			finding.Evidence = append(finding.Evidence, phase.Cite(each.synthesisPath(), "%s has %s", each.Item, text.Count(len(each.Splits), "split")))
 		}
 	}
 	if !explained && finding.Count >= max(1, r.in.Config.RecurringSplits) {
@@ -119,14 +119,14 @@ func (r *review) frequentSplits(synthesised []run, explained bool) {
 }
 
 func (r *review) timeouts() {
-	r.looked(ruleTimeouts, len(where(r.week, hasStances)), "planned item", noRuns)
+	r.out.Looked(ruleTimeouts, len(where(r.week, hasStances)), "planned item", noRuns)
 	for _, provider := range providersIn(r.week) {
 		asked := where(r.week, func(each run) bool { return len(each.outcomes(provider)) > 0 })
 		finding := phase.Finding{Rule: ruleTimeouts, Subject: provider}
 		for _, each := range asked {
 			if slices.Contains(each.outcomes(provider), timedOut) {
 				finding.Count++
-				finding.Evidence = append(finding.Evidence, evidence(each.Folder, "%s on %s", each.Item, each.Machine))
+				finding.Evidence = append(finding.Evidence, phase.Cite(each.Folder, "%s on %s", each.Item, each.Machine))
 			}
 		}
 		if finding.Count*100 > r.in.Config.TimeoutPercent*len(asked) {
@@ -145,7 +145,7 @@ func (r *review) stances() {
 			credit[stance] += each.Solos[stance]
 			traced += each.Solos[stance]
 			if ended == answered && each.Untraced == 0 {
-				silentOn[stance] = append(silentOn[stance], evidence(each.Folder+"/"+stance+".md", "none on %s", each.Item))
+				silentOn[stance] = append(silentOn[stance], phase.Cite(each.Folder+"/"+stance+".md", "none on %s", each.Item))
 			}
 		}
 	}
@@ -168,12 +168,12 @@ func (r *review) stances() {
 
 func (r *review) scopeCreep() {
 	asked := where(r.week, hasStances)
-	r.looked(ruleScopeCreep, len(asked), "planned item", noRuns)
+	r.out.Looked(ruleScopeCreep, len(asked), "planned item", noRuns)
 	finding := phase.Finding{Rule: ruleScopeCreep, Subject: "stance prompts"}
 	for _, each := range asked {
 		if len(each.OutOfScope) > 0 {
 			finding.Count++
-			finding.Evidence = append(finding.Evidence, evidence(each.Folder, "%s by %s", each.Item, text.List(each.OutOfScope, 3)))
+			finding.Evidence = append(finding.Evidence, phase.Cite(each.Folder, "%s by %s", each.Item, text.List(each.OutOfScope, 3)))
 		}
 	}
 	if finding.Count >= max(1, r.in.Config.ScopeCreepItems) && 2*finding.Count >= len(asked) {

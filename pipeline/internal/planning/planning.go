@@ -4,11 +4,9 @@ package planning
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"hubsync/internal/hint"
-	"hubsync/internal/records"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
 )
@@ -61,10 +59,6 @@ func itemsByID(items []workqueue.Item) map[string]workqueue.Item {
 		}
 	}
 	return byID
-}
-
-func evidence(file, format string, args ...any) phase.Evidence {
-	return phase.Evidence{Position: records.Position{File: file}, Text: fmt.Sprintf(format, args...)}
 }
 
 // newest returns the last few facts of a list that is oldest first.

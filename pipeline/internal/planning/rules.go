@@ -102,11 +102,11 @@ func (r *review) ensembleSkipped(items []workqueue.Item) {
 			}
 			r.out.Add(phase.Finding{
 				Rule: ruleSkipped, Subject: item.ID, Summary: "ensemble gate bypassed — plan confidence unknown",
-				Evidence: []phase.Evidence{evidence(item.Path, "route %s, %s, plan_ensemble %s", route, item.Status, setting)},
+				Evidence: []phase.Evidence{phase.Cite(item.Path, "route %s, %s, plan_ensemble %s", route, item.Status, setting)},
 			})
 		}
 	}
-	r.looked(ruleSkipped, routed, "routed item", "no item with a route was worked on this week")
+	r.out.Looked(ruleSkipped, routed, "routed item", "no item with a route was worked on this week")
 }
 
 func (r *review) lowConsensus(items []workqueue.Item) {
@@ -119,11 +119,11 @@ func (r *review) lowConsensus(items []workqueue.Item) {
 		if scored++; score < r.in.Config.LowConsensus {
 			r.out.Add(phase.Finding{
 				Rule: ruleLow, Subject: item.ID, Summary: "low-confidence plan executed — review for rework risk",
-				Evidence: []phase.Evidence{evidence(file, "consensus score %g, below %g", score, r.in.Config.LowConsensus)},
+				Evidence: []phase.Evidence{phase.Cite(file, "consensus score %g, below %g", score, r.in.Config.LowConsensus)},
 			})
 		}
 	}
-	r.looked(ruleLow, scored, "scored item", "no item finished this week has a consensus score")
+	r.out.Looked(ruleLow, scored, "scored item", "no item finished this week has a consensus score")
 }
 
 // scoreOf returns the item's own consensus score, or else that of its last run.
@@ -154,13 +154,13 @@ func (r *review) splitUnresolved(items []workqueue.Item) {
 			r.out.Add(phase.Finding{
 				Rule: ruleUnresolved, Subject: item.ID, Count: len(last.Splits), Summary: "unresolved SPLIT proceeded — log decision and outcome",
 				Evidence: []phase.Evidence{
-					evidence(last.synthesisPath(), "%s: %s", text.Count(len(last.Splits), "split"), text.List(last.Splits, maxEvidence)),
-					evidence(item.Path, "is %s, and has no line that starts \"Split resolved\"", item.Status),
+					phase.Cite(last.synthesisPath(), "%s: %s", text.Count(len(last.Splits), "split"), text.List(last.Splits, maxEvidence)),
+					phase.Cite(item.Path, "is %s, and has no line that starts \"Split resolved\"", item.Status),
 				},
 			})
 		}
 	}
-	r.looked(ruleUnresolved, planned, "planned item", "no item worked on this week has a synthesis")
+	r.out.Looked(ruleUnresolved, planned, "planned item", "no item worked on this week has a synthesis")
 }
 
 func (r *review) providerDegraded() {
@@ -181,14 +181,14 @@ func (r *review) providerDegraded() {
 		}
 		var facts []phase.Evidence
 		for _, silent := range longest {
-			facts = append(facts, evidence(silent.Folder, "no output on %s", silent.Machine))
+			facts = append(facts, phase.Cite(silent.Folder, "no output on %s", silent.Machine))
 		}
 		r.out.Add(phase.Finding{
 			Rule: ruleDegraded, Subject: provider, Count: len(longest), Evidence: newest(facts),
 			Summary: fmt.Sprintf("provider degraded — check CLI version / auth for %s (%d runs in a row)", provider, len(longest)),
 		})
 	}
-	r.looked(ruleDegraded, len(where(r.week, hasStances)), "planned item", noRuns)
+	r.out.Looked(ruleDegraded, len(where(r.week, hasStances)), "planned item", noRuns)
 }
 
 // silentStreak returns the longest row of runs without output from the provider that reaches into the window.
@@ -229,12 +229,3 @@ func providersIn(runs []run) []string {
 }
 
 func hasStances(r run) bool { return len(r.Stances) > 0 }
-
-// looked gives a rule its line in the report: how many things it had to go on, or why none.
-func (r *review) looked(rule string, count int, noun, whyNone string) {
-	if count == 0 {
-		r.out.Unavailable(rule, whyNone)
-		return
-	}
-	r.out.Checked(rule, "%s", text.Count(count, noun))
-}

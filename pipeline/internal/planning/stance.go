@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"hubsync/internal/text"
 )
 
 // outcome is how one agent of an ensemble ended.
@@ -110,7 +112,7 @@ func separatesNames(r rune) bool { return strings.ContainsRune(" \t()[],.:;`*—
 func stems(s string) map[string]bool {
 	const shortest, length = 4, 5
 	found := map[string]bool{}
-	for _, word := range words(s) {
+	for _, word := range text.Words(s) {
 		if letters := []rune(word); len(letters) >= shortest {
 			found[string(letters[:min(len(letters), length)])] = true
 		}

@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
+
+	"hubsync/internal/text"
 )
 
 // synthesis is what synthesis.md says of one ensemble run.
@@ -73,14 +74,10 @@ func addDecision(decisions []string, decision string) []string {
 
 // category returns the first word of a decision that says something.
 func category(decision string) string {
-	for _, word := range words(decision) {
+	for _, word := range text.Words(decision) {
 		if !slices.Contains([]string{"a", "an", "the", "whether", "to", "which", "how", "should", "we"}, word) {
 			return word
 		}
 	}
 	return ""
-}
-
-func words(s string) []string {
-	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

@@ -30,10 +30,7 @@ type commit struct {
 }
 
 func (c commit) evidence() phase.Evidence {
-	return phase.Evidence{
-		Position: records.Position{File: c.file},
-		Text:     fmt.Sprintf("%s %s %s: %s", c.time.UTC().Format(time.DateOnly), c.repository, c.hash, text.Cut(c.subject, 80)),
-	}
+	return phase.Cite(c.file, "%s %s %s: %s", c.time.UTC().Format(time.DateOnly), c.repository, c.hash, text.Cut(c.subject, 80))
 }
 
 // Repositories returns the folders of the hub's submodules and of the listed repositories.
@@ -123,8 +120,8 @@ func isRepository(dir string) bool {
 func historyCommits(in *phase.Input, window phase.Window) []commit {
 	var commits []commit
 	for _, history := range snapshots.Read(in, hub.ReflectHistoryDir) {
-		if history.Time.Add(phase.Day).Before(window.Start) {
-			break
+		if !history.In(phase.Window{Start: window.Start.Add(-phase.Day), End: window.End}) {
+			continue
 		}
 		undated := 0
 		for _, entry := range history.Get("commits").Array() {

@@ -8,9 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
-	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/snapshots"
@@ -41,8 +39,7 @@ func topicOf(subject string) topic {
 		found.trouble, subject = true, cause[1]
 	}
 	subject = troublePattern().ReplaceAllString(labelPattern().ReplaceAllString(subject, " "), " ")
-	words := strings.FieldsFunc(strings.ToLower(subject), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	found.words = text.Cut(strings.Join(slices.DeleteFunc(words, isFiller), " "), 80)
+	found.words = text.Cut(strings.Join(slices.DeleteFunc(text.Words(subject), isFiller), " "), 80)
 	return found
 }
 
@@ -72,7 +69,7 @@ func recurrences(in *phase.Input, commits []commit, trend snapshots.Snapshot, ou
 		// The trends file counted the same commits, so the larger count stands.
 		message := pattern.Get("message").String()
 		if about, count := topicOf(message), int(pattern.Get("occurrences").Int()); count > groups[about].Count && !isAutomatic(message) {
-			groups[about] = phase.Finding{Count: count, Evidence: []phase.Evidence{{Position: records.Position{File: trend.Path}, Text: text.Cut(message, 80)}}}
+			groups[about] = phase.Finding{Count: count, Evidence: []phase.Evidence{phase.Cite(trend.Path, "%s", text.Cut(message, 80))}}
 		}
 	}
 	ranked := slices.SortedFunc(maps.Keys(groups), func(a, b topic) int {

@@ -2,14 +2,12 @@ package reflection
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"strings"
 	"time"
 
 	"hubsync/internal/git"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -72,10 +70,7 @@ func derivedFolders() []string { return []string{hub.PatternsDir, hub.Correction
 
 func compareDates(script string, change git.LogEntry, derived map[string]git.LogEntry) (finding phase.Finding, newer bool) {
 	describe := func(file string, entry git.LogEntry) phase.Evidence {
-		return phase.Evidence{
-			Position: records.Position{File: file},
-			Text:     fmt.Sprintf("last committed %s in %s: %s", entry.Time.Format(time.RFC3339), shortHash(entry.Hash), entry.Subject),
-		}
+		return phase.Cite(file, "last committed %s in %s: %s", entry.Time.Format(time.RFC3339), shortHash(entry.Hash), entry.Subject)
 	}
 	finding = phase.Finding{Rule: ruleRederivation, Subject: script, Evidence: []phase.Evidence{describe(script, change)}}
 	var older []string

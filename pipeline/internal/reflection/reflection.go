@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/snapshots"
@@ -31,7 +30,7 @@ func Run(ctx context.Context, in *phase.Input, out *phase.Result) error {
 	window := in.Days(7 * weeks)
 	commits := gatherCommits(ctx, in, window)
 	var trend snapshots.Snapshot
-	if trends := snapshots.Read(in, hub.TrendsDir); len(trends) > 0 && window.Holds(trends[0].Time) {
+	if trends := snapshots.Read(in, hub.TrendsDir); len(trends) > 0 && trends[0].In(window) {
 		trend = trends[0]
 	}
 	recurrences(in, commits, trend, out)
@@ -66,7 +65,7 @@ func velocity(in *phase.Input, commits []commit, trend snapshots.Snapshot, out *
 	case reported.Get("total_commits").Exists():
 		finding.Count = int(reported.Get("total_commits").Int())
 		finding.Summary = fmt.Sprintf("%d in the newest trends file, %.1f a day", finding.Count, reported.Get("avg_commits_per_day").Float())
-		finding.Evidence = []phase.Evidence{{Position: records.Position{File: trend.Path}, Text: text.Cut(reported.Get("trend").String(), 40)}}
+		finding.Evidence = []phase.Evidence{phase.Cite(trend.Path, "%s", text.Cut(reported.Get("trend").String(), 40))}
 		out.Checked(ruleVelocity, "the newest trends file")
 		out.Note("%s in the newest trends file", text.Count(finding.Count, "commit"))
 	default:

@@ -109,18 +109,7 @@ func short(subject string) string {
 func isProblem(f phase.Finding) bool { return !f.Info }
 
 // age says how long before the report something last happened.
-func (r *Report) age(t time.Time) string {
-	switch since := r.Time.Sub(t); {
-	case t.IsZero():
-		return "never"
-	case since < time.Hour:
-		return "within the hour"
-	case since < 2*phase.Day:
-		return text.Count(int(since/time.Hour), "hour") + " ago"
-	default:
-		return text.Count(int(since/phase.Day), "day") + " ago"
-	}
-}
+func (r *Report) age(t time.Time) string { return text.Ago(r.Time, t) }
 
 func (r *Report) isQuiet(times ...time.Time) bool {
 	return !slices.ContainsFunc(times, func(t time.Time) bool { return r.Time.Sub(t) <= quietAfter })

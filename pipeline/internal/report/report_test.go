@@ -54,7 +54,7 @@ func TestTheReportSaysHowFreshEachSourceAndMachineIs(t *testing.T) {
 		"Machine: alpha | Sources: alpha + 1 other machine via git\n",
 		"2 sessions: 1 clean, 1 flagged.\n- s1 on beta, 6 calls: passed 3 of 4 rules; agent-loop\n",
 		"- corrections: 1 record in 1 file, newest 9 days ago (gone quiet)\n",
-		"- Machine beta: last session within the hour; archive failed, last success 3 days ago: REDACTED was refused\n",
+		"- Machine beta: last session 59 minutes ago; archive failed, last success 3 days ago: REDACTED was refused\n",
 		"- Machine gamma: last push 10 days ago (gone quiet)\n",
 		"## Ecosystem health\n- no schedule. Next: install one\n",
 	} {

@@ -17,7 +17,6 @@ import (
 	"hubsync/internal/change"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
@@ -116,7 +115,7 @@ func LoadPast(ctx context.Context, in *phase.Input) error {
 			break
 		}
 		if r, err := read(in.Files, twin.path); err != nil {
-			in.Damaged(records.Damage{Position: records.Position{File: twin.path}, Cause: err.Error()})
+			in.Unreadable(twin.path, err)
 		} else if in.Days(pastDays).Holds(r.Time) {
 			in.Reports = append(in.Reports, phase.Past{Path: r.Path, Time: r.Time, Phases: r.Phases})
 		}

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/corrections"
 	"hubsync/pipeline/internal/feedback"
 	"hubsync/pipeline/internal/filing"
+	"hubsync/pipeline/internal/knowledge"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/trends"
 )
@@ -20,8 +20,8 @@ const (
 	ruleIgnored = "items-ignored"
 	ruleMemory  = "memory-wrong"
 
-	knowledgePhase  = 3
-	ruleStaleMemory = "memory-stale"
+	// lastReports is how many nights a memory claim's flags are counted over.
+	lastReports = 4
 )
 
 // Run compares this run with the reports before it.
@@ -29,7 +29,7 @@ func Run(_ context.Context, in *phase.Input, out *phase.Result) error {
 	unresponsive(in, out)
 	ignored(in, out)
 	wrongMemory(in, out)
-	if slices.ContainsFunc(out.Rules, func(rule phase.Rule) bool { return rule.Available }) {
+	if out.HadSignal() {
 		out.Note("escalated recurring issues: %d", len(out.Findings))
 	} else {
 		out.Note("too few earlier reports to compare")
@@ -87,9 +87,7 @@ func sightings(runs []phase.Past, finding phase.Finding) []phase.Evidence {
 	for _, run := range runs {
 		found := run.Phases.Findings(finding.Rule)
 		if i := slices.IndexFunc(found, func(f phase.Finding) bool { return f.Subject == finding.Subject }); i >= 0 {
-			evidence = append(evidence, phase.Evidence{
-				Position: records.Position{File: run.Path}, Text: run.Time.Format(time.DateOnly) + ": " + found[i].Summary,
-			})
+			evidence = append(evidence, phase.Cite(run.Path, "%s: %s", run.Time.Format(time.DateOnly), found[i].Summary))
 		}
 	}
 	return evidence
@@ -116,13 +114,13 @@ func ignored(in *phase.Input, out *phase.Result) {
 
 func wrongMemory(in *phase.Input, out *phase.Result) {
 	needed := in.Config.ReviewMemoryNights
-	nights := in.Nights(knowledgePhase, max(lastReports, needed))
+	nights := in.Nights(knowledge.Number, max(lastReports, needed))
 	if len(nights) < needed {
 		out.Unavailable(ruleMemory, fmt.Sprintf("needs memory checks from %d nights, and has %d", needed, len(nights)))
 		return
 	}
 	out.Checked(ruleMemory, "%s", text.Count(len(nights), "night"))
-	for _, claim := range nights[0].Phases.Findings(ruleStaleMemory) {
+	for _, claim := range nights[0].Phases.Findings(knowledge.RuleStale) {
 		if flagged := sightings(nights, claim); len(flagged) >= needed {
 			out.Add(phase.Finding{
 				Rule: ruleMemory, Subject: claim.Subject, Count: len(flagged), Evidence: claim.Evidence,
@@ -135,6 +133,3 @@ func wrongMemory(in *phase.Input, out *phase.Result) {
 		}
 	}
 }
-
-// lastReports is how many nights a memory claim's flags are counted over.
-const lastReports = 4

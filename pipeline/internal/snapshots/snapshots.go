@@ -23,24 +23,22 @@ import (
 type Snapshot struct {
 	gjson.Result
 	Path string
-	Time time.Time
+	Time time.Time // zero if neither the file nor its name has a date
 }
 
-// Read returns the summaries in a folder up to the clock, newest first. It
-// counts the source and reports the files that it cannot read.
+// In reports whether the summary is of a window. One without a date gets the benefit of the doubt.
+func (s Snapshot) In(window phase.Window) bool { return s.Time.IsZero() || window.Holds(s.Time) }
+
+// Read returns the summaries in a folder up to the clock, newest first and the
+// undated last. It counts the source and reports the files that it cannot read.
 func Read(in *phase.Input, dir string) []Snapshot {
-	entries, err := in.Files.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := phase.List(in.Files, dir, ".json")
+	if err != nil {
 		in.Unreadable(dir, err)
 	}
 	var found []Snapshot
-	var source phase.Source
-	for _, entry := range entries {
-		if entry.IsDir() || !strings.EqualFold(path.Ext(entry.Name()), ".json") {
-			continue
-		}
-		source.Files++
-		name := dir + "/" + entry.Name()
+	source := phase.Source{Files: len(names)}
+	for _, name := range names {
 		snapshot, err := read(in.Files, name)
 		if err != nil {
 			source.Damaged++
@@ -77,10 +75,7 @@ func read(files fs.FS, name string) (Snapshot, error) {
 			return Snapshot{object, name, date}, nil
 		}
 	}
-	date, dated := records.DateInName(name)
-	if !dated {
-		return Snapshot{}, errors.New("neither the file nor its name has a date")
-	}
+	date, _ := records.DateInName(name)
 	return Snapshot{object, name, date}, nil
 }
 

@@ -48,10 +48,10 @@ func compact(in *phase.Input, out *phase.Result) {
 }
 
 func readMeta(files fs.FS) ([]byte, text.Style, error) {
-	raw, err := fs.ReadFile(files, hub.TrendMetaFile)
+	raw, err := phase.ReadOptional(files, hub.TrendMetaFile)
 	meta, style := text.Decode(raw)
 	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
+	case err != nil:
 		return nil, style, err
 	case len(bytes.TrimSpace(meta)) == 0:
 		return []byte("{}"), style, nil
