@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
@@ -99,14 +98,12 @@ func testedModules(ctx context.Context, in *phase.Input) map[string]bool {
 			touch(session.Edited...)
 		}
 	}
-	if in.Commit != "" {
-		log, err := in.Git.Log(ctx, git.LogRequest{Revisions: []string{in.Commit}, Since: week.Start, Until: week.End, WithPaths: true})
-		if err != nil && ctx.Err() == nil {
-			in.Warn(hint.Notice{Message: "this week's commits were not searched for tests: " + err.Error()})
-		}
-		for _, commit := range log {
-			touch(commit.Paths...)
-		}
+	log, err := in.Commits(ctx, week)
+	if err != nil && ctx.Err() == nil {
+		in.Warn(hint.Notice{Message: "this week's commits were not searched for tests: " + err.Error()})
+	}
+	for _, commit := range log {
+		touch(commit.Paths...)
 	}
 	return tested
 }

@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"hubsync/internal/candidates"
-	"hubsync/internal/git"
 	"hubsync/internal/hint"
-	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
@@ -74,9 +72,6 @@ func lastDate(item workqueue.Item) time.Time {
 	return last
 }
 
-// maxPathArguments keeps a command line short enough for every system.
-const maxPathArguments = 50
-
 func dateFromGit(ctx context.Context, in *phase.Input, filed []phase.Filed) error {
 	var paths []string
 	for _, item := range filed {
@@ -84,19 +79,7 @@ func dateFromGit(ctx context.Context, in *phase.Input, filed []phase.Filed) erro
 			paths = append(paths, item.Path)
 		}
 	}
-	if len(paths) == 0 || in.Commit == "" {
-		return nil
-	}
-	if len(paths) > maxPathArguments {
-		paths = []string{hub.QueueDir}
-	}
-	log, err := in.Git.Log(ctx, git.LogRequest{Revisions: []string{in.Commit}, Until: in.Now, Paths: paths, WithPaths: true})
-	commits := map[string][]time.Time{}
-	for _, commit := range log {
-		for _, path := range commit.Paths {
-			commits[path] = append(commits[path], commit.Time)
-		}
-	}
+	commits, err := in.ItemCommits(ctx, paths)
 	for i := range filed {
 		if times := commits[filed[i].Path]; len(times) > 0 {
 			date(&filed[i], times)

@@ -50,17 +50,6 @@ func Review(ctx context.Context, in *phase.Input, out *phase.Result) error {
 	return nil
 }
 
-// itemsByID prefers the finished copy of an item that a move left in two places.
-func itemsByID(items []workqueue.Item) map[string]workqueue.Item {
-	byID := map[string]workqueue.Item{}
-	for _, item := range items {
-		if known, repeated := byID[item.ID]; !item.Reserved() && (!repeated || !known.Finished()) {
-			byID[item.ID] = item
-		}
-	}
-	return byID
-}
-
 // newest returns the last few facts of a list that is oldest first.
 func newest(facts []phase.Evidence) []phase.Evidence { return facts[max(0, len(facts)-maxEvidence):] }
 

@@ -77,6 +77,24 @@ func TestAnUndatedItemIsDatedByGitUnlessItCameInBulk(t *testing.T) {
 	assert.Equal(t, []string{"WRK-031"}, p.found("ensemble-skipped"))
 }
 
+func TestAFinishedItemCountsUntilSomethingShowsItToBeOld(t *testing.T) {
+	alpha := fleet.New(t, "alpha").Machine("alpha")
+	p := planner{pipelinetest.In(t, alpha.Dir, nil)}
+	p.item(1, "done", "route: B, plan_ensemble: false", "")
+	p.item(2, "archive/2031-03", "ensemble_consensus_score: 50", "")
+	p.item(3, "archive/2031-01", "route: B, ensemble_consensus_score: 50", "")
+	assert.Equal(t, []string{"WRK-001"}, p.found("ensemble-skipped"))
+	assert.Equal(t, []string{"WRK-002"}, p.found("low-consensus"))
+
+	alpha.Commit("Finish the items")
+	p.Wait(8)
+	assert.Empty(t, p.found("ensemble-skipped"))
+	for n := range 21 {
+		p.item(n+10, "archive", "route: B", "")
+	}
+	assert.Empty(t, p.found("ensemble-skipped"), "an import finishes nothing")
+}
+
 func TestLowConsensus(t *testing.T) {
 	p := newPlanner(t)
 	p.item(1, "done", "completed: 2031-03-02, ensemble_consensus_score: 69", "")

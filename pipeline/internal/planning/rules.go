@@ -1,7 +1,6 @@
 package planning
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"regexp"
@@ -10,10 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
-	"hubsync/internal/hub"
-	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
@@ -24,73 +19,15 @@ const (
 	ruleLow        = "low-consensus"
 	ruleUnresolved = "split-unresolved"
 	ruleDegraded   = "provider-degraded"
+
+	keyRoute = "route"
+	keyScore = "ensemble_consensus_score"
 )
-
-// carriedOut returns the items that were worked on or finished this week.
-func (r *review) carriedOut(ctx context.Context) []workqueue.Item {
-	week, touched := r.in.Week(0), r.touchedThisWeek()
-	committed := sync.OnceValue(func() map[string]bool { return r.committedThisWeek(ctx) })
-	var found []workqueue.Item
-	for _, id := range slices.Sorted(maps.Keys(r.items)) {
-		item, current := r.items[id], false
-		working := item.Folder == "working" || slices.Contains([]string{"working", "in-progress", "in_progress", "in progress"}, item.Status)
-		switch {
-		case item.Rejected() || item.Status == "superseded" || item.Created.After(week.End) || !working && !item.Finished():
-		case item.Finished() && !item.Completed.IsZero():
-			current = week.Holds(item.Completed)
-		case !item.Finished() && item.Created.IsZero():
-			current = true
-		default:
-			started, _ := records.ParseTime(item.Field("started_at"))
-			current = touched[id] || week.Holds(item.Created) || week.Holds(started) || committed()[item.Path]
-		}
-		if current {
-			found = append(found, item)
-		}
-	}
-	return found
-}
-
-// touchedThisWeek returns the ids of the items that an ensemble planned or a session took up.
-func (r *review) touchedThisWeek() map[string]bool {
-	touched := map[string]bool{}
-	for _, each := range r.week {
-		touched[each.Item] = true
-	}
-	for _, session := range r.in.Activity.Since(r.in.Week(0).Start) {
-		for _, work := range session.Work {
-			touched[itemID(work.ID)] = true
-		}
-	}
-	return touched
-}
-
-// committedThisWeek dates the items that do not say when they were worked on.
-func (r *review) committedThisWeek(ctx context.Context) map[string]bool {
-	// A commit with more items than this imports or tidies the queue, and finishes nothing.
-	const maxItems = 20
-	if r.in.Commit == "" {
-		return nil
-	}
-	week := r.in.Week(0)
-	commits, err := r.in.Git.Log(ctx, git.LogRequest{Revisions: []string{r.in.Commit}, Since: week.Start, Until: week.End, Paths: []string{hub.QueueDir}, WithPaths: true})
-	if err != nil {
-		r.in.Warn(hint.Notice{Message: "the planning rules leave out undated items: " + err.Error(), Next: "check the repository with `git fsck`"})
-	}
-	paths := map[string]bool{}
-	for _, commit := range commits {
-		touched := slices.DeleteFunc(commit.Paths, func(path string) bool { return hub.Within(path, hub.QueueDir+"/assets", hub.QueueDir+"/logs") })
-		for _, path := range touched {
-			paths[path] = paths[path] || len(touched) <= maxItems
-		}
-	}
-	return paths
-}
 
 func (r *review) ensembleSkipped(items []workqueue.Item) {
 	routed := 0
 	for _, item := range items {
-		route := strings.TrimPrefix(strings.ToUpper(item.Field("route")), "ROUTE ")
+		route := strings.TrimPrefix(strings.ToUpper(item.Field(keyRoute)), "ROUTE ")
 		if route == "" {
 			continue
 		}
@@ -128,12 +65,12 @@ func (r *review) lowConsensus(items []workqueue.Item) {
 
 // scoreOf returns the item's own consensus score, or else that of its last run.
 func (r *review) scoreOf(item workqueue.Item, last run) (score float64, file string, known bool) {
-	if written := item.Field("ensemble_consensus_score"); written != "" {
+	if written := item.Field(keyScore); written != "" {
 		number := strings.TrimSuffix(strings.TrimSuffix(written, "%"), "/100")
 		if score, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64); err == nil && score >= 0 && score <= 100 {
 			return score, item.Path, true
 		}
-		r.in.Unreadable(item.Path, fmt.Errorf("ensemble_consensus_score is %q, not a number from 0 to 100", text.Cut(written, 20)))
+		r.in.Unreadable(item.Path, fmt.Errorf("%s is %q, not a number from 0 to 100", keyScore, text.Cut(written, 20)))
 	}
 	if last.Score == nil {
 		return 0, "", false
