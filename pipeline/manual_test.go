@@ -47,6 +47,6 @@ func TestNoPhaseIsDoneOnAnEmptyHub(t *testing.T) {
 	report := pt.New(t, nil).Learn(1, 2, 3, 4, 5, 6, 7, 8, 9)
 	for _, outcome := range report.Phases[:9] {
 		assert.Equal(t, phase.Skipped, outcome.Status, outcome.Name)
-		assert.NotEmpty(t, outcome.Notes, outcome.Name)
+		assert.NotContains(t, []string{"", "signal not available"}, outcome.Notes, "%s does not say why", outcome.Name)
 	}
 }

@@ -117,9 +117,17 @@ func (r *run) perform(ctx context.Context, s step) (out phase.Result, err error)
 	if out.HadSignal() {
 		out.Status = cmp.Or(out.Status, phase.Done)
 	} else {
-		out.Status, out.Notes = cmp.Or(out.Status, phase.Skipped), cmp.Or(out.Notes, "signal not available")
+		out.Status, out.Notes = cmp.Or(out.Status, phase.Skipped), cmp.Or(out.Notes, missingSignal(out.Rules))
 	}
 	return out, nil
+}
+
+// missingSignal says why a phase had nothing to do, by the first of its rules.
+func missingSignal(rules []phase.Rule) string {
+	if len(rules) == 0 {
+		return "signal not available"
+	}
+	return "signal not available: " + rules[0].Note
 }
 
 func (r *run) fail(ctx context.Context, s step, out *phase.Result, err error) {

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -153,6 +154,19 @@ func (r *Report) machineLine(m Machine) string {
 		line += ": " + m.Archive.Warning
 	}
 	return line
+}
+
+// blindLine sums up the rules without a signal, by the commonest reasons.
+func blindLine(rulesByReason map[string]int) string {
+	reasons := slices.SortedFunc(maps.Keys(rulesByReason), func(a, b string) int {
+		return cmp.Or(rulesByReason[b]-rulesByReason[a], strings.Compare(a, b))
+	})
+	rules := 0
+	for i, reason := range reasons {
+		rules += rulesByReason[reason]
+		reasons[i] = fmt.Sprintf("%s (%d)", reason, rulesByReason[reason])
+	}
+	return fmt.Sprintf("Signal not available for %s: %s", text.Count(rules, "other rule"), text.List(reasons, 3))
 }
 
 // ruleLine says what became of a rule.

@@ -164,7 +164,8 @@ func (r *Report) writeSessions(p *page) {
 
 func (r *Report) writeRules(p *page) {
 	p.section("Rules")
-	var quiet, blind []string
+	var quiet []string
+	blind := map[string]int{}
 	for _, outcome := range r.Phases {
 		for _, rule := range outcome.Rules {
 			switch found := r.Phases.Findings(rule.Name); {
@@ -172,12 +173,12 @@ func (r *Report) writeRules(p *page) {
 				// The table and the list of items have said it.
 			case len(found) > 0 || slices.Contains(qualityRules[:], rule.Name):
 				p.line("- ", rule.Name+": "+ruleLine(rule, found))
-			case rule.Available && outcome.Status == phase.Skipped:
-				// It was not its night.
+			case outcome.Status == phase.Skipped:
+				// The table says why.
 			case rule.Available:
 				quiet = append(quiet, rule.Name)
 			default:
-				blind = append(blind, rule.Name)
+				blind[rule.Note]++
 			}
 		}
 	}
@@ -186,7 +187,7 @@ func (r *Report) writeRules(p *page) {
 		p.line("- Nothing found: "+strings.Join(quiet, ", "), "")
 	}
 	if len(blind) > 0 {
-		p.line("- Signal not available: "+strings.Join(blind, ", "), "")
+		p.line("- ", blindLine(blind))
 	}
 }
 

@@ -62,6 +62,15 @@ func TestTheReportSaysHowFreshEachSourceAndMachineIs(t *testing.T) {
 	}
 }
 
+func TestRulesWithoutASignalShareALineThatSaysWhy(t *testing.T) {
+	h := pt.New(t, nil)
+	h.Correct(h.Now, 1, records.Correction{File: "a.md"})
+	markdown := h.Learn().Markdown()
+	assert.Contains(t, markdown, "| 2 Reflect | SKIPPED | signal not available: no commits in 4 weeks")
+	assert.Contains(t, markdown, "- agent-loop: signal not available: no session was recorded\n")
+	assert.Regexp(t, `- Signal not available for \d+ other rules: no session was recorded \(10\), no ensemble results this week \(5\)`, markdown)
+}
+
 func TestAFloodOfFindingsLeavesTheReportShort(t *testing.T) {
 	h := pt.New(t, nil)
 	var entries []string

@@ -22,6 +22,9 @@ func escalation(in *phase.Input, group corrections.Tally, trend phase.Trend) pha
 		Rule: corrections.RuleTrend, Subject: group.Key, Count: trend.ThisWeek,
 		Summary: fmt.Sprintf("corrections rose %s in a row: %s (4-week mean %.0f)", text.Count(len(recent)-1, "week"), series(recent), trend.Mean),
 	}
+	if withinChance(recent[0], trend.ThisWeek) {
+		finding.Summary += ", a rise small enough to be chance"
+	}
 	diagnosis := Diagnosis(in, group.Key)
 	if diagnosis == nil {
 		finding.Summary += "; the records name no file, so there is no diagnosis and no item"
@@ -44,6 +47,9 @@ func escalation(in *phase.Input, group corrections.Tally, trend phase.Trend) pha
 	}
 	return finding
 }
+
+// withinChance reports whether two counts of independent events are under two standard deviations apart.
+func withinChance(before, now int) bool { return (now-before)*(now-before) < 4*(now+before) }
 
 // Diagnosis says where a group's corrections fell this week, and why. It is nil if the records name no file.
 func Diagnosis(in *phase.Input, group string) []phase.Section {

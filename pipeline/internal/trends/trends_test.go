@@ -1,6 +1,7 @@
 package trends_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,6 +31,20 @@ func TestTwoRisesInARowAreFiledWithADiagnosis(t *testing.T) {
 	} {
 		assert.Contains(t, item, want)
 	}
+}
+
+func TestASmallRiseIsSaidToBeOne(t *testing.T) {
+	h := pipelinetest.New(t, nil)
+	h.CorrectWeekly(tide, 10, 11, 12)
+	h.CorrectWeekly(records.Correction{File: "a.md"}, 10, 15, 21)
+	h.CorrectWeekly(records.Correction{File: "a.sh"}, 10, 15, 22)
+	var small []string
+	for _, finding := range h.Learn(5).Phases.Phase(5).Findings {
+		if strings.Contains(finding.Summary, "small enough to be chance") {
+			small = append(small, finding.Subject)
+		}
+	}
+	assert.Equal(t, []string{".md", ".py"}, small)
 }
 
 func TestNearMissesAreNotEscalated(t *testing.T) {
