@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"hubsync/internal/hint"
 )
@@ -48,8 +49,9 @@ func run(args []string) int {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// The first signal asks for a clean stop; a second one ends the process.
-	context.AfterFunc(ctx, stop)
+	// The first signal asks for a clean stop, and a later one ends the process.
+	// One that follows at once is the same request: timeout(1) signals its child, then the whole group.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 
 	root := newRootCommand(app)
 	explainMisuse(root)

@@ -66,7 +66,7 @@ func showStatus(s screen, fleet status.Status, now time.Time) {
 		s.notice(toneBad, "problem  ", problem)
 	}
 	if len(fleet.Problems) > limit {
-		s.line("and %d more, which `hubsync doctor` lists", len(fleet.Problems)-limit)
+		s.line("and %d more, which --json lists", len(fleet.Problems)-limit)
 	}
 }
 
@@ -101,8 +101,10 @@ func showNightly(s screen, night *status.Nightly, now time.Time) {
 
 func describeWaiting(waiting status.Waiting) string {
 	var parts []string
-	if len(waiting.Files) > 0 {
-		parts = append(parts, text.Count(waiting.Records, "record")+" in "+text.Count(len(waiting.Files), "file"))
+	if files := text.Count(len(waiting.Files), "file"); waiting.Records > 0 {
+		parts = append(parts, text.Count(waiting.Records, "record")+" in "+files)
+	} else if len(waiting.Files) > 0 {
+		parts = append(parts, files)
 	}
 	if len(waiting.Items) > 0 {
 		parts = append(parts, text.List(waiting.Items, 3))

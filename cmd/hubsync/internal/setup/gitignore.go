@@ -13,6 +13,7 @@ import (
 
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/git"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
 )
@@ -57,6 +58,9 @@ func privateSamples() []string {
 
 // IgnoreProblems names each rule that keeps shared files out of git, and the private files that no rule does.
 func IgnoreProblems(ctx context.Context, h *hub.Hub) ([]string, error) {
+	if _, err := os.Readlink(h.Path(IgnoreFile)); err == nil {
+		return nil, hint.With(errors.New(IgnoreFile+" is a symbolic link, which git does not read"), "replace it with a copy of the file")
+	}
 	current, err := readOptional(h, IgnoreFile)
 	if err != nil {
 		return nil, err

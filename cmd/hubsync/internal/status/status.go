@@ -3,6 +3,7 @@ package status
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -69,6 +70,9 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 	report, err := pipeline.Latest(h.WorkingTree())
 	s.note(err)
 	s.addNightly(h, report)
+	if report != nil && !onRemote(ctx, h, report.Path) {
+		s.note(hint.With(errors.New("the newest report has not reached "+s.Branch), "see `hubsync report` for a cause, then run `hubsync push`"))
+	}
 	s.note(s.addMachines(ctx, h, report))
 	s.note(s.addSync(h))
 	s.note(s.addWaitingState(ctx, h))
@@ -89,11 +93,17 @@ func checkConfig(ctx context.Context, h *hub.Hub) error {
 	if err := h.RequireConfig(); err != nil {
 		return err
 	}
-	if _, found, _ := (git.Repo{Dir: h.Root}).FileAt(ctx, h.Config.TrackingRef(), hub.ConfigFile); !found {
+	if !onRemote(ctx, h, hub.ConfigFile) {
 		return hint.With(fmt.Errorf("%s is not on %s/%s yet, so no other machine can join", hub.ConfigFile, h.Config.Remote, h.Config.Branch),
 			"commit the files that `hubsync init` changed, then run `hubsync push`")
 	}
 	return nil
+}
+
+// onRemote is as of the last fetch. Before the first, nothing is.
+func onRemote(ctx context.Context, h *hub.Hub, file string) bool {
+	_, found, _ := git.Repo{Dir: h.Root}.FileAt(ctx, h.Config.TrackingRef(), file)
+	return found
 }
 
 func (s *Status) note(err error) {
