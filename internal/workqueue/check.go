@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"hubsync/internal/records"
 )
@@ -15,6 +16,8 @@ type Audit struct {
 	LastID     int              `json:"last_id"`
 	Duplicates []Duplicate      `json:"duplicates"`
 	Unreadable []records.Damage `json:"unreadable"`
+
+	lastIDUnknown bool
 }
 
 // Duplicate is an id in more than one file name.
@@ -24,7 +27,7 @@ type Duplicate struct {
 }
 
 // Lagging reports whether a script that trusts last_id would give out an id that is in use.
-func (a Audit) Lagging() bool { return a.LastID < a.HighestID }
+func (a Audit) Lagging() bool { return !a.lastIDUnknown && a.LastID < a.HighestID }
 
 // Check audits the queue, taking ids from file names.
 func Check(view fs.FS) (Audit, error) {
@@ -35,7 +38,9 @@ func Check(view fs.FS) (Audit, error) {
 	audit := Audit{Files: len(items), Duplicates: []Duplicate{}, Unreadable: append([]records.Damage{}, damage...)}
 	state, err := readState(view)
 	if err != nil {
-		audit.Unreadable = append(audit.Unreadable, records.Damage{Position: records.Position{File: stateFile}, Cause: err.Error()})
+		cause := strings.TrimPrefix(err.Error(), stateFile+": ")
+		audit.Unreadable = append(audit.Unreadable, records.Damage{Position: records.Position{File: stateFile}, Cause: cause})
+		audit.lastIDUnknown = true
 	}
 	audit.LastID = state.lastID
 

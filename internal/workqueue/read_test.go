@@ -69,3 +69,14 @@ func FuzzSettingAFieldKeepsTheBody(f *testing.F) {
 		require.Equal(t, before.Body, after.Body)
 	})
 }
+
+func TestAnUnreadableLastIDIsNotCalledLagging(t *testing.T) {
+	audit, err := Check(fstest.MapFS{
+		stateFile:                               {Data: []byte("```yaml\nlast_id: 900\n```\n")},
+		".claude/work-queue/pending/WRK-001.md": {},
+	})
+	require.NoError(t, err)
+	require.False(t, audit.Lagging())
+	require.Len(t, audit.Unreadable, 1)
+	require.Equal(t, 1, strings.Count(audit.Unreadable[0].String(), "state.yaml"))
+}
