@@ -56,7 +56,7 @@ func untested(ctx context.Context, in *phase.Input, out *phase.Result, threshold
 			Rule: corrections.RuleUntested, Subject: file.Key, Count: len(file.Records), Evidence: corrections.Examples(file.Records),
 			Summary: fmt.Sprintf("corrected %s this week, and its own test was not touched", text.Count(len(file.Records), "time")),
 			Item: &phase.Proposal{
-				Key: code.TestsKey(file.Key), Title: titleEndingIn("add tests for ", file.Key), Kind: filing.KindCodeQuality,
+				Key: code.TestsKey(file.Key), Title: filing.TitleEndingIn("add tests for ", file.Key), Kind: filing.KindCodeQuality,
 				Acceptance: []string{"A test of " + path.Base(file.Key) + " covers what had to be corrected (or the item is rejected, if the file needs none)"},
 			},
 		})
@@ -65,17 +65,6 @@ func untested(ctx context.Context, in *phase.Input, out *phase.Result, threshold
 
 func isScratch(file string) bool {
 	return toolcall.IsAbsolute(file) && (strings.Contains(file, "/tmp/") || strings.Contains(file, "/Temp/"))
-}
-
-// titleEndingIn drops a long path's leading folders, so that cutting the title does not cost the file's name.
-func titleEndingIn(prefix, file string) string {
-	for shown := file; ; {
-		_, rest, nested := strings.Cut(strings.TrimPrefix(shown, "…/"), "/")
-		if !nested || len([]rune(prefix+shown)) <= filing.MaxTitle {
-			return prefix + shown
-		}
-		shown = "…/" + rest
-	}
 }
 
 // testedModules returns the modules whose test was touched this week. A test

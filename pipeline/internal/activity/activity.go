@@ -68,7 +68,7 @@ type Session struct {
 	Contexts [][]string // the ids of that work, split at each /clear
 
 	// These are sorted and free of repeats.
-	Edited, Skills, Scripts, Audit, Provenance []string
+	Edited, Skills, Audit, Provenance []string
 }
 
 // Work is a session's share of one work item.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"hubsync/internal/records"
@@ -47,7 +46,6 @@ func (b *builder) addTurn(turn *signal) {
 	b.Failures += max(0, turn.Failures)
 	b.Edited = append(b.Edited, turn.Edited...)
 	b.Skills = append(b.Skills, turn.Skills...)
-	b.Scripts = append(b.Scripts, turn.Scripts...)
 	b.Audit = append(b.Audit, turn.Audit...)
 	b.Provenance = append(b.Provenance, turn.Provenance...)
 	if turn.Cleared {
@@ -210,12 +208,9 @@ func (b *builder) finish() *Session {
 		case step.File != "" && toolcall.IsEdit(step.Tool):
 			b.Edited = append(b.Edited, step.File)
 		}
-		if step.Run != "" && strings.ContainsAny(step.Run, "./") && toolcall.IsScript(step.Run) {
-			b.Scripts = append(b.Scripts, step.Run)
-		}
 	}
 	b.Failures = max(b.Failures, failures)
-	for _, list := range []*[]string{&b.Edited, &b.Skills, &b.Scripts, &b.Audit, &b.Provenance} {
+	for _, list := range []*[]string{&b.Edited, &b.Skills, &b.Audit, &b.Provenance} {
 		slices.Sort(*list)
 		*list = slices.Clone(slices.Compact(*list))
 	}

@@ -40,7 +40,7 @@ func withoutClaimedCalls(sessions []*Session) []*Session {
 		if s.Pooled {
 			rest := builder{Session: *s}
 			rest.Steps = slices.DeleteFunc(s.Steps, func(step Step) bool { return step.Times == 0 })
-			rest.Calls, rest.Edited, rest.Skills, rest.Scripts = len(rest.Steps), nil, nil, nil
+			rest.Calls, rest.Edited, rest.Skills = len(rest.Steps), nil, nil
 			sessions[i] = rest.finish()
 		}
 	}

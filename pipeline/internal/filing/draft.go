@@ -95,4 +95,15 @@ func title(s string) string {
 	return text.Cut(plain(strings.NewReplacer("`", "", "**", "").Replace(s)), MaxTitle)
 }
 
+// TitleEndingIn drops a long path's leading folders, so that cutting the title does not cost the file's name.
+func TitleEndingIn(prefix, file string) string {
+	for shown := file; ; {
+		_, rest, nested := strings.Cut(strings.TrimPrefix(shown, "…/"), "/")
+		if !nested || len([]rune(prefix+shown)) <= MaxTitle {
+			return prefix + shown
+		}
+		shown = "…/" + rest
+	}
+}
+
 func prose(s string) string { return text.Markdown(text.Cut(plain(s), maxParagraph)) }

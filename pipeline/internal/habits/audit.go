@@ -22,6 +22,8 @@ const (
 	maxGaps    = 3
 	// minVariety is more kinds of step than reading, editing and running have.
 	minVariety = 4
+	// Among hundreds of sessions a few short ones are alike by chance, so a routine takes one in this many.
+	sessionsPerRun = 50
 )
 
 // Audit is phase 9. Once a week it proposes a skill for the top workflows that have none.
@@ -39,7 +41,7 @@ func Audit(_ context.Context, in *phase.Input, out *phase.Result) error {
 		return nil
 	}
 	t := newTape(recent)
-	workflows := slices.Concat(t.workflows(in.Config.WorkflowRuns), t.sameSessions(in.Config.WorkflowRuns))
+	workflows := slices.Concat(t.workflows(in.Config.WorkflowRuns), t.sameSessions(max(in.Config.WorkflowRuns, len(recent.Sessions)/sessionsPerRun)))
 	workflows = slices.DeleteFunc(workflows, func(w *workflow) bool { return !isLong(w, in) || followsSkill(w, recent) })
 	workflows = withoutDocumented(workflows, in.Files)
 

@@ -10,10 +10,9 @@ import (
 	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/code"
+	"hubsync/pipeline/internal/filing"
 	"hubsync/pipeline/internal/phase"
 )
-
-const codeQuality = "code-quality"
 
 // function is where an edit was made. Turn records name only the file.
 type function struct{ file, name string }
@@ -82,7 +81,7 @@ func brittle(at function, seen *sightings) habit {
 		sightings: seen, subject: subject,
 		summary: fmt.Sprintf("was edited, failed a command and was edited again %s %s", text.Count(seen.count, "time"), seen.inSessions()),
 		item: &phase.Proposal{
-			Title: fmt.Sprintf("refactor `%s` — brittle, repeated rework", name), Kind: codeQuality,
+			Title: fmt.Sprintf("refactor `%s` — brittle, repeated rework", name), Kind: filing.KindCodeQuality,
 			Acceptance: []string{"The cases that kept failing have tests", where + " is simpler, or the reason it cannot be is written beside it"},
 		},
 	}

@@ -8,12 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"hubsync/internal/candidates"
+	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/activity"
-	"hubsync/pipeline/internal/notes"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/snapshots"
 )
 
 // repetitiveCalls finds a program that is run over and over, as a loop in a script would run it.
@@ -76,18 +79,17 @@ const maxUnusedTools = 3
 // unusedTools finds the tools that cc-insights lists without a call, and no session has called since.
 func unusedTools(in *phase.Input, out *phase.Result) {
 	const rule = "unused-capability"
-	all, _ := notes.Insights(in)
-	all = slices.DeleteFunc(all, func(i notes.Insight) bool {
-		return len(i.ToolUsage) == 0 || !in.AllHistory && !i.Date.IsZero() && in.Now.Sub(i.Date) > activity.Horizon
+	all := snapshots.Read(in, hub.InsightsDir)
+	i := slices.IndexFunc(all, func(s snapshots.Snapshot) bool {
+		return len(s.Get("tool_usage").Map()) > 0 && (in.AllHistory || s.In(phase.Window{Start: in.Now.Add(-activity.Horizon), End: in.Now}))
 	})
-	if len(all) == 0 {
+	if i < 0 {
 		out.Unavailable(rule, "no recent file in cc-insights has tool_usage")
 		return
 	}
-	newest := all[len(all)-1]
-	out.Checked(rule, "%s", text.Count(len(newest.ToolUsage), "tool"))
-	unused := maps.Clone(newest.ToolUsage)
-	maps.DeleteFunc(unused, func(tool string, calls int) bool { return calls != 0 || tool == "" || tool == "unknown" })
+	newest, unused := all[i], all[i].Get("tool_usage").Map()
+	out.Checked(rule, "%s", text.Count(len(unused), "tool"))
+	maps.DeleteFunc(unused, func(tool string, calls gjson.Result) bool { return calls.Raw != "0" || tool == "" || tool == "unknown" })
 	for _, session := range in.Activity.Sessions {
 		for _, step := range session.Steps {
 			delete(unused, step.Tool)
@@ -99,9 +101,9 @@ func unusedTools(in *phase.Input, out *phase.Result) {
 	})
 	for _, tool := range tools[:min(len(tools), maxUnusedTools)] {
 		const summary = "it is available, and no session called it"
-		out.Add(phase.Finding{Rule: rule, Subject: tool, Summary: summary, Evidence: []phase.Evidence{{Position: records.Position{File: newest.Name}}}})
+		out.Add(phase.Finding{Rule: rule, Subject: tool, Summary: summary, Evidence: []phase.Evidence{{Position: records.Position{File: newest.Path}}}})
 		out.Propose(candidates.Entry{
-			Type: candidates.MCP, Name: "unused tool " + tool, Description: tool + ": " + summary, Count: 1, Source: newest.Name, Rule: rule,
+			Type: candidates.MCP, Name: "unused tool " + tool, Description: tool + ": " + summary, Count: 1, Source: newest.Path, Rule: rule,
 			Action: "tell sessions when to use it, or remove it",
 		})
 	}

@@ -3,6 +3,7 @@ package habits_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,6 +39,10 @@ const (
 	rework  = "Read tide.py, Edit tide.py:low, $ pytest!, Edit tide.py:low, $ pytest"
 )
 
+func fix(file string) string {
+	return fmt.Sprintf("Grep, Read %[1]s, Edit %[1]s, $ pytest, $ git, $ git commit", file)
+}
+
 func TestEachHabitIsFoundAndHasANearMiss(t *testing.T) {
 	for _, story := range []struct {
 		name, rule string
@@ -54,6 +59,7 @@ func TestEachHabitIsFoundAndHasANearMiss(t *testing.T) {
 		{"tests and searches", "failing-call", times(5, "$ pytest!, $ ruff!, $ grep!"), ""},
 
 		{"amid other work", "recurring-sequence", each("Read a.md,"+deploy, deploy+", Edit b.md", "Grep,"+deploy+", Grep"), "workflow docker → helm → kubectl"},
+		{"read, edit, run a script", "recurring-sequence", times(3, "Read a.md, Edit a.md, $ scripts/publish.sh"), "workflow scripts/publish.sh"},
 		{"in one session", "recurring-sequence", each(pt.Repeat(6, deploy), "Grep", "Grep"), ""},
 		{"in another order", "recurring-sequence", each(deploy, deploy, "$ kubectl, $ helm, $ docker"), ""},
 		{"read, edit, test", "recurring-sequence", times(9, "Read a.md, Edit a.md, $ pytest, $ git commit"), ""},
@@ -67,6 +73,8 @@ func TestEachHabitIsFoundAndHasANearMiss(t *testing.T) {
 			"Skill hello, Grep,"+release, "Skill hello, Glob,"+release, "Skill hello,"+release, "Skill hello", "Skill hello", "Skill hello",
 		), "workflow gh → twine → curl"},
 		{"whole sessions alike", "skill-gap", times(3, "Glob, Grep, Read a.md, Edit a.md, Write b.md, $ git"), "workflow Glob → Grep → Read → Edit → Write → git"},
+		{"small fixes to different files", "skill-gap", each(fix("a.py"), fix("b.py"), fix("c.py")), ""},
+		{"the same fix each time", "skill-gap", times(3, fix("a.py")), "workflow Grep → Read → Edit → pytest → git"},
 		{"read, edit, test", "skill-gap", times(9, pt.Repeat(3, "Read a.md, Edit a.md, $ pytest")), ""},
 
 		{"two sessions", "module-without-test", times(2, "Edit lib/tide.py, Edit tests/test_other.py"), "lib/tide.py"},
@@ -111,6 +119,11 @@ func TestAModuleNeedsItsOwnTestWhileItExists(t *testing.T) {
 	m.Git("commit", "-m", "Add the library")
 	m.Git("rm", "lib/gone.py")
 	require.Equal(t, "lib/tide.py", subjects(h.Learn(7), "module-without-test"))
+}
+
+func TestALongPathKeepsItsFileNameInTheTitle(t *testing.T) {
+	h := pt.New(t, pt.Turns(times(2, "Edit "+strings.Repeat("folder/", 12)+"tide.py")...))
+	require.Equal(t, []string{"add unit tests for …/" + strings.Repeat("folder/", 7) + "tide.py"}, pt.Titles(h.Learn(7)))
 }
 
 func TestAToolThatNoSessionReaches(t *testing.T) {
@@ -169,6 +182,13 @@ func TestABusyWeekOfOrdinaryWorkProposesNothing(t *testing.T) {
 	for _, number := range []int{7, 9} {
 		require.Equal(t, phase.Done, report.Phases.Phase(number).Status)
 		require.Empty(t, report.Phases.Phase(number).Findings)
+	}
+}
+
+func TestAFewSessionsAlikeAmongManyAreNoRoutine(t *testing.T) {
+	for others, gaps := range map[int]int{196: 1, 197: 0} {
+		calls := append(slices.Repeat([]string{"Grep, Read a.md, Edit a.md, $ pytest, $ git, Glob"}, 3), slices.Repeat([]string{"Grep"}, others)...)
+		require.Len(t, pt.Subjects(pt.New(t, pt.Turns(each(calls...)...)).Learn(9), "skill-gap"), gaps, "beside %d others", others)
 	}
 }
 

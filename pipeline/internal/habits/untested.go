@@ -13,6 +13,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/code"
+	"hubsync/pipeline/internal/filing"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -60,7 +61,7 @@ func untestedModules(ctx context.Context, in *phase.Input, recent phase.Recent) 
 		habits = append(habits, habit{
 			sightings: seen, subject: file, summary: "was edited " + seen.inSessions() + ", and has no test file",
 			item: &phase.Proposal{
-				Key: code.TestsKey(file), Title: "add unit tests for `" + file + "`", Kind: codeQuality,
+				Key: code.TestsKey(file), Title: filing.TitleEndingIn("add unit tests for ", file), Kind: filing.KindCodeQuality,
 				Acceptance: []string{file + " has a test file of its own, which covers what these sessions changed"},
 			},
 		})

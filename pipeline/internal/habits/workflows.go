@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hubsync/internal/candidates"
+	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/phase"
@@ -44,7 +45,7 @@ func (w *workflow) variety() int { return len(slices.Compact(slices.Sorted(slice
 // recurringSequences finds short workflows. Longer ones call for a skill, and are the audit's.
 func recurringSequences(_ context.Context, in *phase.Input, recent phase.Recent) (habits []habit) {
 	for _, w := range newTape(recent).workflows(in.Config.HabitSessions) {
-		if len(w.telling) >= 2 && len(w.steps) >= 3 && len(w.sessions) >= in.Config.HabitSessions && !isLong(w, in) {
+		if len(w.steps) >= 3 && len(w.sessions) >= in.Config.HabitSessions && !isLong(w, in) {
 			habits = append(habits, habit{
 				sightings: &w.sightings, candidate: candidates.Script, subject: w.name(), summary: w.summary(),
 				action: "write a script that runs these steps",
@@ -181,7 +182,7 @@ func (t *tape) lengthen(runs []int, length int, backwards bool, need int) (longe
 }
 
 // sameSessions returns the workflows that make up the whole of several sessions.
-// Everyday steps count here: open-ended work does not take the same course twice.
+// Everyday steps count here: open-ended work seldom takes the same course twice.
 func (t *tape) sameSessions(minRuns int) (found []*workflow) {
 	var shapes []string
 	starts := map[string][]int{}
@@ -193,7 +194,7 @@ func (t *tape) sameSessions(minRuns int) (found []*workflow) {
 		for _, c := range t.cells[l.start:l.end] {
 			shape = append(shape, c.mark)
 		}
-		key := fmt.Sprint(shape)
+		key := fmt.Sprint(shape, changedCode(l.session))
 		if starts[key] = append(starts[key], l.start); len(starts[key]) == max(minRuns, 2) {
 			shapes = append(shapes, key)
 		}
@@ -205,6 +206,15 @@ func (t *tape) sameSessions(minRuns int) (found []*workflow) {
 		}
 	}
 	return found
+}
+
+// changedCode returns the edited files of a session that ran tests. Every small
+// change to code takes that course, so only the same files make a routine of it.
+func changedCode(session *activity.Session) []string {
+	if slices.ContainsFunc(session.Steps, func(step activity.Step) bool { return step.Kind == records.KindTest }) {
+		return session.Edited
+	}
+	return nil
 }
 
 func (t *tape) describe(runs []int, length int) *workflow {

@@ -1,6 +1,7 @@
 package insights
 
 import (
+	"errors"
 	"path"
 	"strconv"
 	"strings"
@@ -8,8 +9,8 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
-	"hubsync/pipeline/internal/notes"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/snapshots"
 )
 
 // summariesDir is written by an older script, and git ignores it.
@@ -17,21 +18,32 @@ const summariesDir = hub.StateDir + "/daily-summaries"
 
 func dailySummaries(in *phase.Input, out *phase.Result) {
 	const rule = "daily-summaries"
-	var source phase.Source
+	names, err := phase.List(in.Disk, summariesDir, ".md")
+	if err != nil {
+		in.Unreadable(summariesDir, err)
+	}
+	source := phase.Source{Files: len(names)}
 	days, sessions := 0, 0
-	for file := range notes.Dated(in, in.Disk, summariesDir, ".md") {
-		source.Files++
-		count, found := sessionCount(string(file.Content))
-		if !found {
+	for _, name := range names {
+		raw, err := phase.ReadBounded(in.Disk, name)
+		summary := strings.TrimSpace(string(text.Clean(raw)))
+		count, found := sessionCount(summary)
+		if !found && summary != "" {
+			err = errors.New("it has no `Sessions:` line with a number")
+		}
+		if err != nil {
 			source.Damaged++
-			in.Damaged(records.Damage{Position: records.Position{File: file.Name}, Cause: "it has no `Sessions:` line with a number"})
+			in.Unreadable(name, err)
+		}
+		if !found {
 			continue
 		}
+		date, _ := records.DateInName(name)
 		source.Records++
-		if !file.Date.After(in.Now) && file.Date.After(source.Newest) {
-			source.Newest = file.Date
+		if !date.After(in.Now) && date.After(source.Newest) {
+			source.Newest = date
 		}
-		if in.Week(0).Holds(file.Date) {
+		if in.Week(0).Holds(date) {
 			days, sessions = days+1, sessions+count
 		}
 	}
@@ -60,14 +72,14 @@ func sessionCount(summary string) (count int, found bool) {
 
 func releaseNotes(in *phase.Input, out *phase.Result) {
 	const rule = "cc-insights"
-	all, source := notes.Insights(in)
-	if source.Files > 0 {
-		in.Count(path.Base(hub.InsightsDir), source)
-	}
+	all := snapshots.Read(in, hub.InsightsDir)
 	if len(all) == 0 {
 		out.Unavailable(rule, "the folder has no readable file")
 		return
 	}
-	newest := all[len(all)-1]
-	out.Checked(rule, "%s in %s", text.Count(newest.Notes, "release note"), path.Base(newest.Name))
+	notes := 0
+	for _, list := range all[0].Get("insights").Map() {
+		notes += len(list.Array())
+	}
+	out.Checked(rule, "%s in %s", text.Count(notes, "release note"), path.Base(all[0].Path))
 }
