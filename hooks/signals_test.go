@@ -201,3 +201,9 @@ func TestAHubWithItsOwnScriptTurnsCorrectionsOff(t *testing.T) {
 	require.Equal(t, 2, h.stop().ToolCalls)
 	require.NoDirExists(t, h.path(hub.CorrectionsDir))
 }
+
+func TestEveryScriptOfAChainIsRecorded(t *testing.T) {
+	h := newHub(t, "")
+	h.run("bash scripts/ebb.sh secret.py && ./tools/flood.py | sort && git commit -m scripts/secret.sh")
+	require.Equal(t, []string{"scripts/ebb.sh", "tools/flood.py"}, h.stop().Scripts)
+}

@@ -23,16 +23,20 @@ type run struct {
 
 var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
-// mainRun picks the command that a shell call was for. It takes a real parser
-// to be sure that a word is a program and not part of a message or a password.
-func mainRun(command, errorClass string) run {
-	var best run
+// mainRun picks the command that a shell call was for, and lists its scripts. It takes
+// a real parser to be sure that a word is a program and not part of a message or a password.
+func mainRun(at Place, command, errorClass string) (best run, scripts []string) {
 	for _, words := range simpleCommands(command) {
-		if next := runOf(words); next.weight(errorClass) > best.weight(errorClass) {
+		next := runOf(words)
+		if next.script {
+			next.program = at.Relative(next.program)
+			scripts = append(scripts, next.program)
+		}
+		if next.weight(errorClass) > best.weight(errorClass) {
 			best = next
 		}
 	}
-	return best
+	return best, scripts
 }
 
 func (r run) weight(errorClass string) int {
@@ -56,7 +60,7 @@ func (r run) weight(errorClass string) int {
 	return 2
 }
 
-// simpleCommands returns the words of each command. A word that the shell would expand is "".
+// simpleCommands returns the words of each command. Whatever the shell would expand is "$".
 func simpleCommands(command string) (commands [][]string) {
 	command = command[:min(len(command), maxCommandBytes)]
 	parser := parsers.Get().(*syntax.Parser)
@@ -64,8 +68,11 @@ func simpleCommands(command string) (commands [][]string) {
 	file, err := parser.Parse(strings.NewReader(command), "")
 	if err != nil {
 		// PowerShell, or a cut-off command. Only its opening words are certain to be no argument's.
-		opening := command[:strings.IndexAny(command+"\n", "\n\"'`$(;&|<>")]
-		return [][]string{strings.Fields(opening)}
+		words := strings.Fields(command[:strings.IndexAny(command+"\n", "\n\"'`$(;&|<>")])
+		if setting := slices.IndexFunc(words, func(word string) bool { return strings.Contains(word, "=") }); setting >= 0 {
+			words = words[:setting]
+		}
+		return [][]string{words}
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		call, ok := node.(*syntax.CallExpr)
@@ -92,7 +99,7 @@ func literal(parts []syntax.WordPart) string {
 		case *syntax.DblQuoted:
 			word.WriteString(literal(part.Parts))
 		default:
-			return ""
+			word.WriteByte('$')
 		}
 	}
 	return word.String()
@@ -155,7 +162,7 @@ func isInterpreter(name string) bool {
 // IsScript reports whether a step's Run is a script, as opposed to an installed program.
 func IsScript(word string) bool {
 	word = strings.ReplaceAll(word, `\`, "/")
-	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, "=;&|<>()'\"\n") || strings.Contains(word, "://") {
+	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, "$=;&|<>()'\"\n") || strings.Contains(word, "://") {
 		return false
 	}
 	return among(strings.ToLower(path.Ext(word)), ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .bat .cmd .r") ||

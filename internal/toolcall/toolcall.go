@@ -16,14 +16,18 @@ import (
 // Describe returns the step of a call. errorClass is "" for a success, and
 // otherwise what ErrorClass made of the error.
 func Describe(at Place, tool string, input gjson.Result, errorClass string) records.Step {
-	step := records.Step{Tool: plainName(tool), Failed: errorClass}
+	step, _ := DescribeWithScripts(at, tool, input, errorClass)
+	return step
+}
+
+// DescribeWithScripts also returns every script of a shell call, whose step names one program at most.
+func DescribeWithScripts(at Place, tool string, input gjson.Result, errorClass string) (step records.Step, scripts []string) {
+	step = records.Step{Tool: plainName(tool), Failed: errorClass}
 	switch tool {
 	case "Bash", "PowerShell":
-		run := mainRun(input.Get("command").Str, errorClass)
-		step.Run, step.Kind = run.program, run.kind
-		if run.script {
-			step.Run = at.Relative(run.program)
-		}
+		var main run
+		main, scripts = mainRun(at, input.Get("command").Str, errorClass)
+		step.Run, step.Kind = main.program, main.kind
 	case "Skill":
 		step.Skill = SkillName(cmp.Or(input.Get("skill").Str, input.Get("command").Str))
 	case "NotebookEdit":
@@ -36,7 +40,7 @@ func Describe(at Place, tool string, input gjson.Result, errorClass string) reco
 	}
 	// Steps outlive their input, which may be a slice of a very long line.
 	step.Tool, step.File, step.Run = strings.Clone(step.Tool), strings.Clone(step.File), strings.Clone(step.Run)
-	return step
+	return step, scripts
 }
 
 // IsEdit reports whether the tool changes a file.

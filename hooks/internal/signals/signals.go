@@ -128,7 +128,7 @@ func batchErrorClass(call event.Call) string {
 func digest(call event.Call) uint32 { return crc32.ChecksumIEEE([]byte(call.ID)) }
 
 func (r *recorder) call(call event.Call, errorClass string) {
-	step := toolcall.Describe(r.at, call.Tool, call.Input, errorClass)
+	step, scripts := toolcall.DescribeWithScripts(r.at, call.Tool, call.Input, errorClass)
 	if step.Tool == "" {
 		return
 	}
@@ -143,7 +143,7 @@ func (r *recorder) call(call event.Call, errorClass string) {
 		r.tag(after)
 	}
 	r.errs = append(r.errs, journal.Trace(r.hub, traced))
-	r.count(step, traced.WRK)
+	r.count(step, scripts, traced.WRK)
 	r.correctFromCall(call, step)
 }
 

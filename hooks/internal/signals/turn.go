@@ -22,12 +22,12 @@ const (
 )
 
 // count adds a call to the turn.
-func (r *recorder) count(step records.Step, wrk string) {
+func (r *recorder) count(step records.Step, scripts []string, wrk string) {
 	turn := &r.state.Turn
 	turn.ToolCalls++
 	addStep(turn, step, r.event.AgentID)
-	if toolcall.IsScript(step.Run) {
-		turn.Scripts = added(turn, turn.Scripts, step.Run)
+	for _, script := range scripts {
+		turn.Scripts = added(turn, turn.Scripts, script)
 	}
 	switch {
 	case step.Failed != "":
