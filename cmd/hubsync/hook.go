@@ -48,11 +48,16 @@ func hookCall(args []string) (dir string, isHook bool) {
 		case strings.HasPrefix(arg, "-") || isHook:
 		case arg == "hook":
 			isHook = true
+		case i > 0 && mayTakeValue(args[i-1]):
 		default:
 			return "", false
 		}
 	}
 	return dir, isHook
+}
+
+func mayTakeValue(arg string) bool {
+	return strings.HasPrefix(arg, "-") && arg != "--json" && !strings.HasPrefix(arg, "-C") && !strings.Contains(arg, "=")
 }
 
 func (a *app) hook(dir string) {
