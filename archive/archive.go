@@ -5,6 +5,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,14 +69,19 @@ func claim(ctx context.Context, dir string) (unlock func(), err error) {
 	} else if err != nil {
 		return nil, cannotWrite(err)
 	}
-	ignore := filepath.Join(dir, ".gitignore")
-	if rules, _ := os.ReadFile(ignore); !slices.Contains(strings.Fields(string(rules)), "*") {
-		if err := atomicfile.AppendLine(ignore, []byte("*"), 0o600); err != nil {
-			unlock()
-			return nil, cannotWrite(err)
-		}
+	if err := cmp.Or(hideFromGit(dir), store.UnzipBookkeeping(dir)); err != nil {
+		unlock()
+		return nil, cannotWrite(err)
 	}
 	return unlock, nil
+}
+
+func hideFromGit(dir string) error {
+	ignore := filepath.Join(dir, ".gitignore")
+	if rules, _ := os.ReadFile(ignore); slices.Contains(strings.Fields(string(rules)), "*") {
+		return nil
+	}
+	return atomicfile.AppendLine(ignore, []byte("*"), 0o600)
 }
 
 func cannotWrite(err error) error {

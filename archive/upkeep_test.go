@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -206,4 +207,28 @@ func TestADamagedCopyIsNotBuiltOnWhenItsSourceGrows(t *testing.T) {
 	p.write("log.jsonl", log+"more")
 	p.pull()
 	p.holds(map[string]string{"log.jsonl": log + "more"})
+}
+
+func TestHashesOutliveAGzipOfTheWholeArchive(t *testing.T) {
+	p := builtinPair(t)
+	p.write("a.jsonl", "as it was")
+	p.pull()
+	require.NoError(t, os.WriteFile(p.archived("a.jsonl"), []byte("as it wAs"), 0o600))
+	p.run("gzip", "-r", p.alpha.Path(hub.ArchiveDir))
+
+	assert.Len(t, p.verify(archive.VerifyOptions{}).Problems, 1)
+	statuses, err := archive.Statuses(p.alpha.Hub())
+	require.NoError(t, err)
+	assert.True(t, slices.ContainsFunc(statuses, func(s archive.Status) bool { return s.Machine == "beta" && s.LastSuccess != nil }))
+}
+
+func TestANameWithNoRoomForGzStaysPlain(t *testing.T) {
+	p := builtinPair(t)
+	files := map[string]string{strings.Repeat("n", 253): "long"}
+	for name, content := range files {
+		p.write(name, content)
+	}
+	p.pull()
+	assert.Empty(t, p.compress().FailedFiles)
+	p.holds(files)
 }

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -11,10 +14,34 @@ import (
 	"hubsync/internal/atomicfile"
 )
 
-// Compressible reports whether a file is stored plain, and its compressed name is free.
+// Compressible reports whether a file is stored plain, and its compressed name is free and short enough.
 func (s *Store) Compressible(name string) bool {
 	file, ok := s.locate(name)
-	return ok && !file.gzipped && !strings.HasSuffix(name, gzSuffix) && !s.index.has(name+gzSuffix)
+	return ok && !file.gzipped && !strings.HasSuffix(name, gzSuffix) && !s.index.has(name+gzSuffix) &&
+		len(file.Name()+gzSuffix) <= longestName
+}
+
+// UnzipBookkeeping undoes what a `gzip -r` of the whole archive did to each machine's hashes and status.
+func UnzipBookkeeping(archive string) error {
+	books := filepath.Join(archive, Bookkeeping)
+	zipped, err := fs.Glob(os.DirFS(books), "*/*"+gzSuffix)
+	for _, name := range zipped {
+		file := stored{path: filepath.Join(books, name), gzipped: true}
+		plain := strings.TrimSuffix(file.path, gzSuffix)
+		if exists(plain) {
+			continue
+		}
+		// What is left of a damaged file is for its reader to use or report.
+		var content bytes.Buffer
+		if _, err := file.copyTo(&content); err != nil && !isBadGzip(err) {
+			return err
+		}
+		if err := atomicfile.Write(plain, content.Bytes(), fileMode); err != nil {
+			return err
+		}
+		err = cmp.Or(err, os.Remove(file.path))
+	}
+	return err
 }
 
 // Compress replaces a file with NAME.gz, and returns the size of that. It

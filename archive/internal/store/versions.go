@@ -9,8 +9,11 @@ import (
 	"strings"
 )
 
-// longestBase leaves room in a 255-byte file name for a version number and .gz.
-const longestBase = 240
+const (
+	longestName = 255
+	// longestBase leaves room in a file name for a version number and .gz.
+	longestBase = longestName - 15
+)
 
 // versionName returns the first free name of the form NAME.~N~, as `cp --backup=numbered` spells it.
 func (s *Store) versionName(name string) string {
