@@ -140,13 +140,21 @@ func (r *archiveRace) same(others ...string) {
 	}
 }
 
+func (r *archiveRace) bothAgree() {
+	if r.alone {
+		r.same()
+	} else {
+		r.same(r.rsyncDir)
+	}
+}
+
 func coldArchive(s *setup, roundTrip time.Duration) contest {
 	r := newArchiveRace(s, roundTrip)
 	r.writeTranscripts()
 	return contest{
 		ours:  func(m *meter) { r.empty(r.oursDir); m.run(r.pull()) },
 		peer:  func(m *meter) { r.empty(r.rsyncDir); m.run(r.rsync()) },
-		agree: func() { r.same(r.rsyncDir) },
+		agree: r.bothAgree,
 	}
 }
 
@@ -154,7 +162,9 @@ func warmArchiveRace(s *setup, roundTrip time.Duration) *archiveRace {
 	r := newArchiveRace(s, roundTrip)
 	r.writeTranscripts()
 	r.primary.Must(r.pull())
-	r.primary.Must(r.rsync())
+	if !s.alone {
+		r.primary.Must(r.rsync())
+	}
 	r.settle()
 	return r
 }
@@ -164,7 +174,7 @@ func unchangedArchive(s *setup, roundTrip time.Duration) contest {
 	return contest{
 		ours:  func(m *meter) { m.run(r.pull()) },
 		peer:  func(m *meter) { m.run(r.rsync()) },
-		agree: func() { r.same(r.rsyncDir) },
+		agree: r.bothAgree,
 	}
 }
 
@@ -180,7 +190,7 @@ func grownArchive(s *setup, roundTrip time.Duration) contest {
 			m.run(r.pull())
 		},
 		peer:  func(m *meter) { m.run(r.rsync()) },
-		agree: func() { r.same(r.rsyncDir) },
+		agree: r.bothAgree,
 	}
 }
 

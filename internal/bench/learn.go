@@ -66,6 +66,13 @@ func (c *lineCounter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// agreeWithPeer is requireEqual for a result of the peer's.
+func (p primary) agreeWithPeer(what string, ours, theirs any) {
+	if !p.alone {
+		p.requireEqual(what, ours, theirs)
+	}
+}
+
 func (p primary) requireEqual(what string, got, want any) {
 	if got != want {
 		p.Fatalf("%s: got %.200v, want %.200v", what, got, want)
@@ -82,7 +89,7 @@ func learnHub(s *setup) contest {
 		ours: func(m *meter) { report = p.learn(m) },
 		peer: func(m *meter) { records = p.jq(m, files) },
 		agree: func() {
-			p.requireEqual("records", report.Get("sources.corrections.records").Int()+report.Get("sources.session-signals.records").Int(), records)
+			p.agreeWithPeer("records", report.Get("sources.corrections.records").Int()+report.Get("sources.session-signals.records").Int(), records)
 		},
 	}
 }
@@ -98,7 +105,7 @@ func learnAllHistory(s *setup) contest {
 		ours: func(m *meter) { report = p.learn(m, "--all-history") },
 		peer: func(m *meter) { records = p.jq(m, archive.files) },
 		agree: func() {
-			p.requireEqual("records", report.Get("sources.raw-sessions.records").Int(), records)
+			p.agreeWithPeer("records", report.Get("sources.raw-sessions.records").Int(), records)
 			p.requireEqual("agent loops", report.Get(loopsFound).Int(), int64(archive.loops))
 		},
 		note: func() string { return fmt.Sprintf("%d files, %d calls", len(archive.files), archive.calls) },
@@ -121,7 +128,7 @@ func learnNextNight(s *setup) contest {
 		},
 		agree: func() {
 			for _, part := range []string{"sources", "phases.#.findings"} {
-				p.requireEqual(part, warm.Get(part).Raw, cold.Get(part).Raw)
+				p.agreeWithPeer(part, warm.Get(part).Raw, cold.Get(part).Raw)
 			}
 		},
 	}

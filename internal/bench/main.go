@@ -29,7 +29,8 @@ type benchmark struct {
 type setup struct {
 	*fleet.Program
 	binary string
-	scale  int // 1, or 10 for ten times the size
+	scale  int  // 1, or 10 for ten times the size
+	alone  bool // the peer does not run, so there is no result of its to agree with
 }
 
 // fleet returns a fleet that runs the binary under test.
@@ -50,6 +51,7 @@ func main() {
 	pattern := flag.String("run", "", "run only the benchmarks whose name matches this regular expression")
 	scale := flag.Int("scale", 1, "multiply the size of the data")
 	rounds := flag.Int("rounds", 0, "timed rounds of each benchmark, instead of its own number")
+	alone := flag.Bool("alone", false, "run hubsync once and without its peer, to see how its time and memory grow with -scale")
 	flag.Parse()
 
 	allRan := true
@@ -66,7 +68,7 @@ func main() {
 			if *rounds > 0 {
 				b.rounds = *rounds
 			}
-			if err := fleet.Run(func(p *fleet.Program) { fmt.Println(b.measure(&setup{p, binary, *scale})) }); err != nil {
+			if err := fleet.Run(func(p *fleet.Program) { fmt.Println(b.measure(&setup{p, binary, *scale, *alone})) }); err != nil {
 				allRan = false
 				fmt.Fprintf(os.Stderr, "%s: %v\n", b.name, err)
 			}

@@ -17,6 +17,7 @@ import (
 type meter struct {
 	*setup
 	elapsed time.Duration
+	cpu     time.Duration // of the commands and their children, but not of a server
 	// A child's own rusage would include this process's peak, so memory is
 	// measured through GNU time, in a round whose time does not count.
 	memoryLog string
@@ -46,19 +47,24 @@ func (m *meter) run(commands ...*exec.Cmd) {
 		if err != nil {
 			m.Fatalf("%s: %v\n%s", commands[i], err, &stderr[i])
 		}
+		m.cpu += commands[i].ProcessState.UserTime() + commands[i].ProcessState.SystemTime()
 	}
 }
 
-// peakMB returns the largest resident size of any one process that side starts.
-func (s *setup) peakMB(side func(*meter)) int {
+func (s *setup) watchingMemory(side func(*meter)) *meter {
 	m := &meter{setup: s, memoryLog: filepath.Join(s.TempDir(), "memory")}
 	side(m)
+	return m
+}
+
+// peakMB returns the largest resident size of any one process that was started.
+func (m *meter) peakMB() int {
 	log, err := os.ReadFile(m.memoryLog)
-	s.Must(err)
+	m.Must(err)
 	peakKB := 0
 	for line := range strings.FieldsSeq(string(log)) {
 		kilobytes, err := strconv.Atoi(line)
-		s.Must(err)
+		m.Must(err)
 		peakKB = max(peakKB, kilobytes)
 	}
 	return (peakKB + 1023) / 1024
@@ -79,9 +85,15 @@ type result struct {
 
 func (b benchmark) measure(s *setup) result {
 	c, r := b.prepare(s), result{benchmark: b}
-	r.oursMB = s.peakMB(c.ours)
+	first := s.watchingMemory(c.ours)
+	r.oursMB = first.peakMB()
+	if s.alone {
+		c.agree()
+		r.benchmark, r.ours, r.note = benchmark{name: b.name}, []float64{first.elapsed.Seconds()}, duration(first.cpu.Seconds())+" of CPU"
+		return r
+	}
 	if c.peer != nil {
-		r.theirsMB = s.peakMB(c.peer)
+		r.theirsMB = s.watchingMemory(c.peer).peakMB()
 	}
 	c.agree()
 	for range cmp.Or(b.rounds, 5) {
