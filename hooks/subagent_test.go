@@ -147,3 +147,14 @@ func TestABrokenConfigDeniesOnlyWhatNeedsASkill(t *testing.T) {
 	h.write(hub.ConfigFile, "skills: [")
 	require.False(t, h.delegate("reviewer", "Go.").Exists(), "it was no longer mapped")
 }
+
+func TestASkillInThePromptIsFoundWhereverAndHoweverItIsSpelled(t *testing.T) {
+	h := newHub(t, reviewerConfig)
+	h.write(checklistFile, checklist)
+	require.False(t, h.delegate("reviewer", strings.ReplaceAll("Baked:\n"+checklist, "\n", "\r\n")).Exists())
+
+	h.write(checklistFile, "Check it\n")
+	once := promptOf(h.delegate("reviewer", "Check it twice."))
+	require.Equal(t, "Check it twice."+workflow+"Check it\n", once)
+	require.False(t, h.delegate("reviewer", once).Exists())
+}

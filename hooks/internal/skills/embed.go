@@ -141,17 +141,26 @@ func (e *embedding) load(file string) (Skill, error) {
 		return Skill{}, err
 	}
 	e.skills = append(e.skills, skill)
-	content := strings.TrimSpace(skill.Text)
-	if start := strings.Index(e.prompt, content); start >= 0 && isOwnLines(e.prompt, span{start, start + len(content)}) {
+	if at, found := findText(e.prompt, strings.TrimSpace(skill.Text)); found {
 		e.placed[skill.File] = true
-		e.present = append(e.present, span{start, start + len(content)})
+		e.present = append(e.present, at)
 	}
 	return skill, nil
 }
 
-// isOwnLines keeps a skill of a few words from being mistaken for the same words within a sentence.
-func isOwnLines(content string, s span) bool {
-	return strings.Contains(content[s.start:s.end], "\n") || s.end == len(content) || content[s.end] == '\n'
+// findText looks for a skill's text with either kind of line end. A skill of one
+// line must end a line, so that the same words within a sentence do not pass for it.
+func findText(prompt, content string) (at span, found bool) {
+	for _, lineEnd := range []string{"\n", "\r\n"} {
+		spelled, after := strings.ReplaceAll(content, "\n", lineEnd), ""
+		if !strings.Contains(content, "\n") {
+			after = lineEnd
+		}
+		if start := strings.Index(prompt+after, spelled+after); start >= 0 {
+			return span{start, start + len(spelled)}, true
+		}
+	}
+	return span{}, false
 }
 
 func (e *embedding) isSkillText(offset int) bool {
