@@ -101,7 +101,7 @@ func recordedEvents() []string {
 	}
 }
 
-// openHub reports whether there is a hub. One whose config is broken has the defaults.
+// openHub reports whether there is a hub. One whose config is broken has the defaults and its local file.
 func (c *call) openHub() bool {
 	for _, dir := range []string{c.Dir, c.event.Cwd, "."} {
 		if dir == "" {
@@ -109,7 +109,10 @@ func (c *call) openHub() bool {
 		}
 		if h, err := hub.Locate(dir, c.Env); err == nil {
 			c.hub, c.at = h, placeOf(h, dir, c.event.Cwd)
-			if c.configErr = guarded(h.LoadConfig); c.configErr == nil && !c.AgentStep {
+			if c.configErr = guarded(h.LoadConfig); c.configErr != nil {
+				// This machine's own settings, such as a pause, outlast a fault in the shared file.
+				_ = guarded(func() error { return h.UseConfig(nil) })
+			} else if !c.AgentStep {
 				c.try(func() error { return skills.Remember(h) })
 			}
 			return true

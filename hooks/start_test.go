@@ -87,3 +87,12 @@ func TestOldSessionsAreForgotten(t *testing.T) {
 	require.Len(t, left, 2*200)
 	require.Equal(t, 1, h.stop().ToolCalls)
 }
+
+func TestAPauseOutlastsABrokenSharedConfig(t *testing.T) {
+	h := newHub(t, "broken: [\n")
+	h.write(hub.LocalConfigFile, "hooks: {paused: true}\n")
+	h.use("Read", "a.md")
+	h.send("Stop")
+	require.Empty(t, h.trace())
+	require.Empty(t, h.turns())
+}
