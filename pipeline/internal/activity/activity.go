@@ -55,6 +55,8 @@ type Session struct {
 	// Detailed is false for a session known only from old stop records, whose
 	// silence about calls and work items means nothing.
 	Detailed bool
+	// NamesWork is false for a session known only from old traces, which never say what a call was for.
+	NamesWork bool
 	// Pooled marks a day of an old trace that does not tell its sessions apart.
 	Pooled   bool
 	PlanMode bool

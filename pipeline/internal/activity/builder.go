@@ -41,7 +41,7 @@ func (b *builder) addSignals(signals []*signal) (turns []*signal) {
 }
 
 func (b *builder) addTurn(turn *signal) {
-	b.Detailed, b.Machine = true, cmp.Or(b.Machine, turn.Machine)
+	b.Detailed, b.NamesWork, b.Machine = true, true, cmp.Or(b.Machine, turn.Machine)
 	b.Calls += callsOf(turn)
 	b.Failures += max(0, turn.Failures)
 	b.Edited = append(b.Edited, turn.Edited...)
@@ -93,6 +93,7 @@ func (b *builder) addEvents(events []event, hasTurns bool) {
 	b.Steps = make([]Step, 0, len(events))
 	for _, e := range events {
 		b.PlanMode, b.Cleared = b.PlanMode || e.planMode, b.Cleared || e.cleared
+		b.NamesWork = b.NamesWork || !isOldCall(e)
 		switch {
 		case isCall(e):
 			b.Steps = append(b.Steps, Step{Action: &e.Action, Times: 1, line: int32(e.line), milli: e.milli, file: e.file})

@@ -122,6 +122,16 @@ func TestOldTotalsAreNoEvidenceAboutASession(t *testing.T) {
 	}
 }
 
+func TestAnOldTracePassesNoRuleThatNeedsAWorkItem(t *testing.T) {
+	call := `{"ts":"` + ago(time.Hour).Format(time.RFC3339) + `","hook":"pre","tool":"Edit","file":"a.py","session_id":"s1"}`
+	report := pt.New(t, pt.Files{pt.TraceDir + "/session_20310304.jsonl": call}).Learn(1)
+	for rule, available := range map[string]bool{"context-pollution": false, "plan-mode-skipped": false, "scope-too-large": false, "agent-loop": true} {
+		require.Equal(t, available, report.Phases.Rule(rule).Available, rule)
+	}
+	require.Contains(t, report.Markdown(), "1 session: 1 clean")
+	require.Equal(t, 1, report.Sessions[0].Checked)
+}
+
 func TestAllHistoryJudgesSessionsOfAnyAge(t *testing.T) {
 	h := pt.New(t, pt.Transcripts(pt.Session{ID: "old", Start: ago(400 * phase.Day), Calls: pt.Repeat(5, "Read a.py")}))
 	require.Empty(t, pt.Subjects(h.Learn(1), "agent-loop"))

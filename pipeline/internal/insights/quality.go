@@ -27,12 +27,12 @@ type qualityRule struct {
 }
 
 func qualityRules() []qualityRule {
-	whole := func(s *activity.Session) bool { return !s.Pooled }
+	namesWork := func(s *activity.Session) bool { return s.NamesWork }
 	return []qualityRule{
-		{"context-pollution", whole, "old records take their ids from the git log", contextPollution},
-		{"plan-mode-skipped", whole, "old records do not say what a session edited", planModeSkipped},
+		{"context-pollution", namesWork, "old records take their ids from the git log", contextPollution},
+		{"plan-mode-skipped", namesWork, "old records do not say which item an edit was for", planModeSkipped},
 		{"agent-loop", func(*activity.Session) bool { return true }, "old records list no tool calls", agentLoops},
-		{"scope-too-large", whole, "old records count a whole machine's calls", scopeTooLarge},
+		{"scope-too-large", namesWork, "old records count a whole machine's calls", scopeTooLarge},
 	}
 }
 
@@ -65,8 +65,10 @@ func judge(in *phase.Input, recent phase.Recent, out *phase.Result) {
 				}
 			}
 		}
-		for _, score := range scores {
-			score.Checked++
+		for s, score := range scores {
+			if rule.applies(s) {
+				score.Checked++
+			}
 		}
 	}
 	for _, s := range recent.Sessions {

@@ -145,20 +145,13 @@ func (r *Report) writeSessions(p *page) {
 		return
 	}
 	var flagged []string
-	unscored := 0
 	for _, s := range r.Sessions {
-		if s.Checked == 0 {
-			unscored++
-		} else if len(s.Flags) > 0 {
+		if len(s.Flags) > 0 {
 			flagged = append(flagged, fmt.Sprintf("%s on %s, %s: passed %d of %d rules; %s",
 				s.Session, cmp.Or(s.Machine, "an unnamed machine"), text.Count(s.Calls, "call"), s.Checked-len(s.Flags), s.Checked, strings.Join(s.Flags, ", ")))
 		}
 	}
-	summary := fmt.Sprintf("%s: %d clean, %d flagged", text.Count(len(r.Sessions), "session"), len(r.Sessions)-unscored-len(flagged), len(flagged))
-	if unscored > 0 {
-		summary += fmt.Sprintf(", %d without the signals to score them", unscored)
-	}
-	p.line("", summary+".")
+	p.line("", fmt.Sprintf("%s: %d clean, %d flagged.", text.Count(len(r.Sessions), "session"), len(r.Sessions)-len(flagged), len(flagged)))
 	p.list(flagged, maxListed)
 }
 
