@@ -8,8 +8,6 @@ import (
 	"hubsync/archive"
 )
 
-func init() { commands = append(commands, newArchiveCommand) }
-
 // shownFiles is how many files of one kind are named in text. JSON has them all.
 const shownFiles = 20
 

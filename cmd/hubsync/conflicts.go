@@ -12,8 +12,6 @@ import (
 	"hubsync/internal/text"
 )
 
-func init() { commands = append(commands, newConflictsCommand) }
-
 func newConflictsCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "conflicts",

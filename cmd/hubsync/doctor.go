@@ -8,8 +8,6 @@ import (
 	"hubsync/cmd/hubsync/internal/doctor"
 )
 
-func init() { commands = append(commands, newDoctorCommand) }
-
 func newDoctorCommand(app *app) *cobra.Command {
 	var options doctor.Options
 	cmd := &cobra.Command{

@@ -17,8 +17,6 @@ import (
 	"hubsync/internal/process"
 )
 
-func init() { commands = append(commands, newHookCommand) }
-
 // newHookCommand is for the help. A real call is caught by hookCall, before cobra could refuse it.
 func newHookCommand(app *app) *cobra.Command {
 	return &cobra.Command{

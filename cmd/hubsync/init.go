@@ -14,8 +14,6 @@ import (
 	"hubsync/internal/text"
 )
 
-func init() { commands = append(commands, newInitCommand) }
-
 func newInitCommand(app *app) *cobra.Command {
 	var options setup.Options
 	cmd := &cobra.Command{

@@ -12,8 +12,6 @@ import (
 	"hubsync/pipeline"
 )
 
-func init() { commands = append(commands, newLearnCommand) }
-
 func newLearnCommand(app *app) *cobra.Command {
 	var options pipeline.Options
 	cmd := &cobra.Command{

@@ -7,8 +7,6 @@ import (
 	"hubsync/internal/text"
 )
 
-func init() { commands = append(commands, newLessonCommand) }
-
 func newLessonCommand(app *app) *cobra.Command {
 	return parent(&cobra.Command{
 		Use:     "lesson",

@@ -11,8 +11,6 @@ import (
 	"hubsync/internal/hub"
 )
 
-func init() { commands = append(commands, newMergeDriverCommand) }
-
 func newMergeDriverCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "merge-driver BASE OURS THEIRS PATH",

@@ -14,8 +14,6 @@ import (
 	"hubsync/machines"
 )
 
-func init() { commands = append(commands, newNightlyCommand) }
-
 func newNightlyCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "nightly",

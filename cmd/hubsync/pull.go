@@ -7,8 +7,6 @@ import (
 	"hubsync/internal/hub"
 )
 
-func init() { commands = append(commands, newPullCommand) }
-
 func newPullCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "pull",

@@ -13,8 +13,6 @@ import (
 	"hubsync/internal/workqueue"
 )
 
-func init() { commands = append(commands, newPushCommand) }
-
 func newPushCommand(app *app) *cobra.Command {
 	var options gitsync.PushOptions
 	cmd := &cobra.Command{

@@ -12,8 +12,6 @@ import (
 	"hubsync/pipeline"
 )
 
-func init() { commands = append(commands, newReportCommand) }
-
 func newReportCommand(app *app) *cobra.Command {
 	var page string
 	cmd := &cobra.Command{

@@ -17,8 +17,6 @@ const (
 	groupSetup   = "setup"
 )
 
-var commands []func(*app) *cobra.Command
-
 func newRootCommand(app *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hubsync",
@@ -43,9 +41,13 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		&cobra.Group{ID: groupSession, Title: "In sessions:"},
 		&cobra.Group{ID: groupSetup, Title: "Setup:"},
 	)
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand(app))
-	}
+	root.AddCommand(
+		newPushCommand(app), newPullCommand(app), newStatusCommand(app), newReportCommand(app),
+		newWrkCommand(app), newConflictsCommand(app), newDoctorCommand(app),
+		newNightlyCommand(app), newLearnCommand(app), newArchiveCommand(app),
+		newHookCommand(app), newLessonCommand(app), newSkillsCommand(app),
+		newInitCommand(app), newScheduleCommand(app), newUninstallCommand(app), newVersionCommand(app), newMergeDriverCommand(app),
+	)
 	return root
 }
 

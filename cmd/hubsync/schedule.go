@@ -10,8 +10,6 @@ import (
 	"hubsync/cmd/hubsync/internal/schedule"
 )
 
-func init() { commands = append(commands, newScheduleCommand) }
-
 func newScheduleCommand(app *app) *cobra.Command {
 	subcommand := func(use, short string, act func(context.Context, schedule.Scheduler, schedule.Job) error) *cobra.Command {
 		return &cobra.Command{

@@ -11,8 +11,6 @@ import (
 	"hubsync/internal/text"
 )
 
-func init() { commands = append(commands, newSkillsCommand) }
-
 func newSkillsCommand(app *app) *cobra.Command {
 	subcommand := func(use, short string, run func(*hub.Hub, hooks.Baking) error) *cobra.Command {
 		return &cobra.Command{

@@ -13,8 +13,6 @@ import (
 	"hubsync/internal/text"
 )
 
-func init() { commands = append(commands, newStatusCommand) }
-
 func newStatusCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",

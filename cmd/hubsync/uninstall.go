@@ -6,8 +6,6 @@ import (
 	"hubsync/cmd/hubsync/internal/setup"
 )
 
-func init() { commands = append(commands, newUninstallCommand) }
-
 func newUninstallCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "uninstall",

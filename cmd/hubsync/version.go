@@ -17,8 +17,6 @@ type build struct {
 	Platform string `json:"platform"`
 }
 
-func init() { commands = append(commands, newVersionCommand) }
-
 func newVersionCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",

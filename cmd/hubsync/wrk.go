@@ -15,8 +15,6 @@ import (
 	"hubsync/internal/workqueue"
 )
 
-func init() { commands = append(commands, newWrkCommand) }
-
 func newWrkCommand(app *app) *cobra.Command {
 	return parent(&cobra.Command{
 		Use:   "wrk",
