@@ -57,7 +57,7 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip objects.Hash, options s
 		}
 	}
 	if r.Settled = err == nil; !r.Settled {
-		r.Blocked = &hint.Notice{Message: fmt.Sprintf("the checkout was not brought up to %s: %v", s.remote, err), Next: hint.Next(err)}
+		r.Blocked = &hint.Notice{Message: fmt.Sprintf("this checkout cannot settle, and stays behind %s: %v", s.remote, err), Next: hint.Next(err)}
 		if r.Blocked.Next == "" {
 			r.Blocked.Next = "remove the cause, then run `hubsync pull`"
 		}

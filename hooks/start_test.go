@@ -42,7 +42,7 @@ func TestTroubleIsToldInOneLine(t *testing.T) {
 	h.write(hub.ReportsDir+"/2031-02-27-2200.md", "")
 	require.NoError(t, syncstatus.Update(h.open(), func(s *syncstatus.Status) {
 		s.Fail(h.now.AddDate(0, 0, -1), errors.New("no route\nto host"))
-		s.Blocked = &hint.Notice{Message: "a rebase is in progress"}
+		s.Blocked = &hint.Notice{Message: "this checkout cannot settle: a rebase is in progress"}
 	}))
 	require.Equal(t, "hubsync: pushes have been failing since 2031-03-03: no route to host; this checkout cannot settle: a rebase is in progress; "+
 		"the nightly has not run since 2031-02-27, as far as this checkout knows. Run `hubsync doctor`.", h.startMessage())

@@ -3,6 +3,7 @@ package hub
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -96,4 +97,14 @@ func TestABrokenConfigNamesItsFault(t *testing.T) {
 		require.ErrorContains(t, err, fault, config)
 		require.NotEmpty(t, hint.Next(err))
 	}
+}
+
+func TestALinkToNothingIsABrokenConfigAndNotAMissingOne(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("ordinary users cannot make links there")
+	}
+	h, err := open(t, "alpha", minimal, "")
+	require.NoError(t, err)
+	require.NoError(t, os.Symlink("gone.yaml", h.Path(LocalConfigFile)))
+	require.ErrorContains(t, h.LoadConfig(), LocalConfigFile+": it is a link to a file that does not exist")
 }

@@ -76,7 +76,10 @@ type configFile struct {
 func (h *Hub) readConfigFile(name string) ([]byte, error) {
 	file, err := os.Open(h.Path(name))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		if !exists(h.Path(name)) {
+			return nil, nil
+		}
+		err = errors.New("it is a link to a file that does not exist")
 	}
 	if err != nil {
 		return nil, brokenConfig(name, err)

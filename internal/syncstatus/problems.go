@@ -18,7 +18,7 @@ func (s Status) Problems() (problems []hint.Notice) {
 		})
 	}
 	if s.Blocked != nil {
-		problems = append(problems, hint.Notice{Message: "this checkout cannot settle: " + s.Blocked.Message, Next: s.Blocked.Next})
+		problems = append(problems, *s.Blocked)
 	}
 	return problems
 }
