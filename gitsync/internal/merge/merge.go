@@ -130,7 +130,8 @@ func newMerger(in Input) (*merger, error) {
 			m.working, m.unfinished = finished, unfinished
 		}
 	}
-	m.inHead, m.inWorking = m.compare(m.base, head), m.compare(m.base, m.working)
+	m.working = m.resolve(m.working)
+	m.inHead, m.inWorking = m.compare(m.base, m.resolve(head)), m.compare(m.base, m.working)
 	return m, m.countRemote()
 }
 

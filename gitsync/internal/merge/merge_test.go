@@ -146,3 +146,32 @@ func TestPublishingTwiceAddsNothing(t *testing.T) {
 		require.Equal(t, string(first.Content), string(second.Content))
 	})
 }
+
+func TestAConflictThatGitLeftCountsAsItsTwoSides(t *testing.T) {
+	conflict := func(ours, theirs string) string {
+		return "<<<<<<< HEAD\n" + ours + "=======\n" + theirs + ">>>>>>> mine\n"
+	}
+	l := func(words string) string { return string(lines(words)) }
+	const raw, redacted = `{"last_assistant_message":"x"}` + "\n", `{"last_assistant_message":"REDACTED"}` + "\n"
+	for name, c := range map[string]struct {
+		format              Format
+		base, working, want string
+	}{
+		"on both sides":     {Lines, l("t a"), conflict(l("t a"), l("a b")) + l("c"), l("t a c b")},
+		"in two conflicts":  {Lines, l("a b"), conflict(l("a"), "") + l("b") + conflict("", l("a")), l("a b")},
+		"twice on one side": {Lines, l("a"), conflict(l("a"), l("a a")), l("a a")},
+		"with the ancestor": {Lines, l("a"), conflict(l("a")+"||||||| base\n"+l("gone"), l("b")), l("a b")},
+		"redacted on one":   {Lines, redacted, conflict(redacted, raw), redacted},
+		"half resolved":     {Lines, l("a"), "<<<<<<< HEAD\n" + l("a") + "||||||| base\n" + l("b"), l("a b")},
+		"already published": {Lines, conflict(l("a"), l("a")), conflict(l("a"), l("a")) + l("b"), conflict(l("a"), l("a")) + l("b")},
+		"within an entry":   {Entries, "- a\n  today\n", conflict("- a\n", "- b\n") + "  today\n", "- a\n  today\n- b\n  today\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			base := []byte(c.base)
+			outcome, err := Publish(input(c.format, base, base, []byte(c.working), base), NoRemovals)
+			require.NoError(t, err)
+			require.Equal(t, c.want, string(outcome.Content))
+			require.Zero(t, outcome.Held)
+		})
+	}
+}
