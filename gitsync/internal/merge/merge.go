@@ -251,9 +251,12 @@ func (m *merger) compare(before, after []byte) difference {
 func (m *merger) key(id identity) identity {
 	key, known := m.keys[id]
 	if !known {
-		if key = id; m.Format == Lines {
+		switch key.role = id.role; {
+		case id.secret:
+			key.text = redact.Placeholder
+		case m.Format == Lines:
 			key.text = string(m.Redactor.Record([]byte(id.text)))
-		} else {
+		default:
 			key.text = m.Redactor.Text(id.text)
 		}
 		m.keys[id] = key

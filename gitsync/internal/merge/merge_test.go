@@ -175,3 +175,31 @@ func TestAConflictThatGitLeftCountsAsItsTwoSides(t *testing.T) {
 		})
 	}
 }
+
+func TestAPrivateKeyOverSeveralLinesIsRedactedOnce(t *testing.T) {
+	const begin, end = "-----BEGIN RSA PRIVATE " + "KEY-----\n", "-----END RSA PRIVATE KEY-----"
+	const body = "MIIEowIBAAKCAQEAhiddenhiddenhiddenhidden\nhidden==\n"
+	for name, c := range map[string]struct {
+		format        Format
+		written, kept string
+	}{
+		"in a record":     {Lines, `{"key":"` + begin + body + end + `"}` + "\n", `{"id":"next"}`},
+		"cut short":       {Lines, `{"key":"` + begin + body + `hidden"}` + "\n", `{"id":"next"}`},
+		"with headers":    {Entries, begin + "Proc-Type: 4,ENCRYPTED\n\n" + body + end + "\n", "Notes"},
+		"below an entry":  {Entries, "- use " + begin + body, "- next"},
+		"in a code block": {Entries, "```\n" + begin + body + "```\n", "Notes"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := input(c.format, nil, nil, []byte(c.written+c.kept+"\n"), nil)
+			require.False(t, IsPublishable(c.format, in.Redactor, nil, in.Working))
+			published, err := Publish(in, NoRemovals)
+			require.NoError(t, err)
+			require.NotContains(t, string(published.Content), "hidden")
+			require.Contains(t, string(published.Content), c.kept)
+			in.Tip = published.Content
+			settled, err := Settle(in)
+			require.NoError(t, err)
+			require.Equal(t, string(published.Content), string(settled.Content))
+		})
+	}
+}

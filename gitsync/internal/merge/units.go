@@ -55,11 +55,14 @@ type unit struct {
 type identity struct {
 	role role
 	text string // without line ends, marks or padding
+	// secret means that what came before shows all of the text to be one.
+	secret bool
 }
 
 func (f Format) split(content []byte) []unit {
 	var units []unit
 	var lead strings.Builder
+	var key keyTracker
 	add := func(r role, raw, text string) {
 		if strings.TrimSpace(text) == "" {
 			lead.WriteString(raw + "\n")
@@ -68,7 +71,7 @@ func (f Format) split(content []byte) []unit {
 		if records.IsConflictMarker([]byte(text)) {
 			r = marker
 		}
-		units = append(units, unit{identity{r, text}, lead.String(), raw + "\n"})
+		units = append(units, unit{identity{r, text, r != marker && key.isBody(text)}, lead.String(), raw + "\n"})
 		lead.Reset()
 	}
 	if f == Lines {
