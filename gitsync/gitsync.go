@@ -39,6 +39,7 @@ type Syncer struct {
 	remote    transport.Remote
 	transport transport.Transport
 	redactor  *redact.Redactor
+	patterns  []string // the redactor's
 }
 
 // Open prepares to sync the hub. It neither connects nor changes anything. The Syncer works until ctx ends.
@@ -46,9 +47,9 @@ func Open(ctx context.Context, h *hub.Hub) (*Syncer, error) {
 	if err := h.RequireRepository(); err != nil {
 		return nil, err
 	}
-	s := &Syncer{hub: h, repo: repoOf(h)}
+	s := &Syncer{hub: h, repo: repoOf(h), patterns: h.Config.Redact.Patterns}
 	var err error
-	if s.redactor, err = redact.New(h.Config.Redact.Patterns); err != nil {
+	if s.redactor, err = redact.New(s.patterns); err != nil {
 		return nil, err
 	}
 	if s.config, err = s.repo.Config(ctx); err != nil {

@@ -97,6 +97,9 @@ func (p *pusher) plan(ctx context.Context, tip objects.Hash) error {
 	if err := p.checkNotRewritten(ctx, at); err != nil {
 		return err
 	}
+	if err := p.adoptPatterns(tip); err != nil {
+		return err
+	}
 	if p.scan == nil || at.head != p.at.head {
 		scan, err := p.worktree.Scan(ctx, at.head, p.hub.PublishedPaths(), !p.options.DryRun)
 		if err != nil {

@@ -180,7 +180,7 @@ func TestAFileThatMustNotGoIsHeldWhileTheRestGoes(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.share(".gitattributes", "*.sealed.json filter=seal\n")
 		w.beta.Git("config", "filter.seal.clean", "tr a-z b-za")
-		held := []string{"big.jsonl", "12:30.json", "aux.json", "dot./a.json", "marked.yaml", "broken.gz", "a.sealed.json", "../corrections/SESSION_20310304.jsonl"}
+		held := []string{"big.jsonl", secret + ".json", "12:30.json", "aux.json", "dot./a.json", "marked.yaml", "broken.gz", "a.sealed.json", "../corrections/SESSION_20310304.jsonl"}
 		for _, name := range held {
 			w.beta.Write(hub.PatternsDir+"/"+name, "{}\n")
 		}
@@ -228,4 +228,15 @@ func TestAnEditThatKeepsSizeAndTimeIsStillSeen(t *testing.T) {
 	sh(w.beta, "cp -p "+pattern+" ../before; echo '[2]' > "+pattern+"; touch -r ../before "+pattern+"; sleep 2")
 	w.push(w.beta)
 	require.Equal(t, "[2]\n", w.published(pattern))
+}
+
+func TestPatternsApplyBeforeTheCheckoutHasThem(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.send(w.alpha, hub.ConfigFile, w.config("redact:\n  patterns: ['Example Corp']\n"))
+		w.beta.Append(daily, record("for Example Corp"))
+		require.False(w, w.push(w.beta, "--state-only", "--from-hook").Settled)
+		require.Equal(w, record("first", "for REDACTED"), w.published(daily))
+		w.pull(w.beta)
+		require.Empty(w, status(w.beta))
+	})
 }

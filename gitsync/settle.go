@@ -49,6 +49,9 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip objects.Hash, options s
 		return err
 	}
 	if at.isBehind() {
+		if err := s.adoptPatterns(tip); err != nil {
+			return err
+		}
 		// A writer that creates or rewrites a file at the wrong moment costs another look.
 		for range 5 {
 			if err = s.advance(ctx, r, at, options); !errors.Is(err, swap.ErrChanged) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"hubsync/internal/redact"
 )
 
 // IsScratch reports whether a path below the state folder is one machine's own:
@@ -23,9 +25,13 @@ func IsScratch(name string) bool {
 		slices.Contains([]string{".tmp", ".temp", ".swp", ".swo", ".bak", ".orig", ".rej", ".lock", ".part", ".pid"}, path.Ext(base))
 }
 
-// NameProblem says why Windows could not check a path out, or returns "".
-// One such file on the remote would break every clone there.
+// NameProblem says why a path must not be published, or returns "". One file
+// that Windows cannot check out would break every clone there.
 func NameProblem(name string) string {
+	// A hub's own patterns may match a date or a machine, and so every name.
+	if new(redact.Redactor).Text(name) != name {
+		return "its name holds what looks like a secret"
+	}
 	if !utf8.ValidString(name) {
 		return "its name is not UTF-8"
 	}
