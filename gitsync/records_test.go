@@ -202,6 +202,11 @@ func TestIgnoredStateIsAnErrorThatNamesTheLine(t *testing.T) {
 		w.share(".gitignore", "# state\n.claude/state/\n!.claude/state/session-signals/\n")
 		w.beta.Write(signals, record("a"))
 		require.Contains(w, w.fails(w.beta, "push"), ".gitignore:2 (.claude/state/)")
+
+		w.beta.Write(".gitignore", "*-extra.jsonl\n")
+		w.beta.Write(hub.SignalsDir+"/an-extra.jsonl", record("b"))
+		require.Contains(w, w.sync(w.beta, 3, "push").Held[0].Reason, ".gitignore:1 (*-extra.jsonl)")
+		require.Equal(w, record("a"), w.published(signals))
 	})
 }
 

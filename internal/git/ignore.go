@@ -9,6 +9,9 @@ import (
 // IgnoreRules returns, for each of the paths that git ignores, the rule that
 // does it as "FILE:LINE (PATTERN)". The paths need not exist, and may be tracked.
 func (r Repo) IgnoreRules(ctx context.Context, paths []string) (map[string]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
 	output, err := r.Do(ctx, Request{
 		Args:  []string{"check-ignore", "--no-index", "--verbose", "-z", "--stdin"},
 		Stdin: strings.NewReader(strings.Join(paths, "\x00")),

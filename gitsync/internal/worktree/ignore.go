@@ -4,34 +4,11 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
-	"strings"
 
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
-
-// ignoreRules returns, for each path that git ignores, the line that says so.
-func ignoreRules(ctx context.Context, repo git.Repo, names []string) (map[string]string, error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	listing, err := repo.Do(ctx, git.Request{
-		Args:  []string{"check-ignore", "--verbose", "--no-index", "-z", "--stdin"},
-		Stdin: strings.NewReader(strings.Join(names, "\x00") + "\x00"),
-	})
-	if err != nil && !git.Exited(err, 1) {
-		return nil, err
-	}
-	rules := map[string]string{}
-	for match := range slices.Chunk(git.Fields(listing), 4) {
-		if file, line, pattern, name := match[0], match[1], match[2], match[3]; !strings.HasPrefix(pattern, "!") {
-			rules[name] = fmt.Sprintf("%s:%s (%s)", file, line, pattern)
-		}
-	}
-	return rules, nil
-}
 
 // checkNotIgnored fails if git ignores the files that one of the state roots is meant for.
 func checkNotIgnored(ctx context.Context, h *hub.Hub, roots []string) error {
@@ -43,7 +20,7 @@ func checkNotIgnored(ctx context.Context, h *hub.Hub, roots []string) error {
 			typical = append(typical, name)
 		}
 	}
-	rules, err := ignoreRules(ctx, git.Repo{Dir: h.Root}, typical)
+	rules, err := git.Repo{Dir: h.Root}.IgnoreRules(ctx, typical)
 	for _, root := range roots {
 		if rule, ignored := rules[typicalFile(h, root)]; ignored {
 			return hint.With(fmt.Errorf("%s cannot be published, because git ignores it: %s", root, rule),

@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 
+	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -104,14 +105,16 @@ func (s *scanner) withoutIgnored(ctx context.Context, files []sighting, roots []
 			untracked = append(untracked, file.name)
 		}
 	}
-	rules, err := ignoreRules(ctx, s.Repo, untracked)
+	rules, err := s.Repo.IgnoreRules(ctx, untracked)
 	if err != nil || len(rules) == 0 {
 		return files, err
 	}
 	affected := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(rules)) {
 		affected[roots[slices.IndexFunc(roots, func(root string) bool { return hub.Within(name, root) })]] = true
-		if slices.Contains([]string{".jsonl", ".json", ".md", ".yaml"}, path.Ext(name)) {
+		if merge.FormatOf(name) != merge.None {
+			s.Held = append(s.Held, syncstatus.Held{Path: name, Reason: "git ignores it: " + rules[name], Next: "remove that line, or move the file out of the state folders"})
+		} else if slices.Contains([]string{".json", ".md", ".yaml"}, path.Ext(name)) {
 			s.Notices = append(s.Notices, hint.Notice{
 				Message: fmt.Sprintf("%s is not published, because git ignores it: %s", name, rules[name]),
 				Next:    "remove that line if it should be",
