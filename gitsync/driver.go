@@ -52,7 +52,7 @@ func MergeFiles(ctx context.Context, h *hub.Hub, name string, base, ours, theirs
 	}
 	// Which side is the remote's depends on whether git is merging, rebasing or applying a stash.
 	if h.GitDir != "" && isState(name) {
-		remote, found, err := repoOf(h).FileAt(ctx, "refs/remotes/"+h.Config.Remote+"/"+h.Config.Branch, name)
+		remote, found, err := repoOf(h).FileAt(ctx, h.Config.TrackingRef(), name)
 		if err != nil {
 			return nil, err
 		}

@@ -141,6 +141,16 @@ func (p *pusher) composeOn(ctx context.Context, at position, parent objects.Hash
 	if p.files, err = p.compose(ctx, at, *p.scan, p.policy); err != nil {
 		return err
 	}
+	for i, m := range p.files {
+		// What the user's commits carry is no part of the state commit.
+		if m.changed && parent != at.tip {
+			entry, err := p.objects.Find(parent, m.path)
+			if err != nil {
+				return err
+			}
+			p.files[i].changed = entry.Hash != m.hash()
+		}
+	}
 	flags, err := p.composeFlags(at, parent)
 	p.files = append(p.files, flags...)
 	return err

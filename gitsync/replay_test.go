@@ -32,6 +32,17 @@ func TestUnpushedCommitsAreReplayedFaithfully(t *testing.T) {
 	})
 }
 
+func TestStateInAReplayedCommitIsNotReportedAgain(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.send(w.alpha, daily, record("first", "theirs"))
+		w.beta.Append(daily, record("mine"))
+		w.beta.Commit("Record by hand")
+		result := w.push(w.beta)
+		require.Equal(w, []string{"Record by hand"}, result.Replayed)
+		require.Empty(w, result.Published)
+	})
+}
+
 func TestCommitsThatNeedNoMovingKeepTheirNames(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.beta.Append(daily, record("mine"))

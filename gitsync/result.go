@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -50,10 +51,9 @@ func (r Result) Warnings() []hint.Notice {
 			Next:    "see it with `hubsync conflicts show " + path + "`",
 		})
 	}
-	for _, notice := range []*hint.Notice{r.NotReplayed, r.Blocked} {
-		if notice != nil {
-			warnings = append(warnings, *notice)
-		}
+	// Commits that were left also block the checkout, and one next step serves for both.
+	if notice := cmp.Or(r.NotReplayed, r.Blocked); notice != nil {
+		warnings = append(warnings, *notice)
 	}
 	return warnings
 }

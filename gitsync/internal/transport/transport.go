@@ -57,7 +57,7 @@ func (r Remote) String() string { return r.name() + "/" + r.Hub.Config.Branch }
 func (r Remote) BranchRef() string { return "refs/heads/" + r.Hub.Config.Branch }
 
 // TrackingRef is where the last known tip is kept.
-func (r Remote) TrackingRef() string { return "refs/remotes/" + r.String() }
+func (r Remote) TrackingRef() string { return r.Hub.Config.TrackingRef() }
 
 // KnownTip returns the tip as it was last seen.
 func (r Remote) KnownTip() (objects.Hash, error) { return r.Objects.Resolve(r.TrackingRef()) }
