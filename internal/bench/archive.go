@@ -109,15 +109,12 @@ func (r *archiveRace) write(files, folders int, size func() int) {
 		r.Must(os.Chtimes(file, yesterday, yesterday))
 		r.files = append(r.files, file)
 	}
-	r.settle()
+	r.flushDisk()
 }
 
 func (r *archiveRace) writeTranscripts() {
 	r.write(2000*r.scale, 20*r.scale, func() int { return 1 + int(r.random.ExpFloat64()*150_000) })
 }
-
-// settle flushes the disk, so that neither side pays for what was written before its turn.
-func (r *archiveRace) settle() { r.primary.Must(r.primary.Command("sync")) }
 
 func (r *archiveRace) pull() *exec.Cmd { return r.primary.Hubsync("archive", "pull", "beta") }
 
@@ -127,7 +124,7 @@ func (r *archiveRace) rsync() *exec.Cmd {
 
 func (r *archiveRace) empty(dir string) {
 	r.Must(os.RemoveAll(dir))
-	r.settle()
+	r.flushDisk()
 }
 
 // same fails the benchmark unless hubsync's copy, and any other, has the source's bytes.
@@ -165,7 +162,7 @@ func warmArchiveRace(s *setup, roundTrip time.Duration) *archiveRace {
 	if !s.alone {
 		r.primary.Must(r.rsync())
 	}
-	r.settle()
+	r.flushDisk()
 	return r
 }
 
@@ -186,7 +183,7 @@ func grownArchive(s *setup, roundTrip time.Duration) contest {
 			for _, file := range r.files[:20*r.scale] {
 				r.grow(file, 20_000)
 			}
-			r.settle()
+			r.flushDisk()
 			m.run(r.pull())
 		},
 		peer:  func(m *meter) { m.run(r.rsync()) },

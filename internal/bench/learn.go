@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 
 	"github.com/tidwall/gjson"
 
@@ -39,15 +40,15 @@ func newPrimary(s *setup) primary {
 	return primary{s, m}
 }
 
-// learn returns what the run printed.
+// learn returns the JSON twin of the run's report.
 func (p primary) learn(m *meter, flags ...string) gjson.Result {
 	p.machine.Git("reset", "--hard")
 	p.machine.Git("clean", "-fd")
-	var printed bytes.Buffer
-	cmd := p.machine.Hubsync(append([]string{"learn", "--json"}, flags...)...)
-	cmd.Stdout = &printed
-	m.run(cmd)
-	return gjson.Parse(printed.String())
+	p.flushDisk()
+	m.run(p.machine.Hubsync(append([]string{"learn"}, flags...)...))
+	twins, _ := filepath.Glob(p.machine.Path(hub.ReportsDir + "/*.json"))
+	p.requireEqual("reports", len(twins), 1)
+	return gjson.Parse(p.machine.Read(twins[0]))
 }
 
 // jq reads the files, and returns how many records it printed.

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"runtime"
 
@@ -39,6 +40,9 @@ func (s *setup) fleet(names ...string) *fleet.Fleet {
 	f.Binary = s.binary
 	return f
 }
+
+// flushDisk keeps either side from paying for what was written before its turn.
+func (s *setup) flushDisk() { s.Must(exec.Command("sync").Run()) }
 
 // A contest is prepared work. Each side gets ready for its round, then hands its commands to the meter.
 type contest struct {

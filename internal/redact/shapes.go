@@ -61,10 +61,35 @@ func (sh shape) hintedAt(s string) bool {
 	return slices.ContainsFunc(sh.clues, func(clue string) bool { return strings.Contains(s, clue) })
 }
 
+// clueStarts has, for each of a clue's first bytes, a bit for every shape with such a clue.
+// It rules most shapes out in one pass over the text.
+var clueStarts = sync.OnceValue(func() *[3][256]uint64 {
+	var starts [3][256]uint64
+	for i, sh := range shapes {
+		for _, clue := range sh.clues {
+			for at := range starts {
+				for b := range starts[at] {
+					if at >= len(clue) || clue[at] == byte(b) {
+						starts[at][b] |= 1 << i
+					}
+				}
+			}
+		}
+	}
+	return &starts
+})
+
 func findShapes(s string) []span {
+	starts := clueStarts()
+	var one, two, possible uint64
+	for i := range len(s) {
+		possible |= two & starts[2][s[i]]
+		one, two = starts[0][s[i]], one&starts[1][s[i]]
+	}
+	possible |= one | two
 	var spans []span
-	for _, sh := range shapes {
-		if sh.hintedAt(s) {
+	for i, sh := range shapes {
+		if possible&(1<<i) != 0 && sh.hintedAt(s) {
 			spans = append(spans, matches(sh.pattern(), s)...)
 		}
 	}

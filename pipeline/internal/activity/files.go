@@ -3,22 +3,20 @@ package activity
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
-	"hubsync/internal/toolcall"
 )
 
 // rawFile is a file of records that git does not carry.
@@ -37,115 +35,6 @@ func (f rawFile) unshared() string {
 		return ""
 	}
 	return hub.StateDir + "/" + path.Base(folder)
-}
-
-// finder lists this machine's raw sessions and those in the archive.
-type finder struct {
-	hub    *hub.Hub
-	files  []rawFile
-	damage []records.Damage
-	linked map[string]bool // the folders entered, by their real path
-	// depth is how many folders below a machine's own are searched.
-	depth int
-}
-
-// anyDepth is far below the deepest transcript of a subagent.
-const anyDepth = 16
-
-func findRaw(h *hub.Hub, depth int) ([]rawFile, []records.Damage) {
-	f := &finder{hub: h, linked: map[string]bool{}, depth: depth}
-	f.enter(h.Path(hub.SessionsDir), f.onMachine(h.Machine), 1)
-	archive := h.ArchivePath()
-	for _, entry := range f.list(archive) {
-		if !strings.HasPrefix(entry.Name(), ".") && !entry.Type().IsRegular() {
-			machine, _ := h.Config.Lookup(entry.Name())
-			f.enter(filepath.Join(archive, entry.Name()), f.onMachine(machine), 0)
-		}
-	}
-	return f.files, f.damage
-}
-
-func (f *finder) onMachine(machine hub.Machine) rawFile {
-	file := rawFile{machine: machine.Name}
-	if toolcall.IsAbsolute(machine.Root) && !strings.HasPrefix(machine.Root, "~") {
-		file.roots = []string{machine.Root}
-	}
-	if machine.Name == f.hub.Machine.Name {
-		file.roots = append(file.roots, f.hub.Root)
-	}
-	return file
-}
-
-// enter walks a folder unless a link has led there before: the primary's part
-// of the archive may be a link to its own sessions.
-func (f *finder) enter(folder string, like rawFile, depth int) {
-	if target, err := filepath.EvalSymlinks(folder); err != nil || !f.linked[target] {
-		f.linked[target] = true
-		f.walk(folder, like, depth)
-	}
-}
-
-func (f *finder) walk(folder string, like rawFile, depth int) {
-	if depth > f.depth {
-		return
-	}
-	name := f.name(folder)
-	entries := f.list(folder)
-	for _, entry := range entries {
-		// The archive is compressing the file, or was stopped while it did.
-		if plain, compressed := strings.CutSuffix(entry.Name(), ".gz"); compressed && listed(entries, plain) {
-			continue
-		}
-		file := like
-		file.path, file.name = folder+string(filepath.Separator)+entry.Name(), name+"/"+entry.Name()
-		if entry.IsDir() {
-			f.walk(file.path, like, depth+1)
-			continue
-		}
-		if !holdsRecords(entry.Name()) && entry.Type()&fs.ModeSymlink == 0 {
-			continue
-		}
-		switch info, err := os.Stat(file.path); {
-		case err != nil:
-			f.damage = append(f.damage, unreadable(file.name, err))
-		case info.IsDir():
-			f.enter(file.path, like, depth+1)
-		case info.Mode().IsRegular() && holdsRecords(entry.Name()):
-			file.size, file.modTime = info.Size(), info.ModTime().UnixNano()
-			f.files = append(f.files, file)
-		}
-	}
-}
-
-func listed(sorted []fs.DirEntry, name string) bool {
-	_, found := slices.BinarySearchFunc(sorted, name, func(entry fs.DirEntry, name string) int { return strings.Compare(entry.Name(), name) })
-	return found
-}
-
-func (f *finder) list(folder string) []fs.DirEntry {
-	entries, err := os.ReadDir(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		f.damage = append(f.damage, unreadable(f.name(folder), err))
-	}
-	return entries
-}
-
-func (f *finder) name(folder string) string {
-	if inside, ok := strings.CutPrefix(folder, f.hub.Root+string(filepath.Separator)); ok {
-		folder = inside
-	}
-	return filepath.ToSlash(folder)
-}
-
-// holdsRecords also accepts NAME.~1~, the archive's earlier version of a file
-// that was rewritten, since it may have calls that the new one lost.
-func holdsRecords(name string) bool {
-	name = strings.TrimSuffix(strings.ToLower(name), ".gz")
-	if kept := strings.LastIndex(name, ".~"); kept > 0 && strings.HasSuffix(name, "~") {
-		name = strings.TrimSuffix(name[:kept], ".gz")
-	}
-	return !strings.HasPrefix(name, ".") &&
-		(strings.HasSuffix(name, ".jsonl") || strings.HasPrefix(name, "session_") && strings.HasSuffix(name, ".json"))
 }
 
 func unreadable(name string, err error) records.Damage {
@@ -197,9 +86,9 @@ func (f rawFile) content() ([]byte, error) {
 
 // Unshared visits the files that machines keep among their raw sessions because
 // they do not contribute a state folder. Several files may hold the same record.
-func Unshared(h *hub.Hub, folder string, visit func(name, machine string, content []byte)) []records.Damage {
+func Unshared(ctx context.Context, h *hub.Hub, folder string, visit func(name, machine string, content []byte)) ([]records.Damage, error) {
 	// Load reports the folders that cannot be listed.
-	files, _ := findRaw(h, unsharedDepth)
+	files, _, err := finder{h, towardsUnshared}.find(ctx)
 	var damage []records.Damage
 	for _, file := range slices.DeleteFunc(files, func(f rawFile) bool { return f.unshared() != folder }) {
 		content, err := file.content()
@@ -208,8 +97,5 @@ func Unshared(h *hub.Hub, folder string, visit func(name, machine string, conten
 		}
 		visit(file.name, file.machine, content)
 	}
-	return damage
+	return damage, err
 }
-
-// unsharedDepth reaches MACHINE/hub/unshared/corrections.
-const unsharedDepth = 3

@@ -8,15 +8,14 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/pipeline/internal/cores"
 )
 
 // Options say what to load.
@@ -43,13 +42,21 @@ func Load(ctx context.Context, options Options) (*Log, error) {
 	if !l.AllHistory {
 		l.span.from = l.Now.Add(-Horizon)
 	}
-	files, damage := findRaw(l.Hub, anyDepth)
+	var reading sync.WaitGroup
+	var cached map[string]*digest
+	if !l.AllHistory {
+		reading.Go(func() { cached = cacheOf(l.Hub).load() })
+	}
+	files, damage, err := finder{l.Hub, everywhere}.find(ctx)
+	if reading.Wait(); err != nil {
+		return nil, err
+	}
 	l.log = &Log{LastSeen: map[string]time.Time{}}
 	if err := l.readSignals(ctx, files); err != nil {
 		return nil, err
 	}
 	l.log.Damage = append(l.log.Damage, damage...)
-	digests, err := l.readRaw(ctx, slices.DeleteFunc(files, func(f rawFile) bool { return f.unshared() != "" }))
+	digests, err := l.readRaw(ctx, slices.DeleteFunc(files, func(f rawFile) bool { return f.unshared() != "" }), cached)
 	if err != nil {
 		return nil, err
 	}
@@ -92,18 +99,19 @@ func (l *loader) readSignals(ctx context.Context, raw []rawFile) error {
 			files = append(files, file)
 		}
 	}
-	read := make([]*signalFile, len(files))
-	err = inParallel(ctx, len(files), func(_ *struct{}, i int) {
+	read, err := cores.Map(ctx, files, func(file rawFile) *signalFile {
 		var content []byte
 		var err error
-		if i < tracked {
-			content, err = fs.ReadFile(l.Tree, files[i].name)
+		if file.path == "" {
+			content, err = fs.ReadFile(l.Tree, file.name)
 		} else {
-			content, err = files[i].content()
+			content, err = file.content()
 		}
-		if read[i] = readSignals(files[i].name, content, l.span); err != nil {
-			read[i].damage = append(read[i].damage, unreadable(files[i].name, err))
+		read := readSignals(file.name, content, l.span)
+		if err != nil {
+			read.damage = append(read.damage, unreadable(file.name, err))
 		}
+		return read
 	})
 	if err != nil {
 		return err
@@ -144,11 +152,7 @@ func (s *Source) add(other Source) {
 }
 
 // readRaw digests the traces and transcripts. It returns what the cache should now hold, or nil if it does.
-func (l *loader) readRaw(ctx context.Context, files []rawFile) (map[string]*digest, error) {
-	var cached map[string]*digest
-	if !l.AllHistory {
-		cached = cacheOf(l.Hub).load()
-	}
+func (l *loader) readRaw(ctx context.Context, files []rawFile, cached map[string]*digest) (map[string]*digest, error) {
 	digests, failures := make([]*digest, len(files)), make([]error, len(files))
 	var stale []int
 	for i, file := range files {
@@ -161,21 +165,20 @@ func (l *loader) readRaw(ctx context.Context, files []rawFile) (map[string]*dige
 	slices.SortFunc(stale, func(a, b int) int { return cmp.Compare(files[b].size, files[a].size) })
 	tags := keywordsOf(l.Hub.Config.Hooks)
 	var long longLines
-	var bytesRead atomic.Int64
-	err := inParallel(ctx, len(stale), func(g *digester, n int) {
-		i := stale[n]
+	bytesRead, err := cores.MapWith(ctx, stale, func(g *digester, i int) (read int64) {
 		g.long, g.tags = &long, tags
-		var read int64
 		digests[i], read, failures[i] = g.digest(ctx, files[i], digests[i])
-		bytesRead.Add(read)
 		if !l.reaches(digests[i]) {
 			digests[i] = digests[i].forget()
 		}
+		return read
 	})
 	if err != nil {
 		return nil, err
 	}
-	l.log.BytesRead = bytesRead.Load()
+	for _, read := range bytesRead {
+		l.log.BytesRead += read
+	}
 
 	keep, changed := make(map[string]*digest, len(files)), len(stale) > 0
 	for i, d := range digests {
@@ -223,11 +226,9 @@ func (l *loader) addDigest(file *rawFile, d *digest) {
 }
 
 func (l *loader) mergeSessions(ctx context.Context) error {
-	all := slices.Collect(maps.Values(l.sessions))
-	sessions := make([]*Session, len(all))
-	err := inParallel(ctx, len(all), func(m *merger, i int) {
+	sessions, err := cores.MapWith(ctx, slices.Collect(maps.Values(l.sessions)), func(m *merger, a *accounts) *Session {
 		m.now = l.Now.UnixMilli()
-		sessions[i] = m.merge(all[i])
+		return m.merge(a)
 	})
 	sessions = slices.DeleteFunc(sessions, func(s *Session) bool { return s == nil || !s.End.After(l.span.from) })
 	slices.SortFunc(sessions, func(a, b *Session) int { return cmp.Or(a.Start.Compare(b.Start), strings.Compare(a.ID, b.ID)) })
@@ -236,32 +237,4 @@ func (l *loader) mergeSessions(ctx context.Context) error {
 	}
 	l.log.Sessions = withoutClaimedCalls(sessions)
 	return err
-}
-
-// inParallel does jobs 0 to n-1 on every core, each with its own State. A panic
-// is raised again in the caller's goroutine, where the pipeline can contain it.
-func inParallel[State any](ctx context.Context, n int, job func(state *State, i int)) error {
-	var (
-		workers sync.WaitGroup
-		next    atomic.Int64
-		bug     atomic.Pointer[any]
-	)
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					bug.Store(&cause)
-				}
-			}()
-			var state State
-			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				job(&state, i)
-			}
-		})
-	}
-	workers.Wait()
-	if cause := bug.Load(); cause != nil {
-		panic(*cause)
-	}
-	return ctx.Err()
 }

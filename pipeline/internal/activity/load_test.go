@@ -231,9 +231,11 @@ func TestUnsharedCorrectionsAreHandedOver(t *testing.T) {
 		pt.TraceDir + "/unshared/session-signals/c.jsonl": "",
 	})
 	var got []string
-	require.Empty(t, activity.Unshared(h.Open(), hub.CorrectionsDir, func(_, machine string, content []byte) {
+	damage, err := activity.Unshared(t.Context(), h.Open(), hub.CorrectionsDir, func(_, machine string, content []byte) {
 		got = append(got, machine+" "+string(content))
-	}))
+	})
+	require.NoError(t, err)
+	require.Empty(t, damage)
 	require.Equal(t, []string{"alpha own", "beta archived"}, got)
 	require.Empty(t, load(t, h).Damage)
 }

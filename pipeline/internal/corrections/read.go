@@ -8,17 +8,16 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/sync/errgroup"
 
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/pipeline/internal/activity"
+	"hubsync/pipeline/internal/cores"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/skim"
 )
@@ -34,18 +33,12 @@ func Load(ctx context.Context, in *phase.Input) error {
 	if err != nil {
 		return err
 	}
-	files := make([]file, len(names))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range names {
-		group.Go(func() error {
-			return cmp.Or(ctx.Err(), phase.Contain(func() error {
-				files[i] = readFile(in.Files, name)
-				return nil
-			}))
-		})
+	files, err := cores.Map(ctx, names, func(name string) file { return readFile(in.Files, name) })
+	if err != nil {
+		return err
 	}
-	if err := group.Wait(); err != nil {
+	private, err := unshared(ctx, in)
+	if err != nil {
 		return err
 	}
 
@@ -55,7 +48,7 @@ func Load(ctx context.Context, in *phase.Input) error {
 		source.Damaged += len(file.damage)
 		in.Damaged(file.damage...)
 	}
-	in.Corrections = inOrder(append(files, unshared(in)...), in.Now)
+	in.Corrections = inOrder(append(files, private...), in.Now)
 	if n := len(in.Corrections); n > 0 {
 		source.Newest = in.Corrections[n-1].Time.Time
 	}
@@ -65,14 +58,15 @@ func Load(ctx context.Context, in *phase.Input) error {
 }
 
 // unshared reads the corrections of machines that do not contribute them, from their raw sessions.
-func unshared(in *phase.Input) []file {
+func unshared(ctx context.Context, in *phase.Input) ([]file, error) {
 	var files []file
-	in.Damaged(activity.Unshared(in.Hub, hub.CorrectionsDir, func(name, _ string, content []byte) {
+	damage, err := activity.Unshared(ctx, in.Hub, hub.CorrectionsDir, func(name, _ string, content []byte) {
 		parsed := parse(name, content)
 		in.Damaged(parsed.damage...)
 		files = append(files, parsed)
-	})...)
-	return files
+	})
+	in.Damaged(damage...)
+	return files, err
 }
 
 // inOrder returns the records up to now, oldest first.

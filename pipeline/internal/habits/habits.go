@@ -16,33 +16,41 @@ import (
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/activity"
+	"hubsync/pipeline/internal/cores"
 	"hubsync/pipeline/internal/phase"
 )
 
+// rule finds one kind of habit.
+type rule struct {
+	name  string
+	check func(context.Context, *phase.Input, phase.Recent) []habit
+}
+
 // Propose adds the candidates and code-quality items that come from sessions.
 func Propose(ctx context.Context, in *phase.Input, out *phase.Result) error {
-	recent := in.Recent()
-	for _, rule := range []struct {
-		name  string
-		check func(context.Context, *phase.Input, phase.Recent) []habit
-	}{
+	rules := []rule{
 		{"repetitive-call", repetitiveCalls},
 		{"failing-call", failingCalls},
 		{"recurring-sequence", recurringSequences},
 		{"brittle-function", brittleFunctions},
 		{"module-without-test", untestedModules},
-	} {
-		if len(recent.Sessions) == 0 {
-			out.Unavailable(rule.name, recent.Missing())
-			continue
+	}
+	recent := in.Recent()
+	if len(recent.Sessions) == 0 {
+		for _, r := range rules {
+			out.Unavailable(r.name, recent.Missing())
 		}
-		out.Checked(rule.name, "%s", text.Count(len(recent.Sessions), "session"))
-		for _, h := range rule.check(ctx, in, recent) {
-			h.report(rule.name, recent, out)
+		rules = nil
+	}
+	found, err := cores.Map(ctx, rules, func(r rule) []habit { return r.check(ctx, in, recent) })
+	for i, r := range rules {
+		out.Checked(r.name, "%s", text.Count(len(recent.Sessions), "session"))
+		for _, h := range found[i] {
+			h.report(r.name, recent, out)
 		}
 	}
 	unusedTools(in, out)
-	return ctx.Err()
+	return err
 }
 
 // habit is something seen in several sessions. It becomes a candidate, or with an item a work item at once.
@@ -114,8 +122,10 @@ func (t tally[K]) inAtLeast(sessions int) tally[K] {
 // ranked puts the most widespread habits first.
 func ranked(habits []habit) []habit {
 	slices.SortFunc(habits, func(a, b habit) int {
-		return cmp.Or(cmp.Compare(len(b.sessions), len(a.sessions)), cmp.Compare(b.count, a.count),
-			strings.Compare(a.subject, b.subject), strings.Compare(a.evidence[0].String(), b.evidence[0].String()))
+		if order := cmp.Or(cmp.Compare(len(b.sessions), len(a.sessions)), cmp.Compare(b.count, a.count), strings.Compare(a.subject, b.subject)); order != 0 {
+			return order
+		}
+		return strings.Compare(a.evidence[0].String(), b.evidence[0].String())
 	})
 	return habits
 }

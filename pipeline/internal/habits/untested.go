@@ -41,6 +41,7 @@ func untestedModules(ctx context.Context, in *phase.Input, recent phase.Recent) 
 	onDisk := sync.OnceValue(func() map[string]bool { return testedModules(in.Disk) })
 	untested := edited.inAtLeast(in.Config.UntestedSessions)
 	var absent []string
+	empty := emptyFolders{in.Disk, map[string]bool{}}
 	for file := range untested {
 		module := code.Module(file)
 		switch {
@@ -48,7 +49,7 @@ func untestedModules(ctx context.Context, in *phase.Input, recent phase.Recent) 
 			delete(untested, file)
 		case exists(in.Files, file):
 		// A commit does not show the inside of a submodule.
-		case onDisk()[module] || inEmptyFolder(in.Disk, file):
+		case onDisk()[module] || empty.hold(file):
 			delete(untested, file)
 		default:
 			absent = append(absent, file)
@@ -98,14 +99,22 @@ func exists(tree fs.FS, name string) bool {
 	return err == nil
 }
 
-// inEmptyFolder matches a file in a submodule that this machine has not checked out.
-func inEmptyFolder(disk fs.FS, file string) bool {
-	for folder := path.Dir(file); folder != "."; folder = path.Dir(folder) {
-		if entries, err := fs.ReadDir(disk, folder); err == nil {
-			return len(entries) == 0
-		}
+// emptyFolders are the submodules that this machine has not checked out.
+type emptyFolders struct {
+	disk  fs.FS
+	known map[string]bool
+}
+
+// hold reports whether the nearest folder above name that exists is empty.
+func (e emptyFolders) hold(name string) bool {
+	folder := path.Dir(name)
+	empty, known := e.known[folder]
+	if !known && folder != "." {
+		entries, err := fs.ReadDir(e.disk, folder)
+		empty = err == nil && len(entries) == 0 || err != nil && e.hold(folder)
+		e.known[folder] = empty
 	}
-	return false
+	return empty
 }
 
 // deletedOrIgnored returns those of the files missing from the tree that are not just waiting to be pushed.
