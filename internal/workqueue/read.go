@@ -1,16 +1,14 @@
 package workqueue
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
-	"runtime"
-	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 )
@@ -24,22 +22,21 @@ func Read(view fs.FS) ([]Item, []records.Damage, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	items, damage := make([]Item, len(names.items)), make([][]records.Damage, len(names.items))
-	var readers errgroup.Group
-	workers := runtime.GOMAXPROCS(0)
-	for first := range workers {
-		readers.Go(func() error {
-			for i := first; i < len(items); i += workers {
-				items[i], damage[i] = readItem(view, names.items[i])
-			}
-			return nil
-		})
+	items := make([]Item, 0, len(names.items))
+	var damage []records.Damage
+	read, err := cores.Map(context.Background(), names.items, func(file string) itemFile { return readItem(view, file) })
+	for _, each := range read {
+		items, damage = append(items, each.Item), append(damage, each.damage...)
 	}
-	err = readers.Wait()
-	return items, slices.Concat(damage...), err
+	return items, damage, err
 }
 
-func readItem(view fs.FS, file string) (Item, []records.Damage) {
+type itemFile struct {
+	Item
+	damage []records.Damage
+}
+
+func readItem(view fs.FS, file string) itemFile {
 	var content []byte
 	info, err := fs.Stat(view, file)
 	switch {
@@ -57,7 +54,7 @@ func readItem(view fs.FS, file string) (Item, []records.Damage) {
 	for _, problem := range problems {
 		damage = append(damage, records.Damage{Position: records.Position{File: file}, Cause: problem})
 	}
-	return item, damage
+	return itemFile{item, damage}
 }
 
 // listing is the queue by name alone.

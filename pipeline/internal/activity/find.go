@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
-	"hubsync/pipeline/internal/cores"
 )
 
 // finder lists this machine's raw sessions and those in the archive.

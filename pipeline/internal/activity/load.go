@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
+	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
-	"hubsync/pipeline/internal/cores"
 )
 
 // Options say what to load.

@@ -49,6 +49,9 @@ func Class(c records.Correction) string { return ErrorClass(c.ErrorClass) }
 // ErrorClass returns an error in the hooks' vocabulary, or "" where that would say nothing.
 // Other tools record a class of their own, which is kept, or the error's text, which may be private.
 func ErrorClass(recorded string) string {
+	if recorded == "" {
+		return ""
+	}
 	const longestClass = 24
 	word := strings.ReplaceAll(strings.ToLower(recorded), "_", "-")
 	if len(word) > longestClass || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz-") != "" {

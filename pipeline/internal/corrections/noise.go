@@ -40,5 +40,6 @@ func Rework(in *phase.Input, window phase.Window) []records.Correction {
 // which is how a file is written rather than how it is put right.
 func isNoise(c *records.Correction, config *hub.Pipeline) bool {
 	rapid := c.GapSeconds != unknownGap && c.GapSeconds < config.RapidGapSeconds && c.ChainPosition > config.RapidChainPosition
-	return rapid || strings.Contains("/"+strings.ReplaceAll(c.File, `\`, "/"), "/"+hub.QueueDir+"/")
+	file := strings.ReplaceAll(c.File, `\`, "/")
+	return rapid || strings.HasPrefix(file, hub.QueueDir+"/") || strings.Contains(file, "/"+hub.QueueDir+"/")
 }

@@ -14,10 +14,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/pipeline/internal/activity"
-	"hubsync/pipeline/internal/cores"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/skim"
 )

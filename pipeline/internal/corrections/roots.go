@@ -2,7 +2,6 @@ package corrections
 
 import (
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
@@ -47,7 +46,7 @@ func checkouts(in *phase.Input, files []string) toolcall.Place {
 	}
 	// Shortest first, so that a hub is found before a repository inside it.
 	slices.SortStableFunc(files, func(a, b string) int { return strings.Index(a, "/.claude/") - strings.Index(b, "/.claude/") })
-	for _, rootOf := range []func(string) string{aboveQueue, func(file string) string { return aboveTracked(in.Files, file) }} {
+	for _, rootOf := range []func(string) string{aboveQueue, aboveTracked(in.Files)} {
 		for _, file := range files {
 			if len(place.Roots) < maxRoots && toolcall.IsAbsolute(place.Relative(file)) {
 				if root := rootOf(file); root != "" {
@@ -68,13 +67,24 @@ func aboveQueue(file string) string {
 
 // aboveTracked needs a folder in the match, as every project has a README.md,
 // and not .claude, which every home has too.
-func aboveTracked(tree fs.FS, file string) string {
-	for i := 1; i < len(path.Dir(file)); i++ {
-		if rest := file[i+1:]; file[i] == '/' && !strings.HasPrefix(rest, ".claude/") {
-			if info, err := fs.Stat(tree, rest); err == nil && !info.IsDir() {
-				return file[:i]
+func aboveTracked(tree fs.FS) func(file string) string {
+	// Most ends of a path start with no folder of the hub's, and need not be looked up.
+	folders := map[string]bool{}
+	top, _ := fs.ReadDir(tree, ".")
+	for _, entry := range top {
+		folders[entry.Name()] = entry.Name() != ".claude"
+	}
+	return func(file string) string {
+		for i := 1; i < len(file); i++ {
+			if file[i] != '/' {
+				continue
+			}
+			if first, _, nested := strings.Cut(file[i+1:], "/"); nested && folders[first] {
+				if info, err := fs.Stat(tree, file[i+1:]); err == nil && !info.IsDir() {
+					return file[:i]
+				}
 			}
 		}
+		return ""
 	}
-	return ""
 }

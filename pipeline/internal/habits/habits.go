@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"hubsync/internal/candidates"
+	"hubsync/internal/cores"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/activity"
-	"hubsync/pipeline/internal/cores"
 	"hubsync/pipeline/internal/phase"
 )
 

@@ -1,4 +1,4 @@
-// Package cores spreads the pipeline's work over every core.
+// Package cores spreads work over every core.
 package cores
 
 import (
@@ -15,7 +15,7 @@ func Map[Item, Result any](ctx context.Context, items []Item, job func(Item) Res
 }
 
 // MapWith is Map with a State for each core, such as buffers to use again. A panic
-// is raised again in the caller's goroutine, where the pipeline can contain it.
+// is raised again in the caller's goroutine, where it can be contained.
 func MapWith[State, Item, Result any](ctx context.Context, items []Item, job func(*State, Item) Result) ([]Result, error) {
 	var (
 		workers sync.WaitGroup

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/pipeline/internal/cores"
+	"hubsync/internal/cores"
 )
 
 func TestResultsKeepTheOrderOfTheirItems(t *testing.T) {
