@@ -89,6 +89,17 @@ func TestAPrePushHookIsHonoured(t *testing.T) {
 	})
 }
 
+func TestNoOtherBranchOrTagGoesAlong(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.mayFallBack = true
+		sh(w.beta, `git branch private; git tag -am Mine v1; git config push.followTags true; git config remote.origin.mirror true`)
+		w.beta.Append(daily, record("mine"))
+		w.push(w.beta)
+		require.Equal(w, record("first", "mine"), w.published(daily))
+		require.NotRegexp(w, "private|v1", w.beta.Git("ls-remote", "origin"))
+	})
+}
+
 func TestARewrittenHistoryIsNeitherUndoneNorFollowed(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.share("leak.txt", "a mistake\n")

@@ -65,7 +65,9 @@ func (e executable) branches(ctx context.Context) (map[string]bool, error) {
 }
 
 func (e executable) Push(ctx context.Context, tip, commit objects.Hash) error {
-	report, err := e.run(ctx, "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", e.name(), commit.String()+":"+e.BranchRef())
+	// Whatever the user's own pushes take along, this one is for the branch alone.
+	report, err := e.run(ctx, "-c", "remote."+e.name()+".mirror=false",
+		"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", e.name(), commit.String()+":"+e.BranchRef())
 	if err == nil {
 		return e.track(ctx, tip, commit, "push")
 	}
