@@ -39,6 +39,9 @@ var shapes = []shape{
 	newShape(`--(?:password|passphrase|token|secret|api-key|client-secret)[ \t]+["']?(?P<secret>[^\s"'$<\\-][^\s"'\\]*)`, "--pass", "--token", "-secret", "--api-key"),
 	newShape(`curl\b[^\n]*?\s(?:-u|--user)[ \t]+["']?[^\s:"']+:(?P<secret>[^\s"'$\\][^\s"'\\]*)`, "curl"),
 	newShape(`(?i:authorization)\\?["']?\s*[:=]\s*\\?["']?(?i:bearer|basic|token)\s+(?P<secret>[\w.~+/=-]+)`, "uthorization", "UTHORIZATION"),
+	newShape(`(?i:cookie)\\?["']?\s*:\s*\\?["']?(?P<secret>[\w.-]+=[^\r\n"'\\]+)`, "ookie", "OOKIE"),
+	newShape(`<(?i:password|passphrase|secret|token|api_?key)>(?P<secret>[^<>\s$]+)</`, "</"),
+	newShape(`\bmysql(?:dump|admin)?\s(?:[^\n|;&]*?\s)?-p(?P<secret>[^\s"'$\\-][^\s"'\\]*)`, "mysql"),
 	newShape(`[Bb]earer\s+(?P<secret>[\w.~+/=-]{20,})`, "earer"),
 	// Where a record is too damaged to find the end of the prose, the rest of its line goes.
 	newShape(proseKey+`\\*"+\s*:\s*\\*"+(?P<secret>[^\r\n]+)`, proseKey),
