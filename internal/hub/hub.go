@@ -4,7 +4,6 @@ package hub
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -126,9 +125,6 @@ func (h *Hub) IsPrimary() bool { return h.Config.IsPrimary(h.Machine) }
 func (h *Hub) Path(relative string) string {
 	return filepath.Join(h.Root, filepath.FromSlash(relative))
 }
-
-// WorkingTree returns the checkout's files as they are on disk.
-func (h *Hub) WorkingTree() fs.FS { return os.DirFS(h.Root) }
 
 // Private returns a path in this checkout's own storage, which git never sees.
 // What is kept there must be versioned, bounded and safe to delete.
