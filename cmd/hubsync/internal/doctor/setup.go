@@ -76,6 +76,8 @@ func inspectSchedule(ctx context.Context, h *hub.Hub) (problems, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("the %s is not scheduled: %w", job[h.IsPrimary()], err)
+	case entry == nil && schedule.Handwritten(ctx, h):
+		return nil, nil
 	case entry == nil:
 		return problem(install, "the %s is not scheduled", job[h.IsPrimary()]), nil
 	case entry.Nightly != h.IsPrimary():

@@ -3,12 +3,14 @@ package schedule
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 )
 
 // cron knows its line in the user's crontab by a comment at the end.
@@ -57,6 +59,34 @@ func (c cron) Installed(ctx context.Context) (*Entry, error) {
 		entry.Program, entry.Nightly = words[i-1], slices.Contains(words[i:], "nightly")
 	}
 	return entry, nil
+}
+
+// Handwritten reports whether a cron line of the user's own runs this machine's job on the hub.
+func Handwritten(ctx context.Context, h *hub.Hub) bool {
+	command := "push"
+	if h.IsPrimary() {
+		command = "nightly"
+	}
+	lines, _ := ReadCrontab(ctx) // A crontab that cannot be read shows no such line.
+	return slices.ContainsFunc(lines, func(line string) bool {
+		words := Words(line, h.Home)
+		return !strings.HasPrefix(strings.TrimSpace(line), "#") && slices.Contains(words, command) &&
+			slices.ContainsFunc(words, func(word string) bool { return path.Base(word) == "hubsync" }) &&
+			slices.ContainsFunc(words, func(word string) bool { return path.Clean(word) == h.Root })
+	})
+}
+
+// Words cuts a command line roughly, which is enough to find the programs and folders that it names.
+func Words(command, home string) []string {
+	words := strings.FieldsFunc(strings.ReplaceAll(command, `\`, "/"), func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()<>", r) })
+	for i, word := range words {
+		for _, spelling := range []string{"~/", "$HOME/", "${HOME}/"} {
+			if rest, found := strings.CutPrefix(word, spelling); found {
+				words[i] = path.Join(home, rest)
+			}
+		}
+	}
+	return words
 }
 
 func cronLine(job Job) (string, error) {

@@ -31,7 +31,7 @@ type Legacy struct {
 
 // replacesHook knows the scripts by name, and the git recipe by its commit subject. Any other hook is the user's.
 func (p *Plan) replacesHook(entry hooks.Entry) bool {
-	return slices.ContainsFunc(shellWords(entry.Command), p.replacesScript) || strings.Contains(entry.Command, git.LearningsSubject)
+	return slices.ContainsFunc(schedule.Words(entry.Command, p.hub.Home), p.replacesScript) || strings.Contains(entry.Command, git.LearningsSubject)
 }
 
 func (p *Plan) replacesScript(file string) bool {
@@ -49,7 +49,7 @@ func (p *Plan) replacesScript(file string) bool {
 
 // noteOtherScripts warns of a command that does more than hubsync will.
 func (p *Plan) noteOtherScripts(old Legacy) {
-	for _, word := range shellWords(old.Command) {
+	for _, word := range schedule.Words(old.Command, p.hub.Home) {
 		if ext := path.Ext(word); (ext == ".sh" || ext == ".py") && !p.replacesScript(word) && !isOldNightly(word) {
 			p.notice(fmt.Sprintf("the old %s entry also runs %s, which hubsync does not replace", old.Where, word),
 				"if you still need it, give it an entry of its own")
@@ -59,11 +59,6 @@ func (p *Plan) noteOtherScripts(old Legacy) {
 
 func isOldNightly(file string) bool {
 	return strings.HasPrefix(path.Base(file), "comprehensive-learning") && !strings.Contains(path.Base(file), ".log")
-}
-
-// shellWords cuts a command roughly, which is enough to find the files that it names.
-func shellWords(command string) []string {
-	return strings.FieldsFunc(strings.ReplaceAll(command, `\`, "/"), func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()<>", r) })
 }
 
 func (p *Plan) findOldHooks(settings []byte) (found bool, err error) {
@@ -97,15 +92,10 @@ func (p *Plan) planCrontab(ctx context.Context, replace bool) {
 
 // replacesCronLine finds the old nightly, unless it belongs to another hub on this machine.
 func (p *Plan) replacesCronLine(line string) bool {
-	if strings.HasPrefix(strings.TrimSpace(line), "#") || !slices.ContainsFunc(shellWords(line), isOldNightly) || strings.Contains(line, "# hubsync-") {
+	if strings.HasPrefix(strings.TrimSpace(line), "#") || !slices.ContainsFunc(schedule.Words(line, p.hub.Home), isOldNightly) || strings.Contains(line, "# hubsync-") {
 		return false
 	}
-	return !slices.ContainsFunc(shellWords(line), func(word string) bool {
-		for _, home := range []string{"~", "$HOME", "${HOME}"} {
-			if rest, found := strings.CutPrefix(word, home+"/"); found {
-				word = path.Join(p.hub.Home, rest)
-			}
-		}
+	return !slices.ContainsFunc(schedule.Words(line, p.hub.Home), func(word string) bool {
 		other, err := hub.Locate(word, p.hub.Env)
 		if !path.IsAbs(word) || err != nil || other.Root == p.hub.Root {
 			return false
