@@ -52,8 +52,14 @@ func (a *app) printOutcome(report *pipeline.Report, document any) error {
 		for _, item := range report.Created {
 			s.labelled(toneGood, "filed", "%s %s", item.ID, item.Title)
 		}
-		if len(report.Held) > 0 {
-			s.line("held back %s", text.Count(len(report.Held), "item"))
+		waiting := 0
+		for _, held := range report.Held {
+			if held.Item == "" {
+				waiting++
+			}
+		}
+		if waiting > 0 {
+			s.line("held back %s", text.Count(waiting, "item"))
 		}
 		if report.Path != "" {
 			s.line("report: %s", report.Path)

@@ -137,7 +137,7 @@ func share(group, all []int) string {
 	percent := func(week int) int { return 100 * group[week] / max(1, all[week]) }
 	before, now := percent(0), percent(len(all)-1)
 	if now > before {
-		return fmt.Sprintf("Their share of all corrections went from %d%% to %d%%.", before, now)
+		return fmt.Sprintf("This group's share of all corrections went from %d%% to %d%%.", before, now)
 	}
-	return fmt.Sprintf("Their share of all corrections did not rise (%d%%, then %d%%), so more work may explain it.", before, now)
+	return fmt.Sprintf("This group's share of all corrections did not rise (%d%%, then %d%%), so more work may explain it.", before, now)
 }
