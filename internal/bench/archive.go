@@ -27,12 +27,13 @@ func init() {
 	for _, row := range []struct {
 		name    string
 		target  float64
+		rounds  int
 		prepare func(*setup, time.Duration) contest
-	}{{"cold", 1.3, coldArchive}, {"unchanged", 2, unchangedArchive}, {"grown", 2, grownArchive}} {
+	}{{"cold", 1.3, 5, coldArchive}, {"unchanged", 2, 9, unchangedArchive}, {"grown", 2, 9, grownArchive}} {
 		benchmarks = append(benchmarks,
-			benchmark{name: "archive/" + row.name, peer: archivePeer, target: row.target, rounds: 3,
+			benchmark{name: "archive/" + row.name, peer: archivePeer, target: row.target, rounds: row.rounds,
 				prepare: func(s *setup) contest { return row.prepare(s, 0) }},
-			benchmark{name: "archive/" + row.name + "-40ms", peer: archivePeer, target: 1, rounds: 3,
+			benchmark{name: "archive/" + row.name + "-40ms", peer: archivePeer, target: 1, rounds: row.rounds,
 				prepare: func(s *setup) contest { return row.prepare(s, slowRoundTrip) }})
 	}
 	// These two are limits in themselves, and do not scale.

@@ -121,6 +121,9 @@ func (h *hookSession) againstShell() contest {
 		ours: h.ours,
 		peer: func(m *meter) { h.time(m, h.machine.Command("bash", "-c", shellHook)) },
 		agree: func() {
+			if h.alone {
+				return
+			}
 			if theirs := strings.Count(h.machine.Read(hub.StateDir+"/shell/records.jsonl"), "\n"); theirs != h.written {
 				h.Fatalf("hubsync appended %d records, and the shell %d", h.written, theirs)
 			}

@@ -55,7 +55,7 @@ func main() {
 	pattern := flag.String("run", "", "run only the benchmarks whose name matches this regular expression")
 	scale := flag.Int("scale", 1, "multiply the size of the data")
 	rounds := flag.Int("rounds", 0, "timed rounds of each benchmark, instead of its own number")
-	alone := flag.Bool("alone", false, "run hubsync once and without its peer, to see how its time and memory grow with -scale")
+	alone := flag.Bool("alone", false, "run hubsync without its peer, to see how its time and memory grow with -scale")
 	flag.Parse()
 
 	allRan := true

@@ -70,10 +70,10 @@ func (m *meter) peakMB() int {
 	return (peakKB + 1023) / 1024
 }
 
-func (s *setup) seconds(side func(*meter)) float64 {
+func (s *setup) timing(side func(*meter)) *meter {
 	m := &meter{setup: s}
 	side(m)
-	return m.elapsed.Seconds()
+	return m
 }
 
 type result struct {
@@ -85,27 +85,27 @@ type result struct {
 
 func (b benchmark) measure(s *setup) result {
 	c, r := b.prepare(s), result{benchmark: b}
-	first := s.watchingMemory(c.ours)
-	r.oursMB = first.peakMB()
 	if s.alone {
-		c.agree()
-		r.benchmark, r.ours, r.note = benchmark{name: b.name}, []float64{first.elapsed.Seconds()}, duration(first.cpu.Seconds())+" of CPU"
-		return r
+		c.peer, r.benchmark = nil, benchmark{name: b.name}
 	}
+	r.oursMB = s.watchingMemory(c.ours).peakMB()
 	if c.peer != nil {
 		r.theirsMB = s.watchingMemory(c.peer).peakMB()
 	}
 	c.agree()
+	var cpu []float64
 	for range cmp.Or(b.rounds, 5) {
-		ours := s.seconds(c.ours)
-		r.ours = append(r.ours, ours)
+		ours := s.timing(c.ours)
+		r.ours, cpu = append(r.ours, ours.elapsed.Seconds()), append(cpu, ours.cpu.Seconds())
 		if c.peer != nil {
-			theirs := s.seconds(c.peer)
-			r.theirs, r.ratios = append(r.theirs, theirs), append(r.ratios, theirs/ours)
+			theirs := s.timing(c.peer).elapsed.Seconds()
+			r.theirs, r.ratios = append(r.theirs, theirs), append(r.ratios, theirs/ours.elapsed.Seconds())
 		}
 		c.agree()
 	}
-	if c.note != nil {
+	if s.alone {
+		r.note = duration(median(cpu)) + " of CPU"
+	} else if c.note != nil {
 		r.note = c.note()
 	}
 	return r

@@ -65,7 +65,7 @@ func largeHub(s *setup, overSSH bool) *pushHub { return newPushHub(s, 25_000, 7_
 func (h *pushHub) record(m *fleet.Machine, folders ...string) {
 	for _, folder := range folders {
 		h.records++
-		path := fmt.Sprintf("%s/2031-03-04-%s.jsonl", folder, m.Name)
+		path := fmt.Sprintf("%s/%s-%s.jsonl", folder, m.Now.Format(time.DateOnly), m.Name)
 		h.due[path] = sampleRecord(h.records)
 		m.Append(path, h.due[path])
 	}
@@ -154,10 +154,13 @@ func aged(s *setup) contest {
 	}
 	for i := range 1000 {
 		m := old.fleet.Machines[i%2]
+		// Ten minutes apart, since git walks through all the commits that share a date.
+		m.Now = fleet.Start.Add(time.Duration(i-1000) * 10 * time.Minute)
 		old.recordThree(m)
 		m.MustRun("push")
 	}
 	ours := old.fleet.Machines[0]
+	ours.Now = fleet.Start
 	return contest{
 		ours: old.movedSide(ours, runPush), peer: young.movedSide(young.fleet.Machines[0], runPush),
 		agree: func() { old.agree(); young.agree() },
