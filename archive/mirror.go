@@ -13,6 +13,7 @@ import (
 
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
+	"hubsync/internal/cores"
 	"hubsync/internal/hint"
 )
 
@@ -93,7 +94,7 @@ func (m *mirror) list(ctx context.Context, src source.Source) (changed []source.
 	for i, folder := range folders {
 		switch _, unreadable := errors.AsType[source.Unreadable](failures[i]); {
 		case failures[i] == nil:
-			changed = append(changed, m.sift(folder, listings[i])...)
+			changed = append(changed, m.sift(ctx, folder, listings[i])...)
 		case !unreadable:
 			return nil, failures[i]
 		case errors.Is(failures[i], fs.ErrNotExist):
@@ -102,10 +103,10 @@ func (m *mirror) list(ctx context.Context, src source.Source) (changed []source.
 			m.setback = m.unreadableFolder(folder, failures[i])
 		}
 	}
-	return changed, nil
+	return changed, context.Cause(ctx)
 }
 
-func (m *mirror) sift(folder string, listing source.Listing) []source.Listed {
+func (m *mirror) sift(ctx context.Context, folder string, listing source.Listing) []source.Listed {
 	r := &m.result
 	for _, skipped := range listing.Skipped {
 		r.SkippedFiles = append(r.SkippedFiles, FileProblem{folder + "/" + skipped.Path, skipped.Reason})
@@ -114,10 +115,14 @@ func (m *mirror) sift(folder string, listing source.Listing) []source.Listed {
 		r.FailedFiles = append(r.FailedFiles, FileProblem{folder + "/" + failed.Path, failed.Reason})
 	}
 	r.Files += len(listing.Files)
+	// The caller looks at ctx.
+	current, _ := cores.Map(ctx, listing.Files, func(file source.Listed) bool {
+		entry, held := m.store.Held(folder + "/" + file.Path)
+		return held && !entry.Fresh && describes(entry, file)
+	})
 	changed := listing.Files[:0]
-	for _, file := range listing.Files {
-		file.Path = folder + "/" + file.Path
-		if entry, held := m.store.Held(file.Path); !held || entry.Fresh || !describes(entry, file) {
+	for i, file := range listing.Files {
+		if file.Path = folder + "/" + file.Path; !current[i] {
 			changed = append(changed, file)
 		}
 	}
