@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
@@ -161,7 +160,7 @@ func (m *mirror) copyAll(ctx context.Context, abort context.CancelCauseFunc, src
 	}
 	m.meter.add(0, expected)
 	src.Expect(len(changed), expected)
-	forEach(ctx, changed, filesAtOnce, func(file source.Listed) {
+	cores.Each(ctx, changed, filesAtOnce, func(file source.Listed) {
 		t := transfer{host: &m.host, source: src, store: m.store, buffers: m.buffers, meter: m.meter, file: file}
 		expected := m.expectedBytes(file)
 		err := t.update(ctx)
@@ -214,18 +213,4 @@ func oneIf(condition bool) int {
 		return 1
 	}
 	return 0
-}
-
-// forEach works through items with a number of workers, until ctx ends.
-func forEach[T any](ctx context.Context, items []T, workers int, work func(T)) {
-	var taken atomic.Int64
-	var working sync.WaitGroup
-	for range min(workers, len(items)) {
-		working.Go(func() {
-			for i := taken.Add(1); i <= int64(len(items)) && ctx.Err() == nil; i = taken.Add(1) {
-				work(items[i-1])
-			}
-		})
-	}
-	working.Wait()
 }

@@ -13,6 +13,7 @@ import (
 
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
+	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 )
 
@@ -65,7 +66,7 @@ func Verify(ctx context.Context, h *hub.Hub, options VerifyOptions) (VerifyResul
 
 func (r *VerifyResult) inspect(ctx context.Context, machine string, s *store.Store) (problems []Damage) {
 	var mu sync.Mutex
-	forEach(ctx, s.Names(), runtime.GOMAXPROCS(0), func(name string) {
+	cores.Each(ctx, s.Names(), runtime.GOMAXPROCS(0), func(name string) {
 		entry, _ := s.Entry(name)
 		err := s.Verify(name)
 		mu.Lock()
