@@ -73,7 +73,7 @@ var clueStarts = sync.OnceValue(func() *[3][256]uint64 {
 			for at := range starts {
 				for b := range starts[at] {
 					if at >= len(clue) || clue[at] == byte(b) {
-						starts[at][b] |= 1 << i
+						starts[at][b] |= bitOf(i)
 					}
 				}
 			}
@@ -81,6 +81,9 @@ var clueStarts = sync.OnceValue(func() *[3][256]uint64 {
 	}
 	return &starts
 })
+
+// bitOf lets shapes share a bit, which costs a needless look and never a missed secret.
+func bitOf(shape int) uint64 { return 1 << (shape % 64) }
 
 func findShapes(s string) []span {
 	starts := clueStarts()
@@ -92,7 +95,7 @@ func findShapes(s string) []span {
 	possible |= one | two
 	var spans []span
 	for i, sh := range shapes {
-		if possible&(1<<i) != 0 && sh.hintedAt(s) {
+		if possible&bitOf(i) != 0 && sh.hintedAt(s) {
 			spans = append(spans, matches(sh.pattern(), s)...)
 		}
 	}
