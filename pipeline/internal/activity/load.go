@@ -42,13 +42,8 @@ func Load(ctx context.Context, options Options) (*Log, error) {
 	if !l.AllHistory {
 		l.span.from = l.Now.Add(-Horizon)
 	}
-	var reading sync.WaitGroup
-	var cached map[string]*digest
-	if !l.AllHistory {
-		reading.Go(func() { cached = cacheOf(l.Hub).load() })
-	}
 	files, damage, err := finder{l.Hub, everywhere}.find(ctx)
-	if reading.Wait(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	l.log = &Log{LastSeen: map[string]time.Time{}}
@@ -56,7 +51,7 @@ func Load(ctx context.Context, options Options) (*Log, error) {
 		return nil, err
 	}
 	l.log.Damage = append(l.log.Damage, damage...)
-	digests, err := l.readRaw(ctx, slices.DeleteFunc(files, func(f rawFile) bool { return f.unshared() != "" }), cached)
+	digests, err := l.readRaw(ctx, slices.DeleteFunc(files, func(f rawFile) bool { return f.unshared() != "" }))
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +147,11 @@ func (s *Source) add(other Source) {
 }
 
 // readRaw digests the traces and transcripts. It returns what the cache should now hold, or nil if it does.
-func (l *loader) readRaw(ctx context.Context, files []rawFile, cached map[string]*digest) (map[string]*digest, error) {
+func (l *loader) readRaw(ctx context.Context, files []rawFile) (map[string]*digest, error) {
+	var cached map[string]*digest
+	if !l.AllHistory {
+		cached = cacheOf(l.Hub).load()
+	}
 	digests, failures := make([]*digest, len(files)), make([]error, len(files))
 	var stale []int
 	for i, file := range files {

@@ -40,7 +40,8 @@ func Propose(ctx context.Context, in *phase.Input, out *phase.Result) error {
 		for _, r := range rules {
 			out.Unavailable(r.name, recent.Missing())
 		}
-		rules = nil
+		unusedTools(in, out)
+		return ctx.Err()
 	}
 	found, err := cores.Map(ctx, rules, func(r rule) []habit { return r.check(ctx, in, recent) })
 	for i, r := range rules {
