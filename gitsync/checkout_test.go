@@ -117,20 +117,25 @@ func TestALinkedWorktreePublishesItsOwnState(t *testing.T) {
 }
 
 func TestAnEmptyRemoteIsFilled(t *testing.T) {
-	t.Parallel()
-	f := fleet.New(t)
-	w := &world{TB: t, Fleet: f, alpha: f.Clone("alpha"), beta: f.Clone("beta")}
-	require.True(t, w.pull(w.alpha).Settled)
-	w.alpha.Write(daily, record("alpha"))
-	w.push(w.alpha)
-	require.Empty(t, status(w.alpha))
+	forEachTransport(t, func(t *testing.T, transport string) {
+		f := fleet.New(t)
+		w := &world{TB: t, Fleet: f, transport: transport, alpha: f.Clone("alpha"), beta: f.Clone("beta")}
+		for _, m := range f.Machines {
+			m.Write(".git/info/exclude", hub.LocalConfigFile+"\n")
+			m.Write(hub.LocalConfigFile, "sync: {transport: "+transport+"}\n")
+		}
+		require.True(w, w.pull(w.alpha).Settled)
+		w.alpha.Write(daily, record("alpha"))
+		w.push(w.alpha)
+		require.Empty(w, status(w.alpha))
 
-	w.beta.Write("README.md", "mine\n")
-	w.beta.Commit("Start elsewhere")
-	w.beta.Write(daily, record("beta"))
-	w.push(w.beta)
-	require.Equal(t, record("alpha", "beta")+"mine\n", w.published(daily)+w.published("README.md"))
-	require.Empty(t, status(w.beta))
+		w.beta.Write("README.md", "mine\n")
+		w.beta.Commit("Start elsewhere")
+		w.beta.Write(daily, record("beta"))
+		w.push(w.beta)
+		require.Equal(w, record("alpha", "beta")+"mine\n", w.published(daily)+w.published("README.md"))
+		require.Empty(w, status(w.beta))
+	})
 }
 
 func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {

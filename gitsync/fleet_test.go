@@ -43,6 +43,10 @@ type world struct {
 
 // overBoth runs a story over the built-in transport and over the git executable.
 func overBoth(t *testing.T, story func(*world)) {
+	forEachTransport(t, func(t *testing.T, transport string) { story(newWorld(t, transport)) })
+}
+
+func forEachTransport(t *testing.T, story func(t *testing.T, transport string)) {
 	if runtime.GOOS == "windows" {
 		t.Skip("skipped: these stories use a POSIX shell")
 	}
@@ -50,7 +54,7 @@ func overBoth(t *testing.T, story func(*world)) {
 	for _, transport := range []string{hub.TransportAuto, hub.TransportGit} {
 		t.Run(transport, func(t *testing.T) {
 			t.Parallel()
-			story(newWorld(t, transport))
+			story(t, transport)
 		})
 	}
 }

@@ -223,16 +223,16 @@ func TestASymlinkedStateFolderIsNeitherReadNorWritten(t *testing.T) {
 }
 
 func TestAnEditThatKeepsSizeAndTimeIsStillSeen(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, hub.TransportAuto)
-	w.share(pattern, "[1]\n")
-	// Files that changed in the last two seconds are always read.
-	sh(w.beta, "sleep 2")
-	w.push(w.beta)
-	require.FileExists(t, w.beta.Path(".git/hubsync/unchanged.json"))
-	sh(w.beta, "cp -p "+pattern+" ../before; echo '[2]' > "+pattern+"; touch -r ../before "+pattern+"; sleep 2")
-	w.push(w.beta)
-	require.Equal(t, "[2]\n", w.published(pattern))
+	overBoth(t, func(w *world) {
+		w.share(pattern, "[1]\n")
+		// Files that changed in the last two seconds are always read.
+		sh(w.beta, "sleep 2")
+		w.push(w.beta)
+		require.FileExists(w, w.beta.Path(".git/hubsync/unchanged.json"))
+		sh(w.beta, "cp -p "+pattern+" ../before; echo '[2]' > "+pattern+"; touch -r ../before "+pattern+"; sleep 2")
+		w.push(w.beta)
+		require.Equal(w, "[2]\n", w.published(pattern))
+	})
 }
 
 func TestPatternsApplyBeforeTheCheckoutHasThem(t *testing.T) {
