@@ -43,8 +43,7 @@ $(CLIENT)/node_modules:
 
 # The tests that need no git, as Windows binaries under wine.
 test-windows:
-	scripts/test-windows.sh ./hooks $(addprefix ./internal/,atomicfile flags hub memory records redact text toolcall workqueue yamledit) ./cmd/hubsync/internal/schedule
-	scripts/test-windows.sh ./machines -run Lock
+	scripts/test-windows.sh ./hooks $(addprefix ./internal/,atomicfile lessonflags lockfile hub memory records redact text toolcall workqueue yamledit) ./cmd/hubsync/internal/schedule
 
 cross:
 	GOOS=windows go vet ./...

@@ -20,7 +20,8 @@ import (
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/machines"
+	"hubsync/internal/lockfile"
+	"hubsync/internal/ondisk"
 )
 
 const lockPatience = 5 * time.Second
@@ -63,8 +64,8 @@ func claim(ctx context.Context, dir string) (unlock func(), err error) {
 	// This fails on a disk without permissions, which exposed reports.
 	_ = os.Chmod(dir, 0o700)
 	lock := filepath.Join(books, "archive.lock")
-	unlock, err = machines.Lock(ctx, lock, lockPatience)
-	if errors.Is(err, machines.ErrLocked) {
+	unlock, err = lockfile.Lock(ctx, lock, lockPatience)
+	if errors.Is(err, lockfile.ErrLocked) {
 		return nil, hint.With(fmt.Errorf("another hubsync is working on the archive: %w", err), "run the command again when it has finished")
 	} else if err != nil {
 		return nil, cannotWrite(err)
@@ -146,7 +147,7 @@ func machineFolders(h *hub.Hub, dir string, names []string) ([]string, error) {
 	for _, name := range names {
 		if machine, registered := h.Config.Lookup(name); registered {
 			name = machine.Name
-		} else if name != filepath.Base(name) || name[0] == '.' || !filepath.IsLocal(name) || !exists(filepath.Join(dir, name)) {
+		} else if name != filepath.Base(name) || name[0] == '.' || !filepath.IsLocal(name) || !ondisk.Exists(filepath.Join(dir, name)) {
 			return nil, unknownMachine(h, name)
 		}
 		folders = append(folders, name)
@@ -157,9 +158,4 @@ func machineFolders(h *hub.Hub, dir string, names []string) ([]string, error) {
 		info, err := os.Lstat(filepath.Join(dir, machine))
 		return (err != nil || !info.IsDir()) && !store.HasIndex(dir, machine)
 	}), nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -22,18 +22,18 @@ func TestACopyThatIsDroppedOrStallsResumes(t *testing.T) {
 		log := noise(8 * megabyte)
 		p.write("log.jsonl", log)
 
-		p.server.SetLink(fleet.Link{DropAfter: 3 * megabyte})
+		p.server.SetLink(fleettest.Link{DropAfter: 3 * megabyte})
 		dropped := p.tryPull()
 		assert.Equal(p, archive.Failed, dropped.Status)
 		assert.Contains(p, dropped.Next, "resumes")
 		p.holds(nil)
 
-		p.server.SetLink(fleet.Link{StallAfter: 3 * megabyte})
+		p.server.SetLink(fleettest.Link{StallAfter: 3 * megabyte})
 		p.override("{idle_timeout: 1500ms}")
 		assert.Contains(p, p.tryPull().Error, "stalled")
 		p.holds(nil)
 
-		p.server.SetLink(fleet.Link{})
+		p.server.SetLink(fleettest.Link{})
 		p.override("{}")
 		p.write("log.jsonl", log+"and it grew meanwhile")
 		_, sent := p.pull()
@@ -49,11 +49,11 @@ func TestAnInterruptedTailLeavesTheOldCopyAndIsCheckedBeforeResuming(t *testing.
 		p.write("log.jsonl", log[:megabyte])
 		p.pull()
 		p.write("log.jsonl", log)
-		p.server.SetLink(fleet.Link{DropAfter: 2 * megabyte})
+		p.server.SetLink(fleettest.Link{DropAfter: 2 * megabyte})
 		assert.Equal(p, archive.Failed, p.tryPull().Status)
 		p.holds(map[string]string{"log.jsonl": log[:megabyte]})
 
-		p.server.SetLink(fleet.Link{})
+		p.server.SetLink(fleettest.Link{})
 		p.write("log.jsonl", flipped(log, megabyte+100))
 		p.pull()
 		p.holds(map[string]string{"log.jsonl": flipped(log, megabyte+100)})
@@ -121,9 +121,9 @@ func TestAFullDiskIsAClearError(t *testing.T) {
 	}
 	p := builtinPair(t)
 	p.write("log.jsonl", noise(megabyte))
-	p.server.SetLink(fleet.Link{DropAfter: 500_000})
+	p.server.SetLink(fleettest.Link{DropAfter: 500_000})
 	p.tryPull()
-	p.server.SetLink(fleet.Link{})
+	p.server.SetLink(fleettest.Link{})
 	partials, err := filepath.Glob(p.alpha.Path(hub.ArchiveDir + "/.hubsync/beta/partial/*"))
 	require.NoError(t, err)
 	require.NoError(t, os.Remove(partials[0]))
@@ -171,18 +171,18 @@ func TestStatusesWarnWellBeforeTranscriptsExpire(t *testing.T) {
 	}
 	assert.Equal(t, archive.Status{Machine: "beta"}, beta())
 	p.pull()
-	p.server.SetLink(fleet.Link{DropAfter: 1})
+	p.server.SetLink(fleettest.Link{DropAfter: 1})
 
-	p.alpha.Now = fleet.Start.AddDate(0, 0, 1)
+	p.alpha.Now = fleettest.Start.AddDate(0, 0, 1)
 	p.tryPull()
 	status := beta()
-	assert.Equal(t, fleet.Start, *status.LastSuccess)
+	assert.Equal(t, fleettest.Start, *status.LastSuccess)
 	assert.Equal(t, p.alpha.Now, *status.LastAttempt)
 	assert.Contains(t, status.Error, "connect to beta")
 	assert.Nil(t, status.Warning)
 
-	p.alpha.Now = fleet.Start.AddDate(0, 0, 7)
+	p.alpha.Now = fleettest.Start.AddDate(0, 0, 7)
 	assert.Equal(t, "beta was last archived 7 days ago, and its newer transcripts start to expire on 2031-04-03", beta().Warning.Message)
-	p.alpha.Now = fleet.Start.AddDate(0, 0, 31)
+	p.alpha.Now = fleettest.Start.AddDate(0, 0, 31)
 	assert.Contains(t, p.tryPull().Warnings[0].Message, "have been expiring since 2031-04-03")
 }

@@ -15,38 +15,38 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 const megabyte = 1 << 20
 
 // pair is a primary, alpha, that archives beta.
 type pair struct {
 	*testing.T
-	alpha, beta *fleet.Machine
-	server      *fleet.Server
+	alpha, beta *fleettest.Machine
+	server      *fleettest.Server
 	clock       time.Time // dates beta's files
 }
 
-func newPair(t *testing.T, serve func(*fleet.Machine) *fleet.Server) *pair {
+func newPair(t *testing.T, serve func(*fleettest.Machine) *fleettest.Server) *pair {
 	t.Parallel()
-	f := fleet.New(t)
+	f := fleettest.New(t)
 	p := &pair{T: t, alpha: f.Clone("alpha"), beta: f.Clone("beta"), clock: time.Now().Add(-time.Hour)}
 	p.server = serve(p.beta)
 	p.server.Authorize(p.alpha)
-	p.server.SetLink(fleet.Link{})
+	p.server.SetLink(fleettest.Link{})
 	p.configure(fmt.Sprintf("{ssh: beta, root: %q}", p.beta.Dir))
 	return p
 }
 
-func builtinPair(t *testing.T) *pair { return newPair(t, (*fleet.Machine).ServeSSH) }
+func builtinPair(t *testing.T) *pair { return newPair(t, (*fleettest.Machine).ServeSSH) }
 
 func openSSHPair(t *testing.T, settings ...string) *pair {
-	fleet.NeedOpenSSH(t)
-	return newPair(t, func(m *fleet.Machine) *fleet.Server { return m.ServeOpenSSH(settings...) })
+	fleettest.NeedOpenSSH(t)
+	return newPair(t, func(m *fleettest.Machine) *fleettest.Server { return m.ServeOpenSSH(settings...) })
 }
 
 // bothServers runs a test on the in-process server and on OpenSSH.

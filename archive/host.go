@@ -15,6 +15,7 @@ import (
 	"hubsync/archive/internal/source"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/text"
 	"hubsync/machines"
 )
@@ -102,10 +103,10 @@ func hostOf(h *hub.Hub, machine hub.Machine) host {
 func sftpPath(dir string) string {
 	drive := strings.TrimPrefix(dir, "/")
 	if len(drive) >= 2 && drive[1] == ':' && (len(drive) == 2 || drive[2] == '/' || drive[2] == '\\') {
-		return path.Clean("/" + strings.ReplaceAll(drive, `\`, "/"))
+		return path.Clean("/" + hubpath.Slashed(drive))
 	}
 	if strings.HasPrefix(dir, `~\`) || strings.HasPrefix(dir, `.claude\`) {
-		dir = strings.ReplaceAll(dir, `\`, "/")
+		dir = hubpath.Slashed(dir)
 	}
 	return path.Clean(strings.TrimPrefix(dir+"/", "~/"))
 }

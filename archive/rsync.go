@@ -9,6 +9,7 @@ import (
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 )
 
 // rsyncName returns where rsync would have put a file, or "". It copied only
@@ -45,12 +46,12 @@ func (m host) unlinkOwnSessions(archive string) error {
 
 // respellFolder gives the registry's spelling to a machine's folder that rsync filled under another case.
 func (m host) respellFolder(archive string) error {
-	if exists(filepath.Join(archive, m.name)) {
+	if ondisk.Exists(filepath.Join(archive, m.name)) {
 		return nil
 	}
 	folders, err := os.ReadDir(archive)
 	for _, folder := range folders {
-		if strings.EqualFold(folder.Name(), m.name) && !exists(filepath.Join(archive, store.Bookkeeping, folder.Name())) {
+		if strings.EqualFold(folder.Name(), m.name) && !ondisk.Exists(filepath.Join(archive, store.Bookkeeping, folder.Name())) {
 			return os.Rename(filepath.Join(archive, folder.Name()), filepath.Join(archive, m.name))
 		}
 	}

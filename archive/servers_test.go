@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -30,7 +30,7 @@ type imitation struct {
 }
 
 func (m imitation) pair(t *testing.T, beta string) *pair {
-	p := newPair(t, func(machine *fleet.Machine) *fleet.Server {
+	p := newPair(t, func(machine *fleettest.Machine) *fleettest.Server {
 		return machine.ServeSFTP(sftp.Handlers{FileGet: m, FileList: m})
 	})
 	p.configure(beta)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/syncstatus"
 )
@@ -118,7 +118,7 @@ func TestALinkedWorktreePublishesItsOwnState(t *testing.T) {
 
 func TestAnEmptyRemoteIsFilled(t *testing.T) {
 	forEachTransport(t, func(t *testing.T, transport string) {
-		f := fleet.New(t)
+		f := fleettest.New(t)
 		w := &world{TB: t, Fleet: f, transport: transport, alpha: f.Clone("alpha"), beta: f.Clone("beta")}
 		for _, m := range f.Machines {
 			m.Write(".git/info/exclude", hub.LocalConfigFile+"\n")

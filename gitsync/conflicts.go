@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/gitsync/internal/stored"
 	"hubsync/gitsync/internal/swap"
 	"hubsync/gitsync/internal/worktree"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/stored"
 	"hubsync/internal/text"
 )
 

@@ -15,7 +15,6 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/git"
-	"hubsync/internal/records"
 	"hubsync/internal/redact"
 	"hubsync/internal/text"
 )
@@ -29,7 +28,7 @@ func (s *Syncer) mergeDocument(ctx context.Context, f sides, policy merge.Remova
 	if f.working.equals(f.base) || f.working.equals(f.tip) {
 		return f.keepingTip(), nil
 	}
-	if hasConflictMarkers(f.working.content) {
+	if text.HasConflict(text.Clean(f.working.content)) {
 		return f.holding("it has conflict markers", "resolve the conflict in it"), nil
 	}
 	local, err := redactFile(s.redactor, f.path, f.working.content)
@@ -166,16 +165,6 @@ func parses(name string, content []byte) bool {
 		}
 	}
 	return true
-}
-
-// hasConflictMarkers passes over a line of equals signs, which may underline a heading.
-func hasConflictMarkers(content []byte) bool {
-	for line := range bytes.Lines(text.Clean(content)) {
-		if (line[0] == '<' || line[0] == '>') && records.IsConflictMarker(line) {
-			return true
-		}
-	}
-	return false
 }
 
 func redactFile(redactor *redact.Redactor, name string, content []byte) ([]byte, error) {

@@ -10,9 +10,9 @@ import (
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/flags"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/lessonflags"
 	"hubsync/internal/text"
 )
 
@@ -39,7 +39,7 @@ func (s *Syncer) composeFlags(at position, parent objects.Hash) ([]merged, error
 		set, err = newFlags(f.base.content, file.Content)
 	}
 	if err == nil && len(set) > 0 {
-		m.content, err = flags.Set(f.tip.content, true, set...)
+		m.content, err = lessonflags.Set(f.tip.content, true, set...)
 	}
 	if err != nil {
 		return []merged{f.holding("its flags cannot be synced: "+err.Error(), "repair the file")}, nil
@@ -51,8 +51,8 @@ func (s *Syncer) composeFlags(at position, parent objects.Hash) ([]merged, error
 // newFlags lists the flags that are true in after and not in before.
 func newFlags(before, after []byte) ([]string, error) {
 	// A base that cannot be read has no flags, which errs on the side of true.
-	old, _ := flags.Parse(before)
-	state, err := flags.Parse(after)
+	old, _ := lessonflags.Parse(before)
+	state, err := lessonflags.Parse(after)
 	return slices.DeleteFunc(state.True(), old.IsSet), err
 }
 
@@ -64,7 +64,7 @@ func (t *settler) lockFlags(ctx context.Context) (unlock func(), err error) {
 	if !t.isFlagsFile(t.changes[t.hub.Config.Lessons.FlagsFile]) {
 		return func() {}, nil
 	}
-	return flags.Lock(ctx, t.hub)
+	return lessonflags.Lock(ctx, t.hub)
 }
 
 func (t *settler) changesOnlyFlags(change objects.Change) bool {
@@ -86,9 +86,9 @@ func (t *settler) settleFlags(ctx context.Context, f sides) (version, error) {
 	incoming, incomingErr := newFlags(f.head.content, f.tip.content)
 	all := slices.Concat(local, incoming)
 	// With the same flags set on every side, only the other edits are left to merge.
-	head, headErr := flags.Set(f.head.content, true, all...)
-	working, workingErr := flags.Set(f.working.content, true, all...)
-	tip, tipErr := flags.Set(f.tip.content, true, all...)
+	head, headErr := lessonflags.Set(f.head.content, true, all...)
+	working, workingErr := lessonflags.Set(f.working.content, true, all...)
+	tip, tipErr := lessonflags.Set(f.tip.content, true, all...)
 	if errors.Join(localErr, incomingErr, headErr, workingErr, tipErr) == nil {
 		switch {
 		case sameApartFrom(all, head, working):
@@ -111,7 +111,7 @@ func sameApartFrom(set []string, a, b []byte) bool {
 		keys = append(keys, strings.TrimPrefix(flag, hub.WarningSection+"."))
 	}
 	normal := func(content []byte) []string {
-		content, _ = flags.Set(content, true, set...)
+		content, _ = lessonflags.Set(content, true, set...)
 		var others, movable []string
 		for line := range strings.Lines(string(text.Clean(content))) {
 			line = strings.TrimSuffix(line, "\n")

@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/gitsync"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 const (
 	daily      = hub.CorrectionsDir + "/session_20310304.jsonl"
@@ -34,9 +34,9 @@ const (
 // world is a fleet whose hub is set to one transport. The machine alpha is its primary.
 type world struct {
 	testing.TB
-	*fleet.Fleet
+	*fleettest.Fleet
 	transport   string
-	alpha, beta *fleet.Machine
+	alpha, beta *fleettest.Machine
 	// mayFallBack allows the built-in transport to hand over to git, which would otherwise hide its faults.
 	mayFallBack bool
 }
@@ -60,7 +60,7 @@ func forEachTransport(t *testing.T, story func(t *testing.T, transport string)) 
 }
 
 func newWorld(t *testing.T, transport string) *world {
-	w := &world{TB: t, Fleet: fleet.New(t), transport: transport}
+	w := &world{TB: t, Fleet: fleettest.New(t), transport: transport}
 	w.alpha = w.join("alpha")
 	w.alpha.Write(hub.ConfigFile, w.config(""))
 	w.alpha.Write("README.md", "# A hub\n")
@@ -77,7 +77,7 @@ func newWorld(t *testing.T, transport string) *world {
 	return w
 }
 
-func (w *world) join(name string) *fleet.Machine {
+func (w *world) join(name string) *fleettest.Machine {
 	m := w.Clone(name)
 	m.Extra = append(m.Extra, "GIT_TRACE="+filepath.Join(w.Dir, "trace"))
 	return m
@@ -95,7 +95,7 @@ func (w *world) share(pathsAndContents ...string) {
 }
 
 // send commits files and pushes them with plain git.
-func (w *world) send(m *fleet.Machine, pathsAndContents ...string) {
+func (w *world) send(m *fleettest.Machine, pathsAndContents ...string) {
 	m.Git("pull", "--quiet", "--ff-only")
 	for file := range slices.Chunk(pathsAndContents, 2) {
 		m.Write(file[0], file[1])
@@ -113,7 +113,7 @@ func record(ids ...string) (lines string) {
 }
 
 // sync runs a push or a pull, requires its exit code and returns its result.
-func (w *world) sync(m *fleet.Machine, code int, args ...string) (result gitsync.Result) {
+func (w *world) sync(m *fleettest.Machine, code int, args ...string) (result gitsync.Result) {
 	w.Helper()
 	run := m.Run(append(args, "--json")...)
 	require.Equal(w, code, run.Code, "%s: hubsync %v\n%s%s", m.Name, args, run.Stdout, run.Stderr)
@@ -121,18 +121,18 @@ func (w *world) sync(m *fleet.Machine, code int, args ...string) (result gitsync
 	return result
 }
 
-func (w *world) push(m *fleet.Machine, args ...string) gitsync.Result {
+func (w *world) push(m *fleettest.Machine, args ...string) gitsync.Result {
 	w.Helper()
 	return w.sync(m, 0, append([]string{"push"}, args...)...)
 }
 
-func (w *world) pull(m *fleet.Machine) gitsync.Result {
+func (w *world) pull(m *fleettest.Machine) gitsync.Result {
 	w.Helper()
 	return w.sync(m, 0, "pull")
 }
 
 // fails requires exit code 1 with a next step, and returns the message.
-func (w *world) fails(m *fleet.Machine, args ...string) string {
+func (w *world) fails(m *fleettest.Machine, args ...string) string {
 	w.Helper()
 	run := m.Run(args...)
 	require.Equal(w, 1, run.Code, "%s%s", run.Stdout, run.Stderr)
@@ -152,15 +152,17 @@ func (w *world) requireNoSecret() {
 	require.NotContains(w, w.Origin().Git("cat-file", "--batch", "--batch-all-objects"), secret)
 }
 
-func status(m *fleet.Machine) string { return m.Git("status", "--porcelain", "--untracked-files=all") }
+func status(m *fleettest.Machine) string {
+	return m.Git("status", "--porcelain", "--untracked-files=all")
+}
 
 // usersWork describes all that is the user's in a checkout: refs, stashes, index and files, apart from state.
-func usersWork(m *fleet.Machine) string {
+func usersWork(m *fleettest.Machine) string {
 	return sh(m, `git for-each-ref refs/heads refs/stash refs/tags; cat "$(git rev-parse --git-path HEAD)"; git ls-files --stage
 		find . -name .git -prune -o -path ./.claude/state -prune -o -type f -exec cksum {} + | sort`)
 }
 
-func sh(m *fleet.Machine, script string) string { return m.Must(m.Command("sh", "-ec", script)) }
+func sh(m *fleettest.Machine, script string) string { return m.Must(m.Command("sh", "-ec", script)) }
 
 func (w *world) script(path, body string) {
 	require.NoError(w, os.MkdirAll(filepath.Dir(path), 0o755))
@@ -171,7 +173,7 @@ func (w *world) script(path, body string) {
 }
 
 // withGit prepares hubsync with a git that first runs a shell snippet. There, $step counts git's calls from 1.
-func (w *world) withGit(m *fleet.Machine, snippet string, args ...string) *exec.Cmd {
+func (w *world) withGit(m *fleettest.Machine, snippet string, args ...string) *exec.Cmd {
 	genuine, err := exec.LookPath("git")
 	require.NoError(w, err)
 	dir := w.TempDir()

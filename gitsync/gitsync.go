@@ -21,8 +21,8 @@ import (
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/lockfile"
 	"hubsync/internal/redact"
-	"hubsync/machines"
 )
 
 // ErrUnreachable is in the chain of every error that comes from not getting through to the remote.
@@ -100,8 +100,8 @@ func (s *Syncer) lock(ctx context.Context) (unlock func(), err error) {
 
 func lockRepository(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
 	patience := h.Config.Sync.RetryFor + 2*h.Config.Sync.Timeout
-	unlock, err = machines.Lock(ctx, h.SharedPrivate("sync.lock"), patience)
-	if errors.Is(err, machines.ErrLocked) {
+	unlock, err = lockfile.Lock(ctx, h.SharedPrivate("sync.lock"), patience)
+	if errors.Is(err, lockfile.ErrLocked) {
 		err = hint.With(fmt.Errorf("another hubsync has been syncing this repository for %s", patience), "try again when it has finished")
 	}
 	return unlock, err

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -72,26 +72,26 @@ func (m *model) prepare() {
 
 func (m *model) actions() map[string]func(*rapid.T) {
 	actions := map[string]func(*rapid.T){}
-	for name, action := range map[string]func(*rapid.T, *fleet.Machine){
+	for name, action := range map[string]func(*rapid.T, *fleettest.Machine){
 		"append": m.append, "append more": m.append, "append again": m.append,
 		"reset": m.reset, "commit work": m.commitWork, "switch": m.switchBranch, "git pull": m.gitPull,
-		"commit state": func(_ *rapid.T, on *fleet.Machine) { commitState(on) },
-		"git push": func(_ *rapid.T, on *fleet.Machine) {
+		"commit state": func(_ *rapid.T, on *fleettest.Machine) { commitState(on) },
+		"git push": func(_ *rapid.T, on *fleettest.Machine) {
 			// Plain git redacts nothing, so a careful user looks first.
 			sh(on, `git log -p -m origin/main..main | grep -q `+secret+` || git push -q origin main || true`)
 		},
-		"sync": func(r *rapid.T, on *fleet.Machine) {
+		"sync": func(r *rapid.T, on *fleettest.Machine) {
 			run := on.Run(drawCommand(r)...)
 			require.Contains(r, []int{0, 3}, run.Code, run.Stderr)
 		},
-		"push": func(r *rapid.T, on *fleet.Machine) {
+		"push": func(r *rapid.T, on *fleettest.Machine) {
 			run := on.Run("push")
 			require.Contains(r, []int{0, 3}, run.Code, run.Stderr)
 		},
-		"crash": func(r *rapid.T, on *fleet.Machine) {
+		"crash": func(r *rapid.T, on *fleettest.Machine) {
 			on.Wait(m.withGit(on, killAt(rapid.IntRange(3, 24).Draw(r, "step")), drawCommand(r)...))
 		},
-		"forget": func(_ *rapid.T, on *fleet.Machine) { sh(on, "rm -rf .git/hubsync") },
+		"forget": func(_ *rapid.T, on *fleettest.Machine) { sh(on, "rm -rf .git/hubsync") },
 	} {
 		actions[name] = func(r *rapid.T) {
 			action(r, m.Machine(rapid.SampledFrom([]string{"alpha", "beta", "gamma"}).Draw(r, "machine")))
@@ -109,7 +109,7 @@ func (m *model) nextID() string {
 	return fmt.Sprintf("id%04d", m.sequence)
 }
 
-func (m *model) append(r *rapid.T, on *fleet.Machine) {
+func (m *model) append(r *rapid.T, on *fleettest.Machine) {
 	id, path := m.nextID(), rapid.SampledFrom([]string{daily, signals, candidates}).Draw(r, "file")
 	m.written[id] = path
 	if rapid.IntRange(0, 3).Draw(r, "secrecy") == 3 {
@@ -122,7 +122,7 @@ func (m *model) append(r *rapid.T, on *fleet.Machine) {
 	}
 }
 
-func (m *model) reset(r *rapid.T, on *fleet.Machine) {
+func (m *model) reset(r *rapid.T, on *fleettest.Machine) {
 	content := on.Read(candidates)
 	for id := range m.written {
 		m.removed[id] = m.removed[id] || strings.Contains(content, id)
@@ -132,20 +132,20 @@ func (m *model) reset(r *rapid.T, on *fleet.Machine) {
 	require.Zero(r, run.Code, run.Stderr)
 }
 
-func commitState(on *fleet.Machine) {
+func commitState(on *fleettest.Machine) {
 	sh(on, "git add "+hub.StateDir+"; git diff --cached --quiet "+hub.StateDir+" || git commit -qm 'Record by hand' "+hub.StateDir)
 }
 
-func onMain(on *fleet.Machine) bool { return on.Read(".git/HEAD") == "ref: refs/heads/main\n" }
+func onMain(on *fleettest.Machine) bool { return on.Read(".git/HEAD") == "ref: refs/heads/main\n" }
 
-func (m *model) commitWork(_ *rapid.T, on *fleet.Machine) {
+func (m *model) commitWork(_ *rapid.T, on *fleettest.Machine) {
 	if path := m.nextID() + ".txt"; onMain(on) {
 		sh(on, fmt.Sprintf("echo work > %[1]s; git add %[1]s; git commit -qm %[1]s %[1]s", path))
 		m.commits = append(m.commits, path)
 	}
 }
 
-func (m *model) switchBranch(r *rapid.T, on *fleet.Machine) {
+func (m *model) switchBranch(r *rapid.T, on *fleettest.Machine) {
 	if onMain(on) {
 		on.Git("switch", "--quiet", "--create", m.nextID())
 		return
@@ -157,7 +157,7 @@ func (m *model) switchBranch(r *rapid.T, on *fleet.Machine) {
 	on.Git("switch", "--quiet", "main")
 }
 
-func (m *model) gitPull(r *rapid.T, on *fleet.Machine) {
+func (m *model) gitPull(r *rapid.T, on *fleettest.Machine) {
 	if how := rapid.SampledFrom([]string{"--rebase", "--no-rebase"}).Draw(r, "how"); onMain(on) {
 		// git would leave its autostash behind if an untracked file were in the way.
 		sh(on, "git add "+hub.StateDir)

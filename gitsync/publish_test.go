@@ -14,11 +14,11 @@ import (
 
 	"hubsync/gitsync"
 	"hubsync/internal/change"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
-func (w *world) open(m *fleet.Machine) *gitsync.Syncer {
+func (w *world) open(m *fleettest.Machine) *gitsync.Syncer {
 	syncer, err := gitsync.Open(w.Context(), m.Hub())
 	require.NoError(w, err)
 	w.Cleanup(syncer.Close)

@@ -13,12 +13,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
 func (w *world) allAtOnce(commands []*exec.Cmd) {
-	results := make([]fleet.Result, len(commands))
+	results := make([]fleettest.Result, len(commands))
 	var running sync.WaitGroup
 	for i, cmd := range commands {
 		running.Go(func() { results[i] = w.alpha.Wait(cmd) })

@@ -14,13 +14,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/gitsync"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/syncstatus"
 )
 
 // throughSSH makes the machines reach the remote through the server.
-func (w *world) throughSSH(server *fleet.Server, machines ...*fleet.Machine) *fleet.Server {
+func (w *world) throughSSH(server *fleettest.Server, machines ...*fleettest.Machine) *fleettest.Server {
 	need(w, "ssh")
 	server.Authorize(machines...)
 	for _, m := range machines {
@@ -43,7 +43,7 @@ func TestOfflineRecordsWaitForTheNextRun(t *testing.T) {
 		require.Equal(w, []gitsync.File{{Path: daily, Added: 1}}, w.push(w.beta, "--dry-run").Published)
 		last, err := syncstatus.Read(w.beta.Hub())
 		require.NoError(w, err)
-		require.Equal(w, fleet.Start, last.FailingSince.UTC())
+		require.Equal(w, fleettest.Start, last.FailingSince.UTC())
 
 		require.NoError(w, os.Rename(w.Remote+".away", w.Remote))
 		w.push(w.beta)
@@ -154,7 +154,7 @@ func TestASilentRemoteMeetsADeadline(t *testing.T) {
 		w.share(hub.ConfigFile, w.config("  timeout: 500ms\n"))
 		server := w.throughSSH(w.Origin().ServeSSH(), w.beta)
 		w.beta.Append(daily, record("mine"))
-		for _, link := range []fleet.Link{{Silent: true}, {StallAfter: 1500}} {
+		for _, link := range []fleettest.Link{{Silent: true}, {StallAfter: 1500}} {
 			server.SetLink(link)
 			require.Contains(w, w.fails(w.beta, "push"), "no answer within 500ms")
 		}
@@ -162,7 +162,7 @@ func TestASilentRemoteMeetsADeadline(t *testing.T) {
 }
 
 func TestALineAddedToALargeFileTravelsAsALineOverOpenSSH(t *testing.T) {
-	fleet.NeedOpenSSH(t)
+	fleettest.NeedOpenSSH(t)
 	overBoth(t, func(w *world) {
 		var large strings.Builder
 		for large.Len() < 2<<20 {
@@ -171,7 +171,7 @@ func TestALineAddedToALargeFileTravelsAsALineOverOpenSSH(t *testing.T) {
 		w.share(daily, large.String())
 		w.send(w.alpha, daily, large.String()+record("theirs"))
 		server := w.throughSSH(w.Origin().ServeOpenSSH(), w.beta)
-		server.SetLink(fleet.Link{})
+		server.SetLink(fleettest.Link{})
 		w.beta.Append(daily, record("mine"))
 		w.push(w.beta)
 

@@ -23,7 +23,7 @@ import (
 	"hubsync/hooks/internal/signals"
 	"hubsync/hooks/internal/skills"
 	"hubsync/internal/hub"
-	"hubsync/internal/toolcall"
+	"hubsync/internal/hubpath"
 )
 
 // Options is what a hook takes from its process.
@@ -55,7 +55,7 @@ type call struct {
 	Options
 	event     event.Event
 	hub       *hub.Hub
-	at        toolcall.Place
+	at        hubpath.Place
 	configErr error
 	reply     reply
 	problems  []error

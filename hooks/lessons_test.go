@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/hooks"
-	"hubsync/internal/flags"
 	"hubsync/internal/hub"
+	"hubsync/internal/lessonflags"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 func (h *testHub) setFlags() []string {
-	state, err := flags.Parse([]byte(h.read(flagsFile)))
+	state, err := lessonflags.Parse([]byte(h.read(flagsFile)))
 	require.NoError(h.t, err)
 	return state.True()
 }

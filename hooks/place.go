@@ -5,14 +5,14 @@ import (
 	"path/filepath"
 
 	"hubsync/internal/hub"
-	"hubsync/internal/toolcall"
+	"hubsync/internal/hubpath"
 )
 
 // placeOf works out what the client calls the hub's root, having found the hub from dir.
-func placeOf(h *hub.Hub, dir, cwd string) toolcall.Place {
-	at := toolcall.Place{Roots: []string{h.Root}, Cwd: cwd}
+func placeOf(h *hub.Hub, dir, cwd string) hubpath.Place {
+	at := hubpath.Place{Roots: []string{h.Root}, Cwd: cwd}
 	for _, start := range []string{dir, cwd} {
-		if !toolcall.IsAbsolute(at.Relative(start)) {
+		if !hubpath.IsAbsolute(at.Relative(start)) {
 			continue
 		}
 		if alias := linkTo(h.Root, start); alias != "" {

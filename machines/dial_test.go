@@ -18,23 +18,23 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hint"
 	"hubsync/machines"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 // pair is a machine, alpha, that may log in to another, beta.
 type pair struct {
 	*testing.T
-	alpha, beta *fleet.Machine
-	server      *fleet.Server
+	alpha, beta *fleettest.Machine
+	server      *fleettest.Server
 	options     machines.DialOptions
 }
 
-func newPair(t *testing.T, serve func(*fleet.Machine) *fleet.Server) *pair {
-	f := fleet.New(t)
+func newPair(t *testing.T, serve func(*fleettest.Machine) *fleettest.Server) *pair {
+	f := fleettest.New(t)
 	p := &pair{T: t, alpha: f.Clone("alpha"), beta: f.Clone("beta")}
 	p.options.ConnectTimeout = time.Minute
 	p.server = serve(p.beta)
@@ -43,14 +43,14 @@ func newPair(t *testing.T, serve func(*fleet.Machine) *fleet.Server) *pair {
 }
 
 func openSSHPair(t *testing.T, settings ...string) *pair {
-	fleet.NeedOpenSSH(t)
-	return newPair(t, func(m *fleet.Machine) *fleet.Server { return m.ServeOpenSSH(settings...) })
+	fleettest.NeedOpenSSH(t)
+	return newPair(t, func(m *fleettest.Machine) *fleettest.Server { return m.ServeOpenSSH(settings...) })
 }
 
 // everyWay runs a test on both servers, and through the system's ssh.
 func everyWay(t *testing.T, test func(*pair)) {
 	t.Parallel()
-	t.Run("built-in server", func(t *testing.T) { test(newPair(t, (*fleet.Machine).ServeSSH)) })
+	t.Run("built-in server", func(t *testing.T) { test(newPair(t, (*fleettest.Machine).ServeSSH)) })
 	t.Run("OpenSSH", func(t *testing.T) { test(openSSHPair(t)) })
 	t.Run("system ssh", func(t *testing.T) {
 		p := openSSHPair(t)
@@ -152,7 +152,7 @@ func TestAKeyThatIsNotAuthorisedNamesTheFix(t *testing.T) {
 
 func TestASilentHostTimesOut(t *testing.T) {
 	everyWay(t, func(p *pair) {
-		p.server.SetLink(fleet.Link{Silent: true})
+		p.server.SetLink(fleettest.Link{Silent: true})
 		p.options.ConnectTimeout = 200 * time.Millisecond
 		p.isRefused("timed out", "check that the machine is on")
 	})
@@ -168,7 +168,7 @@ func TestACommandThatMakesNoProgressTimesOut(t *testing.T) {
 
 func TestADroppedConnectionIsNotTheEndOfTheOutput(t *testing.T) {
 	everyWay(t, func(p *pair) {
-		p.server.SetLink(fleet.Link{DropAfter: 100_000})
+		p.server.SetLink(fleettest.Link{DropAfter: 100_000})
 		_, err := p.run("head -c 1000000 /dev/urandom")
 		require.Error(p, err)
 		assert.NotEmpty(p, hint.Next(err))
@@ -191,7 +191,7 @@ func TestTheHomeFolderIsTheOneGiven(t *testing.T) {
 
 func TestKnownHostsAsSSHWritesThem(t *testing.T) {
 	t.Parallel()
-	p := newPair(t, (*fleet.Machine).ServeSSH)
+	p := newPair(t, (*fleettest.Machine).ServeSSH)
 	p.options.DirectOnly = true
 	key := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(p.server.HostKey)))
 	name := knownhosts.Normalize(p.server.Address())
@@ -214,8 +214,8 @@ func TestKnownHostsAsSSHWritesThem(t *testing.T) {
 
 func TestAHostKnownByOnlyOneOfItsKeyTypes(t *testing.T) {
 	t.Parallel()
-	fleet.NeedOpenSSH(t)
-	maker, dir := fleet.New(t).Clone("maker"), t.TempDir()
+	fleettest.NeedOpenSSH(t)
+	maker, dir := fleettest.New(t).Clone("maker"), t.TempDir()
 	var settings []string
 	for _, kind := range []string{"ecdsa", "rsa"} {
 		maker.Must(maker.Command("ssh-keygen", "-q", "-N", "", "-t", kind, "-b", map[string]string{"ecdsa": "256", "rsa": "2048"}[kind], "-f", filepath.Join(dir, kind)))
@@ -232,7 +232,7 @@ func TestAHostKnownByOnlyOneOfItsKeyTypes(t *testing.T) {
 
 func TestAKeyWithAPassphraseWorksThroughTheAgent(t *testing.T) {
 	t.Parallel()
-	p := newPair(t, (*fleet.Machine).ServeSSH)
+	p := newPair(t, (*fleettest.Machine).ServeSSH)
 	p.options.DirectOnly = true
 	public, private, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
@@ -262,7 +262,7 @@ func TestAKeyWithAPassphraseWorksThroughTheAgent(t *testing.T) {
 func TestJumpHostsAndProxyCommands(t *testing.T) {
 	t.Parallel()
 	p := openSSHPair(t)
-	gateway := fleet.New(t).Clone("gateway").ServeOpenSSH()
+	gateway := fleettest.New(t).Clone("gateway").ServeOpenSSH()
 	gateway.Authorize(p.alpha)
 	plain := p.alpha.Read(p.alpha.SSHConfig())
 
@@ -290,7 +290,7 @@ func TestAnAlgorithmThatOnlySSHHasFallsBackOnIt(t *testing.T) {
 }
 
 func TestNoSSHProgramIsNeeded(t *testing.T) {
-	p := newPair(t, (*fleet.Machine).ServeSSH)
+	p := newPair(t, (*fleettest.Machine).ServeSSH)
 	env := p.alpha.Hub().Env
 	t.Setenv("PATH", t.TempDir())
 	p.configure("Compression yes")

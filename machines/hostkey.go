@@ -14,6 +14,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/ondisk"
 )
 
 func (h *host) userKnownHosts() []string {
@@ -32,7 +33,7 @@ func (h *host) knownAs() string {
 // for. A server has several keys, and must show one of a type we know it by.
 func (h *host) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 	global := h.paths("globalknownhostsfile", filepath.Join(systemSSHDir(), "ssh_known_hosts"))
-	files := slices.DeleteFunc(append(h.userKnownHosts(), global...), func(file string) bool { return !exists(file) })
+	files := slices.DeleteFunc(append(h.userKnownHosts(), global...), func(file string) bool { return !ondisk.Exists(file) })
 	known, err := knownhosts.NewDB(files...)
 	if err != nil {
 		return nil, nil, needsSystemSSH{hint.With(fmt.Errorf("read the known host keys: %w", err),

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"hubsync/internal/ondisk"
 	"hubsync/internal/process"
 	"hubsync/internal/text"
 )
@@ -62,7 +63,7 @@ func (h *host) homeArguments() []string {
 		if _, err := os.Stat(config); err != nil {
 			config = "none"
 		}
-		if files := h.userKnownHosts(); len(files) > 0 && (h.undecided == "" || h.values["userknownhostsfile"] != nil || exists(files[0])) {
+		if files := h.userKnownHosts(); len(files) > 0 && (h.undecided == "" || h.values["userknownhostsfile"] != nil || ondisk.Exists(files[0])) {
 			args = append(args, "-o", "UserKnownHostsFile="+quoteForSSH(files...))
 		}
 		for _, file := range h.identityFiles() {
@@ -73,11 +74,6 @@ func (h *host) homeArguments() []string {
 		args = append(args, "-F", config)
 	}
 	return args
-}
-
-func exists(file string) bool {
-	_, err := os.Stat(file)
-	return err == nil
 }
 
 func quoteForSSH(files ...string) string {

@@ -17,13 +17,13 @@ import (
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/candidates"
 	"hubsync/internal/change"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 // hubWithCandidates has two candidates over the threshold, and one under it.
 func hubWithCandidates(t *testing.T) *hub.Hub {
@@ -33,7 +33,7 @@ func hubWithCandidates(t *testing.T) *hub.Hub {
 		{Path: candidates.Script.Path(), Content: []byte("- **tidy** — 4 occurrences\n- **rare** — 2 occurrences (session: s1)\n")},
 		{Path: candidates.Hook.Path(), Content: []byte("- **check** — 3 occurrences\n")},
 	}}.Apply(root))
-	h, err := hub.Open(root, hub.Env{Hostname: "alpha", Now: func() time.Time { return fleet.Start }})
+	h, err := hub.Open(root, hub.Env{Hostname: "alpha", Now: func() time.Time { return fleettest.Start }})
 	require.NoError(t, err)
 	return h
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/candidates"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/git"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
@@ -25,7 +25,7 @@ import (
 // archived, and gamma still runs capture scripts.
 type simulation struct {
 	*pt.Hub
-	git    *fleet.Machine
+	git    *fleettest.Machine
 	random *rand.Rand
 	day    int
 
@@ -37,7 +37,7 @@ type simulation struct {
 const modules = 12
 
 func newSimulation(t *testing.T) *simulation {
-	m := fleet.New(t, "alpha").Machine("alpha")
+	m := fleettest.New(t, "alpha").Machine("alpha")
 	s := &simulation{git: m, random: rand.New(rand.NewPCG(8, 56)), flagged: map[string]bool{}}
 	s.Hub = pt.In(t, m.Dir, pt.Files{
 		hub.ConfigFile:                  pt.Config + "machines: {beta: {root: /srv/hub}, gamma: {root: 'E:\\hub'}}\n",

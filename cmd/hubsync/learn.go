@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/lockfile"
 	"hubsync/machines"
 	"hubsync/pipeline"
 )
@@ -56,7 +57,7 @@ func runLearn(ctx context.Context, app *app, options pipeline.Options) error {
 			return app.printSkipped(*elsewhere)
 		}
 		unlock, err := lockPipeline(ctx, h)
-		if errors.Is(err, machines.ErrLocked) {
+		if errors.Is(err, lockfile.ErrLocked) {
 			return app.printSkipped(hint.NoticeOf(err))
 		} else if err != nil {
 			return err

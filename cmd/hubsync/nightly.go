@@ -11,6 +11,7 @@ import (
 	"hubsync/gitsync"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/lockfile"
 	"hubsync/machines"
 )
 
@@ -63,7 +64,7 @@ func runNightly(ctx context.Context, app *app, h *hub.Hub) error {
 		return app.printSkipped(*elsewhere)
 	}
 	unlock, err := lockPipeline(ctx, h)
-	if errors.Is(err, machines.ErrLocked) {
+	if errors.Is(err, lockfile.ErrLocked) {
 		return app.printSkipped(hint.NoticeOf(err))
 	} else if err != nil {
 		return err

@@ -7,8 +7,8 @@ import (
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/lockfile"
 	"hubsync/internal/text"
-	"hubsync/machines"
 	"hubsync/pipeline"
 )
 
@@ -16,8 +16,8 @@ import (
 
 // lockPipeline keeps two runs of the pipeline apart. It does not wait.
 func lockPipeline(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
-	unlock, err = machines.Lock(ctx, h.SharedPrivate("nightly.lock"), 0)
-	if errors.Is(err, machines.ErrLocked) {
+	unlock, err = lockfile.Lock(ctx, h.SharedPrivate("nightly.lock"), 0)
+	if errors.Is(err, lockfile.ErrLocked) {
 		err = hint.With(pipelineBusy{}, "wait for it to finish; `hubsync report` then shows what it found")
 	}
 	return unlock, err
@@ -26,7 +26,7 @@ func lockPipeline(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
 type pipelineBusy struct{}
 
 func (pipelineBusy) Error() string { return "another `hubsync nightly` or `hubsync learn` is running" }
-func (pipelineBusy) Unwrap() error { return machines.ErrLocked }
+func (pipelineBusy) Unwrap() error { return lockfile.ErrLocked }
 
 // printSkipped says why the pipeline did not run, which is no failure.
 func (a *app) printSkipped(why hint.Notice) error {

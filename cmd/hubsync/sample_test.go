@@ -10,12 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 )
 
 // storyFleet returns a fleet that runs the same binary as the stories.
-func storyFleet(t *testing.T, names ...string) *fleet.Fleet {
-	f := fleet.New(t, names...)
+func storyFleet(t *testing.T, names ...string) *fleettest.Fleet {
+	f := fleettest.New(t, names...)
 	var err error
 	f.Binary, err = exec.LookPath("hubsync")
 	require.NoError(t, err)
@@ -29,7 +29,7 @@ func TestARealHubGoesAroundTheLoopOverOpenSSH(t *testing.T) {
 	if _, err := os.Stat(sample); err != nil {
 		t.Skip("there is no sample hub beside the project")
 	}
-	fleet.NeedOpenSSH(t)
+	fleettest.NeedOpenSSH(t)
 	t.Parallel()
 
 	f := storyFleet(t, "alpha", "beta")

@@ -5,7 +5,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 )
 
 func init() {
@@ -17,16 +17,16 @@ func init() {
 // sshd NAME [CLIENT]... starts an in-process SSH server for a machine, or for
 // origin, and makes NAME an ssh alias that works on each client.
 func cmdSSHD(ts *testscript.TestScript, _ bool, args []string) {
-	serve(ts, args, (*fleet.Machine).ServeSSH)
+	serve(ts, args, (*fleettest.Machine).ServeSSH)
 }
 
 // openssh NAME [CLIENT]... is sshd with the real OpenSSH. Start such a story with
 // [!exec:/usr/sbin/sshd] skip 'OpenSSH is not installed'.
 func cmdOpenSSH(ts *testscript.TestScript, _ bool, args []string) {
-	serve(ts, args, func(m *fleet.Machine) *fleet.Server { return m.ServeOpenSSH() })
+	serve(ts, args, func(m *fleettest.Machine) *fleettest.Server { return m.ServeOpenSSH() })
 }
 
-func serve(ts *testscript.TestScript, args []string, start func(*fleet.Machine) *fleet.Server) {
+func serve(ts *testscript.TestScript, args []string, start func(*fleettest.Machine) *fleettest.Server) {
 	s := storyOf(ts)
 	host := s.fleet.Origin()
 	if args[0] != host.Name {
@@ -42,7 +42,7 @@ func serve(ts *testscript.TestScript, args []string, start func(*fleet.Machine) 
 // link NAME good|silent|stall BYTES|drop BYTES sets the network in front of a machine's SSH server.
 func cmdLink(ts *testscript.TestScript, _ bool, args []string) {
 	bytes, _ := strconv.ParseInt(args[len(args)-1], 10, 64)
-	link, known := map[string]fleet.Link{
+	link, known := map[string]fleettest.Link{
 		"good": {}, "silent": {Silent: true}, "stall": {StallAfter: bytes}, "drop": {DropAfter: bytes},
 	}[args[1]]
 	if !known {

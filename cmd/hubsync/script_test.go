@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 )
 
 func TestMain(m *testing.M) {
@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 
 type isolated struct{ *testing.M }
 
-func (m isolated) Run() int { return fleet.Main(m.M) }
+func (m isolated) Run() int { return fleettest.Main(m.M) }
 
 // TestStories runs the user stories in testdata/script/AREA/*.txtar.
 func TestStories(t *testing.T) {
@@ -48,9 +48,9 @@ func storyParams(area string) testscript.Params {
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Setenv("GIT_CEILING_DIRECTORIES", env.WorkDir)
 			env.Setenv("HUBSYNC_MACHINE", "alpha")
-			env.Setenv("HUBSYNC_NOW", fleet.Start.Format(time.RFC3339))
+			env.Setenv("HUBSYNC_NOW", fleettest.Start.Format(time.RFC3339))
 			env.Setenv("TZ", "UTC")
-			env.Values[storyKey{}] = &story{servers: map[string]*fleet.Server{}}
+			env.Values[storyKey{}] = &story{servers: map[string]*fleettest.Server{}}
 			return nil
 		},
 	}
@@ -71,9 +71,9 @@ var storyCommands = map[string]func(*testscript.TestScript, bool, []string){
 type storyKey struct{}
 
 type story struct {
-	fleet   *fleet.Fleet
-	current *fleet.Machine
-	servers map[string]*fleet.Server
+	fleet   *fleettest.Fleet
+	current *fleettest.Machine
+	servers map[string]*fleettest.Server
 }
 
 func storyOf(ts *testscript.TestScript) *story { return ts.Value(storyKey{}).(*story) }
@@ -91,7 +91,7 @@ func (t scriptT) TempDir() string {
 
 // fleet NAME... creates $WORK/origin.git and a clone $WORK/NAME for each name, and moves to the first.
 func cmdFleet(ts *testscript.TestScript, _ bool, names []string) {
-	f := fleet.NewIn(scriptT{ts}, ts.Getenv("WORK"), names...)
+	f := fleettest.NewIn(scriptT{ts}, ts.Getenv("WORK"), names...)
 	binary, err := exec.LookPath("hubsync")
 	ts.Check(err)
 	f.Binary, storyOf(ts).fleet = binary, f

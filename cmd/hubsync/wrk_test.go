@@ -15,7 +15,7 @@ import (
 
 	"hubsync/gitsync"
 	"hubsync/internal/change"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/workqueue"
 )
 
@@ -64,7 +64,7 @@ func (m *meddler) Publish(ctx context.Context, plan change.Plan) error {
 	return errors.Join(err, m.afterPush)
 }
 
-func fileThrough(t *testing.T, m *fleet.Machine, remote *meddler) ([]workqueue.Published, error) {
+func fileThrough(t *testing.T, m *fleettest.Machine, remote *meddler) ([]workqueue.Published, error) {
 	h := m.Hub()
 	syncer, err := gitsync.Open(t.Context(), h)
 	require.NoError(t, err)
@@ -75,7 +75,7 @@ func fileThrough(t *testing.T, m *fleet.Machine, remote *meddler) ([]workqueue.P
 	return workqueue.Publish(t.Context(), h, remote)
 }
 
-func pushItemByHand(m *fleet.Machine) {
+func pushItemByHand(m *fleettest.Machine) {
 	m.Write(".claude/work-queue/done/WRK-001-by-hand.md", "# Theirs\n")
 	m.Commit("File an item by hand")
 	m.Git("push", "--quiet")

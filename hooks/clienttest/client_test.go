@@ -12,17 +12,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 const skillFile = ".claude/skills/reviewer-checklist/SKILL.md"
 
 // newMachine returns a checkout that `hubsync init` has set up with the preset.
-func newMachine(t *testing.T, preset string) (*fleet.Machine, *fleet.Fleet) {
+func newMachine(t *testing.T, preset string) (*fleettest.Machine, *fleettest.Fleet) {
 	if os.Getenv("HUBSYNC_TEST_CLIENT") == "" {
 		t.Skip("needs Claude Code; run `make test-client`")
 	}
@@ -35,7 +35,7 @@ func newMachine(t *testing.T, preset string) (*fleet.Machine, *fleet.Fleet) {
 	dir, err := os.MkdirTemp("", "client")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	f := fleet.NewIn(t, dir, "alpha")
+	f := fleettest.NewIn(t, dir, "alpha")
 	f.Binary = os.Getenv("HUBSYNC_TEST_BINARY")
 	m := f.Machine("alpha")
 	m.Write(".claude/agents/reviewer.md", "---\nname: reviewer\ndescription: Reviews work\n---\nYou review.\n")
@@ -46,7 +46,7 @@ func newMachine(t *testing.T, preset string) (*fleet.Machine, *fleet.Fleet) {
 }
 
 // converse runs one session to its end. Of the caller's environment the client gets the PATH alone.
-func converse(m *fleet.Machine, model *api, prompt string) {
+func converse(m *fleettest.Machine, model *api, prompt string) {
 	client := m.Command(os.Getenv("HUBSYNC_TEST_CLIENT"), "--permission-mode", "default", "--allowedTools", "Read,Edit,Write,Bash,Skill", "-p", prompt)
 	client.Env = append(client.Env, "ANTHROPIC_API_KEY=made-up", "ANTHROPIC_BASE_URL="+model.url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
 	m.Must(client)

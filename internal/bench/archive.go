@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -45,7 +45,7 @@ func init() {
 // archiveRace is a primary that copies another machine's transcripts, with hubsync and with rsync.
 type archiveRace struct {
 	*setup
-	primary           *fleet.Machine
+	primary           *fleettest.Machine
 	source            string
 	oursDir, rsyncDir string
 	files             []string
@@ -59,7 +59,7 @@ func newArchiveRace(s *setup, roundTrip time.Duration) *archiveRace {
 	server := other.ServeOpenSSH()
 	server.Authorize(primary)
 	if roundTrip > 0 {
-		server.SetLink(fleet.Link{RoundTrip: roundTrip})
+		server.SetLink(fleettest.Link{RoundTrip: roundTrip})
 	}
 	primary.Write(hub.ConfigFile, fmt.Sprintf("version: 1\nprimary: alpha\nmachines:\n  beta: {ssh: beta, root: %q}\n", other.Dir))
 	r := &archiveRace{setup: s, primary: primary, random: rand.New(rand.NewPCG(1, 2)),

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"hubsync/hooks"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -38,7 +38,7 @@ jq -c --arg ts "$(date -u +%FT%TZ)" '{ts: $ts, event: .hook_event_name, session_
 
 type hookSession struct {
 	*setup
-	machine *fleet.Machine
+	machine *fleettest.Machine
 	event   string
 	edits   int
 	written int // the records that the timed calls have added

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -29,7 +29,7 @@ func init() {
 // primary is a hub on which every run of learn starts from the same commit.
 type primary struct {
 	*setup
-	machine *fleet.Machine
+	machine *fleettest.Machine
 }
 
 func newPrimary(s *setup) primary {

@@ -10,14 +10,14 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
 const aDay = 24 * time.Hour
 
 // writeOldHub returns the JSONL files among those it wrote.
-func writeOldHub(m *fleet.Machine, scale int) (files []string) {
+func writeOldHub(m *fleettest.Machine, scale int) (files []string) {
 	random := rand.New(rand.NewPCG(1, 1))
 	source := func() string {
 		return fmt.Sprintf("/srv/hub/packages/area%d/module_%d.%s", random.IntN(9), random.IntN(40*scale), []string{"md", "md", "py", "yaml", "sh"}[random.IntN(5)])

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"runtime"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 )
 
 // benchmarks are the rows of the table.
@@ -28,15 +28,15 @@ type benchmark struct {
 
 // setup is what a benchmark builds its data with. Everything is cleaned up after its row.
 type setup struct {
-	*fleet.Program
+	*fleettest.Program
 	binary string
 	scale  int  // 1, or 10 for ten times the size
 	alone  bool // the peer does not run, so there is no result of its to agree with
 }
 
 // fleet returns a fleet that runs the binary under test.
-func (s *setup) fleet(names ...string) *fleet.Fleet {
-	f := fleet.New(s, names...)
+func (s *setup) fleet(names ...string) *fleettest.Fleet {
+	f := fleettest.New(s, names...)
 	f.Binary = s.binary
 	return f
 }
@@ -59,10 +59,10 @@ func main() {
 	flag.Parse()
 
 	allRan := true
-	err := fleet.Run(func(p *fleet.Program) {
+	err := fleettest.Run(func(p *fleettest.Program) {
 		wanted, err := regexp.Compile(*pattern)
 		p.Must(err)
-		binary, err := fleet.Build(p.TempDir())
+		binary, err := fleettest.Build(p.TempDir())
 		p.Must(err)
 		fmt.Printf("%s/%s, %d cores, %s, scale %d\n\n%s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), *scale, tableHeader)
 		for _, b := range benchmarks {
@@ -72,7 +72,7 @@ func main() {
 			if *rounds > 0 {
 				b.rounds = *rounds
 			}
-			if err := fleet.Run(func(p *fleet.Program) { fmt.Println(b.measure(&setup{p, binary, *scale, *alone})) }); err != nil {
+			if err := fleettest.Run(func(p *fleettest.Program) { fmt.Println(b.measure(&setup{p, binary, *scale, *alone})) }); err != nil {
 				allRan = false
 				fmt.Fprintf(os.Stderr, "%s: %v\n", b.name, err)
 			}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -35,7 +35,7 @@ func init() {
 // pushHub is a remote and its clones.
 type pushHub struct {
 	*setup
-	fleet   *fleet.Fleet
+	fleet   *fleettest.Fleet
 	records int
 	due     map[string]string // the last line written to each file
 }
@@ -62,7 +62,7 @@ func newPushHub(s *setup, files, commits, machines int, overSSH bool) *pushHub {
 // largeHub has a machine for each side.
 func largeHub(s *setup, overSSH bool) *pushHub { return newPushHub(s, 25_000, 7_000, 2, overSSH) }
 
-func (h *pushHub) record(m *fleet.Machine, folders ...string) {
+func (h *pushHub) record(m *fleettest.Machine, folders ...string) {
 	for _, folder := range folders {
 		h.records++
 		path := fmt.Sprintf("%s/%s-%s.jsonl", folder, m.Now.Format(time.DateOnly), m.Name)
@@ -71,21 +71,21 @@ func (h *pushHub) record(m *fleet.Machine, folders ...string) {
 	}
 }
 
-func (h *pushHub) recordThree(m *fleet.Machine) {
+func (h *pushHub) recordThree(m *fleettest.Machine) {
 	h.record(m, hub.CorrectionsDir, hub.SignalsDir, hub.PatternsDir)
 }
 
-func runRecipe(m *fleet.Machine) *exec.Cmd {
+func runRecipe(m *fleettest.Machine) *exec.Cmd {
 	cmd := m.Command("bash", "-c", recipe)
 	// A commit dated before its parent would send git through the whole history.
 	cmd.Env = append(cmd.Env, "GIT_SSH_COMMAND=ssh -F "+m.SSHConfig(), "GIT_COMMITTER_DATE="+m.Now.Format(time.RFC3339))
 	return cmd
 }
 
-func runPush(m *fleet.Machine) *exec.Cmd { return m.Hubsync("push") }
+func runPush(m *fleettest.Machine) *exec.Cmd { return m.Hubsync("push") }
 
 // overtake brings a machine up to date, and then moves the remote by one commit.
-func (h *pushHub) overtake(m *fleet.Machine) {
+func (h *pushHub) overtake(m *fleettest.Machine) {
 	m.Git("pull", "--quiet", "--ff-only", h.fleet.Remote, "+main:refs/remotes/origin/main")
 	h.records++
 	importCommit(h.fleet.Origin(), h.records)
@@ -105,7 +105,7 @@ func (h *pushHub) agree() {
 	}
 }
 
-func (h *pushHub) movedSide(m *fleet.Machine, push func(*fleet.Machine) *exec.Cmd) func(*meter) {
+func (h *pushHub) movedSide(m *fleettest.Machine, push func(*fleettest.Machine) *exec.Cmd) func(*meter) {
 	return func(meter *meter) {
 		h.overtake(m)
 		h.recordThree(m)
@@ -130,7 +130,7 @@ func (h *pushHub) idle() contest {
 
 func crowd(s *setup) contest {
 	h := newPushHub(s, 2_500, 700, 16, true)
-	side := func(push func(*fleet.Machine) *exec.Cmd) func(*meter) {
+	side := func(push func(*fleettest.Machine) *exec.Cmd) func(*meter) {
 		return func(meter *meter) {
 			var pushes []*exec.Cmd
 			for _, m := range h.fleet.Machines {
@@ -149,18 +149,18 @@ func aged(s *setup) contest {
 	// The number of pushes is this row's size, so the hub stays small at any scale.
 	small := &setup{s.Program, s.binary, 1, s.alone}
 	old, young := newPushHub(small, 2_500, 700, 2, false), newPushHub(small, 2_500, 700, 1, false)
-	for _, m := range slices.Concat(old.fleet.Machines, []*fleet.Machine{old.fleet.Origin()}) {
+	for _, m := range slices.Concat(old.fleet.Machines, []*fleettest.Machine{old.fleet.Origin()}) {
 		m.Git("config", "gc.autoDetach", "false") // or it could outlive the benchmark
 	}
 	for i := range 1000 {
 		m := old.fleet.Machines[i%2]
 		// Ten minutes apart, since git walks through all the commits that share a date.
-		m.Now = fleet.Start.Add(time.Duration(i-1000) * 10 * time.Minute)
+		m.Now = fleettest.Start.Add(time.Duration(i-1000) * 10 * time.Minute)
 		old.recordThree(m)
 		m.MustRun("push")
 	}
 	ours := old.fleet.Machines[0]
-	ours.Now = fleet.Start
+	ours.Now = fleettest.Start
 	return contest{
 		ours: old.movedSide(ours, runPush), peer: young.movedSide(young.fleet.Machines[0], runPush),
 		agree: func() { old.agree(); young.agree() },
@@ -171,7 +171,7 @@ func aged(s *setup) contest {
 	}
 }
 
-func countObjects(m *fleet.Machine) string {
+func countObjects(m *fleettest.Machine) string {
 	counts := map[string]string{}
 	for line := range strings.Lines(m.Git("count-objects", "-v")) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -29,7 +29,7 @@ func sampleFile(n, revision int) (path, content string) {
 }
 
 // importHistory fills a remote: the first half of the commits add the files, and the rest edit them.
-func importHistory(origin *fleet.Machine, files, commits int) {
+func importHistory(origin *fleettest.Machine, files, commits int) {
 	var stream bytes.Buffer
 	added := 0
 	for i := range commits {
@@ -45,7 +45,7 @@ func importHistory(origin *fleet.Machine, files, commits int) {
 }
 
 // importCommit adds a commit that changes one state file and one source file.
-func importCommit(origin *fleet.Machine, revision int) {
+func importCommit(origin *fleettest.Machine, revision int) {
 	var stream bytes.Buffer
 	writeCommitHeader(&stream, 1_000_000)
 	stream.WriteString("from refs/heads/main^0\n")
@@ -55,7 +55,7 @@ func importCommit(origin *fleet.Machine, revision int) {
 }
 
 func writeCommitHeader(stream io.Writer, n int) {
-	fmt.Fprintf(stream, "commit refs/heads/main\ncommitter other <other@fleet.example> %d +0000\ndata 5\nWork\n", fleet.Start.Unix()-1_000_000+int64(n))
+	fmt.Fprintf(stream, "commit refs/heads/main\ncommitter other <other@fleet.example> %d +0000\ndata 5\nWork\n", fleettest.Start.Unix()-1_000_000+int64(n))
 }
 
 func writeSampleFile(stream io.Writer, n, revision int) {
@@ -63,7 +63,7 @@ func writeSampleFile(stream io.Writer, n, revision int) {
 	fmt.Fprintf(stream, "M 100644 inline %s\ndata %d\n%s\n", path, len(content), content)
 }
 
-func fastImport(origin *fleet.Machine, stream io.Reader) {
+func fastImport(origin *fleettest.Machine, stream io.Reader) {
 	cmd := origin.Command("git", "fast-import", "--quiet")
 	cmd.Stdin = stream
 	origin.Must(cmd)

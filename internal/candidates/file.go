@@ -29,7 +29,7 @@ func Read(t Type, raw []byte) File {
 	for _, block := range Split(bytes.ReplaceAll(text.Clean(raw), []byte("\u00a0"), []byte(" "))) {
 		at := records.Position{File: t.Path(), Line: block.Line}
 		switch {
-		case records.IsConflictMarker([]byte(block.Text)) && (block.Text != "=======" || len(file.Damage) > 0):
+		case text.IsConflictMarker([]byte(block.Text)) && (block.Text != "=======" || len(file.Damage) > 0):
 			file.Damage = append(file.Damage, records.Damage{Position: at, Cause: "git conflict marker"})
 		case quote.covers(block.Text):
 			file.Other = append(file.Other, block)

@@ -9,20 +9,20 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 )
 
 func main() {
-	if err := fleet.Run(demonstrate); err != nil {
+	if err := fleettest.Run(demonstrate); err != nil {
 		fmt.Fprintln(os.Stderr, "the demo failed:", err)
 		os.Exit(1)
 	}
 }
 
-func demonstrate(p *fleet.Program) {
-	binary, err := fleet.Build(p.TempDir())
+func demonstrate(p *fleettest.Program) {
+	binary, err := fleettest.Build(p.TempDir())
 	p.Must(err)
-	f := fleet.New(p, "alpha", "beta", "gamma")
+	f := fleettest.New(p, "alpha", "beta", "gamma")
 	f.Binary = binary
 	alpha, contributors := f.Machines[0], f.Machines[1:]
 	for _, m := range f.Machines {
@@ -47,7 +47,7 @@ func demonstrate(p *fleet.Program) {
 	heading("Three weeks of sessions, in which lib/tide.py needs more and more attempts")
 	for week, attempts := range []int{6, 8, 11} {
 		for _, m := range contributors {
-			m.Now = fleet.Start.AddDate(0, 0, 7*week)
+			m.Now = fleettest.Start.AddDate(0, 0, 7*week)
 			fmt.Printf("%s, week %d: %d edits and failing test runs go through `hubsync hook`\n", m.Name, week+1, attempts)
 			work(p, m, attempts)
 		}
@@ -60,7 +60,7 @@ func demonstrate(p *fleet.Program) {
 	}
 
 	heading("At night, alpha archives their sessions and learns from them")
-	alpha.Now = fleet.Start.AddDate(0, 0, 15)
+	alpha.Now = fleettest.Start.AddDate(0, 0, 15)
 	show(p, alpha, "nightly")
 
 	heading("In the morning, any machine has the report and the items")
@@ -76,7 +76,7 @@ func demonstrate(p *fleet.Program) {
 func heading(text string) { fmt.Printf("\n== %s\n", text) }
 
 // show runs hubsync as if it were typed on the machine.
-func show(p *fleet.Program, m *fleet.Machine, args ...string) {
+func show(p *fleettest.Program, m *fleettest.Machine, args ...string) {
 	fmt.Printf("\n%s$ hubsync %s\n", m.Name, strings.Join(args, " "))
 	cmd := m.Hubsync(args...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
@@ -84,7 +84,7 @@ func show(p *fleet.Program, m *fleet.Machine, args ...string) {
 }
 
 // useScratchCrontab puts a stand-in on the fleet's PATH, because the real crontab ignores $HOME.
-func useScratchCrontab(p *fleet.Program, m *fleet.Machine, binDir string) {
+func useScratchCrontab(p *fleettest.Program, m *fleettest.Machine, binDir string) {
 	m.Write(filepath.Join(m.Home, "crontab"), "")
 	script := "#!/bin/sh\nif [ \"$1\" = -l ]; then cat \"$HOME/crontab\"; else cat >\"$HOME/crontab\"; fi\n"
 	p.Must(os.WriteFile(filepath.Join(binDir, "crontab"), []byte(script), 0o755))

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 )
 
 // event is what Claude Code gives a hook on stdin.
@@ -22,7 +22,7 @@ type event struct {
 }
 
 // work plays one session that edits a file until its test passes.
-func work(p *fleet.Program, m *fleet.Machine, attempts int) {
+func work(p *fleettest.Program, m *fleettest.Machine, attempts int) {
 	session := m.Name + "-" + m.Now.Format("0102")
 	send := func(e event) {
 		m.Now = m.Now.Add(6 * time.Minute)

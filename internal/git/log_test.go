@@ -7,14 +7,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/git"
 )
 
 func TestLogGivesDatesSubjectsAndOddPaths(t *testing.T) {
-	m := fleet.New(t, "alpha").Machine("alpha")
+	m := fleettest.New(t, "alpha").Machine("alpha")
 	m.Git("config", "log.showSignature", "true")
-	m.Now = fleet.Start.Add(time.Hour)
+	m.Now = fleettest.Start.Add(time.Hour)
 	m.Write("tide [1].py", "")
 	m.Write("größe.md", "")
 	m.Commit("Add two files")
@@ -22,11 +22,11 @@ func TestLogGivesDatesSubjectsAndOddPaths(t *testing.T) {
 	m.Git("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--message=")
 	repo := git.Repo{Dir: m.Dir}
 
-	log, err := repo.Log(t.Context(), git.LogRequest{WithPaths: true, Since: fleet.Start.Add(time.Minute)})
+	log, err := repo.Log(t.Context(), git.LogRequest{WithPaths: true, Since: fleettest.Start.Add(time.Minute)})
 	require.NoError(t, err)
 	assert.Equal(t, []git.LogEntry{
 		{Hash: m.Git("rev-parse", "HEAD"), Time: m.Now, Author: "alpha"},
-		{Hash: m.Git("rev-parse", "HEAD~"), Time: fleet.Start.Add(time.Hour), Author: "alpha", Subject: "Add two files", Paths: []string{"größe.md", "tide [1].py"}},
+		{Hash: m.Git("rev-parse", "HEAD~"), Time: fleettest.Start.Add(time.Hour), Author: "alpha", Subject: "Add two files", Paths: []string{"größe.md", "tide [1].py"}},
 	}, log)
 
 	log, err = repo.Log(t.Context(), git.LogRequest{Paths: []string{"tide [1].py"}})
@@ -36,18 +36,18 @@ func TestLogGivesDatesSubjectsAndOddPaths(t *testing.T) {
 }
 
 func TestARepositoryWithoutCommitsHasAnEmptyLog(t *testing.T) {
-	log, err := git.Repo{Dir: fleet.New(t).Clone("alpha").Dir}.Log(t.Context(), git.LogRequest{})
+	log, err := git.Repo{Dir: fleettest.New(t).Clone("alpha").Dir}.Log(t.Context(), git.LogRequest{})
 	require.NoError(t, err)
 	assert.Empty(t, log)
 }
 
 func TestLastPushesKeepsEachMachinesNewest(t *testing.T) {
-	m := fleet.New(t, "alpha").Machine("alpha")
+	m := fleettest.New(t, "alpha").Machine("alpha")
 	for _, subject := range []string{git.LearningsSubject + "beta", git.LearningsSubject + "GAMMA.example", git.LearningsSubject + "beta", `Revert "` + git.LearningsSubject + `delta"`} {
 		m.Now = m.Now.Add(time.Hour)
 		m.Git("commit", "--quiet", "--allow-empty", "--message", subject)
 	}
 	last, err := git.Repo{Dir: m.Dir}.LastPushes(t.Context(), "HEAD")
 	require.NoError(t, err)
-	assert.Equal(t, map[string]time.Time{"beta": fleet.Start.Add(3 * time.Hour), "GAMMA.example": fleet.Start.Add(2 * time.Hour)}, last)
+	assert.Equal(t, map[string]time.Time{"beta": fleettest.Start.Add(3 * time.Hour), "GAMMA.example": fleettest.Start.Add(2 * time.Hour)}, last)
 }

@@ -22,6 +22,7 @@ type Config struct {
 	Remote   string             `yaml:"remote"`
 	Branch   string             `yaml:"branch"`
 	Machines map[string]Machine `yaml:"machines"`
+	Projects map[string]Project `yaml:"projects"`
 	Redact   Redact             `yaml:"redact"`
 	Sync     Sync               `yaml:"sync"`
 	Archive  Archive            `yaml:"archive"`
@@ -96,7 +97,7 @@ func (c Config) validateSections() error {
 	if looksLikeOption(c.Branch) || strings.ContainsAny(c.Branch, " \t\n~^:?*[\\") || strings.Contains(c.Branch, "..") {
 		return fmt.Errorf("branch is %q, which is not the name of a git branch", c.Branch)
 	}
-	return cmp.Or(c.validateRegistry(), c.Redact.validate(), c.Sync.validate(), c.Archive.validate(),
+	return cmp.Or(c.validateRegistry(), c.validateProjects(), c.Redact.validate(), c.Sync.validate(), c.Archive.validate(),
 		c.Pipeline.validate(), c.Hooks.validate(), c.Lessons.validate(), c.Skills.validate(), c.Health.validate())
 }
 

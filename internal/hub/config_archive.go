@@ -11,6 +11,7 @@ import (
 // Archive configures the mirror of raw sessions. A zero timeout means the SSH default.
 type Archive struct {
 	Dir            string        `yaml:"dir"`
+	Exclude        []string      `yaml:"exclude"` // globs of folders whose sessions are never archived
 	ConnectTimeout time.Duration `yaml:"connect_timeout"`
 	IdleTimeout    time.Duration `yaml:"idle_timeout"`
 }
@@ -21,7 +22,7 @@ func (a Archive) validate() error {
 	if a.ConnectTimeout < 0 || a.IdleTimeout < 0 {
 		return errors.New("archive.connect_timeout and archive.idle_timeout must not be negative")
 	}
-	return nil
+	return checkGlobs("archive.exclude", a.Exclude)
 }
 
 // ArchivePath returns the archive's absolute folder. archive.dir is absolute,

@@ -11,6 +11,7 @@ type Hooks struct {
 	// Paused stops recording, background sync and what a session is told at its start. Lessons and skills go on.
 	Paused             bool     `yaml:"paused"`
 	Corrections        bool     `yaml:"corrections"` // false in a hub with its own capture script
+	OutboxOnly         bool     `yaml:"outbox_only"` // no session changes the working tree or HEAD
 	AuditKeywords      []string `yaml:"audit_keywords"`
 	ProvenanceKeywords []string `yaml:"provenance_keywords"`
 }

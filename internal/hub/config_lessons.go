@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"hubsync/internal/hubpath"
 )
 
 // The sections of the flags file. A flag lives in FlagSection unless its name starts with WarningSection and a dot.
@@ -65,7 +66,7 @@ func defaultLessons() Lessons { return Lessons{} }
 // completed fills in what depends on the rest of the section.
 func (l Lessons) completed() Lessons {
 	if l.FlagsFile != "" || len(l.Offers)+len(l.Tips)+len(l.DeepDives) > 0 {
-		l.FlagsFile = CleanPath(cmp.Or(l.FlagsFile, DefaultFlagsFile))
+		l.FlagsFile = hubpath.Clean(cmp.Or(l.FlagsFile, DefaultFlagsFile))
 	}
 	return l
 }
@@ -113,7 +114,7 @@ func (t Tip) checkText() error {
 
 func (t Trigger) check(flag string) error {
 	for _, glob := range t.Paths {
-		if !doublestar.ValidatePattern(CleanPath(glob)) {
+		if !doublestar.ValidatePattern(hubpath.Clean(glob)) {
 			return fmt.Errorf("%s: path %q is not a valid pattern", flag, glob)
 		}
 	}
@@ -128,15 +129,12 @@ func (t Trigger) check(flag string) error {
 	return nil
 }
 
-// CleanPath returns a path from the config in its shortest form, with forward slashes.
-func CleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
-
 // checkInsideHub keeps a shared config from making machines read or write outside their checkouts.
 func checkInsideHub(key, name string) error {
 	if name == "" {
 		return fmt.Errorf("%s is missing", key)
 	}
-	clean := CleanPath(name)
+	clean := hubpath.Clean(name)
 	if !fs.ValidPath(clean) || clean == "." || strings.Contains(clean, ":") || Within(strings.ToLower(clean), ".git") {
 		return fmt.Errorf("%s is %q, which is not a path inside the hub", key, name)
 	}

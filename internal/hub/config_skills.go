@@ -3,6 +3,8 @@ package hub
 import (
 	"cmp"
 	"errors"
+
+	"hubsync/internal/hubpath"
 )
 
 // Skills maps subagents to the skills they must receive.
@@ -21,7 +23,7 @@ func defaultSkills() Skills {
 }
 
 func (s Skills) validate() error {
-	if templates, output := CleanPath(s.Templates), CleanPath(s.Output); Within(templates, output) || Within(output, templates) {
+	if templates, output := hubpath.Clean(s.Templates), hubpath.Clean(s.Output); Within(templates, output) || Within(output, templates) {
 		return errors.New("skills.templates and skills.output must be separate folders, or baking would overwrite the templates")
 	}
 	return cmp.Or(checkInsideHub("skills.templates", s.Templates), checkInsideHub("skills.output", s.Output),

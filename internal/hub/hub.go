@@ -7,47 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/ondisk"
 )
-
-// Env is what hubsync takes from the machine it runs on. Nothing else reads
-// the clock, the host name or the home folder, so tests can be a whole fleet.
-type Env struct {
-	Hostname  string
-	Home      string
-	SSHConfig string           // stands in for the user's ssh config, like ssh -F
-	Now       func() time.Time // in the machine's local zone
-}
-
-// SystemEnv returns the real machine, less the HUBSYNC_* stand-ins that are set.
-func SystemEnv() (Env, error) {
-	env := Env{Hostname: os.Getenv("HUBSYNC_MACHINE"), SSHConfig: os.Getenv("HUBSYNC_SSH_CONFIG"), Now: time.Now}
-	// Only the archive needs a home, and it reports the lack of one itself.
-	env.Home, _ = os.UserHomeDir()
-	var err error
-	if env.SSHConfig != "" {
-		// git runs ssh from the hub's root, wherever hubsync was started.
-		if env.SSHConfig, err = filepath.Abs(env.SSHConfig); err != nil {
-			return env, err
-		}
-	}
-	if env.Hostname == "" {
-		if env.Hostname, err = os.Hostname(); err != nil {
-			return env, hint.With(fmt.Errorf("read the host name: %w", err), "set HUBSYNC_MACHINE to this machine's name")
-		}
-	}
-	if stamp := os.Getenv("HUBSYNC_NOW"); stamp != "" {
-		fixed, err := time.Parse(time.RFC3339, stamp)
-		if err != nil {
-			return env, hint.With(fmt.Errorf("HUBSYNC_NOW is %q, which is not an RFC 3339 time", stamp),
-				"write it like 2031-03-04T16:15:00Z, or unset it")
-		}
-		env.Now = fixed.Local
-	}
-	return env, nil
-}
 
 // Hub is one checkout of the hub, as seen from one machine.
 type Hub struct {
@@ -85,7 +48,7 @@ func Locate(dir string, env Env) (*Hub, error) {
 		return nil, hint.With(fmt.Errorf("open the hub: %w", err), "name an existing checkout with -C DIR")
 	}
 	for root := start; ; root = filepath.Dir(root) {
-		if exists(filepath.Join(root, ".git")) || exists(filepath.Join(root, ConfigFile)) {
+		if ondisk.Exists(filepath.Join(root, ".git")) || ondisk.Exists(filepath.Join(root, ConfigFile)) {
 			h := &Hub{Env: env, Root: root}
 			h.GitDir, h.CommonDir = gitDirs(root)
 			h.use(defaultConfig())
@@ -143,7 +106,7 @@ func (h *Hub) storage(gitDir string, name []string) string {
 // gitDirs follows the pointer files of linked worktrees and submodules.
 func gitDirs(root string) (gitDir, commonDir string) {
 	gitDir = filepath.Join(root, ".git")
-	if !exists(gitDir) {
+	if !ondisk.Exists(gitDir) {
 		return "", ""
 	}
 	gitDir = follow(gitDir, "gitdir:", gitDir)
@@ -160,9 +123,4 @@ func follow(pointerFile, prefix, fallback string) string {
 		return filepath.Clean(target)
 	}
 	return filepath.Join(filepath.Dir(pointerFile), target)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -15,6 +15,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/ondisk"
 	"hubsync/internal/text"
 	"hubsync/internal/yamledit"
 )
@@ -76,7 +77,7 @@ type configFile struct {
 func (h *Hub) readConfigFile(name string) ([]byte, error) {
 	file, err := os.Open(h.Path(name))
 	if errors.Is(err, fs.ErrNotExist) {
-		if !exists(h.Path(name)) {
+		if !ondisk.Exists(h.Path(name)) {
 			return nil, nil
 		}
 		err = errors.New("it is a link to a file that does not exist")

@@ -11,7 +11,6 @@ import (
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
 	"hubsync/internal/text"
 )
 
@@ -51,7 +50,7 @@ func Load(files fs.FS) (string, error) {
 		if section.Len()+len(line) > maxSectionBytes {
 			break
 		}
-		if !records.IsConflictMarker([]byte(line)) {
+		if !text.IsConflictMarker([]byte(line)) {
 			section.WriteString(line)
 		}
 	}

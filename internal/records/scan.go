@@ -48,7 +48,7 @@ func Scan(file string, raw []byte, visit func(at Position, record []byte)) []Dam
 		case len(line) == 0:
 		case line[0] == '{' && gjson.ValidBytes(line):
 			visit(at, line)
-		case IsConflictMarker(line):
+		case text.IsConflictMarker(line):
 			damage = append(damage, Damage{at, "git conflict marker"})
 		default:
 			if record, end := spreadRecord(line, rest); record != nil {
@@ -97,14 +97,4 @@ func leadingObject(data []byte) (record []byte, end int) {
 		return nil, 0
 	}
 	return value, int(decoder.InputOffset())
-}
-
-// IsConflictMarker reports whether line is one that git writes around the sides of a conflict.
-func IsConflictMarker(line []byte) bool {
-	marker, _, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(" "))
-	switch string(marker) {
-	case "<<<<<<<", "=======", ">>>>>>>", "|||||||":
-		return true
-	}
-	return false
 }

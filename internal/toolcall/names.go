@@ -6,30 +6,6 @@ import (
 	"unicode/utf8"
 )
 
-const maxWRKDigits = 9
-
-// WRKs returns the work item ids in text, in order, in upper case and with their digits as written.
-func WRKs(text string) (ids []string) {
-	const prefix = "WRK"
-	for from := 0; ; {
-		dash := strings.IndexByte(text[from:], '-')
-		if dash < 0 {
-			return ids
-		}
-		dash += from
-		from = dash + 1
-		start := dash - len(prefix)
-		if start < 0 || !strings.EqualFold(text[start:dash], prefix) || start > 0 && isAlphanumeric(text[start-1]) {
-			continue
-		}
-		rest := strings.TrimLeft(text[from:], "0123456789")
-		digits := text[from : len(text)-len(rest)]
-		if digits != "" && len(digits) <= maxWRKDigits && (rest == "" || !isAlphanumeric(rest[0])) {
-			ids = append(ids, prefix+"-"+digits)
-		}
-	}
-}
-
 // Symbol returns the function that an edit touched, or "". replaced is the
 // edit's old text, and original the whole file before it, or "" if unknown.
 func Symbol(replaced, original string) string {
@@ -87,5 +63,3 @@ func definedOn(line string) string {
 }
 
 func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-func isAlphanumeric(b byte) bool { return b < utf8.RuneSelf && b != '_' && isWordRune(rune(b)) }

@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 )
 
@@ -25,7 +26,7 @@ var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 // mainRun picks the command that a shell call was for, and lists its scripts. It takes
 // a real parser to be sure that a word is a program and not part of a message or a password.
-func mainRun(at Place, command, errorClass string) (best run, scripts []string) {
+func mainRun(at hubpath.Place, command, errorClass string) (best run, scripts []string) {
 	for _, words := range simpleCommands(command) {
 		next := runOf(words)
 		if next.script {
@@ -161,7 +162,7 @@ func isInterpreter(name string) bool {
 
 // IsScript reports whether a step's Run is a script, as opposed to an installed program.
 func IsScript(word string) bool {
-	word = strings.ReplaceAll(word, `\`, "/")
+	word = hubpath.Slashed(word)
 	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, "$=;&|<>()'\"\n") || strings.Contains(word, "://") {
 		return false
 	}

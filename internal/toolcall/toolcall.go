@@ -10,18 +10,19 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 )
 
 // Describe returns the step of a call. errorClass is "" for a success, and
 // otherwise what ErrorClass made of the error.
-func Describe(at Place, tool string, input gjson.Result, errorClass string) records.Step {
+func Describe(at hubpath.Place, tool string, input gjson.Result, errorClass string) records.Step {
 	step, _ := DescribeWithScripts(at, tool, input, errorClass)
 	return step
 }
 
 // DescribeWithScripts also returns every script of a shell call, whose step names one program at most.
-func DescribeWithScripts(at Place, tool string, input gjson.Result, errorClass string) (step records.Step, scripts []string) {
+func DescribeWithScripts(at hubpath.Place, tool string, input gjson.Result, errorClass string) (step records.Step, scripts []string) {
 	step = records.Step{Tool: plainName(tool), Failed: errorClass}
 	switch tool {
 	case "Bash", "PowerShell":

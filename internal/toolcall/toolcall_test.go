@@ -8,10 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 )
 
-var inHub = Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}
+var inHub = hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}
 
 func shellStep(command, errorClass string) records.Step {
 	input, _ := json.Marshal(map[string]string{"command": command})
@@ -59,9 +60,9 @@ func TestAFailedChainIsBlamedOnItsCheck(t *testing.T) {
 }
 
 func TestPathsAreRelativeToTheHub(t *testing.T) {
-	windows := Place{Roots: []string{`C:\Work\hub\`}, Cwd: `C:\Work\hub\lib`}
+	windows := hubpath.Place{Roots: []string{`C:\Work\hub\`}, Cwd: `C:\Work\hub\lib`}
 	for _, tt := range []struct {
-		at         Place
+		at         hubpath.Place
 		file, want string
 	}{
 		{inHub, "/srv/hub/lib/../a.md", "a.md"},
@@ -96,11 +97,6 @@ func TestErrorsBecomeAClass(t *testing.T) {
 		require.Equal(t, want, ErrorClass(text))
 	}
 	require.True(t, IsArchitectural(ErrorClass("import cycle not allowed")))
-}
-
-func TestWRKs(t *testing.T) {
-	require.Equal(t, []string{"WRK-7", "WRK-042", "WRK-139", "WRK-7"},
-		WRKs("wrk-7, (WRK-042) pending/WRK-139-slug.md NETWRK-1 WRK-2x WRK-TEST WRK- 请看WRK-7"))
 }
 
 func TestSymbolIsTheEnclosingFunction(t *testing.T) {

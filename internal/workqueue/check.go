@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hubsync/internal/records"
+	"hubsync/internal/wrkid"
 )
 
 // Audit is the state of the queue's ids.
@@ -51,7 +52,7 @@ func Check(view fs.FS) (Audit, error) {
 	}
 	for _, number := range slices.Sorted(maps.Keys(paths)) {
 		if number > 0 && len(paths[number]) > 1 {
-			audit.Duplicates = append(audit.Duplicates, Duplicate{formatID(number), paths[number]})
+			audit.Duplicates = append(audit.Duplicates, Duplicate{wrkid.Format(number), paths[number]})
 		}
 	}
 	return audit, nil

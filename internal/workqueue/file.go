@@ -13,6 +13,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/redact"
 	"hubsync/internal/text"
+	"hubsync/internal/wrkid"
 )
 
 // Frontmatter that marks a local item for the next push.
@@ -43,7 +44,7 @@ type Created struct {
 	Unconfirmed bool   `json:"unconfirmed,omitempty"`
 }
 
-type frontmatter struct {
+type itemFront struct {
 	ID          string            `yaml:"id"`
 	Title       quoted            `yaml:"title"`
 	Status      string            `yaml:"status"`
@@ -102,8 +103,8 @@ func (item Item) created() Created {
 }
 
 func (d Draft) render(h *hub.Hub, number int, unconfirmed bool) (Item, error) {
-	front, err := yaml.Marshal(frontmatter{
-		ID: formatID(number), Title: quoted(d.Title), Status: statusPending, Priority: cmp.Or(d.Priority, "medium"),
+	front, err := yaml.Marshal(itemFront{
+		ID: wrkid.Format(number), Title: quoted(d.Title), Status: statusPending, Priority: cmp.Or(d.Priority, "medium"),
 		Source: d.Source, Computer: h.Machine.Name, Created: stamp(h), Fingerprint: d.Fingerprint,
 		Unconfirmed: unconfirmed, Fields: d.Fields,
 	})
@@ -111,7 +112,7 @@ func (d Draft) render(h *hub.Hub, number int, unconfirmed bool) (Item, error) {
 		return Item{}, err
 	}
 	content := "---\n" + string(front) + "---\n" + strings.TrimRight(d.Body, "\n") + "\n"
-	item, problems := parseItem(hub.QueueDir+"/"+statusPending+"/"+formatID(number)+".md", []byte(content))
+	item, problems := parseItem(hub.QueueDir+"/"+statusPending+"/"+wrkid.Format(number)+".md", []byte(content))
 	if len(problems) > 0 || item.Title != d.Title {
 		return Item{}, fmt.Errorf("the item %q does not read back as it was written", d.Title)
 	}

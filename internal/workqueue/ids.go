@@ -12,6 +12,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/wrkid"
 	"hubsync/internal/yamledit"
 )
 
@@ -162,7 +163,7 @@ func parseState(content []byte) (state, error) {
 	// Not decoded as YAML, which takes a padded 042 for octal.
 	lastID, err := strconv.Atoi(value.Value)
 	if err != nil {
-		if lastID = numberIn(value.Value); lastID == 0 {
+		if lastID = wrkid.Number(value.Value); lastID == 0 {
 			return state{}, brokenState(fmt.Errorf("line %d: last_id is %q, not a number", value.Line, value.Value))
 		}
 	}

@@ -3,10 +3,8 @@ package workqueue
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,6 +12,7 @@ import (
 
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/internal/wrkid"
 	"hubsync/internal/yamledit"
 )
 
@@ -79,7 +78,7 @@ func (item Item) Finished() bool {
 // parseItem makes what it can of a file, and returns what it could not read.
 func parseItem(file string, content []byte) (item Item, problems []string) {
 	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
-	item = Item{ID: name, Number: numberIn(name), Path: file, content: content}
+	item = Item{ID: name, Number: wrkid.Number(name), Path: file, content: content}
 	if folder, _, nested := strings.Cut(strings.TrimPrefix(file, hub.QueueDir+"/"), "/"); nested {
 		item.Folder = strings.ToLower(folder)
 	}
@@ -91,8 +90,8 @@ func parseItem(file string, content []byte) (item Item, problems []string) {
 	if err != nil {
 		problems = append(problems, "unreadable frontmatter: "+err.Error())
 	}
-	item.Body = strings.ReplaceAll(doc.body, "\r\n", "\n")
-	item.ID = cmp.Or(formatID(item.Number), item.Field("id"), name)
+	item.Body = strings.ReplaceAll(doc.Body, "\r\n", "\n")
+	item.ID = cmp.Or(wrkid.Format(item.Number), item.Field("id"), name)
 	item.Title = cmp.Or(item.Field("title"), firstHeading(item.Body))
 	item.Status = cmp.Or(strings.ToLower(item.Field("status")), item.Folder, statusPending)
 	item.Priority, item.Source, item.Fingerprint = item.Field("priority"), item.Field("source"), item.Field("fingerprint")
@@ -122,27 +121,4 @@ func firstHeading(body string) string {
 		}
 	}
 	return ""
-}
-
-const idPrefix = "WRK-"
-
-// maxIDDigits keeps a date or a timestamp in a file name from passing for an id.
-const maxIDDigits = 7
-
-// numberIn returns N from a name that starts WRK-N, or 0.
-func numberIn(name string) int {
-	rest, found := strings.CutPrefix(strings.ToUpper(name), idPrefix)
-	digits := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
-	number, err := strconv.Atoi(digits)
-	if !found || err != nil || len(digits) > maxIDDigits {
-		return 0
-	}
-	return number
-}
-
-func formatID(number int) string {
-	if number == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%s%03d", idPrefix, number)
 }

@@ -16,6 +16,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
+	"hubsync/internal/wrkid"
 )
 
 // A person's command changes the working tree first, and marks the item. Publish
@@ -139,10 +140,10 @@ func Find(view fs.FS, name string) ([]Item, error) {
 		return nil, err
 	}
 	ending := "/" + strings.ToLower(strings.TrimSuffix(path.Clean(filepath.ToSlash(name)), ".md")) + ".md"
-	digits := strings.TrimPrefix(strings.ToUpper(name), idPrefix)
+	digits := strings.TrimPrefix(strings.ToUpper(name), wrkid.Prefix)
 	number := 0
 	if strings.Trim(digits, "0123456789") == "" {
-		number = numberIn(idPrefix + digits)
+		number = wrkid.Number(wrkid.Prefix + digits)
 	}
 	items = slices.DeleteFunc(items, func(item Item) bool {
 		return (number == 0 || item.Number != number) && !strings.EqualFold(item.ID, name) && !strings.HasSuffix("/"+strings.ToLower(item.Path), ending)

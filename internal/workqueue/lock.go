@@ -8,7 +8,7 @@ import (
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/machines"
+	"hubsync/internal/lockfile"
 )
 
 const lockPatience = 2 * time.Minute
@@ -33,8 +33,8 @@ func Lock(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
 }
 
 func lockQueue(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
-	unlock, err = machines.Lock(ctx, h.SharedPrivate("work-queue.lock"), lockPatience)
-	if errors.Is(err, machines.ErrLocked) {
+	unlock, err = lockfile.Lock(ctx, h.SharedPrivate("work-queue.lock"), lockPatience)
+	if errors.Is(err, lockfile.ErrLocked) {
 		err = hint.With(err, "wait for the other hubsync that is filing work items, then try again")
 	}
 	return unlock, err
@@ -44,8 +44,8 @@ func lockScripts(ctx context.Context) (unlock func(), err error) {
 	if runtime.GOOS == "windows" {
 		return func() {}, nil
 	}
-	unlock, err = machines.Lock(ctx, scriptLock, lockPatience)
-	if err != nil && !errors.Is(err, machines.ErrLocked) && ctx.Err() == nil {
+	unlock, err = lockfile.Lock(ctx, scriptLock, lockPatience)
+	if err != nil && !errors.Is(err, lockfile.ErrLocked) && ctx.Err() == nil {
 		// The file is another user's, or /tmp is closed to us: no script of ours can lock it either.
 		return func() {}, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"hubsync/internal/git"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/wrkid"
 )
 
 // Published is an item that went to the remote.
@@ -196,10 +197,10 @@ func (item Item) withNumber(number int) (Item, error) {
 	if number == item.Number {
 		return item, nil
 	}
-	content, err := withFields(item.content, field{"id", formatID(number)})
+	content, err := withFields(item.content, field{"id", wrkid.Format(number)})
 	at := strings.LastIndex(item.Path, "/") + 1
-	slug := strings.TrimLeft(item.Path[at+len(idPrefix):], "0123456789")
-	renumbered, _ := parseItem(item.Path[:at]+formatID(number)+slug, content)
+	slug := strings.TrimLeft(item.Path[at+len(wrkid.Prefix):], "0123456789")
+	renumbered, _ := parseItem(item.Path[:at]+wrkid.Format(number)+slug, content)
 	return renumbered, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/internal/wrkid"
 )
 
 const maxItemBytes = 16 << 20
@@ -69,7 +70,7 @@ func listQueue(view fs.FS) (listing, error) {
 		if err != nil {
 			return err
 		}
-		if number := numberIn(entry.Name()); number > 0 {
+		if number := wrkid.Number(entry.Name()); number > 0 {
 			names.numbers = append(names.numbers, number)
 		}
 		attachment := hub.Within(path.Dir(file), hub.QueueDir+"/assets", hub.QueueDir+"/logs")
@@ -91,5 +92,5 @@ func listQueue(view fs.FS) (listing, error) {
 func isItemName(name string) bool {
 	stem, markdown := strings.CutSuffix(strings.ToUpper(name), ".MD")
 	withoutNumber := strings.TrimRight(stem, "0123456789")
-	return markdown && (strings.HasPrefix(stem, idPrefix) || withoutNumber != stem && strings.HasSuffix(withoutNumber, "-"))
+	return markdown && (strings.HasPrefix(stem, wrkid.Prefix) || withoutNumber != stem && strings.HasSuffix(withoutNumber, "-"))
 }

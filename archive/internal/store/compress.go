@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"hubsync/internal/atomicfile"
+	"hubsync/internal/ondisk"
 )
 
 // Compressible reports whether a file is stored plain, and its compressed name is free and short enough.
@@ -28,7 +29,7 @@ func UnzipBookkeeping(archive string) error {
 	for _, name := range zipped {
 		file := stored{path: filepath.Join(books, name), gzipped: true}
 		plain := strings.TrimSuffix(file.path, gzSuffix)
-		if exists(plain) {
+		if ondisk.Exists(plain) {
 			continue
 		}
 		// What is left of a damaged file is for its reader to use or report.

@@ -21,6 +21,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+
+	"hubsync/internal/ondisk"
 )
 
 // Bookkeeping is the archive's folder for everything that is not an archived file.
@@ -57,7 +59,7 @@ func Open(archive, machine string, dryRun bool) (*Store, error) {
 
 // HasIndex reports whether anything was ever recorded for a machine.
 func HasIndex(archive, machine string) bool {
-	return exists(filepath.Join(archive, Bookkeeping, machine, indexFile))
+	return ondisk.Exists(filepath.Join(archive, Bookkeeping, machine, indexFile))
 }
 
 // Close flushes the index.

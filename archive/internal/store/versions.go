@@ -7,6 +7,8 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	"hubsync/internal/ondisk"
 )
 
 const (
@@ -22,15 +24,10 @@ func (s *Store) versionName(name string) string {
 	}
 	for n := 1; ; n++ {
 		version := fmt.Sprintf("%s.~%d~", name, n)
-		if !exists(s.path(version)) && !exists(s.path(version+gzSuffix)) && !s.index.has(version) {
+		if !ondisk.Exists(s.path(version)) && !ondisk.Exists(s.path(version+gzSuffix)) && !s.index.has(version) {
 			return version
 		}
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // keepAside turns the archived file into an earlier version.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"hubsync/internal/records"
+	"hubsync/internal/text"
 )
 
 // resolve settles the conflicts that git has left in a file since the base: it
@@ -68,7 +68,7 @@ func conflictAt(lines [][]byte) (ours, theirs []byte, length int) {
 }
 
 func markerOf(line []byte) byte {
-	if records.IsConflictMarker(line) {
+	if text.IsConflictMarker(line) {
 		return line[0]
 	}
 	return 0

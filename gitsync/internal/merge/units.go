@@ -11,7 +11,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/candidates"
-	"hubsync/internal/records"
 )
 
 // Format is how a file is cut into records.
@@ -68,7 +67,7 @@ func (f Format) split(content []byte) []unit {
 			lead.WriteString(raw + "\n")
 			return
 		}
-		if records.IsConflictMarker([]byte(text)) {
+		if markerOf([]byte(text)) != 0 {
 			r = marker
 		}
 		units = append(units, unit{identity{r, text, r != marker && key.isBody(text)}, lead.String(), raw + "\n"})

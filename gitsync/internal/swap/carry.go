@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"hubsync/gitsync/internal/stored"
 	"hubsync/internal/atomicfile"
+	"hubsync/internal/stored"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/gitsync/internal/stored"
 	"hubsync/internal/hub"
+	"hubsync/internal/stored"
 )
 
 const cacheVersion = 1

@@ -8,26 +8,26 @@ import (
 	"os"
 
 	"hubsync/internal/atomicfile"
-	"hubsync/internal/flags"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/lessonflags"
 )
 
 // readFlags takes a missing file for one without flags.
-func readFlags(h *hub.Hub) (raw []byte, state flags.State, err error) {
+func readFlags(h *hub.Hub) (raw []byte, state lessonflags.State, err error) {
 	if h.Config.Lessons.FlagsFile == "" {
 		return nil, state, nil
 	}
 	raw, err = os.ReadFile(h.Path(h.Config.Lessons.FlagsFile))
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		state, err = flags.Parse(raw)
+		state, err = lessonflags.Parse(raw)
 	}
 	return raw, state, inFlagsFile(h, err)
 }
 
 // setFlag reports whether it changed the flag.
 func setFlag(ctx context.Context, h *hub.Hub, flag string, value bool) (changed bool, err error) {
-	unlock, err := flags.Lock(ctx, h)
+	unlock, err := lessonflags.Lock(ctx, h)
 	if err != nil {
 		return false, err
 	}
@@ -36,7 +36,7 @@ func setFlag(ctx context.Context, h *hub.Hub, flag string, value bool) (changed 
 	if err != nil || state.IsSet(flag) == value {
 		return false, err
 	}
-	if raw, err = flags.Set(raw, value, flag); err == nil {
+	if raw, err = lessonflags.Set(raw, value, flag); err == nil {
 		err = atomicfile.Write(h.Path(h.Config.Lessons.FlagsFile), raw, 0o644)
 	}
 	return err == nil, inFlagsFile(h, err)

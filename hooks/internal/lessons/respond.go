@@ -13,12 +13,12 @@ import (
 	"hubsync/hooks/internal/journal"
 	"hubsync/hooks/internal/session"
 	"hubsync/internal/hub"
-	"hubsync/internal/toolcall"
+	"hubsync/internal/hubpath"
 )
 
 // Respond returns the one offer or tip that the event is due, for the model to
 // pass on, or "". It may return both a text and an error that did not stop it.
-func Respond(ctx context.Context, h *hub.Hub, at toolcall.Place, e event.Event) (string, error) {
+func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e event.Event) (string, error) {
 	config := h.Config.Lessons
 	// What a subagent is told never reaches the user.
 	if e.AgentID != "" || len(config.Offers)+len(config.Tips) == 0 {

@@ -12,6 +12,7 @@ import (
 
 	"hubsync/hooks/internal/event"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/toolcall"
 )
 
@@ -25,7 +26,7 @@ type action struct {
 }
 
 // actionOf treats a skill that the Skill tool or a typed command loads as a Read of its SKILL.md.
-func actionOf(h *hub.Hub, at toolcall.Place, e event.Event) action {
+func actionOf(h *hub.Hub, at hubpath.Place, e event.Event) action {
 	name := toolcall.SkillName(e.Command)
 	if e.Name == event.PostToolUse {
 		step := toolcall.Describe(at, e.Call.Tool, e.Call.Input, "")
@@ -79,18 +80,18 @@ func (a action) touches(glob string) bool {
 	if strings.HasSuffix(glob, "/") {
 		glob += "**"
 	}
-	glob = hub.CleanPath(glob)
+	glob = hubpath.Clean(glob)
 	if a.skill != "" && a.namesSkill(glob) {
 		return true
 	}
 	file := a.file
-	if toolcall.HasDrive(file) && !toolcall.HasDrive(a.hub.Root) {
+	if hubpath.HasDrive(file) && !hubpath.HasDrive(a.hub.Root) {
 		// A Windows client is driving a hub that this process sees elsewhere, so the path's root is unknown.
 		glob = "**/" + glob
-	} else if toolcall.IsAbsolute(file) && !strings.HasPrefix(glob, "**") {
+	} else if hubpath.IsAbsolute(file) && !strings.HasPrefix(glob, "**") {
 		return false
 	}
-	if toolcall.HasDrive(a.hub.Root) || toolcall.HasDrive(file) {
+	if hubpath.HasDrive(a.hub.Root) || hubpath.HasDrive(file) {
 		glob, file = strings.ToLower(glob), strings.ToLower(file)
 	}
 	return file != "" && doublestar.MatchUnvalidated(glob, file)

@@ -14,9 +14,10 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"hubsync/internal/change"
-	"hubsync/internal/flags"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
+	"hubsync/internal/lessonflags"
 	"hubsync/internal/yamledit"
 )
 
@@ -55,7 +56,7 @@ func Apply(name string, config []byte, files fs.FS) ([]byte, []change.File, erro
 	} else if err := offers.Decode(&offered); err != nil {
 		return nil, nil, err
 	}
-	flagsFile := hub.CleanPath(cmp.Or(yamledit.Find(merged, "lessons", "flags_file").Value, hub.DefaultFlagsFile))
+	flagsFile := hubpath.Clean(cmp.Or(yamledit.Find(merged, "lessons", "flags_file").Value, hub.DefaultFlagsFile))
 	changed, err := declareFlags(files, flagsFile, offered)
 	if err != nil {
 		return nil, nil, err
@@ -132,10 +133,10 @@ func declareFlags(files fs.FS, flagsFile string, offers []hub.Lesson) (changed [
 }
 
 func withFlags(content []byte, offers []hub.Lesson) ([]byte, error) {
-	state, err := flags.Parse(content)
+	state, err := lessonflags.Parse(content)
 	for _, offer := range offers {
 		if err == nil && !state.Declares(offer.Flag) {
-			content, err = flags.Set(content, false, offer.Flag)
+			content, err = lessonflags.Set(content, false, offer.Flag)
 		}
 	}
 	return content, err

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"hubsync/internal/hub"
+	"hubsync/internal/lockfile"
 	"hubsync/internal/records"
-	"hubsync/machines"
 )
 
 const (
@@ -70,7 +70,7 @@ func Update(ctx context.Context, h *hub.Hub, id string, edit func(*State)) error
 	base := h.Private(folder, fmt.Sprintf("%016x", hash.Sum64()))
 
 	var file *os.File
-	unlock, err := machines.Lock(ctx, base+".lock", lockPatience)
+	unlock, err := lockfile.Lock(ctx, base+".lock", lockPatience)
 	if err == nil {
 		defer unlock()
 		file, err = os.OpenFile(base+".json", os.O_RDWR|os.O_CREATE, 0o644)

@@ -14,6 +14,7 @@ import (
 	"hubsync/hooks/internal/event"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 )
 
 const (
@@ -100,7 +101,7 @@ func entryOf(eventName string, group, hook hujson.Value) Entry {
 }
 
 func runsOnlyOurHook(line string) bool {
-	words, _ := shellquote.Split(strings.ReplaceAll(line, `\`, "/"))
+	words, _ := shellquote.Split(hubpath.Slashed(line))
 	return len(words) == 2 && words[1] == "hook" && strings.TrimSuffix(strings.ToLower(path.Base(words[0])), ".exe") == "hubsync"
 }
 

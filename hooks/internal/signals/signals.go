@@ -13,9 +13,11 @@ import (
 	"hubsync/hooks/internal/journal"
 	"hubsync/hooks/internal/session"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
+	"hubsync/internal/wrkid"
 )
 
 // maxUnbatched bounds the state under a client that sends no batch events.
@@ -24,7 +26,7 @@ const maxUnbatched = 256
 // recorder handles one event.
 type recorder struct {
 	hub   *hub.Hub
-	at    toolcall.Place
+	at    hubpath.Place
 	event event.Event
 	state *session.State
 	now   time.Time
@@ -32,7 +34,7 @@ type recorder struct {
 }
 
 // Record folds the event into the session's state and appends the records it gives rise to.
-func Record(h *hub.Hub, at toolcall.Place, e event.Event, state *session.State) error {
+func Record(h *hub.Hub, at hubpath.Place, e event.Event, state *session.State) error {
 	r := &recorder{hub: h, at: at, event: e, state: state, now: h.Now()}
 	turn := &state.Turn
 	turn.PlanMode = turn.PlanMode || e.PlanMode
@@ -72,7 +74,7 @@ func (r *recorder) prompt() {
 }
 
 func (r *recorder) noteWRK(prompt string) {
-	if ids := toolcall.WRKs(prompt); len(ids) > 0 {
+	if ids := wrkid.Find(prompt); len(ids) > 0 {
 		r.state.PromptWRK = ids[len(ids)-1]
 	}
 }
@@ -80,7 +82,7 @@ func (r *recorder) noteWRK(prompt string) {
 func (r *recorder) activeWRK() string {
 	// A hub need not have the file.
 	content, _ := os.ReadFile(r.hub.Path(hub.ActiveWRKFile))
-	if ids := toolcall.WRKs(string(text.Clean(content))); len(ids) > 0 {
+	if ids := wrkid.Find(string(text.Clean(content))); len(ids) > 0 {
 		return ids[0]
 	}
 	return r.state.PromptWRK

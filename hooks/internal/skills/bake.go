@@ -14,8 +14,8 @@ import (
 	"hubsync/internal/change"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/text"
-	"hubsync/internal/toolcall"
 )
 
 // stamp opens the last line of a baked command, which tells it from one that a person wrote.
@@ -32,7 +32,7 @@ type Baking struct {
 // Bake works out the commands from their templates. It writes nothing.
 func Bake(h *hub.Hub) (Baking, error) {
 	config := h.Config.Skills
-	from, to := hub.CleanPath(config.Templates), hub.CleanPath(config.Output)
+	from, to := hubpath.Clean(config.Templates), hubpath.Clean(config.Output)
 	templates, err := markdownIn(h, from)
 	if err != nil {
 		return Baking{}, err
@@ -86,7 +86,7 @@ func bakeOne(h *hub.Hub, template string) (content []byte, problems []hint.Notic
 		return nil, []hint.Notice{hint.NoticeOf(err)}
 	}
 	var splices []splice
-	for _, p := range placeholders(toolcall.Place{Roots: []string{h.Root}}, source.Text) {
+	for _, p := range placeholders(hubpath.Place{Roots: []string{h.Root}}, source.Text) {
 		skill, err := Load(h, hub.SkillsDir, p.file)
 		if err != nil {
 			line := 1 + strings.Count(source.Text[:p.start], "\n")

@@ -15,8 +15,8 @@ import (
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/text"
-	"hubsync/internal/toolcall"
 )
 
 const maxFileBytes = 4 << 20
@@ -31,8 +31,8 @@ type Skill struct {
 
 // fileOf returns where the skill with a name from the config lives.
 func fileOf(name string) string {
-	name = strings.TrimSuffix(hub.CleanPath(name), "/SKILL.md")
-	if !toolcall.IsAbsolute(name) && !hub.Within(name, hub.SkillsDir) {
+	name = strings.TrimSuffix(hubpath.Clean(name), "/SKILL.md")
+	if !hubpath.IsAbsolute(name) && !hub.Within(name, hub.SkillsDir) {
 		name = hub.SkillsDir + "/" + name
 	}
 	return name + "/SKILL.md"
@@ -49,12 +49,12 @@ func Load(h *hub.Hub, folder, file string) (Skill, error) {
 		return Skill{}, hint.With(fmt.Errorf("%s %w", file, err), "repair the file, or restore it from git")
 	}
 	sum := sha256.Sum256(raw)
-	return Skill{File: hub.CleanPath(file), Raw: raw, Text: content, SHA256: hex.EncodeToString(sum[:])}, nil
+	return Skill{File: hubpath.Clean(file), Raw: raw, Text: content, SHA256: hex.EncodeToString(sum[:])}, nil
 }
 
 func readWithin(h *hub.Hub, folder, file string) ([]byte, error) {
 	outside := hint.With(fmt.Errorf("%s is outside %s", file, filepath.ToSlash(h.Path(folder))), "keep the file in that folder, and name it there")
-	clean := hub.CleanPath(file)
+	clean := hubpath.Clean(file)
 	if !fs.ValidPath(clean) || folder != "." && !hub.Within(clean, folder) {
 		return nil, outside
 	}

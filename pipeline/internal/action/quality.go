@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
-	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/code"
 	"hubsync/pipeline/internal/corrections"
 	"hubsync/pipeline/internal/filing"
@@ -64,7 +64,7 @@ func untested(ctx context.Context, in *phase.Input, out *phase.Result, threshold
 }
 
 func isScratch(file string) bool {
-	return toolcall.IsAbsolute(file) && (strings.Contains(file, "/tmp/") || strings.Contains(file, "/Temp/"))
+	return hubpath.IsAbsolute(file) && (strings.Contains(file, "/tmp/") || strings.Contains(file, "/Temp/"))
 }
 
 // testedModules returns the modules whose test was touched this week. A test

@@ -8,18 +8,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/records"
 	"hubsync/pipeline/internal/pipelinetest"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 func TestAFileEditedThriceWithoutItsOwnTestNeedsTests(t *testing.T) {
-	m := fleet.New(t, "alpha").Machine("alpha")
+	m := fleettest.New(t, "alpha").Machine("alpha")
 	m.Write("lib/committed_test.go", "")
 	m.Commit("Test it")
-	h := pipelinetest.In(t, m.Dir, pipelinetest.Turns(pipelinetest.Session{ID: "s1", Start: fleet.Start.AddDate(0, 0, -1), Calls: "Write web/written.spec.ts"}))
+	h := pipelinetest.In(t, m.Dir, pipelinetest.Turns(pipelinetest.Session{ID: "s1", Start: fleettest.Start.AddDate(0, 0, -1), Calls: "Write web/written.spec.ts"}))
 	for file, n := range map[string]int{
 		"lib/tide.py": 3, "tests/test_other.py": 3,
 		"lib/twice.py": 2, "docs/notes.md": 9, "/tmp/probe.py": 9,

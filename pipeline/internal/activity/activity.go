@@ -5,11 +5,10 @@ package activity
 import (
 	"path"
 	"slices"
-	"strings"
 	"time"
 
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
-	"hubsync/internal/toolcall"
 )
 
 // Horizon is how far back a Log reaches, unless all history was asked for.
@@ -81,12 +80,6 @@ type Work struct {
 	Source       records.Position
 }
 
-// WorkKey is equal for the spellings of one id, such as WRK-7 and wrk-007.
-func WorkKey(id string) string {
-	prefix, number, _ := strings.Cut(strings.ToUpper(id), "-")
-	return prefix + "-" + strings.TrimLeft(number, "0")
-}
-
 // Action is what a call did. Steps share these values, so they must not be changed.
 type Action struct {
 	records.Step
@@ -112,7 +105,7 @@ func (s Step) Source() records.Position { return records.Position{File: *s.file,
 // Shown returns a step's file or script as a report may show it. The archive
 // holds other projects' sessions too, and their paths are not the hub's to publish.
 func Shown(file string) string {
-	if toolcall.IsAbsolute(file) {
+	if hubpath.IsAbsolute(file) {
 		return "…/" + path.Base(file)
 	}
 	return file

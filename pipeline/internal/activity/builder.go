@@ -8,12 +8,13 @@ import (
 
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
+	"hubsync/internal/wrkid"
 )
 
 // builder gathers one session.
 type builder struct {
 	Session
-	work      map[string]int  // places in Work, by WorkKey
+	work      map[string]int  // places in Work, by wrkid.Canonical
 	inContext map[string]bool // the keys in the last of Contexts
 }
 
@@ -66,7 +67,7 @@ func (b *builder) addTurn(turn *signal) {
 
 // takeUp returns the session's share of a work item, which is now part of the current context.
 func (b *builder) takeUp(id string, source records.Position) *Work {
-	key := WorkKey(id)
+	key := wrkid.Canonical(id)
 	i, known := b.work[key]
 	if !known {
 		if b.work == nil {
@@ -113,7 +114,7 @@ func (b *builder) addEvents(events []event, hasTurns bool) {
 		return
 	}
 	for _, work := range traced.Work {
-		i, known := b.work[WorkKey(work.ID)]
+		i, known := b.work[wrkid.Canonical(work.ID)]
 		if !known {
 			*b.takeUp(work.ID, work.Source) = work
 		} else if told := &b.Work[i]; !told.Committed && work.BeforeCommit >= told.BeforeCommit {

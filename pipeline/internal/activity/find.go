@@ -12,8 +12,8 @@ import (
 
 	"hubsync/internal/cores"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
-	"hubsync/internal/toolcall"
 )
 
 // finder lists this machine's raw sessions and those in the archive.
@@ -89,7 +89,7 @@ func (f finder) machines() (found listing) {
 
 func (f finder) onMachine(machine hub.Machine) rawFile {
 	file := rawFile{machine: machine.Name}
-	if toolcall.IsAbsolute(machine.Root) && !strings.HasPrefix(machine.Root, "~") {
+	if hubpath.IsAbsolute(machine.Root) && !strings.HasPrefix(machine.Root, "~") {
 		file.roots = []string{machine.Root}
 	}
 	if machine.Name == f.hub.Machine.Name {

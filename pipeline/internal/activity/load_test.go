@@ -15,7 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/pipeline/internal/activity"
 	pt "hubsync/pipeline/internal/pipelinetest"
@@ -28,7 +28,7 @@ const (
 )
 
 var (
-	early = pt.Session{ID: "s1", WRK: "WRK-1", Start: fleet.Start.Add(-2 * time.Hour), Calls: "Read a.py, Edit a.py:low, $ pytest!"}
+	early = pt.Session{ID: "s1", WRK: "WRK-1", Start: fleettest.Start.Add(-2 * time.Hour), Calls: "Read a.py, Edit a.py:low, $ pytest!"}
 	late  = pt.Session{ID: "s1", WRK: "WRK-1", Calls: "Write b.py, $ git commit"}
 )
 

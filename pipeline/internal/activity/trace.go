@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
 )
@@ -53,12 +54,12 @@ func (r *rowReader) oldCall() error {
 	}
 	file := r.row.file.Text()
 	// The early writer did not escape backslashes, so C:\temp holds no tab.
-	if bare := string(r.row.file.Bare()); toolcall.HasDrive(bare) && !strings.Contains(bare, `\\`) {
+	if bare := string(r.row.file.Bare()); hubpath.HasDrive(bare) && !strings.Contains(bare, `\\`) {
 		file = bare
 	}
 	input := fmt.Appendf(nil, `{"file_path":%s,"command":%s}`, gjson.AppendJSONString(nil, file), cmp.Or(string(r.row.command), `""`))
 	f := fact{kind: oldCallStart}
-	f.Step = toolcall.Describe(toolcall.Place{Roots: r.file.roots}, r.row.tool.Text(), gjson.ParseBytes(input), "")
+	f.Step = toolcall.Describe(hubpath.Place{Roots: r.file.roots}, r.row.tool.Text(), gjson.ParseBytes(input), "")
 	f.Skill = cmp.Or(toolcall.SkillName(r.row.skillName.Text()), f.Skill)
 	if r.row.hook.Is("post") {
 		f.kind = oldCallEnd

@@ -9,7 +9,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/toolcall"
+	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/code"
 	"hubsync/pipeline/internal/skim"
 )
@@ -30,7 +32,7 @@ const (
 // openCall is a call whose outcome is in a later row.
 type openCall struct {
 	writer   *streamWriter
-	place    toolcall.Place
+	place    hubpath.Place
 	tool     string
 	input    gjson.Result
 	replaced skim.Value // what an edit took out
@@ -179,7 +181,7 @@ func (r *rowReader) prompt() error {
 		return nil
 	}
 	f := fact{kind: prompt, planMode: r.row.mode.Is("plan")}
-	if ids := toolcall.WRKs(text); len(ids) > 0 {
+	if ids := wrkid.Find(text); len(ids) > 0 {
 		f.wrk = ids[len(ids)-1]
 	}
 	_, command, _ := strings.Cut(text, "<command-name>")
@@ -205,19 +207,19 @@ func (r *rowReader) note(facts ...fact) error {
 
 // place says where the row's session ran. For a machine whose checkout is not
 // in the registry, the folder where the session started stands in for it.
-func (r *rowReader) place() toolcall.Place {
+func (r *rowReader) place() hubpath.Place {
 	if r.roots == nil || !r.row.cwd.Is(r.rootsOf) {
 		r.rootsOf, r.roots = r.row.cwd.Text(), r.file.roots
 		if len(r.roots) == 0 && r.rootsOf != "" {
 			r.roots = []string{startFolder(r.rootsOf, r.file.name)}
 		}
 	}
-	return toolcall.Place{Roots: r.roots, Cwd: r.rootsOf}
+	return hubpath.Place{Roots: r.roots, Cwd: r.rootsOf}
 }
 
 // startFolder returns the folder at or above cwd that a transcript's own folder is named for, or else cwd.
 func startFolder(cwd, transcript string) string {
-	for folder := strings.ReplaceAll(cwd, `\`, "/"); folder != path.Dir(folder); folder = path.Dir(folder) {
+	for folder := hubpath.Slashed(cwd); folder != path.Dir(folder); folder = path.Dir(folder) {
 		dashed := strings.Map(func(r rune) rune {
 			if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
 				return r

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/pipeline/internal/phase"
 )
@@ -40,6 +41,6 @@ func Rework(in *phase.Input, window phase.Window) []records.Correction {
 // which is how a file is written rather than how it is put right.
 func isNoise(c *records.Correction, config *hub.Pipeline) bool {
 	rapid := c.GapSeconds != unknownGap && c.GapSeconds < config.RapidGapSeconds && c.ChainPosition > config.RapidChainPosition
-	file := strings.ReplaceAll(c.File, `\`, "/")
+	file := hubpath.Slashed(c.File)
 	return rapid || strings.HasPrefix(file, hub.QueueDir+"/") || strings.Contains(file, "/"+hub.QueueDir+"/")
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/pipeline/internal/corrections"
@@ -87,7 +87,7 @@ func FuzzEveryRecordHasADateAndAGroup(f *testing.F) {
 	f.Add(record("2031-03-03") + "\n" + `{"type":7,"file":"/a/.claude/work-queue/","error":{"a":1},"chain_position":"x"}`)
 	h := pipelinetest.New(f, nil).Open()
 	f.Fuzz(func(t *testing.T, content string) {
-		in := &phase.Input{Hub: h, Now: fleet.Start, Files: phase.NewFiles(fstest.MapFS{dailyFile: {Data: []byte(content)}})}
+		in := &phase.Input{Hub: h, Now: fleettest.Start, Files: phase.NewFiles(fstest.MapFS{dailyFile: {Data: []byte(content)}})}
 		require.NoError(t, corrections.Load(t.Context(), in))
 		for _, c := range in.Corrections {
 			require.False(t, c.Time.IsZero())

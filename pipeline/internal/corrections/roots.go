@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"hubsync/internal/hub"
-	"hubsync/internal/toolcall"
+	"hubsync/internal/hubpath"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -20,8 +20,8 @@ func relativise(in *phase.Input) {
 	var absolute []string
 	for _, c := range in.Corrections {
 		if _, seen := relative[c.File]; !seen {
-			relative[c.File] = toolcall.Place{}.Relative(c.File)
-			if toolcall.IsAbsolute(relative[c.File]) {
+			relative[c.File] = hubpath.Place{}.Relative(c.File)
+			if hubpath.IsAbsolute(relative[c.File]) {
 				absolute = append(absolute, relative[c.File])
 			}
 		}
@@ -37,8 +37,8 @@ func relativise(in *phase.Input) {
 
 // checkouts returns the roots in the config, and those that the files give away:
 // by lying in a work queue, or by ending in the path of one of the hub's files.
-func checkouts(in *phase.Input, files []string) toolcall.Place {
-	place := toolcall.Place{Roots: []string{in.Hub.Root}}
+func checkouts(in *phase.Input, files []string) hubpath.Place {
+	place := hubpath.Place{Roots: []string{in.Hub.Root}}
 	for _, machine := range in.Hub.Config.Fleet() {
 		if machine.Root != "" {
 			place.Roots = append(place.Roots, machine.Root)
@@ -48,7 +48,7 @@ func checkouts(in *phase.Input, files []string) toolcall.Place {
 	slices.SortStableFunc(files, func(a, b string) int { return strings.Index(a, "/.claude/") - strings.Index(b, "/.claude/") })
 	for _, rootOf := range []func(string) string{aboveQueue, aboveTracked(in.Files)} {
 		for _, file := range files {
-			if len(place.Roots) < maxRoots && toolcall.IsAbsolute(place.Relative(file)) {
+			if len(place.Roots) < maxRoots && hubpath.IsAbsolute(place.Relative(file)) {
 				if root := rootOf(file); root != "" {
 					place.Roots = append(place.Roots, root)
 				}

@@ -11,14 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/candidates"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/pipelinetest"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 const source = "comprehensive-learning/phase-7"
 
@@ -46,7 +46,7 @@ func TestItemsAreScoredByWhatBecameOfThem(t *testing.T) {
 }
 
 func TestUndatedItemsTakeTheirDatesFromGit(t *testing.T) {
-	m := fleet.New(t, "alpha").Machine("alpha")
+	m := fleettest.New(t, "alpha").Machine("alpha")
 	h := pipelinetest.In(t, m.Dir, nil)
 	undated := map[string]string{"source": source}
 	h.Item("pending", 1, "[hook]: forgotten", undated)

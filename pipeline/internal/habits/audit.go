@@ -12,6 +12,7 @@ import (
 	"hubsync/internal/candidates"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/phase"
 )
@@ -149,11 +150,11 @@ func finishedItems(in *phase.Input) map[string]bool {
 	worked, finished := map[string]bool{}, map[string]bool{}
 	for _, s := range in.Recent().Sessions {
 		for _, work := range s.Work {
-			worked[activity.WorkKey(work.ID)] = true
+			worked[wrkid.Canonical(work.ID)] = true
 		}
 	}
 	for _, item := range in.Items {
-		if key := activity.WorkKey(item.ID); item.Finished() && !item.Rejected() && (worked[key] || in.Week(0).Holds(item.Completed)) {
+		if key := wrkid.Canonical(item.ID); item.Finished() && !item.Rejected() && (worked[key] || in.Week(0).Holds(item.Completed)) {
 			finished[key] = true
 		}
 	}
@@ -163,7 +164,7 @@ func finishedItems(in *phase.Input) map[string]bool {
 func workOf(sessions []*activity.Session, among map[string]bool) (ids []string) {
 	for _, s := range sessions {
 		for _, work := range s.Work {
-			if among[activity.WorkKey(work.ID)] {
+			if among[wrkid.Canonical(work.ID)] {
 				ids = append(ids, work.ID)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/pipeline"
 	"hubsync/pipeline/internal/phase"
@@ -110,7 +110,7 @@ func TestABrittleFunction(t *testing.T) {
 }
 
 func TestAModuleNeedsItsOwnTestWhileItExists(t *testing.T) {
-	m := fleet.New(t, "alpha").Machine("alpha")
+	m := fleettest.New(t, "alpha").Machine("alpha")
 	h := pt.In(t, m.Dir, pt.Turns(times(2, "Edit lib/tide.py, Edit lib/moon.py, Edit lib/gone.py")...))
 	for _, file := range []string{"lib/tide.py", "lib/moon.py", "lib/gone.py", "tests/unit/test_moon.py"} {
 		h.Write(file, "pass\n")
@@ -194,7 +194,7 @@ func TestAFewSessionsAlikeAmongManyAreNoRoutine(t *testing.T) {
 
 func TestTheAuditRunsOnSundaysAndAfterOneIsMissed(t *testing.T) {
 	h := pt.New(t, nil)
-	sunday := fleet.Start.AddDate(0, 0, 7-int(fleet.Start.Weekday()))
+	sunday := fleettest.Start.AddDate(0, 0, 7-int(fleettest.Start.Weekday()))
 	for _, night := range []struct {
 		day  int
 		want phase.Status

@@ -11,7 +11,7 @@ import (
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/toolcall"
+	"hubsync/internal/hubpath"
 	"hubsync/pipeline/internal/code"
 	"hubsync/pipeline/internal/filing"
 	"hubsync/pipeline/internal/phase"
@@ -45,7 +45,7 @@ func untestedModules(ctx context.Context, in *phase.Input, recent phase.Recent) 
 	for file := range untested {
 		module := code.Module(file)
 		switch {
-		case toolcall.IsAbsolute(file) || !fs.ValidPath(file) || !code.IsSource(file) || written[module] || tracked()[module]:
+		case hubpath.IsAbsolute(file) || !fs.ValidPath(file) || !code.IsSource(file) || written[module] || tracked()[module]:
 			delete(untested, file)
 		case exists(in.Files, file):
 		// A commit does not show the inside of a submodule.

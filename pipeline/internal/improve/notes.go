@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/memory"
-	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/knowledge"
 )
 
@@ -16,7 +16,7 @@ const maxNotesPerTopic = 4
 func (h *harvest) notes(lessons []knowledge.Lesson, patterns []pattern) []memory.Note {
 	var failures, habits, inHub, elsewhere, others topic
 	files := func(name string) *topic {
-		if toolcall.IsAbsolute(name) {
+		if hubpath.IsAbsolute(name) {
 			return &elsewhere
 		}
 		return &inHub

@@ -9,6 +9,7 @@ import (
 
 	"hubsync/internal/records"
 	"hubsync/internal/text"
+	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/corrections"
 	"hubsync/pipeline/internal/phase"
@@ -98,7 +99,7 @@ func outcomes(recent phase.Recent, out *phase.Result) {
 			}
 		}
 		for _, work := range s.Work {
-			key := activity.WorkKey(work.ID)
+			key := wrkid.Canonical(work.ID)
 			committed[key] = committed[key] || work.Committed
 		}
 	}

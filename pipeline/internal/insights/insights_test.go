@@ -8,14 +8,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/pipeline"
 	"hubsync/pipeline/internal/phase"
 	pt "hubsync/pipeline/internal/pipelinetest"
 )
 
-func ago(d time.Duration) time.Time { return fleet.Start.Add(-d) }
+func ago(d time.Duration) time.Time { return fleettest.Start.Add(-d) }
 
 // tasks is one session that takes up each item in turn.
 func tasks(ids ...string) (parts []pt.Session) {

@@ -9,6 +9,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
+	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/activity"
 	"hubsync/pipeline/internal/phase"
 )
@@ -118,13 +119,13 @@ func planModeSkipped(in *phase.Input, recent phase.Recent) (flags []flag) {
 	for _, s := range slices.Backward(in.Activity.Sessions) {
 		for _, work := range s.Work {
 			if s.PlanMode {
-				planned[task{s.Machine, activity.WorkKey(work.ID)}] = s
+				planned[task{s.Machine, wrkid.Canonical(work.ID)}] = s
 			}
 		}
 	}
 	for _, s := range recent.Sessions {
 		followsPlan := s.Cleared && slices.ContainsFunc(s.Work, func(work activity.Work) bool {
-			plan := planned[task{s.Machine, activity.WorkKey(work.ID)}]
+			plan := planned[task{s.Machine, wrkid.Canonical(work.ID)}]
 			return plan != nil && !plan.Start.After(s.Start)
 		})
 		if s.PlanMode || followsPlan || len(s.Work) == 0 {
@@ -196,7 +197,7 @@ func scopeTooLarge(in *phase.Input, recent phase.Recent) (flags []flag) {
 	byKey := map[string]*scope{}
 	for _, s := range in.Activity.Sessions {
 		for _, work := range s.Work {
-			key := activity.WorkKey(work.ID)
+			key := wrkid.Canonical(work.ID)
 			if byKey[key] == nil {
 				byKey[key] = &scope{flag: flag{Finding: phase.Finding{Subject: work.ID}}}
 				scopes = append(scopes, byKey[key])

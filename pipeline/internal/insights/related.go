@@ -1,21 +1,20 @@
 package insights
 
 import (
-	"hubsync/internal/toolcall"
 	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/activity"
+	"hubsync/internal/wrkid"
 )
 
-// relations gives, by activity.WorkKey, the items that each item's frontmatter names.
+// relations gives, by wrkid.Canonical, the items that each item's frontmatter names.
 type relations map[string][]string
 
 func relationsOf(items []workqueue.Item) relations {
 	related := relations{}
 	for _, item := range items {
-		key := activity.WorkKey(item.ID)
+		key := wrkid.Canonical(item.ID)
 		for _, field := range []string{"parent", "children", "related", "blocked_by", "blocks", "depends_on"} {
-			for _, id := range toolcall.WRKs(item.Field(field)) {
-				related[key] = append(related[key], activity.WorkKey(id))
+			for _, id := range wrkid.Find(item.Field(field)) {
+				related[key] = append(related[key], wrkid.Canonical(id))
 			}
 		}
 	}
@@ -35,15 +34,15 @@ func (r relations) separate(ids []string) (tasks []string) {
 		return joined[key]
 	}
 	for _, id := range ids {
-		for _, other := range r[activity.WorkKey(id)] {
-			if a, b := root(activity.WorkKey(id)), root(other); a != b {
+		for _, other := range r[wrkid.Canonical(id)] {
+			if a, b := root(wrkid.Canonical(id)), root(other); a != b {
 				joined[a] = b
 			}
 		}
 	}
 	seen := map[string]bool{}
 	for _, id := range ids {
-		if task := root(activity.WorkKey(id)); !seen[task] {
+		if task := root(wrkid.Canonical(id)); !seen[task] {
 			seen[task], tasks = true, append(tasks, id)
 		}
 	}

@@ -11,14 +11,14 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/pipelinetest"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 const (
 	notes   = hub.MemoryDir + "/KNOWLEDGE.md"
@@ -74,7 +74,7 @@ func TestMemoryKeepsItsEncodingAndDamagedFilesAreLeftAlone(t *testing.T) {
 }
 
 func TestWhatGitIgnoresMayBeOnAnotherMachine(t *testing.T) {
-	h := pipelinetest.In(t, fleet.New(t, "alpha").Machine("alpha").Dir, pipelinetest.Files{
+	h := pipelinetest.In(t, fleettest.New(t, "alpha").Machine("alpha").Dir, pipelinetest.Files{
 		"docs/.gitignore": "build/\n*.log\n", notes: "- `docs/build`\n- `docs/run.log`\n- `docs/gone.md`\n",
 	})
 	assert.Equal(t, []string{notes + ": docs/gone.md"}, pipelinetest.Subjects(h.Learn(3), "memory-stale"))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hubsync/internal/records"
+	"hubsync/internal/text"
 )
 
 const maxFileBytes = 64 << 20
@@ -47,7 +48,7 @@ func List(files fs.FS, folder, extension string) (names []string, err error) {
 func RefuseConflict(content []byte) error {
 	for line := range bytes.Lines(content) {
 		// A row of equals signs may also underline a heading.
-		if line[0] == '<' && records.IsConflictMarker(line) {
+		if line[0] == '<' && text.IsConflictMarker(line) {
 			return errors.New("git conflict marker")
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/pipeline"
 )
@@ -25,7 +25,7 @@ type Files map[string]string
 type Hub struct {
 	t   testing.TB
 	Dir string
-	Now time.Time // fleet.Start at first
+	Now time.Time // fleettest.Start at first
 }
 
 // New returns a hub that is a plain folder, without git.
@@ -33,7 +33,7 @@ func New(t testing.TB, files Files) *Hub { return In(t, t.TempDir(), files) }
 
 // In is New in an existing folder, such as the checkout of a fleet's machine.
 func In(t testing.TB, dir string, files Files) *Hub {
-	h := &Hub{t: t, Dir: dir, Now: fleet.Start}
+	h := &Hub{t: t, Dir: dir, Now: fleettest.Start}
 	h.Write(hub.ConfigFile, Config)
 	for name, content := range files {
 		h.Write(name, content)

@@ -9,8 +9,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
 )
@@ -18,7 +19,7 @@ import (
 // Session is an invented session on beta, whose checkout is /srv/hub. Its calls are a second apart.
 type Session struct {
 	ID    string
-	Start time.Time // an hour before fleet.Start if zero
+	Start time.Time // an hour before fleettest.Start if zero
 	WRK   string
 	Plan  bool
 	// Calls are separated by commas: "Read a.py, Edit a.py:low, $ pytest -x!, mcp__db__query".
@@ -54,7 +55,7 @@ type call struct {
 
 func (s Session) at(second int) time.Time {
 	if s.Start.IsZero() {
-		s.Start = fleet.Start.Add(-time.Hour)
+		s.Start = fleettest.Start.Add(-time.Hour)
 	}
 	return s.Start.Add(time.Duration(second) * time.Second)
 }
@@ -80,7 +81,7 @@ func (s Session) calls() (calls []call) {
 		if failed {
 			class = toolcall.ErrorClass(failure)
 		}
-		c.Step = toolcall.Describe(toolcall.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}, tool, gjson.Parse(line(c.input)), class)
+		c.Step = toolcall.Describe(hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}, tool, gjson.Parse(line(c.input)), class)
 		calls = append(calls, c)
 	}
 	return calls

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
+	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/corrections"
 	"hubsync/pipeline/internal/phase"
 )
@@ -55,7 +57,7 @@ func (r *review) correctionsByItem() map[string][]records.Correction {
 	}
 	byItem := map[string][]records.Correction{}
 	for _, correction := range corrections.Rework(r.in, r.in.Week(0)) {
-		if id := itemID(cmp.Or(correction.WRK, onlyItem[correction.SessionID])); id != "" && correction.File != "" {
+		if id := wrkid.Canonical(cmp.Or(correction.WRK, onlyItem[correction.SessionID])); id != "" && correction.File != "" {
 			byItem[id] = append(byItem[id], correction)
 		}
 	}
@@ -80,7 +82,7 @@ func planSection(body string) string {
 // namesIn returns the words of a plan that could be paths, and the last part of each.
 func namesIn(plan string) map[string]bool {
 	named := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(plan, `\`, "/"), func(r rune) bool { return strings.ContainsRune(" \t\n`*\"'()[],;:", r) }) {
+	for word := range strings.FieldsFuncSeq(hubpath.Slashed(plan), func(r rune) bool { return strings.ContainsRune(" \t\n`*\"'()[],;:", r) }) {
 		word = strings.TrimPrefix(strings.TrimRight(word, "."), "./")
 		named[word], named[path.Base(word)] = true, true
 	}
@@ -89,7 +91,7 @@ func namesIn(plan string) map[string]bool {
 
 // covers reports whether a plan names the file or, with a final slash, a folder above it.
 func covers(named map[string]bool, file string) bool {
-	file = strings.ReplaceAll(file, `\`, "/")
+	file = hubpath.Slashed(file)
 	for i := range len(file) {
 		if file[i] == '/' && named[file[:i+1]] {
 			return true

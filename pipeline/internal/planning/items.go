@@ -12,6 +12,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/workqueue"
+	"hubsync/internal/wrkid"
 )
 
 // maxBatch is as many items as are finished together. More are an import or a tidying of the queue.
@@ -62,7 +63,7 @@ func (r *review) touchedThisWeek() map[string]bool {
 	}
 	for _, session := range r.in.Activity.Since(r.in.Week(0).Start) {
 		for _, work := range session.Work {
-			touched[itemID(work.ID)] = true
+			touched[wrkid.Canonical(work.ID)] = true
 		}
 	}
 	return touched

@@ -13,13 +13,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/pipelinetest"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 const (
 	historyFile = hub.PipelineDir + "/planning-history.json"
@@ -66,7 +66,7 @@ func TestEnsembleSkipped(t *testing.T) {
 }
 
 func TestAnUndatedItemIsDatedByGitUnlessItCameInBulk(t *testing.T) {
-	alpha := fleet.New(t, "alpha").Machine("alpha")
+	alpha := fleettest.New(t, "alpha").Machine("alpha")
 	p := planner{pipelinetest.In(t, alpha.Dir, nil)}
 	for n := range 30 {
 		p.item(n+1, "archive", "route: B", "")
@@ -78,7 +78,7 @@ func TestAnUndatedItemIsDatedByGitUnlessItCameInBulk(t *testing.T) {
 }
 
 func TestAFinishedItemCountsUntilSomethingShowsItToBeOld(t *testing.T) {
-	alpha := fleet.New(t, "alpha").Machine("alpha")
+	alpha := fleettest.New(t, "alpha").Machine("alpha")
 	p := planner{pipelinetest.In(t, alpha.Dir, nil)}
 	p.item(1, "done", "route: B, plan_ensemble: false", "")
 	p.item(2, "archive/2031-03", "ensemble_consensus_score: 50", "")

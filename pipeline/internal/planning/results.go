@@ -18,7 +18,7 @@ import (
 
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
-	"hubsync/internal/toolcall"
+	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -71,21 +71,13 @@ func readFolder(in *phase.Input, dir, shownAs, machine string) []run {
 		if entry.Type().IsRegular() || strings.HasSuffix(entry.Name(), "~") {
 			continue
 		}
-		found := run{Item: itemID(strings.TrimSuffix(entry.Name(), "-ensemble")), Machine: machine, Folder: shownAs + "/" + entry.Name()}
+		found := run{Item: wrkid.Canonical(strings.TrimSuffix(entry.Name(), "-ensemble")), Machine: machine, Folder: shownAs + "/" + entry.Name()}
 		if files := readFiles(in, filepath.Join(dir, entry.Name()), found.Folder); len(files) > 0 {
 			found.describe(in, files)
 			runs = append(runs, found)
 		}
 	}
 	return runs
-}
-
-// itemID spells WRK-7 and wrk-0007 alike.
-func itemID(name string) string {
-	if ids := toolcall.WRKs(name); len(ids) > 0 {
-		return fmt.Sprintf("WRK-%03s", strings.TrimLeft(strings.TrimPrefix(ids[0], "WRK-"), "0"))
-	}
-	return name
 }
 
 // readFiles returns the clean text of the synthesis and of each PROVIDER-STANCE file, by name.

@@ -9,30 +9,30 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/pipelinetest"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 // commit commits a change to a file, so many days before the fleet's clock, and returns its hash.
-func commit(m *fleet.Machine, daysAgo int, file, subject string) string {
-	m.Now = fleet.Start.Add(-time.Duration(daysAgo) * phase.Day)
+func commit(m *fleettest.Machine, daysAgo int, file, subject string) string {
+	m.Now = fleettest.Start.Add(-time.Duration(daysAgo) * phase.Day)
 	m.Append(file, "x\n")
 	m.Commit(subject)
 	return m.Git("rev-parse", "--short", "HEAD")
 }
 
-func newRepository(f *fleet.Fleet, dir string) *fleet.Machine {
+func newRepository(f *fleettest.Fleet, dir string) *fleettest.Machine {
 	m := f.Clone(dir)
 	m.Git("symbolic-ref", "HEAD", "refs/heads/main")
 	return m
 }
 
 func TestVelocityCountsEachCommitOnceAcrossRepositoriesAndHistoryFiles(t *testing.T) {
-	f := fleet.New(t)
+	f := fleettest.New(t)
 	alpha, listed := newRepository(f, "alpha"), newRepository(f, "tides")
 	module := newRepository(f, "waves")
 	commit(alpha, 9, "a", "Add the almanac")
@@ -83,7 +83,7 @@ func TestWhatCommitsKeepReturningTo(t *testing.T) {
 }
 
 func TestRederivationGoesByCommitDate(t *testing.T) {
-	alpha := newRepository(fleet.New(t), "alpha")
+	alpha := newRepository(fleettest.New(t), "alpha")
 	commit(alpha, 5, "scripts/analysis/derive.sh", "Add the script")
 	commit(alpha, 4, hub.PatternsDir+"/notes.txt", "Derive")
 	commit(alpha, 3, "scripts/analysis/README.md", "Describe the script")

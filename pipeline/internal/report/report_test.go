@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/candidates"
-	"hubsync/internal/fleet"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -23,7 +23,7 @@ import (
 	pt "hubsync/pipeline/internal/pipelinetest"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleet.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 func TestTheReportSaysWhatIsNewSinceTheLastOne(t *testing.T) {
 	h := pt.New(t, nil)
@@ -39,7 +39,7 @@ func TestTheReportSaysWhatIsNewSinceTheLastOne(t *testing.T) {
 }
 
 func TestTheReportSaysHowFreshEachSourceAndMachineIs(t *testing.T) {
-	m := fleet.New(t, "alpha").Machine("alpha")
+	m := fleettest.New(t, "alpha").Machine("alpha")
 	h := pt.In(t, m.Dir, pt.Turns(pt.Session{ID: "s1", Calls: pt.Repeat(6, "Edit a.md!")}, pt.Session{ID: "s2", Calls: "Grep"}))
 	h.Write(hub.ConfigFile, pt.Config+"machines: {beta: {}, gamma: {aliases: [OLD-NAME]}}\nredact: {patterns: [hunter2]}\n")
 	h.Correct(h.Ago(9), 1, records.Correction{File: "a.py"})

@@ -11,6 +11,7 @@ import (
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 )
 
 // cron knows its line in the user's crontab by a comment at the end.
@@ -78,7 +79,7 @@ func Handwritten(ctx context.Context, h *hub.Hub) bool {
 
 // Words cuts a command line roughly, which is enough to find the programs and folders that it names.
 func Words(command, home string) []string {
-	words := strings.FieldsFunc(strings.ReplaceAll(command, `\`, "/"), func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()<>", r) })
+	words := strings.FieldsFunc(hubpath.Slashed(command), func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()<>", r) })
 	for i, word := range words {
 		for _, spelling := range []string{"~/", "$HOME/", "${HOME}/"} {
 			if rest, found := strings.CutPrefix(word, spelling); found {

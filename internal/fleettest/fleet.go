@@ -1,6 +1,6 @@
-// Package fleet builds throwaway fleets for tests, the demo and the
+// Package fleettest builds throwaway fleets for tests, the demo and the
 // benchmarks: a bare remote, and clones that each have a home, a name and a clock.
-package fleet
+package fleettest
 
 import (
 	"fmt"

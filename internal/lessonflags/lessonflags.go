@@ -1,6 +1,6 @@
-// Package flags reads and sets the flags that remember which lessons and tips
+// Package lessonflags reads and sets the flags that remember which lessons and tips
 // a person has seen. They live in a YAML file that people also edit by hand.
-package flags
+package lessonflags
 
 import (
 	"context"
@@ -13,8 +13,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"hubsync/internal/hub"
+	"hubsync/internal/lockfile"
 	"hubsync/internal/yamledit"
-	"hubsync/machines"
 )
 
 const (
@@ -98,5 +98,5 @@ func Set(raw []byte, value bool, flags ...string) ([]byte, error) {
 
 // Lock must be held from reading the checkout's flags file to replacing it.
 func Lock(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
-	return machines.Lock(ctx, h.Private("flags.lock"), lockPatience)
+	return lockfile.Lock(ctx, h.Private("flags.lock"), lockPatience)
 }

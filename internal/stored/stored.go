@@ -1,15 +1,13 @@
-// Package stored reads and writes the versioned JSON files in a checkout's private storage.
+// Package stored reads and writes hubsync's own versioned files.
 package stored
 
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 
 	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
 )
 
 type file[T any] struct {
@@ -27,8 +25,8 @@ func Read[T any](path string, version int) (data T, err error) {
 	}
 	var read file[T]
 	intact := json.Unmarshal(content, &read) == nil
-	if read.Version > version {
-		return data, hint.With(fmt.Errorf("%s has version %d, and this hubsync reads version %d", path, read.Version, version), "upgrade hubsync")
+	if err := CheckVersion(path, read.Version, version); err != nil {
+		return data, err
 	}
 	if intact {
 		data = read.Files

@@ -1,4 +1,4 @@
-package fleet
+package fleettest
 
 import (
 	"fmt"
@@ -36,7 +36,7 @@ func (f *Fleet) binary() string {
 	f.t.Helper()
 	if f.Binary == "" {
 		if scratch == "" {
-			f.t.Fatalf("call fleet.Main from TestMain, or set Fleet.Binary")
+			f.t.Fatalf("call fleettest.Main from TestMain, or set Fleet.Binary")
 		}
 		binary, err := buildOnce()
 		must(f.t, err)

@@ -1,4 +1,5 @@
-package toolcall
+// Package hubpath handles paths as any machine of the fleet spells them, whatever system this one is.
+package hubpath
 
 import (
 	"path"
@@ -19,12 +20,12 @@ func (p Place) Relative(file string) string {
 	if file == "" || len(file) > maxPathBytes || strings.ContainsAny(file, "\n\x00") {
 		return ""
 	}
-	file = slashed(file)
+	file = Clean(file)
 	if !IsAbsolute(file) && p.Cwd != "" {
-		file = slashed(p.Cwd + "/" + file)
+		file = Clean(p.Cwd + "/" + file)
 	}
 	for _, root := range p.Roots {
-		if inside, ok := below(slashed(root), file); ok {
+		if inside, ok := below(Clean(root), file); ok {
 			return inside
 		}
 	}
@@ -41,9 +42,11 @@ func HasDrive(file string) bool {
 	return len(file) >= 2 && file[1] == ':' && 'a' <= file[0]|0x20 && file[0]|0x20 <= 'z'
 }
 
-func slashed(file string) string {
-	return path.Clean(strings.ReplaceAll(strings.TrimPrefix(file, `\\?\`), `\`, "/"))
-}
+// Clean returns a path in its shortest form, with forward slashes.
+func Clean(file string) string { return path.Clean(Slashed(strings.TrimPrefix(file, `\\?\`))) }
+
+// Slashed turns the backslashes in a path, or in text that holds paths, into forward slashes.
+func Slashed(text string) string { return strings.ReplaceAll(text, `\`, "/") }
 
 func below(root, file string) (inside string, ok bool) {
 	// Git Bash spells C:/hub as /c/hub.

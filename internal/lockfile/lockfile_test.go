@@ -1,4 +1,4 @@
-package machines
+package lockfile
 
 import (
 	"context"

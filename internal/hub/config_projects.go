@@ -1,0 +1,44 @@
+package hub
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"hubsync/internal/hubpath"
+)
+
+// Project is a repository or folder, other than the hub, whose sessions may be learned from.
+type Project struct {
+	Remote string   `yaml:"remote,omitempty"`     // any clone or worktree of it counts
+	Paths  []string `yaml:"paths,omitempty,flow"` // globs of folders, for sessions that no hook saw
+	Memory bool     `yaml:"memory,omitempty"`     // Claude Code's own notes on it follow the user
+}
+
+func (c Config) validateProjects() error {
+	for _, name := range slices.Sorted(maps.Keys(c.Projects)) {
+		if err := c.Projects[name].Validate(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Validate fails for an entry that the config would refuse.
+func (p Project) Validate(name string) error {
+	if !isPlainName(name) {
+		return fmt.Errorf("projects: the name %q may hold only letters, digits, dots, dashes and underscores", name)
+	}
+	return checkGlobs("projects."+name+".paths", p.Paths)
+}
+
+func checkGlobs(key string, globs []string) error {
+	for _, glob := range globs {
+		if glob == "" || !doublestar.ValidatePattern(hubpath.Clean(glob)) {
+			return fmt.Errorf("%s: %q is not a pattern of folders, such as ~/code/webapp/**", key, glob)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+// Package lockfile keeps processes on one machine out of each other's way.
+package lockfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// ErrLocked means that another process holds the lock.
+var ErrLocked = errors.New("another process holds the lock")
+
+// Lock takes the lock file at path, waiting up to patience for its holder. The
+// system releases a lock when its holder dies, so none is ever stale.
+func Lock(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path)
+	held, err := lock.TryLock()
+	if !held && err == nil {
+		waiting, cancel := context.WithTimeoutCause(ctx, patience, ErrLocked)
+		defer cancel()
+		held, err = lock.TryLockContext(waiting, 5*time.Millisecond)
+		if !held && waiting.Err() != nil {
+			err = context.Cause(waiting)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	// Closing the file releases the lock even if unlocking fails.
+	return func() { _ = lock.Unlock() }, nil
+}
