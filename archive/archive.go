@@ -39,7 +39,8 @@ func locate(h *hub.Hub) (string, error) {
 		resolved = filepath.Join(resolved, filepath.Base(dir))
 	}
 	if err != nil {
-		return "", hint.With(fmt.Errorf("the archive %s is out of reach: %w", dir, err), "mount its disk, create the folder, or correct archive.dir")
+		return "", hint.With(fmt.Errorf("the archive %s is out of reach: %w", dir, err),
+			"mount its disk, create the folder, or correct archive.dir")
 	}
 	for _, synced := range append(hub.SyncedPaths(), hub.QueueDir, hub.MemoryDir) {
 		if contains(h.Path(synced), resolved) || contains(resolved, h.Path(synced)) || contains(resolved, h.Home) {
@@ -66,7 +67,8 @@ func claim(ctx context.Context, dir string) (unlock func(), err error) {
 	lock := filepath.Join(books, "archive.lock")
 	unlock, err = lockfile.Lock(ctx, lock, lockPatience)
 	if errors.Is(err, lockfile.ErrLocked) {
-		return nil, hint.With(fmt.Errorf("another hubsync is working on the archive: %w", err), "run the command again when it has finished")
+		return nil, hint.With(fmt.Errorf("another hubsync is working on the archive: %w", err),
+			"run the command again when it has finished")
 	} else if err != nil {
 		return nil, cannotWrite(err)
 	}
@@ -93,12 +95,19 @@ func cannotWrite(err error) error {
 		return hint.With(fmt.Errorf("the archive's disk is full: %w", err),
 			"free some space, run `hubsync archive compress`, or move archive.dir to a larger disk; the next run resumes the copy")
 	}
-	return hint.With(fmt.Errorf("write to the archive: %w", err), "check the archive's disk and permissions; the next run resumes the copy")
+	return hint.With(fmt.Errorf("write to the archive: %w", err),
+		"check the archive's disk and permissions; the next run resumes the copy")
 }
 
 // eachStore works on the named machines' folders, or on all of them,
 // including those of machines that have left the registry.
-func eachStore(ctx context.Context, h *hub.Hub, names []string, dryRun bool, work func(machine string, s *store.Store) error) error {
+func eachStore(
+	ctx context.Context,
+	h *hub.Hub,
+	names []string,
+	dryRun bool,
+	work func(machine string, s *store.Store) error,
+) error {
 	dir, err := locate(h)
 	if err != nil {
 		return err

@@ -182,7 +182,8 @@ func TestStatusesWarnWellBeforeTranscriptsExpire(t *testing.T) {
 	assert.Nil(t, status.Warning)
 
 	p.alpha.Now = fleettest.Start.AddDate(0, 0, 7)
-	assert.Equal(t, "beta was last archived 7 days ago, and its newer transcripts start to expire on 2031-04-03", beta().Warning.Message)
+	assert.Equal(t, "beta was last archived 7 days ago, and its newer transcripts start to expire on 2031-04-03",
+		beta().Warning.Message)
 	p.alpha.Now = fleettest.Start.AddDate(0, 0, 31)
 	assert.Contains(t, p.tryPull().Warnings[0].Message, "have been expiring since 2031-04-03")
 }

@@ -68,7 +68,8 @@ func everyWay(t *testing.T, test func(*pair)) {
 
 // configure writes beta's registry entry.
 func (p *pair) configure(beta string) {
-	p.alpha.Write(hub.ConfigFile, "version: 1\nprimary: alpha\narchive: {connect_timeout: 1m}\nmachines:\n  beta: "+beta+"\n")
+	p.alpha.Write(hub.ConfigFile,
+		"version: 1\nprimary: alpha\narchive: {connect_timeout: 1m}\nmachines:\n  beta: "+beta+"\n")
 }
 
 func (p *pair) override(archive string) { p.alpha.Write(hub.LocalConfigFile, "archive: "+archive+"\n") }
@@ -139,7 +140,8 @@ func readTree(t *testing.T, dir string) map[string]string {
 func brief(files map[string]string) map[string]string {
 	short := map[string]string{}
 	for name, content := range files {
-		if short[name] = content; len(content) > 100 {
+		short[name] = content
+		if len(content) > 100 {
 			short[name] = fmt.Sprintf("%d bytes, %x", len(content), sha256.Sum256([]byte(content)))
 		}
 	}

@@ -46,7 +46,8 @@ func unknownMachine(h *hub.Hub, name string) error {
 	for _, machine := range h.Config.Fleet() {
 		known = append(known, machine.Name)
 	}
-	return hint.With(fmt.Errorf("%w: %s", ErrUnknownMachine, name), "name one of %s, or add it to %s", text.List(known, 20), hub.ConfigFile)
+	return hint.With(fmt.Errorf("%w: %s", ErrUnknownMachine, name), "name one of %s, or add it to %s",
+		text.List(known, 20), hub.ConfigFile)
 }
 
 // hostsNamed returns the whole fleet if no names are given.
@@ -69,7 +70,13 @@ func hostsNamed(h *hub.Hub, names []string) ([]host, error) {
 }
 
 func hostOf(h *hub.Hub, machine hub.Machine) host {
-	m := host{hub: h, name: machine.Name, local: machine.Name == h.Machine.Name, target: machine.SSH, folders: map[string]string{}}
+	m := host{
+		hub:     h,
+		name:    machine.Name,
+		local:   machine.Name == h.Machine.Name,
+		target:  machine.SSH,
+		folders: map[string]string{},
+	}
 	if m.local {
 		m.target, machine.Root = "", filepath.ToSlash(h.Root)
 	} else if m.target == "" {
@@ -117,7 +124,8 @@ func (m host) folderNames() []string { return slices.Sorted(maps.Keys(m.folders)
 func (m host) notArchived() error {
 	switch {
 	case len(m.folders) == 0:
-		return hint.With(errors.New("its `sessions` lists no folder"), "to archive it, remove machines.%s.sessions from %s", m.name, hub.ConfigFile)
+		return hint.With(errors.New("its `sessions` lists no folder"), "to archive it, remove machines.%s.sessions from %s",
+			m.name, hub.ConfigFile)
 	case !m.local && m.target == "":
 		return hint.With(errors.New("it has no `ssh`, and no alias in the ssh config"),
 			"to keep its transcripts, set machines.%[1]s.ssh and machines.%[1]s.root in %s", m.name, hub.ConfigFile)
@@ -134,7 +142,8 @@ func (m host) connect(ctx context.Context) (source.Source, error) {
 		return source.Local{Home: m.hub.Home, Archive: archive}, nil
 	}
 	config := m.hub.Config.Archive
-	conn, err := machines.Dial(ctx, m.hub.Env, m.target, machines.DialOptions{ConnectTimeout: config.ConnectTimeout, IdleTimeout: config.IdleTimeout})
+	conn, err := machines.Dial(ctx, m.hub.Env, m.target,
+		machines.DialOptions{ConnectTimeout: config.ConnectTimeout, IdleTimeout: config.IdleTimeout})
 	if err != nil {
 		return nil, err
 	}
@@ -164,5 +173,6 @@ func (m host) suspectConfig(src source.Source, missing []string) error {
 }
 
 func (m host) unreadableFolder(folder string, err error) error {
-	return hint.With(fmt.Errorf("read %s: %w", m.folders[folder], err), "let the user that hubsync logs in as read that folder on %s", m.name)
+	return hint.With(fmt.Errorf("read %s: %w", m.folders[folder], err),
+		"let the user that hubsync logs in as read that folder on %s", m.name)
 }

@@ -121,7 +121,8 @@ func (m *mirror) sift(ctx context.Context, folder string, listing source.Listing
 	})
 	changed := listing.Files[:0]
 	for i, file := range listing.Files {
-		if file.Path = folder + "/" + file.Path; !current[i] {
+		file.Path = folder + "/" + file.Path
+		if !current[i] {
 			changed = append(changed, file)
 		}
 	}
@@ -134,7 +135,8 @@ func describes(entry store.Entry, file source.Listed) bool {
 
 // expectedBytes guesses that a file which is larger than before has only grown.
 func (m *mirror) expectedBytes(file source.Listed) int64 {
-	if entry, known := m.store.Entry(file.Path); known && (entry.Size < file.Size || entry.Fresh && describes(entry, file)) {
+	if entry, known := m.store.Entry(file.Path); known &&
+		(entry.Size < file.Size || entry.Fresh && describes(entry, file)) {
 		return file.Size - entry.Size
 	}
 	return file.Size
@@ -153,7 +155,12 @@ func (m *mirror) estimate(changed []source.Listed) {
 	}
 }
 
-func (m *mirror) copyAll(ctx context.Context, abort context.CancelCauseFunc, src source.Source, changed []source.Listed) {
+func (m *mirror) copyAll(
+	ctx context.Context,
+	abort context.CancelCauseFunc,
+	src source.Source,
+	changed []source.Listed,
+) {
 	var expected int64
 	for _, file := range changed {
 		expected += m.expectedBytes(file)

@@ -30,7 +30,8 @@ func Pull(ctx context.Context, h *hub.Hub, options PullOptions) (Result, error) 
 	if err != nil {
 		return result, err
 	}
-	if result.Dir, err = locate(h); err != nil {
+	result.Dir, err = locate(h)
+	if err != nil {
 		return result, err
 	}
 	if !options.DryRun {
@@ -52,8 +53,14 @@ func Pull(ctx context.Context, h *hub.Hub, options PullOptions) (Result, error) 
 	var pulling sync.WaitGroup
 	for i, host := range hosts {
 		m := &mirror{host: host, archive: result.Dir, buffers: newBuffers(len(hosts)), meter: meter, result: HostResult{
-			Machine: host.name, Status: OK, dryRun: options.DryRun,
-			SkippedFiles: []FileProblem{}, FailedFiles: []FileProblem{}, MissingFolders: []string{}, Notes: []string{}, Warnings: []hint.Notice{},
+			Machine:        host.name,
+			Status:         OK,
+			dryRun:         options.DryRun,
+			SkippedFiles:   []FileProblem{},
+			FailedFiles:    []FileProblem{},
+			MissingFolders: []string{},
+			Notes:          []string{},
+			Warnings:       []hint.Notice{},
 		}}
 		pulling.Go(func() { result.Hosts[i] = m.pull(ctx, len(options.Machines) > 0) })
 	}
@@ -97,7 +104,8 @@ func (m *mirror) runInStore(ctx context.Context, firstTime bool) (err error) {
 			return cannotWrite(err)
 		}
 	}
-	if m.store, err = store.Open(m.archive, m.name, m.result.dryRun); err != nil {
+	m.store, err = store.Open(m.archive, m.name, m.result.dryRun)
+	if err != nil {
 		return err
 	}
 	damaged := m.store.DamagedLines()

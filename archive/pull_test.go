@@ -33,7 +33,8 @@ func TestEveryFolderOfEveryMachineIsCopiedOnce(t *testing.T) {
 		p.alpha.Write(hub.SessionsDir+"/own.jsonl", "own\n")
 
 		var done, total int64
-		result, err := archive.Pull(p.Context(), p.alpha.Hub(), archive.PullOptions{Progress: func(d, t int64) { done, total = d, t }})
+		result, err := archive.Pull(p.Context(), p.alpha.Hub(),
+			archive.PullOptions{Progress: func(d, t int64) { done, total = d, t }})
 		require.NoError(p, err)
 		p.holds(transcripts)
 		assert.Equal(p, "{}\n", p.alpha.Read(hub.ArchiveDir+"/beta/hub/unshared/patterns/p.jsonl"))
@@ -82,8 +83,13 @@ func TestNothingIsLostWhenTheSourceChanges(t *testing.T) {
 			require.NoError(p, os.RemoveAll(p.source(name)))
 		}
 		now := map[string]string{
-			"truncated.jsonl": log[:1000], "emptied.jsonl": "", "edited.jsonl": edited, "edited-and-grown.jsonl": edited + "more",
-			"now-a-folder.jsonl/inside": "new", "now-a-file": "new", "small.json": "2",
+			"truncated.jsonl":           log[:1000],
+			"emptied.jsonl":             "",
+			"edited.jsonl":              edited,
+			"edited-and-grown.jsonl":    edited + "more",
+			"now-a-folder.jsonl/inside": "new",
+			"now-a-file":                "new",
+			"small.json":                "2",
 		}
 		for name, content := range now {
 			p.write(name, content)
@@ -140,12 +146,16 @@ func TestAFileThatChangesDuringTheCopy(t *testing.T) {
 		for name, after := range map[string]string{"grows.jsonl": log + "more", "shrinks.jsonl": "short"} {
 			p.write(name, log)
 			changed := false
-			result, err := archive.Pull(p.Context(), p.alpha.Hub(), archive.PullOptions{Machines: []string{"beta"}, Progress: func(done, _ int64) {
-				if done > megabyte && !changed {
-					p.write(name, after)
-					changed = true
-				}
-			}})
+			result, err := archive.Pull(
+				p.Context(),
+				p.alpha.Hub(),
+				archive.PullOptions{Machines: []string{"beta"}, Progress: func(done, _ int64) {
+					if done > megabyte && !changed {
+						p.write(name, after)
+						changed = true
+					}
+				}},
+			)
 			require.NoError(p, err)
 			assert.Equal(p, archive.OK, result.Hosts[0].Status)
 			assert.Empty(p, result.Hosts[0].FailedFiles)
@@ -233,7 +243,16 @@ func TestCheckLooksWithoutCopying(t *testing.T) {
 	}
 	assert.Contains(t, check().Problem.Message, "none of its session folders")
 	p.write("a.jsonl", "{}\n")
-	assert.Equal(t, archive.HostCheck{Machine: "beta", Status: archive.OK, Folders: []string{"transcripts"}, MissingFolders: []string{"hub", "planning"}}, check())
+	assert.Equal(
+		t,
+		archive.HostCheck{
+			Machine:        "beta",
+			Status:         archive.OK,
+			Folders:        []string{"transcripts"},
+			MissingFolders: []string{"hub", "planning"},
+		},
+		check(),
+	)
 	assert.NoDirExists(t, p.alpha.Path(hub.ArchiveDir))
 
 	p.configure("{ssh: beta, root: ~/mistyped}")

@@ -51,7 +51,8 @@ func (m host) respellFolder(archive string) error {
 	}
 	folders, err := os.ReadDir(archive)
 	for _, folder := range folders {
-		if strings.EqualFold(folder.Name(), m.name) && !ondisk.Exists(filepath.Join(archive, store.Bookkeeping, folder.Name())) {
+		if strings.EqualFold(folder.Name(), m.name) &&
+			!ondisk.Exists(filepath.Join(archive, store.Bookkeeping, folder.Name())) {
 			return os.Rename(filepath.Join(archive, folder.Name()), filepath.Join(archive, m.name))
 		}
 	}

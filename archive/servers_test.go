@@ -105,7 +105,9 @@ func files(namesAndContents ...string) fstest.MapFS {
 }
 
 func TestAWindowsServersPaths(t *testing.T) {
-	server := imitation{files: files("C:/Users/me/hub/.claude/state/sessions/s.jsonl", "s\r\n", "D:/logs/C--hub/t.jsonl", "t\r\n")}
+	server := imitation{
+		files: files("C:/Users/me/hub/.claude/state/sessions/s.jsonl", "s\r\n", "D:/logs/C--hub/t.jsonl", "t\r\n"),
+	}
 	p := server.pair(t, `{ssh: beta, root: 'C:\Users\me\hub\'}`)
 	p.pull()
 	assert.Equal(t, "s\r\n", p.alpha.Read(hub.ArchiveDir+"/beta/hub/s.jsonl"))
@@ -118,7 +120,10 @@ func TestAWindowsServersPaths(t *testing.T) {
 }
 
 func TestRemoteNamesStayInTheMachinesFolder(t *testing.T) {
-	server := imitation{files: files("logs/a", "made up"), extraNames: []string{"../../../up", "/rooted", "x/..", "/", "", "nul\x00", `..\..\back`}}
+	server := imitation{
+		files:      files("logs/a", "made up"),
+		extraNames: []string{"../../../up", "/rooted", "x/..", "/", "", "nul\x00", `..\..\back`},
+	}
 	p := server.pair(t, "{ssh: beta, sessions: {transcripts: /logs}}")
 	result, _ := p.pull()
 	assert.Len(t, result.SkippedFiles, 4)
@@ -129,12 +134,16 @@ func TestRemoteNamesStayInTheMachinesFolder(t *testing.T) {
 }
 
 func TestOneUnreadableFileOrFolderDoesNotFailItsHost(t *testing.T) {
-	server := imitation{files: files("logs/fine", "fine", "logs/file-locked", "x", "logs/folder-locked/x", "x"), locked: "locked"}
+	server := imitation{
+		files:  files("logs/fine", "fine", "logs/file-locked", "x", "logs/folder-locked/x", "x"),
+		locked: "locked",
+	}
 	p := server.pair(t, "{ssh: beta, sessions: {transcripts: /logs}}")
 	result, _ := p.pull()
 	require.Len(t, result.FailedFiles, 2)
 	assert.Equal(t, "transcripts/file-locked", result.FailedFiles[0].Path)
-	assert.Equal(t, archive.FileProblem{Path: "transcripts/folder-locked", Reason: "permission denied"}, result.FailedFiles[1])
+	assert.Equal(t, archive.FileProblem{Path: "transcripts/folder-locked", Reason: "permission denied"},
+		result.FailedFiles[1])
 	assert.Equal(t, "2 files on beta could not be copied", result.Warnings[0].Message)
 	p.holds(map[string]string{"fine": "fine"})
 

@@ -83,9 +83,15 @@ func loadHistory(archive, machine string) (history, error) {
 	var past history
 	err = json.Unmarshal(text.Clean(raw), &past)
 	if past.Version > historyVersion {
-		return history{}, hint.With(fmt.Errorf("%s has version %d, and this hubsync reads version %d", path, past.Version, historyVersion), "upgrade hubsync")
+		return history{}, hint.With(
+			fmt.Errorf("%s has version %d, and this hubsync reads version %d", path, past.Version, historyVersion),
+			"upgrade hubsync")
 	} else if err != nil {
-		return history{LastAttempt: past.LastAttempt, Error: path + " is damaged", Next: "run `hubsync archive pull`, which writes it again"}, nil
+		return history{
+			LastAttempt: past.LastAttempt,
+			Error:       path + " is damaged",
+			Next:        "run `hubsync archive pull`, which writes it again",
+		}, nil
 	}
 	return past, nil
 }
@@ -112,9 +118,14 @@ func (p *history) record(archive, machine string, start time.Time, failure error
 
 // expiryWarning returns nil while a machine's transcripts are in no danger.
 func (p *history) expiryWarning(machine string, now time.Time) *hint.Notice {
-	next := fmt.Sprintf("run `hubsync archive pull %s` while it is reachable, or raise cleanupPeriodDays in its ~/.claude/settings.json", machine)
+	next := fmt.Sprintf(
+		"run `hubsync archive pull %s` while it is reachable, or raise cleanupPeriodDays in its ~/.claude/settings.json",
+		machine)
 	if p.LastSuccess == nil {
-		return &hint.Notice{Message: machine + " has never been archived, and its transcripts expire after 30 days", Next: next}
+		return &hint.Notice{
+			Message: machine + " has never been archived, and its transcripts expire after 30 days",
+			Next:    next,
+		}
 	}
 	gap, expiry := now.Sub(*p.LastSuccess), p.LastSuccess.Add(retention)
 	if gap < warnAfter {

@@ -52,7 +52,8 @@ func (t *transfer) update(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if t.adopted = old != nil && !wasHeld; old != nil && !old.Fresh && describes(*old, t.file) {
+	t.adopted = old != nil && !wasHeld
+	if old != nil && !old.Fresh && describes(*old, t.file) {
 		return nil
 	}
 	fresh := isFresh(t.file.ModTime)
@@ -121,8 +122,10 @@ func (t *transfer) gather(ctx context.Context, partial *store.Partial, old *stor
 	}
 	asking.Wait()
 	matches := hashed && sum == partial.Hash()
-	if !hashed && kept > 0 && partial.Size() == kept && samplesSuffice && (partial.Left() > 0 || partial.Hash() == old.Hash) {
-		if matches, err = t.samplesMatch(file, partial); err != nil {
+	if !hashed && kept > 0 && partial.Size() == kept && samplesSuffice &&
+		(partial.Left() > 0 || partial.Hash() == old.Hash) {
+		matches, err = t.samplesMatch(file, partial)
+		if err != nil {
 			return err
 		}
 	}
@@ -146,7 +149,10 @@ func (t *transfer) gather(ctx context.Context, partial *store.Partial, old *stor
 }
 
 // headStart chooses the most that is here already: what an interrupted run left, or the archived copy.
-func (t *transfer) headStart(partial *store.Partial, old *store.Entry) (size int64, start func() error, samplesSuffice bool) {
+func (t *transfer) headStart(
+	partial *store.Partial,
+	old *store.Entry,
+) (size int64, start func() error, samplesSuffice bool) {
 	size, start = worthKeeping, nil
 	if left := partial.Left(); size < left && left <= t.file.Size {
 		size, start, samplesSuffice = left, partial.Resume, true

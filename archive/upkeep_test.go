@@ -51,7 +51,8 @@ func TestAnArchiveBegunByRsyncIsAdopted(t *testing.T) {
 			"hub/rewritten.jsonl": "new", "hub/rewritten.jsonl.~1~": log, "deleted.jsonl": log,
 		}), brief(got))
 		assert.NoDirExists(p, old+"/deep")
-		assert.Equal(p, archive.VerifyResult{Files: 8, Bytes: 7*megabyte + 7, Problems: []archive.Damage{}}, p.verify(archive.VerifyOptions{}))
+		assert.Equal(p, archive.VerifyResult{Files: 8, Bytes: 7*megabyte + 7, Problems: []archive.Damage{}},
+			p.verify(archive.VerifyOptions{}))
 	})
 }
 
@@ -101,7 +102,8 @@ func TestCompressLeavesLiveSessionsAndStrangeFoldersAlone(t *testing.T) {
 	require.NoError(t, os.Symlink("../sessions", p.alpha.Path(hub.ArchiveDir+"/alpha")))
 	assert.Zero(t, p.compress().Files)
 
-	result, err := archive.Compress(t.Context(), p.alpha.Hub(), archive.CompressOptions{Machines: []string{"alpha", "retired"}})
+	result, err := archive.Compress(t.Context(), p.alpha.Hub(),
+		archive.CompressOptions{Machines: []string{"alpha", "retired"}})
 	require.NoError(t, err)
 	assert.Equal(t, 1, result.Files)
 	assert.FileExists(t, p.alpha.Path(hub.SessionsDir+"/live.jsonl"))
@@ -129,10 +131,16 @@ func TestCompressedFilesAreNotFetchedAgain(t *testing.T) {
 		p.write("rewritten.jsonl", "new")
 		_, sent = p.pull()
 		assert.Less(p, sent, 20_000)
-		assert.Equal(p, []string{"by-gzip.jsonl.gz", "by-us.jsonl.gz", "grows.jsonl", "rewritten.jsonl", "rewritten.jsonl.~1~.gz"}, p.names(p.archived("")))
+		assert.Equal(p,
+			[]string{"by-gzip.jsonl.gz", "by-us.jsonl.gz", "grows.jsonl", "rewritten.jsonl", "rewritten.jsonl.~1~.gz"},
+			p.names(p.archived("")))
 		p.run("gunzip", "-r", p.archived(""))
 		p.holds(map[string]string{
-			"by-gzip.jsonl": log, "by-us.jsonl": log, "grows.jsonl": log + "more", "rewritten.jsonl": "new", "rewritten.jsonl.~1~": log,
+			"by-gzip.jsonl":       log,
+			"by-us.jsonl":         log,
+			"grows.jsonl":         log + "more",
+			"rewritten.jsonl":     "new",
+			"rewritten.jsonl.~1~": log,
 		})
 	})
 }
@@ -160,7 +168,9 @@ func TestCompressKeepsADifferentGzAndRefusesADamagedFile(t *testing.T) {
 	p.run("gzip", "-k", p.archived("twice"))
 	p.alpha.Write(p.archived("stale.gz"), "something else")
 
-	assert.Equal(t, []archive.FileProblem{{Path: "beta/transcripts/damaged", Reason: "the content does not match its stored hash"}}, p.compress().FailedFiles)
+	assert.Equal(t,
+		[]archive.FileProblem{{Path: "beta/transcripts/damaged", Reason: "the content does not match its stored hash"}},
+		p.compress().FailedFiles)
 	assert.Equal(t, []string{"damaged", "stale.gz", "stale.gz.~1~", "twice.gz"}, p.names(p.archived("")))
 }
 
@@ -189,11 +199,18 @@ func TestVerifyFindsAFlippedByteAndRepairsIt(t *testing.T) {
 			outcomes[filepath.Base(problem.Path)] = problem.RepairError
 		}
 		const gone = "the source no longer has this content"
-		assert.Equal(p, map[string]string{"flipped": "", "missing": "", "zipped": "", "gone-at-source": gone, "rewritten-at-source": gone}, outcomes)
+		assert.Equal(p,
+			map[string]string{"flipped": "", "missing": "", "zipped": "", "gone-at-source": gone, "rewritten-at-source": gone},
+			outcomes)
 
 		assert.Len(p, p.verify(archive.VerifyOptions{Accept: true}).Problems, 2)
 		p.holds(map[string]string{
-			"fine": log, "flipped": log, "missing": log, "zipped": log, "gone-at-source": flipped(log, 1234), "rewritten-at-source": flipped(log, 1234),
+			"fine":                log,
+			"flipped":             log,
+			"missing":             log,
+			"zipped":              log,
+			"gone-at-source":      flipped(log, 1234),
+			"rewritten-at-source": flipped(log, 1234),
 		})
 	})
 }
@@ -219,7 +236,8 @@ func TestHashesOutliveAGzipOfTheWholeArchive(t *testing.T) {
 	assert.Len(t, p.verify(archive.VerifyOptions{}).Problems, 1)
 	statuses, err := archive.Statuses(p.alpha.Hub())
 	require.NoError(t, err)
-	assert.True(t, slices.ContainsFunc(statuses, func(s archive.Status) bool { return s.Machine == "beta" && s.LastSuccess != nil }))
+	assert.True(t,
+		slices.ContainsFunc(statuses, func(s archive.Status) bool { return s.Machine == "beta" && s.LastSuccess != nil }))
 }
 
 func TestANameWithNoRoomForGzStaysPlain(t *testing.T) {

@@ -50,7 +50,8 @@ func Verify(ctx context.Context, h *hub.Hub, options VerifyOptions) (VerifyResul
 			repair(ctx, h, s, problems)
 		}
 		for i, problem := range problems {
-			if problems[i].Accepted = options.Accept && !problem.Repaired && ctx.Err() == nil; problems[i].Accepted {
+			problems[i].Accepted = options.Accept && !problem.Repaired && ctx.Err() == nil
+			if problems[i].Accepted {
 				if err := s.Forget(problem.Path); err != nil {
 					return cannotWrite(err)
 				}
@@ -89,7 +90,8 @@ func repair(ctx context.Context, h *hub.Hub, s *store.Store, problems []Damage) 
 	var src source.Source
 	unreachable := errors.New("the machine is not in the registry")
 	if registered {
-		if src, unreachable = m.connect(ctx); unreachable == nil {
+		src, unreachable = m.connect(ctx)
+		if unreachable == nil {
 			defer src.Close()
 		}
 	}
@@ -97,13 +99,21 @@ func repair(ctx context.Context, h *hub.Hub, s *store.Store, problems []Damage) 
 	for i := range problems {
 		problem, err := &problems[i], unreachable
 		if err == nil {
-			t := transfer{host: &m, source: src, store: s, buffers: buffers, meter: &meter{}, file: source.Listed{Path: problem.Path}}
+			t := transfer{
+				host:    &m,
+				source:  src,
+				store:   s,
+				buffers: buffers,
+				meter:   &meter{},
+				file:    source.Listed{Path: problem.Path},
+			}
 			err = t.restore(ctx)
 		}
 		if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
 			err = errGone
 		}
-		if problem.Repaired = err == nil; err != nil {
+		problem.Repaired = err == nil
+		if err != nil {
 			problem.RepairError = err.Error()
 		}
 	}

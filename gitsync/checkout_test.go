@@ -75,10 +75,16 @@ func TestUnusualCheckoutsSettleClean(t *testing.T) {
 			overBoth(t, func(w *world) {
 				w.mayFallBack = strings.HasSuffix(name, "clone") || name == "insteadOf" || name == "no tracking"
 				w.alpha.Git("update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",vendor/module")
-				w.share(".gitattributes", "* text=auto\n", pattern, "[\n1]\n", scores, table, "lib/old.txt", "old\n", "thing", "a file\n", "old/a", "a folder\n", "lib/kept.txt", "kept\n")
+				w.share(".gitattributes", "* text=auto\n", pattern, "[\n1]\n", scores, table, "lib/old.txt", "old\n", "thing",
+					"a file\n", "old/a", "a folder\n", "lib/kept.txt", "kept\n")
 				sh(w.beta, setup)
-				sh(w.alpha, "git update-index --cacheinfo 160000,"+strings.Repeat("2", 40)+",vendor/module; git rm -qr thing old; chmod +x README.md; ln -s code.txt link; echo file > old; git add README.md link old; git commit -qm Move")
-				w.send(w.alpha, "code.txt", "theirs\n", "lib/old.txt", "new\n", "thing/né", "a folder\n", daily, record("first", "theirs"), pattern, "[\n2]\n")
+				sh(
+					w.alpha,
+					"git update-index --cacheinfo 160000,"+strings.Repeat("2",
+						40)+",vendor/module; git rm -qr thing old; chmod +x README.md; ln -s code.txt link; echo file > old; git add README.md link old; git commit -qm Move",
+				)
+				w.send(w.alpha, "code.txt", "theirs\n", "lib/old.txt", "new\n", "thing/né", "a folder\n", daily,
+					record("first", "theirs"), pattern, "[\n2]\n")
 				w.beta.Append(daily, edited(record("mine"), "\n", "\r\n"))
 				w.beta.Write(hub.PatternsDir+"/new.yaml", "a: 1\r\n")
 				if name == "sparse state" {
@@ -163,7 +169,8 @@ func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {
 func TestARunFromAHookChangesNoCode(t *testing.T) {
 	overBoth(t, func(w *world) {
 		fromHook := []string{"--state-only", "--from-hook", "--and-pull"}
-		w.send(w.alpha, daily, record("first", "theirs"), hub.MemoryDir+"/notes.md", "new\n", hub.QueueDir+"/pending/WRK-001.md", "new\n")
+		w.send(w.alpha, daily, record("first", "theirs"), hub.MemoryDir+"/notes.md", "new\n",
+			hub.QueueDir+"/pending/WRK-001.md", "new\n")
 		require.Len(w, w.push(w.beta, fromHook...).Received, 3)
 
 		w.send(w.alpha, "code.txt", "theirs\n")

@@ -21,7 +21,12 @@ func (s *Syncer) checkoutTrailer() string {
 }
 
 // commitFiles returns a commit of the files on parent, or parent if it has them already.
-func (s *Syncer) commitFiles(ctx context.Context, parent objects.Hash, files []merged, message string) (objects.Hash, error) {
+func (s *Syncer) commitFiles(
+	ctx context.Context,
+	parent objects.Hash,
+	files []merged,
+	message string,
+) (objects.Hash, error) {
 	tree, changed, err := s.treeWith(parent, files)
 	if err != nil || !changed {
 		return parent, err
@@ -30,7 +35,13 @@ func (s *Syncer) commitFiles(ctx context.Context, parent objects.Hash, files []m
 }
 
 // commitTree goes through git, which knows the user's identity and how to sign.
-func (s *Syncer) commitTree(ctx context.Context, tree, parent objects.Hash, message string, settings []string, env ...string) (objects.Hash, error) {
+func (s *Syncer) commitTree(
+	ctx context.Context,
+	tree, parent objects.Hash,
+	message string,
+	settings []string,
+	env ...string,
+) (objects.Hash, error) {
 	var args []string
 	for _, setting := range append(s.missingIdentity(), settings...) {
 		args = append(args, "-c", setting)

@@ -52,7 +52,8 @@ func ReadConflict(h *hub.Hub, pathOrID string) (Conflict, []byte, error) {
 	}
 	i := slices.IndexFunc(kept, func(c Conflict) bool { return c.Path == pathOrID || c.ID == pathOrID })
 	if i < 0 {
-		return Conflict{}, nil, hint.With(fmt.Errorf("no version of %s is kept", pathOrID), "run `hubsync conflicts` for those that are")
+		return Conflict{}, nil, hint.With(fmt.Errorf("no version of %s is kept", pathOrID),
+			"run `hubsync conflicts` for those that are")
 	}
 	content, err := os.ReadFile(kept[i].file(h))
 	return kept[i], content, err
@@ -83,7 +84,13 @@ func RestoreConflict(ctx context.Context, h *hub.Hub, pathOrID string) (Conflict
 			return conflict, err
 		}
 	}
-	edit := swap.Edit{Path: conflict.Path, Existed: current.Exists, Seen: current.Content, Content: content, Perm: permissions(current, objects.Change{})}
+	edit := swap.Edit{
+		Path:    conflict.Path,
+		Existed: current.Exists,
+		Seen:    current.Content,
+		Content: content,
+		Perm:    permissions(current, objects.Change{}),
+	}
 	if err := swapStore(h).Apply([]swap.Edit{edit}); err != nil {
 		return conflict, err
 	}
@@ -91,7 +98,8 @@ func RestoreConflict(ctx context.Context, h *hub.Hub, pathOrID string) (Conflict
 	if err != nil {
 		return conflict, err
 	}
-	return conflict, saveConflicts(h, slices.DeleteFunc(kept, func(c Conflict) bool { return c.ID == conflict.ID }), conflict)
+	return conflict, saveConflicts(h, slices.DeleteFunc(kept, func(c Conflict) bool { return c.ID == conflict.ID }),
+		conflict)
 }
 
 // keepConflicts stores the versions that lost, each once however often it loses.

@@ -18,7 +18,10 @@ const maxStalls = 6
 
 // deliver pushes the commit that build makes on the remote's tip, and starts
 // over while others are faster. It returns the tip it leaves. The caller holds the lock.
-func (s *Syncer) deliver(ctx context.Context, build func(tip objects.Hash) (objects.Hash, error)) (objects.Hash, error) {
+func (s *Syncer) deliver(
+	ctx context.Context,
+	build func(tip objects.Hash) (objects.Hash, error),
+) (objects.Hash, error) {
 	var sent, sentOnto objects.Hash
 	var failure error
 	var retrying time.Duration
@@ -44,17 +47,20 @@ func (s *Syncer) deliver(ctx context.Context, build func(tip objects.Hash) (obje
 			stalls = 0
 		}
 		cost := time.Since(started)
-		if sent, err = build(tip); err != nil || sent == tip {
+		sent, err = build(tip)
+		if err != nil || sent == tip {
 			return tip, err
 		}
 		started, sentOnto = time.Now(), tip
-		if failure = s.transport.Push(ctx, tip, sent); !errors.Is(failure, transport.ErrMoved) && !errors.Is(failure, ErrUnreachable) {
+		failure = s.transport.Push(ctx, tip, sent)
+		if !errors.Is(failure, transport.ErrMoved) && !errors.Is(failure, ErrUnreachable) {
 			return sent, failure
 		}
 		cost += time.Since(started)
 		pause := backoff(attempt, cost)
 		if retrying += cost + pause; attempt > 0 && retrying > s.hub.Config.Sync.RetryFor {
-			return tip, hint.With(fmt.Errorf("gave up on %s after %d attempts: %w", s.remote, attempt+1, failure), "records wait for the next run")
+			return tip, hint.With(fmt.Errorf("gave up on %s after %d attempts: %w", s.remote, attempt+1, failure),
+				"records wait for the next run")
 		}
 		if err := sleep(ctx, pause); err != nil {
 			return tip, err

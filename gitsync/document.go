@@ -37,7 +37,8 @@ func (s *Syncer) mergeDocument(ctx context.Context, f sides, policy merge.Remova
 	}
 	m := merged{path: f.path}
 	var clean bool
-	if m.version, clean, err = s.reconcile(ctx, f, version{true, local}); !clean {
+	m.version, clean, err = s.reconcile(ctx, f, version{true, local})
+	if !clean {
 		m.version, m.lost = f.tip, f.working
 	}
 	return m, err
@@ -87,7 +88,8 @@ func (s *Syncer) reconcile(ctx context.Context, f sides, local version) (result 
 		if err := errors.Join(fromErr, toErr); err != nil {
 			return version{}, false, err
 		}
-		if local.content, clean, err = mergeText(ctx, s.repo, f.path, from, local.content, to); !clean {
+		local.content, clean, err = mergeText(ctx, s.repo, f.path, from, local.content, to)
+		if !clean {
 			return version{}, false, err
 		}
 	}
@@ -113,7 +115,8 @@ func (s *Syncer) foreignChanges(ctx context.Context, f sides) ([]foreignChange, 
 	var changes []foreignChange
 	current := foreignChange{from: f.base.hash()}
 	end := func(to objects.Hash) {
-		if current.to = to; current.from != to {
+		current.to = to
+		if current.from != to {
 			changes = append(changes, current)
 		}
 	}
@@ -141,7 +144,12 @@ func (v version) hash() objects.Hash {
 }
 
 // mergeText merges by line. The result is clean only if it also parses.
-func mergeText(ctx context.Context, repo git.Repo, name string, base, local, remote []byte) (result []byte, clean bool, err error) {
+func mergeText(
+	ctx context.Context,
+	repo git.Repo,
+	name string,
+	base, local, remote []byte,
+) (result []byte, clean bool, err error) {
 	switch {
 	case bytes.Equal(local, base), bytes.Equal(local, remote):
 		return remote, true, nil

@@ -156,7 +156,8 @@ func TestWithoutHubsyncTheDriverLeavesBothSidesAndMarkers(t *testing.T) {
 	w.beta.Append(daily, record("mine"))
 	w.beta.Commit("Record by hand")
 	sh(w.beta, `PATH=$(dirname "$(command -v git)"); ! git pull --quiet --no-rebase`)
-	require.Equal(t, record("first")+"<<<<<<< ours\n"+record("mine")+"=======\n"+record("theirs")+">>>>>>> theirs\n", w.beta.Read(daily))
+	require.Equal(t, record("first")+"<<<<<<< ours\n"+record("mine")+"=======\n"+record("theirs")+">>>>>>> theirs\n",
+		w.beta.Read(daily))
 }
 
 func TestTheDriverComesAndGoesWithoutATrace(t *testing.T) {

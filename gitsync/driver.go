@@ -62,7 +62,8 @@ func MergeFiles(ctx context.Context, h *hub.Hub, name string, base, ours, theirs
 			}
 		}
 	}
-	return nil, hint.With(fmt.Errorf("both sides changed %s, and the changes do not fit together", name), "resolve it by hand")
+	return nil, hint.With(fmt.Errorf("both sides changed %s, and the changes do not fit together", name),
+		"resolve it by hand")
 }
 
 // checkNoFilter declines a file whose blobs, which is what git hands to a driver, are not its text.
@@ -73,7 +74,8 @@ func checkNoFilter(ctx context.Context, h *hub.Hub, name string) error {
 	}
 	conversions, err := (&worktree.Tree{Hub: h, Repo: repoOf(h), Config: config}).Conversions(ctx, []string{name})
 	if filter := conversions[name].Filter; filter != "" {
-		return hint.With(fmt.Errorf("%s has the attribute %s, so git merges it", name, filter), "resolve it by hand if git cannot")
+		return hint.With(fmt.Errorf("%s has the attribute %s, so git merges it", name, filter),
+			"resolve it by hand if git cannot")
 	}
 	return err
 }
@@ -118,7 +120,8 @@ func setDriver(ctx context.Context, h *hub.Hub, wanted, dryRun bool) (changed []
 	if wanted && current == driverCommand || !wanted && current == "" {
 		return changed, nil
 	}
-	if changed, err = append(changed, ".git/config"), nil; !dryRun {
+	changed, err = append(changed, ".git/config"), nil
+	if !dryRun {
 		_, err = repo.Run(ctx, args...)
 	}
 	return changed, err

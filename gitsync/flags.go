@@ -57,7 +57,8 @@ func newFlags(before, after []byte) ([]string, error) {
 }
 
 func (t *settler) isFlagsFile(change objects.Change) bool {
-	return change.Path == t.hub.Config.Lessons.FlagsFile && change.From.IsFile() && change.To.IsFile() && change.From != change.To
+	return change.Path == t.hub.Config.Lessons.FlagsFile && change.From.IsFile() && change.To.IsFile() &&
+		change.From != change.To
 }
 
 func (t *settler) lockFlags(ctx context.Context) (unlock func(), err error) {
@@ -100,7 +101,8 @@ func (t *settler) settleFlags(ctx context.Context, f sides) (version, error) {
 			return version{true, content}, err
 		}
 	}
-	return version{}, hint.With(fmt.Errorf("your own changes are in the way of %s", f.path), "commit or stash them, then run `hubsync push` or `hubsync pull`")
+	return version{}, hint.With(fmt.Errorf("your own changes are in the way of %s", f.path),
+		"commit or stash them, then run `hubsync push` or `hubsync pull`")
 }
 
 // sameApartFrom compares two files once the flags are set in both. Flags that

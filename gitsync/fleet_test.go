@@ -71,7 +71,8 @@ func newWorld(t *testing.T, transport string) *world {
 	w.beta = w.join("beta")
 	t.Cleanup(func() {
 		if trace, _ := os.ReadFile(filepath.Join(w.Dir, "trace")); transport == hub.TransportAuto && !w.mayFallBack {
-			require.False(t, strings.Contains(string(trace), "--refmap=") || strings.Contains(string(trace), "push --porcelain"), "fell back on git")
+			require.False(t, strings.Contains(string(trace), "--refmap=") || strings.Contains(string(trace), "push --porcelain"),
+				"fell back on git")
 		}
 	})
 	return w
@@ -158,8 +159,11 @@ func status(m *fleettest.Machine) string {
 
 // usersWork describes all that is the user's in a checkout: refs, stashes, index and files, apart from state.
 func usersWork(m *fleettest.Machine) string {
-	return sh(m, `git for-each-ref refs/heads refs/stash refs/tags; cat "$(git rev-parse --git-path HEAD)"; git ls-files --stage
-		find . -name .git -prune -o -path ./.claude/state -prune -o -type f -exec cksum {} + | sort`)
+	return sh(
+		m,
+		`git for-each-ref refs/heads refs/stash refs/tags; cat "$(git rev-parse --git-path HEAD)"; git ls-files --stage
+		find . -name .git -prune -o -path ./.claude/state -prune -o -type f -exec cksum {} + | sort`,
+	)
 }
 
 func sh(m *fleettest.Machine, script string) string { return m.Must(m.Command("sh", "-ec", script)) }

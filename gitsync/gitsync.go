@@ -49,10 +49,12 @@ func Open(ctx context.Context, h *hub.Hub) (*Syncer, error) {
 	}
 	s := &Syncer{hub: h, repo: repoOf(h), patterns: h.Config.Redact.Patterns}
 	var err error
-	if s.redactor, err = redact.New(s.patterns); err != nil {
+	s.redactor, err = redact.New(s.patterns)
+	if err != nil {
 		return nil, err
 	}
-	if s.config, err = s.repo.Config(ctx); err != nil {
+	s.config, err = s.repo.Config(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.checkRepository(ctx); err != nil {
@@ -82,7 +84,8 @@ func (s *Syncer) checkRepository(ctx context.Context) error {
 			"add it with `git remote add %s URL`, or set `remote:` in %s", name, hub.ConfigFile)
 	}
 	if format := s.config.Get("extensions.objectformat"); format != "" && format != "sha1" {
-		return hint.With(fmt.Errorf("this repository names its objects by %s, and hubsync supports only sha1", format), "keep the hub in a repository of git's default format")
+		return hint.With(fmt.Errorf("this repository names its objects by %s, and hubsync supports only sha1", format),
+			"keep the hub in a repository of git's default format")
 	}
 	return nil
 }
@@ -102,7 +105,8 @@ func lockRepository(ctx context.Context, h *hub.Hub) (unlock func(), err error) 
 	patience := h.Config.Sync.RetryFor + 2*h.Config.Sync.Timeout
 	unlock, err = lockfile.Lock(ctx, h.SharedPrivate("sync.lock"), patience)
 	if errors.Is(err, lockfile.ErrLocked) {
-		err = hint.With(fmt.Errorf("another hubsync has been syncing this repository for %s", patience), "try again when it has finished")
+		err = hint.With(fmt.Errorf("another hubsync has been syncing this repository for %s", patience),
+			"try again when it has finished")
 	}
 	return unlock, err
 }

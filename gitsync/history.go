@@ -79,7 +79,19 @@ func (h *history) stepsFromGit(ctx context.Context) (map[string][]step, error) {
 	for _, commit := range commits {
 		names.WriteString(commit.String() + "\n")
 	}
-	args := []string{"diff-tree", "--stdin", "-z", "-r", "-c", "--root", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--"}
+	args := []string{
+		"diff-tree",
+		"--stdin",
+		"-z",
+		"-r",
+		"-c",
+		"--root",
+		"--raw",
+		"--no-abbrev",
+		"--no-renames",
+		"--ignore-submodules=none",
+		"--",
+	}
 	listing, err := h.repo.Do(ctx, git.Request{Args: append(args, h.paths...), Stdin: strings.NewReader(names.String())})
 	if err != nil {
 		return nil, err
@@ -121,13 +133,16 @@ func (s *Syncer) versions(ctx context.Context, h *history, path string) func(vis
 		for _, next := range steps[path] {
 			before := make([][]byte, len(next.before))
 			for i, blob := range next.before {
-				if before[i] = after; blob != last.after {
-					if before[i], err = s.objects.Blob(blob); err != nil {
+				before[i] = after
+				if blob != last.after {
+					before[i], err = s.objects.Blob(blob)
+					if err != nil {
 						return err
 					}
 				}
 			}
-			if after, err = s.objects.Blob(next.after); err != nil {
+			after, err = s.objects.Blob(next.after)
+			if err != nil {
 				return err
 			}
 			visit(after, before)

@@ -91,7 +91,8 @@ func (f sides) mayDelete(policy merge.Removals) bool {
 
 // mergeFile applies the rules for one state file.
 func (s *Syncer) mergeFile(ctx context.Context, at position, f sides, policy merge.Removals) (m merged, err error) {
-	if m.held, err = s.heldForFilter(ctx, f.path); err != nil || m.held != nil {
+	m.held, err = s.heldForFilter(ctx, f.path)
+	if err != nil || m.held != nil {
 		return merged{version: f.tip, path: f.path, held: m.held}, err
 	}
 	if merge.FormatOf(f.path) == merge.None {
@@ -99,7 +100,8 @@ func (s *Syncer) mergeFile(ctx context.Context, at position, f sides, policy mer
 	} else {
 		m, err = s.mergeRecords(ctx, f, policy)
 	}
-	if m.changed = !m.equals(f.tip); err != nil || !m.changed || !m.exists {
+	m.changed = !m.equals(f.tip)
+	if err != nil || !m.changed || !m.exists {
 		return m, err
 	}
 	if len(m.content) > worktree.MaxFileBytes {
@@ -124,7 +126,11 @@ func (s *Syncer) mergeFile(ctx context.Context, at position, f sides, policy mer
 func (s *Syncer) heldForFilter(ctx context.Context, path string) (*syncstatus.Held, error) {
 	conversions, err := s.worktree.Conversions(ctx, []string{path})
 	if filter := conversions[path].Filter; filter != "" {
-		return &syncstatus.Held{Path: path, Reason: "hubsync cannot write a file with the attribute " + filter, Next: "commit and push it with git"}, nil
+		return &syncstatus.Held{
+			Path:   path,
+			Reason: "hubsync cannot write a file with the attribute " + filter,
+			Next:   "commit and push it with git",
+		}, nil
 	}
 	return nil, err
 }

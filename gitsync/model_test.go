@@ -101,7 +101,10 @@ func (m *model) actions() map[string]func(*rapid.T) {
 }
 
 func drawCommand(r *rapid.T) []string {
-	return strings.Fields(rapid.SampledFrom([]string{"push", "push --state-only", "push --state-only --from-hook --and-pull", "pull"}).Draw(r, "command"))
+	return strings.Fields(
+		rapid.SampledFrom(
+			[]string{"push", "push --state-only", "push --state-only --from-hook --and-pull", "pull"}).Draw(r, "command"),
+	)
 }
 
 func (m *model) nextID() string {
@@ -133,7 +136,8 @@ func (m *model) reset(r *rapid.T, on *fleettest.Machine) {
 }
 
 func commitState(on *fleettest.Machine) {
-	sh(on, "git add "+hub.StateDir+"; git diff --cached --quiet "+hub.StateDir+" || git commit -qm 'Record by hand' "+hub.StateDir)
+	sh(on,
+		"git add "+hub.StateDir+"; git diff --cached --quiet "+hub.StateDir+" || git commit -qm 'Record by hand' "+hub.StateDir)
 }
 
 func onMain(on *fleettest.Machine) bool { return on.Read(".git/HEAD") == "ref: refs/heads/main\n" }
@@ -176,7 +180,11 @@ func (m *model) finish(r *rapid.T) {
 		}
 		m.push(on, "--allow-deletes")
 	}
-	files := map[string]string{daily: m.published(daily), signals: m.published(signals), candidates: m.published(candidates)}
+	files := map[string]string{
+		daily:      m.published(daily),
+		signals:    m.published(signals),
+		candidates: m.published(candidates),
+	}
 	for id, path := range m.written {
 		if copies := strings.Count(files[path], id); copies > 1 || copies == 0 && !m.removed[id] {
 			r.Fatalf("%s is in %s %d times:\n%s", id, path, copies, files[path])
@@ -184,7 +192,8 @@ func (m *model) finish(r *rapid.T) {
 	}
 	subjects := strings.Split(m.Origin().Git("log", "--format=%s"), "\n")
 	for _, path := range m.commits {
-		require.Len(r, slices.DeleteFunc(slices.Clone(subjects), func(subject string) bool { return subject != path }), 1, path)
+		require.Len(r, slices.DeleteFunc(slices.Clone(subjects), func(subject string) bool { return subject != path }), 1,
+			path)
 	}
 	m.requireNoSecret()
 	require.NotContains(r, m.Origin().Git("log", "--patch"), "<<<<<<<")

@@ -22,7 +22,12 @@ type position struct {
 }
 
 func (s *Syncer) newPosition(base, head, tip objects.Hash, paths ...string) position {
-	return position{head: head, tip: tip, base: base, history: &history{repo: s.repo, objects: s.objects, base: base, tip: tip, paths: paths}}
+	return position{
+		head:    head,
+		tip:     tip,
+		base:    base,
+		history: &history{repo: s.repo, objects: s.objects, base: base, tip: tip, paths: paths},
+	}
 }
 
 func (p position) isAhead() bool  { return p.head != p.base }
@@ -62,7 +67,10 @@ func (s *Syncer) pausedOperation() *hint.Notice {
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick"}, {"BISECT_LOG", "bisect"},
 	} {
 		if _, err := os.Lstat(filepath.Join(s.hub.GitDir, paused[0])); err == nil {
-			return &hint.Notice{Message: "a " + paused[1] + " is in progress", Next: "finish or abort it, then run `hubsync push`"}
+			return &hint.Notice{
+				Message: "a " + paused[1] + " is in progress",
+				Next:    "finish or abort it, then run `hubsync push`",
+			}
 		}
 	}
 	return nil

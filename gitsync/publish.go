@@ -90,7 +90,8 @@ func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (ob
 				known.add(f.base.content)
 			}
 		}
-		if all[places[file.Path]].working = (version{}); !file.Remove {
+		all[places[file.Path]].working = (version{})
+		if !file.Remove {
 			all[places[file.Path]].working = version{true, file.Content}
 		}
 	}
@@ -101,7 +102,8 @@ func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (ob
 	files := make([]merged, len(all))
 	for i, f := range all {
 		var err error
-		if files[i], err = s.mergePlanned(ctx, at, f, known); err != nil {
+		files[i], err = s.mergePlanned(ctx, at, f, known)
+		if err != nil {
 			return at.tip, err
 		}
 		if held := files[i].held; held != nil {
@@ -109,7 +111,8 @@ func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (ob
 		}
 	}
 	// The machine's name keeps two machines from making the very same commit, and both taking it for theirs.
-	return s.commitFiles(ctx, at.tip, files, fmt.Sprintf("%s\n\nHubsync-Machine: %s\n", text.Line(s.redactor.Text(set.Subject)), s.hub.Machine.Name))
+	return s.commitFiles(ctx, at.tip, files,
+		fmt.Sprintf("%s\n\nHubsync-Machine: %s\n", text.Line(s.redactor.Text(set.Subject)), s.hub.Machine.Name))
 }
 
 func (s *Syncer) mergePlanned(ctx context.Context, at position, f sides, known knownLines) (merged, error) {
@@ -121,7 +124,8 @@ func (s *Syncer) mergePlanned(ctx context.Context, at position, f sides, known k
 	if err != nil || !m.exists {
 		return m, err
 	}
-	if m.content = s.redactNew(f.path, m.content, known); len(m.content) > worktree.MaxFileBytes {
+	m.content = s.redactNew(f.path, m.content, known)
+	if len(m.content) > worktree.MaxFileBytes {
 		m.held = new(worktree.TooLarge(f.path))
 	}
 	return m, nil
@@ -146,7 +150,8 @@ func (s *Syncer) redactNew(path string, content []byte, known knownLines) []byte
 	before, after := slices.Collect(bytes.Lines(decoded)), knownLines{}
 	after.add(whole)
 	isKnown := func(line []byte) bool { return known[string(bytes.TrimSpace(line))] }
-	if !slices.ContainsFunc(before, func(line []byte) bool { return isKnown(line) && !after[string(bytes.TrimSpace(line))] }) {
+	if !slices.ContainsFunc(before,
+		func(line []byte) bool { return isKnown(line) && !after[string(bytes.TrimSpace(line))] }) {
 		return whole
 	}
 	var out, fresh []byte

@@ -61,7 +61,8 @@ func TestASnapshotIsTheRemotesTipWhateverIsCheckedOut(t *testing.T) {
 			return change.Set{}, stop
 		}), stop)
 
-		require.NoError(w, w.open(w.alpha).Publish(w.Context(), func(change.Snapshot) (change.Set, error) { return change.Set{}, nil }))
+		require.NoError(w,
+			w.open(w.alpha).Publish(w.Context(), func(change.Snapshot) (change.Set, error) { return change.Set{}, nil }))
 		require.Equal(w, tip, w.tip())
 	})
 }
@@ -71,9 +72,12 @@ func TestRecordsThatArriveDuringAPlanMergeWithIt(t *testing.T) {
 		w.share(candidates, "# Candidates\n*Last run: Monday*\n\n- filed\n")
 		before := usersWork(w.alpha)
 		plans := w.publishOvertaken(func() {
-			w.send(w.beta, candidates, w.beta.Read(candidates)+"- late\n", daily, record("first", "late"), "code.txt", "theirs\n")
+			w.send(w.beta, candidates, w.beta.Read(candidates)+"- late\n", daily, record("first", "late"), "code.txt",
+				"theirs\n")
 		}, func(change.Snapshot) change.Set {
-			return change.Set{Files: []change.File{file(candidates, "# Candidates\n*Last run: Tuesday*\n"), {Path: daily, Remove: true}}}
+			return change.Set{
+				Files: []change.File{file(candidates, "# Candidates\n*Last run: Tuesday*\n"), {Path: daily, Remove: true}},
+			}
 		})
 		require.Equal(w, 1, plans)
 		require.Equal(w, "# Candidates\n*Last run: Tuesday*\n- late\n", w.published(candidates))
@@ -86,10 +90,16 @@ func TestAnyOtherOverlapPlansAgain(t *testing.T) {
 	for name, theirs := range map[string]string{"an edited file": hub.MemoryDir + "/notes.md", "a dependency": hub.QueueDir + "/pending/WRK-001.md"} {
 		t.Run(name, func(t *testing.T) {
 			overBoth(t, func(w *world) {
-				plans := w.publishOvertaken(func() { w.send(w.beta, theirs, "theirs\n") }, func(snapshot change.Snapshot) change.Set {
-					seen, _ := fs.ReadFile(snapshot, theirs)
-					return change.Set{Depends: []string{hub.QueueDir}, Files: []change.File{file(hub.MemoryDir+"/notes.md", "saw "+string(seen))}}
-				})
+				plans := w.publishOvertaken(
+					func() { w.send(w.beta, theirs, "theirs\n") },
+					func(snapshot change.Snapshot) change.Set {
+						seen, _ := fs.ReadFile(snapshot, theirs)
+						return change.Set{
+							Depends: []string{hub.QueueDir},
+							Files:   []change.File{file(hub.MemoryDir+"/notes.md", "saw "+string(seen))},
+						}
+					},
+				)
 				require.Equal(w, 2, plans)
 				require.Equal(w, "saw theirs\n", w.published(hub.MemoryDir+"/notes.md"))
 			})
@@ -135,7 +145,11 @@ func TestASetIsNotPublishedTwiceWhenTheAnswerIsLost(t *testing.T) {
 		plans := 0
 		require.NoError(w, w.open(w.alpha).Publish(w.Context(), func(change.Snapshot) (change.Set, error) {
 			plans++
-			return change.Set{Subject: "File an item", Depends: []string{hub.QueueDir}, Files: []change.File{file(fmt.Sprintf("%s/WRK-%d.md", hub.QueueDir, plans), "item\n")}}, nil
+			return change.Set{
+				Subject: "File an item",
+				Depends: []string{hub.QueueDir},
+				Files:   []change.File{file(fmt.Sprintf("%s/WRK-%d.md", hub.QueueDir, plans), "item\n")},
+			}, nil
 		}))
 		require.Equal(w, hub.QueueDir+"/WRK-1.md", w.Origin().Git("ls-tree", "-r", "--name-only", "main", hub.QueueDir))
 	})

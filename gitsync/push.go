@@ -39,7 +39,8 @@ func (s *Syncer) Push(ctx context.Context, options PushOptions) (Result, error) 
 		}
 		// Silence means that all is well only on a checkout whose last run got through.
 		if options.Fetch || p.hasWork() || last.LastSuccess.IsZero() || last.Failure != nil {
-			if tip, err = s.deliver(ctx, func(tip objects.Hash) (objects.Hash, error) { return p.build(ctx, tip) }); err != nil {
+			tip, err = s.deliver(ctx, func(tip objects.Hash) (objects.Hash, error) { return p.build(ctx, tip) })
+			if err != nil {
 				return err
 			}
 			r.contacted = true
@@ -138,7 +139,8 @@ func (p *pusher) decideOnCommits(ctx context.Context) error {
 
 // composeOn merges the state for a commit on parent, which is the tip or the user's commits on top of it.
 func (p *pusher) composeOn(ctx context.Context, at position, parent objects.Hash) (err error) {
-	if p.files, err = p.compose(ctx, at, *p.scan, p.policy); err != nil {
+	p.files, err = p.compose(ctx, at, *p.scan, p.policy)
+	if err != nil {
 		return err
 	}
 	for i, m := range p.files {
@@ -167,16 +169,19 @@ func (p *pusher) build(ctx context.Context, tip objects.Hash) (objects.Hash, err
 	}
 	parent := tip
 	if p.replays {
-		if parent, err = p.buildCommits(ctx); err != nil {
+		parent, err = p.buildCommits(ctx)
+		if err != nil {
 			return tip, err
 		}
 	}
-	return p.commitFiles(ctx, parent, p.files, fmt.Sprintf("%s%s\n\n%s", git.LearningsSubject, p.hub.Machine.Name, p.checkoutTrailer()))
+	return p.commitFiles(ctx, parent, p.files,
+		fmt.Sprintf("%s%s\n\n%s", git.LearningsSubject, p.hub.Machine.Name, p.checkoutTrailer()))
 }
 
 // buildCommits puts the user's commits on the tip, and composes the state anew to follow them.
 func (p *pusher) buildCommits(ctx context.Context) (parent objects.Hash, err error) {
-	if p.replay, err = p.replayCommits(ctx, p.at); err != nil {
+	p.replay, err = p.replayCommits(ctx, p.at)
+	if err != nil {
 		return parent, err
 	}
 	switch {

@@ -55,7 +55,14 @@ func TestRunsOnOneCheckoutTakeTurns(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.send(w.alpha, daily, record("first", "theirs"))
 		w.beta.Append(daily, record("mine"))
-		w.allAtOnce([]*exec.Cmd{w.beta.Hubsync("push"), w.beta.Hubsync("pull"), w.beta.Hubsync("push", "--state-only", "--from-hook"), w.beta.Hubsync("push")})
+		w.allAtOnce(
+			[]*exec.Cmd{
+				w.beta.Hubsync("push"),
+				w.beta.Hubsync("pull"),
+				w.beta.Hubsync("push", "--state-only", "--from-hook"),
+				w.beta.Hubsync("push"),
+			},
+		)
 		require.Equal(w, record("first", "theirs", "mine"), w.published(daily))
 		require.Empty(w, status(w.beta))
 	})
@@ -112,14 +119,25 @@ func (w *world) faults(broken func(n int) (gotThrough bool)) {
 		gotThrough = broken(n)
 		if n%2 == 0 {
 			// The world moves on before the next run.
-			sh(w.Origin(), `export GIT_INDEX_FILE=moved; git read-tree main; git update-index --cacheinfo 100644,$(echo later | git hash-object -w --stdin),new.txt
-				git update-ref refs/heads/main $(git commit-tree -p main -m Later $(git write-tree))`)
+			sh(
+				w.Origin(),
+				`export GIT_INDEX_FILE=moved; git read-tree main; git update-index --cacheinfo 100644,$(echo later | git hash-object -w --stdin),new.txt
+				git update-ref refs/heads/main $(git commit-tree -p main -m Later $(git write-tree))`,
+			)
 		}
 		result := w.push(w.beta, "--and-pull")
 		require.Empty(w, result.Warnings(), "fault %d", n)
-		require.Equal(w, record("first", "theirs", "committed", "REDACTED")+edited(table, "a: 1", "a: 2", "e: 1", "e: 2")+"1\n M README.md",
-			sh(w.beta, `test $(git rev-parse HEAD) = $(git -C ../origin.git rev-parse main); git fsck --strict 2>&1 | grep -v dangling || true
-				cat `+daily+" "+scores+`; git log --format=%s | grep -c Mine; git status --porcelain`), "fault %d", n)
+		require.Equal(
+			w,
+			record("first", "theirs", "committed", "REDACTED")+edited(table, "a: 1", "a: 2", "e: 1", "e: 2")+"1\n M README.md",
+			sh(
+				w.beta,
+				`test $(git rev-parse HEAD) = $(git -C ../origin.git rev-parse main); git fsck --strict 2>&1 | grep -v dangling || true
+				cat `+daily+" "+scores+`; git log --format=%s | grep -c Mine; git status --porcelain`,
+			),
+			"fault %d",
+			n,
+		)
 	}
 }
 
@@ -140,7 +158,11 @@ func TestAfterAnyFailingGitTheNextRunFinishes(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.mayFallBack = true
 		w.faults(func(n int) bool {
-			run := w.beta.Wait(w.withGit(w.beta, fmt.Sprintf(`test $step != %d || { touch .git/hit; echo fatal: no space left >&2; exit 128; }`, n**faultStride), "push"))
+			run := w.beta.Wait(
+				w.withGit(w.beta,
+					fmt.Sprintf(`test $step != %d || { touch .git/hit; echo fatal: no space left >&2; exit 128; }`, n**faultStride),
+					"push"),
+			)
 			require.Contains(w, []int{0, 1, 3}, run.Code, run.Stderr)
 			_, err := os.Stat(w.beta.Path(".git/hit"))
 			return err != nil

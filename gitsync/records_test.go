@@ -127,7 +127,8 @@ func TestSecretsStayOnTheMachine(t *testing.T) {
 		sh(w.beta, "mkdir -p "+hub.SignalsDir+"; gzip < "+daily+" > "+signals+".gz")
 		w.push(w.beta)
 
-		require.Equal(w, record("first")+`{"id":"1","last_assistant_message":"REDACTED","note":"REDACTED REDACTED"}`+"\n", w.published(daily))
+		require.Equal(w, record("first")+`{"id":"1","last_assistant_message":"REDACTED","note":"REDACTED REDACTED"}`+"\n",
+			w.published(daily))
 		require.Equal(w, w.published(daily), sh(w.Origin(), "git show main:"+signals+".gz | gunzip")+"\n")
 		w.requireNoSecret()
 		require.NotContains(w, w.beta.Git("cat-file", "--batch", "--batch-all-objects"), secret, "it was hashed into git")
@@ -180,7 +181,17 @@ func TestAFileThatMustNotGoIsHeldWhileTheRestGoes(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.share(".gitattributes", "*.sealed.json filter=seal\n")
 		w.beta.Git("config", "filter.seal.clean", "tr a-z b-za")
-		held := []string{"big.jsonl", secret + ".json", "12:30.json", "aux.json", "dot./a.json", "marked.yaml", "broken.gz", "a.sealed.json", "../corrections/SESSION_20310304.jsonl"}
+		held := []string{
+			"big.jsonl",
+			secret + ".json",
+			"12:30.json",
+			"aux.json",
+			"dot./a.json",
+			"marked.yaml",
+			"broken.gz",
+			"a.sealed.json",
+			"../corrections/SESSION_20310304.jsonl",
+		}
 		for _, name := range held {
 			w.beta.Write(hub.PatternsDir+"/"+name, "{}\n")
 		}

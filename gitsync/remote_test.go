@@ -92,7 +92,8 @@ func TestAPrePushHookIsHonoured(t *testing.T) {
 func TestNoOtherBranchOrTagGoesAlong(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.mayFallBack = true
-		sh(w.beta, `git branch private; git tag -am Mine v1; git config push.followTags true; git config remote.origin.mirror true`)
+		sh(w.beta,
+			`git branch private; git tag -am Mine v1; git config push.followTags true; git config remote.origin.mirror true`)
 		w.beta.Append(daily, record("mine"))
 		w.push(w.beta)
 		require.Equal(w, record("first", "mine"), w.published(daily))
@@ -125,7 +126,11 @@ func TestHTTPUsesTheCredentialHelperAndNeverPrompts(t *testing.T) {
 		w.mayFallBack = true
 		git, err := exec.LookPath("git")
 		require.NoError(w, err)
-		backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + w.Dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=beta"}}
+		backend := &cgi.Handler{
+			Path: git,
+			Args: []string{"http-backend"},
+			Env:  []string{"GIT_PROJECT_ROOT=" + w.Dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=beta"},
+		}
 		server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 			if _, password, _ := request.BasicAuth(); password != "sesame" {
 				reply.Header().Set("WWW-Authenticate", "Basic")
@@ -186,7 +191,8 @@ func TestALineAddedToALargeFileTravelsAsALineOverOpenSSH(t *testing.T) {
 
 func TestALargeFetchIsStoredWhole(t *testing.T) {
 	overBoth(t, func(w *world) {
-		sh(w.alpha, `mkdir many; for i in $(seq 150); do echo $i > many/$i; done; git add .; git commit -qm Many; git push -q`)
+		sh(w.alpha,
+			`mkdir many; for i in $(seq 150); do echo $i > many/$i; done; git add .; git commit -qm Many; git push -q`)
 		require.Len(w, w.pull(w.beta).Received, 150)
 		require.Empty(w, status(w.beta))
 		w.beta.Git("fsck", "--strict")
@@ -196,7 +202,8 @@ func TestALargeFetchIsStoredWhole(t *testing.T) {
 func TestLooseObjectsArePackedInTime(t *testing.T) {
 	overBoth(t, func(w *world) {
 		// git estimates their number from the folder 17, where these two land.
-		sh(w.beta, `git config gc.auto 1; git config gc.autoDetach false; echo 263 > a; echo 410 > b; git add .; git commit -qm Add`)
+		sh(w.beta,
+			`git config gc.auto 1; git config gc.autoDetach false; echo 263 > a; echo 410 > b; git add .; git commit -qm Add`)
 		w.push(w.beta)
 		require.Contains(w, w.beta.Git("count-objects", "-v"), "packs: 1")
 	})

@@ -33,8 +33,11 @@ type unfaithful struct{ why, next string }
 func (u unfaithful) Error() string { return u.why }
 
 func (s *Syncer) byHand(format string, args ...any) error {
-	return unfaithful{fmt.Sprintf(format, args...), fmt.Sprintf("run `git pull --rebase --autostash %s %s`, resolve what git asks about, and push again",
-		s.hub.Config.Remote, s.hub.Config.Branch)}
+	return unfaithful{
+		fmt.Sprintf(format, args...),
+		fmt.Sprintf("run `git pull --rebase --autostash %s %s`, resolve what git asks about, and push again",
+			s.hub.Config.Remote, s.hub.Config.Branch),
+	}
 }
 
 func isState(path string) bool { return hub.Within(path, hub.SyncedPaths()...) }
@@ -63,7 +66,8 @@ func (s *Syncer) readCommits(ctx context.Context, h *history) ([]*object.Commit,
 	}
 	commits := make([]*object.Commit, len(names))
 	for i, name := range names {
-		if commits[i], err = s.objects.Commit(name); err != nil {
+		commits[i], err = s.objects.Commit(name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -123,13 +127,14 @@ func (s *Syncer) isPublishable(ctx context.Context, at position) (bool, error) {
 
 func (s *Syncer) isPublishableStep(path string, st step) (bool, error) {
 	after, err := s.versionAt(st.commit, path)
-	if err != nil || !after.exists || worktree.IsScratch(path) || worktree.NameProblem(path) != "" || len(after.content) > worktree.MaxFileBytes {
+	if err != nil || !after.exists || worktree.IsScratch(path) || worktree.NameProblem(path) != "" ||
+		len(after.content) > worktree.MaxFileBytes {
 		return false, err
 	}
 	format := merge.FormatOf(path)
 	if format == merge.None {
 		redacted, err := redactFile(s.redactor, path, after.content)
-		return err == nil && after.equals(version{true, redacted}) && !hasConflictMarkers(after.content), nil
+		return err == nil && after.equals(version{true, redacted}) && !text.HasConflict(text.Clean(after.content)), nil
 	}
 	// What a merge takes from either parent was checked in that parent, or is on the remote.
 	var before []byte
@@ -196,11 +201,13 @@ func (r *replayer) pick(ctx context.Context, commit *object.Commit) error {
 	}
 	before := tree
 	if !published {
-		if tree, err = r.applyWork(ctx, commit, work, r.top); err != nil {
+		tree, err = r.applyWork(ctx, commit, work, r.top)
+		if err != nil {
 			return err
 		}
 	}
-	if tree, err = r.applyState(ctx, commit, changes, tree, published); err != nil {
+	tree, err = r.applyState(ctx, commit, changes, tree, published)
+	if err != nil {
 		return err
 	}
 	if tree == before && (published || len(changes) > 0) {
@@ -211,8 +218,8 @@ func (r *replayer) pick(ctx context.Context, commit *object.Commit) error {
 		settings = append(settings, "i18n.commitEncoding="+string(commit.Encoding))
 	}
 	r.subjects = append(r.subjects, subjectOf(commit))
-	r.top, err = r.commitTree(ctx, tree, r.top, commit.Message, settings,
-		"GIT_AUTHOR_NAME="+commit.Author.Name, "GIT_AUTHOR_EMAIL="+commit.Author.Email, "GIT_AUTHOR_DATE="+gitDate(commit.Author.When))
+	r.top, err = r.commitTree(ctx, tree, r.top, commit.Message, settings, "GIT_AUTHOR_NAME="+commit.Author.Name,
+		"GIT_AUTHOR_EMAIL="+commit.Author.Email, "GIT_AUTHOR_DATE="+gitDate(commit.Author.When))
 	return err
 }
 
@@ -235,7 +242,13 @@ func (r *replayer) wasPublished(ctx context.Context, commit *object.Commit, work
 
 // applyState merges the state files that a commit changed. Each is merged against
 // the remote's tip, as if the commit were the head, so no record is counted twice.
-func (r *replayer) applyState(ctx context.Context, commit *object.Commit, changes []objects.Change, tree objects.Hash, published bool) (objects.Hash, error) {
+func (r *replayer) applyState(
+	ctx context.Context,
+	commit *object.Commit,
+	changes []objects.Change,
+	tree objects.Hash,
+	published bool,
+) (objects.Hash, error) {
 	at := r.at
 	at.head = commit.Hash
 	var paths []string
@@ -261,12 +274,16 @@ func (r *replayer) applyState(ctx context.Context, commit *object.Commit, change
 		}
 		m := f.holding("it is not a regular file", "remove it")
 		if change.To.IsFile() || change.From.IsFile() && !change.To.Exists() {
-			if m, err = r.mergeFile(ctx, at, f, merge.CommittedRemovals); err != nil {
+			m, err = r.mergeFile(ctx, at, f, merge.CommittedRemovals)
+			if err != nil {
 				return tree, err
 			}
 		}
 		if m.held != nil {
-			return tree, unfaithful{fmt.Sprintf("%.7s (%s) has %s, and %s", commit.Hash, subjectOf(commit), m.path, m.held.Reason), m.held.Next + "; that commit must be amended for hubsync to replay it"}
+			return tree, unfaithful{
+				fmt.Sprintf("%.7s (%s) has %s, and %s", commit.Hash, subjectOf(commit), m.path, m.held.Reason),
+				m.held.Next + "; that commit must be amended for hubsync to replay it",
+			}
 		}
 		if delete(r.losers, m.path); m.lost.exists && !published {
 			r.losers[m.path] = m

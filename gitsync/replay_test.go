@@ -17,8 +17,10 @@ func TestUnpushedCommitsAreReplayedFaithfully(t *testing.T) {
 		w.send(w.alpha, "renamed.txt", edited(code, "one", "ONE"), daily, record("first", "theirs"))
 		w.beta.Write("code.txt", edited(code, "six", "SIX"))
 		w.beta.Append(daily, record("committed", secret))
-		w.beta.Git("commit", "-qam", "Shout six\n\n# With a body, née ünïcode.", "--author", "Ada <ada@fleet.example>", "--date", "2030-01-02T03:04:05-06:00")
-		sh(w.beta, `git commit -q --allow-empty -m Mark; echo run > run.sh; chmod +x run.sh; git add run.sh; git commit -qm Script; echo edit >> README.md`)
+		w.beta.Git("commit", "-qam", "Shout six\n\n# With a body, née ünïcode.", "--author", "Ada <ada@fleet.example>",
+			"--date", "2030-01-02T03:04:05-06:00")
+		sh(w.beta,
+			`git commit -q --allow-empty -m Mark; echo run > run.sh; chmod +x run.sh; git add run.sh; git commit -qm Script; echo edit >> README.md`)
 		w.beta.Append(daily, record("uncommitted"))
 		mine := w.beta.Git("log", "-3", authorship)
 
@@ -46,7 +48,8 @@ func TestStateInAReplayedCommitIsNotReportedAgain(t *testing.T) {
 func TestCommitsThatNeedNoMovingKeepTheirNames(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.beta.Append(daily, record("mine"))
-		sh(w.beta, `git switch -qc side; git commit -qam Side; git switch -q main; git commit -q --allow-empty -m Main; git merge -q --no-edit side`)
+		sh(w.beta,
+			`git switch -qc side; git commit -qam Side; git switch -q main; git commit -q --allow-empty -m Main; git merge -q --no-edit side`)
 		head := w.beta.Git("rev-parse", "HEAD")
 		require.Len(w, w.push(w.beta, "--dry-run").Replayed, 3)
 		w.push(w.beta)
@@ -111,7 +114,8 @@ func TestCommitsArePublishedOnceThoughTheCheckoutCannotFollow(t *testing.T) {
 
 func TestAnAmendedCommitIsNotMistakenForItsPublishedSelf(t *testing.T) {
 	overBoth(t, func(w *world) {
-		sh(w.beta, `echo a > a.txt; git add .; git commit -qm Add; git push -q; echo b > b.txt; git add .; git commit -q --amend --no-edit`)
+		sh(w.beta,
+			`echo a > a.txt; git add .; git commit -qm Add; git push -q; echo b > b.txt; git add .; git commit -q --amend --no-edit`)
 		w.push(w.beta)
 		require.Equal(w, "b\n", w.published("b.txt"))
 	})
@@ -133,11 +137,13 @@ func TestCommitsAreSignedIfTheUserSigns(t *testing.T) {
 	need(t, "ssh-keygen")
 	overBoth(t, func(w *world) {
 		w.send(w.alpha, "code.txt", "theirs\n")
-		sh(w.beta, `git commit -q --allow-empty -m Mine; git config commit.gpgSign true; git config gpg.format ssh; git config user.signingKey ~/key`)
+		sh(w.beta,
+			`git commit -q --allow-empty -m Mine; git config commit.gpgSign true; git config gpg.format ssh; git config user.signingKey ~/key`)
 		w.beta.Append(daily, record("mine"))
 		require.Contains(w, w.fails(w.beta, "push"), "commit.gpgsign")
 
-		sh(w.beta, `ssh-keygen -q -t ed25519 -N '' -f ~/key; echo "* $(cat ~/key.pub)" > ~/signers; git config gpg.ssh.allowedSignersFile ~/signers`)
+		sh(w.beta,
+			`ssh-keygen -q -t ed25519 -N '' -f ~/key; echo "* $(cat ~/key.pub)" > ~/signers; git config gpg.ssh.allowedSignersFile ~/signers`)
 		w.push(w.beta)
 		w.beta.Git("verify-commit", "HEAD", "HEAD~")
 	})

@@ -59,8 +59,12 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip objects.Hash, options s
 			}
 		}
 	}
-	if r.Settled = err == nil; !r.Settled {
-		r.Blocked = &hint.Notice{Message: fmt.Sprintf("this checkout cannot settle, and stays behind %s: %v", s.remote, err), Next: hint.Next(err)}
+	r.Settled = err == nil
+	if !r.Settled {
+		r.Blocked = &hint.Notice{
+			Message: fmt.Sprintf("this checkout cannot settle, and stays behind %s: %v", s.remote, err),
+			Next:    hint.Next(err),
+		}
 		if r.Blocked.Next == "" {
 			r.Blocked.Next = "remove the cause, then run `hubsync pull`"
 		}
@@ -93,7 +97,8 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, options settl
 	if err := t.checkOut(ctx); err != nil {
 		return err
 	}
-	if _, err := s.repo.Run(ctx, "-c", transport.PatientWithRefs, "update-ref", "-m", "hubsync: settle", s.remote.BranchRef(), at.tip.String(), at.head.String()); err != nil {
+	if _, err := s.repo.Run(ctx, "-c", transport.PatientWithRefs, "update-ref", "-m", "hubsync: settle",
+		s.remote.BranchRef(), at.tip.String(), at.head.String()); err != nil {
 		return err
 	}
 	r.Received = t.received(r)
@@ -107,13 +112,15 @@ func (s *Syncer) checkMayAdvance(ctx context.Context, at position, options settl
 		return hint.With(errors.New(off.Message), "%s", off.Next)
 	}
 	if at.isAhead() && at.head != options.replayed {
-		return hint.With(errors.New("it has unpushed commits"), "run `hubsync push` to publish them, or `git pull --rebase --autostash`")
+		return hint.With(errors.New("it has unpushed commits"),
+			"run `hubsync push` to publish them, or `git pull --rebase --autostash`")
 	}
 	return nil
 }
 
 func (t *settler) findChanges(ctx context.Context) (err error) {
-	if t.steps, err = t.at.history.load(ctx); err != nil {
+	t.steps, err = t.at.history.load(ctx)
+	if err != nil {
 		return err
 	}
 	changes, err := t.objects.Diff(t.at.head, t.at.tip)
@@ -146,12 +153,14 @@ func (t *settler) checkOnlyStateArrives() error {
 	var code []string
 	for _, path := range t.paths() {
 		change := t.changes[path]
-		if change.From != change.To && !hub.Within(path, hub.StateDir, hub.QueueDir, hub.MemoryDir) && !t.changesOnlyFlags(change) {
+		if change.From != change.To && !hub.Within(path, hub.StateDir, hub.QueueDir, hub.MemoryDir) &&
+			!t.changesOnlyFlags(change) {
 			code = append(code, path)
 		}
 	}
 	if len(code) > 0 {
-		return hint.With(fmt.Errorf("a session may be working on what has changed: %s", text.List(code, 5)), "run `hubsync pull` when it suits you")
+		return hint.With(fmt.Errorf("a session may be working on what has changed: %s", text.List(code, 5)),
+			"run `hubsync pull` when it suits you")
 	}
 	return nil
 }
@@ -184,5 +193,6 @@ func (t *settler) received(r *run) []string {
 	for _, file := range r.Published {
 		own[file.Path] = len(t.steps[file.Path]) <= 1
 	}
-	return slices.DeleteFunc(append([]string{}, t.paths()...), func(path string) bool { return own[path] || t.changes[path].From == t.changes[path].To })
+	return slices.DeleteFunc(append([]string{}, t.paths()...),
+		func(path string) bool { return own[path] || t.changes[path].From == t.changes[path].To })
 }

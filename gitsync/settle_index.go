@@ -66,7 +66,8 @@ func (s *Syncer) writeIndex(ctx context.Context, stdin string, args ...string) (
 			return err
 		}
 		_, err = s.repo.Do(ctx, git.Request{Args: args, Stdin: strings.NewReader(stdin)})
-		if failure, ok := errors.AsType[*git.Error](err); !ok || !strings.Contains(failure.Stderr, "index.lock': File exists") {
+		if failure, ok := errors.AsType[*git.Error](err); !ok ||
+			!strings.Contains(failure.Stderr, "index.lock': File exists") {
 			break
 		}
 	}
@@ -82,7 +83,8 @@ func (s *Syncer) awaitIndex(ctx context.Context) error {
 			return nil
 		}
 		if time.Now().After(deadline) {
-			return hint.With(fmt.Errorf("another git process holds %s", lock), "let it finish, or delete that file if no git is running; then run `hubsync pull`")
+			return hint.With(fmt.Errorf("another git process holds %s", lock),
+				"let it finish, or delete that file if no git is running; then run `hubsync pull`")
 		}
 		if err := sleep(ctx, 10*time.Millisecond); err != nil {
 			return err

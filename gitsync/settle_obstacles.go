@@ -35,7 +35,8 @@ func (t *settler) checkWayIsClear(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	obstacles := slices.DeleteFunc(slices.Clone(t.guarded), func(path string) bool { return t.isFromRemote(path, index[path]) })
+	obstacles := slices.DeleteFunc(slices.Clone(t.guarded),
+		func(path string) bool { return t.isFromRemote(path, index[path]) })
 	for _, path := range t.forGit {
 		change := t.changes[path]
 		current, free := t.currentVersion(change, index[path], working)
@@ -72,7 +73,11 @@ func (t *settler) checkNothingUnmerged(ctx context.Context) error {
 }
 
 // currentVersion returns the version that a path is at, if nothing of the user's is in it.
-func (t *settler) currentVersion(change objects.Change, staged worktree.IndexEntry, working map[string]objects.Hash) (current objects.Entry, free bool) {
+func (t *settler) currentVersion(
+	change objects.Change,
+	staged worktree.IndexEntry,
+	working map[string]objects.Hash,
+) (current objects.Entry, free bool) {
 	onDisk, known := working[change.Path]
 	switch {
 	case !t.isFromRemote(change.Path, staged):
@@ -91,7 +96,8 @@ func (t *settler) currentVersion(change objects.Change, staged worktree.IndexEnt
 		if onDisk.IsZero() {
 			return objects.Entry{}, true
 		}
-		if current = change.To; !current.Exists() {
+		current = change.To
+		if !current.Exists() {
 			current.Mode = filemode.Regular
 		}
 		current.Hash = onDisk
@@ -101,7 +107,8 @@ func (t *settler) currentVersion(change objects.Change, staged worktree.IndexEnt
 }
 
 func (t *settler) remoteHad(path string, blob objects.Hash) bool {
-	return blob == t.changes[path].From.Hash || blob == t.changes[path].To.Hash || slices.ContainsFunc(t.steps[path], func(st step) bool { return st.after == blob })
+	return blob == t.changes[path].From.Hash || blob == t.changes[path].To.Hash ||
+		slices.ContainsFunc(t.steps[path], func(st step) bool { return st.after == blob })
 }
 
 func (t *settler) isFromRemote(path string, staged worktree.IndexEntry) bool {
@@ -109,7 +116,10 @@ func (t *settler) isFromRemote(path string, staged worktree.IndexEntry) bool {
 }
 
 // workingVersions returns what is on disk for git's paths, zero if nothing. It leaves out those where something foreign is.
-func (t *settler) workingVersions(ctx context.Context, index map[string]worktree.IndexEntry) (map[string]objects.Hash, error) {
+func (t *settler) workingVersions(
+	ctx context.Context,
+	index map[string]worktree.IndexEntry,
+) (map[string]objects.Hash, error) {
 	versions := map[string]objects.Hash{}
 	var regular []string
 	for _, path := range t.forGit {
@@ -120,7 +130,8 @@ func (t *settler) workingVersions(ctx context.Context, index map[string]worktree
 			if t.isLeaving(above) {
 				versions[path] = objects.Hash{}
 			}
-		case change.From.IsSubmodule() && (err != nil || info.IsDir()) && !change.To.IsFile(), errors.Is(err, fs.ErrNotExist) && index[path].Skipped:
+		case change.From.IsSubmodule() && (err != nil || info.IsDir()) && !change.To.IsFile(),
+			errors.Is(err, fs.ErrNotExist) && index[path].Skipped:
 			versions[path] = index[path].Hash
 		case errors.Is(err, fs.ErrNotExist), t.isOtherSpelling(path, info):
 			versions[path] = objects.Hash{}
@@ -140,7 +151,8 @@ func (t *settler) workingVersions(ctx context.Context, index map[string]worktree
 	}
 	hashes, err := t.worktree.Hash(ctx, regular)
 	for path, hash := range hashes {
-		if versions[path] = hash; hash != t.changes[path].From.Hash {
+		versions[path] = hash
+		if hash != t.changes[path].From.Hash {
 			// git leaves line ends alone in a file that was committed with CRLF.
 			if content, err := os.ReadFile(t.hub.Path(path)); err == nil && t.remoteHad(path, objects.Sum(content)) {
 				versions[path] = objects.Sum(content)
@@ -152,10 +164,11 @@ func (t *settler) workingVersions(ctx context.Context, index map[string]worktree
 
 // isOtherSpelling reports whether what is at a new path is a leaving file, on a disk that ignores case.
 func (t *settler) isOtherSpelling(path string, found fs.FileInfo) bool {
-	return !t.changes[path].From.Exists() && slices.ContainsFunc(t.spellings[strings.ToLower(path)], func(other string) bool {
-		info, err := os.Lstat(t.hub.Path(other))
-		return err == nil && t.isLeaving(other) && os.SameFile(info, found)
-	})
+	return !t.changes[path].From.Exists() &&
+		slices.ContainsFunc(t.spellings[strings.ToLower(path)], func(other string) bool {
+			info, err := os.Lstat(t.hub.Path(other))
+			return err == nil && t.isLeaving(other) && os.SameFile(info, found)
+		})
 }
 
 // isLeaving reports whether path is a tracked file that the tip no longer has.
@@ -166,7 +179,8 @@ func (t *settler) isLeaving(path string) bool {
 
 func (t *settler) holdsOnlyLeaving(folder string) bool {
 	return filepath.WalkDir(t.hub.Path(folder), func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !t.isLeaving(filepath.ToSlash(strings.TrimPrefix(name, t.hub.Root+string(filepath.Separator)))) {
+		if err == nil && !entry.IsDir() &&
+			!t.isLeaving(filepath.ToSlash(strings.TrimPrefix(name, t.hub.Root+string(filepath.Separator)))) {
 			err = fs.ErrExist
 		}
 		return err

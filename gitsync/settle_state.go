@@ -21,14 +21,16 @@ import (
 // State is not left to git, which would drop a line appended while it writes.
 func (t *settler) planFiles(ctx context.Context) error {
 	paths := t.paths()
-	conversions, err := t.worktree.Conversions(ctx, slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !t.mayMerge(path) }))
+	conversions, err := t.worktree.Conversions(ctx,
+		slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !t.mayMerge(path) }))
 	if err != nil {
 		return err
 	}
 	for _, path := range paths {
 		planned := false
 		if t.mayMerge(path) && conversions[path].Filter == "" {
-			if planned, err = t.planFile(ctx, t.changes[path], conversions[path]); err != nil {
+			planned, err = t.planFile(ctx, t.changes[path], conversions[path])
+			if err != nil {
 				return err
 			}
 		}
@@ -49,9 +51,14 @@ func (t *settler) mayMerge(path string) bool {
 	return (isState(path) || t.isFlagsFile(change)) && plain(change.From) && plain(change.To) && ordinary
 }
 
-func (t *settler) planFile(ctx context.Context, change objects.Change, conversion worktree.Conversion) (planned bool, err error) {
+func (t *settler) planFile(
+	ctx context.Context,
+	change objects.Change,
+	conversion worktree.Conversion,
+) (planned bool, err error) {
 	file, err := t.worktree.Read(change.Path)
-	if errors.Is(err, worktree.ErrNotAFile) || err == nil && !file.Exists && (t.worktree.IsSparse() || !isState(change.Path)) {
+	if errors.Is(err, worktree.ErrNotAFile) ||
+		err == nil && !file.Exists && (t.worktree.IsSparse() || !isState(change.Path)) {
 		return false, nil
 	} else if err != nil {
 		return false, err

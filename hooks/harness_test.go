@@ -125,7 +125,11 @@ func (h *testHub) send(event string, extra ...object) gjson.Result {
 }
 
 func (h *testHub) call(tool string, input object) object {
-	return object{"tool_name": tool, "tool_input": input, "tool_use_id": "toolu_" + strings.Repeat("1", int(h.calls.Add(1)%100))}
+	return object{
+		"tool_name":   tool,
+		"tool_input":  input,
+		"tool_use_id": "toolu_" + strings.Repeat("1", int(h.calls.Add(1)%100)),
+	}
 }
 
 // use reports a successful call, and returns what the model is told.

@@ -62,7 +62,8 @@ type call struct {
 }
 
 func (c *call) handle(ctx context.Context, stdin io.Reader) (err error) {
-	if c.event, err = event.Read(stdin); err != nil {
+	c.event, err = event.Read(stdin)
+	if err != nil {
 		return err
 	}
 	if !c.event.StartsSubagent() && !slices.Contains(recordedEvents(), c.event.Name) || !c.openHub() {
@@ -109,7 +110,8 @@ func (c *call) openHub() bool {
 		}
 		if h, err := hub.Locate(dir, c.Env); err == nil {
 			c.hub, c.at = h, placeOf(h, dir, c.event.Cwd)
-			if c.configErr = guarded(h.LoadConfig); c.configErr != nil {
+			c.configErr = guarded(h.LoadConfig)
+			if c.configErr != nil {
 				// This machine's own settings, such as a pause, outlast a fault in the shared file.
 				_ = guarded(func() error { return h.UseConfig(nil) })
 			} else if !c.AgentStep {

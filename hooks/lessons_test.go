@@ -75,11 +75,14 @@ func TestASkillTriggersHoweverItIsLoaded(t *testing.T) {
 }
 
 func TestAnchoredPathsMatchInsideTheHubOnly(t *testing.T) {
-	h := newHub(t, "lessons: {tips: [{flag: a, tool: [Write, Multiedit|edit], path: ['notes/**', 'docs\\*.md'], text: Hello.}]}\n")
+	h := newHub(t,
+		"lessons: {tips: [{flag: a, tool: [Write, Multiedit|edit], path: ['notes/**', 'docs\\*.md'], text: Hello.}]}\n")
 	elsewhere := newHub(t, "").path("notes/a.md")
 	require.False(t, h.send("PostToolUse", h.call("Write", object{"file_path": elsewhere})).Exists())
 	require.Empty(t, h.use("Write", "old/notes/a.md")+h.use("Read", "docs/a.md"))
-	require.Contains(t, contextOf(h.send("PostToolUse", h.call("Edit", object{"file_path": `Q:\Hub\docs\a.md`}), object{"cwd": `q:\hub`})), "Hello.")
+	require.Contains(t,
+		contextOf(h.send("PostToolUse", h.call("Edit", object{"file_path": `Q:\Hub\docs\a.md`}), object{"cwd": `q:\hub`})),
+		"Hello.")
 	require.Equal(t, "first_encounters:\n  a: true\n", h.read(flagsFile))
 }
 
@@ -123,7 +126,8 @@ func TestABrokenFlagsFileIsLeftAloneAndNamed(t *testing.T) {
 
 func TestALessonThatCouldNotBePrintedIsNotDone(t *testing.T) {
 	h := newNexusHub(t)
-	err := hooks.TakeLesson(context.Background(), h.open(), "getting-started-offered", func(hooks.Lesson, []byte) error { return errors.New("closed") })
+	err := hooks.TakeLesson(context.Background(), h.open(), "getting-started-offered",
+		func(hooks.Lesson, []byte) error { return errors.New("closed") })
 	require.EqualError(t, err, "closed")
 	require.Empty(t, h.setFlags())
 }
@@ -151,7 +155,9 @@ func TestABuildNamedForRepeatingWorkIsWarnedOfOnce(t *testing.T) {
 		require.Equal(t, warns, h.use("Write", "02-builds/"+name+"/01-planning/01-overview.md") != "", name)
 		require.Empty(t, h.use("Write", "02-builds/"+name+"/01-planning/01-overview.md"))
 		if warns {
-			require.Equal(t, "---\nfirst_encounters:\n  build_created: true # seen\nanti_patterns_warned:\n  repeated_build_pattern: true\n", h.read(flagsFile))
+			require.Equal(t,
+				"---\nfirst_encounters:\n  build_created: true # seen\nanti_patterns_warned:\n  repeated_build_pattern: true\n",
+				h.read(flagsFile))
 		}
 	}
 }

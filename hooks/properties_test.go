@@ -27,7 +27,10 @@ func moves() *rapid.Generator[[]move] {
 }
 
 func (h *testHub) play(m move) string {
-	return contextOf(h.send("PostToolUse", h.call(m.tool, object{"file_path": h.path(m.file), "old_string": m.before, "new_string": m.after})))
+	return contextOf(
+		h.send("PostToolUse",
+			h.call(m.tool, object{"file_path": h.path(m.file), "old_string": m.before, "new_string": m.after})),
+	)
 }
 
 // tipShown returns the flag of the tip in what the model was told, or "".
@@ -91,7 +94,8 @@ func TestPropertyAFlagIsStoredBeforeTheHookReturnsAndNothingElseChanges(t *testi
 	fresh := nexus(t)
 	rapid.Check(t, func(t *rapid.T) {
 		pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "layout") }
-		indent, file := pick("  ", "    "), pick("", "---\n", "\ufeff# top\n")+"name:   'Kept'\n\nfirst_encounters:  # flags\n"
+		indent, file := pick("  ",
+			"    "), pick("", "---\n", "\ufeff# top\n")+"name:   'Kept'\n\nfirst_encounters:  # flags\n"
 		for _, flag := range []string{"build_created", "skill_loaded", "workspace_used", "memory_updated", "close_session_used", "resume_update_reminder"} {
 			file += pick("", "\n", indent+"# about "+flag+"\n") + indent + flag + ": false" + pick("", "    # why") + "\n"
 		}

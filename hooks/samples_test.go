@@ -53,7 +53,8 @@ func TestCapturedSessionsGiveTheirTurns(t *testing.T) {
 			for _, turn := range h.turns() {
 				line := fmt.Sprintf("cleared=%t plan=%t %s calls=%d failures=%d edited=%v skills=%v",
 					turn.Cleared, turn.PlanMode, turn.WRK, turn.ToolCalls, turn.Failures, turn.Edited, turn.Skills)
-				line = strings.NewReplacer("=true", "", "cleared=false", "", "plan=false", "", "failures=0", "", "edited=[]", "", "skills=[]", "").Replace(line)
+				line = strings.NewReplacer("=true", "", "cleared=false", "", "plan=false", "", "failures=0", "", "edited=[]", "",
+					"skills=[]", "").Replace(line)
 				got = append(got, strings.Join(strings.Fields(line), " "))
 			}
 			require.Equal(t, want, got)

@@ -36,7 +36,9 @@ func CheckRegistration(content []byte, config hub.Config) ([]hint.Notice, error)
 }
 
 func registrations(config hub.Config) []settings.Registration {
-	wanted := []settings.Registration{{Event: event.PreToolUse, Matcher: "Agent|Task", Block: len(skills.MappedAgents(config.Skills)) > 0}}
+	wanted := []settings.Registration{
+		{Event: event.PreToolUse, Matcher: "Agent|Task", Block: len(skills.MappedAgents(config.Skills)) > 0},
+	}
 	for _, name := range recordedEvents() {
 		wanted = append(wanted, settings.Registration{Event: name})
 	}

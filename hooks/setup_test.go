@@ -134,7 +134,8 @@ func FuzzRegisterKeepsSettingsValid(f *testing.F) {
 
 func TestTheNexusPresetKeepsWhatTheUserHas(t *testing.T) {
 	const template, own = "00-system/core/nexus/templates/user-config.yaml", "---\n# mine\nfirst_encounters:\n  create_folders_offered: true  # seen\n"
-	h := newHub(t, "lessons:\n  flags_file: me.yaml  # here\n  tips:\n    # my words\n    - {flag: skill_loaded, tool: Read, text: Mine.}\n")
+	h := newHub(t,
+		"lessons:\n  flags_file: me.yaml  # here\n  tips:\n    # my words\n    - {flag: skill_loaded, tool: Read, text: Mine.}\n")
 	h.write("me.yaml", own)
 	h.write(template, "---\n# for new users\n")
 	h.write(firstLesson, "my lesson")
@@ -146,7 +147,9 @@ func TestTheNexusPresetKeepsWhatTheUserHas(t *testing.T) {
 	require.Equal(t, "Mine.", lessons.Tips[0].Text)
 	require.Contains(t, h.read(hub.ConfigFile), "  flags_file: me.yaml  # here\n  tips:\n    # my words\n")
 	require.Equal(t, own+"  getting_started_offered: false\n", h.read("me.yaml"))
-	require.Equal(t, "---\n# for new users\nfirst_encounters:\n  getting_started_offered: false\n  create_folders_offered: false\n", h.read(template))
+	require.Equal(t,
+		"---\n# for new users\nfirst_encounters:\n  getting_started_offered: false\n  create_folders_offered: false\n",
+		h.read(template))
 	require.Equal(t, "my lesson", h.read(firstLesson))
 	require.Empty(t, hooks.CheckLessons(h.open()))
 

@@ -20,22 +20,30 @@ func TestATurnBecomesOneRecordWithoutItsWords(t *testing.T) {
 	h.send("SessionStart", object{"source": "clear"})
 	h.say("SECRET: not WRK-1 but wrk-42, the Wall Thickness one")
 	h.send("PostToolUse", h.call("Skill", object{"skill": "review", "args": "SECRET"}), object{"permission_mode": "plan"})
-	h.send("PostToolUse", h.call("Edit", object{"file_path": h.path("lib/tide.py"), "old_string": "SECRET", "new_string": "SECRET data-source"}),
-		object{"tool_response": object{"originalFile": "def ebb():\n  SECRET\n"}})
+	h.send(
+		"PostToolUse",
+		h.call("Edit",
+			object{"file_path": h.path("lib/tide.py"), "old_string": "SECRET", "new_string": "SECRET data-source"}),
+		object{"tool_response": object{"originalFile": "def ebb():\n  SECRET\n"}},
+	)
 	h.runFailing("bash scripts/test.sh SECRET", "AssertionError: SECRET")
 	h.runFailing("bash scripts/test.sh SECRET", "AssertionError: SECRET")
 	h.run("git commit -m SECRET")
 	h.use("Read", "lib/tide.py")
 	h.send("Stop", object{"last_assistant_message": "SECRET"})
 
-	require.JSONEq(t, `{"v": 1, "id": "`+h.turns()[0].ID+`", "ts": "2031-03-04T16:15:00Z", "event": "turn", "session_id": "s1", "machine": "alpha",
+	require.JSONEq(
+		t,
+		`{"v": 1, "id": "`+h.turns()[0].ID+`", "ts": "2031-03-04T16:15:00Z", "event": "turn", "session_id": "s1", "machine": "alpha",
 		"cleared": true, "plan_mode": true, "wrk": "WRK-42", "tool_calls": 6, "failures": 2,
 		"calls_before_commit": {"WRK-42": 4}, "committed": ["WRK-42"],
 		"files_edited": ["lib/tide.py"], "skills": ["review"], "scripts": ["scripts/test.sh"],
 		"audit": ["wall_thickness"], "provenance": ["data_source"],
 		"steps": [{"tool": "Skill", "skill": "review"}, {"tool": "Edit", "file": "lib/tide.py"},
 			{"tool": "Bash", "run": "scripts/test.sh", "kind": "test", "failed": "assertion", "times": 2},
-			{"tool": "Bash", "run": "git", "kind": "commit"}, {"tool": "Read", "file": "lib/tide.py"}]}`, h.read(signalsFile))
+			{"tool": "Bash", "run": "git", "kind": "commit"}, {"tool": "Read", "file": "lib/tide.py"}]}`,
+		h.read(signalsFile),
+	)
 	require.NotContains(t, h.read(hub.CorrectionsDir+"/session_20310304_alpha.jsonl"), "SECRET")
 	require.NotContains(t, h.read(hub.SessionsDir+"/session_20310304_alpha.jsonl"), "SECRET")
 	require.Len(t, h.trace(), 6)
@@ -94,7 +102,10 @@ func TestABatchAddsOnlyTheCallsThatHadNoEvent(t *testing.T) {
 
 	turn := h.stop()
 	require.Equal(t, []records.Repeat{
-		{Step: records.Step{Tool: "Read", File: "a.md"}}, {Step: records.Step{Tool: "Edit", File: "a.md", Failed: "edit-no-match"}},
+		{
+			Step: records.Step{Tool: "Read", File: "a.md"},
+		},
+		{Step: records.Step{Tool: "Edit", File: "a.md", Failed: "edit-no-match"}},
 	}, turn.Steps)
 	require.Empty(t, turn.Edited)
 	require.Equal(t, []string{"failed-edit a.md edit-no-match"}, summaries(h))
@@ -190,7 +201,10 @@ func TestEachCorrectionIsCountedOnceUnderItsCause(t *testing.T) {
 	h.use("Edit", "c.py", object{"tool_response": object{"userModified": true}})
 	h.send("PostToolUseFailure", h.call("Bash", object{"command": "pytest"}), object{"is_interrupt": true})
 	require.Equal(t, []string{
-		"lint a.py unused-code", "test a.py circular-import", "user-correction a.py objection", "user-correction c.py modified",
+		"lint a.py unused-code",
+		"test a.py circular-import",
+		"user-correction a.py objection",
+		"user-correction c.py modified",
 	}, summaries(h))
 }
 

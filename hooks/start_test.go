@@ -32,7 +32,8 @@ func TestASessionIsGivenTheMemoryAgainAfterCompaction(t *testing.T) {
 	h := newHub(t, "")
 	h.write(memory.File, memorySection)
 	for _, source := range []string{"startup", "compact"} {
-		require.JSONEq(t, `{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "- Read before editing."}}`,
+		require.JSONEq(t,
+			`{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "- Read before editing."}}`,
 			h.send("SessionStart", object{"source": source}).Raw)
 	}
 }
@@ -44,8 +45,12 @@ func TestTroubleIsToldInOneLine(t *testing.T) {
 		s.Fail(h.now.AddDate(0, 0, -1), errors.New("no route\nto host"))
 		s.Blocked = &hint.Notice{Message: "this checkout cannot settle: a rebase is in progress"}
 	}))
-	require.Equal(t, "hubsync: pushes have been failing since 2031-03-03: no route to host; this checkout cannot settle: a rebase is in progress; "+
-		"the nightly has not run since 2031-02-27, as far as this checkout knows. Run `hubsync doctor`.", h.startMessage())
+	require.Equal(
+		t,
+		"hubsync: pushes have been failing since 2031-03-03: no route to host; this checkout cannot settle: a rebase is in progress; "+
+			"the nightly has not run since 2031-02-27, as far as this checkout knows. Run `hubsync doctor`.",
+		h.startMessage(),
+	)
 }
 
 func TestOnlyAFleetThatHasWaitedIsToldOfNoNightly(t *testing.T) {

@@ -22,8 +22,9 @@ func (c *call) deliverSkills() {
 	if err != nil {
 		c.reply = reply{specific: specific{
 			Decision: "deny",
-			Reason: fmt.Sprintf("Blocked by hook: hubsync cannot give the %s subagent its skills: %v. Tell the user, who should %s.",
-				agent, err, cmp.Or(hint.Next(err), "run `hubsync skills check`")),
+			Reason: fmt.Sprintf(
+				"Blocked by hook: hubsync cannot give the %s subagent its skills: %v. Tell the user, who should %s.", agent, err,
+				cmp.Or(hint.Next(err), "run `hubsync skills check`")),
 		}}
 		c.try(func() error {
 			return c.log(journal.Entry{Event: "subagent-denied", Agent: agent, Message: err.Error()})
@@ -50,7 +51,8 @@ func (c *call) rewritePrompt(agent string) ([]skills.Skill, error) {
 		return delivered, err
 	}
 	// The reply replaces the whole input, so every other field must be in it.
-	if c.reply.Input, err = sjson.SetBytes([]byte(input.Raw), "prompt", embedded); err != nil {
+	c.reply.Input, err = sjson.SetBytes([]byte(input.Raw), "prompt", embedded)
+	if err != nil {
 		return nil, err
 	}
 	return delivered, nil

@@ -50,9 +50,21 @@ func TestASubagentGetsItsCurrentSkillAndKeepsItsInput(t *testing.T) {
 			"tool_input": {"description": "d", "prompt": "Go.", "subagent_type": "Reviewer", "new": {"n": 12345678901234567890}}}`)
 		require.NoError(t, err)
 		require.Equal(t, "Go."+workflow+content, promptOf(reply))
-		require.Equal(t, `["PreToolUse","d","Reviewer",{"n":12345678901234567890}]`,
-			reply.Get("hookSpecificOutput.[hookEventName,permissionDecision,updatedInput.description,updatedInput.subagent_type,updatedInput.new]").Raw)
-		require.Subset(t, h.log()[i], object{"event": "skill-delivered", "file": checklistFile, "sha256": fmt.Sprintf("%x", sha256.Sum256([]byte(content)))})
+		require.Equal(
+			t,
+			`["PreToolUse","d","Reviewer",{"n":12345678901234567890}]`,
+			reply.Get(
+				"hookSpecificOutput.[hookEventName,permissionDecision,updatedInput.description,updatedInput.subagent_type,updatedInput.new]").Raw,
+		)
+		require.Subset(
+			t,
+			h.log()[i],
+			object{
+				"event":  "skill-delivered",
+				"file":   checklistFile,
+				"sha256": fmt.Sprintf("%x", sha256.Sum256([]byte(content))),
+			},
+		)
 	}
 }
 
@@ -83,7 +95,8 @@ func TestNothingIsAddedTwice(t *testing.T) {
 	quoting := checklist + "## Your Workflow\nWrite " + placeholder("PATH") + " in a template.\n"
 	h.write(checklistFile, quoting)
 	h.write(styleFile, style)
-	pieces := rapid.SampledFrom([]string{"Go. ", "\n", "\n## Your Workflow\n", placeholder(checklistFile), placeholder(styleFile)})
+	pieces := rapid.SampledFrom(
+		[]string{"Go. ", "\n", "\n## Your Workflow\n", placeholder(checklistFile), placeholder(styleFile)})
 	rapid.Check(t, func(t *rapid.T) {
 		once := promptOf(h.delegate("reviewer", strings.Join(rapid.SliceOfN(pieces, 0, 6).Draw(t, "prompt"), "")))
 		require.Equal(t, 1, strings.Count(once, quoting))

@@ -218,7 +218,10 @@ func TestAHostKnownByOnlyOneOfItsKeyTypes(t *testing.T) {
 	maker, dir := fleettest.New(t).Clone("maker"), t.TempDir()
 	var settings []string
 	for _, kind := range []string{"ecdsa", "rsa"} {
-		maker.Must(maker.Command("ssh-keygen", "-q", "-N", "", "-t", kind, "-b", map[string]string{"ecdsa": "256", "rsa": "2048"}[kind], "-f", filepath.Join(dir, kind)))
+		maker.Must(
+			maker.Command("ssh-keygen", "-q", "-N", "", "-t", kind, "-b", map[string]string{"ecdsa": "256", "rsa": "2048"}[kind],
+				"-f", filepath.Join(dir, kind)),
+		)
 		settings = append(settings, "HostKey "+filepath.Join(dir, kind))
 	}
 	p := openSSHPair(t, settings...)

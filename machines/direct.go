@@ -88,7 +88,8 @@ func (d dialer) reach(h *host, jumps int) (net.Conn, error) {
 		return new(net.Dialer).DialContext(d.setup, network, h.address())
 	}
 	if jumps == maxJumps {
-		return nil, hint.With(errors.New("ProxyJump goes round in a circle"), "give the jump host `ProxyJump none` in the ssh config")
+		return nil, hint.With(errors.New("ProxyJump goes round in a circle"),
+			"give the jump host `ProxyJump none` in the ssh config")
 	}
 	route := h.expandPath(h.value("proxyjump"))
 	comma := strings.LastIndexByte(route, ',')

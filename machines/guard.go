@@ -13,7 +13,8 @@ func Guard(h *hub.Hub) *hint.Notice {
 		return nil
 	}
 	return &hint.Notice{
-		Message: fmt.Sprintf("the learning pipeline runs on %s only, and this machine is %s", h.Config.Primary, h.Machine.Name),
-		Next:    "run `hubsync push` to send this machine's records there",
+		Message: fmt.Sprintf("the learning pipeline runs on %s only, and this machine is %s", h.Config.Primary,
+			h.Machine.Name),
+		Next: "run `hubsync push` to send this machine's records there",
 	}
 }

@@ -37,7 +37,8 @@ func resolve(env hub.Env, target string) (*host, error) {
 	}
 	name = strings.Trim(name, "[]")
 	// A ProxyCommand hands these names to a shell, and they may come from a shared file.
-	if name == "" || name[0] == '-' || strings.HasPrefix(login, "-") || strings.ContainsAny(login+name, " \t\r\n'\"`$;&|<>(){}") {
+	if name == "" || name[0] == '-' || strings.HasPrefix(login, "-") ||
+		strings.ContainsAny(login+name, " \t\r\n'\"`$;&|<>(){}") {
 		return nil, hint.With(fmt.Errorf("%q is not an SSH host", target), "use an ssh config alias, or user@host:port")
 	}
 	config, err := readSSHConfig(env, name, given)

@@ -33,7 +33,8 @@ func (h *host) knownAs() string {
 // for. A server has several keys, and must show one of a type we know it by.
 func (h *host) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 	global := h.paths("globalknownhostsfile", filepath.Join(systemSSHDir(), "ssh_known_hosts"))
-	files := slices.DeleteFunc(append(h.userKnownHosts(), global...), func(file string) bool { return !ondisk.Exists(file) })
+	files := slices.DeleteFunc(append(h.userKnownHosts(), global...),
+		func(file string) bool { return !ondisk.Exists(file) })
 	known, err := knownhosts.NewDB(files...)
 	if err != nil {
 		return nil, nil, needsSystemSSH{hint.With(fmt.Errorf("read the known host keys: %w", err),
@@ -54,7 +55,9 @@ func (h *host) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 		case knownhosts.IsHostKeyChanged(err):
 			return h.changedKey()
 		default:
-			return hostKeyError{hint.With(fmt.Errorf("the host key is refused: %w", err), "run `%s` to see why", h.commandLine("ssh"))}
+			return hostKeyError{
+				hint.With(fmt.Errorf("the host key is refused: %w", err), "run `%s` to see why", h.commandLine("ssh")),
+			}
 		}
 	}
 	// Other types come last, so that a host with all new keys is reported as changed.
@@ -88,6 +91,8 @@ func (h *host) changedKey() error {
 	if files := h.userKnownHosts(); len(files) > 0 {
 		forget = append(forget, "-f", files[0])
 	}
-	return hostKeyError{hint.With(errors.New("the host key has changed: the machine was reinstalled, or another is answering for it"),
-		"if you expected that, run `%s`, then `%s` to accept the new key", shellquote.Join(forget...), h.commandLine("ssh"))}
+	return hostKeyError{
+		hint.With(errors.New("the host key has changed: the machine was reinstalled, or another is answering for it"),
+			"if you expected that, run `%s`, then `%s` to accept the new key", shellquote.Join(forget...), h.commandLine("ssh")),
+	}
 }

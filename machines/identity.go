@@ -24,7 +24,8 @@ type keyring struct {
 }
 
 func (h *host) identityFiles() []string {
-	return h.paths("identityfile", "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa", "~/.ssh/id_ed25519_sk", "~/.ssh/id_ecdsa_sk")
+	return h.paths("identityfile", "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa", "~/.ssh/id_ed25519_sk",
+		"~/.ssh/id_ecdsa_sk")
 }
 
 // loadKeys returns the configured keys, then the agent's others. The agent's can sign until ctx ends.
@@ -54,7 +55,8 @@ func readIdentity(file string) (ssh.Signer, ssh.PublicKey, error) {
 	pem, err := os.ReadFile(file)
 	if err == nil {
 		var signer ssh.Signer
-		if signer, err = ssh.ParsePrivateKey(pem); err == nil {
+		signer, err = ssh.ParsePrivateKey(pem)
+		if err == nil {
 			return signer, signer.PublicKey(), nil
 		}
 	}

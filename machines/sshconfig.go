@@ -100,7 +100,8 @@ func (c *sshConfig) read(file, includeDir string, depth int) error {
 			if !slices.Contains(c.values[keyword], args[0]) {
 				c.values[keyword] = append(c.values[keyword], args[0])
 			}
-		case keyword == "proxyjump" && c.values["proxycommand"] != nil, keyword == "proxycommand" && c.values["proxyjump"] != nil:
+		case keyword == "proxyjump" && c.values["proxycommand"] != nil,
+			keyword == "proxycommand" && c.values["proxyjump"] != nil:
 			// The two compete for one setting.
 		case c.values[keyword] == nil:
 			c.values[keyword] = args
@@ -111,7 +112,8 @@ func (c *sshConfig) read(file, includeDir string, depth int) error {
 
 func (c *sshConfig) include(patterns []string, dir string, depth int) error {
 	for _, pattern := range patterns {
-		if pattern = c.expandPath(pattern); !filepath.IsAbs(pattern) {
+		pattern = c.expandPath(pattern)
+		if !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(dir, pattern)
 		}
 		// Like ssh, take a malformed pattern for one that matches nothing.

@@ -36,7 +36,11 @@ func TestTheConfigIsReadAsSSHReadsIt(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			env := homeWith(t, map[string]string{
-				"config": test.config, "never": "User never", "conf.d/.hidden": "User hidden", "conf.d/a": "User first\nHost other", "conf.d/b": "User second",
+				"config":         test.config,
+				"never":          "User never",
+				"conf.d/.hidden": "User hidden",
+				"conf.d/a":       "User first\nHost other",
+				"conf.d/b":       "User second",
 			})
 			h, err := resolve(env, "beta")
 			require.NoError(t, err)
@@ -53,7 +57,14 @@ func TestTheConfigIsReadAsSSHReadsIt(t *testing.T) {
 }
 
 func TestPathsInTheConfigFollowTheGivenHome(t *testing.T) {
-	env := homeWith(t, map[string]string{"config": "\ufeffInclude hosts ~/.ssh/more", "hosts": "IdentityFile ~/%r-%h", "more": `IdentityFile "C:\Users\m e\key"`})
+	env := homeWith(
+		t,
+		map[string]string{
+			"config": "\ufeffInclude hosts ~/.ssh/more",
+			"hosts":  "IdentityFile ~/%r-%h",
+			"more":   `IdentityFile "C:\Users\m e\key"`,
+		},
+	)
 	h, err := resolve(env, "me@beta:2222")
 	require.NoError(t, err)
 	assert.Equal(t, []string{env.Home + "/me-beta", `C:\Users\m e\key`}, h.identityFiles())

@@ -63,7 +63,8 @@ func (h *host) homeArguments() []string {
 		if _, err := os.Stat(config); err != nil {
 			config = "none"
 		}
-		if files := h.userKnownHosts(); len(files) > 0 && (h.undecided == "" || h.values["userknownhostsfile"] != nil || ondisk.Exists(files[0])) {
+		if files := h.userKnownHosts(); len(files) > 0 &&
+			(h.undecided == "" || h.values["userknownhostsfile"] != nil || ondisk.Exists(files[0])) {
 			args = append(args, "-o", "UserKnownHostsFile="+quoteForSSH(files...))
 		}
 		for _, file := range h.identityFiles() {
@@ -109,7 +110,8 @@ func (s *systemSSH) open(r request, stderr *lastOutput) (stream, error) {
 	s.running.Go(func() {
 		defer close(p.ended)
 		_ = cmd.Wait() // the exit code says it all
-		if p.code = cmd.ProcessState.ExitCode(); p.code == sshFailed {
+		p.code = cmd.ProcessState.ExitCode()
+		if p.code == sshFailed {
 			p.failure = s.explain(stderr.String())
 		}
 	})

@@ -35,7 +35,8 @@ func Learn(ctx context.Context, h *hub.Hub, options Options) *Result {
 		}
 	}
 	if err := r.apply(tree); err != nil {
-		r.err = errors.Join(r.err, hint.With(fmt.Errorf("save the results: %w", err), "correct that and run the command again; nothing is filed twice"))
+		r.err = errors.Join(r.err,
+			hint.With(fmt.Errorf("save the results: %w", err), "correct that and run the command again; nothing is filed twice"))
 		r.in.Warn(hint.NoticeOf(r.err))
 	}
 	rep := r.report()

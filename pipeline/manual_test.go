@@ -23,7 +23,8 @@ func TestTheManualListsEveryRuleAndConfigKey(t *testing.T) {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[hub.Pipeline]()) {
 		if key := field.Tag.Get("yaml"); !field.Anonymous {
 			keys[key] = true
-			assert.True(t, strings.Contains(string(manual), "`"+key+"`") || strings.Contains(string(manual), key+":"), "the manual lacks the key %s", key)
+			assert.True(t, strings.Contains(string(manual), "`"+key+"`") || strings.Contains(string(manual), key+":"),
+				"the manual lacks the key %s", key)
 		}
 	}
 

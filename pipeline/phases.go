@@ -47,7 +47,12 @@ func steps() []step {
 
 		{number: 6, name: "WRK Feedback", needs: []string{sourceItems}, parts: []phase.Func{feedback.Run}},
 
-		{number: 7, name: "Candidates", needs: []string{sourceItems, sourceSessions}, parts: []phase.Func{habits.Propose, action.Run}},
+		{
+			number: 7,
+			name:   "Candidates",
+			needs:  []string{sourceItems, sourceSessions},
+			parts:  []phase.Func{habits.Propose, action.Run},
+		},
 
 		{number: 8, name: "Report Review", needs: []string{sourceReports}, parts: []phase.Func{review.Run}},
 

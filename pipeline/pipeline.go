@@ -70,7 +70,8 @@ func Latest(files fs.FS) (*Report, error) { return report.Latest(files) }
 func LatestText(files fs.FS) (path, markdown string, err error) {
 	path, markdown, err = report.LatestText(files)
 	if err == nil && path == "" {
-		err = hint.With(errors.New("this hub has no report yet"), "run `hubsync nightly` on the primary, or `hubsync pull` to fetch its report")
+		err = hint.With(errors.New("this hub has no report yet"),
+			"run `hubsync nightly` on the primary, or `hubsync pull` to fetch its report")
 	}
 	return path, markdown, err
 }

@@ -137,7 +137,8 @@ func (r *run) fail(ctx context.Context, s step, out *phase.Result, err error) {
 	case ctx.Err() != nil:
 		out.Notes, r.err = "interrupted", context.Cause(ctx)
 	case s.mandatory:
-		r.err = hint.With(failure, "%s", cmp.Or(hint.Next(err), "correct that and run the command again; the report has what ran"))
+		r.err = hint.With(failure, "%s",
+			cmp.Or(hint.Next(err), "correct that and run the command again; the report has what ran"))
 	default:
 		r.in.Warn(hint.NoticeOf(failure))
 	}
@@ -217,11 +218,13 @@ func (r *run) report() *Report {
 	for i := range rep.Phases {
 		if outcome := &rep.Phases[i]; outcome.Phase == action.Number && outcome.Status == phase.Done {
 			all, quality := r.filing.Count(action.Number, filing.KindCodeQuality)
-			outcome.Notes = strings.TrimSuffix(fmt.Sprintf("WRK items created: %d (incl. code-quality: %d); %s", all, quality, outcome.Notes), "; ")
+			outcome.Notes = strings.TrimSuffix(
+				fmt.Sprintf("WRK items created: %d (incl. code-quality: %d); %s", all, quality, outcome.Notes), "; ")
 		}
 	}
 	elapsed := fmt.Sprintf("%.0fs total", in.Hub.Now().Sub(in.Now).Seconds())
-	rep.Phases = append(rep.Phases, phase.Outcome{Phase: LastPhase, Name: "Report", Result: phase.Result{Status: phase.Done, Notes: elapsed}})
+	rep.Phases = append(rep.Phases,
+		phase.Outcome{Phase: LastPhase, Name: "Report", Result: phase.Result{Status: phase.Done, Notes: elapsed}})
 	rep.Finish(in.Redact.Text)
 	return rep
 }

@@ -30,7 +30,10 @@ func hubWithCandidates(t *testing.T) *hub.Hub {
 	root := t.TempDir()
 	require.NoError(t, change.Set{Files: []change.File{
 		{Path: hub.ConfigFile, Content: []byte("version: 1\nprimary: alpha\n")},
-		{Path: candidates.Script.Path(), Content: []byte("- **tidy** — 4 occurrences\n- **rare** — 2 occurrences (session: s1)\n")},
+		{
+			Path:    candidates.Script.Path(),
+			Content: []byte("- **tidy** — 4 occurrences\n- **rare** — 2 occurrences (session: s1)\n"),
+		},
 		{Path: candidates.Hook.Path(), Content: []byte("- **check** — 3 occurrences\n")},
 	}}.Apply(root))
 	h, err := hub.Open(root, hub.Env{Hostname: "alpha", Now: func() time.Time { return fleettest.Start }})
@@ -63,7 +66,8 @@ func requireOnlyTheReport(t *testing.T, result *Result) {
 }
 
 func TestAPanicInAnOptionalPhaseCostsThatPhaseAlone(t *testing.T) {
-	result := runWith(t.Context(), hubWithCandidates(t), 7, func(context.Context, *phase.Input, *phase.Result) error { panic("boom") })
+	result := runWith(t.Context(), hubWithCandidates(t), 7,
+		func(context.Context, *phase.Input, *phase.Result) error { panic("boom") })
 
 	require.NoError(t, result.Err)
 	assert.Equal(t, phase.Failed, result.Report.Phases.Phase(7).Status)
@@ -75,10 +79,15 @@ func TestAPanicInAnOptionalPhaseCostsThatPhaseAlone(t *testing.T) {
 func TestAMandatoryPhaseFailsTheRunButNotTheReport(t *testing.T) {
 	broken := errors.New("broken | pipe")
 	for _, number := range []int{1, 4} {
-		result := runWith(t.Context(), hubWithCandidates(t), number, func(_ context.Context, in *phase.Input, _ *phase.Result) error {
-			in.Files.Write("half-made.md", []byte("x"))
-			return broken
-		})
+		result := runWith(
+			t.Context(),
+			hubWithCandidates(t),
+			number,
+			func(_ context.Context, in *phase.Input, _ *phase.Result) error {
+				in.Files.Write("half-made.md", []byte("x"))
+				return broken
+			},
+		)
 		require.ErrorIs(t, result.Err, broken)
 		requireOnlyTheReport(t, result)
 		assert.Contains(t, result.Report.Markdown(), `| FAILED | broken \| pipe |`)
@@ -128,9 +137,11 @@ func TestAKillAfterAnyWriteLosesAndDoublesNothing(t *testing.T) {
 
 		require.NoError(t, Learn(t.Context(), h, Options{}).Err)
 		require.Equal(t, []string{"[hook]: check", "[script]: tidy"}, titlesInQueue(t, h), "killed after %d writes", written)
-		require.NoError(t, atomicfile.AppendLine(h.Path(candidates.Script.Path()), []byte("- **rare** — 1 occurrence (session: s2)"), 0o644))
+		require.NoError(t,
+			atomicfile.AppendLine(h.Path(candidates.Script.Path()), []byte("- **rare** — 1 occurrence (session: s2)"), 0o644))
 		report := Learn(t.Context(), h, Options{}).Report
-		require.Equal(t, []string{"[hook]: check", "[script]: rare", "[script]: tidy"}, titlesInQueue(t, h), "killed after %d writes", written)
+		require.Equal(t, []string{"[hook]: check", "[script]: rare", "[script]: tidy"}, titlesInQueue(t, h),
+			"killed after %d writes", written)
 		require.Equal(t, 3, report.Phases.Findings("candidate")[0].Count)
 	}
 }
@@ -138,9 +149,15 @@ func TestAKillAfterAnyWriteLosesAndDoublesNothing(t *testing.T) {
 func TestACandidateAppendedDuringARunIsKept(t *testing.T) {
 	h := hubWithCandidates(t)
 	tree := &watched{FS: h.WorkingTree()}
-	r := analyse(t.Context(), h, change.Snapshot{FS: tree}, Options{}, stepsWith(9, func(context.Context, *phase.Input, *phase.Result) error {
-		return atomicfile.AppendLine(h.Path(candidates.Script.Path()), []byte("- **late** — 5 occurrences"), 0o644)
-	}))
+	r := analyse(
+		t.Context(),
+		h,
+		change.Snapshot{FS: tree},
+		Options{},
+		stepsWith(9, func(context.Context, *phase.Input, *phase.Result) error {
+			return atomicfile.AppendLine(h.Path(candidates.Script.Path()), []byte("- **late** — 5 occurrences"), 0o644)
+		}),
+	)
 	r.file(true)
 	require.NoError(t, r.apply(tree))
 

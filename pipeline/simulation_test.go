@@ -43,7 +43,10 @@ func newSimulation(t *testing.T) *simulation {
 		hub.ConfigFile:                  pt.Config + "machines: {beta: {root: /srv/hub}, gamma: {root: 'E:\\hub'}}\n",
 		".gitignore":                    hub.ArchiveDir + "\n" + hub.PlanningDir + "\n",
 		hub.MemoryDir + "/KNOWLEDGE.md": "- Deploy with `scripts/deploy.sh`\n- Tides come from `lib/part1.py`\n- Logs are in `/var/log/<host>/hub.log`\n",
-		"scripts/deploy.sh":             "", "lib/orphan.py": "", "lib/ledger.py": "", "tests/test_ledger.py": "",
+		"scripts/deploy.sh":             "",
+		"lib/orphan.py":                 "",
+		"lib/ledger.py":                 "",
+		"tests/test_ledger.py":          "",
 	})
 	for i := range modules {
 		s.Write(fmt.Sprintf("lib/part%d.py", i), "")
@@ -60,7 +63,12 @@ func (s *simulation) commit(subject string) {
 
 // session reaches the primary three times over: as turns, as a trace and as a transcript.
 func (s *simulation) session(id, wrk, calls string) {
-	session := pt.Session{ID: id, Start: s.Now.Add(-time.Duration(1+s.random.IntN(10)) * time.Hour), WRK: wrk, Calls: calls}
+	session := pt.Session{
+		ID:    id,
+		Start: s.Now.Add(-time.Duration(1+s.random.IntN(10)) * time.Hour),
+		WRK:   wrk,
+		Calls: calls,
+	}
 	s.Append(hub.SignalsDir+s.Now.Format("/2006-01-02-beta.jsonl"), strings.TrimSpace(session.Turn()))
 	s.Append(pt.TraceDir+s.Now.Format("/session_20060102_beta.jsonl"), strings.TrimSpace(session.Trace()))
 	s.Write(pt.TranscriptDir+"/"+id+".jsonl", session.Transcript())
@@ -73,7 +81,18 @@ func (s *simulation) sessions(n int, calls string) {
 }
 
 func (s *simulation) someCalls() (calls string) {
-	everyday := []string{"Grep", "Glob", "$ pytest", "$ ruff", "$ ls", "$ grep!", "$ git", "Agent", "Skill review", "Read README.md"}
+	everyday := []string{
+		"Grep",
+		"Glob",
+		"$ pytest",
+		"$ ruff",
+		"$ ls",
+		"$ grep!",
+		"$ git",
+		"Agent",
+		"Skill review",
+		"Read README.md",
+	}
 	for range 1 + s.random.IntN(3) {
 		calls += everyday[s.random.IntN(len(everyday))] + ","
 	}
@@ -83,20 +102,30 @@ func (s *simulation) someCalls() (calls string) {
 func (s *simulation) ordinaryWork() {
 	for i := range 2 + s.random.IntN(4) {
 		part := s.random.IntN(modules)
-		calls := s.someCalls() + fmt.Sprintf("Read lib/part%[1]d.py, Edit lib/part%[1]d.py:f%[2]d,", part, s.random.IntN(1000)) +
-			s.someCalls() + fmt.Sprintf("Edit tests/test_part%d.py,", part) + s.someCalls()
+		calls := s.someCalls() + fmt.Sprintf("Read lib/part%[1]d.py, Edit lib/part%[1]d.py:f%[2]d,", part,
+			s.random.IntN(1000)) +
+			s.someCalls() + fmt.Sprintf(
+			"Edit tests/test_part%d.py,",
+			part,
+		) + s.someCalls()
 		s.session(fmt.Sprintf("day%d-%d", s.day, i), fmt.Sprint("WRK-", 900+s.day), calls+"$ git commit")
 		if s.random.IntN(6) == 0 {
-			s.Correct(s.Now, 1+s.random.IntN(2), records.Correction{File: fmt.Sprintf("lib/part%d.py", part), Type: records.ReEdit})
+			s.Correct(s.Now, 1+s.random.IntN(2),
+				records.Correction{File: fmt.Sprintf("lib/part%d.py", part), Type: records.ReEdit})
 		}
 	}
 	// Documents keep a weekly rhythm, while bookkeeping and rapid chains grow and grow.
-	s.Correct(s.Now, []int{5, 8, 6, 3, 0, 0, 7}[s.day%7], records.Correction{File: fmt.Sprintf(`E:\hub\docs\page%d.md`, s.random.IntN(30))})
+	s.Correct(s.Now, []int{5, 8, 6, 3, 0, 0, 7}[s.day%7],
+		records.Correction{File: fmt.Sprintf(`E:\hub\docs\page%d.md`, s.random.IntN(30))})
 	s.Correct(s.Now, 2+s.day/4, records.Correction{File: `E:\hub\.claude\work-queue\INDEX.md`})
 	s.Correct(s.Now, 2+s.day/4, records.Correction{File: `E:\hub\web\app.ts`, GapSeconds: 8, ChainPosition: 5})
 	s.Append(hub.SignalsDir+s.Now.Format("/2006-01-02.jsonl"), fmt.Sprintf(
-		`{"ts":%q,"event":"session_tool_summary","session_id":"old%d","wrk":"WRK-900","tool_calls":310,"edits":40}`, s.Now.Format(time.RFC3339), s.day))
-	s.Append(candidates.Skill.Path(), "- **seen just twice** — 2 occurrences (session: old0)", "- an idea, appended again each day")
+		`{"ts":%q,"event":"session_tool_summary","session_id":"old%d","wrk":"WRK-900","tool_calls":310,"edits":40}`,
+		s.Now.Format(time.RFC3339),
+		s.day,
+	))
+	s.Append(candidates.Skill.Path(), "- **seen just twice** — 2 occurrences (session: old0)",
+		"- an idea, appended again each day")
 }
 
 func (s *simulation) plantProblems() {
@@ -115,18 +144,24 @@ func (s *simulation) plantProblems() {
 		s.session("sprawling", "WRK-800", "Edit a.md, Edit b.md, Edit c.md,"+pt.Repeat(7, "Grep, Read a.md")+"$ git commit")
 	case 13:
 		for _, wrk := range []string{"WRK-801", "WRK-802", "WRK-803"} {
-			s.Append(hub.SignalsDir+"/polluted.jsonl", strings.TrimSpace(pt.Session{ID: "polluted", Start: s.Now.Add(-time.Duration(wrk[6]) * time.Minute), WRK: wrk, Calls: "Grep"}.Turn()))
+			s.Append(
+				hub.SignalsDir+"/polluted.jsonl",
+				strings.TrimSpace(
+					pt.Session{ID: "polluted", Start: s.Now.Add(-time.Duration(wrk[6]) * time.Minute), WRK: wrk, Calls: "Grep"}.Turn()),
+			)
 		}
 	case 16:
 		s.Correct(s.Now, 4, records.Correction{File: `E:\hub\lib\ledger.py`})
 	case 18:
 		s.git.Git("rm", "--quiet", "scripts/deploy.sh")
 	case 22, 29:
-		s.Correct(s.Now, 1, records.Correction{File: "scripts/sync.sh", Tool: "Bash", Type: records.Lint, ErrorClass: "formatting"})
+		s.Correct(s.Now, 1,
+			records.Correction{File: "scripts/sync.sh", Tool: "Bash", Type: records.Lint, ErrorClass: "formatting"})
 	case 24:
 		s.sessions(2, "Read lib/orphan.py, Edit lib/orphan.py")
 	case 33:
-		s.Correct(s.Now, 3, records.Correction{File: "lib/part2.py", Tool: "Bash", Type: records.Test, ErrorClass: "circular-import"})
+		s.Correct(s.Now, 3,
+			records.Correction{File: "lib/part2.py", Tool: "Bash", Type: records.Test, ErrorClass: "circular-import"})
 	case 36:
 		s.sessions(2, "Read lib/part3.py, Edit lib/part3.py:low, $ pytest!, Edit lib/part3.py:low, Edit tests/test_part3.py")
 	case 38:
@@ -147,7 +182,8 @@ func (s *simulation) plantPlanning() {
 		s.Write(folder+"one-careful.md", "Leap seconds will shift the tables.\n")
 		s.Write(folder+"two-simple.md", "NO_OUTPUT: CLI not found\n")
 	}
-	s.Item("done", 810, "Store the tables", map[string]string{"route": "B", "ensemble_consensus_score": "60", "completed_at": s.Now.Format(time.RFC3339)})
+	s.Item("done", 810, "Store the tables",
+		map[string]string{"route": "B", "ensemble_consensus_score": "60", "completed_at": s.Now.Format(time.RFC3339)})
 }
 
 // night runs the pipeline. Its owner then finishes what it filed, except for some that are ignored and one that is rejected.
@@ -205,14 +241,32 @@ func TestEightWeeksFindEveryPlantedProblemAndNothingElse(t *testing.T) {
 		"[skill]: workflow gh → twine → aws",
 	}, s.titles)
 	assert.Equal(t, []string{
-		"agent-loop looping", "architecture-recurring circular-import", "brittle-function lib/part3.py:low",
-		"context-pollution polluted", "correction-trend .yaml", "edits-without-test lib/ledger.py", "ensemble-skipped WRK-810",
-		"failing-call scripts/load.sh fails with network", "item-stale WRK-001", "item-stale WRK-005", "item-stale WRK-006",
-		"items-ignored hook", "lint-recurring lint", "low-consensus WRK-810",
-		"memory-stale .claude/memory/KNOWLEDGE.md: scripts/deploy.sh", "memory-wrong .claude/memory/KNOWLEDGE.md: scripts/deploy.sh",
-		"module-without-test lib/orphan.py", "plan-mode-skipped sprawling", "provider-degraded two",
-		"repetitive-call repeated curl calls", "scope-too-large WRK-800", "skill-gap workflow gh → twine → aws",
-		"split-category-recurring storage", "split-unresolved WRK-810", "split-unresolved WRK-811", "split-unresolved WRK-812",
+		"agent-loop looping",
+		"architecture-recurring circular-import",
+		"brittle-function lib/part3.py:low",
+		"context-pollution polluted",
+		"correction-trend .yaml",
+		"edits-without-test lib/ledger.py",
+		"ensemble-skipped WRK-810",
+		"failing-call scripts/load.sh fails with network",
+		"item-stale WRK-001",
+		"item-stale WRK-005",
+		"item-stale WRK-006",
+		"items-ignored hook",
+		"lint-recurring lint",
+		"low-consensus WRK-810",
+		"memory-stale .claude/memory/KNOWLEDGE.md: scripts/deploy.sh",
+		"memory-wrong .claude/memory/KNOWLEDGE.md: scripts/deploy.sh",
+		"module-without-test lib/orphan.py",
+		"plan-mode-skipped sprawling",
+		"provider-degraded two",
+		"repetitive-call repeated curl calls",
+		"scope-too-large WRK-800",
+		"skill-gap workflow gh → twine → aws",
+		"split-category-recurring storage",
+		"split-unresolved WRK-810",
+		"split-unresolved WRK-811",
+		"split-unresolved WRK-812",
 		"trend-unresponsive .yaml",
 	}, slices.Sorted(maps.Keys(s.flagged)))
 	assert.LessOrEqual(t, strings.Count(s.last.Markdown(), "\n"), twoScreens)

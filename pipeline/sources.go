@@ -49,7 +49,8 @@ func (r *run) load(ctx context.Context) {
 }
 
 func loadSessions(ctx context.Context, in *phase.Input) error {
-	log, err := activity.Load(ctx, activity.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now, AllHistory: in.AllHistory, DryRun: in.DryRun})
+	log, err := activity.Load(ctx,
+		activity.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now, AllHistory: in.AllHistory, DryRun: in.DryRun})
 	if err != nil {
 		return err
 	}
@@ -58,7 +59,12 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 	in.Count("raw-sessions", phase.Source(log.Raw))
 	in.Damaged(log.Damage...)
 	if log.CacheError != nil {
-		in.Warn(hint.Notice{Message: "the cache of raw sessions was not saved: " + log.CacheError.Error(), Next: "make the git directory writable, or each run reads the whole archive"})
+		in.Warn(
+			hint.Notice{
+				Message: "the cache of raw sessions was not saved: " + log.CacheError.Error(),
+				Next:    "make the git directory writable, or each run reads the whole archive",
+			},
+		)
 	}
 	return nil
 }

@@ -31,7 +31,8 @@ func (a *app) start(command string) {
 	log, err := schedule.OpenLog(a.logFile)
 	if err != nil {
 		// The work matters more than its log.
-		a.warn(hint.Notice{Message: "cannot write the log: " + err.Error(), Next: "make it writable, or name another with --log"})
+		a.warn(
+			hint.Notice{Message: "cannot write the log: " + err.Error(), Next: "make it writable, or name another with --log"})
 		return
 	}
 	a.stdout, a.stderr = log, log

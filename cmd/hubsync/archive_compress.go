@@ -22,7 +22,8 @@ func newArchiveCompressCommand(app *app) *cobra.Command {
 		Example: "  hubsync archive compress --older-than 180d\n  hubsync archive compress beta --dry-run",
 		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, machines []string) (err error) {
-			if options.OlderThan, err = parseAge(olderThan); err != nil {
+			options.OlderThan, err = parseAge(olderThan)
+			if err != nil {
 				return usageError{err}
 			}
 			h, err := app.openHub()
@@ -37,7 +38,8 @@ func newArchiveCompressCommand(app *app) *cobra.Command {
 			return app.showCompress(result, olderThan)
 		},
 	}
-	cmd.Flags().StringVar(&olderThan, "older-than", "90d", "compress files last changed more than `AGE` ago, such as 36h, 30d, 12w or 1y")
+	cmd.Flags().StringVar(&olderThan, "older-than", "90d",
+		"compress files last changed more than `AGE` ago, such as 36h, 30d, 12w or 1y")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be compressed, and change nothing")
 	return cmd
 }

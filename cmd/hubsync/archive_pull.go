@@ -29,8 +29,9 @@ Nothing is ever deleted, and an interrupted copy resumes. Exits 3 if a host fail
 			}
 			if !h.IsPrimary() {
 				app.warn(hint.Notice{
-					Message: fmt.Sprintf("the fleet's archive is on %s, and this one is a separate copy on %s", h.Config.Primary, h.Machine.Name),
-					Next:    "run this on " + h.Config.Primary + " for the nightly to see what it copies",
+					Message: fmt.Sprintf("the fleet's archive is on %s, and this one is a separate copy on %s", h.Config.Primary,
+						h.Machine.Name),
+					Next: "run this on " + h.Config.Primary + " for the nightly to see what it copies",
 				})
 			}
 			bar := progressBar{w: app.stderr}
@@ -61,7 +62,8 @@ func (a *app) showPull(result archive.Result) error {
 		a.warn(host.Warnings...)
 	}
 	a.warn(result.Warnings...)
-	if err == nil && slices.ContainsFunc(result.Hosts, func(host archive.HostResult) bool { return host.Status == archive.Failed }) {
+	if err == nil &&
+		slices.ContainsFunc(result.Hosts, func(host archive.HostResult) bool { return host.Status == archive.Failed }) {
 		return errPartial
 	}
 	return err
@@ -69,5 +71,6 @@ func (a *app) showPull(result archive.Result) error {
 
 func showHost(s screen, host archive.HostResult) {
 	tones := map[archive.Outcome]tone{archive.OK: toneGood, archive.Skipped: toneWarning, archive.Failed: toneBad}
-	s.notice(tones[host.Status], fmt.Sprintf("%s: %s:", host.Machine, host.Status), hint.Notice{Message: host.Summary(), Next: host.Next})
+	s.notice(tones[host.Status], fmt.Sprintf("%s: %s:", host.Machine, host.Status),
+		hint.Notice{Message: host.Summary(), Next: host.Next})
 }

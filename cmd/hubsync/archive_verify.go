@@ -35,7 +35,8 @@ func newArchiveVerifyCommand(app *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&options.Repair, "repair", false, "fetch damaged and missing files again from their machines")
-	cmd.Flags().BoolVar(&options.Accept, "accept", false, "take what stays damaged or missing as it is, and stop reporting it")
+	cmd.Flags().BoolVar(&options.Accept, "accept", false,
+		"take what stays damaged or missing as it is, and stop reporting it")
 	return cmd
 }
 
@@ -54,7 +55,8 @@ func showVerify(s screen, result archive.VerifyResult, options archive.VerifyOpt
 		}
 		s.labelled(t, label, "%s", text.Line(problem.Machine+"/"+problem.Path+": "+reason))
 	}
-	s.line("checked %s (%s) and found %s", text.Count(result.Files, "file"), text.Bytes(result.Bytes), text.Count(len(result.Problems), "problem"))
+	s.line("checked %s (%s) and found %s", text.Count(result.Files, "file"), text.Bytes(result.Bytes),
+		text.Count(len(result.Problems), "problem"))
 	if result.Adopted > 0 {
 		s.line("hashed %s for the first time", text.Count(result.Adopted, "other file"))
 	}

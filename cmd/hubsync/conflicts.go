@@ -43,7 +43,8 @@ func newConflictsCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return app.print(conflict, func(s screen) { s.labelled(toneGood, "restored", "%s; `hubsync push` publishes it", conflict.Path) })
+			return app.print(conflict,
+				func(s screen) { s.labelled(toneGood, "restored", "%s; `hubsync push` publishes it", conflict.Path) })
 		},
 	})
 	return cmd

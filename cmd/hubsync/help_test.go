@@ -22,7 +22,8 @@ func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {
 			assert.True(t, strings.Contains(string(manual), name), "docs/commands.md lacks %s`", name)
 		}
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			assert.True(t, flag.Hidden || strings.Contains(string(manual), "--"+flag.Name), "docs/commands.md lacks --%s", flag.Name)
+			assert.True(t, flag.Hidden || strings.Contains(string(manual), "--"+flag.Name), "docs/commands.md lacks --%s",
+				flag.Name)
 		})
 		for _, child := range cmd.Commands() {
 			visit(child)

@@ -34,11 +34,13 @@ It is safe to repeat, keeps all else in the files it edits, and commits nothing.
 	presets := hooks.PresetNames()
 	flags := cmd.Flags()
 	flags.StringVar(&options.Primary, "primary", "", "make `NAME` the machine that runs the nightly")
-	flags.StringVar(&options.Preset, "preset", "", "add the lessons or skills of a `FRAMEWORK`: "+strings.Join(presets, " or "))
+	flags.StringVar(&options.Preset, "preset", "",
+		"add the lessons or skills of a `FRAMEWORK`: "+strings.Join(presets, " or "))
 	flags.StringSliceVar(&options.Widen, "widen", nil, "let `MACHINE` contribute every folder (repeatable)")
 	flags.BoolVar(&options.Replace, "replace", false, "disable the old hooks and cron line, with a backup")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show what would change, and change nothing")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presets, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(
+		cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presets, cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 

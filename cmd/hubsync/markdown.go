@@ -14,7 +14,8 @@ func showMarkdown(s screen, markdown string) {
 			s.labelled(toneHeading, withoutMarkup(strings.TrimLeft(line, "# ")), "")
 		case strings.HasPrefix(line, "|-"), strings.HasPrefix(line, "| Phase |"):
 		case strings.HasPrefix(line, "|") && len(cells) >= 2:
-			s.labelled(statusTone(cells[1]), fmt.Sprintf("%-7s", cells[1]), "%-19s  %s", cells[0], withoutMarkup(strings.Join(cells[2:], " | ")))
+			s.labelled(statusTone(cells[1]), fmt.Sprintf("%-7s", cells[1]), "%-19s  %s", cells[0],
+				withoutMarkup(strings.Join(cells[2:], " | ")))
 		default:
 			s.line("%s", withoutMarkup(line))
 		}

@@ -30,7 +30,8 @@ func newMergeDriverCommand(app *app) *cobra.Command {
 				if !filepath.IsAbs(args[i]) {
 					args[i] = filepath.Join(app.dir, args[i])
 				}
-				if sides[i], err = os.ReadFile(args[i]); err != nil {
+				sides[i], err = os.ReadFile(args[i])
+				if err != nil {
 					return err
 				}
 			}

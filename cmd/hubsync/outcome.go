@@ -47,7 +47,8 @@ func (a *app) printOutcome(report *pipeline.Report, document any) error {
 			return
 		}
 		for _, phase := range report.Phases {
-			s.labelled(statusTone(string(phase.Status)), fmt.Sprintf("%-7s", phase.Status), "%2d %-17s  %s", phase.Phase, phase.Name, phase.Notes)
+			s.labelled(statusTone(string(phase.Status)), fmt.Sprintf("%-7s", phase.Status), "%2d %-17s  %s", phase.Phase,
+				phase.Name, phase.Notes)
 		}
 		for _, item := range report.Created {
 			s.labelled(toneGood, "filed", "%s %s", item.ID, item.Title)

@@ -51,7 +51,12 @@ type syncResult struct {
 }
 
 // push sends waiting work items first, because an unconfirmed one can be in the way of the checkout.
-func push(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, options gitsync.PushOptions) (result syncResult, err error) {
+func push(
+	ctx context.Context,
+	h *hub.Hub,
+	syncer *gitsync.Syncer,
+	options gitsync.PushOptions,
+) (result syncResult, err error) {
 	var itemsErr error
 	if options.DryRun {
 		result.Items, itemsErr = workqueue.Preview(h)
@@ -60,8 +65,10 @@ func push(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, options gitsy
 	}
 	// If the remote is the cause, the push must find that out too, and fail.
 	options.Fetch = options.Fetch || itemsErr != nil
-	if result.Result, err = syncer.Push(ctx, options); itemsErr != nil {
-		result.Notices, result.Partial = append(result.Notices, hint.NoticeOf(fmt.Errorf("work items were not published: %w", itemsErr))), true
+	result.Result, err = syncer.Push(ctx, options)
+	if itemsErr != nil {
+		result.Notices, result.Partial = append(result.Notices,
+			hint.NoticeOf(fmt.Errorf("work items were not published: %w", itemsErr))), true
 	}
 	return result, err
 }

@@ -66,7 +66,8 @@ func writePage(app *app, files fs.FS, page string) error {
 		return err
 	}
 	if report == nil {
-		return hint.With(errors.New("this hub has no report from hubsync yet"), "run `hubsync nightly` on the primary, or `hubsync pull` to fetch its report")
+		return hint.With(errors.New("this hub has no report from hubsync yet"),
+			"run `hubsync nightly` on the primary, or `hubsync pull` to fetch its report")
 	}
 	html, err := report.HTML()
 	if err == nil {

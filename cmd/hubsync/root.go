@@ -42,11 +42,24 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		&cobra.Group{ID: groupSetup, Title: "Setup:"},
 	)
 	root.AddCommand(
-		newPushCommand(app), newPullCommand(app), newStatusCommand(app), newReportCommand(app),
-		newWrkCommand(app), newConflictsCommand(app), newDoctorCommand(app),
-		newNightlyCommand(app), newLearnCommand(app), newArchiveCommand(app),
-		newHookCommand(app), newLessonCommand(app), newSkillsCommand(app),
-		newInitCommand(app), newScheduleCommand(app), newUninstallCommand(app), newVersionCommand(app), newMergeDriverCommand(app),
+		newPushCommand(app),
+		newPullCommand(app),
+		newStatusCommand(app),
+		newReportCommand(app),
+		newWrkCommand(app),
+		newConflictsCommand(app),
+		newDoctorCommand(app),
+		newNightlyCommand(app),
+		newLearnCommand(app),
+		newArchiveCommand(app),
+		newHookCommand(app),
+		newLessonCommand(app),
+		newSkillsCommand(app),
+		newInitCommand(app),
+		newScheduleCommand(app),
+		newUninstallCommand(app),
+		newVersionCommand(app),
+		newMergeDriverCommand(app),
 	)
 	return root
 }

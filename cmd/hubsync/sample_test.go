@@ -37,7 +37,8 @@ func TestARealHubGoesAroundTheLoopOverOpenSSH(t *testing.T) {
 	alpha.Now = time.Date(2026, time.March, 26, 0, 0, 0, 0, time.UTC)
 	alpha.Must(alpha.Command("tar", "xzf", sample, "--strip-components=1"))
 	alpha.Commit("Bring in the hub")
-	alpha.Write(".claude/state/candidates/script-candidates.md", "- **Regenerate the tide tables** — 4 occurrences (session: s1)\n")
+	alpha.Write(".claude/state/candidates/script-candidates.md",
+		"- **Regenerate the tide tables** — 4 occurrences (session: s1)\n")
 	beta.Write(".claude/state/sessions/session_20260325.jsonl", "{}\n")
 	beta.ServeOpenSSH().Authorize(alpha)
 

@@ -42,7 +42,12 @@ type scheduleResult struct {
 	Job       schedule.Job    `json:"job"` // what install would add
 }
 
-func runSchedule(ctx context.Context, app *app, needsRole bool, act func(context.Context, schedule.Scheduler, schedule.Job) error) error {
+func runSchedule(
+	ctx context.Context,
+	app *app,
+	needsRole bool,
+	act func(context.Context, schedule.Scheduler, schedule.Job) error,
+) error {
 	h, err := app.openHub()
 	if err == nil && needsRole {
 		err = h.RequireConfig()
@@ -64,7 +69,8 @@ func runSchedule(ctx context.Context, app *app, needsRole bool, act func(context
 	}
 	return app.print(scheduleResult{entry != nil, entry, job}, func(s screen) {
 		if entry == nil {
-			s.line("Nothing is scheduled. `hubsync schedule install` would run, %s:\n  %s", job.When, shellquote.Join(job.Command...))
+			s.line("Nothing is scheduled. `hubsync schedule install` would run, %s:\n  %s", job.When,
+				shellquote.Join(job.Command...))
 			return
 		}
 		s.line("Scheduled:\n  %s\nLog: %s", entry.Text, job.Log)

@@ -21,7 +21,8 @@ func fakeCrontab() {
 	case os.Getenv("CRONTAB_DENIED") != "":
 		err = os.ErrPermission
 	case os.Args[1] == "-":
-		if content, err = io.ReadAll(os.Stdin); err == nil {
+		content, err = io.ReadAll(os.Stdin)
+		if err == nil {
 			err = os.WriteFile(file, content, 0o600)
 		}
 	case err != nil:
@@ -38,7 +39,8 @@ func fakeCrontab() {
 // cron runs hubsync's crontab line as cron would: through sh, from the home folder, in a bare environment.
 func cmdCron(ts *testscript.TestScript, _ bool, _ []string) {
 	home := ts.Getenv("HOME")
-	line := regexp.MustCompile(`(?m)^(?:\S+ ){5}(.* # hubsync-\w+)$`).FindStringSubmatch(ts.ReadFile(filepath.Join(home, "crontab")))
+	line := regexp.MustCompile(
+		`(?m)^(?:\S+ ){5}(.* # hubsync-\w+)$`).FindStringSubmatch(ts.ReadFile(filepath.Join(home, "crontab")))
 	if line == nil || strings.Count(line[1], "%") != strings.Count(line[1], `\%`) {
 		ts.Fatalf("the crontab has no hubsync line that cron would run whole")
 	}

@@ -77,7 +77,8 @@ func (a *app) checkSkills(h *hub.Hub, baking hooks.Baking) error {
 	result.Problems = append(result.Problems, hooks.CheckSkills(h)...)
 	for _, file := range baking.Changes {
 		result.Stale = append(result.Stale, file.Path)
-		result.Problems = append(result.Problems, hint.Notice{Message: file.Path + " is stale", Next: "run `hubsync skills sync`"})
+		result.Problems = append(result.Problems,
+			hint.Notice{Message: file.Path + " is stale", Next: "run `hubsync skills sync`"})
 	}
 	return a.showSkills(h, result, "some subagents would not get their current skills")
 }

@@ -89,9 +89,11 @@ func showNightly(s screen, night *status.Nightly, now time.Time) {
 		s.labelled(toneWarning, label, "never")
 		return
 	}
-	summary := fmt.Sprintf("%s filed, %s (hubsync report)\n%s %s", text.Count(night.Created, "item"), text.Count(night.Warnings, "warning"), strings.Repeat(" ", len(label)), night.Report)
+	summary := fmt.Sprintf("%s filed, %s (hubsync report)\n%s %s", text.Count(night.Created, "item"),
+		text.Count(night.Warnings, "warning"), strings.Repeat(" ", len(label)), night.Report)
 	if len(night.FailedPhases) > 0 {
-		s.labelled(toneBad, label, "%s, FAILED in phase %s, %s", text.Ago(now, night.Time), strings.Trim(fmt.Sprint(night.FailedPhases), "[]"), summary)
+		s.labelled(toneBad, label, "%s, FAILED in phase %s, %s", text.Ago(now, night.Time),
+			strings.Trim(fmt.Sprint(night.FailedPhases), "[]"), summary)
 		return
 	}
 	s.labelled(toneHeading, label, "%s, %s", text.Ago(now, night.Time), summary)

@@ -36,5 +36,9 @@ func thisBuild() build {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		stamped = info.Main.Version
 	}
-	return build{Version: cmp.Or(version, stamped, "development"), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	return build{
+		Version:  cmp.Or(version, stamped, "development"),
+		Go:       runtime.Version(),
+		Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	}
 }

@@ -16,20 +16,25 @@ import (
 )
 
 func newWrkCommand(app *app) *cobra.Command {
-	return parent(&cobra.Command{
-		Use:   "wrk",
-		Short: "File, list and move work items",
-		Long: `Work items are Markdown files in .claude/work-queue. Filing or moving one publishes
+	return parent(
+		&cobra.Command{
+			Use:   "wrk",
+			Short: "File, list and move work items",
+			Long: `Work items are Markdown files in .claude/work-queue. Filing or moving one publishes
 it at once. Offline it waits for the next push, and the command exits 3.
 
 An ID is WRK-042, 42, or a file such as done/WRK-042.md.`,
-		Example: "  hubsync wrk new 'Cache the tide table'\n  hubsync wrk list\n  hubsync wrk done WRK-042",
-		GroupID: groupDaily,
-	},
-		newWrkNewCommand(app), newWrkListCommand(app), newWrkShowCommand(app), newWrkCheckCommand(app),
+			Example: "  hubsync wrk new 'Cache the tide table'\n  hubsync wrk list\n  hubsync wrk done WRK-042",
+			GroupID: groupDaily,
+		},
+		newWrkNewCommand(app),
+		newWrkListCommand(app),
+		newWrkShowCommand(app),
+		newWrkCheckCommand(app),
 		newWrkMoveCommand(app, "start", "Mark an item as being worked on", workqueue.Working),
 		newWrkMoveCommand(app, "done", "Close an item as finished", workqueue.Done),
-		newWrkMoveCommand(app, "reject", "Close an item as not worth doing, so the pipeline never files it again", workqueue.Rejected),
+		newWrkMoveCommand(app, "reject", "Close an item as not worth doing, so the pipeline never files it again",
+			workqueue.Rejected),
 	)
 }
 
@@ -44,7 +49,8 @@ func newWrkNewCommand(app *app) *cobra.Command {
 			if err := workqueue.CheckTitle(title); err != nil {
 				return usageError{err}
 			}
-			return app.changeQueue(cmd.Context(), func(h *hub.Hub) (workqueue.Item, error) { return workqueue.New(cmd.Context(), h, title) })
+			return app.changeQueue(cmd.Context(),
+				func(h *hub.Hub) (workqueue.Item, error) { return workqueue.New(cmd.Context(), h, title) })
 		},
 	}
 }
@@ -102,10 +108,12 @@ func (a *app) changeQueue(ctx context.Context, edit func(*hub.Hub) (workqueue.It
 		return err
 	}
 	unpublished := a.publishQueue(ctx, h, item)
-	if item, err = workqueue.Current(context.WithoutCancel(ctx), h, item); err != nil {
+	item, err = workqueue.Current(context.WithoutCancel(ctx), h, item)
+	if err != nil {
 		return err
 	}
-	if err := a.print(item, func(s screen) { s.labelled(toneGood, item.ID, "%s: %s\n  %s", item.Status, item.Title, item.Path) }); err != nil {
+	if err := a.print(item,
+		func(s screen) { s.labelled(toneGood, item.ID, "%s: %s\n  %s", item.Status, item.Title, item.Path) }); err != nil {
 		return err
 	}
 	switch {
@@ -115,7 +123,10 @@ func (a *app) changeQueue(ctx context.Context, edit func(*hub.Hub) (workqueue.It
 		return partialError{hint.With(fmt.Errorf("%s is unconfirmed: %w", item.ID, unpublished),
 			"the next `hubsync push` that gets through confirms or renumbers it")}
 	}
-	return partialError{hint.With(fmt.Errorf("%s has moved here only: %w", item.ID, unpublished), "the next `hubsync push` that gets through publishes it")}
+	return partialError{
+		hint.With(fmt.Errorf("%s has moved here only: %w", item.ID, unpublished),
+			"the next `hubsync push` that gets through publishes it"),
+	}
 }
 
 func (a *app) publishQueue(ctx context.Context, h *hub.Hub, own workqueue.Item) error {

@@ -44,7 +44,8 @@ func (a *app) listItems(all bool) ([]workqueue.Item, error) {
 	for _, d := range damage {
 		a.warn(hint.Notice{Message: d.String(), Next: "correct the file"})
 	}
-	items = slices.DeleteFunc(items, func(item workqueue.Item) bool { return !all && (item.Finished() || item.Reserved()) })
+	items = slices.DeleteFunc(items,
+		func(item workqueue.Item) bool { return !all && (item.Finished() || item.Reserved()) })
 	slices.SortStableFunc(items, func(a, b workqueue.Item) int { return a.Number - b.Number })
 	return items, err
 }
@@ -55,7 +56,8 @@ func showItems(s screen, items []workqueue.Item) {
 		if item.Unconfirmed {
 			title += " (unconfirmed)"
 		}
-		s.labelled(toneHeading, fmt.Sprintf("%-8s", text.Line(item.ID)), " %-8s  %-6s  %s", text.Line(item.Status), text.Line(cmp.Or(item.Priority, "-")), title)
+		s.labelled(toneHeading, fmt.Sprintf("%-8s", text.Line(item.ID)), " %-8s  %-6s  %s", text.Line(item.Status),
+			text.Line(cmp.Or(item.Priority, "-")), title)
 	}
 	if len(items) == 0 {
 		s.line("No open items.")
@@ -128,9 +130,11 @@ func newWrkCheckCommand(app *app) *cobra.Command {
 }
 
 func showAudit(s screen, audit workqueue.Audit) {
-	s.line("%s, highest id %d, last_id %d, %s", text.Count(audit.Files, "file"), audit.HighestID, audit.LastID, text.Count(len(audit.Duplicates), "duplicate id"))
+	s.line("%s, highest id %d, last_id %d, %s", text.Count(audit.Files, "file"), audit.HighestID, audit.LastID,
+		text.Count(len(audit.Duplicates), "duplicate id"))
 	for _, duplicate := range audit.Duplicates {
-		s.labelled(toneWarning, "duplicate", "%s: %s", duplicate.ID, strings.ReplaceAll(strings.Join(duplicate.Paths, ", "), hub.QueueDir+"/", ""))
+		s.labelled(toneWarning, "duplicate", "%s: %s", duplicate.ID,
+			strings.ReplaceAll(strings.Join(duplicate.Paths, ", "), hub.QueueDir+"/", ""))
 	}
 	if len(audit.Duplicates) > 0 {
 		s.line("  next: delete the copies that a move left behind, and give the other items new ids")

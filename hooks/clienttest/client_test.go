@@ -29,7 +29,8 @@ func newMachine(t *testing.T, preset string) (*fleettest.Machine, *fleettest.Fle
 	interfaces, err := net.Interfaces()
 	require.NoError(t, err)
 	for _, found := range interfaces {
-		require.False(t, found.Flags&net.FlagUp != 0 && found.Flags&net.FlagLoopback == 0, "the client could reach a network through %s", found.Name)
+		require.False(t, found.Flags&net.FlagUp != 0 && found.Flags&net.FlagLoopback == 0,
+			"the client could reach a network through %s", found.Name)
 	}
 	// Not TempDir: a session's last push may still be writing when its test ends.
 	dir, err := os.MkdirTemp("", "client")
@@ -47,15 +48,27 @@ func newMachine(t *testing.T, preset string) (*fleettest.Machine, *fleettest.Fle
 
 // converse runs one session to its end. Of the caller's environment the client gets the PATH alone.
 func converse(m *fleettest.Machine, model *api, prompt string) {
-	client := m.Command(os.Getenv("HUBSYNC_TEST_CLIENT"), "--permission-mode", "default", "--allowedTools", "Read,Edit,Write,Bash,Skill", "-p", prompt)
-	client.Env = append(client.Env, "ANTHROPIC_API_KEY=made-up", "ANTHROPIC_BASE_URL="+model.url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	client := m.Command(os.Getenv("HUBSYNC_TEST_CLIENT"), "--permission-mode", "default", "--allowedTools",
+		"Read,Edit,Write,Bash,Skill", "-p", prompt)
+	client.Env = append(client.Env, "ANTHROPIC_API_KEY=made-up", "ANTHROPIC_BASE_URL="+model.url,
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
 	m.Must(client)
 }
 
 func delegation(t *testing.T) *api {
 	return newAPI(t, map[string][]toolUse{
-		"PARENT": {{"Agent", object{"description": "Review", "prompt": "CHILD: review it", "subagent_type": "reviewer", "run_in_background": false}}},
-		"CHILD":  nil,
+		"PARENT": {
+			{
+				"Agent",
+				object{
+					"description":       "Review",
+					"prompt":            "CHILD: review it",
+					"subagent_type":     "reviewer",
+					"run_in_background": false,
+				},
+			},
+		},
+		"CHILD": nil,
 	})
 }
 
@@ -76,7 +89,8 @@ func TestAnOfferReachesTheModelAndItsLessonCanBeTaken(t *testing.T) {
 	require.Contains(t, model.seen("TOOL")[1], take)
 	require.NotContains(t, model.seen("READS")[0], "Skip forever")
 	require.Contains(t, model.seen("READS")[1], "3) Skip forever")
-	require.Contains(t, model.seen("READS")[2], strings.TrimSpace(m.Read("00-system/skills/learning/getting-started/SKILL.md")))
+	require.Contains(t, model.seen("READS")[2],
+		strings.TrimSpace(m.Read("00-system/skills/learning/getting-started/SKILL.md")))
 	require.NotContains(t, model.seen("AGAIN")[1], take)
 }
 
@@ -92,7 +106,8 @@ func TestALargeSkillReachesTheSubagentWholeEveryTime(t *testing.T) {
 		model := delegation(t)
 		converse(m, model, "PARENT")
 		require.Len(t, model.seen("CHILD"), 1)
-		require.Equal(t, 1, strings.Count(model.seen("CHILD")[0], "CHILD: review it\n\n## Your Workflow\n\n"+skill.String()), "round %d", round)
+		require.Equal(t, 1, strings.Count(model.seen("CHILD")[0], "CHILD: review it\n\n## Your Workflow\n\n"+skill.String()),
+			"round %d", round)
 	}
 }
 

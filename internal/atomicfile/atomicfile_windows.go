@@ -27,5 +27,6 @@ func Rename(from, to string) error {
 // also block readers, so it locks a byte that no file ever reaches.
 func excludeAppenders(file *os.File) {
 	// Where locks are unsupported, appending without one is still the best that can be done.
-	_ = windows.LockFileEx(windows.Handle(file.Fd()), windows.LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, &windows.Overlapped{OffsetHigh: 1 << 30})
+	_ = windows.LockFileEx(windows.Handle(file.Fd()), windows.LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0,
+		&windows.Overlapped{OffsetHigh: 1 << 30})
 }

@@ -61,9 +61,16 @@ func newArchiveRace(s *setup, roundTrip time.Duration) *archiveRace {
 	if roundTrip > 0 {
 		server.SetLink(fleettest.Link{RoundTrip: roundTrip})
 	}
-	primary.Write(hub.ConfigFile, fmt.Sprintf("version: 1\nprimary: alpha\nmachines:\n  beta: {ssh: beta, root: %q}\n", other.Dir))
-	r := &archiveRace{setup: s, primary: primary, random: rand.New(rand.NewPCG(1, 2)),
-		source: filepath.Join(other.Home, ".claude", "projects"), oursDir: primary.Path(hub.ArchiveDir), rsyncDir: filepath.Join(f.Dir, "rsync")}
+	primary.Write(hub.ConfigFile,
+		fmt.Sprintf("version: 1\nprimary: alpha\nmachines:\n  beta: {ssh: beta, root: %q}\n", other.Dir))
+	r := &archiveRace{
+		setup:    s,
+		primary:  primary,
+		random:   rand.New(rand.NewPCG(1, 2)),
+		source:   filepath.Join(other.Home, ".claude", "projects"),
+		oursDir:  primary.Path(hub.ArchiveDir),
+		rsyncDir: filepath.Join(f.Dir, "rsync"),
+	}
 	r.inventLines()
 	return r
 }
@@ -93,7 +100,8 @@ func (r *archiveRace) grow(file string, size int) {
 	for size > 0 {
 		var records bytes.Buffer
 		for records.Len() < min(size, 16<<20) {
-			fmt.Fprintf(&records, `{"type":"assistant","isSidechain":false,"userType":"external","cwd":"/srv/hub","gitBranch":"main","uuid":"%016x%016x","message":{"role":"assistant","content":[{"type":"text","text":"%s"}]}}`+"\n",
+			fmt.Fprintf(&records,
+				`{"type":"assistant","isSidechain":false,"userType":"external","cwd":"/srv/hub","gitBranch":"main","uuid":"%016x%016x","message":{"role":"assistant","content":[{"type":"text","text":"%s"}]}}`+"\n",
 				r.random.Uint64(), r.random.Uint64(), r.lines[r.random.IntN(len(r.lines))])
 		}
 		r.primary.Append(file, records.String())
@@ -105,7 +113,8 @@ func (r *archiveRace) grow(file string, size int) {
 func (r *archiveRace) write(files, folders int, size func() int) {
 	yesterday := time.Now().Add(-24 * time.Hour)
 	for i := range files {
-		file := filepath.Join(r.source, fmt.Sprintf("-srv-project-%d", i%folders), fmt.Sprintf("%016x%016x.jsonl", r.random.Uint64(), i))
+		file := filepath.Join(r.source, fmt.Sprintf("-srv-project-%d", i%folders),
+			fmt.Sprintf("%016x%016x.jsonl", r.random.Uint64(), i))
 		r.grow(file, size())
 		r.Must(os.Chtimes(file, yesterday, yesterday))
 		r.files = append(r.files, file)

@@ -21,9 +21,15 @@ import (
 func init() {
 	for _, event := range []struct{ name, event string }{{"stop", "Stop"}, {"tool", "PostToolUse"}} {
 		row := func(name, peer string, target float64, other func(*hookSession) contest) benchmark {
-			return benchmark{name: "hook/" + event.name + name, peer: peer, target: target, rounds: 101, prepare: func(s *setup) contest {
-				return other(newHookSession(s, event.event))
-			}}
+			return benchmark{
+				name:   "hook/" + event.name + name,
+				peer:   peer,
+				target: target,
+				rounds: 101,
+				prepare: func(s *setup) contest {
+					return other(newHookSession(s, event.event))
+				},
+			}
 		}
 		benchmarks = append(benchmarks,
 			row("", "bash and jq append", 6, (*hookSession).againstShell),
@@ -48,7 +54,8 @@ func newHookSession(s *setup, event string) *hookSession {
 	m := s.fleet("alpha").Machine("alpha")
 	m.Extra = []string{"CLAUDE_PROJECT_DIR=" + m.Dir}
 	m.Write(hub.ConfigFile, "version: 1\nprimary: alpha\nmachines:\n  alpha: {}\n  beta: {ssh: beta, root: /srv/hub}\n")
-	m.Write("transcript.jsonl", strings.Repeat(`{"type":"user","message":{"content":"`+strings.Repeat("x", 1000)+`"}}`+"\n", 1000*s.scale))
+	m.Write("transcript.jsonl",
+		strings.Repeat(`{"type":"user","message":{"content":"`+strings.Repeat("x", 1000)+`"}}`+"\n", 1000*s.scale))
 	h := &hookSession{setup: s, machine: m, event: event}
 	for len(h.records("PostToolUse")) < s.scale<<20 {
 		for range 25 * s.scale {
@@ -66,7 +73,11 @@ func (h *hookSession) payload(event string) []byte {
 	if event == "PostToolUse" {
 		h.edits++
 		fields["tool_name"], fields["tool_use_id"] = "Edit", fmt.Sprintf("toolu_%024d", h.edits)
-		fields["tool_input"] = map[string]string{"file_path": h.machine.Path(fmt.Sprintf("lib/tide%d.py", h.edits%8)), "old_string": "return 1", "new_string": "return 2"}
+		fields["tool_input"] = map[string]string{
+			"file_path":  h.machine.Path(fmt.Sprintf("lib/tide%d.py", h.edits%8)),
+			"old_string": "return 1",
+			"new_string": "return 2",
+		}
 		fields["tool_response"] = map[string]string{"originalFile": strings.Repeat("def ebb():\n    return 1\n", 170)}
 	}
 	encoded, err := json.Marshal(fields)

@@ -14,13 +14,21 @@ import (
 )
 
 func init() {
-	benchmarks = append(benchmarks,
+	benchmarks = append(
+		benchmarks,
 		// Two months of a hub that shell hooks wrote: 8,300 corrections (12 MB) in 60
 		// files, 10,000 signals in 375, and 1,200 work items, which jq does not read.
 		benchmark{name: "learn/hub", peer: "`jq -c .`", target: 3, memoryMB: 150, prepare: learnHub},
 		// 1 GB of transcripts from three machines over 100 days, a fifth of them
 		// subagents', with one line of 25 MB. A call takes some 8 KB over three lines.
-		benchmark{name: "learn/all-history", peer: "`jq -c .`", target: 10, memoryMB: 200, rounds: 2, prepare: learnAllHistory},
+		benchmark{
+			name:     "learn/all-history",
+			peer:     "`jq -c .`",
+			target:   10,
+			memoryMB: 200,
+			rounds:   2,
+			prepare:  learnAllHistory,
+		},
 		// The same archive after another 10 MB: half in new sessions, half added to yesterday's.
 		benchmark{name: "learn/next-night", peer: "its first run", target: 15, prepare: learnNextNight},
 	)
@@ -90,7 +98,8 @@ func learnHub(s *setup) contest {
 		ours: func(m *meter) { report = p.learn(m) },
 		peer: func(m *meter) { records = p.jq(m, files) },
 		agree: func() {
-			p.agreeWithPeer("records", report.Get("sources.corrections.records").Int()+report.Get("sources.session-signals.records").Int(), records)
+			p.agreeWithPeer("records",
+				report.Get("sources.corrections.records").Int()+report.Get("sources.session-signals.records").Int(), records)
 		},
 	}
 }

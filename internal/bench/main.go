@@ -64,7 +64,8 @@ func main() {
 		p.Must(err)
 		binary, err := fleettest.Build(p.TempDir())
 		p.Must(err)
-		fmt.Printf("%s/%s, %d cores, %s, scale %d\n\n%s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), *scale, tableHeader)
+		fmt.Printf("%s/%s, %d cores, %s, scale %d\n\n%s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(),
+			*scale, tableHeader)
 		for _, b := range benchmarks {
 			if !wanted.MatchString(b.name) {
 				continue
@@ -72,7 +73,8 @@ func main() {
 			if *rounds > 0 {
 				b.rounds = *rounds
 			}
-			if err := fleettest.Run(func(p *fleettest.Program) { fmt.Println(b.measure(&setup{p, binary, *scale, *alone})) }); err != nil {
+			if err := fleettest.Run(
+				func(p *fleettest.Program) { fmt.Println(b.measure(&setup{p, binary, *scale, *alone})) }); err != nil {
 				allRan = false
 				fmt.Fprintf(os.Stderr, "%s: %v\n", b.name, err)
 			}

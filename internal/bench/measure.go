@@ -31,7 +31,9 @@ func (m *meter) run(commands ...*exec.Cmd) {
 		if m.memoryLog != "" {
 			gnuTime, err := exec.LookPath("time")
 			m.Must(err)
-			cmd.Path, cmd.Args = gnuTime, append([]string{"time", "-a", "-o", m.memoryLog, "-f", "%M", cmd.Path}, cmd.Args[1:]...)
+			cmd.Path, cmd.Args = gnuTime, append(
+				[]string{"time", "-a", "-o", m.memoryLog, "-f", "%M", cmd.Path},
+				cmd.Args[1:]...)
 		}
 	}
 	failures := make([]error, len(commands))
@@ -134,7 +136,16 @@ func (r result) String() string {
 	if r.note != "" {
 		verdict = append(verdict, r.note)
 	}
-	cells := []string{r.name, duration(median(r.ours)), r.peer, theirs, ratio, memory, strings.Join(targets, ", "), strings.Join(verdict, "; ")}
+	cells := []string{
+		r.name,
+		duration(median(r.ours)),
+		r.peer,
+		theirs,
+		ratio,
+		memory,
+		strings.Join(targets, ", "),
+		strings.Join(verdict, "; "),
+	}
 	return "| " + strings.Join(cells, " | ") + " |"
 }
 

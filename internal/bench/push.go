@@ -18,13 +18,38 @@ tries=0
 until git pull --rebase origin main && git push origin main; do test $((tries += 1)) -lt 200 || exit 1; done`
 
 func init() {
-	benchmarks = append(benchmarks,
+	benchmarks = append(
+		benchmarks,
 		// The hub has 25,000 files, 1,000 of them state, and 7,000 commits. Three state files
 		// have grown, and another machine has pushed a change to one state file and one source file.
-		benchmark{name: "push/moved-ssh", peer: "git recipe", target: 3, rounds: 9, prepare: func(s *setup) contest { return largeHub(s, true).moved() }},
-		benchmark{name: "push/moved-path", peer: "git recipe", target: 2, rounds: 9, prepare: func(s *setup) contest { return largeHub(s, false).moved() }},
-		benchmark{name: "push/idle-ssh", peer: "git recipe", target: 6, rounds: 9, prepare: func(s *setup) contest { return largeHub(s, true).idle() }},
-		benchmark{name: "push/idle-path", peer: "git recipe", target: 6, rounds: 9, prepare: func(s *setup) contest { return largeHub(s, false).idle() }},
+		benchmark{
+			name:    "push/moved-ssh",
+			peer:    "git recipe",
+			target:  3,
+			rounds:  9,
+			prepare: func(s *setup) contest { return largeHub(s, true).moved() },
+		},
+		benchmark{
+			name:    "push/moved-path",
+			peer:    "git recipe",
+			target:  2,
+			rounds:  9,
+			prepare: func(s *setup) contest { return largeHub(s, false).moved() },
+		},
+		benchmark{
+			name:    "push/idle-ssh",
+			peer:    "git recipe",
+			target:  6,
+			rounds:  9,
+			prepare: func(s *setup) contest { return largeHub(s, true).idle() },
+		},
+		benchmark{
+			name:    "push/idle-path",
+			peer:    "git recipe",
+			target:  6,
+			rounds:  9,
+			prepare: func(s *setup) contest { return largeHub(s, false).idle() },
+		},
 		// A hub a tenth of that size, over OpenSSH. Each machine has a file of its own, since the recipe cannot merge a shared one.
 		benchmark{name: "push/16-machines", peer: "git recipe, retried", target: 3, rounds: 1, prepare: crowd},
 		// Two machines have taken turns at 1,000 pushes to that smaller hub, by path. The peer is a hub that has had none.
@@ -117,7 +142,11 @@ func (h *pushHub) movedSide(m *fleettest.Machine, push func(*fleettest.Machine) 
 }
 
 func (h *pushHub) moved() contest {
-	return contest{ours: h.movedSide(h.fleet.Machines[0], runPush), peer: h.movedSide(h.fleet.Machines[1], runRecipe), agree: h.agree}
+	return contest{
+		ours:  h.movedSide(h.fleet.Machines[0], runPush),
+		peer:  h.movedSide(h.fleet.Machines[1], runRecipe),
+		agree: h.agree,
+	}
 }
 
 func (h *pushHub) idle() contest {
@@ -165,8 +194,8 @@ func aged(s *setup) contest {
 		ours: old.movedSide(ours, runPush), peer: young.movedSide(young.fleet.Machines[0], runPush),
 		agree: func() { old.agree(); young.agree() },
 		note: func() string {
-			return fmt.Sprintf("here %s, on the remote %s, %s KB of private storage", countObjects(ours), countObjects(old.fleet.Origin()),
-				strings.Fields(ours.Must(ours.Command("du", "-sk", ".git/hubsync")))[0])
+			return fmt.Sprintf("here %s, on the remote %s, %s KB of private storage", countObjects(ours),
+				countObjects(old.fleet.Origin()), strings.Fields(ours.Must(ours.Command("du", "-sk", ".git/hubsync")))[0])
 		},
 	}
 }

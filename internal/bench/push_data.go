@@ -11,14 +11,20 @@ import (
 )
 
 func sampleRecord(n int) string {
-	return fmt.Sprintf(`{"id":"%016x","timestamp":"2031-03-04T10:15:00-06:00","file":"lib/module%d/tide.py","tool":"Edit","correction_gap_seconds":%d,"type":"correction"}`+"\n",
+	return fmt.Sprintf(
+		`{"id":"%016x","timestamp":"2031-03-04T10:15:00-06:00","file":"lib/module%d/tide.py","tool":"Edit","correction_gap_seconds":%d,"type":"correction"}`+"\n",
 		uint64(n)*0x9e3779b97f4a7c15, n%40, n%600)
 }
 
 // sampleFile is the nth file of a hub. One in 25 is state, of about 16 KB.
 func sampleFile(n, revision int) (path, content string) {
 	if n%25 != 0 {
-		return fmt.Sprintf("src/area%d/module%d/file%d.py", n/1000, n/20, n), strings.Repeat(fmt.Sprintf("value_%d = %d\n", n, revision), 40)
+		return fmt.Sprintf(
+			"src/area%d/module%d/file%d.py",
+			n/1000,
+			n/20,
+			n,
+		), strings.Repeat(fmt.Sprintf("value_%d = %d\n", n, revision), 40)
 	}
 	var records strings.Builder
 	for i := range 100 {
@@ -55,7 +61,8 @@ func importCommit(origin *fleettest.Machine, revision int) {
 }
 
 func writeCommitHeader(stream io.Writer, n int) {
-	fmt.Fprintf(stream, "commit refs/heads/main\ncommitter other <other@fleet.example> %d +0000\ndata 5\nWork\n", fleettest.Start.Unix()-1_000_000+int64(n))
+	fmt.Fprintf(stream, "commit refs/heads/main\ncommitter other <other@fleet.example> %d +0000\ndata 5\nWork\n",
+		fleettest.Start.Unix()-1_000_000+int64(n))
 }
 
 func writeSampleFile(stream io.Writer, n, revision int) {

@@ -35,7 +35,8 @@ func Read(t Type, raw []byte) File {
 			file.Other = append(file.Other, block)
 		case isTemplate(block.Text):
 			// A blank line belongs to the text that it follows.
-			if n := len(file.Other); n > 0 && strings.TrimSpace(block.Text) == "" && file.Other[n-1].end() == block.Line && file.Other[n-1].Text != "" {
+			if n := len(file.Other); n > 0 && strings.TrimSpace(block.Text) == "" && file.Other[n-1].end() == block.Line &&
+				file.Other[n-1].Text != "" {
 				file.Other = append(file.Other, Block{Line: block.Line})
 			}
 		default:
@@ -90,8 +91,25 @@ func IsPlaceholder(value string) bool {
 		return true
 	}
 	return slices.Contains([]string{
-		"", "null", "nil", "none", "undefined", "unknown", "n/a", "na", "tbd", "tbc", "todo", "xxx",
-		"placeholder", "description", "no description", "description here", "candidate description", "none yet", "no candidates",
+		"",
+		"null",
+		"nil",
+		"none",
+		"undefined",
+		"unknown",
+		"n/a",
+		"na",
+		"tbd",
+		"tbc",
+		"todo",
+		"xxx",
+		"placeholder",
+		"description",
+		"no description",
+		"description here",
+		"candidate description",
+		"none yet",
+		"no candidates",
 	}, value)
 }
 
@@ -107,7 +125,8 @@ func Append(t Type, raw []byte, entries []Entry, now time.Time) []byte {
 	skipped := false
 	for _, block := range Split(decoded) {
 		old, understood := parse(t, block)
-		if understood && IsHeading(block.Text) && (old.Days > 0 || old.Rule != "") && replaced[old.Name] || skipped && block.Text == "" {
+		if understood && IsHeading(block.Text) && (old.Days > 0 || old.Rule != "") && replaced[old.Name] ||
+			skipped && block.Text == "" {
 			skipped = true
 			continue
 		}

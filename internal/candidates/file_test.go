@@ -15,20 +15,38 @@ import (
 var lastRun = time.Date(2031, time.March, 4, 22, 0, 0, 0, time.UTC)
 
 var entryForms = map[string]Entry{
-	"- **Read→Edit→Bash** — 4 occurrences (session: s1)":               {Name: "Read→Edit→Bash", Count: 4, Sessions: []string{"s1"}},
-	"* **tidy** - 1 Occurrence":                                        {Name: "tidy", Count: 1},
-	"- **tidy**: 1,200 times (sessions: s1, s2)\n  sorts imports":      {Name: "tidy", Count: 1200, Sessions: []string{"s1", "s2"}, Description: "sorts imports"},
-	"- **ls **/*.py** — 3 occurrences":                                 {Name: "ls **/*.py", Count: 3},
-	"- **tidy** \x97 4 occurrences":                                    {Name: "tidy", Count: 4},
-	"- tidy — 3 occurrences":                                           {Name: "tidy", Count: 3},
-	"- **Missing tag** — score: 0.6 (source: audit)":                   {Name: "Missing tag", Score: 0.6, Source: "audit"},
-	"- **Missing tag** — score: 0,8":                                   {Name: "Missing tag", Score: 0.8},
-	"- `/srv/hub/notes/a.md`":                                          {Name: "/srv/hub/notes/a.md"},
-	"- retried the upload 5 times by hand":                             {Name: "retried the upload 5 times by hand"},
-	"- **** — 3 occurrences":                                           {Count: 3},
-	"## Candidate: tidy\n- Found by: audit\n-\u00a0Occurrence:\u00a03": {Name: "tidy", Count: 3, Description: "Found by: audit"},
+	"- **Read→Edit→Bash** — 4 occurrences (session: s1)": {
+		Name:     "Read→Edit→Bash",
+		Count:    4,
+		Sessions: []string{"s1"},
+	},
+	"* **tidy** - 1 Occurrence": {Name: "tidy", Count: 1},
+	"- **tidy**: 1,200 times (sessions: s1, s2)\n  sorts imports": {
+		Name:        "tidy",
+		Count:       1200,
+		Sessions:    []string{"s1", "s2"},
+		Description: "sorts imports",
+	},
+	"- **ls **/*.py** — 3 occurrences":               {Name: "ls **/*.py", Count: 3},
+	"- **tidy** \x97 4 occurrences":                  {Name: "tidy", Count: 4},
+	"- tidy — 3 occurrences":                         {Name: "tidy", Count: 3},
+	"- **Missing tag** — score: 0.6 (source: audit)": {Name: "Missing tag", Score: 0.6, Source: "audit"},
+	"- **Missing tag** — score: 0,8":                 {Name: "Missing tag", Score: 0.8},
+	"- `/srv/hub/notes/a.md`":                        {Name: "/srv/hub/notes/a.md"},
+	"- retried the upload 5 times by hand":           {Name: "retried the upload 5 times by hand"},
+	"- **** — 3 occurrences":                         {Count: 3},
+	"## Candidate: tidy\n- Found by: audit\n-\u00a0Occurrence:\u00a03": {
+		Name:        "tidy",
+		Count:       3,
+		Description: "Found by: audit",
+	},
 	"## Candidate: plan-drift-high\n- Occurrence: 5 times in last 7 days\n\n- **Description:** plans miss\n  the tests\n- Signal source: synthesis.md\n- Suggested action: audit": {
-		Name: "plan-drift-high", Count: 5, Days: 7, Description: "plans miss the tests", Source: "synthesis.md", Action: "audit",
+		Name:        "plan-drift-high",
+		Count:       5,
+		Days:        7,
+		Description: "plans miss the tests",
+		Source:      "synthesis.md",
+		Action:      "audit",
 	},
 }
 
@@ -55,7 +73,11 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 func TestResettingKeepsWhatWasNotUnderstood(t *testing.T) {
 	kept := "Ask before scripting these.\n\n```\n- **example** — 9 occurrences\n```\n" +
 		"- key: k  status: candidate  summary: for review\n## Candidate: vague\n- Occurrence: many\nand a stray field:\n- Occurrence: 4\n"
-	file := Read(Hook, []byte("# Hook Candidates\n## Candidates (from 2031-03-01)\n<<<<<<< ours\n- **a** — 3 occurrences\n=======\n>>>>>>> theirs\n"+kept))
+	file := Read(
+		Hook,
+		[]byte(
+			"# Hook Candidates\n## Candidates (from 2031-03-01)\n<<<<<<< ours\n- **a** — 3 occurrences\n=======\n>>>>>>> theirs\n"+kept),
+	)
 	assert.Len(t, file.Entries, 1)
 	assert.Len(t, file.Damage, 3)
 
@@ -85,7 +107,14 @@ func FuzzResettingKeepsTheOtherText(f *testing.F) {
 func FuzzAnEntryReadsBackAsItWasWritten(f *testing.F) {
 	f.Add("- a `b` **c** \\ | <d>", "## Candidate: x\n- Occurrence: 99")
 	f.Fuzz(func(t *testing.T, name, description string) {
-		entry := Entry{Type: Planning, Name: text.Line(name), Description: text.Line(description), Count: 3, Days: 7, Rule: "some-rule"}
+		entry := Entry{
+			Type:        Planning,
+			Name:        text.Line(name),
+			Description: text.Line(description),
+			Count:       3,
+			Days:        7,
+			Rule:        "some-rule",
+		}
 		if len(entry.String()) > maxEntryBytes {
 			t.Skip()
 		}

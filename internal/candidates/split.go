@@ -72,7 +72,15 @@ func isField(line string) bool {
 	}
 	name, _, found := strings.Cut(line[2:], ":")
 	switch fieldName(name) {
-	case "occurrence", "occurrences", "description", "signal source", "suggested action", "session", "sessions", "rule", "score":
+	case "occurrence",
+		"occurrences",
+		"description",
+		"signal source",
+		"suggested action",
+		"session",
+		"sessions",
+		"rule",
+		"score":
 		return found
 	}
 	return false
@@ -81,7 +89,8 @@ func isField(line string) bool {
 // isOtherField matches "- Label: value", where an entry of its own would start in bold or with "key:".
 func isOtherField(line string) bool {
 	label, _, found := strings.Cut(line, ": ")
-	return found && isBullet(label) && !strings.ContainsAny(label[2:], "*`") && label[2:] != "key" && len(strings.Fields(label)) <= 4
+	return found && isBullet(label) && !strings.ContainsAny(label[2:], "*`") && label[2:] != "key" &&
+		len(strings.Fields(label)) <= 4
 }
 
 func fieldName(label string) string { return strings.ToLower(strings.Trim(label, "* ")) }

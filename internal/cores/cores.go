@@ -17,7 +17,11 @@ func Map[Item, Result any](ctx context.Context, items []Item, job func(Item) Res
 }
 
 // MapWith is Map with a State for each core, such as buffers to use again.
-func MapWith[State, Item, Result any](ctx context.Context, items []Item, job func(*State, Item) Result) ([]Result, error) {
+func MapWith[State, Item, Result any](
+	ctx context.Context,
+	items []Item,
+	job func(*State, Item) Result,
+) ([]Result, error) {
 	results := make([]Result, len(items))
 	share(ctx, len(items), runtime.GOMAXPROCS(0), func(state *State, i int) { results[i] = job(state, items[i]) })
 	return results, ctx.Err()

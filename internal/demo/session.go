@@ -33,7 +33,11 @@ func work(p *fleettest.Program, m *fleettest.Machine, attempts int) {
 		hook.Stdin = bytes.NewReader(payload)
 		m.Must(hook)
 	}
-	edit := map[string]string{"file_path": m.Path("lib/tide.py"), "old_string": "def height(t):", "new_string": "def height(t, datum):"}
+	edit := map[string]string{
+		"file_path":  m.Path("lib/tide.py"),
+		"old_string": "def height(t):",
+		"new_string": "def height(t, datum):",
+	}
 	test := map[string]string{"command": "pytest tests/test_tide.py"}
 
 	send(event{Name: "UserPromptSubmit", Prompt: "Make the tide heights right"})

@@ -49,7 +49,8 @@ func (f *Fleet) binary() string {
 // git, ssh or Claude Code settings, and returns the exit code. Call it from TestMain.
 func Main(tests interface{ Run() int }) int {
 	var err error
-	if scratch, err = os.MkdirTemp("", "hubsync-test"); err != nil {
+	scratch, err = os.MkdirTemp("", "hubsync-test")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(scratch)

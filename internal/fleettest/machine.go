@@ -150,7 +150,8 @@ func (m *Machine) Read(path string) string {
 // Hub opens the checkout in this process, following the machine's clock.
 func (m *Machine) Hub() *hub.Hub {
 	m.fleet.t.Helper()
-	h, err := hub.Open(m.Dir, hub.Env{Hostname: m.Name, Home: m.Home, SSHConfig: m.SSHConfig(), Now: func() time.Time { return m.Now }})
+	h, err := hub.Open(m.Dir,
+		hub.Env{Hostname: m.Name, Home: m.Home, SSHConfig: m.SSHConfig(), Now: func() time.Time { return m.Now }})
 	must(m.fleet.t, err)
 	return h
 }

@@ -39,7 +39,8 @@ func (m *Machine) serveBuiltin(files *sftp.Handlers) *Server {
 
 func (s builtinServer) checkKey(login ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 	authorized, err := os.ReadFile(s.authorizedKeys())
-	if err == nil && (login.User() != s.User || !bytes.Contains(authorized, bytes.TrimSpace(ssh.MarshalAuthorizedKey(key)))) {
+	if err == nil &&
+		(login.User() != s.User || !bytes.Contains(authorized, bytes.TrimSpace(ssh.MarshalAuthorizedKey(key)))) {
 		err = errors.New("not authorised")
 	}
 	return &ssh.Permissions{}, err

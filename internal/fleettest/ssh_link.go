@@ -63,7 +63,8 @@ func connectedPair() (near net.Conn, far *net.TCPConn, err error) {
 		return nil, nil, err
 	}
 	defer listener.Close()
-	if near, err = net.Dial("tcp", listener.Addr().String()); err == nil {
+	near, err = net.Dial("tcp", listener.Addr().String())
+	if err == nil {
 		far, err = listener.AcceptTCP()
 	}
 	return near, far, err
@@ -86,7 +87,8 @@ func carry(to io.Writer, from io.Reader, delay time.Duration, count *atomic.Int6
 			}
 			n, err := from.Read(room)
 			pieces <- piece{room[:n], time.Now().Add(delay)}
-			if room = room[n:]; err != nil {
+			room = room[n:]
+			if err != nil {
 				return
 			}
 		}

@@ -97,12 +97,14 @@ var unattended = []string{
 // drivers. Inherited, they would aim our commands at another index or repository.
 func pointsAtRepository(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY"}, name)
+	return slices.Contains(
+		[]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY"}, name)
 }
 
 // subcommand skips options such as `-c name=value`.
 func subcommand(args []string) string {
-	i := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") })
+	i := slices.IndexFunc(args,
+		func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") })
 	if i < 0 {
 		return strings.Join(args, " ")
 	}

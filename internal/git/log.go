@@ -31,8 +31,21 @@ type LogRequest struct {
 func (r Repo) Log(ctx context.Context, request LogRequest) ([]LogEntry, error) {
 	// The user's config must not add signatures, notes or relative paths to the output.
 	args := []string{
-		"--literal-pathspecs", "-c", "log.follow=false", "log", "-z", "--format=%x00%H%x00%ct%x00%an%x00%s", "--encoding=UTF-8",
-		"--no-merges", "--no-show-signature", "--no-notes", "--no-color", "--no-renames", "--no-relative", "--root", "--ignore-missing",
+		"--literal-pathspecs",
+		"-c",
+		"log.follow=false",
+		"log",
+		"-z",
+		"--format=%x00%H%x00%ct%x00%an%x00%s",
+		"--encoding=UTF-8",
+		"--no-merges",
+		"--no-show-signature",
+		"--no-notes",
+		"--no-color",
+		"--no-renames",
+		"--no-relative",
+		"--root",
+		"--ignore-missing",
 	}
 	if !request.Since.IsZero() {
 		args = append(args, "--since="+request.Since.UTC().Format(time.RFC3339))

@@ -26,7 +26,13 @@ func TestLogGivesDatesSubjectsAndOddPaths(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []git.LogEntry{
 		{Hash: m.Git("rev-parse", "HEAD"), Time: m.Now, Author: "alpha"},
-		{Hash: m.Git("rev-parse", "HEAD~"), Time: fleettest.Start.Add(time.Hour), Author: "alpha", Subject: "Add two files", Paths: []string{"größe.md", "tide [1].py"}},
+		{
+			Hash:    m.Git("rev-parse", "HEAD~"),
+			Time:    fleettest.Start.Add(time.Hour),
+			Author:  "alpha",
+			Subject: "Add two files",
+			Paths:   []string{"größe.md", "tide [1].py"},
+		},
 	}, log)
 
 	log, err = repo.Log(t.Context(), git.LogRequest{Paths: []string{"tide [1].py"}})
@@ -49,5 +55,7 @@ func TestLastPushesKeepsEachMachinesNewest(t *testing.T) {
 	}
 	last, err := git.Repo{Dir: m.Dir}.LastPushes(t.Context(), "HEAD")
 	require.NoError(t, err)
-	assert.Equal(t, map[string]time.Time{"beta": fleettest.Start.Add(3 * time.Hour), "GAMMA.example": fleettest.Start.Add(2 * time.Hour)}, last)
+	assert.Equal(t,
+		map[string]time.Time{"beta": fleettest.Start.Add(3 * time.Hour), "GAMMA.example": fleettest.Start.Add(2 * time.Hour)},
+		last)
 }

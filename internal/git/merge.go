@@ -25,7 +25,8 @@ func (r Repo) MergeLines(ctx context.Context, base, ours, theirs []byte) (merged
 	}
 	merged, err = r.Do(ctx, Request{Args: args})
 	// The exit code counts conflicts up to 127, and 255 is the answer to a binary file.
-	if failure, ok := errors.AsType[*Error](err); ok && (failure.ExitCode > 0 && failure.ExitCode < 128 || failure.ExitCode == 255) {
+	if failure, ok := errors.AsType[*Error](err); ok &&
+		(failure.ExitCode > 0 && failure.ExitCode < 128 || failure.ExitCode == 255) {
 		return nil, false, nil
 	}
 	return merged, err == nil, err

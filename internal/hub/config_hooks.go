@@ -25,7 +25,8 @@ func defaultHooks() Hooks {
 }
 
 func (h Hooks) validate() error {
-	if slices.ContainsFunc(slices.Concat(h.AuditKeywords, h.ProvenanceKeywords), func(k string) bool { return strings.TrimSpace(k) == "" }) {
+	if slices.ContainsFunc(slices.Concat(h.AuditKeywords, h.ProvenanceKeywords),
+		func(k string) bool { return strings.TrimSpace(k) == "" }) {
 		return errors.New("hooks: an empty keyword would tag every turn")
 	}
 	return nil

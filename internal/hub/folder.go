@@ -11,7 +11,8 @@ import (
 func OpenFolder(dir string, env Env) (*Hub, error) {
 	h, err := Locate(dir, env)
 	if root, absErr := filepath.Abs(dir); err != nil && absErr == nil {
-		if copied := (&Hub{Env: env, Root: root}); ondisk.Exists(copied.Path(StateDir)) || ondisk.Exists(copied.Path(QueueDir)) {
+		if copied := (&Hub{Env: env, Root: root}); ondisk.Exists(copied.Path(StateDir)) ||
+			ondisk.Exists(copied.Path(QueueDir)) {
 			h, err = copied, nil
 		}
 	}

@@ -71,7 +71,8 @@ func (h *Hub) RequireRepository() error {
 // RequireConfig fails for a hub that has not been through `hubsync init`.
 func (h *Hub) RequireConfig() error {
 	if !h.Configured {
-		return hint.With(errors.New("this hub has no "+ConfigFile), "run `hubsync init`, or `hubsync pull` if another machine already has")
+		return hint.With(errors.New("this hub has no "+ConfigFile),
+			"run `hubsync init`, or `hubsync pull` if another machine already has")
 	}
 	return nil
 }

@@ -62,7 +62,8 @@ func (c *keyCheck) walk(node *yaml.Node, want reflect.Type, path string) error {
 		return wrongShape(node, path, "a single value")
 	case kind != reflect.String:
 		// Quotes do not keep "5" from being the number that the key calls for.
-		if node.Tag, node.Style = "", 0; node.Decode(reflect.New(want).Interface()) != nil {
+		node.Tag, node.Style = "", 0
+		if node.Decode(reflect.New(want).Interface()) != nil {
 			return wrongShape(node, path, describe(want))
 		}
 	}

@@ -37,7 +37,8 @@ func (h *Hub) UseConfig(content []byte) error {
 	if err != nil {
 		return err
 	}
-	if content, err = h.readConfigFile(LocalConfigFile); err != nil {
+	content, err = h.readConfigFile(LocalConfigFile)
+	if err != nil {
 		return err
 	}
 	local, err := parseConfigFile(LocalConfigFile, content)
@@ -130,7 +131,8 @@ func checkVersion(root *yaml.Node) error {
 		return nil
 	}
 	if version, _ := strconv.Atoi(node.Value); version > ConfigVersion {
-		return fmt.Errorf("version is %d, and this hubsync reads version %d: it needs a newer hubsync", version, ConfigVersion)
+		return fmt.Errorf("version is %d, and this hubsync reads version %d: it needs a newer hubsync", version,
+			ConfigVersion)
 	}
 	return nil
 }

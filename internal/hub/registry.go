@@ -70,12 +70,14 @@ func isNameRune(r rune) bool {
 
 // isPlainName reports whether name can stand as a folder name on every system.
 func isPlainName(name string) bool {
-	return name != "" && !strings.ContainsAny(name[:1], ".-") && !strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) })
+	return name != "" && !strings.ContainsAny(name[:1], ".-") &&
+		!strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) })
 }
 
 func (m Machine) answersTo(host string) bool {
 	host = ShortName(host)
-	return ShortName(m.Name) == host || slices.ContainsFunc(m.Aliases, func(alias string) bool { return ShortName(alias) == host })
+	return ShortName(m.Name) == host ||
+		slices.ContainsFunc(m.Aliases, func(alias string) bool { return ShortName(alias) == host })
 }
 
 func (m Machine) named(name string) Machine {

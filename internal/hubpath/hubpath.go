@@ -54,7 +54,8 @@ func below(root, file string) (inside string, ok bool) {
 		file = file[1:2] + ":" + file[2:]
 	}
 	root = strings.TrimSuffix(root, "/")
-	if len(file) < len(root) || file[:len(root)] != root && (!HasDrive(root) || !strings.EqualFold(file[:len(root)], root)) {
+	if len(file) < len(root) ||
+		file[:len(root)] != root && (!HasDrive(root) || !strings.EqualFold(file[:len(root)], root)) {
 		return "", false
 	}
 	if len(file) == len(root) {

@@ -65,7 +65,8 @@ func readBounded(files fs.FS) ([]byte, error) {
 	defer file.Close()
 	raw, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if len(raw) > maxFileBytes {
-		return nil, hint.With(errors.New(File+" is over the limit of 1 MB"), "move your own notes to another file in %s", hub.MemoryDir)
+		return nil, hint.With(errors.New(File+" is over the limit of 1 MB"), "move your own notes to another file in %s",
+			hub.MemoryDir)
 	}
 	return raw, err
 }
@@ -130,7 +131,8 @@ func Locate(content string) (Span, error) {
 		marker := strings.TrimSpace(line)
 		if rest, begins := strings.CutPrefix(marker, beginPrefix); begins {
 			if found, _, _ := strings.Cut(rest, " "); found != version {
-				return Span{}, hint.With(fmt.Errorf("%s: the section has version %q, and this hubsync reads %s", File, text.Cut(found, 20), version),
+				return Span{}, hint.With(
+					fmt.Errorf("%s: the section has version %q, and this hubsync reads %s", File, text.Cut(found, 20), version),
 					"install a newer hubsync")
 			}
 			markers += "("

@@ -36,6 +36,7 @@ const maxNameLength = 120
 func (n Name) isPlain() bool {
 	return n != "" && utf8.RuneCountInString(string(n)) <= maxNameLength && strings.Count(string(n), " ") <= 1 &&
 		!strings.ContainsFunc(string(n), func(r rune) bool {
-			return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mn, unicode.Mc) && !strings.ContainsRune(" ._-/:+@#→", r)
+			return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mn, unicode.Mc) &&
+				!strings.ContainsRune(" ._-/:+@#→", r)
 		})
 }

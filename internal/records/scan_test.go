@@ -53,8 +53,15 @@ eyJ0cyI6
 `)
 	require.Equal(t, []string{"2:1", "6:2", "10:3", "11:4"}, found)
 	require.Equal(t, []string{
-		"f:1: git conflict marker", "f:3: git conflict marker", "f:4: not a JSON object", "f:5: not a JSON object",
-		"f:7: not a JSON object", "f:8: not a JSON object", "f:9: not a JSON object", "f:11: not a JSON object", "f:12: not a JSON object",
+		"f:1: git conflict marker",
+		"f:3: git conflict marker",
+		"f:4: not a JSON object",
+		"f:5: not a JSON object",
+		"f:7: not a JSON object",
+		"f:8: not a JSON object",
+		"f:9: not a JSON object",
+		"f:11: not a JSON object",
+		"f:12: not a JSON object",
 	}, damaged)
 }
 

@@ -20,7 +20,8 @@ func findAssignments(s string) []span {
 		if !isSecretName(name) {
 			continue
 		}
-		if value, found := valueAfter(s, at); found && (s[at] == '=' || !isProse(lead, name, s[at+1:value.end], s[value.end:])) {
+		if value, found := valueAfter(s, at); found &&
+			(s[at] == '=' || !isProse(lead, name, s[at+1:value.end], s[value.end:])) {
 			spans = append(spans, value)
 			at = value.end
 		}
@@ -82,18 +83,35 @@ func isSecretName(name string) bool {
 	case "pwd":
 		return name != "PWD"
 	case "pass":
-		return len(words) > 1 && (shouted || slices.Contains([]string{"db", "admin", "root", "user", "smtp", "ftp", "ssh"}, words[len(words)-2]))
+		return len(words) > 1 &&
+			(shouted || slices.Contains([]string{"db", "admin", "root", "user", "smtp", "ftp", "ssh"}, words[len(words)-2]))
 	case "auth":
 		return shouted || name == "_auth"
-	case "file", "path", "dir", "url", "uri", "name", "id", "type", "count", "limit", "length", "ttl", "usage", "budget", "helper":
+	case "file",
+		"path",
+		"dir",
+		"url",
+		"uri",
+		"name",
+		"id",
+		"type",
+		"count",
+		"limit",
+		"length",
+		"ttl",
+		"usage",
+		"budget",
+		"helper":
 		return false
 	}
-	if slices.ContainsFunc([]string{"password", "passwd", "passphrase", "secret", "secrets", "token", "apikey", "credential", "credentials"},
+	if slices.ContainsFunc(
+		[]string{"password", "passwd", "passphrase", "secret", "secrets", "token", "apikey", "credential", "credentials"},
 		func(ending string) bool { return strings.HasSuffix(last, ending) }) {
 		return true
 	}
 	// An environment variable may qualify the word, as SECRET_KEY_BASE and API_KEY_PROD do.
-	return shouted && len(words) > 1 && isSecretName(strings.ToUpper(strings.Join(words[:len(words)-1], "_"))) && !slices.Contains(words, "pass")
+	return shouted && len(words) > 1 && isSecretName(strings.ToUpper(strings.Join(words[:len(words)-1], "_"))) &&
+		!slices.Contains(words, "pass")
 }
 
 const maxNameWords = 12
@@ -174,6 +192,7 @@ func isSecretValue(value string) bool {
 		return false
 	}
 	variable, isVariable := strings.CutPrefix(value, "$")
-	isVariable = isVariable && (strings.HasPrefix(variable, "{") || strings.Trim(variable, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "")
+	isVariable = isVariable &&
+		(strings.HasPrefix(variable, "{") || strings.Trim(variable, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "")
 	return !isVariable
 }

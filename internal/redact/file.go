@@ -77,7 +77,8 @@ func (r *Redactor) markdown(content []byte) []byte {
 func (r *Redactor) yaml(content []byte) []byte {
 	redacted := []byte(r.Text(string(content)))
 	var document yaml.Node
-	if bytes.Equal(redacted, content) || yaml.Unmarshal(redacted, new(yaml.Node)) == nil || yaml.Unmarshal(content, &document) != nil {
+	if bytes.Equal(redacted, content) || yaml.Unmarshal(redacted, new(yaml.Node)) == nil ||
+		yaml.Unmarshal(content, &document) != nil {
 		return redacted
 	}
 	r.node(&document)

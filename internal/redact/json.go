@@ -55,7 +55,8 @@ func (r *Redactor) json(s string) (redacted string, ok bool) {
 			key, inList = gjson.Parse(token).Str, false
 		default:
 			out.WriteString(r.value(key, token))
-			if inList = token == "[" || inList && token != "]"; !inList {
+			inList = token == "[" || inList && token != "]"
+			if !inList {
 				key = ""
 			}
 		}

@@ -110,7 +110,8 @@ func TestRecordsStayValidAndInOrder(t *testing.T) {
 
 func TestFilesKeepTheirEncodingAndStillParse(t *testing.T) {
 	r := redactor(t, `corp.*`)
-	require.Equal(t, "\ufeffa: 1 # why\r\ntoken: REDACTED\r\n", string(r.File("s.yaml", []byte("\ufeffa: 1 # why\r\ntoken: abc\r\n"))))
+	require.Equal(t, "\ufeffa: 1 # why\r\ntoken: REDACTED\r\n",
+		string(r.File("s.yaml", []byte("\ufeffa: 1 # why\r\ntoken: abc\r\n"))))
 
 	item := r.File("WRK-001.md", []byte("---\ntitle: \"fix: corp deal\"\nid: WRK-001\n---\nUse "+githubKey+".\n"))
 	var front struct{ Title, ID string }

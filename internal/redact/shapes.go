@@ -36,9 +36,11 @@ var shapes = []shape{
 	newShape(`://[^\s/:@"]+:(?P<secret>[0-9]*[^\s/"@0-9][^\s"@]*)@`, "@"),
 	// A user name that is long and random is a token.
 	newShape(`https?://(?P<secret>[A-Za-z0-9]{32,})@`, "@"),
-	newShape(`--(?:password|passphrase|token|secret|api-key|client-secret)[ \t]+["']?(?P<secret>[^\s"'$<\\-][^\s"'\\]*)`, "--pass", "--token", "-secret", "--api-key"),
+	newShape(`--(?:password|passphrase|token|secret|api-key|client-secret)[ \t]+["']?(?P<secret>[^\s"'$<\\-][^\s"'\\]*)`,
+		"--pass", "--token", "-secret", "--api-key"),
 	newShape(`curl\b[^\n]*?\s(?:-u|--user)[ \t]+["']?[^\s:"']+:(?P<secret>[^\s"'$\\][^\s"'\\]*)`, "curl"),
-	newShape(`(?i:authorization)\\?["']?\s*[:=]\s*\\?["']?(?i:bearer|basic|token)\s+(?P<secret>[\w.~+/=-]+)`, "uthorization", "UTHORIZATION"),
+	newShape(`(?i:authorization)\\?["']?\s*[:=]\s*\\?["']?(?i:bearer|basic|token)\s+(?P<secret>[\w.~+/=-]+)`,
+		"uthorization", "UTHORIZATION"),
 	newShape(`(?i:cookie)\\?["']?\s*:\s*\\?["']?(?P<secret>[\w.-]+=[^\r\n"'\\]+)`, "ookie", "OOKIE"),
 	newShape(`<(?i:password|passphrase|secret|token|api_?key)>(?P<secret>[^<>\s$]+)</`, "</"),
 	newShape(`\bmysql(?:dump|admin)?\s(?:[^\n|;&]*?\s)?-p(?P<secret>[^\s"'$\\-][^\s"'\\]*)`, "mysql"),

@@ -13,8 +13,9 @@ import (
 func (s Status) Problems() (problems []hint.Notice) {
 	if s.Failure != nil {
 		problems = append(problems, hint.Notice{
-			Message: fmt.Sprintf("pushes have been failing since %s: %s", s.FailingSince.Format(time.DateOnly), s.Failure.Message),
-			Next:    s.Failure.Next,
+			Message: fmt.Sprintf("pushes have been failing since %s: %s", s.FailingSince.Format(time.DateOnly),
+				s.Failure.Message),
+			Next: s.Failure.Next,
 		})
 	}
 	if s.Blocked != nil {
@@ -31,7 +32,12 @@ func OverdueNightly(h *hub.Hub) []hint.Notice {
 	next := "run `hubsync pull` here, and `hubsync doctor` on the primary"
 	if reports := records.DatesIn(h.WorkingTree(), ".md", hub.ReportsDir); len(reports) > 0 {
 		if newest := reports[len(reports)-1]; h.Now().Sub(newest) > overdueAfter {
-			return []hint.Notice{{Message: "the nightly has not run since " + newest.Format(time.DateOnly) + ", as far as this checkout knows", Next: next}}
+			return []hint.Notice{
+				{
+					Message: "the nightly has not run since " + newest.Format(time.DateOnly) + ", as far as this checkout knows",
+					Next:    next,
+				},
+			}
 		}
 		return nil
 	}

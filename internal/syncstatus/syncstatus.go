@@ -51,7 +51,8 @@ func Read(h *hub.Hub) (Status, error) {
 	var file stored
 	err = json.Unmarshal(content, &file)
 	if file.Version > version {
-		return Status{}, hint.With(fmt.Errorf("%s has version %d, and this hubsync reads version %d", path(h), file.Version, version),
+		return Status{}, hint.With(
+			fmt.Errorf("%s has version %d, and this hubsync reads version %d", path(h), file.Version, version),
 			"upgrade hubsync, or delete the file")
 	}
 	if err != nil {

@@ -39,6 +39,7 @@ func TestCutKeepsCharactersWhole(t *testing.T) {
 }
 
 func TestCountsAndListsReadAsEnglish(t *testing.T) {
-	require.Equal(t, []string{"1 entry", "2 entries", "0 days"}, []string{Count(1, "entry"), Count(2, "entry"), Count(0, "day")})
+	require.Equal(t, []string{"1 entry", "2 entries", "0 days"},
+		[]string{Count(1, "entry"), Count(2, "entry"), Count(0, "day")})
 	require.Equal(t, "a, b and 2 more", List([]string{"a", "b", "c", "d"}, 2))
 }

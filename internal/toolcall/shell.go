@@ -157,7 +157,8 @@ func interpreted(interpreter string, args []string) run {
 }
 
 func isInterpreter(name string) bool {
-	return among(strings.TrimRight(name, "0123456789."), "bash sh zsh python py node deno ruby perl php pwsh powershell tsx Rscript")
+	return among(strings.TrimRight(name, "0123456789."),
+		"bash sh zsh python py node deno ruby perl php pwsh powershell tsx Rscript")
 }
 
 // IsScript reports whether a step's Run is a script, as opposed to an installed program.

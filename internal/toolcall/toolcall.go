@@ -22,7 +22,12 @@ func Describe(at hubpath.Place, tool string, input gjson.Result, errorClass stri
 }
 
 // DescribeWithScripts also returns every script of a shell call, whose step names one program at most.
-func DescribeWithScripts(at hubpath.Place, tool string, input gjson.Result, errorClass string) (step records.Step, scripts []string) {
+func DescribeWithScripts(
+	at hubpath.Place,
+	tool string,
+	input gjson.Result,
+	errorClass string,
+) (step records.Step, scripts []string) {
 	step = records.Step{Tool: plainName(tool), Failed: errorClass}
 	switch tool {
 	case "Bash", "PowerShell":
@@ -59,7 +64,9 @@ func SkillName(typed string) string {
 func Edited(input gjson.Result) (before, after string) {
 	edits := input.Get("edits")
 	if !edits.IsArray() {
-		return input.Get("old_string").Str, cmp.Or(input.Get("new_string").Str, input.Get("content").Str, input.Get("new_source").Str)
+		return input.Get(
+			"old_string",
+		).Str, cmp.Or(input.Get("new_string").Str, input.Get("content").Str, input.Get("new_source").Str)
 	}
 	var befores, afters []string
 	for _, edit := range edits.Array() {
@@ -72,7 +79,8 @@ const maxNameBytes = 128
 
 // plainName returns name if it looks like one, and "" if it could be prose or data.
 func plainName(name string) string {
-	if len(name) > maxNameBytes || strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-.:+/", r) }) {
+	if len(name) > maxNameBytes ||
+		strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-.:+/", r) }) {
 		return ""
 	}
 	return name

@@ -81,7 +81,8 @@ func TestPathsAreRelativeToTheHub(t *testing.T) {
 
 func TestASkillCountsHoweverItIsLoaded(t *testing.T) {
 	require.Equal(t, "review", Describe(inHub, "Skill", gjson.Parse(`{"skill":"/review secret"}`), "").Skill)
-	require.Equal(t, "review", Describe(inHub, "Read", gjson.Parse(`{"file_path":"/srv/hub/skills/review/SKILL.md"}`), "").Skill)
+	require.Equal(t, "review",
+		Describe(inHub, "Read", gjson.Parse(`{"file_path":"/srv/hub/skills/review/SKILL.md"}`), "").Skill)
 	require.Empty(t, Describe(inHub, "Edit", gjson.Parse(`{"file_path":"/srv/hub/skills/review/SKILL.md"}`), "").Skill)
 }
 

@@ -83,7 +83,8 @@ func File(h *hub.Hub, view fs.FS, drafts []Draft, unconfirmed bool) ([]Created, 
 	set := change.Set{Depends: []string{hub.QueueDir}}
 	number := 0
 	for _, draft := range drafts {
-		if number, err = ids.next(); err != nil {
+		number, err = ids.next()
+		if err != nil {
 			return nil, change.Set{}, err
 		}
 		draft.Title, draft.Body = redactor.Text(text.Line(draft.Title)), redactor.Text(draft.Body)

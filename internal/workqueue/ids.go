@@ -126,7 +126,8 @@ func readRanges(views ...fs.FS) ([]idRange, error) {
 			}
 		}
 		if err != nil {
-			return nil, hint.With(fmt.Errorf("%s: %w", rangesFile, err), "write it as `machines: [{hostname: NAME, floor: 1, ceiling: 4999}]`")
+			return nil, hint.With(fmt.Errorf("%s: %w", rangesFile, err),
+				"write it as `machines: [{hostname: NAME, floor: 1, ceiling: 4999}]`")
 		}
 		break
 	}
@@ -163,7 +164,8 @@ func parseState(content []byte) (state, error) {
 	// Not decoded as YAML, which takes a padded 042 for octal.
 	lastID, err := strconv.Atoi(value.Value)
 	if err != nil {
-		if lastID = wrkid.Number(value.Value); lastID == 0 {
+		lastID = wrkid.Number(value.Value)
+		if lastID == 0 {
 			return state{}, brokenState(fmt.Errorf("line %d: last_id is %q, not a number", value.Line, value.Value))
 		}
 	}

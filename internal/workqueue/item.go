@@ -71,7 +71,17 @@ func (item Item) Rejected() bool {
 // Finished reports whether the item is closed, rejected ones included. Status
 // and folder often disagree, and either one counts.
 func (item Item) Finished() bool {
-	finished := []string{"done", "archive", "archived", "complete", "completed", "closed", "merged", "superseded", "resolved"}
+	finished := []string{
+		"done",
+		"archive",
+		"archived",
+		"complete",
+		"completed",
+		"closed",
+		"merged",
+		"superseded",
+		"resolved",
+	}
 	return item.Rejected() || slices.Contains(finished, item.Status) || slices.Contains(finished, item.Folder)
 }
 

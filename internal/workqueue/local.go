@@ -146,10 +146,12 @@ func Find(view fs.FS, name string) ([]Item, error) {
 		number = wrkid.Number(wrkid.Prefix + digits)
 	}
 	items = slices.DeleteFunc(items, func(item Item) bool {
-		return (number == 0 || item.Number != number) && !strings.EqualFold(item.ID, name) && !strings.HasSuffix("/"+strings.ToLower(item.Path), ending)
+		return (number == 0 || item.Number != number) && !strings.EqualFold(item.ID, name) &&
+			!strings.HasSuffix("/"+strings.ToLower(item.Path), ending)
 	})
 	if len(items) == 0 {
-		return nil, hint.With(fmt.Errorf("%w: %s", ErrNoItem, name), "see `hubsync wrk list --all`, after `hubsync pull` if it was filed elsewhere")
+		return nil, hint.With(fmt.Errorf("%w: %s", ErrNoItem, name),
+			"see `hubsync wrk list --all`, after `hubsync pull` if it was filed elsewhere")
 	}
 	return items, nil
 }

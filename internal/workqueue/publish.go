@@ -82,7 +82,8 @@ func publishBatch(ctx context.Context, h *hub.Hub, remote change.Publisher, wait
 	defer unlock()
 	var plan *batch
 	err = remote.Publish(ctx, func(tip change.Snapshot) (change.Set, error) {
-		if plan, err = planBatch(ctx, h, tip, waiting); err != nil {
+		plan, err = planBatch(ctx, h, tip, waiting)
+		if err != nil {
 			return change.Set{}, err
 		}
 		return plan.remote, nil
@@ -114,13 +115,16 @@ type batch struct {
 func planBatch(ctx context.Context, h *hub.Hub, tip change.Snapshot, waiting []Item) (*batch, error) {
 	b := &batch{hub: h, repo: git.Repo{Dir: h.Root}, tip: tip, remote: change.Set{Depends: []string{hub.QueueDir}}}
 	var err error
-	if b.theirs, _, err = Read(tip); err != nil {
+	b.theirs, _, err = Read(tip)
+	if err != nil {
 		return nil, err
 	}
-	if b.taken, err = idsInUse(tip); err != nil {
+	b.taken, err = idsInUse(tip)
+	if err != nil {
 		return nil, err
 	}
-	if b.ids, err = newAllocator(h, tip); err != nil {
+	b.ids, err = newAllocator(h, tip)
+	if err != nil {
 		return nil, err
 	}
 	b.lowest = b.ids.above(b.taken)
@@ -153,7 +157,12 @@ func (b *batch) add(ctx context.Context, item Item) error {
 
 	b.remote.Files = append(b.remote.Files, relocate(twin.Path, outcome.remote).Files...)
 	b.local.Files = append(b.local.Files, relocate(item.Path, outcome.local).Files...)
-	result := Published{Created: outcome.remote.created(), Status: outcome.remote.Status, Action: "moved", Note: outcome.note}
+	result := Published{
+		Created: outcome.remote.created(),
+		Status:  outcome.remote.Status,
+		Action:  "moved",
+		Note:    outcome.note,
+	}
 	if item.Unconfirmed || !found {
 		result.Action, b.highest = "confirmed", max(b.highest, outcome.remote.Number)
 		b.taken = append(b.taken, outcome.remote.Number)
@@ -181,7 +190,8 @@ func (b *batch) isFree(item Item) bool {
 
 // sharesID matters for an unconfirmed item that someone pushed with plain git.
 func (b *batch) sharesID(item Item) bool {
-	return slices.ContainsFunc(b.theirs, func(other Item) bool { return other.Number == item.Number && other.Path != item.Path })
+	return slices.ContainsFunc(b.theirs,
+		func(other Item) bool { return other.Number == item.Number && other.Path != item.Path })
 }
 
 func (b *batch) renumber(item Item) (placement, error) {

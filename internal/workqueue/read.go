@@ -92,5 +92,6 @@ func listQueue(view fs.FS) (listing, error) {
 func isItemName(name string) bool {
 	stem, markdown := strings.CutSuffix(strings.ToUpper(name), ".MD")
 	withoutNumber := strings.TrimRight(stem, "0123456789")
-	return markdown && (strings.HasPrefix(stem, wrkid.Prefix) || withoutNumber != stem && strings.HasSuffix(withoutNumber, "-"))
+	return markdown &&
+		(strings.HasPrefix(stem, wrkid.Prefix) || withoutNumber != stem && strings.HasSuffix(withoutNumber, "-"))
 }

@@ -30,8 +30,20 @@ func TestAnItemReadsTheSameHoweverItWasSaved(t *testing.T) {
 		require.NoError(t, err)
 		require.Empty(t, damage, "%q", saved)
 		item := items[0]
-		require.Equal(t, []string{"WRK-042", "fix: tides", "done", "2031-03-04T00:00:00Z", "alpha, beta", "Body\n"},
-			[]string{item.ID, item.Title, item.Status, item.Created.UTC().Format(time.RFC3339), item.Field("computer"), item.Body}, "%q", saved)
+		require.Equal(
+			t,
+			[]string{"WRK-042", "fix: tides", "done", "2031-03-04T00:00:00Z", "alpha, beta", "Body\n"},
+			[]string{
+				item.ID,
+				item.Title,
+				item.Status,
+				item.Created.UTC().Format(time.RFC3339),
+				item.Field("computer"),
+				item.Body,
+			},
+			"%q",
+			saved,
+		)
 		require.True(t, item.Finished(), "its status counts, though its folder disagrees")
 	}
 }

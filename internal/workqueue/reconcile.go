@@ -56,7 +56,8 @@ func (b *batch) reconcile(ctx context.Context, marked, ours, twin Item) (placeme
 	base, _ := parseItem(from, b.startingPoint(ctx, from))
 	outcome, stage := placement{}, ours
 	overtaken := twin.Finished() && !base.Finished() && twin.Status != ours.Status
-	inTheWay := twin.Path != ours.Path && slices.ContainsFunc(b.theirs, func(other Item) bool { return other.Path == ours.Path })
+	inTheWay := twin.Path != ours.Path &&
+		slices.ContainsFunc(b.theirs, func(other Item) bool { return other.Path == ours.Path })
 	switch {
 	case overtaken:
 		outcome.note, stage = "another machine had already closed it as "+twin.Status+", and that stands", twin
@@ -67,7 +68,8 @@ func (b *batch) reconcile(ctx context.Context, marked, ours, twin Item) (placeme
 	// With all three versions at the same stage, only people's own edits are left to merge.
 	var versions [3][]byte
 	for i, version := range []Item{base, ours, twin} {
-		if versions[i], err = version.atStageOf(stage); err != nil {
+		versions[i], err = version.atStageOf(stage)
+		if err != nil {
 			return placement{}, err
 		}
 	}
@@ -100,7 +102,8 @@ func (b *batch) mergeLines(ctx context.Context, base, ours, theirs []byte) (merg
 		return theirs, true, nil
 	}
 	decoded, style := text.Decode(theirs)
-	if merged, clean = text.Clean(ours), true; !bytes.Equal(text.Clean(base), decoded) {
+	merged, clean = text.Clean(ours), true
+	if !bytes.Equal(text.Clean(base), decoded) {
 		merged, clean, err = b.repo.MergeLines(ctx, text.Clean(base), merged, decoded)
 	}
 	return style.Encode(merged), clean, err
@@ -112,7 +115,8 @@ func (b *batch) startingPoint(ctx context.Context, file string) []byte {
 	if content := b.committed(ctx, "HEAD", file); content != nil {
 		return content
 	}
-	added, err := b.repo.Run(ctx, "log", "-1", "--format=%H", "--no-show-signature", "--no-renames", "--diff-filter=A", b.tip.Commit, "--", ":(literal)"+file)
+	added, err := b.repo.Run(ctx, "log", "-1", "--format=%H", "--no-show-signature", "--no-renames", "--diff-filter=A",
+		b.tip.Commit, "--", ":(literal)"+file)
 	if err != nil || added == "" {
 		return nil
 	}

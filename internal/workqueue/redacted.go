@@ -42,7 +42,8 @@ func (b *batch) followRedaction(ctx context.Context) error {
 			return err
 		}
 		local.Content = published
-		b.published[i].Note = strings.TrimPrefix(item.Note+"; private text in it was redacted, and the original is in "+kept, "; ")
+		b.published[i].Note = strings.TrimPrefix(item.Note+"; private text in it was redacted, and the original is in "+kept,
+			"; ")
 	}
 	return nil
 }

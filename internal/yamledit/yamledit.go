@@ -84,7 +84,8 @@ func edit(raw []byte, path []string, value *yaml.Node) ([]byte, error) {
 		case !isRepeated(root, path):
 			return editLast(raw, root, path, value)
 		}
-		if raw, err = editLast(raw, root, path, nil); err != nil {
+		raw, err = editLast(raw, root, path, nil)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -107,7 +107,8 @@ func (h *hasher) listen(shell io.Reader) {
 func (r *Remote) Hash(file string, length int64) (sum [sha256.Size]byte, ok bool) {
 	// Through the system's ssh, a second shell would be another connection.
 	if turn := r.hashes.Add(1) - 1; turn%shells != 0 && r.conn.Direct() {
-		if sum, ok = r.hashers[turn%shells]().hash(file, length); ok {
+		sum, ok = r.hashers[turn%shells]().hash(file, length)
+		if ok {
 			return sum, true
 		}
 	}

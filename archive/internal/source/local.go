@@ -22,7 +22,8 @@ func (l Local) Path(path string) string {
 	if bare := strings.TrimPrefix(path, "/"); filepath.VolumeName(bare) != "" {
 		path = bare // /C:/Users
 	}
-	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
+	path = filepath.FromSlash(path)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(l.Home, path)

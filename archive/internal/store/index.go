@@ -66,7 +66,8 @@ func loadIndex(path string) (*index, error) {
 	if err != nil {
 		x.damaged++
 	} else if version > indexVersion {
-		return nil, hint.With(fmt.Errorf("%s has version %d, and this hubsync reads version %d", path, version, indexVersion), "upgrade hubsync")
+		return nil, hint.With(fmt.Errorf("%s has version %d, and this hubsync reads version %d", path, version, indexVersion),
+			"upgrade hubsync")
 	}
 	for {
 		line, err := reader.ReadString('\n')
@@ -160,7 +161,8 @@ func (x *index) log(line string) (err error) {
 		return x.rewrite()
 	}
 	if x.journal == nil {
-		if x.journal, err = os.OpenFile(x.path, os.O_WRONLY|os.O_APPEND, fileMode); err != nil {
+		x.journal, err = os.OpenFile(x.path, os.O_WRONLY|os.O_APPEND, fileMode)
+		if err != nil {
 			return err
 		}
 	}
@@ -195,7 +197,8 @@ func (x *index) rewrite() error {
 
 func (x *index) closeJournal() error {
 	journal := x.journal
-	if x.journal = nil; journal == nil {
+	x.journal = nil
+	if journal == nil {
 		return nil
 	}
 	return cmp.Or(journal.Sync(), journal.Close())

@@ -59,7 +59,8 @@ func (s *Store) Begin(name, tag string) (*Partial, error) {
 	}
 	p := &Partial{store: s, name: name, file: file}
 	p.resetDigest()
-	if p.left, err = file.Seek(0, io.SeekEnd); err != nil {
+	p.left, err = file.Seek(0, io.SeekEnd)
+	if err != nil {
 		p.Close()
 	}
 	return p, err
@@ -149,7 +150,8 @@ func (p *Partial) Commit(modTime int64, fresh bool) (keptVersion bool, err error
 	if err := cmp.Or(err, p.file.Close(), setModTime(p.file.Name(), modTime)); err != nil {
 		return false, err
 	}
-	if keptVersion = found && !superseded; keptVersion {
+	keptVersion = found && !superseded
+	if keptVersion {
 		err = s.keepAside(p.name, old)
 	}
 	if err == nil && (!superseded || old.gzipped) {

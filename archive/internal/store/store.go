@@ -54,7 +54,12 @@ func Open(archive, machine string, dryRun bool) (*Store, error) {
 		return nil, err
 	}
 	index.dryRun = dryRun
-	return &Store{dir: filepath.Join(archive, machine), partials: filepath.Join(books, "partial"), index: index, folders: map[string]bool{}}, nil
+	return &Store{
+		dir:      filepath.Join(archive, machine),
+		partials: filepath.Join(books, "partial"),
+		index:    index,
+		folders:  map[string]bool{},
+	}, nil
 }
 
 // HasIndex reports whether anything was ever recorded for a machine.
@@ -89,7 +94,8 @@ func (s *Store) RecentFolders(period time.Duration) []string {
 		}
 	}
 	delete(folders, ".")
-	return slices.SortedFunc(maps.Keys(folders), func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	return slices.SortedFunc(maps.Keys(folders),
+		func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 }
 
 // Entry returns what was recorded about a file.
@@ -119,7 +125,8 @@ type stored struct {
 func (s *Store) locate(name string) (stored, bool) {
 	file := stored{path: s.path(name)}
 	var err error
-	if file.FileInfo, err = os.Lstat(file.path); (err != nil || !file.Mode().IsRegular()) && !s.index.has(name+gzSuffix) {
+	file.FileInfo, err = os.Lstat(file.path)
+	if (err != nil || !file.Mode().IsRegular()) && !s.index.has(name+gzSuffix) {
 		file.path, file.gzipped = file.path+gzSuffix, true
 		file.FileInfo, err = os.Lstat(file.path)
 	}
@@ -171,7 +178,8 @@ func (f stored) copyTo(w io.Writer) (int64, error) {
 	defer file.Close()
 	var content io.Reader = file
 	if f.gzipped {
-		if content, err = gzip.NewReader(file); err != nil {
+		content, err = gzip.NewReader(file)
+		if err != nil {
 			return 0, err
 		}
 	}

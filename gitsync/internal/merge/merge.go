@@ -174,7 +174,8 @@ func (m *merger) step(after []byte, before [][]byte) counts {
 }
 
 func (m *merger) removesAnything() bool {
-	return slices.ContainsFunc(m.changed(), func(id identity) bool { return m.inWorking.net[id] < max(0, m.inHead.net[id]) })
+	return slices.ContainsFunc(m.changed(),
+		func(id identity) bool { return m.inWorking.net[id] < max(0, m.inHead.net[id]) })
 }
 
 func (m *merger) changed() []identity {

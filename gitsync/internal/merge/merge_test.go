@@ -21,7 +21,15 @@ func lines(words string) []byte {
 }
 
 func input(format Format, base, head, working, tip []byte) Input {
-	return Input{Format: format, Redactor: &redact.Redactor{}, Base: base, Head: head, Working: working, Tip: tip, Live: true}
+	return Input{
+		Format:   format,
+		Redactor: &redact.Redactor{},
+		Base:     base,
+		Head:     head,
+		Working:  working,
+		Tip:      tip,
+		Live:     true,
+	}
 }
 
 func TestRecordsAreCounted(t *testing.T) {
@@ -130,7 +138,15 @@ func TestCandidatesMergeByEntry(t *testing.T) {
 
 // Long lines take the comparison past the part of a file that it skips.
 func TestPublishingTwiceAddsNothing(t *testing.T) {
-	pieces := []string{"{\"a\":1}\n", "{\"b\":\"" + strings.Repeat("x", 3000) + "\"}\n", "{\n \"c\": 1\n}\n", "\n", "=======\n", "damaged\r\n", "{\"last_assistant_message\":\"x\"}\n"}
+	pieces := []string{
+		"{\"a\":1}\n",
+		"{\"b\":\"" + strings.Repeat("x", 3000) + "\"}\n",
+		"{\n \"c\": 1\n}\n",
+		"\n",
+		"=======\n",
+		"damaged\r\n",
+		"{\"last_assistant_message\":\"x\"}\n",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		file := func(label string) []byte {
 			return []byte(strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, label), ""))

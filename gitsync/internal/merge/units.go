@@ -157,7 +157,8 @@ func spreadRecord(content []byte) (compact string, end int) {
 // cutUnfinished splits off what a writer may still be in the middle of.
 func (f Format) cutUnfinished(content []byte) (finished, unfinished []byte) {
 	end := bytes.LastIndexByte(content, '\n') + 1
-	if last := bare(string(content[end:])); strings.TrimSpace(last) == "" || gjson.Valid(last) || joinedRecords(last) != nil {
+	if last := bare(string(content[end:])); strings.TrimSpace(last) == "" || gjson.Valid(last) ||
+		joinedRecords(last) != nil {
 		end = len(content)
 	}
 	if start := lastRecordStart(content); f == Lines && bytes.HasPrefix(content[start:], []byte("{\n")) {

@@ -48,11 +48,13 @@ func (r *readers) read(name string) (object raw, err error) {
 	select {
 	case process = <-r.idle:
 	default:
-		if process, err = r.start(); err != nil {
+		process, err = r.start()
+		if err != nil {
 			return raw{}, err
 		}
 	}
-	if object, err = process.read(name); err != nil {
+	object, err = process.read(name)
+	if err != nil {
 		return raw{}, process.explain(err)
 	}
 	r.idle <- process
@@ -84,7 +86,8 @@ func startCatFile(ctx context.Context, repo git.Repo, withContent bool) (*catFil
 	if err != nil {
 		return nil, err
 	}
-	if c.requests, err = c.cmd.StdinPipe(); err != nil {
+	c.requests, err = c.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	c.replies = bufio.NewReaderSize(replies, 64<<10)

@@ -30,7 +30,8 @@ func (t treeFS) find(op, name string) (node, error) {
 	case !fs.ValidPath(name):
 		err = fs.ErrInvalid
 	case name != ".":
-		if found.entry, err = t.store.Find(t.root, name); err == nil && !found.isVisible() {
+		found.entry, err = t.store.Find(t.root, name)
+		if err == nil && !found.isVisible() {
 			err = fs.ErrNotExist
 		}
 	}

@@ -148,13 +148,15 @@ func (s *Store) diff(name string, from, to Entry, changes *[]Change) (err error)
 	}
 	var before, after folder
 	if from.IsFolder() {
-		if before, err = s.folder(from.Hash); err != nil {
+		before, err = s.folder(from.Hash)
+		if err != nil {
 			return err
 		}
 		from = Entry{}
 	}
 	if to.IsFolder() {
-		if after, err = s.folder(to.Hash); err != nil {
+		after, err = s.folder(to.Hash)
+		if err != nil {
 			return err
 		}
 		to = Entry{}

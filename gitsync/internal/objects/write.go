@@ -19,7 +19,8 @@ import (
 
 // WriteFile stores a regular file, which is executable if the one it replaces was.
 func (s *Store) WriteFile(content []byte, replaces Entry) (entry Entry, err error) {
-	if entry.Mode = filemode.Regular; replaces.IsFile() {
+	entry.Mode = filemode.Regular
+	if replaces.IsFile() {
 		entry.Mode = replaces.Mode
 	}
 	entry.Hash, err = s.write(raw{kind: plumbing.BlobObject, content: content}.encoded())

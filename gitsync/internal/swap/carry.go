@@ -166,12 +166,14 @@ func (s Store) prune(kept []note) error {
 	for _, n := range slices.Backward(kept) {
 		_, exists := wanted[n.Name]
 		_, unswapped := wanted[filepath.Base(s.staged(n))]
-		if room := left[n.Original]; exists && !unswapped && s.Now().Sub(n.Active) < room.age && room.files > 0 && room.bytes > 0 {
+		if room := left[n.Original]; exists && !unswapped && s.Now().Sub(n.Active) < room.age && room.files > 0 &&
+			room.bytes > 0 {
 			room.files, room.bytes, wanted[n.Name] = room.files-1, room.bytes-n.Length, true
 		}
 	}
 	// Notes go before files, since a note whose staged file is gone would count as swapped.
-	if remaining := slices.DeleteFunc(slices.Clone(kept), func(n note) bool { return !wanted[n.Name] }); len(remaining) < len(kept) {
+	if remaining := slices.DeleteFunc(slices.Clone(kept),
+		func(n note) bool { return !wanted[n.Name] }); len(remaining) < len(kept) {
 		if err := s.save(remaining); err != nil {
 			return err
 		}

@@ -82,8 +82,9 @@ func (s Store) Apply(edits []Edit) error {
 func (s Store) newNote(edit Edit) note {
 	now, base := s.Now().UTC(), path.Base(edit.Path)
 	return note{
-		Path:     edit.Path,
-		Name:     fmt.Sprintf("%s-%s-%s", now.Format("20060102T150405"), records.NewID()[:8], strings.ToValidUTF8(base[max(0, len(base)-100):], "")),
+		Path: edit.Path,
+		Name: fmt.Sprintf("%s-%s-%s", now.Format("20060102T150405"), records.NewID()[:8],
+			strings.ToValidUTF8(base[max(0, len(base)-100):], "")),
 		Length:   int64(len(edit.Seen)),
 		MidLine:  endsMidLine(edit.Seen),
 		Active:   now,

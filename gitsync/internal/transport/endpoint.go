@@ -42,7 +42,12 @@ func (r Remote) changesTransfers(key string) bool {
 		return slices.Contains([]string{"pushurl", "uploadpack", "receivepack", "vcs", "promisor", "mirror"}, setting)
 	}
 	return strings.HasPrefix(key, "protocol.") && strings.HasSuffix(key, ".allow") || slices.Contains([]string{
-		"core.sshcommand", "push.gpgsign", "push.pushoption", "fetch.fsckobjects", "transfer.fsckobjects", "extensions.partialclone",
+		"core.sshcommand",
+		"push.gpgsign",
+		"push.pushoption",
+		"fetch.fsckobjects",
+		"transfer.fsckobjects",
+		"extensions.partialclone",
 	}, key)
 }
 
@@ -72,7 +77,8 @@ func parseEndpoint(address string) (e endpoint, ok bool) {
 		if err != nil || parsed.Host == "" || strings.ContainsAny(address, "?#[") {
 			return e, false
 		}
-		if e = (endpoint{parsed.Host, parsed.Path}); parsed.User != nil {
+		e = (endpoint{parsed.Host, parsed.Path})
+		if parsed.User != nil {
 			e.host = parsed.User.Username() + "@" + e.host
 		}
 		if strings.HasPrefix(e.path, "/~") {

@@ -26,8 +26,8 @@ func (executable) Close() {}
 func (e executable) Fetch(ctx context.Context, _ bool) (objects.Hash, error) {
 	for attempt := 1; ; attempt++ {
 		// Without a plus and the configured refspecs, git refuses a rewritten history.
-		_, err := e.run(ctx, "fetch", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc",
-			"--refmap=", e.name(), e.BranchRef()+":"+e.TrackingRef())
+		_, err := e.run(ctx, "fetch", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head",
+			"--no-auto-gc", "--refmap=", e.name(), e.BranchRef()+":"+e.TrackingRef())
 		failure, failed := errors.AsType[*git.Error](err)
 		switch {
 		case err == nil:
@@ -97,8 +97,9 @@ func (e executable) run(ctx context.Context, args ...string) (string, error) {
 	switch {
 	case errors.Is(err, errTimeout):
 		err = e.timedOut()
-	case failed && containsAny(failure.Stderr, "Could not read from remote repository", "unable to access", "unable to connect", "unable to look up",
-		"could not read Username", "could not read Password", "Authentication failed", "hung up unexpectedly", "early EOF", "' not found"):
+	case failed && containsAny(failure.Stderr, "Could not read from remote repository", "unable to access",
+		"unable to connect", "unable to look up", "could not read Username", "could not read Password",
+		"Authentication failed", "hung up unexpectedly", "early EOF", "' not found"):
 		err = e.unreachable(essence(failure.Stderr))
 	}
 	return string(stdout), err
@@ -115,7 +116,8 @@ func NetworkEnv(h *hub.Hub, config git.Config) []string {
 		command = shellquote.Join(cmp.Or(os.Getenv("GIT_SSH"), "ssh"))
 	}
 	// Another program, such as plink or a wrapper, would not know these options.
-	if words, _ := shellquote.Split(command); len(words) == 0 || strings.TrimSuffix(filepath.Base(words[0]), ".exe") != "ssh" {
+	if words, _ := shellquote.Split(command); len(words) == 0 ||
+		strings.TrimSuffix(filepath.Base(words[0]), ".exe") != "ssh" {
 		return env
 	}
 	options := []string{"-o", "BatchMode=yes", "-o", "ConnectTimeout=" + patience, "-o", "ServerAliveInterval=" + patience}

@@ -37,10 +37,15 @@ func (l *link) connect(ctx context.Context) (err error) {
 	if l.endpoint.host == "" || l.conn != nil {
 		return nil
 	}
-	options := machines.DialOptions{ConnectTimeout: maxConnectTime, IdleTimeout: 2 * l.Hub.Config.Sync.Timeout, DirectOnly: true}
+	options := machines.DialOptions{
+		ConnectTimeout: maxConnectTime,
+		IdleTimeout:    2 * l.Hub.Config.Sync.Timeout,
+		DirectOnly:     true,
+	}
 	for attempt := 0; ; attempt++ {
 		started := time.Now()
-		if l.conn, err = machines.Dial(l.ctx, l.Hub.Env, l.endpoint.host, options); err == nil {
+		l.conn, err = machines.Dial(l.ctx, l.Hub.Env, l.endpoint.host, options)
+		if err == nil {
 			return nil
 		}
 		if time.Since(started) >= maxConnectTime {
@@ -106,10 +111,12 @@ func (l *link) start(service string) (process, error) {
 	env := []string{"GIT_PROTOCOL=", "GIT_CONFIG_PARAMETERS=", "GIT_CONFIG_COUNT=0"}
 	p := localProcess{Cmd: l.Repo.Command(l.ctx, git.Request{Args: []string{service, l.endpoint.path}, Env: env})}
 	var err error
-	if p.Reader, err = p.StdoutPipe(); err != nil {
+	p.Reader, err = p.StdoutPipe()
+	if err != nil {
 		return nil, err
 	}
-	if p.WriteCloser, err = p.StdinPipe(); err != nil {
+	p.WriteCloser, err = p.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	return p, p.Start()

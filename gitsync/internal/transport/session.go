@@ -80,7 +80,9 @@ func (s *session) send(lines []string, pack []byte) error {
 // requestPack asks upload-pack for what leads from known to the tip.
 func (s *session) requestPack(known objects.Hash) (io.Reader, error) {
 	capabilities := s.agreed(capability.Sideband64k, capability.ThinPack, capability.OFSDelta, capability.NoProgress)
-	if err := s.send([]string{fmt.Sprintf("want %s%s\n", s.tip, capabilities), "", fmt.Sprintf("have %s\n", known), "done\n"}, nil); err != nil {
+	if err := s.send(
+		[]string{fmt.Sprintf("want %s%s\n", s.tip, capabilities), "", fmt.Sprintf("have %s\n", known), "done\n"},
+		nil); err != nil {
 		return nil, err
 	}
 	answer := pktline.NewScanner(s.replies)

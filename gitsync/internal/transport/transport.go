@@ -78,7 +78,8 @@ func (r Remote) track(ctx context.Context, from, to objects.Hash, reason string)
 	if known, err := r.KnownTip(); err != nil || known != from {
 		return err
 	}
-	_, err := r.Repo.Run(ctx, "-c", PatientWithRefs, "update-ref", "-m", "hubsync: "+reason, r.TrackingRef(), to.String(), from.String())
+	_, err := r.Repo.Run(ctx, "-c", PatientWithRefs, "update-ref", "-m", "hubsync: "+reason, r.TrackingRef(), to.String(),
+		from.String())
 	if known, _ := r.KnownTip(); known != from {
 		return nil
 	}
@@ -95,7 +96,8 @@ func (r Remote) WithDeadline(ctx context.Context) (context.Context, context.Canc
 // awaitLessBusy pauses and reports true if err is worth another attempt. sshd
 // hangs up on some connections when more than ten are logging in at once.
 func awaitLessBusy(ctx context.Context, attempt int, err error) bool {
-	if attempt >= 5 || !containsAny(err.Error(), "exchange_identification", "handshake failed: EOF", "connection reset", "MaxStartups") {
+	if attempt >= 5 ||
+		!containsAny(err.Error(), "exchange_identification", "handshake failed: EOF", "connection reset", "MaxStartups") {
 		return false
 	}
 	select {
@@ -108,7 +110,8 @@ func awaitLessBusy(ctx context.Context, attempt int, err error) bool {
 
 func (r Remote) timedOut() error {
 	return hint.With(fmt.Errorf("%w %s: no answer within %s", ErrUnreachable, r.name(), r.Hub.Config.Sync.Timeout),
-		"records wait for the next run; if the link or a pre-push hook is just slow, raise sync.timeout in %s", hub.ConfigFile)
+		"records wait for the next run; if the link or a pre-push hook is just slow, raise sync.timeout in %s",
+		hub.ConfigFile)
 }
 
 func (r Remote) unreachable(cause string) error {
@@ -118,19 +121,23 @@ func (r Remote) unreachable(cause string) error {
 
 // Rewritten is the error for a branch that no longer holds commits it once had.
 func (r Remote) Rewritten() error {
-	return hint.With(fmt.Errorf("the history of %s was rewritten, and hubsync neither forces it back nor follows it unasked", r),
-		"find out who did it and why; `git pull --rebase --autostash %s %s` accepts the new history", r.name(), r.Hub.Config.Branch)
+	return hint.With(
+		fmt.Errorf("the history of %s was rewritten, and hubsync neither forces it back nor follows it unasked", r),
+		"find out who did it and why; `git pull --rebase --autostash %s %s` accepts the new history", r.name(),
+		r.Hub.Config.Branch)
 }
 
 // withoutBranch answers a fetch from a remote that lacks the branch, given those it has.
 func (r Remote) withoutBranch(others []string) error {
 	if len(others) > 0 {
-		return hint.With(fmt.Errorf("the remote %s has no branch %s, only %s", r.name(), r.Hub.Config.Branch, text.List(others, 5)),
+		return hint.With(
+			fmt.Errorf("the remote %s has no branch %s, only %s", r.name(), r.Hub.Config.Branch, text.List(others, 5)),
 			"set `branch:` in %s, or create the branch with `git push %s HEAD:%s`", hub.ConfigFile, r.name(), r.BranchRef())
 	}
 	known, err := r.KnownTip()
 	if err == nil && !known.IsZero() {
-		err = hint.With(fmt.Errorf("the remote %s is empty now: its history was rewritten, or it is another repository", r.name()),
+		err = hint.With(
+			fmt.Errorf("the remote %s is empty now: its history was rewritten, or it is another repository", r.name()),
 			"if that is meant, fill it with `git push %s %s`", r.name(), r.Hub.Config.Branch)
 	}
 	return err
@@ -139,10 +146,12 @@ func (r Remote) withoutBranch(others []string) error {
 // rejected explains a push that the remote turned down with a reason, and perhaps more words of its own.
 func (r Remote) rejected(reason, account string) error {
 	detail := text.Line(reason)
-	if account = text.Line(account); account != "" {
+	account = text.Line(account)
+	if account != "" {
 		detail += ": " + text.Cut(account, 500)
 	}
-	if containsAny(reason, "fetch first", "non-fast-forward", "failed to update ref", "cannot lock ref", "failed to lock", "incorrect old value", "reference already exists") {
+	if containsAny(reason, "fetch first", "non-fast-forward", "failed to update ref", "cannot lock ref", "failed to lock",
+		"incorrect old value", "reference already exists") {
 		return fmt.Errorf("%w: %s", ErrMoved, detail)
 	}
 	return r.Refused(detail)

@@ -101,7 +101,8 @@ func (w *wire) Fetch(ctx context.Context, willPush bool) (tip objects.Hash, err 
 		if willPush {
 			w.startReceiver()
 		}
-		if tip, err = w.download(ctx, known); err != nil {
+		tip, err = w.download(ctx, known)
+		if err != nil {
 			return leaveToGit(err)
 		}
 		return nil
@@ -175,7 +176,8 @@ func (w *wire) Push(ctx context.Context, tip, commit objects.Hash) error {
 func (w *wire) upload(ctx context.Context, tip, commit objects.Hash) error {
 	w.startReceiver()
 	s, err := w.receiver()
-	if w.receiver = nil; err != nil {
+	w.receiver = nil
+	if err != nil {
 		return leaveToGit(err)
 	}
 	if !s.supports(capability.ReportStatus) || !s.supports(capability.Sideband64k) {

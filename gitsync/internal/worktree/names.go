@@ -22,7 +22,8 @@ func IsScratch(name string) bool {
 	}
 	return strings.ContainsAny(base[:1], ".#~") || strings.HasSuffix(base, "~") ||
 		strings.HasPrefix(base, "tmp.") || strings.Contains(base, ".tmp.") || base == "thumbs.db" || base == "desktop.ini" ||
-		slices.Contains([]string{".tmp", ".temp", ".swp", ".swo", ".bak", ".orig", ".rej", ".lock", ".part", ".pid"}, path.Ext(base))
+		slices.Contains([]string{".tmp", ".temp", ".swp", ".swo", ".bak", ".orig", ".rej", ".lock", ".part", ".pid"},
+			path.Ext(base))
 }
 
 // NameProblem says why a path must not be published, or returns "". One file
@@ -36,7 +37,8 @@ func NameProblem(name string) string {
 		return "its name is not UTF-8"
 	}
 	for part := range strings.SplitSeq(name, "/") {
-		if at := strings.IndexFunc(part, func(r rune) bool { return r < ' ' || strings.ContainsRune(`<>:"|?*\`, r) }); at >= 0 {
+		if at := strings.IndexFunc(part,
+			func(r rune) bool { return r < ' ' || strings.ContainsRune(`<>:"|?*\`, r) }); at >= 0 {
 			return fmt.Sprintf("Windows cannot check out a name with %q in it", part[at])
 		}
 		if strings.HasSuffix(part, ".") || strings.HasSuffix(part, " ") {

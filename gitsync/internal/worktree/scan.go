@@ -30,7 +30,11 @@ type Scan struct {
 
 // TooLarge holds a file for its size.
 func TooLarge(name string) syncstatus.Held {
-	return syncstatus.Held{Path: name, Reason: fmt.Sprintf("it is over %d MB", MaxFileBytes>>20), Next: "split it, or move it out of the state folders"}
+	return syncstatus.Held{
+		Path:   name,
+		Reason: fmt.Sprintf("it is over %d MB", MaxFileBytes>>20),
+		Next:   "split it, or move it out of the state folders",
+	}
 }
 
 type scanner struct {
@@ -113,7 +117,14 @@ func (s *scanner) withoutIgnored(ctx context.Context, files []sighting, roots []
 	for _, name := range slices.Sorted(maps.Keys(rules)) {
 		affected[roots[slices.IndexFunc(roots, func(root string) bool { return hub.Within(name, root) })]] = true
 		if merge.FormatOf(name) != merge.None {
-			s.Held = append(s.Held, syncstatus.Held{Path: name, Reason: "git ignores it: " + rules[name], Next: "remove that line, or move the file out of the state folders"})
+			s.Held = append(
+				s.Held,
+				syncstatus.Held{
+					Path:   name,
+					Reason: "git ignores it: " + rules[name],
+					Next:   "remove that line, or move the file out of the state folders",
+				},
+			)
 		} else if slices.Contains([]string{".json", ".md", ".yaml"}, path.Ext(name)) {
 			s.Notices = append(s.Notices, hint.Notice{
 				Message: fmt.Sprintf("%s is not published, because git ignores it: %s", name, rules[name]),
@@ -193,7 +204,8 @@ func (s *scanner) addAbsent(ctx context.Context) (err error) {
 	}
 	var index map[string]IndexEntry
 	if len(absent) > 0 && s.IsSparse() {
-		if index, err = s.Index(ctx, absent); err != nil {
+		index, err = s.Index(ctx, absent)
+		if err != nil {
 			return err
 		}
 	}

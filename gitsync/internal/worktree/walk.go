@@ -81,5 +81,12 @@ func unreadable(name string, err error) syncstatus.Held {
 }
 
 func notAFolder(name string) sighting {
-	return sighting{name: name, held: &syncstatus.Held{Path: name, Reason: "it is a symlink or a file, so nothing below it syncs", Next: "make it a real folder"}}
+	return sighting{
+		name: name,
+		held: &syncstatus.Held{
+			Path:   name,
+			Reason: "it is a symlink or a file, so nothing below it syncs",
+			Next:   "make it a real folder",
+		},
+	}
 }

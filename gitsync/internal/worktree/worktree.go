@@ -123,7 +123,8 @@ func (t *Tree) Conversions(ctx context.Context, names []string) (map[string]Conv
 	if t.conversions == nil {
 		t.conversions = map[string]Conversion{}
 	}
-	unknown := slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, known := t.conversions[name]; return known })
+	unknown := slices.DeleteFunc(slices.Clone(names),
+		func(name string) bool { _, known := t.conversions[name]; return known })
 	if len(unknown) == 0 {
 		return t.conversions, nil
 	}
@@ -167,7 +168,9 @@ func (c Conversion) ToBlob(content []byte) []byte {
 
 // ToWorking returns a blob as git would check it out, in place of the previous content.
 func (c Conversion) ToWorking(blob, previous []byte) []byte {
-	if wantsCRLF := c.checksOut || c.normalises && bytes.Contains(previous, []byte("\r\n")); !wantsCRLF || bytes.ContainsAny(blob, "\r\x00") {
+	if wantsCRLF := c.checksOut ||
+		c.normalises && bytes.Contains(previous, []byte("\r\n")); !wantsCRLF ||
+		bytes.ContainsAny(blob, "\r\x00") {
 		return blob
 	}
 	return bytes.ReplaceAll(blob, []byte("\n"), []byte("\r\n"))

@@ -74,7 +74,8 @@ func Read(stdin io.Reader) (Event, error) {
 	done := make(chan error, 1)
 	go func() {
 		// PowerShell puts a byte order mark on what it pipes.
-		decoded := transform.NewReader(watched{io.LimitReader(stdin, maxBytes), silence}, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+		decoded := transform.NewReader(watched{io.LimitReader(stdin, maxBytes), silence},
+			unicode.BOMOverride(encoding.Nop.NewDecoder()))
 		done <- json.NewDecoder(decoded).Decode(&payload)
 	}()
 	select {

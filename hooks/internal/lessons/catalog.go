@@ -54,7 +54,13 @@ func List(h *hub.Hub) ([]Entry, error) {
 func Check(h *hub.Hub) (problems []hint.Notice) {
 	needTrigger := func(flag string, trigger hub.Trigger) {
 		if isEmpty(trigger) {
-			problems = append(problems, hint.Notice{Message: "lesson " + flag + " has no trigger", Next: "give it a `tool` or a `path` in " + hub.ConfigFile})
+			problems = append(
+				problems,
+				hint.Notice{
+					Message: "lesson " + flag + " has no trigger",
+					Next:    "give it a `tool` or a `path` in " + hub.ConfigFile,
+				},
+			)
 		}
 	}
 	if _, _, err := readFlags(h); err != nil {
@@ -98,7 +104,8 @@ func Mark(ctx context.Context, h *hub.Hub, flag string, done bool) (Entry, error
 	if err != nil {
 		return Entry{}, err
 	}
-	if entry.Done = done; done {
+	entry.Done = done
+	if done {
 		return entry, store(ctx, h, entry, "lesson-skipped")
 	}
 	return entry, store(ctx, h, entry, "lesson-reset")
@@ -122,7 +129,8 @@ func find(h *hub.Hub, flag string) (Entry, error) {
 		i = slices.IndexFunc(entries, func(e Entry) bool { return loose(e.Flag) == loose(flag) })
 	}
 	if i < 0 {
-		return Entry{}, hint.With(fmt.Errorf("no lesson or tip has the flag %q", text.Cut(flag, 80)), "see `hubsync lesson list`")
+		return Entry{}, hint.With(fmt.Errorf("no lesson or tip has the flag %q", text.Cut(flag, 80)),
+			"see `hubsync lesson list`")
 	}
 	return entries[i], nil
 }

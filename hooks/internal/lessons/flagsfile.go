@@ -36,7 +36,8 @@ func setFlag(ctx context.Context, h *hub.Hub, flag string, value bool) (changed 
 	if err != nil || state.IsSet(flag) == value {
 		return false, err
 	}
-	if raw, err = lessonflags.Set(raw, value, flag); err == nil {
+	raw, err = lessonflags.Set(raw, value, flag)
+	if err == nil {
 		err = atomicfile.Write(h.Path(h.Config.Lessons.FlagsFile), raw, 0o644)
 	}
 	return err == nil, inFlagsFile(h, err)
@@ -46,5 +47,6 @@ func inFlagsFile(h *hub.Hub, err error) error {
 	if err == nil {
 		return nil
 	}
-	return hint.With(fmt.Errorf("%s: %w", h.Config.Lessons.FlagsFile, err), "correct the file; until then there are no offers or tips")
+	return hint.With(fmt.Errorf("%s: %w", h.Config.Lessons.FlagsFile, err),
+		"correct the file; until then there are no offers or tips")
 }

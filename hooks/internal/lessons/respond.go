@@ -37,7 +37,8 @@ func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e event.Event) (
 
 	var problems []error
 	show := func(kind, flag, content string) (string, error) {
-		return content, errors.Join(append(problems, journal.Log(h, journal.Entry{Event: kind, SessionID: e.SessionID, Flag: flag}))...)
+		return content, errors.Join(
+			append(problems, journal.Log(h, journal.Entry{Event: kind, SessionID: e.SessionID, Flag: flag}))...)
 	}
 	for _, offer := range offers {
 		if state.IsSet(offer.Flag) {
@@ -56,7 +57,8 @@ func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e event.Event) (
 		// Of hooks that run in parallel, only the one that stores the flag shows the tip.
 		stored, err := setFlag(ctx, h, tip.Flag, true)
 		if stored {
-			return show("tip-shown", tip.Flag, "Pass this one-time tip on to the user in a sentence or two, then carry on:\n\n"+tip.Text)
+			return show("tip-shown", tip.Flag,
+				"Pass this one-time tip on to the user in a sentence or two, then carry on:\n\n"+tip.Text)
 		}
 		problems = append(problems, err)
 	}
@@ -69,7 +71,8 @@ func claimOffer(ctx context.Context, h *hub.Hub, sessionID string, offer hub.Off
 		return false, err
 	}
 	err = session.Update(ctx, h, sessionID, func(state *session.State) {
-		if due = !slices.Contains(state.Offered, offer.Flag); due {
+		due = !slices.Contains(state.Offered, offer.Flag)
+		if due {
 			state.Offered = append(state.Offered, offer.Flag)
 		}
 	})
@@ -77,11 +80,13 @@ func claimOffer(ctx context.Context, h *hub.Hub, sessionID string, offer hub.Off
 }
 
 func offerText(lesson hub.Lesson, flagsFile string) string {
-	load := strings.Join(strings.Fields("Load the "+lesson.Duration), " ") + ` "` + cmp.Or(lesson.Title, lesson.Flag) + `" lesson`
+	load := strings.Join(strings.Fields("Load the "+lesson.Duration),
+		" ") + ` "` + cmp.Or(lesson.Title, lesson.Flag) + `" lesson`
 	if lesson.Topics != "" {
 		load += " (covers: " + lesson.Topics + ")"
 	}
-	return fmt.Sprintf(`FIRST TIME: there is a lesson for what the user is doing. Ask them now to choose 1, 2 or 3, and wait for the answer.
+	return fmt.Sprintf(
+		`FIRST TIME: there is a lesson for what the user is doing. Ask them now to choose 1, 2 or 3, and wait for the answer.
 
 1) %[1]s
 2) Skip for now (ask again in another session)
@@ -91,5 +96,9 @@ How to handle the user's choice:
 - Choice 1: run `+"`hubsync lesson take %[2]s`"+`, which prints %[3]s. Teach the whole lesson, then go back to the task.
 - Choice 2: run nothing, leave the flags alone, and carry on with the task.
 - Choice 3: run `+"`hubsync lesson skip %[2]s`"+`, which sets that flag in %[4]s, and carry on with the task.`,
-		load, lesson.Flag, lesson.Skill, flagsFile)
+		load,
+		lesson.Flag,
+		lesson.Skill,
+		flagsFile,
+	)
 }

@@ -57,7 +57,8 @@ func (a action) fires(t hub.Trigger) bool {
 		return false
 	}
 	before, after := toolcall.Edited(a.input)
-	return (t.Replaces == "" || occurrences(t.Replaces, before) > 0) && (t.Adds == "" || occurrences(t.Adds, after) > occurrences(t.Adds, before))
+	return (t.Replaces == "" || occurrences(t.Replaces, before) > 0) &&
+		(t.Adds == "" || occurrences(t.Adds, after) > occurrences(t.Adds, before))
 }
 
 func isEmpty(t hub.Trigger) bool { return len(t.Tools)+len(t.Paths) == 0 && t.PathMatches == "" }
@@ -69,7 +70,8 @@ func occurrences(pattern, content string) int {
 // usesTool also reads the spellings of Claude Code's matchers: * and Edit|Write.
 func (a action) usesTool(matcher string) bool {
 	for tool := range strings.SplitSeq(matcher, "|") {
-		if tool == "*" || slices.ContainsFunc(a.tools, func(used string) bool { return strings.EqualFold(used, strings.TrimSpace(tool)) }) {
+		if tool == "*" ||
+			slices.ContainsFunc(a.tools, func(used string) bool { return strings.EqualFold(used, strings.TrimSpace(tool)) }) {
 			return true
 		}
 	}

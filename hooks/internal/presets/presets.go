@@ -44,7 +44,8 @@ func Apply(name string, config []byte, files fs.FS) ([]byte, []change.File, erro
 		return nil, nil, err
 	}
 	var merged *yaml.Node
-	if config, err = addMissing(config, nil, preset); err == nil {
+	config, err = addMissing(config, nil, preset)
+	if err == nil {
 		merged, err = yamledit.Parse(config)
 	}
 	if err != nil {
@@ -74,14 +75,16 @@ func addMissing(config []byte, key []string, value *yaml.Node) ([]byte, error) {
 	switch existing := yamledit.Find(root, key...); {
 	case value.Kind == yaml.MappingNode:
 		for pair := range slices.Chunk(value.Content, 2) {
-			if config, err = addMissing(config, append(slices.Clone(key), pair[0].Value), pair[1]); err != nil {
+			config, err = addMissing(config, append(slices.Clone(key), pair[0].Value), pair[1])
+			if err != nil {
 				return nil, err
 			}
 		}
 		return config, nil
 	case key[0] == "lessons" && value.Kind == yaml.SequenceNode:
 		used := flagsIn(yamledit.Find(root, "lessons"))
-		absent := slices.DeleteFunc(slices.Clone(value.Content), func(entry *yaml.Node) bool { return used[yamledit.Find(entry, "flag").Value] })
+		absent := slices.DeleteFunc(slices.Clone(value.Content),
+			func(entry *yaml.Node) bool { return used[yamledit.Find(entry, "flag").Value] })
 		if len(absent) == 0 {
 			return config, nil
 		}

@@ -37,7 +37,8 @@ func parse(raw []byte) (*document, error) {
 	}
 	// hujson would accept comments and trailing commas, which Claude Code does not.
 	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); bad {
-		return nil, broken(fmt.Errorf("line %d: not valid JSON: %w", 1+bytes.Count(content[:max(0, syntax.Offset-1)], []byte("\n")), syntax))
+		return nil, broken(
+			fmt.Errorf("line %d: not valid JSON: %w", 1+bytes.Count(content[:max(0, syntax.Offset-1)], []byte("\n")), syntax))
 	}
 	value, err := hujson.Parse(content)
 	if err != nil {
@@ -55,7 +56,8 @@ func parse(raw []byte) (*document, error) {
 }
 
 func broken(err error) error {
-	return hint.With(fmt.Errorf("%s: %w", hub.SettingsFile, err), "correct the file and run the command again; nothing was changed")
+	return hint.With(fmt.Errorf("%s: %w", hub.SettingsFile, err),
+		"correct the file and run the command again; nothing was changed")
 }
 
 func lastLine(space []byte) string { return string(space[max(0, bytes.LastIndexByte(space, '\n')):]) }
@@ -74,7 +76,10 @@ func (d *document) margin(depth int) hujson.Extra {
 
 // addMember appends to an object that is itself depth levels deep.
 func (d *document) addMember(object *hujson.Object, depth int, name string, value hujson.ValueTrimmed) {
-	member := hujson.ObjectMember{Name: hujson.Value{BeforeExtra: d.margin(depth + 1), Value: hujson.String(name)}, Value: hujson.Value{Value: value}}
+	member := hujson.ObjectMember{
+		Name:  hujson.Value{BeforeExtra: d.margin(depth + 1), Value: hujson.String(name)},
+		Value: hujson.Value{Value: value},
+	}
 	if d.indent != "" {
 		member.Value.BeforeExtra = hujson.Extra(" ")
 	}

@@ -102,7 +102,8 @@ func entryOf(eventName string, group, hook hujson.Value) Entry {
 
 func runsOnlyOurHook(line string) bool {
 	words, _ := shellquote.Split(hubpath.Slashed(line))
-	return len(words) == 2 && words[1] == "hook" && strings.TrimSuffix(strings.ToLower(path.Base(words[0])), ".exe") == "hubsync"
+	return len(words) == 2 && words[1] == "hook" &&
+		strings.TrimSuffix(strings.ToLower(path.Base(words[0])), ".exe") == "hubsync"
 }
 
 // The ways in which a registration can be wrong.
@@ -121,7 +122,8 @@ func (r Registration) fault(entries []Entry) string {
 	case len(ours) > 1:
 		return doubled
 	}
-	if e := ours[0]; e.Command != command || strings.TrimPrefix(e.Matcher, "*") != r.Matcher || e.block != r.Block || e.async {
+	if e := ours[0]; e.Command != command || strings.TrimPrefix(e.Matcher, "*") != r.Matcher || e.block != r.Block ||
+		e.async {
 		return outdated
 	}
 	return ""
@@ -141,7 +143,8 @@ func Check(raw []byte, wanted []Registration) (problems []hint.Notice, err error
 	for _, fault := range []string{missing, doubled, outdated} {
 		if names := events[fault]; names != nil {
 			problems = append(problems, hint.Notice{
-				Message: fmt.Sprintf("%s: `%s` %s %s", hub.SettingsFile, command, fault, strings.Join(names, ", ")), Next: "run `hubsync init`",
+				Message: fmt.Sprintf("%s: `%s` %s %s", hub.SettingsFile, command, fault, strings.Join(names, ", ")),
+				Next:    "run `hubsync init`",
 			})
 		}
 	}
@@ -201,7 +204,12 @@ func (d *document) add(r Registration) error {
 }
 
 // ensure returns the object's member with the name, which becomes empty if it is absent or null.
-func (d *document) ensure(object *hujson.Object, depth int, name string, empty hujson.ValueTrimmed) hujson.ValueTrimmed {
+func (d *document) ensure(
+	object *hujson.Object,
+	depth int,
+	name string,
+	empty hujson.ValueTrimmed,
+) hujson.ValueTrimmed {
 	switch existing := member(object, name); {
 	case existing == nil:
 		d.addMember(object, depth, name, empty)

@@ -116,9 +116,10 @@ func objection(prompt string) (class string) {
 		return ""
 	case opensWith("undo that", "undo this", "undo your", "revert that", "revert this", "revert your", "put it back", "change it back"):
 		return classRevert
-	case opensWith("no,", "no.", "no!", "no -", "no —", "no that", "no don't", "nope", "wrong,", "wrong.", "wrong!", "wrong file", "stop,", "stop.", "stop!",
-		"that's wrong", "that is wrong", "this is wrong", "that's incorrect", "that is incorrect", "that's not", "that is not", "not what i",
-		"i said", "i told you", "i didn't ask", "you broke", "you forgot", "you missed", "you were wrong", "don't do that"):
+	case opensWith("no,", "no.", "no!", "no -", "no —", "no that", "no don't", "nope", "wrong,", "wrong.", "wrong!",
+		"wrong file", "stop,", "stop.", "stop!", "that's wrong", "that is wrong", "this is wrong", "that's incorrect",
+		"that is incorrect", "that's not", "that is not", "not what i", "i said", "i told you", "i didn't ask", "you broke",
+		"you forgot", "you missed", "you were wrong", "don't do that"):
 		return classObjection
 	}
 	return ""

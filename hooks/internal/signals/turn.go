@@ -94,7 +94,9 @@ func (r *recorder) tag(content string) {
 
 func (r *recorder) endTurn() {
 	turn := r.state.Turn
-	turn.Version, turn.ID, turn.Time, turn.Event = records.Version, records.NewID(), records.Time{Time: r.now}, records.TurnEvent
+	turn.Version, turn.ID, turn.Time, turn.Event = records.Version, records.NewID(), records.Time{
+		Time: r.now,
+	}, records.TurnEvent
 	turn.SessionID, turn.Machine, turn.WRK = r.event.SessionID, r.hub.Machine.Name, r.activeWRK()
 	if err := journal.Turn(r.hub, turn); err != nil {
 		// The next turn's record will cover this one too.

@@ -60,7 +60,8 @@ func Bake(h *hub.Hub) (Baking, error) {
 		case bytes.Contains(existing, []byte(stamp+from+"/")):
 			baking.Changes = append(baking.Changes, change.File{Path: output, Remove: true})
 		case placeholderPattern().Match(text.Clean(existing)):
-			baking.Unbaked = append(baking.Unbaked, hint.Notice{Message: output + " has a placeholder and no template", Next: "to bake it, move it to " + from})
+			baking.Unbaked = append(baking.Unbaked,
+				hint.Notice{Message: output + " has a placeholder and no template", Next: "to bake it, move it to " + from})
 		}
 	}
 	return baking, nil
@@ -112,13 +113,20 @@ func (b Baking) Apply(h *hub.Hub) (replaced []hint.Notice, err error) {
 			if err := atomicfile.Write(backup, before, 0o644); err != nil {
 				return nil, err
 			}
-			replaced = append(replaced, hint.Notice{Message: file.Path + " was not baked by hubsync, and has been replaced", Next: "its old text is in " + backup})
+			replaced = append(
+				replaced,
+				hint.Notice{
+					Message: file.Path + " was not baked by hubsync, and has been replaced",
+					Next:    "its old text is in " + backup,
+				},
+			)
 		}
 	}
 	for done := range b.Changes {
 		if err := (change.Set{Files: b.Changes[done : done+1]}).Apply(h.Root); err != nil {
 			undo.Files = slices.Delete(undo.Files, done, len(undo.Files))
-			return nil, hint.With(errors.Join(err, undo.Apply(h.Root)), "make the folder writable and run `hubsync skills sync` again")
+			return nil, hint.With(errors.Join(err, undo.Apply(h.Root)),
+				"make the folder writable and run `hubsync skills sync` again")
 		}
 	}
 	return replaced, nil

@@ -18,7 +18,8 @@ var (
 	placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\[Insert\s+full\s+content\s+of\s+([^\[\]\n]+?)\s+here\]`)
 	})
-	headingPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]*` + heading + `[ \t\r]*$`) })
+	headingPattern = sync.OnceValue(
+		func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]*` + heading + `[ \t\r]*$`) })
 )
 
 // span is the bytes of a text from start up to end.

@@ -17,7 +17,8 @@ const knownFile = "mapped-agents-v1"
 
 // MappedAgents returns the subagents that have skills, sorted.
 func MappedAgents(config hub.Skills) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(config.Agents)), func(agent string) bool { return len(config.Agents[agent]) == 0 })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(config.Agents)),
+		func(agent string) bool { return len(config.Agents[agent]) == 0 })
 }
 
 // Remember notes which subagents are mapped, for a time when the config cannot be read.
@@ -37,7 +38,8 @@ func known(h *hub.Hub) string {
 
 // MayBeNeeded tells, without the config, whether a subagent's call is meant to get a skill.
 func MayBeNeeded(h *hub.Hub, agent, prompt string) bool {
-	return slices.Contains(strings.Split(known(h), "\n"), strings.ToLower(strings.TrimSpace(agent))) || placeholderPattern().MatchString(prompt)
+	return slices.Contains(strings.Split(known(h), "\n"), strings.ToLower(strings.TrimSpace(agent))) ||
+		placeholderPattern().MatchString(prompt)
 }
 
 // CheckMappings returns what would deny each mapped subagent.

@@ -53,7 +53,8 @@ func Load(h *hub.Hub, folder, file string) (Skill, error) {
 }
 
 func readWithin(h *hub.Hub, folder, file string) ([]byte, error) {
-	outside := hint.With(fmt.Errorf("%s is outside %s", file, filepath.ToSlash(h.Path(folder))), "keep the file in that folder, and name it there")
+	outside := hint.With(fmt.Errorf("%s is outside %s", file, filepath.ToSlash(h.Path(folder))),
+		"keep the file in that folder, and name it there")
 	clean := hubpath.Clean(file)
 	if !fs.ValidPath(clean) || folder != "." && !hub.Within(clean, folder) {
 		return nil, outside

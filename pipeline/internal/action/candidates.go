@@ -95,8 +95,9 @@ func collect(in *phase.Input, out *phase.Result) []candidates.Entry {
 		in.Damaged(file.Damage...)
 		if i := slices.IndexFunc(file.Other, func(block candidates.Block) bool { return block.Entry }); i >= 0 {
 			in.Warn(hint.Notice{
-				Message: fmt.Sprintf("%s has entries that the pipeline does not act on, such as %q; they stay in the file", t.Path(), text.Cut(text.Line(file.Other[i].Text), 60)),
-				Next:    "review them, then reword or delete them",
+				Message: fmt.Sprintf("%s has entries that the pipeline does not act on, such as %q; they stay in the file",
+					t.Path(), text.Cut(text.Line(file.Other[i].Text), 60)),
+				Next: "review them, then reword or delete them",
 			})
 		}
 		if len(file.Entries) > 0 || len(file.Damage) > 0 {
@@ -112,7 +113,12 @@ func collect(in *phase.Input, out *phase.Result) []candidates.Entry {
 }
 
 // admit adds entries to the ledger, and counts those that it could not or need not.
-func admit(in *phase.Input, entries []candidates.Entry, waiting ledger.Ledger, memory filing.Memory) (nameless, covered int) {
+func admit(
+	in *phase.Input,
+	entries []candidates.Entry,
+	waiting ledger.Ledger,
+	memory filing.Memory,
+) (nameless, covered int) {
 	for _, entry := range entries {
 		entry = redacted(in, entry)
 		// A rolling window still reaches back before the item was finished.

@@ -20,7 +20,13 @@ var scripts = candidates.Script.Path()
 
 func TestEachOfTheSixFilesIsFiledAndReset(t *testing.T) {
 	const forReview = hub.CandidatesDir + "/correction-promotions.md"
-	h := pipelinetest.New(t, pipelinetest.Files{hub.ConfigFile: pipelinetest.Config + "pipeline: {max_new_items: 9}", forReview: "- **theirs** — 9 occurrences\n"})
+	h := pipelinetest.New(
+		t,
+		pipelinetest.Files{
+			hub.ConfigFile: pipelinetest.Config + "pipeline: {max_new_items: 9}",
+			forReview:      "- **theirs** — 9 occurrences\n",
+		},
+	)
 	for _, kind := range candidates.Types() {
 		h.Append(kind.Path(), "- **tidy** — 3 occurrences (session: s1)", "A note from a person.")
 	}
@@ -28,8 +34,10 @@ func TestEachOfTheSixFilesIsFiledAndReset(t *testing.T) {
 
 	require.Len(t, report.Created, 6)
 	assert.Contains(t, pipelinetest.Titles(report), "[mcp]: tidy — auto-actioned from candidates")
-	assert.Contains(t, h.Read(report.Created[0].Path), "priority: low\nsource: comprehensive-learning/phase-7\ncomputer: alpha\n")
-	assert.Contains(t, h.Read(report.Created[0].Path), "Auto-created from `.claude/state/candidates/agent-candidates.md`.\nOccurrence count: 3")
+	assert.Contains(t, h.Read(report.Created[0].Path),
+		"priority: low\nsource: comprehensive-learning/phase-7\ncomputer: alpha\n")
+	assert.Contains(t, h.Read(report.Created[0].Path),
+		"Auto-created from `.claude/state/candidates/agent-candidates.md`.\nOccurrence count: 3")
 	for _, kind := range candidates.Types() {
 		assert.NotContains(t, h.Read(kind.Path()), "tidy")
 		assert.Contains(t, h.Read(kind.Path()), "*Last run: 2031-03-04T16:15:00Z*")
@@ -71,7 +79,8 @@ func TestCountsGrowInTheLedgerButNotByRepetition(t *testing.T) {
 }
 
 func TestNamelessEntriesAreCountedAndNotFiled(t *testing.T) {
-	report := pipelinetest.New(t, pipelinetest.Files{scripts: "- **null** — 9 occurrences\n- **** — 9 occurrences\n"}).Learn(7)
+	report := pipelinetest.New(t,
+		pipelinetest.Files{scripts: "- **null** — 9 occurrences\n- **** — 9 occurrences\n"}).Learn(7)
 	assert.Empty(t, report.Created)
 	assert.Contains(t, report.Phases.Phase(7).Notes, "without a name: 2")
 }

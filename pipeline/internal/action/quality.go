@@ -21,7 +21,8 @@ import (
 func codeQuality(ctx context.Context, in *phase.Input, out *phase.Result, adjustment int) {
 	untested(ctx, in, out, in.Config.UntestedEdits+adjustment)
 	recent := corrections.In(in.Corrections, in.Days(7*in.Config.RecurringWeeks))
-	if !slices.ContainsFunc(recent, func(c records.Correction) bool { return corrections.Typed(c) || c.ErrorClass != "" }) {
+	if !slices.ContainsFunc(recent,
+		func(c records.Correction) bool { return corrections.Typed(c) || c.ErrorClass != "" }) {
 		out.Unavailable(corrections.RuleLint, "no recent correction has a type")
 		out.Unavailable(corrections.RuleArchitecture, "no recent correction has error text")
 		return
@@ -53,11 +54,20 @@ func untested(ctx context.Context, in *phase.Input, out *phase.Result, threshold
 			continue
 		}
 		out.Add(phase.Finding{
-			Rule: corrections.RuleUntested, Subject: file.Key, Count: len(file.Records), Evidence: corrections.Examples(file.Records),
-			Summary: fmt.Sprintf("corrected %s this week, and its own test was not touched", text.Count(len(file.Records), "time")),
+			Rule:     corrections.RuleUntested,
+			Subject:  file.Key,
+			Count:    len(file.Records),
+			Evidence: corrections.Examples(file.Records),
+			Summary: fmt.Sprintf("corrected %s this week, and its own test was not touched",
+				text.Count(len(file.Records), "time")),
 			Item: &phase.Proposal{
-				Key: code.TestsKey(file.Key), Title: filing.TitleEndingIn("add tests for ", file.Key), Kind: filing.KindCodeQuality,
-				Acceptance: []string{"A test of " + path.Base(file.Key) + " covers what had to be corrected (or the item is rejected, if the file needs none)"},
+				Key:   code.TestsKey(file.Key),
+				Title: filing.TitleEndingIn("add tests for ", file.Key),
+				Kind:  filing.KindCodeQuality,
+				Acceptance: []string{
+					"A test of " + path.Base(
+						file.Key) + " covers what had to be corrected (or the item is rejected, if the file needs none)",
+				},
 			},
 		})
 	}
@@ -112,7 +122,8 @@ func lint(in *phase.Input, out *phase.Result, recent []records.Correction) {
 		where += " in " + kinds[0].Key + " files"
 	}
 	out.Add(recurring(in, corrections.RuleLint, string(records.Lint), failures,
-		"add pre-commit lint hook / fix config for "+where, "The linter runs before each commit or after each edit, or its config is corrected"))
+		"add pre-commit lint hook / fix config for "+where,
+		"The linter runs before each commit or after each edit, or its config is corrected"))
 }
 
 func architecture(in *phase.Input, out *phase.Result, recent []records.Correction) {
@@ -125,10 +136,19 @@ func architecture(in *phase.Input, out *phase.Result, recent []records.Correctio
 	}
 }
 
-func recurring(in *phase.Input, rule, subject string, found []records.Correction, title, acceptance string) phase.Finding {
+func recurring(
+	in *phase.Input,
+	rule, subject string,
+	found []records.Correction,
+	title, acceptance string,
+) phase.Finding {
 	return phase.Finding{
-		Rule: rule, Subject: subject, Count: len(found), Evidence: corrections.Examples(found),
-		Summary: fmt.Sprintf("%s in the last %s", text.Count(len(found), "correction"), text.Count(in.Config.RecurringWeeks, "week")),
+		Rule:     rule,
+		Subject:  subject,
+		Count:    len(found),
+		Evidence: corrections.Examples(found),
+		Summary: fmt.Sprintf("%s in the last %s", text.Count(len(found), "correction"),
+			text.Count(in.Config.RecurringWeeks, "week")),
 		Item: &phase.Proposal{
 			Title: title, Priority: phase.Medium, Kind: filing.KindCodeQuality, Acceptance: []string{acceptance},
 			Sections: []phase.Section{

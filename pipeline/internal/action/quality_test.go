@@ -19,7 +19,12 @@ func TestAFileEditedThriceWithoutItsOwnTestNeedsTests(t *testing.T) {
 	m := fleettest.New(t, "alpha").Machine("alpha")
 	m.Write("lib/committed_test.go", "")
 	m.Commit("Test it")
-	h := pipelinetest.In(t, m.Dir, pipelinetest.Turns(pipelinetest.Session{ID: "s1", Start: fleettest.Start.AddDate(0, 0, -1), Calls: "Write web/written.spec.ts"}))
+	h := pipelinetest.In(
+		t,
+		m.Dir,
+		pipelinetest.Turns(
+			pipelinetest.Session{ID: "s1", Start: fleettest.Start.AddDate(0, 0, -1), Calls: "Write web/written.spec.ts"}),
+	)
 	for file, n := range map[string]int{
 		"lib/tide.py": 3, "tests/test_other.py": 3,
 		"lib/twice.py": 2, "docs/notes.md": 9, "/tmp/probe.py": 9,
@@ -36,7 +41,8 @@ func TestAFileEditedThriceWithoutItsOwnTestNeedsTests(t *testing.T) {
 func TestALongPathKeepsItsFileNameInTheTitle(t *testing.T) {
 	h := pipelinetest.New(t, nil)
 	h.Correct(h.Now, 3, records.Correction{File: strings.Repeat("a-long-folder-name/", 5) + "tide.py"})
-	assert.Equal(t, []string{"add tests for …/a-long-folder-name/a-long-folder-name/a-long-folder-name/tide.py"}, pipelinetest.Titles(h.Learn(7)))
+	assert.Equal(t, []string{"add tests for …/a-long-folder-name/a-long-folder-name/a-long-folder-name/tide.py"},
+		pipelinetest.Titles(h.Learn(7)))
 }
 
 func TestLintInTwoWeeksRunningNeedsAHook(t *testing.T) {
@@ -46,7 +52,8 @@ func TestLintInTwoWeeksRunningNeedsAHook(t *testing.T) {
 	assert.Empty(t, h.Learn(7).Created)
 
 	h.CorrectWeekly(lint, 1, 0)
-	assert.Equal(t, []string{"add pre-commit lint hook / fix config for lint errors in .sh files"}, pipelinetest.Titles(h.Learn(7)))
+	assert.Equal(t, []string{"add pre-commit lint hook / fix config for lint errors in .sh files"},
+		pipelinetest.Titles(h.Learn(7)))
 }
 
 func TestARecurringArchitecturalFaultNeedsAGuardrail(t *testing.T) {
@@ -58,7 +65,8 @@ func TestARecurringArchitecturalFaultNeedsAGuardrail(t *testing.T) {
 	h.CorrectWeekly(fault("hardcoded-literal"), 1, 1)
 	h.CorrectWeekly(fault("god-object"), 2)
 	h.CorrectWeekly(fault("assertion"), 5, 5)
-	assert.Equal(t, []string{"add guardrail hook for circular-import", "add guardrail hook for hardcoded-literal"}, pipelinetest.Titles(h.Learn(7)))
+	assert.Equal(t, []string{"add guardrail hook for circular-import", "add guardrail hook for hardcoded-literal"},
+		pipelinetest.Titles(h.Learn(7)))
 }
 
 func TestUntypedCorrectionsAreNoSignalForLintOrArchitecture(t *testing.T) {

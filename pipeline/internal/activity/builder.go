@@ -133,7 +133,8 @@ func workOf(events []event, hooked bool) *builder {
 			b.inContext, active, named = nil, nil, ""
 		}
 		if names := e.kind == tracedCall || !hooked && e.wrk != ""; names && e.wrk != named {
-			if named, active = e.wrk, nil; named != "" {
+			named, active = e.wrk, nil
+			if named != "" {
 				active = b.takeUp(named, e.source())
 			}
 		}

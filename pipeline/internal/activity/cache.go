@@ -28,7 +28,8 @@ type cache struct {
 }
 
 func cacheOf(h *hub.Hub) cache {
-	settings := fmt.Sprintln(h.Root, h.Machine.Name, h.Config.Fleet(), h.Config.Hooks.AuditKeywords, h.Config.Hooks.ProvenanceKeywords)
+	settings := fmt.Sprintln(h.Root, h.Machine.Name, h.Config.Fleet(), h.Config.Hooks.AuditKeywords,
+		h.Config.Hooks.ProvenanceKeywords)
 	// Another build may make something else of the same row.
 	program, _ := os.Executable()
 	if info, err := os.Stat(program); err == nil {

@@ -55,7 +55,8 @@ func (g *digester) digest(ctx context.Context, f rawFile, earlier *digest) (d *d
 		return d, 0, err
 	}
 	defer file.Close()
-	if earlier != nil && earlier.resumable && !earlier.forgotten && earlier.size < f.size && earlier.seal == sealOf(file, earlier.size) {
+	if earlier != nil && earlier.resumable && !earlier.forgotten && earlier.size < f.size &&
+		earlier.seal == sealOf(file, earlier.size) {
 		d = earlier
 	}
 	// Stopping at the size that was listed keeps the digest true of a file that is still growing.
@@ -71,7 +72,8 @@ func (g *digester) digest(ctx context.Context, f rawFile, earlier *digest) (d *d
 	rows := newRowReader(f, d, g.tags)
 	lines := &lineReader{in: g.buffer, long: g.long, record: rows.record, damaged: d.noteDamage, line: d.lines}
 	cleanEnd, err := lines.read(ctx)
-	if d.resumable = plain && cleanEnd && len(rows.waiting) == 0; d.resumable {
+	d.resumable = plain && cleanEnd && len(rows.waiting) == 0
+	if d.resumable {
 		d.seal = sealOf(file, f.size)
 	}
 	rows.close(true)

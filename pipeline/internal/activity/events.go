@@ -28,7 +28,18 @@ type fact struct {
 }
 
 func (f *fact) texts() [10]*string {
-	return [...]*string{&f.Tool, &f.File, &f.Run, (*string)(&f.Kind), &f.Skill, &f.Failed, &f.Symbol, &f.Agent, &f.wrk, &f.tag}
+	return [...]*string{
+		&f.Tool,
+		&f.File,
+		&f.Run,
+		(*string)(&f.Kind),
+		&f.Skill,
+		&f.Failed,
+		&f.Symbol,
+		&f.Agent,
+		&f.wrk,
+		&f.tag,
+	}
 }
 
 // event is what is kept of one row of a trace or transcript.

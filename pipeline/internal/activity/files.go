@@ -86,7 +86,12 @@ func (f rawFile) content() ([]byte, error) {
 
 // Unshared visits the files that machines keep among their raw sessions because
 // they do not contribute a state folder. Several files may hold the same record.
-func Unshared(ctx context.Context, h *hub.Hub, folder string, visit func(name, machine string, content []byte)) ([]records.Damage, error) {
+func Unshared(
+	ctx context.Context,
+	h *hub.Hub,
+	folder string,
+	visit func(name, machine string, content []byte),
+) ([]records.Damage, error) {
 	// Load reports the folders that cannot be listed.
 	files, _, err := finder{h, towardsUnshared}.find(ctx)
 	var damage []records.Damage

@@ -44,7 +44,8 @@ func everywhere(f folder) bool { return f.depth <= 16 }
 // towardsUnshared reaches MACHINE/hub/unshared/corrections, and leaves the transcripts' folders unlisted.
 func towardsUnshared(f folder) bool {
 	unshared := path.Base(hub.UnsharedDir)
-	return f.depth <= 1 || f.depth <= 3 && (filepath.Base(f.path) == unshared || filepath.Base(filepath.Dir(f.path)) == unshared)
+	return f.depth <= 1 ||
+		f.depth <= 3 && (filepath.Base(f.path) == unshared || filepath.Base(filepath.Dir(f.path)) == unshared)
 }
 
 // find lists a level of folders at a time, side by side.
@@ -137,7 +138,8 @@ func (l *listing) read(folder, name string) []fs.DirEntry {
 }
 
 func listed(sorted []fs.DirEntry, name string) bool {
-	_, found := slices.BinarySearchFunc(sorted, name, func(entry fs.DirEntry, name string) int { return strings.Compare(entry.Name(), name) })
+	_, found := slices.BinarySearchFunc(sorted, name,
+		func(entry fs.DirEntry, name string) int { return strings.Compare(entry.Name(), name) })
 	return found
 }
 

@@ -27,7 +27,12 @@ func FuzzAnyFileMakesConsistentSessions(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, d := rawFile{name: "session_20310304.jsonl"}, &digest{}
 		rows := newRowReader(file, d, keywords{})
-		lines := &lineReader{in: bufio.NewReaderSize(bytes.NewReader(data), 64), long: &longLines{}, record: rows.record, damaged: d.noteDamage}
+		lines := &lineReader{
+			in:      bufio.NewReaderSize(bytes.NewReader(data), 64),
+			long:    &longLines{},
+			record:  rows.record,
+			damaged: d.noteDamage,
+		}
 		_, err := lines.read(t.Context())
 		require.NoError(t, err)
 		rows.close(true)

@@ -156,7 +156,8 @@ func (l *loader) readRaw(ctx context.Context, files []rawFile) (map[string]*dige
 	var stale []int
 	for i, file := range files {
 		d := cached[file.name]
-		if digests[i] = d; d == nil || d.size != file.size || d.modTime != file.modTime || d.forgotten && l.reaches(d) {
+		digests[i] = d
+		if d == nil || d.size != file.size || d.modTime != file.modTime || d.forgotten && l.reaches(d) {
 			stale = append(stale, i)
 		}
 	}
@@ -230,7 +231,8 @@ func (l *loader) mergeSessions(ctx context.Context) error {
 		return m.merge(a)
 	})
 	sessions = slices.DeleteFunc(sessions, func(s *Session) bool { return s == nil || !s.End.After(l.span.from) })
-	slices.SortFunc(sessions, func(a, b *Session) int { return cmp.Or(a.Start.Compare(b.Start), strings.Compare(a.ID, b.ID)) })
+	slices.SortFunc(sessions,
+		func(a, b *Session) int { return cmp.Or(a.Start.Compare(b.Start), strings.Compare(a.ID, b.ID)) })
 	for _, s := range sessions {
 		l.saw(s.Machine, s.End)
 	}

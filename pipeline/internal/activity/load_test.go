@@ -28,8 +28,13 @@ const (
 )
 
 var (
-	early = pt.Session{ID: "s1", WRK: "WRK-1", Start: fleettest.Start.Add(-2 * time.Hour), Calls: "Read a.py, Edit a.py:low, $ pytest!"}
-	late  = pt.Session{ID: "s1", WRK: "WRK-1", Calls: "Write b.py, $ git commit"}
+	early = pt.Session{
+		ID:    "s1",
+		WRK:   "WRK-1",
+		Start: fleettest.Start.Add(-2 * time.Hour),
+		Calls: "Read a.py, Edit a.py:low, $ pytest!",
+	}
+	late = pt.Session{ID: "s1", WRK: "WRK-1", Calls: "Write b.py, $ git commit"}
 )
 
 const (
@@ -123,7 +128,11 @@ func oldTrace(session string, calls ...string) (lines string) {
 func TestTheOldTraceHasEachCallTwiceAndEscapesNothing(t *testing.T) {
 	const read = `"tool":"Read","file":"C:\temp\new.py"`
 	old := oldTrace("", read, read, `"tool":"Bash","cmd":"git commit -m "a \ b""`)
-	log := load(t, pt.New(t, pt.Files{hub.ArchiveDir + "/beta/session_20310304.jsonl": old, pt.TraceDir + "/session_20310304.jsonl.~1~": old}))
+	log := load(
+		t,
+		pt.New(t,
+			pt.Files{hub.ArchiveDir + "/beta/session_20310304.jsonl": old, pt.TraceDir + "/session_20310304.jsonl.~1~": old}),
+	)
 	s := only(t, log)
 	require.Equal(t, "Read C:/temp/new.py, Read C:/temp/new.py, Bash git", calls(s))
 	require.True(t, s.Pooled)
@@ -132,11 +141,16 @@ func TestTheOldTraceHasEachCallTwiceAndEscapesNothing(t *testing.T) {
 
 func TestATranscriptReplacesTheOldTraceOfItsSession(t *testing.T) {
 	old := oldTrace(`,"session_id":"s1"`, `"tool":"Read"`, `"tool":"Edit"`, `"tool":"Bash"`, `"tool":"Grep"`)
-	require.Equal(t, earlyCalls+", Grep", calls(only(t, load(t, pt.New(t, pt.Files{trace: old, transcript: early.Transcript()})))))
+	require.Equal(t, earlyCalls+", Grep",
+		calls(only(t, load(t, pt.New(t, pt.Files{trace: old, transcript: early.Transcript()})))))
 }
 
 func TestATranscriptClaimsItsCallsFromATraceWithoutSessions(t *testing.T) {
-	both := []string{`"tool":"Read","file":"/srv/hub/a.py"`, `"tool":"Edit","file":"/srv/hub/a.py"`, `"tool":"Bash","cmd":"pytest"`}
+	both := []string{
+		`"tool":"Read","file":"/srv/hub/a.py"`,
+		`"tool":"Edit","file":"/srv/hub/a.py"`,
+		`"tool":"Bash","cmd":"pytest"`,
+	}
 	h := pt.New(t, pt.Files{trace: oldTrace("", both...), transcript: early.Transcript()})
 	require.Equal(t, earlyCalls, calls(only(t, load(t, h))))
 
@@ -185,9 +199,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestDamageIsNamedAndCostsOnlyItself(t *testing.T) {
 	cut := gzipped(pt.Session{ID: "s1", Calls: pt.Repeat(200, "Grep")}.Trace())
 	h := pt.New(t, pt.Files{
-		transcript:                    early.Transcript() + "<<<<<<< HEAD\n" + `{"type":"user","message":{"content":"to` + "\n" + late.Transcript(),
-		trace:                         `{"v":2,"tool":"Read","ts":"2031-03-04"}` + "\n",
-		signals:                       `{"event":"summary",""ok":2""}` + "\n" + `{"v":2,"event":"turn","ts":"` + early.Start.Format(time.RFC3339) + `"}` + "\n{}\n",
+		transcript: early.Transcript() + "<<<<<<< HEAD\n" + `{"type":"user","message":{"content":"to` + "\n" + late.Transcript(),
+		trace:      `{"v":2,"tool":"Read","ts":"2031-03-04"}` + "\n",
+		signals: `{"event":"summary",""ok":2""}` + "\n" + `{"v":2,"event":"turn","ts":"` + early.Start.Format(
+			time.RFC3339) + `"}` + "\n{}\n",
 		pt.TraceDir + "/cut.jsonl.gz": cut[:5],
 	})
 	for range 2 {
@@ -215,7 +230,13 @@ func TestALineOf25MBPassesAndOnePastTheLimitIsSkipped(t *testing.T) {
 }
 
 func TestThePrimarysArchiveMayBeALinkToItsOwnSessions(t *testing.T) {
-	h := pt.New(t, pt.Files{hub.SessionsDir + "/session_20310304.jsonl": early.Trace(), hub.ArchiveDir + "/.hubsync/partial/x.jsonl": "{"})
+	h := pt.New(
+		t,
+		pt.Files{
+			hub.SessionsDir + "/session_20310304.jsonl":  early.Trace(),
+			hub.ArchiveDir + "/.hubsync/partial/x.jsonl": "{",
+		},
+	)
 	if err := os.Symlink("../sessions", filepath.Join(h.Dir, hub.ArchiveDir, "alpha")); err != nil {
 		t.Skip("no symbolic links here:", err)
 	}
@@ -273,8 +294,12 @@ func TestTranscriptsOfTheRealClient(t *testing.T) {
 	require.Len(t, log.Sessions, 3)
 
 	basic, afterClear := log.Sessions[0], log.Sessions[2]
-	require.Equal(t, "Read notes.md, Edit notes.md, Write todo.md, Bash echo, Bash ls file-not-found, Edit notes.md edit-no-match, "+
-		"Read missing.md file-not-found, Agent, Read notes.md", calls(basic))
+	require.Equal(
+		t,
+		"Read notes.md, Edit notes.md, Write todo.md, Bash echo, Bash ls file-not-found, Edit notes.md edit-no-match, "+
+			"Read missing.md file-not-found, Agent, Read notes.md",
+		calls(basic),
+	)
 	require.NotEmpty(t, basic.Steps[8].Agent)
 	require.Equal(t, [][]string{{"WRK-101"}}, basic.Contexts)
 	require.True(t, afterClear.Cleared)

@@ -163,7 +163,8 @@ func (r *rowReader) time() (milli int64, err error) {
 	if at.UnmarshalText(stamp) == nil {
 		return at.UnixMilli(), nil
 	}
-	if at, err = records.ParseTime(string(stamp)); err == nil {
+	at, err = records.ParseTime(string(stamp))
+	if err == nil {
 		return at.UnixMilli(), nil
 	}
 	// A transcript's name is a random id, which can look like a date.

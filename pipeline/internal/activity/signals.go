@@ -114,7 +114,8 @@ func (f *signalFile) add(at records.Position, turn records.Turn, when time.Time)
 	turn.Time.Time = when
 	// Old hooks wrote the same line on every turn.
 	if last := len(f.signals) - 1; last >= 0 && turn.Event == "" {
-		if s := &f.signals[last]; !s.isTurn() && s.SessionID == turn.SessionID && s.PlanMode == turn.PlanMode && s.Time.Equal(when) {
+		if s := &f.signals[last]; !s.isTurn() && s.SessionID == turn.SessionID && s.PlanMode == turn.PlanMode &&
+			s.Time.Equal(when) {
 			return
 		}
 	}

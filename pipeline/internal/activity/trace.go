@@ -57,7 +57,8 @@ func (r *rowReader) oldCall() error {
 	if bare := string(r.row.file.Bare()); hubpath.HasDrive(bare) && !strings.Contains(bare, `\\`) {
 		file = bare
 	}
-	input := fmt.Appendf(nil, `{"file_path":%s,"command":%s}`, gjson.AppendJSONString(nil, file), cmp.Or(string(r.row.command), `""`))
+	input := fmt.Appendf(nil, `{"file_path":%s,"command":%s}`, gjson.AppendJSONString(nil, file),
+		cmp.Or(string(r.row.command), `""`))
 	f := fact{kind: oldCallStart}
 	f.Step = toolcall.Describe(hubpath.Place{Roots: r.file.roots}, r.row.tool.Text(), gjson.ParseBytes(input), "")
 	f.Skill = cmp.Or(toolcall.SkillName(r.row.skillName.Text()), f.Skill)

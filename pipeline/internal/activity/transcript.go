@@ -86,7 +86,8 @@ func (r *rowReader) open(b block) error {
 		}
 	}
 	call.input = gjson.ParseBytes(append(bytes.TrimSuffix(brief, []byte(",")), '}'))
-	if r.waiting = append(r.waiting, call); len(r.waiting) > maxWaitingCalls {
+	r.waiting = append(r.waiting, call)
+	if len(r.waiting) > maxWaitingCalls {
 		r.waiting[0].answered = true
 		r.close(false)
 	}
@@ -124,7 +125,11 @@ func (r *rowReader) close(all bool) {
 		if !all && !call.answered {
 			break
 		}
-		f := fact{kind: transcriptCall, Action: call.action, planMode: call.tool == "EnterPlanMode" || call.tool == "ExitPlanMode"}
+		f := fact{
+			kind:     transcriptCall,
+			Action:   call.action,
+			planMode: call.tool == "EnterPlanMode" || call.tool == "ExitPlanMode",
+		}
 		f.Step = toolcall.Describe(call.place, call.tool, call.input, call.failure)
 		r.add(call.writer, &f, call.id, call.milli, call.line)
 		for _, tag := range r.tags.in(f.File + "\n" + call.input.Get("command").Str) {
@@ -162,7 +167,8 @@ func editedFunction(replaced, file skim.Value) string {
 			start += max(0, bytes.Index(escaped[start:at], []byte(`\n`)))
 		}
 		above := skim.Value(slices.Concat([]byte{'"'}, escaped[start:at+len(replaced.Bare())], []byte{'"'}))
-		if name = toolcall.Symbol(old, above.Text()); start == 0 {
+		name = toolcall.Symbol(old, above.Text())
+		if start == 0 {
 			break
 		}
 	}
@@ -200,7 +206,8 @@ func (r *rowReader) note(facts ...fact) error {
 		return err
 	}
 	for _, f := range facts {
-		r.add(r.writer(r.row.session.Bare()), &f, hashOf(r.row.stamp, []byte{byte(f.kind)}, []byte(f.tag), []byte(f.wrk), []byte(f.Skill)), milli, r.line)
+		r.add(r.writer(r.row.session.Bare()), &f,
+			hashOf(r.row.stamp, []byte{byte(f.kind)}, []byte(f.tag), []byte(f.wrk), []byte(f.Skill)), milli, r.line)
 	}
 	return nil
 }

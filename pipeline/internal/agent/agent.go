@@ -79,21 +79,28 @@ func runLogged(ctx context.Context, in *phase.Input, prompt string, findings []b
 	}
 	if err != nil {
 		err = fmt.Errorf("agent step %s: %w", prompt, err)
-		in.Warn(hint.Notice{Message: err.Error(), Next: "read " + log + ", and check pipeline.agent_command in " + hub.LocalConfigFile})
+		in.Warn(
+			hint.Notice{
+				Message: err.Error(),
+				Next:    "read " + log + ", and check pipeline.agent_command in " + hub.LocalConfigFile,
+			},
+		)
 	}
 	return err
 }
 
 func run(ctx context.Context, in *phase.Input, prompt string, findings []byte) ([]byte, error) {
 	command, timeout := in.Config.AgentCommand, in.Config.AgentTimeout
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s (pipeline.agent_timeout)", timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("timed out after %s (pipeline.agent_timeout)", timeout))
 	defer cancel()
 
 	var output tail
 	cmd := process.Command(ctx, command[0], append(slices.Clone(command[1:]), prompt)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = in.Hub.Root, bytes.NewReader(findings), &output, &output
 	// Claude Code refuses to start inside what it takes for another session.
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool { return strings.HasPrefix(strings.ToUpper(variable), "CLAUDECODE=") })
+	cmd.Env = slices.DeleteFunc(cmd.Environ(),
+		func(variable string) bool { return strings.HasPrefix(strings.ToUpper(variable), "CLAUDECODE=") })
 	cmd.Env = append(cmd.Env, hub.AgentStepVariable+"=1")
 	switch err := cmd.Run(); {
 	// A server that the agent started may keep its pipes open.

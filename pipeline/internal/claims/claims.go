@@ -35,7 +35,8 @@ type Claim struct {
 var (
 	bulletPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-*+]|\d{1,9}[.)])[ \t]`) })
 	markPattern   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:\*{1,2}|\b_)(verified|stale):[ \t]*([[:alnum:] ,./:+-]{0,39}[[:alnum:]])(?:\*{1,2}|_)`)
+		return regexp.MustCompile(
+			`(?i)(?:\*{1,2}|\b_)(verified|stale):[ \t]*([[:alnum:] ,./:+-]{0,39}[[:alnum:]])(?:\*{1,2}|_)`)
 	})
 )
 

@@ -14,7 +14,10 @@ var day = time.Date(2031, 3, 4, 0, 0, 0, 0, time.UTC)
 
 func sampleTree() *Tree {
 	tracked := fstest.MapFS{
-		"Makefile":                     {Data: []byte("BIN := tide\ninclude mk/docs.mk\n.PHONY: gone\ntest lint: deps\n\techo deploy: now\n$(BIN):\n%.pdf: %.md\nURL = http://x\n")},
+		"Makefile": {
+			Data: []byte(
+				"BIN := tide\ninclude mk/docs.mk\n.PHONY: gone\ntest lint: deps\n\techo deploy: now\n$(BIN):\n%.pdf: %.md\nURL = http://x\n"),
+		},
 		"mk/docs.mk":                   {Data: []byte("docs:\r\n")},
 		"web/Makefile":                 {Data: []byte("serve:\n")},
 		"gen/Makefile":                 {Data: []byte("$(shell ls):\n")},
@@ -74,9 +77,11 @@ func markAll(content string) string {
 
 func TestOnlyTheMarksChange(t *testing.T) {
 	const untouched = "---\n- `front/matter.md`\n---\nProse with `a/b.md`.\n- no code\n```\n- `fenced/a.md`\n```\n<!--\n- `comment/a.md`\n-->\n"
-	assert.Equal(t,
+	assert.Equal(
+		t,
 		untouched+"- `a` *verified: 2031-03-04*  \r\n  * `b` goes\n    on *verified: 2031-03-04*\n1. `c` *verified: 2031-03-04* (mine)\n- `d` *verified: by hand* *verified: 2031-03-04*",
-		markAll(untouched+"- `a`  \r\n  * `b` goes\n    on\n1. `c` *Stale: 20310102* (mine)\n- `d` *verified: by hand*"))
+		markAll(untouched+"- `a`  \r\n  * `b` goes\n    on\n1. `c` *Stale: 20310102* (mine)\n- `d` *verified: by hand*"),
+	)
 	assert.Equal(t, "# CR\r- `a` *verified: 2031-03-04*\rend", markAll("# CR\r- `a`\rend"))
 }
 

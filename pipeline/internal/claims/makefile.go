@@ -68,7 +68,8 @@ func (r *makefileReader) include(name string) bool {
 	}
 	r.seen[name] = true
 	for line := range strings.Lines(strings.ReplaceAll(string(text.Clean(raw)), "\\\n", " ")) {
-		if line, _, _ = strings.Cut(line, "#"); !strings.HasPrefix(line, "\t") {
+		line, _, _ = strings.Cut(line, "#")
+		if !strings.HasPrefix(line, "\t") {
 			r.read(strings.TrimSpace(line))
 		}
 	}

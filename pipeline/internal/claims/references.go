@@ -30,20 +30,23 @@ func (r reference) String() string {
 var (
 	// A claim may well say that something is gone, or must never be made.
 	absentAfter = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\s+((was|were|has been|have been) (removed|deleted|renamed|moved|replaced|retired)|no longer exists)`)
+		return regexp.MustCompile(
+			`(?i)^\s+((was|were|has been|have been) (removed|deleted|renamed|moved|replaced|retired)|no longer exists)`)
 	})
 	absentBefore = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)((never|not|n't) (create|add|commit)|formerly|renamed from|moved from|e\.g\.,?)\s+$`)
 	})
 	interpreterPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^((ba|z|da|pw)?sh|powershell|python[\d.]*|pytest|bats|node|ruby|perl|source|\.|uv|poetry|go|run|test|env|sudo)$`)
+		return regexp.MustCompile(
+			`^((ba|z|da|pw)?sh|powershell|python[\d.]*|pytest|bats|node|ruby|perl|source|\.|uv|poetry|go|run|test|env|sudo)$`)
 	})
 	placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[<>{}\[\]()$%*?…|=,@]|\.\.\.|(?i:path/to/|\byour[-_]|\b(foo|xxx+)\b)|` +
 			`(^|[^A-Za-z])(N+|X+|YYYY(MMDD)?|DATE|NAME|ID|HOST|HOSTNAME|MACHINE|REPO|USER|PROJECT|SLUG|TARGET|DIR|FILE|PATH)([^A-Za-z]|$)`)
 	})
 	// What may follow a file's name: a line, a test or an anchor.
-	positionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(:\d[\d:-]*|::.*|#.*|(\.\w+):\w+)$`) })
+	positionPattern = sync.OnceValue(
+		func() *regexp.Regexp { return regexp.MustCompile(`(:\d[\d:-]*|::.*|#.*|(\.\w+):\w+)$`) })
 )
 
 // references returns what the code spans of a claim name.
@@ -69,7 +72,8 @@ func spanReferences(span string) []reference {
 	}
 	var found []reference
 	for dir := ""; len(words) > 0; {
-		end := slices.IndexFunc(words, func(word string) bool { return slices.Contains([]string{"&&", "||", "|", ";"}, word) })
+		end := slices.IndexFunc(words,
+			func(word string) bool { return slices.Contains([]string{"&&", "||", "|", ";"}, word) })
 		if end < 0 {
 			end = len(words)
 		}
@@ -87,7 +91,8 @@ func spanReferences(span string) []reference {
 func isPathWithSpaces(span string) bool {
 	first, rest, spaced := strings.Cut(span, " ")
 	return spaced && strings.Contains(first, "/") && path.Ext(first) == "" && path.Ext(rest) != "" &&
-		!strings.HasPrefix(first, "./") && !strings.Contains(first, "bin/") && !strings.HasPrefix(first, "scripts/") && !strings.Contains(span, " -")
+		!strings.HasPrefix(first,
+			"./") && !strings.Contains(first, "bin/") && !strings.HasPrefix(first, "scripts/") && !strings.Contains(span, " -")
 }
 
 func enter(dir, next string) string {
@@ -121,7 +126,10 @@ func makeReferences(dir string, args []string) []reference {
 		case arg == "-C" && i+1 < len(args):
 			i++
 			dir = enter(dir, args[i])
-		case strings.HasPrefix(arg, "-f"), strings.HasPrefix(arg, "-C"), strings.HasPrefix(arg, "--file"), strings.HasPrefix(arg, "--directory"):
+		case strings.HasPrefix(arg, "-f"),
+			strings.HasPrefix(arg, "-C"),
+			strings.HasPrefix(arg, "--file"),
+			strings.HasPrefix(arg, "--directory"):
 			return nil
 		case !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && strings.Trim(arg, "0123456789") != "":
 			found = append(found, reference{target: arg})

@@ -53,9 +53,11 @@ func (t *Tree) check(memoryDir string, ref reference) Verdict {
 			return Verified
 		}
 	}
-	couldBeNested := !t.hasFolderOf(name) && slices.ContainsFunc(t.Nested, func(repository string) bool { return !t.isCheckedOut(repository) })
+	couldBeNested := !t.hasFolderOf(name) &&
+		slices.ContainsFunc(t.Nested, func(repository string) bool { return !t.isCheckedOut(repository) })
 	if couldBeNested || t.lookUp(path.Clean(name), ref.target) == Unknown || ref.target == "" && !t.mustBePath(name, ref.path) ||
-		hub.Within(name, ".git") || name != "" && t.Ignored(name) {
+		hub.Within(name, ".git") ||
+		name != "" && t.Ignored(name) {
 		return Unknown
 	}
 	return Stale
@@ -91,7 +93,8 @@ func (t *Tree) isCheckedOut(repository string) bool {
 func (t *Tree) lookUp(name, target string) Verdict {
 	files := t.Tracked
 	if i := slices.IndexFunc(t.Nested, func(repository string) bool { return hub.Within(name, repository) }); i >= 0 {
-		if files = t.Disk; !t.isCheckedOut(t.Nested[i]) {
+		files = t.Disk
+		if !t.isCheckedOut(t.Nested[i]) {
 			return Unknown
 		}
 	}

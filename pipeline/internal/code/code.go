@@ -47,12 +47,14 @@ func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.
 
 func withoutTestMark(stem string) (name string, marked bool) {
 	for _, prefix := range []string{"test_", "test-"} {
-		if name, marked = strings.CutPrefix(stem, prefix); marked {
+		name, marked = strings.CutPrefix(stem, prefix)
+		if marked {
 			return name, true
 		}
 	}
 	for _, suffix := range []string{"_test", "-test", ".test", "_tests", ".Tests", "_spec", ".spec", "Tests", "Test"} {
-		if name, marked = strings.CutSuffix(stem, suffix); marked {
+		name, marked = strings.CutSuffix(stem, suffix)
+		if marked {
 			return name, true
 		}
 	}

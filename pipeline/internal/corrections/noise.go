@@ -40,7 +40,8 @@ func Rework(in *phase.Input, window phase.Window) []records.Correction {
 // isNoise matches work-queue bookkeeping and the tail of a rapid chain of edits,
 // which is how a file is written rather than how it is put right.
 func isNoise(c *records.Correction, config *hub.Pipeline) bool {
-	rapid := c.GapSeconds != unknownGap && c.GapSeconds < config.RapidGapSeconds && c.ChainPosition > config.RapidChainPosition
+	rapid := c.GapSeconds != unknownGap && c.GapSeconds < config.RapidGapSeconds &&
+		c.ChainPosition > config.RapidChainPosition
 	file := hubpath.Slashed(c.File)
 	return rapid || strings.HasPrefix(file, hub.QueueDir+"/") || strings.Contains(file, "/"+hub.QueueDir+"/")
 }

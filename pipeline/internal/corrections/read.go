@@ -104,7 +104,8 @@ func parse(name string, raw []byte) file {
 	torn := records.Scan(name, raw, func(at records.Position, line []byte) {
 		record, err := decode(line)
 		if err == nil && record.Time.IsZero() {
-			if record.Time.Time = day; !named {
+			record.Time.Time = day
+			if !named {
 				err = errors.New("neither the record nor the file's name has a date")
 			}
 		}

@@ -51,7 +51,8 @@ func TestAFileCountsTheSameHoweverItWasSaved(t *testing.T) {
 func TestDamageIsNamedAndHidesNoNeighbour(t *testing.T) {
 	good := record("2031-03-03")
 	report := pipelinetest.New(t, pipelinetest.Files{
-		dailyFile: strings.Join([]string{good, "<<<<<<< ours", `{"torn":"ab`, record("03/04/2031"), good, record("2031-03-05")}, "\n"),
+		dailyFile: strings.Join(
+			[]string{good, "<<<<<<< ours", `{"torn":"ab`, record("03/04/2031"), good, record("2031-03-05")}, "\n"),
 	}).Learn(5)
 
 	source := report.Sources["corrections"]
@@ -71,14 +72,17 @@ func TestOneFileIsOneFileOnEveryMachine(t *testing.T) {
 	} {
 		h.Correct(h.Now, 1, records.Correction{File: file})
 	}
-	assert.Equal(t, []phase.HotFile{{File: "lib/tide.py", Count: 3}, {File: "/etc/hosts", Count: 1}, {File: "lib/new.py", Count: 1}}, h.Learn(5).HotFiles)
+	assert.Equal(t,
+		[]phase.HotFile{{File: "lib/tide.py", Count: 3}, {File: "/etc/hosts", Count: 1}, {File: "lib/new.py", Count: 1}},
+		h.Learn(5).HotFiles)
 }
 
 func TestArchivedCorrectionsCountOnce(t *testing.T) {
 	own := `{"id":"a1","timestamp":"2031-03-03","file":"a.py"}` + "\n"
 	report := pipelinetest.New(t, pipelinetest.Files{
 		dailyFile: own + own,
-		hub.ArchiveDir + "/beta/hub/unshared/corrections/session_20310303_beta.jsonl": own + strings.Replace(own, "a1", "b2", 1),
+		hub.ArchiveDir + "/beta/hub/unshared/corrections/session_20310303_beta.jsonl": own + strings.Replace(own, "a1", "b2",
+			1),
 	}).Learn(5)
 	assert.Equal(t, 2, report.CorrectionsPerWeek[0])
 }
@@ -87,7 +91,11 @@ func FuzzEveryRecordHasADateAndAGroup(f *testing.F) {
 	f.Add(record("2031-03-03") + "\n" + `{"type":7,"file":"/a/.claude/work-queue/","error":{"a":1},"chain_position":"x"}`)
 	h := pipelinetest.New(f, nil).Open()
 	f.Fuzz(func(t *testing.T, content string) {
-		in := &phase.Input{Hub: h, Now: fleettest.Start, Files: phase.NewFiles(fstest.MapFS{dailyFile: {Data: []byte(content)}})}
+		in := &phase.Input{
+			Hub:   h,
+			Now:   fleettest.Start,
+			Files: phase.NewFiles(fstest.MapFS{dailyFile: {Data: []byte(content)}}),
+		}
 		require.NoError(t, corrections.Load(t.Context(), in))
 		for _, c := range in.Corrections {
 			require.False(t, c.Time.IsZero())

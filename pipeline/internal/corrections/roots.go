@@ -45,7 +45,8 @@ func checkouts(in *phase.Input, files []string) hubpath.Place {
 		}
 	}
 	// Shortest first, so that a hub is found before a repository inside it.
-	slices.SortStableFunc(files, func(a, b string) int { return strings.Index(a, "/.claude/") - strings.Index(b, "/.claude/") })
+	slices.SortStableFunc(files,
+		func(a, b string) int { return strings.Index(a, "/.claude/") - strings.Index(b, "/.claude/") })
 	for _, rootOf := range []func(string) string{aboveQueue, aboveTracked(in.Files)} {
 		for _, file := range files {
 			if len(place.Roots) < maxRoots && hubpath.IsAbsolute(place.Relative(file)) {

@@ -49,14 +49,19 @@ func patternOf(item phase.Filed) (rule, subject string) {
 		return rule, item.Field(filing.KeySubject)
 	}
 	rest, recurring := strings.CutPrefix(item.Title, "fix: recurring ")
-	if group, found := strings.CutSuffix(rest, " correction pattern"); recurring && found && group != string(records.Untyped) {
+	if group, found := strings.CutSuffix(rest, " correction pattern"); recurring && found &&
+		group != string(records.Untyped) {
 		return corrections.RuleTrend, group
 	}
 	return "", ""
 }
 
 // correctionsEffect compares this week with the last one before the item was finished.
-func correctionsEffect(in *phase.Input, item phase.Filed, count func(phase.Window) int) (summary string, persists bool) {
+func correctionsEffect(
+	in *phase.Input,
+	item phase.Filed,
+	count func(phase.Window) int,
+) (summary string, persists bool) {
 	before, after := count(phase.Window{Start: item.Completed.Add(-phase.Week), End: item.Completed}), count(in.Week(0))
 	switch {
 	case before == 0 && after == 0:
@@ -64,7 +69,8 @@ func correctionsEffect(in *phase.Input, item phase.Filed, count func(phase.Windo
 	case after < before:
 		return fmt.Sprintf("fell from %d to %s a week", before, text.Count(after, "correction")), false
 	}
-	return fmt.Sprintf("did not fall: %d a week before it was finished, %s now", before, text.Count(after, "correction")), true
+	return fmt.Sprintf("did not fall: %d a week before it was finished, %s now", before,
+		text.Count(after, "correction")), true
 }
 
 // candidateEffect relies on the ledger holding only what was seen after the item was finished.
@@ -77,7 +83,8 @@ func candidateEffect(item phase.Filed, since *ledger.Candidate) (summary string,
 	if after < max(1, before) {
 		return fmt.Sprintf("fell from %s to %d since", text.Count(before, "occurrence"), after), false
 	}
-	return fmt.Sprintf("did not fall: %s when filed, %d since it was finished", text.Count(before, "occurrence"), after), true
+	return fmt.Sprintf("did not fall: %s when filed, %d since it was finished", text.Count(before, "occurrence"),
+		after), true
 }
 
 // ruleEffectOf asks the latest run in which the item's own rule had its signal.

@@ -53,7 +53,12 @@ func Run(_ context.Context, in *phase.Input, out *phase.Result) error {
 		score(out, standings)
 	}
 	if err := saveScores(in, standings); err != nil {
-		in.Warn(hint.Notice{Message: fmt.Sprintf("%s: %v; candidate scores were not saved", hub.SkillScoresFile, err), Next: "correct the file"})
+		in.Warn(
+			hint.Notice{
+				Message: fmt.Sprintf("%s: %v; candidate scores were not saved", hub.SkillScoresFile, err),
+				Next:    "correct the file",
+			},
+		)
 	}
 	return nil
 }
@@ -82,8 +87,12 @@ func describe(out *phase.Result, items []phase.Filed, waiting ledger.Ledger) {
 func staleFinding(in *phase.Input, item phase.Filed) phase.Finding {
 	days := int(in.Now.Sub(item.Touched) / phase.Day)
 	return phase.Finding{
-		Rule: ruleStale, Subject: item.ID, Group: item.Kind, Count: days,
-		Summary:  fmt.Sprintf("pending and untouched since %s; start it or reject it", item.Touched.UTC().Format(time.DateOnly)),
+		Rule:    ruleStale,
+		Subject: item.ID,
+		Group:   item.Kind,
+		Count:   days,
+		Summary: fmt.Sprintf("pending and untouched since %s; start it or reject it",
+			item.Touched.UTC().Format(time.DateOnly)),
 		Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
 	}
 }
@@ -98,13 +107,21 @@ func score(out *phase.Result, standings Standings) {
 			adjusted = append(adjusted, fmt.Sprintf("%s %+d", kind, s.Adjustment))
 		}
 		out.Add(phase.Finding{
-			Rule: ruleScore, Subject: kind, Info: true,
-			Summary: fmt.Sprintf("score %.2f from %d actioned, %d stale and %d rejected", s.Score(), s.Actioned, s.Stale, s.Rejected),
+			Rule:    ruleScore,
+			Subject: kind,
+			Info:    true,
+			Summary: fmt.Sprintf("score %.2f from %d actioned, %d stale and %d rejected", s.Score(), s.Actioned, s.Stale,
+				s.Rejected),
 		})
 		for _, candidate := range s.Starved {
 			out.Add(phase.Finding{
-				Rule: ruleStarved, Subject: candidate.Name, Group: kind, Count: candidate.Count(), Info: true,
-				Summary: fmt.Sprintf("grew to %s and has no item; the %s threshold may be too high", text.Count(candidate.Count(), "occurrence"), kind),
+				Rule:    ruleStarved,
+				Subject: candidate.Name,
+				Group:   kind,
+				Count:   candidate.Count(),
+				Info:    true,
+				Summary: fmt.Sprintf("grew to %s and has no item; the %s threshold may be too high",
+					text.Count(candidate.Count(), "occurrence"), kind),
 			})
 		}
 	}

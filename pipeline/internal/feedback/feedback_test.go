@@ -23,7 +23,8 @@ func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 const source = "comprehensive-learning/phase-7"
 
 func fileScript(h *pipelinetest.Hub, folder string, number, daysAgo int) {
-	h.Item(folder, number, fmt.Sprintf("[script]: old %d", number), map[string]string{"source": source, "created_at": h.Ago(daysAgo).Format(time.RFC3339)})
+	h.Item(folder, number, fmt.Sprintf("[script]: old %d", number),
+		map[string]string{"source": source, "created_at": h.Ago(daysAgo).Format(time.RFC3339)})
 }
 
 func TestItemsAreScoredByWhatBecameOfThem(t *testing.T) {
@@ -70,12 +71,14 @@ func TestIgnoredItemsRaiseTheirTypesThresholdWithinBounds(t *testing.T) {
 		for i := range ignored {
 			fileScript(h, "pending", i+1, 45)
 		}
-		h.Append(candidates.Script.Path(), fmt.Sprintf("- **enough** — %d occurrences\n- **short** — %d occurrences", needed, needed-1))
+		h.Append(candidates.Script.Path(),
+			fmt.Sprintf("- **enough** — %d occurrences\n- **short** — %d occurrences", needed, needed-1))
 		h.Append(candidates.Hook.Path(), "- **unaffected** — 3 occurrences")
 		for range 3 {
 			h.Learn(6)
 		}
-		assert.ElementsMatch(t, []string{"enough", "unaffected"}, pipelinetest.Subjects(h.Learn(6, 7), "candidate"), "%d ignored", ignored)
+		assert.ElementsMatch(t, []string{"enough", "unaffected"}, pipelinetest.Subjects(h.Learn(6, 7), "candidate"),
+			"%d ignored", ignored)
 	}
 }
 
@@ -101,7 +104,8 @@ func TestAFinishedItemIsMeasuredByItsPattern(t *testing.T) {
 	for _, file := range []string{"a.md", "a.yaml"} {
 		h.CorrectWeekly(records.Correction{File: file}, 10, 11, 12)
 	}
-	h.Append(candidates.Script.Path(), "- **cured** — 4 occurrences (session: s1)", "- **back** — 3 occurrences (session: s1)")
+	h.Append(candidates.Script.Path(), "- **cured** — 4 occurrences (session: s1)",
+		"- **back** — 3 occurrences (session: s1)")
 	for _, item := range h.Learn(5, 7).Created {
 		h.Close(item, "done")
 	}

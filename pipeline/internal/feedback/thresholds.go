@@ -70,7 +70,8 @@ func Assess(in *phase.Input, waiting ledger.Ledger) Standings {
 	for kind, s := range standings {
 		if hasThreshold(kind) {
 			s.Adjustment = min(maxRaise, max(0, s.Stale+s.Rejected-s.Actioned)/ignoredPerStep)
-			if s.Ignored = s.Stale > 0 && staleEveryNight(in, kind); s.Ignored {
+			s.Ignored = s.Stale > 0 && staleEveryNight(in, kind)
+			if s.Ignored {
 				s.Adjustment++
 			}
 			standings[kind] = s
@@ -83,14 +84,16 @@ func Assess(in *phase.Input, waiting ledger.Ledger) Standings {
 func (s Standings) addStarved(in *phase.Input, waiting ledger.Ledger) {
 	for _, candidate := range waiting.Sorted() {
 		standing := s[string(candidate.Type)]
-		if in.Days(in.Config.StaleItemDays).Holds(candidate.LastRise) && candidate.Count() <= in.Config.CandidateThreshold+standing.Adjustment {
+		if in.Days(in.Config.StaleItemDays).Holds(candidate.LastRise) &&
+			candidate.Count() <= in.Config.CandidateThreshold+standing.Adjustment {
 			standing.Starved = append(standing.Starved, candidate)
 			s[string(candidate.Type)] = standing
 		}
 	}
 	for kind, standing := range s {
 		// Something seen once is never filed unless the config itself says so.
-		if len(standing.Starved) >= starvedPerStep && standing.Stale == 0 && in.Config.CandidateThreshold+standing.Adjustment > 1 {
+		if len(standing.Starved) >= starvedPerStep && standing.Stale == 0 &&
+			in.Config.CandidateThreshold+standing.Adjustment > 1 {
 			standing.Adjustment--
 			s[kind] = standing
 		}
@@ -142,6 +145,7 @@ func current(in *phase.Input) []phase.Filed {
 		}
 	}
 	return slices.DeleteFunc(items, func(item phase.Filed) bool {
-		return item.Created.After(in.Now) || item.Finished() && !item.Completed.IsZero() && item.Completed.Before(in.Days(memoryDays).Start)
+		return item.Created.After(in.Now) ||
+			item.Finished() && !item.Completed.IsZero() && item.Completed.Before(in.Days(memoryDays).Start)
 	})
 }

@@ -78,7 +78,8 @@ func (f *Filing) Allocate(in *phase.Input, unconfirmed bool) (err error) {
 	for i, p := range f.chosen {
 		drafts[i] = p.draft()
 	}
-	if f.Created, f.Changes, err = workqueue.File(in.Hub, in.Files, drafts, unconfirmed); err != nil {
+	f.Created, f.Changes, err = workqueue.File(in.Hub, in.Files, drafts, unconfirmed)
+	if err != nil {
 		return err
 	}
 	for i, p := range f.chosen {

@@ -31,13 +31,15 @@ func TestTheCapIsForTheDayAndTheRestWait(t *testing.T) {
 	h.CorrectWeekly(records.Correction{File: "a.md"}, 10, 11, 12)
 
 	report := h.Learn(5, 7)
-	assert.Equal(t, []string{"fix: recurring .md correction pattern", "[script]: common — auto-actioned from candidates"}, pipelinetest.Titles(report))
+	assert.Equal(t, []string{"fix: recurring .md correction pattern", "[script]: common — auto-actioned from candidates"},
+		pipelinetest.Titles(report))
 	assert.Equal(t, filing.Held{Title: "add tests for lib/tide.py", Reason: filing.ReasonCap}, report.Held[1])
 
 	h.Now = h.Now.Add(time.Hour)
 	assert.Empty(t, h.Learn(5, 7).Created)
 	h.Wait(1)
-	assert.Equal(t, []string{"[script]: rare — auto-actioned from candidates", "add tests for lib/tide.py"}, pipelinetest.Titles(h.Learn(5, 7)))
+	assert.Equal(t, []string{"[script]: rare — auto-actioned from candidates", "add tests for lib/tide.py"},
+		pipelinetest.Titles(h.Learn(5, 7)))
 }
 
 func TestWhatAnItemStandsForIsNotFiledAgain(t *testing.T) {
@@ -72,9 +74,12 @@ func TestAFinishedCandidateDoesNotReturnByItself(t *testing.T) {
 
 func TestAnOpenItemOfTheShellScriptsIsKnownByItsTitle(t *testing.T) {
 	h := pipelinetest.New(t, nil)
-	h.Item("pending", 7, "fix: recurring .md correction pattern", map[string]string{"source": "comprehensive-learning/phase-5"})
+	h.Item("pending", 7, "fix: recurring .md correction pattern",
+		map[string]string{"source": "comprehensive-learning/phase-5"})
 	h.CorrectWeekly(records.Correction{File: "a.md"}, 10, 11, 12)
-	assert.Equal(t, []filing.Held{{Title: "fix: recurring .md correction pattern", Reason: filing.ReasonOpen, Item: "WRK-007"}}, h.Learn(5).Held)
+	assert.Equal(t,
+		[]filing.Held{{Title: "fix: recurring .md correction pattern", Reason: filing.ReasonOpen, Item: "WRK-007"}},
+		h.Learn(5).Held)
 }
 
 func TestANightlySeesWhatLearnHasNotPublished(t *testing.T) {
@@ -85,15 +90,20 @@ func TestANightlySeesWhatLearnHasNotPublished(t *testing.T) {
 	snapshot := change.Snapshot{FS: published.Open().WorkingTree(), Commit: "0123abcd"}
 	report := pipeline.Run(t.Context(), checkout.Open(), snapshot, pipeline.Options{Phases: []int{7}}).Report
 	assert.Empty(t, report.Created)
-	assert.Equal(t, hub.ReportsDir+"/2031-03-04-1615-2.md", report.Path, "nor does its report take the unpublished one's name")
+	assert.Equal(t, hub.ReportsDir+"/2031-03-04-1615-2.md", report.Path,
+		"nor does its report take the unpublished one's name")
 }
 
 func TestRecordTextStaysTextInAnItem(t *testing.T) {
 	long := strings.Repeat("e\u0301", 60)
-	h := pipelinetest.New(t, pipelinetest.Files{hub.ConfigFile: pipelinetest.Config + "redact: {patterns: ['(?i)example corp']}"})
-	h.Append(scripts,
+	h := pipelinetest.New(t,
+		pipelinetest.Files{hub.ConfigFile: pipelinetest.Config + "redact: {patterns: ['(?i)example corp']}"})
+	h.Append(
+		scripts,
 		"## Candidate: a: \"b\" #c 'd' | --- `e` \x1b[2J\n- Occurrence: 9\n- Description: for Example Corp\n  ---\n  status: done\n  <script> [x](y)",
-		fmt.Sprintf("- **%s one** — 4 occurrences", long), fmt.Sprintf("- **%s two** — 3 occurrences", long))
+		fmt.Sprintf("- **%s one** — 4 occurrences", long),
+		fmt.Sprintf("- **%s two** — 3 occurrences", long),
+	)
 	report := h.Learn(7)
 
 	require.Len(t, report.Created, 3, "names that differ only past the cut are still two")

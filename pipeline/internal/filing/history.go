@@ -75,7 +75,8 @@ func lastDate(item workqueue.Item) time.Time {
 func dateFromGit(ctx context.Context, in *phase.Input, filed []phase.Filed) error {
 	var paths []string
 	for _, item := range filed {
-		if item.Finished() && item.Completed.IsZero() || !item.Finished() && !in.Days(in.Config.StaleItemDays).Holds(item.Touched) {
+		if item.Finished() && item.Completed.IsZero() ||
+			!item.Finished() && !in.Days(in.Config.StaleItemDays).Holds(item.Touched) {
 			paths = append(paths, item.Path)
 		}
 	}

@@ -42,14 +42,21 @@ func Audit(_ context.Context, in *phase.Input, out *phase.Result) error {
 		return nil
 	}
 	t := newTape(recent)
-	workflows := slices.Concat(t.workflows(in.Config.WorkflowRuns), t.sameSessions(max(in.Config.WorkflowRuns, len(recent.Sessions)/sessionsPerRun)))
+	workflows := slices.Concat(t.workflows(in.Config.WorkflowRuns),
+		t.sameSessions(max(in.Config.WorkflowRuns, len(recent.Sessions)/sessionsPerRun)))
 	workflows = slices.DeleteFunc(workflows, func(w *workflow) bool { return !isLong(w, in) || followsSkill(w, recent) })
 	workflows = withoutDocumented(workflows, in.Files)
 
 	finished := finishedItems(in)
 	var gaps []habit
 	for _, w := range workflows {
-		gap := habit{sightings: &w.sightings, candidate: candidates.Skill, subject: w.name(), summary: w.summary(), action: "write a skill that describes these steps"}
+		gap := habit{
+			sightings: &w.sightings,
+			candidate: candidates.Skill,
+			subject:   w.name(),
+			summary:   w.summary(),
+			action:    "write a skill that describes these steps",
+		}
 		if ids := workOf(w.sessions, finished); len(ids) > 0 {
 			gap.summary += "; it was part of finishing " + text.List(ids, maxEvidence)
 		}
@@ -59,7 +66,8 @@ func Audit(_ context.Context, in *phase.Input, out *phase.Result) error {
 		gap.report(auditRule, recent, out)
 	}
 	out.Note("gaps found: %d", len(gaps))
-	out.Checked(auditRule, "%s, %s", text.Count(len(recent.Sessions), "session"), text.Count(len(finished), "finished item"))
+	out.Checked(auditRule, "%s, %s", text.Count(len(recent.Sessions), "session"),
+		text.Count(len(finished), "finished item"))
 	return nil
 }
 
@@ -75,7 +83,8 @@ func auditIsDue(in *phase.Input) bool {
 	}
 	last := in.Now
 	for _, report := range in.Reports {
-		if last = report.Time; report.Phases.Phase(auditPhase).Status == phase.Done {
+		last = report.Time
+		if report.Phases.Phase(auditPhase).Status == phase.Done {
 			break
 		}
 	}
@@ -128,7 +137,8 @@ func (w *workflow) isNamedIn(skill string) bool {
 	if len(steps) == 0 {
 		steps = w.programs
 	}
-	return len(steps) > 0 && !slices.ContainsFunc(steps, func(step string) bool { return !hasWord(skill, strings.ToLower(path.Base(step))) })
+	return len(steps) > 0 &&
+		!slices.ContainsFunc(steps, func(step string) bool { return !hasWord(skill, strings.ToLower(path.Base(step))) })
 }
 
 func hasWord(in, word string) bool {
@@ -154,7 +164,8 @@ func finishedItems(in *phase.Input) map[string]bool {
 		}
 	}
 	for _, item := range in.Items {
-		if key := wrkid.Canonical(item.ID); item.Finished() && !item.Rejected() && (worked[key] || in.Week(0).Holds(item.Completed)) {
+		if key := wrkid.Canonical(item.ID); item.Finished() && !item.Rejected() &&
+			(worked[key] || in.Week(0).Holds(item.Completed)) {
 			finished[key] = true
 		}
 	}

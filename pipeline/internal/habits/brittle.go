@@ -78,11 +78,17 @@ func brittle(at function, seen *sightings) habit {
 		subject, name, where = file+":"+at.name, at.name, at.name+" in "+file
 	}
 	return habit{
-		sightings: seen, subject: subject,
-		summary: fmt.Sprintf("was edited, failed a command and was edited again %s %s", text.Count(seen.count, "time"), seen.inSessions()),
+		sightings: seen,
+		subject:   subject,
+		summary: fmt.Sprintf("was edited, failed a command and was edited again %s %s", text.Count(seen.count, "time"),
+			seen.inSessions()),
 		item: &phase.Proposal{
-			Title: fmt.Sprintf("refactor `%s` — brittle, repeated rework", name), Kind: filing.KindCodeQuality,
-			Acceptance: []string{"The cases that kept failing have tests", where + " is simpler, or the reason it cannot be is written beside it"},
+			Title: fmt.Sprintf("refactor `%s` — brittle, repeated rework", name),
+			Kind:  filing.KindCodeQuality,
+			Acceptance: []string{
+				"The cases that kept failing have tests",
+				where + " is simpler, or the reason it cannot be is written beside it",
+			},
 		},
 	}
 }

@@ -37,9 +37,12 @@ func repetitiveCalls(_ context.Context, in *phase.Input, recent phase.Recent) (h
 	}
 	for program, seen := range bursts.inAtLeast(in.Config.HabitSessions) {
 		habits = append(habits, habit{
-			sightings: seen, candidate: candidates.Script, subject: "repeated " + activity.Shown(program) + " calls",
-			summary: fmt.Sprintf("%s %s, %d or more in a row each time", text.Count(seen.count, "call"), seen.inSessions(), in.Config.RepetitiveCalls),
-			action:  "write a script that does the whole batch in one call",
+			sightings: seen,
+			candidate: candidates.Script,
+			subject:   "repeated " + activity.Shown(program) + " calls",
+			summary: fmt.Sprintf("%s %s, %d or more in a row each time", text.Count(seen.count, "call"), seen.inSessions(),
+				in.Config.RepetitiveCalls),
+			action: "write a script that does the whole batch in one call",
 		})
 	}
 	return ranked(habits)
@@ -64,9 +67,12 @@ func failingCalls(_ context.Context, in *phase.Input, recent phase.Recent) (habi
 	for f, seen := range failures.inAtLeast(in.Config.HabitSessions) {
 		if 100*seen.count >= in.Config.FailingPercent*calls[f.label] {
 			habits = append(habits, habit{
-				sightings: seen, candidate: candidates.Hook, subject: fmt.Sprintf("%s fails with %s", activity.Shown(f.label), f.class),
-				summary: fmt.Sprintf("%d of its %s failed that way, %s", seen.count, text.Count(calls[f.label], "call"), seen.inSessions()),
-				action:  "add a hook that checks for the cause before the call",
+				sightings: seen,
+				candidate: candidates.Hook,
+				subject:   fmt.Sprintf("%s fails with %s", activity.Shown(f.label), f.class),
+				summary: fmt.Sprintf("%d of its %s failed that way, %s", seen.count, text.Count(calls[f.label], "call"),
+					seen.inSessions()),
+				action: "add a hook that checks for the cause before the call",
 			})
 		}
 	}
@@ -81,7 +87,8 @@ func unusedTools(in *phase.Input, out *phase.Result) {
 	const rule = "unused-capability"
 	all := snapshots.Read(in, hub.InsightsDir)
 	i := slices.IndexFunc(all, func(s snapshots.Snapshot) bool {
-		return len(s.Get("tool_usage").Map()) > 0 && (in.AllHistory || s.In(phase.Window{Start: in.Now.Add(-activity.Horizon), End: in.Now}))
+		return len(s.Get("tool_usage").Map()) > 0 &&
+			(in.AllHistory || s.In(phase.Window{Start: in.Now.Add(-activity.Horizon), End: in.Now}))
 	})
 	if i < 0 {
 		out.Unavailable(rule, "no recent file in cc-insights has tool_usage")
@@ -89,7 +96,8 @@ func unusedTools(in *phase.Input, out *phase.Result) {
 	}
 	newest, unused := all[i], all[i].Get("tool_usage").Map()
 	out.Checked(rule, "%s", text.Count(len(unused), "tool"))
-	maps.DeleteFunc(unused, func(tool string, calls gjson.Result) bool { return calls.Raw != "0" || tool == "" || tool == "unknown" })
+	maps.DeleteFunc(unused,
+		func(tool string, calls gjson.Result) bool { return calls.Raw != "0" || tool == "" || tool == "unknown" })
 	for _, session := range in.Activity.Sessions {
 		for _, step := range session.Steps {
 			delete(unused, step.Tool)
@@ -101,10 +109,22 @@ func unusedTools(in *phase.Input, out *phase.Result) {
 	})
 	for _, tool := range tools[:min(len(tools), maxUnusedTools)] {
 		const summary = "it is available, and no session called it"
-		out.Add(phase.Finding{Rule: rule, Subject: tool, Summary: summary, Evidence: []phase.Evidence{{Position: records.Position{File: newest.Path}}}})
+		out.Add(
+			phase.Finding{
+				Rule:     rule,
+				Subject:  tool,
+				Summary:  summary,
+				Evidence: []phase.Evidence{{Position: records.Position{File: newest.Path}}},
+			},
+		)
 		out.Propose(candidates.Entry{
-			Type: candidates.MCP, Name: "unused tool " + tool, Description: tool + ": " + summary, Count: 1, Source: newest.Path, Rule: rule,
-			Action: "tell sessions when to use it, or remove it",
+			Type:        candidates.MCP,
+			Name:        "unused tool " + tool,
+			Description: tool + ": " + summary,
+			Count:       1,
+			Source:      newest.Path,
+			Rule:        rule,
+			Action:      "tell sessions when to use it, or remove it",
 		})
 	}
 }

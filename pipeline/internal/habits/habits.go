@@ -64,7 +64,8 @@ type habit struct {
 }
 
 func (h habit) report(rule string, recent phase.Recent, out *phase.Result) {
-	out.Add(phase.Finding{Rule: rule, Subject: h.subject, Summary: h.summary, Count: h.count, Evidence: h.evidence, Item: h.item})
+	out.Add(
+		phase.Finding{Rule: rule, Subject: h.subject, Summary: h.summary, Count: h.count, Evidence: h.evidence, Item: h.item})
 	if h.item != nil {
 		return
 	}
@@ -92,7 +93,8 @@ func (s *sightings) add(session *activity.Session, at records.Position, count in
 	if len(s.sessions) > 0 && s.sessions[len(s.sessions)-1] == session {
 		return
 	}
-	if s.sessions = append(s.sessions, session); len(s.evidence) < maxEvidence {
+	s.sessions = append(s.sessions, session)
+	if len(s.evidence) < maxEvidence {
 		where := "session " + session.ID
 		if session.Machine != "" {
 			where += " on " + session.Machine
@@ -123,7 +125,8 @@ func (t tally[K]) inAtLeast(sessions int) tally[K] {
 // ranked puts the most widespread habits first.
 func ranked(habits []habit) []habit {
 	slices.SortFunc(habits, func(a, b habit) int {
-		if order := cmp.Or(cmp.Compare(len(b.sessions), len(a.sessions)), cmp.Compare(b.count, a.count), strings.Compare(a.subject, b.subject)); order != 0 {
+		if order := cmp.Or(cmp.Compare(len(b.sessions), len(a.sessions)), cmp.Compare(b.count, a.count),
+			strings.Compare(a.subject, b.subject)); order != 0 {
 			return order
 		}
 		return strings.Compare(a.evidence[0].String(), b.evidence[0].String())
@@ -143,9 +146,50 @@ func isEveryday(a *activity.Action) bool {
 		return true
 	}
 	switch strings.TrimRight(a.Run, "0123456789.") {
-	case "git", "hubsync", "cd", "echo", "printf", "sleep", "true", "export", "source", "mkdir", "touch", "cp", "mv", "rm", "chmod", "tee", "xargs",
-		"bash", "sh", "zsh", "pwsh", "powershell", "sudo", "env", "timeout",
-		"python", "py", "pip", "uv", "node", "npm", "npx", "pnpm", "yarn", "bun", "go", "cargo", "make", "ruby", "perl", "java", "mvn", "gradle", "dotnet":
+	case "git",
+		"hubsync",
+		"cd",
+		"echo",
+		"printf",
+		"sleep",
+		"true",
+		"export",
+		"source",
+		"mkdir",
+		"touch",
+		"cp",
+		"mv",
+		"rm",
+		"chmod",
+		"tee",
+		"xargs",
+		"bash",
+		"sh",
+		"zsh",
+		"pwsh",
+		"powershell",
+		"sudo",
+		"env",
+		"timeout",
+		"python",
+		"py",
+		"pip",
+		"uv",
+		"node",
+		"npm",
+		"npx",
+		"pnpm",
+		"yarn",
+		"bun",
+		"go",
+		"cargo",
+		"make",
+		"ruby",
+		"perl",
+		"java",
+		"mvn",
+		"gradle",
+		"dotnet":
 		return true
 	}
 	return false

@@ -160,7 +160,8 @@ func TestTheAuditProposesTheTopThree(t *testing.T) {
 	require.Equal(t, "gaps found: 4", audit.Notes)
 	require.Len(t, audit.Candidates, 3)
 	require.Equal(t, "workflow doe", audit.Candidates[0].Name)
-	require.Equal(t, "done by hand 6 times in 6 sessions, taking at least 6 calls: Grep → Read → Edit → doe → Write → Glob; it was part of finishing WRK-4",
+	require.Equal(t,
+		"done by hand 6 times in 6 sessions, taking at least 6 calls: Grep → Read → Edit → doe → Write → Glob; it was part of finishing WRK-4",
 		audit.Findings[0].Summary)
 }
 
@@ -187,8 +188,11 @@ func TestABusyWeekOfOrdinaryWorkProposesNothing(t *testing.T) {
 
 func TestAFewSessionsAlikeAmongManyAreNoRoutine(t *testing.T) {
 	for others, gaps := range map[int]int{196: 1, 197: 0} {
-		calls := append(slices.Repeat([]string{"Grep, Read a.md, Edit a.md, $ pytest, $ git, Glob"}, 3), slices.Repeat([]string{"Grep"}, others)...)
-		require.Len(t, pt.Subjects(pt.New(t, pt.Turns(each(calls...)...)).Learn(9), "skill-gap"), gaps, "beside %d others", others)
+		calls := append(
+			slices.Repeat([]string{"Grep, Read a.md, Edit a.md, $ pytest, $ git, Glob"}, 3),
+			slices.Repeat([]string{"Grep"}, others)...)
+		require.Len(t, pt.Subjects(pt.New(t, pt.Turns(each(calls...)...)).Learn(9), "skill-gap"), gaps, "beside %d others",
+			others)
 	}
 }
 

@@ -98,7 +98,8 @@ func newTape(recent phase.Recent) *tape {
 			if !ok {
 				m = int32(len(t.marks))
 				known[label(step.Action)] = m
-				t.marks = append(t.marks, mark{label: activity.Shown(label(step.Action)), everyday: isEveryday(step.Action), shell: step.Run != ""})
+				t.marks = append(t.marks,
+					mark{label: activity.Shown(label(step.Action)), everyday: isEveryday(step.Action), shell: step.Run != ""})
 			}
 			if last := &t.cells[len(t.cells)-1]; last.mark == m {
 				last.calls += step.Times
@@ -125,7 +126,8 @@ func (t *tape) workflows(minRuns int) (found []*workflow) {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b *workflow) int {
-		return cmp.Or(cmp.Compare(len(b.telling), len(a.telling)), cmp.Compare(b.count, a.count), cmp.Compare(len(b.steps), len(a.steps)))
+		return cmp.Or(cmp.Compare(len(b.telling), len(a.telling)), cmp.Compare(b.count, a.count),
+			cmp.Compare(len(b.steps), len(a.steps)))
 	})
 	taken := map[string]bool{}
 	return slices.DeleteFunc(found, func(w *workflow) bool {
@@ -195,7 +197,8 @@ func (t *tape) sameSessions(minRuns int) (found []*workflow) {
 			shape = append(shape, c.mark)
 		}
 		key := fmt.Sprint(shape, changedCode(l.session))
-		if starts[key] = append(starts[key], l.start); len(starts[key]) == max(minRuns, 2) {
+		starts[key] = append(starts[key], l.start)
+		if len(starts[key]) == max(minRuns, 2) {
 			shapes = append(shapes, key)
 		}
 	}
@@ -221,7 +224,8 @@ func (t *tape) describe(runs []int, length int) *workflow {
 	w := &workflow{}
 	for _, c := range t.cells[runs[0] : runs[0]+length] {
 		m := t.marks[c.mark]
-		if w.steps = append(w.steps, m.label); !m.everyday && !slices.Contains(w.telling, m.label) {
+		w.steps = append(w.steps, m.label)
+		if !m.everyday && !slices.Contains(w.telling, m.label) {
 			w.telling = append(w.telling, m.label)
 		}
 		if m.shell {

@@ -37,11 +37,18 @@ type output struct {
 // be understood is left as it is, each with a warning. The phase fails when an
 // output cannot be read at all, or when none of the three is understood.
 func Run(_ context.Context, in *phase.Input, out *phase.Result) error {
-	patternsFile, scoresFile, memoryFile := &output{path: hub.LearnedPatternsFile}, &output{path: hub.SkillScoresFile}, &output{path: memory.File}
+	patternsFile, scoresFile, memoryFile := &output{
+		path: hub.LearnedPatternsFile,
+	}, &output{
+		path: hub.SkillScoresFile,
+	}, &output{
+		path: memory.File,
+	}
 	outputs := []*output{patternsFile, scoresFile, memoryFile}
 	for _, file := range outputs {
 		var err error
-		if file.raw, err = phase.ReadOptional(in.Files, file.path); err != nil {
+		file.raw, err = phase.ReadOptional(in.Files, file.path)
+		if err != nil {
 			return fmt.Errorf("read %s: %w", file.path, err)
 		}
 	}
@@ -117,7 +124,8 @@ func (h *harvest) report(patterns []pattern, out *phase.Result) {
 		// A release note is nothing that the fleet did.
 		if shown[rule] < maxFindings && p.Kind != releaseNote {
 			shown[rule]++
-			out.Add(phase.Finding{Rule: rule, Subject: p.Subject, Summary: p.Summary, Count: p.Count, Evidence: p.Evidence, Info: true})
+			out.Add(
+				phase.Finding{Rule: rule, Subject: p.Subject, Summary: p.Summary, Count: p.Count, Evidence: p.Evidence, Info: true})
 		}
 	}
 	if proposed > 0 {

@@ -124,12 +124,15 @@ func outputs(h *pipelinetest.Hub) []string {
 func TestSkillsAreScoredFromSessions(t *testing.T) {
 	const turn = `{"v":1,"id":"SESSION","ts":"2031-03-03T10:00:00Z","event":"turn","session_id":"SESSION","tool_calls":1,"skills":[%q]}`
 	h := pipelinetest.New(t, pipelinetest.Files{
-		hub.SignalsDir + "/2031-03-03.jsonl": each("a b c", fmt.Sprintf(turn, "charts")) + each("d e f g", fmt.Sprintf(turn, "tides")) + each("g2", fmt.Sprintf(turn, "null")),
-		correctionsFile:                      each("a b d e", `{"type":"user-correction","session_id":"SESSION"}`),
+		hub.SignalsDir + "/2031-03-03.jsonl": each("a b c",
+			fmt.Sprintf(turn, "charts")) + each("d e f g", fmt.Sprintf(turn, "tides")) + each("g2", fmt.Sprintf(turn, "null")),
+		correctionsFile: each("a b d e", `{"type":"user-correction","session_id":"SESSION"}`),
 	})
 	assert.Equal(t, []string{"charts"}, pipelinetest.Subjects(h.Learn(4), "skill-change"))
-	assert.Contains(t, h.Read(hub.SkillScoresFile), "    charts:\n      sessions: 3\n      usage_rate: 0.38\n      one_shot_rate: 0.33\n      last_used: \"2031-03-03\"\n")
-	assert.Contains(t, h.Read(hub.SkillScoresFile), "    \"null\":\n      sessions: 1\n      usage_rate: 0.13\n      one_shot_rate: 1\n")
+	assert.Contains(t, h.Read(hub.SkillScoresFile),
+		"    charts:\n      sessions: 3\n      usage_rate: 0.38\n      one_shot_rate: 0.33\n      last_used: \"2031-03-03\"\n")
+	assert.Contains(t, h.Read(hub.SkillScoresFile),
+		"    \"null\":\n      sessions: 1\n      usage_rate: 0.13\n      one_shot_rate: 1\n")
 }
 
 func TestOtherPeoplesBytesSurvive(t *testing.T) {
@@ -142,7 +145,14 @@ func TestOtherPeoplesBytesSurvive(t *testing.T) {
 	for i := range 826 {
 		scores += fmt.Sprintf("    'skill-%d':  {tier: warm, calls_in_period: 010}  # why\n", i)
 	}
-	h := pipelinetest.New(t, pipelinetest.Files{hub.LearnedPatternsFile: patternsHead + patternsTail, hub.SkillScoresFile: scores, memory.File: notes})
+	h := pipelinetest.New(
+		t,
+		pipelinetest.Files{
+			hub.LearnedPatternsFile: patternsHead + patternsTail,
+			hub.SkillScoresFile:     scores,
+			memory.File:             notes,
+		},
+	)
 	for _, file := range []string{"lib/tide.py", "lib/wave.py"} {
 		h.Write(correctionsFile, correctionsOf(file))
 		require.Empty(t, h.Learn(4).Warnings)
@@ -166,7 +176,8 @@ func TestAnOutputThatIsNotUnderstoodIsLeftAlone(t *testing.T) {
 		{hub.SkillScoresFile, "skill_usage: {version: 2}\n", "has version 2"},
 		{memory.File, "<!-- hubsync:end -->\n", "not one pair"},
 	} {
-		h := pipelinetest.New(t, pipelinetest.Files{correctionsFile: correctionsOf("lib/tide.py"), damage.file: damage.content})
+		h := pipelinetest.New(t,
+			pipelinetest.Files{correctionsFile: correctionsOf("lib/tide.py"), damage.file: damage.content})
 		report := h.Learn(4)
 		assert.Equal(t, damage.content, h.Read(damage.file))
 		require.Len(t, report.Warnings, 1)

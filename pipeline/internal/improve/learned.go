@@ -32,7 +32,8 @@ func (h *harvest) readRecommendations(raw []byte) {
 		if _, recent := h.isRecent(stamp); recent {
 			for _, advice := range entry.Get("recommendations").Array() {
 				if advice.Type == gjson.String {
-					counted.see(patternKey{kind: remark, subject: advice.Str}, firstOf(entry, "session_id", "timestamp").String(), 1, records.Position{File: hub.LearnedPatternsFile})
+					counted.see(patternKey{kind: remark, subject: advice.Str}, firstOf(entry, "session_id", "timestamp").String(), 1,
+						records.Position{File: hub.LearnedPatternsFile})
 				}
 			}
 		}

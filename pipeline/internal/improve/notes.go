@@ -27,21 +27,36 @@ func (h *harvest) notes(lessons []knowledge.Lesson, patterns []pattern) []memory
 		}
 		switch subject := memory.Name(lesson.Subject); lesson.Kind {
 		case knowledge.Failure:
-			failures.add(lesson.Subject+lesson.Error, memory.NewNote("%s failed with %s in %d sessions. Rule that out before you call it.", subject, memory.Name(lesson.Error), lesson.Sessions))
+			failures.add(
+				lesson.Subject+lesson.Error,
+				memory.NewNote("%s failed with %s in %d sessions. Rule that out before you call it.", subject,
+					memory.Name(lesson.Error), lesson.Sessions),
+			)
 		case knowledge.Habit:
-			habits.add(lesson.Subject, memory.NewNote("%s was flagged %d times in a week. %s", subject, lesson.Sessions, knowledge.Advice(lesson.Subject)))
+			habits.add(lesson.Subject,
+				memory.NewNote("%s was flagged %d times in a week. %s", subject, lesson.Sessions, knowledge.Advice(lesson.Subject)))
 		case knowledge.Rework:
-			files(lesson.Subject).add(lesson.Subject, memory.NewNote("%s needed correcting in %d sessions. Read all of it before you edit it.", subject, lesson.Sessions))
+			files(lesson.Subject).add(lesson.Subject,
+				memory.NewNote("%s needed correcting in %d sessions. Read all of it before you edit it.", subject, lesson.Sessions))
 		}
 	}
 	for _, p := range patterns {
 		switch subject := memory.Name(p.Subject); {
 		case p.Kind == recurringError && strings.HasPrefix(p.Subject, "."):
-			failures.add(p.Subject+p.Error, memory.NewNote("Edits to %s files ran into %s %d times. Check for it after each edit.", subject, memory.Name(p.Error), p.Count))
+			failures.add(
+				p.Subject+p.Error,
+				memory.NewNote("Edits to %s files ran into %s %d times. Check for it after each edit.", subject,
+					memory.Name(p.Error), p.Count),
+			)
 		case p.Kind == recurringError:
-			failures.add(p.Subject+p.Error, memory.NewNote("%s ran into %s %d times. Rule that out before you call it.", subject, memory.Name(p.Error), p.Count))
+			failures.add(
+				p.Subject+p.Error,
+				memory.NewNote("%s ran into %s %d times. Rule that out before you call it.", subject, memory.Name(p.Error),
+					p.Count),
+			)
 		case p.Kind == hotFile:
-			files(p.Subject).add(p.Subject, memory.NewNote("%s needed %d corrections. Read all of it before you edit it.", subject, p.Count))
+			files(
+				p.Subject).add(p.Subject, memory.NewNote("%s needed %d corrections. Read all of it before you edit it.", subject, p.Count))
 		case p.Kind == weakSkill:
 			others.add(p.Subject, memory.NewNote("The skill %s often needs a second go. Check its result.", subject))
 		case p.Kind == releaseNote:

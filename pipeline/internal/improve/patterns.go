@@ -92,7 +92,14 @@ func (h *harvest) patterns() []pattern {
 
 // candidate returns the change that a pattern calls for, if any. hubsync never edits a skill itself.
 func (p pattern) candidate() (candidates.Entry, bool) {
-	entry := candidates.Entry{Type: candidates.Skill, Name: p.Subject, Count: p.Count, Days: 30, Description: p.Subject + " " + p.Summary, Source: p.Evidence[0].File}
+	entry := candidates.Entry{
+		Type:        candidates.Skill,
+		Name:        p.Subject,
+		Count:       p.Count,
+		Days:        30,
+		Description: p.Subject + " " + p.Summary,
+		Source:      p.Evidence[0].File,
+	}
 	switch p.Kind {
 	case weakSkill:
 		entry.Name, entry.Action = "revise the skill "+p.Subject, "find what its users have to correct, and say it in the skill"

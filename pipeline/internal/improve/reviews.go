@@ -61,7 +61,8 @@ func (h *harvest) readPendingReviews() {
 			}
 			if h.window.Holds(date) {
 				recent++
-				h.countReview(counted, review, cmp.Or(firstOf(review, "session", "session_id").String(), date.UTC().Format(time.DateOnly)), at)
+				h.countReview(counted, review,
+					cmp.Or(firstOf(review, "session", "session_id").String(), date.UTC().Format(time.DateOnly)), at)
 			}
 		})
 		h.in.Damaged(damage...)
@@ -92,7 +93,8 @@ func (h *harvest) countReview(counted sessionCounter, review gjson.Result, sessi
 		}
 	case "skill_candidate":
 		h.skillSignals++
-		counted.see(patternKey{kind: workflow, subject: sequenceOf(review.Get("tool_sequence"))}, session, max(1, int(review.Get("occurrences").Int())), at)
+		counted.see(patternKey{kind: workflow, subject: sequenceOf(review.Get("tool_sequence"))}, session,
+			max(1, int(review.Get("occurrences").Int())), at)
 	case "gap_candidate":
 		h.skillSignals++
 		counted.see(patternKey{kind: gap, subject: preview}, session, 1, at)

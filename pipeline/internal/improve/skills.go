@@ -40,7 +40,12 @@ func (h *harvest) readSkills(scoresFile []byte) map[string]*skillUsage {
 	usage := h.measureSkills()
 	for name, used := range usage {
 		if used.OneShotRate < h.in.Config.SkillMinOneShot && len(used.corrected) > 0 {
-			weak := pattern{Kind: weakSkill, Subject: name, Count: used.Sessions, Summary: fmt.Sprintf("was corrected by the user in %d of %d sessions", len(used.corrected), used.Sessions)}
+			weak := pattern{
+				Kind:    weakSkill,
+				Subject: name,
+				Count:   used.Sessions,
+				Summary: fmt.Sprintf("was corrected by the user in %d of %d sessions", len(used.corrected), used.Sessions),
+			}
 			for _, at := range used.corrected[max(0, len(used.corrected)-maxEvidence):] {
 				weak.Evidence = append(weak.Evidence, phase.Evidence{Position: at})
 			}
@@ -85,7 +90,8 @@ func (h *harvest) measureSkills() map[string]*skillUsage {
 		}
 	}
 	for _, used := range usage {
-		used.UsageRate, used.OneShotRate = rate(used.Sessions, max(sessions, used.Sessions)), rate(used.Sessions-len(used.corrected), used.Sessions)
+		used.UsageRate, used.OneShotRate = rate(used.Sessions,
+			max(sessions, used.Sessions)), rate(used.Sessions-len(used.corrected), used.Sessions)
 	}
 	return usage
 }

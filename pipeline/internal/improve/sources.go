@@ -79,7 +79,8 @@ func (h *harvest) readAccumulator() {
 	for sequence, seen := range sequences {
 		sessions := int64(len(seen.Get("sessions").Array()))
 		if mature := seen.Get("mature"); mature.Bool() || !mature.Exists() && sessions > 1 {
-			h.offer(single(workflow, sequence, max(seen.Get("total").Int(), sessions), accumulatorFile, "was done by hand %d times"))
+			h.offer(
+				single(workflow, sequence, max(seen.Get("total").Int(), sessions), accumulatorFile, "was done by hand %d times"))
 		}
 	}
 }
@@ -95,20 +96,25 @@ func (h *harvest) readSummaries() {
 		seen[fileKind] = true
 		for _, entry := range summary.Get("correction_patterns").Array() {
 			entries++
-			if file := strings.ReplaceAll(entry.Get("file").String(), `\`, "/"); !strings.Contains(file, hub.QueueDir+"/") && !h.isHot(file) {
+			if file := strings.ReplaceAll(entry.Get("file").String(), `\`, "/"); !strings.Contains(file, hub.QueueDir+"/") &&
+				!h.isHot(file) {
 				h.offer(single(hotFile, file, entry.Get("correction_count").Int(), summary.Path, "needed %d corrections"))
 			}
 		}
 		for _, entry := range summary.Get("workflow_patterns").Array() {
 			entries++
 			h.skillSignals++
-			h.offer(single(workflow, sequenceOf(firstOf(entry, "pattern", "sequence")), firstOf(entry, "count", "occurrences").Int(), summary.Path, "was done by hand %d times"))
+			h.offer(
+				single(workflow, sequenceOf(firstOf(entry, "pattern", "sequence")), firstOf(entry, "count", "occurrences").Int(),
+					summary.Path, "was done by hand %d times"),
+			)
 		}
 		for _, entry := range summary.Get("script_ideas").Array() {
 			entries++
 			h.skillSignals++
 			if score := entry.Get("score"); !score.Exists() || score.Float() >= h.in.Config.CandidateMinScore {
-				h.offer(single(scriptIdea, entry.Get("pattern").String(), entry.Get("count").Int(), summary.Path, "was typed %d times"))
+				h.offer(
+					single(scriptIdea, entry.Get("pattern").String(), entry.Get("count").Int(), summary.Path, "was typed %d times"))
 			}
 		}
 	}
@@ -121,7 +127,8 @@ func (h *harvest) readSummaries() {
 // root. Their count is the better one, for it leaves out noise.
 func (h *harvest) isHot(file string) bool {
 	for more := true; more; _, file, more = strings.Cut(file, "/") {
-		if known := h.found[patternKey{kind: hotFile, subject: file}]; known != nil && !hub.Within(known.Evidence[0].File, hub.PatternsDir) {
+		if known := h.found[patternKey{kind: hotFile, subject: file}]; known != nil &&
+			!hub.Within(known.Evidence[0].File, hub.PatternsDir) {
 			return true
 		}
 	}
@@ -142,7 +149,8 @@ func sequenceOf(value gjson.Result) string {
 	var tools []string
 	for _, element := range value.Array() {
 		for tool := range strings.SplitSeq(strings.ReplaceAll(element.String(), "->", "→"), "→") {
-			if tool = strings.TrimSpace(tool); tool == "unknown" {
+			tool = strings.TrimSpace(tool)
+			if tool == "unknown" {
 				return ""
 			}
 			tools = append(tools, tool)
@@ -175,7 +183,8 @@ func (h *harvest) readReleaseNotes() {
 	}
 	h.sources = append(h.sources, path.Base(hub.UserInsightsFile))
 	for _, note := range notes[:min(len(notes), maxPerKind)] {
-		found := single(releaseNote, note.Value, 1, hub.UserInsightsFile, "is noted %d time in the review of Claude Code's releases")
+		found := single(releaseNote, note.Value, 1, hub.UserInsightsFile,
+			"is noted %d time in the review of Claude Code's releases")
 		found.Evidence[0].Line = note.Line
 		h.offer(found)
 	}

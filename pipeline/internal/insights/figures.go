@@ -24,12 +24,25 @@ func addTop(out *phase.Result, rule string, counts map[string]int, summary, noun
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), strings.Compare(a, b))
 	})
 	for _, name := range names[:min(len(names), topFigures)] {
-		out.Add(phase.Finding{Rule: rule, Subject: name, Count: counts[name], Info: true, Summary: fmt.Sprintf(summary, text.Count(counts[name], noun))})
+		out.Add(
+			phase.Finding{
+				Rule:    rule,
+				Subject: name,
+				Count:   counts[name],
+				Info:    true,
+				Summary: fmt.Sprintf(summary, text.Count(counts[name], noun)),
+			},
+		)
 	}
 }
 
 // countNames counts the sessions that list each name.
-func countNames(recent phase.Recent, out *phase.Result, rule, noun, summary string, names func(*activity.Session) []string) {
+func countNames(
+	recent phase.Recent,
+	out *phase.Result,
+	rule, noun, summary string,
+	names func(*activity.Session) []string,
+) {
 	if len(recent.Sessions) == 0 {
 		out.Unavailable(rule, recent.Missing())
 		return
@@ -41,7 +54,8 @@ func countNames(recent phase.Recent, out *phase.Result, rule, noun, summary stri
 			counts[name]++
 		}
 	}
-	out.Checked(rule, "%s in %d of %s", text.Count(len(counts), noun), sessions, text.Count(len(recent.Sessions), "session"))
+	out.Checked(rule, "%s in %d of %s", text.Count(len(counts), noun), sessions,
+		text.Count(len(recent.Sessions), "session"))
 	addTop(out, rule, counts, summary, "session")
 }
 
@@ -50,8 +64,10 @@ func skillUse(recent phase.Recent, out *phase.Result) {
 }
 
 func tags(recent phase.Recent, out *phase.Result) {
-	countNames(recent, out, "engineering-audit", "keyword", "came up in %s", func(s *activity.Session) []string { return s.Audit })
-	countNames(recent, out, "data-provenance", "keyword", "came up in %s", func(s *activity.Session) []string { return s.Provenance })
+	countNames(recent, out, "engineering-audit", "keyword", "came up in %s",
+		func(s *activity.Session) []string { return s.Audit })
+	countNames(recent, out, "data-provenance", "keyword", "came up in %s",
+		func(s *activity.Session) []string { return s.Provenance })
 }
 
 // toolPatterns counts each three tools in a row, a repeated tool being one.
@@ -68,7 +84,8 @@ func toolPatterns(recent phase.Recent, out *phase.Result) {
 			if step.Tool == last[2] {
 				continue
 			}
-			if last = [3]string{last[1], last[2], step.Tool}; last[0] != "" {
+			last = [3]string{last[1], last[2], step.Tool}
+			if last[0] != "" {
 				triples[last]++
 			}
 		}
@@ -105,7 +122,8 @@ func outcomes(recent phase.Recent, out *phase.Result) {
 	}
 	items := len(committed)
 	maps.DeleteFunc(committed, func(_ string, done bool) bool { return !done })
-	out.Checked(rule, "%s, %d failed; %d of %s reached a commit", text.Count(calls, "call"), failures, len(committed), text.Count(items, "work item"))
+	out.Checked(rule, "%s, %d failed; %d of %s reached a commit", text.Count(calls, "call"), failures, len(committed),
+		text.Count(items, "work item"))
 	addTop(out, rule, classes, "ended %s", "call")
 }
 

@@ -12,7 +12,8 @@ import (
 func Run(_ context.Context, in *phase.Input, out *phase.Result) error {
 	recent := in.Recent()
 	if recent.Bare > 0 {
-		out.Note("%s, %d with tool calls on record", text.Count(len(recent.Sessions)+recent.Bare, "session"), len(recent.Sessions))
+		out.Note("%s, %d with tool calls on record", text.Count(len(recent.Sessions)+recent.Bare, "session"),
+			len(recent.Sessions))
 	} else {
 		out.Note("%s", text.Count(len(recent.Sessions), "session"))
 	}

@@ -123,7 +123,8 @@ func TestOldTotalsAreNoEvidenceAboutASession(t *testing.T) {
 }
 
 func TestAnOldTracePassesNoRuleThatNeedsAWorkItem(t *testing.T) {
-	call := `{"ts":"` + ago(time.Hour).Format(time.RFC3339) + `","hook":"pre","tool":"Edit","file":"a.py","session_id":"s1"}`
+	call := `{"ts":"` + ago(
+		time.Hour).Format(time.RFC3339) + `","hook":"pre","tool":"Edit","file":"a.py","session_id":"s1"}`
 	report := pt.New(t, pt.Files{pt.TraceDir + "/session_20310304.jsonl": call}).Learn(1)
 	for rule, available := range map[string]bool{"context-pollution": false, "plan-mode-skipped": false, "scope-too-large": false, "agent-loop": true} {
 		require.Equal(t, available, report.Phases.Rule(rule).Available, rule)
@@ -135,7 +136,8 @@ func TestAnOldTracePassesNoRuleThatNeedsAWorkItem(t *testing.T) {
 func TestAllHistoryJudgesSessionsOfAnyAge(t *testing.T) {
 	h := pt.New(t, pt.Transcripts(pt.Session{ID: "old", Start: ago(400 * phase.Day), Calls: pt.Repeat(5, "Read a.py")}))
 	require.Empty(t, pt.Subjects(h.Learn(1), "agent-loop"))
-	require.Equal(t, []string{"old"}, pt.Subjects(h.LearnWith(pipeline.Options{AllHistory: true, Phases: []int{1}}), "agent-loop"))
+	require.Equal(t, []string{"old"},
+		pt.Subjects(h.LearnWith(pipeline.Options{AllHistory: true, Phases: []int{1}}), "agent-loop"))
 }
 
 func TestTheDaysSessionsAreScored(t *testing.T) {
@@ -152,7 +154,11 @@ func TestTheDaysSessionsAreScored(t *testing.T) {
 
 func TestTheWeeksFigures(t *testing.T) {
 	files := pt.Transcripts(
-		pt.Session{ID: "s1", WRK: "WRK-1 on the Fatigue dataset", Calls: "Skill review, Read a.py, Edit a.py, $ curl!, $ git commit"},
+		pt.Session{
+			ID:    "s1",
+			WRK:   "WRK-1 on the Fatigue dataset",
+			Calls: "Skill review, Read a.py, Edit a.py, $ curl!, $ git commit",
+		},
 		pt.Session{ID: "s2", WRK: "WRK-2", Calls: "Read b.py, Read c.py, Edit b.py, $ pytest"},
 	)
 	day := ago(time.Hour).Format(time.DateOnly)

@@ -46,7 +46,8 @@ func judge(in *phase.Input, recent phase.Recent, out *phase.Result) {
 	}
 	for _, rule := range qualityRules() {
 		judged := recent
-		judged.Sessions = slices.DeleteFunc(slices.Clone(recent.Sessions), func(s *activity.Session) bool { return !rule.applies(s) })
+		judged.Sessions = slices.DeleteFunc(slices.Clone(recent.Sessions),
+			func(s *activity.Session) bool { return !rule.applies(s) })
 		switch {
 		case len(judged.Sessions) > 0:
 			out.Checked(rule.name, "%s", text.Count(len(judged.Sessions), "session"))
@@ -84,7 +85,12 @@ func flagSession(s *activity.Session, count int, summary string, at records.Posi
 		evidence = "on " + s.Machine + ": " + evidence
 	}
 	return flag{
-		phase.Finding{Subject: s.ID, Count: count, Summary: summary, Evidence: []phase.Evidence{{Position: at, Text: evidence}}},
+		phase.Finding{
+			Subject:  s.ID,
+			Count:    count,
+			Summary:  summary,
+			Evidence: []phase.Evidence{{Position: at, Text: evidence}},
+		},
 		[]*activity.Session{s},
 	}
 }
@@ -105,7 +111,8 @@ func contextPollution(in *phase.Input, recent phase.Recent) (flags []flag) {
 			}
 		}
 		if len(worst) >= max(in.Config.PollutionTasks, 2) {
-			summary := fmt.Sprintf("context pollution risk — multiple tasks without reset (%d unrelated items, no /clear)", len(worst))
+			summary := fmt.Sprintf("context pollution risk — multiple tasks without reset (%d unrelated items, no /clear)",
+				len(worst))
 			flags = append(flags, flagSession(s, len(worst), summary, s.Source, text.List(worst, 5)))
 		}
 	}
@@ -138,7 +145,8 @@ func planModeSkipped(in *phase.Input, recent phase.Recent) (flags []flag) {
 			}
 		}
 		if len(files) >= max(in.Config.PlanModeFiles, 1) {
-			summary := fmt.Sprintf("plan mode not used before implementation (%s edited for %s)", text.Count(len(files), "file"), s.Work[0].ID)
+			summary := fmt.Sprintf("plan mode not used before implementation (%s edited for %s)", text.Count(len(files), "file"),
+				s.Work[0].ID)
 			flags = append(flags, flagSession(s, len(files), summary, s.Source, text.List(files, 3)))
 		}
 	}
@@ -152,7 +160,8 @@ func agentLoops(in *phase.Input, recent phase.Recent) (flags []flag) {
 			continue
 		}
 		call := first.Tool + " " + activity.Shown(cmp.Or(first.File, first.Run))
-		summary := fmt.Sprintf("possible agent loop — consider ultrathink or task decomposition (%s, %d times in a row)", call, times)
+		summary := fmt.Sprintf("possible agent loop — consider ultrathink or task decomposition (%s, %d times in a row)",
+			call, times)
 		found := flagSession(s, times, summary, first.Source(), call)
 		if last := len(flags) - 1; last < 0 || flags[last].Subject != s.ID {
 			flags = append(flags, found)
@@ -210,9 +219,14 @@ func scopeTooLarge(in *phase.Input, recent phase.Recent) (flags []flag) {
 			if work.BeforeCommit == 0 {
 				continue
 			}
-			item.Count, item.recent, item.sessions = item.Count+work.BeforeCommit, item.recent || isRecent[s], append(item.sessions, s)
+			item.Count, item.recent, item.sessions = item.Count+work.BeforeCommit, item.recent ||
+				isRecent[s], append(
+				item.sessions,
+				s,
+			)
 			if len(item.Evidence) < 3 {
-				item.Evidence = append(item.Evidence, phase.Evidence{Position: work.Source, Text: text.Count(work.BeforeCommit, "call") + " in session " + s.ID})
+				item.Evidence = append(item.Evidence,
+					phase.Evidence{Position: work.Source, Text: text.Count(work.BeforeCommit, "call") + " in session " + s.ID})
 			}
 		}
 	}
@@ -222,7 +236,8 @@ func scopeTooLarge(in *phase.Input, recent phase.Recent) (flags []flag) {
 			if item.committed {
 				until = "before its first commit"
 			}
-			item.Summary = fmt.Sprintf("WRK scope too large — split or add stopping conditions (%s %s)", text.Count(item.Count, "tool call"), until)
+			item.Summary = fmt.Sprintf("WRK scope too large — split or add stopping conditions (%s %s)",
+				text.Count(item.Count, "tool call"), until)
 			flags = append(flags, item.flag)
 		}
 	}

@@ -90,8 +90,11 @@ func CheckMemory(ctx context.Context, in *phase.Input, out *phase.Result) error 
 
 func treeOf(ctx context.Context, in *phase.Input) *claims.Tree {
 	return &claims.Tree{
-		Tracked: in.Files, Disk: in.Disk, Root: filepath.ToSlash(in.Hub.Root),
-		Nested: slices.DeleteFunc(reflection.Repositories(ctx, in), func(dir string) bool { return !fs.ValidPath(dir) || dir == "." }),
+		Tracked: in.Files,
+		Disk:    in.Disk,
+		Root:    filepath.ToSlash(in.Hub.Root),
+		Nested: slices.DeleteFunc(reflection.Repositories(ctx, in),
+			func(dir string) bool { return !fs.ValidPath(dir) || dir == "." }),
 		Ignored: func(name string) bool {
 			if in.Hub.GitDir == "" {
 				return false
@@ -120,9 +123,13 @@ func (f *memoryFile) writeMarks(in *phase.Input, today time.Time) {
 
 func staleFinding(c claim, missing []string) phase.Finding {
 	return phase.Finding{
-		Rule: RuleStale, Subject: c.file.path + ": " + missing[0], Count: 1,
-		Summary:  "memory names " + text.List(missing, maxEvidence) + ", which the hub does not have",
-		Evidence: []phase.Evidence{{Position: records.Position{File: c.file.path, Line: c.Line}, Text: text.Cut(text.Line(c.Text), 160)}},
+		Rule:    RuleStale,
+		Subject: c.file.path + ": " + missing[0],
+		Count:   1,
+		Summary: "memory names " + text.List(missing, maxEvidence) + ", which the hub does not have",
+		Evidence: []phase.Evidence{
+			{Position: records.Position{File: c.file.path, Line: c.Line}, Text: text.Cut(text.Line(c.Text), 160)},
+		},
 	}
 }
 

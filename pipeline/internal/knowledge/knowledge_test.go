@@ -28,14 +28,16 @@ const (
 func TestClaimsAreCheckedInRotationAndStaleOnesEveryNight(t *testing.T) {
 	h := pipelinetest.New(t, pipelinetest.Files{
 		"scripts/run.sh": "",
-		notes:            "- Use `scripts/<name>.sh`\n- Deploy with `scripts/deploy.sh`\n" + strings.Repeat("- Run `scripts/run.sh`\n", 11),
+		notes: "- Use `scripts/<name>.sh`\n- Deploy with `scripts/deploy.sh`\n" + strings.Repeat("- Run `scripts/run.sh`\n",
+			11),
 	})
 	marked := func(day string) int { return strings.Count(h.Read(notes), day+"*") }
 	stale := []string{notes + ": scripts/deploy.sh"}
 
 	assert.Equal(t, stale, pipelinetest.Subjects(h.Learn(3), "memory-stale"))
 	assert.Equal(t, 5, marked("2031-03-04"))
-	assert.Contains(t, h.Read(notes), "- Use `scripts/<name>.sh`\n- Deploy with `scripts/deploy.sh` *stale: 2031-03-04*\n- Run `scripts/run.sh` *verified: 2031-03-04*\n")
+	assert.Contains(t, h.Read(notes),
+		"- Use `scripts/<name>.sh`\n- Deploy with `scripts/deploy.sh` *stale: 2031-03-04*\n- Run `scripts/run.sh` *verified: 2031-03-04*\n")
 
 	first := h.Read(notes)
 	assert.Equal(t, stale, pipelinetest.Subjects(h.Learn(3), "memory-stale"))
@@ -63,7 +65,9 @@ func TestMemoryKeepsItsEncodingAndDamagedFilesAreLeftAlone(t *testing.T) {
 	own, err := memory.Replace(nil, []memory.Note{memory.NewNote("%s is hot.", memory.Name("docs/a.md"))})
 	require.NoError(t, err)
 	h := pipelinetest.New(t, pipelinetest.Files{
-		hub.MemoryDir + "/topics/café.md": utf16("# Café\r\n- See `docs/a.md`\r\n"), notes: conflicted, memory.File: string(own),
+		hub.MemoryDir + "/topics/café.md": utf16("# Café\r\n- See `docs/a.md`\r\n"),
+		notes:                             conflicted,
+		memory.File:                       string(own),
 	})
 	report := h.Learn(3)
 
@@ -87,7 +91,9 @@ func TestNothingToCheckIsNotDone(t *testing.T) {
 }
 
 func turn(session, steps string) string {
-	return fmt.Sprintf(`{"v":1,"id":%q,"ts":"2031-03-03T10:00:00Z","event":"turn","session_id":%[1]q,"machine":"beta","tool_calls":9,"steps":[%s]}`+"\n", session, steps)
+	return fmt.Sprintf(
+		`{"v":1,"id":%q,"ts":"2031-03-03T10:00:00Z","event":"turn","session_id":%[1]q,"machine":"beta","tool_calls":9,"steps":[%s]}`+"\n",
+		session, steps)
 }
 
 func TestALessonNeedsThreeSessions(t *testing.T) {
@@ -101,7 +107,8 @@ func TestALessonNeedsThreeSessions(t *testing.T) {
 		corrections += `{"timestamp":"2031-03-` + day + `T10:00:00Z","file":"lib/tide.py"}` + "\n" + `{"timestamp":"2031-03-03T10:` + day + `:00Z","file":"lib/wave.py"}` + "\n"
 	}
 	h := pipelinetest.New(t, pipelinetest.Files{
-		hub.SignalsDir + "/2031-03-03.jsonl":           turn("s1", missing+","+denied+","+ordinary) + turn("s2", missing+","+denied+","+ordinary) + turn("s3", missing+","+ordinary),
+		hub.SignalsDir + "/2031-03-03.jsonl": turn("s1",
+			missing+","+denied+","+ordinary) + turn("s2", missing+","+denied+","+ordinary) + turn("s3", missing+","+ordinary),
 		hub.CorrectionsDir + "/session_20310303.jsonl": corrections,
 	})
 	assert.Equal(t, []string{"python", "lib/tide.py"}, pipelinetest.Subjects(h.Learn(3, 4), "recurring-lesson"))
@@ -142,7 +149,8 @@ func TestWhatPhasesOneAndTwoKeepFindingIsALesson(t *testing.T) {
 	assert.Empty(t, h.Learn(1, 2, 3).Phases.Findings("recurring-lesson"))
 
 	h.Write(hub.SignalsDir+"/2031-03-03.jsonl", signals+turn("s3", loop))
-	h.Write(hub.TrendsDir+"/trends_2031-03-03.json", `{"recurring_patterns": [{"message": "fix: login test", "occurrences": 3}]}`)
+	h.Write(hub.TrendsDir+"/trends_2031-03-03.json",
+		`{"recurring_patterns": [{"message": "fix: login test", "occurrences": 3}]}`)
 	assert.Equal(t, []string{"agent-loop", "login test"}, pipelinetest.Subjects(h.Learn(1, 2, 3, 4), "recurring-lesson"))
 	assert.Contains(t, h.Read(memory.File), "`agent-loop` was flagged 3 times in a week. When the same call keeps failing")
 }

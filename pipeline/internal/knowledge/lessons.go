@@ -91,7 +91,16 @@ func KeepLessons(_ context.Context, in *phase.Input, out *phase.Result) error {
 	}
 	slices.SortFunc(current, byRecurrence)
 	for _, lesson := range current[:min(len(current), maxEvidence)] {
-		out.Add(phase.Finding{Rule: ruleLesson, Subject: lesson.Subject, Summary: lesson.Summary, Count: lesson.Sessions, Evidence: lesson.Evidence, Info: true})
+		out.Add(
+			phase.Finding{
+				Rule:     ruleLesson,
+				Subject:  lesson.Subject,
+				Summary:  lesson.Summary,
+				Count:    lesson.Sessions,
+				Evidence: lesson.Evidence,
+				Info:     true,
+			},
+		)
 	}
 	if len(kept) == 0 && len(current) == 0 {
 		return nil

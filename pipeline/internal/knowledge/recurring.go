@@ -58,7 +58,8 @@ func (t *tally) add(key lessonKey, session string, at time.Time, source records.
 	if !t.counted[sighting{key, session}] {
 		t.counted[sighting{key, session}] = true
 		lesson.Sessions++
-		lesson.Evidence = append(lesson.Evidence[max(0, len(lesson.Evidence)+1-maxEvidence):], phase.Evidence{Position: source, Text: session})
+		lesson.Evidence = append(lesson.Evidence[max(0, len(lesson.Evidence)+1-maxEvidence):],
+			phase.Evidence{Position: source, Text: session})
 	}
 }
 
@@ -72,7 +73,8 @@ func recurring(in *phase.Input) (lessons []Lesson, sessions int) {
 		if correction.SessionID != "" {
 			session = "session " + correction.SessionID
 		}
-		if t.sessions[session] = true; correction.File != "" {
+		t.sessions[session] = true
+		if correction.File != "" {
 			t.add(lessonKey{kind: Rework, subject: correction.File}, session, correction.Time.Time, correction.Source)
 		}
 	}
@@ -128,7 +130,8 @@ func (t *tally) addSessions(in *phase.Input) {
 		t.sessions[name] = true
 		for _, step := range session.Steps {
 			if teaches(step.Action) && window.Holds(step.Time()) {
-				t.add(lessonKey{Failure, cmp.Or(activity.Shown(step.Run), step.Tool), step.Failed}, name, step.Time(), step.Source())
+				t.add(lessonKey{Failure, cmp.Or(activity.Shown(step.Run), step.Tool), step.Failed}, name, step.Time(),
+					step.Source())
 			}
 		}
 	}

@@ -14,7 +14,8 @@ func (in *Input) Commits(ctx context.Context, window Window, paths ...string) ([
 	if in.Commit == "" {
 		return nil, nil
 	}
-	return in.Git.Log(ctx, git.LogRequest{Revisions: []string{in.Commit}, Since: window.Start, Until: window.End, Paths: paths, WithPaths: true})
+	return in.Git.Log(ctx,
+		git.LogRequest{Revisions: []string{in.Commit}, Since: window.Start, Until: window.End, Paths: paths, WithPaths: true})
 }
 
 // ItemCommits returns when each of some work items was committed at its path, newest first.

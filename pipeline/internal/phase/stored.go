@@ -18,7 +18,8 @@ func (in *Input) Recall(name string, version int, into any) error {
 	if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
 	}
-	if raw = bytes.TrimSpace(text.Clean(raw)); len(raw) == 0 {
+	raw = bytes.TrimSpace(text.Clean(raw))
+	if len(raw) == 0 {
 		return nil
 	}
 	var header struct{ Version int }
@@ -32,14 +33,16 @@ func (in *Input) Recall(name string, version int, into any) error {
 		err = json.Unmarshal(raw, into)
 	}
 	if err != nil {
-		return hint.With(fmt.Errorf("%s cannot be read: %w", name, err), "restore the file from git, or delete it to start afresh")
+		return hint.With(fmt.Errorf("%s cannot be read: %w", name, err),
+			"restore the file from git, or delete it to start afresh")
 	}
 	return nil
 }
 
 // NewerVersion is the error for something stored by a later hubsync.
 func NewerVersion(what string, found, supported int) error {
-	return hint.With(fmt.Errorf("%s has version %d, and this hubsync reads version %d", what, found, supported), "install a newer hubsync")
+	return hint.With(fmt.Errorf("%s has version %d, and this hubsync reads version %d", what, found, supported),
+		"install a newer hubsync")
 }
 
 // Remember writes a file for Recall.

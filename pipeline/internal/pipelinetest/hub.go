@@ -62,7 +62,8 @@ func (h *Hub) Read(name string) string {
 // Open loads the hub and its config.
 func (h *Hub) Open() *hub.Hub {
 	h.t.Helper()
-	opened, err := hub.Open(h.Dir, hub.Env{Hostname: "alpha", Home: filepath.Join(h.Dir, "no-home"), Now: func() time.Time { return h.Now }})
+	opened, err := hub.Open(h.Dir,
+		hub.Env{Hostname: "alpha", Home: filepath.Join(h.Dir, "no-home"), Now: func() time.Time { return h.Now }})
 	require.NoError(h.t, err)
 	require.Empty(h.t, opened.Warnings)
 	return opened

@@ -69,7 +69,11 @@ func (h *Hub) Item(folder string, number int, title string, fields map[string]st
 // Close gives a filed item its final status, as of now.
 func (h *Hub) Close(item workqueue.Created, status string) {
 	h.t.Helper()
-	h.Write(item.Path, strings.Replace(h.Read(item.Path), "status: pending", "status: "+status+"\ncompleted_at: "+h.Now.Format(time.RFC3339), 1))
+	h.Write(
+		item.Path,
+		strings.Replace(h.Read(item.Path), "status: pending", "status: "+status+"\ncompleted_at: "+h.Now.Format(time.RFC3339),
+			1),
+	)
 }
 
 // Titles returns those of the items that a run filed.

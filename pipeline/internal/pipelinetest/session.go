@@ -81,7 +81,8 @@ func (s Session) calls() (calls []call) {
 		if failed {
 			class = toolcall.ErrorClass(failure)
 		}
-		c.Step = toolcall.Describe(hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}, tool, gjson.Parse(line(c.input)), class)
+		c.Step = toolcall.Describe(hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}, tool,
+			gjson.Parse(line(c.input)), class)
 		calls = append(calls, c)
 	}
 	return calls
@@ -90,7 +91,13 @@ func (s Session) calls() (calls []call) {
 // Transcript returns the session as Claude Code writes it: a prompt, then two lines for each call.
 func (s Session) Transcript() string {
 	row := func(kind string, at time.Time, content any) object {
-		return object{"type": kind, "sessionId": s.ID, "cwd": "/srv/hub", "timestamp": at, "message": object{"role": kind, "content": content}}
+		return object{
+			"type":      kind,
+			"sessionId": s.ID,
+			"cwd":       "/srv/hub",
+			"timestamp": at,
+			"message":   object{"role": kind, "content": content},
+		}
 	}
 	prompt := row("user", s.at(0), Private+" work on "+s.WRK)
 	if s.Plan {
@@ -103,7 +110,10 @@ func (s Session) Transcript() string {
 		if c.Failed != "" {
 			result["content"], result["is_error"] = failure, true
 		}
-		out.WriteString(line(row("assistant", c.Time.Time, []object{{"type": "tool_use", "id": c.ToolUseID, "name": c.Tool, "input": c.input}})))
+		out.WriteString(
+			line(
+				row("assistant", c.Time.Time, []object{{"type": "tool_use", "id": c.ToolUseID, "name": c.Tool, "input": c.input}})),
+		)
 		out.WriteString(line(row("user", c.Time.Time, []object{result})))
 	}
 	return out.String()
@@ -122,8 +132,16 @@ func (s Session) Trace() string {
 func (s Session) Turn() string {
 	calls := s.calls()
 	turn := records.Turn{
-		Version: records.Version, ID: s.ID + s.at(0).String(), Time: records.Time{Time: s.at(len(calls) + 1)}, Event: records.TurnEvent,
-		SessionID: s.ID, Machine: "beta", PlanMode: s.Plan, WRK: s.WRK, ToolCalls: len(calls), BeforeCommit: map[string]int{},
+		Version:      records.Version,
+		ID:           s.ID + s.at(0).String(),
+		Time:         records.Time{Time: s.at(len(calls) + 1)},
+		Event:        records.TurnEvent,
+		SessionID:    s.ID,
+		Machine:      "beta",
+		PlanMode:     s.Plan,
+		WRK:          s.WRK,
+		ToolCalls:    len(calls),
+		BeforeCommit: map[string]int{},
 	}
 	for _, c := range calls {
 		turn.Steps = append(turn.Steps, records.Repeat{Step: c.Step})
@@ -143,12 +161,17 @@ type Form func(...Session) Files
 
 // Forms returns each way by name. A rule gives the same verdict on all of them.
 func Forms() map[string]Form {
-	return map[string]Form{"turns": Turns, "traces": Traces, "transcripts": Transcripts, "all three": func(sessions ...Session) Files {
-		files := Turns(sessions...)
-		maps.Copy(files, Traces(sessions...))
-		maps.Copy(files, Transcripts(sessions...))
-		return files
-	}}
+	return map[string]Form{
+		"turns":       Turns,
+		"traces":      Traces,
+		"transcripts": Transcripts,
+		"all three": func(sessions ...Session) Files {
+			files := Turns(sessions...)
+			maps.Copy(files, Traces(sessions...))
+			maps.Copy(files, Transcripts(sessions...))
+			return files
+		},
+	}
 }
 
 // Turns returns the sessions as a file of signals.

@@ -40,7 +40,8 @@ func (r *review) drift() {
 			}
 		}
 		if finding.Count > r.in.Config.DriftCorrections {
-			finding.Summary = fmt.Sprintf("needed %s in files that its plan does not name", text.Count(finding.Count, "correction"))
+			finding.Summary = fmt.Sprintf("needed %s in files that its plan does not name",
+				text.Count(finding.Count, "correction"))
 			r.propose(finding, 7, "corrections", "audit the synthesis prompt: the merged plan may be too abstract")
 		}
 	}

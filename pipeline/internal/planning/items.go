@@ -37,7 +37,8 @@ func (r *review) carriedOut(ctx context.Context) []workqueue.Item {
 	var found []workqueue.Item
 	for _, id := range slices.Sorted(maps.Keys(r.items)) {
 		item, current := r.items[id], false
-		working := item.Folder == "working" || slices.Contains([]string{"working", "in-progress", "in_progress", "in progress"}, item.Status)
+		working := item.Folder == "working" ||
+			slices.Contains([]string{"working", "in-progress", "in_progress", "in progress"}, item.Status)
 		switch {
 		case item.Rejected() || item.Status == "superseded" || item.Created.After(week.End) || !working && !item.Finished():
 		case item.Finished() && !item.Completed.IsZero():
@@ -46,7 +47,8 @@ func (r *review) carriedOut(ctx context.Context) []workqueue.Item {
 			current = true
 		default:
 			started, _ := records.ParseTime(item.Field("started_at"))
-			current = touched[id] || week.Holds(item.Created) || week.Holds(started) || committed()[item.Path] || slices.Contains(uncommitted(), item.Path)
+			current = touched[id] || week.Holds(item.Created) || week.Holds(started) || committed()[item.Path] ||
+				slices.Contains(uncommitted(), item.Path)
 		}
 		if current {
 			found = append(found, item)
@@ -77,7 +79,8 @@ func (r *review) committedThisWeek(ctx context.Context) map[string]bool {
 	}
 	paths := map[string]bool{}
 	for _, commit := range commits {
-		touched := slices.DeleteFunc(commit.Paths, func(path string) bool { return hub.Within(path, hub.QueueDir+"/assets", hub.QueueDir+"/logs") })
+		touched := slices.DeleteFunc(commit.Paths,
+			func(path string) bool { return hub.Within(path, hub.QueueDir+"/assets", hub.QueueDir+"/logs") })
 		for _, path := range touched {
 			paths[path] = paths[path] || len(touched) <= maxBatch
 		}
@@ -102,12 +105,18 @@ func (r *review) justFinished(ctx context.Context) []string {
 		r.warnUndated(err)
 		return nil
 	}
-	if paths = slices.DeleteFunc(paths, func(path string) bool { return commits[path] != nil }); len(paths) > maxBatch {
+	paths = slices.DeleteFunc(paths, func(path string) bool { return commits[path] != nil })
+	if len(paths) > maxBatch {
 		return nil
 	}
 	return paths
 }
 
 func (r *review) warnUndated(cause error) {
-	r.in.Warn(hint.Notice{Message: "the planning rules leave out undated items: " + cause.Error(), Next: "check the repository with `git fsck`"})
+	r.in.Warn(
+		hint.Notice{
+			Message: "the planning rules leave out undated items: " + cause.Error(),
+			Next:    "check the repository with `git fsck`",
+		},
+	)
 }

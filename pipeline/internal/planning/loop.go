@@ -37,8 +37,13 @@ func (r *review) propose(finding phase.Finding, days int, source, action string)
 	}
 	r.out.Add(finding)
 	r.out.Propose(candidates.Entry{
-		Type: candidates.Planning, Name: finding.Rule + ": " + finding.Subject, Count: finding.Count, Days: days,
-		Description: fmt.Sprintf("%s %s (%s)", finding.Subject, finding.Summary, strings.Join(facts, "; ")), Source: source, Action: action,
+		Type:        candidates.Planning,
+		Name:        finding.Rule + ": " + finding.Subject,
+		Count:       finding.Count,
+		Days:        days,
+		Description: fmt.Sprintf("%s %s (%s)", finding.Subject, finding.Summary, strings.Join(facts, "; ")),
+		Source:      source,
+		Action:      action,
 	})
 }
 
@@ -52,7 +57,8 @@ func (r *review) consensus() {
 		r.out.Note("average consensus %.0f over %s", now, text.Count(len(facts), "plan"))
 	}
 	if len(facts) > 0 && now < r.in.Config.LowAverageConsensus {
-		finding.Rule, finding.Summary = ruleLowAverage, fmt.Sprintf("is %.1f this week, below %g", now, r.in.Config.LowAverageConsensus)
+		finding.Rule, finding.Summary = ruleLowAverage, fmt.Sprintf("is %.1f this week, below %g", now,
+			r.in.Config.LowAverageConsensus)
 		r.out.Add(finding)
 	}
 	if len(facts) == 0 || len(earlier) == 0 {
@@ -82,7 +88,8 @@ func (r *review) splits() {
 	for _, each := range synthesised {
 		for _, category := range each.Splits {
 			total++
-			byCategory[category] = append(byCategory[category], phase.Cite(each.synthesisPath(), "%s has %s", each.Item, text.Count(len(each.Splits), "split")))
+			byCategory[category] = append(byCategory[category],
+				phase.Cite(each.synthesisPath(), "%s has %s", each.Item, text.Count(len(each.Splits), "split")))
 		}
 	}
 	r.out.Looked(ruleCategory, len(synthesised), "planned item", noRuns)
@@ -109,11 +116,13 @@ func (r *review) frequentSplits(synthesised []run, explained bool) {
 	for _, each := range synthesised {
 		if len(each.Splits) >= max(1, r.in.Config.RecurringSplits) {
 			finding.Count++
-			finding.Evidence = append(finding.Evidence, phase.Cite(each.synthesisPath(), "%s has %s", each.Item, text.Count(len(each.Splits), "split")))
+			finding.Evidence = append(finding.Evidence,
+				phase.Cite(each.synthesisPath(), "%s has %s", each.Item, text.Count(len(each.Splits), "split")))
 		}
 	}
 	if !explained && finding.Count >= max(1, r.in.Config.RecurringSplits) {
-		finding.Summary = fmt.Sprintf("had %d or more splits on %d of %s", r.in.Config.RecurringSplits, finding.Count, text.Count(len(synthesised), "item"))
+		finding.Summary = fmt.Sprintf("had %d or more splits on %d of %s", r.in.Config.RecurringSplits, finding.Count,
+			text.Count(len(synthesised), "item"))
 		r.propose(finding, 7, "synthesis.md", "improve the prompts, so that the stances start from the same constraints")
 	}
 }
@@ -131,7 +140,8 @@ func (r *review) timeouts() {
 		}
 		if finding.Count*100 > r.in.Config.TimeoutPercent*len(asked) {
 			finding.Summary = fmt.Sprintf("timed out on %d of %s", finding.Count, text.Count(len(asked), "item"))
-			r.propose(finding, 7, "stance files", "check the CLI's version and the prompt's size; pass this provider less context")
+			r.propose(finding, 7, "stance files",
+				"check the CLI's version and the prompt's size; pass this provider less context")
 		}
 	}
 }
@@ -155,12 +165,17 @@ func (r *review) stances() {
 	}
 	stances := slices.Sorted(maps.Keys(credit))
 	best := slices.MaxFunc(stances, func(a, b string) int { return cmp.Compare(credit[a], credit[b]) })
-	r.out.Checked(ruleIneffective, "%s; %s had the most SOLO insights (%d)", text.Count(len(runs), "planned item"), best, credit[best])
+	r.out.Checked(ruleIneffective, "%s; %s had the most SOLO insights (%d)", text.Count(len(runs), "planned item"), best,
+		credit[best])
 	for _, stance := range stances {
 		if facts := silentOn[stance]; credit[stance] == 0 && len(facts) >= max(1, r.in.Config.StanceItems) {
 			r.propose(phase.Finding{
-				Rule: ruleIneffective, Subject: stance, Count: len(facts), Evidence: facts,
-				Summary: fmt.Sprintf("contributed no SOLO insight on %s, while %s had %d", text.Count(len(facts), "item"), best, credit[best]),
+				Rule:     ruleIneffective,
+				Subject:  stance,
+				Count:    len(facts),
+				Evidence: facts,
+				Summary: fmt.Sprintf("contributed no SOLO insight on %s, while %s had %d", text.Count(len(facts), "item"), best,
+					credit[best]),
 			}, stanceDays, "synthesis.md and stance files", "redesign the focus of this stance's prompt")
 		}
 	}
@@ -173,7 +188,8 @@ func (r *review) scopeCreep() {
 	for _, each := range asked {
 		if len(each.OutOfScope) > 0 {
 			finding.Count++
-			finding.Evidence = append(finding.Evidence, phase.Cite(each.Folder, "%s by %s", each.Item, text.List(each.OutOfScope, 3)))
+			finding.Evidence = append(finding.Evidence,
+				phase.Cite(each.Folder, "%s by %s", each.Item, text.List(each.OutOfScope, 3)))
 		}
 	}
 	if finding.Count >= max(1, r.in.Config.ScopeCreepItems) && 2*finding.Count >= len(asked) {

@@ -29,7 +29,8 @@ type review struct {
 func Review(ctx context.Context, in *phase.Input, out *phase.Result) error {
 	r := review{in: in, out: out, items: itemsByID(in.Items)}
 	var err error
-	if r.runs, err = updateHistory(in, r.items); err != nil {
+	r.runs, err = updateHistory(in, r.items)
+	if err != nil {
 		// Without its dates every result would pass for tonight's, so the rules go without.
 		in.Warn(hint.NoticeOf(err))
 	}

@@ -42,11 +42,13 @@ func (p planner) plan(n, score int, decisions ...string) {
 
 func synthesis(score int, decisions ...string) string {
 	splits := slices.DeleteFunc(slices.Clone(decisions), func(d string) bool { return !strings.HasPrefix(d, "[SPLIT") })
-	return fmt.Sprintf("CONSENSUS_SCORE: %d\nDECISIONS_START\n%s\nDECISIONS_END\nSPLITS_START\n%s\nSPLITS_END\n", score, strings.Join(decisions, "\n"), strings.Join(splits, "\n"))
+	return fmt.Sprintf("CONSENSUS_SCORE: %d\nDECISIONS_START\n%s\nDECISIONS_END\nSPLITS_START\n%s\nSPLITS_END\n", score,
+		strings.Join(decisions, "\n"), strings.Join(splits, "\n"))
 }
 
 func (p planner) item(n int, folder, frontmatter, body string) {
-	p.Write(fmt.Sprintf("%s/%s/WRK-%03d.md", hub.QueueDir, folder, n), "---\n"+strings.ReplaceAll(frontmatter, ", ", "\n")+"\n---\n"+body)
+	p.Write(fmt.Sprintf("%s/%s/WRK-%03d.md", hub.QueueDir, folder, n),
+		"---\n"+strings.ReplaceAll(frontmatter, ", ", "\n")+"\n---\n"+body)
 }
 
 func (p planner) found(rule string) []string { return pipelinetest.Subjects(p.Learn(1), rule) }
@@ -157,7 +159,8 @@ func TestSplitCategoriesAcrossMachines(t *testing.T) {
 	p := newPlanner(t)
 	content := synthesis(80, "[SPLIT:50] Storage format", "[SPLIT:50] Units of depth")
 	p.Write(folder(1)+"synthesis.md", content)
-	p.Write(hub.ArchiveDir+"/alpha/planning/WRK-1-ensemble/synthesis.md", "\ufeff"+strings.ReplaceAll(content, "\n", "\r\n"))
+	p.Write(hub.ArchiveDir+"/alpha/planning/WRK-1-ensemble/synthesis.md",
+		"\ufeff"+strings.ReplaceAll(content, "\n", "\r\n"))
 	p.Write(hub.ArchiveDir+"/beta/planning/WRK-2-ensemble/synthesis.md", content)
 	assert.Empty(t, p.found("split-category-recurring"), "the archive's copy is the same run")
 
@@ -169,7 +172,8 @@ func TestSplitCategoriesAcrossMachines(t *testing.T) {
 	report := p.Learn(1)
 	assert.Equal(t, []string{"storage"}, pipelinetest.Subjects(report, "split-category-recurring"))
 	require.Len(t, report.Phases.Phase(1).Candidates, 1)
-	assert.Contains(t, report.Phases.Phase(1).Candidates[0].String(), "## Candidate: split-category-recurring: storage\n- Occurrence: 3 times in last 7 days\n")
+	assert.Contains(t, report.Phases.Phase(1).Candidates[0].String(),
+		"## Candidate: split-category-recurring: storage\n- Occurrence: 3 times in last 7 days\n")
 }
 
 func TestFrequentSplits(t *testing.T) {
@@ -225,7 +229,8 @@ func TestPlanDrift(t *testing.T) {
 	p := newPlanner(t)
 	var corrections string
 	for n, uncovered := range map[int]int{1: 4, 2: 3, 3: 4} {
-		p.item(n, "working", fmt.Sprint("plan_ensemble: ", n != 3), "## Plan\nChange `lib/tide.py` and docs/.\n## Notes\nSee lib/wave.py\n")
+		p.item(n, "working", fmt.Sprint("plan_ensemble: ", n != 3),
+			"## Plan\nChange `lib/tide.py` and docs/.\n## Notes\nSee lib/wave.py\n")
 		for _, file := range append(slices.Repeat([]string{"lib/wave.py"}, uncovered), "lib/tide.py", "docs/tides.md") {
 			corrections += fmt.Sprintf(`{"wrk":"WRK-%d","file":%q}`+"\n", n, file)
 		}

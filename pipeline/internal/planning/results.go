@@ -54,7 +54,10 @@ func readResults(in *phase.Input) []run {
 	machines, _ := os.ReadDir(in.Hub.ArchivePath())
 	for _, machine := range machines {
 		if name := machine.Name(); !strings.HasPrefix(name, ".") && !machine.Type().IsRegular() {
-			runs = append(runs, readFolder(in, filepath.Join(in.Hub.ArchivePath(), name, "planning"), path.Join(hub.ArchiveDir, name, "planning"), name)...)
+			runs = append(
+				runs,
+				readFolder(in, filepath.Join(in.Hub.ArchivePath(), name, "planning"), path.Join(hub.ArchiveDir, name, "planning"),
+					name)...)
 		}
 	}
 	return runs
@@ -71,7 +74,11 @@ func readFolder(in *phase.Input, dir, shownAs, machine string) []run {
 		if entry.Type().IsRegular() || strings.HasSuffix(entry.Name(), "~") {
 			continue
 		}
-		found := run{Item: wrkid.Canonical(strings.TrimSuffix(entry.Name(), "-ensemble")), Machine: machine, Folder: shownAs + "/" + entry.Name()}
+		found := run{
+			Item:    wrkid.Canonical(strings.TrimSuffix(entry.Name(), "-ensemble")),
+			Machine: machine,
+			Folder:  shownAs + "/" + entry.Name(),
+		}
 		if files := readFiles(in, filepath.Join(dir, entry.Name()), found.Folder); len(files) > 0 {
 			found.describe(in, files)
 			runs = append(runs, found)
@@ -90,7 +97,8 @@ func readFiles(in *phase.Input, dir, shownAs string) map[string]string {
 	for _, entry := range entries {
 		name, isMarkdown := strings.CutSuffix(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"), ".md")
 		// A plain file sorts before its compressed copy, and is the newer one.
-		if _, read := files[name]; read || !isMarkdown || !entry.Type().IsRegular() || name != synthesisName && !strings.Contains(name, "-") {
+		if _, read := files[name]; read || !isMarkdown || !entry.Type().IsRegular() ||
+			name != synthesisName && !strings.Contains(name, "-") {
 			continue
 		}
 		content, err := readFile(filepath.Join(dir, entry.Name()))
@@ -111,7 +119,8 @@ func readFile(name string) ([]byte, error) {
 	defer file.Close()
 	reader := io.Reader(file)
 	if strings.HasSuffix(name, ".gz") {
-		if reader, err = gzip.NewReader(file); err != nil {
+		reader, err = gzip.NewReader(file)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -130,7 +139,8 @@ func (r *run) describe(in *phase.Input, files map[string]string) {
 		if name == synthesisName {
 			continue
 		}
-		if r.Stances[name] = outcomeOf(files[name]); r.Stances[name] == answered {
+		r.Stances[name] = outcomeOf(files[name])
+		if r.Stances[name] == answered {
 			answers[name] = files[name]
 			if raisesScope(files[name]) {
 				r.OutOfScope = append(r.OutOfScope, name)

@@ -67,7 +67,8 @@ func (r *review) lowConsensus(items []workqueue.Item) {
 func (r *review) scoreOf(item workqueue.Item, last run) (score float64, file string, known bool) {
 	if written := item.Field(keyScore); written != "" {
 		number := strings.TrimSuffix(strings.TrimSuffix(written, "%"), "/100")
-		if score, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64); err == nil && score >= 0 && score <= 100 {
+		if score, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64); err == nil && score >= 0 &&
+			score <= 100 {
 			return score, item.Path, true
 		}
 		r.in.Unreadable(item.Path, fmt.Errorf("%s is %q, not a number from 0 to 100", keyScore, text.Cut(written, 20)))
@@ -78,7 +79,8 @@ func (r *review) scoreOf(item workqueue.Item, last run) (score float64, file str
 	return *last.Score, last.synthesisPath(), true
 }
 
-var resolvedPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^[-*#\s]*splits? resolved\b`) })
+var resolvedPattern = sync.OnceValue(
+	func() *regexp.Regexp { return regexp.MustCompile(`(?im)^[-*#\s]*splits? resolved\b`) })
 
 func (r *review) splitUnresolved(items []workqueue.Item) {
 	latest, planned := latestByItem(r.runs), 0
@@ -89,9 +91,13 @@ func (r *review) splitUnresolved(items []workqueue.Item) {
 		}
 		if planned++; len(last.Splits) > 0 && !resolvedPattern().MatchString(item.Body) {
 			r.out.Add(phase.Finding{
-				Rule: ruleUnresolved, Subject: item.ID, Count: len(last.Splits), Summary: "unresolved SPLIT proceeded — log decision and outcome",
+				Rule:    ruleUnresolved,
+				Subject: item.ID,
+				Count:   len(last.Splits),
+				Summary: "unresolved SPLIT proceeded — log decision and outcome",
 				Evidence: []phase.Evidence{
-					phase.Cite(last.synthesisPath(), "%s: %s", text.Count(len(last.Splits), "split"), text.List(last.Splits, maxEvidence)),
+					phase.Cite(last.synthesisPath(), "%s: %s", text.Count(len(last.Splits), "split"),
+						text.List(last.Splits, maxEvidence)),
 					phase.Cite(item.Path, "is %s, and has no line that starts \"Split resolved\"", item.Status),
 				},
 			})
@@ -121,8 +127,12 @@ func (r *review) providerDegraded() {
 			facts = append(facts, phase.Cite(silent.Folder, "no output on %s", silent.Machine))
 		}
 		r.out.Add(phase.Finding{
-			Rule: ruleDegraded, Subject: provider, Count: len(longest), Evidence: newest(facts),
-			Summary: fmt.Sprintf("provider degraded — check CLI version / auth for %s (%d runs in a row)", provider, len(longest)),
+			Rule:     ruleDegraded,
+			Subject:  provider,
+			Count:    len(longest),
+			Evidence: newest(facts),
+			Summary: fmt.Sprintf("provider degraded — check CLI version / auth for %s (%d runs in a row)", provider,
+				len(longest)),
 		})
 	}
 	r.out.Looked(ruleDegraded, len(where(r.week, hasStances)), "planned item", noRuns)
@@ -135,7 +145,8 @@ func silentStreak(runs []run, provider string, window phase.Window) (longest []r
 		switch ended := each.outcomes(provider); {
 		case len(ended) == 0:
 		case slices.Contains(ended, noOutput) || !slices.Contains(ended, answered):
-			if streak = append(streak, each); window.Holds(each.Time) && len(streak) > len(longest) {
+			streak = append(streak, each)
+			if window.Holds(each.Time) && len(streak) > len(longest) {
 				longest = streak
 			}
 		default:

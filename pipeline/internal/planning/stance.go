@@ -23,11 +23,13 @@ const (
 var (
 	exitPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`ERROR:.*\bexited\D{0,20}(\d+)`) })
 	scopePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(out[- ]of[- ]scope|(outside|beyond) (of )?(the |this |its )?(\w+'s )?scope|scope creep)\b`)
+		return regexp.MustCompile(
+			`(?i)\b(out[- ]of[- ]scope|(outside|beyond) (of )?(the |this |its )?(\w+'s )?scope|scope creep)\b`)
 	})
 	// A heading, or an answer that there is nothing of the kind, raises no concern.
 	noConcernPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^#|:[\s*]*(none|nothing|n/a)?\.?$|\b(no|nothing|not|avoids?)( is)? (out[- ]of|scope creep)`)
+		return regexp.MustCompile(
+			`(?i)^#|:[\s*]*(none|nothing|n/a)?\.?$|\b(no|nothing|not|avoids?)( is)? (out[- ]of|scope creep)`)
 	})
 )
 
@@ -49,7 +51,8 @@ func outcomeOf(content string) outcome {
 
 func raisesScope(content string) bool {
 	for line := range strings.Lines(content) {
-		if line = strings.TrimSpace(line); scopePattern().MatchString(line) && !noConcernPattern().MatchString(line) {
+		line = strings.TrimSpace(line)
+		if scopePattern().MatchString(line) && !noConcernPattern().MatchString(line) {
 			return true
 		}
 	}

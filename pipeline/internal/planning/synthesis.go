@@ -66,7 +66,8 @@ func parseSynthesis(content string) synthesis {
 const maxDecisions = 100
 
 func addDecision(decisions []string, decision string) []string {
-	if len(decisions) == maxDecisions || slices.ContainsFunc(decisions, func(known string) bool { return strings.EqualFold(known, decision) }) {
+	if len(decisions) == maxDecisions ||
+		slices.ContainsFunc(decisions, func(known string) bool { return strings.EqualFold(known, decision) }) {
 		return decisions
 	}
 	return append(decisions, decision)

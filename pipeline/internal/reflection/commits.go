@@ -30,15 +30,18 @@ type commit struct {
 }
 
 func (c commit) evidence() phase.Evidence {
-	return phase.Cite(c.file, "%s %s %s: %s", c.time.UTC().Format(time.DateOnly), c.repository, c.hash, text.Cut(c.subject, 80))
+	return phase.Cite(c.file, "%s %s %s: %s", c.time.UTC().Format(time.DateOnly), c.repository, c.hash,
+		text.Cut(c.subject, 80))
 }
 
 // Repositories returns the folders of the hub's submodules and of the listed repositories.
 func Repositories(ctx context.Context, in *phase.Input) []string {
 	var folders []string
 	if raw, err := in.Files.ReadFile(".gitmodules"); err == nil {
-		if folders, err = in.Git.SubmodulePaths(ctx, text.Clean(raw)); err != nil {
-			in.Warn(hint.Notice{Message: ".gitmodules cannot be read: " + err.Error(), Next: "check it with `git submodule status`"})
+		folders, err = in.Git.SubmodulePaths(ctx, text.Clean(raw))
+		if err != nil {
+			in.Warn(
+				hint.Notice{Message: ".gitmodules cannot be read: " + err.Error(), Next: "check it with `git submodule status`"})
 		}
 	}
 	folders = append(folders, in.Config.Repositories...)
@@ -69,7 +72,8 @@ func gatherCommits(ctx context.Context, in *phase.Input, window phase.Window) []
 
 // isAutomatic matches the commits that publish state, which would measure hubsync rather than the work.
 func isAutomatic(subject string) bool {
-	return strings.HasPrefix(subject, git.LearningsSubject) || strings.HasPrefix(subject, git.ReportSubject) || strings.HasPrefix(subject, "Merge ")
+	return strings.HasPrefix(subject, git.LearningsSubject) || strings.HasPrefix(subject, git.ReportSubject) ||
+		strings.HasPrefix(subject, "Merge ")
 }
 
 func loggedCommits(ctx context.Context, in *phase.Input, window phase.Window) []commit {
@@ -79,10 +83,16 @@ func loggedCommits(ctx context.Context, in *phase.Input, window phase.Window) []
 		revisions := []string{tip, "--branches", "--remotes", "--tags"}
 		entries, err := repository.Log(ctx, git.LogRequest{Revisions: revisions, Since: window.Start, Until: window.End})
 		if err != nil {
-			in.Warn(hint.Notice{Message: fmt.Sprintf("the commits of %s are left out: %v", name, err), Next: "run `git log` in " + repository.Dir})
+			in.Warn(
+				hint.Notice{
+					Message: fmt.Sprintf("the commits of %s are left out: %v", name, err),
+					Next:    "run `git log` in " + repository.Dir,
+				},
+			)
 		}
 		for _, entry := range entries {
-			commits = append(commits, commit{repository: name, hash: shortHash(entry.Hash), subject: entry.Subject, time: entry.Time})
+			commits = append(commits,
+				commit{repository: name, hash: shortHash(entry.Hash), subject: entry.Subject, time: entry.Time})
 		}
 	}
 	if in.Commit != "" {

@@ -18,11 +18,14 @@ const maxFindings = 3
 
 var (
 	troublePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b((hot|bug)?fix(e[sd])?|revert(ed)?|(un)?block(ed|er)|unblock|work ?around|broken|flaky|retry)\b`)
+		return regexp.MustCompile(
+			`(?i)\b((hot|bug)?fix(e[sd])?|revert(ed)?|(un)?block(ed|er)|unblock|work ?around|broken|flaky|retry)\b`)
 	})
-	waitingPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(?:blocked|waiting) (?:by|on|for)\b(.+)`) })
+	waitingPattern = sync.OnceValue(
+		func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(?:blocked|waiting) (?:by|on|for)\b(.+)`) })
 	// The type and scope of a conventional commit, work items and issue numbers.
-	labelPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^\w+(\([^)]*\))?!?:|\bWRK-\d+|#\d+`) })
+	labelPattern = sync.OnceValue(
+		func() *regexp.Regexp { return regexp.MustCompile(`(?i)^\w+(\([^)]*\))?!?:|\bWRK-\d+|#\d+`) })
 )
 
 // topic is what commits have in common when they are about the same thing.
@@ -45,7 +48,25 @@ func topicOf(subject string) topic {
 
 func isFiller(word string) bool {
 	return strings.Trim(word, "0123456789") == "" ||
-		slices.Contains([]string{"a", "an", "the", "to", "in", "of", "again", "still", "another", "more", "yet", "once", "really", "attempt"}, word)
+		slices.Contains(
+			[]string{
+				"a",
+				"an",
+				"the",
+				"to",
+				"in",
+				"of",
+				"again",
+				"still",
+				"another",
+				"more",
+				"yet",
+				"once",
+				"really",
+				"attempt",
+			},
+			word,
+		)
 }
 
 // recurrences finds the topics that commits keep returning to.
@@ -68,8 +89,12 @@ func recurrences(in *phase.Input, commits []commit, trend snapshots.Snapshot, ou
 	for _, pattern := range reported {
 		// The trends file counted the same commits, so the larger count stands.
 		message := pattern.Get("message").String()
-		if about, count := topicOf(message), int(pattern.Get("occurrences").Int()); count > groups[about].Count && !isAutomatic(message) {
-			groups[about] = phase.Finding{Count: count, Evidence: []phase.Evidence{phase.Cite(trend.Path, "%s", text.Cut(message, 80))}}
+		if about, count := topicOf(message), int(pattern.Get("occurrences").Int()); count > groups[about].Count &&
+			!isAutomatic(message) {
+			groups[about] = phase.Finding{
+				Count:    count,
+				Evidence: []phase.Evidence{phase.Cite(trend.Path, "%s", text.Cut(message, 80))},
+			}
 		}
 	}
 	ranked := slices.SortedFunc(maps.Keys(groups), func(a, b topic) int {
@@ -82,7 +107,9 @@ func recurrences(in *phase.Input, commits []commit, trend snapshots.Snapshot, ou
 		out.Checked(kind.rule, "%s", text.Count(len(groups), "commit subject"))
 		found := 0
 		for _, about := range ranked {
-			if finding := groups[about]; about.trouble == kind.trouble && about.words != "" && finding.Count >= in.Config.RecurringCommits && found < maxFindings {
+			if finding := groups[about]; about.trouble == kind.trouble && about.words != "" &&
+				finding.Count >= in.Config.RecurringCommits &&
+				found < maxFindings {
 				finding.Rule, finding.Subject, finding.Info = kind.rule, about.words, !kind.trouble
 				finding.Summary = fmt.Sprintf(kind.summary, text.Count(finding.Count, "commit"))
 				out.Add(finding)

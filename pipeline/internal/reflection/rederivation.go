@@ -19,7 +19,8 @@ func checkDerivedFiles(ctx context.Context, in *phase.Input, out *phase.Result) 
 		return nil
 	}
 	log := func(limit int, folders ...string) ([]git.LogEntry, error) {
-		return in.Git.Log(ctx, git.LogRequest{Revisions: []string{in.Commit}, Until: in.Now, Paths: folders, Limit: limit, WithPaths: limit == 0})
+		return in.Git.Log(ctx,
+			git.LogRequest{Revisions: []string{in.Commit}, Until: in.Now, Paths: folders, Limit: limit, WithPaths: limit == 0})
 	}
 	derived := map[string]git.LogEntry{}
 	scripts, err := log(0, "scripts/analysis", "scripts/learning")
@@ -68,9 +69,14 @@ func checkDerivedFiles(ctx context.Context, in *phase.Input, out *phase.Result) 
 
 func derivedFolders() []string { return []string{hub.PatternsDir, hub.CorrectionsDir} }
 
-func compareDates(script string, change git.LogEntry, derived map[string]git.LogEntry) (finding phase.Finding, newer bool) {
+func compareDates(
+	script string,
+	change git.LogEntry,
+	derived map[string]git.LogEntry,
+) (finding phase.Finding, newer bool) {
 	describe := func(file string, entry git.LogEntry) phase.Evidence {
-		return phase.Cite(file, "last committed %s in %s: %s", entry.Time.Format(time.RFC3339), shortHash(entry.Hash), entry.Subject)
+		return phase.Cite(file, "last committed %s in %s: %s", entry.Time.Format(time.RFC3339), shortHash(entry.Hash),
+			entry.Subject)
 	}
 	finding = phase.Finding{Rule: ruleRederivation, Subject: script, Evidence: []phase.Evidence{describe(script, change)}}
 	var older []string
@@ -80,6 +86,7 @@ func compareDates(script string, change git.LogEntry, derived map[string]git.Log
 			finding.Evidence = append(finding.Evidence, describe(folder, last))
 		}
 	}
-	finding.Summary = "is newer than " + strings.Join(older, " and ") + "; derive the files again on the machine that made them"
+	finding.Summary = "is newer than " + strings.Join(older,
+		" and ") + "; derive the files again on the machine that made them"
 	return finding, older != nil
 }

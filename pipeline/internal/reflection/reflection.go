@@ -55,16 +55,20 @@ func velocity(in *phase.Input, commits []commit, trend snapshots.Snapshot, out *
 			}
 		}
 		finding.Count = thisWeek
-		finding.Summary = fmt.Sprintf("%d this week, %d last week, %d-week mean %.1f", thisWeek, lastWeek, weeks, float64(len(commits))/weeks)
-		busiest := slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(byRepository))), func(a, b string) int { return byRepository[b] - byRepository[a] })
+		finding.Summary = fmt.Sprintf("%d this week, %d last week, %d-week mean %.1f", thisWeek, lastWeek, weeks,
+			float64(len(commits))/weeks)
+		busiest := slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(byRepository))),
+			func(a, b string) int { return byRepository[b] - byRepository[a] })
 		for _, name := range busiest[:min(len(busiest), maxEvidence)] {
-			finding.Evidence = append(finding.Evidence, phase.Evidence{Text: name + ": " + text.Count(byRepository[name], "commit") + " this week"})
+			finding.Evidence = append(finding.Evidence,
+				phase.Evidence{Text: name + ": " + text.Count(byRepository[name], "commit") + " this week"})
 		}
 		out.Checked(ruleVelocity, "%s in %d weeks", text.Count(len(commits), "commit"), weeks)
 		out.Note("%s this week, %d last week", text.Count(thisWeek, "commit"), lastWeek)
 	case reported.Get("total_commits").Exists():
 		finding.Count = int(reported.Get("total_commits").Int())
-		finding.Summary = fmt.Sprintf("%d in the newest trends file, %.1f a day", finding.Count, reported.Get("avg_commits_per_day").Float())
+		finding.Summary = fmt.Sprintf("%d in the newest trends file, %.1f a day", finding.Count,
+			reported.Get("avg_commits_per_day").Float())
 		finding.Evidence = []phase.Evidence{phase.Cite(trend.Path, "%s", text.Cut(reported.Get("trend").String(), 40))}
 		out.Checked(ruleVelocity, "the newest trends file")
 		out.Note("%s in the newest trends file", text.Count(finding.Count, "commit"))

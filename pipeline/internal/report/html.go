@@ -34,7 +34,11 @@ func (r *Report) HTML() ([]byte, error) {
 		return nil, err
 	}
 	escalated := slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool { return !t.Escalated })
-	charted := slices.Concat(escalated, slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool { return t.Escalated || t.ThisWeek+t.LastWeek == 0 }))
+	charted := slices.Concat(
+		escalated,
+		slices.DeleteFunc(slices.Clone(r.Trends),
+			func(t phase.Trend) bool { return t.Escalated || t.ThisWeek+t.LastWeek == 0 }),
+	)
 	problems := r.problems()
 	var out bytes.Buffer
 	err = page.Execute(&out, struct {

@@ -59,12 +59,15 @@ func escape(plain string) string { return text.Markdown(text.Cut(text.Line(plain
 // Markdown returns the report as its owner reads it.
 func (r *Report) Markdown() string {
 	var p page
-	fmt.Fprintf(&p, "# Learning Report — %s\n\n| Phase | Status | Notes |\n|-------|--------|-------|\n", r.Time.Format("2006-01-02 15:04 -07:00"))
+	fmt.Fprintf(&p, "# Learning Report — %s\n\n| Phase | Status | Notes |\n|-------|--------|-------|\n",
+		r.Time.Format("2006-01-02 15:04 -07:00"))
 	for _, outcome := range r.Phases {
 		fmt.Fprintf(&p, "| %d %s | %s | %s |\n", outcome.Phase, outcome.Name, outcome.Status, escape(outcome.Notes))
 	}
-	others := slices.DeleteFunc(slices.Clone(r.Machines), func(m Machine) bool { return m.Name == r.Machine || m.LastPush.IsZero() })
-	fmt.Fprintf(&p, "\nMachine: %[1]s | Sources: %[1]s + %[2]s via git\n", escape(r.Machine), text.Count(len(others), "other machine"))
+	others := slices.DeleteFunc(slices.Clone(r.Machines),
+		func(m Machine) bool { return m.Name == r.Machine || m.LastPush.IsZero() })
+	fmt.Fprintf(&p, "\nMachine: %[1]s | Sources: %[1]s + %[2]s via git\n", escape(r.Machine),
+		text.Count(len(others), "other machine"))
 
 	r.writeChanges(&p)
 	r.writeFindings(&p)
@@ -147,11 +150,16 @@ func (r *Report) writeSessions(p *page) {
 	var flagged []string
 	for _, s := range r.Sessions {
 		if len(s.Flags) > 0 {
-			flagged = append(flagged, fmt.Sprintf("%s on %s, %s: passed %d of %d rules; %s",
-				s.Session, cmp.Or(s.Machine, "an unnamed machine"), text.Count(s.Calls, "call"), s.Checked-len(s.Flags), s.Checked, strings.Join(s.Flags, ", ")))
+			flagged = append(flagged, fmt.Sprintf("%s on %s, %s: passed %d of %d rules; %s", s.Session,
+				cmp.Or(s.Machine, "an unnamed machine"), text.Count(s.Calls, "call"), s.Checked-len(s.Flags), s.Checked,
+				strings.Join(s.Flags, ", ")))
 		}
 	}
-	p.line("", fmt.Sprintf("%s: %d clean, %d flagged.", text.Count(len(r.Sessions), "session"), len(r.Sessions)-len(flagged), len(flagged)))
+	p.line(
+		"",
+		fmt.Sprintf("%s: %d clean, %d flagged.", text.Count(len(r.Sessions), "session"), len(r.Sessions)-len(flagged),
+			len(flagged)),
+	)
 	p.list(flagged, maxListed)
 }
 
@@ -229,7 +237,8 @@ func (r *Report) DamageNotices() []hint.Notice {
 		notices = append(notices, hint.Notice{Message: "damaged input at " + damage.String()})
 	}
 	if rest := r.Damaged - len(notices); rest > 0 {
-		notices = append(notices, hint.Notice{Message: fmt.Sprintf("damaged input in %d more places, listed under \"damage\" in the JSON", rest)})
+		notices = append(notices,
+			hint.Notice{Message: fmt.Sprintf("damaged input in %d more places, listed under \"damage\" in the JSON", rest)})
 	}
 	return notices
 }

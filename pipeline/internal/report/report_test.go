@@ -34,21 +34,26 @@ func TestTheReportSaysWhatIsNewSinceTheLastOne(t *testing.T) {
 	h.Wait(1)
 	h.Learn(5)
 	h.Correct(h.Now, 3, records.Correction{File: "new.py"})
-	assert.Contains(t, h.Learn().Markdown(), "## New since last night\n- edits-without-test: new.py\n- No longer found: edits-without-test (1)\n")
+	assert.Contains(t, h.Learn().Markdown(),
+		"## New since last night\n- edits-without-test: new.py\n- No longer found: edits-without-test (1)\n")
 	assert.Contains(t, h.Learn().Markdown(), "- Nothing new since 2031-03-05-1615-2.md.\n")
 }
 
 func TestTheReportSaysHowFreshEachSourceAndMachineIs(t *testing.T) {
 	m := fleettest.New(t, "alpha").Machine("alpha")
-	h := pt.In(t, m.Dir, pt.Turns(pt.Session{ID: "s1", Calls: pt.Repeat(6, "Edit a.md!")}, pt.Session{ID: "s2", Calls: "Grep"}))
-	h.Write(hub.ConfigFile, pt.Config+"machines: {beta: {}, gamma: {aliases: [OLD-NAME]}}\nredact: {patterns: [hunter2]}\n")
+	h := pt.In(t, m.Dir,
+		pt.Turns(pt.Session{ID: "s1", Calls: pt.Repeat(6, "Edit a.md!")}, pt.Session{ID: "s2", Calls: "Grep"}))
+	h.Write(hub.ConfigFile,
+		pt.Config+"machines: {beta: {}, gamma: {aliases: [OLD-NAME]}}\nredact: {patterns: [hunter2]}\n")
 	h.Correct(h.Ago(9), 1, records.Correction{File: "a.py"})
 	m.Now = h.Ago(10)
 	m.Commit(git.LearningsSubject + "old-name.example")
 
 	markdown := h.LearnWith(pipeline.Options{
-		Archives: []pipeline.Archive{{Machine: "beta", Outcome: "failed", LastSuccess: h.Ago(3), Warning: "hunter2 was refused"}},
-		Health:   []hint.Notice{{Message: "no schedule", Next: "install one"}},
+		Archives: []pipeline.Archive{
+			{Machine: "beta", Outcome: "failed", LastSuccess: h.Ago(3), Warning: "hunter2 was refused"},
+		},
+		Health: []hint.Notice{{Message: "no schedule", Next: "install one"}},
 	}).Markdown()
 	for _, want := range []string{
 		"Machine: alpha | Sources: alpha + 1 other machine via git\n",
@@ -68,7 +73,9 @@ func TestRulesWithoutASignalShareALineThatSaysWhy(t *testing.T) {
 	markdown := h.Learn().Markdown()
 	assert.Contains(t, markdown, "| 2 Reflect | SKIPPED | signal not available: no commits in 4 weeks")
 	assert.Contains(t, markdown, "- agent-loop: signal not available: no session was recorded\n")
-	assert.Regexp(t, `- Signal not available for \d+ other rules: no session was recorded \(10\), no ensemble results this week \(5\)`, markdown)
+	assert.Regexp(t,
+		`- Signal not available for \d+ other rules: no session was recorded \(10\), no ensemble results this week \(5\)`,
+		markdown)
 }
 
 func TestAFloodOfFindingsLeavesTheReportShort(t *testing.T) {
@@ -104,8 +111,15 @@ const hostile = `<img src=x onerror=alert(1)>|[a](b)"`
 
 func hostileReport(t *testing.T) *pipeline.Report {
 	h := pt.New(t, nil)
-	h.CorrectWeekly(records.Correction{File: hostile + "\x1b[2J" + strings.Repeat("x", 200), Type: hostile, ErrorClass: hostile}, 10, 11, 12)
-	return h.LearnWith(pipeline.Options{Warnings: []hint.Notice{{Message: hostile}}, Archives: []pipeline.Archive{{Machine: "beta", Outcome: hostile}}})
+	h.CorrectWeekly(
+		records.Correction{File: hostile + "\x1b[2J" + strings.Repeat("x", 200), Type: hostile, ErrorClass: hostile}, 10, 11,
+		12)
+	return h.LearnWith(
+		pipeline.Options{
+			Warnings: []hint.Notice{{Message: hostile}},
+			Archives: []pipeline.Archive{{Machine: "beta", Outcome: hostile}},
+		},
+	)
 }
 
 func TestRecordTextStaysText(t *testing.T) {
@@ -145,8 +159,9 @@ func TestThePageFitsAPhoneInLightAndDark(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, fmt.Appendf(nil, probe+probe, "light", framed, "dark", framed), 0o644))
 
 	// Chromium's sandbox does not start as root, and the browser is kept off the network.
-	browser := exec.CommandContext(t.Context(), chromium, "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-		"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+dir, "--dump-dom", "file://"+file)
+	browser := exec.CommandContext(t.Context(), chromium, "--headless", "--no-sandbox", "--disable-gpu",
+		"--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+dir, "--dump-dom",
+		"file://"+file)
 	browser.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}
 	dom, err := browser.Output()
 	require.NoError(t, err)

@@ -57,7 +57,8 @@ func unresponsive(in *phase.Input, out *phase.Result) {
 	const rule = corrections.RuleUnresponsive
 	weeks := weekly(in)
 	if len(weeks) < in.Config.ReviewWeeks {
-		out.Unavailable(rule, fmt.Sprintf("needs reports from %d weeks in a row, and has %d", in.Config.ReviewWeeks, len(weeks)))
+		out.Unavailable(rule,
+			fmt.Sprintf("needs reports from %d weeks in a row, and has %d", in.Config.ReviewWeeks, len(weeks)))
 		return
 	}
 	out.Checked(rule, "%s", text.Count(len(weeks), "weekly report"))
@@ -73,8 +74,14 @@ func unresponsive(in *phase.Input, out *phase.Result) {
 		// As in phase 5: no diagnosis, no item.
 		if diagnosis := trends.Diagnosis(in, trend.Subject); diagnosis != nil {
 			finding.Item = &phase.Proposal{
-				Title: fmt.Sprintf("fix: %s corrections not responding to improve", trend.Subject), Priority: phase.P1, Kind: filing.KindTrend,
-				Sections: diagnosis, Acceptance: []string{"It is known why the changes so far did not help", "A week has fewer of these corrections than the one before"},
+				Title:    fmt.Sprintf("fix: %s corrections not responding to improve", trend.Subject),
+				Priority: phase.P1,
+				Kind:     filing.KindTrend,
+				Sections: diagnosis,
+				Acceptance: []string{
+					"It is known why the changes so far did not help",
+					"A week has fewer of these corrections than the one before",
+				},
 			}
 		}
 		out.Add(finding)
@@ -105,8 +112,11 @@ func ignored(in *phase.Input, out *phase.Result) {
 	for _, kind := range standings.Kinds() {
 		if s := standings[kind]; s.Ignored {
 			out.Add(phase.Finding{
-				Rule: ruleIgnored, Subject: kind, Count: s.Stale,
-				Summary: fmt.Sprintf("its items were stale %d nights in a row, so its threshold is raised by %d in all", needed, s.Adjustment),
+				Rule:    ruleIgnored,
+				Subject: kind,
+				Count:   s.Stale,
+				Summary: fmt.Sprintf("its items were stale %d nights in a row, so its threshold is raised by %d in all", needed,
+					s.Adjustment),
 			})
 		}
 	}

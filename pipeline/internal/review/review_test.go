@@ -29,7 +29,8 @@ func nightly(h *pipelinetest.Hub, counts ...int) (titles []string) {
 func TestATrendEscalatedThreeWeeksRunningBecomesAP1(t *testing.T) {
 	h := pipelinetest.New(t, nil)
 	h.CorrectWeekly(records.Correction{File: "docs/a.md"}, 10, 12, 0)
-	require.Equal(t, []string{"fix: recurring .md correction pattern"}, nightly(h, 14, 16), "fourteen reports, but only two weeks")
+	require.Equal(t, []string{"fix: recurring .md correction pattern"}, nightly(h, 14, 16),
+		"fourteen reports, but only two weeks")
 	require.Equal(t, []string{"fix: .md corrections not responding to improve"}, nightly(h, 18))
 
 	item := h.Read(hub.QueueDir + "/pending/WRK-002.md")
@@ -45,7 +46,8 @@ func TestOneBumpNeverBecomesAP1(t *testing.T) {
 
 func TestItemsStaleNightAfterNightRaiseTheThreshold(t *testing.T) {
 	h := pipelinetest.New(t, nil)
-	h.Item("pending", 1, "[script]: old", map[string]string{"source": "comprehensive-learning/phase-7", "created": "2031-01-01"})
+	h.Item("pending", 1, "[script]: old",
+		map[string]string{"source": "comprehensive-learning/phase-7", "created": "2031-01-01"})
 	for range 2 {
 		h.Learn(6, 8)
 		h.Now = h.Now.Add(time.Minute)
@@ -60,18 +62,21 @@ func TestItemsStaleNightAfterNightRaiseTheThreshold(t *testing.T) {
 
 func TestAMemoryEntryStaleOnTwoNightsGetsAnItem(t *testing.T) {
 	h := pipelinetest.New(t, pipelinetest.Files{
-		hub.MemoryDir + "/KNOWLEDGE.md": "- Deploy with `scripts/gone.sh`\n- Build with `scripts/late.sh`\n", "scripts/other.sh": "",
+		hub.MemoryDir + "/KNOWLEDGE.md": "- Deploy with `scripts/gone.sh`\n- Build with `scripts/late.sh`\n",
+		"scripts/other.sh":              "",
 	})
 	require.Len(t, h.Learn(3, 8).Phases.Findings("memory-stale"), 2)
 	require.Empty(t, h.Learn(3, 8).Created)
 
 	h.Wait(1)
 	h.Write("scripts/late.sh", "")
-	assert.Equal(t, []string{"fix: stale memory entry: .claude/memory/KNOWLEDGE.md: scripts/gone.sh"}, pipelinetest.Titles(h.Learn(3, 8)))
+	assert.Equal(t, []string{"fix: stale memory entry: .claude/memory/KNOWLEDGE.md: scripts/gone.sh"},
+		pipelinetest.Titles(h.Learn(3, 8)))
 }
 
 func TestReportsOfTheShellScriptsAreNoSignal(t *testing.T) {
-	report := pipelinetest.New(t, pipelinetest.Files{hub.ReportsDir + "/2031-03-03-2200.md": "| 5 Trends | WARN | escalated | types: 3 |\n"}).Learn(8)
+	report := pipelinetest.New(t,
+		pipelinetest.Files{hub.ReportsDir + "/2031-03-03-2200.md": "| 5 Trends | WARN | escalated | types: 3 |\n"}).Learn(8)
 	assert.Equal(t, phase.Skipped, report.Phases.Phase(8).Status)
 	assert.Empty(t, report.Damage)
 }

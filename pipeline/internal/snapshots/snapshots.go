@@ -51,7 +51,8 @@ func Read(in *phase.Input, dir string) []Snapshot {
 		}
 	}
 	// Names end in the time of day, which settles a tie between dates.
-	slices.SortFunc(found, func(a, b Snapshot) int { return cmp.Or(b.Time.Compare(a.Time), strings.Compare(b.Path, a.Path)) })
+	slices.SortFunc(found,
+		func(a, b Snapshot) int { return cmp.Or(b.Time.Compare(a.Time), strings.Compare(b.Path, a.Path)) })
 	if len(found) > 0 {
 		source.Newest = found[0].Time
 	}

@@ -31,14 +31,20 @@ func compact(in *phase.Input, out *phase.Result) {
 	}
 	meta, style, err := readMeta(in.Files)
 	if err != nil {
-		in.Warn(hint.Notice{Message: fmt.Sprintf("%s: %v; corrections were not compacted", hub.TrendMetaFile, err), Next: "correct or delete the file"})
+		in.Warn(
+			hint.Notice{
+				Message: fmt.Sprintf("%s: %v; corrections were not compacted", hub.TrendMetaFile, err),
+				Next:    "correct or delete the file",
+			},
+		)
 		return
 	}
 	// Setting a plain key in a valid object cannot fail.
 	set := func(key string, value any) { meta, _ = sjson.SetBytes(meta, key, value) }
 	stamp := in.Now.UTC().Format(time.RFC3339)
 	set("last_run", stamp)
-	if last, err := records.ParseTime(gjson.GetBytes(meta, "last_compaction").String()); err != nil || in.Now.Sub(last) >= compactionInterval {
+	if last, err := records.ParseTime(gjson.GetBytes(meta, "last_compaction").String()); err != nil ||
+		in.Now.Sub(last) >= compactionInterval {
 		set("version", metaVersion)
 		set("last_compaction", stamp)
 		set("quarters", byQuarter(in))

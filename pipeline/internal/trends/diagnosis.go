@@ -19,8 +19,11 @@ import (
 func escalation(in *phase.Input, group corrections.Tally, trend phase.Trend) phase.Finding {
 	recent := rising(in, trend.Weeks)
 	finding := phase.Finding{
-		Rule: corrections.RuleTrend, Subject: group.Key, Count: trend.ThisWeek,
-		Summary: fmt.Sprintf("corrections rose %s in a row: %s (4-week mean %.0f)", text.Count(len(recent)-1, "week"), series(recent), trend.Mean),
+		Rule:    corrections.RuleTrend,
+		Subject: group.Key,
+		Count:   trend.ThisWeek,
+		Summary: fmt.Sprintf("corrections rose %s in a row: %s (4-week mean %.0f)", text.Count(len(recent)-1, "week"),
+			series(recent), trend.Mean),
 	}
 	if withinChance(recent[0], trend.ThisWeek) {
 		finding.Summary += ", a rise small enough to be chance"
@@ -39,10 +42,14 @@ func escalation(in *phase.Input, group corrections.Tally, trend phase.Trend) pha
 		}
 	}
 	finding.Item = &phase.Proposal{
-		Title: fmt.Sprintf("fix: recurring %s correction pattern", group.Key), Priority: phase.Medium, Kind: filing.KindTrend, Sections: diagnosis,
+		Title:    fmt.Sprintf("fix: recurring %s correction pattern", group.Key),
+		Priority: phase.Medium,
+		Kind:     filing.KindTrend,
+		Sections: diagnosis,
 		Acceptance: []string{
 			"The cause is confirmed in the files above, and the skill, memory or code behind it is changed",
-			fmt.Sprintf("A later week has fewer than %s of this kind (the nightly report will say)", text.Count(trend.ThisWeek, "correction")),
+			fmt.Sprintf("A later week has fewer than %s of this kind (the nightly report will say)",
+				text.Count(trend.ThisWeek, "correction")),
 		},
 	}
 	return finding
@@ -68,7 +75,10 @@ func Diagnosis(in *phase.Input, group string) []phase.Section {
 	return []phase.Section{
 		{Heading: "Tools and files with the most corrections this week", List: corrections.Top(pairs, 5)},
 		patterns,
-		{Heading: "Likely cause", Text: likelyCause(week) + " " + share(corrections.PerWeek(in, own, weeks), corrections.PerWeek(in, all, weeks))},
+		{
+			Heading: "Likely cause",
+			Text:    likelyCause(week) + " " + share(corrections.PerWeek(in, own, weeks), corrections.PerWeek(in, all, weeks)),
+		},
 	}
 }
 
@@ -97,26 +107,33 @@ const (
 func likelyCause(week []records.Correction) string {
 	if classes := corrections.By(week, corrections.Class); len(classes) > 0 {
 		if cause, advice := causeOf(classes[0].Key); cause != "" {
-			return fmt.Sprintf("%s: %d of %d are %s errors, %s.", cause, len(classes[0].Records), len(week), classes[0].Key, advice)
+			return fmt.Sprintf("%s: %d of %d are %s errors, %s.", cause, len(classes[0].Records), len(week), classes[0].Key,
+				advice)
 		}
 	}
 	switch week[0].Type {
 	case records.UserCorrection, records.Lint:
 		return causeMemory + ": sessions keep breaking a convention that neither memory nor a skill tells them."
 	}
-	guidance := len(slices.DeleteFunc(slices.Clone(week), func(c records.Correction) bool { return !hub.Within(c.File, hub.SkillsDir, hub.MemoryDir) }))
+	guidance := len(
+		slices.DeleteFunc(slices.Clone(week),
+			func(c records.Correction) bool { return !hub.Within(c.File, hub.SkillsDir, hub.MemoryDir) }),
+	)
 	if 2*guidance >= len(week) {
-		return fmt.Sprintf("%s: %d of %d are in skills or memory, which are being rewritten as they are used.", causeMemory, guidance, len(week))
+		return fmt.Sprintf("%s: %d of %d are in skills or memory, which are being rewritten as they are used.", causeMemory,
+			guidance, len(week))
 	}
 	files, hot := corrections.By(week, corrections.File), 0
 	for _, file := range files[:min(3, len(files))] {
 		hot += len(file.Records)
 	}
 	if 2*hot >= len(week) {
-		return fmt.Sprintf("%s: %d of %d fall in %s, which may have outgrown their tests or what sessions are told about them.",
-			causeDrift, hot, len(week), text.Count(min(3, len(files)), "file"))
+		return fmt.Sprintf(
+			"%s: %d of %d fall in %s, which may have outgrown their tests or what sessions are told about them.", causeDrift,
+			hot, len(week), text.Count(min(3, len(files)), "file"))
 	}
-	return fmt.Sprintf("%s: the %d corrections are spread over %d files, which points at how this work is asked for rather than at any one file. The busiest folders are %s.",
+	return fmt.Sprintf(
+		"%s: the %d corrections are spread over %d files, which points at how this work is asked for rather than at any one file. The busiest folders are %s.",
 		causePrompt, len(week), len(files), strings.Join(corrections.Top(corrections.By(week, folder), 3), ", "))
 }
 
@@ -139,5 +156,6 @@ func share(group, all []int) string {
 	if now > before {
 		return fmt.Sprintf("This group's share of all corrections went from %d%% to %d%%.", before, now)
 	}
-	return fmt.Sprintf("This group's share of all corrections did not rise (%d%%, then %d%%), so more work may explain it.", before, now)
+	return fmt.Sprintf(
+		"This group's share of all corrections did not rise (%d%%, then %d%%), so more work may explain it.", before, now)
 }

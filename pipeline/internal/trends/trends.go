@@ -29,7 +29,8 @@ func Run(_ context.Context, in *phase.Input, out *phase.Result) error {
 	rework := corrections.Rework(in, in.Days(windowDays))
 	if len(rework) == 0 {
 		out.Note("no corrections to compare")
-		out.Unavailable(corrections.RuleTrend, fmt.Sprintf("no corrections in %d days, bookkeeping and rapid edits aside", windowDays))
+		out.Unavailable(corrections.RuleTrend,
+			fmt.Sprintf("no corrections in %d days, bookkeeping and rapid edits aside", windowDays))
 		return nil
 	}
 	groups := corrections.By(rework, corrections.Group)

@@ -22,7 +22,8 @@ func TestTwoRisesInARowAreFiledWithADiagnosis(t *testing.T) {
 	h.CorrectWeekly(records.Correction{File: "docs/a.md"}, 30, 30, 30)
 	report := h.Learn(5)
 
-	assert.Equal(t, "escalated types: 1; top, this week/last/4-week mean: .md 30/30/22, .py 17/11/10; all dates compacted", report.Phases.Phase(5).Notes)
+	assert.Equal(t, "escalated types: 1; top, this week/last/4-week mean: .md 30/30/22, .py 17/11/10; all dates compacted",
+		report.Phases.Phase(5).Notes)
 	require.Equal(t, []string{"fix: recurring .py correction pattern"}, pipelinetest.Titles(report))
 	item := h.Read(report.Created[0].Path)
 	for _, want := range []string{

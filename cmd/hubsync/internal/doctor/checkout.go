@@ -39,8 +39,8 @@ func inspectConflictMarkers(ctx context.Context, h *hub.Hub) (problems, error) {
 			continue // nothing is committed or fetched yet
 		}
 		// A bare ======= also underlines Markdown headings, so only the outer markers count.
-		matches, err := repo.Run(ctx, "grep", "-I", "-l", "-z", "--no-color", "--no-recurse-submodules", "-E", "^(<{7}|>{7}) ", revision,
-			"--", hub.StateDir, hub.QueueDir, hub.MemoryDir)
+		matches, err := repo.Run(ctx, "grep", "-I", "-l", "-z", "--no-color", "--no-recurse-submodules", "-E",
+			"^(<{7}|>{7}) ", revision, "--", hub.StateDir, hub.QueueDir, hub.MemoryDir)
 		if err != nil && !git.Exited(err, 1) {
 			return nil, err
 		}
@@ -79,8 +79,10 @@ func inspectLocks(_ context.Context, h *hub.Hub) (found problems, _ error) {
 	for _, lock := range locks {
 		// The file system's clock dated the file, so the hub's clock cannot age it.
 		if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > staleAfter {
-			found = append(found, problem("if no git command is running, delete it; hubsync never removes another program's lock",
-				"the stale lock %s was left %s", lock, text.Ago(time.Now(), info.ModTime()))...)
+			found = append(
+				found,
+				problem("if no git command is running, delete it; hubsync never removes another program's lock",
+					"the stale lock %s was left %s", lock, text.Ago(time.Now(), info.ModTime()))...)
 		}
 	}
 	return found, nil

@@ -70,8 +70,10 @@ func inspectSources(ctx context.Context, h *hub.Hub) (found problems, err error)
 		days := records.DatesIn(h.WorkingTree(), ".jsonl", folder)
 		// A name gives the start of a day, and records came until its end.
 		if last := len(days) - 1; last >= 0 && now.Sub(days[last].AddDate(0, 0, 1)) > patience {
-			found = append(found, problem("if people have worked since, run `hubsync pull` here and `hubsync doctor` on their machines",
-				"%s has gone quiet: its newest file is from %s", path.Base(folder), days[last].Format(time.DateOnly))...)
+			found = append(
+				found,
+				problem("if people have worked since, run `hubsync pull` here and `hubsync doctor` on their machines",
+					"%s has gone quiet: its newest file is from %s", path.Base(folder), days[last].Format(time.DateOnly))...)
 		}
 	}
 	pushes, err := LastPushes(ctx, h)

@@ -36,13 +36,21 @@ func inspectMachineName(_ context.Context, h *hub.Hub) (problems, error) {
 func inspectIgnore(ctx context.Context, h *hub.Hub) (found problems, err error) {
 	messages, err := setup.IgnoreProblems(ctx, h)
 	for _, message := range messages {
-		found = append(found, hint.Notice{Message: message, Next: runFix + " and commit .gitignore; a rule in another file has to be removed by hand"})
+		found = append(
+			found,
+			hint.Notice{
+				Message: message,
+				Next:    runFix + " and commit .gitignore; a rule in another file has to be removed by hand",
+			},
+		)
 	}
 	// No rule keeps out a file that is tracked already.
 	for _, private := range []string{hub.LocalConfigFile, hub.SessionsDir, hub.ArchiveDir} {
 		if tracked, _ := (git.Repo{Dir: h.Root}).Run(ctx, "ls-files", "--", private); tracked != "" {
-			found = append(found, problem("run `git rm -r --cached "+private+"` and commit; what was pushed stays in the history",
-				"git tracks the private %s", private)...)
+			found = append(
+				found,
+				problem("run `git rm -r --cached "+private+"` and commit; what was pushed stays in the history",
+					"git tracks the private %s", private)...)
 		}
 	}
 	return found, err
@@ -61,7 +69,8 @@ func inspectMergeDriver(ctx context.Context, h *hub.Hub) (problems, error) {
 	if len(missing) == 0 {
 		return nil, err
 	}
-	return problem(runFix, "a plain `git pull` does not merge records, because the merge driver is missing from %s", text.List(missing, 2)), err
+	return problem(runFix, "a plain `git pull` does not merge records, because the merge driver is missing from %s",
+		text.List(missing, 2)), err
 }
 
 func fixMergeDriver(ctx context.Context, h *hub.Hub) error {
@@ -81,10 +90,12 @@ func inspectSchedule(ctx context.Context, h *hub.Hub) (problems, error) {
 	case entry == nil:
 		return problem(install, "the %s is not scheduled", job[h.IsPrimary()]), nil
 	case entry.Nightly != h.IsPrimary():
-		return problem(install, "the schedule runs the %s, but this machine needs the %s", job[entry.Nightly], job[h.IsPrimary()]), nil
+		return problem(install, "the schedule runs the %s, but this machine needs the %s", job[entry.Nightly],
+			job[h.IsPrimary()]), nil
 	}
 	if _, err := exec.LookPath(entry.Program); err != nil {
-		return problem(install, "the scheduler cannot find hubsync at %q: its cron line or task needs the binary's present path", entry.Program), nil
+		return problem(install,
+			"the scheduler cannot find hubsync at %q: its cron line or task needs the binary's present path", entry.Program), nil
 	}
 	return nil, nil
 }

@@ -25,7 +25,8 @@ func FollowRemoteConfig(ctx context.Context, h *hub.Hub) (bool, error) {
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		base, _ := repo.Run(ctx, "merge-base", "HEAD", tip)
-		if unedited, _, _ := repo.FileAt(ctx, base, hub.ConfigFile); base == "" || !bytes.Equal(text.Clean(ours), text.Clean(unedited)) {
+		if unedited, _, _ := repo.FileAt(ctx, base, hub.ConfigFile); base == "" ||
+			!bytes.Equal(text.Clean(ours), text.Clean(unedited)) {
 			return false, nil
 		}
 	}

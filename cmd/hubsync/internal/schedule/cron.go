@@ -37,7 +37,8 @@ func (c cron) replace(ctx context.Context, lines ...string) error {
 	if at < 0 {
 		at = len(after)
 	}
-	if after = slices.Insert(after, at, lines...); slices.Equal(before, after) {
+	after = slices.Insert(after, at, lines...)
+	if slices.Equal(before, after) {
 		return nil
 	}
 	return WriteCrontab(ctx, after)
@@ -79,7 +80,8 @@ func Handwritten(ctx context.Context, h *hub.Hub) bool {
 
 // Words cuts a command line roughly, which is enough to find the programs and folders that it names.
 func Words(command, home string) []string {
-	words := strings.FieldsFunc(hubpath.Slashed(command), func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()<>", r) })
+	words := strings.FieldsFunc(hubpath.Slashed(command),
+		func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()<>", r) })
 	for i, word := range words {
 		for _, spelling := range []string{"~/", "$HOME/", "${HOME}/"} {
 			if rest, found := strings.CutPrefix(word, spelling); found {
@@ -129,7 +131,8 @@ func ReadCrontab(ctx context.Context) ([]string, error) {
 	output, err := run(ctx, "", "crontab", "-l")
 	if err != nil {
 		// Any other failure must not pass for an empty crontab, which the next write would make true.
-		if message := strings.ToLower(err.Error()); strings.Contains(message, "no crontab") || strings.Contains(message, "no such file") {
+		if message := strings.ToLower(err.Error()); strings.Contains(message, "no crontab") ||
+			strings.Contains(message, "no such file") {
 			return nil, nil
 		}
 		return nil, err

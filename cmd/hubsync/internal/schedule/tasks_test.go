@@ -10,13 +10,18 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var windowsJob = Job{minute: 35, Command: []string{`C:\Program Files\hubsync.exe`, "-C", `D:\R&D hub\`, "push", "--state-only"}}
+var windowsJob = Job{
+	minute:  35,
+	Command: []string{`C:\Program Files\hubsync.exe`, "-C", `D:\R&D hub\`, "push", "--state-only"},
+}
 
 func TestTheCatchUpTaskRepeatsHourlyAndQuotesItsPaths(t *testing.T) {
 	document, err := xml.Marshal(taskFor(windowsJob))
 	require.NoError(t, err)
-	require.Contains(t, string(document), "<Repetition><Interval>PT1H</Interval><Duration>P1D</Duration></Repetition><StartBoundary>2020-01-01T00:35:00</StartBoundary>")
-	require.Contains(t, string(document), `<Command>C:\Program Files\hubsync.exe</Command><Arguments>-C &#34;D:\R&amp;D hub\\&#34; push --state-only</Arguments>`)
+	require.Contains(t, string(document),
+		"<Repetition><Interval>PT1H</Interval><Duration>P1D</Duration></Repetition><StartBoundary>2020-01-01T00:35:00</StartBoundary>")
+	require.Contains(t, string(document),
+		`<Command>C:\Program Files\hubsync.exe</Command><Arguments>-C &#34;D:\R&amp;D hub\\&#34; push --state-only</Arguments>`)
 }
 
 func TestTheNightlyTaskRunsOnceAtTen(t *testing.T) {

@@ -68,7 +68,8 @@ func (p *Plan) planConfig(ctx context.Context, options Options) error {
 
 func (p *Plan) createConfig(ctx context.Context, draft *configDraft, primary string) {
 	imported, err := importRegistry(p.hub.WorkingTree())
-	if draft.err = err; err != nil {
+	draft.err = err
+	if err != nil {
 		return
 	}
 	p.Notices = append(p.Notices, imported.notices...)
@@ -88,7 +89,8 @@ func (p *Plan) createConfig(ctx context.Context, draft *configDraft, primary str
 		}
 	}
 	if len(imported.machines) > 0 {
-		draft.what = append(draft.what, fmt.Sprintf("import %s from %s", text.Count(len(imported.machines), "machine"), imported.file))
+		draft.what = append(draft.what,
+			fmt.Sprintf("import %s from %s", text.Count(len(imported.machines), "machine"), imported.file))
 	}
 }
 
@@ -104,9 +106,11 @@ func (p *Plan) changePrimary(draft *configDraft, name string) {
 		draft.set("", hub.Machine{}, "machines", former.Name)
 	}
 	if !listed && next.Name != p.hub.Machine.Name {
-		p.notice(next.Name+" was not in the fleet, and no other machine will run the nightly", "check the name, and run `hubsync init` there")
+		p.notice(next.Name+" was not in the fleet, and no other machine will run the nightly",
+			"check the name, and run `hubsync init` there")
 	} else {
-		p.notice("the schedules still follow the old roles", "run `hubsync schedule install` on %s and on %s once both have pulled", next.Name, former.Name)
+		p.notice("the schedules still follow the old roles",
+			"run `hubsync schedule install` on %s and on %s once both have pulled", next.Name, former.Name)
 	}
 }
 
@@ -151,14 +155,19 @@ func (d *configDraft) widen(name string) {
 }
 
 func missingFolders(m hub.Machine) []string {
-	return slices.DeleteFunc(hub.ContributableNames(), func(folder string) bool { return slices.Contains(m.Contributes, folder) })
+	return slices.DeleteFunc(hub.ContributableNames(),
+		func(folder string) bool { return slices.Contains(m.Contributes, folder) })
 }
 
 func (p *Plan) offerToWiden() {
 	for _, m := range p.hub.Config.Fleet() {
 		if missing := missingFolders(m); len(missing) > 0 {
-			p.notice(fmt.Sprintf("%s does not contribute %s, so the pipeline sees those only once they are archived", m.Name, strings.Join(missing, ", ")),
-				"to widen its `contributes` to every folder: hubsync init --widen %s", m.Name)
+			p.notice(
+				fmt.Sprintf("%s does not contribute %s, so the pipeline sees those only once they are archived", m.Name,
+					strings.Join(missing, ", ")),
+				"to widen its `contributes` to every folder: hubsync init --widen %s",
+				m.Name,
+			)
 		}
 	}
 }

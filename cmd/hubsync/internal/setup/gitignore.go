@@ -29,19 +29,35 @@ const (
 // sharedSamples are one name for each kind of file that has to enter git.
 func sharedSamples() []string {
 	return []string{
-		hub.ConfigFile, hub.SettingsFile,
-		hub.CandidatesDir + "/any.md", hub.CorrectionsDir + "/any.jsonl", hub.PatternsDir + "/any.json", hub.SignalsDir + "/any.jsonl",
-		hub.ReflectHistoryDir + "/any.json", hub.TrendsDir + "/any.json", hub.InsightsDir + "/any.json",
-		hub.ReportsDir + "/any.md", hub.ReportsDir + "/any.json", hub.PipelineDir + "/any.json",
-		hub.LearnedPatternsFile, hub.SkillScoresFile, hub.UserInsightsFile, hub.TrendMetaFile,
+		hub.ConfigFile,
+		hub.SettingsFile,
+		hub.CandidatesDir + "/any.md",
+		hub.CorrectionsDir + "/any.jsonl",
+		hub.PatternsDir + "/any.json",
+		hub.SignalsDir + "/any.jsonl",
+		hub.ReflectHistoryDir + "/any.json",
+		hub.TrendsDir + "/any.json",
+		hub.InsightsDir + "/any.json",
+		hub.ReportsDir + "/any.md",
+		hub.ReportsDir + "/any.json",
+		hub.PipelineDir + "/any.json",
+		hub.LearnedPatternsFile,
+		hub.SkillScoresFile,
+		hub.UserInsightsFile,
+		hub.TrendMetaFile,
 	}
 }
 
 // privateRules each keep one kind of file out of git.
 func privateRules() []string {
 	return []string{
-		hub.LocalConfigFile, hub.SessionsDir + "/", hub.ArchiveDir, hub.StateDir + "/*/*.log",
-		hub.CorrectionsDir + "/.recent_edits*", hub.CorrectionsDir + "/.edit_sequence_counter", ".hubsync-*" + atomicfile.TempSuffix,
+		hub.LocalConfigFile,
+		hub.SessionsDir + "/",
+		hub.ArchiveDir,
+		hub.StateDir + "/*/*.log",
+		hub.CorrectionsDir + "/.recent_edits*",
+		hub.CorrectionsDir + "/.edit_sequence_counter",
+		".hubsync-*" + atomicfile.TempSuffix,
 	}
 }
 
@@ -59,7 +75,8 @@ func privateSamples() []string {
 // IgnoreProblems names each rule that keeps shared files out of git, and the private files that no rule does.
 func IgnoreProblems(ctx context.Context, h *hub.Hub) ([]string, error) {
 	if _, err := os.Readlink(h.Path(IgnoreFile)); err == nil {
-		return nil, hint.With(errors.New(IgnoreFile+" is a symbolic link, which git does not read"), "replace it with a copy of the file")
+		return nil, hint.With(errors.New(IgnoreFile+" is a symbolic link, which git does not read"),
+			"replace it with a copy of the file")
 	}
 	current, err := readOptional(h, IgnoreFile)
 	if err != nil {
@@ -175,7 +192,8 @@ func ignoredWith(ctx context.Context, h *hub.Hub, content []byte) (map[string]st
 		return nil, err
 	}
 	defer os.RemoveAll(tree)
-	err = errors.Join(os.MkdirAll(filepath.Join(tree, hub.StateDir), 0o700), os.WriteFile(filepath.Join(tree, IgnoreFile), content, 0o600))
+	err = errors.Join(os.MkdirAll(filepath.Join(tree, hub.StateDir), 0o700),
+		os.WriteFile(filepath.Join(tree, IgnoreFile), content, 0o600))
 	for _, folder := range append(hub.SyncedPaths(), ".claude", hub.StateDir) {
 		if nested, missing := os.ReadFile(h.Path(folder + "/" + IgnoreFile)); missing == nil {
 			err = errors.Join(err, atomicfile.Write(filepath.Join(tree, folder, IgnoreFile), nested, 0o600))

@@ -31,13 +31,20 @@ type Legacy struct {
 
 // replacesHook knows the scripts by name, and the git recipe by its commit subject. Any other hook is the user's.
 func (p *Plan) replacesHook(entry hooks.Entry) bool {
-	return slices.ContainsFunc(schedule.Words(entry.Command, p.hub.Home), p.replacesScript) || strings.Contains(entry.Command, git.LearningsSubject)
+	return slices.ContainsFunc(schedule.Words(entry.Command, p.hub.Home), p.replacesScript) ||
+		strings.Contains(entry.Command, git.LearningsSubject)
 }
 
 func (p *Plan) replacesScript(file string) bool {
 	switch path.Base(file) {
-	case "consume-signals.sh", "session-signals.sh", "engineering-audit.sh", "data-provenance.sh", "session-end-evaluate.sh",
-		"ecosystem-health-check.sh", "improve.sh", "session-logger.sh":
+	case "consume-signals.sh",
+		"session-signals.sh",
+		"engineering-audit.sh",
+		"data-provenance.sh",
+		"session-end-evaluate.sh",
+		"ecosystem-health-check.sh",
+		"improve.sh",
+		"session-logger.sh":
 		return true
 	case "capture-corrections.sh":
 		return p.hub.Config.Hooks.Corrections
@@ -92,7 +99,9 @@ func (p *Plan) planCrontab(ctx context.Context, replace bool) {
 
 // replacesCronLine finds the old nightly, unless it belongs to another hub on this machine.
 func (p *Plan) replacesCronLine(line string) bool {
-	if strings.HasPrefix(strings.TrimSpace(line), "#") || !slices.ContainsFunc(schedule.Words(line, p.hub.Home), isOldNightly) || strings.Contains(line, "# hubsync-") {
+	if strings.HasPrefix(strings.TrimSpace(line), "#") ||
+		!slices.ContainsFunc(schedule.Words(line, p.hub.Home), isOldNightly) ||
+		strings.Contains(line, "# hubsync-") {
 		return false
 	}
 	return !slices.ContainsFunc(schedule.Words(line, p.hub.Home), func(word string) bool {

@@ -81,7 +81,8 @@ func (r *registry) add(key string, w workstation) {
 		return
 	}
 	for _, alias := range append([]string{w.Hostname}, w.Aliases...) {
-		known := slices.ContainsFunc(append([]string{m.Name}, m.Aliases...), func(name string) bool { return hub.ShortName(name) == hub.ShortName(alias) })
+		known := slices.ContainsFunc(append([]string{m.Name}, m.Aliases...),
+			func(name string) bool { return hub.ShortName(name) == hub.ShortName(alias) })
 		if alias != "" && !known && r.ownerOf(alias) == "" {
 			m.Aliases = append(m.Aliases, alias)
 		}
@@ -171,7 +172,9 @@ func fencedRegistries(markdown string) []string {
 			block = append(block, line)
 			continue
 		}
-		if inside && slices.ContainsFunc(block, func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "machines:") }) {
+		if inside &&
+			slices.ContainsFunc(block,
+				func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "machines:") }) {
 			blocks = append(blocks, strings.Join(block, ""))
 		}
 		inside, block = !inside, nil

@@ -75,7 +75,8 @@ func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
 		p.noteOtherScripts(old)
 	}
 	if len(p.Replaces) > 0 && !options.Replace {
-		p.notice("the old hooks and cron lines still run beside hubsync", "disable them, with a backup: hubsync init --replace")
+		p.notice("the old hooks and cron lines still run beside hubsync",
+			"disable them, with a backup: hubsync init --replace")
 	}
 	return p, nil
 }

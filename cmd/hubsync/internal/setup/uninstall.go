@@ -21,7 +21,8 @@ func Uninstall(ctx context.Context, h *hub.Hub) ([]Change, error) {
 	}
 	after, err := hooks.Remove(before, func(entry hooks.Entry) bool { return entry.Ours })
 	if err == nil && !bytes.Equal(before, after) {
-		changes = append(changes, Change{hub.SettingsFile, "remove `hubsync hook`; commit it to stop the hooks on every machine"})
+		changes = append(changes,
+			Change{hub.SettingsFile, "remove `hubsync hook`; commit it to stop the hooks on every machine"})
 		err = atomicfile.Write(h.Path(hub.SettingsFile), after, 0o644)
 	}
 	if err != nil {

@@ -71,7 +71,10 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 	s.note(err)
 	s.addNightly(h, report)
 	if report != nil && !onRemote(ctx, h, report.Path) {
-		s.note(hint.With(errors.New("the newest report has not reached "+s.Branch), "see `hubsync report` for a cause, then run `hubsync push`"))
+		s.note(
+			hint.With(errors.New("the newest report has not reached "+s.Branch),
+				"see `hubsync report` for a cause, then run `hubsync push`"),
+		)
 	}
 	s.note(s.addMachines(ctx, h, report))
 	s.note(s.addSync(h))
@@ -94,7 +97,8 @@ func checkConfig(ctx context.Context, h *hub.Hub) error {
 		return err
 	}
 	if !onRemote(ctx, h, hub.ConfigFile) {
-		return hint.With(fmt.Errorf("%s is not on %s/%s yet, so no other machine can join", hub.ConfigFile, h.Config.Remote, h.Config.Branch),
+		return hint.With(
+			fmt.Errorf("%s is not on %s/%s yet, so no other machine can join", hub.ConfigFile, h.Config.Remote, h.Config.Branch),
 			"commit the files that `hubsync init` changed, then run `hubsync push`")
 	}
 	return nil
@@ -168,7 +172,8 @@ func (s *Status) archives(h *hub.Hub, report *pipeline.Report) map[string]Machin
 			m.Archive = string(archive.Skipped)
 		case host.Error != "":
 			m.Archive = string(archive.Failed)
-			s.Problems = append(s.Problems, hint.Notice{Message: fmt.Sprintf("archiving %s failed: %s", host.Machine, host.Error), Next: host.Next})
+			s.Problems = append(s.Problems,
+				hint.Notice{Message: fmt.Sprintf("archiving %s failed: %s", host.Machine, host.Error), Next: host.Next})
 		case host.LastSuccess != nil:
 			m.Archive = string(archive.OK)
 		}
