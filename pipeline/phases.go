@@ -1,18 +1,14 @@
 package pipeline
 
 import (
-	"hubsync/pipeline/internal/action"
 	"hubsync/pipeline/internal/agent"
-	"hubsync/pipeline/internal/feedback"
-	"hubsync/pipeline/internal/habits"
-	"hubsync/pipeline/internal/improve"
-	"hubsync/pipeline/internal/insights"
-	"hubsync/pipeline/internal/knowledge"
+	"hubsync/pipeline/internal/backlog"
+	"hubsync/pipeline/internal/commits"
+	"hubsync/pipeline/internal/learned"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/planning"
-	"hubsync/pipeline/internal/reflection"
-	"hubsync/pipeline/internal/review"
-	"hubsync/pipeline/internal/trends"
+	"hubsync/pipeline/internal/rework"
+	"hubsync/pipeline/internal/sessions"
 )
 
 // step is a phase as the runner sees it.
@@ -28,34 +24,34 @@ type step struct {
 func steps() []step {
 	return []step{
 		{number: 1, name: "Insights", mandatory: true, needs: []string{sourceSessions}, parts: []phase.Func{
-			insights.Run, planning.Review, agent.Step("/insights"),
+			sessions.Insights, planning.Review, agent.Step("/insights"),
 		}},
 
 		{number: 2, name: "Reflect", parts: []phase.Func{
-			reflection.Run, agent.Step("/reflect"),
+			commits.Run, agent.Step("/reflect"),
 		}},
 
 		{number: 3, name: "Knowledge", parts: []phase.Func{
-			knowledge.KeepLessons, knowledge.CheckMemory, agent.Step("/knowledge", knowledge.CheckMemory),
+			learned.KeepLessons, learned.CheckMemory, agent.Step("/knowledge", learned.CheckMemory),
 		}},
 
 		{number: 4, name: "Improve", mandatory: true, needs: []string{sourceCorrections}, parts: []phase.Func{
-			improve.Run, agent.Step("/improve", knowledge.MarkAgain, improve.Run),
+			learned.Improve, agent.Step("/improve", learned.MarkAgain, learned.Improve),
 		}},
 
-		{number: 5, name: "Correction Trends", needs: []string{sourceCorrections}, parts: []phase.Func{trends.Run}},
+		{number: 5, name: "Correction Trends", needs: []string{sourceCorrections}, parts: []phase.Func{rework.Trends}},
 
-		{number: 6, name: "WRK Feedback", needs: []string{sourceItems}, parts: []phase.Func{feedback.Run}},
+		{number: 6, name: "WRK Feedback", needs: []string{sourceItems}, parts: []phase.Func{backlog.Feedback}},
 
 		{
 			number: 7,
 			name:   "Candidates",
 			needs:  []string{sourceItems, sourceSessions},
-			parts:  []phase.Func{habits.Propose, action.Run},
+			parts:  []phase.Func{sessions.Propose, backlog.Candidates},
 		},
 
-		{number: 8, name: "Report Review", needs: []string{sourceReports}, parts: []phase.Func{review.Run}},
+		{number: 8, name: "Report Review", needs: []string{sourceReports}, parts: []phase.Func{backlog.Review}},
 
-		{number: 9, name: "Coverage Audit", needs: []string{sourceSessions}, parts: []phase.Func{habits.Audit}},
+		{number: 9, name: "Coverage Audit", needs: []string{sourceSessions}, parts: []phase.Func{sessions.Audit}},
 	}
 }

@@ -15,8 +15,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/redact"
 	"hubsync/internal/text"
-	"hubsync/pipeline/internal/action"
-	"hubsync/pipeline/internal/filing"
+	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
 )
@@ -29,7 +28,7 @@ type run struct {
 
 	unreadable map[string]error     // by source
 	pushes     map[string]time.Time // by machine
-	filing     *filing.Filing
+	filing     *backlog.Filing
 	err        error
 	abandoned  bool // only the report is kept
 }
@@ -38,7 +37,7 @@ func analyse(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options 
 	// Starting from an empty heap, the collector would run a dozen times while a small hub
 	// is read. It counts this as in use, and the system does not, since it is never touched.
 	defer runtime.KeepAlive(make([]byte, 24<<20))
-	r := &run{in: newInput(ctx, h, snapshot, options), snapshot: snapshot, options: options, filing: &filing.Filing{}}
+	r := &run{in: newInput(ctx, h, snapshot, options), snapshot: snapshot, options: options, filing: &backlog.Filing{}}
 	r.load(ctx)
 	for _, step := range steps {
 		r.in.Earlier = append(r.in.Earlier, r.attempt(ctx, step))
@@ -50,9 +49,9 @@ func analyse(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options 
 	if err := phase.Contain(func() error {
 		// Without the queue there is no telling what has been filed already.
 		if r.unreadable[sourceItems] == nil {
-			r.filing = filing.Choose(r.in)
+			r.filing = backlog.Choose(r.in)
 		}
-		action.Record(r.in)
+		backlog.Record(r.in)
 		return nil
 	}); err != nil {
 		r.in.Warn(hint.NoticeOf(fmt.Errorf("pass on what the phases proposed: %w", err)))
@@ -216,8 +215,8 @@ func (r *run) report() *Report {
 	rep.Health = append(rep.Health, r.options.Health...)
 	rep.Warnings = slices.Concat(r.options.Warnings, rep.Warnings)
 	for i := range rep.Phases {
-		if outcome := &rep.Phases[i]; outcome.Phase == action.Number && outcome.Status == phase.Done {
-			all, quality := r.filing.Count(action.Number, filing.KindCodeQuality)
+		if outcome := &rep.Phases[i]; outcome.Phase == backlog.CandidatesNumber && outcome.Status == phase.Done {
+			all, quality := r.filing.Count(backlog.CandidatesNumber, phase.KindCodeQuality)
 			outcome.Notes = strings.TrimSuffix(
 				fmt.Sprintf("WRK items created: %d (incl. code-quality: %d); %s", all, quality, outcome.Notes), "; ")
 		}

@@ -9,11 +9,11 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/activity"
-	"hubsync/pipeline/internal/corrections"
-	"hubsync/pipeline/internal/filing"
+	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
+	"hubsync/pipeline/internal/rework"
+	"hubsync/pipeline/internal/source"
 )
 
 const (
@@ -30,7 +30,7 @@ func (r *run) load(ctx context.Context) {
 		source string
 		load   func(context.Context, *phase.Input) error
 	}{
-		{sourceSessions, loadSessions}, {sourceCorrections, corrections.Load}, {sourceItems, r.loadItems},
+		{sourceSessions, loadSessions}, {sourceCorrections, rework.Load}, {sourceItems, r.loadItems},
 		{sourceReports, report.LoadPast}, {sourcePushes, r.loadPushes},
 	}
 	errs := make([]error, len(loaders))
@@ -49,8 +49,8 @@ func (r *run) load(ctx context.Context) {
 }
 
 func loadSessions(ctx context.Context, in *phase.Input) error {
-	log, err := activity.Load(ctx,
-		activity.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now, AllHistory: in.AllHistory, DryRun: in.DryRun})
+	log, err := source.Load(ctx,
+		source.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now, AllHistory: in.AllHistory, DryRun: in.DryRun})
 	if err != nil {
 		return err
 	}
@@ -75,11 +75,11 @@ func (r *run) loadItems(ctx context.Context, in *phase.Input) error {
 		return err
 	}
 	in.Damaged(damage...)
-	in.Items, in.Filed = items, filing.History(ctx, in, items)
+	in.Items, in.Filed = items, backlog.History(ctx, in, items)
 	if r.snapshot.Commit == "" {
 		return nil
 	}
-	unpublished, err := filing.Unpublished(ctx, in)
+	unpublished, err := backlog.Unpublished(ctx, in)
 	in.Filed = append(in.Filed, unpublished...)
 	return err
 }

@@ -14,7 +14,7 @@ import (
 	"hubsync/internal/records"
 	"hubsync/internal/redact"
 	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/activity"
+	"hubsync/pipeline/internal/source"
 )
 
 // Func is one part of a phase. The parts of a phase run in order and add to the
@@ -41,7 +41,7 @@ type Input struct {
 	Commit string // where git logs start; "" without a repository or commits
 
 	Corrections []records.Correction // oldest first, none later than Now
-	Activity    *activity.Log        // nil if it could not be read
+	Activity    *source.Log          // nil if it could not be read
 	Items       []workqueue.Item
 	Filed       []Filed  // the items that the pipeline filed
 	Reports     []Past   // of the last 90 days, newest first, none later than Now

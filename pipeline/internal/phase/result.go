@@ -3,6 +3,7 @@ package phase
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"hubsync/internal/candidates"
 	"hubsync/internal/records"
@@ -191,4 +192,24 @@ func (o Outcomes) Rule(name string) Rule {
 		}
 	}
 	return Rule{}
+}
+
+// The kinds of item that come from no candidate file.
+const (
+	KindTrend       = "trend"
+	KindCodeQuality = "code-quality"
+)
+
+// MaxTitle is how many characters the title of an item may have.
+const MaxTitle = 80
+
+// TitleEndingIn drops a long path's leading folders, so that cutting the title does not cost the file's name.
+func TitleEndingIn(prefix, file string) string {
+	for shown := file; ; {
+		_, rest, nested := strings.Cut(strings.TrimPrefix(shown, "…/"), "/")
+		if !nested || len([]rune(prefix+shown)) <= MaxTitle {
+			return prefix + shown
+		}
+		shown = "…/" + rest
+	}
 }

@@ -4,14 +4,14 @@ import (
 	"iter"
 	"time"
 
-	"hubsync/pipeline/internal/activity"
+	"hubsync/pipeline/internal/source"
 )
 
 // Recent is the sessions that the rules look at: this week's, or with AllHistory all of them.
 type Recent struct {
-	Sessions []*activity.Session // those with a record of their calls, oldest first
-	Bare     int                 // how many more are known only from old stop records
-	Days     int                 // 0 for all history
+	Sessions []*source.Session // those with a record of their calls, oldest first
+	Bare     int               // how many more are known only from old stop records
+	Days     int               // 0 for all history
 	from     int64
 }
 
@@ -34,7 +34,7 @@ func (in *Input) Recent() Recent {
 }
 
 // Steps returns those of a session's steps that are recent; it may have begun earlier.
-func (r Recent) Steps(session *activity.Session) []activity.Step {
+func (r Recent) Steps(session *source.Session) []source.Step {
 	for i, step := range session.Steps {
 		if step.Time().UnixMilli() > r.from {
 			return session.Steps[i:]
@@ -45,8 +45,8 @@ func (r Recent) Steps(session *activity.Session) []activity.Step {
 
 // Lanes yields the recent steps of each session, once for its own calls and once
 // for each subagent's. Subagents run side by side, so order counts only within a lane.
-func (r Recent) Lanes() iter.Seq2[*activity.Session, []activity.Step] {
-	return func(yield func(*activity.Session, []activity.Step) bool) {
+func (r Recent) Lanes() iter.Seq2[*source.Session, []source.Step] {
+	return func(yield func(*source.Session, []source.Step) bool) {
 		for _, session := range r.Sessions {
 			for _, lane := range byAgent(r.Steps(session)) {
 				if !yield(session, lane) {
@@ -57,7 +57,7 @@ func (r Recent) Lanes() iter.Seq2[*activity.Session, []activity.Step] {
 	}
 }
 
-func byAgent(steps []activity.Step) (lanes [][]activity.Step) {
+func byAgent(steps []source.Step) (lanes [][]source.Step) {
 	places := map[string]int{}
 	for len(steps) > 0 {
 		agent, end := steps[0].Agent, 1

@@ -12,8 +12,8 @@ import (
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/wrkid"
-	"hubsync/pipeline/internal/corrections"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/rework"
 )
 
 // drift finds ensemble plans whose implementation needed corrections in files that they never mention.
@@ -57,7 +57,7 @@ func (r *review) correctionsByItem() map[string][]records.Correction {
 		}
 	}
 	byItem := map[string][]records.Correction{}
-	for _, correction := range corrections.Rework(r.in, r.in.Week(0)) {
+	for _, correction := range rework.Rework(r.in, r.in.Week(0)) {
 		if id := wrkid.Canonical(cmp.Or(correction.WRK, onlyItem[correction.SessionID])); id != "" && correction.File != "" {
 			byItem[id] = append(byItem[id], correction)
 		}

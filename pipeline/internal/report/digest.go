@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"hubsync/internal/text"
-	"hubsync/pipeline/internal/filing"
+	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -54,7 +54,7 @@ func (r *Report) problems() []phase.Finding {
 // heldLines sums up the proposals that were not filed, a line for each reason.
 func (r *Report) heldLines() []string {
 	var lines []string
-	for _, reason := range []string{filing.ReasonUnsaved, filing.ReasonCap, filing.ReasonOpen, filing.ReasonFinished, filing.ReasonRejected} {
+	for _, reason := range []string{backlog.ReasonUnsaved, backlog.ReasonCap, backlog.ReasonOpen, backlog.ReasonFinished, backlog.ReasonRejected} {
 		var titles, ids []string
 		for _, held := range r.Held {
 			if held.Reason == reason && held.Item == "" {

@@ -11,7 +11,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
-	"hubsync/pipeline/internal/feedback"
+	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -170,7 +170,7 @@ func (r *Report) writeRules(p *page) {
 	for _, outcome := range r.Phases {
 		for _, rule := range outcome.Rules {
 			switch found := r.Phases.Findings(rule.Name); {
-			case len(found) > 0 && outcome.Phase == feedback.Number && !slices.ContainsFunc(found, isProblem):
+			case len(found) > 0 && outcome.Phase == backlog.FeedbackNumber && !slices.ContainsFunc(found, isProblem):
 				// The table and the list of items have said it.
 			case len(found) > 0 || slices.Contains(qualityRules[:], rule.Name):
 				p.line("- ", rule.Name+": "+ruleLine(rule, found))

@@ -12,9 +12,9 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/corrections"
-	"hubsync/pipeline/internal/filing"
+	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/rework"
 )
 
 // version is the newest format of the JSON twin that this build reads and writes.
@@ -37,7 +37,7 @@ type Report struct {
 	CorrectionsPerWeek []int                   `json:"corrections_per_week"` // newest first, noise included
 	Phases             phase.Outcomes          `json:"phases"`
 	Created            []workqueue.Created     `json:"created"`
-	Held               []filing.Held           `json:"held"`
+	Held               []backlog.Held          `json:"held"`
 
 	// Previous is the report before this one. New and Gone are the problems that it lacked and had.
 	Previous string   `json:"previous,omitempty"`
@@ -75,12 +75,12 @@ type Archive struct {
 }
 
 // New gathers a run into a report. The caller adds what it knows, and calls Finish.
-func New(in *phase.Input, name string, filed *filing.Filing) *Report {
+func New(in *phase.Input, name string, filed *backlog.Filing) *Report {
 	sources, damage, warnings := in.Entries()
 	r := &Report{
 		Version: version, Time: in.Now.Truncate(time.Second), Machine: in.Hub.Machine.Name, Path: name, DryRun: in.DryRun,
 		Sources:            map[string]phase.Source{path.Base(hub.CorrectionsDir): {}, path.Base(hub.SignalsDir): {}},
-		CorrectionsPerWeek: corrections.PerWeek(in, in.Corrections, weeksCounted),
+		CorrectionsPerWeek: rework.PerWeek(in, in.Corrections, weeksCounted),
 		Phases:             slices.Clone(in.Earlier), Created: filed.Created, Held: filed.Held, Warnings: warnings,
 	}
 	maps.Copy(r.Sources, sources)

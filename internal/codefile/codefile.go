@@ -1,0 +1,65 @@
+// Package codefile tells source files from their tests by name, across languages.
+// Paths have forward slashes.
+package codefile
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// IsSource reports whether file is program code that a test could cover, and is not itself a test.
+func IsSource(file string) bool {
+	switch stem(file) {
+	case "__init__", "setup", "conftest":
+		return false
+	}
+	return isCode(file) && !IsTest(file)
+}
+
+func isCode(file string) bool {
+	switch strings.ToLower(path.Ext(file)) {
+	case ".py", ".go", ".rs", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".php", ".java", ".kt", ".scala",
+		".cs", ".swift", ".c", ".cc", ".cpp", ".sh", ".bash", ".bats", ".ps1", ".lua", ".ex", ".exs", ".jl", ".dart":
+		return true
+	}
+	return false
+}
+
+// IsTest reports whether file is code that is named like a test, or lies in a folder of tests.
+func IsTest(file string) bool {
+	_, marked := withoutTestMark(stem(file))
+	return isCode(file) && (marked || slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isTestFolder))
+}
+
+func isTestFolder(name string) bool {
+	return slices.Contains([]string{"test", "tests", "spec", "__tests__"}, strings.ToLower(name))
+}
+
+// Module returns the name that a source file shares with its own test: "tide"
+// for lib/tide.py, tests/test_tide.py, tide_test.go and Tide.spec.ts.
+func Module(file string) string {
+	name, _ := withoutTestMark(stem(file))
+	return strings.ReplaceAll(strings.ToLower(name), "-", "_")
+}
+
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+
+func withoutTestMark(stem string) (name string, marked bool) {
+	for _, prefix := range []string{"test_", "test-"} {
+		name, marked = strings.CutPrefix(stem, prefix)
+		if marked {
+			return name, true
+		}
+	}
+	for _, suffix := range []string{"_test", "-test", ".test", "_tests", ".Tests", "_spec", ".spec", "Tests", "Test"} {
+		name, marked = strings.CutSuffix(stem, suffix)
+		if marked {
+			return name, true
+		}
+	}
+	return stem, false
+}
+
+// TestsKey identifies the one work item that asks for tests of a file, whichever rule proposes it.
+func TestsKey(file string) string { return "tests:" + file }

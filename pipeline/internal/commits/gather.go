@@ -1,0 +1,155 @@
+package commits
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+// hubName is how evidence names the hub's own repository.
+const hubName = "hub"
+
+type commit struct {
+	repository, hash, subject string
+	time                      time.Time
+	file                      string // the history file that lists it, if git does not
+}
+
+func (c commit) evidence() phase.Evidence {
+	return phase.Cite(c.file, "%s %s %s: %s", c.time.UTC().Format(time.DateOnly), c.repository, c.hash,
+		text.Cut(c.subject, 80))
+}
+
+// Repositories returns the folders of the hub's submodules and of the listed repositories.
+func Repositories(ctx context.Context, in *phase.Input) []string {
+	var folders []string
+	if raw, err := in.Files.ReadFile(".gitmodules"); err == nil {
+		folders, err = in.Git.SubmodulePaths(ctx, text.Clean(raw))
+		if err != nil {
+			in.Warn(
+				hint.Notice{Message: ".gitmodules cannot be read: " + err.Error(), Next: "check it with `git submodule status`"})
+		}
+	}
+	folders = append(folders, in.Config.Repositories...)
+	for i, folder := range folders {
+		folders[i] = path.Clean(filepath.ToSlash(folder))
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// gatherCommits returns people's commits in the window, newest first. The
+// history files overlap each other and git, so a commit is known by its hash.
+func gatherCommits(ctx context.Context, in *phase.Input, window phase.Window) []commit {
+	all := append(loggedCommits(ctx, in, window), historyCommits(in, window)...)
+	seen := map[commit]bool{}
+	all = slices.DeleteFunc(all, func(c commit) bool {
+		identity := commit{hash: c.hash}
+		if c.hash == "" {
+			identity = commit{repository: c.repository, subject: c.subject, time: c.time.UTC()}
+		}
+		repeated := seen[identity]
+		seen[identity] = true
+		return repeated || !window.Holds(c.time) || isAutomatic(c.subject)
+	})
+	slices.SortStableFunc(all, func(a, b commit) int { return b.time.Compare(a.time) })
+	return all
+}
+
+// isAutomatic matches the commits that publish state, which would measure hubsync rather than the work.
+func isAutomatic(subject string) bool {
+	return strings.HasPrefix(subject, git.LearningsSubject) || strings.HasPrefix(subject, git.ReportSubject) ||
+		strings.HasPrefix(subject, "Merge ")
+}
+
+func loggedCommits(ctx context.Context, in *phase.Input, window phase.Window) []commit {
+	var commits []commit
+	read := func(name string, repository git.Repo, tip string) {
+		// Not --all, which would count stashes and notes.
+		revisions := []string{tip, "--branches", "--remotes", "--tags"}
+		entries, err := repository.Log(ctx, git.LogRequest{Revisions: revisions, Since: window.Start, Until: window.End})
+		if err != nil {
+			in.Warn(
+				hint.Notice{
+					Message: fmt.Sprintf("the commits of %s are left out: %v", name, err),
+					Next:    "run `git log` in " + repository.Dir,
+				},
+			)
+		}
+		for _, entry := range entries {
+			commits = append(commits,
+				commit{repository: name, hash: shortHash(entry.Hash), subject: entry.Subject, time: entry.Time})
+		}
+	}
+	if in.Commit != "" {
+		read(hubName, in.Git, in.Commit)
+	}
+	for _, folder := range Repositories(ctx, in) {
+		if dir := locate(in.Hub, folder); isRepository(dir) {
+			read(folder, git.Repo{Dir: dir}, "HEAD")
+		} else {
+			in.Warn(hint.Notice{
+				Message: fmt.Sprintf("the commits of %s are left out: it is not a git checkout on this machine", folder),
+				Next:    "run `git submodule update --init`, or correct pipeline.repositories",
+			})
+		}
+	}
+	return commits
+}
+
+func locate(h *hub.Hub, folder string) string {
+	if rest, inHome := strings.CutPrefix(folder, "~/"); inHome {
+		return filepath.Join(h.Home, rest)
+	}
+	if filepath.IsAbs(folder) {
+		return folder
+	}
+	return h.Path(folder)
+}
+
+// isRepository keeps git from climbing out of an empty submodule folder into the hub.
+func isRepository(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, ".git"))
+	return err == nil
+}
+
+func historyCommits(in *phase.Input, window phase.Window) []commit {
+	var commits []commit
+	for _, history := range phase.Summaries(in, hub.ReflectHistoryDir) {
+		if !history.In(phase.Window{Start: window.Start.Add(-phase.Day), End: window.End}) {
+			continue
+		}
+		undated := 0
+		for _, entry := range history.Get("commits").Array() {
+			date, err := records.ParseTime(entry.Get("date").String())
+			if err != nil {
+				undated++
+				continue
+			}
+			commits = append(commits, commit{
+				repository: cmp.Or(entry.Get("repo").String(), hubName), hash: shortHash(entry.Get("hash").String()),
+				subject: entry.Get("message").String(), time: date, file: history.Path,
+			})
+		}
+		if undated > 0 {
+			in.Unreadable(history.Path, fmt.Errorf("%s without a readable date", text.Count(undated, "commit")))
+		}
+	}
+	return commits
+}
+
+// shortHash cuts a hash to the least that git abbreviates to, as history files do.
+func shortHash(hash string) string { return strings.ToLower(hash[:min(len(hash), 7)]) }

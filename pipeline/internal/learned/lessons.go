@@ -1,0 +1,130 @@
+package learned
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+// Number is the phase's.
+const Number = 3
+
+const (
+	ruleLesson = "recurring-lesson"
+
+	lessonsFile    = hub.PipelineDir + "/lessons.json"
+	lessonsVersion = 1
+
+	// RecentDays is the window in which something has to recur.
+	RecentDays = 30
+
+	keptDays    = 90
+	maxLessons  = 100
+	maxEvidence = 3
+)
+
+// Kind is what a lesson is about.
+type Kind string
+
+// The kinds, those that a session can best act on first.
+const (
+	Failure Kind = "failure" // a tool or program that fails the same way
+	Habit   Kind = "habit"   // a session-quality rule that keeps firing
+	Rework  Kind = "rework"  // a file that keeps being corrected
+	Blocker Kind = "blocker" // trouble that commits keep returning to
+)
+
+// Lesson is something that happened in several sessions.
+type Lesson struct {
+	Kind      Kind             `json:"kind"`
+	Subject   string           `json:"subject"`
+	Error     string           `json:"error,omitempty"` // the class of a Failure
+	Summary   string           `json:"summary"`
+	Sessions  int              `json:"sessions"`
+	FirstSeen time.Time        `json:"first_seen"`
+	LastSeen  time.Time        `json:"last_seen"`
+	Evidence  []phase.Evidence `json:"evidence"`
+}
+
+type lessonKey struct {
+	kind           Kind
+	subject, error string
+}
+
+func (l Lesson) key() lessonKey { return lessonKey{l.Kind, l.Subject, l.Error} }
+
+type store struct {
+	Version int      `json:"version"`
+	Lessons []Lesson `json:"lessons"`
+}
+
+// Kept returns the stored lessons, the most recurrent first.
+func Kept(in *phase.Input) ([]Lesson, error) {
+	var kept store
+	err := in.Recall(lessonsFile, lessonsVersion, &kept)
+	return kept.Lessons, err
+}
+
+// KeepLessons adds what recurs now to the stored lessons, and drops those that have long stopped.
+func KeepLessons(_ context.Context, in *phase.Input, out *phase.Result) error {
+	kept, err := Kept(in)
+	if err != nil {
+		in.Warn(hint.NoticeOf(err))
+		out.Unavailable(ruleLesson, lessonsFile+" cannot be read")
+		return nil
+	}
+	current, sessions := recurring(in)
+	if sessions == 0 && len(current) == 0 {
+		out.Unavailable(ruleLesson, "no sessions or corrections in 30 days")
+	} else {
+		out.Checked(ruleLesson, "%s", text.Count(sessions, "session"))
+		out.Note("%s", text.Count(len(current), "recurring lesson"))
+	}
+	slices.SortFunc(current, byRecurrence)
+	for _, lesson := range current[:min(len(current), maxEvidence)] {
+		out.Add(
+			phase.Finding{
+				Rule:     ruleLesson,
+				Subject:  lesson.Subject,
+				Summary:  lesson.Summary,
+				Count:    lesson.Sessions,
+				Evidence: lesson.Evidence,
+				Info:     true,
+			},
+		)
+	}
+	if len(kept) == 0 && len(current) == 0 {
+		return nil
+	}
+	return in.Remember(lessonsFile, store{lessonsVersion, merge(kept, current, in.Days(keptDays).Start)})
+}
+
+// merge puts the current lessons before the rest, so that the limit drops the past first.
+func merge(kept, current []Lesson, horizon time.Time) []Lesson {
+	index := map[lessonKey]int{}
+	merged := append([]Lesson{}, current...)
+	for i, lesson := range merged {
+		index[lesson.key()] = i
+	}
+	for _, old := range kept {
+		if i, recurs := index[old.key()]; !recurs && old.LastSeen.After(horizon) {
+			merged = append(merged, old)
+		} else if recurs && old.FirstSeen.Before(merged[i].FirstSeen) {
+			merged[i].FirstSeen = old.FirstSeen
+		}
+	}
+	return merged[:min(len(merged), maxLessons)]
+}
+
+func byRecurrence(a, b Lesson) int {
+	order := []Kind{Failure, Habit, Rework, Blocker}
+	return cmp.Or(b.Sessions-a.Sessions, slices.Index(order, a.Kind)-slices.Index(order, b.Kind),
+		strings.Compare(a.Subject, b.Subject), strings.Compare(a.Error, b.Error))
+}

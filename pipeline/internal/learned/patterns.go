@@ -1,0 +1,156 @@
+package learned
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/candidates"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+type kind string
+
+const (
+	recurringError kind = "error"
+	hotFile        kind = "hot-file"
+	weakSkill      kind = "weak-skill"
+	workflow       kind = "workflow"
+	scriptIdea     kind = "script-idea"
+	gap            kind = "gap"
+	remark         kind = "remark"
+	releaseNote    kind = "release-note"
+
+	maxPerKind = 10
+)
+
+// pattern is one entry of hubsync's part of learned-patterns.json.
+type pattern struct {
+	Kind     kind             `json:"kind"`
+	Subject  string           `json:"subject"`
+	Error    string           `json:"error,omitempty"`
+	Summary  string           `json:"summary"`
+	Count    int              `json:"count"`
+	Evidence []phase.Evidence `json:"evidence"`
+}
+
+type patternKey struct {
+	kind           kind
+	subject, error string
+}
+
+// harvest is what the sources have given so far.
+type harvest struct {
+	in           *phase.Input
+	window       phase.Window
+	found        map[patternKey]*pattern
+	sources      []string // those with something recent to say
+	skillSignals int
+}
+
+// offer records a pattern if it is frequent enough. The sources describe the
+// same sessions, so where two give the same pattern the larger count stands.
+func (h *harvest) offer(p pattern) {
+	if p.Count < h.in.Config.PatternOccurrences && p.Kind != releaseNote {
+		return
+	}
+	// Redaction comes first, since a secret that was cut short would not be recognised.
+	p.Subject = text.Cut(text.Line(h.in.Redact.Text(p.Subject)), 160)
+	for i := range p.Evidence {
+		p.Evidence[i].File = h.in.Redact.Text(p.Evidence[i].File)
+	}
+	if slices.Contains([]string{"", "null", "unknown"}, strings.ToLower(p.Subject)) {
+		return
+	}
+	key := patternKey{p.Kind, p.Subject, p.Error}
+	if known := h.found[key]; known == nil || p.Count > known.Count {
+		h.found[key] = &p
+	}
+}
+
+// patterns returns the most frequent of each kind.
+func (h *harvest) patterns() []pattern {
+	order := []kind{recurringError, hotFile, weakSkill, workflow, scriptIdea, gap, remark, releaseNote}
+	ranked := []pattern{}
+	for _, p := range h.found {
+		ranked = append(ranked, *p)
+	}
+	slices.SortFunc(ranked, func(a, b pattern) int {
+		return cmp.Or(slices.Index(order, a.Kind)-slices.Index(order, b.Kind), b.Count-a.Count,
+			strings.Compare(a.Subject, b.Subject), strings.Compare(a.Error, b.Error))
+	})
+	kept := map[kind]int{}
+	return slices.DeleteFunc(ranked, func(p pattern) bool {
+		kept[p.Kind]++
+		return kept[p.Kind] > maxPerKind
+	})
+}
+
+// candidate returns the change that a pattern calls for, if any. hubsync never edits a skill itself.
+func (p pattern) candidate() (candidates.Entry, bool) {
+	entry := candidates.Entry{
+		Type:        candidates.Skill,
+		Name:        p.Subject,
+		Count:       p.Count,
+		Days:        30,
+		Description: p.Subject + " " + p.Summary,
+		Source:      p.Evidence[0].File,
+	}
+	switch p.Kind {
+	case weakSkill:
+		entry.Name, entry.Action = "revise the skill "+p.Subject, "find what its users have to correct, and say it in the skill"
+	case workflow:
+		entry.Action = "write a skill for this workflow"
+	case gap:
+		entry.Action = "write or extend a skill that covers this"
+	case scriptIdea:
+		entry.Type, entry.Action = candidates.Script, "write a script for this"
+	default:
+		return entry, false
+	}
+	return entry, true
+}
+
+// counter adds up one source's records by pattern.
+type counter map[patternKey]*pattern
+
+func (c counter) add(key patternKey, count int, at records.Position) {
+	p := c[key]
+	if p == nil {
+		p = &pattern{Kind: key.kind, Subject: key.subject, Error: key.error}
+		c[key] = p
+	}
+	p.Count += count
+	p.Evidence = append(p.Evidence[max(0, len(p.Evidence)+1-maxEvidence):], phase.Evidence{Position: at})
+}
+
+// offerAll goes in order, so that patterns which read alike once redacted always give the same winner.
+func (h *harvest) offerAll(counted counter, summarise func(*pattern) string) {
+	var all []*pattern
+	for _, p := range counted {
+		all = append(all, p)
+	}
+	slices.SortFunc(all, func(a, b *pattern) int { return strings.Compare(a.Subject, b.Subject) })
+	for _, p := range all {
+		p.Summary = summarise(p)
+		h.offer(*p)
+	}
+}
+
+// single is a pattern that another tool has already counted.
+func single(k kind, subject string, count int64, file, summary string) pattern {
+	return pattern{
+		Kind: k, Subject: subject, Count: int(count), Summary: fmt.Sprintf(summary, count),
+		Evidence: []phase.Evidence{{Position: records.Position{File: file}}},
+	}
+}
+
+// isRecent gives a file without a readable date the benefit of the doubt.
+func (h *harvest) isRecent(spelling string) (date time.Time, recent bool) {
+	date, err := records.ParseTime(spelling)
+	return date, err != nil || h.window.Holds(date)
+}

@@ -1,0 +1,92 @@
+package learned
+
+import (
+	"bytes"
+	"encoding/json"
+	"path"
+	"slices"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+// Other tools append to the file's "patterns" and trim it, so hubsync's go under a key of their own.
+const (
+	patternsKey     = "hubsync"
+	patternsVersion = 1
+)
+
+// readRecommendations finds what other tools' entries in learned-patterns.json keep recommending.
+func (h *harvest) readRecommendations(raw []byte) {
+	// A file that does not parse is reported when it comes to be written.
+	file, _ := phase.ParseSummary(raw)
+	counted := newSessionCounter()
+	for _, entry := range file.Get("patterns").Array() {
+		stamp := entry.Get("timestamp").String()
+		if _, recent := h.isRecent(stamp); recent {
+			for _, advice := range entry.Get("recommendations").Array() {
+				if advice.Type == gjson.String {
+					counted.see(patternKey{kind: remark, subject: advice.Str}, firstOf(entry, "session_id", "timestamp").String(), 1,
+						records.Position{File: hub.LearnedPatternsFile})
+				}
+			}
+		}
+	}
+	for _, p := range counted.counter {
+		p.Evidence = p.Evidence[:1]
+	}
+	if len(counted.counter) > 0 {
+		h.sources = append(h.sources, path.Base(hub.LearnedPatternsFile))
+	}
+	h.offerAll(counted.counter, summariseReview)
+}
+
+// setPatterns replaces hubsync's key. With idle sources it only empties one that is there.
+func setPatterns(raw []byte, patterns []pattern, idle bool) ([]byte, error) {
+	content, style, err := text.DecodeExactly(raw)
+	if err != nil {
+		return nil, notUnderstood(hub.LearnedPatternsFile, err)
+	}
+	if len(bytes.TrimSpace(content)) == 0 {
+		content = []byte("{\n  \"patterns\": []\n}\n")
+	}
+	file, err := phase.ParseObject(content)
+	if err != nil {
+		return nil, notUnderstood(hub.LearnedPatternsFile, err)
+	}
+	own := file.Get(patternsKey)
+	if version := int(own.Get("version").Int()); version > patternsVersion {
+		return nil, phase.NewerVersion("the "+patternsKey+" key of "+hub.LearnedPatternsFile, version, patternsVersion)
+	}
+	if idle && !own.Exists() {
+		return raw, nil
+	}
+	value, err := json.MarshalIndent(struct {
+		Version  int       `json:"version"`
+		Patterns []pattern `json:"patterns"`
+	}{patternsVersion, patterns}, "  ", "  ")
+	if err != nil {
+		return nil, err
+	}
+	if own.Exists() {
+		content, err = sjson.SetRawBytes(content, patternsKey, value)
+	} else {
+		content = addKey(content, patternsKey, value)
+	}
+	return style.Encode(content), err
+}
+
+// addKey adds a last key to a valid JSON object. sjson would drop the white space around the object.
+func addKey(object []byte, key string, value []byte) []byte {
+	end := len(bytes.TrimRight(object[:bytes.LastIndexByte(object, '}')], " \t\r\n"))
+	lead := ",\n"
+	if object[end-1] == '{' {
+		lead = "\n"
+	}
+	return slices.Concat(object[:end], []byte(lead+`  "`+key+`": `), value, object[end:])
+}

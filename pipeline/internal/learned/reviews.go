@@ -1,0 +1,114 @@
+package learned
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/rework"
+)
+
+const reviewsDir = hub.StateDir + "/pending-reviews"
+
+// sessionCounter counts a pattern once for each session, however often its line is repeated.
+type sessionCounter struct {
+	counter
+	seen map[patternSighting]int
+}
+
+type patternSighting struct {
+	patternKey
+	session string
+}
+
+func newSessionCounter() sessionCounter { return sessionCounter{counter{}, map[patternSighting]int{}} }
+
+// see records a session's own count of a pattern, of which the highest stands.
+func (c sessionCounter) see(key patternKey, session string, count int, at records.Position) {
+	key.subject = text.Line(key.subject)
+	if before := c.seen[patternSighting{key, session}]; count > before {
+		c.seen[patternSighting{key, session}] = count
+		c.add(key, count-before, at)
+	}
+}
+
+func (h *harvest) readPendingReviews() {
+	names, err := phase.List(h.filesFor(reviewsDir), reviewsDir, ".jsonl")
+	if err != nil {
+		h.in.Unreadable(reviewsDir, err)
+	}
+	counted, recent := newSessionCounter(), 0
+	var source phase.Source
+	for _, name := range names {
+		raw, _ := h.readOptional(name)
+		damage := records.Scan(name, raw, func(at records.Position, line []byte) {
+			review := gjson.ParseBytes(line)
+			date, dated := dateOf(review, name)
+			if !dated {
+				source.Damaged++
+				h.in.Damaged(records.Damage{Position: at, Cause: "neither the record nor the file's name has a date"})
+				return
+			}
+			if source.Records++; date.After(source.Newest) && !date.After(h.in.Now) {
+				source.Newest = date
+			}
+			if h.window.Holds(date) {
+				recent++
+				h.countReview(counted, review,
+					cmp.Or(firstOf(review, "session", "session_id").String(), date.UTC().Format(time.DateOnly)), at)
+			}
+		})
+		h.in.Damaged(damage...)
+		source.Files, source.Damaged = source.Files+1, source.Damaged+len(damage)
+	}
+	if source.Files > 0 {
+		h.in.Count(path.Base(reviewsDir), source)
+	}
+	if recent > 0 {
+		h.sources = append(h.sources, path.Base(reviewsDir))
+	}
+	h.offerAll(counted.counter, summariseReview)
+}
+
+func dateOf(record gjson.Result, file string) (time.Time, bool) {
+	if date, err := records.ParseTime(record.Get("timestamp").String()); err == nil {
+		return date, true
+	}
+	return records.DateInName(file)
+}
+
+func (h *harvest) countReview(counted sessionCounter, review gjson.Result, session string, at records.Position) {
+	preview := firstOf(review, "content_preview", "context_preview").String()
+	switch review.Get("signal").String() {
+	case "error_pattern":
+		if class := rework.ErrorClass(review.Get("error_preview").String()); class != "" {
+			counted.see(patternKey{recurringError, review.Get("tool").String(), class}, session, 1, at)
+		}
+	case "skill_candidate":
+		h.skillSignals++
+		counted.see(patternKey{kind: workflow, subject: sequenceOf(review.Get("tool_sequence"))}, session,
+			max(1, int(review.Get("occurrences").Int())), at)
+	case "gap_candidate":
+		h.skillSignals++
+		counted.see(patternKey{kind: gap, subject: preview}, session, 1, at)
+	case "insight", "memory_candidate":
+		counted.see(patternKey{kind: remark, subject: preview}, session, 1, at)
+	}
+}
+
+func summariseReview(p *pattern) string {
+	switch p.Kind {
+	case recurringError:
+		return fmt.Sprintf("ran into %s in %s", p.Error, text.Count(p.Count, "session"))
+	case workflow:
+		return "was done by hand " + text.Count(p.Count, "time")
+	}
+	return "came up in " + text.Count(p.Count, "session")
+}

@@ -1,0 +1,82 @@
+package rework
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+const (
+	compactionInterval = 90 * phase.Day
+	metaVersion        = 1
+)
+
+// compact totals every correction ever recorded by quarter and group, once a
+// quarter. The records stay, and so do other programs' keys in the file.
+func compact(in *phase.Input, out *phase.Result) {
+	if len(in.Corrections) == 0 {
+		return
+	}
+	meta, style, err := readMeta(in.Files)
+	if err != nil {
+		in.Warn(
+			hint.Notice{
+				Message: fmt.Sprintf("%s: %v; corrections were not compacted", hub.TrendMetaFile, err),
+				Next:    "correct or delete the file",
+			},
+		)
+		return
+	}
+	// Setting a plain key in a valid object cannot fail.
+	set := func(key string, value any) { meta, _ = sjson.SetBytes(meta, key, value) }
+	stamp := in.Now.UTC().Format(time.RFC3339)
+	set("last_run", stamp)
+	if last, err := records.ParseTime(gjson.GetBytes(meta, "last_compaction").String()); err != nil ||
+		in.Now.Sub(last) >= compactionInterval {
+		set("version", metaVersion)
+		set("last_compaction", stamp)
+		set("quarters", byQuarter(in))
+		out.Note("all dates compacted")
+	}
+	in.Files.Write(hub.TrendMetaFile, style.Encode(append(bytes.TrimSpace(meta), '\n')))
+}
+
+func readMeta(files fs.FS) ([]byte, text.Style, error) {
+	raw, err := phase.ReadOptional(files, hub.TrendMetaFile)
+	meta, style := text.Decode(raw)
+	switch {
+	case err != nil:
+		return nil, style, err
+	case len(bytes.TrimSpace(meta)) == 0:
+		return []byte("{}"), style, nil
+	case !gjson.ValidBytes(meta) || !gjson.ParseBytes(meta).IsObject():
+		return nil, style, errors.New("not a JSON object")
+	case gjson.GetBytes(meta, "version").Int() > metaVersion:
+		return nil, style, errors.New("written by a newer hubsync")
+	}
+	return meta, style, nil
+}
+
+func byQuarter(in *phase.Input) map[string]map[string]int {
+	quarters := map[string]map[string]int{}
+	for _, c := range Rework(in, phase.Window{End: in.Now}) {
+		year, month, _ := c.Time.UTC().Date()
+		quarter := fmt.Sprintf("%d-Q%d", year, (month+2)/3)
+		if quarters[quarter] == nil {
+			quarters[quarter] = map[string]int{}
+		}
+		quarters[quarter][Group(c)]++
+	}
+	return quarters
+}

@@ -1,0 +1,47 @@
+package rework
+
+import (
+	"sort"
+	"strings"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
+	"hubsync/internal/records"
+	"hubsync/pipeline/internal/phase"
+)
+
+// unknownGap is the gap of a record that gives none.
+const unknownGap = -1
+
+// In returns the corrections of a window, from a list that is oldest first.
+func In(all []records.Correction, window phase.Window) []records.Correction {
+	start := sort.Search(len(all), func(i int) bool { return all[i].Time.After(window.Start) })
+	end := sort.Search(len(all), func(i int) bool { return all[i].Time.After(window.End) })
+	return all[start:max(start, end)]
+}
+
+// Rework returns the corrections of a window that are not noise.
+func Rework(in *phase.Input, window phase.Window) []records.Correction {
+	// Records are large and most are noise, so count before copying.
+	all := In(in.Corrections, window)
+	var kept []int
+	for i := range all {
+		if !isNoise(&all[i], &in.Config) {
+			kept = append(kept, i)
+		}
+	}
+	rework := make([]records.Correction, len(kept))
+	for n, i := range kept {
+		rework[n] = all[i]
+	}
+	return rework
+}
+
+// isNoise matches work-queue bookkeeping and the tail of a rapid chain of edits,
+// which is how a file is written rather than how it is put right.
+func isNoise(c *records.Correction, config *hub.Pipeline) bool {
+	rapid := c.GapSeconds != unknownGap && c.GapSeconds < config.RapidGapSeconds &&
+		c.ChainPosition > config.RapidChainPosition
+	file := hubpath.Slashed(c.File)
+	return rapid || strings.HasPrefix(file, hub.QueueDir+"/") || strings.Contains(file, "/"+hub.QueueDir+"/")
+}

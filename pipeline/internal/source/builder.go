@@ -1,0 +1,222 @@
+package source
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"hubsync/internal/records"
+	"hubsync/internal/toolcall"
+	"hubsync/internal/wrkid"
+)
+
+// builder gathers one session.
+type builder struct {
+	Session
+	work      map[string]int  // places in Work, by wrkid.Canonical
+	inContext map[string]bool // the keys in the last of Contexts
+}
+
+func (b *builder) sawAt(at time.Time, source records.Position) {
+	if b.Start.IsZero() || at.Before(b.Start) {
+		b.Start, b.Source = at, source
+	}
+	b.End = later(b.End, at)
+}
+
+// addSignals returns the distinct turn records, in order.
+func (b *builder) addSignals(signals []*signal) (turns []*signal) {
+	slices.SortStableFunc(signals, func(a, b *signal) int { return a.Time.Compare(b.Time.Time) })
+	seen := map[string]bool{}
+	for _, s := range signals {
+		b.sawAt(s.Time.Time, s.source)
+		b.PlanMode = b.PlanMode || s.PlanMode
+		if s.isTurn() && !seen[s.ID] {
+			seen[s.ID] = s.ID != ""
+			turns = append(turns, s)
+			b.addTurn(s)
+		}
+	}
+	return turns
+}
+
+func (b *builder) addTurn(turn *signal) {
+	b.Detailed, b.NamesWork, b.Machine = true, true, cmp.Or(b.Machine, turn.Machine)
+	b.Calls += callsOf(turn)
+	b.Failures += max(0, turn.Failures)
+	b.Edited = append(b.Edited, turn.Edited...)
+	b.Skills = append(b.Skills, turn.Skills...)
+	b.Audit = append(b.Audit, turn.Audit...)
+	b.Provenance = append(b.Provenance, turn.Provenance...)
+	if turn.Cleared {
+		b.Cleared, b.inContext = true, nil
+	}
+	for _, id := range slices.Sorted(maps.Keys(turn.BeforeCommit)) {
+		if work := b.takeUp(id, turn.source); !work.Committed {
+			work.BeforeCommit += max(0, turn.BeforeCommit[id])
+		}
+	}
+	for _, id := range turn.Committed {
+		b.takeUp(id, turn.source).Committed = true
+	}
+	if turn.WRK != "" {
+		b.takeUp(turn.WRK, turn.source)
+	}
+}
+
+// takeUp returns the session's share of a work item, which is now part of the current context.
+func (b *builder) takeUp(id string, source records.Position) *Work {
+	key := wrkid.Canonical(id)
+	i, known := b.work[key]
+	if !known {
+		if b.work == nil {
+			b.work = map[string]int{}
+		}
+		i, b.work[key] = len(b.Work), len(b.Work)
+		b.Work = append(b.Work, Work{ID: id, Source: source})
+	}
+	if b.inContext == nil {
+		b.inContext, b.Contexts = map[string]bool{}, append(b.Contexts, nil)
+	}
+	if !b.inContext[key] {
+		b.inContext[key] = true
+		b.Contexts[len(b.Contexts)-1] = append(b.Contexts[len(b.Contexts)-1], b.Work[i].ID)
+	}
+	return &b.Work[i]
+}
+
+func (b *builder) addEvents(events []event, hasTurns bool) {
+	b.Detailed = true
+	for _, e := range []event{events[0], events[len(events)-1]} {
+		b.sawAt(time.UnixMilli(e.milli).UTC(), e.source())
+	}
+	b.Steps = make([]Step, 0, len(events))
+	for _, e := range events {
+		b.PlanMode, b.Cleared = b.PlanMode || e.planMode, b.Cleared || e.cleared
+		b.NamesWork = b.NamesWork || !isOldCall(e)
+		switch {
+		case isCall(e):
+			b.Steps = append(b.Steps, Step{Action: &e.Action, Times: 1, line: int32(e.line), milli: e.milli, file: e.file})
+		case e.kind == auditTag:
+			b.Audit = append(b.Audit, e.tag)
+		case e.kind == provenanceTag:
+			b.Provenance = append(b.Provenance, e.tag)
+		case e.Skill != "":
+			b.Skills = append(b.Skills, e.Skill)
+		}
+	}
+	// The hook knew which item was active. Prompts are a guess, for sessions that it did not see.
+	hooked := hasTurns || slices.ContainsFunc(events, func(e event) bool { return e.kind == tracedCall })
+	traced := workOf(events, hooked)
+	if !hasTurns {
+		b.Work, b.Contexts = traced.Work, traced.Contexts
+		return
+	}
+	for _, work := range traced.Work {
+		i, known := b.work[wrkid.Canonical(work.ID)]
+		if !known {
+			*b.takeUp(work.ID, work.Source) = work
+		} else if told := &b.Work[i]; !told.Committed && work.BeforeCommit >= told.BeforeCommit {
+			told.BeforeCommit, told.Committed = work.BeforeCommit, work.Committed
+		}
+	}
+}
+
+// workOf counts each work item's calls before its first commit.
+func workOf(events []event, hooked bool) *builder {
+	b := &builder{}
+	var active *Work
+	named := ""
+	for _, e := range events {
+		if e.cleared {
+			b.inContext, active, named = nil, nil, ""
+		}
+		if names := e.kind == tracedCall || !hooked && e.wrk != ""; names && e.wrk != named {
+			named, active = e.wrk, nil
+			if named != "" {
+				active = b.takeUp(named, e.source())
+			}
+		}
+		switch {
+		case active == nil || active.Committed || !isCall(e):
+		case e.Kind == records.KindCommit && e.Failed == "":
+			active.Committed = true
+		default:
+			active.BeforeCommit++
+		}
+	}
+	return b
+}
+
+func (e event) source() records.Position { return records.Position{File: *e.file, Line: e.line} }
+
+// addUntracedTurns adds the steps that only turn records tell of. Those come
+// through git, so they are often ahead of the archive.
+func (b *builder) addUntracedTurns(turns []*signal) {
+	earlier := 0
+	for _, turn := range turns {
+		if len(b.Steps) > 0 && turn.Time.Unix() < b.Steps[0].Time().Unix() {
+			earlier += callsOf(turn)
+		}
+	}
+	head, tail := uncovered(b.Calls, earlier, len(b.Steps))
+	before, after := stepsOf(turns, 0, head), stepsOf(turns, b.Calls-tail, b.Calls)
+	b.Calls = max(b.Calls, len(b.Steps))
+	if head+tail > 0 {
+		b.Steps = slices.Concat(before, b.Steps, after)
+	}
+}
+
+// maxTurnCalls keeps sums in range whatever a record claims.
+const maxTurnCalls = 1 << 20
+
+func timesOf(step records.Repeat) int { return min(max(step.Times, 1), maxTurnCalls) }
+
+func callsOf(turn *signal) int {
+	listed := 0
+	for _, step := range turn.Steps {
+		listed += timesOf(step)
+	}
+	return max(min(turn.ToolCalls, maxTurnCalls), listed)
+}
+
+// stepsOf returns the steps that the turns list for the session's calls from start up to end.
+func stepsOf(turns []*signal, start, end int) (steps []Step) {
+	first := 0
+	for _, turn := range turns {
+		at := first
+		first += callsOf(turn)
+		for _, step := range turn.Steps {
+			if times := min(at+timesOf(step), end) - max(at, start); times > 0 {
+				steps = append(steps, Step{
+					Action: &Action{Step: step.Step, Agent: step.Agent}, Times: int32(times),
+					line: int32(turn.source.Line), milli: turn.Time.UnixMilli(), file: &turn.source.File,
+				})
+			}
+			at += timesOf(step)
+		}
+	}
+	return steps
+}
+
+func (b *builder) finish() *Session {
+	failures := 0
+	for _, step := range b.Steps {
+		switch {
+		case step.Failed != "":
+			failures += int(step.Times)
+		case step.Skill != "":
+			b.Skills = append(b.Skills, step.Skill)
+		case step.File != "" && toolcall.IsEdit(step.Tool):
+			b.Edited = append(b.Edited, step.File)
+		}
+	}
+	b.Failures = max(b.Failures, failures)
+	for _, list := range []*[]string{&b.Edited, &b.Skills, &b.Audit, &b.Provenance} {
+		slices.Sort(*list)
+		*list = slices.Clone(slices.Compact(*list))
+	}
+	session := b.Session
+	return &session
+}
