@@ -64,7 +64,7 @@ func newInput(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options
 		Hub: h, Config: h.Config.Pipeline, Now: h.Now(),
 		DryRun: options.DryRun, AllHistory: options.AllHistory, Named: options.Phases,
 		Files: phase.NewFiles(snapshot.FS), Disk: h.WorkingTree(),
-		Git: git.Repo{Dir: h.Root}, Commit: snapshot.Commit,
+		Git: git.Repo{Dir: h.Root}, Commit: snapshot.Commit, Rules: rules(),
 	}
 	// The config was validated, so its patterns compile.
 	in.Redact, _ = redact.New(h.Config.Redact.Patterns)
@@ -105,6 +105,14 @@ func (r *run) perform(ctx context.Context, s step) (out phase.Result, err error)
 			return out, err
 		}
 	}
+	for _, rule := range r.in.Rules {
+		if rule.Phase != s.number {
+			continue
+		}
+		if err := phase.Contain(func() error { return rule.Apply(ctx, r.in, &out) }); err != nil {
+			return out, err
+		}
+	}
 	for _, part := range s.parts {
 		if err = ctx.Err(); err == nil {
 			err = phase.Contain(func() error { return part(ctx, r.in, &out) })
@@ -122,7 +130,7 @@ func (r *run) perform(ctx context.Context, s step) (out phase.Result, err error)
 }
 
 // missingSignal says why a phase had nothing to do, by the first of its rules.
-func missingSignal(rules []phase.Rule) string {
+func missingSignal(rules []phase.RuleLine) string {
 	if len(rules) == 0 {
 		return "signal not available"
 	}

@@ -27,12 +27,12 @@ const (
 
 // input is what the command reads on stdin.
 type input struct {
-	Version  int             `json:"version"`
-	Prompt   string          `json:"prompt"`
-	Notes    string          `json:"notes"`
-	Rules    []phase.Rule    `json:"rules"`
-	Findings []phase.Finding `json:"findings"`
-	Earlier  phase.Outcomes  `json:"earlier_phases"`
+	Version  int              `json:"version"`
+	Prompt   string           `json:"prompt"`
+	Notes    string           `json:"notes"`
+	Rules    []phase.RuleLine `json:"rules"`
+	Findings []phase.Finding  `json:"findings"`
+	Earlier  phase.Outcomes   `json:"earlier_phases"`
 }
 
 // Step returns the part of a phase that gives the command a prompt, such as
@@ -45,7 +45,7 @@ func Step(prompt string, redo ...phase.Func) phase.Func {
 			return nil
 		}
 		findings, err := json.Marshal(input{
-			inputVersion, prompt, out.Notes, append([]phase.Rule{}, out.Rules...),
+			inputVersion, prompt, out.Notes, append([]phase.RuleLine{}, out.Rules...),
 			append([]phase.Finding{}, out.Findings...), append(phase.Outcomes{}, in.Earlier...),
 		})
 		if err != nil {
@@ -57,7 +57,7 @@ func Step(prompt string, redo ...phase.Func) phase.Func {
 		}
 		// Alone, the note would take the place of the reason why the phase was skipped.
 		if out.Notes != "" {
-			out.Note("agent step ran")
+			out.Notef("agent step ran")
 		}
 		if !overlapped {
 			return nil

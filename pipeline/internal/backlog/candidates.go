@@ -41,7 +41,7 @@ func Candidates(ctx context.Context, in *phase.Input, out *phase.Result) error {
 	for _, candidate := range waiting.Sorted() {
 		switch {
 		case isReady(in, candidate, standings[string(candidate.Type)].Adjustment):
-			out.Add(proposal(candidate))
+			out.AddFindings(proposal(candidate))
 		case candidate.LastSeen.Before(in.Days(expiryDays).Start):
 			delete(waiting, candidate.Key())
 			expired++
@@ -59,7 +59,7 @@ func Candidates(ctx context.Context, in *phase.Input, out *phase.Result) error {
 		label string
 	}{{below, "below the threshold"}, {covered, "already filed"}, {nameless, "without a name"}, {expired, "forgotten after a year"}} {
 		if count.n > 0 {
-			out.Note("%s: %d", count.label, count.n)
+			out.Notef("%s: %d", count.label, count.n)
 		}
 	}
 	rework.CodeQuality(ctx, in, out, standings[phase.KindCodeQuality].Adjustment)

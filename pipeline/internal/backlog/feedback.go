@@ -35,17 +35,17 @@ func Feedback(_ context.Context, in *phase.Input, out *phase.Result) error {
 		state := phase.ItemState{ID: item.ID, Title: item.Title, State: string(stateOf(in, item))}
 		switch stateOf(in, item) {
 		case stale:
-			out.Add(staleFinding(in, item))
+			out.AddFindings(staleFinding(in, item))
 		case actioned:
 			finding := effect(in, item, waiting)
 			state.Effect = finding.Summary
-			out.Add(finding)
+			out.AddFindings(finding)
 		}
 		out.Items = append(out.Items, state)
 	}
 	describe(out, items, waiting)
 	if len(items) == 0 && len(standings) == 0 {
-		out.Note("the pipeline has no items to learn from")
+		out.Notef("the pipeline has no items to learn from")
 	} else {
 		score(out, standings)
 	}
@@ -77,7 +77,7 @@ func describe(out *phase.Result, items []phase.Filed, waiting Ledger) {
 	out.Looked(ruleStarved, len(waiting), "waiting candidate", "no candidate is waiting")
 	out.Looked(ruleScore, len(items), "item", "the pipeline has filed no item")
 	if undated > 0 {
-		out.Note("undated: %d", undated)
+		out.Notef("undated: %d", undated)
 	}
 }
 
@@ -103,7 +103,7 @@ func score(out *phase.Result, standings Standings) {
 		if s.Adjustment != 0 {
 			adjusted = append(adjusted, fmt.Sprintf("%s %+d", kind, s.Adjustment))
 		}
-		out.Add(phase.Finding{
+		out.AddFindings(phase.Finding{
 			Rule:    ruleScore,
 			Subject: kind,
 			Info:    true,
@@ -111,7 +111,7 @@ func score(out *phase.Result, standings Standings) {
 				s.Rejected),
 		})
 		for _, candidate := range s.Starved {
-			out.Add(phase.Finding{
+			out.AddFindings(phase.Finding{
 				Rule:    ruleStarved,
 				Subject: candidate.Name,
 				Group:   kind,
@@ -126,7 +126,7 @@ func score(out *phase.Result, standings Standings) {
 	if len(adjusted) > 0 {
 		verdict = "yes (" + text.List(adjusted, 4) + ")"
 	}
-	out.Note("actioned: %d, stale auto-WRK: %d, threshold adj: %s", all.Actioned, all.Stale, verdict)
+	out.Notef("actioned: %d, stale auto-WRK: %d, threshold adj: %s", all.Actioned, all.Stale, verdict)
 }
 
 const scoresKey = "candidate_types"

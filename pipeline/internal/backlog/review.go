@@ -26,9 +26,9 @@ func Review(_ context.Context, in *phase.Input, out *phase.Result) error {
 	ignored(in, out)
 	wrongMemory(in, out)
 	if out.HadSignal() {
-		out.Note("escalated recurring issues: %d", len(out.Findings))
+		out.Notef("escalated recurring issues: %d", len(out.Findings))
 	} else {
-		out.Note("too few earlier reports to compare")
+		out.Notef("too few earlier reports to compare")
 	}
 	return nil
 }
@@ -80,7 +80,7 @@ func unresponsive(in *phase.Input, out *phase.Result) {
 				},
 			}
 		}
-		out.Add(finding)
+		out.AddFindings(finding)
 	}
 }
 
@@ -107,7 +107,7 @@ func ignored(in *phase.Input, out *phase.Result) {
 	standings := Assess(in, nil)
 	for _, kind := range standings.Kinds() {
 		if s := standings[kind]; s.Ignored {
-			out.Add(phase.Finding{
+			out.AddFindings(phase.Finding{
 				Rule:    ruleIgnored,
 				Subject: kind,
 				Count:   s.Stale,
@@ -128,7 +128,7 @@ func wrongMemory(in *phase.Input, out *phase.Result) {
 	out.Checked(ruleMemory, "%s", text.Count(len(nights), "night"))
 	for _, claim := range nights[0].Phases.Findings(learned.RuleStale) {
 		if flagged := sightings(nights, claim); len(flagged) >= needed {
-			out.Add(phase.Finding{
+			out.AddFindings(phase.Finding{
 				Rule: ruleMemory, Subject: claim.Subject, Count: len(flagged), Evidence: claim.Evidence,
 				Summary: fmt.Sprintf("stale on %d nights: %s", len(flagged), claim.Summary),
 				Item: &phase.Proposal{

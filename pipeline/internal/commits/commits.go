@@ -63,19 +63,19 @@ func velocity(in *phase.Input, commits []commit, trend phase.Summary, out *phase
 				phase.Evidence{Text: name + ": " + text.Count(byRepository[name], "commit") + " this week"})
 		}
 		out.Checked(ruleVelocity, "%s in %d weeks", text.Count(len(commits), "commit"), weeks)
-		out.Note("%s this week, %d last week", text.Count(thisWeek, "commit"), lastWeek)
+		out.Notef("%s this week, %d last week", text.Count(thisWeek, "commit"), lastWeek)
 	case reported.Get("total_commits").Exists():
 		finding.Count = int(reported.Get("total_commits").Int())
 		finding.Summary = fmt.Sprintf("%d in the newest trends file, %.1f a day", finding.Count,
 			reported.Get("avg_commits_per_day").Float())
 		finding.Evidence = []phase.Evidence{phase.Cite(trend.Path, "%s", text.Cut(reported.Get("trend").String(), 40))}
 		out.Checked(ruleVelocity, "the newest trends file")
-		out.Note("%s in the newest trends file", text.Count(finding.Count, "commit"))
+		out.Notef("%s in the newest trends file", text.Count(finding.Count, "commit"))
 	default:
 		out.Unavailable(ruleVelocity, noCommits)
 		return
 	}
-	out.Add(finding)
+	out.AddFindings(finding)
 }
 
 const noCommits = "no commits in 4 weeks, in git or the history files"

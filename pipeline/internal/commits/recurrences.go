@@ -111,7 +111,7 @@ func recurrences(in *phase.Input, commits []commit, trend phase.Summary, out *ph
 				found < maxFindings {
 				finding.Rule, finding.Subject, finding.Info = kind.rule, about.words, !kind.trouble
 				finding.Summary = fmt.Sprintf(kind.summary, text.Count(finding.Count, "commit"))
-				out.Add(finding)
+				out.AddFindings(finding)
 				found++
 			}
 		}

@@ -53,16 +53,16 @@ func checkDerivedFiles(ctx context.Context, in *phase.Input, out *phase.Result) 
 			seen[script] = true
 			if finding, newer := compareDates(script, change, derived); newer {
 				if outdated++; outdated <= maxFindings {
-					out.Add(finding)
+					out.AddFindings(finding)
 				}
 			}
 		}
 	}
 	out.Checked(ruleRederivation, "%d of %d scripts newer than the derived files", outdated, len(seen))
 	if outdated > 0 {
-		out.Note("re-derivation needed: yes")
+		out.Notef("re-derivation needed: yes")
 	} else {
-		out.Note("re-derivation needed: no")
+		out.Notef("re-derivation needed: no")
 	}
 	return nil
 }

@@ -90,7 +90,7 @@ func write(in *phase.Input, outputs []*output, out *phase.Result) error {
 	if len(refused) == len(outputs) {
 		return errors.New("nothing could be updated: " + strings.Join(refused, ", ") + " were not understood")
 	}
-	out.Note("not updated: %s", strings.Join(refused, ", "))
+	out.Notef("not updated: %s", strings.Join(refused, ", "))
 	return nil
 }
 
@@ -103,7 +103,7 @@ func (h *harvest) report(patterns []pattern, out *phase.Result) {
 		out.Unavailable(rulePattern, "none of the seven sources has a record of the last 30 days")
 	} else {
 		out.Checked(rulePattern, "from %s", strings.Join(h.sources, ", "))
-		out.Note("%s from %s", text.Count(len(patterns), "pattern"), text.Count(len(h.sources), "source"))
+		out.Notef("%s from %s", text.Count(len(patterns), "pattern"), text.Count(len(h.sources), "source"))
 	}
 	if h.skillSignals == 0 {
 		out.Unavailable(ruleSkill, "no skill use, workflows or gaps on record")
@@ -121,11 +121,11 @@ func (h *harvest) report(patterns []pattern, out *phase.Result) {
 		// A release note is nothing that the fleet did.
 		if shown[rule] < maxFindings && p.Kind != releaseNote {
 			shown[rule]++
-			out.Add(
+			out.AddFindings(
 				phase.Finding{Rule: rule, Subject: p.Subject, Summary: p.Summary, Count: p.Count, Evidence: p.Evidence, Info: true})
 		}
 	}
 	if proposed > 0 {
-		out.Note("%s proposed", text.Count(proposed, "change"))
+		out.Notef("%s proposed", text.Count(proposed, "change"))
 	}
 }

@@ -85,11 +85,11 @@ func KeepLessons(_ context.Context, in *phase.Input, out *phase.Result) error {
 		out.Unavailable(ruleLesson, "no sessions or corrections in 30 days")
 	} else {
 		out.Checked(ruleLesson, "%s", text.Count(sessions, "session"))
-		out.Note("%s", text.Count(len(current), "recurring lesson"))
+		out.Notef("%s", text.Count(len(current), "recurring lesson"))
 	}
 	slices.SortFunc(current, byRecurrence)
 	for _, lesson := range current[:min(len(current), maxEvidence)] {
-		out.Add(
+		out.AddFindings(
 			phase.Finding{
 				Rule:     ruleLesson,
 				Subject:  lesson.Subject,

@@ -82,8 +82,8 @@ func CheckMemory(ctx context.Context, in *phase.Input, out *phase.Result) error 
 		file.writeMarks(in, today)
 	}
 	out.Checked(RuleStale, "%s checked", text.Count(checked, "claim"))
-	out.Note("stale memory entries: %d", len(stale))
-	out.Add(mergeBySubject(stale)...)
+	out.Notef("stale memory entries: %d", len(stale))
+	out.AddFindings(mergeBySubject(stale)...)
 	return nil
 }
 

@@ -9,6 +9,14 @@ type Figures struct {
 	Items    []ItemState    `json:"items"`
 }
 
+// Add joins more figures to these.
+func (f *Figures) Add(more Figures) {
+	f.Sessions = append(f.Sessions, more.Sessions...)
+	f.Trends = append(f.Trends, more.Trends...)
+	f.HotFiles = append(f.HotFiles, more.HotFiles...)
+	f.Items = append(f.Items, more.Items...)
+}
+
 // SessionScore is one session as the quality rules saw it.
 type SessionScore struct {
 	Session string   `json:"session"`

@@ -47,7 +47,10 @@ type Input struct {
 	Reports     []Past   // of the last 90 days, newest first, none later than Now
 	Earlier     Outcomes // this run's phases so far
 
+	Rules []Rule // all of them, in the order in which they run
+
 	Journal
+	shared sync.Map
 }
 
 // Week returns the 7 days that ended n weeks before the clock. Week 0 is this week.

@@ -18,7 +18,7 @@ func (r *Result) Redact(redact func(string) string) {
 	}
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		each(&f.Subject, &f.Summary)
+		each(&f.Project, &f.Subject, &f.Summary, &f.Fix)
 		for j := range f.Evidence {
 			each(&f.Evidence[j].File, &f.Evidence[j].Text)
 		}

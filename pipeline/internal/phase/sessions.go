@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"context"
 	"iter"
 	"time"
 
@@ -80,4 +81,10 @@ func (r Recent) Missing() string {
 		return "old stop records list no tool calls"
 	}
 	return "no session was recorded"
+}
+
+// Sessions is the Input of a rule that reads the recent sessions' calls.
+func Sessions(_ context.Context, in *Input) Signal {
+	recent := in.Recent()
+	return Counted(len(recent.Sessions), "session", recent.Missing())
 }

@@ -35,7 +35,7 @@ func (r *review) propose(finding phase.Finding, days int, source, action string)
 	for _, fact := range finding.Evidence {
 		facts = append(facts, fact.Text)
 	}
-	r.out.Add(finding)
+	r.out.AddFindings(finding)
 	r.out.Propose(candidates.Entry{
 		Type:        candidates.Planning,
 		Name:        finding.Rule + ": " + finding.Subject,
@@ -54,12 +54,12 @@ func (r *review) consensus() {
 
 	r.out.Looked(ruleLowAverage, len(facts), "scored item", noRuns)
 	if len(facts) > 0 {
-		r.out.Note("average consensus %.0f over %s", now, text.Count(len(facts), "plan"))
+		r.out.Notef("average consensus %.0f over %s", now, text.Count(len(facts), "plan"))
 	}
 	if len(facts) > 0 && now < r.in.Config.LowAverageConsensus {
 		finding.Rule, finding.Summary = ruleLowAverage, fmt.Sprintf("is %.1f this week, below %g", now,
 			r.in.Config.LowAverageConsensus)
-		r.out.Add(finding)
+		r.out.AddFindings(finding)
 	}
 	if len(facts) == 0 || len(earlier) == 0 {
 		r.out.Unavailable(ruleDeclining, "no scores for both this week and last")
@@ -94,7 +94,7 @@ func (r *review) splits() {
 	}
 	r.out.Looked(ruleCategory, len(synthesised), "planned item", noRuns)
 	if total > 0 {
-		r.out.Note("%s", text.Count(total, "split"))
+		r.out.Notef("%s", text.Count(total, "split"))
 	}
 	recurring := false
 	for _, category := range slices.Sorted(maps.Keys(byCategory)) {

@@ -37,7 +37,7 @@ func (r *review) ensembleSkipped(items []workqueue.Item) {
 			if setting == "" {
 				setting = "not set"
 			}
-			r.out.Add(phase.Finding{
+			r.out.AddFindings(phase.Finding{
 				Rule: ruleSkipped, Subject: item.ID, Summary: "ensemble gate bypassed — plan confidence unknown",
 				Evidence: []phase.Evidence{phase.Cite(item.Path, "route %s, %s, plan_ensemble %s", route, item.Status, setting)},
 			})
@@ -54,7 +54,7 @@ func (r *review) lowConsensus(items []workqueue.Item) {
 			continue
 		}
 		if scored++; score < r.in.Config.LowConsensus {
-			r.out.Add(phase.Finding{
+			r.out.AddFindings(phase.Finding{
 				Rule: ruleLow, Subject: item.ID, Summary: "low-confidence plan executed — review for rework risk",
 				Evidence: []phase.Evidence{phase.Cite(file, "consensus score %g, below %g", score, r.in.Config.LowConsensus)},
 			})
@@ -90,7 +90,7 @@ func (r *review) splitUnresolved(items []workqueue.Item) {
 			continue
 		}
 		if planned++; len(last.Splits) > 0 && !resolvedPattern().MatchString(item.Body) {
-			r.out.Add(phase.Finding{
+			r.out.AddFindings(phase.Finding{
 				Rule:    ruleUnresolved,
 				Subject: item.ID,
 				Count:   len(last.Splits),
@@ -126,7 +126,7 @@ func (r *review) providerDegraded() {
 		for _, silent := range longest {
 			facts = append(facts, phase.Cite(silent.Folder, "no output on %s", silent.Machine))
 		}
-		r.out.Add(phase.Finding{
+		r.out.AddFindings(phase.Finding{
 			Rule:     ruleDegraded,
 			Subject:  provider,
 			Count:    len(longest),

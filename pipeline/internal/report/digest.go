@@ -170,7 +170,7 @@ func blindLine(rulesByReason map[string]int) string {
 }
 
 // ruleLine says what became of a rule.
-func ruleLine(rule phase.Rule, found []phase.Finding) string {
+func ruleLine(rule phase.RuleLine, found []phase.Finding) string {
 	var subjects []string
 	flagged := slices.ContainsFunc(found, isProblem)
 	for _, f := range found {

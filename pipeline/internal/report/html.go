@@ -27,7 +27,7 @@ func (r *Report) HTML() ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"plain": text.Line, "lower": strings.ToLower, "count": text.Count[int],
 		"sourceLine": r.sourceLine, "machineLine": r.machineLine, "marks": r.marks, "bars": bars,
-		"ruleLine": func(rule phase.Rule) string { return ruleLine(rule, r.Phases.Findings(rule.Name)) },
+		"ruleLine": func(rule phase.RuleLine) string { return ruleLine(rule, r.Phases.Findings(rule.Name)) },
 		"share":    func(part, whole int) string { return percent(float64(part) / float64(max(1, whole))) },
 	}).Parse(pageTemplate)
 	if err != nil {

@@ -47,7 +47,7 @@ func compact(in *phase.Input, out *phase.Result) {
 		set("version", metaVersion)
 		set("last_compaction", stamp)
 		set("quarters", byQuarter(in))
-		out.Note("all dates compacted")
+		out.Notef("all dates compacted")
 	}
 	in.Files.Write(hub.TrendMetaFile, style.Encode(append(bytes.TrimSpace(meta), '\n')))
 }

@@ -51,7 +51,7 @@ func untested(ctx context.Context, in *phase.Input, out *phase.Result, threshold
 		if tested[codefile.Module(file.Key)] {
 			continue
 		}
-		out.Add(phase.Finding{
+		out.AddFindings(phase.Finding{
 			Rule:     RuleUntested,
 			Subject:  file.Key,
 			Count:    len(file.Records),
@@ -119,7 +119,7 @@ func lint(in *phase.Input, out *phase.Result, recent []records.Correction) {
 	if kinds := By(failures, func(c records.Correction) string { return path.Ext(c.File) }); len(kinds) > 0 {
 		where += " in " + kinds[0].Key + " files"
 	}
-	out.Add(recurring(in, RuleLint, string(records.Lint), failures,
+	out.AddFindings(recurring(in, RuleLint, string(records.Lint), failures,
 		"add pre-commit lint hook / fix config for "+where,
 		"The linter runs before each commit or after each edit, or its config is corrected"))
 }
@@ -128,7 +128,7 @@ func architecture(in *phase.Input, out *phase.Result, recent []records.Correctio
 	out.Checked(RuleArchitecture, "%s", text.Count(len(recent), "correction"))
 	for _, fault := range By(recent, Violation) {
 		if len(fault.Records) >= in.Config.ArchitectureCount || everyWeek(in, fault.Records) {
-			out.Add(recurring(in, RuleArchitecture, fault.Key, fault.Records,
+			out.AddFindings(recurring(in, RuleArchitecture, fault.Key, fault.Records,
 				"add guardrail hook for "+fault.Key, "A hook or a check stops this before it is committed"))
 		}
 	}

@@ -27,7 +27,7 @@ func Trends(_ context.Context, in *phase.Input, out *phase.Result) error {
 	defer compact(in, out)
 	rework := Rework(in, in.Days(windowDays))
 	if len(rework) == 0 {
-		out.Note("no corrections to compare")
+		out.Notef("no corrections to compare")
 		out.Unavailable(RuleTrend,
 			fmt.Sprintf("no corrections in %d days, bookkeeping and rapid edits aside", windowDays))
 		return nil
@@ -37,7 +37,7 @@ func Trends(_ context.Context, in *phase.Input, out *phase.Result) error {
 	for _, group := range groups {
 		trend := measure(in, group)
 		if trend.Escalated {
-			out.Add(escalation(in, group, trend))
+			out.AddFindings(escalation(in, group, trend))
 		}
 		out.Trends = append(out.Trends, trend)
 	}
@@ -46,8 +46,8 @@ func Trends(_ context.Context, in *phase.Input, out *phase.Result) error {
 	for _, file := range files[:min(len(files), maxHotFiles)] {
 		out.HotFiles = append(out.HotFiles, phase.HotFile{File: file.Key, Count: len(file.Records)})
 	}
-	out.Note("escalated types: %d", len(out.Findings))
-	out.Note("top, this week/last/4-week mean: %s", topThree(out.Trends))
+	out.Notef("escalated types: %d", len(out.Findings))
+	out.Notef("top, this week/last/4-week mean: %s", topThree(out.Trends))
 	return nil
 }
 

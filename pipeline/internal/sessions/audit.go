@@ -31,13 +31,13 @@ const (
 func Audit(_ context.Context, in *phase.Input, out *phase.Result) error {
 	if !auditIsDue(in) {
 		out.Status = phase.Skipped
-		out.Note("not Sunday")
+		out.Notef("not Sunday")
 		out.Checked(auditRule, "runs on Sundays")
 		return nil
 	}
 	recent := in.Recent()
 	if len(recent.Sessions) == 0 {
-		out.Note("signal not available: %s", recent.Missing())
+		out.Notef("signal not available: %s", recent.Missing())
 		out.Unavailable(auditRule, recent.Missing())
 		return nil
 	}
@@ -65,7 +65,7 @@ func Audit(_ context.Context, in *phase.Input, out *phase.Result) error {
 	for _, gap := range ranked(gaps)[:min(len(gaps), maxGaps)] {
 		gap.report(auditRule, recent, out)
 	}
-	out.Note("gaps found: %d", len(gaps))
+	out.Notef("gaps found: %d", len(gaps))
 	out.Checked(auditRule, "%s, %s", text.Count(len(recent.Sessions), "session"),
 		text.Count(len(finished), "finished item"))
 	return nil

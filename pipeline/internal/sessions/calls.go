@@ -108,7 +108,7 @@ func unusedTools(in *phase.Input, out *phase.Result) {
 	})
 	for _, tool := range tools[:min(len(tools), maxUnusedTools)] {
 		const summary = "it is available, and no session called it"
-		out.Add(
+		out.AddFindings(
 			phase.Finding{
 				Rule:     rule,
 				Subject:  tool,

@@ -24,7 +24,7 @@ func addTop(out *phase.Result, rule string, counts map[string]int, summary, noun
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), strings.Compare(a, b))
 	})
 	for _, name := range names[:min(len(names), topFigures)] {
-		out.Add(
+		out.AddFindings(
 			phase.Finding{
 				Rule:    rule,
 				Subject: name,

@@ -59,7 +59,7 @@ type habit struct {
 }
 
 func (h habit) report(rule string, recent phase.Recent, out *phase.Result) {
-	out.Add(
+	out.AddFindings(
 		phase.Finding{Rule: rule, Subject: h.subject, Summary: h.summary, Count: h.count, Evidence: h.evidence, Item: h.item})
 	if h.item != nil {
 		return

@@ -60,7 +60,7 @@ func judge(in *phase.Input, recent phase.Recent, out *phase.Result) {
 		slices.SortStableFunc(flags, func(a, b flag) int { return cmp.Compare(b.Count, a.Count) })
 		for _, f := range flags {
 			f.Rule = rule.name
-			out.Add(f.Finding)
+			out.AddFindings(f.Finding)
 			for _, s := range f.sessions {
 				if score := scores[s]; score != nil && !slices.Contains(score.Flags, rule.name) {
 					score.Flags = append(score.Flags, rule.name)

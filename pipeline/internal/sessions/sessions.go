@@ -12,10 +12,10 @@ import (
 func Insights(_ context.Context, in *phase.Input, out *phase.Result) error {
 	recent := in.Recent()
 	if recent.Bare > 0 {
-		out.Note("%s, %d with tool calls on record", text.Count(len(recent.Sessions)+recent.Bare, "session"),
+		out.Notef("%s, %d with tool calls on record", text.Count(len(recent.Sessions)+recent.Bare, "session"),
 			len(recent.Sessions))
 	} else {
-		out.Note("%s", text.Count(len(recent.Sessions), "session"))
+		out.Notef("%s", text.Count(len(recent.Sessions), "session"))
 	}
 	judge(in, recent, out)
 	skillUse(recent, out)
