@@ -2,13 +2,12 @@ package main
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
+	"hubsync/internal/filter"
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
 )
@@ -44,19 +43,11 @@ func newArchiveCompressCommand(app *app) *cobra.Command {
 	return cmd
 }
 
-// parseAge reads a number with a unit. A bare number is days. Minutes need their seconds, since 6m may mean months.
-func parseAge(age string) (time.Duration, error) {
-	const day, longest = 24 * time.Hour, 200 * 365 * 24 * time.Hour
-	spelled := strings.ToLower(strings.TrimSpace(age))
-	number := strings.TrimRight(spelled, "dwy")
-	unit := map[string]time.Duration{"": day, "d": day, "w": 7 * day, "y": 365 * day}[spelled[len(number):]]
-	if n, err := strconv.ParseFloat(number, 64); err == nil && unit > 0 && n >= 0 {
-		return time.Duration(min(n*float64(unit), float64(longest))), nil
+func parseAge(typed string) (time.Duration, error) {
+	if age, ok := filter.ParseAge(typed); ok {
+		return age, nil
 	}
-	if duration, err := time.ParseDuration(spelled); err == nil && duration >= 0 && !strings.HasSuffix(spelled, "m") {
-		return duration, nil
-	}
-	return 0, hint.With(fmt.Errorf("--older-than is %q, which is not an age", age), "write it like 36h, 30d, 12w or 1y")
+	return 0, hint.With(fmt.Errorf("--older-than is %q, which is not an age", typed), "write it like 36h, 30d, 12w or 1y")
 }
 
 func (a *app) showCompress(result archive.CompressResult, age string) error {

@@ -21,10 +21,13 @@ var timeLayouts = []string{
 
 // ParseTime reads every unambiguous spelling of a date or time. One without a
 // zone is taken as UTC, so that the result is the same on every machine.
-func ParseTime(spelling string) (time.Time, error) {
+func ParseTime(spelling string) (time.Time, error) { return ParseTimeIn(spelling, time.UTC) }
+
+// ParseTimeIn is ParseTime for what a person types, where a time without a zone is meant in theirs.
+func ParseTimeIn(spelling string, zone *time.Location) (time.Time, error) {
 	bare := strings.ToUpper(strings.Trim(spelling, " \t\"'"))
 	for _, layout := range timeLayouts {
-		if parsed, err := time.Parse(layout, bare); err == nil {
+		if parsed, err := time.ParseInLocation(layout, bare, zone); err == nil {
 			return parsed, nil
 		}
 	}

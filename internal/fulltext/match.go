@@ -1,0 +1,93 @@
+package fulltext
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Match is what a text holds of a query.
+type Match struct {
+	Spans   []Span  // the first occurrence of each term that occurs; the whole query's, if it occurs as a phrase
+	Quality float64 // 0 for no match, up to 1 for every term, 2 for the phrase, and Perfect
+}
+
+// Perfect is the quality of a text that holds the query as it was typed, punctuation included.
+const Perfect = 3
+
+// Match looks for the query in a text.
+func (q Query) Match(text string) Match {
+	lower := strings.ToLower(text)
+	if q.pattern != nil {
+		if !strings.Contains(lower, q.literal) {
+			return Match{}
+		}
+		if at := q.pattern.FindStringIndex(text); at != nil {
+			return Match{[]Span{{at[0], at[1]}}, Perfect}
+		}
+		return Match{}
+	}
+	var m Match
+	for _, term := range q.Terms {
+		if !term.mayBeIn(lower) {
+			continue
+		}
+		if span, found := term.find(text); found {
+			m.Spans = append(m.Spans, span)
+		}
+	}
+	m.Quality = float64(len(m.Spans)) / float64(len(q.Terms))
+	if m.Quality < 1 {
+		return m
+	}
+	span, found := q.Phrase().find(text)
+	if !found {
+		return m
+	}
+	typedAt := strings.Index(lower, q.typed)
+	if typedAt < 0 {
+		return Match{[]Span{span}, 2}
+	}
+	// The words of "c++" match every c, so show the one that was meant. Lowering moves few texts' bytes.
+	if len(q.typed) > span.End-span.Start && len(lower) == len(text) {
+		span = Span{typedAt, typedAt + len(q.typed)}
+	}
+	return Match{[]Span{span}, Perfect}
+}
+
+// mayBeIn rules out most texts far faster than splitting them into words does.
+func (t Term) mayBeIn(lower string) bool {
+	missing := slices.ContainsFunc(t.words, func(word string) bool { return !strings.Contains(lower, word) })
+	return !missing || strings.ContainsFunc(lower, func(r rune) bool {
+		if r < utf8.RuneSelf {
+			return false
+		}
+		folded, role := fold(r)
+		return folded != r || role == accent
+	})
+}
+
+func (t Term) find(text string) (Span, bool) {
+	type attempt struct{ start, matched int }
+	var attempts []attempt
+	for span, word := range words(text) {
+		attempts = append(attempts, attempt{start: span.Start})
+		alive := attempts[:0]
+		for _, a := range attempts {
+			wanted, last := t.words[a.matched], a.matched == len(t.words)-1
+			compared := word
+			if last && t.prefix {
+				compared = word[:min(len(word), len(wanted))]
+			}
+			if string(compared) != wanted {
+				continue
+			}
+			if last {
+				return Span{a.start, span.End}, true
+			}
+			alive = append(alive, attempt{a.start, a.matched + 1})
+		}
+		attempts = alive
+	}
+	return Span{}, false
+}

@@ -1,0 +1,100 @@
+package fulltext
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"hubsync/internal/hint"
+)
+
+// Mode is how a query is read.
+type Mode string
+
+// The modes. Only Words can use the index; the others scan.
+const (
+	Words Mode = ""      // words, "phrases" and prefix*, all of which must occur
+	Exact Mode = "exact" // these very characters, in any case
+	Regex Mode = "regex" // a regular expression in Go's syntax
+)
+
+// maxQueryBytes is far more than anyone types, and bounds the work that a pasted file would cause.
+const maxQueryBytes = 4096
+
+// Query is what to look for: either Terms, or a pattern to scan for.
+type Query struct {
+	Terms   []Term
+	typed   string         // in lower case, without quotes
+	literal string         // in lower case; text without it cannot match the pattern
+	pattern *regexp.Regexp // nil if the query has terms
+}
+
+// Term is words that must follow each other, as those of a quoted phrase or of "auto_commit.go" do.
+type Term struct {
+	words  []string
+	prefix bool // the last word may go on
+}
+
+// Parse reads a query. Any text is valid as Words; one that has no words, such as "->", is scanned for as it is.
+func Parse(typed string, mode Mode) (Query, error) {
+	switch {
+	case strings.TrimSpace(typed) == "":
+		return Query{}, hint.With(errors.New("the query is empty"), "give a word to search for, or use `sessions list`")
+	case len(typed) > maxQueryBytes:
+		err := fmt.Errorf("the query has %d bytes, and the limit is %d", len(typed), maxQueryBytes)
+		return Query{}, hint.With(err, "search for a line of it")
+	case mode == Regex:
+		pattern, err := regexp.Compile(typed)
+		if err != nil {
+			return Query{}, hint.With(err, "correct it, or use --exact to find these very characters")
+		}
+		literal, _ := pattern.LiteralPrefix()
+		return Query{pattern: pattern, literal: strings.ToLower(literal)}, nil
+	}
+	if mode == Words {
+		if terms := parseTerms(typed); len(terms) > 0 {
+			return Query{Terms: terms, typed: strings.ToLower(strings.Trim(typed, `"* `))}, nil
+		}
+	}
+	typed = strings.ToValidUTF8(typed, "\uFFFD")
+	pattern, err := regexp.Compile("(?i)" + regexp.QuoteMeta(typed))
+	return Query{pattern: pattern, literal: strings.ToLower(typed)}, err
+}
+
+func parseTerms(typed string) (terms []Term) {
+	for rest := strings.TrimSpace(typed); rest != ""; {
+		end := strings.IndexFunc(rest+" ", unicode.IsSpace)
+		if closing := strings.IndexByte(rest[1:], '"'); rest[0] == '"' && closing >= 0 {
+			end = len(rest) - len(strings.TrimLeft(rest[closing+2:], "*"))
+		}
+		term := Term{prefix: strings.HasSuffix(strings.TrimSuffix(rest[:end], `"`), "*")}
+		for _, word := range words(rest[:end]) {
+			term.words = append(term.words, string(word))
+		}
+		if len(term.words) > 0 {
+			terms = append(terms, term)
+		}
+		rest = strings.TrimSpace(rest[end:])
+	}
+	return terms
+}
+
+// Phrase returns all the terms as one, in the order in which they were typed.
+func (q Query) Phrase() (phrase Term) {
+	for _, term := range q.Terms {
+		phrase = Term{slices.Concat(phrase.words, term.words), term.prefix}
+	}
+	return phrase
+}
+
+// Expression returns the term for FTS5's MATCH. Words hold no punctuation, so the quotes make all of it text.
+func (t Term) Expression() string {
+	quoted := `"` + strings.Join(t.words, " ") + `"`
+	if t.prefix {
+		return quoted + "*"
+	}
+	return quoted
+}
