@@ -12,6 +12,7 @@ import (
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 )
 
 // checkoutTrailer marks the commits that came from this working tree, so that they are not taken for another machine's.
@@ -31,7 +32,19 @@ func (s *Syncer) commitFiles(
 	if err != nil || !changed {
 		return parent, err
 	}
-	return s.commitTree(ctx, tree, parent, message, nil, "GIT_AUTHOR_DATE="+gitDate(s.hub.Now()))
+	return s.commitTree(ctx, tree, parent, s.marked(message), nil, "GIT_AUTHOR_DATE="+gitDate(s.hub.Now()))
+}
+
+// marked completes the message of one of hubsync's own commits, which ends in trailers.
+func (s *Syncer) marked(message string) string {
+	if s.config.IsOn(hub.JoinedSetting) {
+		// A joined hub may share its repository with code, whose CI has nothing to test here.
+		message = strings.Replace(message, "\n", " [skip ci]\n", 1)
+	}
+	if s.hub.Version != "" {
+		message += git.VersionTrailer + ": " + s.hub.Version + "\n"
+	}
+	return message
 }
 
 // commitTree goes through git, which knows the user's identity and how to sign.

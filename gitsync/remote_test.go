@@ -2,11 +2,7 @@ package gitsync_test
 
 import (
 	"crypto/rand"
-	"net/http"
-	"net/http/cgi"
-	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -123,29 +119,9 @@ func TestARewrittenHistoryIsNeitherUndoneNorFollowed(t *testing.T) {
 
 func TestHTTPUsesTheCredentialHelperAndNeverPrompts(t *testing.T) {
 	overBoth(t, func(w *world) {
-		w.mayFallBack = true
-		git, err := exec.LookPath("git")
-		require.NoError(w, err)
-		backend := &cgi.Handler{
-			Path: git,
-			Args: []string{"http-backend"},
-			Env:  []string{"GIT_PROJECT_ROOT=" + w.Dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=beta"},
-		}
-		server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
-			if _, password, _ := request.BasicAuth(); password != "sesame" {
-				reply.Header().Set("WWW-Authenticate", "Basic")
-				reply.WriteHeader(http.StatusUnauthorized)
-				return
-			}
-			backend.ServeHTTP(reply, request)
-		}))
-		defer server.Close()
-		w.script(w.beta.Path("../askpass"), "touch "+w.beta.Path("../asked"))
-		w.beta.Git("config", "core.askPass", w.beta.Path("../askpass"))
-		w.beta.Git("remote", "set-url", "origin", server.URL+"/origin.git")
+		w.throughHTTP(askForSesame)
 		w.beta.Append(daily, record("mine"))
 		require.Contains(w, w.fails(w.beta, "push"), "could not read Username")
-		require.NoFileExists(w, w.beta.Path("../asked"))
 
 		w.beta.Git("config", "credential.helper", "!f() { echo username=beta; echo password=sesame; }; f")
 		w.send(w.alpha, daily, record("first", "theirs"))

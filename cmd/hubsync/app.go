@@ -55,6 +55,7 @@ func (a *app) open(open func(string, hub.Env) (*hub.Hub, error)) (*hub.Hub, erro
 	if err != nil {
 		return nil, err
 	}
+	env.Version = thisBuild().Version
 	h, err := open(a.dir, env)
 	if err != nil {
 		return nil, err

@@ -27,6 +27,8 @@ type Request struct {
 	Args  []string
 	Stdin io.Reader
 	Env   []string
+	// Progress, if set, also gets what git writes to stderr, as it comes.
+	Progress io.Writer
 }
 
 // Error is a git command that ran and failed.
@@ -60,6 +62,9 @@ func (r Repo) Do(ctx context.Context, request Request) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := r.Command(ctx, request)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if request.Progress != nil {
+		cmd.Stderr = io.MultiWriter(&stderr, request.Progress)
+	}
 	err := cmd.Run()
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
 	// A daemon that git started, such as a credential cache, may keep its pipes open.

@@ -97,6 +97,9 @@ const LearningsSubject = "chore: session learnings from "
 // ReportSubject starts the subject of a commit that publishes a run of the pipeline. The primary's name follows.
 const ReportSubject = "chore: learning report from "
 
+// VersionTrailer names the build of hubsync that made a commit.
+const VersionTrailer = "Hubsync-Version"
+
 // LastPushes returns when each machine last published records or a report in the history of
 // revision. Names are spelled as in the commits, where scripts wrote whole host names.
 func (r Repo) LastPushes(ctx context.Context, revision string) (map[string]time.Time, error) {

@@ -25,6 +25,8 @@ type Env struct {
 	GeminiHome      string // GEMINI_CLI_HOME, which holds .gemini
 	CacheHome       string // XDG_CACHE_HOME
 	DataHome        string // XDG_DATA_HOME
+
+	Version string // of this build, as its commits tell the fleet; "" leaves it out
 }
 
 // SystemEnv returns the real machine, less the HUBSYNC_* stand-ins that are set.

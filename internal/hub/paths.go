@@ -39,6 +39,9 @@ const (
 	ActiveWRKFile = StateDir + "/active-wrk"
 )
 
+// JoinedSetting is on in the git config of a clone that `hubsync join` made.
+const JoinedSetting = "hubsync.joined"
+
 // ContributedPaths are the state folders that any machine may publish.
 func ContributedPaths() []string {
 	return []string{CandidatesDir, CorrectionsDir, PatternsDir, SignalsDir}

@@ -25,11 +25,13 @@ func (r Remote) wireEndpoint() (endpoint, bool) {
 		return endpoint{}, false
 	}
 	for key, values := range r.Config {
-		if r.changesTransfers(key) || rewrites(key, values, addresses[0]) {
+		if r.mayChangeTransfers(key) || rewrites(key, values, addresses[0]) {
 			return endpoint{}, false
 		}
 	}
-	for _, variable := range []string{"GIT_SSH", "GIT_SSH_COMMAND", "GIT_ALLOW_PROTOCOL", "GIT_NAMESPACE"} {
+	for _, variable := range []string{
+		"GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSH_VARIANT", "GIT_ALLOW_PROTOCOL", "GIT_PROTOCOL_FROM_USER", "GIT_NAMESPACE",
+	} {
 		if os.Getenv(variable) != "" {
 			return endpoint{}, false
 		}
@@ -37,17 +39,23 @@ func (r Remote) wireEndpoint() (endpoint, bool) {
 	return parseEndpoint(addresses[0])
 }
 
-func (r Remote) changesTransfers(key string) bool {
+// mayChangeTransfers holds for every setting about transfers that is not known to be harmless,
+// so one that a later git adds is left to git too.
+func (r Remote) mayChangeTransfers(key string) bool {
 	if setting, ok := strings.CutPrefix(key, "remote."+r.name()+"."); ok {
-		return slices.Contains([]string{"pushurl", "uploadpack", "receivepack", "vcs", "promisor", "mirror"}, setting)
+		return !slices.Contains([]string{
+			"url", "fetch", "push", "prune", "prunetags", "tagopt", "skipfetchall", "followremotehead", "gh-resolved",
+		}, setting)
 	}
-	return strings.HasPrefix(key, "protocol.") && strings.HasSuffix(key, ".allow") || slices.Contains([]string{
-		"core.sshcommand",
-		"push.gpgsign",
-		"push.pushoption",
-		"fetch.fsckobjects",
-		"transfer.fsckobjects",
-		"extensions.partialclone",
+	section, _, _ := strings.Cut(key, ".")
+	if !slices.Contains([]string{"fetch", "push", "transfer", "protocol", "ssh", "hook"}, section) {
+		return key == "core.sshcommand" || key == "extensions.partialclone"
+	}
+	// These choose among refs and remotes, while hubsync names its one branch, or they only tune speed and output.
+	return !slices.Contains([]string{
+		"fetch.all", "fetch.prune", "fetch.prunetags", "fetch.recursesubmodules", "fetch.parallel", "fetch.output",
+		"fetch.writecommitgraph", "fetch.negotiationalgorithm", "fetch.showforcedupdates",
+		"push.default", "push.autosetupremote", "push.followtags", "push.useforceifincludes", "protocol.version",
 	}, key)
 }
 
@@ -58,8 +66,8 @@ func rewrites(key string, prefixes []string, address string) bool {
 
 func (r Remote) hasPrePushHook() bool {
 	folder := cmp.Or(r.Config.Get("core.hookspath"), filepath.Join(r.Hub.CommonDir, "hooks"))
-	if strings.HasPrefix(folder, "~") || strings.HasPrefix(folder, "%") || r.Config.Get("hook.pre-push.command") != "" {
-		return true // or it may have: git knows
+	if strings.HasPrefix(folder, "~") || strings.HasPrefix(folder, "%") {
+		return true // only git knows where that is
 	}
 	if !filepath.IsAbs(folder) {
 		folder = r.Hub.Path(folder)
@@ -77,14 +85,14 @@ func parseEndpoint(address string) (e endpoint, ok bool) {
 		if err != nil || parsed.Host == "" || strings.ContainsAny(address, "?#[") {
 			return e, false
 		}
-		e = (endpoint{parsed.Host, parsed.Path})
+		e = endpoint{parsed.Host, parsed.Path}
 		if parsed.User != nil {
 			e.host = parsed.User.Username() + "@" + e.host
 		}
 		if strings.HasPrefix(e.path, "/~") {
 			e.path = e.path[1:]
 		}
-	case before == "file" && strings.HasPrefix(after, "///") && !strings.Contains(after, "%") && runtime.GOOS != "windows":
+	case strings.HasPrefix(address, "file:///") && !strings.Contains(after, "%") && runtime.GOOS != "windows":
 		e.path = after[2:]
 	case !hasColon || strings.Contains(before, "/") || filepath.VolumeName(address) != "":
 		e.path = address

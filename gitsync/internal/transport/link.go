@@ -15,7 +15,8 @@ import (
 	"hubsync/machines"
 )
 
-const maxConnectTime = 20 * time.Second
+// maxConnectTime is short, because git gets its own try at a server that this side could not log in to.
+const maxConnectTime = 10 * time.Second
 
 // link starts git's services at an endpoint: over one SSH connection, or as local processes.
 type link struct {
@@ -25,6 +26,7 @@ type link struct {
 	cut      context.CancelFunc // ends every service at once
 	conn     *machines.Conn
 	leaving  sync.WaitGroup
+	moved    byteCounter // in both directions
 }
 
 func newLink(ctx context.Context, r Remote, e endpoint) *link {
@@ -33,23 +35,18 @@ func newLink(ctx context.Context, r Remote, e endpoint) *link {
 	return l
 }
 
-func (l *link) connect(ctx context.Context) (err error) {
+func (l *link) connect(ctx context.Context) error {
 	if l.endpoint.host == "" || l.conn != nil {
 		return nil
 	}
 	options := machines.DialOptions{
-		ConnectTimeout: maxConnectTime,
-		IdleTimeout:    2 * l.Hub.Config.Sync.Timeout,
-		DirectOnly:     true,
+		ConnectTimeout: maxConnectTime, IdleTimeout: 2 * l.Hub.Config.Sync.Timeout, DirectOnly: true,
 	}
 	for attempt := 0; ; attempt++ {
-		started := time.Now()
-		l.conn, err = machines.Dial(l.ctx, l.Hub.Env, l.endpoint.host, options)
+		conn, err := machines.Dial(l.ctx, l.Hub.Env, l.endpoint.host, options)
 		if err == nil {
+			l.conn = conn
 			return nil
-		}
-		if time.Since(started) >= maxConnectTime {
-			return l.unreachable(err.Error())
 		}
 		if !awaitLessBusy(ctx, attempt, err) {
 			return err
@@ -80,7 +77,8 @@ func (l *link) open(service string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{process: running, replies: bufio.NewReaderSize(running, 64<<10)}
+	s := &session{process: running, moved: &l.moved}
+	s.replies = bufio.NewReaderSize(io.TeeReader(running, s.moved), 64<<10)
 	if err := s.readOffer(l.BranchRef()); err != nil {
 		l.release(s)
 		return nil, fmt.Errorf("git %s: %w", service, err)
@@ -109,17 +107,16 @@ func (l *link) start(service string) (process, error) {
 	}
 	// The remote must see neither this side's settings nor a wish for a newer protocol.
 	env := []string{"GIT_PROTOCOL=", "GIT_CONFIG_PARAMETERS=", "GIT_CONFIG_COUNT=0"}
-	p := localProcess{Cmd: l.Repo.Command(l.ctx, git.Request{Args: []string{service, l.endpoint.path}, Env: env})}
-	var err error
-	p.Reader, err = p.StdoutPipe()
+	cmd := l.Repo.Command(l.ctx, git.Request{Args: []string{service, l.endpoint.path}, Env: env})
+	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
 	}
-	p.WriteCloser, err = p.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	return p, p.Start()
+	return localProcess{cmd, stdout, stdin}, cmd.Start()
 }
 
 type localProcess struct {

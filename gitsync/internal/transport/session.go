@@ -19,10 +19,11 @@ import (
 )
 
 // session is one exchange in version 0 of git's pack protocol, about one branch.
-// It uses go-git's framing but not its packp messages, whose imports slow the start of every hook call.
+// With one branch, each message is a line or two, so go-git gives only the framing.
 type session struct {
 	process
 	replies *bufio.Reader
+	moved   *byteCounter
 
 	tip          objects.Hash // zero if the branch does not exist
 	shallow      bool
@@ -73,8 +74,13 @@ func (s *session) send(lines []string, pack []byte) error {
 	if err := pktline.NewEncoder(&request).EncodeString(lines...); err != nil {
 		return err
 	}
-	_, err := s.Write(append(request.Bytes(), pack...))
-	return err
+	// In pieces, so that a large pack shows progress on a slow link.
+	for piece := range slices.Chunk(append(request.Bytes(), pack...), 32<<10) {
+		if _, err := io.MultiWriter(s, s.moved).Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // requestPack asks upload-pack for what leads from known to the tip.
@@ -108,6 +114,8 @@ func (s *session) update(branch string, from, to objects.Hash, pack []byte) (ref
 			refusal = reason
 		} else if line == "ok "+branch {
 			refusal = ""
+		} else if strings.HasPrefix(line, "unpack ") && line != "unpack ok" {
+			said.WriteString(line + "\n")
 		}
 	}); err != nil {
 		return "", "", cmp.Or(sendErr, err)

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -54,7 +55,7 @@ func (w *wire) Close() {
 	w.link, w.receiver = nil, nil
 }
 
-// step does one exchange, connected and under a deadline.
+// step does one exchange, connected and for as long as bytes move.
 func (w *wire) step(ctx context.Context, exchange func(context.Context) error) error {
 	if w.gaveUp {
 		return errLeaveToGit
@@ -65,14 +66,14 @@ func (w *wire) step(ctx context.Context, exchange func(context.Context) error) e
 	if w.link == nil {
 		w.link = newLink(ctx, w.Remote, w.endpoint)
 	}
-	ctx, cancel := w.WithDeadline(ctx)
+	ctx, cancel := w.untilSilent(ctx, w.link.moved.Load)
 	defer cancel()
 	defer context.AfterFunc(ctx, w.link.cut)()
 
 	err := w.link.connect(ctx)
 	if err == nil {
 		err = exchange(ctx)
-	} else if !errors.Is(err, ErrUnreachable) {
+	} else {
 		err = leaveToGit(err)
 	}
 	if cause := context.Cause(ctx); err != nil && errors.Is(cause, errTimeout) {
@@ -159,7 +160,12 @@ func (w *wire) storePack(ctx context.Context, pack *bufio.Reader) error {
 	if binary.BigEndian.Uint32(header[8:]) >= unpackLimit {
 		args = []string{"index-pack", "--stdin", "--fix-thin"}
 	}
+	start, _ := pack.Peek(packStartBytes) // a smaller pack gives what it has
+	start, earlier := slices.Clone(start), w.unfinishedPacks()
 	_, err = w.Repo.Do(ctx, git.Request{Args: args, Stdin: pack})
+	if err != nil {
+		w.discardPack(start, earlier)
+	}
 	return err
 }
 
