@@ -50,7 +50,7 @@ func Locate(dir string, env Env) (*Hub, error) {
 	for root := start; ; root = filepath.Dir(root) {
 		if ondisk.Exists(filepath.Join(root, ".git")) || ondisk.Exists(filepath.Join(root, ConfigFile)) {
 			h := &Hub{Env: env, Root: root}
-			h.GitDir, h.CommonDir = gitDirs(root)
+			h.GitDir, h.CommonDir = GitDirs(root)
 			h.use(defaultConfig())
 			return h, nil
 		}
@@ -104,8 +104,9 @@ func (h *Hub) storage(gitDir string, name []string) string {
 	return filepath.Join(gitDir, "hubsync", filepath.Join(name...))
 }
 
-// gitDirs follows the pointer files of linked worktrees and submodules.
-func gitDirs(root string) (gitDir, commonDir string) {
+// GitDirs returns the git directories of the checkout at root, or "". It follows the pointer files
+// of linked worktrees and submodules.
+func GitDirs(root string) (gitDir, commonDir string) {
 	gitDir = filepath.Join(root, ".git")
 	if !ondisk.Exists(gitDir) {
 		return "", ""

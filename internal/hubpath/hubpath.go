@@ -63,3 +63,17 @@ func below(root, file string) (inside string, ok bool) {
 	}
 	return strings.CutPrefix(file[len(root):], "/")
 }
+
+// Holds reports whether file is the folder, or lies below it.
+func Holds(folder, file string) bool {
+	_, inside := below(Clean(folder), Clean(file))
+	return folder != "" && file != "" && inside
+}
+
+// Publishable returns a path from Relative as it may enter git: one that leads outside keeps only its base name.
+func Publishable(file string) string {
+	if IsAbsolute(file) || file == ".." || strings.HasPrefix(file, "../") {
+		return path.Base(file)
+	}
+	return file
+}
