@@ -87,8 +87,11 @@ func (c *Conn) SFTP() (*Channel, error) {
 }
 
 // Shell starts sh, to read commands from the channel. As with SFTP, reads do not count as waiting.
-func (c *Conn) Shell() (*Channel, error) {
-	channel, err := c.Start("sh")
+func (c *Conn) Shell() (*Channel, error) { return c.Listen("sh") }
+
+// Listen is Start for a command that may rightly stay silent: reads do not count as waiting.
+func (c *Conn) Listen(command string) (*Channel, error) {
+	channel, err := c.Start(command)
 	if err == nil {
 		channel.listens = true
 	}

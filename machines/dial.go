@@ -26,8 +26,8 @@ type DialOptions struct {
 	DirectOnly bool
 }
 
-// ErrNeedsSystemSSH marks a failure that the system's ssh might not have: a
-// setting, an algorithm or a way to log in that the built-in client lacks.
+// ErrNeedsSystemSSH marks a failure that the system's ssh might not have: a setting, an
+// algorithm or a way to log in that the built-in client lacks, or a host key that it refuses.
 var ErrNeedsSystemSSH = errors.New("this host needs the system's ssh")
 
 type needsSystemSSH struct{ error }
@@ -54,7 +54,9 @@ func Dial(ctx context.Context, env hub.Env, target string, options DialOptions) 
 		if !haveSystemSSH() {
 			err = errors.Unwrap(err) // there is nothing to fall back on
 		} else if !options.DirectOnly {
-			c.transport, err = &systemSSH{ctx: c.ctx, host: h, timeout: options.ConnectTimeout}, nil
+			refusal, _ := errors.AsType[hostKeyError](err)
+			c.transport = &systemSSH{ctx: c.ctx, host: h, timeout: options.ConnectTimeout, keyRefusal: refusal.error}
+			err = nil
 		}
 	}
 	if err != nil {
@@ -62,6 +64,17 @@ func Dial(ctx context.Context, env hub.Env, target string, options DialOptions) 
 		return nil, h.cannotConnect(err)
 	}
 	return c, nil
+}
+
+// Compressed returns a second way to the same host, through the system's ssh with compression, which
+// the built-in client lacks. It returns nil if there is no ssh, or c compresses already. It ends with c.
+func (c *Conn) Compressed() *Conn {
+	if !haveSystemSSH() || c.host.enabled("compression") {
+		return nil
+	}
+	second := newConn(c.ctx, c.host, c.options)
+	second.transport = &systemSSH{ctx: second.ctx, host: c.host, timeout: c.options.ConnectTimeout, compress: true}
+	return second
 }
 
 func (h *host) cannotConnect(err error) error {

@@ -43,15 +43,21 @@ func (d dialer) connect(h *host, jumps int) (*ssh.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	keys := h.loadKeys(d.setup)
+	if keys.mayDifferFromSSH() && haveSystemSSH() {
+		return nil, needsSystemSSH{errors.New("ssh may choose another key than the built-in client")}
+	}
 	conn, err := d.reach(h, jumps)
-	if err != nil {
+	if _, unknown := errors.AsType[*net.DNSError](err); unknown {
+		// ssh asks the system, which may have more ways to look up a name, such as mDNS.
+		return nil, needsSystemSSH{err}
+	} else if err != nil {
 		return nil, err
 	}
 	hangUp := func() { _ = conn.Close() }
 	context.AfterFunc(d.life, hangUp)
 	defer context.AfterFunc(d.setup, hangUp)()
 
-	keys := h.loadKeys(d.setup)
 	loggingIn := false
 	config := &ssh.ClientConfig{
 		User: h.user(), HostKeyCallback: checkKey, HostKeyAlgorithms: keyTypes,
@@ -69,16 +75,18 @@ func (d dialer) connect(h *host, jumps int) (*ssh.Client, error) {
 		return ssh.NewClient(session, channels, requests), nil
 	}
 	if refused, ok := errors.AsType[hostKeyError](err); ok {
-		return nil, refused
+		// ssh reads known_hosts in more ways than the library does, and has the last word.
+		return nil, needsSystemSSH{refused}
 	}
-	if _, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
-		return nil, needsSystemSSH{err}
-	}
-	// ssh may still get in, by Kerberos, a hardware key, a keychain or a shared connection.
+	// ssh may still get in, by Kerberos, a hardware key or a keychain.
 	if loggingIn && !errors.Is(err, io.EOF) || strings.Contains(err.Error(), "unable to authenticate") {
 		return nil, needsSystemSSH{h.loginRefused(keys.unusable)}
 	}
-	return nil, err
+	if _, lost := errors.AsType[*net.OpError](err); lost || errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	// The host is there, and the two do not understand each other.
+	return nil, needsSystemSSH{err}
 }
 
 // reach opens the stream to the host's SSH port, through its jump hosts if it has any.

@@ -123,23 +123,6 @@ func (c *sshConfig) expandPath(file string) string {
 		"%k", cmp.Or(c.value("hostkeyalias"), c.alias)).Replace(file)
 }
 
-// beyondDirect names the setting, if any, that only the system's ssh can honour.
-func (c *sshConfig) beyondDirect() string {
-	// Without ssh, an uncompressed connection is better than none.
-	if c.enabled("compression") && haveSystemSSH() {
-		return "Compression"
-	}
-	for _, keyword := range []string{
-		"ProxyCommand", "CanonicalizeHostname", "BindAddress", "BindInterface",
-		"KnownHostsCommand", "RevokedHostKeys", "VerifyHostKeyDNS", "PKCS11Provider",
-	} {
-		if c.enabled(strings.ToLower(keyword)) {
-			return keyword
-		}
-	}
-	return c.undecided
-}
-
 // algorithms applies a setting such as Ciphers to the ones on offer, keeping their order.
 func (c *sshConfig) algorithms(keyword string, offered []string) []string {
 	setting := c.value(keyword)

@@ -91,8 +91,7 @@ func (h *host) changedKey() error {
 	if files := h.userKnownHosts(); len(files) > 0 {
 		forget = append(forget, "-f", files[0])
 	}
-	return hostKeyError{
-		hint.With(errors.New("the host key has changed: the machine was reinstalled, or another is answering for it"),
-			"if you expected that, run `%s`, then `%s` to accept the new key", shellquote.Join(forget...), h.commandLine("ssh")),
-	}
+	err := errors.New("the host key has changed: the machine was reinstalled, or another is answering for it")
+	return hostKeyError{hint.With(err, "if you expected that, run `%s`, then `%s` to accept the new key",
+		shellquote.Join(forget...), h.commandLine("ssh"))}
 }

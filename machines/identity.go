@@ -23,31 +23,49 @@ type keyring struct {
 	unusable []string // key files that exist and cannot sign, each with the reason
 }
 
+// identityFiles returns the configured keys, or else ssh's defaults in ssh's order.
 func (h *host) identityFiles() []string {
-	return h.paths("identityfile", "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa", "~/.ssh/id_ed25519_sk",
-		"~/.ssh/id_ecdsa_sk")
+	return h.paths("identityfile",
+		"~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ecdsa_sk", "~/.ssh/id_ed25519", "~/.ssh/id_ed25519_sk")
 }
 
-// loadKeys returns the configured keys, then the agent's others. The agent's can sign until ctx ends.
+// loadKeys returns the keys in the order that ssh offers them, since the first
+// that a host accepts can decide the account: the agent's keys that the config
+// names, the agent's others, then the files. The agent's can sign until ctx ends.
 func (h *host) loadKeys(ctx context.Context) keyring {
 	var ring keyring
+	var named, others, fromFiles []ssh.Signer
 	inAgent := h.agentKeys(ctx)
+	fileOf := map[int]string{} // by a key's place in the agent
 	for _, file := range h.identityFiles() {
 		signer, public, err := readIdentity(file)
-		if i := slices.IndexFunc(inAgent, func(s ssh.Signer) bool { return sameKey(s.PublicKey(), public) }); i >= 0 {
-			signer = inAgent[i]
-			inAgent = slices.Delete(inAgent, i, i+1)
-		}
-		if signer != nil {
-			ring.signers = append(append(ring.signers, h.certified(signer, file)...), signer)
-		} else if !errors.Is(err, os.ErrNotExist) {
+		i := slices.IndexFunc(inAgent, func(s ssh.Signer) bool { return sameKey(s.PublicKey(), public) })
+		switch {
+		case i >= 0:
+			fileOf[i] = file
+		case signer != nil:
+			fromFiles = append(fromFiles, h.withCertificates(signer, file)...)
+		case !errors.Is(err, os.ErrNotExist):
 			ring.unusable = append(ring.unusable, fmt.Sprintf("%s: %s", file, strings.TrimPrefix(err.Error(), "ssh: ")))
 		}
 	}
-	if !h.enabled("identitiesonly") {
-		ring.signers = append(ring.signers, inAgent...)
+	for i, signer := range inAgent {
+		if file, ok := fileOf[i]; ok {
+			named = append(named, h.withCertificates(signer, file)...)
+		} else if !h.enabled("identitiesonly") {
+			others = append(others, signer)
+		}
 	}
+	ring.signers = slices.Concat(named, others, fromFiles)
 	return ring
+}
+
+// mayDifferFromSSH reports whether ssh could log in with another key than the built-in client. It may be able to
+// use a key that this client cannot, and where it puts a certificate in the order depends on its version.
+func (r keyring) mayDifferFromSSH() bool {
+	return len(r.unusable) > 0 && len(r.signers) > 0 || slices.ContainsFunc(r.signers, func(signer ssh.Signer) bool {
+		return strings.Contains(signer.PublicKey().Type(), "-cert-")
+	})
 }
 
 // readIdentity also returns the public half of a key it cannot use, by which the agent may know it.
@@ -75,8 +93,8 @@ func readPublicKey(file string) ssh.PublicKey {
 
 func sameKey(a, b ssh.PublicKey) bool { return b != nil && bytes.Equal(a.Marshal(), b.Marshal()) }
 
-// certified returns the key under each certificate that was issued for it.
-func (h *host) certified(key ssh.Signer, file string) []ssh.Signer {
+// withCertificates returns the key under each certificate that was issued for it, and then by itself.
+func (h *host) withCertificates(key ssh.Signer, file string) []ssh.Signer {
 	var signers []ssh.Signer
 	for _, certificateFile := range append(h.paths("certificatefile"), file+"-cert.pub") {
 		if certificate, ok := readPublicKey(certificateFile).(*ssh.Certificate); ok {
@@ -85,7 +103,7 @@ func (h *host) certified(key ssh.Signer, file string) []ssh.Signer {
 			}
 		}
 	}
-	return signers
+	return append(signers, key)
 }
 
 // agentKeys returns nothing where no agent answers, as under cron.

@@ -100,6 +100,8 @@ func (c *sshConfig) read(file, includeDir string, depth int) error {
 			if !slices.Contains(c.values[keyword], args[0]) {
 				c.values[keyword] = append(c.values[keyword], args[0])
 			}
+		case keyword == "sendenv":
+			c.values[keyword] = append(c.values[keyword], args...)
 		case keyword == "proxyjump" && c.values["proxycommand"] != nil,
 			keyword == "proxycommand" && c.values["proxyjump"] != nil:
 			// The two compete for one setting.

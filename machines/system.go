@@ -25,10 +25,13 @@ const sshFailed = 255
 
 // systemSSH runs the ssh program once for each channel.
 type systemSSH struct {
-	ctx     context.Context
-	host    *host
-	timeout time.Duration
-	running sync.WaitGroup
+	ctx      context.Context
+	host     *host
+	timeout  time.Duration
+	compress bool
+	// keyRefusal is why the built-in client refused the host's key, if it did. Unlike ssh, it names the fingerprint.
+	keyRefusal error
+	running    sync.WaitGroup
 }
 
 func haveSystemSSH() bool {
@@ -46,6 +49,9 @@ func (s *systemSSH) arguments(r request) []string {
 		"RemoteCommand=none", "RequestTTY=no", "ControlMaster=no",
 	} {
 		args = append(args, "-o", option)
+	}
+	if s.compress {
+		args = append(args, "-C")
 	}
 	if r.kind == "subsystem" {
 		args = append(args, "-s")
@@ -125,7 +131,7 @@ func (s *systemSSH) explain(complaint string) error {
 	case strings.Contains(complaint, "HOST IDENTIFICATION HAS CHANGED"):
 		err = s.host.changedKey()
 	case strings.Contains(complaint, "Host key verification failed"):
-		err = s.host.unknownKey("")
+		err = cmp.Or(s.keyRefusal, s.host.unknownKey(""))
 	case strings.Contains(complaint, "Permission denied ("):
 		ctx, cancel := context.WithTimeout(s.ctx, s.timeout)
 		defer cancel()
