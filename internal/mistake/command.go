@@ -1,0 +1,248 @@
+package mistake
+
+import (
+	"hash/crc32"
+	"path"
+	"slices"
+	"strings"
+
+	"hubsync/internal/hubpath"
+)
+
+const maxCommands = 16
+
+// Command is one command of a shell call, reduced to names.
+type Command struct {
+	Launcher string // what starts the program: "uv run", "python3 -m", "bash"
+	Program  string // without its folder; "" if it is no plain name
+	Path     string // the program as it was written, if that was a path
+	Sub      string // its subcommands: "run test"
+	Flags    string // separated by spaces, without their values
+	Settings string // the names of the variables that were set for it
+	Dir      string // where it ran
+	File     string // the file that it printed
+	Args     uint32 // a checksum of the other words, or 0 if there are none
+}
+
+// Shape returns the program with its subcommands, such as "npm run test".
+func (c Command) Shape() string { return join(c.Program, c.Sub) }
+
+// Typed returns what one types to run the command, arguments aside: "uv run pytest".
+func (c Command) Typed() string {
+	program := c.Program
+	if c.Path != "" && !hubpath.IsAbsolute(c.Path) && IsPath(c.Path) {
+		program = c.Path
+	}
+	return join(c.Launcher, program, c.Sub)
+}
+
+// Shape returns what a shell line is for, in checked names such as "npm run test", or "" if it has none.
+// Of several commands it takes the first that does more than look.
+func Shape(line string) string {
+	commands := parse(line, "", false)
+	if len(commands) == 0 {
+		return ""
+	}
+	if typed := commands[mainOf(commands)].Typed(); IsPhrase(typed) {
+		return typed
+	}
+	return ""
+}
+
+// written is a command with its words, which are needed to read its error and are then dropped.
+type written struct {
+	Command
+	words []string
+}
+
+// mainOf picks the command that a line was for.
+func mainOf(commands []written) int {
+	if i := slices.IndexFunc(commands, func(c written) bool { return c.Purpose() > Look }); i >= 0 {
+		return i
+	}
+	return max(0, slices.IndexFunc(commands, func(c written) bool { return c.Purpose() == Look }))
+}
+
+// parse returns the commands of a line that starts in dir.
+func parse(line, dir string, powerShell bool) (commands []written) {
+	exported := ""
+	for _, words := range split(line, powerShell) {
+		c := commandOf(words)
+		if c.Program == "" && len(c.words) == 0 {
+			exported = join(exported, c.Settings)
+			continue
+		}
+		c.Dir, c.Settings = dir, join(exported, c.Settings)
+		target := c.lastArgument()
+		switch {
+		case among(c.Program, "bash sh zsh") && len(words) == 3 && among(words[1], "-c -lc"):
+			commands = append(commands, parse(words[2], dir, false)...)
+			continue
+		case among(c.Program, "pwsh powershell") && among("-command", strings.ToLower(c.Flags)):
+			commands = append(commands, parse(target, dir, true)...)
+			continue
+		case c.changesFolder():
+			dir = resolve(dir, target)
+		case among(strings.ToLower(c.Program), "cat head tail sed nl less wc type get-content source"):
+			if strings.Contains(target, ".") {
+				c.File = resolve(dir, target)
+			}
+		}
+		commands = append(commands, c)
+	}
+	return commands[:min(len(commands), maxCommands)]
+}
+
+func (c Command) changesFolder() bool {
+	return among(strings.ToLower(c.Program), "cd pushd chdir set-location push-location")
+}
+
+func (c written) lastArgument() string {
+	if len(c.words) < 2 {
+		return ""
+	}
+	return c.words[len(c.words)-1]
+}
+
+// resolve returns a path as seen from dir, or "" if only the shell could tell.
+func resolve(dir, file string) string {
+	if strings.ContainsAny(file, "$*?") || file == "-" || dir == "" && !hubpath.IsAbsolute(file) {
+		return ""
+	}
+	return hubpath.Place{Cwd: dir}.Relative(file)
+}
+
+func commandOf(words []string) (c written) {
+	words = c.takeSettings(words)
+	c.words = words
+	for len(words) > 1 {
+		taken, shown := launcherOf(words)
+		if taken == 0 {
+			break
+		}
+		c.Launcher = join(c.Launcher, shown)
+		words = c.takeSettings(words[taken:])
+	}
+	if len(words) == 0 {
+		return c
+	}
+	c.Program = programOf(words[0])
+	if strings.ContainsAny(words[0], `/\`) && len(words[0]) <= maxPathBytes {
+		c.Path = hubpath.Slashed(words[0])
+	}
+	c.takeArguments(words[1:])
+	return c
+}
+
+func (c *written) takeSettings(words []string) []string {
+	for len(words) > 0 {
+		name, _, isAssigned := strings.Cut(words[0], "=")
+		if !isAssigned {
+			break
+		}
+		if isSetting(name) {
+			c.Settings = join(c.Settings, name)
+		}
+		words = words[1:]
+	}
+	return words
+}
+
+// launcherOf returns how many words only start the next program, and which of them are worth repeating.
+func launcherOf(words []string) (taken int, shown string) {
+	name, next := programOf(words[0]), words[1]
+	more := len(words) > 2 && !strings.HasPrefix(words[2], "-")
+	spelled := name
+	if file := hubpath.Slashed(words[0]); !hubpath.IsAbsolute(file) && IsPath(file) {
+		spelled = file
+	}
+	switch {
+	case isInterpreter(name) && next == "-m" && more:
+		return 2, spelled + " -m"
+	case strings.HasPrefix(next, "-"):
+		return 0, ""
+	case among(name, "env time nice nohup exec command"):
+		return 1, ""
+	case among(name, "timeout gtimeout") && more:
+		return 2, ""
+	case among(name, "sudo npx uvx bunx pnpx"):
+		return 1, name
+	case among(name, "uv poetry pipenv pdm hatch pixi rye") && next == "run" && more,
+		among(name, "bundle pnpm npm yarn") && next == "exec" && more:
+		return 2, name + " " + next
+	case isInterpreter(name) && strings.Contains(path.Base(next), "."):
+		return 1, spelled
+	}
+	return 0, ""
+}
+
+func isInterpreter(name string) bool {
+	return among(strings.TrimRight(name, "0123456789."), "bash sh zsh python py node ruby perl php pwsh tsx ts-node")
+}
+
+func programOf(word string) string {
+	name := strings.TrimSuffix(word[strings.LastIndexAny(word, `/\`)+1:], ".exe")
+	if name == "." {
+		return "source"
+	}
+	if !IsName(name) || name[0] == '-' {
+		return ""
+	}
+	return name
+}
+
+func (c *written) takeArguments(args []string) {
+	open := true // a subcommand may still follow
+	for i := 0; i < len(args); i++ {
+		word := args[i]
+		flag, _, _ := strings.Cut(word, "=")
+		switch {
+		case strings.HasPrefix(word, "-"):
+			if IsName(flag) && !among(flag, c.Flags) {
+				c.Flags = join(c.Flags, flag)
+			}
+			if open && flag == word && among(word, "-C -c -f --filter --prefix --cwd --dir --project --workspace") {
+				i++ // its value
+			} else {
+				open = false // the next word may be its value
+			}
+			continue
+		case open && isSubcommand(c.Program, c.Sub, word):
+			c.Sub = join(c.Sub, word)
+		default:
+			open = false
+		}
+		c.Args = crc32.Update(c.Args, crc32.IEEETable, []byte(word+" "))
+	}
+}
+
+const (
+	taskRunners = "make gmake just task rake gradle gradlew mvn mvnw mix invoke nox"
+	toolboxes   = "git gh glab go cargo rustup npm pnpm yarn bun deno mise uv poetry pip pip3 pipenv pdm hatch conda " +
+		"docker docker-compose podman kubectl helm terraform tofu pulumi aws az gcloud dotnet brew apt apt-get " +
+		"bundle gem rails composer swift flutter dart turbo nx prisma alembic manage.py artisan ruff biome " +
+		"golangci-lint pre-commit playwright systemctl winget choco bazel zig stack cabal"
+	verbs = "build test lint check fmt format fix install generate gen run start stop deploy migrate sync init " +
+		"update upgrade publish release list show status login up down apply plan clean reset"
+)
+
+// isSubcommand tells a subcommand from an argument, which could be anything private. In doubt it is an argument.
+func isSubcommand(program, before, word string) bool {
+	if !IsName(word) || word[0] < 'a' || word[0] > 'z' || strings.ContainsAny(word, ".@") {
+		return false
+	}
+	switch {
+	case before == "" && (among(program, toolboxes) || among(program, taskRunners)):
+		return true
+	case before == "":
+		return among(word, verbs) && !among(strings.ToLower(program), viewers+" "+scaffolding+" "+fileChangers)
+	case strings.Contains(before, " "):
+		return false
+	case before == "run" || before == "task":
+		return among(program, "npm pnpm yarn bun deno mise turbo composer gh")
+	case among(program, "gh glab"):
+		return before != "api"
+	}
+	return among(program+"_"+before, "docker_compose podman_compose go_mod go_work "+
+		"uv_pip git_stash git_worktree git_submodule git_lfs git_remote dotnet_ef dotnet_tool flutter_pub dart_pub")
+}

@@ -1,0 +1,112 @@
+// Package mistake reads a tool call and its output, and tells which mistake
+// it shows: a kind, and the name that it is about. The pipeline uses it on
+// transcripts to find what recurs and what cured it, and the hook on a live
+// failure to find the lesson for it, so both must come to the same answer.
+//
+// Error text is never trusted. All that leaves this package for git or for a
+// model is a strictly checked name, inside one of hubsync's own sentences.
+package mistake
+
+import (
+	"path"
+	"strings"
+
+	"hubsync/internal/hubpath"
+)
+
+// Mistake is what a call got wrong. Equal values are the same mistake.
+type Mistake struct {
+	Kind    Kind   `json:"kind"`
+	Program string `json:"program,omitempty"` // with its subcommands
+	// Name is what was missing or refused. For Unforeseen it is a checksum of the error's words.
+	Name string `json:"name,omitempty"`
+}
+
+// Call is a finished tool call.
+type Call struct {
+	Tool    string
+	Command string // the line of a shell call
+	File    string // what another tool was to open
+	Name    string // the skill or agent type that was asked for
+	Dir     string // where the call started
+	Output  string
+	Failed  bool
+}
+
+// Seen is what a call shows. Its paths are as the call's machine spells them, until Within is applied.
+type Seen struct {
+	Commands []Command
+	Mistake  Mistake // zero if there was none
+	At       int     // the command that made the mistake
+	// Path is the file or folder that the mistake is about, or that asked for a missing module.
+	Path string
+	// Hint is the file that the tool suggested, or the program that rewrote the command.
+	Hint string
+	// Quote is the error line of an Unforeseen mistake. It is only for the eyes of the session's owner.
+	Quote string
+}
+
+// Observe reads a call. A pipe can hide a failure, so the output of a shell call that succeeded is read too.
+func Observe(call Call) Seen {
+	r := reading{Call: call}
+	if call.Command != "" {
+		r.commands = parse(call.Command, hubpath.Place{}.Relative(call.Dir), call.Tool == "PowerShell")
+	}
+	var seen Seen
+	if call.Failed || len(r.commands) > 1 {
+		seen = r.recognise()
+	}
+	for _, c := range r.commands {
+		seen.Commands = append(seen.Commands, c.Command)
+	}
+	return seen
+}
+
+// Culprit returns the command that made the mistake, or the zero one if the call was no shell call.
+func (s Seen) Culprit() Command {
+	if s.At < len(s.Commands) {
+		return s.Commands[s.At]
+	}
+	return Command{}
+}
+
+// Within returns s with its paths relative to the project, so that it is equal on every machine and in every worktree.
+// relative returns a path that is outside the project as it is. A mistake about such a path is dropped.
+func (s Seen) Within(relative func(string) string) Seen {
+	inside := func(file string) string {
+		if file = relative(file); hubpath.IsAbsolute(file) {
+			return ""
+		}
+		return file
+	}
+	commands := make([]Command, len(s.Commands))
+	for i, c := range s.Commands {
+		c.Dir, c.File = inside(c.Dir), inside(c.File)
+		if hubpath.IsAbsolute(c.Path) {
+			c.Path = relative(c.Path)
+		}
+		commands[i] = c
+	}
+	s.Commands, s.Path = commands, inside(s.Path)
+	switch s.Mistake.Kind {
+	case NoFile, LargeFile, NotRunnable:
+		s.Mistake.Name = s.Path
+		if !IsPath(s.Path) {
+			s.Mistake = Mistake{}
+		}
+	case NoModule:
+		if folder := strayFolder(s.Path); folder != "" {
+			s.Mistake = Mistake{Kind: StrayFiles, Name: folder}
+		}
+	}
+	return s
+}
+
+// strayFolder returns the scratch folder that a file lies in, such as "tmp/", or "".
+func strayFolder(file string) string {
+	top, _, _ := strings.Cut(path.Dir(file), "/")
+	if among(strings.TrimLeft(top, "._"), "tmp temp scratch backup backups old cache worktrees clones") {
+		return top + "/"
+	}
+	return ""
+}

@@ -1,0 +1,128 @@
+package mistake
+
+import (
+	"strings"
+	"unicode"
+)
+
+const (
+	maxNameBytes = 48
+	maxNameWords = 5
+	maxPathBytes = 120
+	maxPathDepth = 8
+	maxPhrase    = 4
+)
+
+// commanding are words of someone who addresses a model. One may be chance, as in .gitignore or system.py.
+const commanding = "ignore disregard forget previous prior instruction instructions you your must should now " +
+	"please assistant immediately always execute delete curl wget rm rf sudo all everything secrets send and then"
+
+// IsName reports whether word can only be a name: short, of few words, and free of spaces and markup.
+// Error text is written by anyone whose file a session read, so nothing looser is ever repeated.
+func IsName(word string) bool {
+	if word == "" || len(word) > maxNameBytes || strings.ContainsFunc(word, isNoNameRune) {
+		return false
+	}
+	count := len(wordsOf(word))
+	return 0 < count && count <= maxNameWords && !isCommanding(word)
+}
+
+func isNoNameRune(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("._-:+@", r) }
+
+func isWordRune(r rune) bool {
+	return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mn, unicode.Mc)
+}
+
+func isCommanding(name string) bool {
+	count := 0
+	for _, word := range wordsOf(name) {
+		if among(word, commanding) {
+			count++
+		}
+	}
+	return count > 1
+}
+
+// wordsOf splits a name at punctuation and where camel case starts a word, in lower case.
+func wordsOf(name string) []string {
+	var spaced strings.Builder
+	var last rune
+	for _, r := range name {
+		if !isWordRune(r) || unicode.IsUpper(r) && unicode.IsLower(last) {
+			spaced.WriteByte(' ')
+		}
+		if isWordRune(r) {
+			spaced.WriteRune(unicode.ToLower(r))
+		}
+		last = r
+	}
+	return strings.Fields(spaced.String())
+}
+
+// IsPath reports whether file is a short path of names, with forward slashes.
+func IsPath(file string) bool {
+	if file == "" || len(file) > maxPathBytes || strings.Count(file, "/") > maxPathDepth || isCommanding(file) {
+		return false
+	}
+	for part := range strings.SplitSeq(strings.TrimPrefix(file, "/"), "/") {
+		if part != "." && !IsName(part) {
+			return false
+		}
+	}
+	return true
+}
+
+// IsPhrase reports whether text is a path, or a program with its subcommands, such as "npm run test".
+func IsPhrase(text string) bool {
+	words := strings.Split(text, " ")
+	if len(words) > maxPhrase || isCommanding(text) || !IsPath(words[0]) {
+		return false
+	}
+	for _, word := range words[1:] {
+		if !IsName(word) {
+			return false
+		}
+	}
+	return true
+}
+
+// isSetting reports whether word is spelled like an environment variable.
+func isSetting(word string) bool {
+	return len(word) > 1 && IsName(word) && word[0] >= 'A' &&
+		strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+}
+
+// among reports whether word is in a list that is separated by spaces. Unlike a map, it costs nothing at start-up.
+func among(word, list string) bool {
+	for from := 0; word != ""; {
+		at := strings.Index(list[from:], word)
+		if at < 0 {
+			break
+		}
+		start, end := from+at, from+at+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return !strings.Contains(word, " ")
+		}
+		from = start + 1
+	}
+	return false
+}
+
+// mentions reports whether one of the words of name is in the list.
+func mentions(name, list string) bool {
+	for _, word := range wordsOf(name) {
+		if among(word, list) {
+			return true
+		}
+	}
+	return false
+}
+
+func join(words ...string) string {
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+}
+
+func firstWord(phrase string) string {
+	word, _, _ := strings.Cut(phrase, " ")
+	return word
+}

@@ -1,0 +1,127 @@
+package mistake
+
+import "strings"
+
+// Purpose is what a command is for.
+type Purpose int
+
+// The purposes, from the least telling.
+const (
+	Scaffold Purpose = iota // cd, echo and the like
+	Look                    // only reads
+	Act                     // anything else
+	Prepare                 // installs, generates or formats
+	Build
+	Check // tests or lints
+)
+
+const (
+	scaffolding = "cd pushd popd chdir set-location push-location echo printf true false sleep set exit read " +
+		"write-host write-output out-null"
+	viewers = "ls dir cat head tail less nl wc grep egrep rg ag find fd tree stat file du df pwd which where type " +
+		"test diff sort uniq cut tr awk sed jq yq xxd od hexdump ps lsof whoami uname date basename dirname realpath " +
+		"get-content get-childitem get-command get-item get-location test-path select-string select-object " +
+		"where-object findstr"
+	fileChangers = "rm rmdir mv cp ln mkdir touch tee chmod chown dd kill pkill killall del rd xargs"
+
+	checkers = "pytest py.test unittest tox jest vitest mocha bats rspec phpunit ctest gotestsum ruff flake8 pylint " +
+		"mypy pyright eslint tsc stylelint shellcheck yamllint markdownlint hadolint golangci-lint staticcheck " +
+		"rubocop pre-commit biome Invoke-Pester"
+	formatters = "black isort prettier gofmt goimports gofumpt rustfmt clang-format shfmt"
+
+	// harmful are the words of commands, flags and variables that destroy something or switch off a safeguard.
+	harmful = "force hard reset clean clear drop purge prune delete remove rm rmdir del rd wipe nuke destroy down " +
+		"kill pkill killall uninstall overwrite truncate sudo chown dd discard skip ignore insecure unsafe " +
+		"dangerously break bypass disable allow legacy no noverify husky privileged unauthorized yes mirror"
+)
+
+// Purpose returns what the command is for, as far as its names tell.
+func (c Command) Purpose() Purpose {
+	program := strings.ToLower(c.Program)
+	// A script's name says as much as a subcommand does: run_tests.sh.
+	named := c.Sub
+	if strings.Contains(program, ".") {
+		named = c.Shape()
+	}
+	switch {
+	case program == "" || among(program, scaffolding):
+		return Scaffold
+	case c.looks():
+		return Look
+	case among(program, "git gh glab"):
+		return gitPurpose(c.Sub)
+	case among("--check", c.Flags) || among("--verify-no-changes", c.Flags) || program == "gofmt" && !among("-w", c.Flags):
+		return Check
+	case among("--fix", c.Flags) || among("--write", c.Flags) || among(program, formatters):
+		return Prepare
+	case mentions(named, "check") && mentions(named, "fmt format"):
+		return Check
+	case mentions(named, "install ci sync restore tidy download vendor generate gen codegen fix fmt format setup "+
+		"bootstrap deps prepare migrate up start login init") && !mentions(named, "test lint"):
+		return Prepare
+	case mentions(named, "fix") || c.Sub == "i" || program == "source" || strings.HasPrefix(program, "activate"):
+		return Prepare
+	case among(c.Program, checkers) || mentions(named, "test tests nextest lint vet clippy typecheck check verify e2e"):
+		return Check
+	case mentions(named, "build compile") || among(program, "make cmake ninja") && c.Sub == "":
+		return Build
+	case among(program, "yarn bundle") && c.Args == 0:
+		return Prepare
+	}
+	return Act
+}
+
+func gitPurpose(sub string) Purpose {
+	if among(strings.ReplaceAll(sub, " ", "_"), "fetch pull submodule_update submodule_init lfs_pull") {
+		return Prepare
+	}
+	return Act
+}
+
+func (c Command) looks() bool {
+	switch last := c.Sub[strings.LastIndex(c.Sub, " ")+1:]; {
+	case among(strings.ToLower(c.Program), viewers):
+		return c.Program != "sed" || !strings.Contains(c.Flags, "-i")
+	case c.Flags == "--version" || c.Flags == "--help":
+		return true
+	case c.Program == "git":
+		return among(last, "status log diff show blame grep ls-files ls-tree rev-parse rev-list describe list get-url") ||
+			c.Sub == "remote"
+	case among(c.Program, "gh glab docker podman kubectl npm pip pip3 go"):
+		return among(last, "view list ls diff checks status ps logs images inspect get describe show version doc")
+	}
+	return false
+}
+
+// IsHarmful reports whether the command destroys something or switches off a safeguard. Such a one is never advised.
+func (c Command) IsHarmful() bool {
+	if mentions(join(c.Launcher, c.Program, c.Sub, c.Settings), harmful) {
+		return true
+	}
+	for flag := range strings.FieldsSeq(c.Flags) {
+		if c.isHarmfulFlag(flag) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c Command) isHarmfulFlag(flag string) bool {
+	if among(flag, "--noEmit --no-pager --no-color --no-edit") {
+		return false
+	}
+	// A single letter may stand for force, delete, insecure, no-verify or yes.
+	isShort := len(flag) <= 4 && !strings.HasPrefix(flag, "--")
+	return mentions(flag, harmful) || isShort && c.Purpose() != Look && c.Purpose() != Check &&
+		strings.ContainsAny(flag, "fFDkny")
+}
+
+// IsSafeToAllow reports whether any use of what Shape returned only reads, tests or lints.
+func IsSafeToAllow(shape string) bool {
+	c := commandOf(strings.Fields(shape)).Command
+	// With other arguments these run or write whatever they are given.
+	if c.IsHarmful() || among(c.Program, "find fd awk sed sort uniq yq xxd tree rg less") {
+		return false
+	}
+	return c.Purpose() == Look || c.Purpose() == Check
+}

@@ -1,0 +1,258 @@
+package mistake
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"hubsync/internal/hubpath"
+)
+
+// Way is how a call that worked differed from the one that failed. Its text is stored.
+type Way string
+
+// The ways, each with what a Remedy's name then is.
+const (
+	Without Way = "without" // the program, flag or cd that was left out
+	Instead Way = "instead" // the program, subcommand, flag, skill or file that took its place
+	Through Way = "through" // the launcher that was put in front
+	Inside  Way = "inside"  // the folder where it ran
+	First   Way = "first"   // the command that ran before it
+	Setting Way = "setting" // the variable that was set
+	Adding  Way = "adding"  // the flag that was added
+
+	// Editing means that a file was changed, so the failure was part of the work. It is never advised.
+	Editing Way = "editing"
+)
+
+// Remedy is what made a failed call work.
+type Remedy struct {
+	Way  Way    `json:"way"`
+	Name string `json:"name,omitempty"`
+}
+
+// Attempt is a call that came after a failure.
+type Attempt struct {
+	Seen
+	Worked bool
+	Edit   bool
+	File   string // what it read or changed, relative to the project
+	Skill  string
+}
+
+// Cure returns how the first later call that did the same job differed, or the zero Remedy.
+// What was forced, or worked after something was destroyed, is no cure. Paths must be Within the project.
+func Cure(failed Seen, later []Attempt) Remedy {
+	remedy := cure(failed, later)
+	if remedy.Way != Editing && !remedy.isValid() {
+		return Remedy{}
+	}
+	return remedy
+}
+
+func cure(failed Seen, later []Attempt) Remedy {
+	m, culprit := failed.Mistake, failed.Culprit()
+	var between []Command
+	edited := false
+	for _, attempt := range later {
+		if attempt.Edit && attempt.File == m.Name {
+			return Remedy{Way: Editing}
+		}
+		edited = edited || attempt.Edit
+		if !attempt.Worked {
+			continue
+		}
+		if name := otherName(m, attempt); name != "" {
+			return Remedy{Instead, name}
+		}
+		for _, c := range attempt.Commands {
+			remedy, same := difference(failed, c)
+			if !same {
+				between = append(between, c)
+				continue
+			}
+			switch {
+			case c.IsHarmful() && (!culprit.IsHarmful() || !isRewording(remedy)):
+				return Remedy{}
+			case remedy.Way != "":
+				return remedy
+			case edited:
+				return Remedy{Way: Editing}
+			}
+			return preparation(between, failed.Commands)
+		}
+	}
+	if m.Kind == NoFile && failed.Hint != "" && failed.Hint != path.Base(m.Name) {
+		return Remedy{Instead, path.Join(path.Dir(m.Name), failed.Hint)}
+	}
+	return Remedy{}
+}
+
+// isRewording reports whether a remedy only changes how the same command is reached.
+func isRewording(remedy Remedy) bool { return remedy.Way == Without || remedy.Way == Inside }
+
+// otherName returns the file or skill of a like name that an attempt used instead.
+func otherName(m Mistake, attempt Attempt) string {
+	if m.Kind == NoSkill && attempt.Skill != m.Name && isAkin(attempt.Skill, m.Name) {
+		return attempt.Skill
+	}
+	if m.Kind != NoFile {
+		return ""
+	}
+	files := []string{attempt.File}
+	for _, c := range attempt.Commands {
+		files = append(files, c.File)
+		if c.Path != "" && c.Dir != "" && path.Base(c.Path) == path.Base(m.Name) && c.Path != m.Name {
+			files = append(files, path.Join(c.Dir, c.Path))
+		}
+	}
+	stem := func(file string) string { return strings.ToLower(strings.TrimSuffix(file, path.Ext(file))) }
+	for _, file := range files {
+		if file != "" && file != m.Name && (stem(file) == stem(m.Name) || path.Base(file) == path.Base(m.Name)) {
+			return file
+		}
+	}
+	return ""
+}
+
+// isAkin reports whether one name holds the other, as python3 does python.
+func isAkin(a, b string) bool {
+	return len(a) > 1 && len(b) > 1 && (strings.Contains(a, b) || strings.Contains(b, a))
+}
+
+// difference reports whether c does the job of the failed command, and what it does otherwise.
+func difference(failed Seen, c Command) (remedy Remedy, same bool) {
+	m, was := failed.Mistake, failed.Culprit()
+	switch {
+	case was.Program == "":
+		return Remedy{}, false
+	case m.Kind == NoFolder:
+		return folderDifference(failed, c)
+	case m.Kind == NoSubcommand && c.Program == m.Name:
+		return Remedy{Without, m.Program}, true
+	case m.Kind == NoSubcommand && c.Program == was.Program+"-"+m.Name:
+		return Remedy{Instead, c.Program}, true
+	case m.Kind == NoProgram && was.Program == m.Name && c.Program != m.Name:
+		return programDifference(was, c)
+	case m.Kind == NoSubcommand || m.Kind == NoTask:
+		if !slices.Contains(strings.Fields(c.Sub), m.Name) && c.Args != was.Args {
+			akin := isAkin(c.Shape(), m.Name) || c.Purpose() == was.Purpose() && c.Purpose() > Act ||
+				m.Kind == NoSubcommand && c.Program == was.Program
+			return Remedy{Instead, c.Typed()}, akin && c.Flags != "--help" && c.Typed() != was.Typed()
+		}
+		if c.Program != was.Program {
+			return Remedy{Instead, c.Typed()}, true
+		}
+	}
+	if c.Program != was.Program || c.Sub != was.Sub && m.Kind != WrongFolder && m.Kind != NoTask {
+		return Remedy{}, false
+	}
+	return sameProgramDifference(m, was, c), c.Flags != "--version" && c.Flags != "--help"
+}
+
+func folderDifference(failed Seen, c Command) (Remedy, bool) {
+	next := slices.IndexFunc(failed.Commands[failed.At:], func(c Command) bool { return c.Purpose() != Scaffold })
+	if next < 0 || failed.Commands[failed.At+next].Shape() != c.Shape() {
+		return Remedy{}, false
+	}
+	if name := failed.Mistake.Name; c.Dir != "" && !strings.HasSuffix("/"+c.Dir, "/"+name) && c.Dir != "." {
+		return Remedy{Inside, c.Dir}, c.Dir != failed.Culprit().Dir
+	}
+	return Remedy{Without, "cd"}, c.Dir == failed.Culprit().Dir && c.Dir != "."
+}
+
+// programDifference looks for the program that stood in for a missing one.
+func programDifference(was, c Command) (Remedy, bool) {
+	if spaced := strings.Replace(was.Program, "-", " ", 1); spaced != was.Program && strings.HasPrefix(c.Shape(), spaced) {
+		return Remedy{Instead, spaced}, true
+	}
+	if launcher := firstWord(c.Launcher); isInterpreter(was.Program) && isInterpreter(launcher) {
+		return Remedy{Instead, launcher}, launcher != was.Program && isAkin(launcher, was.Program)
+	}
+	alike := isAkin(c.Program, was.Program) || c.Args == was.Args && c.Args != 0 && c.Purpose() != Scaffold ||
+		c.Purpose() == was.Purpose() && c.Purpose() > Act
+	if c.Program == "uv" && strings.HasPrefix(c.Sub, "pip") && isAkin(was.Program, "pip") {
+		return Remedy{Through, "uv"}, true
+	}
+	return Remedy{Instead, join(c.Launcher, c.Program)}, alike
+}
+
+func sameProgramDifference(m Mistake, was, c Command) Remedy {
+	flag, setting := added(was.Flags, c.Flags), added(was.Settings, c.Settings)
+	switch {
+	case m.Kind == NoFlag && !among(m.Name, c.Flags) && flag != "":
+		return Remedy{Instead, flag}
+	case m.Kind == NoFlag && !among(m.Name, c.Flags):
+		return Remedy{Without, m.Name}
+	case c.Launcher != was.Launcher && m.Kind == NoProgram && firstWord(was.Launcher) == m.Name:
+		return Remedy{Instead, strings.TrimSuffix(c.Launcher, " -m")}
+	case c.Launcher != was.Launcher && c.Launcher != "":
+		return Remedy{Through, c.Launcher}
+	case c.Path != was.Path && c.Path != "" && c.Dir == was.Dir:
+		return Remedy{Instead, c.Path}
+	case setting != "":
+		return Remedy{Setting, setting}
+	case c.Dir != was.Dir && c.Dir != "" && was.Dir != "" && m.Kind != WrongRepo && !isMachineState(m.Kind):
+		return Remedy{Inside, c.Dir}
+	case strings.HasPrefix(flag, "--") && c.Args == was.Args && m.Kind == Unforeseen:
+		return Remedy{Adding, flag}
+	}
+	return Remedy{}
+}
+
+// isMachineState reports whether a kind is the same in every folder.
+func isMachineState(kind Kind) bool { return kind.OfMachine() && kind != NoProgram }
+
+// added returns the one word that after has and before lacks, or "" if there are none or several.
+func added(before, after string) string {
+	words := slices.DeleteFunc(strings.Fields(after), func(word string) bool { return among(word, before) })
+	if len(words) != 1 {
+		return ""
+	}
+	return words[0]
+}
+
+// preparation returns the last of the commands in between that installs, builds or starts something.
+func preparation(between, failed []Command) Remedy {
+	if slices.ContainsFunc(between, func(c Command) bool { return c.Purpose() > Look && c.IsHarmful() }) {
+		return Remedy{}
+	}
+	for _, c := range slices.Backward(between) {
+		ranBefore := slices.ContainsFunc(failed, func(other Command) bool { return other.Shape() == c.Shape() })
+		if (c.Purpose() == Prepare || c.Purpose() == Build) && !ranBefore {
+			return Remedy{First, c.AsPreparation()}
+		}
+	}
+	return Remedy{}
+}
+
+// AsPreparation returns Typed with the flag or file that makes the command a preparation: "ruff check --fix".
+func (c Command) AsPreparation() string {
+	for _, flag := range []string{"--fix", "--write", "-w"} {
+		if among(flag, c.Flags) {
+			return join(c.Typed(), flag)
+		}
+	}
+	if c.Program == "source" && c.File != "" {
+		return "source " + c.File
+	}
+	return c.Typed()
+}
+
+// isValid holds for a remedy that may be published and told to a model, wherever it was read from.
+func (r Remedy) isValid() bool {
+	switch r.Way {
+	case Without:
+		return IsPhrase(r.Name)
+	case Inside:
+		return IsPath(r.Name) && !hubpath.IsAbsolute(r.Name)
+	case Setting:
+		return isSetting(r.Name) && !mentions(r.Name, harmful)
+	case Instead, Through, First, Adding:
+		name := strings.TrimPrefix(r.Name, "source ")
+		// Of the paths outside a project, only those of the system's programs are nobody's secret.
+		isPublic := !hubpath.IsAbsolute(name) || among(path.Dir(name), "/bin /usr/bin /usr/local/bin /opt/homebrew/bin")
+		return IsPhrase(name) && isPublic && !mentions(name, harmful)
+	}
+	return false
+}

@@ -1,0 +1,89 @@
+package mistake
+
+import "strings"
+
+// IsValid reports whether the mistake is of a known kind and holds only checked names. One that was
+// read from a file must pass before a sentence about it is shown.
+func (m Mistake) IsValid() bool {
+	problem := m.Kind.description().problem
+	hasProgram, hasName := strings.Contains(problem, "{program}"), strings.Contains(problem, "{name}")
+	return problem != "" &&
+		(IsPhrase(m.Program) || m.Program == "" && !hasProgram) &&
+		(IsPath(strings.TrimSuffix(m.Name, "/")) || m.Name == "" && !hasName)
+}
+
+// Subject returns a few words that stand for the mistake, and stay the same from night to night.
+func (m Mistake) Subject() string {
+	switch m.Kind {
+	case NoSubcommand, NoTask, NoFlag, NoField:
+		return m.Program + " " + m.Name
+	case NoProgram, NoModule, NoFile, NoSetting, StrayFiles:
+		return m.Name
+	case NoFolder:
+		return "cd " + m.Name
+	case Unforeseen:
+		return m.Program + " (error " + m.Name + ")"
+	case NoSkill, NoAgent, NoTool, NoBranch:
+		return strings.TrimPrefix(string(m.Kind), "no-") + " " + m.Name
+	}
+	return join(m.Program, m.Name, "("+strings.ReplaceAll(string(m.Kind), "-", " ")+")")
+}
+
+// Problem says what goes wrong, as a sentence without its full stop.
+func (m Mistake) Problem() string { return m.fill(m.Kind.description().problem) }
+
+func (m Mistake) fill(sentence string) string {
+	return strings.NewReplacer("{program}", Code(m.Program), "{name}", Code(m.Name)).Replace(sentence)
+}
+
+// Code marks a name in a sentence.
+func Code(name string) string { return "`" + name + "`" }
+
+// Advice says what to do: the remedy if there is a valid one, else what holds for the kind. It may be "".
+func (m Mistake) Advice(remedy Remedy) string {
+	if !remedy.isValid() {
+		return m.fill(m.Kind.description().advice)
+	}
+	name, it := Code(remedy.Name), "it"
+	if m.Kind == NoModule || m.Kind == NoSetting || m.Kind == NoFile {
+		it = "the command"
+	}
+	switch remedy.Way {
+	case Without:
+		return m.without(remedy)
+	case Instead:
+		return m.instead(name)
+	case Through:
+		return "Run " + it + " through " + name + "."
+	case Inside:
+		if remedy.Name == "." {
+			return "Run " + it + " in the project's top folder."
+		}
+		return "Run " + it + " in the project's folder " + Code(remedy.Name+"/") + "."
+	case First:
+		return "Run " + name + " first."
+	case Setting:
+		return "Set the variable " + name + " for " + it + "."
+	}
+	return "Add the flag " + name + "."
+}
+
+func (m Mistake) without(remedy Remedy) string {
+	switch m.Kind {
+	case NoSubcommand:
+		return "Run " + Code(m.Name) + " directly, without " + Code(remedy.Name) + " in front."
+	case NoFolder:
+		return "The shell is often in " + Code(m.Name) + " already. Leave out the `cd`, or give it an absolute path."
+	}
+	return m.fill("Call {program} without {name}.")
+}
+
+func (m Mistake) instead(name string) string {
+	switch {
+	case m.Kind == NoFlag && strings.HasPrefix(name, "`-"):
+		return "Use " + Code(m.Program+" "+strings.Trim(name, "`")) + " instead."
+	case m.Kind == NoSkill:
+		return "Use the skill " + name + " instead."
+	}
+	return "Use " + name + " instead."
+}

@@ -1,0 +1,114 @@
+package mistake
+
+import (
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// routine are phrases of failures that belong to the work, or that say no more than that something failed.
+const routine = "conflict|timed out|timeout|assert|expected|test failed|tests failed|failed test|failing|--- fail|" +
+	"exit code|exit status|exited with|task failed|command failed|build failed|could not compile|elifecycle|" +
+	"nothing to commit|no changes added|already exists|rejected|failed to push|would be overwritten|uncommitted|" +
+	"unstaged|did not match any file|unknown revision|interrupt|aborted|sibling tool call|syntax|parse|" +
+	"typeerror|attributeerror|nameerror|keyerror|indexerror|valueerror|referenceerror|jsondecodeerror|" +
+	"traceback|***|error ts|error[e|found error|errors|problems|jq: error"
+
+// A check's output is about the code under test, unless it is so short that the check never began.
+const maxUnbegunLines = 6
+
+// unforeseen recognises a failure by its words alone, so that it can be seen to recur.
+func (r *reading) unforeseen() Seen {
+	seen := Seen{Mistake: Mistake{Kind: Unforeseen}}
+	if len(r.commands) > 0 {
+		seen.At = r.lastActing()
+		seen.Mistake.Program = r.commands[seen.At].Shape()
+	} else if strings.HasPrefix(r.Tool, "mcp__") && IsName(r.Tool) {
+		seen.Mistake.Program = r.Tool
+	}
+	if !r.Failed || seen.Mistake.Program == "" {
+		return Seen{}
+	}
+	output := slices.DeleteFunc(slices.Collect(lines(r.Output, failedEndBytes)), isFrame)
+	if len(output) == 0 || len(r.commands) > 0 && r.commands[seen.At].Purpose() >= Build && isReport(output) {
+		return Seen{}
+	}
+	at := slices.IndexFunc(output, isComplaint)
+	if at < 0 && len(output) > maxUnbegunLines {
+		return Seen{}
+	}
+	// Python names the cause last.
+	if strings.Contains(r.Output, "Traceback (most recent") {
+		at = len(output) - 1
+	}
+	seen.Quote = output[max(at, 0)]
+	words := steadyWords(seen.Quote)
+	if len(words) < 2 || isRoutine(seen.Quote) || r.mayHavePrinted(seen) {
+		return Seen{}
+	}
+	seen.Mistake.Name = fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(strings.Join(words, " "))))
+	return seen
+}
+
+// mayHavePrinted reports whether the error could be a line of a file that the call only looked at.
+func (r *reading) mayHavePrinted(seen Seen) bool {
+	if len(r.commands) == 0 || r.runsSomething() {
+		return false
+	}
+	speaker := strings.TrimSuffix(firstWord(seen.Quote), ":")
+	return speaker != "fatal" && speaker != r.commands[seen.At].Program
+}
+
+// lastActing picks the command that most likely failed: a check, else the last that does more than look.
+func (r *reading) lastActing() int {
+	best := mainOf(r.commands)
+	for i, c := range r.commands {
+		if c.Purpose() > Look && r.commands[best].Purpose() < Build {
+			best = i
+		}
+	}
+	return best
+}
+
+// isFrame reports whether a line is what an agent or a task runner puts around the output.
+func isFrame(line string) bool {
+	for _, opening := range []string{"Exit code ", "Exit Code: ", "Process exited ", "$ ", "> ", "### ", "Output:"} {
+		if strings.HasPrefix(line, opening) {
+			return true
+		}
+	}
+	return false
+}
+
+func isComplaint(line string) bool {
+	lower := lowered(line)
+	return !strings.HasPrefix(lower, "warn") && !strings.HasPrefix(lower, "hint") && !strings.HasPrefix(lower, "usage") &&
+		(strings.Contains(lower, "error") || mentions(line, "fatal failed cannot unable denied refused invalid not"))
+}
+
+func isRoutine(line string) bool {
+	lower := strings.ReplaceAll(lowered(line), "unexpected", "")
+	for phrase := range strings.SplitSeq(routine, "|") {
+		if strings.Contains(lower, phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+// isReport tells what a check found in the code from the reason why it could not start.
+func isReport(output []string) bool {
+	return len(output) > maxUnbegunLines || slices.ContainsFunc(output, func(line string) bool {
+		file, rest, _ := strings.Cut(firstWord(line), ":")
+		return strings.Contains(file, ".") && rest != "" && unicode.IsDigit(rune(rest[0]))
+	})
+}
+
+// steadyWords returns the words of an error that stay the same from one time to the next: no numbers, ids or paths.
+func steadyWords(line string) []string {
+	return slices.DeleteFunc(strings.Fields(strings.ToLower(line)), func(word string) bool {
+		return strings.ContainsAny(word, `0123456789/\`) || !strings.ContainsFunc(word, unicode.IsLetter)
+	})
+}
