@@ -34,7 +34,7 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 // Stage writes data to a flushed temporary file beside path and returns its
 // name, for callers that have more to do before they Rename it.
 func Stage(path string, data []byte, perm fs.FileMode) (string, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return "", err
 	}
 	temp, err := os.CreateTemp(filepath.Dir(path), ".hubsync-*"+TempSuffix)
@@ -54,7 +54,7 @@ func AppendLine(path string, line []byte, perm fs.FileMode) error {
 	const flags = os.O_RDWR | os.O_APPEND | os.O_CREATE
 	file, err := os.OpenFile(path, flags, perm)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
+		if err = MkdirAll(filepath.Dir(path), 0o755); err == nil {
 			file, err = os.OpenFile(path, flags, perm)
 		}
 	}

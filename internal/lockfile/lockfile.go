@@ -5,11 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"hubsync/internal/atomicfile"
 )
 
 // ErrLocked means that another process holds the lock.
@@ -18,10 +19,10 @@ var ErrLocked = errors.New("another process holds the lock")
 // Lock takes the lock file at path, waiting up to patience for its holder. The
 // system releases a lock when its holder dies, so none is ever stale.
 func Lock(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := atomicfile.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, err
 	}
-	lock := flock.New(path)
+	lock := flock.New(path, flock.SetPermissions(0o644))
 	held, err := lock.TryLock()
 	if !held && err == nil {
 		waiting, cancel := context.WithTimeoutCause(ctx, patience, ErrLocked)
@@ -34,6 +35,7 @@ func Lock(ctx context.Context, path string, patience time.Duration) (unlock func
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
+	atomicfile.Share(path)
 	// Closing the file releases the lock even if unlocking fails.
 	return func() { _ = lock.Unlock() }, nil
 }

@@ -1,0 +1,132 @@
+// Package outbox keeps the records that hooks make until they are seen on the remote.
+//
+// It lies in the git directory that all worktrees share, where neither checkout,
+// clean, reset nor the removal of a worktree reaches. Each record is a file of
+// its own, so adding and dropping one needs no lock and is whole or not at all.
+package outbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/bounded"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/internal/stored"
+)
+
+const (
+	version      = 1
+	extension    = ".jsonl"
+	maxFileBytes = 8 << 20
+)
+
+// header is the first line of a record's file. The record itself is the second.
+type header struct {
+	Version int    `json:"version"`
+	Path    string `json:"path"`
+}
+
+// Record is one line that waits to be published.
+type Record struct {
+	Path string // of the state file that it belongs in, relative to the hub
+	Line []byte // JSON, without a newline
+	file string
+}
+
+// Dir returns the outbox's folder.
+func Dir(h *hub.Hub) string { return h.SharedPrivate("outbox") }
+
+// Add keeps one line of JSON for the state file at path. Lines must differ, as records with an id do.
+//
+// A caller that also appends the line to that file must do so first. Otherwise a
+// push in between would bring the line into the file, and the append would double it.
+func Add(h *hub.Hub, path string, line []byte) error {
+	content, err := json.Marshal(header{version, path})
+	if err != nil {
+		return err
+	}
+	if err := atomicfile.MkdirAll(Dir(h), 0o755); err != nil {
+		return err
+	}
+	// Names sort in the order of writing, by the real clock, since the hub's may stand still.
+	name := filepath.Join(Dir(h), fmt.Sprintf("%020d-%s%s", time.Now().UnixNano(), records.NewID(), extension))
+	// There is no flush to the disk, for which the session would have to wait.
+	temp := name + atomicfile.TempSuffix
+	if err := os.WriteFile(temp, fmt.Appendf(content, "\n%s\n", line), 0o644); err != nil {
+		_ = os.Remove(temp)
+		return err
+	}
+	return atomicfile.Rename(temp, name)
+}
+
+// Count returns how many records wait, without reading them.
+func Count(h *hub.Hub) (int, error) {
+	files, err := list(h)
+	return len(files), err
+}
+
+// Read returns the records that wait, oldest first, and a notice for each that cannot be read.
+func Read(h *hub.Hub) ([]Record, []hint.Notice, error) {
+	files, err := list(h)
+	var waiting []Record
+	var unreadable []hint.Notice
+	for _, file := range files {
+		switch record, err := read(file); {
+		case err == nil:
+			waiting = append(waiting, record)
+		case !errors.Is(err, fs.ErrNotExist): // a push may have dropped it meanwhile
+			unreadable = append(unreadable, hint.NoticeOf(err))
+		}
+	}
+	return waiting, unreadable, err
+}
+
+// Drop forgets a record that was seen on the remote.
+func (r Record) Drop() error {
+	if err := os.Remove(r.file); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func list(h *hub.Hub) (files []string, err error) {
+	entries, err := os.ReadDir(Dir(h))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), extension) {
+			files = append(files, filepath.Join(Dir(h), entry.Name()))
+		}
+	}
+	return files, err
+}
+
+func read(file string) (Record, error) {
+	content, err := bounded.ReadPath(file, maxFileBytes)
+	if err != nil {
+		return Record{}, hint.With(fmt.Errorf("a record in the outbox waits: %w", err), "repair or delete %s", file)
+	}
+	first, line, _ := bytes.Cut(content, []byte("\n"))
+	line = bytes.TrimSpace(line)
+	var head header
+	intact := json.Unmarshal(first, &head) == nil
+	if err := stored.CheckVersion(file, head.Version, version); err != nil {
+		return Record{}, err
+	}
+	if !intact || !fs.ValidPath(head.Path) || !json.Valid(line) {
+		return Record{}, hint.With(errors.New("a record in the outbox is damaged, perhaps by a power cut"),
+			"repair or delete %s", file)
+	}
+	return Record{Path: head.Path, Line: line, file: file}, nil
+}
