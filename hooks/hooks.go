@@ -97,7 +97,7 @@ func (c *call) handle(ctx context.Context, stdin io.Reader) (err error) {
 
 func recordedEvents() []string {
 	return []string{
-		event.SessionStart, event.PromptSubmit, event.PromptExpansion,
+		event.SessionStart, event.PromptSubmit, event.PromptExpansion, event.PermissionRequest,
 		event.PostToolUse, event.ToolFailure, event.ToolBatch, event.Stop, event.SessionEnd,
 	}
 }

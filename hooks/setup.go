@@ -19,28 +19,45 @@ type Entry = settings.Entry
 // Register returns the content of settings.json with `hubsync hook` on every
 // event it needs. It changes nothing else, and nothing at all a second time.
 func Register(content []byte, config hub.Config) ([]byte, error) {
-	return settings.Register(content, registrations(config))
+	return settings.Project.Register(content, projectRegistrations(config))
 }
 
 // Entries lists every hook in the content of settings.json.
-func Entries(content []byte) ([]Entry, error) { return settings.Entries(content) }
+func Entries(content []byte) ([]Entry, error) { return settings.Project.Entries(content) }
 
 // Remove returns the content of settings.json without the hooks that unwanted picks.
 func Remove(content []byte, unwanted func(Entry) bool) ([]byte, error) {
-	return settings.Remove(content, unwanted)
+	return settings.Project.Remove(content, unwanted)
 }
 
 // CheckRegistration says where `hubsync hook` is missing, doubled or outdated. Register repairs all three.
 func CheckRegistration(content []byte, config hub.Config) ([]hint.Notice, error) {
-	return settings.Check(content, registrations(config))
+	return settings.Project.Check(content, projectRegistrations(config))
 }
 
-func registrations(config hub.Config) []settings.Registration {
-	wanted := []settings.Registration{
-		{Event: event.PreToolUse, Matcher: "Agent|Task", Block: len(skills.MappedAgents(config.Skills)) > 0},
+const (
+	subagentTools = "Agent|Task"
+	// A skill with `context: fork` starts a subagent too.
+	subagentAndSkillTools = subagentTools + "|Skill"
+)
+
+// projectRegistrations has the hook watch for subagents closely, and fail closed, only where skills are mapped.
+func projectRegistrations(config hub.Config) []settings.Registration {
+	if len(skills.MappedAgents(config.Skills)) == 0 {
+		return registrations(settings.Registration{Event: event.PreToolUse, Matcher: subagentTools})
 	}
+	return registrations(
+		settings.Registration{
+			Event: event.PreToolUse, Matcher: subagentAndSkillTools, OlderMatcher: subagentTools, Block: true,
+		},
+		settings.Registration{Event: event.SubagentStart, Optional: true})
+}
+
+// registrations adds the events that are recorded to those that deliver skills.
+func registrations(forSkills ...settings.Registration) []settings.Registration {
+	wanted := forSkills
 	for _, name := range recordedEvents() {
-		wanted = append(wanted, settings.Registration{Event: name})
+		wanted = append(wanted, settings.Registration{Event: name, Optional: name == event.PermissionRequest})
 	}
 	return wanted
 }

@@ -61,7 +61,7 @@ func TestANewSettingsFileIsLaidOutAsTheClientWould(t *testing.T) {
   "hooks": {
     "PreToolUse": [
       {
-        "matcher": "Agent|Task",
+        "matcher": "Agent|Task|Skill",
         "hooks": [
           {
             "type": "command",
@@ -72,7 +72,7 @@ func TestANewSettingsFileIsLaidOutAsTheClientWould(t *testing.T) {
         ]
       }
     ],
-    "SessionStart": [
+    "SubagentStart": [
 `))
 }
 
@@ -98,6 +98,18 @@ func TestWrongRegistrationsAreNamedAndRepaired(t *testing.T) {
 	repaired := register(t, settings, hub.Config{})
 	require.Equal(t, `[["keep.sh"],["hubsync hook"]]`, gjson.Get(repaired, "hooks.Stop.#.hooks.#.command").Raw)
 	require.EqualValues(t, 7, gjson.Get(repaired, "hooks.SessionStart.0.hooks.0.timeout").Int())
+}
+
+func TestSettingsOfAnEarlierReleasePassAndAreBroughtUpToDate(t *testing.T) {
+	current := register(t, "", mapped)
+	earlier, err := hooks.Remove([]byte(strings.Replace(current, "|Skill", "", 1)), func(entry hooks.Entry) bool {
+		return entry.Event == "SubagentStart" || entry.Event == "PermissionRequest"
+	})
+	require.NoError(t, err)
+	problems, err := hooks.CheckRegistration(earlier, mapped)
+	require.NoError(t, err)
+	require.Empty(t, problems)
+	require.JSONEq(t, current, register(t, string(earlier), mapped))
 }
 
 func TestAForeignHookCanBeListedAndRemoved(t *testing.T) {

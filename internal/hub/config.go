@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -61,23 +59,11 @@ func defaultConfig() Config {
 }
 
 func (h *Hub) use(config Config) {
-	if config.Branch == "" {
-		config.Branch = cmp.Or(h.remoteDefaultBranch(config.Remote), "main")
-	}
+	h.branchAssumed = config.Branch == ""
+	config.Branch = cmp.Or(config.Branch, usualBranch)
 	config.Lessons = config.Lessons.completed()
 	h.Config = config
 	h.Machine, _ = config.Lookup(h.Hostname)
-}
-
-func (h *Hub) remoteDefaultBranch(remote string) string {
-	if h.CommonDir == "" {
-		return ""
-	}
-	head, _ := os.ReadFile(filepath.Join(h.CommonDir, "refs", "remotes", remote, "HEAD"))
-	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/remotes/"+remote+"/"); ok {
-		return branch
-	}
-	return ""
 }
 
 func (c Config) validate() error {

@@ -35,5 +35,5 @@ func (h *Hub) ArchivePath() string {
 	if filepath.IsAbs(dir) {
 		return filepath.Clean(dir)
 	}
-	return h.Path(dir)
+	return h.MainPath(dir)
 }

@@ -79,7 +79,7 @@ func TestABrokenConfigNamesItsFault(t *testing.T) {
 	for config, fault := range map[string]string{
 		"":                          "`version: 1` is missing",
 		"version: 1":                "`primary: NAME` is missing",
-		"version: 2\nprimary: [a]":  "version is 2",
+		"version: 2\nprimary: [a]":  "has version 2",
 		"just words":                "line 1: the file must be `key: value` lines",
 		minimal + "a: [":            "line 3",
 		minimal + "primary: beta":   `line 3: mapping key "primary" already defined`,
@@ -93,7 +93,7 @@ func TestABrokenConfigNamesItsFault(t *testing.T) {
 		minimal + "machines: {b: {}, c: {aliases: [B.lan]}}": `b and c both answer to "b"`,
 	} {
 		_, err := open(t, "alpha", config, "")
-		require.ErrorContains(t, err, ConfigFile+": ", config)
+		require.ErrorContains(t, err, ConfigFile, config)
 		require.ErrorContains(t, err, fault, config)
 		require.NotEmpty(t, hint.Next(err))
 	}

@@ -6,18 +6,31 @@ import (
 	"hubsync/internal/ondisk"
 )
 
-// OpenFolder is Open that also takes a copy of a hub with neither git nor a
-// config, for commands that only read. Such a copy has to be dir itself.
+// OpenFolder is Open for commands that only read. It also takes a copy of a hub with neither git
+// nor a config, which has to be dir itself. Failing that, it opens the hub that Find finds.
 func OpenFolder(dir string, env Env) (*Hub, error) {
-	h, err := Locate(dir, env)
-	if root, absErr := filepath.Abs(dir); err != nil && absErr == nil {
-		if copied := (&Hub{Env: env, Root: root}); ondisk.Exists(copied.Path(StateDir)) ||
-			ondisk.Exists(copied.Path(QueueDir)) {
-			h, err = copied, nil
-		}
+	if copied := copyAt(dir, env); copied != nil {
+		return copied, copied.LoadConfig()
 	}
+	h, err := Find(dir, env)
 	if err != nil {
 		return nil, err
 	}
 	return h, h.LoadConfig()
+}
+
+// copyAt returns nil unless dir has a hub's folders and lies in no checkout.
+func copyAt(dir string, env Env) *Hub {
+	if _, err := Locate(dir, env); err == nil {
+		return nil
+	}
+	root, err := filepath.Abs(dir)
+	if err != nil {
+		return nil
+	}
+	copied := &Hub{Env: env, Root: root, MainRoot: root}
+	if !ondisk.Exists(copied.Path(StateDir)) && !ondisk.Exists(copied.Path(QueueDir)) {
+		return nil
+	}
+	return copied
 }

@@ -4,9 +4,7 @@ package hub
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/ondisk"
@@ -16,6 +14,7 @@ import (
 type Hub struct {
 	Env
 	Root      string // absolute
+	MainRoot  string // the clone's main checkout; Root itself, unless that is a linked worktree
 	GitDir    string // this worktree's git directory; "" outside a repository
 	CommonDir string // the git directory that all worktrees share
 
@@ -23,6 +22,10 @@ type Hub struct {
 	Configured bool          // whether a config file exists
 	Warnings   []hint.Notice // about the config
 	Machine    Machine       // this machine; it need not be in the registry
+
+	// NoGit keeps the config from being completed by asking git, which a hook has no time for.
+	NoGit         bool
+	branchAssumed bool // Config.Branch is a guess, since no config names it and git was not asked
 }
 
 // Open finds the hub at or above dir and loads its configuration.
@@ -48,9 +51,10 @@ func Locate(dir string, env Env) (*Hub, error) {
 		return nil, hint.With(fmt.Errorf("open the hub: %w", err), "name an existing checkout with -C DIR")
 	}
 	for root := start; ; root = filepath.Dir(root) {
-		if ondisk.Exists(filepath.Join(root, ".git")) || ondisk.Exists(filepath.Join(root, ConfigFile)) {
+		if isCheckout(root) {
 			h := &Hub{Env: env, Root: root}
 			h.GitDir, h.CommonDir = GitDirs(root)
+			h.MainRoot = mainRoot(root, h.GitDir, h.CommonDir)
 			h.use(defaultConfig())
 			return h, nil
 		}
@@ -58,6 +62,10 @@ func Locate(dir string, env Env) (*Hub, error) {
 			return nil, notARepository(start)
 		}
 	}
+}
+
+func isCheckout(dir string) bool {
+	return ondisk.Exists(filepath.Join(dir, ".git")) || ondisk.Exists(filepath.Join(dir, ConfigFile))
 }
 
 // RequireRepository fails for a hub that is only a folder with a config file.
@@ -102,27 +110,4 @@ func (h *Hub) storage(gitDir string, name []string) string {
 		return filepath.Join(h.Path(StateDir), ".hubsync", filepath.Join(name...))
 	}
 	return filepath.Join(gitDir, "hubsync", filepath.Join(name...))
-}
-
-// GitDirs returns the git directories of the checkout at root, or "". It follows the pointer files
-// of linked worktrees and submodules.
-func GitDirs(root string) (gitDir, commonDir string) {
-	gitDir = filepath.Join(root, ".git")
-	if !ondisk.Exists(gitDir) {
-		return "", ""
-	}
-	gitDir = follow(gitDir, "gitdir:", gitDir)
-	return gitDir, follow(filepath.Join(gitDir, "commondir"), "", gitDir)
-}
-
-func follow(pointerFile, prefix, fallback string) string {
-	content, err := os.ReadFile(pointerFile)
-	if err != nil {
-		return fallback
-	}
-	target := filepath.FromSlash(strings.TrimSpace(strings.TrimPrefix(string(content), prefix)))
-	if filepath.IsAbs(target) {
-		return filepath.Clean(target)
-	}
-	return filepath.Join(filepath.Dir(pointerFile), target)
 }

@@ -2,11 +2,10 @@ package hub
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"reflect"
 	"slices"
 	"strconv"
@@ -14,8 +13,10 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/ondisk"
+	"hubsync/internal/stored"
 	"hubsync/internal/text"
 	"hubsync/internal/yamledit"
 )
@@ -24,7 +25,11 @@ const maxConfigBytes = 1 << 20
 
 // LoadConfig reads the checkout's config files. After an error the hub keeps the config it had.
 func (h *Hub) LoadConfig() error {
-	content, err := h.readConfigFile(ConfigFile)
+	content, err := readConfigFile(ConfigFile, h.Path(ConfigFile))
+	if content == nil && err == nil && h.InWorktree() {
+		// The worktree is on a branch from before the hub was set up.
+		content, err = readConfigFile(ConfigFile, h.MainPath(ConfigFile))
+	}
 	if err != nil {
 		return err
 	}
@@ -32,16 +37,13 @@ func (h *Hub) LoadConfig() error {
 }
 
 // UseConfig is LoadConfig with other content for the shared file, such as the remote's. Nil stands for no file.
+// No redact pattern is dropped: those of every file, and of the config that the hub had, are joined.
 func (h *Hub) UseConfig(content []byte) error {
 	shared, err := parseConfigFile(ConfigFile, content)
 	if err != nil {
 		return err
 	}
-	content, err = h.readConfigFile(LocalConfigFile)
-	if err != nil {
-		return err
-	}
-	local, err := parseConfigFile(LocalConfigFile, content)
+	local, err := h.localConfig()
 	if err != nil {
 		return err
 	}
@@ -53,6 +55,7 @@ func (h *Hub) UseConfig(content []byte) error {
 	if merged := overlay(shared.root, local.root); merged != nil {
 		err = merged.Decode(&config)
 	}
+	config.Redact.Patterns = joined(shared.patterns, local.patterns, h.mainPatterns(), h.Config.Redact.Patterns)
 	if err == nil && shared.exists {
 		err = config.validate()
 	}
@@ -61,6 +64,9 @@ func (h *Hub) UseConfig(content []byte) error {
 	}
 	if err != nil {
 		return brokenConfig(blame, err)
+	}
+	if config.Branch == "" && !h.NoGit {
+		config.Branch = h.defaultBranch(context.Background(), config.Remote)
 	}
 	h.use(config)
 	h.Configured = config.Primary != ""
@@ -71,23 +77,61 @@ func (h *Hub) UseConfig(content []byte) error {
 type configFile struct {
 	exists   bool
 	root     *yaml.Node
+	patterns []string // its redact.patterns
 	warnings []hint.Notice
 }
 
-// readConfigFile returns nil for a missing file, and no more than it takes to see that one is too large.
-func (h *Hub) readConfigFile(name string) ([]byte, error) {
-	file, err := os.Open(h.Path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		if !ondisk.Exists(h.Path(name)) {
-			return nil, nil
+// localConfig returns the clone's local config. A worktree's own copy counts where that one is silent.
+func (h *Hub) localConfig() (configFile, error) {
+	local, err := loadConfigFile(LocalConfigFile, h.MainPath(LocalConfigFile))
+	if err != nil || !h.InWorktree() {
+		return local, err
+	}
+	own, err := loadConfigFile(LocalConfigFile, h.Path(LocalConfigFile))
+	local.root = overlay(own.root, local.root)
+	local.patterns = joined(local.patterns, own.patterns)
+	return local, err
+}
+
+// mainPatterns returns, for a worktree, the patterns of the main checkout's shared file, which may be newer.
+func (h *Hub) mainPatterns() []string {
+	if !h.InWorktree() {
+		return nil
+	}
+	// A fault in that file is reported to whoever works there.
+	shared, _ := loadConfigFile(ConfigFile, h.MainPath(ConfigFile))
+	return shared.patterns
+}
+
+// joined returns the lists' values in order, each once.
+func joined(lists ...[]string) (all []string) {
+	seen := map[string]bool{}
+	for _, value := range slices.Concat(lists...) {
+		if !seen[value] {
+			seen[value] = true
+			all = append(all, value)
 		}
+	}
+	return all
+}
+
+func loadConfigFile(name, path string) (configFile, error) {
+	content, err := readConfigFile(name, path)
+	if err != nil {
+		return configFile{}, err
+	}
+	return parseConfigFile(name, content)
+}
+
+// readConfigFile returns nil for a missing file. Errors call the file by name.
+func readConfigFile(name, path string) ([]byte, error) {
+	if !ondisk.Exists(path) {
+		return nil, nil
+	}
+	content, err := bounded.ReadPath(path, maxConfigBytes)
+	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("it is a link to a file that does not exist")
 	}
-	if err != nil {
-		return nil, brokenConfig(name, err)
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxConfigBytes+1))
 	if err != nil {
 		return nil, brokenConfig(name, err)
 	}
@@ -99,7 +143,7 @@ func parseConfigFile(name string, raw []byte) (configFile, error) {
 		return configFile{}, nil
 	}
 	if len(raw) > maxConfigBytes {
-		return configFile{}, brokenConfig(name, errors.New("the file is over the limit of 1 MB"))
+		return configFile{}, brokenConfig(name, bounded.TooLarge{Limit: maxConfigBytes})
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(text.Clean(raw), &document); err != nil {
@@ -110,31 +154,30 @@ func parseConfigFile(name string, raw []byte) (configFile, error) {
 	}
 	check := keyCheck{file: name}
 	root := document.Content[0]
-	err := checkVersion(root)
-	if err == nil {
-		err = check.walk(root, reflect.TypeFor[Config](), "")
+	if err := checkVersion(name, root); err != nil {
+		return configFile{}, err
 	}
+	var alone Config
+	err := check.walk(root, reflect.TypeFor[Config](), "")
 	if err == nil {
 		// Decoded alone first, so that a line number in an error belongs to this file.
-		err = root.Decode(new(Config))
+		err = root.Decode(&alone)
 	}
 	if err != nil {
 		return configFile{}, brokenConfig(name, err)
 	}
-	return configFile{exists: true, root: root, warnings: check.warnings}, nil
+	return configFile{exists: true, root: root, patterns: alone.Redact.Patterns, warnings: check.warnings}, nil
 }
 
 // checkVersion comes first, because nothing else about a newer format can be judged.
-func checkVersion(root *yaml.Node) error {
+func checkVersion(name string, root *yaml.Node) error {
 	node := yamledit.Find(root, "version")
 	if node == nil {
 		return nil
 	}
-	if version, _ := strconv.Atoi(node.Value); version > ConfigVersion {
-		return fmt.Errorf("version is %d, and this hubsync reads version %d: it needs a newer hubsync", version,
-			ConfigVersion)
-	}
-	return nil
+	// What is no number is reported when the file is decoded.
+	version, _ := strconv.Atoi(node.Value)
+	return stored.CheckVersion(name, version, ConfigVersion)
 }
 
 func brokenConfig(name string, err error) error {

@@ -22,7 +22,9 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 }
 
 // Detach starts cmd so that it outlives this process and its terminal, and does not wait for it.
+// It gets none of this process's open files, or whoever reads one of them would wait for it after all.
 func Detach(cmd *exec.Cmd) error {
+	keepOpenFilesFromChildren()
 	cmd.SysProcAttr = detached()
 	if err := cmd.Start(); err != nil {
 		return err

@@ -33,6 +33,7 @@ type Correction struct {
 	ID         string `json:"id,omitempty"`
 	SessionID  string `json:"session_id,omitempty"`
 	Machine    string `json:"machine,omitempty"`
+	Project    string `json:"project,omitempty"` // absent in older records, which are all the hub's
 	WRK        string `json:"wrk,omitempty"`
 	ErrorClass string `json:"error_class,omitempty"`
 

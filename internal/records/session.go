@@ -3,7 +3,7 @@ package records
 // Step is one tool call, reduced to what may be shared: no arguments and no content.
 type Step struct {
 	Tool   string   `json:"tool"`
-	File   string   `json:"file,omitempty"`   // relative to the hub where it lies inside
+	File   string   `json:"file,omitempty"`   // relative to the project, or else a base name
 	Run    string   `json:"run,omitempty"`    // the program or script that a shell call ran
 	Kind   StepKind `json:"kind,omitempty"`   // what that run was for, if known
 	Skill  string   `json:"skill,omitempty"`  // the skill it loaded
@@ -25,12 +25,14 @@ type Call struct {
 	Version   int    `json:"v"`
 	Time      Time   `json:"ts"`
 	SessionID string `json:"session_id"`
+	Project   string `json:"project,omitempty"` // absent in older records, which are all the hub's
 	AgentID   string `json:"agent_id,omitempty"`
 	ToolUseID string `json:"tool_use_id,omitempty"` // the same call has this id in the transcript
 	Step
 	Symbol   string `json:"symbol,omitempty"` // the function that an edit touched
 	WRK      string `json:"wrk,omitempty"`
 	PlanMode bool   `json:"plan_mode,omitempty"`
+	Asked    bool   `json:"asked,omitempty"` // the user was asked leave, and gave it unless Failed is a refusal
 }
 
 // TurnEvent is the "event" of a Turn.
@@ -44,6 +46,7 @@ type Turn struct {
 	Event     string `json:"event"`
 	SessionID string `json:"session_id"`
 	Machine   string `json:"machine"`
+	Project   string `json:"project,omitempty"` // absent in older records, which are all the hub's
 
 	Cleared  bool   `json:"cleared,omitempty"` // the first turn of a session that /clear began
 	PlanMode bool   `json:"plan_mode,omitempty"`
@@ -59,11 +62,19 @@ type Turn struct {
 	Failures     int            `json:"failures,omitempty"`
 	Audit        []string       `json:"audit,omitempty"`
 	Provenance   []string       `json:"provenance,omitempty"`
+	Approved     []Approval     `json:"approved,omitempty"`
 
 	// Steps are the calls in order.
 	Steps []Repeat `json:"steps,omitempty"`
 	// Partial marks a long turn, whose lists keep only some. Its counts are complete.
 	Partial bool `json:"partial,omitempty"`
+}
+
+// Approval is a kind of call that the user was asked leave for, and allowed.
+type Approval struct {
+	Tool    string `json:"tool"`
+	Command string `json:"command,omitempty"` // of a shell call, names only: "go test"
+	Times   int    `json:"times"`
 }
 
 // Repeat is a step that was made once or several times in a row.

@@ -5,7 +5,6 @@ package syncstatus
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/stored"
 )
 
 const version = 1
@@ -35,12 +35,12 @@ type Held struct {
 	Next   string `json:"next"`
 }
 
-type stored struct {
+type statusFile struct {
 	Version int `json:"version"`
 	Status
 }
 
-// Read returns the checkout's status. A missing or damaged file reads as the zero Status.
+// Read returns the status, which all worktrees of a clone share. A missing or damaged file reads as the zero Status.
 func Read(h *hub.Hub) (Status, error) {
 	content, err := os.ReadFile(path(h))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -48,15 +48,13 @@ func Read(h *hub.Hub) (Status, error) {
 	} else if err != nil {
 		return Status{}, err
 	}
-	var file stored
+	var file statusFile
 	err = json.Unmarshal(content, &file)
-	if file.Version > version {
-		return Status{}, hint.With(
-			fmt.Errorf("%s has version %d, and this hubsync reads version %d", path(h), file.Version, version),
-			"upgrade hubsync, or delete the file")
+	if err := stored.CheckVersion(path(h), file.Version, version); err != nil {
+		return Status{}, err
 	}
 	if err != nil {
-		file = stored{}
+		file = statusFile{}
 	}
 	return file.Status, nil
 }
@@ -68,7 +66,7 @@ func Update(h *hub.Hub, edit func(*Status)) error {
 		return err
 	}
 	edit(&status)
-	content, err := json.Marshal(stored{version, status})
+	content, err := json.Marshal(statusFile{version, status})
 	if err != nil {
 		return err
 	}
@@ -88,4 +86,4 @@ func (s *Status) Fail(now time.Time, err error) {
 	s.Failure = new(hint.NoticeOf(err))
 }
 
-func path(h *hub.Hub) string { return h.Private("status.json") }
+func path(h *hub.Hub) string { return h.SharedPrivate("status.json") }

@@ -18,15 +18,17 @@ import (
 
 // The events that hubsync acts on.
 const (
-	SessionStart    = "SessionStart"
-	PromptSubmit    = "UserPromptSubmit"
-	PromptExpansion = "UserPromptExpansion"
-	PreToolUse      = "PreToolUse"
-	PostToolUse     = "PostToolUse"
-	ToolFailure     = "PostToolUseFailure"
-	ToolBatch       = "PostToolBatch"
-	Stop            = "Stop"
-	SessionEnd      = "SessionEnd"
+	SessionStart      = "SessionStart"
+	PromptSubmit      = "UserPromptSubmit"
+	PromptExpansion   = "UserPromptExpansion"
+	PreToolUse        = "PreToolUse"
+	PostToolUse       = "PostToolUse"
+	ToolFailure       = "PostToolUseFailure"
+	ToolBatch         = "PostToolBatch"
+	PermissionRequest = "PermissionRequest"
+	SubagentStart     = "SubagentStart"
+	Stop              = "Stop"
+	SessionEnd        = "SessionEnd"
 )
 
 const (

@@ -11,11 +11,11 @@ import (
 	"github.com/tailscale/hujson"
 
 	"hubsync/internal/hint"
-	"hubsync/internal/hub"
 	"hubsync/internal/text"
 )
 
-const maxFileBytes = 4 << 20
+// MaxFileBytes bounds a settings file.
+const MaxFileBytes = 4 << 20
 
 // document is settings.json as a tree that remembers every byte of its layout.
 type document struct {
@@ -24,29 +24,29 @@ type document struct {
 	indent string // one level; "" in a file on one line
 }
 
-func parse(raw []byte) (*document, error) {
-	if len(raw) > maxFileBytes {
-		return nil, broken(fmt.Errorf("the file is over the limit of %d MB", maxFileBytes>>20))
+func (f File) parse(raw []byte) (*document, error) {
+	if len(raw) > MaxFileBytes {
+		return nil, f.broken(fmt.Errorf("the file is over the limit of %d MB", MaxFileBytes>>20))
 	}
 	content, style, err := text.DecodeExactly(raw)
 	if err != nil {
-		return nil, broken(err)
+		return nil, f.broken(err)
 	}
 	if len(bytes.TrimSpace(content)) == 0 {
 		content = []byte("{}\n")
 	}
 	// hujson would accept comments and trailing commas, which Claude Code does not.
 	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); bad {
-		return nil, broken(
+		return nil, f.broken(
 			fmt.Errorf("line %d: not valid JSON: %w", 1+bytes.Count(content[:max(0, syntax.Offset-1)], []byte("\n")), syntax))
 	}
 	value, err := hujson.Parse(content)
 	if err != nil {
-		return nil, broken(err)
+		return nil, f.broken(err)
 	}
 	root, isObject := value.Value.(*hujson.Object)
 	if !isObject {
-		return nil, broken(errors.New("the file must be a JSON object"))
+		return nil, f.broken(errors.New("the file must be a JSON object"))
 	}
 	d := &document{value: value, style: style, indent: "  "}
 	if len(root.Members) > 0 {
@@ -55,8 +55,8 @@ func parse(raw []byte) (*document, error) {
 	return d, nil
 }
 
-func broken(err error) error {
-	return hint.With(fmt.Errorf("%s: %w", hub.SettingsFile, err),
+func (f File) broken(err error) error {
+	return hint.With(fmt.Errorf("%s: %w", f.Name, err),
 		"correct the file and run the command again; nothing was changed")
 }
 

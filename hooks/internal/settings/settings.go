@@ -23,6 +23,15 @@ const (
 	timeoutSeconds = 30
 )
 
+// File is one of Claude Code's settings files, as messages speak of it.
+type File struct {
+	Name   string
+	Repair string // the next step for a registration that is wrong
+}
+
+// Project is the file that a hub shares between its machines.
+var Project = File{Name: hub.SettingsFile, Repair: "run `hubsync init`"}
+
 // Entry is one hook.
 type Entry struct {
 	Event   string
@@ -38,11 +47,15 @@ type Registration struct {
 	Event   string
 	Matcher string
 	Block   bool // a hook that cannot run must stop the call
+
+	// Settings that an earlier release wrote still work. Register brings them up to date, and Check lets them pass.
+	Optional     bool
+	OlderMatcher string
 }
 
 // Entries lists every hook, in the file's order.
-func Entries(raw []byte) (entries []Entry, err error) {
-	_, err = Remove(raw, func(entry Entry) bool {
+func (f File) Entries(raw []byte) (entries []Entry, err error) {
+	_, err = f.Remove(raw, func(entry Entry) bool {
 		entries = append(entries, entry)
 		return false
 	})
@@ -50,8 +63,8 @@ func Entries(raw []byte) (entries []Entry, err error) {
 }
 
 // Remove takes out the hooks that unwanted picks, and whatever that leaves empty.
-func Remove(raw []byte, unwanted func(Entry) bool) ([]byte, error) {
-	d, err := parse(raw)
+func (f File) Remove(raw []byte, unwanted func(Entry) bool) ([]byte, error) {
+	d, err := f.parse(raw)
 	if err != nil {
 		return nil, err
 	}
@@ -111,27 +124,36 @@ const (
 	missing  = "is missing from"
 	doubled  = "is doubled on"
 	outdated = "is outdated on"
+	older    = "is as an earlier release left it on"
 )
 
 // fault returns what is wrong with the registration, or "".
 func (r Registration) fault(entries []Entry) string {
 	ours := slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !e.Ours || e.Event != r.Event })
 	switch {
+	case len(ours) == 0 && r.Optional:
+		return older
 	case len(ours) == 0:
 		return missing
 	case len(ours) > 1:
 		return doubled
 	}
-	if e := ours[0]; e.Command != command || strings.TrimPrefix(e.Matcher, "*") != r.Matcher || e.block != r.Block ||
-		e.async {
+	entry := ours[0]
+	matcher := strings.TrimPrefix(entry.Matcher, "*")
+	switch {
+	case entry.Command != command || entry.block != r.Block || entry.async:
 		return outdated
+	case matcher == r.Matcher:
+		return ""
+	case matcher != "" && matcher == r.OlderMatcher:
+		return older
 	}
-	return ""
+	return outdated
 }
 
 // Check returns a notice for each way in which some registrations are wrong.
-func Check(raw []byte, wanted []Registration) (problems []hint.Notice, err error) {
-	entries, err := Entries(raw)
+func (f File) Check(raw []byte, wanted []Registration) (problems []hint.Notice, err error) {
+	entries, err := f.Entries(raw)
 	if err != nil {
 		return nil, err
 	}
@@ -143,8 +165,8 @@ func Check(raw []byte, wanted []Registration) (problems []hint.Notice, err error
 	for _, fault := range []string{missing, doubled, outdated} {
 		if names := events[fault]; names != nil {
 			problems = append(problems, hint.Notice{
-				Message: fmt.Sprintf("%s: `%s` %s %s", hub.SettingsFile, command, fault, strings.Join(names, ", ")),
-				Next:    "run `hubsync init`",
+				Message: fmt.Sprintf("%s: `%s` %s %s", f.Name, command, fault, strings.Join(names, ", ")),
+				Next:    f.Repair,
 			})
 		}
 	}
@@ -152,8 +174,8 @@ func Check(raw []byte, wanted []Registration) (problems []hint.Notice, err error
 }
 
 // Register adds the registrations that are missing and replaces those that are doubled or outdated.
-func Register(raw []byte, wanted []Registration) ([]byte, error) {
-	entries, err := Entries(raw)
+func (f File) Register(raw []byte, wanted []Registration) ([]byte, error) {
+	entries, err := f.Entries(raw)
 	if err != nil {
 		return nil, err
 	}
@@ -161,14 +183,14 @@ func Register(raw []byte, wanted []Registration) ([]byte, error) {
 	if len(faulty) == 0 {
 		return raw, nil
 	}
-	d, err := parse(raw)
+	d, err := f.parse(raw)
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range faulty {
 		d.remove(func(e Entry) bool { return e.Ours && e.Event == r.Event })
 		if err := d.add(r); err != nil {
-			return nil, broken(err)
+			return nil, f.broken(err)
 		}
 	}
 	return d.bytes(), nil

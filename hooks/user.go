@@ -1,0 +1,86 @@
+package hooks
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"hubsync/hooks/internal/event"
+	"hubsync/hooks/internal/settings"
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/bounded"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+)
+
+// UserSettingsFile is where Claude Code keeps the settings for all of this user's sessions. It is "" without a home.
+func UserSettingsFile(env hub.Env) string {
+	if env.ClaudeDir() == "" {
+		return ""
+	}
+	return filepath.Join(env.ClaudeDir(), "settings.json")
+}
+
+// InstallUser puts `hubsync hook` in the user's settings, so that it runs in every folder, and keeps all else.
+// The command is spelled as in a hub's own settings, because Claude Code runs equal commands once.
+func InstallUser(env hub.Env) (changed bool, err error) {
+	if UserSettingsFile(env) == "" {
+		return false, hint.With(errors.New("this user has no home folder"), "set HOME or CLAUDE_CONFIG_DIR")
+	}
+	return editUserSettings(env, func(file settings.File, content []byte) ([]byte, error) {
+		return file.Register(content, userRegistrations())
+	})
+}
+
+// UninstallUser undoes InstallUser.
+func UninstallUser(env hub.Env) (changed bool, err error) {
+	return editUserSettings(env, func(file settings.File, content []byte) ([]byte, error) {
+		return file.Remove(content, func(entry Entry) bool { return entry.Ours })
+	})
+}
+
+// CheckUser is CheckRegistration for the user's settings. InstallUser repairs what it finds.
+func CheckUser(env hub.Env) ([]hint.Notice, error) {
+	content, err := readSettings(UserSettingsFile(env))
+	if err != nil {
+		return nil, err
+	}
+	return userSettings(env).Check(content, userRegistrations())
+}
+
+// userRegistrations never block: a missing hubsync must not stop subagents in the user's other projects.
+func userRegistrations() []settings.Registration {
+	return registrations(
+		settings.Registration{Event: event.PreToolUse, Matcher: subagentAndSkillTools},
+		settings.Registration{Event: event.SubagentStart})
+}
+
+func userSettings(env hub.Env) settings.File {
+	return settings.File{Name: UserSettingsFile(env), Repair: "run `hubsync init --user`"}
+}
+
+func editUserSettings(env hub.Env, edit func(settings.File, []byte) ([]byte, error)) (changed bool, err error) {
+	file := userSettings(env)
+	before, err := readSettings(file.Name)
+	if err != nil {
+		return false, err
+	}
+	after, err := edit(file, before)
+	if err != nil || bytes.Equal(before, after) {
+		return false, err
+	}
+	// Users keep keys in this file.
+	err = atomicfile.Write(file.Name, after, 0o600)
+	return err == nil, err
+}
+
+// readSettings takes a missing file for an empty one.
+func readSettings(path string) ([]byte, error) {
+	content, err := bounded.ReadPath(path, settings.MaxFileBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, hint.With(fmt.Errorf("%s cannot be read: %w", path, err), "repair the file; nothing was changed")
+	}
+	return content, nil
+}
