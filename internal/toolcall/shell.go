@@ -20,24 +20,41 @@ type run struct {
 	program string
 	script  bool // program is the path of a script
 	kind    records.StepKind
+	words   []string
 }
 
 var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
-// mainRun picks the command that a shell call was for, and lists its scripts. It takes
-// a real parser to be sure that a word is a program and not part of a message or a password.
-func mainRun(at hubpath.Place, command, errorClass string) (best run, scripts []string) {
+// runsOf lists what a shell call runs. It takes a real parser to be sure
+// that a word is a program and not part of a message or a password.
+func runsOf(at hubpath.Place, command string) (runs []run) {
 	for _, words := range simpleCommands(command) {
 		next := runOf(words)
+		next.words = words
 		if next.script {
 			next.program = at.Relative(next.program)
-			scripts = append(scripts, next.program)
 		}
-		if next.weight(errorClass) > best.weight(errorClass) {
+		runs = append(runs, next)
+	}
+	return runs
+}
+
+// mainRun picks the command that a shell call was for. Of equals that is the first,
+// unless the call failed: then the exit status is that of the last one that did work.
+func mainRun(runs []run, errorClass string) (best run) {
+	for _, next := range runs {
+		lead := next.weight(errorClass) - best.weight(errorClass)
+		if lead > 0 || lead == 0 && IsFailure(errorClass) && next.program != "" && !IsLookup(next.program) {
 			best = next
 		}
 	}
-	return best, scripts
+	return best
+}
+
+// IsLookup reports whether a program only looks. When one fails, that is its answer.
+func IsLookup(program string) bool {
+	return among(program, "ls cat head tail less grep egrep rg find fd tree wc diff cmp stat file test [ which type pwd "+
+		"sed awk sort uniq cut tr date du df ps dir Get-ChildItem Get-Content Select-String Select-Object")
 }
 
 func (r run) weight(errorClass string) int {
@@ -55,7 +72,7 @@ func (r run) weight(errorClass string) int {
 		return 4
 	case r.script:
 		return 3
-	case among(r.program, "cd pushd popd export set source . echo printf true sleep mkdir"):
+	case among(r.program, "cd pushd popd export set source . echo printf true sleep mkdir rm touch Set-Location"):
 		return 1
 	}
 	return 2
@@ -175,6 +192,13 @@ func programName(word string) string {
 	return plainName(strings.TrimSuffix(word[strings.LastIndexAny(word, `/\`)+1:], ".exe"))
 }
 
+// buildTools take a target, such as test, within their first maxTargetAt arguments.
+const (
+	buildTools = "go cargo npm pnpm yarn bun make just task mvn mvnw gradle gradlew dotnet mix rake " +
+		"mise turbo nx swift flutter composer playwright"
+	maxTargetAt = 4
+)
+
 func kindOf(program string, args []string) records.StepKind {
 	switch {
 	case among(program, "pytest py.test unittest tox nox jest vitest mocha bats rspec phpunit ctest gotestsum"):
@@ -184,8 +208,8 @@ func kindOf(program string, args []string) records.StepKind {
 		return records.KindLint
 	case program == "git" && gitSubcommand(args) == "commit" && !slices.Contains(args, "--dry-run"):
 		return records.KindCommit
-	case among(program, "go cargo npm pnpm yarn bun make just task mvn gradle gradlew dotnet mix rake"):
-		for _, arg := range args[:min(len(args), 3)] {
+	case among(program, buildTools):
+		for _, arg := range args[:min(len(args), maxTargetAt)] {
 			if kind := targetKind(arg); kind != "" {
 				return kind
 			}
@@ -196,7 +220,7 @@ func kindOf(program string, args []string) records.StepKind {
 
 // targetKind reads a build tool's target, such as test:unit or lint-go.
 func targetKind(target string) records.StepKind {
-	switch first := target[:strings.IndexAny(target+":", ":-_")]; {
+	switch first := firstWord(target); {
 	case among(first, "test tests nextest"):
 		return records.KindTest
 	case among(first, "lint vet clippy fmt typecheck"):
@@ -228,10 +252,18 @@ func gitSubcommand(args []string) string {
 
 // among reports whether word is in a list that is separated by spaces. Unlike a map, such a list costs nothing at start-up.
 func among(word, list string) bool {
-	for listed := range strings.SplitSeq(list, " ") {
-		if listed == word {
+	if word == "" || strings.Contains(word, " ") {
+		return false
+	}
+	for from := 0; ; {
+		at := strings.Index(list[from:], word)
+		if at < 0 {
+			return false
+		}
+		start, end := from+at, from+at+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
 			return true
 		}
+		from = start + 1
 	}
-	return false
 }

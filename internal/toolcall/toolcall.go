@@ -1,6 +1,6 @@
-// Package toolcall reduces a Claude Code tool call to what may be shared: no
-// arguments, no file content and no error text. Hooks use it on live calls and
-// the pipeline on transcripts, so that both tell the same story.
+// Package toolcall reduces a tool call to what may be shared: no arguments, no
+// file content and no error text. Hooks use it on live calls and the pipeline
+// on transcripts, so that both judge a call alike.
 package toolcall
 
 import (
@@ -14,33 +14,93 @@ import (
 	"hubsync/internal/records"
 )
 
-// Describe returns the step of a call. errorClass is "" for a success, and
-// otherwise what ErrorClass made of the error.
-func Describe(at hubpath.Place, tool string, input gjson.Result, errorClass string) records.Step {
-	step, _ := DescribeWithScripts(at, tool, input, errorClass)
-	return step
+// Op is what a call does, whichever agent made it. It is "" for all other tools.
+type Op string
+
+// The operations that rules tell apart.
+const (
+	Read     Op = "read"
+	Search   Op = "search" // for files, or in them
+	Edit     Op = "edit"
+	Shell    Op = "shell"
+	Skill    Op = "skill"
+	Subagent Op = "subagent"
+)
+
+// Call is what a tool was asked to do. It is private until Step has reduced it.
+type Call struct {
+	Tool    string
+	Op      Op
+	Command string `json:",omitempty"` // of a shell call
+	Path    string `json:",omitempty"` // the file to read or edit, or where to search
+	Skill   string `json:",omitempty"`
 }
 
-// DescribeWithScripts also returns every script of a shell call, whose step names one program at most.
-func DescribeWithScripts(
-	at hubpath.Place,
-	tool string,
-	input gjson.Result,
-	errorClass string,
-) (step records.Step, scripts []string) {
-	step = records.Step{Tool: plainName(tool), Failed: errorClass}
+// OpOf returns the operation of one of Claude Code's tools, which are the only ones that hooks record.
+func OpOf(tool string) Op {
 	switch tool {
+	case "Read":
+		return Read
+	case "Grep", "Glob", "LS":
+		return Search
+	case "Edit", "Write", "MultiEdit", "NotebookEdit":
+		return Edit
 	case "Bash", "PowerShell":
-		var main run
-		main, scripts = mainRun(at, input.Get("command").Str, errorClass)
-		step.Run, step.Kind = main.program, main.kind
+		return Shell
 	case "Skill":
-		step.Skill = SkillName(cmp.Or(input.Get("skill").Str, input.Get("command").Str))
-	case "NotebookEdit":
-		step.File = at.Relative(input.Get("notebook_path").Str)
-	case "Read", "Edit", "MultiEdit", "Write":
-		step.File = at.Relative(input.Get("file_path").Str)
-		if folder, name := path.Split(step.File); tool == "Read" && folder != "" && strings.EqualFold(name, "SKILL.md") {
+		return Skill
+	case "Task", "Agent":
+		return Subagent
+	}
+	return ""
+}
+
+// Field returns where the call keeps a key of its tool's input, or nil if it does not.
+func (c *Call) Field(key string) *string {
+	switch {
+	case c.Op == Shell && key == "command":
+		return &c.Command
+	case c.Op == Skill && (key == "skill" || key == "command"):
+		return &c.Skill
+	case c.Op == Search && key == "path", (c.Op == Read || c.Op == Edit) && among(key, "file_path notebook_path"):
+		return &c.Path
+	}
+	return nil
+}
+
+// Of returns the call that a hook's event describes.
+func Of(tool string, input gjson.Result) Call {
+	call := Call{Tool: tool, Op: OpOf(tool)}
+	for key, value := range input.ForEach {
+		if field := call.Field(key.Str); field != nil {
+			*field = value.Str
+		}
+	}
+	return call
+}
+
+// Step reduces the call. errorClass is "" for a success. For a failure, errorText tells which program to blame.
+// scripts lists every script of a shell call, whose step names one program at most.
+func (c Call) Step(at hubpath.Place, errorClass, errorText string) (step records.Step, scripts []string) {
+	step = records.Step{Tool: plainName(c.Tool), Failed: errorClass}
+	switch c.Op {
+	case Shell:
+		runs := runsOf(at, c.Command)
+		main := mainRun(runs, errorClass)
+		if IsFailure(errorClass) {
+			main = blamed(runs, main, errorText)
+		}
+		step.Run, step.Kind = main.program, main.kind
+		for _, run := range runs {
+			if run.script {
+				scripts = append(scripts, run.program)
+			}
+		}
+	case Skill:
+		step.Skill = SkillName(c.Skill)
+	case Read, Edit:
+		step.File = at.Relative(c.Path)
+		if folder, name := path.Split(step.File); c.Op == Read && folder != "" && strings.EqualFold(name, "SKILL.md") {
 			step.Skill = SkillName(path.Base(folder))
 		}
 	}
@@ -49,10 +109,19 @@ func DescribeWithScripts(
 	return step, scripts
 }
 
-// IsEdit reports whether the tool changes a file.
-func IsEdit(tool string) bool {
-	return tool == "Edit" || tool == "Write" || tool == "MultiEdit" || tool == "NotebookEdit"
+// Describe is Of and Step in one, for a caller that has no error text.
+func Describe(at hubpath.Place, tool string, input gjson.Result, errorClass string) records.Step {
+	step, _ := DescribeWithScripts(at, tool, input, errorClass)
+	return step
 }
+
+// DescribeWithScripts is Describe with the scripts.
+func DescribeWithScripts(at hubpath.Place, tool string, input gjson.Result, class string) (records.Step, []string) {
+	return Of(tool, input).Step(at, class, "")
+}
+
+// IsEdit reports whether one of Claude Code's tools changes a file.
+func IsEdit(tool string) bool { return OpOf(tool) == Edit }
 
 // SkillName returns the name of a loaded skill or typed command, without its slash or arguments.
 func SkillName(typed string) string {

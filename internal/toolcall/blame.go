@@ -1,0 +1,171 @@
+package toolcall
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"hubsync/internal/records"
+)
+
+// blamed returns the command that an error's text holds responsible, or else main.
+func blamed(runs []run, main run, errorText string) run {
+	errorText = withoutColours(ends(errorText))
+	var named run
+	for line := range strings.Lines(errorText) {
+		line = strings.TrimSpace(line)
+		if missing := missingProgram(line); missing != "" {
+			return run{program: missing}
+		}
+		speaker := speakerOf(line)
+		at := slices.IndexFunc(runs, func(r run) bool { return speaker != "" && path.Base(r.program) == speaker })
+		if at >= 0 {
+			named = runs[at]
+		}
+	}
+	switch {
+	case main.kind != "" && main.kind != records.KindCommit && showsFailedCheck(errorText):
+		return main
+	case named.program != "" && named.program != main.program:
+		return named
+	case named.program == "" && main.kind == records.KindCommit && isCommitHookOutput(errorText):
+		return run{program: "pre-commit", kind: records.KindLint}
+	}
+	return main
+}
+
+// missingProgram returns the program that a line of bash, zsh, dash, cmd or PowerShell says is not installed.
+func missingProgram(line string) string {
+	if _, name, found := strings.Cut(line, "command not found: "); found {
+		return programName(name)
+	}
+	if before, _, found := strings.Cut(line, "' is not recognized as"); found {
+		return programName(before[strings.LastIndexByte(before, '\'')+1:])
+	}
+	before, found := strings.CutSuffix(line, ": command not found")
+	if !found && containsAny(line, "sh: ") {
+		before, found = strings.CutSuffix(line, ": not found")
+	}
+	if !found {
+		return ""
+	}
+	return programName(before[strings.LastIndexByte(before, ' ')+1:])
+}
+
+// speakerOf returns the program that a line of an error would be from. Most put their name first.
+func speakerOf(line string) string {
+	first, rest, found := strings.Cut(line, ": ")
+	switch {
+	case !found:
+		return ""
+	case first == "fatal":
+		return "git"
+	case strings.EqualFold(first, "usage"):
+		first, _, _ = strings.Cut(rest, " ")
+	case strings.Contains(line, " cd: "), strings.Contains(first, ":cd:"), strings.HasPrefix(first, "cd:"):
+		return "cd"
+	}
+	first, _, _ = strings.Cut(first, "[") // make[1]
+	return programName(first)
+}
+
+func isCommitHookOutput(errorText string) bool {
+	return containsAny(errorText, "pre-commit|husky|lint-staged|lefthook|- hook id:|Running tasks for staged files")
+}
+
+// HidesFailure reports whether a shell call that ended well ran a test, a linter or a build that failed.
+// After `| tail` or `; echo`, only the output shows that. output is not called for most calls.
+func (c Call) HidesFailure(output func() string) bool {
+	if c.Op != Shell || !strings.ContainsAny(c.Command, "|;\n") || !containsAny(c.Command, checkHints) {
+		return false
+	}
+	return showsFailedCheck(withoutColours(ends(output()))) && slices.ContainsFunc(simpleCommands(c.Command), isCheck)
+}
+
+// checkHints is a quick look for what isCheck would find.
+const checkHints = "test|lint|build|check|verify|vet|fmt|tsc|make|ninja|ruff|mypy|pyright|flake8|clippy|biome|" +
+	"prettier|black|isort|jest|mocha|bats|rspec|phpunit|rubocop|tox|nox|pre-commit|compile"
+
+func isCheck(words []string) bool {
+	r := runOf(words)
+	switch {
+	case r.kind == records.KindTest, r.kind == records.KindLint, among(r.program, "make ninja"):
+		return true
+	case among(r.program, buildTools+" docker cmake vite next"):
+		return slices.ContainsFunc(words[1:min(len(words), 1+maxTargetAt)], func(target string) bool {
+			return among(firstWord(target), "build --build check verify compile")
+		})
+	case len(words) < 2, IsLookup(r.program), among(r.program, "echo printf git gh man cd rm mkdir"):
+		return false
+	}
+	// A wrapper that is not known, such as `doppler run -- npm test`, has the check further on.
+	rest := words[max(slices.Index(words, "--"), 0)+1:]
+	return len(rest) > 1 && among(programName(rest[0]), buildTools) && isCheck(rest)
+}
+
+// failureMarks are what checks print only when they fail. A test's own log can say "error" and pass.
+const failureMarks = "--- FAIL|\nFAIL\t|\nFAIL\n|\nFAIL | FAIL  |\nFAILED |(fail) |test result: FAILED|BUILD FAILED|" +
+	"BUILD FAILURE|Build FAILED|Build failed|Failed to compile|could not compile|\nerror[E|: error TS|- error TS|" +
+	"\" exited with code|ERROR task failed|ERROR  run failed|npm ERR!|npm error |ELIFECYCLE|ERR_PNPM_|: *** |" +
+	"errors were emitted|Code style issues found|would be reformatted|\nnot ok |ERROR collecting|" +
+	"command not found|unrecognized subcommand|No module named|does not contain main module|go.mod file not found"
+
+func showsFailedCheck(output string) bool {
+	if containsAny("\n"+output+"\n", failureMarks) {
+		return true
+	}
+	underPackage := false
+	for line := range strings.Lines(output) {
+		// The Go compiler has no summary. It names a package, and then each place.
+		if countsFailures(line) || underPackage && strings.Contains(line, ".go:") {
+			return true
+		}
+		underPackage = strings.HasPrefix(line, "# ") && !strings.Contains(line[2:], ": ")
+	}
+	return false
+}
+
+// countsFailures finds a summary such as "2 failed, 7 passed" or "Found 3 errors."
+func countsFailures(line string) bool {
+	if !containsAny(line, " fail| error| issue") {
+		return false
+	}
+	words := strings.Fields(line)
+	for i := 1; i < len(words); i++ {
+		count := strings.TrimPrefix(words[i-1], "(")
+		if !among(strings.TrimRight(words[i], ".,;:()s"), "fail failed failing failure error issue error(s") ||
+			strings.Trim(count, "0123456789") != "" || strings.Trim(count, "0") == "" {
+			continue
+		}
+		// A number in a sentence, as in "task 3 failed", is no count.
+		if i == 1 || among(words[i-2], "Found Tests Files problems problem") || endsClause(words[i-2]) {
+			return true
+		}
+	}
+	return false
+}
+
+func endsClause(word string) bool { return strings.ContainsAny(word[len(word)-1:], ",;:.=]|") }
+
+// withoutColours drops the terminal's colour codes, and carriage returns.
+func withoutColours(text string) string {
+	if !strings.ContainsAny(text, "\x1b\r") {
+		return text
+	}
+	var plain strings.Builder
+	for i, part := range strings.Split(text, "\x1b[") {
+		if i > 0 {
+			part = strings.TrimPrefix(strings.TrimLeft(part, "0123456789;"), "m")
+		}
+		plain.WriteString(strings.ReplaceAll(part, "\r", ""))
+	}
+	return plain.String()
+}
+
+// firstWord returns test for a target such as test:unit or test-go.
+func firstWord(target string) string {
+	if strings.HasPrefix(target, "-") {
+		return target
+	}
+	return target[:strings.IndexAny(target+":", ":-_")]
+}

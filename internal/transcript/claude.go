@@ -1,0 +1,498 @@
+package transcript
+
+import (
+	"bytes"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/skim"
+	"hubsync/internal/toolcall"
+)
+
+// claude is Claude Code, which writes PROJECT/ID.jsonl, and PROJECT/ID/subagents/agent-NAME.jsonl.
+var claude = Format{
+	Agent:    "claude",
+	Folders:  []Folder{{Name: "transcripts", Default: ".claude/projects", base: hub.Env.ClaudeDir}},
+	Archives: func(name string) bool { return path.Base(name) != ".credentials.json" },
+	holds:    func(name string) bool { return strings.EqualFold(path.Ext(name), ".jsonl") },
+	begin:    beginClaude,
+	row:      readClaude,
+}
+
+func beginClaude(r *reader) {
+	name := "/" + r.file.Name
+	if parent, _, found := strings.Cut(name, "/subagents/"); found {
+		r.Session.ID, r.Session.Subagent = path.Base(parent), stem(name)
+	} else if strings.HasPrefix(stem(name), "agent-") {
+		// Early versions kept subagents beside their parent, which only the rows name.
+		r.Session.Subagent = stem(name)
+	}
+}
+
+// claudeRow holds the fields that matter of one line.
+type claudeRow struct {
+	kind, subtype, uuid, stamp, session, requestSession, agent skim.Value
+	cwd, branch, mode, title, origin                           skim.Value
+	attachment, hookInfos, hookErrors, failedHooks, nested     skim.Value
+	denial, ended, decision, originalFile, searches            skim.Value
+	generated, interrupted                                     bool
+
+	// These are of its message.
+	id, model, usage, content skim.Value
+}
+
+// claudeBlock is a part of a message.
+type claudeBlock struct {
+	kind, id, name, input, content skim.Value
+	failed                         bool
+}
+
+func (row *claudeRow) parse(r *reader, c *skim.Cursor) {
+	for key := range c.Members() {
+		switch string(key) {
+		case "type":
+			row.kind = c.Raw()
+		case "subtype":
+			row.subtype = c.Raw()
+		case "uuid":
+			row.uuid = c.Raw()
+		case "timestamp":
+			row.stamp = c.Raw()
+		case "sessionId", "session_id":
+			row.session = c.Raw()
+		case "requestSessionId":
+			row.requestSession = c.Raw()
+		case "agentId":
+			row.agent = c.Raw()
+		case "cwd":
+			row.cwd = c.Raw()
+		case "gitBranch":
+			row.branch = c.Raw()
+		case "permissionMode":
+			row.mode = c.Raw()
+		case "customTitle", "aiTitle":
+			row.title = c.Raw()
+		case "isMeta", "isCompactSummary", "isSidechain":
+			row.generated = c.Raw().IsTrue() || row.generated
+		case "rowSource":
+			row.generated = c.Raw().Is("harness") || row.generated
+		case "origin":
+			row.origin = c.Member("kind")
+		case "attachment":
+			row.attachment = c.Raw()
+		case "hookInfos":
+			row.hookInfos = c.Raw()
+		case "hookErrors":
+			row.hookErrors = c.Raw()
+		case "failedHookErrorIndexes":
+			row.failedHooks = c.Raw()
+		case "toolDenialKind":
+			row.denial = c.Raw()
+		case "toolCallEnded":
+			row.ended = c.Raw()
+		case "permissionDecision":
+			row.decision = c.Member("source")
+		case "toolUseResult":
+			row.parseToolResult(c)
+		case "message":
+			row.parseMessage(r, c)
+		case "data":
+			row.parseProgress(c)
+		}
+	}
+}
+
+func (row *claudeRow) parseToolResult(c *skim.Cursor) {
+	for key := range c.Members() {
+		switch string(key) {
+		case "originalFile":
+			row.originalFile = c.Raw()
+		case "searchCount":
+			row.searches = c.Raw()
+		case "interrupted":
+			row.interrupted = c.Raw().IsTrue()
+		}
+	}
+}
+
+func (row *claudeRow) parseProgress(c *skim.Cursor) {
+	for key := range c.Members() {
+		switch string(key) {
+		case "message":
+			row.nested = c.Raw()
+		case "agentId":
+			row.agent = c.Raw()
+		}
+	}
+}
+
+func (row *claudeRow) parseMessage(r *reader, c *skim.Cursor) {
+	for key := range c.Members() {
+		switch string(key) {
+		case "id":
+			row.id = c.Raw()
+		case "model":
+			row.model = c.Raw()
+		case "usage":
+			row.usage = c.Raw()
+		case "content":
+			start := c.Offset()
+			for range c.Elements() {
+				if block := parseClaudeBlock(c); block.kind != nil && len(r.blocks) < maxClaudeBlocks {
+					r.blocks = append(r.blocks, block)
+				}
+			}
+			row.content = c.Since(start)
+		}
+	}
+}
+
+// maxClaudeBlocks is far more parts than a message has. It bounds the memory that one line can take.
+const maxClaudeBlocks = 1 << 14
+
+func parseClaudeBlock(c *skim.Cursor) (b claudeBlock) {
+	for key := range c.Members() {
+		switch string(key) {
+		case "type":
+			b.kind = c.Raw()
+		case "id", "tool_use_id":
+			b.id = c.Raw()
+		case "name":
+			b.name = c.Raw()
+		case "input":
+			b.input = c.Raw()
+		case "content", "text":
+			b.content = c.Raw()
+		case "is_error":
+			b.failed = c.Raw().IsTrue()
+		}
+	}
+	return b
+}
+
+func readClaude(r *reader, data []byte) bool {
+	var row claudeRow
+	c := skim.Over(data)
+	r.blocks = r.blocks[:0]
+	row.parse(r, c)
+	if !c.Whole() {
+		return false
+	}
+	row.describeSession(r)
+	// Some versions nest a subagent's rows in the parent's file.
+	if row.kind.Is("progress") && row.nested != nil {
+		r.blocks = r.blocks[:0]
+		row.generated = true
+		row.parse(r, skim.Over(row.nested))
+	}
+	switch {
+	case row.kind.Is("assistant") && r.stamp(row.stamp):
+		row.assistant(r)
+	case row.kind.Is("user") && r.stamp(row.stamp):
+		row.user(r)
+	case row.attachment != nil:
+		row.attached(r)
+	case row.subtype.Is("stop_hook_summary") && r.stamp(row.stamp):
+		row.stopHooks(r)
+	}
+	return true
+}
+
+func (row *claudeRow) describeSession(r *reader) {
+	s := &r.Session
+	switch string(row.kind.Bare()) {
+	case "user", "assistant", "summary", "file-history-snapshot", "started", "result":
+		r.State.Understood = true
+	default:
+		r.State.Understood = r.State.Understood || row.kind != nil && row.session != nil
+	}
+	// The client goes by a file's name. Rows that name another session were copied from it.
+	if row.session != nil && !row.session.Is(s.ID) {
+		if isUUID(s.ID) && strings.Contains(r.file.Name, s.ID) {
+			r.origin = row.session.Text()
+		} else {
+			r.name(row.session)
+		}
+	}
+	if row.requestSession != nil && !row.requestSession.Is(s.ID) {
+		r.origin = row.requestSession.Text()
+	}
+	if r.origin != "" {
+		s.Parent = r.origin
+	}
+	if row.agent != nil && strings.TrimPrefix(r.subagent, "agent-") != string(row.agent.Bare()) {
+		r.subagent = "agent-" + row.agent.Text()
+	}
+	if row.cwd != nil && !row.cwd.Is(r.State.Dir) {
+		r.State.Dir = row.cwd.Text()
+	}
+	if s.Dir == "" && r.State.Dir != "" {
+		s.Dir = claudeStartFolder(r.State.Dir, r.file.Name)
+	}
+	if len(row.branch.Bare()) > 0 && !row.branch.Is(s.Branch) && !row.branch.Is("HEAD") {
+		s.Branch = row.branch.Text()
+	}
+	s.PlanMode = s.PlanMode || row.mode.Is("plan")
+	if named := row.kind.Is("custom-title"); row.title != nil && (named || !r.State.Named) {
+		r.title(row.title.Text())
+		r.State.Named = named
+	}
+}
+
+// claudeStartFolder returns the folder at or above cwd that a transcript's own folder is named for, or else cwd.
+func claudeStartFolder(cwd, name string) string {
+	for end := len(cwd); end > 0 && len(cwd) < maxFieldBytes; end = strings.LastIndexAny(cwd[:end], `/\`) {
+		if strings.HasPrefix(name, claudeFolderName(cwd[:end])+"/") {
+			return cwd[:end]
+		}
+	}
+	return cwd
+}
+
+// claudeFolderName returns the folder below projects/ for the sessions that start in dir.
+func claudeFolderName(dir string) string {
+	const longest = 200
+	var name []byte
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(dir)) {
+		hash = hash*31 + int32(unit)
+		if unit >= '0' && unit <= '9' || unit|0x20 >= 'a' && unit|0x20 <= 'z' {
+			name = append(name, byte(unit))
+		} else {
+			name = append(name, '-')
+		}
+	}
+	if len(name) <= longest {
+		return string(name)
+	}
+	return string(name[:longest]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+}
+
+// key stands for the row. A fork keeps a row's uuid and time, and a row without a uuid is no copy.
+func (row *claudeRow) key(r *reader) Key {
+	key := keyOf(row.uuid).with(r.time.UnixMilli())
+	if len(row.uuid) < randomIDBytes {
+		key = key.withText(row.content)
+	}
+	if row.uuid == nil {
+		key = key.and([]byte(r.Session.ID))
+	}
+	return key
+}
+
+// randomIDBytes is the length from which an id is taken to be random. Gateways
+// and local models count from call_1 in each session, and scrubbers write one word for all.
+const randomIDBytes = 24
+
+func (row *claudeRow) assistant(r *reader) {
+	if row.content.Bare() != nil {
+		r.emit(Event{Kind: KindReply, Key: row.key(r), content: content{value: row.content}})
+	}
+	for i, b := range r.blocks {
+		switch {
+		case b.kind.Is("text"):
+			r.emit(Event{Kind: KindReply, Key: row.key(r).with(int64(i)), content: content{value: b.content}})
+		case b.kind.Is("tool_use"):
+			row.call(r, b, i)
+		}
+	}
+	if row.usage == nil || row.model.Is("<synthetic>") {
+		return
+	}
+	key := keyOf(row.id)
+	if len(row.id.Bare()) == 0 || row.id.Is("REDACTED") {
+		key = row.key(r).and([]byte(KindUsage))
+	}
+	if !row.model.Is(r.State.Model) {
+		r.State.Model = row.model.Text()
+	}
+	claudeUsage(r, key, r.State.Model, row.usage)
+}
+
+func (row *claudeRow) call(r *reader, b claudeBlock, index int) {
+	tool := b.name.Text()
+	call := &Call{ID: b.id.Text(), Call: toolcall.Call{Tool: tool, Op: toolcall.OpOf(tool)}}
+	input := content{value: b.input}
+	c := skim.Over(b.input)
+	for key := range c.Members() {
+		switch name := string(key); {
+		case name == "old_string":
+			call.Replaced = bytes.Clone(c.Raw().Ends(maxFieldBytes))
+		case name == "command" && call.Op == toolcall.Shell:
+			input.value = c.Raw()
+			call.Command = field(input.value)
+		case call.Field(name) != nil:
+			*call.Field(name) = field(c.Raw())
+		}
+	}
+	// A subagent's call has another uuid where it is nested in the parent's file.
+	call.Key = keyOf(b.id).with(r.time.UnixMilli())
+	if len(b.id) < randomIDBytes {
+		call.Key = row.key(r).and(b.id).with(int64(index))
+	}
+	call.Key = call.Key.and(b.name).withText([]byte(call.Command)).withText([]byte(call.Path))
+	r.Session.PlanMode = r.Session.PlanMode || call.Tool == "EnterPlanMode" || call.Tool == "ExitPlanMode"
+	r.call(call, input)
+}
+
+func claudeUsage(r *reader, key Key, model string, fields skim.Value) {
+	usage := Usage{Model: model}
+	var written int64
+	var iterations skim.Value
+	c := skim.Over(fields)
+	for name := range c.Members() {
+		switch string(name) {
+		case "input_tokens":
+			usage.Input = tokens(c.Raw())
+		case "output_tokens":
+			usage.Output = tokens(c.Raw())
+		case "cache_read_input_tokens":
+			usage.CacheRead = tokens(c.Raw())
+		case "cache_creation_input_tokens":
+			written = tokens(c.Raw())
+		case "cache_creation":
+			usage.CacheWrite1h = tokens(c.Member("ephemeral_1h_input_tokens"))
+		case "server_tool_use":
+			usage.WebSearches = tokens(c.Member("web_search_requests"))
+		case "speed":
+			if c.Raw().Is("fast") {
+				usage.Speed = "fast"
+			}
+		case "inference_geo":
+			if c.Raw().Is("us") {
+				usage.Geo = "us"
+			}
+		case "iterations":
+			iterations = c.Raw()
+		}
+	}
+	usage.CacheWrite1h = min(usage.CacheWrite1h, written)
+	usage.CacheWrite5m = written - usage.CacheWrite1h
+	r.usage(key, usage)
+	// An advisor is another model, whose tokens come on top.
+	for step := range iterations.Items() {
+		key = key.with(1)
+		if step.Get("type").Is("advisor_message") && step.Get("iterations") == nil {
+			claudeUsage(r, key, step.Get("model").Text(), step)
+		}
+	}
+}
+
+func (row *claudeRow) user(r *reader) {
+	results := false
+	for _, b := range r.blocks {
+		if b.kind.Is("tool_result") {
+			results = true
+			output := content{value: b.content}
+			r.result(b.id.Bare(), Event{Outcome: row.outcome(b), content: output, original: row.originalFile})
+		}
+	}
+	if searches := tokens(row.searches); searches > 0 {
+		r.usage(row.key(r), Usage{Model: r.State.Model, WebSearches: searches})
+	}
+	if !results && row.content != nil {
+		claudePrompt(r, row.key(r), row.content, row.generated || row.origin != nil && !row.origin.Is("human"))
+	}
+}
+
+func claudePrompt(r *reader, key Key, words skim.Value, generated bool) {
+	start := content{value: words}.ends(OutputEndBytes)
+	for _, mark := range [...]string{"[Request interrupted", "<task-notification>", "<local-command-", "<bash-std"} {
+		generated = generated || strings.HasPrefix(start, mark)
+	}
+	r.prompt(key, content{value: words}, generated)
+}
+
+func (row *claudeRow) outcome(b claudeBlock) Outcome {
+	switch {
+	case row.interrupted, row.ended.Is("stopped_during_run"):
+		return Interrupted
+	case !b.failed:
+		return Succeeded
+	case row.decision.Is("user_reject"):
+		return Rejected
+	case row.denial == nil:
+		return outcomeOf(content{value: b.content})
+	}
+	// With nobody to ask, the client says user-rejected too.
+	worded := outcomeOf(content{value: b.content})
+	if !row.denial.Is("user-rejected") || row.decision.Is("config") {
+		return Blocked
+	}
+	if worded == Failed {
+		return Rejected
+	}
+	return worded
+}
+
+func (row *claudeRow) attached(r *reader) {
+	a := row.attachment
+	switch kind := string(a.Get("type").Bare()); kind {
+	case "plan_mode", "plan_mode_exit":
+		r.Session.PlanMode = true
+	case "queued_command":
+		// What a person types while the agent works is attached to the next request.
+		if mode := a.Get("commandMode"); r.stamp(row.stamp) {
+			claudePrompt(r, row.key(r), a.Get("prompt"), row.generated || mode != nil && !mode.Is("prompt"))
+		}
+	case "hook_success", "hook_non_blocking_error", "hook_error_during_execution", "hook_blocking_error":
+		// The summary that follows tells of Stop hooks again.
+		if a.Get("hookEvent").Is("Stop") || !r.stamp(row.stamp) {
+			return
+		}
+		hook := claudeHook(a.Get("hookName").Text(), a)
+		hook.Blocked = kind == "hook_blocking_error"
+		hook.Failed = kind != "hook_success" && !hook.Blocked
+		e := Event{Kind: KindHook, Key: row.key(r), Hook: hook}
+		if hook.Failed {
+			e.content.plain = strings.TrimSpace(field(a.Get("stderr")) + "\n" + field(a.Get("content")))
+		}
+		r.emit(e)
+	}
+}
+
+func claudeHook(name string, run skim.Value) Hook {
+	took := time.Duration(tokens(run.Get("durationMs"))) * time.Millisecond
+	return Hook{Name: name, Command: field(run.Get("command")), Took: took}
+}
+
+// stopHooks reads the summary of a turn's Stop hooks. An error names its hook only sometimes, so with
+// several hooks it is an event of its own, without a command.
+func (row *claudeRow) stopHooks(r *reader) {
+	var runs []Event
+	for info := range row.hookInfos.Items() {
+		if len(runs) < maxClaudeBlocks {
+			runs = append(runs, Event{Hook: claudeHook("Stop", info)})
+		}
+	}
+	hooks, index := len(runs), int64(0)
+	for message := range row.hookErrors.Items() {
+		words := field(message)
+		at := 0
+		for at < hooks && hooks > 1 && !strings.Contains(words, "["+runs[at].Hook.Command+"]") {
+			at++
+		}
+		if at == hooks {
+			at = len(runs)
+			runs = append(runs, Event{Hook: Hook{Name: "Stop"}})
+		}
+		failed := strings.HasPrefix(words, "Failed ")
+		for listed := range row.failedHooks.Items() {
+			failed = failed || listed.Int() == index
+		}
+		runs[at].content.plain = words
+		runs[at].Hook.Failed, runs[at].Hook.Blocked = failed, !failed
+		index++
+		if index == maxWaitingCalls {
+			break
+		}
+	}
+	for i, e := range runs {
+		e.Kind, e.Key = KindHook, row.key(r).with(int64(i))
+		r.emit(e)
+	}
+}

@@ -1,0 +1,36 @@
+package transcript
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+)
+
+// The constants of FNV-1a. hash/fnv would allocate for each key.
+const (
+	fnvOffset = 14695981039346656037
+	fnvPrime  = 1099511628211
+)
+
+func keyOf(parts ...[]byte) Key { return Key(fnvOffset).and(parts...) }
+
+// and returns the key of what k stands for together with parts.
+func (k Key) and(parts ...[]byte) Key {
+	for _, part := range parts {
+		for _, b := range part {
+			k = (k ^ Key(b)) * fnvPrime
+		}
+		k *= fnvPrime
+	}
+	return k
+}
+
+func (k Key) with(n int64) Key {
+	var spelled [8]byte
+	binary.LittleEndian.PutUint64(spelled[:], uint64(n))
+	return k.and(spelled[:])
+}
+
+// withText is and for a text that may be long.
+func (k Key) withText(text []byte) Key { return k.with(int64(checksum(text))) }
+
+func checksum(data []byte) uint32 { return crc32.ChecksumIEEE(data) }

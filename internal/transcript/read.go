@@ -1,0 +1,297 @@
+package transcript
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/bounded"
+	"hubsync/internal/records"
+	"hubsync/internal/skim"
+	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
+)
+
+const (
+	// maxWaitingCalls is far more than an agent runs at once. Past it, the oldest call has no result to come.
+	maxWaitingCalls = 256
+	// maxRecentKeys covers the rows between the repeats of one message.
+	maxRecentKeys = 64
+	// maxFieldBytes is how much of each end of a command or an edit is kept with its call.
+	maxFieldBytes = 64 << 10
+	// OutputEndBytes is how much of each end of a tool's output tells how the call ended.
+	OutputEndBytes = 4 << 10
+	maxTitleRunes  = 120
+	maxIDBytes     = 200
+)
+
+// Read visits the events after the cursor in the order of the file, and moves the cursor.
+// Lines that cannot be read cost only themselves, and are listed by Cursor.Problems.
+func (f File) Read(ctx context.Context, c *Cursor, visit func(*Event)) error {
+	r := newReader(f, c, visit)
+	if !f.isDocument() {
+		return f.Records(ctx, c, r.record)
+	}
+	in, err := f.Open()
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	return r.document(ctx, in)
+}
+
+// Page visits events from the record at a known place on, until visit returns false. It is for
+// showing text again: without the rows before, keys, sessions and a result's call may be incomplete.
+func (f File) Page(ctx context.Context, from Position, visit func(*Event) bool) error {
+	paging, stop := context.WithCancel(ctx)
+	defer stop()
+	c := &Cursor{Offset: from.Offset, Lines: max(from.Line, 1) - 1}
+	err := f.Read(paging, c, func(e *Event) {
+		if paging.Err() == nil && e.At.Offset >= from.Offset && !visit(e) {
+			stop()
+		}
+	})
+	if paging.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// Named returns what a transcript's name tells of its session, without opening it. The
+// rows can correct the ID, of which Gemini CLI's names have only the start.
+func (f File) Named() Session { return newReader(f, &Cursor{}, nil).Session }
+
+// maxHeadBytes is far more than comes before the row that names a session's folder.
+const maxHeadBytes = 2 * maxLineBytes
+
+// Head reads the start of an uncompressed transcript, until its session's id and folder are known.
+// name is below one of the format's folders. Gemini CLI keeps the folder in another file, ProjectRoot.
+func (format *Format) Head(ctx context.Context, name string, in io.Reader) (Session, error) {
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	r := newReader(File{Format: format, Name: name}, &Cursor{}, func(*Event) { stop() })
+	var err error
+	if r.file.isDocument() {
+		err = r.document(reading, in)
+	} else {
+		lines := lineReader{in: bufio.NewReader(io.LimitReader(in, maxHeadBytes)), cursor: r.Cursor}
+		lines.visit = func(at Position, data []byte) bool {
+			whole := r.record(at, data)
+			if r.Session.Dir != "" {
+				stop()
+			}
+			return whole
+		}
+		_, err = lines.read(reading)
+	}
+	if reading.Err() != nil {
+		err = ctx.Err()
+	}
+	return r.Session, err
+}
+
+func (f File) isDocument() bool { return f.Format.list != "" && path.Ext(f.Name) == ".json" }
+
+// reader is what the formats share: it keeps the session, joins results to calls and hands out events.
+type reader struct {
+	*Cursor
+	file  File
+	visit func(*Event)
+
+	// These describe the current record.
+	at       Position
+	time     time.Time
+	subagent string
+	origin   string
+
+	event  Event
+	blocks []claudeBlock
+}
+
+func newReader(f File, c *Cursor, visit func(*Event)) *reader {
+	r := &reader{Cursor: c, file: f, visit: visit}
+	if c.Session.Agent == "" {
+		c.Session = Session{Agent: f.Format.Agent, Machine: f.Machine, ID: stem(f.Name)}
+		f.Format.begin(r)
+	}
+	return r
+}
+
+func (r *reader) record(at Position, data []byte) bool {
+	r.at, r.time = at, time.Time{}
+	r.subagent, r.origin = r.Session.Subagent, ""
+	return r.file.Format.row(r, data)
+}
+
+// document reads a file that is one object: a header, which lists the other records.
+func (r *reader) document(ctx context.Context, in io.Reader) error {
+	data, err := bounded.ReadAll(in, maxLineBytes)
+	if err != nil {
+		return err
+	}
+	// A space for each byte of the mark keeps the offsets.
+	if bytes.HasPrefix(data, []byte("\ufeff")) {
+		copy(data, "   ")
+	}
+	r.record(Position{Line: 1}, data)
+	r.Records++
+	at, c := Position{Line: 1}, skim.Over(data)
+	for key := range c.Members() {
+		if string(key) != r.file.Format.list {
+			continue
+		}
+		for range c.Elements() {
+			start := c.Offset()
+			record := c.Raw()
+			at.Line += bytes.Count(data[at.Offset:start], []byte("\n"))
+			at.Offset, at.Length = int64(start), int64(len(record))
+			if record != nil && r.record(at, record) {
+				r.Records++
+			}
+		}
+	}
+	if !c.Whole() {
+		r.Damaging(at.Line, "not JSON from here on")
+	}
+	return ctx.Err()
+}
+
+// stamp sets the time of the current record's events. It reports a record that has none as damaged.
+func (r *reader) stamp(stamp skim.Value) bool {
+	if r.time.UnmarshalText(stamp.Bare()) == nil {
+		return true
+	}
+	at, err := records.ParseTime(stamp.Text())
+	if err != nil {
+		r.Damaging(r.at.Line, "the record has no date that can be read")
+		return false
+	}
+	r.time = at
+	return true
+}
+
+// name gives the session an id from a row, if that can be one.
+func (r *reader) name(id skim.Value) {
+	if !id.Is(r.Session.ID) && IsID(id.Text()) {
+		r.Session.ID = id.Text()
+	}
+}
+
+// IsID reports whether a record's text can be the id of a session.
+func IsID(id string) bool { return id != "" && id != "unknown" && len(id) <= maxIDBytes }
+
+func (r *reader) emit(e Event) {
+	e.Time, e.At, e.Session = r.time.UTC(), r.at, &r.Session
+	e.Subagent, e.Origin = r.subagent, r.origin
+	if r.Session.Start.IsZero() || e.Time.Before(r.Session.Start) {
+		r.Session.Start = e.Time
+	}
+	if e.Time.After(r.Session.End) {
+		r.Session.End = e.Time
+	}
+	r.event = e
+	r.visit(&r.event)
+}
+
+// first reports whether a key is new among the last few, for formats that write one thing several times.
+func (r *reader) first(key Key) bool {
+	recent := r.State.Recent
+	if slices.Contains(recent, key) {
+		return false
+	}
+	if len(recent) >= maxRecentKeys {
+		recent = slices.Delete(recent, 0, maxRecentKeys/2)
+	}
+	r.State.Recent = append(recent, key)
+	return true
+}
+
+func (r *reader) prompt(key Key, words content, generated bool) {
+	e := Event{Kind: KindPrompt, Key: key, content: words, Generated: generated || r.subagent != ""}
+	if r.Session.Title == "" {
+		// A bare command, such as /clear, says nothing of what the session is about.
+		if typed := e.Typed(); !strings.HasPrefix(typed, "/") || e.Skill() != "" || len(strings.Fields(typed)) > 2 {
+			r.title(typed)
+		}
+	}
+	r.emit(e)
+}
+
+func (r *reader) title(words string) {
+	words = words[:min(len(words), 8*maxTitleRunes)]
+	r.Session.Title = strings.Clone(text.Cut(text.Line(strings.ToValidUTF8(words, "")), maxTitleRunes))
+}
+
+func (r *reader) usage(key Key, usage Usage) {
+	if r.first(key.with(usage.Output)) {
+		r.emit(Event{Kind: KindUsage, Key: key, Usage: usage})
+	}
+}
+
+// call tells of a call, which then waits for its result.
+func (r *reader) call(call *Call, input content) {
+	call.Dir = cmp.Or(call.Dir, r.State.Dir)
+	call.Time, call.Line = r.time.UTC(), r.at.Line
+	// Whatever else a shell call has, such as a description, makes no difference to what it does.
+	if call.Op == toolcall.Shell {
+		call.Input = checksum([]byte(call.Command))
+	} else {
+		call.Input = checksum(input.value) ^ checksum([]byte(input.plain))
+	}
+	if len(r.Waiting) >= maxWaitingCalls {
+		r.Waiting = slices.Delete(r.Waiting, 0, 1)
+	}
+	r.Waiting = append(r.Waiting, call)
+	r.emit(Event{Kind: KindCall, Key: call.Key, Call: call, content: input})
+}
+
+// answered takes the waiting call that has an id, or returns nil. Calls that share an
+// id are answered in order, unless a later call has shown that a result never came.
+func (r *reader) answered(id []byte) *Call {
+	found := -1
+	for i, call := range r.Waiting {
+		if call.ID == string(id) && (found < 0 || call.Time.Sub(r.Waiting[found].Time) > time.Minute) {
+			found = i
+		}
+	}
+	if found < 0 {
+		return nil
+	}
+	call := r.Waiting[found]
+	r.Waiting = slices.Delete(r.Waiting, found, found+1)
+	return call
+}
+
+// result tells how a call ended. e has the outcome as the agent saw it, and the output.
+func (r *reader) result(id []byte, e Event) {
+	e.Kind = KindResult
+	if e.Call == nil {
+		e.Call = r.answered(id)
+	}
+	if e.Call == nil {
+		e.Call = &Call{ID: string(id), Key: keyOf(id).with(r.time.UnixMilli())}
+	}
+	e.Key = e.Call.Key.and([]byte(KindResult)).with(int64(e.Key))
+	output := e.content
+	if e.Outcome == Succeeded && e.Call.HidesFailure(func() string { return output.ends(OutputEndBytes) }) {
+		e.Outcome = Failed
+	}
+	r.emit(e)
+}
+
+// outcomeOf tells a failure from a call that was stopped, by the error's wording.
+func outcomeOf(output content) Outcome {
+	return cmp.Or(Outcome(toolcall.Stopped(output.ends(OutputEndBytes))), Failed)
+}
+
+// field returns a text of a call's input, without the middle of a very long one.
+func field(value skim.Value) string { return value.Ends(maxFieldBytes).Text() }
+
+// tokens returns a count, kept within a range that sums cannot overflow.
+func tokens(value skim.Value) int64 { return min(max(value.Int(), 0), 1<<40) }
