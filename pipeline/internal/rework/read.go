@@ -16,8 +16,8 @@ import (
 	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/internal/skim"
 	"hubsync/pipeline/internal/phase"
-	"hubsync/pipeline/internal/skim"
 	"hubsync/pipeline/internal/source"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/records"
-	"hubsync/pipeline/internal/skim"
+	"hubsync/internal/skim"
 )
 
 // row holds the fields that matter of one line of a trace or a transcript.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"hubsync/internal/records"
-	"hubsync/pipeline/internal/skim"
+	"hubsync/internal/skim"
 )
 
 // signal is a record of session-signals/ that tells of one session.

@@ -11,9 +11,9 @@ import (
 	"hubsync/internal/codefile"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
+	"hubsync/internal/skim"
 	"hubsync/internal/toolcall"
 	"hubsync/internal/wrkid"
-	"hubsync/pipeline/internal/skim"
 )
 
 const (
