@@ -42,7 +42,7 @@ func TestAnyTextIsAQuery(t *testing.T) {
 	} {
 		require.Equal(t, c[2], shown(t, c[0], Words, c[1]), c[0])
 	}
-	require.Equal(t, "a [DeadLock]s", shown(t, "deadlock", Exact, "a DeadLocks"))
+	require.Equal(t, "Deadlock [deadlock]s", shown(t, "deadlock", Exact, "Deadlock deadlocks"))
 	require.Equal(t, "see [WRK-12].", shown(t, `WRK-\d+`, Regex, "see WRK-12."))
 }
 

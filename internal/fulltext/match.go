@@ -17,17 +17,14 @@ const Perfect = 3
 
 // Match looks for the query in a text.
 func (q Query) Match(text string) Match {
-	lower := strings.ToLower(text)
 	if q.pattern != nil {
-		if !strings.Contains(lower, q.literal) {
-			return Match{}
-		}
 		if at := q.pattern.FindStringIndex(text); at != nil {
 			return Match{[]Span{{at[0], at[1]}}, Perfect}
 		}
 		return Match{}
 	}
 	var m Match
+	lower := strings.ToLower(text)
 	for _, term := range q.Terms {
 		if !term.mayBeIn(lower) {
 			continue

@@ -17,7 +17,7 @@ type Mode string
 // The modes. Only Words can use the index; the others scan.
 const (
 	Words Mode = ""      // words, "phrases" and prefix*, all of which must occur
-	Exact Mode = "exact" // these very characters, in any case
+	Exact Mode = "exact" // these very characters
 	Regex Mode = "regex" // a regular expression in Go's syntax
 )
 
@@ -28,7 +28,6 @@ const maxQueryBytes = 4096
 type Query struct {
 	Terms   []Term
 	typed   string         // in lower case, without quotes
-	literal string         // in lower case; text without it cannot match the pattern
 	pattern *regexp.Regexp // nil if the query has terms
 }
 
@@ -51,17 +50,15 @@ func Parse(typed string, mode Mode) (Query, error) {
 		if err != nil {
 			return Query{}, hint.With(err, "correct it, or use --exact to find these very characters")
 		}
-		literal, _ := pattern.LiteralPrefix()
-		return Query{pattern: pattern, literal: strings.ToLower(literal)}, nil
+		return Query{pattern: pattern}, nil
 	}
 	if mode == Words {
 		if terms := parseTerms(typed); len(terms) > 0 {
 			return Query{Terms: terms, typed: strings.ToLower(strings.Trim(typed, `"* `))}, nil
 		}
 	}
-	typed = strings.ToValidUTF8(typed, "\uFFFD")
-	pattern, err := regexp.Compile("(?i)" + regexp.QuoteMeta(typed))
-	return Query{pattern: pattern, literal: strings.ToLower(typed)}, err
+	pattern, err := regexp.Compile(regexp.QuoteMeta(strings.ToValidUTF8(typed, "\uFFFD")))
+	return Query{pattern: pattern}, err
 }
 
 func parseTerms(typed string) (terms []Term) {
