@@ -30,6 +30,7 @@ type Config struct {
 	Skills   Skills             `yaml:"skills"`
 	Health   Health             `yaml:"health"`
 	Nightly  Nightly            `yaml:"nightly"`
+	Prices   Prices             `yaml:"prices"`
 }
 
 // Redact lists the hub's own private text, beside the built-in secret rules.
@@ -84,7 +85,8 @@ func (c Config) validateSections() error {
 		return fmt.Errorf("branch is %q, which is not the name of a git branch", c.Branch)
 	}
 	return cmp.Or(c.validateRegistry(), c.validateProjects(), c.Redact.validate(), c.Sync.validate(), c.Archive.validate(),
-		c.Pipeline.validate(), c.Hooks.validate(), c.Lessons.validate(), c.Skills.validate(), c.Health.validate())
+		c.Pipeline.validate(), c.Hooks.validate(), c.Lessons.validate(), c.Skills.validate(), c.Health.validate(),
+		c.Prices.validate())
 }
 
 func (r Redact) validate() error {

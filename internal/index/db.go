@@ -1,0 +1,190 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/ext/fts5"
+
+	"hubsync/internal/transcript"
+)
+
+// version changes with the schema, with what a word is, and with what transcripts are read as.
+const version = 1*1000 + transcript.Version
+
+const schema = `
+CREATE TABLE state (listing INTEGER NOT NULL);  -- a checksum of the files that the index is up to date with
+INSERT INTO state VALUES (0);
+
+CREATE TABLE files (
+	id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL, size INTEGER, modified INTEGER,
+	session TEXT NOT NULL DEFAULT '',  -- empty for a file without events, or of a forgotten session
+	subagent TEXT, agent TEXT, machine TEXT, live INTEGER, title TEXT, dir TEXT, remote TEXT,
+	start INTEGER, end INTEGER, lines INTEGER,
+	calls INTEGER NOT NULL DEFAULT 0,  -- those that no earlier file has
+	problem TEXT
+);
+CREATE INDEX files_by_session ON files (session);
+CREATE INDEX files_with_problems ON files (problem) WHERE problem != '';
+CREATE TABLE cursors (file INTEGER PRIMARY KEY, cursor BLOB);
+
+-- The text stays in the transcripts. A chunk lists some records of one, and has a row of words for each class of text.
+CREATE TABLE chunks (id INTEGER PRIMARY KEY, records BLOB);
+CREATE VIRTUAL TABLE words USING fts5 (text, content='', contentless_delete=1, tokenize='ascii');
+INSERT INTO words (words, rank) VALUES ('hashsize', 8388608);
+
+CREATE TABLE calls (key INTEGER, file INTEGER, PRIMARY KEY (key, file)) WITHOUT ROWID;
+CREATE TABLE replies (file INTEGER, packed BLOB);
+CREATE INDEX replies_by_file ON replies (file);
+
+-- From this time on, a session was known to be in this project or to work on this item.
+CREATE TABLE marks (file INTEGER, session TEXT, time INTEGER, project TEXT, item TEXT, guessed INTEGER);
+CREATE INDEX marks_by_session ON marks (session);
+`
+
+// errOutdated means that the index was written by another version of hubsync.
+var errOutdated = errors.New("the index is of another version")
+
+// db is a connection that keeps its first error, after which it does nothing. Check err before trusting a result.
+type db struct {
+	conn     *sqlite3.Conn
+	prepared map[string]*sqlite3.Stmt
+	err      error
+}
+
+// openDB uses SQLite's plain journal: the index's lock admits one process at a time, so WAL would gain nothing.
+func openDB(ctx context.Context, path string) *db {
+	d := &db{prepared: map[string]*sqlite3.Stmt{}}
+	// SQLite would create a file that others can read.
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		d.err = err
+		return d
+	}
+	file.Close()
+	d.conn, d.err = sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE)
+	if d.err != nil {
+		return d
+	}
+	d.conn.SetInterrupt(ctx)
+	d.fail(fts5.Register(d.conn))
+	switch found := d.number("PRAGMA user_version"); {
+	case found == version || d.err != nil:
+	case d.number("SELECT count(*) FROM sqlite_schema") > 0:
+		d.fail(errOutdated)
+	default:
+		// With checksums, a damaged page is an error rather than a wrong answer.
+		d.fail(d.conn.EnableChecksums("main"))
+		d.script(fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, version))
+	}
+	return d
+}
+
+// close rolls back what was not committed.
+func (d *db) close() {
+	for _, statement := range d.prepared {
+		statement.Close()
+	}
+	d.conn.Close()
+}
+
+func removeDB(path string) error {
+	// The journal goes first, or SQLite would play it back into the new file.
+	for _, name := range []string{path + "-journal", path} {
+		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// isDamage reports whether building the index afresh cures an error. A missing table is SQLite's generic ERROR.
+func isDamage(err error) bool {
+	for _, damage := range []error{errOutdated, sqlite3.CORRUPT, sqlite3.NOTADB, sqlite3.ERROR, sqlite3.IOERR_DATA} {
+		if errors.Is(err, damage) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *db) fail(err error) {
+	if d.err == nil {
+		d.err = err
+	}
+}
+
+// script runs statements that have no arguments.
+func (d *db) script(sql string) {
+	if d.err == nil {
+		d.err = d.conn.Exec(sql)
+	}
+}
+
+// rows runs a statement, and yields it at each row of its result. It must not be nested in a run of the same one.
+func (d *db) rows(sql string, args ...any) iter.Seq[*sqlite3.Stmt] {
+	return func(yield func(*sqlite3.Stmt) bool) {
+		statement := d.prepared[sql]
+		if statement == nil && d.err == nil {
+			statement, _, d.err = d.conn.Prepare(sql)
+			d.prepared[sql] = statement
+		}
+		for i, arg := range args {
+			if d.err == nil {
+				d.err = bind(statement, i+1, arg)
+			}
+		}
+		if d.err != nil {
+			return
+		}
+		for statement.Step() {
+			if !yield(statement) {
+				break
+			}
+		}
+		d.fail(statement.Reset())
+	}
+}
+
+func (d *db) exec(sql string, args ...any) { d.number(sql, args...) }
+
+// number runs a statement to its end, and returns the first column of its last row, or 0.
+func (d *db) number(sql string, args ...any) (n int64) {
+	for row := range d.rows(sql, args...) {
+		n = row.ColumnInt64(0)
+	}
+	return n
+}
+
+// rawText is bound as text without being copied into a string first.
+type rawText []byte
+
+func bind(statement *sqlite3.Stmt, at int, arg any) error {
+	switch value := arg.(type) {
+	case string:
+		return statement.BindText(at, value)
+	case rawText:
+		return statement.BindRawText(at, value)
+	case []byte:
+		return statement.BindBlob(at, value)
+	case int:
+		return statement.BindInt(at, value)
+	case int64:
+		return statement.BindInt64(at, value)
+	case bool:
+		return statement.BindBool(at, value)
+	case time.Time:
+		return statement.BindInt64(at, value.UnixMilli())
+	}
+	return fmt.Errorf("cannot store a %T", arg)
+}
+
+func timeIn(row *sqlite3.Stmt, column int) time.Time {
+	return time.UnixMilli(row.ColumnInt64(column)).UTC()
+}

@@ -1,0 +1,111 @@
+// Package index keeps a private SQLite index of transcripts: their sessions, their words and what their replies cost.
+//
+// It is a cache. Every Use first brings it up to date, reading only what was appended, and one
+// that is damaged or of another version is built afresh. It holds where text is, and not the text.
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/lockfile"
+	"hubsync/internal/transcript"
+)
+
+// Index describes one. It holds nothing open, so a long-lived process can keep it and use it from many goroutines.
+type Index struct {
+	Cache     string            // the folder that the index lies in
+	Live      []transcript.Root // the agents' own folders, which they clean up
+	Traces    []transcript.Root // what this machine's hooks recorded
+	Archive   string            // "" for none
+	Forgotten []string          // the ids of sessions to leave out
+
+	Progress func(done, total int64) // in bytes; may be nil
+	Waiting  func()                  // called if another process keeps the index for long; may be nil
+}
+
+// View is an index that is up to date. It is good only until Use returns.
+type View struct {
+	*db
+	index   *Index
+	listing listing
+}
+
+// Use brings the index up to date and calls use, during which no other process can use it.
+// If the index turns out to be damaged, it is built afresh and use is called a second time.
+func (x *Index) Use(ctx context.Context, use func(*View) error) error {
+	if x.Cache == "" {
+		return hint.With(errors.New("there is no home folder to keep the index in"), "set HOME or XDG_CACHE_HOME")
+	}
+	unlock, err := x.lock(ctx)
+	if err != nil {
+		return x.explain(err)
+	}
+	defer unlock()
+	useErr, dbErr := x.attempt(ctx, use)
+	if isDamage(dbErr) {
+		if err := removeDB(x.Path()); err != nil {
+			return x.explain(err)
+		}
+		useErr, dbErr = x.attempt(ctx, use)
+	}
+	if dbErr != nil {
+		return x.explain(dbErr)
+	}
+	return useErr
+}
+
+func (x *Index) attempt(ctx context.Context, use func(*View) error) (useErr, dbErr error) {
+	v := &View{index: x}
+	listed := make(chan error)
+	go func() { listed <- v.listing.read(ctx, x) }()
+	v.db = openDB(ctx, x.Path())
+	defer v.close()
+	v.fail(<-listed)
+	v.refresh(ctx)
+	if v.err != nil {
+		return nil, v.err
+	}
+	useErr = use(v)
+	return useErr, v.err
+}
+
+func (x *Index) explain(err error) error {
+	return hint.With(fmt.Errorf("use the index %s: %w", x.Path(), err),
+		"make room there and make the folder writable, or set XDG_CACHE_HOME to another")
+}
+
+// lock is one for all indexes in the folder, because they share what they know of expired sessions.
+func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(x.Cache, 0o700); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(x.Cache, "lock")
+	unlock, err = lockfile.Lock(ctx, path, 2*time.Second)
+	if !errors.Is(err, lockfile.ErrLocked) {
+		return unlock, err
+	}
+	if x.Waiting != nil {
+		x.Waiting()
+	}
+	return lockfile.Lock(ctx, path, math.MaxInt64)
+}
+
+// Path returns the database's file. Other folders to read, as with another CLAUDE_CONFIG_DIR, make another index.
+func (x *Index) Path() string { return x.fileFor("index-%x.db", x.Archive) }
+
+func (x *Index) fileFor(pattern, archive string) string {
+	sum := fnv.New64a()
+	fmt.Fprintln(sum, archive)
+	for _, root := range x.Live {
+		fmt.Fprintln(sum, root.Dir)
+	}
+	return filepath.Join(x.Cache, fmt.Sprintf(pattern, sum.Sum64()))
+}

@@ -1,0 +1,180 @@
+package index
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"hubsync/internal/fulltext"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/internal/transcript"
+	"hubsync/internal/wrkid"
+)
+
+// Sizes in bytes of text. Large chunks make common words quick to look up, and small ones make snippets quick to cut.
+const (
+	chunkBytes = 16 << 10
+	// pieceBytes bounds SQLite's memory. The pieces of a longer text overlap by more than a query can be.
+	pieceBytes   = 1 << 20
+	overlapBytes = 8 << 10
+)
+
+// reading takes one file's new events into the index.
+type reading struct {
+	*View
+	*job
+	progress func(offset int64)
+
+	chunk    chunk
+	replies  packer
+	newCalls int
+	marked   map[string]mark // the latest of each session
+}
+
+// read reports whether the file could be opened. One that could not is tried again next time.
+func (v *View) read(ctx context.Context, j *job, progress func(offset int64)) bool {
+	if j.id == 0 {
+		j.id = v.number("INSERT INTO files (path) VALUES (?) RETURNING id", j.Path)
+	}
+	r := &reading{View: v, job: j, progress: progress, marked: map[string]mark{}}
+	first, last := rowsOf(j.id)
+	r.chunk.id = max(first, v.number("SELECT max(id) FROM chunks WHERE id BETWEEN ? AND ?", first, last)+classCount)
+
+	var err error
+	if j.Format == nil {
+		err = j.Records(ctx, &j.cursor, r.takeTrace)
+	} else {
+		err = j.Read(ctx, &j.cursor, r.take)
+	}
+	v.fail(ctx.Err())
+	r.flush()
+	_, unopened := errors.AsType[*fs.PathError](err)
+	r.save(r.problem(err), unopened)
+	return !unopened
+}
+
+func (r *reading) forgotten(session string) bool { return slices.Contains(r.index.Forgotten, session) }
+
+func (r *reading) take(e *transcript.Event) {
+	if r.forgotten(e.Session.ID) {
+		return
+	}
+	switch e.Kind {
+	case transcript.KindUsage:
+		r.replies.add(Reply{Key: e.Key, Time: e.Time, Origin: e.Origin, Usage: e.Usage})
+		return
+	case transcript.KindPrompt:
+		r.markItem(e, e.Typed(), false)
+	case transcript.KindCall:
+		if r.number("SELECT 1 FROM calls WHERE key = ? LIMIT 1", int64(e.Key)) == 0 {
+			r.newCalls++
+		}
+		r.exec("INSERT OR IGNORE INTO calls VALUES (?, ?)", int64(e.Key), r.id)
+		if r.marked[e.Session.ID].Item == "" {
+			r.markItem(e, e.Call.Path+" "+e.Call.Command, true)
+		}
+	}
+	for rest := fulltext.Plain(e.Text()); ; {
+		piece := rest
+		if len(rest) > pieceBytes {
+			piece = rest[:fulltext.Around(rest, fulltext.Span{}, 0, pieceBytes).End]
+		}
+		r.chunk.add(e, piece)
+		if r.chunk.size >= chunkBytes {
+			r.flush()
+		}
+		if len(piece) == len(rest) {
+			return
+		}
+		rest = rest[fulltext.Around(rest, fulltext.Span{Start: len(piece), End: len(piece)}, overlapBytes, 0).Start:]
+	}
+}
+
+func (r *reading) markItem(e *transcript.Event, words string, guessed bool) {
+	if ids := wrkid.Find(words); len(ids) > 0 {
+		r.mark(e.Session.ID, "", mark{Time: e.Time, Item: wrkid.Canonical(ids[0]), Guessed: guessed})
+	}
+}
+
+// takeTrace notes the project and the work item that a hook recorded for a session.
+func (r *reading) takeTrace(_ transcript.Position, data []byte) bool {
+	var call records.Call
+	if json.Unmarshal(data, &call) != nil {
+		return json.Valid(data)
+	}
+	if call.SessionID != "" && !r.forgotten(call.SessionID) {
+		r.mark(call.SessionID, call.Project, mark{Time: call.Time.Time, Item: wrkid.Canonical(call.WRK)})
+	}
+	return true
+}
+
+func (r *reading) mark(session, project string, m mark) {
+	if last, marked := r.marked[session]; !marked || last.Item != m.Item || last.Guessed != m.Guessed {
+		r.marked[session] = m
+		r.exec("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?)", r.id, session, m.Time, project, m.Item, m.Guessed)
+	}
+}
+
+func (r *reading) flush() {
+	c := &r.chunk
+	if len(c.records) == 0 {
+		return
+	}
+	r.exec("INSERT INTO chunks VALUES (?, ?)", c.id, packRecords(c.records))
+	for class, words := range c.words {
+		if len(words) > 0 {
+			r.exec("INSERT INTO words (rowid, text) VALUES (?, ?)", c.id+int64(class), rawText(words))
+		}
+	}
+	c.next()
+	r.progress(r.cursor.Offset)
+}
+
+// problem says in one line what was skipped of a transcript.
+func (r *reading) problem(readErr error) string {
+	problems := r.cursor.Problems(r.Path)
+	// A file that vanished since it was listed is no loss, and doctor reports on traces.
+	if errors.Is(readErr, fs.ErrNotExist) || r.Format == nil || r.forgotten(r.cursor.Session.ID) {
+		return ""
+	}
+	if readErr != nil {
+		return transcript.Unreadable(r.Path, readErr).String()
+	}
+	if len(problems) == 0 {
+		return ""
+	}
+	problem := problems[0].String()
+	if r.cursor.Damaged > 1 {
+		problem += fmt.Sprintf(" (%s in all)", text.Count(r.cursor.Damaged, "damaged line"))
+	}
+	return problem
+}
+
+func (r *reading) save(problem string, tryAgain bool) {
+	s, modified := r.cursor.Session, r.ModTime
+	if r.forgotten(s.ID) {
+		r.cursor = transcript.Cursor{}
+	}
+	if r.cursor.Session.Start.IsZero() {
+		s = transcript.Session{}
+	}
+	if tryAgain {
+		modified = 0
+	}
+	r.exec(`UPDATE files SET size = ?, modified = ?, session = ?, subagent = ?, agent = ?, machine = ?, live = ?,
+		title = ?, dir = ?, remote = ?, start = ?, end = ?, lines = ?, calls = calls + ?, problem = ? WHERE id = ?`,
+		r.Size, modified, strings.ToValidUTF8(s.ID, "\uFFFD"), s.Subagent, s.Agent, r.Machine, !r.Archived,
+		s.Title, s.Dir, s.Remote, s.Start, s.End, r.cursor.Lines, r.newCalls, problem, r.id)
+	if len(r.replies.packed) > 0 {
+		r.exec("INSERT INTO replies VALUES (?, ?)", r.id, r.replies.packed)
+	}
+	// Without a cursor the file is read from its start when it changes, which is slower and as right.
+	if cursor, err := json.Marshal(&r.cursor); err == nil {
+		r.exec("REPLACE INTO cursors VALUES (?, ?)", r.id, cursor)
+	}
+}
