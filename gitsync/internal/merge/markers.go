@@ -16,10 +16,17 @@ func (m *merger) resolve(content []byte) []byte {
 		return content
 	}
 	resolved, extra := terminated(ours), m.compare(ours, theirs)
-	for _, u := range extra.gained {
-		if key := m.key(u.identity); extra.net[key] > 0 {
+	has := counts{}
+	for u := range m.Format.split(ours) {
+		has[m.idOf(u.identity)]++
+	}
+	for u := range m.Format.split(theirs) {
+		written := m.idOf(u.identity)
+		if has[written] > 0 {
+			has.take(written)
+		} else if key := m.key(written); extra.net[key] > 0 {
 			extra.net.take(key)
-			resolved = append(resolved, u.lead+u.raw...)
+			resolved = u.appendTo(resolved)
 		}
 	}
 	return resolved

@@ -53,12 +53,12 @@ func Publish(in Input, policy Removals) (Outcome, error) {
 		return Outcome{}, err
 	}
 	add, remove := m.additions(policy), m.removals(policy)
-	outcome := Outcome{Added: add.records(), Unfinished: len(m.unfinished) > 0}
+	outcome := Outcome{Added: m.records(add), Unfinished: len(m.unfinished) > 0}
 	if policy != AllRemovals {
-		outcome.Held = m.uncommittedRemovals().records()
+		outcome.Held = m.records(m.uncommittedRemovals())
 	}
 	if m.standsAsWritten(add, remove) {
-		outcome.Content, outcome.Removed = m.asWritten(), remove.records()
+		outcome.Content, outcome.Removed = m.asWritten(), m.records(remove)
 	} else {
 		outcome.Content, outcome.Removed = m.rewrite(add, remove, m.key)
 	}
@@ -74,8 +74,8 @@ func Settle(in Input) (Outcome, error) {
 		return Outcome{}, err
 	}
 	add := m.additions(AllRemovals)
-	outcome := Outcome{Added: add.records(), Unfinished: len(m.unfinished) > 0}
-	outcome.Content, outcome.Held = m.rewrite(add, m.removals(AllRemovals), func(id identity) identity { return id })
+	outcome := Outcome{Added: m.records(add), Unfinished: len(m.unfinished) > 0}
+	outcome.Content, outcome.Held = m.rewrite(add, m.removals(AllRemovals), func(asWritten id) id { return asWritten })
 	if outcome.Unfinished {
 		decoded, style := text.Decode(outcome.Content)
 		outcome.Content = style.Encode(slices.Concat(terminated(decoded), m.unfinished))
@@ -86,41 +86,23 @@ func Settle(in Input) (Outcome, error) {
 
 // IsPublishable reports whether all that after adds to before is free of secrets and conflict markers.
 func IsPublishable(format Format, redactor *redact.Redactor, before, after []byte) bool {
-	m := merger{Input: Input{Format: format, Redactor: redactor}, keys: map[identity]identity{}}
-	return !slices.ContainsFunc(m.compare(text.Clean(before), text.Clean(after)).gained, func(u unit) bool {
-		return u.role == marker || m.key(u.identity) != u.identity
+	c := newCatalog(format, redactor)
+	return !slices.ContainsFunc(c.compare(text.Clean(before), text.Clean(after)).gained, func(g gain) bool {
+		return c.role(g.id) == marker || c.key(g.id) != g.id
 	})
-}
-
-// counts holds a number for each redacted unit.
-type counts map[identity]int
-
-func (c counts) records() (total int) {
-	for id, n := range c {
-		if id.role == record {
-			total += n
-		}
-	}
-	return total
-}
-
-// difference is how a file differs from an earlier one.
-type difference struct {
-	net    counts
-	gained []unit // in the order of the file
 }
 
 type merger struct {
 	Input
+	*catalog
 	base, working, tip, unfinished []byte // cleaned
-	keys                           map[identity]identity
 
 	inHead, inWorking difference // H-B and W-B
 	added, removed    counts     // A and D
 }
 
 func newMerger(in Input) (*merger, error) {
-	m := &merger{Input: in, keys: map[identity]identity{}, added: counts{}, removed: counts{}}
+	m := &merger{Input: in, catalog: newCatalog(in.Format, in.Redactor), added: counts{}, removed: counts{}}
 	m.base, m.working, m.tip = text.Clean(in.Base), text.Clean(in.Working), text.Clean(in.Tip)
 	head := text.Clean(in.Head)
 	if in.Live {
@@ -141,21 +123,21 @@ func (m *merger) countRemote() error {
 	if len(m.inHead.net)+len(m.inWorking.net) == 0 {
 		return nil
 	}
-	for id, n := range m.compare(m.base, m.tip).net {
-		m.added[id], m.removed[id] = max(0, n), max(0, -n)
+	for key, n := range m.compare(m.base, m.tip).net {
+		m.added[key], m.removed[key] = max(0, n), max(0, -n)
 	}
 	if m.History == nil || len(m.additions(NoRemovals)) == 0 && !m.removesAnything() {
 		return nil
 	}
 	added, removed := counts{}, counts{}
 	err := m.History(func(after []byte, before [][]byte) {
-		for id, n := range m.step(after, before) {
-			added[id] += max(0, n)
-			removed[id] += max(0, -n)
+		for key, n := range m.step(after, before) {
+			added[key] += max(0, n)
+			removed[key] += max(0, -n)
 		}
 	})
-	for id := range added {
-		m.added[id], m.removed[id] = max(m.added[id], added[id]), max(m.removed[id], removed[id])
+	for key := range added {
+		m.added[key], m.removed[key] = max(m.added[key], added[key]), max(m.removed[key], removed[key])
 	}
 	return err
 }
@@ -166,8 +148,8 @@ func (m *merger) step(after []byte, before [][]byte) counts {
 	net := m.compare(text.Clean(before[0]), after).net
 	for _, parent := range before[1:] {
 		other := m.compare(text.Clean(parent), after).net
-		for id, n := range net {
-			net[id] = max(0, min(n, other[id])) + min(0, max(n, other[id]))
+		for key, n := range net {
+			net[key] = max(0, min(n, other[key])) + min(0, max(n, other[key]))
 		}
 	}
 	return net
@@ -175,23 +157,23 @@ func (m *merger) step(after []byte, before [][]byte) counts {
 
 func (m *merger) removesAnything() bool {
 	return slices.ContainsFunc(m.changed(),
-		func(id identity) bool { return m.inWorking.net[id] < max(0, m.inHead.net[id]) })
+		func(of id) bool { return m.inWorking.net[of] < max(0, m.inHead.net[of]) })
 }
 
-func (m *merger) changed() []identity {
+func (m *merger) changed() []id {
 	return slices.AppendSeq(slices.Collect(maps.Keys(m.inHead.net)), maps.Keys(m.inWorking.net))
 }
 
 // additions is max(H, W) - B - A. Where every removal counts, W stands alone.
 func (m *merger) additions(policy Removals) counts {
 	add := counts{}
-	for _, id := range m.changed() {
-		local := m.inWorking.net[id]
+	for _, key := range m.changed() {
+		local := m.inWorking.net[key]
 		if policy != AllRemovals {
-			local = max(local, m.inHead.net[id])
+			local = max(local, m.inHead.net[key])
 		}
-		if n := local - m.added[id]; n > 0 && id.role != marker {
-			add[id] = n
+		if n := local - m.added[key]; n > 0 && m.role(key) != marker {
+			add[key] = n
 		}
 	}
 	return add
@@ -200,10 +182,10 @@ func (m *merger) additions(policy Removals) counts {
 // uncommittedRemovals is H - W, less what the remote has removed beyond the head's own removals.
 func (m *merger) uncommittedRemovals() counts {
 	held := counts{}
-	for _, id := range m.changed() {
-		inHead := m.inHead.net[id]
-		if n := inHead - m.inWorking.net[id] - max(0, m.removed[id]+min(0, inHead)); n > 0 {
-			held[id] = n
+	for _, key := range m.changed() {
+		inHead := m.inHead.net[key]
+		if n := inHead - m.inWorking.net[key] - max(0, m.removed[key]+min(0, inHead)); n > 0 {
+			held[key] = n
 		}
 	}
 	return held
@@ -211,60 +193,27 @@ func (m *merger) uncommittedRemovals() counts {
 
 func (m *merger) removals(policy Removals) counts {
 	remove := counts{}
-	for _, id := range m.changed() {
-		inHead, inWorking, n := m.inHead.net[id], m.inWorking.net[id], 0
+	for _, key := range m.changed() {
+		inHead, inWorking, n := m.inHead.net[key], m.inWorking.net[key], int32(0)
 		switch policy {
 		case CommittedRemovals:
-			n = -max(inHead, inWorking) - m.removed[id]
+			n = -max(inHead, inWorking) - m.removed[key]
 		case AllRemovals:
 			// Of what the head added, only as much as the remote has seen can be removed there.
-			n = min(max(0, inHead), m.added[id]) - inWorking - m.removed[id]
+			n = min(max(0, inHead), m.added[key]) - inWorking - m.removed[key]
 		}
 		if n > 0 {
-			remove[id] = n
+			remove[key] = n
 		}
 	}
 	return remove
 }
 
-func (m *merger) compare(before, after []byte) difference {
-	shared := m.Format.sharedStart(before, after)
-	units, written := m.Format.split(after[shared:]), counts{}
-	for _, u := range m.Format.split(before[shared:]) {
-		written[u.identity]--
-	}
-	diff := difference{net: counts{}}
-	for _, u := range units {
-		if written[u.identity]++; written[u.identity] > 0 && u.role != stamp {
-			diff.gained = append(diff.gained, u)
-		}
-	}
-	for id, n := range written {
-		if n != 0 && id.role != stamp {
-			diff.net[m.key(id)] += n
-		}
-	}
-	maps.DeleteFunc(diff.net, func(_ identity, n int) bool { return n == 0 })
-	return diff
-}
-
-// key returns the redacted form, in which units are compared.
-func (m *merger) key(id identity) identity {
-	key, known := m.keys[id]
-	if !known {
-		switch key.role = id.role; {
-		case id.secret:
-			key.text = redact.Placeholder
-		case m.Format == Lines:
-			key.text = string(m.Redactor.Record([]byte(id.text)))
-		default:
-			key.text = m.Redactor.Text(id.text)
-		}
-		m.keys[id] = key
-	}
-	return key
-}
-
 func (m *merger) holdsRecords(content []byte) bool {
-	return slices.ContainsFunc(m.Format.split(text.Clean(content)), func(u unit) bool { return u.role == record })
+	for u := range m.Format.split(text.Clean(content)) {
+		if u.role == record {
+			return true
+		}
+	}
+	return false
 }

@@ -118,6 +118,18 @@ func TestFilesAsTheyAreReallyWritten(t *testing.T) {
 	}
 }
 
+func TestTwoMachinesRecordsThatEndInEqualLinesBothStayWhole(t *testing.T) {
+	const ours, theirs = "{\"id\":\"a\",\n\"ok\":true}\n", "{\"id\":\"b\",\n\"ok\":true}\n"
+	const merged = theirs + `{"id":"a","ok":true}` + "\n"
+	published, err := Publish(input(Lines, nil, nil, []byte(ours), []byte(theirs)), NoRemovals)
+	require.NoError(t, err)
+	require.Equal(t, merged, string(published.Content))
+
+	settled, err := Settle(input(Lines, nil, nil, []byte(ours), published.Content))
+	require.NoError(t, err)
+	require.Equal(t, merged, string(settled.Content))
+}
+
 func TestCandidatesMergeByEntry(t *testing.T) {
 	const top = "# Candidates\n*Last run: Monday*\n"
 	entry := func(name string) string { return "\n## Candidate: " + name + "\n- Occurrence: 3\n" }

@@ -10,87 +10,77 @@ import (
 
 // rewrite returns the tip with the edits, and how many records it removed.
 // Whatever it keeps of the tip stays byte for byte.
-func (m *merger) rewrite(add, remove counts, spell func(identity) identity) (content []byte, removed int) {
+func (m *merger) rewrite(add, remove counts, spell func(id) id) (content []byte, removed int) {
 	restamp := m.newStamp()
-	if len(add)+len(remove) == 0 && restamp == nil {
+	if len(add)+len(remove) == 0 && restamp == unknown {
 		return m.Tip, 0
 	}
 	tip, style := text.Decode(m.Tip)
 	if bytes.IndexByte(tip, '\n') < 0 {
 		tip = m.tip // whose lines may have ended in CR alone
 	}
-	var out bytes.Buffer
-	if len(remove) == 0 && restamp == nil {
-		out.Write(terminated(tip))
-	} else {
-		var kept []unit
-		kept, removed = m.without(m.Format.split(tip), remove)
-		for _, u := range kept {
-			if u.role == stamp && restamp != nil {
-				u.raw = spell(*restamp).text + "\n"
-			}
-			out.WriteString(u.lead + u.raw)
-		}
+	picked := m.pick(add)
+	size := len(tip) + 1
+	for _, g := range picked {
+		size += len(m.text(spell(g.id))) + 1
 	}
-	for _, u := range m.pick(add) {
-		if m.Format == Entries && u.lead != "" && out.Len() > 0 && !bytes.HasSuffix(out.Bytes(), []byte("\n\n")) {
-			out.WriteByte('\n')
-		}
-		out.WriteString(spell(u.identity).text + "\n")
-	}
-	return style.Encode(out.Bytes()), removed
-}
+	out := make([]byte, 0, size)
 
-// without drops the earliest copies of what is to be removed.
-func (m *merger) without(units []unit, remove counts) (kept []unit, records int) {
-	remove = maps.Clone(remove)
-	for _, u := range units {
-		if len(remove) == 0 || remove[m.key(u.identity)] == 0 {
-			kept = append(kept, u)
-			continue
+	if len(remove) == 0 && restamp == unknown {
+		out = append(out, terminated(tip)...)
+	} else {
+		// The earliest copies are the ones to go.
+		remove = maps.Clone(remove)
+		removed = m.records(remove)
+		for u := range m.Format.split(tip) {
+			if len(remove) > 0 && remove[m.key(m.idOf(u.identity))] > 0 {
+				remove.take(m.key(m.idOf(u.identity)))
+				continue
+			}
+			if u.role == stamp && restamp != unknown {
+				u.raw = []byte(m.text(spell(restamp)))
+			}
+			out = u.appendTo(out)
 		}
-		remove.take(m.key(u.identity))
-		if u.role == record {
-			records++
-		}
+		removed -= m.records(remove)
 	}
-	return kept, records
+	for _, g := range picked {
+		if m.Format == Entries && g.spaced && len(out) > 0 && !bytes.HasSuffix(out, []byte("\n\n")) {
+			out = append(out, '\n')
+		}
+		out = append(append(out, m.text(spell(g.id))...), '\n')
+	}
+	return style.Encode(out), removed
 }
 
 // pick returns the newest local copies of what is to be added, in their order.
-func (m *merger) pick(add counts) []unit {
+func (m *merger) pick(add counts) []gain {
 	add = maps.Clone(add)
-	var picked []unit
-	for _, u := range slices.Backward(slices.Concat(m.inHead.gained, m.inWorking.gained)) {
-		if key := m.key(u.identity); add[key] > 0 {
+	var picked []gain
+	for _, g := range slices.Backward(slices.Concat(m.inHead.gained, m.inWorking.gained)) {
+		if key := m.key(g.id); add[key] > 0 {
 			add.take(key)
-			picked = append(picked, u)
+			picked = append(picked, g)
 		}
 	}
 	slices.Reverse(picked)
 	return picked
 }
 
-func (c counts) take(id identity) {
-	if c[id]--; c[id] == 0 {
-		delete(c, id)
-	}
-}
-
-// newStamp returns the working file's "Last run" line if only this side changed it.
-func (m *merger) newStamp() *identity {
+// newStamp returns the working file's "Last run" line if only this side changed it, or else unknown.
+func (m *merger) newStamp() id {
 	if m.Format != Entries {
-		return nil
+		return unknown
 	}
 	base, local := stampOf(m.base), stampOf(m.working)
 	if base.text == "" || local.text == "" || local == base || stampOf(m.tip) != base {
-		return nil
+		return unknown
 	}
-	return &local
+	return m.idOf(local)
 }
 
 func stampOf(content []byte) identity {
-	for _, u := range Entries.split(content) {
+	for u := range Entries.split(content) {
 		if u.role == stamp {
 			return u.identity
 		}
@@ -103,35 +93,34 @@ func (m *merger) standsAsWritten(add, remove counts) bool {
 	if m.Format != Entries || len(m.working) == 0 || !bytes.Equal(m.base, m.tip) || bytes.Equal(m.base, m.working) {
 		return false
 	}
-	return !slices.ContainsFunc(m.changed(), func(id identity) bool {
-		if id.role == record {
-			return add[id]-remove[id] != m.inWorking.net[id]
+	return !slices.ContainsFunc(m.changed(), func(key id) bool {
+		if m.role(key) == record {
+			return add[key]-remove[key] != m.inWorking.net[key]
 		}
-		return id.role == frame && add[id] != max(0, m.inWorking.net[id])
+		return m.role(key) == frame && add[key] != max(0, m.inWorking.net[key])
 	})
 }
 
 // asWritten returns the working file with its new text redacted.
 func (m *merger) asWritten() []byte {
-	isNew := map[identity]bool{}
-	for _, u := range m.inWorking.gained {
-		isNew[u.identity] = true
+	isNew := map[id]bool{}
+	for _, g := range m.inWorking.gained {
+		isNew[g.id] = true
 	}
-	var out bytes.Buffer
-	for _, u := range m.Format.split(m.working) {
-		switch {
-		case u.role == marker:
-		case u.role == stamp, isNew[u.identity]:
-			out.WriteString(u.lead + m.key(u.identity).text + "\n")
-		default:
-			out.WriteString(u.lead + u.raw)
+	var out []byte
+	for u := range m.Format.split(m.working) {
+		if written := m.idOf(u.identity); u.role == stamp || isNew[written] {
+			u.raw = []byte(m.text(m.key(written)))
+		}
+		if u.role != marker {
+			out = u.appendTo(out)
 		}
 	}
 	if blank := m.working[len(bytes.TrimRight(m.working, "\n")):]; len(blank) > 1 {
-		out.Write(blank[1:])
+		out = append(out, blank[1:]...)
 	}
 	_, style := text.Decode(m.Tip)
-	return style.Encode(out.Bytes())
+	return style.Encode(out)
 }
 
 // terminated returns content with a final newline, unless it is empty.

@@ -3,14 +3,17 @@ package merge
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
+	"iter"
 	"path"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/candidates"
+	"hubsync/internal/jsonl"
+	"hubsync/internal/redact"
+	"hubsync/internal/text"
 )
 
 // Format is how a file is cut into records.
@@ -34,7 +37,7 @@ func FormatOf(name string) Format {
 	return None
 }
 
-type role int
+type role int8
 
 const (
 	record role = iota
@@ -43,89 +46,98 @@ const (
 	stamp       // the "Last run" line, which is a value rather than something to count
 )
 
-// unit is one piece of a file. Joining lead and raw of all units restores the file, less its final blank lines.
+// unit is one piece of a file. Writing out all units restores the file, less its final blank lines.
 type unit struct {
 	identity
 	lead string // the blank lines above
-	raw  string // as it was written, with a newline
+	raw  []byte // as it was written, without its newline
+}
+
+func (u unit) appendTo(file []byte) []byte {
+	return append(append(append(file, u.lead...), u.raw...), '\n')
 }
 
 // identity is what makes two units the same.
 type identity struct {
-	role role
 	text string // without line ends, marks or padding
+	role role
 	// secret means that what came before shows all of the text to be one.
 	secret bool
 }
 
-func (f Format) split(content []byte) []unit {
-	var units []unit
-	var lead strings.Builder
-	var key keyTracker
-	add := func(r role, raw, text string) {
-		if strings.TrimSpace(text) == "" {
-			lead.WriteString(raw + "\n")
-			return
+// split cuts content into units. They point into it, since a file may hold a million.
+func (f Format) split(content []byte) iter.Seq[unit] {
+	return func(yield func(unit) bool) {
+		var lead strings.Builder
+		var key redact.KeyTracker
+		blocks := splitEntries
+		if f == Lines {
+			blocks = splitLines
 		}
-		if markerOf([]byte(text)) != 0 {
-			r = marker
-		}
-		units = append(units, unit{identity{r, text, r != marker && key.isBody(text)}, lead.String(), raw + "\n"})
-		lead.Reset()
-	}
-	if f == Lines {
-		splitLines(content, add)
-	} else {
-		splitEntries(content, add)
-	}
-	return units
-}
-
-func splitLines(content []byte, add func(r role, raw, text string)) {
-	for len(content) > 0 {
-		raw, rest, _ := bytes.Cut(content, []byte("\n"))
-		text := bare(string(raw))
-		if text == "{" {
-			if compact, end := spreadRecord(content); end > 0 {
-				raw, rest, text = bytes.TrimSuffix(content[:end], []byte("\n")), content[end:], compact
+		for u := range blocks(content) {
+			if strings.TrimSpace(u.text) == "" {
+				lead.Write(u.raw)
+				lead.WriteByte('\n')
+				continue
+			}
+			if u.text[0] != '{' && text.IsConflictMarker([]byte(u.text)) {
+				u.role = marker
+			}
+			u.secret = u.role != marker && key.IsBody(u.text)
+			u.lead = lead.String()
+			lead.Reset()
+			if !yield(u) {
+				return
 			}
 		}
-		if joined := joinedRecords(text); joined != nil {
-			for _, one := range joined {
-				add(record, one, one)
+	}
+}
+
+func splitLines(content []byte) iter.Seq[unit] {
+	return func(yield func(unit) bool) {
+		for piece := range jsonl.Split(content) {
+			written := [][]byte{bytes.TrimSuffix(piece.Raw, []byte("\n"))}
+			// Appending to a file that lacks its final newline joins two records.
+			if len(piece.Records) > 1 && !piece.Damaged {
+				written = piece.Records
 			}
-		} else {
-			add(record, string(raw), text)
+			for _, raw := range written {
+				if !yield(unit{identity: identity{role: record, text: asOneLine(raw)}, raw: raw}) {
+					return
+				}
+			}
 		}
-		content = rest
 	}
 }
 
-// joinedRecords takes apart the line that appending makes of a last record without a newline, or returns nil.
-func joinedRecords(line string) (joined []string) {
-	if !strings.Contains(line, "}{") || gjson.Valid(line) {
-		return nil
+// asOneLine joins the lines of a spread record, which then cannot fall apart.
+func asOneLine(raw []byte) string {
+	// Nothing writes to a file's content once it is read, so the text need not be a copy.
+	line := bare(unsafe.String(unsafe.SliceData(raw), len(raw)))
+	if !strings.Contains(line, "\n") {
+		return line
 	}
-	for decoder := json.NewDecoder(strings.NewReader(line)); decoder.InputOffset() < int64(len(line)); {
-		var value json.RawMessage
-		if decoder.Decode(&value) != nil || value[0] != '{' {
-			return nil
-		}
-		joined = append(joined, string(value))
+	var compact bytes.Buffer
+	if json.Compact(&compact, []byte(line)) != nil {
+		return strings.NewReplacer("\r", "", "\n", "").Replace(line)
 	}
-	return joined
+	return compact.String()
 }
 
-func splitEntries(content []byte, add func(r role, raw, text string)) {
-	stamped := false
-	for _, block := range candidates.Split(content) {
-		r := frame
-		if block.Entry {
-			r = record
-		} else if !stamped && strings.HasPrefix(block.Text, "*Last run:") {
-			r, stamped = stamp, true
+func splitEntries(content []byte) iter.Seq[unit] {
+	return func(yield func(unit) bool) {
+		stamped := false
+		for _, block := range candidates.Split(content) {
+			id := identity{role: frame, text: bare(strings.ReplaceAll(block.Text, "\r\n", "\n"))}
+			if block.Entry {
+				id.role = record
+			} else if !stamped && strings.HasPrefix(block.Text, "*Last run:") {
+				id.role, stamped = stamp, true
+			}
+			if !yield(unit{identity: id, raw: []byte(block.Text)}) {
+				return
+			}
 		}
-		add(r, block.Text, bare(strings.ReplaceAll(block.Text, "\r\n", "\n")))
 	}
 }
 
@@ -136,43 +148,17 @@ func bare(line string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(line, "\ufeff"), "\xff\xfe")
 }
 
-const maxSpreadBytes = 1 << 20
-
-// spreadRecord returns the pretty-printed record that starts content as one
-// line, and where its last line ends. Merged line by line, it would fall apart.
-func spreadRecord(content []byte) (compact string, end int) {
-	var value json.RawMessage
-	decoder := json.NewDecoder(bytes.NewReader(content[:min(len(content), maxSpreadBytes)]))
-	if decoder.Decode(&value) != nil {
-		return "", 0
-	}
-	trailing, rest, _ := bytes.Cut(content[decoder.InputOffset():], []byte("\n"))
-	var line bytes.Buffer
-	if len(bytes.TrimSpace(trailing)) > 0 || json.Compact(&line, value) != nil {
-		return "", 0
-	}
-	return line.String(), len(content) - len(rest)
-}
-
 // cutUnfinished splits off what a writer may still be in the middle of.
 func (f Format) cutUnfinished(content []byte) (finished, unfinished []byte) {
 	end := bytes.LastIndexByte(content, '\n') + 1
-	if last := bare(string(content[end:])); strings.TrimSpace(last) == "" || gjson.Valid(last) ||
-		joinedRecords(last) != nil {
-		end = len(content)
+	if f == Lines {
+		end = jsonl.FinishedLength(content)
 	}
-	if start := lastRecordStart(content); f == Lines && bytes.HasPrefix(content[start:], []byte("{\n")) {
-		switch err := json.NewDecoder(bytes.NewReader(content[start:])).Decode(new(json.RawMessage)); {
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			end = start
-		case gjson.ValidBytes(content[start:]):
-			end = len(content)
-		}
+	if rest := bare(string(content[end:])); strings.TrimSpace(rest) == "" || gjson.Valid(rest) {
+		end = len(content)
 	}
 	return content[:end], content[end:]
 }
-
-func lastRecordStart(content []byte) int { return bytes.LastIndex(content, []byte("\n{")) + 1 }
 
 // sharedStart returns how many bytes of whole records a and b begin with, so
 // that comparing a file with its longer self costs only the new lines.
@@ -185,5 +171,5 @@ func (f Format) sharedStart(a, b []byte) int {
 	for shared+stride <= limit && bytes.Equal(a[shared:shared+stride], b[shared:shared+stride]) {
 		shared += stride
 	}
-	return lastRecordStart(a[:shared])
+	return jsonl.LastBoundary(a[:shared])
 }

@@ -1,13 +1,13 @@
-package merge
+package redact
 
 import "strings"
 
-// keyTracker follows a private key that was pasted over several units. The
-// redactor sees one unit at a time, and cannot tell a key's body from any other text.
-type keyTracker struct{ open bool }
+// KeyTracker follows a private key that was pasted over several records. The
+// redactor sees one record at a time, and cannot tell a key's body from any other text.
+type KeyTracker struct{ open bool }
 
-// isBody reports whether the next unit is part of a key's body.
-func (k *keyTracker) isBody(text string) (body bool) {
+// IsBody reports whether the next record is part of a key's body.
+func (k *KeyTracker) IsBody(text string) (body bool) {
 	if k.open {
 		line := strings.TrimSpace(text)
 		rest := strings.TrimLeft(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=")
