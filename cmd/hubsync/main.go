@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -38,6 +39,9 @@ type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }
 
+// memoryGoal makes the garbage collector work harder on large input, rather than let the heap double.
+const memoryGoal = 200 << 20
+
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
@@ -45,6 +49,9 @@ func run(args []string) int {
 	if dir, isHook := hookCall(args); isHook {
 		app.hook(dir)
 		return exitDone
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memoryGoal)
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

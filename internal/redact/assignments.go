@@ -6,42 +6,108 @@ import (
 	"unicode"
 )
 
-// findAssignments finds the values in `NAME=value` and `name: value` whose names say that they are secret.
-func findAssignments(s string) []span {
-	if !mentionsSecret(s) {
-		return nil
-	}
+// findNamed finds the values whose names say that they are secret, in the usual syntaxes.
+func findNamed(s string) []span {
 	var spans []span
 	for at := 0; at < len(s); at++ {
-		if s[at] != '=' && s[at] != ':' {
+		name := leading(s[at:], wordy)
+		if name == "" {
 			continue
 		}
-		name, lead := nameBefore(s[:at])
-		if !isSecretName(name) {
-			continue
+		end := at + len(name)
+		if isSecretName(name) {
+			if value, found := valueOf(s, at, end); found {
+				spans = append(spans, value)
+				end = value.end
+			}
 		}
-		if value, found := valueAfter(s, at); found &&
-			(s[at] == '=' || !isProse(lead, name, s[at+1:value.end], s[value.end:])) {
-			spans = append(spans, value)
-			at = value.end
-		}
+		at = end
 	}
 	return spans
 }
 
-func mentionsSecret(s string) bool {
-	s = strings.ToLower(s)
-	return slices.ContainsFunc([]string{"key", "token", "pass", "secret", "pwd", "credential", "_auth"},
-		func(clue string) bool { return strings.Contains(s, clue) })
+// valueOf returns the value that belongs to the name s[start:end].
+func valueOf(s string, start, end int) (value span, found bool) {
+	lead, name := s[:start], s[start:end]
+	next := len(s) - len(strings.TrimLeft(s[end:], " \t\"'\\]"))
+	if next == len(s) {
+		return span{}, false
+	}
+	if separator, paired := valueKeyAfter(lead, s[end:]); paired {
+		return valueAt(s, end+separator+1)
+	}
+	switch spaced := s[end] == ' ' || s[end] == '\t'; {
+	case s[next] == '=' || s[next] == ':' || strings.HasPrefix(s[next:], "?="):
+		value, found = valueAt(s, len(s)-len(afterOperator(s[next:])))
+		return value, found && (s[next] != ':' || !isProse(lead, name, s[next+1:value.end], s[value.end:]))
+	case s[next] == '>' && strings.HasSuffix(lead, "<"):
+		content := s[next+1:]
+		content = content[:max(0, strings.IndexAny(content, "<> \t\r\n"))]
+		value = span{next + 1, next + 1 + len(content)}
+		return value, strings.HasPrefix(s[value.end:], "</") && isSecretValue(content)
+	case s[next] == ',' && next > end && (name[0] == '-' || isSetter(lead)):
+		value, found = valueAt(s, next+1)
+		return value, found && strings.ContainsAny(s[value.start-1:value.start], `"'`) && s[value.start] != '-'
+	case spaced && (isFlag(lead, name) || isDeclared(lead)):
+		value, found = valueAt(s, end)
+		return value, found && isArgument(s[value.start:value.end])
+	}
+	return span{}, false
 }
 
-// nameBefore returns the name that ends s, and the text that leads up to it.
-func nameBefore(s string) (name, lead string) {
-	s = strings.TrimRight(s, " \t\"'\\]")
-	lead = strings.TrimRightFunc(s, func(r rune) bool {
-		return r <= unicode.MaxASCII && (r == '_' || r == '-' || unicode.IsLetter(r) || unicode.IsDigit(r))
+// lookBehind is how much of the text before a name is read.
+const lookBehind = 40
+
+func wordsBefore(lead string) []string { return splitWords(lead[max(0, len(lead)-lookBehind):]) }
+
+// valueKeyAfter finds the colon or equals sign of "value" in `name: DB_PASSWORD, value: …`.
+func valueKeyAfter(lead, rest string) (separator int, found bool) {
+	between := strings.NewReplacer(`\n`, "  ", `\r`, "  ").Replace(rest[:min(len(rest), 2*lookBehind)])
+	key := strings.TrimLeft(between, " \t\r\n\"'\\,")
+	after := strings.TrimLeft(strings.TrimLeft(key, alphanumeric), " \"'\\")
+	if !isValueKey(leading(key, alphanumeric)) || after == "" || after[0] != ':' && after[0] != '=' {
+		return 0, false
+	}
+	words := wordsBefore(lead)
+	return len(between) - len(after), len(words) > 0 && isNameKey(words[len(words)-1])
+}
+
+// isNameKey and isValueKey know the two keys of a pair such as {"name": "DB_PASSWORD", "value": "…"}.
+func isNameKey(key string) bool {
+	return slices.Contains([]string{"name", "key", "variable", "parameterkey"}, strings.ToLower(key))
+}
+
+func isValueKey(key string) bool {
+	return strings.EqualFold(key, "value") || strings.EqualFold(key, "ParameterValue")
+}
+
+// isFlag leaves out the switches that take no value, such as --no-password and --with-token.
+func isFlag(lead, name string) bool {
+	first := splitWords(name)[0]
+	return name[0] == '-' && (lead == "" || strings.ContainsAny(lead[len(lead)-1:], " \t\n`\"'")) &&
+		!slices.Contains([]string{"no", "with", "ask", "show", "list", "skip"}, first)
+}
+
+// isDeclared reports whether the text leads up to a name as `ENV API_KEY …` and `set -gx API_KEY …` do.
+func isDeclared(lead string) bool {
+	lead = lead[max(0, len(lead)-lookBehind):]
+	return slices.ContainsFunc([]string{
+		"ENV ", "setenv ", "SetEnv ", "setx ", "#define ", " -x ", " -gx ", " -Ux ", "config set ", "configure set ",
+	}, func(keyword string) bool { return strings.HasSuffix(lead, keyword) })
+}
+
+// isSetter reports whether the text opens a call such as setenv(" or define('.
+func isSetter(lead string) bool {
+	call, opened := strings.CutSuffix(strings.TrimRight(lead, " \"'\\"), "(")
+	return opened && slices.ContainsFunc(wordsBefore(call), func(word string) bool {
+		return slices.Contains([]string{"set", "setenv", "putenv", "put", "add", "define", "setdefault", "header"}, word)
 	})
-	return s[len(lead):], lead
+}
+
+// isArgument tells a value from the next flag, a placeholder, or a sentence about the flag.
+func isArgument(word string) bool {
+	return !strings.ContainsAny(word[:1], "-<$&|") &&
+		!slices.Contains([]string{"to", "is", "and", "or", "for", "in", "with", "flag", "option"}, word)
 }
 
 // isProse tells "fix token: handle expiry" and "Rotate the token: today" from `token: abc`.
@@ -57,93 +123,20 @@ func isProse(lead, name, value, rest string) bool {
 
 const maxProseWord = 16
 
-// isSecretName tells DB_PASSWORD and apiKey from input_tokens, sort_key and PWD.
-func isSecretName(name string) bool {
-	if !mentionsSecret(name) {
-		return false
-	}
-	// A second one is often numbered, as in API_KEY_2.
-	words := splitWords(strings.TrimRight(name, "0123456789"))
-	last := words[len(words)-1]
-	shouted := name == strings.ToUpper(name)
-	switch last {
-	case "key", "keys":
-		if len(words) == 1 {
-			return shouted
+// valueAt returns the value that starts at s[at] or after some spaces, without its quotes.
+func valueAt(s string, at int) (value span, found bool) {
+	rest := strings.TrimLeft(s[at:], " \t")
+	// A string may be marked as bytes or as raw.
+	marks := leading(rest[:min(len(rest), 2)], "bBrRuUfFL@")
+	escapes := leading(rest[len(marks):], `\`)
+	if quoted := rest[len(marks)+len(escapes):]; quoted != "" && strings.ContainsAny(quoted[:1], "\"'`") {
+		quote := quoted[:1]
+		if strings.HasPrefix(quoted, quote+quote+quote) {
+			quote = quoted[:3]
 		}
-		switch words[len(words)-2] {
-		case "api", "access", "private", "secret", "signing", "encryption", "license", "auth", "account", "master", "client",
-			"app", "admin", "deploy", "service", "subscription", "shared", "ssh", "hmac", "jwt",
-			"anthropic", "openai", "gemini", "aws", "azure", "stripe":
-			return true
-		case "public", "primary", "foreign", "sort", "cache", "partition":
-			return false
-		}
-		return shouted
-	case "pwd":
-		return name != "PWD"
-	case "pass":
-		return len(words) > 1 &&
-			(shouted || slices.Contains([]string{"db", "admin", "root", "user", "smtp", "ftp", "ssh"}, words[len(words)-2]))
-	case "auth":
-		return shouted || name == "_auth"
-	case "file",
-		"path",
-		"dir",
-		"url",
-		"uri",
-		"name",
-		"id",
-		"type",
-		"count",
-		"limit",
-		"length",
-		"ttl",
-		"usage",
-		"budget",
-		"helper":
-		return false
-	}
-	if slices.ContainsFunc(
-		[]string{"password", "passwd", "passphrase", "secret", "secrets", "token", "apikey", "credential", "credentials"},
-		func(ending string) bool { return strings.HasSuffix(last, ending) }) {
-		return true
-	}
-	// An environment variable may qualify the word, as SECRET_KEY_BASE and API_KEY_PROD do.
-	return shouted && len(words) > 1 && isSecretName(strings.ToUpper(strings.Join(words[:len(words)-1], "_"))) &&
-		!slices.Contains(words, "pass")
-}
-
-const maxNameWords = 12
-
-// splitWords cuts snake_case, kebab-case and camelCase, and keeps the last few words.
-func splitWords(name string) []string {
-	var spaced strings.Builder
-	previous := ' '
-	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			spaced.WriteByte(' ')
-		}
-		if r == '_' || r == '-' {
-			r = ' '
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-		previous = r
-	}
-	words := strings.Fields(spaced.String())
-	return words[max(0, len(words)-maxNameWords):]
-}
-
-// valueAfter returns the value that follows the separator at s[at], without its quotes.
-func valueAfter(s string, at int) (value span, found bool) {
-	rest := strings.TrimLeft(afterOperator(s[at:]), " \t")
-	start := len(s) - len(rest)
-	opening := rest[:len(rest)-len(strings.TrimLeft(rest, `\`))]
-
-	if quote := rest[len(opening):]; strings.HasPrefix(quote, `"`) || strings.HasPrefix(quote, "'") {
-		start += len(opening) + 1
-		value = span{start, start + quotedLength(s[start:], opening+quote[:1])}
-		return value, isSecretValue(s[value.start:value.end])
+		start := len(s) - len(quoted) + len(quote)
+		value = span{start, start + quotedLength(s[start:], escapes+quote)}
+		return value, isSecretValue(s[value.start:value.end]) && (quote != "`" || isClosedWord(s, value))
 	}
 	// Decided before looking for the end, which a long run of such values would have sought over and over.
 	if rest == "" || strings.ContainsAny(rest[:1], "=:[{|>") || strings.HasPrefix(rest, "${") {
@@ -154,12 +147,18 @@ func valueAfter(s string, at int) (value span, found bool) {
 		length = len(rest)
 	}
 	word := strings.TrimRight(rest[:length], `,;)}]\`)
+	start := len(s) - len(rest)
 	return span{start, start + len(word)}, isSecretValue(word)
+}
+
+// isClosedWord tells a value in backticks from the prose after `TOKEN=` in Markdown.
+func isClosedWord(s string, value span) bool {
+	return strings.HasPrefix(s[value.end:], "`") && !strings.Contains(s[value.start:value.end], " ")
 }
 
 // afterOperator steps over the separator that starts s, as other languages spell it too.
 func afterOperator(s string) string {
-	for _, operator := range []string{":=", "=>", ": str =", ": string =", ": String ="} {
+	for _, operator := range []string{":=", "?=", "=>", ": &str =", ": str =", ": string =", ": String ="} {
 		if rest, found := strings.CutPrefix(s, operator); found {
 			return rest
 		}
@@ -183,16 +182,4 @@ func quotedLength(s, closing string) int {
 func endsLine(rest string) bool {
 	rest = strings.TrimLeft(rest, " \t")
 	return rest == "" || strings.ContainsAny(rest[:1], "\r\n#")
-}
-
-// isSecretValue leaves out switches and references to a secret kept elsewhere.
-func isSecretValue(value string) bool {
-	switch strings.ToLower(value) {
-	case "", "true", "false", "null", "none", "nil":
-		return false
-	}
-	variable, isVariable := strings.CutPrefix(value, "$")
-	isVariable = isVariable &&
-		(strings.HasPrefix(variable, "{") || strings.Trim(variable, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "")
-	return !isVariable
 }

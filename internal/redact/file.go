@@ -2,15 +2,13 @@ package redact
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"io"
 	"path"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"gopkg.in/yaml.v3"
 
+	"hubsync/internal/frontmatter"
+	"hubsync/internal/jsonl"
 	"hubsync/internal/text"
 )
 
@@ -21,10 +19,7 @@ func (r *Redactor) File(name string, content []byte) []byte {
 	var redacted []byte
 	switch strings.ToLower(path.Ext(name)) {
 	case ".json", ".jsonl":
-		for line := range bytes.Lines(decoded) {
-			record := bytes.TrimRight(line, "\r\n")
-			redacted = append(append(redacted, r.Record(record)...), line[len(record):]...)
-		}
+		redacted = r.records(decoded)
 	case ".yaml", ".yml":
 		redacted = r.yaml(decoded)
 	default:
@@ -36,40 +31,27 @@ func (r *Redactor) File(name string, content []byte) []byte {
 	return style.Encode(redacted)
 }
 
-const maxExpandedBytes = 512 << 20
-
-// Gzip is File for a file whose name ends in .gz, such as a rotated log. It
-// fails for one that cannot be looked into, which must then not be published.
-func (r *Redactor) Gzip(name string, content []byte) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(content))
-	var expanded []byte
-	if err == nil {
-		expanded, err = io.ReadAll(io.LimitReader(reader, maxExpandedBytes+1))
+func (r *Redactor) records(content []byte) []byte {
+	redacted := make([]byte, 0, len(content))
+	var key KeyTracker
+	for piece := range jsonl.Split(content) {
+		record := bytes.TrimRight(piece.Raw, "\r\n")
+		if key.IsBody(string(record)) {
+			redacted = append(redacted, Placeholder...)
+		} else {
+			redacted = append(redacted, r.Record(record)...)
+		}
+		redacted = append(redacted, piece.Raw[len(record):]...)
 	}
-	if len(expanded) > maxExpandedBytes {
-		err = errors.New("it expands to over 512 MB")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be checked for secrets: %w", name, err)
-	}
-	redacted := r.File(strings.TrimSuffix(name, path.Ext(name)), expanded)
-	if bytes.Equal(redacted, expanded) {
-		return content, nil
-	}
-	var out bytes.Buffer
-	writer := gzip.NewWriter(&out)
-	_, err = writer.Write(redacted)
-	err = errors.Join(err, writer.Close())
-	return out.Bytes(), err
+	return redacted
 }
 
 func (r *Redactor) markdown(content []byte) []byte {
-	if bytes.HasPrefix(content, []byte("---\n")) {
-		if end := bytes.Index(content, []byte("\n---\n")); end >= 0 {
-			return append(r.yaml(content[:end+1]), r.Text(string(content[end+1:]))...)
-		}
-	}
-	return []byte(r.Text(string(content)))
+	// Frontmatter that never ends is all body.
+	parts, _ := frontmatter.Split(string(content))
+	parts.YAML = string(r.yaml([]byte(parts.YAML)))
+	parts.Body = r.Text(parts.Body)
+	return []byte(parts.String())
 }
 
 // yaml redacts as text, which keeps the layout. Only if that breaks the
@@ -86,7 +68,7 @@ func (r *Redactor) yaml(content []byte) []byte {
 	if err != nil {
 		return redacted
 	}
-	return append([]byte("---\n"), encoded...)
+	return encoded
 }
 
 // node redacts the values and comments below node.
@@ -99,7 +81,7 @@ func (r *Redactor) node(node *yaml.Node) {
 		*comment = r.Text(*comment)
 	}
 	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 1 && isSecretName(node.Content[i-1].Value) && isSecretValue(child.Value) {
+		if node.Kind == yaml.MappingNode && i%2 == 1 && isSecretField(node.Content[i-1].Value, child.Value) {
 			child.Value, child.Tag = Placeholder, "!!str"
 		}
 		r.node(child)

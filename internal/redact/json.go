@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Record redacts one line of a JSONL file, and changes no byte it need not.
+// Record redacts one piece of a JSONL file, and changes no byte it need not.
 // JSON stays valid, also as one line of a pretty-printed record. A damaged line is treated as text.
 func (r *Redactor) Record(line []byte) []byte {
 	s := string(line)
@@ -32,7 +32,7 @@ func (r *Redactor) Record(line []byte) []byte {
 // mayHoldSecret is the quick look that lets most records pass unparsed.
 func (r *Redactor) mayHoldSecret(s string) bool {
 	escaped := strings.Contains(s, `\u`) || strings.Contains(s, `\/`)
-	return escaped || len(r.patterns) > 0 || mentionsSecret(s) ||
+	return escaped || len(r.patterns) > 0 || mentionsSecret(s) || len(findTokens(s)) > 0 ||
 		slices.ContainsFunc(shapes, func(sh shape) bool { return sh.hintedAt(s) })
 }
 
@@ -40,11 +40,18 @@ func (r *Redactor) mayHoldSecret(s string) bool {
 // Working on tokens keeps the order and spacing that decoding would lose.
 func (r *Redactor) json(s string) (redacted string, ok bool) {
 	var out strings.Builder
+	var objects []string     // the rest of s from where each open object starts
+	var previous string      // in a list, the element before
 	key, inList := "", false // whose value comes next, and whether that is a list of such values
 	for s != "" {
 		token := nextToken(s, key == proseKey)
 		if token == "" {
 			return "", false
+		}
+		if token == "{" {
+			objects = append(objects, s)
+		} else if token == "}" && len(objects) > 0 {
+			objects = objects[:len(objects)-1]
 		}
 		s = s[len(token):]
 		switch {
@@ -52,16 +59,39 @@ func (r *Redactor) json(s string) (redacted string, ok bool) {
 			out.WriteString(token)
 		case token[0] == '"' && strings.HasPrefix(strings.TrimLeft(s, " \t\r\n"), ":"):
 			out.WriteString(r.value("", token))
-			key, inList = gjson.Parse(token).Str, false
+			key, inList, previous = gjson.Parse(token).Str, false, ""
+			if isValueKey(key) && len(objects) > 0 {
+				key = nameIn(objects[len(objects)-1])
+			}
 		default:
-			out.WriteString(r.value(key, token))
+			name := key
+			if strings.HasPrefix(previous, `"-`) && !strings.HasPrefix(token, `"-`) && !strings.ContainsAny(previous, " =") {
+				name = gjson.Parse(previous).Str // as in ["--password", "…"]
+			}
+			out.WriteString(r.value(name, token))
 			inList = token == "[" || inList && token != "]"
 			if !inList {
-				key = ""
+				key, previous = "", ""
+			} else if token != "," {
+				previous = token
 			}
 		}
 	}
 	return out.String(), true
+}
+
+// maxPairBytes is how far into an object its name is looked for.
+const maxPairBytes = 8 << 10
+
+// nameIn returns the name in an object such as {"name": "DB_PASSWORD", "value": "…"}, or "".
+func nameIn(object string) (name string) {
+	gjson.Parse(object[:min(len(object), maxPairBytes)]).ForEach(func(key, value gjson.Result) bool {
+		if isNameKey(key.Str) {
+			name = value.Str
+		}
+		return name == ""
+	})
+	return name
 }
 
 // nextToken returns the token that starts s, or "" if none does. With whole, an object or array is one token.
@@ -95,7 +125,9 @@ func (r *Redactor) value(key, token string) string {
 	switch {
 	case parsed.Type == gjson.JSON && len(token) > 1, key == proseKey && parsed.Str != "":
 		return quote(Placeholder)
-	case parsed.Type == gjson.String && isSecretName(key) && isSecretValue(content):
+	case parsed.Type == gjson.String && isSecretField(key, content):
+		return quote(Placeholder)
+	case parsed.Type == gjson.Number && isSecretName(key) && strings.Contains(strings.ToLower(key), "passw"):
 		return quote(Placeholder)
 	case parsed.Type != gjson.String && parsed.Type != gjson.Number:
 		return token

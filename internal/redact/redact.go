@@ -53,20 +53,33 @@ func untilStable(s string, pass func(string) string) string {
 type span struct{ start, end int }
 
 func (r *Redactor) find(s string) []span {
-	spans := append(findAssignments(s), findShapes(s)...)
+	spans := append(findTokens(s), findShapes(s)...)
+	if mentionsSecret(s) {
+		spans = slices.Concat(spans, findNamed(s), findHinted(s))
+	}
 	for _, pattern := range r.patterns {
 		spans = append(spans, matches(pattern, s)...)
 	}
 	return spans
 }
 
-// matches returns where the pattern matches, or its group named "secret" if it has one.
+// matches returns where the pattern matches, or its groups named "secret" if it has any.
 func matches(pattern *regexp.Regexp, s string) []span {
+	var groups []int
+	for group, name := range pattern.SubexpNames() {
+		if name == "secret" {
+			groups = append(groups, group)
+		}
+	}
+	if groups == nil {
+		groups = []int{0}
+	}
 	var spans []span
-	group := 2 * max(0, pattern.SubexpIndex("secret"))
 	for _, match := range pattern.FindAllStringSubmatchIndex(s, -1) {
-		if match[group] < match[group+1] {
-			spans = append(spans, span{match[group], match[group+1]})
+		for _, group := range groups {
+			if found := (span{match[2*group], match[2*group+1]}); found.start < found.end {
+				spans = append(spans, found)
+			}
 		}
 	}
 	return spans

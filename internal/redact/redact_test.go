@@ -3,11 +3,14 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gopkg.in/yaml.v3"
 )
@@ -67,6 +70,65 @@ func TestSecretsGoAndTheTextAroundStays(t *testing.T) {
 	}
 }
 
+func TestATellingNameIsFoundInAnyUsualSyntax(t *testing.T) {
+	r := redactor(t)
+	for _, form := range []string{
+		`mysql -u root -p'%s' db`, `mysqldump -p"%s" db`, `curl --user=a:%s x`, `curl -ua:%s x`, `curl -u "a:%s" x`,
+		`app --db-password %s -v`, `app --auth-token '%s'`, `login -Password %s`, `password = b"%s"`, `token = r'%s'`,
+		"const apiKey = `%s`", `secret = """%s"""`, `ENV API_KEY %s`, `set -gx GH_TOKEN %s`, `#define API_KEY "%s"`,
+		`API_KEY ?= %s`, `sshpass -p %s ssh x`, `sshpass -p'%s' ssh x`, `docker login -u me -p %s`, `redis-cli -a %s ping`,
+		`os.Setenv("API_KEY", "%s")`, `define('DB_PASSWORD', '%s');`, `run(["app", "--password", "%s"])`,
+		`aws configure set aws_secret_access_key %s`, `echo %s | docker login --password-stdin`,
+		`CREATE USER me IDENTIFIED BY '%s';`, `machine example.com login me password %s`, `<dbPassword>%s</dbPassword>`,
+		`<add key="ApiKey" value="%s"/>`, "- name: DB_PASSWORD\n  value: %s", `{"name":"DB_PASSWORD","value":"%s"}`,
+		`ParameterKey=DBPassword,ParameterValue=%s`, `ConvertTo-SecureString "%s" -AsPlainText`,
+		`headers["Authorization"] = "Basic %s"`, `https://example.com/x?access_token=%s`,
+	} {
+		before, after := fmt.Sprintf(form, "hunter2"), fmt.Sprintf(form, Placeholder)
+		assert.Equal(t, after, r.Text(before))
+		assert.Equal(t, after, r.Text(after), "a second pass changes nothing")
+		assert.Equal(t, `{"in":`+quote(after)+`}`, string(r.Record([]byte(`{"in":`+quote(before)+`}`))))
+	}
+}
+
+func TestATellingKeyIsFoundInAnyUsualJSON(t *testing.T) {
+	r := redactor(t)
+	for form, secret := range map[string]string{
+		`{"Authorization":"%s"}`:                           "Basic YTpi",
+		`{"headers":{"set-cookie":["%s"]}}`:                "sid=abc",
+		`{"name":"DB_PASSWORD","value":"%s"}`:              "hunter2",
+		`[{"Value":"%s","a":{"name":"x"},"Key":"apiKey"}]`: "hunter2",
+		"{\n \"name\": \"TOKEN\",\n \"value\": \"%s\"\n}":  "hunter2",
+		`{"argv":["app","--db-password","%s","-v"]}`:       "hunter2",
+		`{"auth":"%s"}`: random,
+	} {
+		assert.Equal(t, fmt.Sprintf(form, Placeholder), string(r.File("a.jsonl", fmt.Appendf(nil, form, secret))))
+	}
+	const ordinary = `{"name":"PORT","value":"80","authorization":"required","key":"3f786850e387550fdab836ed7e6dc881"}`
+	assert.Equal(t, ordinary, string(r.Record([]byte(ordinary))))
+}
+
+const random = "Zx9Qm2LpT7vKd4RbN8wYc3Hj"
+
+func TestEveryKindOfTokenIsFoundByItsPrefix(t *testing.T) {
+	r := redactor(t)
+	for _, kind := range tokenKinds {
+		for prefix := range strings.FieldsSeq(kind.prefixes) {
+			token := prefix + strings.Repeat("A1B2", 16)[:kind.minLength]
+			assert.Equal(t, `{"a":"use REDACTED now"}`, string(r.Record([]byte(`{"a":"use `+token+` now"}`))), prefix)
+		}
+	}
+}
+
+func TestALongRandomValueGoesOnlyBesideAHint(t *testing.T) {
+	r := redactor(t)
+	for _, form := range []string{"the key for staging is %s, I think", "token %s", "%s is the new password"} {
+		assert.Equal(t, fmt.Sprintf(form, Placeholder), r.Text(fmt.Sprintf(form, random)))
+	}
+	assert.Equal(t, "the API key is REDACTED", r.Text("the API key is "+strings.Repeat("3f78", 8)))
+	assert.Equal(t, "build "+random+" passed", r.Text("build "+random+" passed"))
+}
+
 func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 	r := redactor(t)
 	for _, ordinary := range []string{
@@ -82,9 +144,14 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"first_pass=true second_pass=3 author=me docker run -u 1000:1000 --token $TOKEN --password --help",
 		"TOKEN=$TOKEN PASSWORD=${PASSWORD} secret=false",
 		"if token == other",
+		"fix the token refresh in 3f786850e387550fdab836ed7e6dc881de23001b, cache key 3f786850e387550fdab836ed7e6dc881",
+		"token check failed in toolu_01A09q90qw90lq917835lq9 and TestRefreshTokenExpiresAfter30Days",
+		"auth/session_20310304_161500_worker12.jsonl docs/xai-overview.md src/jina_embedding_client_settings_v2.py",
+		"use --api-key to log in; psql --no-password mydb; gh auth login --with-token file; ssh -p 22 host",
+		"set `TOKEN=` first, then run `make`",
 		"ssh://git@host.example:22/hub.git http://localhost:8080/@scope/pkg",
 	} {
-		require.Equal(t, ordinary, r.Text(ordinary))
+		assert.Equal(t, ordinary, r.Text(ordinary))
 	}
 }
 
@@ -138,6 +205,16 @@ func TestRotatedLogsAreLookedInto(t *testing.T) {
 
 	_, err = redactor(t).Gzip("cut.jsonl.gz", packed.Bytes()[:20])
 	require.ErrorContains(t, err, "cut.jsonl.gz cannot be checked for secrets")
+}
+
+func TestALogThatExpandsPastTheLimitsIsRefused(t *testing.T) {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, err := writer.Write(bytes.Repeat([]byte(strings.Repeat("a", 1023)+"\n"), 1024))
+	require.NoError(t, errors.Join(err, writer.Close()))
+
+	_, err = redactor(t).Gzip("big.log.gz", bytes.Repeat(packed.Bytes(), 513))
+	require.ErrorContains(t, err, "expanded, it is over the limit of 512 MB")
 }
 
 func FuzzRecordIsIdempotentAndKeepsJSONValid(f *testing.F) {

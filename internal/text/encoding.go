@@ -3,6 +3,7 @@
 package text
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -71,6 +72,9 @@ func (s Style) Encode(decoded []byte) []byte {
 		// The encoder substitutes U+FFFD for broken input and does not fail.
 		decoded, _ = s.utf16.NewEncoder().Bytes(decoded)
 	}
+	if s.bom == "" {
+		return decoded
+	}
 	return append([]byte(s.bom), decoded...)
 }
 
@@ -86,6 +90,16 @@ func Clean(raw []byte) []byte {
 
 // IsUTF16 reports whether a file that starts with head is saved as UTF-16.
 func IsUTF16(head []byte) bool { return sniff(head).utf16 != nil }
+
+// Stream decodes a file as it is read. If it needs no decoding, plain is true, and offsets are those in raw.
+func Stream(raw *bufio.Reader) (decoded io.Reader, plain bool) {
+	// A file that is too short to peek into is not UTF-16, and any other error comes again.
+	head, _ := raw.Peek(4)
+	if style := sniff(head); style.utf16 != nil {
+		return style.utf16.NewDecoder().Reader(raw), false
+	}
+	return raw, true
+}
 
 // NewReader decodes, as it is read, a file for whose head IsUTF16 holds.
 func NewReader(raw io.Reader, head []byte) io.Reader {
