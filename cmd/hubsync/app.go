@@ -44,6 +44,15 @@ func (a *app) start(command string) {
 // openHub finds the hub, loads its config and passes on the config's warnings.
 func (a *app) openHub() (*hub.Hub, error) { return a.open(hub.Open) }
 
+// openRepository is openHub for commands that need git.
+func (a *app) openRepository() (*hub.Hub, error) {
+	h, err := a.openHub()
+	if err != nil {
+		return nil, err
+	}
+	return h, h.RequireRepository()
+}
+
 // openFolder is openHub for commands that can also read a copy of a hub without git.
 func (a *app) openFolder() (*hub.Hub, error) { return a.open(hub.OpenFolder) }
 

@@ -7,9 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/lockfile"
-	"hubsync/machines"
+	"hubsync/cmd/hubsync/internal/nightly"
 	"hubsync/pipeline"
 )
 
@@ -48,22 +46,12 @@ func runLearn(ctx context.Context, app *app, options pipeline.Options) error {
 	if err != nil {
 		return err
 	}
-	if !options.DryRun {
-		if err := h.RequireConfig(); err != nil {
-			return hint.With(err, "%s; `hubsync learn --dry-run` needs no config", hint.Next(err))
-		}
-		if elsewhere := machines.Guard(h); elsewhere != nil {
-			elsewhere.Next += ", or `hubsync learn --dry-run` to look at them here"
-			return app.printSkipped(*elsewhere)
-		}
-		unlock, err := lockPipeline(ctx, h)
-		if errors.Is(err, lockfile.ErrLocked) {
-			return app.printSkipped(hint.NoticeOf(err))
-		} else if err != nil {
-			return err
-		}
-		defer unlock()
+	result, skipped, err := nightly.Learn(ctx, h, options)
+	if err != nil {
+		return err
 	}
-	result := pipeline.Learn(ctx, h, options)
+	if skipped != nil {
+		return app.printSkipped(*skipped)
+	}
 	return errors.Join(result.Err, app.printOutcome(result.Report, result.Report))
 }

@@ -2,17 +2,10 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/nightly"
-	"hubsync/gitsync"
-	"hubsync/internal/hint"
-	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
-	"hubsync/machines"
 )
 
 func newNightlyCommand(app *app) *cobra.Command {
@@ -34,74 +27,20 @@ the primary, or beside another nightly, it does nothing and exits 0.`,
 			if err != nil {
 				return err
 			}
-			// The local config alone comes first, so that a broken shared one still raises the alarm.
-			if err = h.UseConfig(nil); err == nil {
-				err = runNightly(cmd.Context(), app, h)
-			}
-			if err != nil {
-				if alertErr := nightly.Alert(cmd.Context(), h, err, app.stderr); alertErr != nil {
-					app.warn(hint.NoticeOf(alertErr))
-				}
-			}
-			return err
+			return app.printNight(nightly.Run(cmd.Context(), h, app.stderr))
 		},
 	}
 }
 
-func runNightly(ctx context.Context, app *app, h *hub.Hub) error {
-	if err := cmp.Or(h.RequireRepository(), h.LoadConfig()); err != nil {
-		return err
+func (a *app) printNight(outcome nightly.Outcome) error {
+	a.warn(outcome.Notices...)
+	switch {
+	case outcome.Err != nil:
+		return outcome.Err
+	case outcome.Skipped != nil:
+		return a.printSkipped(*outcome.Skipped)
 	}
-	if _, err := nightly.FollowRemoteConfig(ctx, h); err != nil {
-		// What was fetched earlier may have been corrected since; the fetch below tells.
-		app.warn(hint.NoticeOf(err))
-	}
-	app.warn(h.Warnings...)
-	if err := h.RequireConfig(); err != nil {
-		return err
-	}
-	if elsewhere := machines.Guard(h); elsewhere != nil {
-		return app.printSkipped(*elsewhere)
-	}
-	unlock, err := lockPipeline(ctx, h)
-	if errors.Is(err, lockfile.ErrLocked) {
-		return app.printSkipped(hint.NoticeOf(err))
-	} else if err != nil {
-		return err
-	}
-	defer unlock()
-
-	syncer, err := openFetched(ctx, h)
-	if err != nil {
-		return err
-	}
-	defer syncer.Close()
-	if elsewhere := machines.Guard(h); elsewhere != nil {
-		return app.printSkipped(*elsewhere)
-	}
-	return app.printNight(nightly.Run(ctx, h, syncer))
-}
-
-// openFetched is the nightly's hard gate. The syncer that it returns follows the config that was fetched.
-func openFetched(ctx context.Context, h *hub.Hub) (*gitsync.Syncer, error) {
-	syncer, err := gitsync.Open(ctx, h)
-	if err != nil {
-		return nil, err
-	}
-	changed := false
-	if err = syncer.Fetch(ctx); err == nil {
-		changed, err = nightly.FollowRemoteConfig(ctx, h)
-	}
-	if err == nil && !changed {
-		return syncer, nil
-	}
-	if syncer.Close(); err != nil {
-		return nil, err
-	}
-	return gitsync.Open(ctx, h)
-}
-
-func (a *app) printNight(night nightly.Result) error {
+	night := outcome.Night
 	for _, host := range night.Hosts {
 		showHost(newScreen(a.stderr), host)
 	}

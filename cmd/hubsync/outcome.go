@@ -1,32 +1,14 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 
 	"hubsync/internal/hint"
-	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
 	"hubsync/internal/text"
 	"hubsync/pipeline"
 )
 
-// What `learn` and `nightly` share.
-
-// lockPipeline keeps two runs of the pipeline apart. It does not wait.
-func lockPipeline(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
-	unlock, err = lockfile.Lock(ctx, h.SharedPrivate("nightly.lock"), 0)
-	if errors.Is(err, lockfile.ErrLocked) {
-		err = hint.With(pipelineBusy{}, "wait for it to finish; `hubsync report` then shows what it found")
-	}
-	return unlock, err
-}
-
-type pipelineBusy struct{}
-
-func (pipelineBusy) Error() string { return "another `hubsync nightly` or `hubsync learn` is running" }
-func (pipelineBusy) Unwrap() error { return lockfile.ErrLocked }
+// How `learn` and `nightly` show a run.
 
 // printSkipped says why the pipeline did not run, which is no failure.
 func (a *app) printSkipped(why hint.Notice) error {

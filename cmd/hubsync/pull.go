@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"hubsync/cmd/hubsync/internal/publish"
 	"hubsync/gitsync"
 	"hubsync/internal/hub"
 )
@@ -18,9 +19,9 @@ Exit code 3 means that something was in the way, and the checkout was left as it
 		GroupID: groupDaily,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return app.sync(cmd.Context(), "already up to date", func(_ *hub.Hub, syncer *gitsync.Syncer) (syncResult, error) {
+			return app.sync(cmd.Context(), "already up to date", func(_ *hub.Hub, syncer *gitsync.Syncer) (publish.Result, error) {
 				result, err := syncer.Pull(cmd.Context())
-				return syncResult{Result: result}, err
+				return publish.Result{Result: result}, err
 			})
 		},
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hubsync/cmd/hubsync/internal/publish"
 	"hubsync/gitsync"
-	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
@@ -29,9 +29,10 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 		GroupID: groupDaily,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return app.sync(cmd.Context(), "nothing to publish", func(h *hub.Hub, syncer *gitsync.Syncer) (syncResult, error) {
-				return push(cmd.Context(), h, syncer, options)
-			})
+			return app.sync(cmd.Context(), "nothing to publish",
+				func(h *hub.Hub, syncer *gitsync.Syncer) (publish.Result, error) {
+					return publish.Push(cmd.Context(), h, syncer, options)
+				})
 		},
 	}
 	flags := cmd.Flags()
@@ -44,37 +45,10 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 	return cmd
 }
 
-// syncResult is what a push or a pull did.
-type syncResult struct {
-	gitsync.Result
-	Items []workqueue.Published `json:"items"` // work items that had been waiting
-}
-
-// push sends waiting work items first, because an unconfirmed one can be in the way of the checkout.
-func push(
-	ctx context.Context,
-	h *hub.Hub,
-	syncer *gitsync.Syncer,
-	options gitsync.PushOptions,
-) (result syncResult, err error) {
-	var itemsErr error
-	if options.DryRun {
-		result.Items, itemsErr = workqueue.Preview(h)
-	} else {
-		result.Items, itemsErr = workqueue.Publish(ctx, h, syncer)
-	}
-	// If the remote is the cause, the push must find that out too, and fail.
-	options.Fetch = options.Fetch || itemsErr != nil
-	result.Result, err = syncer.Push(ctx, options)
-	if itemsErr != nil {
-		result.Notices, result.Partial = append(result.Notices,
-			hint.NoticeOf(fmt.Errorf("work items were not published: %w", itemsErr))), true
-	}
-	return result, err
-}
-
 // sync runs a push or a pull and shows its result, or idle if it did nothing.
-func (a *app) sync(ctx context.Context, idle string, run func(*hub.Hub, *gitsync.Syncer) (syncResult, error)) error {
+func (a *app) sync(
+	ctx context.Context, idle string, run func(*hub.Hub, *gitsync.Syncer) (publish.Result, error),
+) error {
 	h, err := a.openHub()
 	if err != nil {
 		return err
@@ -99,7 +73,7 @@ func (a *app) sync(ctx context.Context, idle string, run func(*hub.Hub, *gitsync
 	return nil
 }
 
-func showSync(s screen, result syncResult, idle string) {
+func showSync(s screen, result publish.Result, idle string) {
 	verb := "published"
 	if result.DryRun {
 		verb = "would publish"

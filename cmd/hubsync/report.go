@@ -3,10 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hint"
 	"hubsync/pipeline"
@@ -29,42 +30,39 @@ func newReportCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if page != "" {
-				return writePage(app, h.WorkingTree(), page)
+			state := newest.Open(cmd.Context(), h)
+			defer state.Close()
+			report, notices, err := state.Report()
+			app.warn(notices...)
+			switch {
+			case page != "" && (err == nil || report.Learned != nil):
+				return writePage(app, report.Learned, page)
+			case err != nil:
+				return err
 			}
-			return showReport(app, h.WorkingTree())
+			return showReport(app, report)
 		},
 	}
 	cmd.Flags().StringVar(&page, "html", "", "write it to `FILE` as one self-contained page")
 	return cmd
 }
 
-func showReport(app *app, files fs.FS) error {
-	path, markdown, err := pipeline.LatestText(files)
-	if err != nil {
-		return err
+func showReport(app *app, report newest.Report) error {
+	if report.IsHubsyncs() {
+		return app.print(report.Learned, func(s screen) {
+			showMarkdown(s, report.Markdown)
+			s.line("\nreport: %s", report.Path)
+		})
 	}
-	// Another program's report has no twin.
-	var document any = struct {
+	return app.print(struct {
 		Report   string `json:"report"`
 		Markdown string `json:"markdown"`
-	}{path, markdown}
-	if twin, err := pipeline.Latest(files); err != nil {
-		app.warn(hint.NoticeOf(err))
-	} else if twin != nil && twin.Path == path {
-		document = twin
-	}
-	return app.print(document, func(s screen) {
-		showMarkdown(s, markdown)
-		s.line("\nreport: %s", path)
+	}{report.Path, report.Markdown}, func(s screen) {
+		s.line("%s\n\nreport: %s", strings.TrimRight(report.Markdown, "\n"), report.Path)
 	})
 }
 
-func writePage(app *app, files fs.FS, page string) error {
-	report, err := pipeline.Latest(files)
-	if err != nil {
-		return err
-	}
+func writePage(app *app, report *pipeline.Report, page string) error {
 	if report == nil {
 		return hint.With(errors.New("this hub has no report from hubsync yet"),
 			"run `hubsync nightly` on the primary, or `hubsync pull` to fetch its report")

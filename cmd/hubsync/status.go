@@ -25,10 +25,7 @@ records or a report.`,
 		GroupID: groupDaily,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.openHub()
-			if err == nil {
-				err = h.RequireRepository()
-			}
+			h, err := app.openRepository()
 			if err != nil {
 				return err
 			}

@@ -2,12 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -21,8 +22,8 @@ func newWrkListCommand(app *app) *cobra.Command {
 		Short:   "List the open items",
 		Example: "  hubsync wrk list\n  hubsync wrk list --all --json",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			items, err := app.listItems(all)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			items, err := app.listItems(cmd.Context(), all)
 			if err != nil {
 				return err
 			}
@@ -35,18 +36,19 @@ func newWrkListCommand(app *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) listItems(all bool) ([]workqueue.Item, error) {
+func (a *app) listItems(ctx context.Context, all bool) ([]workqueue.Item, error) {
 	h, err := a.openFolder()
 	if err != nil {
 		return nil, err
 	}
-	items, damage, err := workqueue.Read(h.WorkingTree())
-	for _, d := range damage {
-		a.warn(hint.Notice{Message: d.String(), Next: "correct the file"})
+	state := newest.Open(ctx, h)
+	defer state.Close()
+	list := state.OpenItems
+	if all {
+		list = state.Items
 	}
-	items = slices.DeleteFunc(items,
-		func(item workqueue.Item) bool { return !all && (item.Finished() || item.Reserved()) })
-	slices.SortStableFunc(items, func(a, b workqueue.Item) int { return a.Number - b.Number })
+	items, notices, err := list(ctx)
+	a.warn(notices...)
 	return items, err
 }
 
@@ -64,9 +66,11 @@ func showItems(s screen, items []workqueue.Item) {
 	}
 }
 
-func (a *app) completeOpenItems(*cobra.Command, []string, string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+func (a *app) completeOpenItems(
+	cmd *cobra.Command, _ []string, _ string,
+) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	// Outside a hub there is nothing to offer.
-	items, _ := a.listItems(false)
+	items, _ := a.listItems(cmd.Context(), false)
 	for _, item := range items {
 		ids = append(ids, cobra.CompletionWithDesc(text.Line(item.ID), text.Line(item.Title)))
 	}
@@ -80,12 +84,17 @@ func newWrkShowCommand(app *app) *cobra.Command {
 		Example:           "  hubsync wrk show WRK-042",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: app.completeOpenItems,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			h, err := app.openFolder()
 			if err != nil {
 				return err
 			}
-			items, err := workqueue.Find(h.WorkingTree(), args[0])
+			state := newest.Open(cmd.Context(), h)
+			defer state.Close()
+			items, _, err := state.Items(cmd.Context())
+			if err == nil {
+				items, err = workqueue.Named(items, args[0])
+			}
 			if err != nil {
 				return err
 			}

@@ -37,3 +37,11 @@ type Notice struct {
 func NoticeOf(err error) Notice {
 	return Notice{Message: err.Error(), Next: Next(err)}
 }
+
+// NoticesOf is NoticeOf for an error that may be nil, which gives none.
+func NoticesOf(err error) []Notice {
+	if err == nil {
+		return nil
+	}
+	return []Notice{NoticeOf(err)}
+}

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"hubsync/internal/hint"
-	"hubsync/internal/hub"
-	"hubsync/internal/records"
 )
 
 // Problems says whether pushes are failing, and whether the checkout cannot settle.
@@ -22,31 +20,4 @@ func (s Status) Problems() (problems []hint.Notice) {
 		problems = append(problems, *s.Blocked)
 	}
 	return problems
-}
-
-// overdueAfter counts from the start of a report's day, in whatever zone, so one missed night passes and two do not.
-const overdueAfter = 3 * 24 * time.Hour
-
-// OverdueNightly has one notice if the checkout has no recent report, and none otherwise. A new fleet needs no report yet.
-func OverdueNightly(h *hub.Hub) []hint.Notice {
-	next := "run `hubsync pull` here, and `hubsync doctor` on the primary"
-	if reports := records.DatesIn(h.WorkingTree(), ".md", hub.ReportsDir); len(reports) > 0 {
-		if newest := reports[len(reports)-1]; h.Now().Sub(newest) > overdueAfter {
-			return []hint.Notice{
-				{
-					Message: "the nightly has not run since " + newest.Format(time.DateOnly) + ", as far as this checkout knows",
-					Next:    next,
-				},
-			}
-		}
-		return nil
-	}
-	days := records.DatesIn(h.WorkingTree(), ".jsonl", hub.SignalsDir, hub.CorrectionsDir)
-	if h.Configured && len(days) > 0 && h.Now().Sub(days[0]) > overdueAfter {
-		return []hint.Notice{{
-			Message: "the nightly has not run yet on " + h.Config.Primary + ", though records have been waiting for days",
-			Next:    "run `hubsync nightly` and `hubsync schedule install` there",
-		}}
-	}
-	return nil
 }

@@ -139,6 +139,11 @@ func Find(view fs.FS, name string) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Named(items, name)
+}
+
+// Named is Find among items that have been read already. It reuses their slice.
+func Named(items []Item, name string) ([]Item, error) {
 	ending := "/" + strings.ToLower(strings.TrimSuffix(path.Clean(filepath.ToSlash(name)), ".md")) + ".md"
 	digits := strings.TrimPrefix(strings.ToUpper(name), wrkid.Prefix)
 	number := 0

@@ -15,9 +15,9 @@ import (
 
 const alertTimeout = time.Minute
 
-// Alert runs the local config's nightly.on_failure command, if there is one. The
+// alert runs the local config's nightly.on_failure command, if there is one. The
 // cause reaches it on stdin and in HUBSYNC_ERROR, never on a command line.
-func Alert(ctx context.Context, h *hub.Hub, cause error, output io.Writer) error {
+func alert(ctx context.Context, h *hub.Hub, cause error, output io.Writer) error {
 	command := h.Config.Nightly.OnFailure
 	if len(command) == 0 {
 		return nil

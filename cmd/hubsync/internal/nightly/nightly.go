@@ -10,11 +10,11 @@ import (
 
 	"hubsync/archive"
 	"hubsync/cmd/hubsync/internal/doctor"
+	"hubsync/cmd/hubsync/internal/publish"
 	"hubsync/gitsync"
 	"hubsync/internal/change"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/workqueue"
 	"hubsync/pipeline"
 )
 
@@ -35,8 +35,8 @@ type night struct {
 	Result
 }
 
-// Run does the night's work on a hub that has just been fetched. Whatever fails, it leaves a report on disk.
-func Run(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) Result {
+// work does the night's work on a hub that has just been fetched. Whatever fails, it leaves a report on disk.
+func work(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) *Result {
 	n := &night{hub: h, syncer: syncer}
 	n.publishOwnState(ctx)
 	n.archive(ctx)
@@ -46,22 +46,19 @@ func Run(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) Result {
 	n.Report = learned.Report
 	if n.Published {
 		settled, err := syncer.Settle(ctx)
-		n.lateWarnings(append(settled.Warnings(), noticeOf(err)...))
+		n.lateWarnings(append(settled.Warnings(), hint.NoticesOf(err)...))
 	}
-	n.lateWarnings(noticeOf(leaveReport(h, learned.Changes)))
-	return n.Result
+	n.lateWarnings(hint.NoticesOf(leaveReport(h, learned.Changes)))
+	return &n.Result
 }
 
 func (n *night) publishOwnState(ctx context.Context) {
-	// Items come first: an unconfirmed one can be in the way of the checkout.
-	items, err := workqueue.Publish(ctx, n.hub, n.syncer)
-	for _, item := range items {
+	pushed, err := publish.Push(ctx, n.hub, n.syncer, gitsync.PushOptions{StateOnly: true, Fetch: true})
+	for _, item := range pushed.Items {
 		if item.Was != "" {
 			n.warn(hint.Notice{Message: item.String()})
 		}
 	}
-	n.warn(noticeOf(err)...)
-	pushed, err := n.syncer.Push(ctx, gitsync.PushOptions{StateOnly: true, Fetch: true})
 	if err != nil {
 		n.Unpublished = fmt.Errorf("this machine's own records were not published, so the analysis lacks them: %w", err)
 		n.warn(hint.NoticeOf(n.Unpublished))
@@ -139,11 +136,4 @@ func (n *night) lateWarnings(notices []hint.Notice) {
 			n.Warnings = append(n.Warnings, notice)
 		}
 	}
-}
-
-func noticeOf(err error) []hint.Notice {
-	if err == nil {
-		return nil
-	}
-	return []hint.Notice{hint.NoticeOf(err)}
 }

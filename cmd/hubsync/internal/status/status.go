@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"hubsync/archive"
 	"hubsync/cmd/hubsync/internal/doctor"
+	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/gitsync"
-	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
@@ -61,21 +62,17 @@ type Waiting struct {
 
 // Gather never fails: a part that cannot be read becomes one of the problems.
 func Gather(ctx context.Context, h *hub.Hub) Status {
+	_, configErr := newest.FollowConfig(ctx, h)
 	s := Status{
 		Machine: h.Machine.Name, Primary: h.Config.Primary, Branch: h.Config.Remote + "/" + h.Config.Branch,
 		Machines: []Machine{}, Held: []syncstatus.Held{}, Conflicts: []gitsync.Conflict{}, Problems: []hint.Notice{},
 		Waiting: Waiting{Files: []gitsync.File{}, Items: []string{}, Commits: []string{}},
 	}
-	s.note(checkConfig(ctx, h))
-	report, err := pipeline.Latest(h.WorkingTree())
-	s.note(err)
-	s.addNightly(h, report)
-	if report != nil && !onRemote(ctx, h, report.Path) {
-		s.note(
-			hint.With(errors.New("the newest report has not reached "+s.Branch),
-				"see `hubsync report` for a cause, then run `hubsync push`"),
-		)
-	}
+	s.note(configErr)
+	state := newest.Open(ctx, h)
+	defer state.Close()
+	s.note(checkConfig(h, state))
+	report := s.addNightly(h, state)
 	s.note(s.addMachines(ctx, h, report))
 	s.note(s.addSync(h))
 	s.note(s.addWaitingState(ctx, h))
@@ -92,22 +89,16 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 }
 
 // checkConfig catches a set-up that was never committed or pushed, which works on this machine alone.
-func checkConfig(ctx context.Context, h *hub.Hub) error {
+func checkConfig(h *hub.Hub, state *newest.State) error {
 	if err := h.RequireConfig(); err != nil {
 		return err
 	}
-	if !onRemote(ctx, h, hub.ConfigFile) {
+	if !state.IsPublished(hub.ConfigFile) {
 		return hint.With(
 			fmt.Errorf("%s is not on %s/%s yet, so no other machine can join", hub.ConfigFile, h.Config.Remote, h.Config.Branch),
 			"commit the files that `hubsync init` changed, then run `hubsync push`")
 	}
 	return nil
-}
-
-// onRemote is as of the last fetch. Before the first, nothing is.
-func onRemote(ctx context.Context, h *hub.Hub, file string) bool {
-	_, found, _ := git.Repo{Dir: h.Root}.FileAt(ctx, h.Config.TrackingRef(), file)
-	return found
 }
 
 func (s *Status) note(err error) {
@@ -116,25 +107,32 @@ func (s *Status) note(err error) {
 	}
 }
 
-func (s *Status) addNightly(h *hub.Hub, report *pipeline.Report) {
+// addNightly returns hubsync's newest report, or nil.
+func (s *Status) addNightly(h *hub.Hub, state *newest.State) *pipeline.Report {
+	latest, setAside, _ := state.Report() // having none is shown as "never"
+	s.Problems = slices.Concat(s.Problems, setAside, syncstatus.OverdueNightly(h, state.Views()...))
+	report := latest.Learned
 	if report == nil {
-		// A report that a script wrote has no JSON twin, and only its name to go by.
-		if path, _, err := pipeline.LatestText(h.WorkingTree()); err == nil && path != "" {
-			day, _ := records.DateInName(path)
-			s.Nightly = &Nightly{Time: day, Report: path, FailedPhases: []int{}}
+		// A report that a script wrote has only its name to go by.
+		if day, isDated := records.DateInName(latest.Path); isDated {
+			s.Nightly = &Nightly{Time: day, Report: latest.Path, FailedPhases: []int{}}
 		}
-	} else {
-		s.Nightly = &Nightly{
-			Time: report.Time, Report: report.Path, FailedPhases: []int{},
-			Created: len(report.Created), Warnings: len(report.Warnings) + len(report.Health),
-		}
-		for _, phase := range report.Phases {
-			if phase.Status == "FAILED" {
-				s.Nightly.FailedPhases = append(s.Nightly.FailedPhases, phase.Phase)
-			}
+		return nil
+	}
+	s.Nightly = &Nightly{
+		Time: report.Time, Report: report.Path, FailedPhases: []int{},
+		Created: len(report.Created), Warnings: len(report.Warnings) + len(report.Health),
+	}
+	for _, phase := range report.Phases {
+		if phase.Status == "FAILED" {
+			s.Nightly.FailedPhases = append(s.Nightly.FailedPhases, phase.Phase)
 		}
 	}
-	s.Problems = append(s.Problems, syncstatus.OverdueNightly(h)...)
+	if !state.IsPublished(report.Path) {
+		s.note(hint.With(errors.New("the newest report has not reached "+s.Branch),
+			"see `hubsync report` for a cause, then run `hubsync push`"))
+	}
+	return report
 }
 
 func (s *Status) addMachines(ctx context.Context, h *hub.Hub, report *pipeline.Report) error {
