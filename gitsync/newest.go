@@ -1,6 +1,8 @@
 package gitsync
 
 import (
+	"context"
+
 	"hubsync/internal/change"
 )
 
@@ -9,4 +11,18 @@ import (
 func (s *Syncer) Newest() (change.Snapshot, error) {
 	tip, err := s.remote.KnownTip()
 	return change.Snapshot{FS: s.objects.FS(tip), Commit: commitName(tip)}, err
+}
+
+// Base returns the newest commit that the checkout shares with Newest. It is empty if they share none.
+func (s *Syncer) Base(ctx context.Context) (change.Snapshot, error) {
+	tip, err := s.remote.KnownTip()
+	if err != nil {
+		return change.Snapshot{}, err
+	}
+	head, err := s.objects.Resolve("HEAD")
+	if err != nil {
+		return change.Snapshot{}, err
+	}
+	base, err := s.mergeBase(ctx, head, tip)
+	return change.Snapshot{FS: s.objects.FS(base), Commit: commitName(base)}, err
 }

@@ -41,8 +41,17 @@ func (a *app) start(command string) {
 	}
 }
 
-// openHub finds the hub, loads its config and passes on the config's warnings.
-func (a *app) openHub() (*hub.Hub, error) { return a.open(hub.Open) }
+// openHub finds the hub that the command was started in, else the joined one. It loads the
+// config and passes on its warnings.
+func (a *app) openHub() (*hub.Hub, error) {
+	return a.open(func(dir string, env hub.Env) (*hub.Hub, error) {
+		h, err := hub.Find(dir, env)
+		if err != nil {
+			return nil, err
+		}
+		return h, h.LoadConfig()
+	})
+}
 
 // openRepository is openHub for commands that need git.
 func (a *app) openRepository() (*hub.Hub, error) {
@@ -57,18 +66,24 @@ func (a *app) openRepository() (*hub.Hub, error) {
 func (a *app) openFolder() (*hub.Hub, error) { return a.open(hub.OpenFolder) }
 
 // locateHub is openHub for commands that must cope with a broken config. It does not load it.
-func (a *app) locateHub() (*hub.Hub, error) { return a.open(hub.Locate) }
+func (a *app) locateHub() (*hub.Hub, error) { return a.open(hub.Find) }
 
 func (a *app) open(open func(string, hub.Env) (*hub.Hub, error)) (*hub.Hub, error) {
-	env, err := hub.SystemEnv()
+	env, err := systemEnv()
 	if err != nil {
 		return nil, err
 	}
-	env.Version = thisBuild().Version
 	h, err := open(a.dir, env)
 	if err != nil {
 		return nil, err
 	}
 	a.warn(h.Warnings...)
 	return h, nil
+}
+
+// systemEnv is this machine, as a command that may publish sees it.
+func systemEnv() (hub.Env, error) {
+	env, err := hub.SystemEnv()
+	env.Version = thisBuild().Version
+	return env, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/hooks"
+	"hubsync/internal/hub"
 	"hubsync/internal/text"
 )
 
@@ -48,7 +49,8 @@ func runInit(ctx context.Context, app *app, options setup.Options) error {
 	if presets := hooks.PresetNames(); options.Preset != "" && !slices.Contains(presets, options.Preset) {
 		return usageError{fmt.Errorf("there is no preset %q: choose %s", options.Preset, strings.Join(presets, " or "))}
 	}
-	h, err := app.openHub()
+	// Unlike other commands, init means this very repository, also for a user who has joined a hub.
+	h, err := app.open(hub.Open)
 	if err == nil {
 		err = h.RequireRepository()
 	}

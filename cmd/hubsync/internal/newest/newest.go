@@ -25,7 +25,7 @@ func Open(ctx context.Context, h *hub.Hub) *State {
 	if err != nil {
 		return s
 	}
-	fetched, err := syncer.Tip()
+	fetched, err := syncer.Newest()
 	if err != nil || fetched.Commit == "" {
 		syncer.Close()
 		return s
@@ -40,6 +40,9 @@ func (s *State) Close() {
 		s.syncer.Close()
 	}
 }
+
+// Commit is the fetched commit, or "" if there is none.
+func (s *State) Commit() string { return s.fetched.Commit }
 
 // IsPublished reports whether the remote had the file at the last fetch.
 func (s *State) IsPublished(file string) bool {

@@ -53,7 +53,7 @@ func findOnRemote(ctx context.Context, h *hub.Hub, id string, notHere error) (wo
 	}
 	defer syncer.Close()
 	fetchErr := syncer.Fetch(ctx)
-	tip, err := syncer.Tip()
+	tip, err := syncer.Newest()
 	if err != nil {
 		return workqueue.Item{}, err
 	}
