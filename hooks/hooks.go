@@ -2,35 +2,35 @@
 // event: it records signals, offers lessons and gives subagents their skills.
 // The rest of the package sets that up and checks it.
 //
-// A session never waits for a hook and never breaks because of one, so nothing
-// here runs git or reads a transcript, and only a skill that cannot be
-// delivered stops a call.
+// A session never waits for a hook and never breaks because of one. So nothing
+// here reads a transcript, a tool event runs no git, and only a skill that
+// cannot be delivered stops a call.
 package hooks
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"hubsync/hooks/internal/event"
 	"hubsync/hooks/internal/journal"
 	"hubsync/hooks/internal/lessons"
-	"hubsync/hooks/internal/session"
-	"hubsync/hooks/internal/signals"
-	"hubsync/hooks/internal/skills"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
+	"hubsync/internal/project"
 )
 
 // Options is what a hook takes from its process.
 type Options struct {
 	Env hub.Env
-	// Dir is where to look for the hub first; then come the event's folder and the process's.
+	// Dir is where the session started. If it is empty or not there, the event's folder counts, then the process's.
 	Dir string
+	// FromClient says that Claude Code started the hook, perhaps through settings that apply to every project.
+	FromClient bool
 	// AgentStep marks a session that hubsync itself started, which gets its skills and leaves no record.
 	AgentStep bool
 	// StartSync starts a push of the hub's state, and a pull if asked, without waiting for either.
@@ -53,12 +53,17 @@ func Handle(ctx context.Context, stdin io.Reader, options Options) (output []byt
 // call is one run of the hook.
 type call struct {
 	Options
-	event     event.Event
+	event event.Event
+
+	startDir  string // the session's folder, absolute
 	hub       *hub.Hub
+	project   project.Project
 	at        hubpath.Place
 	configErr error
-	reply     reply
-	problems  []error
+	lostHub   error // why the user's hub could not be asked about the session
+
+	reply    reply
+	problems []error
 }
 
 func (c *call) handle(ctx context.Context, stdin io.Reader) (err error) {
@@ -66,33 +71,45 @@ func (c *call) handle(ctx context.Context, stdin io.Reader) (err error) {
 	if err != nil {
 		return err
 	}
-	if !c.event.StartsSubagent() && !slices.Contains(recordedEvents(), c.event.Name) || !c.openHub() {
+	recorded := slices.Contains(recordedEvents(), c.event.Name)
+	if !recorded && !c.event.LeadsToSubagent() {
 		return nil
 	}
-	if c.event.StartsSubagent() {
-		c.deliverSkills()
+	if !c.findProject() {
+		c.warnOfLostHub()
 		return nil
 	}
-	if c.AgentStep {
+	// Mapped skills, offers and tips name the hub's own agents and files.
+	if c.project.IsHub() && c.event.LeadsToSubagent() {
+		c.deliverSkills(ctx)
+	}
+	if !recorded || c.AgentStep {
 		return nil
 	}
-	if c.event.Name == event.PostToolUse || c.event.Name == event.PromptExpansion {
-		c.try(func() (err error) {
-			c.reply.Context, err = lessons.Respond(ctx, c.hub, c.at, c.event)
+	if c.project.IsHub() && (c.event.Name == event.PostToolUse || c.event.Name == event.PromptExpansion) {
+		c.try(func() error {
+			offer, err := lessons.Respond(ctx, c.hub, c.at, c.event)
+			c.tell(offer)
 			return err
 		})
 	}
-	if c.hub.Config.Hooks.Paused {
-		return nil
+	if !c.hub.Config.Hooks.Paused {
+		c.follow(ctx)
 	}
-	c.try(func() error { return c.record(ctx) })
+	return nil
+}
+
+// follow is the part of the hook that a pause stops.
+func (c *call) follow(ctx context.Context) {
+	if isEcho := c.record(ctx); isEcho {
+		return
+	}
 	switch c.event.Name {
 	case event.SessionStart:
-		c.startSession()
+		c.startSession(ctx)
 	case event.SessionEnd:
 		c.startSync(false)
 	}
-	return nil
 }
 
 func recordedEvents() []string {
@@ -102,39 +119,12 @@ func recordedEvents() []string {
 	}
 }
 
-// openHub reports whether there is a hub. One whose config is broken has the defaults and its local file.
-func (c *call) openHub() bool {
-	for _, dir := range []string{c.Dir, c.event.Cwd, "."} {
-		if dir == "" {
-			continue
-		}
-		if h, err := hub.Locate(dir, c.Env); err == nil {
-			c.hub, c.at = h, placeOf(h, dir, c.event.Cwd)
-			c.configErr = guarded(h.LoadConfig)
-			if c.configErr != nil {
-				// This machine's own settings, such as a pause, outlast a fault in the shared file.
-				_ = guarded(func() error { return h.UseConfig(nil) })
-			} else if !c.AgentStep {
-				c.try(func() error { return skills.Remember(h) })
-			}
-			return true
-		}
+// tell adds a paragraph, if there is one, to what the model is told.
+func (c *call) tell(paragraph string) {
+	if c.reply.Context != "" && paragraph != "" {
+		c.reply.Context += "\n\n"
 	}
-	return false
-}
-
-func (c *call) record(ctx context.Context) (err error) {
-	stateErr := session.Update(ctx, c.hub, c.event.SessionID, func(state *session.State) {
-		err = signals.Record(c.hub, c.at, c.event, state)
-	})
-	if err = cmp.Or(err, stateErr); err != nil {
-		if failed, ok := errors.AsType[*fs.PathError](err); ok {
-			// The cause goes first, because the user's one line may have no room for the path.
-			err = fmt.Errorf("%w: %s", failed.Err, failed.Path)
-		}
-		return fmt.Errorf("this session cannot be recorded: %w", err)
-	}
-	return nil
+	c.reply.Context += paragraph
 }
 
 func (c *call) startSync(pull bool) {
@@ -151,8 +141,20 @@ func (c *call) log(entry journal.Entry) error {
 	if c.AgentStep {
 		return nil
 	}
-	entry.SessionID = c.event.SessionID
+	entry.SessionID, entry.Message = c.event.SessionID, c.withoutHome(entry.Message)
 	return guarded(func() error { return journal.Log(c.hub, entry) })
+}
+
+// withoutHome shortens the paths in a message, which would otherwise carry the user's name.
+func (c *call) withoutHome(message string) string {
+	const separator = string(filepath.Separator)
+	if c.hub != nil {
+		message = strings.ReplaceAll(message, c.hub.MainRoot+separator, "")
+	}
+	if len(c.Env.Home) > len(separator) {
+		message = strings.ReplaceAll(message, c.Env.Home+separator, "~"+separator)
+	}
+	return message
 }
 
 // try runs one part of the hook, whose failure must not cost the others.

@@ -99,7 +99,8 @@ func TestHubsyncsOwnSessionGetsSkillsAndRecordsNothing(t *testing.T) {
 	require.Contains(t, promptOf(h.delegate("reviewer", "Go.")), checklist)
 	h.send("Stop")
 	h.send("SessionEnd")
-	require.NoDirExists(t, h.path(hub.StateDir))
+	require.NoDirExists(t, h.path(hub.SessionsDir))
+	require.Empty(t, h.turns())
 	require.Empty(t, h.syncs)
 }
 

@@ -1,35 +1,61 @@
 package hooks
 
 import (
-	"os"
 	"path/filepath"
 
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
+	"hubsync/internal/ondisk"
 )
 
-// placeOf works out what the client calls the hub's root, having found the hub from dir.
-func placeOf(h *hub.Hub, dir, cwd string) hubpath.Place {
-	at := hubpath.Place{Roots: []string{h.Root}, Cwd: cwd}
-	for _, start := range []string{dir, cwd} {
+// placeOf works out every name that the client may have for the project's root, so that a file has one name.
+func (c *call) placeOf() hubpath.Place {
+	at := hubpath.Place{Cwd: c.event.Cwd}
+	if c.project.Root == "" {
+		return at
+	}
+	root := filepath.FromSlash(c.project.Root)
+	at.Roots = []string{root}
+	for _, start := range []string{c.Dir, at.Cwd} {
 		if !hubpath.IsAbsolute(at.Relative(start)) {
 			continue
 		}
-		if alias := linkTo(h.Root, start); alias != "" {
+		if alias := linkTo(root, start); alias != "" {
 			at.Roots = append(at.Roots, alias)
-		} else if _, err := os.Stat(start); err != nil {
+		} else if !ondisk.Exists(start) {
 			// The client sees another file system, as from a container or from Windows into WSL.
 			at.Roots = append(at.Roots, start)
 		}
 	}
+	// A worktree often lies inside the main checkout, so the innermost root comes first.
+	if worktree := c.worktreeEntered(root); worktree != "" {
+		at.Roots = append([]string{worktree}, at.Roots...)
+	}
+	if c.project.IsHub() && c.hub.InWorktree() {
+		at.Roots = append(at.Roots, c.hub.MainRoot)
+	}
 	return at
+}
+
+// worktreeEntered returns the other worktree of root's repository that the session or its subagent is in, or "".
+func (c *call) worktreeEntered(root string) string {
+	if !filepath.IsAbs(c.event.Cwd) {
+		return ""
+	}
+	for dir := filepath.Clean(c.event.Cwd); dir != root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, common := hub.GitDirs(dir); common != "" {
+			if _, own := hub.GitDirs(root); sameFile(common, own) {
+				return dir
+			}
+		}
+	}
+	return ""
 }
 
 // linkTo returns the folder at or above start that is root under another name, or "".
 func linkTo(root, start string) string {
-	want, err := os.Stat(root)
-	for dir := start; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if info, err := os.Stat(dir); err == nil && os.SameFile(info, want) {
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if sameFile(dir, root) {
 			return dir
 		}
 	}

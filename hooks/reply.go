@@ -5,6 +5,7 @@ import "encoding/json"
 // reply is what a hook can tell Claude Code.
 type reply struct {
 	Message string // for the user
+	Block   string // why a typed command must not run
 	specific
 }
 
@@ -19,13 +20,19 @@ type specific struct {
 func (r reply) encode(eventName string) []byte {
 	if r.Context != "" || r.Input != nil || r.Decision != "" {
 		r.Event = eventName
-	} else if r.Message == "" {
+	} else if r.Message == "" && r.Block == "" {
 		return nil
+	}
+	decision := ""
+	if r.Block != "" {
+		decision = "block"
 	}
 	// Only Input could fail to encode, and it was made from valid JSON.
 	encoded, _ := json.Marshal(struct {
 		Message  string   `json:"systemMessage,omitempty"`
+		Decision string   `json:"decision,omitempty"`
+		Reason   string   `json:"reason,omitempty"`
 		Specific specific `json:"hookSpecificOutput,omitzero"`
-	}{r.Message, r.specific})
+	}{r.Message, decision, r.Block, r.specific})
 	return append(encoded, '\n')
 }

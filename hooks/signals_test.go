@@ -13,7 +13,11 @@ import (
 	"hubsync/internal/records"
 )
 
-const signalsFile = hub.SignalsDir + "/2031-03-04-alpha.jsonl"
+const (
+	signalsFile     = hub.SignalsDir + "/2031-03-04-alpha.jsonl"
+	correctionsFile = hub.CorrectionsDir + "/session_20310304_alpha.jsonl"
+	traceFile       = hub.SessionsDir + "/session_20310304_alpha.jsonl"
+)
 
 func TestATurnBecomesOneRecordWithoutItsWords(t *testing.T) {
 	h := newHub(t, "")
@@ -35,7 +39,7 @@ func TestATurnBecomesOneRecordWithoutItsWords(t *testing.T) {
 	require.JSONEq(
 		t,
 		`{"v": 1, "id": "`+h.turns()[0].ID+`", "ts": "2031-03-04T16:15:00Z", "event": "turn", "session_id": "s1", "machine": "alpha",
-		"cleared": true, "plan_mode": true, "wrk": "WRK-42", "tool_calls": 6, "failures": 2,
+		"project": "hub", "cleared": true, "plan_mode": true, "wrk": "WRK-42", "tool_calls": 6, "failures": 2,
 		"calls_before_commit": {"WRK-42": 4}, "committed": ["WRK-42"],
 		"files_edited": ["lib/tide.py"], "skills": ["review"], "scripts": ["scripts/test.sh"],
 		"audit": ["wall_thickness"], "provenance": ["data_source"],
@@ -44,8 +48,8 @@ func TestATurnBecomesOneRecordWithoutItsWords(t *testing.T) {
 			{"tool": "Bash", "run": "git", "kind": "commit"}, {"tool": "Read", "file": "lib/tide.py"}]}`,
 		h.read(signalsFile),
 	)
-	require.NotContains(t, h.read(hub.CorrectionsDir+"/session_20310304_alpha.jsonl"), "SECRET")
-	require.NotContains(t, h.read(hub.SessionsDir+"/session_20310304_alpha.jsonl"), "SECRET")
+	require.NotContains(t, h.read(correctionsFile), "SECRET")
+	require.NotContains(t, h.read(traceFile), "SECRET")
 	require.Len(t, h.trace(), 6)
 	require.Equal(t, "ebb", h.trace()[1].Symbol)
 
@@ -109,6 +113,57 @@ func TestABatchAddsOnlyTheCallsThatHadNoEvent(t *testing.T) {
 	}, turn.Steps)
 	require.Empty(t, turn.Edited)
 	require.Equal(t, []string{"failed-edit a.md edit-no-match"}, summaries(h))
+}
+
+func TestACallThatOnlyABatchNamesDidNotSucceed(t *testing.T) {
+	h := newHub(t, "")
+	h.say("WRK-7")
+	commit, write := h.call("Bash", object{"command": "git commit -m x"}), h.call("Write", object{"file_path": "a.md"})
+	commit["tool_response"], write["tool_response"] = "Not on a Friday, please.", []object{{"text": "Ask Ops first"}}
+	h.send("PostToolBatch", object{"tool_calls": []object{commit, write}})
+
+	turn := h.stop()
+	require.Equal(t, "blocked", turn.Steps[0].Failed)
+	require.Equal(t, "blocked", turn.Steps[1].Failed)
+	require.Empty(t, turn.Committed)
+	require.Empty(t, turn.Edited)
+}
+
+func TestApprovalsAreCountedByNameAndRefusalsAreNot(t *testing.T) {
+	h := newHub(t, "")
+	ask := func(command string) object {
+		request := object{"tool_name": "Bash", "tool_input": object{"command": command}}
+		require.False(t, h.send("PermissionRequest", request).Exists(), "the decision is the user's")
+		return h.call("Bash", object{"command": command})
+	}
+	h.send("PostToolUse", ask("go test ./SECRET"))
+	h.send("PostToolUseFailure", ask("go test ./other"), object{"error": "Exit code 1"})
+	h.send("PostToolBatch", object{"tool_calls": []object{ask("rm -r SECRET")}})
+	h.run("go test ./SECRET")
+
+	require.Equal(t, []records.Approval{{Tool: "Bash", Command: "go test", Times: 2}}, h.stop().Approved)
+	require.NotContains(t, h.read(signalsFile), "SECRET")
+	var asked []bool
+	for _, call := range h.trace() {
+		asked = append(asked, call.Asked)
+	}
+	require.Equal(t, []bool{true, true, true, false}, asked)
+}
+
+func TestAFileOutsideTheProjectIsRecordedByItsBaseName(t *testing.T) {
+	h := newHub(t, "")
+	h.options.Env.Home = "/home/quillon"
+	for _, file := range []string{"/home/quillon/clients/acme/terms.md", "~/clients/acme/terms.md", `C:\acme\terms.md`} {
+		h.send("PostToolUse", h.call("Edit", object{"file_path": file, "old_string": "def acme():"}))
+	}
+	h.send("PostToolUse", h.call("Edit", object{"file_path": "../acme/terms.md"}), object{"cwd": ""})
+	h.send("PostToolUse", h.call("Read", object{"file_path": "/home/quillon"}))
+	h.run("bash /home/quillon/clients/acme/bill.sh && ~/clients/acme/post.sh")
+
+	require.Equal(t, []string{"terms.md"}, h.stop().Edited)
+	for _, file := range []string{signalsFile, correctionsFile, traceFile} {
+		require.NotRegexp(t, "quillon|clients|acme", h.read(file))
+	}
 }
 
 func TestAnInterruptedTurnIsRecordedWhenTheSessionEnds(t *testing.T) {
@@ -176,8 +231,8 @@ func TestAReEditHasTheShapeOfOlderCorrections(t *testing.T) {
 	require.JSONEq(t, `{"timestamp": "2031-03-04T16:15:42Z", "file": "lib/tide.py", "basename": "tide.py", "tool": "Edit",
 		"correction_gap_seconds": 42, "diff_stat": "", "type": "re-edit", "file_extension": "py",
 		"chain_id": "`+got.ChainID+`", "chain_position": 1, "chain_files": ["lib/tide.py"], "edit_sequence_id": 2,
-		"v": 1, "id": "`+got.ID+`", "session_id": "s1", "machine": "alpha", "wrk": "WRK-7"}`,
-		h.read(hub.CorrectionsDir+"/session_20310304_alpha.jsonl"))
+		"v": 1, "id": "`+got.ID+`", "session_id": "s1", "machine": "alpha", "project": "hub", "wrk": "WRK-7"}`,
+		h.read(correctionsFile))
 
 	h.use("Edit", "lib/tide.py")
 	require.Equal(t, 2, h.corrections()[1].ChainPosition)

@@ -1,10 +1,13 @@
 package hooks
 
 import (
+	"context"
 	"strings"
 
+	"hubsync/hooks/internal/event"
 	"hubsync/hooks/internal/lessons"
 	"hubsync/hooks/internal/session"
+	"hubsync/internal/fetched"
 	"hubsync/internal/memory"
 	"hubsync/internal/syncstatus"
 	"hubsync/internal/text"
@@ -12,9 +15,10 @@ import (
 
 const maxWarningSize = 160
 
-func (c *call) startSession() {
-	c.try(func() (err error) {
-		c.reply.Context, err = memory.Load(c.hub.WorkingTree())
+func (c *call) startSession(ctx context.Context) {
+	c.try(func() error {
+		learned, err := memory.Load(fetched.FS(c.hub))
+		c.tell(learned)
 		return err
 	})
 	// Compaction drops the memory from the context, but is no new session to the user.
@@ -25,18 +29,16 @@ func (c *call) startSession() {
 	c.startSync(true)
 	session.Prune(c.hub)
 
-	for _, problem := range lessons.Check(c.hub) {
-		warnings = append(warnings, problem.Message)
+	if c.project.IsHub() {
+		c.try(func() error { return lessons.ForgetPublishedFlags(ctx, c.hub) })
+		for _, problem := range lessons.Check(c.hub) {
+			warnings = append(warnings, problem.Message)
+		}
 	}
 	for _, problem := range c.problems {
 		warnings = append(warnings, problem.Error())
 	}
-	for i, warning := range warnings {
-		warnings[i] = text.Cut(text.Line(warning), maxWarningSize)
-	}
-	if len(warnings) > 0 {
-		c.reply.Message = "hubsync: " + strings.Join(warnings, "; ") + ". Run `hubsync doctor`."
-	}
+	c.warn(warnings...)
 }
 
 func (c *call) fleetWarnings() (warnings []string) {
@@ -47,8 +49,29 @@ func (c *call) fleetWarnings() (warnings []string) {
 	if err != nil {
 		c.problems = append(c.problems, err)
 	}
+	// That the main checkout is behind matters only to a session that works there and expects it to follow.
+	if !c.project.IsHub() || c.hub.InWorktree() || c.hub.Config.Hooks.OutboxOnly {
+		status.Blocked = nil
+	}
 	for _, problem := range append(status.Problems(), syncstatus.OverdueNightly(c.hub)...) {
 		warnings = append(warnings, problem.Message)
 	}
 	return warnings
+}
+
+// warnOfLostHub speaks up in a session that may be a listed project's, since no project is recorded any more.
+func (c *call) warnOfLostHub() {
+	if c.lostHub != nil && c.event.Name == event.SessionStart && c.event.Source != "compact" {
+		c.warn("no project's sessions are recorded: " + c.lostHub.Error())
+	}
+}
+
+// warn shows the user one line.
+func (c *call) warn(warnings ...string) {
+	for i, warning := range warnings {
+		warnings[i] = text.Cut(text.Line(c.withoutHome(warning)), maxWarningSize)
+	}
+	if len(warnings) > 0 {
+		c.reply.Message = "hubsync: " + strings.Join(warnings, "; ") + ". Run `hubsync doctor`."
+	}
 }

@@ -62,10 +62,11 @@ func (a *app) hook(dir string) {
 	// After an error env has the real clock, which is better than losing the event.
 	env, envErr := hub.SystemEnv()
 	output, err := hooks.Handle(context.Background(), a.stdin, hooks.Options{
-		Env:       env,
-		Dir:       cmp.Or(dir, os.Getenv("CLAUDE_PROJECT_DIR")),
-		AgentStep: os.Getenv(hub.AgentStepVariable) == "1",
-		StartSync: startSync,
+		Env:        env,
+		Dir:        cmp.Or(dir, os.Getenv("CLAUDE_PROJECT_DIR")),
+		FromClient: os.Getenv("CLAUDE_CODE_ENTRYPOINT") != "",
+		AgentStep:  os.Getenv(hub.AgentStepVariable) == "1",
+		StartSync:  startSync,
 	})
 	if err = cmp.Or(err, envErr); output == nil && err == nil {
 		return
@@ -90,6 +91,7 @@ func startSync(h *hub.Hub, pull bool) error {
 	if pull {
 		push.Args = append(push.Args, "--and-pull")
 	}
-	push.Dir = h.Root
+	// A worktree may be removed as soon as its session ends.
+	push.Dir = h.MainRoot
 	return process.Detach(push)
 }

@@ -98,5 +98,5 @@ func Set(raw []byte, value bool, flags ...string) ([]byte, error) {
 
 // Lock must be held from reading the checkout's flags file to replacing it.
 func Lock(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
-	return lockfile.Lock(ctx, h.Private("flags.lock"), lockPatience)
+	return lockfile.Lock(ctx, h.SharedPrivate("flags.lock"), lockPatience)
 }

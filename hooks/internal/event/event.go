@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"strings"
 	"time"
@@ -43,6 +44,8 @@ type Event struct {
 	Name      string
 	SessionID string
 	AgentID   string // set inside a subagent
+	AgentType string
+	PromptID  string
 	Cwd       string
 	PlanMode  bool
 
@@ -63,9 +66,27 @@ type Call struct {
 	Interrupted bool
 }
 
-// StartsSubagent reports whether the event asks leave to call the subagent tool, under either of its names.
-func (e Event) StartsSubagent() bool {
+// CallsSubagentTool reports whether the event asks leave to call the subagent tool, under either of its names.
+func (e Event) CallsSubagentTool() bool {
 	return e.Name == PreToolUse && (e.Call.Tool == "Agent" || e.Call.Tool == "Task")
+}
+
+// LeadsToSubagent reports whether a subagent is starting, or may be about to.
+func (e Event) LeadsToSubagent() bool {
+	callsSkill := e.Name == PromptExpansion || e.Name == PreToolUse && e.Call.Tool == "Skill"
+	return callsSkill || e.CallsSubagentTool() || e.Name == SubagentStart
+}
+
+// Digest is the same for two runs of the hook on one event.
+func (e Event) Digest() uint32 {
+	parts := []string{e.Name, e.PromptID, e.AgentID, e.Source, e.Call.ID}
+	if len(e.Batch) > 0 {
+		parts = append(parts, e.Batch[0].ID)
+	}
+	if e.Name == PermissionRequest {
+		parts = append(parts, e.Call.Input.Raw)
+	}
+	return crc32.ChecksumIEEE([]byte(strings.Join(parts, "\n")))
 }
 
 // Read returns the event as soon as it is whole, whether or not stdin closes, and gives up on a silent stdin.
@@ -111,6 +132,7 @@ func parse(payload gjson.Result) Event {
 	f := fields(payload.Map())
 	e := Event{
 		Name: f["hook_event_name"].Str, SessionID: cmp.Or(f.id("session_id"), "unknown"), AgentID: f.id("agent_id"),
+		AgentType: f.id("agent_type"), PromptID: f.id("prompt_id"),
 		Cwd: f["cwd"].Str, PlanMode: f["permission_mode"].Str == "plan",
 		Source: f["source"].Str, Prompt: f["prompt"].Str, Command: f["command_name"].Str, Call: f.call(),
 	}

@@ -39,10 +39,10 @@ func catalog(config hub.Lessons) []Entry {
 
 // List returns every lesson and tip with its state.
 func List(h *hub.Hub) ([]Entry, error) {
-	_, state, err := readFlags(h)
+	flags, err := readFlags(h)
 	entries := catalog(h.Config.Lessons)
 	for i, entry := range entries {
-		entries[i].Done = state.IsSet(entry.Flag)
+		entries[i].Done = flags.isSet(entry.Flag)
 		if _, err := entry.content(h); err != nil {
 			entries[i].Problem = err.Error()
 		}
@@ -63,7 +63,7 @@ func Check(h *hub.Hub) (problems []hint.Notice) {
 			)
 		}
 	}
-	if _, _, err := readFlags(h); err != nil {
+	if _, err := readFlags(h); err != nil {
 		problems = append(problems, hint.NoticeOf(err))
 	}
 	for _, offer := range h.Config.Lessons.Offers {
@@ -86,7 +86,7 @@ func Take(ctx context.Context, h *hub.Hub, flag string, teach func(Entry, []byte
 	}
 	content, err := entry.content(h)
 	if err == nil {
-		_, _, err = readFlags(h)
+		_, err = readFlags(h)
 	}
 	if err != nil {
 		return err

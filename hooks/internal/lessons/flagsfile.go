@@ -5,42 +5,114 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 
 	"hubsync/internal/atomicfile"
+	"hubsync/internal/fetched"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/lessonflags"
 )
 
+// flagSet is what a person has seen, from every place that knows.
+type flagSet struct {
+	raw     []byte            // the flags file of the main checkout
+	file    lessonflags.State // and what it says
+	fetched lessonflags.State // the remote's, where the checkout does not follow it
+	private lessonflags.Private
+}
+
+func (f flagSet) isSet(flag string) bool {
+	if value, found := f.private[flag]; found {
+		return value
+	}
+	return f.isShared(flag)
+}
+
+func (f flagSet) isShared(flag string) bool { return f.file.IsSet(flag) || f.fetched.IsSet(flag) }
+
+// leavesFileAlone reports whether flags are kept privately, so that no session changes a working tree.
+func leavesFileAlone(h *hub.Hub) bool { return h.Config.Hooks.OutboxOnly || h.InWorktree() }
+
 // readFlags takes a missing file for one without flags.
-func readFlags(h *hub.Hub) (raw []byte, state lessonflags.State, err error) {
-	if h.Config.Lessons.FlagsFile == "" {
-		return nil, state, nil
+func readFlags(h *hub.Hub) (flags flagSet, err error) {
+	name := h.Config.Lessons.FlagsFile
+	if name == "" {
+		return flags, nil
 	}
-	raw, err = os.ReadFile(h.Path(h.Config.Lessons.FlagsFile))
+	flags.private, err = lessonflags.ReadPrivate(h)
+	if err != nil {
+		return flags, err
+	}
+	if leavesFileAlone(h) {
+		// A fault in the remote's version is reported once it is checked out.
+		newest, _ := fs.ReadFile(fetched.FS(h), name)
+		flags.fetched, _ = lessonflags.Parse(newest)
+	}
+	flags.raw, err = os.ReadFile(h.MainPath(name))
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		state, err = lessonflags.Parse(raw)
+		flags.file, err = lessonflags.Parse(flags.raw)
 	}
-	return raw, state, inFlagsFile(h, err)
+	return flags, inFlagsFile(h, err)
 }
 
 // setFlag reports whether it changed the flag.
 func setFlag(ctx context.Context, h *hub.Hub, flag string, value bool) (changed bool, err error) {
-	unlock, err := lessonflags.Lock(ctx, h)
-	if err != nil {
-		return false, err
-	}
-	defer unlock()
-	raw, state, err := readFlags(h)
-	if err != nil || state.IsSet(flag) == value {
-		return false, err
-	}
-	raw, err = lessonflags.Set(raw, value, flag)
+	err = withFlags(ctx, h, func(flags flagSet) error {
+		if flags.isSet(flag) == value {
+			return nil
+		}
+		changed = true
+		if leavesFileAlone(h) {
+			flags.private[flag] = value
+			return flags.private.Write(h)
+		}
+		return flags.setInFile(h, flag, value)
+	})
+	return changed && err == nil, err
+}
+
+func (f flagSet) setInFile(h *hub.Hub, flag string, value bool) error {
+	raw, err := lessonflags.Set(f.raw, value, flag)
 	if err == nil {
 		err = atomicfile.Write(h.Path(h.Config.Lessons.FlagsFile), raw, 0o644)
 	}
-	return err == nil, inFlagsFile(h, err)
+	if _, outranked := f.private[flag]; err != nil || !outranked {
+		return inFlagsFile(h, err)
+	}
+	delete(f.private, flag)
+	return f.private.Write(h)
+}
+
+// ForgetPublishedFlags drops the private flags that the flags file has caught up with, so that it rules again.
+func ForgetPublishedFlags(ctx context.Context, h *hub.Hub) error {
+	// Check reports what cannot be read.
+	if flags, err := readFlags(h); err != nil || len(flags.private) == 0 {
+		return nil
+	}
+	return withFlags(ctx, h, func(flags flagSet) error {
+		before := len(flags.private)
+		maps.DeleteFunc(flags.private, func(flag string, value bool) bool { return flags.isShared(flag) == value })
+		if len(flags.private) == before {
+			return nil
+		}
+		return flags.private.Write(h)
+	})
+}
+
+// withFlags runs use on the flags, which nobody else changes meanwhile.
+func withFlags(ctx context.Context, h *hub.Hub, use func(flagSet) error) error {
+	unlock, err := lessonflags.Lock(ctx, h)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	flags, err := readFlags(h)
+	if err != nil {
+		return err
+	}
+	return use(flags)
 }
 
 func inFlagsFile(h *hub.Hub, err error) error {

@@ -30,8 +30,8 @@ func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e event.Event) (
 	if len(offers)+len(tips) == 0 {
 		return "", nil
 	}
-	_, state, err := readFlags(h)
-	if err != nil || state.Onboarding {
+	flags, err := readFlags(h)
+	if err != nil || flags.file.Onboarding {
 		return "", err
 	}
 
@@ -41,7 +41,7 @@ func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e event.Event) (
 			append(problems, journal.Log(h, journal.Entry{Event: kind, SessionID: e.SessionID, Flag: flag}))...)
 	}
 	for _, offer := range offers {
-		if state.IsSet(offer.Flag) {
+		if flags.isSet(offer.Flag) {
 			continue
 		}
 		due, err := claimOffer(ctx, h, e.SessionID, offer)
@@ -51,7 +51,7 @@ func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e event.Event) (
 		problems = append(problems, err)
 	}
 	for _, tip := range tips {
-		if state.IsSet(tip.Flag) {
+		if flags.isSet(tip.Flag) {
 			continue
 		}
 		// Of hooks that run in parallel, only the one that stores the flag shows the tip.

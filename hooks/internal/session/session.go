@@ -34,6 +34,8 @@ type State struct {
 	PromptWRK string       `json:"wrk,omitempty"`       // the last id that the user named
 	Committed []string     `json:"committed,omitempty"` // the WRKs that have a commit
 	Unbatched []uint32     `json:"unbatched,omitempty"` // recorded calls that a batch event will name again
+	Asked     []uint32     `json:"asked,omitempty"`     // calls that wait for the user's leave
+	Seen      []uint32     `json:"seen,omitempty"`      // the latest events
 
 	EditCount int    `json:"edit_count,omitempty"`
 	Edits     []Edit `json:"edits,omitempty"` // the latest of each file, oldest first
@@ -42,7 +44,8 @@ type State struct {
 	// Unblamed is a check that failed before any edit. The next edit answers it.
 	Unblamed *Failure `json:"unblamed,omitempty"`
 
-	Offered []string `json:"offered,omitempty"` // the flags of lessons
+	Offered  []string `json:"offered,omitempty"`  // the flags of lessons
+	Prompted []string `json:"prompted,omitempty"` // subagents about to start, whose prompt has their skills
 }
 
 // Edit is the latest change to a file.
@@ -67,7 +70,7 @@ type Failure struct {
 func Update(ctx context.Context, h *hub.Hub, id string, edit func(*State)) error {
 	hash := fnv.New64a()
 	hash.Write([]byte(id))
-	base := h.Private(folder, fmt.Sprintf("%016x", hash.Sum64()))
+	base := h.SharedPrivate(folder, fmt.Sprintf("%016x", hash.Sum64()))
 
 	var file *os.File
 	unlock, err := lockfile.Lock(ctx, base+".lock", lockPatience)
@@ -104,7 +107,7 @@ func overwrite(file *os.File, oldSize int, state State) error {
 // Prune forgets all but the most recently active sessions.
 func Prune(h *hub.Hub) {
 	// What cannot be listed or removed now will be at another session's start.
-	entries, _ := os.ReadDir(h.Private(folder))
+	entries, _ := os.ReadDir(h.SharedPrivate(folder))
 	if len(entries) <= 2*keptSessions {
 		return
 	}
@@ -116,7 +119,7 @@ func Prune(h *hub.Hub) {
 	}
 	slices.SortFunc(states, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, state := range states[min(len(states), keptSessions):] {
-		base := h.Private(folder, strings.TrimSuffix(state.Name(), ".json"))
+		base := h.SharedPrivate(folder, strings.TrimSuffix(state.Name(), ".json"))
 		_, _ = os.Remove(base+".lock"), os.Remove(base+".json")
 	}
 }

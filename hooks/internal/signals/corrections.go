@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"hubsync/hooks/internal/event"
-	"hubsync/hooks/internal/journal"
 	"hubsync/hooks/internal/session"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
@@ -148,12 +147,11 @@ func (r *recorder) correct(edit *session.Edit, kind records.CorrectionType, clas
 	if edit.File != "" {
 		files = []string{edit.File}
 	}
-	r.errs = append(r.errs, journal.Correction(r.hub, records.Correction{
+	r.errs = append(r.errs, r.to.Correction(records.Correction{
 		Time: records.Time{Time: r.now}, File: edit.File, Basename: basename, Tool: edit.Tool, GapSeconds: gap,
 		Type: kind, Extension: cmp.Or(strings.TrimPrefix(path.Ext(basename), "."), "none"),
 		ChainID: edit.Chain, ChainPosition: edit.Position, ChainFiles: files, EditSequence: r.state.EditCount,
-		Version: records.Version, ID: records.NewID(), SessionID: r.event.SessionID, Machine: r.hub.Machine.Name,
-		WRK: r.activeWRK(), ErrorClass: class,
+		SessionID: r.event.SessionID, WRK: r.activeWRK(), ErrorClass: class,
 	}))
 }
 

@@ -25,6 +25,7 @@ const maxUnbatched = 256
 
 // recorder handles one event.
 type recorder struct {
+	to    journal.Journal
 	hub   *hub.Hub
 	at    hubpath.Place
 	event event.Event
@@ -34,8 +35,8 @@ type recorder struct {
 }
 
 // Record folds the event into the session's state and appends the records it gives rise to.
-func Record(h *hub.Hub, at hubpath.Place, e event.Event, state *session.State) error {
-	r := &recorder{hub: h, at: at, event: e, state: state, now: h.Now()}
+func Record(to journal.Journal, at hubpath.Place, e event.Event, state *session.State) error {
+	r := &recorder{to: to, hub: to.Hub, at: at, event: e, state: state, now: to.Hub.Now()}
 	turn := &state.Turn
 	turn.PlanMode = turn.PlanMode || e.PlanMode
 	switch e.Name {
@@ -48,6 +49,8 @@ func Record(h *hub.Hub, at hubpath.Place, e event.Event, state *session.State) e
 		turn.Skills = added(turn, turn.Skills, toolcall.SkillName(e.Command))
 	case event.PostToolUse, event.ToolFailure:
 		r.finishedCall()
+	case event.PermissionRequest:
+		r.noteRequest()
 	case event.ToolBatch:
 		r.batch()
 	case event.Stop:
@@ -67,6 +70,8 @@ func (r *recorder) prompt() {
 	if strings.HasPrefix(prompt, "<task-notification>") {
 		return
 	}
+	// A request that ended the last turn was refused.
+	r.state.Asked = nil
 	// An objection is about the work before it, whatever it goes on to name.
 	r.correctFromPrompt(prompt)
 	r.noteWRK(prompt)
@@ -81,7 +86,10 @@ func (r *recorder) noteWRK(prompt string) {
 
 func (r *recorder) activeWRK() string {
 	// A hub need not have the file.
-	content, _ := os.ReadFile(r.hub.Path(hub.ActiveWRKFile))
+	content, err := os.ReadFile(r.hub.Path(hub.ActiveWRKFile))
+	if err != nil && r.hub.InWorktree() {
+		content, _ = os.ReadFile(r.hub.MainPath(hub.ActiveWRKFile))
+	}
 	if ids := wrkid.Find(string(text.Clean(content))); len(ids) > 0 {
 		return ids[0]
 	}
@@ -111,7 +119,7 @@ func (r *recorder) batch() {
 	}
 }
 
-// batchErrorClass has only the response to go by, since a batch marks no call as failed.
+// batchErrorClass says why a call did not succeed, which it would have had to for an event of its own.
 func batchErrorClass(call event.Call) string {
 	response := call.Response.Str
 	if call.Response.IsArray() {
@@ -124,7 +132,8 @@ func batchErrorClass(call event.Call) string {
 	if class := toolcall.ErrorClass(firstLine); toolcall.IsRefusal(class) {
 		return class
 	}
-	return ""
+	// The response is in the words of whoever refused it: a user, a hook or a program that drives the client.
+	return toolcall.Blocked
 }
 
 func digest(call event.Call) uint32 { return crc32.ChecksumIEEE([]byte(call.ID)) }
@@ -134,19 +143,32 @@ func (r *recorder) call(call event.Call, errorClass string) {
 	if step.Tool == "" {
 		return
 	}
+	outside := hubpath.IsAbsolute(step.File)
+	step.File, step.Run = r.published(step.File), r.published(step.Run)
 	traced := records.Call{
-		Version: records.Version, Time: records.Time{Time: r.now}, SessionID: r.event.SessionID, AgentID: r.event.AgentID,
-		ToolUseID: call.ID, Step: step, WRK: r.activeWRK(), PlanMode: r.event.PlanMode,
+		Time: records.Time{Time: r.now}, SessionID: r.event.SessionID, AgentID: r.event.AgentID, ToolUseID: call.ID,
+		Step: step, WRK: r.activeWRK(), PlanMode: r.event.PlanMode, Asked: r.answerRequest(call, step),
 	}
 	r.tag(step.File + "\n" + call.Input.Get("command").Str)
-	if toolcall.IsEdit(step.Tool) {
+	if toolcall.IsEdit(step.Tool) && !outside {
 		before, after := toolcall.Edited(call.Input)
 		traced.Symbol = toolcall.Symbol(before, call.Response.Get("originalFile").Str)
 		r.tag(after)
 	}
-	r.errs = append(r.errs, journal.Trace(r.hub, traced))
+	r.errs = append(r.errs, r.to.Trace(traced))
 	r.count(step, scripts, traced.WRK)
 	r.correctFromCall(call, step)
+}
+
+// published returns a file's name as a record may have it: the same from every worktree, and with no outside folder.
+func (r *recorder) published(file string) string {
+	if r.hub.Home != "" && file == hubpath.Clean(r.hub.Home) {
+		return "~"
+	}
+	if worktree, found := strings.CutPrefix(file, ".claude/worktrees/"); found {
+		_, file, _ = strings.Cut(worktree, "/")
+	}
+	return hubpath.Publishable(file)
 }
 
 // latest returns the last limit elements of list.

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/journal"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
 )
@@ -27,7 +26,7 @@ func (r *recorder) count(step records.Step, scripts []string, wrk string) {
 	turn.ToolCalls++
 	addStep(turn, step, r.event.AgentID)
 	for _, script := range scripts {
-		turn.Scripts = added(turn, turn.Scripts, script)
+		turn.Scripts = added(turn, turn.Scripts, r.published(script))
 	}
 	switch {
 	case step.Failed != "":
@@ -94,14 +93,11 @@ func (r *recorder) tag(content string) {
 
 func (r *recorder) endTurn() {
 	turn := r.state.Turn
-	turn.Version, turn.ID, turn.Time, turn.Event = records.Version, records.NewID(), records.Time{
-		Time: r.now,
-	}, records.TurnEvent
-	turn.SessionID, turn.Machine, turn.WRK = r.event.SessionID, r.hub.Machine.Name, r.activeWRK()
-	if err := journal.Turn(r.hub, turn); err != nil {
-		// The next turn's record will cover this one too.
-		r.errs = append(r.errs, err)
-		return
+	turn.Time, turn.SessionID, turn.WRK = records.Time{Time: r.now}, r.event.SessionID, r.activeWRK()
+	kept, err := r.to.Turn(turn)
+	r.errs = append(r.errs, err)
+	// Otherwise the next turn's record covers this one too.
+	if kept {
+		r.state.Turn = records.Turn{}
 	}
-	r.state.Turn = records.Turn{}
 }

@@ -65,7 +65,7 @@ func spliced(content string, splices []splice) string {
 // mappedFiles returns the files of the skills that a subagent must receive.
 func mappedFiles(config hub.Skills, agent string) (files []string) {
 	for _, name := range slices.Sorted(maps.Keys(config.Agents)) {
-		if strings.EqualFold(name, strings.TrimSpace(agent)) {
+		if AgentKey(name) == AgentKey(agent) {
 			for _, skill := range config.Agents[name] {
 				files = append(files, fileOf(skill))
 			}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hint"
@@ -14,6 +15,16 @@ import (
 
 // knownFile lists, one a line, the subagents that had skills when the config was last readable.
 const knownFile = "mapped-agents-v1"
+
+// AgentKey spells alike the names that Claude Code takes for one subagent, such as product-owner and Product Owner.
+func AgentKey(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || unicode.In(r, unicode.Pd, unicode.Pc) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
 
 // MappedAgents returns the subagents that have skills, sorted.
 func MappedAgents(config hub.Skills) []string {
@@ -38,8 +49,8 @@ func known(h *hub.Hub) string {
 
 // MayBeNeeded tells, without the config, whether a subagent's call is meant to get a skill.
 func MayBeNeeded(h *hub.Hub, agent, prompt string) bool {
-	return slices.Contains(strings.Split(known(h), "\n"), strings.ToLower(strings.TrimSpace(agent))) ||
-		placeholderPattern().MatchString(prompt)
+	isAgent := func(name string) bool { return name != "" && AgentKey(name) == AgentKey(agent) }
+	return slices.ContainsFunc(strings.Split(known(h), "\n"), isAgent) || placeholderPattern().MatchString(prompt)
 }
 
 // CheckMappings returns what would deny each mapped subagent.

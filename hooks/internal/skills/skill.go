@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"hubsync/internal/frontmatter"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
@@ -53,7 +54,7 @@ func Load(h *hub.Hub, folder, file string) (Skill, error) {
 }
 
 func readWithin(h *hub.Hub, folder, file string) ([]byte, error) {
-	outside := hint.With(fmt.Errorf("%s is outside %s", file, filepath.ToSlash(h.Path(folder))),
+	outside := hint.With(fmt.Errorf("%s is outside %s", file, folderName(folder)),
 		"keep the file in that folder, and name it there")
 	clean := hubpath.Clean(file)
 	if !fs.ValidPath(clean) || folder != "." && !hub.Within(clean, folder) {
@@ -86,6 +87,13 @@ func readWithin(h *hub.Hub, folder, file string) ([]byte, error) {
 	return raw, nil
 }
 
+func folderName(folder string) string {
+	if folder == "." {
+		return "the hub"
+	}
+	return folder
+}
+
 // decode returns a file's text, or an error that completes a sentence about the file.
 func decode(raw []byte) (string, error) {
 	content := string(text.Clean(raw))
@@ -93,7 +101,7 @@ func decode(raw []byte) (string, error) {
 	switch {
 	case !utf8.ValidString(content) || strings.Contains(content, "\x00") || text.IsUTF16(raw) && strings.ContainsRune(content, utf8.RuneError):
 		return "", errors.New("is corrupt: it is not UTF-8 or UTF-16 text")
-	case hasConflict(content):
+	case hasUnquotedConflict(content):
 		return "", errors.New("is corrupt: it holds git conflict markers")
 	case !whole:
 		return "", errors.New("is corrupt: its frontmatter never ends")
@@ -103,19 +111,18 @@ func decode(raw []byte) (string, error) {
 	return content, nil
 }
 
-// afterFrontmatter does not parse the YAML, since Claude Code itself forgives much that YAML does not.
+// afterFrontmatter takes a file that opens with a horizontal rule and prose for one without frontmatter.
 func afterFrontmatter(content string) (body string, whole bool) {
-	rest, opens := strings.CutPrefix(content, "---\n")
-	firstLine, _, _ := strings.Cut(rest, "\n")
-	if key, _, isPair := strings.Cut(firstLine, ":"); !opens || !isPair || strings.Contains(key, " ") {
+	firstLine, _, _ := strings.Cut(strings.TrimPrefix(content, "---\n"), "\n")
+	if key, _, isPair := strings.Cut(firstLine, ":"); !isPair || strings.Contains(key, " ") {
 		return content, true
 	}
-	_, body, whole = strings.Cut(rest, "\n---")
-	return body, whole
+	parts, err := frontmatter.Split(content)
+	return parts.Body, err == nil
 }
 
-// hasConflict overlooks a conflict that a code block quotes, as a skill about git may.
-func hasConflict(content string) bool {
+// hasUnquotedConflict overlooks a conflict that a code block quotes, as a skill about git may.
+func hasUnquotedConflict(content string) bool {
 	var quoted, opened bool
 	for line := range strings.Lines(content) {
 		switch {

@@ -1,0 +1,261 @@
+//go:build unix
+
+package hooks_test
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"hubsync/hooks"
+	"hubsync/internal/fleettest"
+	"hubsync/internal/hub"
+	"hubsync/internal/outbox"
+	"hubsync/internal/records"
+)
+
+func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
+
+// testClone is a hub that is a real clone, on a machine with a home folder.
+type testClone struct {
+	*testHub
+	*fleettest.Machine
+}
+
+func newClone(t *testing.T, config string) testClone {
+	m := fleettest.New(t, "alpha").Machine("alpha")
+	m.Write(hub.ConfigFile, baseConfig+config)
+	m.Write(".gitignore", hub.SessionsDir+"\n"+hub.LocalConfigFile+"\n.claude/worktrees\n")
+	m.Commit("Set the hub up")
+	h := newHub(t, "")
+	h.root, h.options.Dir, h.options.Env.Home, h.options.FromClient = m.Dir, m.Dir, m.Home, true
+	return testClone{h, m}
+}
+
+// sessionIn returns another session on the same machine. Its paths start at dir.
+func (c testClone) sessionIn(dir string) *testHub {
+	require.NoError(c.t, os.MkdirAll(dir, 0o755))
+	session := &testHub{t: c.t, root: dir, now: c.now, session: dir, options: c.options}
+	session.options.Dir = dir
+	return session
+}
+
+// repository makes a repository with one commit in the home folder.
+func (c testClone) repository(name, remote string) string {
+	dir := filepath.Join(c.Home, name)
+	c.Git("init", "--quiet", "--template=", dir)
+	c.Git("-C", dir, "commit", "--quiet", "--allow-empty", "--message", "Start")
+	c.Git("-C", dir, "remote", "add", "origin", remote)
+	return dir
+}
+
+// register does what `hubsync init --user` does for the hook.
+func (c testClone) register() {
+	require.NoError(c.t, hub.SetUserHub(c.options.Env, c.Dir))
+	_, err := hooks.InstallUser(c.options.Env)
+	require.NoError(c.t, err)
+}
+
+// work is a session with one turn and one correction.
+func (h *testHub) work(file string) {
+	h.send("SessionStart")
+	h.say("Go on")
+	h.use("Edit", file)
+	h.use("Edit", file)
+	h.send("Stop")
+	h.send("SessionEnd")
+}
+
+// waiting describes each record in the outbox by its project and file.
+func (c testClone) waiting() (described []string) {
+	waiting, unreadable, err := outbox.Read(c.open())
+	require.NoError(c.t, err)
+	require.Empty(c.t, unreadable)
+	for _, record := range waiting {
+		var turn records.Turn
+		var correction records.Correction
+		require.NoError(c.t, json.Unmarshal(record.Line, &turn))
+		require.NoError(c.t, json.Unmarshal(record.Line, &correction))
+		described = append(described, turn.Project+" "+correction.File+strings.Join(turn.Edited, ","))
+	}
+	return described
+}
+
+func (c testClone) changes(dir string) string { return c.Git("-C", dir, "status", "--porcelain") }
+
+func filesIn(t *testing.T, dir string) (files []string) {
+	require.NoError(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		files = append(files, path)
+		return err
+	}))
+	return files
+}
+
+func TestRecordsAtTheRootGoToTheDaysFilesAndOutlastACleanUp(t *testing.T) {
+	c := newClone(t, "")
+	c.work("a.md")
+	require.Len(t, c.turns(), 1)
+	require.Len(t, c.corrections(), 1)
+	c.Git("clean", "-fdx")
+	require.Equal(t, []string{"hub a.md", "hub a.md"}, c.waiting())
+}
+
+func TestASessionOffTheBranchLeavesTheWorkingTreeAlone(t *testing.T) {
+	c := newClone(t, "")
+	c.say("Start on main")
+	c.Git("switch", "--quiet", "--create", "topic")
+	c.run("git switch --create topic")
+	c.use("Edit", "a.md")
+	c.use("Edit", "a.md")
+	c.send("Stop")
+	c.work("b.md")
+	require.Empty(t, c.changes(c.Dir))
+	require.Len(t, c.waiting(), 4)
+
+	c.Git("switch", "--quiet", "main")
+	c.send("Stop")
+	require.Len(t, c.turns(), 1)
+}
+
+func TestAToolEventRunsNoGit(t *testing.T) {
+	c, programs := newClone(t, ""), t.TempDir()
+	require.NoError(t, os.WriteFile(programs+"/git", []byte("#!/bin/sh\n: >\"$0.ran\"\n"), 0o755))
+	t.Setenv("PATH", programs)
+	c.use("Edit", "a.md")
+	c.use("Edit", "a.md")
+	c.runFailing("git switch nowhere", "fatal")
+	require.NoFileExists(t, programs+"/git.ran")
+	c.send("Stop")
+	require.FileExists(t, programs+"/git.ran")
+}
+
+const tipConfig = "lessons: {tips: [{flag: edited, tool: Edit, text: Hello.}]}\n"
+
+func TestWithOutboxOnlyNoSessionChangesTheWorkingTree(t *testing.T) {
+	c := newClone(t, tipConfig+"hooks: {outbox_only: true}\n")
+	require.Contains(t, c.use("Edit", "tip.md"), "Hello.")
+	c.work("a.md")
+	require.Empty(t, c.use("Edit", "again.md"))
+	_, err := hooks.MarkLesson(t.Context(), c.open(), "edited", false)
+	require.NoError(t, err)
+	require.Contains(t, c.use("Edit", "reset.md"), "Hello.")
+	require.Empty(t, c.changes(c.Dir))
+	require.Len(t, c.waiting(), 2)
+}
+
+func TestAWorktreeIsPartOfItsHub(t *testing.T) {
+	c := newClone(t, tipConfig)
+	dir := c.Path(".claude/worktrees/fix")
+	c.Git("worktree", "add", "--quiet", dir)
+	session := c.sessionIn(dir)
+	require.Contains(t, session.use("Edit", "lib/a.py"), "Hello.")
+	session.work("lib/a.py")
+	require.Empty(t, c.use("Edit", ".claude/worktrees/fix/lib/b.py"), "the tip has been shown")
+	require.Empty(t, c.changes(dir)+c.changes(c.Dir))
+
+	c.Write(hub.LocalConfigFile, "hooks: {paused: true}\n")
+	session.work("paused.py")
+	c.Git("worktree", "remove", dir)
+	require.Equal(t, []string{"hub lib/a.py", "hub lib/a.py", "hub lib/a.py"}, c.waiting())
+	require.Len(t, c.trace(), 4)
+	require.Equal(t, "lib/b.py", c.trace()[3].File)
+}
+
+func TestASessionThatEntersAWorktreeKeepsTheFilesNames(t *testing.T) {
+	c := newClone(t, "")
+	dir := filepath.Join(c.Home, "beside")
+	c.Git("worktree", "add", "--quiet", dir)
+	c.send("PostToolUse", c.call("Edit", object{"file_path": dir + "/lib/a.py"}), object{"cwd": dir + "/lib"})
+	require.Equal(t, []string{"lib/a.py"}, c.stop().Edited)
+}
+
+func TestSessionsInSubfoldersSubmodulesAndListedProjectsSayTheirProject(t *testing.T) {
+	c := newClone(t, "projects: {webapp: {remote: 'git@example.com:me/webapp.git'}}\n")
+	c.register()
+	webapp := c.repository("code", "https://example.com/me/webapp")
+	c.Git("-C", webapp, "worktree", "add", "--quiet", webapp+"-fix")
+	c.Git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", c.repository("library", "none"), "vendor")
+	dirs := []string{c.Path("docs"), c.Path("vendor"), webapp + "/src", webapp + "-fix"}
+	for _, dir := range dirs {
+		session := c.sessionIn(dir)
+		before := filesIn(t, dir)
+		session.use("Edit", "a.md")
+		session.send("Stop")
+		require.Equal(t, before, filesIn(t, dir))
+	}
+	require.Equal(t, []string{"hub docs/a.md", "hub vendor/a.md", "webapp src/a.md", "webapp a.md"}, c.waiting())
+	require.Equal(t, "webapp", c.trace()[2].Project)
+	require.Len(t, c.turns(), 2, "a listed project's records go to the outbox alone")
+	require.NoDirExists(t, webapp+"/.git/hubsync")
+}
+
+func TestTheUsersHookDoesNothingElsewhere(t *testing.T) {
+	for _, registered := range []bool{false, true} {
+		c := newClone(t, "")
+		_, err := hooks.InstallUser(c.options.Env)
+		require.NoError(t, err)
+		if registered {
+			c.register()
+		}
+		c.Git("init", "--quiet", "--template=", c.Path("cloned-inside"))
+		sessions := []*testHub{
+			c.sessionIn(c.repository("acme", "git@example.com:acme/billing.git")),
+			c.sessionIn(c.repository("", "git@example.com:me/dotfiles.git")),
+			c.sessionIn(c.Path("cloned-inside")),
+			c.sessionIn(t.TempDir()),
+		}
+		before := filesIn(t, filepath.Dir(c.Dir))
+		for _, session := range sessions {
+			session.options.FromClient = false
+			session.work("terms.md")
+			require.False(t, session.send("Stop", object{"cwd": c.Dir}).Exists())
+		}
+		require.Equal(t, before, filesIn(t, filepath.Dir(c.Dir)))
+		require.Empty(t, c.syncs)
+	}
+}
+
+func TestARepositoryWithoutAConfigIsAHubOnlyIfItsOwnSettingsRunTheHook(t *testing.T) {
+	c := newClone(t, "")
+	c.Git("rm", "--quiet", hub.ConfigFile)
+	c.work("through-a-plugin.md")
+	require.Empty(t, c.waiting())
+
+	_, err := hooks.InstallUser(c.options.Env)
+	require.NoError(t, err)
+	c.Write(hub.SettingsFile, register(t, "", hub.Config{}))
+	c.work("a.md")
+	require.Len(t, c.waiting(), 2)
+}
+
+func TestAHookThatIsSpelledInTwoWaysRecordsOnce(t *testing.T) {
+	c := newClone(t, "")
+	c.register()
+	c.Write(hub.SettingsFile, strings.ReplaceAll(register(t, "", hub.Config{}), "hubsync hook", "/opt/hubsync hook"))
+	twice := func(event string, fields object) { inParallel(2, func() { c.send(event, fields) }) }
+	twice("SessionStart", nil)
+	for range 2 {
+		call := c.call("Read", object{"file_path": "a.md"})
+		twice("PostToolUse", call)
+		twice("PostToolBatch", object{"tool_calls": []object{call}})
+		twice("Stop", nil)
+	}
+	require.Len(t, c.syncs, 1)
+	require.Len(t, c.trace(), 2)
+	require.Len(t, c.turns(), 2)
+}
+
+func TestAUserWhoseHubIsBrokenOrGoneIsToldAtTheStart(t *testing.T) {
+	c := newClone(t, "projects: [")
+	c.register()
+	session := c.sessionIn(t.TempDir())
+	require.Contains(t, session.startMessage(), "no project's sessions are recorded: "+hub.ConfigFile)
+
+	require.NoError(t, hub.SetUserHub(c.options.Env, filepath.Join(c.Home, "gone")))
+	require.Contains(t, session.startMessage(), "your hub is no longer at ~/gone")
+}

@@ -1,0 +1,119 @@
+package hooks
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"hubsync/hooks/internal/skills"
+	"hubsync/internal/bounded"
+	"hubsync/internal/fetched"
+	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
+	"hubsync/internal/ondisk"
+	"hubsync/internal/project"
+)
+
+// findProject reports whether the session belongs to a hub or to a project that
+// one lists. Any other session is private, and the hook writes nothing for it.
+func (c *call) findProject() bool {
+	for _, dir := range []string{c.Dir, c.event.Cwd, "."} {
+		// A client in a container, or on Windows beside WSL, names folders that do not exist here.
+		if dir == "" || !ondisk.IsDir(dir) {
+			continue
+		}
+		// The only other error is that dir lies in no repository.
+		here, _ := hub.Locate(dir, c.Env)
+		c.startDir, _ = filepath.Abs(dir)
+		if c.placeIn(here) {
+			c.at = c.placeOf()
+			return true
+		}
+		// A private session stays private wherever it goes next.
+		if here != nil || c.FromClient || wiresHook(UserSettingsFile(c.Env)) {
+			return false
+		}
+	}
+	return false
+}
+
+// placeIn tries the session's own checkout, which may be nil, then a hub around that one, then the user's hub.
+func (c *call) placeIn(here *hub.Hub) bool {
+	if here != nil && here.HasConfigFile() {
+		return c.enterHub(here)
+	}
+	users, err := hub.LocateUserHub(c.Env)
+	c.lostHub = err
+	if here != nil && c.isHubWithoutConfig(here, users) {
+		return c.enterHub(here)
+	}
+	return c.enterProject(hubAround(here)) || c.enterProject(users)
+}
+
+// isHubWithoutConfig tells a hub that has no config file from any other repository that the hook runs in.
+func (c *call) isHubWithoutConfig(here, users *hub.Hub) bool {
+	if users != nil && users.MainRoot == here.MainRoot || len(c.projectWirings(here.Root)) > 0 {
+		return true
+	}
+	if users != nil || wiresHook(UserSettingsFile(c.Env)) {
+		return false
+	}
+	// No settings name the hook, so a script or a person runs it. A script may serve every project.
+	return !c.FromClient || ondisk.IsDir(here.Path(hub.SignalsDir))
+}
+
+// hubAround returns the nearest hub above a checkout such as a submodule, or nil.
+func hubAround(inner *hub.Hub) *hub.Hub {
+	for inner != nil && inner.Root != filepath.Dir(inner.Root) {
+		inner, _ = hub.Locate(filepath.Dir(inner.Root), inner.Env)
+		if inner != nil && inner.HasConfigFile() {
+			return inner
+		}
+	}
+	return nil
+}
+
+func (c *call) enterHub(h *hub.Hub) bool {
+	c.hub, c.configErr = h, loadConfig(h, !ondisk.Exists(h.Path(hub.ConfigFile)))
+	c.project = project.Project{Name: project.HubName, Root: hubpath.Clean(h.Root), Shared: true}
+	if c.configErr == nil && !c.AgentStep {
+		c.try(func() error { return skills.Remember(h) })
+	}
+	return true
+}
+
+// enterProject asks a hub, which may be nil, whether the session is part of it or of a project that it lists.
+func (c *call) enterProject(h *hub.Hub) bool {
+	if h == nil {
+		return false
+	}
+	// Nobody works in a joined hub's checkout, so it may be long behind.
+	configErr := loadConfig(h, true)
+	placed := project.NewGate(c.Env, h).Place(project.Session{Dir: c.startDir})
+	if !placed.Shared {
+		c.lostHub = cmp.Or(c.lostHub, configErr)
+		return false
+	}
+	c.hub, c.project, c.configErr = h, placed, configErr
+	return true
+}
+
+// loadConfig runs no git. After an error the hub has the defaults and its local file, so that a pause still holds.
+func loadConfig(h *hub.Hub, preferFetched bool) error {
+	h.NoGit = true
+	if preferFetched && guarded(func() error { return useFetchedConfig(h) }) == nil {
+		return nil
+	}
+	err := guarded(h.LoadConfig)
+	if err != nil {
+		_ = guarded(func() error { return h.UseConfig(nil) })
+	}
+	return err
+}
+
+func useFetchedConfig(h *hub.Hub) error {
+	content, err := bounded.ReadFile(fetched.FS(h), hub.ConfigFile, fetched.MaxFileBytes)
+	if err != nil {
+		return err
+	}
+	return h.UseConfig(content)
+}

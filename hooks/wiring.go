@@ -1,0 +1,55 @@
+package hooks
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hubsync/internal/hub"
+)
+
+// wirings returns the commands by which a settings file runs the hook. One that cannot be read runs nothing.
+func wirings(settingsFile string) (found []Entry) {
+	content, _ := readSettings(settingsFile)
+	if len(bytes.TrimSpace(content)) == 0 {
+		return nil
+	}
+	entries, _ := Entries(content)
+	return slices.DeleteFunc(entries, func(entry Entry) bool {
+		_, arguments, _ := strings.Cut(strings.ToLower(entry.Command), "hubsync")
+		return !strings.Contains(arguments, "hook")
+	})
+}
+
+func wiresHook(settingsFile string) bool { return len(wirings(settingsFile)) > 0 }
+
+// projectWirings is wirings for a project's own settings files.
+func (c *call) projectWirings(root string) []Entry {
+	// In a home folder that is a repository, the project's settings are the user's.
+	folder := filepath.Join(root, filepath.Dir(hub.SettingsFile))
+	if sameFile(folder, c.Env.ClaudeDir()) {
+		return nil
+	}
+	return slices.Concat(
+		wirings(filepath.Join(folder, "settings.json")),
+		wirings(filepath.Join(folder, "settings.local.json")))
+}
+
+// runsTwice reports whether the settings spell the hook in two ways for this event. Claude Code runs each spelling.
+func (c *call) runsTwice() bool {
+	spellings := map[string]bool{}
+	for _, entry := range slices.Concat(wirings(UserSettingsFile(c.Env)), c.projectWirings(c.startDir)) {
+		if entry.Event == c.event.Name {
+			spellings[entry.Command] = true
+		}
+	}
+	return len(spellings) > 1
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
