@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"hubsync/hooks/internal/skills"
-	"hubsync/internal/bounded"
 	"hubsync/internal/fetched"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
@@ -100,7 +99,7 @@ func (c *call) enterProject(h *hub.Hub) bool {
 // loadConfig runs no git. After an error the hub has the defaults and its local file, so that a pause still holds.
 func loadConfig(h *hub.Hub, preferFetched bool) error {
 	h.NoGit = true
-	if preferFetched && guarded(func() error { return useFetchedConfig(h) }) == nil {
+	if preferFetched && guarded(func() error { return fetched.UseConfig(h) }) == nil {
 		return nil
 	}
 	err := guarded(h.LoadConfig)
@@ -108,12 +107,4 @@ func loadConfig(h *hub.Hub, preferFetched bool) error {
 		_ = guarded(func() error { return h.UseConfig(nil) })
 	}
 	return err
-}
-
-func useFetchedConfig(h *hub.Hub) error {
-	content, err := bounded.ReadFile(fetched.FS(h), hub.ConfigFile, fetched.MaxFileBytes)
-	if err != nil {
-		return err
-	}
-	return h.UseConfig(content)
 }

@@ -108,6 +108,8 @@ func (c *call) follow(ctx context.Context) {
 	case event.SessionStart:
 		c.startSession(ctx)
 	case event.SessionEnd:
+		// The project may have been listed while the session ran.
+		c.try(func() error { return c.followNotes(ctx) })
 		c.startSync(false)
 	}
 }

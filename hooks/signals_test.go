@@ -129,6 +129,24 @@ func TestACallThatOnlyABatchNamesDidNotSucceed(t *testing.T) {
 	require.Empty(t, turn.Edited)
 }
 
+func TestAFailureBehindAPipeCountsAndARefusalDoesNot(t *testing.T) {
+	h := newHub(t, "")
+	h.use("Edit", "a.py")
+	h.send("PostToolUse", h.call("Bash", object{"command": "pytest | tail"}),
+		object{"tool_response": object{"stdout": "FAILED a.py::test_a - AssertionError\n=== 1 failed in 0.1s ==="}})
+	h.runFailing("git status && frobnicate", "bash: line 1: frobnicate: command not found")
+	refused := h.call("Bash", object{"command": "pytest"})
+	refused["tool_response"] = "The user doesn't want to proceed with this tool use."
+	h.send("PostToolBatch", object{"tool_calls": []object{refused}})
+
+	turn := h.stop()
+	require.Equal(t, 2, turn.Failures)
+	require.Equal(t, records.Step{Tool: "Bash", Run: "pytest", Kind: "test", Failed: "assertion"}, turn.Steps[1].Step)
+	require.Equal(t, "frobnicate", turn.Steps[2].Run)
+	require.Equal(t, "rejected", turn.Steps[3].Failed)
+	require.Equal(t, []string{"test a.py assertion"}, summaries(h))
+}
+
 func TestApprovalsAreCountedByNameAndRefusalsAreNot(t *testing.T) {
 	h := newHub(t, "")
 	ask := func(command string) object {

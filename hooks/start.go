@@ -26,6 +26,7 @@ func (c *call) startSession(ctx context.Context) {
 		return
 	}
 	warnings := c.fleetWarnings()
+	c.try(func() error { return c.followNotes(ctx) })
 	c.startSync(true)
 	session.Prune(c.hub)
 

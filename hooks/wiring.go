@@ -25,16 +25,19 @@ func wirings(settingsFile string) (found []Entry) {
 
 func wiresHook(settingsFile string) bool { return len(wirings(settingsFile)) > 0 }
 
+func projectSettingsFiles(root string) []string {
+	return []string{filepath.Join(root, hub.SettingsFile), filepath.Join(root, ".claude", "settings.local.json")}
+}
+
 // projectWirings is wirings for a project's own settings files.
-func (c *call) projectWirings(root string) []Entry {
-	// In a home folder that is a repository, the project's settings are the user's.
-	folder := filepath.Join(root, filepath.Dir(hub.SettingsFile))
-	if sameFile(folder, c.Env.ClaudeDir()) {
-		return nil
+func (c *call) projectWirings(root string) (found []Entry) {
+	for _, file := range projectSettingsFiles(root) {
+		// In a home folder that is a repository, the project's settings are the user's.
+		if !sameFile(file, UserSettingsFile(c.Env)) {
+			found = append(found, wirings(file)...)
+		}
 	}
-	return slices.Concat(
-		wirings(filepath.Join(folder, "settings.json")),
-		wirings(filepath.Join(folder, "settings.local.json")))
+	return found
 }
 
 // runsTwice reports whether the settings spell the hook in two ways for this event. Claude Code runs each spelling.

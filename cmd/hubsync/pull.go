@@ -20,9 +20,8 @@ Exit code 3 means that something was in the way, and the checkout was left as it
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return app.sync(cmd.Context(), "already up to date",
-				func(_ *hub.Hub, syncer *gitsync.Syncer) (publish.Result, error) {
-					result, err := syncer.Pull(cmd.Context())
-					return publish.Result{Result: result}, err
+				func(h *hub.Hub, syncer *gitsync.Syncer) (publish.Result, error) {
+					return publish.Pull(cmd.Context(), h, syncer)
 				})
 		},
 	}

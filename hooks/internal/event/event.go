@@ -66,6 +66,17 @@ type Call struct {
 	Interrupted bool
 }
 
+// Output returns the text of the call's response: what a shell printed, or what the model was told.
+func (c Call) Output() string {
+	switch {
+	case c.Response.IsObject():
+		return c.Response.Get("stdout").Str + "\n" + c.Response.Get("stderr").Str
+	case c.Response.IsArray():
+		return c.Response.Get("0.text").Str
+	}
+	return c.Response.Str
+}
+
 // CallsSubagentTool reports whether the event asks leave to call the subagent tool, under either of its names.
 func (e Event) CallsSubagentTool() bool {
 	return e.Name == PreToolUse && (e.Call.Tool == "Agent" || e.Call.Tool == "Task")

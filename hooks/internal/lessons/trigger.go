@@ -29,7 +29,7 @@ type action struct {
 func actionOf(h *hub.Hub, at hubpath.Place, e event.Event) action {
 	name := toolcall.SkillName(e.Command)
 	if e.Name == event.PostToolUse {
-		step := toolcall.Describe(at, e.Call.Tool, e.Call.Input, "")
+		step, _ := toolcall.Of(e.Call.Tool, e.Call.Input).Step(at, "", "")
 		if step.Tool != "Skill" {
 			return action{hub: h, tools: []string{step.Tool}, file: step.File, input: e.Call.Input}
 		}

@@ -31,7 +31,7 @@ func (r *recorder) correctFromCall(call event.Call, step records.Step) {
 		r.edited(step, call.Response.Get("userModified").Bool())
 	case isEdit && step.Failed == toolcall.Rejected:
 		r.blame(r.editOf(step), records.UserCorrection, step.Failed)
-	case step.Failed == "" || toolcall.IsRefusal(step.Failed):
+	case !toolcall.IsFailure(step.Failed):
 	case isEdit:
 		r.blame(r.editOf(step), records.FailedEdit, step.Failed)
 	case step.Kind == records.KindTest:
@@ -115,10 +115,11 @@ func objection(prompt string) (class string) {
 		return ""
 	case opensWith("undo that", "undo this", "undo your", "revert that", "revert this", "revert your", "put it back", "change it back"):
 		return classRevert
-	case opensWith("no,", "no.", "no!", "no -", "no —", "no that", "no don't", "nope", "wrong,", "wrong.", "wrong!",
-		"wrong file", "stop,", "stop.", "stop!", "that's wrong", "that is wrong", "this is wrong", "that's incorrect",
-		"that is incorrect", "that's not", "that is not", "not what i", "i said", "i told you", "i didn't ask", "you broke",
-		"you forgot", "you missed", "you were wrong", "don't do that"):
+	case opensWith("no,", "no.", "no!", "no -", "no —", "no that", "no don't", "nope",
+		"wrong,", "wrong.", "wrong!", "wrong file", "stop,", "stop.", "stop!",
+		"that's wrong", "that is wrong", "this is wrong", "that's incorrect", "that is incorrect",
+		"that's not", "that is not", "not what i", "i said", "i told you", "i didn't ask",
+		"you broke", "you forgot", "you missed", "you were wrong", "don't do that"):
 		return classObjection
 	}
 	return ""

@@ -2,6 +2,7 @@
 package signals
 
 import (
+	"cmp"
 	"errors"
 	"hash/crc32"
 	"os"
@@ -98,10 +99,14 @@ func (r *recorder) activeWRK() string {
 
 func (r *recorder) finishedCall() {
 	call, class := r.event.Call, ""
-	if call.Interrupted {
+	switch {
+	case call.Interrupted:
 		class = toolcall.Interrupted
-	} else if r.event.Name == event.ToolFailure {
+	case r.event.Name == event.ToolFailure:
 		class = toolcall.ErrorClass(call.Error)
+	case toolcall.Of(call.Tool, call.Input).HidesFailure(call.Output):
+		call.Error = call.Output()
+		class = toolcall.FailureClass(call.Error)
 	}
 	r.state.Unbatched = latest(append(r.state.Unbatched, digest(call)), maxUnbatched)
 	r.call(call, class)
@@ -114,32 +119,25 @@ func (r *recorder) batch() {
 		if i := slices.Index(r.state.Unbatched, digest(call)); i >= 0 {
 			r.state.Unbatched = slices.Delete(r.state.Unbatched, i, i+1)
 		} else {
-			r.call(call, batchErrorClass(call))
+			call.Error = call.Output()
+			r.call(call, batchErrorClass(call.Error))
 		}
 	}
 }
 
 // batchErrorClass says why a call did not succeed, which it would have had to for an event of its own.
-func batchErrorClass(call event.Call) string {
-	response := call.Response.Str
-	if call.Response.IsArray() {
-		response = call.Response.Get("0.text").Str
-	}
+func batchErrorClass(response string) string {
 	if strings.HasPrefix(response, "<tool_use_error>") || strings.HasPrefix(response, "Exit code ") {
 		return toolcall.ErrorClass(response)
 	}
-	firstLine, _, _ := strings.Cut(response, "\n")
-	if class := toolcall.ErrorClass(firstLine); toolcall.IsRefusal(class) {
-		return class
-	}
-	// The response is in the words of whoever refused it: a user, a hook or a program that drives the client.
-	return toolcall.Blocked
+	// Any other response is in the words of whoever refused it: a user, a hook or a program that drives the client.
+	return cmp.Or(toolcall.Stopped(response), toolcall.Blocked)
 }
 
 func digest(call event.Call) uint32 { return crc32.ChecksumIEEE([]byte(call.ID)) }
 
 func (r *recorder) call(call event.Call, errorClass string) {
-	step, scripts := toolcall.DescribeWithScripts(r.at, call.Tool, call.Input, errorClass)
+	step, scripts := toolcall.Of(call.Tool, call.Input).Step(r.at, errorClass, call.Error)
 	if step.Tool == "" {
 		return
 	}

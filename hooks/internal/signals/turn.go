@@ -29,8 +29,9 @@ func (r *recorder) count(step records.Step, scripts []string, wrk string) {
 		turn.Scripts = added(turn, turn.Scripts, r.published(script))
 	}
 	switch {
-	case step.Failed != "":
+	case toolcall.IsFailure(step.Failed):
 		turn.Failures++
+	case step.Failed != "": // it was stopped, and did nothing
 	case toolcall.IsEdit(step.Tool):
 		turn.Edited = added(turn, turn.Edited, step.File)
 	case step.Tool == "EnterPlanMode", step.Tool == "ExitPlanMode":

@@ -13,6 +13,7 @@ import (
 
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
+	"hubsync/internal/projectnotes"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/commits"
@@ -154,6 +155,10 @@ func mergeBySubject(findings []phase.Finding) []phase.Finding {
 // readMemory returns the Markdown files of the memory folder, and people's claims in them.
 func readMemory(in *phase.Input) (files []*memoryFile, all []claim) {
 	_ = fs.WalkDir(in.Files, hub.MemoryDir, func(name string, entry fs.DirEntry, err error) error {
+		// Those notes speak of other repositories' files.
+		if name == projectnotes.Dir && err == nil && entry.IsDir() {
+			return fs.SkipDir
+		}
 		// A link may lead out of the hub, where hubsync writes nothing.
 		if err == nil && entry.Type().IsRegular() && strings.EqualFold(path.Ext(name), ".md") {
 			file := &memoryFile{path: name}

@@ -19,16 +19,17 @@ type Result struct {
 
 // Push sends waiting work items first, because an unconfirmed one can be in the way of the checkout.
 func Push(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, options gitsync.PushOptions) (Result, error) {
-	var result Result
-	var itemsErr, err error
+	var items []workqueue.Published
+	var itemsErr error
 	if options.DryRun {
-		result.Items, itemsErr = workqueue.Preview(h)
+		items, itemsErr = workqueue.Preview(h)
 	} else {
-		result.Items, itemsErr = workqueue.Publish(ctx, h, syncer)
+		items, itemsErr = workqueue.Publish(ctx, h, syncer)
 	}
 	// If the remote is the cause, the push must find that out too, and fail.
 	options.Fetch = options.Fetch || itemsErr != nil
-	result.Result, err = syncer.Push(ctx, options)
+	result, err := pushWithNotes(ctx, h, syncer, options)
+	result.Items = items
 	if itemsErr != nil {
 		result.Notices = append(result.Notices, hint.NoticeOf(fmt.Errorf("work items were not published: %w", itemsErr)))
 		result.Partial = true

@@ -1,0 +1,57 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"path"
+	"path/filepath"
+
+	"github.com/tidwall/gjson"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/project"
+	"hubsync/internal/projectnotes"
+	"hubsync/internal/text"
+)
+
+// followNotes has Claude Code's own notes on the session's project travel, and brings in those of other machines.
+// What is written at a session's start is still loaded by that session.
+func (c *call) followNotes(ctx context.Context) error {
+	listed := c.hub.Config.Projects[c.project.Name]
+	if !listed.Memory || c.project.Root == "" || c.Env.ClaudeDir() == "" || c.isOneOfMany(listed) {
+		return nil
+	}
+	root, err := filepath.EvalSymlinks(filepath.FromSlash(c.project.Root))
+	if err != nil {
+		return err
+	}
+	// Such a folder may hold the notes of private projects too, or any other files.
+	if c.movesNotes(root) {
+		return errors.New("the notes on " + c.project.Name + " stay on this machine, because autoMemoryDirectory is set")
+	}
+	if checkout, err := hub.Locate(root, c.Env); err == nil {
+		root = checkout.MainRoot
+	}
+	return projectnotes.Follow(ctx, c.hub, c.project.Name, projectnotes.FolderOf(c.Env, root))
+}
+
+// isOneOfMany reports whether only a pattern such as ~/code/** lists the checkout. Its neighbours' notes must not mix.
+func (c *call) isOneOfMany(listed hub.Project) bool {
+	if !project.MatchFolder(listed.Paths, path.Dir(c.project.Root), c.Env.Home) {
+		return false
+	}
+	byRemote := *c.hub
+	byRemote.Config.Projects = map[string]hub.Project{c.project.Name: {Remote: listed.Remote}}
+	return !project.NewGate(c.Env, &byRemote).Place(project.Session{Dir: c.startDir}).Shared
+}
+
+func (c *call) movesNotes(root string) bool {
+	for _, file := range append(projectSettingsFiles(root), UserSettingsFile(c.Env)) {
+		// Claude Code ignores settings that cannot be read.
+		content, _ := readSettings(file)
+		if gjson.GetBytes(text.Clean(content), "autoMemoryDirectory").Str != "" {
+			return true
+		}
+	}
+	return false
+}
