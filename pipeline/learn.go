@@ -1,14 +1,10 @@
 package pipeline
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path"
-	"sync"
 
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/change"
@@ -20,8 +16,8 @@ import (
 // Learn runs the pipeline on the working tree and, unless it is a dry run, makes
 // its changes there, which leaves none in the result. The caller keeps other runs out.
 func Learn(ctx context.Context, h *hub.Hub, options Options) *Result {
-	tree := &watched{FS: h.WorkingTree()}
-	r := analyse(ctx, h, change.Snapshot{FS: tree}, options, steps())
+	r := newRun(h, change.Snapshot{FS: h.WorkingTree()}, options)
+	r.analyse(ctx)
 	if options.DryRun {
 		r.file(true)
 		return r.result()
@@ -34,7 +30,7 @@ func Learn(ctx context.Context, h *hub.Hub, options Options) *Result {
 			r.file(true)
 		}
 	}
-	if err := r.apply(tree); err != nil {
+	if err := r.apply(); err != nil {
 		r.err = errors.Join(r.err,
 			hint.With(fmt.Errorf("save the results: %w", err), "correct that and run the command again; nothing is filed twice"))
 		r.in.Warn(hint.NoticeOf(r.err))
@@ -47,10 +43,10 @@ func Learn(ctx context.Context, h *hub.Hub, options Options) *Result {
 }
 
 // apply makes the edits, and stops at the first that fails.
-func (r *run) apply(tree *watched) error {
+func (r *run) apply() error {
 	saved := 0
 	for _, file := range r.edits() {
-		if err := r.replace(tree, file); err != nil {
+		if err := r.replace(file); err != nil {
 			r.filing.Keep(saved)
 			return err
 		}
@@ -62,11 +58,11 @@ func (r *run) apply(tree *watched) error {
 }
 
 // replace leaves a file alone if a session or a person changed it during the run. The next run makes the edit.
-func (r *run) replace(tree *watched, file change.File) error {
+func (r *run) replace(file change.File) error {
 	target := r.in.Hub.Path(file.Path)
 	info, err := os.Lstat(target)
 	if file.Remove || err != nil || !info.Mode().IsRegular() {
-		if r.changedMeanwhile(tree, file.Path) {
+		if r.changedMeanwhile(file.Path) {
 			return nil
 		}
 		return change.Set{Files: []change.File{file}}.Apply(r.in.Hub.Root)
@@ -76,46 +72,16 @@ func (r *run) replace(tree *watched, file change.File) error {
 	if err != nil {
 		return err
 	}
-	if r.changedMeanwhile(tree, file.Path) {
+	if r.changedMeanwhile(file.Path) {
 		return os.Remove(staged)
 	}
 	return atomicfile.Rename(staged, target)
 }
 
-func (r *run) changedMeanwhile(tree *watched, name string) bool {
-	before, seen := tree.read.Load(name)
-	now, _ := fs.ReadFile(tree.FS, name)
-	if !seen || bytes.Equal(before.([]byte), now) {
-		return false
+func (r *run) changedMeanwhile(name string) bool {
+	outdated := r.in.Edits.Outdated(name)
+	if outdated {
+		r.in.Warn(hint.Notice{Message: name + " changed during the run, and was left as it is"})
 	}
-	r.in.Warn(hint.Notice{Message: name + " changed during the run, and was left as it is"})
-	return true
-}
-
-// watched remembers the files that a phase may edit as they were first read.
-type watched struct {
-	fs.FS
-	read sync.Map
-}
-
-func (w *watched) ReadFile(name string) ([]byte, error) {
-	content, err := fs.ReadFile(w.FS, name)
-	if path.Ext(name) != ".jsonl" && !hub.Within(name, hub.QueueDir, hub.ReportsDir) {
-		w.read.LoadOrStore(name, bytes.Clone(content))
-	}
-	return content, err
-}
-
-func (w *watched) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(w.FS, name) }
-
-func (w *watched) Stat(name string) (fs.FileInfo, error) { return fs.Stat(w.FS, name) }
-
-// Accept implements phase.Watcher.
-func (w *watched) Accept(chosen func(name string) bool) {
-	for key := range w.read.Range {
-		if name := key.(string); chosen(name) {
-			w.read.Delete(name)
-			_, _ = w.ReadFile(name) // A file that is gone is remembered as empty.
-		}
-	}
+	return outdated
 }

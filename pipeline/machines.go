@@ -1,10 +1,14 @@
 package pipeline
 
 import (
+	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
+	"hubsync/internal/hint"
+	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
 )
@@ -45,4 +49,23 @@ func machines(in *phase.Input, pushes map[string]time.Time, archives []Archive) 
 		sorted = append(sorted, *fleet[name])
 	}
 	return sorted
+}
+
+// vanishedArchive notices that an archive which earlier reports read is gone, as after `git clean -fdx`.
+func vanishedArchive(in *phase.Input) []hint.Notice {
+	if entries, _ := os.ReadDir(in.Hub.ArchivePath()); len(entries) > 0 || in.Activity == nil {
+		return nil
+	}
+	for _, past := range in.Reports {
+		// The count takes in this machine's own traces, of which a few may come and go.
+		had := past.Sources[rawSessions].Files
+		if past.Machine == in.Hub.Machine.Name && had > 2*in.Activity.Raw.Files {
+			return []hint.Notice{{
+				Message: fmt.Sprintf("the archive is gone: there were %s of raw sessions on %s",
+					text.Count(had, "file"), past.Time.Format(time.DateOnly)),
+				Next: "mount its disk or restore it from a backup, then run `hubsync archive verify`",
+			}}
+		}
+	}
+	return nil
 }

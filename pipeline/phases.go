@@ -1,57 +1,147 @@
 package pipeline
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/text"
 	"hubsync/pipeline/internal/agent"
-	"hubsync/pipeline/internal/backlog"
-	"hubsync/pipeline/internal/commits"
-	"hubsync/pipeline/internal/learned"
 	"hubsync/pipeline/internal/phase"
-	"hubsync/pipeline/internal/planning"
-	"hubsync/pipeline/internal/rework"
-	"hubsync/pipeline/internal/sessions"
 )
 
-// step is a phase as the runner sees it.
-type step struct {
-	number    int
-	name      string
-	mandatory bool
-	needs     []string // the sources without which it fails
-	parts     []phase.Func
+// runPhase applies the rules of one phase, unless there is a reason not to.
+func (r *run) runPhase(ctx context.Context, p phase.Phase) {
+	r.in.Earlier = append(r.in.Earlier, phase.Outcome{Phase: p.Number, Name: p.Name})
+	out := &r.in.Earlier[len(r.in.Earlier)-1].Result
+	if reason := r.reasonToSkip(ctx, p); reason != "" {
+		out.Status, out.Notes = phase.Skipped, reason
+		return
+	}
+	before := r.in.Edits
+	r.in.Edits = before.Fork()
+	err := phase.Contain(func() error { return r.applyRules(ctx, p, out) })
+	agentErr, agentRan := r.agentSteps[p.Number]
+	if err = cmp.Or(err, agentErr); err != nil {
+		r.in.Edits = before
+		r.fail(ctx, p, out, err)
+	} else if agentRan {
+		out.Note("agent step ran")
+	}
+	out.Redact(r.in.Clean)
 }
 
-// steps lists the phases before the report, which is phase 10.
-func steps() []step {
-	return []step{
-		{number: 1, name: "Insights", mandatory: true, needs: []string{sourceSessions}, parts: []phase.Func{
-			sessions.Insights, planning.Review, agent.Step("/insights"),
-		}},
+func (r *run) reasonToSkip(ctx context.Context, p phase.Phase) string {
+	named := slices.Contains(r.options.Phases, p.Number)
+	switch {
+	case len(r.options.Phases) > 0 && !named:
+		return "not asked for"
+	case r.err != nil && ctx.Err() == nil:
+		return "a mandatory phase failed"
+	case r.err != nil:
+		return "interrupted"
+	case p.Weekly && !named && !isDue(r.in, p):
+		return "not Sunday"
+	}
+	return ""
+}
 
-		{number: 2, name: "Reflect", parts: []phase.Func{
-			commits.Run, agent.Step("/reflect"),
-		}},
+// isDue holds on Sundays, and when one was missed: the phase was last done, or else the first report was written,
+// more than a week ago.
+func isDue(in *phase.Input, p phase.Phase) bool {
+	last := in.Now
+	for _, report := range in.Reports {
+		last = report.Time
+		if report.Phases.Phase(p.Number).Status == phase.Done {
+			break
+		}
+	}
+	return in.Now.Weekday() == time.Sunday || in.Now.Sub(last) > phase.Week
+}
 
-		{number: 3, name: "Knowledge", parts: []phase.Func{
-			learned.KeepLessons, learned.CheckMemory, agent.Step("/knowledge", learned.CheckMemory),
-		}},
+func (r *run) applyRules(ctx context.Context, p phase.Phase, out *phase.Result) error {
+	for _, source := range p.Needs {
+		if err := r.unreadable[source]; err != nil {
+			return err
+		}
+	}
+	for _, rule := range r.in.Rules {
+		if rule.Phase != p.Number {
+			continue
+		}
+		if err := cmp.Or(rule.Apply(ctx, r.in, out), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	sumUp(p, out)
+	return nil
+}
 
-		{number: 4, name: "Improve", mandatory: true, needs: []string{sourceCorrections}, parts: []phase.Func{
-			learned.Improve, agent.Step("/improve", learned.MarkAgain, learned.Improve),
-		}},
+// sumUp gives a phase its status, and completes its row in the table.
+func sumUp(p phase.Phase, out *phase.Result) {
+	checked, problems := 0, 0
+	for _, line := range out.Rules {
+		if line.Available {
+			checked++
+		}
+	}
+	for _, finding := range out.Findings {
+		if finding.IsProblem() {
+			problems++
+		}
+	}
+	out.Status = phase.Done
+	notes := out.Notes
+	switch {
+	case checked == 0:
+		out.Status, out.Notes = phase.Skipped, "signal not available: "+out.Rules[0].Note
+	case p.Problems != "":
+		out.Notes = fmt.Sprintf("%s: %d", p.Problems, problems)
+	case notes == "":
+		out.Notes = text.Count(checked, "rule") + " checked"
+	default:
+		return
+	}
+	out.Note(notes)
+}
 
-		{number: 5, name: "Correction Trends", needs: []string{sourceCorrections}, parts: []phase.Func{rework.Trends}},
+func (r *run) fail(ctx context.Context, p phase.Phase, out *phase.Result, err error) {
+	out.Status, out.Notes, out.Candidates = phase.Failed, text.Line(err.Error()), nil
+	failure := fmt.Errorf("phase %d (%s) failed: %w", p.Number, p.Name, err)
+	switch {
+	case ctx.Err() != nil:
+		out.Notes, r.err = "interrupted", context.Cause(ctx)
+	case p.Mandatory:
+		next := cmp.Or(hint.Next(err), "correct that and run the command again; the report has what ran")
+		r.err = hint.With(failure, "%s", next)
+	default:
+		r.in.Warn(hint.NoticeOf(failure))
+	}
+}
 
-		{number: 6, name: "WRK Feedback", needs: []string{sourceItems}, parts: []phase.Func{backlog.Feedback}},
-
-		{
-			number: 7,
-			name:   "Candidates",
-			needs:  []string{sourceItems, sourceSessions},
-			parts:  []phase.Func{sessions.Propose, backlog.Candidates},
-		},
-
-		{number: 8, name: "Report Review", needs: []string{sourceReports}, parts: []phase.Func{backlog.Review}},
-
-		{number: 9, name: "Coverage Audit", needs: []string{sourceSessions}, parts: []phase.Func{sessions.Audit}},
+// askAgent runs the agent step after each phase that has a prompt, and records in next how each went. The agent
+// edits the checkout, so this is a rehearsal whose own results are thrown away: next then starts from what it left.
+func (r *run) askAgent(ctx context.Context, next *run) {
+	r.load(ctx)
+	for _, p := range phase.All() {
+		if p.Prompt == "" {
+			return
+		}
+		skipped := r.reasonToSkip(ctx, p) != ""
+		r.runPhase(ctx, p)
+		if skipped || r.in.Earlier.Phase(p.Number).Status == phase.Failed {
+			continue
+		}
+		warnings, err := agent.Ask(ctx, r.in, p.Prompt)
+		next.agentSteps[p.Number] = err
+		for _, warning := range warnings {
+			next.in.Warn(warning)
+		}
+		if err != nil && p.Mandatory {
+			return
+		}
 	}
 }

@@ -12,11 +12,12 @@ import (
 	"hubsync/internal/change"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
 )
 
 // LastPhase is the report, which every run writes.
-const LastPhase = 10
+const LastPhase = phase.Report
 
 // Report is what one run found. Its JSON form is stored beside the Markdown one.
 type Report = report.Report
@@ -32,6 +33,7 @@ type Options struct {
 
 	// These are passed on to the report.
 	Archives []Archive
+	Risks    []hint.Notice // what may lose data, which the report puts first
 	Health   []hint.Notice // the checks that fail
 	Warnings []hint.Notice
 }
@@ -51,8 +53,21 @@ type Result struct {
 // Run analyses a snapshot of the hub. It writes nothing but a cache that is safe
 // to delete, so it can be called again on a newer snapshot. Whatever goes wrong, there is a report.
 func Run(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options Options) *Result {
-	r := analyse(ctx, h, snapshot, options, steps())
+	r := newRun(h, snapshot, options)
+	r.analyse(ctx)
 	r.file(false)
+	return r.result()
+}
+
+// NotRun returns the report of a run that had nothing fit to analyse, such as after a failed fetch.
+func NotRun(h *hub.Hub, options Options, cause error) *Result {
+	r := newRun(h, change.Snapshot{FS: h.WorkingTree()}, options)
+	for _, p := range phase.All() {
+		skipped := phase.Result{Status: phase.Skipped, Notes: "the run could not start"}
+		r.in.Earlier = append(r.in.Earlier, phase.Outcome{Phase: p.Number, Name: p.Name, Result: skipped})
+	}
+	r.err = cause
+	r.abandon(cause)
 	return r.result()
 }
 

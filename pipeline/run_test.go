@@ -41,15 +41,20 @@ func hubWithCandidates(t *testing.T) *hub.Hub {
 	return h
 }
 
-// stepsWith adds a last part to one phase.
-func stepsWith(number int, part phase.Func) []step {
-	all := steps()
-	all[number-1].parts = append(all[number-1].parts, part)
-	return all
+// analysedWith runs the pipeline with one more rule, the last of its phase.
+func analysedWith(ctx context.Context, h *hub.Hub, number int, work func(*phase.Input) error) *run {
+	r := newRun(h, change.Snapshot{FS: h.WorkingTree()}, Options{})
+	r.in.Rules = append(r.in.Rules, phase.Rule{
+		Name: "planted", Phase: number,
+		Input: func(context.Context, *phase.Input) phase.Signal { return phase.Signal{Count: 1, Noun: "thing"} },
+		Check: func(_ context.Context, in *phase.Input) (phase.Verdict, error) { return phase.Verdict{}, work(in) },
+	})
+	r.analyse(ctx)
+	return r
 }
 
-func runWith(ctx context.Context, h *hub.Hub, number int, part phase.Func) *Result {
-	r := analyse(ctx, h, change.Snapshot{FS: h.WorkingTree()}, Options{}, stepsWith(number, part))
+func runWith(ctx context.Context, h *hub.Hub, number int, work func(*phase.Input) error) *Result {
+	r := analysedWith(ctx, h, number, work)
 	r.file(false)
 	return r.result()
 }
@@ -67,7 +72,7 @@ func requireOnlyTheReport(t *testing.T, result *Result) {
 
 func TestAPanicInAnOptionalPhaseCostsThatPhaseAlone(t *testing.T) {
 	result := runWith(t.Context(), hubWithCandidates(t), 7,
-		func(context.Context, *phase.Input, *phase.Result) error { panic("boom") })
+		func(*phase.Input) error { panic("boom") })
 
 	require.NoError(t, result.Err)
 	assert.Equal(t, phase.Failed, result.Report.Phases.Phase(7).Status)
@@ -83,8 +88,8 @@ func TestAMandatoryPhaseFailsTheRunButNotTheReport(t *testing.T) {
 			t.Context(),
 			hubWithCandidates(t),
 			number,
-			func(_ context.Context, in *phase.Input, _ *phase.Result) error {
-				in.Files.Write("half-made.md", []byte("x"))
+			func(in *phase.Input) error {
+				in.Edits.Write("half-made.md", []byte("x"))
 				return broken
 			},
 		)
@@ -97,7 +102,7 @@ func TestAMandatoryPhaseFailsTheRunButNotTheReport(t *testing.T) {
 
 func TestAnInterruptedRunKeepsOnlyItsReport(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
-	result := runWith(ctx, hubWithCandidates(t), 7, func(context.Context, *phase.Input, *phase.Result) error {
+	result := runWith(ctx, hubWithCandidates(t), 7, func(*phase.Input) error {
 		interrupt()
 		return nil
 	})
@@ -148,18 +153,12 @@ func TestAKillAfterAnyWriteLosesAndDoublesNothing(t *testing.T) {
 
 func TestACandidateAppendedDuringARunIsKept(t *testing.T) {
 	h := hubWithCandidates(t)
-	tree := &watched{FS: h.WorkingTree()}
-	r := analyse(
-		t.Context(),
-		h,
-		change.Snapshot{FS: tree},
-		Options{},
-		stepsWith(9, func(context.Context, *phase.Input, *phase.Result) error {
-			return atomicfile.AppendLine(h.Path(candidates.Script.Path()), []byte("- **late** — 5 occurrences"), 0o644)
-		}),
-	)
+
+	r := analysedWith(t.Context(), h, phase.Review, func(*phase.Input) error {
+		return atomicfile.AppendLine(h.Path(candidates.Script.Path()), []byte("- **late** — 5 occurrences"), 0o644)
+	})
 	r.file(true)
-	require.NoError(t, r.apply(tree))
+	require.NoError(t, r.apply())
 
 	require.NoError(t, Learn(t.Context(), h, Options{}).Err)
 	assert.Equal(t, []string{"[hook]: check", "[script]: late", "[script]: tidy"}, titlesInQueue(t, h))

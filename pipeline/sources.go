@@ -12,26 +12,27 @@ import (
 	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
-	"hubsync/pipeline/internal/rework"
 	"hubsync/pipeline/internal/source"
 )
 
-const (
-	sourceCorrections = "corrections"
-	sourceSessions    = "sessions"
-	sourceItems       = "work items"
-	sourceReports     = "earlier reports"
-	sourcePushes      = "each machine's last push"
-)
+// rawSessions is the report's name for traces and transcripts.
+const rawSessions = "raw-sessions"
 
 // load reads each source once, side by side. Each loader fills its own fields.
 func (r *run) load(ctx context.Context) {
+	if r.in.Commit == "" && r.in.Hub.GitDir != "" {
+		// Without a commit, each rule that reads git says so itself.
+		r.in.Commit, _ = r.in.Git.Run(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
+	}
 	loaders := []struct {
 		source string
 		load   func(context.Context, *phase.Input) error
 	}{
-		{sourceSessions, loadSessions}, {sourceCorrections, rework.Load}, {sourceItems, r.loadItems},
-		{sourceReports, report.LoadPast}, {sourcePushes, r.loadPushes},
+		{phase.SourceSessions, loadSessions},
+		{phase.SourceCorrections, loadCorrections},
+		{phase.SourceItems, loadItems},
+		{phase.SourceReports, loadReports},
+		{"each machine's last push", r.loadPushes},
 	}
 	errs := make([]error, len(loaders))
 	var group sync.WaitGroup
@@ -56,7 +57,7 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 	}
 	in.Activity = log
 	in.Count(path.Base(hub.SignalsDir), phase.Source(log.Signals))
-	in.Count("raw-sessions", phase.Source(log.Raw))
+	in.Count(rawSessions, phase.Source(log.Raw))
 	in.Damaged(log.Damage...)
 	if log.CacheError != nil {
 		in.Warn(
@@ -69,14 +70,14 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 	return nil
 }
 
-func (r *run) loadItems(ctx context.Context, in *phase.Input) error {
+func loadItems(ctx context.Context, in *phase.Input) error {
 	items, damage, err := workqueue.Read(in.Files)
 	if err != nil {
 		return err
 	}
 	in.Damaged(damage...)
 	in.Items, in.Filed = items, backlog.History(ctx, in, items)
-	if r.snapshot.Commit == "" {
+	if !in.Pushed {
 		return nil
 	}
 	unpublished, err := backlog.Unpublished(ctx, in)
@@ -88,5 +89,21 @@ func (r *run) loadPushes(ctx context.Context, in *phase.Input) (err error) {
 	if in.Commit != "" {
 		r.pushes, err = in.Git.LastPushes(ctx, in.Commit)
 	}
+	return err
+}
+
+func loadCorrections(ctx context.Context, in *phase.Input) error {
+	found, err := source.LoadCorrections(ctx, source.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now})
+	if err != nil {
+		return err
+	}
+	in.Corrections = found.All
+	in.Count(path.Base(hub.CorrectionsDir), phase.Source(found.Source))
+	in.Damaged(found.Damage...)
+	return nil
+}
+
+func loadReports(ctx context.Context, in *phase.Input) (err error) {
+	in.Reports, err = report.Past(ctx, in.Files, in.Now, &in.Journal)
 	return err
 }

@@ -3,8 +3,10 @@ package git
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -99,6 +101,16 @@ const ReportSubject = "chore: learning report from "
 
 // VersionTrailer names the build of hubsync that made a commit.
 const VersionTrailer = "Hubsync-Version"
+
+// IsOwnSubject reports whether hubsync made a commit: for records, for a report, or as "chore: WRK-007 done on alpha".
+func IsOwnSubject(subject string) bool {
+	return strings.HasPrefix(subject, LearningsSubject) || strings.HasPrefix(subject, ReportSubject) ||
+		itemsSubject().MatchString(subject)
+}
+
+var itemsSubject = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^chore: WRK-\d+ [\w-]+(, WRK-\d+ [\w-]+)*(,? and .*)? on \S+( \[skip ci\])?$`)
+})
 
 // LastPushes returns when each machine last published records or a report in the history of
 // revision. Names are spelled as in the commits, where scripts wrote whole host names.

@@ -73,7 +73,7 @@ func (t Time) MarshalJSON() ([]byte, error) { return json.Marshal(t.Format(time.
 // UnmarshalJSON leaves the time zero for null or "".
 func (t *Time) UnmarshalJSON(data []byte) (err error) {
 	if spelling := string(data); spelling != "null" && spelling != `""` {
-		t.Time, err = ParseTime(spelling)
+		t.Time, err = ParseTime(strings.Trim(spelling, `"`))
 	}
 	return err
 }

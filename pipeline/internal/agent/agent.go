@@ -35,58 +35,33 @@ type input struct {
 	Earlier  phase.Outcomes   `json:"earlier_phases"`
 }
 
-// Step returns the part of a phase that gives the command a prompt, such as
-// /insights, and the findings so far. If the command changes a file that the
-// run was about to, the parts in redo make their edits again on top of that.
-func Step(prompt string, redo ...phase.Func) phase.Func {
-	return func(ctx context.Context, in *phase.Input, out *phase.Result) error {
-		// An agent that runs hubsync must not start another agent.
-		if len(in.Config.AgentCommand) == 0 || in.DryRun || os.Getenv(hub.AgentStepVariable) != "" {
-			return nil
-		}
-		findings, err := json.Marshal(input{
-			inputVersion, prompt, out.Notes, append([]phase.RuleLine{}, out.Rules...),
-			append([]phase.Finding{}, out.Findings...), append(phase.Outcomes{}, in.Earlier...),
-		})
-		if err != nil {
-			return err
-		}
-		overlapped := in.Files.Yield(func() { err = runLogged(ctx, in, prompt, findings) })
-		if err != nil {
-			return err
-		}
-		// Alone, the note would take the place of the reason why the phase was skipped.
-		if out.Notes != "" {
-			out.Notef("agent step ran")
-		}
-		if !overlapped {
-			return nil
-		}
-		for _, part := range redo {
-			if err := part(ctx, in, &phase.Result{}); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+// Wanted reports whether this run has an agent step. An agent that runs hubsync must not start another agent.
+func Wanted(in *phase.Input) bool {
+	return len(in.Config.AgentCommand) > 0 && !in.DryRun && os.Getenv(hub.AgentStepVariable) == ""
 }
 
-func runLogged(ctx context.Context, in *phase.Input, prompt string, findings []byte) error {
-	output, err := run(ctx, in, prompt, in.Redact.File("findings.json", append(findings, '\n')))
+// Ask gives the command a prompt, such as /insights, and the findings of the phases so far. The warnings say where
+// its output is after a failure, or why that was not kept.
+func Ask(ctx context.Context, in *phase.Input, prompt string) (warnings []hint.Notice, err error) {
+	last := len(in.Earlier) - 1
+	out := in.Earlier[last]
+	findings, err := json.Marshal(input{
+		inputVersion, prompt, out.Notes, out.Rules, append([]phase.Finding{}, out.Findings...), in.Earlier[:last],
+	})
+	if err != nil {
+		return nil, err
+	}
+	output, err := run(ctx, in, prompt, append(findings, '\n'))
 	log := in.Hub.Private("agent", strings.TrimPrefix(prompt, "/")+".log")
 	if err := atomicfile.Write(log, output, 0o600); err != nil {
-		in.Warn(hint.Notice{Message: "the agent's output was not kept: " + err.Error()})
+		warnings = append(warnings, hint.Notice{Message: "the agent's output was not kept: " + err.Error()})
 	}
 	if err != nil {
 		err = fmt.Errorf("agent step %s: %w", prompt, err)
-		in.Warn(
-			hint.Notice{
-				Message: err.Error(),
-				Next:    "read " + log + ", and check pipeline.agent_command in " + hub.LocalConfigFile,
-			},
-		)
+		next := "read " + log + ", and check pipeline.agent_command in " + hub.LocalConfigFile
+		warnings = append(warnings, hint.Notice{Message: err.Error(), Next: next})
 	}
-	return err
+	return warnings, err
 }
 
 func run(ctx context.Context, in *phase.Input, prompt string, findings []byte) ([]byte, error) {
@@ -109,7 +84,7 @@ func run(ctx context.Context, in *phase.Input, prompt string, findings []byte) (
 	case ctx.Err() != nil:
 		return output.kept, context.Cause(ctx)
 	case output.lastLine() != "":
-		return output.kept, fmt.Errorf("%w: %s", err, text.Cut(text.Line(in.Redact.Text(output.lastLine())), 120))
+		return output.kept, fmt.Errorf("%w: %s", err, text.Cut(text.Line(in.Clean(output.lastLine())), 120))
 	default:
 		return output.kept, err
 	}

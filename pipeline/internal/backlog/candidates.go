@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -12,78 +14,94 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
-	"hubsync/pipeline/internal/rework"
 )
 
-// CandidatesNumber is the phase's.
-const CandidatesNumber = 7
+var candidateRules = []phase.Rule{
+	{Name: "candidate", Phase: phase.Candidates, Input: knownCandidates, Check: readyCandidates, Store: writeLedger},
+}
 
-const (
-	ruleCandidate = "candidate"
-	// A candidate under the threshold is forgotten once no entry has named it for this long.
-	expiryDays = 365
-)
+// A candidate under the threshold is forgotten once no entry has named it for this long.
+const expiryDays = 365
 
-// Candidates moves every entry to the ledger, and proposes the candidates that are over
-// their threshold. One leaves the ledger only when a later run sees its item, so
-// neither the daily cap nor a crash can lose it.
-func Candidates(ctx context.Context, in *phase.Input, out *phase.Result) error {
+// intake is tonight's entries, and the ledger with them added.
+type intake struct {
+	entries           int
+	nameless, covered int
+	waiting           Ledger
+	standings         Standings // before the entries were added, as feedback reported them
+	err               error     // from reading the ledger
+}
+
+// takeIn moves every entry to the ledger. A candidate leaves that only when a later run sees its item, so neither
+// the daily cap nor a crash can lose it.
+var takeIn = phase.Shared(func(_ context.Context, in *phase.Input) *intake {
 	waiting, err := ReadLedger(in)
 	if err != nil {
-		return err
+		return &intake{err: err}
 	}
-	standings, memory := Assess(in, waiting), Remember(in)
-	forgetSettled(waiting, memory)
-	entries := collect(in, out)
-	nameless, covered := admit(in, entries, waiting, memory)
+	entries, filed := collect(in), indexFiled(in)
+	taken := &intake{entries: len(entries), waiting: waiting, standings: Assess(in, waiting)}
+	forgetSettled(waiting, filed)
+	taken.nameless, taken.covered = admit(in, entries, waiting, filed)
+	return taken
+})
 
-	var below, expired int
-	for _, candidate := range waiting.Sorted() {
+func knownCandidates(ctx context.Context, in *phase.Input) phase.Signal {
+	taken := takeIn(ctx, in)
+	return phase.Counted(max(taken.entries, len(taken.waiting)), "candidate", "no candidate file has an entry")
+}
+
+func writeLedger(ctx context.Context, in *phase.Input) (note string, _ error) {
+	taken := takeIn(ctx, in)
+	if taken.err != nil {
+		return "", taken.err
+	}
+	return "", taken.waiting.Write(in)
+}
+
+// readyCandidates proposes the candidates that are over their threshold.
+func readyCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	taken := takeIn(ctx, in)
+	counts := map[string]int{"already filed": taken.covered, "without a name": taken.nameless}
+	for _, candidate := range taken.waiting.Sorted() {
 		switch {
-		case isReady(in, candidate, standings[string(candidate.Type)].Adjustment):
-			out.AddFindings(proposal(candidate))
+		case isReady(in, candidate, taken.standings[string(candidate.Type)].Adjustment):
+			verdict.Findings = append(verdict.Findings, proposal(candidate))
 		case candidate.LastSeen.Before(in.Days(expiryDays).Start):
-			delete(waiting, candidate.Key())
-			expired++
+			delete(taken.waiting, candidate.Key())
+			counts["forgotten after a year"]++
 		default:
-			below++
+			counts["below the threshold"]++
 		}
 	}
-	if len(entries) == 0 && len(waiting) == 0 {
-		out.Unavailable(ruleCandidate, "no candidate file has an entry")
-	} else {
-		out.Checked(ruleCandidate, "%s read", text.Count(len(entries), "entry"))
-	}
-	for _, count := range []struct {
-		n     int
-		label string
-	}{{below, "below the threshold"}, {covered, "already filed"}, {nameless, "without a name"}, {expired, "forgotten after a year"}} {
-		if count.n > 0 {
-			out.Notef("%s: %d", count.label, count.n)
+	var notes []string
+	for _, label := range slices.Sorted(maps.Keys(counts)) {
+		if counts[label] > 0 {
+			notes = append(notes, fmt.Sprintf("%s: %d", label, counts[label]))
 		}
 	}
-	rework.CodeQuality(ctx, in, out, standings[phase.KindCodeQuality].Adjustment)
-	return waiting.Write(in)
+	verdict.Note = strings.Join(notes, "; ")
+	return verdict, nil
 }
 
 // forgetSettled drops what an item stands for. Only what was seen after an item was finished counts anew.
-func forgetSettled(waiting Ledger, memory Memory) {
+func forgetSettled(waiting Ledger, filed filedIndex) {
 	for key, candidate := range waiting {
-		if item, found := memory.Item(key); found && !isAfter(item, candidate.FirstSeen) {
+		if item, found := filed.Item(key); found && !isAfter(item, candidate.FirstSeen) {
 			delete(waiting, key)
 		}
 	}
 }
 
 func isAfter(item phase.Filed, seen time.Time) bool {
-	return item.Finished() && !item.Rejected() && seen.After(Ended(item))
+	return item.Finished() && !item.Rejected() && seen.After(ended(item))
 }
 
 // collect empties the six files, and adds what this run's phases propose.
-func collect(in *phase.Input, out *phase.Result) []candidates.Entry {
+func collect(in *phase.Input) []candidates.Entry {
 	var entries []candidates.Entry
 	for _, t := range candidates.Types() {
-		raw, err := phase.ReadOptional(in.Files, t.Path())
+		raw, err := in.Edits.Read(t.Path())
 		if err != nil {
 			in.Unreadable(t.Path(), err)
 			continue
@@ -99,13 +117,13 @@ func collect(in *phase.Input, out *phase.Result) []candidates.Entry {
 		}
 		if len(file.Entries) > 0 || len(file.Damage) > 0 {
 			entries = append(entries, file.Entries...)
-			in.Files.Write(t.Path(), file.Reset(in.Now))
+			in.Edits.Write(t.Path(), file.Reset(in.Now))
 		}
 	}
 	for _, outcome := range in.Earlier {
 		entries = append(entries, outcome.Candidates...)
 	}
-	entries, out.Candidates = append(entries, out.Candidates...), nil
+
 	return entries
 }
 
@@ -114,16 +132,16 @@ func admit(
 	in *phase.Input,
 	entries []candidates.Entry,
 	waiting Ledger,
-	memory Memory,
+	filed filedIndex,
 ) (nameless, covered int) {
 	for _, entry := range entries {
 		entry = redacted(in, entry)
 		// A rolling window still reaches back before the item was finished.
-		item, filed := memory.Item(Key(entry.Type, entry.Name))
+		item, found := filed.Item(phase.CandidateKey(entry.Type, entry.Name))
 		switch {
 		case candidates.IsPlaceholder(entry.Name):
 			nameless++
-		case filed && !isAfter(item, in.Days(entry.Days).Start):
+		case found && !isAfter(item, in.Days(entry.Days).Start):
 			covered++
 		default:
 			waiting.Add(entry, in.Now)
@@ -134,11 +152,11 @@ func admit(
 
 func redacted(in *phase.Input, entry candidates.Entry) candidates.Entry {
 	for _, field := range []*string{&entry.Name, &entry.Description, &entry.Source, &entry.Action} {
-		*field = in.Redact.Text(text.Line(*field))
+		*field = in.Clean(text.Line(*field))
 	}
 	entry.Sessions = slices.Clone(entry.Sessions)
 	for i, session := range entry.Sessions {
-		entry.Sessions[i] = in.Redact.Text(session)
+		entry.Sessions[i] = in.Clean(session)
 	}
 	return entry
 }
@@ -176,7 +194,7 @@ func proposal(c *Candidate) phase.Finding {
 		title = full
 	}
 	return phase.Finding{
-		Rule: ruleCandidate, Subject: c.Name, Group: string(c.Type), Count: c.Count(), Summary: summary,
+		Subject: c.Name, Group: string(c.Type), Count: c.Count(), Summary: summary,
 		Item: &phase.Proposal{
 			Key: c.Key(), Title: title, Kind: string(c.Type), From: c.Type.Path(),
 			Sections: []phase.Section{
@@ -199,21 +217,24 @@ func usualAction(t candidates.Type) string {
 	}[t]
 }
 
-// Record writes what other phases proposed to the candidate files, in place of
-// the entries of the same names. There people see them, and phase 7 finds those that came after it.
-func Record(in *phase.Input) {
+// RecordCandidates writes what other phases proposed to the candidate files, in place of
+// the entries of the same names. There people see them, and the next run finds those that came too late for this one.
+func RecordCandidates(in *phase.Input) {
 	proposed := map[candidates.Type][]candidates.Entry{}
 	for _, outcome := range in.Earlier {
+		if outcome.Phase == phase.Candidates {
+			continue
+		}
 		for _, entry := range outcome.Candidates {
 			proposed[entry.Type] = append(proposed[entry.Type], redacted(in, entry))
 		}
 	}
 	for t, entries := range proposed {
-		raw, err := phase.ReadOptional(in.Files, t.Path())
+		raw, err := in.Edits.Read(t.Path())
 		if err != nil {
 			in.Unreadable(t.Path(), err)
 			continue
 		}
-		in.Files.Write(t.Path(), candidates.Append(t, raw, entries, in.Now))
+		in.Edits.Write(t.Path(), candidates.Append(t, raw, entries, in.Now))
 	}
 }

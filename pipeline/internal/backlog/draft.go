@@ -31,7 +31,7 @@ func (p proposed) draft() workqueue.Draft {
 	}
 	return workqueue.Draft{
 		Title: title(p.Item.Title), Priority: string(p.Item.Priority), Source: sourcePrefix + strconv.Itoa(p.phase),
-		Fingerprint: Fingerprint(p.Item.Key), Fields: fields, Body: p.body(),
+		Fingerprint: phase.Fingerprint(p.Key()), Fields: fields, Body: p.body(),
 	}
 }
 

@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,30 +11,54 @@ import (
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
-	"hubsync/pipeline/internal/rework"
 )
+
+var effectRules = []phase.Rule{{
+	Name: "item-effect", Phase: phase.Feedback, Input: finishedItems, Check: effects,
+	Advice: "The change did not remove the cause. Look at the newest evidence.",
+}}
+
+func actionedItems(in *phase.Input) []phase.Filed {
+	return slices.DeleteFunc(current(in), func(item phase.Filed) bool { return stateOf(in, item) != actioned })
+}
+
+func finishedItems(_ context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(len(actionedItems(in)), "finished item", "no item of the pipeline is finished")
+}
+
+func effects(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	waiting, err := ReadLedger(in)
+	for _, item := range actionedItems(in) {
+		finding := effect(in, item, waiting)
+		verdict.Findings = append(verdict.Findings, finding)
+		verdict.Items = append(verdict.Items,
+			phase.ItemState{ID: item.ID, Title: item.Title, State: string(actioned), Effect: finding.Summary})
+	}
+	return verdict, err
+}
 
 const tooEarly = "too early to tell: that takes a whole week after it was finished"
 
 // effect says whether the pattern behind a finished item fell afterwards. Only one that did not is a problem.
 func effect(in *phase.Input, item phase.Filed, waiting Ledger) phase.Finding {
 	finding := phase.Finding{
-		Rule: ruleEffect, Subject: item.ID, Group: item.Kind,
+		Subject: item.ID, Group: item.Kind,
 		Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
 	}
 	rule, subject := patternOf(item)
 	var persists bool
-	switch count := rework.Counter(in, rule, subject); {
+	switch measure := in.Rule(rule).Measure; {
 	case rule == "":
 		finding.Summary = "not measurable: the item names no pattern"
 	case item.Completed.IsZero():
 		finding.Summary = "not measurable: neither the item nor git says when it was finished"
 	case in.Now.Sub(item.Completed) < phase.Week:
 		finding.Summary = tooEarly
-	case count != nil:
+	case measure != nil:
+		count := func(window phase.Window) int { return measure(in, phase.Finding{Subject: subject}, window).Hits }
 		finding.Summary, persists = correctionsEffect(in, item, count)
 	case slices.Contains(candidates.Types(), candidates.Type(item.Kind)):
-		finding.Summary, persists = candidateEffect(item, waiting[Key(candidates.Type(item.Kind), subject)])
+		finding.Summary, persists = candidateEffect(item, waiting[phase.CandidateKey(candidates.Type(item.Kind), subject)])
 	default:
 		finding.Summary, persists = ruleEffectOf(in, item, rule, subject)
 	}
@@ -49,7 +74,7 @@ func patternOf(item phase.Filed) (rule, subject string) {
 	rest, recurring := strings.CutPrefix(item.Title, "fix: recurring ")
 	if group, found := strings.CutSuffix(rest, " correction pattern"); recurring && found &&
 		group != string(records.Untyped) {
-		return rework.RuleTrend, group
+		return "correction-trend", group
 	}
 	return "", ""
 }

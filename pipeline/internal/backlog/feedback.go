@@ -14,105 +14,58 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-// FeedbackNumber is the phase's.
-const FeedbackNumber = 6
+const ruleStale = "item-stale"
 
-const (
-	ruleStale   = "item-stale"
-	ruleEffect  = "item-effect"
-	ruleStarved = "never-created"
-	ruleScore   = "candidate-score"
-)
+var feedbackRules = []phase.Rule{
+	{Name: ruleStale, Phase: phase.Feedback, Input: openItems, Check: staleItems, Advice: "Start it, or reject it."},
+	{Name: "never-created", Phase: phase.Feedback, Input: waitingCandidates, Check: starvedCandidates},
+	{Name: "candidate-score", Phase: phase.Feedback, Input: scoredItems, Check: scores, Store: storeScores},
+	{
+		Name: "items-ignored", Phase: phase.Review, Input: enoughNights, Check: ignoredKinds,
+		Advice: "Start or reject the stale items, and the threshold goes back.",
+	},
+}
 
-// Feedback reports on the pipeline's items, and scores each type.
-func Feedback(_ context.Context, in *phase.Input, out *phase.Result) error {
+// assessment is how each type of item has fared, before tonight's candidates.
+type assessment struct {
+	Standings
+	waiting int
+	err     error // from reading the ledger
+}
+
+var assessed = phase.Shared(func(_ context.Context, in *phase.Input) assessment {
 	waiting, err := ReadLedger(in)
-	if err != nil {
-		return err
-	}
-	items, standings := current(in), Assess(in, waiting)
-	for _, item := range items {
-		state := phase.ItemState{ID: item.ID, Title: item.Title, State: string(stateOf(in, item))}
-		switch stateOf(in, item) {
-		case stale:
-			out.AddFindings(staleFinding(in, item))
-		case actioned:
-			finding := effect(in, item, waiting)
-			state.Effect = finding.Summary
-			out.AddFindings(finding)
-		}
-		out.Items = append(out.Items, state)
-	}
-	describe(out, items, waiting)
-	if len(items) == 0 && len(standings) == 0 {
-		out.Notef("the pipeline has no items to learn from")
-	} else {
-		score(out, standings)
-	}
-	if err := saveScores(in, standings); err != nil {
-		in.Warn(
-			hint.Notice{
-				Message: fmt.Sprintf("%s: %v; candidate scores were not saved", hub.SkillScoresFile, err),
-				Next:    "correct the file",
-			},
-		)
-	}
-	return nil
+	return assessment{Assess(in, waiting), len(waiting), err}
+})
+
+func openItems(_ context.Context, in *phase.Input) phase.Signal {
+	dated := slices.DeleteFunc(current(in),
+		func(item phase.Filed) bool { return item.Finished() || item.Touched.IsZero() })
+	return phase.Counted(len(dated), "open item", "the pipeline has no open item with a date")
 }
 
-func describe(out *phase.Result, items []phase.Filed, waiting Ledger) {
-	var finished, dated, undated int
-	for _, item := range items {
-		switch {
-		case item.Finished():
-			finished++
-		case item.Touched.IsZero():
-			undated++
-		default:
-			dated++
+func staleItems(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	for _, item := range current(in) {
+		if stateOf(in, item) == stale {
+			verdict.Findings = append(verdict.Findings, phase.Finding{
+				Subject: item.ID, Group: item.Kind, Count: int(in.Now.Sub(item.Touched) / phase.Day),
+				Summary:  "pending and untouched since " + item.Touched.UTC().Format(time.DateOnly),
+				Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
+			})
 		}
 	}
-	out.Looked(ruleStale, dated, "open item", "no open item has a date, in its frontmatter or in git")
-	out.Looked(ruleEffect, finished, "finished item", "no item of the pipeline is finished")
-	out.Looked(ruleStarved, len(waiting), "waiting candidate", "no candidate is waiting")
-	out.Looked(ruleScore, len(items), "item", "the pipeline has filed no item")
-	if undated > 0 {
-		out.Notef("undated: %d", undated)
-	}
+	return verdict, nil
 }
 
-func staleFinding(in *phase.Input, item phase.Filed) phase.Finding {
-	days := int(in.Now.Sub(item.Touched) / phase.Day)
-	return phase.Finding{
-		Rule:    ruleStale,
-		Subject: item.ID,
-		Group:   item.Kind,
-		Count:   days,
-		Summary: fmt.Sprintf("pending and untouched since %s; start it or reject it",
-			item.Touched.UTC().Format(time.DateOnly)),
-		Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
-	}
+func waitingCandidates(ctx context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(assessed(ctx, in).waiting, "waiting candidate", "no candidate is waiting")
 }
 
-func score(out *phase.Result, standings Standings) {
-	var all Standing
-	var adjusted []string
+func starvedCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	standings := assessed(ctx, in).Standings
 	for _, kind := range standings.Kinds() {
-		s := standings[kind]
-		all.Actioned, all.Stale = all.Actioned+s.Actioned, all.Stale+s.Stale
-		if s.Adjustment != 0 {
-			adjusted = append(adjusted, fmt.Sprintf("%s %+d", kind, s.Adjustment))
-		}
-		out.AddFindings(phase.Finding{
-			Rule:    ruleScore,
-			Subject: kind,
-			Info:    true,
-			Summary: fmt.Sprintf("score %.2f from %d actioned, %d stale and %d rejected", s.Score(), s.Actioned, s.Stale,
-				s.Rejected),
-		})
-		for _, candidate := range s.Starved {
-			out.AddFindings(phase.Finding{
-				Rule:    ruleStarved,
+		for _, candidate := range standings[kind].Starved {
+			verdict.Findings = append(verdict.Findings, phase.Finding{
 				Subject: candidate.Name,
 				Group:   kind,
 				Count:   candidate.Count(),
@@ -122,18 +75,88 @@ func score(out *phase.Result, standings Standings) {
 			})
 		}
 	}
-	verdict := "no"
-	if len(adjusted) > 0 {
-		verdict = "yes (" + text.List(adjusted, 4) + ")"
+	return verdict, nil
+}
+
+func scoredItems(ctx context.Context, in *phase.Input) phase.Signal {
+	if items := len(current(in)); items > 0 {
+		return phase.Signal{Count: items, Noun: "item"}
 	}
-	out.Notef("actioned: %d, stale auto-WRK: %d, threshold adj: %s", all.Actioned, all.Stale, verdict)
+	return phase.Counted(len(assessed(ctx, in).Standings), "type", "the pipeline has filed no item")
+}
+
+// scores says what became of each item, and how that moves the threshold of its type.
+func scores(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	for _, item := range current(in) {
+		// The rule that measures an actioned item lists it, with its effect.
+		if state := stateOf(in, item); state != actioned {
+			verdict.Items = append(verdict.Items, phase.ItemState{ID: item.ID, Title: item.Title, State: string(state)})
+		}
+	}
+	standings := assessed(ctx, in).Standings
+	var all Standing
+	var adjusted []string
+	for _, kind := range standings.Kinds() {
+		s := standings[kind]
+		all.Actioned += s.Actioned
+		all.Stale += s.Stale
+		if s.Adjustment != 0 {
+			adjusted = append(adjusted, fmt.Sprintf("%s %+d", kind, s.Adjustment))
+		}
+		verdict.Findings = append(verdict.Findings, phase.Finding{
+			Subject: kind,
+			Info:    true,
+			Summary: fmt.Sprintf("score %.2f from %d actioned, %d stale and %d rejected", s.Score(), s.Actioned, s.Stale,
+				s.Rejected),
+		})
+	}
+	adjustments := "no"
+	if len(adjusted) > 0 {
+		adjustments = "yes (" + text.List(adjusted, 4) + ")"
+	}
+	verdict.Note = fmt.Sprintf("actioned: %d, stale auto-WRK: %d, threshold adj: %s", all.Actioned, all.Stale, adjustments)
+	return verdict, nil
+}
+
+func storeScores(ctx context.Context, in *phase.Input) (note string, _ error) {
+	a := assessed(ctx, in)
+	if a.err != nil {
+		return "", a.err
+	}
+	if err := saveScores(in, a.Standings); err != nil {
+		in.Warn(hint.Notice{
+			Message: fmt.Sprintf("%s: %v; candidate scores were not saved", hub.SkillScoresFile, err), Next: "correct the file",
+		})
+	}
+	return "", nil
+}
+
+func enoughNights(_ context.Context, in *phase.Input) phase.Signal {
+	needed := in.Config.ReviewStaleNights
+	return phase.Enough(in.Nights(phase.Feedback, needed), needed, "nightly report")
+}
+
+// ignoredKinds only reports: the rule that files candidates takes the same raise from the same standings.
+func ignoredKinds(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	standings := Assess(in, nil)
+	for _, kind := range standings.Kinds() {
+		if s := standings[kind]; s.Ignored {
+			verdict.Findings = append(verdict.Findings, phase.Finding{
+				Subject: kind,
+				Count:   s.Stale,
+				Summary: fmt.Sprintf("its items were stale %d nights in a row, so its threshold is raised by %d in all",
+					in.Config.ReviewStaleNights, s.Adjustment),
+			})
+		}
+	}
+	return verdict, nil
 }
 
 const scoresKey = "candidate_types"
 
 // saveScores is for people and other tools. Other jobs regenerate the file, so no run relies on it.
 func saveScores(in *phase.Input, standings Standings) error {
-	raw, err := phase.ReadOptional(in.Files, hub.SkillScoresFile)
+	raw, err := in.Edits.Read(hub.SkillScoresFile)
 	if err != nil || len(standings) == 0 && !bytes.Contains(text.Clean(raw), []byte(scoresKey)) {
 		return err
 	}
@@ -162,6 +185,6 @@ func saveScores(in *phase.Input, standings Standings) error {
 			return err
 		}
 	}
-	in.Files.Write(hub.SkillScoresFile, raw)
+	in.Edits.Write(hub.SkillScoresFile, raw)
 	return nil
 }

@@ -2,30 +2,22 @@ package backlog
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"strings"
 	"time"
 
 	"hubsync/pipeline/internal/phase"
 )
 
-// Fingerprint identifies an item by its key. Ids will not do, as they can be renumbered.
-func Fingerprint(key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return hex.EncodeToString(sum[:8])
-}
-
-// Memory finds the item that stands for a fingerprint.
-type Memory struct {
+// filedIndex finds the item that stands for a fingerprint.
+type filedIndex struct {
 	in      *phase.Input
 	items   map[string]phase.Filed
-	byTitle map[string]phase.Filed // open items of the shell scripts, which have no fingerprint
+	byTitle map[string]phase.Filed // open items without a fingerprint, as a hub's own scripts file them
 }
 
-// Remember indexes the items that the pipeline has filed.
-func Remember(in *phase.Input) Memory {
-	m := Memory{in: in, items: map[string]phase.Filed{}, byTitle: map[string]phase.Filed{}}
+// indexFiled indexes the items that the pipeline has filed.
+func indexFiled(in *phase.Input) filedIndex {
+	m := filedIndex{in: in, items: map[string]phase.Filed{}, byTitle: map[string]phase.Filed{}}
 	for _, item := range in.Filed {
 		if item.Fingerprint == "" {
 			if !item.Finished() {
@@ -51,19 +43,19 @@ func outranks(item, other phase.Filed) bool {
 }
 
 // Item returns the item that stands for a key.
-func (m Memory) Item(key string) (phase.Filed, bool) {
-	item, found := m.items[Fingerprint(key)]
+func (m filedIndex) Item(key string) (phase.Filed, bool) {
+	item, found := m.items[phase.Fingerprint(key)]
 	return item, found
 }
 
-// Ended returns when a finished item was closed or, failing that, last touched.
-func Ended(item phase.Filed) time.Time { return cmp.Or(item.Completed, item.Touched) }
+// ended returns when a finished item was closed or, failing that, last touched.
+func ended(item phase.Filed) time.Time { return cmp.Or(item.Completed, item.Touched) }
 
 // silence returns the item that keeps a proposal from being filed, and why it does.
-func (m Memory) silence(proposal *phase.Proposal) (item phase.Filed, reason string) {
-	item, found := m.Item(proposal.Key)
+func (m filedIndex) silence(finding *phase.Finding) (item phase.Filed, reason string) {
+	item, found := m.Item(finding.Key())
 	if !found {
-		item, found = m.byTitle[strings.ToLower(title(proposal.Title))]
+		item, found = m.byTitle[strings.ToLower(title(finding.Item.Title))]
 	}
 	switch {
 	case !found:
@@ -72,7 +64,7 @@ func (m Memory) silence(proposal *phase.Proposal) (item phase.Filed, reason stri
 		return item, ReasonRejected
 	case !item.Finished():
 		return item, ReasonOpen
-	case Ended(item).IsZero() || m.in.Now.Sub(Ended(item)) < time.Duration(m.in.Config.RefileAfterDays)*phase.Day:
+	case ended(item).IsZero() || m.in.Now.Sub(ended(item)) < time.Duration(m.in.Config.RefileAfterDays)*phase.Day:
 		return item, ReasonFinished
 	}
 	return item, ""

@@ -1,8 +1,8 @@
-// Package backlog turns findings and candidates into work items, and sees what became of them.
 package backlog
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -44,14 +44,14 @@ type proposed struct {
 // Choose drops the proposals that an item already stands for, ranks the rest and
 // takes as many as the day still has room for.
 func Choose(in *phase.Input) *Filing {
-	filing, memory, seen := &Filing{}, Remember(in), map[string]bool{}
+	filing, filed, seen := &Filing{}, indexFiled(in), map[string]bool{}
 	room := in.Config.MaxNewItems - filedToday(in)
 	for _, p := range ranked(in.Earlier) {
-		if seen[p.Item.Key] {
+		if seen[p.Key()] {
 			continue
 		}
-		seen[p.Item.Key] = true
-		if item, reason := memory.silence(p.Item); reason != "" {
+		seen[p.Key()] = true
+		if item, reason := filed.silence(p.Finding); reason != "" {
 			p.Filed = item.ID
 			filing.Held = append(filing.Held, Held{Title: title(p.Item.Title), Reason: reason, Item: item.ID})
 		} else if len(filing.chosen) < room {
@@ -91,17 +91,18 @@ func (f *Filing) Keep(n int) {
 	f.chosen, f.Created, f.Changes = f.chosen[:n], f.Created[:min(n, len(f.Created))], change.Set{}
 }
 
-// Count returns how many items of a phase are filed, and how many of those are of a kind.
-func (f *Filing) Count(number int, kind string) (all, ofKind int) {
+// Note says how many items the phase of the candidates has filed, for its row in the report.
+func (f *Filing) Note() string {
+	all, quality := 0, 0
 	for _, p := range f.chosen {
-		if p.phase == number {
+		if p.phase == phase.Candidates {
 			all++
-			if p.Item.Kind == kind {
-				ofKind++
+			if p.Item.Kind == phase.KindCodeQuality {
+				quality++
 			}
 		}
 	}
-	return all, ofKind
+	return fmt.Sprintf("WRK items created: %d (incl. code-quality: %d)", all, quality)
 }
 
 // filedToday goes by the UTC day. The last 24 hours would charge last night's items to a run that starts a second earlier.
@@ -122,7 +123,7 @@ func ranked(outcomes phase.Outcomes) []proposed {
 	for _, outcome := range outcomes {
 		for i := range outcome.Findings {
 			if p := (proposed{outcome.Phase, &outcome.Findings[i]}); p.Item != nil && outcome.Status != phase.Failed {
-				p.Item.Key = cmp.Or(p.Item.Key, p.Rule+":"+p.Subject)
+
 				p.Item.Kind = cmp.Or(p.Item.Kind, p.Rule)
 				p.Item.Priority = cmp.Or(p.Item.Priority, phase.Low)
 				all = append(all, p)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,7 +45,7 @@ func Unpublished(ctx context.Context, in *phase.Input) ([]phase.Filed, error) {
 	})), err
 }
 
-// kindOf also knows the items of the shell scripts, which name their type in the title or text.
+// kindOf also knows the items that a hub's own scripts filed, which name their type in the title or text.
 func kindOf(item workqueue.Item) string {
 	if kind := item.Field(keyKind); kind != "" {
 		return kind
@@ -56,7 +57,7 @@ func kindOf(item workqueue.Item) string {
 			return string(t)
 		}
 	}
-	if strings.EqualFold(item.Source, sourcePrefix+"5") {
+	if strings.EqualFold(item.Source, sourcePrefix+strconv.Itoa(phase.Trends)) {
 		return phase.KindTrend
 	}
 	return "other"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"hubsync/internal/candidates"
@@ -20,19 +19,14 @@ const version = 1
 // Ledger holds candidates by their Key.
 type Ledger map[string]*Candidate
 
-type stored struct {
+type ledgerFile struct {
 	Version    int          `json:"version"`
 	Candidates []*Candidate `json:"candidates"`
 }
 
-// Key identifies a candidate, whatever the case of its name.
-func Key(t candidates.Type, name string) string {
-	return "candidate:" + string(t) + ":" + strings.ToLower(name)
-}
-
 // ReadLedger returns the ledger, which is empty until it has been written.
 func ReadLedger(in *phase.Input) (Ledger, error) {
-	var file stored
+	var file ledgerFile
 	if err := in.Recall(LedgerPath, version, &file); err != nil {
 		return nil, err
 	}
@@ -47,10 +41,10 @@ func ReadLedger(in *phase.Input) (Ledger, error) {
 
 // Write stores the ledger. A hub that never had a candidate gets no file.
 func (l Ledger) Write(in *phase.Input) error {
-	if _, err := in.Files.Stat(LedgerPath); err != nil && len(l) == 0 {
+	if !in.Has(LedgerPath) && len(l) == 0 {
 		return nil
 	}
-	return in.Remember(LedgerPath, stored{Version: version, Candidates: append([]*Candidate{}, l.Sorted()...)})
+	return in.Remember(LedgerPath, ledgerFile{Version: version, Candidates: append([]*Candidate{}, l.Sorted()...)})
 }
 
 // Sorted returns the candidates by key.
@@ -65,7 +59,7 @@ func (l Ledger) Sorted() []*Candidate {
 // Add counts an entry towards its candidate. Adding it again changes no count.
 func (l Ledger) Add(entry candidates.Entry, now time.Time) {
 	now = now.UTC().Truncate(time.Second)
-	key := Key(entry.Type, entry.Name)
+	key := phase.CandidateKey(entry.Type, entry.Name)
 	c := l[key]
 	if c == nil {
 		c = &Candidate{Type: entry.Type, Name: entry.Name, FirstSeen: now}

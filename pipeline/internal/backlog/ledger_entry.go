@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hubsync/internal/candidates"
+	"hubsync/pipeline/internal/phase"
 )
 
 // Candidate is all the entries of one name so far.
@@ -33,7 +34,7 @@ type Candidate struct {
 }
 
 // Key identifies the candidate.
-func (c *Candidate) Key() string { return Key(c.Type, c.Name) }
+func (c *Candidate) Key() string { return phase.CandidateKey(c.Type, c.Name) }
 
 // Count returns the occurrences. A candidate that was only ever mentioned has one.
 func (c *Candidate) Count() int {
@@ -65,7 +66,7 @@ func (c *Candidate) count(entry candidates.Entry) bool {
 	case entry.Days > 0:
 		for _, session := range entry.Sessions {
 			if len(c.Sessions) < maxWindowSessions {
-				c.Sessions[session] += 0
+				c.note(session)
 			}
 		}
 		fresh = entry.Count - c.Window
@@ -75,7 +76,7 @@ func (c *Candidate) count(entry candidates.Entry) bool {
 		fresh = max(1, entry.Count)
 		for _, session := range slices.Compact(slices.Sorted(slices.Values(entry.Sessions))) {
 			fresh -= c.Sessions[session]
-			c.Sessions[session] += 0
+			c.note(session)
 		}
 		c.Sessions[entry.Sessions[len(entry.Sessions)-1]] += max(0, fresh)
 	case entry.Count > 0:
@@ -86,4 +87,11 @@ func (c *Candidate) count(entry candidates.Entry) bool {
 		c.Lines[line] = entry.Count
 	}
 	return fresh > 0
+}
+
+// note lists a session, and leaves its count as it is.
+func (c *Candidate) note(session string) {
+	if _, listed := c.Sessions[session]; !listed {
+		c.Sessions[session] = 0
+	}
 }

@@ -47,6 +47,9 @@ func hasThreshold(kind string) bool {
 	return kind == phase.KindCodeQuality || slices.Contains(candidates.Types(), candidates.Type(kind))
 }
 
+// Adjustment returns what feedback adds to the threshold of a type of item.
+func Adjustment(in *phase.Input, kind string) int { return Assess(in, nil)[kind].Adjustment }
+
 // Assess works out every type's standing.
 func Assess(in *phase.Input, waiting Ledger) Standings {
 	standings := Standings{}
@@ -99,7 +102,7 @@ func (s Standings) addStarved(in *phase.Input, waiting Ledger) {
 }
 
 func staleEveryNight(in *phase.Input, kind string) bool {
-	nights := in.Nights(FeedbackNumber, in.Config.ReviewStaleNights)
+	nights := in.Nights(phase.Feedback, in.Config.ReviewStaleNights)
 	for _, night := range nights {
 		if !slices.ContainsFunc(night.Phases.Findings(ruleStale), func(f phase.Finding) bool { return f.Group == kind }) {
 			return false

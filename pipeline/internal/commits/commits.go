@@ -4,78 +4,95 @@ package commits
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
 
-// RuleBlocker is the rule whose findings phase 3 keeps as lessons.
+// RuleBlocker finds trouble that commits keep returning to.
 const RuleBlocker = "recurring-blocker"
 
-const (
-	ruleVelocity     = "velocity"
-	rulePattern      = "cross-session-pattern"
-	ruleRederivation = "re-derivation"
+const weeks = 4
 
-	weeks       = 4
-	maxEvidence = 3
-)
+// Rules returns the package's rules.
+func Rules() []phase.Rule {
+	return []phase.Rule{
+		{
+			Name: RuleBlocker, Phase: phase.Reflect, Input: subjects, Check: blockers,
+			Advice: "Find the cause that these commits worked around, and remove it.",
+		},
+		{Name: "cross-session-pattern", Phase: phase.Reflect, Input: subjects, Check: routines},
+		{
+			Name: "re-derivation", Phase: phase.Reflect, Input: derivingScripts, Check: outdatedFiles,
+			Advice: "Derive the files again on the machine that made them.",
+		},
+		{Name: "velocity", Phase: phase.Reflect, Input: countedCommits, Check: velocity},
+	}
+}
 
-// Run is phase 2.
-func Run(ctx context.Context, in *phase.Input, out *phase.Result) error {
+// history is the last weeks' commits, and the newest trends file if it is as recent.
+type history struct {
+	commits []commit
+	trend   phase.Summary
+}
+
+var recentHistory = phase.Shared(func(ctx context.Context, in *phase.Input) history {
 	window := in.Days(7 * weeks)
-	commits := gatherCommits(ctx, in, window)
-	var trend phase.Summary
+	h := history{commits: gatherCommits(ctx, in, window)}
 	if trends := phase.Summaries(in, hub.TrendsDir); len(trends) > 0 && trends[0].In(window) {
-		trend = trends[0]
+		h.trend = trends[0]
 	}
-	recurrences(in, commits, trend, out)
-	if err := checkDerivedFiles(ctx, in, out); err != nil {
-		return err
-	}
-	velocity(in, commits, trend, out)
-	return nil
-}
-
-func velocity(in *phase.Input, commits []commit, trend phase.Summary, out *phase.Result) {
-	finding := phase.Finding{Rule: ruleVelocity, Subject: "commits", Info: true}
-	switch reported := trend.Get("velocity"); {
-	case len(commits) > 0:
-		thisWeek, lastWeek, byRepository := 0, 0, map[string]int{}
-		for _, c := range commits {
-			if in.Week(0).Holds(c.time) {
-				thisWeek++
-				byRepository[c.repository]++
-			} else if in.Week(1).Holds(c.time) {
-				lastWeek++
-			}
-		}
-		finding.Count = thisWeek
-		finding.Summary = fmt.Sprintf("%d this week, %d last week, %d-week mean %.1f", thisWeek, lastWeek, weeks,
-			float64(len(commits))/weeks)
-		busiest := slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(byRepository))),
-			func(a, b string) int { return byRepository[b] - byRepository[a] })
-		for _, name := range busiest[:min(len(busiest), maxEvidence)] {
-			finding.Evidence = append(finding.Evidence,
-				phase.Evidence{Text: name + ": " + text.Count(byRepository[name], "commit") + " this week"})
-		}
-		out.Checked(ruleVelocity, "%s in %d weeks", text.Count(len(commits), "commit"), weeks)
-		out.Notef("%s this week, %d last week", text.Count(thisWeek, "commit"), lastWeek)
-	case reported.Get("total_commits").Exists():
-		finding.Count = int(reported.Get("total_commits").Int())
-		finding.Summary = fmt.Sprintf("%d in the newest trends file, %.1f a day", finding.Count,
-			reported.Get("avg_commits_per_day").Float())
-		finding.Evidence = []phase.Evidence{phase.Cite(trend.Path, "%s", text.Cut(reported.Get("trend").String(), 40))}
-		out.Checked(ruleVelocity, "the newest trends file")
-		out.Notef("%s in the newest trends file", text.Count(finding.Count, "commit"))
-	default:
-		out.Unavailable(ruleVelocity, noCommits)
-		return
-	}
-	out.AddFindings(finding)
-}
+	return h
+})
 
 const noCommits = "no commits in 4 weeks, in git or the history files"
+
+func countedCommits(ctx context.Context, in *phase.Input) phase.Signal {
+	h := recentHistory(ctx, in)
+	if len(h.commits) == 0 && h.trend.Get("velocity.total_commits").Exists() {
+		return phase.Signal{Count: 1, Noun: "trends file"}
+	}
+	return phase.Counted(len(h.commits), "commit", noCommits)
+}
+
+func velocity(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	h := recentHistory(ctx, in)
+	if len(h.commits) == 0 {
+		return reportedVelocity(h.trend), nil
+	}
+	thisWeek, lastWeek, byRepository := 0, 0, map[string]int{}
+	for _, c := range h.commits {
+		if in.Week(0).Holds(c.time) {
+			thisWeek++
+			byRepository[c.repository]++
+		} else if in.Week(1).Holds(c.time) {
+			lastWeek++
+		}
+	}
+	mean := float64(len(h.commits)) / weeks
+	finding := phase.Finding{
+		Subject: "commits", Count: thisWeek, Info: true,
+		Summary: fmt.Sprintf("%d this week, %d last week, %d-week mean %.1f", thisWeek, lastWeek, weeks, mean),
+	}
+	for _, name := range phase.Largest(byRepository, phase.MaxEvidence) {
+		finding.Evidence = append(finding.Evidence,
+			phase.Cite("", "%s: %s this week", name, text.Count(byRepository[name], "commit")))
+	}
+	note := fmt.Sprintf("%s this week, %d last week", text.Count(thisWeek, "commit"), lastWeek)
+	return phase.Verdict{Findings: []phase.Finding{finding}, Note: note}, nil
+}
+
+func reportedVelocity(trend phase.Summary) phase.Verdict {
+	reported := trend.Get("velocity")
+	total := int(reported.Get("total_commits").Int())
+	finding := phase.Finding{
+		Subject: "commits", Count: total, Info: true,
+		Summary:  fmt.Sprintf("%d in the newest trends file, %.1f a day", total, reported.Get("avg_commits_per_day").Float()),
+		Evidence: []phase.Evidence{phase.Cite(trend.Path, "%s", text.Cut(reported.Get("trend").String(), 40))},
+	}
+	return phase.Verdict{
+		Findings: []phase.Finding{finding},
+		Note:     text.Count(total, "commit") + " in the newest trends file",
+	}
+}

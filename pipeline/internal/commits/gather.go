@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
@@ -23,9 +23,10 @@ import (
 const hubName = "hub"
 
 type commit struct {
-	repository, hash, subject string
-	time                      time.Time
-	file                      string // the history file that lists it, if git does not
+	repository, hash string
+	subject          string // "" until the commit is pushed, for it is then still the author's own
+	time             time.Time
+	file             string // the history file that lists it, if git does not
 }
 
 func (c commit) evidence() phase.Evidence {
@@ -36,7 +37,7 @@ func (c commit) evidence() phase.Evidence {
 // Repositories returns the folders of the hub's submodules and of the listed repositories.
 func Repositories(ctx context.Context, in *phase.Input) []string {
 	var folders []string
-	if raw, err := in.Files.ReadFile(".gitmodules"); err == nil {
+	if raw, err := phase.ReadFile(in.Files, ".gitmodules"); err == nil {
 		folders, err = in.Git.SubmodulePaths(ctx, text.Clean(raw))
 		if err != nil {
 			in.Warn(
@@ -69,37 +70,36 @@ func gatherCommits(ctx context.Context, in *phase.Input, window phase.Window) []
 	return all
 }
 
-// isAutomatic matches the commits that publish state, which would measure hubsync rather than the work.
+// isAutomatic matches merges and hubsync's own commits, which would measure hubsync rather than the work.
 func isAutomatic(subject string) bool {
-	return strings.HasPrefix(subject, git.LearningsSubject) || strings.HasPrefix(subject, git.ReportSubject) ||
-		strings.HasPrefix(subject, "Merge ")
+	return git.IsOwnSubject(subject) || strings.HasPrefix(subject, "Merge ")
 }
 
 func loggedCommits(ctx context.Context, in *phase.Input, window phase.Window) []commit {
 	var commits []commit
-	read := func(name string, repository git.Repo, tip string) {
-		// Not --all, which would count stashes and notes.
-		revisions := []string{tip, "--branches", "--remotes", "--tags"}
-		entries, err := repository.Log(ctx, git.LogRequest{Revisions: revisions, Since: window.Start, Until: window.End})
+	read := func(name string, repository git.Repo, tip string, pushed ...string) {
+		found, err := log(ctx, repository, window, tip, pushed)
 		if err != nil {
-			in.Warn(
-				hint.Notice{
-					Message: fmt.Sprintf("the commits of %s are left out: %v", name, err),
-					Next:    "run `git log` in " + repository.Dir,
-				},
-			)
+			in.Warn(hint.Notice{
+				Message: fmt.Sprintf("the commits of %s are left out: %v", name, err),
+				Next:    "run `git log` in " + repository.Dir,
+			})
 		}
-		for _, entry := range entries {
+		for _, entry := range found {
 			commits = append(commits,
 				commit{repository: name, hash: shortHash(entry.Hash), subject: entry.Subject, time: entry.Time})
 		}
 	}
-	if in.Commit != "" {
-		read(hubName, in.Git, in.Commit)
+	remote := "--remotes=" + in.Hub.Config.Remote
+	if in.Pushed {
+		read(hubName, in.Git, in.Commit, remote, in.Commit)
+	} else if in.Commit != "" {
+		read(hubName, in.Git, in.Commit, remote)
 	}
 	for _, folder := range Repositories(ctx, in) {
-		if dir := locate(in.Hub, folder); isRepository(dir) {
-			read(folder, git.Repo{Dir: dir}, "HEAD")
+		// Without a .git of its own, git would climb out of an empty submodule folder into the hub.
+		if dir := locate(in.Hub, folder); ondisk.Exists(filepath.Join(dir, ".git")) {
+			read(folder, git.Repo{Dir: dir}, "HEAD", "--remotes")
 		} else {
 			in.Warn(hint.Notice{
 				Message: fmt.Sprintf("the commits of %s are left out: it is not a git checkout on this machine", folder),
@@ -110,6 +110,42 @@ func loggedCommits(ctx context.Context, in *phase.Input, window phase.Window) []
 	return commits
 }
 
+// log returns people's commits. Those that the pushed revisions do not reach come without their subjects.
+func log(
+	ctx context.Context,
+	repository git.Repo,
+	window phase.Window,
+	tip string,
+	pushed []string,
+) ([]git.LogEntry, error) {
+	// Not --all, which would count stashes and notes.
+	request := git.LogRequest{
+		Revisions: []string{tip, "--branches", "--remotes", "--tags"},
+		Since:     window.Start,
+		Until:     window.End,
+	}
+	all, err := repository.Log(ctx, request)
+	all = slices.DeleteFunc(all, func(entry git.LogEntry) bool { return isAutomatic(entry.Subject) })
+	if len(all) == 0 {
+		return nil, err
+	}
+	request.Revisions = slices.Concat(request.Revisions, []string{"--not"}, pushed)
+	unpushed, err := repository.Log(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	private := map[string]bool{}
+	for _, entry := range unpushed {
+		private[entry.Hash] = true
+	}
+	for i, entry := range all {
+		if private[entry.Hash] {
+			all[i].Subject = ""
+		}
+	}
+	return all, nil
+}
+
 func locate(h *hub.Hub, folder string) string {
 	if rest, inHome := strings.CutPrefix(folder, "~/"); inHome {
 		return filepath.Join(h.Home, rest)
@@ -118,12 +154,6 @@ func locate(h *hub.Hub, folder string) string {
 		return folder
 	}
 	return h.Path(folder)
-}
-
-// isRepository keeps git from climbing out of an empty submodule folder into the hub.
-func isRepository(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, ".git"))
-	return err == nil
 }
 
 func historyCommits(in *phase.Input, window phase.Window) []commit {

@@ -1,9 +1,8 @@
 package commits
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,52 +67,57 @@ func isFiller(word string) bool {
 		)
 }
 
-// recurrences finds the topics that commits keep returning to.
-func recurrences(in *phase.Input, commits []commit, trend phase.Summary, out *phase.Result) {
-	reported := trend.Get("recurring_patterns").Array()
-	if len(commits) == 0 && len(reported) == 0 {
-		out.Unavailable(RuleBlocker, noCommits)
-		out.Unavailable(rulePattern, noCommits)
-		return
-	}
+// topics groups the commits by what they are about.
+var topics = phase.Shared(func(ctx context.Context, in *phase.Input) map[topic]phase.Finding {
+	h := recentHistory(ctx, in)
 	groups := map[topic]phase.Finding{}
-	for _, c := range commits {
+	for _, c := range h.commits {
+		if c.subject == "" {
+			continue
+		}
 		about := topicOf(c.subject)
 		group := groups[about]
-		if group.Count++; len(group.Evidence) < maxEvidence {
+		group.Count++
+		if len(group.Evidence) < phase.MaxEvidence {
 			group.Evidence = append(group.Evidence, c.evidence())
 		}
 		groups[about] = group
 	}
-	for _, pattern := range reported {
+	for _, pattern := range h.trend.Get("recurring_patterns").Array() {
 		// The trends file counted the same commits, so the larger count stands.
-		message := pattern.Get("message").String()
-		if about, count := topicOf(message), int(pattern.Get("occurrences").Int()); count > groups[about].Count &&
-			!isAutomatic(message) {
-			groups[about] = phase.Finding{
-				Count:    count,
-				Evidence: []phase.Evidence{phase.Cite(trend.Path, "%s", text.Cut(message, 80))},
-			}
+		message, count := pattern.Get("message").String(), int(pattern.Get("occurrences").Int())
+		if about := topicOf(message); count > groups[about].Count && !isAutomatic(message) {
+			evidence := phase.Cite(h.trend.Path, "%s", text.Cut(message, 80))
+			groups[about] = phase.Finding{Count: count, Evidence: []phase.Evidence{evidence}}
 		}
 	}
-	ranked := slices.SortedFunc(maps.Keys(groups), func(a, b topic) int {
-		return cmp.Or(groups[b].Count-groups[a].Count, strings.Compare(a.words, b.words))
-	})
-	for _, kind := range []struct {
-		rule, summary string
-		trouble       bool
-	}{{RuleBlocker, "%s fixed it, reverted it or waited on it", true}, {rulePattern, "%s did this same thing", false}} {
-		out.Checked(kind.rule, "%s", text.Count(len(groups), "commit subject"))
-		found := 0
-		for _, about := range ranked {
-			if finding := groups[about]; about.trouble == kind.trouble && about.words != "" &&
-				finding.Count >= in.Config.RecurringCommits &&
-				found < maxFindings {
-				finding.Rule, finding.Subject, finding.Info = kind.rule, about.words, !kind.trouble
-				finding.Summary = fmt.Sprintf(kind.summary, text.Count(finding.Count, "commit"))
-				out.AddFindings(finding)
-				found++
-			}
+	return groups
+})
+
+func subjects(ctx context.Context, in *phase.Input) phase.Signal {
+	whyNone := noCommits
+	if len(recentHistory(ctx, in).commits) > 0 {
+		whyNone = "none of the recent commits has been pushed"
+	}
+	return phase.Counted(len(topics(ctx, in)), "commit subject", whyNone)
+}
+
+func blockers(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	return phase.Found(recurrences(ctx, in, true, "%s fixed it, reverted it or waited on it")...)
+}
+
+func routines(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	return phase.Found(recurrences(ctx, in, false, "%s did this same thing")...)
+}
+
+// recurrences finds the topics that commits keep returning to: those that are trouble, or the others.
+func recurrences(ctx context.Context, in *phase.Input, trouble bool, summary string) (found []phase.Finding) {
+	for about, finding := range topics(ctx, in) {
+		if about.trouble == trouble && about.words != "" && finding.Count >= in.Config.RecurringCommits {
+			finding.Subject, finding.Info = about.words, !trouble
+			finding.Summary = fmt.Sprintf(summary, text.Count(finding.Count, "commit"))
+			found = append(found, finding)
 		}
 	}
+	return phase.Ranked(found)[:min(len(found), maxFindings)]
 }

@@ -2,69 +2,75 @@ package commits
 
 import (
 	"context"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"hubsync/internal/git"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/pipeline/internal/phase"
 )
 
-// checkDerivedFiles flags the scripts that were committed after the files they
-// derive. It goes by commit dates, because a checkout resets every mtime.
-func checkDerivedFiles(ctx context.Context, in *phase.Input, out *phase.Result) error {
-	if in.Commit == "" {
-		out.Unavailable(ruleRederivation, "the hub has no git history")
-		return nil
+// derivation is when each analysis script and each derived folder was last committed. It goes by commit dates,
+// because a checkout resets every mtime.
+type derivation struct {
+	scripts, derived map[string]git.LogEntry
+}
+
+var lastCommits = phase.Shared(func(ctx context.Context, in *phase.Input) derivation {
+	d := derivation{map[string]git.LogEntry{}, map[string]git.LogEntry{}}
+	log := func(limit int, folders ...string) []git.LogEntry {
+		entries, err := in.Git.Log(ctx, git.LogRequest{
+			Revisions: []string{in.Commit}, Until: in.Now, Paths: folders, Limit: limit, WithPaths: limit == 0,
+		})
+		if err != nil {
+			in.Warn(hint.NoticeOf(err))
+		}
+		return entries
 	}
-	log := func(limit int, folders ...string) ([]git.LogEntry, error) {
-		return in.Git.Log(ctx,
-			git.LogRequest{Revisions: []string{in.Commit}, Until: in.Now, Paths: folders, Limit: limit, WithPaths: limit == 0})
+	if in.Commit == "" || !in.Has("scripts") {
+		return d
 	}
-	derived := map[string]git.LogEntry{}
-	scripts, err := log(0, "scripts/analysis", "scripts/learning")
-	if err != nil {
-		return err
+	for _, change := range slices.Backward(log(0, "scripts/analysis", "scripts/learning")) {
+		for _, script := range change.Paths {
+			if in.Has(script) && !strings.EqualFold(path.Ext(script), ".md") {
+				d.scripts[script] = change
+			}
+		}
 	}
 	for _, folder := range derivedFolders() {
-		if len(scripts) == 0 {
-			break
-		}
-		last, err := log(1, folder)
-		if err != nil {
-			return err
-		}
-		if _, missing := in.Files.Stat(folder); missing == nil && len(last) > 0 {
-			derived[folder] = last[0]
+		if len(d.scripts) > 0 && in.Has(folder) {
+			for _, last := range log(1, folder) {
+				d.derived[folder] = last
+			}
 		}
 	}
-	if len(derived) == 0 {
-		out.Unavailable(ruleRederivation, "no committed analysis scripts, or nothing derived")
-		return nil
-	}
+	return d
+})
 
-	seen, outdated := map[string]bool{}, 0
-	for _, change := range scripts {
-		for _, script := range change.Paths {
-			if _, gone := in.Files.Stat(script); seen[script] || gone != nil || strings.EqualFold(path.Ext(script), ".md") {
-				continue
-			}
-			seen[script] = true
-			if finding, newer := compareDates(script, change, derived); newer {
-				if outdated++; outdated <= maxFindings {
-					out.AddFindings(finding)
-				}
-			}
+func derivingScripts(ctx context.Context, in *phase.Input) phase.Signal {
+	d := lastCommits(ctx, in)
+	if len(d.derived) == 0 {
+		return phase.Signal{Missing: "no committed analysis scripts, or nothing derived"}
+	}
+	return phase.Signal{Count: len(d.scripts), Noun: "script"}
+}
+
+// outdatedFiles flags the scripts that were committed after the files they derive.
+func outdatedFiles(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	d := lastCommits(ctx, in)
+	verdict := phase.Verdict{Note: "re-derivation needed: no"}
+	for script, change := range d.scripts {
+		if finding, newer := compareDates(script, change, d.derived); newer {
+			verdict.Findings, verdict.Note = append(verdict.Findings, finding), "re-derivation needed: yes"
 		}
 	}
-	out.Checked(ruleRederivation, "%d of %d scripts newer than the derived files", outdated, len(seen))
-	if outdated > 0 {
-		out.Notef("re-derivation needed: yes")
-	} else {
-		out.Notef("re-derivation needed: no")
-	}
-	return nil
+	verdict.Looked = fmt.Sprintf("%d of %d scripts newer than the derived files", len(verdict.Findings), len(d.scripts))
+	verdict.Findings = phase.Ranked(verdict.Findings)[:min(len(verdict.Findings), maxFindings)]
+	return verdict, nil
 }
 
 func derivedFolders() []string { return []string{hub.PatternsDir, hub.CorrectionsDir} }
@@ -75,10 +81,9 @@ func compareDates(
 	derived map[string]git.LogEntry,
 ) (finding phase.Finding, newer bool) {
 	describe := func(file string, entry git.LogEntry) phase.Evidence {
-		return phase.Cite(file, "last committed %s in %s: %s", entry.Time.Format(time.RFC3339), shortHash(entry.Hash),
-			entry.Subject)
+		return phase.Cite(file, "last committed %s in %s", entry.Time.Format(time.RFC3339), shortHash(entry.Hash))
 	}
-	finding = phase.Finding{Rule: ruleRederivation, Subject: script, Evidence: []phase.Evidence{describe(script, change)}}
+	finding = phase.Finding{Subject: script, Evidence: []phase.Evidence{describe(script, change)}}
 	var older []string
 	for _, folder := range derivedFolders() {
 		if last, committed := derived[folder]; committed && change.Time.After(last.Time) {
@@ -87,6 +92,6 @@ func compareDates(
 		}
 	}
 	finding.Summary = "is newer than " + strings.Join(older,
-		" and ") + "; derive the files again on the machine that made them"
+		" and ")
 	return finding, older != nil
 }

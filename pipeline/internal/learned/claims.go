@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"hubsync/internal/frontmatter"
 	"hubsync/internal/records"
 )
 
@@ -56,11 +57,14 @@ func Parse(content string) []Claim {
 		}
 		item.start, item.end = 0, 0
 	}
-	offset, number := 0, 0
-	for line := range strings.Lines(content) {
+	// A block that is never closed is no frontmatter, and is read as the body.
+	parts, _ := frontmatter.Split(content)
+	offset := len(content) - len(parts.Body)
+	number := strings.Count(content[:offset], "\n")
+	for line := range strings.Lines(parts.Body) {
 		number++
 		bare, end := strings.TrimSpace(line), offset+len(strings.TrimRight(line, " \t\r\n"))
-		switch opened := blockOpenedBy(bare, number); {
+		switch opened := blockOpenedBy(bare); {
 		case closing != "":
 			if strings.HasPrefix(bare, closing) || closing == "-->" && strings.Contains(bare, closing) {
 				closing = ""
@@ -83,11 +87,8 @@ func Parse(content string) []Claim {
 }
 
 // blockOpenedBy returns the text that closes the block which line opens, or "".
-func blockOpenedBy(line string, number int) string {
-	switch {
-	case number == 1 && line == "---":
-		return line
-	case strings.HasPrefix(line, "<!--") && !strings.Contains(line, "-->"):
+func blockOpenedBy(line string) string {
+	if strings.HasPrefix(line, "<!--") && !strings.Contains(line, "-->") {
 		return "-->"
 	}
 	for _, fence := range []string{"`", "~"} {

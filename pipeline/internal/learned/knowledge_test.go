@@ -93,7 +93,9 @@ func TestNothingToCheckIsNotDone(t *testing.T) {
 func turn(session, steps string) string {
 	return fmt.Sprintf(
 		`{"v":1,"id":%q,"ts":"2031-03-03T10:00:00Z","event":"turn","session_id":%[1]q,"machine":"beta","tool_calls":9,"steps":[%s]}`+"\n",
-		session, steps)
+		session,
+		steps,
+	)
 }
 
 func TestALessonNeedsThreeSessions(t *testing.T) {
@@ -114,7 +116,7 @@ func TestALessonNeedsThreeSessions(t *testing.T) {
 	assert.Equal(t, []string{"python", "lib/tide.py"}, pipelinetest.Subjects(h.Learn(3, 4), "recurring-lesson"))
 
 	kept := h.Read(lessons)
-	assert.Equal(t, `["session s1","session s2","session s3"]`, gjson.Get(kept, "lessons.0.evidence.#.text|@ugly").Raw)
+	assert.Equal(t, `[1,2,3]`, gjson.Get(kept, "lessons.0.evidence.#.line|@ugly").Raw)
 	assert.Equal(t, hub.SignalsDir+"/2031-03-03.jsonl", gjson.Get(kept, "lessons.0.evidence.0.file").Str)
 	assert.Contains(t, h.Read(memory.File), "- `python` failed with `command-not-found` in 3 sessions.")
 

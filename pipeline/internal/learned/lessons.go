@@ -13,21 +13,19 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-// Number is the phase's.
-const Number = 3
+var lessonRules = []phase.Rule{
+	{Name: "recurring-lesson", Phase: phase.Knowledge, Input: lessonSources, Check: topLessons, Store: keepLessons},
+}
 
 const (
-	ruleLesson = "recurring-lesson"
-
 	lessonsFile    = hub.PipelineDir + "/lessons.json"
 	lessonsVersion = 1
 
 	// RecentDays is the window in which something has to recur.
 	RecentDays = 30
 
-	keptDays    = 90
-	maxLessons  = 100
-	maxEvidence = 3
+	keptDays   = 90
+	maxLessons = 100
 )
 
 // Kind is what a lesson is about.
@@ -72,38 +70,39 @@ func Kept(in *phase.Input) ([]Lesson, error) {
 	return kept.Lessons, err
 }
 
-// KeepLessons adds what recurs now to the stored lessons, and drops those that have long stopped.
-func KeepLessons(_ context.Context, in *phase.Input, out *phase.Result) error {
+func lessonSources(ctx context.Context, in *phase.Input) phase.Signal {
+	found := recurring(ctx, in)
+	return phase.Counted(max(found.sessions, len(found.lessons)), "session", "no sessions or corrections in 30 days")
+}
+
+func topLessons(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	current := recurring(ctx, in).lessons
+	verdict := phase.Verdict{Note: text.Count(len(current), "recurring lesson")}
+	for _, lesson := range current[:min(len(current), 3)] {
+		verdict.Findings = append(verdict.Findings, phase.Finding{
+			Subject: lesson.Subject, Summary: lesson.Summary, Count: lesson.Sessions, Evidence: lesson.Evidence, Info: true,
+		})
+	}
+	return verdict, nil
+}
+
+// keepLessons adds what recurs now to the stored lessons, and drops those that have long stopped.
+func keepLessons(ctx context.Context, in *phase.Input) (note string, _ error) {
 	kept, err := Kept(in)
 	if err != nil {
 		in.Warn(hint.NoticeOf(err))
-		out.Unavailable(ruleLesson, lessonsFile+" cannot be read")
-		return nil
+		return "", nil
 	}
-	current, sessions := recurring(in)
-	if sessions == 0 && len(current) == 0 {
-		out.Unavailable(ruleLesson, "no sessions or corrections in 30 days")
-	} else {
-		out.Checked(ruleLesson, "%s", text.Count(sessions, "session"))
-		out.Notef("%s", text.Count(len(current), "recurring lesson"))
-	}
-	slices.SortFunc(current, byRecurrence)
-	for _, lesson := range current[:min(len(current), maxEvidence)] {
-		out.AddFindings(
-			phase.Finding{
-				Rule:     ruleLesson,
-				Subject:  lesson.Subject,
-				Summary:  lesson.Summary,
-				Count:    lesson.Sessions,
-				Evidence: lesson.Evidence,
-				Info:     true,
-			},
-		)
-	}
+	current := recurring(ctx, in).lessons
 	if len(kept) == 0 && len(current) == 0 {
-		return nil
+		return "", nil
 	}
-	return in.Remember(lessonsFile, store{lessonsVersion, merge(kept, current, in.Days(keptDays).Start)})
+	// An earlier release kept whole paths, and the subjects of commits that may never have been pushed.
+	kept = slices.DeleteFunc(kept, func(old Lesson) bool { return old.Kind == Blocker })
+	for i := range kept {
+		kept[i].redact(in)
+	}
+	return "", in.Remember(lessonsFile, store{lessonsVersion, merge(kept, current, in.Days(keptDays).Start)})
 }
 
 // merge puts the current lessons before the rest, so that the limit drops the past first.

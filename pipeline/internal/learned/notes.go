@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
 	"hubsync/internal/memory"
+	"hubsync/pipeline/internal/source"
 )
 
 const maxNotesPerTopic = 4
@@ -15,7 +15,7 @@ const maxNotesPerTopic = 4
 func (h *harvest) notes(lessons []Lesson, patterns []pattern) []memory.Note {
 	var failures, habits, inHub, elsewhere, others topic
 	files := func(name string) *topic {
-		if hubpath.IsAbsolute(name) {
+		if strings.HasPrefix(name, source.Elsewhere) {
 			return &elsewhere
 		}
 		return &inHub
@@ -33,7 +33,7 @@ func (h *harvest) notes(lessons []Lesson, patterns []pattern) []memory.Note {
 			)
 		case Habit:
 			habits.add(lesson.Subject,
-				memory.NewNote("%s was flagged %d times in a week. %s", subject, lesson.Sessions, Advice(lesson.Subject)))
+				memory.NewNote("%s was flagged %d times in a week. %s", subject, lesson.Sessions, advice(h.in, lesson.Subject)))
 		case Rework:
 			files(lesson.Subject).add(lesson.Subject,
 				memory.NewNote("%s needed correcting in %d sessions. Read all of it before you edit it.", subject, lesson.Sessions))
@@ -55,7 +55,8 @@ func (h *harvest) notes(lessons []Lesson, patterns []pattern) []memory.Note {
 			)
 		case p.Kind == hotFile:
 			files(
-				p.Subject).add(p.Subject, memory.NewNote("%s needed %d corrections. Read all of it before you edit it.", subject, p.Count))
+				p.Subject,
+			).add(p.Subject, memory.NewNote("%s needed %d corrections. Read all of it before you edit it.", subject, p.Count))
 		case p.Kind == weakSkill:
 			others.add(p.Subject, memory.NewNote("The skill %s often needs a second go. Check its result.", subject))
 		case p.Kind == releaseNote:

@@ -3,6 +3,7 @@ package learned
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -50,6 +51,7 @@ type harvest struct {
 	found        map[patternKey]*pattern
 	sources      []string // those with something recent to say
 	skillSignals int
+	usage        map[string]*skillUsage
 }
 
 // offer records a pattern if it is frequent enough. The sources describe the
@@ -59,9 +61,9 @@ func (h *harvest) offer(p pattern) {
 		return
 	}
 	// Redaction comes first, since a secret that was cut short would not be recognised.
-	p.Subject = text.Cut(text.Line(h.in.Redact.Text(p.Subject)), 160)
+	p.Subject = text.Cut(text.Line(h.in.Clean(p.Subject)), 160)
 	for i := range p.Evidence {
-		p.Evidence[i].File = h.in.Redact.Text(p.Evidence[i].File)
+		p.Evidence[i].File = h.in.Clean(p.Evidence[i].File)
 	}
 	if slices.Contains([]string{"", "null", "unknown"}, strings.ToLower(p.Subject)) {
 		return
@@ -90,8 +92,9 @@ func (h *harvest) patterns() []pattern {
 	})
 }
 
-// candidate returns the change that a pattern calls for, if any. hubsync never edits a skill itself.
-func (p pattern) candidate() (candidates.Entry, bool) {
+// finding has the change that a pattern calls for as its candidate, if there is one. hubsync never edits a skill itself.
+func (p pattern) finding() phase.Finding {
+	finding := phase.Finding{Subject: p.Subject, Summary: p.Summary, Count: p.Count, Evidence: p.Evidence, Info: true}
 	entry := candidates.Entry{
 		Type:        candidates.Skill,
 		Name:        p.Subject,
@@ -110,34 +113,20 @@ func (p pattern) candidate() (candidates.Entry, bool) {
 	case scriptIdea:
 		entry.Type, entry.Action = candidates.Script, "write a script for this"
 	default:
-		return entry, false
+		return finding
 	}
-	return entry, true
-}
-
-// counter adds up one source's records by pattern.
-type counter map[patternKey]*pattern
-
-func (c counter) add(key patternKey, count int, at records.Position) {
-	p := c[key]
-	if p == nil {
-		p = &pattern{Kind: key.kind, Subject: key.subject, Error: key.error}
-		c[key] = p
-	}
-	p.Count += count
-	p.Evidence = append(p.Evidence[max(0, len(p.Evidence)+1-maxEvidence):], phase.Evidence{Position: at})
+	finding.Candidate = &entry
+	return finding
 }
 
 // offerAll goes in order, so that patterns which read alike once redacted always give the same winner.
-func (h *harvest) offerAll(counted counter, summarise func(*pattern) string) {
-	var all []*pattern
-	for _, p := range counted {
-		all = append(all, p)
-	}
-	slices.SortFunc(all, func(a, b *pattern) int { return strings.Compare(a.Subject, b.Subject) })
-	for _, p := range all {
-		p.Summary = summarise(p)
-		h.offer(*p)
+func (h *harvest) offerAll(counted phase.Tally[patternKey], summarise func(*pattern) string) {
+	bySubject := func(a, b patternKey) int { return strings.Compare(a.subject, b.subject) }
+	for _, key := range slices.SortedFunc(maps.Keys(counted), bySubject) {
+		seen := counted[key]
+		p := pattern{Kind: key.kind, Subject: key.subject, Error: key.error, Count: seen.Count, Evidence: seen.Evidence}
+		p.Summary = summarise(&p)
+		h.offer(p)
 	}
 }
 

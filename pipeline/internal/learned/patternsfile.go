@@ -11,6 +11,7 @@ import (
 
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/internal/stored"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
@@ -25,25 +26,25 @@ const (
 func (h *harvest) readRecommendations(raw []byte) {
 	// A file that does not parse is reported when it comes to be written.
 	file, _ := phase.ParseSummary(raw)
-	counted := newSessionCounter()
+	counted := phase.Tally[patternKey]{}
 	for _, entry := range file.Get("patterns").Array() {
 		stamp := entry.Get("timestamp").String()
 		if _, recent := h.isRecent(stamp); recent {
 			for _, advice := range entry.Get("recommendations").Array() {
 				if advice.Type == gjson.String {
-					counted.see(patternKey{kind: remark, subject: advice.Str}, firstOf(entry, "session_id", "timestamp").String(), 1,
+					see(counted, patternKey{kind: remark, subject: advice.Str}, firstOf(entry, "session_id", "timestamp").String(), 1,
 						records.Position{File: hub.LearnedPatternsFile})
 				}
 			}
 		}
 	}
-	for _, p := range counted.counter {
+	for _, p := range counted {
 		p.Evidence = p.Evidence[:1]
 	}
-	if len(counted.counter) > 0 {
+	if len(counted) > 0 {
 		h.sources = append(h.sources, path.Base(hub.LearnedPatternsFile))
 	}
-	h.offerAll(counted.counter, summariseReview)
+	h.offerAll(counted, summariseReview)
 }
 
 // setPatterns replaces hubsync's key. With idle sources it only empties one that is there.
@@ -60,8 +61,10 @@ func setPatterns(raw []byte, patterns []pattern, idle bool) ([]byte, error) {
 		return nil, notUnderstood(hub.LearnedPatternsFile, err)
 	}
 	own := file.Get(patternsKey)
-	if version := int(own.Get("version").Int()); version > patternsVersion {
-		return nil, phase.NewerVersion("the "+patternsKey+" key of "+hub.LearnedPatternsFile, version, patternsVersion)
+	version := int(own.Get("version").Int())
+	if err := stored.CheckVersion(hub.LearnedPatternsFile+": its "+patternsKey+" key", version,
+		patternsVersion); err != nil {
+		return nil, err
 	}
 	if idle && !own.Exists() {
 		return raw, nil

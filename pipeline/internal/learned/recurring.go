@@ -2,11 +2,11 @@ package learned
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
-	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/commits"
@@ -15,95 +15,68 @@ import (
 	"hubsync/pipeline/internal/source"
 )
 
-// Advice returns what a session can do about a Habit, or "" for a rule that is not one.
-func Advice(rule string) string {
-	switch rule {
-	case "context-pollution":
-		return "Suggest /clear between unrelated work items."
-	case "plan-mode-skipped":
-		return "Plan first when a work item touches several files."
-	case "agent-loop":
-		return "When the same call keeps failing, stop and break the task down."
-	case "scope-too-large":
-		return "Commit early, and split a work item that is too large for that."
-	}
-	return ""
+// recurrences are the lessons of the recent sessions, and how many of those there were.
+type recurrences struct {
+	lessons  []Lesson
+	sessions int
 }
 
-// tally counts the sessions in which each thing happened. Repeats within one session teach nothing more.
-type tally struct {
-	lessons  map[lessonKey]*Lesson
-	counted  map[sighting]bool
-	sessions map[string]bool
-}
-
-type sighting struct {
-	lessonKey
-	session string
-}
-
-func (t *tally) add(key lessonKey, session string, at time.Time, source records.Position) {
-	at = at.UTC().Truncate(time.Second)
-	lesson := t.lessons[key]
-	if lesson == nil {
-		lesson = &Lesson{Kind: key.kind, Subject: key.subject, Error: key.error, FirstSeen: at}
-		t.lessons[key] = lesson
-	}
-	if at.Before(lesson.FirstSeen) {
-		lesson.FirstSeen = at
-	}
-	if at.After(lesson.LastSeen) {
-		lesson.LastSeen = at
-	}
-	if !t.counted[sighting{key, session}] {
-		t.counted[sighting{key, session}] = true
-		lesson.Sessions++
-		lesson.Evidence = append(lesson.Evidence[max(0, len(lesson.Evidence)+1-maxEvidence):],
-			phase.Evidence{Position: source, Text: session})
-	}
-}
-
-// recurring returns the lessons of the recent sessions, and how many of those there were.
-func recurring(in *phase.Input) (lessons []Lesson, sessions int) {
-	t := tally{map[lessonKey]*Lesson{}, map[sighting]bool{}, map[string]bool{}}
-	t.addSessions(in)
-	for _, correction := range rework.Rework(in, in.Days(RecentDays)) {
-		// Old records name no session. Two days' work is at least two sittings.
-		session := "sessions of " + correction.Time.UTC().Format(time.DateOnly)
-		if correction.SessionID != "" {
-			session = "session " + correction.SessionID
+var recurring = phase.Shared(func(_ context.Context, in *phase.Input) recurrences {
+	window := in.Days(RecentDays)
+	tally, sessions := phase.Tally[lessonKey]{}, map[string]bool{}
+	for _, session := range in.SessionsIn(window, "") {
+		sessions[session.ID] = true
+		for _, step := range session.Steps {
+			if teaches(step.Action) {
+				tally.Add(lessonKey{Failure, cmp.Or(step.Run, step.Tool), step.Failed}, phase.Saw(session, step))
+			}
 		}
-		t.sessions[session] = true
+	}
+	for _, correction := range rework.Corrections(in, window) {
+		sighting := rework.Sighting(correction)
+		sessions[sighting.Session] = true
 		if correction.File != "" {
-			t.add(lessonKey{kind: Rework, subject: correction.File}, session, correction.Time.Time, correction.Source)
+			tally.Add(lessonKey{kind: Rework, subject: correction.File}, sighting)
 		}
 	}
-	for _, lesson := range t.lessons {
-		if lesson.Sessions >= in.Config.LessonSessions {
-			lesson.Summary = summarise(lesson)
-			lessons = append(lessons, *lesson)
+	lessons := fromFindings(in)
+	for key, seen := range tally.InAtLeast(in.Config.LessonSessions) {
+		lesson := Lesson{
+			Kind: key.kind, Subject: key.subject, Error: key.error, Sessions: len(seen.Sessions), Evidence: seen.Evidence,
+			FirstSeen: seen.First.UTC().Truncate(time.Second), LastSeen: seen.Last.UTC().Truncate(time.Second),
 		}
+		lesson.Summary = summarise(&lesson)
+		lessons = append(lessons, lesson)
 	}
-	lessons = append(lessons, fromFindings(in)...)
 	for i := range lessons {
 		lessons[i].redact(in)
 	}
-	return lessons, len(t.sessions)
+	slices.SortFunc(lessons, byRecurrence)
+	return recurrences{lessons, len(sessions)}
+})
+
+// advice returns what a session can do about a Habit, or "" for a rule that is not one.
+func advice(in *phase.Input, name string) string {
+	habits := []string{"context-pollution", "plan-mode-skipped", "agent-loop", "scope-too-large"}
+	if !slices.Contains(habits, name) {
+		return ""
+	}
+	return in.Rule(name).Advice
 }
 
 // fromFindings returns what phases 1 and 2 found again and again.
 func fromFindings(in *phase.Input) []Lesson {
 	var lessons []Lesson
 	today := in.Now.UTC().Truncate(phase.Day)
-	for _, rule := range in.Earlier.Phase(1).Rules {
+	for _, rule := range in.Earlier.Phase(phase.Insights).Rules {
 		flags := in.Earlier.Findings(rule.Name)
 		// With all history the flags are those of any time, and no habit of today.
-		if in.AllHistory || Advice(rule.Name) == "" || len(flags) < max(1, in.Config.LessonSessions) {
+		if in.AllHistory || advice(in, rule.Name) == "" || len(flags) < max(1, in.Config.LessonSessions) {
 			continue
 		}
 		habit := Lesson{Kind: Habit, Subject: rule.Name, Sessions: len(flags), FirstSeen: today, LastSeen: today}
 		habit.Summary = fmt.Sprintf("was flagged %s in a week", text.Count(len(flags), "time"))
-		for _, flag := range flags[:min(len(flags), maxEvidence)] {
+		for _, flag := range flags[:min(len(flags), phase.MaxEvidence)] {
 			habit.Evidence = append(habit.Evidence, flag.Evidence[:min(len(flag.Evidence), 1)]...)
 		}
 		lessons = append(lessons, habit)
@@ -115,26 +88,6 @@ func fromFindings(in *phase.Input) []Lesson {
 		})
 	}
 	return lessons
-}
-
-func (t *tally) addSessions(in *phase.Input) {
-	if in.Activity == nil {
-		return
-	}
-	window := in.Days(RecentDays)
-	for _, session := range in.Activity.Since(window.Start) {
-		if !session.Detailed {
-			continue
-		}
-		name := "session " + session.ID
-		t.sessions[name] = true
-		for _, step := range session.Steps {
-			if teaches(step.Action) && window.Holds(step.Time()) {
-				t.add(lessonKey{Failure, cmp.Or(source.Shown(step.Run), step.Tool), step.Failed}, name, step.Time(),
-					step.Source())
-			}
-		}
-	}
 }
 
 // teaches tells a failure worth remembering from ordinary work: a red test, a
@@ -159,9 +112,9 @@ func summarise(lesson *Lesson) string {
 }
 
 func (l *Lesson) redact(in *phase.Input) {
-	clean := func(s string) string { return text.Cut(text.Line(in.Redact.Text(s)), 200) }
+	clean := func(s string) string { return text.Cut(text.Line(in.Clean(s)), 200) }
 	l.Subject, l.Error, l.Summary = clean(l.Subject), clean(l.Error), clean(l.Summary)
 	for i := range l.Evidence {
-		l.Evidence[i].File, l.Evidence[i].Text = in.Redact.Text(l.Evidence[i].File), clean(l.Evidence[i].Text)
+		l.Evidence[i].File, l.Evidence[i].Text = in.Clean(l.Evidence[i].File), clean(l.Evidence[i].Text)
 	}
 }

@@ -17,25 +17,14 @@ import (
 
 const reviewsDir = hub.StateDir + "/pending-reviews"
 
-// sessionCounter counts a pattern once for each session, however often its line is repeated.
-type sessionCounter struct {
-	counter
-	seen map[patternSighting]int
-}
-
-type patternSighting struct {
-	patternKey
-	session string
-}
-
-func newSessionCounter() sessionCounter { return sessionCounter{counter{}, map[patternSighting]int{}} }
-
-// see records a session's own count of a pattern, of which the highest stands.
-func (c sessionCounter) see(key patternKey, session string, count int, at records.Position) {
+// see records a session's own count of a pattern. Its line may be repeated, so the highest count stands.
+func see(counted phase.Tally[patternKey], key patternKey, session string, count int, at records.Position) {
 	key.subject = text.Line(key.subject)
-	if before := c.seen[patternSighting{key, session}]; count > before {
-		c.seen[patternSighting{key, session}] = count
-		c.add(key, count-before, at)
+	if seen := counted[key]; seen != nil {
+		count -= seen.Sessions[session]
+	}
+	if count > 0 {
+		counted.Add(key, phase.Sighting{Session: session, Times: count, Evidence: phase.Evidence{Position: at}})
 	}
 }
 
@@ -44,7 +33,7 @@ func (h *harvest) readPendingReviews() {
 	if err != nil {
 		h.in.Unreadable(reviewsDir, err)
 	}
-	counted, recent := newSessionCounter(), 0
+	counted, recent := phase.Tally[patternKey]{}, 0
 	var source phase.Source
 	for _, name := range names {
 		raw, _ := h.readOptional(name)
@@ -74,7 +63,7 @@ func (h *harvest) readPendingReviews() {
 	if recent > 0 {
 		h.sources = append(h.sources, path.Base(reviewsDir))
 	}
-	h.offerAll(counted.counter, summariseReview)
+	h.offerAll(counted, summariseReview)
 }
 
 func dateOf(record gjson.Result, file string) (time.Time, bool) {
@@ -84,22 +73,27 @@ func dateOf(record gjson.Result, file string) (time.Time, bool) {
 	return records.DateInName(file)
 }
 
-func (h *harvest) countReview(counted sessionCounter, review gjson.Result, session string, at records.Position) {
+func (h *harvest) countReview(
+	counted phase.Tally[patternKey],
+	review gjson.Result,
+	session string,
+	at records.Position,
+) {
 	preview := firstOf(review, "content_preview", "context_preview").String()
 	switch review.Get("signal").String() {
 	case "error_pattern":
 		if class := rework.ErrorClass(review.Get("error_preview").String()); class != "" {
-			counted.see(patternKey{recurringError, review.Get("tool").String(), class}, session, 1, at)
+			see(counted, patternKey{recurringError, review.Get("tool").String(), class}, session, 1, at)
 		}
 	case "skill_candidate":
 		h.skillSignals++
-		counted.see(patternKey{kind: workflow, subject: sequenceOf(review.Get("tool_sequence"))}, session,
+		see(counted, patternKey{kind: workflow, subject: sequenceOf(review.Get("tool_sequence"))}, session,
 			max(1, int(review.Get("occurrences").Int())), at)
 	case "gap_candidate":
 		h.skillSignals++
-		counted.see(patternKey{kind: gap, subject: preview}, session, 1, at)
+		see(counted, patternKey{kind: gap, subject: preview}, session, 1, at)
 	case "insight", "memory_candidate":
-		counted.see(patternKey{kind: remark, subject: preview}, session, 1, at)
+		see(counted, patternKey{kind: remark, subject: preview}, session, 1, at)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/internal/stored"
 	"hubsync/internal/yamledit"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/rework"
@@ -45,7 +46,7 @@ func (h *harvest) readSkills(scoresFile []byte) map[string]*skillUsage {
 				Count:   used.Sessions,
 				Summary: fmt.Sprintf("was corrected by the user in %d of %d sessions", len(used.corrected), used.Sessions),
 			}
-			for _, at := range used.corrected[max(0, len(used.corrected)-maxEvidence):] {
+			for _, at := range used.corrected[max(0, len(used.corrected)-phase.MaxEvidence):] {
 				weak.Evidence = append(weak.Evidence, phase.Evidence{Position: at})
 			}
 			h.offer(weak)
@@ -78,7 +79,7 @@ func (h *harvest) measureSkills() map[string]*skillUsage {
 			sessions++
 		}
 		for _, skill := range session.Skills {
-			skill = h.in.Redact.Text(skill)
+			skill = h.in.Clean(skill)
 			used := cmp.Or(usage[skill], &skillUsage{})
 			usage[skill] = used
 			used.Sessions++
@@ -135,8 +136,9 @@ func setUsage(raw []byte, usage map[string]*skillUsage, idle bool) ([]byte, erro
 		return raw, nil
 	}
 	if own != nil {
-		if version, _ := strconv.Atoi(scalar(own, "version")); version > usageVersion {
-			return nil, phase.NewerVersion("the "+usageKey+" key of "+hub.SkillScoresFile, version, usageVersion)
+		version, _ := strconv.Atoi(scalar(own, "version"))
+		if err := stored.CheckVersion(hub.SkillScoresFile+": its "+usageKey+" key", version, usageVersion); err != nil {
+			return nil, err
 		}
 	}
 	edited, err := yamledit.Set(raw, []string{usageKey}, struct {

@@ -25,11 +25,11 @@ func (h *harvest) readCorrections() {
 		return
 	}
 	h.sources = append(h.sources, path.Base(hub.CorrectionsDir))
-	counted := counter{}
-	for _, c := range rework.Rework(h.in, h.window) {
-		counted.add(patternKey{kind: hotFile, subject: c.File}, 1, c.Source)
+	counted := phase.Tally[patternKey]{}
+	for _, c := range rework.Corrections(h.in, h.window) {
+		counted.Add(patternKey{kind: hotFile, subject: c.File}, rework.Sighting(c))
 		if class := rework.Class(c); class != "" {
-			counted.add(patternKey{recurringError, cmp.Or(path.Ext(c.File), c.Tool), class}, 1, c.Source)
+			counted.Add(patternKey{recurringError, cmp.Or(path.Ext(c.File), c.Tool), class}, rework.Sighting(c))
 		}
 	}
 	h.offerAll(counted, func(p *pattern) string {
@@ -42,7 +42,7 @@ func (h *harvest) readCorrections() {
 
 // filesFor returns the view that has a path which a hub may either track or ignore.
 func (h *harvest) filesFor(name string) fs.FS {
-	if _, err := h.in.Files.Stat(name); err == nil {
+	if h.in.Has(name) {
 		return h.in.Files
 	}
 	return h.in.Disk
@@ -50,7 +50,7 @@ func (h *harvest) filesFor(name string) fs.FS {
 
 // readOptional returns a source file's content, or false if there is none to be had.
 func (h *harvest) readOptional(name string) ([]byte, bool) {
-	raw, err := phase.ReadBounded(h.filesFor(name), name)
+	raw, err := phase.ReadFile(h.filesFor(name), name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		h.in.Unreadable(name, err)
 	}
@@ -191,8 +191,8 @@ func (h *harvest) readReleaseNotes() {
 
 // parseYAML also refuses conflict markers, some of which YAML would take for text.
 func parseYAML(raw []byte) (*yaml.Node, error) {
-	if err := phase.RefuseConflict(text.Clean(raw)); err != nil {
-		return nil, err
+	if text.HasConflict(text.Clean(raw)) {
+		return nil, phase.ErrConflict
 	}
 	return yamledit.Parse(raw)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -20,9 +21,72 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-// RuleStale finds a claim in memory that the tree contradicts. The subject is
-// the memory file and what is missing, so it outlasts edits around the claim.
-const RuleStale = "memory-stale"
+const ruleStale = "memory-stale"
+
+var staleRules = []phase.Rule{{
+	Name: ruleStale, Phase: phase.Knowledge, Input: checkedClaims, Check: staleClaims, Store: markClaims,
+	Advice: "Correct the entry, or remove it.",
+}, {
+	Name: "memory-wrong", Phase: phase.Review, Input: enoughNights, Check: wrongMemory,
+	Advice: "Correct the entry, or remove it.",
+}}
+
+// check is what came of checking tonight's share of the claims.
+type check struct {
+	files   []*memoryFile
+	checked int
+	stale   []phase.Finding
+}
+
+func checkedClaims(ctx context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(checkMemory(ctx, in).checked, "claim",
+		"no claim in "+hub.MemoryDir+" names a path, script or make target")
+}
+
+func staleClaims(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	stale := checkMemory(ctx, in).stale
+	return phase.Verdict{Findings: mergeBySubject(stale), Note: fmt.Sprint("stale memory entries: ", len(stale))}, nil
+}
+
+func markClaims(ctx context.Context, in *phase.Input) (note string, _ error) {
+	for _, f := range checkMemory(ctx, in).files {
+		if len(f.marks) > 0 {
+			slices.SortFunc(f.marks, func(a, b Mark) int { return a.Offset - b.Offset })
+			in.Edits.Write(f.path, f.style.Encode([]byte(Apply(f.content, f.marks, in.Now.UTC()))))
+		}
+	}
+	return "", nil
+}
+
+// lastNights returns the nights over which a claim's flags are counted.
+func lastNights(in *phase.Input) []phase.Past {
+	return in.Nights(phase.Knowledge, max(4, in.Config.ReviewMemoryNights))
+}
+
+func enoughNights(_ context.Context, in *phase.Input) phase.Signal {
+	return phase.Enough(lastNights(in), in.Config.ReviewMemoryNights, "nightly memory check")
+}
+
+// wrongMemory finds the claims that stay stale.
+func wrongMemory(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	nights := lastNights(in)
+	for _, claim := range nights[0].Phases.Findings(ruleStale) {
+		if flagged := len(phase.Sightings(nights, claim)); flagged >= in.Config.ReviewMemoryNights {
+			verdict.Findings = append(verdict.Findings, phase.Finding{
+				Subject:  claim.Subject,
+				Count:    flagged,
+				Evidence: claim.Evidence,
+				Summary:  fmt.Sprintf("stale on %d nights: %s", flagged, claim.Summary),
+				Item: &phase.Proposal{
+					Title:    "fix: stale memory entry: " + claim.Subject,
+					Priority: phase.Medium,
+					Kind:     "memory",
+				},
+			})
+		}
+	}
+	return verdict, nil
+}
 
 type memoryFile struct {
 	path, content string
@@ -35,8 +99,8 @@ type claim struct {
 	file *memoryFile
 }
 
-// CheckMemory checks the stale claims again, and a few others in rotation.
-func CheckMemory(ctx context.Context, in *phase.Input, out *phase.Result) error {
+// checkMemory checks the stale claims again, and a few others in rotation.
+var checkMemory = phase.Shared(func(ctx context.Context, in *phase.Input) check {
 	files, all := readMemory(in)
 	today := in.Now.UTC().Truncate(phase.Day)
 	// The marks are the rotation: unmarked claims first, then those checked longest ago.
@@ -75,18 +139,8 @@ func CheckMemory(ctx context.Context, in *phase.Input, out *phase.Result) error 
 			stale = append(stale, staleFinding(c, missing))
 		}
 	}
-	if checked == 0 {
-		out.Unavailable(RuleStale, "no claim in "+hub.MemoryDir+" names a path, script or make target")
-		return nil
-	}
-	for _, file := range files {
-		file.writeMarks(in, today)
-	}
-	out.Checked(RuleStale, "%s checked", text.Count(checked, "claim"))
-	out.Notef("stale memory entries: %d", len(stale))
-	out.AddFindings(mergeBySubject(stale)...)
-	return nil
-}
+	return check{files, checked, stale}
+})
 
 func treeOf(ctx context.Context, in *phase.Input) *Tree {
 	return &Tree{
@@ -106,27 +160,13 @@ func treeOf(ctx context.Context, in *phase.Input) *Tree {
 	}
 }
 
-// MarkAgain is CheckMemory for a later phase that has to make this run's marks anew.
-func MarkAgain(ctx context.Context, in *phase.Input, out *phase.Result) error {
-	if !in.Earlier.Rule(RuleStale).Available {
-		return nil
-	}
-	return CheckMemory(ctx, in, out)
-}
-
-func (f *memoryFile) writeMarks(in *phase.Input, today time.Time) {
-	if len(f.marks) > 0 {
-		slices.SortFunc(f.marks, func(a, b Mark) int { return a.Offset - b.Offset })
-		in.Files.Write(f.path, f.style.Encode([]byte(Apply(f.content, f.marks, today))))
-	}
-}
-
+// staleFinding's subject is the memory file and what is missing, so that it outlasts edits around the claim.
 func staleFinding(c claim, missing []string) phase.Finding {
 	return phase.Finding{
-		Rule:    RuleStale,
+
 		Subject: c.file.path + ": " + missing[0],
 		Count:   1,
-		Summary: "memory names " + text.List(missing, maxEvidence) + ", which the hub does not have",
+		Summary: "memory names " + text.List(missing, phase.MaxEvidence) + ", which the hub does not have",
 		Evidence: []phase.Evidence{
 			{Position: records.Position{File: c.file.path, Line: c.Line}, Text: text.Cut(text.Line(c.Text), 160)},
 		},
@@ -145,7 +185,7 @@ func mergeBySubject(findings []phase.Finding) []phase.Finding {
 			continue
 		}
 		last := &merged[len(merged)-1]
-		if last.Count++; len(last.Evidence) < maxEvidence {
+		if last.Count++; len(last.Evidence) < phase.MaxEvidence {
 			last.Evidence = append(last.Evidence, finding.Evidence...)
 		}
 	}
@@ -163,7 +203,7 @@ func readMemory(in *phase.Input) (files []*memoryFile, all []claim) {
 		if err == nil && entry.Type().IsRegular() && strings.EqualFold(path.Ext(name), ".md") {
 			file := &memoryFile{path: name}
 			var found []Claim
-			found, err = file.read(in.Files)
+			found, err = file.read(in.Edits)
 			for _, c := range found {
 				all = append(all, claim{c, file})
 			}
@@ -177,8 +217,8 @@ func readMemory(in *phase.Input) (files []*memoryFile, all []claim) {
 	return files, all
 }
 
-func (f *memoryFile) read(files fs.FS) ([]Claim, error) {
-	raw, err := phase.ReadBounded(files, f.path)
+func (f *memoryFile) read(edits *phase.Edits) ([]Claim, error) {
+	raw, err := edits.Read(f.path)
 	if err != nil {
 		return nil, err
 	}
@@ -187,8 +227,8 @@ func (f *memoryFile) read(files fs.FS) ([]Claim, error) {
 		return nil, err
 	}
 	f.content, f.style = string(decoded), style
-	if err := phase.RefuseConflict(decoded); err != nil {
-		return nil, err
+	if text.HasConflict(decoded) {
+		return nil, phase.ErrConflict
 	}
 	found := Parse(f.content)
 	if f.path != memory.File {
@@ -196,7 +236,7 @@ func (f *memoryFile) read(files fs.FS) ([]Claim, error) {
 	}
 	own, err := memory.Locate(f.content)
 	if err != nil {
-		// Phase 4, which writes the section, says what is wrong with it.
+		// The rule that writes the section says what is wrong with it.
 		return nil, nil
 	}
 	return slices.DeleteFunc(found, func(c Claim) bool { return own.Start <= c.Offset && c.Offset < own.End }), nil

@@ -2,8 +2,7 @@ package phase
 
 import "fmt"
 
-// Contain turns a panic in work into an error. Every goroutine of a run goes
-// through it, because the report has to be written whatever happens.
+// Contain turns a panic in work into an error, because the report has to be written whatever happens.
 func Contain(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -9,12 +9,31 @@ type Figures struct {
 	Items    []ItemState    `json:"items"`
 }
 
-// Add joins more figures to these.
-func (f *Figures) Add(more Figures) {
-	f.Sessions = append(f.Sessions, more.Sessions...)
+// add joins more figures to these. The scores that several rules gave one session become one.
+func (f *Figures) add(more Figures) {
+	places := map[string]int{}
+	for i, score := range f.Sessions {
+		places[score.Session] = i
+	}
+	for _, score := range more.Sessions {
+		if i, known := places[score.Session]; known {
+			f.Sessions[i].Checked += score.Checked
+			f.Sessions[i].Flags = append(f.Sessions[i].Flags, score.Flags...)
+		} else {
+			f.Sessions = append(f.Sessions, score)
+		}
+	}
 	f.Trends = append(f.Trends, more.Trends...)
 	f.HotFiles = append(f.HotFiles, more.HotFiles...)
 	f.Items = append(f.Items, more.Items...)
+}
+
+// Figures returns those of every phase.
+func (o Outcomes) Figures() (all Figures) {
+	for _, outcome := range o {
+		all.add(outcome.Figures)
+	}
+	return all
 }
 
 // SessionScore is one session as the quality rules saw it.
@@ -24,6 +43,8 @@ type SessionScore struct {
 	Calls   int      `json:"calls"`
 	Checked int      `json:"rules_checked"` // the rules that had their signal
 	Flags   []string `json:"flags"`         // the rules that fired
+
+	Flagged bool `json:"-"` // by the one rule that gives this score, whose name the runner then puts in Flags
 }
 
 // Trend is one group of corrections, less noise.

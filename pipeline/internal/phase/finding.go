@@ -5,11 +5,9 @@ import (
 	"strings"
 
 	"hubsync/internal/candidates"
+	"hubsync/internal/project"
 	"hubsync/internal/records"
 )
-
-// HubProject is the project of the sessions that ran in the hub itself.
-const HubProject = "hub"
 
 // Finding is one thing that a rule noticed.
 type Finding struct {
@@ -53,7 +51,7 @@ func (f Finding) Key() string {
 	if f.Item != nil && f.Item.Key != "" {
 		key = f.Item.Key
 	}
-	if f.Project != "" && f.Project != HubProject {
+	if f.Project != "" && f.Project != project.HubName {
 		key += " in " + f.Project
 	}
 	return key

@@ -1,8 +1,11 @@
 package phase
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
+	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
 )
 
@@ -11,6 +14,9 @@ type Past struct {
 	Path   string // of its Markdown form
 	Time   time.Time
 	Phases Outcomes
+
+	Machine string
+	Sources map[string]Source
 }
 
 // Runs returns the runs in which a phase was done, newest first, this one included.
@@ -44,4 +50,26 @@ type Filed struct {
 	workqueue.Item
 	Kind    string    // the candidate type that feedback scores
 	Touched time.Time // when it was last worked on; zero if nothing dates it
+}
+
+// Sightings cites the runs that have a finding.
+func Sightings(runs []Past, finding Finding) (evidence []Evidence) {
+	for _, run := range runs {
+		found := run.Phases.Findings(finding.Rule)
+		i := slices.IndexFunc(found, func(f Finding) bool {
+			return !f.Info && f.Subject == finding.Subject && f.Project == finding.Project
+		})
+		if i >= 0 {
+			evidence = append(evidence, Cite(run.Path, "%s: %s", run.Time.Format(time.DateOnly), found[i].Summary))
+		}
+	}
+	return evidence
+}
+
+// Enough is the Signal of a rule that needs so many of the runs before it.
+func Enough(runs []Past, needed int, noun string) Signal {
+	if len(runs) < needed {
+		return Signal{Missing: fmt.Sprintf("needs %s, and has %d", text.Count(needed, noun), len(runs))}
+	}
+	return Signal{Count: len(runs), Noun: noun}
 }

@@ -1,8 +1,7 @@
-// Package phase defines what a phase of the pipeline receives and what it gives back.
+// Package phase is the contract between the pipeline and its rules: what a Rule is, what it reads, and what it finds.
 package phase
 
 import (
-	"context"
 	"io/fs"
 	"slices"
 	"sync"
@@ -17,37 +16,32 @@ import (
 	"hubsync/pipeline/internal/source"
 )
 
-// Func is one part of a phase. The parts of a phase run in order and add to the
-// same result. An error or a panic fails the phase: its edits to in.Files, its
-// candidates and its proposed items are dropped.
-type Func func(ctx context.Context, in *Input, out *Result) error
-
-// Input is the hub as one run sees it. Phases change nothing but Files.
+// Input is the hub as one run sees it. Rules run one after another, and change nothing but Edits and the Journal.
 type Input struct {
 	Hub    *hub.Hub
 	Config hub.Pipeline
-	Now    time.Time // read once, in the primary's zone
-	// Redact is for text that a phase stores. Results are redacted by the runner.
-	Redact *redact.Redactor
+	Now    time.Time        // read once, in the primary's zone
+	Redact *redact.Redactor // see Clean
 
 	DryRun     bool // nothing may be written, not even a cache, and no agent may run
 	AllHistory bool
-	Named      []int // the phases asked for by number; empty for a whole run
 
-	Files *Files // tracked files, with this run's edits laid over them
-	Disk  fs.FS  // the checkout, for inputs that git ignores
+	Files fs.FS // the tracked files, as the run found them
+	Disk  fs.FS // the checkout, for inputs that git ignores
+	Edits *Edits
 
 	Git    git.Repo
 	Commit string // where git logs start; "" without a repository or commits
+	Pushed bool   // Commit is known to be on the remote
 
 	Corrections []records.Correction // oldest first, none later than Now
 	Activity    *source.Log          // nil if it could not be read
 	Items       []workqueue.Item
-	Filed       []Filed  // the items that the pipeline filed
-	Reports     []Past   // of the last 90 days, newest first, none later than Now
-	Earlier     Outcomes // this run's phases so far
+	Filed       []Filed // the items that the pipeline filed
+	Reports     []Past  // of the last 90 days, newest first, none later than Now
 
-	Rules []Rule // all of them, in the order in which they run
+	Rules   []Rule   // all of them, in the order in which they run
+	Earlier Outcomes // what those before this one found
 
 	Journal
 	shared sync.Map

@@ -31,6 +31,7 @@ type Phase struct {
 	Weekly    bool     // it runs on Sundays
 	Needs     []string // the sources without which it fails
 	Prompt    string   // what the agent step is asked after it, if anything
+	Problems  string   // what its row calls the problems that it counts, if it does
 }
 
 // All lists the phases before the report, in order.
@@ -40,10 +41,10 @@ func All() []Phase {
 		{Number: Reflect, Name: "Reflect", Prompt: "/reflect"},
 		{Number: Knowledge, Name: "Knowledge", Prompt: "/knowledge"},
 		{Number: Improve, Name: "Improve", Prompt: "/improve", Mandatory: true, Needs: []string{SourceCorrections}},
-		{Number: Trends, Name: "Correction Trends", Needs: []string{SourceCorrections}},
+		{Number: Trends, Name: "Correction Trends", Needs: []string{SourceCorrections}, Problems: "escalated types"},
 		{Number: Feedback, Name: "WRK Feedback", Needs: []string{SourceItems}},
 		{Number: Candidates, Name: "Candidates", Needs: []string{SourceItems, SourceSessions}},
-		{Number: Review, Name: "Report Review", Needs: []string{SourceReports}},
+		{Number: Review, Name: "Report Review", Needs: []string{SourceReports}, Problems: "escalated recurring issues"},
 		{Number: Audit, Name: "Coverage Audit", Weekly: true, Needs: []string{SourceSessions}},
 	}
 }

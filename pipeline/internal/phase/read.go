@@ -1,33 +1,20 @@
 package phase
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"path"
 	"strings"
 
+	"hubsync/internal/bounded"
 	"hubsync/internal/records"
-	"hubsync/internal/text"
 )
 
 const maxFileBytes = 64 << 20
 
-// ReadBounded reads a whole file, and refuses one that is far too big to be a hub's state.
-func ReadBounded(files fs.FS, name string) ([]byte, error) {
-	if info, err := fs.Stat(files, name); err == nil && info.Size() > maxFileBytes {
-		return nil, errors.New("over the limit of 64 MB")
-	}
-	return fs.ReadFile(files, name)
-}
-
-// ReadOptional is ReadBounded for a file that need not exist, and is then empty.
-func ReadOptional(files fs.FS, name string) ([]byte, error) {
-	raw, err := ReadBounded(files, name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return raw, err
+// ReadFile reads a whole file, and refuses one that is far too big to be a hub's state.
+func ReadFile(files fs.FS, name string) ([]byte, error) {
+	return bounded.ReadFile(files, name, maxFileBytes)
 }
 
 // List returns the paths of the files with an extension directly in a folder, which need not exist.
@@ -44,16 +31,8 @@ func List(files fs.FS, folder, extension string) (names []string, err error) {
 	return names, err
 }
 
-// RefuseConflict fails for a file that a merge left unfinished.
-func RefuseConflict(content []byte) error {
-	for line := range bytes.Lines(content) {
-		// A row of equals signs may also underline a heading.
-		if line[0] == '<' && text.IsConflictMarker(line) {
-			return errors.New("git conflict marker")
-		}
-	}
-	return nil
-}
+// ErrConflict is for a file that a merge left unfinished.
+var ErrConflict = errors.New("git conflict marker")
 
 // Unreadable reports a file or folder that was passed over whole.
 func (j *Journal) Unreadable(name string, err error) {
@@ -61,4 +40,10 @@ func (j *Journal) Unreadable(name string, err error) {
 		err = failure.Err
 	}
 	j.Damaged(records.Damage{Position: records.Position{File: name}, Cause: err.Error()})
+}
+
+// Has reports whether the hub's tracked files include a file or folder.
+func (in *Input) Has(name string) bool {
+	_, err := fs.Stat(in.Files, name)
+	return err == nil
 }

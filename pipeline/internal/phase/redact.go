@@ -1,5 +1,60 @@
 package phase
 
+import (
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"hubsync/internal/hubpath"
+	"hubsync/pipeline/internal/source"
+)
+
+// Clean makes text fit to publish. Secrets are redacted, a path in the hub becomes relative, and of any other
+// only the base name is left. The runner does this to all findings, so a rule needs it only for text that it stores.
+func (in *Input) Clean(s string) string {
+	s = in.Redact.Text(s)
+	if !strings.ContainsAny(s, `/\`) {
+		return s
+	}
+	s = absolutePath().ReplaceAllStringFunc(s, func(match string) string {
+		parts := absolutePath().FindStringSubmatch(match)
+		return parts[1] + in.publicPath(parts[2])
+	})
+	return flattenedPath().ReplaceAllString(s, "/…/")
+}
+
+var (
+	// A path starts a word and has two parts or more, which tells it from /clear and from a URL. The names of its
+	// folders may hold a few spaces.
+	absolutePath = sync.OnceValue(func() *regexp.Regexp {
+		const word = `[^\s/\\"'\x60:;,()<>\[\]|]+`
+		const folder = word + `(?: ` + word + `){0,2}[/\\]+`
+		return regexp.MustCompile(`(^|file://|[\s"'\x60:;,=(<>\[|])` +
+			`((?:(?:~|\b[A-Za-z]:)(?:/|\\+)|(?:/|\\\\+)` + folder + `)(?:` + folder + `)*(?:` + word + `)?)`)
+	})
+	// Claude Code names a folder of transcripts after the whole path of their project.
+	flattenedPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/(?:[A-Z]-)?-\w[^\s/]*/`) })
+	homeFolder    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)/(?:home|users)/[^/]+$`) })
+	// Such as ~/.ssh/config, which tells nothing about anybody, and which advice has to name.
+	settingsFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^~/\.[\w.-]+(?:/[\w.-]*)?$`) })
+)
+
+func (in *Input) publicPath(written string) string {
+	file := hubpath.Place{Roots: source.Roots(in.Hub)}.Relative(written)
+	switch {
+	case settingsFile().MatchString(written):
+		return written
+	case file == "" || file == ".":
+		return "."
+	case homeFolder().MatchString(file) || file == hubpath.Clean(in.Hub.Home):
+		return "~"
+	case hubpath.IsAbsolute(file) || strings.HasPrefix(written, "~"):
+		return source.Elsewhere + path.Base(file)
+	}
+	return file
+}
+
 // Redact passes all of a result's text through redact, before anything is shown, stored or filed.
 func (r *Result) Redact(redact func(string) string) {
 	each := func(fields ...*string) {
@@ -13,6 +68,10 @@ func (r *Result) Redact(redact func(string) string) {
 		}
 	}
 	each(&r.Notes)
+	for i := range r.Candidates {
+		c := &r.Candidates[i]
+		each(&c.Name, &c.Description, &c.Source, &c.Action)
+	}
 	for i := range r.Rules {
 		each(&r.Rules[i].Note)
 	}

@@ -1,11 +1,9 @@
 package phase
 
 import (
-	"fmt"
 	"slices"
 
 	"hubsync/internal/candidates"
-	"hubsync/internal/text"
 )
 
 // Status is how a phase ended.
@@ -18,22 +16,19 @@ const (
 	Failed  Status = "FAILED"
 )
 
-// Result is what a phase found. All its text is plain: the report escapes and redacts it.
+// Result is what the rules of a phase found.
 type Result struct {
-	// Status may be left empty. It is then Done if any rule was Checked, and Skipped otherwise.
 	Status   Status     `json:"status"`
 	Notes    string     `json:"notes"` // a few words for the report's table
 	Rules    []RuleLine `json:"rules"`
 	Findings []Finding  `json:"findings"` // the most important first
 
 	Figures `json:"-"`
-	// Candidates go to phase 7, and those of other phases to their candidate
-	// file as well. A count is the whole of its window: nights never add up.
+	// Candidates are those of the findings. A count is the whole of its window: nights never add up.
 	Candidates []candidates.Entry `json:"-"`
 }
 
-// RuleLine is the one line that a rule takes in the report. A phase gives each of
-// its rules one on every run, whatever the input.
+// RuleLine says what became of a rule. Each has one on every run of its phase, whatever the input.
 type RuleLine struct {
 	Name      string `json:"rule"`
 	Available bool   `json:"available"`
@@ -47,52 +42,6 @@ func (r *Result) Note(words string) {
 		r.Notes += "; "
 	}
 	r.Notes += words
-}
-
-// Notef adds a few words to the phase's row in the report.
-func (r *Result) Notef(format string, args ...any) {
-	if r.Notes != "" {
-		r.Notes += "; "
-	}
-	r.Notes += fmt.Sprintf(format, args...)
-}
-
-// Checked records that a rule had its input, and what that was: "12 sessions".
-func (r *Result) Checked(rule, format string, args ...any) {
-	r.setRule(RuleLine{Name: rule, Available: true, Note: fmt.Sprintf(format, args...)})
-}
-
-// Unavailable records that a rule lacks its input. The report says "signal not available" and why.
-func (r *Result) Unavailable(rule, why string) { r.setRule(RuleLine{Name: rule, Note: why}) }
-
-// Looked is Checked for a rule that had count things to go on, and Unavailable for one that had none.
-func (r *Result) Looked(rule string, count int, noun, whyNone string) {
-	if count == 0 {
-		r.Unavailable(rule, whyNone)
-	} else {
-		r.Checked(rule, "%s", text.Count(count, noun))
-	}
-}
-
-// HadSignal reports whether any rule had its input.
-func (r *Result) HadSignal() bool {
-	return slices.ContainsFunc(r.Rules, func(rule RuleLine) bool { return rule.Available })
-}
-
-func (r *Result) setRule(rule RuleLine) {
-	if i := slices.IndexFunc(r.Rules, func(other RuleLine) bool { return other.Name == rule.Name }); i >= 0 {
-		r.Rules[i] = rule
-		return
-	}
-	r.Rules = append(r.Rules, rule)
-}
-
-// AddFindings records findings.
-func (r *Result) AddFindings(findings ...Finding) { r.Findings = append(r.Findings, findings...) }
-
-// Propose records candidates.
-func (r *Result) Propose(entries ...candidates.Entry) {
-	r.Candidates = append(r.Candidates, entries...)
 }
 
 // Outcome is the result of a numbered phase.

@@ -24,6 +24,8 @@ type Rule struct {
 	// Measure counts a finding's problem in a window, to tell whether its item helped. Of the finding it gets the
 	// project and the subject. It may be nil.
 	Measure func(*Input, Finding, Window) Rate
+	// Decides means that the rule's own threshold is enough for its candidates, which need not recur as others must.
+	Decides bool
 	// Store brings the rule's files up to date, even when it had no input, and may return a few words for the
 	// report's table. It may be nil.
 	Store func(context.Context, *Input) (note string, err error)
@@ -53,6 +55,7 @@ func Found(findings ...Finding) (Verdict, error) { return Verdict{Findings: find
 // Rate is how often a problem came up, out of the times that it could have.
 type Rate struct {
 	Hits, Chances int
+	Of            string // what one chance is; a session if empty
 }
 
 // Apply checks a rule, if it has its input, and adds what it finds to out.
@@ -68,8 +71,18 @@ func (r Rule) Apply(ctx context.Context, in *Input, out *Result) error {
 		}
 		line.Available = true
 		line.Note = cmp.Or(verdict.Looked, text.Count(signal.Count, signal.Noun))
-		out.Findings = append(out.Findings, r.admit(in, out.Findings, verdict.Findings)...)
-		out.Add(verdict.Figures)
+		for _, finding := range r.admit(in, out.Findings, verdict.Findings) {
+			out.Findings = append(out.Findings, finding)
+			if finding.Candidate != nil {
+				out.Candidates = append(out.Candidates, *finding.Candidate)
+			}
+		}
+		for i, score := range verdict.Sessions {
+			if score.Flagged {
+				verdict.Sessions[i].Flags, verdict.Sessions[i].Flagged = []string{r.Name}, false
+			}
+		}
+		out.add(verdict.Figures)
 		out.Note(verdict.Note)
 	}
 	out.Rules = append(out.Rules, line)
@@ -104,6 +117,13 @@ func (r Rule) admit(in *Input, inPhase, found []Finding) (admitted []Finding) {
 		if f.Fix == "" && !f.Info {
 			f.Advice = r.Advice
 		}
+		if f.Candidate != nil {
+			f.Candidate.Name = cmp.Or(f.Candidate.Name, r.Name+": "+f.Subject)
+			f.Candidate.Action = cmp.Or(f.Candidate.Action, f.Fix, r.Advice)
+			if r.Decides {
+				f.Candidate.Rule = r.Name
+			}
+		}
 		if id := rejected[Fingerprint(f.Key())]; id != "" {
 			f.Rejected, f.Filed = true, id
 		}
@@ -129,4 +149,12 @@ func Shared[T any](work func(context.Context, *Input) T) func(context.Context, *
 		}
 		return result.(T)
 	}
+}
+
+// Rule returns the rule of a name, or the zero one.
+func (in *Input) Rule(name string) Rule {
+	if i := slices.IndexFunc(in.Rules, func(rule Rule) bool { return rule.Name == name }); i >= 0 {
+		return in.Rules[i]
+	}
+	return Rule{}
 }

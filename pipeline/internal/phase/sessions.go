@@ -3,6 +3,7 @@ package phase
 import (
 	"context"
 	"iter"
+	"slices"
 	"time"
 
 	"hubsync/pipeline/internal/source"
@@ -13,6 +14,7 @@ type Recent struct {
 	Sessions []*source.Session // those with a record of their calls, oldest first
 	Bare     int               // how many more are known only from old stop records
 	Days     int               // 0 for all history
+	Project  string            // if they are those of one project
 	from     int64
 }
 
@@ -87,4 +89,31 @@ func (r Recent) Missing() string {
 func Sessions(_ context.Context, in *Input) Signal {
 	recent := in.Recent()
 	return Counted(len(recent.Sessions), "session", recent.Missing())
+}
+
+// EachProject makes a Check of a function that looks at the recent sessions of one project.
+func EachProject(find func(context.Context, *Input, Recent) []Finding) func(context.Context, *Input) (Verdict, error) {
+	return func(ctx context.Context, in *Input) (Verdict, error) {
+		recent := in.Recent()
+		byProject := map[string][]*source.Session{}
+		for _, session := range recent.Sessions {
+			byProject[session.Project] = append(byProject[session.Project], session)
+		}
+		var found []Finding
+		for project, sessions := range byProject {
+			recent.Project, recent.Sessions = project, sessions
+			found = append(found, find(ctx, in, recent)...)
+		}
+		return Found(Ranked(found)...)
+	}
+}
+
+// SessionsIn returns the sessions with calls on record that began in a window: those of one project, or with "" all.
+func (in *Input) SessionsIn(window Window, project string) []*source.Session {
+	if in.Activity == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(in.Activity.Sessions), func(s *source.Session) bool {
+		return !s.Detailed || !window.Holds(s.Start) || project != "" && s.Project != project
+	})
 }

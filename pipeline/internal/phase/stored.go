@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/stored"
 	"hubsync/internal/text"
 )
 
@@ -14,7 +15,7 @@ import (
 // "version" key may be at most version. A missing or empty file leaves into
 // alone. After an error the file must not be written.
 func (in *Input) Recall(name string, version int, into any) error {
-	raw, err := ReadOptional(in.Files, name)
+	raw, err := in.Edits.Read(name)
 	if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
 	}
@@ -23,8 +24,9 @@ func (in *Input) Recall(name string, version int, into any) error {
 		return nil
 	}
 	var header struct{ Version int }
-	if err = json.Unmarshal(raw, &header); err == nil && header.Version > version {
-		return NewerVersion(name, header.Version, version)
+	err = json.Unmarshal(raw, &header)
+	if err := stored.CheckVersion(name, header.Version, version); err != nil {
+		return err
 	}
 	if err == nil && header.Version < 1 {
 		err = errors.New("it has no version")
@@ -39,17 +41,11 @@ func (in *Input) Recall(name string, version int, into any) error {
 	return nil
 }
 
-// NewerVersion is the error for something stored by a later hubsync.
-func NewerVersion(what string, found, supported int) error {
-	return hint.With(fmt.Errorf("%s has version %d, and this hubsync reads version %d", what, found, supported),
-		"install a newer hubsync")
-}
-
 // Remember writes a file for Recall.
 func (in *Input) Remember(name string, value any) error {
 	content, err := json.MarshalIndent(value, "", "  ")
 	if err == nil {
-		in.Files.Write(name, append(content, '\n'))
+		in.Edits.Write(name, append(content, '\n'))
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package phase
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -96,4 +97,13 @@ func Largest(counts map[string]int, n int) []string {
 		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
 	})
 	return keys[:min(len(keys), n)]
+}
+
+// Top returns the three largest counts as figures. summary has one %s, for the count of noun.
+func Top(counts map[string]int, summary, noun string) (figures []Finding) {
+	for _, name := range Largest(counts, 3) {
+		said := fmt.Sprintf(summary, text.Count(counts[name], noun))
+		figures = append(figures, Finding{Subject: name, Summary: said, Count: counts[name], Info: true})
+	}
+	return figures
 }

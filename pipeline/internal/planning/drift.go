@@ -16,25 +16,29 @@ import (
 	"hubsync/pipeline/internal/rework"
 )
 
+// planOf returns an item's plan, or "" if no ensemble made one.
+func (r *review) planOf(id string) string {
+	item := r.items[id]
+	last, ran := r.latest[id]
+	if !ran && !strings.EqualFold(item.Field("plan_ensemble"), "true") {
+		return ""
+	}
+	return cmp.Or(planSection(item.Body), last.plan)
+}
+
+func correctedPlans(r *review) []string {
+	return where(slices.Sorted(maps.Keys(r.correctionsByItem())), func(id string) bool { return r.planOf(id) != "" })
+}
+
 // drift finds ensemble plans whose implementation needed corrections in files that they never mention.
-func (r *review) drift() {
+func drift(r *review) (verdict phase.Verdict) {
 	byItem := r.correctionsByItem()
-	latest, compared := latestByItem(r.runs), 0
-	for _, id := range slices.Sorted(maps.Keys(byItem)) {
-		item := r.items[id]
-		last, ran := latest[id]
-		plan := cmp.Or(planSection(item.Body), last.plan)
-		if plan == "" || !ran && !strings.EqualFold(item.Field("plan_ensemble"), "true") {
-			continue
-		}
-		compared++
-		named := namesIn(plan)
-		finding, listed := phase.Finding{Rule: ruleDrift, Subject: id}, map[string]bool{}
-		for _, correction := range byItem[id] {
-			if covers(named, correction.File) {
-				continue
-			}
-			if finding.Count++; !listed[correction.File] {
+	for _, id := range correctedPlans(r) {
+		named := namesIn(r.planOf(id))
+		finding, listed := phase.Finding{Subject: id}, map[string]bool{}
+		for _, correction := range where(byItem[id], func(c records.Correction) bool { return !covers(named, c.File) }) {
+			finding.Count++
+			if !listed[correction.File] {
 				listed[correction.File] = true
 				finding.Evidence = append(finding.Evidence, phase.Evidence{Position: correction.Source, Text: correction.File})
 			}
@@ -42,10 +46,10 @@ func (r *review) drift() {
 		if finding.Count > r.in.Config.DriftCorrections {
 			finding.Summary = fmt.Sprintf("needed %s in files that its plan does not name",
 				text.Count(finding.Count, "correction"))
-			r.propose(finding, 7, "corrections", "audit the synthesis prompt: the merged plan may be too abstract")
+			propose(&verdict, finding, 7, "corrections")
 		}
 	}
-	r.out.Looked(ruleDrift, compared, "planned item", "no correction this week belongs to an item with an ensemble plan")
+	return verdict
 }
 
 // correctionsByItem goes by the item that a record names, or else by the only item of its session.
@@ -57,7 +61,7 @@ func (r *review) correctionsByItem() map[string][]records.Correction {
 		}
 	}
 	byItem := map[string][]records.Correction{}
-	for _, correction := range rework.Rework(r.in, r.in.Week(0)) {
+	for _, correction := range rework.Corrections(r.in, r.in.Week(0)) {
 		if id := wrkid.Canonical(cmp.Or(correction.WRK, onlyItem[correction.SessionID])); id != "" && correction.File != "" {
 			byItem[id] = append(byItem[id], correction)
 		}

@@ -29,8 +29,8 @@ func itemsByID(items []workqueue.Item) map[string]workqueue.Item {
 	return byID
 }
 
-// carriedOut returns the items that were worked on or finished this week.
-func (r *review) carriedOut(ctx context.Context) []workqueue.Item {
+// workedOn returns the items that were worked on or finished this week.
+func (r *review) workedOn(ctx context.Context) []workqueue.Item {
 	week, touched := r.in.Week(0), r.touchedThisWeek()
 	committed := sync.OnceValue(func() map[string]bool { return r.committedThisWeek(ctx) })
 	uncommitted := sync.OnceValue(func() []string { return r.justFinished(ctx) })

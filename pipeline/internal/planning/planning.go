@@ -1,5 +1,5 @@
-// Package planning reviews ensemble planning: phase 1's four rules about it,
-// and the loop that turns its results into candidates for better prompts.
+// Package planning reviews ensemble planning, in which several agents each draft a plan from a stance of their own,
+// such as careful or simple, and one more merges the drafts into a synthesis.
 package planning
 
 import (
@@ -11,49 +11,49 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-const (
-	maxEvidence = 5
-	noRuns      = "no ensemble results this week"
-)
+// Rules returns the package's rules.
+func Rules() []phase.Rule { return slices.Concat(itemRules, promptRules) }
 
-// review is the input and the result that all the rules share.
+const noRuns = "no ensemble results this week"
+
+// review is what the rules read.
 type review struct {
-	in    *phase.Input
-	out   *phase.Result
-	items map[string]workqueue.Item
-	runs  []run // oldest first
-	week  []run // the last of each item that was planned this week
+	in         *phase.Input
+	items      map[string]workqueue.Item
+	runs       []run            // oldest first
+	latest     map[string]run   // by item
+	week       []run            // the last of each item that was planned this week
+	carriedOut []workqueue.Item // worked on or finished this week
 }
 
-// Review is the planning part of phase 1.
-func Review(ctx context.Context, in *phase.Input, out *phase.Result) error {
-	r := review{in: in, out: out, items: itemsByID(in.Items)}
+var reviewOf = phase.Shared(func(ctx context.Context, in *phase.Input) *review {
+	r := &review{in: in, items: itemsByID(in.Items)}
 	var err error
 	r.runs, err = updateHistory(in, r.items)
 	if err != nil {
 		// Without its dates every result would pass for tonight's, so the rules go without.
 		in.Warn(hint.NoticeOf(err))
 	}
+	r.latest = latestByItem(r.runs)
 	r.week = itemsIn(r.runs, in.Week(0))
+	r.carriedOut = r.workedOn(ctx)
+	return r
+})
 
-	carriedOut := r.carriedOut(ctx)
-	r.ensembleSkipped(carriedOut)
-	r.lowConsensus(carriedOut)
-	r.splitUnresolved(carriedOut)
-	r.providerDegraded()
-
-	r.consensus()
-	r.splits()
-	r.timeouts()
-	r.stances()
-	r.scopeCreep()
-	r.drift()
-	return nil
+// counting makes a rule's Input of what a review has for it.
+func counting[T any](list func(*review) []T, noun, whyNone string) func(context.Context, *phase.Input) phase.Signal {
+	return func(ctx context.Context, in *phase.Input) phase.Signal {
+		return phase.Counted(len(list(reviewOf(ctx, in))), noun, whyNone)
+	}
 }
 
-// newest returns the last few facts of a list that is oldest first.
-func newest(facts []phase.Evidence) []phase.Evidence { return facts[max(0, len(facts)-maxEvidence):] }
+// checking makes a rule's Check of a function of a review.
+func checking(check func(*review) phase.Verdict) func(context.Context, *phase.Input) (phase.Verdict, error) {
+	return func(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+		return check(reviewOf(ctx, in)), nil
+	}
+}
 
-func where(runs []run, keep func(run) bool) []run {
-	return slices.DeleteFunc(slices.Clone(runs), func(r run) bool { return !keep(r) })
+func where[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(each T) bool { return !keep(each) })
 }

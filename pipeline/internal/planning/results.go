@@ -2,7 +2,6 @@ package planning
 
 import (
 	"cmp"
-	"compress/gzip"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -16,6 +15,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/gzip"
+
+	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
 	"hubsync/internal/wrkid"
@@ -124,11 +126,7 @@ func readFile(name string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	content, err := io.ReadAll(io.LimitReader(reader, maxFileBytes+1))
-	if len(content) > maxFileBytes {
-		return nil, errors.New("over the limit of 4 MB")
-	}
-	return content, err
+	return bounded.ReadAll(reader, maxFileBytes)
 }
 
 func (r *run) describe(in *phase.Input, files map[string]string) {
@@ -155,7 +153,7 @@ func (r *run) describe(in *phase.Input, files map[string]string) {
 	r.Synthesised = parsed.score != nil || len(parsed.splits)+len(parsed.solos) > 0
 	r.Solos, r.Untraced = creditSolos(parsed.solos, answers)
 	for _, split := range parsed.splits {
-		r.Splits = append(r.Splits, cmp.Or(text.Cut(category(in.Redact.Text(split)), 30), "unnamed"))
+		r.Splits = append(r.Splits, cmp.Or(text.Cut(category(in.Clean(split)), 30), "unnamed"))
 	}
 	if present && parsed.score == nil {
 		in.Unreadable(r.synthesisPath(), errors.New("no CONSENSUS_SCORE from 0 to 100"))

@@ -1,6 +1,7 @@
 package planning
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -14,53 +15,68 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-const (
-	ruleSkipped    = "ensemble-skipped"
-	ruleLow        = "low-consensus"
-	ruleUnresolved = "split-unresolved"
-	ruleDegraded   = "provider-degraded"
+var itemRules = []phase.Rule{{
+	Name: "ensemble-skipped", Phase: phase.Insights,
+	Input:  counting(routed, "routed item", "no item with a route was worked on this week"),
+	Check:  checking(ensembleSkipped),
+	Advice: "Plan items of routes B and C with the ensemble.",
+}, {
+	Name: "low-consensus", Phase: phase.Insights,
+	Input:  counting(scored, "scored item", "no item finished this week has a consensus score"),
+	Check:  checking(lowConsensus),
+	Advice: "Review the result, since the planners disagreed.",
+}, {
+	Name: "split-unresolved", Phase: phase.Insights,
+	Input:  counting(planned, "planned item", "no item worked on this week has a synthesis"),
+	Check:  checking(splitUnresolved),
+	Advice: `Write what was decided in the item, on a line that starts "Split resolved".`,
+}, {
+	Name: "provider-degraded", Phase: phase.Insights,
+	Input:  counting(withStances, "planned item", noRuns),
+	Check:  checking(providerDegraded),
+	Advice: "Check that the provider's CLI is installed and logged in.",
+}}
 
+const (
 	keyRoute = "route"
 	keyScore = "ensemble_consensus_score"
 )
 
-func (r *review) ensembleSkipped(items []workqueue.Item) {
-	routed := 0
-	for _, item := range items {
+func routed(r *review) []workqueue.Item {
+	return where(r.carriedOut, func(item workqueue.Item) bool { return item.Field(keyRoute) != "" })
+}
+
+func ensembleSkipped(r *review) (verdict phase.Verdict) {
+	for _, item := range routed(r) {
 		route := strings.TrimPrefix(strings.ToUpper(item.Field(keyRoute)), "ROUTE ")
-		if route == "" {
-			continue
-		}
-		routed++
-		setting := strings.ToLower(item.Field("plan_ensemble"))
+		setting := cmp.Or(strings.ToLower(item.Field("plan_ensemble")), "not set")
 		if (route == "B" || route == "C") && setting != "true" && setting != "yes" {
-			if setting == "" {
-				setting = "not set"
-			}
-			r.out.AddFindings(phase.Finding{
-				Rule: ruleSkipped, Subject: item.ID, Summary: "ensemble gate bypassed — plan confidence unknown",
+			verdict.Findings = append(verdict.Findings, phase.Finding{
+				Subject: item.ID, Summary: "ensemble gate bypassed — plan confidence unknown",
 				Evidence: []phase.Evidence{phase.Cite(item.Path, "route %s, %s, plan_ensemble %s", route, item.Status, setting)},
 			})
 		}
 	}
-	r.out.Looked(ruleSkipped, routed, "routed item", "no item with a route was worked on this week")
+	return verdict
 }
 
-func (r *review) lowConsensus(items []workqueue.Item) {
-	latest, scored := latestByItem(r.runs), 0
-	for _, item := range items {
-		score, file, known := r.scoreOf(item, latest[item.ID])
-		if !known || !item.Finished() {
-			continue
-		}
-		if scored++; score < r.in.Config.LowConsensus {
-			r.out.AddFindings(phase.Finding{
-				Rule: ruleLow, Subject: item.ID, Summary: "low-confidence plan executed — review for rework risk",
+func scored(r *review) []workqueue.Item {
+	return where(r.carriedOut, func(item workqueue.Item) bool {
+		_, _, known := r.scoreOf(item, r.latest[item.ID])
+		return known && item.Finished()
+	})
+}
+
+func lowConsensus(r *review) (verdict phase.Verdict) {
+	for _, item := range scored(r) {
+		if score, file, _ := r.scoreOf(item, r.latest[item.ID]); score < r.in.Config.LowConsensus {
+			verdict.Findings = append(verdict.Findings, phase.Finding{
+				Subject: item.ID, Summary: "low-confidence plan executed — review for rework risk",
 				Evidence: []phase.Evidence{phase.Cite(file, "consensus score %g, below %g", score, r.in.Config.LowConsensus)},
 			})
 		}
 	}
-	r.out.Looked(ruleLow, scored, "scored item", "no item finished this week has a consensus score")
+	return verdict
 }
 
 // scoreOf returns the item's own consensus score, or else that of its last run.
@@ -82,31 +98,26 @@ func (r *review) scoreOf(item workqueue.Item, last run) (score float64, file str
 var resolvedPattern = sync.OnceValue(
 	func() *regexp.Regexp { return regexp.MustCompile(`(?im)^[-*#\s]*splits? resolved\b`) })
 
-func (r *review) splitUnresolved(items []workqueue.Item) {
-	latest, planned := latestByItem(r.runs), 0
-	for _, item := range items {
-		last := latest[item.ID]
-		if !last.Synthesised {
-			continue
-		}
-		if planned++; len(last.Splits) > 0 && !resolvedPattern().MatchString(item.Body) {
-			r.out.AddFindings(phase.Finding{
-				Rule:    ruleUnresolved,
-				Subject: item.ID,
-				Count:   len(last.Splits),
-				Summary: "unresolved SPLIT proceeded — log decision and outcome",
+func planned(r *review) []workqueue.Item {
+	return where(r.carriedOut, func(item workqueue.Item) bool { return r.latest[item.ID].Synthesised })
+}
+
+func splitUnresolved(r *review) (verdict phase.Verdict) {
+	for _, item := range planned(r) {
+		if last := r.latest[item.ID]; len(last.Splits) > 0 && !resolvedPattern().MatchString(item.Body) {
+			verdict.Findings = append(verdict.Findings, phase.Finding{
+				Subject: item.ID, Count: len(last.Splits), Summary: "unresolved SPLIT proceeded — log decision and outcome",
 				Evidence: []phase.Evidence{
-					phase.Cite(last.synthesisPath(), "%s: %s", text.Count(len(last.Splits), "split"),
-						text.List(last.Splits, maxEvidence)),
+					phase.Cite(last.synthesisPath(), "%s: %s", text.Count(len(last.Splits), "split"), text.List(last.Splits, 5)),
 					phase.Cite(item.Path, "is %s, and has no line that starts \"Split resolved\"", item.Status),
 				},
 			})
 		}
 	}
-	r.out.Looked(ruleUnresolved, planned, "planned item", "no item worked on this week has a synthesis")
+	return verdict
 }
 
-func (r *review) providerDegraded() {
+func providerDegraded(r *review) (verdict phase.Verdict) {
 	// A missing CLI is one machine's fault, which another machine's runs would hide.
 	sequences := map[string][]run{"": r.runs}
 	for _, each := range r.runs {
@@ -126,16 +137,16 @@ func (r *review) providerDegraded() {
 		for _, silent := range longest {
 			facts = append(facts, phase.Cite(silent.Folder, "no output on %s", silent.Machine))
 		}
-		r.out.AddFindings(phase.Finding{
-			Rule:     ruleDegraded,
+		verdict.Findings = append(verdict.Findings, phase.Finding{
+
 			Subject:  provider,
 			Count:    len(longest),
-			Evidence: newest(facts),
+			Evidence: phase.Newest(facts),
 			Summary: fmt.Sprintf("provider degraded — check CLI version / auth for %s (%d runs in a row)", provider,
 				len(longest)),
 		})
 	}
-	r.out.Looked(ruleDegraded, len(where(r.week, hasStances)), "planned item", noRuns)
+	return verdict
 }
 
 // silentStreak returns the longest row of runs without output from the provider that reaches into the window.
@@ -176,4 +187,6 @@ func providersIn(runs []run) []string {
 	return slices.Sorted(maps.Keys(providers))
 }
 
-func hasStances(r run) bool { return len(r.Stances) > 0 }
+func withStances(r *review) []run {
+	return where(r.week, func(each run) bool { return len(each.Stances) > 0 })
+}

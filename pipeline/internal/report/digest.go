@@ -31,13 +31,16 @@ func (r *Report) problems() []phase.Finding {
 	var all []ranked
 	seen := map[string]int{}
 	// Later phases build on earlier ones, so theirs are the graver findings.
-	for _, number := range []int{8, 5, 1, 7, 6, 3, 2, 4, 9} {
+	for _, number := range []int{
+		phase.Review, phase.Trends, phase.Insights, phase.Candidates, phase.Feedback, phase.Knowledge, phase.Reflect,
+		phase.Improve, phase.Audit,
+	} {
 		for _, f := range r.Phases.Phase(number).Findings {
 			if f.Info {
 				continue
 			}
 			rank := 2 * seen[f.Rule]
-			if seen[f.Rule]++; !isNew[Change{f.Rule, f.Subject}] && number != 8 && number != 5 {
+			if seen[f.Rule]++; !isNew[Change{f.Rule, f.Subject}] && number != phase.Review && number != phase.Trends {
 				rank++
 			}
 			all = append(all, ranked{f, rank})

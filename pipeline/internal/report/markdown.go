@@ -11,7 +11,6 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
-	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -28,20 +27,29 @@ var qualityRules = [...]string{
 	"ensemble-skipped", "low-consensus", "split-unresolved", "provider-degraded",
 }
 
-// page builds Markdown from plain text.
+// page builds a report from plain text, as Markdown or for a terminal.
 type page struct {
 	strings.Builder
-	heading string // waits for the section's first line, so that an empty section is left out
+	terminal bool
+	heading  string // waits for the section's first line, so that an empty section is left out
+}
+
+// markdown returns markup, except on a terminal.
+func (p *page) markdown(markup string) string {
+	if p.terminal {
+		return ""
+	}
+	return markup
 }
 
 func (p *page) section(heading string) { p.heading = heading }
 
 func (p *page) line(markup, plain string) {
 	if p.heading != "" {
-		fmt.Fprintf(p, "\n## %s\n", p.heading)
+		fmt.Fprintf(p, "\n%s%s\n", p.markdown("## "), p.heading)
 		p.heading = ""
 	}
-	fmt.Fprintf(p, "%s%s\n", markup, escape(plain))
+	fmt.Fprintf(p, "%s%s\n", markup, p.escape(plain))
 }
 
 func (p *page) list(lines []string, limit int) {
@@ -54,29 +62,52 @@ func (p *page) list(lines []string, limit int) {
 	}
 }
 
-func escape(plain string) string { return text.Markdown(text.Cut(text.Line(plain), maxLine)) }
-
-// Markdown returns the report as its owner reads it.
-func (r *Report) Markdown() string {
-	var p page
-	fmt.Fprintf(&p, "# Learning Report — %s\n\n| Phase | Status | Notes |\n|-------|--------|-------|\n",
-		r.Time.Format("2006-01-02 15:04 -07:00"))
-	for _, outcome := range r.Phases {
-		fmt.Fprintf(&p, "| %d %s | %s | %s |\n", outcome.Phase, outcome.Name, outcome.Status, escape(outcome.Notes))
+func (p *page) escape(plain string) string {
+	plain = text.Cut(text.Line(plain), maxLine)
+	if p.terminal {
+		return plain
 	}
+	return text.Markdown(plain)
+}
+
+func (p *page) bold(plain string) string {
+	return p.markdown("**") + p.escape(plain) + p.markdown("**")
+}
+
+// Markdown returns the report as it is stored.
+func (r *Report) Markdown() string { return r.write(&page{}) }
+
+// Text returns the same report for a terminal. Each row of its table starts with the phase's status.
+func (r *Report) Text() string { return r.write(&page{terminal: true}) }
+
+func (r *Report) writeTable(p *page) {
+	p.WriteString(p.markdown("| Phase | Status | Notes |\n|-------|--------|-------|\n"))
+	for _, outcome := range r.Phases {
+		name, notes := fmt.Sprint(outcome.Phase, " ", outcome.Name), p.escape(outcome.Notes)
+		if p.terminal {
+			fmt.Fprintf(p, "%-7s %-19s  %s\n", p.escape(string(outcome.Status)), p.escape(name), notes)
+		} else {
+			fmt.Fprintf(p, "| %s | %s | %s |\n", name, outcome.Status, notes)
+		}
+	}
+}
+
+func (r *Report) write(p *page) string {
+	fmt.Fprintf(p, "%sLearning Report — %s\n\n", p.markdown("# "), r.Time.Format("2006-01-02 15:04 -07:00"))
+	r.writeTable(p)
 	others := slices.DeleteFunc(slices.Clone(r.Machines),
 		func(m Machine) bool { return m.Name == r.Machine || m.LastPush.IsZero() })
-	fmt.Fprintf(&p, "\nMachine: %[1]s | Sources: %[1]s + %[2]s via git\n", escape(r.Machine),
+	fmt.Fprintf(p, "\nMachine: %[1]s | Sources: %[1]s + %[2]s via git\n", p.escape(r.Machine),
 		text.Count(len(others), "other machine"))
 
-	r.writeChanges(&p)
-	r.writeFindings(&p)
-	r.writeItems(&p)
-	r.writeSessions(&p)
-	r.writeRules(&p)
-	r.writeFreshness(&p)
+	r.writeChanges(p)
+	r.writeFindings(p)
+	r.writeItems(p)
+	r.writeSessions(p)
+	r.writeRules(p)
+	r.writeFreshness(p)
 	p.section("Ecosystem health")
-	p.list(noticeLines(r.Health), maxNotices)
+	p.list(noticeLines(slices.Concat(r.Risks, r.Health)), maxNotices)
 	p.section("Warnings")
 	p.list(noticeLines(r.Warnings), maxNotices)
 	p.list(r.damageLines(), maxListed+1)
@@ -109,7 +140,7 @@ func (r *Report) writeFindings(p *page) {
 		if f.Filed != "" {
 			line += " → " + f.Filed
 		}
-		p.line("- **"+escape(f.Rule)+"** ", line)
+		p.line("- "+p.bold(f.Rule)+" ", line)
 		if len(f.Evidence) > 0 {
 			p.line("  - ", strings.Replace(f.Evidence[0].String(), "("+hub.StateDir+"/", "(", 1))
 		}
@@ -139,7 +170,7 @@ func (r *Report) writeItems(p *page) {
 }
 
 func (r *Report) writeSessions(p *page) {
-	if r.Phases.Phase(1).Status != phase.Done {
+	if r.Phases.Phase(phase.Insights).Status != phase.Done {
 		return
 	}
 	p.section("Sessions of the last day")
@@ -170,7 +201,7 @@ func (r *Report) writeRules(p *page) {
 	for _, outcome := range r.Phases {
 		for _, rule := range outcome.Rules {
 			switch found := r.Phases.Findings(rule.Name); {
-			case len(found) > 0 && outcome.Phase == backlog.FeedbackNumber && !slices.ContainsFunc(found, isProblem):
+			case len(found) > 0 && outcome.Phase == phase.Feedback && !slices.ContainsFunc(found, isProblem):
 				// The table and the list of items have said it.
 			case len(found) > 0 || slices.Contains(qualityRules[:], rule.Name):
 				p.line("- ", rule.Name+": "+ruleLine(rule, found))

@@ -3,6 +3,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -46,6 +47,7 @@ type Report struct {
 
 	phase.Figures
 	Machines []Machine        `json:"machines"`
+	Risks    []hint.Notice    `json:"risks"` // of losing data
 	Health   []hint.Notice    `json:"health"`
 	Warnings []hint.Notice    `json:"warnings"`
 	Damaged  int              `json:"damaged"`
@@ -86,11 +88,17 @@ func New(in *phase.Input, name string, filed *backlog.Filing) *Report {
 	maps.Copy(r.Sources, sources)
 	slices.Reverse(r.CorrectionsPerWeek)
 	r.Damaged, r.Damage = sample(damage)
-	for _, outcome := range in.Earlier {
-		r.Sessions, r.Items = append(r.Sessions, outcome.Sessions...), append(r.Items, outcome.Items...)
-		r.Trends, r.HotFiles = append(r.Trends, outcome.Trends...), append(r.HotFiles, outcome.HotFiles...)
-	}
+	r.Figures = in.Earlier.Figures()
 	r.compare(in.Reports)
+	for i, outcome := range r.Phases {
+		// Filing comes after the last rule, so no rule could say this.
+		if outcome.Phase == phase.Candidates && outcome.Status == phase.Done {
+			r.Phases[i].Notes = filed.Note()
+			r.Phases[i].Note(outcome.Notes)
+		}
+	}
+	done := phase.Result{Status: phase.Done, Notes: fmt.Sprintf("%.0fs total", in.Hub.Now().Sub(in.Now).Seconds())}
+	r.Phases = append(r.Phases, phase.Outcome{Phase: phase.Report, Name: "Report", Result: done})
 	return r
 }
 
@@ -145,7 +153,7 @@ func onlyIn(a, b phase.Outcome) []Change {
 
 // Finish redacts what did not come from a phase, and makes sure that no list is null in JSON.
 func (r *Report) Finish(redact func(string) string) {
-	for _, notices := range []*[]hint.Notice{&r.Health, &r.Warnings} {
+	for _, notices := range []*[]hint.Notice{&r.Risks, &r.Health, &r.Warnings} {
 		*notices = slices.Clone(*notices)
 		for i, notice := range *notices {
 			(*notices)[i] = hint.Notice{Message: redact(notice.Message), Next: redact(notice.Next)}
@@ -154,6 +162,10 @@ func (r *Report) Finish(redact func(string) string) {
 	}
 	for i, damage := range r.Damage {
 		r.Damage[i].File, r.Damage[i].Cause = redact(damage.File), redact(damage.Cause)
+	}
+	// These come from an earlier report, which may be of a release that published whole paths.
+	for i, gone := range r.Gone {
+		r.Gone[i].Subject = redact(gone.Subject)
 	}
 	for i, machine := range r.Machines {
 		r.Machines[i].Archive.Warning = redact(machine.Archive.Warning)

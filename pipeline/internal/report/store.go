@@ -17,6 +17,7 @@ import (
 	"hubsync/internal/change"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/stored"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
@@ -60,34 +61,34 @@ func (r *Report) Files() (files []change.File, err error) {
 	return files, err
 }
 
-// stored is a report's file, by what its name says.
-type stored struct {
+// entry is a report's file, by what its name says.
+type entry struct {
 	path   string
 	minute time.Time // in the primary's zone, read as UTC
 	suffix int
 }
 
 // list returns the reports with an extension, newest first.
-func list(files fs.FS, extension string) ([]stored, error) {
+func list(files fs.FS, extension string) ([]entry, error) {
 	entries, err := fs.ReadDir(files, hub.ReportsDir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var all []stored
-	for _, entry := range entries {
-		stem, ok := strings.CutSuffix(entry.Name(), extension)
+	var all []entry
+	for _, file := range entries {
+		stem, ok := strings.CutSuffix(file.Name(), extension)
 		minute, err := time.Parse(nameLayout, stem[:min(len(stem), len(nameLayout))])
-		if ok && err == nil && !entry.IsDir() {
+		if ok && err == nil && !file.IsDir() {
 			suffix, _ := strconv.Atoi(strings.TrimPrefix(stem[len(nameLayout):], "-"))
-			all = append(all, stored{path.Join(hub.ReportsDir, entry.Name()), minute, suffix})
+			all = append(all, entry{path.Join(hub.ReportsDir, file.Name()), minute, suffix})
 		}
 	}
-	slices.SortFunc(all, func(a, b stored) int { return cmp.Or(b.minute.Compare(a.minute), b.suffix-a.suffix) })
+	slices.SortFunc(all, func(a, b entry) int { return cmp.Or(b.minute.Compare(a.minute), b.suffix-a.suffix) })
 	return all, nil
 }
 
 func read(files fs.FS, name string) (*Report, error) {
-	raw, err := fs.ReadFile(files, name)
+	raw, err := phase.ReadFile(files, name)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func read(files fs.FS, name string) (*Report, error) {
 	err = json.Unmarshal(text.Clean(raw), &r)
 	switch {
 	case r.Version > version:
-		return nil, phase.NewerVersion("the report", r.Version, version)
+		return nil, stored.CheckVersion("the report", r.Version, version)
 	case err != nil:
 		return nil, hint.With(err, "restore the file from git, or delete it")
 	case r.Version == 0:
@@ -106,22 +107,33 @@ func read(files fs.FS, name string) (*Report, error) {
 	return &r, nil
 }
 
-// LoadPast fills in.Reports.
-func LoadPast(ctx context.Context, in *phase.Input) error {
-	twins, err := list(in.Files, ".json")
-	for _, twin := range twins {
+// Past returns the reports of the last 90 days, newest first. The journal is told of those it passes over.
+func Past(ctx context.Context, files fs.FS, now time.Time, journal *phase.Journal) (past []phase.Past, err error) {
+	window := phase.Window{Start: now.Add(-pastDays * phase.Day), End: now}
+	reports, _ := list(files, ".md") // A folder that cannot be listed fails below.
+	for _, report := range reports {
 		// A name is within a day of the time inside, whatever the zone.
-		if twin.minute.Before(in.Days(pastDays+1).Start) || ctx.Err() != nil {
-			break
-		}
-		if r, err := read(in.Files, twin.path); err != nil {
-			in.Unreadable(twin.path, err)
-		} else if in.Days(pastDays).Holds(r.Time) {
-			in.Reports = append(in.Reports, phase.Past{Path: r.Path, Time: r.Time, Phases: r.Phases})
+		if report.minute.After(now.Add(phase.Day)) {
+			journal.Warn(hint.Notice{
+				Message: report.path + " is dated in the future, and was set aside",
+				Next:    "correct the clock of the machine that wrote it, and delete the report and its twin",
+			})
 		}
 	}
-	slices.SortStableFunc(in.Reports, func(a, b phase.Past) int { return b.Time.Compare(a.Time) })
-	return err
+	twins, err := list(files, ".json")
+	for _, twin := range twins {
+		if twin.minute.Before(window.Start.Add(-phase.Day)) || ctx.Err() != nil {
+			break
+		}
+		if r, err := read(files, twin.path); err != nil {
+			journal.Unreadable(twin.path, err)
+		} else if window.Holds(r.Time) {
+			past = append(past,
+				phase.Past{Path: r.Path, Time: r.Time, Phases: r.Phases, Machine: r.Machine, Sources: r.Sources})
+		}
+	}
+	slices.SortStableFunc(past, func(a, b phase.Past) int { return b.Time.Compare(a.Time) })
+	return past, err
 }
 
 // Latest returns the newest report that has a twin, or nil.
@@ -143,6 +155,6 @@ func LatestText(files fs.FS) (name, markdown string, err error) {
 	if len(reports) == 0 {
 		return "", "", err
 	}
-	raw, err := fs.ReadFile(files, reports[0].path)
+	raw, err := phase.ReadFile(files, reports[0].path)
 	return reports[0].path, string(text.Clean(raw)), err
 }

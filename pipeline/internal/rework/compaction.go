@@ -2,9 +2,9 @@ package rework
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -13,6 +13,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/internal/stored"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
@@ -24,11 +25,11 @@ const (
 
 // compact totals every correction ever recorded by quarter and group, once a
 // quarter. The records stay, and so do other programs' keys in the file.
-func compact(in *phase.Input, out *phase.Result) {
+func compact(_ context.Context, in *phase.Input) (note string, _ error) {
 	if len(in.Corrections) == 0 {
-		return
+		return "", nil
 	}
-	meta, style, err := readMeta(in.Files)
+	meta, style, err := readMeta(in.Edits)
 	if err != nil {
 		in.Warn(
 			hint.Notice{
@@ -36,7 +37,7 @@ func compact(in *phase.Input, out *phase.Result) {
 				Next:    "correct or delete the file",
 			},
 		)
-		return
+		return "", nil
 	}
 	// Setting a plain key in a valid object cannot fail.
 	set := func(key string, value any) { meta, _ = sjson.SetBytes(meta, key, value) }
@@ -47,13 +48,14 @@ func compact(in *phase.Input, out *phase.Result) {
 		set("version", metaVersion)
 		set("last_compaction", stamp)
 		set("quarters", byQuarter(in))
-		out.Notef("all dates compacted")
+		note = "all dates compacted"
 	}
-	in.Files.Write(hub.TrendMetaFile, style.Encode(append(bytes.TrimSpace(meta), '\n')))
+	in.Edits.Write(hub.TrendMetaFile, style.Encode(append(bytes.TrimSpace(meta), '\n')))
+	return note, nil
 }
 
-func readMeta(files fs.FS) ([]byte, text.Style, error) {
-	raw, err := phase.ReadOptional(files, hub.TrendMetaFile)
+func readMeta(edits *phase.Edits) ([]byte, text.Style, error) {
+	raw, err := edits.Read(hub.TrendMetaFile)
 	meta, style := text.Decode(raw)
 	switch {
 	case err != nil:
@@ -62,15 +64,13 @@ func readMeta(files fs.FS) ([]byte, text.Style, error) {
 		return []byte("{}"), style, nil
 	case !gjson.ValidBytes(meta) || !gjson.ParseBytes(meta).IsObject():
 		return nil, style, errors.New("not a JSON object")
-	case gjson.GetBytes(meta, "version").Int() > metaVersion:
-		return nil, style, errors.New("written by a newer hubsync")
 	}
-	return meta, style, nil
+	return meta, style, stored.CheckVersion("it", int(gjson.GetBytes(meta, "version").Int()), metaVersion)
 }
 
 func byQuarter(in *phase.Input) map[string]map[string]int {
 	quarters := map[string]map[string]int{}
-	for _, c := range Rework(in, phase.Window{End: in.Now}) {
+	for _, c := range Corrections(in, phase.Window{End: in.Now}) {
 		year, month, _ := c.Time.UTC().Date()
 		quarter := fmt.Sprintf("%d-Q%d", year, (month+2)/3)
 		if quarters[quarter] == nil {

@@ -14,10 +14,10 @@ import (
 )
 
 // escalation proposes an item only with a diagnosis: counts alone are noise to its reader.
-func escalation(in *phase.Input, group Tally, trend phase.Trend) phase.Finding {
+func escalation(in *phase.Input, group cluster, trend phase.Trend) phase.Finding {
 	recent := rising(in, trend.Weeks)
 	finding := phase.Finding{
-		Rule:    RuleTrend,
+
 		Subject: group.Key,
 		Count:   trend.ThisWeek,
 		Summary: fmt.Sprintf("corrections rose %s in a row: %s (4-week mean %.0f)", text.Count(len(recent)-1, "week"),
@@ -26,17 +26,17 @@ func escalation(in *phase.Input, group Tally, trend phase.Trend) phase.Finding {
 	if withinChance(recent[0], trend.ThisWeek) {
 		finding.Summary += ", a rise small enough to be chance"
 	}
-	diagnosis := Diagnosis(in, group.Key)
+	diagnosis := diagnose(in, group.Key)
 	if diagnosis == nil {
 		finding.Summary += "; the records name no file, so there is no diagnosis and no item"
 		return finding
 	}
 	week := In(group.Records, in.Week(0))
-	if pairs := By(week, toolAndFile); len(pairs) < 3 {
-		finding.Evidence = Examples(week)
+	if pairs := clusterBy(week, toolAndFile); len(pairs) < 3 {
+		finding.Evidence = examples(week)
 	} else {
 		for _, pair := range pairs[:3] {
-			finding.Evidence = append(finding.Evidence, Example(pair.Records[len(pair.Records)-1]))
+			finding.Evidence = append(finding.Evidence, example(pair.Records[len(pair.Records)-1]))
 		}
 	}
 	finding.Item = &phase.Proposal{
@@ -56,22 +56,22 @@ func escalation(in *phase.Input, group Tally, trend phase.Trend) phase.Finding {
 // withinChance reports whether two counts of independent events are under two standard deviations apart.
 func withinChance(before, now int) bool { return (now-before)*(now-before) < 4*(now+before) }
 
-// Diagnosis says where a group's corrections fell this week, and why. It is nil if the records name no file.
-func Diagnosis(in *phase.Input, group string) []phase.Section {
+// diagnose says where a group's corrections fell this week, and why. It is nil if the records name no file.
+func diagnose(in *phase.Input, group string) []phase.Section {
 	weeks := in.Config.TrendRises + 1
-	all := Rework(in, in.Days(7*weeks))
+	all := Corrections(in, in.Days(7*weeks))
 	own := slices.DeleteFunc(slices.Clone(all), func(c records.Correction) bool { return Group(c) != group })
 	week := In(own, in.Week(0))
-	pairs := By(week, toolAndFile)
+	pairs := clusterBy(week, toolAndFile)
 	if len(pairs) == 0 {
 		return nil
 	}
-	patterns := phase.Section{Heading: "Error patterns", List: Top(By(week, errorPattern), 3)}
+	patterns := phase.Section{Heading: "Error patterns", List: topClusters(clusterBy(week, errorPattern), 3)}
 	if len(patterns.List) == 0 {
 		patterns.Text = "These records hold no error text, so the files and examples are all there is to go by."
 	}
 	return []phase.Section{
-		{Heading: "Tools and files with the most corrections this week", List: Top(pairs, 5)},
+		{Heading: "Tools and files with the most corrections this week", List: topClusters(pairs, 5)},
 		patterns,
 		{
 			Heading: "Likely cause",
@@ -103,7 +103,7 @@ const (
 
 // likelyCause goes by the commonest error if there is one, and otherwise by where the corrections fall.
 func likelyCause(week []records.Correction) string {
-	if classes := By(week, Class); len(classes) > 0 {
+	if classes := clusterBy(week, Class); len(classes) > 0 {
 		if cause, advice := causeOf(classes[0].Key); cause != "" {
 			return fmt.Sprintf("%s: %d of %d are %s errors, %s.", cause, len(classes[0].Records), len(week), classes[0].Key,
 				advice)
@@ -121,7 +121,7 @@ func likelyCause(week []records.Correction) string {
 		return fmt.Sprintf("%s: %d of %d are in skills or memory, which are being rewritten as they are used.", causeMemory,
 			guidance, len(week))
 	}
-	files, hot := By(week, File), 0
+	files, hot := clusterBy(week, fileOf), 0
 	for _, file := range files[:min(3, len(files))] {
 		hot += len(file.Records)
 	}
@@ -132,7 +132,11 @@ func likelyCause(week []records.Correction) string {
 	}
 	return fmt.Sprintf(
 		"%s: the %d corrections are spread over %d files, which points at how this work is asked for rather than at any one file. The busiest folders are %s.",
-		causePrompt, len(week), len(files), strings.Join(Top(By(week, folder), 3), ", "))
+		causePrompt,
+		len(week),
+		len(files),
+		strings.Join(topClusters(clusterBy(week, folder), 3), ", "),
+	)
 }
 
 func causeOf(class string) (cause, advice string) {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"hubsync/internal/records"
 	"hubsync/internal/text"
@@ -20,14 +21,14 @@ const (
 	NoFile      = "no-file"
 )
 
-// Typed reports whether a record's type says more than that a file was edited again.
-func Typed(c records.Correction) bool {
+// isTyped reports whether a record's type says more than that a file was edited again.
+func isTyped(c records.Correction) bool {
 	return !slices.Contains([]records.CorrectionType{"", "unknown", "null", records.Untyped, records.ReEdit}, c.Type)
 }
 
 // Group returns a record's type or, where that says nothing, its file's extension with the dot.
 func Group(c records.Correction) string {
-	if Typed(c) {
+	if isTyped(c) {
 		return string(c.Type)
 	}
 	extension := cmp.Or(c.Extension, path.Ext(c.File))
@@ -40,8 +41,8 @@ func Group(c records.Correction) string {
 	return NoFile
 }
 
-// File returns the file that a record is about.
-func File(c records.Correction) string { return c.File }
+// fileOf returns the file that a record is about.
+func fileOf(c records.Correction) string { return c.File }
 
 // Class returns the ErrorClass of a record.
 func Class(c records.Correction) string { return ErrorClass(c.ErrorClass) }
@@ -68,10 +69,10 @@ func ErrorClass(recorded string) string {
 	return word
 }
 
-// Violation returns the architectural fault that a record's error or type names, or "".
-func Violation(c records.Correction) string {
+// violation returns the architectural fault that a record's error or type names, or "".
+func violation(c records.Correction) string {
 	named := []string{Class(c)}
-	if Typed(c) {
+	if isTyped(c) {
 		named = append(named, toolcall.ErrorClass(strings.NewReplacer("-", " ", "_", " ").Replace(string(c.Type))))
 	}
 	if i := slices.IndexFunc(named, toolcall.IsArchitectural); i >= 0 {
@@ -80,35 +81,35 @@ func Violation(c records.Correction) string {
 	return ""
 }
 
-// Tally is the records that share a key.
-type Tally struct {
+// cluster is the records that share a key.
+type cluster struct {
 	Key     string
 	Records []records.Correction
 }
 
-func (t Tally) String() string { return fmt.Sprintf("%s (%d)", t.Key, len(t.Records)) }
+func (t cluster) String() string { return fmt.Sprintf("%s (%d)", t.Key, len(t.Records)) }
 
-// By groups records by a key, the largest group first. Records whose key is "" are left out.
-func By(all []records.Correction, key func(records.Correction) string) []Tally {
+// clusterBy groups records by a key, the largest group first. Records whose key is "" are left out.
+func clusterBy(all []records.Correction, key func(records.Correction) string) []cluster {
 	groups := map[string][]records.Correction{}
 	for _, c := range all {
 		if k := key(c); k != "" {
 			groups[k] = append(groups[k], c)
 		}
 	}
-	var tallies []Tally
+	var clusters []cluster
 	for _, k := range slices.Sorted(maps.Keys(groups)) {
-		tallies = append(tallies, Tally{k, groups[k]})
+		clusters = append(clusters, cluster{k, groups[k]})
 	}
-	slices.SortStableFunc(tallies, func(a, b Tally) int { return len(b.Records) - len(a.Records) })
-	return tallies
+	slices.SortStableFunc(clusters, func(a, b cluster) int { return len(b.Records) - len(a.Records) })
+	return clusters
 }
 
-// Top describes the first n tallies.
-func Top(tallies []Tally, n int) []string {
+// topClusters describes the first n clusters.
+func topClusters(clusters []cluster, n int) []string {
 	var top []string
-	for _, tally := range tallies[:min(n, len(tallies))] {
-		top = append(top, tally.String())
+	for _, each := range clusters[:min(n, len(clusters))] {
+		top = append(top, each.String())
 	}
 	return top
 }
@@ -122,8 +123,8 @@ func PerWeek(in *phase.Input, all []records.Correction, n int) []int {
 	return counts
 }
 
-// Example cites one record. It never quotes the file's content.
-func Example(c records.Correction) phase.Evidence {
+// example cites one record. It never quotes the file's content.
+func example(c records.Correction) phase.Evidence {
 	example := fmt.Sprintf("%s %s %s", c.Time.UTC().Format("2006-01-02 15:04"), cmp.Or(c.Tool, "edit"), c.File)
 	switch {
 	case c.ErrorClass != "":
@@ -134,11 +135,18 @@ func Example(c records.Correction) phase.Evidence {
 	return phase.Evidence{Position: c.Source, Text: text.Line(example)}
 }
 
-// Examples cites the last three records, newest first.
-func Examples(all []records.Correction) []phase.Evidence {
+// examples cites the last three records, newest first.
+func examples(all []records.Correction) []phase.Evidence {
 	var examples []phase.Evidence
 	for _, c := range slices.Backward(all[max(0, len(all)-3):]) {
-		examples = append(examples, Example(c))
+		examples = append(examples, example(c))
 	}
 	return examples
+}
+
+// Sighting returns a correction as something to count by session. Old records name none, and two days' work is at
+// least two sittings.
+func Sighting(c records.Correction) phase.Sighting {
+	session := cmp.Or(c.SessionID, c.Time.UTC().Format(time.DateOnly))
+	return phase.Sighting{Session: session, Time: c.Time.Time, Times: 1, Evidence: phase.Evidence{Position: c.Source}}
 }

@@ -8,10 +8,8 @@ import (
 	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
 )
-
-// unknownGap is the gap of a record that gives none.
-const unknownGap = -1
 
 // In returns the corrections of a window, from a list that is oldest first.
 func In(all []records.Correction, window phase.Window) []records.Correction {
@@ -20,8 +18,8 @@ func In(all []records.Correction, window phase.Window) []records.Correction {
 	return all[start:max(start, end)]
 }
 
-// Rework returns the corrections of a window that are not noise.
-func Rework(in *phase.Input, window phase.Window) []records.Correction {
+// Corrections returns the corrections of a window that are not noise.
+func Corrections(in *phase.Input, window phase.Window) []records.Correction {
 	// Records are large and most are noise, so count before copying.
 	all := In(in.Corrections, window)
 	var kept []int
@@ -40,7 +38,7 @@ func Rework(in *phase.Input, window phase.Window) []records.Correction {
 // isNoise matches work-queue bookkeeping and the tail of a rapid chain of edits,
 // which is how a file is written rather than how it is put right.
 func isNoise(c *records.Correction, config *hub.Pipeline) bool {
-	rapid := c.GapSeconds != unknownGap && c.GapSeconds < config.RapidGapSeconds &&
+	rapid := c.GapSeconds != source.UnknownGap && c.GapSeconds < config.RapidGapSeconds &&
 		c.ChainPosition > config.RapidChainPosition
 	file := hubpath.Slashed(c.File)
 	return rapid || strings.HasPrefix(file, hub.QueueDir+"/") || strings.Contains(file, "/"+hub.QueueDir+"/")

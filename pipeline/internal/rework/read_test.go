@@ -16,6 +16,7 @@ import (
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/pipelinetest"
 	"hubsync/pipeline/internal/rework"
+	"hubsync/pipeline/internal/source"
 )
 
 const dailyFile = hub.CorrectionsDir + "/session_20310303.jsonl"
@@ -73,7 +74,7 @@ func TestOneFileIsOneFileOnEveryMachine(t *testing.T) {
 		h.Correct(h.Now, 1, records.Correction{File: file})
 	}
 	assert.Equal(t,
-		[]phase.HotFile{{File: "lib/tide.py", Count: 3}, {File: "/etc/hosts", Count: 1}, {File: "lib/new.py", Count: 1}},
+		[]phase.HotFile{{File: "lib/tide.py", Count: 3}, {File: "lib/new.py", Count: 1}, {File: "…/hosts", Count: 1}},
 		h.Learn(5).HotFiles)
 }
 
@@ -91,13 +92,10 @@ func FuzzEveryRecordHasADateAndAGroup(f *testing.F) {
 	f.Add(record("2031-03-03") + "\n" + `{"type":7,"file":"/a/.claude/work-queue/","error":{"a":1},"chain_position":"x"}`)
 	h := pipelinetest.New(f, nil).Open()
 	f.Fuzz(func(t *testing.T, content string) {
-		in := &phase.Input{
-			Hub:   h,
-			Now:   fleettest.Start,
-			Files: phase.NewFiles(fstest.MapFS{dailyFile: {Data: []byte(content)}}),
-		}
-		require.NoError(t, rework.Load(t.Context(), in))
-		for _, c := range in.Corrections {
+		tree := fstest.MapFS{dailyFile: {Data: []byte(content)}}
+		found, err := source.LoadCorrections(t.Context(), source.Options{Hub: h, Now: fleettest.Start, Tree: tree})
+		require.NoError(t, err)
+		for _, c := range found.All {
 			require.False(t, c.Time.IsZero())
 			require.NotEmpty(t, rework.Group(c))
 		}
@@ -111,4 +109,12 @@ func TestAnErrorHasOneClassHoweverItWasRecorded(t *testing.T) {
 	} {
 		assert.Equal(t, want, rework.ErrorClass(recorded), recorded)
 	}
+}
+
+func TestACorrectionOfANewerVersionIsReportedAndNotCounted(t *testing.T) {
+	report := pipelinetest.New(t,
+		pipelinetest.Files{dailyFile: `{"v":9,"file":"a.py"}` + "\n" + `{"v":1,"file":"b.py"}`}).Learn(5)
+	assert.Equal(t, []phase.HotFile{{File: "b.py", Count: 1}}, report.HotFiles)
+	require.Len(t, report.Damage, 1)
+	assert.Regexp(t, `:1: the record has version 9`, report.Damage[0].String())
 }

@@ -1,4 +1,3 @@
-// Package rework holds the rules about work that had to be done again: corrections, and code that keeps breaking.
 package rework
 
 import (
@@ -8,12 +7,27 @@ import (
 	"strconv"
 	"strings"
 
+	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
 
-// TrendsNumber is the phase's.
-const TrendsNumber = 5
+// RuleTrend finds a group of corrections that keeps rising.
+const RuleTrend = "correction-trend"
+
+var trendRules = []phase.Rule{
+	{Name: "corrections", Phase: phase.Insights, Input: recordedThisWeek, Check: countTypes},
+	{
+		Name: RuleTrend, Phase: phase.Trends, Input: recentCorrections, Check: risingGroups, Store: compact,
+		Advice:  "See what the corrected files have in common, and put it in a skill, a test or memory.",
+		Measure: measureCorrections(Group),
+	},
+	{
+		Name: "trend-unresponsive", Phase: phase.Review, Input: enoughWeeks, Check: unresponsive,
+		Advice:  "Find out why the changes so far did not help.",
+		Measure: measureCorrections(Group),
+	},
+}
 
 const (
 	windowDays  = 90
@@ -22,36 +36,53 @@ const (
 	maxHotFiles = 10
 )
 
-// Trends compares each group's weeks, and escalates those that rose several times in a row.
-func Trends(_ context.Context, in *phase.Input, out *phase.Result) error {
-	defer compact(in, out)
-	rework := Rework(in, in.Days(windowDays))
-	if len(rework) == 0 {
-		out.Notef("no corrections to compare")
-		out.Unavailable(RuleTrend,
-			fmt.Sprintf("no corrections in %d days, bookkeeping and rapid edits aside", windowDays))
-		return nil
-	}
-	groups := By(rework, Group)
-	out.Checked(RuleTrend, "%s in %s", text.Count(len(rework), "correction"), text.Count(len(groups), "group"))
-	for _, group := range groups {
-		trend := measure(in, group)
-		if trend.Escalated {
-			out.AddFindings(escalation(in, group, trend))
-		}
-		out.Trends = append(out.Trends, trend)
-	}
-	slices.SortStableFunc(out.Trends, func(a, b phase.Trend) int { return b.ThisWeek - a.ThisWeek })
-	files := By(In(rework, in.Week(0)), File)
-	for _, file := range files[:min(len(files), maxHotFiles)] {
-		out.HotFiles = append(out.HotFiles, phase.HotFile{File: file.Key, Count: len(file.Records)})
-	}
-	out.Notef("escalated types: %d", len(out.Findings))
-	out.Notef("top, this week/last/4-week mean: %s", topThree(out.Trends))
-	return nil
+func recordedThisWeek(_ context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(len(In(in.Corrections, in.Week(0))), "correction", "none was recorded this week")
 }
 
-func measure(in *phase.Input, group Tally) phase.Trend {
+func countTypes(_ context.Context, in *phase.Input) (phase.Verdict, error) {
+	week, types := In(in.Corrections, in.Week(0)), map[string]int{}
+	for _, c := range week {
+		// All that an untyped record tells is that a file was edited again.
+		if !isTyped(c) {
+			c.Type = records.ReEdit
+		}
+		types[string(c.Type)]++
+	}
+	looked := fmt.Sprintf("%d this week, %d without the noise", len(week), len(Corrections(in, in.Week(0))))
+	return phase.Verdict{Findings: phase.Top(types, "was recorded %s", "time"), Looked: looked}, nil
+}
+
+var lastQuarter = phase.Shared(func(_ context.Context, in *phase.Input) []records.Correction {
+	return Corrections(in, in.Days(windowDays))
+})
+
+func recentCorrections(ctx context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(len(lastQuarter(ctx, in)), "correction",
+		fmt.Sprintf("no corrections in %d days, bookkeeping and rapid edits aside", windowDays))
+}
+
+// risingGroups compares each group's weeks, and escalates those that rose several times in a row.
+func risingGroups(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	all := lastQuarter(ctx, in)
+	for _, group := range clusterBy(all, Group) {
+		trend := trendOf(in, group)
+		if trend.Escalated {
+			verdict.Findings = append(verdict.Findings, escalation(in, group, trend))
+		}
+		verdict.Trends = append(verdict.Trends, trend)
+	}
+	slices.SortStableFunc(verdict.Trends, func(a, b phase.Trend) int { return b.ThisWeek - a.ThisWeek })
+	files := clusterBy(In(all, in.Week(0)), fileOf)
+	for _, file := range files[:min(len(files), maxHotFiles)] {
+		verdict.HotFiles = append(verdict.HotFiles, phase.HotFile{File: file.Key, Count: len(file.Records)})
+	}
+	verdict.Looked = text.Count(len(all), "correction") + " in " + text.Count(len(verdict.Trends), "group")
+	verdict.Note = "top, this week/last/4-week mean: " + topThree(verdict.Trends)
+	return verdict, nil
+}
+
+func trendOf(in *phase.Input, group cluster) phase.Trend {
 	weeks := PerWeek(in, group.Records, windowWeeks)
 	trend := phase.Trend{Group: group.Key, Weeks: weeks, ThisWeek: weeks[windowWeeks-1], LastWeek: weeks[windowWeeks-2]}
 	for _, count := range weeks[windowWeeks-meanWeeks:] {
@@ -82,4 +113,49 @@ func series(counts []int) string {
 		words[i] = strconv.Itoa(count)
 	}
 	return strings.Join(words, ", ")
+}
+
+// weekly returns one report for each of the latest weeks in a row. Nightly
+// reports share six days of data, so one bump shows in seven of them.
+func weekly(in *phase.Input) []phase.Past {
+	var weeks []phase.Past
+	latest := in.Now
+	for _, run := range in.Runs(phase.Trends) {
+		if len(weeks) == in.Config.ReviewWeeks || latest.Sub(run.Time) >= phase.Week {
+			break
+		}
+		if !run.Time.After(latest) {
+			weeks, latest = append(weeks, run), run.Time.Add(phase.Leeway-phase.Week)
+		}
+	}
+	return weeks
+}
+
+func enoughWeeks(_ context.Context, in *phase.Input) phase.Signal {
+	return phase.Enough(weekly(in), in.Config.ReviewWeeks, "weekly report")
+}
+
+// unresponsive finds the groups that were escalated week after week.
+func unresponsive(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	weeks := weekly(in)
+	for _, trend := range weeks[0].Phases.Findings(RuleTrend) {
+		flagged := phase.Sightings(weeks, trend)
+		if len(flagged) < len(weeks) {
+			continue
+		}
+		finding := phase.Finding{
+			Subject: trend.Subject, Count: trend.Count, Evidence: flagged,
+			Summary: fmt.Sprintf("escalated in %d weekly reports in a row, and still rising", len(weeks)),
+		}
+		// As for the trend itself: no diagnosis, no item.
+		if diagnosis := diagnose(in, trend.Subject); diagnosis != nil {
+			finding.Item = &phase.Proposal{
+				Title:    fmt.Sprintf("fix: %s corrections not responding to improve", trend.Subject),
+				Priority: phase.P1, Kind: phase.KindTrend, Sections: diagnosis,
+				Acceptance: []string{"It is known why the changes so far did not help"},
+			}
+		}
+		verdict.Findings = append(verdict.Findings, finding)
+	}
+	return verdict, nil
 }

@@ -2,11 +2,11 @@ package sessions
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"hubsync/internal/candidates"
@@ -14,99 +14,61 @@ import (
 	"hubsync/internal/text"
 	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/phase"
-	"hubsync/pipeline/internal/source"
 )
 
+var auditRules = []phase.Rule{{
+	Name: "skill-gap", Phase: phase.Audit, Input: phase.Sessions, Check: topGaps,
+	Advice:  "Write a skill that describes these steps.",
+	Decides: true,
+}}
+
 const (
-	auditPhase = 9
-	auditRule  = "skill-gap"
-	maxGaps    = 3
+	maxGaps = 3
 	// minVariety is more kinds of step than reading, editing and running have.
 	minVariety = 4
 	// Among hundreds of sessions a few short ones are alike by chance, so a routine takes one in this many.
 	sessionsPerRun = 50
 )
 
-// Audit is phase 9. Once a week it proposes a skill for the top workflows that have none.
-func Audit(_ context.Context, in *phase.Input, out *phase.Result) error {
-	if !auditIsDue(in) {
-		out.Status = phase.Skipped
-		out.Notef("not Sunday")
-		out.Checked(auditRule, "runs on Sundays")
-		return nil
-	}
-	recent := in.Recent()
-	if len(recent.Sessions) == 0 {
-		out.Notef("signal not available: %s", recent.Missing())
-		out.Unavailable(auditRule, recent.Missing())
-		return nil
-	}
-	t := newTape(recent)
-	workflows := slices.Concat(t.workflows(in.Config.WorkflowRuns),
-		t.sameSessions(max(in.Config.WorkflowRuns, len(recent.Sessions)/sessionsPerRun)))
-	workflows = slices.DeleteFunc(workflows, func(w *workflow) bool { return !isLong(w, in) || followsSkill(w, recent) })
-	workflows = withoutDocumented(workflows, in.Files)
+func topGaps(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	verdict, err := phase.EachProject(skillGaps)(ctx, in)
+	verdict.Note = fmt.Sprint("gaps found: ", len(verdict.Findings))
+	verdict.Findings = verdict.Findings[:min(len(verdict.Findings), maxGaps)]
+	return verdict, err
+}
 
-	finished := finishedItems(in)
-	var gaps []habit
-	for _, w := range workflows {
-		gap := habit{
-			sightings: &w.sightings,
-			candidate: candidates.Skill,
-			subject:   w.name(),
-			summary:   w.summary(),
-			action:    "write a skill that describes these steps",
+// skillGaps finds the long workflows that have no skill.
+func skillGaps(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
+	t := newTape(recent)
+	routineRuns := max(in.Config.WorkflowRuns, len(recent.Sessions)/sessionsPerRun)
+	workflows := slices.Concat(t.workflows(in.Config.WorkflowRuns), t.sameSessions(routineRuns))
+	workflows = slices.DeleteFunc(workflows, func(w *workflow) bool { return !isLong(w, in) || followsSkill(w, recent) })
+	for _, w := range withoutDocumented(workflows, in.Files) {
+		summary := w.summary()
+		if ids := finishedWork(in, w, recent); len(ids) > 0 {
+			summary += "; it was part of finishing " + text.List(ids, phase.MaxEvidence)
 		}
-		if ids := workOf(w.sessions, finished); len(ids) > 0 {
-			gap.summary += "; it was part of finishing " + text.List(ids, maxEvidence)
-		}
-		gaps = append(gaps, gap)
+		found = append(found, habit(recent, &w.Seen, candidates.Skill, w.name(), summary))
 	}
-	for _, gap := range ranked(gaps)[:min(len(gaps), maxGaps)] {
-		gap.report(auditRule, recent, out)
-	}
-	out.Notef("gaps found: %d", len(gaps))
-	out.Checked(auditRule, "%s, %s", text.Count(len(recent.Sessions), "session"),
-		text.Count(len(finished), "finished item"))
-	return nil
+	return found
 }
 
 func isLong(w *workflow, in *phase.Input) bool {
-	return w.calls > in.Config.WorkflowCalls && w.count >= in.Config.WorkflowRuns && w.variety() >= minVariety
-}
-
-// auditIsDue also holds when a Sunday was missed: the last audit, or without
-// one the first report, is more than a week old.
-func auditIsDue(in *phase.Input) bool {
-	if in.Now.Weekday() == time.Sunday || slices.Contains(in.Named, auditPhase) {
-		return true
-	}
-	last := in.Now
-	for _, report := range in.Reports {
-		last = report.Time
-		if report.Phases.Phase(auditPhase).Status == phase.Done {
-			break
-		}
-	}
-	return in.Now.Sub(last) > phase.Week
+	return w.calls > in.Config.WorkflowCalls && w.Count >= in.Config.WorkflowRuns && w.variety() >= minVariety
 }
 
 // followsSkill reports whether a workflow and some skill mostly come together. A
 // skill that every session loads does not explain what only a few of them do.
 func followsSkill(w *workflow, recent phase.Recent) bool {
 	together, overall := map[string]int{}, map[string]int{}
-	for _, s := range w.sessions {
-		for _, skill := range s.Skills {
-			together[skill]++
-		}
-	}
 	for _, s := range recent.Sessions {
 		for _, skill := range s.Skills {
 			overall[skill]++
+			together[skill] += min(w.Sessions[s.ID], 1)
 		}
 	}
 	for skill, n := range together {
-		if 2*n > len(w.sessions) && 2*n > overall[skill] {
+		if 2*n > len(w.Sessions) && 2*n > overall[skill] {
 			return true
 		}
 	}
@@ -155,27 +117,17 @@ func hasWord(in, word string) bool {
 	return false
 }
 
-// finishedItems returns the keys of the finished items that were worked on, or say they were finished, this week.
-func finishedItems(in *phase.Input) map[string]bool {
-	worked, finished := map[string]bool{}, map[string]bool{}
-	for _, s := range in.Recent().Sessions {
-		for _, work := range s.Work {
-			worked[wrkid.Canonical(work.ID)] = true
-		}
-	}
+// finishedWork returns the finished items that the sessions of a workflow worked on.
+func finishedWork(in *phase.Input, w *workflow, recent phase.Recent) (ids []string) {
+	finished := map[string]bool{}
 	for _, item := range in.Items {
-		if key := wrkid.Canonical(item.ID); item.Finished() && !item.Rejected() &&
-			(worked[key] || in.Week(0).Holds(item.Completed)) {
-			finished[key] = true
+		if item.Finished() && !item.Rejected() {
+			finished[wrkid.Canonical(item.ID)] = true
 		}
 	}
-	return finished
-}
-
-func workOf(sessions []*source.Session, among map[string]bool) (ids []string) {
-	for _, s := range sessions {
+	for _, s := range recent.Sessions {
 		for _, work := range s.Work {
-			if among[wrkid.Canonical(work.ID)] {
+			if w.Sessions[s.ID] > 0 && finished[wrkid.Canonical(work.ID)] {
 				ids = append(ids, work.ID)
 			}
 		}

@@ -3,130 +3,100 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"hubsync/internal/candidates"
-	"hubsync/internal/cores"
+	"hubsync/internal/project"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
 )
 
-// rule finds one kind of habit.
-type rule struct {
-	name  string
-	check func(context.Context, *phase.Input, phase.Recent) []habit
+// Reading, editing, testing and committing are what every session does. These rules look past them, or the queue
+// would fill with the obvious.
+var habitRules = []phase.Rule{{
+	Name: "repetitive-call", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(repetitiveCalls),
+	Advice:  "Write a script that does the whole batch in one call.",
+	Decides: true,
+}, {
+	Name: "failing-call", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(failingCalls),
+	Advice:  "Add a hook that checks for the cause before the call.",
+	Decides: true,
+}, {
+	Name: "recurring-sequence", Phase: phase.Candidates, Input: phase.Sessions,
+	Check:   phase.EachProject(recurringSequences),
+	Advice:  "Write a script that runs these steps.",
+	Decides: true,
+}}
+
+// habit returns the finding of something seen in several sessions, as a candidate of some type.
+func habit(recent phase.Recent, seen *phase.Seen, t candidates.Type, subject, summary string) phase.Finding {
+	finding := seen.Finding(recent.Project, subject, summary)
+	if recent.Project != "" && recent.Project != project.HubName {
+		subject += " in " + recent.Project
+	}
+	sessions := slices.Sorted(maps.Keys(seen.Sessions))
+	finding.Candidate = &candidates.Entry{
+		Type: t, Name: subject, Description: subject + ": " + summary, Count: seen.Count, Days: recent.Days,
+		Source: seen.Evidence[0].Position.String(), Sessions: sessions[:min(len(sessions), phase.MaxEvidence)],
+	}
+	return finding
 }
 
-// Propose adds the candidates and code-quality items that come from sessions.
-func Propose(ctx context.Context, in *phase.Input, out *phase.Result) error {
-	rules := []rule{
-		{"repetitive-call", repetitiveCalls},
-		{"failing-call", failingCalls},
-		{"recurring-sequence", recurringSequences},
-		{"brittle-function", brittleFunctions},
-		{"module-without-test", untestedModules},
-	}
-	recent := in.Recent()
-	if len(recent.Sessions) == 0 {
-		for _, r := range rules {
-			out.Unavailable(r.name, recent.Missing())
+// repetitiveCalls finds a program that is run over and over, as a loop in a script would run it.
+func repetitiveCalls(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
+	bursts := phase.Tally[string]{}
+	for session, lane := range recent.Lanes() {
+		for len(lane) > 0 {
+			first, times := lane[0], 0
+			for ; len(lane) > 0 && label(lane[0].Action) == label(first.Action); lane = lane[1:] {
+				if lane[0].Failed == "" {
+					times += int(lane[0].Times)
+				}
+			}
+			if times >= max(in.Config.RepetitiveCalls, 2) && !isEveryday(first.Action) {
+				burst := phase.Saw(session, first)
+				burst.Times = times
+				bursts.Add(label(first.Action), burst)
+			}
 		}
-		unusedTools(in, out)
-		return ctx.Err()
 	}
-	found, err := cores.Map(ctx, rules, func(r rule) []habit { return r.check(ctx, in, recent) })
-	for i, r := range rules {
-		out.Checked(r.name, "%s", text.Count(len(recent.Sessions), "session"))
-		for _, h := range found[i] {
-			h.report(r.name, recent, out)
+	for program, seen := range bursts.InAtLeast(in.Config.HabitSessions) {
+		summary := fmt.Sprintf("%s %s, %d or more in a row each time", text.Count(seen.Count, "call"), seen.InSessions(),
+			in.Config.RepetitiveCalls)
+		found = append(found, habit(recent, seen, candidates.Script, "repeated "+program+" calls", summary))
+	}
+	return found
+}
+
+// failingCalls finds a tool or program that mostly fails, and in the same way.
+// Tests and linters are there to fail, and have rules of their own.
+func failingCalls(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
+	type failure struct{ label, class string }
+	failures, calls := phase.Tally[failure]{}, map[string]int{}
+	for _, session := range recent.Sessions {
+		for _, step := range recent.Steps(session) {
+			if step.Kind == records.KindTest || step.Kind == records.KindLint {
+				continue
+			}
+			calls[label(step.Action)] += int(step.Times)
+			if step.WentWrong() {
+				failures.Add(failure{label(step.Action), step.Failed}, phase.Saw(session, step))
+			}
 		}
 	}
-	unusedTools(in, out)
-	return err
-}
-
-// habit is something seen in several sessions. It becomes a candidate, or with an item a work item at once.
-type habit struct {
-	*sightings
-	subject, summary string
-	candidate        candidates.Type
-	action           string
-	item             *phase.Proposal
-}
-
-func (h habit) report(rule string, recent phase.Recent, out *phase.Result) {
-	out.AddFindings(
-		phase.Finding{Rule: rule, Subject: h.subject, Summary: h.summary, Count: h.count, Evidence: h.evidence, Item: h.item})
-	if h.item != nil {
-		return
-	}
-	entry := candidates.Entry{
-		Type: h.candidate, Name: h.subject, Description: h.subject + ": " + h.summary, Action: h.action,
-		Count: h.count, Days: recent.Days, Source: h.evidence[0].Position.String(), Rule: rule,
-	}
-	for _, s := range h.sessions[:min(len(h.sessions), maxEvidence)] {
-		entry.Sessions = append(entry.Sessions, s.ID)
-	}
-	out.Propose(entry)
-}
-
-const maxEvidence = 3
-
-// sightings counts something session by session.
-type sightings struct {
-	count    int
-	sessions []*source.Session
-	evidence []phase.Evidence // the first of each of the first sessions
-}
-
-func (s *sightings) add(session *source.Session, at records.Position, count int) {
-	s.count += count
-	if len(s.sessions) > 0 && s.sessions[len(s.sessions)-1] == session {
-		return
-	}
-	s.sessions = append(s.sessions, session)
-	if len(s.evidence) < maxEvidence {
-		where := "session " + session.ID
-		if session.Machine != "" {
-			where += " on " + session.Machine
+	for f, seen := range failures.InAtLeast(in.Config.HabitSessions) {
+		if 100*seen.Count >= in.Config.FailingPercent*calls[f.label] {
+			summary := fmt.Sprintf("%d of its %s failed that way, %s", seen.Count, text.Count(calls[f.label], "call"),
+				seen.InSessions())
+			found = append(found, habit(recent, seen, candidates.Hook, f.label+" fails with "+f.class, summary))
 		}
-		s.evidence = append(s.evidence, phase.Evidence{Position: at, Text: where})
 	}
-}
-
-func (s *sightings) inSessions() string { return "in " + text.Count(len(s.sessions), "session") }
-
-// tally holds the sightings of many things.
-type tally[K comparable] map[K]*sightings
-
-func (t tally[K]) add(key K, session *source.Session, at records.Position, count int) {
-	if t[key] == nil {
-		t[key] = &sightings{}
-	}
-	t[key].add(session, at, count)
-}
-
-// inAtLeast returns the things seen in so many sessions.
-func (t tally[K]) inAtLeast(sessions int) tally[K] {
-	often := maps.Clone(t)
-	maps.DeleteFunc(often, func(_ K, seen *sightings) bool { return len(seen.sessions) < sessions })
-	return often
-}
-
-// ranked puts the most widespread habits first.
-func ranked(habits []habit) []habit {
-	slices.SortFunc(habits, func(a, b habit) int {
-		if order := cmp.Or(cmp.Compare(len(b.sessions), len(a.sessions)), cmp.Compare(b.count, a.count),
-			strings.Compare(a.subject, b.subject)); order != 0 {
-			return order
-		}
-		return strings.Compare(a.evidence[0].String(), b.evidence[0].String())
-	})
-	return habits
+	return found
 }
 
 // label names a call by its program, or else by its tool.

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,83 +15,85 @@ import (
 	"hubsync/pipeline/internal/source"
 )
 
+var qualityRules = []phase.Rule{{
+	Name: "context-pollution", Phase: phase.Insights,
+	Input:  having(namesWork, "old records take their ids from the git log"),
+	Check:  scoring(namesWork, contextPollution),
+	Advice: "Use /clear between unrelated work items.",
+}, {
+	Name: "plan-mode-skipped", Phase: phase.Insights,
+	Input:  having(namesWork, "old records do not say which item an edit was for"),
+	Check:  scoring(namesWork, planModeSkipped),
+	Advice: "Plan first when a work item touches several files.",
+}, {
+	Name: "agent-loop", Phase: phase.Insights,
+	Input:  having(anySession, "old records list no tool calls"),
+	Check:  scoring(anySession, agentLoops),
+	Advice: "When the same call keeps failing, stop and break the task down.",
+}, {
+	Name: "scope-too-large", Phase: phase.Insights,
+	Input:  having(namesWork, "old records count a whole machine's calls"),
+	Check:  scoring(namesWork, scopeTooLarge),
+	Advice: "Commit early, and split a work item that is too large for that.",
+}}
+
+func namesWork(s *source.Session) bool { return s.NamesWork }
+
+func anySession(*source.Session) bool { return true }
+
+func recentWith(in *phase.Input, signal func(*source.Session) bool) phase.Recent {
+	recent := in.Recent()
+	recent.Sessions = slices.DeleteFunc(recent.Sessions, func(s *source.Session) bool { return !signal(s) })
+	return recent
+}
+
+// having counts the sessions that have a rule's signal. old says why the records that only seem to have it do not count.
+func having(signal func(*source.Session) bool, old string) func(context.Context, *phase.Input) phase.Signal {
+	return func(_ context.Context, in *phase.Input) phase.Signal {
+		recent, whyNone := in.Recent(), old
+		if recent.Bare+len(recent.Sessions)+in.Activity.Totals == 0 {
+			whyNone = recent.Missing()
+		}
+		return phase.Counted(len(recentWith(in, signal).Sessions), "session", whyNone)
+	}
+}
+
 // flag is a finding, with the sessions that it counts against.
 type flag struct {
 	phase.Finding
 	sessions []*source.Session
 }
 
-type qualityRule struct {
-	name    string
-	applies func(*source.Session) bool // whether a session has the rule's signal
-	old     string                     // why the old records that seem to have it do not count
-	check   func(*phase.Input, phase.Recent) []flag
-}
-
-func qualityRules() []qualityRule {
-	namesWork := func(s *source.Session) bool { return s.NamesWork }
-	return []qualityRule{
-		{"context-pollution", namesWork, "old records take their ids from the git log", contextPollution},
-		{"plan-mode-skipped", namesWork, "old records do not say which item an edit was for", planModeSkipped},
-		{"agent-loop", func(*source.Session) bool { return true }, "old records list no tool calls", agentLoops},
-		{"scope-too-large", namesWork, "old records count a whole machine's calls", scopeTooLarge},
-	}
-}
-
-func judge(in *phase.Input, recent phase.Recent, out *phase.Result) {
-	scores := map[*source.Session]*phase.SessionScore{}
-	for _, s := range recent.Sessions {
-		if in.Days(1).Holds(s.End) && !s.Pooled {
-			scores[s] = &phase.SessionScore{Session: s.ID, Machine: s.Machine, Calls: s.Calls, Flags: []string{}}
-		}
-	}
-	for _, rule := range qualityRules() {
-		judged := recent
-		judged.Sessions = slices.DeleteFunc(slices.Clone(recent.Sessions),
-			func(s *source.Session) bool { return !rule.applies(s) })
-		switch {
-		case len(judged.Sessions) > 0:
-			out.Checked(rule.name, "%s", text.Count(len(judged.Sessions), "session"))
-		case recent.Bare+len(recent.Sessions)+in.Activity.Totals > 0:
-			out.Unavailable(rule.name, rule.old)
-		default:
-			out.Unavailable(rule.name, recent.Missing())
-		}
-		flags := rule.check(in, judged)
-		slices.SortStableFunc(flags, func(a, b flag) int { return cmp.Compare(b.Count, a.Count) })
-		for _, f := range flags {
-			f.Rule = rule.name
-			out.AddFindings(f.Finding)
+// scoring makes a Check of a function that flags sessions, and gives each of the last day's sessions its score.
+func scoring(
+	signal func(*source.Session) bool,
+	find func(*phase.Input, phase.Recent) []flag,
+) func(context.Context, *phase.Input) (phase.Verdict, error) {
+	return func(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+		recent := recentWith(in, signal)
+		flagged := map[*source.Session]bool{}
+		for _, f := range find(in, recent) {
+			verdict.Findings = append(verdict.Findings, f.Finding)
 			for _, s := range f.sessions {
-				if score := scores[s]; score != nil && !slices.Contains(score.Flags, rule.name) {
-					score.Flags = append(score.Flags, rule.name)
-				}
+				flagged[s] = true
 			}
 		}
-		for s, score := range scores {
-			if rule.applies(s) {
-				score.Checked++
+		slices.SortStableFunc(verdict.Findings, func(a, b phase.Finding) int { return b.Count - a.Count })
+		for _, s := range recent.Sessions {
+			if in.Days(1).Holds(s.End) && !s.Pooled {
+				verdict.Sessions = append(verdict.Sessions, phase.SessionScore{
+					Session: s.ID, Machine: s.Machine, Calls: s.Calls, Checked: 1, Flags: []string{}, Flagged: flagged[s],
+				})
 			}
 		}
-	}
-	for _, s := range recent.Sessions {
-		if score := scores[s]; score != nil {
-			out.Sessions = append(out.Sessions, *score)
-		}
+		return verdict, nil
 	}
 }
 
-func flagSession(s *source.Session, count int, summary string, at records.Position, evidence string) flag {
-	if s.Machine != "" {
-		evidence = "on " + s.Machine + ": " + evidence
-	}
+func flagSession(s *source.Session, count int, summary string, at records.Position, fact string) flag {
+	evidence := []phase.Evidence{{Position: at, Machine: s.Machine, Text: fact}}
 	return flag{
-		phase.Finding{
-			Subject:  s.ID,
-			Count:    count,
-			Summary:  summary,
-			Evidence: []phase.Evidence{{Position: at, Text: evidence}},
-		},
+		phase.Finding{Project: s.Project, Subject: s.ID, Count: count, Summary: summary, Evidence: evidence},
 		[]*source.Session{s},
 	}
 }
@@ -208,7 +211,7 @@ func scopeTooLarge(in *phase.Input, recent phase.Recent) (flags []flag) {
 		for _, work := range s.Work {
 			key := wrkid.Canonical(work.ID)
 			if byKey[key] == nil {
-				byKey[key] = &scope{flag: flag{Finding: phase.Finding{Subject: work.ID}}}
+				byKey[key] = &scope{flag: flag{Finding: phase.Finding{Project: s.Project, Subject: work.ID}}}
 				scopes = append(scopes, byKey[key])
 			}
 			item := byKey[key]
@@ -224,9 +227,9 @@ func scopeTooLarge(in *phase.Input, recent phase.Recent) (flags []flag) {
 				item.sessions,
 				s,
 			)
-			if len(item.Evidence) < 3 {
+			if len(item.Evidence) < phase.MaxEvidence {
 				item.Evidence = append(item.Evidence,
-					phase.Evidence{Position: work.Source, Text: text.Count(work.BeforeCommit, "call") + " in session " + s.ID})
+					phase.Evidence{Position: work.Source, Machine: s.Machine, Text: text.Count(work.BeforeCommit, "call")})
 			}
 		}
 	}

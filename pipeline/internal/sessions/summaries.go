@@ -1,59 +1,86 @@
 package sessions
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"maps"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"hubsync/internal/candidates"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
 )
+
+// These rules read what a hub's own scripts wrote about its sessions.
+var summaryRules = []phase.Rule{
+	{Name: "daily-summaries", Phase: phase.Insights, Input: summarisedDays, Check: summarisedSessions},
+	{Name: "cc-insights", Phase: phase.Insights, Input: insightFiles, Check: releaseNotes},
+	{
+		Name: "unused-capability", Phase: phase.Candidates, Input: listedTools, Check: unusedTools,
+		Advice:  "Tell sessions when to use it, or remove it.",
+		Decides: true,
+	},
+}
 
 // summariesDir is written by an older script, and git ignores it.
 const summariesDir = hub.StateDir + "/daily-summaries"
 
-func dailySummaries(in *phase.Input, out *phase.Result) {
-	const rule = "daily-summaries"
+// dailySummaries returns the number of sessions in each of this week's summaries.
+var dailySummaries = phase.Shared(func(_ context.Context, in *phase.Input) (counts []int) {
 	names, err := phase.List(in.Disk, summariesDir, ".md")
 	if err != nil {
 		in.Unreadable(summariesDir, err)
 	}
-	source := phase.Source{Files: len(names)}
-	days, sessions := 0, 0
+	read := phase.Source{Files: len(names)}
+
 	for _, name := range names {
-		raw, err := phase.ReadBounded(in.Disk, name)
+		raw, err := phase.ReadFile(in.Disk, name)
 		summary := strings.TrimSpace(string(text.Clean(raw)))
 		count, found := sessionCount(summary)
 		if !found && summary != "" {
 			err = errors.New("it has no `Sessions:` line with a number")
 		}
 		if err != nil {
-			source.Damaged++
+			read.Damaged++
 			in.Unreadable(name, err)
 		}
 		if !found {
 			continue
 		}
 		date, _ := records.DateInName(name)
-		source.Records++
-		if !date.After(in.Now) && date.After(source.Newest) {
-			source.Newest = date
+		read.Records++
+		if !date.After(in.Now) && date.After(read.Newest) {
+			read.Newest = date
 		}
 		if in.Week(0).Holds(date) {
-			days, sessions = days+1, sessions+count
+			counts = append(counts, count)
 		}
 	}
-	if source.Files > 0 {
-		in.Count(path.Base(summariesDir), source)
+	if read.Files > 0 {
+		in.Count(path.Base(summariesDir), read)
 	}
-	if days == 0 {
-		out.Unavailable(rule, "none was written this week")
-		return
+	return counts
+})
+
+func summarisedDays(ctx context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(len(dailySummaries(ctx, in)), "day", "none was written this week")
+}
+
+func summarisedSessions(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	days, sessions := dailySummaries(ctx, in), 0
+	for _, count := range days {
+		sessions += count
 	}
-	out.Checked(rule, "%s on %s", text.Count(sessions, "session"), text.Count(days, "day"))
+	return phase.Verdict{Looked: text.Count(sessions, "session") + " on " + text.Count(len(days), "day")}, nil
 }
 
 // sessionCount reads a line such as "**Sessions:** 4".
@@ -69,16 +96,62 @@ func sessionCount(summary string) (count int, found bool) {
 	return 0, false
 }
 
-func releaseNotes(in *phase.Input, out *phase.Result) {
-	const rule = "cc-insights"
-	all := phase.Summaries(in, hub.InsightsDir)
-	if len(all) == 0 {
-		out.Unavailable(rule, "the folder has no readable file")
-		return
-	}
-	notes := 0
-	for _, list := range all[0].Get("insights").Map() {
+var insights = phase.Shared(func(_ context.Context, in *phase.Input) []phase.Summary {
+	return phase.Summaries(in, hub.InsightsDir)
+})
+
+func insightFiles(ctx context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(len(insights(ctx, in)), "file", "the folder has no readable file")
+}
+
+func releaseNotes(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	newest, notes := insights(ctx, in)[0], 0
+	for _, list := range newest.Get("insights").Map() {
 		notes += len(list.Array())
 	}
-	out.Checked(rule, "%s in %s", text.Count(notes, "release note"), path.Base(all[0].Path))
+	return phase.Verdict{Looked: text.Count(notes, "release note") + " in " + path.Base(newest.Path)}, nil
+}
+
+// toolUsage returns the calls of each tool, by the newest recent file that counts them.
+func toolUsage(ctx context.Context, in *phase.Input) (file string, calls map[string]gjson.Result) {
+	recent := phase.Window{Start: in.Now.Add(-source.Horizon), End: in.Now}
+	for _, summary := range insights(ctx, in) {
+		if calls := summary.Get("tool_usage").Map(); len(calls) > 0 && (in.AllHistory || summary.In(recent)) {
+			return summary.Path, calls
+		}
+	}
+	return "", nil
+}
+
+func listedTools(ctx context.Context, in *phase.Input) phase.Signal {
+	_, calls := toolUsage(ctx, in)
+	return phase.Counted(len(calls), "tool", "no recent file in cc-insights has tool_usage")
+}
+
+// unusedTools finds the tools that cc-insights lists without a call, and no session has called since.
+func unusedTools(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	file, unused := toolUsage(ctx, in)
+	maps.DeleteFunc(unused, func(tool string, calls gjson.Result) bool {
+		return calls.Raw != "0" || tool == "" || tool == "unknown"
+	})
+	for _, session := range in.Activity.Sessions {
+		for _, step := range session.Steps {
+			delete(unused, step.Tool)
+		}
+	}
+	// Someone took the trouble to install an MCP tool, so those come first.
+	tools := slices.SortedFunc(maps.Keys(unused), func(a, b string) int {
+		return cmp.Or(cmp.Compare(strings.Index(b, "mcp__"), strings.Index(a, "mcp__")), strings.Compare(a, b))
+	})
+	// A long list of tools must not become as many work items.
+	for _, tool := range tools[:min(len(tools), 3)] {
+		const summary = "it is available, and no session called it"
+		verdict.Findings = append(verdict.Findings, phase.Finding{
+			Subject: tool, Summary: summary, Evidence: []phase.Evidence{phase.Cite(file, "")},
+			Candidate: &candidates.Entry{
+				Type: candidates.MCP, Name: "unused tool " + tool, Description: tool + ": " + summary, Count: 1, Source: file,
+			},
+		})
+	}
+	return verdict, nil
 }

@@ -19,7 +19,7 @@ const maxWorkflowSteps = 16
 
 // workflow is a sequence of steps that was carried out several times.
 type workflow struct {
-	sightings
+	phase.Seen
 	steps    []string
 	telling  []string // the steps that are not everyday work, once each and in order
 	programs []string // the steps that are shell calls
@@ -37,22 +37,19 @@ func (w *workflow) name() string {
 
 func (w *workflow) summary() string {
 	return fmt.Sprintf("done by hand %s %s, taking at least %s: %s",
-		text.Count(w.count, "time"), w.inSessions(), text.Count(w.calls, "call"), strings.Join(w.steps, " → "))
+		text.Count(w.Count, "time"), w.InSessions(), text.Count(w.calls, "call"), strings.Join(w.steps, " → "))
 }
 
 func (w *workflow) variety() int { return len(slices.Compact(slices.Sorted(slices.Values(w.steps)))) }
 
 // recurringSequences finds short workflows. Longer ones call for a skill, and are the audit's.
-func recurringSequences(_ context.Context, in *phase.Input, recent phase.Recent) (habits []habit) {
+func recurringSequences(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
 	for _, w := range newTape(recent).workflows(in.Config.HabitSessions) {
-		if len(w.steps) >= 3 && len(w.sessions) >= in.Config.HabitSessions && !isLong(w, in) {
-			habits = append(habits, habit{
-				sightings: &w.sightings, candidate: candidates.Script, subject: w.name(), summary: w.summary(),
-				action: "write a script that runs these steps",
-			})
+		if len(w.steps) >= 3 && len(w.Sessions) >= in.Config.HabitSessions && !isLong(w, in) {
+			found = append(found, habit(recent, &w.Seen, candidates.Script, w.name(), w.summary()))
 		}
 	}
-	return ranked(habits)
+	return found
 }
 
 // tape is every lane of every session, end to end, with a repeated step as one cell.
@@ -99,7 +96,7 @@ func newTape(recent phase.Recent) *tape {
 				m = int32(len(t.marks))
 				known[label(step.Action)] = m
 				t.marks = append(t.marks,
-					mark{label: source.Shown(label(step.Action)), everyday: isEveryday(step.Action), shell: step.Run != ""})
+					mark{label: label(step.Action), everyday: isEveryday(step.Action), shell: step.Run != ""})
 			}
 			if last := &t.cells[len(t.cells)-1]; last.mark == m {
 				last.calls += step.Times
@@ -126,7 +123,7 @@ func (t *tape) workflows(minRuns int) (found []*workflow) {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b *workflow) int {
-		return cmp.Or(cmp.Compare(len(b.telling), len(a.telling)), cmp.Compare(b.count, a.count),
+		return cmp.Or(cmp.Compare(len(b.telling), len(a.telling)), cmp.Compare(b.Count, a.Count),
 			cmp.Compare(len(b.steps), len(a.steps)))
 	})
 	taken := map[string]bool{}
@@ -241,7 +238,9 @@ func (t *tape) describe(runs []int, length int) *workflow {
 			w.calls = calls
 		}
 		l := t.lanes[t.cells[start].lane]
-		w.add(l.session, l.steps[t.cells[start].first].Source(), 1)
+		run := phase.Saw(l.session, l.steps[t.cells[start].first])
+		run.Times = 1
+		w.Add(run)
 	}
 	return w
 }

@@ -47,6 +47,7 @@ func (l *Log) Since(from time.Time) []*Session {
 // Session is one conversation with Claude Code, its subagents included.
 type Session struct {
 	ID         string
+	Project    string
 	Machine    string // "" if no record names it
 	Start, End time.Time
 	Source     records.Position // its first record
@@ -75,6 +76,7 @@ type Session struct {
 // Work is a session's share of one work item.
 type Work struct {
 	ID           string
+	Project      string
 	BeforeCommit int // calls before the session's first commit for it, or so far
 	Committed    bool
 	Source       records.Position

@@ -1,4 +1,4 @@
-package backlog_test
+package pipeline_test
 
 import (
 	"testing"

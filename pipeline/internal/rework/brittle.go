@@ -1,4 +1,4 @@
-package sessions
+package rework
 
 import (
 	"context"
@@ -13,34 +13,39 @@ import (
 	"hubsync/pipeline/internal/source"
 )
 
+var brittleRules = []phase.Rule{{
+	Name: "brittle-function", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(brittleFunctions),
+	Advice: "Give the cases that kept failing a test, then simplify the code.",
+}}
+
 // function is where an edit was made. Turn records name only the file.
 type function struct{ file, name string }
 
 // brittleFunctions finds code that was read, edited, seen to fail and edited again, in session after session.
-func brittleFunctions(_ context.Context, in *phase.Input, recent phase.Recent) (habits []habit) {
-	loops, inFile := tally[function]{}, tally[string]{}
+func brittleFunctions(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
+	loops, inFile := phase.Tally[function]{}, phase.Tally[string]{}
 	for session, lane := range recent.Lanes() {
 		reworked(lane, func(edit source.Step) {
 			if edit.Symbol != "" {
-				loops.add(function{edit.File, edit.Symbol}, session, edit.Source(), 1)
+				loops.Add(function{edit.File, edit.Symbol}, phase.Saw(session, edit))
 			} else {
-				inFile.add(edit.File, session, edit.Source(), 1)
+				inFile.Add(edit.File, phase.Saw(session, edit))
 			}
 		})
 	}
 	named := map[string]bool{}
-	for at, seen := range loops.inAtLeast(in.Config.BrittleSessions) {
+	for at, seen := range loops.InAtLeast(in.Config.BrittleSessions) {
 		named[at.file] = true
-		habits = append(habits, brittle(at, seen))
+		found = append(found, brittle(recent.Project, at, seen))
 	}
 	// A file is a wider target than a function, so it takes one more session, and most of those that edited it.
 	editors := editedFiles(recent)
-	for file, seen := range inFile.inAtLeast(in.Config.BrittleSessions + 1) {
-		if !named[file] && editors[file] != nil && 2*len(seen.sessions) > len(editors[file].sessions) {
-			habits = append(habits, brittle(function{file: file}, seen))
+	for file, seen := range inFile.InAtLeast(in.Config.BrittleSessions + 1) {
+		if !named[file] && editors[file] != nil && 2*len(seen.Sessions) > len(editors[file].Sessions) {
+			found = append(found, brittle(recent.Project, function{file: file}, seen))
 		}
 	}
-	return ranked(habits)
+	return found
 }
 
 // reworked calls found with each edit that follows a read, an edit of the same function and a failed command.
@@ -70,24 +75,17 @@ func reworked(lane []source.Step, found func(edit source.Step)) {
 // isProjectCode leaves out tests and throwaway scripts.
 func isProjectCode(file string) bool { return codefile.IsSource(file) && path.Dir(file) != "/tmp" }
 
-func brittle(at function, seen *sightings) habit {
-	file := source.Shown(at.file)
-	subject, name, where := file, file, file
+func brittle(project string, at function, seen *phase.Seen) phase.Finding {
+	subject, name := at.file, at.file
 	if at.name != "" {
-		subject, name, where = file+":"+at.name, at.name, at.name+" in "+file
+		subject, name = at.file+":"+at.name, at.name
 	}
-	return habit{
-		sightings: seen,
-		subject:   subject,
-		summary: fmt.Sprintf("was edited, failed a command and was edited again %s %s", text.Count(seen.count, "time"),
-			seen.inSessions()),
-		item: &phase.Proposal{
-			Title: fmt.Sprintf("refactor `%s` — brittle, repeated rework", name),
-			Kind:  phase.KindCodeQuality,
-			Acceptance: []string{
-				"The cases that kept failing have tests",
-				where + " is simpler, or the reason it cannot be is written beside it",
-			},
-		},
+	summary := fmt.Sprintf("was edited, failed a command and was edited again %s %s", text.Count(seen.Count, "time"),
+		seen.InSessions())
+	finding := seen.Finding(project, subject, summary)
+	finding.Item = &phase.Proposal{
+		Title: fmt.Sprintf("refactor `%s` — brittle, repeated rework", name),
+		Kind:  phase.KindCodeQuality,
 	}
+	return finding
 }

@@ -1,24 +1,39 @@
-package rework
+package source
 
 import (
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/records"
 )
 
 // maxRoots bounds the checkouts that are inferred, since each file is tried against each.
 const maxRoots = 256
 
-// relativise makes the files of in.Corrections relative to the hub, so that one
+// Elsewhere stands for the folders of a file outside the hub, which are not the hub's to publish.
+const Elsewhere = "…/"
+
+// Roots returns where the hub is on this machine, and on those whose root the config gives.
+func Roots(h *hub.Hub) []string {
+	roots := []string{h.Root}
+	for _, machine := range h.Config.Fleet() {
+		if machine.Root != "" {
+			roots = append(roots, machine.Root)
+		}
+	}
+	return roots
+}
+
+// relativise makes the corrections' files relative to the hub, so that one
 // file is one file on every machine. Capture scripts write absolute paths.
-func relativise(in *phase.Input) {
+func relativise(all []records.Correction, options Options) {
 	relative := map[string]string{}
 	var absolute []string
-	for _, c := range in.Corrections {
+	for _, c := range all {
 		if _, seen := relative[c.File]; !seen {
 			relative[c.File] = hubpath.Place{}.Relative(c.File)
 			if hubpath.IsAbsolute(relative[c.File]) {
@@ -26,28 +41,27 @@ func relativise(in *phase.Input) {
 			}
 		}
 	}
-	place := checkouts(in, absolute)
+	place := checkouts(options, absolute)
 	for file := range relative {
-		relative[file] = place.Relative(file)
+		name := place.Relative(file)
+		if hubpath.IsAbsolute(name) || strings.HasPrefix(name, "~/") || strings.HasPrefix(name, "../") {
+			name = Elsewhere + path.Base(name)
+		}
+		relative[file] = name
 	}
-	for i, c := range in.Corrections {
-		in.Corrections[i].File = relative[c.File]
+	for i := range all {
+		all[i].File = relative[all[i].File]
 	}
 }
 
 // checkouts returns the roots in the config, and those that the files give away:
 // by lying in a work queue, or by ending in the path of one of the hub's files.
-func checkouts(in *phase.Input, files []string) hubpath.Place {
-	place := hubpath.Place{Roots: []string{in.Hub.Root}}
-	for _, machine := range in.Hub.Config.Fleet() {
-		if machine.Root != "" {
-			place.Roots = append(place.Roots, machine.Root)
-		}
-	}
+func checkouts(options Options, files []string) hubpath.Place {
+	place := hubpath.Place{Roots: Roots(options.Hub)}
 	// Shortest first, so that a hub is found before a repository inside it.
 	slices.SortStableFunc(files,
 		func(a, b string) int { return strings.Index(a, "/.claude/") - strings.Index(b, "/.claude/") })
-	for _, rootOf := range []func(string) string{aboveQueue, aboveTracked(in.Files)} {
+	for _, rootOf := range []func(string) string{aboveQueue, aboveTracked(options.Tree)} {
 		for _, file := range files {
 			if len(place.Roots) < maxRoots && hubpath.IsAbsolute(place.Relative(file)) {
 				if root := rootOf(file); root != "" {

@@ -1,10 +1,12 @@
-package sessions
+package rework
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,21 +15,102 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
 )
 
-func editedFiles(recent phase.Recent) tally[string] {
-	edited := tally[string]{}
+var untestedRules = []phase.Rule{{
+	Name: "module-without-test", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(untestedModules),
+	Advice: "Add a test that covers what these sessions changed, or reject the item if the file needs none.",
+}, {
+	Name: "edits-without-test", Phase: phase.Candidates, Input: correctedThisWeek, Check: untestedEdits,
+	Advice:  "Add a test that covers what had to be corrected, or reject the item if the file needs none.",
+	Measure: measureCorrections(fileOf),
+}}
+
+func correctedThisWeek(_ context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(len(Corrections(in, in.Week(0))), "correction", "no corrections this week")
+}
+
+func untestedEdits(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	files := clusterBy(Corrections(in, in.Week(0)), func(c records.Correction) string {
+		if !strings.HasSuffix(c.Tool, "Edit") || !codefile.IsSource(c.File) || strings.HasPrefix(c.File, source.Elsewhere) {
+			return ""
+		}
+		return c.File
+	})
+	threshold := in.Config.UntestedEdits + backlog.Adjustment(in, phase.KindCodeQuality)
+	tested := sync.OnceValue(func() map[string]bool { return touchedTests(ctx, in) })
+	var found []phase.Finding
+	for _, file := range files {
+		if len(file.Records) >= threshold && !tested()[codefile.Module(file.Key)] {
+			found = append(found, phase.Finding{
+				Subject:  file.Key,
+				Count:    len(file.Records),
+				Evidence: examples(file.Records),
+				Summary: fmt.Sprintf("corrected %s this week, and its own test was not touched",
+					text.Count(len(file.Records), "time")),
+				Item: addTests("add tests for ", file.Key),
+			})
+		}
+	}
+	return phase.Found(found...)
+}
+
+func addTests(title, file string) *phase.Proposal {
+	return &phase.Proposal{
+		Key:   codefile.TestsKey(file),
+		Title: phase.TitleEndingIn(title, file),
+		Kind:  phase.KindCodeQuality,
+	}
+}
+
+// touchedTests returns the modules whose test was touched this week. A test
+// that was right the first time leaves no correction, so sessions and commits count too.
+func touchedTests(ctx context.Context, in *phase.Input) map[string]bool {
+	tested := map[string]bool{}
+	touch := func(files ...string) {
+		for _, file := range files {
+			if codefile.IsTest(file) {
+				tested[codefile.Module(file)] = true
+			}
+		}
+	}
+	week := in.Week(0)
+	for _, c := range In(in.Corrections, week) {
+		touch(c.File)
+	}
+	if in.Activity != nil {
+		for _, session := range in.Activity.Since(week.Start) {
+			touch(session.Edited...)
+		}
+	}
+	log, err := in.Commits(ctx, week)
+	if err != nil && ctx.Err() == nil {
+		in.Warn(hint.Notice{Message: "this week's commits were not searched for tests: " + err.Error()})
+	}
+	for _, commit := range log {
+		touch(commit.Paths...)
+	}
+	return tested
+}
+
+func editedFiles(recent phase.Recent) phase.Tally[string] {
+	edited := phase.Tally[string]{}
 	for _, session := range recent.Sessions {
 		for _, file := range session.Edited {
-			edited.add(file, session, session.Source, 1)
+			at := phase.Evidence{Position: session.Source, Machine: session.Machine}
+			edited.Add(file, phase.Sighting{Session: session.ID, Time: session.Start, Times: 1, Evidence: at})
 		}
 	}
 	return edited
 }
 
 // untestedModules finds the hub's source files that several sessions edited, and that have no test of their own.
-func untestedModules(ctx context.Context, in *phase.Input, recent phase.Recent) (habits []habit) {
+func untestedModules(ctx context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
 	edited := editedFiles(recent)
 	// A test that a session wrote may not have been pushed yet.
 	written := map[string]bool{}
@@ -38,7 +121,7 @@ func untestedModules(ctx context.Context, in *phase.Input, recent phase.Recent) 
 	}
 	tracked := sync.OnceValue(func() map[string]bool { return testedModules(in.Files) })
 	onDisk := sync.OnceValue(func() map[string]bool { return testedModules(in.Disk) })
-	untested := edited.inAtLeast(in.Config.UntestedSessions)
+	untested := edited.InAtLeast(in.Config.UntestedSessions)
 	var absent []string
 	empty := emptyFolders{in.Disk, map[string]bool{}}
 	for file := range untested {
@@ -58,15 +141,11 @@ func untestedModules(ctx context.Context, in *phase.Input, recent phase.Recent) 
 		delete(untested, file)
 	}
 	for file, seen := range untested {
-		habits = append(habits, habit{
-			sightings: seen, subject: file, summary: "was edited " + seen.inSessions() + ", and has no test file",
-			item: &phase.Proposal{
-				Key: codefile.TestsKey(file), Title: phase.TitleEndingIn("add unit tests for ", file), Kind: phase.KindCodeQuality,
-				Acceptance: []string{file + " has a test file of its own, which covers what these sessions changed"},
-			},
-		})
+		finding := seen.Finding(recent.Project, file, "was edited "+seen.InSessions()+", and has no test file")
+		finding.Item = addTests("add unit tests for ", file)
+		found = append(found, finding)
 	}
-	return ranked(habits)
+	return found
 }
 
 func testedModules(tree fs.FS) map[string]bool {

@@ -16,7 +16,8 @@ import (
 	"hubsync/internal/text"
 )
 
-// Summary is one summary.
+// Summary is one of the dated JSON files that a hub's own scripts write. Each covers a rolling window, so they
+// overlap and must never be added up.
 type Summary struct {
 	gjson.Result
 	Path string
@@ -36,15 +37,15 @@ func Summaries(in *Input, dir string) []Summary {
 	var found []Summary
 	source := Source{Files: len(names)}
 	for _, name := range names {
-		snapshot, err := read(in.Files, name)
+		summary, err := read(in.Files, name)
 		if err != nil {
 			source.Damaged++
 			in.Unreadable(name, err)
 			continue
 		}
 		source.Records++
-		if !snapshot.Time.After(in.Now) {
-			found = append(found, snapshot)
+		if !summary.Time.After(in.Now) {
+			found = append(found, summary)
 		}
 	}
 	// Names end in the time of day, which settles a tie between dates.
@@ -60,7 +61,7 @@ func Summaries(in *Input, dir string) []Summary {
 }
 
 func read(files fs.FS, name string) (Summary, error) {
-	raw, err := ReadBounded(files, name)
+	raw, err := ReadFile(files, name)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -98,7 +99,10 @@ func ParseObject(content []byte) (gjson.Result, error) {
 		}
 		return gjson.Result{}, errors.New("not a JSON object")
 	}
-	return gjson.Result{}, cmp.Or(RefuseConflict(content), errors.New("not valid JSON"))
+	if text.HasConflict(content) {
+		return gjson.Result{}, ErrConflict
+	}
+	return gjson.Result{}, errors.New("not valid JSON")
 }
 
 // dropStrayCommas keeps only the commas that stand between two values.

@@ -1,0 +1,112 @@
+package learned
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/memory"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+var patternRules = []phase.Rule{
+	{Name: "learned-pattern", Phase: phase.Improve, Input: harvestedSources, Check: topPatterns, Store: writeOutputs},
+	{Name: "skill-change", Phase: phase.Improve, Input: skillSignals, Check: skillChanges},
+}
+
+// harvested reads the seven sources. One that is damaged costs only itself, with a warning.
+var harvested = phase.Shared(func(_ context.Context, in *phase.Input) *harvest {
+	h := &harvest{in: in, window: in.Days(RecentDays), found: map[patternKey]*pattern{}}
+	// Two of the sources are outputs as well, and are reported when they come to be written.
+	patternsFile, _ := in.Edits.Read(hub.LearnedPatternsFile)
+	scoresFile, _ := in.Edits.Read(hub.SkillScoresFile)
+	h.readCorrections()
+	h.readAccumulator()
+	h.readSummaries()
+	h.readPendingReviews()
+	h.readRecommendations(patternsFile)
+	h.readReleaseNotes()
+	h.usage = h.readSkills(scoresFile)
+	return h
+})
+
+func harvestedSources(ctx context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(len(harvested(ctx, in).sources), "source",
+		"none of the seven sources has a record of the last 30 days")
+}
+
+func skillSignals(ctx context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(harvested(ctx, in).skillSignals, "signal", "no skill use, workflows or gaps on record")
+}
+
+func topPatterns(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	h := harvested(ctx, in)
+	patterns := h.patterns()
+	verdict := phase.Verdict{
+		Looked: "from " + strings.Join(h.sources, ", "),
+		Note:   text.Count(len(patterns), "pattern") + " from " + text.Count(len(h.sources), "source"),
+	}
+	for _, p := range patterns {
+		// A release note is nothing that the fleet did.
+		if finding := p.finding(); finding.Candidate == nil && p.Kind != releaseNote && len(verdict.Findings) < 3 {
+			verdict.Findings = append(verdict.Findings, finding)
+		}
+	}
+	return verdict, nil
+}
+
+func skillChanges(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	for _, p := range harvested(ctx, in).patterns() {
+		if finding := p.finding(); finding.Candidate != nil {
+			verdict.Findings = append(verdict.Findings, finding)
+			verdict.Note = text.Count(len(verdict.Findings), "change") + " proposed"
+		}
+	}
+	return verdict, nil
+}
+
+// writeOutputs brings hubsync's part of three files up to date. It shares them with people and other tools, so one that
+// it cannot understand is left as it is. It fails if one cannot be read at all, or if none is understood.
+func writeOutputs(ctx context.Context, in *phase.Input) (note string, _ error) {
+	h := harvested(ctx, in)
+	// The rule that keeps the lessons reports those that cannot be read; memory then goes without them.
+	lessons, _ := Kept(in)
+	patterns, idle := h.patterns(), len(h.sources) == 0
+	outputs := map[string]func(raw []byte) ([]byte, error){
+		hub.LearnedPatternsFile: func(raw []byte) ([]byte, error) { return setPatterns(raw, patterns, idle) },
+		hub.SkillScoresFile:     func(raw []byte) ([]byte, error) { return setUsage(raw, h.usage, idle) },
+		memory.File:             func(raw []byte) ([]byte, error) { return memory.Replace(raw, h.notes(lessons, patterns)) },
+	}
+	var refused []string
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		raw, err := in.Edits.Read(name)
+		if err != nil {
+			return "", fmt.Errorf("read %s: %w", name, err)
+		}
+		content, err := outputs[name](raw)
+		if err != nil {
+			in.Warn(hint.NoticeOf(fmt.Errorf("%w; it was left as it is", err)))
+			refused = append(refused, path.Base(name))
+		} else if len(content) > 0 {
+			in.Edits.Write(name, content)
+		}
+	}
+	switch len(refused) {
+	case 0:
+		return "", nil
+	case len(outputs):
+		return "", errors.New("nothing could be updated: " + strings.Join(refused, ", ") + " were not understood")
+	}
+	return "not updated: " + strings.Join(refused, ", "), nil
+}
+
+func notUnderstood(file string, cause error) error {
+	return hint.With(fmt.Errorf("%s: %w", file, cause), "correct the file, or restore it from git")
+}

@@ -1,0 +1,64 @@
+package phase
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"hubsync/internal/change"
+)
+
+// Edits are the changes that a run wants to make to the hub's files. They are held in memory until it ends.
+type Edits struct {
+	hub     fs.FS
+	found   map[string][]byte // each file as it was first read
+	written map[string][]byte
+}
+
+// NewEdits returns no edits to a view of the hub.
+func NewEdits(hub fs.FS) *Edits {
+	return &Edits{hub: hub, found: map[string][]byte{}, written: map[string][]byte{}}
+}
+
+// Read returns a file with the edits so far. One that does not exist is empty.
+func (e *Edits) Read(name string) ([]byte, error) {
+	if content, edited := e.written[name]; edited {
+		return content, nil
+	}
+	if content, read := e.found[name]; read {
+		return bytes.Clone(content), nil
+	}
+	content, err := ReadFile(e.hub, name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	e.found[name] = bytes.Clone(content)
+	return content, nil
+}
+
+// Write replaces a file that has been Read.
+func (e *Edits) Write(name string, content []byte) { e.written[name] = content }
+
+// Fork returns a copy whose further edits leave e alone.
+func (e *Edits) Fork() *Edits {
+	return &Edits{hub: e.hub, found: e.found, written: maps.Clone(e.written)}
+}
+
+// Changes returns the edits that make a difference, by path.
+func (e *Edits) Changes() (changes []change.File) {
+	for _, name := range slices.Sorted(maps.Keys(e.written)) {
+		if !bytes.Equal(e.found[name], e.written[name]) {
+			changes = append(changes, change.File{Path: name, Content: e.written[name]})
+		}
+	}
+	return changes
+}
+
+// Outdated reports whether somebody else has changed a file since it was read.
+func (e *Edits) Outdated(name string) bool {
+	before, read := e.found[name]
+	now, _ := ReadFile(e.hub, name)
+	return read && !bytes.Equal(before, now)
+}

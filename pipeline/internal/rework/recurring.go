@@ -1,0 +1,82 @@
+package rework
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"hubsync/internal/records"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+var recurringRules = []phase.Rule{{
+	Name: "lint-recurring", Phase: phase.Candidates, Input: typedCorrections, Check: lint,
+	Advice:  "Run the linter before each commit or after each edit, or correct its config.",
+	Measure: measureCorrections(Group),
+}, {
+	Name: "architecture-recurring", Phase: phase.Candidates, Input: typedCorrections, Check: architecture,
+	Advice:  "Add a hook or a check that stops this before it is committed.",
+	Measure: measureCorrections(violation),
+}}
+
+func lastWeeks(in *phase.Input) []records.Correction {
+	return In(in.Corrections, in.Days(7*in.Config.RecurringWeeks))
+}
+
+func typedCorrections(_ context.Context, in *phase.Input) phase.Signal {
+	signal := phase.Counted(0, "typed correction", "no recent correction has a type or error text")
+	for _, c := range lastWeeks(in) {
+		if isTyped(c) || c.ErrorClass != "" {
+			signal.Count++
+		}
+	}
+	return signal
+}
+
+func everyWeek(in *phase.Input, all []records.Correction) bool {
+	return !slices.Contains(PerWeek(in, all, in.Config.RecurringWeeks), 0)
+}
+
+func lint(_ context.Context, in *phase.Input) (phase.Verdict, error) {
+	failures := slices.DeleteFunc(slices.Clone(lastWeeks(in)),
+		func(c records.Correction) bool { return c.Type != records.Lint })
+	if !everyWeek(in, failures) {
+		return phase.Found()
+	}
+	title := "add pre-commit lint hook / fix config for lint errors"
+	if kinds := clusterBy(failures, func(c records.Correction) string { return path.Ext(c.File) }); len(kinds) > 0 {
+		title += " in " + kinds[0].Key + " files"
+	}
+	return phase.Found(recurring(in, string(records.Lint), failures, title))
+}
+
+func architecture(_ context.Context, in *phase.Input) (phase.Verdict, error) {
+	var found []phase.Finding
+	for _, fault := range clusterBy(lastWeeks(in), violation) {
+		if len(fault.Records) >= in.Config.ArchitectureCount || everyWeek(in, fault.Records) {
+			found = append(found, recurring(in, fault.Key, fault.Records, "add guardrail hook for "+fault.Key))
+		}
+	}
+	return phase.Found(found...)
+}
+
+func recurring(
+	in *phase.Input, subject string, found []records.Correction, title string) phase.Finding {
+	return phase.Finding{
+
+		Subject:  subject,
+		Count:    len(found),
+		Evidence: examples(found),
+		Summary: fmt.Sprintf("%s in the last %s", text.Count(len(found), "correction"),
+			text.Count(in.Config.RecurringWeeks, "week")),
+		Item: &phase.Proposal{
+			Title: title, Priority: phase.Medium, Kind: phase.KindCodeQuality,
+			Sections: []phase.Section{
+				{Heading: "Files", List: topClusters(clusterBy(found, fileOf), 5)},
+				{Heading: "Error patterns", List: topClusters(clusterBy(found, Class), 3)},
+			},
+		},
+	}
+}
