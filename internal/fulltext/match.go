@@ -9,6 +9,7 @@ import (
 // Match is what a text holds of a query.
 type Match struct {
 	Spans   []Span  // the first occurrence of each term that occurs; the whole query's, if it occurs as a phrase
+	Terms   []int   // which of the query's terms occur
 	Quality float64 // 0 for no match, up to 1 for every term, 2 for the phrase, and Perfect
 }
 
@@ -19,37 +20,40 @@ const Perfect = 3
 func (q Query) Match(text string) Match {
 	if q.pattern != nil {
 		if at := q.pattern.FindStringIndex(text); at != nil {
-			return Match{[]Span{{at[0], at[1]}}, Perfect}
+			return Match{Spans: []Span{{at[0], at[1]}}, Quality: Perfect}
 		}
 		return Match{}
 	}
 	var m Match
 	lower := strings.ToLower(text)
-	for _, term := range q.Terms {
+	for i, term := range q.Terms {
 		if !term.mayBeIn(lower) {
 			continue
 		}
 		if span, found := term.find(text); found {
-			m.Spans = append(m.Spans, span)
+			m.Spans, m.Terms = append(m.Spans, span), append(m.Terms, i)
 		}
 	}
 	m.Quality = float64(len(m.Spans)) / float64(len(q.Terms))
 	if m.Quality < 1 {
 		return m
 	}
-	span, found := q.Phrase().find(text)
+	span, found := m.Spans[0], true
+	if len(q.Terms) > 1 {
+		span, found = q.Phrase().find(text)
+	}
 	if !found {
 		return m
 	}
 	typedAt := strings.Index(lower, q.typed)
 	if typedAt < 0 {
-		return Match{[]Span{span}, 2}
+		return Match{[]Span{span}, m.Terms, 2}
 	}
 	// The words of "c++" match every c, so show the one that was meant. Lowering moves few texts' bytes.
 	if len(q.typed) > span.End-span.Start && len(lower) == len(text) {
 		span = Span{typedAt, typedAt + len(q.typed)}
 	}
-	return Match{[]Span{span}, Perfect}
+	return Match{[]Span{span}, m.Terms, Perfect}
 }
 
 // mayBeIn rules out most texts far faster than splitting them into words does.

@@ -39,26 +39,19 @@ const fileShift = 24
 
 func rowsOf(file int64) (first, last int64) { return file << fileShift, (file+1)<<fileShift - 1 }
 
-// record is a line of a transcript that has something to show.
-type record struct {
-	transcript.Position
-	classes byte // a bit for each
-}
-
 // chunk gathers the text of some records that follow each other.
 type chunk struct {
 	id      int64 // that of its first row of words
-	records []record
+	records []transcript.Position
 	words   [classCount][]byte
 	size    int
 }
 
 func (c *chunk) add(e *transcript.Event, text string) {
-	if len(c.records) == 0 || c.records[len(c.records)-1].Position != e.At {
-		c.records = append(c.records, record{Position: e.At})
+	if len(c.records) == 0 || c.records[len(c.records)-1] != e.At {
+		c.records = append(c.records, e.At)
 	}
 	class := classOf(e)
-	c.records[len(c.records)-1].classes |= 1 << class
 	c.words[class] = append(fulltext.AppendWords(c.words[class], text), fulltext.Break...)
 	c.size += len(text) + len(fulltext.Break)
 }
@@ -71,23 +64,21 @@ func (c *chunk) next() {
 	}
 }
 
-func packRecords(records []record) (packed []byte) {
+func packRecords(records []transcript.Position) (packed []byte) {
 	var last transcript.Position
-	for _, r := range records {
-		packed = appendNumbers(packed,
-			int64(r.Line-last.Line), r.Offset-last.Offset-last.Length, r.Length, int64(r.classes))
-		last = r.Position
+	for _, at := range records {
+		packed = appendNumbers(packed, int64(at.Line-last.Line), at.Offset-last.Offset)
+		last = at
 	}
 	return packed
 }
 
-func unpackRecords(packed unpacker) (records []record) {
+func appendUnpacked(records []transcript.Position, packed unpacker) []transcript.Position {
 	var at transcript.Position
 	for len(packed) > 0 {
 		at.Line += int(packed.number())
-		at.Offset += at.Length + packed.number()
-		at.Length = packed.number()
-		records = append(records, record{at, byte(packed.number())})
+		at.Offset += packed.number()
+		records = append(records, at)
 	}
 	return records
 }

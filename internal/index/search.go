@@ -23,10 +23,26 @@ type Match struct {
 	rows []scoredRow
 }
 
-// Lead is some records of which at least one holds a term.
+// Lead is a stretch of a file in which some text of one class holds a term.
 type Lead struct {
-	File    File
-	Records []transcript.Position
+	File     File
+	from, to transcript.Position
+	class    class
+}
+
+// Read visits the events that may hold the term, until visit returns false.
+// A format whose rows depend on earlier ones may give none but from the start of the file, which is slower.
+func (l Lead) Read(ctx context.Context, fromStart bool, visit func(*transcript.Event) bool) error {
+	start := l.from
+	if fromStart {
+		start = transcript.Position{}
+	}
+	return l.File.Page(ctx, start, func(e *transcript.Event) bool {
+		if e.At.Offset < l.from.Offset || e.Kind == transcript.KindUsage || classOf(e) != l.class {
+			return e.At.Offset <= l.to.Offset
+		}
+		return e.At.Offset <= l.to.Offset && visit(e)
+	})
 }
 
 // maxLeads is how many places of one session are worth a look, beside one for each term.
@@ -37,8 +53,14 @@ type scoredRow struct {
 	score float64
 }
 
-// Search returns every session that has all of a query's terms, wherever in it they are.
+// Search returns every session that has all of a query's terms, wherever in it they are. With no terms, that is all.
 func (v *View) Search(query fulltext.Query) (matches []*Match) {
+	if len(query.Terms) == 0 {
+		for _, session := range v.Sessions() {
+			matches = append(matches, &Match{Session: session})
+		}
+		return matches
+	}
 	// The rows of each term, by file.
 	terms := make([]map[int64][]int64, len(query.Terms))
 	rarest := 0
@@ -101,7 +123,9 @@ func rank(session *Session, terms []map[int64][]int64, phrase map[int64][]int64)
 		}
 		match.rows = append(match.rows, best...)
 	}
-	slices.SortFunc(match.rows, func(a, b scoredRow) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(match.rows, func(a, b scoredRow) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.id, b.id))
+	})
 	match.rows = slices.Compact(match.rows)
 	match.Score = score(match.rows[0].score, fewest)
 	return match
@@ -144,21 +168,17 @@ func keepBest(best []scoredRow, row scoredRow) []scoredRow {
 func (v *View) Locate(match *Match) {
 	for _, row := range match.rows {
 		at := slices.IndexFunc(match.Files, func(file File) bool { return file.id == row.id>>fileShift })
-		lead, class := Lead{File: match.Files[at]}, row.id%classCount
-		for chunk := range v.rows("SELECT records FROM chunks WHERE id = ?", row.id-class) {
-			for _, record := range unpackRecords(chunk.ColumnRawBlob(0)) {
-				if record.classes&(1<<class) != 0 {
-					lead.Records = append(lead.Records, record.Position)
-				}
-			}
+		kind := row.id % classCount
+		for chunk := range v.rows("SELECT records FROM chunks WHERE id = ?", row.id-kind) {
+			records := appendUnpacked(nil, chunk.ColumnRawBlob(0))
+			match.Leads = append(match.Leads, Lead{match.Files[at], records[0], records[len(records)-1], class(kind)})
 		}
-		match.Leads = append(match.Leads, lead)
 	}
 }
 
-// Scan reads the sessions' files for a query that the index cannot answer. It needs no View.
-func Scan(ctx context.Context, sessions []*Session, query fulltext.Query) ([]*Match, error) {
-	matches, err := cores.Map(ctx, sessions, func(session *Session) *Match { return scan(ctx, session, query) })
+// Scan reads the candidates' files for a query that has no terms. It needs no View.
+func Scan(ctx context.Context, candidates []*Match, query fulltext.Query) ([]*Match, error) {
+	matches, err := cores.Map(ctx, candidates, func(m *Match) *Match { return scan(ctx, m.Session, query) })
 	return slices.DeleteFunc(matches, func(match *Match) bool { return match == nil }), err
 }
 
@@ -179,7 +199,7 @@ func scan(ctx context.Context, session *Session, query fulltext.Query) *Match {
 			row := scoredRow{int64(len(leads)), 2 * classOf(e).weight()}
 			best = keepBest(best, row)
 			if slices.Contains(best, row) {
-				leads = append(leads, Lead{file, []transcript.Position{e.At}})
+				leads = append(leads, Lead{file, e.At, e.At, classOf(e)})
 			}
 		})
 	}

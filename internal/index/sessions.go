@@ -39,10 +39,10 @@ func (s *Session) Ref(file File) string {
 	return (&transcript.Session{ID: s.ID, Subagent: file.Part}).Ref()
 }
 
-// Sessions returns them all, in no particular order.
+// Sessions returns them all.
 func (v *View) Sessions() []*Session { return v.sessionsWhere("session > ''") }
 
-// Find returns the sessions whose id starts with prefix.
+// Find returns the sessions whose id starts with prefix, in order of id.
 func (v *View) Find(prefix string) []*Session {
 	return v.sessionsWhere("session > '' AND session BETWEEN ? AND ?", prefix, prefix+"\xff")
 }
@@ -125,9 +125,7 @@ func compareFiles(a, b *File) int {
 func (v *View) Records(file File) (records []transcript.Position) {
 	first, last := rowsOf(file.id)
 	for row := range v.rows("SELECT records FROM chunks WHERE id BETWEEN ? AND ?", first, last) {
-		for _, record := range unpackRecords(row.ColumnRawBlob(0)) {
-			records = append(records, record.Position)
-		}
+		records = appendUnpacked(records, row.ColumnRawBlob(0))
 	}
 	// A record with much text lies in several chunks.
 	return slices.Compact(records)

@@ -1,0 +1,198 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/filter"
+	"hubsync/internal/hint"
+	"hubsync/internal/index"
+	"hubsync/internal/prices"
+	"hubsync/internal/project"
+	"hubsync/internal/text"
+)
+
+// CostKeys are what spending can be summed by. The first three are times.
+func CostKeys() []string {
+	return []string{"day", "week", "month", "machine", "project", "model", "agent", "session", "item"}
+}
+
+// CheckCostKey fails for what is not among CostKeys.
+func CheckCostKey(by string) error {
+	if slices.Contains(CostKeys(), by) {
+		return nil
+	}
+	err := fmt.Errorf("cannot sum by %q", by)
+	return hint.With(err, "choose one of %s", strings.Join(CostKeys(), ", "))
+}
+
+// noKey is the key of what belongs to no project or item, or names no model.
+const noKey = "(none)"
+
+// Cost is spending at list prices.
+type Cost struct {
+	By             string          `json:"by"`
+	Rows           []CostRow       `json:"rows"` // times oldest first, anything else dearest first
+	Total          prices.Spending `json:"total"`
+	PricesOf       string          `json:"list_prices_of"`            // the date of hubsync's table
+	UnpricedModels []string        `json:"unpriced_models,omitempty"` // those with tokens that USD leaves out
+	Warnings       []hint.Notice   `json:"warnings,omitempty"`
+}
+
+// CostRow is the spending of one key. That of a week is the date of its Monday.
+type CostRow struct {
+	Key string `json:"key"`
+	prices.Spending
+}
+
+// Cost sums every reply once. Days are those of this machine's time zone.
+func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, error) {
+	if err := CheckCostKey(by); err != nil {
+		return Cost{}, err
+	}
+	replies, warnings, err := s.replies(ctx, f)
+	if err != nil {
+		return Cost{}, err
+	}
+	cost := Cost{By: by, Rows: []CostRow{}, PricesOf: prices.Date, Warnings: warnings}
+	table, keyOf := prices.New(s.hub.Config.Prices), keyBy(by, s.hub.Now().Location())
+	sums, unpriced := map[string]*prices.Spending{}, map[string]bool{}
+	for reply := range replies {
+		spent := table.Of(reply.Usage)
+		if spent == (prices.Spending{}) {
+			continue
+		}
+		if spent.Unpriced > 0 {
+			unpriced[text.Line(cmp.Or(reply.Model, noKey))] = true
+		}
+		key := keyOf(reply)
+		if sums[key] == nil {
+			sums[key] = &prices.Spending{}
+		}
+		sums[key].Add(spent)
+	}
+	for _, key := range slices.Sorted(maps.Keys(sums)) {
+		cost.Total.Add(*sums[key])
+		cost.Rows = append(cost.Rows, CostRow{text.Line(cmp.Or(key, noKey)), *sums[key]})
+	}
+	if !slices.Contains(CostKeys()[:3], by) {
+		slices.SortStableFunc(cost.Rows, func(a, b CostRow) int { return cmp.Compare(b.USD, a.USD) })
+	}
+	cost.UnpricedModels = slices.Sorted(maps.Keys(unpriced))
+	return cost, ctx.Err()
+}
+
+// billed is a reply with whom it is billed to.
+type billed struct {
+	*index.Reply
+	*index.Ledger
+	project string
+}
+
+// session credits a copy whose original is not at hand to the session that it names.
+func (b billed) session() string { return cmp.Or(b.Origin, b.Session) }
+
+func keyBy(by string, zone *time.Location) func(billed) string {
+	switch by {
+	case "machine":
+		return func(b billed) string { return b.Machine }
+	case "project":
+		return func(b billed) string { return b.project }
+	case "model":
+		return func(b billed) string { return b.Model }
+	case "agent":
+		return func(b billed) string { return b.Agent }
+	case "session":
+		return billed.session
+	case "item":
+		return func(b billed) string { return b.ItemAt(b.Time) }
+	}
+	// Most replies are of the same day as the one before.
+	var key string
+	var start, end time.Time
+	return func(b billed) string {
+		if !b.Time.Before(start) && b.Time.Before(end) {
+			return key
+		}
+		at := b.Time.In(zone)
+		year, month, day := at.Date()
+		start, end = at, time.Date(year, month, day+1, 0, 0, 0, 0, zone)
+		switch by {
+		case "day":
+			key = at.Format(time.DateOnly)
+		case "week":
+			key = time.Date(year, month, day-(int(at.Weekday())+6)%7, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+		default:
+			key = at.Format("2006-01")
+		}
+		return key
+	}
+}
+
+// books are one machine's ledgers.
+type books struct {
+	Ledgers  []*index.Ledger `json:"ledgers"`
+	Projects []string        `json:"projects"` // of each ledger, since only that machine can look at its disk
+	Warnings []hint.Notice   `json:"warnings,omitempty"`
+}
+
+// booksHere filters by time alone. Which copy of a reply counts must be settled before the rest of the filter applies.
+func (s *Service) booksHere(ctx context.Context, f filter.Filter) (b books, err error) {
+	err = s.use(ctx, func(v *index.View) error {
+		b.Ledgers = slices.DeleteFunc(v.Ledgers(), func(l *index.Ledger) bool { return !f.Overlaps(l.Start, l.End) })
+		b.Warnings = s.skipped(v, func(id string) bool {
+			return slices.ContainsFunc(b.Ledgers, func(l *index.Ledger) bool { return l.Session == id })
+		})
+		return nil
+	})
+	gate := s.gate()
+	for _, l := range b.Ledgers {
+		where := project.Session{Machine: l.Machine, Dir: l.Dir, Remote: l.Remote, Recorded: l.Recorded}
+		b.Projects = append(b.Projects, gate.Place(where).Name)
+	}
+	return b, err
+}
+
+// replies yields each reply that passes the filter once, whichever machines have it.
+func (s *Service) replies(ctx context.Context, f filter.Filter) (iter.Seq[billed], []hint.Notice, error) {
+	f = s.withMachineNames(f)
+	fromPrimary := alsoAsk[books](ctx, s, f.Local, question{Ledgers: &f})
+	here, err := s.booksHere(ctx, f)
+	if err != nil {
+		return nil, nil, err
+	}
+	forgotten, err := forgottenIDs(s.hub)
+	if err != nil {
+		return nil, nil, err
+	}
+	there, unasked := fromPrimary()
+	var ledgers []*index.Ledger
+	projects := map[*index.Ledger]string{}
+	for _, b := range []books{here, there} {
+		for i, l := range b.Ledgers[:min(len(b.Ledgers), len(b.Projects))] {
+			if l != nil && !slices.Contains(forgotten, l.Session) {
+				ledgers, projects[l] = append(ledgers, l), b.Projects[i]
+			}
+		}
+	}
+	return func(yield func(billed) bool) {
+		var b billed
+		allowed := false
+		for ledger, reply := range index.Replies(ledgers) {
+			if ledger != b.Ledger {
+				b.Ledger, b.project = ledger, projects[ledger]
+				allowed = f.Allows(ledger.Agent, ledger.Machine, b.project)
+			}
+			b.Reply = reply
+			if allowed && f.Overlaps(reply.Time, reply.Time) && !yield(b) {
+				return
+			}
+		}
+	}, slices.Concat(here.Warnings, s.fromPrimary(there.Warnings), unasked), nil
+}

@@ -1,0 +1,170 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"hubsync/internal/fulltext"
+	"hubsync/internal/index"
+	"hubsync/internal/text"
+	"hubsync/internal/transcript"
+)
+
+// Entry is a prompt, a reply, a tool call with its output, or a hook's run.
+// Its Kind is result only for an output whose call is not on the page.
+type Entry struct {
+	At        string          `json:"at"`
+	Line      int             `json:"line"`
+	Time      time.Time       `json:"time"`
+	Kind      transcript.Kind `json:"kind"`
+	Generated bool            `json:"generated,omitempty"` // a prompt that no person typed
+	Subagent  string          `json:"subagent,omitempty"`  // who acted, if not the conversation's own agent
+	Focus     bool            `json:"focus,omitempty"`     // it, or its output, is at the line that was asked for
+
+	Tool    string `json:"tool,omitempty"`    // or the hook's name
+	Summary string `json:"summary,omitempty"` // one line for a folded entry: a command, a file
+	Text    string `json:"text"`              // what was said, or the call's input
+	TextCut int    `json:"text_cut,omitempty"` // about how many bytes were left out at the end
+
+	Output      string             `json:"output,omitempty"`
+	OutputCut   int                `json:"output_cut,omitempty"`
+	OutputLines int                `json:"output_lines,omitempty"` // of all of it
+	OutputAt    string             `json:"output_at,omitempty"`    // "" for a call that has no result
+	Outcome     transcript.Outcome `json:"outcome,omitempty"`      // "" for a success
+}
+
+const (
+	// reachRecords is how far beyond a page a call's result is looked for.
+	reachRecords = 20
+	// rereadBytes is how much of a file is read before a page, because some formats' rows depend on earlier ones.
+	rereadBytes  = 8 << 20
+	summaryRunes = 100
+)
+
+// pageReader turns events into the entries of a stretch.
+type pageReader struct {
+	*Service
+	stretch
+	ref     string
+	entries []Entry
+	// calls has the position in entries of each call that was read, or -1 for one before the stretch.
+	calls map[*transcript.Call]int
+}
+
+func (s *Service) entries(ctx context.Context, file index.File, ref string, within stretch) ([]Entry, error) {
+	r := pageReader{Service: s, stretch: within, ref: ref, entries: []Entry{}, calls: map[*transcript.Call]int{}}
+	var from transcript.Position
+	if before := within.records[max(0, within.first-reachRecords-1)]; before.Offset > rereadBytes {
+		from = before
+	}
+	err := file.Page(ctx, from, func(e *transcript.Event) bool {
+		r.take(e)
+		return e.At.Offset < r.offset(r.end+reachRecords)
+	})
+	return r.entries, err
+}
+
+func (r *pageReader) take(e *transcript.Event) {
+	before, after := e.At.Offset < r.offset(r.first), e.At.Offset >= r.offset(r.end)
+	focus := e.At.Line == r.focus
+	call, seen := r.calls[e.Call]
+	switch {
+	case before && e.Kind == transcript.KindCall:
+		r.calls[e.Call] = -1
+	case before || e.Kind == transcript.KindUsage:
+	case e.Kind == transcript.KindResult && seen && call >= 0 && r.entries[call].OutputAt == "":
+		r.addOutput(&r.entries[call], e)
+	case after:
+	case e.Kind == transcript.KindResult && seen && call < 0 && !focus && e.At.Offset < r.offset(r.first+reachRecords):
+		// The page before this one has it, with its call.
+	case e.Kind == transcript.KindHook && !focus && !e.Hook.Failed && !e.Hook.Blocked:
+	default:
+		r.add(e)
+	}
+}
+
+func (r *pageReader) add(e *transcript.Event) {
+	entry := Entry{At: place(r.ref, e.At.Line), Line: e.At.Line, Time: e.Time, Kind: e.Kind, Focus: e.At.Line == r.focus}
+	if e.Subagent != "" && !strings.Contains(r.ref, "/") {
+		entry.Subagent = text.Line(e.Subagent)
+	}
+	switch e.Kind {
+	case transcript.KindPrompt:
+		// What clients put before a prompt is noise, unless it is what was asked for.
+		words, limit := e.Typed(), r.SaidBytes
+		entry.Generated = words == ""
+		if entry.Generated {
+			limit = r.ToolBytes
+		}
+		if entry.Generated || entry.Focus || len(words) > 100<<10 {
+			words = e.Text()
+		}
+		entry.Text, entry.TextCut = r.excerpt(words, limit, entry.Focus)
+		if entry.Generated {
+			entry.Summary = r.summary(words)
+		}
+	case transcript.KindReply:
+		entry.Text, entry.TextCut = r.excerpt(e.Text(), r.SaidBytes, entry.Focus)
+	case transcript.KindCall:
+		input := e.Text()
+		entry.Tool, entry.Summary = text.Line(e.Call.Tool), r.summary(cmp.Or(e.Call.Command, e.Call.Path, input))
+		entry.Text, entry.TextCut = r.excerpt(input, r.ToolBytes, entry.Focus)
+		r.calls[e.Call] = len(r.entries)
+	case transcript.KindResult:
+		entry.Tool, entry.Summary = text.Line(cmp.Or(e.Call.Tool, "result")), r.summary(cmp.Or(e.Call.Command, e.Call.Path))
+		r.addOutput(&entry, e)
+	case transcript.KindHook:
+		entry.Tool, entry.Summary = text.Line(e.Hook.Name)+" hook", r.summary(e.Hook.Command)
+		if e.Hook.Took > 0 {
+			entry.Summary += " (" + e.Hook.Took.String() + ")"
+		}
+		r.addOutput(&entry, e)
+		if e.Hook.Failed {
+			entry.Outcome = transcript.Failed
+		} else if e.Hook.Blocked {
+			entry.Outcome = transcript.Blocked
+		}
+	}
+	if entry.Text != "" || entry.Tool != "" || entry.Focus {
+		r.entries = append(r.entries, entry)
+	}
+}
+
+func (r *pageReader) addOutput(entry *Entry, e *transcript.Event) {
+	output := strings.TrimRight(e.Text(), "\r\n")
+	entry.Focus = entry.Focus || e.At.Line == r.focus
+	entry.Outcome, entry.OutputAt = e.Outcome, place(r.ref, e.At.Line)
+	entry.Output, entry.OutputCut = r.excerpt(output, r.ToolBytes, entry.Focus)
+	if output != "" {
+		entry.OutputLines = strings.Count(output, "\n") + 1
+	}
+}
+
+func (r *pageReader) summary(raw string) string {
+	start, _ := r.excerpt(raw, 4*summaryRunes, false)
+	return text.Cut(text.Line(start), summaryRunes)
+}
+
+// excerpt returns the masked start of a text, and about how many bytes follow it.
+func (r *pageReader) excerpt(raw string, limit int, focus bool) (shown string, cut int) {
+	if focus {
+		shown, limit = r.mask(raw), r.FocusBytes
+		if r.FocusFrom < len(shown) {
+			shown = strings.ToValidUTF8(shown[max(r.FocusFrom, 0):], "")
+		}
+	} else if limit > 0 && len(raw)-secretBytes > limit {
+		// Masking all of a long text is slow. The extra bytes may end in half a secret, so they go again.
+		cut = len(raw) - limit
+		shown = r.mask(raw[:limit+secretBytes])
+		shown = strings.ToValidUTF8(shown[:max(0, len(shown)-secretBytes)], "")
+	} else {
+		shown = r.mask(raw)
+	}
+	if limit <= 0 || len(shown) <= limit {
+		return shown, cut
+	}
+	end := fulltext.Around(shown, fulltext.Span{}, 0, limit).End
+	return shown[:end], cut + len(shown) - end
+}

@@ -1,0 +1,89 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/index"
+	"hubsync/internal/text"
+)
+
+// ErrNotFound is in the chain of the error for a session, a subagent or a line that does not exist.
+var ErrNotFound = errors.New("not found")
+
+// maxCandidates is how many of the sessions that share a prefix are named.
+const maxCandidates = 5
+
+// Find returns the one session whose id starts with prefix, here or, unless local is set, on the primary.
+func (s *Service) Find(ctx context.Context, prefix string, local bool) (Session, error) {
+	found, err := s.findHere(ctx, prefix)
+	if err != nil {
+		return Session{}, err
+	}
+	// So many characters of a random id are taken to be unique, which spares the wait for the primary.
+	const unique = 8
+	var unasked []hint.Notice
+	if len(found) != 1 || len(prefix) < unique && found[0].ID != prefix {
+		var there []candidate
+		there, unasked = alsoAsk[[]candidate](ctx, s, local, question{Find: &prefix})()
+		found = joinCandidates(found, there)
+	}
+	forgotten, err := forgottenIDs(s.hub)
+	if err != nil {
+		return Session{}, err
+	}
+	found = slices.DeleteFunc(found, func(c candidate) bool { return slices.Contains(forgotten, c.ID) })
+	if at := slices.IndexFunc(found, func(c candidate) bool { return c.ID == prefix }); at >= 0 {
+		return found[at].Session, nil
+	}
+	switch {
+	case len(found) == 1:
+		return found[0].Session, nil
+	case len(found) > 1:
+		var ids []string
+		for _, c := range found[:min(len(found), maxCandidates)] {
+			ids = append(ids, c.ID)
+		}
+		err := fmt.Errorf("%q is ambiguous: it starts the ids of several sessions, such as %s", prefix, strings.Join(ids, ", "))
+		return Session{}, hint.With(err, "give more of the id")
+	case len(unasked) > 0:
+		return Session{}, hint.With(fmt.Errorf("%w; %s", noSession(prefix), unasked[0].Message), "%s", unasked[0].Next)
+	}
+	return Session{}, noSession(prefix)
+}
+
+func noSession(id string) error {
+	return hint.With(fmt.Errorf("session %q was %w", text.Cut(id, 80), ErrNotFound), "see `hubsync sessions list`")
+}
+
+func (s *Service) findHere(ctx context.Context, prefix string) (found []candidate, err error) {
+	if prefix == "" {
+		return nil, hint.With(errors.New("the session's id is empty"), "see `hubsync sessions list`")
+	}
+	err = s.use(ctx, func(v *index.View) error {
+		sessions := v.Find(prefix)
+		if len(sessions) == 0 {
+			sessions = v.Find(strings.ToLower(prefix))
+		}
+		gate := s.gate()
+		found = nil
+		for _, session := range sessions[:min(len(sessions), maxCandidates)] {
+			found = append(found, candidate{Session: s.describe(gate, session), Written: session.Written})
+		}
+		return nil
+	})
+	return found, err
+}
+
+// exactly returns the session with a whole id.
+func exactly(v *index.View, id string) (*index.Session, error) {
+	// They come in order of id, so it is the first.
+	if found := v.Find(id); len(found) > 0 && found[0].ID == id {
+		return found[0], nil
+	}
+	return nil, noSession(id)
+}

@@ -1,0 +1,144 @@
+// Package history answers questions about past sessions, for the commands, the MCP server and the web page.
+//
+// It joins this machine's index with the primary's answer, and counts once what both have.
+// All text that it returns is masked and printable.
+package history
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"hubsync/internal/fulltext"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/index"
+	"hubsync/internal/ondisk"
+	"hubsync/internal/project"
+	"hubsync/internal/redact"
+	"hubsync/internal/text"
+	"hubsync/internal/transcript"
+)
+
+// Service is safe for concurrent use. Every call sees the sessions as they are then.
+type Service struct {
+	// Progress and Waiting tell of long work on the index. They may be nil.
+	Progress func(done, total int64)
+	Waiting  func()
+
+	hub      *hub.Hub // one without a Root, if there is none
+	redactor *redact.Redactor
+	// unanswered is the last time that the primary could not be asked.
+	unanswered atomic.Pointer[failure]
+}
+
+// New returns the service of a machine. h is nil if it has no hub.
+func New(env hub.Env, h *hub.Hub) (*Service, error) {
+	if h == nil {
+		h = &hub.Hub{Env: env}
+		h.Machine, _ = h.Config.Lookup(env.Hostname)
+	}
+	redactor, err := redact.New(h.Config.Redact.Patterns)
+	return &Service{hub: h, redactor: redactor}, err
+}
+
+// Session is a conversation with its subagents.
+type Session struct {
+	ID      string    `json:"id"`
+	Agent   string    `json:"agent"`
+	Machine string    `json:"machine"`
+	Project string    `json:"project"`
+	Title   string    `json:"title"`
+	Dir     string    `json:"dir"` // where it started, as its machine spells it
+	Start   time.Time `json:"start"`
+	End     time.Time `json:"end"`
+	Calls   int       `json:"calls"`
+	Hits    []Hit     `json:"hits,omitempty"` // of a search, best first
+
+	// OnPrimary says that it was found there, and not on this machine.
+	OnPrimary bool `json:"-"`
+}
+
+// Refresh brings the index up to date, so that the next question need not wait for that.
+func (s *Service) Refresh(ctx context.Context) error {
+	return s.use(ctx, func(*index.View) error { return nil })
+}
+
+// Purge removes from this machine's cache all that it has of forgotten sessions.
+func (s *Service) Purge(ctx context.Context) error { return s.use(ctx, (*index.View).Purge) }
+
+func (s *Service) use(ctx context.Context, use func(*index.View) error) error {
+	forgotten, err := forgottenIDs(s.hub)
+	if err != nil {
+		return err
+	}
+	x := index.Index{
+		Live: transcript.Live(s.hub.Env, s.hub.Machine.Name), Forgotten: forgotten,
+		Progress: s.Progress, Waiting: s.Waiting,
+	}
+	if cache := s.hub.CacheDir(); cache != "" {
+		x.Cache = filepath.Join(cache, "index")
+	}
+	if s.hub.Configured {
+		traces := s.hub.MainPath(hub.SessionsDir)
+		x.Traces = []transcript.Root{{Machine: s.hub.Machine.Name, Folder: transcript.HubFolder, Dir: traces}}
+	}
+	if s.hub.Root != "" && ondisk.IsDir(s.hub.ArchivePath()) {
+		x.Archive = s.hub.ArchivePath()
+	}
+	return x.Use(ctx, use)
+}
+
+// gate is made for each question, because it remembers what it saw on the disk.
+func (s *Service) gate() *project.Gate {
+	if !s.hub.Configured {
+		return project.NewGate(s.hub.Env, nil)
+	}
+	return project.NewGate(s.hub.Env, s.hub)
+}
+
+// ProjectAt returns the project that a folder of this machine belongs to.
+func (s *Service) ProjectAt(dir string) string { return s.gate().Place(project.Session{Dir: dir}).Name }
+
+func projectOf(gate *project.Gate, found *index.Session) string {
+	where := project.Session{Machine: found.Machine, Dir: found.Dir, Remote: found.Remote, Recorded: found.Recorded}
+	return gate.Place(where).Name
+}
+
+func (s *Service) describe(gate *project.Gate, found *index.Session) Session {
+	return Session{
+		ID: text.Line(found.ID), Agent: found.Agent, Machine: text.Line(found.Machine),
+		Project: text.Line(projectOf(gate, found)), Title: s.mask(found.Title), Dir: text.Line(s.mask(found.Dir)),
+		Start: found.Start, End: found.End, Calls: found.Calls,
+	}
+}
+
+// mask turns a transcript's text into what may be shown.
+func (s *Service) mask(raw string) string {
+	masked := s.redactor.Text(fulltext.Plain(raw))
+	return text.Printable(strings.ReplaceAll(strings.ReplaceAll(masked, "\r\n", "\n"), "\r", "\n"))
+}
+
+// skipped tells what could not be read of the sessions that matter, or of files whose session is not known.
+func (s *Service) skipped(v *index.View, matters func(session string) bool) (notices []hint.Notice) {
+	if archive := s.hub.ArchivePath(); s.hub.Configured && s.hub.IsPrimary() && s.hub.Config.Archive.Dir != hub.ArchiveDir &&
+		!ondisk.IsDir(filepath.Dir(archive)) {
+		notices = append(notices, hint.Notice{
+			Message: "the archive " + archive + " is not there, so its sessions are missing", Next: "mount its disk",
+		})
+	}
+	problems := slices.DeleteFunc(v.Problems(), func(p index.Problem) bool { return p.Session != "" && !matters(p.Session) })
+	if len(problems) == 0 {
+		return notices
+	}
+	message := "skipped " + problems[0].Message
+	if len(problems) > 1 {
+		message += fmt.Sprintf(", and parts of %s", text.Count(len(problems)-1, "more file"))
+	}
+	next := "all else was read; mend or remove what is named to end this warning"
+	return append(notices, hint.Notice{Message: text.Line(message), Next: next})
+}

@@ -1,0 +1,107 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hubsync/internal/fulltext"
+	"hubsync/internal/index"
+	"hubsync/internal/redact"
+	"hubsync/internal/text"
+	"hubsync/internal/transcript"
+)
+
+// Hit is a place where a session matches.
+type Hit struct {
+	At   string          `json:"at"` // what Show takes
+	Kind transcript.Kind `json:"kind"`
+	fulltext.Snippet
+}
+
+const (
+	maxHits = 3
+	// secretBytes is longer than any secret, private keys included. Text is masked with so much around it.
+	secretBytes = 8 << 10
+)
+
+// sighting is a text that matches, before it is masked.
+type sighting struct {
+	Hit
+	text  string
+	match fulltext.Match
+}
+
+// hits returns the best places of a match, and with several terms the first place of each.
+func (s *Service) hits(ctx context.Context, match *index.Match, query fulltext.Query) (hits []Hit) {
+	seen := sightings(ctx, match, query, false)
+	if len(seen) == 0 {
+		seen = sightings(ctx, match, query, true)
+	}
+	slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(b.match.Quality, a.match.Quality) })
+	var shown []int // the terms that a hit holds
+	for _, found := range seen {
+		isNew := func(term int) bool { return !slices.Contains(shown, term) }
+		if len(hits) == maxHits || found.match.Quality < 1 && !slices.ContainsFunc(found.match.Terms, isNew) {
+			continue
+		}
+		shown = append(shown, found.match.Terms...)
+		found.Snippet = s.snippet(found, query)
+		if !slices.ContainsFunc(hits, func(hit Hit) bool { return hit.At == found.At || hit.Text == found.Text }) {
+			hits = append(hits, found.Hit)
+		}
+	}
+	return hits
+}
+
+func sightings(ctx context.Context, match *index.Match, query fulltext.Query, fromStart bool) (seen []sighting) {
+	perfect := 0
+	for _, lead := range match.Leads {
+		if perfect == maxHits {
+			break
+		}
+		// A file that cannot be read now costs its hits, and the next use of the index reports it.
+		_ = lead.Read(ctx, fromStart, func(e *transcript.Event) bool {
+			words := fulltext.Plain(e.Text())
+			if m := query.Match(words); m.Quality > 0 {
+				seen = append(seen, sighting{Hit{At: place(match.Ref(lead.File), e.At.Line), Kind: e.Kind}, words, m})
+				if m.Quality == fulltext.Perfect {
+					perfect++
+				}
+			}
+			return perfect < maxHits
+		})
+	}
+	return seen
+}
+
+func place(ref string, line int) string { return fmt.Sprintf("%s:%d", text.Line(ref), line) }
+
+// snippet masks before it cuts, since half a secret is not recognised.
+func (s *Service) snippet(found sighting, query fulltext.Query) fulltext.Snippet {
+	first := slices.MinFunc(found.match.Spans, func(a, b fulltext.Span) int { return a.Start - b.Start })
+	around := fulltext.Around(found.text, first, secretBytes, secretBytes)
+	raw := found.text[around.Start:around.End]
+	masked := s.redactor.Text(raw)
+	if masked == raw {
+		return fulltext.Cut(found.text, found.match.Spans)
+	}
+	// The ends of the stretch may cut a secret short, so the whole text decides.
+	masked = s.redactor.Text(found.text)
+	spans := query.Match(masked).Spans
+	if len(spans) == 0 {
+		// The match was a secret, or a part of one. What precedes it masks alike without the rest.
+		before := s.redactor.Text(found.text[:first.Start])
+		same := 0
+		for same < min(len(before), len(masked)) && before[same] == masked[same] {
+			same++
+		}
+		same = max(0, same-len(redact.Placeholder))
+		if at := strings.Index(masked[same:], redact.Placeholder); at >= 0 {
+			spans = []fulltext.Span{{Start: same + at, End: same + at + len(redact.Placeholder)}}
+		}
+	}
+	return fulltext.Cut(masked, spans)
+}

@@ -1,0 +1,147 @@
+package history
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"hubsync/internal/filter"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+)
+
+// questionVersion rises when an older primary would misread a question. Fields can be added without that.
+const questionVersion = 1
+
+// question is what a machine asks the primary. One of its fields is set, beside the version.
+type question struct {
+	Version int            `json:"version"`
+	Select  *Request       `json:"select,omitempty"`  // answered with a selection
+	Find    *string        `json:"find,omitempty"`    // with the sessions whose id starts so
+	Show    *PageRequest   `json:"show,omitempty"`    // with a Page
+	Ledgers *filter.Filter `json:"ledgers,omitempty"` // with books
+	Export  *exportRequest `json:"export,omitempty"`  // with JSON lines
+	Fetch   *string        `json:"fetch,omitempty"`   // with the files of this session
+}
+
+// Answer is the primary's side of the channel. It only reads, and takes no path from the request.
+func Answer(ctx context.Context, h *hub.Hub, request []byte, answer io.Writer) error {
+	s, err := New(h.Env, h)
+	if err != nil {
+		return err
+	}
+	var q question
+	if err := json.Unmarshal(request, &q); err != nil {
+		return fmt.Errorf("read the question: %w", err)
+	}
+	var result any
+	switch {
+	case q.Version > questionVersion:
+		err = errNewerQuestion()
+	case q.Select != nil:
+		result, err = s.selectHere(ctx, *q.Select)
+	case q.Find != nil:
+		result, err = s.findHere(ctx, *q.Find)
+	case q.Show != nil:
+		result, err = s.showHere(ctx, *q.Show)
+	case q.Ledgers != nil:
+		result, err = s.booksHere(ctx, *q.Ledgers)
+	case q.Export != nil:
+		return s.exportHere(ctx, *q.Export, answer)
+	case q.Fetch != nil:
+		return s.sendFiles(ctx, *q.Fetch, answer)
+	default:
+		err = errNewerQuestion()
+	}
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(answer).Encode(result)
+}
+
+func errNewerQuestion() error {
+	return hint.With(errors.New("the primary's hubsync does not understand the question"), "upgrade hubsync there")
+}
+
+func (s *Service) hasPrimary() bool { return s.hub.Configured && !s.hub.IsPrimary() }
+
+// stream copies the primary's answer to w.
+func (s *Service) stream(ctx context.Context, q question, w io.Writer) error {
+	q.Version = questionVersion
+	request, err := json.Marshal(q)
+	if err != nil {
+		return err
+	}
+	return askPrimary(ctx, s.hub, request, w)
+}
+
+func ask[T any](ctx context.Context, s *Service, q question) (result T, err error) {
+	var answer bytes.Buffer
+	if err := s.stream(ctx, q, &answer); err != nil {
+		return result, err
+	}
+	err = json.Unmarshal(answer.Bytes(), &result)
+	return result, err
+}
+
+// failure is a question that the primary did not answer.
+type failure struct {
+	at     time.Time
+	notice hint.Notice
+}
+
+// restAfterFailure keeps a search as you type from waiting at every key for a primary that is off.
+const restAfterFailure = time.Minute
+
+// alsoAsk puts a question to the primary in the background, unless there is none to ask. The function that
+// it returns waits for the answer. Without one, that gives the zero value and a notice of why.
+func alsoAsk[T any](ctx context.Context, s *Service, local bool, q question) func() (T, []hint.Notice) {
+	var result, nothing T
+	if local || !s.hasPrimary() {
+		return func() (T, []hint.Notice) { return nothing, nil }
+	}
+	if last := s.unanswered.Load(); last != nil && time.Since(last.at) < restAfterFailure {
+		return func() (T, []hint.Notice) { return nothing, []hint.Notice{last.notice} }
+	}
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = ask[T](ctx, s, q)
+		done <- err
+	}()
+	return func() (T, []hint.Notice) {
+		err := <-done
+		if err == nil {
+			return result, nil
+		}
+		notice := s.couldNotAsk(err)
+		if ctx.Err() == nil {
+			s.unanswered.Store(&failure{time.Now(), notice})
+		}
+		return nothing, []hint.Notice{notice}
+	}
+}
+
+func (s *Service) couldNotAsk(err error) hint.Notice {
+	notice := hint.Notice{
+		Message: fmt.Sprintf("could not ask the primary, %s, so this is only what %s holds: %v",
+			s.hub.Config.Primary, s.hub.Machine.Name, err),
+		Next: "add --local to leave it out",
+	}
+	if next := hint.Next(err); next != "" {
+		notice.Next = next + "; or " + notice.Next
+	}
+	return notice
+}
+
+// fromPrimary says whose notices these are.
+func (s *Service) fromPrimary(notices []hint.Notice) []hint.Notice {
+	for i := range notices {
+		notices[i].Message = "on " + s.hub.Config.Primary + ": " + notices[i].Message
+	}
+	return notices
+}

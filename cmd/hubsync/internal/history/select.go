@@ -1,0 +1,191 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"hubsync/internal/cores"
+	"hubsync/internal/filter"
+	"hubsync/internal/fulltext"
+	"hubsync/internal/hint"
+	"hubsync/internal/index"
+	"hubsync/internal/project"
+)
+
+// Request asks for some sessions.
+type Request struct {
+	Query   string        `json:"query,omitempty"` // only for Search
+	Mode    fulltext.Mode `json:"mode,omitempty"`
+	Filter  filter.Filter `json:"filter"`
+	Without string        `json:"without,omitempty"` // the id of a session to leave out
+	Offset  int           `json:"offset,omitempty"`
+	Limit   int           `json:"limit,omitempty"` // 0 for all
+}
+
+// Results are the sessions that a request asked for.
+type Results struct {
+	Total    int           `json:"total"` // whatever the offset and the limit
+	Sessions []Session     `json:"sessions"`
+	Warnings []hint.Notice `json:"warnings,omitempty"`
+}
+
+// List returns sessions, newest first.
+func (s *Service) List(ctx context.Context, r Request) (Results, error) {
+	r.Query = ""
+	return s.selectAll(ctx, r)
+}
+
+// Search returns the sessions that hold the query, best first. It ranks every match, however many there are.
+func (s *Service) Search(ctx context.Context, r Request) (Results, error) {
+	if _, err := fulltext.Parse(r.Query, r.Mode); err != nil {
+		return Results{}, err
+	}
+	return s.selectAll(ctx, r)
+}
+
+// selection is one machine's answer to a request.
+type selection struct {
+	Best     []candidate   `json:"best"` // up to the request's offset and limit
+	IDs      []string      `json:"ids"`  // of all that match
+	Warnings []hint.Notice `json:"warnings,omitempty"`
+}
+
+// candidate is a session with what it takes to rank it, and to choose between two machines' copies.
+type candidate struct {
+	Session
+	Score   float64   `json:"score"`
+	Written time.Time `json:"written"`
+}
+
+func (s *Service) selectAll(ctx context.Context, r Request) (Results, error) {
+	r.Filter = s.withMachineNames(r.Filter)
+	fromPrimary := alsoAsk[selection](ctx, s, r.Filter.Local, question{Select: &r})
+	here, err := s.selectHere(ctx, r)
+	if err != nil {
+		return Results{}, err
+	}
+	there, unasked := fromPrimary()
+	forgotten, err := forgottenIDs(s.hub)
+	if err != nil {
+		return Results{}, err
+	}
+	there.IDs = slices.DeleteFunc(there.IDs, func(id string) bool { return slices.Contains(forgotten, id) })
+	there.Best = slices.DeleteFunc(there.Best, func(c candidate) bool { return slices.Contains(forgotten, c.ID) })
+
+	best := joinCandidates(here.Best, there.Best)
+	slices.SortFunc(best, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score), b.End.Compare(a.End), cmp.Compare(a.ID, b.ID))
+	})
+	results := Results{
+		Total:    len(here.IDs),
+		Sessions: []Session{},
+		Warnings: slices.Concat(here.Warnings, s.fromPrimary(there.Warnings), unasked),
+	}
+	if len(there.IDs) > 0 {
+		results.Total = len(slices.Compact(slices.Sorted(slices.Values(slices.Concat(here.IDs, there.IDs)))))
+	}
+	best = upToLimit(best, r)
+	for _, c := range best[min(max(r.Offset, 0), len(best)):] {
+		results.Sessions = append(results.Sessions, c.Session)
+	}
+	return results, ctx.Err()
+}
+
+// withMachineNames lets a filter name a machine by any of its aliases.
+func (s *Service) withMachineNames(f filter.Filter) filter.Filter {
+	typed := f.Machines
+	for _, name := range typed {
+		machine, _ := s.hub.Config.Lookup(name)
+		f.Machines = append(slices.Clip(f.Machines), machine.Name)
+	}
+	return f
+}
+
+// joinCandidates keeps, of a session that both have, the copy that goes on longer, or else the original.
+func joinCandidates(here, there []candidate) []candidate {
+	at := map[string]int{}
+	for i, c := range here {
+		at[c.ID] = i
+	}
+	for _, c := range there {
+		c.OnPrimary = true
+		i, both := at[c.ID]
+		switch {
+		case !both:
+			here = append(here, c)
+		case c.End.After(here[i].End):
+			here[i] = c
+		case c.End.Equal(here[i].End) && c.Machine != here[i].Machine && c.Written.Before(here[i].Written):
+			here[i] = c
+		}
+	}
+	return here
+}
+
+func upToLimit[T any](ranked []T, r Request) []T {
+	if r.Limit > 0 && r.Limit < len(ranked)-max(r.Offset, 0) {
+		return ranked[:max(r.Offset, 0)+r.Limit]
+	}
+	return ranked
+}
+
+func (s *Service) selectHere(ctx context.Context, r Request) (found selection, err error) {
+	var query fulltext.Query
+	if r.Query != "" {
+		query, err = fulltext.Parse(r.Query, r.Mode)
+		if err != nil {
+			return found, err
+		}
+	}
+	gate, scans := s.gate(), r.Query != "" && len(query.Terms) == 0
+	var matches []*index.Match
+	err = s.use(ctx, func(v *index.View) error {
+		matches = slices.DeleteFunc(v.Search(query), func(m *index.Match) bool { return !r.allows(gate, m.Session) })
+		sortMatches(matches)
+		shown := upToLimit(matches, r)
+		for _, match := range shown {
+			v.Locate(match)
+		}
+		found.Warnings = s.skipped(v, func(id string) bool {
+			return slices.ContainsFunc(shown, func(m *index.Match) bool { return m.ID == id })
+		})
+		return nil
+	})
+	// A scan takes long, so it runs while others can use the index.
+	if err == nil && scans {
+		matches, err = index.Scan(ctx, matches, query)
+		sortMatches(matches)
+	}
+	if err != nil {
+		return found, err
+	}
+	for _, match := range matches {
+		found.IDs = append(found.IDs, match.ID)
+	}
+	found.Best, err = cores.Map(ctx, upToLimit(matches, r), func(match *index.Match) candidate {
+		c := candidate{s.describe(gate, match.Session), match.Score, match.Written}
+		c.Hits = s.hits(ctx, match, query)
+		return c
+	})
+	return found, err
+}
+
+func (r Request) allows(gate *project.Gate, found *index.Session) bool {
+	if found.ID == r.Without || !r.Filter.Overlaps(found.Start, found.End) {
+		return false
+	}
+	// Finding a project looks at the disk.
+	name := ""
+	if len(r.Filter.Projects) > 0 {
+		name = projectOf(gate, found)
+	}
+	return r.Filter.Allows(found.Agent, found.Machine, name)
+}
+
+func sortMatches(matches []*index.Match) {
+	slices.SortFunc(matches, func(a, b *index.Match) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score), b.End.Compare(a.End), cmp.Compare(a.ID, b.ID))
+	})
+}

@@ -1,0 +1,190 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/index"
+	"hubsync/internal/text"
+	"hubsync/internal/transcript"
+)
+
+// PageRequest asks for a stretch of one conversation. That is measured in records: the lines with something to show.
+type PageRequest struct {
+	Place string `json:"place"`           // ID, or ID/SUBAGENT, with or without :LINE; ID may be a prefix
+	From  int    `json:"from,omitempty"`  // the first record, from 1; 0 for the start, or a little before LINE
+	Count int    `json:"count,omitempty"` // 0 for 100
+	Local bool   `json:"-"`               // do not ask the primary
+
+	// Texts are cut to so many bytes. 0 leaves them whole.
+	SaidBytes  int `json:"said_bytes,omitempty"`  // prompts and replies
+	ToolBytes  int `json:"tool_bytes,omitempty"`  // tools' input and output, and prompts that no person typed
+	FocusBytes int `json:"focus_bytes,omitempty"` // whatever is at LINE
+	// FocusFrom leaves out so many bytes at the start of the text at LINE, to read on in a long one.
+	FocusFrom int `json:"focus_from,omitempty"`
+}
+
+// Page is a stretch of a conversation.
+type Page struct {
+	Session   Session       `json:"session"`
+	Ref       string        `json:"ref"` // of the conversation that is shown: the id, or ID/SUBAGENT
+	Subagents []Subagent    `json:"subagents,omitempty"`
+	Entries   []Entry       `json:"entries"`
+	From      int           `json:"from"`           // this page's first record
+	Next      int           `json:"next,omitempty"` // the From of the next page; 0 after the last
+	Records   int           `json:"records"`        // of the whole conversation
+	Warnings  []hint.Notice `json:"warnings,omitempty"`
+}
+
+// Subagent is a conversation that a session started.
+type Subagent struct {
+	Ref   string `json:"ref"`
+	Title string `json:"title,omitempty"`
+}
+
+// Show returns a page. Its time does not depend on where in a session that is, unless the file is compressed.
+func (s *Service) Show(ctx context.Context, r PageRequest) (Page, error) {
+	at, err := parsePlace(r.Place)
+	if err != nil {
+		return Page{}, err
+	}
+	session, err := s.Find(ctx, at.id, r.Local)
+	if err != nil {
+		return Page{}, err
+	}
+	r.Place = session.ID + strings.TrimPrefix(strings.TrimSpace(r.Place), at.id)
+	if !session.OnPrimary {
+		page, err := s.showHere(ctx, r)
+		// The primary may have a subagent, or lines, that a copy here lacks.
+		if !errors.Is(err, ErrNotFound) || r.Local || !s.hasPrimary() {
+			return page, err
+		}
+		if page, askErr := s.showThere(ctx, r); askErr == nil {
+			return page, nil
+		}
+		return page, err
+	}
+	return s.showThere(ctx, r)
+}
+
+func (s *Service) showThere(ctx context.Context, r PageRequest) (Page, error) {
+	page, err := ask[Page](ctx, s, question{Show: &r})
+	page.Session.OnPrimary, page.Warnings = true, s.fromPrimary(page.Warnings)
+	return page, err
+}
+
+// location is a parsed place.
+type location struct {
+	id, part string
+	line     int // 0 for none
+}
+
+func parsePlace(typed string) (at location, err error) {
+	ref, line, hasLine := strings.Cut(strings.TrimSpace(typed), ":")
+	at.id, at.part, _ = strings.Cut(ref, "/")
+	if !hasLine {
+		return at, nil
+	}
+	at.line, err = strconv.Atoi(line)
+	if err != nil || at.line < 1 {
+		err = fmt.Errorf("%q is not the number of a line", text.Cut(line, 40))
+		return at, hint.With(err, "write the place as ID or ID:LINE, with lines counted from 1")
+	}
+	return at, nil
+}
+
+func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err error) {
+	at, err := parsePlace(r.Place)
+	if err != nil {
+		return page, err
+	}
+	var file index.File
+	var records []transcript.Position
+	err = s.use(ctx, func(v *index.View) error {
+		session, err := exactly(v, at.id)
+		if err != nil {
+			return err
+		}
+		file, err = partOf(session, at.part)
+		if err != nil {
+			return err
+		}
+		records = v.Records(file)
+		page = Page{
+			Session: s.describe(s.gate(), session), Ref: text.Line(session.Ref(file)), Records: len(records),
+			Warnings: s.skipped(v, func(id string) bool { return id == at.id }), Subagents: s.subagents(session),
+			Entries: []Entry{},
+		}
+		return nil
+	})
+	if err != nil || len(records) == 0 {
+		return page, err
+	}
+	if last := max(file.Lines+1, records[len(records)-1].Line); at.line > last {
+		err := fmt.Errorf("line %d of %s was %w: it ends at line %d", at.line, page.Ref, ErrNotFound, last-1)
+		return page, hint.With(err, "leave out the line to see all of it")
+	}
+	stretch := newStretch(records, r, at.line)
+	page.From = stretch.first + 1
+	if stretch.end < len(records) {
+		page.Next = stretch.end + 1
+	}
+	page.Entries, err = s.entries(ctx, file, page.Ref, stretch)
+	return page, err
+}
+
+func partOf(session *index.Session, part string) (index.File, error) {
+	// A session whose own file is lost still opens, at its first subagent.
+	at := slices.IndexFunc(session.Files, func(file index.File) bool { return part == "" || file.Part == part })
+	if at < 0 {
+		err := fmt.Errorf("subagent %q of session %s was %w", text.Cut(part, 80), session.ID, ErrNotFound)
+		return index.File{}, hint.With(err, "`hubsync sessions show %s` lists them at its end", session.ID)
+	}
+	return session.Files[at], nil
+}
+
+func (s *Service) subagents(session *index.Session) (subagents []Subagent) {
+	for _, file := range session.Files {
+		if file.Part != "" && !file.Spare {
+			subagents = append(subagents, Subagent{text.Line(session.Ref(file)), s.mask(file.Title)})
+		}
+	}
+	return subagents
+}
+
+// stretch is the records of a page.
+type stretch struct {
+	PageRequest
+	records    []transcript.Position // of the whole file
+	first, end int
+	focus      int // the line to open, or 0
+}
+
+func newStretch(records []transcript.Position, r PageRequest, line int) stretch {
+	const usualCount = 100
+	count := min(cmp.Or(max(r.Count, 0), usualCount), len(records))
+	s := stretch{PageRequest: r, records: records}
+	if line > 0 {
+		// A line that has nothing to show stands for the next that has.
+		at, _ := slices.BinarySearchFunc(records, line, func(p transcript.Position, line int) int { return p.Line - line })
+		at = min(at, len(records)-1)
+		s.focus, s.first = records[at].Line, max(0, at-cmp.Or(max(r.Count, 0), usualCount)/2)
+	}
+	if r.From > 0 {
+		s.first = min(r.From-1, len(records))
+	}
+	s.end = min(s.first+count, len(records))
+	return s
+}
+
+// offset returns where a record is, counting from the file's first. One past the last lies beyond them all.
+func (s stretch) offset(record int) int64 {
+	if record >= len(s.records) {
+		return s.records[len(s.records)-1].Offset + 1
+	}
+	return s.records[record].Offset
+}
