@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -9,10 +10,10 @@ import (
 	"hubsync/internal/text"
 )
 
-// progressBar redraws one line of a terminal. The libraries for this link in
-// net/http or build tables at start-up, which every hook call would pay for.
+// progressBar redraws one line of a terminal.
 type progressBar struct {
 	w     io.Writer
+	verb  string // "copying" if empty
 	drawn time.Time
 	width int // of the line that is showing
 }
@@ -23,7 +24,7 @@ func (b *progressBar) update(done, total int64) {
 		return
 	}
 	filled := strings.Repeat("=", int(done*cells/total))
-	line := fmt.Sprintf("copying [%-*s] %3d%% of %s", cells, filled, done*100/total, text.Bytes(total))
+	line := fmt.Sprintf("%s [%-*s] %3d%% of %s", cmp.Or(b.verb, "copying"), cells, filled, done*100/total, text.Bytes(total))
 	fmt.Fprintf(b.w, "\r%-*s", b.width, line)
 	b.drawn, b.width = time.Now(), len(line)
 }

@@ -11,6 +11,7 @@ import (
 
 // Groups of commands in the help.
 const (
+	groupHistory = "history"
 	groupDaily   = "daily"
 	groupPrimary = "primary"
 	groupSession = "session"
@@ -36,12 +37,15 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 	root.PersistentFlags().BoolVar(&app.json, "json", false, "print one JSON document")
 	root.PersistentFlags().StringVar(&app.logFile, "log", "", "write all output to `FILE`, which is rotated at 1 MB")
 	root.AddGroup(
+		&cobra.Group{ID: groupHistory, Title: "Past sessions:"},
 		&cobra.Group{ID: groupDaily, Title: "On every machine:"},
 		&cobra.Group{ID: groupPrimary, Title: "On the primary:"},
 		&cobra.Group{ID: groupSession, Title: "In sessions:"},
 		&cobra.Group{ID: groupSetup, Title: "Setup:"},
 	)
 	root.AddCommand(
+		newSessionsCommand(app),
+		newCostCommand(app),
 		newPushCommand(app),
 		newPullCommand(app),
 		newStatusCommand(app),

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"errors"
 	"path/filepath"
 
 	"hubsync/internal/ondisk"
@@ -33,4 +34,20 @@ func copyAt(dir string, env Env) *Hub {
 		return nil
 	}
 	return copied
+}
+
+// OpenIfAny is OpenFolder for commands that need no hub. It returns nil outside any repository,
+// and in one that has neither a config nor an archive.
+func OpenIfAny(dir string, env Env) (*Hub, error) {
+	h, err := OpenFolder(dir, env)
+	if errors.Is(err, errNoRepository) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !h.Configured && !ondisk.Exists(h.MainPath(LocalConfigFile)) && !ondisk.IsDir(h.ArchivePath()) {
+		return nil, nil
+	}
+	return h, nil
 }

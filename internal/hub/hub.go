@@ -85,8 +85,10 @@ func (h *Hub) RequireConfig() error {
 	return nil
 }
 
+var errNoRepository = errors.New("not in a git repository")
+
 func notARepository(dir string) error {
-	return hint.With(fmt.Errorf("%s is not in a git repository", dir),
+	return hint.With(fmt.Errorf("%s is %w", dir, errNoRepository),
 		"run hubsync inside a clone of the hub, or name one with -C DIR")
 }
 

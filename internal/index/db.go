@@ -61,13 +61,10 @@ type db struct {
 // openDB uses SQLite's plain journal: the index's lock admits one process at a time, so WAL would gain nothing.
 func openDB(ctx context.Context, path string) *db {
 	d := &db{prepared: map[string]*sqlite3.Stmt{}}
-	// SQLite would create a file that others can read.
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		d.err = err
+	d.err = createPrivate(path)
+	if d.err != nil {
 		return d
 	}
-	file.Close()
 	d.conn, d.err = sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE)
 	if d.err != nil {
 		return d
@@ -84,6 +81,15 @@ func openDB(ctx context.Context, path string) *db {
 		d.script(fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, version))
 	}
 	return d
+}
+
+// createPrivate makes sure that a file exists. Left to SQLite or the lock, others could read it.
+func createPrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 // close rolls back what was not committed.

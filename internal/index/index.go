@@ -88,6 +88,9 @@ func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
 		return nil, err
 	}
 	path := filepath.Join(x.Cache, "lock")
+	if err := createPrivate(path); err != nil {
+		return nil, err
+	}
 	unlock, err = lockfile.Lock(ctx, path, 2*time.Second)
 	if !errors.Is(err, lockfile.ErrLocked) {
 		return unlock, err

@@ -55,6 +55,7 @@ func (v *View) refresh(ctx context.Context) {
 		v.exec("UPDATE state SET listing = ?", v.listing.checksum)
 	}
 	v.script("COMMIT")
+	v.progress(total, total)
 	if purged {
 		v.scrub()
 	}

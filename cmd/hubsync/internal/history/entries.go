@@ -23,9 +23,9 @@ type Entry struct {
 	Subagent  string          `json:"subagent,omitempty"`  // who acted, if not the conversation's own agent
 	Focus     bool            `json:"focus,omitempty"`     // it, or its output, is at the line that was asked for
 
-	Tool    string `json:"tool,omitempty"`    // or the hook's name
-	Summary string `json:"summary,omitempty"` // one line for a folded entry: a command, a file
-	Text    string `json:"text"`              // what was said, or the call's input
+	Tool    string `json:"tool,omitempty"`     // or the hook's name
+	Summary string `json:"summary,omitempty"`  // one line for a folded entry: a command, a file
+	Text    string `json:"text"`               // what was said, or the call's input
 	TextCut int    `json:"text_cut,omitempty"` // about how many bytes were left out at the end
 
 	Output      string             `json:"output,omitempty"`

@@ -1,7 +1,9 @@
 package history
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -81,6 +83,12 @@ func (s *Service) showThere(ctx context.Context, r PageRequest) (Page, error) {
 type location struct {
 	id, part string
 	line     int // 0 for none
+}
+
+// CheckPlace fails for what cannot be a place, whatever sessions there are.
+func CheckPlace(typed string) error {
+	_, err := parsePlace(typed)
+	return err
 }
 
 func parsePlace(typed string) (at location, err error) {

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/rivo/uniseg"
+	"github.com/spf13/cobra"
+
+	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/internal/prices"
+	"hubsync/internal/text"
+)
+
+func newCostCommand(app *app) *cobra.Command {
+	var by string
+	cmd := &cobra.Command{
+		Use:     "cost",
+		Short:   "Sum the tokens of all machines' sessions, at list prices",
+		GroupID: groupHistory,
+		Example: "  hubsync cost --since 7d\n  hubsync cost --by project --since 2031-03-01 --until 2031-03-31",
+		Args:    cobra.NoArgs,
+	}
+	flags := addFilterFlags(cmd)
+	cmd.Flags().StringVar(&by, "by", "day", "sum by `KEY`: "+strings.Join(history.CostKeys(), ", "))
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := history.CheckCostKey(by); err != nil {
+			return usageError{err}
+		}
+		service, parsed, err := app.openFiltered(flags)
+		if err != nil {
+			return err
+		}
+		cost, err := service.Cost(cmd.Context(), by, parsed)
+		if err != nil {
+			return err
+		}
+		defer app.warn(cost.Warnings...)
+		return app.print(cost, func(s screen) { showCost(s, cost) })
+	}
+	return cmd
+}
+
+func showCost(s screen, cost history.Cost) {
+	if len(cost.Rows) == 0 {
+		s.line("No session used any tokens.")
+		return
+	}
+	table := [][]string{{strings.ToUpper(cost.By[:1]) + cost.By[1:], "Input", "Output", "Cache write", "Cache read", "USD"}}
+	for _, row := range cost.Rows {
+		table = append(table, costCells(row.Key, row.Spending))
+	}
+	table = append(table, costCells("Total", cost.Total))
+	widths := make([]int, len(table[0]))
+	for _, cells := range table {
+		for i, cell := range cells {
+			widths[i] = max(widths[i], uniseg.StringWidth(cell))
+		}
+	}
+	for i, cells := range table {
+		line := cells[0] + strings.Repeat(" ", widths[0]-uniseg.StringWidth(cells[0]))
+		for column, cell := range cells[1:] {
+			line += fmt.Sprintf("  %*s", widths[column+1], cell)
+		}
+		if i == 0 || i == len(table)-1 {
+			s.labelled(toneHeading, line, "")
+		} else {
+			s.line("%s", line)
+		}
+	}
+	s.line("\nThese are list prices of %s, not what a subscription costs.", cost.PricesOf)
+	if cost.Total.Unpriced > 0 {
+		s.labelled(toneWarning, "unpriced:", "%s tokens of %s are not in the dollars",
+			withCommas(cost.Total.Unpriced), text.List(cost.UnpricedModels, 5))
+		s.line("  next: give their prices under `prices` in the config")
+	}
+}
+
+func costCells(key string, spent prices.Spending) []string {
+	usd := fmt.Sprintf("%.2f", spent.USD)
+	if spent.Unpriced > 0 && spent.USD == 0 {
+		usd = "unpriced"
+	} else if spent.Unpriced > 0 {
+		usd = "over " + usd
+	}
+	return []string{
+		key, withCommas(spent.Input), withCommas(spent.Output), withCommas(spent.CacheWrite), withCommas(spent.CacheRead), usd,
+	}
+}
+
+func withCommas(n int64) string {
+	digits := strconv.FormatInt(n, 10)
+	for at := len(digits) - 3; at > 0; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
