@@ -2,15 +2,15 @@ package toolcall
 
 import (
 	"strings"
-	"unicode"
 )
 
 // Folded is the form in which keywords are looked for. It makes "Wall thickness" and "wall-thickness" equal wall_thickness.
 func Folded(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r == ' ' || r == '-' {
-			return '_'
+	folded := []byte(strings.ToLower(s))
+	for i, b := range folded {
+		if b == ' ' || b == '-' {
+			folded[i] = '_'
 		}
-		return unicode.ToLower(r)
-	}, s)
+	}
+	return string(folded)
 }

@@ -33,7 +33,7 @@ type Call struct {
 	Op      Op
 	Command string `json:",omitempty"` // of a shell call
 	Path    string `json:",omitempty"` // the file to read or edit, or where to search
-	Skill   string `json:",omitempty"`
+	Skill   string `json:",omitempty"` // or the type of a subagent
 }
 
 // OpOf returns the operation of one of Claude Code's tools, which are the only ones that hooks record.
@@ -60,7 +60,7 @@ func (c *Call) Field(key string) *string {
 	switch {
 	case c.Op == Shell && key == "command":
 		return &c.Command
-	case c.Op == Skill && (key == "skill" || key == "command"):
+	case c.Op == Skill && (key == "skill" || key == "command"), c.Op == Subagent && key == "subagent_type":
 		return &c.Skill
 	case c.Op == Search && key == "path", (c.Op == Read || c.Op == Edit) && among(key, "file_path notebook_path"):
 		return &c.Path

@@ -41,6 +41,7 @@ type state struct {
 	Understood bool   // a row was of the format
 	Named      bool   // the session's title was chosen by the user
 	Dir, Model string // those of the latest turn
+	Usage      Key    // the last request, which the next rows repeat
 	Recent     []Key  `json:",omitempty"`
 	Codex      codexState
 }

@@ -191,7 +191,7 @@ func formatOf(file File) *Format {
 	if strings.HasPrefix(base, ".") || isTrace(base) {
 		return nil
 	}
-	if file.Folder == HubFolder && !isUUID(stem(base)) && !strings.HasPrefix(base, "agent-") {
+	if amongRecords(file) && !isUUID(stem(base)) && !strings.HasPrefix(base, "agent-") {
 		return nil
 	}
 	for _, format := range Formats() {
@@ -208,9 +208,14 @@ func claudeMayBeIn(folder string) bool {
 	return format == nil || format == &claude
 }
 
+// amongRecords also knows the hooks' folder where a config gave it another name, by the folder for unshared records.
+func amongRecords(file File) bool {
+	return file.Folder == HubFolder || strings.HasPrefix(file.Name, path.Base(hub.UnsharedDir)+"/")
+}
+
 func holdsRecords(file File) bool {
 	base := strings.ToLower(path.Base(file.Name))
-	return isTrace(base) || file.Folder == HubFolder && strings.HasSuffix(base, ".jsonl") && base[0] != '.'
+	return isTrace(base) || amongRecords(file) && strings.HasSuffix(base, ".jsonl") && base[0] != '.'
 }
 
 func isTrace(base string) bool {

@@ -229,7 +229,8 @@ func (r *reader) title(words string) {
 }
 
 func (r *reader) usage(key Key, usage Usage) {
-	if r.first(key.with(usage.Output)) {
+	if told := key.with(usage.Output); told != r.State.Usage {
+		r.State.Usage = told
 		r.emit(Event{Kind: KindUsage, Key: key, Usage: usage})
 	}
 }

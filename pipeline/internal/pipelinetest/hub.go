@@ -16,7 +16,7 @@ import (
 )
 
 // Config is the least that a hub's config holds. Tests append their own keys.
-const Config = "version: 1\nprimary: alpha\n"
+const Config = "version: 1\nprimary: alpha\nmachines: {beta: {root: /srv/hub}}\n"
 
 // Files maps paths in a hub to their content.
 type Files map[string]string

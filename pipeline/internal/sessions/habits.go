@@ -12,6 +12,7 @@ import (
 	"hubsync/internal/project"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
 )
@@ -107,7 +108,7 @@ func isEveryday(a *source.Action) bool {
 	if a.Run == "" {
 		return !strings.HasPrefix(a.Tool, "mcp__")
 	}
-	if a.Kind != "" || source.IsLookup(a.Run) {
+	if a.Kind != "" || toolcall.IsLookup(a.Run) {
 		return true
 	}
 	switch strings.TrimRight(a.Run, "0123456789.") {

@@ -144,7 +144,7 @@ func planModeSkipped(in *phase.Input, recent phase.Recent) (flags []flag) {
 		var files []string
 		for _, file := range s.Edited {
 			if !strings.Contains(file, hub.QueueDir+"/") {
-				files = append(files, source.Shown(file))
+				files = append(files, file)
 			}
 		}
 		if len(files) >= max(in.Config.PlanModeFiles, 1) {
@@ -162,7 +162,7 @@ func agentLoops(in *phase.Input, recent phase.Recent) (flags []flag) {
 		if times < max(in.Config.LoopRepeats, 2) {
 			continue
 		}
-		call := first.Tool + " " + source.Shown(cmp.Or(first.File, first.Run))
+		call := first.Tool + " " + cmp.Or(first.File, first.Run)
 		summary := fmt.Sprintf("possible agent loop — consider ultrathink or task decomposition (%s, %d times in a row)",
 			call, times)
 		found := flagSession(s, times, summary, first.Source(), call)

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
+
 	"hubsync/internal/wrkid"
 )
 
@@ -18,50 +19,61 @@ type builder struct {
 	inContext map[string]bool // the keys in the last of Contexts
 }
 
-func (b *builder) sawAt(at time.Time, source records.Position) {
-	if b.Start.IsZero() || at.Before(b.Start) {
-		b.Start, b.Source = at, source
+func (b *builder) sawAt(m moment) {
+	if at := m.Time(); b.Start.IsZero() || at.Before(b.Start) {
+		b.Start, b.Source = at, m.Source()
 	}
-	b.End = later(b.End, at)
+	b.End = later(b.End, m.Time())
 }
 
 // addSignals returns the distinct turn records, in order.
 func (b *builder) addSignals(signals []*signal) (turns []*signal) {
-	slices.SortStableFunc(signals, func(a, b *signal) int { return a.Time.Compare(b.Time.Time) })
+	slices.SortStableFunc(signals, func(a, b *signal) int { return cmp.Compare(a.milli, b.milli) })
 	seen := map[string]bool{}
 	for _, s := range signals {
-		b.sawAt(s.Time.Time, s.source)
-		b.PlanMode = b.PlanMode || s.PlanMode
-		if s.isTurn() && !seen[s.ID] {
-			seen[s.ID] = s.ID != ""
-			turns = append(turns, s)
-			b.addTurn(s)
+		b.sawAt(s.moment)
+		b.PlanMode = b.PlanMode || s.planMode
+		if s.turn == nil || seen[s.id] {
+			continue
+		}
+		seen[s.id] = s.id != ""
+		turns = append(turns, s)
+		b.Detailed, b.NamesWork = true, true
+		b.Calls += s.calls
+		b.Failures += s.failures
+		if s.rest != nil {
+			b.addTurn(s.rest, s.moment)
 		}
 	}
 	return turns
 }
 
-func (b *builder) addTurn(turn *signal) {
-	b.Detailed, b.NamesWork, b.Machine = true, true, cmp.Or(b.Machine, turn.Machine)
-	b.Calls += callsOf(turn)
-	b.Failures += max(0, turn.Failures)
-	b.Edited = append(b.Edited, turn.Edited...)
+func (b *builder) addTurn(turn *records.Turn, ended moment) {
+	source := ended.Source()
+	for _, file := range turn.Edited {
+		if hubpath.Publishable(file) == file {
+			b.Edited = append(b.Edited, file)
+		}
+	}
 	b.Skills = append(b.Skills, turn.Skills...)
 	b.Audit = append(b.Audit, turn.Audit...)
 	b.Provenance = append(b.Provenance, turn.Provenance...)
+	for _, approval := range turn.Approved {
+		b.Approved = append(b.Approved, Approval{approval, ended.Time(), source})
+	}
 	if turn.Cleared {
 		b.Cleared, b.inContext = true, nil
 	}
 	for _, id := range slices.Sorted(maps.Keys(turn.BeforeCommit)) {
-		if work := b.takeUp(id, turn.source); !work.Committed {
+		if work := b.takeUp(id, source); !work.Committed {
 			work.BeforeCommit += max(0, turn.BeforeCommit[id])
 		}
 	}
 	for _, id := range turn.Committed {
-		b.takeUp(id, turn.source).Committed = true
+		b.takeUp(id, source).Committed = true
 	}
 	if turn.WRK != "" {
-		b.takeUp(turn.WRK, turn.source)
+		b.takeUp(turn.WRK, source)
 	}
 }
 
@@ -88,16 +100,17 @@ func (b *builder) takeUp(id string, source records.Position) *Work {
 
 func (b *builder) addEvents(events []event, hasTurns bool) {
 	b.Detailed = true
-	for _, e := range []event{events[0], events[len(events)-1]} {
-		b.sawAt(time.UnixMilli(e.milli).UTC(), e.source())
-	}
+	b.sawAt(events[0].moment)
+	b.sawAt(events[len(events)-1].moment)
 	b.Steps = make([]Step, 0, len(events))
 	for _, e := range events {
 		b.PlanMode, b.Cleared = b.PlanMode || e.planMode, b.Cleared || e.cleared
-		b.NamesWork = b.NamesWork || !isOldCall(e)
+		b.NamesWork = b.NamesWork || !e.kind.isOldCall()
 		switch {
-		case isCall(e):
-			b.Steps = append(b.Steps, Step{Action: &e.Action, Times: 1, line: int32(e.line), milli: e.milli, file: e.file})
+		case e.kind.isCall():
+			b.Steps = append(b.Steps, Step{Action: &e.Action, Times: 1, Input: e.input, moment: e.moment})
+		case e.kind == aside:
+			b.Asides = append(b.Asides, Aside{e.tag, e.Detail, e.Failed != "", e.Took(), e.Time(), e.Source()})
 		case e.kind == auditTag:
 			b.Audit = append(b.Audit, e.tag)
 		case e.kind == provenanceTag:
@@ -135,11 +148,11 @@ func workOf(events []event, hooked bool) *builder {
 		if names := e.kind == tracedCall || !hooked && e.wrk != ""; names && e.wrk != named {
 			named, active = e.wrk, nil
 			if named != "" {
-				active = b.takeUp(named, e.source())
+				active = b.takeUp(named, e.Source())
 			}
 		}
 		switch {
-		case active == nil || active.Committed || !isCall(e):
+		case active == nil || active.Committed || !e.kind.isCall():
 		case e.Kind == records.KindCommit && e.Failed == "":
 			active.Committed = true
 		default:
@@ -149,36 +162,23 @@ func workOf(events []event, hooked bool) *builder {
 	return b
 }
 
-func (e event) source() records.Position { return records.Position{File: *e.file, Line: e.line} }
-
 // addUntracedTurns adds the steps that only turn records tell of. Those come
 // through git, so they are often ahead of the archive.
 func (b *builder) addUntracedTurns(turns []*signal) {
 	earlier := 0
 	for _, turn := range turns {
-		if len(b.Steps) > 0 && turn.Time.Unix() < b.Steps[0].Time().Unix() {
-			earlier += callsOf(turn)
+		if len(b.Steps) > 0 && turn.Time().Unix() < b.Steps[0].Time().Unix() {
+			earlier += turn.calls
 		}
 	}
 	head, tail := uncovered(b.Calls, earlier, len(b.Steps))
 	before, after := stepsOf(turns, 0, head), stepsOf(turns, b.Calls-tail, b.Calls)
 	b.Calls = max(b.Calls, len(b.Steps))
-	if head+tail > 0 {
+	if len(before)+len(b.Steps) == 0 {
+		b.Steps = after
+	} else if head+tail > 0 {
 		b.Steps = slices.Concat(before, b.Steps, after)
 	}
-}
-
-// maxTurnCalls keeps sums in range whatever a record claims.
-const maxTurnCalls = 1 << 20
-
-func timesOf(step records.Repeat) int { return min(max(step.Times, 1), maxTurnCalls) }
-
-func callsOf(turn *signal) int {
-	listed := 0
-	for _, step := range turn.Steps {
-		listed += timesOf(step)
-	}
-	return max(min(turn.ToolCalls, maxTurnCalls), listed)
 }
 
 // stepsOf returns the steps that the turns list for the session's calls from start up to end.
@@ -186,15 +186,12 @@ func stepsOf(turns []*signal, start, end int) (steps []Step) {
 	first := 0
 	for _, turn := range turns {
 		at := first
-		first += callsOf(turn)
-		for _, step := range turn.Steps {
-			if times := min(at+timesOf(step), end) - max(at, start); times > 0 {
-				steps = append(steps, Step{
-					Action: &Action{Step: step.Step, Agent: step.Agent}, Times: int32(times),
-					line: int32(turn.source.Line), milli: turn.Time.UnixMilli(), file: &turn.source.File,
-				})
+		first += turn.calls
+		for _, step := range turn.steps {
+			if times := min(at+int(step.Times), end) - max(at, start); times > 0 {
+				steps = append(steps, Step{Action: step.Action, Times: int32(times), moment: turn.moment})
 			}
-			at += timesOf(step)
+			at += int(step.Times)
 		}
 	}
 	return steps
@@ -204,11 +201,12 @@ func (b *builder) finish() *Session {
 	failures := 0
 	for _, step := range b.Steps {
 		switch {
-		case step.Failed != "":
+		case toolcall.IsFailure(step.Failed):
 			failures += int(step.Times)
+		case step.Failed != "":
 		case step.Skill != "":
 			b.Skills = append(b.Skills, step.Skill)
-		case step.File != "" && toolcall.IsEdit(step.Tool):
+		case step.Op == toolcall.Edit && step.File != "" && !step.Outside:
 			b.Edited = append(b.Edited, step.File)
 		}
 	}

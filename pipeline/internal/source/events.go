@@ -2,6 +2,10 @@ package source
 
 import (
 	"hash/fnv"
+	"time"
+
+	"hubsync/internal/hubpath"
+	"hubsync/internal/transcript"
 )
 
 // kind says which sort of row an event came from.
@@ -10,12 +14,20 @@ type kind byte
 const (
 	tracedCall kind = iota // from the trace that hubsync's hook writes
 	transcriptCall
-	oldCallStart // an old trace has no ids, and tells of a call before and after it
+	unansweredCall // in a transcript that has no result for it
+	oldCallStart   // an old trace has no ids, and tells of a call before and after it
 	oldCallEnd
 	prompt // what the user named or switched on
 	auditTag
 	provenanceTag
+	aside // its Kind is in tag, and its Text in Detail
 )
+
+func (k kind) isOldCall() bool { return k == oldCallStart || k == oldCallEnd }
+
+func (k kind) isCall() bool {
+	return k == tracedCall || k == transcriptCall || k == unansweredCall || k.isOldCall()
+}
 
 // fact is the part of an event that many events have in common.
 type fact struct {
@@ -27,28 +39,22 @@ type fact struct {
 	cleared  bool
 }
 
-func (f *fact) texts() [10]*string {
+func (f *fact) texts() [12]*string {
 	return [...]*string{
-		&f.Tool,
-		&f.File,
-		&f.Run,
-		(*string)(&f.Kind),
-		&f.Skill,
-		&f.Failed,
-		&f.Symbol,
-		&f.Agent,
-		&f.wrk,
-		&f.tag,
+		&f.Tool, &f.File, &f.Run, (*string)(&f.Kind), &f.Skill, &f.Failed,
+		(*string)(&f.Op), &f.Symbol, &f.Agent, &f.Detail, &f.wrk, &f.tag,
 	}
 }
+
+func (f *fact) flags() [3]*bool { return [...]*bool{&f.planMode, &f.cleared, &f.Asked} }
 
 // event is what is kept of one row of a trace or transcript.
 type event struct {
 	*fact
-	id    uint64 // equal for the rows of one call, wherever they are
-	milli int64
-	line  int
-	file  *string
+	key   uint64 // equal for the copies of a row, wherever they are
+	id    uint32 // a call's id, by which its trace finds it in the transcript
+	input uint32
+	moment
 }
 
 func hashOf(parts ...[]byte) uint64 {
@@ -64,9 +70,18 @@ func hashOf(parts ...[]byte) uint64 {
 // each. It is the form they have in memory and in the cache alike. A fact is
 // spelled out where it first occurs, and is a number after that.
 type stream struct {
-	session string
-	facts   int
-	packed  []byte
+	Session string
+	// A transcript tells these. Ref is where its lines are, for `sessions show`.
+	Agent, Ref, Dir, Remote string
+	Forked, PlanMode        bool
+	Opening                 opening
+	Start, End              int64
+	// Project is what a trace recorded.
+	Project string
+
+	Facts    int
+	Packed   []byte
+	Requests []byte
 }
 
 // streamWriter appends to a stream, which may be one that an earlier run began.
@@ -76,66 +91,143 @@ type streamWriter struct {
 	spelling encoder
 }
 
-func (w *streamWriter) add(f *fact, id uint64, milli int64, line int) {
-	w.spelling = append(w.spelling[:0], byte(f.kind))
-	w.spelling.flag(f.planMode)
-	w.spelling.flag(f.cleared)
-	for _, text := range f.texts() {
+func (w *streamWriter) add(e event) {
+	head := byte(0)
+	for i, flag := range e.flags() {
+		if *flag {
+			head |= 1 << i
+		}
+	}
+	w.spelling = append(w.spelling[:0], byte(e.kind), head)
+	for _, text := range e.texts() {
 		w.spelling.text(*text)
 	}
-	out := encoder(w.packed)
+	out := encoder(w.Packed)
 	number, known := w.numbers[string(w.spelling)]
 	out.number(int64(number))
 	if !known {
-		w.facts++
-		w.numbers[string(w.spelling)] = w.facts
-		out.bytes(w.spelling)
+		w.Facts++
+		w.numbers[string(w.spelling)] = w.Facts
+		out.number(int64(len(w.spelling)))
+		out = append(out, w.spelling...)
 	}
-	out.number(milli)
-	out.number(int64(line))
-	out.hash(id)
-	w.packed = out
+	out.number(e.milli)
+	out.number(int64(e.line))
+	out.number(int64(e.took))
+	out.hash(e.key)
+	out.hash(uint64(e.id)<<32 | uint64(e.input))
+	w.Packed = out
+}
+
+// each visits the stream's events without their facts. number is 0 where a fact is spelled out.
+func (s *stream) each(visit func(e event, number int, spelling []byte)) {
+	for in := (decoder{rest: s.Packed}); len(in.rest) > 0; {
+		var spelling []byte
+		number := int(in.number())
+		if number == 0 {
+			spelling = in.bytes()
+		}
+		var e event
+		e.milli, e.line, e.took = in.number(), int32(in.number()), int32(in.number())
+		e.key = in.hash()
+		both := in.hash()
+		e.id, e.input = uint32(both>>32), uint32(both)
+		if !in.broken {
+			visit(e, number, spelling)
+		}
+	}
+}
+
+func (w *streamWriter) addRequest(e *transcript.Event) {
+	out, u := encoder(w.Requests), e.Usage
+	out.hash(uint64(e.Key))
+	for _, n := range [...]int64{e.Time.UnixMilli(), u.Input, u.Output, u.CacheRead, u.CacheWrite5m, u.CacheWrite1h} {
+		out.number(n)
+	}
+	out.number(u.WebSearches)
+	out.text(u.Model)
+	out.text(u.Speed)
+	out.text(u.Geo)
+	w.Requests = out
+}
+
+func (s *stream) eachRequest(visit func(key uint64, r Request)) {
+	var r Request
+	for in := (decoder{rest: s.Requests}); len(in.rest) > 0; {
+		key := in.hash()
+		r.Time = time.UnixMilli(in.number()).UTC()
+		for _, n := range [...]*int64{&r.Input, &r.Output, &r.CacheRead, &r.CacheWrite5m, &r.CacheWrite1h, &r.WebSearches} {
+			*n = in.number()
+		}
+		for _, text := range [...]*string{&r.Model, &r.Speed, &r.Geo} {
+			if spelled := in.bytes(); string(spelled) != *text {
+				*text = string(spelled)
+			}
+		}
+		visit(key, r)
+	}
 }
 
 // unpacker turns streams back into events, with one value for each distinct fact.
+// Streams have paths as they were written. Here they become the project's.
 type unpacker struct {
-	bySpelling map[string]*fact
-	byNumber   []*fact
+	byRoot   map[string]map[string]*fact
+	byNumber []*fact
 }
 
-func (u *unpacker) unpack(events []event, s *stream, file *string) []event {
+func (u *unpacker) unpack(events []event, s *stream, root string) []event {
+	if u.byRoot == nil {
+		u.byRoot = map[string]map[string]*fact{}
+	}
+	if u.byRoot[root] == nil {
+		u.byRoot[root] = map[string]*fact{}
+	}
+	known := u.byRoot[root]
 	u.byNumber = u.byNumber[:0]
-	for in := (decoder{rest: s.packed}); len(in.rest) > 0; {
-		number := int(in.number())
+	// The events outlive the stream, so they must not point into it.
+	ref := s.Ref
+	s.each(func(e event, number int, spelling []byte) {
 		if number == 0 {
-			u.byNumber = append(u.byNumber, u.fact(in.bytes()))
+			u.byNumber = append(u.byNumber, factOf(spelling, root, known))
 			number = len(u.byNumber)
 		}
-		e := event{milli: in.number(), line: int(in.number()), id: in.hash(), file: file}
-		if in.broken || number < 0 || number > len(u.byNumber) {
-			break
+		if number > 0 && number <= len(u.byNumber) {
+			e.fact, e.file = u.byNumber[number-1], &ref
+			events = append(events, e)
 		}
-		e.fact = u.byNumber[number-1]
-		events = append(events, e)
-	}
+	})
 	return events
 }
 
-func (u *unpacker) fact(spelling []byte) *fact {
-	if f, known := u.bySpelling[string(spelling)]; known {
+func factOf(spelling []byte, root string, known map[string]*fact) *fact {
+	if f := known[string(spelling)]; f != nil {
 		return f
 	}
 	// The texts are all slices of the key, so a fact costs two allocations.
 	key, in := string(spelling), decoder{rest: spelling}
-	f := &fact{kind: kind(in.byte()), planMode: in.flag(), cleared: in.flag()}
+	f := &fact{kind: kind(in.byte())}
+	head := in.byte()
+	for i, flag := range f.flags() {
+		*flag = head&(1<<i) != 0
+	}
 	for _, text := range f.texts() {
 		size := len(in.bytes())
 		end := len(key) - len(in.rest)
 		*text = key[end-size : end]
 	}
-	if u.bySpelling == nil {
-		u.bySpelling = map[string]*fact{}
-	}
-	u.bySpelling[key] = f
+	f.confine(root)
+	known[key] = f
 	return f
+}
+
+// confine names the action's file and script as they may be published.
+func (a *Action) confine(root string) {
+	for _, file := range [...]*string{&a.File, &a.Run} {
+		if root != "" && hubpath.IsAbsolute(*file) {
+			*file = hubpath.Place{Roots: []string{root}}.Relative(*file)
+		}
+		shown := hubpath.Publishable(*file)
+		a.Outside = a.Outside || shown != *file
+		*file = shown
+	}
 }

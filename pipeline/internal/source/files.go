@@ -1,106 +1,108 @@
 package source
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/klauspost/compress/gzip"
-
+	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
-	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 )
 
-// rawFile is a file of records that git does not carry.
-type rawFile struct {
-	path          string // for the operating system
-	name          string // for people
-	machine       string
-	roots         []string // that machine's checkout, if it is known
-	size, modTime int64
+// maxRecordsBytes bounds a file of signals or corrections. It is hundreds of times a busy day's.
+const maxRecordsBytes = 64 << 20
+
+// rootsOf returns where the hub keeps raw sessions: this machine's traces, and each machine's part of the archive.
+func rootsOf(h *hub.Hub) ([]transcript.Root, []records.Damage) {
+	own := transcript.Root{Machine: h.Machine.Name, Folder: transcript.HubFolder, Dir: h.MainPath(hub.SessionsDir)}
+	archived, damage := transcript.Archived(h.ArchivePath())
+	for i, root := range archived {
+		machine, _ := h.Config.Lookup(root.Machine)
+		archived[i].Machine = machine.Name
+	}
+	return append([]transcript.Root{own}, archived...), damage
 }
 
-// unshared returns the state folder whose records the file holds in its stead, or "".
-func (f rawFile) unshared() string {
-	folder := path.Dir(f.name)
+// shownName names a raw file for a report. The folders above a transcript are left out, since they spell its path.
+func shownName(f transcript.File) string {
+	base := filepath.Base(f.Path)
+	switch {
+	case f.Format != nil:
+		return path.Join(f.Machine, f.Folder, "…", base)
+	case f.Archived:
+		return path.Join(f.Machine, f.Folder, path.Dir(f.Name), base)
+	}
+	return path.Join(hub.SessionsDir, path.Dir(f.Name), base)
+}
+
+// shownDamage takes the paths out of what could not be listed below roots.
+func shownDamage(damage []records.Damage, roots []transcript.Root) []records.Damage {
+	for i, d := range damage {
+		damage[i].File = "the archive"
+		for _, root := range roots {
+			if strings.HasPrefix(d.File+string(filepath.Separator), root.Dir+string(filepath.Separator)) {
+				damage[i].File = "a file or folder among the sessions of " + root.Machine
+			}
+		}
+	}
+	return damage
+}
+
+// unsharedFolder returns the state folder whose records the file holds in its stead, or "".
+func unsharedFolder(f transcript.File) string {
+	folder := path.Dir(path.Join(f.Folder, f.Name))
 	if path.Base(path.Dir(folder)) != path.Base(hub.UnsharedDir) {
 		return ""
 	}
 	return hub.StateDir + "/" + path.Base(folder)
 }
 
-func unreadable(name string, err error) records.Damage {
-	if located, ok := errors.AsType[*fs.PathError](err); ok {
-		err = located.Err
-	}
-	return records.Damage{Position: records.Position{File: name}, Cause: "could not be read to its end: " + err.Error()}
-}
-
-// decoded undoes the compression and encoding of a file that is read from its
-// start. plain says that there was neither, so offsets in both are the same.
-func decoded(raw io.Reader, fromStart bool) (in io.Reader, plain bool, err error) {
-	if !fromStart {
-		return raw, true, nil
-	}
-	peeker, plain := bufio.NewReaderSize(raw, 16), true
-	if head, _ := peeker.Peek(2); bytes.Equal(head, []byte{0x1f, 0x8b}) {
-		expanded, err := gzip.NewReader(bufio.NewReaderSize(peeker, 64<<10))
-		if err != nil {
-			return nil, false, err
-		}
-		peeker, plain = bufio.NewReaderSize(expanded, 16), false
-	}
-	if head, _ := peeker.Peek(4); text.IsUTF16(head) {
-		return text.NewReader(peeker, head), false, nil
-	}
-	return peeker, plain, nil
-}
-
-// maxUnsharedBytes is hundreds of times a busy day's records.
-const maxUnsharedBytes = 64 << 20
-
-func (f rawFile) content() ([]byte, error) {
-	file, err := os.Open(f.path)
+func contentOf(f transcript.File) ([]byte, error) {
+	in, err := f.Open()
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	in, _, err := decoded(file, true)
-	if err != nil {
-		return nil, err
-	}
-	content, err := io.ReadAll(io.LimitReader(in, maxUnsharedBytes))
-	if len(content) == maxUnsharedBytes {
-		err = fmt.Errorf("it is larger than the limit of %d MB", maxUnsharedBytes>>20)
-	}
-	return content, err
+	defer in.Close()
+	return bounded.ReadAll(in, maxRecordsBytes)
 }
 
 // Unshared visits the files that machines keep among their raw sessions because
 // they do not contribute a state folder. Several files may hold the same record.
 func Unshared(
-	ctx context.Context,
-	h *hub.Hub,
-	folder string,
-	visit func(name, machine string, content []byte),
+	ctx context.Context, h *hub.Hub, folder string, visit func(name, machine string, content []byte),
 ) ([]records.Damage, error) {
 	// Load reports the folders that cannot be listed.
-	files, _, err := finder{h, towardsUnshared}.find(ctx)
-	var damage []records.Damage
-	for _, file := range slices.DeleteFunc(files, func(f rawFile) bool { return f.unshared() != folder }) {
-		content, err := file.content()
-		if err != nil {
-			damage = append(damage, unreadable(file.name, err))
+	machines, _ := rootsOf(h)
+	below := filepath.Join(path.Base(hub.UnsharedDir), path.Base(folder))
+	var roots []transcript.Root
+	for _, root := range machines {
+		// A machine's config can give its hub folder another name in the archive.
+		dirs := []string{root.Dir}
+		if root.Archived {
+			entries, _ := os.ReadDir(root.Dir)
+			for _, entry := range entries {
+				dirs = append(dirs, filepath.Join(root.Dir, entry.Name()))
+			}
 		}
-		visit(file.name, file.machine, content)
+		for _, dir := range dirs {
+			root.Folder, root.Dir = transcript.HubFolder, filepath.Join(dir, below)
+			roots = append(roots, root)
+		}
+	}
+	listing, err := transcript.List(ctx, roots)
+	var damage []records.Damage
+	for _, file := range slices.Concat(listing.Others, listing.Files) {
+		file.Name = path.Join(path.Base(hub.UnsharedDir), path.Base(folder), file.Name)
+		content, err := contentOf(file)
+		if err != nil {
+			damage = append(damage, transcript.Unreadable(shownName(file), err))
+		}
+		visit(shownName(file), file.Machine, content)
 	}
 	return damage, err
 }

@@ -3,20 +3,25 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
-	"path"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"hubsync/internal/cores"
+	"hubsync/internal/filter"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
+	"hubsync/internal/project"
+	"hubsync/internal/transcript"
 )
+
+// requestsReach is how far back Log.Requests goes: two weeks, and a day for where they begin.
+const requestsReach = 15 * 24 * time.Hour
 
 // Options say what to load.
 type Options struct {
@@ -31,37 +36,119 @@ type Options struct {
 type loader struct {
 	Options
 	span     span
+	personal bool
+	gate     *project.Gate
+	cache    cache
+	tags     keywords
+
 	log      *Log
 	sessions map[string]*accounts
 }
 
-// Load reads every record of the fleet's sessions. Input that cannot be read
-// is listed in Log.Damage, and costs only itself.
+// Load reads every record of the sessions that the hub may learn from. Input that
+// cannot be read is listed in Log.Damage, and costs only itself.
 func Load(ctx context.Context, options Options) (*Log, error) {
-	l := &loader{Options: options, span: span{now: options.Now}, sessions: map[string]*accounts{}}
+	h := options.Hub
+	l := &loader{Options: options, span: span{now: options.Now}, gate: project.NewGate(h.Env, h), log: &Log{}}
 	if !l.AllHistory {
 		l.span.from = l.Now.Add(-Horizon)
 	}
-	files, damage, err := finder{l.Hub, everywhere}.find(ctx)
+	hooks := h.Config.Hooks
+	l.tags = keywordsOf(hooks)
+	l.cache = cacheAt(h.Private("cache", cacheName), hooks.AuditKeywords, hooks.ProvenanceKeywords)
+	roots, damage := rootsOf(h)
+	listing, err := transcript.List(ctx, roots)
 	if err != nil {
 		return nil, err
 	}
-	l.log = &Log{LastSeen: map[string]time.Time{}}
-	if err := l.readSignals(ctx, files); err != nil {
-		return nil, err
+	listing.Damage = shownDamage(append(damage, listing.Damage...), roots)
+	return l.log, l.load(ctx, listing)
+}
+
+// Personal is Load for the user's own eyes, so nothing of its Log may be published. It has the private
+// sessions too, from this machine's live folders and from the archive of h, which may be nil.
+// It reaches back as far as the filter says, and writes only its cache in the user's cache folder.
+func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) (*Log, error) {
+	l := &loader{personal: true, gate: project.NewGate(env, h), log: &Log{}}
+	l.Options = Options{Hub: h, Now: env.Now(), DryRun: env.CacheDir() == ""}
+	l.span = span{from: only.Since, now: l.Now}
+	if !only.Until.IsZero() && only.Until.Before(l.Now) {
+		l.span.now = only.Until
 	}
-	l.log.Damage = append(l.log.Damage, damage...)
-	digests, err := l.readRaw(ctx, slices.DeleteFunc(files, func(f rawFile) bool { return f.unshared() != "" }))
+	l.cache = cacheAt(filepath.Join(env.CacheDir(), "insights", cacheName))
+	var roots []transcript.Root
+	if h == nil {
+		l.Hub = &hub.Hub{Env: env}
+		l.Hub.Machine, _ = l.Hub.Config.Lookup(env.Hostname)
+	} else {
+		l.Tree = os.DirFS(h.MainRoot)
+		roots, l.log.Damage = rootsOf(h)
+	}
+	live := transcript.Live(env, l.Hub.Machine.Name)
+	for _, root := range live {
+		l.log.Searched = append(l.log.Searched, root.Dir)
+	}
+	if len(roots) > 1 {
+		l.log.Searched = append(l.log.Searched, h.ArchivePath())
+	}
+	listing, err := transcript.List(ctx, append(live, roots...))
 	if err != nil {
 		return nil, err
+	}
+	listing.Files = withoutArchivedTwins(listing.Files)
+	err = l.load(ctx, listing)
+	l.log.Sessions = slices.DeleteFunc(l.log.Sessions, func(s *Session) bool {
+		return !only.Allows(s.Agent, s.Machine, s.Project)
+	})
+	return l.log, err
+}
+
+// withoutArchivedTwins saves reading the archive's copy of a live file.
+func withoutArchivedTwins(files []transcript.File) []transcript.File {
+	type twin struct {
+		machine, folder, name string
+		size                  int64
+	}
+	live := map[twin]bool{}
+	return slices.DeleteFunc(files, func(f transcript.File) bool {
+		key := twin{f.Machine, f.Folder, f.Name, f.Size}
+		live[key] = live[key] || !f.Archived
+		return f.Archived && !f.Earlier && live[key]
+	})
+}
+
+func (l *loader) load(ctx context.Context, listing transcript.Listing) error {
+	l.sessions, l.log.LastSeen = map[string]*accounts{}, map[string]time.Time{}
+	if l.Tree != nil {
+		if err := l.readSignals(ctx, listing.Others); err != nil {
+			return err
+		}
+	}
+	l.log.Damage = append(l.log.Damage, listing.Damage...)
+	traces := slices.DeleteFunc(listing.Others, func(f transcript.File) bool { return unsharedFolder(f) != "" })
+	files, changed, err := l.readRaw(ctx, append(listing.Files, traces...))
+	if err != nil {
+		return err
 	}
 	// Writing the cache is mostly waiting for the disk.
-	var saving sync.WaitGroup
-	defer saving.Wait()
-	if digests != nil && !l.DryRun {
-		saving.Go(func() { l.log.CacheError = cacheOf(l.Hub).save(digests) })
+	var saving errgroup.Group
+	if keep := l.keepable(files); changed && !l.DryRun {
+		saving.Go(func() error { return l.cache.save(keep) })
 	}
-	return l.log, l.mergeSessions(ctx)
+	for _, file := range files {
+		l.addStreams(file)
+	}
+	all := slices.SortedFunc(maps.Values(l.sessions), func(a, b *accounts) int { return strings.Compare(a.id, b.id) })
+	for _, a := range all {
+		l.place(a)
+	}
+	for _, file := range files {
+		l.addProblems(file)
+	}
+	l.sessions = nil
+	err = l.mergeSessions(ctx, all)
+	l.log.CacheError = saving.Wait()
+	return err
 }
 
 func (l *loader) accountsOf(session string) *accounts {
@@ -77,68 +164,6 @@ func (l *loader) saw(machine string, at time.Time) {
 	}
 }
 
-func (l *loader) readSignals(ctx context.Context, raw []rawFile) error {
-	entries, err := fs.ReadDir(l.Tree, hub.SignalsDir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	var files []rawFile
-	for _, entry := range entries {
-		if !entry.IsDir() && strings.EqualFold(path.Ext(entry.Name()), ".jsonl") {
-			files = append(files, rawFile{name: hub.SignalsDir + "/" + entry.Name()})
-		}
-	}
-	tracked := len(files)
-	for _, file := range raw {
-		if file.unshared() == hub.SignalsDir {
-			files = append(files, file)
-		}
-	}
-	read, err := cores.Map(ctx, files, func(file rawFile) *signalFile {
-		var content []byte
-		var err error
-		if file.path == "" {
-			content, err = fs.ReadFile(l.Tree, file.name)
-		} else {
-			content, err = file.content()
-		}
-		read := readSignals(file.name, content, l.span)
-		if err != nil {
-			read.damage = append(read.damage, unreadable(file.name, err))
-		}
-		return read
-	})
-	if err != nil {
-		return err
-	}
-	for i, file := range read {
-		if i < tracked {
-			l.log.Signals.add(file.Source)
-		} else {
-			l.log.Raw.add(file.Source)
-		}
-		l.addSignals(file)
-	}
-	return nil
-}
-
-func (l *loader) addSignals(file *signalFile) {
-	l.log.Totals += file.totals
-	l.log.Damage = append(l.log.Damage, file.damage...)
-	names := map[string]string{}
-	for host, at := range file.seen {
-		machine, _ := l.Hub.Config.Lookup(host)
-		names[host] = machine.Name
-		l.saw(machine.Name, at)
-	}
-	for i := range file.signals {
-		s := &file.signals[i]
-		s.Machine = names[s.Machine]
-		a := l.accountsOf(s.SessionID)
-		a.signals = append(a.signals, s)
-	}
-}
-
 func (s *Source) add(other Source) {
 	s.Files += other.Files
 	s.Records += other.Records
@@ -146,96 +171,144 @@ func (s *Source) add(other Source) {
 	s.Newest = later(s.Newest, other.Newest)
 }
 
-// readRaw digests the traces and transcripts. It returns what the cache should now hold, or nil if it does.
-func (l *loader) readRaw(ctx context.Context, files []rawFile) (map[string]*digest, error) {
+// rawFile is a trace or a transcript, and what came of reading it.
+type rawFile struct {
+	transcript.File
+	digest *digest
+	err    error
+}
+
+// readRaw digests the files. changed says whether the cache is out of date.
+func (l *loader) readRaw(ctx context.Context, listed []transcript.File) (files []*rawFile, changed bool, err error) {
 	var cached map[string]*digest
 	if !l.AllHistory {
-		cached = cacheOf(l.Hub).load()
+		cached = l.cache.load()
 	}
-	digests, failures := make([]*digest, len(files)), make([]error, len(files))
-	var stale []int
-	for i, file := range files {
-		d := cached[file.name]
-		digests[i] = d
-		if d == nil || d.size != file.size || d.modTime != file.modTime || d.forgotten && l.reaches(d) {
-			stale = append(stale, i)
+	var stale []*rawFile
+	for _, listed := range listed {
+		d := cached[listed.Path]
+		file := &rawFile{File: listed, digest: d}
+		files = append(files, file)
+		if d == nil || d.Size != file.Size || d.ModTime != file.ModTime || d.Forgotten && l.reaches(d) {
+			stale = append(stale, file)
+		} else if len(d.Streams) > 0 && !l.keeps(d) {
+			changed = true
 		}
 	}
+	changed = changed || len(stale) > 0 || len(cached) != len(files)
 	// The largest first, so that no core is left alone with one at the end.
-	slices.SortFunc(stale, func(a, b int) int { return cmp.Compare(files[b].size, files[a].size) })
-	tags := keywordsOf(l.Hub.Config.Hooks)
-	var long longLines
-	bytesRead, err := cores.MapWith(ctx, stale, func(g *digester, i int) (read int64) {
-		g.long, g.tags = &long, tags
-		digests[i], read, failures[i] = g.digest(ctx, files[i], digests[i])
-		if !l.reaches(digests[i]) {
-			digests[i] = digests[i].forget()
+	slices.SortFunc(stale, func(a, b *rawFile) int { return cmp.Compare(b.Size, a.Size) })
+	bytesRead, err := cores.Map(ctx, stale, func(file *rawFile) (read int64) {
+		file.digest, read, file.err = l.digestOf(ctx, file.File, file.digest)
+		if !l.reaches(file.digest) {
+			file.digest = file.digest.forget()
 		}
 		return read
 	})
-	if err != nil {
-		return nil, err
-	}
 	for _, read := range bytesRead {
 		l.log.BytesRead += read
 	}
-
-	keep, changed := make(map[string]*digest, len(files)), len(stale) > 0
-	for i, d := range digests {
-		l.addDigest(&files[i], d)
-		switch {
-		case failures[i] != nil:
-			l.log.Damage = append(l.log.Damage, unreadable(files[i].name, failures[i]))
-		case d.newest <= l.Now.Add(-Horizon).UnixMilli():
-			keep[files[i].name], changed = d.forget(), changed || len(d.streams) > 0
-		default:
-			keep[files[i].name] = d
-		}
-	}
-	if !changed && len(keep) == len(cached) {
-		return nil, nil
-	}
-	return keep, nil
+	return files, changed, err
 }
 
 // reaches reports whether a file has events in the span. It is then used whole,
 // so that a long session keeps its beginning.
-func (l *loader) reaches(d *digest) bool { return d.newest > l.span.from.UnixMilli() }
+func (l *loader) reaches(d *digest) bool { return d.Newest > l.span.from.UnixMilli() }
 
-func (l *loader) addDigest(file *rawFile, d *digest) {
-	l.log.Raw.add(Source{Files: 1, Records: d.records, Damaged: d.damaged})
-	for _, damage := range d.damage {
-		damage.File = file.name
-		l.log.Damage = append(l.log.Damage, damage)
-	}
-	if unlisted := d.damaged - len(d.damage); unlisted > 0 {
-		l.log.Damage = append(l.log.Damage, records.Damage{
-			Position: records.Position{File: file.name}, Cause: fmt.Sprintf("further damaged lines: %d", unlisted),
-		})
-	}
-	if newest := time.UnixMilli(d.newest).UTC(); d.newest != 0 && !newest.After(l.Now) {
-		l.log.Raw.Newest = later(l.log.Raw.Newest, newest)
-		l.saw(file.machine, newest)
-	}
-	if l.reaches(d) {
-		for _, s := range d.streams {
-			a := l.accountsOf(s.session)
-			a.streams = append(a.streams, fileStream{s, file})
+// keeps reports whether the cache should hold a file's events. The user may ask for all history again.
+func (l *loader) keeps(d *digest) bool {
+	return l.personal || d.Newest > l.Now.Add(-Horizon).UnixMilli()
+}
+
+func (l *loader) keepable(files []*rawFile) (keep []*digest) {
+	for _, file := range files {
+		switch {
+		case file.err != nil:
+		case l.keeps(file.digest):
+			keep = append(keep, file.digest)
+		default:
+			keep = append(keep, file.digest.forget())
 		}
+	}
+	return keep
+}
+
+func (l *loader) addStreams(file *rawFile) {
+	d := file.digest
+	l.log.Raw.add(Source{Files: 1, Records: d.Cursor.Records, Damaged: d.Cursor.Damaged})
+	if newest := time.UnixMilli(d.Newest).UTC(); d.Newest != 0 && !newest.After(l.Now) {
+		l.log.Raw.Newest = later(l.log.Raw.Newest, newest)
+		l.saw(file.Machine, newest)
+	}
+	if !l.reaches(d) {
+		return
+	}
+	for _, s := range d.Streams {
+		a := l.accountsOf(s.Session)
+		a.machine = cmp.Or(a.machine, file.Machine)
+		a.streams = append(a.streams, s)
 	}
 }
 
-func (l *loader) mergeSessions(ctx context.Context) error {
-	sessions, err := cores.MapWith(ctx, slices.Collect(maps.Values(l.sessions)), func(m *merger, a *accounts) *Session {
-		m.now = l.Now.UnixMilli()
-		return m.merge(a)
+func (l *loader) addProblems(file *rawFile) {
+	problems := file.digest.Cursor.Problems("")
+	if file.err != nil {
+		problems = append(problems, transcript.Unreadable("", file.err))
+	}
+	if len(problems) == 0 {
+		return
+	}
+	name, shared := l.nameOf(file.File, file.digest)
+	if !shared {
+		problems = problems[:1]
+		problems[0].Line = 0
+	}
+	for _, problem := range problems {
+		problem.File = name
+		l.log.Damage = append(l.log.Damage, problem)
+	}
+}
+
+func (l *loader) mergeSessions(ctx context.Context, all []*accounts) error {
+	// Before the gate, so that a private session's calls stay out when they were copied into a shared one.
+	markCopies(all)
+	all = slices.DeleteFunc(all, func(a *accounts) bool { return !l.admits(a) })
+	l.addRequests(all)
+	sessions, err := cores.MapWith(ctx, all, func(m *merger, a *accounts) *Session {
+		m.now = l.span.now.UnixMilli()
+		merged := m.merge(a)
+		a.streams, a.signals = nil, nil // so that all history is never in memory twice
+		return merged
 	})
 	sessions = slices.DeleteFunc(sessions, func(s *Session) bool { return s == nil || !s.End.After(l.span.from) })
-	slices.SortFunc(sessions,
-		func(a, b *Session) int { return cmp.Or(a.Start.Compare(b.Start), strings.Compare(a.ID, b.ID)) })
+	slices.SortFunc(sessions, func(a, b *Session) int {
+		return cmp.Or(a.Start.Compare(b.Start), strings.Compare(a.ID, b.ID))
+	})
 	for _, s := range sessions {
 		l.saw(s.Machine, s.End)
 	}
 	l.log.Sessions = withoutClaimedCalls(sessions)
 	return err
+}
+
+// addRequests keeps the fullest account of each recent request.
+func (l *loader) addRequests(all []*accounts) {
+	from, places := l.Now.Add(-requestsReach), map[uint64]int{}
+	add := func(key uint64, r Request) {
+		switch i, seen := places[key]; {
+		case r.Time.Before(from) || r.Time.After(l.Now):
+		case !seen:
+			places[key] = len(l.log.Requests)
+			l.log.Requests = append(l.log.Requests, r)
+		case r.Output > l.log.Requests[i].Output:
+			l.log.Requests[i] = r
+		}
+	}
+	for _, a := range all {
+		for _, s := range a.streams {
+			if s.End >= from.UnixMilli() {
+				s.eachRequest(add)
+			}
+		}
+	}
 }

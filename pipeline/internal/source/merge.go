@@ -2,7 +2,7 @@ package source
 
 import (
 	"cmp"
-	"math"
+	"hubsync/internal/project"
 	"slices"
 	"strings"
 )
@@ -12,32 +12,89 @@ import (
 type accounts struct {
 	id      string
 	signals []*signal
-	streams []fileStream
+	streams []*stream // those of transcripts first
+
+	machine string
+	project project.Project
+	// copies are the keys of the events that a fork took over from another session.
+	copies map[uint64]bool
 }
 
-type fileStream struct {
-	*stream
-	file *rawFile
+// transcript returns the stream of the session's main transcript, else of a subagent's, or else nil.
+func (a *accounts) transcript() *stream {
+	if len(a.streams) == 0 || a.streams[0].Agent == "" {
+		return nil
+	}
+	return a.streams[max(0, slices.IndexFunc(a.streams, func(s *stream) bool { return s.Agent != "" && s.Ref == a.id }))]
+}
+
+// markCopies gives each event to one session. A fork has the times of its original,
+// so where neither names the other, the original is taken to be the one that ended first.
+func markCopies(sessions []*accounts) {
+	sessions = slices.DeleteFunc(slices.Clone(sessions), func(a *accounts) bool { return a.transcript() == nil })
+	rank := func(s *stream) []int64 {
+		if s.Forked {
+			return []int64{1, s.Start, s.End}
+		}
+		return []int64{0, s.Start, s.End}
+	}
+	slices.SortFunc(sessions, func(a, b *accounts) int {
+		return cmp.Or(slices.Compare(rank(a.transcript()), rank(b.transcript())), strings.Compare(a.id, b.id))
+	})
+	owners := map[uint64]*accounts{}
+	for _, a := range sessions {
+		claim := func(e event, _ int, _ []byte) {
+			switch owner := owners[e.key]; {
+			case owner == nil:
+				owners[e.key] = a
+			case owner == a:
+			case a.copies == nil:
+				a.copies = map[uint64]bool{e.key: true}
+			default:
+				a.copies[e.key] = true
+			}
+		}
+		for _, s := range a.streams {
+			if s.Agent != "" {
+				s.each(claim)
+			}
+		}
+	}
 }
 
 // merger makes sessions of accounts, one after another. There is one for each core.
 type merger struct {
 	unpacker
-	now int64
+	now      int64
+	combined map[[2]*fact]*fact
 
 	// Room that is used again for each session.
 	events, unpacked []event
-	byID             map[uint64]int
+	byKey            map[uint64]int
 }
 
 // merge returns nil for a session that began after the clock.
 func (m *merger) merge(a *accounts) *Session {
-	b := &builder{Session: Session{ID: a.id, Pooled: strings.HasPrefix(a.id, pooledPrefix)}}
+	b := &builder{Session: Session{
+		ID: a.id, Agent: "claude", Machine: a.machine, Project: a.project.Name, Root: a.project.Root,
+		Pooled: strings.HasPrefix(a.id, pooledPrefix),
+	}}
+	main := a.transcript()
+	// What only the hook tells of is cited at the transcript's start.
+	var opening moment
+	if main != nil {
+		opening = moment{milli: main.Start, file: new(main.Ref), line: 1}
+		b.Agent, b.PlanMode = main.Agent, slices.ContainsFunc(a.streams, func(s *stream) bool { return s.PlanMode })
+		for _, s := range a.signals {
+			s.file, s.line = opening.file, opening.line
+		}
+	}
 	turns := b.addSignals(a.signals)
-	events := m.distinctEvents(a.streams)
+	events := m.distinctEvents(a, opening)
 	if len(events) > 0 {
-		b.Machine = cmp.Or(b.Machine, a.streams[0].file.machine)
 		b.addEvents(events, len(turns) > 0)
+	} else if main != nil && main.Start <= m.now {
+		b.sawAt(opening)
 	}
 	if b.Start.IsZero() {
 		return nil
@@ -47,110 +104,99 @@ func (m *merger) merge(a *accounts) *Session {
 }
 
 // distinctEvents returns each call and prompt once, in order. The result is good until the next call.
-func (m *merger) distinctEvents(streams []fileStream) []event {
-	if m.byID == nil || len(m.byID) > 1<<12 {
-		m.byID = map[uint64]int{} // clearing costs as much as the largest session so far
+func (m *merger) distinctEvents(a *accounts, opening moment) []event {
+	if m.byKey == nil || len(m.byKey) > 1<<12 {
+		m.byKey = map[uint64]int{} // clearing costs as much as the largest session so far
 	}
-	clear(m.byID)
+	clear(m.byKey)
 	m.events = m.events[:0]
-	for _, s := range streams {
-		m.unpacked = m.unpack(m.unpacked[:0], s.stream, &s.file.name)
+	transcribed := 0
+	for _, s := range a.streams {
+		m.unpacked = m.unpack(m.unpacked[:0], s, a.project.Root)
 		for _, e := range pairOldCalls(m.unpacked) {
-			if e.milli > m.now {
-				continue
+			if s.Agent == "" && opening.file != nil {
+				e.file, e.line = opening.file, opening.line
 			}
-			if i, seen := m.byID[e.id]; seen {
-				m.events[i] = combine(m.events[i], e)
-			} else {
-				m.byID[e.id] = len(m.events)
-				m.events = append(m.events, e)
+			if e.milli <= m.now && !a.copies[e.key] {
+				m.add(e)
 			}
 		}
+		if s.Agent != "" {
+			transcribed = len(m.events)
+		}
 	}
-	m.events = withoutCoveredOldCalls(m.events)
-	if byTime := func(a, b event) int { return cmp.Compare(a.milli, b.milli) }; !slices.IsSortedFunc(m.events, byTime) {
+	m.events = withoutCoveredOldCalls(m.withTracesJoined(m.events[:transcribed], m.events[transcribed:]))
+	if !slices.IsSortedFunc(m.events, byTime) {
 		slices.SortStableFunc(m.events, byTime)
 	}
 	return m.events
 }
 
-// combine makes one event of two accounts of a call. The hook knew the hub's
-// root and the active work item; the transcript has the exact time.
-func combine(kept, other event) event {
-	if other.kind == tracedCall {
-		kept, other = other, kept
+// byTime goes by the line where a file's events have one time, since their results come in any order.
+func byTime(a, b event) int {
+	if a.milli == b.milli && a.file == b.file {
+		return cmp.Compare(a.line, b.line)
 	}
-	if other.kind == transcriptCall {
-		kept.milli = other.milli
-	}
-	if kept.Failed == "" && other.Failed != "" || kept.Symbol == "" && other.Symbol != "" {
-		both := *kept.fact
-		both.Failed, both.Symbol = cmp.Or(kept.Failed, other.Failed), cmp.Or(kept.Symbol, other.Symbol)
-		kept.fact = &both
-	}
-	return kept
+	return cmp.Compare(a.milli, b.milli)
 }
 
-// pairOldCalls keeps one of the two lines that an old trace has for a call, and
-// gives it an id that the same call has in any copy of the file.
-func pairOldCalls(events []event) []event {
-	if !slices.ContainsFunc(events, isOldCall) {
-		return events
+// add keeps the first account of an event, unless a later one knows how the call ended.
+func (m *merger) add(e event) {
+	i, seen := m.byKey[e.key]
+	switch {
+	case !seen:
+		m.byKey[e.key] = len(m.events)
+		m.events = append(m.events, e)
+	case m.events[i].kind == unansweredCall, m.events[i].Failed == "" && e.Failed != "":
+		m.events[i] = e
 	}
-	started, sameSecond := map[uint64]int{}, map[uint64]uint64{}
-	calls := events[:0]
-	for _, e := range events {
-		switch {
-		case e.kind == oldCallEnd && started[e.id] > 0:
-			started[e.id]--
+}
+
+// withTracesJoined makes one event of a call that the transcript and the trace both tell of.
+func (m *merger) withTracesJoined(transcribed, traced []event) []event {
+	if len(transcribed) == 0 || len(traced) == 0 {
+		return append(transcribed, traced...)
+	}
+	// Calls that share an id are paired in order.
+	first, next := make(map[uint32]int, len(transcribed)), make([]int, len(transcribed))
+	for i, e := range slices.Backward(transcribed) {
+		if e.kind.isCall() {
+			next[i], first[e.id] = first[e.id], i+1
+		}
+	}
+	for _, e := range traced {
+		i := first[e.id] - 1
+		if e.kind != tracedCall || i < 0 {
+			transcribed = append(transcribed, e)
 			continue
-		case e.kind == oldCallStart:
-			started[e.id]++
 		}
-		if isOldCall(e) {
-			const spread = 0x9e3779b97f4a7c15
-			e.id ^= uint64(e.milli) * spread
-			sameSecond[e.id]++
-			e.id += sameSecond[e.id]
-		}
-		calls = append(calls, e)
+		first[e.id] = next[i]
+		transcribed[i].fact = m.combine(transcribed[i].fact, e.fact)
 	}
-	return calls
+	return transcribed
 }
 
-func isOldCall(e event) bool { return e.kind == oldCallStart || e.kind == oldCallEnd }
-
-func isCall(e event) bool { return e.kind < prompt }
-
-// withoutCoveredOldCalls drops as many old calls as the calls with ids account for.
-func withoutCoveredOldCalls(events []event) []event {
-	var old []int64
-	identified, first := 0, int64(math.MaxInt64)
-	for _, e := range events {
-		if isOldCall(e) {
-			old = append(old, e.milli)
-		} else if isCall(e) {
-			identified, first = identified+1, min(first, e.milli)
-		}
+// combine takes from the hook what only it knew: the active work item, and the project's root for certain.
+func (m *merger) combine(transcribed, traced *fact) *fact {
+	pair := [2]*fact{transcribed, traced}
+	if both := m.combined[pair]; both != nil {
+		return both
 	}
-	if len(old) == 0 || identified == 0 {
-		return events
+	both := *transcribed
+	both.kind, both.wrk, both.planMode, both.Asked = tracedCall, traced.wrk, traced.planMode, traced.Asked
+	both.Symbol = cmp.Or(both.Symbol, traced.Symbol)
+	if transcribed.kind == unansweredCall {
+		both.Failed = traced.Failed
 	}
-	earlier := 0
-	for _, milli := range old {
-		if milli+1000 <= first {
-			earlier++
-		}
+	// Earlier hooks named a worktree's files from the main checkout.
+	if strings.Contains(traced.File, "/") && !strings.HasPrefix(traced.File, ".claude/worktrees/") {
+		both.File, both.Outside = traced.File, false
 	}
-	head, tail := uncovered(len(old), earlier, identified)
-	seen := 0
-	return slices.DeleteFunc(events, func(e event) bool {
-		if !isOldCall(e) {
-			return false
-		}
-		seen++
-		return seen > head && seen <= len(old)-tail
-	})
+	if m.combined == nil {
+		m.combined = map[[2]*fact]*fact{}
+	}
+	m.combined[pair] = &both
+	return &both
 }
 
 // uncovered says how many of the calls in an account without ids are missing

@@ -2,26 +2,12 @@ package source
 
 import "encoding/binary"
 
-// encoder and decoder pack the cache. encoding/gob would do, but every hook
-// call would pay for its start-up, and it copies what these can slice.
+// encoder and decoder pack streams. Unlike gob, they can append to one and read it in place.
 type encoder []byte
 
 func (e *encoder) number(n int64) { *e = binary.AppendVarint(*e, n) }
 
 func (e *encoder) hash(h uint64) { *e = binary.LittleEndian.AppendUint64(*e, h) }
-
-func (e *encoder) flag(set bool) {
-	if set {
-		*e = append(*e, 1)
-	} else {
-		*e = append(*e, 0)
-	}
-}
-
-func (e *encoder) bytes(b []byte) {
-	e.number(int64(len(b)))
-	*e = append(*e, b...)
-}
 
 func (e *encoder) text(s string) {
 	e.number(int64(len(s)))
@@ -68,8 +54,4 @@ func (d *decoder) byte() byte {
 	return 0
 }
 
-func (d *decoder) flag() bool { return d.byte() == 1 }
-
 func (d *decoder) bytes() []byte { return d.take(d.number()) }
-
-func (d *decoder) text() string { return string(d.bytes()) }

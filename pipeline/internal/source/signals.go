@@ -1,27 +1,47 @@
 package source
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
+	"hubsync/internal/bounded"
+	"hubsync/internal/cores"
+	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/skim"
+	"hubsync/internal/toolcall"
+	"hubsync/internal/transcript"
 )
 
-// signal is a record of session-signals/ that tells of one session.
+// signal is a record of session-signals/ that tells of one session. An old one has only a time and plan mode.
 type signal struct {
-	records.Turn // an old record fills in only the session, the time and plan mode
-	source       records.Position
+	moment
+	session  string
+	planMode bool
+	*turn
 }
 
-func (s *signal) isTurn() bool { return s.Event == records.TurnEvent }
+// turn is a turn record in less memory.
+type turn struct {
+	id, machine, project string
+	calls, failures      int
+	steps                []Step        // without their moment
+	rest                 *records.Turn // nil if it has nothing else
+}
 
 // signalFile is what one file of signals holds.
 type signalFile struct {
 	Source
+	name    *string
 	signals []signal
+	actions map[Action]*Action
 	totals  int
 	seen    map[string]time.Time // by machine
 	damage  []records.Damage
@@ -31,7 +51,7 @@ type signalFile struct {
 type span struct{ from, now time.Time }
 
 func readSignals(name string, content []byte, within span) *signalFile {
-	f := &signalFile{Source: Source{Files: 1}, seen: map[string]time.Time{}}
+	f := &signalFile{Source: Source{Files: 1}, name: &name, seen: map[string]time.Time{}, actions: map[Action]*Action{}}
 	day, _ := records.DateInName(name)
 	var refused []records.Damage
 	torn := records.Scan(name, content, func(at records.Position, record []byte) {
@@ -42,7 +62,7 @@ func readSignals(name string, content []byte, within span) *signalFile {
 		}
 	})
 	f.damage = slices.Concat(torn, refused)
-	f.Damaged = len(f.damage)
+	f.Damaged, f.actions = len(f.damage), nil
 	return f
 }
 
@@ -89,37 +109,68 @@ func (f *signalFile) read(at records.Position, record []byte, day time.Time, wit
 	case event.Is("session_tool_summary"), event.Is("session_end"):
 		f.totals++
 	case hook != nil, event.Is("stop_signal_captured"):
-		f.add(at, records.Turn{SessionID: session.Text(), PlanMode: mode.Is("plan")}, when)
+		f.add(signal{session: session.Text(), planMode: mode.Is("plan")}, at, when)
 	}
 	return nil
 }
 
-func (f *signalFile) readTurn(at records.Position, record []byte, when time.Time) error {
-	var turn records.Turn
-	err := json.Unmarshal(record, &turn)
-	if turn.Version > records.Version {
+func (f *signalFile) readTurn(at records.Position, data []byte, when time.Time) error {
+	var record records.Turn
+	err := json.Unmarshal(data, &record)
+	if record.Version > records.Version {
 		return errNewerRecord
 	}
 	if err != nil {
 		return fmt.Errorf("not a turn record: %w", err)
 	}
-	f.add(at, turn, when)
+	t := &turn{id: record.ID, machine: record.Machine, project: record.Project, failures: max(0, record.Failures)}
+	t.steps = make([]Step, len(record.Steps))
+	for i, step := range record.Steps {
+		t.steps[i] = Step{Action: f.action(step), Times: int32(min(max(step.Times, 1), maxTurnCalls))}
+		t.calls += int(t.steps[i].Times)
+		// Earlier versions counted refusals too.
+		if toolcall.IsRefusal(step.Failed) && record.Project == "" {
+			t.failures = max(0, t.failures-int(t.steps[i].Times))
+		}
+	}
+	t.calls = max(t.calls, min(record.ToolCalls, maxTurnCalls))
+	lists := len(record.BeforeCommit) + len(record.Committed) + len(record.Edited) + len(record.Skills) +
+		len(record.Audit) + len(record.Provenance) + len(record.Approved)
+	if lists > 0 || record.Cleared || record.WRK != "" {
+		record.Steps, record.Scripts = nil, nil
+		t.rest = &record
+	}
+	f.add(signal{session: record.SessionID, planMode: record.PlanMode, turn: t}, at, when)
 	return nil
 }
 
-func (f *signalFile) add(at records.Position, turn records.Turn, when time.Time) {
-	if !isSessionID(turn.SessionID) {
+// maxTurnCalls keeps sums in range whatever a record claims.
+const maxTurnCalls = 1 << 20
+
+// action returns one value for each distinct step of the file.
+func (f *signalFile) action(step records.Repeat) *Action {
+	action := Action{Step: step.Step, Op: toolcall.OpOf(step.Tool), Agent: step.Agent}
+	action.confine("")
+	if f.actions[action] == nil {
+		f.actions[action] = new(action)
+	}
+	return f.actions[action]
+}
+
+func (f *signalFile) add(s signal, at records.Position, when time.Time) {
+	if !transcript.IsID(s.session) {
 		return
 	}
-	turn.Time.Time = when
+	s.milli = when.UnixMilli()
 	// Old hooks wrote the same line on every turn.
-	if last := len(f.signals) - 1; last >= 0 && turn.Event == "" {
-		if s := &f.signals[last]; !s.isTurn() && s.SessionID == turn.SessionID && s.PlanMode == turn.PlanMode &&
-			s.Time.Equal(when) {
+	if n := len(f.signals); n > 0 && s.turn == nil {
+		if last := f.signals[n-1]; last.turn == nil && last.session == s.session && last.planMode == s.planMode &&
+			last.milli == s.milli {
 			return
 		}
 	}
-	f.signals = append(f.signals, signal{turn, at})
+	s.file, s.line = f.name, int32(at.Line)
+	f.signals = append(f.signals, s)
 }
 
 func later(a, b time.Time) time.Time {
@@ -127,4 +178,76 @@ func later(a, b time.Time) time.Time {
 		return b
 	}
 	return a
+}
+
+func (l *loader) readSignals(ctx context.Context, raw []transcript.File) error {
+	entries, err := fs.ReadDir(l.Tree, hub.SignalsDir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// A file without a path is a tracked one.
+	var files []transcript.File
+	for _, entry := range entries {
+		if !entry.IsDir() && strings.EqualFold(path.Ext(entry.Name()), ".jsonl") {
+			files = append(files, transcript.File{Name: hub.SignalsDir + "/" + entry.Name()})
+		}
+	}
+	for _, file := range raw {
+		if unsharedFolder(file) == hub.SignalsDir {
+			files = append(files, file)
+		}
+	}
+	read, err := cores.Map(ctx, files, l.readSignalFile)
+	if err != nil {
+		return err
+	}
+	for i, file := range read {
+		l.addSignals(file, files[i].Path == "")
+	}
+	return nil
+}
+
+func (l *loader) readSignalFile(file transcript.File) *signalFile {
+	var content []byte
+	var err error
+	name := file.Name
+	if file.Path == "" {
+		content, err = bounded.ReadFile(l.Tree, name, maxRecordsBytes)
+	} else {
+		name = shownName(file)
+		content, err = contentOf(file)
+	}
+	read := readSignals(name, content, l.span)
+	if err != nil {
+		read.damage = append(read.damage, transcript.Unreadable(name, err))
+	}
+	return read
+}
+
+func (l *loader) addSignals(file *signalFile, tracked bool) {
+	if tracked {
+		l.log.Signals.add(file.Source)
+	} else {
+		l.log.Raw.add(file.Source)
+	}
+	l.log.Totals += file.totals
+	l.log.Damage = append(l.log.Damage, file.damage...)
+	names := map[string]string{}
+	for host, at := range file.seen {
+		machine, _ := l.Hub.Config.Lookup(host)
+		names[host] = machine.Name
+		l.saw(machine.Name, at)
+	}
+	for i := range file.signals {
+		s := &file.signals[i]
+		if s.turn != nil {
+			s.machine = names[s.machine]
+		}
+		a := l.accountsOf(s.session)
+		// Nobody else can open a file that git does not carry.
+		if !tracked {
+			s.file, s.line = &a.id, 0
+		}
+		a.signals = append(a.signals, s)
+	}
 }

@@ -1,17 +1,22 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/hubpath"
+	"hubsync/internal/project"
 	"hubsync/internal/records"
+	"hubsync/internal/skim"
 	"hubsync/internal/toolcall"
+	"hubsync/internal/transcript"
 )
 
 var (
@@ -19,52 +24,123 @@ var (
 	errNoDate      = errors.New("the record has no date that can be read")
 )
 
-func (r *rowReader) tracedCall(data []byte) error {
+// pooledPrefix starts the id given to the calls of a trace that names no sessions.
+const pooledPrefix = "trace:"
+
+// traceRow holds what tells a line of hubsync's trace from one of the shell hooks before it, and the latter's fields.
+type traceRow struct {
+	version, session, stamp, tool, hook, file, command, skill skim.Value
+}
+
+func (row *traceRow) parse(data []byte) bool {
+	c := skim.Over(data)
+	for key := range c.Members() {
+		switch string(key) {
+		case "v":
+			row.version = c.Raw()
+		case "session_id", "sessionId":
+			row.session = c.Raw()
+		case "ts", "timestamp":
+			row.stamp = c.Raw()
+		case "tool":
+			row.tool = c.Raw()
+		case "hook":
+			row.hook = c.Raw()
+		case "file":
+			row.file = c.Raw()
+		case "cmd":
+			row.command = c.Raw()
+		case "skill_name":
+			row.skill = c.Raw()
+		}
+	}
+	return c.Whole()
+}
+
+// parseUnescaped reads a line from the early trace writer, which put a shell
+// command last and left its quotes as they were.
+func (row *traceRow) parseUnescaped(data []byte) bool {
+	head, command, found := bytes.Cut(bytes.TrimSpace(data), []byte(`,"cmd":"`))
+	command, closed := bytes.CutSuffix(command, []byte(`"}`))
+	if !found || !closed || bytes.Contains(command, []byte(`{"ts":`)) || !row.parse(append(bytes.Clone(head), '}')) {
+		return false
+	}
+	row.command = gjson.AppendJSONString(nil, string(command))
+	return row.hook != nil && row.tool != nil
+}
+
+func (d *digester) traceRow(at transcript.Position, data []byte) bool {
+	var row traceRow
+	if !row.parse(data) && !row.parseUnescaped(data) {
+		return false
+	}
+	if row.tool == nil {
+		return true
+	}
+	if err := d.tracedCall(&row, at.Line, data); err != nil {
+		d.Cursor.Damaging(at.Line, err.Error())
+	}
+	return true
+}
+
+func (d *digester) tracedCall(row *traceRow, line int, data []byte) error {
 	var call records.Call
-	err := json.Unmarshal(data, &call)
-	if call.Version > records.Version {
-		return errNewerRecord
+	e := event{fact: &fact{}}
+	if row.version == nil {
+		*e.fact = row.oldCall()
+		e.key = hashOf(row.tool, row.file, row.command)
+	} else {
+		err := json.Unmarshal(data, &call)
+		if call.Version > records.Version {
+			return errNewerRecord
+		}
+		if err != nil {
+			return fmt.Errorf("not a traced call: %w", err)
+		}
+		action := Action{Step: call.Step, Symbol: call.Symbol, Agent: call.AgentID, Asked: call.Asked}
+		*e.fact = fact{kind: tracedCall, wrk: call.WRK, planMode: call.PlanMode, Action: action}
+		// Without an id, a call is known by its place, which a copy of its file has too.
+		id := cmp.Or(call.ToolUseID, fmt.Sprint(line))
+		e.id = uint32(hashOf([]byte(id)))
+		e.key = hashOf([]byte(id), row.stamp, row.tool, []byte(call.File), []byte(call.Run))
 	}
+	when, err := records.ParseTime(row.stamp.Text())
 	if err != nil {
-		return fmt.Errorf("not a traced call: %w", err)
+		day, named := records.DateInName(d.file.Name)
+		if !named {
+			return errNoDate
+		}
+		when = day
 	}
-	milli, err := r.time()
-	if err != nil {
-		return err
-	}
-	f := fact{kind: tracedCall, wrk: call.WRK, planMode: call.PlanMode,
-		Action: Action{Step: call.Step, Symbol: call.Symbol, Agent: call.AgentID}}
-	r.add(r.writer(r.row.session.Bare()), &f, r.callID([]byte(call.ToolUseID)), milli, r.line)
+	e.Op, e.milli = toolcall.OpOf(e.Tool), when.UnixMilli()
+	w := d.writer(d.sessionOf(row))
+	w.Project = cmp.Or(call.Project, w.Project, project.HubName)
+	w.add(e)
+	d.Newest = max(d.Newest, e.milli)
 	return nil
 }
 
-// callID falls back on the call's place, which a copy of its file has too.
-func (r *rowReader) callID(toolUseID []byte) uint64 {
-	if len(toolUseID) > 0 {
-		return hashOf(toolUseID)
-	}
-	return hashOf(r.row.stamp, r.row.agent, fmt.Append(nil, r.line, len(r.waiting)))
-}
-
-// oldCall reads a line of the trace that shell hooks wrote before hubsync.
-func (r *rowReader) oldCall() error {
-	milli, err := r.time()
-	if err != nil {
-		return err
-	}
-	file := r.row.file.Text()
+func (row *traceRow) oldCall() fact {
+	call := toolcall.Call{Tool: row.tool.Text(), Command: row.command.Text(), Path: row.file.Text()}
+	call.Op = toolcall.OpOf(call.Tool)
 	// The early writer did not escape backslashes, so C:\temp holds no tab.
-	if bare := string(r.row.file.Bare()); hubpath.HasDrive(bare) && !strings.Contains(bare, `\\`) {
-		file = bare
+	if bare := string(row.file.Bare()); hubpath.HasDrive(bare) && !strings.Contains(bare, `\\`) {
+		call.Path = bare
 	}
-	input := fmt.Appendf(nil, `{"file_path":%s,"command":%s}`, gjson.AppendJSONString(nil, file),
-		cmp.Or(string(r.row.command), `""`))
 	f := fact{kind: oldCallStart}
-	f.Step = toolcall.Describe(hubpath.Place{Roots: r.file.roots}, r.row.tool.Text(), gjson.ParseBytes(input), "")
-	f.Skill = cmp.Or(toolcall.SkillName(r.row.skillName.Text()), f.Skill)
-	if r.row.hook.Is("post") {
+	f.Step, _ = call.Step(hubpath.Place{}, "", "")
+	f.Skill = cmp.Or(toolcall.SkillName(row.skill.Text()), f.Skill)
+	if row.hook.Is("post") {
 		f.kind = oldCallEnd
 	}
-	r.add(r.writer(r.row.session.Bare()), &f, hashOf(r.row.tool, r.row.file, r.row.command), milli, r.line)
-	return nil
+	return f
+}
+
+// sessionOf gives rows that name no session to one that is named for their file.
+func (d *digester) sessionOf(row *traceRow) string {
+	if id := row.session.Text(); transcript.IsID(id) {
+		return id
+	}
+	name, _, _ := strings.Cut(path.Base(d.file.Name), ".")
+	return pooledPrefix + d.file.Machine + "/" + name
 }

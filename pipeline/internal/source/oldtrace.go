@@ -1,6 +1,7 @@
 package source
 
 import (
+	"math"
 	"path"
 	"slices"
 )
@@ -45,4 +46,62 @@ func withoutClaimedCalls(sessions []*Session) []*Session {
 		}
 	}
 	return slices.DeleteFunc(sessions, func(s *Session) bool { return s.Pooled && s.Calls == 0 })
+}
+
+// pairOldCalls keeps one of the two lines that an old trace has for a call, and
+// gives it an id that the same call has in any copy of the file.
+func pairOldCalls(events []event) []event {
+	if !slices.ContainsFunc(events, func(e event) bool { return e.kind.isOldCall() }) {
+		return events
+	}
+	started, sameSecond := map[uint64]int{}, map[uint64]uint64{}
+	calls := events[:0]
+	for _, e := range events {
+		switch {
+		case e.kind == oldCallEnd && started[e.key] > 0:
+			started[e.key]--
+			continue
+		case e.kind == oldCallStart:
+			started[e.key]++
+		}
+		if e.kind.isOldCall() {
+			const spread = 0x9e3779b97f4a7c15
+			e.key ^= uint64(e.milli) * spread
+			sameSecond[e.key]++
+			e.key += sameSecond[e.key]
+		}
+		calls = append(calls, e)
+	}
+	return calls
+}
+
+// withoutCoveredOldCalls drops as many old calls as the calls with ids account for.
+func withoutCoveredOldCalls(events []event) []event {
+	var old []int64
+	identified, first := 0, int64(math.MaxInt64)
+	for _, e := range events {
+		if e.kind.isOldCall() {
+			old = append(old, e.milli)
+		} else if e.kind.isCall() {
+			identified, first = identified+1, min(first, e.milli)
+		}
+	}
+	if len(old) == 0 || identified == 0 {
+		return events
+	}
+	earlier := 0
+	for _, milli := range old {
+		if milli+1000 <= first {
+			earlier++
+		}
+	}
+	head, tail := uncovered(len(old), earlier, identified)
+	seen := 0
+	return slices.DeleteFunc(events, func(e event) bool {
+		if !e.kind.isOldCall() {
+			return false
+		}
+		seen++
+		return seen > head && seen <= len(old)-tail
+	})
 }
