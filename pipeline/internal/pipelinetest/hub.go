@@ -5,6 +5,7 @@ package pipelinetest
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 )
 
 // Config is the least that a hub's config holds. Tests append their own keys.
-const Config = "version: 1\nprimary: alpha\nmachines: {beta: {root: /srv/hub}}\n"
+const Config = "version: 1\nprimary: alpha\n"
 
 // Files maps paths in a hub to their content.
 type Files map[string]string
@@ -41,9 +42,13 @@ func In(t testing.TB, dir string, files Files) *Hub {
 	return h
 }
 
-// Write replaces a file, creating its folder.
+// Write replaces a file, creating its folder. A config without machines gets
+// beta's checkout, without which beta's transcripts would be private.
 func (h *Hub) Write(name, content string) {
 	h.t.Helper()
+	if name == hub.ConfigFile && !strings.Contains(content, "machines:") {
+		content += "\nmachines: {beta: {root: /srv/hub}}\n"
+	}
 	name = filepath.Join(h.Dir, name)
 	require.NoError(h.t, os.MkdirAll(filepath.Dir(name), 0o755))
 	require.NoError(h.t, os.WriteFile(name, []byte(content), 0o644))

@@ -77,12 +77,12 @@ func (s Session) calls() (calls []call) {
 			target, c.Symbol, _ = strings.Cut(target, ":")
 			c.input = object{"file_path": "/srv/hub/" + target, "old_string": "def " + c.Symbol + "():\n  " + Private}
 		}
-		class := ""
+		class, errorText := "", ""
 		if failed {
-			class = toolcall.ErrorClass(failure)
+			class, errorText = toolcall.ErrorClass(failure), failure
 		}
-		c.Step = toolcall.Describe(hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}, tool,
-			gjson.Parse(line(c.input)), class)
+		at := hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}
+		c.Step, _ = toolcall.Of(tool, gjson.Parse(line(c.input))).Step(at, class, errorText)
 		calls = append(calls, c)
 	}
 	return calls
@@ -94,6 +94,7 @@ func (s Session) Transcript() string {
 		return object{
 			"type":      kind,
 			"sessionId": s.ID,
+			"uuid":      fmt.Sprintf("%s-%s-%d-0000-0000-0000-000000000000", s.ID, kind, at.Unix()),
 			"cwd":       "/srv/hub",
 			"timestamp": at,
 			"message":   object{"role": kind, "content": content},
@@ -110,10 +111,8 @@ func (s Session) Transcript() string {
 		if c.Failed != "" {
 			result["content"], result["is_error"] = failure, true
 		}
-		out.WriteString(
-			line(
-				row("assistant", c.Time.Time, []object{{"type": "tool_use", "id": c.ToolUseID, "name": c.Tool, "input": c.input}})),
-		)
+		use := object{"type": "tool_use", "id": c.ToolUseID, "name": c.Tool, "input": c.input}
+		out.WriteString(line(row("assistant", c.Time.Time, []object{use})))
 		out.WriteString(line(row("user", c.Time.Time, []object{result})))
 	}
 	return out.String()

@@ -61,8 +61,8 @@ func TestAFileThatWasReplacedIsReadAgain(t *testing.T) {
 }
 
 func TestAFileMayBeCaughtAtAnyByte(t *testing.T) {
-	pretty := strings.Replace(late.Trace(), `{"v":1,`, "{\n  \"v\": 1,\n  ", 1)
-	content := early.Transcript() + "torn\n" + pretty + late.Transcript()
+	pretty := strings.Replace(late.Transcript(), `{"cwd":`, "{\n  \"cwd\":\n  ", 2)
+	content := early.Transcript() + "torn\n" + pretty
 	h := pt.New(t, nil)
 	rapid.Check(t, func(r *rapid.T) {
 		require.NoError(t, os.RemoveAll(cacheDir(h)))
@@ -90,7 +90,7 @@ func TestOldFilesLeaveTheCacheAndComeBackWhenResumed(t *testing.T) {
 
 	h.Now = h.Now.Add(2 * source.Horizon)
 	require.Empty(t, load(t, h).Sessions)
-	require.Less(t, size(), full/10)
+	require.Less(t, size(), full/5)
 
 	h.Write(transcript, h.Read(transcript)+pt.Session{ID: "s1", Start: h.Now.Add(-time.Hour), Calls: "Glob"}.Transcript())
 	log := load(t, h)

@@ -25,6 +25,8 @@ const (
 	transcript = pt.TranscriptDir + "/s1.jsonl"
 	trace      = pt.TraceDir + "/session_20310304_beta.jsonl"
 	signals    = hub.SignalsDir + "/beta.jsonl"
+
+	shownTranscript = "beta/transcripts/…/s1.jsonl"
 )
 
 var (
@@ -88,10 +90,15 @@ func TestEachCallCountsOnce(t *testing.T) {
 		"hooks were installed half way": {signals: late.Turn(), trace: late.Trace(), transcript: transcribed},
 		"a turn record came back":       {signals: turns + early.Turn()},
 		"an earlier version was kept":   {transcript: transcribed, transcript + ".~1~": early.Transcript()},
-		"only the kept one has a call":  {transcript: late.Transcript(), transcript + ".~1~.gz": gzipped(early.Transcript())},
-		"compressed":                    {trace + ".gz": gzipped(traced), transcript + ".gz": gzipped(transcribed)},
-		"here and in the archive":       {hub.SessionsDir + "/session_20310304.jsonl": traced, trace: traced},
-		"unshared signals":              {pt.TraceDir + "/unshared/session-signals/a.jsonl": early.Turn(), hub.UnsharedDir + "/session-signals/b.jsonl": turns},
+		"only the kept one has a call": {
+			transcript: late.Transcript(), transcript + ".~1~.gz": gzipped(early.Transcript()),
+		},
+		"compressed":              {trace + ".gz": gzipped(traced), transcript + ".gz": gzipped(transcribed)},
+		"here and in the archive": {hub.SessionsDir + "/session_20310304.jsonl": traced, trace: traced},
+		"unshared signals": {
+			pt.TraceDir + "/unshared/session-signals/a.jsonl": early.Turn(),
+			hub.UnsharedDir + "/session-signals/b.jsonl":      turns,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			log := load(t, pt.New(t, files))
@@ -134,7 +141,7 @@ func TestTheOldTraceHasEachCallTwiceAndEscapesNothing(t *testing.T) {
 			pt.Files{hub.ArchiveDir + "/beta/session_20310304.jsonl": old, pt.TraceDir + "/session_20310304.jsonl.~1~": old}),
 	)
 	s := only(t, log)
-	require.Equal(t, "Read C:/temp/new.py, Read C:/temp/new.py, Bash git", calls(s))
+	require.Equal(t, "Read new.py, Read new.py, Bash git", calls(s))
 	require.True(t, s.Pooled)
 	require.Empty(t, log.Damage)
 }
@@ -156,7 +163,7 @@ func TestATranscriptClaimsItsCallsFromATraceWithoutSessions(t *testing.T) {
 
 	h.Write(trace, oldTrace("", append(both, `"tool":"Edit","file":"/srv/hub/other.py"`)...))
 	pooled := load(t, h).Sessions[1]
-	require.Equal(t, "Edit /srv/hub/other.py", calls(pooled))
+	require.Equal(t, "Edit other.py", calls(pooled))
 	require.Len(t, pooled.Edited, 1)
 }
 
@@ -186,7 +193,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		},
 	} {
 		for file, content := range map[string]string{
-			signals: early.Turn() + late.Turn(), trace: early.Trace() + late.Trace(), transcript: early.Transcript() + late.Transcript(),
+			signals:    early.Turn() + late.Turn(),
+			trace:      early.Trace() + late.Trace(),
+			transcript: early.Transcript() + late.Transcript(),
 		} {
 			log := load(t, pt.New(t, pt.Files{file: save(content)}))
 			require.Empty(t, log.Damage, "%s: %s", name, file)
@@ -212,10 +221,10 @@ func TestDamageIsNamedAndCostsOnlyItself(t *testing.T) {
 		require.Equal(t, fmt.Sprint([]string{
 			signals + ":1: not a JSON object",
 			signals + ":2: written by a newer hubsync: upgrade this one to read it",
-			pt.TraceDir + "/cut.jsonl.gz: could not be read to its end: unexpected EOF",
-			trace + ":1: written by a newer hubsync: upgrade this one to read it",
-			transcript + ":8: git conflict marker",
-			transcript + ":9: not a JSON object",
+			shownTranscript + ":8: git conflict marker",
+			shownTranscript + ":9: not a JSON object",
+			"beta/hub/cut.jsonl.gz: could not be read to its end: unexpected EOF",
+			"beta/hub/session_20310304_beta.jsonl:1: written by a newer hubsync: upgrade this one to read it",
 		}), fmt.Sprint(log.Damage))
 	}
 }
@@ -226,7 +235,8 @@ func TestALineOf25MBPassesAndOnePastTheLimitIsSkipped(t *testing.T) {
 	}
 	log := load(t, pt.New(t, pt.Files{transcript: padded(early.Transcript(), 25) + padded(late.Transcript(), 64)}))
 	require.Equal(t, earlyCalls+", Bash git", calls(only(t, log)))
-	require.Equal(t, "["+transcript+":9: skipped: the line is longer than the limit of 64 MB]", fmt.Sprint(log.Damage))
+	require.Equal(t, "["+shownTranscript+":9: skipped: the line is longer than the limit of 64 MB]",
+		fmt.Sprint(log.Damage))
 }
 
 func TestThePrimarysArchiveMayBeALinkToItsOwnSessions(t *testing.T) {
@@ -262,7 +272,8 @@ func TestUnsharedCorrectionsAreHandedOver(t *testing.T) {
 }
 
 func TestNoPrivateTextLeavesATranscript(t *testing.T) {
-	const work = "Skill review, Read a.py, Edit a.py:low, $ pytest!, Edit a.py:low, $ curl!, $ helm, $ scripts/x.sh, Write ../PRIVATE/b.py,"
+	const work = "Skill review, Read a.py, Edit a.py:low, $ pytest!, Edit a.py:low, $ curl!, " +
+		"$ helm, $ scripts/x.sh, Write ../PRIVATE/b.py,"
 	var sessions []pt.Session
 	for _, id := range []string{"s1", "s2", "s3"} {
 		sessions = append(sessions, pt.Session{ID: id, WRK: "WRK-1", Calls: work + pt.Repeat(5, "Read ../PRIVATE/b.py")})
@@ -287,7 +298,7 @@ func TestTranscriptsOfTheRealClient(t *testing.T) {
 	if _, err := fs.Stat(samples, "."); err != nil {
 		t.Skip("there are no samples beside the project")
 	}
-	h := pt.New(t, nil)
+	h := pt.New(t, pt.Files{hub.ConfigFile: pt.Config + "machines: {beta: {root: /home/dev/hub}}\n"})
 	require.NoError(t, os.CopyFS(filepath.Join(h.Dir, hub.ArchiveDir, "beta/transcripts/-home-dev-hub"), samples))
 	log := loadWith(t, h, source.Options{AllHistory: true})
 	require.Empty(t, log.Damage)
