@@ -109,17 +109,6 @@ func (c Call) Step(at hubpath.Place, errorClass, errorText string) (step records
 	return step, scripts
 }
 
-// Describe is Of and Step in one, for a caller that has no error text.
-func Describe(at hubpath.Place, tool string, input gjson.Result, errorClass string) records.Step {
-	step, _ := DescribeWithScripts(at, tool, input, errorClass)
-	return step
-}
-
-// DescribeWithScripts is Describe with the scripts.
-func DescribeWithScripts(at hubpath.Place, tool string, input gjson.Result, class string) (records.Step, []string) {
-	return Of(tool, input).Step(at, class, "")
-}
-
 // IsEdit reports whether one of Claude Code's tools changes a file.
 func IsEdit(tool string) bool { return OpOf(tool) == Edit }
 

@@ -14,9 +14,14 @@ import (
 
 var inHub = hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}
 
+func describe(tool string, input gjson.Result, errorClass string) records.Step {
+	step, _ := Of(tool, input).Step(inHub, errorClass, "")
+	return step
+}
+
 func shellStep(command, errorClass string) records.Step {
 	input, _ := json.Marshal(map[string]string{"command": command})
-	return Describe(inHub, "Bash", gjson.ParseBytes(input), errorClass)
+	return describe("Bash", gjson.ParseBytes(input), errorClass)
 }
 
 func TestAShellCallKeepsItsProgramAndNoArgument(t *testing.T) {
@@ -80,10 +85,10 @@ func TestPathsAreRelativeToTheHub(t *testing.T) {
 }
 
 func TestASkillCountsHoweverItIsLoaded(t *testing.T) {
-	require.Equal(t, "review", Describe(inHub, "Skill", gjson.Parse(`{"skill":"/review secret"}`), "").Skill)
+	require.Equal(t, "review", describe("Skill", gjson.Parse(`{"skill":"/review secret"}`), "").Skill)
 	require.Equal(t, "review",
-		Describe(inHub, "Read", gjson.Parse(`{"file_path":"/srv/hub/skills/review/SKILL.md"}`), "").Skill)
-	require.Empty(t, Describe(inHub, "Edit", gjson.Parse(`{"file_path":"/srv/hub/skills/review/SKILL.md"}`), "").Skill)
+		describe("Read", gjson.Parse(`{"file_path":"/srv/hub/skills/review/SKILL.md"}`), "").Skill)
+	require.Empty(t, describe("Edit", gjson.Parse(`{"file_path":"/srv/hub/skills/review/SKILL.md"}`), "").Skill)
 }
 
 func TestErrorsBecomeAClass(t *testing.T) {
