@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -46,13 +47,18 @@ func newMachine(t *testing.T, preset string) (*fleettest.Machine, *fleettest.Fle
 	return m, f
 }
 
-// converse runs one session to its end. Of the caller's environment the client gets the PATH alone.
+// client prepares one session. Of the caller's environment it gets the PATH alone.
+func client(m *fleettest.Machine, model *api, prompt, allowedTools string) *exec.Cmd {
+	session := m.Command(os.Getenv("HUBSYNC_TEST_CLIENT"),
+		"--permission-mode", "default", "--allowedTools", allowedTools, "-p", prompt)
+	session.Env = append(session.Env,
+		"ANTHROPIC_API_KEY=made-up", "ANTHROPIC_BASE_URL="+model.url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	return session
+}
+
+// converse runs one session in the checkout to its end.
 func converse(m *fleettest.Machine, model *api, prompt string) {
-	client := m.Command(os.Getenv("HUBSYNC_TEST_CLIENT"), "--permission-mode", "default", "--allowedTools",
-		"Read,Edit,Write,Bash,Skill", "-p", prompt)
-	client.Env = append(client.Env, "ANTHROPIC_API_KEY=made-up", "ANTHROPIC_BASE_URL="+model.url,
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
-	m.Must(client)
+	m.Must(client(m, model, prompt, "Read,Edit,Write,Bash,Skill"))
 }
 
 func delegation(t *testing.T) *api {
