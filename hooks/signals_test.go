@@ -38,7 +38,8 @@ func TestATurnBecomesOneRecordWithoutItsWords(t *testing.T) {
 
 	require.JSONEq(
 		t,
-		`{"v": 1, "id": "`+h.turns()[0].ID+`", "ts": "2031-03-04T16:15:00Z", "event": "turn", "session_id": "s1", "machine": "alpha",
+		`{"v": 1, "id": "`+h.turns()[0].ID+`", "ts": "2031-03-04T16:15:00Z",
+		"event": "turn", "session_id": "s1", "machine": "alpha",
 		"project": "hub", "cleared": true, "plan_mode": true, "wrk": "WRK-42", "tool_calls": 6, "failures": 2,
 		"calls_before_commit": {"WRK-42": 4}, "committed": ["WRK-42"],
 		"files_edited": ["lib/tide.py"], "skills": ["review"], "scripts": ["scripts/test.sh"],

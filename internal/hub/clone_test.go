@@ -31,6 +31,13 @@ func TestPatternsOfEveryConfigAreJoined(t *testing.T) {
 	require.ElementsMatch(t, []string{"quillon", "badge", "newer"}, h.Config.Redact.Patterns)
 }
 
+func TestALocalExclusionAddsToTheSharedOnes(t *testing.T) {
+	m := newMachine(t)
+	m.Write(hub.ConfigFile, fleetOfOne+"archive: {exclude: ['**/clients/**']}\n")
+	m.Write(hub.LocalConfigFile, "archive: {exclude: ['~/diary']}\n")
+	require.Equal(t, []string{"**/clients/**", "~/diary"}, m.Hub().Config.Archive.Exclude)
+}
+
 func TestAWorktreeOnAnOldBranchHasTheConfigOfItsClone(t *testing.T) {
 	m := newMachine(t)
 	worktree := filepath.Join(t.TempDir(), "topic")

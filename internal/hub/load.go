@@ -56,6 +56,7 @@ func (h *Hub) UseConfig(content []byte) error {
 		err = merged.Decode(&config)
 	}
 	config.Redact.Patterns = joined(shared.patterns, local.patterns, h.mainPatterns(), h.Config.Redact.Patterns)
+	config.Archive.Exclude = joined(shared.excluded, local.excluded)
 	if err == nil && shared.exists {
 		err = config.validate()
 	}
@@ -78,6 +79,7 @@ type configFile struct {
 	exists   bool
 	root     *yaml.Node
 	patterns []string // its redact.patterns
+	excluded []string // its archive.exclude
 	warnings []hint.Notice
 }
 
@@ -90,6 +92,7 @@ func (h *Hub) localConfig() (configFile, error) {
 	own, err := loadConfigFile(LocalConfigFile, h.Path(LocalConfigFile))
 	local.root = overlay(own.root, local.root)
 	local.patterns = joined(local.patterns, own.patterns)
+	local.excluded = joined(local.excluded, own.excluded)
 	return local, err
 }
 
@@ -166,7 +169,9 @@ func parseConfigFile(name string, raw []byte) (configFile, error) {
 	if err != nil {
 		return configFile{}, brokenConfig(name, err)
 	}
-	return configFile{exists: true, root: root, patterns: alone.Redact.Patterns, warnings: check.warnings}, nil
+	return configFile{
+		exists: true, root: root, patterns: alone.Redact.Patterns, excluded: alone.Archive.Exclude, warnings: check.warnings,
+	}, nil
 }
 
 // checkVersion comes first, because nothing else about a newer format can be judged.
