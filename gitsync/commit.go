@@ -2,7 +2,6 @@ package gitsync
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"strings"
 	"time"
@@ -14,12 +13,6 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
-
-// checkoutTrailer marks the commits that came from this working tree, so that they are not taken for another machine's.
-func (s *Syncer) checkoutTrailer() string {
-	root := sha256.Sum256([]byte(s.hub.Root))
-	return fmt.Sprintf("Hubsync-Checkout: %s/%x\n", s.hub.Machine.Name, root[:4])
-}
 
 // commitFiles returns a commit of the files on parent, or parent if it has them already.
 func (s *Syncer) commitFiles(

@@ -72,12 +72,14 @@ func (s *Syncer) locallyChanged(at position, scan worktree.Scan) ([]string, erro
 
 // report adds to the result what became of the files.
 func (r *run) report(scan worktree.Scan, files []merged) {
-	r.Held, r.Notices, r.scanned = append(r.Held, scan.Held...), append(r.Notices, scan.Notices...), true
+	r.scanned = true
+	r.Held = append(r.Held, scan.Held...)
+	r.Notices = append(r.Notices, scan.Notices...)
 	for _, m := range files {
 		if m.changed {
 			r.Published = append(r.Published, File{Path: m.path, Added: m.added, Removed: m.removed, Deleted: !m.exists})
 		}
-		if m.held != nil {
+		if m.held != nil && !slices.Contains(r.Held, *m.held) {
 			r.Held = append(r.Held, *m.held)
 		}
 		if m.lost.exists {

@@ -12,60 +12,94 @@ import (
 	"hubsync/internal/hint"
 )
 
-// maxStalls is how often a push may fail although the tip has not moved. That
-// happens while another push holds the remote's lock, or for ever if it is stale.
+// maxStalls is how often a push may lose a race although the tip has not moved. That
+// happens while another push holds the remote's lock, or for ever if that lock is stale.
 const maxStalls = 6
+
+// sender moves the remote's branch from tip to commit.
+type sender func(ctx context.Context, tip, commit objects.Hash) error
+
+// failedPush is an attempt that only the next fetch can explain.
+type failedPush struct {
+	commit, onto objects.Hash
+	err          error
+	stalls       int // attempts in a row that failed on the same tip
+}
 
 // deliver pushes the commit that build makes on the remote's tip, and starts
 // over while others are faster. It returns the tip it leaves. The caller holds the lock.
 func (s *Syncer) deliver(
-	ctx context.Context,
-	build func(tip objects.Hash) (objects.Hash, error),
+	ctx context.Context, send sender, build func(tip objects.Hash) (objects.Hash, error),
 ) (objects.Hash, error) {
-	var sent, sentOnto objects.Hash
-	var failure error
+	var last failedPush
 	var retrying time.Duration
-	for attempt, stalls := 0, 0; ; attempt++ {
+	for attempt := 0; ; attempt++ {
 		started := time.Now()
-		tip, err := s.transport.Fetch(ctx, true)
+		tip, err := s.fetch(ctx, true)
 		if err != nil {
 			return tip, err
 		}
-		if errors.Is(failure, ErrUnreachable) {
-			// The connection broke, perhaps after the remote had taken the commit.
-			if base, err := s.mergeBase(ctx, sent, tip); err != nil || base == sent {
-				return tip, err
-			}
-		}
-		if failure != nil && tip == sentOnto {
-			if stalls++; errors.Is(failure, ErrUnreachable) {
-				return tip, failure
-			} else if stalls == maxStalls {
-				return tip, s.remote.Refused(failure.Error())
-			}
-		} else {
-			stalls = 0
-		}
-		cost := time.Since(started)
-		sent, err = build(tip)
-		if err != nil || sent == tip {
+		if arrived, err := s.explain(last, tip); arrived || err != nil {
 			return tip, err
 		}
-		started, sentOnto = time.Now(), tip
-		failure = s.transport.Push(ctx, tip, sent)
-		if !errors.Is(failure, transport.ErrMoved) && !errors.Is(failure, ErrUnreachable) {
-			return sent, failure
+		cost := time.Since(started)
+
+		commit, err := build(tip)
+		if err != nil || commit == tip {
+			return tip, err
 		}
+
+		started = time.Now()
+		err = send(ctx, tip, commit)
+		if err == nil {
+			return commit, s.adopt(ctx, commit)
+		}
+		if !mayBeALostRace(err) {
+			return tip, err
+		}
+		last = last.followedBy(commit, tip, err)
 		cost += time.Since(started)
+
 		pause := backoff(attempt, cost)
-		if retrying += cost + pause; attempt > 0 && retrying > s.hub.Config.Sync.RetryFor {
-			return tip, hint.With(fmt.Errorf("gave up on %s after %d attempts: %w", s.remote, attempt+1, failure),
+		retrying += cost + pause
+		if attempt > 0 && retrying > s.hub.Config.Sync.RetryFor {
+			return tip, hint.With(fmt.Errorf("gave up on %s after %d attempts: %w", s.remote, attempt+1, err),
 				"records wait for the next run")
 		}
 		if err := sleep(ctx, pause); err != nil {
 			return tip, err
 		}
 	}
+}
+
+// mayBeALostRace holds for any refusal, since every hosting service has its own words for one.
+func mayBeALostRace(err error) bool {
+	return errors.Is(err, transport.ErrMoved) || errors.Is(err, transport.ErrRefused) || errors.Is(err, ErrUnreachable)
+}
+
+func (f failedPush) followedBy(commit, onto objects.Hash, err error) failedPush {
+	next := failedPush{commit: commit, onto: onto, err: err, stalls: 1}
+	if onto == f.onto {
+		next.stalls += f.stalls
+	}
+	return next
+}
+
+// explain looks at a failed push in the light of the tip that came after it.
+// It reports whether the commit arrived all the same, and fails if another attempt is of no use.
+func (s *Syncer) explain(failed failedPush, tip objects.Hash) (arrived bool, err error) {
+	switch {
+	case failed.err == nil:
+		return false, nil
+	case tip != failed.onto:
+		// The connection may have broken after the remote had taken the commit.
+		return s.objects.IsAncestor(failed.commit, tip)
+	case !errors.Is(failed.err, transport.ErrMoved):
+		return false, failed.err
+	case failed.stalls == maxStalls:
+		return false, s.remote.Refused(failed.err.Error())
+	}
+	return false, nil
 }
 
 // backoff spreads the losers of a race over a window that grows with each loss.

@@ -112,6 +112,10 @@ func (s *Syncer) foreignChanges(ctx context.Context, f sides) ([]foreignChange, 
 	if err != nil {
 		return nil, err
 	}
+	own, err := s.ownPushes()
+	if err != nil {
+		return nil, err
+	}
 	var changes []foreignChange
 	current := foreignChange{from: f.base.hash()}
 	end := func(to objects.Hash) {
@@ -125,7 +129,7 @@ func (s *Syncer) foreignChanges(ctx context.Context, f sides) ([]foreignChange, 
 		if err != nil {
 			return nil, err
 		}
-		if strings.Contains(commit.Message, s.checkoutTrailer()) {
+		if own.made(commit) {
 			end(st.before[0])
 			current = foreignChange{from: st.after}
 		} else {

@@ -18,26 +18,18 @@ import (
 
 // The lessons' flags file is the user's, except for its flags: those sync, and true wins.
 
-// composeFlags returns the flags file of parent with the flags that were set here, if that changes it.
-func (s *Syncer) composeFlags(at position, parent objects.Hash) ([]merged, error) {
+// composeFlags returns the flags file of the tip with the flags that were set here, if that changes it.
+func (s *Syncer) composeFlags(at position) ([]merged, error) {
 	path := s.hub.Config.Lessons.FlagsFile
 	if path == "" {
 		return nil, nil
 	}
-	at.tip = parent
 	f, err := s.sidesOf(at, path)
 	if err != nil || !f.tip.exists {
 		return nil, err
 	}
-	file, err := s.worktree.Read(path)
-	if errors.Is(err, worktree.ErrNotAFile) || err == nil && bytes.Equal(file.Content, f.base.content) {
-		return nil, nil
-	}
-	var set []string
 	m := merged{path: path, version: f.tip}
-	if err == nil {
-		set, err = newFlags(f.base.content, file.Content)
-	}
+	set, err := s.flagsSetHere(f)
 	if err == nil && len(set) > 0 {
 		m.content, err = lessonflags.Set(f.tip.content, true, set...)
 	}
@@ -46,6 +38,22 @@ func (s *Syncer) composeFlags(at position, parent objects.Hash) ([]merged, error
 	}
 	m.changed = !m.equals(f.tip)
 	return []merged{m}, nil
+}
+
+// flagsSetHere lists the flags that the working file has gained, and those of sessions that may not write to it.
+func (s *Syncer) flagsSetHere(f sides) ([]string, error) {
+	private, err := lessonflags.ReadPrivate(s.hub)
+	if err != nil {
+		return nil, err
+	}
+	file, err := s.worktree.Read(f.path)
+	if errors.Is(err, worktree.ErrNotAFile) || err == nil && bytes.Equal(file.Content, f.base.content) {
+		return private.True(), nil
+	} else if err != nil {
+		return nil, err
+	}
+	gained, err := newFlags(f.base.content, file.Content)
+	return append(gained, private.True()...), err
 }
 
 // newFlags lists the flags that are true in after and not in before.

@@ -18,6 +18,7 @@ import (
 	"hubsync/gitsync/internal/swap"
 	"hubsync/gitsync/internal/transport"
 	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/atomicfile"
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -40,6 +41,9 @@ type Syncer struct {
 	transport transport.Transport
 	redactor  *redact.Redactor
 	patterns  []string // the redactor's
+
+	unattended bool
+	notices    []hint.Notice // for the result of the current or the next push or pull
 }
 
 // Open prepares to sync the hub. It neither connects nor changes anything. The Syncer works until ctx ends.
@@ -90,6 +94,10 @@ func (s *Syncer) checkRepository(ctx context.Context) error {
 	return nil
 }
 
+// Unattended tells the Syncer that no person started it. It then moves the remote-tracking branch no
+// further than the checkout, since `git push --force-with-lease` takes that branch for what the user has seen.
+func (s *Syncer) Unattended() { s.unattended = true }
+
 // Close ends the connection and the git processes.
 func (s *Syncer) Close() {
 	s.transport.Close()
@@ -102,6 +110,8 @@ func (s *Syncer) lock(ctx context.Context) (unlock func(), err error) {
 }
 
 func lockRepository(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
+	// The folder may be older than the repository's sharing.
+	atomicfile.Share(h.SharedPrivate())
 	patience := h.Config.Sync.RetryFor + 2*h.Config.Sync.Timeout
 	unlock, err = lockfile.Lock(ctx, h.SharedPrivate("sync.lock"), patience)
 	if errors.Is(err, lockfile.ErrLocked) {

@@ -2,6 +2,7 @@ package gitsync
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 
@@ -43,8 +44,15 @@ type merged struct {
 
 func (s *Syncer) versionAt(commit objects.Hash, path string) (version, error) {
 	entry, err := s.objects.Find(commit, path)
-	if err != nil || !entry.IsFile() {
+	if err != nil {
 		return version{}, err
+	}
+	return s.versionOf(entry)
+}
+
+func (s *Syncer) versionOf(entry objects.Entry) (version, error) {
+	if !entry.IsFile() {
+		return version{}, nil
 	}
 	content, err := s.objects.Blob(entry.Hash)
 	return version{true, content}, err
@@ -52,20 +60,30 @@ func (s *Syncer) versionAt(commit objects.Hash, path string) (version, error) {
 
 // sidesOf reads a file's committed sides. Until the caller knows better, the working file is the head's.
 func (s *Syncer) sidesOf(at position, path string) (sides, error) {
-	f := sides{path: path, history: at.history}
+	// Sides that are alike share their content, which may be large.
 	read := map[objects.Entry]version{}
-	for side, commit := range map[*version]objects.Hash{&f.base: at.base, &f.head: at.head, &f.tip: at.tip} {
+	sideIn := func(commit objects.Hash) (version, error) {
 		entry, err := s.objects.Find(commit, path)
-		if _, known := read[entry]; !known && err == nil {
-			read[entry], err = s.versionAt(commit, path)
+		if side, known := read[entry]; known || err != nil {
+			return side, err
 		}
-		if err != nil {
-			return sides{}, err
-		}
-		*side = read[entry]
+		read[entry], err = s.versionOf(entry)
+		return read[entry], err
 	}
-	f.working = f.head
-	return f, nil
+	base, baseErr := sideIn(at.base)
+	head, headErr := sideIn(at.head)
+	tip, tipErr := sideIn(at.tip)
+	f := sides{path: path, history: at.history, base: base, head: head, working: head, tip: tip}
+	return f, cmp.Or(baseErr, headErr, tipErr)
+}
+
+// readWorking makes a file on disk the working side.
+func (f *sides) readWorking(file worktree.File, conversion worktree.Conversion) {
+	f.live = true
+	f.working = version{file.Exists, conversion.ToBlob(file.Content)}
+	if bytes.Equal(file.Content, f.head.content) {
+		f.working.content = file.Content // the blob has CRLF too
+	}
 }
 
 func (f sides) keepingTip() merged { return merged{version: f.tip, path: f.path} }
@@ -90,19 +108,27 @@ func (f sides) mayDelete(policy merge.Removals) bool {
 }
 
 // mergeFile applies the rules for one state file.
-func (s *Syncer) mergeFile(ctx context.Context, at position, f sides, policy merge.Removals) (m merged, err error) {
-	m.held, err = s.heldForFilter(ctx, f.path)
-	if err != nil || m.held != nil {
-		return merged{version: f.tip, path: f.path, held: m.held}, err
+func (s *Syncer) mergeFile(ctx context.Context, at position, f sides, policy merge.Removals) (merged, error) {
+	held, err := s.heldForFilter(ctx, f.path)
+	if err != nil || held != nil {
+		return merged{version: f.tip, path: f.path, held: held}, err
 	}
+	mergeSides := s.mergeRecords
 	if merge.FormatOf(f.path) == merge.None {
-		m, err = s.mergeDocument(ctx, f, policy)
-	} else {
-		m, err = s.mergeRecords(ctx, f, policy)
+		mergeSides = s.mergeDocument
 	}
-	m.changed = !m.equals(f.tip)
-	if err != nil || !m.changed || !m.exists {
+	m, err := mergeSides(ctx, f, policy)
+	if err != nil {
 		return m, err
+	}
+	return s.admit(at, f, m)
+}
+
+// admit notes whether a merged file is a change, and holds one that the remote must not get.
+func (s *Syncer) admit(at position, f sides, m merged) (merged, error) {
+	m.changed = !m.equals(f.tip)
+	if !m.changed || !m.exists {
+		return m, nil
 	}
 	if len(m.content) > worktree.MaxFileBytes {
 		m = f.keepingTip()

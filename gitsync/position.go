@@ -2,12 +2,8 @@ package gitsync
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/git"
@@ -22,12 +18,8 @@ type position struct {
 }
 
 func (s *Syncer) newPosition(base, head, tip objects.Hash, paths ...string) position {
-	return position{
-		head:    head,
-		tip:     tip,
-		base:    base,
-		history: &history{repo: s.repo, objects: s.objects, base: base, tip: tip, paths: paths},
-	}
+	after := &history{repo: s.repo, objects: s.objects, base: base, tip: tip, paths: paths}
+	return position{head: head, tip: tip, base: base, history: after}
 }
 
 func (p position) isAhead() bool  { return p.head != p.base }
@@ -39,85 +31,47 @@ func (s *Syncer) locate(ctx context.Context, tip objects.Hash, paths ...string) 
 	if err != nil {
 		return position{}, err
 	}
-	base, err := s.mergeBase(ctx, head, tip)
-	if err == nil && base.IsZero() && !head.IsZero() && !tip.IsZero() && s.remote.IsShallow() {
-		err = hint.With(fmt.Errorf("this shallow clone lacks the history that joins HEAD to %s", s.remote),
+	base, err := s.objects.MergeBase(head, tip)
+	if err != nil {
+		return position{}, err
+	}
+	if base.IsZero() && !head.IsZero() && !tip.IsZero() && s.remote.IsShallow() {
+		return position{}, hint.With(fmt.Errorf("this shallow clone lacks the history that joins HEAD to %s", s.remote),
 			"run `git fetch --unshallow %s`", s.hub.Config.Remote)
 	}
-	return s.newPosition(base, head, tip, paths...), err
+	at := s.newPosition(base, head, tip, paths...)
+	return at, s.checkHoldsNothingDropped(ctx, at)
 }
 
-func (s *Syncer) mergeBase(ctx context.Context, a, b objects.Hash) (objects.Hash, error) {
-	if a.IsZero() || b.IsZero() {
-		return objects.Hash{}, nil
-	}
-	if _, straight := s.objects.Line(a, b); straight {
-		return a, nil
-	}
-	base, err := s.repo.Run(ctx, "merge-base", a.String(), b.String())
-	if git.Exited(err, 1) {
-		err = nil
-	}
-	return plumbing.NewHash(base), err
-}
+// errOffBranch is in the chain of the error for a checkout that is on another branch, or on none.
+var errOffBranch = errors.New("it is on")
 
-func (s *Syncer) pausedOperation() *hint.Notice {
-	for _, paused := range [][2]string{
-		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick"}, {"BISECT_LOG", "bisect"},
-	} {
-		if _, err := os.Lstat(filepath.Join(s.hub.GitDir, paused[0])); err == nil {
-			return &hint.Notice{
-				Message: "a " + paused[1] + " is in progress",
-				Next:    "finish or abort it, then run `hubsync push`",
-			}
-		}
+// checkOnBranch fails unless the checkout is on the hub's branch with nothing paused.
+func (s *Syncer) checkOnBranch(state git.State) error {
+	next := "run `hubsync pull` when you are back on " + s.hub.Config.Branch
+	switch {
+	case state.Paused != "":
+		return paused(state)
+	case state.Branch == "":
+		return hint.With(fmt.Errorf("%w no branch: HEAD is detached", errOffBranch), "%s", next)
+	case state.Branch != s.hub.Config.Branch:
+		return hint.With(fmt.Errorf("%w the branch %s", errOffBranch, state.Branch), "%s", next)
 	}
 	return nil
 }
 
-// offBranch says why the checkout is not simply on the branch, or returns nil.
-func (s *Syncer) offBranch(ctx context.Context) (*hint.Notice, error) {
-	if paused := s.pausedOperation(); paused != nil {
-		return paused, nil
+func paused(state git.State) error {
+	problem := fmt.Errorf("a %s is in progress", state.Paused)
+	steps := fmt.Sprintf("finish it with `git %[1]s --continue`, or give it up with `git %[1]s --abort`", state.Paused)
+	switch {
+	case state.Paused == "am":
+		problem = errors.New("`git am` is in progress")
+	case state.Paused == "bisect":
+		steps = "end it with `git bisect reset`"
+	case state.Paused == "rebase" && state.Branch != "":
+		// A live rebase detaches HEAD. What is left of a dead one can be neither continued nor safely aborted.
+		problem = errors.New("git says that a rebase is in progress, but only its folder is left over")
+		steps = "clear that with `git rebase --quit`"
 	}
-	ref, err := s.currentRef(ctx)
-	if err != nil || ref == s.remote.BranchRef() {
-		return nil, err
-	}
-	where := "HEAD is detached"
-	if ref != "" {
-		where = "it is on the branch " + strings.TrimPrefix(ref, "refs/heads/")
-	}
-	return &hint.Notice{Message: where, Next: "run `hubsync pull` when you are back on " + s.hub.Config.Branch}, nil
-}
-
-// currentRef returns the branch that HEAD names, or "" if it is detached.
-func (s *Syncer) currentRef(ctx context.Context) (string, error) {
-	ref, err := s.repo.Run(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if git.Exited(err, 1) {
-		err = nil
-	}
-	return ref, err
-}
-
-// checkNotRewritten fails if the branch holds commits that the remote once had
-// and has dropped. They look unpushed, and publishing them would undo the rewrite.
-func (s *Syncer) checkNotRewritten(ctx context.Context, at position) error {
-	if !at.isAhead() || at.tip.IsZero() {
-		return nil
-	}
-	if ref, err := s.currentRef(ctx); err != nil || ref != s.remote.BranchRef() {
-		return err
-	}
-	fork, err := s.repo.Run(ctx, "merge-base", "--fork-point", s.remote.TrackingRef(), at.head.String())
-	if git.Exited(err, 1) {
-		return nil // the reflog does not reach back that far
-	} else if err != nil || fork == at.base.String() {
-		return err
-	}
-	if kept, err := s.repo.IsAncestor(ctx, fork, s.remote.TrackingRef()); err != nil || kept {
-		return err
-	}
-	return s.remote.Rewritten()
+	return hint.With(problem, "%s, then run `hubsync push`", steps)
 }

@@ -28,7 +28,7 @@ func (s *Syncer) Publish(ctx context.Context, plan change.Plan) error {
 
 	var set *change.Set
 	var plannedOn objects.Hash
-	_, err = s.deliver(ctx, func(tip objects.Hash) (objects.Hash, error) {
+	_, err = s.deliver(ctx, s.transport.Push, func(tip objects.Hash) (objects.Hash, error) {
 		outdated, err := s.isOutdated(set, plannedOn, tip)
 		if err != nil {
 			return tip, err

@@ -10,7 +10,7 @@ import (
 // Pull fetches and settles the checkout. It publishes nothing.
 func (s *Syncer) Pull(ctx context.Context) (Result, error) {
 	return s.follow(ctx, func(r *run) (objects.Hash, error) {
-		tip, err := s.transport.Fetch(ctx, false)
+		tip, err := s.fetch(ctx, false)
 		r.contacted = err == nil
 		return tip, err
 	})
@@ -18,7 +18,7 @@ func (s *Syncer) Pull(ctx context.Context) (Result, error) {
 
 // Settle is Pull without the network: it follows the remote as it was last seen, such as after Publish.
 func (s *Syncer) Settle(ctx context.Context) (Result, error) {
-	return s.follow(ctx, func(*run) (objects.Hash, error) { return s.remote.KnownTip() })
+	return s.follow(ctx, func(*run) (objects.Hash, error) { return s.recall(ctx) })
 }
 
 func (s *Syncer) follow(ctx context.Context, findTip func(*run) (objects.Hash, error)) (Result, error) {
@@ -39,11 +39,11 @@ func (s *Syncer) follow(ctx context.Context, findTip func(*run) (objects.Hash, e
 // CheckRemote fails unless the remote answers and has the branch, or no branch yet. It changes nothing.
 func (s *Syncer) CheckRemote(ctx context.Context) error { return s.remote.Check(ctx) }
 
-// Fetch brings the remote-tracking branch up to date, and leaves the checkout alone.
+// Fetch brings the newest fetched state up to date, and leaves the checkout alone.
+// The remote-tracking branch moves too, unless the Syncer is unattended.
 func (s *Syncer) Fetch(ctx context.Context) error {
-	_, err := s.exclusively(ctx, func(r *run, last syncstatus.Status) error {
-		r.Blocked = last.Blocked
-		_, err := s.transport.Fetch(ctx, false)
+	_, err := s.exclusively(ctx, func(*run, syncstatus.Status) error {
+		_, err := s.fetch(ctx, false)
 		return err
 	})
 	return err

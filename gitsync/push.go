@@ -2,195 +2,125 @@ package gitsync
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 
-	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
-	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/git"
 	"hubsync/internal/hint"
-	"hubsync/internal/hub"
 	"hubsync/internal/syncstatus"
 )
 
 // PushOptions adjust a push.
 type PushOptions struct {
-	StateOnly    bool // leave the user's commits alone, as every unattended push must
+	// StateOnly leaves the user's commits alone, as every unattended push must, and makes the Syncer Unattended.
+	StateOnly    bool
 	AllowDeletes bool // publish removals that would be held
 	DryRun       bool // compare with the remote as it was last seen, and neither connect nor change anything
 	Fetch        bool // contact the remote even if there is nothing to publish
-	Cautious     bool // settle only if nothing but state, work queue and memory comes in
+	// Cautious is for a run that a hook started, and makes the Syncer Unattended. It settles only
+	// if nothing but state, work queue and memory comes in, and with hooks.outbox_only never.
+	Cautious bool
 }
 
-// Push publishes this machine's state and the user's unpushed commits, and then settles the checkout.
+// Push publishes this machine's state, its outbox and the user's unpushed commits, and then settles the checkout.
 func (s *Syncer) Push(ctx context.Context, options PushOptions) (Result, error) {
+	p := &pusher{Syncer: s, options: options}
 	if options.DryRun {
-		return s.preview(ctx, options)
+		return p.preview(ctx)
 	}
-	return s.exclusively(ctx, func(r *run, last syncstatus.Status) error {
-		if err := swapStore(s.hub).CarryOver(); err != nil {
-			return err
-		}
-		p := &pusher{Syncer: s, options: options}
-		tip, err := p.planOffline(ctx)
-		if err != nil {
-			return err
-		}
-		// Silence means that all is well only on a checkout whose last run got through.
-		if options.Fetch || p.hasWork() || last.LastSuccess.IsZero() || last.Failure != nil {
-			tip, err = s.deliver(ctx, func(tip objects.Hash) (objects.Hash, error) { return p.build(ctx, tip) })
-			if err != nil {
-				return err
-			}
-			r.contacted = true
-		}
-		p.finish(r)
-		if err := keepConflicts(s.hub, slices.Concat(p.replay.lost, p.files)); err != nil {
-			return err
-		}
-		return s.settle(ctx, r, tip, settleOptions{cautious: options.Cautious, replayed: p.replay.head})
-	})
+	if options.StateOnly || options.Cautious {
+		s.Unattended()
+	}
+	return s.exclusively(ctx, func(r *run, last syncstatus.Status) error { return p.push(ctx, r, last) })
 }
 
-func (s *Syncer) preview(ctx context.Context, options PushOptions) (Result, error) {
-	r, p := &run{Result: s.newResult()}, &pusher{Syncer: s, options: options}
-	tip, err := p.planOffline(ctx)
-	if err == nil && p.replays {
-		p.replay.subjects, err = s.unpushedSubjects(ctx, p.at)
+func (p *pusher) push(ctx context.Context, r *run, last syncstatus.Status) error {
+	leavesCheckout := p.options.Cautious && p.hub.Config.Hooks.OutboxOnly
+	if !leavesCheckout {
+		if err := swapStore(p.hub).CarryOver(); err != nil {
+			return err
+		}
+	}
+	tip, err := p.publish(ctx, r, last)
+	if err != nil {
+		return err
 	}
 	p.finish(r)
-	r.DryRun, r.Commit, r.Settled = true, commitName(tip), !p.at.isBehind()
-	return r.Result, err
-}
-
-// pusher holds the latest plan of one push.
-type pusher struct {
-	*Syncer
-	options PushOptions
-
-	at      position
-	scan    *worktree.Scan
-	policy  merge.Removals
-	replays bool // there are commits of the user's to publish
-	files   []merged
-	replay  replay
-}
-
-// planOffline plans against the tip as it was last seen. What is no news to that tip is no news to a later one.
-func (p *pusher) planOffline(ctx context.Context) (objects.Hash, error) {
-	tip, err := p.remote.KnownTip()
-	if err != nil {
-		return tip, err
-	}
-	return tip, p.plan(ctx, tip)
-}
-
-func (p *pusher) hasWork() bool {
-	return p.replays || slices.ContainsFunc(p.files, func(m merged) bool { return m.changed })
-}
-
-func (p *pusher) plan(ctx context.Context, tip objects.Hash) error {
-	at, err := p.locate(ctx, tip, hub.StateDir)
-	if err != nil {
+	if err := keepConflicts(p.hub, slices.Concat(p.replay.lost, p.files)); err != nil {
 		return err
 	}
-	if err := p.checkNotRewritten(ctx, at); err != nil {
+	if leavesCheckout {
+		r.Commit = commitName(tip)
+		r.Settled, err = p.objects.IsAncestor(tip, p.at.head)
+		r.settling = true
 		return err
 	}
-	if err := p.adoptPatterns(tip); err != nil {
+	if err := p.settle(ctx, r, tip, settleOptions{cautious: p.options.Cautious, replayed: p.replay.head}); err != nil {
 		return err
 	}
-	if p.scan == nil || at.head != p.at.head {
-		scan, err := p.worktree.Scan(ctx, at.head, p.hub.PublishedPaths(), !p.options.DryRun)
-		if err != nil {
-			return err
-		}
-		p.scan = &scan
+	if !r.Settled {
+		p.warn(p.takeBack(ctx, tip))
 	}
-	p.at = at
-	if err := p.decideOnCommits(ctx); err != nil {
-		return err
-	}
-	return p.composeOn(ctx, at, at.tip)
-}
-
-// decideOnCommits works out whether the user's commits go too, and so whether their removals do.
-func (p *pusher) decideOnCommits(ctx context.Context) error {
-	p.replays, p.replay, p.policy = false, replay{}, merge.NoRemovals
-	if p.at.isAhead() && !p.options.StateOnly {
-		ref, err := p.currentRef(ctx)
-		if err != nil {
-			return err
-		}
-		if ref == p.remote.BranchRef() {
-			if paused := p.pausedOperation(); paused != nil {
-				p.replay.refusal = notReplayed(paused.Message, paused.Next)
-			} else {
-				p.replays, p.policy = true, merge.CommittedRemovals
-			}
-		}
-	}
-	if p.options.AllowDeletes {
-		p.policy = merge.AllRemovals
+	if r.elsewhere {
+		r.Blocked = nil
 	}
 	return nil
 }
 
-// composeOn merges the state for a commit on parent, which is the tip or the user's commits on top of it.
-func (p *pusher) composeOn(ctx context.Context, at position, parent objects.Hash) (err error) {
-	p.files, err = p.compose(ctx, at, *p.scan, p.policy)
+// publish sends what there is to send, and returns the remote's tip as far as it is known then.
+func (p *pusher) publish(ctx context.Context, r *run, last syncstatus.Status) (objects.Hash, error) {
+	// What is no news to the tip as it was last seen is no news to a later one.
+	known, err := p.recall(ctx)
 	if err != nil {
-		return err
+		return known, err
 	}
-	for i, m := range p.files {
-		// What the user's commits carry is no part of the state commit.
-		if m.changed && parent != at.tip {
-			entry, err := p.objects.Find(parent, m.path)
-			if err != nil {
-				return err
-			}
-			p.files[i].changed = entry.Hash != m.hash()
-		}
+	if err := p.plan(ctx, known); err != nil {
+		return known, err
 	}
-	flags, err := p.composeFlags(at, parent)
-	p.files = append(p.files, flags...)
-	return err
+	tracked, err := p.objects.Resolve(p.remote.TrackingRef())
+	if err != nil {
+		return known, err
+	}
+	// A checkout that has never got through, or failed last time, has to find out whether it does now.
+	needed := p.options.Fetch || p.hasWork() || last.LastSuccess.IsZero() || last.Failure != nil
+	// The hourly job keeps the fetched state fresh. And where the user's git
+	// remembers an older tip, the branch may have been wound back to it.
+	useful := p.options.StateOnly && !p.options.Cautious || tracked != known
+	if !needed && !useful {
+		return known, nil
+	}
+	tip, err := p.deliver(ctx, p.send, func(tip objects.Hash) (objects.Hash, error) { return p.build(ctx, tip) })
+	if !needed && !p.hasWork() && errors.Is(err, ErrUnreachable) {
+		p.warn(err)
+		return known, nil
+	}
+	r.contacted = err == nil
+	return tip, err
 }
 
-// build returns the commit that tip is to become.
-func (p *pusher) build(ctx context.Context, tip objects.Hash) (objects.Hash, error) {
-	head, err := p.objects.Resolve("HEAD")
-	if err == nil && (tip != p.at.tip || head != p.at.head) {
-		err = p.plan(ctx, tip)
+func (p *pusher) send(ctx context.Context, tip, commit objects.Hash) error {
+	if p.replays && p.replay.refusal == nil {
+		return p.remote.PushUsersCommits(ctx, p.transport, tip, commit)
 	}
-	if err != nil {
-		return tip, err
-	}
-	parent := tip
-	if p.replays {
-		parent, err = p.buildCommits(ctx)
-		if err != nil {
-			return tip, err
-		}
-	}
-	return p.commitFiles(ctx, parent, p.files,
-		fmt.Sprintf("%s%s\n\n%s", git.LearningsSubject, p.hub.Machine.Name, p.checkoutTrailer()))
+	return p.transport.Push(ctx, tip, commit)
 }
 
-// buildCommits puts the user's commits on the tip, and composes the state anew to follow them.
-func (p *pusher) buildCommits(ctx context.Context) (parent objects.Hash, err error) {
-	p.replay, err = p.replayCommits(ctx, p.at)
+func (p *pusher) preview(ctx context.Context) (Result, error) {
+	r := &run{Result: p.newResult()}
+	r.DryRun = true
+	tip, err := p.remote.KnownTip()
 	if err != nil {
-		return parent, err
+		return r.Result, err
 	}
-	switch {
-	case p.replay.refusal != nil:
-		return p.at.tip, nil
-	case p.replay.top == p.at.head:
-		return p.at.head, p.composeOn(ctx, p.newPosition(p.at.head, p.at.head, p.at.head), p.at.head)
+	err = p.plan(ctx, tip)
+	if err == nil && p.replays {
+		p.replay.subjects, err = p.unpushedSubjects(ctx, p.at)
+		p.warn(p.noticeRemovals(ctx, p.at))
 	}
-	return p.replay.top, p.composeOn(ctx, p.at, p.replay.top)
+	p.finish(r)
+	r.Commit = commitName(tip)
+	r.Settled = !p.at.isBehind()
+	return p.result(r), err
 }
 
 func (p *pusher) finish(r *run) {
@@ -201,7 +131,8 @@ func (p *pusher) finish(r *run) {
 	for _, m := range p.replay.lost {
 		r.conflict(m.path)
 	}
-	r.Replayed, r.NotReplayed = append(r.Replayed, p.replay.subjects...), p.replay.refusal
+	r.Replayed = append(r.Replayed, p.replay.subjects...)
+	r.NotReplayed = p.replay.refusal
 	r.Partial = len(r.Held) > 0 || r.NotReplayed != nil
 }
 

@@ -70,12 +70,31 @@ type run struct {
 	Result
 	contacted bool // the remote answered
 	scanned   bool // Held is complete
+	settling  bool // Settled and Blocked are known
+	// elsewhere means a linked worktree on a branch of its own, which is not meant to follow the remote.
+	elsewhere bool
 }
 
-func (r *run) notice(err error) {
+// warn adds a fault that does not stop the run to its result.
+func (s *Syncer) warn(err error) {
 	if err != nil {
-		r.Notices = append(r.Notices, hint.NoticeOf(err))
+		s.notify(hint.NoticeOf(err))
 	}
+}
+
+func (s *Syncer) notify(notices ...hint.Notice) {
+	for _, notice := range notices {
+		if !slices.Contains(s.notices, notice) {
+			s.notices = append(s.notices, notice)
+		}
+	}
+}
+
+// result completes what a run did with the notices that came up on the way.
+func (s *Syncer) result(r *run) Result {
+	r.Notices = append(r.Notices, s.notices...)
+	s.notices = nil
+	return r.Result
 }
 
 // exclusively does work under the lock, and notes for status and hooks how it went.
@@ -86,30 +105,55 @@ func (s *Syncer) exclusively(ctx context.Context, work func(*run, syncstatus.Sta
 		return r.Result, err
 	}
 	defer unlock()
-	before, err := syncstatus.Read(s.hub)
+	last, err := syncstatus.Read(s.hub)
 	if err != nil {
 		return r.Result, err
 	}
-	if err = work(r, before); err == nil && r.contacted {
-		r.notice(s.tidy(ctx))
+	err = work(r, last)
+	if err == nil && r.contacted {
+		s.warn(s.tidy(ctx))
 	}
-	if after := r.status(before, s, err); !errors.Is(ctx.Err(), context.Canceled) && !reflect.DeepEqual(before, after) {
-		r.notice(syncstatus.Update(s.hub, func(status *syncstatus.Status) { *status = after }))
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		s.warn(s.noteOutcome(r, err))
 	}
-	return r.Result, err
+	return s.result(r), err
 }
 
-func (r *run) status(status syncstatus.Status, s *Syncer, err error) syncstatus.Status {
+func (s *Syncer) noteOutcome(r *run, failure error) error {
+	before, err := syncstatus.Read(s.hub)
 	if err != nil {
-		status.Fail(s.hub.Now(), err)
-		return status
+		return err
 	}
+	after := before
+	if failure != nil {
+		after.Fail(s.hub.Now(), failure)
+	} else {
+		s.noteSuccess(r, &after)
+	}
+	if reflect.DeepEqual(before, after) {
+		return nil
+	}
+	return syncstatus.Update(s.hub, func(status *syncstatus.Status) { *status = after })
+}
+
+func (s *Syncer) noteSuccess(r *run, status *syncstatus.Status) {
 	if r.contacted {
 		status.Succeed(s.hub.Now())
 	}
 	if r.scanned {
 		status.Held = append([]syncstatus.Held(nil), r.Held...)
 	}
-	status.Blocked = r.Blocked
-	return status
+	if !r.settling {
+		return
+	}
+	// The status is the clone's, and tells of its main checkout.
+	if !s.hub.InWorktree() || r.Settled {
+		status.Blocked = r.Blocked
+	}
+	if status.Dropped != nil {
+		s.notify(*status.Dropped)
+	}
+	if !s.unattended {
+		status.Dropped = nil // a person has now read it
+	}
 }

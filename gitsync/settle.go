@@ -1,16 +1,17 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/swap"
-	"hubsync/gitsync/internal/transport"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -35,44 +36,50 @@ type settler struct {
 	forGit   []string                 // paths that git is to update
 	outdated map[string]objects.Entry // those of them that need it, and the version they are at
 	guarded  []string                 // paths that must have nothing staged
+
+	unfinished map[string]string // see unfinishedCheckout
+	cutShort   []string          // the outdated paths that it left missing or half written
 }
 
+// errHeadMoved means that the user's git got to the checkout first, so that settling has to start over.
+var errHeadMoved = errors.New("your own git keeps moving HEAD")
+
 // settle brings the checkout to tip, or notes in the result what blocks that.
-// It changes the state files first, then the index and HEAD last, so that every stop on the way is a valid start.
 func (s *Syncer) settle(ctx context.Context, r *run, tip objects.Hash, options settleOptions) error {
 	r.Commit = commitName(tip)
-	at, err := s.locate(ctx, tip)
-	if err != nil {
+	r.settling = true
+	if err := s.adoptPatterns(tip); err != nil {
 		return err
 	}
-	if err := s.checkNotRewritten(ctx, at); err != nil {
-		return err
-	}
-	if at.isBehind() {
-		if err := s.adoptPatterns(tip); err != nil {
+	var obstacle error
+	// A writer that creates or rewrites a file at the wrong moment costs another look, and so does the user's git.
+	for range 5 {
+		at, err := s.locate(ctx, tip)
+		if err != nil {
 			return err
 		}
-		// A writer that creates or rewrites a file at the wrong moment costs another look.
-		for range 5 {
-			if err = s.advance(ctx, r, at, options); !errors.Is(err, swap.ErrChanged) {
-				break
-			}
+		obstacle = s.advance(ctx, r, at, options)
+		if !errors.Is(obstacle, swap.ErrChanged) && !errors.Is(obstacle, errHeadMoved) {
+			break
 		}
 	}
-	r.Settled = err == nil
-	if !r.Settled {
+	r.Settled = obstacle == nil
+	r.elsewhere = errors.Is(obstacle, errOffBranch) && s.hub.InWorktree()
+	if obstacle != nil {
 		r.Blocked = &hint.Notice{
-			Message: fmt.Sprintf("this checkout cannot settle, and stays behind %s: %v", s.remote, err),
-			Next:    hint.Next(err),
-		}
-		if r.Blocked.Next == "" {
-			r.Blocked.Next = "remove the cause, then run `hubsync pull`"
+			Message: fmt.Sprintf("this checkout cannot settle, and stays behind %s: %v", s.remote, obstacle),
+			Next:    cmp.Or(hint.Next(obstacle), "remove the cause, then run `hubsync pull`"),
 		}
 	}
 	return context.Cause(ctx)
 }
 
+// advance changes the files first, then the index and HEAD last, so that every stop on the way is a valid start.
 func (s *Syncer) advance(ctx context.Context, r *run, at position, options settleOptions) error {
+	if !at.isBehind() {
+		return s.track(ctx, "settle", at.tip)
+	}
+	// This first look keeps hubsync from taking the lock in the middle of the user's rebase.
 	if err := s.checkMayAdvance(ctx, at, options); err != nil {
 		return err
 	}
@@ -85,36 +92,67 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, options settl
 			return err
 		}
 	}
-	if err := s.awaitIndex(ctx); err != nil {
+	index, err := s.lockIndex(ctx)
+	if err != nil {
 		return err
 	}
-	if err := t.writeFiles(ctx, r); err != nil {
+	defer index.release()
+	planErr := t.plan(ctx)
+	// This look is the one that counts. It comes as late as it can, and explains any obstacle better.
+	if err := cmp.Or(s.checkMayAdvance(ctx, at, options), planErr); err != nil {
 		return err
 	}
-	if err := t.setEntries(ctx); err != nil {
-		return err
-	}
-	if err := t.checkOut(ctx); err != nil {
-		return err
-	}
-	if _, err := s.repo.Run(ctx, "-c", transport.PatientWithRefs, "update-ref", "-m", "hubsync: settle",
-		s.remote.BranchRef(), at.tip.String(), at.head.String()); err != nil {
-		return err
-	}
-	r.Received = t.received(r)
-	return nil
+	return t.apply(ctx, r, index)
 }
 
 func (s *Syncer) checkMayAdvance(ctx context.Context, at position, options settleOptions) error {
-	if off, err := s.offBranch(ctx); err != nil {
+	state, err := s.repo.State(ctx)
+	if err != nil {
 		return err
-	} else if off != nil {
-		return hint.With(errors.New(off.Message), "%s", off.Next)
+	}
+	if err := s.checkOnBranch(state); err != nil {
+		return err
+	}
+	if head, err := s.objects.Resolve("HEAD"); err != nil || head != at.head {
+		return cmp.Or(err, errHeadMoved)
 	}
 	if at.isAhead() && at.head != options.replayed {
 		return hint.With(errors.New("it has unpushed commits"),
 			"run `hubsync push` to publish them, or `git pull --rebase --autostash`")
 	}
+	return nil
+}
+
+// plan works out every change, and fails if something of the user's is in the way.
+func (t *settler) plan(ctx context.Context) (err error) {
+	t.unfinished, err = t.readUnfinished()
+	if err != nil {
+		return err
+	}
+	if err := t.planFiles(ctx); err != nil {
+		return err
+	}
+	return t.checkWayIsClear(ctx)
+}
+
+func (t *settler) apply(ctx context.Context, r *run, index *lockedIndex) error {
+	if err := index.set(ctx, t.index); err != nil {
+		return err
+	}
+	if err := t.checkOut(ctx, index); err != nil {
+		return err
+	}
+	if err := t.writeState(ctx, r); err != nil {
+		return err
+	}
+	if err := index.commit(); err != nil {
+		return err
+	}
+	if err := t.track(ctx, "settle", t.at.tip, refMove{t.remote.BranchRef(), t.at.head, t.at.tip}); err != nil {
+		return err
+	}
+	_ = os.Remove(t.hub.Private(checkoutFile)) // it names a head that is past now
+	r.Received = t.received(r)
 	return nil
 }
 
@@ -165,19 +203,13 @@ func (t *settler) checkOnlyStateArrives() error {
 	return nil
 }
 
-// writeFiles checks that nothing is in the way, and then writes the files that hubsync merges itself.
-func (t *settler) writeFiles(ctx context.Context, r *run) error {
+// writeState writes the files that hubsync merges itself.
+func (t *settler) writeState(ctx context.Context, r *run) error {
 	unlock, err := t.lockFlags(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := t.planFiles(ctx); err != nil {
-		return err
-	}
-	if err := t.checkWayIsClear(ctx); err != nil {
-		return err
-	}
 	if err := keepConflicts(t.hub, t.losers); err != nil {
 		return err
 	}

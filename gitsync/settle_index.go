@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,82 +13,123 @@ import (
 	"time"
 
 	"hubsync/gitsync/internal/objects"
+	"hubsync/internal/atomicfile"
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
+	"hubsync/internal/ondisk"
+	"hubsync/internal/records"
 )
 
-// setEntries puts into the index what hubsync has written, or has found in place.
-func (t *settler) setEntries(ctx context.Context) error {
-	if len(t.index) == 0 {
-		return nil
-	}
-	var entries strings.Builder
-	for _, path := range slices.Sorted(maps.Keys(t.index)) {
-		fmt.Fprintf(&entries, "%o %s\t%s\x00", uint32(t.index[path].Mode), t.index[path].Hash, path)
-	}
-	return t.writeIndex(ctx, entries.String(), "update-index", "-z", "--index-info")
+// lockedIndex is the checkout's index while no other git may change it, or check files out.
+// Git works on a draft meanwhile, since it would find the real one locked too.
+type lockedIndex struct {
+	repo        git.Repo
+	real, draft string
+	unlock      func()
 }
 
-// checkOut has git update the outdated files and their index entries.
-func (t *settler) checkOut(ctx context.Context) error {
-	if len(t.outdated) == 0 {
-		return nil
+// lockIndex waits for someone else's index.lock. Only its owner, or a person, knows whether that may be removed.
+func (s *Syncer) lockIndex(ctx context.Context) (*lockedIndex, error) {
+	index := &lockedIndex{
+		repo:  s.repo,
+		real:  filepath.Join(s.hub.GitDir, "index"),
+		draft: s.hub.Private("drafts", records.NewID()),
 	}
-	// git keeps whatever neither tree has, so trees of just these paths spare it a walk
-	// through all others. A sparse index stands for whole folders, and needs whole trees.
-	var rest objects.Hash
-	if t.worktree.IsSparse() {
-		rest = t.at.tip
+	if err := s.awaitLock(ctx, index); err != nil {
+		return nil, err
 	}
-	wanted := map[string]objects.Entry{}
-	for path := range t.outdated {
-		wanted[path] = t.changes[path].To
+	if err := index.startDraft(); err != nil {
+		index.release()
+		return nil, err
 	}
-	from, fromErr := t.objects.Edit(rest, t.outdated)
-	to, toErr := t.objects.Edit(rest, wanted)
-	if err := errors.Join(fromErr, toErr); err != nil {
-		return err
-	}
-	args := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", from.String(), to.String()}
-	err := t.writeIndex(ctx, "", args...)
-	if git.Exited(err, 128) {
-		// git takes a file that was merely touched for an edited one, until the index is refreshed.
-		if err = t.writeIndex(ctx, "", "update-index", "-q", "--ignore-submodules", "--refresh"); err == nil {
-			err = t.writeIndex(ctx, "", args...)
-		}
-	}
-	return err
+	return index, nil
 }
 
-// writeIndex runs a command that needs the index's lock.
-func (s *Syncer) writeIndex(ctx context.Context, stdin string, args ...string) (err error) {
-	for range 20 {
-		if err := s.awaitIndex(ctx); err != nil {
-			return err
-		}
-		_, err = s.repo.Do(ctx, git.Request{Args: args, Stdin: strings.NewReader(stdin)})
-		if failure, ok := errors.AsType[*git.Error](err); !ok ||
-			!strings.Contains(failure.Stderr, "index.lock': File exists") {
-			break
-		}
-	}
-	return err
-}
-
-// awaitIndex waits for someone else's index.lock. Only its owner, or a person, knows whether it may be removed.
-func (s *Syncer) awaitIndex(ctx context.Context) error {
-	lock := filepath.Join(s.hub.GitDir, "index.lock")
+func (s *Syncer) awaitLock(ctx context.Context, index *lockedIndex) (err error) {
+	lock := index.real + ".lock"
 	deadline := time.Now().Add(s.hub.Config.Sync.LockWait)
 	for {
-		if _, err := os.Lstat(lock); err != nil {
-			return nil
-		}
-		if time.Now().After(deadline) {
-			return hint.With(fmt.Errorf("another git process holds %s", lock),
-				"let it finish, or delete that file if no git is running; then run `hubsync pull`")
-		}
-		if err := sleep(ctx, 10*time.Millisecond); err != nil {
+		index.unlock, err = s.repo.LockIndex(ctx, lock)
+		if !errors.Is(err, git.ErrIndexLocked) {
 			return err
 		}
+		// A git command may take the lock several times, and git switch moves HEAD
+		// only after it has let go. So the lock has to stay free for a few looks.
+		for free := 0; free < 5; {
+			free++
+			if ondisk.Exists(lock) {
+				free = 0
+			}
+			if free == 0 && time.Now().After(deadline) {
+				return hint.With(fmt.Errorf("another git process holds %s", lock),
+					"let it finish, or delete that file if no git is running; then run `hubsync pull`")
+			}
+			if err := sleep(ctx, 10*time.Millisecond); err != nil {
+				return err
+			}
+		}
+		if time.Since(deadline) > time.Second {
+			return hint.With(fmt.Errorf("other git processes keep taking %s", lock), "let them finish, then run `hubsync pull`")
+		}
 	}
+}
+
+func (i *lockedIndex) startDraft() error {
+	drafts := filepath.Dir(i.draft)
+	_ = os.RemoveAll(drafts) // of runs that were killed
+	if err := atomicfile.MkdirAll(drafts, 0o755); err != nil {
+		return err
+	}
+	info, err := os.Stat(i.real)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// Git never writes into an index, but replaces it, so a link is as good as a copy.
+	if os.Link(i.real, i.draft) == nil {
+		return nil
+	}
+	content, err := os.ReadFile(i.real)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(i.draft, content, info.Mode().Perm()); err != nil {
+		return err
+	}
+	// By the index's time git knows which files may have changed too soon after it to show.
+	return os.Chtimes(i.draft, info.ModTime(), info.ModTime())
+}
+
+// run runs a command that changes the draft.
+func (i *lockedIndex) run(ctx context.Context, stdin string, args ...string) error {
+	_, err := i.repo.Do(ctx, git.Request{
+		Args: args, Stdin: strings.NewReader(stdin), Env: []string{"GIT_INDEX_FILE=" + i.draft},
+	})
+	return err
+}
+
+// commit makes the draft the real index.
+func (i *lockedIndex) commit() error {
+	if !ondisk.Exists(i.draft) {
+		return nil
+	}
+	return atomicfile.Rename(i.draft, i.real)
+}
+
+func (i *lockedIndex) release() {
+	_ = os.Remove(i.draft) // the next run tries again
+	i.unlock()
+}
+
+// set puts entries into the draft. A zero entry removes its path.
+func (i *lockedIndex) set(ctx context.Context, entries map[string]objects.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	var listing strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(entries)) {
+		fmt.Fprintf(&listing, "%o %s\t%s\x00", uint32(entries[path].Mode), entries[path].Hash, path)
+	}
+	return i.run(ctx, listing.String(), "update-index", "-z", "--index-info")
 }

@@ -40,6 +40,10 @@ func (t *settler) checkWayIsClear(ctx context.Context) error {
 	for _, path := range t.forGit {
 		change := t.changes[path]
 		current, free := t.currentVersion(change, index[path], working)
+		if !free && t.isFromRemote(path, index[path]) && t.wasCutShort(path) {
+			t.cutShort = append(t.cutShort, path)
+			current, free = objects.Entry{}, true
+		}
 		if !free && change.From != change.To {
 			obstacles = append(obstacles, path)
 		}

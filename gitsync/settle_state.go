@@ -67,10 +67,7 @@ func (t *settler) planFile(
 	if err != nil {
 		return false, err
 	}
-	f.working, f.live = version{file.Exists, conversion.ToBlob(file.Content)}, true
-	if bytes.Equal(file.Content, f.head.content) {
-		f.working.content = file.Content // the blob has CRLF too
-	}
+	f.readWorking(file, conversion)
 	var settled version
 	switch {
 	case !isState(f.path):
@@ -110,12 +107,12 @@ func permissions(file worktree.File, change objects.Change) fs.FileMode {
 }
 
 // holdsOriginal reports whether the working file has text that was, or would be, redacted on its way out.
-func (t *settler) holdsOriginal(f sides) bool {
-	if !f.working.exists || f.working.equals(f.head) && !t.at.isAhead() {
+func (s *Syncer) holdsOriginal(f sides) bool {
+	if !f.working.exists || f.working.equals(f.base) {
 		return false
 	}
 	if format := merge.FormatOf(f.path); format != merge.None {
-		return !merge.IsPublishable(format, t.redactor, f.base.content, f.working.content)
+		return !merge.IsPublishable(format, s.redactor, f.base.content, f.working.content)
 	}
 	return true
 }

@@ -46,6 +46,9 @@ type Nightly struct {
 // TrackingRef is where git remembers the hub's branch as it was last fetched.
 func (c Config) TrackingRef() string { return "refs/remotes/" + c.Remote + "/" + c.Branch }
 
+// FetchedRef is where hubsync remembers the hub's branch. After an unattended run it is ahead of TrackingRef.
+func (c Config) FetchedRef() string { return "refs/hubsync/fetched/" + c.Remote + "/" + c.Branch }
+
 func defaultConfig() Config {
 	return Config{
 		Remote:   "origin",

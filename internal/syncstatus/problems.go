@@ -16,6 +16,9 @@ func (s Status) Problems() (problems []hint.Notice) {
 			Next: s.Failure.Next,
 		})
 	}
+	if s.Dropped != nil {
+		problems = append(problems, *s.Dropped)
+	}
 	if s.Blocked != nil {
 		problems = append(problems, *s.Blocked)
 	}

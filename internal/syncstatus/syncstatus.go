@@ -26,6 +26,8 @@ type Status struct {
 	// Blocked is what keeps the checkout from following the remote.
 	Blocked *hint.Notice `json:"blocked,omitempty"`
 	Held    []Held       `json:"held,omitempty"`
+	// Dropped is what a rewrite of the remote's history took away, until a person's own push or pull has said so.
+	Dropped *hint.Notice `json:"dropped,omitempty"`
 }
 
 // Held is a file, or a removal from one, that stays on this machine until a person acts.

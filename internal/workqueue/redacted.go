@@ -33,7 +33,7 @@ func (b *batch) followRedaction(ctx context.Context) error {
 		if !bytes.Equal(local.Content, sent) || bytes.Equal(redactor.File(item.Path, sent), sent) {
 			continue
 		}
-		published := b.committed(ctx, b.hub.Config.TrackingRef(), item.Path)
+		published := b.committed(ctx, b.hub.Config.FetchedRef(), item.Path)
 		if published == nil || sameText(published, sent) {
 			continue // the remote had those lines before
 		}

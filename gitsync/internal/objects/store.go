@@ -29,14 +29,17 @@ type Store struct {
 	contents, headers *readers
 	dir               string
 	folders           sync.Map // a tree's or commit's Hash to its folder
+	bases             sync.Map // two commits to their merge base
+	askMergeBase      func(a, b Hash) (string, error)
 }
 
 // Open returns the store of the repository whose objects are below commonDir.
 func Open(ctx context.Context, repo git.Repo, commonDir string) *Store {
 	return &Store{
-		contents: newReaders(ctx, repo, true),
-		headers:  newReaders(ctx, repo, false),
-		dir:      filepath.Join(commonDir, "objects"),
+		contents:     newReaders(ctx, repo, true),
+		headers:      newReaders(ctx, repo, false),
+		dir:          filepath.Join(commonDir, "objects"),
+		askMergeBase: func(a, b Hash) (string, error) { return repo.Run(ctx, "merge-base", a.String(), b.String()) },
 	}
 }
 
@@ -91,6 +94,33 @@ func (s *Store) Line(ancestor, tip Hash) (line []*object.Commit, ok bool) {
 	}
 	slices.Reverse(line)
 	return line, true
+}
+
+// MergeBase returns the newest commit that both have in their history, or the zero Hash.
+func (s *Store) MergeBase(a, b Hash) (Hash, error) {
+	if a.IsZero() || b.IsZero() {
+		return Hash{}, nil
+	}
+	if base, known := s.bases.Load([2]Hash{a, b}); known {
+		return base.(Hash), nil
+	}
+	base := a
+	if _, straight := s.Line(a, b); !straight {
+		name, err := s.askMergeBase(a, b)
+		if err != nil && !git.Exited(err, 1) {
+			return Hash{}, err
+		}
+		base = plumbing.NewHash(name)
+	}
+	s.bases.Store([2]Hash{a, b}, base)
+	s.bases.Store([2]Hash{b, a}, base)
+	return base, nil
+}
+
+// IsAncestor reports whether the history of descendant, itself included, holds ancestor. Any holds the zero Hash.
+func (s *Store) IsAncestor(ancestor, descendant Hash) (bool, error) {
+	base, err := s.MergeBase(ancestor, descendant)
+	return err == nil && base == ancestor, err
 }
 
 func (s *Store) read(from *readers, hash Hash) (raw, error) {

@@ -52,10 +52,12 @@ func (s Store) Apply(edits []Edit) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+	if err := atomicfile.MkdirAll(s.Dir, 0o700); err != nil {
 		return err
 	}
-	// A note counts from the moment its staged file is gone, so it can be written ahead of the swap.
+	atomicfile.Share(s.Dir)
+	// The notes are saved before the swaps, so that a crash loses none. After a crash,
+	// a staged file that is still there shows that its swap did not happen.
 	notes, known := make([]note, len(edits)), len(kept)
 	for i, edit := range edits {
 		notes[i] = s.newNote(edit)
@@ -132,7 +134,7 @@ func (s Store) swap(n note, edit Edit) error {
 }
 
 func (s Store) create(n note, edit Edit) error {
-	if err := os.MkdirAll(filepath.Dir(s.live(n)), 0o755); err != nil {
+	if err := atomicfile.MkdirAll(filepath.Dir(s.live(n)), 0o755); err != nil {
 		return err
 	}
 	// Unlike a rename, a link fails if a writer has just created the file.

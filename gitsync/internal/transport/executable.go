@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"hubsync/gitsync/internal/objects"
+	"hubsync/internal/atomicfile"
 	"hubsync/internal/git"
 )
 
@@ -18,7 +19,11 @@ type executable struct{ Remote }
 
 func (executable) Close() {}
 
-const maxFetches = 2
+const (
+	maxFetches = 2
+	// incomingRef takes whatever git fetches. The caller decides whether to follow it.
+	incomingRef = "refs/hubsync/incoming"
+)
 
 func (e executable) Fetch(ctx context.Context, _ bool) (objects.Hash, error) {
 	for attempt := 1; ; attempt++ {
@@ -26,7 +31,7 @@ func (e executable) Fetch(ctx context.Context, _ bool) (objects.Hash, error) {
 		failure, failed := errors.AsType[*git.Error](err)
 		switch {
 		case err == nil:
-			return e.KnownTip()
+			return e.Objects.Resolve(incomingRef)
 		case !failed:
 		case strings.Contains(failure.Stderr, "couldn't find remote ref"):
 			branches, err := e.branches(ctx)
@@ -37,11 +42,6 @@ func (e executable) Fetch(ctx context.Context, _ bool) (objects.Hash, error) {
 				continue // another machine has just created it
 			}
 			return objects.Hash{}, e.withoutBranch(branches)
-		// Both can also mean that someone's own git fetch got ahead of this one.
-		case attempt < maxFetches && containsAny(failure.Stderr, "non-fast-forward", "cannot lock ref"):
-			continue
-		case strings.Contains(failure.Stderr, "non-fast-forward"):
-			err = e.Rewritten()
 		default:
 			err = e.readFailure(err)
 		}
@@ -52,14 +52,14 @@ func (e executable) Fetch(ctx context.Context, _ bool) (objects.Hash, error) {
 func (e executable) fetchOnce(ctx context.Context) error {
 	// git shows no progress for a pack of few objects, however large. Its copy of what arrives does.
 	arrived := e.Hub.SharedPrivate("arriving.pack")
-	_ = os.MkdirAll(filepath.Dir(arrived), 0o755) // without the copy, git still fetches
+	_ = atomicfile.MkdirAll(filepath.Dir(arrived), 0o755) // without the copy, git still fetches
 	_ = os.Remove(arrived)
 	defer os.Remove(arrived)
 
 	earlier := e.unfinishedPacks()
-	// Without a plus and the configured refspecs, git refuses a rewritten history.
+	// The empty refmap keeps git from updating the remote-tracking ref as well.
 	_, err := e.run(ctx, arrived, "fetch", "--progress", "--no-tags", "--no-prune", "--no-recurse-submodules",
-		"--no-write-fetch-head", "--no-auto-gc", "--refmap=", e.name(), e.BranchRef()+":"+e.TrackingRef())
+		"--no-write-fetch-head", "--no-auto-gc", "--refmap=", e.name(), "+"+e.BranchRef()+":"+incomingRef)
 	if err != nil {
 		e.discardPack(startOf(arrived), earlier)
 	}
@@ -87,13 +87,18 @@ func (e executable) readFailure(err error) error {
 		error(&git.Error{Args: failure.Args, ExitCode: failure.ExitCode, Stderr: essence(failure.Stderr)}))
 }
 
-func (e executable) Push(ctx context.Context, tip, commit objects.Hash) error {
-	// Whatever the user's own pushes take along, this one is for the branch alone.
-	report, err := e.run(ctx, "", "-c", "remote."+e.name()+".mirror=false", "push", "--porcelain", "--progress",
-		"--no-follow-tags", "--recurse-submodules=no", e.name(), commit.String()+":"+e.BranchRef())
-	if err == nil {
-		return e.track(ctx, tip, commit, "push")
-	}
+func (e executable) Push(ctx context.Context, _, commit objects.Hash) error {
+	return e.push(ctx, commit, "no")
+}
+
+func (e executable) push(ctx context.Context, commit objects.Hash, submodules string) error {
+	setting := "remote." + e.name() + "."
+	report, err := e.run(ctx, "",
+		// git push moves the remote-tracking ref, unless a refspec names the branch and another excludes it.
+		"-c", setting+"fetch="+e.BranchRef()+":"+incomingRef, "-c", setting+"fetch=^"+e.BranchRef(),
+		// Whatever the user's own pushes take along, this one is for the branch alone.
+		"-c", setting+"mirror=false", "push", "--porcelain", "--progress", "--no-follow-tags",
+		"--recurse-submodules="+submodules, e.name(), commit.String()+":"+e.BranchRef())
 	failure, failed := errors.AsType[*git.Error](err)
 	if !failed {
 		return err

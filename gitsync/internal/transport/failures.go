@@ -33,14 +33,6 @@ func (r Remote) unreachable(cause string) error {
 		r.Hub.Root, r.name())
 }
 
-// Rewritten is the error for a branch that no longer holds commits it once had.
-func (r Remote) Rewritten() error {
-	return hint.With(
-		fmt.Errorf("the history of %s was rewritten, and hubsync neither forces it back nor follows it unasked", r),
-		"find out who did it and why; `git pull --rebase --autostash %s %s` accepts the new history",
-		r.name(), r.Hub.Config.Branch)
-}
-
 // withoutBranch answers a fetch from a remote that lacks the branch, given those it has.
 func (r Remote) withoutBranch(others []string) error {
 	known, err := r.KnownTip()

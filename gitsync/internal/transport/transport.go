@@ -3,6 +3,7 @@ package transport
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -13,7 +14,7 @@ import (
 	"hubsync/internal/hub"
 )
 
-// Transport fetches and pushes. Both keep the remote-tracking ref up to date.
+// Transport fetches and pushes. Neither moves the remote-tracking ref.
 type Transport interface {
 	// Fetch returns the branch's tip, or the zero Hash from a remote without branches.
 	// With willPush, the transport may get ready for that meanwhile.
@@ -45,11 +46,21 @@ func (r Remote) String() string { return r.name() + "/" + r.Hub.Config.Branch }
 // BranchRef is the branch's full name, here and on the remote.
 func (r Remote) BranchRef() string { return "refs/heads/" + r.Hub.Config.Branch }
 
-// TrackingRef is where the last known tip is kept.
+// TrackingRef is where the user's git keeps the tip.
 func (r Remote) TrackingRef() string { return r.Hub.Config.TrackingRef() }
 
-// KnownTip returns the tip as it was last seen.
-func (r Remote) KnownTip() (objects.Hash, error) { return r.Objects.Resolve(r.TrackingRef()) }
+// KnownTip returns the tip as it was last seen, by hubsync or by the user's git.
+func (r Remote) KnownTip() (objects.Hash, error) {
+	fetched, fetchedErr := r.Objects.Resolve(r.Hub.Config.FetchedRef())
+	tracked, trackedErr := r.Objects.Resolve(r.TrackingRef())
+	if err := errors.Join(fetchedErr, trackedErr); err != nil {
+		return objects.Hash{}, err
+	}
+	if lags, err := r.Objects.IsAncestor(tracked, fetched); err != nil || lags {
+		return fetched, err
+	}
+	return tracked, nil
+}
 
 // IsShallow reports whether the repository has only the recent part of its history.
 func (r Remote) IsShallow() bool {
@@ -61,19 +72,6 @@ func (r Remote) name() string { return r.Hub.Config.Remote }
 
 // PatientWithRefs makes git wait for another git that is updating the same ref.
 const PatientWithRefs = "core.filesRefLockTimeout=5000"
-
-// track moves the tracking ref, unless some git already has.
-func (r Remote) track(ctx context.Context, from, to objects.Hash, reason string) error {
-	if known, err := r.KnownTip(); err != nil || known != from {
-		return err
-	}
-	_, err := r.Repo.Run(ctx, "-c", PatientWithRefs, "update-ref", "-m", "hubsync: "+reason, r.TrackingRef(), to.String(),
-		from.String())
-	if known, _ := r.KnownTip(); known != from {
-		return nil
-	}
-	return err
-}
 
 // awaitLessBusy pauses and reports true if err is worth another attempt. sshd
 // hangs up on some connections when more than ten are logging in at once.

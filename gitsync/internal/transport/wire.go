@@ -2,7 +2,6 @@ package transport
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -110,15 +109,8 @@ func (w *wire) Fetch(ctx context.Context, willPush bool) (tip objects.Hash, err 
 	})
 	if errors.Is(err, errLeaveToGit) {
 		return executable{w.Remote}.Fetch(ctx, willPush)
-	} else if err != nil || tip == known {
-		return tip, err
 	}
-	if _, straight := w.Objects.Line(known, tip); !straight {
-		if kept, err := w.Repo.IsAncestor(ctx, known.String(), tip.String()); err != nil || !kept {
-			return tip, cmp.Or(err, w.Rewritten())
-		}
-	}
-	return tip, w.track(ctx, known, tip, "fetch")
+	return tip, err
 }
 
 func (w *wire) startReceiver() {
@@ -173,10 +165,8 @@ func (w *wire) Push(ctx context.Context, tip, commit objects.Hash) error {
 	err := w.step(ctx, func(ctx context.Context) error { return w.upload(ctx, tip, commit) })
 	if errors.Is(err, errLeaveToGit) {
 		return executable{w.Remote}.Push(ctx, tip, commit)
-	} else if err != nil {
-		return err
 	}
-	return w.track(ctx, tip, commit, "push")
+	return err
 }
 
 func (w *wire) upload(ctx context.Context, tip, commit objects.Hash) error {

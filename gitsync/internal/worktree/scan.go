@@ -37,6 +37,15 @@ func TooLarge(name string) syncstatus.Held {
 	}
 }
 
+// Ignored holds a file of records for the rule by which git ignores it.
+func Ignored(name, rule string) syncstatus.Held {
+	return syncstatus.Held{
+		Path:   name,
+		Reason: "git ignores it: " + rule,
+		Next:   "remove that line, or move the file out of the state folders",
+	}
+}
+
 type scanner struct {
 	*Tree
 	Scan
@@ -117,14 +126,7 @@ func (s *scanner) withoutIgnored(ctx context.Context, files []sighting, roots []
 	for _, name := range slices.Sorted(maps.Keys(rules)) {
 		affected[roots[slices.IndexFunc(roots, func(root string) bool { return hub.Within(name, root) })]] = true
 		if merge.FormatOf(name) != merge.None {
-			s.Held = append(
-				s.Held,
-				syncstatus.Held{
-					Path:   name,
-					Reason: "git ignores it: " + rules[name],
-					Next:   "remove that line, or move the file out of the state folders",
-				},
-			)
+			s.Held = append(s.Held, Ignored(name, rules[name]))
 		} else if slices.Contains([]string{".json", ".md", ".yaml"}, path.Ext(name)) {
 			s.Notices = append(s.Notices, hint.Notice{
 				Message: fmt.Sprintf("%s is not published, because git ignores it: %s", name, rules[name]),

@@ -36,7 +36,7 @@ func FollowConfig(ctx context.Context, h *hub.Hub) (bool, error) {
 
 // isEdited reports whether the checkout's content of a file is not what it got from the remote.
 func (s *State) isEdited(ctx context.Context, file string, content []byte) bool {
-	base, err := s.syncer.Base(ctx)
+	base, err := s.syncer.Base()
 	if err != nil {
 		return true
 	}

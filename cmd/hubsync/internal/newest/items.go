@@ -36,7 +36,7 @@ func (s *State) readQueue(ctx context.Context) ([]workqueue.Item, []records.Dama
 	if err != nil || s.syncer == nil {
 		return ours, damage, err
 	}
-	base, err := s.syncer.Base(ctx)
+	base, err := s.syncer.Base()
 	if err != nil || base.Commit == s.fetched.Commit {
 		return ours, damage, err
 	}

@@ -1,0 +1,190 @@
+package gitsync
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"hubsync/gitsync/internal/merge"
+	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/hub"
+	"hubsync/internal/outbox"
+	"hubsync/internal/syncstatus"
+	"hubsync/internal/text"
+)
+
+// The records in the outbox are hubsync's own, and no two are alike. So they need
+// no counting: one is published if the remote has it, or has had it since it was made.
+
+// sortOutbox returns the records that still wait, by their file, and those that have been on the way to tip.
+func (s *Syncer) sortOutbox(
+	ctx context.Context, tip objects.Hash,
+) (waiting map[string][]outbox.Record, published []outbox.Record, err error) {
+	all, unreadable, err := outbox.Read(s.hub)
+	s.notify(unreadable...)
+	if err != nil || len(all) == 0 {
+		return nil, nil, err
+	}
+	waiting = map[string][]outbox.Record{}
+	for _, record := range all {
+		waiting[record.Path] = append(waiting[record.Path], record)
+	}
+	since, err := s.lastAdopted(tip)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := s.adoptPatterns(tip); err != nil {
+		return nil, nil, err
+	}
+	steps, err := s.newPosition(since, since, tip, hub.ContributedPaths()...).history.load(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	for path, records := range waiting {
+		had, err := s.linesEverIn(path, since, steps[path])
+		if err != nil {
+			return nil, nil, err
+		}
+		waiting[path] = nil
+		for _, record := range records {
+			if s.holdsRecord(had, record) {
+				published = append(published, record)
+			} else {
+				waiting[path] = append(waiting[path], record)
+			}
+		}
+	}
+	maps.DeleteFunc(waiting, func(_ string, records []outbox.Record) bool { return len(records) == 0 })
+	return waiting, published, nil
+}
+
+// dropPublished empties the outbox of what has been on the way to tip.
+func (s *Syncer) dropPublished(ctx context.Context, tip objects.Hash) error {
+	_, published, err := s.sortOutbox(ctx, tip)
+	for _, record := range published {
+		err = errors.Join(err, record.Drop())
+	}
+	return err
+}
+
+// lineSet holds the lines of some versions of a file, and the ids in them.
+type lineSet struct{ lines, ids map[string]bool }
+
+func newLineSet() lineSet { return lineSet{map[string]bool{}, map[string]bool{}} }
+
+func (l lineSet) add(content []byte) {
+	for line := range bytes.Lines(text.Clean(content)) {
+		if line := string(bytes.TrimSpace(line)); !l.lines[line] {
+			l.lines[line] = true
+			l.ids[gjson.Get(line, "id").Str] = true
+		}
+	}
+}
+
+func (s *Syncer) linesEverIn(path string, since objects.Hash, steps []step) (lineSet, error) {
+	had := newLineSet()
+	first, err := s.versionAt(since, path)
+	if err != nil {
+		return had, err
+	}
+	had.add(first.content)
+	for _, st := range steps {
+		content, err := s.objects.Blob(st.after)
+		if err != nil {
+			return had, err
+		}
+		had.add(content)
+	}
+	return had, nil
+}
+
+// holdsRecord knows a record by its id, which outlasts a change of the patterns, or else by its line.
+func (s *Syncer) holdsRecord(set lineSet, record outbox.Record) bool {
+	id := gjson.GetBytes(record.Line, "id").Str
+	return id != "" && set.ids[id] || set.lines[string(record.Line)] || set.lines[string(s.redactor.Record(record.Line))]
+}
+
+// withOutbox adds to the files for a commit on at.tip the records that the remote, at tip, still lacks.
+func (s *Syncer) withOutbox(ctx context.Context, at position, tip objects.Hash, files []merged) ([]merged, error) {
+	waiting, _, err := s.sortOutbox(ctx, tip)
+	if err != nil {
+		return nil, err
+	}
+	paths := slices.Sorted(maps.Keys(waiting))
+	// One lookup for all files saves a process for each.
+	if _, err := s.worktree.Conversions(ctx, paths); err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		f, err := s.sidesOf(at, path)
+		if err != nil {
+			return nil, err
+		}
+		i := slices.IndexFunc(files, func(m merged) bool { return m.path == path })
+		if i < 0 {
+			i = len(files)
+			files = append(files, f.keepingTip())
+		}
+		files[i], err = s.addRecords(ctx, at, f, files[i], waiting[path])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// addRecords adds to a merged file those of the records that it does not have from the working tree already.
+func (s *Syncer) addRecords(
+	ctx context.Context, at position, f sides, m merged, records []outbox.Record,
+) (merged, error) {
+	present := newLineSet()
+	present.add(m.content)
+	var missing []byte
+	for _, record := range records {
+		if !s.holdsRecord(present, record) {
+			missing = append(append(missing, record.Line...), '\n')
+			present.add(record.Line)
+		}
+	}
+	if len(missing) == 0 {
+		return m, nil
+	}
+	held, err := s.heldInOutbox(ctx, f, m)
+	if err != nil || held != nil {
+		m.held = held
+		return m, err
+	}
+	outcome, err := merge.Publish(merge.Input{
+		Format: merge.Lines, Redactor: s.redactor, Working: missing, Tip: m.content,
+	}, merge.NoRemovals)
+	if err != nil {
+		return m, err
+	}
+	m.version = version{true, outcome.Content}
+	m.added += outcome.Added
+	return s.admit(at, f, m)
+}
+
+// heldInOutbox applies to the outbox what keeps a file in the working tree from being published.
+func (s *Syncer) heldInOutbox(ctx context.Context, f sides, m merged) (*syncstatus.Held, error) {
+	if !hub.Within(f.path, s.hub.PublishedPaths()...) || worktree.IsScratch(f.path) {
+		return &syncstatus.Held{
+			Path:   f.path,
+			Reason: "records for it wait in the outbox, but this machine does not contribute that folder",
+			Next:   "add the folder to `contributes` in " + hub.ConfigFile + ", or delete them from " + outbox.Dir(s.hub),
+		}, nil
+	}
+	if held, err := s.heldForFilter(ctx, f.path); err != nil || held != nil || m.exists {
+		return held, err
+	}
+	rules, err := s.repo.IgnoreRules(ctx, []string{f.path})
+	if rule, ignored := rules[f.path]; ignored {
+		return new(worktree.Ignored(f.path, rule)), nil
+	}
+	return nil, err
+}

@@ -1,0 +1,102 @@
+package gitsync
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"hubsync/gitsync/internal/objects"
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
+	"hubsync/internal/stored"
+)
+
+const (
+	checkoutFile    = "checkout.json"
+	checkoutVersion = 1
+)
+
+// unfinishedCheckout holds the blob for each path that git was asked to check out, until HEAD has moved.
+// Git removes a file before it writes the new one, so without this a failure would look like the user's edit.
+type unfinishedCheckout struct {
+	Head  string            `json:"head"` // where it started
+	Blobs map[string]string `json:"blobs"`
+}
+
+func (t *settler) readUnfinished() (map[string]string, error) {
+	last, err := stored.Read[unfinishedCheckout](t.hub.Private(checkoutFile), checkoutVersion)
+	if last.Head != t.at.head.String() || last.Blobs == nil {
+		return map[string]string{}, err
+	}
+	return last.Blobs, err
+}
+
+// wasCutShort reports whether an earlier checkout left a path missing, or with only the start of its content.
+func (t *settler) wasCutShort(path string) bool {
+	blob, begun := t.unfinished[path]
+	if !begun {
+		return false
+	}
+	file, err := t.worktree.Read(path)
+	if err != nil || !file.Exists {
+		return err == nil
+	}
+	whole, err := t.objects.Blob(plumbing.NewHash(blob))
+	return err == nil && len(file.Content) < len(whole) && bytes.HasPrefix(whole, file.Content)
+}
+
+// checkOut has git update the outdated files and their index entries.
+func (t *settler) checkOut(ctx context.Context, index *lockedIndex) error {
+	if len(t.outdated) == 0 {
+		return nil
+	}
+	wanted := map[string]objects.Entry{}
+	for path := range t.outdated {
+		wanted[path] = t.changes[path].To
+		if wanted[path].IsFile() || !wanted[path].Exists() {
+			t.unfinished[path] = wanted[path].Hash.String()
+		}
+	}
+	// git keeps whatever neither tree has, so trees of just these paths spare it a walk
+	// through all others. A sparse index stands for whole folders, and needs whole trees.
+	var rest objects.Hash
+	if t.worktree.IsSparse() {
+		rest = t.at.tip
+	}
+	from, fromErr := t.objects.Edit(rest, t.outdated)
+	to, toErr := t.objects.Edit(rest, wanted)
+	noteErr := stored.Write(t.hub.Private(checkoutFile), checkoutVersion,
+		unfinishedCheckout{t.at.head.String(), t.unfinished})
+	if err := errors.Join(fromErr, toErr, noteErr); err != nil {
+		return err
+	}
+	for _, path := range t.cutShort {
+		if err := os.Remove(t.hub.Path(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if err := readTree(ctx, index, from, to); err != nil {
+		return hint.With(fmt.Errorf("git could not check out the new files: %w", err),
+			"remove the cause, then run `hubsync pull`, which finishes the checkout")
+	}
+	return nil
+}
+
+func readTree(ctx context.Context, index *lockedIndex, from, to objects.Hash) error {
+	args := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", from.String(), to.String()}
+	err := index.run(ctx, "", args...)
+	if failure, failed := errors.AsType[*git.Error](err); !failed || !strings.Contains(failure.Stderr, "not uptodate") {
+		return err
+	}
+	// git takes a file that was merely touched for an edited one, until the index is refreshed.
+	if err := index.run(ctx, "", "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil {
+		return err
+	}
+	return index.run(ctx, "", args...)
+}
