@@ -49,7 +49,11 @@ func TestStateIsPublishedAndNothingElseChanges(t *testing.T) {
 				require.Equal(w, record("first", "theirs", "mine"), w.published(daily))
 				require.Equal(w, daily, w.Origin().Git("diff", "--name-only", moved, "main"))
 				require.Equal(w, before, usersWork(w.beta))
-				require.Equal(w, record("first", "mine"), w.beta.Read(daily))
+				if strings.HasSuffix(name, " index") {
+					require.Equal(w, record("first", "mine"), w.beta.Read(daily), "its removal is staged")
+				} else {
+					require.Equal(w, record("first"), w.beta.Read(daily), "what was published is taken back")
+				}
 			})
 		})
 	}
@@ -159,7 +163,7 @@ func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {
 		// Its owner lets go, and takes it again just as hubsync gets to the index.
 		w.beta.Write(hub.LocalConfigFile, "sync:\n  lock_wait: 10m\n")
 		sh(w.beta, "rm .git/index.lock")
-		w.beta.Must(w.withGit(w.beta, `if [ "$1" = update-index ] && mkdir ../once 2>/dev/null; then
+		w.beta.Must(w.withGit(w.beta, `if [ "$3" = hubsync-hold ] && mkdir ../once 2>/dev/null; then
 			touch .git/index.lock; (sleep 1; rm .git/index.lock) >/dev/null 2>&1 &
 		fi`, "pull"))
 		require.Equal(w, "?? "+hub.LocalConfigFile, status(w.beta))
@@ -168,7 +172,6 @@ func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {
 
 func TestARunFromAHookChangesNoCode(t *testing.T) {
 	overBoth(t, func(w *world) {
-		fromHook := []string{"--state-only", "--from-hook", "--and-pull"}
 		w.send(w.alpha, daily, record("first", "theirs"), hub.MemoryDir+"/notes.md", "new\n",
 			hub.QueueDir+"/pending/WRK-001.md", "new\n")
 		require.Len(w, w.push(w.beta, fromHook...).Received, 3)

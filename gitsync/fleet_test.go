@@ -46,10 +46,14 @@ func overBoth(t *testing.T, story func(*world)) {
 	forEachTransport(t, func(t *testing.T, transport string) { story(newWorld(t, transport)) })
 }
 
-func forEachTransport(t *testing.T, story func(t *testing.T, transport string)) {
+func skipWithoutShell(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("skipped: these stories use a POSIX shell")
 	}
+}
+
+func forEachTransport(t *testing.T, story func(t *testing.T, transport string)) {
+	skipWithoutShell(t)
 	t.Parallel()
 	for _, transport := range []string{hub.TransportAuto, hub.TransportGit} {
 		t.Run(transport, func(t *testing.T) {
@@ -62,6 +66,7 @@ func forEachTransport(t *testing.T, story func(t *testing.T, transport string)) 
 func newWorld(t *testing.T, transport string) *world {
 	w := &world{TB: t, Fleet: fleettest.New(t), transport: transport}
 	w.alpha = w.join("alpha")
+	w.alpha.Hubsync() // builds it, so that scripts find it on their PATH
 	w.alpha.Write(hub.ConfigFile, w.config(""))
 	w.alpha.Write("README.md", "# A hub\n")
 	w.alpha.Write("code.txt", "one\ntwo\nthree\nfour\nfive\nsix\n")
@@ -86,7 +91,7 @@ func (w *world) join(name string) *fleettest.Machine {
 
 // config returns the hub's config with more lines, which may continue its sync section.
 func (w *world) config(more string) string {
-	return fmt.Sprintf("version: 1\nprimary: alpha\nsync:\n  transport: %s\n%s", w.transport, more)
+	return fmt.Sprintf("version: 1\nprimary: alpha\nbranch: main\nsync:\n  transport: %s\n%s", w.transport, more)
 }
 
 // share commits files on alpha and brings them to origin and beta with plain git.

@@ -21,9 +21,15 @@ type Result struct {
 func Push(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, options gitsync.PushOptions) (Result, error) {
 	var items []workqueue.Published
 	var itemsErr error
-	if options.DryRun {
+	if options.StateOnly || options.Cautious {
+		syncer.Unattended()
+	}
+	switch {
+	case options.DryRun:
 		items, itemsErr = workqueue.Preview(h)
-	} else {
+	case options.Cautious && h.Config.Hooks.OutboxOnly:
+		// Publishing an item rewrites its file, so that waits for a push that no session started.
+	default:
 		items, itemsErr = workqueue.Publish(ctx, h, syncer)
 	}
 	// If the remote is the cause, the push must find that out too, and fail.
