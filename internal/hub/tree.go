@@ -20,7 +20,10 @@ type workingTree struct {
 
 var errSpecialFile = errors.New("not a regular file")
 
-func (t workingTree) Stat(name string) (fs.FileInfo, error) { return fs.Stat(t.FS, name) }
+func (t workingTree) Stat(name string) (fs.FileInfo, error) {
+	info, err := fs.Stat(t.FS, name)
+	return info, named(err, name)
+}
 
 func (t workingTree) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(t.FS, name) }
 
@@ -65,6 +68,10 @@ func (t workingTree) open(name string) (_ fs.File, size int64, err error) {
 func named(err error, name string) error {
 	if located, ok := errors.AsType[*fs.PathError](err); ok {
 		located.Path = name
+		// As in a commit, nothing is below a file, such as one named config where a folder was looked for.
+		if errors.Is(err, syscall.ENOTDIR) {
+			located.Err = fs.ErrNotExist
+		}
 	}
 	return err
 }
