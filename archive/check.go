@@ -2,10 +2,7 @@ package archive
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 
-	"hubsync/archive/internal/source"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
@@ -19,38 +16,38 @@ type HostCheck struct {
 	MissingFolders []string     `json:"missing_folders"`
 }
 
-// Check logs in to a machine and looks for its session folders, without copying.
-// It fails a machine that has none of them, or whose root does not exist.
+// Check logs in to a machine and lists its session folders, without copying. It fails a machine whose
+// root, or every folder that its `sessions` names, does not exist. One that has pushed lately need not answer.
 func Check(ctx context.Context, h *hub.Hub, machine hub.Machine) HostCheck {
 	m := hostOf(h, machine)
 	check := HostCheck{Machine: m.name, Status: OK, Folders: []string{}, MissingFolders: []string{}}
-	if err := check.look(ctx, m); err != nil {
-		check.Status, check.Problem = Failed, new(hint.NoticeOf(err))
-		if m.notArchived() != nil {
-			check.Status = Skipped
+	src, inventory, err := m.connectAndList(ctx)
+	if err == nil {
+		src.close(false)
+		check.Folders = append(check.Folders, inventory.Folders...)
+		check.MissingFolders = append(check.MissingFolders, inventory.Missing...)
+		check.Problem = inventory.Setback
+		if check.Problem == nil && !inventory.Unused {
+			check.Problem = inventory.Suspect
 		}
+	} else if m.leftOut() != nil || !m.pushedLately() {
+		check.Problem = new(hint.NoticeOf(err))
+	}
+	switch {
+	case check.Problem == nil:
+	case m.cannotPull() != nil:
+		check.Status = Skipped
+	default:
+		check.Status = Failed
 	}
 	return check
 }
 
-func (c *HostCheck) look(ctx context.Context, m host) error {
-	src, err := m.connect(ctx)
+func (m host) pushedLately() bool {
+	dir, err := locate(m.hub)
 	if err != nil {
-		return err
+		return false
 	}
-	defer src.Close()
-	for _, folder := range m.folderNames() {
-		_, err := src.ReadDir(m.folders[folder])
-		switch _, unreadable := errors.AsType[source.Unreadable](err); {
-		case err == nil:
-			c.Folders = append(c.Folders, folder)
-		case errors.Is(err, fs.ErrNotExist):
-			c.MissingFolders = append(c.MissingFolders, folder)
-		case unreadable:
-			return m.unreadableFolder(folder, err)
-		default:
-			return err
-		}
-	}
-	return m.suspectConfig(src, c.MissingFolders)
+	past, err := loadHistory(dir, m.name)
+	return err == nil && past.pushedLately(m.hub.Now())
 }

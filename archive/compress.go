@@ -34,7 +34,11 @@ type CompressResult struct {
 func Compress(ctx context.Context, h *hub.Hub, options CompressOptions) (CompressResult, error) {
 	result := CompressResult{DryRun: options.DryRun, FailedFiles: []FileProblem{}}
 	cutoff := h.Now().Add(-options.OlderThan).Unix()
-	err := eachStore(ctx, h, options.Machines, options.DryRun, func(machine string, s *store.Store) error {
+	v, err := openVault(ctx, h)
+	if err != nil {
+		return result, err
+	}
+	err = v.eachStore(ctx, options.Machines, options.DryRun, func(machine string, s *store.Store) error {
 		if _, err := s.AdoptStrays(ctx); err != nil {
 			return cannotWrite(err)
 		}
@@ -65,7 +69,9 @@ func (r *CompressResult) compress(ctx context.Context, machine string, s *store.
 		case err != nil:
 			r.FailedFiles = append(r.FailedFiles, FileProblem{machine + "/" + name, err.Error()})
 		default:
-			r.Files, r.BytesBefore, r.BytesAfter = r.Files+1, r.BytesBefore+entry.Size, r.BytesAfter+size
+			r.Files++
+			r.BytesBefore += entry.Size
+			r.BytesAfter += size
 		}
 	})
 	return cmp.Or(ctx.Err(), cannotWrite(diskFull))

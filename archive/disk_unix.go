@@ -22,3 +22,13 @@ func exposed(dir string) bool {
 	info, err := os.Stat(dir)
 	return err == nil && info.Mode().Perm()&0o077 != 0
 }
+
+// openFileLimit returns how many files this process may have open.
+func openFileLimit() int {
+	const plenty = 1 << 20
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return plenty
+	}
+	return int(min(limit.Cur, plenty))
+}

@@ -16,3 +16,6 @@ func isBadName(err error) bool {
 
 // The folder inherits its parent's access list, which mode bits do not show.
 func exposed(string) bool { return false }
+
+// Windows lets a process have millions of files open.
+func openFileLimit() int { return 1 << 20 }

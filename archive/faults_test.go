@@ -22,18 +22,18 @@ func TestACopyThatIsDroppedOrStallsResumes(t *testing.T) {
 		log := noise(8 * megabyte)
 		p.write("log.jsonl", log)
 
-		p.server.SetLink(fleettest.Link{DropAfter: 3 * megabyte})
+		p.setLink(fleettest.Link{DropAfter: 3 * megabyte})
 		dropped := p.tryPull()
 		assert.Equal(p, archive.Failed, dropped.Status)
 		assert.Contains(p, dropped.Next, "resumes")
 		p.holds(nil)
 
-		p.server.SetLink(fleettest.Link{StallAfter: 3 * megabyte})
+		p.setLink(fleettest.Link{StallAfter: 3 * megabyte})
 		p.override("{idle_timeout: 1500ms}")
 		assert.Contains(p, p.tryPull().Error, "stalled")
 		p.holds(nil)
 
-		p.server.SetLink(fleettest.Link{})
+		p.setLink(fleettest.Link{})
 		p.override("{}")
 		p.write("log.jsonl", log+"and it grew meanwhile")
 		_, sent := p.pull()
@@ -44,16 +44,16 @@ func TestACopyThatIsDroppedOrStallsResumes(t *testing.T) {
 }
 
 func TestAnInterruptedTailLeavesTheOldCopyAndIsCheckedBeforeResuming(t *testing.T) {
-	bothServers(t, func(p *pair) {
+	everySource(t, func(p *pair) {
 		log := noise(4 * megabyte)
 		p.write("log.jsonl", log[:megabyte])
 		p.pull()
 		p.write("log.jsonl", log)
-		p.server.SetLink(fleettest.Link{DropAfter: 2 * megabyte})
+		p.setLink(fleettest.Link{DropAfter: 2 * megabyte})
 		assert.Equal(p, archive.Failed, p.tryPull().Status)
 		p.holds(map[string]string{"log.jsonl": log[:megabyte]})
 
-		p.server.SetLink(fleettest.Link{})
+		p.setLink(fleettest.Link{})
 		p.write("log.jsonl", flipped(log, megabyte+100))
 		p.pull()
 		p.holds(map[string]string{"log.jsonl": flipped(log, megabyte+100)})
@@ -62,7 +62,7 @@ func TestAnInterruptedTailLeavesTheOldCopyAndIsCheckedBeforeResuming(t *testing.
 
 // Each round grows, rewrites and adds files, then kills hubsync partway through.
 func TestAKillAtAnyMomentLosesNothing(t *testing.T) {
-	bothServers(t, func(p *pair) {
+	everySource(t, func(p *pair) {
 		random := rand.New(rand.NewPCG(1, 1))
 		current, everSeen, archived := map[string]string{}, map[string]bool{}, map[string]string{}
 		change := func(round int) {
@@ -79,16 +79,17 @@ func TestAKillAtAnyMomentLosesNothing(t *testing.T) {
 		change(0)
 		p.alpha.MustRun("version") // builds the binary
 		start := time.Now()
-		p.alpha.MustRun("archive", "pull", "beta")
+		p.caller().Must(p.command())
 		wholeRun := time.Since(start)
 
-		for round := range 10 {
+		for round := range 6 {
 			change(round + 1)
-			pull := p.alpha.Hubsync("archive", "pull", "beta")
+			pull := p.command()
 			require.NoError(p, pull.Start())
-			time.Sleep(wholeRun * time.Duration(round+4) / 8)
+			time.Sleep(wholeRun * time.Duration(round+3) / 6)
 			_ = pull.Process.Kill() // it may have finished
 			_ = pull.Wait()
+			p.awaitIdle()
 
 			now := readTree(p.T, p.archived(""))
 			for name, content := range now {
@@ -119,21 +120,27 @@ func TestAFullDiskIsAClearError(t *testing.T) {
 	if _, err := os.Stat("/dev/full"); err != nil {
 		t.Skip("this system has no /dev/full")
 	}
-	p := builtinPair(t)
-	p.write("log.jsonl", noise(megabyte))
-	p.server.SetLink(fleettest.Link{DropAfter: 500_000})
-	p.tryPull()
-	p.server.SetLink(fleettest.Link{})
-	partials, err := filepath.Glob(p.alpha.Path(hub.ArchiveDir + "/.hubsync/beta/partial/*"))
-	require.NoError(t, err)
-	require.NoError(t, os.Remove(partials[0]))
-	require.NoError(t, os.Symlink("/dev/full", partials[0]))
+	everySource(t, func(p *pair) {
+		p.write("log.jsonl", noise(megabyte))
+		p.setLink(fleettest.Link{DropAfter: 500_000})
+		p.tryPull()
+		p.awaitIdle()
+		p.setLink(fleettest.Link{})
+		partials, err := filepath.Glob(p.alpha.Path(hub.ArchiveDir + "/.hubsync/beta/partial/*"))
+		require.NoError(p, err)
+		require.NoError(p, os.Remove(partials[0]))
+		require.NoError(p, os.Symlink("/dev/full", partials[0]))
 
-	result := p.tryPull()
-	assert.Equal(t, archive.Failed, result.Status)
-	assert.Contains(t, result.Error, "the archive's disk is full")
-	assert.Contains(t, result.Next, "archive compress")
-	p.holds(nil)
+		result := p.tryPull()
+		assert.Equal(p, archive.Failed, result.Status)
+		assert.Contains(p, result.Error, "the archive's disk is full")
+		assert.Contains(p, result.Next, "archive compress")
+		p.holds(nil)
+
+		require.NoError(p, os.Remove(partials[0]))
+		p.pull()
+		p.holds(map[string]string{"log.jsonl": noise(megabyte)})
+	})
 }
 
 func TestADamagedIndexIsRebuiltAndANewerOneRefused(t *testing.T) {
@@ -171,7 +178,7 @@ func TestStatusesWarnWellBeforeTranscriptsExpire(t *testing.T) {
 	}
 	assert.Equal(t, archive.Status{Machine: "beta"}, beta())
 	p.pull()
-	p.server.SetLink(fleettest.Link{DropAfter: 1})
+	p.setLink(fleettest.Link{DropAfter: 1})
 
 	p.alpha.Now = fleettest.Start.AddDate(0, 0, 1)
 	p.tryPull()

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,7 +17,9 @@ import (
 
 	"hubsync/archive"
 	"hubsync/internal/fleettest"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/lockfile"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -29,6 +32,7 @@ type pair struct {
 	alpha, beta *fleettest.Machine
 	server      *fleettest.Server
 	clock       time.Time // dates beta's files
+	pushes      bool      // the server is alpha's, and beta calls it
 }
 
 func newPair(t *testing.T, serve func(*fleettest.Machine) *fleettest.Server) *pair {
@@ -49,6 +53,34 @@ func openSSHPair(t *testing.T, settings ...string) *pair {
 	return newPair(t, func(m *fleettest.Machine) *fleettest.Server { return m.ServeOpenSSH(settings...) })
 }
 
+// pushingPair has a beta that nobody can reach.
+func pushingPair(t *testing.T) *pair {
+	fleettest.NeedOpenSSH(t)
+	t.Parallel()
+	f := fleettest.New(t)
+	p := &pair{T: t, alpha: f.Clone("alpha"), beta: f.Clone("beta"), clock: time.Now().Add(-time.Hour), pushes: true}
+	p.server = p.alpha.ServeOpenSSH()
+	p.server.Authorize(p.beta)
+	p.setLink(fleettest.Link{})
+	p.alpha.InstallHubsync()
+	p.configure("{}")
+	return p
+}
+
+// channelPair has hubsync on beta too, so that a pull runs it.
+func channelPair(t *testing.T) *pair {
+	p := openSSHPair(t)
+	p.beta.InstallHubsync()
+	return p
+}
+
+// everySource runs a test on each way in which files reach the mirror.
+func everySource(t *testing.T, test func(*pair)) {
+	bothServers(t, test)
+	t.Run("pull from hubsync", func(t *testing.T) { test(channelPair(t)) })
+	t.Run("push", func(t *testing.T) { test(pushingPair(t)) })
+}
+
 // bothServers runs a test on the in-process server and on OpenSSH.
 func bothServers(t *testing.T, test func(*pair)) {
 	t.Parallel()
@@ -58,7 +90,7 @@ func bothServers(t *testing.T, test func(*pair)) {
 
 // everyWay adds the system's ssh as the pipe.
 func everyWay(t *testing.T, test func(*pair)) {
-	bothServers(t, test)
+	everySource(t, test)
 	t.Run("system ssh", func(t *testing.T) {
 		p := openSSHPair(t)
 		p.alpha.Append(p.alpha.SSHConfig(), "  Compression yes\n")
@@ -68,11 +100,45 @@ func everyWay(t *testing.T, test func(*pair)) {
 
 // configure writes beta's registry entry.
 func (p *pair) configure(beta string) {
-	p.alpha.Write(hub.ConfigFile,
-		"version: 1\nprimary: alpha\narchive: {connect_timeout: 1m}\nmachines:\n  beta: "+beta+"\n")
+	config := "version: 1\nprimary: alpha\narchive: {connect_timeout: 1m}\nmachines:\n  beta: " + beta + "\n"
+	if p.pushes {
+		config += fmt.Sprintf("  alpha: {ssh: alpha, root: %q}\n", p.alpha.Dir)
+		p.beta.Write(hub.ConfigFile, config)
+	}
+	p.alpha.Write(hub.ConfigFile, config)
 }
 
-func (p *pair) override(archive string) { p.alpha.Write(hub.LocalConfigFile, "archive: "+archive+"\n") }
+// caller is the machine that runs the command.
+func (p *pair) caller() *fleettest.Machine {
+	if p.pushes {
+		return p.beta
+	}
+	return p.alpha
+}
+
+func (p *pair) command() *exec.Cmd {
+	if p.pushes {
+		return p.beta.Hubsync("archive", "push")
+	}
+	return p.alpha.Hubsync("archive", "pull", "beta")
+}
+
+func (p *pair) override(archive string) {
+	p.caller().Write(hub.LocalConfigFile, "archive: "+archive+"\n")
+}
+
+// setLink applies its limits to the direction in which the files travel.
+func (p *pair) setLink(link fleettest.Link) {
+	link.Inbound = p.pushes
+	p.server.SetLink(link)
+}
+
+func (p *pair) carried() int64 {
+	if p.pushes {
+		return p.server.Received()
+	}
+	return p.server.Sent()
+}
 
 // source is the path of one of beta's transcripts.
 func (p *pair) source(name string) string {
@@ -93,9 +159,20 @@ func (p *pair) writeFile(path, content string) {
 	require.NoError(p, os.Chtimes(p.beta.Path(path), p.clock, p.clock))
 }
 
-func (p *pair) tryPull() archive.HostResult {
+// tryPull brings beta's sessions into the archive, by a push if that is the pair's way.
+func (p *pair) tryPull() archive.HostResult { return p.tryPullWith(nil) }
+
+func (p *pair) tryPullWith(progress func(done, total int64)) archive.HostResult {
 	p.Helper()
-	result, err := archive.Pull(p.Context(), p.alpha.Hub(), archive.PullOptions{Machines: []string{"beta"}})
+	if p.pushes {
+		result, err := archive.Push(p.Context(), p.beta.Hub(), archive.PushOptions{Progress: progress})
+		if err != nil {
+			return archive.HostResult{Status: archive.Failed, Error: err.Error(), Next: hint.Next(err)}
+		}
+		return result
+	}
+	options := archive.PullOptions{Machines: []string{"beta"}, Progress: progress}
+	result, err := archive.Pull(p.Context(), p.alpha.Hub(), options)
 	require.NoError(p, err)
 	return result.Hosts[0]
 }
@@ -103,10 +180,10 @@ func (p *pair) tryPull() archive.HostResult {
 // pull requires success, and also returns the bytes that crossed the network.
 func (p *pair) pull() (archive.HostResult, int) {
 	p.Helper()
-	before := p.server.Sent()
+	before := p.carried()
 	result := p.tryPull()
 	require.Equal(p, archive.OK, result.Status, result.Error)
-	return result, int(p.server.Sent() - before)
+	return result, int(p.carried() - before)
 }
 
 func (p *pair) verify(options archive.VerifyOptions) archive.VerifyResult {
@@ -116,9 +193,17 @@ func (p *pair) verify(options archive.VerifyOptions) archive.VerifyResult {
 	return result
 }
 
+// awaitIdle waits for a far end that has lost its caller to let go of the archive.
+func (p *pair) awaitIdle() {
+	unlock, err := lockfile.Lock(p.Context(), p.alpha.Hub().ArchivePath()+"/.hubsync/archive.lock", time.Minute)
+	require.NoError(p, err)
+	unlock()
+}
+
 // holds requires exactly these transcripts in the archive, byte for byte, and every hash to be right.
 func (p *pair) holds(want map[string]string) {
 	p.Helper()
+	p.awaitIdle()
 	assert.Equal(p, brief(want), brief(readTree(p.T, p.archived(""))))
 	assert.Empty(p, p.verify(archive.VerifyOptions{}).Problems)
 }

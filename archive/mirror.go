@@ -16,38 +16,51 @@ import (
 	"hubsync/internal/hint"
 )
 
-// filesAtOnce keeps a slow round trip busy with small files.
-const filesAtOnce = 256
+const (
+	// mostAtOnce keeps a slow round trip busy with small files.
+	mostAtOnce = 256
+	// manyFailures is the number of files left behind at which a host's copy no longer counts as a success.
+	manyFailures = 10
+)
 
-// mirror is one host's pull.
+// mirror brings one machine's folder of the archive up to date, whichever end has called.
 type mirror struct {
 	host
-	archive string
+	vault   *vault
 	store   *store.Store
 	buffers *buffers
+	atOnce  int
 	meter   *meter
 
 	mu     sync.Mutex
 	result HostResult
 	// setback fails the host, but only after everything else has been copied.
-	setback error
+	setback  error
+	keepDays int
+	home     string
 }
 
-func (m *mirror) run(ctx context.Context) error {
+// newMirror returns one of so many that run side by side.
+func newMirror(v *vault, from host, among int, meter *meter, dryRun bool) *mirror {
+	// A transfer can have three files open: the new copy, the old one and a local source.
+	const filesEach, otherFiles = 3, 20
+	return &mirror{
+		host: from, vault: v, buffers: newBuffers(among), meter: meter,
+		atOnce: min(mostAtOnce, max(1, (openFileLimit()-otherFiles)/filesEach/among)),
+		result: HostResult{
+			Machine: from.name, Status: OK, dryRun: dryRun,
+			SkippedFiles: []FileProblem{}, FailedFiles: []FileProblem{},
+			MissingFolders: []string{}, Notes: []string{}, Warnings: []hint.Notice{},
+		},
+	}
+}
+
+func (m *mirror) copyFrom(ctx context.Context, src source.Source) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	src, err := m.connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer src.Close()
-	src = source.ListAhead(src, m.likelyFolders())
 	changed, err := m.list(ctx, src)
 	if err != nil {
 		return err
-	}
-	if err := m.suspectConfig(src, m.result.MissingFolders); err != nil {
-		m.warn(err.Error(), hint.Next(err))
 	}
 	if m.result.dryRun {
 		m.estimate(changed)
@@ -57,76 +70,76 @@ func (m *mirror) run(ctx context.Context) error {
 	for _, problems := range [][]FileProblem{m.result.SkippedFiles, m.result.FailedFiles} {
 		slices.SortFunc(problems, func(a, b FileProblem) int { return strings.Compare(a.Path, b.Path) })
 	}
-	nothingHeld := m.result.Copied+m.result.Adopted == 0 && len(changed) == m.result.Files
-	if failed := m.result.FailedFiles; nothingHeld && len(failed) >= max(2, m.result.Files) {
-		m.setback = cmp.Or(m.setback, hint.With(fmt.Errorf("no file could be read: %s", failed[0].Reason),
-			"let the user that hubsync logs in as read the session folders on %s", m.name))
-	}
-	return cmp.Or(context.Cause(ctx), m.setback)
+	return cmp.Or(context.Cause(ctx), m.setback, m.tooManyFailed(len(changed)))
 }
 
-// likelyFolders are the ones that a pull will probably ask about.
-func (m *mirror) likelyFolders() (folders []string) {
-	if m.local {
-		return nil
-	}
-	if m.root != "" {
-		folders = append(folders, m.root)
-	}
-	for _, name := range m.store.RecentFolders(retention) {
-		if folder, configured := m.sourcePath(name); configured {
-			folders = append(folders, folder)
-		}
-	}
-	return folders
-}
-
-// list returns the files that the archive may lack, by their names in it.
-func (m *mirror) list(ctx context.Context, src source.Source) (changed []source.Listed, err error) {
-	folders := m.folderNames()
-	listings, failures := make([]source.Listing, len(folders)), make([]error, len(folders))
-	var walking sync.WaitGroup
-	for i, folder := range folders {
-		walking.Go(func() { listings[i], failures[i] = source.Walk(ctx, src, m.folders[folder]) })
-	}
-	walking.Wait()
-	for i, folder := range folders {
-		switch _, unreadable := errors.AsType[source.Unreadable](failures[i]); {
-		case failures[i] == nil:
-			changed = append(changed, m.sift(ctx, folder, listings[i])...)
-		case !unreadable:
-			return nil, failures[i]
-		case errors.Is(failures[i], fs.ErrNotExist):
-			m.result.MissingFolders = append(m.result.MissingFolders, folder)
-		default:
-			m.setback = m.unreadableFolder(folder, failures[i])
-		}
-	}
-	return changed, context.Cause(ctx)
-}
-
-func (m *mirror) sift(ctx context.Context, folder string, listing source.Listing) []source.Listed {
+func (m *mirror) tooManyFailed(changed int) error {
 	r := &m.result
-	for _, skipped := range listing.Skipped {
-		r.SkippedFiles = append(r.SkippedFiles, FileProblem{folder + "/" + skipped.Path, skipped.Reason})
+	var err error
+	switch failed := len(r.FailedFiles); {
+	case r.Copied+r.Adopted == 0 && changed == r.Files && failed >= max(2, r.Files):
+		err = fmt.Errorf("no file could be read: %s", r.FailedFiles[0].Reason)
+	case failed >= manyFailures:
+		err = fmt.Errorf("%d files could not be read: %s", failed, r.FailedFiles[0].Reason)
 	}
-	for _, failed := range listing.Unreadable {
-		r.FailedFiles = append(r.FailedFiles, FileProblem{folder + "/" + failed.Path, failed.Reason})
+	return hint.With(err, "let the user that hubsync logs in as read the session folders on %s", m.name)
+}
+
+// list returns the files that the archive may lack.
+func (m *mirror) list(ctx context.Context, src source.Source) (changed []source.Listed, err error) {
+	rules, err := m.vault.rules(m.name)
+	if err != nil {
+		return nil, err
 	}
-	r.Files += len(listing.Files)
-	// The caller looks at ctx.
-	current, _ := cores.Map(ctx, listing.Files, func(file source.Listed) bool {
-		entry, held := m.store.Held(folder + "/" + file.Path)
-		return held && !entry.Fresh && describes(entry, file)
-	})
-	changed := listing.Files[:0]
-	for i, file := range listing.Files {
-		file.Path = folder + "/" + file.Path
+	inventory, err := src.List(ctx, rules)
+	if err != nil {
+		return nil, err
+	}
+	m.note(inventory)
+	current, err := cores.Map(ctx, inventory.Files, m.holds)
+	if err != nil {
+		return nil, err
+	}
+	changed = inventory.Files[:0]
+	for i, file := range inventory.Files {
 		if !current[i] {
 			changed = append(changed, file)
 		}
 	}
-	return changed
+	return changed, nil
+}
+
+// note puts what the machine has told about itself into the result.
+func (m *mirror) note(inventory source.Inventory) {
+	r := &m.result
+	r.Files, r.Withheld = len(inventory.Files), inventory.Withheld
+	for _, skipped := range inventory.Skipped {
+		r.SkippedFiles = append(r.SkippedFiles, FileProblem(skipped))
+	}
+	for _, failed := range inventory.Unreadable {
+		r.FailedFiles = append(r.FailedFiles, FileProblem(failed))
+	}
+	r.MissingFolders = append(r.MissingFolders, inventory.Missing...)
+	r.Notes = append(r.Notes, inventory.Notes...)
+	r.Warnings = append(r.Warnings, inventory.Warnings...)
+	if inventory.Suspect != nil {
+		r.Warnings = append(r.Warnings, *inventory.Suspect)
+	}
+	m.setback = errorOf(inventory.Setback)
+	m.keepDays, m.home = inventory.KeepDays, inventory.Home
+}
+
+func errorOf(notice *hint.Notice) error {
+	if notice == nil {
+		return nil
+	}
+	return hint.With(errors.New(notice.Message), "%s", notice.Next)
+}
+
+// holds reports whether the archive has a file as it is.
+func (m *mirror) holds(file source.Listed) bool {
+	entry, held := m.store.Held(file.Path)
+	return held && !entry.Fresh && describes(entry, file)
 }
 
 func describes(entry store.Entry, file source.Listed) bool {
@@ -144,9 +157,10 @@ func (m *mirror) expectedBytes(file source.Listed) int64 {
 
 func (m *mirror) estimate(changed []source.Listed) {
 	for _, file := range changed {
+		listed := store.Entry{Size: file.Size, ModTime: file.ModTime}
 		switch entry, held := m.store.Held(file.Path); {
 		case held && describes(entry, file):
-		case !held && m.store.Resembles(file.Path, m.rsyncName(file.Path), store.Entry{Size: file.Size, ModTime: file.ModTime}):
+		case !held && m.store.Resembles(file.Path, m.rsyncName(file.Path), listed):
 			m.result.Adopted++
 		default:
 			m.result.Copied++
@@ -161,13 +175,16 @@ func (m *mirror) copyAll(
 	src source.Source,
 	changed []source.Listed,
 ) {
-	var expected int64
+	job := source.Job{Files: len(changed)}
 	for _, file := range changed {
-		expected += m.expectedBytes(file)
+		job.Bytes += m.expectedBytes(file)
+		if file.Size > job.Largest.Size {
+			job.Largest = file
+		}
 	}
-	m.meter.add(0, expected)
-	src.Expect(len(changed), expected)
-	cores.Each(ctx, changed, filesAtOnce, func(file source.Listed) {
+	m.meter.add(0, job.Bytes)
+	src.Expect(job)
+	cores.Each(ctx, changed, m.atOnce, func(file source.Listed) {
 		t := transfer{host: &m.host, source: src, store: m.store, buffers: m.buffers, meter: m.meter, file: file}
 		expected := m.expectedBytes(file)
 		err := t.update(ctx)

@@ -1,14 +1,15 @@
 package archive
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"path/filepath"
 	"sync"
 
 	"hubsync/archive/internal/store"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/lockfile"
 	"hubsync/internal/text"
 )
 
@@ -25,25 +26,35 @@ type PullOptions struct {
 // in the result, and stops no other. An error means that the archive itself
 // cannot be used, or that ctx ended.
 func Pull(ctx context.Context, h *hub.Hub, options PullOptions) (Result, error) {
-	result := Result{DryRun: options.DryRun, Hosts: []HostResult{}, Warnings: []hint.Notice{}}
 	hosts, err := hostsNamed(h, options.Machines)
 	if err != nil {
-		return result, err
+		return newResult(options), err
 	}
-	result.Dir, err = locate(h)
+	return pull(ctx, h, hosts, options, true)
+}
+
+func newResult(options PullOptions) Result {
+	return Result{DryRun: options.DryRun, Hosts: []HostResult{}, Warnings: []hint.Notice{}}
+}
+
+// pull with alone set does not run beside another such pull.
+func pull(ctx context.Context, h *hub.Hub, hosts []host, options PullOptions, alone bool) (Result, error) {
+	result := newResult(options)
+	v, err := openVault(ctx, h)
 	if err != nil {
 		return result, err
 	}
+	result.Dir, result.Warnings = v.dir, append(result.Warnings, v.warnings...)
 	if !options.DryRun {
-		unlock, err := claim(ctx, result.Dir)
+		unlock, err := v.claimToCopy(ctx, alone)
 		if err != nil {
 			return result, err
 		}
 		defer unlock()
-		if exposed(result.Dir) {
+		if exposed(v.dir) {
 			result.Warnings = append(result.Warnings, hint.Notice{
 				Message: "other users can read the archive, and its permissions cannot be changed",
-				Next:    "make " + result.Dir + " yours alone, or mount its disk with umask=077",
+				Next:    "make " + v.dir + " yours alone, or mount its disk with umask=077",
 			})
 		}
 	}
@@ -52,89 +63,56 @@ func Pull(ctx context.Context, h *hub.Hub, options PullOptions) (Result, error) 
 	result.Hosts = make([]HostResult, len(hosts))
 	var pulling sync.WaitGroup
 	for i, host := range hosts {
-		m := &mirror{host: host, archive: result.Dir, buffers: newBuffers(len(hosts)), meter: meter, result: HostResult{
-			Machine:        host.name,
-			Status:         OK,
-			dryRun:         options.DryRun,
-			SkippedFiles:   []FileProblem{},
-			FailedFiles:    []FileProblem{},
-			MissingFolders: []string{},
-			Notes:          []string{},
-			Warnings:       []hint.Notice{},
-		}}
+		m := newMirror(v, host, len(hosts), meter, options.DryRun)
 		pulling.Go(func() { result.Hosts[i] = m.pull(ctx, len(options.Machines) > 0) })
 	}
 	pulling.Wait()
 	return result, ctx.Err()
 }
 
-// pull mirrors the host and records the outcome. A host that was asked for by name cannot be skipped.
+func (v *vault) claimToCopy(ctx context.Context, alone bool) (unlock func(), err error) {
+	unshare, err := claim(ctx, v.dir, lockfile.Share)
+	if err != nil || !alone {
+		return unshare, err
+	}
+	leave, err := takeLock(ctx, lockfile.Lock, filepath.Join(v.dir, store.Bookkeeping, pullLock), lockPatience)
+	if err != nil {
+		unshare()
+		return nil, err
+	}
+	return func() {
+		leave()
+		unshare()
+	}, nil
+}
+
+// pull mirrors the host. One that was asked for by name fails if it cannot be reached, whatever else is known of it.
 func (m *mirror) pull(ctx context.Context, asked bool) HostResult {
-	r, start := &m.result, m.hub.Now()
-	past, err := loadHistory(m.archive, m.name)
-	r.LastSuccess = past.LastSuccess
-	if why := m.notArchived(); why != nil && !asked {
-		r.Status, r.Error, r.Next = Skipped, why.Error(), hint.Next(why)
-		return *r
-	}
-	if err == nil {
-		r.Notes = append(r.Notes, m.assumed...)
-		err = m.runInStore(ctx, past.LastSuccess == nil)
-		if !r.dryRun && ctx.Err() == nil {
-			err = cmp.Or(err, cannotWrite(past.record(m.archive, m.name, start, err)))
-			r.LastSuccess = past.LastSuccess
+	return m.attempt(ctx, func(past *history) error {
+		if why := past.whySkipped(m.host); why != nil && !asked {
+			m.result.Status = Skipped
+			return why
 		}
-	}
-	if n := len(r.FailedFiles); n > 0 {
-		m.warn(fmt.Sprintf("%s on %s could not be copied", text.Count(n, "file"), m.name),
-			fmt.Sprintf("`hubsync archive pull %s` tries again, and names each with its reason", m.name))
-	}
-	if err != nil {
-		r.Status, r.Error, r.Next = Failed, err.Error(), hint.Next(err)
-		if warning := past.expiryWarning(m.name, start); warning != nil {
-			r.Warnings = append(r.Warnings, *warning)
-		}
-	}
-	return *r
-}
-
-func (m *mirror) runInStore(ctx context.Context, firstTime bool) (err error) {
-	if !m.result.dryRun {
-		if err := cmp.Or(m.respellFolder(m.archive), m.unlinkOwnSessions(m.archive)); err != nil {
-			return cannotWrite(err)
-		}
-	}
-	m.store, err = store.Open(m.archive, m.name, m.result.dryRun)
-	if err != nil {
-		return err
-	}
-	damaged := m.store.DamagedLines()
-	if damaged > 0 {
-		m.warn(fmt.Sprintf("the archive's index for %s has %s", m.name, text.Count(damaged, "damaged line")),
-			"check the archive's disk; the files concerned are hashed again as they are")
-	}
-	err = m.run(ctx)
-	if err == nil && !m.result.dryRun {
-		err = cannotWrite(m.tidy(ctx, firstTime || damaged > 0))
-	}
-	return cmp.Or(err, cannotWrite(m.store.Close()))
-}
-
-func (m *mirror) tidy(ctx context.Context, expectStrays bool) error {
-	if expectStrays {
-		adopted, err := m.store.AdoptStrays(ctx)
-		if m.result.Adopted += adopted; err != nil {
+		src, err := m.connect(ctx, m)
+		if err == nil {
+			m.result.Notes = append(m.result.Notes, m.assumed...)
+			err = m.copyAndTidy(ctx, src, past)
+			src.close(err == nil && !m.result.dryRun)
 			return err
 		}
-	}
-	if len(m.result.FailedFiles) > 0 {
-		return nil // their partial files may still be of use
-	}
-	return m.store.DropPartials()
-}
-
-func (m *mirror) warn(message, next string) {
-	m.result.Warnings = append(m.result.Warnings, hint.Notice{Message: message, Next: next})
+		if asked || past.LastPush == nil {
+			return err
+		}
+		pushed := text.Ago(m.hub.Now(), *past.LastPush)
+		if past.pushedLately(m.hub.Now()) {
+			m.result.instead = "it sends its sessions itself, and last did so " + pushed
+			return nil
+		}
+		if m.target == "" {
+			return hint.With(errors.New("it last sent its sessions "+pushed), "run `hubsync archive push` there")
+		}
+		return err
+	})
 }
 
 // meter adds up the progress of all hosts.

@@ -18,6 +18,9 @@ import (
 
 func TestEveryFolderOfEveryMachineIsCopiedOnce(t *testing.T) {
 	everyWay(t, func(p *pair) {
+		if p.pushes {
+			p.Skip("a push is of one machine")
+		}
 		transcripts := map[string]string{
 			"-srv-hub/one.jsonl":                   noise(3*megabyte + 17),
 			"-srv-hub/one/subagents/agent-a.jsonl": noise(255 << 10),
@@ -70,7 +73,7 @@ func TestAGrownLogCostsItsTail(t *testing.T) {
 }
 
 func TestNothingIsLostWhenTheSourceChanges(t *testing.T) {
-	bothServers(t, func(p *pair) {
+	everySource(t, func(p *pair) {
 		log := noise(300_000)
 		edited := flipped(log, 100_000)
 		for _, name := range []string{"deleted", "truncated", "emptied", "edited", "edited-and-grown", "now-a-folder", "now-a-file/inside"} {
@@ -179,7 +182,7 @@ func TestACopyLostFromTheArchiveIsFetchedAgain(t *testing.T) {
 }
 
 func TestSymlinksAndPipesAreSkippedAndReported(t *testing.T) {
-	bothServers(t, func(p *pair) {
+	everySource(t, func(p *pair) {
 		p.write("real.jsonl", "{}\n")
 		require.NoError(p, os.Symlink(p.beta.Dir, p.source("link")))
 		p.beta.Must(p.beta.Command("mkfifo", p.source("pipe")))
@@ -241,7 +244,7 @@ func TestCheckLooksWithoutCopying(t *testing.T) {
 		beta, _ := h.Config.Lookup("beta")
 		return archive.Check(t.Context(), h, beta)
 	}
-	assert.Contains(t, check().Problem.Message, "none of its session folders")
+	assert.Nil(t, check().Problem, "a machine that has had no session is healthy")
 	p.write("a.jsonl", "{}\n")
 	assert.Equal(
 		t,

@@ -20,7 +20,7 @@ type Result struct {
 // Outcome is how a host's pull ended.
 type Outcome string
 
-// A host is OK even if some of its files could not be read.
+// A host is OK even if a few of its files could not be read, or if it is out of reach and has pushed lately.
 const (
 	OK      Outcome = "ok"
 	Failed  Outcome = "failed"
@@ -39,6 +39,7 @@ type HostResult struct {
 	Bytes    int64 `json:"bytes"`    // fetched for those
 	Adopted  int   `json:"adopted"`  // found here already, such as rsync's
 	Versions int   `json:"versions"` // earlier versions that were kept
+	Withheld int   `json:"withheld"` // not among Files: excluded, or of forgotten sessions
 
 	SkippedFiles   []FileProblem `json:"skipped_files"` // symlinks, devices and unsafe names
 	FailedFiles    []FileProblem `json:"failed_files"`
@@ -48,7 +49,12 @@ type HostResult struct {
 	LastSuccess *time.Time    `json:"last_success"` // nil if there has been none
 	Warnings    []hint.Notice `json:"warnings"`     // they name no file, so a report may carry them
 
+	// Expiring marks a machine whose transcripts will soon be deleted there, and are not archived.
+	Expiring bool `json:"expiring"`
+
 	dryRun bool
+	// instead is the summary of a machine that was not pulled from, and need not be.
+	instead string
 }
 
 // FileProblem is a file that was left out. Its path is relative to the machine's folder.
@@ -62,6 +68,9 @@ func (r HostResult) Summary() string {
 	if r.Status == Skipped {
 		return r.Error
 	}
+	if r.Status == OK && r.instead != "" {
+		return r.instead
+	}
 	verb := "copied"
 	if r.dryRun {
 		verb = "would copy"
@@ -73,6 +82,7 @@ func (r HostResult) Summary() string {
 	}{
 		{r.Adopted, fmt.Sprintf("adopted %d", r.Adopted)},
 		{r.Versions, "kept " + text.Count(r.Versions, "earlier version")},
+		{r.Withheld, fmt.Sprintf("kept out %d excluded or forgotten", r.Withheld)},
 		{len(r.SkippedFiles), fmt.Sprintf("skipped %d", len(r.SkippedFiles))},
 		{len(r.FailedFiles), fmt.Sprintf("could not copy %d", len(r.FailedFiles))},
 	} {

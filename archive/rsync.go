@@ -17,12 +17,25 @@ import (
 func (m host) rsyncName(name string) string {
 	folder, rest, _ := strings.Cut(name, "/")
 	first, _, _ := strings.Cut(rest, "/")
-	_, isFolder := m.folders[first]
-	if isFolder || slices.Contains([]string{hubFolder, planningFolder, transcriptsFolder}, first) ||
-		folder != hubFolder && !strings.HasSuffix(m.folders[folder], hub.SessionsDir) {
+	usual := []string{source.HubFolder, source.PlanningFolder, source.ClaudeFolder}
+	if m.folder(first) != nil || slices.Contains(usual, first) ||
+		folder != source.HubFolder && !m.holdsHubSessions(folder) {
 		return ""
 	}
 	return rest
+}
+
+func (m host) holdsHubSessions(name string) bool {
+	folder := m.folder(name)
+	return folder != nil && strings.HasSuffix(folder.Dirs[0], hub.SessionsDir)
+}
+
+func (m host) folder(name string) *source.Folder {
+	i := slices.IndexFunc(m.folders, func(folder source.Folder) bool { return folder.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return &m.folders[i]
 }
 
 // unlinkOwnSessions removes this machine's folder if it is only a symlink to its
@@ -36,8 +49,9 @@ func (m host) unlinkOwnSessions(archive string) error {
 	if err != nil {
 		return err
 	}
-	for _, dir := range m.folders {
-		if sessions, err := os.Stat(source.Local{Home: m.hub.Home}.Path(dir)); err == nil && os.SameFile(target, sessions) {
+	for _, folder := range m.folders {
+		sessions, err := os.Stat(source.LocalPath(m.hub.Home, folder.Dirs[0]))
+		if err == nil && os.SameFile(target, sessions) {
 			return os.Remove(link)
 		}
 	}

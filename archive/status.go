@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/retention"
+	"hubsync/internal/stored"
 	"hubsync/internal/text"
 )
 
@@ -20,9 +23,9 @@ const (
 	historyVersion = 1
 
 	day = 24 * time.Hour
-	// retention is how long Claude Code keeps a transcript by default.
-	retention = 30 * day
+	// Without a success for warnAfter, a machine is overdue, unless its transcripts have more than calmWith left.
 	warnAfter = 7 * day
+	calmWith  = 23 * day
 )
 
 // Status is what the archive remembers about a machine.
@@ -31,7 +34,8 @@ type Status struct {
 	Skipped     string       `json:"skipped,omitempty"` // why it is not archived at all
 	LastAttempt *time.Time   `json:"last_attempt"`
 	LastSuccess *time.Time   `json:"last_success"`
-	Error       string       `json:"error,omitempty"` // of the last attempt
+	LastPush    *time.Time   `json:"last_push,omitempty"` // when it last sent its sessions itself
+	Error       string       `json:"error,omitempty"`     // of the last attempt
 	Next        string       `json:"next,omitempty"`
 	Warning     *hint.Notice `json:"warning,omitempty"` // its transcripts are at risk
 }
@@ -48,8 +52,10 @@ func Statuses(h *hub.Hub) ([]Status, error) {
 		if err != nil {
 			return nil, err
 		}
-		status := Status{Machine: machine.Name, LastAttempt: past.LastAttempt, LastSuccess: past.LastSuccess}
-		if why := hostOf(h, machine).notArchived(); why != nil {
+		status := Status{
+			Machine: machine.Name, LastAttempt: past.LastAttempt, LastSuccess: past.LastSuccess, LastPush: past.LastPush,
+		}
+		if why := past.whySkipped(hostOf(h, machine)); why != nil {
 			status.Skipped, status.Next = why.Error(), hint.Next(why)
 		} else if past.LastAttempt != nil {
 			status.Error, status.Next, status.Warning = past.Error, past.Next, past.expiryWarning(machine.Name, h.Now())
@@ -59,6 +65,22 @@ func Statuses(h *hub.Hub) ([]Status, error) {
 	return statuses, nil
 }
 
+// AtRisk returns an error that names the machines whose transcripts are about to expire unarchived, or nil.
+func AtRisk(hosts []HostResult) error {
+	var names []string
+	for _, host := range hosts {
+		if host.Expiring {
+			names = append(names, host.Machine)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return hint.With(fmt.Errorf("the transcripts of %s will expire unarchived", text.List(names, len(names))),
+		"run `hubsync archive push` there, or `hubsync archive pull` here while it is on; `hubsync machine retire` "+
+			"takes a machine out of the fleet")
+}
+
 // history is a machine's status.json.
 type history struct {
 	Version     int        `json:"version"`
@@ -66,6 +88,10 @@ type history struct {
 	LastSuccess *time.Time `json:"last_success"`
 	Error       string     `json:"error,omitempty"`
 	Next        string     `json:"next,omitempty"`
+
+	LastPush *time.Time `json:"last_push,omitempty"`
+	Since    *time.Time `json:"since,omitempty"`     // when the archive first knew of the machine
+	KeepDays int        `json:"keep_days,omitempty"` // its cleanupPeriodDays
 }
 
 func historyPath(archive, machine string) string {
@@ -82,11 +108,10 @@ func loadHistory(archive, machine string) (history, error) {
 	}
 	var past history
 	err = json.Unmarshal(text.Clean(raw), &past)
-	if past.Version > historyVersion {
-		return history{}, hint.With(
-			fmt.Errorf("%s has version %d, and this hubsync reads version %d", path, past.Version, historyVersion),
-			"upgrade hubsync")
-	} else if err != nil {
+	if err := stored.CheckVersion(path, past.Version, historyVersion); err != nil {
+		return history{}, err
+	}
+	if err != nil {
 		return history{
 			LastAttempt: past.LastAttempt,
 			Error:       path + " is damaged",
@@ -96,15 +121,18 @@ func loadHistory(archive, machine string) (history, error) {
 	return past, nil
 }
 
-// record notes how an attempt that began at start has ended.
-func (p *history) record(archive, machine string, start time.Time, failure error) error {
-	start = start.Truncate(time.Second)
-	*p = history{Version: historyVersion, LastAttempt: &start, LastSuccess: p.LastSuccess}
+// attempted notes how an attempt that began at start has ended.
+func (p *history) attempted(start time.Time, failure error) {
+	p.LastAttempt, p.Error, p.Next = &start, "", hint.Next(failure)
 	if failure == nil {
 		p.LastSuccess = &start
 	} else {
-		p.Error, p.Next = failure.Error(), hint.Next(failure)
+		p.Error = failure.Error()
 	}
+}
+
+func (p *history) save(archive, machine string) error {
+	p.Version = historyVersion
 	raw, err := json.Marshal(p)
 	if err != nil {
 		return err
@@ -116,19 +144,36 @@ func (p *history) record(archive, machine string, start time.Time, failure error
 	return atomicfile.Write(path, append(raw, '\n'), 0o600)
 }
 
+// whySkipped returns nil for a machine that is pulled from, or that pushes.
+func (p *history) whySkipped(m host) error {
+	if p.LastPush != nil {
+		return m.leftOut()
+	}
+	return m.cannotPull()
+}
+
+func (p *history) keepDays() int { return cmp.Or(p.KeepDays, retention.DefaultDays) }
+
+func (p *history) pushedLately(now time.Time) bool {
+	return p.LastPush != nil && now.Sub(*p.LastPush) < warnAfter && !p.expiring(now)
+}
+
+// expiring reports whether transcripts that were written since the last success are at risk.
+func (p *history) expiring(now time.Time) bool {
+	since := cmp.Or(p.LastSuccess, p.Since)
+	return since != nil && retention.AtRisk(now, *since, p.keepDays())
+}
+
 // expiryWarning returns nil while a machine's transcripts are in no danger.
 func (p *history) expiryWarning(machine string, now time.Time) *hint.Notice {
-	next := fmt.Sprintf(
-		"run `hubsync archive pull %s` while it is reachable, or raise cleanupPeriodDays in its ~/.claude/settings.json",
-		machine)
+	next := fmt.Sprintf("run `hubsync archive pull %s` while it is reachable, or `hubsync archive push` there, "+
+		"or raise cleanupPeriodDays in its ~/.claude/settings.json", machine)
 	if p.LastSuccess == nil {
-		return &hint.Notice{
-			Message: machine + " has never been archived, and its transcripts expire after 30 days",
-			Next:    next,
-		}
+		return &hint.Notice{Next: next, Message: fmt.Sprintf(
+			"%s has never been archived, and its transcripts expire after %s", machine, text.Count(p.keepDays(), "day"))}
 	}
-	gap, expiry := now.Sub(*p.LastSuccess), p.LastSuccess.Add(retention)
-	if gap < warnAfter {
+	gap, expiry := now.Sub(*p.LastSuccess), retention.Expiry(*p.LastSuccess, p.keepDays())
+	if (gap < warnAfter || expiry.Sub(now) > calmWith) && !p.expiring(now) {
 		return nil
 	}
 	risk := "start to expire on"

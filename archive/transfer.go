@@ -38,11 +38,6 @@ type transfer struct {
 	copied, adopted, keptVersion bool
 }
 
-func (t *transfer) sourcePath() string {
-	path, _ := t.host.sourcePath(t.file.Path)
-	return path
-}
-
 // update copies exactly the listed size. What a growing file gains meanwhile waits for the next run.
 func (t *transfer) update(ctx context.Context) error {
 	name := t.file.Path
@@ -62,7 +57,7 @@ func (t *transfer) update(ctx context.Context) error {
 		return t.store.Touch(name, *old)
 	}
 	if old != nil && old.Size == t.file.Size && old.Size > worthKeeping {
-		if sum, ok := t.source.Hash(t.sourcePath(), old.Size); ok && sum == old.Hash {
+		if sum, ok := t.source.Hash(t.file.Path, old.Size); ok && sum == old.Hash {
 			return touch()
 		}
 	}
@@ -110,9 +105,9 @@ func (t *transfer) gather(ctx context.Context, partial *store.Partial, old *stor
 	var sum [sha256.Size]byte
 	var hashed bool
 	if kept > 0 {
-		asking.Go(func() { sum, hashed = t.source.Hash(t.sourcePath(), kept) })
+		asking.Go(func() { sum, hashed = t.source.Hash(t.file.Path, kept) })
 	}
-	file, err := t.source.Open(t.sourcePath())
+	file, err := t.source.Open(t.file.Path)
 	if err != nil {
 		return err
 	}

@@ -89,6 +89,7 @@ func TestAnOldArchiveMaySpellTheMachineDifferentlyAndBeVerifiedFirst(t *testing.
 
 	require.NoError(t, os.RemoveAll(p.alpha.Path(hub.ArchiveDir+"/.hubsync")))
 	require.NoError(t, os.RemoveAll(p.archived("..")))
+	p.verify(archive.VerifyOptions{Accept: true}) // so that what follows is the first archive again
 	p.run("cp", "-pR", p.beta.Path(hub.SessionsDir), hub.ArchiveDir+"/beta")
 	assert.Equal(t, 2, p.verify(archive.VerifyOptions{}).Adopted)
 	p.pull()

@@ -21,7 +21,7 @@ import (
 type VerifyOptions struct {
 	Machines []string
 	Repair   bool // fetch damaged and missing files again
-	Accept   bool // take what stays damaged or missing as it is, so that it is not reported again
+	Accept   bool // take what stays damaged or missing as it is, even the whole archive, and stop reporting it
 }
 
 // VerifyResult is what a Verify found.
@@ -32,7 +32,7 @@ type VerifyResult struct {
 	Problems []Damage `json:"problems"`
 }
 
-// Damage is an archived file that is not as it was copied.
+// Damage is an archived file that is not as it was copied. Without a path, it is a loss that cannot be named.
 type Damage struct {
 	Machine string `json:"machine"`
 	FileProblem
@@ -44,25 +44,63 @@ type Damage struct {
 // Verify reads every archived file and compares it with the hash taken when it was copied.
 func Verify(ctx context.Context, h *hub.Hub, options VerifyOptions) (VerifyResult, error) {
 	result := VerifyResult{Problems: []Damage{}}
-	err := eachStore(ctx, h, options.Machines, false, func(machine string, s *store.Store) error {
-		problems := result.inspect(ctx, machine, s)
-		if options.Repair && len(problems) > 0 {
-			repair(ctx, h, s, problems)
-		}
-		for i, problem := range problems {
-			problems[i].Accepted = options.Accept && !problem.Repaired && ctx.Err() == nil
-			if problems[i].Accepted {
-				if err := s.Forget(problem.Path); err != nil {
-					return cannotWrite(err)
-				}
-			}
-		}
-		result.Problems = append(result.Problems, problems...)
-		adopted, err := s.AdoptStrays(ctx)
-		result.Adopted += adopted
-		return cmp.Or(ctx.Err(), cannotWrite(err))
+	v, err := openVault(ctx, h)
+	if gone, ok := errors.AsType[*goneError](err); ok && options.Accept {
+		result.Problems = append(result.Problems, Damage{FileProblem: FileProblem{Reason: gone.Error()}, Accepted: true})
+		return result, dropRecords(ctx, h, gone.dir)
+	} else if err != nil {
+		return result, err
+	}
+	err = v.eachStore(ctx, options.Machines, false, func(machine string, s *store.Store) error {
+		return result.verify(ctx, v, machine, s, options)
 	})
 	return result, err
+}
+
+func (r *VerifyResult) verify(
+	ctx context.Context, v *vault, machine string, s *store.Store, options VerifyOptions,
+) error {
+	problems := r.inspect(ctx, machine, s)
+	if options.Repair && len(problems) > 0 {
+		repair(ctx, v.hub, s, problems)
+	}
+	adopted, err := s.AdoptStrays(ctx)
+	r.Adopted += adopted
+	if err != nil || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), cannotWrite(err))
+	}
+	// What the index has lost too can only be counted.
+	size := v.known.Machines[machine]
+	if s.Recorded().Below(size) {
+		reason := shrunk(machine, size, s.Recorded()).Error()
+		problems = append(problems, Damage{Machine: machine, FileProblem: FileProblem{Reason: reason}})
+	}
+	if options.Accept {
+		if err := r.accept(ctx, s, problems); err != nil {
+			return cannotWrite(err)
+		}
+	}
+	r.Problems = append(r.Problems, problems...)
+	if present := s.Present(); options.Accept || !present.Below(size) {
+		return v.remember(ctx, machine, present)
+	}
+	return nil
+}
+
+// accept gives a damaged file a new hash, and takes a missing one out of the index.
+func (r *VerifyResult) accept(ctx context.Context, s *store.Store, problems []Damage) error {
+	for i, problem := range problems {
+		problems[i].Accepted = !problem.Repaired
+		if problem.Repaired {
+			continue
+		}
+		if err := s.Forget(problem.Path); err != nil {
+			return err
+		}
+	}
+	adopted, err := s.AdoptStrays(ctx)
+	r.Adopted += adopted
+	return err
 }
 
 func (r *VerifyResult) inspect(ctx context.Context, machine string, s *store.Store) (problems []Damage) {
@@ -72,7 +110,8 @@ func (r *VerifyResult) inspect(ctx context.Context, machine string, s *store.Sto
 		err := s.Verify(name)
 		mu.Lock()
 		defer mu.Unlock()
-		r.Files, r.Bytes = r.Files+1, r.Bytes+entry.Size
+		r.Files++
+		r.Bytes += entry.Size
 		if err != nil {
 			problems = append(problems, Damage{Machine: machine, FileProblem: FileProblem{name, err.Error()}})
 		}
@@ -87,13 +126,13 @@ var errGone = errors.New("the source no longer has this content")
 func repair(ctx context.Context, h *hub.Hub, s *store.Store, problems []Damage) {
 	machine, registered := h.Config.Lookup(problems[0].Machine)
 	m := hostOf(h, machine)
-	var src source.Source
+	var src *connection
 	unreachable := errors.New("the machine is not in the registry")
 	if registered {
-		src, unreachable = m.connect(ctx)
-		if unreachable == nil {
-			defer src.Close()
-		}
+		src, _, unreachable = m.connectAndList(ctx)
+	}
+	if unreachable == nil {
+		defer src.close(false)
 	}
 	buffers := newBuffers(1)
 	for i := range problems {
@@ -122,11 +161,7 @@ func repair(ctx context.Context, h *hub.Hub, s *store.Store, problems []Damage) 
 // restore replaces the archived file only with the very content that its entry describes.
 func (t *transfer) restore(ctx context.Context) error {
 	entry, _ := t.store.Entry(t.file.Path)
-	path, configured := t.host.sourcePath(t.file.Path)
-	if !configured {
-		return errGone
-	}
-	file, err := t.source.Open(path)
+	file, err := t.source.Open(t.file.Path)
 	if err != nil {
 		return err
 	}
@@ -136,7 +171,8 @@ func (t *transfer) restore(ctx context.Context) error {
 		return err
 	}
 	t.file.Size = entry.Size
-	if err = partial.Restart(); err == nil {
+	err = partial.Restart()
+	if err == nil {
 		err = t.fetch(ctx, file, partial)
 	}
 	if err != nil || partial.Hash() != entry.Hash {

@@ -16,10 +16,13 @@ func newArchiveCommand(app *app) *cobra.Command {
 		Use:   "archive",
 		Short: "Keep every machine's raw sessions and transcripts",
 		Example: `  hubsync archive pull
+  hubsync archive push
   hubsync archive verify --repair
   hubsync archive compress --older-than 90d`,
 		GroupID: groupPrimary,
-	}, newArchivePullCommand(app), newArchiveVerifyCommand(app), newArchiveCompressCommand(app))
+	},
+		newArchivePullCommand(app), newArchivePushCommand(app),
+		newArchiveVerifyCommand(app), newArchiveCompressCommand(app), newArchiveMoveCommand(app))
 }
 
 // archiveError makes a mistyped machine name a matter of usage.

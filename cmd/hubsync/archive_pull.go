@@ -15,7 +15,7 @@ func newArchivePullCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pull [MACHINE]...",
 		Short: "Copy what is new from every machine, or the named ones",
-		Long: `Copy what is new in each machine's session folders into the archive, over SFTP.
+		Long: `Copy what is new in each machine's session folders into the archive, over SSH.
 Nothing is ever deleted, and an interrupted copy resumes. Exits 3 if a host failed.`,
 		Example: "  hubsync archive pull\n  hubsync archive pull beta --dry-run",
 		Args:    cobra.ArbitraryArgs,
@@ -40,30 +40,32 @@ Nothing is ever deleted, and an interrupted copy resumes. Exits 3 if a host fail
 			}
 			options.Machines = machines
 			result, err := archive.Pull(cmd.Context(), h, options)
-			if bar.remove(); err != nil {
+			bar.remove()
+			if err != nil {
 				return archiveError(err)
 			}
-			return app.showPull(result)
+			app.warn(result.Warnings...)
+			return app.showHosts(result, result.Hosts...)
 		},
 	}
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be copied, and change nothing")
 	return cmd
 }
 
-func (a *app) showPull(result archive.Result) error {
-	err := a.print(result, func(s screen) {
-		for _, host := range result.Hosts {
+// showHosts prints a line for each machine, or else the document.
+func (a *app) showHosts(document any, hosts ...archive.HostResult) error {
+	err := a.print(document, func(s screen) {
+		for _, host := range hosts {
 			showHost(s, host)
 		}
 	})
-	for _, host := range result.Hosts {
+	for _, host := range hosts {
 		showFileProblems(newScreen(a.stderr), host.Machine+": skipped", host.SkippedFiles)
 		showFileProblems(newScreen(a.stderr), host.Machine+": could not copy", host.FailedFiles)
 		a.warn(host.Warnings...)
 	}
-	a.warn(result.Warnings...)
-	if err == nil &&
-		slices.ContainsFunc(result.Hosts, func(host archive.HostResult) bool { return host.Status == archive.Failed }) {
+	failed := func(host archive.HostResult) bool { return host.Status == archive.Failed }
+	if err == nil && slices.ContainsFunc(hosts, failed) {
 		return errPartial
 	}
 	return err

@@ -53,7 +53,10 @@ func showVerify(s screen, result archive.VerifyResult, options archive.VerifyOpt
 		if problem.RepairError != "" {
 			reason += "; not repaired: " + problem.RepairError
 		}
-		s.labelled(t, label, "%s", text.Line(problem.Machine+"/"+problem.Path+": "+reason))
+		if problem.Path != "" {
+			reason = problem.Machine + "/" + problem.Path + ": " + reason
+		}
+		s.labelled(t, label, "%s", text.Line(reason))
 	}
 	s.line("checked %s (%s) and found %s", text.Count(result.Files, "file"), text.Bytes(result.Bytes),
 		text.Count(len(result.Problems), "problem"))

@@ -64,6 +64,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		newUninstallCommand(app),
 		newVersionCommand(app),
 		newMergeDriverCommand(app),
+		newChannelCommand(app),
 	)
 	return root
 }

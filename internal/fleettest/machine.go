@@ -6,8 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/kballard/go-shellquote"
 
 	"hubsync/internal/hub"
 )
@@ -154,4 +157,13 @@ func (m *Machine) Hub() *hub.Hub {
 		hub.Env{Hostname: m.Name, Home: m.Home, SSHConfig: m.SSHConfig(), Now: func() time.Time { return m.Now }})
 	must(m.fleet.t, err)
 	return h
+}
+
+// InstallHubsync puts the real binary where a command over SSH finds it, with the machine's name and present time.
+func (m *Machine) InstallHubsync() {
+	m.fleet.t.Helper()
+	program := filepath.Join(m.Home, ".local", "bin", "hubsync")
+	command := shellquote.Join(slices.Concat([]string{"env"}, m.Identity(), m.Extra, []string{m.fleet.binary()})...)
+	m.Write(program, "#!/bin/sh\nexec "+command+` "$@"`+"\n")
+	must(m.fleet.t, os.Chmod(program, 0o755))
 }

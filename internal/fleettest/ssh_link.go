@@ -12,10 +12,12 @@ import (
 
 // Link is the network in front of a server. The zero value is a good one.
 type Link struct {
-	RoundTrip  time.Duration
-	Silent     bool  // accept connections, and say nothing
-	StallAfter int64 // send this many bytes on a connection, then nothing more
-	DropAfter  int64 // send this many bytes on a connection, then hang up
+	RoundTrip     time.Duration
+	Silent        bool  // accept connections, and say nothing
+	StallAfter    int64 // send this many bytes on a connection, then nothing more
+	DropAfter     int64 // send this many bytes on a connection, then hang up
+	Inbound       bool  // those two count what the server receives instead
+	BitsPerSecond int64 // each way; 0 for no limit
 }
 
 // SetLink puts later connections through a relay, which also counts their bytes.
@@ -43,18 +45,23 @@ func (s *Server) relay(ctx context.Context, client *net.TCPConn, link Link, serv
 		defer far.Close()
 		serve(ctx, far)
 	})
+	var output, input io.Reader = near, client
+	if limit := cmp.Or(link.StallAfter, link.DropAfter); limit > 0 && link.Inbound {
+		input = io.LimitReader(client, limit)
+	} else if limit > 0 {
+		output = io.LimitReader(near, limit)
+	}
 	running.Go(func() {
-		var output io.Reader = near
-		if limit := cmp.Or(link.StallAfter, link.DropAfter); limit > 0 {
-			output = io.LimitReader(near, limit)
-		}
-		carry(client, output, link.RoundTrip/2, &s.sent)
-		if link.StallAfter == 0 {
+		carry(client, output, link, &s.sent)
+		if link.StallAfter == 0 || link.Inbound {
 			_ = client.Close()
 			_ = near.Close()
 		}
 	})
-	carry(near, client, link.RoundTrip/2, &s.received)
+	carry(near, input, link, &s.received)
+	if link.StallAfter > 0 && link.Inbound {
+		_, _ = io.Copy(io.Discard, client)
+	}
 }
 
 func connectedPair() (near net.Conn, far *net.TCPConn, err error) {
@@ -70,8 +77,8 @@ func connectedPair() (near net.Conn, far *net.TCPConn, err error) {
 	return near, far, err
 }
 
-// carry copies until from ends. Each piece arrives late by delay, without holding up the next.
-func carry(to io.Writer, from io.Reader, delay time.Duration, count *atomic.Int64) {
+// carry copies until from ends. Each piece takes its turn on the wire, and then travels without holding up the next.
+func carry(to io.Writer, from io.Reader, link Link, count *atomic.Int64) {
 	type piece struct {
 		data []byte
 		due  time.Time
@@ -81,12 +88,19 @@ func carry(to io.Writer, from io.Reader, delay time.Duration, count *atomic.Int6
 	go func() {
 		defer close(pieces)
 		var room []byte
+		var free time.Time // when the wire has sent what it was given
 		for {
 			if len(room) < leastRoom {
 				room = make([]byte, blockSize)
 			}
 			n, err := from.Read(room)
-			pieces <- piece{room[:n], time.Now().Add(delay)}
+			if now := time.Now(); now.After(free) {
+				free = now
+			}
+			if link.BitsPerSecond > 0 {
+				free = free.Add(time.Duration(8*n) * time.Second / time.Duration(link.BitsPerSecond))
+			}
+			pieces <- piece{room[:n], free.Add(link.RoundTrip / 2)}
 			room = room[n:]
 			if err != nil {
 				return

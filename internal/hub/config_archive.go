@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"hubsync/internal/ondisk"
+	"hubsync/internal/stored"
 )
 
 // Archive configures the mirror of raw sessions. A zero timeout means the SSH default.
@@ -28,6 +32,42 @@ func (a Archive) validate() error {
 // ArchivePath returns the archive's absolute folder. archive.dir is absolute,
 // starts with ~/ for the home folder, or is relative to the hub's root.
 func (h *Hub) ArchivePath() string {
+	configured := h.configuredArchivePath()
+	if ondisk.Exists(configured) {
+		return configured
+	}
+	// Without the note, the archive is reported as missing.
+	moved, _ := stored.Read[archiveMove](h.SharedPrivate(archiveMoveFile), archiveMoveVersion)
+	if slices.Contains(moved.From, configured) {
+		return moved.To
+	}
+	return configured
+}
+
+const (
+	archiveMoveFile    = "archive-move.json"
+	archiveMoveVersion = 1
+)
+
+// archiveMove is a forwarding address. It outlives the local config, which `git clean -fdx` deletes.
+type archiveMove struct {
+	From []string `json:"from"`
+	To   string   `json:"to"`
+}
+
+// ForwardArchive makes ArchivePath return dir in place of the configured folder and the default, once they are gone.
+func (h *Hub) ForwardArchive(dir string) error {
+	moved, err := stored.Read[archiveMove](h.SharedPrivate(archiveMoveFile), archiveMoveVersion)
+	if err != nil {
+		return err
+	}
+	from := append(moved.From, h.configuredArchivePath(), h.MainPath(ArchiveDir))
+	slices.Sort(from)
+	moved = archiveMove{From: slices.Compact(from), To: dir}
+	return stored.Write(h.SharedPrivate(archiveMoveFile), archiveMoveVersion, moved)
+}
+
+func (h *Hub) configuredArchivePath() string {
 	dir := cmp.Or(h.Config.Archive.Dir, ArchiveDir)
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(dir)+"/", "~/"); ok && h.Home != "" {
 		return filepath.Join(h.Home, rest)

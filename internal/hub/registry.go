@@ -12,12 +12,14 @@ import (
 
 // Machine is one entry of the registry.
 type Machine struct {
-	Name        string            `yaml:"-"`
-	Aliases     []string          `yaml:"aliases,omitempty,flow"`
-	SSH         string            `yaml:"ssh,omitempty"`  // an ssh config alias, or user@host:port
-	Root        string            `yaml:"root,omitempty"` // its checkout
-	Sessions    map[string]string `yaml:"sessions,omitempty"`
-	Contributes []string          `yaml:"contributes,omitempty,flow"`
+	Name     string            `yaml:"-"`
+	Aliases  []string          `yaml:"aliases,omitempty,flow"`
+	SSH      string            `yaml:"ssh,omitempty"`  // an ssh config alias, or user@host:port
+	Root     string            `yaml:"root,omitempty"` // its checkout
+	Sessions map[string]string `yaml:"sessions,omitempty"`
+	// ExtraSessions adds folders to the defaults or to Sessions, where Sessions replaces the defaults.
+	ExtraSessions map[string]string `yaml:"extra_sessions,omitempty"`
+	Contributes   []string          `yaml:"contributes,omitempty,flow"`
 }
 
 // Lookup finds a machine by name or alias, without regard to case or domain.
@@ -115,7 +117,8 @@ func (c Config) validateRegistry() error {
 
 // Validate fails for an entry that the config would refuse.
 func (m Machine) Validate() error {
-	for _, name := range append(slices.Sorted(maps.Keys(m.Sessions)), m.Name) {
+	folders := slices.Concat(slices.Sorted(maps.Keys(m.Sessions)), slices.Sorted(maps.Keys(m.ExtraSessions)))
+	for _, name := range append(folders, m.Name) {
 		if !isPlainName(name) {
 			return fmt.Errorf("%q names a folder, so it may hold only letters, digits, dots, dashes and underscores", name)
 		}

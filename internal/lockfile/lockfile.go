@@ -19,15 +19,28 @@ var ErrLocked = errors.New("another process holds the lock")
 // Lock takes the lock file at path, waiting up to patience for its holder. The
 // system releases a lock when its holder dies, so none is ever stale.
 func Lock(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
+	return take(ctx, path, patience, false)
+}
+
+// Share is Lock for a holder that others who Share may work beside. It keeps out only those who Lock.
+func Share(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
+	return take(ctx, path, patience, true)
+}
+
+func take(ctx context.Context, path string, patience time.Duration, shared bool) (unlock func(), err error) {
 	if err := atomicfile.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, err
 	}
 	lock := flock.New(path, flock.SetPermissions(0o644))
-	held, err := lock.TryLock()
+	try, keepTrying := lock.TryLock, lock.TryLockContext
+	if shared {
+		try, keepTrying = lock.TryRLock, lock.TryRLockContext
+	}
+	held, err := try()
 	if !held && err == nil {
 		waiting, cancel := context.WithTimeoutCause(ctx, patience, ErrLocked)
 		defer cancel()
-		held, err = lock.TryLockContext(waiting, 5*time.Millisecond)
+		held, err = keepTrying(waiting, 5*time.Millisecond)
 		if !held && waiting.Err() != nil {
 			err = context.Cause(waiting)
 		}

@@ -5,13 +5,13 @@ import (
 	"sync"
 )
 
-// ListAhead returns a source that has started to list the given folders. A
+// listAhead returns files that have started to list the given folders. A
 // walk learns of each level only from the one above, at several round trips a
 // level, so folders that are probably still there are best asked for at once.
-func ListAhead(source Source, folders []string) Source {
-	a := &ahead{Source: source}
+func listAhead(files FS, folders []string) FS {
+	a := &ahead{FS: files}
 	for _, folder := range folders[:min(len(folders), foldersAtOnce)] {
-		listing := sync.OnceValues(func() ([]fs.FileInfo, error) { return source.ReadDir(folder) })
+		listing := sync.OnceValues(func() ([]fs.FileInfo, error) { return files.ReadDir(folder) })
 		if _, twice := a.listings.LoadOrStore(folder, listing); !twice {
 			go func() { _, _ = listing() }()
 		}
@@ -20,7 +20,7 @@ func ListAhead(source Source, folders []string) Source {
 }
 
 type ahead struct {
-	Source
+	FS
 	listings sync.Map
 }
 
@@ -28,5 +28,5 @@ func (a *ahead) ReadDir(dir string) ([]fs.FileInfo, error) {
 	if listing, ok := a.listings.LoadAndDelete(dir); ok {
 		return listing.(func() ([]fs.FileInfo, error))()
 	}
-	return a.Source.ReadDir(dir)
+	return a.FS.ReadDir(dir)
 }

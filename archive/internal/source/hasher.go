@@ -57,12 +57,6 @@ func (r *Remote) startHasher() *hasher {
 
 func (h *hasher) run(r *Remote) {
 	defer h.giveUp()
-	// The shell need not start in the folder where SFTP does.
-	home := make(chan string, 1)
-	go func() {
-		dir, _ := r.client().Getwd() // without it, relative paths go unhashed
-		home <- dir
-	}()
 	unanswered := time.AfterFunc(shellPatience, h.giveUp)
 	shell, err := r.conn.Shell()
 	if err != nil {
@@ -71,7 +65,8 @@ func (h *hasher) run(r *Remote) {
 	defer shell.Close()
 	go h.listen(shell)
 	_, err = io.WriteString(shell, hashScript)
-	dir := "/" + <-home
+	// The shell need not start in the folder where SFTP does.
+	dir := "/" + r.Home()
 	unanswered.Stop()
 	for err == nil {
 		select {
@@ -103,7 +98,7 @@ func (h *hasher) listen(shell io.Reader) {
 	}
 }
 
-// Hash implements Source.
+// Hash implements FS.
 func (r *Remote) Hash(file string, length int64) (sum [sha256.Size]byte, ok bool) {
 	// Through the system's ssh, a second shell would be another connection.
 	if turn := r.hashes.Add(1) - 1; turn%shells != 0 && r.conn.Direct() {

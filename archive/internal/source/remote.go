@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,6 +24,9 @@ const (
 	bytesPerChannel = 8 << 20
 	filesPerChannel = 500
 
+	// ssh compresses on one core, which is too slow for even a modest link.
+	compressedLanes = 2
+
 	// A host that takes longer than this to start SFTP is far away.
 	slowStart = 60 * time.Millisecond
 
@@ -34,59 +38,91 @@ const (
 // Remote is a machine's files over SFTP.
 type Remote struct {
 	conn    *machines.Conn
+	far     bool
+	home    func() string
+	handles *handles
 	hashers [shells]func() *hasher
 	hashes  atomic.Uint32
 	open    context.Context // ends at Close
 	close   context.CancelFunc
 
-	mu      sync.Mutex
-	clients []*sftp.Client
-	turn    int
+	mu    sync.Mutex
+	lanes []lane
+	turn  int
 }
 
-// OverSFTP starts SFTP on a connection. Closing the Remote closes the connection.
+// lane is one SFTP session, and the connection that it runs on.
+type lane struct {
+	*sftp.Client
+	conn *machines.Conn
+}
+
+// OverSFTP starts SFTP on a connection, which stays the caller's to close.
 func OverSFTP(conn *machines.Conn) (*Remote, error) {
-	r := &Remote{conn: conn}
-	r.open, r.close = context.WithCancel(context.Background())
-	for i := range r.hashers {
-		r.hashers[i] = sync.OnceValue(r.startHasher)
-	}
 	start := time.Now()
-	if err := r.addClient(); err != nil {
-		r.Close()
+	first, err := startLane(conn)
+	if err != nil {
 		return nil, err
 	}
-	// Starting a shell takes round trips too. Where they are slow, spend them during the listing.
-	if conn.Direct() && time.Since(start) > slowStart {
-		for _, start := range r.hashers {
-			start()
-		}
+	r := &Remote{conn: conn, far: time.Since(start) > slowStart, handles: newHandles(), lanes: []lane{first}}
+	r.open, r.close = context.WithCancel(context.Background())
+	r.home = sync.OnceValue(func() (dir string) {
+		// Without it, relative paths go unhashed.
+		_ = first.ask(func() (err error) {
+			dir, err = first.Getwd()
+			return err
+		})
+		return dir
+	})
+	for i := range r.hashers {
+		r.hashers[i] = sync.OnceValue(r.startHasher)
 	}
 	return r, nil
 }
 
-func (r *Remote) addClient() error {
-	channel, err := r.conn.SFTP()
+// WarmUp starts the shells that hash files now, where that takes slow round trips that a listing can hide.
+func (r *Remote) WarmUp() {
+	if r.conn.Direct() && r.far {
+		for _, start := range r.hashers {
+			start()
+		}
+	}
+}
+
+func startLane(conn *machines.Conn) (lane, error) {
+	channel, err := conn.SFTP()
 	if err != nil {
-		return err
+		return lane{}, err
 	}
 	var client *sftp.Client
-	err = r.conn.Await(func() (err error) {
+	err = conn.Await(func() (err error) {
 		client, err = sftp.NewClientPipe(channel, channel)
 		return err
 	})
 	if err != nil {
-		return explainStart(err, channel)
+		return lane{}, explainStart(err, channel)
 	}
 	if _, recent := client.HasExtension("limits@openssh.com"); recent {
-		if err := sftp.MaxPacketUnchecked(openSSHPacket)(client); err != nil {
-			return err
-		}
+		err = sftp.MaxPacketUnchecked(openSSHPacket)(client)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.clients = append(r.clients, client)
-	return nil
+	return lane{client, conn}, err
+}
+
+// startLanes returns the sessions that started. A server that allows fewer is only slower.
+func startLanes(conns []*machines.Conn) (lanes []lane) {
+	var mu sync.Mutex
+	var starting sync.WaitGroup
+	for _, conn := range conns {
+		starting.Go(func() {
+			if started, err := startLane(conn); err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				lanes = append(lanes, started)
+			}
+		})
+	}
+	starting.Wait()
+	return lanes
 }
 
 func explainStart(err error, channel *machines.Channel) error {
@@ -102,29 +138,55 @@ func explainStart(err error, channel *machines.Channel) error {
 		"check that `sftp` works to that machine: its sshd needs `Subsystem sftp`, and the shell's start-up files must print nothing")
 }
 
-// Expect implements Source.
-func (r *Remote) Expect(files int, bytes int64) {
-	if !r.conn.Direct() {
+// Expect implements FS. A large job gets compression if the link is slow, and otherwise more channels.
+func (r *Remote) Expect(job Job) {
+	if job.Bytes >= worthMeasuring && r.compressIfSlow(job) || !r.conn.Direct() {
 		return
 	}
-	var opening sync.WaitGroup
-	for range min(maxChannels-1, files-1, files/filesPerChannel+int(bytes/bytesPerChannel)) {
-		// A server that allows fewer channels is only slower.
-		opening.Go(func() { _ = r.addClient() })
-	}
-	opening.Wait()
+	wanted := min(maxChannels-1, job.Files-1, job.Files/filesPerChannel+int(job.Bytes/bytesPerChannel))
+	more := startLanes(slices.Repeat([]*machines.Conn{r.conn}, max(wanted, 0)))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lanes = append(r.lanes, more...)
 }
 
-func (r *Remote) client() *sftp.Client {
+// compressIfSlow reports whether it has moved the transfer to the system's ssh, which can compress.
+func (r *Remote) compressIfSlow(job Job) bool {
+	var conns []*machines.Conn
+	for range compressedLanes {
+		if conn := r.conn.Compressed(); conn != nil {
+			conns = append(conns, conn)
+		}
+	}
+	if conns == nil {
+		return false
+	}
+	compressed := sync.OnceValue(func() []lane { return startLanes(conns) })
+	if r.far {
+		go compressed() // the logins take many round trips, which the measuring can hide
+	}
+	if measure(r.Open, job).isSlow() && len(compressed()) > 0 {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.lanes = compressed()
+		return true
+	}
+	for _, conn := range conns {
+		conn.Close()
+	}
+	return false
+}
+
+func (r *Remote) lane() lane {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.turn++
-	return r.clients[r.turn%len(r.clients)]
+	return r.lanes[r.turn%len(r.lanes)]
 }
 
 // ask makes a request under the idle timeout, and tells a server's refusal from a failed connection.
-func (r *Remote) ask(request func() error) error {
-	err := r.conn.Await(request)
+func (l lane) ask(request func() error) error {
+	err := l.conn.Await(request)
 	status, refused := errors.AsType[*sftp.StatusError](err)
 	switch {
 	case err == nil || errors.Is(err, io.EOF):
@@ -137,48 +199,58 @@ func (r *Remote) ask(request func() error) error {
 	return OutOfReach{hint.With(err, "check the machine and the network; the next run resumes the copy")}
 }
 
-// ReadDir implements Source.
+// Home implements FS.
+func (r *Remote) Home() string { return r.home() }
+
+// ReadDir implements FS.
 func (r *Remote) ReadDir(dir string) (entries []fs.FileInfo, err error) {
-	err = r.ask(func() (err error) {
-		entries, err = r.client().ReadDir(dir)
-		return err
+	l := r.lane()
+	release, err := r.handles.take(func() error {
+		return l.ask(func() (err error) {
+			entries, err = l.ReadDir(dir)
+			return err
+		})
 	})
+	if err == nil {
+		release()
+	}
 	return entries, err
 }
 
-// Open implements Source.
-func (r *Remote) Open(path string) (File, error) {
-	file := remoteFile{remote: r}
-	err := r.ask(func() (err error) {
-		file.file, err = r.client().Open(path)
-		return err
+// Open implements FS.
+func (r *Remote) Open(path string) (_ File, err error) {
+	f := remoteFile{lane: r.lane()}
+	f.release, err = r.handles.take(func() error {
+		return f.lane.ask(func() (err error) {
+			f.file, err = f.lane.Open(path)
+			return err
+		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	return file, nil
+	return f, nil
 }
 
-// Close implements Source.
-func (r *Remote) Close() {
-	r.close()
-	r.conn.Close()
-}
+// Close stops the shells.
+func (r *Remote) Close() { r.close() }
 
 type remoteFile struct {
-	remote *Remote
-	file   *sftp.File
+	lane    lane
+	file    *sftp.File
+	release func()
 }
 
 func (f remoteFile) ReadAt(buffer []byte, offset int64) (total int, err error) {
 	for step := len(buffer); total < len(buffer) && err == nil; {
 		var n int
-		err = f.remote.ask(func() (err error) {
+		err = f.lane.ask(func() (err error) {
 			n, err = f.file.ReadAt(buffer[total:min(total+step, len(buffer))], offset+int64(total))
 			return err
 		})
 		// Across several packets, pkg/sftp takes any short reply for the end of the file. Within one it asks again.
-		if total += n; errors.Is(err, io.EOF) && step > safePacket {
+		total += n
+		if errors.Is(err, io.EOF) && step > safePacket {
 			step, err = safePacket, nil
 		}
 	}
@@ -186,7 +258,7 @@ func (f remoteFile) ReadAt(buffer []byte, offset int64) (total int, err error) {
 }
 
 func (f remoteFile) Stat() (info fs.FileInfo, err error) {
-	err = f.remote.ask(func() (err error) {
+	err = f.lane.ask(func() (err error) {
 		info, err = f.file.Stat()
 		return err
 	})
@@ -195,6 +267,9 @@ func (f remoteFile) Stat() (info fs.FileInfo, err error) {
 
 // Close does not spend a round trip on the answer, which cannot matter for a file that was only read.
 func (f remoteFile) Close() error {
-	go f.file.Close()
+	go func() {
+		defer f.release()
+		_ = f.lane.ask(f.file.Close)
+	}()
 	return nil
 }

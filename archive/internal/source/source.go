@@ -1,25 +1,68 @@
-// Package source reads a machine's session folders, on this machine or over SFTP.
+// Package source reads a machine's session folders: on this machine, over SFTP, or from another hubsync.
 package source
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
+
+	"hubsync/internal/hint"
 )
 
-// Source is a machine's files. Paths have forward slashes, and are absolute or
-// relative to its home. It is safe for concurrent use.
+// Source is a machine's sessions, by their names in its part of the archive. It is safe for concurrent use.
 type Source interface {
+	// List comes first. No file that it leaves out can be read.
+	List(ctx context.Context, rules Rules) (Inventory, error)
+	Open(name string) (File, error)
+	// Hash returns the SHA-256 of a file's first bytes without transferring
+	// them, or false if the machine cannot work it out.
+	Hash(name string, length int64) ([sha256.Size]byte, bool)
+	// Expect announces a transfer, so that the link can be fitted to it.
+	Expect(job Job)
+}
+
+// Rules say which sessions must stay out of the archive.
+type Rules struct {
+	Exclude   []string // globs of the folders that sessions ran in
+	Forgotten []string // ids of sessions
+}
+
+// Inventory is what a machine has to archive.
+type Inventory struct {
+	Listing
+	Withheld int      // files that the Rules keep out
+	Folders  []string // archive folders that the machine has
+	Missing  []string // and those that it was expected to have
+
+	Setback  *hint.Notice // a whole folder cannot be read
+	Warnings []hint.Notice
+	Suspect  *hint.Notice // the registry's entry is probably wrong
+	Unused   bool         // or else the machine has had no session yet
+	Notes    []string
+
+	Home     string
+	KeepDays int // how long Claude Code keeps a transcript there; 0 if that is unknown
+}
+
+// Job is a transfer that is about to start.
+type Job struct {
+	Files   int
+	Bytes   int64
+	Largest Listed
+}
+
+// FS is a machine's files. Paths have forward slashes, and are absolute or relative to its home.
+type FS interface {
 	// ReadDir describes a folder's entries without following symlinks.
 	ReadDir(dir string) ([]fs.FileInfo, error)
 	Open(path string) (File, error)
-	// Hash returns the SHA-256 of a file's first bytes without transferring
-	// them, or false if the machine cannot work it out.
+	// Hash and Expect are as in Source, with paths for names.
 	Hash(path string, length int64) ([sha256.Size]byte, bool)
-	// Expect announces a transfer, so that a large one can be spread over more channels.
-	Expect(files int, bytes int64)
-	Close()
+	Expect(job Job)
+	// Home returns the home folder, or "" if that is unknown.
+	Home() string
 }
 
 // File is an open file. ReadAt returns io.EOF only if the file ends before the buffer is full.

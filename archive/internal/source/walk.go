@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -20,7 +19,7 @@ const (
 	maxDepth      = 64
 )
 
-// Listing is what lies below a folder. Its paths are relative to that folder, and safe to use here.
+// Listing is a set of files. Its paths are relative, and safe to use here.
 type Listing struct {
 	Files      []Listed
 	Skipped    []Problem
@@ -35,37 +34,45 @@ type Listed struct {
 }
 
 // Problem is a file or folder that was left out.
-type Problem struct{ Path, Reason string }
+type Problem struct {
+	Path   string
+	Reason string
+}
 
 type walker struct {
-	source Source
-	root   string
-	group  *errgroup.Group
+	files FS
+	root  string
+	group *errgroup.Group
 
 	mu sync.Mutex
 	Listing
+	leftOut int // what is no session, in the folder of an agent
 }
 
-// Walk lists everything below root. It fails only for root itself, or a machine out of reach.
-func Walk(ctx context.Context, source Source, root string) (Listing, error) {
+// place is a folder that has yet to be listed.
+type place struct {
+	dir    string // below the root
+	allows allowList
+}
+
+// walk lists what the allow list accepts below root. It fails only for root itself, or a machine out of reach.
+func walk(ctx context.Context, files FS, root string, allows allowList) (*walker, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(foldersAtOnce)
-	w := &walker{source: source, root: root, group: group}
-	group.Go(func() error { return w.list(ctx, "") })
-	err := group.Wait()
-	slices.SortFunc(w.Files, func(a, b Listed) int { return strings.Compare(a.Path, b.Path) })
-	return w.Listing, err
+	w := &walker{files: files, root: root, group: group}
+	group.Go(func() error { return w.list(ctx, place{allows: allows}) })
+	return w, group.Wait()
 }
 
-func (w *walker) list(ctx context.Context, dir string) error {
+func (w *walker) list(ctx context.Context, at place) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	entries, err := w.source.ReadDir(path.Join(w.root, dir))
-	if _, alone := errors.AsType[Unreadable](err); err != nil && (!alone || dir == "") {
+	entries, err := w.files.ReadDir(path.Join(w.root, at.dir))
+	if _, alone := errors.AsType[Unreadable](err); err != nil && (!alone || at.dir == "") {
 		return err
 	}
-	for _, folder := range w.note(dir, entries, err) {
+	for _, folder := range w.note(at, entries, err) {
 		if !w.group.TryGo(func() error { return w.list(ctx, folder) }) {
 			if err := w.list(ctx, folder); err != nil {
 				return err
@@ -76,22 +83,28 @@ func (w *walker) list(ctx context.Context, dir string) error {
 }
 
 // note adds one folder's entries to the listing, and returns its subfolders.
-func (w *walker) note(dir string, entries []fs.FileInfo, err error) (folders []string) {
+func (w *walker) note(at place, entries []fs.FileInfo, err error) (folders []place) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		w.Unreadable = append(w.Unreadable, Problem{dir, err.Error()})
+		w.Unreadable = append(w.Unreadable, Problem{at.dir, err.Error()})
 	}
+	dir := at.dir
 	if dir != "" {
 		dir += "/"
+	}
+	if at.allows == nil {
+		at.allows = allowListOfHome(path.Join(w.root, dir), entries).below(dir)
 	}
 	for _, entry := range entries {
 		name := dir + entry.Name()
 		switch reason := reasonToSkip(entry, strings.Count(dir, "/")); {
+		case holdsLogins(entry.Name()) || at.allows != nil && !at.allows(name, !entry.Mode().IsRegular()):
+			w.leftOut++
 		case reason != "":
 			w.Skipped = append(w.Skipped, Problem{name, reason})
 		case entry.IsDir():
-			folders = append(folders, name)
+			folders = append(folders, place{name, at.allows})
 		default:
 			w.Files = append(w.Files, Listed{name, entry.Size(), entry.ModTime().Unix()})
 		}
@@ -99,11 +112,16 @@ func (w *walker) note(dir string, entries []fs.FileInfo, err error) (folders []s
 	return folders
 }
 
+const unsafeName = "not a safe file name on this machine"
+
+func isSafeName(name string) bool {
+	return name != "." && filepath.IsLocal(name) && filepath.Base(name) == name && !strings.ContainsAny(name, "/\x00")
+}
+
 func reasonToSkip(entry fs.FileInfo, depth int) string {
-	name := entry.Name()
 	switch {
-	case name == "." || !filepath.IsLocal(name) || filepath.Base(name) != name || strings.ContainsAny(name, "/\x00"):
-		return "not a safe file name on this machine"
+	case !isSafeName(entry.Name()):
+		return unsafeName
 	case entry.Mode()&fs.ModeSymlink != 0:
 		return "a symlink"
 	case entry.IsDir() && depth >= maxDepth:

@@ -28,10 +28,7 @@ func (s *Store) Prepare(name, formerName string) (*Entry, error) {
 		if err := s.move(former, formerName, name); err != nil {
 			return nil, err
 		}
-		// This fails, as it should, at the first folder that still holds something.
-		for dir := filepath.Dir(former.path); dir != s.dir && os.Remove(dir) == nil; {
-			dir = filepath.Dir(dir)
-		}
+		s.removeEmptyFolders(filepath.Dir(former.path))
 		file, found = s.locate(name)
 	}
 	if !found {
@@ -57,9 +54,9 @@ func (s *Store) Resembles(name, formerName string, source Entry) bool {
 	return ok && file.fits(source) && file.ModTime().Unix() == source.ModTime
 }
 
-func (s *Store) locateFormer(name string) (stored, bool) {
+func (s *Store) locateFormer(name string) (diskFile, bool) {
 	if name == "" {
-		return stored{}, false
+		return diskFile{}, false
 	}
 	file, ok := s.locate(name)
 	// rsync copies symlinks, and one may lead out of the archive.
@@ -70,7 +67,7 @@ func (s *Store) locateFormer(name string) (stored, bool) {
 	return file, ok
 }
 
-func (s *Store) adopt(name string, file stored) (Entry, error) {
+func (s *Store) adopt(name string, file diskFile) (Entry, error) {
 	entry, err := file.describe()
 	if err != nil {
 		return entry, err
@@ -109,7 +106,7 @@ func (s *Store) reclaim(name string) error {
 }
 
 // move renames a file, and its entry with it.
-func (s *Store) move(file stored, from, to string) error {
+func (s *Store) move(file diskFile, from, to string) error {
 	target := s.path(to)
 	if file.gzipped {
 		target += gzSuffix
@@ -133,7 +130,8 @@ func (s *Store) rename(fromPath, toPath, from, to string, entries map[string]Ent
 	if err != nil {
 		return err
 	}
-	if err = atomicfile.Rename(fromPath, toPath); err != nil {
+	err = atomicfile.Rename(fromPath, toPath)
+	if err != nil {
 		to = from
 	}
 	for rest, entry := range entries {

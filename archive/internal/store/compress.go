@@ -26,8 +26,11 @@ func (s *Store) Compressible(name string) bool {
 func UnzipBookkeeping(archive string) error {
 	books := filepath.Join(archive, Bookkeeping)
 	zipped, err := fs.Glob(os.DirFS(books), "*/*"+gzSuffix)
+	if ondisk.Exists(filepath.Join(books, forgottenFile+gzSuffix)) {
+		zipped = append(zipped, forgottenFile+gzSuffix)
+	}
 	for _, name := range zipped {
-		file := stored{path: filepath.Join(books, name), gzipped: true}
+		file := diskFile{path: filepath.Join(books, name), gzipped: true}
 		plain := strings.TrimSuffix(file.path, gzSuffix)
 		if ondisk.Exists(plain) {
 			continue
@@ -55,7 +58,7 @@ func (s *Store) Compress(name string) (int64, error) {
 	if err := s.makeFolder("."); err != nil {
 		return 0, err
 	}
-	packed := stored{path: s.partialPath(name, "compress"), gzipped: true}
+	packed := diskFile{path: s.partialPath(name, "compress"), gzipped: true}
 	defer os.Remove(packed.path)
 	err := s.pack(name, plain, packed.path)
 	if err == nil {
@@ -73,7 +76,7 @@ func (s *Store) Compress(name string) (int64, error) {
 	return packed.Size(), os.Remove(plain.path)
 }
 
-func (s *Store) pack(name string, plain stored, to string) error {
+func (s *Store) pack(name string, plain diskFile, to string) error {
 	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
 	if err != nil {
 		return err
@@ -86,10 +89,10 @@ func (s *Store) pack(name string, plain stored, to string) error {
 
 // install moves the compressed file into place. A NAME.gz that is there
 // already, from `gzip -k` or an interrupted run, is kept if it differs.
-func (s *Store) install(name string, packed stored) error {
+func (s *Store) install(name string, packed diskFile) error {
 	target := s.path(name + gzSuffix)
 	if info, err := os.Lstat(target); err == nil {
-		earlier := stored{FileInfo: info, path: target, gzipped: true}
+		earlier := diskFile{FileInfo: info, path: target, gzipped: true}
 		if !info.Mode().IsRegular() || s.verify(name, earlier) != nil {
 			if err := s.clear(target); err != nil {
 				return err

@@ -18,7 +18,7 @@ import (
 	"sync"
 
 	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
+	"hubsync/internal/stored"
 )
 
 const (
@@ -65,9 +65,8 @@ func loadIndex(path string) (*index, error) {
 	version, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, indexHeader)))
 	if err != nil {
 		x.damaged++
-	} else if version > indexVersion {
-		return nil, hint.With(fmt.Errorf("%s has version %d, and this hubsync reads version %d", path, version, indexVersion),
-			"upgrade hubsync")
+	} else if err := stored.CheckVersion(path, version, indexVersion); err != nil {
+		return nil, err
 	}
 	for {
 		line, err := reader.ReadString('\n')
@@ -78,7 +77,8 @@ func loadIndex(path string) (*index, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if x.lines++; !x.apply(strings.TrimRight(line, "\r\n")) {
+		x.lines++
+		if !x.apply(strings.TrimRight(line, "\r\n")) {
 			x.damaged++
 		}
 	}
@@ -167,7 +167,8 @@ func (x *index) log(line string) (err error) {
 		}
 	}
 	x.lines++
-	if _, err = x.journal.WriteString(line); err != nil {
+	_, err = x.journal.WriteString(line)
+	if err != nil {
 		x.sound = false
 	}
 	return err
@@ -188,7 +189,8 @@ func (x *index) rewrite() error {
 	for name, entry := range x.entries {
 		_, _ = out.WriteString(entry.line(name)) // Flush reports it
 	}
-	if err = cmp.Or(out.Flush(), file.Sync(), file.Close()); err == nil {
+	err = cmp.Or(out.Flush(), file.Sync(), file.Close())
+	if err == nil {
 		err = atomicfile.Rename(temp, x.path)
 	}
 	x.lines, x.sound = len(x.entries), err == nil

@@ -158,13 +158,16 @@ func (p *Partial) Commit(modTime int64, fresh bool) (keptVersion bool, err error
 		err = s.clear(target)
 	}
 	// A kill must leave the file without an entry, which the next run mends, and not with a wrong one.
-	if err = cmp.Or(err, s.index.forget(p.name)); err != nil {
+	if err := cmp.Or(err, s.index.forget(p.name)); err != nil {
 		return false, err
 	}
 	if !superseded || !old.gzipped {
 		err = os.Rename(p.file.Name(), target)
-	} else if err = atomicfile.Rename(p.file.Name(), target); err == nil {
-		err = os.Remove(old.path) // only once the rename is sure to last
+	} else {
+		err = atomicfile.Rename(p.file.Name(), target)
+		if err == nil {
+			err = os.Remove(old.path) // only once the rename is sure to last
+		}
 	}
 	if err != nil {
 		return false, err

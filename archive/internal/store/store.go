@@ -114,16 +114,16 @@ func (s *Store) Lock(name string) (unlock func()) {
 
 func (s *Store) path(name string) string { return filepath.Join(s.dir, filepath.FromSlash(name)) }
 
-// stored is a file as it lies on disk.
-type stored struct {
+// diskFile is a file as it lies on disk.
+type diskFile struct {
 	fs.FileInfo
 	path    string
 	gzipped bool
 }
 
 // locate finds a file, plain or compressed. NAME.gz does not count if it came from the source under that name.
-func (s *Store) locate(name string) (stored, bool) {
-	file := stored{path: s.path(name)}
+func (s *Store) locate(name string) (diskFile, bool) {
+	file := diskFile{path: s.path(name)}
 	var err error
 	file.FileInfo, err = os.Lstat(file.path)
 	if (err != nil || !file.Mode().IsRegular()) && !s.index.has(name+gzSuffix) {
@@ -134,7 +134,7 @@ func (s *Store) locate(name string) (stored, bool) {
 }
 
 // fits reports whether the file could be what the entry describes, as far as one can tell without reading it.
-func (f stored) fits(entry Entry) bool { return f.gzipped || f.Size() == entry.Size }
+func (f diskFile) fits(entry Entry) bool { return f.gzipped || f.Size() == entry.Size }
 
 // Held returns a file's entry if the file is there too. It reads no content.
 func (s *Store) Held(name string) (Entry, bool) {
@@ -169,25 +169,42 @@ func copyAll(to io.Writer, from io.Reader) (int64, error) {
 	return io.CopyBuffer(to, struct{ io.Reader }{from}, buffer[:])
 }
 
-// copyTo writes the file's original content.
-func (f stored) copyTo(w io.Writer) (int64, error) {
+// Content returns what a file held at its source.
+func (s *Store) Content(name string) (io.ReadCloser, error) {
+	file, ok := s.locate(name)
+	if !ok {
+		return nil, fs.ErrNotExist
+	}
+	return file.open()
+}
+
+func (f diskFile) open() (io.ReadCloser, error) {
 	file, err := os.Open(f.path)
+	if err != nil || !f.gzipped {
+		return file, err
+	}
+	content, err := gzip.NewReader(file)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{content, file}, nil
+}
+
+// copyTo writes the file's original content.
+func (f diskFile) copyTo(w io.Writer) (int64, error) {
+	content, err := f.open()
 	if err != nil {
 		return 0, err
 	}
-	defer file.Close()
-	var content io.Reader = file
-	if f.gzipped {
-		content, err = gzip.NewReader(file)
-		if err != nil {
-			return 0, err
-		}
-	}
+	defer content.Close()
 	return copyAll(w, content)
 }
 
 // describe reads the file and returns the entry it should have. The content also goes to each of also.
-func (f stored) describe(also ...io.Writer) (Entry, error) {
+func (f diskFile) describe(also ...io.Writer) (Entry, error) {
 	hash := sha256.New()
 	size, err := f.copyTo(io.MultiWriter(append(also, hash)...))
 	return Entry{Hash: [sha256.Size]byte(hash.Sum(nil)), Size: size, ModTime: f.ModTime().Unix()}, err
@@ -214,7 +231,7 @@ func (s *Store) Verify(name string) error {
 	return s.verify(name, file)
 }
 
-func (s *Store) verify(name string, file stored, also ...io.Writer) error {
+func (s *Store) verify(name string, file diskFile, also ...io.Writer) error {
 	want, _ := s.index.get(name)
 	got, err := file.describe(also...)
 	if isBadGzip(err) || err == nil && got.Hash != want.Hash {

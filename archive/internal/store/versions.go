@@ -31,7 +31,7 @@ func (s *Store) versionName(name string) string {
 }
 
 // keepAside turns the archived file into an earlier version.
-func (s *Store) keepAside(name string, file stored) error {
+func (s *Store) keepAside(name string, file diskFile) error {
 	return s.move(file, name, s.versionName(name))
 }
 
@@ -46,7 +46,7 @@ func (s *Store) clear(path string) error {
 	}
 	name := s.nameOf(path)
 	if !info.IsDir() {
-		return s.keepAside(name, stored{FileInfo: info, path: path})
+		return s.keepAside(name, diskFile{FileInfo: info, path: path})
 	}
 	entries := map[string]Entry{}
 	for _, inside := range s.index.names() {

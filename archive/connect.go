@@ -1,0 +1,153 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"hubsync/archive/internal/channel"
+	"hubsync/archive/internal/source"
+	"hubsync/internal/hub"
+	"hubsync/internal/retention"
+	"hubsync/machines"
+)
+
+// connection is a machine that is pulled from.
+type connection struct {
+	source.Source
+	// close tells the machine, where it can be told, whether the archive now has all that it listed.
+	close func(archived bool)
+}
+
+// connect reaches a machine's sessions in the best way that it offers. The mirror, if there is one, saves round trips.
+func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
+	if err := m.cannotPull(); err != nil {
+		return nil, err
+	}
+	if m.local {
+		sessions, err := ownSessions(m.hub, m.machine)
+		sessions.Trusted = true
+		return &connection{sessions, receipt(m.hub.Env)}, err
+	}
+	conn, err := m.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Both are tried at once, so that a host without hubsync costs no more round trips.
+	files := startSFTP(conn)
+	c, err := m.call(ctx, conn, hello{Purpose: toPull})
+	if err == nil {
+		return &connection{source.NewPeer(c.link), c.endPull}, nil
+	}
+	absent, ok := errors.AsType[noHubsync](err)
+	if !ok {
+		conn.Close()
+		return nil, err
+	}
+	remote, err := files()
+	if err != nil {
+		// A server may allow a connection one channel alone.
+		conn.Close()
+		conn, remote, err = m.dialForSFTP(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &connection{m.overSFTP(remote, absent.moved, into), func(bool) {
+		remote.Close()
+		conn.Close()
+	}}, nil
+}
+
+// startSFTP returns what waits for the outcome.
+func startSFTP(conn *machines.Conn) func() (*source.Remote, error) {
+	started := sync.OnceValues(func() (*source.Remote, error) { return source.OverSFTP(conn) })
+	go func() { _, _ = started() }()
+	return started
+}
+
+func (m host) dialForSFTP(ctx context.Context) (*machines.Conn, *source.Remote, error) {
+	conn, err := m.dial(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	remote, err := source.OverSFTP(conn)
+	if err != nil {
+		conn.Close()
+	}
+	return conn, remote, err
+}
+
+func (m host) connectAndList(ctx context.Context) (*connection, source.Inventory, error) {
+	src, err := m.connect(ctx, nil)
+	if err != nil {
+		return nil, source.Inventory{}, err
+	}
+	inventory, err := src.List(ctx, source.Rules{})
+	if err != nil {
+		src.close(false)
+		return nil, inventory, err
+	}
+	return src, inventory, nil
+}
+
+func (m host) overSFTP(remote *source.Remote, moved source.Moved, into *mirror) *source.Sessions {
+	sessions := &source.Sessions{FS: remote, Machine: m.machine, Moved: moved}
+	sessions.KeepDays = func() int {
+		folders := source.FoldersOf(hub.Machine{}, moved)
+		i := slices.IndexFunc(folders, func(folder source.Folder) bool { return folder.Name == source.ClaudeFolder })
+		return keepDaysIn(remote, path.Join(path.Dir(folders[i].Dirs[0]), "settings.json"))
+	}
+	if into != nil {
+		remote.WarmUp()
+		sessions.Recent, sessions.Held = into.store.RecentFolders(retention.DefaultDays*day), into.holds
+	}
+	return sessions
+}
+
+func keepDaysIn(files source.FS, settings string) int {
+	// One read holds any usual settings file. The default stands in for whatever cannot be read.
+	content := make([]byte, 32<<10)
+	file, err := files.Open(settings)
+	if err != nil {
+		return retention.DefaultDays
+	}
+	defer file.Close()
+	n, _ := file.ReadAt(content, 0)
+	return cmp.Or(retention.DaysIn(content[:n]), retention.DefaultDays)
+}
+
+// ownSessions returns this machine's sessions, in the folders of a registry entry. The hub need have no checkout.
+func ownSessions(h *hub.Hub, machine hub.Machine) (*source.Sessions, error) {
+	forgotten, err := retention.Forgotten(h.Env)
+	// If this fails so does the receipt, and the machine is then warned that it has not been archived.
+	_ = retention.RememberFolders(h.Env)
+	return &source.Sessions{
+		FS:       source.NewLocal(h.Home, h.ArchivePath()),
+		Machine:  machine,
+		Moved:    retention.MovedFolders(h.Env),
+		Own:      source.Rules{Exclude: h.Config.Archive.Exclude, Forgotten: forgotten},
+		KeepDays: func() int { return retention.Days(h) },
+	}, err
+}
+
+// receipt returns what to call when a copy of this machine's sessions, which begins now, has ended.
+func receipt(env hub.Env) func(archived bool) {
+	start, covers := env.Now(), time.Now()
+	return func(archived bool) {
+		if archived {
+			_ = retention.NoteArchived(env, start, covers) // without it, the machine is only warned too soon
+		}
+	}
+}
+
+func (c *call) endPull(archived bool) {
+	defer c.close()
+	if archived && c.link.Send(channel.Message{Kind: channel.Done}) == nil {
+		<-c.link.Context().Done() // the far end hangs up once it has taken note
+	}
+}

@@ -1,0 +1,164 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"unicode"
+
+	"hubsync/archive/internal/source"
+	"hubsync/archive/internal/store"
+	"hubsync/internal/cores"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
+	"hubsync/internal/retention"
+	"hubsync/internal/transcript"
+)
+
+// ForgetResult is what a Forget removed.
+type ForgetResult struct {
+	Files    int           `json:"files"`
+	Bytes    int64         `json:"bytes"`
+	Warnings []hint.Notice `json:"warnings"` // where a copy may remain
+}
+
+// Forget removes every copy and version of a session, with its subagents and side files, from an archive on this
+// machine and from the primary's, and keeps it out of them for good. The agent's own files stay. The id must be whole.
+func Forget(ctx context.Context, h *hub.Hub, id string) (ForgetResult, error) {
+	result := ForgetResult{Warnings: []hint.Notice{}}
+	if err := checkSessionID(id); err != nil {
+		return result, err
+	}
+	if err := retention.NoteForgotten(h.Env, id); err != nil || h.Root == "" {
+		return result, err
+	}
+	if h.IsPrimary() || ondisk.Exists(h.ArchivePath()) {
+		if err := result.forget(ctx, h, id, ""); err != nil {
+			return result, err
+		}
+	}
+	if h.IsPrimary() || !h.Configured {
+		return result, nil
+	}
+	there, err := forgetOnPrimary(ctx, h, id)
+	result.Files += there.Files
+	result.Bytes += there.Bytes
+	result.Warnings = append(result.Warnings, there.Warnings...)
+	return result, hint.With(err, "run `hubsync sessions forget %s` on %s, or here once that can be reached",
+		id, h.Config.Primary)
+}
+
+// Forgotten returns the ids of the sessions that this user has forgotten. They are to be left out wherever they lie.
+func Forgotten(env hub.Env) ([]string, error) { return retention.Forgotten(env) }
+
+func checkSessionID(id string) error {
+	if !transcript.IsID(id) || strings.ContainsAny(id, `/\`) || strings.ContainsFunc(id, unicode.IsSpace) {
+		return hint.With(fmt.Errorf("%q is not the id of a session", id), "see the ids with `hubsync sessions list`")
+	}
+	return nil
+}
+
+func forgetOnPrimary(ctx context.Context, h *hub.Hub, id string) (result ForgetResult, err error) {
+	c, err := callPrimary(ctx, h, hello{Purpose: toForget, Request: []byte(id)})
+	if err == nil {
+		defer c.close()
+		err = c.result(&result)
+	}
+	if err != nil {
+		return result, fmt.Errorf("the primary's archive may still have the session: %w", err)
+	}
+	return result, nil
+}
+
+// forget works on one machine's folder, or with "" on all.
+func (r *ForgetResult) forget(ctx context.Context, h *hub.Hub, id, only string) error {
+	v, err := openVault(ctx, h)
+	if err != nil {
+		return err
+	}
+	if v.known.Move != nil {
+		r.Warnings = append(r.Warnings, v.known.Move.unfinished())
+	}
+	// This comes first, so that a copy which is under way is the last.
+	if ondisk.Exists(v.dir) {
+		if err := store.NoteForgotten(v.dir, only, id); err != nil {
+			return cannotWrite(err)
+		}
+	}
+	folders, err := v.folders(only)
+	if err != nil || len(folders) == 0 {
+		return err
+	}
+	return v.eachStore(ctx, folders, false, func(machine string, s *store.Store) error {
+		return r.remove(ctx, v, machine, s, id)
+	})
+}
+
+// folders returns the one machine's, if it has one. With "" it returns all, also those that only rsync has filled.
+func (v *vault) folders(only string) ([]string, error) {
+	entries, err := topEntries(v.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var folders []string
+	for _, entry := range entries {
+		name := entry.Name()
+		if (only == "" || name == only) && !entry.Type().IsRegular() && isFolderName(name) {
+			folders = append(folders, name)
+		}
+	}
+	return folders, err
+}
+
+func (r *ForgetResult) remove(ctx context.Context, v *vault, machine string, s *store.Store, id string) error {
+	if _, err := s.AdoptStrays(ctx); err != nil {
+		return cannotWrite(err)
+	}
+	names, err := filesOf(ctx, s, id)
+	if err != nil {
+		return err
+	}
+	var removed store.Size
+	for _, name := range names {
+		entry, _ := s.Entry(name)
+		removed = removed.Plus(store.Size{Files: 1, Bytes: entry.Size})
+	}
+	// The size is lowered first, so that a kill cannot make this look like a loss.
+	had, err := v.remembered(machine)
+	if err != nil {
+		return err
+	}
+	left := had.Minus(removed)
+	if err := v.remember(ctx, machine, store.Size{Files: max(left.Files, 0), Bytes: max(left.Bytes, 0)}); err != nil {
+		return err
+	}
+	r.Files += removed.Files
+	r.Bytes += removed.Bytes
+	return cannotWrite(s.Remove(names))
+}
+
+// filesOf returns a session's files. Some subagents' tell their parent only inside, so each transcript is opened.
+func filesOf(ctx context.Context, s *store.Store, id string) ([]string, error) {
+	names := s.Names()
+	belongs, err := cores.Map(ctx, names, func(name string) bool {
+		if source.NamesSession(name, id) {
+			return true
+		}
+		if !transcript.IsTranscript(name) {
+			return false
+		}
+		// A file that cannot be read is judged by what it gave, and verify reports it.
+		session, _ := transcript.Opening(ctx, name, s.Content)
+		return session.ID == id
+	})
+	var files []string
+	for i, name := range names {
+		if belongs[i] {
+			files = append(files, name)
+		}
+	}
+	return files, err
+}

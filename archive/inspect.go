@@ -1,0 +1,57 @@
+package archive
+
+import (
+	"context"
+	"errors"
+
+	"hubsync/archive/internal/store"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
+)
+
+// Health is the state of the archive on this machine.
+type Health struct {
+	Problems []hint.Notice // it has vanished or shrunk, or cannot be used
+	Advice   []hint.Notice // nothing is lost yet
+}
+
+// Inspect compares the archive with what is remembered of it, without the network. Unlike Verify it reads no copies.
+func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
+	v, err := openVault(ctx, h)
+	if _, gone := errors.AsType[*goneError](err); err != nil && !gone && !h.IsPrimary() {
+		return health // archive.dir is the primary's
+	}
+	if err == nil {
+		health.Advice = v.advice()
+		err = v.eachStore(ctx, nil, true, func(machine string, s *store.Store) error {
+			had := v.known.Machines[machine]
+			if !s.Present().Below(had) {
+				return nil
+			}
+			// Perhaps only the index has lost them.
+			_, err := s.AdoptStrays(ctx)
+			if has := s.Present(); err == nil && has.Below(had) {
+				health.Problems = append(health.Problems, hint.NoticeOf(shrunk(machine, had, has)))
+			}
+			return err
+		})
+	}
+	if err != nil {
+		health.Problems = append(health.Problems, hint.NoticeOf(err))
+	}
+	return health
+}
+
+func (v *vault) advice() []hint.Notice {
+	if v.known.Move != nil {
+		return []hint.Notice{v.known.Move.unfinished()}
+	}
+	if !contains(v.hub.MainRoot, v.dir) || !ondisk.Exists(v.dir) {
+		return nil
+	}
+	return []hint.Notice{{
+		Message: "the archive lies in the checkout, where `git clean -fdx` would delete it",
+		Next:    "run `hubsync archive move ~/hubsync-archive`, or name any other folder outside the checkout",
+	}}
+}

@@ -1,0 +1,96 @@
+package source
+
+import (
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
+	"hubsync/internal/transcript"
+)
+
+// The archive folders that hold what a hub's checkout has.
+const (
+	HubFolder      = transcript.HubFolder
+	PlanningFolder = "planning"
+)
+
+// ClaudeFolder is the archive folder of Claude Code's transcripts.
+const ClaudeFolder = "transcripts"
+
+// Moved lists, by archive folder, where a variable such as CLAUDE_CONFIG_DIR has put a machine's sessions.
+type Moved map[string][]string
+
+// Folder is one folder of a machine's part of the archive.
+type Folder struct {
+	Name string
+	// Dirs are where its files come from. Of two files with one name, the first counts.
+	Dirs []string
+
+	format *transcript.Format // set for an agent's default folder
+}
+
+// FoldersOf returns a machine's folders in the order of their names.
+func FoldersOf(machine hub.Machine, moved Moved) []Folder {
+	folders := map[string]Folder{}
+	if machine.Sessions == nil {
+		folders = defaultFolders(machine.Root, moved)
+	}
+	for _, named := range []map[string]string{machine.Sessions, machine.ExtraSessions} {
+		for name, dir := range named {
+			delete(folders, name)
+			if dir != "" {
+				folders[name] = Folder{Name: name, Dirs: []string{sftpPath(dir)}}
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(folders), func(a, b Folder) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func defaultFolders(root string, moved Moved) map[string]Folder {
+	folders := map[string]Folder{HubFolder: {Name: HubFolder, Dirs: []string{hub.SessionsDir}}}
+	if root != "" {
+		for name, dir := range map[string]string{HubFolder: hub.SessionsDir, PlanningFolder: hub.PlanningDir} {
+			folders[name] = Folder{Name: name, Dirs: []string{path.Join(sftpPath(root), dir)}}
+		}
+	}
+	for _, format := range transcript.Formats() {
+		for _, known := range format.Folders {
+			var dirs []string
+			for _, dir := range moved[known.Name] {
+				dirs = append(dirs, sftpPath(filepath.ToSlash(dir)))
+			}
+			// The usual place may still hold the sessions from before the move.
+			folders[known.Name] = Folder{Name: known.Name, Dirs: append(dirs, known.Default), format: format}
+		}
+	}
+	return folders
+}
+
+// isExpected reports whether a machine that lacks the folder is worth a mention. Few run every agent.
+func (f Folder) isExpected() bool { return f.format == nil || f.Name == ClaudeFolder }
+
+func (f Folder) allowList(dir string) allowList {
+	if f.format != nil {
+		return allowListOf(f.format)
+	}
+	if slices.ContainsFunc(strings.Split(dir, "/"), holdsLogins) {
+		return func(string, bool) bool { return false }
+	}
+	return allowListAt(dir)
+}
+
+// sftpPath respells a folder as SFTP servers want it: ~/x as x, and C:\x as /C:/x.
+func sftpPath(dir string) string {
+	drive := strings.TrimPrefix(dir, "/")
+	if len(drive) >= 2 && drive[1] == ':' && (len(drive) == 2 || drive[2] == '/' || drive[2] == '\\') {
+		return path.Clean("/" + hubpath.Slashed(drive))
+	}
+	if strings.HasPrefix(dir, `~\`) || strings.HasPrefix(dir, `.claude\`) {
+		dir = hubpath.Slashed(dir)
+	}
+	return path.Clean(strings.TrimPrefix(dir+"/", "~/"))
+}

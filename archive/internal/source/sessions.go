@@ -1,0 +1,187 @@
+package source
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+)
+
+// Sessions is the Source that reads a machine's folders from its files.
+type Sessions struct {
+	FS      FS
+	Machine hub.Machine
+	Moved   Moved
+	// Own are the machine's own rules, which hold beside those that List is given.
+	Own      Rules
+	KeepDays func() int
+	// Trusted marks a machine whose checkout and home are known to be right, however empty they are.
+	Trusted bool
+
+	// These two save round trips, and may be nil.
+	Recent []string          // archive folders that probably still exist
+	Held   func(Listed) bool // whether the archive has the file as it is
+
+	dirOf map[string]string // where each listed file's archive folder lies
+}
+
+// List implements Source.
+func (s *Sessions) List(ctx context.Context, rules Rules) (Inventory, error) {
+	type listed struct {
+		folder Folder
+		dir    string
+		found  *walker
+		err    error
+	}
+	var inventory Inventory
+	var all []*listed
+	var listing sync.WaitGroup
+	listing.Go(func() { inventory.Home = s.FS.Home() })
+	listing.Go(func() { inventory.KeepDays = s.KeepDays() })
+	folders := FoldersOf(s.Machine, s.Moved)
+	files := listAhead(s.FS, s.likelyDirs(folders))
+	for _, folder := range folders {
+		for _, dir := range folder.Dirs {
+			one := &listed{folder: folder, dir: dir}
+			all = append(all, one)
+			listing.Go(func() { one.found, one.err = walk(ctx, files, dir, folder.allowList(dir)) })
+		}
+	}
+	listing.Wait()
+
+	s.dirOf = map[string]string{}
+	for _, one := range all {
+		switch _, unreadable := errors.AsType[Unreadable](one.err); {
+		case one.err == nil:
+			s.add(&inventory, one.folder, one.found)
+		case !unreadable:
+			return inventory, one.err
+		case !errors.Is(one.err, fs.ErrNotExist):
+			inventory.Setback = &hint.Notice{
+				Message: fmt.Sprintf("read %s: %v", one.dir, one.err),
+				Next:    "let the user that hubsync logs in as read that folder on " + s.Machine.Name,
+			}
+		}
+	}
+	s.noteMissing(&inventory, folders, files)
+	slices.SortFunc(inventory.Files, func(a, b Listed) int { return strings.Compare(a.Path, b.Path) })
+	rules.Exclude = slices.Concat(rules.Exclude, s.Own.Exclude)
+	rules.Forgotten = slices.Concat(rules.Forgotten, s.Own.Forgotten)
+	return inventory, s.withhold(ctx, &inventory, rules)
+}
+
+func (s *Sessions) likelyDirs(folders []Folder) (dirs []string) {
+	if s.Recent != nil && s.Machine.Root != "" {
+		dirs = append(dirs, sftpPath(s.Machine.Root))
+	}
+	for _, name := range s.Recent {
+		first, rest, _ := strings.Cut(name, "/")
+		if i := slices.IndexFunc(folders, func(f Folder) bool { return f.Name == first }); i >= 0 {
+			dirs = append(dirs, path.Join(folders[i].Dirs[0], rest))
+		}
+	}
+	return dirs
+}
+
+// add puts what was found in one of a folder's places into the inventory.
+func (s *Sessions) add(inventory *Inventory, folder Folder, found *walker) {
+	if !slices.Contains(inventory.Folders, folder.Name) {
+		inventory.Folders = append(inventory.Folders, folder.Name)
+	}
+	for _, file := range found.Files {
+		file.Path = folder.Name + "/" + file.Path
+		if _, taken := s.dirOf[file.Path]; !taken {
+			s.dirOf[file.Path] = found.root
+			inventory.Files = append(inventory.Files, file)
+		}
+	}
+	for _, skipped := range found.Skipped {
+		inventory.Skipped = append(inventory.Skipped, Problem{folder.Name + "/" + skipped.Path, skipped.Reason})
+	}
+	for _, failed := range found.Unreadable {
+		inventory.Unreadable = append(inventory.Unreadable, Problem{folder.Name + "/" + failed.Path, failed.Reason})
+	}
+	if found.leftOut > 0 && folder.format == nil {
+		inventory.Notes = append(inventory.Notes, fmt.Sprintf("left out %s of %s that could hold a login",
+			text.Count(found.leftOut, "item"), folder.Name))
+	}
+}
+
+// noteMissing tells folders that are merely unused, which is normal, from a registry entry that is probably wrong.
+func (s *Sessions) noteMissing(inventory *Inventory, folders []Folder, files FS) {
+	if inventory.Setback != nil {
+		return
+	}
+	for _, folder := range folders {
+		if folder.isExpected() && !slices.Contains(inventory.Folders, folder.Name) {
+			inventory.Missing = append(inventory.Missing, folder.Name)
+		}
+	}
+	if s.Trusted {
+		return
+	}
+	name, root := s.Machine.Name, sftpPath(s.Machine.Root)
+	lacks := func(folder string) bool { return slices.Contains(inventory.Missing, folder) }
+	next := fmt.Sprintf("correct machines.%s.root or its `sessions` in %s", name, hub.ConfigFile)
+	switch byDefault := s.Machine.Sessions == nil; {
+	case byDefault && lacks(HubFolder) && lacks(PlanningFolder) && !exists(files, root):
+		inventory.Suspect = &hint.Notice{Message: fmt.Sprintf("%s has no folder %s", name, root), Next: next}
+	case len(inventory.Folders) == 0:
+		inventory.Unused = byDefault
+		inventory.Suspect = &hint.Notice{
+			Message: name + " has none of its session folders", Next: "if Claude Code has run there, " + next,
+		}
+	case byDefault && lacks(ClaudeFolder) && slices.ContainsFunc(inventory.Files, isTrace):
+		inventory.Warnings = append(inventory.Warnings, hint.Notice{
+			Message: name + " has run Claude Code, and its transcripts were not found",
+			Next: fmt.Sprintf("if it sets CLAUDE_CONFIG_DIR, install this hubsync there, or name that folder's projects "+
+				"as machines.%s.extra_sessions.transcripts", name),
+		})
+	}
+}
+
+func isTrace(file Listed) bool { return strings.HasPrefix(file.Path, HubFolder+"/session_") }
+
+func exists(files FS, dir string) bool {
+	_, err := files.ReadDir(dir)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (s *Sessions) pathOf(name string) (string, bool) {
+	dir, listed := s.dirOf[name]
+	_, rest, _ := strings.Cut(name, "/")
+	return path.Join(dir, rest), listed
+}
+
+// Open implements Source.
+func (s *Sessions) Open(name string) (File, error) {
+	path, listed := s.pathOf(name)
+	if !listed {
+		return nil, Unreadable{fs.ErrNotExist}
+	}
+	return s.FS.Open(path)
+}
+
+// Hash implements Source.
+func (s *Sessions) Hash(name string, length int64) (sum [sha256.Size]byte, ok bool) {
+	path, listed := s.pathOf(name)
+	if !listed {
+		return sum, false
+	}
+	return s.FS.Hash(path, length)
+}
+
+// Expect implements Source.
+func (s *Sessions) Expect(job Job) {
+	job.Largest.Path, _ = s.pathOf(job.Largest.Path)
+	s.FS.Expect(job)
+}

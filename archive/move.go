@@ -1,0 +1,253 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"hubsync/archive/internal/store"
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/lockfile"
+	"hubsync/internal/ondisk"
+	"hubsync/internal/yamledit"
+)
+
+// MoveResult is what a Move did.
+type MoveResult struct {
+	From  string `json:"from"` // equal to Dir if the archive was there already
+	Dir   string `json:"dir"`
+	Files int    `json:"files"`
+	Bytes int64  `json:"bytes"` // that they had at their sources
+}
+
+// moveState lets a move that was interrupted be finished.
+type moveState struct {
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Copied bool   `json:"copied"` // To has everything that From has
+}
+
+func (m *moveState) hasArrivedIn(dir string) bool { return m != nil && m.Copied && m.To == dir }
+
+func (m *moveState) unfinished() hint.Notice {
+	return hint.Notice{
+		Message: "a move of the archive was interrupted, and has left a second copy of some files",
+		Next:    "run `hubsync archive move " + m.To + "`",
+	}
+}
+
+// Move puts the archive in dir, an absolute path, and names that in the local config. The archive is whole
+// wherever the config points: it is copied, the config is changed, and only then is the old one removed.
+// If the archive is in dir already, as after a new clone or a restore, only the config changes.
+func Move(ctx context.Context, h *hub.Hub, dir string) (MoveResult, error) {
+	to, err := resolve(h, dir)
+	if err != nil {
+		return MoveResult{}, err
+	}
+	v, err := openVault(ctx, h)
+	if gone, ok := errors.AsType[*goneError](err); ok && gone.liesIn(to) {
+		v, err = &vault{hub: h, dir: to, known: gone.record}, nil
+	}
+	if err != nil {
+		return MoveResult{}, err
+	}
+	if !ondisk.Exists(v.dir) && (isEmpty(to) || ondisk.Exists(filepath.Join(to, store.Bookkeeping))) {
+		v.dir = to // there is nothing to move
+	}
+	result := MoveResult{From: v.dir, Dir: to}
+	move := v.known.Move
+	if v.dir == to {
+		err = v.settleIn(ctx, dir)
+	} else {
+		move = &moveState{From: v.dir, To: to}
+		err = v.copyTo(ctx, move, dir)
+	}
+	if err != nil {
+		return result, err
+	}
+	if move.hasArrivedIn(to) {
+		result.From = move.From
+		if err := removeArchive(move.From); err != nil {
+			return result, hint.With(fmt.Errorf("the archive has moved, but the old one remains: %w", err),
+				"delete %s, then run the command again", move.From)
+		}
+	}
+	if err := v.update(ctx, func(r *record) { r.Move = nil }); err != nil {
+		return result, err
+	}
+	return result, v.eachStore(ctx, nil, true, func(_ string, s *store.Store) error {
+		result.Files += s.Recorded().Files
+		result.Bytes += s.Recorded().Bytes
+		return nil
+	})
+}
+
+// copyTo keeps everything else out of the old archive until the config names the new one.
+func (v *vault) copyTo(ctx context.Context, move *moveState, setting string) error {
+	resumed := v.known.Move != nil && v.known.Move.To == move.To
+	switch {
+	case contains(move.From, move.To) || contains(move.To, move.From):
+		return hint.With(fmt.Errorf("%s overlaps the archive, %s", move.To, move.From), "name a folder outside it")
+	case v.known.Move.hasArrivedIn(v.dir):
+		return errorOf(new(v.known.Move.unfinished()))
+	case !resumed && !isEmpty(move.To):
+		return hint.With(fmt.Errorf("%s is not an empty folder", move.To), "name a new or empty folder")
+	}
+	unlock, err := claim(ctx, move.From, lockfile.Lock)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := v.update(ctx, func(r *record) { r.Move = move }); err != nil {
+		return err
+	}
+	if err := copyArchive(ctx, move.From, move.To); err != nil {
+		return hint.With(fmt.Errorf("copy the archive to %s: %w", move.To, err),
+			"the archive is unchanged; check that disk's space and permissions, then run the command again")
+	}
+	move.Copied = true
+	if err := v.update(ctx, func(r *record) { r.Move = move }); err != nil {
+		return err
+	}
+	v.known.Dir, v.dir = move.From, move.To
+	return v.settleIn(ctx, setting)
+}
+
+// settleIn makes the config and the record name the vault's folder.
+func (v *vault) settleIn(ctx context.Context, setting string) error {
+	h := v.hub
+	file := h.MainPath(hub.LocalConfigFile)
+	content, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if err == nil {
+		content, err = yamledit.Set(content, []string{"archive", "dir"}, filepath.ToSlash(setting))
+	}
+	if err == nil {
+		err = cmp.Or(h.ForwardArchive(setting), atomicfile.Write(file, content, 0o600))
+	}
+	if err != nil {
+		return hint.With(fmt.Errorf("set archive.dir in %s: %w", hub.LocalConfigFile, err),
+			"correct that file, then run the command again")
+	}
+	h.Config.Archive.Dir = filepath.ToSlash(setting)
+	return v.update(ctx, func(*record) {})
+}
+
+// topEntries leaves out the folder that a file system keeps at its root.
+func topEntries(dir string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(dir)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "lost+found" }), err
+}
+
+func isEmpty(dir string) bool {
+	entries, err := topEntries(dir)
+	return len(entries) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist))
+}
+
+func copyArchive(ctx context.Context, from, to string) error {
+	entries, err := topEntries(from)
+	if err := cmp.Or(err, os.MkdirAll(to, 0o700)); err != nil {
+		return err
+	}
+	_ = os.Chmod(to, 0o700) // a pull reports a disk without permissions
+	for _, entry := range entries {
+		// What an interrupted move left may be out of date.
+		if err := os.RemoveAll(filepath.Join(to, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return copyEntries(ctx, from, to, entries)
+}
+
+// copyEntries returns once they are safely on the disk.
+func copyEntries(ctx context.Context, fromDir, toDir string, entries []fs.DirEntry) error {
+	for _, entry := range entries {
+		from, to := filepath.Join(fromDir, entry.Name()), filepath.Join(toDir, entry.Name())
+		err := ctx.Err()
+		switch {
+		case err != nil, entry.Name() == archiveLock && filepath.Base(fromDir) == store.Bookkeeping:
+		case entry.IsDir():
+			err = copyFolder(ctx, from, to)
+		case entry.Type()&fs.ModeSymlink != 0:
+			err = copyLink(from, to)
+		case entry.Type().IsRegular() && os.Link(from, to) != nil:
+			// Only on the same file system does a second name do.
+			err = copyFile(from, to)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	folder, err := os.Open(toDir)
+	if err != nil {
+		return err
+	}
+	_ = folder.Sync() // not every system can flush a folder
+	return folder.Close()
+}
+
+func copyFolder(ctx context.Context, from, to string) error {
+	entries, err := os.ReadDir(from)
+	if err := cmp.Or(err, os.Mkdir(to, 0o700)); err != nil {
+		return err
+	}
+	return copyEntries(ctx, from, to, entries)
+}
+
+// copyLink keeps a machine's folder that is a link leading to the same place.
+func copyLink(from, to string) error {
+	target, err := os.Readlink(from)
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(target) && !filepath.IsLocal(target) {
+		target = filepath.Join(filepath.Dir(from), target)
+	}
+	return os.Symlink(target, to)
+}
+
+func copyFile(from, to string) error {
+	original, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer original.Close()
+	info, err := original.Stat()
+	if err != nil {
+		return err
+	}
+	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	written, err := io.Copy(copied, original)
+	if err == nil && written != info.Size() {
+		err = fmt.Errorf("%s changed while it was copied", from)
+	}
+	return cmp.Or(err, copied.Sync(), copied.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+func removeArchive(dir string) error {
+	entries, err := topEntries(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	// Backwards, so that .gitignore hides the rest until the end.
+	for _, entry := range slices.Backward(entries) {
+		if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
+			return err
+		}
+	}
+	_ = os.Remove(dir) // a mount point stays
+	return err
+}

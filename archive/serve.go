@@ -1,0 +1,238 @@
+package archive
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"hubsync/archive/internal/channel"
+	"hubsync/archive/internal/source"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/retention"
+)
+
+// Answerer answers what another machine sends with Ask. It must only read, and take no path from the request.
+type Answerer func(ctx context.Context, h *hub.Hub, request []byte, answer io.Writer) error
+
+// ServeOptions are what this machine's owner has fixed, in the command of a restricted key.
+type ServeOptions struct {
+	// Machine is the caller's name. Without it the caller could run any command, so its word is taken.
+	Machine string
+	// Dir is the hub. Without it that is the user's hub, unless an unrestricted caller names another.
+	Dir string
+	// Answer is nil for a caller that may not read the archive.
+	Answer Answerer
+}
+
+// callee is the far end of a call.
+type callee struct {
+	ServeOptions
+	hello
+	env  hub.Env
+	link *channel.Link
+}
+
+// Serve is the far end of Pull, Push, Ask and Forget, on the input and output of an SSH command.
+func Serve(ctx context.Context, env hub.Env, in io.Reader, out io.Writer, options ServeOptions) error {
+	if _, err := io.WriteString(out, "\n"+greeting+"\n"); err != nil {
+		return err
+	}
+	first := make([]byte, len(knock))
+	if _, err := io.ReadFull(in, first); err != nil || string(first) != knock {
+		return hint.With(errors.New("this command talks only to another hubsync"),
+			"run `hubsync archive push` or `hubsync archive pull`, with the same version on both machines")
+	}
+	c := callee{ServeOptions: options, env: env, link: channel.Open(ctx, in, out, "the caller")}
+	defer c.link.Close()
+	m, err := c.link.ReceiveWhole()
+	if err == nil {
+		err = m.Decode(channel.Hello, &c.hello)
+	}
+	if err == nil {
+		c.link.Watch(cmp.Or(c.Machine, c.From), cmp.Or(c.Idle, defaultIdle))
+		err = c.serve(ctx)
+	}
+	if err != nil {
+		_ = c.link.SendFailure(err) // the error is returned too
+	}
+	flushed := c.link.Flush()
+	return cmp.Or(err, flushed)
+}
+
+func (c *callee) serve(ctx context.Context) error {
+	if c.Purpose == toPull {
+		return c.serveSessions()
+	}
+	h, err := c.openAsPrimary()
+	if err != nil {
+		return err
+	}
+	caller, _ := h.Config.Lookup(cmp.Or(c.Machine, c.From))
+	if c.Purpose == toPush {
+		return c.receive(ctx, h, caller)
+	}
+	// Nothing more is expected, but only reading notices that the caller has gone.
+	go func() {
+		_, _ = c.link.Receive()
+		c.link.Close()
+	}()
+	switch c.Purpose {
+	case toAsk:
+		return c.answer(h)
+	case toForget:
+		return c.forget(ctx, h, caller)
+	}
+	return hint.With(fmt.Errorf("the hubsync on %s cannot %s", h.Machine.Name, c.Purpose), "upgrade it")
+}
+
+func (c *callee) openHub() (*hub.Hub, error) {
+	if c.Dir != "" {
+		return hub.Open(c.Dir, c.env)
+	}
+	if c.Machine == "" && c.Callee.Root != "" {
+		if h, err := hub.Locate(source.LocalPath(c.env.Home, c.Callee.Root), c.env); err == nil && h.HasConfigFile() {
+			return h, h.LoadConfig()
+		}
+	}
+	h, err := hub.LocateUserHub(c.env)
+	if h != nil {
+		return h, h.LoadConfig()
+	}
+	next := fmt.Sprintf("set machines.%s.root in %s to its checkout", c.Callee.Name, hub.ConfigFile)
+	if c.Machine != "" {
+		next = "add `-C CHECKOUT` to the key's command in its authorized_keys"
+	}
+	return nil, cmp.Or(err, hint.With(fmt.Errorf("the hub was not found on %s", c.Callee.Name),
+		"%s, or run `hubsync init --user` in that checkout", next))
+}
+
+func (c *callee) openAsPrimary() (*hub.Hub, error) {
+	h, err := c.openHub()
+	if err != nil {
+		return nil, err
+	}
+	// HUBSYNC_MACHINE is often set for a person's shell alone, and then the host name means nothing to the fleet.
+	if _, registered := h.Config.Lookup(h.Hostname); !registered && c.Machine == "" {
+		h.Machine, _ = h.Config.Lookup(c.Callee.Name)
+	}
+	if !h.IsPrimary() {
+		return nil, hint.With(fmt.Errorf("the machine that answered is %s, and its primary is %s", h.Machine.Name, h.Config.Primary),
+			"run `hubsync pull` on both machines, and check machines.%s.ssh and that machine's HUBSYNC_MACHINE", c.Callee.Name)
+	}
+	return h, nil
+}
+
+// serveSessions lets the caller pull. Behind a restricted key, this machine's own config alone says what.
+func (c *callee) serveSessions() error {
+	h, err := c.openHub()
+	machine := c.Callee
+	if c.Machine != "" {
+		if err != nil {
+			return err
+		}
+		if caller, _ := h.Config.Lookup(c.Machine); !h.Config.IsPrimary(caller) {
+			return hint.With(fmt.Errorf("this key is for %s, and only the primary may pull", c.Machine),
+				"run the command on %s", h.Config.Primary)
+		}
+		machine = hostOf(h, h.Machine).machine
+	} else if err != nil {
+		h = &hub.Hub{Env: c.env} // as over SFTP, a pull needs no hub at this end
+	}
+	sessions, err := ownSessions(h, machine)
+	if err != nil {
+		return err
+	}
+	sessions.Trusted = c.Machine != ""
+	ended := receipt(c.env)
+	last, err := source.Serve(c.link, sessions, nil)
+	ended(err == nil && last.Kind == channel.Done)
+	return err
+}
+
+// receive runs the mirror for a machine that pushes.
+func (c *callee) receive(ctx context.Context, h *hub.Hub, caller hub.Machine) error {
+	from := hostOf(h, caller)
+	if from.local || !isFolderName(from.name) {
+		return hint.With(fmt.Errorf("no other machine can push as %s", from.name),
+			"give the machine a name of its own, with HUBSYNC_MACHINE or the key's --machine")
+	}
+	if err := from.leftOut(); err != nil {
+		return fmt.Errorf("%s is not archived: %w", from.name, err)
+	}
+	v, err := openVault(ctx, h)
+	if err != nil {
+		return fmt.Errorf("on %s: %w", h.Machine.Name, err)
+	}
+	if !c.DryRun {
+		unlock, err := v.claimToCopy(ctx, false)
+		if err != nil {
+			return fmt.Errorf("on %s: %w", h.Machine.Name, err)
+		}
+		defer unlock()
+	}
+	peer := source.NewPeer(c.link)
+	m := newMirror(v, from, 1, c.meterTo(peer), c.DryRun)
+	return sendResult(c.link, m.attempt(ctx, func(past *history) error {
+		start := h.Now().Truncate(time.Second)
+		err := m.copyAndTidy(ctx, peer, past)
+		if err == nil {
+			past.LastPush = &start
+		}
+		return err
+	}))
+}
+
+func (c *callee) meterTo(peer *source.Peer) *meter {
+	if !c.Progress {
+		return &meter{}
+	}
+	var last time.Time
+	return &meter{report: func(done, total int64) {
+		if time.Since(last) > 100*time.Millisecond || done == total {
+			last = time.Now()
+			peer.Report(done, total)
+		}
+	}}
+}
+
+func (c *callee) answer(h *hub.Hub) error {
+	if c.Answer == nil {
+		return hint.With(fmt.Errorf("this key may not read the archive on %s", h.Machine.Name), "add --local")
+	}
+	if err := c.link.SetCompression(channel.Light); err != nil {
+		return err
+	}
+	answer := bufio.NewWriterSize(c.link.Writer(), 64<<10)
+	if err := cmp.Or(c.Answer(c.link.Context(), h, c.Request, answer), answer.Flush()); err != nil {
+		return err
+	}
+	return c.link.Send(channel.Message{Kind: channel.Done})
+}
+
+// forget keeps to the caller's own folder behind a restricted key.
+func (c *callee) forget(ctx context.Context, h *hub.Hub, caller hub.Machine) error {
+	id, only := string(c.Request), ""
+	if err := checkSessionID(id); err != nil {
+		return err
+	}
+	var result ForgetResult
+	var err error
+	if c.Machine == "" {
+		err = retention.NoteForgotten(h.Env, id)
+	} else {
+		only = caller.Name
+		result.Warnings = append(result.Warnings, hint.Notice{
+			Message: "this machine's key reaches only its own folder of the archive",
+			Next:    fmt.Sprintf("if the session ran elsewhere too, run `hubsync sessions forget %s` on %s", id, h.Machine.Name),
+		})
+	}
+	if err := cmp.Or(err, result.forget(ctx, h, id, only)); err != nil {
+		return err
+	}
+	return sendResult(c.link, result)
+}

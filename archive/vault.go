@@ -1,0 +1,147 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"hubsync/archive/internal/source"
+	"hubsync/archive/internal/store"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/retention"
+	"hubsync/internal/text"
+)
+
+// vault is an archive that is where it should be, or one that may be begun.
+type vault struct {
+	hub      *hub.Hub
+	dir      string
+	known    record // as it was when the vault was opened; its Dir is another if the archive was moved by hand
+	warnings []hint.Notice
+	mu       sync.Mutex // for what the mirrors of several machines write together
+}
+
+// goneError is an archive that is no longer where the config says.
+type goneError struct {
+	record
+	dir string
+}
+
+const beginAgain = "to begin an empty one, run `hubsync archive verify --accept`"
+
+func (e *goneError) Error() string {
+	size := fmt.Sprintf("%s (%s)", text.Count(e.size().Files, "file"), text.Bytes(e.size().Bytes))
+	if e.liesIn(e.Dir) {
+		return fmt.Sprintf("this hub's archive of %s is at %s, and the config names %s", size, e.Dir, e.dir)
+	}
+	return fmt.Sprintf("the archive has vanished: it had %s at %s", size, e.Dir)
+}
+
+func (e *goneError) withNextStep() error {
+	if e.liesIn(e.Dir) {
+		return hint.With(e, "to use it, run `hubsync archive move %s`; %s", e.Dir, beginAgain)
+	}
+	return hint.With(e, "mount its disk, or restore it from a backup; %s", beginAgain)
+}
+
+func shrunk(machine string, had, has store.Size) error {
+	err := fmt.Errorf("the archive has shrunk: it had %s of %s (%s), and has %d (%s)",
+		text.Count(had.Files, "file"), machine, text.Bytes(had.Bytes), has.Files, text.Bytes(has.Bytes))
+	return hint.With(err, "on the archive's machine, restore them from a backup, or run `hubsync archive verify --repair`; "+
+		"to go on without them, add --accept")
+}
+
+// openVault fails with a *goneError rather than let a new archive be begun in place of one that is remembered.
+func openVault(ctx context.Context, h *hub.Hub) (*vault, error) {
+	records, err := readRecords(h.Env)
+	if err != nil {
+		return nil, err
+	}
+	dir, unusable := locate(h)
+	if unusable != nil {
+		dir = h.ArchivePath()
+	}
+	v := &vault{hub: h, dir: dir}
+	i := indexOfRecord(ctx, h, records, dir)
+	if i < 0 || records[i].size().Files == 0 && records[i].Dir != dir && records[i].Move == nil {
+		return v, unusable
+	}
+	known := records[i]
+	setting := h.Config.Archive.Dir
+	switch here := known.liesIn(dir); {
+	case known.Move.hasArrivedIn(dir), known.size().Files == 0, here && (known.Dir == dir || !known.liesIn(known.Dir)):
+		v.known = known
+	case here:
+		// It is another archive of the same hub, such as a second clone's.
+	case known.liesIn(known.Dir) && setting != known.Setting && setting != hub.ArchiveDir:
+		v.warnings = append(v.warnings, hint.Notice{
+			Message: "archive.dir has changed, so a new archive is begun, and the earlier one stays at " + known.Dir,
+			Next:    "to keep one archive, set archive.dir back, remove the new folder, and run `hubsync archive move DIR`",
+		})
+	case unusable != nil:
+		return nil, fmt.Errorf("%w; %w", (&goneError{known, dir}).withNextStep(), unusable)
+	default:
+		return nil, (&goneError{known, dir}).withNextStep()
+	}
+	return v, unusable
+}
+
+func (v *vault) indexIn(records []record) int {
+	return slices.IndexFunc(records, func(r record) bool { return r.Dir == v.dir || r.Dir == v.known.Dir })
+}
+
+// update changes the vault's record, which it creates if there is none.
+func (v *vault) update(ctx context.Context, change func(*record)) error {
+	h := v.hub
+	return updateRecords(ctx, h.Env, func(records []record) []record {
+		r := record{Machines: map[string]store.Size{}}
+		if i := v.indexIn(records); i >= 0 {
+			maps.Copy(r.Machines, records[i].Machines)
+			r.Root, r.Remote, r.Move = records[i].Root, records[i].Remote, records[i].Move
+			records = slices.Delete(records, i, i+1)
+		}
+		if r.Root != h.MainRoot {
+			r.Root, r.Remote = h.MainRoot, remoteOf(ctx, h)
+		}
+		r.Dir, r.Keeper, r.Branch, r.Setting = v.dir, h.Machine.Name, h.Config.Branch, h.Config.Archive.Dir
+		change(&r)
+		return append(records, r)
+	})
+}
+
+// remembered returns the size of a machine's folder. Call it under that machine's lock, since a push changes it.
+func (v *vault) remembered(machine string) (store.Size, error) {
+	records, err := readRecords(v.hub.Env)
+	if i := v.indexIn(records); i >= 0 {
+		return records[i].Machines[machine], nil
+	}
+	return store.Size{}, err
+}
+
+func (v *vault) remember(ctx context.Context, machine string, size store.Size) error {
+	before, err := v.remembered(machine)
+	if err != nil || before == size && (v.known.Dir == v.dir || size.Files == 0) {
+		return err
+	}
+	return v.update(ctx, func(r *record) {
+		r.Machines[machine] = size
+		if r.Move != nil && r.Move.From == v.dir {
+			r.Move.Copied = false // its copy lacks what has just been added
+		}
+	})
+}
+
+// rules returns what must stay out of a machine's folder.
+func (v *vault) rules(machine string) (source.Rules, error) {
+	forgotten, err := retention.Forgotten(v.hub.Env)
+	for _, scope := range []string{"", machine} {
+		ids, unread := store.Forgotten(v.dir, scope)
+		forgotten, err = append(forgotten, ids...), errors.Join(err, unread)
+	}
+	slices.Sort(forgotten)
+	return source.Rules{Exclude: v.hub.Config.Archive.Exclude, Forgotten: slices.Compact(forgotten)}, err
+}
