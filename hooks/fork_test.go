@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const forkingSkill = "---\nname: audit\ndescription: Audits: all of it\ncontext: fork\nagent: 'Product Owner'\n---\nAudit.\n"
+const forkingSkill = "---\nname: audit\ndescription: Audits: all of it\n" +
+	"context: fork\nagent: 'Product Owner'\n---\nAudit.\n"
 
 func newForkingHub(t *testing.T) *testHub {
 	h := newHub(t, "skills: {agents: {product-owner: [checklist]}}\n")

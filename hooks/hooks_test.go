@@ -106,9 +106,11 @@ func TestHubsyncsOwnSessionGetsSkillsAndRecordsNothing(t *testing.T) {
 
 func FuzzAnyEventGetsJSONOrNothing(f *testing.F) {
 	f.Add(
-		`{"hook_event_name":"PostToolUse","tool_name":"Edit","tool_input":{"file_path":"C:\\02-builds\\04-steps.md","edits":[{}]}}`)
+		`{"hook_event_name":"PostToolUse","tool_name":"Edit",
+		"tool_input":{"file_path":"C:\\02-builds\\04-steps.md","edits":[{}]}}`)
 	f.Add(
-		`{"hook_event_name":"PostToolBatch","tool_calls":[{"tool_name":"Bash","tool_input":{"command":"pytest"},"tool_response":"Exit code 1"},3]}`)
+		`{"hook_event_name":"PostToolBatch",
+		"tool_calls":[{"tool_name":"Bash","tool_input":{"command":"pytest"},"tool_response":"Exit code 1"},3]}`)
 	f.Add(`{"hook_event_name":"PreToolUse","tool_name":"Agent","tool_input":{"prompt":"[Insert full content of x here]"}}`)
 	f.Add(`{"hook_event_name":"UserPromptExpansion","command_name":"a:../b","prompt":[]}`)
 	f.Fuzz(func(t *testing.T, stdin string) {

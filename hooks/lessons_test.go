@@ -39,7 +39,10 @@ func (h *testHub) take(flag string) (content string, err error) {
 func TestAnOfferComesBeforeATipAndOnceASession(t *testing.T) {
 	h := newNexusHub(t)
 	offer := h.use("Read", planBuild)
-	for _, part := range []string{`1) Load the 10-12 min "Getting Started" lesson`, "2) Skip for now", "3) Skip forever", firstOffer, "lesson skip getting_started_offered"} {
+	for _, part := range []string{
+		`1) Load the 10-12 min "Getting Started" lesson`, "2) Skip for now", "3) Skip forever",
+		firstOffer, "lesson skip getting_started_offered",
+	} {
 		require.Contains(t, offer, part)
 	}
 	require.Empty(t, h.setFlags())

@@ -96,7 +96,10 @@ func TestPropertyAFlagIsStoredBeforeTheHookReturnsAndNothingElseChanges(t *testi
 		pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "layout") }
 		indent, file := pick("  ",
 			"    "), pick("", "---\n", "\ufeff# top\n")+"name:   'Kept'\n\nfirst_encounters:  # flags\n"
-		for _, flag := range []string{"build_created", "skill_loaded", "workspace_used", "memory_updated", "close_session_used", "resume_update_reminder"} {
+		for _, flag := range []string{
+			"build_created", "skill_loaded", "workspace_used", "memory_updated",
+			"close_session_used", "resume_update_reminder",
+		} {
 			file += pick("", "\n", indent+"# about "+flag+"\n") + indent + flag + ": false" + pick("", "    # why") + "\n"
 		}
 		file = strings.ReplaceAll(file, "\n", pick("\n", "\r\n"))
@@ -124,7 +127,8 @@ func earlierTip(m move, seen []string) string {
 		{"workspace_used", "Write", has("04-workspace/")},
 		{"memory_updated", "Write", has("01-memory/") && has("goals.md", "core-learnings.md")},
 		{"close_session_used", "Read", has("close-session/SKILL.md")},
-		{"resume_update_reminder", "Edit", has("02-builds/") && has("04-steps.md") && m.before == "- [ ] a" && m.after == "- [x] a"},
+		{"resume_update_reminder", "Edit", has("02-builds/") && has("04-steps.md") &&
+			m.before == "- [ ] a" && m.after == "- [x] a"},
 	} {
 		if tip.fires && tip.tool == m.tool && !slices.Contains(seen, tip.flag) {
 			return tip.flag
@@ -139,7 +143,8 @@ func TestPropertyTipsFireAsTheyAlwaysDid(t *testing.T) {
 		h := fresh(t, "first_encounters: {getting_started_offered: true, create_folders_offered: true}\n")
 		var seen []string
 		// A tick is too rare among random moves to be left to chance.
-		for _, m := range append(moves().Draw(t, "moves"), move{"Edit", "02-builds/01-site/01-planning/04-steps.md", "- [ ] a", "- [x] a"}) {
+		tick := move{"Edit", "02-builds/01-site/01-planning/04-steps.md", "- [ ] a", "- [x] a"}
+		for _, m := range append(moves().Draw(t, "moves"), tick) {
 			want := earlierTip(m, seen)
 			require.Equal(t, want, h.tipShown(h.play(m)), m)
 			seen = append(seen, want)

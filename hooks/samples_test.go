@@ -38,10 +38,11 @@ func TestEveryCapturedEventIsHandled(t *testing.T) {
 
 func TestCapturedSessionsGiveTheirTurns(t *testing.T) {
 	for name, want := range map[string][]string{
-		"basic":               {"WRK-101 calls=9 failures=3 edited=[notes.md todo.md]"},
-		"background-agent":    {"calls=1", "calls=0"},
-		"plan-mode":           {"plan calls=3", "plan calls=0", "calls=0"},
-		"clear-slash-compact": {"calls=0", "calls=1 skills=[checklist]", "cleared WRK-7 calls=0 skills=[review]", "WRK-7 calls=0 skills=[checklist]", "WRK-7 calls=2"},
+		"basic":            {"WRK-101 calls=9 failures=3 edited=[notes.md todo.md]"},
+		"background-agent": {"calls=1", "calls=0"},
+		"plan-mode":        {"plan calls=3", "plan calls=0", "calls=0"},
+		"clear-slash-compact": {"calls=0", "calls=1 skills=[checklist]", "cleared WRK-7 calls=0 skills=[review]",
+			"WRK-7 calls=0 skills=[checklist]", "WRK-7 calls=2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHub(t, "")

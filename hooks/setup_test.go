@@ -145,9 +145,11 @@ func FuzzRegisterKeepsSettingsValid(f *testing.F) {
 }
 
 func TestTheNexusPresetKeepsWhatTheUserHas(t *testing.T) {
-	const template, own = "00-system/core/nexus/templates/user-config.yaml", "---\n# mine\nfirst_encounters:\n  create_folders_offered: true  # seen\n"
+	const template = "00-system/core/nexus/templates/user-config.yaml"
+	const own = "---\n# mine\nfirst_encounters:\n  create_folders_offered: true  # seen\n"
 	h := newHub(t,
-		"lessons:\n  flags_file: me.yaml  # here\n  tips:\n    # my words\n    - {flag: skill_loaded, tool: Read, text: Mine.}\n")
+		"lessons:\n  flags_file: me.yaml  # here\n"+
+			"  tips:\n    # my words\n    - {flag: skill_loaded, tool: Read, text: Mine.}\n")
 	h.write("me.yaml", own)
 	h.write(template, "---\n# for new users\n")
 	h.write(firstLesson, "my lesson")

@@ -47,7 +47,8 @@ func TestTroubleIsToldInOneLine(t *testing.T) {
 	}))
 	require.Equal(
 		t,
-		"hubsync: pushes have been failing since 2031-03-03: no route to host; this checkout cannot settle: a rebase is in progress; "+
+		"hubsync: pushes have been failing since 2031-03-03: no route to host; "+
+			"this checkout cannot settle: a rebase is in progress; "+
 			"the nightly has not run since 2031-02-27, as far as this checkout knows. Run `hubsync doctor`.",
 		h.startMessage(),
 	)

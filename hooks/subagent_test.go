@@ -47,15 +47,13 @@ func TestASubagentGetsItsCurrentSkillAndKeepsItsInput(t *testing.T) {
 	for i, content := range []string{checklist, style} {
 		h.write(checklistFile, content)
 		reply, err := h.handle(`{"hook_event_name": "PreToolUse", "tool_name": "Task",
-			"tool_input": {"description": "d", "prompt": "Go.", "subagent_type": "Reviewer", "new": {"n": 12345678901234567890}}}`)
+			"tool_input": {"description": "d", "prompt": "Go.", "subagent_type": "Reviewer",
+			"new": {"n": 12345678901234567890}}}`)
 		require.NoError(t, err)
 		require.Equal(t, "Go."+workflow+content, promptOf(reply))
-		require.Equal(
-			t,
-			`["PreToolUse","d","Reviewer",{"n":12345678901234567890}]`,
-			reply.Get(
-				"hookSpecificOutput.[hookEventName,permissionDecision,updatedInput.description,updatedInput.subagent_type,updatedInput.new]").Raw,
-		)
+		const kept = "[hookEventName,permissionDecision,updatedInput.description,updatedInput.subagent_type,updatedInput.new]"
+		require.Equal(t, `["PreToolUse","d","Reviewer",{"n":12345678901234567890}]`,
+			reply.Get("hookSpecificOutput."+kept).Raw)
 		require.Subset(
 			t,
 			h.log()[i],
@@ -126,7 +124,10 @@ func TestAnUnusableSkillDeniesTheCall(t *testing.T) {
 		require.Empty(t, promptOf(reply))
 		require.Len(t, hooks.CheckSkills(h.open()), 1)
 	}
-	for _, content := range []string{"```\n<<<<<<< HEAD\n=======\n>>>>>>> theirs\n```\n", "---\nA rule, then prose.\n", "---\ndescription: a: b\n---\nText\n"} {
+	for _, content := range []string{
+		"```\n<<<<<<< HEAD\n=======\n>>>>>>> theirs\n```\n", "---\nA rule, then prose.\n",
+		"---\ndescription: a: b\n---\nText\n",
+	} {
 		h.write(checklistFile, content)
 		require.Equal(t, "Go."+workflow+content, promptOf(h.delegate("reviewer", "Go.")))
 	}

@@ -73,7 +73,8 @@ func stream(w http.ResponseWriter, id int, use *toolUse) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range []object{
 		{"type": "message_start", "message": object{
-			"id": fmt.Sprint("msg_", id), "type": "message", "role": "assistant", "model": "scripted", "content": []object{}, "usage": usage,
+			"id": fmt.Sprint("msg_", id), "type": "message", "role": "assistant", "model": "scripted",
+			"content": []object{}, "usage": usage,
 		}},
 		{"type": "content_block_start", "index": 0, "content_block": block},
 		{"type": "content_block_delta", "index": 0, "delta": delta},

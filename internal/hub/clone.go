@@ -93,8 +93,11 @@ func (h *Hub) defaultBranch(ctx context.Context, remote string) string {
 	if h.GitDir == "" {
 		return usualBranch
 	}
-	prefix := "refs/remotes/" + remote + "/"
-	// git fails for a remote that has named none.
-	target, _ := git.Repo{Dir: h.Root}.Run(ctx, "symbolic-ref", "--quiet", prefix+"HEAD")
-	return cmp.Or(strings.TrimPrefix(target, prefix), usualBranch)
+	if h.remoteHead.remote != remote {
+		prefix := "refs/remotes/" + remote + "/"
+		// git fails for a remote that has named none.
+		target, _ := git.Repo{Dir: h.Root}.Run(ctx, "symbolic-ref", "--quiet", prefix+"HEAD")
+		h.remoteHead.remote, h.remoteHead.branch = remote, strings.TrimPrefix(target, prefix)
+	}
+	return cmp.Or(h.remoteHead.branch, usualBranch)
 }

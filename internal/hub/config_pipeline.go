@@ -53,8 +53,10 @@ func (p Pipeline) validate() error {
 		key          string
 		value, limit int
 	}{
-		{"trend_rises", p.TrendRises, maxWeeks - 1}, {"recurring_weeks", p.RecurringWeeks, maxWeeks}, {"review_weeks", p.ReviewWeeks, maxWeeks},
-		{"review_stale_nights", p.ReviewStaleNights, 7 * maxWeeks}, {"review_memory_nights", p.ReviewMemoryNights, 7 * maxWeeks},
+		{"trend_rises", p.TrendRises, maxWeeks - 1}, {"recurring_weeks", p.RecurringWeeks, maxWeeks},
+		{"review_weeks", p.ReviewWeeks, maxWeeks},
+		{"review_stale_nights", p.ReviewStaleNights, 7 * maxWeeks},
+		{"review_memory_nights", p.ReviewMemoryNights, 7 * maxWeeks},
 	} {
 		if span.value < 1 || span.value > span.limit {
 			return fmt.Errorf("pipeline.%s is %d, and must be from 1 to %d", span.key, span.value, span.limit)

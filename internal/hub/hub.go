@@ -25,7 +25,8 @@ type Hub struct {
 
 	// NoGit keeps the config from being completed by asking git, which a hook has no time for.
 	NoGit         bool
-	branchAssumed bool // Config.Branch is a guess, since no config names it and git was not asked
+	branchAssumed bool                            // Config.Branch is a guess, since no config names it and git was not asked
+	remoteHead    struct{ remote, branch string } // what git said of the remote's default branch
 }
 
 // Open finds the hub at or above dir and loads its configuration.

@@ -99,7 +99,9 @@ func TestEverySpellingOfATimeMeansTheSameMoment(t *testing.T) {
 }
 
 func TestFileNamesGiveTheirDay(t *testing.T) {
-	for _, name := range []string{"a/2020-01-01/session_20310304.jsonl", "2031-03-04-161500.jsonl", "host2020_2031-03-04.md"} {
+	for _, name := range []string{
+		"a/2020-01-01/session_20310304.jsonl", "2031-03-04-161500.jsonl", "host2020_2031-03-04.md",
+	} {
 		day, found := DateInName(name)
 		require.True(t, found, name)
 		require.Equal(t, "2031-03-04", day.Format(time.DateOnly), name)

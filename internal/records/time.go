@@ -50,7 +50,8 @@ func DateInName(name string) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// DatesIn returns the dates in the names of the folders' files with an extension, oldest first. A missing folder has none.
+// DatesIn returns the dates in the names of the folders' files with an extension, oldest first.
+// A missing folder has none.
 func DatesIn(files fs.FS, extension string, folders ...string) (dates []time.Time) {
 	for _, folder := range folders {
 		entries, _ := fs.ReadDir(files, folder)

@@ -113,7 +113,8 @@ func objection(prompt string) (class string) {
 	switch {
 	case opensWith("no, thank", "no, that's all", "no, that's fine", "no, go ahead"):
 		return ""
-	case opensWith("undo that", "undo this", "undo your", "revert that", "revert this", "revert your", "put it back", "change it back"):
+	case opensWith("undo that", "undo this", "undo your", "revert that", "revert this", "revert your",
+		"put it back", "change it back"):
 		return classRevert
 	case opensWith("no,", "no.", "no!", "no -", "no —", "no that", "no don't", "nope",
 		"wrong,", "wrong.", "wrong!", "wrong file", "stop,", "stop.", "stop!",

@@ -99,7 +99,8 @@ func decode(raw []byte) (string, error) {
 	content := string(text.Clean(raw))
 	body, whole := afterFrontmatter(content)
 	switch {
-	case !utf8.ValidString(content) || strings.Contains(content, "\x00") || text.IsUTF16(raw) && strings.ContainsRune(content, utf8.RuneError):
+	case !utf8.ValidString(content) || strings.Contains(content, "\x00") ||
+		text.IsUTF16(raw) && strings.ContainsRune(content, utf8.RuneError):
 		return "", errors.New("is corrupt: it is not UTF-8 or UTF-16 text")
 	case hasUnquotedConflict(content):
 		return "", errors.New("is corrupt: it holds git conflict markers")
