@@ -48,3 +48,8 @@ func (s *Syncer) Fetch(ctx context.Context) error {
 	})
 	return err
 }
+
+// RemoteBranches returns the remote's branches, and the one that a clone of it would be on. It changes nothing.
+func (s *Syncer) RemoteBranches(ctx context.Context) (names []string, initial string, err error) {
+	return s.remote.Branches(ctx)
+}

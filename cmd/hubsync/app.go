@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"io"
 	"time"
 
+	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -27,6 +29,10 @@ func (a *app) start(command string) {
 	a.started = true
 	if a.logFile == "" {
 		return
+	}
+	if schedule.IsJobsLog(a.logFile) {
+		// Only the warning is deferred, so that it reaches the log.
+		defer a.warn(hint.NoticesOf(schedule.RestoreEnvironment(a.logFile))...)
 	}
 	log, err := schedule.OpenLog(a.logFile)
 	if err != nil {
@@ -60,6 +66,17 @@ func (a *app) openRepository() (*hub.Hub, error) {
 		return nil, err
 	}
 	return h, h.RequireRepository()
+}
+
+// openNewest is openRepository with the config as it was last fetched, whatever is checked out.
+func (a *app) openNewest(ctx context.Context) (*hub.Hub, error) {
+	h, err := a.openRepository()
+	if err != nil {
+		return nil, err
+	}
+	_, err = newest.FollowConfig(ctx, h)
+	a.warn(hint.NoticesOf(err)...)
+	return h, nil
 }
 
 // openFolder is openHub for commands that can also read a copy of a hub without git.

@@ -1,11 +1,11 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/doctor"
+	"hubsync/cmd/hubsync/internal/newest"
+	"hubsync/internal/hint"
 )
 
 func newDoctorCommand(app *app) *cobra.Command {
@@ -14,7 +14,7 @@ func newDoctorCommand(app *app) *cobra.Command {
 		Use:   "doctor",
 		Short: "Check everything that could fail silently, and say how to mend it",
 		Long: `Check this checkout, its hooks and schedule, the remote and, on the primary,
-every machine's SSH. Exit code 3 means that a check failed.`,
+every machine's SSH. Exit code 3 means that a check failed. Advice fails none.`,
 		Example: `  hubsync doctor
   hubsync doctor --fix             also mend .gitignore, the hooks and the merge driver`,
 		GroupID: groupDaily,
@@ -31,24 +31,22 @@ every machine's SSH. Exit code 3 means that a check failed.`,
 			if err != nil {
 				return err
 			}
-			checks := doctor.Examine(cmd.Context(), h, options)
+			_, err = newest.FollowConfig(cmd.Context(), h)
+			h.Warnings = append(h.Warnings, hint.NoticesOf(err)...)
+			verdict := doctor.Examine(cmd.Context(), h, options)
 			if err := cmd.Context().Err(); err != nil {
 				return err
 			}
-			return app.printChecks(checks)
+			return app.printVerdict(verdict)
 		},
 	}
 	cmd.Flags().BoolVar(&options.Fix, "fix", false, "mend what is safe to mend")
 	return cmd
 }
 
-func (a *app) printChecks(checks []doctor.Check) error {
-	healthy := !slices.ContainsFunc(checks, func(check doctor.Check) bool { return !check.OK })
-	err := a.print(struct {
-		OK     bool           `json:"ok"`
-		Checks []doctor.Check `json:"checks"`
-	}{healthy, checks}, func(s screen) {
-		for _, check := range checks {
+func (a *app) printVerdict(verdict doctor.Verdict) error {
+	err := a.print(verdict, func(s screen) {
+		for _, check := range verdict.Checks {
 			switch {
 			case check.Fixed:
 				s.labelled(toneGood, "fixed", "%s", check.Name)
@@ -56,12 +54,19 @@ func (a *app) printChecks(checks []doctor.Check) error {
 				s.labelled(toneGood, "ok   ", "%s", check.Name)
 			}
 		}
-		for _, problem := range doctor.Failing(checks) {
-			s.notice(toneBad, "FAIL ", problem)
-		}
+		showFindings(s, verdict)
 	})
-	if err == nil && !healthy {
+	if err == nil && !verdict.OK {
 		return errPartial
 	}
 	return err
+}
+
+func showFindings(s screen, verdict doctor.Verdict) {
+	for _, advice := range verdict.Advice() {
+		s.notice(toneWarning, "note ", advice)
+	}
+	for _, problem := range verdict.Failing() {
+		s.notice(toneBad, "FAIL ", problem)
+	}
 }

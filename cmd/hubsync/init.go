@@ -26,6 +26,7 @@ machine registry that says otherwise. On any later machine, init adds it to the 
 
 It is safe to repeat, keeps all else in the files it edits, and commits nothing.`,
 		Example: `  hubsync init
+  hubsync init --user              also record sessions in subfolders and listed projects
   hubsync init --dry-run           see what it would change
   hubsync init --replace           also disable the shell scripts that hubsync replaces`,
 		GroupID: groupSetup,
@@ -39,6 +40,8 @@ It is safe to repeat, keeps all else in the files it edits, and commits nothing.
 		"add the lessons or skills of a `FRAMEWORK`: "+strings.Join(presets, " or "))
 	flags.StringSliceVar(&options.Widen, "widen", nil, "let `MACHINE` contribute every folder (repeatable)")
 	flags.BoolVar(&options.Replace, "replace", false, "disable the old hooks and cron line, with a backup")
+	flags.BoolVar(&options.User, "user", false, "use this hub for sessions and commands in every folder")
+	flags.BoolVar(&options.OutboxOnly, "outbox-only", false, "keep sessions from changing the working tree or HEAD")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show what would change, and change nothing")
 	cobra.CheckErr(
 		cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presets, cobra.ShellCompDirectiveNoFileComp)))
@@ -72,20 +75,14 @@ func runInit(ctx context.Context, app *app, options setup.Options) error {
 }
 
 func showPlan(s screen, plan *setup.Plan, dryRun bool) {
-	role := "a contributor, and " + plan.Primary + " is the primary"
-	if plan.IsPrimary {
-		role = "the primary"
-	}
-	s.line("This machine, %s, is %s.", plan.Machine, role)
-	verb := "changed"
-	if dryRun {
-		verb = "would change"
-	}
-	for _, c := range plan.Changes {
-		s.labelled(toneGood, verb, "%s: %s", c.Path, c.What)
-	}
+	showRole(s, plan.Machine, plan.Primary, plan.IsPrimary)
+	showChanges(s, plan.Changes, dryRun)
 	for _, old := range plan.Replaces {
 		s.labelled(toneWarning, "replaces", "%s: %s", old.Where, text.Line(old.Command))
+	}
+	if len(plan.Changes) > 0 && plan.RecordsInCheckout() {
+		s.line("Sessions append their records to files in this checkout, which can get in the way of git stash\n" +
+			"and git switch. To keep them out of it: hubsync init --outbox-only")
 	}
 	switch {
 	case len(plan.Changes) == 0:
@@ -99,5 +96,23 @@ func showPlan(s screen, plan *setup.Plan, dryRun bool) {
 		if !plan.IsPrimary {
 			s.line("Then on %s, to see what it needs to archive this machine:\n  hubsync pull\n  hubsync doctor", plan.Primary)
 		}
+	}
+}
+
+func showRole(s screen, machine, primary string, isPrimary bool) {
+	role := "a contributor, and " + primary + " is the primary"
+	if isPrimary {
+		role = "the primary"
+	}
+	s.line("This machine, %s, is %s.", machine, role)
+}
+
+func showChanges(s screen, changes []setup.Change, dryRun bool) {
+	verb := "changed"
+	if dryRun {
+		verb = "would change"
+	}
+	for _, c := range changes {
+		s.labelled(toneGood, verb, "%s: %s", c.Path, c.What)
 	}
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -48,4 +50,22 @@ func (a *app) printNight(outcome nightly.Outcome) error {
 		return err
 	}
 	return partialError{night.Unpublished}
+}
+
+// catchUp is the rest of the hourly job, after a push that ended in pushErr.
+func (a *app) catchUp(ctx context.Context, pushErr error) error {
+	h, err := a.locateHub()
+	if err != nil {
+		return cmp.Or(pushErr, err)
+	}
+	caught := nightly.CatchUp(ctx, h, pushErr == nil || errors.Is(pushErr, errPartial), a.stderr)
+	for _, host := range caught.Hosts {
+		showHost(newScreen(a.stderr), host)
+	}
+	a.warn(caught.Notices...)
+	if caught.MadeUp == nil {
+		return pushErr
+	}
+	a.progress("making up the missed nightly")
+	return cmp.Or(a.printNight(*caught.MadeUp), pushErr)
 }

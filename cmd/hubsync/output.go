@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"text/tabwriter"
 
 	"golang.org/x/term"
 
@@ -60,6 +61,24 @@ func (s screen) notice(t tone, label string, notice hint.Notice) {
 	s.labelled(t, label, "%s", notice.Message)
 	if notice.Next != "" {
 		s.line("  next: %s", notice.Next)
+	}
+}
+
+// columns prints rows so that their cells line up. The first row is the heading.
+func (s screen) columns(rows [][]string) {
+	var table strings.Builder
+	aligned := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprint(aligned, text.Line(cell), "\t")
+		}
+		fmt.Fprintln(aligned)
+	}
+	_ = aligned.Flush() // a Builder takes everything
+	lines := strings.Split(strings.TrimSuffix(table.String(), "\n"), "\n")
+	s.labelled(toneHeading, strings.TrimRight(lines[0], " "), "")
+	for _, line := range lines[1:] {
+		s.line("%s", strings.TrimRight(line, " "))
 	}
 }
 

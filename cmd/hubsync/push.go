@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/publish"
+	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/gitsync"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -29,10 +30,16 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 		GroupID: groupDaily,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return app.sync(cmd.Context(), "nothing to publish",
+			isHourly := schedule.IsJobsLog(app.logFile) && options.StateOnly && !options.DryRun
+			options.Fetch = options.Fetch || isHourly
+			err := app.sync(cmd.Context(), "nothing to publish",
 				func(h *hub.Hub, syncer *gitsync.Syncer) (publish.Result, error) {
 					return publish.Push(cmd.Context(), h, syncer, options)
 				})
+			if isHourly {
+				return app.catchUp(cmd.Context(), err)
+			}
+			return err
 		},
 	}
 	flags := cmd.Flags()

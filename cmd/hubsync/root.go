@@ -26,7 +26,7 @@ func newRootCommand(app *app) *cobra.Command {
 git repository, the hub, and turns it into a nightly report and work items.
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a person.`,
-		Example: `  hubsync init              set up this hub, or join its fleet
+		Example: `  hubsync join              in your code's repository: set up this machine
   hubsync push              publish this machine's records
   hubsync status            see the whole fleet`,
 		SilenceErrors:    true,
@@ -59,6 +59,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		newHookCommand(app),
 		newLessonCommand(app),
 		newSkillsCommand(app),
+		newJoinCommand(app), newProjectCommand(app), newMachineCommand(app),
 		newInitCommand(app),
 		newScheduleCommand(app),
 		newUninstallCommand(app),
@@ -82,7 +83,8 @@ func parent(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// explainMisuse makes cobra's own commands exit 2 as the others do, and has a wrong number of arguments show the right ones.
+// explainMisuse makes cobra's own commands exit 2 as the others do,
+// and has a wrong number of arguments show the right ones.
 func explainMisuse(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()

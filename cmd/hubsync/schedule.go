@@ -8,71 +8,84 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/schedule"
+	"hubsync/internal/hub"
 )
 
 func newScheduleCommand(app *app) *cobra.Command {
-	subcommand := func(use, short string, act func(context.Context, schedule.Scheduler, schedule.Job) error) *cobra.Command {
+	subcommand := func(use, short string, act func(context.Context, *hub.Hub) error) *cobra.Command {
 		return &cobra.Command{
 			Use: use, Short: short, Example: "  hubsync schedule " + use, Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				return runSchedule(cmd.Context(), app, use == "install", act)
+				h, err := app.openNewest(cmd.Context())
+				if err == nil {
+					err = act(cmd.Context(), h)
+				}
+				if err != nil {
+					return err
+				}
+				return app.printSchedule(cmd.Context(), h)
 			},
 		}
 	}
 	return parent(&cobra.Command{
 		Use:   "schedule",
-		Short: "Run hubsync unattended, through cron or Task Scheduler",
-		Long: `The primary runs the nightly at 22:00. Every other machine runs a catch-up
-"push --state-only" each hour. Other entries of the scheduler are kept.`,
+		Short: "Run hubsync unattended, through cron, systemd, launchd or Task Scheduler",
+		Long: `Every machine catches up each hour: it publishes, fetches and sees to its archive.
+The primary also runs the nightly at 22:00. Other entries of the scheduler are kept.`,
 		Example: "  hubsync schedule install\n  hubsync schedule show",
 		GroupID: groupSetup,
 	},
-		subcommand("install", "Add or update this hub's entry",
-			func(ctx context.Context, s schedule.Scheduler, job schedule.Job) error { return s.Install(ctx, job) }),
-		subcommand("show", "Show this hub's entry and where its log is",
-			func(context.Context, schedule.Scheduler, schedule.Job) error { return nil }),
-		subcommand("remove", "Remove this hub's entry",
-			func(ctx context.Context, s schedule.Scheduler, _ schedule.Job) error { return s.Remove(ctx) }),
+		subcommand("install", "Add or update this hub's entries", func(ctx context.Context, h *hub.Hub) error {
+			if err := h.RequireConfig(); err != nil {
+				return err
+			}
+			notices, err := schedule.Install(ctx, h)
+			app.warn(notices...)
+			return err
+		}),
+		subcommand("show", "Show this hub's entries and where their log is",
+			func(context.Context, *hub.Hub) error { return nil }),
+		subcommand("remove", "Remove this hub's entries", func(ctx context.Context, h *hub.Hub) error {
+			_, err := schedule.Remove(ctx, h)
+			return err
+		}),
 	)
 }
 
 type scheduleResult struct {
-	Installed bool            `json:"installed"`
-	Entry     *schedule.Entry `json:"entry,omitempty"`
-	Job       schedule.Job    `json:"job"` // what install would add
+	Installed bool             `json:"installed"`
+	Entries   []schedule.Entry `json:"entries"`
+	Jobs      []schedule.Job   `json:"jobs"` // what install would add
+	// The first of each: the nightly on the primary, and the catch-up elsewhere.
+	Entry *schedule.Entry `json:"entry,omitempty"`
+	Job   schedule.Job    `json:"job"`
 }
 
-func runSchedule(
-	ctx context.Context,
-	app *app,
-	needsRole bool,
-	act func(context.Context, schedule.Scheduler, schedule.Job) error,
-) error {
-	h, err := app.openHub()
-	if err == nil && needsRole {
-		err = h.RequireConfig()
-	}
+func (a *app) printSchedule(ctx context.Context, h *hub.Hub) error {
+	jobs, err := schedule.JobsFor(h)
 	if err != nil {
 		return err
 	}
-	job, err := schedule.JobFor(h)
-	if err != nil {
-		return err
-	}
-	scheduler := schedule.For(h)
-	if err := act(ctx, scheduler, job); err != nil {
-		return err
-	}
-	entry, err := scheduler.Installed(ctx)
+	entries, err := schedule.Installed(ctx, h)
 	if err != nil && !errors.Is(err, schedule.ErrUnavailable) {
 		return err
 	}
-	return app.print(scheduleResult{entry != nil, entry, job}, func(s screen) {
-		if entry == nil {
-			s.line("Nothing is scheduled. `hubsync schedule install` would run, %s:\n  %s", job.When,
-				shellquote.Join(job.Command...))
+	result := scheduleResult{Entries: []schedule.Entry{}, Jobs: jobs, Job: jobs[0]}
+	if len(entries) > 0 {
+		result.Installed, result.Entries, result.Entry = true, entries, &entries[0]
+	}
+	return a.print(result, func(s screen) {
+		if !result.Installed {
+			s.line("Nothing is scheduled. `hubsync schedule install` would run:")
+			for _, job := range jobs {
+				s.line("%s:\n  %s", job.When, shellquote.Join(job.Command...))
+			}
 			return
 		}
-		s.line("Scheduled:\n  %s\nLog: %s", entry.Text, job.Log)
+		s.line("Scheduled:")
+		for _, entry := range entries {
+			s.line("  %s", entry.Text)
+		}
+		s.line("Log: %s", result.Job.Log)
 	})
 }

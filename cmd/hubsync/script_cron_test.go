@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"hubsync/internal/atomicfile"
 )
 
 func init() { storyCommands["cron"] = cmdCron }
@@ -36,14 +39,37 @@ func fakeCrontab() {
 	}
 }
 
-// cron runs hubsync's crontab line as cron would: through sh, from the home folder, in a bare environment.
-func cmdCron(ts *testscript.TestScript, _ bool, _ []string) {
+// fakePS shows a cron daemon, unless NO_CRON_DAEMON is set.
+func fakePS() {
+	fmt.Println("    1 init")
+	if os.Getenv("NO_CRON_DAEMON") == "" {
+		fmt.Println("  412 cron")
+	}
+}
+
+// fakeSystemctl fails unless HAS_SYSTEMD is set, and then notes its calls in $HOME/systemctl.
+func fakeSystemctl() {
+	log := filepath.Join(os.Getenv("HOME"), "systemctl")
+	if os.Getenv("HAS_SYSTEMD") == "" || atomicfile.AppendLine(log, []byte(strings.Join(os.Args[1:], " ")), 0o600) != nil {
+		os.Exit(1)
+	}
+}
+
+// fakeClient keeps a developer's own Claude Code out of the stories. It tells CLIENT_VERSION.
+func fakeClient() { fmt.Println(cmp.Or(os.Getenv("CLIENT_VERSION"), "2.1.358"), "(Claude Code)") }
+
+// cron [WORD] runs hubsync's first crontab line, or the one with the word, as cron
+// would: through sh, from the home folder, in a bare environment. It takes a leading !.
+func cmdCron(ts *testscript.TestScript, fails bool, args []string) {
 	home := ts.Getenv("HOME")
-	line := regexp.MustCompile(
-		`(?m)^(?:\S+ ){5}(.* # hubsync-\w+)$`).FindStringSubmatch(ts.ReadFile(filepath.Join(home, "crontab")))
+	wanted := regexp.MustCompile(`(?m)^(?:\S+ ){5}(.*` + strings.Join(args, "") + `.* # hubsync-\w+)$`)
+	line := wanted.FindStringSubmatch(ts.ReadFile(filepath.Join(home, "crontab")))
 	if line == nil || strings.Count(line[1], "%") != strings.Count(line[1], `\%`) {
 		ts.Fatalf("the crontab has no hubsync line that cron would run whole")
 	}
-	ts.Check(ts.Exec("env", "-i", "HOME="+home, "PATH=/usr/bin:/bin", "HUBSYNC_NOW="+ts.Getenv("HUBSYNC_NOW"),
-		"/bin/sh", "-c", "cd && "+strings.ReplaceAll(line[1], `\%`, "%")))
+	err := ts.Exec("env", "-i", "HOME="+home, "PATH=/usr/bin:/bin", "HUBSYNC_NOW="+ts.Getenv("HUBSYNC_NOW"),
+		"/bin/sh", "-c", "cd && "+strings.ReplaceAll(line[1], `\%`, "%"))
+	if fails != (err != nil) {
+		ts.Fatalf("the job ended with %v", err)
+	}
 }

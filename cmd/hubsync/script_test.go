@@ -19,7 +19,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(isolated{m}, map[string]func(){"hubsync": main, "crontab": fakeCrontab})
+	testscript.Main(isolated{m}, map[string]func(){
+		"hubsync": main, "crontab": fakeCrontab, "ps": fakePS, "systemctl": fakeSystemctl, "claude": fakeClient,
+	})
 }
 
 type isolated struct{ *testing.M }
@@ -164,7 +166,8 @@ func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// json FILE PATH VALUE [PATH VALUE]... requires FILE, or stdout, to be one JSON document with these values at these gjson paths.
+// json FILE PATH VALUE [PATH VALUE]... requires FILE, or stdout, to be one JSON document
+// with these values at these gjson paths.
 func cmdJSON(ts *testscript.TestScript, _ bool, args []string) {
 	if len(args)%2 == 0 {
 		ts.Fatalf("a path has no value; quote one that holds #, which starts a comment")

@@ -72,12 +72,15 @@ func showMachines(s screen, machines []status.Machine, now time.Time) {
 	}
 	s.labelled(toneHeading, fmt.Sprintf("%-*s %-15s %s", width, "machine", "last push", "last archive"), "")
 	for _, m := range machines {
-		archived := text.Ago(now, m.LastArchive)
-		if m.Archive != "" && m.Archive != string(archive.OK) {
-			archived += " (" + m.Archive + ")"
-		}
-		s.line("%-*s %-15s %s", width, m.Name, text.Ago(now, m.LastPush), archived)
+		s.line("%-*s %-15s %s", width, m.Name, text.Ago(now, m.LastPush), describeArchive(m, now))
 	}
+}
+
+func describeArchive(m status.Machine, now time.Time) string {
+	if m.Archive != "" && m.Archive != string(archive.OK) {
+		return text.Ago(now, m.LastArchive) + " (" + m.Archive + ")"
+	}
+	return text.Ago(now, m.LastArchive)
 }
 
 func showNightly(s screen, night *status.Nightly, now time.Time) {

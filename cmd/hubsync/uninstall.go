@@ -9,10 +9,11 @@ import (
 func newUninstallCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "uninstall",
-		Short: "Remove hubsync's hooks, merge driver and schedule",
-		Long: `Remove hubsync's own entries from .claude/settings.json, .gitattributes, the git
-config and the scheduler. Everything else stays: other hooks, the config, the
-.gitignore rules that keep raw sessions private, records, items and the archive.`,
+		Short: "Remove hubsync's hooks, MCP server, merge driver and schedule",
+		Long: `Undo "init" or "join" on this machine: remove hubsync's own entries from Claude
+Code's settings, .gitattributes, the git config and the scheduler. Everything else
+stays: other hooks, the config, the .gitignore rules that keep raw sessions private,
+records, items, the archive and a joined hub's clone. Nothing is published.`,
 		Example: "  hubsync uninstall",
 		GroupID: groupSetup,
 		Args:    cobra.NoArgs,
@@ -21,17 +22,14 @@ config and the scheduler. Everything else stays: other hooks, the config, the
 			if err != nil {
 				return err
 			}
-			changes, err := setup.Uninstall(cmd.Context(), h)
+			result, err := setup.Uninstall(cmd.Context(), h)
 			if err != nil {
 				return err
 			}
-			return app.print(struct {
-				Changes []setup.Change `json:"changes"`
-			}{changes}, func(s screen) {
-				for _, c := range changes {
-					s.labelled(toneGood, "changed", "%s: %s", c.Path, c.What)
-				}
-				if len(changes) == 0 {
+			defer app.warn(result.Notices...)
+			return app.print(result, func(s screen) {
+				showChanges(s, result.Changes, false)
+				if len(result.Changes) == 0 {
 					s.line("hubsync has no entries here.")
 				}
 			})

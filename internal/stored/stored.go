@@ -35,10 +35,17 @@ func Read[T any](path string, version int) (data T, err error) {
 }
 
 // Write replaces a file's data.
-func Write[T any](path string, version int, data T) error {
+func Write[T any](path string, version int, data T) error { return write(path, version, data, 0o644) }
+
+// WritePrivate is Write for a file that only its owner may read.
+func WritePrivate[T any](path string, version int, data T) error {
+	return write(path, version, data, 0o600)
+}
+
+func write[T any](path string, version int, data T, perm fs.FileMode) error {
 	content, err := json.Marshal(file[T]{version, data})
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, append(content, '\n'), 0o644)
+	return atomicfile.Write(path, append(content, '\n'), perm)
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/internal/git"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -34,7 +36,9 @@ func inspectIDs(_ context.Context, h *hub.Hub) (problems, error) {
 func inspectConflictMarkers(ctx context.Context, h *hub.Hub) (problems, error) {
 	repo := git.Repo{Dir: h.Root}
 	var files []string
-	for _, revision := range []string{"HEAD", h.Config.TrackingRef()} {
+	state := newest.Open(ctx, h)
+	defer state.Close()
+	for _, revision := range []string{"HEAD", cmp.Or(state.Commit(), "HEAD")} {
 		if _, err := repo.Run(ctx, "rev-parse", "--quiet", "--verify", revision); err != nil {
 			continue // nothing is committed or fetched yet
 		}
@@ -99,7 +103,7 @@ func inspectDisks(_ context.Context, h *hub.Hub) (problems, error) {
 			return nil, fmt.Errorf("measure the free space under %s: %w", folder, err)
 		}
 		if free/1e6 < uint64(h.Config.Health.MinFreeMB) {
-			return problem("free some space; `hubsync archive compress` shrinks the archive, and `archive.dir` moves it",
+			return problem("free some space; `hubsync archive compress` shrinks the archive, `hubsync archive move` moves it",
 				"low disk space: %s free under %s", text.Bytes(free), folder), nil
 		}
 	}

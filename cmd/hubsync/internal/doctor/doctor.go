@@ -4,11 +4,18 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
+
+// Verdict is the outcome of all checks.
+type Verdict struct {
+	OK     bool    `json:"ok"`
+	Checks []Check `json:"checks"`
+}
 
 // Check is the outcome of looking at one thing.
 type Check struct {
@@ -16,6 +23,7 @@ type Check struct {
 	OK       bool          `json:"ok"`
 	Fixed    bool          `json:"fixed,omitempty"`
 	Problems []hint.Notice `json:"problems"`
+	Advice   []hint.Notice `json:"advice,omitempty"` // worth knowing, though nothing is wrong
 }
 
 // Options vary an examination.
@@ -27,11 +35,14 @@ type Options struct {
 type (
 	problems  = []hint.Notice
 	inspector func(context.Context, *hub.Hub) (problems, error)
+	// An adviser is an inspector that may also have advice.
+	adviser func(context.Context, *hub.Hub) (found, advice problems)
 )
 
 type examination struct {
 	name    string
-	inspect inspector
+	inspect inspector // or else:
+	advise  adviser
 	fix     func(context.Context, *hub.Hub) error // nil where a person has to decide
 	// byNightly marks what a nightly finds out by doing it.
 	byNightly bool
@@ -39,6 +50,7 @@ type examination struct {
 
 func examinations() []examination {
 	return []examination{
+		{name: "versions", inspect: inspectVersions},
 		{name: "config", inspect: inspectConfig},
 		{name: "machine-name", inspect: inspectMachineName},
 		{name: "ignored-state", inspect: inspectIgnore, fix: fixIgnore},
@@ -48,27 +60,23 @@ func examinations() []examination {
 		{name: "sync", inspect: inspectSync, byNightly: true},
 		{name: "hooks", inspect: inspectHooks, fix: fixHooks},
 		{name: "hook-path", inspect: inspectHookPath},
+		{name: "mcp", inspect: inspectMCP, fix: fixMCP},
 		{name: "stop-hooks", inspect: inspectStopHooks},
 		{name: "skills", inspect: inspectSkills},
 		{name: "lessons", inspect: inspectLessons},
-		{name: "schedule", inspect: inspectSchedule},
+		{name: "schedule", advise: adviseOnSchedule},
 		{name: "duplicate-ids", inspect: inspectIDs},
 		{name: "conflict-markers", inspect: inspectConflictMarkers},
 		{name: "stale-locks", inspect: inspectLocks},
-		{name: "quiet-sources", inspect: inspectSources},
+		{name: "quiet-sources", advise: adviseOnSources},
 		{name: "nightly", inspect: inspectNightly, byNightly: true},
 		{name: "disk-space", inspect: inspectDisks},
 	}
 }
 
 // Examine runs every check, side by side so that one slow host costs its timeout only once.
-func Examine(ctx context.Context, h *hub.Hub, options Options) []Check {
-	var wanted []examination
-	for _, e := range examinations() {
-		if !e.byNightly || !options.Nightly {
-			wanted = append(wanted, e)
-		}
-	}
+func Examine(ctx context.Context, h *hub.Hub, options Options) Verdict {
+	wanted := slices.DeleteFunc(examinations(), func(e examination) bool { return e.byNightly && options.Nightly })
 	checks := make([]Check, len(wanted))
 	var running sync.WaitGroup
 	for i, e := range wanted {
@@ -87,26 +95,35 @@ func Examine(ctx context.Context, h *hub.Hub, options Options) []Check {
 		checks[i] = e.run(ctx, h)
 		checks[i].Fixed = checks[i].OK
 	}
-	return checks
+	return Verdict{OK: !slices.ContainsFunc(checks, func(check Check) bool { return !check.OK }), Checks: checks}
 }
 
 func (e examination) run(ctx context.Context, h *hub.Hub) Check {
-	found, err := e.inspect(ctx, h)
-	if err != nil {
-		found = append(found, hint.NoticeOf(err))
+	var found, advice problems
+	if e.advise != nil {
+		found, advice = e.advise(ctx, h)
+	} else {
+		inspected, err := e.inspect(ctx, h)
+		found = append(inspected, hint.NoticesOf(err)...)
 	}
-	return Check{Name: e.name, OK: len(found) == 0, Problems: append(problems{}, found...)}
+	return Check{Name: e.name, OK: len(found) == 0, Problems: append(problems{}, found...), Advice: advice}
 }
 
 // Failing returns the problems of all checks, each under its check's name.
-func Failing(checks []Check) []hint.Notice {
-	var failing []hint.Notice
-	for _, check := range checks {
-		for _, p := range check.Problems {
-			failing = append(failing, hint.Notice{Message: check.Name + ": " + p.Message, Next: p.Next})
+func (v Verdict) Failing() []hint.Notice {
+	return v.gather(func(c Check) problems { return c.Problems })
+}
+
+// Advice is Failing for the advice.
+func (v Verdict) Advice() []hint.Notice { return v.gather(func(c Check) problems { return c.Advice }) }
+
+func (v Verdict) gather(of func(Check) problems) (all []hint.Notice) {
+	for _, check := range v.Checks {
+		for _, notice := range of(check) {
+			all = append(all, hint.Notice{Message: check.Name + ": " + notice.Message, Next: notice.Next})
 		}
 	}
-	return failing
+	return all
 }
 
 const runFix = "run `hubsync doctor --fix`"

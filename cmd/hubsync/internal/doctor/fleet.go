@@ -3,21 +3,15 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"hubsync/archive"
+	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/gitsync"
-	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
 	"hubsync/internal/syncstatus"
-	"hubsync/internal/text"
 )
 
 // Checks that records still flow between the machines.
@@ -59,45 +53,9 @@ func inspectSync(_ context.Context, h *hub.Hub) (found problems, err error) {
 	return found, err
 }
 
-func inspectNightly(_ context.Context, h *hub.Hub) (problems, error) {
-	return syncstatus.OverdueNightly(h), nil
-}
-
-// inspectSources reports what once arrived and has stopped. A source that never began may just be new.
-func inspectSources(ctx context.Context, h *hub.Hub) (found problems, err error) {
-	now, patience := h.Now(), time.Duration(h.Config.Health.QuietDays)*24*time.Hour
-	for _, folder := range []string{hub.SignalsDir, hub.CorrectionsDir} {
-		days := records.DatesIn(h.WorkingTree(), ".jsonl", folder)
-		// A name gives the start of a day, and records came until its end.
-		if last := len(days) - 1; last >= 0 && now.Sub(days[last].AddDate(0, 0, 1)) > patience {
-			found = append(
-				found,
-				problem("if people have worked since, run `hubsync pull` here and `hubsync doctor` on their machines",
-					"%s has gone quiet: its newest file is from %s", path.Base(folder), days[last].Format(time.DateOnly))...)
-		}
-	}
-	pushes, err := LastPushes(ctx, h)
-	var quiet []string
-	for _, name := range slices.Sorted(maps.Keys(pushes)) {
-		if _, listed := h.Config.Lookup(name); listed && now.Sub(pushes[name]) > patience {
-			quiet = append(quiet, fmt.Sprintf("%s (%s)", name, text.Ago(now, pushes[name])))
-		}
-	}
-	if len(quiet) > 0 {
-		found = append(found, problem("run `hubsync doctor` there, or take a retired machine out of "+hub.ConfigFile,
-			"pushes have gone quiet from %s", strings.Join(quiet, ", "))...)
-	}
-	return found, err
-}
-
-// LastPushes returns when each machine last published, by its name in the fleet, as of the last fetch.
-func LastPushes(ctx context.Context, h *hub.Hub) (map[string]time.Time, error) {
-	spelled, err := git.Repo{Dir: h.Root}.LastPushes(ctx, h.Config.TrackingRef())
-	last := map[string]time.Time{}
-	for host, when := range spelled {
-		if m, _ := h.Config.Lookup(host); when.After(last[m.Name]) {
-			last[m.Name] = when
-		}
-	}
-	return last, err
+func inspectNightly(ctx context.Context, h *hub.Hub) (problems, error) {
+	state := newest.Open(ctx, h)
+	defer state.Close()
+	views := state.Views()
+	return append(syncstatus.FutureReports(h.Now(), views...), syncstatus.OverdueNightly(h, views...)...), nil
 }

@@ -2,9 +2,7 @@ package doctor
 
 import (
 	"context"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -12,32 +10,63 @@ import (
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/hooks"
 	"hubsync/internal/atomicfile"
+	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
 )
 
 // Checks of what Claude Code's sessions depend on.
 
-func inspectHooks(_ context.Context, h *hub.Hub) (problems, error) {
+func inspectHooks(ctx context.Context, h *hub.Hub) (problems, error) {
+	found := slices.Concat(rejectedSettings(h), hooksDisabled(h))
+	if setup.IsUsersHub(h) {
+		missing, err := hooks.CheckUser(h.Env)
+		if err != nil {
+			return found, unlessFound(found, err)
+		}
+		found = append(found, withNext(missing, runFix)...)
+	}
+	if setup.IsJoined(ctx, h) {
+		if !setup.IsUsersHub(h) {
+			found = append(found, problem("run `hubsync join` here", "no session is recorded for this hub")...)
+		}
+		return found, nil
+	}
 	settings, err := setup.ReadSettings(h)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
-	found, err := hooks.CheckRegistration(settings, h.Config)
+	missing, err := hooks.CheckRegistration(settings, h.Config)
+	return append(found, withNext(missing, runFix+" and commit "+hub.SettingsFile)...), unlessFound(found, err)
+}
+
+func withNext(found problems, next string) problems {
 	for i := range found {
-		found[i].Next = runFix + " and commit " + hub.SettingsFile
+		found[i].Next = next
 	}
-	return append(found, hooksDisabled(h)...), err
+	return found
+}
+
+// unlessFound drops the error of reading a settings file, which has been named as rejected already.
+func unlessFound(found problems, err error) error {
+	if len(found) > 0 {
+		return nil
+	}
+	return err
 }
 
 // localSettings is this machine's addition to the hub's settings.
 const localSettings = ".claude/settings.local.json"
 
-// hooksDisabled goes through Claude Code's settings from the strongest to the weakest.
+// settingsFiles are Claude Code's, from the strongest to the weakest.
+func settingsFiles(h *hub.Hub) []string {
+	return []string{h.Path(localSettings), h.Path(hub.SettingsFile), hooks.UserSettingsFile(h.Env)}
+}
+
 func hooksDisabled(h *hub.Hub) problems {
-	for _, file := range []string{h.Path(localSettings), h.Path(hub.SettingsFile), filepath.Join(h.Home, hub.SettingsFile)} {
+	for _, file := range settingsFiles(h) {
 		// A file that cannot be read disables nothing.
-		content, _ := os.ReadFile(file)
+		content, _ := bounded.ReadPath(file, maxSettingsBytes)
 		switch gjson.GetBytes(text.Clean(content), "disableAllHooks").Type {
 		case gjson.True:
 			return problem("remove that key", "no session is recorded, because %s sets disableAllHooks", file)
@@ -49,7 +78,15 @@ func hooksDisabled(h *hub.Hub) problems {
 	return nil
 }
 
-func fixHooks(_ context.Context, h *hub.Hub) error {
+func fixHooks(ctx context.Context, h *hub.Hub) error {
+	if setup.IsUsersHub(h) {
+		if _, err := hooks.InstallUser(h.Env); err != nil {
+			return err
+		}
+	}
+	if setup.IsJoined(ctx, h) {
+		return nil
+	}
 	settings, err := setup.ReadSettings(h)
 	if err == nil {
 		settings, err = hooks.Register(settings, h.Config)
@@ -59,6 +96,15 @@ func fixHooks(_ context.Context, h *hub.Hub) error {
 	}
 	return atomicfile.Write(h.Path(hub.SettingsFile), settings, 0o644)
 }
+
+func inspectMCP(ctx context.Context, h *hub.Hub) (problems, error) {
+	if !setup.IsJoined(ctx, h) || setup.HasMCPServer(h.Env) {
+		return nil, nil
+	}
+	return problem(runFix, "sessions cannot search past ones, because `hubsync mcp` is not registered"), nil
+}
+
+func fixMCP(_ context.Context, h *hub.Hub) error { return setup.AddMCPServer(h.Env) }
 
 func inspectHookPath(context.Context, *hub.Hub) (problems, error) {
 	if _, err := exec.LookPath("hubsync"); err != nil {
@@ -80,7 +126,7 @@ func inspectStopHooks(_ context.Context, h *hub.Hub) (found problems, err error)
 				"every turn waits for an extra Stop hook: %s", text.Cut(text.Line(entry.Command), 100))...)
 	}
 	// Local commands are not quoted, because the nightly publishes this.
-	if local, _ := os.ReadFile(h.Path(localSettings)); len(extraStopHooks(local)) > 0 {
+	if local, _ := bounded.ReadPath(h.Path(localSettings), maxSettingsBytes); len(extraStopHooks(local)) > 0 {
 		found = append(found, problem("remove it there", "every turn waits for an extra Stop hook in %s", localSettings)...)
 	}
 	return found, nil

@@ -2,10 +2,7 @@ package doctor
 
 import (
 	"context"
-	"fmt"
-	"os/exec"
 
-	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/gitsync"
 	"hubsync/internal/atomicfile"
@@ -21,16 +18,20 @@ func inspectConfig(_ context.Context, h *hub.Hub) (problems, error) {
 	return h.Warnings, h.RequireConfig()
 }
 
-func inspectMachineName(_ context.Context, h *hub.Hub) (problems, error) {
+func inspectVersions(ctx context.Context, _ *hub.Hub) (problems, error) {
+	return hint.NoticesOf(setup.CheckGit(ctx)), setup.CheckClient(ctx)
+}
+
+func inspectMachineName(ctx context.Context, h *hub.Hub) (problems, error) {
 	if _, listed := h.Config.Lookup(h.Hostname); listed || !h.Configured {
 		return nil, nil
 	}
-	var names []string
-	for _, m := range h.Config.Fleet() {
-		names = append(names, m.Name)
+	add := "init"
+	if setup.IsJoined(ctx, h) {
+		add = "join"
 	}
-	return problem("run `hubsync init` to add it, or list the name under a machine's `aliases` in "+hub.ConfigFile,
-		"the host name %s matches no machine of the fleet (%s)", h.Hostname, text.List(names, 8)), nil
+	return problem("run `hubsync "+add+"` to add it, or list the name under a machine's `aliases` in "+hub.ConfigFile,
+		"the host name %s matches no machine of the fleet (%s)", h.Hostname, text.List(setup.MachineNames(h.Config), 8)), nil
 }
 
 func inspectIgnore(ctx context.Context, h *hub.Hub) (found problems, err error) {
@@ -65,6 +66,9 @@ func fixIgnore(ctx context.Context, h *hub.Hub) error {
 }
 
 func inspectMergeDriver(ctx context.Context, h *hub.Hub) (problems, error) {
+	if setup.IsJoined(ctx, h) {
+		return nil, nil // only hubsync pulls there
+	}
 	missing, err := gitsync.InstallDriver(ctx, h, true)
 	if len(missing) == 0 {
 		return nil, err
@@ -76,26 +80,4 @@ func inspectMergeDriver(ctx context.Context, h *hub.Hub) (problems, error) {
 func fixMergeDriver(ctx context.Context, h *hub.Hub) error {
 	_, err := gitsync.InstallDriver(ctx, h, false)
 	return err
-}
-
-func inspectSchedule(ctx context.Context, h *hub.Hub) (problems, error) {
-	const install = "run `hubsync schedule install`"
-	job := map[bool]string{true: "nightly", false: "catch-up push"}
-	entry, err := schedule.For(h).Installed(ctx)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("the %s is not scheduled: %w", job[h.IsPrimary()], err)
-	case entry == nil && schedule.Handwritten(ctx, h):
-		return nil, nil
-	case entry == nil:
-		return problem(install, "the %s is not scheduled", job[h.IsPrimary()]), nil
-	case entry.Nightly != h.IsPrimary():
-		return problem(install, "the schedule runs the %s, but this machine needs the %s", job[entry.Nightly],
-			job[h.IsPrimary()]), nil
-	}
-	if _, err := exec.LookPath(entry.Program); err != nil {
-		return problem(install,
-			"the scheduler cannot find hubsync at %q: its cron line or task needs the binary's present path", entry.Program), nil
-	}
-	return nil, nil
 }

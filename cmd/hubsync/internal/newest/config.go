@@ -34,6 +34,18 @@ func FollowConfig(ctx context.Context, h *hub.Hub) (bool, error) {
 	return true, nil
 }
 
+// HasOwnConfig reports whether the checkout's config is one that the remote has never had.
+func HasOwnConfig(ctx context.Context, h *hub.Hub) bool {
+	s := Open(ctx, h)
+	defer s.Close()
+	ours, err := fs.ReadFile(h.WorkingTree(), hub.ConfigFile)
+	if !s.IsPublished(hub.ConfigFile) || err != nil {
+		return err == nil
+	}
+	theirs, _ := fs.ReadFile(s.fetched, hub.ConfigFile)
+	return !sameText(ours, theirs) && s.isEdited(ctx, hub.ConfigFile, ours)
+}
+
 // isEdited reports whether the checkout's content of a file is not what it got from the remote.
 func (s *State) isEdited(ctx context.Context, file string, content []byte) bool {
 	base, err := s.syncer.Base()

@@ -40,7 +40,7 @@ func work(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) *Result {
 	n := &night{hub: h, syncer: syncer}
 	n.publishOwnState(ctx)
 	n.archive(ctx)
-	n.options.Health = doctor.Failing(doctor.Examine(ctx, h, doctor.Options{Nightly: true}))
+	n.options.Health = doctor.Examine(ctx, h, doctor.Options{Nightly: true}).Failing()
 
 	learned := n.learnAndPublish(ctx)
 	n.Report = learned.Report

@@ -2,8 +2,13 @@ package schedule
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -14,20 +19,18 @@ import (
 	"hubsync/internal/hubpath"
 )
 
-// cron knows its line in the user's crontab by a comment at the end.
-type cron struct{ marker string }
+// cron knows its lines in the user's crontab by a comment at the end.
+type cron struct{ label string }
 
-func (c cron) Install(ctx context.Context, job Job) error {
-	line, err := cronLine(job)
-	if err != nil {
-		return err
+func (c cron) install(ctx context.Context, jobs []Job) error {
+	var lines []string
+	for _, job := range jobs {
+		line, err := cronLine(job)
+		if err != nil {
+			return err
+		}
+		lines = append(lines, line+" # "+c.label)
 	}
-	return c.replace(ctx, line+c.marker)
-}
-
-func (c cron) Remove(ctx context.Context) error { return c.replace(ctx) }
-
-func (c cron) replace(ctx context.Context, lines ...string) error {
 	before, err := ReadCrontab(ctx)
 	if err != nil {
 		return err
@@ -45,22 +48,60 @@ func (c cron) replace(ctx context.Context, lines ...string) error {
 }
 
 func (c cron) owns(line string) bool {
-	return strings.HasSuffix(strings.TrimSpace(line), c.marker) && !strings.HasPrefix(strings.TrimSpace(line), "#")
+	line = strings.TrimSpace(line)
+	return strings.HasSuffix(line, " # "+c.label) && !strings.HasPrefix(line, "#")
 }
 
-func (c cron) Installed(ctx context.Context) (*Entry, error) {
+func (c cron) installed(ctx context.Context) ([]Entry, error) {
 	lines, err := ReadCrontab(ctx)
-	at := slices.IndexFunc(lines, c.owns)
-	if at < 0 {
-		return nil, err
+	var entries []Entry
+	for _, line := range lines {
+		if c.owns(line) {
+			words, _ := shellquote.Split(strings.ReplaceAll(line, `\%`, "%"))
+			entries = append(entries, entryOf(line, words))
+		}
 	}
-	entry := &Entry{Text: lines[at]}
-	// A line that was edited into something unreadable has no program, which doctor reports.
-	words, _ := shellquote.Split(lines[at])
-	if i := slices.Index(words, "-C"); i > 0 {
-		entry.Program, entry.Nightly = words[i-1], slices.Contains(words[i:], "nightly")
+	return entries, err
+}
+
+func (cron) stopped(ctx context.Context) error {
+	if _, err := exec.LookPath("crontab"); err != nil {
+		return notInstalled("crontab")
 	}
-	return entry, nil
+	// macOS starts cron by itself once there is a crontab.
+	if runtime.GOOS == "darwin" || mayBeRunning(ctx, "cron", "crond", "cronie", "fcron", "dcron", "mcron") {
+		return nil
+	}
+	return hint.With(errors.New("no cron daemon is running, so the crontab's entries never run"),
+		"start it, as with `sudo service cron start`; where systemd runs, `hubsync schedule install` uses that instead")
+}
+
+// mayBeRunning is false only if the system shows its processes, and none has one of the names.
+func mayBeRunning(ctx context.Context, names ...string) bool {
+	listing, err := run(ctx, "", "ps", "-A", "-o", "pid=", "-o", "comm=")
+	if err != nil {
+		listing = processesInProc() // small containers have no ps
+	}
+	seesOthers := false
+	for line := range strings.Lines(listing) {
+		id, program, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if slices.Contains(names, path.Base(strings.TrimSpace(program))) {
+			return true
+		}
+		seesOthers = seesOthers || id == "1"
+	}
+	return !seesOthers
+}
+
+func processesInProc() string {
+	var listing strings.Builder
+	files, _ := filepath.Glob("/proc/[0-9]*/comm")
+	for _, file := range files {
+		if name, err := os.ReadFile(file); err == nil {
+			fmt.Fprintf(&listing, "%s %s", filepath.Base(filepath.Dir(file)), name)
+		}
+	}
+	return listing.String()
 }
 
 // Handwritten reports whether a cron line of the user's own runs this machine's job on the hub.

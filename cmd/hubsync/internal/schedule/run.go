@@ -26,11 +26,15 @@ func run(ctx context.Context, stdin, program string, args ...string) (string, er
 	err := cmd.Run()
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
-		return "", hint.With(fmt.Errorf("%w: %s is not on the PATH", ErrUnavailable, program),
-			"install cron, or give the command that `hubsync schedule show` prints to the scheduler you use")
+		return "", notInstalled(program)
 	case err != nil:
 		return "", hint.With(fmt.Errorf("%s %s: %w: %s", program, args[0], err, text.Line(stderr.String())),
 			"check that `%s` works for this user", program)
 	}
 	return stdout.String(), nil
+}
+
+func notInstalled(program string) error {
+	return hint.With(fmt.Errorf("%w: %s is not on the PATH", ErrUnavailable, program),
+		"install cron, or give the commands that `hubsync schedule show` prints to the scheduler you use")
 }

@@ -1,34 +1,18 @@
-// Package schedule keeps a hub's unattended run in cron or Windows Task Scheduler.
+// Package schedule keeps a hub's unattended runs in the system's scheduler:
+// cron, a systemd user timer, launchd or Windows Task Scheduler.
 package schedule
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
-
-const nightlyHour = 22
-
-// Job is what a machine should run unattended.
-type Job struct {
-	Nightly bool     `json:"nightly"` // the primary's run; otherwise the hourly catch-up push
-	When    string   `json:"when"`
-	Command []string `json:"command"` // starts with an absolute path
-	Log     string   `json:"log"`
-
-	minute int
-	env    []string // NAME=value pairs that a bare environment lacks
-}
 
 // Entry is a job as the scheduler has it.
 type Entry struct {
@@ -37,88 +21,122 @@ type Entry struct {
 	Nightly bool   `json:"nightly"`
 }
 
-// Scheduler holds at most one entry for a hub, among other people's.
-type Scheduler interface {
-	Install(ctx context.Context, job Job) error
-	// Installed returns nil if there is no entry.
-	Installed(ctx context.Context) (*Entry, error)
-	Remove(ctx context.Context) error
+// entryOf reads a job's command. One that was edited into something else has no program, which doctor reports.
+func entryOf(text string, command []string) Entry {
+	entry := Entry{Text: text}
+	if i := slices.Index(command, "-C"); i > 0 {
+		entry.Program, entry.Nightly = command[i-1], slices.Contains(command[i:], "nightly")
+	}
+	return entry
+}
+
+// scheduler holds one hub's entries among other people's.
+type scheduler interface {
+	// install leaves the hub with exactly these jobs, which may be none.
+	install(ctx context.Context, jobs []Job) error
+	installed(ctx context.Context) ([]Entry, error)
+	// stopped says why the entries will not run, or is nil.
+	stopped(ctx context.Context) error
 }
 
 // ErrUnavailable means that this machine has no scheduler.
 var ErrUnavailable = errors.New("no scheduler")
 
-// For returns this system's scheduler.
-func For(h *hub.Hub) Scheduler {
-	if runtime.GOOS == "windows" {
-		return tasks{name: label(h)}
+// schedulers returns those of this system that may hold entries for the hub at root. The first is the usual one.
+func schedulers(env hub.Env, root string) []scheduler {
+	name := label(root)
+	switch runtime.GOOS {
+	case "windows":
+		return []scheduler{tasks{name}}
+	case "darwin":
+		return []scheduler{launchd{name, env.Home}, cron{name}}
+	case "linux":
+		return []scheduler{cron{name}, systemd{name, env.Home}}
 	}
-	return cron{marker: " # " + label(h)}
+	return []scheduler{cron{name}}
 }
 
-// label tells this hub's entry from those of other hubs on the machine.
-func label(h *hub.Hub) string {
-	sum := sha256.Sum256([]byte(h.Root))
-	return "hubsync-" + hex.EncodeToString(sum[:4])
-}
-
-// LogFile is where scheduled runs write.
-func LogFile(h *hub.Hub) string { return h.Private("schedule.log") }
-
-// JobFor returns the job for this machine's role.
-func JobFor(h *hub.Hub) (Job, error) {
-	program, err := stableExecutable()
+// Install adds or updates this machine's jobs. Its notice says if the scheduler will not run them yet.
+func Install(ctx context.Context, h *hub.Hub) ([]hint.Notice, error) {
+	jobs, err := JobsFor(h)
 	if err != nil {
-		return Job{}, err
+		return nil, err
 	}
-	job := Job{Nightly: h.IsPrimary(), Log: LogFile(h), env: environment(h, program)}
-	job.Command = []string{program, "-C", h.Root, "--log", job.Log}
-	if job.Nightly {
-		job.When, job.Command = fmt.Sprintf("every day at %d:00", nightlyHour), append(job.Command, "nightly")
-		return job, nil
+	if err := saveEnvironment(h); err != nil {
+		return nil, err
 	}
-	// Machines get different minutes, all late in the hour so that the nightly has fresh records.
-	job.minute = 30 + int(sha256.Sum256([]byte(h.Machine.Name))[0])%25
-	job.When, job.Command = fmt.Sprintf("every hour at :%02d", job.minute), append(job.Command, "push", "--state-only")
-	return job, nil
+	all := schedulers(h.Env, h.MainRoot)
+	chosen := all[0]
+	if runtime.GOOS == "linux" && chosen.stopped(ctx) != nil && hasSystemd(ctx) {
+		chosen = all[1]
+	}
+	if err := chosen.install(ctx, jobs); err != nil {
+		return nil, err
+	}
+	// Entries that another scheduler got earlier would run the jobs twice.
+	_, err = removeFrom(ctx, slices.DeleteFunc(all, func(s scheduler) bool { return s == chosen }))
+	return append(hint.NoticesOf(err), hint.NoticesOf(chosen.stopped(ctx))...), nil
 }
 
-// stableExecutable prefers the name on the PATH, which a package manager's symlink keeps valid across upgrades.
-func stableExecutable() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("find hubsync's own path: %w", err)
+// Remove takes out the hub's entries, and reports whether it had any.
+func Remove(ctx context.Context, h *hub.Hub) (bool, error) {
+	removed, err := removeFrom(ctx, schedulers(h.Env, h.MainRoot))
+	if err == nil {
+		_ = os.Remove(environmentFile(LogFile(h))) // nothing reads it without an entry
 	}
-	if onPath, err := exec.LookPath("hubsync"); err == nil && filepath.IsAbs(onPath) {
-		a, errA := os.Stat(self)
-		b, errB := os.Stat(onPath)
-		if errA == nil && errB == nil && os.SameFile(a, b) {
-			return onPath, nil
-		}
-	}
-	return self, nil
+	return removed, err
 }
 
-// environment gives the job a PATH with every program it may need, and the stand-ins that are set now.
-func environment(h *hub.Hub, program string) []string {
-	folders := []string{filepath.Dir(program)}
-	for _, name := range append([]string{"git", "ssh"}, h.Config.Programs()...) {
-		if path, err := exec.LookPath(name); err == nil && filepath.IsAbs(path) {
-			folders = append(folders, filepath.Dir(path))
+func removeFrom(ctx context.Context, all []scheduler) (removed bool, err error) {
+	for _, s := range all {
+		entries, err := s.installed(ctx)
+		if len(entries) > 0 {
+			removed, err = true, s.install(ctx, nil)
+		}
+		if err != nil && !errors.Is(err, ErrUnavailable) {
+			return removed, err
 		}
 	}
-	var path []string
-	for _, folder := range append(folders, "/usr/local/bin", "/usr/bin", "/bin") {
-		if !slices.Contains(path, folder) {
-			path = append(path, folder)
+	return removed, nil
+}
+
+// Installed returns the hub's entries.
+func Installed(ctx context.Context, h *hub.Hub) ([]Entry, error) {
+	_, entries, err := holder(ctx, h.Env, h.MainRoot)
+	return entries, err
+}
+
+// IsInstalled reports whether the hub at root has entries.
+func IsInstalled(ctx context.Context, env hub.Env, root string) bool {
+	_, entries, _ := holder(ctx, env, root)
+	return len(entries) > 0
+}
+
+// Stopped says why the hub's entries will not run, such as for want of a cron daemon, or returns nil.
+func Stopped(ctx context.Context, h *hub.Hub) error {
+	s, _, _ := holder(ctx, h.Env, h.MainRoot)
+	return s.stopped(ctx)
+}
+
+// holder returns the scheduler that has the hub's entries. If none has, it returns the usual one, and its error.
+func holder(ctx context.Context, env hub.Env, root string) (scheduler, []Entry, error) {
+	all := schedulers(env, root)
+	var failures error
+	for _, s := range all {
+		entries, err := s.installed(ctx)
+		if len(entries) > 0 {
+			return s, entries, err
 		}
+		failures = errors.Join(failures, err)
 	}
-	env := []string{"PATH=" + strings.Join(path, string(os.PathListSeparator))}
-	if hostname, _ := os.Hostname(); h.Hostname != hostname {
-		env = append(env, "HUBSYNC_MACHINE="+h.Hostname)
+	return all[0], nil, failures
+}
+
+// Describe says what this machine runs, and when.
+func Describe(h *hub.Hub) string {
+	description := "a catch-up every hour"
+	if h.IsPrimary() {
+		description += fmt.Sprintf(", and the nightly at %d:00", nightlyHour)
 	}
-	if h.SSHConfig != "" {
-		env = append(env, "HUBSYNC_SSH_CONFIG="+h.SSHConfig)
-	}
-	return env
+	return description
 }

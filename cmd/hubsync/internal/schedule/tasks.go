@@ -16,7 +16,13 @@ import (
 )
 
 // tasks is Windows Task Scheduler. Tasks are given as XML, because schtasks cuts a command line at 261 characters.
-type tasks struct{ name string }
+type tasks struct{ label string }
+
+// A task's program would open a console window every hour. Started through this, it has none.
+const (
+	consoleHost = "conhost.exe"
+	headless    = "--headless "
+)
 
 type taskDocument struct {
 	XMLName  xml.Name     `xml:"http://schemas.microsoft.com/windows/2004/02/mit/task Task"`
@@ -42,17 +48,17 @@ type taskSettings struct {
 }
 
 func taskFor(job Job) taskDocument {
-	task := taskDocument{Version: "1.2", Command: job.Command[0], Settings: taskSettings{StartWhenAvailable: true}}
+	task := taskDocument{Version: "1.2", Command: consoleHost, Settings: taskSettings{StartWhenAvailable: true}}
 	task.Trigger = taskTrigger{Start: fmt.Sprintf("2020-01-01T%02d:00:00", nightlyHour), EveryDays: 1}
 	if !job.Nightly {
 		task.Trigger.Start = fmt.Sprintf("2020-01-01T00:%02d:00", job.minute)
 		task.Trigger.Repetition = &taskRepetition{Interval: "PT1H", Duration: "P1D"}
 	}
 	var args []string
-	for _, arg := range job.Command[1:] {
+	for _, arg := range job.Command {
 		args = append(args, windowsQuote(arg))
 	}
-	task.Args = strings.Join(args, " ")
+	task.Args = headless + strings.Join(args, " ")
 	return task
 }
 
@@ -64,7 +70,39 @@ func windowsQuote(arg string) string {
 	return `"` + arg + arg[len(strings.TrimRight(arg, `\`)):] + `"`
 }
 
-func (t tasks) Install(ctx context.Context, job Job) error {
+func (t tasks) install(ctx context.Context, jobs []Job) error {
+	for i, name := range entryNames(t.label) {
+		var err error
+		if i < len(jobs) {
+			err = createTask(ctx, name, jobs[i])
+		} else {
+			err = deleteTask(ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t tasks) installed(ctx context.Context) ([]Entry, error) {
+	var entries []Entry
+	for _, name := range entryNames(t.label) {
+		entry, err := readTask(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if entry != nil {
+			entries = append(entries, *entry)
+		}
+	}
+	return entries, nil
+}
+
+// stopped is always nil, since Task Scheduler cannot be turned off.
+func (tasks) stopped(context.Context) error { return nil }
+
+func createTask(ctx context.Context, name string, job Job) error {
 	document, err := xml.MarshalIndent(taskFor(job), "", "  ")
 	if err != nil {
 		return err
@@ -79,12 +117,13 @@ func (t tasks) Install(ctx context.Context, job Job) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	_, err = run(ctx, "", "schtasks", "/Create", "/TN", t.name, "/XML", file.Name(), "/F")
+	_, err = run(ctx, "", "schtasks", "/Create", "/TN", name, "/XML", file.Name(), "/F")
 	return err
 }
 
-func (t tasks) Installed(ctx context.Context) (*Entry, error) {
-	output, err := run(ctx, "", "schtasks", "/Query", "/TN", t.name, "/XML")
+// readTask returns nil if there is no such task.
+func readTask(ctx context.Context, name string) (*Entry, error) {
+	output, err := run(ctx, "", "schtasks", "/Query", "/TN", name, "/XML")
 	// The message for a missing task is translated, so only the exit code can be relied on.
 	if _, missing := errors.AsType[*exec.ExitError](err); missing {
 		return nil, nil
@@ -97,19 +136,23 @@ func (t tasks) Installed(ctx context.Context) (*Entry, error) {
 	decoder := xml.NewDecoder(strings.NewReader(strings.ToValidUTF8(string(text.Clean([]byte(output))), "?")))
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	if err := decoder.Decode(&task); err != nil {
-		return nil, fmt.Errorf("read the task %s: %w", t.name, err)
+		return nil, fmt.Errorf("read the task %s: %w", name, err)
+	}
+	program := task.Command
+	if arguments, isHidden := strings.CutPrefix(task.Args, headless); isHidden {
+		program, _, _ = strings.Cut(arguments, " -C ")
 	}
 	return &Entry{
-		Text:    fmt.Sprintf("task %s: %s %s", t.name, windowsQuote(task.Command), task.Args),
-		Program: strings.Trim(task.Command, `"`),
+		Text:    fmt.Sprintf("task %s: %s %s", name, windowsQuote(task.Command), task.Args),
+		Program: strings.Trim(program, `"`),
 		Nightly: strings.HasSuffix(task.Args, " nightly"),
 	}, nil
 }
 
-func (t tasks) Remove(ctx context.Context) error {
-	entry, err := t.Installed(ctx)
+func deleteTask(ctx context.Context, name string) error {
+	entry, err := readTask(ctx, name)
 	if entry != nil {
-		_, err = run(ctx, "", "schtasks", "/Delete", "/TN", t.name, "/F")
+		_, err = run(ctx, "", "schtasks", "/Delete", "/TN", name, "/F")
 	}
 	return err
 }

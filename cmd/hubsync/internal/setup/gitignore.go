@@ -114,6 +114,11 @@ func RepairIgnore(ctx context.Context, h *hub.Hub) ([]byte, error) {
 	if problems, err := IgnoreProblems(ctx, h); err != nil || len(problems) == 0 {
 		return current, err
 	}
+	return withIgnoreBlock(ctx, h, current)
+}
+
+// withIgnoreBlock returns the content of a .gitignore with hubsync's rules at its end.
+func withIgnoreBlock(ctx context.Context, h *hub.Hub, current []byte) ([]byte, error) {
 	decoded, style := text.Decode(current)
 	if text.IsUTF16(current) {
 		style = text.Style{} // git cannot read it otherwise

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/gitsync"
-	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
@@ -29,7 +29,9 @@ func (p *Plan) checkRemote(ctx context.Context, newFleet, offline bool) error {
 				"make `git fetch %s` work before you commit and push", p.hub.Config.Remote)
 		}
 	}
-	if _, found, _ := (git.Repo{Dir: p.hub.Root}).FileAt(ctx, p.hub.Config.TrackingRef(), hub.ConfigFile); found {
+	state := newest.Open(ctx, p.hub)
+	defer state.Close()
+	if state.IsPublished(hub.ConfigFile) {
 		return hint.With(errors.New("another machine has set up this hub, and this checkout does not have its config yet"),
 			"run `hubsync pull` on the branch %s, then `hubsync init` to join", p.hub.Config.Branch)
 	}

@@ -4,7 +4,9 @@ package setup
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,15 +15,18 @@ import (
 	"hubsync/internal/change"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 )
 
 // Options are init's choices.
 type Options struct {
-	Primary string
-	Preset  string
-	Widen   []string // machines that should contribute every folder
-	Replace bool
-	DryRun  bool // the plan will not be applied, so it does not fetch either
+	Primary    string
+	Preset     string
+	Widen      []string // machines that should contribute every folder
+	Replace    bool
+	User       bool // also record sessions in subfolders and listed projects, and serve commands from any folder
+	OutboxOnly bool
+	DryRun     bool // the plan will not be applied, so it does not fetch either
 }
 
 // Plan is what init is about to do. Making one changes nothing.
@@ -34,6 +39,7 @@ type Plan struct {
 	Notices   []hint.Notice `json:"notices"`
 
 	hub     *hub.Hub // with the config as it will be
+	user    bool
 	backups change.Set
 	files   change.Set
 	crontab []string // nil to leave it alone
@@ -47,7 +53,14 @@ type Change struct {
 
 // NewPlan reads the hub and returns its changes, which are none for a hub that is set up.
 func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
-	p := &Plan{Changes: []Change{}, Replaces: []Legacy{}, Notices: []hint.Notice{}, hub: new(*h)}
+	p := &Plan{Changes: []Change{}, Replaces: []Legacy{}, Notices: []hint.Notice{}, hub: new(*h), user: options.User}
+	if err := CheckGit(ctx); err != nil {
+		return nil, err
+	}
+	if IsJoined(ctx, h) {
+		return nil, hint.With(errors.New("this is the clone that `hubsync join` keeps, which needs no init"),
+			"run `hubsync join` again to repair its set-up")
+	}
 	if err := p.planConfig(ctx, options); err != nil {
 		return nil, err
 	}
@@ -70,6 +83,9 @@ func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
 	for _, file := range driver {
 		p.Changes = append(p.Changes, Change{file, "let a plain `git pull` merge records"})
 	}
+	if err := p.planUser(ctx); err != nil {
+		return nil, err
+	}
 	p.planCrontab(ctx, options.Replace)
 	for _, old := range p.Replaces {
 		p.noteOtherScripts(old)
@@ -80,6 +96,29 @@ func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
 	}
 	return p, nil
 }
+
+func (p *Plan) planUser(ctx context.Context) error {
+	if !p.user {
+		p.Notices = append(p.Notices, hint.NoticesOf(CheckClient(ctx))...)
+		return nil
+	}
+	if err := checkUserSetup(ctx, p.hub.Env); err != nil {
+		return err
+	}
+	other, _ := hub.UserHub(p.hub.Env) // a record that cannot be read is replaced
+	if !IsUsersHub(p.hub) {
+		if ondisk.Exists(other) {
+			return anotherHub(other)
+		}
+		p.Changes = append(p.Changes, Change{p.hub.DataDir(), "remember this hub as yours"})
+	}
+	changes, err := previewUser(p.hub)
+	p.Changes = append(p.Changes, changes...)
+	return err
+}
+
+// RecordsInCheckout reports whether sessions will append their records to files in the working tree.
+func (p *Plan) RecordsInCheckout() bool { return !p.hub.Config.Hooks.OutboxOnly }
 
 func (p *Plan) planHooks(replace bool) error {
 	settings, err := ReadSettings(p.hub)
@@ -123,7 +162,8 @@ func (p *Plan) notice(message, next string, args ...any) {
 func (p *Plan) SharedFiles() []string {
 	var files []string
 	for _, c := range p.Changes {
-		if c.Path != crontabName && !hub.Within(c.Path, backupDir, ".git") && !slices.Contains(files, c.Path) {
+		isPrivate := c.Path == crontabName || filepath.IsAbs(c.Path) || hub.Within(c.Path, backupDir, ".git")
+		if !isPrivate && !slices.Contains(files, c.Path) {
 			files = append(files, c.Path)
 		}
 	}
@@ -143,6 +183,11 @@ func (p *Plan) Apply(ctx context.Context) error {
 	}
 	if err := hooks.RememberMappings(p.hub); err != nil {
 		return err
+	}
+	if p.user {
+		if err := installUser(p.hub); err != nil {
+			return err
+		}
 	}
 	return p.applyCrontab(ctx)
 }

@@ -3,49 +3,79 @@ package setup
 import (
 	"bytes"
 	"context"
-	"errors"
+	"fmt"
 
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/gitsync"
 	"hubsync/hooks"
 	"hubsync/internal/atomicfile"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
 
-// Uninstall removes the entries that make other programs run hubsync, and returns what it changed.
-func Uninstall(ctx context.Context, h *hub.Hub) ([]Change, error) {
-	changes := []Change{}
+// Uninstalled is what Uninstall changed, and what it left.
+type Uninstalled struct {
+	Changes []Change      `json:"changes"`
+	Notices []hint.Notice `json:"notices"`
+}
+
+// Uninstall removes the entries that make other programs run hubsync for this hub. It publishes nothing.
+func Uninstall(ctx context.Context, h *hub.Hub) (Uninstalled, error) {
+	u := Uninstalled{Changes: []Change{}, Notices: []hint.Notice{}}
+	joined := IsJoined(ctx, h)
+	// A joined hub's files belong to the whole fleet, and join put no entry in them.
+	if !joined {
+		if err := u.leaveCheckout(ctx, h); err != nil {
+			return u, err
+		}
+	}
+	removed, err := schedule.Remove(ctx, h)
+	if err != nil {
+		return u, err
+	}
+	if removed {
+		u.Changes = append(u.Changes, Change{"schedule", "remove this hub's entries"})
+	}
+	if !IsUsersHub(h) {
+		return u, nil
+	}
+	changes, err := uninstallUser(h, joined)
+	if err != nil {
+		return u, err
+	}
+	u.Changes = append(u.Changes, changes...)
+	if joined {
+		u.Notices = append(u.Notices, hint.Notice{
+			Message: fmt.Sprintf("the clone, any archive and whatever was not published stay in %s", h.DataDir()),
+			Next: fmt.Sprintf("to leave the fleet for good, run `hubsync -C %[1]s push` and "+
+				"`hubsync -C %[1]s machine retire %[2]s`, then delete the clone", h.Root, h.Machine.Name),
+		})
+	}
+	// Last, so that after any failure above the command finds this hub again.
+	root, err := hub.UserHub(h.Env)
+	if err != nil {
+		return u, err
+	}
+	return u, hub.ForgetUserHub(h.Env, root)
+}
+
+func (u *Uninstalled) leaveCheckout(ctx context.Context, h *hub.Hub) error {
 	before, err := ReadSettings(h)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	after, err := hooks.Remove(before, func(entry hooks.Entry) bool { return entry.Ours })
 	if err == nil && !bytes.Equal(before, after) {
-		changes = append(changes,
+		u.Changes = append(u.Changes,
 			Change{hub.SettingsFile, "remove `hubsync hook`; commit it to stop the hooks on every machine"})
 		err = atomicfile.Write(h.Path(hub.SettingsFile), after, 0o644)
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || h.GitDir == "" {
+		return err
 	}
-
-	if h.GitDir != "" {
-		files, err := gitsync.RemoveDriver(ctx, h, false)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			changes = append(changes, Change{file, "remove the merge driver"})
-		}
+	files, err := gitsync.RemoveDriver(ctx, h, false)
+	for _, file := range files {
+		u.Changes = append(u.Changes, Change{file, "remove the merge driver"})
 	}
-
-	scheduler := schedule.For(h)
-	entry, err := scheduler.Installed(ctx)
-	if entry != nil {
-		changes, err = append(changes, Change{"schedule", "remove this hub's entry"}), scheduler.Remove(ctx)
-	}
-	if errors.Is(err, schedule.ErrUnavailable) {
-		err = nil
-	}
-	return changes, err
+	return err
 }

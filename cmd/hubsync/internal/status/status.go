@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"hubsync/archive"
-	"hubsync/cmd/hubsync/internal/doctor"
 	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/gitsync"
 	"hubsync/internal/hint"
@@ -73,7 +72,7 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 	defer state.Close()
 	s.note(checkConfig(h, state))
 	report := s.addNightly(h, state)
-	s.note(s.addMachines(ctx, h, report))
+	s.note(s.addMachines(ctx, h, state, report))
 	s.note(s.addSync(h))
 	s.note(s.addWaitingState(ctx, h))
 
@@ -135,8 +134,8 @@ func (s *Status) addNightly(h *hub.Hub, state *newest.State) *pipeline.Report {
 	return report
 }
 
-func (s *Status) addMachines(ctx context.Context, h *hub.Hub, report *pipeline.Report) error {
-	pushes, err := doctor.LastPushes(ctx, h)
+func (s *Status) addMachines(ctx context.Context, h *hub.Hub, state *newest.State, report *pipeline.Report) error {
+	pushes, err := state.LastPushes(ctx)
 	fleet := h.Config.Fleet()
 	if _, listed := h.Config.Lookup(h.Hostname); !listed {
 		fleet = append(fleet, h.Machine)

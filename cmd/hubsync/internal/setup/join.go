@@ -1,0 +1,285 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"hubsync/gitsync"
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/change"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/lockfile"
+	"hubsync/internal/ondisk"
+)
+
+// JoinOptions are join's choices.
+type JoinOptions struct {
+	URL        string // "" for the remote of the code repository that join was started in
+	Branch     string
+	SSH        string // how other machines reach this one
+	NoSchedule bool
+	DryRun     bool
+	// Announce is told who can read the hub, before anything is published.
+	Announce func(readers string)
+}
+
+// Joined is what join did or, in a dry run, would do.
+type Joined struct {
+	Machine   string        `json:"machine"`
+	Primary   string        `json:"primary"`
+	IsPrimary bool          `json:"is_primary"`
+	Remote    string        `json:"remote"`
+	Branch    string        `json:"branch"`
+	Root      string        `json:"root"` // of the clone
+	Project   string        `json:"project,omitempty"`
+	Readers   string        `json:"readers"`
+	Changes   []Change      `json:"changes"`
+	Notices   []hint.Notice `json:"notices"`
+
+	Hub *hub.Hub `json:"-"` // nil after a dry run
+}
+
+type joiner struct {
+	env     hub.Env
+	options JoinOptions
+	from    source
+	isNew   bool // this run makes the clone
+	Joined
+}
+
+// Join makes this machine part of a fleet whose hub hubsync keeps in the user's data folder. It is safe to repeat.
+func Join(ctx context.Context, env hub.Env, dir string, options JoinOptions) (*Joined, error) {
+	j := &joiner{env: env, options: options, Joined: Joined{Changes: []Change{}, Notices: []hint.Notice{}}}
+	if err := cmp.Or(CheckGit(ctx), checkUserSetup(ctx, env), checkMCPFile(env)); err != nil {
+		return nil, err
+	}
+	if err := j.findSource(ctx, dir); err != nil {
+		return nil, err
+	}
+	h, release, err := j.openClone(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+
+	j.Remote, j.Branch = withoutLogin(j.from.address), h.Config.Branch
+	j.Readers = fmt.Sprintf("Everyone who can read %s can read what hubsync publishes on its branch %s: "+
+		"the names of machines, projects, files and commands, reports and work items. "+
+		"If the repository is public, so is that. Prompts and transcripts never enter git.", j.Remote, j.Branch)
+	options.Announce(j.Readers)
+	if err := j.register(ctx, h); err != nil {
+		return nil, err
+	}
+	j.Machine, j.Primary, j.IsPrimary = h.Machine.Name, h.Config.Primary, h.IsPrimary()
+	if options.DryRun {
+		return &j.Joined, j.previewInstall(ctx, h)
+	}
+	j.Hub = h
+	return &j.Joined, j.install(ctx, h)
+}
+
+// findSource works out which hub is meant, and where its clone is or will be.
+func (j *joiner) findSource(ctx context.Context, dir string) error {
+	here, err := findFolder(ctx, dir, j.env)
+	if err != nil {
+		return err
+	}
+	current, err := hub.UserHub(j.env)
+	if err != nil {
+		return err
+	}
+	if !ondisk.Exists(current) {
+		current = "" // a hub that is gone is in nobody's way
+	}
+	j.from = source{address: here.remote, branch: j.options.Branch, code: here}
+	switch {
+	case j.options.URL != "":
+		base, _ := realPath(dir) // findFolder has seen that it exists
+		j.from = source{address: absoluteAddress(j.options.URL, base), branch: j.options.Branch}
+	case ondisk.Exists(filepath.Join(here.root, hub.ConfigFile)) && !here.config.IsOn(hub.JoinedSetting):
+		return hint.With(errors.New("this repository is a hub already"),
+			"run `hubsync init --user` here to use it from any folder")
+	case here.config.IsOn(hub.JoinedSetting):
+		j.from.code = codeFolder{} // the hub's own clone is no project
+	case current != "" && here.config == nil:
+		// Outside any code, join repairs or changes the set-up that the user has.
+		joined, err := findFolder(ctx, current, j.env)
+		if err != nil {
+			return err
+		}
+		j.from = source{address: joined.remote, branch: j.options.Branch}
+	case here.remote == "":
+		return hint.With(fmt.Errorf("%s is not a repository with a remote named origin", here.root),
+			"run this in a clone of your code, or name a repository for the hub: hubsync join URL")
+	}
+
+	root, exists := cloneFolder(ctx, j.env, j.from)
+	if current != "" && !(exists && sameFolder(root, current)) {
+		return anotherHub(current)
+	}
+	j.Root, j.isNew = root, !exists
+	return nil
+}
+
+func sameFolder(a, b string) bool {
+	realA, errA := realPath(a)
+	realB, errB := realPath(b)
+	return errA == nil && errB == nil && realA == realB
+}
+
+// openClone keeps other joins out until release is called. A dry run gets a scratch clone, which release removes.
+func (j *joiner) openClone(ctx context.Context) (h *hub.Hub, release func(), err error) {
+	root := j.Root
+	if j.options.DryRun {
+		root, err = os.MkdirTemp("", "hubsync-join")
+		release = func() { _ = os.RemoveAll(root) }
+	} else {
+		release, err = lockfile.Lock(ctx, filepath.Join(j.env.DataDir(), "join.lock"), time.Minute)
+	}
+	if err != nil {
+		return nil, nil, hint.With(err, "make %s writable, and run one `hubsync join` at a time", j.env.DataDir())
+	}
+	switch {
+	case j.options.DryRun:
+		err = j.makeClone(ctx, root)
+	case !ondisk.Exists(root):
+		err = j.makeCloneWhole(ctx)
+	}
+	if err == nil {
+		h, err = hub.Open(root, j.env)
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return h, release, nil
+}
+
+// makeCloneWhole works beside the clone's place, so that a join that fails or is killed leaves no half of one.
+func (j *joiner) makeCloneWhole(ctx context.Context) error {
+	unfinished := j.Root + ".new"
+	if err := errors.Join(os.RemoveAll(unfinished), os.Mkdir(unfinished, 0o700)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(unfinished)
+	if err := j.makeClone(ctx, unfinished); err != nil {
+		return err
+	}
+	return os.Rename(unfinished, j.Root)
+}
+
+func (j *joiner) makeClone(ctx context.Context, root string) error {
+	branch, err := j.from.fetchInto(ctx, root, j.env)
+	if errors.Is(err, gitsync.ErrUnreachable) {
+		return hint.With(err, "nothing was changed; check that `git ls-remote %s` works without asking for anything",
+			withoutLogin(j.from.address))
+	}
+	if err != nil {
+		return err
+	}
+	var settings struct {
+		Remote, Branch string
+		Archive        struct{ Dir string }
+	}
+	settings.Remote, settings.Branch = "origin", branch
+	settings.Archive.Dir = fromHome(j.env, filepath.Join(j.env.DataDir(), archiveBeside(filepath.Base(j.Root))))
+	local, err := yaml.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(root, hub.LocalConfigFile), local, 0o600)
+}
+
+// register publishes this machine's entry, and with it a new hub's first files. It leaves h with that config.
+func (j *joiner) register(ctx context.Context, h *hub.Hub) error {
+	syncer, err := gitsync.Open(ctx, h)
+	if err != nil {
+		return err
+	}
+	defer syncer.Close()
+	var draft *configDraft
+	plan := func(tip change.Snapshot) (change.Set, error) {
+		draft = j.draftOn(h, tip)
+		set, err := draft.changes()
+		if _, missing := fs.Stat(tip, hub.ConfigFile); missing != nil && err == nil {
+			return withFirstFiles(ctx, h, tip, set)
+		}
+		return set, err
+	}
+	if j.options.DryRun {
+		tip, _ := syncer.Newest() // the clone was made from it a moment ago
+		_, err = plan(tip)
+	} else {
+		err = j.publish(ctx, syncer, plan)
+	}
+	if err != nil {
+		return err
+	}
+	if j.isNew {
+		j.Changes = append(j.Changes, Change{j.Root, "keep a clone of the hub"})
+	}
+	j.Changes = append(j.Changes, draft.edit(true).Changes...)
+	*h = *draft.hub
+	return nil
+}
+
+func (j *joiner) publish(ctx context.Context, syncer *gitsync.Syncer, plan change.Plan) error {
+	if err := syncer.Publish(ctx, plan); err != nil {
+		return hint.With(err, "%s; then run `hubsync join` again",
+			cmp.Or(strings.TrimPrefix(hint.Next(err), "records wait here; "), "mend that"))
+	}
+	settled, err := syncer.Settle(ctx)
+	j.Notices = append(j.Notices, settled.Warnings()...)
+	return err
+}
+
+func (j *joiner) draftOn(h *hub.Hub, tip change.Snapshot) *configDraft {
+	d := draftFrom(new(*h), tip)
+	if d.content == nil {
+		d.create(h.Machine.Name, "origin", h.Config.Branch)
+	}
+	m, root := d.hub.Machine, fromHome(j.env, j.Root)
+	switch {
+	case m.Root == root:
+	case filepath.IsAbs(m.Root) && !sameFolder(m.Root, j.Root) && ondisk.Exists(filepath.Join(m.Root, hub.ConfigFile)):
+		d.fail(hint.With(fmt.Errorf("this machine has a checkout of that hub already, at %s", m.Root),
+			"run `hubsync init --user` there instead"))
+	default:
+		d.set("add this machine, "+m.Name, root, "machines", m.Name, "root")
+	}
+	if j.options.SSH != "" {
+		d.set("reach "+m.Name+" over SSH", j.options.SSH, "machines", m.Name, "ssh")
+	}
+	if j.from.code.root != "" {
+		j.Project = d.addProject(j.from.code, ProjectOptions{})
+	}
+	return d
+}
+
+const hubReadme = `# A hubsync hub
+
+hubsync keeps here what Claude Code sessions have learned: small records, reports and work items.
+To add a machine, run ` + "`hubsync join`" + ` in a clone of the code, or give it this repository's address.
+`
+
+// withFirstFiles adds what a new hub needs beside its config.
+func withFirstFiles(ctx context.Context, h *hub.Hub, tip change.Snapshot, set change.Set) (change.Set, error) {
+	set.Subject = "chore: begin the hub on " + h.Machine.Name
+	if tip.Commit == "" {
+		set.Files = append(set.Files, change.File{Path: "README.md", Content: []byte(hubReadme)})
+	}
+	rules, _ := fs.ReadFile(tip, IgnoreFile) // there may be none
+	rules, err := withIgnoreBlock(ctx, h, rules)
+	set.Files = append(set.Files, change.File{Path: IgnoreFile, Content: rules})
+	return set, err
+}

@@ -1,0 +1,64 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/git"
+	"hubsync/internal/hint"
+	"hubsync/internal/process"
+)
+
+// The oldest versions that hubsync works with.
+const (
+	leastGit    = "2.29"
+	leastClient = "2.1.101"
+)
+
+// CheckGit fails if git is missing or too old.
+func CheckGit(ctx context.Context) error {
+	said, err := git.Repo{}.Run(ctx, "--version")
+	if found := versionIn(said); err == nil && isOlder(found, leastGit) {
+		return hint.With(fmt.Errorf("git is version %s, and hubsync needs git %s or later", found, leastGit),
+			"upgrade git, or put a newer one first on the PATH")
+	}
+	return err
+}
+
+// CheckClient fails for a Claude Code that is too old. One that is not on the PATH or does
+// not tell its version passes, since an editor or the desktop app may bring its own.
+func CheckClient(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	said, _ := process.Command(ctx, "claude", "--version").Output()
+	if found := versionIn(string(said)); isOlder(found, leastClient) {
+		return hint.With(fmt.Errorf("this is Claude Code %s, and before %s it ignores all of a settings.json "+
+			"that has hubsync's hooks, deny rules too", found, leastClient),
+			"upgrade it with `claude update` before your next session")
+	}
+	return nil
+}
+
+// versionIn returns the first word that starts like 2.29, or "".
+func versionIn(said string) string {
+	for word := range strings.FieldsSeq(said) {
+		if len(numbersOf(word)) >= 2 {
+			return word
+		}
+	}
+	return ""
+}
+
+func isOlder(version, least string) bool {
+	return version != "" && slices.Compare(numbersOf(version), numbersOf(least)) < 0
+}
+
+// numbersOf reads as far as the numbers go, as in 2.45.1.windows.1.
+func numbersOf(version string) []int {
+	var major, minor, patch int
+	read, _ := fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch)
+	return []int{major, minor, patch}[:read]
+}

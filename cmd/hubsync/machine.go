@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hubsync/cmd/hubsync/internal/setup"
+	"hubsync/cmd/hubsync/internal/status"
+	"hubsync/internal/text"
+)
+
+func newMachineCommand(app *app) *cobra.Command {
+	return parent(&cobra.Command{
+		Use:     "machine",
+		Short:   "List the fleet's machines, retire one, or change the primary",
+		Example: "  hubsync machine list\n  hubsync machine promote desk\n  hubsync machine retire old-laptop",
+		GroupID: groupSetup,
+	}, newMachineListCommand(app), newMachineRetireCommand(app), newMachinePromoteCommand(app))
+}
+
+func newMachineListCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "Show each machine's role, version of hubsync, last push and last archive",
+		Example: "  hubsync machine list --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			h, err := app.openNewest(cmd.Context())
+			if err == nil {
+				err = h.RequireConfig()
+			}
+			if err != nil {
+				return err
+			}
+			members, problems := status.Members(cmd.Context(), h)
+			defer app.warn(problems...)
+			return app.print(struct {
+				Machines []status.Member `json:"machines"`
+			}{members}, func(s screen) { showMembers(s, members, h.Now()) })
+		},
+	}
+}
+
+func showMembers(s screen, members []status.Member, now time.Time) {
+	rows := [][]string{{"machine", "role", "hubsync", "last push", "last archive"}}
+	for _, m := range members {
+		rows = append(rows,
+			[]string{m.Name, m.Role, cmp.Or(m.Version, "unknown"), text.Ago(now, m.LastPush), describeArchive(m.Machine, now)})
+	}
+	s.columns(rows)
+}
+
+func newMachineRetireCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "retire NAME",
+		Short:   "Take a machine out of the fleet; its records and archived sessions stay",
+		Example: "  hubsync machine retire old-laptop",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			h, err := app.openRepository()
+			if err != nil {
+				return err
+			}
+			edit, err := setup.Retire(cmd.Context(), h, args[0])
+			if err != nil {
+				return err
+			}
+			return app.printSteps(edit, []string{
+				"If " + args[0] + " is still in use, run `hubsync uninstall` there. Its records and archived sessions stay.",
+			}, "")
+		},
+	}
+}
+
+func newMachinePromoteCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "promote NAME",
+		Short:   "Make a machine the primary, and say how to bring the archive along",
+		Example: "  hubsync machine promote desk",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			h, err := app.openRepository()
+			if err != nil {
+				return err
+			}
+			edit, steps, err := setup.Promote(cmd.Context(), h, args[0])
+			if err != nil {
+				return err
+			}
+			return app.printSteps(edit, steps, h.Config.Primary+" is the primary already.")
+		},
+	}
+}
+
+// printSteps is printEdit with what is left for the user to do.
+func (a *app) printSteps(edit setup.Edit, steps []string, idle string) error {
+	err := a.printEdit(edit, struct {
+		setup.Edit
+		Next []string `json:"next"`
+	}{edit, steps}, idle)
+	if !a.json && len(steps) > 0 {
+		s := newScreen(a.stdout)
+		s.line("\nNext:")
+		for _, step := range steps {
+			s.line("- %s", step)
+		}
+	}
+	return err
+}
