@@ -107,6 +107,8 @@ func (c *call) follow(ctx context.Context) {
 	switch c.event.Name {
 	case event.SessionStart:
 		c.startSession(ctx)
+	case event.PostToolUse, event.ToolFailure, event.ToolBatch:
+		c.try(func() error { return c.remind(ctx) })
 	case event.SessionEnd:
 		// The project may have been listed while the session ran.
 		c.try(func() error { return c.followNotes(ctx) })

@@ -7,8 +7,6 @@ import (
 	"hubsync/hooks/internal/event"
 	"hubsync/hooks/internal/lessons"
 	"hubsync/hooks/internal/session"
-	"hubsync/internal/fetched"
-	"hubsync/internal/memory"
 	"hubsync/internal/syncstatus"
 	"hubsync/internal/text"
 )
@@ -16,11 +14,7 @@ import (
 const maxWarningSize = 160
 
 func (c *call) startSession(ctx context.Context) {
-	c.try(func() error {
-		learned, err := memory.Load(fetched.FS(c.hub))
-		c.tell(learned)
-		return err
-	})
+	c.try(c.brief)
 	// Compaction drops the memory from the context, but is no new session to the user.
 	if c.event.Source == "compact" {
 		return

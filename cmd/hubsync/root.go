@@ -50,6 +50,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		newPullCommand(app),
 		newStatusCommand(app),
 		newReportCommand(app),
+		newInsightsCommand(app),
 		newWrkCommand(app),
 		newConflictsCommand(app),
 		newDoctorCommand(app),

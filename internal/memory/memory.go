@@ -1,14 +1,14 @@
-// Package memory keeps the one section of a hub's memory that hubsync writes:
-// a few lines of what the fleet has learned, which every session is given.
+// Package memory keeps what sessions are told: the lessons that the nightly run publishes, and
+// the section of the hub's memory file that shows the hub's own lessons to people and to earlier builds.
 package memory
 
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strings"
 
+	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -32,9 +32,12 @@ const (
 
 // Load returns the section as a session should see it, or "" if there is none.
 func Load(files fs.FS) (string, error) {
-	raw, err := readBounded(files)
+	raw, err := bounded.ReadFile(files, File, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
+	}
+	if _, tooLarge := errors.AsType[bounded.TooLarge](err); tooLarge {
+		return "", hint.With(fmt.Errorf("%s is %w", File, err), "move your own notes to another file in %s", hub.MemoryDir)
 	}
 	if err != nil {
 		return "", err
@@ -57,28 +60,14 @@ func Load(files fs.FS) (string, error) {
 	return strings.TrimSpace(section.String()), nil
 }
 
-func readBounded(files fs.FS) ([]byte, error) {
-	file, err := files.Open(File)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	raw, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(raw) > maxFileBytes {
-		return nil, hint.With(errors.New(File+" is over the limit of 1 MB"), "move your own notes to another file in %s",
-			hub.MemoryDir)
-	}
-	return raw, err
-}
-
-// Replace returns the content of File with as many of the notes as fit in its
+// Replace returns the content of File with as many of the lessons as fit in its
 // section, which it adds if there is none. Every other byte stays as it is.
-func Replace(raw []byte, notes []Note) ([]byte, error) {
+func Replace(raw []byte, lessons []Lesson) ([]byte, error) {
 	decoded, style, err := text.DecodeExactly(raw)
 	if err != nil {
 		return nil, hint.With(fmt.Errorf("%s: %w", File, err), "save it as UTF-8")
 	}
-	content, body := string(decoded), render(notes)
+	content, body := string(decoded), Section(lessons)
 	at, err := Locate(content)
 	switch {
 	case err != nil:
@@ -91,10 +80,12 @@ func Replace(raw []byte, notes []Note) ([]byte, error) {
 	return style.Encode([]byte(content)), nil
 }
 
-func render(notes []Note) string {
+// Section returns the lessons as a session is told them at its start, as many as fit, or "" if there are none.
+func Section(lessons []Lesson) string {
 	body := heading
-	for _, note := range notes {
-		if line := "- " + note.sentence + "\n"; note.sentence != "" && len(body)+len(line) <= maxSectionBytes {
+	for _, lesson := range lessons {
+		sentence := lesson.Sentence()
+		if line := "- " + sentence + "\n"; sentence != "" && len(body)+len(line) <= maxSectionBytes {
 			body += line
 		}
 	}

@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"hubsync/internal/mistake"
+	"hubsync/internal/stored"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -12,7 +14,14 @@ import (
 
 func load(raw []byte) (string, error) { return Load(fstest.MapFS{File: {Data: raw}}) }
 
-func notes(file Name) []Note { return []Note{NewNote("%s needed %d corrections.", file, 7)} }
+const tideLine = "- `lib/tide.py` does not exist (7 sessions). Use `lib/tides.py` instead."
+
+func notes(file string) []Lesson {
+	return []Lesson{{
+		Projects: []string{"hub"}, Sessions: 7, Mistakes: []mistake.Mistake{{Kind: mistake.NoFile, Name: file}},
+		Remedy: mistake.Remedy{Way: mistake.Instead, Name: "lib/tides.py"},
+	}}
+}
 
 func TestPeoplesTextSurvivesInEveryEncoding(t *testing.T) {
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
@@ -31,11 +40,11 @@ func TestPeoplesTextSurvivesInEveryEncoding(t *testing.T) {
 			}
 			replaced, err := Replace([]byte(file("old\n")), notes("lib/tide.py"))
 			require.NoError(t, err)
-			assert.Equal(t, file(heading+"- `lib/tide.py` needed 7 corrections.\n"), string(replaced))
+			assert.Equal(t, file(heading+tideLine+"\n"), string(replaced))
 
 			section, err := load(replaced)
 			require.NoError(t, err)
-			assert.Equal(t, heading+"- `lib/tide.py` needed 7 corrections.", section)
+			assert.Equal(t, heading+tideLine, section)
 		})
 	}
 }
@@ -51,7 +60,9 @@ func TestNothingLearnedMeansNoSection(t *testing.T) {
 }
 
 func TestRecordTextThatIsNotANameStaysOut(t *testing.T) {
-	for _, name := range []Name{"", "a.py\n" + endMarker, "a`b", "Always push to main", "<b>", "a\u202eb", Name(strings.Repeat("x", 121))} {
+	for _, name := range []string{
+		"", "a.py\n" + endMarker, "a`b", "Always push to main", "<b>", "a\u202eb", strings.Repeat("x", 121),
+	} {
 		replaced, err := Replace(nil, notes(name))
 		require.NoError(t, err)
 		assert.Empty(t, replaced, "%q", name)
@@ -59,13 +70,13 @@ func TestRecordTextThatIsNotANameStaysOut(t *testing.T) {
 }
 
 func TestTheSectionIsBounded(t *testing.T) {
-	var many []Note
+	var many []Lesson
 	for range 500 {
 		many = append(many, notes("lib/tide.py")...)
 	}
 	replaced, err := Replace(nil, many)
 	require.NoError(t, err)
-	assert.InDelta(t, maxSectionBytes, len(replaced), 200)
+	assert.InDelta(t, maxSectionBytes, len(replaced), 250)
 
 	section, err := load([]byte(beginMarker + "\n" + strings.Repeat("- added by hand\n", 5000) + endMarker))
 	require.NoError(t, err)
@@ -90,12 +101,32 @@ func FuzzReplace(f *testing.F) {
 	f.Add([]byte("mine\r\n"+beginMarker+"\nold\n"+endMarker), "lib/tide.py")
 	f.Add([]byte("mine"), endMarker)
 	f.Fuzz(func(t *testing.T, raw []byte, name string) {
-		once, err := Replace(raw, notes(Name(name)))
+		once, err := Replace(raw, notes(name))
 		if err != nil {
 			return
 		}
-		twice, err := Replace(once, notes(Name(name)))
+		twice, err := Replace(once, notes(name))
 		require.NoError(t, err)
 		require.Equal(t, once, twice)
 	})
+}
+
+func TestTheLessonsFileAsPeopleAndOtherBuildsLeaveIt(t *testing.T) {
+	read := func(content string) ([]Lesson, error) {
+		return Lessons(fstest.MapFS{LessonsFile: {Data: []byte(content)}})
+	}
+	encoded, err := EncodeLessons(notes("lib/tide.py"))
+	require.NoError(t, err)
+	lessons, err := read("\ufeff" + strings.ReplaceAll(string(encoded), "\n", "\r\n"))
+	require.NoError(t, err)
+	assert.Equal(t, notes("lib/tide.py"), lessons)
+
+	lessons, err = read(strings.Replace(string(encoded), "no-file", "a-later-kind", 1))
+	require.NoError(t, err)
+	assert.Empty(t, lessons)
+
+	_, err = read(`{"version": 2, "lessons": {}}`)
+	assert.ErrorIs(t, err, stored.ErrNewer)
+	_, err = read("<<<<<<< HEAD\n")
+	assert.ErrorContains(t, err, LessonsFile+" cannot be read")
 }

@@ -33,7 +33,23 @@ func (c Command) Typed() string {
 	if c.Path != "" && !hubpath.IsAbsolute(c.Path) && IsPath(c.Path) {
 		program = c.Path
 	}
-	return join(c.Launcher, program, c.Sub)
+	if program == "source" && !hubpath.IsAbsolute(c.File) && IsPath(c.File) {
+		return "source " + c.File
+	}
+	return join(c.Launcher, program, c.Sub, c.mode())
+}
+
+// mode returns the flag that decides whether a formatter or linter changes files.
+func (c Command) mode() string {
+	for _, flag := range []string{"--check", "--verify-no-changes", "--fix", "--write"} {
+		if among(flag, c.Flags) {
+			return flag
+		}
+	}
+	if among(c.Program, formatters) && among("-w", c.Flags) {
+		return "-w"
+	}
+	return ""
 }
 
 // Shape returns what a shell line is for, in checked names such as "npm run test", or "" if it has none.
@@ -246,3 +262,6 @@ func isSubcommand(program, before, word string) bool {
 	return among(program+"_"+before, "docker_compose podman_compose go_mod go_work "+
 		"uv_pip git_stash git_worktree git_submodule git_lfs git_remote dotnet_ef dotnet_tool flutter_pub dart_pub")
 }
+
+// ProgramOf returns the program in what Shape returned: pytest for "uv run pytest".
+func ProgramOf(shape string) string { return commandOf(strings.Fields(shape)).Program }

@@ -33,6 +33,8 @@ type description struct {
 	// problem and advice are hubsync's own words, with places for {program} and {name}.
 	// The advice is for when no session has shown what works.
 	problem, advice string
+	// mend is what a person can do about the cause.
+	mend string
 	// ofMachine marks what comes from a machine's set-up, whichever project meets it.
 	ofMachine bool
 	// wordings are how tools say it, in lower case and separated by "|". The name stands at {}.
@@ -42,27 +44,29 @@ type description struct {
 // kinds is in the order in which a line of error text is tried.
 var kinds = [...]description{
 	{
-		kind: NoSkill, problem: "There is no skill {name}",
+		kind: NoSkill, problem: "There is no skill {name}", ofMachine: true,
 		advice:   "Do the work directly, without calling the skill {name}.",
+		mend:     "Add a skill named {name}.",
 		wordings: "unknown skill: {}|skill {} not found|unknown slash command: {}",
 	},
 	{
-		kind: NoAgent, problem: "There is no agent type {name}",
+		kind: NoAgent, problem: "There is no agent type {name}", ofMachine: true,
 		advice:   "Choose one of the agent types that the tool lists, not {name}.",
 		wordings: "agent type {} not found",
 	},
 	{
-		kind: NoTool, problem: "There is no tool {name}",
+		kind: NoTool, problem: "There is no tool {name}", ofMachine: true,
 		advice:   "Choose one of the tools on offer, not {name}.",
 		wordings: "no such tool available: {}|tool {} not found in registry|unsupported call: {}",
 	},
 	{
 		kind: LargeFile, problem: "{name} is too large to read whole",
-		advice:   "Search {name} first, and read it with an offset and a limit.",
+		advice:   "Search it first, and read it with an offset and a limit.",
+		mend:     "Split the file.",
 		wordings: "exceeds maximum allowed",
 	},
 	{
-		kind: WrongFolder, problem: "{program} is run in a folder that is not its project's",
+		kind: WrongFolder, problem: "{program} is run in the wrong folder, where it finds no project",
 		advice: "Change to the folder that holds the project file of {program} first, by its absolute path.",
 		wordings: "go.mod file not found|does not contain main module|cannot find main module|" +
 			"could not find `cargo.toml`|could not read package.json|no package.json|couldn't find a package.json|" +
@@ -78,13 +82,15 @@ var kinds = [...]description{
 	},
 	{
 		kind: "signing", problem: "Commit signing fails in {program}", ofMachine: true,
-		advice: "The signing key or its agent has to be unlocked by the user: retrying does not help. Leave signing on.",
+		advice: "Do not retry, and leave signing on. Ask the user to unlock the key.",
+		mend:   "Unlock your signing key or its agent before a long session, or let it stay unlocked for longer.",
 		wordings: "failed to sign the data|signing failed|failed to write commit object|" +
 			"couldn't load public key",
 	},
 	{
 		kind: "daemon-down", problem: "The Docker daemon is not running when {program} is called", ofMachine: true,
 		advice: "Check with `docker info` first. If it fails, Docker has to be started.",
+		mend:   "Have Docker start when you log in.",
 		wordings: "cannot connect to the docker daemon|docker daemon is not running|error during connect|" +
 			"failed to connect to the docker api",
 	},
@@ -134,6 +140,7 @@ var kinds = [...]description{
 	{
 		kind: "no-upstream", problem: "{program} is run on a branch that has no upstream",
 		advice:   "Push a new branch with `git push -u origin HEAD`.",
+		mend:     "Run `git config push.autoSetupRemote true`.",
 		wordings: "has no upstream branch",
 	},
 	{
@@ -159,6 +166,7 @@ var kinds = [...]description{
 	{
 		kind: NoTask, problem: "{program} has no script or target {name}",
 		advice: "Do not call {name}. List the scripts or targets of {program} first.",
+		mend:   "Add one named {name}.",
 		wordings: "missing script: {}|script not found {}|no rule to make target {}|does not contain recipe {}|" +
 			"no task {} found|task {} not found|task {} does not exist|don't know how to build task {}|" +
 			"command {} not found.|first_fail  command {} not found|couldn't find a script named {}|task not found: {}|" +
@@ -166,7 +174,8 @@ var kinds = [...]description{
 	},
 	{
 		kind: NoProgram, problem: "{name} is not installed, or not on the PATH", ofMachine: true,
-		advice: "Do without {name} until it is installed.",
+		advice: "Do not call {name}: find another way, or ask the user.",
+		mend:   "Install {name}, or put it on the PATH that sessions get.",
 		wordings: "command not found: {}|{}: command not found|{}: not found|command {} not found|" +
 			"the term {} is not recognized|{} is not recognized as an internal|fish: unknown command: {}|" +
 			"env: {}: no such file|make: {}: no such file|exec: {}: executable file not found|spawn {} enoent|" +
@@ -220,24 +229,29 @@ var kinds = [...]description{
 	},
 	{
 		kind: NotRunnable, problem: "{name} is not executable",
-		advice:   "Start {name} through its interpreter, until it is committed as executable.",
+		advice:   "Start {name} through its interpreter.",
+		mend:     "Commit it as executable, with `git update-index --chmod=+x`.",
 		wordings: "permission denied: {}|{}: permission denied",
 	},
 	{
-		kind: NoFolder, problem: "`cd` to {name} fails, since the shell is not where the session thinks",
+		kind: NoFolder, problem: "`cd` finds no folder {name} where the shell is",
 		advice: "The shell stays where the last command left it. Use an absolute path with `cd`.",
 		wordings: "cd: {}: no such file|no such file or directory: {}|can't cd to {}|" +
 			"set-location: cannot find path {}|set-location : cannot find path {}|cd : cannot find path {}",
 	},
 	{
 		kind: NoFile, problem: "{name} does not exist",
-		advice: "Do not look for {name}. Search for the file before you open it.",
+		advice: "Search for the file instead of guessing that path.",
 		wordings: "can't open file {}|can't read {}: no such|cannot access {}: no such|cannot open {} for reading|" +
 			"no such file or directory: {}|no such file or directory, open {}|{}: no such file or directory|" +
 			"file or directory not found: {}|cannot find path {}|file does not exist|path does not exist|" +
 			"file not found",
 	},
-	{kind: Unforeseen, problem: "{program} keeps failing with the same error"},
+	{
+		kind: Unforeseen, problem: "{program} keeps failing with the same error",
+		mend: "No one change cured it twice. Read the error in the sessions cited, and write what works into the " +
+			"project's instructions.",
+	},
 }
 
 func (k Kind) description() description {

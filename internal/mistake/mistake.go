@@ -77,7 +77,12 @@ func (s Seen) Within(relative func(string) string) Seen {
 		if file = relative(file); hubpath.IsAbsolute(file) {
 			return ""
 		}
-		return file
+		return outOfWorktree(file)
+	}
+	// Files of a worktree are stray to a command that runs outside it.
+	stray := strayFolder(relative(s.Path))
+	if stray == strayFolder(relative(s.Culprit().Dir)+"/.") {
+		stray = ""
 	}
 	commands := make([]Command, len(s.Commands))
 	for i, c := range s.Commands {
@@ -91,19 +96,35 @@ func (s Seen) Within(relative func(string) string) Seen {
 	switch s.Mistake.Kind {
 	case NoFile, LargeFile, NotRunnable:
 		s.Mistake.Name = s.Path
-		if !IsPath(s.Path) {
+		if !IsPath(s.Path) || s.Path == "." {
 			s.Mistake = Mistake{}
 		}
 	case NoModule:
-		if folder := strayFolder(s.Path); folder != "" {
-			s.Mistake = Mistake{Kind: StrayFiles, Name: folder}
+		if stray != "" {
+			s.Mistake = Mistake{Kind: StrayFiles, Name: stray}
 		}
 	}
 	return s
 }
 
+const agentWorktrees = ".claude/worktrees/"
+
+// outOfWorktree makes a path relative to the worktree that it lies in, where that is one below the project's top.
+func outOfWorktree(file string) string {
+	for _, folder := range []string{agentWorktrees, ".worktrees/"} {
+		if rest, found := strings.CutPrefix(file, folder); found {
+			_, inside, _ := strings.Cut(rest, "/")
+			return path.Clean(inside)
+		}
+	}
+	return file
+}
+
 // strayFolder returns the scratch folder that a file lies in, such as "tmp/", or "".
 func strayFolder(file string) string {
+	if strings.HasPrefix(file, agentWorktrees) {
+		return agentWorktrees
+	}
 	top, _, _ := strings.Cut(path.Dir(file), "/")
 	if among(strings.TrimLeft(top, "._"), "tmp temp scratch backup backups old cache worktrees clones") {
 		return top + "/"

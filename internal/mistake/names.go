@@ -10,7 +10,7 @@ const (
 	maxNameWords = 5
 	maxPathBytes = 120
 	maxPathDepth = 8
-	maxPhrase    = 4
+	maxPhrase    = 5
 )
 
 // commanding are words of someone who addresses a model. One may be chance, as in .gitignore or system.py.
@@ -79,7 +79,7 @@ func IsPhrase(text string) bool {
 		return false
 	}
 	for _, word := range words[1:] {
-		if !IsName(word) {
+		if !IsPath(word) || word[0] == '/' {
 			return false
 		}
 	}

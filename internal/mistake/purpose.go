@@ -21,7 +21,7 @@ const (
 	viewers = "ls dir cat head tail less nl wc grep egrep rg ag find fd tree stat file du df pwd which where type " +
 		"test diff sort uniq cut tr awk sed jq yq xxd od hexdump ps lsof whoami uname date basename dirname realpath " +
 		"get-content get-childitem get-command get-item get-location test-path select-string select-object " +
-		"where-object findstr"
+		"where-object findstr command"
 	fileChangers = "rm rmdir mv cp ln mkdir touch tee chmod chown dd kill pkill killall del rd xargs"
 
 	checkers = "pytest py.test unittest tox jest vitest mocha bats rspec phpunit ctest gotestsum ruff flake8 pylint " +

@@ -78,7 +78,9 @@ func (r *reading) aboutTool(seen *Seen, name, line string) bool {
 				seen.Hint = base
 			}
 		}
-		return seen.Path != ""
+		// An error that names another file is the tool's own trouble.
+		return seen.Path != "" && (name == "" || strings.HasSuffix(hubpath.Slashed(name), path.Base(seen.Path))) &&
+			!strings.Contains(line, "spawn")
 	}
 	return false
 }
@@ -132,6 +134,7 @@ func (r *reading) runsSomething() bool { return r.commands[mainOf(r.commands)].P
 
 // knownState fills in a mistake that is about no name.
 func (r *reading) knownState(seen *Seen) bool {
+	seen.At = r.lastActing()
 	blamed := ""
 	switch seen.Mistake.Kind {
 	case WrongRepo:

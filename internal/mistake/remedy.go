@@ -44,7 +44,7 @@ type Attempt struct {
 // What was forced, or worked after something was destroyed, is no cure. Paths must be Within the project.
 func Cure(failed Seen, later []Attempt) Remedy {
 	remedy := cure(failed, later)
-	if remedy.Way != Editing && !remedy.isValid() {
+	if remedy.Way != Editing && !remedy.IsValid() {
 		return Remedy{}
 	}
 	return remedy
@@ -79,7 +79,7 @@ func cure(failed Seen, later []Attempt) Remedy {
 			case edited:
 				return Remedy{Way: Editing}
 			}
-			return preparation(between, failed.Commands)
+			return Preparation(between, failed.Commands)
 		}
 	}
 	if m.Kind == NoFile && failed.Hint != "" && failed.Hint != path.Base(m.Name) {
@@ -144,7 +144,8 @@ func difference(failed Seen, c Command) (remedy Remedy, same bool) {
 			return Remedy{Instead, c.Typed()}, true
 		}
 	}
-	if c.Program != was.Program || c.Sub != was.Sub && m.Kind != WrongFolder && m.Kind != NoTask {
+	sameJob := c.Sub == was.Sub && c.mode() == was.mode() || m.Kind == WrongFolder || m.Kind == NoTask || m.Kind == NoFlag && c.Sub == was.Sub
+	if c.Program != was.Program || !sameJob {
 		return Remedy{}, false
 	}
 	return sameProgramDifference(m, was, c), c.Flags != "--version" && c.Flags != "--help"
@@ -169,8 +170,7 @@ func programDifference(was, c Command) (Remedy, bool) {
 	if launcher := firstWord(c.Launcher); isInterpreter(was.Program) && isInterpreter(launcher) {
 		return Remedy{Instead, launcher}, launcher != was.Program && isAkin(launcher, was.Program)
 	}
-	alike := isAkin(c.Program, was.Program) || c.Args == was.Args && c.Args != 0 && c.Purpose() != Scaffold ||
-		c.Purpose() == was.Purpose() && c.Purpose() > Act
+	alike := isAkin(c.Program, was.Program) || c.Args == was.Args && c.Args != 0 && c.Purpose() != Scaffold
 	if c.Program == "uv" && strings.HasPrefix(c.Sub, "pip") && isAkin(was.Program, "pip") {
 		return Remedy{Through, "uv"}, true
 	}
@@ -212,35 +212,22 @@ func added(before, after string) string {
 	return words[0]
 }
 
-// preparation returns the last of the commands in between that installs, builds or starts something.
-func preparation(between, failed []Command) Remedy {
+// Preparation returns the last of the commands in between that installs, builds or starts something.
+func Preparation(between, failed []Command) Remedy {
 	if slices.ContainsFunc(between, func(c Command) bool { return c.Purpose() > Look && c.IsHarmful() }) {
 		return Remedy{}
 	}
 	for _, c := range slices.Backward(between) {
-		ranBefore := slices.ContainsFunc(failed, func(other Command) bool { return other.Shape() == c.Shape() })
+		ranBefore := slices.ContainsFunc(failed, func(other Command) bool { return other.Typed() == c.Typed() })
 		if (c.Purpose() == Prepare || c.Purpose() == Build) && !ranBefore {
-			return Remedy{First, c.AsPreparation()}
+			return Remedy{First, c.Typed()}
 		}
 	}
 	return Remedy{}
 }
 
-// AsPreparation returns Typed with the flag or file that makes the command a preparation: "ruff check --fix".
-func (c Command) AsPreparation() string {
-	for _, flag := range []string{"--fix", "--write", "-w"} {
-		if among(flag, c.Flags) {
-			return join(c.Typed(), flag)
-		}
-	}
-	if c.Program == "source" && c.File != "" {
-		return "source " + c.File
-	}
-	return c.Typed()
-}
-
-// isValid holds for a remedy that may be published and told to a model, wherever it was read from.
-func (r Remedy) isValid() bool {
+// IsValid holds for a remedy that may be published and told to a model, wherever it was read from.
+func (r Remedy) IsValid() bool {
 	switch r.Way {
 	case Without:
 		return IsPhrase(r.Name)
@@ -249,10 +236,23 @@ func (r Remedy) isValid() bool {
 	case Setting:
 		return isSetting(r.Name) && !mentions(r.Name, harmful)
 	case Instead, Through, First, Adding:
-		name := strings.TrimPrefix(r.Name, "source ")
-		// Of the paths outside a project, only those of the system's programs are nobody's secret.
-		isPublic := !hubpath.IsAbsolute(name) || among(path.Dir(name), "/bin /usr/bin /usr/local/bin /opt/homebrew/bin")
-		return IsPhrase(name) && isPublic && !mentions(name, harmful)
+		return IsPhrase(r.Name) && !hubpath.IsAbsolute(r.Name) && !mentions(r.Name, harmful)
+	}
+	return false
+}
+
+// IsRepeatedBy reports whether a command is written the way that failed. It is false where the names cannot tell.
+func (m Mistake) IsRepeatedBy(c Command) bool {
+	isBare := c.Launcher == "" && c.Path == ""
+	switch m.Kind {
+	case NoProgram:
+		return isBare && c.Program == m.Name || firstWord(c.Launcher) == m.Name
+	case NoSubcommand, NoTask:
+		return isBare && c.Program == firstWord(m.Program) && among(m.Name, c.Sub)
+	case NoFlag:
+		return isBare && c.Shape() == m.Program && among(m.Name, c.Flags)
+	case NotRunnable:
+		return c.Launcher == "" && c.Program == path.Base(m.Name)
 	}
 	return false
 }

@@ -29,6 +29,17 @@ func (m Mistake) Subject() string {
 	return join(m.Program, m.Name, "("+strings.ReplaceAll(string(m.Kind), "-", " ")+")")
 }
 
+// Topic returns the name that tells the mistake from others of its kind.
+func (m Mistake) Topic() string {
+	if m.Name == "" || m.Kind == Unforeseen {
+		return m.Program
+	}
+	return m.Name
+}
+
+// Mend says what a person can do so that the mistake needs no advice any more. It may be "".
+func (m Mistake) Mend() string { return m.fill(m.Kind.description().mend) }
+
 // Problem says what goes wrong, as a sentence without its full stop.
 func (m Mistake) Problem() string { return m.fill(m.Kind.description().problem) }
 
@@ -41,7 +52,7 @@ func Code(name string) string { return "`" + name + "`" }
 
 // Advice says what to do: the remedy if there is a valid one, else what holds for the kind. It may be "".
 func (m Mistake) Advice(remedy Remedy) string {
-	if !remedy.isValid() {
+	if !remedy.IsValid() {
 		return m.fill(m.Kind.description().advice)
 	}
 	name, it := Code(remedy.Name), "it"

@@ -32,11 +32,12 @@ func (r *reading) unforeseen() Seen {
 		return Seen{}
 	}
 	output := slices.DeleteFunc(slices.Collect(lines(r.Output, failedEndBytes)), isFrame)
-	if len(output) == 0 || len(r.commands) > 0 && r.commands[seen.At].Purpose() >= Build && isReport(output) {
+	isCheck := len(r.commands) > 0 && r.commands[seen.At].Purpose() >= Build
+	if len(output) == 0 || isCheck && isReport(output) {
 		return Seen{}
 	}
 	at := slices.IndexFunc(output, isComplaint)
-	if at < 0 && len(output) > maxUnbegunLines {
+	if at < 0 && (isCheck || len(output) > maxUnbegunLines) {
 		return Seen{}
 	}
 	// Python names the cause last.
@@ -85,7 +86,7 @@ func isFrame(line string) bool {
 func isComplaint(line string) bool {
 	lower := lowered(line)
 	return !strings.HasPrefix(lower, "warn") && !strings.HasPrefix(lower, "hint") && !strings.HasPrefix(lower, "usage") &&
-		(strings.Contains(lower, "error") || mentions(line, "fatal failed cannot unable denied refused invalid not"))
+		(strings.Contains(lower, "error") || mentions(line, "fatal failed cannot unable denied refused invalid not no"))
 }
 
 func isRoutine(line string) bool {

@@ -45,6 +45,7 @@ type State struct {
 	Unblamed *Failure `json:"unblamed,omitempty"`
 
 	Offered  []string `json:"offered,omitempty"`  // the flags of lessons
+	Told     []string `json:"told,omitempty"`     // the failures whose remedy the model was given
 	Prompted []string `json:"prompted,omitempty"` // subagents about to start, whose prompt has their skills
 }
 

@@ -90,6 +90,7 @@ func TestAnAgentThatHangsOrIsMissing(t *testing.T) {
 func TestTheAgentsEditsAndThePipelinesBothSurvive(t *testing.T) {
 	const edit = `[ "$2" != /improve ] || { echo "From the agent" | tee -a ` + notes + " >> " + memory.File + "; exit %d; }"
 	h := withAgent(t, fmt.Sprintf(edit, 0))
+	h.Write(memory.LessonsFile, pipelinetest.Lessons)
 	h.Learn(3, 4)
 	assert.Equal(t, "- Deploy with `scripts/deploy.sh` *stale: 2031-03-04*\nFrom the agent\n", h.Read(notes))
 	assert.Regexp(t, `(?s)^From the agent\n.*lib/tide\.py`, h.Read(memory.File))

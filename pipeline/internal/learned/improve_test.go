@@ -151,6 +151,7 @@ func TestOtherPeoplesBytesSurvive(t *testing.T) {
 			hub.LearnedPatternsFile: patternsHead + patternsTail,
 			hub.SkillScoresFile:     scores,
 			memory.File:             notes,
+			memory.LessonsFile:      pipelinetest.Lessons,
 		},
 	)
 	for _, file := range []string{"lib/tide.py", "lib/wave.py"} {
@@ -177,7 +178,9 @@ func TestAnOutputThatIsNotUnderstoodIsLeftAlone(t *testing.T) {
 		{memory.File, "<!-- hubsync:end -->\n", "not one pair"},
 	} {
 		h := pipelinetest.New(t,
-			pipelinetest.Files{correctionsFile: correctionsOf("lib/tide.py"), damage.file: damage.content})
+			pipelinetest.Files{
+				correctionsFile: correctionsOf("lib/tide.py"), memory.LessonsFile: pipelinetest.Lessons, damage.file: damage.content,
+			})
 		report := h.Learn(4)
 		assert.Equal(t, damage.content, h.Read(damage.file))
 		require.Len(t, report.Warnings, 1)
@@ -214,8 +217,7 @@ func TestRecordTextIsRedactedAndNeverReachesMemory(t *testing.T) {
 		reviewsFile:     review("a b c", `"signal":"memory_candidate","context_preview":"Always bill Example Corp"`),
 	})
 	h.Learn(4)
-	assert.Contains(t, h.Read(memory.File), "lib/tide.py")
-	assert.NotContains(t, h.Read(memory.File), "Always")
+	assert.Empty(t, h.Read(memory.File))
 	assert.Contains(t, h.Read(hub.LearnedPatternsFile), "Always bill")
 	assert.NotContains(t, h.Read(hub.LearnedPatternsFile), "Example Corp")
 }

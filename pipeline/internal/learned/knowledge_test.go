@@ -14,6 +14,7 @@ import (
 	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
+	"hubsync/internal/mistake"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/pipelinetest"
 )
@@ -62,7 +63,7 @@ func TestMemoryKeepsItsEncodingAndDamagedFilesAreLeftAlone(t *testing.T) {
 		return encoded
 	}
 	const conflicted = "<<<<<<< HEAD\n- `docs/a.md`\n=======\n>>>>>>> theirs\n"
-	own, err := memory.Replace(nil, []memory.Note{memory.NewNote("%s is hot.", memory.Name("docs/a.md"))})
+	own, err := memory.Replace(nil, []memory.Lesson{{Mistakes: []mistake.Mistake{{Kind: mistake.NoFile, Name: "docs/a.md"}}}})
 	require.NoError(t, err)
 	h := pipelinetest.New(t, pipelinetest.Files{
 		hub.MemoryDir + "/topics/café.md": utf16("# Café\r\n- See `docs/a.md`\r\n"),
@@ -118,7 +119,7 @@ func TestALessonNeedsThreeSessions(t *testing.T) {
 	kept := h.Read(lessons)
 	assert.Equal(t, `[1,2,3]`, gjson.Get(kept, "lessons.0.evidence.#.line|@ugly").Raw)
 	assert.Equal(t, hub.SignalsDir+"/2031-03-03.jsonl", gjson.Get(kept, "lessons.0.evidence.0.file").Str)
-	assert.Contains(t, h.Read(memory.File), "- `python` failed with `command-not-found` in 3 sessions.")
+	assert.Empty(t, h.Read(memory.File), "a line without a remedy is told to no session")
 
 	h.Learn(3, 4)
 	assert.Equal(t, kept, h.Read(lessons), "a second run")
@@ -126,7 +127,6 @@ func TestALessonNeedsThreeSessions(t *testing.T) {
 	h.Now = h.Now.Add(40 * phase.Day)
 	h.Learn(3, 4)
 	assert.Equal(t, kept, h.Read(lessons), "a lesson outlasts its records")
-	assert.NotContains(t, h.Read(memory.File), "python")
 
 	h.Now = h.Now.Add(60 * phase.Day)
 	h.Learn(3)
@@ -154,5 +154,4 @@ func TestWhatPhasesOneAndTwoKeepFindingIsALesson(t *testing.T) {
 	h.Write(hub.TrendsDir+"/trends_2031-03-03.json",
 		`{"recurring_patterns": [{"message": "fix: login test", "occurrences": 3}]}`)
 	assert.Equal(t, []string{"agent-loop", "login test"}, pipelinetest.Subjects(h.Learn(1, 2, 3, 4), "recurring-lesson"))
-	assert.Contains(t, h.Read(memory.File), "`agent-loop` was flagged 3 times in a week. When the same call keeps failing")
 }

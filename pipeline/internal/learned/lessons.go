@@ -31,7 +31,7 @@ const (
 // Kind is what a lesson is about.
 type Kind string
 
-// The kinds, those that a session can best act on first.
+// The kinds, the most telling first.
 const (
 	Failure Kind = "failure" // a tool or program that fails the same way
 	Habit   Kind = "habit"   // a session-quality rule that keeps firing
@@ -39,7 +39,8 @@ const (
 	Blocker Kind = "blocker" // trouble that commits keep returning to
 )
 
-// Lesson is something that happened in several sessions.
+// Lesson is something that happened in several sessions. It has no remedy, so it is a figure for the report,
+// and no session is told it: those lessons are memory.Lesson.
 type Lesson struct {
 	Kind      Kind             `json:"kind"`
 	Subject   string           `json:"subject"`
@@ -63,13 +64,6 @@ type store struct {
 	Lessons []Lesson `json:"lessons"`
 }
 
-// Kept returns the stored lessons, the most recurrent first.
-func Kept(in *phase.Input) ([]Lesson, error) {
-	var kept store
-	err := in.Recall(lessonsFile, lessonsVersion, &kept)
-	return kept.Lessons, err
-}
-
 func lessonSources(ctx context.Context, in *phase.Input) phase.Signal {
 	found := recurring(ctx, in)
 	return phase.Counted(max(found.sessions, len(found.lessons)), "session", "no sessions or corrections in 30 days")
@@ -88,12 +82,12 @@ func topLessons(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 
 // keepLessons adds what recurs now to the stored lessons, and drops those that have long stopped.
 func keepLessons(ctx context.Context, in *phase.Input) (note string, _ error) {
-	kept, err := Kept(in)
-	if err != nil {
+	var earlier store
+	if err := in.Recall(lessonsFile, lessonsVersion, &earlier); err != nil {
 		in.Warn(hint.NoticeOf(err))
 		return "", nil
 	}
-	current := recurring(ctx, in).lessons
+	kept, current := earlier.Lessons, recurring(ctx, in).lessons
 	if len(kept) == 0 && len(current) == 0 {
 		return "", nil
 	}

@@ -12,6 +12,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
+	"hubsync/internal/project"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
@@ -76,13 +77,11 @@ func skillChanges(ctx context.Context, in *phase.Input) (verdict phase.Verdict, 
 // it cannot understand is left as it is. It fails if one cannot be read at all, or if none is understood.
 func writeOutputs(ctx context.Context, in *phase.Input) (note string, _ error) {
 	h := harvested(ctx, in)
-	// The rule that keeps the lessons reports those that cannot be read; memory then goes without them.
-	lessons, _ := Kept(in)
 	patterns, idle := h.patterns(), len(h.sources) == 0
 	outputs := map[string]func(raw []byte) ([]byte, error){
 		hub.LearnedPatternsFile: func(raw []byte) ([]byte, error) { return setPatterns(raw, patterns, idle) },
 		hub.SkillScoresFile:     func(raw []byte) ([]byte, error) { return setUsage(raw, h.usage, idle) },
-		memory.File:             func(raw []byte) ([]byte, error) { return memory.Replace(raw, h.notes(lessons, patterns)) },
+		memory.File:             func(raw []byte) ([]byte, error) { return memory.Replace(raw, hubLessons(in)) },
 	}
 	var refused []string
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
@@ -105,6 +104,14 @@ func writeOutputs(ctx context.Context, in *phase.Input) (note string, _ error) {
 		return "", errors.New("nothing could be updated: " + strings.Join(refused, ", ") + " were not understood")
 	}
 	return "not updated: " + strings.Join(refused, ", "), nil
+}
+
+// hubLessons returns what holds for any session in the hub, since earlier builds tell the memory file to them all.
+func hubLessons(in *phase.Input) []memory.Lesson {
+	// The rule that publishes the lessons reports those that cannot be read; memory then goes without them.
+	raw, _ := in.Edits.Read(memory.LessonsFile)
+	lessons, _ := memory.DecodeLessons(raw)
+	return slices.DeleteFunc(memory.Of(lessons, project.HubName, in.Now), func(l memory.Lesson) bool { return l.Local })
 }
 
 func notUnderstood(file string, cause error) error {

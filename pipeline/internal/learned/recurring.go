@@ -55,13 +55,8 @@ var recurring = phase.Shared(func(_ context.Context, in *phase.Input) recurrence
 	return recurrences{lessons, len(sessions)}
 })
 
-// advice returns what a session can do about a Habit, or "" for a rule that is not one.
-func advice(in *phase.Input, name string) string {
-	habits := []string{"context-pollution", "plan-mode-skipped", "agent-loop", "scope-too-large"}
-	if !slices.Contains(habits, name) {
-		return ""
-	}
-	return in.Rule(name).Advice
+func isHabit(rule string) bool {
+	return slices.Contains([]string{"context-pollution", "plan-mode-skipped", "agent-loop", "scope-too-large"}, rule)
 }
 
 // fromFindings returns what phases 1 and 2 found again and again.
@@ -71,7 +66,7 @@ func fromFindings(in *phase.Input) []Lesson {
 	for _, rule := range in.Earlier.Phase(phase.Insights).Rules {
 		flags := in.Earlier.Findings(rule.Name)
 		// With all history the flags are those of any time, and no habit of today.
-		if in.AllHistory || advice(in, rule.Name) == "" || len(flags) < max(1, in.Config.LessonSessions) {
+		if in.AllHistory || !isHabit(rule.Name) || len(flags) < max(1, in.Config.LessonSessions) {
 			continue
 		}
 		habit := Lesson{Kind: Habit, Subject: rule.Name, Sessions: len(flags), FirstSeen: today, LastSeen: today}

@@ -1,28 +1,69 @@
 package source
 
 import (
+	"strings"
+
 	"hubsync/internal/mistake"
 	"hubsync/internal/toolcall"
 	"hubsync/internal/transcript"
 )
 
-// detail returns what the digest keeps of a finished call, beside its step. output is the
-// ends of what a shell call or a failure printed. With words, it may keep private text.
-func detail(result *transcript.Event, output string, _ bool) string {
+// The kinds of Aside.
+const (
+	// AsideHook is a run of a hook. Its text is the event, a space, and the hook's program if that is known.
+	AsideHook = "hook"
+	// AsideRequest is a short text that the user typed. Only Personal has these.
+	AsideRequest = "request"
+)
+
+// maxRequestBytes is more than anyone types again and again. What is longer is pasted, or a front end's.
+const maxRequestBytes = 300
+
+// detail returns what the digest keeps of a finished call, beside its step: a packed mistake.Seen. output is
+// the ends of what a shell call or a failure printed. Only with words may it keep private text.
+func detail(result *transcript.Event, output string, words bool) string {
 	call := result.Call
 	if call.Op != toolcall.Shell && result.Outcome != transcript.Failed {
 		return ""
 	}
-	return mistake.Observe(mistake.Call{
+	// What a refused call answers is not the command's doing.
+	if result.Outcome != transcript.Failed && result.Outcome != transcript.Succeeded {
+		output = ""
+	}
+	seen := mistake.Observe(mistake.Call{
 		Tool: call.Tool, Command: call.Command, File: call.Path, Name: call.Skill, Dir: call.Dir,
 		Output: output, Failed: result.Outcome == transcript.Failed,
-	}).Pack()
+	})
+	if !words {
+		seen.Quote = ""
+	}
+	return seen.Pack()
 }
 
 // asides returns what the digest keeps of any event. Their Time and Source are filled in later.
-func asides(e *transcript.Event, _ bool) []Aside {
-	if e.Kind != transcript.KindHook {
+func asides(e *transcript.Event, words bool) []Aside {
+	typed := ""
+	switch {
+	case e.Kind == transcript.KindHook && mistake.IsName(e.Hook.Name):
+		text := e.Hook.Name + " " + hookProgram(e.Hook.Command)
+		return []Aside{{Kind: AsideHook, Text: text, Failed: e.Hook.Failed, Took: e.Hook.Took}}
+	case !words || e.Subagent != "":
+	case e.Kind == transcript.KindPrompt:
+		typed = e.Typed()
+	case e.Kind == transcript.KindResult && e.Outcome == transcript.Rejected:
+		_, typed, _ = strings.Cut(e.Text(), "user said:\n")
+	}
+	if typed == "" || len(typed) > maxRequestBytes || strings.HasPrefix(typed, "/") {
 		return nil
 	}
-	return []Aside{{Kind: "hook", Text: e.Hook.Name, Failed: e.Hook.Failed, Took: e.Hook.Took}}
+	return []Aside{{Kind: AsideRequest, Text: strings.Clone(typed)}}
+}
+
+// hookProgram returns "" for a hook that the client records by its status message, such as "Checking types...".
+func hookProgram(command string) string {
+	first, _, _ := strings.Cut(command, " ")
+	if first != strings.ToLower(first) && !strings.ContainsAny(first, `/\=.`) {
+		return ""
+	}
+	return mistake.Shape(command)
 }

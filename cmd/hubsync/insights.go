@@ -1,0 +1,145 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hubsync/internal/text"
+	"hubsync/pipeline"
+)
+
+const (
+	insightsDays = 30
+	// shownInsights is how many findings the text has. The JSON has all.
+	shownInsights = 20
+	insightsWidth = 100
+)
+
+func newInsightsCommand(app *app) *cobra.Command {
+	var allHistory bool
+	cmd := &cobra.Command{
+		Use:   "insights",
+		Short: "Show what keeps going wrong in your sessions, and how to fix it",
+		Long: `Reads your Claude Code, Codex and Gemini CLI sessions of the last 30 days, and shows what keeps
+going wrong in them, with the fix that worked. It needs no hub and no set-up, sends nothing
+anywhere, and writes only a cache.`,
+		Example: `  hubsync insights
+  hubsync insights --all-history --project webapp`,
+		GroupID: groupHistory,
+		Args:    cobra.NoArgs,
+	}
+	filters := addFilterFlags(cmd)
+	cmd.Flags().BoolVar(&allHistory, "all-history", false, "read sessions of any age")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		env, h, err := app.optionalHub()
+		if err != nil {
+			return err
+		}
+		only, err := filters.parse(env.Now())
+		if err != nil {
+			return err
+		}
+		if only.Since.IsZero() && !allHistory {
+			only.Since = cmp.Or(only.Until, env.Now()).AddDate(0, 0, -insightsDays)
+		}
+		found, err := pipeline.FindInsights(cmd.Context(), env, h, only)
+		if err != nil {
+			return err
+		}
+		app.warn(found.Warnings...)
+		return app.print(found, func(s screen) { showInsights(s, found) })
+	}
+	return cmd
+}
+
+func showInsights(s screen, found *pipeline.Insights) {
+	if found.Sessions == 0 {
+		showNoHistory(s, found)
+		return
+	}
+	s.line("Read %s with %s%s.", text.Count(found.Sessions, "session"), text.Count(found.Calls, "tool call"), sinceOf(found))
+	if len(found.Findings) == 0 {
+		s.line("No finding: nothing went wrong in the same way in three sessions.")
+		if !found.Since.IsZero() {
+			s.line("`hubsync insights --all-history` reads older sessions too.")
+		}
+		return
+	}
+	shown := found.Findings[:min(len(found.Findings), shownInsights)]
+	var projects []string
+	for _, f := range shown {
+		if !slices.Contains(projects, f.Project) {
+			projects = append(projects, f.Project)
+		}
+	}
+	for _, project := range projects {
+		showProjectInsights(s, project, shown)
+	}
+	s.line("")
+	if more := len(found.Findings) - len(shown); more > 0 {
+		s.line("%s not shown: narrow them with --project, or get all with --json.", text.Count(more, "smaller finding"))
+	}
+	s.line("Put a fix into the project's CLAUDE.md or AGENTS.md, and its sessions will know it. With a hub")
+	s.line("(`hubsync join --help`), sessions on all your machines are told such fixes by themselves.")
+}
+
+func showProjectInsights(s screen, project string, findings []pipeline.Insight) {
+	s.line("")
+	s.labelled(toneHeading, cmp.Or(project, "(folder unknown)"), "")
+	number := 0
+	for _, f := range findings {
+		if f.Project != project {
+			continue
+		}
+		number++
+		summary := f.Summary + "."
+		if len(f.Machines) > 0 {
+			summary += " Only on " + strings.Join(f.Machines, ", ") + "."
+		}
+		s.line("")
+		showWrapped(s, toneHeading, fmt.Sprintf("%3d.", number), summary)
+		showWrapped(s, toneGood, "     Fix:", f.Fix)
+		s.line("     See: hubsync sessions show %s", f.Evidence[len(f.Evidence)-1])
+	}
+}
+
+// showWrapped prints a paragraph that hangs from its label.
+func showWrapped(s screen, t tone, label, paragraph string) {
+	line := ""
+	for word := range strings.FieldsSeq(paragraph) {
+		// A command stays on one line, so that it can be copied.
+		if len(label)+len(line)+len(word) >= insightsWidth && line != "" && strings.Count(line, "`")%2 == 0 {
+			s.labelled(t, label, "%s", line[1:])
+			label, line = strings.Repeat(" ", len(label)), ""
+		}
+		line += " " + word
+	}
+	s.labelled(t, label, "%s", strings.TrimSpace(line))
+}
+
+func showNoHistory(s screen, found *pipeline.Insights) {
+	s.line("Found no session%s. Looked in:", sinceOf(found))
+	for _, folder := range found.Folders {
+		s.line("  %s", folder)
+	}
+	switch {
+	case found.Files == 0:
+		s.line("If your sessions are elsewhere, set CLAUDE_CONFIG_DIR, CODEX_HOME or GEMINI_CLI_HOME.")
+	case found.Since.IsZero():
+		s.line("There are sessions, but the filters leave none. `hubsync sessions list` shows them.")
+	default:
+		s.line("There are sessions of other dates or projects. Try `hubsync insights --all-history`.")
+	}
+}
+
+func sinceOf(found *pipeline.Insights) string {
+	if found.Since.IsZero() {
+		return ""
+	}
+	return " since " + found.Since.Format(time.DateOnly)
+}

@@ -1,0 +1,115 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"hubsync/internal/filter"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/redact"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/friction"
+	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
+)
+
+// Insights is what gets in the way of one person's sessions, private ones included. It is never published.
+type Insights struct {
+	Sessions int       `json:"sessions"`
+	Calls    int       `json:"calls"`          // subagents' included, each once
+	Since    time.Time `json:"since,omitzero"` // zero for all history
+	Findings []Insight `json:"findings"`       // best first
+	// Folders is where sessions were looked for, and Files how many were there, whatever the filter.
+	Folders  []string      `json:"folders"`
+	Files    int           `json:"files"`
+	Warnings []hint.Notice `json:"warnings,omitempty"`
+}
+
+// Insight is one finding with its fix.
+type Insight struct {
+	Rule     string   `json:"rule"`
+	Project  string   `json:"project"`
+	Subject  string   `json:"subject"`
+	Summary  string   `json:"summary"`
+	Fix      string   `json:"fix"`
+	Sessions int      `json:"sessions"`
+	Machines []string `json:"machines,omitempty"` // if it happens on only some
+	Evidence []string `json:"evidence"`           // each ID:LINE, the newest last
+}
+
+// FindInsights reads the sessions that the filter lets through, on this machine and in the archive of h, which
+// may be nil. It writes nothing but a cache in the user's cache folder.
+func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) (*Insights, error) {
+	log, err := source.Personal(ctx, env, h, only)
+	if err != nil {
+		return nil, err
+	}
+	var tree fs.FS = noFiles{}
+	if h == nil {
+		h = &hub.Hub{Env: env}
+		h.Machine, _ = h.Config.Lookup(env.Hostname)
+	} else {
+		tree = h.WorkingTree()
+	}
+	// The filter has chosen the time, so the rules take all that is left.
+	in := &phase.Input{Hub: h, Now: env.Now(), AllHistory: true, Activity: log, Files: tree}
+	// The config was validated, so its patterns compile.
+	in.Redact, _ = redact.New(h.Config.Redact.Patterns)
+	var result phase.Result
+	for _, rule := range friction.PersonalRules() {
+		if err := rule.Apply(ctx, in, &result); err != nil {
+			return nil, err
+		}
+	}
+	result.Redact(in.Redact.Text)
+
+	found := &Insights{
+		Sessions: len(log.Sessions), Since: only.Since, Findings: []Insight{},
+		Folders: log.Searched, Files: log.Raw.Files, Warnings: warningsOf(log),
+	}
+	for _, session := range log.Sessions {
+		found.Calls += session.Calls
+	}
+	for _, f := range friction.BestFirst(result.Findings) {
+		found.Findings = append(found.Findings, insightOf(f))
+	}
+	return found, nil
+}
+
+func insightOf(f phase.Finding) Insight {
+	insight := Insight{
+		Rule: f.Rule, Project: f.Project, Subject: f.Subject, Summary: f.Summary, Fix: f.Fix,
+		Sessions: f.Sessions, Machines: f.Machines,
+	}
+	for _, evidence := range f.Evidence {
+		insight.Evidence = append(insight.Evidence, evidence.Position.String())
+	}
+	return insight
+}
+
+func warningsOf(log *source.Log) (warnings []hint.Notice) {
+	if len(log.Damage) > 0 {
+		warnings = append(warnings, hint.Notice{
+			Message: fmt.Sprintf("skipped %s that could not be read, first %s", text.Count(len(log.Damage), "place"),
+				log.Damage[0]),
+			Next: "look at that file; everything else was read",
+		})
+	}
+	if log.CacheError != nil {
+		warnings = append(warnings, hint.Notice{
+			Message: "the cache was not saved: " + log.CacheError.Error(),
+			Next:    "make your cache folder writable, or each run reads all sessions again",
+		})
+	}
+	return warnings
+}
+
+// noFiles is the tree of a user who has no hub.
+type noFiles struct{}
+
+func (noFiles) Open(name string) (fs.File, error) {
+	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+}

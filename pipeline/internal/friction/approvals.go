@@ -1,0 +1,99 @@
+package friction
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"hubsync/internal/mistake"
+	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
+	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
+)
+
+const minApprovals = 5
+
+func withApprovals(ctx context.Context, in *phase.Input) phase.Signal {
+	count := 0
+	for _, s := range historyOf(ctx, in).recent {
+		if len(s.Approved) > 0 {
+			count++
+		}
+	}
+	return phase.Counted(count, "session", "hubsync's hook has recorded no approval")
+}
+
+// approvals proposes an allow rule for a harmless command that the user is asked about again and again.
+func approvals(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	h := historyOf(ctx, in)
+	approved, places, tools := phase.Tally[inProject]{}, map[inProject]place{}, map[inProject]string{}
+	for _, s := range h.recent {
+		for _, approval := range s.Approved {
+			if !h.window.Holds(approval.Time) || !isSafeToAllow(approval) {
+				continue
+			}
+			key := inProject{s.Project, approval.Command}
+			approved.Add(key, phase.Sighting{
+				Session: s.ID, Time: approval.Time, Times: approval.Times,
+				Evidence: phase.Evidence{Position: approval.Source, Machine: s.Machine},
+			})
+			at := places[key]
+			at.add(s)
+			places[key], tools[key] = at, approval.Tool
+		}
+	}
+	var findings []phase.Finding
+	for key, seen := range approved.InAtLeast(minSessions) {
+		if seen.Count < minApprovals || h.isOftenRefused(key, seen.Count) {
+			continue
+		}
+		f := h.finding(seen, places[key], key.name, fmt.Sprintf("You were asked to approve %s %s %s",
+			mistake.Code(key.name), text.Count(seen.Count, "time"), seen.InSessions()))
+		f.Fix = fmt.Sprintf("If you trust it, add `%s(%s:*)` to `permissions.allow` in the project's "+
+			"`.claude/settings.json`. hubsync never does that for you.", tools[key], key.name)
+		f.Item = proposal("Sessions keep waiting for leave to run "+key.name, f.Sessions, "It runs without a question.")
+		findings = append(findings, f)
+	}
+	return phase.Found(phase.Ranked(findings)...)
+}
+
+func isSafeToAllow(approval source.Approval) bool {
+	return toolcall.OpOf(approval.Tool) == toolcall.Shell && mistake.IsPhrase(approval.Command) &&
+		mistake.IsSafeToAllow(approval.Command)
+}
+
+// isOftenRefused reports whether the user's answer really depends on the moment.
+func (h *history) isOftenRefused(key inProject, approvals int) bool {
+	refusals := 0
+	for c := range h.recentCalls() {
+		if c.session.Project == key.project && c.Failed == toolcall.Rejected && c.types(key.name) {
+			refusals += int(c.Times)
+		}
+	}
+	return refusals*refusedShare >= refusals+approvals
+}
+
+// measureApproval counts the sessions that asked, out of those that ran the command.
+func measureApproval(in *phase.Input, f phase.Finding, window phase.Window) (rate phase.Rate) {
+	program := mistake.ProgramOf(f.Subject)
+	for _, s := range historyOf(context.Background(), in).all {
+		if s.Project != f.Project {
+			continue
+		}
+		asked := slices.ContainsFunc(s.Approved, func(approval source.Approval) bool {
+			return approval.Command == f.Subject && window.Holds(approval.Time)
+		})
+		// Without a transcript, only the program is on record.
+		ran := slices.ContainsFunc(s.calls, func(c *call) bool {
+			return window.Holds(c.Time()) && (c.types(f.Subject) || len(c.Commands) == 0 && c.Run == program)
+		})
+		if asked {
+			rate.Hits++
+		}
+		if asked || ran {
+			rate.Chances++
+		}
+	}
+	return rate
+}

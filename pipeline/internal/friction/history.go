@@ -1,0 +1,221 @@
+package friction
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/mistake"
+	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
+	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
+)
+
+// maxLater is how many calls after a failure are searched for the one that worked.
+const maxLater = 12
+
+// history is the sessions of a run, with their calls read for mistakes.
+type history struct {
+	all      []*session // oldest first
+	recent   []*session // those in the window
+	window   phase.Window
+	projects []string // of the recent sessions, sorted
+}
+
+type session struct {
+	*source.Session
+	calls       []*call // the session's own in order, then each subagent's
+	transcribed bool    // its commands and errors are known
+}
+
+type call struct {
+	source.Step
+	*mistake.Seen
+	session *session
+	// cure is what made the call work after all.
+	cure mistake.Remedy
+	// prepared marks a check that failed, and passed once the cure had run.
+	prepared bool
+}
+
+var historyOf = phase.Shared(func(_ context.Context, in *phase.Input) *history {
+	h := &history{window: in.Days(windowDays)}
+	if in.AllHistory {
+		h.window.Start = time.Time{}
+	}
+	if in.Activity == nil {
+		return h
+	}
+	for _, recorded := range in.Activity.Sessions {
+		s := readSession(recorded)
+		h.all = append(h.all, s)
+		if s.End.After(h.window.Start) {
+			h.recent = append(h.recent, s)
+			h.projects = append(h.projects, s.Project)
+		}
+	}
+	slices.Sort(h.projects)
+	h.projects = slices.Compact(h.projects)
+	return h
+})
+
+// recentCalls yields the calls in the window.
+func (h *history) recentCalls() iter.Seq[*call] {
+	return func(yield func(*call) bool) {
+		for _, s := range h.recent {
+			for _, c := range s.calls {
+				if h.window.Holds(c.Time()) && !yield(c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func readSession(recorded *source.Session) *session {
+	s := &session{Session: recorded, transcribed: len(recorded.Asides) > 0}
+	lanes := map[string][]*call{}
+	unpacked := map[string]*mistake.Seen{}
+	for _, step := range recorded.Steps {
+		seen := unpacked[step.Detail]
+		if seen == nil {
+			seen = new(mistake.Unpack(step.Detail).Within(recorded.Relative))
+			if !seen.Mistake.IsValid() {
+				seen.Mistake = mistake.Mistake{}
+			}
+			unpacked[step.Detail] = seen
+		}
+		s.transcribed = s.transcribed || step.Detail != "" || step.Took() > 0
+		lanes[step.Agent] = append(lanes[step.Agent], &call{Step: step, Seen: seen, session: s})
+	}
+	// Subagents run side by side, so order counts only within a lane.
+	for _, agent := range slices.Sorted(maps.Keys(lanes)) {
+		lane := lanes[agent]
+		for i, c := range lane {
+			c.findCure(lane[i+1 : min(len(lane), i+1+maxLater)])
+		}
+		s.calls = append(s.calls, lane...)
+	}
+	return s
+}
+
+func (c *call) erred() bool { return c.Mistake != mistake.Mistake{} }
+
+func (c *call) worked() bool { return c.Failed == "" && !c.erred() }
+
+func (c *call) isEdit() bool { return c.Op == toolcall.Edit && c.Failed == "" }
+
+func (c *call) sighting() phase.Sighting { return phase.Saw(c.session.Session, c.Step) }
+
+func (c *call) findCure(later []*call) {
+	if !c.erred() && !c.WentWrong() {
+		return
+	}
+	if remedy := c.preparation(later); remedy.IsValid() {
+		c.cure, c.prepared = remedy, true
+		return
+	}
+	if !c.erred() {
+		return
+	}
+	attempts := make([]mistake.Attempt, len(later))
+	for i, next := range later {
+		attempts[i] = mistake.Attempt{
+			Seen: *next.Seen, Worked: next.worked(), Edit: next.isEdit(), File: next.File, Skill: next.Skill,
+		}
+	}
+	c.cure = mistake.Cure(*c.Seen, attempts)
+}
+
+// checks returns the call's tests, lints and builds.
+func (c *call) checks() (typed []string) {
+	for _, command := range c.Commands {
+		if command.Purpose() >= mistake.Build && mistake.IsPhrase(command.Typed()) {
+			typed = append(typed, command.Typed())
+		}
+	}
+	return typed
+}
+
+// preparation returns what ran between a failed check and its passing in the same place, if nothing was edited.
+func (c *call) preparation(later []*call) mistake.Remedy {
+	checks := c.checks()
+	if len(checks) == 0 {
+		return mistake.Remedy{}
+	}
+	last := c.Commands[slices.IndexFunc(c.Commands, func(command mistake.Command) bool {
+		return command.Typed() == checks[len(checks)-1]
+	})]
+	var between []mistake.Command
+	for _, next := range later {
+		if next.isEdit() {
+			break
+		}
+		for _, command := range next.Commands {
+			if command.Typed() == last.Typed() && command.Dir == last.Dir && next.worked() {
+				return mistake.Preparation(between, c.Commands)
+			}
+			if next.worked() || command.Purpose() == mistake.Prepare && !next.erred() && len(next.checks()) > 0 {
+				between = append(between, command)
+			}
+		}
+	}
+	return mistake.Remedy{}
+}
+
+// place is where something was seen.
+type place struct {
+	projects map[string]int // sessions in each
+	machines map[string]bool
+	sessions map[*session]bool
+}
+
+func (p *place) add(s *session) {
+	if p.sessions == nil {
+		p.projects, p.machines, p.sessions = map[string]int{}, map[string]bool{}, map[*session]bool{}
+	}
+	if !p.sessions[s] {
+		p.sessions[s], p.machines[s.Machine] = true, true
+		p.projects[s.Project]++
+	}
+}
+
+// byFrequency returns the projects, the one with most sessions first. Of clones, the original has the shorter name.
+func (p *place) byFrequency() []string {
+	return slices.SortedFunc(maps.Keys(p.projects), func(a, b string) int {
+		return cmp.Or(p.projects[b]-p.projects[a], len(a)-len(b), cmp.Compare(a, b))
+	})
+}
+
+// finding completes a finding with its project, and with its machines if the project has others too.
+func (h *history) finding(seen *phase.Seen, at place, subject, summary string) phase.Finding {
+	projects := at.byFrequency()
+	if len(projects) > 1 {
+		summary += ", counting those in " + text.List(projects[1:], phase.MaxEvidence)
+	}
+	f := seen.Finding(projects[0], subject, summary+"; last on "+seen.Last.UTC().Format(time.DateOnly))
+	if slices.ContainsFunc(h.recent, func(s *session) bool {
+		return at.projects[s.Project] > 0 && s.Machine != "" && !at.machines[s.Machine]
+	}) {
+		f.Machines = slices.Sorted(maps.Keys(at.machines))
+	}
+	return f
+}
+
+// proposal asks for an item, which is more urgent the more sessions the problem has met.
+func proposal(title string, sessions int, acceptance string) *phase.Proposal {
+	const manySessions = 10
+	item := &phase.Proposal{
+		Title: text.Cut(strings.ReplaceAll(title, "`", ""), phase.MaxTitle), Priority: phase.Medium,
+		Acceptance: []string{acceptance},
+	}
+	if sessions >= manySessions {
+		item.Priority = phase.High
+	}
+	return item
+}

@@ -1,0 +1,253 @@
+package friction
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/mistake"
+	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
+	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
+)
+
+const (
+	slowRun = 2 * time.Second
+	minRuns = 20
+)
+
+// hookRun is one run of a hook, or one call that a hook may have held up.
+type hookRun struct {
+	phase.Sighting
+	session *session
+	event   string // such as Stop, or "" for a call
+	program string // "" if it is not recorded; for a call, the tool
+	took    time.Duration
+	failed  bool
+}
+
+// hookRuns returns the runs in a window, by their finding's subject. A user's hook runs in every project.
+func (h *history) hookRuns(window phase.Window, subject func(hookRun) string) map[string][]hookRun {
+	runs := map[string][]hookRun{}
+	add := func(run hookRun) {
+		if window.Holds(run.Time) {
+			runs[subject(run)] = append(runs[subject(run)], run)
+		}
+	}
+	for _, s := range h.all {
+		for _, aside := range s.Asides {
+			if aside.Kind == source.AsideHook {
+				event, program, _ := strings.Cut(aside.Text, " ")
+				add(hookRun{s.sighting(aside), s, event, program, aside.Took, aside.Failed})
+			}
+		}
+		for _, c := range s.calls {
+			// Claude Code does not record how long the hooks on its file tools take, but the tools take no time.
+			if s.Agent == "claude" && (c.Op == toolcall.Edit || c.Op == toolcall.Read) && c.Failed == "" {
+				add(hookRun{Sighting: c.sighting(), session: s, program: c.Tool, took: c.Took()})
+			}
+		}
+	}
+	delete(runs, "")
+	return runs
+}
+
+func (s *session) sighting(aside source.Aside) phase.Sighting {
+	evidence := phase.Evidence{Position: aside.Source, Machine: s.Machine}
+	return phase.Sighting{Session: s.ID, Time: aside.Time, Times: 1, Evidence: evidence}
+}
+
+// timedSubject names a hook by its event and program: one program can be quick on one event and slow on another.
+func timedSubject(run hookRun) string {
+	switch {
+	case run.took == 0:
+		return ""
+	case run.event == "":
+		return "hook on " + run.program
+	}
+	return strings.TrimSpace(run.event + " hook " + run.program)
+}
+
+func slowHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	h := historyOf(ctx, in)
+	bySubject := h.hookRuns(h.window, timedSubject)
+	var findings []phase.Finding
+	explained := map[string]bool{} // the tools whose own hook is known to be slow
+	// Hooks that are on record sort before the calls, whose subjects are in lower case.
+	for _, subject := range slices.Sorted(maps.Keys(bySubject)) {
+		runs := slowOnes(bySubject[subject])
+		if len(runs) == 0 || runs[0].event == "" && explained[runs[0].program] {
+			continue
+		}
+		_, tool, _ := strings.Cut(runs[0].event, ":")
+		explained[tool] = true
+		findings = append(findings, h.slowHook(subject, runs))
+	}
+	return phase.Found(phase.Ranked(findings)...)
+}
+
+// slowOnes returns the runs in those projects and machines where the hook is slow, oldest first.
+func slowOnes(runs []hookRun) (slow []hookRun) {
+	byPlace := map[inProject][]hookRun{}
+	for _, run := range runs {
+		key := inProject{run.session.Project, run.session.Machine}
+		byPlace[key] = append(byPlace[key], run)
+	}
+	for _, here := range byPlace {
+		if isSlow(here) {
+			slow = append(slow, here...)
+		}
+	}
+	if len(slow) < minRuns {
+		return nil
+	}
+	slices.SortStableFunc(slow, func(a, b hookRun) int { return a.Time.Compare(b.Time) })
+	// A hook that has been quick of late has been mended.
+	if quantile(slow[len(slow)-minRuns:], 50) < slowRun/2 {
+		return nil
+	}
+	return slow
+}
+
+func isSlow(runs []hookRun) bool {
+	if runs[0].event != "" {
+		return quantile(runs, 50) >= slowRun
+	}
+	// A call may also wait for a person's leave, but nobody gives that in the same time again and again.
+	low := quantile(runs, 25)
+	return len(runs) >= minRuns && low >= slowRun && quantile(runs, 75) <= low+low/4
+}
+
+func quantile(runs []hookRun, percent int) time.Duration {
+	times := make([]time.Duration, len(runs))
+	for i, run := range runs {
+		times[i] = run.took
+	}
+	slices.Sort(times)
+	return times[len(times)*percent/100]
+}
+
+func (h *history) slowHook(subject string, runs []hookRun) phase.Finding {
+	var seen phase.Seen
+	var at place
+	var total time.Duration
+	first, median := runs[0], quantile(runs, 50)
+	for _, run := range runs {
+		seen.Add(run.Sighting)
+		at.add(run.session)
+		if first.event == "" {
+			total += min(run.took, median) // the rest may be a person's
+		} else {
+			total += run.took
+		}
+	}
+	problem := fmt.Sprintf("The %s takes %.1f s each time", first.named(), median.Seconds())
+	fix := "Make it quicker, or set `\"async\": true` on it in your settings if nothing needs its answer. " +
+		"`/hooks` shows which file sets it."
+	if first.event == "" {
+		problem = fmt.Sprintf("Every %s takes %.1f s, most likely in a hook", first.program, median.Seconds())
+		fix = "Find the PreToolUse or PostToolUse hook on " + first.program + " with `/hooks`. Have it look at the one " +
+			"file only, or move it to Stop so that it runs once a turn."
+	}
+	f := h.finding(&seen, at, subject, fmt.Sprintf("%s: %s of waiting over %s %s",
+		problem, minutes(total), text.Count(len(runs), "run"), seen.InSessions()))
+	f.Fix, f.Item = fix, proposal(problem, f.Sessions, "It takes less than 2 s.")
+	return f
+}
+
+func (run hookRun) named() string {
+	if run.program == "" {
+		return run.event + " hook"
+	}
+	return run.event + " hook " + mistake.Code(run.program)
+}
+
+func minutes(d time.Duration) string {
+	if d < time.Minute {
+		return text.Count(int(d.Seconds()), "second")
+	}
+	return text.Count(int(d.Round(time.Minute).Minutes()), "minute")
+}
+
+// measureSlowHook counts the slow runs among all runs.
+func measureSlowHook(in *phase.Input, f phase.Finding, window phase.Window) (rate phase.Rate) {
+	for _, run := range historyOf(context.Background(), in).hookRuns(window, timedSubject)[f.Subject] {
+		if run.session.Project != f.Project {
+			continue
+		}
+		rate.Chances++
+		if run.took >= slowRun {
+			rate.Hits++
+		}
+	}
+	rate.Of = "run"
+	return rate
+}
+
+// failedSubject names a hook by its program: one broken program is one problem, on however many events it runs.
+func failedSubject(run hookRun) string {
+	switch {
+	case !run.failed:
+		return ""
+	case run.program == "":
+		return run.event + " hook"
+	}
+	return "hook " + run.program
+}
+
+func withHooks(ctx context.Context, in *phase.Input) phase.Signal {
+	count := 0
+	for _, s := range historyOf(ctx, in).recent {
+		if slices.ContainsFunc(s.Asides, func(aside source.Aside) bool { return aside.Kind == source.AsideHook }) {
+			count++
+		}
+	}
+	return phase.Counted(count, "session", "no transcript records a hook's run")
+}
+
+func failingHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	h := historyOf(ctx, in)
+	var findings []phase.Finding
+	for subject, runs := range h.hookRuns(h.window, failedSubject) {
+		var seen phase.Seen
+		var at place
+		var events []string
+		for _, run := range runs {
+			seen.Add(run.Sighting)
+			at.add(run.session)
+			events = append(events, run.event)
+		}
+		if len(at.sessions) < minSessions {
+			continue
+		}
+		slices.Sort(events)
+		named := hookRun{event: text.List(slices.Compact(events), phase.MaxEvidence), program: runs[0].program}.named()
+		f := h.finding(&seen, at, subject, fmt.Sprintf("The %s fails, so its work is not done: %s %s",
+			named, text.Count(seen.Count, "time"), seen.InSessions()))
+		f.Fix = "Read its error with `hubsync sessions show " + f.Evidence[len(f.Evidence)-1].Position.String() +
+			"`, then mend the hook or take it out of your settings. `/hooks` shows which file sets it."
+		f.Item = proposal("The "+named+" keeps failing", f.Sessions, "The hook runs without an error.")
+		findings = append(findings, f)
+	}
+	return phase.Found(phase.Ranked(findings)...)
+}
+
+// measureFailingHook counts sessions, since a hook that works leaves no record on most events.
+func measureFailingHook(in *phase.Input, f phase.Finding, window phase.Window) (rate phase.Rate) {
+	h := historyOf(context.Background(), in)
+	var failed place
+	for _, run := range h.hookRuns(window, failedSubject)[f.Subject] {
+		failed.add(run.session)
+	}
+	for _, s := range h.all {
+		if s.Project == f.Project && s.transcribed && s.End.After(window.Start) && !s.Start.After(window.End) {
+			rate.Chances++
+		}
+	}
+	rate.Hits = min(failed.projects[f.Project], rate.Chances)
+	return rate
+}

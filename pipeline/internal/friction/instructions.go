@@ -1,0 +1,189 @@
+package friction
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"hubsync/internal/bounded"
+	"hubsync/internal/memory"
+	"hubsync/internal/mistake"
+	"hubsync/internal/project"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+const maxInstructionBytes = 1 << 20
+
+// instructions are the files that tell sessions what to do, as far as this machine has them.
+type instructions struct {
+	in      *phase.Input
+	history *history
+	lines   map[string][]instruction // by project
+}
+
+// instruction is one line of such a file. Only its place is ever published.
+type instruction struct {
+	place string
+	words string // in lower case, with a space before and after each
+	code  string // the same for what stands between backticks or in a code block
+}
+
+func newInstructions(in *phase.Input, h *history) *instructions {
+	return &instructions{in: in, history: h, lines: map[string][]instruction{}}
+}
+
+// causing returns FILE:LINE of the instruction that leads sessions into a lesson's trouble, or "".
+func (all *instructions) causing(l memory.Lesson) string {
+	lines := all.of(l.Projects[0])
+	for _, asksFor := range waysToAsk(l) {
+		for _, line := range lines {
+			if asksFor(line) && !line.warnsOff(l) {
+				return line.place
+			}
+		}
+	}
+	return ""
+}
+
+// waysToAsk returns tests for a line that asks for the mistake, the surest first.
+func waysToAsk(l memory.Lesson) []func(instruction) bool {
+	says := func(phrase string) func(instruction) bool {
+		return func(line instruction) bool { return strings.Contains(line.words, spaced(phrase)) }
+	}
+	inCode := func(phrase string) func(instruction) bool {
+		return func(line instruction) bool { return strings.Contains(line.code, spaced(phrase)) }
+	}
+	both := func(a, b func(instruction) bool) func(instruction) bool {
+		return func(line instruction) bool { return a(line) && b(line) }
+	}
+	if l.Refused != "" {
+		return []func(instruction) bool{says(l.Refused)}
+	}
+	// Where a preparation or the folder is what is lacking, the line that names the command is not wrong.
+	if len(l.Mistakes) == 0 || slices.Contains([]mistake.Way{mistake.First, mistake.Inside}, l.Remedy.Way) {
+		return nil
+	}
+	switch m := l.Mistakes[0]; m.Kind {
+	case mistake.NoSubcommand:
+		ways := []func(instruction) bool{says(m.Program + " " + m.Name)}
+		for _, word := range []string{"prefix", "always", "every", "all"} {
+			if l.Remedy.Way == mistake.Without {
+				ways = append(ways, both(says(m.Program), says(word)))
+			}
+		}
+		return ways
+	case mistake.NoTask:
+		return []func(instruction) bool{says(m.Program + " " + m.Name), says(m.Program + " run " + m.Name)}
+	case mistake.NoFlag, mistake.NoField:
+		return []func(instruction) bool{both(says(m.Program), says(m.Name))}
+	case mistake.NoProgram:
+		return []func(instruction) bool{inCode(m.Name), says("run " + m.Name), says("use " + m.Name), says("with " + m.Name)}
+	case mistake.NoSkill, mistake.NoAgent:
+		return []func(instruction) bool{
+			says("/" + m.Name), says(m.Name + " skill"), says("skill " + m.Name), says(m.Name + " agent"),
+			says(m.Name + " subagent"),
+		}
+	case mistake.NoFolder:
+		return []func(instruction) bool{says("cd " + m.Name)}
+	case mistake.NoFile, mistake.NoTool, mistake.NotRunnable:
+		return []func(instruction) bool{says(m.Name)}
+	case mistake.NoBranch:
+		return []func(instruction) bool{inCode(m.Name), says("origin/" + m.Name)}
+	}
+	return nil
+}
+
+// warnsOff reports whether the line names the mistake only to advise against it.
+func (line instruction) warnsOff(l memory.Lesson) bool {
+	if way := l.Remedy.Way; (way == mistake.Instead || way == mistake.Through || way == mistake.Setting) &&
+		strings.Contains(line.words, spaced(l.Remedy.Name)) {
+		return true
+	}
+	// "Never run it without X" asks for X.
+	negations := []string{"not", "don t", "never", "avoid", "no", "unless"}
+	return !strings.Contains(line.words, " without ") &&
+		slices.ContainsFunc(negations, func(word string) bool { return strings.Contains(line.words, " "+word+" ") })
+}
+
+// spaced returns the names and words of a text, with a space before and after each.
+func spaced(line string) string {
+	words := strings.FieldsFunc(strings.ToLower(line), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-:+@/", r)
+	})
+	for i, word := range words {
+		words[i] = strings.TrimPrefix(strings.TrimRight(word, ".:"), "./")
+	}
+	return " " + strings.Join(words, " ") + " "
+}
+
+// of returns a project's instructions, then the user's own if the project is worked on here.
+func (all *instructions) of(name string) []instruction {
+	if lines, known := all.lines[name]; known {
+		return lines
+	}
+	var lines []instruction
+	if name == project.HubName {
+		lines = readInstructions(all.in.Files, "", "", ".claude/")
+	}
+	isLocal := false
+	for _, s := range slices.Backward(all.history.recent) {
+		if s.Project != name {
+			continue
+		}
+		isLocal = isLocal || s.Machine == all.in.Hub.Machine.Name
+		if len(lines) == 0 && filepath.IsAbs(s.Root) {
+			lines = readInstructions(os.DirFS(s.Root), "", "", ".claude/", ".agents/")
+		}
+	}
+	if env := all.in.Hub.Env; isLocal {
+		lines = slices.Concat(lines, readInstructions(os.DirFS(env.ClaudeDir()), "~/.claude/", ""),
+			readInstructions(os.DirFS(env.CodexDir()), "~/.codex/", ""),
+			readInstructions(os.DirFS(env.GeminiDir()), "~/.gemini/", ""))
+	}
+	all.lines[name] = lines
+	return lines
+}
+
+func readInstructions(tree fs.FS, shownAs string, folders ...string) (lines []instruction) {
+	for _, folder := range folders {
+		patterns := []string{"CLAUDE.md", "AGENTS.md", "GEMINI.md", "CLAUDE.local.md"}
+		if folder != "" || shownAs != "" {
+			patterns = append(patterns, "rules/*.md", "skills/*/SKILL.md", "skills/*/*/SKILL.md", "agents/*.md",
+				"agents/*/*.md", "commands/*.md", "commands/*/*.md")
+		}
+		for _, pattern := range patterns {
+			// A file that cannot be read costs a citation, and nothing else.
+			names, _ := fs.Glob(tree, folder+pattern)
+			for _, name := range names {
+				if info, err := fs.Stat(tree, name); err == nil && info.Mode().IsRegular() && mistake.IsPath(name) {
+					content, _ := bounded.ReadFile(tree, name, maxInstructionBytes)
+					lines = append(lines, linesOf(shownAs+name, string(text.Clean(content)))...)
+				}
+			}
+		}
+	}
+	return lines
+}
+
+func linesOf(name, content string) (lines []instruction) {
+	fenced := false
+	for i, line := range strings.Split(content, "\n") {
+		if strings.HasPrefix(strings.TrimSpace(line), "```") {
+			fenced = !fenced
+			continue
+		}
+		code := ""
+		for j, part := range strings.Split(line, "`") {
+			if fenced || j%2 == 1 {
+				code += spaced(part)
+			}
+		}
+		lines = append(lines, instruction{fmt.Sprintf("%s:%d", name, i+1), spaced(line), code})
+	}
+	return lines
+}

@@ -1,0 +1,235 @@
+package friction
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/memory"
+	"hubsync/internal/mistake"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+)
+
+const (
+	maxLessons = 200
+	// A lesson whose use leaves no trace is dropped after this long. If it is still needed, it will be learned again.
+	untracedDays = 90
+	// A failure in unforeseen words is reported without a remedy only if it meets one use in this many.
+	unforeseenShare = 4
+)
+
+// learned is what the window teaches, and what earlier nights had kept.
+type learned struct {
+	found   []taughtBy
+	kept    []memory.Lesson
+	keptErr error
+}
+
+// taughtBy is a lesson with its finding.
+type taughtBy struct {
+	memory.Lesson
+	finding phase.Finding
+}
+
+func (l *learned) lessons() (lessons []memory.Lesson) {
+	for _, found := range l.found {
+		lessons = append(lessons, found.Lesson)
+	}
+	return lessons
+}
+
+var learnedOf = phase.Shared(func(ctx context.Context, in *phase.Input) *learned {
+	h := historyOf(ctx, in)
+	l := &learned{}
+	l.kept, l.keptErr = memory.Lessons(in.Files)
+	instructions := newInstructions(in, h)
+	for _, c := range h.causes() {
+		if found, matters := l.explain(h, c); matters {
+			found.finding.Fix = fix(found.Lesson, c.cures(), instructions.causing(found.Lesson))
+			l.found = append(l.found, found)
+		}
+	}
+	l.found = append(l.found, h.refusals(instructions)...)
+	slices.SortFunc(l.found, func(a, b taughtBy) int { return byFrequency(a.Lesson, b.Lesson) })
+	l.claimCausesOnce()
+	return l
+})
+
+func byFrequency(a, b memory.Lesson) int {
+	return cmp.Or(b.Sessions-a.Sessions, cmp.Compare(a.Subject, b.Subject), slices.Compare(a.Projects, b.Projects),
+		cmp.Compare(a.Problem(), b.Problem()))
+}
+
+// taught returns the Check of a rule whose findings are lessons.
+func taught(rule string) func(context.Context, *phase.Input) (phase.Verdict, error) {
+	return func(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+		var findings []phase.Finding
+		for _, found := range learnedOf(ctx, in).found {
+			if found.Rule == rule {
+				findings = append(findings, found.finding)
+			}
+		}
+		return phase.Found(findings...)
+	}
+}
+
+// explain turns a cause into a lesson and a finding, and reports whether it still matters.
+func (l *learned) explain(h *history, c *cause) (taughtBy, bool) {
+	lesson := c.lesson()
+	if lesson.Subject == "" {
+		return taughtBy{}, false
+	}
+	l.keepIdentity(&lesson)
+	lesson.Local = h.recordOf(lesson, h.window).isLocal(lesson)
+	r := h.recordOf(lesson, h.window)
+	if r.isOver(lesson) || lesson.Advice() == "" && lesson.Sessions*unforeseenShare < r.Chances {
+		return taughtBy{}, false
+	}
+	summary := lesson.Problem()
+	if quote := c.calls[len(c.calls)-1].Quote; quote != "" && len(lesson.Checks) == 0 {
+		summary += fmt.Sprintf(" (%q)", text.Cut(text.Line(quote), 100))
+	}
+	if len(lesson.Uses) > 0 && r.Chances > lesson.Sessions {
+		summary += fmt.Sprintf(": in %d of the %d sessions that had the chance", lesson.Sessions, r.Chances)
+	} else {
+		summary += ": in " + text.Count(lesson.Sessions, "session")
+	}
+	f := h.finding(c.seen(), c.place(anyCall), lesson.Subject, summary)
+	f.Rule, f.Project, f.Causes = lesson.Rule, lesson.Projects[0], c.programs()
+	f.Item = proposal(lesson.Problem(), lesson.Sessions, "Sessions that have the chance no longer run into it.")
+	return taughtBy{lesson, f}, true
+}
+
+// keepIdentity gives a lesson the name that it had on earlier nights, so that it keeps its item when counts shift.
+func (l *learned) keepIdentity(lesson *memory.Lesson) {
+	for _, old := range l.kept {
+		isSame := old.Rule == lesson.Rule && old.Subject == lesson.Subject ||
+			len(lesson.Mistakes) > 0 && slices.Contains(old.Mistakes, lesson.Mistakes[0])
+		at := slices.Index(lesson.Projects, old.Projects[0])
+		if isSame && at >= 0 && !slices.ContainsFunc(l.found, func(f taughtBy) bool { return isOne(f.Lesson, old) }) {
+			lesson.Rule, lesson.Subject = old.Rule, old.Subject
+			lesson.Projects[0], lesson.Projects[at] = lesson.Projects[at], lesson.Projects[0]
+			// Once sessions are told, they seldom show the way from the mistake to its remedy again.
+			lesson.Remedy = cmp.Or(lesson.Remedy, old.Remedy)
+			return
+		}
+	}
+}
+
+func isOne(a, b memory.Lesson) bool {
+	return a.Rule == b.Rule && a.Subject == b.Subject && a.Projects[0] == b.Projects[0]
+}
+
+// programs names what the failed calls ran, as other rules know it.
+func (c *cause) programs() (names []string) {
+	for _, failed := range c.calls {
+		names = append(names, cmp.Or(failed.Run, failed.Skill), failed.Culprit().Program)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+// claimCausesOnce keeps these findings from ousting one another: one program can be misused in two ways.
+func (l *learned) claimCausesOnce() {
+	claimed := map[[2]string]bool{}
+	for _, rule := range []string{ruleMistake, ruleRunFirst} {
+		for i := range l.found {
+			f := &l.found[i].finding
+			if f.Rule != rule {
+				continue
+			}
+			f.Causes = slices.DeleteFunc(f.Causes, func(name string) bool { return claimed[[2]string{f.Project, name}] })
+			for _, name := range f.Causes {
+				claimed[[2]string{f.Project, name}] = true
+			}
+		}
+	}
+}
+
+// fix says what a person can do: pass on the advice, and remove the cause where that is known.
+func fix(l memory.Lesson, cures int, causingLine string) string {
+	sentences := []string{l.Advice()}
+	if cures >= minCures {
+		sentences = append(sentences, "That worked in "+text.Count(cures, "session")+".")
+	}
+	switch {
+	case causingLine != "":
+		sentences = append(sentences, causingLine+" tells sessions otherwise: correct that line.")
+	case l.Rewriter != "":
+		sentences = append(sentences, "To end it, keep "+mistake.Code(l.Mistakes[0].Program)+" out of that hook or alias.")
+	case l.Remedy.Way == mistake.Without && l.Mistakes[0].Kind == mistake.NoSubcommand:
+		sentences = append(sentences, "If an instruction file asks for "+mistake.Code(l.Remedy.Name)+", correct it.")
+	case len(l.Mistakes) > 0 && !l.Remedy.IsValid() && l.Mistakes[0].Mend() != "":
+		if advice := l.Advice(); advice != "" {
+			return l.Mistakes[0].Mend() + " Or tell sessions: " + strings.ToLower(advice[:1]) + advice[1:]
+		}
+		return l.Mistakes[0].Mend()
+	}
+	return strings.TrimSpace(strings.Join(sentences, " "))
+}
+
+// keepLessons publishes the window's lessons, and those of earlier nights that still apply.
+func keepLessons(ctx context.Context, in *phase.Input) (note string, err error) {
+	l, h := learnedOf(ctx, in), historyOf(ctx, in)
+	isNew := errors.Is(l.keptErr, fs.ErrNotExist)
+	if l.keptErr != nil && !isNew {
+		in.Warn(hint.NoticeOf(l.keptErr))
+		return "", nil
+	}
+	lessons := l.lessons()
+	for _, old := range l.kept {
+		if !slices.ContainsFunc(lessons, func(fresh memory.Lesson) bool { return isOne(fresh, old) }) {
+			lessons = append(lessons, old)
+		}
+	}
+	var published []memory.Lesson
+	for _, lesson := range lessons {
+		r := h.recordOf(lesson, h.window)
+		lesson = renewed(lesson, r)
+		if lesson.Expires.After(in.Now) && !r.isOver(lesson) && !isRejected(in, lesson) && !holdsSecret(in, lesson) {
+			published = append(published, lesson)
+		}
+	}
+	if isNew && len(published) == 0 {
+		return "", nil
+	}
+	slices.SortFunc(published, byFrequency)
+	content, err := memory.EncodeLessons(published[:min(len(published), maxLessons)])
+	if err != nil {
+		return "", err
+	}
+	in.Edits.Write(memory.LessonsFile, content)
+	return text.Count(len(published), "lesson") + " for sessions", nil
+}
+
+// renewed lets a lesson live on while sessions have the chance to need it. That they heed it is no reason to drop it.
+func renewed(l memory.Lesson, r record) memory.Lesson {
+	l.LastSeen = later(l.LastSeen, r.lastHit).UTC().Truncate(time.Second)
+	l.Local = l.Local || r.isLocal(l)
+	// Whole days keep the file from changing with every session.
+	expires := later(l.LastSeen, r.lastChance).UTC().Truncate(phase.Day).Add((windowDays + 1) * phase.Day)
+	if limit := l.LastSeen.Add(untracedDays * phase.Day); len(l.Uses) == 0 && expires.After(limit) {
+		expires = limit
+	}
+	l.Expires = later(l.Expires, expires)
+	return l
+}
+
+func isRejected(in *phase.Input, l memory.Lesson) bool {
+	fingerprint := phase.Fingerprint(phase.Finding{Rule: l.Rule, Project: l.Projects[0], Subject: l.Subject}.Key())
+	return slices.ContainsFunc(in.Filed, func(item phase.Filed) bool {
+		return item.Fingerprint == fingerprint && item.Rejected()
+	})
+}
+
+// holdsSecret is true if redaction would change a name. Such a lesson could teach nothing.
+func holdsSecret(in *phase.Input, l memory.Lesson) bool {
+	return slices.ContainsFunc(l.Names(), func(name string) bool { return in.Clean(name) != name })
+}

@@ -1,0 +1,75 @@
+// Package friction finds what gets in the way of sessions again and again, and what to do about it:
+// mistakes, missing preparations, slow or failing hooks, refusals, approvals and requests.
+// What a session can act on is kept as a lesson, which the hook tells later sessions.
+package friction
+
+import (
+	"context"
+	"slices"
+
+	"hubsync/pipeline/internal/phase"
+)
+
+const (
+	ruleMistake     = "repeated-mistake"
+	ruleRunFirst    = "run-first"
+	ruleSlowHook    = "slow-hook"
+	ruleFailingHook = "failing-hook"
+	ruleRefusal     = "repeated-refusal"
+	ruleApproval    = "repeated-approval"
+	ruleRequest     = "repeated-request"
+)
+
+const (
+	// windowDays is the time in which something has to recur.
+	windowDays = 30
+	// minSessions is how many sessions make a pattern, and minCures how many must show that a remedy works.
+	minSessions = 3
+	minCures    = 2
+)
+
+// Rules returns the rules whose findings may be published.
+func Rules() []phase.Rule {
+	return []phase.Rule{
+		{Name: ruleRefusal, Phase: phase.Insights, Input: withCommands, Check: taught(ruleRefusal), Measure: measureLesson},
+		{Name: ruleApproval, Phase: phase.Insights, Input: withApprovals, Check: approvals, Measure: measureApproval},
+		{Name: ruleSlowHook, Phase: phase.Insights, Input: withCommands, Check: slowHooks, Measure: measureSlowHook},
+		{Name: ruleFailingHook, Phase: phase.Insights, Input: withHooks, Check: failingHooks, Measure: measureFailingHook},
+		{Name: ruleMistake, Phase: phase.Knowledge, Input: withCommands, Check: taught(ruleMistake), Measure: measureLesson},
+		{
+			Name: ruleRunFirst, Phase: phase.Knowledge, Input: withCommands, Check: taught(ruleRunFirst),
+			Measure: measureLesson, Store: keepLessons,
+		},
+	}
+}
+
+// PersonalRules returns the rules for the eyes of the sessions' owner. They store nothing, and one quotes prompts.
+func PersonalRules() []phase.Rule {
+	rules := append(Rules(), phase.Rule{Name: ruleRequest, Phase: phase.Insights, Input: withCommands, Check: requests})
+	for i := range rules {
+		rules[i].Store = nil
+	}
+	return rules
+}
+
+// BestFirst ranks findings by their sessions. A failed call counts for more than a wait or a few typed words.
+func BestFirst(findings []phase.Finding) []phase.Finding {
+	weight := func(f phase.Finding) int {
+		if f.Rule == ruleSlowHook || f.Rule == ruleRequest || f.Rule == ruleApproval {
+			return f.Sessions
+		}
+		return 3 * f.Sessions
+	}
+	slices.SortStableFunc(phase.Ranked(findings), func(a, b phase.Finding) int { return weight(b) - weight(a) })
+	return findings
+}
+
+func withCommands(ctx context.Context, in *phase.Input) phase.Signal {
+	count := 0
+	for _, s := range historyOf(ctx, in).recent {
+		if s.transcribed {
+			count++
+		}
+	}
+	return phase.Counted(count, "session", "no transcript of the hub or a listed project")
+}
