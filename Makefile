@@ -10,6 +10,9 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 CLIENT_VERSION := 2.1.358
 CLIENT := .tools/claude-code-$(CLIENT_VERSION)
 
+CCUSAGE_VERSION := 20.0.24
+CCUSAGE := .tools/ccusage-$(CCUSAGE_VERSION)
+
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
@@ -60,8 +63,12 @@ lint: $(LINT)
 	$(LINT) run
 
 # For example: make bench BENCH='-run push -scale 10'
-bench:
-	go run ./internal/bench $(BENCH)
+bench: $(CCUSAGE)/node_modules
+	HUBSYNC_BENCH_CCUSAGE=$$(ls $(abspath $(CCUSAGE))/node_modules/@ccusage/*/bin/ccusage) go run ./internal/bench $(BENCH)
+
+$(CCUSAGE)/node_modules:
+	npm install --prefix $(CCUSAGE) --ignore-scripts --no-audit --no-fund ccusage@$(CCUSAGE_VERSION)
+	chmod +x $@/@ccusage/*/bin/ccusage
 
 $(LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

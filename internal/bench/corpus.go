@@ -90,7 +90,8 @@ func (c *corpus) rows(session, dir string, at time.Time, size int) []byte {
 		tool, input, output, detail := c.call(dir)
 		reply := c.reply()
 		row("assistant", fmt.Sprintf(reply, `{"type":"text","text":`+jsonString(c.sentences(3))+`}`))
-		row("assistant", fmt.Sprintf(reply, fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":%s}`, call, tool, input)))
+		use := fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":%s}`, call, tool, input)
+		row("assistant", fmt.Sprintf(reply, use))
 		row("user", fmt.Sprintf(`{"role":"user","content":[{"tool_use_id":%q,"type":"tool_result","content":%s}]},`+
 			`"toolUseResult":%s`, call, output, detail))
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -18,17 +19,19 @@ var benchmarks []benchmark
 
 // A benchmark is one row: some work, a peer that does it too, and the goal.
 type benchmark struct {
-	name     string  // area/case, for -run
-	peer     string  // "" for a row that measures hubsync alone
-	target   float64 // the least ratio of the peer's time to ours; 0 for none
-	memoryMB int     // the most that hubsync may use; 0 for no limit
-	rounds   int     // timed rounds, after one that warms up and measures memory; 5 if 0
-	prepare  func(*setup) contest
+	name        string  // area/case, for -run
+	peer        string  // "" for a row that measures hubsync alone
+	target      float64 // the least ratio of the peer's time to ours; 0 for none
+	largeTarget float64 // the target at largeScale and above, if that is another
+	memoryMB    int     // the most that hubsync may use; 0 for no limit
+	rounds      int     // timed rounds, after one that warms up and measures memory; 5 if 0
+	prepare     func(*setup) contest
 }
 
 // setup is what a benchmark builds its data with. Everything is cleaned up after its row.
 type setup struct {
 	*fleettest.Program
+	whole  *fleettest.Program // cleans up after the last row
 	binary string
 	scale  int  // 1, or 10 for ten times the size
 	alone  bool // the peer does not run, so there is no result of its to agree with
@@ -73,8 +76,13 @@ func main() {
 			if *rounds > 0 {
 				b.rounds = *rounds
 			}
-			if err := fleettest.Run(
-				func(p *fleettest.Program) { fmt.Println(b.measure(&setup{p, binary, *scale, *alone})) }); err != nil {
+			if *scale >= largeScale {
+				b.target = cmp.Or(b.largeTarget, b.target)
+			}
+			err := fleettest.Run(func(row *fleettest.Program) {
+				fmt.Println(b.measure(&setup{row, p, binary, *scale, *alone}))
+			})
+			if err != nil {
 				allRan = false
 				fmt.Fprintf(os.Stderr, "%s: %v\n", b.name, err)
 			}
