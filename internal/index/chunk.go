@@ -102,6 +102,12 @@ func (u *unpacker) number() int64 {
 	return n
 }
 
+func (u *unpacker) key() transcript.Key {
+	var spelled [8]byte
+	*u = (*u)[copy(spelled[:], *u):]
+	return transcript.Key(binary.LittleEndian.Uint64(spelled[:]))
+}
+
 func (u *unpacker) text() string {
 	size := min(max(u.number(), 0), int64(len(*u)))
 	text := string((*u)[:size])

@@ -16,7 +16,7 @@ import (
 )
 
 // version changes with the schema, with what a word is, and with what transcripts are read as.
-const version = 1*1000 + transcript.Version
+const version = 2*1000 + transcript.Version
 
 const schema = `
 CREATE TABLE state (listing INTEGER NOT NULL);  -- a checksum of the files that the index is up to date with
@@ -76,6 +76,7 @@ func openDB(ctx context.Context, path string) *db {
 	case d.number("SELECT count(*) FROM sqlite_schema") > 0:
 		d.fail(errOutdated)
 	default:
+		d.script("PRAGMA page_size = 16384")
 		// With checksums, a damaged page is an error rather than a wrong answer.
 		d.fail(d.conn.EnableChecksums("main"))
 		d.script(fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, version))

@@ -60,6 +60,7 @@ func (v *View) keepExpired(gone []known) {
 // Purge removes every trace of the forgotten sessions from the cache folder. Indexes of other folders
 // are deleted whole: they cannot be brought up to date from here, and are built afresh on their next use.
 func (v *View) Purge() error {
+	v.script("COMMIT")
 	v.scrub()
 	entries, err := os.ReadDir(v.index.Cache)
 	if err != nil {

@@ -73,6 +73,8 @@ func (x *Index) attempt(ctx context.Context, use func(*View) error) (useErr, dbE
 	if v.err != nil {
 		return nil, v.err
 	}
+	// Without a transaction, SQLite would lock and check the file for every statement. Closing ends it.
+	v.script("BEGIN")
 	useErr = use(v)
 	return useErr, v.err
 }

@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"encoding/binary"
 	"iter"
 	"slices"
 	"time"
@@ -109,7 +110,12 @@ func Replies(ledgers []*Ledger) iter.Seq2[*Ledger, *Reply] {
 // the one with the most output, then one that is not known to be a copy, then the first.
 func whichCount(ledgers []*Ledger) (counts []bool) {
 	type telling struct{ at, merit int64 }
-	best := map[transcript.Key]telling{}
+	const usualReplyBytes = 28
+	packed := 0
+	for _, ledger := range ledgers {
+		packed += len(ledger.Packed)
+	}
+	best := make(map[transcript.Key]telling, packed/usualReplyBytes)
 	for _, ledger := range ledgers {
 		for reply := range ledger.replies() {
 			this := telling{int64(len(counts)), 2 * reply.Output}
@@ -147,7 +153,8 @@ func (p *packer) add(r Reply) {
 			p.packed = append(appendNumbers(p.packed, int64(len(text))), text...)
 		}
 	}
-	p.packed = appendNumbers(p.packed, int64(r.Key), r.Time.UnixMilli(),
+	p.packed = binary.LittleEndian.AppendUint64(p.packed, uint64(r.Key))
+	p.packed = appendNumbers(p.packed, r.Time.UnixMilli(),
 		r.Input, r.Output, r.CacheRead, r.CacheWrite5m, r.CacheWrite1h, r.WebSearches)
 }
 
@@ -159,7 +166,7 @@ func (l *Ledger) replies() iter.Seq[*Reply] {
 			if u.number() == 1 {
 				r.Model, r.Speed, r.Geo, r.Origin = u.text(), u.text(), u.text(), u.text()
 			}
-			r.Key, r.Time = transcript.Key(u.number()), time.UnixMilli(u.number())
+			r.Key, r.Time = u.key(), time.UnixMilli(u.number())
 			r.Input, r.Output, r.CacheRead = u.number(), u.number(), u.number()
 			r.CacheWrite5m, r.CacheWrite1h, r.WebSearches = u.number(), u.number(), u.number()
 			if !yield(&r) {

@@ -25,6 +25,8 @@ const (
 )
 
 // reading takes one file's new events into the index.
+//
+// Its statements say OR FAIL where SQLite would otherwise set a savepoint, at which FTS5 writes out the words it holds.
 type reading struct {
 	*View
 	*job
@@ -39,7 +41,8 @@ type reading struct {
 // read reports whether the file could be opened. One that could not is tried again next time.
 func (v *View) read(ctx context.Context, j *job, progress func(offset int64)) bool {
 	if j.id == 0 {
-		j.id = v.number("INSERT INTO files (path) VALUES (?) RETURNING id", j.Path)
+		v.exec("INSERT OR FAIL INTO files (path) VALUES (?)", j.Path)
+		j.id = v.conn.LastInsertRowID()
 	}
 	r := &reading{View: v, job: j, progress: progress, marked: map[string]mark{}}
 	first, last := rowsOf(j.id)
@@ -166,7 +169,7 @@ func (r *reading) save(problem string, tryAgain bool) {
 	if tryAgain {
 		modified = 0
 	}
-	r.exec(`UPDATE files SET size = ?, modified = ?, session = ?, subagent = ?, agent = ?, machine = ?, live = ?,
+	r.exec(`UPDATE OR FAIL files SET size = ?, modified = ?, session = ?, subagent = ?, agent = ?, machine = ?, live = ?,
 		title = ?, dir = ?, remote = ?, start = ?, end = ?, lines = ?, calls = calls + ?, problem = ? WHERE id = ?`,
 		r.Size, modified, strings.ToValidUTF8(s.ID, "\uFFFD"), s.Subagent, s.Agent, r.Machine, !r.Archived,
 		s.Title, s.Dir, s.Remote, s.Start, s.End, r.cursor.Lines, r.newCalls, problem, r.id)

@@ -22,7 +22,8 @@ type Hit struct {
 }
 
 const (
-	maxHits = 3
+	// Reading stops at enoughHits that are perfect. More are shown only to cover more terms.
+	enoughHits, maxHits = 2, 3
 	// secretBytes is longer than any secret, private keys included. Text is masked with so much around it.
 	secretBytes = 8 << 10
 )
@@ -59,7 +60,7 @@ func (s *Service) hits(ctx context.Context, match *index.Match, query fulltext.Q
 func sightings(ctx context.Context, match *index.Match, query fulltext.Query, fromStart bool) (seen []sighting) {
 	perfect := 0
 	for _, lead := range match.Leads {
-		if perfect == maxHits {
+		if perfect == enoughHits {
 			break
 		}
 		// A file that cannot be read now costs its hits, and the next use of the index reports it.
@@ -71,7 +72,7 @@ func sightings(ctx context.Context, match *index.Match, query fulltext.Query, fr
 					perfect++
 				}
 			}
-			return perfect < maxHits
+			return perfect < enoughHits
 		})
 	}
 	return seen
