@@ -31,7 +31,7 @@ func init() {
 		name, query         string
 		target, largeTarget float64
 	}{
-		{"rare-word", "Bresenham", 5, 30},
+		{"rare-word", "Hamming", 5, 30},
 		{"phrase", `"permission denied"`, 5, 30},
 		{"common-word", "error", 3, 10},
 		{"commonest-word", "the", 3, 10},

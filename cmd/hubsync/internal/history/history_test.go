@@ -1,0 +1,249 @@
+package history
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"hubsync/internal/filter"
+	"hubsync/internal/fleettest"
+	"hubsync/internal/fulltext"
+	"hubsync/internal/hub"
+	"hubsync/internal/transcript"
+)
+
+// desk is a machine whose hub has an archive, and no git.
+type desk struct {
+	*Service
+	t *testing.T
+}
+
+func newDesk(t *testing.T) desk {
+	root := t.TempDir()
+	require.NoError(t, os.MkdirAll(filepath.Join(root, hub.ArchiveDir), 0o755))
+	env := hub.Env{Hostname: "alpha", Home: t.TempDir(), Now: func() time.Time { return fleettest.Start }}
+	h := &hub.Hub{Env: env, Root: root, MainRoot: root}
+	require.NoError(t, h.UseConfig([]byte("version: 1\nprimary: alpha\nbranch: main\nredact: {patterns: [Acme]}\n")))
+	s, err := New(env, h)
+	require.NoError(t, err)
+	return desk{s, t}
+}
+
+func (d desk) session(id string) *fleettest.Transcript {
+	return fleettest.NewTranscript(d.t, d.hub.Home, id, "/srv/tides", fleettest.Start)
+}
+
+// archive copies a session's file, under its name with a suffix.
+func (d desk) archive(session *fleettest.Transcript, machine, suffix string) {
+	content, err := os.ReadFile(session.Path)
+	require.NoError(d.t, err)
+	if strings.HasSuffix(suffix, ".gz") {
+		var packed bytes.Buffer
+		packer := gzip.NewWriter(&packed)
+		_, err = packer.Write(content)
+		require.NoError(d.t, cmp.Or(err, packer.Close()))
+		content = packed.Bytes()
+	}
+	dir := filepath.Join(d.hub.ArchivePath(), machine, "transcripts", "-srv-tides")
+	require.NoError(d.t, os.MkdirAll(dir, 0o755))
+	require.NoError(d.t, os.WriteFile(filepath.Join(dir, filepath.Base(session.Path)+suffix), content, 0o600))
+}
+
+func (d desk) search(query string) Results {
+	results, err := d.Search(d.t.Context(), Request{Query: query})
+	require.NoError(d.t, err)
+	return results
+}
+
+func (d desk) outputTokens() int64 {
+	cost, err := d.Cost(d.t.Context(), "day", filter.Filter{})
+	require.NoError(d.t, err)
+	return cost.Total.Output
+}
+
+func (d desk) indexFile() string {
+	files, _ := filepath.Glob(filepath.Join(d.hub.CacheDir(), "index", "*.db"))
+	require.Len(d.t, files, 1)
+	return files[0]
+}
+
+// Sessions grow, are rewritten and vanish between searches. The plain scan knows nothing of the index's idea of a word.
+func TestSearchFindsEverySessionInWhichAPlainScanFindsTheWords(t *testing.T) {
+	vocabulary := []string{
+		"tide", "Moon", "a.go", "foo-bar", "src/x/y.rs", "don't", "c++", "NOT", "OR", "über", "数据库", "サーバー", "한국어",
+		"snake_case", "(paren", `quo"te`, "->", "🚀", "col:on", "^caret", "v1.2.3", "Привет", "NEAR(a", `back\slash`,
+	}
+	word := rapid.SampledFrom(vocabulary)
+	filler := strings.Repeat("filler ", 3000)
+	rapid.Check(t, func(r *rapid.T) {
+		d := newDesk(t)
+		sessions, said := map[string]*fleettest.Transcript{}, map[string]string{}
+		for range 3 {
+			for range rapid.IntRange(1, 8).Draw(r, "rows") {
+				id := rapid.SampledFrom([]string{"s1", "s2", "s3", "s3/agent-a"}).Draw(r, "session")
+				if sessions[id] == nil {
+					sessions[id] = d.session(id)
+				}
+				text := strings.Join(rapid.SliceOfN(word, 1, 4).Draw(r, "words"), " ")
+				said[id] += "\n" + text
+				switch session := sessions[id]; rapid.IntRange(0, 5).Draw(r, "kind") {
+				case 0:
+					session.Prompt(text)
+				case 1:
+					session.Reply(text)
+				case 2:
+					session.Run(text, "")
+				case 3:
+					session.Run("ls", filler+"\n"+text+"\r\n"+filler)
+				case 4:
+					require.NoError(r, os.RemoveAll(session.Path))
+					said[id] = ""
+				default:
+					require.NoError(r, os.RemoveAll(session.Path))
+					session.Prompt(text)
+					said[id] = text
+				}
+			}
+			words := rapid.SliceOfN(word, 1, 2).Draw(r, "query")
+			for _, mode := range []fulltext.Mode{fulltext.Words, fulltext.Exact} {
+				query := strings.Join(words, " ")
+				results, err := d.Search(t.Context(), Request{Query: query, Mode: mode})
+				require.NoError(r, err)
+				if mode == fulltext.Exact {
+					words = []string{query}
+				}
+				for id, text := range map[string]string{"s1": said["s1"], "s2": said["s2"], "s3": said["s3"] + "\n" + said["s3/agent-a"]} {
+					scanned := !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(text, w) })
+					at := slices.IndexFunc(results.Sessions, func(s Session) bool { return s.ID == id })
+					if scanned || mode == fulltext.Exact {
+						require.Equal(r, scanned, at >= 0, "%q in %s, as %q", query, id, mode)
+					}
+				}
+				for _, session := range results.Sessions {
+					require.NotEmpty(r, session.Hits)
+					require.NotEmpty(r, session.Hits[0].Marks)
+				}
+			}
+		}
+	})
+}
+
+func TestASessionThatIsLiveAndArchivedCountsOnce(t *testing.T) {
+	d := newDesk(t)
+	session := d.session("s1").Prompt("low tide").Run("date", "noon")
+	d.archive(session, "alpha", ".gz")
+	session.Reply("and rising")
+	check := func(outputTokens int64) {
+		found := d.search("noon")
+		require.Equal(t, 1, found.Total)
+		require.Equal(t, 1, found.Sessions[0].Calls)
+		require.Len(t, found.Sessions[0].Hits, 1)
+		require.Equal(t, "s1:3", found.Sessions[0].Hits[0].At)
+		require.Equal(t, outputTokens, d.outputTokens())
+	}
+	check(4000)
+	d.archive(session, "beta", "")
+	check(4000)
+	require.NoError(t, os.Remove(session.Path))
+	check(4000)
+}
+
+func TestWhatOnlyAnEarlierVersionHoldsIsFoundAndOpens(t *testing.T) {
+	d := newDesk(t)
+	session := d.session("s1").Prompt("neap").Reply("lost words")
+	d.archive(session, "alpha", ".~1~")
+	require.NoError(t, os.Remove(session.Path))
+	session.Prompt("spring")
+
+	at := d.search("lost").Sessions[0].Hits[0].At
+	page, err := d.Show(t.Context(), PageRequest{Place: at})
+	require.NoError(t, err)
+	require.Equal(t, "lost words", page.Entries[1].Text)
+	require.True(t, page.Entries[1].Focus)
+}
+
+func TestOnlyNewBytesAreRead(t *testing.T) {
+	d := newDesk(t)
+	session := d.session("s1").Run("cat", strings.Repeat("water ", 10_000))
+	var read int64
+	d.Progress = func(_, total int64) { read = total }
+	require.NoError(t, d.Refresh(t.Context()))
+	require.Greater(t, read, int64(60_000))
+
+	session.Prompt("ebb")
+	require.Equal(t, 1, d.search("water ebb").Total)
+	require.Less(t, read, int64(1000))
+}
+
+func TestTheMiddleOfAHugeOutputIsFoundAndMasked(t *testing.T) {
+	d := newDesk(t)
+	// The phrase lies across the place where the index cuts the text.
+	output := strings.Repeat("water ", 1<<20/6-1) + "red herring for Acme " + strings.Repeat("water ", 1<<18)
+	d.session("s1").Run("cat", output)
+	require.Contains(t, d.search(`"red herring for"`).Sessions[0].Hits[0].Text, "red herring for REDACTED")
+}
+
+func TestADamagedOrOutdatedIndexIsBuiltAfresh(t *testing.T) {
+	d := newDesk(t)
+	d.session("s1").Prompt("tide").Reply("high")
+	edit := func(change func([]byte) []byte) func() {
+		return func() {
+			content, err := os.ReadFile(d.indexFile())
+			require.NoError(t, err)
+			require.NoError(t, os.WriteFile(d.indexFile(), change(content), 0o600))
+		}
+	}
+	run := func(sql string) func() {
+		return func() {
+			conn, err := sqlite3.Open(d.indexFile())
+			require.NoError(t, err)
+			require.NoError(t, cmp.Or(conn.Exec(sql), conn.Close()))
+		}
+	}
+	require.NoError(t, d.Refresh(t.Context()))
+	for name, damage := range map[string]func(){
+		"no database":     edit(func([]byte) []byte { return bytes.Repeat([]byte("junk"), 1000) }),
+		"cut short":       edit(func(b []byte) []byte { return b[:len(b)/2] }),
+		"zeroed":          edit(func(b []byte) []byte { return append(b[:20_000], make([]byte, len(b)-20_000)...) }),
+		"a changed word":  edit(func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("tide"), []byte("tidy")) }),
+		"another version": run("DELETE FROM files; PRAGMA user_version = 7"),
+		"a lost table":    run("DROP TABLE chunks"),
+	} {
+		damage()
+		require.Equal(t, "tide", d.search("tide").Sessions[0].Hits[0].Text, name)
+		require.EqualValues(t, 2000, d.outputTokens(), name)
+	}
+}
+
+func TestPagesHoldEveryEntryOnceWithItsOutput(t *testing.T) {
+	d := newDesk(t)
+	session := d.session("s1").Prompt("count")
+	// The last calls lie too far into the file for it to be read from its start.
+	for i := range 50 {
+		session.Run(fmt.Sprint("echo ", i), fmt.Sprint(i, strings.Repeat(" wave", 60_000)))
+	}
+	var entries []Entry
+	for from := 1; from > 0; {
+		page, err := d.Show(t.Context(), PageRequest{Place: "s1", From: from, Count: 25, ToolBytes: 20})
+		require.NoError(t, err)
+		entries, from = append(entries, page.Entries...), page.Next
+	}
+	require.Len(t, entries, 51)
+	for i, entry := range entries[1:] {
+		require.Equal(t, transcript.KindCall, entry.Kind)
+		require.Equal(t, fmt.Sprint("echo ", i), entry.Summary)
+		require.Regexp(t, fmt.Sprintf("^%d( wave){2,4}$", i), entry.Output)
+		require.InDelta(t, 300_000, entry.OutputCut, 30)
+	}
+}

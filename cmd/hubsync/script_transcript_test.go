@@ -1,0 +1,32 @@
+package main
+
+import (
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"hubsync/internal/fleettest"
+)
+
+func init() { storyCommands["transcript"] = cmdTranscript }
+
+// transcript ID[/SUBAGENT] DIR ROW... adds to a session of Claude Code's in the current home folder, at the current
+// time. A row is '> PROMPT', '$ COMMAND => OUTPUT', which takes two lines, or a reply. \n is a newline, \e an escape.
+func cmdTranscript(ts *testscript.TestScript, _ bool, args []string) {
+	now, err := time.Parse(time.RFC3339, ts.Getenv("HUBSYNC_NOW"))
+	ts.Check(err)
+	session := fleettest.NewTranscript(scriptT{ts}, ts.Getenv("HOME"), args[0], args[1], now)
+	for _, row := range args[2:] {
+		row = strings.NewReplacer(`\n`, "\n", `\e`, "\x1b").Replace(row)
+		switch mark, text, _ := strings.Cut(row, " "); mark {
+		case ">":
+			session.Prompt(text)
+		case "$":
+			command, output, _ := strings.Cut(text, " => ")
+			session.Run(command, output)
+		default:
+			session.Reply(row)
+		}
+	}
+}
