@@ -149,18 +149,18 @@ func (r *pageReader) summary(raw string) string {
 
 // excerpt returns the masked start of a text, and about how many bytes follow it.
 func (r *pageReader) excerpt(raw string, limit int, focus bool) (shown string, cut int) {
+	// Masking all of a long text is slow. Its start will do, if what is shown ends well before any half of a secret.
+	if start := limit + 2*secretBytes; !focus && limit > 0 && len(raw) > start {
+		shown, cut = r.mask(raw[:start]), len(raw)-start
+	}
+	if len(shown) <= limit+secretBytes {
+		shown, cut = r.mask(raw), 0
+	}
 	if focus {
-		shown, limit = r.mask(raw), r.FocusBytes
+		limit = r.FocusBytes
 		if r.FocusFrom < len(shown) {
 			shown = strings.ToValidUTF8(shown[max(r.FocusFrom, 0):], "")
 		}
-	} else if limit > 0 && len(raw)-secretBytes > limit {
-		// Masking all of a long text is slow. The extra bytes may end in half a secret, so they go again.
-		cut = len(raw) - limit
-		shown = r.mask(raw[:limit+secretBytes])
-		shown = strings.ToValidUTF8(shown[:max(0, len(shown)-secretBytes)], "")
-	} else {
-		shown = r.mask(raw)
 	}
 	if limit <= 0 || len(shown) <= limit {
 		return shown, cut

@@ -10,6 +10,7 @@ import (
 
 	"hubsync/archive"
 	"hubsync/cmd/hubsync/internal/doctor"
+	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/cmd/hubsync/internal/publish"
 	"hubsync/gitsync"
 	"hubsync/internal/change"
@@ -49,6 +50,7 @@ func work(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) *Result {
 		n.lateWarnings(append(settled.Warnings(), hint.NoticesOf(err)...))
 	}
 	n.lateWarnings(hint.NoticesOf(leaveReport(h, learned.Changes)))
+	n.index(ctx)
 	return &n.Result
 }
 
@@ -87,6 +89,15 @@ func (n *night) archive(ctx context.Context) {
 		n.options.Archives = append(n.options.Archives, entry)
 		n.warn(host.Warnings...)
 	}
+}
+
+// index spares the morning's first search the wait for what the night brought.
+func (n *night) index(ctx context.Context) {
+	service, err := history.New(n.hub.Env, n.hub)
+	if err == nil {
+		err = service.Refresh(ctx)
+	}
+	n.lateWarnings(hint.NoticesOf(err)...)
 }
 
 func (n *night) learnAndPublish(ctx context.Context) *pipeline.Result {
