@@ -9,11 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
+	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/internal/hub"
 )
 
 func newChannelCommand(app *app) *cobra.Command {
-	var options archive.ServeOptions
+	options := archive.ServeOptions{Answer: history.Answer}
 	var noQueries bool
 	cmd := &cobra.Command{
 		Use:   "channel",

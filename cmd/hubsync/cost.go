@@ -47,7 +47,8 @@ func showCost(s screen, cost history.Cost) {
 		s.line("No session used any tokens.")
 		return
 	}
-	table := [][]string{{strings.ToUpper(cost.By[:1]) + cost.By[1:], "Input", "Output", "Cache write", "Cache read", "USD"}}
+	key := strings.ToUpper(cost.By[:1]) + cost.By[1:]
+	table := [][]string{{key, "Input", "Output", "Cache write", "Cache read", "USD"}}
 	for _, row := range cost.Rows {
 		table = append(table, costCells(row.Key, row.Spending))
 	}
@@ -84,9 +85,11 @@ func costCells(key string, spent prices.Spending) []string {
 	} else if spent.Unpriced > 0 {
 		usd = "over " + usd
 	}
-	return []string{
-		key, withCommas(spent.Input), withCommas(spent.Output), withCommas(spent.CacheWrite), withCommas(spent.CacheRead), usd,
+	cells := []string{key}
+	for _, tokens := range []int64{spent.Input, spent.Output, spent.CacheWrite, spent.CacheRead} {
+		cells = append(cells, withCommas(tokens))
 	}
+	return append(cells, usd)
 }
 
 func withCommas(n int64) string {

@@ -34,7 +34,16 @@ func (a *app) openHistory(env hub.Env, h *hub.Hub) (*history.Service, error) {
 	return service, nil
 }
 
-// openFiltered is optionalHub and openHistory for a command with filter flags.
+// optionalHistory is optionalHub and openHistory.
+func (a *app) optionalHistory() (*history.Service, error) {
+	env, h, err := a.optionalHub()
+	if err != nil {
+		return nil, err
+	}
+	return a.openHistory(env, h)
+}
+
+// openFiltered is optionalHistory for a command with filter flags.
 func (a *app) openFiltered(flags *filterFlags) (*history.Service, filter.Filter, error) {
 	env, h, err := a.optionalHub()
 	if err != nil {

@@ -24,7 +24,8 @@ func (b *progressBar) update(done, total int64) {
 		return
 	}
 	filled := strings.Repeat("=", int(done*cells/total))
-	line := fmt.Sprintf("%s [%-*s] %3d%% of %s", cmp.Or(b.verb, "copying"), cells, filled, done*100/total, text.Bytes(total))
+	verb := cmp.Or(b.verb, "copying")
+	line := fmt.Sprintf("%s [%-*s] %3d%% of %s", verb, cells, filled, done*100/total, text.Bytes(total))
 	fmt.Fprintf(b.w, "\r%-*s", b.width, line)
 	b.drawn, b.width = time.Now(), len(line)
 }

@@ -46,6 +46,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 	root.AddCommand(
 		newSessionsCommand(app),
 		newCostCommand(app),
+		newMCPCommand(app),
 		newPushCommand(app),
 		newPullCommand(app),
 		newStatusCommand(app),

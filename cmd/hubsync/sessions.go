@@ -28,6 +28,7 @@ func newSessionsCommand(app *app) *cobra.Command {
 		newSessionsListCommand(app),
 		newSessionsShowCommand(app),
 		newSessionsExportCommand(app),
+		newSessionsForgetCommand(app),
 	)
 }
 

@@ -54,11 +54,7 @@ ID may be the start of an id. ID/NAME is one of the session's subagents.`,
 }
 
 func (a *app) showSession(ctx context.Context, request history.PageRequest, style history.Style) error {
-	env, h, err := a.optionalHub()
-	if err != nil {
-		return err
-	}
-	service, err := a.openHistory(env, h)
+	service, err := a.optionalHistory()
 	if err != nil {
 		return err
 	}

@@ -61,16 +61,21 @@ func TestTheIndexSurvivesAKillAndParallelUse(t *testing.T) {
 	}))
 }
 
-func TestOnATerminalASessionGoesThroughThePager(t *testing.T) {
+// onTerminal prepares a command line whose streams are a terminal.
+func onTerminal(t *testing.T, m *fleettest.Machine, command string) *exec.Cmd {
 	if _, err := exec.LookPath("script"); err != nil || runtime.GOOS != "linux" {
 		t.Skip("needs util-linux's script for a terminal")
 	}
+	return m.Command("script", "--quiet", "--return", "--command", command, os.DevNull)
+}
+
+func TestOnATerminalASessionGoesThroughThePager(t *testing.T) {
 	t.Parallel()
 	m := storyFleet(t, "alpha").Machine("alpha")
 	newTranscript(t, m, "s1", "/srv/tides").Prompt("low tide").Reply(strings.Repeat("water\n", 50_000))
 	// This pager ends long before the text does, as a reader who has seen enough would.
 	m.Extra = []string{"PAGER=sed 's/^/paged: /; 5q'"}
-	shown := m.Must(m.Command("script", "--quiet", "--return", "--command", "hubsync sessions show s1", os.DevNull))
+	shown := m.Must(onTerminal(t, m, "hubsync sessions show s1"))
 	require.Contains(t, shown, "paged:         low tide")
 	require.NotContains(t, shown, "water")
 }

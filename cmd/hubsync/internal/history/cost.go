@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"hubsync/archive"
 	"hubsync/internal/filter"
 	"hubsync/internal/hint"
 	"hubsync/internal/index"
@@ -167,7 +168,7 @@ func (s *Service) replies(ctx context.Context, f filter.Filter) (iter.Seq[billed
 	if err != nil {
 		return nil, nil, err
 	}
-	forgotten, err := forgottenIDs(s.hub)
+	forgotten, err := archive.Forgotten(s.hub.Env)
 	if err != nil {
 		return nil, nil, err
 	}

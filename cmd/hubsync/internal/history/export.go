@@ -19,7 +19,7 @@ import (
 	"hubsync/internal/transcript"
 )
 
-// exported is one line of an export. Each has every field, so that an engine which samples the first lines sees them all.
+// exported is one line of an export. Each has every field, for engines that look at the first lines only.
 type exported struct {
 	Session string             `json:"session"`
 	Agent   string             `json:"agent"`

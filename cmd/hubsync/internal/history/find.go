@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/archive"
 	"hubsync/internal/hint"
 	"hubsync/internal/index"
 	"hubsync/internal/text"
@@ -20,19 +21,24 @@ const maxCandidates = 5
 
 // Find returns the one session whose id starts with prefix, here or, unless local is set, on the primary.
 func (s *Service) Find(ctx context.Context, prefix string, local bool) (Session, error) {
+	// So many characters of a random id are taken to be unique, which spares the wait for the primary.
+	const unique = 8
+	return s.find(ctx, prefix, local, func(id string) bool { return id == prefix || len(prefix) >= unique })
+}
+
+// find does not ask the primary if one session here fits, and is sure to be the one.
+func (s *Service) find(ctx context.Context, prefix string, local bool, sure func(id string) bool) (Session, error) {
 	found, err := s.findHere(ctx, prefix)
 	if err != nil {
 		return Session{}, err
 	}
-	// So many characters of a random id are taken to be unique, which spares the wait for the primary.
-	const unique = 8
 	var unasked []hint.Notice
-	if len(found) != 1 || len(prefix) < unique && found[0].ID != prefix {
+	if len(found) != 1 || !sure(found[0].ID) {
 		var there []candidate
 		there, unasked = alsoAsk[[]candidate](ctx, s, local, question{Find: &prefix})()
 		found = joinCandidates(found, there)
 	}
-	forgotten, err := forgottenIDs(s.hub)
+	forgotten, err := archive.Forgotten(s.hub.Env)
 	if err != nil {
 		return Session{}, err
 	}
@@ -48,7 +54,7 @@ func (s *Service) Find(ctx context.Context, prefix string, local bool) (Session,
 		for _, c := range found[:min(len(found), maxCandidates)] {
 			ids = append(ids, c.ID)
 		}
-		err := fmt.Errorf("%q is ambiguous: it starts the ids of several sessions, such as %s", prefix, strings.Join(ids, ", "))
+		err := fmt.Errorf("%q is ambiguous: several ids start so, such as %s", prefix, strings.Join(ids, ", "))
 		return Session{}, hint.With(err, "give more of the id")
 	case len(unasked) > 0:
 		return Session{}, hint.With(fmt.Errorf("%w; %s", noSession(prefix), unasked[0].Message), "%s", unasked[0].Next)

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"hubsync/archive"
 	"hubsync/internal/fulltext"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -68,11 +69,8 @@ func (s *Service) Refresh(ctx context.Context) error {
 	return s.use(ctx, func(*index.View) error { return nil })
 }
 
-// Purge removes from this machine's cache all that it has of forgotten sessions.
-func (s *Service) Purge(ctx context.Context) error { return s.use(ctx, (*index.View).Purge) }
-
 func (s *Service) use(ctx context.Context, use func(*index.View) error) error {
-	forgotten, err := forgottenIDs(s.hub)
+	forgotten, err := archive.Forgotten(s.hub.Env)
 	if err != nil {
 		return err
 	}
@@ -125,13 +123,15 @@ func (s *Service) mask(raw string) string {
 
 // skipped tells what could not be read of the sessions that matter, or of files whose session is not known.
 func (s *Service) skipped(v *index.View, matters func(session string) bool) (notices []hint.Notice) {
-	if archive := s.hub.ArchivePath(); s.hub.Configured && s.hub.IsPrimary() && s.hub.Config.Archive.Dir != hub.ArchiveDir &&
-		!ondisk.IsDir(filepath.Dir(archive)) {
-		notices = append(notices, hint.Notice{
-			Message: "the archive " + archive + " is not there, so its sessions are missing", Next: "mount its disk",
-		})
+	// An archive that has yet to be made lacks only its own folder, or lies in the checkout.
+	dir, moved := s.hub.ArchivePath(), s.hub.Config.Archive.Dir != hub.ArchiveDir
+	if s.hub.Configured && s.hub.IsPrimary() && moved && !ondisk.IsDir(filepath.Dir(dir)) {
+		message := "the archive " + dir + " is not there, so its sessions are missing"
+		notices = append(notices, hint.Notice{Message: message, Next: "mount its disk"})
 	}
-	problems := slices.DeleteFunc(v.Problems(), func(p index.Problem) bool { return p.Session != "" && !matters(p.Session) })
+	problems := slices.DeleteFunc(v.Problems(), func(p index.Problem) bool {
+		return p.Session != "" && !matters(p.Session)
+	})
 	if len(problems) == 0 {
 		return notices
 	}

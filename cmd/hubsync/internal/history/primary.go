@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"hubsync/archive"
 	"hubsync/internal/filter"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -76,7 +77,7 @@ func (s *Service) stream(ctx context.Context, q question, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return askPrimary(ctx, s.hub, request, w)
+	return archive.Ask(ctx, s.hub, request, w)
 }
 
 func ask[T any](ctx context.Context, s *Service, q question) (result T, err error) {

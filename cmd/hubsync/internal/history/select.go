@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"hubsync/archive"
 	"hubsync/internal/cores"
 	"hubsync/internal/filter"
 	"hubsync/internal/fulltext"
@@ -67,7 +68,7 @@ func (s *Service) selectAll(ctx context.Context, r Request) (Results, error) {
 		return Results{}, err
 	}
 	there, unasked := fromPrimary()
-	forgotten, err := forgottenIDs(s.hub)
+	forgotten, err := archive.Forgotten(s.hub.Env)
 	if err != nil {
 		return Results{}, err
 	}

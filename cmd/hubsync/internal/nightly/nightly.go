@@ -97,7 +97,7 @@ func (n *night) index(ctx context.Context) {
 	if err == nil {
 		err = service.Refresh(ctx)
 	}
-	n.lateWarnings(hint.NoticesOf(err)...)
+	n.lateWarnings(hint.NoticesOf(err))
 }
 
 func (n *night) learnAndPublish(ctx context.Context) *pipeline.Result {

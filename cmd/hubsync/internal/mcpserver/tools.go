@@ -1,0 +1,151 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/internal/fetched"
+	"hubsync/internal/filter"
+	"hubsync/internal/fulltext"
+	"hubsync/internal/memory"
+	"hubsync/internal/text"
+)
+
+// These keep an answer to a few thousand tokens.
+const (
+	usualSessions, mostSessions = 8, 20
+	hitsOfASession              = 2
+	pageRecords                 = 20
+	saidBytes, focusBytes       = 1000, 5000
+	pageLessons                 = 20
+)
+
+type listInput struct {
+	AllProjects bool   `json:"all_projects,omitempty" jsonschema:"look in every project, not only the current one"`
+	Project     string `json:"project,omitempty" jsonschema:"look in this project instead of the current one"`
+	Machine     string `json:"machine,omitempty" jsonschema:"only sessions of this machine"`
+	Agent       string `json:"agent,omitempty" jsonschema:"claude, codex or gemini"`
+	Since       string `json:"since,omitempty" jsonschema:"an age such as 7d, or a date such as 2031-03-04"`
+	Until       string `json:"until,omitempty" jsonschema:"the last date"`
+	Limit       int    `json:"limit,omitempty" jsonschema:"how many sessions: 8 if absent, and at most 20"`
+	Offset      int    `json:"offset,omitempty" jsonschema:"how many sessions to skip, for the next page"`
+}
+
+type searchInput struct {
+	Query string `json:"query" jsonschema:"words that must all occur; also a path, a \"quoted phrase\" or prefix*"`
+	Exact bool   `json:"exact,omitempty" jsonschema:"find these very characters, also inside words; slower"`
+	listInput
+}
+
+func (s *Server) request(in listInput) (history.Request, error) {
+	typed := filter.Typed{Since: in.Since, Until: in.Until, Machines: []string{in.Machine}, Agents: []string{in.Agent}}
+	if !in.AllProjects {
+		typed.Projects = []string{cmp.Or(in.Project, s.Project)}
+	}
+	parsed, err := typed.Parse(s.Env.Now())
+	limit := min(cmp.Or(max(in.Limit, 0), usualSessions), mostSessions)
+	return history.Request{Filter: parsed, Without: s.Caller, Offset: max(in.Offset, 0), Limit: limit}, err
+}
+
+func (s *Server) list(ctx context.Context, in listInput) (string, error) {
+	request, err := s.request(in)
+	if err != nil {
+		return "", err
+	}
+	results, err := s.History.List(ctx, request)
+	return describe(request, results), err
+}
+
+func (s *Server) search(ctx context.Context, in searchInput) (string, error) {
+	request, err := s.request(in.listInput)
+	if err != nil {
+		return "", err
+	}
+	request.Query = in.Query
+	if in.Exact {
+		request.Mode = fulltext.Exact
+	}
+	results, err := s.History.Search(ctx, request)
+	return describe(request, results), err
+}
+
+func describe(request history.Request, results history.Results) string {
+	answer := text.Count(results.Total, "session") + " in all projects.\n"
+	if projects := request.Filter.Projects; len(projects) > 0 {
+		answer = fmt.Sprintf("%s in the project %q. Set all_projects to look in the others too.\n",
+			text.Count(results.Total, "session"), projects[0])
+	}
+	var quoted strings.Builder
+	for _, session := range results.Sessions {
+		fmt.Fprintf(&quoted, "%s\n  %s · id %s\n", session.Heading(), session.Facts(), session.ID)
+		for _, hit := range session.Hits[:min(len(session.Hits), hitsOfASession)] {
+			fmt.Fprintf(&quoted, "  %s %s: %s\n", hit.At, hit.Kind, hit.Text)
+		}
+	}
+	if quoted.Len() > 0 {
+		answer += asData(quoted.String()) + "To read one, pass its id or a hit's ID:LINE to show_session.\n"
+	}
+	if next := request.Offset + len(results.Sessions); next < results.Total {
+		answer += fmt.Sprintf("For more, repeat the call with offset %d.\n", next)
+	}
+	return withWarnings(answer, results.Warnings)
+}
+
+type showInput struct {
+	ID       string `json:"id" jsonschema:"a session's id or the start of it, or a place such as ID:LINE"`
+	From     int    `json:"from,omitempty" jsonschema:"the record to start at, for another page"`
+	TextFrom int    `json:"text_from,omitempty" jsonschema:"bytes to skip of the long text at LINE, to read on in it"`
+}
+
+func (s *Server) show(ctx context.Context, in showInput) (string, error) {
+	page, err := s.History.Show(ctx, history.PageRequest{
+		Place: in.ID, From: in.From, Count: pageRecords, FocusFrom: in.TextFrom,
+		SaidBytes: saidBytes, ToolBytes: saidBytes, FocusBytes: focusBytes,
+	})
+	if err != nil {
+		return "", err
+	}
+	if page.Session.ID == s.Caller {
+		return "", errors.New("that is the current session, which these tools leave out")
+	}
+	var quoted strings.Builder
+	printer := history.NewPrinter(&quoted, history.Style{})
+	printer.Header(page)
+	printer.Entries(page.Entries)
+	if page.Next == 0 {
+		printer.Subagents(page.Subagents[:min(len(page.Subagents), mostSessions)])
+	}
+	if err := printer.Flush(); err != nil {
+		return "", err
+	}
+	answer := asData(quoted.String()) +
+		fmt.Sprintf("The margin has each entry's line. To unfold one, pass %s:LINE as the id.\n", page.Ref)
+	for _, entry := range page.Entries {
+		if entry.Focus && entry.TextCut+entry.OutputCut > 0 {
+			// A text is cut between words, a little before its limit.
+			answer += fmt.Sprintf("To read on at line %d, repeat the call with text_from %d.\n",
+				entry.Line, max(in.TextFrom, 0)+focusBytes-100)
+		}
+	}
+	if page.Next > 0 {
+		answer += fmt.Sprintf("It has %d records. For the next page, repeat the call with from %d.\n", page.Records, page.Next)
+	}
+	return withWarnings(answer, page.Warnings), nil
+}
+
+type lessonsInput struct {
+	Project string `json:"project,omitempty" jsonschema:"this project instead of the current one"`
+	Offset  int    `json:"offset,omitempty" jsonschema:"how many lessons to skip, for the next page"`
+}
+
+// lessons need no marking as data: they are hubsync's own sentences around checked names.
+func (s *Server) lessons(_ context.Context, in lessonsInput) (string, error) {
+	if s.Hub == nil {
+		return "There are no lessons, because this machine has no hub. The user can run `hubsync insights` instead.", nil
+	}
+	return memory.Load(fetched.FS(s.Hub))
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/cmd/hubsync/internal/mcpserver"
+)
+
+func newMCPCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Let an agent search past sessions: an MCP server on stdin and stdout",
+		Long: `Serve the Model Context Protocol on stdin and stdout. The agent starts it, and hubsync join
+registers it with Claude Code. Its tools only read: search_sessions, show_session, list_sessions and lessons.`,
+		GroupID: groupHistory,
+		Example: "  claude mcp add --scope user hubsync -- hubsync mcp\n  codex mcp add hubsync -- hubsync mcp",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// Nothing but the protocol may reach stdout.
+			app.printed = true
+			if !cmd.Flags().Changed("directory") {
+				app.dir = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), app.dir)
+			}
+			dir, err := filepath.Abs(app.dir)
+			if err != nil {
+				return err
+			}
+			env, h, err := app.optionalHub()
+			if err != nil {
+				return err
+			}
+			service, err := history.New(env, h)
+			if err != nil {
+				return err
+			}
+			server := mcpserver.Server{
+				History: service, Env: env, Hub: h,
+				Project: service.ProjectAt(dir), Caller: os.Getenv("CLAUDE_CODE_SESSION_ID"),
+			}
+			return server.Run(cmd.Context(), app.stdin, os.Stdout)
+		},
+	}
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"hubsync/internal/fleettest"
+	"hubsync/internal/hub"
+)
+
+// deskAndLaptop returns a primary, and a machine that can reach it over the link of the server.
+func deskAndLaptop(t *testing.T) (desk, laptop *fleettest.Machine, server *fleettest.Server) {
+	f := storyFleet(t, "desk", "laptop")
+	desk, laptop = f.Machines[0], f.Machines[1]
+	config := fmt.Sprintf("version: 1\nprimary: desk\nmachines: {desk: {ssh: desk, root: %q}, laptop: {}}\n", desk.Dir)
+	desk.Write(hub.ConfigFile, config)
+	laptop.Write(hub.ConfigFile, config)
+	desk.InstallHubsync()
+	server = desk.ServeSSH()
+	server.Authorize(laptop)
+	return desk, laptop, server
+}
+
+func pick(m *fleettest.Machine, path string, args ...string) string {
+	return gjson.Get(m.MustRun(append(args, "--json")...), path+"|@ugly").Raw
+}
+
+func TestALaptopSeesTheWholeFleetsSessionsOnce(t *testing.T) {
+	t.Parallel()
+	desk, laptop, server := deskAndLaptop(t)
+	newTranscript(t, desk, "d1", "/srv/tides").Prompt("Mend the tide table").Run("env", "TOKEN=ghp_abcdefghijklmnopqrst")
+	archived := newTranscript(t, laptop, "l1", "/srv/tides").Prompt("Print the tide table").Reply("Printed.")
+	laptop.MustRun("archive", "push")
+	archived.Reply("And framed.")
+
+	assert.Equal(t, `[2,["laptop","desk"]]`, pick(laptop, "[total,sessions.#.machine]", "sessions", "search", "tide"))
+	assert.Equal(t, `[2,["l1"]]`, pick(laptop, "[total,sessions.#.id]", "sessions", "list", "--limit", "1"))
+	assert.Equal(t, `["d1"]`, pick(laptop, "sessions.#.id", "sessions", "search", "--regex", "M.nd"))
+	assert.Equal(t, `1`, pick(laptop, "total", "sessions", "list", "--local"))
+	assert.Equal(t, `[["laptop",4000],["desk",2000]]`, pick(laptop, "rows.#.[key,output_tokens]", "cost", "--by", "machine"))
+	assert.Contains(t, laptop.MustRun("sessions", "show", "d1:3"), "| TOKEN=REDACTED")
+	exported := laptop.MustRun("sessions", "export")
+	assert.Equal(t, 3, strings.Count(exported, `"kind":"usage"`))
+	assert.Equal(t, 2, strings.Count(exported, `"kind":"prompt"`))
+
+	server.SetLink(fleettest.Link{DropAfter: 1})
+	for _, command := range [][]string{{"sessions", "search", "tide"}, {"cost", "--by", "session"}} {
+		alone := laptop.Run(command...)
+		assert.Zero(t, alone.Code)
+		assert.Contains(t, alone.Stdout, "l1")
+		assert.Contains(t, alone.Stderr, "could not ask the primary, desk")
+	}
+	assert.Contains(t, laptop.Run("sessions", "show", "d1").Stderr, "could not ask the primary")
+}
+
+// filesWith returns the files below some folders that hold a text.
+func filesWith(t *testing.T, text string, dirs ...string) (files []string) {
+	for _, dir := range dirs {
+		require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(text)) {
+				files = append(files, path)
+			}
+			return err
+		}))
+	}
+	return files
+}
+
+func TestAForgottenSessionLeavesNoTraceAndNeverComesBack(t *testing.T) {
+	t.Parallel()
+	desk, laptop, server := deskAndLaptop(t)
+	const id, word = "f0f0f0f0-0000-4000-8000-000000000000", "xyzzyplugh"
+	secret := newTranscript(t, laptop, id, "/srv/tides").Prompt("Say "+word).Run("echo "+word, word)
+	newTranscript(t, laptop, id+"/agent-a", "/srv/tides").Reply(word)
+	newTranscript(t, laptop, "kept", "/srv/tides").Prompt("Say hello").Reply("Hello.")
+	laptop.MustRun("archive", "push")
+	require.Equal(t, "1", pick(laptop, "total", "sessions", "search", word))
+	stores := []string{desk.Hub().ArchivePath(), desk.Hub().CacheDir(), laptop.Hub().CacheDir()}
+	require.Len(t, filesWith(t, word, stores...), 4)
+
+	// It fails while the primary is out of reach, and can be repeated.
+	server.SetLink(fleettest.Link{DropAfter: 1})
+	cutShort := laptop.Run("sessions", "forget", "f0f0")
+	require.Equal(t, 1, cutShort.Code)
+	require.Contains(t, cutShort.Stderr, "may still have the session")
+	server.SetLink(fleettest.Link{})
+	require.Contains(t, laptop.MustRun("sessions", "forget", "f0f0"), "removed 2 files")
+	require.Empty(t, filesWith(t, word, stores...))
+
+	secret.Prompt(word + " again")
+	require.NoError(t, os.RemoveAll(laptop.Hub().CacheDir()))
+	laptop.MustRun("archive", "push")
+	for _, m := range []*fleettest.Machine{desk, laptop} {
+		require.Equal(t, `["kept"]`, pick(m, "sessions.#.id", "sessions", "list"))
+		require.Equal(t, `["kept"]`, pick(m, "rows.#.key", "cost", "--by", "session"))
+	}
+	require.Empty(t, filesWith(t, word, stores...))
+}
+
+func TestOnATerminalForgetAsksFirst(t *testing.T) {
+	t.Parallel()
+	m := storyFleet(t, "alpha").Machine("alpha")
+	newTranscript(t, m, "s1", "/srv/tides").Prompt("low tide")
+	for _, c := range []struct{ answer, left string }{{"\n", "1"}, {"y\n", "0"}} {
+		forget := onTerminal(t, m, "hubsync sessions forget s1")
+		forget.Stdin = strings.NewReader(c.answer)
+		require.Regexp(t, `(?s)low tide.*Forget s1 for good\?`, m.Wait(forget).Stdout)
+		require.Equal(t, c.left, pick(m, "total", "sessions", "list"))
+	}
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hubsync/archive"
+	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/internal/text"
+)
+
+func newSessionsForgetCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "forget ID",
+		Short: "Remove a session from the archive and the index, for good",
+		Long: `Remove every copy and version of a session from the archive and the index, and keep it out of both.
+On a terminal it asks first. The agent's own file stays where the session ran.`,
+		Example: "  hubsync sessions forget 3f2a9c1b",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return app.forget(cmd.Context(), args[0]) },
+	}
+}
+
+func (a *app) forget(ctx context.Context, prefix string) error {
+	service, err := a.optionalHistory()
+	if err != nil {
+		return err
+	}
+	session, err := service.FindToForget(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	if isTerminal(a.stdin) && !a.confirmForget(ctx, session) {
+		return errors.New("nothing was forgotten")
+	}
+	result, err := service.Forget(ctx, session.ID)
+	a.warn(result.Warnings...)
+	if err != nil {
+		return err
+	}
+	return a.print(struct {
+		ID string `json:"id"`
+		archive.ForgetResult
+	}{session.ID, result}, func(s screen) {
+		s.line("Forgot %s, and removed %s (%s) from the archive.",
+			session.ID, text.Count(result.Files, "file"), text.Bytes(result.Bytes))
+		s.line("The agent's own file, if it is still there, stays on the machine where the session ran.")
+	})
+}
+
+func (a *app) confirmForget(ctx context.Context, session history.Session) bool {
+	// Of a session that was forgotten before, only the id is known.
+	if session.Agent != "" {
+		a.progress("%s\n  %s", session.Heading(), session.Facts())
+	}
+	fmt.Fprintf(a.stderr, "Forget %s for good? [y/N] ", text.Line(session.ID))
+	answered := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
+		answered <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-answered:
+		return slices.Contains([]string{"y", "yes"}, answer)
+	case <-ctx.Done():
+		return false
+	}
+}
