@@ -2,6 +2,7 @@ package archive_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"hubsync/archive"
 	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 )
 
 // imitation serves files that the test's own file system could not hold.
@@ -192,6 +194,7 @@ func TestAServerThatAllowsOneChannel(t *testing.T) {
 
 func TestAServerWithoutWorkingSFTPNamesTheFix(t *testing.T) {
 	p := openSSHPair(t, "ForceCommand echo Welcome to beta; cat >/dev/null")
+	p.override("{idle_timeout: 6s}")
 	result := p.tryPull()
 	assert.Contains(t, result.Error, "start SFTP")
 	assert.Contains(t, result.Next, "must print nothing")
@@ -202,4 +205,46 @@ func TestTheSystemsSSHExplainsWhyItCouldNotConnect(t *testing.T) {
 	p.alpha.Append(p.alpha.SSHConfig(), "  Compression yes\n")
 	p.alpha.Write(p.alpha.SSHFile("known_hosts"), "")
 	assert.Equal(t, "connect to beta: the host key is unknown", p.tryPull().Error)
+}
+
+func (p *pair) writeMany(count int) map[string]string {
+	files := map[string]string{}
+	for i := range count {
+		name := fmt.Sprintf("%d/%d.jsonl", i%50, i)
+		files[name] = name
+		p.write(name, name)
+	}
+	return files
+}
+
+func TestAHostThatMayOpenOnly32Files(t *testing.T) {
+	const server = "/usr/lib/openssh/sftp-server"
+	if !ondisk.Exists(server) {
+		t.Skip("there is no " + server)
+	}
+	p := openSSHPair(t, "ForceCommand ulimit -n 32; exec "+server+" -R -d $HOME")
+	files := p.writeMany(450)
+	p.pull()
+	p.holds(files)
+}
+
+func TestHubsyncsThatMayOpenOnly32Files(t *testing.T) {
+	p := pushingPair(t)
+	program := p.alpha.Home + "/.local/bin/hubsync"
+	p.alpha.Write(program, strings.Replace(p.alpha.Read(program), "exec ", "ulimit -n 32; exec ", 1))
+	files := p.writeMany(450)
+	p.beta.Must(p.beta.Command("sh", "-c", "ulimit -n 32; exec hubsync archive push"))
+	p.holds(files)
+}
+
+func TestManyFailedFilesFailTheHost(t *testing.T) {
+	server := imitation{files: files("logs/fine", "fine"), locked: "locked"}
+	for i := range 10 {
+		server.files[fmt.Sprintf("logs/%d-locked", i)] = server.files["logs/fine"]
+	}
+	p := server.pair(t, "{ssh: beta, sessions: {transcripts: /logs}}")
+	result := p.tryPull()
+	assert.Equal(t, archive.Failed, result.Status)
+	assert.Contains(t, result.Error, "10 files could not be read")
+	p.holds(map[string]string{"fine": "fine"})
 }

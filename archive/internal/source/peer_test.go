@@ -1,0 +1,114 @@
+package source
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"hubsync/archive/internal/channel"
+	"hubsync/internal/hub"
+)
+
+func linkedPair(t *testing.T) (near, far *channel.Link) {
+	one, other := net.Pipe()
+	t.Cleanup(func() { _ = errors.Join(one.Close(), other.Close()) })
+	return channel.Open(t.Context(), one, one, "far"), channel.Open(t.Context(), other, other, "near")
+}
+
+// served returns a peer of a machine whose home has these files, and logs as its one session folder.
+func served(t *testing.T, files map[string]string) (peer *Peer, home string) {
+	home = t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(home, "logs"), 0o700))
+	for name, content := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(home, name), []byte(content), 0o600))
+	}
+	near, far := linkedPair(t)
+	sessions := &Sessions{
+		FS: NewLocal(home, ""), KeepDays: func() int { return 30 },
+		Machine: hub.Machine{Sessions: map[string]string{"logs": "logs"}},
+	}
+	go func() { _, _ = Serve(far, sessions, nil) }()
+	peer = NewPeer(near)
+	_, err := peer.List(t.Context(), Rules{Forgotten: []string{"gone"}})
+	require.NoError(t, err)
+	return peer, home
+}
+
+func read(peer *Peer, name string, offset int64) (string, error) {
+	buffer := make([]byte, 4)
+	n, err := peerFile{peer, name}.ReadAt(buffer, offset)
+	return string(buffer[:n]), err
+}
+
+func TestOnlyListedFilesAreServed(t *testing.T) {
+	peer, home := served(t, map[string]string{
+		"logs/a": "listed", "logs/auth.json": "login", "logs/gone.jsonl": "forgotten", "diary": "private",
+	})
+	for _, name := range []string{"logs/../diary", "diary", home + "/diary", "logs/auth.json", "logs/gone.jsonl", ""} {
+		_, err := read(peer, name, 0)
+		assert.ErrorIs(t, err, fs.ErrNotExist, name)
+		_, hashed := peer.Hash(name, 1)
+		assert.False(t, hashed, name)
+	}
+}
+
+func TestCompressionCanChangeBetweenAnyTwoReads(t *testing.T) {
+	peer, _ := served(t, map[string]string{"logs/a": "listed"})
+	for _, how := range []channel.Compression{channel.Strong, channel.None, channel.Light, channel.Strong} {
+		peer.compress(how)
+		content, err := read(peer, "logs/a", 1)
+		require.NoError(t, err)
+		assert.Equal(t, "iste", content)
+	}
+}
+
+func TestAFileThatIsReplacedBetweenReadsIsNotSpliced(t *testing.T) {
+	peer, home := served(t, map[string]string{"logs/a": "old old ", "next": "new new "})
+	_, err := read(peer, "logs/a", 0)
+	require.NoError(t, err)
+	require.NoError(t, os.Rename(filepath.Join(home, "next"), filepath.Join(home, "logs", "a")))
+	_, err = read(peer, "logs/a", 4)
+	assert.ErrorIs(t, err, io.EOF)
+
+	_, err = peerFile{peer, "logs/a"}.Stat()
+	require.NoError(t, err)
+	content, _ := read(peer, "logs/a", 0)
+	assert.Equal(t, "new ", content)
+}
+
+func TestNamesThatWouldLeaveTheMachinesFolderAreSkipped(t *testing.T) {
+	near, far := linkedPair(t)
+	var listed Inventory
+	for _, name := range []string{"logs/fine", "../gamma/logs/a", "logs/../../up", "/rooted/a", "bare", "logs//a", "logs/\x00"} {
+		listed.Files = append(listed.Files, Listed{Path: name})
+	}
+	go func() {
+		_, _ = far.Receive()
+		_ = far.SendValue(channel.List, listed)
+	}()
+	inventory, err := NewPeer(near).List(t.Context(), Rules{})
+	require.NoError(t, err)
+	assert.Equal(t, []Listed{{Path: "logs/fine"}}, inventory.Files)
+	assert.Len(t, inventory.Skipped, 6)
+}
+
+func TestAHungDiskAtTheFarEndIsAStall(t *testing.T) {
+	near, far := linkedPair(t)
+	hung := make(chan int)
+	defer close(hung)
+	go func() {
+		_, _ = Serve(far, &Sessions{FS: NewLocal(t.TempDir(), ""), KeepDays: func() int { return <-hung }}, nil)
+	}()
+	near.Watch("far", 100*time.Millisecond)
+	far.Watch("near", 100*time.Millisecond)
+	_, err := NewPeer(near).List(t.Context(), Rules{})
+	assert.ErrorContains(t, err, "stalled")
+}
