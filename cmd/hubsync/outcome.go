@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
@@ -20,11 +21,12 @@ func (a *app) printSkipped(why hint.Notice) error {
 
 // printOutcome shows a run. Its JSON is document: the report, or a struct that embeds it.
 func (a *app) printOutcome(report *pipeline.Report, document any) error {
+	a.warn(report.Risks...)
 	a.warn(report.Warnings...)
 	a.warn(report.DamageNotices()...)
 	return a.print(document, func(s screen) {
 		if report.DryRun {
-			showMarkdown(s, report.Markdown())
+			showReportText(s, report)
 			s.line("\nDry run: nothing was written and no item was filed.")
 			return
 		}
@@ -48,6 +50,20 @@ func (a *app) printOutcome(report *pipeline.Report, document any) error {
 			s.line("report: %s", report.Path)
 		}
 	})
+}
+
+// showReportText colours the status with which each row of the report's table starts.
+func showReportText(s screen, report *pipeline.Report) {
+	phases := report.Phases
+	for line := range strings.SplitSeq(strings.TrimRight(report.Text(), "\n"), "\n") {
+		status, rest, _ := strings.Cut(line, " ")
+		if len(phases) > 0 && status == string(phases[0].Status) {
+			s.labelled(statusTone(status), status, "%s", rest)
+			phases = phases[1:]
+		} else {
+			s.line("%s", line)
+		}
+	}
 }
 
 func statusTone(status string) tone {

@@ -31,7 +31,6 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			isHourly := schedule.IsJobsLog(app.logFile) && options.StateOnly && !options.DryRun
-			options.Fetch = options.Fetch || isHourly
 			err := app.sync(cmd.Context(), "nothing to publish",
 				func(h *hub.Hub, syncer *gitsync.Syncer) (publish.Result, error) {
 					return publish.Push(cmd.Context(), h, syncer, options)

@@ -50,7 +50,7 @@ func newReportCommand(app *app) *cobra.Command {
 func showReport(app *app, report newest.Report) error {
 	if report.IsHubsyncs() {
 		return app.print(report.Learned, func(s screen) {
-			showMarkdown(s, report.Markdown)
+			showReportText(s, report.Learned)
 			s.line("\nreport: %s", report.Path)
 		})
 	}

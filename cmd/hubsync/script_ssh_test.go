@@ -12,6 +12,7 @@ func init() {
 	storyCommands["sshd"] = cmdSSHD
 	storyCommands["openssh"] = cmdOpenSSH
 	storyCommands["link"] = cmdLink
+	storyCommands["installed"] = cmdInstalled
 }
 
 // sshd NAME [CLIENT]... starts an in-process SSH server for a machine, or for
@@ -37,6 +38,11 @@ func serve(ts *testscript.TestScript, args []string, start func(*fleettest.Machi
 		server.Authorize(s.fleet.Machine(client))
 	}
 	s.servers[host.Name] = server
+}
+
+// installed puts hubsync where a command over SSH finds it on the current machine.
+func cmdInstalled(ts *testscript.TestScript, _ bool, _ []string) {
+	storyOf(ts).current.InstallHubsync()
 }
 
 // link NAME good|silent|stall BYTES|drop BYTES sets the network in front of a machine's SSH server.

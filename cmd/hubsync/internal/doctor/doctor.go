@@ -57,6 +57,7 @@ func examinations() []examination {
 		{name: "merge-driver", inspect: inspectMergeDriver, fix: fixMergeDriver},
 		{name: "remote", inspect: inspectRemote, byNightly: true},
 		{name: "hosts", inspect: inspectHosts, byNightly: true},
+		{name: "archive", advise: adviseOnArchive, byNightly: true},
 		{name: "sync", inspect: inspectSync, byNightly: true},
 		{name: "hooks", inspect: inspectHooks, fix: fixHooks},
 		{name: "hook-path", inspect: inspectHookPath},

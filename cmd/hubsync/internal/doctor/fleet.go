@@ -11,6 +11,7 @@ import (
 	"hubsync/gitsync"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/retention"
 	"hubsync/internal/syncstatus"
 )
 
@@ -42,6 +43,28 @@ func inspectHosts(ctx context.Context, h *hub.Hub) (found problems, _ error) {
 		}
 	}
 	return found, nil
+}
+
+func adviseOnArchive(ctx context.Context, h *hub.Hub) (found, advice problems) {
+	health := archive.Inspect(ctx, h)
+	found, advice = health.Problems, health.Advice
+	if expiring := retention.Warning(h); expiring != nil {
+		found = append(found, *expiring)
+	}
+	if h.IsPrimary() {
+		statuses, _ := archive.Statuses(h) // Inspect has named an archive that cannot be read
+		for _, status := range statuses {
+			if status.Warning != nil && status.LastSuccess != nil && status.Machine != h.Machine.Name {
+				found = append(found, *status.Warning)
+			}
+		}
+	} else if primary, _ := h.Config.Lookup(h.Config.Primary); h.Configured && primary.SSH+h.Machine.SSH == "" {
+		advice = append(advice, problem("run `hubsync join --ssh ADDRESS` on the one that the other can reach, "+
+			"or set its `ssh` in "+h.Path(hub.ConfigFile),
+			"neither this machine nor %s has an SSH address, so its sessions are archived only through an ssh alias",
+			primary.Name)...)
+	}
+	return found, advice
 }
 
 func inspectSync(_ context.Context, h *hub.Hub) (found problems, err error) {

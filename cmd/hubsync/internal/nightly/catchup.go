@@ -35,6 +35,8 @@ func CatchUp(ctx context.Context, h *hub.Hub, remoteAnswers bool, alarmOutput io
 		caught.MadeUp = new(Run(ctx, h, alarmOutput))
 		return caught
 	}
+	caught.Hosts, err = archive.CatchUp(ctx, h)
+	caught.Notices = append(caught.Notices, hint.NoticesOf(err)...)
 	return caught
 }
 

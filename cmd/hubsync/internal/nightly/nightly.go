@@ -27,6 +27,7 @@ type Result struct {
 
 	Failure     error `json:"-"` // of a mandatory phase, or an interruption
 	Unpublished error `json:"-"` // why this machine's state or the results are not on the remote
+	atRisk      error // transcripts may be lost, though the night did its work
 }
 
 type night struct {
@@ -74,6 +75,11 @@ func (n *night) archive(ctx context.Context) {
 	if err != nil {
 		n.warn(hint.NoticeOf(fmt.Errorf("no sessions were archived: %w", err)))
 	}
+	n.atRisk = archive.AtRisk(pulled.Hosts)
+	n.options.Risks = append(archive.Inspect(ctx, n.hub).Problems, hint.NoticesOf(n.atRisk)...)
+	if len(n.options.Risks) > 0 && n.atRisk == nil {
+		n.atRisk = hint.With(errors.New(n.options.Risks[0].Message), "%s", n.options.Risks[0].Next)
+	}
 	n.warn(pulled.Warnings...)
 	n.Hosts = append([]archive.HostResult{}, pulled.Hosts...)
 	for _, host := range pulled.Hosts {
@@ -107,10 +113,9 @@ func (n *night) learnAndPublish(ctx context.Context) *pipeline.Result {
 		return learned.Changes, ctx.Err()
 	})
 	if learned == nil {
-		// Stale input must not be analysed, but the night still needs its report: a run that is over before it starts gives one.
-		over, stop := context.WithCancelCause(ctx)
-		stop(err)
-		learned = pipeline.Run(over, n.hub, change.Snapshot{FS: n.hub.WorkingTree()}, n.options)
+		// Stale input must not be analysed, but the night still needs its report.
+		n.Failure = err
+		return pipeline.NotRun(n.hub, n.options, err)
 	}
 	n.Published, n.Failure = err == nil, learned.Err
 	if err == nil {

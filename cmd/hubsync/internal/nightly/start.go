@@ -43,7 +43,7 @@ func (o *Outcome) alarm() error {
 	if o.Night == nil {
 		return o.Err
 	}
-	return cmp.Or(o.Night.Failure, o.Night.Unpublished)
+	return cmp.Or(o.Night.Failure, o.Night.Unpublished, o.Night.atRisk)
 }
 
 func (o *Outcome) run(ctx context.Context, h *hub.Hub) error {
@@ -82,6 +82,7 @@ func openFetched(ctx context.Context, h *hub.Hub) (*gitsync.Syncer, error) {
 	if err != nil {
 		return nil, err
 	}
+	syncer.Unattended()
 	changed := false
 	err = syncer.Fetch(ctx)
 	if err == nil {
@@ -94,7 +95,11 @@ func openFetched(ctx context.Context, h *hub.Hub) (*gitsync.Syncer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return gitsync.Open(ctx, h)
+	syncer, err = gitsync.Open(ctx, h)
+	if err == nil {
+		syncer.Unattended()
+	}
+	return syncer, err
 }
 
 // takeTurn lets one run of the pipeline begin, on the primary. Any other is told why it is skipped, and does not wait.

@@ -13,6 +13,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"hubsync/archive"
 	"hubsync/gitsync"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/change"
@@ -85,7 +86,27 @@ func Join(ctx context.Context, env hub.Env, dir string, options JoinOptions) (*J
 		return &j.Joined, j.previewInstall(ctx, h)
 	}
 	j.Hub = h
-	return &j.Joined, j.install(ctx, h)
+	if err := j.install(ctx, h); err != nil {
+		return nil, err
+	}
+	j.sendSessions(ctx, h)
+	return &j.Joined, nil
+}
+
+// sendSessions tries the way to the primary now, while someone is there to read which key to authorise.
+func (j *joiner) sendSessions(ctx context.Context, h *hub.Hub) {
+	if h.IsPrimary() {
+		return
+	}
+	sent, err := archive.CatchUp(ctx, h)
+	if err != nil {
+		j.Notices = append(j.Notices, hint.NoticeOf(fmt.Errorf("this machine's sessions are not archived yet: %w", err)))
+	}
+	for _, host := range sent {
+		if host.Status != archive.OK {
+			j.Notices = append(j.Notices, hint.Notice{Message: "archiving: " + host.Summary(), Next: host.Next})
+		}
+	}
 }
 
 // findSource works out which hub is meant, and where its clone is or will be.

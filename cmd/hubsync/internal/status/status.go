@@ -14,6 +14,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/internal/retention"
 	"hubsync/internal/syncstatus"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline"
@@ -73,6 +74,9 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 	s.note(checkConfig(h, state))
 	report := s.addNightly(h, state)
 	s.note(s.addMachines(ctx, h, state, report))
+	if expiring := retention.Warning(h); expiring != nil {
+		s.Problems = append(s.Problems, *expiring)
+	}
 	s.note(s.addSync(h))
 	s.note(s.addWaitingState(ctx, h))
 
