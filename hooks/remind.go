@@ -90,7 +90,7 @@ func (c *call) finishedCalls() (calls []mistake.Call) {
 		}
 	case event.PostToolUse:
 		if toolcall.OpOf(call.Tool) == toolcall.Shell {
-			add(call, call.Response.Get("stdout").Str+"\n"+call.Response.Get("stderr").Str, false)
+			add(call, call.Output(), false)
 		}
 	case event.ToolBatch:
 		// A call that is refused as invalid, such as one of a missing skill, has no event of its own.

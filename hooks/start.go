@@ -7,6 +7,7 @@ import (
 	"hubsync/hooks/internal/event"
 	"hubsync/hooks/internal/lessons"
 	"hubsync/hooks/internal/session"
+	"hubsync/internal/retention"
 	"hubsync/internal/syncstatus"
 	"hubsync/internal/text"
 )
@@ -39,6 +40,9 @@ func (c *call) startSession(ctx context.Context) {
 func (c *call) fleetWarnings() (warnings []string) {
 	if c.configErr != nil {
 		warnings = append(warnings, "nothing syncs while the config is broken: "+c.configErr.Error())
+	}
+	if expiring := retention.AtSessionStart(c.hub); expiring != nil {
+		warnings = append(warnings, expiring.Message, expiring.Next)
 	}
 	status, err := syncstatus.Read(c.hub)
 	if err != nil {

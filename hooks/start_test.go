@@ -64,6 +64,18 @@ func TestOnlyAFleetThatHasWaitedIsToldOfNoNightly(t *testing.T) {
 	require.Empty(t, h.startMessage())
 }
 
+func TestTranscriptsThatWillExpireUnarchivedAreToldOfByTheUsersOwnPeriod(t *testing.T) {
+	h := newHub(t, "")
+	h.options.Env.Home = h.path("home")
+	const transcript = "home/.claude/projects/-code/c92da8fc-d5be-44bc-a714-45f1ff00f9ca.jsonl"
+	h.write(transcript, "{}\n")
+	require.NoError(t, os.Chtimes(h.path(transcript), time.Time{}, h.now.AddDate(0, 0, -5)))
+	require.Empty(t, h.startMessage())
+
+	h.write("home/.claude/settings.json", `{"cleanupPeriodDays": 7}`)
+	require.Contains(t, h.startMessage(), "start to expire on 2031-03-06 (cleanupPeriodDays is 7); run `hubsync archive")
+}
+
 func TestOneSettingPausesSyncRecordsAndNotices(t *testing.T) {
 	h := newHub(t, reviewerConfig)
 	h.write(checklistFile, checklist)

@@ -31,12 +31,17 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			isHourly := schedule.IsJobsLog(app.logFile) && options.StateOnly && !options.DryRun
+			var opened *hub.Hub
 			err := app.sync(cmd.Context(), "nothing to publish",
 				func(h *hub.Hub, syncer *gitsync.Syncer) (publish.Result, error) {
+					opened = h
 					return publish.Push(cmd.Context(), h, syncer, options)
 				})
 			if isHourly {
 				return app.catchUp(cmd.Context(), err)
+			}
+			if sessionEnded := options.Cautious && !options.Fetch; sessionEnded && opened != nil {
+				publish.Transcripts(cmd.Context(), opened)
 			}
 			return err
 		},

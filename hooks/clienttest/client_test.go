@@ -22,8 +22,8 @@ func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 const skillFile = ".claude/skills/reviewer-checklist/SKILL.md"
 
-// newMachine returns a checkout that `hubsync init` has set up with the preset.
-func newMachine(t *testing.T, preset string) (*fleettest.Machine, *fleettest.Fleet) {
+// newFleet returns machines on which the client can run, and reach nothing but this one.
+func newFleet(t *testing.T, names ...string) *fleettest.Fleet {
 	if os.Getenv("HUBSYNC_TEST_CLIENT") == "" {
 		t.Skip("needs Claude Code; run `make test-client`")
 	}
@@ -37,8 +37,14 @@ func newMachine(t *testing.T, preset string) (*fleettest.Machine, *fleettest.Fle
 	dir, err := os.MkdirTemp("", "client")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	f := fleettest.NewIn(t, dir, "alpha")
+	f := fleettest.NewIn(t, dir, names...)
 	f.Binary = os.Getenv("HUBSYNC_TEST_BINARY")
+	return f
+}
+
+// newMachine returns a checkout that `hubsync init` has set up with the preset.
+func newMachine(t *testing.T, preset string) (*fleettest.Machine, *fleettest.Fleet) {
+	f := newFleet(t, "alpha")
 	m := f.Machine("alpha")
 	m.Write(".claude/agents/reviewer.md", "---\nname: reviewer\ndescription: Reviews work\n---\nYou review.\n")
 	m.MustRun("init", "--preset", preset)

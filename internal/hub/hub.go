@@ -24,8 +24,9 @@ type Hub struct {
 	Machine    Machine       // this machine; it need not be in the registry
 
 	// NoGit keeps the config from being completed by asking git, which a hook has no time for.
-	NoGit         bool
-	branchAssumed bool                            // Config.Branch is a guess, since no config names it and git was not asked
+	NoGit bool
+	// branchAssumed marks Config.Branch as a guess: no config names it, and git was not asked.
+	branchAssumed bool
 	remoteHead    struct{ remote, branch string } // what git said of the remote's default branch
 }
 
