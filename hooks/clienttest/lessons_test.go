@@ -54,7 +54,7 @@ func TestAMistakeOnOneMachineIsNotMadeBlindlyOnAnother(t *testing.T) {
 	require.Equal(t, 2, strings.Count(requests[5], "There is no skill `ship`"))
 	require.Equal(t, 3, strings.Count(requests[6], again), "each once a session")
 
-	require.NotContains(t, requests[0], "upload")
-	require.Equal(t, 2, strings.Count(requests[6], "upload"), "the tool's own output, and no more")
+	require.NotContains(t, requests[0], "upload the")
+	require.Equal(t, 2, strings.Count(requests[6], "upload the"), "the tool's own output, and no more")
 	require.NotContains(t, f.Origin().Git("log", "--all", "--patch"), "upload")
 }

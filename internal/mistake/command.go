@@ -239,7 +239,8 @@ const (
 		"bundle gem rails composer swift flutter dart turbo nx prisma alembic manage.py artisan ruff biome " +
 		"golangci-lint pre-commit playwright systemctl winget choco bazel zig stack cabal"
 	verbs = "build test lint check fmt format fix install generate gen run start stop deploy migrate sync init " +
-		"update upgrade publish release list show status login up down apply plan clean reset"
+		"update upgrade publish release list show status login up down apply plan clean reset setup bootstrap " +
+		"prepare seed unlock refresh renew auth connect pull fetch verify validate compile serve"
 )
 
 // isSubcommand tells a subcommand from an argument, which could be anything private. In doubt it is an argument.

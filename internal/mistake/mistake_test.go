@@ -178,6 +178,7 @@ func TestTheCureIsHowTheNextCallDiffers(t *testing.T) {
 		{"cargo test", "could not find `Cargo.toml`", []string{"cd core && cargo test"}, Remedy{Inside, "core"}},
 		{"pytest", noYAML, []string{"PYTHONPATH=lib pytest"}, Remedy{Setting, "PYTHONPATH"}},
 		{"pytest", noYAML, []string{"uv sync", "pytest"}, Remedy{First, "uv sync"}},
+		{"shopctl sync", "the vault is sealed", []string{"shopctl unlock", "shopctl sync"}, Remedy{First, "shopctl unlock"}},
 		{"shopctl sync", "no region chosen", []string{"shopctl sync --local"}, Remedy{Adding, "--local"}},
 
 		{"shopctl sync", "lease is stale", []string{"shopctl sync --force"}, Remedy{}},

@@ -1,6 +1,7 @@
 package mistake
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -79,7 +80,7 @@ func cure(failed Seen, later []Attempt) Remedy {
 			case edited:
 				return Remedy{Way: Editing}
 			}
-			return Preparation(between, failed.Commands)
+			return cmp.Or(Preparation(between, failed.Commands), onlyAct(between))
 		}
 	}
 	if m.Kind == NoFile && failed.Hint != "" && failed.Hint != path.Base(m.Name) {
@@ -224,6 +225,16 @@ func Preparation(between, failed []Command) Remedy {
 		}
 	}
 	return Remedy{}
+}
+
+// onlyAct returns the one command in between that did anything, if there was just one and it was not git's.
+func onlyAct(between []Command) Remedy {
+	acts := slices.DeleteFunc(slices.Clone(between), func(c Command) bool { return c.Purpose() <= Look })
+	if len(acts) != 1 || acts[0].Purpose() != Act || acts[0].IsHarmful() ||
+		among(acts[0].Program, "git gh "+fileChangers) || acts[0].Sub == "" && acts[0].Args != 0 {
+		return Remedy{}
+	}
+	return Remedy{First, acts[0].Typed()}
 }
 
 // IsValid holds for a remedy that may be published and told to a model, wherever it was read from.
