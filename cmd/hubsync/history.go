@@ -30,7 +30,7 @@ func (a *app) openHistory(env hub.Env, h *hub.Hub) (*history.Service, error) {
 		return nil, err
 	}
 	service.Progress = (&indexProgress{app: a, bar: progressBar{w: a.stderr, verb: "indexing"}}).update
-	service.Waiting = func() { a.progress("waiting for another hubsync, which is bringing the index up to date") }
+	service.Tell = func(news string) { a.progress("%s", news) }
 	return service, nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/fleettest"
+	"hubsync/internal/hub"
+	"hubsync/internal/memory"
 )
 
 // agent is an MCP client in a session of its own.
@@ -79,4 +81,22 @@ func TestAnAgentSearchesItsProjectAndReadsAHit(t *testing.T) {
 	// The server lives as long as its session, and sees what others do meanwhile.
 	newTranscript(t, m, "later", m.Dir).Prompt("A new moon")
 	require.Contains(t, a.call("search_sessions", arguments{"query": "moon"}), "later:1")
+}
+
+func TestAnAgentAsksForItsProjectsLessons(t *testing.T) {
+	t.Parallel()
+	m := storyFleet(t, "alpha").Machine("alpha")
+	m.Write(hub.ConfigFile, "version: 1\nprimary: alpha\n")
+	a := newAgent(t, m, "mine", m.Dir)
+	require.Contains(t, a.call("lessons", nil), "0 lessons")
+
+	lesson := memory.Lesson{
+		Rule: "repeated-refusal", Subject: "make deploy", Refused: "make deploy", Projects: []string{"hub"},
+		Machines: []string{"beta"}, Sessions: 3, LastSeen: m.Now, Expires: m.Now.AddDate(0, 1, 0),
+	}
+	content, err := memory.EncodeLessons([]memory.Lesson{lesson})
+	require.NoError(t, err)
+	m.Write(memory.LessonsFile, string(content))
+	require.Contains(t, a.call("lessons", nil), "`make deploy`")
+	require.Contains(t, a.call("lessons", arguments{"project": "shop"}), "0 lessons")
 }

@@ -40,17 +40,18 @@ func TestALaptopSeesTheWholeFleetsSessionsOnce(t *testing.T) {
 	newTranscript(t, desk, "d1", "/srv/tides").Prompt("Mend the tide table").Run("env", "TOKEN=ghp_abcdefghijklmnopqrst")
 	archived := newTranscript(t, laptop, "l1", "/srv/tides").Prompt("Print the tide table").Reply("Printed.")
 	laptop.MustRun("archive", "push")
-	archived.Reply("And framed.")
+	archived.Prompt("Frame it").Reply("Framed.")
 
 	assert.Equal(t, `[2,["laptop","desk"]]`, pick(laptop, "[total,sessions.#.machine]", "sessions", "search", "tide"))
 	assert.Equal(t, `[2,["l1"]]`, pick(laptop, "[total,sessions.#.id]", "sessions", "list", "--limit", "1"))
 	assert.Equal(t, `["d1"]`, pick(laptop, "sessions.#.id", "sessions", "search", "--regex", "M.nd"))
 	assert.Equal(t, `1`, pick(laptop, "total", "sessions", "list", "--local"))
-	assert.Equal(t, `[["laptop",4000],["desk",2000]]`, pick(laptop, "rows.#.[key,output_tokens]", "cost", "--by", "machine"))
+	byMachine := pick(laptop, "rows.#.[key,output_tokens]", "cost", "--by", "machine")
+	assert.Equal(t, `[["laptop",4000],["desk",2000]]`, byMachine)
 	assert.Contains(t, laptop.MustRun("sessions", "show", "d1:3"), "| TOKEN=REDACTED")
 	exported := laptop.MustRun("sessions", "export")
 	assert.Equal(t, 3, strings.Count(exported, `"kind":"usage"`))
-	assert.Equal(t, 2, strings.Count(exported, `"kind":"prompt"`))
+	assert.Equal(t, 3, strings.Count(exported, `"kind":"prompt"`))
 
 	server.SetLink(fleettest.Link{DropAfter: 1})
 	for _, command := range [][]string{{"sessions", "search", "tide"}, {"cost", "--by", "session"}} {

@@ -42,7 +42,8 @@ func init() {
 			prepare: func(s *setup) contest { return searchHistory(s, row.query) },
 		})
 	}
-	benchmarks = append(benchmarks, benchmark{name: "sessions/cost", peer: "ccusage 20.0.24", target: 15, prepare: costHistory})
+	benchmarks = append(benchmarks,
+		benchmark{name: "sessions/cost", peer: "ccusage 20.0.24", target: 15, prepare: costHistory})
 }
 
 // history is a machine without a hub, with sessions of about 1 MB each.

@@ -28,7 +28,7 @@ type Index struct {
 	Forgotten []string          // the ids of sessions to leave out
 
 	Progress func(done, total int64) // in bytes; may be nil
-	Waiting  func()                  // called if another process keeps the index for long; may be nil
+	Tell     func(news string)       // of what takes long for another reason; may be nil
 }
 
 // View is an index that is up to date. It is good only until Use returns.
@@ -51,6 +51,7 @@ func (x *Index) Use(ctx context.Context, use func(*View) error) error {
 	defer unlock()
 	useErr, dbErr := x.attempt(ctx, use)
 	if isDamage(dbErr) {
+		x.tell("building the index afresh, because it is damaged or of another version")
 		if err := removeDB(x.Path()); err != nil {
 			return x.explain(err)
 		}
@@ -79,6 +80,12 @@ func (x *Index) attempt(ctx context.Context, use func(*View) error) (useErr, dbE
 	return useErr, v.err
 }
 
+func (x *Index) tell(news string) {
+	if x.Tell != nil {
+		x.Tell(news)
+	}
+}
+
 func (x *Index) explain(err error) error {
 	return hint.With(fmt.Errorf("use the index %s: %w", x.Path(), err),
 		"make room there and make the folder writable, or set XDG_CACHE_HOME to another")
@@ -97,9 +104,7 @@ func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
 	if !errors.Is(err, lockfile.ErrLocked) {
 		return unlock, err
 	}
-	if x.Waiting != nil {
-		x.Waiting()
-	}
+	x.tell("waiting for another hubsync, which is bringing the index up to date")
 	return lockfile.Lock(ctx, path, math.MaxInt64)
 }
 

@@ -27,9 +27,9 @@ import (
 
 // Service is safe for concurrent use. Every call sees the sessions as they are then.
 type Service struct {
-	// Progress and Waiting tell of long work on the index. They may be nil.
+	// Progress and Tell report long work on the index. They may be nil.
 	Progress func(done, total int64)
-	Waiting  func()
+	Tell     func(news string)
 
 	hub      *hub.Hub // one without a Root, if there is none
 	redactor *redact.Redactor
@@ -76,7 +76,7 @@ func (s *Service) use(ctx context.Context, use func(*index.View) error) error {
 	}
 	x := index.Index{
 		Live: transcript.Live(s.hub.Env, s.hub.Machine.Name), Forgotten: forgotten,
-		Progress: s.Progress, Waiting: s.Waiting,
+		Progress: s.Progress, Tell: s.Tell,
 	}
 	if cache := s.hub.CacheDir(); cache != "" {
 		x.Cache = filepath.Join(cache, "index")

@@ -78,7 +78,7 @@ func (d desk) indexFile() string {
 	return files[0]
 }
 
-// Sessions grow, are rewritten and vanish between searches. The plain scan knows nothing of the index's idea of a word.
+// Sessions grow, are rewritten and vanish between searches.
 func TestSearchFindsEverySessionInWhichAPlainScanFindsTheWords(t *testing.T) {
 	vocabulary := []string{
 		"tide", "Moon", "a.go", "foo-bar", "src/x/y.rs", "don't", "c++", "NOT", "OR", "über", "数据库", "サーバー", "한국어",
@@ -123,7 +123,8 @@ func TestSearchFindsEverySessionInWhichAPlainScanFindsTheWords(t *testing.T) {
 				if mode == fulltext.Exact {
 					words = []string{query}
 				}
-				for id, text := range map[string]string{"s1": said["s1"], "s2": said["s2"], "s3": said["s3"] + "\n" + said["s3/agent-a"]} {
+				for _, id := range []string{"s1", "s2", "s3"} {
+					text := said[id] + "\n" + said[id+"/agent-a"]
 					scanned := !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(text, w) })
 					at := slices.IndexFunc(results.Sessions, func(s Session) bool { return s.ID == id })
 					if scanned || mode == fulltext.Exact {

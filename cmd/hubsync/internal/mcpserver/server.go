@@ -48,9 +48,9 @@ type unclosed struct{ io.Writer }
 func (unclosed) Close() error { return nil }
 
 // add gives a tool's answer as text alone. With structured content beside it, Claude Code would drop the text.
-func add[In any](server *mcp.Server, name string, answer func(context.Context, In) (string, error), description string) {
+func add[In any](server *mcp.Server, name string, answer func(context.Context, In) (string, error), about string) {
 	tool := &mcp.Tool{
-		Name: name, Description: description,
+		Name: name, Description: about,
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
 	}
 	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"hubsync/cmd/hubsync/internal/history"
@@ -132,7 +133,7 @@ func (s *Server) show(ctx context.Context, in showInput) (string, error) {
 		}
 	}
 	if page.Next > 0 {
-		answer += fmt.Sprintf("It has %d records. For the next page, repeat the call with from %d.\n", page.Records, page.Next)
+		answer += fmt.Sprintf("It has %d records. For more, repeat the call with from %d.\n", page.Records, page.Next)
 	}
 	return withWarnings(answer, page.Warnings), nil
 }
@@ -147,5 +148,20 @@ func (s *Server) lessons(_ context.Context, in lessonsInput) (string, error) {
 	if s.Hub == nil {
 		return "There are no lessons, because this machine has no hub. The user can run `hubsync insights` instead.", nil
 	}
-	return memory.Load(fetched.FS(s.Hub))
+	all, err := memory.Lessons(fetched.FS(s.Hub))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	project := cmp.Or(in.Project, s.Project)
+	lessons := memory.Of(all, project, s.Env.Now())
+	answer := fmt.Sprintf("%s for the project %q.\n", text.Count(len(lessons), "lesson"), project)
+	first := min(max(in.Offset, 0), len(lessons))
+	end := min(first+pageLessons, len(lessons))
+	for _, lesson := range lessons[first:end] {
+		answer += "- " + lesson.Sentence() + "\n"
+	}
+	if end < len(lessons) {
+		answer += fmt.Sprintf("For more, repeat the call with offset %d.\n", end)
+	}
+	return answer, nil
 }
