@@ -13,6 +13,9 @@ CLIENT := .tools/claude-code-$(CLIENT_VERSION)
 CCUSAGE_VERSION := 20.0.24
 CCUSAGE := .tools/ccusage-$(CCUSAGE_VERSION)
 
+CODEX_VERSION := 0.177.3
+CODEX := .tools/codex-$(CODEX_VERSION)
+
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
@@ -34,15 +37,19 @@ demo:
 test:
 	go test ./...
 
-# Drives the real Claude Code against a scripted API, in a network namespace that has only loopback. Linux only.
-test-client: build $(CLIENT)/node_modules
+# Drives the real Claude Code and Codex CLI against scripted APIs, in a network namespace that has only loopback. Linux only.
+test-client: build $(CLIENT)/node_modules $(CODEX)/node_modules
 	go test -c -o .tools/client.test ./hooks/clienttest
 	HUBSYNC_TEST_BINARY=$(abspath bin/hubsync) \
 	HUBSYNC_TEST_CLIENT=$$(ls $(abspath $(CLIENT))/node_modules/@anthropic-ai/claude-code-linux-*/claude | head -n 1) \
+	HUBSYNC_TEST_CODEX=$$(ls $(abspath $(CODEX))/node_modules/@openai/codex-linux-*/vendor/*/bin/codex | head -n 1) \
 	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && .tools/client.test -test.v -test.timeout 10m'
 
 $(CLIENT)/node_modules:
 	npm install --prefix $(CLIENT) --ignore-scripts --no-audit --no-fund @anthropic-ai/claude-code@$(CLIENT_VERSION)
+
+$(CODEX)/node_modules:
+	npm install --prefix $(CODEX) --ignore-scripts --no-audit --no-fund @openai/codex@$(CODEX_VERSION)
 
 # The tests that need no git, as Windows binaries under wine.
 test-windows:

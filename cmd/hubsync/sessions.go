@@ -27,6 +27,7 @@ func newSessionsCommand(app *app) *cobra.Command {
 		newSessionsSearchCommand(app),
 		newSessionsListCommand(app),
 		newSessionsShowCommand(app),
+		newSessionsResumeCommand(app),
 		newSessionsExportCommand(app),
 		newSessionsForgetCommand(app),
 	)

@@ -19,8 +19,28 @@ var claude = Format{
 	Folders:  []Folder{{Name: "transcripts", Default: ".claude/projects", base: hub.Env.ClaudeDir}},
 	Archives: func(name string) bool { return path.Base(name) != ".credentials.json" },
 	holds:    func(name string) bool { return strings.EqualFold(path.Ext(name), ".jsonl") },
+	Place:    placeClaude,
+	Command:  claudeCommand,
 	begin:    beginClaude,
 	row:      readClaude,
+}
+
+func placeClaude(name string, r Resumption) string {
+	folder := claudeFolderName(r.Dir)
+	if _, below, inside := strings.Cut("/"+name, "/"+r.ID+"/"); inside {
+		return path.Join(folder, r.ID, below)
+	}
+	if strings.HasPrefix(path.Base(name), "agent-") {
+		return path.Join(folder, path.Base(name))
+	}
+	return path.Join(folder, r.ID+".jsonl")
+}
+
+func claudeCommand(r Resumption) []string {
+	if r.Fork {
+		return []string{"claude", "--resume", r.ID, "--fork-session"}
+	}
+	return []string{"claude", "--resume", r.ID}
 }
 
 func beginClaude(r *reader) {

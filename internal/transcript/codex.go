@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -22,14 +23,39 @@ var codex = Format{
 		{Name: "codex", Default: ".codex/sessions", base: hub.Env.CodexDir},
 		{Name: "codex-archived", Default: ".codex/archived_sessions", base: hub.Env.CodexDir},
 	},
-	Archives: func(name string) bool { return isRollout(plainName(name)) },
-	holds:    isRollout,
-	begin:    beginCodex,
-	row:      readCodex,
+	Archives:   func(name string) bool { return isRollout(plainName(name)) || isRolloutMark(name) },
+	Place:      placeCodex,
+	Command:    codexResume,
+	ForksRefer: true,
+	holds:      isRollout,
+	begin:      beginCodex,
+	row:        readCodex,
 }
 
 func isRollout(name string) bool {
 	return strings.HasPrefix(path.Base(name), "rollout-") && path.Ext(name) == ".jsonl"
+}
+
+func isRolloutMark(name string) bool {
+	return strings.HasPrefix(path.Base(name), "rollout-") && path.Ext(name) == fetchedExt
+}
+
+// placeCodex gives a file the folder of its day, which one that Codex has archived has lost.
+func placeCodex(name string, _ Resumption) string {
+	base := path.Base(name)
+	day, _, _ := strings.Cut(strings.TrimPrefix(base, "rollout-"), "T")
+	if _, err := time.Parse(time.DateOnly, day); err != nil {
+		return name
+	}
+	return path.Join(strings.ReplaceAll(day, "-", "/"), base)
+}
+
+// codexResume names the folder, since Codex would otherwise keep the recorded one.
+func codexResume(r Resumption) []string {
+	if r.Fork {
+		return []string{"codex", "-C", r.Dir, "fork", r.ID}
+	}
+	return []string{"codex", "-C", r.Dir, "resume", r.ID}
 }
 
 // codexState is what tells a row's meaning, and which rows are copies.

@@ -61,12 +61,14 @@ type File struct {
 	Folder   string // its Root's name in the archive
 	Name     string // below that folder, with forward slashes, and without .gz, .zst or .~N~
 	Archived bool
+	// Fetched marks a copy that was put here to be resumed. Machine is the one that it came from.
+	Fetched bool
 	// Earlier marks a version that the archive kept when the file was rewritten. It may have events that were lost.
 	Earlier       bool
 	Size, ModTime int64 // on disk; the time in nanoseconds
 }
 
-// Listing is what List found. Each list has current files before earlier versions, and then live before archived.
+// Listing is what List found. Each list has live files, then archived ones, then earlier versions and copies.
 type Listing struct {
 	Files  []File // the transcripts
 	Others []File // the hooks' traces and records
@@ -113,7 +115,7 @@ func List(ctx context.Context, roots []Root) (Listing, error) {
 
 func (f File) rank() int {
 	switch {
-	case f.Earlier:
+	case f.Earlier, f.Fetched:
 		return 2
 	case f.Archived:
 		return 1
@@ -136,6 +138,7 @@ type folderListing struct {
 func listFolder(in folder) (found folderListing) {
 	entries, damage := readDir(in.Path)
 	found.Damage = damage
+	fetched := fetchedFrom(in.Path, entries)
 	for _, entry := range entries {
 		if hasPlainTwin(entry.Name(), entries) {
 			continue
@@ -145,6 +148,9 @@ func listFolder(in folder) (found folderListing) {
 		name := plainName(entry.Name())
 		file.Name = path.Join(in.Name, name)
 		file.Earlier = in.Earlier || strings.Contains(entry.Name()[len(name):], "~")
+		if machine := fetched[stem(name)]; machine != "" {
+			file.Machine, file.Fetched = machine, true
+		}
 		if entry.IsDir() {
 			found.folders = append(found.folders, in.child(file, false))
 			continue

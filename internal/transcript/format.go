@@ -14,6 +14,14 @@ type Format struct {
 	// Archives is the allow list of what may be copied from the Folders. It never accepts a login file.
 	Archives func(name string) bool
 
+	// Place returns the name below the first of the Folders that a session's file needs, to be resumed.
+	// It is nil for an agent that imports a file from anywhere.
+	Place func(name string, r Resumption) string
+	// Command returns the program and arguments that resume a session.
+	Command func(Resumption) []string
+	// ForksRefer is set if a fork's file cannot be resumed without its parent's.
+	ForksRefer bool
+
 	// holds reports whether a file, named without .gz and the like, is a transcript.
 	holds func(name string) bool
 	// begin takes from a file's name what it tells of its session.
@@ -22,6 +30,14 @@ type Format struct {
 	row func(r *reader, data []byte) bool
 	// list is the key under which a file that ends in .json, and is one object, has its records.
 	list string
+}
+
+// Resumption says how a session is to go on.
+type Resumption struct {
+	ID   string
+	Dir  string // on this machine, with links resolved
+	Fork bool   // under a new id
+	File string // to import, if the format has no Place
 }
 
 // Formats lists every agent. Claude Code is last, because its transcripts can have any name.

@@ -22,6 +22,7 @@ var gemini = Format{
 	Agent:    "gemini",
 	Folders:  []Folder{{Name: "gemini", Default: ".gemini/tmp", base: hub.Env.GeminiDir}},
 	Archives: func(name string) bool { return isChat(plainName(name)) || name == ProjectRoot(name) },
+	Command:  geminiCommand,
 	holds:    isChat,
 	begin:    beginGemini,
 	row:      readGemini,
@@ -32,6 +33,14 @@ var gemini = Format{
 func ProjectRoot(name string) string {
 	project, _, _ := strings.Cut(name, "/")
 	return project + "/.project_root"
+}
+
+// geminiCommand forks whenever it imports, since that always gives a new id.
+func geminiCommand(r Resumption) []string {
+	if r.File != "" {
+		return []string{"gemini", "--session-file", r.File}
+	}
+	return []string{"gemini", "--resume", r.ID}
 }
 
 func isChat(name string) bool {
