@@ -101,7 +101,7 @@ func readCodex(r *reader, data []byte) bool {
 		// The first versions wrote a header, and then bare items without times.
 		codexMeta(r, data)
 		r.Session.Start = r.time.UTC()
-	case payload == nil && !r.Session.Start.IsZero():
+	case payload == nil && r.State.Understood:
 		r.time = r.Session.Start
 		codexBareItem(r, data)
 	case payload == nil, ordinal != nil && ordinal.Int() < r.State.Codex.OwnFrom:

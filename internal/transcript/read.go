@@ -51,7 +51,7 @@ func (f File) Read(ctx context.Context, c *Cursor, visit func(*Event)) error {
 func (f File) Page(ctx context.Context, from Position, visit func(*Event) bool) error {
 	paging, stop := context.WithCancel(ctx)
 	defer stop()
-	c := &Cursor{Offset: from.Offset, Lines: max(from.Line, 1) - 1}
+	c := &Cursor{Offset: from.Offset, Lines: max(from.Line, 1) - 1, State: state{Understood: true}}
 	err := f.Read(paging, c, func(e *Event) {
 		if paging.Err() == nil && e.At.Offset >= from.Offset && !visit(e) {
 			stop()
