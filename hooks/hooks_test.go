@@ -52,6 +52,17 @@ func TestAHugeResponseLeavesASmallRecord(t *testing.T) {
 	require.Less(t, len(h.read(hub.SessionsDir+"/session_20310304_alpha.jsonl")), 300)
 }
 
+func TestAnOverlongTextIsCutBetweenEscapesAndNeverHandedBack(t *testing.T) {
+	t.Parallel()
+	h := newHub(t, reviewerConfig)
+	h.write(checklistFile, checklist)
+	// The limit falls inside \u0001, and escaped quotes and backslashes follow it.
+	text := strings.Repeat("x", 4<<20-3) + "\x01\"\\"
+	h.send("PostToolUse", h.call("Write", object{"content": text, "file_path": "a.md"}))
+	require.Equal(t, []string{"a.md"}, h.stop().Edited)
+	require.Contains(t, denialOf(h.delegate("reviewer", text)), "its prompt is over the limit of 4 MB")
+}
+
 func TestAPanicIsReportedAndLogged(t *testing.T) {
 	h := newHub(t, "")
 	h.options.StartSync = func(*hub.Hub, bool) error { panic("boom") }

@@ -177,6 +177,11 @@ func TestAFileOutsideTheProjectIsRecordedByItsBaseName(t *testing.T) {
 	}
 	h.send("PostToolUse", h.call("Edit", object{"file_path": "../acme/terms.md"}), object{"cwd": ""})
 	h.send("PostToolUse", h.call("Read", object{"file_path": "/home/quillon"}))
+	h.send("PostToolUse", h.call("Read", object{"file_path": "/home/quillon/clients/acme/SKILL.md"}))
+	for _, command := range []string{"/home/quillon/clients/acme/bill.sh", "python3 ../clients/acme/bill.py"} {
+		h.send("PermissionRequest", h.call("Bash", object{"command": command}))
+		h.run(command)
+	}
 	h.run("bash /home/quillon/clients/acme/bill.sh && ~/clients/acme/post.sh")
 
 	require.Equal(t, []string{"terms.md"}, h.stop().Edited)

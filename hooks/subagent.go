@@ -13,6 +13,7 @@ import (
 	"hubsync/hooks/internal/journal"
 	"hubsync/hooks/internal/session"
 	"hubsync/hooks/internal/skills"
+	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/toolcall"
 )
@@ -75,6 +76,9 @@ func (c *call) rewritePrompt(ctx context.Context, agent string) ([]skills.Skill,
 	embedded, delivered, err := c.embed(agent, prompt)
 	if err != nil {
 		return nil, err
+	}
+	if c.event.Shortened && embedded != prompt {
+		return nil, hint.With(fmt.Errorf("its prompt is %w", bounded.TooLarge{Limit: event.MaxTextBytes}), "shorten it")
 	}
 	if len(delivered) > 0 {
 		c.editPrompted(ctx, func(agents []string) []string {

@@ -33,10 +33,12 @@ const (
 )
 
 const (
-	maxBytes   = 256 << 20
-	maxIDBytes = 128
-	maxSilence = 2 * time.Second
-	maxWait    = 15 * time.Second
+	maxBytes     = 256 << 20
+	maxKeptBytes = 32 << 20 // once its long strings are cut
+	maxMembers   = 1000     // of an object or a batch
+	maxIDBytes   = 128
+	maxSilence   = 2 * time.Second
+	maxWait      = 15 * time.Second
 )
 
 // Event is one payload. A field that it lacks, or has in another shape, is zero.
@@ -48,6 +50,7 @@ type Event struct {
 	PromptID  string
 	Cwd       string
 	PlanMode  bool
+	Shortened bool // a text in it was cut at MaxTextBytes
 
 	Source  string // why a session starts
 	Prompt  string
@@ -106,18 +109,19 @@ func Read(stdin io.Reader) (Event, error) {
 	defer silence.Stop()
 	var payload json.RawMessage
 	done := make(chan error, 1)
-	go func() {
-		// PowerShell puts a byte order mark on what it pipes.
-		decoded := transform.NewReader(watched{io.LimitReader(stdin, maxBytes), silence},
-			unicode.BOMOverride(encoding.Nop.NewDecoder()))
-		done <- json.NewDecoder(decoded).Decode(&payload)
-	}()
+	// PowerShell puts a byte order mark on what it pipes.
+	short := &shortener{source: transform.NewReader(watched{io.LimitReader(stdin, maxBytes), silence},
+		unicode.BOMOverride(encoding.Nop.NewDecoder()))}
+	go func() { done <- json.NewDecoder(io.LimitReader(short, maxKeptBytes)).Decode(&payload) }()
 	select {
 	case err := <-done:
 		if err != nil {
-			return Event{}, fmt.Errorf("stdin is not one JSON event of at most %d MB: %w", maxBytes>>20, err)
+			return Event{}, fmt.Errorf("stdin is not one JSON event of at most %d MB, or %d MB without its long texts: %w",
+				maxBytes>>20, maxKeptBytes>>20, err)
 		}
-		return parse(gjson.ParseBytes(payload)), nil
+		e := parse(gjson.ParseBytes(payload))
+		e.Shortened = short.shortened
+		return e, nil
 	case <-silence.C:
 	case <-time.After(maxWait):
 	}
@@ -139,16 +143,29 @@ func (w watched) Read(p []byte) (int, error) {
 // fields are an object's members, found in one pass because one of them may be a whole file.
 type fields map[string]gjson.Result
 
+func fieldsOf(object gjson.Result) fields {
+	f := fields{}
+	for key, value := range object.ForEach {
+		if len(f) < maxMembers {
+			f[key.Str] = value
+		}
+	}
+	return f
+}
+
 func parse(payload gjson.Result) Event {
-	f := fields(payload.Map())
+	f := fieldsOf(payload)
 	e := Event{
 		Name: f["hook_event_name"].Str, SessionID: cmp.Or(f.id("session_id"), "unknown"), AgentID: f.id("agent_id"),
 		AgentType: f.id("agent_type"), PromptID: f.id("prompt_id"),
 		Cwd: f["cwd"].Str, PlanMode: f["permission_mode"].Str == "plan",
 		Source: f["source"].Str, Prompt: f["prompt"].Str, Command: f["command_name"].Str, Call: f.call(),
 	}
-	for _, call := range f["tool_calls"].Array() {
-		e.Batch = append(e.Batch, fields(call.Map()).call())
+	for _, call := range f["tool_calls"].ForEach {
+		if len(e.Batch) == maxMembers {
+			break
+		}
+		e.Batch = append(e.Batch, fieldsOf(call).call())
 	}
 	return e
 }

@@ -142,6 +142,10 @@ func (r *recorder) call(call event.Call, errorClass string) {
 		return
 	}
 	outside := hubpath.IsAbsolute(step.File)
+	// A skill is named for its folder, which outside the project may be any of the user's.
+	if outside && !strings.Contains(step.File, "/skills/") {
+		step.Skill = ""
+	}
 	step.File, step.Run = r.published(step.File), r.published(step.Run)
 	traced := records.Call{
 		Time: records.Time{Time: r.now}, SessionID: r.event.SessionID, AgentID: r.event.AgentID, ToolUseID: call.ID,
