@@ -137,7 +137,8 @@ func (e *Entry) readBullet(line, continuation string) bool {
 	name, details := line, ""
 	if match := f.bold.FindStringSubmatch(line); match != nil {
 		name, details = match[1]+match[3], match[2]+match[4]
-	} else if before, after, found := strings.Cut(line, " — "); found && (f.count.MatchString(after) || f.score.MatchString(after)) {
+	} else if before, after, found := strings.Cut(line, " — "); found &&
+		(f.count.MatchString(after) || f.score.MatchString(after)) {
 		name, details = before, after
 	}
 	// take cuts a form's first match out of the details, and returns its value.

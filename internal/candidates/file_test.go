@@ -40,7 +40,8 @@ var entryForms = map[string]Entry{
 		Count:       3,
 		Description: "Found by: audit",
 	},
-	"## Candidate: plan-drift-high\n- Occurrence: 5 times in last 7 days\n\n- **Description:** plans miss\n  the tests\n- Signal source: synthesis.md\n- Suggested action: audit": {
+	"## Candidate: plan-drift-high\n- Occurrence: 5 times in last 7 days\n\n- **Description:** plans miss\n" +
+		"  the tests\n- Signal source: synthesis.md\n- Suggested action: audit": {
 		Name:        "plan-drift-high",
 		Count:       5,
 		Days:        7,
@@ -65,18 +66,21 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	require.NoError(t, err)
-	for _, saved := range []string{"\ufeff" + clean, crlf, utf16, strings.ReplaceAll(clean, "\n", " \n\n"), strings.TrimSpace(clean)} {
+	for _, saved := range []string{"\ufeff" + clean, crlf, utf16, strings.ReplaceAll(clean, "\n", " \n\n"),
+		strings.TrimSpace(clean)} {
 		assert.Equal(t, Read(Skill, []byte(clean)), Read(Skill, []byte(saved)))
 	}
 }
 
 func TestResettingKeepsWhatWasNotUnderstood(t *testing.T) {
 	kept := "Ask before scripting these.\n\n```\n- **example** — 9 occurrences\n```\n" +
-		"- key: k  status: candidate  summary: for review\n## Candidate: vague\n- Occurrence: many\nand a stray field:\n- Occurrence: 4\n"
+		"- key: k  status: candidate  summary: for review\n## Candidate: vague\n- Occurrence: many\n" +
+		"and a stray field:\n- Occurrence: 4\n"
 	file := Read(
 		Hook,
 		[]byte(
-			"# Hook Candidates\n## Candidates (from 2031-03-01)\n<<<<<<< ours\n- **a** — 3 occurrences\n=======\n>>>>>>> theirs\n"+kept),
+			"# Hook Candidates\n## Candidates (from 2031-03-01)\n<<<<<<< ours\n- **a** — 3 occurrences\n=======\n"+
+				">>>>>>> theirs\n"+kept),
 	)
 	assert.Len(t, file.Entries, 1)
 	assert.Len(t, file.Damage, 3)

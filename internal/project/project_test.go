@@ -38,12 +38,13 @@ func TestAnotherMachinesSessionIsPlacedByItsFolder(t *testing.T) {
 	_, h := newHub(t)
 	gate := project.NewGate(h.Env, h)
 	for dir, want := range map[string]project.Project{
-		"/home/me/hub/docs":                        {Name: "hub", Root: "/home/me/hub", Shared: true},
-		"/home/me/hub/.claude/worktrees/x/docs":    {Name: "hub", Root: "/home/me/hub/.claude/worktrees/x", Shared: true},
-		"/home/me/hub-notes":                       {Name: "hub-notes", Root: "/home/me/hub-notes"},
-		"/Users/me/code/webapp/src":                {Name: "webapp", Root: "/Users/me/code/webapp", Shared: true},
-		`d:\WebApp\src`:                            {Name: "webapp", Root: "D:/webapp", Shared: true},
-		"/home/me/code/webapp.worktrees/fix":       {Name: "webapp", Root: "/home/me/code/webapp.worktrees/fix", Shared: true},
+		"/home/me/hub/docs":                     {Name: "hub", Root: "/home/me/hub", Shared: true},
+		"/home/me/hub/.claude/worktrees/x/docs": {Name: "hub", Root: "/home/me/hub/.claude/worktrees/x", Shared: true},
+		"/home/me/hub-notes":                    {Name: "hub-notes", Root: "/home/me/hub-notes"},
+		"/Users/me/code/webapp/src":             {Name: "webapp", Root: "/Users/me/code/webapp", Shared: true},
+		`d:\WebApp\src`:                         {Name: "webapp", Root: "D:/webapp", Shared: true},
+		"/home/me/code/webapp.worktrees/fix": {Name: "webapp", Root: "/home/me/code/webapp.worktrees/fix",
+			Shared: true},
 		"/home/me/clients/acme/code/webapp":        {Name: "webapp", Root: "/home/me/clients/acme/code/webapp"},
 		"/home/me/conductor/workspaces/shop/one":   {Name: "shop", Root: "/home/me/conductor/workspaces/shop/one"},
 		"/home/me/.cursor/worktrees/shop/two/src":  {Name: "shop", Root: "/home/me/.cursor/worktrees/shop/two"},

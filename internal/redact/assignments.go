@@ -64,7 +64,7 @@ func wordsBefore(lead string) []string { return splitWords(lead[max(0, len(lead)
 func valueKeyAfter(lead, rest string) (separator int, found bool) {
 	between := strings.NewReplacer(`\n`, "  ", `\r`, "  ").Replace(rest[:min(len(rest), 2*lookBehind)])
 	key := strings.TrimLeft(between, " \t\r\n\"'\\,")
-	after := strings.TrimLeft(strings.TrimLeft(key, alphanumeric), " \"'\\")
+	after := strings.TrimLeft(key[len(leading(key, alphanumeric)):], " \"'\\")
 	if !isValueKey(leading(key, alphanumeric)) || after == "" || after[0] != ':' && after[0] != '=' {
 		return 0, false
 	}
@@ -127,9 +127,10 @@ const maxProseWord = 16
 func valueAt(s string, at int) (value span, found bool) {
 	rest := strings.TrimLeft(s[at:], " \t")
 	// A string may be marked as bytes or as raw.
-	marks := leading(rest[:min(len(rest), 2)], "bBrRuUfFL@")
-	escapes := leading(rest[len(marks):], `\`)
-	if quoted := rest[len(marks)+len(escapes):]; quoted != "" && strings.ContainsAny(quoted[:1], "\"'`") {
+	unmarked := rest[min(2, len(rest)-len(strings.TrimLeft(rest, "bBrRuUfFL@"))):]
+	quoted := strings.TrimLeft(unmarked, `\`)
+	escapes := unmarked[:len(unmarked)-len(quoted)]
+	if quoted != "" && strings.ContainsAny(quoted[:1], "\"'`") {
 		quote := quoted[:1]
 		if strings.HasPrefix(quoted, quote+quote+quote) {
 			quote = quoted[:3]

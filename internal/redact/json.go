@@ -3,7 +3,6 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -33,7 +32,7 @@ func (r *Redactor) Record(line []byte) []byte {
 func (r *Redactor) mayHoldSecret(s string) bool {
 	escaped := strings.Contains(s, `\u`) || strings.Contains(s, `\/`)
 	return escaped || len(r.patterns) > 0 || mentionsSecret(s) || len(findTokens(s)) > 0 ||
-		slices.ContainsFunc(shapes, func(sh shape) bool { return sh.hintedAt(s) })
+		shapeClues().anyIn(s)
 }
 
 // json redacts a run of JSON tokens one by one, and reports whether s was one.

@@ -3,15 +3,18 @@ package redact
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
 // mentionsSecret is the quick look that spares most text the search for names.
-func mentionsSecret(s string) bool {
-	s = strings.ToLower(s)
-	return slices.ContainsFunc([]string{"key", "token", "pass", "secret", "pwd", "credential", "auth", "bearer"},
-		func(clue string) bool { return strings.Contains(s, clue) })
-}
+func mentionsSecret(s string) bool { return nameClues().anyIn(s) }
+
+var nameClues = sync.OnceValue(func() *clues {
+	all := &clues{}
+	all.add(0, "key", "token", "pass", "secret", "pwd", "credential", "auth", "bearer", "cookie")
+	return all
+})
 
 var (
 	secretEndings = []string{
@@ -100,7 +103,7 @@ func isSecretValue(value string) bool {
 
 // isSecretField judges a value in JSON or YAML by its key.
 func isSecretField(key, value string) bool {
-	if !isSecretValue(value) || !mentionsSecret(key) && !strings.HasSuffix(strings.ToLower(key), "cookie") {
+	if !mentionsSecret(key) || !isSecretValue(value) {
 		return false
 	}
 	words := splitWords(key)

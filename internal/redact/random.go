@@ -15,11 +15,14 @@ const (
 func findHinted(s string) []span {
 	var spans []span
 	for at := 0; at < len(s); at++ {
-		if !isAlphanumeric(s[at]) {
+		if !alphanumeric.has(s[at]) {
 			continue
 		}
-		end := at + len(leading(s[at:], wordy+"+/"))
-		end += len(leading(s[end:], "="))
+		end := at + len(leading(s[at:], wordy))
+		for end < len(s) && (s[end] == '+' || s[end] == '/') {
+			end += 1 + len(leading(s[end+1:], wordy))
+		}
+		end = len(s) - len(strings.TrimLeft(s[end:], "="))
 		if end-at >= minRandomBytes && isHinted(s[max(0, at-hintReach):at], s[at:end], s[end:min(len(s), end+hintReach)]) {
 			spans = append(spans, span{at, end})
 		}
@@ -35,7 +38,7 @@ func isHinted(before, value, after string) bool {
 	if len(leadUp) > 0 && slices.Contains(wordsForIDs, leadUp[len(leadUp)-1]) || strings.HasSuffix(before, "/") {
 		return false
 	}
-	if strings.Trim(value, hexadecimal+"-") == "" {
+	if (hexadecimal | dash).hasAll(value) {
 		// Hashes and ids look the same, so only what is plainly called a secret counts.
 		return strings.ContainsAny(value, "abcdefABCDEF") && isCalledSecret(leadUp)
 	}
@@ -66,16 +69,16 @@ var idPrefixes = []string{"toolu_", "srvtoolu_", "msg_", "req_", "resp_", "call_
 
 // looksRandom tells a generated value from a long identifier, a path, a date or a name with a hash in it.
 func looksRandom(value string) bool {
-	if len(value) < minRandomBytes || strings.Trim(value, base64Like) != "" ||
+	if len(value) < minRandomBytes || !base64Like.hasAll(value) ||
 		slices.ContainsFunc(idPrefixes, func(prefix string) bool { return strings.HasPrefix(value, prefix) }) {
 		return false
 	}
 	var beyondHex, separators int
 	for i := range len(value) {
 		switch {
-		case !isAlphanumeric(value[i]):
+		case !alphanumeric.has(value[i]):
 			separators++
-		case strings.IndexByte(hexadecimal, value[i]) < 0:
+		case !hexadecimal.has(value[i]):
 			beyondHex++
 		}
 	}
@@ -87,10 +90,10 @@ func looksRandom(value string) bool {
 func wordShare(s string) float64 {
 	inWords := 0
 	for at := 0; at < len(s); {
-		run := leading(s[at:], "abcdefghijklmnopqrstuvwxyz")
+		run := leading(s[at:], lower)
 		shortest := 3
 		if run == "" {
-			run, shortest = leading(s[at:], capitals[len(digits):]), 5
+			run, shortest = leading(s[at:], upper), 5
 		}
 		vowels := 0
 		for _, letter := range strings.ToLower(run) {

@@ -20,7 +20,8 @@ var (
 	filler     = strings.Repeat("a1B2", 9)
 	githubKey  = "ghp" + "_" + filler
 	lockedKey  = "-----BEGIN RSA " + "PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A"
-	privateKey = "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n" + filler + "\n" + filler + "==\n-----END OPENSSH PRIVATE KEY-----"
+	privateKey = "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n" + filler + "\n" + filler +
+		"==\n-----END OPENSSH PRIVATE KEY-----"
 )
 
 func redactor(t testing.TB, patterns ...string) *Redactor {
@@ -32,7 +33,8 @@ func redactor(t testing.TB, patterns ...string) *Redactor {
 func TestSecretsGoAndTheTextAroundStays(t *testing.T) {
 	r := redactor(t, `(?i)example corp`)
 	for before, after := range map[string]string{
-		"Pwd=abc; db_pass=def API_KEY_2=g openai_key=h":   "Pwd=REDACTED; db_pass=REDACTED API_KEY_2=REDACTED openai_key=REDACTED",
+		"Pwd=abc; db_pass=def API_KEY_2=g openai_key=h": "Pwd=REDACTED; db_pass=REDACTED API_KEY_2=REDACTED " +
+			"openai_key=REDACTED",
 		"BASIC_AUTH=a:b password1=c":                      "BASIC_AUTH=REDACTED password1=REDACTED",
 		`token := "a"; 'password' => 'b'`:                 `token := "REDACTED"; 'password' => 'REDACTED'`,
 		`password: str = "a"`:                             `password: str = "REDACTED"`,
@@ -226,4 +228,19 @@ func FuzzRecordIsIdempotentAndKeepsJSONValid(f *testing.F) {
 		require.Equal(t, string(once), string(r.Record(once)))
 		require.True(t, json.Valid(once) || !json.Valid([]byte(line)), "%s", once)
 	})
+}
+
+func BenchmarkRecord(b *testing.B) {
+	const rest = `"ts":"2031-03-04T10:00:00Z","session_id":"c92da8fc-d5be-44bc-a714-45f1ff00f9ca","event":"stop",` +
+		`"steps":[{"tool":"Edit","file":"src/server/routes/orders.py"},{"tool":"Bash","run":"pytest","kind":"test"}]}`
+	r := redactor(b)
+	for name, record := range map[string]string{"clean": `{` + rest, "prose": `{"last_assistant_message":"Done.",` +
+		rest} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(record)))
+			for b.Loop() {
+				r.Record([]byte(record))
+			}
+		})
+	}
 }

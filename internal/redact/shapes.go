@@ -3,7 +3,6 @@ package redact
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -26,17 +25,17 @@ var shapes = []shape{
 		`(?:(?:[^-]|-[^-])*-----END [A-Z0-9 ]*-----|(?:(?:\s|\\[rn])*(?:Proc-Type|DEK-Info|Version|Comment):[^\r\n\\"]*)*`+
 		`(?:(?:\s|\\[rn])*(?:[ \t]*(?:\r?\n|(?:\\r)?\\n)?[ \t]*[A-Za-z0-9+/=]+)+)?)`, "PRIVATE KEY"),
 	newShape(`(?:[A-Za-z0-9+/=]+(?:\s|\\n)*)+-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`, "PRIVATE KEY"),
-	newShape(`://[^\s/:@"]*:(?P<secret>[^\s/"]+)@`, "@"),
+	newShape(`://[^\s/:@"]*:(?P<secret>[^\s/"]+)@`, "://"),
 	// A password with a bare slash is no valid URL, but people write it. A port followed by a path is not one.
-	newShape(`://[^\s/:@"]+:(?P<secret>[0-9]*[^\s/"@0-9][^\s"@]*)@`, "@"),
+	newShape(`://[^\s/:@"]+:(?P<secret>[0-9]*[^\s/"@0-9][^\s"@]*)@`, "://"),
 	// A user name that is long and random is a token.
-	newShape(`https?://(?P<secret>[A-Za-z0-9]{32,})@`, "@"),
+	newShape(`https?://(?P<secret>[A-Za-z0-9]{32,})@`, "://"),
 	newShape(`\b(?:curl|wget)\s(?:[^\n]*?\s)??(?:-[uU][ \t]*|--(?:proxy-)?user[ \t=]+)\\?["']?`+
 		`[^\s:"']*:(?P<secret>[^\s"'$\\/][^\s"'\\]*)`, "curl", "wget"),
 	newShape(`(?i:authorization)\\?["'\]]*\s*[:=,]\s*\\?["']?(?i:bearer|basic|token|apikey)\s+(?P<secret>[\w.~+/=-]+)`,
-		"uthorization", "UTHORIZATION"),
-	newShape(`(?i:cookie)\\?["']?\s*:\s*\\?["']?(?P<secret>[\w.-]+=[^\r\n"'\\]+)`, "ookie", "OOKIE"),
-	newShape(`[Bb]earer\s+(?P<secret>[\w.~+/=-]{20,})`, "earer"),
+		"authorization"),
+	newShape(`(?i:cookie)\\?["']?\s*:\s*\\?["']?(?P<secret>[\w.-]+=[^\r\n"'\\]+)`, "cookie"),
+	newShape(`[Bb]earer\s+(?P<secret>[\w.~+/=-]{20,})`, "bearer"),
 	newShape(`[?&](?:sig|X-Amz-Signature)=(?P<secret>[\w%+/=-]{20,})`, "sig=", "Signature="),
 
 	// Programs that take a password after a short flag.
@@ -50,7 +49,7 @@ var shapes = []shape{
 		"--password-stdin", "--with-token"),
 	newShape(`ConvertTo-SecureString[ \t]+(?:-String[ \t]+)?`+argument, "ConvertTo-SecureString"),
 	newShape(`(?i:identified by|(?:with|encrypted|login) password|user \w+ password)[ \t]+'(?P<secret>[^'\n]+)'`,
-		"BY '", "by '", "PASSWORD '", "password '"),
+		"by '", "password '"),
 	newShape(`\bmachine\s+\S+\s+login\s+\S+\s+password\s+(?P<secret>[^\s"\\]+)`, "login "), // .netrc
 
 	// Where a record is too damaged to find the end of the prose, the rest of its line goes.
@@ -74,15 +73,21 @@ func passwordFlag(programs, flag string, clues ...string) shape {
 	return newShape(`\b(?:`+programs+`)\s(?:[^\n|;&]*?\s)??`+flag+argument, clues...)
 }
 
-func (sh shape) hintedAt(s string) bool {
-	return slices.ContainsFunc(sh.clues, func(clue string) bool { return strings.Contains(s, clue) })
-}
+var shapeClues = sync.OnceValue(func() *clues {
+	all := &clues{}
+	for i, sh := range shapes {
+		all.add(i, sh.clues...)
+	}
+	return all
+})
 
 func findShapes(s string) []span {
 	var spans []span
-	for _, sh := range shapes {
-		if sh.hintedAt(s) {
-			spans = append(spans, matches(sh.pattern(), s)...)
+	var tried []int
+	for _, found := range shapeClues().in(s) {
+		if !slices.Contains(tried, found.owner) {
+			tried = append(tried, found.owner)
+			spans = append(spans, matches(shapes[found.owner].pattern(), s)...)
 		}
 	}
 	return spans

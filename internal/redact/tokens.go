@@ -5,21 +5,10 @@ import (
 	"sync"
 )
 
-// The characters that a token may have after its prefix.
-const (
-	digits       = "0123456789"
-	hexadecimal  = digits + "abcdefABCDEF"
-	capitals     = digits + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	alphanumeric = capitals + "abcdefghijklmnopqrstuvwxyz"
-	wordy        = alphanumeric + "_-"
-	dotted       = wordy + "."
-	base64Like   = wordy + "+/="
-)
-
 // tokenKind is a family of tokens that their issuer marks with a prefix, so that scanners can find them.
 type tokenKind struct {
 	prefixes  string // separated by spaces
-	body      string
+	body      charset
 	minLength int // of the body
 }
 
@@ -36,7 +25,7 @@ var tokenKinds = []tokenKind{
 	{"pypi- ATATT3 ATCTT3", base64Like, 50},
 	// Clouds and hosting.
 	{"AKIA ASIA ABIA ACCA", capitals, 16},
-	{"ABSK LTAI", alphanumeric + "+/=", 20},
+	{"ABSK LTAI", alphanumeric | base64Marks, 20},
 	{"AIza", wordy, 30},
 	{"GOCSPX- HRKU- fo1_ sbp_ sb_secret_ tskey-auth- tskey-api- tskey-client- sha256~", wordy, 20},
 	{"ya29. 1//0 hvs. hvb. hvr. dp.pt. dp.st. dp.sa. dp.ct. dt0c01.", dotted, 24},
@@ -51,8 +40,8 @@ var tokenKinds = []tokenKind{
 	{"EAAA EAAC EAAM", wordy, 56},
 	{"sk_ key- SK", hexadecimal, 32},
 	// Chat, mail and documents.
-	{"xoxa- xoxb- xoxc- xoxe- xoxp- xoxr- xoxs- xapp-", alphanumeric + "-", 10},
-	{"xoxd- xoxe.xoxb- xoxe.xoxp-", base64Like + "%", 20},
+	{"xoxa- xoxb- xoxc- xoxe- xoxp- xoxr- xoxs- xapp-", alphanumeric | dash, 10},
+	{"xoxd- xoxe.xoxb- xoxe.xoxp-", base64Like | percent, 20},
 	{"SG.", dotted, 33},
 	{"xkeysib- xsmtpsib- PMAK- figd_ tfp_", wordy, 32},
 	{"ntn_ secret_ lin_api_ lin_oauth_ pnu_ rdme_ phx_", alphanumeric, 36},
@@ -61,63 +50,43 @@ var tokenKinds = []tokenKind{
 	{"NRAK- NRII-", wordy, 27},
 }
 
-// keyBytes is the length of the shortest prefix.
-const keyBytes = 2
-
-// tokensByStart has one prefix to a kind, under the prefix's first bytes.
-var tokensByStart = sync.OnceValue(func() map[string][]tokenKind {
-	byStart := map[string][]tokenKind{}
-	for _, kind := range tokenKinds {
-		for prefix := range strings.FieldsSeq(kind.prefixes) {
-			start := prefix[:keyBytes]
-			byStart[start] = append(byStart[start], tokenKind{prefix, kind.body, kind.minLength})
-		}
+var tokenClues = sync.OnceValue(func() *clues {
+	all := &clues{}
+	for i, kind := range tokenKinds {
+		all.add(i, strings.Fields(kind.prefixes)...)
 	}
-	return byStart
+	return all
 })
-
-// minTokenBytes is the length of the shortest token.
-const minTokenBytes = 15
 
 // findTokens finds the tokens of tokenKinds.
 func findTokens(s string) []span {
 	var spans []span
-	byStart := tokensByStart()
-	for at := 0; at+minTokenBytes <= len(s); at++ {
-		if !isAlphanumeric(s[at]) || !startsWord(s, at) {
+	searchedTo := map[int]int{} // by kind, so that a long run of prefixes is read once
+	for at, prefix := range tokenClues().in(s) {
+		body, sameCase := strings.CutPrefix(s[at:], prefix.text)
+		if !sameCase || !startsWord(s, at) || at < searchedTo[prefix.owner] {
 			continue
 		}
-		for _, kind := range byStart[s[at:at+keyBytes]] {
-			body, found := strings.CutPrefix(s[at:], kind.prefixes)
-			if !found {
-				continue
-			}
-			body = strings.TrimRight(leading(body, kind.body), ".")
-			if len(body) >= kind.minLength && !kind.couldBeAName(body) {
-				end := at + len(kind.prefixes) + len(body)
-				spans = append(spans, span{at, end})
-				at = end
-				break
-			}
+		kind := tokenKinds[prefix.owner]
+		start := leading(body[:min(len(body), 2*kind.minLength+32)], kind.body)
+		if len(strings.TrimRight(start, ".")) < kind.minLength || kind.couldBeAName(start) {
+			continue
 		}
+		end := at + len(prefix.text) + len(strings.TrimRight(leading(body, kind.body), "."))
+		searchedTo[prefix.owner] = end
+		spans = append(spans, span{at, end})
 	}
 	return spans
 }
 
 // couldBeAName spares a file such as jina_embedding_client_settings.py.
 func (k tokenKind) couldBeAName(body string) bool {
-	body = body[:min(len(body), 2*k.minLength+32)]
 	return k.minLength >= 20 && strings.Count(body, "_")+strings.Count(body, "-") >= 2 && wordShare(body) > 0.6
 }
 
 // startsWord keeps "sk-" in "task-list" from starting a token. An escape such as \n or %20 ends a word too.
 func startsWord(s string, at int) bool {
-	return at == 0 || !isAlphanumeric(s[at-1]) ||
+	return at == 0 || !alphanumeric.has(s[at-1]) ||
 		at >= 2 && s[at-2] == '\\' && strings.IndexByte("nrt", s[at-1]) >= 0 ||
-		at >= 3 && s[at-3] == '%' && leading(s[at-2:at], hexadecimal) == s[at-2:at]
+		at >= 3 && s[at-3] == '%' && hexadecimal.hasAll(s[at-2:at])
 }
-
-func isAlphanumeric(b byte) bool { return '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z' }
-
-// leading returns the start of s that has only those characters.
-func leading(s, characters string) string { return s[:len(s)-len(strings.TrimLeft(s, characters))] }

@@ -123,7 +123,8 @@ func (b *batch) startingPoint(ctx context.Context, file string) []byte {
 	return b.committed(ctx, added, file)
 }
 
-// committed returns a file as of a revision, or nil. With no base to compare, every difference counts as an edit and is kept.
+// committed returns a file as of a revision, or nil. With no base to compare, every difference
+// counts as an edit and is kept.
 func (b *batch) committed(ctx context.Context, revision, file string) []byte {
 	content, found, _ := b.repo.FileAt(ctx, revision, file)
 	if !found {

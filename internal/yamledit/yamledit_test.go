@@ -13,10 +13,12 @@ func TestSetChangesOnlyItsKey(t *testing.T) {
 		value        any
 		after        string
 	}{
-		"aligned comment":  {"# top\nlast_id: 7    # why\n\n# next\nb: 'x'\n", "last_id", 8, "# top\nlast_id: 8    # why\n\n# next\nb: 'x'\n"},
-		"empty file":       {"", "a.b", true, "a:\n  b: true\n"},
-		"only comments":    {"---\n# hello", "a", 1, "---\n# hello\na: 1\n"},
-		"deeper indent":    {"a:\n    x: 1\n\n# about c\nc: 2\n", "a.z", true, "a:\n    x: 1\n    z: true\n\n# about c\nc: 2\n"},
+		"aligned comment": {"# top\nlast_id: 7    # why\n\n# next\nb: 'x'\n", "last_id", 8,
+			"# top\nlast_id: 8    # why\n\n# next\nb: 'x'\n"},
+		"empty file":    {"", "a.b", true, "a:\n  b: true\n"},
+		"only comments": {"---\n# hello", "a", 1, "---\n# hello\na: 1\n"},
+		"deeper indent": {"a:\n    x: 1\n\n# about c\nc: 2\n", "a.z", true,
+			"a:\n    x: 1\n    z: true\n\n# about c\nc: 2\n"},
 		"null parent":      {"a:  # flags\nc: 2\n", "a.b", true, "a:  # flags\n  b: true\nc: 2\n"},
 		"empty flow":       {"a: {}\nc: 2\n", "a.b", 1, "a:\n  b: 1\nc: 2\n"},
 		"flow mapping":     {"a: {x: 1} # keep\n", "a.b", 2, "a: {x: 1, b: 2} # keep\n"},

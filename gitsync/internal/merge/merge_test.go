@@ -105,8 +105,10 @@ func TestFilesAsTheyAreReallyWritten(t *testing.T) {
 		"damaged":                    {a, a + `{"c":` + "\n" + b, a + `{"c":` + "\n" + b},
 		"appended to an open line":   {`{"a":1}`, `{"a":1}` + b, a + b},
 		"committed without newline":  {a + "torn", a + "torn", a + "torn"},
-		"the remote's bytes stay":    {"\ufeff" + `{"a":1}` + "\r\n", a + b, "\ufeff" + `{"a":1}` + "\r\n" + `{"b":2}` + "\r\n"},
-		"a secret on the remote":     {`{"last_assistant_message":"x"}` + "\n", `{"last_assistant_message":"REDACTED"}` + "\n" + b, `{"last_assistant_message":"x"}` + "\n" + b},
+		"the remote's bytes stay": {"\ufeff" + `{"a":1}` + "\r\n", a + b, "\ufeff" + `{"a":1}` + "\r\n" + `{"b":2}` +
+			"\r\n"},
+		"a secret on the remote": {`{"last_assistant_message":"x"}` + "\n", `{"last_assistant_message":"REDACTED"}` +
+			"\n" + b, `{"last_assistant_message":"x"}` + "\n" + b},
 	} {
 		t.Run(name, func(t *testing.T) {
 			base := []byte(c.base)
@@ -134,11 +136,15 @@ func TestCandidatesMergeByEntry(t *testing.T) {
 	const top = "# Candidates\n*Last run: Monday*\n"
 	entry := func(name string) string { return "\n## Candidate: " + name + "\n- Occurrence: 3\n" }
 	for name, c := range map[string]struct{ base, working, tip, want string }{
-		"fields stay with their heading": {top, top + entry("mine"), top + entry("theirs"), top + entry("theirs") + entry("mine")},
-		"both create the file":           {"", top + "- mine\n  more\n", top + "- theirs\n", top + "- theirs\n- mine\n  more\n"},
-		"one side keeps its layout":      {top + "- b\n", "# Renamed\n\n- a\n- b\n\n", top + "- b\n", "# Renamed\n\n- a\n- b\n\n"},
-		"the remote's stamp wins":        {top, "# Candidates\n*Last run: Friday*\n- a\n", "# Candidates\n*Last run: Sunday*\n", "# Candidates\n*Last run: Sunday*\n- a\n"},
-		"a local reset is held":          {top + "- a\n", top + "- b\n", top + "- a\n", top + "- a\n- b\n"},
+		"fields stay with their heading": {top, top + entry("mine"), top + entry("theirs"), top + entry("theirs") +
+			entry("mine")},
+		"both create the file": {"", top + "- mine\n  more\n", top + "- theirs\n", top +
+			"- theirs\n- mine\n  more\n"},
+		"one side keeps its layout": {top + "- b\n", "# Renamed\n\n- a\n- b\n\n", top + "- b\n",
+			"# Renamed\n\n- a\n- b\n\n"},
+		"the remote's stamp wins": {top, "# Candidates\n*Last run: Friday*\n- a\n",
+			"# Candidates\n*Last run: Sunday*\n", "# Candidates\n*Last run: Sunday*\n- a\n"},
+		"a local reset is held": {top + "- a\n", top + "- b\n", top + "- a\n", top + "- a\n- b\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			outcome, err := Publish(input(Entries, []byte(c.base), []byte(c.base), []byte(c.working), []byte(c.tip)), NoRemovals)
@@ -191,8 +197,10 @@ func TestAConflictThatGitLeftCountsAsItsTwoSides(t *testing.T) {
 		"with the ancestor": {Lines, l("a"), conflict(l("a")+"||||||| base\n"+l("gone"), l("b")), l("a b")},
 		"redacted on one":   {Lines, redacted, conflict(redacted, raw), redacted},
 		"half resolved":     {Lines, l("a"), "<<<<<<< HEAD\n" + l("a") + "||||||| base\n" + l("b"), l("a b")},
-		"already published": {Lines, conflict(l("a"), l("a")), conflict(l("a"), l("a")) + l("b"), conflict(l("a"), l("a")) + l("b")},
-		"within an entry":   {Entries, "- a\n  today\n", conflict("- a\n", "- b\n") + "  today\n", "- a\n  today\n- b\n  today\n"},
+		"already published": {Lines, conflict(l("a"), l("a")), conflict(l("a"), l("a")) + l("b"), conflict(l("a"), l("a")) +
+			l("b")},
+		"within an entry": {Entries, "- a\n  today\n", conflict("- a\n", "- b\n") + "  today\n",
+			"- a\n  today\n- b\n  today\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			base := []byte(c.base)
