@@ -1,12 +1,17 @@
 package main
 
 import (
+	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/publish"
+	"hubsync/internal/bounded"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
 )
 
@@ -26,48 +31,98 @@ An ID is WRK-042, 42, or a file such as done/WRK-042.md.`,
 		newWrkListCommand(app),
 		newWrkShowCommand(app),
 		newWrkCheckCommand(app),
-		newWrkMoveCommand(app, "start", "Mark an item as being worked on", workqueue.Working),
-		newWrkMoveCommand(app, "done", "Close an item as finished", workqueue.Done),
-		newWrkMoveCommand(app, "reject", "Close an item as not worth doing, so the pipeline never files it again",
+		newWrkStartCommand(app),
+		newWrkCloseCommand(app, "done", "Close items as finished", workqueue.Done),
+		newWrkCloseCommand(app, "reject", "Close items as not worth doing, so the pipeline never files them again",
 			workqueue.Rejected),
 	)
 }
 
 func newWrkNewCommand(app *app) *cobra.Command {
-	return &cobra.Command{
-		Use:     "new TITLE",
-		Short:   "File an item under an id that no other machine has",
-		Example: "  hubsync wrk new 'Cache the tide table'",
-		Args:    cobra.MinimumNArgs(1),
+	var draft workqueue.Draft
+	var bodyFile string
+	cmd := &cobra.Command{
+		Use:   "new TITLE",
+		Short: "File an item under an id that no other machine has",
+		Example: `  hubsync wrk new 'Cache the tide table'
+  hubsync wrk new 'Cache the tide table' --priority high --body 'It is fetched on every call.'`,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, words []string) error {
-			title := strings.Join(words, " ")
-			if err := workqueue.CheckTitle(title); err != nil {
+			draft.Title = strings.Join(words, " ")
+			draft.Priority = strings.ToLower(draft.Priority)
+			if err := draft.Check(); err != nil {
 				return usageError{err}
 			}
-			return app.changeQueue(func(h *hub.Hub) (publish.ItemResult, error) {
-				return publish.NewItem(cmd.Context(), h, title)
+			if bodyFile != "" {
+				body, err := app.readBody(bodyFile)
+				if err != nil {
+					return hint.With(fmt.Errorf("read the body: %w", err), "name a text file, or give the text with --body")
+				}
+				draft.Body = string(text.Clean(body))
+			}
+			return app.changeQueue(false, func(h *hub.Hub) (publish.ItemResult, error) {
+				return publish.NewItem(cmd.Context(), h, draft)
 			})
 		},
 	}
+	cmd.Flags().StringVar(&draft.Priority, "priority", "medium", "one of "+strings.Join(workqueue.Priorities(), ", "))
+	cmd.Flags().StringVar(&draft.Body, "body", "", "the item's `TEXT`, in Markdown")
+	cmd.Flags().StringVar(&bodyFile, "body-file", "", "read the text from `FILE`, or from stdin for -")
+	cmd.MarkFlagsMutuallyExclusive("body", "body-file")
+	return cmd
 }
 
-func newWrkMoveCommand(app *app, verb, short string, to workqueue.Stage) *cobra.Command {
+func (a *app) readBody(file string) ([]byte, error) {
+	const limit = workqueue.MaxItemBytes / 2
+	if file == "-" {
+		return bounded.ReadAll(a.stdin, limit)
+	}
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(a.dir, file)
+	}
+	return bounded.ReadPath(file, limit)
+}
+
+func newWrkStartCommand(app *app) *cobra.Command {
 	return &cobra.Command{
-		Use:               verb + " ID",
-		Short:             short,
-		Example:           "  hubsync wrk " + verb + " WRK-042",
+		Use:               "start ID",
+		Short:             "Mark an item as being worked on, and credit the sessions that follow to it",
+		Example:           "  hubsync wrk start WRK-042",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: app.completeOpenItems,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return app.changeQueue(func(h *hub.Hub) (publish.ItemResult, error) {
-				return publish.MoveItem(cmd.Context(), h, args[0], to)
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			return app.changeQueue(false, func(h *hub.Hub) (publish.ItemResult, error) {
+				return publish.MoveItems(cmd.Context(), h, ids, workqueue.Working, "")
 			})
 		},
 	}
 }
 
-// changeQueue files or moves an item, and shows what became of it.
-func (a *app) changeQueue(change func(*hub.Hub) (publish.ItemResult, error)) error {
+func newWrkCloseCommand(app *app, verb, short string, to workqueue.Stage) *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use:               verb + " ID...",
+		Short:             short,
+		Example:           "  hubsync wrk " + verb + " WRK-042 WRK-043 --reason 'The new importer covers both'",
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: app.completeOpenItems,
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			return app.changeQueue(len(ids) > 1, func(h *hub.Hub) (publish.ItemResult, error) {
+				return publish.MoveItems(cmd.Context(), h, ids, to, reason)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "keep `TEXT` in each item, to say why")
+	return cmd
+}
+
+// itemList is the JSON document of several items.
+type itemList struct {
+	Items []workqueue.Item `json:"items"`
+}
+
+// changeQueue files or moves items, and shows what became of them.
+func (a *app) changeQueue(several bool, change func(*hub.Hub) (publish.ItemResult, error)) error {
 	h, err := a.openRepository()
 	if err != nil {
 		return err
@@ -80,9 +135,14 @@ func (a *app) changeQueue(change func(*hub.Hub) (publish.ItemResult, error)) err
 	if err != nil {
 		return err
 	}
-	item := result.Item
-	err = a.print(item, func(s screen) {
-		s.labelled(toneGood, item.ID, "%s: %s\n  %s", item.Status, item.Title, item.Path)
+	var document any = result.Items[0]
+	if several {
+		document = itemList{result.Items}
+	}
+	err = a.print(document, func(s screen) {
+		for _, item := range result.Items {
+			s.labelled(toneGood, item.ID, "%s: %s\n  %s", item.Status, item.Title, item.Path)
+		}
 	})
 	if err == nil && result.Unpublished != nil {
 		return partialError{result.Unpublished}

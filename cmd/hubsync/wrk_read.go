@@ -16,40 +16,56 @@ import (
 )
 
 func newWrkListCommand(app *app) *cobra.Command {
-	var all bool
+	var filter workqueue.Filter
+	var limit uint
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the open items",
-		Example: "  hubsync wrk list\n  hubsync wrk list --all --json",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			items, err := app.listItems(cmd.Context(), all)
+		Use:   "list [WORD]...",
+		Short: "List the open items, newest first",
+		Example: `  hubsync wrk list
+  hubsync wrk list tide --priority high,critical
+  hubsync wrk list --status done --limit 10`,
+		RunE: func(cmd *cobra.Command, words []string) error {
+			filter.Words = words
+			items, err := app.listItems(cmd.Context(), filter)
 			if err != nil {
 				return err
 			}
-			return app.print(struct {
-				Items []workqueue.Item `json:"items"`
-			}{items}, func(s screen) { showItems(s, items) })
+			shown := items
+			if limit > 0 {
+				shown = items[:min(limit, uint(len(items)))]
+			}
+			return app.print(itemList{shown}, func(s screen) {
+				showItems(s, shown)
+				switch {
+				case len(shown) < len(items):
+					s.line("and %d more", len(items)-len(shown))
+				case len(items) > 0:
+				case len(words)+len(filter.Statuses)+len(filter.Priorities)+len(filter.Sources) > 0:
+					s.line("No items match.")
+				default:
+					s.line("No open items.")
+				}
+			})
 		},
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "list finished items too")
+	cmd.Flags().BoolVar(&filter.All, "all", false, "list finished items too")
+	cmd.Flags().StringSliceVar(&filter.Statuses, "status", nil, "only items with this `STATUS`, such as working or done")
+	cmd.Flags().StringSliceVar(&filter.Priorities, "priority", nil, "only items with this `PRIORITY`")
+	cmd.Flags().StringSliceVar(&filter.Sources, "source", nil, "only items whose source holds `TEXT`")
+	cmd.Flags().UintVar(&limit, "limit", 0, "show the newest `N`")
 	return cmd
 }
 
-func (a *app) listItems(ctx context.Context, all bool) ([]workqueue.Item, error) {
+func (a *app) listItems(ctx context.Context, filter workqueue.Filter) ([]workqueue.Item, error) {
 	h, err := a.openFolder()
 	if err != nil {
 		return nil, err
 	}
 	state := newest.Open(ctx, h)
 	defer state.Close()
-	list := state.OpenItems
-	if all {
-		list = state.Items
-	}
-	items, notices, err := list(ctx)
+	items, notices, err := state.Items(ctx)
 	a.warn(notices...)
-	return items, err
+	return filter.Select(items), err
 }
 
 func showItems(s screen, items []workqueue.Item) {
@@ -61,16 +77,13 @@ func showItems(s screen, items []workqueue.Item) {
 		s.labelled(toneHeading, fmt.Sprintf("%-8s", text.Line(item.ID)), " %-8s  %-6s  %s", text.Line(item.Status),
 			text.Line(cmp.Or(item.Priority, "-")), title)
 	}
-	if len(items) == 0 {
-		s.line("No open items.")
-	}
 }
 
 func (a *app) completeOpenItems(
 	cmd *cobra.Command, _ []string, _ string,
 ) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	// Outside a hub there is nothing to offer.
-	items, _ := a.listItems(cmd.Context(), false)
+	items, _ := a.listItems(cmd.Context(), workqueue.Filter{})
 	for _, item := range items {
 		ids = append(ids, cobra.CompletionWithDesc(text.Line(item.ID), text.Line(item.Title)))
 	}

@@ -48,13 +48,13 @@ func TestFourMachinesFilingAtOnceGetFortyIDs(t *testing.T) {
 
 // meddler is a real publisher with something happening around it.
 type meddler struct {
-	change.Publisher
+	workqueue.Remote
 	afterPlan func()
 	afterPush error
 }
 
 func (m *meddler) Publish(ctx context.Context, plan change.Plan) error {
-	err := m.Publisher.Publish(ctx, func(tip change.Snapshot) (change.Set, error) {
+	err := m.Remote.Publish(ctx, func(tip change.Snapshot) (change.Set, error) {
 		if m.afterPlan != nil {
 			defer m.afterPlan()
 			m.afterPlan = nil
@@ -69,8 +69,8 @@ func fileThrough(t *testing.T, m *fleettest.Machine, remote *meddler) ([]workque
 	syncer, err := gitsync.Open(t.Context(), h)
 	require.NoError(t, err)
 	defer syncer.Close()
-	remote.Publisher = syncer
-	_, err = workqueue.New(t.Context(), h, "Ours")
+	remote.Remote = syncer
+	_, err = workqueue.New(t.Context(), h, workqueue.Draft{Title: "Ours"})
 	require.NoError(t, err)
 	return workqueue.Publish(t.Context(), h, remote)
 }
@@ -100,6 +100,6 @@ func TestARunKilledAfterItsPushDoesNotFileTheItemTwice(t *testing.T) {
 	require.NoError(t, os.RemoveAll(filepath.Join(alpha.Dir, ".git", "hubsync")))
 
 	require.Contains(t, alpha.MustRun("push"), "renumbered WRK-001 to WRK-002")
-	require.Equal(t, `["Theirs","Ours"]`, gjson.Get(alpha.MustRun("wrk", "list", "--all", "--json"), "items.#.title").Raw)
+	require.Equal(t, `["Ours","Theirs"]`, gjson.Get(alpha.MustRun("wrk", "list", "--all", "--json"), "items.#.title").Raw)
 	require.Empty(t, alpha.Git("status", "--porcelain"))
 }

@@ -2,8 +2,14 @@ package git
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"hubsync/internal/atomicfile"
 )
 
 // IgnoreRules returns, for each of the paths that git ignores, the rule that
@@ -26,4 +32,24 @@ func (r Repo) IgnoreRules(ctx context.Context, paths []string) (map[string]strin
 		}
 	}
 	return rules, nil
+}
+
+// Exclude has this clone ignore a file, unless a rule already does. It changes nothing that is tracked.
+func (r Repo) Exclude(ctx context.Context, path string) error {
+	rules, err := r.IgnoreRules(ctx, []string{path})
+	if err != nil || len(rules) > 0 {
+		return err
+	}
+	list, err := r.Run(ctx, "rev-parse", "--git-path", "info/exclude")
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(list) {
+		list = filepath.Join(r.Dir, list)
+	}
+	content, err := os.ReadFile(list)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return atomicfile.Write(list, append(content, "\n/"+path+"\n"...), 0o644)
 }

@@ -24,7 +24,10 @@ const (
 	keyUID = "uid"
 )
 
-const statusPending = "pending"
+const (
+	statusPending = "pending"
+	keyReason     = "reason"
+)
 
 // Draft is an item that has no id yet.
 type Draft struct {

@@ -153,6 +153,10 @@ func readState(view fs.FS) (state, error) {
 }
 
 func parseState(content []byte) (state, error) {
+	if text.HasConflict(text.Clean(content)) {
+		return state{}, hint.With(errors.New(stateFile+" has conflict markers from a merge that was not finished"),
+			"in that file, keep the higher last_id and delete the marker lines; then `git add` it")
+	}
 	root, err := yamledit.Parse(content)
 	if err != nil {
 		return state{}, brokenState(err)

@@ -29,6 +29,7 @@ type Item struct {
 	Fingerprint string    `json:"fingerprint,omitempty"`
 	Created     time.Time `json:"created_at,omitzero"`
 	Completed   time.Time `json:"completed_at,omitzero"`
+	Reason      string    `json:"reason,omitempty"` // why it was closed
 	Unconfirmed bool      `json:"unconfirmed,omitempty"`
 	Body        string    `json:"-"`
 
@@ -105,6 +106,7 @@ func parseItem(file string, content []byte) (item Item, problems []string) {
 	item.Title = cmp.Or(item.Field("title"), firstHeading(item.Body))
 	item.Status = cmp.Or(strings.ToLower(item.Field("status")), item.Folder, statusPending)
 	item.Priority, item.Source, item.Fingerprint = item.Field("priority"), item.Field("source"), item.Field("fingerprint")
+	item.Reason = item.Field(keyReason)
 	item.Unconfirmed = item.Field(keyUnconfirmed) == "true"
 
 	date := func(keys ...string) time.Time {

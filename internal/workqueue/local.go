@@ -1,6 +1,7 @@
 package workqueue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,29 +25,32 @@ import (
 
 const maxTitleLength = 300
 
-// CheckTitle rejects a title that could not name an item.
-func CheckTitle(title string) error {
-	switch length := utf8.RuneCountInString(text.Line(title)); {
+// Priorities are those that a person may give a new item.
+func Priorities() []string { return []string{"low", "medium", "high", "critical"} }
+
+// Check rejects a person's draft whose title could not name an item, or whose priority is unknown.
+func (d Draft) Check() error {
+	switch length := utf8.RuneCountInString(text.Line(d.Title)); {
 	case length == 0:
 		return errors.New("the title is empty")
 	case length > maxTitleLength:
 		return fmt.Errorf("the title has %d characters, and the limit is %d", length, maxTitleLength)
+	case d.Priority != "" && !slices.Contains(Priorities(), d.Priority):
+		return fmt.Errorf("the priority is %q, which is none of %s", d.Priority, strings.Join(Priorities(), ", "))
 	}
 	return nil
 }
 
 // New files an unconfirmed item in the working tree.
-func New(ctx context.Context, h *hub.Hub, title string) (Item, error) {
+func New(ctx context.Context, h *hub.Hub, draft Draft) (Item, error) {
 	unlock, err := Lock(ctx, h)
 	if err != nil {
 		return Item{}, err
 	}
 	defer unlock()
-	_, set, err := File(h, h.WorkingTree(), []Draft{{
-		Title:  title,
-		Body:   "## Description\n\n## Acceptance Criteria\n",
-		Fields: map[string]string{keyUID: records.NewID()},
-	}}, true)
+	draft.Body = cmp.Or(draft.Body, "## Description\n\n## Acceptance Criteria\n")
+	draft.Fields = map[string]string{keyUID: records.NewID()}
+	_, set, err := File(h, h.WorkingTree(), []Draft{draft}, true)
 	if err != nil {
 		return Item{}, err
 	}
@@ -87,10 +91,11 @@ var (
 )
 
 // Move dates an item and moves it to a stage in the working tree. The item may
-// come from another view, if this checkout does not have it yet.
-func Move(ctx context.Context, h *hub.Hub, item Item, to Stage) (Item, error) {
+// come from another view, if this checkout does not have it yet. The reason may be "".
+func Move(ctx context.Context, h *hub.Hub, item Item, to Stage, reason string) (Item, error) {
+	reason = text.Line(reason)
 	target := path.Join(hub.QueueDir, to.folder, path.Base(item.Path))
-	if item.Status == to.status && item.Folder == to.folder {
+	if item.Status == to.status && item.Folder == to.folder && (reason == "" || reason == item.Reason) {
 		return item, nil
 	}
 	unlock, err := Lock(ctx, h)
@@ -105,7 +110,10 @@ func Move(ctx context.Context, h *hub.Hub, item Item, to Stage) (Item, error) {
 
 	fields := []field{{"status", to.status}, {to.dateKey, stamp(h)}}
 	if to == Working && !item.Completed.IsZero() {
-		fields = append(fields, field{"completed_at", nil}, field{"completed", nil})
+		fields = append(fields, field{"completed_at", nil}, field{"completed", nil}, field{keyReason, nil})
+	}
+	if reason != "" {
+		fields = append(fields, field{keyReason, reason})
 	}
 	if !item.Waiting() {
 		fields = append(fields, field{keyMovedFrom, item.Path})
@@ -133,16 +141,7 @@ func (item Item) Waiting() bool { return item.Unconfirmed || item.Field(keyMoved
 // ErrNoItem means that nothing in the queue has the id.
 var ErrNoItem = errors.New("no such work item")
 
-// Find returns the items that go by a name: WRK-042, wrk-42, 42, or the end of a path such as done/WRK-042.md.
-func Find(view fs.FS, name string) ([]Item, error) {
-	items, _, err := Read(view)
-	if err != nil {
-		return nil, err
-	}
-	return Named(items, name)
-}
-
-// Named is Find among items that have been read already. It reuses their slice.
+// Named returns the items that go by a name: WRK-042, wrk-42, 42, or the end of a path such as done/WRK-042.md.
 func Named(items []Item, name string) ([]Item, error) {
 	ending := "/" + strings.ToLower(strings.TrimSuffix(path.Clean(filepath.ToSlash(name)), ".md")) + ".md"
 	digits := strings.TrimPrefix(strings.ToUpper(name), wrkid.Prefix)
@@ -150,7 +149,7 @@ func Named(items []Item, name string) ([]Item, error) {
 	if strings.Trim(digits, "0123456789") == "" {
 		number = wrkid.Number(wrkid.Prefix + digits)
 	}
-	items = slices.DeleteFunc(items, func(item Item) bool {
+	items = slices.DeleteFunc(slices.Clone(items), func(item Item) bool {
 		return (number == 0 || item.Number != number) && !strings.EqualFold(item.ID, name) &&
 			!strings.HasSuffix("/"+strings.ToLower(item.Path), ending)
 	})
@@ -161,9 +160,9 @@ func Named(items []Item, name string) ([]Item, error) {
 	return items, nil
 }
 
-// FindOne is Find for a name that has to mean one file.
-func FindOne(view fs.FS, name string) (Item, error) {
-	items, err := Find(view, name)
+// OneNamed is Named for a name that has to mean one file.
+func OneNamed(items []Item, name string) (Item, error) {
+	items, err := Named(items, name)
 	if err != nil {
 		return Item{}, err
 	}

@@ -14,6 +14,13 @@ import (
 	"hubsync/internal/wrkid"
 )
 
+// Remote is where the queue is published.
+type Remote interface {
+	change.Publisher
+	// Newest is the remote's commit as it was last fetched or pushed.
+	Newest() (change.Snapshot, error)
+}
+
 // Published is an item that went to the remote.
 type Published struct {
 	Created
@@ -53,7 +60,7 @@ func waitingItems(h *hub.Hub) ([]Item, error) {
 // Publish sends the waiting items to the remote in one commit, and brings the
 // working tree in line with it. The remote decides who has an id: an item whose
 // id is taken there gets the next one. With nothing waiting it needs no network.
-func Publish(ctx context.Context, h *hub.Hub, remote change.Publisher) ([]Published, error) {
+func Publish(ctx context.Context, h *hub.Hub, remote Remote) ([]Published, error) {
 	if knownIdle(h) {
 		return nil, nil
 	}
@@ -74,7 +81,7 @@ func Publish(ctx context.Context, h *hub.Hub, remote change.Publisher) ([]Publis
 	return published, nil
 }
 
-func publishBatch(ctx context.Context, h *hub.Hub, remote change.Publisher, waiting []Item) ([]Published, error) {
+func publishBatch(ctx context.Context, h *hub.Hub, remote Remote, waiting []Item) ([]Published, error) {
 	unlock, err := lockScripts(ctx)
 	if err != nil {
 		return nil, err
@@ -91,7 +98,7 @@ func publishBatch(ctx context.Context, h *hub.Hub, remote change.Publisher, wait
 	if err != nil {
 		return nil, err
 	}
-	if err := plan.followRedaction(ctx); err != nil {
+	if err := plan.followRedaction(remote); err != nil {
 		return nil, err
 	}
 	return plan.published, plan.local.Apply(h.Root)

@@ -8,13 +8,15 @@ import (
 	"path"
 	"strings"
 
+	"hubsync/internal/bounded"
 	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/wrkid"
 )
 
-const maxItemBytes = 16 << 20
+// MaxItemBytes is the size of the largest item that is read.
+const MaxItemBytes = 16 << 20
 
 // Read returns the items in a view of the hub, by path. An item that is partly
 // unreadable is returned as far as it goes, and reported as damage.
@@ -38,15 +40,7 @@ type itemFile struct {
 }
 
 func readItem(view fs.FS, file string) itemFile {
-	var content []byte
-	info, err := fs.Stat(view, file)
-	switch {
-	case err != nil:
-	case info.Size() > maxItemBytes:
-		err = errors.New("over the limit of 16 MB for a work item")
-	default:
-		content, err = fs.ReadFile(view, file)
-	}
+	content, err := bounded.ReadFile(view, file, MaxItemBytes)
 	item, problems := parseItem(file, content)
 	if err != nil {
 		problems = append(problems, err.Error())

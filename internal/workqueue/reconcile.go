@@ -84,13 +84,13 @@ func (b *batch) reconcile(ctx context.Context, marked, ours, twin Item) (placeme
 	return outcome, err
 }
 
-// atStageOf returns the item's file with the status and dates of other.
+// atStageOf returns the item's file with the status, dates and reason of other.
 func (item Item) atStageOf(other Item) ([]byte, error) {
 	fields := []field{{"status", other.Status}, {keyMovedFrom, nil}}
-	for _, key := range []string{Working.dateKey, Done.dateKey} {
+	for _, key := range []string{Working.dateKey, Done.dateKey, keyReason} {
 		if value := other.value(key); value != nil {
 			fields = append(fields, field{key, value})
-		} else if key == Done.dateKey {
+		} else if key != Working.dateKey {
 			fields = append(fields, field{key, nil})
 		}
 	}

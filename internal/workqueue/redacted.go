@@ -2,7 +2,7 @@ package workqueue
 
 import (
 	"bytes"
-	"context"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,7 +21,7 @@ const keepOriginalsFor = 90 * 24 * time.Hour
 
 // followRedaction gives the working tree each item as it was published, and sets the original aside.
 // Left in place, that would block every pull until someone committed it, secret and all.
-func (b *batch) followRedaction(ctx context.Context) error {
+func (b *batch) followRedaction(remote Remote) error {
 	redactor, err := redact.New(b.hub.Config.Redact.Patterns)
 	if err != nil {
 		return err
@@ -33,8 +33,12 @@ func (b *batch) followRedaction(ctx context.Context) error {
 		if !bytes.Equal(local.Content, sent) || bytes.Equal(redactor.File(item.Path, sent), sent) {
 			continue
 		}
-		published := b.committed(ctx, b.hub.Config.FetchedRef(), item.Path)
-		if published == nil || sameText(published, sent) {
+		tip, err := remote.Newest()
+		if err != nil {
+			return err
+		}
+		published, err := fs.ReadFile(tip, item.Path)
+		if err != nil || sameText(published, sent) {
 			continue // the remote had those lines before
 		}
 		kept, err := keepOriginal(b.hub, *local)

@@ -24,13 +24,6 @@ func (s *State) Items(ctx context.Context) ([]workqueue.Item, []hint.Notice, err
 	return items, notices, err
 }
 
-// OpenItems is Items without those that are finished or only reserve an id.
-func (s *State) OpenItems(ctx context.Context) ([]workqueue.Item, []hint.Notice, error) {
-	items, notices, err := s.Items(ctx)
-	items = slices.DeleteFunc(items, func(item workqueue.Item) bool { return item.Finished() || item.Reserved() })
-	return items, notices, err
-}
-
 func (s *State) readQueue(ctx context.Context) ([]workqueue.Item, []records.Damage, error) {
 	ours, damage, err := workqueue.Read(s.hub.WorkingTree())
 	if err != nil || s.syncer == nil {
