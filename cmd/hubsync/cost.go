@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -73,29 +72,15 @@ func showCost(s screen, cost history.Cost) {
 	s.line("\nThese are list prices of %s, not what a subscription costs.", cost.PricesOf)
 	if cost.Total.Unpriced > 0 {
 		s.labelled(toneWarning, "unpriced:", "%s tokens of %s are not in the dollars",
-			withCommas(cost.Total.Unpriced), text.List(cost.UnpricedModels, 5))
+			text.Thousands(cost.Total.Unpriced), text.List(cost.UnpricedModels, 5))
 		s.line("  next: give their prices under `prices` in the config")
 	}
 }
 
 func costCells(key string, spent prices.Spending) []string {
-	usd := fmt.Sprintf("%.2f", spent.USD)
-	if spent.Unpriced > 0 && spent.USD == 0 {
-		usd = "unpriced"
-	} else if spent.Unpriced > 0 {
-		usd = "over " + usd
-	}
 	cells := []string{key}
 	for _, tokens := range []int64{spent.Input, spent.Output, spent.CacheWrite, spent.CacheRead} {
-		cells = append(cells, withCommas(tokens))
+		cells = append(cells, text.Thousands(tokens))
 	}
-	return append(cells, usd)
-}
-
-func withCommas(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
+	return append(cells, spent.Dollars())
 }

@@ -47,6 +47,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		newSessionsCommand(app),
 		newCostCommand(app),
 		newMCPCommand(app),
+		newServeCommand(app),
 		newPushCommand(app),
 		newPullCommand(app),
 		newStatusCommand(app),

@@ -45,10 +45,15 @@ func (s *Transcript) Reply(text string) *Transcript {
 }
 
 // Run adds such a request that runs a command, and then the command's output.
-func (s *Transcript) Run(command, output string) *Transcript {
+func (s *Transcript) Run(command, output string) *Transcript { return s.shell(command, output, false) }
+
+// Fail is Run for a command that fails.
+func (s *Transcript) Fail(command, output string) *Transcript { return s.shell(command, output, true) }
+
+func (s *Transcript) shell(command, output string, failed bool) *Transcript {
 	call := s.newID("toolu_")
 	s.request(object{"type": "tool_use", "id": call, "name": "Bash", "input": object{"command": command}})
-	result := object{"type": "tool_result", "tool_use_id": call, "content": output}
+	result := object{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
 	return s.row("user", object{"role": "user", "content": []object{result}})
 }
 

@@ -2,6 +2,7 @@
 package prices
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -127,4 +128,15 @@ func (t Table) Of(u transcript.Usage) Spending {
 	charge(u.CacheWrite1h, p.cacheWrite1h, inputFactor)
 	charge(u.Output, p.output, outputFactor)
 	return s
+}
+
+// Dollars spells USD for a table, and says so where tokens without a price are left out.
+func (s Spending) Dollars() string {
+	switch {
+	case s.Unpriced == 0:
+		return fmt.Sprintf("%.2f", s.USD)
+	case s.USD == 0:
+		return "unpriced"
+	}
+	return fmt.Sprintf("over %.2f", s.USD)
 }

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"hubsync/cmd/hubsync/internal/web"
+)
+
+func newServeCommand(app *app) *cobra.Command {
+	var port uint16
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Search and read sessions, costs and the report in a browser",
+		Long: `Serve a page for this machine alone, until Ctrl-C. Open the address that is printed:
+it holds a token, without which the page shows nothing. The page changes nothing.`,
+		Example: "  hubsync serve\n  hubsync serve --port 8484",
+		GroupID: groupHistory,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			env, h, err := app.optionalHub()
+			if err != nil {
+				return err
+			}
+			sessions, err := app.openHistory(env, h)
+			if err != nil {
+				return err
+			}
+			server, err := web.Listen(port, env, h, sessions)
+			if err != nil {
+				return err
+			}
+			address := struct {
+				Address string `json:"address"`
+			}{server.Address()}
+			if err := app.print(address, func(s screen) { s.line("%s", address.Address) }); err != nil {
+				return err
+			}
+			return server.Serve(cmd.Context())
+		},
+	}
+	cmd.Flags().Uint16Var(&port, "port", 0, "listen on port `N`, rather than on any free one")
+	return cmd
+}
