@@ -98,6 +98,13 @@ func (a *app) open(open func(string, hub.Env) (*hub.Hub, error)) (*hub.Hub, erro
 	return h, nil
 }
 
+// nameHub says where the hub is if the command was started outside it, since next steps name files there.
+func (a *app) nameHub(h *hub.Hub) {
+	if here, err := hub.Locate(a.dir, h.Env); !a.json && (err != nil || here.Root != h.Root) {
+		newScreen(a.stdout).line("The hub is in %s", h.Root)
+	}
+}
+
 // systemEnv is this machine, as a command that may publish sees it.
 func systemEnv() (hub.Env, error) {
 	env, err := hub.SystemEnv()

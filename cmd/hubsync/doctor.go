@@ -37,6 +37,7 @@ every machine's SSH. Exit code 3 means that a check failed. Advice fails none.`,
 			if err := cmd.Context().Err(); err != nil {
 				return err
 			}
+			app.nameHub(h)
 			return app.printVerdict(verdict)
 		},
 	}

@@ -30,6 +30,7 @@ records or a report.`,
 				return err
 			}
 			fleet := status.Gather(cmd.Context(), h)
+			app.nameHub(h)
 			return app.print(fleet, func(s screen) { showStatus(s, fleet, h.Now()) })
 		},
 	}

@@ -69,7 +69,8 @@ func inspectLocks(_ context.Context, h *hub.Hub) (found problems, _ error) {
 	var locks []string
 	for _, dir := range slices.Compact([]string{h.GitDir, h.CommonDir}) {
 		names, _ := fs.Glob(os.DirFS(dir), "*.lock")
-		for _, name := range names {
+		tables, _ := fs.Glob(os.DirFS(dir), "reftable/*.lock")
+		for _, name := range append(names, tables...) {
 			locks = append(locks, filepath.Join(dir, name))
 		}
 	}

@@ -103,6 +103,9 @@ func removeFrom(ctx context.Context, all []scheduler) (removed bool, err error) 
 // Installed returns the hub's entries.
 func Installed(ctx context.Context, h *hub.Hub) ([]Entry, error) {
 	_, entries, err := holder(ctx, h.Env, h.MainRoot)
+	if errors.Is(err, ErrUnavailable) && hasSystemd(ctx) {
+		err = nil
+	}
 	return entries, err
 }
 
@@ -114,22 +117,24 @@ func IsInstalled(ctx context.Context, env hub.Env, root string) bool {
 
 // Stopped says why the hub's entries will not run, such as for want of a cron daemon, or returns nil.
 func Stopped(ctx context.Context, h *hub.Hub) error {
-	s, _, _ := holder(ctx, h.Env, h.MainRoot)
+	s, entries, _ := holder(ctx, h.Env, h.MainRoot)
+	if len(entries) == 0 {
+		s = cron{} // for a line that the user wrote
+	}
 	return s.stopped(ctx)
 }
 
-// holder returns the scheduler that has the hub's entries. If none has, it returns the usual one, and its error.
+// holder returns the scheduler that has the hub's entries. If none has, it returns what went wrong in looking.
 func holder(ctx context.Context, env hub.Env, root string) (scheduler, []Entry, error) {
-	all := schedulers(env, root)
 	var failures error
-	for _, s := range all {
+	for _, s := range schedulers(env, root) {
 		entries, err := s.installed(ctx)
 		if len(entries) > 0 {
 			return s, entries, err
 		}
 		failures = errors.Join(failures, err)
 	}
-	return all[0], nil, failures
+	return nil, nil, failures
 }
 
 // Describe says what this machine runs, and when.

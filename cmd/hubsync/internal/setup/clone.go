@@ -68,7 +68,10 @@ func archiveBeside(clone string) string { return "archive" + strings.TrimPrefix(
 
 // fetchInto makes an empty folder a repository that has fetched the hub's branch and no other. It returns that branch.
 func (from source) fetchInto(ctx context.Context, root string, env hub.Env) (branch string, err error) {
-	if err := from.initRepository(ctx, root); err != nil {
+	if _, err := (git.Repo{Dir: root}).Run(ctx, "init", "--quiet"); err != nil {
+		return "", err
+	}
+	if err := from.connect(ctx, root); err != nil {
 		return "", err
 	}
 	branch = from.branch
@@ -95,23 +98,27 @@ func (from source) fetchInto(ctx context.Context, root string, env hub.Env) (bra
 	return from.fetchInto(ctx, root, env)
 }
 
-func (from source) initRepository(ctx context.Context, root string) error {
+// connect gives the repository at root its remote, and the means to log in there.
+func (from source) connect(ctx context.Context, root string) error {
 	repo := git.Repo{Dir: root}
-	if _, err := repo.Run(ctx, "init", "--quiet"); err != nil {
-		return err
-	}
 	inherited, err := repo.Config(ctx)
 	if err != nil {
 		return err
 	}
-	return configure(ctx, repo, append(from.code.loginSettings(inherited),
-		[2]string{"remote.origin.url", from.address}, [2]string{hub.JoinedSetting, "true"})...)
+	settings := from.code.loginSettings(inherited)
+	settings["remote.origin.url"], settings[hub.JoinedSetting] = []string{from.address}, []string{"true"}
+	return configure(ctx, repo, settings)
 }
 
-func configure(ctx context.Context, repo git.Repo, settings ...[2]string) error {
-	for _, setting := range settings {
-		if _, err := repo.Run(ctx, "config", "--add", setting[0], setting[1]); err != nil {
-			return err
+// configure gives each key exactly its values in the repository's own config.
+func configure(ctx context.Context, repo git.Repo, settings git.Config) error {
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		action := "--replace-all"
+		for _, value := range settings[key] {
+			if _, err := repo.Run(ctx, "config", action, key, value); err != nil {
+				return err
+			}
+			action = "--add"
 		}
 	}
 	return nil
@@ -119,22 +126,18 @@ func configure(ctx context.Context, repo git.Repo, settings ...[2]string) error 
 
 // loginSettings are how this repository reaches its remote and signs its commits, where that differs
 // from what any clone inherits. With them, the hub's clone can push wherever this one can.
-func (c codeFolder) loginSettings(inherited git.Config) (settings [][2]string) {
-	for _, key := range slices.Sorted(maps.Keys(c.config)) {
+func (c codeFolder) loginSettings(inherited git.Config) git.Config {
+	settings := git.Config{}
+	for key, values := range c.config {
 		section, _, _ := strings.Cut(key, ".")
 		ofRemote, isOfRemote := strings.CutPrefix(key, "remote."+c.remoteName+".")
-		name := key
 		switch {
-		case slices.Equal(c.config[key], inherited[key]):
-			continue
+		case slices.Equal(values, inherited[key]):
 		case isOfRemote && slices.Contains([]string{"pushurl", "proxy", "uploadpack", "receivepack"}, ofRemote):
-			name = "remote.origin." + ofRemote
-		case slices.Contains([]string{"credential", "http", "url", "ssh", "user", "gpg"}, section):
-		case !slices.Contains([]string{"core.sshcommand", "core.askpass", "commit.gpgsign"}, key):
-			continue
-		}
-		for _, value := range c.config[key] {
-			settings = append(settings, [2]string{name, value})
+			settings["remote.origin."+ofRemote] = values
+		case slices.Contains([]string{"credential", "http", "url", "ssh", "user", "gpg"}, section),
+			slices.Contains([]string{"core.sshcommand", "core.askpass", "commit.gpgsign"}, key):
+			settings[key] = values
 		}
 	}
 	return settings
@@ -165,11 +168,12 @@ func (from source) fetchBranch(ctx context.Context, root string, env hub.Env, br
 	if _, err := repo.Run(ctx, "symbolic-ref", "HEAD", ref); err != nil {
 		return false, hint.With(fmt.Errorf("%q is not the name of a git branch", branch), "name another with --branch")
 	}
-	err = configure(ctx, repo,
-		[2]string{"remote.origin.fetch", "+" + ref + ":refs/remotes/origin/" + branch},
-		[2]string{"remote.origin.tagOpt", "--no-tags"},
-		[2]string{"branch." + branch + ".remote", "origin"},
-		[2]string{"branch." + branch + ".merge", ref})
+	err = configure(ctx, repo, git.Config{
+		"remote.origin.fetch":          {"+" + ref + ":refs/remotes/origin/" + branch},
+		"remote.origin.tagOpt":         {"--no-tags"},
+		"branch." + branch + ".remote": {"origin"},
+		"branch." + branch + ".merge":  {ref},
+	})
 	if err != nil {
 		return false, err
 	}

@@ -14,6 +14,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"hubsync/archive"
+	"hubsync/cmd/hubsync/internal/publish"
 	"hubsync/gitsync"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/change"
@@ -51,10 +52,11 @@ type Joined struct {
 }
 
 type joiner struct {
-	env     hub.Env
-	options JoinOptions
-	from    source
-	isNew   bool // this run makes the clone
+	env       hub.Env
+	options   JoinOptions
+	from      source
+	isNew     bool // this run makes the clone
+	wasListed bool // the fleet knew this machine's name before
 	Joined
 }
 
@@ -74,8 +76,8 @@ func Join(ctx context.Context, env hub.Env, dir string, options JoinOptions) (*J
 	defer release()
 
 	j.Remote, j.Branch = withoutLogin(j.from.address), h.Config.Branch
-	j.Readers = fmt.Sprintf("Everyone who can read %s can read what hubsync publishes on its branch %s: "+
-		"the names of machines, projects, files and commands, reports and work items. "+
+	j.Readers = fmt.Sprintf("Everyone who can read %s can read what hubsync publishes on its branch %s:\n"+
+		"the names of machines, projects, files and commands, reports and work items.\n"+
 		"If the repository is public, so is that. Prompts and transcripts never enter git.", j.Remote, j.Branch)
 	options.Announce(j.Readers)
 	if err := j.register(ctx, h); err != nil {
@@ -86,6 +88,9 @@ func Join(ctx context.Context, env hub.Env, dir string, options JoinOptions) (*J
 		return &j.Joined, j.previewInstall(ctx, h)
 	}
 	j.Hub = h
+	if err := j.pull(ctx, h); err != nil {
+		return nil, err
+	}
 	if err := j.install(ctx, h); err != nil {
 		return nil, err
 	}
@@ -175,6 +180,8 @@ func (j *joiner) openClone(ctx context.Context) (h *hub.Hub, release func(), err
 		err = j.makeClone(ctx, root)
 	case !ondisk.Exists(root):
 		err = j.makeCloneWhole(ctx)
+	default:
+		err = j.from.connect(ctx, root) // a token or a key may have changed
 	}
 	if err == nil {
 		h, err = hub.Open(root, j.env)
@@ -241,10 +248,19 @@ func (j *joiner) register(ctx context.Context, h *hub.Hub) error {
 		tip, _ := syncer.Newest() // the clone was made from it a moment ago
 		_, err = plan(tip)
 	} else {
-		err = j.publish(ctx, syncer, plan)
+		err = syncer.Publish(ctx, plan)
+		if next, isRefusal := strings.CutPrefix(hint.Next(err), "records wait here; "); isRefusal {
+			err = hint.With(err, "%s", strings.ReplaceAll(next, "hubsync push", "hubsync join"))
+		}
 	}
 	if err != nil {
 		return err
+	}
+	if j.isNew && j.wasListed {
+		j.Notices = append(j.Notices, hint.Notice{
+			Message: "the fleet has a machine called " + h.Machine.Name + " already, and this one counts as that",
+			Next:    "if it is another machine, run `hubsync uninstall`, change this one's host name and join again",
+		})
 	}
 	if j.isNew {
 		j.Changes = append(j.Changes, Change{j.Root, "keep a clone of the hub"})
@@ -254,13 +270,15 @@ func (j *joiner) register(ctx context.Context, h *hub.Hub) error {
 	return nil
 }
 
-func (j *joiner) publish(ctx context.Context, syncer *gitsync.Syncer, plan change.Plan) error {
-	if err := syncer.Publish(ctx, plan); err != nil {
-		return hint.With(err, "%s; then run `hubsync join` again",
-			cmp.Or(strings.TrimPrefix(hint.Next(err), "records wait here; "), "mend that"))
+// pull checks the hub out, and brings what a first session needs, such as the projects' notes.
+func (j *joiner) pull(ctx context.Context, h *hub.Hub) error {
+	syncer, err := gitsync.Open(ctx, h)
+	if err != nil {
+		return err
 	}
-	settled, err := syncer.Settle(ctx)
-	j.Notices = append(j.Notices, settled.Warnings()...)
+	defer syncer.Close()
+	pulled, err := publish.Pull(ctx, h, syncer)
+	j.Notices = append(j.Notices, pulled.Warnings()...)
 	return err
 }
 
@@ -270,6 +288,7 @@ func (j *joiner) draftOn(h *hub.Hub, tip change.Snapshot) *configDraft {
 		d.create(h.Machine.Name, "origin", h.Config.Branch)
 	}
 	m, root := d.hub.Machine, fromHome(j.env, j.Root)
+	j.wasListed = m.Root != ""
 	switch {
 	case m.Root == root:
 	case filepath.IsAbs(m.Root) && !sameFolder(m.Root, j.Root) && ondisk.Exists(filepath.Join(m.Root, hub.ConfigFile)):

@@ -64,7 +64,7 @@ func archiveOf(h *hub.Hub, m hub.Machine) string {
 
 func rsyncSource(m hub.Machine, folder string) string {
 	host, port, hasPort := strings.Cut(cmp.Or(m.SSH, m.Name), ":")
-	source := shellquote.Join(host + ":" + strings.TrimPrefix(folder, "~/"))
+	source := shellquote.Join(host) + ":" + forShell(folder)
 	if hasPort {
 		return "-e " + shellquote.Join("ssh -p "+port) + " " + source
 	}

@@ -13,6 +13,7 @@ import (
 	"hubsync/gitsync"
 	"hubsync/hooks"
 	"hubsync/internal/change"
+	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/ondisk"
@@ -86,6 +87,7 @@ func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
 	if err := p.planUser(ctx); err != nil {
 		return nil, err
 	}
+	p.noteOtherBranch(ctx)
 	p.planCrontab(ctx, options.Replace)
 	for _, old := range p.Replaces {
 		p.noteOtherScripts(old)
@@ -115,6 +117,14 @@ func (p *Plan) planUser(ctx context.Context) error {
 	changes, err := previewUser(p.hub)
 	p.Changes = append(p.Changes, changes...)
 	return err
+}
+
+func (p *Plan) noteOtherBranch(ctx context.Context) {
+	current, _ := git.Repo{Dir: p.hub.Root}.Run(ctx, "branch", "--show-current") // "" if HEAD is detached
+	if branch := p.hub.Config.Branch; current != branch && len(p.SharedFiles()) > 0 {
+		p.notice("this checkout is not on "+branch+", and `hubsync push` publishes commits from there only",
+			"commit the changes on %[1]s, or merge them into %[1]s", branch)
+	}
 }
 
 // RecordsInCheckout reports whether sessions will append their records to files in the working tree.

@@ -25,6 +25,7 @@ type Status struct {
 	Machine  string    `json:"machine"`
 	Primary  string    `json:"primary"`
 	Branch   string    `json:"branch"`
+	Root     string    `json:"root"`               // of the hub on this machine
 	LastSync time.Time `json:"last_sync,omitzero"` // what is said of other machines is as old as this
 
 	Machines  []Machine          `json:"machines"`
@@ -65,6 +66,7 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 	_, configErr := newest.FollowConfig(ctx, h)
 	s := Status{
 		Machine: h.Machine.Name, Primary: h.Config.Primary, Branch: h.Config.Remote + "/" + h.Config.Branch,
+		Root:     h.Root,
 		Machines: []Machine{}, Held: []syncstatus.Held{}, Conflicts: []gitsync.Conflict{}, Problems: []hint.Notice{},
 		Waiting: Waiting{Files: []gitsync.File{}, Items: []string{}, Commits: []string{}},
 	}
