@@ -61,9 +61,11 @@ cross:
 	GOOS=darwin GOARCH=arm64 go vet ./...
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/hubsync
 
-# Many random histories of sync. A failure prints its seed: make soak SEED=N
+# Random histories of sync beside the user's git, in memory if there is a /dev/shm. A failure prints its seed:
+# make soak SEED=N starts there. make soak FOR=1m stops after that time.
 soak:
-	go test ./gitsync -timeout 0 -v -run 'RandomHistories|FailingGit' -fault-stride=1 -rapid.checks=$(or $(HISTORIES),200) -rapid.steps=60 -rapid.seed=$(or $(SEED),0)
+	go test ./gitsync -timeout 0 -v -run 'RandomHistories$(if $(FOR),,|FailingGit)' -fault-stride=1 \
+		-model.operations=$(or $(OPERATIONS),100000) -model.for=$(or $(FOR),0) -model.seed=$(or $(SEED),1)
 
 lint: $(LINT)
 	go vet ./...

@@ -1,208 +1,228 @@
 package gitsync_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
-	"slices"
+	"path"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
+	"hubsync/gitsync"
 	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
-// The quick run is a few fixed histories. `make soak` overrides both numbers.
-func init() {
-	for name, value := range map[string]string{"rapid.checks": "2", "rapid.seed": "2031", "rapid.steps": "40", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-}
+var (
+	modelOperations = flag.Int64("model.operations", 200, "how many operations the random histories make in all")
+	modelFor        = flag.Duration("model.for", 0, "start no history after this time")
+	modelSeed       = flag.Uint64("model.seed", 1, "the seed of the first history; each further one adds 1")
+	modelBinary     = flag.String("model.binary", "", "test this hubsync, such as an earlier release")
+)
 
-// model knows what must end up on the remote after any history of three real clones.
-type model struct {
-	*world
-	written  map[string]string // each record's id, and its file
-	removed  map[string]bool   // on purpose
-	commits  []string          // the files that users have committed on the branch
-	sequence int
-}
+const maxHistoryLength = 250
 
+// TestRandomHistoriesLoseAndDoubleNothing lets three real clones record, sync, crash and use plain git, also
+// at the same moment. A seed fixes the operations, but not how those that run at once interleave.
 func TestRandomHistoriesLoseAndDoubleNothing(t *testing.T) {
+	skipWithoutShell(t)
 	t.Parallel()
-	for _, transport := range []string{hub.TransportAuto, hub.TransportGit} {
-		t.Run(transport, func(t *testing.T) {
-			t.Parallel()
-			rapid.Check(t, func(r *rapid.T) {
-				m := &model{world: newWorld(t, transport), written: map[string]string{}, removed: map[string]bool{}}
-				defer os.RemoveAll(m.Dir)
-				m.TB = failsRapid{t, r}
-				m.prepare()
-				r.Repeat(m.actions())
-				m.finish(r)
-			})
+	var started, passed atomic.Int64
+	var seeds atomic.Uint64
+	begun := time.Now()
+	length := min(maxHistoryLength, *modelOperations/2)
+	goesOn := func() bool {
+		return !t.Failed() && (*modelFor == 0 || time.Since(begun) < *modelFor) &&
+			started.Add(length)-length < *modelOperations
+	}
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for goesOn() {
+				seed := *modelSeed + seeds.Add(1) - 1
+				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+					made := runHistory(t, seed, int(length))
+					t.Logf("%d operations have passed in %s", passed.Add(int64(made)), time.Since(begun).Round(time.Second))
+				})
+			}
 		})
 	}
+	workers.Wait()
 }
 
-// failsRapid lets the helpers fail one history, which rapid then shrinks.
-type failsRapid struct {
-	testing.TB
-	history *rapid.T
+// model knows what must be on the remote at the end of a history.
+type model struct {
+	*world
+	random  *rand.Rand
+	clones  []*clone
+	records map[string]*written // by their id
+	work    []string            // the files that users have committed
+	done    []string            // the operations so far
+	ids     int
 }
 
-func (f failsRapid) Errorf(format string, args ...any) { f.history.Errorf(format, args...) }
-func (f failsRapid) FailNow()                          { f.history.FailNow() }
+// written is one record.
+type written struct {
+	folder string
+	fields map[string]any // that it must have; none for a candidate
+	// mayBeGone is for another program's record that the user threw away before a push, or one that was used up.
+	mayBeGone bool
+}
 
-func (m *model) prepare() {
-	m.installDriver()
-	m.share(candidates, "# Candidates\n\n")
-	gamma := m.join("gamma")
-	gamma.Git("config", "merge.hubsync.driver", m.beta.Git("config", "merge.hubsync.driver"))
-	for _, machine := range m.Machines {
-		machine.Write("code.txt", "edited on "+machine.Name)
-		machine.Write("notes.txt", "untracked on "+machine.Name)
+// clone is one machine, and what its user has open.
+type clone struct {
+	*fleettest.Machine
+	outboxOnly  bool
+	onTopic     bool
+	hasTopic    bool
+	worktree    string     // the folder of a linked one, or ""
+	unpublished []*written // other programs' records since the last push
+}
+
+func runHistory(t *testing.T, seed uint64, length int) (operations int) {
+	transport := hub.TransportAuto
+	if seed%4 == 2 {
+		transport = hub.TransportGit
 	}
-}
-
-func (m *model) actions() map[string]func(*rapid.T) {
-	actions := map[string]func(*rapid.T){}
-	for name, action := range map[string]func(*rapid.T, *fleettest.Machine){
-		"append": m.append, "append more": m.append, "append again": m.append,
-		"reset": m.reset, "commit work": m.commitWork, "switch": m.switchBranch, "git pull": m.gitPull,
-		"commit state": func(_ *rapid.T, on *fleettest.Machine) { commitState(on) },
-		"git push": func(_ *rapid.T, on *fleettest.Machine) {
-			// Plain git redacts nothing, so a careful user looks first.
-			sh(on, `git log -p -m origin/main..main | grep -q `+secret+` || git push -q origin main || true`)
-		},
-		"sync": func(r *rapid.T, on *fleettest.Machine) {
-			run := on.Run(drawCommand(r)...)
-			require.Contains(r, []int{0, 3}, run.Code, run.Stderr)
-		},
-		"push": func(r *rapid.T, on *fleettest.Machine) {
-			run := on.Run("push")
-			require.Contains(r, []int{0, 3}, run.Code, run.Stderr)
-		},
-		"crash": func(r *rapid.T, on *fleettest.Machine) {
-			on.Wait(m.withGit(on, killAt(rapid.IntRange(3, 24).Draw(r, "step")), drawCommand(r)...))
-		},
-		"forget": func(_ *rapid.T, on *fleettest.Machine) { sh(on, "rm -rf .git/hubsync") },
-	} {
-		actions[name] = func(r *rapid.T) {
-			action(r, m.Machine(rapid.SampledFrom([]string{"alpha", "beta", "gamma"}).Draw(r, "machine")))
+	m := &model{
+		world:   &world{TB: t, Fleet: fleettest.NewIn(t, memoryDir(t)), transport: transport},
+		random:  rand.New(rand.NewPCG(seed, 0)),
+		records: map[string]*written{},
+	}
+	defer func() {
+		if t.Failed() {
+			t.Logf("the history:\n%s", strings.Join(m.done, "\n"))
 		}
+	}()
+	m.prepare()
+	for len(m.done) < length {
+		m.step(pick(m, m.clones...))
 	}
-	return actions
+	operations = len(m.done)
+	m.finish()
+	return operations
 }
 
-func drawCommand(r *rapid.T) []string {
-	return strings.Fields(
-		rapid.SampledFrom(
-			[]string{"push", "push --state-only", "push --state-only --from-hook --and-pull", "pull"}).Draw(r, "command"),
-	)
+// memoryDir returns a folder in memory if the system has one. That of a failed history is kept.
+func memoryDir(t *testing.T) string {
+	dir, err := os.MkdirTemp("/dev/shm", "hubsync-model")
+	if err != nil {
+		return t.TempDir()
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the clones are in %s", dir)
+		} else {
+			_ = os.RemoveAll(dir)
+		}
+	})
+	return dir
 }
+
+func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(choices))] }
 
 func (m *model) nextID() string {
-	m.sequence++
-	return fmt.Sprintf("id%04d", m.sequence)
+	m.ids++
+	return fmt.Sprintf("id%04d", m.ids)
 }
 
-func (m *model) append(r *rapid.T, on *fleettest.Machine) {
-	id, path := m.nextID(), rapid.SampledFrom([]string{daily, signals, candidates}).Draw(r, "file")
-	m.written[id] = path
-	if rapid.IntRange(0, 3).Draw(r, "secrecy") == 3 {
-		id += " " + secret
-	}
-	if path == candidates {
-		on.Append(path, "- "+id+"\n")
-	} else {
-		on.Append(path, record(id))
-	}
+func (m *model) note(on *clone, operation string) { m.done = append(m.done, on.Name+": "+operation) }
+
+func (m *model) installDriverOn(machine *fleettest.Machine) {
+	_, err := gitsync.InstallDriver(m.Context(), machine.Hub(), false)
+	require.NoError(m, err)
 }
 
-func (m *model) reset(r *rapid.T, on *fleettest.Machine) {
-	content := on.Read(candidates)
-	for id := range m.written {
-		m.removed[id] = m.removed[id] || strings.Contains(content, id)
-	}
-	on.Write(candidates, "# Candidates\n\n")
-	run := on.Run("push", "--state-only", "--allow-deletes")
-	require.Zero(r, run.Code, run.Stderr)
-}
-
-func commitState(on *fleettest.Machine) {
-	sh(on,
-		"git add "+hub.StateDir+"; git diff --cached --quiet "+hub.StateDir+" || git commit -qm 'Record by hand' "+hub.StateDir)
-}
-
-func onMain(on *fleettest.Machine) bool { return on.Read(".git/HEAD") == "ref: refs/heads/main\n" }
-
-func (m *model) commitWork(_ *rapid.T, on *fleettest.Machine) {
-	if path := m.nextID() + ".txt"; onMain(on) {
-		sh(on, fmt.Sprintf("echo work > %[1]s; git add %[1]s; git commit -qm %[1]s %[1]s", path))
-		m.commits = append(m.commits, path)
-	}
-}
-
-func (m *model) switchBranch(r *rapid.T, on *fleettest.Machine) {
-	if onMain(on) {
-		on.Git("switch", "--quiet", "--create", m.nextID())
-		return
-	}
-	// Records that are left behind on a branch go only with a push from it.
-	commitState(on)
-	run := on.Run("push")
-	require.Contains(r, []int{0, 3}, run.Code, run.Stderr)
-	on.Git("switch", "--quiet", "main")
-}
-
-func (m *model) gitPull(r *rapid.T, on *fleettest.Machine) {
-	if how := rapid.SampledFrom([]string{"--rebase", "--no-rebase"}).Draw(r, "how"); onMain(on) {
-		// git would leave its autostash behind if an untracked file were in the way.
-		sh(on, "git add "+hub.StateDir)
-		on.Git("pull", "--quiet", "--no-edit", "--autostash", how)
-		require.Empty(r, on.Git("stash", "list"))
-	}
-}
-
-func (m *model) finish(r *rapid.T) {
-	for _, on := range m.Machines {
-		if !onMain(on) {
-			m.switchBranch(r, on)
+func (m *model) prepare() {
+	m.Binary = *modelBinary
+	m.alpha = m.Clone("alpha")
+	m.alpha.Hubsync() // builds it, so that git finds its merge driver
+	m.alpha.Write(hub.ConfigFile, m.config(""))
+	m.alpha.Write(".gitignore", hub.LocalConfigFile+"\n"+hub.SessionsDir+"\n")
+	m.alpha.Write("code.txt", "as it was\n")
+	m.alpha.Write(daily, "")
+	m.alpha.Write(candidates, "# Candidates\n\n")
+	m.installDriverOn(m.alpha)
+	m.alpha.Commit("Start the hub")
+	m.alpha.Git("push", "--quiet", "--set-upstream", "origin", "main")
+	for _, machine := range []*fleettest.Machine{m.alpha, m.Clone("beta"), m.Clone("gamma")} {
+		on := &clone{Machine: machine, outboxOnly: machine.Name == "beta"}
+		m.clones = append(m.clones, on)
+		m.installDriverOn(machine)
+		if on.outboxOnly {
+			on.Write(hub.LocalConfigFile, outboxOnly)
 		}
-		if result := on.Run("push", "--and-pull"); strings.Contains(result.Stderr, "is a merge") {
-			sh(on, "git add "+hub.StateDir+"; git pull --quiet --rebase --autostash")
-		}
-		m.push(on, "--allow-deletes")
+		on.Write("code.txt", on.edit())
+		on.Write("notes.txt", on.edit())
 	}
-	files := map[string]string{
-		daily:      m.published(daily),
-		signals:    m.published(signals),
-		candidates: m.published(candidates),
+}
+
+// edit is what the user has in one tracked and one untracked file, and never commits.
+func (c *clone) edit() string { return "edited on " + c.Name }
+
+// finish brings every clone to rest, and compares the remote with the model.
+func (m *model) finish() {
+	for _, on := range m.clones {
+		m.note(on, "finish")
+		sh(on.Machine, commitState+`
+			git switch -q main 2>/dev/null || true
+			! git rev-parse -q --verify topic >/dev/null || git merge -q --autostash --no-edit topic
+			git pull -q --rebase --autostash`)
+		require.Equal(m, "main", on.Git("branch", "--show-current"))
+		require.NoError(m, m.hubsync(on, "push"))
 	}
-	for id, path := range m.written {
-		if copies := strings.Count(files[path], id); copies > 1 || copies == 0 && !m.removed[id] {
-			r.Fatalf("%s is in %s %d times:\n%s", id, path, copies, files[path])
-		}
+	m.checkRecords()
+	history := m.Origin().Git("log", "--patch", "-m")
+	for _, private := range []string{secret, "<<<<<<<", "edited on"} {
+		require.NotContains(m, history, private)
 	}
-	subjects := strings.Split(m.Origin().Git("log", "--format=%s"), "\n")
-	for _, path := range m.commits {
-		require.Len(r, slices.DeleteFunc(slices.Clone(subjects), func(subject string) bool { return subject != path }), 1,
-			path)
-	}
-	m.requireNoSecret()
-	require.NotContains(r, m.Origin().Git("log", "--patch"), "<<<<<<<")
-	require.NotContains(r, m.published("code.txt"), "edited")
 	m.Origin().Git("fsck", "--strict")
-	for _, on := range m.Machines {
-		m.pull(on)
-		require.Equal(r, " M code.txt\n?? notes.txt", status(on))
-		require.Equal(r, "edited on "+on.Name+"untracked on "+on.Name, on.Read("code.txt")+on.Read("notes.txt"))
-		on.Git("fsck", "--strict")
+	for _, on := range m.clones {
+		require.NoError(m, m.hubsync(on, "pull"))
+		require.Equal(m, " M code.txt\n?? notes.txt", status(on.Machine), on.Name)
+		require.Equal(m, m.tip(), on.Git("rev-parse", "HEAD"))
+		require.Zero(m, m.waiting(on.Machine))
+		m.checkEdits(on)
+		for _, file := range m.work {
+			require.Equal(m, file+"\n", on.Read(file))
+		}
+	}
+}
+
+func (m *model) checkEdits(on *clone) {
+	require.Equal(m, on.edit()+on.edit(), on.Read("code.txt")+on.Read("notes.txt"))
+}
+
+func (m *model) checkRecords() {
+	copies := map[string]int{}
+	for file := range strings.FieldsSeq(m.Origin().Git("ls-tree", "-r", "--name-only", "main", hub.StateDir)) {
+		content := m.published(file)
+		if file == candidates {
+			for id := range m.records {
+				copies[id] += strings.Count(content, id)
+			}
+			continue
+		}
+		for decoder := json.NewDecoder(strings.NewReader(content)); decoder.More(); {
+			var fields map[string]any
+			require.NoError(m, decoder.Decode(&fields), "a record in %s is torn:\n%s", file, content)
+			id := fmt.Sprint(fields["session_id"])
+			require.Contains(m, m.records, id, "%s has a record that nobody wrote: %v", file, fields)
+			require.Equal(m, m.records[id].folder, path.Dir(file))
+			require.Subset(m, fields, m.records[id].fields, "%s has changed", id)
+			copies[id]++
+		}
+	}
+	for id, record := range m.records {
+		require.LessOrEqual(m, copies[id], 1, "%s in %s is doubled", id, record.folder)
+		require.True(m, copies[id] == 1 || record.mayBeGone, "%s in %s is lost", id, record.folder)
 	}
 }

@@ -92,17 +92,24 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, options settl
 			return err
 		}
 	}
-	index, err := s.lockIndex(ctx)
+	index, err := s.draftIndex(ctx)
 	if err != nil {
 		return err
 	}
 	defer index.release()
 	planErr := t.plan(ctx)
-	// This look is the one that counts. It comes as late as it can, and explains any obstacle better.
+	// This look is under the lock. It comes after the plan, to give a git that has just let go time to move HEAD.
 	if err := cmp.Or(s.checkMayAdvance(ctx, at, options), planErr); err != nil {
 		return err
 	}
-	return t.apply(ctx, r, index)
+	if err := t.writeFiles(ctx, r, index); err != nil {
+		return err
+	}
+	// Some commands, such as git switch --create, move HEAD without the lock.
+	if err := s.checkMayAdvance(ctx, at, options); err != nil {
+		return errors.Join(err, t.undoCheckOut(ctx, index))
+	}
+	return t.moveHead(ctx, r, index)
 }
 
 func (s *Syncer) checkMayAdvance(ctx context.Context, at position, options settleOptions) error {
@@ -135,16 +142,17 @@ func (t *settler) plan(ctx context.Context) (err error) {
 	return t.checkWayIsClear(ctx)
 }
 
-func (t *settler) apply(ctx context.Context, r *run, index *lockedIndex) error {
+func (t *settler) writeFiles(ctx context.Context, r *run, index *lockedIndex) error {
 	if err := index.set(ctx, t.index); err != nil {
 		return err
 	}
 	if err := t.checkOut(ctx, index); err != nil {
 		return err
 	}
-	if err := t.writeState(ctx, r); err != nil {
-		return err
-	}
+	return t.writeState(ctx, r)
+}
+
+func (t *settler) moveHead(ctx context.Context, r *run, index *lockedIndex) error {
 	if err := index.commit(); err != nil {
 		return err
 	}

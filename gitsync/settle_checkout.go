@@ -56,24 +56,15 @@ func (t *settler) checkOut(ctx context.Context, index *lockedIndex) error {
 	if len(t.outdated) == 0 {
 		return nil
 	}
-	wanted := map[string]objects.Entry{}
 	for path := range t.outdated {
-		wanted[path] = t.changes[path].To
-		if wanted[path].IsFile() || !wanted[path].Exists() {
-			t.unfinished[path] = wanted[path].Hash.String()
+		if wanted := t.changes[path].To; wanted.IsFile() || !wanted.Exists() {
+			t.unfinished[path] = wanted.Hash.String()
 		}
 	}
-	// git keeps whatever neither tree has, so trees of just these paths spare it a walk
-	// through all others. A sparse index stands for whole folders, and needs whole trees.
-	var rest objects.Hash
-	if t.worktree.IsSparse() {
-		rest = t.at.tip
-	}
-	from, fromErr := t.objects.Edit(rest, t.outdated)
-	to, toErr := t.objects.Edit(rest, wanted)
+	from, to, treesErr := t.checkoutTrees()
 	noteErr := stored.Write(t.hub.Private(checkoutFile), checkoutVersion,
 		unfinishedCheckout{t.at.head.String(), t.unfinished})
-	if err := errors.Join(fromErr, toErr, noteErr); err != nil {
+	if err := errors.Join(treesErr, noteErr); err != nil {
 		return err
 	}
 	for _, path := range t.cutShort {
@@ -86,6 +77,35 @@ func (t *settler) checkOut(ctx context.Context, index *lockedIndex) error {
 			"remove the cause, then run `hubsync pull`, which finishes the checkout")
 	}
 	return nil
+}
+
+// undoCheckOut gives the files that git has updated their earlier content.
+func (t *settler) undoCheckOut(ctx context.Context, index *lockedIndex) error {
+	if len(t.outdated) == 0 {
+		return nil
+	}
+	from, to, err := t.checkoutTrees()
+	if err != nil {
+		return err
+	}
+	return readTree(ctx, index, to, from)
+}
+
+// checkoutTrees returns trees of the outdated paths, as they are and as they are to be.
+func (t *settler) checkoutTrees() (from, to objects.Hash, err error) {
+	wanted := map[string]objects.Entry{}
+	for path := range t.outdated {
+		wanted[path] = t.changes[path].To
+	}
+	// git keeps whatever neither tree has, so trees of just these paths spare it a walk
+	// through all others. A sparse index stands for whole folders, and needs whole trees.
+	var rest objects.Hash
+	if t.worktree.IsSparse() {
+		rest = t.at.tip
+	}
+	from, fromErr := t.objects.Edit(rest, t.outdated)
+	to, toErr := t.objects.Edit(rest, wanted)
+	return from, to, errors.Join(fromErr, toErr)
 }
 
 func readTree(ctx context.Context, index *lockedIndex, from, to objects.Hash) error {

@@ -28,16 +28,14 @@ type lockedIndex struct {
 	unlock      func()
 }
 
-// lockIndex waits for someone else's index.lock. Only its owner, or a person, knows whether that may be removed.
-func (s *Syncer) lockIndex(ctx context.Context) (*lockedIndex, error) {
-	index := &lockedIndex{
-		repo:  s.repo,
-		real:  filepath.Join(s.hub.GitDir, "index"),
-		draft: s.hub.Private("drafts", records.NewID()),
-	}
-	if err := s.awaitLock(ctx, index); err != nil {
+func (s *Syncer) indexFile() string { return filepath.Join(s.hub.GitDir, "index") }
+
+func (s *Syncer) draftIndex(ctx context.Context) (*lockedIndex, error) {
+	unlock, err := s.lockIndex(ctx, s.hub.Config.Sync.LockWait)
+	if err != nil {
 		return nil, err
 	}
+	index := &lockedIndex{repo: s.repo, real: s.indexFile(), draft: s.hub.Private("drafts", records.NewID()), unlock: unlock}
 	if err := index.startDraft(); err != nil {
 		index.release()
 		return nil, err
@@ -45,33 +43,42 @@ func (s *Syncer) lockIndex(ctx context.Context) (*lockedIndex, error) {
 	return index, nil
 }
 
-func (s *Syncer) awaitLock(ctx context.Context, index *lockedIndex) (err error) {
-	lock := index.real + ".lock"
-	deadline := time.Now().Add(s.hub.Config.Sync.LockWait)
+// lockIndex waits for someone else's index.lock. Only its owner, or a person, knows whether that may be removed.
+func (s *Syncer) lockIndex(ctx context.Context, patience time.Duration) (unlock func(), err error) {
+	lock := s.indexFile() + ".lock"
+	deadline := time.Now().Add(patience)
 	for {
-		index.unlock, err = s.repo.LockIndex(ctx, lock)
+		unlock, err := s.repo.LockIndex(ctx, lock)
 		if !errors.Is(err, git.ErrIndexLocked) {
-			return err
+			return unlock, err
 		}
-		// A git command may take the lock several times, and git switch moves HEAD
-		// only after it has let go. So the lock has to stay free for a few looks.
-		for free := 0; free < 5; {
-			free++
-			if ondisk.Exists(lock) {
-				free = 0
-			}
-			if free == 0 && time.Now().After(deadline) {
-				return hint.With(fmt.Errorf("another git process holds %s", lock),
-					"let it finish, or delete that file if no git is running; then run `hubsync pull`")
-			}
-			if err := sleep(ctx, 10*time.Millisecond); err != nil {
-				return err
-			}
+		if time.Now().After(deadline) {
+			return nil, hint.With(fmt.Errorf("%w %s", err, lock),
+				"let it finish, or delete that file if no git is running; then run `hubsync pull`")
 		}
-		if time.Since(deadline) > time.Second {
-			return hint.With(fmt.Errorf("other git processes keep taking %s", lock), "let them finish, then run `hubsync pull`")
+		if err := awaitQuiet(ctx, lock, deadline); err != nil {
+			return nil, err
 		}
 	}
+}
+
+// awaitQuiet waits until the lock has been free for a few looks in a row. One git command
+// may take it several times, and git switch moves HEAD only after it has let go.
+func awaitQuiet(ctx context.Context, lock string, deadline time.Time) error {
+	for free := 0; free < 5; {
+		if err := sleep(ctx, 10*time.Millisecond); err != nil {
+			return err
+		}
+		switch {
+		case !ondisk.Exists(lock):
+			free++
+		case time.Now().After(deadline):
+			return nil
+		default:
+			free = 0
+		}
+	}
+	return nil
 }
 
 func (i *lockedIndex) startDraft() error {

@@ -6,58 +6,92 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/swap"
 	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
 
 // takeBack removes from the working tree what the remote now has, where the checkout could not follow it.
 // Left there, a new file would stop the user's `git pull`, and so would new records in an old one.
-func (p *pusher) takeBack(ctx context.Context, tip objects.Hash) error {
-	err := p.takeBackChanged(ctx, tip)
-	if err == nil || errors.Is(err, swap.ErrChanged) {
-		return nil // what is being rewritten is left for the next run
+func (s *Syncer) takeBack(ctx context.Context, tip objects.Hash) error {
+	err := s.takeBackChanged(ctx, tip)
+	if err == nil || errors.Is(err, swap.ErrChanged) || errors.Is(err, git.ErrIndexLocked) {
+		return nil // what is being rewritten or committed is left for the next run
 	}
 	return hint.With(fmt.Errorf("published records are still in the working tree, and may stop `git pull`: %w", err),
 		"remove the cause, then run `hubsync push`")
 }
 
-func (p *pusher) takeBackChanged(ctx context.Context, tip objects.Hash) error {
-	paths := slices.Sorted(maps.Keys(p.scan.Changed))
-	if len(paths) == 0 {
-		return nil
-	}
-	base, baseErr := p.objects.MergeBase(p.at.head, tip)
-	index, indexErr := p.worktree.Index(ctx, paths)
-	conversions, conversionsErr := p.worktree.Conversions(ctx, paths)
-	if err := errors.Join(baseErr, indexErr, conversionsErr); err != nil {
+func (s *Syncer) takeBackChanged(ctx context.Context, tip objects.Hash) error {
+	at, err := s.locate(ctx, tip, hub.StateDir)
+	if err != nil {
 		return err
 	}
-	at := p.newPosition(base, p.at.head, tip, hub.StateDir)
+	edits, err := s.planTakeBack(ctx, at)
+	if err != nil || len(edits) == 0 {
+		return err
+	}
+	// A record that git staged just now would look like a removal once it has left the file.
+	unlock, err := s.lockIndex(ctx, min(s.hub.Config.Sync.LockWait, time.Second))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	edits, err = s.withoutStaged(ctx, at.head, edits)
+	if err != nil {
+		return err
+	}
+	if head, err := s.objects.Resolve("HEAD"); err != nil || head != at.head {
+		return err
+	}
+	return swapStore(s.hub).Apply(edits)
+}
+
+func (s *Syncer) planTakeBack(ctx context.Context, at position) ([]swap.Edit, error) {
+	scan, err := s.worktree.Scan(ctx, at.head, s.hub.PublishedPaths(), false)
+	if err != nil {
+		return nil, err
+	}
+	paths := slices.Sorted(maps.Keys(scan.Changed))
+	conversions, err := s.worktree.Conversions(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
 	var edits []swap.Edit
 	for _, path := range paths {
-		f, err := p.sidesOf(at, path)
-		if err != nil {
-			return err
-		}
-		// What the user has staged is theirs to commit.
-		if index[path].Unmerged || index[path].Hash != f.head.hash() || conversions[path].Filter != "" {
+		if conversions[path].Filter != "" {
 			continue
 		}
-		edit, err := p.takeBackFile(ctx, f, conversions[path])
+		f, err := s.sidesOf(at, path)
 		if err != nil {
-			return err
+			return nil, err
+		}
+		edit, err := s.takeBackFile(ctx, f, conversions[path])
+		if err != nil {
+			return nil, err
 		}
 		edits = append(edits, edit...)
 	}
-	if head, err := p.objects.Resolve("HEAD"); err != nil || head != at.head {
-		return err
+	return edits, nil
+}
+
+// withoutStaged leaves out the files that the user has staged, which are theirs to commit.
+func (s *Syncer) withoutStaged(ctx context.Context, head objects.Hash, edits []swap.Edit) ([]swap.Edit, error) {
+	var paths []string
+	for _, edit := range edits {
+		paths = append(paths, edit.Path)
 	}
-	return swapStore(p.hub).Apply(edits)
+	index, err := s.worktree.Index(ctx, paths)
+	return slices.DeleteFunc(edits, func(edit swap.Edit) bool {
+		committed, err := s.objects.Find(head, edit.Path)
+		return err != nil || index[edit.Path].Unmerged || index[edit.Path].Hash != committed.Hash
+	}), err
 }
 
 // takeBackFile returns the edit for one file, if it needs one.

@@ -55,6 +55,16 @@ func TestASwitchThatHoldsTheLockKeepsItsBranchToItself(t *testing.T) {
 	require.Empty(w, status(w.beta))
 }
 
+func TestABranchThatIsCreatedWhileFilesAreWrittenGetsNoneOfThem(t *testing.T) {
+	w := newStory(t)
+	w.send(w.alpha, "code.txt", "theirs\n", daily, record("first", "theirs"))
+	w.beta.Must(w.withGit(w.beta, `if [ "$1" = read-tree ] && mkdir ../once 2>/dev/null; then
+		env -u GIT_INDEX_FILE "$git" switch -qc topic
+	fi`, "push", "--and-pull"))
+	require.Equal(w, "topic", w.beta.Git("branch", "--show-current"))
+	require.Empty(w, status(w.beta))
+}
+
 func TestTheIndexIsLockedWhileFilesAreWrittenAndFreedWhenHubsyncIsKilled(t *testing.T) {
 	w := newStory(t)
 	w.send(w.alpha, "code.txt", "theirs\n")

@@ -12,7 +12,7 @@ import (
 )
 
 // ErrIndexLocked means that another process holds the index's lock.
-var ErrIndexLocked = errors.New("another git process holds the lock")
+var ErrIndexLocked = errors.New("another git process holds")
 
 // holdLock creates the lock, says so, and removes it when its input ends. Git runs it in its own shell on every system.
 const holdLock = `!f() {
