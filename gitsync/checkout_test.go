@@ -49,8 +49,8 @@ func TestStateIsPublishedAndNothingElseChanges(t *testing.T) {
 				require.Equal(w, record("first", "theirs", "mine"), w.published(daily))
 				require.Equal(w, daily, w.Origin().Git("diff", "--name-only", moved, "main"))
 				require.Equal(w, before, usersWork(w.beta))
-				if strings.HasSuffix(name, " index") {
-					require.Equal(w, record("first", "mine"), w.beta.Read(daily), "its removal is staged")
+				if strings.HasSuffix(name, " index") || name == "orphan branch" {
+					require.Equal(w, record("first", "mine"), w.beta.Read(daily), "it is staged")
 				} else {
 					require.Equal(w, record("first"), w.beta.Read(daily), "what was published is taken back")
 				}

@@ -88,7 +88,10 @@ func (t *settler) undoCheckOut(ctx context.Context, index *lockedIndex) error {
 	if err != nil {
 		return err
 	}
-	return readTree(ctx, index, to, from)
+	if err := readTree(ctx, index, to, from); err != nil {
+		return err
+	}
+	return os.Remove(t.hub.Private(checkoutFile))
 }
 
 // checkoutTrees returns trees of the outdated paths, as they are and as they are to be.

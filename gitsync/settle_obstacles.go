@@ -95,8 +95,7 @@ func (t *settler) currentVersion(
 		return change.From, true
 	case onDisk == change.To.Hash:
 		return change.To, true
-	// wrk writes what it publishes into the working tree, and the remote may have moved on since.
-	case t.remoteHad(change.Path, onDisk) && (onDisk == staged.Hash || hub.Within(change.Path, hub.QueueDir)):
+	case t.remoteHad(change.Path, onDisk) && (onDisk == staged.Hash || t.mayHaveWritten(change.Path)):
 		if onDisk.IsZero() {
 			return objects.Entry{}, true
 		}
@@ -108,6 +107,12 @@ func (t *settler) currentVersion(
 		return current, true
 	}
 	return current, false
+}
+
+// mayHaveWritten reports whether hubsync can have put an earlier version of the remote's at path:
+// wrk writes what it publishes into the working tree, and a checkout may have been interrupted.
+func (t *settler) mayHaveWritten(path string) bool {
+	return hub.Within(path, hub.QueueDir) || t.unfinished[path] != ""
 }
 
 func (t *settler) remoteHad(path string, blob objects.Hash) bool {
