@@ -13,27 +13,33 @@ import (
 	"hubsync/internal/syncstatus"
 )
 
-const divergeFromSide = `git switch -qc side; echo side > README.md; git commit -qam Side; git switch -q main; echo main > README.md; git commit -qam Main;`
+const divergeFromSide = `git switch -qc side; echo side > README.md; git commit -qam Side
+	git switch -q main; echo main > README.md; git commit -qam Main;`
 
 // The remote changes code.txt and adds lib/new.txt, which none of these checkouts can take.
 func TestStateIsPublishedAndNothingElseChanges(t *testing.T) {
 	for name, checkout := range map[string]struct{ setup, blocked string }{
-		"unstaged edit":          {`echo mine >> code.txt`, "code.txt"},
-		"staged edit":            {`echo mine >> code.txt; git add code.txt; git show HEAD:code.txt > code.txt`, "code.txt"},
-		"deleted file":           {`rm code.txt`, "code.txt"},
-		"untracked file":         {`mkdir lib; echo mine > lib/new.txt`, "lib/new.txt"},
-		"ignored file":           {`mkdir -p lib .git/info; echo lib > .git/info/exclude; echo mine > lib/new.txt`, "lib/new.txt"},
+		"unstaged edit": {`echo mine >> code.txt`, "code.txt"},
+		"staged edit": {`echo mine >> code.txt; git add code.txt
+			git show HEAD:code.txt > code.txt`, "code.txt"},
+		"deleted file":   {`rm code.txt`, "code.txt"},
+		"untracked file": {`mkdir lib; echo mine > lib/new.txt`, "lib/new.txt"},
+		"ignored file": {`mkdir -p lib .git/info; echo lib > .git/info/exclude
+			echo mine > lib/new.txt`, "lib/new.txt"},
 		"ignored file as folder": {`mkdir -p .git/info; echo lib > .git/info/exclude; echo mine > lib`, "lib/new.txt"},
-		"ignored folder as file": {`mkdir -p lib/new.txt .git/info; echo lib > .git/info/exclude; echo mine > lib/new.txt/a`, "lib/new.txt"},
-		"stash conflict":         {`echo 1 > README.md; git stash -q; echo 2 > README.md; git add README.md; ! git stash pop`, "README.md"},
-		"emptied index":          {`git read-tree --empty`, "code.txt"},
-		"missing index":          {`rm .git/index`, "code.txt"},
-		"feature branch":         {`git switch -qc feature; echo mine > feature.txt; git add .; git commit -qm Feature`, "branch feature"},
-		"orphan branch":          {`git checkout -q --orphan pages`, "branch pages"},
-		"detached HEAD":          {`echo mine >> README.md; git stash -q; git switch -q --detach`, "detached"},
-		"unpushed commit":        {`echo mine > README.md; git commit -qam Mine`, "unpushed commits"},
-		"paused merge":           {divergeFromSide + `! git merge side`, "merge is in progress"},
-		"paused rebase":          {divergeFromSide + `! git rebase side`, "rebase is in progress"},
+		"ignored folder as file": {`mkdir -p lib/new.txt .git/info; echo lib > .git/info/exclude
+			echo mine > lib/new.txt/a`, "lib/new.txt"},
+		"stash conflict": {`echo 1 > README.md; git stash -q; echo 2 > README.md; git add README.md
+			! git stash pop`, "README.md"},
+		"emptied index": {`git read-tree --empty`, "code.txt"},
+		"missing index": {`rm .git/index`, "code.txt"},
+		"feature branch": {`git switch -qc feature; echo mine > feature.txt; git add .
+			git commit -qm Feature`, "branch feature"},
+		"orphan branch":   {`git checkout -q --orphan pages`, "branch pages"},
+		"detached HEAD":   {`echo mine >> README.md; git stash -q; git switch -q --detach`, "detached"},
+		"unpushed commit": {`echo mine > README.md; git commit -qam Mine`, "unpushed commits"},
+		"paused merge":    {divergeFromSide + `! git merge side`, "merge is in progress"},
+		"paused rebase":   {divergeFromSide + `! git rebase side`, "rebase is in progress"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			overBoth(t, func(w *world) {
@@ -61,19 +67,24 @@ func TestStateIsPublishedAndNothingElseChanges(t *testing.T) {
 
 func TestUnusualCheckoutsSettleClean(t *testing.T) {
 	for name, setup := range map[string]string{
-		"touched file":   `touch -t 203001010000 code.txt`,
-		"split index":    `git config core.splitIndex true; git update-index --split-index`,
-		"index v4":       `git update-index --index-version 4 --untracked-cache`,
-		"sparse index":   `git sparse-checkout set --sparse-index .claude`,
-		"sparse state":   `git sparse-checkout set --no-cone '/*' '!patterns/' '!/lib/'`,
-		"autocrlf":       `git config core.autocrlf true; git rm -qr .; git reset -q --hard`,
-		"packed refs":    `git gc -q`,
-		"no identity":    `rm ~/.gitconfig; git config user.useConfigOnly true`,
-		"no tracking":    `git update-ref -d refs/remotes/origin/main; git config remote.origin.fetch +refs/heads/other:refs/remotes/origin/other`,
-		"shallow clone":  `url=file://$(git remote get-url origin); cd ..; rm -rf beta; git clone -q --depth 1 "$url" beta`,
-		"partial clone":  `url=$(git remote get-url origin); git -C "$url" config uploadpack.allowFilter true; cd ..; rm -rf beta; git clone -q --filter=blob:none "file://$url" beta`,
-		"insteadOf":      `git config --global "url.$(git remote get-url origin).insteadOf" hub:; git remote set-url origin hub:`,
-		"interfering UI": `for s in diff.renames=copies color.ui=always core.quotePath=true log.showSignature=true push.default=nothing fetch.prune=true submodule.recurse=true; do git config ${s%=*} ${s#*=}; done`,
+		"touched file": `touch -t 203001010000 code.txt`,
+		"split index":  `git config core.splitIndex true; git update-index --split-index`,
+		"index v4":     `git update-index --index-version 4 --untracked-cache`,
+		"sparse index": `git sparse-checkout set --sparse-index .claude`,
+		"sparse state": `git sparse-checkout set --no-cone '/*' '!patterns/' '!/lib/'`,
+		"autocrlf":     `git config core.autocrlf true; git rm -qr .; git reset -q --hard`,
+		"packed refs":  `git gc -q`,
+		"no identity":  `rm ~/.gitconfig; git config user.useConfigOnly true`,
+		"no tracking": `git update-ref -d refs/remotes/origin/main
+			git config remote.origin.fetch +refs/heads/other:refs/remotes/origin/other`,
+		"shallow clone": `url=file://$(git remote get-url origin); cd ..; rm -rf beta; git clone -q --depth 1 "$url" beta`,
+		"partial clone": `url=$(git remote get-url origin); git -C "$url" config uploadpack.allowFilter true
+			cd ..; rm -rf beta; git clone -q --filter=blob:none "file://$url" beta`,
+		"insteadOf": `git config --global "url.$(git remote get-url origin).insteadOf" hub:
+			git remote set-url origin hub:`,
+		"interfering UI": `for s in diff.renames=copies color.ui=always core.quotePath=true log.showSignature=true \
+			push.default=nothing fetch.prune=true submodule.recurse=true status.short=true status.displayCommentPrefix=true
+			do git config ${s%=*} ${s#*=}; done`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			overBoth(t, func(w *world) {
@@ -82,11 +93,9 @@ func TestUnusualCheckoutsSettleClean(t *testing.T) {
 				w.share(".gitattributes", "* text=auto\n", pattern, "[\n1]\n", scores, table, "lib/old.txt", "old\n", "thing",
 					"a file\n", "old/a", "a folder\n", "lib/kept.txt", "kept\n")
 				sh(w.beta, setup)
-				sh(
-					w.alpha,
-					"git update-index --cacheinfo 160000,"+strings.Repeat("2",
-						40)+",vendor/module; git rm -qr thing old; chmod +x README.md; ln -s code.txt link; echo file > old; git add README.md link old; git commit -qm Move",
-				)
+				sh(w.alpha, "git update-index --cacheinfo 160000,"+strings.Repeat("2", 40)+`,vendor/module
+					git rm -qr thing old; chmod +x README.md; ln -s code.txt link; echo file > old
+					git add README.md link old; git commit -qm Move`)
 				w.send(w.alpha, "code.txt", "theirs\n", "lib/old.txt", "new\n", "thing/né", "a folder\n", daily,
 					record("first", "theirs"), pattern, "[\n2]\n")
 				w.beta.Append(daily, edited(record("mine"), "\n", "\r\n"))
@@ -184,7 +193,8 @@ func TestARunFromAHookChangesNoCode(t *testing.T) {
 }
 
 func TestQueueFilesThatTheRemoteHasHadAreNotInTheWay(t *testing.T) {
-	const one, two, done, state = hub.QueueDir + "/pending/WRK-001.md", hub.QueueDir + "/pending/WRK-002.md", hub.QueueDir + "/done/WRK-002.md", hub.QueueDir + "/state.yaml"
+	const one, two = hub.QueueDir + "/pending/WRK-001.md", hub.QueueDir + "/pending/WRK-002.md"
+	const done, state = hub.QueueDir + "/done/WRK-002.md", hub.QueueDir + "/state.yaml"
 	overBoth(t, func(w *world) {
 		w.share(one, "one\n", state, "last_id: 1\n")
 		w.alpha.Git("rm", "--quiet", one)

@@ -35,7 +35,8 @@ func (s *Syncer) compose(
 			return nil, err
 		}
 		if file, changed := scan.Changed[path]; changed {
-			f.working, f.live = version{file.Exists, conversions[path].ToBlob(file.Content)}, true
+			f.working = version{file.Exists, conversions[path].ToBlob(file.Content)}
+			f.live = true
 		}
 		m, err := s.mergeFile(ctx, at, f, policy)
 		if err != nil {

@@ -39,7 +39,8 @@ func (s *Syncer) mergeDocument(ctx context.Context, f sides, policy merge.Remova
 	var clean bool
 	m.version, clean, err = s.reconcile(ctx, f, version{true, local})
 	if !clean {
-		m.version, m.lost = f.tip, f.working
+		m.version = f.tip
+		m.lost = f.working
 	}
 	return m, err
 }

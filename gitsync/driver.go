@@ -26,7 +26,8 @@ const (
 	driverSection  = "merge.hubsync"
 	// Whenever hubsync is missing or declines, git's own merge leaves markers. A
 	// driver that merely fails would leave one side, looking like the whole file.
-	driverCommand = "command -v hubsync >/dev/null 2>&1 && hubsync merge-driver %O %A %B %P || git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
+	driverCommand = "command -v hubsync >/dev/null 2>&1 && hubsync merge-driver %O %A %B %P || " +
+		"git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
 )
 
 // MergeFiles is git's merge driver: it merges three versions of the file at

@@ -87,7 +87,8 @@ func (m *model) merge(on *clone) gitAction {
 // plainPush looks first, since git redacts nothing.
 func (m *model) plainPush(*clone) gitAction {
 	return gitAction{
-		script:  `tip=$(git rev-parse main); git log -p -m origin/main..$tip | grep -q ` + secret + ` || git push -q origin $tip:main`,
+		script: `tip=$(git rev-parse main); git log -p -m origin/main..$tip | grep -q ` + secret + ` ||
+			git push -q origin $tip:main`,
 		mayFail: true,
 	}
 }

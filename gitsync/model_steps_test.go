@@ -91,7 +91,8 @@ func (m *model) prepareTurn(on *clone) func() error {
 // appendRecord writes as another program does. The later lines of records that are spread over several are all alike.
 func (m *model) appendRecord(on *clone) {
 	id, text := m.nextID(), pick(m, "plain", "plain", "plain", secret)
-	record := &written{folder: hub.CorrectionsDir, fields: map[string]any{"text": strings.ReplaceAll(text, secret, "REDACTED")}}
+	redacted := strings.ReplaceAll(text, secret, "REDACTED")
+	record := &written{folder: hub.CorrectionsDir, fields: map[string]any{"text": redacted}}
 	file := pick(m, daily, hub.CorrectionsDir+on.Now.Format("/2006-01-02.jsonl"))
 	layout := pick(m,
 		`{"session_id":%q,"text":%q}`+"\n",
@@ -121,7 +122,8 @@ func (m *model) crash(on *clone) {
 	command, step := m.chooseSync(), 3+m.random.IntN(24)
 	m.note(on, fmt.Sprintf("%s, killed at git call %d", command, step))
 	on.Wait(m.withGit(on.Machine, killAt(step), strings.Fields(command)...))
-	require.Eventually(m, func() bool { return !on.has(".git/index.lock") }, time.Minute, time.Millisecond, "the index's lock outlived hubsync")
+	isFree := func() bool { return !on.has(".git/index.lock") }
+	require.Eventually(m, isFree, time.Minute, time.Millisecond, "the index's lock outlived hubsync")
 }
 
 func (m *model) forget(on *clone) {

@@ -12,6 +12,7 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/git"
 	"hubsync/internal/hub"
 	"hubsync/internal/outbox"
 	"hubsync/internal/syncstatus"
@@ -45,8 +46,12 @@ func (s *Syncer) sortOutbox(
 	if err != nil {
 		return nil, nil, err
 	}
+	// One lookup for all files saves a process for each.
+	if _, err := s.worktree.Conversions(ctx, slices.Collect(maps.Keys(waiting))); err != nil {
+		return nil, nil, err
+	}
 	for path, records := range waiting {
-		had, err := s.linesEverIn(path, since, steps[path])
+		had, err := s.linesEverIn(ctx, path, since, steps[path])
 		if err != nil {
 			return nil, nil, err
 		}
@@ -86,17 +91,26 @@ func (l lineSet) add(content []byte) {
 	}
 }
 
-func (s *Syncer) linesEverIn(path string, since objects.Hash, steps []step) (lineSet, error) {
+// linesEverIn returns the lines that a file had in the commit since, and after each of the steps.
+func (s *Syncer) linesEverIn(ctx context.Context, path string, since objects.Hash, steps []step) (lineSet, error) {
 	had := newLineSet()
-	first, err := s.versionAt(since, path)
-	if err != nil {
+	first, findErr := s.objects.Find(since, path)
+	conversions, err := s.worktree.Conversions(ctx, []string{path})
+	if err := errors.Join(findErr, err); err != nil {
 		return had, err
 	}
-	had.add(first.content)
+	blobs := []objects.Hash{first.Hash}
 	for _, st := range steps {
-		content, err := s.objects.Blob(st.after)
+		blobs = append(blobs, st.after)
+	}
+	for _, blob := range slices.DeleteFunc(blobs, objects.Hash.IsZero) {
+		content, err := s.objects.Blob(blob)
 		if err != nil {
 			return had, err
+		}
+		if conversions[path].Filter != "" {
+			// Only the user's git publishes such a file, perhaps encrypted. If it cannot be read, the records wait.
+			content, _ = s.repo.Do(ctx, git.Request{Args: []string{"cat-file", "--filters", "--path=" + path, blob.String()}})
 		}
 		had.add(content)
 	}
@@ -115,12 +129,7 @@ func (s *Syncer) withOutbox(ctx context.Context, at position, tip objects.Hash, 
 	if err != nil {
 		return nil, err
 	}
-	paths := slices.Sorted(maps.Keys(waiting))
-	// One lookup for all files saves a process for each.
-	if _, err := s.worktree.Conversions(ctx, paths); err != nil {
-		return nil, err
-	}
-	for _, path := range paths {
+	for _, path := range slices.Sorted(maps.Keys(waiting)) {
 		f, err := s.sidesOf(at, path)
 		if err != nil {
 			return nil, err

@@ -116,6 +116,17 @@ func TestTheOutboxObeysTheIgnoreRules(t *testing.T) {
 	require.Equal(w, 1, w.waiting(w.beta))
 }
 
+func TestRecordsOfAnEncryptedFileLeaveTheOutboxOnceGitHasPushedThem(t *testing.T) {
+	w := newStory(t)
+	w.share(".gitattributes", "2031-*.jsonl filter=cipher\n")
+	sh(w.beta, "git config filter.cipher.clean 'tr a-z b-za'; git config filter.cipher.smudge 'tr b-za a-z'")
+	w.hookRecords(w.beta, signals, "mine")
+	require.Len(w, w.sync(w.beta, 3, "push").Held, 1)
+	w.send(w.beta, signals, record("mine"))
+	w.push(w.beta)
+	require.Zero(w, w.waiting(w.beta))
+}
+
 func TestWithOutboxOnlyAHooksPushChangesNothingOfTheCheckout(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.share(hub.ConfigFile, w.config(outboxOnly))

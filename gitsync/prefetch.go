@@ -25,7 +25,7 @@ func (s *Syncer) prefetch(ctx context.Context, tip objects.Hash) {
 		span = append(span, "^"+since.String())
 	}
 	// A clone may lack trees as well, and only they tell which files have changed.
-	trees, _ := s.repo.Run(ctx, slices.Concat([]string{"rev-list", "--format=%T"}, span, []string{"--"})...)
+	trees, _ := s.repo.Run(ctx, append([]string{"rev-list", "--format=%T"}, span...)...)
 	s.fetchMissing(ctx, span, strings.Fields(trees))
 
 	read := []string{hub.StateDir, hub.QueueDir, hub.MemoryDir, hub.ConfigFile}
@@ -41,7 +41,7 @@ func (s *Syncer) prefetch(ctx context.Context, tip objects.Hash) {
 
 // fetchMissing fetches in one pack those of the wanted objects that the span of commits lacks here.
 func (s *Syncer) fetchMissing(ctx context.Context, span, wanted []string) {
-	listing, _ := s.repo.Run(ctx, slices.Concat([]string{"rev-list", "--objects", "--missing=print"}, span, []string{"--"})...)
+	listing, _ := s.repo.Run(ctx, append([]string{"rev-list", "--objects", "--missing=print"}, span...)...)
 	isMissing := map[string]bool{}
 	for line := range strings.Lines(listing) {
 		if name, missing := strings.CutPrefix(line, "?"); missing {

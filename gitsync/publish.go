@@ -44,7 +44,9 @@ func (s *Syncer) Publish(ctx context.Context, plan change.Plan) error {
 			if err != nil {
 				return tip, err
 			}
-			set, plannedOn, unlock = &planned, tip, relocked
+			unlock = relocked
+			set = &planned
+			plannedOn = tip
 		}
 		return s.commitSet(ctx, *set, s.newPosition(plannedOn, plannedOn, tip, hub.StateDir))
 	})
@@ -85,15 +87,18 @@ func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (ob
 			if err != nil {
 				return at.tip, err
 			}
-			places[file.Path], all = len(all), append(all, f)
+			places[file.Path] = len(all)
+			all = append(all, f)
 			if !holdsRecords(f.path) {
 				known.add(f.base.content)
 			}
 		}
-		all[places[file.Path]].working = (version{})
+		// The last edit of a path stands.
+		var planned version
 		if !file.Remove {
-			all[places[file.Path]].working = version{true, file.Content}
+			planned = version{true, file.Content}
 		}
+		all[places[file.Path]].working = planned
 	}
 	// One lookup for all files saves a process for each.
 	if _, err := s.worktree.Conversions(ctx, slices.Collect(maps.Keys(places))); err != nil {

@@ -87,7 +87,10 @@ func TestRecordsThatArriveDuringAPlanMergeWithIt(t *testing.T) {
 }
 
 func TestAnyOtherOverlapPlansAgain(t *testing.T) {
-	for name, theirs := range map[string]string{"an edited file": hub.MemoryDir + "/notes.md", "a dependency": hub.QueueDir + "/pending/WRK-001.md"} {
+	for name, theirs := range map[string]string{
+		"an edited file": hub.MemoryDir + "/notes.md",
+		"a dependency":   hub.QueueDir + "/pending/WRK-001.md",
+	} {
 		t.Run(name, func(t *testing.T) {
 			overBoth(t, func(w *world) {
 				plans := w.publishOvertaken(
@@ -108,7 +111,8 @@ func TestAnyOtherOverlapPlansAgain(t *testing.T) {
 }
 
 func TestOnlyTheNewTextOfASetIsRedacted(t *testing.T) {
-	const pending, done, report = hub.QueueDir + "/pending/WRK-001.md", hub.QueueDir + "/done/WRK-001.md", hub.ReportsDir + "/2031-03-04-1615.md"
+	const pending, done = hub.QueueDir + "/pending/WRK-001.md", hub.QueueDir + "/done/WRK-001.md"
+	const report = hub.ReportsDir + "/2031-03-04-1615.md"
 	const existing = "---\r\nid: WRK-001\r\n---\r\nUse API_TOKEN=an0ld3xample99 in the test.\r\n"
 	overBoth(t, func(w *world) {
 		w.share(pending, existing)

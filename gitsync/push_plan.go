@@ -114,8 +114,8 @@ func (p *pusher) objectionTo(state git.State) *hint.Notice {
 
 func (p *pusher) leftToGitPush(why string) *hint.Notice {
 	return notReplayed(why, fmt.Sprintf(
-		"push them with git; if they belong on %s, run `git pull --rebase --autostash %[2]s %[3]s` and `git push %[2]s %[4]s`",
-		p.remote, p.hub.Config.Remote, p.hub.Config.Branch, p.hub.Config.Branch+":"+p.hub.Config.Branch))
+		"push them with git; if they belong on %[1]s/%[2]s, run `git pull --rebase --autostash %[1]s %[2]s` "+
+			"and `git push %[1]s %[2]s:refs/heads/%[2]s`", p.hub.Config.Remote, p.hub.Config.Branch))
 }
 
 // composeOn merges the state for a commit on parent, which is the tip or the user's commits on top of it.

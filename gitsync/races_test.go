@@ -72,7 +72,8 @@ func TestAWriterThatTakesNoLockLosesNoLine(t *testing.T) {
 	overBoth(t, func(w *world) {
 		// One line opens the file anew, and the next goes through a descriptor from before every swap.
 		writer := w.beta.Command("sh", "-c", `exec 3>>`+daily+`; i=0
-			until test -e ../stop; do i=$((i+1)); echo "{\"id\":\"new$i\"}" >> `+daily+`; echo "{\"id\":\"old$i\"}" >&3; sleep 0.002; done; echo $i > ../lines`)
+			until test -e ../stop; do i=$((i+1)); echo "{\"id\":\"new$i\"}" >> `+daily+`
+				echo "{\"id\":\"old$i\"}" >&3; sleep 0.002; done; echo $i > ../lines`)
 		require.NoError(w, writer.Start())
 		stop := sync.OnceValue(func() error { w.beta.Write("../stop", ""); return writer.Wait() })
 		defer func() { _ = stop() }()
@@ -121,7 +122,8 @@ func (w *world) faults(broken func(n int) (gotThrough bool)) {
 			// The world moves on before the next run.
 			sh(
 				w.Origin(),
-				`export GIT_INDEX_FILE=moved; git read-tree main; git update-index --cacheinfo 100644,$(echo later | git hash-object -w --stdin),new.txt
+				`export GIT_INDEX_FILE=moved; git read-tree main
+					git update-index --cacheinfo 100644,$(echo later | git hash-object -w --stdin),new.txt
 				git update-ref refs/heads/main $(git commit-tree -p main -m Later $(git write-tree))`,
 			)
 		}
@@ -132,7 +134,8 @@ func (w *world) faults(broken func(n int) (gotThrough bool)) {
 			record("first", "theirs", "committed", "REDACTED")+edited(table, "a: 1", "a: 2", "e: 1", "e: 2")+"1\n M README.md",
 			sh(
 				w.beta,
-				`test $(git rev-parse HEAD) = $(git -C ../origin.git rev-parse main); git fsck --strict 2>&1 | grep -v dangling || true
+				`test $(git rev-parse HEAD) = $(git -C ../origin.git rev-parse main)
+					git fsck --strict 2>&1 | grep -v dangling || true
 				cat `+daily+" "+scores+`; git log --format=%s | grep -c Mine; git status --porcelain`,
 			),
 			"fault %d",

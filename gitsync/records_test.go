@@ -161,8 +161,9 @@ func TestOnlyContributedFoldersAndRealStateArePublished(t *testing.T) {
 		empty := hub.CorrectionsDir + "/empty.jsonl"
 		w.beta.Write(empty, "")
 		for _, path := range []string{
-			signals, hub.SkillScoresFile, hub.SessionsDir + "/raw.jsonl", hub.QueueDir + "/pending/WRK-001.md", hub.MemoryDir + "/notes.md",
-			hub.CorrectionsDir + "/.recent_edits", hub.CorrectionsDir + "/.edit_sequence_counter", daily + ".tmp", daily + "~", hub.CorrectionsDir + "/run.log",
+			signals, hub.SkillScoresFile, hub.SessionsDir + "/raw.jsonl", hub.QueueDir + "/pending/WRK-001.md",
+			hub.MemoryDir + "/notes.md", hub.CorrectionsDir + "/.recent_edits", hub.CorrectionsDir + "/.edit_sequence_counter",
+			daily + ".tmp", daily + "~", hub.CorrectionsDir + "/run.log",
 		} {
 			w.beta.Write(path, record("local"))
 		}

@@ -20,7 +20,8 @@ func TestUnpushedCommitsAreReplayedFaithfully(t *testing.T) {
 		w.beta.Git("commit", "-qam", "Shout six\n\n# With a body, née ünïcode.", "--author", "Ada <ada@fleet.example>",
 			"--date", "2030-01-02T03:04:05-06:00")
 		sh(w.beta,
-			`git commit -q --allow-empty -m Mark; echo run > run.sh; chmod +x run.sh; git add run.sh; git commit -qm Script; echo edit >> README.md`)
+			`git commit -q --allow-empty -m Mark; echo run > run.sh; chmod +x run.sh; git add run.sh
+				git commit -qm Script; echo edit >> README.md`)
 		w.beta.Append(daily, record("uncommitted"))
 		mine := w.beta.Git("log", "-3", authorship)
 
@@ -49,7 +50,8 @@ func TestCommitsThatNeedNoMovingKeepTheirNames(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.beta.Append(daily, record("mine"))
 		sh(w.beta,
-			`git switch -qc side; git commit -qam Side; git switch -q main; git commit -q --allow-empty -m Main; git merge -q --no-edit side`)
+			`git switch -qc side; git commit -qam Side; git switch -q main; git commit -q --allow-empty -m Main
+				git merge -q --no-edit side`)
 		head := w.beta.Git("rev-parse", "HEAD")
 		require.Len(w, w.push(w.beta, "--dry-run").Replayed, 3)
 		w.push(w.beta)
@@ -73,7 +75,8 @@ func TestACommittedSecretIsRedactedEvenIfTheRemoteHasNotMoved(t *testing.T) {
 
 func TestCommitsThatCannotBeReplayedAreLeftAndStateGoesAlone(t *testing.T) {
 	for name, commits := range map[string]struct{ setup, reason string }{
-		"conflict":     {`echo a > fine.txt; git add .; git commit -qm Fine; echo mine > code.txt; git commit -qam Clash`, "code.txt"},
+		"conflict": {`echo a > fine.txt; git add .; git commit -qm Fine; echo mine > code.txt
+			git commit -qam Clash`, "code.txt"},
 		"merge":        {divergeFromSide + `git merge -q -s ours --no-edit side`, "is a merge"},
 		"paused merge": {divergeFromSide + `! git merge side`, "merge is in progress"},
 		"bad name":     {`echo 1 > '` + hub.CorrectionsDir + `/a?.json'; git add .; git commit -qm Odd`, "a?.json"},
@@ -115,7 +118,8 @@ func TestCommitsArePublishedOnceThoughTheCheckoutCannotFollow(t *testing.T) {
 func TestAnAmendedCommitIsNotMistakenForItsPublishedSelf(t *testing.T) {
 	overBoth(t, func(w *world) {
 		sh(w.beta,
-			`echo a > a.txt; git add .; git commit -qm Add; git push -q; echo b > b.txt; git add .; git commit -q --amend --no-edit`)
+			`echo a > a.txt; git add .; git commit -qm Add; git push -q; echo b > b.txt; git add .
+				git commit -q --amend --no-edit`)
 		w.push(w.beta)
 		require.Equal(w, "b\n", w.published("b.txt"))
 	})
@@ -138,12 +142,14 @@ func TestCommitsAreSignedIfTheUserSigns(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.send(w.alpha, "code.txt", "theirs\n")
 		sh(w.beta,
-			`git commit -q --allow-empty -m Mine; git config commit.gpgSign true; git config gpg.format ssh; git config user.signingKey ~/key`)
+			`git commit -q --allow-empty -m Mine; git config commit.gpgSign true; git config gpg.format ssh
+				git config user.signingKey ~/key`)
 		w.beta.Append(daily, record("mine"))
 		require.Contains(w, w.fails(w.beta, "push"), "commit.gpgsign")
 
 		sh(w.beta,
-			`ssh-keygen -q -t ed25519 -N '' -f ~/key; echo "* $(cat ~/key.pub)" > ~/signers; git config gpg.ssh.allowedSignersFile ~/signers`)
+			`ssh-keygen -q -t ed25519 -N '' -f ~/key; echo "* $(cat ~/key.pub)" > ~/signers
+				git config gpg.ssh.allowedSignersFile ~/signers`)
 		w.push(w.beta)
 		w.beta.Git("verify-commit", "HEAD", "HEAD~")
 	})

@@ -11,6 +11,7 @@ import (
 
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
+	"hubsync/gitsync/internal/transport"
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -36,16 +37,16 @@ func (s *Syncer) checkContinues(ctx context.Context, earlier, tip objects.Hash) 
 	if err != nil {
 		return err
 	}
+	// No ref of hubsync's may keep alive what was purged.
+	if _, err := s.repo.Run(ctx, "update-ref", "-d", transport.IncomingRef); err != nil {
+		return err
+	}
+	notice := hint.Notice{
+		Message: fmt.Sprintf("the history of %s was rewritten, which dropped %s", s.remote, dropped),
+		Next:    "to publish that again, run " + s.restoringSteps(earlier) + "; to let it go, just run `hubsync pull`",
+	}
 	// This run may have nobody to tell.
-	return syncstatus.Update(s.hub, func(status *syncstatus.Status) {
-		status.Dropped = &hint.Notice{
-			Message: fmt.Sprintf("the history of %s was rewritten, which dropped %s", s.remote, dropped),
-			Next:    "to publish that again, run " + s.restoringSteps(earlier) + "; to let it go, run `hubsync pull`",
-		}
-		if !s.unattended {
-			status.Dropped.Next = "nothing, to let that go; to publish it again, run " + s.restoringSteps(earlier)
-		}
-	})
+	return syncstatus.Update(s.hub, func(status *syncstatus.Status) { status.Dropped = &notice })
 }
 
 // userHasFollowed reports whether the user's git has fetched the new history, and HEAD holds nothing that it dropped.

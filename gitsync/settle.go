@@ -173,10 +173,12 @@ func (t *settler) findChanges(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	t.changes, t.spellings = map[string]objects.Change{}, map[string][]string{}
+	t.changes = map[string]objects.Change{}
+	t.spellings = map[string][]string{}
 	for _, change := range changes {
 		folded := strings.ToLower(change.Path)
-		t.changes[change.Path], t.spellings[folded] = change, append(t.spellings[folded], change.Path)
+		t.changes[change.Path] = change
+		t.spellings[folded] = append(t.spellings[folded], change.Path)
 	}
 	for path := range t.steps {
 		if _, changed := t.changes[path]; !changed {

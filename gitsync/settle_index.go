@@ -35,7 +35,8 @@ func (s *Syncer) draftIndex(ctx context.Context) (*lockedIndex, error) {
 	if err != nil {
 		return nil, err
 	}
-	index := &lockedIndex{repo: s.repo, real: s.indexFile(), draft: s.hub.Private("drafts", records.NewID()), unlock: unlock}
+	draft := s.hub.Private("drafts", records.NewID())
+	index := &lockedIndex{repo: s.repo, real: s.indexFile(), draft: draft, unlock: unlock}
 	if err := index.startDraft(); err != nil {
 		index.release()
 		return nil, err

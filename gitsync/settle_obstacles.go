@@ -61,7 +61,8 @@ func (t *settler) checkWayIsClear(ctx context.Context) error {
 	return t.checkNothingUnmerged(ctx)
 }
 
-// checkNothingUnmerged finds a conflict without a merge in progress, as from git stash pop. git updates no file beside one.
+// checkNothingUnmerged finds a conflict without a merge in progress, as from git stash pop.
+// Git updates no file beside one.
 func (t *settler) checkNothingUnmerged(ctx context.Context) error {
 	if len(t.outdated) == 0 {
 		return nil
@@ -124,7 +125,8 @@ func (t *settler) isFromRemote(path string, staged worktree.IndexEntry) bool {
 	return !staged.Unmerged && t.remoteHad(path, staged.Hash)
 }
 
-// workingVersions returns what is on disk for git's paths, zero if nothing. It leaves out those where something foreign is.
+// workingVersions returns what is on disk for git's paths, zero if nothing.
+// It leaves out those where something foreign is.
 func (t *settler) workingVersions(
 	ctx context.Context,
 	index map[string]worktree.IndexEntry,
@@ -132,7 +134,8 @@ func (t *settler) workingVersions(
 	versions := map[string]objects.Hash{}
 	var regular []string
 	for _, path := range t.forGit {
-		change, above := t.changes[path], t.worktree.NonFolderAbove(path)
+		change := t.changes[path]
+		above := t.worktree.NonFolderAbove(path)
 		info, err := os.Lstat(t.hub.Path(path))
 		switch {
 		case above != "":

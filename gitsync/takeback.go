@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -29,11 +30,16 @@ func (s *Syncer) takeBack(ctx context.Context, tip objects.Hash) error {
 }
 
 func (s *Syncer) takeBackChanged(ctx context.Context, tip objects.Hash) error {
-	at, err := s.locate(ctx, tip, hub.StateDir)
+	at, err := s.locate(ctx, tip, hub.StateDir, hub.QueueDir)
 	if err != nil {
 		return err
 	}
 	edits, err := s.planTakeBack(ctx, at)
+	if err != nil {
+		return err
+	}
+	queueEdits, err := s.planQueueTakeBack(ctx, at)
+	edits = append(edits, queueEdits...)
 	if err != nil || len(edits) == 0 {
 		return err
 	}
@@ -77,6 +83,44 @@ func (s *Syncer) planTakeBack(ctx context.Context, at position) ([]swap.Edit, er
 			return nil, err
 		}
 		edits = append(edits, edit...)
+	}
+	return edits, nil
+}
+
+// planQueueTakeBack undoes in the work queue what wrk has published and also written here.
+// On another branch, where nobody pulls the hub's, the items stay within reach.
+func (s *Syncer) planQueueTakeBack(ctx context.Context, at position) ([]swap.Edit, error) {
+	if branch, err := s.objects.Resolve(s.remote.BranchRef()); err != nil || branch != at.head {
+		return nil, err
+	}
+	steps, err := at.history.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var edits []swap.Edit
+	for path, versions := range steps {
+		if !hub.Within(path, hub.QueueDir) || !filepath.IsLocal(path) {
+			continue
+		}
+		committed, err := s.versionAt(at.head, path)
+		if err != nil {
+			return nil, err
+		}
+		file, err := s.worktree.Read(path)
+		working := version{file.Exists, file.Content}
+		published := slices.ContainsFunc(versions, func(st step) bool { return st.after == working.hash() })
+		if err == nil && published && !working.equals(committed) && (file.Exists || !s.worktree.IsSparse()) {
+			edits = append(edits, swap.Edit{
+				Path: path, Existed: file.Exists, Seen: file.Content, Perm: permissions(file, objects.Change{}),
+				Content: committed.content, Remove: !committed.exists,
+			})
+		}
+	}
+	if len(edits) == 0 {
+		return nil, nil
+	}
+	if state, err := s.repo.State(ctx); err != nil || state.Branch != s.hub.Config.Branch {
+		return nil, err
 	}
 	return edits, nil
 }

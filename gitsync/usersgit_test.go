@@ -100,6 +100,17 @@ func TestAPushThatCannotSettleLeavesNothingThatBlocksGitPull(t *testing.T) {
 	}
 }
 
+func TestAPublishedItemDoesNotBlockGitPullEither(t *testing.T) {
+	w := newStory(t)
+	w.beta.MustRun("wrk", "new", "An old item")
+	sh(w.beta, "echo mine > README.md; git commit -qam Mine")
+	w.beta.MustRun("wrk", "new", "A new item")
+	w.beta.MustRun("wrk", "done", "WRK-001")
+	w.follow(w.beta, w.push(w.beta, fromHook...).Blocked.Next, 1)
+	require.Empty(w, status(w.beta))
+	require.FileExists(w, w.beta.Path(hub.QueueDir+"/pending/WRK-002.md"))
+}
+
 func TestAnUnattendedRunDoesNotRenewTheLeaseOfAForcePush(t *testing.T) {
 	overBoth(t, func(w *world) {
 		sh(w.beta, "echo mine > README.md; git commit -qam Mine")

@@ -25,7 +25,7 @@ Uncommitted work outside the state folders is never touched or published.
 
 Exit code 3 means that a file or a removal was held, or commits were not replayed.`,
 		Example: `  hubsync push
-  hubsync push --state-only       leave your commits alone, as scheduled runs do
+  hubsync push --state-only       leave your commits alone and fetch, as the hourly job does
   hubsync push --dry-run          see what waits, without the network`,
 		GroupID: groupDaily,
 		Args:    cobra.NoArgs,

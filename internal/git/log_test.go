@@ -49,7 +49,10 @@ func TestARepositoryWithoutCommitsHasAnEmptyLog(t *testing.T) {
 
 func TestLastPushesKeepsEachMachinesNewest(t *testing.T) {
 	m := fleettest.New(t, "alpha").Machine("alpha")
-	for _, subject := range []string{git.LearningsSubject + "beta", git.LearningsSubject + "GAMMA.example", git.LearningsSubject + "beta", `Revert "` + git.LearningsSubject + `delta"`} {
+	for _, subject := range []string{
+		git.LearningsSubject + "beta", git.LearningsSubject + "GAMMA.example", git.LearningsSubject + "beta",
+		`Revert "` + git.LearningsSubject + `delta"`,
+	} {
 		m.Now = m.Now.Add(time.Hour)
 		m.Git("commit", "--quiet", "--allow-empty", "--message", subject)
 	}

@@ -113,9 +113,10 @@ func (c *catFile) read(name string) (raw, error) {
 		return object, err
 	}
 	object.content = make([]byte, size)
-	if _, err = io.ReadFull(c.replies, object.content); err == nil {
-		_, err = c.replies.Discard(1)
+	if _, err := io.ReadFull(c.replies, object.content); err != nil {
+		return raw{}, err
 	}
+	_, err = c.replies.Discard(len("\n"))
 	return object, err
 }
 

@@ -38,20 +38,26 @@ func (s *Store) encode(value object.Object) (Hash, error) {
 	return s.write(encoded)
 }
 
-func (s *Store) write(encoded plumbing.EncodedObject) (hash Hash, err error) {
-	// Under this name, git gc removes a file that a crash leaves behind.
-	temp, err := os.CreateTemp(s.dir, "tmp_obj_")
-	if err == nil {
-		defer os.Remove(temp.Name())
-		hash, err = compress(temp, encoded)
-		if err = errors.Join(err, temp.Close()); err == nil {
-			err = s.place(temp.Name(), hash)
-		}
-	}
+func (s *Store) write(encoded plumbing.EncodedObject) (Hash, error) {
+	hash, err := s.writeLoose(encoded)
 	if err != nil {
 		err = hint.With(fmt.Errorf("write to the repository: %w", err), "check the disk's free space and permissions")
 	}
 	return hash, err
+}
+
+func (s *Store) writeLoose(encoded plumbing.EncodedObject) (Hash, error) {
+	// Under this name, git gc removes a file that a crash leaves behind.
+	temp, err := os.CreateTemp(s.dir, "tmp_obj_")
+	if err != nil {
+		return Hash{}, err
+	}
+	defer os.Remove(temp.Name())
+	hash, err := compress(temp, encoded)
+	if err := errors.Join(err, temp.Close()); err != nil {
+		return Hash{}, err
+	}
+	return hash, s.place(temp.Name(), hash)
 }
 
 func compress(file io.Writer, encoded plumbing.EncodedObject) (Hash, error) {

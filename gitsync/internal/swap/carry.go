@@ -127,7 +127,8 @@ func lacking(arrived, grown []byte) (missing []byte) {
 	}
 	for line := range bytes.Lines(grown) {
 		text := string(bytes.TrimSuffix(line, []byte("\n")))
-		if present[text]--; present[text] < 0 {
+		present[text]--
+		if present[text] < 0 {
 			missing = append(missing, line...)
 		}
 	}
@@ -168,7 +169,9 @@ func (s Store) prune(kept []note) error {
 		_, unswapped := wanted[filepath.Base(s.staged(n))]
 		if room := left[n.Original]; exists && !unswapped && s.Now().Sub(n.Active) < room.age && room.files > 0 &&
 			room.bytes > 0 {
-			room.files, room.bytes, wanted[n.Name] = room.files-1, room.bytes-n.Length, true
+			room.files--
+			room.bytes -= n.Length
+			wanted[n.Name] = true
 		}
 	}
 	// Notes go before files, since a note whose staged file is gone would count as swapped.

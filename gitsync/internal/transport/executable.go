@@ -21,8 +21,8 @@ func (executable) Close() {}
 
 const (
 	maxFetches = 2
-	// incomingRef takes whatever git fetches. The caller decides whether to follow it.
-	incomingRef = "refs/hubsync/incoming"
+	// IncomingRef takes whatever git fetches. The caller decides whether to follow it.
+	IncomingRef = "refs/hubsync/incoming"
 )
 
 func (e executable) Fetch(ctx context.Context, _ bool) (objects.Hash, error) {
@@ -31,7 +31,7 @@ func (e executable) Fetch(ctx context.Context, _ bool) (objects.Hash, error) {
 		failure, failed := errors.AsType[*git.Error](err)
 		switch {
 		case err == nil:
-			return e.Objects.Resolve(incomingRef)
+			return e.Objects.Resolve(IncomingRef)
 		case !failed:
 		case strings.Contains(failure.Stderr, "couldn't find remote ref"):
 			branches, err := e.branches(ctx)
@@ -59,7 +59,7 @@ func (e executable) fetchOnce(ctx context.Context) error {
 	earlier := e.unfinishedPacks()
 	// The empty refmap keeps git from updating the remote-tracking ref as well.
 	_, err := e.run(ctx, arrived, "fetch", "--progress", "--no-tags", "--no-prune", "--no-recurse-submodules",
-		"--no-write-fetch-head", "--no-auto-gc", "--refmap=", e.name(), "+"+e.BranchRef()+":"+incomingRef)
+		"--no-write-fetch-head", "--no-auto-gc", "--refmap=", e.name(), "+"+e.BranchRef()+":"+IncomingRef)
 	if err != nil {
 		e.discardPack(startOf(arrived), earlier)
 	}
@@ -95,7 +95,7 @@ func (e executable) push(ctx context.Context, commit objects.Hash, submodules st
 	setting := "remote." + e.name() + "."
 	report, err := e.run(ctx, "",
 		// git push moves the remote-tracking ref, unless a refspec names the branch and another excludes it.
-		"-c", setting+"fetch="+e.BranchRef()+":"+incomingRef, "-c", setting+"fetch=^"+e.BranchRef(),
+		"-c", setting+"fetch="+e.BranchRef()+":"+IncomingRef, "-c", setting+"fetch=^"+e.BranchRef(),
 		// Whatever the user's own pushes take along, this one is for the branch alone.
 		"-c", setting+"mirror=false", "push", "--porcelain", "--progress", "--no-follow-tags",
 		"--recurse-submodules="+submodules, e.name(), commit.String()+":"+e.BranchRef())

@@ -47,7 +47,8 @@ func loadCache(h *hub.Hub) (*cache, error) {
 	c := &cache{path: h.Private("unchanged.json")}
 	facts, err := stored.Read[[]byte](c.path, cacheVersion)
 	const size = len(fact{})
-	c.before, c.after = make(map[fact]bool, len(facts)/size), make(map[fact]bool, len(facts)/size)
+	c.before = make(map[fact]bool, len(facts)/size)
+	c.after = make(map[fact]bool, len(facts)/size)
 	for ; len(facts) >= size; facts = facts[size:] {
 		c.before[fact(facts)] = true
 	}

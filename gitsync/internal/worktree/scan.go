@@ -142,7 +142,8 @@ func (s *scanner) compareAll(ctx context.Context, files []sighting) error {
 	differing := map[string]sighting{}
 	for _, file := range files {
 		if content, differs := s.compare(file); differs {
-			differing[file.name], s.Changed[file.name] = file, File{Exists: true, Content: content}
+			differing[file.name] = file
+			s.Changed[file.name] = File{Exists: true, Content: content}
 		}
 	}
 	// What differs byte for byte may be the same to git, through line ends or a filter.
