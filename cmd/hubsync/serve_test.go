@@ -123,6 +123,7 @@ func TestAPersonSearchesReadsAndFollowsEvidenceInABrowser(t *testing.T) {
 		session.Reply("All **twelve** pass. " + markupInAReply)
 		alpha.Now = alpha.Now.Add(24 * time.Hour)
 	}
+	alpha.MustRun("archive", "pull")
 	alpha.MustRun("learn")
 	before := alpha.Git("status", "--porcelain", "--ignored")
 	page := browser.MustPage(startPage(t, alpha).String()).MustWaitLoad()
