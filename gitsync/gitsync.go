@@ -5,6 +5,10 @@
 // another machine was faster. Only then does it settle the checkout, if that is
 // safe. What has been published is read from the remote's history every time,
 // so a run may be killed anywhere, and people may use git in between.
+//
+// The files follow those steps: push.go and push_plan.go decide, compose.go and
+// outbox.go merge, replay.go copies the user's commits, deliver.go pushes, tip.go
+// keeps the refs, and settle.go or else takeback.go sees to the checkout.
 package gitsync
 
 import (
