@@ -1,13 +1,14 @@
-// Command demo builds a three-machine fleet in a temporary folder and takes the real binary once around the loop.
+// Command demo sets up two machines in a temporary folder, and follows one mistake from its first sighting to its end.
 package main
 
 import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/kballard/go-shellquote"
 
 	"hubsync/internal/fleettest"
 )
@@ -22,70 +23,66 @@ func main() {
 func demonstrate(p *fleettest.Program) {
 	binary, err := fleettest.Build(p.TempDir())
 	p.Must(err)
-	f := fleettest.New(p, "alpha", "beta", "gamma")
+	f := fleettest.New(p, "desk", "laptop")
 	f.Binary = binary
-	alpha, contributors := f.Machines[0], f.Machines[1:]
+	desk, laptop := f.Machines[0], f.Machines[1]
 	for _, m := range f.Machines {
-		useScratchCrontab(p, m, filepath.Dir(binary))
+		moveCheckout(p, m, "tides")
 	}
 
-	heading("alpha sets up the hub, and beta and gamma join it")
-	alpha.Write("lib/tide.py", "def height(t):\n    return 0\n")
-	alpha.Write("tests/test_tide.py", "from lib.tide import height\n")
-	show(p, alpha, "init")
-	alpha.Commit("Set up hubsync")
-	alpha.MustRun("push")
-	alpha.MustRun("schedule", "install")
-	for _, m := range contributors {
-		m.MustRun("pull")
-		m.MustRun("init")
-		m.Commit("Join the fleet")
-		m.MustRun("push")
-		m.ServeSSH().Authorize(alpha)
+	heading("A desk machine and a laptop join, each with one command in its clone of the project")
+	desk.ServeSSH().Authorize(laptop)
+	desk.InstallHubsync()
+	show(desk, "primary", "join", "--ssh", "desk", "--no-schedule")
+	show(laptop, "primary", "join", "--no-schedule")
+
+	heading("Four sessions on the laptop make the same mistake")
+	for _, task := range tasks[:4] {
+		stumble(newSession(p, laptop, task))
 	}
+	show(laptop, "", "insights")
 
-	heading("Three weeks of sessions, in which lib/tide.py needs more and more attempts")
-	for week, attempts := range []int{6, 8, 11} {
-		for _, m := range contributors {
-			m.Now = fleettest.Start.AddDate(0, 0, 7*week)
-			fmt.Printf("%s, week %d: %d edits and failing test runs go through `hubsync hook`\n", m.Name, week+1, attempts)
-			work(p, m, attempts)
-		}
+	heading("The laptop's sessions go to the desk, whose nightly run files a work item")
+	laptop.MustRun("archive", "push")
+	desk.Now = laptop.Now
+	desk.MustRun("nightly")
+	show(desk, "", "wrk", "list")
+
+	heading("A session on the desk makes that mistake for the first time, and the hook tells the model")
+	fmt.Println(indent(hookAfterFailure(p, desk)))
+
+	heading("The item is closed. Ten sessions later, the nightly says whether that helped")
+	desk.MustRun("wrk", "done", "WRK-001")
+	for _, task := range tasks[4:] {
+		succeed(newSession(p, desk, task))
 	}
+	desk.InstallHubsync()
+	desk.MustRun("nightly")
+	show(desk, "Verdict", "wrk", "show", "WRK-001")
 
-	heading("Each machine publishes its records, and keeps its unfinished work to itself")
-	for _, m := range contributors {
-		m.Write("notes.txt", "not ready to share\n")
-		show(p, m, "push")
-	}
+	heading("From the laptop, find a session that ran on the desk, and see what all of them cost")
+	laptop.Now = desk.Now
+	show(laptop, "", "sessions", "search", "daylight", "saving")
+	show(laptop, "", "cost", "--by", "machine")
+	fmt.Println("\nBoth machines were temporary, and are gone.")
+}
 
-	heading("At night, alpha archives their sessions and learns from them")
-	alpha.Now = fleettest.Start.AddDate(0, 0, 15)
-	show(p, alpha, "nightly")
-
-	heading("In the morning, any machine has the report and the items")
-	reader := contributors[0]
-	reader.Now = alpha.Now
-	reader.MustRun("pull")
-	show(p, reader, "report")
-	show(p, reader, "wrk", "show", gjson.Get(reader.MustRun("wrk", "list", "--json"), "items.0.id").String())
-	show(p, reader, "status")
-	fmt.Println("\nThe fleet was temporary, and is gone.")
+// moveCheckout gives the clone the project's name, which is the same on both machines.
+func moveCheckout(p *fleettest.Program, m *fleettest.Machine, name string) {
+	moved := filepath.Join(m.Home, name)
+	p.Must(os.Rename(m.Dir, moved))
+	m.Dir = moved
 }
 
 func heading(text string) { fmt.Printf("\n== %s\n", text) }
 
-// show runs hubsync as if it were typed on the machine.
-func show(p *fleettest.Program, m *fleettest.Machine, args ...string) {
-	fmt.Printf("\n%s$ hubsync %s\n", m.Name, strings.Join(args, " "))
-	cmd := m.Hubsync(args...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
-	p.Must(cmd.Run())
+// show runs hubsync as if it were typed on the machine, and prints the lines of its output that hold about.
+func show(m *fleettest.Machine, about string, args ...string) {
+	fmt.Printf("%s$ hubsync %s\n", m.Name, shellquote.Join(args...))
+	lines := slices.DeleteFunc(strings.Split(m.MustRun(args...), "\n"), func(line string) bool {
+		return line == "" || !strings.Contains(line, about)
+	})
+	fmt.Println(indent(strings.Join(lines, "\n")))
 }
 
-// useScratchCrontab puts a stand-in on the fleet's PATH, because the real crontab ignores $HOME.
-func useScratchCrontab(p *fleettest.Program, m *fleettest.Machine, binDir string) {
-	m.Write(filepath.Join(m.Home, "crontab"), "")
-	script := "#!/bin/sh\nif [ \"$1\" = -l ]; then cat \"$HOME/crontab\"; else cat >\"$HOME/crontab\"; fi\n"
-	p.Must(os.WriteFile(filepath.Join(binDir, "crontab"), []byte(script), 0o755))
-}
+func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }
