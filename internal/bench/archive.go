@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,22 +18,44 @@ const (
 	archivePeer     = "rsync -az"
 	slowRoundTrip   = 40 * time.Millisecond
 	archiveMemoryMB = 150
+
+	archiveBytes    = 300 << 20
+	transcriptBytes = 150 << 10
 )
 
+// route is how transcripts get from one machine's OpenSSH to the other, on loopback.
+type route struct {
+	link     fleettest.Link // unless it is the zero value, a relay that delays and limits each way
+	bothEnds bool           // the far end has hubsync; without it a pull uses SFTP
+	push     bool
+}
+
 func init() {
-	// The rows against rsync copy 2,000 transcripts, 300 MB in 20 folders, from
-	// OpenSSH on loopback. The 40ms rows go through a relay that delays each way by half of that.
+	far := fleettest.Link{RoundTrip: slowRoundTrip}
+	slow := fleettest.Link{RoundTrip: slowRoundTrip, BitsPerSecond: 50e6}
 	for _, row := range []struct {
-		name    string
-		target  float64
-		rounds  int
-		prepare func(*setup, time.Duration) contest
-	}{{"cold", 1.3, 5, coldArchive}, {"unchanged", 2, 9, unchangedArchive}, {"grown", 2, 9, grownArchive}} {
-		benchmarks = append(benchmarks,
-			benchmark{name: "archive/" + row.name, peer: archivePeer, target: row.target, rounds: row.rounds,
-				prepare: func(s *setup) contest { return row.prepare(s, 0) }},
-			benchmark{name: "archive/" + row.name + "-40ms", peer: archivePeer, target: 1, rounds: row.rounds,
-				prepare: func(s *setup) contest { return row.prepare(s, slowRoundTrip) }})
+		name, peer string
+		target     float64
+		rounds     int
+		route      route
+		prepare    func(*archiveRace) contest
+	}{
+		{"cold", archivePeer, 1.3, 5, route{}, (*archiveRace).cold},
+		{"cold-40ms", archivePeer, 1, 5, route{link: far}, (*archiveRace).cold},
+		{"unchanged", archivePeer, 2, 9, route{}, (*archiveRace).unchanged},
+		{"unchanged-40ms", archivePeer, 1, 9, route{link: far}, (*archiveRace).unchanged},
+		{"grown", archivePeer, 2, 9, route{}, (*archiveRace).grown},
+		{"grown-40ms", archivePeer, 1, 9, route{link: far}, (*archiveRace).grown},
+		{"50Mbit-pull", archivePeer, 1.2, 2, route{link: slow, bothEnds: true}, (*archiveRace).cold},
+		{"50Mbit-push", archivePeer, 1.2, 2, route{link: slow, bothEnds: true, push: true}, (*archiveRace).cold},
+		{"50Mbit-sftp", archivePeer, 0.8, 2, route{link: slow}, (*archiveRace).cold},
+		{"loopback-hubsync", "the released binary", 1, 5, route{bothEnds: true}, (*archiveRace).coldBesideReleased},
+		{"loopback-sftp", "the released binary", 1, 5, route{}, (*archiveRace).coldBesideReleased},
+	} {
+		benchmarks = append(benchmarks, benchmark{
+			name: "archive/" + row.name, peer: row.peer, target: row.target, rounds: row.rounds,
+			prepare: func(s *setup) contest { return row.prepare(newArchiveRace(s, row.route).filled()) },
+		})
 	}
 	// These two are limits in themselves, and do not scale.
 	benchmarks = append(benchmarks,
@@ -42,98 +63,79 @@ func init() {
 		benchmark{name: "archive/2GB-file", memoryMB: archiveMemoryMB, rounds: 1, prepare: oneLargeFile})
 }
 
-// archiveRace is a primary that copies another machine's transcripts, with hubsync and with rsync.
+// archiveRace brings another machine's transcripts to the primary, with hubsync and with its peer.
 type archiveRace struct {
-	*setup
-	primary           *fleettest.Machine
+	*corpus
+	route
+	primary, other    *fleettest.Machine
+	server            *fleettest.Server
 	source            string
 	oursDir, rsyncDir string
 	files             []string
-	lines             [][]byte
-	random            *rand.Rand
 }
 
-func newArchiveRace(s *setup, roundTrip time.Duration) *archiveRace {
+func newArchiveRace(s *setup, way route) *archiveRace {
 	f := s.fleet("alpha", "beta")
-	primary, other := f.Machine("alpha"), f.Machine("beta")
-	server := other.ServeOpenSSH()
-	server.Authorize(primary)
-	if roundTrip > 0 {
-		server.SetLink(fleettest.Link{RoundTrip: roundTrip})
+	r := &archiveRace{corpus: newCorpus(s), route: way, primary: f.Machine("alpha"), other: f.Machine("beta")}
+	r.source = filepath.Join(r.other.Home, ".claude", "projects")
+	r.oursDir, r.rsyncDir = r.primary.Path(hub.ArchiveDir), filepath.Join(f.Dir, "rsync")
+	caller, callee := r.primary, r.other
+	if way.push {
+		caller, callee = callee, caller
 	}
-	primary.Write(hub.ConfigFile,
-		fmt.Sprintf("version: 1\nprimary: alpha\nmachines:\n  beta: {ssh: beta, root: %q}\n", other.Dir))
-	r := &archiveRace{
-		setup:    s,
-		primary:  primary,
-		random:   rand.New(rand.NewPCG(1, 2)),
-		source:   filepath.Join(other.Home, ".claude", "projects"),
-		oursDir:  primary.Path(hub.ArchiveDir),
-		rsyncDir: filepath.Join(f.Dir, "rsync"),
+	r.server = callee.ServeOpenSSH()
+	r.server.Authorize(caller)
+	if way.link != (fleettest.Link{}) {
+		r.server.SetLink(way.link)
 	}
-	r.inventLines()
+	if way.bothEnds {
+		callee.InstallHubsync()
+	}
+	for _, m := range f.Machines {
+		m.Write(hub.ConfigFile, fmt.Sprintf("version: 1\nprimary: alpha\nmachines:\n  alpha: {ssh: alpha, root: %q}\n"+
+			"  beta: {ssh: beta, root: %q}\n", r.primary.Dir, r.other.Dir))
+	}
 	return r
 }
 
-// inventLines makes stock lines of prose. Drawn at random and given ids, they compress about four to one, as transcripts do.
-func (r *archiveRace) inventLines() {
-	words := make([]string, 4000)
-	for i := range words {
-		word := make([]byte, 2+r.random.IntN(9))
-		for j := range word {
-			word[j] = byte('a' + r.random.IntN(26))
-		}
-		words[i] = string(word)
+// filled writes about 2,000 transcripts in 20 folders, or half as many for a link that limits the speed.
+func (r *archiveRace) filled() *archiveRace {
+	size := archiveBytes * r.scale
+	if r.link.BitsPerSecond > 0 {
+		size /= 2
 	}
-	common := rand.NewZipf(r.random, 1.3, 2, uint64(len(words)-1))
-	for range 50_000 {
-		var line []byte
-		for range 20 + r.random.IntN(200) {
-			line = append(append(line, words[common.Uint64()]...), ' ')
-		}
-		r.lines = append(r.lines, line)
-	}
+	r.files = r.fill(r.source, size, transcriptBytes, time.Now())
+	r.flushDisk()
+	return r
 }
 
-// grow appends about so many bytes of records to a transcript.
+// grow appends about so many bytes of rows to a transcript.
 func (r *archiveRace) grow(file string, size int) {
 	for size > 0 {
-		var records bytes.Buffer
-		for records.Len() < min(size, 16<<20) {
-			fmt.Fprintf(&records,
-				`{"type":"assistant","isSidechain":false,"userType":"external","cwd":"/srv/hub","gitBranch":"main","uuid":"%016x%016x","message":{"role":"assistant","content":[{"type":"text","text":"%s"}]}}`+"\n",
-				r.random.Uint64(), r.random.Uint64(), r.lines[r.random.IntN(len(r.lines))])
-		}
-		r.primary.Append(file, records.String())
-		size -= records.Len()
+		rows := r.rows(r.uuid(), "/srv/hub", time.Now(), min(size, 16<<20))
+		r.other.Append(file, string(rows))
+		size -= len(rows)
 	}
 }
 
-// write makes transcripts that were last changed yesterday.
-func (r *archiveRace) write(files, folders int, size func() int) {
-	yesterday := time.Now().Add(-24 * time.Hour)
-	for i := range files {
-		file := filepath.Join(r.source, fmt.Sprintf("-srv-project-%d", i%folders),
-			fmt.Sprintf("%016x%016x.jsonl", r.random.Uint64(), i))
-		r.grow(file, size())
-		r.Must(os.Chtimes(file, yesterday, yesterday))
-		r.files = append(r.files, file)
+func (r *archiveRace) hubsync() *exec.Cmd {
+	if r.push {
+		return r.other.Hubsync("archive", "push")
 	}
-	r.flushDisk()
+	return r.primary.Hubsync("archive", "pull", "beta")
 }
-
-func (r *archiveRace) writeTranscripts() {
-	r.write(2000*r.scale, 20*r.scale, func() int { return 1 + int(r.random.ExpFloat64()*150_000) })
-}
-
-func (r *archiveRace) pull() *exec.Cmd { return r.primary.Hubsync("archive", "pull", "beta") }
 
 func (r *archiveRace) rsync() *exec.Cmd {
+	if r.push {
+		return r.other.Command("rsync", "-az", "-e", "ssh -F "+r.other.SSHConfig(), r.source+"/", "alpha:"+r.rsyncDir)
+	}
 	return r.primary.Command("rsync", "-az", "-e", "ssh -F "+r.primary.SSHConfig(), "beta:"+r.source+"/", r.rsyncDir)
 }
 
+// empty removes a copy, and what hubsync remembers of its archive.
 func (r *archiveRace) empty(dir string) {
 	r.Must(os.RemoveAll(dir))
+	r.Must(os.RemoveAll(r.primary.Hub().DataDir()))
 	r.flushDisk()
 }
 
@@ -155,74 +157,99 @@ func (r *archiveRace) bothAgree() {
 	}
 }
 
-func coldArchive(s *setup, roundTrip time.Duration) contest {
-	r := newArchiveRace(s, roundTrip)
-	r.writeTranscripts()
-	return contest{
-		ours:  func(m *meter) { r.empty(r.oursDir); m.run(r.pull()) },
-		peer:  func(m *meter) { r.empty(r.rsyncDir); m.run(r.rsync()) },
-		agree: r.bothAgree,
+func (r *archiveRace) cold() contest {
+	var ours, theirs int64
+	side := func(dir string, command func() *exec.Cmd, carried *int64) func(*meter) {
+		return func(m *meter) {
+			r.empty(dir)
+			before := r.server.Sent() + r.server.Received()
+			m.run(command())
+			*carried = r.server.Sent() + r.server.Received() - before
+		}
 	}
+	c := contest{ours: side(r.oursDir, r.hubsync, &ours), peer: side(r.rsyncDir, r.rsync, &theirs), agree: r.bothAgree}
+	if r.link.BitsPerSecond > 0 {
+		c.note = func() string { return fmt.Sprintf("%.1f MB on the link / %.1f MB", float64(ours)/1e6, float64(theirs)/1e6) }
+	}
+	return c
 }
 
-func warmArchiveRace(s *setup, roundTrip time.Duration) *archiveRace {
-	r := newArchiveRace(s, roundTrip)
-	r.writeTranscripts()
-	r.primary.Must(r.pull())
-	if !s.alone {
-		r.primary.Must(r.rsync())
-	}
-	r.flushDisk()
-	return r
-}
-
-func unchangedArchive(s *setup, roundTrip time.Duration) contest {
-	r := warmArchiveRace(s, roundTrip)
-	return contest{
-		ours:  func(m *meter) { m.run(r.pull()) },
-		peer:  func(m *meter) { m.run(r.rsync()) },
-		agree: r.bothAgree,
-	}
-}
-
-// grownArchive adds 20 kB to each of 20 transcripts before a round.
-func grownArchive(s *setup, roundTrip time.Duration) contest {
-	r := warmArchiveRace(s, roundTrip)
-	return contest{
-		ours: func(m *meter) {
-			for _, file := range r.files[:20*r.scale] {
-				r.grow(file, 20_000)
-			}
-			r.flushDisk()
-			m.run(r.pull())
-		},
-		peer:  func(m *meter) { m.run(r.rsync()) },
-		agree: r.bothAgree,
-	}
-}
-
-// coldThenGrown is a first pull and a second one after a file has grown, timed together.
-func (r *archiveRace) coldThenGrown() contest {
+func (r *archiveRace) coldBesideReleased() contest {
+	released := r.released()
 	return contest{
 		ours: func(m *meter) {
 			r.empty(r.oursDir)
-			m.run(r.pull())
-			r.grow(r.files[0], 20_000)
-			m.run(r.pull())
+			m.run(r.hubsync())
+			r.same()
+		},
+		peer: func(m *meter) {
+			r.empty(r.oursDir)
+			m.run(r.primary.Command(released, "archive", "pull", "beta"))
 		},
 		agree: func() { r.same() },
 	}
 }
 
-// manySmallFiles has 100,000 one-record files in a single folder, which is the worst case for a listing.
+func (r *archiveRace) unchanged() contest {
+	r.primary.Must(r.hubsync())
+	if !r.alone {
+		r.primary.Must(r.rsync())
+	}
+	r.flushDisk()
+	return contest{
+		ours:  func(m *meter) { m.run(r.hubsync()) },
+		peer:  func(m *meter) { m.run(r.rsync()) },
+		agree: r.bothAgree,
+	}
+}
+
+// grown adds 20 kB to each of 20 transcripts before a round.
+func (r *archiveRace) grown() contest {
+	c := r.unchanged()
+	c.ours = func(m *meter) {
+		for _, file := range r.files[:20*r.scale] {
+			r.grow(file, 20_000)
+		}
+		r.flushDisk()
+		m.run(r.hubsync())
+	}
+	return c
+}
+
+// coldThenGrown is a first pull and a second one after a file has grown, timed together.
+func (r *archiveRace) coldThenGrown() contest {
+	yesterday := time.Now().Add(-24 * time.Hour)
+	for _, file := range r.files {
+		r.Must(os.Chtimes(file, yesterday, yesterday))
+	}
+	return contest{
+		ours: func(m *meter) {
+			r.empty(r.oursDir)
+			m.run(r.hubsync())
+			r.grow(r.files[0], 20_000)
+			m.run(r.hubsync())
+		},
+		agree: func() { r.same() },
+	}
+}
+
+func (r *archiveRace) newFile() string {
+	r.files = append(r.files, filepath.Join(r.source, "-srv-hub", r.uuid()+".jsonl"))
+	return r.files[len(r.files)-1]
+}
+
+// manySmallFiles has 100,000 one-row files in a single folder, which is the worst case for a listing.
 func manySmallFiles(s *setup) contest {
-	r := newArchiveRace(s, 0)
-	r.write(100_000, 1, func() int { return 1 })
+	r := newArchiveRace(s, route{})
+	row, _, _ := bytes.Cut(r.rows(r.uuid(), "/srv/hub", time.Now(), 1), []byte("\n"))
+	for range 100_000 {
+		r.other.Write(r.newFile(), string(row)+"\n")
+	}
 	return r.coldThenGrown()
 }
 
 func oneLargeFile(s *setup) contest {
-	r := newArchiveRace(s, 0)
-	r.write(1, 1, func() int { return 2 << 30 })
+	r := newArchiveRace(s, route{})
+	r.grow(r.newFile(), 2<<30)
 	return r.coldThenGrown()
 }

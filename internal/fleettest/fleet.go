@@ -52,6 +52,16 @@ func NewIn(t T, dir string, names ...string) *Fleet {
 	return f
 }
 
+// WithoutGit returns machines whose hubs are plain folders, for systems that have no git.
+func WithoutGit(t T, names ...string) *Fleet {
+	t.Helper()
+	f := &Fleet{t: t, Dir: t.TempDir()}
+	for _, name := range names {
+		f.Machines = append(f.Machines, f.newMachine(name, filepath.Join(f.Dir, name)))
+	}
+	return f
+}
+
 // Clone adds a machine with a fresh clone of the remote.
 func (f *Fleet) Clone(name string, cloneOptions ...string) *Machine {
 	f.t.Helper()

@@ -16,21 +16,32 @@ import (
 )
 
 // ServeSSH starts an SSH server inside this process, so it needs nothing installed.
-func (m *Machine) ServeSSH() *Server { return m.serveBuiltin(nil) }
+func (m *Machine) ServeSSH() *Server { return m.serveBuiltin(builtinServer{}) }
 
 // ServeSFTP is ServeSSH for a host that runs no commands, and whose files are what the handlers say.
-func (m *Machine) ServeSFTP(files sftp.Handlers) *Server { return m.serveBuiltin(&files) }
+func (m *Machine) ServeSFTP(files sftp.Handlers) *Server {
+	return m.serveBuiltin(builtinServer{files: &files})
+}
+
+// InProcess stands in for a program.
+type InProcess func(in io.Reader, out io.Writer) error
+
+// ServeWithoutShell is ServeSSH for a host like Windows, on which only these command lines work.
+func (m *Machine) ServeWithoutShell(programs map[string]InProcess) *Server {
+	return m.serveBuiltin(builtinServer{programs: programs})
+}
 
 type builtinServer struct {
 	*Server
-	config *ssh.ServerConfig
-	files  *sftp.Handlers
+	config   *ssh.ServerConfig
+	files    *sftp.Handlers
+	programs map[string]InProcess
 }
 
-func (m *Machine) serveBuiltin(files *sftp.Handlers) *Server {
+func (m *Machine) serveBuiltin(s builtinServer) *Server {
 	m.fleet.t.Helper()
 	server, hostKey := m.newServer()
-	s := builtinServer{Server: server, files: files}
+	s.Server = server
 	s.config = &ssh.ServerConfig{PublicKeyCallback: s.checkKey}
 	s.config.AddHostKey(hostKey)
 	s.listen(s.serve)
@@ -97,6 +108,12 @@ func (s builtinServer) serveFiles(channel ssh.Channel) {
 }
 
 func (s builtinServer) run(ctx context.Context, command string, channel ssh.Channel) (exitCode int) {
+	if s.programs != nil {
+		if program := s.programs[command]; program == nil || program(channel, channel) != nil {
+			return 1
+		}
+		return 0
+	}
 	cmd := process.Command(ctx, "sh", "-c", command)
 	cmd.Dir, cmd.Env = s.machine.Home, s.machine.Command("sh").Env
 	cmd.Stdout, cmd.Stderr = channel, channel.Stderr()
