@@ -3,6 +3,7 @@ package archive
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
@@ -32,6 +33,9 @@ func (m *mirror) attempt(ctx context.Context, work func(*history) error) HostRes
 	}
 	r.Error, r.Next = err.Error(), hint.Next(err)
 	r.Expiring = m.leftOut() == nil && past.expiring(start)
+	if m.routine && errors.Is(err, lockfile.ErrLocked) {
+		r.Status, r.Expiring = Skipped, false // it is pushing at this moment
+	}
 	if r.Status != Skipped {
 		r.Status = Failed
 	}
@@ -50,7 +54,8 @@ func (m *mirror) locked(ctx context.Context, start time.Time, work func(*history
 			return history{}, cannotWrite(err)
 		}
 		var unlock func()
-		unlock, busy = takeLock(ctx, lockfile.Lock, filepath.Join(dir, store.Bookkeeping, m.name, machineLock), machinePatience)
+		lock := filepath.Join(dir, store.Bookkeeping, m.name, machineLock)
+		unlock, busy = takeLock(ctx, lockfile.Lock, lock, machinePatience)
 		if busy == nil {
 			defer unlock()
 		}

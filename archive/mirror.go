@@ -31,6 +31,8 @@ type mirror struct {
 	buffers *buffers
 	atOnce  int
 	meter   *meter
+	// routine marks a pull that did not ask for this machine by name, and so may leave it out.
+	routine bool
 
 	mu     sync.Mutex
 	result HostResult

@@ -64,7 +64,8 @@ func pull(ctx context.Context, h *hub.Hub, hosts []host, options PullOptions, al
 	var pulling sync.WaitGroup
 	for i, host := range hosts {
 		m := newMirror(v, host, len(hosts), meter, options.DryRun)
-		pulling.Go(func() { result.Hosts[i] = m.pull(ctx, len(options.Machines) > 0) })
+		m.routine = len(options.Machines) == 0
+		pulling.Go(func() { result.Hosts[i] = m.pull(ctx) })
 	}
 	pulling.Wait()
 	return result, ctx.Err()
@@ -87,9 +88,9 @@ func (v *vault) claimToCopy(ctx context.Context, alone bool) (unlock func(), err
 }
 
 // pull mirrors the host. One that was asked for by name fails if it cannot be reached, whatever else is known of it.
-func (m *mirror) pull(ctx context.Context, asked bool) HostResult {
+func (m *mirror) pull(ctx context.Context) HostResult {
 	return m.attempt(ctx, func(past *history) error {
-		if why := past.whySkipped(m.host); why != nil && !asked {
+		if why := past.whySkipped(m.host); why != nil && m.routine {
 			m.result.Status = Skipped
 			return why
 		}
@@ -100,7 +101,7 @@ func (m *mirror) pull(ctx context.Context, asked bool) HostResult {
 			src.close(err == nil && !m.result.dryRun)
 			return err
 		}
-		if asked || past.LastPush == nil {
+		if !m.routine || past.LastPush == nil {
 			return err
 		}
 		pushed := text.Ago(m.hub.Now(), *past.LastPush)

@@ -24,7 +24,7 @@ type Outcome string
 const (
 	OK      Outcome = "ok"
 	Failed  Outcome = "failed"
-	Skipped Outcome = "skipped" // the registry gives no way to archive it
+	Skipped Outcome = "skipped" // the registry gives no way to pull from it, or it is pushing
 )
 
 // HostResult is one machine's part of a Result. The counts of a failed host are what it got done first.

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"hubsync/archive/internal/channel"
 )
 
@@ -21,6 +23,9 @@ const (
 	// Below this, compressing costs under a second, whatever the link.
 	alwaysCompressed = 64 << 20
 )
+
+// strongLinks bounds the memory of a pull from many slow hosts, since undoing strong compression takes 32 MB each.
+var strongLinks = semaphore.NewWeighted(2)
 
 // Peer is the Source that asks another hubsync, which runs Serve. It believes nothing that it is told about names.
 type Peer struct {
@@ -148,7 +153,8 @@ func (p *Peer) Expect(job Job) {
 	}
 	p.compress(channel.None)
 	switch link := measure(p.Open, job); {
-	case link.isSlow():
+	case link.isSlow() && strongLinks.TryAcquire(1):
+		context.AfterFunc(p.link.Context(), func() { strongLinks.Release(1) })
 		p.compress(channel.Strong)
 	case !link.isFast() || job.Bytes < alwaysCompressed:
 		p.compress(channel.Light)
