@@ -219,7 +219,8 @@ func callPrimary(ctx context.Context, h *hub.Hub, first hello) (*call, error) {
 		return nil, noChannel{hint.With(errors.New("this machine is the primary, and keeps the archive itself"),
 			"run `hubsync archive pull`")}
 	case primary.target == "":
-		return nil, noChannel{hint.With(fmt.Errorf("the primary, %s, has no `ssh`, and no alias in the ssh config", primary.name),
+		err := fmt.Errorf("the primary, %s, has no `ssh`, and no alias in the ssh config", primary.name)
+		return nil, noChannel{hint.With(err,
 			"set machines.%s.ssh in %s to how this machine reaches it", primary.name, hub.ConfigFile)}
 	}
 	conn, err := primary.dial(ctx)

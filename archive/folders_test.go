@@ -39,7 +39,8 @@ func (p *pair) writeAgents(claude, codex, gemini string) {
 		gemini + "/tmp/p" + chatFile + "g.json":          "{}", gemini + "/tmp/p/.project_root": "/srv/p",
 	})
 	for _, login := range []string{
-		claude + "/.credentials.json", claude + "/settings.json", claude + "/backups/x", claude + "/projects/.credentials.json",
+		claude + "/.credentials.json", claude + "/settings.json", claude + "/backups/x",
+		claude + "/projects/.credentials.json",
 		codex + "/auth.json", codex + "/config.toml", codex + "/state.sqlite", codex + "/shell_snapshots/x.sh",
 		codex + "/sessions/notes.txt", codex + "/sessions/auth.json",
 		gemini + "/oauth_creds.json", gemini + "/settings.json", gemini + "/.env", gemini + "/tmp/p/shell_history",

@@ -156,7 +156,7 @@ func otherDisk(t *testing.T) string {
 
 func TestAMovedArchiveOutlivesGitClean(t *testing.T) {
 	p := archivedPair(t, "{idle_timeout: 1m}")
-	for _, dir := range []string{otherDisk(t), filepath.Join(p.alpha.Home, "first"), filepath.Join(p.alpha.Home, "second")} {
+	for _, dir := range []string{otherDisk(t), p.alpha.Home + "/first", p.alpha.Home + "/second"} {
 		from := p.alpha.Hub().ArchivePath()
 		assert.Equal(t, archive.MoveResult{From: from, Dir: dir, Files: 2, Bytes: 8}, p.move(dir))
 		assert.NoDirExists(t, from)

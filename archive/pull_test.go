@@ -76,7 +76,9 @@ func TestNothingIsLostWhenTheSourceChanges(t *testing.T) {
 	everySource(t, func(p *pair) {
 		log := noise(300_000)
 		edited := flipped(log, 100_000)
-		for _, name := range []string{"deleted", "truncated", "emptied", "edited", "edited-and-grown", "now-a-folder", "now-a-file/inside"} {
+		for _, name := range []string{
+			"deleted", "truncated", "emptied", "edited", "edited-and-grown", "now-a-folder", "now-a-file/inside",
+		} {
 			p.write(name+".jsonl", log)
 		}
 		p.write("small.json", "1")
@@ -210,7 +212,9 @@ func TestTheArchiveCanLiveOnAnotherDisk(t *testing.T) {
 	p := builtinPair(t)
 	p.write("a.jsonl", "{}\n")
 	disk := filepath.Join(t.TempDir(), "disk")
-	for dir, problem := range map[string]string{disk + "/archive": "out of reach", ".": "overlaps", "'~'": "overlaps", hub.PatternsDir + "/..": "overlaps"} {
+	for dir, problem := range map[string]string{
+		disk + "/archive": "out of reach", ".": "overlaps", "'~'": "overlaps", hub.PatternsDir + "/..": "overlaps",
+	} {
 		p.override("{dir: " + dir + "}")
 		require.NoError(t, os.MkdirAll(p.alpha.Path(hub.StateDir), 0o755))
 		_, err := archive.Pull(t.Context(), p.alpha.Hub(), archive.PullOptions{})

@@ -121,7 +121,8 @@ func (c *callee) openAsPrimary() (*hub.Hub, error) {
 		h.Machine, _ = h.Config.Lookup(c.Callee.Name)
 	}
 	if !h.IsPrimary() {
-		return nil, hint.With(fmt.Errorf("the machine that answered is %s, and its primary is %s", h.Machine.Name, h.Config.Primary),
+		err := fmt.Errorf("the machine that answered is %s, and its primary is %s", h.Machine.Name, h.Config.Primary)
+		return nil, hint.With(err,
 			"run `hubsync pull` on both machines, and check machines.%s.ssh and that machine's HUBSYNC_MACHINE", c.Callee.Name)
 	}
 	return h, nil

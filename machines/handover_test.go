@@ -114,7 +114,8 @@ func TestKeysAreOfferedInSSHsOrder(t *testing.T) {
 		"first": nil, "unnamed": {key("unnamed")}, "second": {key("unnamed"), key("second"), key("first")},
 	} {
 		p.alpha.Write(p.alpha.SSHConfig(), plain)
-		p.configure("IdentityAgent %s\nIdentityFile %s\nIdentityFile %s", p.agentWith(inAgent...), key("first"), key("second"))
+		p.configure("IdentityAgent %s\nIdentityFile %s\nIdentityFile %s",
+			p.agentWith(inAgent...), key("first"), key("second"))
 		assert.Equal(t, want, p.alpha.Must(p.alpha.Command("ssh", "-F", p.alpha.SSHConfig(), "beta", "true")))
 		account, err := p.run("true")
 		require.NoError(t, err)

@@ -27,11 +27,14 @@ func homeWith(t *testing.T, files map[string]string) hub.Env {
 func TestTheConfigIsReadAsSSHReadsIt(t *testing.T) {
 	for _, test := range []struct{ name, config, want string }{
 		{"the first value wins", "Host beta\n Port 1\nHost *\n Port 2\n User me", "me@beta:1"},
-		{"equals signs, case, quotes and comments", "# note\n\nHOST=\"beta\" b\n\thostname = Lab.Example # note\n user \"m e\"\n", "m e@lab.example:22"},
+		{"equals signs, case, quotes and comments",
+			"# note\n\nHOST=\"beta\" b\n\thostname = Lab.Example # note\n user \"m e\"\n", "m e@lab.example:22"},
 		{"CRLF", "Host beta\r\n User me\r\n Port 3\r\n", "me@beta:3"},
 		{"patterns and negation", "Host * !be?a\n Port 1\nHost b*\n User me\n HostName %h.lan", "me@beta.lan:22"},
-		{"includes, in order and only where they apply", "Host other\n Include HOME/.ssh/never\nHost *\nInclude HOME/.ssh/conf.d/*\nPort 9", "first@beta:9"},
-		{"Match on the real name", "Host beta\n HostName lab\nMatch host lab,x originalhost beta\n User me\nMatch !user me\n Port 1", "me@lab:22"},
+		{"includes, in order and only where they apply",
+			"Host other\n Include HOME/.ssh/never\nHost *\nInclude HOME/.ssh/conf.d/*\nPort 9", "first@beta:9"},
+		{"Match on the real name",
+			"Host beta\n HostName lab\nMatch host lab,x originalhost beta\n User me\nMatch !user me\n Port 1", "me@lab:22"},
 		{"Match final", "Match final host lab\n Port 4\nMatch all\n HostName lab\n User me", "me@lab:4"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -74,7 +77,8 @@ func TestPathsInTheConfigFollowTheGivenHome(t *testing.T) {
 func TestWhatOnlySSHCanDecideIsLeftToIt(t *testing.T) {
 	for config, want := range map[string]string{
 		"Match exec true\n Port 1": "Match exec", "Match host other exec true\n Port 1": "",
-		"ProxyCommand none": "", "ProxyJump gate\nProxyCommand nc %h %p": "", "CanonicalizeHostname ALWAYS": "CanonicalizeHostname",
+		"ProxyCommand none": "", "ProxyJump gate\nProxyCommand nc %h %p": "",
+		"CanonicalizeHostname ALWAYS": "CanonicalizeHostname",
 	} {
 		h, err := resolve(homeWith(t, map[string]string{"config": config}), "beta")
 		require.NoError(t, err)
@@ -85,7 +89,8 @@ func TestWhatOnlySSHCanDecideIsLeftToIt(t *testing.T) {
 func TestBadTargetsAndConfigsAreNamed(t *testing.T) {
 	env := homeWith(t, map[string]string{"config": "Host loop\n Include config"})
 	for target, problem := range map[string]string{
-		"-V": "not an SSH host", "a;b": "not an SSH host", "me@": "not an SSH host", "beta:/srv": "port of", "loop": "includes itself",
+		"-V": "not an SSH host", "a;b": "not an SSH host", "me@": "not an SSH host",
+		"beta:/srv": "port of", "loop": "includes itself",
 	} {
 		_, err := resolve(env, target)
 		assert.ErrorContains(t, err, problem, target)

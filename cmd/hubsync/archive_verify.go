@@ -12,9 +12,11 @@ import (
 func newArchiveVerifyCommand(app *app) *cobra.Command {
 	var options archive.VerifyOptions
 	cmd := &cobra.Command{
-		Use:     "verify [MACHINE]...",
-		Short:   "Check every archived file against its stored hash",
-		Long:    "Read every archived file and compare it with the hash taken when it was copied.\nExits 3 if a file stays damaged or missing.",
+		Use:   "verify [MACHINE]...",
+		Short: "Check every archived file against its stored hash",
+		Long: `Read every archived file and compare it with the hash taken when it was copied.
+Exits 3 if a file stays damaged or missing, and 1 if the archive has vanished.
+Then --accept lets a new one be begun.`,
 		Example: "  hubsync archive verify\n  hubsync archive verify beta --repair",
 		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, machines []string) error {

@@ -87,7 +87,9 @@ func TestAFileThatIsReplacedBetweenReadsIsNotSpliced(t *testing.T) {
 func TestNamesThatWouldLeaveTheMachinesFolderAreSkipped(t *testing.T) {
 	near, far := linkedPair(t)
 	var listed Inventory
-	for _, name := range []string{"logs/fine", "../gamma/logs/a", "logs/../../up", "/rooted/a", "bare", "logs//a", "logs/\x00"} {
+	for _, name := range []string{
+		"logs/fine", "../gamma/logs/a", "logs/../../up", "/rooted/a", "bare", "logs//a", "logs/\x00",
+	} {
 		listed.Files = append(listed.Files, Listed{Path: name})
 	}
 	go func() {

@@ -135,7 +135,8 @@ func explainStart(err error, channel *machines.Channel) error {
 		err = exit
 	}
 	return hint.With(fmt.Errorf("start SFTP: %w", err),
-		"check that `sftp` works to that machine: its sshd needs `Subsystem sftp`, and the shell's start-up files must print nothing")
+		"check that `sftp` works to that machine: its sshd needs `Subsystem sftp`, "+
+			"and the shell's start-up files must print nothing")
 }
 
 // Expect implements FS. A large job gets compression if the link is slow, and otherwise more channels.
