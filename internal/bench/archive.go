@@ -169,7 +169,9 @@ func (r *archiveRace) cold() contest {
 	}
 	c := contest{ours: side(r.oursDir, r.hubsync, &ours), peer: side(r.rsyncDir, r.rsync, &theirs), agree: r.bothAgree}
 	if r.link.BitsPerSecond > 0 {
-		c.note = func() string { return fmt.Sprintf("%.1f MB on the link / %.1f MB", float64(ours)/1e6, float64(theirs)/1e6) }
+		c.note = func() string {
+			return fmt.Sprintf("%.1f MB on the link / %.1f MB", float64(ours)/1e6, float64(theirs)/1e6)
+		}
 	}
 	return c
 }
