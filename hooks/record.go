@@ -67,13 +67,18 @@ func (c *call) mayWriteInCheckout(ctx context.Context) bool {
 
 // isEcho looks at the settings only after an event that it has seen before, since equal events can also be two.
 func (c *call) isEcho(state *session.State) bool {
+	if state.WiredOnce && c.event.Name != event.SessionStart {
+		return false
+	}
 	digest := c.event.Digest()
 	i := slices.Index(state.Seen, digest)
 	if i < 0 {
 		state.Seen = append(state.Seen[max(0, len(state.Seen)-maxSeen+1):], digest)
 		return false
 	}
-	if !c.runsTwice() {
+	doubled := c.doubledEvents()
+	state.WiredOnce = len(doubled) == 0
+	if !doubled[c.event.Name] {
 		return false
 	}
 	state.Seen = slices.Delete(state.Seen, i, i+1)

@@ -2,11 +2,13 @@ package hooks
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"hubsync/hooks/internal/event"
 	"hubsync/hooks/internal/lessons"
 	"hubsync/hooks/internal/session"
+	"hubsync/internal/fetched"
 	"hubsync/internal/retention"
 	"hubsync/internal/syncstatus"
 	"hubsync/internal/text"
@@ -52,7 +54,9 @@ func (c *call) fleetWarnings() (warnings []string) {
 	if !c.project.IsHub() || c.hub.InWorktree() || c.hub.Config.Hooks.OutboxOnly {
 		status.Blocked = nil
 	}
-	for _, problem := range append(status.Problems(), syncstatus.OverdueNightly(c.hub)...) {
+	newest := fetched.FS(c.hub)
+	nightly := slices.Concat(syncstatus.OverdueNightly(c.hub, newest), syncstatus.FutureReports(c.hub.Now(), newest))
+	for _, problem := range append(status.Problems(), nightly...) {
 		warnings = append(warnings, problem.Message)
 	}
 	return warnings

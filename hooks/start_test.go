@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"hubsync/internal/fetched"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
@@ -61,6 +62,21 @@ func TestOnlyAFleetThatHasWaitedIsToldOfNoNightly(t *testing.T) {
 	h.now = h.now.Add(3 * 24 * time.Hour)
 	require.Contains(t, h.startMessage(), "the nightly has not run yet on alpha")
 	h.write(hub.ReportsDir+"/2031-03-06-2200-2.md", "")
+	require.Empty(t, h.startMessage())
+}
+
+func TestAReportDatedNextYearIsNamedAndHidesNoDeadNightly(t *testing.T) {
+	h := newHub(t, "")
+	h.write(hub.ReportsDir+"/2031-02-27-2200.md", "")
+	h.write(hub.ReportsDir+"/2032-03-03-2200.md", "")
+	require.Regexp(t, "has not run since 2031-02-27.*in the future: 2032-03-03-2200.md", h.startMessage())
+}
+
+func TestAFetchedReportCountsThoughTheCheckoutIsBehind(t *testing.T) {
+	h := newHub(t, "")
+	h.write(hub.ReportsDir+"/2031-02-27-2200.md", "")
+	index := fetched.Index{Files: map[string]fetched.File{hub.ReportsDir + "/2031-03-03-2200.md": {Blob: "empty"}}}
+	require.NoError(t, fetched.Replace(h.open(), index, func(string) ([]byte, error) { return nil, nil }))
 	require.Empty(t, h.startMessage())
 }
 

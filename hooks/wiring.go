@@ -40,15 +40,16 @@ func (c *call) projectWirings(root string) (found []Entry) {
 	return found
 }
 
-// runsTwice reports whether the settings spell the hook in two ways for this event. Claude Code runs each spelling.
-func (c *call) runsTwice() bool {
-	spellings := map[string]bool{}
+// doubledEvents returns the events for which the settings spell the hook in two ways. Claude Code runs each spelling.
+func (c *call) doubledEvents() map[string]bool {
+	spelling, doubled := map[string]string{}, map[string]bool{}
 	for _, entry := range slices.Concat(wirings(UserSettingsFile(c.Env)), c.projectWirings(c.startDir)) {
-		if entry.Event == c.event.Name {
-			spellings[entry.Command] = true
+		if other, found := spelling[entry.Event]; found && other != entry.Command {
+			doubled[entry.Event] = true
 		}
+		spelling[entry.Event] = entry.Command
 	}
-	return len(spellings) > 1
+	return doubled
 }
 
 func sameFile(a, b string) bool {

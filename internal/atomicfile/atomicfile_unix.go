@@ -20,5 +20,8 @@ func Rename(from, to string) error {
 	return nil
 }
 
+// RenameUnflushed is Rename for a caller that cannot wait for the disk.
+func RenameUnflushed(from, to string) error { return os.Rename(from, to) }
+
 // excludeAppenders has nothing to do, because O_APPEND already makes each write atomic.
 func excludeAppenders(*os.File) {}

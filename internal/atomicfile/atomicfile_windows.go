@@ -22,6 +22,9 @@ func Rename(from, to string) error {
 	}
 }
 
+// RenameUnflushed is Rename, which on Windows does not wait for the disk anyway.
+func RenameUnflushed(from, to string) error { return Rename(from, to) }
+
 // excludeAppenders queues hubsync's writers until the file is closed, because
 // appending is not atomic on every file system that Windows mounts. Locks here
 // also block readers, so it locks a byte that no file ever reaches.

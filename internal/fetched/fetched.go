@@ -5,6 +5,7 @@ package fetched
 
 import (
 	"crypto/sha1"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/bounded"
@@ -99,17 +102,30 @@ func Replace(h *hub.Hub, index Index, read func(blob string) ([]byte, error)) er
 // A report that only the copy has is empty.
 func FS(h *hub.Hub) fs.FS {
 	// Without a readable copy, the working tree is the best there is.
-	index, _ := ReadIndex(h)
-	return overlay{h, index.Files}
+	content, _ := os.ReadFile(indexFile(h))
+	index := gjson.ParseBytes(content)
+	if index.Get("version").Int() != version {
+		return overlay{hub: h}
+	}
+	return overlay{h, index}
 }
 
 type overlay struct {
-	hub   *hub.Hub
-	files map[string]File
+	hub *hub.Hub
+	// index is searched, not decoded: it names every report, and a hook wants one file after a tool call.
+	index gjson.Result
+}
+
+const filesInIndex = "files.files"
+
+func fileOf(entry gjson.Result) (file File, found bool) {
+	found = entry.Exists() && json.Unmarshal([]byte(entry.Raw), &file) == nil
+	return file, found
 }
 
 func (o overlay) Open(name string) (fs.File, error) {
-	if file, copied := o.files[name]; copied && !o.isNewerOnDisk(name, file) {
+	file, copied := fileOf(o.index.Get(filesInIndex + "." + gjson.Escape(name)))
+	if copied && !o.isNewerOnDisk(name, file) {
 		if opened, err := os.Open(file.storedAt(o.hub)); err == nil {
 			return opened, nil
 		}
@@ -141,10 +157,14 @@ func (o overlay) ReadDir(folder string) ([]fs.DirEntry, error) {
 	for _, entry := range entries {
 		listed[entry.Name()] = true
 	}
-	for name, file := range o.files {
-		below, inside := strings.CutPrefix(name, folder+"/")
+	for name, entry := range o.index.Get(filesInIndex).ForEach {
+		below, inside := strings.CutPrefix(name.Str, folder+"/")
 		child, _, nested := strings.Cut(below, "/")
 		if !inside || listed[child] {
+			continue
+		}
+		file, intact := fileOf(entry)
+		if !intact {
 			continue
 		}
 		standIn := file.storedAt(o.hub)

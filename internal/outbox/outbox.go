@@ -66,7 +66,7 @@ func Add(h *hub.Hub, path string, line []byte) error {
 		_ = os.Remove(temp)
 		return err
 	}
-	return atomicfile.Rename(temp, name)
+	return atomicfile.RenameUnflushed(temp, name)
 }
 
 // Count returns how many records wait, without reading them.

@@ -30,12 +30,13 @@ const (
 
 // State is one session's memory.
 type State struct {
-	Turn      records.Turn `json:"turn"`                // what has happened since the last Stop
-	PromptWRK string       `json:"wrk,omitempty"`       // the last id that the user named
-	Committed []string     `json:"committed,omitempty"` // the WRKs that have a commit
-	Unbatched []uint32     `json:"unbatched,omitempty"` // recorded calls that a batch event will name again
-	Asked     []uint32     `json:"asked,omitempty"`     // calls that wait for the user's leave
-	Seen      []uint32     `json:"seen,omitempty"`      // the latest events
+	Turn      records.Turn `json:"turn"`                 // what has happened since the last Stop
+	PromptWRK string       `json:"wrk,omitempty"`        // the last id that the user named
+	Committed []string     `json:"committed,omitempty"`  // the WRKs that have a commit
+	Unbatched []uint32     `json:"unbatched,omitempty"`  // recorded calls that a batch event will name again
+	Asked     []uint32     `json:"asked,omitempty"`      // calls that wait for the user's leave
+	Seen      []uint32     `json:"seen,omitempty"`       // the latest events
+	WiredOnce bool         `json:"wired_once,omitempty"` // the settings run the hook once for every event
 
 	EditCount int    `json:"edit_count,omitempty"`
 	Edits     []Edit `json:"edits,omitempty"` // the latest of each file, oldest first
