@@ -136,7 +136,7 @@ func (a *app) showResults(results history.Results, nothing string) error {
 				continue
 			}
 			s.line("  %s", session.Facts())
-			for _, hit := range session.Hits[:min(len(session.Hits), 2)] {
+			for _, hit := range session.Hits {
 				s.line("  %s", hit.At)
 				s.marked("    ", hit.Parts())
 			}

@@ -81,8 +81,9 @@ func (d desk) indexFile() string {
 // Sessions grow, are rewritten and vanish between searches.
 func TestSearchFindsEverySessionInWhichAPlainScanFindsTheWords(t *testing.T) {
 	vocabulary := []string{
-		"tide", "Moon", "a.go", "foo-bar", "src/x/y.rs", "don't", "c++", "NOT", "OR", "über", "数据库", "サーバー", "한국어",
-		"snake_case", "(paren", `quo"te`, "->", "🚀", "col:on", "^caret", "v1.2.3", "Привет", "NEAR(a", `back\slash`,
+		"tide", "Moon", "a.go", "foo-bar", "src/x/y.rs", "don't", "c++", "NOT", "OR", "über", "数据库",
+		"サーバー", "한국어", "snake_case", "(paren", `quo"te`, "->", "🚀", "col:on", "^caret", "v1.2.3", "Привет", "NEAR(a",
+		`back\slash`,
 	}
 	word := rapid.SampledFrom(vocabulary)
 	filler := strings.Repeat("filler ", 3000)

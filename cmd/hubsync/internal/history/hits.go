@@ -22,8 +22,7 @@ type Hit struct {
 }
 
 const (
-	// Reading stops at enoughHits that are perfect. More are shown only to cover more terms.
-	enoughHits, maxHits = 2, 3
+	maxHits = 3
 	// secretBytes is longer than any secret, private keys included. Text is masked with so much around it.
 	secretBytes = 8 << 10
 )
@@ -36,10 +35,11 @@ type sighting struct {
 }
 
 // hits returns the best places of a match, and with several terms the first place of each.
-func (s *Service) hits(ctx context.Context, match *index.Match, query fulltext.Query) (hits []Hit) {
-	seen := sightings(ctx, match, query, false)
+// It stops reading once enough places hold the query as it was typed.
+func (s *Service) hits(ctx context.Context, match *index.Match, query fulltext.Query, enough int) (hits []Hit) {
+	seen := sightings(ctx, match, query, enough, false)
 	if len(seen) == 0 {
-		seen = sightings(ctx, match, query, true)
+		seen = sightings(ctx, match, query, enough, true)
 	}
 	slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(b.match.Quality, a.match.Quality) })
 	var shown []int // the terms that a hit holds
@@ -57,10 +57,11 @@ func (s *Service) hits(ctx context.Context, match *index.Match, query fulltext.Q
 	return hits
 }
 
-func sightings(ctx context.Context, match *index.Match, query fulltext.Query, fromStart bool) (seen []sighting) {
+func sightings(ctx context.Context, match *index.Match, query fulltext.Query, enough int, fromStart bool) []sighting {
+	var seen []sighting
 	perfect := 0
 	for _, lead := range match.Leads {
-		if perfect == enoughHits {
+		if perfect == enough {
 			break
 		}
 		// A file that cannot be read now costs its hits, and the next use of the index reports it.
@@ -72,7 +73,7 @@ func sightings(ctx context.Context, match *index.Match, query fulltext.Query, fr
 					perfect++
 				}
 			}
-			return perfect < enoughHits
+			return perfect < enough
 		})
 	}
 	return seen
@@ -90,7 +91,9 @@ func (s *Service) snippet(found sighting, query fulltext.Query) fulltext.Snippet
 		return fulltext.Cut(found.text, found.match.Spans)
 	}
 	// The ends of the stretch may cut a secret short, so the whole text decides.
-	masked = s.redactor.Text(found.text)
+	if raw != found.text {
+		masked = s.redactor.Text(found.text)
+	}
 	spans := query.Match(masked).Spans
 	if len(spans) == 0 {
 		// The match was a secret, or a part of one. What precedes it masks alike without the rest.

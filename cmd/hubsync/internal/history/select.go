@@ -165,9 +165,15 @@ func (s *Service) selectHere(ctx context.Context, r Request) (found selection, e
 	for _, match := range matches {
 		found.IDs = append(found.IDs, match.ID)
 	}
+	// A long list reads better, and comes sooner, with one hit for each session.
+	const fewSessions = 5
+	enough := 1
+	if len(matches) <= fewSessions {
+		enough = maxHits
+	}
 	found.Best, err = cores.Map(ctx, upToLimit(matches, r), func(match *index.Match) candidate {
 		c := candidate{s.describe(gate, match.Session), match.Score, match.Written}
-		c.Hits = s.hits(ctx, match, query)
+		c.Hits = s.hits(ctx, match, query, enough)
 		return c
 	})
 	return found, err
