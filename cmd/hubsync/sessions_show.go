@@ -37,10 +37,7 @@ ID may be the start of an id. ID/NAME is one of the session's subagents.`,
 			if err := history.CheckPlace(args[0]); err != nil {
 				return usageError{err}
 			}
-			request.Place, request.Count = args[0], recordsAtOnce
-			if strings.Contains(request.Place, ":") {
-				request.Count = recordsAround
-			}
+			request.Place = args[0]
 			if !full {
 				request.ToolBytes = foldedBytes
 			}
@@ -58,12 +55,16 @@ func (a *app) showSession(ctx context.Context, request history.PageRequest, styl
 	if err != nil {
 		return err
 	}
+	whole := !strings.Contains(request.Place, ":")
+	request.Count = recordsAround
+	if whole {
+		request.Count = recordsAtOnce
+	}
 	page, err := service.Show(ctx, request)
 	if err != nil {
 		return err
 	}
 	a.warn(page.Warnings...)
-	whole := request.Count == recordsAtOnce
 	// rest visits the entries of the pages that follow.
 	rest := func(ctx context.Context, visit func([]history.Entry)) error {
 		for whole && page.Next > 0 {

@@ -38,6 +38,8 @@ func TestAnyTextIsAQuery(t *testing.T) {
 		{"café", "au cafe\u0301 noir", "au [cafe\u0301] noir"},
 		{"c++", "in c or c++", "in c or [c++]"},
 		{"->", "a->b", "a[->]b"},
+		{`"->"`, "a->b", "a[->]b"},
+		{"🚀 🚀", "up 🚀", "up [🚀]"},
 		{"failed", "\x1b[31mfailed\x1b[0m \x07", "[failed] \uFFFD"},
 	} {
 		require.Equal(t, c[2], shown(t, c[0], Words, c[1]), c[0])

@@ -37,7 +37,7 @@ type Term struct {
 	prefix bool // the last word may go on
 }
 
-// Parse reads a query. Any text is valid as Words; one that has no words, such as "->", is scanned for as it is.
+// Parse reads a query. Any text is valid as Words; one that has no words, such as "->", is scanned for.
 func Parse(typed string, mode Mode) (Query, error) {
 	switch {
 	case strings.TrimSpace(typed) == "":
@@ -52,13 +52,26 @@ func Parse(typed string, mode Mode) (Query, error) {
 		}
 		return Query{pattern: pattern}, nil
 	}
-	if mode == Words {
-		if terms := parseTerms(typed); len(terms) > 0 {
-			return Query{Terms: terms, typed: strings.ToLower(strings.Trim(typed, `"* `))}, nil
-		}
+	if terms := parseTerms(typed); mode == Words && len(terms) > 0 {
+		return Query{Terms: terms, typed: strings.ToLower(strings.Trim(typed, `"* `))}, nil
 	}
-	pattern, err := regexp.Compile(regexp.QuoteMeta(strings.ToValidUTF8(typed, "\uFFFD")))
+	sought := []string{typed}
+	if mode == Words {
+		sought = signsIn(strings.TrimSpace(typed))
+	}
+	for i, literal := range sought {
+		sought[i] = regexp.QuoteMeta(strings.ToValidUTF8(literal, "\uFFFD"))
+	}
+	pattern, err := regexp.Compile(strings.Join(sought, "|"))
 	return Query{pattern: pattern}, err
+}
+
+// signsIn returns what to scan for when a query has no words: what is in quotes, or else any of its parts.
+func signsIn(typed string) []string {
+	if len(typed) > 2 && typed[0] == '"' && typed[len(typed)-1] == '"' {
+		return []string{typed[1 : len(typed)-1]}
+	}
+	return strings.Fields(typed)
 }
 
 func parseTerms(typed string) (terms []Term) {

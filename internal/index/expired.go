@@ -29,12 +29,22 @@ func (x *Index) withoutForgotten(ledgers []*Ledger) []*Ledger {
 	return slices.DeleteFunc(ledgers, func(l *Ledger) bool { return l == nil || slices.Contains(x.Forgotten, l.Session) })
 }
 
-// keepExpired saves the replies of live files that are gone. If they turn up elsewhere, each still counts once.
+// keepExpired saves the replies of live files that are gone, unless the archive has all of the file.
+// If they turn up elsewhere, each still counts once.
 func (v *View) keepExpired(gone []known) {
+	if len(gone) == 0 {
+		return
+	}
+	archivedSizes := map[string]int64{}
+	for _, file := range v.listing.files {
+		if file.Archived {
+			archivedSizes[filepath.Base(file.Path)] = file.Size
+		}
+	}
 	var ledgers []*Ledger
 	for _, file := range gone {
 		packed := v.appendReplies(nil, file.id)
-		if !file.live || len(packed) == 0 {
+		if !file.live || len(packed) == 0 || archivedSizes[filepath.Base(file.path)] == file.size {
 			continue
 		}
 		for row := range v.rows(`

@@ -87,6 +87,9 @@ func (x *Index) tell(news string) {
 }
 
 func (x *Index) explain(err error) error {
+	if hint.Next(err) != "" {
+		return err
+	}
 	return hint.With(fmt.Errorf("use the index %s: %w", x.Path(), err),
 		"make room there and make the folder writable, or set XDG_CACHE_HOME to another")
 }

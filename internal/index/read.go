@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"hubsync/internal/fulltext"
+	"hubsync/internal/project"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/transcript"
@@ -111,15 +113,16 @@ func (r *reading) takeTrace(_ transcript.Position, data []byte) bool {
 		return json.Valid(data)
 	}
 	if call.SessionID != "" && !r.forgotten(call.SessionID) {
-		r.mark(call.SessionID, call.Project, mark{Time: call.Time.Time, Item: wrkid.Canonical(call.WRK)})
+		item := wrkid.Format(wrkid.Number(call.WRK))
+		r.mark(call.SessionID, cmp.Or(call.Project, project.HubName), mark{Time: call.Time.Time, Item: item})
 	}
 	return true
 }
 
-func (r *reading) mark(session, project string, m mark) {
+func (r *reading) mark(session, recorded string, m mark) {
 	if last, marked := r.marked[session]; !marked || last.Item != m.Item || last.Guessed != m.Guessed {
 		r.marked[session] = m
-		r.exec("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?)", r.id, session, m.Time, project, m.Item, m.Guessed)
+		r.exec("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?)", r.id, session, m.Time, recorded, m.Item, m.Guessed)
 	}
 }
 

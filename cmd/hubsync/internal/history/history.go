@@ -110,7 +110,7 @@ func projectOf(gate *project.Gate, found *index.Session) string {
 func (s *Service) describe(gate *project.Gate, found *index.Session) Session {
 	return Session{
 		ID: text.Line(found.ID), Agent: found.Agent, Machine: text.Line(found.Machine),
-		Project: text.Line(projectOf(gate, found)), Title: s.mask(found.Title), Dir: text.Line(s.mask(found.Dir)),
+		Project: text.Line(projectOf(gate, found)), Title: s.maskTitle(found.Title), Dir: text.Line(s.mask(found.Dir)),
 		Start: found.Start, End: found.End, Calls: found.Calls,
 	}
 }
@@ -119,6 +119,14 @@ func (s *Service) describe(gate *project.Gate, found *index.Session) Session {
 func (s *Service) mask(raw string) string {
 	masked := s.redactor.Text(fulltext.Plain(raw))
 	return text.Printable(strings.ReplaceAll(strings.ReplaceAll(masked, "\r\n", "\n"), "\r", "\n"))
+}
+
+// maskTitle drops the word in which a title was cut short, since the start of a secret may not be recognised.
+func (s *Service) maskTitle(title string) string {
+	if start, cut := strings.CutSuffix(title, "…"); cut {
+		title = strings.TrimRightFunc(start, func(r rune) bool { return ' ' < r && r <= '~' }) + "…"
+	}
+	return s.mask(title)
 }
 
 // skipped tells what could not be read of the sessions that matter, or of files whose session is not known.

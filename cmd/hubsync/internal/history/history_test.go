@@ -82,8 +82,8 @@ func (d desk) indexFile() string {
 func TestSearchFindsEverySessionInWhichAPlainScanFindsTheWords(t *testing.T) {
 	vocabulary := []string{
 		"tide", "Moon", "a.go", "foo-bar", "src/x/y.rs", "don't", "c++", "NOT", "OR", "über", "数据库",
-		"サーバー", "한국어", "snake_case", "(paren", `quo"te`, "->", "🚀", "col:on", "^caret", "v1.2.3", "Привет", "NEAR(a",
-		`back\slash`,
+		"サーバー", "한국어", "snake_case", "(paren", `quo"te`, "->", "🚀", "col:on", "^caret",
+		"v1.2.3", "Привет", "NEAR(a", `back\slash`,
 	}
 	word := rapid.SampledFrom(vocabulary)
 	filler := strings.Repeat("filler ", 3000)
@@ -194,6 +194,32 @@ func TestTheMiddleOfAHugeOutputIsFoundAndMasked(t *testing.T) {
 	output := strings.Repeat("water ", 1<<20/6-1) + "red herring for Acme " + strings.Repeat("water ", 1<<18)
 	d.session("s1").Run("cat", output)
 	require.Contains(t, d.search(`"red herring for"`).Sessions[0].Hits[0].Text, "red herring for REDACTED")
+}
+
+func TestATitleDoesNotEndInHalfASecret(t *testing.T) {
+	d := newDesk(t)
+	d.session("s1").Prompt(strings.Repeat("wave ", 21) + "ghp_" + strings.Repeat("a", 36))
+	require.Equal(t, strings.Repeat("wave ", 21)+"…", d.search("wave").Sessions[0].Title)
+}
+
+func TestWhatTheHookRecordedNamesASessionsProjectAndItem(t *testing.T) {
+	d := newDesk(t)
+	d.hub.Config.Projects = map[string]hub.Project{"webapp": {}}
+	session := d.session("s1").Run("cat WRK-9.md", "")
+	d.archive(session, "beta", "")
+	require.NoError(t, os.Remove(session.Path))
+	trace := filepath.Join(d.hub.ArchivePath(), "beta", "hub", "session_20310304.jsonl")
+	require.NoError(t, os.MkdirAll(filepath.Dir(trace), 0o755))
+	key := func(by string) string {
+		cost, err := d.Cost(t.Context(), by, filter.Filter{})
+		require.NoError(t, err)
+		return cost.Rows[0].Key
+	}
+	require.Equal(t, "tides WRK-009", key("project")+" "+key("item"))
+
+	const call = `{"v":1,"ts":"2031-03-04T16:15:00Z","session_id":"s1","project":"webapp","tool":"Bash","wrk":"WRK-12"}`
+	require.NoError(t, os.WriteFile(trace, []byte(call+"\n"), 0o600))
+	require.Equal(t, "webapp WRK-012", key("project")+" "+key("item"))
 }
 
 func TestADamagedOrOutdatedIndexIsBuiltAfresh(t *testing.T) {

@@ -158,7 +158,7 @@ func partOf(session *index.Session, part string) (index.File, error) {
 func (s *Service) subagents(session *index.Session) (subagents []Subagent) {
 	for _, file := range session.Files {
 		if file.Part != "" && !file.Spare {
-			subagents = append(subagents, Subagent{text.Line(session.Ref(file)), s.mask(file.Title)})
+			subagents = append(subagents, Subagent{text.Line(session.Ref(file)), s.maskTitle(file.Title)})
 		}
 	}
 	return subagents
