@@ -8,6 +8,7 @@ import (
 // Pipeline configures the nightly analysis.
 type Pipeline struct {
 	MaxNewItems     int `yaml:"max_new_items"`
+	MaxOpenItems    int `yaml:"max_open_items"`
 	RefileAfterDays int `yaml:"refile_after_days"`
 
 	RapidGapSeconds    int `yaml:"rapid_gap_seconds"`
@@ -33,7 +34,7 @@ type Pipeline struct {
 
 func defaultPipeline() Pipeline {
 	return Pipeline{
-		MaxNewItems: 5, RefileAfterDays: 30,
+		MaxNewItems: 5, MaxOpenItems: 20, RefileAfterDays: 30,
 		RapidGapSeconds: 60, RapidChainPosition: 2, TrendMinPerWeek: 10, TrendRises: 2,
 		StaleItemDays:      30,
 		CandidateThreshold: 2, CandidateMinScore: 0.7, UntestedEdits: 3, ArchitectureCount: 3, RecurringWeeks: 2,

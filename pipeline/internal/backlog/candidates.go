@@ -1,14 +1,12 @@
 package backlog
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"hubsync/internal/candidates"
 	"hubsync/internal/hint"
@@ -17,7 +15,10 @@ import (
 )
 
 var candidateRules = []phase.Rule{
-	{Name: "candidate", Phase: phase.Candidates, Input: knownCandidates, Check: readyCandidates, Store: writeLedger},
+	{
+		Name: "candidate", Phase: phase.Candidates, Input: knownCandidates, Check: readyCandidates, Store: writeLedger,
+		Measure: measureCandidate,
+	},
 }
 
 // A candidate under the threshold is forgotten once no entry has named it for this long.
@@ -66,7 +67,7 @@ func readyCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdic
 	for _, candidate := range taken.waiting.Sorted() {
 		switch {
 		case isReady(in, candidate, taken.standings[string(candidate.Type)].Adjustment):
-			verdict.Findings = append(verdict.Findings, proposal(candidate))
+			verdict.Findings = append(verdict.Findings, proposal(in, candidate))
 		case candidate.LastSeen.Before(in.Days(expiryDays).Start):
 			delete(taken.waiting, candidate.Key())
 			counts["forgotten after a year"]++
@@ -159,62 +160,6 @@ func redacted(in *phase.Input, entry candidates.Entry) candidates.Entry {
 		entry.Sessions[i] = in.Clean(session)
 	}
 	return entry
-}
-
-func isReady(in *phase.Input, c *Candidate, adjustment int) bool {
-	switch {
-	case c.Description != "" && candidates.IsPlaceholder(c.Description):
-		return false
-	case c.Count() > in.Config.CandidateThreshold+adjustment:
-		return true
-	case c.Score > 0:
-		// In hundredths, since 0.7 + 0.1 is not 0.8.
-		return int(100*c.Score+0.5) >= int(100*in.Config.CandidateMinScore+0.5)+10*max(0, adjustment)
-	}
-	return c.Rule != "" && adjustment <= 0
-}
-
-func proposal(c *Candidate) phase.Finding {
-	summary := fmt.Sprintf("Occurrence count: %d", c.Count())
-	if c.Score > 0 {
-		summary += fmt.Sprintf("; score: %g", c.Score)
-	}
-	if sessions := c.SessionIDs(); len(sessions) > 0 {
-		summary += "; sessions: " + text.List(sessions, 5)
-	}
-	if c.Source != "" {
-		summary += "; source: " + c.Source
-	}
-	description := c.Name
-	if c.Description != "" {
-		description += ": " + c.Description
-	}
-	title := fmt.Sprintf("[%s]: %s", c.Type, c.Name)
-	if full := title + " — auto-actioned from candidates"; utf8.RuneCountInString(full) <= phase.MaxTitle {
-		title = full
-	}
-	return phase.Finding{
-		Subject: c.Name, Group: string(c.Type), Count: c.Count(), Summary: summary,
-		Item: &phase.Proposal{
-			Key: c.Key(), Title: title, Kind: string(c.Type), From: c.Type.Path(),
-			Sections: []phase.Section{
-				{Heading: "Description", Text: description},
-				{Heading: "Suggested action", Text: cmp.Or(c.Action, usualAction(c.Type))},
-			},
-			Acceptance: []string{"Candidate assessed and implemented (or closed as not worth building)"},
-		},
-	}
-}
-
-func usualAction(t candidates.Type) string {
-	return map[candidates.Type]string{
-		candidates.Skill:    "Write a skill for this manual workflow.",
-		candidates.Script:   "Put these recurring commands in a script.",
-		candidates.Hook:     "Add a hook that does this before or after the task.",
-		candidates.MCP:      "Find or write an MCP server that closes this gap in the tools.",
-		candidates.Agent:    "Define an agent type for this sub-task.",
-		candidates.Planning: "Change the planning prompt or stance behind this.",
-	}[t]
 }
 
 // RecordCandidates writes what other phases proposed to the candidate files, in place of

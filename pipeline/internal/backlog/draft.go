@@ -1,7 +1,9 @@
 package backlog
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -12,10 +14,13 @@ import (
 
 // Frontmatter from which later runs measure whether an item helped.
 const (
-	KeyRule    = "rule"
-	KeySubject = "subject"
-	KeyCount   = "occurrences"
-	keyKind    = "candidate_type"
+	keyRule     = "rule"
+	keyFoundBy  = "found_by" // for a candidate, the rule that proposed it
+	keyProject  = "project"
+	keySubject  = "subject"
+	keyCount    = "occurrences"
+	keyBaseline = "baseline" // the rate when it was filed
+	keyKind     = "candidate_type"
 )
 
 // Limits in characters.
@@ -24,18 +29,37 @@ const (
 	maxParagraph = 4000
 )
 
-func (p proposed) draft() workqueue.Draft {
-	fields := map[string]string{KeyRule: p.Rule, KeySubject: text.Cut(plain(p.Subject), maxField), keyKind: p.Item.Kind}
-	if p.Count > 0 {
-		fields[KeyCount] = strconv.Itoa(p.Count)
+func (p proposed) draft(in *phase.Input) workqueue.Draft {
+	about := *cmp.Or(p.Item.Origin, p.Finding)
+	fields := map[string]string{
+		keyRule:    p.Rule,
+		keyProject: about.Project,
+		keySubject: text.Cut(plain(about.Subject), maxField),
+		keyKind:    p.Item.Kind,
 	}
+	if p.Item.Origin != nil {
+		fields[keyFoundBy] = about.Rule
+	}
+	if p.Count > 0 {
+		fields[keyCount] = strconv.Itoa(p.Count)
+	}
+	measured := "Whether `" + about.Rule + "` still finds this, from a week after the item is finished."
+	if measure := in.Rule(about.Rule).Measure; measure != nil {
+		now := measure(in, about, in.Days(beforeDays))
+		now.Chances = max(1, now.Chances)
+		fields[keyBaseline] = now.String()
+		measured = fmt.Sprintf("How often this happens after the item is finished. So far it is %s.", now)
+	}
+	measured += fmt.Sprintf(
+		" After about %d chances the verdict is written here, and the item is reopened if it did not help.", neededChances)
+	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
 	return workqueue.Draft{
 		Title: title(p.Item.Title), Priority: string(p.Item.Priority), Source: sourcePrefix + strconv.Itoa(p.phase),
-		Fingerprint: phase.Fingerprint(p.Key()), Fields: fields, Body: p.body(),
+		Fingerprint: phase.Fingerprint(p.Key()), Fields: fields, Body: p.body(about, measured),
 	}
 }
 
-func (p proposed) body() string {
+func (p proposed) body(about phase.Finding, measured string) string {
 	var out strings.Builder
 	section := func(heading, paragraph, bullet string, list []string) {
 		if paragraph == "" && len(list) == 0 {
@@ -50,15 +74,17 @@ func (p proposed) body() string {
 		}
 		out.WriteByte('\n')
 	}
-	context := prose(p.Subject + ": " + strings.TrimSuffix(p.Summary, ".") + ".")
+	context := prose(p.About() + ".")
 	if p.Item.From != "" {
 		context = fmt.Sprintf("Auto-created from `%s`.\n%s", p.Item.From, prose(p.Summary))
 	}
 	section("Context", context, "", nil)
+	section("Fix", prose(p.Remedy()), "", nil)
 	for _, s := range p.Item.Sections {
 		section(prose(s.Heading), prose(s.Text), "- ", s.List)
 	}
-	section("Examples", "", "- ", cited(p.Evidence))
+	section("Evidence", "", "- ", cited(about.Evidence))
+	section("What will be measured", prose(measured), "", nil)
 	acceptance := p.Item.Acceptance
 	if len(acceptance) == 0 {
 		acceptance = []string{"Assessed and implemented (or closed as not worth building)"}
@@ -70,7 +96,7 @@ func (p proposed) body() string {
 func cited(evidence []phase.Evidence) []string {
 	var lines []string
 	for _, fact := range evidence {
-		lines = append(lines, fact.String())
+		lines = append(lines, fact.WithCommand())
 	}
 	return lines
 }
@@ -94,4 +120,4 @@ func title(s string) string {
 	return text.Cut(plain(strings.NewReplacer("`", "", "**", "").Replace(s)), phase.MaxTitle)
 }
 
-func prose(s string) string { return text.Markdown(text.Cut(plain(s), maxParagraph)) }
+func prose(s string) string { return phase.Markdown(text.Cut(plain(s), maxParagraph)) }

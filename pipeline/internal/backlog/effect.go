@@ -1,22 +1,33 @@
 package backlog
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
 
-	"hubsync/internal/candidates"
+	"hubsync/internal/hint"
 	"hubsync/internal/records"
-	"hubsync/internal/text"
+	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
 )
 
 var effectRules = []phase.Rule{{
 	Name: "item-effect", Phase: phase.Feedback, Input: finishedItems, Check: effects,
-	Advice: "The change did not remove the cause. Look at the newest evidence.",
+	Advice: "The change did not remove the cause. Try another, or reject the item.",
 }}
+
+const (
+	// Many problems stop by themselves for a while, so a verdict waits for this many chances.
+	neededChances = 10
+	// beforeDays is how far back the rate before an item is measured.
+	beforeDays = 30
+
+	didNotHelp = "did not help"
+)
 
 func actionedItems(in *phase.Input) []phase.Filed {
 	return slices.DeleteFunc(current(in), func(item phase.Filed) bool { return stateOf(in, item) != actioned })
@@ -26,103 +37,130 @@ func finishedItems(_ context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(len(actionedItems(in)), "finished item", "no item of the pipeline is finished")
 }
 
+// effects says of each finished item whether it helped, writes a new verdict into it, and reopens one that did not.
 func effects(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
-	waiting, err := ReadLedger(in)
+	room := in.Config.MaxOpenItems - openCount(in)
 	for _, item := range actionedItems(in) {
-		finding := effect(in, item, waiting)
-		verdict.Findings = append(verdict.Findings, finding)
-		verdict.Items = append(verdict.Items,
-			phase.ItemState{ID: item.ID, Title: item.Title, State: string(actioned), Effect: finding.Summary})
+		state := phase.ItemState{ID: item.ID, Title: item.Title, State: string(actioned), Effect: writtenVerdict(item)}
+		final := false
+		if state.Effect == "" {
+			state.Effect, final = effect(in, item)
+		}
+		failed := strings.HasPrefix(state.Effect, didNotHelp)
+		// While the queue is full, such an item keeps its place until a night that has room to reopen it.
+		if final && (!failed || room > 0) {
+			state.Judged = judge(in, item, state.Effect, failed)
+		}
+		if state.Judged && failed {
+			state.State = string(reopened)
+			room--
+		}
+		verdict.Items = append(verdict.Items, state)
+		verdict.Findings = append(verdict.Findings, phase.Finding{
+			Subject: item.ID, Summary: state.Effect, Group: item.Kind, Info: !failed || !final,
+			Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
+		})
 	}
-	return verdict, err
+	return verdict, nil
 }
 
-const tooEarly = "too early to tell: that takes a whole week after it was finished"
-
-// effect says whether the pattern behind a finished item fell afterwards. Only one that did not is a problem.
-func effect(in *phase.Input, item phase.Filed, waiting Ledger) phase.Finding {
-	finding := phase.Finding{
-		Subject: item.ID, Group: item.Kind,
-		Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
+// writtenVerdict returns the verdict that an item has had since it was last finished, or "".
+func writtenVerdict(item phase.Filed) string {
+	if at, err := records.ParseTime(item.Field(workqueue.KeyEffectAt)); err != nil || !at.After(item.Completed) {
+		return ""
 	}
-	rule, subject := patternOf(item)
-	var persists bool
-	switch measure := in.Rule(rule).Measure; {
-	case rule == "":
-		finding.Summary = "not measurable: the item names no pattern"
-	case item.Completed.IsZero():
-		finding.Summary = "not measurable: neither the item nor git says when it was finished"
-	case in.Now.Sub(item.Completed) < phase.Week:
-		finding.Summary = tooEarly
-	case measure != nil:
-		count := func(window phase.Window) int { return measure(in, phase.Finding{Subject: subject}, window).Hits }
-		finding.Summary, persists = correctionsEffect(in, item, count)
-	case slices.Contains(candidates.Types(), candidates.Type(item.Kind)):
-		finding.Summary, persists = candidateEffect(item, waiting[phase.CandidateKey(candidates.Type(item.Kind), subject)])
-	default:
-		finding.Summary, persists = ruleEffectOf(in, item, rule, subject)
-	}
-	finding.Info = !persists
-	return finding
+	return item.Field(workqueue.KeyEffect)
 }
 
-// patternOf also knows the title that the shell scripts gave to a trend.
-func patternOf(item phase.Filed) (rule, subject string) {
-	if rule := item.Field(KeyRule); rule != "" {
-		return rule, item.Field(KeySubject)
+// judge writes a verdict into an item, and reports whether it could.
+func judge(in *phase.Input, item phase.Filed, verdict string, reopen bool) bool {
+	// An item that only the checkout has waits until it is published.
+	if content, err := in.Edits.Read(item.Path); err != nil || len(content) == 0 {
+		return false
 	}
-	rest, recurring := strings.CutPrefix(item.Title, "fix: recurring ")
-	if group, found := strings.CutSuffix(rest, " correction pattern"); recurring && found &&
-		group != string(records.Untyped) {
-		return "correction-trend", group
+	judged, err := item.Judge(workqueue.Verdict{Text: verdict, Reopen: reopen, Unpublished: !in.Pushed}, in.Now)
+	moves := judged.Path != item.Path
+	if moves && in.Has(judged.Path) {
+		err = errors.New(judged.Path + " is in the way")
 	}
-	return "", ""
+	if err != nil {
+		in.Warn(hint.Notice{
+			Message: fmt.Sprintf("%s was not given its verdict: %v", item.Path, err), Next: "run `hubsync wrk check`",
+		})
+		return false
+	}
+	in.Edits.Write(judged.Path, judged.Content)
+	if moves {
+		in.Edits.Remove(item.Path)
+	}
+	return true
 }
 
-// correctionsEffect compares this week with the last one before the item was finished.
-func correctionsEffect(
-	in *phase.Input,
-	item phase.Filed,
-	count func(phase.Window) int,
-) (summary string, persists bool) {
-	before, after := count(phase.Window{Start: item.Completed.Add(-phase.Week), End: item.Completed}), count(in.Week(0))
+// effect compares the rate of an item's problem before and after it was finished. A verdict is final, or comes again.
+func effect(in *phase.Input, item phase.Filed) (verdict string, final bool) {
+	about := problemOf(item)
 	switch {
-	case before == 0 && after == 0:
-		return "gone: no corrections in the week before it was finished, nor in this one", false
-	case after < before:
-		return fmt.Sprintf("fell from %d to %s a week", before, text.Count(after, "correction")), false
+	case about.Rule == "":
+		return "not measurable: the item names no pattern", false
+	case item.Completed.IsZero():
+		return "not measurable: neither the item nor git says when it was finished", false
 	}
-	return fmt.Sprintf("did not fall: %d a week before it was finished, %s now", before,
-		text.Count(after, "correction")), true
+	before, after := rates(in, item, about)
+	expected := float64(before.Hits) / float64(max(1, before.Chances)) * float64(after.Chances)
+	// Halved, or down by more than two standard deviations.
+	fell := float64(after.Hits) <= max(expected/2, expected-2*math.Sqrt(expected))
+	figures := fmt.Sprintf("%s before it was finished, %s since", before, after)
+	switch {
+	case after.Chances < neededChances:
+		return fmt.Sprintf("too early to tell: %s; a verdict takes about %d", figures, neededChances), false
+	case before.Hits == 0:
+		return "not measurable: " + figures, false
+	case fell:
+		return "helped: " + figures, true
+	case after.Hits == 1:
+		return "too early to tell: " + figures + ", and once may be chance", false
+	}
+	return didNotHelp + ": " + figures, true
 }
 
-// candidateEffect relies on the ledger holding only what was seen after the item was finished.
-func candidateEffect(item phase.Filed, since *Candidate) (summary string, persists bool) {
-	before, _ := strconv.Atoi(item.Field(KeyCount))
-	after := 0
-	if since != nil && since.FirstSeen.After(item.Completed) {
-		after = since.Count()
+func rates(in *phase.Input, item phase.Filed, about phase.Finding) (before, after phase.Rate) {
+	since := phase.Window{Start: item.Completed, End: in.Now}
+	measure := in.Rule(about.Rule).Measure
+	if measure == nil {
+		// Most rules look back a week, and until then still see the time before.
+		since.Start = since.Start.Add(phase.Week)
+		open := phase.Window{Start: item.Created.Add(-phase.Day), End: item.Completed}
+		return nightsFound(in, about, open), nightsFound(in, about, since)
 	}
-	if after < max(1, before) {
-		return fmt.Sprintf("fell from %s to %d since", text.Count(before, "occurrence"), after), false
+	before = measure(in, about, phase.Window{Start: item.Completed.Add(-beforeDays * phase.Day), End: item.Completed})
+	// Sessions are remembered for a month and candidates until they are filed, so the item keeps the rate that it began with.
+	filed := phase.Rate{Of: before.Of}
+	_, _ = fmt.Sscanf(item.Field(keyBaseline), "%d in %d", &filed.Hits, &filed.Chances) // Without one it stays zero.
+	if before.Hits == 0 || filed.Hits > 0 && filed.Chances > before.Chances {
+		before = filed
 	}
-	return fmt.Sprintf("did not fall: %s when filed, %d since it was finished", text.Count(before, "occurrence"),
-		after), true
+	return before, measure(in, about, since)
 }
 
-// ruleEffectOf asks the latest run in which the item's own rule had its signal.
-func ruleEffectOf(in *phase.Input, item phase.Filed, rule, subject string) (summary string, persists bool) {
-	for _, run := range append([]phase.Past{{Time: in.Now, Phases: in.Earlier}}, in.Reports[:min(1, len(in.Reports))]...) {
-		if !run.Phases.Rule(rule).Available {
-			continue
-		}
-		if run.Time.Sub(item.Completed) < phase.Week {
-			return tooEarly, false
-		}
-		if slices.ContainsFunc(run.Phases.Findings(rule), func(f phase.Finding) bool { return f.Subject == subject }) {
-			return "did not fall: " + rule + " still finds it", true
-		}
-		return "fell: " + rule + " no longer finds it", false
+// nightsFound measures a rule that has no Measure: by the nights on which it looked, and found the problem.
+func nightsFound(in *phase.Input, about phase.Finding, window phase.Window) phase.Rate {
+	nights := slices.DeleteFunc(in.Nights(in.Rule(about.Rule).Phase, len(in.Reports)+1), func(night phase.Past) bool {
+		return !window.Holds(night.Time) || !night.Phases.Rule(about.Rule).Available
+	})
+	return phase.Rate{Hits: len(phase.Sightings(nights, about)), Chances: len(nights), Of: "nightly check"}
+}
+
+// problemOf returns the rule, project and subject that an item stands for. It also knows the title that a hub's own
+// scripts gave to a trend.
+func problemOf(item phase.Filed) phase.Finding {
+	rest, recurring := strings.CutPrefix(item.Title, "fix: recurring ")
+	group, isTrend := strings.CutSuffix(rest, " correction pattern")
+	if item.Field(keyRule) == "" && recurring && isTrend && group != string(records.Untyped) {
+		return phase.Finding{Rule: "correction-trend", Subject: group}
 	}
-	return "not measurable: " + rule + " had no signal in the last run", false
+	return phase.Finding{
+		Rule:    cmp.Or(item.Field(keyFoundBy), item.Field(keyRule)),
+		Project: item.Field(keyProject),
+		Subject: item.Field(keySubject),
+	}
 }

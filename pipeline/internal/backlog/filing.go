@@ -14,6 +14,7 @@ import (
 // Why a proposal was not filed.
 const (
 	ReasonCap      = "over the daily cap"
+	ReasonFull     = "too many are open"
 	ReasonOpen     = "already open"
 	ReasonRejected = "rejected"
 	ReasonFinished = "recently finished"
@@ -33,7 +34,8 @@ type Filing struct {
 	Held    []Held
 	Changes change.Set
 
-	chosen []proposed
+	chosen   []proposed
+	outcomes phase.Outcomes // whose findings are told their items
 }
 
 type proposed struct {
@@ -41,26 +43,49 @@ type proposed struct {
 	*phase.Finding
 }
 
-// Choose drops the proposals that an item already stands for, ranks the rest and
-// takes as many as the day still has room for.
+// Choose drops the proposals that an item already stands for, ranks the rest and takes as many as there is room for:
+// in the queue, and in the day.
 func Choose(in *phase.Input) *Filing {
-	filing, filed, seen := &Filing{}, indexFiled(in), map[string]bool{}
-	room := in.Config.MaxNewItems - filedToday(in)
+	filing, filed, seen := &Filing{outcomes: in.Earlier}, indexFiled(in), map[string]bool{}
+	today, minorToday := filedToday(in)
+	open := openCount(in)
 	for _, p := range ranked(in.Earlier) {
 		if seen[p.Key()] {
 			continue
 		}
 		seen[p.Key()] = true
-		if item, reason := filed.silence(p.Finding); reason != "" {
+		item, reason := filed.silence(p.Finding)
+		switch {
+		case reason != "":
 			p.Filed = item.ID
-			filing.Held = append(filing.Held, Held{Title: title(p.Item.Title), Reason: reason, Item: item.ID})
-		} else if len(filing.chosen) < room {
+		case open+len(filing.chosen) >= in.Config.MaxOpenItems:
+			reason = ReasonFull
+		case today+len(filing.chosen) >= in.Config.MaxNewItems, p.Minor && minorToday:
+			reason = ReasonCap
+		default:
 			filing.chosen = append(filing.chosen, p)
-		} else {
-			filing.Held = append(filing.Held, Held{Title: title(p.Item.Title), Reason: ReasonCap})
+			minorToday = minorToday || p.Minor
+			continue
+		}
+		filing.Held = append(filing.Held, Held{Title: title(p.Item.Title), Reason: reason, Item: p.Filed})
+	}
+	for _, item := range current(in) {
+		if !item.Finished() {
+			filing.link(item.Fingerprint, item.ID)
 		}
 	}
 	return filing
+}
+
+// link names an item in the findings that it stands for. A candidate's item also stands for the finding behind it.
+func (f *Filing) link(fingerprint, id string) {
+	for _, outcome := range f.outcomes {
+		for i, finding := range outcome.Findings {
+			if (finding.Item != nil || finding.Candidate != nil) && phase.Fingerprint(finding.Key()) == fingerprint {
+				outcome.Findings[i].Filed = id
+			}
+		}
+	}
 }
 
 // Pending reports whether there is anything to Allocate.
@@ -70,14 +95,14 @@ func (f *Filing) Pending() bool { return len(f.chosen) > 0 }
 func (f *Filing) Allocate(in *phase.Input, unconfirmed bool) (err error) {
 	drafts := make([]workqueue.Draft, len(f.chosen))
 	for i, p := range f.chosen {
-		drafts[i] = p.draft()
+		drafts[i] = p.draft(in)
 	}
 	f.Created, f.Changes, err = workqueue.File(in.Hub, in.Files, drafts, unconfirmed)
 	if err != nil {
 		return err
 	}
 	for i, p := range f.chosen {
-		p.Filed = f.Created[i].ID
+		f.link(phase.Fingerprint(p.Key()), f.Created[i].ID)
 	}
 	return nil
 }
@@ -85,7 +110,7 @@ func (f *Filing) Allocate(in *phase.Input, unconfirmed bool) (err error) {
 // Keep holds back all but the first n chosen proposals, when the others could not be saved.
 func (f *Filing) Keep(n int) {
 	for _, p := range f.chosen[n:] {
-		p.Filed = ""
+		f.link(phase.Fingerprint(p.Key()), "")
 		f.Held = append(f.Held, Held{Title: title(p.Item.Title), Reason: ReasonUnsaved})
 	}
 	f.chosen, f.Created, f.Changes = f.chosen[:n], f.Created[:min(n, len(f.Created))], change.Set{}
@@ -106,18 +131,19 @@ func (f *Filing) Note() string {
 }
 
 // filedToday goes by the UTC day. The last 24 hours would charge last night's items to a run that starts a second earlier.
-func filedToday(in *phase.Input) int {
+func filedToday(in *phase.Input) (count int, minor bool) {
 	today := map[string]bool{}
 	for _, item := range in.Filed {
 		if item.Fingerprint != "" && item.Created.UTC().Format(time.DateOnly) == in.Now.UTC().Format(time.DateOnly) {
 			today[item.Fingerprint] = true
+			minor = minor || in.Rule(item.Field(keyRule)).Minor
 		}
 	}
-	return len(today)
+	return len(today), minor
 }
 
-// ranked orders proposals by priority. Within one, candidates come before the
-// code-quality rules, which a busy week fires by the dozen; then the larger count wins.
+// ranked orders proposals: those with a fix first and minor ones last, and then by priority. Within one, candidates
+// come before the code-quality rules; then the larger count wins.
 func ranked(outcomes phase.Outcomes) []proposed {
 	var all []proposed
 	for _, outcome := range outcomes {
@@ -137,6 +163,7 @@ func ranked(outcomes phase.Outcomes) []proposed {
 		}
 		return rank
 	}
-	slices.SortStableFunc(all, func(a, b proposed) int { return cmp.Or(rank(a)-rank(b), b.Count-a.Count) })
+	slices.SortStableFunc(all,
+		func(a, b proposed) int { return cmp.Or(a.Rank()-b.Rank(), rank(a)-rank(b), b.Count-a.Count) })
 	return all
 }

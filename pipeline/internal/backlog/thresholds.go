@@ -118,6 +118,7 @@ const (
 	stale    state = "stale"
 	actioned state = "actioned"
 	rejected state = "rejected"
+	reopened state = "reopened" // by this run
 )
 
 func stateOf(in *phase.Input, item phase.Filed) state {
@@ -149,4 +150,19 @@ func current(in *phase.Input) []phase.Filed {
 		return item.Created.After(in.Now) ||
 			item.Finished() && !item.Completed.IsZero() && item.Completed.Before(in.Days(memoryDays).Start)
 	})
+}
+
+// openCount returns how many of the pipeline's items are open, with those that this run has reopened.
+func openCount(in *phase.Input) (count int) {
+	for _, item := range current(in) {
+		if !item.Finished() {
+			count++
+		}
+	}
+	for _, item := range in.Earlier.Figures().Items {
+		if item.State == string(reopened) {
+			count++
+		}
+	}
+	return count
 }

@@ -14,7 +14,7 @@ import (
 type Edits struct {
 	hub     fs.FS
 	found   map[string][]byte // each file as it was first read
-	written map[string][]byte
+	written map[string][]byte // nil for a removal
 }
 
 // NewEdits returns no edits to a view of the hub.
@@ -39,21 +39,28 @@ func (e *Edits) Read(name string) ([]byte, error) {
 }
 
 // Write replaces a file that has been Read.
-func (e *Edits) Write(name string, content []byte) { e.written[name] = content }
+func (e *Edits) Write(name string, content []byte) { e.written[name] = append([]byte{}, content...) }
+
+// Remove deletes a file that has been Read.
+func (e *Edits) Remove(name string) { e.written[name] = nil }
 
 // Fork returns a copy whose further edits leave e alone.
 func (e *Edits) Fork() *Edits {
 	return &Edits{hub: e.hub, found: e.found, written: maps.Clone(e.written)}
 }
 
-// Changes returns the edits that make a difference, by path.
-func (e *Edits) Changes() (changes []change.File) {
+// Changes returns the edits that make a difference, by path. Removals come last, so that a kill in the middle of a
+// move leaves two files rather than none.
+func (e *Edits) Changes() []change.File {
+	var writes, removals []change.File
 	for _, name := range slices.Sorted(maps.Keys(e.written)) {
-		if !bytes.Equal(e.found[name], e.written[name]) {
-			changes = append(changes, change.File{Path: name, Content: e.written[name]})
+		if content := e.written[name]; content == nil {
+			removals = append(removals, change.File{Path: name, Remove: true})
+		} else if !bytes.Equal(e.found[name], content) {
+			writes = append(writes, change.File{Path: name, Content: content})
 		}
 	}
-	return changes
+	return append(writes, removals...)
 }
 
 // Outdated reports whether somebody else has changed a file since it was read.

@@ -67,6 +67,7 @@ type HotFile struct {
 type ItemState struct {
 	ID     string `json:"id"`
 	Title  string `json:"title"`
-	State  string `json:"state"`            // open, stale, actioned or rejected
+	State  string `json:"state"`            // open, stale, actioned, reopened or rejected
 	Effect string `json:"effect,omitempty"` // of an actioned item on its pattern
+	Judged bool   `json:"judged,omitempty"` // this run gave the verdict
 }

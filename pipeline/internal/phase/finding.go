@@ -1,10 +1,12 @@
 package phase
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"hubsync/internal/candidates"
+	"hubsync/internal/hub"
 	"hubsync/internal/project"
 	"hubsync/internal/records"
 )
@@ -17,7 +19,7 @@ type Finding struct {
 	Summary string `json:"summary"` // one sentence that makes sense after the subject
 	// Fix is what to do about this very finding, where the records show it. Such findings come first.
 	Fix    string `json:"fix,omitempty"`
-	Advice string `json:"advice,omitempty"` // the rule's, set by the runner where there is no Fix
+	Advice string `json:"advice,omitempty"` // what usually helps; the runner fills in the rule's
 
 	Group    string     `json:"group,omitempty"` // the type of an item or candidate
 	Count    int        `json:"count,omitempty"`
@@ -25,7 +27,8 @@ type Finding struct {
 	Machines []string   `json:"machines,omitempty"` // if it happens on only some
 	Evidence []Evidence `json:"evidence,omitempty"` // MaxEvidence, or a few more
 	// Info marks a figure rather than a problem. It stays out of the top findings.
-	Info bool `json:"info,omitempty"`
+	Info  bool `json:"info,omitempty"`
+	Minor bool `json:"minor,omitempty"` // as its rule is; set by the runner
 
 	// Causes names the programs, tools or files behind the problem. One cause gives one finding, so the finding of
 	// a later rule is dropped if it shares a cause and the project.
@@ -41,6 +44,29 @@ type Finding struct {
 
 // IsProblem reports whether the finding is one that somebody should look at.
 func (f Finding) IsProblem() bool { return !f.Info && !f.Rejected }
+
+// Remedy is what to do about the finding.
+func (f Finding) Remedy() string { return cmp.Or(f.Fix, f.Advice) }
+
+// Rank is 0 for the findings that come first, which are those with a fix, and 2 for minor ones.
+func (f Finding) Rank() int {
+	switch {
+	case f.Fix != "":
+		return 0
+	case f.Minor:
+		return 2
+	}
+	return 1
+}
+
+// About says "SUBJECT: SUMMARY", after the project unless that is the hub or the summary names it.
+func (f Finding) About() string {
+	about := f.Subject + ": " + strings.TrimSuffix(f.Summary, ".")
+	if f.Project == "" || f.Project == project.HubName || strings.Contains(f.Summary, " "+f.Project) {
+		return about
+	}
+	return f.Project + ": " + about
+}
 
 // Key is what makes it the same finding, and so the same item, on another night.
 func (f Finding) Key() string {
@@ -62,6 +88,14 @@ func CandidateKey(t candidates.Type, name string) string {
 	return "candidate:" + string(t) + ":" + strings.ToLower(name)
 }
 
+// CandidateName is the name of the candidate that stands for a finding.
+func CandidateName(in, subject string) string {
+	if in == "" || in == project.HubName {
+		return subject
+	}
+	return subject + " in " + in
+}
+
 // MaxEvidence is how many examples make a point.
 const MaxEvidence = 3
 
@@ -76,6 +110,14 @@ type Evidence struct {
 // Cite returns a fact that comes from a whole file.
 func Cite(file, format string, args ...any) Evidence {
 	return Evidence{Position: records.Position{File: file}, Text: fmt.Sprintf(format, args...)}
+}
+
+// WithCommand is String, with the command that opens it for evidence from a session's transcript.
+func (e Evidence) WithCommand() string {
+	if e.Machine == "" || e.Line == 0 || hub.Within(e.File, hub.StateDir) {
+		return e.String()
+	}
+	return strings.Replace(e.String(), e.Position.String(), "`hubsync sessions show "+e.Position.String()+"`", 1)
 }
 
 func (e Evidence) String() string {
@@ -107,6 +149,7 @@ type Proposal struct {
 	Priority   Priority // Low if empty
 	Kind       string   // the candidate type that feedback scores; the rule if empty
 	From       string   // the candidate file that it came from, if any
+	Origin     *Finding // the finding that proposed the candidate, if one did
 	Sections   []Section
 	Acceptance []string
 }

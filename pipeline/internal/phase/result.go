@@ -34,6 +34,8 @@ type RuleLine struct {
 	Available bool   `json:"available"`
 	// Note says what was looked at, or which signal is missing. The report adds the findings.
 	Note string `json:"note,omitempty"`
+	// Lapsed marks a rule without its signal that had it in an earlier report.
+	Lapsed bool `json:"lapsed,omitempty"`
 }
 
 // Note adds a few words to the phase's row in the report.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 
 	"hubsync/internal/text"
@@ -24,6 +25,8 @@ type Rule struct {
 	// Measure counts a finding's problem in a window, to tell whether its item helped. Of the finding it gets the
 	// project and the subject. It may be nil.
 	Measure func(*Input, Finding, Window) Rate
+	// Minor marks a rule whose findings are seldom urgent. They rank last, and all such rules file one item a day.
+	Minor bool
 	// Decides means that the rule's own threshold is enough for its candidates, which need not recur as others must.
 	Decides bool
 	// Store brings the rule's files up to date, even when it had no input, and may return a few words for the
@@ -58,12 +61,18 @@ type Rate struct {
 	Of            string // what one chance is; a session if empty
 }
 
+// String says "3 in 12 sessions".
+func (r Rate) String() string {
+	return fmt.Sprintf("%d in %s", r.Hits, text.Count(r.Chances, cmp.Or(r.Of, "session")))
+}
+
 // Apply checks a rule, if it has its input, and adds what it finds to out.
 func (r Rule) Apply(ctx context.Context, in *Input, out *Result) error {
 	line := RuleLine{Name: r.Name}
 	signal := r.Input(ctx, in)
 	if signal.Count == 0 {
 		line.Note = signal.Missing
+		line.Lapsed = slices.ContainsFunc(in.Reports, func(past Past) bool { return past.Phases.Rule(r.Name).Available })
 	} else {
 		verdict, err := r.Check(ctx, in)
 		if err != nil {
@@ -113,9 +122,9 @@ func (r Rule) admit(in *Input, inPhase, found []Finding) (admitted []Finding) {
 		if slices.ContainsFunc(f.Causes, func(name string) bool { return explained[cause{f.Project, name}] }) {
 			continue
 		}
-		f.Rule = r.Name
+		f.Rule, f.Minor = r.Name, r.Minor
 		if f.Fix == "" && !f.Info {
-			f.Advice = r.Advice
+			f.Advice = cmp.Or(f.Advice, r.Advice)
 		}
 		if f.Candidate != nil {
 			f.Candidate.Name = cmp.Or(f.Candidate.Name, r.Name+": "+f.Subject)

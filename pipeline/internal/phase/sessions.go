@@ -117,3 +117,33 @@ func (in *Input) SessionsIn(window Window, project string) []*source.Session {
 		return !s.Detailed || !window.Holds(s.Start) || project != "" && s.Project != project
 	})
 }
+
+// BySession makes a Measure of a function that says whether a session could have had a finding's problem, and did.
+func BySession(judge func(*Input, Finding, *source.Session) (chance, hit bool)) func(*Input, Finding, Window) Rate {
+	return func(in *Input, finding Finding, window Window) (rate Rate) {
+		for _, session := range in.SessionsIn(window, finding.Project) {
+			chance, hit := judge(in, finding, session)
+			if hit {
+				rate.Hits++
+			}
+			if hit || chance {
+				rate.Chances++
+			}
+		}
+		return rate
+	}
+}
+
+// WorkingDays is the Rate of something that no session is named for. Its chances are the days with any work on record.
+func (in *Input) WorkingDays(hits int, window Window) Rate {
+	days := map[int64]bool{}
+	for i := range in.Corrections {
+		if at := in.Corrections[i].Time.Time; window.Holds(at) {
+			days[at.Truncate(Day).Unix()] = true
+		}
+	}
+	for _, session := range in.SessionsIn(window, "") {
+		days[session.Start.Truncate(Day).Unix()] = true
+	}
+	return Rate{Hits: hits, Chances: len(days), Of: "working day"}
+}

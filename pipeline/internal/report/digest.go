@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -17,36 +16,35 @@ import (
 // quietAfter is how long a source or a machine may be silent before the report points at it.
 const quietAfter = 7 * phase.Day
 
-// problems ranks the findings: the first of every rule before the second of
-// any, so that one talkative rule cannot crowd out the rest.
+// problems ranks the findings: those with a fix first and minor ones last. Between them the first of every rule comes
+// before the second of any, so that one talkative rule cannot crowd out the rest.
 func (r *Report) problems() []phase.Finding {
 	type ranked struct {
 		phase.Finding
-		rank int
-	}
-	isNew := map[Change]bool{}
-	for _, change := range r.New {
-		isNew[change] = true
+		turn int
 	}
 	var all []ranked
-	seen := map[string]int{}
-	// Later phases build on earlier ones, so theirs are the graver findings.
+	turns, escalated := map[string]int{}, map[string]bool{}
+	// These phases build on the others, so theirs are the graver findings.
 	for _, number := range []int{
-		phase.Review, phase.Trends, phase.Insights, phase.Candidates, phase.Feedback, phase.Knowledge, phase.Reflect,
+		phase.Review, phase.Trends, phase.Candidates, phase.Insights, phase.Feedback, phase.Knowledge, phase.Reflect,
 		phase.Improve, phase.Audit,
 	} {
 		for _, f := range r.Phases.Phase(number).Findings {
-			if f.Info {
+			// An escalation stands for the finding that it escalates, and a verdict has a line of its own.
+			if !f.IsProblem() || escalated[f.Subject] || r.isJudged(f.Subject) {
 				continue
 			}
-			rank := 2 * seen[f.Rule]
-			if seen[f.Rule]++; !isNew[Change{f.Rule, f.Subject}] && number != phase.Review && number != phase.Trends {
-				rank++
+			escalated[f.Subject] = number == phase.Review
+			turns[f.Rule]++
+			if f.Fix != "" {
+				all = append(all, ranked{f, -f.Sessions})
+			} else {
+				all = append(all, ranked{f, turns[f.Rule]})
 			}
-			all = append(all, ranked{f, rank})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return a.rank - b.rank })
+	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(a.Rank()-b.Rank(), a.turn-b.turn) })
 	var top []phase.Finding
 	for _, f := range all {
 		top = append(top, f.Finding)
@@ -54,10 +52,14 @@ func (r *Report) problems() []phase.Finding {
 	return top
 }
 
+func (r *Report) isJudged(id string) bool {
+	return slices.ContainsFunc(r.Items, func(item phase.ItemState) bool { return item.ID == id && item.Judged })
+}
+
 // heldLines sums up the proposals that were not filed, a line for each reason.
 func (r *Report) heldLines() []string {
 	var lines []string
-	for _, reason := range []string{backlog.ReasonUnsaved, backlog.ReasonCap, backlog.ReasonOpen, backlog.ReasonFinished, backlog.ReasonRejected} {
+	for _, reason := range []string{backlog.ReasonUnsaved, backlog.ReasonCap, backlog.ReasonFull, backlog.ReasonOpen, backlog.ReasonFinished, backlog.ReasonRejected} {
 		var titles, ids []string
 		for _, held := range r.Held {
 			if held.Reason == reason && held.Item == "" {
@@ -73,32 +75,33 @@ func (r *Report) heldLines() []string {
 	return lines
 }
 
-// byRule returns the rules of some findings in order, and each one's subjects.
-func byRule(changes []Change) (rules []string, subjects map[string][]string) {
-	subjects = map[string][]string{}
+// changeCounts says how many of some findings each rule has.
+func changeCounts(changes []Change) (lines []string) {
+	counts := map[string]int{}
 	for _, change := range changes {
-		if subjects[change.Rule] == nil {
-			rules = append(rules, change.Rule)
-		}
-		subjects[change.Rule] = append(subjects[change.Rule], short(change.Subject))
+		counts[change.Rule]++
 	}
-	return rules, subjects
-}
-
-func changeLines(changes []Change) (lines []string) {
-	rules, subjects := byRule(changes)
-	for _, rule := range rules {
-		lines = append(lines, rule+": "+text.List(subjects[rule], 2))
+	for _, rule := range phase.Largest(counts, len(counts)) {
+		lines = append(lines, fmt.Sprintf("%s (%d)", rule, counts[rule]))
 	}
 	return lines
 }
 
-func changeCounts(changes []Change) (counts []string) {
-	rules, subjects := byRule(changes)
-	for _, rule := range rules {
-		counts = append(counts, fmt.Sprintf("%s (%d)", rule, len(subjects[rule])))
+// sessionLines says which sessions the report leaves out, and what those that it has cost.
+func (r *Report) sessionLines() (lines []string) {
+	if r.PrivateSessions > 0 {
+		lines = append(lines, fmt.Sprintf("Left out: %s, from outside the hub and its projects. "+
+			"To learn from a project, run `hubsync project add` in its folder.", text.Count(r.PrivateSessions, "private session")))
 	}
-	return counts
+	if r.Spending != (Spending{}) {
+		line := fmt.Sprintf("Spending at list prices: $%.2f this week, $%.2f last week", r.Spending.ThisWeek.USD,
+			r.Spending.LastWeek.USD)
+		if unpriced := r.Spending.ThisWeek.Unpriced + r.Spending.LastWeek.Unpriced; unpriced > 0 {
+			line += ", without " + text.Count(unpriced, "token") + " of models that have no price"
+		}
+		lines = append(lines, line+". `hubsync cost` has the details.")
+	}
+	return lines
 }
 
 // short fits a subject into a list. Of a long path it keeps the file's name.
@@ -109,8 +112,6 @@ func short(subject string) string {
 	}
 	return text.Cut(subject, limit)
 }
-
-func isProblem(f phase.Finding) bool { return !f.Info }
 
 // age says how long before the report something last happened.
 func (r *Report) age(t time.Time) string { return text.Ago(r.Time, t) }
@@ -159,25 +160,12 @@ func (r *Report) machineLine(m Machine) string {
 	return line
 }
 
-// blindLine sums up the rules without a signal, by the commonest reasons.
-func blindLine(rulesByReason map[string]int) string {
-	reasons := slices.SortedFunc(maps.Keys(rulesByReason), func(a, b string) int {
-		return cmp.Or(rulesByReason[b]-rulesByReason[a], strings.Compare(a, b))
-	})
-	rules := 0
-	for i, reason := range reasons {
-		rules += rulesByReason[reason]
-		reasons[i] = fmt.Sprintf("%s (%d)", reason, rulesByReason[reason])
-	}
-	return fmt.Sprintf("Signal not available for %s: %s", text.Count(rules, "other rule"), text.List(reasons, 3))
-}
-
 // ruleLine says what became of a rule.
 func ruleLine(rule phase.RuleLine, found []phase.Finding) string {
 	var subjects []string
-	flagged := slices.ContainsFunc(found, isProblem)
+	flagged := slices.ContainsFunc(found, phase.Finding.IsProblem)
 	for _, f := range found {
-		if isProblem(f) == flagged {
+		if f.IsProblem() == flagged && !f.Rejected {
 			subjects = append(subjects, short(f.Subject))
 		}
 	}
@@ -187,7 +175,7 @@ func ruleLine(rule phase.RuleLine, found []phase.Finding) string {
 		return "signal not available: " + rule.Note
 	case flagged:
 		line = fmt.Sprintf("%d flagged: %s", len(subjects), text.List(subjects, 2))
-	case len(found) > 0:
+	case len(subjects) > 0:
 		line = text.List(subjects, 3)
 	}
 	if rule.Note != "" {

@@ -25,7 +25,7 @@ const (
 // HTML returns the report as one page that loads nothing and runs no script.
 func (r *Report) HTML() ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"plain": text.Line, "lower": strings.ToLower, "count": text.Count[int],
+		"plain": text.Line, "remedy": remedy, "lower": strings.ToLower, "count": text.Count[int],
 		"sourceLine": r.sourceLine, "machineLine": r.machineLine, "marks": r.marks, "bars": bars,
 		"ruleLine": func(rule phase.RuleLine) string { return ruleLine(rule, r.Phases.Findings(rule.Name)) },
 		"share":    func(part, whole int) string { return percent(float64(part) / float64(max(1, whole))) },
@@ -43,12 +43,12 @@ func (r *Report) HTML() ([]byte, error) {
 	var out bytes.Buffer
 	err = page.Execute(&out, struct {
 		*Report
-		Problems     int
-		Top          []phase.Finding
-		Charted      []phase.Trend
-		HeldLines    []string
-		TimelineDays int
-	}{r, len(problems), problems[:min(len(problems), maxPageFindings)], charted[:min(len(charted), maxCharts)], r.heldLines(), timelineDays})
+		Problems                int
+		Top                     []phase.Finding
+		Charted                 []phase.Trend
+		HeldLines, SessionLines []string
+		TimelineDays            int
+	}{r, len(problems), problems[:min(len(problems), maxPageFindings)], charted[:min(len(charted), maxCharts)], r.heldLines(), r.sessionLines(), timelineDays})
 	return out.Bytes(), err
 }
 

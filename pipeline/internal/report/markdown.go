@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"hubsync/internal/hint"
-	"hubsync/internal/hub"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
@@ -18,14 +16,9 @@ import (
 const (
 	maxListed  = 5
 	maxNotices = 10
-	maxLine    = 300
+	maxSaid    = 300 // characters of a finding or a warning, before what to do about it
+	maxLine    = 700
 )
-
-// qualityRules take a line each, whatever they found.
-var qualityRules = [...]string{
-	"context-pollution", "plan-mode-skipped", "agent-loop", "scope-too-large",
-	"ensemble-skipped", "low-consensus", "split-unresolved", "provider-degraded",
-}
 
 // page builds a report from plain text, as Markdown or for a terminal.
 type page struct {
@@ -67,7 +60,7 @@ func (p *page) escape(plain string) string {
 	if p.terminal {
 		return plain
 	}
-	return text.Markdown(plain)
+	return phase.Markdown(plain)
 }
 
 func (p *page) bold(plain string) string {
@@ -94,13 +87,20 @@ func (r *Report) writeTable(p *page) {
 
 func (r *Report) write(p *page) string {
 	fmt.Fprintf(p, "%sLearning Report — %s\n\n", p.markdown("# "), r.Time.Format("2006-01-02 15:04 -07:00"))
+	for _, headline := range r.Lead() {
+		if headline.Label == "" {
+			p.line("- ", headline.Text)
+		} else {
+			p.line("- "+p.bold(headline.Label+":")+" ", headline.Text)
+		}
+	}
+	p.WriteString("\n")
 	r.writeTable(p)
 	others := slices.DeleteFunc(slices.Clone(r.Machines),
 		func(m Machine) bool { return m.Name == r.Machine || m.LastPush.IsZero() })
 	fmt.Fprintf(p, "\nMachine: %[1]s | Sources: %[1]s + %[2]s via git\n", p.escape(r.Machine),
 		text.Count(len(others), "other machine"))
 
-	r.writeChanges(p)
 	r.writeFindings(p)
 	r.writeItems(p)
 	r.writeSessions(p)
@@ -110,40 +110,22 @@ func (r *Report) write(p *page) string {
 	p.list(noticeLines(slices.Concat(r.Risks, r.Health)), maxNotices)
 	p.section("Warnings")
 	p.list(noticeLines(r.Warnings), maxNotices)
-	p.list(r.damageLines(), maxListed+1)
+	p.list(noticeLines(r.DamageNotices()), maxListed+1)
 	return p.String()
-}
-
-func (r *Report) writeChanges(p *page) {
-	p.section("New since last night")
-	switch {
-	case r.Previous == "":
-		p.line("", "Everything: there is no earlier report to compare with.")
-	case len(r.New) == 0:
-		p.line("- ", "Nothing new since "+path.Base(r.Previous)+".")
-	default:
-		p.list(changeLines(r.New), maxListed)
-	}
-	if len(r.Gone) > 0 {
-		p.line("- ", "No longer found: "+strings.Join(changeCounts(r.Gone), ", "))
-	}
 }
 
 func (r *Report) writeFindings(p *page) {
 	p.section("Top findings")
 	top := r.problems()
-	if len(top) == 0 {
-		p.line("", "None.")
-	}
 	for _, f := range top[:min(len(top), maxListed)] {
-		line := f.Subject + ": " + f.Summary
-		if f.Filed != "" {
-			line += " → " + f.Filed
-		}
-		p.line("- "+p.bold(f.Rule)+" ", line)
+		p.line("- ", findingLine(f)+remedy(f))
 		if len(f.Evidence) > 0 {
-			p.line("  - ", strings.Replace(f.Evidence[0].String(), "("+hub.StateDir+"/", "(", 1))
+			newest := f.Evidence[len(f.Evidence)-1]
+			p.line("  - ", newest.WithCommand())
 		}
+	}
+	if len(r.Gone) > 0 {
+		p.line("- ", "No longer found: "+strings.Join(changeCounts(r.Gone), ", "))
 	}
 }
 
@@ -163,21 +145,14 @@ func (r *Report) writeItems(p *page) {
 	var effects []string
 	for _, item := range slices.Backward(r.Items) {
 		if item.Effect != "" && !strings.HasPrefix(item.Effect, "not measurable") {
-			effects = append(effects, fmt.Sprintf("Finished %s (%s): %s", item.ID, item.Title, item.Effect))
+			effects = append(effects, "Finished "+effectLine(item))
 		}
 	}
 	p.list(effects, maxListed)
 }
 
 func (r *Report) writeSessions(p *page) {
-	if r.Phases.Phase(phase.Insights).Status != phase.Done {
-		return
-	}
-	p.section("Sessions of the last day")
-	if len(r.Sessions) == 0 {
-		p.line("", "None with tool calls on record.")
-		return
-	}
+	p.section("Sessions")
 	var flagged []string
 	for _, s := range r.Sessions {
 		if len(s.Flags) > 0 {
@@ -186,40 +161,51 @@ func (r *Report) writeSessions(p *page) {
 				strings.Join(s.Flags, ", ")))
 		}
 	}
-	p.line(
-		"",
-		fmt.Sprintf("%s: %d clean, %d flagged.", text.Count(len(r.Sessions), "session"), len(r.Sessions)-len(flagged),
-			len(flagged)),
-	)
+	p.list(r.sessionLines(), maxListed)
+	if len(r.Sessions) > 0 {
+		p.line(
+			"- ",
+			fmt.Sprintf("The last day had %s: %d clean, %d flagged.", text.Count(len(r.Sessions), "session"),
+				len(r.Sessions)-len(flagged), len(flagged)),
+		)
+	}
 	p.list(flagged, maxListed)
 }
 
 func (r *Report) writeRules(p *page) {
 	p.section("Rules")
-	var quiet []string
-	blind := map[string]int{}
+	var quiet, never []string
+	reasons := map[string]int{}
+	lapsed := map[string][]string{} // by reason
 	for _, outcome := range r.Phases {
 		for _, rule := range outcome.Rules {
 			switch found := r.Phases.Findings(rule.Name); {
-			case len(found) > 0 && outcome.Phase == phase.Feedback && !slices.ContainsFunc(found, isProblem):
+			case len(found) > 0 && outcome.Phase == phase.Feedback && !slices.ContainsFunc(found, phase.Finding.IsProblem):
 				// The table and the list of items have said it.
-			case len(found) > 0 || slices.Contains(qualityRules[:], rule.Name):
+			case len(found) > 0:
 				p.line("- ", rule.Name+": "+ruleLine(rule, found))
-			case outcome.Status == phase.Skipped:
-				// The table says why.
 			case rule.Available:
 				quiet = append(quiet, rule.Name)
+			case rule.Lapsed:
+				lapsed[rule.Note] = append(lapsed[rule.Note], rule.Name)
 			default:
-				blind[rule.Note]++
+				never = append(never, rule.Name)
+				reasons[rule.Note]++
 			}
 		}
 	}
-	// Rule names are ours, and however many there are, none may be cut.
 	if len(quiet) > 0 {
-		p.line("- Nothing found: "+strings.Join(quiet, ", "), "")
+		p.line("- ", "Nothing found: "+strings.Join(quiet, ", "))
 	}
-	if len(blind) > 0 {
-		p.line("- ", blindLine(blind))
+	for _, reason := range slices.Sorted(maps.Keys(lapsed)) {
+		p.line("- ", text.List(lapsed[reason], 4)+": signal not available: "+reason)
+	}
+	if len(never) > 0 {
+		p.line(
+			"- ",
+			fmt.Sprintf("%s: signal not available, and never was (mostly: %s)", text.List(never, 8),
+				strings.Join(phase.Largest(reasons, 2), "; ")),
+		)
 	}
 }
 
@@ -246,17 +232,9 @@ func noticeLines(notices []hint.Notice) []string {
 	for _, notice := range notices {
 		line := notice.Message
 		if notice.Next != "" {
-			line = text.Cut(line, maxLine*2/3) + ". Next: " + notice.Next
+			line = text.Cut(line, maxSaid) + ". Next: " + notice.Next
 		}
 		lines = append(lines, line)
-	}
-	return lines
-}
-
-func (r *Report) damageLines() []string {
-	var lines []string
-	for _, notice := range r.DamageNotices() {
-		lines = append(lines, notice.Message)
 	}
 	return lines
 }

@@ -11,6 +11,8 @@ import (
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/prices"
+	"hubsync/internal/project"
 	"hubsync/internal/records"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/backlog"
@@ -46,18 +48,35 @@ type Report struct {
 	Gone     []Change `json:"gone"`
 
 	phase.Figures
-	Machines []Machine        `json:"machines"`
-	Risks    []hint.Notice    `json:"risks"` // of losing data
-	Health   []hint.Notice    `json:"health"`
-	Warnings []hint.Notice    `json:"warnings"`
-	Damaged  int              `json:"damaged"`
-	Damage   []records.Damage `json:"damage"` // the first maxDamage of them, from as many files as possible
+	PrivateSessions int              `json:"private_sessions"` // how many were left out
+	Spending        Spending         `json:"spending,omitzero"`
+	Machines        []Machine        `json:"machines"`
+	Risks           []hint.Notice    `json:"risks"` // of losing data
+	Health          []hint.Notice    `json:"health"`
+	Warnings        []hint.Notice    `json:"warnings"`
+	Damaged         int              `json:"damaged"`
+	Damage          []records.Damage `json:"damage"` // the first maxDamage of them, from as many files as possible
 }
 
 // Change names a finding.
 type Change struct {
 	Rule    string `json:"rule"`
 	Subject string `json:"subject"`
+	Project string `json:"project,omitempty"`
+}
+
+// changeOf names no project for the hub, as the reports of earlier releases do not.
+func changeOf(f phase.Finding) Change {
+	if f.Project == project.HubName {
+		f.Project = ""
+	}
+	return Change{f.Rule, f.Subject, f.Project}
+}
+
+// Spending is what the sessions of the hub and its projects cost.
+type Spending struct {
+	ThisWeek prices.Spending `json:"this_week"`
+	LastWeek prices.Spending `json:"last_week"`
 }
 
 // Machine is when one machine was last heard from.
@@ -90,6 +109,7 @@ func New(in *phase.Input, name string, filed *backlog.Filing) *Report {
 	r.Damaged, r.Damage = sample(damage)
 	r.Figures = in.Earlier.Figures()
 	r.compare(in.Reports)
+	r.addSessions(in)
 	for i, outcome := range r.Phases {
 		// Filing comes after the last rule, so no rule could say this.
 		if outcome.Phase == phase.Candidates && outcome.Status == phase.Done {
@@ -100,6 +120,21 @@ func New(in *phase.Input, name string, filed *backlog.Filing) *Report {
 	done := phase.Result{Status: phase.Done, Notes: fmt.Sprintf("%.0fs total", in.Hub.Now().Sub(in.Now).Seconds())}
 	r.Phases = append(r.Phases, phase.Outcome{Phase: phase.Report, Name: "Report", Result: done})
 	return r
+}
+
+func (r *Report) addSessions(in *phase.Input) {
+	if in.Activity == nil {
+		return
+	}
+	r.PrivateSessions = in.Activity.Private
+	table := prices.New(in.Hub.Config.Prices)
+	for _, request := range in.Activity.Requests {
+		if in.Week(0).Holds(request.Time) {
+			r.Spending.ThisWeek.Add(table.Of(request.Usage))
+		} else if in.Week(1).Holds(request.Time) {
+			r.Spending.LastWeek.Add(table.Of(request.Usage))
+		}
+	}
 }
 
 // sample counts the damage and keeps the first of every file before the second of any.
@@ -140,12 +175,12 @@ func (r *Report) compare(past []phase.Past) {
 func onlyIn(a, b phase.Outcome) []Change {
 	shared := map[Change]bool{}
 	for _, f := range b.Findings {
-		shared[Change{f.Rule, f.Subject}] = !f.Info
+		shared[changeOf(f)] = !f.Info
 	}
 	var only []Change
 	for _, f := range a.Findings {
-		if change := (Change{f.Rule, f.Subject}); !f.Info && !shared[change] {
-			only = append(only, change)
+		if f.IsProblem() && !shared[changeOf(f)] {
+			only = append(only, changeOf(f))
 		}
 	}
 	return only

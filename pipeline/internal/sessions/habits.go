@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"hubsync/internal/candidates"
-	"hubsync/internal/project"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
@@ -37,9 +36,7 @@ var habitRules = []phase.Rule{{
 // habit returns the finding of something seen in several sessions, as a candidate of some type.
 func habit(recent phase.Recent, seen *phase.Seen, t candidates.Type, subject, summary string) phase.Finding {
 	finding := seen.Finding(recent.Project, subject, summary)
-	if recent.Project != "" && recent.Project != project.HubName {
-		subject += " in " + recent.Project
-	}
+	subject = phase.CandidateName(recent.Project, subject)
 	sessions := slices.Sorted(maps.Keys(seen.Sessions))
 	finding.Candidate = &candidates.Entry{
 		Type: t, Name: subject, Description: subject + ": " + summary, Count: seen.Count, Days: recent.Days,
