@@ -1,4 +1,4 @@
-// Package codefile tells source files from their tests by name, across languages.
+// Package codefile tells source files from their tests, across languages, and finds the source that no test uses.
 // Paths have forward slashes.
 package codefile
 
@@ -33,7 +33,7 @@ func IsTest(file string) bool {
 }
 
 func isTestFolder(name string) bool {
-	return slices.Contains([]string{"test", "tests", "spec", "__tests__"}, strings.ToLower(name))
+	return slices.Contains([]string{"test", "tests", "spec", "__tests__", "e2e"}, strings.ToLower(name))
 }
 
 // Module returns the name that a source file shares with its own test: "tide"
@@ -60,6 +60,3 @@ func withoutTestMark(stem string) (name string, marked bool) {
 	}
 	return stem, false
 }
-
-// TestsKey identifies the one work item that asks for tests of a file, whichever rule proposes it.
-func TestsKey(file string) string { return "tests:" + file }

@@ -14,6 +14,7 @@ import (
 type LogEntry struct {
 	Hash    string
 	Time    time.Time // when it was committed
+	Written time.Time // when it was authored, which a rebase or cherry-pick keeps
 	Author  string
 	Subject string
 	Paths   []string // what it touched, if asked for
@@ -38,7 +39,7 @@ func (r Repo) Log(ctx context.Context, request LogRequest) ([]LogEntry, error) {
 		"log.follow=false",
 		"log",
 		"-z",
-		"--format=%x00%H%x00%ct%x00%an%x00%s",
+		"--format=%x00%H%x00%ct %at%x00%an%x00%s",
 		"--encoding=UTF-8",
 		"--no-merges",
 		"--no-show-signature",
@@ -80,11 +81,13 @@ func parseLog(output string) ([]LogEntry, error) {
 	var entries []LogEntry
 	fields := strings.Split(strings.TrimSuffix(output, "\x00"), "\x00")
 	for len(fields) >= 5 {
-		seconds, err := strconv.ParseInt(fields[2], 10, 64)
+		var seconds, written int64
+		_, err := fmt.Sscan(fields[2], &seconds, &written)
 		if err != nil {
 			return nil, fmt.Errorf("git log: commit %s has the date %q", fields[1], fields[2])
 		}
 		entry := LogEntry{Hash: fields[1], Time: time.Unix(seconds, 0).UTC(), Author: fields[3], Subject: fields[4]}
+		entry.Written = time.Unix(written, 0).UTC()
 		for fields = fields[5:]; len(fields) > 0 && fields[0] != ""; fields = fields[1:] {
 			entry.Paths = append(entry.Paths, strings.TrimPrefix(fields[0], "\n"))
 		}

@@ -125,7 +125,15 @@ func log(
 		Until:     window.End,
 	}
 	all, err := repository.Log(ctx, request)
-	all = slices.DeleteFunc(all, func(entry git.LogEntry) bool { return isAutomatic(entry.Subject) })
+	// A rebase or a cherry-pick makes copies of a commit, which are not the same trouble coming back.
+	seen := map[string]bool{}
+	slices.Reverse(all) // The original first.
+	all = slices.DeleteFunc(all, func(entry git.LogEntry) bool {
+		identity := fmt.Sprint(entry.Written, entry.Subject)
+		copied := seen[identity] && !entry.Written.Equal(entry.Time)
+		seen[identity] = true
+		return copied || isAutomatic(entry.Subject)
+	})
 	if len(all) == 0 {
 		return nil, err
 	}

@@ -21,6 +21,13 @@ var (
 	})
 	waitingPattern = sync.OnceValue(
 		func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(?:blocked|waiting) (?:by|on|for)\b(.+)`) })
+	// Answering a review or a linter is part of any change, whatever the subject calls it.
+	routinePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(
+			`(?i)^(style|lint)\b|\b(reviews?|reviewers?|feedback|comments?|suggestions?|nit(pick)?s?|pr|typos?|spelling|` +
+				`\w*lint\w*|(go|rust)?fmt|format(ting|ter)|prettier|ruff|clippy|whitespace|warnings|merge conflicts?)\b|^\W*fix\W*format$`,
+		)
+	})
 	// The type and scope of a conventional commit, work items and issue numbers.
 	labelPattern = sync.OnceValue(
 		func() *regexp.Regexp { return regexp.MustCompile(`(?i)^\w+(\([^)]*\))?!?:|\bWRK-\d+|#\d+`) })
@@ -35,13 +42,40 @@ type topic struct {
 // topicOf reduces "fix(ci): the login test again (WRK-7)" to trouble with "login test".
 func topicOf(subject string) topic {
 	subject, _, _ = strings.Cut(subject, "\n")
-	found := topic{trouble: troublePattern().MatchString(subject) && !strings.Contains(strings.ToLower(subject), "typo")}
+	found := topic{trouble: troublePattern().MatchString(subject) && !routinePattern().MatchString(subject)}
 	if cause := waitingPattern().FindStringSubmatch(subject); cause != nil {
 		found.trouble, subject = true, cause[1]
 	}
 	subject = troublePattern().ReplaceAllString(labelPattern().ReplaceAllString(subject, " "), " ")
 	found.words = text.Cut(strings.Join(slices.DeleteFunc(text.Words(subject), isFiller), " "), 80)
+	// "fix tests" three times over need not be the same tests.
+	found.trouble = found.trouble && slices.ContainsFunc(strings.Fields(found.words), isSpecific)
 	return found
+}
+
+func isSpecific(word string) bool {
+	vague := []string{
+		"test",
+		"failing",
+		"failure",
+		"ci",
+		"build",
+		"bug",
+		"issue",
+		"error",
+		"it",
+		"some",
+		"minor",
+		"small",
+		"stuff",
+		"thing",
+		"doc",
+		"type",
+		"and",
+		"up",
+		"wip",
+	}
+	return !slices.Contains(vague, strings.TrimSuffix(word, "s"))
 }
 
 func isFiller(word string) bool {

@@ -19,7 +19,7 @@ type Rule struct {
 	// Input says how much the rule has to go on. With nothing, the report says why, and Check is not called.
 	Input func(context.Context, *Input) Signal
 	// Check looks for the problem. An error or a panic fails the phase.
-	Check func(context.Context, *Input) (Verdict, error)
+	Check Check
 	// Advice is what to do about any of the rule's findings that has no Fix of its own.
 	Advice string
 	// Measure counts a finding's problem in a window, to tell whether its item helped. Of the finding it gets the
@@ -33,6 +33,9 @@ type Rule struct {
 	// report's table. It may be nil.
 	Store func(context.Context, *Input) (note string, err error)
 }
+
+// Check is the function of a Rule that finds things.
+type Check = func(context.Context, *Input) (Verdict, error)
 
 // Signal is how much input a rule has, such as 12 sessions.
 type Signal struct {

@@ -48,7 +48,7 @@ func counting[T any](list func(*review) []T, noun, whyNone string) func(context.
 }
 
 // checking makes a rule's Check of a function of a review.
-func checking(check func(*review) phase.Verdict) func(context.Context, *phase.Input) (phase.Verdict, error) {
+func checking(check func(*review) phase.Verdict) phase.Check {
 	return func(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 		return check(reviewOf(ctx, in)), nil
 	}

@@ -1,13 +1,14 @@
 package rework
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"path"
+	"slices"
+	"strings"
 
 	"hubsync/internal/codefile"
 	"hubsync/internal/records"
-	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
@@ -15,77 +16,80 @@ import (
 
 var brittleRules = []phase.Rule{{
 	Name: "brittle-function", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(brittleFunctions),
-	Advice: "Give the cases that kept failing a test, then simplify the code.",
+	Advice:  "Give the cases that kept failing a test, then simplify the code.",
+	Measure: phase.BySession(struggledAgain),
 }}
+
+// failedTries is how many edits in a row must fail. One failure and a cure is how tests are meant to be used.
+const failedTries = 2
 
 // function is where an edit was made. Turn records name only the file.
 type function struct{ file, name string }
 
-// brittleFunctions finds code that was read, edited, seen to fail and edited again, in session after session.
+func (f function) String() string { return strings.TrimSuffix(f.file+":"+f.name, ":") }
+
+// brittleFunctions finds code that most of the sessions which edit it take several tries to get right.
 func brittleFunctions(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
-	loops, inFile := phase.Tally[function]{}, phase.Tally[string]{}
+	struggles, edits := phase.Tally[function]{}, phase.Tally[function]{}
 	for session, lane := range recent.Lanes() {
-		reworked(lane, func(edit source.Step) {
-			if edit.Symbol != "" {
-				loops.Add(function{edit.File, edit.Symbol}, phase.Saw(session, edit))
-			} else {
-				inFile.Add(edit.File, phase.Saw(session, edit))
+		for _, step := range lane {
+			if step.Op == toolcall.Edit {
+				edits.Add(function{file: step.File}, phase.Saw(session, step))
+				edits.Add(function{step.File, step.Symbol}, phase.Saw(session, step))
 			}
-		})
+		}
+		for _, edit := range struggledEdits(lane) {
+			struggles.Add(function{edit.File, edit.Symbol}, phase.Saw(session, edit))
+		}
 	}
-	named := map[string]bool{}
-	for at, seen := range loops.InAtLeast(in.Config.BrittleSessions) {
-		named[at.file] = true
-		found = append(found, brittle(recent.Project, at, seen))
-	}
-	// A file is a wider target than a function, so it takes one more session, and most of those that edited it.
-	editors := editedFiles(recent)
-	for file, seen := range inFile.InAtLeast(in.Config.BrittleSessions + 1) {
-		if !named[file] && editors[file] != nil && 2*len(seen.Sessions) > len(editors[file].Sessions) {
-			found = append(found, brittle(recent.Project, function{file: file}, seen))
+	for at, seen := range struggles.InAtLeast(in.Config.BrittleSessions) {
+		// A file is a wider target than a function, so it takes one more session.
+		enough := at.name != "" || len(seen.Sessions) > in.Config.BrittleSessions
+		if editors := len(edits[at].Sessions); enough && 2*len(seen.Sessions) > editors {
+			finding := seen.Finding(recent.Project, at.String(), fmt.Sprintf(
+				"took three or more edits with failures between them, in %d of the %d sessions that edited it",
+				len(seen.Sessions),
+				editors,
+			))
+			title := fmt.Sprintf("refactor `%s` — brittle, repeated rework", cmp.Or(at.name, at.file))
+			finding.Item, finding.Causes = &phase.Proposal{Title: title, Kind: phase.KindCodeQuality}, []string{at.file}
+			found = append(found, finding)
 		}
 	}
 	return found
 }
 
-// reworked calls found with each edit that follows a read, an edit of the same function and a failed command.
-func reworked(lane []source.Step, found func(edit source.Step)) {
-	read := map[string]bool{}
-	// editedAfter holds how many commands had failed when a function was last edited.
-	editedAfter, failures := map[function]int{}, 0
+// struggledEdits returns the edits of a function whose last failedTries edits were each followed by a failure.
+func struggledEdits(lane []source.Step) (edits []source.Step) {
+	untried, failed := map[function]bool{}, map[function]int{}
 	for _, step := range lane {
 		switch {
-		case step.Run != "" && step.WentWrong():
-			failures++
+		case step.Kind == records.KindLint:
+			// It says nothing of whether the code works.
+		case step.Op == toolcall.Shell && step.WentWrong():
+			for at := range untried {
+				failed[at]++
+			}
+			clear(untried)
 		case step.Failed != "":
 		case step.Kind == records.KindTest || step.Kind == records.KindCommit:
-			clear(editedAfter) // the edits so far were good
-		case step.Tool == "Read":
-			read[step.File] = true
-		case toolcall.IsEdit(step.Tool) && read[step.File]:
+			clear(untried)
+			clear(failed)
+		case step.Op == toolcall.Edit && !step.Outside && codefile.IsSource(step.File):
 			at := function{step.File, step.Symbol}
-			if before, edited := editedAfter[at]; edited && before < failures && isProjectCode(step.File) {
-				found(step)
+			if failed[at] >= failedTries && !untried[at] {
+				edits = append(edits, step)
 			}
-			editedAfter[at] = failures
+			untried[at] = true
 		}
 	}
+	return edits
 }
 
-// isProjectCode leaves out tests and throwaway scripts.
-func isProjectCode(file string) bool { return codefile.IsSource(file) && path.Dir(file) != "/tmp" }
-
-func brittle(project string, at function, seen *phase.Seen) phase.Finding {
-	subject, name := at.file, at.file
-	if at.name != "" {
-		subject, name = at.file+":"+at.name, at.name
+func struggledAgain(_ *phase.Input, finding phase.Finding, session *source.Session) (chance, hit bool) {
+	isEdit := func(step source.Step) bool {
+		return step.Op == toolcall.Edit &&
+			slices.Contains([]string{step.File, step.File + ":" + step.Symbol}, finding.Subject)
 	}
-	summary := fmt.Sprintf("was edited, failed a command and was edited again %s %s", text.Count(seen.Count, "time"),
-		seen.InSessions())
-	finding := seen.Finding(project, subject, summary)
-	finding.Item = &phase.Proposal{
-		Title: fmt.Sprintf("refactor `%s` — brittle, repeated rework", name),
-		Kind:  phase.KindCodeQuality,
-	}
-	return finding
+	return slices.ContainsFunc(session.Steps, isEdit), slices.ContainsFunc(struggledEdits(session.Steps), isEdit)
 }

@@ -3,11 +3,11 @@ package rework
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
 
-	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
@@ -23,9 +23,12 @@ func escalation(in *phase.Input, group cluster, trend phase.Trend) phase.Finding
 		Summary: fmt.Sprintf("corrections rose %s in a row: %s (4-week mean %.0f)", text.Count(len(recent)-1, "week"),
 			series(recent), trend.Mean),
 	}
-	if withinChance(recent[0], trend.ThisWeek) {
+	if mayBeChance(in, group.Records) {
 		finding.Summary += ", a rise small enough to be chance"
+		finding.Info = true
+		return finding
 	}
+	finding.Causes = []string{"corrections of " + group.Key}
 	diagnosis := diagnose(in, group.Key)
 	if diagnosis == nil {
 		finding.Summary += "; the records name no file, so there is no diagnosis and no item"
@@ -40,21 +43,52 @@ func escalation(in *phase.Input, group cluster, trend phase.Trend) phase.Finding
 		}
 	}
 	finding.Item = &phase.Proposal{
-		Title:    fmt.Sprintf("fix: recurring %s correction pattern", group.Key),
-		Priority: phase.Medium,
-		Kind:     phase.KindTrend,
-		Sections: diagnosis,
-		Acceptance: []string{
-			"The cause is confirmed in the files above, and the skill, memory or code behind it is changed",
-			fmt.Sprintf("A later week has fewer than %s of this kind (the nightly report will say)",
-				text.Count(trend.ThisWeek, "correction")),
-		},
+		Title:      fmt.Sprintf("fix: recurring %s correction pattern", group.Key),
+		Priority:   phase.Medium,
+		Kind:       phase.KindTrend,
+		Sections:   diagnosis,
+		Acceptance: []string{"The cause is found in the files above, and the skill, memory or code behind it is changed"},
 	}
 	return finding
 }
 
-// withinChance reports whether two counts of independent events are under two standard deviations apart.
-func withinChance(before, now int) bool { return (now-before)*(now-before) < 4*(now+before) }
+// mayBeChance reports whether this week's corrections are under two standard deviations above those of the week
+// before the rises. Where records name their sessions, it allows for more work and for corrections that come in bursts.
+func mayBeChance(in *phase.Input, group []records.Correction) bool {
+	first, last := in.Week(in.Config.TrendRises), in.Week(0)
+	before, now := In(group, first), In(group, last)
+	share, spread := 0.5, 1.0
+	unnamed := func(c records.Correction) bool { return c.SessionID == "" }
+	if both := slices.Concat(before, now); !slices.ContainsFunc(both, unnamed) {
+		spread = max(1, dispersion(before), dispersion(now))
+		if workBefore, workNow := callsIn(in, first), callsIn(in, last); workBefore > 0 && workNow > workBefore {
+			share = workNow / (workBefore + workNow)
+		}
+	}
+	total := float64(len(before) + len(now))
+	return float64(len(now))-total*share < 2*math.Sqrt(spread*total*share*(1-share))
+}
+
+// dispersion is the variance of the corrections in a session over their mean, which is about 1 if they come one by one.
+func dispersion(week []records.Correction) float64 {
+	sessions := clusterBy(week, func(c records.Correction) string { return c.SessionID })
+	if len(sessions) < 2 {
+		return 1
+	}
+	mean, squares := float64(len(week))/float64(len(sessions)), 0.0
+	for _, session := range sessions {
+		off := float64(len(session.Records)) - mean
+		squares += off * off
+	}
+	return squares / float64(len(sessions)-1) / mean
+}
+
+func callsIn(in *phase.Input, window phase.Window) (calls float64) {
+	for _, session := range in.SessionsIn(window, "") {
+		calls += float64(session.Calls)
+	}
+	return calls
+}
 
 // diagnose says where a group's corrections fell this week, and why. It is nil if the records name no file.
 func diagnose(in *phase.Input, group string) []phase.Section {
@@ -95,60 +129,36 @@ func folder(c records.Correction) string {
 
 func errorPattern(c records.Correction) string { return text.Cut(text.Line(c.ErrorClass), 100) }
 
-const (
-	causeMemory = "Memory or skill mismatch"
-	causeDrift  = "Codebase drift"
-	causePrompt = "Prompt pattern"
-)
-
-// likelyCause goes by the commonest error if there is one, and otherwise by where the corrections fall.
+// likelyCause names a cause only if most of the records show it. Otherwise it says where the corrections fall.
 func likelyCause(week []records.Correction) string {
-	if classes := clusterBy(week, Class); len(classes) > 0 {
-		if cause, advice := causeOf(classes[0].Key); cause != "" {
-			return fmt.Sprintf("%s: %d of %d are %s errors, %s.", cause, len(classes[0].Records), len(week), classes[0].Key,
-				advice)
+	if classes := clusterBy(week, Class); len(classes) > 0 && 2*len(classes[0].Records) > len(week) {
+		if cause := causeOf(classes[0].Key); cause != "" {
+			return fmt.Sprintf(cause, fmt.Sprintf("%d of %d are %s errors", len(classes[0].Records), len(week), classes[0].Key))
 		}
-	}
-	switch week[0].Type {
-	case records.UserCorrection, records.Lint:
-		return causeMemory + ": sessions keep breaking a convention that neither memory nor a skill tells them."
-	}
-	guidance := len(
-		slices.DeleteFunc(slices.Clone(week),
-			func(c records.Correction) bool { return !hub.Within(c.File, hub.SkillsDir, hub.MemoryDir) }),
-	)
-	if 2*guidance >= len(week) {
-		return fmt.Sprintf("%s: %d of %d are in skills or memory, which are being rewritten as they are used.", causeMemory,
-			guidance, len(week))
 	}
 	files, hot := clusterBy(week, fileOf), 0
 	for _, file := range files[:min(3, len(files))] {
 		hot += len(file.Records)
 	}
-	if 2*hot >= len(week) {
-		return fmt.Sprintf(
-			"%s: %d of %d fall in %s, which may have outgrown their tests or what sessions are told about them.", causeDrift,
-			hot, len(week), text.Count(min(3, len(files)), "file"))
+	where := fmt.Sprintf("%d of %d fall in %s", hot, len(week), text.Count(min(3, len(files)), "file"))
+	if 2*hot < len(week) {
+		where = fmt.Sprintf("They are spread over %d files, most of them in %s", len(files),
+			strings.Join(topClusters(clusterBy(week, folder), 3), ", "))
 	}
-	return fmt.Sprintf(
-		"%s: the %d corrections are spread over %d files, which points at how this work is asked for rather than at any one file. The busiest folders are %s.",
-		causePrompt,
-		len(week),
-		len(files),
-		strings.Join(topClusters(clusterBy(week, folder), 3), ", "),
-	)
+	return "The records do not show a cause. " + where + "."
 }
 
-func causeOf(class string) (cause, advice string) {
-	switch {
-	case strings.HasPrefix(class, "edit-"), class == "file-not-read", class == "file-changed", class == "invalid-input":
-		return causePrompt, "which come from editing a file without reading it first"
-	case slices.Contains([]string{"import-error", "undefined-name", "type-error", "missing-key", "null-reference", "file-not-found", "circular-import", "assertion"}, class):
-		return causeDrift, "which suggests that the code has moved away from what sessions expect"
-	case slices.Contains([]string{"formatting", "unused-code", "hardcoded-literal", "command-not-found", "yaml-parse", "json-parse", "syntax-error"}, class):
-		return causeMemory, "which a note in memory or a check in the skill would prevent"
+// causeOf returns a sentence about a class of error, with a %s for its count, or "" if the class tells no cause.
+func causeOf(class string) string {
+	switch class {
+	case "edit-no-match", "file-not-read", "file-changed":
+		return "Prompt pattern: %s, from editing a file without knowing what it holds now."
+	case "import-error", "undefined-name", "file-not-found":
+		return "Codebase drift: %s, so sessions expect names that the code does not have."
+	case "formatting", "unused-code", "hardcoded-literal", "command-not-found":
+		return "Memory or skill mismatch: %s, so sessions do not follow this project's conventions or tools."
 	}
-	return "", ""
+	return ""
 }
 
 // share tells a group that is getting worse from a fleet that is getting busier.
@@ -159,5 +169,5 @@ func share(group, all []int) string {
 		return fmt.Sprintf("This group's share of all corrections went from %d%% to %d%%.", before, now)
 	}
 	return fmt.Sprintf(
-		"This group's share of all corrections did not rise (%d%%, then %d%%), so more work may explain it.", before, now)
+		"This group's share of all corrections did not rise (%d%%, then %d%%).", before, now)
 }

@@ -66,7 +66,8 @@ func recurring(
 	in *phase.Input, subject string, found []records.Correction, title string) phase.Finding {
 	return phase.Finding{
 
-		Subject:  subject,
+		Subject: subject, Causes: []string{"corrections of " + subject},
+
 		Count:    len(found),
 		Evidence: examples(found),
 		Summary: fmt.Sprintf("%s in the last %s", text.Count(len(found), "correction"),

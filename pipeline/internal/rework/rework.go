@@ -21,7 +21,7 @@ func measureCorrections(
 	return func(in *phase.Input, finding phase.Finding, window phase.Window) phase.Rate {
 		hits := 0
 		for _, c := range Corrections(in, window) {
-			if key(c) == finding.Subject {
+			if key(c) == finding.Subject && (finding.Project == "" || finding.Project == c.Project) {
 				hits++
 			}
 		}

@@ -67,8 +67,10 @@ func risingGroups(ctx context.Context, in *phase.Input) (verdict phase.Verdict, 
 	all := lastQuarter(ctx, in)
 	for _, group := range clusterBy(all, Group) {
 		trend := trendOf(in, group)
-		if trend.Escalated {
-			verdict.Findings = append(verdict.Findings, escalation(in, group, trend))
+		if keptRising(in, trend.Weeks) {
+			finding := escalation(in, group, trend)
+			trend.Escalated = !finding.Info
+			verdict.Findings = append(verdict.Findings, finding)
 		}
 		verdict.Trends = append(verdict.Trends, trend)
 	}
@@ -88,12 +90,17 @@ func trendOf(in *phase.Input, group cluster) phase.Trend {
 	for _, count := range weeks[windowWeeks-meanWeeks:] {
 		trend.Mean += float64(count) / meanWeeks
 	}
-	recent := rising(in, weeks)
-	trend.Escalated = recent[0] >= in.Config.TrendMinPerWeek
-	for i := 1; i < len(recent); i++ {
-		trend.Escalated = trend.Escalated && recent[i] > recent[i-1]
-	}
 	return trend
+}
+
+func keptRising(in *phase.Input, weeks []int) bool {
+	recent := rising(in, weeks)
+	for i := 1; i < len(recent); i++ {
+		if recent[i] <= recent[i-1] {
+			return false
+		}
+	}
+	return recent[0] >= in.Config.TrendMinPerWeek
 }
 
 // rising returns the weeks that have to rise for an escalation.

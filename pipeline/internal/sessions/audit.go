@@ -7,9 +7,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"hubsync/internal/candidates"
+	"hubsync/internal/codefile"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
 	"hubsync/internal/wrkid"
@@ -19,7 +19,7 @@ import (
 var auditRules = []phase.Rule{{
 	Name: "skill-gap", Phase: phase.Audit, Input: phase.Sessions, Check: topGaps,
 	Advice:  "Write a skill that describes these steps.",
-	Decides: true,
+	Measure: phase.BySession(doneByHand), Decides: true,
 }}
 
 const (
@@ -48,7 +48,7 @@ func skillGaps(_ context.Context, in *phase.Input, recent phase.Recent) (found [
 		if ids := finishedWork(in, w, recent); len(ids) > 0 {
 			summary += "; it was part of finishing " + text.List(ids, phase.MaxEvidence)
 		}
-		found = append(found, habit(recent, &w.Seen, candidates.Skill, w.name(), summary))
+		found = append(found, habit(recent, &w.Seen, candidates.Skill, w.name(), summary, w.telling...))
 	}
 	return found
 }
@@ -100,21 +100,8 @@ func (w *workflow) isNamedIn(skill string) bool {
 		steps = w.programs
 	}
 	return len(steps) > 0 &&
-		!slices.ContainsFunc(steps, func(step string) bool { return !hasWord(skill, strings.ToLower(path.Base(step))) })
-}
-
-func hasWord(in, word string) bool {
-	isLetter := func(at int) bool { return at >= 0 && at < len(in) && unicode.IsLetter(rune(in[at])) }
-	for from := 0; from < len(in); from++ {
-		at := strings.Index(in[from:], word)
-		if at < 0 {
-			break
-		}
-		if from += at; !isLetter(from-1) && !isLetter(from+len(word)) {
-			return true
-		}
-	}
-	return false
+		!slices.ContainsFunc(steps,
+			func(step string) bool { return !codefile.HasWord(skill, strings.ToLower(path.Base(step))) })
 }
 
 // finishedWork returns the finished items that the sessions of a workflow worked on.

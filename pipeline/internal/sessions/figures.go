@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
 	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
@@ -75,7 +76,7 @@ func outcomes(_ context.Context, in *phase.Input) (phase.Verdict, error) {
 		calls += s.Calls
 		failures += s.Failures
 		for _, step := range s.Steps {
-			if step.Failed != "" {
+			if toolcall.IsFailure(step.Failed) {
 				classes[step.Failed] += int(step.Times)
 			}
 		}

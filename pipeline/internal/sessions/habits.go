@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 
 	"hubsync/internal/candidates"
+	"hubsync/internal/mistake"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
@@ -19,56 +21,96 @@ import (
 // Reading, editing, testing and committing are what every session does. These rules look past them, or the queue
 // would fill with the obvious.
 var habitRules = []phase.Rule{{
+	Name: "failing-call", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(failingCalls),
+	Advice:  "Remove the cause, tell sessions what to use instead, or have a hook check for it before the call.",
+	Measure: phase.BySession(failsAgain), Decides: true,
+}, {
 	Name: "repetitive-call", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(repetitiveCalls),
 	Advice:  "Write a script that does the whole batch in one call.",
-	Decides: true,
-}, {
-	Name: "failing-call", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(failingCalls),
-	Advice:  "Add a hook that checks for the cause before the call.",
-	Decides: true,
+	Measure: phase.BySession(hasBurst), Decides: true,
 }, {
 	Name: "recurring-sequence", Phase: phase.Candidates, Input: phase.Sessions,
 	Check:   phase.EachProject(recurringSequences),
 	Advice:  "Write a script that runs these steps.",
-	Decides: true,
+	Measure: phase.BySession(doneByHand), Decides: true,
 }}
 
 // habit returns the finding of something seen in several sessions, as a candidate of some type.
-func habit(recent phase.Recent, seen *phase.Seen, t candidates.Type, subject, summary string) phase.Finding {
+func habit(
+	recent phase.Recent,
+	seen *phase.Seen,
+	t candidates.Type,
+	subject, summary string,
+	causes ...string,
+) phase.Finding {
 	finding := seen.Finding(recent.Project, subject, summary)
-	subject = phase.CandidateName(recent.Project, subject)
+	name := phase.CandidateName(recent.Project, subject)
 	sessions := slices.Sorted(maps.Keys(seen.Sessions))
+	finding.Causes = causes
 	finding.Candidate = &candidates.Entry{
-		Type: t, Name: subject, Description: subject + ": " + summary, Count: seen.Count, Days: recent.Days,
+		Type: t, Name: name, Description: summary, Count: seen.Count, Days: recent.Days,
 		Source: seen.Evidence[0].Position.String(), Sessions: sessions[:min(len(sessions), phase.MaxEvidence)],
 	}
 	return finding
 }
 
-// repetitiveCalls finds a program that is run over and over, as a loop in a script would run it.
+// repetitiveCalls finds a command that is run over and over, as a loop in a script would run it.
 func repetitiveCalls(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
-	bursts := phase.Tally[string]{}
+	tally, programs := phase.Tally[string]{}, map[string]string{}
 	for session, lane := range recent.Lanes() {
+		for first, times := range bursts(lane, in.Config.RepetitiveCalls) {
+			subject, sighting := burstSubject(first), phase.Saw(session, first)
+			sighting.Times = times
+			tally.Add(subject, sighting)
+			programs[subject] = label(first.Action)
+		}
+	}
+	for subject, seen := range tally.InAtLeast(in.Config.HabitSessions) {
+		summary := fmt.Sprintf("%s %s, %d or more in a row each time", text.Count(seen.Count, "call"), seen.InSessions(),
+			in.Config.RepetitiveCalls)
+		found = append(found, habit(recent, seen, candidates.Script, subject, summary, programs[subject]))
+	}
+	return found
+}
+
+// bursts yields the first step and the length of each long run of one command that works.
+func bursts(lane []source.Step, atLeast int) iter.Seq2[source.Step, int] {
+	return func(yield func(source.Step, int) bool) {
 		for len(lane) > 0 {
 			first, times := lane[0], 0
-			for ; len(lane) > 0 && label(lane[0].Action) == label(first.Action); lane = lane[1:] {
+			if isEveryday(first.Action) {
+				lane = lane[1:]
+				continue
+			}
+			for name := command(first); len(lane) > 0 && command(lane[0]) == name; lane = lane[1:] {
 				if lane[0].Failed == "" {
 					times += int(lane[0].Times)
 				}
 			}
-			if times >= max(in.Config.RepetitiveCalls, 2) && !isEveryday(first.Action) {
-				burst := phase.Saw(session, first)
-				burst.Times = times
-				bursts.Add(label(first.Action), burst)
+			if times >= max(atLeast, 2) && !yield(first, times) {
+				return
 			}
 		}
 	}
-	for program, seen := range bursts.InAtLeast(in.Config.HabitSessions) {
-		summary := fmt.Sprintf("%s %s, %d or more in a row each time", text.Count(seen.Count, "call"), seen.InSessions(),
-			in.Config.RepetitiveCalls)
-		found = append(found, habit(recent, seen, candidates.Script, "repeated "+program+" calls", summary))
+}
+
+// command names a call with its subcommands, where a transcript tells them. One program may do many unrelated things.
+func command(step source.Step) string {
+	for _, c := range mistake.Unpack(step.Detail).Commands {
+		if c.Program == step.Run {
+			return c.Shape()
+		}
 	}
-	return found
+	return label(step.Action)
+}
+
+func burstSubject(first source.Step) string { return "repeated " + command(first) + " calls" }
+
+func hasBurst(in *phase.Input, finding phase.Finding, session *source.Session) (chance, hit bool) {
+	for first := range bursts(session.Steps, in.Config.RepetitiveCalls) {
+		hit = hit || burstSubject(first) == finding.Subject
+	}
+	return true, hit
 }
 
 // failingCalls finds a tool or program that mostly fails, and in the same way.
@@ -78,7 +120,7 @@ func failingCalls(_ context.Context, in *phase.Input, recent phase.Recent) (foun
 	failures, calls := phase.Tally[failure]{}, map[string]int{}
 	for _, session := range recent.Sessions {
 		for _, step := range recent.Steps(session) {
-			if step.Kind == records.KindTest || step.Kind == records.KindLint {
+			if step.Kind == records.KindTest || step.Kind == records.KindLint || isPlumbing(step.Run) {
 				continue
 			}
 			calls[label(step.Action)] += int(step.Times)
@@ -91,10 +133,23 @@ func failingCalls(_ context.Context, in *phase.Input, recent phase.Recent) (foun
 		if 100*seen.Count >= in.Config.FailingPercent*calls[f.label] {
 			summary := fmt.Sprintf("%d of its %s failed that way, %s", seen.Count, text.Count(calls[f.label], "call"),
 				seen.InSessions())
-			found = append(found, habit(recent, seen, candidates.Hook, f.label+" fails with "+f.class, summary))
+			found = append(found, habit(recent, seen, candidates.Hook, f.label+failsWith+f.class, summary, f.label))
 		}
 	}
 	return found
+}
+
+const failsWith = " fails with "
+
+func failsAgain(_ *phase.Input, finding phase.Finding, session *source.Session) (chance, hit bool) {
+	name, class, _ := strings.Cut(finding.Subject, failsWith)
+	for _, step := range session.Steps {
+		if label(step.Action) == name {
+			chance, hit = true, hit || step.Failed == class
+		}
+	}
+	// A missing program is cured by not calling it, so every session is then a chance.
+	return chance || class == "command-not-found", hit
 }
 
 // label names a call by its program, or else by its tool.
@@ -111,29 +166,11 @@ func isEveryday(a *source.Action) bool {
 	switch strings.TrimRight(a.Run, "0123456789.") {
 	case "git",
 		"hubsync",
-		"cd",
-		"echo",
-		"printf",
-		"sleep",
-		"true",
-		"export",
-		"source",
-		"mkdir",
-		"touch",
-		"cp",
-		"mv",
-		"rm",
-		"chmod",
-		"tee",
-		"xargs",
 		"bash",
 		"sh",
 		"zsh",
 		"pwsh",
 		"powershell",
-		"sudo",
-		"env",
-		"timeout",
 		"python",
 		"py",
 		"pip",
@@ -153,6 +190,17 @@ func isEveryday(a *source.Action) bool {
 		"mvn",
 		"gradle",
 		"dotnet":
+		return true
+	}
+	return isPlumbing(a.Run)
+}
+
+// isPlumbing reports whether a program mostly serves another in the same line. A step is named after it only when
+// it is all there is or when it failed, so its share of failures cannot be known.
+func isPlumbing(program string) bool {
+	switch program {
+	case "cd", "echo", "printf", "sleep", "true", "export", "source", "mkdir", "touch", "cp", "mv", "rm", "chmod",
+		"tee", "xargs", "sudo", "env", "timeout":
 		return true
 	}
 	return false

@@ -1,16 +1,11 @@
 package sessions
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
-	"hubsync/internal/hub"
 	"hubsync/internal/records"
-	"hubsync/internal/text"
-	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
 )
@@ -18,22 +13,22 @@ import (
 var qualityRules = []phase.Rule{{
 	Name: "context-pollution", Phase: phase.Insights,
 	Input:  having(namesWork, "old records take their ids from the git log"),
-	Check:  scoring(namesWork, contextPollution),
+	Check:  scoring(namesWork, contextPollution, "took up unrelated items without /clear"),
 	Advice: "Use /clear between unrelated work items.",
 }, {
 	Name: "plan-mode-skipped", Phase: phase.Insights,
 	Input:  having(namesWork, "old records do not say which item an edit was for"),
-	Check:  scoring(namesWork, planModeSkipped),
+	Check:  scoring(namesWork, planModeSkipped, "edited several files without a plan"),
 	Advice: "Plan first when a work item touches several files.",
 }, {
 	Name: "agent-loop", Phase: phase.Insights,
 	Input:  having(anySession, "old records list no tool calls"),
-	Check:  scoring(anySession, agentLoops),
+	Check:  scoring(anySession, agentLoops, "repeated a call without progress"),
 	Advice: "When the same call keeps failing, stop and break the task down.",
 }, {
 	Name: "scope-too-large", Phase: phase.Insights,
 	Input:  having(namesWork, "old records count a whole machine's calls"),
-	Check:  scoring(namesWork, scopeTooLarge),
+	Check:  scoring(namesWork, scopeTooLarge, "went past pipeline.scope_calls before a commit"),
 	Advice: "Commit early, and split a work item that is too large for that.",
 }}
 
@@ -64,11 +59,16 @@ type flag struct {
 	sessions []*source.Session
 }
 
+// usualSessions is how many sessions it takes to show that something is simply how people work here.
+const usualSessions = 5
+
 // scoring makes a Check of a function that flags sessions, and gives each of the last day's sessions its score.
+// What most sessions do is no news about any of them, and becomes one figure, which ends with the words in usual.
 func scoring(
 	signal func(*source.Session) bool,
 	find func(*phase.Input, phase.Recent) []flag,
-) func(context.Context, *phase.Input) (phase.Verdict, error) {
+	usual string,
+) phase.Check {
 	return func(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
 		recent := recentWith(in, signal)
 		flagged := map[*source.Session]bool{}
@@ -79,6 +79,11 @@ func scoring(
 			}
 		}
 		slices.SortStableFunc(verdict.Findings, func(a, b phase.Finding) int { return b.Count - a.Count })
+		if hits, peers := amongPeers(recent, flagged); hits >= usualSessions && 2*hits > peers {
+			verdict.Looked = fmt.Sprintf("%d of %d sessions %s", hits, peers, usual)
+			verdict.Findings = []phase.Finding{{Subject: "most sessions", Summary: verdict.Looked, Count: hits, Info: true}}
+			clear(flagged)
+		}
 		for _, s := range recent.Sessions {
 			if in.Days(1).Holds(s.End) && !s.Pooled {
 				verdict.Sessions = append(verdict.Sessions, phase.SessionScore{
@@ -90,159 +95,27 @@ func scoring(
 	}
 }
 
+// amongPeers counts the flagged sessions and those like them. Where only sessions with a work item were flagged,
+// the others had no chance to be.
+func amongPeers(recent phase.Recent, flagged map[*source.Session]bool) (hits, peers int) {
+	withWork, onlyWork := 0, true
+	for _, s := range recent.Sessions {
+		withWork += min(len(s.Work), 1)
+		if flagged[s] {
+			hits++
+			onlyWork = onlyWork && len(s.Work) > 0
+		}
+	}
+	if onlyWork {
+		return hits, withWork
+	}
+	return hits, len(recent.Sessions)
+}
+
 func flagSession(s *source.Session, count int, summary string, at records.Position, fact string) flag {
 	evidence := []phase.Evidence{{Position: at, Machine: s.Machine, Text: fact}}
 	return flag{
 		phase.Finding{Project: s.Project, Subject: s.ID, Count: count, Summary: summary, Evidence: evidence},
 		[]*source.Session{s},
 	}
-}
-
-func contextPollution(in *phase.Input, recent phase.Recent) (flags []flag) {
-	var related relations
-	for _, s := range recent.Sessions {
-		var worst []string
-		for _, ids := range s.Contexts {
-			if len(ids) < in.Config.PollutionTasks {
-				continue
-			}
-			if related == nil {
-				related = relationsOf(in.Items)
-			}
-			if tasks := related.separate(ids); len(tasks) > len(worst) {
-				worst = tasks
-			}
-		}
-		if len(worst) >= max(in.Config.PollutionTasks, 2) {
-			summary := fmt.Sprintf("context pollution risk — multiple tasks without reset (%d unrelated items, no /clear)",
-				len(worst))
-			flags = append(flags, flagSession(s, len(worst), summary, s.Source, text.List(worst, 5)))
-		}
-	}
-	return flags
-}
-
-func planModeSkipped(in *phase.Input, recent phase.Recent) (flags []flag) {
-	// Planning, clearing the context and then building is one piece of work in two sessions.
-	type task struct{ machine, work string }
-	planned := map[task]*source.Session{}
-	for _, s := range slices.Backward(in.Activity.Sessions) {
-		for _, work := range s.Work {
-			if s.PlanMode {
-				planned[task{s.Machine, wrkid.Canonical(work.ID)}] = s
-			}
-		}
-	}
-	for _, s := range recent.Sessions {
-		followsPlan := s.Cleared && slices.ContainsFunc(s.Work, func(work source.Work) bool {
-			plan := planned[task{s.Machine, wrkid.Canonical(work.ID)}]
-			return plan != nil && !plan.Start.After(s.Start)
-		})
-		if s.PlanMode || followsPlan || len(s.Work) == 0 {
-			continue
-		}
-		var files []string
-		for _, file := range s.Edited {
-			if !strings.Contains(file, hub.QueueDir+"/") {
-				files = append(files, file)
-			}
-		}
-		if len(files) >= max(in.Config.PlanModeFiles, 1) {
-			summary := fmt.Sprintf("plan mode not used before implementation (%s edited for %s)", text.Count(len(files), "file"),
-				s.Work[0].ID)
-			flags = append(flags, flagSession(s, len(files), summary, s.Source, text.List(files, 3)))
-		}
-	}
-	return flags
-}
-
-func agentLoops(in *phase.Input, recent phase.Recent) (flags []flag) {
-	for s, lane := range recent.Lanes() {
-		first, times := longestRun(lane)
-		if times < max(in.Config.LoopRepeats, 2) {
-			continue
-		}
-		call := first.Tool + " " + cmp.Or(first.File, first.Run)
-		summary := fmt.Sprintf("possible agent loop — consider ultrathink or task decomposition (%s, %d times in a row)",
-			call, times)
-		found := flagSession(s, times, summary, first.Source(), call)
-		if last := len(flags) - 1; last < 0 || flags[last].Subject != s.ID {
-			flags = append(flags, found)
-		} else if times > flags[last].Count {
-			flags[last] = found
-		}
-	}
-	return flags
-}
-
-// longestRun finds the most calls in a row of one tool on one file. A shell call
-// has no file and its arguments are not known, so it repeats only while it fails.
-func longestRun(lane []source.Step) (first source.Step, most int) {
-	var start source.Step
-	times := 0
-	for _, step := range lane {
-		if step.File == "" && (step.Run == "" || step.Failed == "") {
-			times = 0
-			continue
-		}
-		if times == 0 || step.File != start.File || step.Tool != start.Tool || step.Run != start.Run {
-			start, times = step, 0
-		}
-		if times += int(step.Times); times > most {
-			first, most = start, times
-		}
-	}
-	return first, most
-}
-
-// scopeTooLarge adds up an item's calls over the sessions up to its first commit.
-func scopeTooLarge(in *phase.Input, recent phase.Recent) (flags []flag) {
-	type scope struct {
-		flag
-		committed, recent bool
-	}
-	isRecent := map[*source.Session]bool{}
-	for _, s := range recent.Sessions {
-		isRecent[s] = true
-	}
-	var scopes []*scope
-	byKey := map[string]*scope{}
-	for _, s := range in.Activity.Sessions {
-		for _, work := range s.Work {
-			key := wrkid.Canonical(work.ID)
-			if byKey[key] == nil {
-				byKey[key] = &scope{flag: flag{Finding: phase.Finding{Project: s.Project, Subject: work.ID}}}
-				scopes = append(scopes, byKey[key])
-			}
-			item := byKey[key]
-			if item.committed {
-				continue
-			}
-			item.committed = work.Committed
-			if work.BeforeCommit == 0 {
-				continue
-			}
-			item.Count, item.recent, item.sessions = item.Count+work.BeforeCommit, item.recent ||
-				isRecent[s], append(
-				item.sessions,
-				s,
-			)
-			if len(item.Evidence) < phase.MaxEvidence {
-				item.Evidence = append(item.Evidence,
-					phase.Evidence{Position: work.Source, Machine: s.Machine, Text: text.Count(work.BeforeCommit, "call")})
-			}
-		}
-	}
-	for _, item := range scopes {
-		if item.recent && item.Count > in.Config.ScopeCalls {
-			until := "and no commit yet"
-			if item.committed {
-				until = "before its first commit"
-			}
-			item.Summary = fmt.Sprintf("WRK scope too large — split or add stopping conditions (%s %s)",
-				text.Count(item.Count, "tool call"), until)
-			flags = append(flags, item.flag)
-		}
-	}
-	return flags
 }

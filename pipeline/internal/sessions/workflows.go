@@ -46,10 +46,24 @@ func (w *workflow) variety() int { return len(slices.Compact(slices.Sorted(slice
 func recurringSequences(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
 	for _, w := range newTape(recent).workflows(in.Config.HabitSessions) {
 		if len(w.steps) >= 3 && len(w.Sessions) >= in.Config.HabitSessions && !isLong(w, in) {
-			found = append(found, habit(recent, &w.Seen, candidates.Script, w.name(), w.summary()))
+			found = append(found, habit(recent, &w.Seen, candidates.Script, w.name(), w.summary(), w.telling...))
 		}
 	}
 	return found
+}
+
+// doneByHand reports whether a session took all the steps in a workflow's name, in order and without a skill.
+func doneByHand(_ *phase.Input, finding phase.Finding, session *source.Session) (chance, hit bool) {
+	steps := strings.Split(strings.TrimPrefix(finding.Subject, "workflow "), " → ")
+	for _, step := range session.Steps {
+		if step.Skill != "" {
+			break
+		}
+		if len(steps) > 0 && label(step.Action) == steps[0] {
+			steps = steps[1:]
+		}
+	}
+	return true, len(steps) == 0
 }
 
 // tape is every lane of every session, end to end, with a repeated step as one cell.

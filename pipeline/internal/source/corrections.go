@@ -16,6 +16,7 @@ import (
 	"hubsync/internal/bounded"
 	"hubsync/internal/cores"
 	"hubsync/internal/hub"
+	"hubsync/internal/project"
 	"hubsync/internal/records"
 	"hubsync/internal/stored"
 )
@@ -56,7 +57,11 @@ func LoadCorrections(ctx context.Context, options Options) (*Corrections, error)
 	for _, file := range files {
 		found.Damage = append(found.Damage, file.Damage...)
 	}
-	found.All = inOrder(files, options.Now)
+	found.All = slices.DeleteFunc(inOrder(files, options.Now), func(c records.Correction) bool {
+		// A project that has left the config is private again.
+		_, listed := options.Hub.Config.Projects[c.Project]
+		return !listed && c.Project != project.HubName
+	})
 	if n := len(found.All); n > 0 {
 		found.Newest = found.All[n-1].Time.Time
 	}
@@ -150,6 +155,7 @@ func decodeCorrection(line []byte, day time.Time) (records.Correction, error) {
 	c.GapSeconds, c.ChainPosition = int(read.Gap), int(read.Position)
 	c.Type = records.CorrectionType(strings.ToLower(strings.TrimSpace(string(c.Type))))
 	c.ErrorClass = cmp.Or(c.ErrorClass, read.Error, read.Preview, read.Message)
+	c.Project = cmp.Or(c.Project, project.HubName)
 	c.ChainFiles = nil // They are most of a record, and no rule reads them.
 	return c, nil
 }

@@ -1,0 +1,68 @@
+package sessions
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"hubsync/internal/toolcall"
+	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
+)
+
+func agentLoops(in *phase.Input, recent phase.Recent) (flags []flag) {
+	for s, lane := range recent.Lanes() {
+		first, times := longestRun(lane)
+		if times < max(in.Config.LoopRepeats, 2) {
+			continue
+		}
+		call := strings.TrimSpace(first.Tool + " " + cmp.Or(first.File, first.Run))
+		summary := fmt.Sprintf("possible agent loop — consider ultrathink or task decomposition (%s, %d times in a row)",
+			call, times)
+		found := flagSession(s, times, summary, first.Source(), call)
+		if last := len(flags) - 1; last < 0 || flags[last].Subject != s.ID {
+			flags = append(flags, found)
+		} else if times > flags[last].Count {
+			flags[last] = found
+		}
+	}
+	return flags
+}
+
+// longestRun finds the most calls in a row that made no progress.
+func longestRun(lane []source.Step) (first source.Step, most int) {
+	var start, last source.Step
+	times := 0
+	for _, step := range lane {
+		if times == 0 || !stalls(last, step) {
+			start, times = step, 0
+		}
+		last = step
+		// Several calls are one step only in a turn record, which does not say whether they were identical.
+		if step.WentWrong() {
+			times += int(step.Times)
+		} else {
+			times++
+		}
+		if times > most {
+			first, most = start, times
+		}
+	}
+	return first, most
+}
+
+// stalls reports whether a call got no further than the one before: both failed on one file or program, or they are
+// identical. Edits that work and reads of further pages are progress, and waiting for something is meant to repeat.
+func stalls(last, step source.Step) bool {
+	if step.Tool != last.Tool || step.File != last.File || step.Run != last.Run {
+		return false
+	}
+	identical := step.Input != 0 && step.Input == last.Input
+	if step.WentWrong() && last.WentWrong() {
+		return identical || step.File != "" || step.Run != ""
+	}
+	waits := step.Op == toolcall.Shell && (step.Run == "sleep" || step.Took() > 5*time.Second)
+	repeatable := step.Op == toolcall.Read || step.Op == toolcall.Search || step.Op == toolcall.Shell && !waits
+	return identical && repeatable && !toolcall.IsRefusal(step.Failed)
+}
