@@ -29,11 +29,14 @@ func TestTheManualListsEveryRuleAndConfigKey(t *testing.T) {
 	}
 
 	var documented []string
-	for _, row := range regexp.MustCompile("(?m)^\\| (\\d+) \\| `([^`]+)` \\|[^|]+\\|[^|]*\\|([^|]*)\\|[^|]+\\|$").FindAllStringSubmatch(string(manual), -1) {
-		documented = append(documented, row[1]+" "+row[2])
-		for key := range strings.FieldsFuncSeq(row[3], func(r rune) bool { return strings.ContainsRune("`, ", r) }) {
-			assert.True(t, keys[key] || strings.HasPrefix(key, "hooks."), "%s has no key %s", row[2], key)
+	names := regexp.MustCompile("`([a-z_-]+)`")
+	for _, row := range regexp.MustCompile(`(?m)^\| (\d) \|([^|]+)\|`).FindAllStringSubmatch(string(manual), -1) {
+		for _, name := range names.FindAllStringSubmatch(row[2], -1) {
+			documented = append(documented, row[1]+" "+name[1])
 		}
+	}
+	for _, key := range regexp.MustCompile("\\(`([a-z_]+)`\\)").FindAllStringSubmatch(string(manual), -1) {
+		assert.True(t, keys[key[1]], "there is no key %s", key[1])
 	}
 	var rules []string
 	for _, outcome := range pt.New(t, nil).Learn(1, 2, 3, 4, 5, 6, 7, 8, 9).Phases {

@@ -28,14 +28,14 @@ func nightly(h *pipelinetest.Hub, counts ...int) (titles []string) {
 
 func TestATrendEscalatedThreeWeeksRunningBecomesAP1(t *testing.T) {
 	h := pipelinetest.New(t, nil)
-	h.CorrectWeekly(records.Correction{File: "docs/a.md"}, 10, 12, 0)
-	require.Equal(t, []string{"fix: recurring .md correction pattern"}, nightly(h, 14, 16),
+	h.CorrectWeekly(records.Correction{File: "docs/a.md"}, 10, 18, 0)
+	require.Equal(t, []string{"fix: recurring .md correction pattern"}, nightly(h, 30, 45),
 		"fourteen reports, but only two weeks")
-	require.Equal(t, []string{"fix: .md corrections not responding to improve"}, nightly(h, 18))
+	require.Equal(t, []string{"fix: .md corrections not responding to improve"}, nightly(h, 65))
 
 	item := h.Read(hub.QueueDir + "/pending/WRK-002.md")
 	assert.Contains(t, item, "priority: P1\nsource: comprehensive-learning/phase-8\n")
-	assert.Contains(t, item, "- Edit docs/a.md (18)")
+	assert.Contains(t, item, "- Edit docs/a.md (65)")
 }
 
 func TestOneBumpNeverBecomesAP1(t *testing.T) {

@@ -37,6 +37,10 @@ func TestTheSampleHub(t *testing.T) {
 	assert.Equal(t, "WRK-5132", report.Created[0].ID)
 	assert.LessOrEqual(t, strings.Count(report.Markdown(), "\n"), twoScreens)
 
+	twin, err := report.Files()
+	require.NoError(t, err)
+	assert.Less(t, len(twin[0].Content), 30<<10)
+
 	h.Wait(6)
 	report = h.LearnWith(pipeline.Options{DryRun: true})
 	assert.Empty(t, report.Phases.Phase(5).Findings)

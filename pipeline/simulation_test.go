@@ -1,9 +1,11 @@
 package pipeline_test
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -25,31 +27,31 @@ import (
 // archived, and gamma still runs capture scripts.
 type simulation struct {
 	*pt.Hub
-	git    *fleettest.Machine
-	random *rand.Rand
-	day    int
+	git        *fleettest.Machine
+	random     *rand.Rand
+	day        int
+	transcript string // of the last session
 
 	titles  []string        // of what was filed, in order
 	flagged map[string]bool // "rule subject"
 	last    *pipeline.Report
 }
 
-const modules = 12
+var seed = flag.Uint64("seed", 8, "of the simulation's ordinary work")
 
 func newSimulation(t *testing.T) *simulation {
 	m := fleettest.New(t, "alpha").Machine("alpha")
-	s := &simulation{git: m, random: rand.New(rand.NewPCG(8, 56)), flagged: map[string]bool{}}
+	s := &simulation{git: m, random: rand.New(rand.NewPCG(*seed, 56)), flagged: map[string]bool{}}
 	s.Hub = pt.In(t, m.Dir, pt.Files{
 		hub.ConfigFile:                  pt.Config + "machines: {beta: {root: /srv/hub}, gamma: {root: 'E:\\hub'}}\n",
 		".gitignore":                    hub.ArchiveDir + "\n" + hub.PlanningDir + "\n",
 		hub.MemoryDir + "/KNOWLEDGE.md": "- Deploy with `scripts/deploy.sh`\n- Tides come from `lib/part1.py`\n- Logs are in `/var/log/<host>/hub.log`\n",
 		"scripts/deploy.sh":             "",
-		"lib/orphan.py":                 "",
-		"lib/ledger.py":                 "",
-		"tests/test_ledger.py":          "",
+		"lib/orphan.py":                 pt.Logic,
+		"lib/ledger.py":                 pt.Logic,
 	})
 	for i := range modules {
-		s.Write(fmt.Sprintf("lib/part%d.py", i), "")
+		s.Write(fmt.Sprintf("lib/part%d.py", i), pt.Logic)
 		s.Write(fmt.Sprintf("tests/test_part%d.py", i), "")
 	}
 	s.commit("Set up the hub")
@@ -71,7 +73,8 @@ func (s *simulation) session(id, wrk, calls string) {
 	}
 	s.Append(hub.SignalsDir+s.Now.Format("/2006-01-02-beta.jsonl"), strings.TrimSpace(session.Turn()))
 	s.Append(pt.TraceDir+s.Now.Format("/session_20060102_beta.jsonl"), strings.TrimSpace(session.Trace()))
-	s.Write(pt.TranscriptDir+"/"+id+".jsonl", session.Transcript())
+	s.transcript = session.Transcript()
+	s.Write(pt.TranscriptDir+"/"+id+".jsonl", s.transcript)
 }
 
 func (s *simulation) sessions(n int, calls string) {
@@ -80,38 +83,19 @@ func (s *simulation) sessions(n int, calls string) {
 	}
 }
 
-func (s *simulation) someCalls() (calls string) {
-	everyday := []string{
-		"Grep",
-		"Glob",
-		"$ pytest",
-		"$ ruff",
-		"$ ls",
-		"$ grep!",
-		"$ git",
-		"Agent",
-		"Skill review",
-		"Read README.md",
-	}
-	for range 1 + s.random.IntN(3) {
-		calls += everyday[s.random.IntN(len(everyday))] + ","
-	}
-	return calls
-}
-
 func (s *simulation) ordinaryWork() {
 	for i := range 2 + s.random.IntN(4) {
-		part := s.random.IntN(modules)
-		calls := s.someCalls() + fmt.Sprintf("Read lib/part%[1]d.py, Edit lib/part%[1]d.py:f%[2]d,", part,
-			s.random.IntN(1000)) +
-			s.someCalls() + fmt.Sprintf(
-			"Edit tests/test_part%d.py,",
-			part,
-		) + s.someCalls()
-		s.session(fmt.Sprintf("day%d-%d", s.day, i), fmt.Sprint("WRK-", 900+s.day), calls+"$ git commit")
-		if s.random.IntN(6) == 0 {
-			s.Correct(s.Now, 1+s.random.IntN(2),
-				records.Correction{File: fmt.Sprintf("lib/part%d.py", part), Type: records.ReEdit})
+		w := newWorker(s, fmt.Sprintf("day%d-%d", s.day, i))
+		// A work item takes a few sessions, and some sessions have none.
+		wrk := fmt.Sprint("WRK-", 900+s.day*2+s.random.IntN(2))
+		if w.chance(0.3) {
+			wrk = ""
+		}
+		earlier := s.transcript
+		s.session(w.id, wrk, w.work())
+		if w.chance(forks) {
+			forked := regexp.MustCompile(`"sessionId":"[^"]*"`).ReplaceAllString(earlier, `"sessionId":"`+w.id+`"`)
+			s.Write(pt.TranscriptDir+"/"+w.id+".jsonl", forked+s.transcript)
 		}
 	}
 	// Documents keep a weekly rhythm, while bookkeeping and rapid chains grow and grow.
@@ -130,7 +114,7 @@ func (s *simulation) ordinaryWork() {
 
 func (s *simulation) plantProblems() {
 	// One kind of file gets worse every week, whatever is done about it.
-	s.Correct(s.Now, 2+s.day/7, records.Correction{File: fmt.Sprintf("/srv/hub/config/site%d.yaml", s.day%3)})
+	s.Correct(s.Now, 2+s.day/7*2, records.Correction{File: fmt.Sprintf("/srv/hub/config/site%d.yaml", s.day%3)})
 	switch s.day {
 	case 2:
 		s.Append(candidates.Hook.Path(), "- **check links** — 5 occurrences (session: old2)")
@@ -141,13 +125,19 @@ func (s *simulation) plantProblems() {
 	case 11:
 		s.session("looping", "", pt.Repeat(6, "Edit notes.md!"))
 	case 12:
-		s.session("sprawling", "WRK-800", "Edit a.md, Edit b.md, Edit c.md,"+pt.Repeat(7, "Grep, Read a.md")+"$ git commit")
+		s.sessions(3, "$ tidyup lib!bash: tidyup: command not found, $ ruff format lib")
 	case 13:
 		for _, wrk := range []string{"WRK-801", "WRK-802", "WRK-803"} {
 			s.Append(
 				hub.SignalsDir+"/polluted.jsonl",
 				strings.TrimSpace(
-					pt.Session{ID: "polluted", Start: s.Now.Add(-time.Duration(wrk[6]) * time.Minute), WRK: wrk, Calls: "Grep"}.Turn()),
+					pt.Session{
+						ID:    "polluted",
+						Start: s.Now.Add(-time.Duration(wrk[6]) * time.Minute),
+						WRK:   wrk,
+						Calls: "Grep",
+					}.Turn(),
+				),
 			)
 		}
 	case 16:
@@ -163,9 +153,10 @@ func (s *simulation) plantProblems() {
 		s.Correct(s.Now, 3,
 			records.Correction{File: "lib/part2.py", Tool: "Bash", Type: records.Test, ErrorClass: "circular-import"})
 	case 36:
-		s.sessions(2, "Read lib/part3.py, Edit lib/part3.py:low, $ pytest!, Edit lib/part3.py:low, Edit tests/test_part3.py")
+		s.sessions(4,
+			"Read lib/part3.py,"+pt.Repeat(3, "Edit lib/part3.py:low, $ pytest"+redTest)+"Edit lib/part3.py:low, $ pytest")
 	case 38:
-		s.sessions(3, pt.Repeat(5, "$ curl"))
+		s.sessions(3, pt.Numbered(5, "$ curl localhost/%d"))
 	case 41:
 		s.sessions(4, "$ scripts/load.sh!, $ scripts/load.sh")
 	case 44:
@@ -186,15 +177,20 @@ func (s *simulation) plantPlanning() {
 		map[string]string{"route": "B", "ensemble_consensus_score": "60", "completed_at": s.Now.Format(time.RFC3339)})
 }
 
+// unlisted are the rules whose findings are not compared with what was planted. A candidate shows in the titles. The
+// other two are true of any long session with a work item, and file nothing.
+var unlisted = []string{"candidate", "plan-mode-skipped", "scope-too-large"}
+
 // night runs the pipeline. Its owner then finishes what it filed, except for some that are ignored and one that is rejected.
 func (s *simulation) night() {
 	s.commit(git.LearningsSubject + []string{"beta", "gamma"}[s.day%2])
 	s.last = s.Learn()
 	for _, outcome := range s.last.Phases {
 		for _, finding := range outcome.Findings {
-			// A candidate shows in the titles.
-			if !finding.Info && finding.Rule != "candidate" {
-				s.flagged[finding.Rule+" "+finding.Subject] = true
+
+			if !finding.Info && !slices.Contains(unlisted, finding.Rule) {
+				subject, _, _ := strings.Cut(finding.Subject, " (error ")
+				s.flagged[finding.Rule+" "+subject] = true
 			}
 		}
 	}
@@ -227,6 +223,7 @@ func TestEightWeeksFindEveryPlantedProblemAndNothingElse(t *testing.T) {
 		"[hook]: check links",
 		"[mcp]: weather feed",
 		"[script]: rotate logs",
+		"tidyup is not installed, or not on the PATH",
 		"add tests for lib/ledger.py",
 		"fix: recurring .yaml correction pattern",
 		"fix: stale memory entry: .claude/memory/KNOWLEDGE.md: scripts/deploy.sh",
@@ -236,7 +233,7 @@ func TestEightWeeksFindEveryPlantedProblemAndNothingElse(t *testing.T) {
 		"add guardrail hook for circular-import",
 		"refactor low — brittle, repeated rework",
 		"[script]: repeated curl calls",
-		"[hook]: scripts/load.sh fails with network",
+		"load.sh keeps failing with the same error",
 		"[planning]: split-category-recurring: storage",
 		"[skill]: workflow gh → twine → aws",
 	}, s.titles)
@@ -248,20 +245,20 @@ func TestEightWeeksFindEveryPlantedProblemAndNothingElse(t *testing.T) {
 		"correction-trend .yaml",
 		"edits-without-test lib/ledger.py",
 		"ensemble-skipped WRK-810",
-		"failing-call scripts/load.sh fails with network",
+
 		"item-stale WRK-001",
-		"item-stale WRK-005",
 		"item-stale WRK-006",
+		"item-stale WRK-007",
 		"items-ignored hook",
 		"lint-recurring lint",
 		"low-consensus WRK-810",
 		"memory-stale .claude/memory/KNOWLEDGE.md: scripts/deploy.sh",
 		"memory-wrong .claude/memory/KNOWLEDGE.md: scripts/deploy.sh",
 		"module-without-test lib/orphan.py",
-		"plan-mode-skipped sprawling",
+
 		"provider-degraded two",
-		"repetitive-call repeated curl calls",
-		"scope-too-large WRK-800",
+		"repeated-mistake load.sh", "repeated-mistake tidyup", "repetitive-call repeated curl calls",
+
 		"skill-gap workflow gh → twine → aws",
 		"split-category-recurring storage",
 		"split-unresolved WRK-810",
@@ -270,4 +267,5 @@ func TestEightWeeksFindEveryPlantedProblemAndNothingElse(t *testing.T) {
 		"trend-unresponsive .yaml",
 	}, slices.Sorted(maps.Keys(s.flagged)))
 	assert.LessOrEqual(t, strings.Count(s.last.Markdown(), "\n"), twoScreens)
+	assert.Less(t, len(s.Read(strings.TrimSuffix(s.last.Path, ".md")+".json")), 30<<10)
 }

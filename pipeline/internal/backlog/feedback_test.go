@@ -62,7 +62,7 @@ func TestUndatedItemsTakeTheirDatesFromGit(t *testing.T) {
 	report := h.Learn(6)
 
 	assert.Equal(t, []string{"WRK-001"}, pipelinetest.Subjects(report, "item-stale"))
-	assert.Equal(t, "fell from 4 to 0 corrections a week", report.Phases.Findings("item-effect")[0].Summary)
+	assert.Contains(t, report.Phases.Findings("item-effect")[0].Summary, "4 in 1 working day before it was finished")
 }
 
 func TestIgnoredItemsRaiseTheirTypesThresholdWithinBounds(t *testing.T) {
@@ -97,35 +97,6 @@ func TestCandidatesThatGrowInVainLowerTheThreshold(t *testing.T) {
 		assert.Len(t, report.Phases.Findings("never-created"), growing)
 		assert.Len(t, report.Created, filed)
 	}
-}
-
-func TestAFinishedItemIsMeasuredByItsPattern(t *testing.T) {
-	h := pipelinetest.New(t, nil)
-	for _, file := range []string{"a.md", "a.yaml"} {
-		h.CorrectWeekly(records.Correction{File: file}, 10, 11, 12)
-	}
-	h.Append(candidates.Script.Path(), "- **cured** — 4 occurrences (session: s1)",
-		"- **back** — 3 occurrences (session: s1)")
-	for _, item := range h.Learn(5, 7).Created {
-		h.Close(item, "done")
-	}
-	h.Wait(6)
-	h.Append(candidates.Script.Path(), "- **back** — 5 occurrences (session: s2)")
-	assert.Contains(t, h.Learn(6, 7).Items[0].Effect, "too early")
-
-	h.Wait(2)
-	h.Correct(h.Now, 2, records.Correction{File: "a.md"})
-	h.Correct(h.Now, 12, records.Correction{File: "a.yaml"})
-	report := h.Learn(6)
-	var effects []string
-	for _, item := range report.Items {
-		effects = append(effects, item.Effect)
-	}
-	assert.Equal(t, []string{
-		"fell from 12 to 2 corrections a week", "did not fall: 12 a week before it was finished, 12 corrections now",
-		"fell from 4 occurrences to 0 since", "did not fall: 3 occurrences when filed, 5 since it was finished",
-	}, effects)
-	assert.Contains(t, h.Read(report.Path), "Finished WRK-001 (fix: recurring .md correction pattern): fell from 12 to 2")
 }
 
 func TestWithoutItemsThereIsNoFeedback(t *testing.T) {

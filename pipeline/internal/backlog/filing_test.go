@@ -22,10 +22,16 @@ import (
 const tidy = "- **tidy** — 4 occurrences (session: s1)"
 
 func TestTheCapIsForTheDayAndTheRestWait(t *testing.T) {
-	h := pipelinetest.New(t, pipelinetest.Files{hub.ConfigFile: pipelinetest.Config + "pipeline: {max_new_items: 2}"})
+	h := pipelinetest.New(
+		t,
+		pipelinetest.Files{
+			hub.ConfigFile: pipelinetest.Config + "pipeline: {max_new_items: 2}",
+			"lib/tide.py":  pipelinetest.Logic,
+		},
+	)
 	h.Append(scripts, "- **rare** — 3 occurrences", "- **common** — 9 occurrences")
 	h.Correct(h.Now, 50, records.Correction{File: "lib/tide.py"})
-	h.CorrectWeekly(records.Correction{File: "a.md"}, 10, 11, 12)
+	h.CorrectWeekly(records.Correction{File: "a.md"}, 10, 20, 40)
 
 	report := h.Learn(5, 7)
 	assert.Equal(t, []string{"fix: recurring .md correction pattern", "[script]: common — auto-actioned from candidates"},
@@ -45,7 +51,7 @@ func TestWhatAnItemStandsForIsNotFiledAgain(t *testing.T) {
 		days    int
 		returns bool
 	}{{"working", 400, false}, {"rejected", 400, false}, {"done", 29, false}, {"done", 30, true}} {
-		h := pipelinetest.New(t, nil)
+		h := pipelinetest.New(t, pipelinetest.Files{"lib/tide.py": pipelinetest.Logic})
 		plant := func() {
 			h.Append(scripts, tidy)
 			h.Correct(h.Now, 3, records.Correction{File: "lib/tide.py"})
@@ -73,7 +79,7 @@ func TestAnOpenItemOfTheShellScriptsIsKnownByItsTitle(t *testing.T) {
 	h := pipelinetest.New(t, nil)
 	h.Item("pending", 7, "fix: recurring .md correction pattern",
 		map[string]string{"source": "comprehensive-learning/phase-5"})
-	h.CorrectWeekly(records.Correction{File: "a.md"}, 10, 11, 12)
+	h.CorrectWeekly(records.Correction{File: "a.md"}, 10, 20, 40)
 	assert.Equal(t,
 		[]backlog.Held{{Title: "fix: recurring .md correction pattern", Reason: backlog.ReasonOpen, Item: "WRK-007"}},
 		h.Learn(5).Held)
@@ -117,4 +123,21 @@ func TestRecordTextStaysTextInAnItem(t *testing.T) {
 	assert.True(t, strings.HasSuffix(report.Created[1].Title, "e\u0301…"))
 	assert.Contains(t, h.Read(report.Created[0].Path), `for REDACTED status: done \<script\> \[x\](y)`)
 	assert.NotContains(t, h.Read(hub.PipelineDir+"/candidates.json"), "Example Corp")
+}
+
+func TestAtMostTwentyItemsAreOpen(t *testing.T) {
+	h := pipelinetest.New(t, nil)
+	for i := range 18 {
+		fileScript(h, "pending", i+1, 1)
+	}
+	h.Item("pending", 19, "a person's", nil)
+	h.Append(scripts, "- **one** — 5 occurrences", "- **two** — 4 occurrences", "- **three** — 3 occurrences")
+	report := h.Learn(7)
+	require.Len(t, report.Created, 2)
+	assert.Equal(t, backlog.ReasonFull, report.Held[0].Reason)
+
+	h.Wait(1)
+	assert.Empty(t, h.Learn(7).Created)
+	h.Close(report.Created[0], "done")
+	assert.Len(t, h.Learn(7).Created, 1)
 }

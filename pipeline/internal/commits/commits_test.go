@@ -69,6 +69,9 @@ func TestWhatCommitsKeepReturningTo(t *testing.T) {
 		"fix: tide rounding", "fix: tide rounding", "Add tide rounding",
 		"Bump the version to 1", "Bump the version to 2", "Bump the version to 3",
 		"Update the almanac", "Update the almanac",
+		"fix: address review feedback", "Fix: address review feedback", "fix(ui): address review feedback",
+		"fix lint", "fix: lint", "Fix lint again", "fix tests", "fix: tests", "Fix the tests",
+		"chore: WRK-001 done on beta", "chore: WRK-002 done on beta", "chore: WRK-003 done, WRK-004 pending on beta",
 	} {
 		commits += fmt.Sprintf(`{"hash": "%07d", "message": %q, "date": "2031-03-01"},`, i, subject)
 	}

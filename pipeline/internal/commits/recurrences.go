@@ -39,17 +39,23 @@ type topic struct {
 	trouble bool
 }
 
-// topicOf reduces "fix(ci): the login test again (WRK-7)" to trouble with "login test".
+// topicOf reduces "fix(ci): the login test again (WRK-7)" to trouble with "login test". Routine commits
+// have no topic.
 func topicOf(subject string) topic {
 	subject, _, _ = strings.Cut(subject, "\n")
-	found := topic{trouble: troublePattern().MatchString(subject) && !routinePattern().MatchString(subject)}
+	if routinePattern().MatchString(subject) {
+		return topic{}
+	}
+	found := topic{trouble: troublePattern().MatchString(subject)}
 	if cause := waitingPattern().FindStringSubmatch(subject); cause != nil {
 		found.trouble, subject = true, cause[1]
 	}
 	subject = troublePattern().ReplaceAllString(labelPattern().ReplaceAllString(subject, " "), " ")
 	found.words = text.Cut(strings.Join(slices.DeleteFunc(text.Words(subject), isFiller), " "), 80)
 	// "fix tests" three times over need not be the same tests.
-	found.trouble = found.trouble && slices.ContainsFunc(strings.Fields(found.words), isSpecific)
+	if !slices.ContainsFunc(strings.Fields(found.words), isSpecific) {
+		return topic{}
+	}
 	return found
 }
 

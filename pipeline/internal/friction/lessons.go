@@ -131,6 +131,9 @@ func isOne(a, b memory.Lesson) bool {
 func (c *cause) programs() (names []string) {
 	for _, failed := range c.calls {
 		names = append(names, cmp.Or(failed.Run, failed.Skill), failed.Culprit().Program)
+		if failed.Run == "" {
+			names = append(names, failed.Tool)
+		}
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })

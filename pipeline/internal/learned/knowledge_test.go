@@ -63,7 +63,8 @@ func TestMemoryKeepsItsEncodingAndDamagedFilesAreLeftAlone(t *testing.T) {
 		return encoded
 	}
 	const conflicted = "<<<<<<< HEAD\n- `docs/a.md`\n=======\n>>>>>>> theirs\n"
-	own, err := memory.Replace(nil, []memory.Lesson{{Mistakes: []mistake.Mistake{{Kind: mistake.NoFile, Name: "docs/a.md"}}}})
+	own, err := memory.Replace(nil,
+		[]memory.Lesson{{Mistakes: []mistake.Mistake{{Kind: mistake.NoFile, Name: "docs/a.md"}}}})
 	require.NoError(t, err)
 	h := pipelinetest.New(t, pipelinetest.Files{
 		hub.MemoryDir + "/topics/café.md": utf16("# Café\r\n- See `docs/a.md`\r\n"),
@@ -145,7 +146,7 @@ func TestLessonsThatCannotBeReadAreNotOverwritten(t *testing.T) {
 }
 
 func TestWhatPhasesOneAndTwoKeepFindingIsALesson(t *testing.T) {
-	const loop = `{"tool":"Edit","file":"a.py","failed":"rejected","times":6}`
+	const loop = `{"tool":"Edit","file":"a.py","failed":"error","times":6}`
 	signals := turn("s1", loop) + turn("s2", loop)
 	h := pipelinetest.New(t, pipelinetest.Files{hub.SignalsDir + "/2031-03-03.jsonl": signals})
 	assert.Empty(t, h.Learn(1, 2, 3).Phases.Findings("recurring-lesson"))

@@ -16,7 +16,7 @@ type Finding struct {
 	Rule    string `json:"rule"` // set by the runner
 	Project string `json:"project,omitempty"`
 	Subject string `json:"subject"` // stable from night to night: a session, file, item or group
-	Summary string `json:"summary"` // one sentence that makes sense after the subject
+	Summary string `json:"summary"` // makes sense after the subject or, if there is a Fix, without it
 	// Fix is what to do about this very finding, where the records show it. Such findings come first.
 	Fix    string `json:"fix,omitempty"`
 	Advice string `json:"advice,omitempty"` // what usually helps; the runner fills in the rule's
@@ -59,10 +59,13 @@ func (f Finding) Rank() int {
 	return 1
 }
 
-// About says "SUBJECT: SUMMARY", after the project unless that is the hub or the summary names it.
+// About says what the finding is, after its project unless that is the hub.
 func (f Finding) About() string {
-	about := f.Subject + ": " + strings.TrimSuffix(f.Summary, ".")
-	if f.Project == "" || f.Project == project.HubName || strings.Contains(f.Summary, " "+f.Project) {
+	about := strings.TrimSuffix(f.Summary, ".")
+	if f.Fix == "" {
+		about = f.Subject + ": " + about
+	}
+	if f.Project == "" || f.Project == project.HubName {
 		return about
 	}
 	return f.Project + ": " + about

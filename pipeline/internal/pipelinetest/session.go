@@ -1,9 +1,12 @@
 package pipelinetest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,7 +26,8 @@ type Session struct {
 	WRK   string
 	Plan  bool
 	// Calls are separated by commas: "Read a.py, Edit a.py:low, $ pytest -x!, mcp__db__query".
-	// An edit names its function after a colon, and a call that fails ends in "!".
+	// An edit names its function after a colon, and a read its page. A call that fails ends in "!",
+	// which its error text may follow.
 	Calls string
 }
 
@@ -50,7 +54,8 @@ func line(record any) string {
 
 type call struct {
 	records.Call
-	input object
+	input     object
+	errorText string
 }
 
 func (s Session) at(second int) time.Time {
@@ -62,7 +67,7 @@ func (s Session) at(second int) time.Time {
 
 func (s Session) calls() (calls []call) {
 	for spec := range strings.FieldsFuncSeq(s.Calls, func(r rune) bool { return r == ',' }) {
-		spec, failed := strings.CutSuffix(strings.TrimSpace(spec), "!")
+		spec, errorText, failed := strings.Cut(strings.TrimSpace(spec), "!")
 		tool, target, _ := strings.Cut(spec, " ")
 		c := call{Call: records.Call{
 			Version: records.Version, Time: records.Time{Time: s.at(len(calls) + 1)}, SessionID: s.ID,
@@ -73,16 +78,20 @@ func (s Session) calls() (calls []call) {
 			tool, c.input = "Bash", object{"command": target + " " + Private}
 		case "Skill":
 			c.input = object{"skill": target, "args": Private}
+		case "Read":
+			file, page, _ := strings.Cut(target, ":")
+			c.input = object{"file_path": "/srv/hub/" + file, "offset": page}
 		default:
 			target, c.Symbol, _ = strings.Cut(target, ":")
 			c.input = object{"file_path": "/srv/hub/" + target, "old_string": "def " + c.Symbol + "():\n  " + Private}
 		}
-		class, errorText := "", ""
+		class := ""
 		if failed {
-			class, errorText = toolcall.ErrorClass(failure), failure
+			c.errorText = cmp.Or(errorText, failure)
+			class = toolcall.ErrorClass(c.errorText)
 		}
 		at := hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}
-		c.Step, _ = toolcall.Of(tool, gjson.Parse(line(c.input))).Step(at, class, errorText)
+		c.Step, _ = toolcall.Of(tool, gjson.Parse(line(c.input))).Step(at, class, c.errorText)
 		calls = append(calls, c)
 	}
 	return calls
@@ -109,7 +118,7 @@ func (s Session) Transcript() string {
 	for _, c := range s.calls() {
 		result := object{"type": "tool_result", "tool_use_id": c.ToolUseID, "content": Private}
 		if c.Failed != "" {
-			result["content"], result["is_error"] = failure, true
+			result["content"], result["is_error"] = c.errorText, true
 		}
 		use := object{"type": "tool_use", "id": c.ToolUseID, "name": c.Tool, "input": c.input}
 		out.WriteString(line(row("assistant", c.Time.Time, []object{use})))
@@ -198,3 +207,25 @@ func gather(sessions []Session, content, name func(Session) string) Files {
 
 // Repeat returns calls n times over, ending in a comma.
 func Repeat(n int, calls string) string { return strings.Repeat(calls+",", n) }
+
+// Numbered returns a call n times over, with each %d in it counting up, and ending in a comma.
+func Numbered(n int, call string) (calls string) {
+	for i := range n {
+		calls += strings.ReplaceAll(call, "%d", strconv.Itoa(i)) + ","
+	}
+	return calls
+}
+
+// Times returns n sessions that make the same calls.
+func Times(n int, calls string) []Session { return Each(slices.Repeat([]string{calls}, n)...) }
+
+// Each returns a session for each list of calls.
+func Each(calls ...string) (sessions []Session) {
+	for i, c := range calls {
+		sessions = append(sessions, Session{ID: fmt.Sprint("s", i), Calls: c})
+	}
+	return sessions
+}
+
+// Logic is the content of a source file that is worth a test.
+const Logic = "def clamp(level):\n    if level < 0:\n        return 0\n    return level\n"

@@ -116,12 +116,23 @@ func (r *Report) write(p *page) string {
 
 func (r *Report) writeFindings(p *page) {
 	p.section("Top findings")
-	top := r.problems()
-	for _, f := range top[:min(len(top), maxListed)] {
-		p.line("- ", findingLine(f)+remedy(f))
+	lead := r.Lead()
+	listed := 0
+	for _, f := range r.problems() {
+		line := findingLine(f) + remedy(f)
+		evidence := ""
 		if len(f.Evidence) > 0 {
-			newest := f.Evidence[len(f.Evidence)-1]
-			p.line("  - ", newest.WithCommand())
+			evidence = f.Evidence[len(f.Evidence)-1].WithCommand()
+		}
+		switch {
+		case slices.Contains(lead, Headline{"New", line}):
+			p.line("- ", strings.TrimSuffix(short(f.Subject)+", above: "+evidence, ": "))
+		case listed < maxListed:
+			listed++
+			p.line("- ", line)
+			if evidence != "" {
+				p.line("  - ", evidence)
+			}
 		}
 	}
 	if len(r.Gone) > 0 {

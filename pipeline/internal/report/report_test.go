@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,6 +18,7 @@ import (
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/memory"
 	"hubsync/internal/records"
 	"hubsync/pipeline"
 	"hubsync/pipeline/internal/phase"
@@ -25,18 +27,63 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
-func TestTheReportSaysWhatIsNewSinceTheLastOne(t *testing.T) {
-	h := pt.New(t, nil)
+func lead(report *pipeline.Report) string {
+	above, _, _ := strings.Cut(report.Markdown(), "| Phase |")
+	return above
+}
+
+func TestTheReportLeadsWithWhatIsNewSinceTheLastOne(t *testing.T) {
+	h := pt.New(t, pt.Files{"old.py": pt.Logic, "still.py": pt.Logic, "new.py": pt.Logic})
 	h.Correct(h.Ago(6), 3, records.Correction{File: "old.py"})
 	h.Correct(h.Now, 3, records.Correction{File: "still.py"})
-	assert.Contains(t, h.Learn().Markdown(), "there is no earlier report")
+	assert.Equal(t, 2, strings.Count(lead(h.Learn()), "**New:**"))
 
 	h.Wait(1)
 	h.Learn(5)
 	h.Correct(h.Now, 3, records.Correction{File: "new.py"})
-	assert.Contains(t, h.Learn().Markdown(),
-		"## New since last night\n- edits-without-test: new.py\n- No longer found: edits-without-test (1)\n")
-	assert.Contains(t, h.Learn().Markdown(), "- Nothing new since 2031-03-05-1615-2.md.\n")
+	report := h.Learn()
+	assert.Regexp(t, `\n\n- \*\*New:\*\* new.py: corrected 3 times .* Add a test .*\n\n$`, lead(report))
+	assert.Contains(t, report.Markdown(), "- No longer found: edits-without-test (1)\n")
+	assert.Contains(t, lead(h.Learn()), "- No new findings; 2 still found")
+}
+
+func TestTheLeadIsShortAndPutsRisksAndFixesFirst(t *testing.T) {
+	h := pt.New(t, pt.Transcripts(pt.Times(3, "$ tidyup!bash: tidyup: command not found")...))
+	var warnings []hint.Notice
+	for i := range 30 {
+		h.Append(candidates.Skill.Path(), fmt.Sprintf("- **flow %d** — 99 occurrences", i))
+		warnings = append(warnings, hint.Notice{Message: fmt.Sprint("warning ", i)})
+	}
+	report := h.LearnWith(pipeline.Options{Warnings: warnings, Risks: []hint.Notice{{Message: "sessions expire"}}})
+	lines := strings.Split(strings.TrimSuffix(lead(report), "\n"), "\n")
+	require.Len(t, lines, 15)
+	assert.Equal(t, "- **Data at risk:** sessions expire", lines[2])
+	assert.Regexp(t, "^- ..New:.. `tidyup` is not installed.*WRK-001.*Fix: ", lines[7])
+	assert.Contains(t, report.Text(), "\n- Data at risk: sessions expire\n")
+
+	h.Close(report.Created[0], "rejected")
+	above, _, _ := strings.Cut(h.Learn().Markdown(), "## Work items")
+	assert.NotContains(t, above, "tidyup", "a rejected finding")
+	assert.NotContains(t, h.Read(memory.File), "tidyup")
+}
+
+func TestTheReportCountsPrivateSessionsAndPricesTheOthers(t *testing.T) {
+	h := pt.New(t, nil)
+	for id, session := range map[string]struct {
+		dir     string
+		daysAgo int
+	}{"now": {"/srv/hub", 1}, "before": {"/srv/hub", 8}, "again": {"/srv/hub", 9}, "secret": {"/srv/acme", 1}} {
+		h.Write(pt.TranscriptDir+"/"+id+".jsonl", fmt.Sprintf(
+			`{"type":"assistant","sessionId":%q,"uuid":%[1]q,"cwd":%q,"timestamp":%q,"message":{"id":%[1]q,"role":"assistant",`+
+				`"model":"claude-sonnet-4-5","usage":{"output_tokens":100000},`+
+				`"content":[{"type":"tool_use","id":%[1]q,"name":"Grep","input":{}}]}}`+"\n",
+			id, session.dir, h.Ago(session.daysAgo).Format(time.RFC3339)))
+	}
+	markdown := h.Learn().Markdown()
+	assert.Contains(t, markdown, "Left out: 1 private session, from outside the hub and its projects.")
+	assert.Contains(t, markdown, "`hubsync project add`")
+	assert.Contains(t, markdown, "Spending at list prices: $1.50 this week, $3.00 last week")
+	assert.NotRegexp(t, "secret|acme", markdown)
 }
 
 func TestTheReportSaysHowFreshEachSourceAndMachineIs(t *testing.T) {
@@ -72,10 +119,12 @@ func TestRulesWithoutASignalShareALineThatSaysWhy(t *testing.T) {
 	h.Correct(h.Now, 1, records.Correction{File: "a.md"})
 	markdown := h.Learn().Markdown()
 	assert.Contains(t, markdown, "| 2 Reflect | SKIPPED | signal not available: no commits in 4 weeks")
-	assert.Contains(t, markdown, "- agent-loop: signal not available: no session was recorded\n")
-	assert.Regexp(t,
-		`- Signal not available for \d+ other rules: no session was recorded \(10\), no ensemble results this week \(5\)`,
+	assert.Equal(t, 1, strings.Count(markdown, "signal not available, and never was"))
+	assert.Regexp(t, `agent-loop, .* more: signal not available, and never was \(mostly: no session was recorded`,
 		markdown)
+
+	h.Wait(8)
+	assert.Regexp(t, "\n- corrections: signal not available: none was recorded this week\n", h.Learn().Markdown())
 }
 
 func TestAFloodOfFindingsLeavesTheReportShort(t *testing.T) {

@@ -50,7 +50,7 @@ func (r *Report) Files() (files []change.File, err error) {
 	err = phase.Contain(func() error {
 		var twin bytes.Buffer
 		encoder := json.NewEncoder(&twin)
-		encoder.SetIndent("", " ")
+		// It is not indented, which would make every night's commit half as large again.
 		encoder.SetEscapeHTML(false)
 		if err := encoder.Encode(r); err != nil {
 			return err

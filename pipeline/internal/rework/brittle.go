@@ -45,7 +45,7 @@ func brittleFunctions(_ context.Context, in *phase.Input, recent phase.Recent) (
 	for at, seen := range struggles.InAtLeast(in.Config.BrittleSessions) {
 		// A file is a wider target than a function, so it takes one more session.
 		enough := at.name != "" || len(seen.Sessions) > in.Config.BrittleSessions
-		if editors := len(edits[at].Sessions); enough && 2*len(seen.Sessions) > editors {
+		if editors := len(edits[at].Sessions); enough && 2*len(seen.Sessions) > editors && !isLuck(at, struggles, edits) {
 			finding := seen.Finding(recent.Project, at.String(), fmt.Sprintf(
 				"took three or more edits with failures between them, in %d of the %d sessions that edited it",
 				len(seen.Sessions),
@@ -57,6 +57,27 @@ func brittleFunctions(_ context.Context, in *phase.Input, recent phase.Recent) (
 		}
 	}
 	return found
+}
+
+// isLuck reports whether so many struggles could well fall on one function, given how often other code has them.
+func isLuck(at function, struggles, edits phase.Tally[function]) bool {
+	hits, chances, others := 0, 0, 0
+	for other, seen := range edits {
+		if other == at || (other.name == "") != (at.name == "") {
+			continue
+		}
+		others++
+		chances += len(seen.Sessions)
+		if struggled := struggles[other]; struggled != nil {
+			hits += len(struggled.Sessions)
+		}
+	}
+	// The odds that k of a function's n sessions struggle, times the functions to which it could have happened.
+	odds, rate := float64(others+1), float64(hits)/float64(max(1, chances))
+	for k, n := len(struggles[at].Sessions), len(edits[at].Sessions); k > 0; k, n = k-1, n-1 {
+		odds *= rate * float64(n) / float64(k)
+	}
+	return odds > 0.01
 }
 
 // struggledEdits returns the edits of a function whose last failedTries edits were each followed by a failure.

@@ -57,16 +57,17 @@ func escalation(in *phase.Input, group cluster, trend phase.Trend) phase.Finding
 func mayBeChance(in *phase.Input, group []records.Correction) bool {
 	first, last := in.Week(in.Config.TrendRises), in.Week(0)
 	before, now := In(group, first), In(group, last)
-	share, spread := 0.5, 1.0
+	share, spread, deviations := 0.5, 1.0, 2.0
 	unnamed := func(c records.Correction) bool { return c.SessionID == "" }
 	if both := slices.Concat(before, now); !slices.ContainsFunc(both, unnamed) {
-		spread = max(1, dispersion(before), dispersion(now))
+		// A few sessions tell the spread only roughly, so the margin is wider.
+		spread, deviations = max(1, dispersion(before), dispersion(now)), 3
 		if workBefore, workNow := callsIn(in, first), callsIn(in, last); workBefore > 0 && workNow > workBefore {
 			share = workNow / (workBefore + workNow)
 		}
 	}
 	total := float64(len(before) + len(now))
-	return float64(len(now))-total*share < 2*math.Sqrt(spread*total*share*(1-share))
+	return float64(len(now))-total*share < deviations*math.Sqrt(spread*total*share*(1-share))
 }
 
 // dispersion is the variance of the corrections in a session over their mean, which is about 1 if they come one by one.

@@ -14,7 +14,7 @@ import (
 var recurringRules = []phase.Rule{{
 	Name: "lint-recurring", Phase: phase.Candidates, Input: typedCorrections, Check: lint,
 	Advice:  "Run the linter before each commit or after each edit, or correct its config.",
-	Measure: measureCorrections(Group),
+	Measure: measureLint,
 }, {
 	Name: "architecture-recurring", Phase: phase.Candidates, Input: typedCorrections, Check: architecture,
 	Advice:  "Add a hook or a check that stops this before it is committed.",
@@ -40,8 +40,7 @@ func everyWeek(in *phase.Input, all []records.Correction) bool {
 }
 
 func lint(_ context.Context, in *phase.Input) (phase.Verdict, error) {
-	failures := slices.DeleteFunc(slices.Clone(lastWeeks(in)),
-		func(c records.Correction) bool { return c.Type != records.Lint })
+	failures := lintFailures(in, in.Days(7*in.Config.RecurringWeeks))
 	if !everyWeek(in, failures) {
 		return phase.Found()
 	}
@@ -80,4 +79,33 @@ func recurring(
 			},
 		},
 	}
+}
+
+func lintFailures(in *phase.Input, window phase.Window) []records.Correction {
+	ordinary := lintMostlyPasses(in)
+	return slices.DeleteFunc(slices.Clone(In(in.Corrections, window)), func(c records.Correction) bool {
+		return c.Type != records.Lint || ordinary && c.SessionID != ""
+	})
+}
+
+func measureLint(in *phase.Input, _ phase.Finding, window phase.Window) phase.Rate {
+	return in.WorkingDays(len(lintFailures(in, window)), window)
+}
+
+// lintMostlyPasses reports whether sessions run a linter as a matter of course, and it mostly passes. What it then
+// catches in them is the linter doing its job, and no reason to add one.
+func lintMostlyPasses(in *phase.Input) bool {
+	const enoughRuns = 10
+	runs, failed := 0, 0
+	for _, session := range in.SessionsIn(in.Days(7*in.Config.RecurringWeeks), "") {
+		for _, step := range session.Steps {
+			if step.Kind == records.KindLint {
+				runs += int(step.Times)
+			}
+			if step.Kind == records.KindLint && step.WentWrong() {
+				failed += int(step.Times)
+			}
+		}
+	}
+	return runs >= enoughRuns && 2*failed <= runs
 }

@@ -1,6 +1,7 @@
 package rework_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -18,30 +19,32 @@ var tide = records.Correction{File: "lib/tide.py"}
 
 func TestTwoRisesInARowAreFiledWithADiagnosis(t *testing.T) {
 	h := pipelinetest.New(t, nil)
-	h.CorrectWeekly(tide, 2, 10, 11, 17)
+	h.CorrectWeekly(tide, 2, 10, 11, 27)
 	h.CorrectWeekly(records.Correction{File: "docs/a.md"}, 30, 30, 30)
 	report := h.Learn(5)
 
-	assert.Equal(t, "escalated types: 1; top, this week/last/4-week mean: .md 30/30/22, .py 17/11/10; all dates compacted",
+	assert.Equal(t, "escalated types: 1; top, this week/last/4-week mean: .md 30/30/22, .py 27/11/12; all dates compacted",
 		report.Phases.Phase(5).Notes)
 	require.Equal(t, []string{"fix: recurring .py correction pattern"}, pipelinetest.Titles(report))
 	item := h.Read(report.Created[0].Path)
 	for _, want := range []string{
-		"source: comprehensive-learning/phase-5", "10, 11, 17", "- Edit lib/tide.py (17)",
-		"Codebase drift: 17 of 17 fall in 1 file", "from 25% to 36%", "session_20310303.jsonl:17",
+		"source: comprehensive-learning/phase-5", "10, 11, 27", "- Edit lib/tide.py (27)",
+		"The records do not show a cause. 27 of 27 fall in 1 file", "from 25% to 47%", "session_20310303.jsonl:27",
 	} {
 		assert.Contains(t, item, want)
 	}
 }
 
-func TestASmallRiseIsSaidToBeOne(t *testing.T) {
+func TestARiseThatMayBeChanceFilesNothing(t *testing.T) {
 	h := pipelinetest.New(t, nil)
 	h.CorrectWeekly(tide, 10, 11, 12)
 	h.CorrectWeekly(records.Correction{File: "a.md"}, 10, 15, 21)
 	h.CorrectWeekly(records.Correction{File: "a.sh"}, 10, 15, 22)
+	report := h.Learn(5)
+	assert.Equal(t, []string{"fix: recurring .sh correction pattern"}, pipelinetest.Titles(report))
 	var small []string
-	for _, finding := range h.Learn(5).Phases.Phase(5).Findings {
-		if strings.Contains(finding.Summary, "small enough to be chance") {
+	for _, finding := range report.Phases.Phase(5).Findings {
+		if finding.Info && strings.Contains(finding.Summary, "small enough to be chance") {
 			small = append(small, finding.Subject)
 		}
 	}
@@ -75,19 +78,19 @@ func TestARapidChainNeedsBothItsSigns(t *testing.T) {
 
 func TestTypedRecordsAreGroupedByTypeAndDiagnosedByError(t *testing.T) {
 	h := pipelinetest.New(t, nil)
-	h.CorrectWeekly(records.Correction{File: "a.py", Type: records.FailedEdit, ErrorClass: "edit-no-match"}, 6, 7, 8)
+	h.CorrectWeekly(records.Correction{File: "a.py", Type: records.FailedEdit, ErrorClass: "edit-no-match"}, 6, 12, 28)
 	h.CorrectWeekly(records.Correction{File: "b.sh", Type: records.FailedEdit, ErrorClass: "file-not-read"}, 5, 5, 5)
 	report := h.Learn(5)
 
 	require.Equal(t, []string{"fix: recurring failed-edit correction pattern"}, pipelinetest.Titles(report))
 	item := h.Read(report.Created[0].Path)
-	assert.Contains(t, item, "- edit-no-match (8)\n- file-not-read (5)\n")
-	assert.Contains(t, item, "Prompt pattern: 8 of 13 are edit-no-match errors")
+	assert.Contains(t, item, "- edit-no-match (28)\n- file-not-read (5)\n")
+	assert.Contains(t, item, "Prompt pattern: 28 of 33 are edit-no-match errors")
 }
 
 func TestNoDiagnosisNoItem(t *testing.T) {
 	h := pipelinetest.New(t, nil)
-	h.CorrectWeekly(records.Correction{Extension: "py"}, 10, 11, 12)
+	h.CorrectWeekly(records.Correction{Extension: "py"}, 10, 20, 40)
 	report := h.Learn(5)
 	assert.Equal(t, []string{".py"}, pipelinetest.Subjects(report, "correction-trend"))
 	assert.Empty(t, report.Created)
@@ -116,4 +119,19 @@ func TestADamagedMetaFileIsLeftAlone(t *testing.T) {
 	require.Len(t, report.Warnings, 1)
 	assert.Contains(t, report.Warnings[0].Message, hub.TrendMetaFile)
 	assert.Equal(t, "<<<<<<< ours\n", h.Read(hub.TrendMetaFile))
+}
+
+func TestOneBadSessionIsNoTrend(t *testing.T) {
+	for burst, filed := range map[bool]int{true: 0, false: 1} {
+		h := pipelinetest.New(t, nil)
+		for i := range 10 {
+			h.CorrectWeekly(records.Correction{File: "a.py", SessionID: fmt.Sprint("s", i)}, 1, 2, 2)
+			more := "s0"
+			if !burst {
+				more = fmt.Sprint("s", i)
+			}
+			h.Correct(h.Now, 3, records.Correction{File: "a.py", SessionID: more})
+		}
+		assert.Len(t, h.Learn(5).Created, filed, "burst: %v", burst)
+	}
 }

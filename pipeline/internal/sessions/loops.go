@@ -63,6 +63,6 @@ func stalls(last, step source.Step) bool {
 		return identical || step.File != "" || step.Run != ""
 	}
 	waits := step.Op == toolcall.Shell && (step.Run == "sleep" || step.Took() > 5*time.Second)
-	repeatable := step.Op == toolcall.Read || step.Op == toolcall.Search || step.Op == toolcall.Shell && !waits
+	repeatable := step.Op == toolcall.Read || step.Op == toolcall.Shell && !waits
 	return identical && repeatable && !toolcall.IsRefusal(step.Failed)
 }

@@ -2,6 +2,7 @@ package sessions_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,8 @@ import (
 	"hubsync/pipeline/internal/phase"
 	pt "hubsync/pipeline/internal/pipelinetest"
 )
+
+const refusal = "The user doesn't want to proceed with this tool use."
 
 func ago(d time.Duration) time.Time { return fleettest.Start.Add(-d) }
 
@@ -45,13 +48,16 @@ func TestEachQualityRuleFiresAndHasANearMiss(t *testing.T) {
 		{"one edit failed", "plan-mode-skipped", one(pt.Session{WRK: "WRK-1", Calls: threeFiles + "!"}), ""},
 		{"one is the item itself", "plan-mode-skipped", one(pt.Session{WRK: "WRK-1", Calls: "Edit a.py, Edit b.py, Edit .claude/work-queue/working/WRK-1.md"}), ""},
 
-		{"five reads", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "Read a.py")}), "s1"},
+		{"five failed edits", "agent-loop", one(pt.Session{Calls: pt.Numbered(5, "Edit a.py:f%d!")}), "s1"},
+		{"five edits that work", "agent-loop", one(pt.Session{Calls: pt.Repeat(9, "Edit a.py")}), ""},
+		{"five pages", "agent-loop", one(pt.Session{Calls: pt.Numbered(9, "Read a.py:%d")}), ""},
+		{"five refusals", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "Edit a.py!"+refusal)}), ""},
 		{"five failures of a command", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "$ make!")}), "s1"},
 		{"four reads", "agent-loop", one(pt.Session{Calls: pt.Repeat(4, "Read a.py") + "Read b.py"}), ""},
 		{"a test in between", "agent-loop", one(pt.Session{Calls: pt.Repeat(2, pt.Repeat(3, "Edit a.py")+"$ pytest")}), ""},
-		{"five commands that work", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "$ git")}), ""},
-		{"last week", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "Read a.py"), Start: ago(phase.Week + time.Minute)}), ""},
-		{"after the clock", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "Read a.py"), Start: ago(2 * time.Second)}), ""},
+		{"five commands that work", "agent-loop", one(pt.Session{Calls: pt.Numbered(5, "$ git show HEAD~%d")}), ""},
+		{"last week", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "Read a.py!"), Start: ago(phase.Week + time.Minute)}), ""},
+		{"after the clock", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "Read a.py!"), Start: ago(2 * time.Second)}), ""},
 
 		{"sixteen calls", "scope-too-large", one(pt.Session{WRK: "WRK-1", Calls: pt.Repeat(16, "Grep") + "$ git commit"}), "WRK-1"},
 		{"fifteen calls", "scope-too-large", one(pt.Session{WRK: "WRK-1", Calls: pt.Repeat(15, "Grep") + "$ git commit," + pt.Repeat(20, "Grep")}), ""},
@@ -134,7 +140,7 @@ func TestAnOldTracePassesNoRuleThatNeedsAWorkItem(t *testing.T) {
 }
 
 func TestAllHistoryJudgesSessionsOfAnyAge(t *testing.T) {
-	h := pt.New(t, pt.Transcripts(pt.Session{ID: "old", Start: ago(400 * phase.Day), Calls: pt.Repeat(5, "Read a.py")}))
+	h := pt.New(t, pt.Transcripts(pt.Session{ID: "old", Start: ago(400 * phase.Day), Calls: pt.Repeat(5, "Read a.py!")}))
 	require.Empty(t, pt.Subjects(h.Learn(1), "agent-loop"))
 	require.Equal(t, []string{"old"},
 		pt.Subjects(h.LearnWith(pipeline.Options{AllHistory: true, Phases: []int{1}}), "agent-loop"))
@@ -142,9 +148,9 @@ func TestAllHistoryJudgesSessionsOfAnyAge(t *testing.T) {
 
 func TestTheDaysSessionsAreScored(t *testing.T) {
 	report := pt.New(t, pt.Turns(
-		pt.Session{ID: "yesterday", Start: ago(25 * time.Hour), Calls: pt.Repeat(5, "Read a.py")},
+		pt.Session{ID: "yesterday", Start: ago(25 * time.Hour), Calls: pt.Repeat(5, "Read a.py!")},
 		pt.Session{ID: "clean", Calls: "Read a.py"},
-		pt.Session{ID: "stuck", WRK: "WRK-1", Calls: pt.Repeat(16, "Read a.py")},
+		pt.Session{ID: "stuck", WRK: "WRK-1", Calls: pt.Repeat(16, "Read a.py!")},
 	)).Learn(1)
 	require.Equal(t, []phase.SessionScore{
 		{Session: "clean", Machine: "beta", Calls: 1, Checked: 4, Flags: []string{}},
@@ -180,4 +186,27 @@ func TestTheWeeksFigures(t *testing.T) {
 
 func TestAnEmptyHubIsSkipped(t *testing.T) {
 	require.Equal(t, phase.Skipped, pt.New(t, nil).Learn(1).Phases.Phase(1).Status)
+}
+
+func TestIdenticalCallsAreALoopUnlessTheyWait(t *testing.T) {
+	for call, want := range map[string]int{"Read a.py": 1, "$ git status": 1, "$ sleep 30": 0, "mcp__ci__poll": 0} {
+		report := pt.New(t, pt.Transcripts(pt.Times(1, pt.Repeat(5, call))...)).Learn(1)
+		require.Len(t, pt.Subjects(report, "agent-loop"), want, call)
+	}
+}
+
+func TestARuleThatFlagsMostSessionsBecomesOneFigure(t *testing.T) {
+	findings := func(long, short int) []phase.Finding {
+		sessions := pt.Each(
+			slices.Concat(slices.Repeat([]string{pt.Repeat(20, "Grep")}, long), slices.Repeat([]string{"Grep"}, short+9))...)
+		for i := range long + short {
+			sessions[i].WRK = fmt.Sprint("WRK-", i+1)
+		}
+		return pt.New(t, pt.Turns(sessions...)).Learn(1).Phases.Findings("scope-too-large")
+	}
+	require.Len(t, findings(6, 6), 6)
+	most := findings(6, 5)
+	require.Len(t, most, 1)
+	require.True(t, most[0].Info)
+	require.Contains(t, most[0].Summary, "6 of 11 sessions")
 }

@@ -272,7 +272,7 @@ func TestUnsharedCorrectionsAreHandedOver(t *testing.T) {
 }
 
 func TestNoPrivateTextLeavesATranscript(t *testing.T) {
-	const work = "Skill review, Read a.py, Edit a.py:low, $ pytest!, Edit a.py:low, $ curl!, " +
+	const work = "Skill review, Read a.py, Edit a.py:low, $ pytest!, Edit a.py:low, $ curl!, Edit a.py:low, " +
 		"$ helm, $ scripts/x.sh, Write ../PRIVATE/b.py,"
 	var sessions []pt.Session
 	for _, id := range []string{"s1", "s2", "s3"} {

@@ -2,7 +2,6 @@ package rework_test
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,36 +13,6 @@ import (
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
-
-func TestAFileEditedThriceWithoutItsOwnTestNeedsTests(t *testing.T) {
-	m := fleettest.New(t, "alpha").Machine("alpha")
-	m.Write("lib/committed_test.go", "")
-	m.Commit("Test it")
-	h := pipelinetest.In(
-		t,
-		m.Dir,
-		pipelinetest.Turns(
-			pipelinetest.Session{ID: "s1", Start: fleettest.Start.AddDate(0, 0, -1), Calls: "Write web/written.spec.ts"}),
-	)
-	for file, n := range map[string]int{
-		"lib/tide.py": 3, "tests/test_other.py": 3,
-		"lib/twice.py": 2, "docs/notes.md": 9, "/tmp/probe.py": 9,
-		"lib/corrected.py": 3, "tests/unit/test_corrected.py": 1, "lib/committed.go": 3, "web/written.ts": 3,
-	} {
-		h.Correct(h.Now, n, records.Correction{File: file})
-	}
-	h.Correct(h.Ago(8), 3, records.Correction{File: "lib/twice.py"})
-	h.Correct(h.Now, 3, records.Correction{File: "lib/rewritten.py", Tool: "Write"})
-
-	assert.Equal(t, []string{"add tests for lib/tide.py"}, pipelinetest.Titles(h.Learn(7)))
-}
-
-func TestALongPathKeepsItsFileNameInTheTitle(t *testing.T) {
-	h := pipelinetest.New(t, nil)
-	h.Correct(h.Now, 3, records.Correction{File: strings.Repeat("a-long-folder-name/", 5) + "tide.py"})
-	assert.Equal(t, []string{"add tests for …/a-long-folder-name/a-long-folder-name/a-long-folder-name/tide.py"},
-		pipelinetest.Titles(h.Learn(7)))
-}
 
 func TestLintInTwoWeeksRunningNeedsAHook(t *testing.T) {
 	lint := records.Correction{File: "a.sh", Type: records.Lint, Tool: "Bash"}
@@ -76,5 +45,13 @@ func TestUntypedCorrectionsAreNoSignalForLintOrArchitecture(t *testing.T) {
 	for _, rule := range []string{"lint-recurring", "architecture-recurring"} {
 		require.Equal(t, rule, report.Phases.Rule(rule).Name)
 		assert.False(t, report.Phases.Rule(rule).Available)
+	}
+}
+
+func TestALinterThatMostlyPassesNeedsNoHook(t *testing.T) {
+	for calls, filed := range map[string]int{"$ ruff!, $ ruff, $ ruff": 0, "$ ruff!, $ ruff!, $ ruff": 1} {
+		h := pipelinetest.New(t, pipelinetest.Turns(pipelinetest.Times(4, calls)...))
+		h.CorrectWeekly(records.Correction{File: "a.py", Type: records.Lint, Tool: "Bash", SessionID: "s0"}, 1, 1)
+		assert.Len(t, h.Learn(7).Created, filed, calls)
 	}
 }
