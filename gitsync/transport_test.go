@@ -111,7 +111,7 @@ func TestADamagedObjectHereIsNamedAsTheCause(t *testing.T) {
 		require.NoError(w, os.Remove(object))
 		w.beta.Write(object, "not an object")
 		said := w.beta.Run("push").Stderr
-		require.Contains(w, said, "fsck")
+		require.Contains(w, said, "an object of this repository is damaged")
 		require.NotContains(w, said, "allowed")
 	})
 }
