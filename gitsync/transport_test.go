@@ -113,6 +113,25 @@ func TestADamagedObjectHereIsNamedAsTheCause(t *testing.T) {
 		said := w.beta.Run("push").Stderr
 		require.Contains(w, said, "an object of this repository is damaged")
 		require.NotContains(w, said, "allowed")
+
+		require.NoError(w, os.Remove(object))
+		sh(w.beta, "git add --renormalize notes.txt")
+		w.push(w.beta)
+		require.Equal(w, "mine\n", w.published("notes.txt"))
+	})
+}
+
+func TestARaceLostInAHostsOwnWordsIsRunAgain(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.alpha.Append(daily, record("theirs"))
+		w.alpha.Commit("Be faster")
+		w.alpha.Git("push", "--quiet", "origin", "HEAD:refs/waiting/alpha")
+		w.script(filepath.Join(w.Remote, "hooks", "pre-receive"), `rm "$0"
+env -u GIT_QUARANTINE_PATH git update-ref refs/heads/main refs/waiting/alpha
+echo 'TF401028: The reference has already been updated by another client' >&2; exit 1`)
+		w.beta.Append(daily, record("mine"))
+		w.push(w.beta)
+		require.Equal(w, record("first", "theirs", "mine"), w.published(daily))
 	})
 }
 

@@ -18,7 +18,7 @@ records, items, the archive and a joined hub's clone. Nothing is published.`,
 		GroupID: groupSetup,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.locateHub()
+			h, err := app.open(setup.FindInstalled)
 			if err != nil {
 				return err
 			}

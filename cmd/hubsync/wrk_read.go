@@ -63,7 +63,7 @@ func (a *app) listItems(ctx context.Context, filter workqueue.Filter) ([]workque
 	}
 	state := newest.Open(ctx, h)
 	defer state.Close()
-	items, notices, err := state.Items(ctx)
+	items, notices, err := state.Items()
 	a.warn(notices...)
 	return filter.Select(items), err
 }
@@ -104,7 +104,7 @@ func newWrkShowCommand(app *app) *cobra.Command {
 			}
 			state := newest.Open(cmd.Context(), h)
 			defer state.Close()
-			items, _, err := state.Items(cmd.Context())
+			items, _, err := state.Items()
 			if err == nil {
 				items, err = workqueue.Named(items, args[0])
 			}

@@ -126,7 +126,7 @@ func (s *Store) IsAncestor(ancestor, descendant Hash) (bool, error) {
 func (s *Store) read(from *readers, hash Hash) (raw, error) {
 	found, err := from.read(hash.String())
 	if err == nil && found.hash.IsZero() {
-		err = hint.With(fmt.Errorf("object %s is missing from the repository", hash), "run `git fsck`")
+		err = Damaged(fmt.Errorf("object %s is missing from the repository", hash))
 	}
 	return found, err
 }
@@ -152,4 +152,11 @@ func Sum(content []byte) Hash {
 	fmt.Fprintf(digest, "blob %d\x00", len(content))
 	digest.Write(content)
 	return Hash(digest.Sum(nil))
+}
+
+// Damaged adds the way out to an error about an object that is corrupt or missing.
+func Damaged(err error) error {
+	return hint.With(err, "records wait here; in the hub, move any file that `git fsck` names out of .git, then "+
+		"fetch everything again with `git fetch --refetch` (git 2.36 or later), "+
+		"or store a file of your own again with `git add --renormalize FILE`")
 }

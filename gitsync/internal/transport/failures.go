@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -119,9 +120,7 @@ func (r Remote) faultHere(stderr string) error {
 	own := essence(strings.Join(lines, "\n"))
 	switch words := strings.ToLower(own); {
 	case containsAny(words, objectDamaged...):
-		return hint.With(fmt.Errorf("an object of this repository is damaged: %s", own),
-			"records wait here; move the files that `git -C %[1]s fsck` names out of the repository, "+
-				"fetch them again with `git -C %[1]s fetch --refetch %[2]s`, then run `hubsync push`", r.Hub.Root, r.name())
+		return objects.Damaged(fmt.Errorf("an object of this repository is damaged: %s", own))
 	case containsAny(words, "no space left", "disk quota exceeded"):
 		return hint.With(fmt.Errorf("the disk is full: %s", own), "free some space under %s", r.Hub.CommonDir)
 	}

@@ -105,7 +105,7 @@ func (e examination) run(ctx context.Context, h *hub.Hub) Check {
 		found, advice = e.advise(ctx, h)
 	} else {
 		inspected, err := e.inspect(ctx, h)
-		found = append(inspected, hint.NoticesOf(err)...)
+		found = slices.Concat(inspected, hint.NoticesOf(err))
 	}
 	return Check{Name: e.name, OK: len(found) == 0, Problems: append(problems{}, found...), Advice: advice}
 }

@@ -25,7 +25,7 @@ func FollowConfig(ctx context.Context, h *hub.Hub) (bool, error) {
 	}
 	ours, err := fs.ReadFile(h.WorkingTree(), hub.ConfigFile)
 	isMissing := errors.Is(err, fs.ErrNotExist)
-	if sameText(ours, theirs) || !isMissing && s.isEdited(ctx, hub.ConfigFile, ours) {
+	if sameText(ours, theirs) || !isMissing && s.isEdited(hub.ConfigFile, ours) {
 		return false, nil
 	}
 	if err := h.UseConfig(theirs); err != nil {
@@ -43,11 +43,11 @@ func HasOwnConfig(ctx context.Context, h *hub.Hub) bool {
 		return err == nil
 	}
 	theirs, _ := fs.ReadFile(s.fetched, hub.ConfigFile)
-	return !sameText(ours, theirs) && s.isEdited(ctx, hub.ConfigFile, ours)
+	return !sameText(ours, theirs) && s.isEdited(hub.ConfigFile, ours)
 }
 
 // isEdited reports whether the checkout's content of a file is not what it got from the remote.
-func (s *State) isEdited(ctx context.Context, file string, content []byte) bool {
+func (s *State) isEdited(file string, content []byte) bool {
 	base, err := s.syncer.Base()
 	if err != nil {
 		return true

@@ -1,7 +1,6 @@
 package newest
 
 import (
-	"context"
 	"slices"
 
 	"hubsync/internal/hint"
@@ -10,8 +9,8 @@ import (
 )
 
 // Items returns the work queue in the order of its ids, with a notice for each file that is partly unreadable.
-func (s *State) Items(ctx context.Context) ([]workqueue.Item, []hint.Notice, error) {
-	items, damage, err := s.readQueue(ctx)
+func (s *State) Items() ([]workqueue.Item, []hint.Notice, error) {
+	items, damage, err := s.readQueue()
 	slices.SortStableFunc(items, func(a, b workqueue.Item) int { return a.Number - b.Number })
 	var notices []hint.Notice
 	for _, d := range damage {
@@ -24,7 +23,7 @@ func (s *State) Items(ctx context.Context) ([]workqueue.Item, []hint.Notice, err
 	return items, notices, err
 }
 
-func (s *State) readQueue(ctx context.Context) ([]workqueue.Item, []records.Damage, error) {
+func (s *State) readQueue() ([]workqueue.Item, []records.Damage, error) {
 	ours, damage, err := workqueue.Read(s.hub.WorkingTree())
 	if err != nil || s.syncer == nil {
 		return ours, damage, err

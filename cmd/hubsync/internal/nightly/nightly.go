@@ -76,7 +76,7 @@ func (n *night) archive(ctx context.Context) {
 		n.warn(hint.NoticeOf(fmt.Errorf("no sessions were archived: %w", err)))
 	}
 	n.atRisk = archive.AtRisk(pulled.Hosts)
-	n.options.Risks = append(archive.Inspect(ctx, n.hub).Problems, hint.NoticesOf(n.atRisk)...)
+	n.options.Risks = slices.Concat(archive.Inspect(ctx, n.hub).Problems, hint.NoticesOf(n.atRisk))
 	if len(n.options.Risks) > 0 && n.atRisk == nil {
 		n.atRisk = hint.With(errors.New(n.options.Risks[0].Message), "%s", n.options.Risks[0].Next)
 	}

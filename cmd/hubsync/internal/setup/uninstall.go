@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/gitsync"
@@ -11,6 +12,7 @@ import (
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 )
 
 // Uninstalled is what Uninstall changed, and what it left.
@@ -19,10 +21,20 @@ type Uninstalled struct {
 	Notices []hint.Notice `json:"notices"`
 }
 
+// FindInstalled is hub.Find that also returns the user's hub after its folder was deleted, since its entries are left.
+func FindInstalled(dir string, env hub.Env) (*hub.Hub, error) {
+	h, err := hub.Find(dir, env)
+	if root, _ := hub.UserHub(env); err != nil && root != "" && !ondisk.Exists(root) {
+		return &hub.Hub{Env: env, Root: root, MainRoot: root}, nil
+	}
+	return h, err
+}
+
 // Uninstall removes the entries that make other programs run hubsync for this hub. It publishes nothing.
 func Uninstall(ctx context.Context, h *hub.Hub) (Uninstalled, error) {
 	u := Uninstalled{Changes: []Change{}, Notices: []hint.Notice{}}
-	joined := IsJoined(ctx, h)
+	// A clone that is gone cannot be asked, but only join puts one in the data folder.
+	joined := IsJoined(ctx, h) || sameFolder(filepath.Dir(h.Root), h.DataDir())
 	// A joined hub's files belong to the whole fleet, and join put no entry in them.
 	if !joined {
 		if err := u.leaveCheckout(ctx, h); err != nil {
@@ -44,7 +56,7 @@ func Uninstall(ctx context.Context, h *hub.Hub) (Uninstalled, error) {
 		return u, err
 	}
 	u.Changes = append(u.Changes, changes...)
-	if joined {
+	if joined && h.GitDir != "" {
 		u.Notices = append(u.Notices, hint.Notice{
 			Message: fmt.Sprintf("the clone, any archive and whatever was not published stay in %s", h.DataDir()),
 			Next: fmt.Sprintf("to leave the fleet for good, run `hubsync -C %[1]s push` and "+

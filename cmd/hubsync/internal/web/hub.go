@@ -41,7 +41,7 @@ func (s *Server) items(r *http.Request, v *view) ([]workqueue.Item, error) {
 	}
 	state := newest.Open(r.Context(), h)
 	defer state.Close()
-	items, notices, err := state.Items(r.Context())
+	items, notices, err := state.Items()
 	v.Warnings = notices
 	return items, err
 }
