@@ -147,7 +147,7 @@ func (m *mirror) copyAndTidy(ctx context.Context, src source.Source, past *histo
 func (m *mirror) adoptStrays(ctx context.Context) error {
 	adopted, err := m.store.AdoptStrays(ctx)
 	m.result.Adopted += adopted
-	return cannotWrite(err)
+	return cannotWrite(withoutPath(err))
 }
 
 func (m *mirror) warn(message, next string) {

@@ -133,7 +133,7 @@ func TestAFullDiskIsAClearError(t *testing.T) {
 
 		result := p.tryPull()
 		assert.Equal(p, archive.Failed, result.Status)
-		assert.Contains(p, result.Error, "the archive's disk is full")
+		assert.Equal(p, "the archive's disk is full: no space left on device", result.Error)
 		assert.Contains(p, result.Next, "archive compress")
 		p.holds(nil)
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -226,12 +227,23 @@ func (m *mirror) count(t *transfer, err error) error {
 	case lost:
 		return err
 	case isDiskFull(err):
-		return cannotWrite(err)
+		return cannotWrite(withoutPath(err))
 	default:
 		r.FailedFiles = append(r.FailedFiles, FileProblem{t.file.Path, err.Error()})
-		m.setback = cmp.Or(m.setback, cannotWrite(err))
+		m.setback = cmp.Or(m.setback, cannotWrite(withoutPath(err)))
 	}
 	return nil
+}
+
+// withoutPath keeps the name of a private project out of a host's error, which the report publishes.
+func withoutPath(err error) error {
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		return named.Err
+	}
+	if named, ok := errors.AsType[*os.LinkError](err); ok {
+		return named.Err
+	}
+	return err
 }
 
 func oneIf(condition bool) int {

@@ -11,6 +11,7 @@ import (
 
 	"hubsync/archive/internal/channel"
 	"hubsync/archive/internal/source"
+	"hubsync/internal/fetched"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/retention"
@@ -90,18 +91,30 @@ func (c *callee) serve(ctx context.Context) error {
 	return hint.With(fmt.Errorf("the hubsync on %s cannot %s", h.Machine.Name, c.Purpose), "upgrade it")
 }
 
+// openHub follows the newest fetched config, since nobody may have pulled in this checkout for a while.
 func (c *callee) openHub() (*hub.Hub, error) {
+	h, err := c.locateHub()
+	if err == nil {
+		err = h.LoadConfig()
+	}
+	if err == nil {
+		_ = fetched.UseConfig(h) // if that one is broken, the checkout's stands
+	}
+	return h, err
+}
+
+func (c *callee) locateHub() (*hub.Hub, error) {
 	if c.Dir != "" {
-		return hub.Open(c.Dir, c.env)
+		return hub.Locate(c.Dir, c.env)
 	}
 	if c.Machine == "" && c.Callee.Root != "" {
 		if h, err := hub.Locate(source.LocalPath(c.env.Home, c.Callee.Root), c.env); err == nil && h.HasConfigFile() {
-			return h, h.LoadConfig()
+			return h, nil
 		}
 	}
 	h, err := hub.LocateUserHub(c.env)
 	if h != nil {
-		return h, h.LoadConfig()
+		return h, nil
 	}
 	next := fmt.Sprintf("set machines.%s.root in %s to its checkout", c.Callee.Name, hub.ConfigFile)
 	if c.Machine != "" {
