@@ -6,17 +6,19 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/util"
 
 	"hubsync/internal/wrkid"
 )
 
 // layoutOnly knows no links, images or HTML, so whatever looks like them stays text.
-var layoutOnly = sync.OnceValue(func() goldmark.Markdown {
-	layout := parser.NewParser(
+var layoutOnly = sync.OnceValue(func() parser.Parser {
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithExtensions(extension.TableParser),
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewThematicBreakParser(), 1),
 			util.Prioritized(parser.NewListParser(), 2),
@@ -32,39 +34,43 @@ var layoutOnly = sync.OnceValue(func() goldmark.Markdown {
 			util.Prioritized(parser.NewEmphasisParser(), 2),
 		),
 	)
-	// The content policy forbids the style attribute that would otherwise align a cell.
-	tables := extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
-	return goldmark.New(goldmark.WithParser(layout), goldmark.WithExtensions(tables))
 })
 
-// references finds a work item's id, or a place in a session: one with a usual
-// id, or one that is followed by its machine. Tags are matched only to be passed over.
+var renderer = sync.OnceValue(func() html.Renderer {
+	// The content policy forbids the style attribute that would otherwise align a cell.
+	align := extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)
+	return html.New(html.WithExtensions(extension.NewTableHTMLRenderer(align)))
+})
+
+// references finds what may be a place in a session, or a work item's id. Tags are matched only to be passed over.
 var references = sync.OnceValue(func() *regexp.Regexp {
-	const subagent = `(?:/[\w-]+)?`
-	return regexp.MustCompile(`<[^>]*>|\bWRK-\d+\b|\b[0-9a-f]{8}[0-9a-f-]*` + subagent + `:\d+\b|` +
-		`\([\w-]+` + subagent + `:\d+ on `)
+	return regexp.MustCompile(`<[^>]*>|[\w./-]+:\d+\b(?: on )?|\bWRK-\d+\b`)
+})
+
+// sessionPlace tells a session's line from a file's or a time of day: by its usual id, or by the machine after it.
+var sessionPlace = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[0-9a-f]{8}[0-9a-f-]*(?:/[\w-]+)?:\d+|^[\d-]*[a-z][\w-]*(?:/[\w-]+)?:\d+ on `)
 })
 
 // markdown renders a reply, a report or an item, with links to the sessions and items that it names.
 func (s *Server) markdown(source string) (template.HTML, error) {
 	var rendered strings.Builder
-	if err := layoutOnly().Convert([]byte(source), &rendered); err != nil {
+	if err := renderer().Render(&rendered, []byte(source), layoutOnly().Parse([]byte(source))); err != nil {
 		return "", err
 	}
 	return template.HTML(references().ReplaceAllStringFunc(rendered.String(), s.linked)), nil
 }
 
 func (s *Server) linked(match string) string {
-	anchor := func(address, label string) string {
-		return `<a href="` + template.HTMLEscapeString(address) + `">` + label + `</a>`
-	}
+	var address string
+	label := strings.TrimSuffix(match, " on ")
 	switch {
-	case match[0] == '<':
-		return match
-	case match[0] == '(':
-		return "(" + s.linked(strings.TrimSuffix(match[1:], " on ")) + " on "
+	case sessionPlace().MatchString(match):
+		address = s.link("/session", "at", label) + "#focus"
 	case strings.HasPrefix(match, wrkid.Prefix) && !strings.Contains(match, ":"):
-		return anchor(s.link("/item", "id", match), match)
+		address = s.link("/item", "id", label)
+	default:
+		return match
 	}
-	return anchor(s.link("/session", "at", match)+"#focus", match)
+	return `<a href="` + template.HTMLEscapeString(address) + `">` + label + `</a>` + match[len(label):]
 }
