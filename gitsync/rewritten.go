@@ -23,7 +23,9 @@ import (
 
 // checkContinues fails if tip has dropped commits of an earlier tip, until the user's git has followed it.
 func (s *Syncer) checkContinues(ctx context.Context, earlier, tip objects.Hash) error {
-	if kept, err := s.objects.IsAncestor(earlier, tip); err != nil || kept {
+	base, err := s.objects.MergeBase(earlier, tip)
+	// After `git fetch --depth`, a shallow clone lacks the commits that join the two.
+	if err != nil || base == earlier || base.IsZero() && s.remote.IsShallow() {
 		return err
 	}
 	followed, err := s.userHasFollowed(earlier, tip)

@@ -86,6 +86,18 @@ func TestARewriteStopsAMachineWhoseCheckoutNeverHadTheRecord(t *testing.T) {
 	require.Equal(w, record("first", "dropped"), w.published(daily))
 }
 
+func TestAShallowFetchIsNoRewrite(t *testing.T) {
+	w := newStory(t)
+	w.mayFallBack = true
+	w.push(w.beta)
+	w.send(w.alpha, "code.txt", "one\n")
+	w.send(w.alpha, "code.txt", "two\n")
+	sh(w.beta, "git fetch -q --depth 1; git reset -q --hard origin/main")
+	w.hookRecords(w.beta, daily, "mine")
+	require.Empty(w, w.push(w.beta).Warnings())
+	require.Equal(w, record("first", "mine"), w.published(daily))
+}
+
 func TestPushSaysWhenARevertRemovesRecords(t *testing.T) {
 	w := newStory(t)
 	w.beta.Append(daily, record("swept", "up"))

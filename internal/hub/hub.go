@@ -103,7 +103,7 @@ func (h *Hub) Path(relative string) string {
 }
 
 // Private returns a path in this checkout's own storage, which git never sees.
-// What is kept there must be versioned, bounded and safe to delete.
+// What is kept there must be versioned and, but for the outbox, bounded and safe to delete.
 func (h *Hub) Private(name ...string) string { return h.storage(h.GitDir, name) }
 
 // SharedPrivate is Private for what all worktrees of the repository share, such as locks.

@@ -27,7 +27,13 @@ func reportedSuccess(h *hub.Hub) time.Time {
 	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
 	defer cancel()
 	repo := git.Repo{Dir: h.Root}
-	listed, _ := repo.Run(ctx, "ls-tree", "--name-only", h.Config.TrackingRef(), hub.ReportsDir+"/")
+	tip := h.Config.FetchedRef()
+	listed, err := repo.Run(ctx, "ls-tree", "--name-only", tip, hub.ReportsDir+"/")
+	if err != nil {
+		// Only git has fetched here so far.
+		tip = h.Config.TrackingRef()
+		listed, _ = repo.Run(ctx, "ls-tree", "--name-only", tip, hub.ReportsDir+"/")
+	}
 	checkedOut, _ := fs.Glob(h.WorkingTree(), hub.ReportsDir+"/*.json")
 
 	// Names start with the primary's date, which is at most a day ahead of ours.
@@ -41,7 +47,7 @@ func reportedSuccess(h *hub.Hub) time.Time {
 	newest := slices.Max(names)
 	report, err := bounded.ReadFile(h.WorkingTree(), newest, maxReportBytes)
 	if err != nil {
-		report, _, _ = repo.FileAt(ctx, h.Config.TrackingRef(), newest)
+		report, _, _ = repo.FileAt(ctx, tip, newest)
 	}
 	return gjson.GetBytes(report, "machines.#(name=="+strconv.Quote(h.Machine.Name)+").archive.last_success").Time()
 }

@@ -21,7 +21,9 @@ func TestPlainAddressesAreUnderstood(t *testing.T) {
 }
 
 func TestOtherAddressesAreLeftToGit(t *testing.T) {
-	for _, address := range []string{"https://forge.example/hub.git", "git://alpha/hub", "helper::address", "[::1]:hub", "alpha:", "alpha:-x", "-x:hub"} {
+	for _, address := range []string{
+		"https://forge.example/hub.git", "git://alpha/hub", "helper::address", "[::1]:hub", "alpha:", "alpha:-x", "-x:hub",
+	} {
 		_, ok := parseEndpoint(address)
 		require.False(t, ok, address)
 	}
