@@ -10,7 +10,8 @@ const (
 	worthMeasuring = 16 << 20
 	sampleBytes    = 512 << 10
 	// A link may let a short burst through at any speed, and a busy machine may spoil one sample.
-	mostSamples = 3
+	mostSamples  = 3
+	farRoundTrip = 20 * time.Millisecond
 	// channelWindow is how much one SSH channel has in flight.
 	channelWindow = 2 << 20
 )
@@ -35,14 +36,15 @@ func measure(open func(string) (File, error), job Job) speed {
 	piece := max(min(job.Largest.Size, safePacket), 1)
 	roundTrip := timeReads(file, 1, 1)
 	var best speed
+	wasSlow := roundTrip > farRoundTrip // there one slow sample is no surprise
 	for range min(mostSamples, job.Bytes/worthMeasuring) {
 		reads := min(sampleBytes/piece, mostHandles)
 		took := timeReads(file, reads, piece)
 		sample := speed(float64(reads*piece) / max(took-roundTrip, time.Millisecond).Seconds())
-		if sample.isSlow() {
+		if sample.isSlow() && wasSlow {
 			return sample
 		}
-		best = max(best, sample)
+		best, wasSlow = max(best, sample), sample.isSlow()
 	}
 	return min(best, speed(channelWindow/max(roundTrip, time.Microsecond).Seconds()))
 }
