@@ -52,6 +52,15 @@ func (l Lesson) isValid() bool {
 // maxListed is how many checks or missing things one sentence names.
 const maxListed = 3
 
+// Title is the start of Problem, short enough for a work item.
+func (l Lesson) Title() string {
+	if len(l.Checks) > 0 {
+		l.Checks, l.Mistakes = l.Checks[:1], nil
+	}
+	l.Mistakes = l.Mistakes[:min(len(l.Mistakes), 1)]
+	return l.Problem()
+}
+
 // Problem says what goes wrong, as a sentence without its full stop.
 func (l Lesson) Problem() string {
 	switch {

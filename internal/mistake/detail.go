@@ -8,7 +8,7 @@ import (
 // A cache holds one Seen for each of millions of calls, so it is kept as one short string.
 const (
 	fieldEnd      = "\x00"
-	mistakeFields = 7
+	mistakeFields = 8
 	commandFields = 9
 )
 
@@ -20,7 +20,8 @@ func (s Seen) Pack() string {
 	quote := strings.ReplaceAll(s.Quote, fieldEnd, "")
 	fields := make([]string, 0, mistakeFields+commandFields*len(s.Commands))
 	fields = append(fields,
-		string(s.Mistake.Kind), s.Mistake.Program, s.Mistake.Name, strconv.Itoa(s.At), s.Path, s.Hint, quote)
+		string(s.Mistake.Kind), s.Mistake.Program, s.Mistake.Name, strconv.Itoa(s.At), s.Path, s.Hint, quote,
+		strconv.FormatBool(s.Doubtful))
 	for _, c := range s.Commands {
 		fields = append(fields, c.Launcher, c.Program, strings.ReplaceAll(c.Path, fieldEnd, ""), c.Sub, c.Flags,
 			c.Settings, c.Dir, c.File, strconv.FormatUint(uint64(c.Args), 36))
@@ -35,7 +36,9 @@ func Unpack(packed string) Seen {
 		return Seen{}
 	}
 	at, _ := strconv.Atoi(f[3])
-	s := Seen{Mistake: Mistake{Kind(f[0]), f[1], f[2]}, At: at, Path: f[4], Hint: f[5], Quote: f[6]}
+	s := Seen{
+		Mistake: Mistake{Kind(f[0]), f[1], f[2]}, At: at, Path: f[4], Hint: f[5], Quote: f[6], Doubtful: f[7] == "true",
+	}
 	for f = f[mistakeFields:]; len(f) >= commandFields; f = f[commandFields:] {
 		args, _ := strconv.ParseUint(f[8], 36, 32)
 		s.Commands = append(s.Commands, Command{

@@ -42,6 +42,8 @@ type Seen struct {
 	Path string
 	// Hint is the file that the tool suggested, or the program that rewrote the command.
 	Hint string
+	// Doubtful marks a check's error that is most likely about the code. It is a mistake only if Settles says so.
+	Doubtful bool
 	// Quote is the error line of an Unforeseen mistake. It is only for the eyes of the session's owner.
 	Quote string
 }

@@ -115,7 +115,8 @@ func TestOrdinaryWorkIsNoMistake(t *testing.T) {
 		{"git merge main", "CONFLICT (content): Merge conflict in a.go\nAutomatic merge failed; fix conflicts"},
 		{"make test", "make: *** [test] Error 1"},
 	} {
-		assert.Zero(t, failed(c[0], c[1]).Mistake, c[0])
+		seen := failed(c[0], c[1])
+		assert.True(t, seen.Mistake == Mistake{} || seen.Doubtful, c[0])
 	}
 }
 

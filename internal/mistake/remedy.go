@@ -237,6 +237,11 @@ func onlyAct(between []Command) Remedy {
 	return Remedy{First, acts[0].Typed()}
 }
 
+// Settles reports whether the remedy shows that a Doubtful error came from how the check was started.
+func (r Remedy) Settles() bool {
+	return r.IsValid() && (r.Way == Through || r.Way == Setting)
+}
+
 // IsValid holds for a remedy that may be published and told to a model, wherever it was read from.
 func (r Remedy) IsValid() bool {
 	switch r.Way {
@@ -245,7 +250,9 @@ func (r Remedy) IsValid() bool {
 	case Inside:
 		return IsPath(r.Name) && !hubpath.IsAbsolute(r.Name)
 	case Setting:
-		return isSetting(r.Name) && !mentions(r.Name, harmful)
+		// These only change what is printed, or make a test agree with the code.
+		const noCures = "debug backtrace log verbose trace color update snapshot snapshots bless"
+		return isSetting(r.Name) && !mentions(r.Name, harmful) && !mentions(r.Name, noCures)
 	case Instead, Through, First, Adding:
 		return IsPhrase(r.Name) && !hubpath.IsAbsolute(r.Name) && !mentions(r.Name, harmful)
 	}

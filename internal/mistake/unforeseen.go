@@ -8,13 +8,19 @@ import (
 	"unicode"
 )
 
-// routine are phrases of failures that belong to the work, or that say no more than that something failed.
-const routine = "conflict|timed out|timeout|assert|expected|test failed|tests failed|failed test|failing|--- fail|" +
-	"exit code|exit status|exited with|task failed|command failed|build failed|could not compile|elifecycle|" +
-	"nothing to commit|no changes added|already exists|rejected|failed to push|would be overwritten|uncommitted|" +
-	"unstaged|did not match any file|unknown revision|interrupt|aborted|sibling tool call|syntax|parse|" +
-	"typeerror|attributeerror|nameerror|keyerror|indexerror|valueerror|referenceerror|jsondecodeerror|" +
-	"traceback|***|error ts|error[e|found error|errors|problems|jq: error"
+// Phrases, separated by "|", of errors that do not tell of a mistake.
+const (
+	// vague say no more than that something failed, or are a slip in a line that was typed once.
+	vague = "exit code|exit status|exited with|task failed|command failed|command timed out|elifecycle|***|" +
+		"interrupted|sibling tool call|syntax|parse|traceback|jq: error|test failed|tests failed|failed test|" +
+		"typeerror|attributeerror|nameerror|keyerror|indexerror|valueerror|referenceerror|jsondecodeerror|assert"
+	// ofGit are how git says that the work is not ready for a step.
+	ofGit = "conflict|nothing to commit|no changes added|already exists|rejected|failed to push|would be overwritten|" +
+		"uncommitted|unstaged|did not match any file|unknown revision|divergent|could not apply|bad revision"
+	// ofChecks are how a check says that the code is not right yet.
+	ofChecks = "expected|failing|--- fail|build failed|could not compile|error ts|error[e|found error|errors|" +
+		"problems|timed out|timeout|aborted"
+)
 
 // A check's output is about the code under test, unless it is so short that the check never began.
 const maxUnbegunLines = 6
@@ -32,10 +38,10 @@ func (r *reading) unforeseen() Seen {
 		return Seen{}
 	}
 	output := slices.DeleteFunc(slices.Collect(lines(r.Output, failedEndBytes)), isFrame)
-	isCheck := len(r.commands) > 0 && r.commands[seen.At].Purpose() >= Build
-	if len(output) == 0 || isCheck && isReport(output) {
+	if len(output) == 0 {
 		return Seen{}
 	}
+	isCheck := len(r.commands) > 0 && r.commands[seen.At].Purpose() >= Build
 	at := slices.IndexFunc(output, isComplaint)
 	if at < 0 && (isCheck || len(output) > maxUnbegunLines) {
 		return Seen{}
@@ -46,9 +52,11 @@ func (r *reading) unforeseen() Seen {
 	}
 	seen.Quote = output[max(at, 0)]
 	words := steadyWords(seen.Quote)
-	if len(words) < 2 || isRoutine(seen.Quote) || r.mayHavePrinted(seen) {
+	isGit := among(firstWord(seen.Mistake.Program), "git gh")
+	if len(words) < 2 || says(seen.Quote, vague) || isGit && says(seen.Quote, ofGit) || r.mayHavePrinted(seen) {
 		return Seen{}
 	}
+	seen.Doubtful = isCheck && (isReport(output) || says(seen.Quote, ofChecks))
 	seen.Mistake.Name = fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(strings.Join(words, " "))))
 	return seen
 }
@@ -75,7 +83,10 @@ func (r *reading) lastActing() int {
 
 // isFrame reports whether a line is what an agent or a task runner puts around the output.
 func isFrame(line string) bool {
-	for _, opening := range []string{"Exit code ", "Exit Code: ", "Process exited ", "$ ", "> ", "### ", "Output:"} {
+	const openings = "$ |> |### |Exit code|Exit Code: |Process exited |Chunk ID: |Wall time|Original token count|" +
+		"Total output lines|Process Group |<untrusted_context>|</untrusted_context>|Command: |Directory: |" +
+		"Error: (none)|Signal: |Background PIDs|(empty)"
+	for opening := range strings.SplitSeq(openings, "|") {
 		if strings.HasPrefix(line, opening) {
 			return true
 		}
@@ -89,9 +100,9 @@ func isComplaint(line string) bool {
 		(strings.Contains(lower, "error") || mentions(line, "fatal failed cannot unable denied refused invalid not no"))
 }
 
-func isRoutine(line string) bool {
+func says(line, phrases string) bool {
 	lower := strings.ReplaceAll(lowered(line), "unexpected", "")
-	for phrase := range strings.SplitSeq(routine, "|") {
+	for phrase := range strings.SplitSeq(phrases, "|") {
 		if strings.Contains(lower, phrase) {
 			return true
 		}

@@ -23,6 +23,7 @@ func lines(output string, endBytes int) iter.Seq[string] {
 		for line := range strings.Lines(output) {
 			line = strings.TrimSpace(withoutColours(line[:min(len(line), maxErrorLineBytes)]))
 			line = strings.TrimSuffix(strings.TrimPrefix(line, "<tool_use_error>"), "</tool_use_error>")
+			line = strings.TrimSpace(strings.TrimPrefix(line, "Output:"))
 			if line != "" && !yield(line) {
 				return
 			}

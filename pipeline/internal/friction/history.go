@@ -98,6 +98,9 @@ func readSession(recorded *source.Session) *session {
 		lane := lanes[agent]
 		for i, c := range lane {
 			c.findCure(lane[i+1 : min(len(lane), i+1+maxLater)])
+			if c.Doubtful && !c.cure.Settles() {
+				c.Seen = &mistake.Seen{Commands: c.Commands}
+			}
 		}
 		s.calls = append(s.calls, lane...)
 	}

@@ -25,7 +25,8 @@ type hookRun struct {
 	phase.Sighting
 	session *session
 	event   string // such as Stop, or "" for a call
-	program string // "" if it is not recorded; for a call, the tool
+	tool    string // the one that it ran for, if any
+	program string // "" if it is not recorded
 	took    time.Duration
 	failed  bool
 }
@@ -41,14 +42,15 @@ func (h *history) hookRuns(window phase.Window, subject func(hookRun) string) ma
 	for _, s := range h.all {
 		for _, aside := range s.Asides {
 			if aside.Kind == source.AsideHook {
-				event, program, _ := strings.Cut(aside.Text, " ")
-				add(hookRun{s.sighting(aside), s, event, program, aside.Took, aside.Failed})
+				name, program, _ := strings.Cut(aside.Text, " ")
+				event, tool, _ := strings.Cut(name, ":")
+				add(hookRun{s.sighting(aside), s, event, tool, program, aside.Took, aside.Failed})
 			}
 		}
 		for _, c := range s.calls {
 			// Claude Code does not record how long the hooks on its file tools take, but the tools take no time.
 			if s.Agent == "claude" && (c.Op == toolcall.Edit || c.Op == toolcall.Read) && c.Failed == "" {
-				add(hookRun{Sighting: c.sighting(), session: s, program: c.Tool, took: c.Took()})
+				add(hookRun{Sighting: c.sighting(), session: s, tool: c.Tool, took: c.Took()})
 			}
 		}
 	}
@@ -67,7 +69,7 @@ func timedSubject(run hookRun) string {
 	case run.took == 0:
 		return ""
 	case run.event == "":
-		return "hook on " + run.program
+		return "hook on " + run.toolFamily()
 	}
 	return strings.TrimSpace(run.event + " hook " + run.program)
 }
@@ -80,11 +82,12 @@ func slowHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 	// Hooks that are on record sort before the calls, whose subjects are in lower case.
 	for _, subject := range slices.Sorted(maps.Keys(bySubject)) {
 		runs := slowOnes(bySubject[subject])
-		if len(runs) == 0 || runs[0].event == "" && explained[runs[0].program] {
+		if len(runs) == 0 || runs[0].event == "" && explained[runs[0].toolFamily()] {
 			continue
 		}
-		_, tool, _ := strings.Cut(runs[0].event, ":")
-		explained[tool] = true
+		for _, run := range runs {
+			explained[run.toolFamily()] = true
+		}
 		findings = append(findings, h.slowHook(subject, runs))
 	}
 	return phase.Found(phase.Ranked(findings)...)
@@ -149,14 +152,22 @@ func (h *history) slowHook(subject string, runs []hookRun) phase.Finding {
 	fix := "Make it quicker, or set `\"async\": true` on it in your settings if nothing needs its answer. " +
 		"`/hooks` shows which file sets it."
 	if first.event == "" {
-		problem = fmt.Sprintf("Every %s takes %.1f s, most likely in a hook", first.program, median.Seconds())
-		fix = "Find the PreToolUse or PostToolUse hook on " + first.program + " with `/hooks`. Have it look at the one " +
+		problem = fmt.Sprintf("Every %s takes %.1f s, most likely in a hook", first.toolFamily(), median.Seconds())
+		fix = "Find the PreToolUse or PostToolUse hook on " + first.toolFamily() + " with `/hooks`. Have it look at the one " +
 			"file only, or move it to Stop so that it runs once a turn."
 	}
 	f := h.finding(&seen, at, subject, fmt.Sprintf("%s: %s of waiting over %s %s",
 		problem, minutes(total), text.Count(len(runs), "run"), seen.InSessions()))
 	f.Fix, f.Item = fix, proposal(problem, f.Sessions, "It takes less than 2 s.")
 	return f
+}
+
+// toolFamily takes all tools that change a file for one, as the hooks on them do.
+func (run hookRun) toolFamily() string {
+	if toolcall.IsEdit(run.tool) {
+		return "Edit"
+	}
+	return run.tool
 }
 
 func (run hookRun) named() string {
@@ -185,69 +196,5 @@ func measureSlowHook(in *phase.Input, f phase.Finding, window phase.Window) (rat
 		}
 	}
 	rate.Of = "run"
-	return rate
-}
-
-// failedSubject names a hook by its program: one broken program is one problem, on however many events it runs.
-func failedSubject(run hookRun) string {
-	switch {
-	case !run.failed:
-		return ""
-	case run.program == "":
-		return run.event + " hook"
-	}
-	return "hook " + run.program
-}
-
-func withHooks(ctx context.Context, in *phase.Input) phase.Signal {
-	count := 0
-	for _, s := range historyOf(ctx, in).recent {
-		if slices.ContainsFunc(s.Asides, func(aside source.Aside) bool { return aside.Kind == source.AsideHook }) {
-			count++
-		}
-	}
-	return phase.Counted(count, "session", "no transcript records a hook's run")
-}
-
-func failingHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
-	h := historyOf(ctx, in)
-	var findings []phase.Finding
-	for subject, runs := range h.hookRuns(h.window, failedSubject) {
-		var seen phase.Seen
-		var at place
-		var events []string
-		for _, run := range runs {
-			seen.Add(run.Sighting)
-			at.add(run.session)
-			events = append(events, run.event)
-		}
-		if len(at.sessions) < minSessions {
-			continue
-		}
-		slices.Sort(events)
-		named := hookRun{event: text.List(slices.Compact(events), phase.MaxEvidence), program: runs[0].program}.named()
-		f := h.finding(&seen, at, subject, fmt.Sprintf("The %s fails, so its work is not done: %s %s",
-			named, text.Count(seen.Count, "time"), seen.InSessions()))
-		f.Fix = "Read its error with `hubsync sessions show " + f.Evidence[len(f.Evidence)-1].Position.String() +
-			"`, then mend the hook or take it out of your settings. `/hooks` shows which file sets it."
-		f.Item = proposal("The "+named+" keeps failing", f.Sessions, "The hook runs without an error.")
-		findings = append(findings, f)
-	}
-	return phase.Found(phase.Ranked(findings)...)
-}
-
-// measureFailingHook counts sessions, since a hook that works leaves no record on most events.
-func measureFailingHook(in *phase.Input, f phase.Finding, window phase.Window) (rate phase.Rate) {
-	h := historyOf(context.Background(), in)
-	var failed place
-	for _, run := range h.hookRuns(window, failedSubject)[f.Subject] {
-		failed.add(run.session)
-	}
-	for _, s := range h.all {
-		if s.Project == f.Project && s.transcribed && s.End.After(window.Start) && !s.Start.After(window.End) {
-			rate.Chances++
-		}
-	}
-	rate.Hits = min(failed.projects[f.Project], rate.Chances)
 	return rate
 }

@@ -3,14 +3,10 @@ package friction
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
-	"hubsync/internal/hint"
 	"hubsync/internal/memory"
 	"hubsync/internal/mistake"
 	"hubsync/internal/text"
@@ -103,7 +99,7 @@ func (l *learned) explain(h *history, c *cause) (taughtBy, bool) {
 	}
 	f := h.finding(c.seen(), c.place(anyCall), lesson.Subject, summary)
 	f.Rule, f.Project, f.Causes = lesson.Rule, lesson.Projects[0], c.programs()
-	f.Item = proposal(lesson.Problem(), lesson.Sessions, "Sessions that have the chance no longer run into it.")
+	f.Item = proposal(lesson.Title(), lesson.Sessions, "Sessions that have the chance no longer run into it.")
 	return taughtBy{lesson, f}, true
 }
 
@@ -130,10 +126,7 @@ func isOne(a, b memory.Lesson) bool {
 // programs names what the failed calls ran, as other rules know it.
 func (c *cause) programs() (names []string) {
 	for _, failed := range c.calls {
-		names = append(names, cmp.Or(failed.Run, failed.Skill), failed.Culprit().Program)
-		if failed.Run == "" {
-			names = append(names, failed.Tool)
-		}
+		names = append(names, cmp.Or(failed.Run, failed.Tool), failed.Skill, failed.Culprit().Program)
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
@@ -176,63 +169,4 @@ func fix(l memory.Lesson, cures int, causingLine string) string {
 		return l.Mistakes[0].Mend()
 	}
 	return strings.TrimSpace(strings.Join(sentences, " "))
-}
-
-// keepLessons publishes the window's lessons, and those of earlier nights that still apply.
-func keepLessons(ctx context.Context, in *phase.Input) (note string, err error) {
-	l, h := learnedOf(ctx, in), historyOf(ctx, in)
-	isNew := errors.Is(l.keptErr, fs.ErrNotExist)
-	if l.keptErr != nil && !isNew {
-		in.Warn(hint.NoticeOf(l.keptErr))
-		return "", nil
-	}
-	lessons := l.lessons()
-	for _, old := range l.kept {
-		if !slices.ContainsFunc(lessons, func(fresh memory.Lesson) bool { return isOne(fresh, old) }) {
-			lessons = append(lessons, old)
-		}
-	}
-	var published []memory.Lesson
-	for _, lesson := range lessons {
-		r := h.recordOf(lesson, h.window)
-		lesson = renewed(lesson, r)
-		if lesson.Expires.After(in.Now) && !r.isOver(lesson) && !isRejected(in, lesson) && !holdsSecret(in, lesson) {
-			published = append(published, lesson)
-		}
-	}
-	if isNew && len(published) == 0 {
-		return "", nil
-	}
-	slices.SortFunc(published, byFrequency)
-	content, err := memory.EncodeLessons(published[:min(len(published), maxLessons)])
-	if err != nil {
-		return "", err
-	}
-	in.Edits.Write(memory.LessonsFile, content)
-	return text.Count(len(published), "lesson") + " for sessions", nil
-}
-
-// renewed lets a lesson live on while sessions have the chance to need it. That they heed it is no reason to drop it.
-func renewed(l memory.Lesson, r record) memory.Lesson {
-	l.LastSeen = later(l.LastSeen, r.lastHit).UTC().Truncate(time.Second)
-	l.Local = l.Local || r.isLocal(l)
-	// Whole days keep the file from changing with every session.
-	expires := later(l.LastSeen, r.lastChance).UTC().Truncate(phase.Day).Add((windowDays + 1) * phase.Day)
-	if limit := l.LastSeen.Add(untracedDays * phase.Day); len(l.Uses) == 0 && expires.After(limit) {
-		expires = limit
-	}
-	l.Expires = later(l.Expires, expires)
-	return l
-}
-
-func isRejected(in *phase.Input, l memory.Lesson) bool {
-	fingerprint := phase.Fingerprint(phase.Finding{Rule: l.Rule, Project: l.Projects[0], Subject: l.Subject}.Key())
-	return slices.ContainsFunc(in.Filed, func(item phase.Filed) bool {
-		return item.Fingerprint == fingerprint && item.Rejected()
-	})
-}
-
-// holdsSecret is true if redaction would change a name. Such a lesson could teach nothing.
-func holdsSecret(in *phase.Input, l memory.Lesson) bool {
-	return slices.ContainsFunc(l.Names(), func(name string) bool { return in.Clean(name) != name })
 }

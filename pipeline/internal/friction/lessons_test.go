@@ -61,6 +61,18 @@ func TestALessonGoesOnceTheMistakeWorks(t *testing.T) {
 	assert.Empty(t, f.insights())
 }
 
+func TestARejectedFindingIsToldNoMore(t *testing.T) {
+	f := newFleet(t)
+	f.run(3, noPython, "$ python3 a.py")
+	filed := f.Learn().Created
+	require.Len(t, filed, 1, "one cause, one item")
+	require.Len(t, f.lessons(), 1)
+
+	f.Close(filed[0], "rejected")
+	f.run(1, noPython, "$ python3 a.py")
+	assert.Empty(t, f.night("shop"))
+}
+
 func TestPrivateSessionsAndSecretsTeachNothing(t *testing.T) {
 	f := newFleet(t)
 	f.Write(hub.ConfigFile, config+"redact: {patterns: ['acme']}\n")

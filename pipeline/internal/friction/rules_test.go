@@ -3,6 +3,7 @@ package friction_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,6 +44,11 @@ func TestAMistakeInThreeSessionsGetsTheFixThatWorked(t *testing.T) {
 			[]string{"Read lib/tax.js => File does not exist.", "Read lib/tax.ts"},
 			"lib/tax.js", "Use `lib/tax.ts` instead.",
 		},
+		"a build that needs a variable": {
+			[]string{"$ cargo build => " + strings.Repeat("   Compiling a v1.0\n", 9) + "error: the system library `ssl` is out of reach",
+				"$ OPENSSL_DIR=/opt/ssl cargo build"},
+			"cargo build", "Set the variable `OPENSSL_DIR` for it.",
+		},
 		"unforeseen words": {
 			[]string{"$ shopctl migrate => shopctl: no tenant chosen for run 17", "$ SHOP_TENANT=acme shopctl migrate"},
 			"shopctl migrate", "Set the variable `SHOP_TENANT` for it.",
@@ -71,6 +77,7 @@ func TestOrdinaryWorkGivesNoFinding(t *testing.T) {
 		"$ ls *.lock => zsh: no matches found: *.lock",
 		"$ pytest => ModuleNotFoundError: No module named 'shop.vat'", "Edit shop/vat.py", "$ pytest",
 		"$ cargo test => assertion failed: total == 3", "Edit src/lib.rs", "$ cargo fmt", "$ cargo test",
+		"$ go test ./... => panic: runtime error: slice bounds\n\tcart.go:12 +0x1d", "Edit cart.go", "$ go test ./...",
 		"Edit a.py => "+refusal, "Edit a.py => String to replace not found in file.",
 		"$ git push => ! [rejected] main -> main (fetch first)", "$ git pull", "$ git push",
 		"Stop ./guard.sh => [./guard.sh]: write the tests first",

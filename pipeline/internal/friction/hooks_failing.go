@@ -1,0 +1,74 @@
+package friction
+
+import (
+	"context"
+	"fmt"
+	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
+	"slices"
+)
+
+// failedSubject names a hook by its program: one broken program is one problem, on however many events it runs.
+func failedSubject(run hookRun) string {
+	switch {
+	case !run.failed:
+		return ""
+	case run.program == "":
+		return run.event + " hook"
+	}
+	return "hook " + run.program
+}
+
+func withHooks(ctx context.Context, in *phase.Input) phase.Signal {
+	count := 0
+	for _, s := range historyOf(ctx, in).recent {
+		if slices.ContainsFunc(s.Asides, func(aside source.Aside) bool { return aside.Kind == source.AsideHook }) {
+			count++
+		}
+	}
+	return phase.Counted(count, "session", "no transcript records a hook's run")
+}
+
+func failingHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+	h := historyOf(ctx, in)
+	var findings []phase.Finding
+	for subject, runs := range h.hookRuns(h.window, failedSubject) {
+		var seen phase.Seen
+		var at place
+		var events []string
+		for _, run := range runs {
+			seen.Add(run.Sighting)
+			at.add(run.session)
+			events = append(events, run.event)
+		}
+		if len(at.sessions) < minSessions {
+			continue
+		}
+		slices.Sort(events)
+		named := hookRun{event: text.List(slices.Compact(events), phase.MaxEvidence), program: runs[0].program}.named()
+		f := h.finding(&seen, at, subject, fmt.Sprintf("The %s fails, so its work is not done: %s %s",
+			named, text.Count(seen.Count, "time"), seen.InSessions()))
+		f.Fix = "Read its error with `hubsync sessions show " + f.Evidence[len(f.Evidence)-1].Position.String() +
+			"`, then mend the hook or take it out of your settings. `/hooks` shows which file sets it."
+		f.Item = proposal("The "+named+" keeps failing", f.Sessions, "The hook runs without an error.")
+		findings = append(findings, f)
+	}
+	return phase.Found(phase.Ranked(findings)...)
+}
+
+// measureFailingHook counts sessions, since a hook that works leaves no record on most events.
+func measureFailingHook(in *phase.Input, f phase.Finding, window phase.Window) (rate phase.Rate) {
+	h := historyOf(context.Background(), in)
+	var failed place
+	for _, run := range h.hookRuns(window, failedSubject)[f.Subject] {
+		failed.add(run.session)
+	}
+	for _, s := range h.all {
+		if s.Project == f.Project && s.transcribed && s.End.After(window.Start) && !s.Start.After(window.End) {
+			rate.Chances++
+		}
+	}
+	rate.Hits = min(failed.projects[f.Project], rate.Chances)
+	return rate
+}

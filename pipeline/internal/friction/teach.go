@@ -1,0 +1,105 @@
+package friction
+
+import (
+	"cmp"
+	"hubsync/internal/memory"
+	"hubsync/internal/mistake"
+	"hubsync/pipeline/internal/phase"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// lesson returns what the cause teaches.
+func (c *cause) lesson() memory.Lesson {
+	at := c.place(anyCall)
+	l := memory.Lesson{
+		Rule: ruleMistake, Projects: at.byFrequency(), Machines: slices.Sorted(maps.Keys(at.machines)),
+		Mistakes: c.mistakes(), Remedy: c.remedy, Rewriter: c.rewriter(),
+		Sessions: len(at.sessions), LastSeen: c.calls[len(c.calls)-1].Time(),
+	}
+	prepared := c.place(func(failed *call) bool { return failed.prepared && failed.cure == c.remedy })
+	if len(prepared.sessions) >= minSessions || len(c.place((*call).erred).sessions) < minSessions {
+		l.Checks = c.checks()
+	}
+	if len(l.Checks) > 0 {
+		l.Rule, l.Subject, l.Uses = ruleRunFirst, c.remedy.Name, l.Checks
+	} else if len(l.Mistakes) > 0 {
+		l.Subject, l.Uses = l.Mistakes[0].Subject(), c.uses()
+	}
+	return l
+}
+
+// maxNames bounds each list of a lesson.
+const maxNames = 8
+
+func (c *cause) mistakes() []mistake.Mistake {
+	counts := map[mistake.Mistake]int{}
+	for _, failed := range c.calls {
+		if failed.erred() {
+			counts[failed.Mistake]++
+		}
+	}
+	sorted := slices.SortedFunc(maps.Keys(counts), func(a, b mistake.Mistake) int {
+		return cmp.Or(counts[b]-counts[a], cmp.Compare(a.Subject(), b.Subject()), cmp.Compare(a.Kind, b.Kind))
+	})
+	return sorted[:min(len(sorted), maxNames)]
+}
+
+// checks returns the checks that the remedy cured. Where a call ran several, nobody knows which of them failed.
+func (c *cause) checks() []string {
+	alone, together := map[string]int{}, map[string]int{}
+	for _, failed := range c.calls {
+		if !failed.prepared || failed.cure != c.remedy {
+			continue
+		}
+		if checks := failed.checks(); len(checks) == 1 {
+			alone[checks[0]]++
+		} else {
+			together[checks[len(checks)-1]]++
+		}
+	}
+	if len(alone) == 0 {
+		alone = together
+	}
+	// A check that was seen once may be chance.
+	if slices.Max(append(slices.Collect(maps.Values(alone)), 0)) > 1 {
+		maps.DeleteFunc(alone, func(_ string, count int) bool { return count == 1 })
+	}
+	return phase.Largest(alone, maxNames)
+}
+
+// rewriter returns the program that answered in place of the typed one, if it did so every time.
+func (c *cause) rewriter() string {
+	first := c.calls[0]
+	if first.Mistake.Kind != mistake.NoFlag || slices.ContainsFunc(c.calls, func(o *call) bool { return o.Hint != first.Hint }) {
+		return ""
+	}
+	return first.Hint
+}
+
+// uses returns the commands and files, wrong or right, that show a session to have had the chance to go wrong.
+func (c *cause) uses() []string {
+	counts := map[string]int{}
+	for _, failed := range c.calls {
+		switch m := failed.Mistake; {
+		case !failed.erred():
+		case m.Kind == mistake.NoSubcommand && c.remedy.Way == mistake.Without:
+			counts[m.Name]++
+		case m.Kind == mistake.NoFile && c.remedy.Way == mistake.Instead, m.Kind == mistake.LargeFile:
+			counts[m.Name]++
+		case m.Kind == mistake.NoProgram && c.remedy.Way == mistake.Instead:
+			counts[m.Name]++
+		case m.Kind == mistake.NoProgram && !c.remedy.IsValid():
+			// A session that heeds the lesson leaves no trace of its chance.
+		case m.Kind == mistake.Unforeseen:
+			counts[m.Program]++
+		case mistake.IsPhrase(failed.Culprit().Shape()):
+			counts[failed.Culprit().Shape()]++
+		}
+	}
+	if c.remedy.Way == mistake.Instead && len(counts) > 0 && !strings.HasPrefix(c.remedy.Name, "-") {
+		counts[c.remedy.Name] = len(c.calls)
+	}
+	return phase.Largest(counts, maxNames)
+}
