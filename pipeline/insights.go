@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"slices"
 	"time"
 
 	"hubsync/internal/filter"
@@ -68,7 +69,7 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filt
 
 	found := &Insights{
 		Sessions: len(log.Sessions), Since: only.Since, Findings: []Insight{},
-		Folders: log.Searched, Files: log.Raw.Files, Warnings: warningsOf(log),
+		Folders: slices.Sorted(slices.Values(log.Searched)), Files: log.Raw.Files, Warnings: warningsOf(log),
 	}
 	for _, session := range log.Sessions {
 		found.Calls += session.Calls

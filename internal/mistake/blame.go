@@ -20,7 +20,7 @@ func (r *reading) missingProgram(seen *Seen, name string) bool {
 		return name != "" && !r.ordinary
 	}
 	// A script called it, so only the error names it.
-	return name != "" && r.runsSomething() && len(wordsOf(name)) <= 3 && name == strings.ToLower(name) &&
+	return name != "" && r.runsSomething() && countWords(name) <= 3 && name == strings.ToLower(name) &&
 		strings.Trim(name, "0123456789") != "" && !among(name, "error gh warning fatal")
 }
 
@@ -155,5 +155,5 @@ func (r *reading) missingModule(seen *Seen, name, line string) bool {
 		return false
 	}
 	seen.Mistake.Name = name
-	return IsPath(name) && len(wordsOf(name)) <= maxNameWords+strings.Count(name, ".")
+	return IsPath(name) && countWords(name) <= maxNameWords+strings.Count(name, ".")
 }

@@ -39,6 +39,14 @@ func (c Command) Typed() string {
 	return join(c.Launcher, program, c.Sub, c.mode())
 }
 
+// StartsWith reports whether the command opens with these words, with or without its launcher.
+func (c Command) StartsWith(words string) bool {
+	if !strings.Contains(words, c.Program) && !strings.HasPrefix(c.Launcher, firstWord(words)) {
+		return false
+	}
+	return strings.HasPrefix(c.Shape()+" ", words+" ") || strings.HasPrefix(c.Typed()+" ", words+" ")
+}
+
 // mode returns the flag that decides whether a formatter or linter changes files.
 func (c Command) mode() string {
 	for _, flag := range []string{"--check", "--verify-no-changes", "--fix", "--write"} {

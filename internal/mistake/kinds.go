@@ -249,7 +249,7 @@ var kinds = [...]description{
 	},
 	{
 		kind: Unforeseen, problem: "{program} keeps failing with the same error",
-		mend: "No one change cured it twice. Read the error in the sessions cited, and write what works into the " +
+		mend: "No single change cured it in two sessions. See what the error asks for, and write that into the " +
 			"project's instructions.",
 	},
 }

@@ -1,8 +1,10 @@
 package mistake
 
 import (
+	"iter"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 const (
@@ -23,19 +25,23 @@ func IsName(word string) bool {
 	if word == "" || len(word) > maxNameBytes || strings.ContainsFunc(word, isNoNameRune) {
 		return false
 	}
-	count := len(wordsOf(word))
-	return 0 < count && count <= maxNameWords && !isCommanding(word)
+	count := countWords(word)
+	return 0 < count && count <= maxNameWords && (count == 1 || !isCommanding(word))
 }
 
 func isNoNameRune(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("._-:+@", r) }
 
 func isWordRune(r rune) bool {
+	if r < utf8.RuneSelf {
+		return isLetter(byte(r)) || '0' <= r && r <= '9'
+	}
+
 	return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mn, unicode.Mc)
 }
 
 func isCommanding(name string) bool {
 	count := 0
-	for _, word := range wordsOf(name) {
+	for word := range wordsOf(name) {
 		if among(word, commanding) {
 			count++
 		}
@@ -43,20 +49,33 @@ func isCommanding(name string) bool {
 	return count > 1
 }
 
-// wordsOf splits a name at punctuation and where camel case starts a word, in lower case.
-func wordsOf(name string) []string {
-	var spaced strings.Builder
-	var last rune
-	for _, r := range name {
-		if !isWordRune(r) || unicode.IsUpper(r) && unicode.IsLower(last) {
-			spaced.WriteByte(' ')
+// wordsOf splits a name at punctuation and where camel case starts a word, and yields the words in lower case.
+func wordsOf(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start, last := 0, rune(0)
+		for i, r := range name {
+			inWord := isWordRune(r)
+			if !inWord || unicode.IsUpper(r) && unicode.IsLower(last) {
+				if isWordRune(last) && !yield(strings.ToLower(name[start:i])) {
+					return
+				}
+				start = i
+			} else if !isWordRune(last) {
+				start = i
+			}
+			last = r
 		}
-		if isWordRune(r) {
-			spaced.WriteRune(unicode.ToLower(r))
+		if isWordRune(last) {
+			yield(strings.ToLower(name[start:]))
 		}
-		last = r
 	}
-	return strings.Fields(spaced.String())
+}
+
+func countWords(name string) (count int) {
+	for range wordsOf(name) {
+		count++
+	}
+	return count
 }
 
 // IsPath reports whether file is a short path of names, with forward slashes.
@@ -110,7 +129,7 @@ func among(word, list string) bool {
 
 // mentions reports whether one of the words of name is in the list.
 func mentions(name, list string) bool {
-	for _, word := range wordsOf(name) {
+	for word := range wordsOf(name) {
 		if among(word, list) {
 			return true
 		}
@@ -118,8 +137,16 @@ func mentions(name, list string) bool {
 	return false
 }
 
-func join(words ...string) string {
-	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+// join puts spaces between those words that are not empty.
+func join(words ...string) (joined string) {
+	for _, word := range words {
+		if joined == "" {
+			joined = word
+		} else if word != "" {
+			joined += " " + word
+		}
+	}
+	return joined
 }
 
 func firstWord(phrase string) string {

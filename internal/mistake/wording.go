@@ -110,7 +110,7 @@ const quotes = "'\"`"
 
 // nameAfter returns the word or quotation that text starts with, and the rest.
 func nameAfter(text string) (name, rest string) {
-	text = strings.NewReplacer("‘", "'", "’", "'").Replace(text)
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "‘", "'"), "’", "'")
 	if text != "" && strings.Contains(quotes, text[:1]) {
 		// GNU tools open with a backtick and close with an apostrophe.
 		end := strings.IndexAny(text[1:], quotes)

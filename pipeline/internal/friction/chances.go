@@ -70,13 +70,14 @@ func (c *call) hits(l memory.Lesson) bool {
 }
 
 func (c *call) types(typed string) bool {
-	return slices.ContainsFunc(c.Commands, func(command mistake.Command) bool { return command.Typed() == typed })
+	return slices.ContainsFunc(c.Commands, func(command mistake.Command) bool {
+		return strings.Contains(typed, command.Program) && command.Typed() == typed
+	})
 }
 
 func (c *call) uses(name string) bool {
 	return c.File == name || c.Tool == name || slices.ContainsFunc(c.Commands, func(command mistake.Command) bool {
-		return command.File == name || strings.HasPrefix(command.Shape()+" ", name+" ") ||
-			strings.HasPrefix(command.Typed()+" ", name+" ")
+		return command.File == name || command.StartsWith(name)
 	})
 }
 
