@@ -70,12 +70,14 @@ func TestAKnownFailureIsAnsweredOnceASession(t *testing.T) {
 
 	h.session = "s2"
 	piped := h.call("Bash", object{"command": "pytest 2>&1 | tail"})
-	require.Contains(t, contextOf(h.send("PostToolUse", piped, object{"tool_response": object{"stdout": failure}})), "uv run")
+	piped["tool_response"] = object{"stdout": failure}
+	require.Contains(t, contextOf(h.send("PostToolUse", piped)), "uv run")
 }
 
 func TestAFailedCheckIsToldWhatToRunFirst(t *testing.T) {
 	h := newHub(t, "")
-	h.publish(memory.Lesson{Checks: []string{"npm test"}, Remedy: mistake.Remedy{Way: mistake.First, Name: "npm run build"}})
+	build := mistake.Remedy{Way: mistake.First, Name: "npm run build"}
+	h.publish(memory.Lesson{Checks: []string{"npm test"}, Remedy: build})
 	require.Empty(t, h.fail("npm run build && npm test", "1 failing"))
 	require.Contains(t, h.fail("npm test", "1 failing"), "Run `npm run build` before `npm test`.")
 }

@@ -62,7 +62,8 @@ func showInsights(s screen, found *pipeline.Insights) {
 		showNoHistory(s, found)
 		return
 	}
-	s.line("Read %s with %s%s.", text.Count(found.Sessions, "session"), text.Count(found.Calls, "tool call"), sinceOf(found))
+	s.line("Read %s with %s%s.",
+		text.Count(found.Sessions, "session"), text.Count(found.Calls, "tool call"), sinceOf(found))
 	if len(found.Findings) == 0 {
 		s.line("No finding: nothing went wrong in the same way in three sessions.")
 		if !found.Since.IsZero() {

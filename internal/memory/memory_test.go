@@ -1,8 +1,6 @@
 package memory
 
 import (
-	"hubsync/internal/mistake"
-	"hubsync/internal/stored"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -10,6 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"hubsync/internal/mistake"
+	"hubsync/internal/stored"
 )
 
 func load(raw []byte) (string, error) { return Load(fstest.MapFS{File: {Data: raw}}) }

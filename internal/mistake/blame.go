@@ -1,9 +1,11 @@
 package mistake
 
 import (
-	"hubsync/internal/hubpath"
 	"slices"
 	"strings"
+
+	"hubsync/internal/hubpath"
+	"hubsync/internal/text"
 )
 
 // Each function here fills in one kind of mistake from the command that made it, and reports whether it is one.
@@ -21,7 +23,7 @@ func (r *reading) missingProgram(seen *Seen, name string) bool {
 	}
 	// A script called it, so only the error names it.
 	return name != "" && r.runsSomething() && countWords(name) <= 3 && name == strings.ToLower(name) &&
-		strings.Trim(name, "0123456789") != "" && !among(name, "error gh warning fatal")
+		strings.Trim(name, "0123456789") != "" && !text.Among(name, "error gh warning fatal")
 }
 
 func (r *reading) refusedFlag(seen *Seen, name, line string) bool {
@@ -80,7 +82,7 @@ func (r *reading) refusedWord(seen *Seen, name string) bool {
 	name = strings.TrimPrefix(name, "go ")
 	has := func(word string) bool { return slices.Contains(strings.Split(word, ","), name) }
 	found := r.find(seen, func(c written) bool {
-		return c.Purpose() != Scaffold && !among(c.Program, viewers) && slices.ContainsFunc(c.words[1:], has)
+		return c.Purpose() != Scaffold && !text.Among(c.Program, viewers) && slices.ContainsFunc(c.words[1:], has)
 	})
 	if !found || !IsName(name) {
 		return false
@@ -115,7 +117,7 @@ func (r *reading) missingFile(seen *Seen, name string) bool {
 	r.ordinary = r.ordinary || seen.Mistake.Kind == NoFile
 	return r.find(seen, func(c written) bool {
 		// Listing a file is how one finds out whether it is there.
-		if among(strings.ToLower(c.Program), "ls dir stat test find rm get-childitem get-item remove-item") ||
+		if text.Among(strings.ToLower(c.Program), "ls dir stat test find rm get-childitem get-item remove-item") ||
 			strings.Contains(r.Command, "||") {
 			return false
 		}
@@ -135,7 +137,10 @@ func (r *reading) bareGlob(seen *Seen, pattern string) bool {
 	r.ordinary = true
 	found := r.find(seen, func(c written) bool {
 		at := slices.Index(c.words, pattern)
-		return at > 0 && (pattern[0] == '-' || strings.ContainsAny(pattern, "[?") || among(c.words[at-1], "-name -iname"))
+		if at <= 0 {
+			return false
+		}
+		return pattern[0] == '-' || strings.ContainsAny(pattern, "[?") || text.Among(c.words[at-1], "-name -iname")
 	})
 	seen.Mistake.Program = r.commands[seen.At].Program
 	return found && seen.Mistake.Program != ""

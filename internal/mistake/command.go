@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hubsync/internal/hubpath"
+	"hubsync/internal/text"
 )
 
 const maxCommands = 16
@@ -50,11 +51,11 @@ func (c Command) StartsWith(words string) bool {
 // mode returns the flag that decides whether a formatter or linter changes files.
 func (c Command) mode() string {
 	for _, flag := range []string{"--check", "--verify-no-changes", "--fix", "--write"} {
-		if among(flag, c.Flags) {
+		if text.Among(flag, c.Flags) {
 			return flag
 		}
 	}
-	if among(c.Program, formatters) && among("-w", c.Flags) {
+	if text.Among(c.Program, formatters) && text.Among("-w", c.Flags) {
 		return "-w"
 	}
 	return ""
@@ -99,15 +100,15 @@ func parse(line, dir string, powerShell bool) (commands []written) {
 		c.Dir, c.Settings = dir, join(exported, c.Settings)
 		target := c.lastArgument()
 		switch {
-		case among(c.Program, "bash sh zsh") && len(words) == 3 && among(words[1], "-c -lc"):
+		case text.Among(c.Program, "bash sh zsh") && len(words) == 3 && text.Among(words[1], "-c -lc"):
 			commands = append(commands, parse(words[2], dir, false)...)
 			continue
-		case among(c.Program, "pwsh powershell") && among("-command", strings.ToLower(c.Flags)):
+		case text.Among(c.Program, "pwsh powershell") && text.Among("-command", strings.ToLower(c.Flags)):
 			commands = append(commands, parse(target, dir, true)...)
 			continue
 		case c.changesFolder():
 			dir = resolve(dir, target)
-		case among(strings.ToLower(c.Program), "cat head tail sed nl less wc type get-content source"):
+		case text.Among(strings.ToLower(c.Program), "cat head tail sed nl less wc type get-content source"):
 			if strings.Contains(target, ".") {
 				c.File = resolve(dir, target)
 			}
@@ -118,7 +119,7 @@ func parse(line, dir string, powerShell bool) (commands []written) {
 }
 
 func (c Command) changesFolder() bool {
-	return among(strings.ToLower(c.Program), "cd pushd chdir set-location push-location")
+	return text.Among(strings.ToLower(c.Program), "cd pushd chdir set-location push-location")
 }
 
 func (c written) lastArgument() string {
@@ -185,14 +186,14 @@ func launcherOf(words []string) (taken int, shown string) {
 		return 2, spelled + " -m"
 	case strings.HasPrefix(next, "-"):
 		return 0, ""
-	case among(name, "env time nice nohup exec command"):
+	case text.Among(name, "env time nice nohup exec command"):
 		return 1, ""
-	case among(name, "timeout gtimeout") && more:
+	case text.Among(name, "timeout gtimeout") && more:
 		return 2, ""
-	case among(name, "sudo npx uvx bunx pnpx"):
+	case text.Among(name, "sudo npx uvx bunx pnpx"):
 		return 1, name
-	case among(name, "uv poetry pipenv pdm hatch pixi rye") && next == "run" && more,
-		among(name, "bundle pnpm npm yarn") && next == "exec" && more:
+	case text.Among(name, "uv poetry pipenv pdm hatch pixi rye") && next == "run" && more,
+		text.Among(name, "bundle pnpm npm yarn") && next == "exec" && more:
 		return 2, name + " " + next
 	case isInterpreter(name) && strings.Contains(path.Base(next), "."):
 		return 1, spelled
@@ -201,7 +202,7 @@ func launcherOf(words []string) (taken int, shown string) {
 }
 
 func isInterpreter(name string) bool {
-	return among(strings.TrimRight(name, "0123456789."), "bash sh zsh python py node ruby perl php pwsh tsx ts-node")
+	return text.Among(strings.TrimRight(name, "0123456789."), "bash sh zsh python py node ruby perl php pwsh tsx ts-node")
 }
 
 func programOf(word string) string {
@@ -222,10 +223,10 @@ func (c *written) takeArguments(args []string) {
 		flag, _, _ := strings.Cut(word, "=")
 		switch {
 		case strings.HasPrefix(word, "-"):
-			if IsName(flag) && !among(flag, c.Flags) {
+			if IsName(flag) && !text.Among(flag, c.Flags) {
 				c.Flags = join(c.Flags, flag)
 			}
-			if open && flag == word && among(word, "-C -c -f --filter --prefix --cwd --dir --project --workspace") {
+			if open && flag == word && text.Among(word, "-C -c -f --filter --prefix --cwd --dir --project --workspace") {
 				i++ // its value
 			} else {
 				open = false // the next word may be its value
@@ -257,18 +258,18 @@ func isSubcommand(program, before, word string) bool {
 		return false
 	}
 	switch {
-	case before == "" && (among(program, toolboxes) || among(program, taskRunners)):
+	case before == "" && (text.Among(program, toolboxes) || text.Among(program, taskRunners)):
 		return true
 	case before == "":
-		return among(word, verbs) && !among(strings.ToLower(program), viewers+" "+scaffolding+" "+fileChangers)
+		return text.Among(word, verbs) && !text.Among(strings.ToLower(program), viewers+" "+scaffolding+" "+fileChangers)
 	case strings.Contains(before, " "):
 		return false
 	case before == "run" || before == "task":
-		return among(program, "npm pnpm yarn bun deno mise turbo composer gh")
-	case among(program, "gh glab"):
+		return text.Among(program, "npm pnpm yarn bun deno mise turbo composer gh")
+	case text.Among(program, "gh glab"):
 		return before != "api"
 	}
-	return among(program+"_"+before, "docker_compose podman_compose go_mod go_work "+
+	return text.Among(program+"_"+before, "docker_compose podman_compose go_mod go_work "+
 		"uv_pip git_stash git_worktree git_submodule git_lfs git_remote dotnet_ef dotnet_tool flutter_pub dart_pub")
 }
 

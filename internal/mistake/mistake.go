@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"hubsync/internal/hubpath"
+	"hubsync/internal/text"
 )
 
 // Mistake is what a call got wrong. Equal values are the same mistake.
@@ -128,7 +129,7 @@ func strayFolder(file string) string {
 		return agentWorktrees
 	}
 	top, _, _ := strings.Cut(path.Dir(file), "/")
-	if among(strings.TrimLeft(top, "._"), "tmp temp scratch backup backups old cache worktrees clones") {
+	if text.Among(strings.TrimLeft(top, "._"), "tmp temp scratch backup backups old cache worktrees clones") {
 		return top + "/"
 	}
 	return ""

@@ -182,6 +182,9 @@ func TestTheCureIsHowTheNextCallDiffers(t *testing.T) {
 		{"shopctl sync", "the vault is sealed", []string{"shopctl unlock", "shopctl sync"}, Remedy{First, "shopctl unlock"}},
 		{"shopctl sync", "no region chosen", []string{"shopctl sync --local"}, Remedy{Adding, "--local"}},
 
+		{"git lfs pull", "git: 'lfs' is not a git command.", []string{"git status", "git add -A"}, Remedy{}},
+		{"shellcheck a.sh", missing, []string{"cat a.sh"}, Remedy{}},
+		{"gitleaks detect", missing, []string{"git commit"}, Remedy{}},
 		{"shopctl sync", "lease is stale", []string{"shopctl sync --force"}, Remedy{}},
 		{"shopctl sync", "lease is stale", []string{"sudo shopctl sync"}, Remedy{}},
 		{"shopctl sync", "lease is stale", []string{"SKIP_CHECKS=1 shopctl sync"}, Remedy{}},

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"hubsync/internal/text"
 )
 
 const (
@@ -42,7 +44,7 @@ func isWordRune(r rune) bool {
 func isCommanding(name string) bool {
 	count := 0
 	for word := range wordsOf(name) {
-		if among(word, commanding) {
+		if text.Among(word, commanding) {
 			count++
 		}
 	}
@@ -91,10 +93,10 @@ func IsPath(file string) bool {
 	return true
 }
 
-// IsPhrase reports whether text is a path, or a program with its subcommands, such as "npm run test".
-func IsPhrase(text string) bool {
-	words := strings.Split(text, " ")
-	if len(words) > maxPhrase || isCommanding(text) || !IsPath(words[0]) {
+// IsPhrase reports whether phrase is a path, or a program with its subcommands, such as "npm run test".
+func IsPhrase(phrase string) bool {
+	words := strings.Split(phrase, " ")
+	if len(words) > maxPhrase || isCommanding(phrase) || !IsPath(words[0]) {
 		return false
 	}
 	for _, word := range words[1:] {
@@ -111,26 +113,10 @@ func isSetting(word string) bool {
 		strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
 }
 
-// among reports whether word is in a list that is separated by spaces. Unlike a map, it costs nothing at start-up.
-func among(word, list string) bool {
-	for from := 0; word != ""; {
-		at := strings.Index(list[from:], word)
-		if at < 0 {
-			break
-		}
-		start, end := from+at, from+at+len(word)
-		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
-			return !strings.Contains(word, " ")
-		}
-		from = start + 1
-	}
-	return false
-}
-
 // mentions reports whether one of the words of name is in the list.
 func mentions(name, list string) bool {
 	for word := range wordsOf(name) {
-		if among(word, list) {
+		if text.Among(word, list) {
 			return true
 		}
 	}

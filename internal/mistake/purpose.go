@@ -1,6 +1,10 @@
 package mistake
 
-import "strings"
+import (
+	"strings"
+
+	"hubsync/internal/text"
+)
 
 // Purpose is what a command is for.
 type Purpose int
@@ -44,15 +48,15 @@ func (c Command) Purpose() Purpose {
 		named = c.Shape()
 	}
 	switch {
-	case program == "" || among(program, scaffolding):
+	case program == "" || text.Among(program, scaffolding):
 		return Scaffold
 	case c.looks():
 		return Look
-	case among(program, "git gh glab"):
+	case text.Among(program, "git gh glab"):
 		return gitPurpose(c.Sub)
-	case among("--check", c.Flags) || among("--verify-no-changes", c.Flags) || program == "gofmt" && !among("-w", c.Flags):
+	case text.Among(c.mode(), "--check --verify-no-changes"), program == "gofmt" && c.mode() == "":
 		return Check
-	case among("--fix", c.Flags) || among("--write", c.Flags) || among(program, formatters):
+	case c.mode() != "", text.Among(program, formatters):
 		return Prepare
 	case mentions(named, "check") && mentions(named, "fmt format"):
 		return Check
@@ -61,18 +65,19 @@ func (c Command) Purpose() Purpose {
 		return Prepare
 	case mentions(named, "fix") || c.Sub == "i" || program == "source" || strings.HasPrefix(program, "activate"):
 		return Prepare
-	case among(c.Program, checkers) || mentions(named, "test tests nextest lint vet clippy typecheck check verify e2e"):
+	case text.Among(c.Program, checkers),
+		mentions(named, "test tests nextest lint vet clippy typecheck check verify e2e"):
 		return Check
-	case mentions(named, "build compile") || among(program, "make cmake ninja") && c.Sub == "":
+	case mentions(named, "build compile") || text.Among(program, "make cmake ninja") && c.Sub == "":
 		return Build
-	case among(program, "yarn bundle") && c.Args == 0:
+	case text.Among(program, "yarn bundle") && c.Args == 0:
 		return Prepare
 	}
 	return Act
 }
 
 func gitPurpose(sub string) Purpose {
-	if among(strings.ReplaceAll(sub, " ", "_"), "fetch pull submodule_update submodule_init lfs_pull") {
+	if text.Among(strings.ReplaceAll(sub, " ", "_"), "fetch pull submodule_update submodule_init lfs_pull") {
 		return Prepare
 	}
 	return Act
@@ -80,15 +85,15 @@ func gitPurpose(sub string) Purpose {
 
 func (c Command) looks() bool {
 	switch last := c.Sub[strings.LastIndex(c.Sub, " ")+1:]; {
-	case among(strings.ToLower(c.Program), viewers):
+	case text.Among(strings.ToLower(c.Program), viewers):
 		return c.Program != "sed" || !strings.Contains(c.Flags, "-i")
 	case c.Flags == "--version" || c.Flags == "--help":
 		return true
 	case c.Program == "git":
-		return among(last, "status log diff show blame grep ls-files ls-tree rev-parse rev-list describe list get-url") ||
-			c.Sub == "remote"
-	case among(c.Program, "gh glab docker podman kubectl npm pip pip3 go"):
-		return among(last, "view list ls diff checks status ps logs images inspect get describe show version doc")
+		const reading = "status log diff show blame grep ls-files ls-tree rev-parse rev-list describe list get-url"
+		return text.Among(last, reading) || c.Sub == "remote"
+	case text.Among(c.Program, "gh glab docker podman kubectl npm pip pip3 go"):
+		return text.Among(last, "view list ls diff checks status ps logs images inspect get describe show version doc")
 	}
 	return false
 }
@@ -107,7 +112,7 @@ func (c Command) IsHarmful() bool {
 }
 
 func (c Command) isHarmfulFlag(flag string) bool {
-	if among(flag, "--noEmit --no-pager --no-color --no-edit") {
+	if text.Among(flag, "--noEmit --no-pager --no-color --no-edit") {
 		return false
 	}
 	// A single letter may stand for force, delete, insecure, no-verify or yes.
@@ -120,7 +125,7 @@ func (c Command) isHarmfulFlag(flag string) bool {
 func IsSafeToAllow(shape string) bool {
 	c := commandOf(strings.Fields(shape)).Command
 	// With other arguments these run or write whatever they are given.
-	if c.IsHarmful() || among(c.Program, "find fd awk sed sort uniq yq xxd tree rg less") {
+	if c.IsHarmful() || text.Among(c.Program, "find fd awk sed sort uniq yq xxd tree rg less") {
 		return false
 	}
 	return c.Purpose() == Look || c.Purpose() == Check

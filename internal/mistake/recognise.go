@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hubsync/internal/hubpath"
+	"hubsync/internal/text"
 )
 
 // reading is a call whose output is being read.
@@ -110,7 +111,7 @@ func (r *reading) aboutShell(seen *Seen, name, line string) bool {
 	case NoBranch:
 		seen.Mistake.Name = strings.TrimPrefix(strings.Split(name, "..")[0], "origin/")
 		return r.find(seen, func(c written) bool { return c.Program == "git" }) &&
-			among(seen.Mistake.Name, "main master develop dev trunk")
+			text.Among(seen.Mistake.Name, "main master develop dev trunk")
 	case NoModule:
 		return r.runsSomething() && r.missingModule(seen, name, line)
 	case NoSetting:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hubsync/internal/hubpath"
+	"hubsync/internal/text"
 )
 
 // Way is how a call that worked differed from the one that failed. Its text is stored.
@@ -136,20 +137,32 @@ func difference(failed Seen, c Command) (remedy Remedy, same bool) {
 	case m.Kind == NoProgram && was.Program == m.Name && c.Program != m.Name:
 		return programDifference(was, c)
 	case m.Kind == NoSubcommand || m.Kind == NoTask:
-		if !slices.Contains(strings.Fields(c.Sub), m.Name) && c.Args != was.Args {
-			akin := isAkin(c.Shape(), m.Name) || c.Purpose() == was.Purpose() && c.Purpose() > Act ||
-				m.Kind == NoSubcommand && c.Program == was.Program
-			return Remedy{Instead, c.Typed()}, akin && c.Flags != "--help" && c.Typed() != was.Typed()
+		if !text.Among(m.Name, c.Sub) && c.Args != was.Args {
+			return Remedy{Instead, c.Typed()}, standsIn(m, was, c)
 		}
 		if c.Program != was.Program {
 			return Remedy{Instead, c.Typed()}, true
 		}
 	}
-	sameJob := c.Sub == was.Sub && c.mode() == was.mode() || m.Kind == WrongFolder || m.Kind == NoTask || m.Kind == NoFlag && c.Sub == was.Sub
+	// In the wrong folder every subcommand fails, and a refused flag may be the one that sets the mode.
+	sameJob := m.Kind == WrongFolder || m.Kind == NoTask ||
+		c.Sub == was.Sub && (c.mode() == was.mode() || m.Kind == NoFlag)
 	if c.Program != was.Program || !sameJob {
 		return Remedy{}, false
 	}
 	return sameProgramDifference(m, was, c), c.Flags != "--version" && c.Flags != "--help"
+}
+
+// standsIn reports whether c does what a missing subcommand or script was to do, and is not just the next command.
+func standsIn(m Mistake, was, c Command) bool {
+	isSibling := m.Kind == NoSubcommand && c.Program != "git" && strings.HasPrefix(c.Shape(), m.Program+" ")
+	switch {
+	case c.Flags == "--help" || c.Typed() == was.Typed():
+		return false
+	case c.Purpose() <= Look:
+		return isSibling && text.Among(m.Name, "show view list ls get info status")
+	}
+	return isSibling || strings.Contains(c.Shape(), m.Name) || c.Purpose() == was.Purpose() && c.Purpose() > Act
 }
 
 func folderDifference(failed Seen, c Command) (Remedy, bool) {
@@ -171,7 +184,9 @@ func programDifference(was, c Command) (Remedy, bool) {
 	if launcher := firstWord(c.Launcher); isInterpreter(was.Program) && isInterpreter(launcher) {
 		return Remedy{Instead, launcher}, launcher != was.Program && isAkin(launcher, was.Program)
 	}
-	alike := isAkin(c.Program, was.Program) || c.Args == was.Args && c.Args != 0 && c.Purpose() != Scaffold
+	bothActOrLook := c.Purpose() != Scaffold && (c.Purpose() > Look) == (was.Purpose() > Look)
+	alike := bothActOrLook && (isAkin(c.Program, was.Program) && c.Flags == was.Flags && c.Sub == was.Sub ||
+		c.Args == was.Args && c.Args != 0)
 	if c.Program == "uv" && strings.HasPrefix(c.Sub, "pip") && isAkin(was.Program, "pip") {
 		return Remedy{Through, "uv"}, true
 	}
@@ -181,9 +196,9 @@ func programDifference(was, c Command) (Remedy, bool) {
 func sameProgramDifference(m Mistake, was, c Command) Remedy {
 	flag, setting := added(was.Flags, c.Flags), added(was.Settings, c.Settings)
 	switch {
-	case m.Kind == NoFlag && !among(m.Name, c.Flags) && flag != "":
+	case m.Kind == NoFlag && !text.Among(m.Name, c.Flags) && flag != "":
 		return Remedy{Instead, flag}
-	case m.Kind == NoFlag && !among(m.Name, c.Flags):
+	case m.Kind == NoFlag && !text.Among(m.Name, c.Flags):
 		return Remedy{Without, m.Name}
 	case c.Launcher != was.Launcher && m.Kind == NoProgram && firstWord(was.Launcher) == m.Name:
 		return Remedy{Instead, strings.TrimSuffix(c.Launcher, " -m")}
@@ -206,7 +221,7 @@ func isMachineState(kind Kind) bool { return kind.OfMachine() && kind != NoProgr
 
 // added returns the one word that after has and before lacks, or "" if there are none or several.
 func added(before, after string) string {
-	words := slices.DeleteFunc(strings.Fields(after), func(word string) bool { return among(word, before) })
+	words := slices.DeleteFunc(strings.Fields(after), func(word string) bool { return text.Among(word, before) })
 	if len(words) != 1 {
 		return ""
 	}
@@ -231,7 +246,7 @@ func Preparation(between, failed []Command) Remedy {
 func onlyAct(between []Command) Remedy {
 	acts := slices.DeleteFunc(slices.Clone(between), func(c Command) bool { return c.Purpose() <= Look })
 	if len(acts) != 1 || acts[0].Purpose() != Act || acts[0].IsHarmful() ||
-		among(acts[0].Program, "git gh "+fileChangers) || acts[0].Sub == "" && acts[0].Args != 0 {
+		text.Among(acts[0].Program, "git gh "+fileChangers) || acts[0].Sub == "" && acts[0].Args != 0 {
 		return Remedy{}
 	}
 	return Remedy{First, acts[0].Typed()}
@@ -266,9 +281,9 @@ func (m Mistake) IsRepeatedBy(c Command) bool {
 	case NoProgram:
 		return isBare && c.Program == m.Name || firstWord(c.Launcher) == m.Name
 	case NoSubcommand, NoTask:
-		return isBare && c.Program == firstWord(m.Program) && among(m.Name, c.Sub)
+		return isBare && c.Program == firstWord(m.Program) && text.Among(m.Name, c.Sub)
 	case NoFlag:
-		return isBare && c.Shape() == m.Program && among(m.Name, c.Flags)
+		return isBare && c.Shape() == m.Program && text.Among(m.Name, c.Flags)
 	case NotRunnable:
 		return c.Launcher == "" && c.Program == path.Base(m.Name)
 	}

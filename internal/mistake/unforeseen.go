@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"hubsync/internal/text"
 )
 
 // Phrases, separated by "|", of errors that do not tell of a mistake.
@@ -52,7 +54,7 @@ func (r *reading) unforeseen() Seen {
 	}
 	seen.Quote = output[max(at, 0)]
 	words := steadyWords(seen.Quote)
-	isGit := among(firstWord(seen.Mistake.Program), "git gh")
+	isGit := text.Among(firstWord(seen.Mistake.Program), "git gh")
 	if len(words) < 2 || says(seen.Quote, vague) || isGit && says(seen.Quote, ofGit) || r.mayHavePrinted(seen) {
 		return Seen{}
 	}

@@ -21,7 +21,8 @@ func TestCodexAndGeminiMakeTheSameMistake(t *testing.T) {
 			`{"output":"<untrusted_context>\nOutput: %[4]s\nExit Code: %[3]d\n</untrusted_context>"}}}]}]}` + "\n"
 	)
 	calls := func(run, id string) string {
-		return fmt.Sprintf(run, id+"a", "shopctl sync", 1, problem) + fmt.Sprintf(run, id+"b", "shopctl sync --renew", 0, "ok")
+		return fmt.Sprintf(run, id+"a", "shopctl sync", 1, problem) +
+			fmt.Sprintf(run, id+"b", "shopctl sync --renew", 0, "ok")
 	}
 	f := newFleet(t)
 	for _, id := range []string{"0199aaaa-0000-7000-8000-000000000001", "0199aaaa-0000-7000-8000-000000000002"} {

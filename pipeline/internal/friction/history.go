@@ -43,7 +43,7 @@ type call struct {
 	prepared bool
 }
 
-var historyOf = phase.Shared(func(_ context.Context, in *phase.Input) *history {
+var historyOf = phase.Shared(func(ctx context.Context, in *phase.Input) *history {
 	h := &history{window: in.Days(windowDays)}
 	if in.AllHistory {
 		h.window.Start = time.Time{}
@@ -170,6 +170,9 @@ func (c *call) preparation(later []*call) mistake.Remedy {
 	}
 	return mistake.Remedy{}
 }
+
+// inProject is a name as one project uses it.
+type inProject struct{ project, name string }
 
 // place is where something was seen.
 type place struct {

@@ -1,6 +1,7 @@
 package friction
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -32,29 +33,43 @@ type hookRun struct {
 }
 
 // hookRuns returns the runs in a window, by their finding's subject. A user's hook runs in every project.
-func (h *history) hookRuns(window phase.Window, subject func(hookRun) string) map[string][]hookRun {
+func (h *history) hookRuns(window phase.Window, subjectOf func(hookRun) string) map[string][]hookRun {
 	runs := map[string][]hookRun{}
-	add := func(run hookRun) {
-		if window.Holds(run.Time) {
-			runs[subject(run)] = append(runs[subject(run)], run)
-		}
-	}
 	for _, s := range h.all {
 		for _, aside := range s.Asides {
-			if aside.Kind == source.AsideHook {
-				name, program, _ := strings.Cut(aside.Text, " ")
-				event, tool, _ := strings.Cut(name, ":")
-				add(hookRun{s.sighting(aside), s, event, tool, program, aside.Took, aside.Failed})
+			if aside.Kind != source.AsideHook || !window.Holds(aside.Time) {
+				continue
 			}
-		}
-		for _, c := range s.calls {
-			// Claude Code does not record how long the hooks on its file tools take, but the tools take no time.
-			if s.Agent == "claude" && (c.Op == toolcall.Edit || c.Op == toolcall.Read) && c.Failed == "" {
-				add(hookRun{Sighting: c.sighting(), session: s, tool: c.Tool, took: c.Took()})
+			name, program, _ := strings.Cut(aside.Text, " ")
+			event, tool, _ := strings.Cut(name, ":")
+			run := hookRun{s.sighting(aside), s, event, tool, program, aside.Took, aside.Failed}
+			if subject := subjectOf(run); subject != "" {
+				runs[subject] = append(runs[subject], run)
 			}
 		}
 	}
-	delete(runs, "")
+	return runs
+}
+
+// timedRuns is hookRuns with the calls of the file tools. Claude Code does not always record
+// how long the hooks on these take, but the tools themselves take no time.
+func (h *history) timedRuns(window phase.Window) map[string][]hookRun {
+	runs := h.hookRuns(window, timedSubject)
+	var edits, reads []hookRun
+	for _, s := range h.all {
+		for _, c := range s.calls {
+			if s.Agent != "claude" || c.Failed != "" || c.Took() == 0 || !window.Holds(c.Time()) {
+				continue
+			}
+			switch run := (hookRun{Sighting: c.sighting(), session: s, tool: c.Tool, took: c.Took()}); c.Op {
+			case toolcall.Edit:
+				edits = append(edits, run)
+			case toolcall.Read:
+				reads = append(reads, run)
+			}
+		}
+	}
+	runs["hook on Edit"], runs["hook on Read"] = edits, reads
 	return runs
 }
 
@@ -65,18 +80,15 @@ func (s *session) sighting(aside source.Aside) phase.Sighting {
 
 // timedSubject names a hook by its event and program: one program can be quick on one event and slow on another.
 func timedSubject(run hookRun) string {
-	switch {
-	case run.took == 0:
+	if run.took == 0 {
 		return ""
-	case run.event == "":
-		return "hook on " + run.toolFamily()
 	}
 	return strings.TrimSpace(run.event + " hook " + run.program)
 }
 
 func slowHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 	h := historyOf(ctx, in)
-	bySubject := h.hookRuns(h.window, timedSubject)
+	bySubject := h.timedRuns(h.window)
 	var findings []phase.Finding
 	explained := map[string]bool{} // the tools whose own hook is known to be slow
 	// Hooks that are on record sort before the calls, whose subjects are in lower case.
@@ -95,9 +107,13 @@ func slowHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 
 // slowOnes returns the runs in those projects and machines where the hook is slow, oldest first.
 func slowOnes(runs []hookRun) (slow []hookRun) {
-	byPlace := map[inProject][]hookRun{}
+	if !slices.ContainsFunc(runs, func(run hookRun) bool { return run.took >= slowRun }) {
+		return nil
+	}
+	type where struct{ project, machine string }
+	byPlace := map[where][]hookRun{}
 	for _, run := range runs {
-		key := inProject{run.session.Project, run.session.Machine}
+		key := where{run.session.Project, run.session.Machine}
 		byPlace[key] = append(byPlace[key], run)
 	}
 	for _, here := range byPlace {
@@ -108,7 +124,9 @@ func slowOnes(runs []hookRun) (slow []hookRun) {
 	if len(slow) < minRuns {
 		return nil
 	}
-	slices.SortStableFunc(slow, func(a, b hookRun) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(slow, func(a, b hookRun) int {
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Session, b.Session))
+	})
 	// A hook that has been quick of late has been mended.
 	if quantile(slow[len(slow)-minRuns:], 50) < slowRun/2 {
 		return nil
@@ -153,8 +171,8 @@ func (h *history) slowHook(subject string, runs []hookRun) phase.Finding {
 		"`/hooks` shows which file sets it."
 	if first.event == "" {
 		problem = fmt.Sprintf("Every %s takes %.1f s, most likely in a hook", first.toolFamily(), median.Seconds())
-		fix = "Find the PreToolUse or PostToolUse hook on " + first.toolFamily() + " with `/hooks`. Have it look at the one " +
-			"file only, or move it to Stop so that it runs once a turn."
+		fix = "Find the PreToolUse or PostToolUse hook on " + first.toolFamily() + " with `/hooks`. " +
+			"Have it look at the one file only, or move it to Stop so that it runs once a turn."
 	}
 	f := h.finding(&seen, at, subject, fmt.Sprintf("%s: %s of waiting over %s %s",
 		problem, minutes(total), text.Count(len(runs), "run"), seen.InSessions()))
@@ -186,7 +204,7 @@ func minutes(d time.Duration) string {
 
 // measureSlowHook counts the slow runs among all runs.
 func measureSlowHook(in *phase.Input, f phase.Finding, window phase.Window) (rate phase.Rate) {
-	for _, run := range historyOf(context.Background(), in).hookRuns(window, timedSubject)[f.Subject] {
+	for _, run := range historyOf(context.Background(), in).timedRuns(window)[f.Subject] {
 		if run.session.Project != f.Project {
 			continue
 		}

@@ -3,10 +3,11 @@ package friction
 import (
 	"context"
 	"fmt"
+	"slices"
+
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
-	"slices"
 )
 
 // failedSubject names a hook by its program: one broken program is one problem, on however many events it runs.

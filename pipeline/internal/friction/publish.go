@@ -3,13 +3,14 @@ package friction
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
 	"hubsync/internal/hint"
 	"hubsync/internal/memory"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
-	"io/fs"
-	"slices"
-	"time"
 )
 
 // keepLessons publishes the window's lessons, and those of earlier nights that still apply.

@@ -14,9 +14,6 @@ import (
 // refusedShare makes a habit of refusals that meet one call in this many.
 const refusedShare = 4
 
-// inProject is a name as one project uses it.
-type inProject struct{ project, name string }
-
 // habit is the refusals of one command.
 type habit struct {
 	*cause
@@ -27,20 +24,22 @@ type habit struct {
 
 // refusals finds the commands that the user keeps refusing. To refuse a plan or an edit is only to discuss it.
 func (h *history) refusals(instructions *instructions) (found []taughtBy) {
-	refused, uses := causes{}, map[inProject]int{}
+	refused := causes{}
 	for c := range h.recentCalls() {
+		if c.Failed != toolcall.Rejected {
+			continue
+		}
 		for _, typed := range c.refusable() {
-			uses[inProject{c.session.Project, typed}] += int(c.Times)
-			if c.Failed == toolcall.Rejected {
-				refused.add(causeKey{project: c.session.Project, refused: typed}, c)
-			}
+			refused.add(causeKey{project: c.session.Project, refused: typed}, c)
 		}
 	}
 	habits := map[string]habit{}
 	for key, c := range h.recurring(refused) {
 		habit := habit{cause: c, seen: c.seen(), at: c.place(anyCall)}
-		for project := range habit.at.projects {
-			habit.uses += uses[inProject{project, key.refused}]
+		for other := range h.recentCalls() {
+			if other.types(key.refused) && habit.at.projects[other.session.Project] > 0 {
+				habit.uses += int(other.Times)
+			}
 		}
 		if habit.seen.Count*refusedShare >= habit.uses {
 			habits[key.refused] = habit
@@ -84,7 +83,8 @@ func ridesAlong(name string, habits map[string]habit) bool {
 	beside := own.calls[0].refusable()
 	for i, otherName := range beside {
 		other, isHabit := habits[otherName]
-		if !isHabit || otherName == name || slices.ContainsFunc(own.calls, func(c *call) bool { return !c.types(otherName) }) {
+		lacksOther := func(c *call) bool { return !c.types(otherName) }
+		if !isHabit || otherName == name || slices.ContainsFunc(own.calls, lacksOther) {
 			continue
 		}
 		lead := other.seen.Count*own.uses - own.seen.Count*other.uses

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -40,8 +41,6 @@ const (
 	notOrders = "fix implement why what how where i ive im it its this that thats the there here"
 	notLabels = "error warning note http https file line fix feat chore docs test at todo example question info debug"
 )
-
-func isAmong(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
 // typedIn is the prompts that hold one phrase.
 type typedIn struct {
@@ -105,12 +104,20 @@ func (h *history) phrases() map[inProject]*typedIn {
 	return typed
 }
 
+var (
+	plainNegations = sync.OnceValue(func() *strings.Replacer {
+		return strings.NewReplacer("'", "", "’", "", "do not ", "dont ")
+	})
+	sentenceEnds = sync.OnceValue(func() *strings.Replacer {
+		return strings.NewReplacer(". ", "\n", "! ", "\n", "; ", "\n", "? ", "?\n", "。", "\n")
+	})
+)
+
 // instructionsIn returns the phrases of a prompt that may be standing instructions, in lower case.
 func instructionsIn(prompt string) (phrases []string) {
-	prompt = strings.NewReplacer("'", "", "’", "", "do not ", "dont ").Replace(strings.ToLower(prompt))
+	prompt = plainNegations().Replace(strings.ToLower(prompt))
 	phrases = labelsIn(prompt)
-	sentences := strings.NewReplacer(". ", "\n", "! ", "\n", "; ", "\n", "? ", "?\n", "。", "\n").Replace(prompt)
-	for sentence := range strings.Lines(sentences) {
+	for sentence := range strings.Lines(sentenceEnds().Replace(prompt)) {
 		if isInstruction(sentence) {
 			phrases = append(phrases, strings.Trim(text.Line(sentence), ".!"))
 		}
@@ -132,22 +139,22 @@ func isInstruction(sentence string) bool {
 	if strings.ContainsFunc(sentence, func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana) }) {
 		size = utf8.RuneCountInString(sentence) / 2
 	}
-	return minSentenceWords <= size && size <= maxSentenceWords && !strings.ContainsAny(sentence, "?？…") &&
-		!isAmong(words[0], notOrders) &&
-		slices.ContainsFunc(words, func(word string) bool { return !isAmong(word, routineWords) })
+	return len(words) > 0 && minSentenceWords <= size && size <= maxSentenceWords &&
+		!strings.ContainsAny(sentence, "?？…") && !text.Among(words[0], notOrders) &&
+		slices.ContainsFunc(words, func(word string) bool { return !text.Among(word, routineWords) })
 }
 
 // directionsIn returns phrases such as "update readme" and "never use mocks".
 func directionsIn(words []string) (phrases []string) {
-	words = slices.DeleteFunc(words, func(word string) bool { return isAmong(word, fillerWords) })
+	words = slices.DeleteFunc(words, func(word string) bool { return text.Among(word, fillerWords) })
 	for i := 0; i+1 < len(words); i++ {
 		verb, object := words[i], words[i+1]
 		switch {
-		case i > 0 && !isAmong(words[i-1], leadingWords):
-		case isAmong(verb, absoluteWords) && i+2 < len(words) && !isAmong(words[i+2], routineWords):
+		case i > 0 && !text.Among(words[i-1], leadingWords):
+		case text.Among(verb, absoluteWords) && i+2 < len(words) && !text.Among(words[i+2], routineWords):
 			phrases = append(phrases, strings.Join(words[i:i+3], " "))
-		case isAmong(verb, directingWords) && !isAmong(object, routineWords),
-			isAmong(verb, makingWords) && isAmong(object, chores):
+		case text.Among(verb, directingWords) && !text.Among(object, routineWords),
+			text.Among(verb, makingWords) && text.Among(object, chores):
 			phrases = append(phrases, verb+" "+object)
 		}
 	}
@@ -164,7 +171,7 @@ func labelsIn(prompt string) (phrases []string) {
 		}
 		label, value := before[len(before)-1], after[0]
 		adjoin := strings.HasSuffix(parts[i-1], label) && strings.HasPrefix(strings.TrimLeft(parts[i], " "), value)
-		if adjoin && !isAmong(label, notLabels) && !isAmong(label, routineWords) && !isAmong(value, routineWords) &&
+		if adjoin && !text.Among(label, notLabels) && !text.Among(label, routineWords) && !text.Among(value, routineWords) &&
 			!strings.ContainsAny(value[:1], "0123456789") {
 			phrases = append(phrases, label+": "+value)
 		}

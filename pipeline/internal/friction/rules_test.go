@@ -45,7 +45,8 @@ func TestAMistakeInThreeSessionsGetsTheFixThatWorked(t *testing.T) {
 			"lib/tax.js", "Use `lib/tax.ts` instead.",
 		},
 		"a build that needs a variable": {
-			[]string{"$ cargo build => " + strings.Repeat("   Compiling a v1.0\n", 9) + "error: the system library `ssl` is out of reach",
+			[]string{"$ cargo build => " + strings.Repeat("   Compiling a v1.0\n", 9) +
+				"error: the system library `ssl` is out of reach",
 				"$ OPENSSL_DIR=/opt/ssl cargo build"},
 			"cargo build", "Set the variable `OPENSSL_DIR` for it.",
 		},

@@ -2,12 +2,13 @@ package friction
 
 import (
 	"cmp"
-	"hubsync/internal/memory"
-	"hubsync/internal/mistake"
-	"hubsync/pipeline/internal/phase"
 	"maps"
 	"slices"
 	"strings"
+
+	"hubsync/internal/memory"
+	"hubsync/internal/mistake"
+	"hubsync/pipeline/internal/phase"
 )
 
 // lesson returns what the cause teaches.
@@ -72,7 +73,8 @@ func (c *cause) checks() []string {
 // rewriter returns the program that answered in place of the typed one, if it did so every time.
 func (c *cause) rewriter() string {
 	first := c.calls[0]
-	if first.Mistake.Kind != mistake.NoFlag || slices.ContainsFunc(c.calls, func(o *call) bool { return o.Hint != first.Hint }) {
+	differs := func(other *call) bool { return other.Hint != first.Hint }
+	if first.Mistake.Kind != mistake.NoFlag || slices.ContainsFunc(c.calls, differs) {
 		return ""
 	}
 	return first.Hint
