@@ -174,7 +174,7 @@ var kinds = [...]description{
 	},
 	{
 		kind: NoProgram, problem: "{name} is not installed, or not on the PATH", ofMachine: true,
-		advice: "Do not call {name}: find another way, or ask the user.",
+		advice: "Do not call {name}. Find another way, or ask the user.",
 		mend:   "Install {name}, or put it on the PATH that sessions get.",
 		wordings: "command not found: {}|{}: command not found|{}: not found|command {} not found|" +
 			"the term {} is not recognized|{} is not recognized as an internal|fish: unknown command: {}|" +
