@@ -57,7 +57,8 @@ func TestNoHomeFolderOrOutsidePathIsPublished(t *testing.T) {
 			{"file": "/home/kestrel/clients/acme/old.md", "correction_count": 9}]}`,
 		hub.ArchiveDir + "/beta/transcripts/-home-kestrel-clients-acme/s1.jsonl": "torn\n",
 	})
-	for _, file := range []string{"/home/kestrel/clients/acme/terms.md", `C:\Users\Kestrel Hawk\acme\plan.md`, "~/acme/a.py"} {
+	for _, file := range []string{"/home/kestrel/clients/acme/terms.md", `C:\Users\Kestrel Hawk\acme\plan.md`,
+		"~/acme/a.py"} {
 		h.CorrectWeekly(records.Correction{File: file, ErrorClass: "no such file: /Users/kestrel/acme/x"}, 10, 20, 40)
 	}
 	all := published(t, h, pipeline.Options{
@@ -70,7 +71,8 @@ func TestNoHomeFolderOrOutsidePathIsPublished(t *testing.T) {
 		},
 	})
 	assert.NotRegexp(t, `(?i)kestrel|hawk|clients|acme[/\\]+\w`, all)
-	for _, kept := range []string{"…/terms.md", "…/plan.md", "open ~: denied", "see notes.md and ~/.ssh/config", "try /clear", "https://example.com/a/b"} {
+	for _, kept := range []string{"…/terms.md", "…/plan.md", "open ~: denied", "see notes.md and ~/.ssh/config",
+		"try /clear", "https://example.com/a/b"} {
 		assert.Contains(t, all, kept)
 	}
 }

@@ -43,12 +43,13 @@ func newSimulation(t *testing.T) *simulation {
 	m := fleettest.New(t, "alpha").Machine("alpha")
 	s := &simulation{git: m, random: rand.New(rand.NewPCG(*seed, 56)), flagged: map[string]bool{}}
 	s.Hub = pt.In(t, m.Dir, pt.Files{
-		hub.ConfigFile:                  pt.Config + "machines: {beta: {root: /srv/hub}, gamma: {root: 'E:\\hub'}}\n",
-		".gitignore":                    hub.ArchiveDir + "\n" + hub.PlanningDir + "\n",
-		hub.MemoryDir + "/KNOWLEDGE.md": "- Deploy with `scripts/deploy.sh`\n- Tides come from `lib/part1.py`\n- Logs are in `/var/log/<host>/hub.log`\n",
-		"scripts/deploy.sh":             "",
-		"lib/orphan.py":                 pt.Logic,
-		"lib/ledger.py":                 pt.Logic,
+		hub.ConfigFile: pt.Config + "machines: {beta: {root: /srv/hub}, gamma: {root: 'E:\\hub'}}\n",
+		".gitignore":   hub.ArchiveDir + "\n" + hub.PlanningDir + "\n",
+		hub.MemoryDir + "/KNOWLEDGE.md": "- Deploy with `scripts/deploy.sh`\n- Tides come from `lib/part1.py`\n" +
+			"- Logs are in `/var/log/<host>/hub.log`\n",
+		"scripts/deploy.sh": "",
+		"lib/orphan.py":     pt.Logic,
+		"lib/ledger.py":     pt.Logic,
 	})
 	for i := range modules {
 		s.Write(fmt.Sprintf("lib/part%d.py", i), pt.Logic)
@@ -181,7 +182,8 @@ func (s *simulation) plantPlanning() {
 // other two are true of any long session with a work item, and file nothing.
 var unlisted = []string{"candidate", "plan-mode-skipped", "scope-too-large"}
 
-// night runs the pipeline. Its owner then finishes what it filed, except for some that are ignored and one that is rejected.
+// night runs the pipeline. Its owner then finishes what it filed, except for some that are ignored
+// and one that is rejected.
 func (s *simulation) night() {
 	s.commit(git.LearningsSubject + []string{"beta", "gamma"}[s.day%2])
 	s.last = s.Learn()

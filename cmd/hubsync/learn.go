@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +48,7 @@ func runLearn(ctx context.Context, app *app, options pipeline.Options) error {
 	if err != nil {
 		return err
 	}
+	collectLessOften()
 	result, skipped, err := nightly.Learn(ctx, h, options)
 	if err != nil {
 		return err
@@ -54,4 +57,11 @@ func runLearn(ctx context.Context, app *app, options pipeline.Options) error {
 		return app.printSkipped(*skipped)
 	}
 	return errors.Join(result.Err, app.printOutcome(result.Report, result.Report))
+}
+
+// collectLessOften suits a run of the pipeline, which keeps most of what it reads. The memory limit still holds.
+func collectLessOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 }

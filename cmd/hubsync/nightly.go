@@ -29,6 +29,7 @@ the primary, or beside another nightly, it does nothing and exits 0.`,
 			if err != nil {
 				return err
 			}
+			collectLessOften()
 			return app.printNight(nightly.Run(cmd.Context(), h, app.stderr))
 		},
 	}

@@ -88,7 +88,8 @@ func TestAnAgentThatHangsOrIsMissing(t *testing.T) {
 }
 
 func TestTheAgentsEditsAndThePipelinesBothSurvive(t *testing.T) {
-	const edit = `[ "$2" != /improve ] || { echo "From the agent" | tee -a ` + notes + " >> " + memory.File + "; exit %d; }"
+	const edit = `[ "$2" != /improve ] || { echo "From the agent" | tee -a ` + notes + " >> " + memory.File +
+		"; exit %d; }"
 	h := withAgent(t, fmt.Sprintf(edit, 0))
 	h.Write(memory.LessonsFile, pipelinetest.Lessons)
 	h.Learn(3, 4)

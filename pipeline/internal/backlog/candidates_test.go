@@ -52,19 +52,25 @@ func TestCountsGrowInTheLedgerButNotByRepetition(t *testing.T) {
 		nights []string
 		filed  bool
 	}{
-		"two occurrences":          {[]string{"- **tidy** — 2 occurrences (session: s1)"}, false},
-		"another session":          {[]string{"- **tidy** — 2 occurrences (session: s1)", "- **Tidy** — 1 occurrences (session: s2)"}, true},
-		"the same line again":      {[]string{"- **tidy** — 2 occurrences (session: s1)", "- **tidy** — 2 occurrences (session: s1)"}, false},
-		"a session's higher count": {[]string{"- **tidy** — 1 occurrence (session: s1)", "- **tidy** — 2 occurrences (session: s1)"}, false},
-		"overlapping sessions":     {[]string{"- **tidy** — 1 occurrence (session: s1)", "- **tidy** — 2 occurrences (sessions: s1, s2)"}, false},
-		"another line":             {[]string{"- **tidy** — 2 occurrences", "- **tidy** — 1 occurrence"}, true},
-		"overlapping windows":      {[]string{fmt.Sprintf(window, 1), fmt.Sprintf(window, 2)}, false},
-		"a window that grew":       {[]string{fmt.Sprintf(window, 2), fmt.Sprintf(window, 3)}, true},
-		"prose, repeated":          {[]string{"- tidy\n- tidy\n- tidy", "- tidy"}, false},
-		"a low score, repeated":    {[]string{"- **tidy** — score: 0.69\n- **tidy** — score: 0.69\n- **tidy** — score: 0.6"}, false},
-		"a high score":             {[]string{"- **tidy** — score: 0.6", "- **tidy** — score: 0.7 (source: audit)"}, true},
-		"a placeholder":            {[]string{"## Candidate: tidy\n- Occurrence: 9\n- Description: TODO"}, false},
-		"a placeholder, filled in": {[]string{"## Candidate: tidy\n- Occurrence: 9\n- Description: <what was seen>", "## Candidate: tidy\n- Description: sorts imports"}, true},
+		"two occurrences": {[]string{"- **tidy** — 2 occurrences (session: s1)"}, false},
+		"another session": {[]string{"- **tidy** — 2 occurrences (session: s1)",
+			"- **Tidy** — 1 occurrences (session: s2)"}, true},
+		"the same line again": {[]string{"- **tidy** — 2 occurrences (session: s1)",
+			"- **tidy** — 2 occurrences (session: s1)"}, false},
+		"a session's higher count": {[]string{"- **tidy** — 1 occurrence (session: s1)",
+			"- **tidy** — 2 occurrences (session: s1)"}, false},
+		"overlapping sessions": {[]string{"- **tidy** — 1 occurrence (session: s1)",
+			"- **tidy** — 2 occurrences (sessions: s1, s2)"}, false},
+		"another line":        {[]string{"- **tidy** — 2 occurrences", "- **tidy** — 1 occurrence"}, true},
+		"overlapping windows": {[]string{fmt.Sprintf(window, 1), fmt.Sprintf(window, 2)}, false},
+		"a window that grew":  {[]string{fmt.Sprintf(window, 2), fmt.Sprintf(window, 3)}, true},
+		"prose, repeated":     {[]string{"- tidy\n- tidy\n- tidy", "- tidy"}, false},
+		"a low score, repeated": {[]string{"- **tidy** — score: 0.69\n- **tidy** — score: 0.69\n- **tidy** — score: 0.6"},
+			false},
+		"a high score":  {[]string{"- **tidy** — score: 0.6", "- **tidy** — score: 0.7 (source: audit)"}, true},
+		"a placeholder": {[]string{"## Candidate: tidy\n- Occurrence: 9\n- Description: TODO"}, false},
+		"a placeholder, filled in": {[]string{"## Candidate: tidy\n- Occurrence: 9\n- Description: <what was seen>",
+			"## Candidate: tidy\n- Description: sorts imports"}, true},
 	} {
 		h, filed := pipelinetest.New(t, nil), 0
 		for _, entries := range story.nights {

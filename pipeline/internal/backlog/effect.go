@@ -133,7 +133,8 @@ func rates(in *phase.Input, item phase.Filed, about phase.Finding) (before, afte
 		return nightsFound(in, about, open), nightsFound(in, about, since)
 	}
 	before = measure(in, about, phase.Window{Start: item.Completed.Add(-beforeDays * phase.Day), End: item.Completed})
-	// Sessions are remembered for a month and candidates until they are filed, so the item keeps the rate that it began with.
+	// Sessions are remembered for a month and candidates until they are filed, so the item keeps the
+	// rate that it began with.
 	filed := phase.Rate{Of: before.Of}
 	_, _ = fmt.Sscanf(item.Field(keyBaseline), "%d in %d", &filed.Hits, &filed.Chances) // Without one it stays zero.
 	if before.Hits == 0 || filed.Hits > 0 && filed.Chances > before.Chances {

@@ -38,7 +38,8 @@ func finished(t *testing.T) (*pt.Hub, string) {
 	created := h.Learn(7).Created
 	require.Len(t, created, 1)
 	item := h.Read(created[0].Path)
-	for _, part := range []string{"## Fix\nRemove the cause", "`hubsync sessions show day05-", "So far it is 4 in 4 sessions."} {
+	for _, part := range []string{"## Fix\nRemove the cause", "`hubsync sessions show day05-",
+		"So far it is 4 in 4 sessions."} {
 		require.Contains(t, item, part)
 	}
 	h.Close(created[0], "done")

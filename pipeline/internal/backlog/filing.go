@@ -130,7 +130,8 @@ func (f *Filing) Note() string {
 	return fmt.Sprintf("WRK items created: %d (incl. code-quality: %d)", all, quality)
 }
 
-// filedToday goes by the UTC day. The last 24 hours would charge last night's items to a run that starts a second earlier.
+// filedToday goes by the UTC day. The last 24 hours would charge last night's items to a run that
+// starts a second earlier.
 func filedToday(in *phase.Input) (count int, minor bool) {
 	today := map[string]bool{}
 	for _, item := range in.Filed {

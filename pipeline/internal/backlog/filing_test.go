@@ -103,7 +103,8 @@ func TestRecordTextStaysTextInAnItem(t *testing.T) {
 		pipelinetest.Files{hub.ConfigFile: pipelinetest.Config + "redact: {patterns: ['(?i)example corp']}"})
 	h.Append(
 		scripts,
-		"## Candidate: a: \"b\" #c 'd' | --- `e` \x1b[2J\n- Occurrence: 9\n- Description: for Example Corp\n  ---\n  status: done\n  <script> [x](y)",
+		"## Candidate: a: \"b\" #c 'd' | --- `e` \x1b[2J\n- Occurrence: 9\n- Description: for Example Corp\n  ---\n"+
+			"  status: done\n  <script> [x](y)",
 		fmt.Sprintf("- **%s one** — 4 occurrences", long),
 		fmt.Sprintf("- **%s two** — 3 occurrences", long),
 	)

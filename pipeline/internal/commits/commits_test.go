@@ -77,8 +77,11 @@ func TestWhatCommitsKeepReturningTo(t *testing.T) {
 	}
 	report := pipelinetest.New(t, pipelinetest.Files{
 		hub.ReflectHistoryDir + "/analysis_2031-03-03.json": `{"commits": [` + commits + `]}`,
-		hub.TrendsDir + "/trends_2031-03-02.json":           `{"recurring_patterns": [{"message": "Update the almanac", "occurrences": 9}]}`,
-		hub.TrendsDir + "/trends_2031-03-03.json":           `{"recurring_patterns": [{"message": "Update the almanac", "occurrences": 2}, {"message": "Sync charts", "occurrences": 4}]}`,
+		hub.TrendsDir +
+			"/trends_2031-03-02.json": `{"recurring_patterns": [{"message": "Update the almanac", "occurrences": 9}]}`,
+		hub.TrendsDir +
+			"/trends_2031-03-03.json": `{"recurring_patterns": [{"message": "Update the almanac", "occurrences": 2},
+			{"message": "Sync charts", "occurrences": 4}]}`,
 	}).Learn(2)
 
 	assert.Equal(t, []string{"licence server", "login test"}, pipelinetest.Subjects(report, "recurring-blocker"))

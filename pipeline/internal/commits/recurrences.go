@@ -25,7 +25,8 @@ var (
 	routinePattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(
 			`(?i)^(style|lint)\b|\b(reviews?|reviewers?|feedback|comments?|suggestions?|nit(pick)?s?|pr|typos?|spelling|` +
-				`\w*lint\w*|(go|rust)?fmt|format(ting|ter)|prettier|ruff|clippy|whitespace|warnings|merge conflicts?)\b|^\W*fix\W*format$`,
+				`\w*lint\w*|(go|rust)?fmt|format(ting|ter)|prettier|ruff|clippy|whitespace|` +
+				`warnings|merge conflicts?)\b|^\W*fix\W*format$`,
 		)
 	})
 	// The type and scope of a conventional commit, work items and issue numbers.

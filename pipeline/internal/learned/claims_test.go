@@ -16,7 +16,8 @@ func sampleTree() *Tree {
 	tracked := fstest.MapFS{
 		"Makefile": {
 			Data: []byte(
-				"BIN := tide\ninclude mk/docs.mk\n.PHONY: gone\ntest lint: deps\n\techo deploy: now\n$(BIN):\n%.pdf: %.md\nURL = http://x\n"),
+				"BIN := tide\ninclude mk/docs.mk\n.PHONY: gone\ntest lint: deps\n\techo deploy: now\n$(BIN):\n%.pdf: %.md\n" +
+					"URL = http://x\n"),
 		},
 		"mk/docs.mk":                   {Data: []byte("docs:\r\n")},
 		"web/Makefile":                 {Data: []byte("serve:\n")},
@@ -33,21 +34,30 @@ func sampleTree() *Tree {
 func TestVerdicts(t *testing.T) {
 	for verdict, claims := range map[Verdict][]string{
 		Verified: {
-			"`scripts/run.sh`", "`./scripts/run.sh --out build/new.txt`", "`X=1 bash -x scripts/run.sh <id>`", "`scripts/run.sh:12`", "`scripts\\run.sh`",
-			"`scripts/`", "`/srv/hub/scripts/run.sh`", "`docs/Field Notes.md`", "`skills/tide/SKILL.md`", "`vendor/lib/src/wave.py`", "`src/wave.py`",
-			"`make test`", "`make -j 4 lint V=1`", "`make docs`", "`make tide`", "`make -C web serve`", "`cd web && make serve`", "`Makefile`",
+			"`scripts/run.sh`", "`./scripts/run.sh --out build/new.txt`", "`X=1 bash -x scripts/run.sh <id>`",
+			"`scripts/run.sh:12`", "`scripts\\run.sh`",
+			"`scripts/`", "`/srv/hub/scripts/run.sh`", "`docs/Field Notes.md`", "`skills/tide/SKILL.md`",
+			"`vendor/lib/src/wave.py`", "`src/wave.py`",
+			"`make test`", "`make -j 4 lint V=1`", "`make docs`", "`make tide`", "`make -C web serve`",
+			"`cd web && make serve`", "`Makefile`",
 			"`scripts/old.sh` was replaced by `scripts/run.sh`",
 		},
 		Stale: {
-			"`scripts/gone.sh`", "`scripts/gone`", "`lib/gone.py`", "`./gone.sh`", "`uv run python scripts/gone.py`", "`pytest tests/test_gone.py::test_a`",
-			"`/srv/hub/scripts/gone.sh`", "`vendor/lib/src/gone.py`", "`scripts/left-over.sh`", "`scripts/run.sh` calls `scripts/gone.sh`", "`docs/Old Notes.md`",
+			"`scripts/gone.sh`", "`scripts/gone`", "`lib/gone.py`", "`./gone.sh`", "`uv run python scripts/gone.py`",
+			"`pytest tests/test_gone.py::test_a`",
+			"`/srv/hub/scripts/gone.sh`", "`vendor/lib/src/gone.py`", "`scripts/left-over.sh`",
+			"`scripts/run.sh` calls `scripts/gone.sh`", "`docs/Old Notes.md`",
 			"`make gone`", "`make deploy`", "`make -C web test`", "`old/notes/`", "`.claude/gone/`",
 		},
 		Unknown: {
-			"`scripts/<name>.sh`", "`docs/WRK-NNN.md`", "`logs/YYYY-MM-DD.md`", "`$HUB/a.sh`", "`{a,b}/c.py`", "`scripts/*.sh`", "`path/to/file.py`", "`make <target>`",
-			"`/mnt/beta/hub/a.py`", "`D:\\hub\\a.py`", "`~/.claude/a.json`", "`beta:hub/a.py`", "`../other/a.py`", "`/srv/hub-two/a.py`", "`\\\\beta\\hub\\a.py`",
-			"`#!/usr/bin/env bash`", "`/clear`", "`origin/main`", "`git rebase origin/main`", "`text/html`", "`https://example.com/a.html`", "`example.com/a.html`",
-			"`python3`", "`feature/`", "`tide.py`", "`HTTP/1.1`", "`sed s/a/b.c/`", "`.venv/bin/python`", "`.git/hooks/pre-push`", "`make a.pdf`", "`make -C gen any`",
+			"`scripts/<name>.sh`", "`docs/WRK-NNN.md`", "`logs/YYYY-MM-DD.md`", "`$HUB/a.sh`", "`{a,b}/c.py`", "`scripts/*.sh`",
+			"`path/to/file.py`", "`make <target>`",
+			"`/mnt/beta/hub/a.py`", "`D:\\hub\\a.py`", "`~/.claude/a.json`", "`beta:hub/a.py`", "`../other/a.py`",
+			"`/srv/hub-two/a.py`", "`\\\\beta\\hub\\a.py`",
+			"`#!/usr/bin/env bash`", "`/clear`", "`origin/main`", "`git rebase origin/main`", "`text/html`",
+			"`https://example.com/a.html`", "`example.com/a.html`",
+			"`python3`", "`feature/`", "`tide.py`", "`HTTP/1.1`", "`sed s/a/b.c/`", "`.venv/bin/python`",
+			"`.git/hooks/pre-push`", "`make a.pdf`", "`make -C gen any`",
 			"Never create `docs/todo.md`", "`python -c 'a/b.c'`",
 		},
 	} {
@@ -76,10 +86,12 @@ func markAll(content string) string {
 }
 
 func TestOnlyTheMarksChange(t *testing.T) {
-	const untouched = "---\n- `front/matter.md`\n---\nProse with `a/b.md`.\n- no code\n```\n- `fenced/a.md`\n```\n<!--\n- `comment/a.md`\n-->\n"
+	const untouched = "---\n- `front/matter.md`\n---\nProse with `a/b.md`.\n- no code\n```\n- `fenced/a.md`\n```\n" +
+		"<!--\n- `comment/a.md`\n-->\n"
 	assert.Equal(
 		t,
-		untouched+"- `a` *verified: 2031-03-04*  \r\n  * `b` goes\n    on *verified: 2031-03-04*\n1. `c` *verified: 2031-03-04* (mine)\n- `d` *verified: by hand* *verified: 2031-03-04*",
+		untouched+"- `a` *verified: 2031-03-04*  \r\n  * `b` goes\n    on *verified: 2031-03-04*\n"+
+			"1. `c` *verified: 2031-03-04* (mine)\n- `d` *verified: by hand* *verified: 2031-03-04*",
 		markAll(untouched+"- `a`  \r\n  * `b` goes\n    on\n1. `c` *Stale: 20310102* (mine)\n- `d` *verified: by hand*"),
 	)
 	assert.Equal(t, "# CR\r- `a` *verified: 2031-03-04*\rend", markAll("# CR\r- `a`\rend"))

@@ -53,47 +53,60 @@ func TestEachSourceGivesItsPatterns(t *testing.T) {
 		proposed []string
 	}{
 		"corrections": {
-			files: pipelinetest.Files{correctionsFile: correctionsOf("lib/tide.py") + correctionsOf(hub.QueueDir+"/pending/WRK-001.md") +
+			files: pipelinetest.Files{correctionsFile: correctionsOf("lib/tide.py") +
+				correctionsOf(hub.QueueDir+"/pending/WRK-001.md") +
 				each("1 2", `{"file":"lib/wave.py"}`) + each("1 2 3", `{"file":"SESSION.yaml","error_class":"yaml-parse"}`)},
 			patterns: []string{"error .yaml 3", "hot-file lib/tide.py 3"},
 		},
 		"accumulator": {
 			files: pipelinetest.Files{hub.StateDir + "/accumulator.json": `{"last_processed": "2031-03-03", "skill_patterns": {
-				"Read→Edit→Bash": {"sessions": ["a", "b", "c"], "total": 7, "mature": true}, "Grep→Read": {"sessions": ["a"], "total": 9, "mature": false}}}`},
+				"Read→Edit→Bash": {"sessions": ["a", "b", "c"], "total": 7, "mature": true},
+				"Grep→Read": {"sessions": ["a"], "total": 9, "mature": false}}}`},
 			patterns: []string{"workflow Read→Edit→Bash 7"}, proposed: []string{"Read→Edit→Bash"},
 		},
 		"overlapping summaries": {
 			files: pipelinetest.Files{
-				hub.PatternsDir + "/corrections_2031-03-03_01-00-00.json": `{"correction_patterns": [{"file": "a.py", "correction_count": 9}, {"file": "b.py", "correction_count": 9}]}`,
-				hub.PatternsDir + "/corrections_2031-03-03_02-00-00.json": `{"correction_patterns": [{"file": "a.py", "correction_count": 4}]}`,
-				hub.PatternsDir + "/corrections_2031-03-09_01-00-00.json": `{"correction_patterns": [{"file": "future.py", "correction_count": 9}]}`,
-				hub.PatternsDir + "/sessions_2031-03-03_01-00-00.json":    `{"workflow_patterns": [{"pattern": "unknown -> Read", "count": 90}]}`,
+				hub.PatternsDir +
+					"/corrections_2031-03-03_01-00-00.json": `{"correction_patterns": [{"file": "a.py", "correction_count": 9},
+					{"file": "b.py", "correction_count": 9}]}`,
+				hub.PatternsDir +
+					"/corrections_2031-03-03_02-00-00.json": `{"correction_patterns": [{"file": "a.py", "correction_count": 4}]}`,
+				hub.PatternsDir +
+					"/corrections_2031-03-09_01-00-00.json": `{"correction_patterns": [{"file": "future.py", "correction_count": 9}]}`,
+				hub.PatternsDir +
+					"/sessions_2031-03-03_01-00-00.json": `{"workflow_patterns": [{"pattern": "unknown -> Read", "count": 90}]}`,
 				hub.PatternsDir + "/script-ideas_2031-03-03_01-00-00.json": `{"days_analyzed": "7", "script_ideas": [
 					{"pattern": "export tide tables", "count": "5", "score": 0.8}, {"pattern": "ls", "count": 50, "score": 0.2}]}`,
 			},
 			patterns: []string{"hot-file a.py 4", "script-idea export tide tables 5"}, proposed: []string{"export tide tables"},
 		},
 		"pending reviews": {
-			files: pipelinetest.Files{reviewsFile: review("a b c", `"signal":"error_pattern","tool":"Bash","error_preview":"/private/x: Permission denied"`) +
+			files: pipelinetest.Files{reviewsFile: review("a b c",
+				`"signal":"error_pattern","tool":"Bash","error_preview":"/private/x: Permission denied"`) +
 				review("a a b", `"signal":"skill_candidate","tool_sequence":["Read","Edit"],"occurrences":2`) +
 				review("a b c", `"signal":"gap_candidate","context_preview":"no skill for tide charts"`) +
 				review("a b c", `"signal":"insight","content_preview":"Gauges report in feet"`) +
 				review("a a a b", `"signal":"memory_candidate","context_preview":"said in two sessions"`)},
-			patterns: []string{"error Bash 3", "workflow Read→Edit 4", "gap no skill for tide charts 3", "remark Gauges report in feet 3"},
+			patterns: []string{"error Bash 3", "workflow Read→Edit 4", "gap no skill for tide charts 3",
+				"remark Gauges report in feet 3"},
 			proposed: []string{"Read→Edit", "no skill for tide charts"},
 		},
 		"learned patterns": {
 			files: pipelinetest.Files{hub.LearnedPatternsFile: `{"patterns": [` +
-				each("a b c", `{"session_id": "SESSION", "recommendations": ["Batch the reads"]},`) + `{"session_id": "d", "recommendations": ["Once"]}]}`},
+				each("a b c", `{"session_id": "SESSION", "recommendations": ["Batch the reads"]},`) +
+				`{"session_id": "d", "recommendations": ["Once"]}]}`},
 			patterns: []string{"remark Batch the reads 3"},
 		},
 		"skill scores": {
-			files: pipelinetest.Files{hub.SkillScoresFile: "skills:\n  charts: {one_shot_rate: 0.2, sessions_tracked: 5, last_used: 2031-03-01}\n" +
-				"  tides: {one_shot_rate: 0.5, sessions_tracked: 5}\n  new: {one_shot_rate: 0, sessions_tracked: 2}\n  other: {tier: dead}\n"},
+			files: pipelinetest.Files{hub.SkillScoresFile: "skills:\n" +
+				"  charts: {one_shot_rate: 0.2, sessions_tracked: 5, last_used: 2031-03-01}\n" +
+				"  tides: {one_shot_rate: 0.5, sessions_tracked: 5}\n  new: {one_shot_rate: 0, sessions_tracked: 2}\n" +
+				"  other: {tier: dead}\n"},
 			patterns: []string{"weak-skill charts 5"}, proposed: []string{"revise the skill charts"},
 		},
 		"release notes": {
-			files:    pipelinetest.Files{hub.UserInsightsFile: "review_date: 2030-01-01\nreview_date: 20310301\nversions_covered: [2.1.0]\ngeneral:\n  - Hooks can add context\n"},
+			files: pipelinetest.Files{hub.UserInsightsFile: "review_date: 2030-01-01\nreview_date: 20310301\n" +
+				"versions_covered: [2.1.0]\ngeneral:\n  - Hooks can add context\n"},
 			patterns: []string{"release-note Hooks can add context 1"},
 		},
 	} {
@@ -122,7 +135,8 @@ func outputs(h *pipelinetest.Hub) []string {
 }
 
 func TestSkillsAreScoredFromSessions(t *testing.T) {
-	const turn = `{"v":1,"id":"SESSION","ts":"2031-03-03T10:00:00Z","event":"turn","session_id":"SESSION","tool_calls":1,"skills":[%q]}`
+	const turn = `{"v":1,"id":"SESSION","ts":"2031-03-03T10:00:00Z","event":"turn",` +
+		`"session_id":"SESSION","tool_calls":1,"skills":[%q]}`
 	h := pipelinetest.New(t, pipelinetest.Files{
 		hub.SignalsDir + "/2031-03-03.jsonl": each("a b c",
 			fmt.Sprintf(turn, "charts")) + each("d e f g", fmt.Sprintf(turn, "tides")) + each("g2", fmt.Sprintf(turn, "null")),
@@ -130,14 +144,16 @@ func TestSkillsAreScoredFromSessions(t *testing.T) {
 	})
 	assert.Equal(t, []string{"charts"}, pipelinetest.Subjects(h.Learn(4), "skill-change"))
 	assert.Contains(t, h.Read(hub.SkillScoresFile),
-		"    charts:\n      sessions: 3\n      usage_rate: 0.38\n      one_shot_rate: 0.33\n      last_used: \"2031-03-03\"\n")
+		"    charts:\n      sessions: 3\n      usage_rate: 0.38\n      one_shot_rate: 0.33\n"+
+			"      last_used: \"2031-03-03\"\n")
 	assert.Contains(t, h.Read(hub.SkillScoresFile),
 		"    \"null\":\n      sessions: 1\n      usage_rate: 0.13\n      one_shot_rate: 1\n")
 }
 
 func TestOtherPeoplesBytesSurvive(t *testing.T) {
 	const (
-		patternsHead = "\ufeff {\r\n\t\"patterns\" : [ {\"n\": 1.50, \"s\": \"\\u00e9\"} ],\r\n\t\"last_updated\": \"2031-01-01\""
+		patternsHead = "\ufeff {\r\n\t\"patterns\" : [ {\"n\": 1.50, \"s\": \"\\u00e9\"} ],\r\n" +
+			"\t\"last_updated\": \"2031-01-01\""
 		patternsTail = "\r\n}\r\n"
 		notes        = "# Mine\r\n\r\nKeep this.  \r\n"
 	)
@@ -179,7 +195,8 @@ func TestAnOutputThatIsNotUnderstoodIsLeftAlone(t *testing.T) {
 	} {
 		h := pipelinetest.New(t,
 			pipelinetest.Files{
-				correctionsFile: correctionsOf("lib/tide.py"), memory.LessonsFile: pipelinetest.Lessons, damage.file: damage.content,
+				correctionsFile: correctionsOf("lib/tide.py"), memory.LessonsFile: pipelinetest.Lessons,
+				damage.file: damage.content,
 			})
 		report := h.Learn(4)
 		assert.Equal(t, damage.content, h.Read(damage.file))
@@ -193,7 +210,8 @@ func TestAnOutputThatIsNotUnderstoodIsLeftAlone(t *testing.T) {
 func TestThePhaseFailsWhenItCannotDoItsWork(t *testing.T) {
 	for name, files := range map[string]pipelinetest.Files{
 		"an output is a folder": {hub.LearnedPatternsFile + "/x": ""},
-		"no output understood":  {hub.LearnedPatternsFile: "{", hub.SkillScoresFile: "[", memory.File: "<!-- hubsync:end -->"},
+		"no output understood": {hub.LearnedPatternsFile: "{", hub.SkillScoresFile: "[",
+			memory.File: "<!-- hubsync:end -->"},
 	} {
 		assert.Equal(t, phase.Failed, pipelinetest.New(t, files).Learn(4).Phases.Phase(4).Status, name)
 	}

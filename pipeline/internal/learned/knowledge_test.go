@@ -38,7 +38,8 @@ func TestClaimsAreCheckedInRotationAndStaleOnesEveryNight(t *testing.T) {
 	assert.Equal(t, stale, pipelinetest.Subjects(h.Learn(3), "memory-stale"))
 	assert.Equal(t, 5, marked("2031-03-04"))
 	assert.Contains(t, h.Read(notes),
-		"- Use `scripts/<name>.sh`\n- Deploy with `scripts/deploy.sh` *stale: 2031-03-04*\n- Run `scripts/run.sh` *verified: 2031-03-04*\n")
+		"- Use `scripts/<name>.sh`\n- Deploy with `scripts/deploy.sh` *stale: 2031-03-04*\n"+
+			"- Run `scripts/run.sh` *verified: 2031-03-04*\n")
 
 	first := h.Read(notes)
 	assert.Equal(t, stale, pipelinetest.Subjects(h.Learn(3), "memory-stale"))
@@ -94,7 +95,8 @@ func TestNothingToCheckIsNotDone(t *testing.T) {
 
 func turn(session, steps string) string {
 	return fmt.Sprintf(
-		`{"v":1,"id":%q,"ts":"2031-03-03T10:00:00Z","event":"turn","session_id":%[1]q,"machine":"beta","tool_calls":9,"steps":[%s]}`+"\n",
+		`{"v":1,"id":%q,"ts":"2031-03-03T10:00:00Z","event":"turn","session_id":%[1]q,`+
+			`"machine":"beta","tool_calls":9,"steps":[%s]}`+"\n",
 		session,
 		steps,
 	)
@@ -104,11 +106,13 @@ func TestALessonNeedsThreeSessions(t *testing.T) {
 	const (
 		missing  = `{"tool":"Bash","run":"python","failed":"command-not-found"}`
 		denied   = `{"tool":"Bash","run":"docker","failed":"permission","times":4}`
-		ordinary = `{"tool":"Bash","run":"pytest","kind":"test","failed":"assertion"},{"tool":"Bash","run":"ls","failed":"file-not-found"}`
+		ordinary = `{"tool":"Bash","run":"pytest","kind":"test","failed":"assertion"},` +
+			`{"tool":"Bash","run":"ls","failed":"file-not-found"}`
 	)
 	var corrections string
 	for _, day := range []string{"01", "02", "03"} {
-		corrections += `{"timestamp":"2031-03-` + day + `T10:00:00Z","file":"lib/tide.py"}` + "\n" + `{"timestamp":"2031-03-03T10:` + day + `:00Z","file":"lib/wave.py"}` + "\n"
+		corrections += `{"timestamp":"2031-03-` + day + `T10:00:00Z","file":"lib/tide.py"}` + "\n" +
+			`{"timestamp":"2031-03-03T10:` + day + `:00Z","file":"lib/wave.py"}` + "\n"
 	}
 	h := pipelinetest.New(t, pipelinetest.Files{
 		hub.SignalsDir + "/2031-03-03.jsonl": turn("s1",
@@ -135,7 +139,8 @@ func TestALessonNeedsThreeSessions(t *testing.T) {
 }
 
 func TestLessonsThatCannotBeReadAreNotOverwritten(t *testing.T) {
-	for content, cause := range map[string]string{`{"version": 2}`: "has version 2", `{"version": 1, "les`: "cannot be read"} {
+	for content, cause := range map[string]string{`{"version": 2}`: "has version 2",
+		`{"version": 1, "les`: "cannot be read"} {
 		h := pipelinetest.New(t, pipelinetest.Files{
 			lessons: content, hub.ConfigFile: pipelinetest.Config + "pipeline: {lesson_sessions: 1}\n",
 			hub.CorrectionsDir + "/session_20310303.jsonl": `{"file":"lib/tide.py"}`,

@@ -92,7 +92,8 @@ func (h *harvest) patterns() []pattern {
 	})
 }
 
-// finding has the change that a pattern calls for as its candidate, if there is one. hubsync never edits a skill itself.
+// finding has the change that a pattern calls for as its candidate, if there is one. hubsync never
+// edits a skill itself.
 func (p pattern) finding() phase.Finding {
 	finding := phase.Finding{Subject: p.Subject, Summary: p.Summary, Count: p.Count, Evidence: p.Evidence, Info: true}
 	entry := candidates.Entry{
@@ -105,7 +106,8 @@ func (p pattern) finding() phase.Finding {
 	}
 	switch p.Kind {
 	case weakSkill:
-		entry.Name, entry.Action = "revise the skill "+p.Subject, "find what its users have to correct, and say it in the skill"
+		entry.Name = "revise the skill " + p.Subject
+		entry.Action = "find what its users have to correct, and say it in the skill"
 	case workflow:
 		entry.Action = "write a skill for this workflow"
 	case gap:

@@ -42,7 +42,8 @@ var (
 	})
 	placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[<>{}\[\]()$%*?…|=,@]|\.\.\.|(?i:path/to/|\byour[-_]|\b(foo|xxx+)\b)|` +
-			`(^|[^A-Za-z])(N+|X+|YYYY(MMDD)?|DATE|NAME|ID|HOST|HOSTNAME|MACHINE|REPO|USER|PROJECT|SLUG|TARGET|DIR|FILE|PATH)([^A-Za-z]|$)`)
+			`(^|[^A-Za-z])(N+|X+|YYYY(MMDD)?|DATE|NAME|ID|HOST|HOSTNAME|MACHINE|` +
+			`REPO|USER|PROJECT|SLUG|TARGET|DIR|FILE|PATH)([^A-Za-z]|$)`)
 	})
 	// What may follow a file's name: a line, a test or an anchor.
 	positionPattern = sync.OnceValue(
@@ -111,7 +112,8 @@ func commandReferences(dir string, words []string) []reference {
 			return makeReferences(dir, words[i+1:])
 		case word == "-c" || word == "-e" || strings.HasPrefix(word, "#"):
 			return nil
-		case len(words) > 1 && (interpreterPattern().MatchString(word) || strings.HasPrefix(word, "-") || strings.Contains(word, "=")):
+		case len(words) > 1 &&
+			(interpreterPattern().MatchString(word) || strings.HasPrefix(word, "-") || strings.Contains(word, "=")):
 		default:
 			return []reference{{dir: dir, path: positionPattern().ReplaceAllString(word, "$2")}}
 		}

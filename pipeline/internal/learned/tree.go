@@ -55,9 +55,9 @@ func (t *Tree) check(memoryDir string, ref reference) Verdict {
 	}
 	couldBeNested := !t.hasFolderOf(name) &&
 		slices.ContainsFunc(t.Nested, func(repository string) bool { return !t.isCheckedOut(repository) })
-	if couldBeNested || t.lookUp(path.Clean(name), ref.target) == Unknown || ref.target == "" && !t.mustBePath(name, ref.path) ||
-		hub.Within(name, ".git") ||
-		name != "" && t.Ignored(name) {
+	mayBeNoPath := ref.target == "" && !t.mustBePath(name, ref.path)
+	if couldBeNested || mayBeNoPath || t.lookUp(path.Clean(name), ref.target) == Unknown ||
+		hub.Within(name, ".git") || name != "" && t.Ignored(name) {
 		return Unknown
 	}
 	return Stale

@@ -107,3 +107,7 @@ func Top(counts map[string]int, summary, noun string) (figures []Finding) {
 	}
 	return figures
 }
+
+// IsUsual reports whether something happens so often that it is simply how people work here. It is then no news about
+// any one session or item, and its rule gives one figure.
+func IsUsual(hits, chances int) bool { return hits >= 5 && 2*hits > chances }

@@ -87,7 +87,8 @@ func planSection(body string) string {
 // namesIn returns the words of a plan that could be paths, and the last part of each.
 func namesIn(plan string) map[string]bool {
 	named := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(hubpath.Slashed(plan), func(r rune) bool { return strings.ContainsRune(" \t\n`*\"'()[],;:", r) }) {
+	separates := func(r rune) bool { return strings.ContainsRune(" \t\n`*\"'()[],;:", r) }
+	for word := range strings.FieldsFuncSeq(hubpath.Slashed(plan), separates) {
 		word = strings.TrimPrefix(strings.TrimRight(word, "."), "./")
 		named[word], named[path.Base(word)] = true, true
 	}

@@ -141,7 +141,8 @@ func TestProviderDegraded(t *testing.T) {
 }
 
 func TestConsensusAverageAndDecline(t *testing.T) {
-	for score, want := range map[int][]string{70: nil, 65: {"consensus-score-declining"}, 64: {"consensus-average-low", "consensus-score-declining"}} {
+	for score, want := range map[int][]string{70: nil, 65: {"consensus-score-declining"},
+		64: {"consensus-average-low", "consensus-score-declining"}} {
 		p := newPlanner(t)
 		p.plan(1, 80)
 		p.Learn(1)
@@ -278,4 +279,14 @@ func TestDamageIsNamedAndFailsNothing(t *testing.T) {
 	assert.Contains(t, fmt.Sprint(report.Warnings), historyFile+" has version 2")
 	assert.Equal(t, `{"version": 2}`, p.Read(historyFile))
 	assert.NotEqual(t, phase.Failed, report.Phases.Phase(1).Status)
+}
+
+func TestAGateThatMostItemsBypassIsOneFigure(t *testing.T) {
+	h := pipelinetest.New(t, nil)
+	for i := range 5 {
+		h.Item("working", i+1, "Chart the tides", map[string]string{"route": "B"})
+	}
+	found := h.Learn(1).Phases.Findings("ensemble-skipped")
+	require.Len(t, found, 1)
+	assert.True(t, found[0].Info)
 }

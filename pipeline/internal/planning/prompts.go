@@ -12,7 +12,8 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-// These rules find what to change in the planning prompts. All but the first propose a candidate that is named after them.
+// These rules find what to change in the planning prompts. All but the first propose a candidate
+// that is named after them.
 var promptRules = []phase.Rule{{
 	Name: "consensus-average-low", Phase: phase.Insights,
 	Input:  counting(withScores, "scored item", noRuns),

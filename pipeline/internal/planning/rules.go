@@ -57,6 +57,10 @@ func ensembleSkipped(r *review) (verdict phase.Verdict) {
 			})
 		}
 	}
+	if hits, items := len(verdict.Findings), len(routed(r)); phase.IsUsual(hits, items) {
+		verdict.Looked = fmt.Sprintf("%d of %d items with a route bypassed the ensemble gate", hits, items)
+		verdict.Findings = []phase.Finding{{Subject: "most items", Summary: verdict.Looked, Count: hits, Info: true}}
+	}
 	return verdict
 }
 

@@ -59,7 +59,11 @@ func (r *Report) isJudged(id string) bool {
 // heldLines sums up the proposals that were not filed, a line for each reason.
 func (r *Report) heldLines() []string {
 	var lines []string
-	for _, reason := range []string{backlog.ReasonUnsaved, backlog.ReasonCap, backlog.ReasonFull, backlog.ReasonOpen, backlog.ReasonFinished, backlog.ReasonRejected} {
+	reasons := []string{
+		backlog.ReasonUnsaved, backlog.ReasonCap, backlog.ReasonFull, backlog.ReasonOpen,
+		backlog.ReasonFinished, backlog.ReasonRejected,
+	}
+	for _, reason := range reasons {
 		var titles, ids []string
 		for _, held := range r.Held {
 			if held.Reason == reason && held.Item == "" {
@@ -91,7 +95,8 @@ func changeCounts(changes []Change) (lines []string) {
 func (r *Report) sessionLines() (lines []string) {
 	if r.PrivateSessions > 0 {
 		lines = append(lines, fmt.Sprintf("Left out: %s, from outside the hub and its projects. "+
-			"To learn from a project, run `hubsync project add` in its folder.", text.Count(r.PrivateSessions, "private session")))
+			"To learn from a project, run `hubsync project add` in its folder.",
+			text.Count(r.PrivateSessions, "private session")))
 	}
 	if r.Spending != (Spending{}) {
 		line := fmt.Sprintf("Spending at list prices: $%.2f this week, $%.2f last week", r.Spending.ThisWeek.USD,

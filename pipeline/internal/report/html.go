@@ -48,7 +48,8 @@ func (r *Report) HTML() ([]byte, error) {
 		Charted                 []phase.Trend
 		HeldLines, SessionLines []string
 		TimelineDays            int
-	}{r, len(problems), problems[:min(len(problems), maxPageFindings)], charted[:min(len(charted), maxCharts)], r.heldLines(), r.sessionLines(), timelineDays})
+	}{r, len(problems), problems[:min(len(problems), maxPageFindings)], charted[:min(len(charted), maxCharts)],
+		r.heldLines(), r.sessionLines(), timelineDays})
 	return out.Bytes(), err
 }
 

@@ -27,9 +27,11 @@ func (r *Report) Lead() []Headline {
 	needs := firstOf(r.needs(), maxNeeds, "under Ecosystem health and Warnings")
 	verdicts := firstOf(r.verdicts(), maxVerdicts, "under Work items")
 	var news []Headline
-	problems := r.problems()
+	problems, shown := r.problems(), map[string]int{}
 	for _, f := range problems {
-		if slices.Contains(r.New, changeOf(f)) {
+		// Without a fix, two of a rule's findings say all that the rest would.
+		if slices.Contains(r.New, changeOf(f)) && (f.Fix != "" || f.Filed != "" || shown[f.Rule] < 2) {
+			shown[f.Rule]++
 			news = append(news, Headline{"New", findingLine(f) + remedy(f)})
 		}
 	}

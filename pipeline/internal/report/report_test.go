@@ -192,7 +192,8 @@ func TestRecordTextStaysText(t *testing.T) {
 // probe lays the page out in a frame as wide as a phone, which gives way to what was measured.
 const probe = `<iframe width="360" style="border:0;color-scheme:%s" srcdoc="%s" onload="
 	const page = this.contentDocument, root = page.documentElement, bars = [...page.querySelectorAll('svg rect')];
-	this.replaceWith([this.style.colorScheme, getComputedStyle(page.body).backgroundColor, 'overflow', root.scrollWidth > root.clientWidth,
+	this.replaceWith([this.style.colorScheme, getComputedStyle(page.body).backgroundColor,
+		'overflow', root.scrollWidth > root.clientWidth,
 		'images', page.images.length, 'bars', bars.filter(bar => bar.getBoundingClientRect().width > 0).length].join(' '));
 "></iframe>`
 

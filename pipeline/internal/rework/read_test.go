@@ -69,7 +69,8 @@ func TestOneFileIsOneFileOnEveryMachine(t *testing.T) {
 		hub.ConfigFile: pipelinetest.Config + "machines: {beta: {root: 'E:\\hub'}}\n", "lib/tide.py": "",
 	})
 	for _, file := range []string{
-		"lib/tide.py", `e:\hub\lib\tide.py`, "/mnt/one/lib/tide.py", "/srv/two/.claude/work-queue/pending/WRK-001.md", "/srv/two/lib/new.py", "/etc/hosts",
+		"lib/tide.py", `e:\hub\lib\tide.py`, "/mnt/one/lib/tide.py", "/srv/two/.claude/work-queue/pending/WRK-001.md",
+		"/srv/two/lib/new.py", "/etc/hosts",
 	} {
 		h.Correct(h.Now, 1, records.Correction{File: file})
 	}
@@ -105,7 +106,8 @@ func FuzzEveryRecordHasADateAndAGroup(f *testing.F) {
 func TestAnErrorHasOneClassHoweverItWasRecorded(t *testing.T) {
 	for recorded, want := range map[string]string{
 		"import-error": "import-error", "ModuleNotFoundError": "import-error", "No module named tide": "import-error",
-		"CIRCULAR_IMPORT": "circular-import", "flaky-mount": "flaky-mount", "the client's name leaked": "", "error": "", "": "",
+		"CIRCULAR_IMPORT": "circular-import", "flaky-mount": "flaky-mount", "the client's name leaked": "", "error": "",
+		"": "",
 	} {
 		assert.Equal(t, want, rework.ErrorClass(recorded), recorded)
 	}

@@ -41,12 +41,15 @@ func TestEachHabitIsFoundAndHasANearMiss(t *testing.T) {
 		{"two sessions", "repetitive-call", pt.Times(2, pt.Repeat(50, "$ curl")), ""},
 		{"looking around", "repetitive-call", pt.Times(5, pt.Repeat(9, "$ grep")+pt.Repeat(9, "$ git")), ""},
 
-		{"every other call", "failing-call", pt.Times(3, "$ scripts/load.sh!, $ scripts/load.sh"), "scripts/load.sh fails with network"},
+		{"every other call", "failing-call", pt.Times(3, "$ scripts/load.sh!, $ scripts/load.sh"),
+			"scripts/load.sh fails with network"},
 		{"one call in three", "failing-call", pt.Times(3, "$ scripts/load.sh!, $ scripts/load.sh, $ scripts/load.sh"), ""},
 		{"tests and searches", "failing-call", pt.Times(5, "$ pytest!, $ ruff!, $ grep!"), ""},
 
-		{"amid other work", "recurring-sequence", pt.Each("Read a.md,"+deploy, deploy+", Edit b.md", "Grep,"+deploy+", Grep"), "workflow docker → helm → kubectl"},
-		{"read, edit, run a script", "recurring-sequence", pt.Times(3, "Read a.md, Edit a.md, $ scripts/publish.sh"), "workflow scripts/publish.sh"},
+		{"amid other work", "recurring-sequence",
+			pt.Each("Read a.md,"+deploy, deploy+", Edit b.md", "Grep,"+deploy+", Grep"), "workflow docker → helm → kubectl"},
+		{"read, edit, run a script", "recurring-sequence", pt.Times(3, "Read a.md, Edit a.md, $ scripts/publish.sh"),
+			"workflow scripts/publish.sh"},
 		{"in one session", "recurring-sequence", pt.Each(pt.Repeat(6, deploy), "Grep", "Grep"), ""},
 		{"in another order", "recurring-sequence", pt.Each(deploy, deploy, "$ kubectl, $ helm, $ docker"), ""},
 		{"read, edit, test", "recurring-sequence", pt.Times(9, "Read a.md, Edit a.md, $ pytest, $ git commit"), ""},
@@ -57,9 +60,11 @@ func TestEachHabitIsFoundAndHasANearMiss(t *testing.T) {
 		{"five calls", "skill-gap", pt.Times(3, strings.TrimPrefix(release, "Read notes.md,")), ""},
 		{"led by a skill", "skill-gap", pt.Times(3, "Skill publish,"+release), ""},
 		{"a skill that every session loads", "skill-gap", pt.Each(
-			"Skill hello, Grep,"+release, "Skill hello, Glob,"+release, "Skill hello,"+release, "Skill hello", "Skill hello", "Skill hello",
+			"Skill hello, Grep,"+release, "Skill hello, Glob,"+release, "Skill hello,"+release, "Skill hello", "Skill hello",
+			"Skill hello",
 		), "workflow gh → twine → curl"},
-		{"whole sessions alike", "skill-gap", pt.Times(3, "Glob, Grep, Read a.md, Edit a.md, Write b.md, $ git"), "workflow Glob → Grep → Read → Edit → Write → git"},
+		{"whole sessions alike", "skill-gap", pt.Times(3, "Glob, Grep, Read a.md, Edit a.md, Write b.md, $ git"),
+			"workflow Glob → Grep → Read → Edit → Write → git"},
 		{"small fixes to different files", "skill-gap", pt.Each(fix("a.py"), fix("b.py"), fix("c.py")), ""},
 		{"the same fix each time", "skill-gap", pt.Times(3, fix("a.py")), "workflow Grep → Read → Edit → pytest → git"},
 		{"read, edit, test", "skill-gap", pt.Times(9, pt.Repeat(3, "Read a.md, Edit a.md, $ pytest")), ""},
@@ -108,7 +113,8 @@ func TestTheAuditProposesTheTopThree(t *testing.T) {
 	require.Equal(t, "workflow doe", audit.Candidates[0].Name)
 	require.Equal(
 		t,
-		"done by hand 6 times in 6 sessions, taking at least 6 calls: Grep → Read → Edit → doe → Write → Glob; it was part of finishing WRK-4",
+		"done by hand 6 times in 6 sessions, taking at least 6 calls: Grep → Read → Edit → doe → Write → Glob; it was "+
+			"part of finishing WRK-4",
 		audit.Findings[0].Summary,
 	)
 }
@@ -121,7 +127,8 @@ func TestABusyWeekOfOrdinaryWorkProposesNothing(t *testing.T) {
 		for range 2 + random.IntN(10) {
 			file := fmt.Sprintf("docs/%d.md", random.IntN(20))
 			session += []string{
-				"Grep, Read " + file, "Read " + file + ", Edit " + file + ", $ pytest", "Edit " + file + ", $ pytest!, Edit " + file + ", $ pytest",
+				"Grep, Read " + file, "Read " + file + ", Edit " + file + ", $ pytest", "Edit " + file + ", $ pytest!, Edit " +
+					file + ", $ pytest",
 				"$ git, $ git commit", "$ ls, $ cat, $ grep!", "Agent", "$ gh", "$ docker", "$ scripts/build.sh", "$ ruff",
 			}[random.IntN(10)] + ","
 		}
@@ -150,7 +157,8 @@ func TestTheAuditRunsOnSundaysAndAfterOneIsMissed(t *testing.T) {
 	for _, night := range []struct {
 		day  int
 		want phase.Status
-	}{{-1, phase.Skipped}, {0, phase.Done}, {1, phase.Skipped}, {6, phase.Skipped}, {8, phase.Done}, {9, phase.Skipped}, {14, phase.Done}} {
+	}{{-1, phase.Skipped}, {0, phase.Done}, {1, phase.Skipped}, {6, phase.Skipped}, {8, phase.Done}, {9, phase.Skipped},
+		{14, phase.Done}} {
 		h.Now = sunday.AddDate(0, 0, night.day)
 		h.Write(hub.SignalsDir+"/beta.jsonl", pt.Session{ID: "s1", Start: h.Now.Add(-time.Hour), Calls: "Grep"}.Turn())
 		require.Equal(t, night.want, h.Learn().Phases.Phase(9).Status, "day %d", night.day)

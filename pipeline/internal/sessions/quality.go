@@ -42,7 +42,8 @@ func recentWith(in *phase.Input, signal func(*source.Session) bool) phase.Recent
 	return recent
 }
 
-// having counts the sessions that have a rule's signal. old says why the records that only seem to have it do not count.
+// having counts the sessions that have a rule's signal. old says why the records that only seem to
+// have it do not count.
 func having(signal func(*source.Session) bool, old string) func(context.Context, *phase.Input) phase.Signal {
 	return func(_ context.Context, in *phase.Input) phase.Signal {
 		recent, whyNone := in.Recent(), old
@@ -59,11 +60,8 @@ type flag struct {
 	sessions []*source.Session
 }
 
-// usualSessions is how many sessions it takes to show that something is simply how people work here.
-const usualSessions = 5
-
 // scoring makes a Check of a function that flags sessions, and gives each of the last day's sessions its score.
-// What most sessions do is no news about any of them, and becomes one figure, which ends with the words in usual.
+// What most sessions do becomes one figure, which ends with the words in usual.
 func scoring(
 	signal func(*source.Session) bool,
 	find func(*phase.Input, phase.Recent) []flag,
@@ -79,7 +77,7 @@ func scoring(
 			}
 		}
 		slices.SortStableFunc(verdict.Findings, func(a, b phase.Finding) int { return b.Count - a.Count })
-		if hits, peers := amongPeers(recent, flagged); hits >= usualSessions && 2*hits > peers {
+		if hits, peers := amongPeers(recent, flagged); phase.IsUsual(hits, peers) {
 			verdict.Looked = fmt.Sprintf("%d of %d sessions %s", hits, peers, usual)
 			verdict.Findings = []phase.Finding{{Subject: "most sessions", Summary: verdict.Looked, Count: hits, Info: true}}
 			clear(flagged)

@@ -46,7 +46,8 @@ func TestEachQualityRuleFiresAndHasANearMiss(t *testing.T) {
 		{"with a plan", "plan-mode-skipped", one(pt.Session{WRK: "WRK-1", Calls: threeFiles, Plan: true}), ""},
 		{"without a work item", "plan-mode-skipped", one(pt.Session{Calls: threeFiles}), ""},
 		{"one edit failed", "plan-mode-skipped", one(pt.Session{WRK: "WRK-1", Calls: threeFiles + "!"}), ""},
-		{"one is the item itself", "plan-mode-skipped", one(pt.Session{WRK: "WRK-1", Calls: "Edit a.py, Edit b.py, Edit .claude/work-queue/working/WRK-1.md"}), ""},
+		{"one is the item itself", "plan-mode-skipped",
+			one(pt.Session{WRK: "WRK-1", Calls: "Edit a.py, Edit b.py, Edit .claude/work-queue/working/WRK-1.md"}), ""},
 
 		{"five failed edits", "agent-loop", one(pt.Session{Calls: pt.Numbered(5, "Edit a.py:f%d!")}), "s1"},
 		{"five edits that work", "agent-loop", one(pt.Session{Calls: pt.Repeat(9, "Edit a.py")}), ""},
@@ -56,11 +57,15 @@ func TestEachQualityRuleFiresAndHasANearMiss(t *testing.T) {
 		{"four reads", "agent-loop", one(pt.Session{Calls: pt.Repeat(4, "Read a.py") + "Read b.py"}), ""},
 		{"a test in between", "agent-loop", one(pt.Session{Calls: pt.Repeat(2, pt.Repeat(3, "Edit a.py")+"$ pytest")}), ""},
 		{"five commands that work", "agent-loop", one(pt.Session{Calls: pt.Numbered(5, "$ git show HEAD~%d")}), ""},
-		{"last week", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "Read a.py!"), Start: ago(phase.Week + time.Minute)}), ""},
-		{"after the clock", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "Read a.py!"), Start: ago(2 * time.Second)}), ""},
+		{"last week", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "Read a.py!"), Start: ago(phase.Week + time.Minute)}),
+			""},
+		{"after the clock", "agent-loop", one(pt.Session{Calls: pt.Repeat(5, "Read a.py!"), Start: ago(2 * time.Second)}),
+			""},
 
-		{"sixteen calls", "scope-too-large", one(pt.Session{WRK: "WRK-1", Calls: pt.Repeat(16, "Grep") + "$ git commit"}), "WRK-1"},
-		{"fifteen calls", "scope-too-large", one(pt.Session{WRK: "WRK-1", Calls: pt.Repeat(15, "Grep") + "$ git commit," + pt.Repeat(20, "Grep")}), ""},
+		{"sixteen calls", "scope-too-large", one(pt.Session{WRK: "WRK-1", Calls: pt.Repeat(16, "Grep") + "$ git commit"}),
+			"WRK-1"},
+		{"fifteen calls", "scope-too-large",
+			one(pt.Session{WRK: "WRK-1", Calls: pt.Repeat(15, "Grep") + "$ git commit," + pt.Repeat(20, "Grep")}), ""},
 		{"over two sessions", "scope-too-large", []pt.Session{
 			{ID: "s1", WRK: "WRK-1", Start: ago(9 * phase.Day), Calls: pt.Repeat(8, "Grep")},
 			{ID: "s2", WRK: "WRK-1", Calls: pt.Repeat(8, "Grep")},
@@ -106,7 +111,8 @@ func TestAPlanMadeBeforeClearCounts(t *testing.T) {
 
 func TestSubagentsReadingOneFileAreNoLoop(t *testing.T) {
 	var trace string
-	for i, line := range strings.SplitAfter(pt.Session{ID: "s1", Calls: pt.Repeat(6, "Read CLAUDE.md")}.Trace(), "\n")[:6] {
+	for i, line := range strings.SplitAfter(pt.Session{ID: "s1", Calls: pt.Repeat(6, "Read CLAUDE.md")}.Trace(),
+		"\n")[:6] {
 		trace += fmt.Sprintf(`{"agent_id":"a%d",%s`, i, line[1:])
 	}
 	report := pt.New(t, pt.Files{pt.TraceDir + "/session_x.jsonl": trace}).Learn(1)
@@ -118,7 +124,7 @@ func TestOldTotalsAreNoEvidenceAboutASession(t *testing.T) {
 	stamp := ago(time.Hour).Format(time.RFC3339)
 	report := pt.New(t, pt.Files{hub.SignalsDir + "/" + stamp[:10] + ".jsonl": `
 {"session_id":"s1","permission_mode":"default","hook_event_name":"Stop"}
-{"ts":"` + stamp + `","event":"session_tool_summary","session_id":"s1","wrk":"WRK-042","tool_calls":310,"edits":40,"reads":90}
+{"ts":"` + stamp + `","event":"session_tool_summary","session_id":"s1","wrk":"WRK-042","tool_calls":310}
 {"ts":"` + stamp + `","event":"session_end","signals":{"wrk_items_touched":["WRK-1","WRK-2","WRK-3"]}}
 `}).Learn(1)
 	for _, rule := range []string{"context-pollution", "plan-mode-skipped", "agent-loop", "scope-too-large"} {
@@ -132,7 +138,8 @@ func TestAnOldTracePassesNoRuleThatNeedsAWorkItem(t *testing.T) {
 	call := `{"ts":"` + ago(
 		time.Hour).Format(time.RFC3339) + `","hook":"pre","tool":"Edit","file":"a.py","session_id":"s1"}`
 	report := pt.New(t, pt.Files{pt.TraceDir + "/session_20310304.jsonl": call}).Learn(1)
-	for rule, available := range map[string]bool{"context-pollution": false, "plan-mode-skipped": false, "scope-too-large": false, "agent-loop": true} {
+	for rule, available := range map[string]bool{"context-pollution": false, "plan-mode-skipped": false,
+		"scope-too-large": false, "agent-loop": true} {
 		require.Equal(t, available, report.Phases.Rule(rule).Available, rule)
 	}
 	require.Contains(t, report.Markdown(), "1 session: 1 clean")

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -18,6 +19,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/project"
 	"hubsync/internal/records"
+	"hubsync/internal/skim"
 	"hubsync/internal/stored"
 )
 
@@ -139,7 +141,7 @@ func (n *number) UnmarshalJSON(raw []byte) error {
 
 func decodeCorrection(line []byte, day time.Time) (records.Correction, error) {
 	read := scriptedCorrection{Gap: UnknownGap}
-	err := json.Unmarshal(line, &read)
+	err := json.Unmarshal(withoutBulk(line), &read)
 	c := read.Correction
 	if err := stored.CheckVersion("the record", int(read.Format), records.Version); err != nil {
 		return c, err
@@ -156,6 +158,19 @@ func decodeCorrection(line []byte, day time.Time) (records.Correction, error) {
 	c.Type = records.CorrectionType(strings.ToLower(strings.TrimSpace(string(c.Type))))
 	c.ErrorClass = cmp.Or(c.ErrorClass, read.Error, read.Preview, read.Message)
 	c.Project = cmp.Or(c.Project, project.HubName)
-	c.ChainFiles = nil // They are most of a record, and no rule reads them.
 	return c, nil
+}
+
+// withoutBulk drops a record's lists and previews of edits. They are most of its bytes, no rule reads them, and
+// encoding/json would take longer over them than the rest of a run does.
+func withoutBulk(record []byte) []byte {
+	kept := append(make([]byte, 0, 256), '{')
+	cursor := skim.Over(record)
+	for key := range cursor.Members() {
+		if value := cursor.Raw(); len(value) > 0 && value[0] != '[' && value[0] != '{' {
+			kept = append(kept, `"`+string(key)+`":`...)
+			kept = append(append(kept, value...), ',')
+		}
+	}
+	return append(bytes.TrimSuffix(kept, []byte(",")), '}')
 }
