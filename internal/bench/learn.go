@@ -42,7 +42,8 @@ type primary struct {
 
 func newPrimary(s *setup) primary {
 	m := s.fleet("alpha").Machine("alpha")
-	m.Write(hub.ConfigFile, "version: 1\nprimary: alpha\n")
+	// The generated sessions ran in /srv/hub, which is no checkout on this machine.
+	m.Write(hub.ConfigFile, "version: 1\nprimary: alpha\nprojects: {tides: {paths: [/srv/hub]}}\n")
 	m.Write(".gitignore", hub.ArchiveDir+"\n")
 	m.Commit("Set up the hub")
 	return primary{s, m}
