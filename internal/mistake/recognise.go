@@ -48,7 +48,8 @@ func (r *reading) recognise() Seen {
 
 func (r *reading) readLine(line string) (Seen, bool) {
 	lower := lowered(line)
-	for i := range kinds {
+	first := fixedWords.First(lower)
+	for i := first; first >= 0 && i < len(kinds); i++ {
 		for wording := range strings.SplitSeq(kinds[i].wordings, "|") {
 			name, found := match(wording, line, lower)
 			if !found || wording == "" {

@@ -1,6 +1,7 @@
 package mistake
 
 import (
+	"hubsync/internal/phrases"
 	"iter"
 	"strings"
 )
@@ -133,3 +134,19 @@ func nameBefore(text string) string {
 	}
 	return text
 }
+
+// fixedWords finds the first of the kinds that a line can be, by the longer side of each wording's {}.
+var fixedWords = phrases.Lazily(func() (groups []string) {
+	for _, kind := range kinds {
+		var fixed []string
+		for wording := range strings.SplitSeq(kind.wordings, "|") {
+			before, after, _ := strings.Cut(wording, "{}")
+			if len(after) > len(before) {
+				before = after
+			}
+			fixed = append(fixed, before)
+		}
+		groups = append(groups, strings.Join(fixed, "|"))
+	}
+	return groups
+})

@@ -6,8 +6,9 @@ import (
 	"iter"
 	"slices"
 	"strconv"
-
-	"github.com/tidwall/gjson"
+	"strings"
+	"unicode"
+	"unicode/utf16"
 )
 
 // Cursor walks one JSON value, once and without allocating. Nearly all of a
@@ -193,7 +194,44 @@ func (v Value) Text() string {
 	if bytes.IndexByte(bare, '\\') < 0 {
 		return string(bare)
 	}
-	return gjson.ParseBytes(v).Str
+	// Output has an escape in each line and few others, so what lies between them is copied in one go.
+	var text strings.Builder
+	text.Grow(len(bare))
+	for {
+		at := bytes.IndexByte(bare, '\\')
+		if at < 0 || at == len(bare)-1 {
+			text.Write(bare)
+			return text.String()
+		}
+		text.Write(bare[:at])
+		r, size := unescape(bare[at:])
+		text.WriteRune(r)
+		bare = bare[at+size:]
+	}
+}
+
+// unescape reads the escape that s starts with.
+func unescape(s []byte) (r rune, size int) {
+	if at := strings.IndexByte("ntrbf", s[1]); at >= 0 {
+		return rune("\n\t\r\b\f"[at]), 2
+	}
+	r, isUnit := codeUnit(s)
+	if !isUnit {
+		return rune(s[1]), 2
+	}
+	low, _ := codeUnit(s[6:])
+	if pair := utf16.DecodeRune(r, low); pair != unicode.ReplacementChar {
+		return pair, 12
+	}
+	return r, 6
+}
+
+func codeUnit(s []byte) (rune, bool) {
+	if len(s) < 6 || s[0] != '\\' || s[1] != 'u' {
+		return 0, false
+	}
+	unit, err := strconv.ParseUint(string(s[2:6]), 16, 16)
+	return rune(unit), err == nil
 }
 
 // Member walks an object for the value of one key.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 )
@@ -32,5 +33,17 @@ func FuzzCursorAgreesWithEncodingJSON(f *testing.F) {
 		c = Over(torn[:len(torn)-1])
 		c.Member("a")
 		require.False(t, c.Whole())
+	})
+}
+
+func FuzzTextAgreesWithEncodingJSON(f *testing.F) {
+	f.Add(`"a\n\"b\"\\ \/ \u00e9 \ud83c\udf0a \ud83c \ud83c\u0041"`)
+	f.Add(`"\u12"`)
+	f.Fuzz(func(t *testing.T, written string) {
+		got := Over([]byte(written)).Raw().Text()
+		var want string
+		if json.Unmarshal([]byte(written), &want) == nil && utf8.ValidString(written) {
+			require.Equal(t, want, got)
+		}
 	})
 }

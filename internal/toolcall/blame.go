@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/internal/phrases"
 	"hubsync/internal/records"
 )
 
@@ -13,6 +14,9 @@ func blamed(runs []run, main run, errorText string) run {
 	errorText = withoutColours(ends(errorText))
 	var named run
 	for line := range strings.Lines(errorText) {
+		if !strings.Contains(line, ": ") && !strings.Contains(line, " not ") {
+			continue
+		}
 		line = strings.TrimSpace(line)
 		if missing := missingProgram(line); missing != "" {
 			return run{program: missing}
@@ -28,7 +32,7 @@ func blamed(runs []run, main run, errorText string) run {
 		return main
 	case named.program != "" && named.program != main.program:
 		return named
-	case named.program == "" && main.kind == records.KindCommit && isCommitHookOutput(errorText):
+	case named.program == "" && main.kind == records.KindCommit && commitHookMarks.In(errorText):
 		return run{program: "pre-commit", kind: records.KindLint}
 	}
 	return main
@@ -43,7 +47,7 @@ func missingProgram(line string) string {
 		return programName(before[strings.LastIndexByte(before, '\'')+1:])
 	}
 	before, found := strings.CutSuffix(line, ": command not found")
-	if !found && containsAny(line, "sh: ") {
+	if !found && strings.Contains(line, "sh: ") {
 		before, found = strings.CutSuffix(line, ": not found")
 	}
 	if !found {
@@ -69,22 +73,20 @@ func speakerOf(line string) string {
 	return programName(first)
 }
 
-func isCommitHookOutput(errorText string) bool {
-	return containsAny(errorText, "pre-commit|husky|lint-staged|lefthook|- hook id:|Running tasks for staged files")
-}
+var commitHookMarks = phrases.Of("pre-commit|husky|lint-staged|lefthook|- hook id:|Running tasks for staged files")
 
 // HidesFailure reports whether a shell call that ended well ran a test, a linter or a build that failed.
 // After `| tail` or `; echo`, only the output shows that. output is not called for most calls.
 func (c Call) HidesFailure(output func() string) bool {
-	if c.Op != Shell || !strings.ContainsAny(c.Command, "|;\n") || !containsAny(c.Command, checkHints) {
+	if c.Op != Shell || !strings.ContainsAny(c.Command, "|;\n") || !checkHints.In(c.Command) {
 		return false
 	}
 	return showsFailedCheck(withoutColours(ends(output()))) && slices.ContainsFunc(simpleCommands(c.Command), isCheck)
 }
 
 // checkHints is a quick look for what isCheck would find.
-const checkHints = "test|lint|build|check|verify|vet|fmt|tsc|make|ninja|ruff|mypy|pyright|flake8|clippy|biome|" +
-	"prettier|black|isort|jest|mocha|bats|rspec|phpunit|rubocop|tox|nox|pre-commit|compile"
+var checkHints = phrases.Of("test|lint|build|check|verify|vet|fmt|tsc|make|ninja|ruff|mypy|pyright|flake8|" +
+	"clippy|biome|prettier|black|isort|jest|mocha|bats|rspec|phpunit|rubocop|tox|nox|pre-commit|compile")
 
 func isCheck(words []string) bool {
 	r := runOf(words)
@@ -104,14 +106,17 @@ func isCheck(words []string) bool {
 }
 
 // failureMarks are what checks print only when they fail. A test's own log can say "error" and pass.
-const failureMarks = "--- FAIL|\nFAIL\t|\nFAIL\n|\nFAIL | FAIL  |\nFAILED |(fail) |test result: FAILED|BUILD FAILED|" +
+var failureMarks = phrases.Of("--- FAIL|\nFAIL\t|\nFAIL\n|\nFAIL | FAIL  |\nFAILED |(fail) |" +
+	"test result: FAILED|BUILD FAILED|" +
 	"BUILD FAILURE|Build FAILED|Build failed|Failed to compile|could not compile|\nerror[E|: error TS|- error TS|" +
 	"\" exited with code|ERROR task failed|ERROR  run failed|npm ERR!|npm error |ELIFECYCLE|ERR_PNPM_|: *** |" +
 	"errors were emitted|Code style issues found|would be reformatted|\nnot ok |ERROR collecting|" +
-	"command not found|unrecognized subcommand|No module named|does not contain main module|go.mod file not found"
+	"command not found|unrecognized subcommand|No module named|does not contain main module|go.mod file not found")
+
+var countedWords = phrases.Of(" fail| error| issue")
 
 func showsFailedCheck(output string) bool {
-	if containsAny("\n"+output+"\n", failureMarks) {
+	if failureMarks.In("\n" + output + "\n") {
 		return true
 	}
 	underPackage := false
@@ -127,7 +132,7 @@ func showsFailedCheck(output string) bool {
 
 // countsFailures finds a summary such as "2 failed, 7 passed" or "Found 3 errors."
 func countsFailures(line string) bool {
-	if !containsAny(line, " fail| error| issue") {
+	if !countedWords.In(line) {
 		return false
 	}
 	words := strings.Fields(line)

@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"cmp"
+	"hubsync/internal/phrases"
 	"strings"
 )
 
@@ -110,7 +111,7 @@ func ErrorClass(errorText string) string { return cmp.Or(Stopped(errorText), Fai
 
 // FailureClass is ErrorClass for a call that is known to have failed by itself.
 func FailureClass(errorText string) string {
-	return cmp.Or(classIn(errorClasses[:], ends(errorText)), OtherError)
+	return cmp.Or(failureClass(ends(errorText)), OtherError)
 }
 
 // Stopped returns the class of an error that says that its call was refused, interrupted or cancelled, or else "".
@@ -124,7 +125,7 @@ func Stopped(errorText string) string {
 		return ""
 	}
 	start, _, _ = strings.Cut(strings.TrimSpace(start), "\n")
-	return classIn(stops[:], start)
+	return stopClass(start)
 }
 
 func ends(text string) string {
@@ -134,24 +135,22 @@ func ends(text string) string {
 	return text[:errorEndBytes] + "\n" + text[len(text)-errorEndBytes:]
 }
 
-func classIn(wordings []wording, text string) string {
-	text = strings.ToLower(text)
-	for _, known := range wordings {
-		if containsAny(text, known.phrases) {
-			return known.class
-		}
-	}
-	return ""
-}
+var stopClass, failureClass = classifier(stops[:]), classifier(errorClasses[:])
 
-// containsAny reports whether text has one of the phrases, which are separated by |.
-func containsAny(text, phrases string) bool {
-	for phrase := range strings.SplitSeq(phrases, "|") {
-		if strings.Contains(text, phrase) {
-			return true
+// classifier returns a function that finds the class of the first wording in a text, or "".
+func classifier(wordings []wording) func(text string) string {
+	set := phrases.Lazily(func() (groups []string) {
+		for _, known := range wordings {
+			groups = append(groups, known.phrases)
 		}
+		return groups
+	})
+	return func(text string) string {
+		if first := set.First(strings.ToLower(text)); first >= 0 {
+			return wordings[first].class
+		}
+		return ""
 	}
-	return false
 }
 
 // IsArchitectural reports whether an error class is a fault in how the code is laid out.

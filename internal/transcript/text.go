@@ -24,7 +24,9 @@ func (e *Event) Ends(n int) string { return e.content.ends(n) }
 
 func (c content) ends(n int) string {
 	text := c.plain
-	if c.value != nil {
+	if c.value.Bare() != nil {
+		text = c.value.Ends(n).Text()
+	} else if c.value != nil {
 		text = strings.Join(appendTexts(nil, c.value, n, 0), "\n")
 	}
 	if len(text) <= 2*n {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"hash/fnv"
+	"strings"
 	"time"
 
 	"hubsync/internal/hubpath"
@@ -223,7 +224,10 @@ func factOf(spelling []byte, root string, known map[string]*fact) *fact {
 // confine names the action's file and script as they may be published.
 func (a *Action) confine(root string) {
 	for _, file := range [...]*string{&a.File, &a.Run} {
-		if root != "" && hubpath.IsAbsolute(*file) {
+		// Most files lie below the root as it is spelled, and then need no copy.
+		if inside, found := strings.CutPrefix(*file, root+"/"); found && root != "" {
+			*file = inside
+		} else if root != "" && hubpath.IsAbsolute(*file) {
 			*file = hubpath.Place{Roots: []string{root}}.Relative(*file)
 		}
 		shown := hubpath.Publishable(*file)

@@ -69,6 +69,8 @@ func (l *loader) place(a *accounts) {
 func (l *loader) admits(a *accounts) bool {
 	var count *int
 	switch {
+	case slices.Contains(l.forgotten, a.id):
+		return false
 	case l.isAgentStep(a):
 		count = &l.log.AgentSteps
 	case !a.project.Shared && !l.personal:

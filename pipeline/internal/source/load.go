@@ -5,8 +5,6 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,9 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hubsync/internal/cores"
-	"hubsync/internal/filter"
 	"hubsync/internal/hub"
 	"hubsync/internal/project"
+	"hubsync/internal/retention"
 	"hubsync/internal/transcript"
 )
 
@@ -40,6 +38,8 @@ type loader struct {
 	gate     *project.Gate
 	cache    cache
 	tags     keywords
+	// forgotten are the sessions that the user had removed. The client may still have their files.
+	forgotten []string
 
 	log      *Log
 	sessions map[string]*accounts
@@ -65,60 +65,13 @@ func Load(ctx context.Context, options Options) (*Log, error) {
 	return l.log, l.load(ctx, listing)
 }
 
-// Personal is Load for the user's own eyes, so nothing of its Log may be published. It has the private
-// sessions too, from this machine's live folders and from the archive of h, which may be nil.
-// It reaches back as far as the filter says, and writes only its cache in the user's cache folder.
-func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) (*Log, error) {
-	l := &loader{personal: true, gate: project.NewGate(env, h), log: &Log{}}
-	l.Options = Options{Hub: h, Now: env.Now(), DryRun: env.CacheDir() == ""}
-	l.span = span{from: only.Since, now: l.Now}
-	if !only.Until.IsZero() && only.Until.Before(l.Now) {
-		l.span.now = only.Until
-	}
-	l.cache = cacheAt(filepath.Join(env.CacheDir(), "insights", cacheName))
-	var roots []transcript.Root
-	if h == nil {
-		l.Hub = &hub.Hub{Env: env}
-		l.Hub.Machine, _ = l.Hub.Config.Lookup(env.Hostname)
-	} else {
-		l.Tree = os.DirFS(h.MainRoot)
-		roots, l.log.Damage = rootsOf(h)
-	}
-	live := transcript.Live(env, l.Hub.Machine.Name)
-	for _, root := range live {
-		l.log.Searched = append(l.log.Searched, root.Dir)
-	}
-	if len(roots) > 1 {
-		l.log.Searched = append(l.log.Searched, h.ArchivePath())
-	}
-	listing, err := transcript.List(ctx, append(live, roots...))
-	if err != nil {
-		return nil, err
-	}
-	listing.Files = withoutArchivedTwins(listing.Files)
-	err = l.load(ctx, listing)
-	l.log.Sessions = slices.DeleteFunc(l.log.Sessions, func(s *Session) bool {
-		return !only.Allows(s.Agent, s.Machine, s.Project)
-	})
-	return l.log, err
-}
-
-// withoutArchivedTwins saves reading the archive's copy of a live file.
-func withoutArchivedTwins(files []transcript.File) []transcript.File {
-	type twin struct {
-		machine, folder, name string
-		size                  int64
-	}
-	live := map[twin]bool{}
-	return slices.DeleteFunc(files, func(f transcript.File) bool {
-		key := twin{f.Machine, f.Folder, f.Name, f.Size}
-		live[key] = live[key] || !f.Archived
-		return f.Archived && !f.Earlier && live[key]
-	})
-}
-
 func (l *loader) load(ctx context.Context, listing transcript.Listing) error {
 	l.sessions, l.log.LastSeen = map[string]*accounts{}, map[string]time.Time{}
+	forgotten, err := retention.Forgotten(l.Hub.Env)
+	if err != nil {
+		return err
+	}
+	l.forgotten = forgotten
 	if l.Tree != nil {
 		if err := l.readSignals(ctx, listing.Others); err != nil {
 			return err
@@ -169,104 +122,6 @@ func (s *Source) add(other Source) {
 	s.Records += other.Records
 	s.Damaged += other.Damaged
 	s.Newest = later(s.Newest, other.Newest)
-}
-
-// rawFile is a trace or a transcript, and what came of reading it.
-type rawFile struct {
-	transcript.File
-	digest *digest
-	err    error
-}
-
-// readRaw digests the files. changed says whether the cache is out of date.
-func (l *loader) readRaw(ctx context.Context, listed []transcript.File) (files []*rawFile, changed bool, err error) {
-	var cached map[string]*digest
-	if !l.AllHistory {
-		cached = l.cache.load()
-	}
-	var stale []*rawFile
-	for _, listed := range listed {
-		d := cached[listed.Path]
-		file := &rawFile{File: listed, digest: d}
-		files = append(files, file)
-		if d == nil || d.Size != file.Size || d.ModTime != file.ModTime || d.Forgotten && l.reaches(d) {
-			stale = append(stale, file)
-		} else if len(d.Streams) > 0 && !l.keeps(d) {
-			changed = true
-		}
-	}
-	changed = changed || len(stale) > 0 || len(cached) != len(files)
-	// The largest first, so that no core is left alone with one at the end.
-	slices.SortFunc(stale, func(a, b *rawFile) int { return cmp.Compare(b.Size, a.Size) })
-	bytesRead, err := cores.Map(ctx, stale, func(file *rawFile) (read int64) {
-		file.digest, read, file.err = l.digestOf(ctx, file.File, file.digest)
-		if !l.reaches(file.digest) {
-			file.digest = file.digest.forget()
-		}
-		return read
-	})
-	for _, read := range bytesRead {
-		l.log.BytesRead += read
-	}
-	return files, changed, err
-}
-
-// reaches reports whether a file has events in the span. It is then used whole,
-// so that a long session keeps its beginning.
-func (l *loader) reaches(d *digest) bool { return d.Newest > l.span.from.UnixMilli() }
-
-// keeps reports whether the cache should hold a file's events. The user may ask for all history again.
-func (l *loader) keeps(d *digest) bool {
-	return l.personal || d.Newest > l.Now.Add(-Horizon).UnixMilli()
-}
-
-func (l *loader) keepable(files []*rawFile) (keep []*digest) {
-	for _, file := range files {
-		switch {
-		case file.err != nil:
-		case l.keeps(file.digest):
-			keep = append(keep, file.digest)
-		default:
-			keep = append(keep, file.digest.forget())
-		}
-	}
-	return keep
-}
-
-func (l *loader) addStreams(file *rawFile) {
-	d := file.digest
-	l.log.Raw.add(Source{Files: 1, Records: d.Cursor.Records, Damaged: d.Cursor.Damaged})
-	if newest := time.UnixMilli(d.Newest).UTC(); d.Newest != 0 && !newest.After(l.Now) {
-		l.log.Raw.Newest = later(l.log.Raw.Newest, newest)
-		l.saw(file.Machine, newest)
-	}
-	if !l.reaches(d) {
-		return
-	}
-	for _, s := range d.Streams {
-		a := l.accountsOf(s.Session)
-		a.machine = cmp.Or(a.machine, file.Machine)
-		a.streams = append(a.streams, s)
-	}
-}
-
-func (l *loader) addProblems(file *rawFile) {
-	problems := file.digest.Cursor.Problems("")
-	if file.err != nil {
-		problems = append(problems, transcript.Unreadable("", file.err))
-	}
-	if len(problems) == 0 {
-		return
-	}
-	name, shared := l.nameOf(file.File, file.digest)
-	if !shared {
-		problems = problems[:1]
-		problems[0].Line = 0
-	}
-	for _, problem := range problems {
-		problem.File = name
-		l.log.Damage = append(l.log.Damage, problem)
-	}
 }
 
 func (l *loader) mergeSessions(ctx context.Context, all []*accounts) error {

@@ -29,6 +29,7 @@ type openCall struct {
 }
 
 func (d *digester) transcript(ctx context.Context) error {
+	d.runs = map[plainRun]Action{}
 	err := d.file.Read(ctx, &d.Cursor, d.event)
 	// The cursor's waiting calls and title are private text. Without the calls, the file has to be read again.
 	if len(d.open) > 0 {
@@ -63,11 +64,11 @@ func (d *digester) event(e *transcript.Event) {
 	case transcript.KindResult:
 		d.result(w, e)
 	case transcript.KindUsage:
-		if !d.words {
+		if !d.personal {
 			w.addRequest(e)
 		}
 	}
-	for i, kept := range asides(e, d.words) {
+	for i, kept := range asides(e, d.personal) {
 		f := fact{kind: aside, tag: kept.Kind, Action: Action{Detail: kept.Text}}
 		if kept.Failed {
 			f.Failed = toolcall.OtherError
@@ -126,34 +127,60 @@ func (d *digester) result(w *streamWriter, e *transcript.Event) {
 		return // the call is not in this file
 	}
 	d.open = slices.DeleteFunc(d.open, func(open openCall) bool { return open.Call == call })
-	class, output := string(e.Outcome), ""
-	if call.Op == toolcall.Shell || e.Outcome != transcript.Succeeded {
+	f := fact{kind: transcriptCall, Action: d.finished(e)}
+	f.Agent = subagentOf(e.Subagent)
+	w.addCall(&f, call, e.Time.Sub(call.Time))
+}
+
+// maxRemembered bounds the shell calls of one file whose actions are remembered.
+const maxRemembered = 1 << 10
+
+// plainRun is a shell call that went well and whose output tells nothing.
+type plainRun struct{ tool, command, dir string }
+
+// finished returns the action of a call, given its result.
+func (d *digester) finished(e *transcript.Event) Action {
+	call, class, output := e.Call, string(e.Outcome), ""
+	// Only among several commands can one fail unnoticed.
+	if e.Outcome == transcript.Failed || strings.ContainsAny(call.Command, "|;&\n") {
 		output = e.Ends(transcript.OutputEndBytes)
 	}
 	if e.Outcome == transcript.Failed {
 		class = toolcall.FailureClass(output)
 	}
-	f := fact{kind: transcriptCall, Action: actionOf(call, e.Subagent, class, output)}
-	f.Detail = detail(e, output, d.words)
-	if class == "" && call.Replaced != nil && codefile.IsSource(call.Path) {
-		f.Symbol = e.Function()
+	// Sessions run the same tests again and again, and parsing a command is slow.
+	run, isPlain := plainRun{call.Tool, call.Command, call.Dir}, call.Op == toolcall.Shell && class == "" && output == ""
+	if action, known := d.runs[run]; known && isPlain {
+		return action
 	}
-	w.addCall(&f, call, e.Time.Sub(call.Time))
+	action := actionOf(call, class, output)
+	action.Detail = detail(e, output, d.personal)
+	if !d.personal && class == "" && call.Replaced != nil && codefile.IsSource(call.Path) {
+		action.Symbol = e.Function()
+	}
+	if isPlain && len(d.runs) < maxRemembered {
+		d.runs[run] = action
+	}
+	return action
 }
 
 // closeCalls records the calls that have no result. One that comes after all takes the call's place.
 func (d *digester) closeCalls() {
 	for _, open := range d.open {
-		open.writer.addCall(&fact{kind: unansweredCall, Action: actionOf(open.Call, open.subagent, "", "")}, open.Call, 0)
+		f := fact{kind: unansweredCall, Action: actionOf(open.Call, "", "")}
+		f.Agent = subagentOf(open.subagent)
+		open.writer.addCall(&f, open.Call, 0)
 	}
 	d.open = d.open[:0]
 }
 
-func actionOf(call *transcript.Call, subagent, class, output string) Action {
+func actionOf(call *transcript.Call, class, output string) Action {
 	step, _ := call.Step(hubpath.Place{Cwd: call.Dir}, class, output)
-	// Hooks know a subagent without the prefix of its file's name.
-	return Action{Step: step, Op: call.Op, Agent: strings.TrimPrefix(subagent, "agent-")}
+	return Action{Step: step, Op: call.Op}
 }
+
+// subagentOf spells a subagent as hooks do, without the prefix of its file's name.
+func subagentOf(name string) string { return strings.TrimPrefix(name, "agent-") }
 
 func (w *streamWriter) addCall(f *fact, call *transcript.Call, took time.Duration) {
 	at := moment{milli: call.Time.UnixMilli(), line: int32(call.Line), took: millisOf(took)}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+)
+
+// The sample is six people's real sessions, kept beside the project. An independent script counted them.
+func TestRealSessionsAreCountedAndStayPrivate(t *testing.T) {
+	sample, err := filepath.Abs("../../../shared/samples/real-sessions.tar.xz")
+	require.NoError(t, err)
+	if _, err := os.Stat(sample); err != nil {
+		t.Skip("there are no real sessions beside the project")
+	}
+	t.Parallel()
+	people := t.TempDir()
+	require.NoError(t, exec.CommandContext(t.Context(), "tar", "xf", sample, "-C", people, "--strip-components=1").Run())
+
+	for name, want := range map[string][2]int64{
+		"a": {98, 3493}, "b": {66, 4952}, "c": {40, 4965}, "d": {48, 4025}, "e": {68, 8042}, "f": {24, 843},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := storyFleet(t, "alpha")
+			alpha := f.Machines[0]
+			alpha.Now = time.Date(2026, time.August, 2, 0, 0, 0, 0, time.UTC)
+			require.NoError(t, os.Rename(filepath.Join(people, name), filepath.Join(alpha.Home, ".claude")))
+			alpha.MustRun("init")
+			alpha.Commit("Set up hubsync")
+			alpha.MustRun("push")
+			alpha.MustRun("archive", "pull")
+
+			alpha.MustRun("nightly", "--all-history")
+			history := f.Origin().Git("log", "--all", "--patch")
+			require.Contains(t, history, fmt.Sprint(want[0], " private sessions"))
+			require.NotRegexp(t, `/Users/|[A-Z]:[/\\]+\w|\.golangci|\brtk\b`, history)
+			transcripts, err := filepath.Glob(filepath.Join(alpha.Home, ".claude/projects/*/*.jsonl"))
+			require.NoError(t, err)
+			for _, file := range transcripts {
+				require.NotContains(t, history, strings.TrimSuffix(filepath.Base(file), ".jsonl"))
+				require.NotContains(t, history, filepath.Base(filepath.Dir(file)))
+			}
+
+			// With the live folder gone, these are the archive's.
+			require.NoError(t, os.RemoveAll(filepath.Join(alpha.Home, ".claude")))
+			learned := gjson.Parse(alpha.MustRun("insights", "--all-history", "--json"))
+			require.Equal(t, want, [2]int64{learned.Get("sessions").Int(), learned.Get("calls").Int()})
+		})
+	}
+}

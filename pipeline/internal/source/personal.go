@@ -1,0 +1,64 @@
+package source
+
+import (
+	"context"
+	"hubsync/internal/filter"
+	"hubsync/internal/hub"
+	"hubsync/internal/project"
+	"hubsync/internal/transcript"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Personal is Load for the user's own eyes, so nothing of its Log may be published. It has the private
+// sessions too, from this machine's live folders and from the archive of h, which may be nil.
+// It reaches back as far as the filter says, and writes only its cache in the user's cache folder.
+func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) (*Log, error) {
+	l := &loader{personal: true, gate: project.NewGate(env, h), log: &Log{}}
+	l.Options = Options{Hub: h, Now: env.Now(), DryRun: env.CacheDir() == ""}
+	l.span = span{from: only.Since, now: l.Now}
+	if !only.Until.IsZero() && only.Until.Before(l.Now) {
+		l.span.now = only.Until
+	}
+	l.cache = cacheAt(filepath.Join(env.CacheDir(), "insights", cacheName))
+	var roots []transcript.Root
+	if h == nil {
+		l.Hub = &hub.Hub{Env: env}
+		l.Hub.Machine, _ = l.Hub.Config.Lookup(env.Hostname)
+	} else {
+		l.Tree = os.DirFS(h.MainRoot)
+		roots, l.log.Damage = rootsOf(h)
+	}
+	live := transcript.Live(env, l.Hub.Machine.Name)
+	for _, root := range live {
+		l.log.Searched = append(l.log.Searched, root.Dir)
+	}
+	if len(roots) > 1 {
+		l.log.Searched = append(l.log.Searched, h.ArchivePath())
+	}
+	listing, err := transcript.List(ctx, append(live, roots...))
+	if err != nil {
+		return nil, err
+	}
+	listing.Files = withoutArchivedTwins(listing.Files)
+	err = l.load(ctx, listing)
+	l.log.Sessions = slices.DeleteFunc(l.log.Sessions, func(s *Session) bool {
+		return !only.Allows(s.Agent, s.Machine, s.Project)
+	})
+	return l.log, err
+}
+
+// withoutArchivedTwins saves reading the archive's copy of a live file.
+func withoutArchivedTwins(files []transcript.File) []transcript.File {
+	type twin struct {
+		machine, folder, name string
+		size                  int64
+	}
+	live := map[twin]bool{}
+	return slices.DeleteFunc(files, func(f transcript.File) bool {
+		key := twin{f.Machine, f.Folder, f.Name, f.Size}
+		live[key] = live[key] || !f.Archived
+		return f.Archived && !f.Earlier && live[key]
+	})
+}
