@@ -16,6 +16,11 @@ CCUSAGE := .tools/ccusage-$(CCUSAGE_VERSION)
 CODEX_VERSION := 0.177.3
 CODEX := .tools/codex-$(CODEX_VERSION)
 
+# The first release. Tests open what it stored, and benchmarks run beside it.
+RELEASE := 1eeaeef
+RELEASED := $(if $(shell git rev-parse --quiet --verify '$(RELEASE)^{commit}' 2>/dev/null),.tools/release-$(RELEASE)/hubsync)
+export HUBSYNC_TEST_RELEASED ?= $(abspath $(RELEASED))
+
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
@@ -34,8 +39,15 @@ dist:
 demo:
 	go run ./internal/demo
 
-test:
+test: $(RELEASED)
 	go test ./...
+	@scripts/skipped.sh
+
+$(RELEASED):
+	mkdir -p $(@D)/source
+	git archive $(RELEASE) | tar -x -C $(@D)/source
+	go -C $(@D)/source build -buildvcs=false -ldflags '-s -w -X main.version=$(RELEASE)' -o ../ ./cmd/hubsync
+	rm -r $(@D)/source
 
 # Drives the real Claude Code and Codex CLI against scripted APIs, in a network namespace that has only loopback. Linux only.
 test-client: build $(CLIENT)/node_modules $(CODEX)/node_modules
@@ -72,7 +84,7 @@ lint: $(LINT)
 	$(LINT) run
 
 # For example: make bench BENCH='-run push -scale 10'
-bench: $(CCUSAGE)/node_modules
+bench: $(CCUSAGE)/node_modules $(RELEASED)
 	HUBSYNC_BENCH_CCUSAGE=$$(ls $(abspath $(CCUSAGE))/node_modules/@ccusage/*/bin/ccusage) go run ./internal/bench $(BENCH)
 
 $(CCUSAGE)/node_modules:

@@ -14,7 +14,8 @@ func init() {
 	storyCommands["eventually"] = cmdEventually
 }
 
-// events FIXTURE gives each line of $WORK/FIXTURE to `hubsync hook` on the current machine, and collects the replies in stdout.
+// events FIXTURE gives each line of $WORK/FIXTURE to `hubsync hook` on the current machine,
+// and collects the replies in stdout.
 func cmdEvents(ts *testscript.TestScript, _ bool, args []string) {
 	m := storyOf(ts).current
 	for line := range strings.Lines(ts.ReadFile(filepath.Join(ts.Getenv("WORK"), args[0]))) {

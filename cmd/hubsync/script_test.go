@@ -48,7 +48,7 @@ func storyParams(area string) testscript.Params {
 			if name != "released" {
 				return false, fmt.Errorf("no condition is called %q", name)
 			}
-			return os.Getenv("HUBSYNC_RELEASED") != "", nil
+			return os.Getenv("HUBSYNC_TEST_RELEASED") != "", nil
 		},
 		Cmds: storyCommands,
 		Setup: func(env *testscript.Env) error {
@@ -58,7 +58,7 @@ func storyParams(area string) testscript.Params {
 			env.Setenv("HUBSYNC_MACHINE", "alpha")
 			env.Setenv("HUBSYNC_NOW", fleettest.Start.Format(time.RFC3339))
 			env.Setenv("TZ", "UTC")
-			env.Setenv("RELEASED", os.Getenv("HUBSYNC_RELEASED"))
+			env.Setenv("RELEASED", os.Getenv("HUBSYNC_TEST_RELEASED"))
 			env.Values[storyKey{}] = &story{servers: map[string]*fleettest.Server{}}
 			return nil
 		},

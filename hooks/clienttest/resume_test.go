@@ -76,7 +76,8 @@ func (a *codexAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer a.mu.Unlock()
 	a.inputs = append(a.inputs, textOf(gjson.GetBytes(body, "input")))
 	n := len(a.inputs)
-	response := object{"id": fmt.Sprint("resp_", n), "usage": object{"input_tokens": 9, "output_tokens": 1, "total_tokens": 10}}
+	usage := object{"input_tokens": 9, "output_tokens": 1, "total_tokens": 10}
+	response := object{"id": fmt.Sprint("resp_", n), "usage": usage}
 	reply := object{
 		"type": "message", "role": "assistant", "id": fmt.Sprint("msg_", n),
 		"content": []object{{"type": "output_text", "text": fmt.Sprint("Answer ", n)}},

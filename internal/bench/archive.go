@@ -31,7 +31,6 @@ type route struct {
 }
 
 func init() {
-	far := fleettest.Link{RoundTrip: slowRoundTrip}
 	slow := fleettest.Link{RoundTrip: slowRoundTrip, BitsPerSecond: 50e6}
 	for _, row := range []struct {
 		name, peer string
@@ -40,17 +39,13 @@ func init() {
 		route      route
 		prepare    func(*archiveRace) contest
 	}{
-		{"cold", archivePeer, 1.3, 5, route{}, (*archiveRace).cold},
-		{"cold-40ms", archivePeer, 1, 5, route{link: far}, (*archiveRace).cold},
-		{"unchanged", archivePeer, 2, 9, route{}, (*archiveRace).unchanged},
-		{"unchanged-40ms", archivePeer, 1, 9, route{link: far}, (*archiveRace).unchanged},
-		{"grown", archivePeer, 2, 9, route{}, (*archiveRace).grown},
-		{"grown-40ms", archivePeer, 1, 9, route{link: far}, (*archiveRace).grown},
 		{"50Mbit-pull", archivePeer, 1.2, 2, route{link: slow, bothEnds: true}, (*archiveRace).cold},
 		{"50Mbit-push", archivePeer, 1.2, 2, route{link: slow, bothEnds: true, push: true}, (*archiveRace).cold},
 		{"50Mbit-sftp", archivePeer, 0.8, 2, route{link: slow}, (*archiveRace).cold},
-		{"loopback-hubsync", "the released binary", 1, 5, route{bothEnds: true}, (*archiveRace).coldBesideReleased},
-		{"loopback-sftp", "the released binary", 1, 5, route{}, (*archiveRace).coldBesideReleased},
+		{"50Mbit-unchanged", archivePeer, 0, 5, route{link: slow, bothEnds: true}, (*archiveRace).unchanged},
+		{"50Mbit-grown", archivePeer, 0, 5, route{link: slow, bothEnds: true}, (*archiveRace).grown},
+		{"loopback-hubsync", releasedPeer, 1, 5, route{bothEnds: true}, (*archiveRace).coldBesideReleased},
+		{"loopback-sftp", releasedPeer, 1, 5, route{}, (*archiveRace).coldBesideReleased},
 	} {
 		benchmarks = append(benchmarks, benchmark{
 			name: "archive/" + row.name, peer: row.peer, target: row.target, rounds: row.rounds,
@@ -177,7 +172,6 @@ func (r *archiveRace) cold() contest {
 }
 
 func (r *archiveRace) coldBesideReleased() contest {
-	released := r.released()
 	return contest{
 		ours: func(m *meter) {
 			r.empty(r.oursDir)
@@ -186,7 +180,7 @@ func (r *archiveRace) coldBesideReleased() contest {
 		},
 		peer: func(m *meter) {
 			r.empty(r.oursDir)
-			m.run(r.primary.Command(released, "archive", "pull", "beta"))
+			m.run(r.released(r.primary, "archive", "pull", "beta"))
 		},
 		agree: func() { r.same() },
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -19,35 +18,33 @@ import (
 // Each row times one call, in a session whose trace and transcript have each
 // reached 1 MB, with a turn of 20 calls before it. The tool event is a 4 KB Edit.
 func init() {
-	for _, event := range []struct{ name, event string }{{"stop", "Stop"}, {"tool", "PostToolUse"}} {
-		row := func(name, peer string, target float64, other func(*hookSession) contest) benchmark {
-			return benchmark{
-				name:   "hook/" + event.name + name,
-				peer:   peer,
-				target: target,
-				rounds: 101,
-				prepare: func(s *setup) contest {
-					return other(newHookSession(s, event.event))
-				},
-			}
-		}
-		benchmarks = append(benchmarks,
-			row("", "bash and jq append", 6, (*hookSession).againstShell),
-			row("-startup", "empty Go program", 0.333, (*hookSession).againstEmptyProgram))
-	}
+	const atMost15PercentSlower = 1 / 1.15
+	benchmarks = append(benchmarks,
+		benchmark{
+			name: "hook/tool", peer: releasedPeer, target: atMost15PercentSlower, rounds: 301,
+			prepare: func(s *setup) contest { return hookBesideReleased(s, "PostToolUse") },
+		},
+		benchmark{
+			name: "hook/stop", peer: releasedPeer, rounds: 101,
+			prepare: func(s *setup) contest { return hookBesideReleased(s, "Stop") },
+		})
 }
 
-const shellHook = `dir="$CLAUDE_PROJECT_DIR/.claude/state/shell"
-mkdir -p "$dir"
-jq -c --arg ts "$(date -u +%FT%TZ)" '{ts: $ts, event: .hook_event_name, session_id, tool: .tool_name, file: .tool_input.file_path}' >>"$dir/records.jsonl"
-`
+// hookBesideReleased gives each build a hub of its own, since they keep different notes between calls.
+func hookBesideReleased(s *setup, event string) contest {
+	ours, theirs := newHookSession(s, event), newHookSession(s, event)
+	return contest{
+		ours:  func(m *meter) { ours.time(m, ours.machine.Hubsync("hook")) },
+		peer:  func(m *meter) { theirs.time(m, s.released(theirs.machine, "hook")) },
+		agree: func() {},
+	}
+}
 
 type hookSession struct {
 	*setup
 	machine *fleettest.Machine
 	event   string
 	edits   int
-	written int // the records that the timed calls have added
 }
 
 func newHookSession(s *setup, event string) *hookSession {
@@ -110,51 +107,15 @@ func (h *hookSession) records(event string) []byte {
 	return content
 }
 
+// time requires that the call appends one record.
 func (h *hookSession) time(m *meter, cmd *exec.Cmd) {
+	h.turn()
+	before := len(h.records(h.event))
 	cmd.Stdin = bytes.NewReader(h.payload(h.event))
 	// Collecting the preparation's garbage would otherwise compete with a call of a few milliseconds.
 	runtime.GC()
 	m.run(cmd)
-}
-
-func (h *hookSession) ours(m *meter) {
-	h.turn()
-	before := len(h.records(h.event))
-	h.time(m, h.machine.Hubsync("hook"))
-	added := bytes.Count(h.records(h.event)[before:], []byte("\n"))
-	if h.written += added; added != 1 {
-		h.Fatalf("hubsync appended %d records", added)
-	}
-}
-
-func (h *hookSession) againstShell() contest {
-	return contest{
-		ours: h.ours,
-		peer: func(m *meter) { h.time(m, h.machine.Command("bash", "-c", shellHook)) },
-		agree: func() {
-			if h.alone {
-				return
-			}
-			if theirs := strings.Count(h.machine.Read(hub.StateDir+"/shell/records.jsonl"), "\n"); theirs != h.written {
-				h.Fatalf("hubsync appended %d records, and the shell %d", h.written, theirs)
-			}
-		},
-	}
-}
-
-func (h *hookSession) againstEmptyProgram() contest {
-	empty := filepath.Join(h.TempDir(), "empty")
-	h.machine.Write(empty+".go", "package main\n\nfunc main() {}\n")
-	if output, err := exec.Command("go", "build", "-o", empty, empty+".go").CombinedOutput(); err != nil {
-		h.Fatalf("build an empty program: %v\n%s", err, output)
-	}
-	return contest{
-		ours: h.ours,
-		peer: func(m *meter) {
-			// Both programs start from caches that the same work has just been through.
-			h.turn()
-			h.time(m, h.machine.Command(empty))
-		},
-		agree: func() {},
+	if added := bytes.Count(h.records(h.event)[before:], []byte("\n")); added != 1 {
+		h.Fatalf("%s appended %d records", cmd, added)
 	}
 }

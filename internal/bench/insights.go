@@ -12,7 +12,7 @@ import (
 func init() {
 	// A newcomer's first run: 1 GB of their own transcripts, and no cache.
 	benchmarks = append(benchmarks, benchmark{
-		name: "insights/all-history", peer: "`jq -c .`", target: 10, memoryMB: 300, rounds: 2, prepare: firstInsights,
+		name: "insights/all-history", peer: "`jq -c .`", target: 20, memoryMB: 200, rounds: 2, prepare: firstInsights,
 	})
 }
 
@@ -31,7 +31,7 @@ func firstInsights(s *setup) contest {
 			m.run(cmd)
 			found = gjson.Parse(output.String())
 		},
-		peer:  func(m *meter) { p.jq(m, files) },
+		peer:  func(m *meter) { m.run(p.machine.Command("jq", append([]string{"-c", "."}, files...)...)) },
 		agree: func() { p.requireEqual("files read", found.Get("files").Int(), int64(len(files))) },
 		note: func() string {
 			return fmt.Sprintf("%d sessions, %d calls", found.Get("sessions").Int(), found.Get("calls").Int())

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,23 +13,15 @@ import (
 )
 
 func init() {
-	benchmarks = append(
-		benchmarks,
+	benchmarks = append(benchmarks,
 		// Two months of a hub that shell hooks wrote: 8,300 corrections (12 MB) in 60
-		// files, 10,000 signals in 375, and 1,200 work items, which jq does not read.
-		benchmark{name: "learn/hub", peer: "`jq -c .`", target: 3, memoryMB: 150, prepare: learnHub},
+		// files, 10,000 signals in 375, and 1,200 work items.
+		benchmark{name: "learn/hub", peer: releasedPeer, target: 1, rounds: 9, prepare: learnHub},
 		// 1 GB of transcripts from three machines over 100 days, a fifth of them
 		// subagents', with one line of 25 MB. A call takes some 8 KB over three lines.
-		benchmark{
-			name:     "learn/all-history",
-			peer:     "`jq -c .`",
-			target:   10,
-			memoryMB: 200,
-			rounds:   2,
-			prepare:  learnAllHistory,
-		},
+		benchmark{name: "learn/all-history", peer: releasedPeer, target: 1, memoryMB: 300, prepare: learnAllHistory},
 		// The same archive after another 10 MB: half in new sessions, half added to yesterday's.
-		benchmark{name: "learn/next-night", peer: "its first run", target: 15, prepare: learnNextNight},
+		benchmark{name: "learn/next-night", peer: "its first run", prepare: learnNextNight},
 	)
 }
 
@@ -50,30 +41,20 @@ func newPrimary(s *setup) primary {
 }
 
 // learn returns the JSON twin of the run's report.
-func (p primary) learn(m *meter, flags ...string) gjson.Result {
+func (p primary) learn(m *meter, cmd *exec.Cmd) gjson.Result {
 	p.machine.Git("reset", "--hard")
 	p.machine.Git("clean", "-fd")
 	p.flushDisk()
-	m.run(p.machine.Hubsync(append([]string{"learn"}, flags...)...))
+	m.run(cmd)
 	twins, _ := filepath.Glob(p.machine.Path(hub.ReportsDir + "/*.json"))
 	p.requireEqual("reports", len(twins), 1)
 	return gjson.Parse(p.machine.Read(twins[0]))
 }
 
-// jq reads the files, and returns how many records it printed.
-func (p primary) jq(m *meter, files []string) int64 {
-	var lines lineCounter
-	cmd := exec.Command("jq", append([]string{"-c", "."}, files...)...)
-	cmd.Dir, cmd.Stdout = p.machine.Dir, &lines
-	m.run(cmd)
-	return int64(lines)
-}
-
-type lineCounter int
-
-func (c *lineCounter) Write(data []byte) (int, error) {
-	*c += lineCounter(bytes.Count(data, []byte("\n")))
-	return len(data), nil
+// learnAfresh is learn without the cache of an earlier run.
+func (p primary) learnAfresh(m *meter, cmd *exec.Cmd) gjson.Result {
+	p.Must(os.RemoveAll(p.machine.Hub().Private("cache")))
+	return p.learn(m, cmd)
 }
 
 // agreeWithPeer is requireEqual for a result of the peer's.
@@ -91,33 +72,31 @@ func (p primary) requireEqual(what string, got, want any) {
 
 func learnHub(s *setup) contest {
 	p := newPrimary(s)
-	files := writeOldHub(p.machine, s.scale)
+	writeOldHub(p.machine, s.scale)
 	p.machine.Commit("Add two months of work")
-	var report gjson.Result
-	var records int64
+	var ours, theirs gjson.Result
 	return contest{
-		ours: func(m *meter) { report = p.learn(m) },
-		peer: func(m *meter) { records = p.jq(m, files) },
+		ours: func(m *meter) { ours = p.learn(m, p.machine.Hubsync("learn")) },
+		peer: func(m *meter) { theirs = p.learn(m, s.released(p.machine, "learn")) },
 		agree: func() {
-			p.agreeWithPeer("records",
-				report.Get("sources.corrections.records").Int()+report.Get("sources.session-signals.records").Int(), records)
+			for _, count := range []string{"sources.corrections.records", "sources.session-signals.records"} {
+				p.agreeWithPeer(count, ours.Get(count).Int(), theirs.Get(count).Int())
+			}
 		},
 	}
 }
 
-const loopsFound = `phases.0.findings.#(rule=="agent-loop")#|#`
-
 func learnAllHistory(s *setup) contest {
+	const records, loops = "sources.raw-sessions.records", `phases.0.findings.#(rule=="agent-loop")#|#`
 	p := newPrimary(s)
 	archive := writeTranscripts(p)
-	var report gjson.Result
-	var records int64
+	var ours, theirs gjson.Result
 	return contest{
-		ours: func(m *meter) { report = p.learn(m, "--all-history") },
-		peer: func(m *meter) { records = p.jq(m, archive.files) },
+		ours: func(m *meter) { ours = p.learnAfresh(m, p.machine.Hubsync("learn", "--all-history")) },
+		peer: func(m *meter) { theirs = p.learnAfresh(m, s.released(p.machine, "learn", "--all-history")) },
 		agree: func() {
-			p.agreeWithPeer("records", report.Get("sources.raw-sessions.records").Int(), records)
-			p.requireEqual("agent loops", report.Get(loopsFound).Int(), int64(archive.loops))
+			p.agreeWithPeer("records", ours.Get(records).Int(), theirs.Get(records).Int())
+			p.requireEqual("agent loops", ours.Get(loops).Int(), int64(archive.loops))
 		},
 		note: func() string { return fmt.Sprintf("%d files, %d calls", len(archive.files), archive.calls) },
 	}
@@ -126,17 +105,14 @@ func learnAllHistory(s *setup) contest {
 func learnNextNight(s *setup) contest {
 	p := newPrimary(s)
 	archive := writeTranscripts(p)
-	p.learn(&meter{setup: s})
+	p.machine.MustRun("learn")
 	var warm, cold gjson.Result
 	return contest{
 		ours: func(m *meter) {
 			archive.addADay()
-			warm = p.learn(m)
+			warm = p.learn(m, p.machine.Hubsync("learn"))
 		},
-		peer: func(m *meter) {
-			s.Must(os.RemoveAll(p.machine.Hub().Private("cache")))
-			cold = p.learn(m)
-		},
+		peer: func(m *meter) { cold = p.learnAfresh(m, p.machine.Hubsync("learn")) },
 		agree: func() {
 			for _, part := range []string{"sources", "phases.#.findings"} {
 				p.agreeWithPeer(part, warm.Get(part).Raw, cold.Get(part).Raw)

@@ -16,8 +16,7 @@ import (
 
 const aDay = 24 * time.Hour
 
-// writeOldHub returns the JSONL files among those it wrote.
-func writeOldHub(m *fleettest.Machine, scale int) (files []string) {
+func writeOldHub(m *fleettest.Machine, scale int) {
 	random := rand.New(rand.NewPCG(1, 1))
 	source := func() string {
 		return fmt.Sprintf("/srv/hub/packages/area%d/module_%d.%s", random.IntN(9), random.IntN(40*scale),
@@ -29,7 +28,6 @@ func writeOldHub(m *fleettest.Machine, scale int) (files []string) {
 			content.WriteString(record(i) + "\n")
 		}
 		m.Write(name, content.String())
-		files = append(files, name)
 	}
 	for day := range 60 {
 		start := m.Now.Add(-time.Duration(day+1) * aDay)
@@ -39,8 +37,10 @@ func writeOldHub(m *fleettest.Machine, scale int) (files []string) {
 				chain[i] = `"` + source() + `"`
 			}
 			return fmt.Sprintf(
-				`{"timestamp":%q,"file":%q,"basename":%q,"tool":"Edit","correction_gap_seconds":%d,"diff_stat":"","type":"correction",`+
-					`"file_extension":%q,"edit_context":{"old_string_preview":"%[6]s","new_string_preview":"%[6]s"},"chain_id":"c%d","chain_position":%d,"chain_files":[%s],"edit_sequence_id":%d}`,
+				`{"timestamp":%q,"file":%q,"basename":%q,"tool":"Edit","correction_gap_seconds":%d,`+
+					`"diff_stat":"","type":"correction","file_extension":%q,`+
+					`"edit_context":{"old_string_preview":"%[6]s","new_string_preview":"%[6]s"},`+
+					`"chain_id":"c%d","chain_position":%d,"chain_files":[%s],"edit_sequence_id":%d}`,
 				start.Add(time.Duration(i)*time.Second).Format(time.RFC3339),
 				file,
 				file[strings.LastIndex(file, "/")+1:],
@@ -80,14 +80,14 @@ func writeOldHub(m *fleettest.Machine, scale int) (files []string) {
 	for id := 1; id <= 1200*scale; id++ {
 		folder := []string{"pending", "done", "archive"}[id%3]
 		m.Write(fmt.Sprintf("%s/%s/WRK-%03d.md", hub.QueueDir, folder, id), fmt.Sprintf(
-			"---\nid: WRK-%03d\ntitle: \"fix: item %[1]d\"\nstatus: %s\npriority: medium\ncreated_at: %s\ncomputer: [alpha, beta]\nroute: A\nplan_ensemble: false\n---\n%s",
+			"---\nid: WRK-%03d\ntitle: \"fix: item %[1]d\"\nstatus: %s\npriority: medium\ncreated_at: %s\n"+
+				"computer: [alpha, beta]\nroute: A\nplan_ensemble: false\n---\n%s",
 			id,
 			folder,
 			m.Now.Add(-time.Duration(id%60)*aDay).Format(time.RFC3339),
 			strings.Repeat("A line that describes the work.\n", 30),
 		))
 	}
-	return files
 }
 
 // transcripts writes sessions in the rows, and with the fields, that Claude Code uses.
@@ -105,14 +105,20 @@ type transcriptFile struct{ path, session, agent string }
 
 const dayBytes = 10 << 20
 
+var usualCommands = []string{
+	"git status --short", "pytest -q tests", "ls -la lib | head -40", "cd lib && ruff check .",
+	"git commit -am 'Round the heights'",
+}
+
 func writeTranscripts(p primary) *transcripts {
 	t := &transcripts{primary: p, random: rand.New(rand.NewPCG(2, 2))}
 	var code strings.Builder
 	for i := range 4000 {
 		fmt.Fprintf(
 			&code,
-			`def level_%d(table, hour):\n    \"\"\"Return the height of the water at an hour.\"\"\"\n    row = table.rows[hour %% 24]\n`+
-				`    if row.height is None:\n        raise ValueError(\"no reading\")\n    return round(row.height * SCALE + %[1]d, 2)\n\n`,
+			`def level_%d(table, hour):\n    \"\"\"Return the height of the water at an hour.\"\"\"\n`+
+				`    row = table.rows[hour %% 24]\n    if row.height is None:\n        raise ValueError(\"no reading\")\n`+
+				`    return round(row.height * SCALE + %[1]d, 2)\n\n`,
 			i,
 		)
 	}
@@ -204,7 +210,7 @@ func (t *transcripts) work(file transcriptFile, at time.Time, size int) int {
 			t.call(&rows, file, at, "Bash", `{"command":"pytest -x tests"}`, `"content":"`+output+`","is_error":true`,
 				`"`+output+`"`)
 		case choice < 18:
-			command := []string{"git status --short", "pytest -q tests", "ls -la lib | head -40", "cd lib && ruff check .", "git commit -am 'Round the heights'"}[t.random.IntN(5)]
+			command := usualCommands[t.random.IntN(len(usualCommands))]
 			output := t.text(500)
 			t.call(&rows, file, at, "Bash", `{"command":"`+command+`","description":"Check the work"}`, `"content":"`+output+`"`,
 				`{"stdout":"`+output+`","stderr":""}`)
@@ -221,8 +227,9 @@ func (t *transcripts) call(rows *bytes.Buffer, file transcriptFile, at time.Time
 	t.calls++
 	reply := func(block string) string {
 		return fmt.Sprintf(
-			`{"id":"msg_%024x","type":"message","role":"assistant","model":"example-model","content":[%s],"stop_reason":"tool_use","stop_sequence":null,`+
-				`"usage":{"input_tokens":100,"cache_creation_input_tokens":0,"cache_read_input_tokens":0,"output_tokens":10,"service_tier":"standard"}}`,
+			`{"id":"msg_%024x","type":"message","role":"assistant","model":"example-model","content":[%s],`+
+				`"stop_reason":"tool_use","stop_sequence":null,"usage":{"input_tokens":100,"cache_creation_input_tokens":0,`+
+				`"cache_read_input_tokens":0,"output_tokens":10,"service_tier":"standard"}}`,
 			t.calls,
 			block,
 		)
@@ -249,7 +256,8 @@ func (t *transcripts) row(rows *bytes.Buffer, file transcriptFile, at time.Time,
 	fmt.Fprintf(
 		rows,
 		`{"parentUuid":"%036x","isSidechain":%t,%s"type":%q,"message":%s,"uuid":"%036x","timestamp":%q,`+
-			`"userType":"external","entrypoint":"cli","cwd":"/srv/hub","sessionId":%q,"version":"2.1.0","gitBranch":"main"}`+"\n",
+			`"userType":"external","entrypoint":"cli","cwd":"/srv/hub","sessionId":%q,`+
+			`"version":"2.1.0","gitBranch":"main"}`+"\n",
 		t.random.Uint64(),
 		file.agent != "",
 		agent,

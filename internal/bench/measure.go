@@ -88,7 +88,7 @@ type result struct {
 func (b benchmark) measure(s *setup) result {
 	c, r := b.prepare(s), result{benchmark: b}
 	if s.alone {
-		c.peer, r.benchmark = nil, benchmark{name: b.name}
+		c.peer, r.benchmark = nil, benchmark{name: b.name, memoryMB: b.memoryMB}
 	}
 	r.oursMB = s.watchingMemory(c.ours).peakMB()
 	if c.peer != nil {

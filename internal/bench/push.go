@@ -12,46 +12,27 @@ import (
 )
 
 // recipe is the end-of-session script that push replaces, tried again without a pause until it succeeds.
-const recipe = `git add .claude/state/candidates/ .claude/state/corrections/ .claude/state/patterns/ .claude/state/session-signals/
+const recipe = `git add .claude/state/candidates/ .claude/state/corrections/ \
+	.claude/state/patterns/ .claude/state/session-signals/
 git diff --staged --quiet || git commit -m "chore: session learnings from $HUBSYNC_MACHINE"
 tries=0
 until git pull --rebase origin main && git push origin main; do test $((tries += 1)) -lt 200 || exit 1; done`
 
+// The hub has 25,000 files, 1,000 of them state, and 7,000 commits. Where the remote has moved, three
+// state files have grown, and another machine has pushed a change to one state file and one source file.
 func init() {
-	benchmarks = append(
-		benchmarks,
-		// The hub has 25,000 files, 1,000 of them state, and 7,000 commits. Three state files
-		// have grown, and another machine has pushed a change to one state file and one source file.
-		benchmark{
-			name:    "push/moved-ssh",
-			peer:    "git recipe",
-			target:  3,
-			rounds:  9,
-			prepare: func(s *setup) contest { return largeHub(s, true).moved() },
-		},
-		benchmark{
-			name:    "push/moved-path",
-			peer:    "git recipe",
-			target:  2,
-			rounds:  9,
-			prepare: func(s *setup) contest { return largeHub(s, false).moved() },
-		},
-		benchmark{
-			name:    "push/idle-ssh",
-			peer:    "git recipe",
-			target:  6,
-			rounds:  9,
-			prepare: func(s *setup) contest { return largeHub(s, true).idle() },
-		},
-		benchmark{
-			name:    "push/idle-path",
-			peer:    "git recipe",
-			target:  6,
-			rounds:  9,
-			prepare: func(s *setup) contest { return largeHub(s, false).idle() },
-		},
-		// A hub a tenth of that size, over OpenSSH. Each machine has a file of its own, since the recipe cannot merge a shared one.
-		benchmark{name: "push/16-machines", peer: "git recipe, retried", target: 3, rounds: 1, prepare: crowd},
+	moved := func(overSSH bool, peer pusher) func(*setup) contest {
+		return func(s *setup) contest { return largeHub(s, overSSH).moved(peer) }
+	}
+	idle := func(s *setup) contest { return largeHub(s, true).idle() }
+	benchmarks = append(benchmarks,
+		benchmark{name: "push/moved-ssh", peer: releasedPeer, target: 1, rounds: 15, prepare: moved(true, runReleased)},
+		benchmark{name: "push/moved-path", peer: releasedPeer, target: 1, rounds: 15, prepare: moved(false, runReleased)},
+		benchmark{name: "push/idle", peer: releasedPeer, target: 1, rounds: 51, prepare: idle},
+		benchmark{name: "push/recipe", peer: "git recipe", rounds: 9, prepare: moved(true, runRecipe)},
+		// A hub a tenth of that size, over OpenSSH. Each machine has a file of its own,
+		// since the recipe cannot merge a shared one.
+		benchmark{name: "push/16-machines", peer: "git recipe, retried", rounds: 1, prepare: crowd},
 		// Two machines have taken turns at 1,000 pushes to that smaller hub, by path. The peer is a hub that has had none.
 		benchmark{name: "push/after-1000", peer: "hubsync, first push", rounds: 9, prepare: aged},
 	)
@@ -100,14 +81,19 @@ func (h *pushHub) recordThree(m *fleettest.Machine) {
 	h.record(m, hub.CorrectionsDir, hub.SignalsDir, hub.PatternsDir)
 }
 
-func runRecipe(m *fleettest.Machine) *exec.Cmd {
+// A pusher returns the command with which a machine publishes its records.
+type pusher func(*setup, *fleettest.Machine) *exec.Cmd
+
+func runRecipe(_ *setup, m *fleettest.Machine) *exec.Cmd {
 	cmd := m.Command("bash", "-c", recipe)
 	// A commit dated before its parent would send git through the whole history.
 	cmd.Env = append(cmd.Env, "GIT_SSH_COMMAND=ssh -F "+m.SSHConfig(), "GIT_COMMITTER_DATE="+m.Now.Format(time.RFC3339))
 	return cmd
 }
 
-func runPush(m *fleettest.Machine) *exec.Cmd { return m.Hubsync("push") }
+func runPush(_ *setup, m *fleettest.Machine) *exec.Cmd { return m.Hubsync("push") }
+
+func runReleased(s *setup, m *fleettest.Machine) *exec.Cmd { return s.released(m, "push") }
 
 // overtake brings a machine up to date, and then moves the remote by one commit.
 func (h *pushHub) overtake(m *fleettest.Machine) {
@@ -130,42 +116,42 @@ func (h *pushHub) agree() {
 	}
 }
 
-func (h *pushHub) movedSide(m *fleettest.Machine, push func(*fleettest.Machine) *exec.Cmd) func(*meter) {
+func (h *pushHub) movedSide(m *fleettest.Machine, push pusher) func(*meter) {
 	return func(meter *meter) {
 		h.overtake(m)
 		h.recordThree(m)
-		meter.run(push(m))
+		meter.run(push(h.setup, m))
 		if m.Git("rev-parse", "HEAD") != h.fleet.Origin().Git("rev-parse", "main") {
 			h.Fatalf("%s did not follow the remote", m.Name)
 		}
 	}
 }
 
-func (h *pushHub) moved() contest {
+func (h *pushHub) moved(peer pusher) contest {
 	return contest{
 		ours:  h.movedSide(h.fleet.Machines[0], runPush),
-		peer:  h.movedSide(h.fleet.Machines[1], runRecipe),
+		peer:  h.movedSide(h.fleet.Machines[1], peer),
 		agree: h.agree,
 	}
 }
 
 func (h *pushHub) idle() contest {
 	return contest{
-		ours:  func(meter *meter) { meter.run(runPush(h.fleet.Machines[0])) },
-		peer:  func(meter *meter) { meter.run(runRecipe(h.fleet.Machines[1])) },
+		ours:  func(meter *meter) { meter.run(runPush(h.setup, h.fleet.Machines[0])) },
+		peer:  func(meter *meter) { meter.run(runReleased(h.setup, h.fleet.Machines[1])) },
 		agree: h.agree,
 	}
 }
 
 func crowd(s *setup) contest {
 	h := newPushHub(s, 2_500, 700, 16, true)
-	side := func(push func(*fleettest.Machine) *exec.Cmd) func(*meter) {
+	side := func(push pusher) func(*meter) {
 		return func(meter *meter) {
 			var pushes []*exec.Cmd
 			for _, m := range h.fleet.Machines {
 				m.Git("pull", "--quiet", "--ff-only", h.fleet.Remote, "+main:refs/remotes/origin/main")
 				h.recordThree(m)
-				pushes = append(pushes, push(m))
+				pushes = append(pushes, push(s, m))
 			}
 			meter.run(pushes...)
 			h.agree()

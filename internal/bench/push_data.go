@@ -12,7 +12,8 @@ import (
 
 func sampleRecord(n int) string {
 	return fmt.Sprintf(
-		`{"id":"%016x","timestamp":"2031-03-04T10:15:00-06:00","file":"lib/module%d/tide.py","tool":"Edit","correction_gap_seconds":%d,"type":"correction"}`+"\n",
+		`{"id":"%016x","timestamp":"2031-03-04T10:15:00-06:00","file":"lib/module%d/tide.py","tool":"Edit",`+
+			`"correction_gap_seconds":%d,"type":"correction"}`+"\n",
 		uint64(n)*0x9e3779b97f4a7c15, n%40, n%600)
 }
 

@@ -160,9 +160,10 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 func TestRecordsStayValidAndInOrder(t *testing.T) {
 	r := redactor(t, `red`, `corp.*`)
 	for before, after := range map[string]string{
+		`{"api_keys":["a", "b"],"tokens":["c"],"d":"e"}`: `{"api_keys":["REDACTED", "REDACTED"],"tokens":["c"],"d":"e"}`,
+
 		`{"z":1, "last_assistant_message":"I \"think\" so","a":[2]}`: `{"z":1, "last_assistant_message":"REDACTED","a":[2]}`,
 		`{"last_assistant_message":[{"text":"prose"}],"n":1.50}`:     `{"last_assistant_message":"REDACTED","n":1.50}`,
-		`{"api_keys":["a", "b"],"tokens":["c"],"d":"e"}`:             `{"api_keys":["REDACTED", "REDACTED"],"tokens":["c"],"d":"e"}`,
 		`{"last_assistant_message":null}`:                            `{"last_assistant_message":null}`,
 		`{"edit":{"new":"A=1\nTOKEN=\"abc\"\n<b>"}}`:                 `{"edit":{"new":"A=1\nTOKEN=\"REDACTED\"\n<b>"}}`,
 		`{"hidden":"\u0067hp_` + filler + `"}`:                       `{"hidden":"REDACTED"}`,

@@ -10,7 +10,9 @@ import (
 )
 
 func FuzzCursorAgreesWithEncodingJSON(f *testing.F) {
-	for _, row := range []string{`{"a":"b c d e f \\\"","n":-1.5E+3,"t":true}`, "{\n \"a\": [1, {\"b\": \"]\"}], \"a\": {}}", `{"a":1}{`} {
+	for _, row := range []string{
+		`{"a":"b c d e f \\\"","n":-1.5E+3,"t":true}`, "{\n \"a\": [1, {\"b\": \"]\"}], \"a\": {}}", `{"a":1}{`,
+	} {
 		f.Add([]byte(row))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

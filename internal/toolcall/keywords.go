@@ -4,7 +4,8 @@ import (
 	"strings"
 )
 
-// Folded is the form in which keywords are looked for. It makes "Wall thickness" and "wall-thickness" equal wall_thickness.
+// Folded is the form in which keywords are looked for.
+// It makes "Wall thickness" and "wall-thickness" equal wall_thickness.
 func Folded(s string) string {
 	folded := []byte(strings.ToLower(s))
 	for i, b := range folded {

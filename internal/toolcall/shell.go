@@ -136,7 +136,8 @@ func runOf(words []string) run {
 		case among(name, "sudo env time nice nohup exec command npx uvx bunx"):
 			words = args
 		case name == "timeout" && len(args) > 1 && !strings.HasPrefix(args[0], "-"),
-			among(name, "uv poetry pipenv pdm hatch bundle pnpm") && len(args) > 1 && among(args[0], "run exec") && (name != "pnpm" || args[0] == "exec"),
+			among(name, "uv poetry pipenv pdm hatch bundle") && len(args) > 1 && among(args[0], "run exec"),
+			name == "pnpm" && len(args) > 1 && args[0] == "exec",
 			isInterpreter(name) && len(args) > 1 && args[0] == "-m":
 			words = args[1:]
 		case isInterpreter(name) || among(name, "source ."):
@@ -250,7 +251,8 @@ func gitSubcommand(args []string) string {
 	return ""
 }
 
-// among reports whether word is in a list that is separated by spaces. Unlike a map, such a list costs nothing at start-up.
+// among reports whether word is in a list that is separated by spaces.
+// Unlike a map, such a list costs nothing at start-up.
 func among(word, list string) bool {
 	if word == "" || strings.Contains(word, " ") {
 		return false

@@ -208,8 +208,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestDamageIsNamedAndCostsOnlyItself(t *testing.T) {
 	cut := gzipped(pt.Session{ID: "s1", Calls: pt.Repeat(200, "Grep")}.Trace())
 	h := pt.New(t, pt.Files{
-		transcript: early.Transcript() + "<<<<<<< HEAD\n" + `{"type":"user","message":{"content":"to` + "\n" + late.Transcript(),
-		trace:      `{"v":2,"tool":"Read","ts":"2031-03-04"}` + "\n",
+		transcript: early.Transcript() + "<<<<<<< HEAD\n" + `{"type":"user","message":{"content":"to` + "\n" +
+			late.Transcript(),
+		trace: `{"v":2,"tool":"Read","ts":"2031-03-04"}` + "\n",
 		signals: `{"event":"summary",""ok":2""}` + "\n" + `{"v":2,"event":"turn","ts":"` + early.Start.Format(
 			time.RFC3339) + `"}` + "\n{}\n",
 		pt.TraceDir + "/cut.jsonl.gz": cut[:5],
