@@ -140,7 +140,7 @@ func (p *pusher) composeOn(ctx context.Context, at position, parent objects.Hash
 		}
 	}
 	flags, err := p.composeFlags(at)
-	p.files = append(files, flags...)
+	p.files = slices.Concat(files, flags)
 	return err
 }
 

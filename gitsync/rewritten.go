@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/kballard/go-shellquote"
@@ -160,7 +161,7 @@ func (s *Syncer) describeDropped(ctx context.Context, earlier, tip objects.Hash)
 		}
 	}
 	description := text.Count(len(commits), "commit")
-	if all := append(state, others...); len(all) > 0 {
+	if all := slices.Concat(state, others); len(all) > 0 {
 		description += " with " + text.List(all, 20)
 	}
 	return description, nil

@@ -151,7 +151,7 @@ func (s *Syncer) takeBackFile(ctx context.Context, f sides, conversion worktree.
 	f.readWorking(file, conversion)
 	var rest version
 	if merge.FormatOf(f.path) == merge.None {
-		rest, err = s.unpublishedDocument(f, steps[f.path])
+		rest = s.unpublishedDocument(f, steps[f.path])
 	} else {
 		rest, err = s.unpublishedRecords(ctx, f)
 	}
@@ -174,14 +174,14 @@ func (s *Syncer) unpublishedRecords(ctx context.Context, f sides) (version, erro
 
 // unpublishedDocument takes back only a file that git does not track. A tracked
 // one stays an edit, since the program that edits it next must start from it.
-func (s *Syncer) unpublishedDocument(f sides, steps []step) (version, error) {
+func (s *Syncer) unpublishedDocument(f sides, steps []step) version {
 	if f.head.exists {
-		return f.working, nil
+		return f.working
 	}
 	redacted, err := redactFile(s.redactor, f.path, f.working.content)
 	published := func(st step) bool { return st.after == objects.Sum(redacted) }
 	if err == nil && slices.ContainsFunc(steps, published) {
-		return version{}, nil
+		return version{}
 	}
-	return f.working, nil
+	return f.working
 }

@@ -93,7 +93,8 @@ func TestALongTurnStaysSmallAndKeepsItsLoop(t *testing.T) {
 	turn := h.stop()
 	require.Equal(t, 156, turn.ToolCalls)
 	require.True(t, turn.Partial)
-	require.Contains(t, turn.Steps, records.Repeat{Step: records.Step{Tool: "Read", File: "stuck.py"}, Times: 6})
+	stuck := records.Step{Tool: "Read", File: "stuck.py"}
+	require.Contains(t, turn.Steps, records.Repeat{Step: stuck, Times: 6, Again: 5})
 	require.Less(t, len(h.read(signalsFile)), 4096)
 	require.Len(t, h.trace(), 156)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,23 +23,29 @@ func TestRealSessionsAreCountedAndStayPrivate(t *testing.T) {
 	people := t.TempDir()
 	require.NoError(t, exec.CommandContext(t.Context(), "tar", "xf", sample, "-C", people, "--strip-components=1").Run())
 
-	for name, want := range map[string][2]int64{
-		"a": {98, 3493}, "b": {66, 4952}, "c": {40, 4965}, "d": {48, 4025}, "e": {68, 8042}, "f": {24, 843},
+	for name, want := range map[string]struct {
+		sessions, calls int64
+		lastDay         string
+	}{
+		"a": {98, 3493, "2026-03-02"}, "b": {66, 4952, "2026-02-26"}, "c": {40, 4965, "2026-02-22"},
+		"d": {48, 4025, "2026-08-01"}, "e": {68, 8042, "2026-02-16"}, "f": {24, 843, "2026-02-10"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := storyFleet(t, "alpha")
 			alpha := f.Machines[0]
-			alpha.Now = time.Date(2026, time.August, 2, 0, 0, 0, 0, time.UTC)
+			lastDay, err := time.Parse(time.DateOnly, want.lastDay)
+			require.NoError(t, err)
+			alpha.Now = lastDay.AddDate(0, 0, 2)
 			require.NoError(t, os.Rename(filepath.Join(people, name), filepath.Join(alpha.Home, ".claude")))
 			alpha.MustRun("init")
 			alpha.Commit("Set up hubsync")
 			alpha.MustRun("push")
 			alpha.MustRun("archive", "pull")
 
-			alpha.MustRun("nightly", "--all-history")
+			alpha.MustRun("nightly")
 			history := f.Origin().Git("log", "--all", "--patch")
-			require.Contains(t, history, fmt.Sprint(want[0], " private sessions"))
+			require.Regexp(t, `Left out: \d+ private sessions`, history)
 			require.NotRegexp(t, `/Users/|[A-Z]:[/\\]+\w|\.golangci|\brtk\b`, history)
 			transcripts, err := filepath.Glob(filepath.Join(alpha.Home, ".claude/projects/*/*.jsonl"))
 			require.NoError(t, err)
@@ -52,7 +57,10 @@ func TestRealSessionsAreCountedAndStayPrivate(t *testing.T) {
 			// With the live folder gone, these are the archive's.
 			require.NoError(t, os.RemoveAll(filepath.Join(alpha.Home, ".claude")))
 			learned := gjson.Parse(alpha.MustRun("insights", "--all-history", "--json"))
-			require.Equal(t, want, [2]int64{learned.Get("sessions").Int(), learned.Get("calls").Int()})
+			require.Equal(t, want.sessions, learned.Get("sessions").Int())
+			require.Equal(t, want.calls, learned.Get("calls").Int())
+			leftOut := gjson.Get(alpha.MustRun("learn", "--all-history", "--dry-run", "--json"), "private_sessions")
+			require.Equal(t, want.sessions, leftOut.Int())
 		})
 	}
 }

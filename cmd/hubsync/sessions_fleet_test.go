@@ -66,7 +66,7 @@ func TestALaptopSeesTheWholeFleetsSessionsOnce(t *testing.T) {
 // filesWith returns the files below some folders that hold a text.
 func filesWith(t *testing.T, text string, dirs ...string) (files []string) {
 	for _, dir := range dirs {
-		require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		require.NoError(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(text)) {
 				files = append(files, path)
 			}

@@ -25,10 +25,11 @@ func TestLogGivesDatesSubjectsAndOddPaths(t *testing.T) {
 	log, err := repo.Log(t.Context(), git.LogRequest{WithPaths: true, Since: fleettest.Start.Add(time.Minute)})
 	require.NoError(t, err)
 	assert.Equal(t, []git.LogEntry{
-		{Hash: m.Git("rev-parse", "HEAD"), Time: m.Now, Author: "alpha"},
+		{Hash: m.Git("rev-parse", "HEAD"), Time: m.Now, Written: m.Now, Author: "alpha"},
 		{
 			Hash:    m.Git("rev-parse", "HEAD~"),
 			Time:    fleettest.Start.Add(time.Hour),
+			Written: fleettest.Start.Add(time.Hour),
 			Author:  "alpha",
 			Subject: "Add two files",
 			Paths:   []string{"größe.md", "tide [1].py"},

@@ -61,7 +61,7 @@ func (h *Hub) ForwardArchive(dir string) error {
 	if err != nil {
 		return err
 	}
-	from := append(moved.From, h.configuredArchivePath(), h.MainPath(ArchiveDir))
+	from := slices.Concat(moved.From, []string{h.configuredArchivePath(), h.MainPath(ArchiveDir)})
 	slices.Sort(from)
 	moved = archiveMove{From: slices.Compact(from), To: dir}
 	return stored.Write(h.SharedPrivate(archiveMoveFile), archiveMoveVersion, moved)

@@ -1,9 +1,10 @@
 package mistake
 
 import (
-	"hubsync/internal/phrases"
 	"iter"
 	"strings"
+
+	"hubsync/internal/phrases"
 )
 
 const (

@@ -33,6 +33,7 @@ type Call struct {
 	WRK      string `json:"wrk,omitempty"`
 	PlanMode bool   `json:"plan_mode,omitempty"`
 	Asked    bool   `json:"asked,omitempty"` // the user was asked leave, and gave it unless Failed is a refusal
+	Again    bool   `json:"again,omitempty"` // it worked, edited nothing and is identical to the call before
 }
 
 // TurnEvent is the "event" of a Turn.
@@ -81,5 +82,6 @@ type Approval struct {
 type Repeat struct {
 	Step
 	Times int    `json:"times,omitempty"`    // absent for once
+	Again int    `json:"again,omitempty"`    // how many of them were a Call with Again
 	Agent string `json:"agent_id,omitempty"` // subagents that each read one file are no loop
 }

@@ -2,8 +2,9 @@ package toolcall
 
 import (
 	"cmp"
-	"hubsync/internal/phrases"
 	"strings"
+
+	"hubsync/internal/phrases"
 )
 
 // The error classes that callers treat apart from the rest.

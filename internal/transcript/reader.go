@@ -4,15 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
 	"hubsync/internal/bounded"
 	"hubsync/internal/records"
 	"hubsync/internal/skim"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
-	"io"
-	"slices"
-	"strings"
-	"time"
 )
 
 const (
@@ -138,7 +139,8 @@ func (r *reader) first(key Key) bool {
 	if len(recent) >= maxRecentKeys {
 		recent = slices.Delete(recent, 0, maxRecentKeys/2)
 	}
-	r.State.Recent = append(recent, key)
+	recent = append(recent, key)
+	r.State.Recent = recent
 	return true
 }
 

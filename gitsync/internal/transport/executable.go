@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/atomicfile"
@@ -20,7 +21,10 @@ type executable struct{ Remote }
 func (executable) Close() {}
 
 const (
-	maxFetches = 2
+	maxFetches       = 2
+	maxWorktreeWaits = 3
+	worktreeWait     = 200 * time.Millisecond
+
 	// IncomingRef takes whatever git fetches. The caller decides whether to follow it.
 	IncomingRef = "refs/hubsync/incoming"
 )
@@ -42,6 +46,10 @@ func (e executable) Fetch(ctx context.Context, _ bool) (objects.Hash, error) {
 				continue // another machine has just created it
 			}
 			return objects.Hash{}, e.withoutBranch(branches)
+		case strings.Contains(failure.Stderr, "bad object worktrees/") && attempt <= maxWorktreeWaits:
+			// For a moment, `git worktree add` leaves a HEAD that names no commit.
+			time.Sleep(worktreeWait)
+			continue
 		default:
 			err = e.readFailure(err)
 		}

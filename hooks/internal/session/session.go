@@ -35,6 +35,7 @@ type State struct {
 	Committed []string     `json:"committed,omitempty"`  // the WRKs that have a commit
 	Unbatched []uint32     `json:"unbatched,omitempty"`  // recorded calls that a batch event will name again
 	Asked     []uint32     `json:"asked,omitempty"`      // calls that wait for the user's leave
+	LastCall  uint32       `json:"last_call,omitempty"`  // a checksum, to know the same call again
 	Seen      []uint32     `json:"seen,omitempty"`       // the latest events
 	WiredOnce bool         `json:"wired_once,omitempty"` // the settings run the hook once for every event
 

@@ -150,6 +150,7 @@ func (r *recorder) call(call event.Call, errorClass string) {
 	traced := records.Call{
 		Time: records.Time{Time: r.now}, SessionID: r.event.SessionID, AgentID: r.event.AgentID, ToolUseID: call.ID,
 		Step: step, WRK: r.activeWRK(), PlanMode: r.event.PlanMode, Asked: r.answerRequest(call, step),
+		Again: r.isLastCallAgain(call) && errorClass == "" && !toolcall.IsEdit(step.Tool),
 	}
 	r.tag(step.File + "\n" + call.Input.Get("command").Str)
 	if toolcall.IsEdit(step.Tool) && !outside {
@@ -158,8 +159,17 @@ func (r *recorder) call(call event.Call, errorClass string) {
 		r.tag(after)
 	}
 	r.errs = append(r.errs, r.to.Trace(traced))
-	r.count(step, scripts, traced.WRK)
+	r.count(traced, scripts)
 	r.correctFromCall(call, step)
+}
+
+// isLastCallAgain reports whether a call is identical to the one before, and remembers it for the next.
+// A command that printed something new got somewhere, as one does that watches a build.
+func (r *recorder) isLastCallAgain(call event.Call) bool {
+	parts := []string{r.event.AgentID, call.Tool, call.Input.Raw, call.Response.Get("stdout").Raw}
+	last := r.state.LastCall
+	r.state.LastCall = crc32.ChecksumIEEE([]byte(strings.Join(parts, "\x00")))
+	return r.state.LastCall == last
 }
 
 // published returns a file's name as a record may have it: the same from every worktree, and with no outside folder.

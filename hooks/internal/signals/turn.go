@@ -21,10 +21,13 @@ const (
 )
 
 // count adds a call to the turn.
-func (r *recorder) count(step records.Step, scripts []string, wrk string) {
-	turn := &r.state.Turn
+func (r *recorder) count(call records.Call, scripts []string) {
+	turn, step, wrk := &r.state.Turn, call.Step, call.WRK
 	turn.ToolCalls++
-	addStep(turn, step, r.event.AgentID)
+	addStep(turn, step, call.AgentID)
+	if call.Again {
+		turn.Steps[len(turn.Steps)-1].Again++
+	}
 	for _, script := range scripts {
 		turn.Scripts = added(turn, turn.Scripts, r.published(script))
 	}

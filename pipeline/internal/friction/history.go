@@ -43,7 +43,7 @@ type call struct {
 	prepared bool
 }
 
-var historyOf = phase.Shared(func(ctx context.Context, in *phase.Input) *history {
+var historyOf = phase.Shared(func(_ context.Context, in *phase.Input) *history {
 	h := &history{window: in.Days(windowDays)}
 	if in.AllHistory {
 		h.window.Start = time.Time{}

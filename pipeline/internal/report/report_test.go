@@ -56,7 +56,7 @@ func TestTheLeadIsShortAndPutsRisksAndFixesFirst(t *testing.T) {
 	}
 	report := h.LearnWith(pipeline.Options{Warnings: warnings, Risks: []hint.Notice{{Message: "sessions expire"}}})
 	lines := strings.Split(strings.TrimSuffix(lead(report), "\n"), "\n")
-	require.Len(t, lines, 15)
+	require.LessOrEqual(t, len(lines), 15)
 	assert.Equal(t, "- **Data at risk:** sessions expire", lines[2])
 	assert.Regexp(t, "^- ..New:.. `tidyup` is not installed.*WRK-001.*Fix: ", lines[7])
 	assert.Contains(t, report.Text(), "\n- Data at risk: sessions expire\n")

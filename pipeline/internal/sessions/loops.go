@@ -39,8 +39,8 @@ func longestRun(lane []source.Step) (first source.Step, most int) {
 			start, times = step, 0
 		}
 		last = step
-		// Several calls are one step only in a turn record, which does not say whether they were identical.
-		if step.WentWrong() {
+		// A turn record makes one step of several calls on a file, which may have read it page by page.
+		if step.WentWrong() || step.Again && stalls(step, step) {
 			times += int(step.Times)
 		} else {
 			times++
@@ -58,7 +58,7 @@ func stalls(last, step source.Step) bool {
 	if step.Tool != last.Tool || step.File != last.File || step.Run != last.Run {
 		return false
 	}
-	identical := step.Input != 0 && step.Input == last.Input
+	identical := step.Again || step.Input != 0 && step.Input == last.Input
 	if step.WentWrong() && last.WentWrong() {
 		return identical || step.File != "" || step.Run != ""
 	}

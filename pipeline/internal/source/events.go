@@ -47,7 +47,7 @@ func (f *fact) texts() [12]*string {
 	}
 }
 
-func (f *fact) flags() [3]*bool { return [...]*bool{&f.planMode, &f.cleared, &f.Asked} }
+func (f *fact) flags() [4]*bool { return [...]*bool{&f.planMode, &f.cleared, &f.Asked, &f.Again} }
 
 // event is what is kept of one row of a trace or transcript.
 type event struct {

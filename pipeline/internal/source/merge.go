@@ -2,9 +2,10 @@ package source
 
 import (
 	"cmp"
-	"hubsync/internal/project"
 	"slices"
 	"strings"
+
+	"hubsync/internal/project"
 )
 
 // accounts are all the records of one session. They overlap: the same call can

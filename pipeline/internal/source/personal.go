@@ -2,13 +2,14 @@ package source
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
 	"hubsync/internal/filter"
 	"hubsync/internal/hub"
 	"hubsync/internal/project"
 	"hubsync/internal/transcript"
-	"os"
-	"path/filepath"
-	"slices"
 )
 
 // Personal is Load for the user's own eyes, so nothing of its Log may be published. It has the private

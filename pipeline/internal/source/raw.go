@@ -3,10 +3,11 @@ package source
 import (
 	"cmp"
 	"context"
-	"hubsync/internal/cores"
-	"hubsync/internal/transcript"
 	"slices"
 	"time"
+
+	"hubsync/internal/cores"
+	"hubsync/internal/transcript"
 )
 
 // rawFile is a trace or a transcript, and what came of reading it.

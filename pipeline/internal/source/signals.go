@@ -124,13 +124,20 @@ func (f *signalFile) readTurn(at records.Position, data []byte, when time.Time) 
 		return fmt.Errorf("not a turn record: %w", err)
 	}
 	t := &turn{id: record.ID, machine: record.Machine, project: record.Project, failures: max(0, record.Failures)}
-	t.steps = make([]Step, len(record.Steps))
-	for i, step := range record.Steps {
-		t.steps[i] = Step{Action: f.action(step), Times: int32(min(max(step.Times, 1), maxTurnCalls))}
-		t.calls += int(t.steps[i].Times)
+	t.steps = make([]Step, 0, len(record.Steps))
+	for _, step := range record.Steps {
+		times := min(max(step.Times, 1), maxTurnCalls)
+		again := min(max(step.Again, 0), times)
+		if again < times {
+			t.steps = append(t.steps, Step{Action: f.action(step, false), Times: int32(times - again)})
+		}
+		if again > 0 {
+			t.steps = append(t.steps, Step{Action: f.action(step, true), Times: int32(again)})
+		}
+		t.calls += times
 		// Earlier versions counted refusals too.
 		if toolcall.IsRefusal(step.Failed) && record.Project == "" {
-			t.failures = max(0, t.failures-int(t.steps[i].Times))
+			t.failures = max(0, t.failures-times)
 		}
 	}
 	t.calls = max(t.calls, min(record.ToolCalls, maxTurnCalls))
@@ -148,8 +155,8 @@ func (f *signalFile) readTurn(at records.Position, data []byte, when time.Time) 
 const maxTurnCalls = 1 << 20
 
 // action returns one value for each distinct step of the file.
-func (f *signalFile) action(step records.Repeat) *Action {
-	action := Action{Step: step.Step, Op: toolcall.OpOf(step.Tool), Agent: step.Agent}
+func (f *signalFile) action(step records.Repeat, again bool) *Action {
+	action := Action{Step: step.Step, Op: toolcall.OpOf(step.Tool), Agent: step.Agent, Again: again}
 	action.confine("")
 	if f.actions[action] == nil {
 		f.actions[action] = new(action)

@@ -121,6 +121,7 @@ type Action struct {
 	Detail  string `json:"-"` // what detail made of it; only transcripts tell
 	Outside bool   // its file or script is known to be no part of the project
 	Asked   bool   // the user was asked leave for it; only traces tell
+	Again   bool   // the hook found it identical to the call before
 }
 
 // WentWrong reports whether a call failed by itself, rather than being stopped or finding nothing.

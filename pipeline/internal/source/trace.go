@@ -97,7 +97,7 @@ func (d *digester) tracedCall(row *traceRow, line int, data []byte) error {
 		if err != nil {
 			return fmt.Errorf("not a traced call: %w", err)
 		}
-		action := Action{Step: call.Step, Symbol: call.Symbol, Agent: call.AgentID, Asked: call.Asked}
+		action := Action{Step: call.Step, Symbol: call.Symbol, Agent: call.AgentID, Asked: call.Asked, Again: call.Again}
 		*e.fact = fact{kind: tracedCall, wrk: call.WRK, planMode: call.PlanMode, Action: action}
 		// Without an id, a call is known by its place, which a copy of its file has too.
 		id := cmp.Or(call.ToolUseID, fmt.Sprint(line))

@@ -18,7 +18,7 @@ import (
 var layoutOnly = sync.OnceValue(func() parser.Parser {
 	return parser.New(
 		parser.WithDefaultParsers(false),
-		parser.WithExtensions(extension.TableParser),
+		parser.WithExtensions(extension.NewTableParser()),
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewThematicBreakParser(), 1),
 			util.Prioritized(parser.NewListParser(), 2),
