@@ -118,8 +118,8 @@ func (l Lesson) Advice() string {
 	switch {
 	case l.Refused != "":
 		return "Do not run " + mistake.Code(l.Refused) + " unless the user asks for it."
-	case len(l.Checks) > 0 && l.Remedy.IsValid() && len(l.missing()) > 0:
-		return "In a new clone or worktree, run " + mistake.Code(l.Remedy.Name) + " before anything else."
+	case len(l.Checks) > 0 && l.Remedy.IsValid() && len(l.missing()) > 0 && !strings.HasPrefix(l.Remedy.Name, "source "):
+		return "In a new clone or worktree, run " + mistake.Code(l.Remedy.Name) + " before " + listed(l.Checks, "or") + "."
 	case len(l.Checks) > 0 && l.Remedy.IsValid():
 		return "Run " + mistake.Code(l.Remedy.Name) + " before " + listed(l.Checks, "or") + "."
 	case len(l.Mistakes) == 0 || len(l.Checks) > 0:

@@ -22,6 +22,7 @@ type Command struct {
 	Settings string // the names of the variables that were set for it
 	Dir      string // where it ran
 	File     string // the file that it printed
+	Branch   string // the usual name of a main branch that git was given
 	Args     uint32 // a checksum of the other words, or 0 if there are none
 }
 
@@ -30,14 +31,18 @@ func (c Command) Shape() string { return join(c.Program, c.Sub) }
 
 // Typed returns what one types to run the command, arguments aside: "uv run pytest".
 func (c Command) Typed() string {
-	program := c.Program
-	if c.Path != "" && !hubpath.IsAbsolute(c.Path) && IsPath(c.Path) {
-		program = c.Path
-	}
-	if program == "source" && !hubpath.IsAbsolute(c.File) && IsPath(c.File) {
+	if c.Program == "source" && !hubpath.IsAbsolute(c.File) && IsPath(c.File) {
 		return "source " + c.File
 	}
-	return join(c.Launcher, program, c.Sub, c.mode())
+	return join(c.started(), c.Sub, c.mode())
+}
+
+// started returns the words up to the program, with its path if that holds on every machine: "./mvnw".
+func (c Command) started() string {
+	if c.Path != "" && !hubpath.IsAbsolute(c.Path) && IsPath(c.Path) {
+		return join(c.Launcher, c.Path)
+	}
+	return join(c.Launcher, c.Program)
 }
 
 // StartsWith reports whether the command opens with these words, with or without its launcher.
@@ -48,7 +53,7 @@ func (c Command) StartsWith(words string) bool {
 	return strings.HasPrefix(c.Shape()+" ", words+" ") || strings.HasPrefix(c.Typed()+" ", words+" ")
 }
 
-// mode returns the flag that decides whether a formatter or linter changes files.
+// mode returns the flag that decides whether a formatter or linter changes files, or whether a command ever ends.
 func (c Command) mode() string {
 	for _, flag := range []string{"--check", "--verify-no-changes", "--fix", "--write"} {
 		if text.Among(flag, c.Flags) {
@@ -57,6 +62,9 @@ func (c Command) mode() string {
 	}
 	if text.Among(c.Program, formatters) && text.Among("-w", c.Flags) {
 		return "-w"
+	}
+	if text.Among("up", c.Sub) && (text.Among("-d", c.Flags) || text.Among("--detach", c.Flags)) {
+		return "-d"
 	}
 	return ""
 }
@@ -98,6 +106,9 @@ func parse(line, dir string, powerShell bool) (commands []written) {
 			continue
 		}
 		c.Dir, c.Settings = dir, join(exported, c.Settings)
+		if folder := c.namedFolder(); folder != "" {
+			c.Dir = resolve(dir, folder)
+		}
 		target := c.lastArgument()
 		switch {
 		case text.Among(c.Program, "bash sh zsh") && len(words) == 3 && text.Among(words[1], "-c -lc"):
@@ -120,6 +131,15 @@ func parse(line, dir string, powerShell bool) (commands []written) {
 
 func (c Command) changesFolder() bool {
 	return text.Among(strings.ToLower(c.Program), "cd pushd chdir set-location push-location")
+}
+
+// namedFolder returns the folder that a command is told to work in, as by `make -C`, or "".
+func (c written) namedFolder() string {
+	if len(c.words) < 3 || !text.Among(c.words[1], "-C --prefix --cwd --dir --directory") ||
+		!text.Among(c.Program, "git make go npm pnpm yarn bun uv poetry") {
+		return ""
+	}
+	return c.words[2]
 }
 
 func (c written) lastArgument() string {
@@ -237,8 +257,20 @@ func (c *written) takeArguments(args []string) {
 		default:
 			open = false
 		}
+		if c.Program == "git" && c.Branch == "" {
+			c.Branch = mainBranchIn(word)
+		}
 		c.Args = crc32.Update(c.Args, crc32.IEEETable, []byte(word+" "))
 	}
+}
+
+// mainBranchIn returns the branch that a revision or range starts with, if that is a usual name for the main one.
+func mainBranchIn(revision string) string {
+	branch, _, _ := strings.Cut(strings.TrimPrefix(revision, "origin/"), "..")
+	if !text.Among(branch, "main master develop dev trunk") {
+		return ""
+	}
+	return branch
 }
 
 const (
@@ -246,7 +278,7 @@ const (
 	toolboxes   = "git gh glab go cargo rustup npm pnpm yarn bun deno mise uv poetry pip pip3 pipenv pdm hatch conda " +
 		"docker docker-compose podman kubectl helm terraform tofu pulumi aws az gcloud dotnet brew apt apt-get " +
 		"bundle gem rails composer swift flutter dart turbo nx prisma alembic manage.py artisan ruff biome " +
-		"golangci-lint pre-commit playwright systemctl winget choco bazel zig stack cabal"
+		"golangci-lint pre-commit playwright systemctl winget choco bazel zig stack cabal nvm fnm direnv"
 	verbs = "build test lint check fmt format fix install generate gen run start stop deploy migrate sync init " +
 		"update upgrade publish release list show status login up down apply plan clean reset setup bootstrap " +
 		"prepare seed unlock refresh renew auth connect pull fetch verify validate compile serve"

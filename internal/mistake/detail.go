@@ -9,7 +9,7 @@ import (
 const (
 	fieldEnd      = "\x00"
 	mistakeFields = 8
-	commandFields = 9
+	commandFields = 10
 )
 
 // Pack returns s as a string for Unpack. The zero Seen is "".
@@ -24,7 +24,7 @@ func (s Seen) Pack() string {
 		strconv.FormatBool(s.Doubtful))
 	for _, c := range s.Commands {
 		fields = append(fields, c.Launcher, c.Program, strings.ReplaceAll(c.Path, fieldEnd, ""), c.Sub, c.Flags,
-			c.Settings, c.Dir, c.File, strconv.FormatUint(uint64(c.Args), 36))
+			c.Settings, c.Dir, c.File, c.Branch, strconv.FormatUint(uint64(c.Args), 36))
 	}
 	return strings.Join(fields, fieldEnd)
 }
@@ -40,10 +40,10 @@ func Unpack(packed string) Seen {
 		Mistake: Mistake{Kind(f[0]), f[1], f[2]}, At: at, Path: f[4], Hint: f[5], Quote: f[6], Doubtful: f[7] == "true",
 	}
 	for f = f[mistakeFields:]; len(f) >= commandFields; f = f[commandFields:] {
-		args, _ := strconv.ParseUint(f[8], 36, 32)
+		args, _ := strconv.ParseUint(f[9], 36, 32)
 		s.Commands = append(s.Commands, Command{
 			Launcher: f[0], Program: f[1], Path: f[2], Sub: f[3], Flags: f[4], Settings: f[5], Dir: f[6], File: f[7],
-			Args: uint32(args),
+			Branch: f[8], Args: uint32(args),
 		})
 	}
 	return s

@@ -130,7 +130,8 @@ var kinds = [...]description{
 		kind: "logged-out", problem: "{program} is not logged in", ofMachine: true,
 		advice: "The user has to log in or load their key: retrying does not help.",
 		wordings: "please run: gh auth login|please run:  gh auth login|permission denied (publickey|" +
-			"could not read username for|authentication failed for|unable to locate credentials|http 401: bad credentials",
+			"could not read username for|authentication failed for|unable to locate credentials|http 401: bad credentials|" +
+			"must be logged in to the server",
 	},
 	{
 		kind: "no-identity", problem: "{program} does not know who commits", ofMachine: true,
@@ -142,6 +143,17 @@ var kinds = [...]description{
 		advice:   "Push a new branch with `git push -u origin HEAD`.",
 		mend:     "Run `git config push.autoSetupRemote true`.",
 		wordings: "has no upstream branch",
+	},
+	{
+		kind: "ignored-path", problem: "{program} is asked to add files that the project ignores",
+		advice:   "Leave ignored files out of commits. `git check-ignore` tells whether a file is one.",
+		mend:     "If they belong in the repository, take them out of `.gitignore`.",
+		wordings: "paths are ignored by one of your .gitignore",
+	},
+	{
+		kind: "commit-message", problem: "The project's hook turns down the commit messages that {program} is given",
+		advice:   "Before you commit, read `git log -5` and the commit-msg hook's rules, and write the message that way.",
+		wordings: "commit-msg script failed|commit-msg hook failed|commit-msg hook exited with code",
 	},
 	{
 		kind: "port-taken", problem: "The port that {program} wants is taken",
@@ -249,8 +261,7 @@ var kinds = [...]description{
 	},
 	{
 		kind: Unforeseen, problem: "{program} keeps failing with the same error",
-		mend: "No single change cured it in two sessions. See what the error asks for, and write that into the " +
-			"project's instructions.",
+		mend: "See what the error asks for and how the session went on, and write that into the project's instructions.",
 	},
 }
 

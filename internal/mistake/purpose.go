@@ -61,7 +61,7 @@ func (c Command) Purpose() Purpose {
 	case mentions(named, "check") && mentions(named, "fmt format"):
 		return Check
 	case mentions(named, "install ci sync restore tidy download vendor generate gen codegen fix fmt format setup "+
-		"bootstrap deps prepare migrate up start login init") && !mentions(named, "test lint"):
+		"bootstrap deps prepare migrate up start login init use activate") && !mentions(named, "test lint"):
 		return Prepare
 	case mentions(named, "fix") || c.Sub == "i" || program == "source" || strings.HasPrefix(program, "activate"):
 		return Prepare

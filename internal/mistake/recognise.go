@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"hubsync/internal/hubpath"
-	"hubsync/internal/text"
 )
 
 // reading is a call whose output is being read.
@@ -110,9 +109,8 @@ func (r *reading) aboutShell(seen *Seen, name, line string) bool {
 	case BareGlob:
 		return r.bareGlob(seen, name)
 	case NoBranch:
-		seen.Mistake.Name = strings.TrimPrefix(strings.Split(name, "..")[0], "origin/")
-		return r.find(seen, func(c written) bool { return c.Program == "git" }) &&
-			text.Among(seen.Mistake.Name, "main master develop dev trunk")
+		seen.Mistake.Name = mainBranchIn(name)
+		return seen.Mistake.Name != "" && r.find(seen, func(c written) bool { return c.Branch == seen.Mistake.Name })
 	case NoModule:
 		return r.runsSomething() && r.missingModule(seen, name, line)
 	case NoSetting:
@@ -141,7 +139,7 @@ func (r *reading) knownState(seen *Seen) bool {
 	switch seen.Mistake.Kind {
 	case WrongRepo:
 		blamed = "gh"
-	case "signing", "no-identity", "no-upstream":
+	case "signing", "no-identity", "no-upstream", "ignored-path", "commit-message":
 		blamed = "git"
 	case "bsd-sed":
 		blamed = "sed"

@@ -16,7 +16,7 @@ type Way string
 // The ways, each with what a Remedy's name then is.
 const (
 	Without Way = "without" // the program, flag or cd that was left out
-	Instead Way = "instead" // the program, subcommand, flag, skill or file that took its place
+	Instead Way = "instead" // the program, subcommand, flag, skill, branch or file that took its place
 	Through Way = "through" // the launcher that was put in front
 	Inside  Way = "inside"  // the folder where it ran
 	First   Way = "first"   // the command that ran before it
@@ -136,6 +136,11 @@ func difference(failed Seen, c Command) (remedy Remedy, same bool) {
 		return Remedy{Instead, c.Program}, true
 	case m.Kind == NoProgram && was.Program == m.Name && c.Program != m.Name:
 		return programDifference(was, c)
+	case m.Kind == NoBranch:
+		return Remedy{Instead, c.Branch}, c.Branch != "" && c.Branch != m.Name
+	case m.Kind == Unforeseen && c.Program != was.Program:
+		// The same subcommand and arguments for another tool, as with pnpm for npm.
+		return Remedy{Instead, c.Typed()}, c.Sub != "" && c.Args == was.Args && c.Purpose() == was.Purpose()
 	case m.Kind == NoSubcommand || m.Kind == NoTask:
 		if !text.Among(m.Name, c.Sub) && c.Args != was.Args {
 			return Remedy{Instead, c.Typed()}, standsIn(m, was, c)
@@ -190,7 +195,7 @@ func programDifference(was, c Command) (Remedy, bool) {
 	if c.Program == "uv" && strings.HasPrefix(c.Sub, "pip") && isAkin(was.Program, "pip") {
 		return Remedy{Through, "uv"}, true
 	}
-	return Remedy{Instead, join(c.Launcher, c.Program)}, alike
+	return Remedy{Instead, c.started()}, alike
 }
 
 func sameProgramDifference(m Mistake, was, c Command) Remedy {
