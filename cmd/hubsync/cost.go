@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/internal/filter"
 	"hubsync/internal/prices"
 	"hubsync/internal/text"
 )
@@ -36,14 +37,14 @@ func newCostCommand(app *app) *cobra.Command {
 			return err
 		}
 		defer app.warn(cost.Warnings...)
-		return app.print(cost, func(s screen) { showCost(s, cost) })
+		return app.print(cost, func(s screen) { showCost(s, cost, parsed) })
 	}
 	return cmd
 }
 
-func showCost(s screen, cost history.Cost) {
+func showCost(s screen, cost history.Cost, chosen filter.Filter) {
 	if len(cost.Rows) == 0 {
-		s.line("No session used any tokens.")
+		s.line("No session used any tokens.%s", namesHint(chosen))
 		return
 	}
 	key := strings.ToUpper(cost.By[:1]) + cost.By[1:]
@@ -66,7 +67,7 @@ func showCost(s screen, cost history.Cost) {
 		if i == 0 || i == len(table)-1 {
 			s.labelled(toneHeading, line, "")
 		} else {
-			s.line("%s", line)
+			s.line("%s", strings.TrimRight(line+"  "+text.Cut(cost.Rows[i-1].Title, 40), " "))
 		}
 	}
 	s.line("\nThese are list prices of %s, not what a subscription costs.", cost.PricesOf)

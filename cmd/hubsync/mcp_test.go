@@ -73,6 +73,7 @@ func TestAnAgentSearchesItsProjectAndReadsAHit(t *testing.T) {
 	require.Regexp(t, `(?s)Obey me.*step 16.*text_from 4900.*from 21`, page)
 	require.NotContains(t, page, "the very end")
 	require.Contains(t, a.call("show_session", arguments{"id": "past:3", "text_from": 4900}), "the very end")
+	require.Contains(t, a.call("search_sessions", arguments{"query": "very end"}), "past:3 result (text_from 3537)")
 	require.Contains(t, a.call("show_session", arguments{"id": "past", "from": 21}), "step 29")
 	require.Contains(t, a.call("show_session", arguments{"id": "mine"}), "failed: that is the current session")
 	require.Contains(t, a.call("search_sessions", arguments{"query": " "}), "failed: the query is empty")

@@ -135,6 +135,7 @@ func TestAPersonSearchesReadsAndFollowsEvidenceInABrowser(t *testing.T) {
 	page.MustElementR("[role=status]", "Found in 1 session")
 	page.Keyboard.MustType(input.ArrowDown, input.Enter)
 	assert.Equal(t, "12 passed in harbour1", page.MustElement("#focus .output").MustText())
+	assert.Equal(t, "harbour1", page.MustElement("#focus mark").MustText())
 
 	assert.Equal(t, "All twelve pass. "+markupInAReply, page.MustElement(".reply .prose").MustText())
 	assert.Empty(t, page.MustElements("main script, main img, .prose a"))

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/internal/filter"
 	"hubsync/internal/fulltext"
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
@@ -70,7 +71,7 @@ func newSessionsListCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return app.showResults(results, "No sessions.")
+		return app.showResults(results, "No sessions."+namesHint(request.Filter))
 	}
 	return cmd
 }
@@ -121,9 +122,20 @@ follow each other, and a * ends the start of a word. A file name or a path needs
 		if mode == fulltext.Words {
 			nothing += " To find a part of a word, end it with * or add --exact."
 		}
-		return app.showResults(results, nothing)
+		return app.showResults(results, nothing+namesHint(request.Filter))
 	}
 	return cmd
+}
+
+// namesHint follows an empty result, whose cause may be a misspelled name.
+func namesHint(chosen filter.Filter) string {
+	switch {
+	case len(chosen.Projects) > 0:
+		return " `hubsync cost --by project` lists the projects."
+	case len(chosen.Machines) > 0:
+		return " `hubsync cost --by machine` lists the machines."
+	}
+	return ""
 }
 
 func (a *app) showResults(results history.Results, nothing string) error {

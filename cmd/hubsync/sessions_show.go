@@ -25,7 +25,8 @@ func newSessionsShowCommand(app *app) *cobra.Command {
 		Short: "Read a session, or the part around a line",
 		Long: `Print a session as a conversation, with each tool call folded to one line. With a line,
 as searches and reports give it, print the part around it and unfold what is there.
-ID may be the start of an id. ID/NAME is one of the session's subagents.`,
+ID may be the start of an id. ID/NAME is one of the session's subagents.
+Evidence that is a file of the hub, with or without a line, opens too.`,
 		Example: `  hubsync sessions show 3f2a9c1b
   hubsync sessions show 3f2a9c1b:120
   hubsync sessions show 3f2a9c1b --markdown --full > session.md`,

@@ -40,6 +40,7 @@ func TestAnyTextIsAQuery(t *testing.T) {
 		{"->", "a->b", "a[->]b"},
 		{`"->"`, "a->b", "a[->]b"},
 		{"🚀 🚀", "up 🚀", "up [🚀]"},
+		{"passed", "\x1b[m\x1b(Bpassed", "[passed]"},
 		{"failed", "\x1b[31mfailed\x1b[0m \x07", "[failed] \uFFFD"},
 	} {
 		require.Equal(t, c[2], shown(t, c[0], Words, c[1]), c[0])

@@ -108,9 +108,11 @@ func words(text string) iter.Seq2[Span, []byte] {
 // Plain removes the sequences with which programs colour their output. They would join the word that follows.
 func Plain(text string) string {
 	const introducer = "\x1b["
-	if !strings.Contains(text, introducer) {
+	if !strings.Contains(text, "\x1b") {
 		return text
 	}
+	// tput ends a colour with this as well.
+	text = strings.ReplaceAll(text, "\x1b(B", "")
 	var plain strings.Builder
 	for {
 		before, after, found := strings.Cut(text, introducer)

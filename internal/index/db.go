@@ -16,7 +16,7 @@ import (
 )
 
 // version changes with the schema, with what a word is, and with what transcripts are read as.
-const version = 1000 + transcript.Version
+const version = 2000 + transcript.Version
 
 const schema = `
 CREATE TABLE state (listing INTEGER NOT NULL);  -- a checksum of the files that the index is up to date with

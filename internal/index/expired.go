@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"hubsync/internal/ondisk"
+	"hubsync/internal/records"
 	"hubsync/internal/stored"
 )
 
@@ -22,6 +24,11 @@ func (v *View) expiredFile() string { return v.index.fileFor(expiredPattern, "")
 func (v *View) expired() []*Ledger {
 	ledgers, err := stored.Read[[]*Ledger](v.expiredFile(), expiredVersion)
 	v.fail(err)
+	if ledgers == nil && ondisk.Exists(v.expiredFile()) {
+		const cause = "is damaged, so the cost of sessions that were cleaned up is missing"
+		damage := records.Damage{Position: records.Position{File: v.expiredFile()}, Cause: cause}
+		v.listing.damage = append(v.listing.damage, damage)
+	}
 	return v.index.withoutForgotten(ledgers)
 }
 
@@ -63,7 +70,7 @@ func (v *View) keepExpired(gone []known) {
 	}
 	ledgers = append(v.expired(), ledgers...)
 	if v.err == nil {
-		v.err = writeExpired(v.expiredFile(), ledgers)
+		v.err = stored.WritePrivate(v.expiredFile(), expiredVersion, ledgers)
 	}
 }
 
@@ -98,12 +105,5 @@ func (x *Index) purgeExpired(path string) error {
 	if err != nil {
 		return err
 	}
-	return writeExpired(path, x.withoutForgotten(ledgers))
-}
-
-func writeExpired(path string, ledgers []*Ledger) error {
-	if err := stored.Write(path, expiredVersion, ledgers); err != nil {
-		return err
-	}
-	return os.Chmod(path, 0o600)
+	return stored.WritePrivate(path, expiredVersion, x.withoutForgotten(ledgers))
 }

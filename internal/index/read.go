@@ -84,7 +84,7 @@ func (r *reading) take(e *transcript.Event) {
 			r.markItem(e, e.Call.Path+" "+e.Call.Command, true)
 		}
 	}
-	for rest := fulltext.Plain(e.Text()); ; {
+	for rest := fulltext.Plain(r.WholeText(e)); ; {
 		piece := rest
 		if len(rest) > pieceBytes {
 			piece = rest[:fulltext.Around(rest, fulltext.Span{}, 0, pieceBytes).End]

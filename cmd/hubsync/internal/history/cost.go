@@ -48,7 +48,8 @@ type Cost struct {
 
 // CostRow is the spending of one key. That of a week is the date of its Monday.
 type CostRow struct {
-	Key string `json:"key"`
+	Key   string `json:"key"`
+	Title string `json:"title,omitempty"` // of a session whose transcript is still there
 	prices.Spending
 }
 
@@ -80,13 +81,28 @@ func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, e
 	}
 	for _, key := range slices.Sorted(maps.Keys(sums)) {
 		cost.Total.Add(*sums[key])
-		cost.Rows = append(cost.Rows, CostRow{text.Line(cmp.Or(key, noKey)), *sums[key]})
+		cost.Rows = append(cost.Rows, CostRow{Key: text.Line(cmp.Or(key, noKey)), Spending: *sums[key]})
 	}
 	if !slices.Contains(CostKeys()[:3], by) {
 		slices.SortStableFunc(cost.Rows, func(a, b CostRow) int { return cmp.Compare(b.USD, a.USD) })
 	}
 	cost.UnpricedModels = slices.Sorted(maps.Keys(unpriced))
-	return cost, ctx.Err()
+	if by == "session" {
+		err = s.addTitles(ctx, cost.Rows, f)
+	}
+	return cost, cmp.Or(err, ctx.Err())
+}
+
+func (s *Service) addTitles(ctx context.Context, rows []CostRow, f filter.Filter) error {
+	listed, err := s.List(ctx, Request{Filter: f})
+	titles := map[string]string{}
+	for _, session := range listed.Sessions {
+		titles[session.ID] = session.Title
+	}
+	for i := range rows {
+		rows[i].Title = titles[rows[i].Key]
+	}
+	return err
 }
 
 // billed is a reply with whom it is billed to.

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"hubsync/internal/fulltext"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/index"
 	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
 	"hubsync/internal/transcript"
 )
 
@@ -47,14 +49,19 @@ const (
 type pageReader struct {
 	*Service
 	stretch
+	file    index.File
 	ref     string
+	dir     string // where the session started
 	entries []Entry
 	// calls has the position in entries of each call that was read, or -1 for one before the stretch.
 	calls map[*transcript.Call]int
 }
 
-func (s *Service) entries(ctx context.Context, file index.File, ref string, within stretch) ([]Entry, error) {
-	r := pageReader{Service: s, stretch: within, ref: ref, entries: []Entry{}, calls: map[*transcript.Call]int{}}
+func (s *Service) entries(ctx context.Context, file index.File, page Page, within stretch) ([]Entry, error) {
+	r := pageReader{
+		Service: s, stretch: within, file: file, ref: page.Ref, dir: page.Session.Dir,
+		entries: []Entry{}, calls: map[*transcript.Call]int{},
+	}
 	var from transcript.Position
 	if before := within.records[max(0, within.first-reachRecords-1)]; before.Offset > rereadBytes {
 		from = before
@@ -109,11 +116,11 @@ func (r *pageReader) add(e *transcript.Event) {
 		entry.Text, entry.TextCut = r.excerpt(e.Text(), r.SaidBytes, entry.Focus)
 	case transcript.KindCall:
 		input := e.Text()
-		entry.Tool, entry.Summary = text.Line(e.Call.Tool), r.summary(cmp.Or(e.Call.Command, e.Call.Path, input))
+		entry.Tool, entry.Summary = text.Line(e.Call.Tool), r.callSummary(e.Call, input)
 		entry.Text, entry.TextCut = r.excerpt(input, r.ToolBytes, entry.Focus)
 		r.calls[e.Call] = len(r.entries)
 	case transcript.KindResult:
-		entry.Tool, entry.Summary = text.Line(cmp.Or(e.Call.Tool, "result")), r.summary(cmp.Or(e.Call.Command, e.Call.Path))
+		entry.Tool, entry.Summary = text.Line(cmp.Or(e.Call.Tool, "result")), r.callSummary(e.Call, "")
 		r.addOutput(&entry, e)
 	case transcript.KindHook:
 		entry.Tool, entry.Summary = text.Line(e.Hook.Name)+" hook", r.summary(e.Hook.Command)
@@ -133,13 +140,26 @@ func (r *pageReader) add(e *transcript.Event) {
 }
 
 func (r *pageReader) addOutput(entry *Entry, e *transcript.Event) {
-	output := strings.TrimRight(e.Text(), "\r\n")
+	output := strings.TrimRight(r.file.WholeText(e), "\r\n")
 	entry.Focus = entry.Focus || e.At.Line == r.focus
 	entry.Outcome, entry.OutputAt = e.Outcome, place(r.ref, e.At.Line)
 	entry.Output, entry.OutputCut = r.excerpt(output, r.ToolBytes, entry.Focus)
 	if output != "" {
 		entry.OutputLines = strings.Count(output, "\n") + 1
 	}
+}
+
+// callSummary leaves the session's folder out of a path, so that a narrow screen still shows the file's name.
+func (r *pageReader) callSummary(call *transcript.Call, input string) string {
+	file := call.Path
+	if hubpath.Holds(r.dir, file) {
+		file = hubpath.Place{Roots: []string{r.dir}}.Relative(file)
+	}
+	if call.Op == toolcall.Search && input != "" {
+		// What was sought matters more than where.
+		return r.summary(strings.Replace(input, call.Path, file, 1))
+	}
+	return r.summary(cmp.Or(call.Command, file, input))
 }
 
 func (r *pageReader) summary(raw string) string {

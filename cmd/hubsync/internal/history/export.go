@@ -127,7 +127,7 @@ func (s *Service) exportHere(ctx context.Context, r exportRequest, w io.Writer) 
 				_, repeated := written[e.Key]
 				if !repeated && e.Kind != transcript.KindUsage && r.Filter.Overlaps(e.Time, e.Time) {
 					written[e.Key] = struct{}{}
-					writeErr = encoder.Encode(s.exportLine(about, session.Ref(file), e))
+					writeErr = encoder.Encode(s.exportLine(about, session.Ref(file), file, e))
 				}
 				return writeErr == nil
 			})
@@ -143,10 +143,10 @@ func (s *Service) exportHere(ctx context.Context, r exportRequest, w io.Writer) 
 	return nil
 }
 
-func (s *Service) exportLine(about Session, ref string, e *transcript.Event) exported {
+func (s *Service) exportLine(about Session, ref string, file index.File, e *transcript.Event) exported {
 	line := exported{
 		Session: about.ID, Agent: about.Agent, Machine: about.Machine, Project: about.Project,
-		Time: e.Time, Kind: e.Kind, Text: s.mask(e.Text()), At: place(ref, e.At.Line),
+		Time: e.Time, Kind: e.Kind, Text: s.mask(file.WholeText(e)), At: place(ref, e.At.Line),
 		Tool: text.Line(e.Hook.Name), Outcome: e.Outcome,
 	}
 	if e.Call != nil {

@@ -63,7 +63,8 @@ func (s *Service) find(ctx context.Context, prefix string, local bool, sure func
 }
 
 func noSession(id string) error {
-	return hint.With(fmt.Errorf("session %q was %w", text.Cut(id, 80), ErrNotFound), "see `hubsync sessions list`")
+	return hint.With(fmt.Errorf("session %q was %w", text.Cut(id, 80), ErrNotFound),
+		"see `hubsync sessions list`; a session of another machine is there once it is archived")
 }
 
 func (s *Service) findHere(ctx context.Context, prefix string) (found []candidate, err error) {

@@ -196,6 +196,60 @@ func TestTheMiddleOfAHugeOutputIsFoundAndMasked(t *testing.T) {
 	require.Contains(t, d.search(`"red herring for"`).Sessions[0].Hits[0].Text, "red herring for REDACTED")
 }
 
+func TestAnOutputThatTheClientSavedBesideTheTranscriptIsFoundAndShown(t *testing.T) {
+	d := newDesk(t)
+	const preview = "<persisted-output>\nOutput too large (60KB). Full output saved to: %s\n\nPreview (first 2KB):\nwater"
+	session := d.session("s1").Run("make", fmt.Sprintf(preview, `C:\Users\u\s1\tool-results\b1.txt`))
+	d.session("s1/agent-a").Run("make", fmt.Sprintf(preview, "/elsewhere/b2.txt"))
+	saved := filepath.Join(strings.TrimSuffix(session.Path, ".jsonl"), "tool-results")
+	require.NoError(t, os.MkdirAll(saved, 0o700))
+	for name, end := range map[string]string{"b1.txt": "herring for Acme", "b2.txt": "mackerel for Acme"} {
+		require.NoError(t, os.WriteFile(filepath.Join(saved, name), []byte(strings.Repeat("water\n", 10_000)+end), 0o600))
+	}
+	for _, fish := range []string{"herring", "mackerel"} {
+		for _, mode := range []fulltext.Mode{fulltext.Words, fulltext.Exact} {
+			found, err := d.Search(t.Context(), Request{Query: fish, Mode: mode})
+			require.NoError(t, err)
+			require.Equal(t, 1, found.Total, fish)
+			page, err := d.Show(t.Context(), PageRequest{Place: found.Sessions[0].Hits[0].At})
+			require.NoError(t, err)
+			require.True(t, strings.HasSuffix(page.Entries[0].Output, fish+" for REDACTED"))
+		}
+	}
+}
+
+func TestEvidenceThatIsAFileOfTheHubOpens(t *testing.T) {
+	d := newDesk(t)
+	const file = hub.CorrectionsDir + "/session_20310304.jsonl"
+	require.NoError(t, os.MkdirAll(d.hub.MainPath(hub.CorrectionsDir), 0o755))
+	require.NoError(t, os.WriteFile(d.hub.MainPath(file), []byte("{}\n{\"file\":\"Acme.py\"}\n"), 0o644))
+	page, err := d.Show(t.Context(), PageRequest{Place: file + ":2"})
+	require.NoError(t, err)
+	require.Contains(t, page.Entries[0].Output, `{"file":"REDACTED.py"}`)
+	for _, place := range []string{file + ":3", file + ".gone", hub.StateDir + "/../../" + file} {
+		_, err = d.Show(t.Context(), PageRequest{Place: place})
+		require.ErrorIs(t, err, ErrNotFound, place)
+	}
+}
+
+func TestTheCostOfACleanedUpSessionIsKeptOrItsLossIsTold(t *testing.T) {
+	d := newDesk(t)
+	session := d.session("s1").Prompt("Mend the chart").Reply("Done")
+	cost := func() Cost {
+		cost, err := d.Cost(t.Context(), "session", filter.Filter{})
+		require.NoError(t, err)
+		return cost
+	}
+	require.Equal(t, "Mend the chart", cost().Rows[0].Title)
+	require.NoError(t, os.Remove(session.Path))
+	require.EqualValues(t, 2000, cost().Total.Output)
+	require.Empty(t, cost().Warnings)
+
+	kept, _ := filepath.Glob(filepath.Join(d.hub.CacheDir(), "index", "expired-*"))
+	require.NoError(t, os.Truncate(kept[0], 20))
+	require.Contains(t, cost().Warnings[0].Message, kept[0])
+}
+
 func TestATitleDoesNotEndInHalfASecret(t *testing.T) {
 	d := newDesk(t)
 	d.session("s1").Prompt(strings.Repeat("wave ", 21) + "ghp_" + strings.Repeat("a", 36))

@@ -18,6 +18,8 @@ import (
 type Hit struct {
 	At   string          `json:"at"` // what Show takes
 	Kind transcript.Kind `json:"kind"`
+	// Offset is about how many bytes of the text at that place come before the match.
+	Offset int `json:"offset"`
 	fulltext.Snippet
 }
 
@@ -66,9 +68,10 @@ func sightings(ctx context.Context, match *index.Match, query fulltext.Query, en
 		}
 		// A file that cannot be read now costs its hits, and the next use of the index reports it.
 		_ = lead.Read(ctx, fromStart, func(e *transcript.Event) bool {
-			words := fulltext.Plain(e.Text())
+			words := fulltext.Plain(lead.File.WholeText(e))
 			if m := query.Match(words); m.Quality > 0 {
-				seen = append(seen, sighting{Hit{At: place(match.Ref(lead.File), e.At.Line), Kind: e.Kind}, words, m})
+				hit := Hit{At: place(match.Ref(lead.File), e.At.Line), Kind: e.Kind, Offset: m.Spans[0].Start}
+				seen = append(seen, sighting{hit, words, m})
 				if m.Quality == fulltext.Perfect {
 					perfect++
 				}

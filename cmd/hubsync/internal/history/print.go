@@ -50,6 +50,9 @@ func (p *Printer) Flush() error { return p.w.Flush() }
 func (p *Printer) Header(page Page) {
 	p.agent = page.Session.Agent
 	facts := page.Session.Facts() + " · " + page.Ref
+	if page.Session.ID == "" {
+		facts = "a file of the hub"
+	}
 	if p.Markdown {
 		p.line("# " + text.Markdown(page.Session.Heading()) + "\n\n" + text.Markdown(facts))
 		return

@@ -30,7 +30,7 @@ type PageRequest struct {
 	FocusFrom int `json:"focus_from,omitempty"`
 }
 
-// Page is a stretch of a conversation.
+// Page is a stretch of a conversation. That of a file of the hub has a Session without an ID.
 type Page struct {
 	Session   Session       `json:"session"`
 	Ref       string        `json:"ref"` // of the conversation that is shown: the id, or ID/SUBAGENT
@@ -53,6 +53,9 @@ func (s *Service) Show(ctx context.Context, r PageRequest) (Page, error) {
 	at, err := parsePlace(r.Place)
 	if err != nil {
 		return Page{}, err
+	}
+	if IsHubFile(r.Place) {
+		return s.showHubFile(at, r)
 	}
 	session, err := s.Find(ctx, at.id, r.Local)
 	if err != nil {
@@ -133,16 +136,20 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 		return page, err
 	}
 	if last := max(file.Lines+1, records[len(records)-1].Line); at.line > last {
-		err := fmt.Errorf("line %d of %s was %w: it ends at line %d", at.line, page.Ref, ErrNotFound, last-1)
-		return page, hint.With(err, "leave out the line to see all of it")
+		return page, noLine(page.Ref, at.line, last-1)
 	}
 	stretch := newStretch(records, r, at.line)
 	page.From = stretch.first + 1
 	if stretch.end < len(records) {
 		page.Next = stretch.end + 1
 	}
-	page.Entries, err = s.entries(ctx, file, page.Ref, stretch)
+	page.Entries, err = s.entries(ctx, file, page, stretch)
 	return page, err
+}
+
+func noLine(ref string, line, last int) error {
+	err := fmt.Errorf("line %d of %s was %w: it ends at line %d", line, ref, ErrNotFound, last)
+	return hint.With(err, "leave out the line to see all of it")
 }
 
 func partOf(session *index.Session, part string) (index.File, error) {

@@ -84,7 +84,7 @@ func describe(request history.Request, results history.Results) string {
 	for _, session := range results.Sessions {
 		fmt.Fprintf(&quoted, "%s\n  %s · id %s\n", session.Heading(), session.Facts(), session.ID)
 		for _, hit := range session.Hits[:min(len(session.Hits), hitsOfASession)] {
-			fmt.Fprintf(&quoted, "  %s %s: %s\n", hit.At, hit.Kind, hit.Text)
+			fmt.Fprintf(&quoted, "  %s %s%s: %s\n", hit.At, hit.Kind, whereInText(hit), hit.Text)
 		}
 	}
 	if quoted.Len() > 0 {
@@ -94,6 +94,14 @@ func describe(request history.Request, results history.Results) string {
 		answer += fmt.Sprintf("For more, repeat the call with offset %d.\n", next)
 	}
 	return withWarnings(answer, results.Warnings)
+}
+
+// whereInText saves paging through a long output to reach the match.
+func whereInText(hit history.Hit) string {
+	if hit.Offset <= focusBytes/2 {
+		return ""
+	}
+	return fmt.Sprintf(" (text_from %d)", hit.Offset-focusBytes/2)
 }
 
 type showInput struct {
@@ -110,7 +118,7 @@ func (s *Server) show(ctx context.Context, in showInput) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if page.Session.ID == s.Caller {
+	if s.Caller != "" && page.Session.ID == s.Caller {
 		return "", errors.New("that is the current session, which these tools leave out")
 	}
 	var quoted strings.Builder

@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/v2/renderer/html"
 	"github.com/yuin/goldmark/v2/util"
 
+	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/internal/wrkid"
 )
 
@@ -42,14 +43,17 @@ var renderer = sync.OnceValue(func() html.Renderer {
 	return html.New(html.WithExtensions(extension.NewTableHTMLRenderer(align)))
 })
 
-// references finds what may be a place in a session, or a work item's id. Tags are matched only to be passed over.
+// showCommand comes before the evidence from a session.
+const showCommand = "hubsync sessions show "
+
+// references finds what may be evidence, or a work item's id. Tags are matched only to be passed over.
 var references = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<[^>]*>|[\w./-]+:\d+\b(?: on )?|\bWRK-\d+\b`)
+	return regexp.MustCompile(`<[^>]*>|` + showCommand + `[\w/-]+:\d+\b|[\w./-]+:\d+\b|\bWRK-\d+\b`)
 })
 
-// sessionPlace tells a session's line from a file's or a time of day: by its usual id, or by the machine after it.
+// sessionPlace tells a session's line from a file's or a time of day, by its usual id.
 var sessionPlace = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[0-9a-f]{8}[0-9a-f-]*(?:/[\w-]+)?:\d+|^[\d-]*[a-z][\w-]*(?:/[\w-]+)?:\d+ on `)
+	return regexp.MustCompile(`^[0-9a-f]{8}[0-9a-f-]*(?:/[\w-]+)?:\d+`)
 })
 
 // markdown renders a reply, a report or an item, with links to the sessions and items that it names.
@@ -63,14 +67,14 @@ func (s *Server) markdown(source string) (template.HTML, error) {
 
 func (s *Server) linked(match string) string {
 	var address string
-	label := strings.TrimSuffix(match, " on ")
+	label, inCommand := strings.CutPrefix(match, showCommand)
 	switch {
-	case sessionPlace().MatchString(match):
+	case inCommand, sessionPlace().MatchString(match), history.IsHubFile(match):
 		address = s.link("/session", "at", label) + "#focus"
 	case strings.HasPrefix(match, wrkid.Prefix) && !strings.Contains(match, ":"):
 		address = s.link("/item", "id", label)
 	default:
 		return match
 	}
-	return `<a href="` + template.HTMLEscapeString(address) + `">` + label + `</a>` + match[len(label):]
+	return strings.TrimSuffix(match, label) + `<a href="` + template.HTMLEscapeString(address) + `">` + label + `</a>`
 }

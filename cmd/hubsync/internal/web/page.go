@@ -74,6 +74,7 @@ func (s *Server) templateFunctions() template.FuncMap {
 	return template.FuncMap{
 		"link":      s.link,
 		"linkTo":    s.linkTo,
+		"linkToHit": s.linkToHit,
 		"markdown":  s.markdown,
 		"agents":    agents,
 		"plain":     text.Line,

@@ -47,6 +47,15 @@ func (s *Server) sessionsPage(r *http.Request, v *view) error {
 	return err
 }
 
+// linkToHit passes the matching words on, for the script to mark.
+func (s *Server) linkToHit(hit history.Hit) string {
+	words := ""
+	if parts := hit.Parts(); len(parts) > 1 {
+		words = parts[1]
+	}
+	return s.link("/session", "at", hit.At, "mark", words) + "#focus"
+}
+
 // shortestPrefix keeps the first keystrokes from matching nearly every word there is.
 const shortestPrefix = 3
 

@@ -38,10 +38,35 @@ form?.addEventListener("submit", async (event) => {
   document.querySelector("[data-stop]")?.focus();
 });
 
+// markHit shows the words that a search found, which may lie deep in a long output.
+function markHit() {
+  const words = new URLSearchParams(location.search).get("mark");
+  const parts = words ? document.querySelectorAll("#focus > :not(summary, .who)") : [];
+  for (const part of parts) {
+    const texts = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const at = texts.currentNode.data.indexOf(words);
+      if (at >= 0) {
+        const range = new Range();
+        const mark = document.createElement("mark");
+        range.setStart(texts.currentNode, at);
+        range.setEnd(texts.currentNode, at + words.length);
+        range.surroundContents(mark);
+        mark.scrollIntoView({ block: "center" });
+        return;
+      }
+    }
+  }
+}
+
+// By then the browser has scrolled to the entry.
+window.addEventListener("load", markHit);
+
 function move(step) {
   const stops = [...document.querySelectorAll("[data-stop]")];
   const current = stops.indexOf(document.activeElement);
-  const firstInSight = stops.find((stop) => stop.getBoundingClientRect().top >= 0);
+  const top = document.querySelector("header").offsetHeight;
+  const firstInSight = stops.find((stop) => stop.getBoundingClientRect().top >= top);
   (current < 0 ? firstInSight : stops[current + step])?.focus();
 }
 
