@@ -5,8 +5,10 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"hubsync/internal/text"
@@ -25,9 +27,10 @@ const (
 // HTML returns the report as one page that loads nothing and runs no script.
 func (r *Report) HTML() ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"plain": text.Line, "remedy": remedy, "lower": strings.ToLower, "count": text.Count[int],
+		"plain": text.Line, "prose": prose, "remedy": remedy, "lower": strings.ToLower, "count": text.Count[int],
 		"sourceLine": r.sourceLine, "machineLine": r.machineLine, "marks": r.marks, "bars": bars,
 		"ruleLine": func(rule phase.RuleLine) string { return ruleLine(rule, r.Phases.Findings(rule.Name)) },
+		"isNew":    func(f phase.Finding) bool { return slices.Contains(r.New, changeOf(f)) },
 		"share":    func(part, whole int) string { return percent(float64(part) / float64(max(1, whole))) },
 	}).Parse(pageTemplate)
 	if err != nil {
@@ -40,17 +43,29 @@ func (r *Report) HTML() ([]byte, error) {
 			func(t phase.Trend) bool { return t.Escalated || t.ThisWeek+t.LastWeek == 0 }),
 	)
 	problems := r.problems()
+	urgent := slices.Concat(firstOf(r.needs(), maxNeeds, "under Warnings"), r.verdicts())
 	var out bytes.Buffer
 	err = page.Execute(&out, struct {
 		*Report
+		Urgent                  []Headline // the lead without the findings, which follow at once
 		Problems                int
 		Top                     []phase.Finding
 		Charted                 []phase.Trend
 		HeldLines, SessionLines []string
 		TimelineDays            int
-	}{r, len(problems), problems[:min(len(problems), maxPageFindings)], charted[:min(len(charted), maxCharts)],
-		r.heldLines(), r.sessionLines(), timelineDays})
+	}{
+		r, urgent, len(problems), problems[:min(len(problems), maxPageFindings)], charted[:min(len(charted), maxCharts)],
+		r.heldLines(), r.sessionLines(), timelineDays,
+	})
 	return out.Bytes(), err
+}
+
+var inBackticks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`([^`]+)`") })
+
+// prose escapes a sentence, and sets what it has in backticks as code.
+func prose(sentence string) template.HTML {
+	escaped := template.HTMLEscapeString(text.Line(sentence))
+	return template.HTML(inBackticks().ReplaceAllString(escaped, "<code>$1</code>"))
 }
 
 // Charts are laid out in percentages, so that they fit any screen without scaling their text.
