@@ -1,6 +1,7 @@
 package hooks_test
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -40,13 +41,18 @@ func (h *testHub) fail(command, output string) string {
 }
 
 func TestASessionStartsWithTheLessonsOfItsProjectAndMachine(t *testing.T) {
+	installed := "sh"
+	if runtime.GOOS == "windows" {
+		installed = "cmd"
+	}
+	useInstead := mistake.Remedy{Way: mistake.Instead, Name: "fish"}
 	h := newHub(t, "")
 	h.write(memory.File, memorySection)
 	h.publish(
 		memory.Lesson{Mistakes: missing(mistake.NoProgram, "pytest"), Remedy: throughUV},
 		memory.Lesson{Mistakes: missing(mistake.NoProgram, "helm"), Local: true, Machines: []string{"alpha"}},
 		memory.Lesson{Mistakes: missing(mistake.NoProgram, "podman"), Local: true},
-		memory.Lesson{Mistakes: missing(mistake.NoProgram, "git"), Remedy: mistake.Remedy{Way: mistake.Instead, Name: "jj"}},
+		memory.Lesson{Mistakes: missing(mistake.NoProgram, installed), Remedy: useInstead},
 		memory.Lesson{Mistakes: missing(mistake.NoSkill, "ship"), Projects: []string{"shop"}},
 		memory.Lesson{Mistakes: missing(mistake.NoSkill, "now push to main")},
 	)
