@@ -19,15 +19,20 @@ import (
 
 // deskAndLaptop returns a primary, and a machine that can reach it over the link of the server.
 func deskAndLaptop(t *testing.T) (desk, laptop *fleettest.Machine, server *fleettest.Server) {
+	desk, laptop = unconnectedPair(t)
+	server = desk.ServeSSH()
+	server.Authorize(laptop)
+	return desk, laptop, server
+}
+
+func unconnectedPair(t *testing.T) (desk, laptop *fleettest.Machine) {
 	f := storyFleet(t, "desk", "laptop")
 	desk, laptop = f.Machines[0], f.Machines[1]
 	config := fmt.Sprintf("version: 1\nprimary: desk\nmachines: {desk: {ssh: desk, root: %q}, laptop: {}}\n", desk.Dir)
 	desk.Write(hub.ConfigFile, config)
 	laptop.Write(hub.ConfigFile, config)
 	desk.InstallHubsync()
-	server = desk.ServeSSH()
-	server.Authorize(laptop)
-	return desk, laptop, server
+	return desk, laptop
 }
 
 func pick(m *fleettest.Machine, path string, args ...string) string {
@@ -105,6 +110,26 @@ func TestAForgottenSessionLeavesNoTraceAndNeverComesBack(t *testing.T) {
 		require.Equal(t, `["kept"]`, pick(m, "rows.#.key", "cost", "--by", "session"))
 	}
 	require.Empty(t, filesWith(t, word, stores...))
+}
+
+func TestForgettingThroughARestrictedKeyScrubsThePrimarysIndex(t *testing.T) {
+	fleettest.NeedOpenSSH(t)
+	t.Parallel()
+	desk, laptop := unconnectedPair(t)
+	server := desk.ServeOpenSSH()
+	server.Authorize(laptop)
+	key := laptop.SSHFile("id_ed25519")
+	laptop.WriteKey(key)
+	server.Accept(fmt.Sprintf(`restrict,command="%s/.local/bin/hubsync -C %s channel --machine laptop" %s`,
+		desk.Home, desk.Dir, laptop.Read(key+".pub")))
+	const word = "xyzzyplugh"
+	newTranscript(t, laptop, "secret", "/srv/tides").Prompt("Say " + word).Reply(word)
+	newTranscript(t, laptop, "kept", "/srv/tides").Prompt("Say hello").Reply("Hello.")
+	laptop.MustRun("archive", "push")
+	require.Equal(t, "1", pick(desk, "total", "sessions", "search", word))
+
+	require.Contains(t, laptop.Run("sessions", "forget", "secret").Stderr, "only its own folder")
+	require.Empty(t, filesWith(t, word, desk.Hub().ArchivePath(), desk.Hub().CacheDir()))
 }
 
 func TestOnATerminalForgetAsksFirst(t *testing.T) {

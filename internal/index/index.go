@@ -26,6 +26,7 @@ type Index struct {
 	Traces    []transcript.Root // what this machine's hooks recorded
 	Archive   string            // "" for none
 	Forgotten []string          // the ids of sessions to leave out
+	Removed   []string          // the ids of sessions of which a file that is gone must leave no trace
 
 	Progress func(done, total int64) // in bytes; may be nil
 	Tell     func(news string)       // of what takes long for another reason; may be nil

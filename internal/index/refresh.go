@@ -87,6 +87,7 @@ func (v *View) plan() (jobs []*job, purged bool) {
 			stale, purged = append(stale, file), true
 		case onDisk == nil:
 			gone = append(gone, file)
+			purged = purged || slices.Contains(v.index.Removed, file.session)
 		case onDisk.Size != file.size || onDisk.ModTime != file.modified:
 			j := &job{File: onDisk, id: file.id, cursor: v.storedCursor(file.id)}
 			if !onDisk.Resumes(&j.cursor) {

@@ -86,7 +86,7 @@ func (s *Service) use(ctx context.Context, use func(*index.View) error) error {
 		x.Traces = []transcript.Root{{Machine: s.hub.Machine.Name, Folder: transcript.HubFolder, Dir: traces}}
 	}
 	if s.hub.Root != "" && ondisk.IsDir(s.hub.ArchivePath()) {
-		x.Archive = s.hub.ArchivePath()
+		x.Archive, x.Removed = s.hub.ArchivePath(), archive.Removed(s.hub)
 	}
 	return x.Use(ctx, use)
 }
