@@ -39,7 +39,7 @@ func (m *mirror) attempt(ctx context.Context, work func(*history) error) HostRes
 	if r.Status != Skipped {
 		r.Status = Failed
 	}
-	if warning := past.expiryWarning(m.name, start); warning != nil && (r.Status == Failed || r.Expiring) {
+	if warning := past.expiryWarning(m.host, start); warning != nil && (r.Status == Failed || r.Expiring) {
 		r.Warnings = append(r.Warnings, *warning)
 	}
 	return *r

@@ -3,6 +3,7 @@ package archive
 import (
 	"context"
 	"errors"
+	"path/filepath"
 
 	"hubsync/archive/internal/store"
 	"hubsync/internal/hint"
@@ -43,15 +44,27 @@ func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
 	return health
 }
 
+// Reachable fails for an archive that has vanished or cannot be used. Unlike Inspect it does not count the files.
+func Reachable(ctx context.Context, h *hub.Hub) error {
+	_, err := openVault(ctx, h)
+	return err
+}
+
 func (v *vault) advice() []hint.Notice {
 	if v.known.Move != nil {
 		return []hint.Notice{v.known.Move.unfinished()}
 	}
-	if !contains(v.hub.MainRoot, v.dir) || !ondisk.Exists(v.dir) {
+	if !ondisk.Exists(v.dir) || !contains(v.hub.MainRoot, v.dir) && !v.liesInAnotherCheckout() {
 		return nil
 	}
 	return []hint.Notice{{
 		Message: "the archive lies in the checkout, where `git clean -fdx` would delete it",
 		Next:    "run `hubsync archive move ~/hubsync-archive`, or name any other folder outside the checkout",
 	}}
+}
+
+// liesInAnotherCheckout passes over a repository of dotfiles, since no folder below the home lies outside that.
+func (v *vault) liesInAnotherCheckout() bool {
+	checkout, err := hub.Locate(filepath.Dir(v.dir), v.hub.Env)
+	return err == nil && checkout.GitDir != "" && !contains(checkout.Root, v.hub.Home)
 }

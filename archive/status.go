@@ -55,10 +55,11 @@ func Statuses(h *hub.Hub) ([]Status, error) {
 		status := Status{
 			Machine: machine.Name, LastAttempt: past.LastAttempt, LastSuccess: past.LastSuccess, LastPush: past.LastPush,
 		}
-		if why := past.whySkipped(hostOf(h, machine)); why != nil {
+		m := hostOf(h, machine)
+		if why := past.whySkipped(m); why != nil {
 			status.Skipped, status.Next = why.Error(), hint.Next(why)
 		} else if past.LastAttempt != nil {
-			status.Error, status.Next, status.Warning = past.Error, past.Next, past.expiryWarning(machine.Name, h.Now())
+			status.Error, status.Next, status.Warning = past.Error, past.Next, past.expiryWarning(m, h.Now())
 		}
 		statuses = append(statuses, status)
 	}
@@ -165,12 +166,14 @@ func (p *history) expiring(now time.Time) bool {
 }
 
 // expiryWarning returns nil while a machine's transcripts are in no danger.
-func (p *history) expiryWarning(machine string, now time.Time) *hint.Notice {
-	next := fmt.Sprintf("run `hubsync archive pull %s` while it is reachable, or `hubsync archive push` there, "+
-		"or raise cleanupPeriodDays in its ~/.claude/settings.json", machine)
+func (p *history) expiryWarning(m host, now time.Time) *hint.Notice {
+	next := "run `hubsync archive push` there, or raise cleanupPeriodDays in its ~/.claude/settings.json"
+	if m.cannotPull() == nil {
+		next = fmt.Sprintf("run `hubsync archive pull %s` while it is reachable, or %s", m.name, next)
+	}
 	if p.LastSuccess == nil {
 		return &hint.Notice{Next: next, Message: fmt.Sprintf(
-			"%s has never been archived, and its transcripts expire after %s", machine, text.Count(p.keepDays(), "day"))}
+			"%s has never been archived, and its transcripts expire after %s", m.name, text.Count(p.keepDays(), "day"))}
 	}
 	gap, expiry := now.Sub(*p.LastSuccess), retention.Expiry(*p.LastSuccess, p.keepDays())
 	if (gap < warnAfter || expiry.Sub(now) > calmWith) && !p.expiring(now) {
@@ -181,5 +184,5 @@ func (p *history) expiryWarning(machine string, now time.Time) *hint.Notice {
 		risk = "have been expiring since"
 	}
 	return &hint.Notice{Next: next, Message: fmt.Sprintf("%s was last archived %s ago, and its newer transcripts %s %s",
-		machine, text.Count(int(gap/day), "day"), risk, expiry.Format(time.DateOnly))}
+		m.name, text.Count(int(gap/day), "day"), risk, expiry.Format(time.DateOnly))}
 }

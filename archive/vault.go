@@ -52,7 +52,7 @@ func shrunk(machine string, had, has store.Size) error {
 	err := fmt.Errorf("the archive has shrunk: it had %s of %s (%s), and has %d (%s)",
 		text.Count(had.Files, "file"), machine, text.Bytes(had.Bytes), has.Files, text.Bytes(has.Bytes))
 	return hint.With(err, "on the archive's machine, restore them from a backup, "+
-		"or run `hubsync archive verify --repair`; to go on without them, add --accept")
+		"or see `hubsync archive verify`; to go on without them, add --accept")
 }
 
 // openVault fails with a *goneError rather than let a new archive be begun in place of one that is remembered.

@@ -47,7 +47,12 @@ func CheckUser(env hub.Env) ([]hint.Notice, error) {
 	if err != nil {
 		return nil, err
 	}
-	return userSettings(env).Check(content, userRegistrations())
+	file := userSettings(env)
+	// What would stop the repair is told now, before a command has changed anything else.
+	if _, err := file.Register(content, userRegistrations()); err != nil {
+		return nil, err
+	}
+	return file.Check(content, userRegistrations())
 }
 
 // userRegistrations never block: a missing hubsync must not stop subagents in the user's other projects.

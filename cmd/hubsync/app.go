@@ -7,6 +7,8 @@ import (
 
 	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/cmd/hubsync/internal/schedule"
+	"hubsync/cmd/hubsync/internal/setup"
+	"hubsync/gitsync"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
@@ -37,8 +39,10 @@ func (a *app) start(command string) {
 	log, err := schedule.OpenLog(a.logFile)
 	if err != nil {
 		// The work matters more than its log.
-		a.warn(
-			hint.Notice{Message: "cannot write the log: " + err.Error(), Next: "make it writable, or name another with --log"})
+		a.warn(hint.Notice{
+			Message: "cannot write the log: " + err.Error(),
+			Next:    "make it writable, or name another with --log",
+		})
 		return
 	}
 	a.stdout, a.stderr = log, log
@@ -77,6 +81,35 @@ func (a *app) openNewest(ctx context.Context) (*hub.Hub, error) {
 	_, err = newest.FollowConfig(ctx, h)
 	a.warn(hint.NoticesOf(err)...)
 	return h, nil
+}
+
+// refreshPatience is how long a command waits for news of the fleet that it can do without.
+const refreshPatience = 5 * time.Second
+
+// refreshJoined fetches a joined hub. Nobody pulls there by hand, so a machine that has just joined would stay unknown.
+func refreshJoined(ctx context.Context, h *hub.Hub) {
+	if !setup.IsJoined(ctx, h) {
+		return
+	}
+	// A deadline would be recorded as a failed sync, and so would a fetch from a remote that is away.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer time.AfterFunc(refreshPatience, cancel).Stop()
+	syncer, err := gitsync.Open(ctx, h)
+	if err != nil {
+		return
+	}
+	defer syncer.Close()
+	if syncer.CheckRemote(ctx) == nil {
+		_ = syncer.Fetch(ctx) // status and doctor tell of a failure
+	}
+}
+
+// followFleet gives the hub the newest config that can be had.
+func (a *app) followFleet(ctx context.Context, h *hub.Hub) {
+	refreshJoined(ctx, h)
+	_, err := newest.FollowConfig(ctx, h)
+	a.warn(hint.NoticesOf(err)...)
 }
 
 // openFolder is openHub for commands that can also read a copy of a hub without git.

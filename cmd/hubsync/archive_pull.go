@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
+	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/internal/hint"
 )
 
@@ -24,14 +25,18 @@ Nothing is ever deleted, and an interrupted copy resumes. Exits 3 if a host fail
 			if err != nil {
 				return err
 			}
+			if setup.IsJoined(cmd.Context(), h) {
+				app.followFleet(cmd.Context(), h)
+			}
 			if err := h.RequireConfig(); err != nil {
 				return err
 			}
 			if !h.IsPrimary() {
 				app.warn(hint.Notice{
-					Message: fmt.Sprintf("the fleet's archive is on %s, and this one is a separate copy on %s", h.Config.Primary,
-						h.Machine.Name),
-					Next: "run this on " + h.Config.Primary + " for the nightly to see what it copies",
+					Message: fmt.Sprintf("the fleet's archive is on %s, and this one is a separate copy on %s",
+						h.Config.Primary, h.Machine.Name),
+					Next: "run this on " + h.Config.Primary + " for the nightly to see what it copies, " +
+						"or `hubsync archive push` here",
 				})
 			}
 			bar := progressBar{w: app.stderr}

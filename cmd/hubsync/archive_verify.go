@@ -65,8 +65,13 @@ func showVerify(s screen, result archive.VerifyResult, options archive.VerifyOpt
 	if result.Adopted > 0 {
 		s.line("hashed %s for the first time", text.Count(result.Adopted, "other file"))
 	}
+	isNamedFile := func(damage archive.Damage) bool { return needsPerson(damage) && damage.Path != "" }
 	switch {
 	case !slices.ContainsFunc(result.Problems, needsPerson):
+	case !slices.ContainsFunc(result.Problems, isNamedFile):
+		// --repair needs the files' hashes, and those are lost too.
+		s.line("  next: restore a newer backup; or run `hubsync archive verify --accept`, " +
+			"then `hubsync archive pull` for what the machines still have")
 	case options.Repair:
 		s.line("  next: restore the rest from a backup, or run `hubsync archive verify --accept` to take them as they are")
 	default:

@@ -31,6 +31,7 @@ every machine's SSH. Exit code 3 means that a check failed. Advice fails none.`,
 			if err != nil {
 				return err
 			}
+			refreshJoined(cmd.Context(), h)
 			_, err = newest.FollowConfig(cmd.Context(), h)
 			h.Warnings = append(h.Warnings, hint.NoticesOf(err)...)
 			verdict := doctor.Examine(cmd.Context(), h, options)

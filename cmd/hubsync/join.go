@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -65,11 +66,13 @@ func runJoin(ctx context.Context, app *app, options setup.JoinOptions) error {
 	if err != nil {
 		return err
 	}
-	app.warn(joined.Notices...)
 	var verdict *doctor.Verdict
+	warnings := joined.Notices
 	if !options.DryRun {
 		verdict = new(doctor.Examine(ctx, joined.Hub, doctor.Options{}))
+		warnings = slices.DeleteFunc(slices.Clone(warnings), verdict.Advises)
 	}
+	app.warn(warnings...)
 	err = app.print(struct {
 		*setup.Joined
 		DryRun bool            `json:"dry_run"`

@@ -27,11 +27,12 @@ func newMachineListCommand(app *app) *cobra.Command {
 		Example: "  hubsync machine list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.openNewest(cmd.Context())
-			if err == nil {
-				err = h.RequireConfig()
-			}
+			h, err := app.openRepository()
 			if err != nil {
+				return err
+			}
+			app.followFleet(cmd.Context(), h)
+			if err := h.RequireConfig(); err != nil {
 				return err
 			}
 			members, problems := status.Members(cmd.Context(), h)

@@ -62,7 +62,8 @@ func newProjectAddCommand(app *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&options.Name, "name", "", "call it `NAME`, and not after its folder")
-	cmd.Flags().BoolVar(&options.Memory, "memory", false, "share Claude Code's own notes on it between machines, redacted")
+	cmd.Flags().BoolVar(&options.Memory, "memory", false,
+		"share Claude Code's own notes on it, redacted, from each machine's next session there")
 	return cmd
 }
 

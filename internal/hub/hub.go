@@ -82,7 +82,8 @@ func (h *Hub) RequireRepository() error {
 func (h *Hub) RequireConfig() error {
 	if !h.Configured {
 		return hint.With(errors.New("this hub has no "+ConfigFile),
-			"run `hubsync init`, or `hubsync pull` if another machine already has")
+			"run `hubsync init`, or `hubsync pull` if another machine already has; "+
+				"to keep the hub out of this repository's history, run `hubsync join` instead")
 	}
 	return nil
 }
@@ -91,7 +92,8 @@ var errNoRepository = errors.New("not in a git repository")
 
 func notARepository(dir string) error {
 	return hint.With(fmt.Errorf("%s is %w", dir, errNoRepository),
-		"run hubsync inside a clone of the hub, or name one with -C DIR")
+		"run hubsync inside a clone of the hub, or name one with -C DIR; "+
+			"to set up this machine, run `hubsync join` in a clone of your code")
 }
 
 // IsPrimary reports whether this machine is the one that runs the pipeline.

@@ -61,6 +61,12 @@ func NoteArchived(env hub.Env, start, covers time.Time) error {
 	return update(env, func(own *record) { own.Archived, own.Covers = start, covers })
 }
 
+// LastArchived returns when the last complete copy began, or zero if none is known here.
+func LastArchived(env hub.Env) time.Time {
+	own, _ := read(env) // the next copy reports a record that cannot be read
+	return own.Archived
+}
+
 // Forgotten returns the ids of the sessions that this user has told hubsync to forget.
 func Forgotten(env hub.Env) ([]string, error) {
 	own, err := read(env)

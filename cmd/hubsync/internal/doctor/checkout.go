@@ -84,10 +84,8 @@ func inspectLocks(_ context.Context, h *hub.Hub) (found problems, _ error) {
 	for _, lock := range locks {
 		// The file system's clock dated the file, so the hub's clock cannot age it.
 		if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > staleAfter {
-			found = append(
-				found,
-				problem("if no git command is running, delete it; hubsync never removes another program's lock",
-					"the stale lock %s was left %s", lock, text.Ago(time.Now(), info.ModTime()))...)
+			next := "if no git command is running, delete it; hubsync never removes another program's lock"
+			found = append(found, problem(next, "the stale lock %s was left %s", lock, text.Ago(time.Now(), info.ModTime()))...)
 		}
 	}
 	return found, nil

@@ -118,6 +118,12 @@ func (v Verdict) Failing() []hint.Notice {
 // Advice is Failing for the advice.
 func (v Verdict) Advice() []hint.Notice { return v.gather(func(c Check) problems { return c.Advice }) }
 
+// Advises reports whether a check gives the notice's next step too.
+func (v Verdict) Advises(notice hint.Notice) bool {
+	return notice.Next != "" && slices.ContainsFunc(append(v.Failing(), v.Advice()...),
+		func(found hint.Notice) bool { return found.Next == notice.Next })
+}
+
 func (v Verdict) gather(of func(Check) problems) (all []hint.Notice) {
 	for _, check := range v.Checks {
 		for _, notice := range of(check) {

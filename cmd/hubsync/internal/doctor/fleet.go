@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -58,13 +59,30 @@ func adviseOnArchive(ctx context.Context, h *hub.Hub) (found, advice problems) {
 				found = append(found, *status.Warning)
 			}
 		}
-	} else if primary, _ := h.Config.Lookup(h.Config.Primary); h.Configured && primary.SSH+h.Machine.SSH == "" {
-		advice = append(advice, problem("run `hubsync join --ssh ADDRESS` on the one that the other can reach, "+
-			"or set its `ssh` in "+h.Path(hub.ConfigFile),
-			"neither this machine nor %s has an SSH address, so its sessions are archived only through an ssh alias",
-			primary.Name)...)
+		return found, advice
 	}
-	return found, advice
+	return found, append(advice, adviseOnSending(ctx, h)...)
+}
+
+// adviseOnSending tries the way to the primary, for a machine that has no address to be pulled from.
+// A laptop is often away, so this fails nothing. The check fails once transcripts are at risk.
+func adviseOnSending(ctx context.Context, h *hub.Hub) problems {
+	if !h.Configured || h.Machine.SSH != "" {
+		return nil
+	}
+	_, err := archive.Push(ctx, h, archive.PushOptions{DryRun: true})
+	primary, _ := h.Config.Lookup(h.Config.Primary)
+	switch {
+	case err != nil && !errors.Is(err, archive.ErrNoChannel):
+		return hint.NoticesOf(fmt.Errorf("this machine cannot send its sessions to %s: %w", primary.Name, err))
+	case err != nil && primary.SSH == "":
+		next := "run `hubsync join --ssh ADDRESS` on the one that the other can reach, or set its `ssh` in " +
+			h.Path(hub.ConfigFile)
+		return problem(next,
+			"neither this machine nor %s has an SSH address, so its sessions are archived only through an ssh alias",
+			primary.Name)
+	}
+	return nil
 }
 
 func inspectSync(_ context.Context, h *hub.Hub) (found problems, err error) {

@@ -120,10 +120,9 @@ func inspectStopHooks(_ context.Context, h *hub.Hub) (found problems, err error)
 		return nil, err
 	}
 	for _, entry := range extraStopHooks(settings) {
-		found = append(
-			found,
-			problem("remove it from "+hub.SettingsFile+", or run `hubsync init --replace` if hubsync does its work",
-				"every turn waits for an extra Stop hook: %s", text.Cut(text.Line(entry.Command), 100))...)
+		next := "remove it from " + hub.SettingsFile + ", or run `hubsync init --replace` if hubsync does its work"
+		command := text.Cut(text.Line(entry.Command), 100)
+		found = append(found, problem(next, "every turn waits for an extra Stop hook: %s", command)...)
 	}
 	// Local commands are not quoted, because the nightly publishes this.
 	if local, _ := bounded.ReadPath(h.Path(localSettings), maxSettingsBytes); len(extraStopHooks(local)) > 0 {

@@ -37,21 +37,16 @@ func inspectMachineName(ctx context.Context, h *hub.Hub) (problems, error) {
 func inspectIgnore(ctx context.Context, h *hub.Hub) (found problems, err error) {
 	messages, err := setup.IgnoreProblems(ctx, h)
 	for _, message := range messages {
-		found = append(
-			found,
-			hint.Notice{
-				Message: message,
-				Next:    runFix + " and commit .gitignore; a rule in another file has to be removed by hand",
-			},
-		)
+		found = append(found, hint.Notice{
+			Message: message,
+			Next:    runFix + " and commit .gitignore; a rule in another file has to be removed by hand",
+		})
 	}
 	// No rule keeps out a file that is tracked already.
 	for _, private := range []string{hub.LocalConfigFile, hub.SessionsDir, hub.ArchiveDir} {
 		if tracked, _ := (git.Repo{Dir: h.Root}).Run(ctx, "ls-files", "--", private); tracked != "" {
-			found = append(
-				found,
-				problem("run `git rm -r --cached "+private+"` and commit; what was pushed stays in the history",
-					"git tracks the private %s", private)...)
+			next := "run `git rm -r --cached " + private + "` and commit; what was pushed stays in the history"
+			found = append(found, problem(next, "git tracks the private %s", private)...)
 		}
 	}
 	return found, err

@@ -141,6 +141,9 @@ func (j *joiner) register(ctx context.Context, h *hub.Hub) error {
 			Next:    "if it is another machine, run `hubsync uninstall`, change this one's host name and join again",
 		})
 	}
+	if j.Project != "" {
+		j.Notices = append(j.Notices, j.from.code.warnIfHome(j.env, j.Project)...)
+	}
 	if j.isNew {
 		j.Changes = append(j.Changes, Change{j.Root, "keep a clone of the hub"})
 	}

@@ -40,7 +40,20 @@ func AddProject(ctx context.Context, h *hub.Hub, dir string, options ProjectOpti
 	}
 	var name string
 	edit, err := editConfig(ctx, h, func(d *configDraft) { name = d.addProject(folder, options) })
+	edit.Notices = append(edit.Notices, folder.warnIfHome(h.Env, name)...)
 	return edit, name, err
+}
+
+// warnIfHome is for `project add` in the wrong place, and for a home folder that is a repository of dotfiles.
+func (c codeFolder) warnIfHome(env hub.Env, name string) []hint.Notice {
+	home, _ := realPath(env.Home) // a home that is not there lies in no folder
+	if inside, err := filepath.Rel(c.root, home); env.Home == "" || err != nil || !filepath.IsLocal(inside) {
+		return nil
+	}
+	return []hint.Notice{{
+		Message: "the project " + name + " covers your whole home folder, so no session there is private",
+		Next:    "if you did not mean that, run `hubsync project remove " + name + "`",
+	}}
 }
 
 // RemoveProject makes a project's sessions private from now on. What was published about it stays.

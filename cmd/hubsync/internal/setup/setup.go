@@ -100,18 +100,23 @@ func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
 }
 
 func (p *Plan) planUser(ctx context.Context) error {
+	other, _ := hub.UserHub(p.hub.Env) // a record that cannot be read is replaced
+	hasOther := !IsUsersHub(p.hub) && ondisk.Exists(other)
 	if !p.user {
 		p.Notices = append(p.Notices, hint.NoticesOf(CheckClient(ctx))...)
+		if hasOther && !ondisk.Exists(p.hub.Path(hub.ConfigFile)) {
+			p.notice("this makes a second hub, apart from the one you use at "+other,
+				"if this repository should only be one of its projects, undo the changes and run `hubsync project add`")
+		}
 		return nil
 	}
 	if err := checkUserSetup(ctx, p.hub.Env); err != nil {
 		return err
 	}
-	other, _ := hub.UserHub(p.hub.Env) // a record that cannot be read is replaced
+	if hasOther {
+		return anotherHub(other)
+	}
 	if !IsUsersHub(p.hub) {
-		if ondisk.Exists(other) {
-			return anotherHub(other)
-		}
 		p.Changes = append(p.Changes, Change{p.hub.DataDir(), "remember this hub as yours"})
 	}
 	changes, err := previewUser(p.hub)

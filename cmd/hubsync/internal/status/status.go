@@ -2,6 +2,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -146,7 +147,7 @@ func (s *Status) addMachines(ctx context.Context, h *hub.Hub, state *newest.Stat
 	if _, listed := h.Config.Lookup(h.Hostname); !listed {
 		fleet = append(fleet, h.Machine)
 	}
-	archives := s.archives(h, report)
+	archives := s.archives(ctx, h, report)
 	for _, m := range fleet {
 		entry := archives[m.Name]
 		entry.Name, entry.LastPush = m.Name, pushes[m.Name]
@@ -155,8 +156,8 @@ func (s *Status) addMachines(ctx context.Context, h *hub.Hub, state *newest.Stat
 	return err
 }
 
-// archives asks the archive itself on the primary. Other machines know of it through the newest report.
-func (s *Status) archives(h *hub.Hub, report *pipeline.Report) map[string]Machine {
+// archives asks the archive itself on the primary. Other machines have the newest report, and their own last copy.
+func (s *Status) archives(ctx context.Context, h *hub.Hub, report *pipeline.Report) map[string]Machine {
 	known := map[string]Machine{}
 	if !h.IsPrimary() {
 		if report != nil {
@@ -164,10 +165,13 @@ func (s *Status) archives(h *hub.Hub, report *pipeline.Report) map[string]Machin
 				known[m.Name] = Machine{LastArchive: m.Archive.LastSuccess, Archive: m.Archive.Outcome}
 			}
 		}
+		if archived := retention.LastArchived(h.Env); archived.After(known[h.Machine.Name].LastArchive) {
+			known[h.Machine.Name] = Machine{LastArchive: archived, Archive: string(archive.OK)}
+		}
 		return known
 	}
 	statuses, err := archive.Statuses(h)
-	s.note(err)
+	s.note(cmp.Or(archive.Reachable(ctx, h), err))
 	for _, host := range statuses {
 		var m Machine
 		switch {
