@@ -15,6 +15,7 @@ import (
 	"hubsync/internal/git"
 	"hubsync/internal/hub"
 	"hubsync/internal/outbox"
+	"hubsync/internal/redact"
 	"hubsync/internal/syncstatus"
 	"hubsync/internal/text"
 )
@@ -51,13 +52,13 @@ func (s *Syncer) sortOutbox(
 		return nil, nil, err
 	}
 	for path, records := range waiting {
-		had, err := s.linesEverIn(ctx, path, since, steps[path])
-		if err != nil {
+		had := s.searchFor(records)
+		if err := s.searchHistory(ctx, had, path, since, steps[path]); err != nil {
 			return nil, nil, err
 		}
 		waiting[path] = nil
 		for _, record := range records {
-			if s.holdsRecord(had, record) {
+			if had.found(record) {
 				published = append(published, record)
 			} else {
 				waiting[path] = append(waiting[path], record)
@@ -77,50 +78,69 @@ func (s *Syncer) dropPublished(ctx context.Context, tip objects.Hash) error {
 	return err
 }
 
-// lineSet holds the lines of some versions of a file, and the ids in them.
-type lineSet struct{ lines, ids map[string]bool }
+// search looks for some records in versions of a file. It knows a record by its
+// id, which outlasts a change of the patterns, or else by its line.
+type search struct {
+	redactor   *redact.Redactor
+	lines, ids map[string]bool // what is sought, and whether it was found
+}
 
-func newLineSet() lineSet { return lineSet{map[string]bool{}, map[string]bool{}} }
+func (s *Syncer) searchFor(records []outbox.Record) search {
+	sought := search{s.redactor, map[string]bool{}, map[string]bool{}}
+	for _, record := range records {
+		sought.lines[string(record.Line)] = false
+		sought.lines[string(s.redactor.Record(record.Line))] = false
+		sought.ids[idOf(record.Line)] = false
+	}
+	delete(sought.ids, "")
+	return sought
+}
 
-func (l lineSet) add(content []byte) {
-	for line := range bytes.Lines(text.Clean(content)) {
-		if line := string(bytes.TrimSpace(line)); !l.lines[line] {
-			l.lines[line] = true
-			l.ids[gjson.Get(line, "id").Str] = true
+func idOf(record []byte) string { return gjson.GetBytes(record, "id").Str }
+
+func (s search) lookIn(content []byte) {
+	for line := range bytes.Lines(content) {
+		line = bytes.TrimSpace(line)
+		if _, sought := s.lines[string(line)]; sought {
+			s.lines[string(line)] = true
+		}
+		id := idOf(line)
+		if _, sought := s.ids[id]; sought {
+			s.ids[id] = true
 		}
 	}
 }
 
-// linesEverIn returns the lines that a file had in the commit since, and after each of the steps.
-func (s *Syncer) linesEverIn(ctx context.Context, path string, since objects.Hash, steps []step) (lineSet, error) {
-	had := newLineSet()
+func (s search) found(record outbox.Record) bool {
+	return s.ids[idOf(record.Line)] || s.lines[string(record.Line)] || s.lines[string(s.redactor.Record(record.Line))]
+}
+
+// searchHistory looks in a file as it was in the commit since, and after each of the steps.
+func (s *Syncer) searchHistory(ctx context.Context, sought search, path string, since objects.Hash, steps []step) error {
 	first, findErr := s.objects.Find(since, path)
 	conversions, err := s.worktree.Conversions(ctx, []string{path})
 	if err := errors.Join(findErr, err); err != nil {
-		return had, err
+		return err
 	}
 	blobs := []objects.Hash{first.Hash}
 	for _, st := range steps {
 		blobs = append(blobs, st.after)
 	}
+	var searched []byte
 	for _, blob := range slices.DeleteFunc(blobs, objects.Hash.IsZero) {
 		content, err := s.objects.Blob(blob)
 		if err != nil {
-			return had, err
+			return err
 		}
 		if conversions[path].Filter != "" {
 			// Only the user's git publishes such a file, perhaps encrypted. If it cannot be read, the records wait.
 			content, _ = s.repo.Do(ctx, git.Request{Args: []string{"cat-file", "--filters", "--path=" + path, blob.String()}})
 		}
-		had.add(content)
+		content = text.Clean(content)
+		sought.lookIn(bytes.TrimPrefix(content, searched))
+		searched = content[:bytes.LastIndexByte(content, '\n')+1]
 	}
-	return had, nil
-}
-
-// holdsRecord knows a record by its id, which outlasts a change of the patterns, or else by its line.
-func (s *Syncer) holdsRecord(set lineSet, record outbox.Record) bool {
-	id := gjson.GetBytes(record.Line, "id").Str
-	return id != "" && set.ids[id] || set.lines[string(record.Line)] || set.lines[string(s.redactor.Record(record.Line))]
+	return nil
 }
 
 // withOutbox adds to the files for a commit on at.tip the records that the remote, at tip, still lacks.
@@ -151,13 +171,13 @@ func (s *Syncer) withOutbox(ctx context.Context, at position, tip objects.Hash, 
 func (s *Syncer) addRecords(
 	ctx context.Context, at position, f sides, m merged, records []outbox.Record,
 ) (merged, error) {
-	present := newLineSet()
-	present.add(m.content)
+	present := s.searchFor(records)
+	present.lookIn(text.Clean(m.content))
 	var missing []byte
 	for _, record := range records {
-		if !s.holdsRecord(present, record) {
+		if !present.found(record) {
 			missing = append(append(missing, record.Line...), '\n')
-			present.add(record.Line)
+			present.lookIn(record.Line)
 		}
 	}
 	if len(missing) == 0 {

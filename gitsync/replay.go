@@ -143,7 +143,11 @@ func (s *Syncer) isPublishableStep(path string, st step) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		before = append(append(before, text.Clean(content)...), '\n')
+		if before == nil {
+			before = text.Clean(content)
+		} else {
+			before = slices.Concat(before, []byte("\n"), text.Clean(content))
+		}
 	}
 	return merge.IsPublishable(format, s.redactor, before, after.content), nil
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/internal/text"
 )
 
@@ -24,7 +25,7 @@ func (m *merger) rewrite(add, remove counts, spell func(id) id) (content []byte,
 	for _, g := range picked {
 		size += len(m.text(spell(g.id))) + 1
 	}
-	out := make([]byte, 0, size)
+	out := large.Make(size)
 
 	if len(remove) == 0 && restamp == unknown {
 		out = append(out, terminated(tip)...)
@@ -50,7 +51,7 @@ func (m *merger) rewrite(add, remove counts, spell func(id) id) (content []byte,
 		}
 		out = append(append(out, m.text(spell(g.id))...), '\n')
 	}
-	return style.Encode(out), removed
+	return large.Share(style.Encode(out)), removed
 }
 
 // pick returns the newest local copies of what is to be added, in their order.

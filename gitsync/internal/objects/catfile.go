@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/internal/git"
 )
 
@@ -112,10 +113,11 @@ func (c *catFile) read(name string) (raw, error) {
 	if err := errors.Join(kindErr, sizeErr); err != nil || !c.withContent {
 		return object, err
 	}
-	object.content = make([]byte, size)
-	if _, err := io.ReadFull(c.replies, object.content); err != nil {
+	object.content, err = large.Read(c.replies, int(size))
+	if err != nil {
 		return raw{}, err
 	}
+	// This fails too if the content was cut short.
 	_, err = c.replies.Discard(len("\n"))
 	return object, err
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
-// FS returns the regular files and the folders of root. They have no modification times.
+// FS returns the regular files and the folders of root. They have no modification times,
+// and what ReadFile returns must not be written to.
 func (s *Store) FS(root Hash) fs.FS { return treeFS{s, root} }
 
 type treeFS struct {

@@ -55,7 +55,7 @@ func (s *Store) Resolve(ref string) (Hash, error) {
 	return found.hash, err
 }
 
-// Blob returns a file's content, which is empty for the zero Hash.
+// Blob returns a file's content, which is empty for the zero Hash. It must not be written to.
 func (s *Store) Blob(hash Hash) ([]byte, error) {
 	if hash.IsZero() {
 		return nil, nil

@@ -2,6 +2,7 @@ package objects
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +24,7 @@ func (s *Store) WriteFile(content []byte, replaces Entry) (entry Entry, err erro
 	if replaces.IsFile() {
 		entry.Mode = replaces.Mode
 	}
-	entry.Hash, err = s.write(raw{kind: plumbing.BlobObject, content: content}.encoded())
+	entry.Hash, err = s.write(plumbing.BlobObject, int64(len(content)), bytes.NewReader(content))
 	return entry, err
 }
 
@@ -35,42 +36,42 @@ func (s *Store) encode(value object.Object) (Hash, error) {
 	if err := value.Encode(encoded); err != nil {
 		return Hash{}, err
 	}
-	return s.write(encoded)
+	content, err := encoded.Reader()
+	if err != nil {
+		return Hash{}, err
+	}
+	return s.write(encoded.Type(), encoded.Size(), content)
 }
 
-func (s *Store) write(encoded plumbing.EncodedObject) (Hash, error) {
-	hash, err := s.writeLoose(encoded)
+func (s *Store) write(kind plumbing.ObjectType, size int64, content io.Reader) (Hash, error) {
+	hash, err := s.writeLoose(kind, size, content)
 	if err != nil {
 		err = hint.With(fmt.Errorf("write to the repository: %w", err), "check the disk's free space and permissions")
 	}
 	return hash, err
 }
 
-func (s *Store) writeLoose(encoded plumbing.EncodedObject) (Hash, error) {
+func (s *Store) writeLoose(kind plumbing.ObjectType, size int64, content io.Reader) (Hash, error) {
 	// Under this name, git gc removes a file that a crash leaves behind.
 	temp, err := os.CreateTemp(s.dir, "tmp_obj_")
 	if err != nil {
 		return Hash{}, err
 	}
 	defer os.Remove(temp.Name())
-	hash, err := compress(temp, encoded)
+	hash, err := compress(temp, kind, size, content)
 	if err := errors.Join(err, temp.Close()); err != nil {
 		return Hash{}, err
 	}
 	return hash, s.place(temp.Name(), hash)
 }
 
-func compress(file io.Writer, encoded plumbing.EncodedObject) (Hash, error) {
-	content, err := encoded.Reader()
-	if err != nil {
-		return Hash{}, err
-	}
+func compress(file io.Writer, kind plumbing.ObjectType, size int64, content io.Reader) (Hash, error) {
 	buffered := bufio.NewWriterSize(file, 64<<10)
 	loose := objfile.NewWriter(buffered)
-	if err := loose.WriteHeader(encoded.Type(), encoded.Size()); err != nil {
+	if err := loose.WriteHeader(kind, size); err != nil {
 		return Hash{}, err
 	}
-	_, err = io.Copy(loose, content)
+	_, err := io.Copy(loose, content)
 	return loose.Hash(), errors.Join(err, loose.Close(), buffered.Flush())
 }
 

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/records"
 )
@@ -118,7 +119,7 @@ func (s Store) swap(n note, edit Edit) error {
 	if !edit.Existed {
 		return s.create(n, edit)
 	}
-	current, err := os.ReadFile(s.live(n))
+	current, err := large.ReadFile(s.live(n))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !bytes.HasPrefix(current, edit.Seen) {
 		return ErrChanged
 	} else if err != nil {

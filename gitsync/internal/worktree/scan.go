@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/hint"
@@ -184,7 +184,7 @@ func (s *scanner) compare(file sighting) (content []byte, differs bool) {
 			return nil, false
 		}
 	}
-	content, err := os.ReadFile(s.Hub.Path(file.name))
+	content, err := large.ReadFile(s.Hub.Path(file.name))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		delete(s.seen, file.name)

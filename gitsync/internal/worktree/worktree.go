@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/git"
 	"hubsync/internal/hub"
@@ -49,7 +50,7 @@ func (t *Tree) Read(name string) (File, error) {
 		if !info.Mode().IsRegular() {
 			return File{}, ErrNotAFile
 		}
-		content, err = os.ReadFile(t.Hub.Path(name))
+		content, err = large.ReadFile(t.Hub.Path(name))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return File{}, nil
