@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -39,16 +40,16 @@ func (r *Redactor) mayHoldSecret(s string) bool {
 // Working on tokens keeps the order and spacing that decoding would lose.
 func (r *Redactor) json(s string) (redacted string, ok bool) {
 	var out strings.Builder
-	var objects []string     // the rest of s from where each open object starts
-	var previous string      // in a list, the element before
-	key, inList := "", false // whose value comes next, and whether that is a list of such values
+	var objects []openObject
+	var first, previous string // in a list, its first element and the one before
+	key, inList := "", false   // whose value comes next, and whether that is a list of such values
 	for s != "" {
 		token := nextToken(s, key == proseKey)
 		if token == "" {
 			return "", false
 		}
 		if token == "{" {
-			objects = append(objects, s)
+			objects = append(objects, openObject{key, s})
 		} else if token == "}" && len(objects) > 0 {
 			objects = objects[:len(objects)-1]
 		}
@@ -58,39 +59,74 @@ func (r *Redactor) json(s string) (redacted string, ok bool) {
 			out.WriteString(token)
 		case token[0] == '"' && strings.HasPrefix(strings.TrimLeft(s, " \t\r\n"), ":"):
 			out.WriteString(r.value("", token))
-			key, inList, previous = gjson.Parse(token).Str, false, ""
+			key, inList, first, previous = gjson.Parse(token).Str, false, "", ""
 			if isValueKey(key) && len(objects) > 0 {
-				key = nameIn(objects[len(objects)-1])
+				key = objects[len(objects)-1].name()
 			}
 		default:
-			name := key
-			if strings.HasPrefix(previous, `"-`) && !strings.HasPrefix(token, `"-`) && !strings.ContainsAny(previous, " =") {
-				name = gjson.Parse(previous).Str // as in ["--password", "…"]
+			if previous != "" && token[0] == '"' {
+				out.WriteString(r.element(key, first, previous, token))
+			} else {
+				out.WriteString(r.value(key, token))
 			}
-			out.WriteString(r.value(name, token))
 			inList = token == "[" || inList && token != "]"
-			if !inList {
-				key, previous = "", ""
-			} else if token != "," {
-				previous = token
+			switch {
+			case !inList:
+				key, first, previous = "", "", ""
+			case token == "[":
+				first, previous = "", ""
+			case token != ",":
+				previous = gjson.Parse(token).Str
+				first = cmp.Or(first, previous)
 			}
 		}
 	}
 	return out.String(), true
 }
 
+// element redacts a later string of a list, which may be a command such as ["mysql", "-p…"], or a header and its value.
+func (r *Redactor) element(key, first, previous, token string) string {
+	content := gjson.Parse(token).Str
+	afterFlag := previous[0] == '-' && !strings.ContainsAny(previous, " =") && !strings.HasPrefix(content, "-")
+	if afterFlag || strings.EqualFold(previous, "authorization") {
+		key = previous
+	}
+	if afterFlag || strings.HasPrefix(content, "-") {
+		lead := first + " "
+		if afterFlag {
+			lead += previous + " "
+		}
+		var spans []span
+		for _, found := range findShapes(lead + content) {
+			if found.start >= len(lead) {
+				spans = append(spans, span{found.start - len(lead), len(content)})
+			}
+		}
+		if redacted := replace(content, spans); redacted != content {
+			token = quote(redacted)
+		}
+	}
+	return r.value(key, token)
+}
+
 // maxPairBytes is how far into an object its name is looked for.
 const maxPairBytes = 8 << 10
 
-// nameIn returns the name in an object such as {"name": "DB_PASSWORD", "value": "…"}, or "".
-func nameIn(object string) (name string) {
-	gjson.Parse(object[:min(len(object), maxPairBytes)]).ForEach(func(key, value gjson.Result) bool {
+// openObject is an object whose end has not been read yet.
+type openObject struct {
+	key  string // that it is the value of
+	text string // from its start onwards
+}
+
+// name tells what the value is of in {"name": "DB_PASSWORD", "value": "…"} and in "password": {"value": "…"}.
+func (o openObject) name() (name string) {
+	gjson.Parse(o.text[:min(len(o.text), maxPairBytes)]).ForEach(func(key, value gjson.Result) bool {
 		if isNameKey(key.Str) {
 			name = value.Str
 		}
 		return name == ""
 	})
-	return name
+	return cmp.Or(name, o.key)
 }
 
 // nextToken returns the token that starts s, or "" if none does. With whole, an object or array is one token.

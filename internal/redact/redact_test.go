@@ -85,6 +85,9 @@ func TestATellingNameIsFoundInAnyUsualSyntax(t *testing.T) {
 		`<add key="ApiKey" value="%s"/>`, "- name: DB_PASSWORD\n  value: %s", `{"name":"DB_PASSWORD","value":"%s"}`,
 		`ParameterKey=DBPassword,ParameterValue=%s`, `ConvertTo-SecureString "%s" -AsPlainText`,
 		`headers["Authorization"] = "Basic %s"`, `https://example.com/x?access_token=%s`,
+		`npm config set //r/:_authToken %s`, `git config --global user.password %s`, `keytool -list -storepass %s`,
+		`ldapsearch -x -w %s`, `gh secret set A --body "%s"`, `htpasswd -bc file me %s`, `smbclient -U me%%%s`,
+		`get(url, auth=("me", "%s"))`, `db.setPassword("%s")`,
 	} {
 		before, after := fmt.Sprintf(form, "hunter2"), fmt.Sprintf(form, Placeholder)
 		assert.Equal(t, after, r.Text(before))
@@ -96,12 +99,16 @@ func TestATellingNameIsFoundInAnyUsualSyntax(t *testing.T) {
 func TestATellingKeyIsFoundInAnyUsualJSON(t *testing.T) {
 	r := redactor(t)
 	for form, secret := range map[string]string{
-		`{"Authorization":"%s"}`:                           "Basic YTpi",
-		`{"headers":{"set-cookie":["%s"]}}`:                "sid=abc",
-		`{"name":"DB_PASSWORD","value":"%s"}`:              "hunter2",
-		`[{"Value":"%s","a":{"name":"x"},"Key":"apiKey"}]`: "hunter2",
-		"{\n \"name\": \"TOKEN\",\n \"value\": \"%s\"\n}":  "hunter2",
-		`{"argv":["app","--db-password","%s","-v"]}`:       "hunter2",
+		`{"Authorization":"%s"}`:                            "Basic YTpi",
+		`{"headers":{"set-cookie":["%s"]}}`:                 "sid=abc",
+		`{"name":"DB_PASSWORD","value":"%s"}`:               "hunter2",
+		`[{"Value":"%s","a":{"name":"x"},"Key":"apiKey"}]`:  "hunter2",
+		"{\n \"name\": \"TOKEN\",\n \"value\": \"%s\"\n}":   "hunter2",
+		`{"argv":["app","--db-password","%s","-v"]}`:        "hunter2",
+		`{"argv":["mysql","-uroot","-p%s","db"]}`:           "hunter2",
+		`{"argv":["sshpass", "-p", "%s", "ssh"]}`:           "hunter2",
+		`{"headers":[["a","b"],["Authorization","%s"]]}`:    "Basic YTpi",
+		`{"password":{"value":"%s"},"port":{"value":"80"}}`: "hunter2",
 		`{"auth":"%s"}`: random,
 	} {
 		assert.Equal(t, fmt.Sprintf(form, Placeholder), string(r.File("a.jsonl", fmt.Appendf(nil, form, secret))))
@@ -146,6 +153,7 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"first_pass=true second_pass=3 author=me docker run -u 1000:1000 --token $TOKEN --password --help",
 		"TOKEN=$TOKEN PASSWORD=${PASSWORD} secret=false",
 		"if token == other",
+		"setPassword(input), then git config user.name me",
 		"fix the token refresh in 3f786850e387550fdab836ed7e6dc881de23001b, cache key 3f786850e387550fdab836ed7e6dc881",
 		"token check failed in toolu_01A09q90qw90lq917835lq9 and TestRefreshTokenExpiresAfter30Days",
 		"auth/session_20310304_161500_worker12.jsonl docs/xai-overview.md src/jina_embedding_client_settings_v2.py",

@@ -43,14 +43,25 @@ var shapes = []shape{
 	passwordFlag(`sshpass`, `-p[ \t]*`, "sshpass"),
 	passwordFlag(`(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)?`, `-p[ \t]+`, " login", "mongo"),
 	passwordFlag(`redis-cli`, `-a[ \t]+`, "redis-cli"),
-	passwordFlag(`sqlcmd|(?:un)?zip`, `-P[ \t]+`, "sqlcmd", "zip "),
+	passwordFlag(`sqlcmd|(?:un)?zip`, `-P[ \t]+`, "sqlcmd", "zip ", `zip"`),
 	passwordFlag(`openssl`, `-pass(?:in|out)?[ \t]+pass:`, "openssl"),
+	passwordFlag(`ldap[a-z]+`, `-w[ \t]+`, "ldap"),
+	passwordFlag(`keytool|jarsigner`, `-(?:src|dest)?(?:store|key)pass[ \t]+`, "storepass", "keypass"),
+	passwordFlag(`gh secret set`, `(?:-b|--body)[ \t=]+`, "secret set"),
+	passwordFlag(`smbclient`, `-U[ \t]*[^\s%]+%`, "smbclient"),
+	passwordFlag(`htpasswd`, `-[a-zA-Z]*b[a-zA-Z]* [^\s-]\S* \S+ `, "htpasswd"),
+	passwordFlag(`(?:git|npm|pnpm|yarn|pip|poetry) config`, `\S+[.:_](?i:password|(?:auth)?token|secret) `, " config "),
 	newShape(`\becho[ \t]+(?:-n[ \t]+)?`+argument+`\\?["']?[ \t]*\|[^\n|]*--(?:password-stdin|with-token)`,
 		"--password-stdin", "--with-token"),
 	newShape(`ConvertTo-SecureString[ \t]+(?:-String[ \t]+)?`+argument, "ConvertTo-SecureString"),
 	newShape(`(?i:identified by|(?:with|encrypted|login) password|user \w+ password)[ \t]+'(?P<secret>[^'\n]+)'`,
 		"by '", "password '"),
 	newShape(`\bmachine\s+\S+\s+login\s+\S+\s+password\s+(?P<secret>[^\s"\\]+)`, "login "), // .netrc
+
+	// Calls that take a password, such as setPassword("…") and auth=("me", "…").
+	newShape(`\b(?:set|with|Set|With)_?(?i:password|secret|api_?key|(?:access|auth)_?token)\(`+literal,
+		"password(", "secret(", "key(", "token("),
+	newShape(`(?:\bauth ?= ?|BasicAuth)\([^,()\n]+, ?`+literal, "auth=(", "auth = (", "BasicAuth("),
 
 	// Where a record is too damaged to find the end of the prose, the rest of its line goes.
 	newShape(proseKey+`\\*"+\s*:\s*\\*"+(?P<secret>[^\r\n]+)`, proseKey),
@@ -65,9 +76,12 @@ var shapes = []shape{
 	newShape(`\b[0-9a-f]{32}-us\d{1,2}\b`, "-us"),                  // Mailchimp
 }
 
-// argument is a word on a command line, or what a pair of quotes holds, unless it is a variable or the next flag.
-const argument = `(?:\\?'(?P<secret>[^'\n$\\][^'\n\\]*)|\\?"(?P<secret>[^"\n$\\][^"\n\\]*)|` +
-	`(?P<secret>[^\s"'$<\\-][^\s"'\\]*))`
+const (
+	// literal is what a pair of quotes holds, unless it is a variable.
+	literal = `(?:\\?'(?P<secret>[^'\n$\\][^'\n\\]*)|\\?"(?P<secret>[^"\n$\\][^"\n\\]*))`
+	// argument is a literal or a word on a command line, unless it is a variable or the next flag.
+	argument = `(?:` + literal + `|(?P<secret>[^\s"'$<\\-][^\s"'\\]*))`
+)
 
 func passwordFlag(programs, flag string, clues ...string) shape {
 	return newShape(`\b(?:`+programs+`)\s(?:[^\n|;&]*?\s)??`+flag+argument, clues...)
