@@ -228,6 +228,10 @@ func TestARepositoryWithoutAConfigIsAHubOnlyIfItsOwnSettingsRunTheHook(t *testin
 
 	_, err := hooks.InstallUser(c.options.Env)
 	require.NoError(t, err)
+	c.Write(hub.SettingsFile, strings.ReplaceAll(register(t, "", hub.Config{}), "hubsync hook", "/src/hubsync/hooks/lint"))
+	c.work("beside-another-hook.md")
+	require.Empty(t, c.waiting())
+
 	c.Write(hub.SettingsFile, register(t, "", hub.Config{}))
 	c.work("a.md")
 	require.Len(t, c.waiting(), 2)

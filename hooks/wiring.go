@@ -17,10 +17,17 @@ func wirings(settingsFile string) (found []Entry) {
 		return nil
 	}
 	entries, _ := Entries(content)
-	return slices.DeleteFunc(entries, func(entry Entry) bool {
-		_, arguments, _ := strings.Cut(strings.ToLower(entry.Command), "hubsync")
-		return !strings.Contains(arguments, "hook")
-	})
+	return slices.DeleteFunc(entries, func(entry Entry) bool { return !runsHook(entry.Command) })
+}
+
+// runsHook knows `hubsync hook` and a wrapper such as hubsync-hook.sh, but not a script in a folder named hubsync.
+func runsHook(command string) bool {
+	var names []string
+	for word := range strings.FieldsSeq(strings.ToLower(command)) {
+		names = append(names, word[strings.LastIndexAny(word, `/\`)+1:])
+	}
+	_, arguments, _ := strings.Cut(strings.Join(names, " "), "hubsync")
+	return strings.Contains(arguments, "hook")
 }
 
 func wiresHook(settingsFile string) bool { return len(wirings(settingsFile)) > 0 }
