@@ -101,11 +101,6 @@ func Stream(raw *bufio.Reader) (decoded io.Reader, plain bool) {
 	return raw, true
 }
 
-// NewReader decodes, as it is read, a file for whose head IsUTF16 holds.
-func NewReader(raw io.Reader, head []byte) io.Reader {
-	return sniff(head).utf16.NewDecoder().Reader(raw)
-}
-
 func sniff(raw []byte) Style {
 	little := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	big := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)

@@ -55,11 +55,8 @@ func (in *opened) start(name string, offset, size int64) error {
 			return err
 		}
 	}
-	peeker := bufio.NewReaderSize(in.Reader, 16)
-	in.Reader = peeker
-	if head, _ := peeker.Peek(4); text.IsUTF16(head) {
-		in.Reader, in.plain = text.NewReader(peeker, head), false
-	}
+	decoded, plain := text.Stream(bufio.NewReaderSize(in.Reader, 16))
+	in.Reader, in.plain = decoded, in.plain && plain
 	if offset > 0 && in.plain {
 		in.Reader = io.NewSectionReader(in.file, offset, max(size-offset, 0))
 		return nil
