@@ -120,6 +120,7 @@ func (p *pusher) leftToGitPush(why string) *hint.Notice {
 
 // composeOn merges the state for a commit on parent, which is the tip or the user's commits on top of it.
 func (p *pusher) composeOn(ctx context.Context, at position, parent objects.Hash) error {
+	p.files = nil // the last plan's, which may be large
 	files, err := p.compose(ctx, at, *p.scan, p.policy)
 	if err != nil {
 		return err
