@@ -42,7 +42,7 @@ func TestStateIsPublishedAndNothingElseChanges(t *testing.T) {
 		"paused rebase":   {divergeFromSide + `! git rebase side`, "rebase is in progress"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			overBoth(t, func(w *world) {
+			overOne(t, func(w *world) {
 				w.send(w.alpha, "code.txt", "theirs\n", "lib/new.txt", "theirs\n", daily, record("first", "theirs"))
 				sh(w.beta, checkout.setup)
 				w.beta.Append(daily, record("mine"))
@@ -120,7 +120,7 @@ func TestUnusualCheckoutsSettleClean(t *testing.T) {
 }
 
 func TestALinkedWorktreePublishesItsOwnState(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.beta.Git("worktree", "add", "--quiet", "-b", "feature", "../linked")
 		linked := *w.beta
 		linked.Dir = filepath.Join(w.Dir, "linked")
@@ -158,7 +158,7 @@ func TestAnEmptyRemoteIsFilled(t *testing.T) {
 }
 
 func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(hub.ConfigFile, w.config("  lock_wait: 100ms\n"))
 		w.beta.Write(".git/index.lock", "")
 		w.beta.Append(daily, record("mine"))
@@ -180,7 +180,7 @@ func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {
 }
 
 func TestARunFromAHookChangesNoCode(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.send(w.alpha, daily, record("first", "theirs"), hub.MemoryDir+"/notes.md", "new\n",
 			hub.QueueDir+"/pending/WRK-001.md", "new\n")
 		require.Len(w, w.push(w.beta, fromHook...).Received, 3)
@@ -195,7 +195,7 @@ func TestARunFromAHookChangesNoCode(t *testing.T) {
 func TestQueueFilesThatTheRemoteHasHadAreNotInTheWay(t *testing.T) {
 	const one, two = hub.QueueDir + "/pending/WRK-001.md", hub.QueueDir + "/pending/WRK-002.md"
 	const done, state = hub.QueueDir + "/done/WRK-002.md", hub.QueueDir + "/state.yaml"
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(one, "one\n", state, "last_id: 1\n")
 		w.alpha.Git("rm", "--quiet", one)
 		w.send(w.alpha, two, "two\n", state, "last_id: 2\n", "local.env", "mine\n")

@@ -17,7 +17,7 @@ func edited(content string, oldAndNew ...string) string {
 }
 
 func TestChangesToDifferentLinesMerge(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(scores, table)
 		w.send(w.alpha, scores, edited(table, "a: 1", "a: 2"))
 		w.beta.Write(scores, edited(table, "e: 1", "e: 2"))
@@ -28,7 +28,7 @@ func TestChangesToDifferentLinesMerge(t *testing.T) {
 }
 
 func TestAMergeThatWouldNotParseIsAConflict(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(scores, table)
 		w.send(w.alpha, scores, "new: 1\n"+table)
 		w.beta.Write(scores, table+"new: 2\n")
@@ -39,7 +39,7 @@ func TestAMergeThatWouldNotParseIsAConflict(t *testing.T) {
 }
 
 func TestAMachinesOwnEarlierPushIsNotTheOtherSide(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(scores, table)
 		w.beta.Git("switch", "--quiet", "--create", "feature")
 		w.beta.Write(scores, edited(table, "a: 1", "a: 2"))
@@ -59,7 +59,7 @@ func TestAMachinesOwnEarlierPushIsNotTheOtherSide(t *testing.T) {
 }
 
 func TestAnOldBranchDoesNotUndoALaterPush(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.beta.Git("switch", "--quiet", "--create", "feature")
 		w.beta.Write(scores, "a: old\n")
 		w.beta.Commit("Score")
@@ -74,7 +74,7 @@ func TestAnOldBranchDoesNotUndoALaterPush(t *testing.T) {
 }
 
 func TestEveryVersionThatLostIsKept(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(scores, table)
 		for _, value := range []string{"2", "3"} {
 			w.send(w.alpha, scores, edited(table, "a: 1", "a: alpha"+value))
@@ -94,7 +94,7 @@ func TestEveryVersionThatLostIsKept(t *testing.T) {
 func TestFlagsSyncAndTheRestOfTheirFileStaysTheUsers(t *testing.T) {
 	const path = "01-memory/user-config.yaml"
 	const file = "name: Ada # me\nfirst_encounters:\n  one: false\n  two: false\n"
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(hub.ConfigFile, w.config("lessons:\n  flags_file: "+path+"\n"), path, file)
 		w.alpha.Write(path, edited(file, "one: false", "one: true")+"  zulu: true\n")
 		w.push(w.alpha, "--state-only")
@@ -118,7 +118,7 @@ func TestFlagsSyncAndTheRestOfTheirFileStaysTheUsers(t *testing.T) {
 func TestPeoplesOwnGitPullMergesTheSameWay(t *testing.T) {
 	for _, how := range []string{"--rebase", "--no-rebase"} {
 		t.Run(how, func(t *testing.T) {
-			overBoth(t, func(w *world) {
+			overOne(t, func(w *world) {
 				w.installDriver()
 				w.share(scores, table)
 				w.send(w.alpha, daily, record("theirs"), scores, edited(table, "a: 1", "a: alpha"))

@@ -46,6 +46,13 @@ func overBoth(t *testing.T, story func(*world)) {
 	forEachTransport(t, func(t *testing.T, transport string) { story(newWorld(t, transport)) })
 }
 
+// overOne runs a story about merging or the checkout, in which the transport plays no part.
+func overOne(t *testing.T, story func(*world)) {
+	skipWithoutShell(t)
+	t.Parallel()
+	story(newWorld(t, hub.TransportAuto))
+}
+
 func skipWithoutShell(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("skipped: these stories use a POSIX shell")

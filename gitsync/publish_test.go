@@ -41,7 +41,7 @@ func (w *world) publishOvertaken(overtake func(), plan func(change.Snapshot) cha
 }
 
 func TestASnapshotIsTheRemotesTipWhateverIsCheckedOut(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		require.NoError(w, os.Symlink("code.txt", w.beta.Path("link")))
 		w.beta.Git("add", "link")
 		w.send(w.beta, signals, record("theirs"))
@@ -92,7 +92,7 @@ func TestAnyOtherOverlapPlansAgain(t *testing.T) {
 		"a dependency":   hub.QueueDir + "/pending/WRK-001.md",
 	} {
 		t.Run(name, func(t *testing.T) {
-			overBoth(t, func(w *world) {
+			overOne(t, func(w *world) {
 				plans := w.publishOvertaken(
 					func() { w.send(w.beta, theirs, "theirs\n") },
 					func(snapshot change.Snapshot) change.Set {
@@ -114,7 +114,7 @@ func TestOnlyTheNewTextOfASetIsRedacted(t *testing.T) {
 	const pending, done = hub.QueueDir + "/pending/WRK-001.md", hub.QueueDir + "/done/WRK-001.md"
 	const report = hub.ReportsDir + "/2031-03-04-1615.md"
 	const existing = "---\r\nid: WRK-001\r\n---\r\nUse API_TOKEN=an0ld3xample99 in the test.\r\n"
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(pending, existing)
 		syncer := w.open(w.alpha)
 		require.NoError(w, syncer.Publish(w.Context(), func(change.Snapshot) (change.Set, error) {
@@ -134,7 +134,7 @@ func TestOnlyTheNewTextOfASetIsRedacted(t *testing.T) {
 }
 
 func TestASetNeverGoesAroundAFilterThatWouldEncryptIt(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		sh(w.alpha, "echo '*.md filter=seal' > .gitattributes; git config filter.seal.clean 'tr a-z b-za'")
 		require.ErrorContains(w, w.open(w.alpha).Publish(w.Context(), func(change.Snapshot) (change.Set, error) {
 			return change.Set{Subject: "Remember", Files: []change.File{file(hub.MemoryDir+"/notes.md", "plain\n")}}, nil

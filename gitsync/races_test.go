@@ -52,7 +52,7 @@ func TestSixteenMachinesPushToOneFileAtOnce(t *testing.T) {
 }
 
 func TestRunsOnOneCheckoutTakeTurns(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.send(w.alpha, daily, record("first", "theirs"))
 		w.beta.Append(daily, record("mine"))
 		w.allAtOnce(
@@ -69,7 +69,7 @@ func TestRunsOnOneCheckoutTakeTurns(t *testing.T) {
 }
 
 func TestAWriterThatTakesNoLockLosesNoLine(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		// One line opens the file anew, and the next goes through a descriptor from before every swap.
 		writer := w.beta.Command("sh", "-c", `exec 3>>`+daily+`; i=0
 			until test -e ../stop; do i=$((i+1)); echo "{\"id\":\"new$i\"}" >> `+daily+`
@@ -147,6 +147,9 @@ func (w *world) faults(broken func(n int) (gotThrough bool)) {
 func TestKilledAtEveryStepTheNextRunFinishes(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.faults(func(n int) bool {
+			if w.transport == hub.TransportGit {
+				n *= *faultStride // most steps are the same over both
+			}
 			return w.beta.Wait(w.withGit(w.beta, killAt(n), "push")).Code == 0
 		})
 	})
@@ -174,7 +177,7 @@ func TestAfterAnyFailingGitTheNextRunFinishes(t *testing.T) {
 }
 
 func TestAfterAFailingWriteTheNextRunFinishes(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.faults(func(n int) bool {
 			// Only hubsync's own writes fail. Its gits get the limit lifted.
 			limited := w.withGit(w.beta, "ulimit -S -f unlimited", "push")

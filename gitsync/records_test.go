@@ -42,7 +42,7 @@ func TestFourMachinesKeepAll200RecordsAndTheirEdits(t *testing.T) {
 }
 
 func TestARemovalIsHeldUntilItIsAllowed(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(daily, record("a", "b"), signals, record("s"), pattern, "{}\n")
 		w.alpha.Append(daily, record("theirs"))
 		w.push(w.alpha)
@@ -68,7 +68,7 @@ func TestARemovalIsHeldUntilItIsAllowed(t *testing.T) {
 
 func TestAResetKeepsNewCandidatesAndOldOnesStayGone(t *testing.T) {
 	const template = "# Script Candidates\n*Last run: %s*\n\n## Candidates\n\n<!-- filled each night -->\n"
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(candidates, fmt.Sprintf(template, "Monday"))
 		w.beta.Git("switch", "--quiet", "--create", "feature")
 		w.beta.Append(candidates, "- **old** — 4 occurrences\n")
@@ -87,7 +87,7 @@ func TestAResetKeepsNewCandidatesAndOldOnesStayGone(t *testing.T) {
 }
 
 func TestARecordThatTheRemoteAddedAndRemovedDoesNotComeBackAfterSettling(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.beta.Git("switch", "--quiet", "--create", "feature")
 		w.beta.Append(signals, record("used up"))
 		w.push(w.beta)
@@ -103,7 +103,7 @@ func TestARecordThatTheRemoteAddedAndRemovedDoesNotComeBackAfterSettling(t *test
 }
 
 func TestARecordIsRememberedAcrossMergesOnTheRemote(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.beta.Append(daily, record("added by a merge", "added on a side", "new"))
 		w.alpha.Git("switch", "--quiet", "--create", "side")
 		w.alpha.Append(daily, record("added on a side"))
@@ -118,7 +118,7 @@ func TestARecordIsRememberedAcrossMergesOnTheRemote(t *testing.T) {
 }
 
 func TestSecretsStayOnTheMachine(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(hub.ConfigFile, w.config("redact:\n  patterns: ['(?i)example corp']\n"))
 		original := `{"id":"1","last_assistant_message":"private","note":"Example Corp ` + secret + `"}` + "\n"
 		w.beta.Append(daily, original)
@@ -139,7 +139,7 @@ func TestSecretsStayOnTheMachine(t *testing.T) {
 }
 
 func TestPullKeepsUnpublishedRecordsAsTheyWereWritten(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.send(w.alpha, daily, record("first", "theirs"), signals, record("theirs"))
 		w.beta.Append(daily, record(secret)+`{"id":"unfin`)
 		w.beta.Write(signals, record("mine"))
@@ -156,7 +156,7 @@ func TestPullKeepsUnpublishedRecordsAsTheyWereWritten(t *testing.T) {
 }
 
 func TestOnlyContributedFoldersAndRealStateArePublished(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(hub.ConfigFile, w.config("machines:\n  beta:\n    contributes: [corrections]\n"), ".gitignore", "*.log\n")
 		empty := hub.CorrectionsDir + "/empty.jsonl"
 		w.beta.Write(empty, "")
@@ -179,7 +179,7 @@ func TestOnlyContributedFoldersAndRealStateArePublished(t *testing.T) {
 }
 
 func TestAFileThatMustNotGoIsHeldWhileTheRestGoes(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(".gitattributes", "*.sealed.json filter=seal\n")
 		w.beta.Git("config", "filter.seal.clean", "tr a-z b-za")
 		held := []string{
@@ -210,7 +210,7 @@ func TestAFileThatMustNotGoIsHeldWhileTheRestGoes(t *testing.T) {
 }
 
 func TestIgnoredStateIsAnErrorThatNamesTheLine(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(".gitignore", "# state\n.claude/state/\n!.claude/state/session-signals/\n")
 		w.beta.Write(signals, record("a"))
 		require.Contains(w, w.fails(w.beta, "push"), ".gitignore:2 (.claude/state/)")
@@ -223,7 +223,7 @@ func TestIgnoredStateIsAnErrorThatNamesTheLine(t *testing.T) {
 }
 
 func TestASymlinkedStateFolderIsNeitherReadNorWritten(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		sh(w.beta, "mv "+hub.CorrectionsDir+" ../elsewhere; ln -s ../../../elsewhere "+hub.CorrectionsDir)
 		w.beta.Append(daily, record("outside"))
 		w.send(w.alpha, daily, record("first", "theirs"))
@@ -235,7 +235,7 @@ func TestASymlinkedStateFolderIsNeitherReadNorWritten(t *testing.T) {
 }
 
 func TestAnEditThatKeepsSizeAndTimeIsStillSeen(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.share(pattern, "[1]\n")
 		// Files that changed in the last two seconds are always read.
 		sh(w.beta, "sleep 2")
@@ -248,7 +248,7 @@ func TestAnEditThatKeepsSizeAndTimeIsStillSeen(t *testing.T) {
 }
 
 func TestPatternsApplyBeforeTheCheckoutHasThem(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.send(w.alpha, hub.ConfigFile, w.config("redact:\n  patterns: ['Example Corp']\n"))
 		w.beta.Append(daily, record("for Example Corp"))
 		require.False(w, w.push(w.beta, "--state-only", "--from-hook").Settled)

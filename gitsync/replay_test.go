@@ -36,7 +36,7 @@ func TestUnpushedCommitsAreReplayedFaithfully(t *testing.T) {
 }
 
 func TestStateInAReplayedCommitIsNotReportedAgain(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.send(w.alpha, daily, record("first", "theirs"))
 		w.beta.Append(daily, record("mine"))
 		w.beta.Commit("Record by hand")
@@ -47,7 +47,7 @@ func TestStateInAReplayedCommitIsNotReportedAgain(t *testing.T) {
 }
 
 func TestCommitsThatNeedNoMovingKeepTheirNames(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.beta.Append(daily, record("mine"))
 		sh(w.beta,
 			`git switch -qc side; git commit -qam Side; git switch -q main; git commit -q --allow-empty -m Main
@@ -60,7 +60,7 @@ func TestCommitsThatNeedNoMovingKeepTheirNames(t *testing.T) {
 }
 
 func TestACommittedSecretIsRedactedEvenIfTheRemoteHasNotMoved(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.beta.Append(daily, record(secret))
 		w.beta.Write(hub.CorrectionsDir+"/.recent_edits", "scratch\n")
 		w.beta.Commit("Record by hand")
@@ -82,7 +82,7 @@ func TestCommitsThatCannotBeReplayedAreLeftAndStateGoesAlone(t *testing.T) {
 		"bad name":     {`echo 1 > '` + hub.CorrectionsDir + `/a?.json'; git add .; git commit -qm Odd`, "a?.json"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			overBoth(t, func(w *world) {
+			overOne(t, func(w *world) {
 				w.send(w.alpha, "code.txt", "theirs\n")
 				sh(w.beta, commits.setup)
 				w.beta.Append(daily, record("mine"))
@@ -97,7 +97,7 @@ func TestCommitsThatCannotBeReplayedAreLeftAndStateGoesAlone(t *testing.T) {
 }
 
 func TestCommitsArePublishedOnceThoughTheCheckoutCannotFollow(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.send(w.alpha, "README.md", "theirs\n", daily, record("first", "theirs"))
 		for _, word := range []string{"two", "three"} {
 			w.beta.Write("code.txt", word+"\n")
@@ -116,7 +116,7 @@ func TestCommitsArePublishedOnceThoughTheCheckoutCannotFollow(t *testing.T) {
 }
 
 func TestAnAmendedCommitIsNotMistakenForItsPublishedSelf(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		sh(w.beta,
 			`echo a > a.txt; git add .; git commit -qm Add; git push -q; echo b > b.txt; git add .
 				git commit -q --amend --no-edit`)
@@ -126,7 +126,7 @@ func TestAnAmendedCommitIsNotMistakenForItsPublishedSelf(t *testing.T) {
 }
 
 func TestACommittedRemovalGoesWithAPlainPushOnly(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.beta.Write(daily, record("mine"))
 		w.beta.Commit("Drop a record")
 		w.push(w.beta, "--state-only")
@@ -139,7 +139,7 @@ func TestACommittedRemovalGoesWithAPlainPushOnly(t *testing.T) {
 
 func TestCommitsAreSignedIfTheUserSigns(t *testing.T) {
 	need(t, "ssh-keygen")
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.send(w.alpha, "code.txt", "theirs\n")
 		sh(w.beta,
 			`git commit -q --allow-empty -m Mine; git config commit.gpgSign true; git config gpg.format ssh
