@@ -9,6 +9,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -107,13 +108,16 @@ func (a *allocator) next() (int, error) {
 	return next, nil
 }
 
+// maxSettingsBytes bounds state.yaml and the file of ranges.
+const maxSettingsBytes = 1 << 20
+
 // readRanges returns the ranges by floor, from the last view that has the file.
 func readRanges(views ...fs.FS) ([]idRange, error) {
 	var file struct {
 		Machines []idRange `yaml:"machines"`
 	}
 	for _, view := range slices.Backward(views) {
-		raw, err := fs.ReadFile(view, rangesFile)
+		raw, err := bounded.ReadFile(view, rangesFile, maxSettingsBytes)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -142,12 +146,12 @@ type state struct {
 }
 
 func readState(view fs.FS) (state, error) {
-	content, err := fs.ReadFile(view, stateFile)
+	content, err := bounded.ReadFile(view, stateFile, maxSettingsBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return state{}, nil
 	}
 	if err != nil {
-		return state{}, err
+		return state{}, brokenState(err)
 	}
 	return parseState(content)
 }

@@ -35,6 +35,7 @@ type Item struct {
 
 	front   *yaml.Node
 	content []byte // as saved
+	unread  error  // why content is missing
 }
 
 // Field returns a frontmatter value as text, a list joined by commas, and "" for null or no such key.
@@ -58,6 +59,14 @@ func (item Item) value(key string) *yaml.Node {
 		return value
 	}
 	return nil
+}
+
+// rewritten returns the item's file with other values. It fails for a file that was not read, which would be lost.
+func (item Item) rewritten(fields ...field) ([]byte, error) {
+	if item.unread != nil {
+		return nil, item.unread
+	}
+	return withFields(item.content, fields...)
 }
 
 // Reserved reports whether the file only holds its id.

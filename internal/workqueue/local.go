@@ -118,9 +118,9 @@ func Move(ctx context.Context, h *hub.Hub, item Item, to Stage, reason string) (
 	if !item.Waiting() {
 		fields = append(fields, field{keyMovedFrom, item.Path})
 	}
-	content, err := withFields(item.content, fields...)
+	content, err := item.rewritten(fields...)
 	if err != nil {
-		return Item{}, hint.With(fmt.Errorf("%s: %w", item.Path, err), "correct its frontmatter, then try again")
+		return Item{}, hint.With(fmt.Errorf("%s: %w", item.Path, err), "correct the file, then try again")
 	}
 	moved, _ := parseItem(target, content)
 	return moved, relocate(item.Path, moved).Apply(h.Root)

@@ -145,7 +145,7 @@ func planBatch(ctx context.Context, h *hub.Hub, tip change.Snapshot, waiting []I
 }
 
 func (b *batch) add(ctx context.Context, item Item) error {
-	content, err := withFields(item.content, field{keyUnconfirmed, nil}, field{keyMovedFrom, nil})
+	content, err := item.rewritten(field{keyUnconfirmed, nil}, field{keyMovedFrom, nil})
 	if err != nil {
 		return err
 	}
@@ -214,7 +214,7 @@ func (item Item) withNumber(number int) (Item, error) {
 	if number == item.Number {
 		return item, nil
 	}
-	content, err := withFields(item.content, field{"id", wrkid.Format(number)})
+	content, err := item.rewritten(field{"id", wrkid.Format(number)})
 	at := strings.LastIndex(item.Path, "/") + 1
 	slug := strings.TrimLeft(item.Path[at+len(wrkid.Prefix):], "0123456789")
 	renumbered, _ := parseItem(item.Path[:at]+wrkid.Format(number)+slug, content)

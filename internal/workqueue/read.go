@@ -42,6 +42,7 @@ type itemFile struct {
 func readItem(view fs.FS, file string) itemFile {
 	content, err := bounded.ReadFile(view, file, MaxItemBytes)
 	item, problems := parseItem(file, content)
+	item.unread = err
 	if err != nil {
 		problems = append(problems, err.Error())
 	}

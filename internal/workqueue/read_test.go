@@ -95,3 +95,13 @@ func TestAnUnreadableLastIDIsNotCalledLagging(t *testing.T) {
 	require.Len(t, audit.Unreadable, 1)
 	require.Equal(t, 1, strings.Count(audit.Unreadable[0].String(), "state.yaml"))
 }
+
+func TestAnItemThatCouldNotBeReadIsNeverRewritten(t *testing.T) {
+	items, damage, err := Read(fstest.MapFS{itemPath: {Data: make([]byte, MaxItemBytes+1)}})
+	require.NoError(t, err)
+	require.Len(t, damage, 1)
+	_, err = items[0].Judge(Verdict{Text: "It helped"}, time.Time{})
+	require.ErrorContains(t, err, "over the limit")
+	_, err = items[0].atStageOf(Item{Status: "done"})
+	require.ErrorContains(t, err, "over the limit")
+}

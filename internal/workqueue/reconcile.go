@@ -94,7 +94,7 @@ func (item Item) atStageOf(other Item) ([]byte, error) {
 			fields = append(fields, field{key, nil})
 		}
 	}
-	return withFields(item.content, fields...)
+	return item.rewritten(fields...)
 }
 
 func (b *batch) mergeLines(ctx context.Context, base, ours, theirs []byte) (merged []byte, clean bool, err error) {

@@ -40,7 +40,7 @@ func (item Item) Judge(verdict Verdict, now time.Time) (change.File, error) {
 			fields = append(fields, field{keyMovedFrom, item.Path})
 		}
 	}
-	content, err := withFields(item.content, fields...)
+	content, err := item.rewritten(fields...)
 	decoded, style := text.Decode(content)
 	judged.Content = style.Encode([]byte(strings.TrimRight(string(decoded), "\n") + section + ".\n"))
 	return judged, err
