@@ -2,10 +2,12 @@ package gitsync
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
@@ -31,15 +33,17 @@ func (s *Syncer) compose(
 	created := map[string]string{}
 	for _, path := range paths {
 		f, err := s.sidesOf(at, path)
-		if err != nil {
-			return nil, err
-		}
 		if file, changed := scan.Changed[path]; changed {
 			f.working = version{file.Exists, conversions[path].ToBlob(file.Content)}
 			f.live = true
 		}
-		m, err := s.mergeFile(ctx, at, f, policy)
-		if err != nil {
+		var m merged
+		if err == nil {
+			m, err = s.mergeFile(ctx, at, f, policy)
+		}
+		if errors.Is(err, large.ErrTooLarge) {
+			m = unread(path)
+		} else if err != nil {
 			return nil, err
 		}
 		if folded := strings.ToLower(path); m.exists && !f.tip.exists {
@@ -107,7 +111,7 @@ func (s *Syncer) treeWith(root objects.Hash, files []merged) (tree objects.Hash,
 	for _, m := range files {
 		entry, err := s.objects.Find(root, m.path)
 		switch {
-		case err != nil:
+		case err != nil, m.unread:
 		case !m.exists && entry.IsFile():
 			edits[m.path] = objects.Entry{}
 		case m.exists && entry.Hash != m.hash():

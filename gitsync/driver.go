@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/worktree"
 	"hubsync/internal/atomicfile"
@@ -29,6 +30,9 @@ const (
 	driverCommand = "command -v hubsync >/dev/null 2>&1 && hubsync merge-driver %O %A %B %P || " +
 		"git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
 )
+
+// MaxMergeBytes is the size above which a file is left to git's own merge.
+const MaxMergeBytes = large.MaxBytes
 
 // MergeFiles is git's merge driver: it merges three versions of the file at
 // name. Where it fails, git's own merge is to take over.

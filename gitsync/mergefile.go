@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
@@ -38,6 +39,7 @@ type merged struct {
 	changed        bool // against the tip
 	added, removed int
 	unfinished     bool
+	unread         bool    // it is too large, so version is unknown and it stays as it is
 	lost           version // the local version, if the remote's won
 	held           *syncstatus.Held
 }
@@ -92,6 +94,15 @@ func (f sides) holding(reason, next string) merged {
 	m := f.keepingTip()
 	m.held = &syncstatus.Held{Path: f.path, Reason: reason, Next: next}
 	return m
+}
+
+// unread holds a file of which some commit has a version that is too large to read.
+func unread(path string) merged {
+	return merged{path: path, unread: true, held: &syncstatus.Held{
+		Path:   path,
+		Reason: "a committed version of it is " + large.ErrTooLarge.Error(),
+		Next:   "commit it, then run `git pull --rebase`; split it into smaller files, and publish those with git",
+	}}
 }
 
 func (f sides) removalHeld(what string) *syncstatus.Held {

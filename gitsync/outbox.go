@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
@@ -129,7 +130,9 @@ func (s *Syncer) searchHistory(ctx context.Context, sought search, path string, 
 	var searched []byte
 	for _, blob := range slices.DeleteFunc(blobs, objects.Hash.IsZero) {
 		content, err := s.objects.Blob(blob)
-		if err != nil {
+		if errors.Is(err, large.ErrTooLarge) {
+			continue // the records wait for a version that can be read
+		} else if err != nil {
 			return err
 		}
 		if conversions[path].Filter != "" {
@@ -151,13 +154,20 @@ func (s *Syncer) withOutbox(ctx context.Context, at position, tip objects.Hash, 
 	}
 	for _, path := range slices.Sorted(maps.Keys(waiting)) {
 		f, err := s.sidesOf(at, path)
-		if err != nil {
+		unchanged := f.keepingTip()
+		if errors.Is(err, large.ErrTooLarge) {
+			unchanged = unread(path)
+		} else if err != nil {
 			return nil, err
 		}
 		i := slices.IndexFunc(files, func(m merged) bool { return m.path == path })
 		if i < 0 {
 			i = len(files)
-			files = append(files, f.keepingTip())
+			files = append(files, unchanged)
+		}
+		if unchanged.unread || files[i].unread {
+			files[i] = unread(path)
+			continue
 		}
 		files[i], err = s.addRecords(ctx, at, f, files[i], waiting[path])
 		if err != nil {

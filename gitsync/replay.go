@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
@@ -90,7 +91,7 @@ func parentOf(commit *object.Commit) objects.Hash {
 func (s *Syncer) replayCommits(ctx context.Context, at position) (replay, error) {
 	if !at.isBehind() {
 		// Commits that need neither moving nor redacting keep their names and signatures.
-		if clean, err := s.isPublishable(ctx, at); err != nil {
+		if clean, err := s.isPublishable(ctx, at); err != nil && !errors.Is(err, large.ErrTooLarge) {
 			return replay{}, err
 		} else if clean {
 			subjects, err := s.unpushedSubjects(ctx, at)
@@ -99,6 +100,9 @@ func (s *Syncer) replayCommits(ctx context.Context, at position) (replay, error)
 	}
 	r := replayer{Syncer: s, at: at, replay: replay{head: at.head, top: at.tip}, losers: map[string]merged{}}
 	err := r.run(ctx)
+	if errors.Is(err, large.ErrTooLarge) {
+		err = unfaithful{"they change a file that is " + err.Error(), "publish them with `git pull --rebase` and `git push`"}
+	}
 	if reason, ok := errors.AsType[unfaithful](err); ok {
 		return replay{refusal: notReplayed(reason.why, reason.next)}, nil
 	}

@@ -3,10 +3,12 @@ package gitsync
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
@@ -24,7 +26,7 @@ func (s *Syncer) noticeRemovals(ctx context.Context, at position) error {
 			if !isState(path) || !holdsRecords(path) || len(st.before) != 1 {
 				continue
 			}
-			if err := s.noticeRemoval(path, st); err != nil {
+			if err := s.noticeRemoval(path, st); err != nil && !errors.Is(err, large.ErrTooLarge) {
 				return err
 			}
 		}

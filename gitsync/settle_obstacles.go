@@ -166,8 +166,8 @@ func (t *settler) workingVersions(
 		versions[path] = hash
 		if hash != t.changes[path].From.Hash {
 			// git leaves line ends alone in a file that was committed with CRLF.
-			if content, err := os.ReadFile(t.hub.Path(path)); err == nil && t.remoteHad(path, objects.Sum(content)) {
-				versions[path] = objects.Sum(content)
+			if raw := objects.SumFile(t.hub.Path(path)); !raw.IsZero() && t.remoteHad(path, raw) {
+				versions[path] = raw
 			}
 		}
 	}

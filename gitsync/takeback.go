@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/swap"
@@ -74,12 +75,9 @@ func (s *Syncer) planTakeBack(ctx context.Context, at position) ([]swap.Edit, er
 		if conversions[path].Filter != "" {
 			continue
 		}
-		f, err := s.sidesOf(at, path)
-		if err != nil {
-			return nil, err
-		}
-		edit, err := s.takeBackFile(ctx, f, conversions[path])
-		if err != nil {
+		edit, err := s.takeBackFile(ctx, at, path, conversions[path])
+		// Nothing of a file that is too large has been published.
+		if err != nil && !errors.Is(err, large.ErrTooLarge) {
 			return nil, err
 		}
 		edits = append(edits, edit...)
@@ -139,9 +137,15 @@ func (s *Syncer) withoutStaged(ctx context.Context, head objects.Hash, edits []s
 }
 
 // takeBackFile returns the edit for one file, if it needs one.
-func (s *Syncer) takeBackFile(ctx context.Context, f sides, conversion worktree.Conversion) ([]swap.Edit, error) {
-	file, err := s.worktree.Read(f.path)
+func (s *Syncer) takeBackFile(
+	ctx context.Context, at position, path string, conversion worktree.Conversion,
+) ([]swap.Edit, error) {
+	file, err := s.worktree.Read(path)
 	if err != nil || !file.Exists {
+		return nil, err
+	}
+	f, err := s.sidesOf(at, path)
+	if err != nil {
 		return nil, err
 	}
 	steps, err := f.history.load(ctx)

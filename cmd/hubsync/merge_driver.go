@@ -1,13 +1,15 @@
 package main
 
 import (
-	"os"
+	"fmt"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"hubsync/gitsync"
 	"hubsync/internal/atomicfile"
+	"hubsync/internal/bounded"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
 
@@ -30,9 +32,9 @@ func newMergeDriverCommand(app *app) *cobra.Command {
 				if !filepath.IsAbs(args[i]) {
 					args[i] = filepath.Join(app.dir, args[i])
 				}
-				sides[i], err = os.ReadFile(args[i])
+				sides[i], err = bounded.ReadPath(args[i], gitsync.MaxMergeBytes)
 				if err != nil {
-					return err
+					return hint.With(fmt.Errorf("merge %s: %w", args[3], err), "resolve it by hand if git cannot")
 				}
 			}
 			merged, err := gitsync.MergeFiles(cmd.Context(), h, filepath.ToSlash(args[3]), sides[0], sides[1], sides[2])

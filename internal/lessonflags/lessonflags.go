@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	maxFileBytes = 1 << 20
+	// MaxFileBytes is the size of the largest flags file that is read.
+	MaxFileBytes = 1 << 20
 	lockPatience = 5 * time.Second
 )
 
@@ -30,8 +31,8 @@ type State struct {
 
 // Parse reads a flags file in any encoding. An empty file has no flags.
 func Parse(raw []byte) (State, error) {
-	if len(raw) > maxFileBytes {
-		return State{}, fmt.Errorf("the file is over the limit of %d MB", maxFileBytes>>20)
+	if len(raw) > MaxFileBytes {
+		return State{}, fmt.Errorf("the file is over the limit of %d MB", MaxFileBytes>>20)
 	}
 	root, err := yamledit.Parse(raw)
 	if err != nil {

@@ -15,10 +15,19 @@ import (
 	"sync"
 	"unsafe"
 	"weak"
+
+	"hubsync/internal/bounded"
 )
 
-// Content below minBytes is not worth sharing.
-const minBytes = 4 << 20
+const (
+	// Content below minBytes is not worth sharing.
+	minBytes = 4 << 20
+	// MaxBytes is the most that is ever read. It leaves a file that has just outgrown publishing room to merge.
+	MaxBytes = 64 << 20
+)
+
+// ErrTooLarge is the error for content over MaxBytes, of which nothing has been read.
+var ErrTooLarge error = bounded.TooLarge{Limit: MaxBytes}
 
 // offer is content that may be shared for as long as something else keeps it in memory.
 type offer struct {
@@ -65,8 +74,14 @@ func Make(size int) []byte {
 }
 
 // Read returns the next size bytes of r, or all that it has if that is less.
-func Read(r io.Reader, size int) ([]byte, error) {
-	r = io.LimitReader(r, int64(size))
+func Read(r io.Reader, size int64) ([]byte, error) {
+	if size > MaxBytes {
+		return nil, ErrTooLarge
+	}
+	return read(io.LimitReader(r, size), int(size))
+}
+
+func read(r io.Reader, size int) ([]byte, error) {
 	var known, differing []byte
 	if size >= minBytes {
 		var err error
@@ -118,5 +133,5 @@ func ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Read(file, int(info.Size()))
+	return Read(file, info.Size())
 }

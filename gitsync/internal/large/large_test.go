@@ -10,10 +10,10 @@ import (
 	"testing/iotest"
 )
 
-func read(t *testing.T, content []byte, size int) []byte {
+func mustRead(t *testing.T, content []byte, size int) []byte {
 	t.Helper()
 	source := bytes.NewReader(content)
-	got, err := Read(iotest.HalfReader(source), size)
+	got, err := Read(iotest.HalfReader(source), int64(size))
 	want := content[:min(size, len(content))]
 	if err != nil || !bytes.Equal(got, want) || source.Len() != len(content)-len(want) {
 		t.Fatalf("read %d bytes of %d and left %d, error %v", len(got), len(want), source.Len(), err)
@@ -23,8 +23,8 @@ func read(t *testing.T, content []byte, size int) []byte {
 
 func TestAnEarlierVersionSharesTheBytesOfALaterOne(t *testing.T) {
 	file := bytes.Repeat([]byte("a record\n"), minBytes/8)
-	later := read(t, file, len(file))
-	earlier := read(t, file, len(file)-9)
+	later := mustRead(t, file, len(file))
+	earlier := mustRead(t, file, len(file)-9)
 	if &earlier[0] != &later[0] {
 		t.Error("the earlier version is a copy")
 	}
@@ -35,18 +35,19 @@ func TestAnEarlierVersionSharesTheBytesOfALaterOne(t *testing.T) {
 
 func TestVersionsThatDifferAreReadAsTheyAre(t *testing.T) {
 	file := bytes.Repeat([]byte("a record\n"), minBytes/8)
-	kept := [][]byte{read(t, file, len(file))}
+	kept := [][]byte{mustRead(t, file, len(file))}
 	for _, at := range []int{0, 64 << 10, len(file) / 2, len(file) - 1} {
 		edited := slices.Clone(file)
 		edited[at] = '!'
-		kept = append(kept, read(t, edited, len(edited)))
+		kept = append(kept, mustRead(t, edited, len(edited)))
 	}
-	read(t, file, len(file))
-	read(t, file[:len(file)-9], len(file))
-	read(t, file, len(file)+9)
+	mustRead(t, file, len(file))
+	mustRead(t, file[:len(file)-9], len(file))
+	mustRead(t, file, len(file)+9)
 
 	broken := errors.New("broken")
-	if _, err := Read(io.MultiReader(bytes.NewReader(file[:99]), iotest.ErrReader(broken)), len(file)); !errors.Is(err, broken) {
+	_, err := Read(io.MultiReader(bytes.NewReader(file[:99]), iotest.ErrReader(broken)), int64(len(file)))
+	if !errors.Is(err, broken) {
 		t.Errorf("a read that breaks off gave %v", err)
 	}
 	runtime.KeepAlive(kept)

@@ -71,6 +71,7 @@ func (r *readers) close() {
 type catFile struct {
 	cmd         *exec.Cmd
 	requests    io.WriteCloser
+	output      io.Closer
 	replies     *bufio.Reader
 	stderr      bytes.Buffer
 	withContent bool
@@ -91,6 +92,7 @@ func startCatFile(ctx context.Context, repo git.Repo, withContent bool) (*catFil
 	if err != nil {
 		return nil, err
 	}
+	c.output = replies
 	c.replies = bufio.NewReaderSize(replies, 64<<10)
 	return c, c.cmd.Start()
 }
@@ -113,7 +115,7 @@ func (c *catFile) read(name string) (raw, error) {
 	if err := errors.Join(kindErr, sizeErr); err != nil || !c.withContent {
 		return object, err
 	}
-	object.content, err = large.Read(c.replies, int(size))
+	object.content, err = large.Read(c.replies, size)
 	if err != nil {
 		return raw{}, err
 	}
@@ -124,6 +126,8 @@ func (c *catFile) read(name string) (raw, error) {
 
 func (c *catFile) stop() {
 	_ = c.requests.Close()
+	// It may be in the middle of an object that is too large to read.
+	_ = c.output.Close()
 	// Whatever went wrong has already failed a read.
 	_ = c.cmd.Wait()
 }
@@ -131,6 +135,9 @@ func (c *catFile) stop() {
 // explain ends a process that broke off, and prefers its own account to a broken pipe.
 func (c *catFile) explain(err error) error {
 	c.stop()
+	if errors.Is(err, large.ErrTooLarge) {
+		return err
+	}
 	if account := strings.TrimSpace(c.stderr.String()); account != "" {
 		err = errors.New(account)
 	}

@@ -10,6 +10,8 @@ import (
 	"context"
 	"crypto/sha1"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -152,6 +154,24 @@ func Sum(content []byte) Hash {
 	fmt.Fprintf(digest, "blob %d\x00", len(content))
 	digest.Write(content)
 	return Hash(digest.Sum(nil))
+}
+
+// SumFile is Sum for a file of any size. It returns the zero Hash for one that cannot be read.
+func SumFile(path string) Hash {
+	file, err := os.Open(path)
+	if err != nil {
+		return Hash{}
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return Hash{}
+	}
+	digest := plumbing.NewHasher(plumbing.BlobObject, info.Size())
+	if _, err := io.Copy(digest, file); err != nil {
+		return Hash{}
+	}
+	return digest.Sum()
 }
 
 // Damaged adds the way out to an error about an object that is corrupt or missing.

@@ -179,10 +179,12 @@ func (s *scanner) compare(file sighting) (content []byte, differs bool) {
 		if tracked.IsFile() {
 			size, _ = s.Objects.Size(tracked.Hash) // if it is unknown, the file is held
 		}
-		if size != file.stamp.size {
+		if size != file.stamp.size || objects.SumFile(s.Hub.Path(file.name)) != tracked.Hash {
 			s.Held = append(s.Held, TooLarge(file.name))
-			return nil, false
+		} else {
+			s.cache.note(file, tracked.Hash)
 		}
+		return nil, false
 	}
 	content, err := large.ReadFile(s.Hub.Path(file.name))
 	switch {

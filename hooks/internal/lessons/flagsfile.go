@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 
 	"hubsync/internal/atomicfile"
+	"hubsync/internal/bounded"
 	"hubsync/internal/fetched"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -50,7 +50,7 @@ func readFlags(h *hub.Hub) (flags flagSet, err error) {
 		newest, _ := fs.ReadFile(fetched.FS(h), name)
 		flags.fetched, _ = lessonflags.Parse(newest)
 	}
-	flags.raw, err = os.ReadFile(h.MainPath(name))
+	flags.raw, err = bounded.ReadPath(h.MainPath(name), lessonflags.MaxFileBytes)
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		flags.file, err = lessonflags.Parse(flags.raw)
 	}
