@@ -85,20 +85,6 @@ func (v *View) Search(query fulltext.Query) (matches []*Match) {
 	return matches
 }
 
-func (v *View) rowsWith(term fulltext.Term) map[int64][]int64 {
-	var ids []int64
-	for row := range v.rows("SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid", term.Expression()) {
-		ids = append(ids, row.ColumnInt64(0))
-	}
-	byFile := map[int64][]int64{}
-	for len(ids) > 0 {
-		file := ids[0] >> fileShift
-		end, _ := slices.BinarySearch(ids, (file+1)<<fileShift)
-		byFile[file], ids = ids[:end], ids[end:]
-	}
-	return byFile
-}
-
 // rank returns nil for a session that lacks a term.
 func rank(session *Session, terms []map[int64][]int64, phrase map[int64][]int64) *Match {
 	match, fewest := &Match{Session: session}, math.MaxInt

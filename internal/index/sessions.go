@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"hubsync/internal/transcript"
@@ -39,25 +40,30 @@ func (s *Session) Ref(file File) string {
 	return (&transcript.Session{ID: s.ID, Subagent: file.Part}).Ref()
 }
 
-// Sessions returns them all.
-func (v *View) Sessions() []*Session { return v.sessionsWhere("session > ''") }
+// Sessions returns them all, in order of id.
+func (v *View) Sessions() []*Session { return v.sessionsWhere("session != ''") }
 
 // Find returns the sessions whose id starts with prefix, in order of id.
 func (v *View) Find(prefix string) []*Session {
 	return v.sessionsWhere("session > '' AND session BETWEEN ? AND ?", prefix, prefix+"\xff")
 }
 
+// sessionsWith returns the sessions of some files, and perhaps others.
 func (v *View) sessionsWith(files []int64) []*Session {
+	// Looking each up costs more than reading them all.
+	if len(files) > len(v.listing.files)/2 {
+		return v.Sessions()
+	}
 	return v.sessionsWhere("session IN (SELECT session FROM files WHERE id IN (SELECT value FROM json_each(?)))",
 		jsonList(files))
 }
 
 func (v *View) sessionsWhere(condition string, args ...any) (sessions []*Session) {
-	var copies []*Session // one for each file of the session that is being read
+	var copies []*Session // one for each file
 	for row := range v.rows(`
 		SELECT session, agent, title, dir, remote, start, end, calls, id, path, subagent, lines,
 			(SELECT max(project) FROM marks WHERE marks.session = files.session)
-		FROM files WHERE `+condition+` ORDER BY session`, args...) {
+		FROM files WHERE `+condition, args...) {
 		onDisk := v.listing.files[string(row.ColumnRawText(9))]
 		if onDisk == nil {
 			continue
@@ -70,14 +76,16 @@ func (v *View) sessionsWhere(condition string, args ...any) (sessions []*Session
 		s.Files = []File{{
 			File: *onDisk, Part: row.ColumnText(10), Title: s.Title, Lines: row.ColumnInt(11), id: row.ColumnInt64(8),
 		}}
-		if len(copies) > 0 && copies[0].ID != s.ID {
-			sessions = append(sessions, join(copies))
-			copies = copies[:0]
-		}
 		copies = append(copies, s)
 	}
-	if len(copies) > 0 {
-		sessions = append(sessions, join(copies))
+	// Sorting here lets SQLite read its table straight through.
+	slices.SortFunc(copies, func(a, b *Session) int { return strings.Compare(a.ID, b.ID) })
+	first := 0
+	for i, s := range copies {
+		if i+1 == len(copies) || copies[i+1].ID != s.ID {
+			sessions = append(sessions, join(copies[first:i+1]))
+			first = i + 1
+		}
 	}
 	return sessions
 }

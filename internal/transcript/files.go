@@ -100,6 +100,11 @@ func List(ctx context.Context, roots []Root) (Listing, error) {
 			return Listing{}, err
 		}
 		level = nil
+		more := 0
+		for _, found := range listed {
+			more += len(found.Files)
+		}
+		all.Files = slices.Grow(all.Files, more)
 		for _, found := range listed {
 			all.Files = append(all.Files, found.Files...)
 			all.Others = append(all.Others, found.Others...)
@@ -139,6 +144,7 @@ func listFolder(in folder) (found folderListing) {
 	entries, damage := readDir(in.Path)
 	found.Damage = damage
 	fetched := fetchedFrom(in.Path, entries)
+	found.Files = make([]File, 0, len(entries))
 	for _, entry := range entries {
 		if hasPlainTwin(entry.Name(), entries) {
 			continue
@@ -146,7 +152,7 @@ func listFolder(in folder) (found folderListing) {
 		file := in.File
 		file.Path = in.Path + string(filepath.Separator) + entry.Name()
 		name := plainName(entry.Name())
-		file.Name = path.Join(in.Name, name)
+		file.Name = strings.TrimPrefix(in.Name+"/"+name, "/")
 		file.Earlier = in.Earlier || strings.Contains(entry.Name()[len(name):], "~")
 		if machine := fetched[stem(name)]; machine != "" {
 			file.Machine, file.Fetched = machine, true

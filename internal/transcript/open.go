@@ -24,6 +24,14 @@ type opened struct {
 	// plain means that nothing had to be undone, so offsets in the content are offsets on disk.
 	plain    bool
 	decoders []io.Closer
+	given    int // bytes so far
+}
+
+// Read gives little at first, since a search wants only a few records of each file.
+func (in *opened) Read(p []byte) (int, error) {
+	n, err := in.Reader.Read(p[:min(len(p), max(in.given, 16<<10))])
+	in.given += n
+	return n, err
 }
 
 // Open returns the file's content as UTF-8, with any compression undone.
