@@ -68,11 +68,14 @@ func TestALaptopSeesTheWholeFleetsSessionsOnce(t *testing.T) {
 	assert.Contains(t, laptop.Run("sessions", "show", "d1").Stderr, "could not ask the primary")
 }
 
-// filesWith returns the files below some folders that hold a text.
-func filesWith(t *testing.T, text string, dirs ...string) (files []string) {
+// secretWord is said only in a session that is to be forgotten.
+const secretWord = "xyzzyplugh"
+
+// filesWithSecret returns the files below some folders that hold it.
+func filesWithSecret(t *testing.T, dirs ...string) (files []string) {
 	for _, dir := range dirs {
 		require.NoError(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-			if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(text)) {
+			if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(secretWord)) {
 				files = append(files, path)
 			}
 			return err
@@ -84,14 +87,14 @@ func filesWith(t *testing.T, text string, dirs ...string) (files []string) {
 func TestAForgottenSessionLeavesNoTraceAndNeverComesBack(t *testing.T) {
 	t.Parallel()
 	desk, laptop, server := deskAndLaptop(t)
-	const id, word = "f0f0f0f0-0000-4000-8000-000000000000", "xyzzyplugh"
-	secret := newTranscript(t, laptop, id, "/srv/tides").Prompt("Say "+word).Run("echo "+word, word)
-	newTranscript(t, laptop, id+"/agent-a", "/srv/tides").Reply(word)
+	const id = "f0f0f0f0-0000-4000-8000-000000000000"
+	secret := newTranscript(t, laptop, id, "/srv/tides").Prompt("Say "+secretWord).Run("echo "+secretWord, secretWord)
+	newTranscript(t, laptop, id+"/agent-a", "/srv/tides").Reply(secretWord)
 	newTranscript(t, laptop, "kept", "/srv/tides").Prompt("Say hello").Reply("Hello.")
 	laptop.MustRun("archive", "push")
-	require.Equal(t, "1", pick(laptop, "total", "sessions", "search", word))
+	require.Equal(t, "1", pick(laptop, "total", "sessions", "search", secretWord))
 	stores := []string{desk.Hub().ArchivePath(), desk.Hub().CacheDir(), laptop.Hub().CacheDir()}
-	require.Len(t, filesWith(t, word, stores...), 4)
+	require.Len(t, filesWithSecret(t, stores...), 4)
 
 	// It fails while the primary is out of reach, and can be repeated.
 	server.SetLink(fleettest.Link{DropAfter: 1})
@@ -100,16 +103,16 @@ func TestAForgottenSessionLeavesNoTraceAndNeverComesBack(t *testing.T) {
 	require.Contains(t, cutShort.Stderr, "may still have the session")
 	server.SetLink(fleettest.Link{})
 	require.Contains(t, laptop.MustRun("sessions", "forget", "f0f0"), "removed 2 files")
-	require.Empty(t, filesWith(t, word, stores...))
+	require.Empty(t, filesWithSecret(t, stores...))
 
-	secret.Prompt(word + " again")
+	secret.Prompt(secretWord + " again")
 	require.NoError(t, os.RemoveAll(laptop.Hub().CacheDir()))
 	laptop.MustRun("archive", "push")
 	for _, m := range []*fleettest.Machine{desk, laptop} {
 		require.Equal(t, `["kept"]`, pick(m, "sessions.#.id", "sessions", "list"))
 		require.Equal(t, `["kept"]`, pick(m, "rows.#.key", "cost", "--by", "session"))
 	}
-	require.Empty(t, filesWith(t, word, stores...))
+	require.Empty(t, filesWithSecret(t, stores...))
 }
 
 func TestForgettingThroughARestrictedKeyScrubsThePrimarysIndex(t *testing.T) {
@@ -122,14 +125,13 @@ func TestForgettingThroughARestrictedKeyScrubsThePrimarysIndex(t *testing.T) {
 	laptop.WriteKey(key)
 	server.Accept(fmt.Sprintf(`restrict,command="%s/.local/bin/hubsync -C %s channel --machine laptop" %s`,
 		desk.Home, desk.Dir, laptop.Read(key+".pub")))
-	const word = "xyzzyplugh"
-	newTranscript(t, laptop, "secret", "/srv/tides").Prompt("Say " + word).Reply(word)
+	newTranscript(t, laptop, "secret", "/srv/tides").Prompt("Say " + secretWord).Reply(secretWord)
 	newTranscript(t, laptop, "kept", "/srv/tides").Prompt("Say hello").Reply("Hello.")
 	laptop.MustRun("archive", "push")
-	require.Equal(t, "1", pick(desk, "total", "sessions", "search", word))
+	require.Equal(t, "1", pick(desk, "total", "sessions", "search", secretWord))
 
 	require.Contains(t, laptop.Run("sessions", "forget", "secret").Stderr, "only its own folder")
-	require.Empty(t, filesWith(t, word, desk.Hub().ArchivePath(), desk.Hub().CacheDir()))
+	require.Empty(t, filesWithSecret(t, desk.Hub().ArchivePath(), desk.Hub().CacheDir()))
 }
 
 func TestOnATerminalForgetAsksFirst(t *testing.T) {
