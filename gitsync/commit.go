@@ -16,10 +16,7 @@ import (
 
 // commitFiles returns a commit of the files on parent, or parent if it has them already.
 func (s *Syncer) commitFiles(
-	ctx context.Context,
-	parent objects.Hash,
-	files []merged,
-	message string,
+	ctx context.Context, parent objects.Hash, files []merged, message string,
 ) (objects.Hash, error) {
 	tree, changed, err := s.treeWith(parent, files)
 	if err != nil || !changed {
@@ -42,11 +39,7 @@ func (s *Syncer) marked(message string) string {
 
 // commitTree goes through git, which knows the user's identity and how to sign.
 func (s *Syncer) commitTree(
-	ctx context.Context,
-	tree, parent objects.Hash,
-	message string,
-	settings []string,
-	env ...string,
+	ctx context.Context, tree, parent objects.Hash, message string, settings []string, env ...string,
 ) (objects.Hash, error) {
 	var args []string
 	for _, setting := range append(s.missingIdentity(), settings...) {

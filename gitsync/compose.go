@@ -16,10 +16,7 @@ import (
 
 // compose merges every state file that this machine publishes and has changed.
 func (s *Syncer) compose(
-	ctx context.Context,
-	at position,
-	scan worktree.Scan,
-	policy merge.Removals,
+	ctx context.Context, at position, scan worktree.Scan, policy merge.Removals,
 ) ([]merged, error) {
 	paths, err := s.locallyChanged(at, scan)
 	if err != nil {

@@ -150,10 +150,7 @@ func (v version) hash() objects.Hash {
 
 // mergeText merges by line. The result is clean only if it also parses.
 func mergeText(
-	ctx context.Context,
-	repo git.Repo,
-	name string,
-	base, local, remote []byte,
+	ctx context.Context, repo git.Repo, name string, base, local, remote []byte,
 ) (result []byte, clean bool, err error) {
 	switch {
 	case bytes.Equal(local, base), bytes.Equal(local, remote):

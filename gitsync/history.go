@@ -80,17 +80,8 @@ func (h *history) stepsFromGit(ctx context.Context) (map[string][]step, error) {
 		names.WriteString(commit.String() + "\n")
 	}
 	args := []string{
-		"diff-tree",
-		"--stdin",
-		"-z",
-		"-r",
-		"-c",
-		"--root",
-		"--raw",
-		"--no-abbrev",
-		"--no-renames",
-		"--ignore-submodules=none",
-		"--",
+		"diff-tree", "--stdin", "-z", "-r", "-c", "--root", "--raw", "--no-abbrev", "--no-renames",
+		"--ignore-submodules=none", "--",
 	}
 	listing, err := h.repo.Do(ctx, git.Request{Args: append(args, h.paths...), Stdin: strings.NewReader(names.String())})
 	if err != nil {

@@ -117,7 +117,9 @@ func (s search) found(record outbox.Record) bool {
 }
 
 // searchHistory looks in a file as it was in the commit since, and after each of the steps.
-func (s *Syncer) searchHistory(ctx context.Context, sought search, path string, since objects.Hash, steps []step) error {
+func (s *Syncer) searchHistory(
+	ctx context.Context, sought search, path string, since objects.Hash, steps []step,
+) error {
 	first, findErr := s.objects.Find(since, path)
 	conversions, err := s.worktree.Conversions(ctx, []string{path})
 	if err := errors.Join(findErr, err); err != nil {

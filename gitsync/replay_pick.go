@@ -109,11 +109,7 @@ func (r *replayer) wasPublished(ctx context.Context, commit *object.Commit, work
 // applyState merges the state files that a commit changed. Each is merged against
 // the remote's tip, as if the commit were the head, so no record is counted twice.
 func (r *replayer) applyState(
-	ctx context.Context,
-	commit *object.Commit,
-	changes []objects.Change,
-	tree objects.Hash,
-	published bool,
+	ctx context.Context, commit *object.Commit, changes []objects.Change, tree objects.Hash, published bool,
 ) (objects.Hash, error) {
 	at := r.at
 	at.head = commit.Hash

@@ -15,10 +15,7 @@ import (
 
 // applyWork returns the tree of onto with those changes of a commit that are not state.
 func (s *Syncer) applyWork(
-	ctx context.Context,
-	commit *object.Commit,
-	work []objects.Change,
-	onto objects.Hash,
+	ctx context.Context, commit *object.Commit, work []objects.Change, onto objects.Hash,
 ) (objects.Hash, error) {
 	edits := map[string]objects.Entry{}
 	var overlap []string
@@ -55,10 +52,7 @@ func (s *Syncer) applyWork(
 // mergeTrees has git's own merge, which follows renames, join base-with-edits
 // and onto. It returns the merged tree's name and then the conflicting paths.
 func (s *Syncer) mergeTrees(
-	ctx context.Context,
-	base objects.Hash,
-	edits map[string]objects.Entry,
-	onto objects.Hash,
+	ctx context.Context, base objects.Hash, edits map[string]objects.Entry, onto objects.Hash,
 ) ([]string, error) {
 	// merge-tree finds the base from history, so the three trees get one of their own.
 	standIn := func(root objects.Hash, edits map[string]objects.Entry, parents ...objects.Hash) (objects.Hash, error) {

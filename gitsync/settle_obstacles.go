@@ -79,9 +79,7 @@ func (t *settler) checkNothingUnmerged(ctx context.Context) error {
 
 // currentVersion returns the version that a path is at, if nothing of the user's is in it.
 func (t *settler) currentVersion(
-	change objects.Change,
-	staged worktree.IndexEntry,
-	working map[string]objects.Hash,
+	change objects.Change, staged worktree.IndexEntry, working map[string]objects.Hash,
 ) (current objects.Entry, free bool) {
 	onDisk, known := working[change.Path]
 	switch {

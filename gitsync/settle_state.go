@@ -55,9 +55,7 @@ func (t *settler) mayMerge(path string) bool {
 }
 
 func (t *settler) planFile(
-	ctx context.Context,
-	change objects.Change,
-	conversion worktree.Conversion,
+	ctx context.Context, change objects.Change, conversion worktree.Conversion,
 ) (planned bool, err error) {
 	file, err := t.worktree.Read(change.Path)
 	if errors.Is(err, worktree.ErrNotAFile) ||

@@ -28,7 +28,7 @@ func TestAnEarlierVersionSharesTheBytesOfALaterOne(t *testing.T) {
 	if &earlier[0] != &later[0] {
 		t.Error("the earlier version is a copy")
 	}
-	if grown := append(earlier, '!'); &grown[0] == &later[0] {
+	if cap(earlier) > len(earlier) {
 		t.Error("appending to one version writes into the other")
 	}
 }

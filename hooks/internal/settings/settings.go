@@ -227,10 +227,7 @@ func (d *document) add(r Registration) error {
 
 // ensure returns the object's member with the name, which becomes empty if it is absent or null.
 func (d *document) ensure(
-	object *hujson.Object,
-	depth int,
-	name string,
-	empty hujson.ValueTrimmed,
+	object *hujson.Object, depth int, name string, empty hujson.ValueTrimmed,
 ) hujson.ValueTrimmed {
 	switch existing := member(object, name); {
 	case existing == nil:
