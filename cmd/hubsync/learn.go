@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -57,11 +55,4 @@ func runLearn(ctx context.Context, app *app, options pipeline.Options) error {
 		return app.printSkipped(*skipped)
 	}
 	return errors.Join(result.Err, app.printOutcome(result.Report, result.Report))
-}
-
-// collectLessOften suits a run of the pipeline, which keeps most of what it reads. The memory limit still holds.
-func collectLessOften() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
 }

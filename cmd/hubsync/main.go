@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -39,9 +38,6 @@ type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }
 
-// memoryGoal makes the garbage collector work harder on large input, rather than let the heap double.
-const memoryGoal = 200 << 20
-
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
@@ -50,9 +46,7 @@ func run(args []string) int {
 		app.hook(dir)
 		return exitDone
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memoryGoal)
-	}
+	limitMemory()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

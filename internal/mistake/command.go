@@ -99,8 +99,11 @@ func mainOf(commands []written) int {
 // parse returns the commands of a line that starts in dir.
 func parse(line, dir string, powerShell bool) (commands []written) {
 	exported := ""
-	for _, words := range split(line, powerShell) {
-		c := commandOf(words)
+	for _, simple := range split(line, powerShell) {
+		c := commandOf(simple.Words)
+		for _, name := range simple.Settings {
+			c.set(name)
+		}
 		if c.Program == "" && len(c.words) == 0 {
 			exported = join(exported, c.Settings)
 			continue
@@ -111,8 +114,8 @@ func parse(line, dir string, powerShell bool) (commands []written) {
 		}
 		target := c.lastArgument()
 		switch {
-		case text.Among(c.Program, "bash sh zsh") && len(words) == 3 && text.Among(words[1], "-c -lc"):
-			commands = append(commands, parse(words[2], dir, false)...)
+		case text.Among(c.Program, "bash sh zsh") && len(c.words) == 3 && text.Among(c.words[1], "-c -lc"):
+			commands = append(commands, parse(target, dir, false)...)
 			continue
 		case text.Among(c.Program, "pwsh powershell") && text.Among("-command", strings.ToLower(c.Flags)):
 			commands = append(commands, parse(target, dir, true)...)
@@ -185,12 +188,16 @@ func (c *written) takeSettings(words []string) []string {
 		if !isAssigned {
 			break
 		}
-		if isSetting(name) {
-			c.Settings = join(c.Settings, name)
-		}
+		c.set(name)
 		words = words[1:]
 	}
 	return words
+}
+
+func (c *written) set(variable string) {
+	if isSetting(variable) {
+		c.Settings = join(c.Settings, variable)
+	}
 }
 
 // launcherOf returns how many words only start the next program, and which of them are worth repeating.

@@ -7,6 +7,7 @@ import (
 
 	"hubsync/internal/phrases"
 	"hubsync/internal/records"
+	"hubsync/internal/text"
 )
 
 // blamed returns the command that an error's text holds responsible, or else main.
@@ -91,18 +92,18 @@ var checkHints = phrases.Of("test|lint|build|check|verify|vet|fmt|tsc|make|ninja
 func isCheck(words []string) bool {
 	r := runOf(words)
 	switch {
-	case r.kind == records.KindTest, r.kind == records.KindLint, among(r.program, "make ninja"):
+	case r.kind == records.KindTest, r.kind == records.KindLint, text.Among(r.program, "make ninja"):
 		return true
-	case among(r.program, buildTools+" docker cmake vite next"):
+	case text.Among(r.program, buildTools+" docker cmake vite next"):
 		return slices.ContainsFunc(words[1:min(len(words), 1+maxTargetAt)], func(target string) bool {
-			return among(firstWord(target), "build --build check verify compile")
+			return text.Among(firstWord(target), "build --build check verify compile")
 		})
-	case len(words) < 2, IsLookup(r.program), among(r.program, "echo printf git gh man cd rm mkdir"):
+	case len(words) < 2, IsLookup(r.program), text.Among(r.program, "echo printf git gh man cd rm mkdir"):
 		return false
 	}
 	// A wrapper that is not known, such as `doppler run -- npm test`, has the check further on.
 	rest := words[max(slices.Index(words, "--"), 0)+1:]
-	return len(rest) > 1 && among(programName(rest[0]), buildTools) && isCheck(rest)
+	return len(rest) > 1 && text.Among(programName(rest[0]), buildTools) && isCheck(rest)
 }
 
 // failureMarks are what checks print only when they fail. A test's own log can say "error" and pass.
@@ -138,12 +139,12 @@ func countsFailures(line string) bool {
 	words := strings.Fields(line)
 	for i := 1; i < len(words); i++ {
 		count := strings.TrimPrefix(words[i-1], "(")
-		if !among(strings.TrimRight(words[i], ".,;:()s"), "fail failed failing failure error issue error(s") ||
+		if !text.Among(strings.TrimRight(words[i], ".,;:()s"), "fail failed failing failure error issue error(s") ||
 			strings.Trim(count, "0123456789") != "" || strings.Trim(count, "0") == "" {
 			continue
 		}
 		// A number in a sentence, as in "task 3 failed", is no count.
-		if i == 1 || among(words[i-2], "Found Tests Files problems problem") || endsClause(words[i-2]) {
+		if i == 1 || text.Among(words[i-2], "Found Tests Files problems problem") || endsClause(words[i-2]) {
 			return true
 		}
 	}

@@ -4,16 +4,12 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
+	"hubsync/internal/shellwords"
+	"hubsync/internal/text"
 )
-
-// maxCommandBytes is how much of a shell call is parsed. What is longer is a file in a here-document.
-const maxCommandBytes = 64 << 10
 
 // run is one simple command of a shell call.
 type run struct {
@@ -23,10 +19,7 @@ type run struct {
 	words   []string
 }
 
-var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
-
-// runsOf lists what a shell call runs. It takes a real parser to be sure
-// that a word is a program and not part of a message or a password.
+// runsOf lists what a shell call runs.
 func runsOf(at hubpath.Place, command string) (runs []run) {
 	for _, words := range simpleCommands(command) {
 		next := runOf(words)
@@ -53,7 +46,7 @@ func mainRun(runs []run, errorClass string) (best run) {
 
 // IsLookup reports whether a program only looks. When one fails, that is its answer.
 func IsLookup(program string) bool {
-	return among(program, "ls cat head tail less grep egrep rg find fd tree wc diff cmp stat file test [ which type pwd "+
+	return text.Among(program, "ls cat head tail less grep egrep rg find fd tree wc diff cmp stat file test [ which type pwd "+
 		"sed awk sort uniq cut tr date du df ps dir Get-ChildItem Get-Content Select-String Select-Object")
 }
 
@@ -72,55 +65,33 @@ func (r run) weight(errorClass string) int {
 		return 4
 	case r.script:
 		return 3
-	case among(r.program, "cd pushd popd export set source . echo printf true sleep mkdir rm touch Set-Location"):
+	case text.Among(r.program, "cd pushd popd export set source . echo printf true sleep mkdir rm touch Set-Location"):
 		return 1
 	}
 	return 2
 }
 
-// simpleCommands returns the words of each command. Whatever the shell would expand is "$".
-func simpleCommands(command string) (commands [][]string) {
-	command = command[:min(len(command), maxCommandBytes)]
-	parser := parsers.Get().(*syntax.Parser)
-	defer parsers.Put(parser)
-	file, err := parser.Parse(strings.NewReader(command), "")
-	if err != nil {
-		// PowerShell, or a cut-off command. Only its opening words are certain to be no argument's.
-		words := strings.Fields(command[:strings.IndexAny(command+"\n", "\n\"'`$(;&|<>")])
-		if setting := slices.IndexFunc(words, func(word string) bool { return strings.Contains(word, "=") }); setting >= 0 {
-			words = words[:setting]
-		}
-		return [][]string{words}
+// simpleCommands returns the words of each command.
+func simpleCommands(line string) (words [][]string) {
+	commands, parsed := shellwords.Split(line)
+	if !parsed {
+		return [][]string{openingWords(line)}
 	}
-	syntax.Walk(file, func(node syntax.Node) bool {
-		call, ok := node.(*syntax.CallExpr)
-		if ok {
-			words := make([]string, len(call.Args))
-			for i, word := range call.Args {
-				words[i] = literal(word.Parts)
-			}
-			commands = append(commands, words)
-		}
-		return !ok
-	})
-	return commands
+	for _, command := range commands {
+		words = append(words, command.Words)
+	}
+	return words
 }
 
-func literal(parts []syntax.WordPart) string {
-	var word strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			word.WriteString(part.Value)
-		case *syntax.SglQuoted:
-			word.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			word.WriteString(literal(part.Parts))
-		default:
-			word.WriteByte('$')
-		}
+// openingWords is for a line that cannot be parsed. Only these are certain to be no argument's.
+func openingWords(line string) []string {
+	line = line[:min(len(line), shellwords.MaxLineBytes)]
+	words := strings.Fields(line[:strings.IndexAny(line+"\n", "\n\"'`$(;&|<>")])
+	setting := slices.IndexFunc(words, func(word string) bool { return strings.Contains(word, "=") })
+	if setting < 0 {
+		return words
 	}
-	return word.String()
+	return words[:setting]
 }
 
 // runOf looks through wrappers and interpreters to what a command really runs.
@@ -133,14 +104,14 @@ func runOf(words []string) run {
 			return run{program: words[0], script: true, kind: scriptKind(name)}
 		case name == "":
 			return wrapper
-		case among(name, "sudo env time nice nohup exec command npx uvx bunx"):
+		case text.Among(name, "sudo env time nice nohup exec command npx uvx bunx"):
 			words = args
 		case name == "timeout" && len(args) > 1 && !strings.HasPrefix(args[0], "-"),
-			among(name, "uv poetry pipenv pdm hatch bundle") && len(args) > 1 && among(args[0], "run exec"),
+			text.Among(name, "uv poetry pipenv pdm hatch bundle") && len(args) > 1 && text.Among(args[0], "run exec"),
 			name == "pnpm" && len(args) > 1 && args[0] == "exec",
 			isInterpreter(name) && len(args) > 1 && args[0] == "-m":
 			words = args[1:]
-		case isInterpreter(name) || among(name, "source ."):
+		case isInterpreter(name) || text.Among(name, "source ."):
 			return interpreted(name, args)
 		default:
 			return run{program: name, kind: kindOf(name, args)}
@@ -156,7 +127,7 @@ func runOf(words []string) run {
 func afterSettings(words []string) []string {
 	for i, word := range words {
 		switch {
-		case strings.Contains(word, "="), among(word, "-y --yes --no-project --quiet --frozen --"):
+		case strings.Contains(word, "="), text.Among(word, "-y --yes --no-project --quiet --frozen --"):
 		case strings.HasPrefix(word, "-"):
 			return nil
 		default:
@@ -167,7 +138,7 @@ func afterSettings(words []string) []string {
 }
 
 func interpreted(interpreter string, args []string) run {
-	first := slices.IndexFunc(args, func(arg string) bool { return !among(arg, "-u -x -eu -B -File -NoProfile") })
+	first := slices.IndexFunc(args, func(arg string) bool { return !text.Among(arg, "-u -x -eu -B -File -NoProfile") })
 	if first >= 0 && IsScript(args[first]) && !strings.HasSuffix(args[first], "/activate") {
 		return run{program: args[first], script: true, kind: scriptKind(programName(args[first]))}
 	}
@@ -175,7 +146,7 @@ func interpreted(interpreter string, args []string) run {
 }
 
 func isInterpreter(name string) bool {
-	return among(strings.TrimRight(name, "0123456789."),
+	return text.Among(strings.TrimRight(name, "0123456789."),
 		"bash sh zsh python py node deno ruby perl php pwsh powershell tsx Rscript")
 }
 
@@ -185,7 +156,7 @@ func IsScript(word string) bool {
 	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, "$=;&|<>()'\"\n") || strings.Contains(word, "://") {
 		return false
 	}
-	return among(strings.ToLower(path.Ext(word)), ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .bat .cmd .r") ||
+	return text.Among(strings.ToLower(path.Ext(word)), ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .bat .cmd .r") ||
 		strings.Contains("/"+word, "/scripts/")
 }
 
@@ -202,14 +173,14 @@ const (
 
 func kindOf(program string, args []string) records.StepKind {
 	switch {
-	case among(program, "pytest py.test unittest tox nox jest vitest mocha bats rspec phpunit ctest gotestsum"):
+	case text.Among(program, "pytest py.test unittest tox nox jest vitest mocha bats rspec phpunit ctest gotestsum"):
 		return records.KindTest
-	case among(program, "ruff flake8 pylint mypy pyright black isort eslint prettier biome tsc stylelint shellcheck "+
+	case text.Among(program, "ruff flake8 pylint mypy pyright black isort eslint prettier biome tsc stylelint shellcheck "+
 		"yamllint markdownlint hadolint golangci-lint staticcheck gofmt rubocop pre-commit lint-imports"):
 		return records.KindLint
 	case program == "git" && gitSubcommand(args) == "commit" && !slices.Contains(args, "--dry-run"):
 		return records.KindCommit
-	case among(program, buildTools):
+	case text.Among(program, buildTools):
 		for _, arg := range args[:min(len(args), maxTargetAt)] {
 			if kind := targetKind(arg); kind != "" {
 				return kind
@@ -222,9 +193,9 @@ func kindOf(program string, args []string) records.StepKind {
 // targetKind reads a build tool's target, such as test:unit or lint-go.
 func targetKind(target string) records.StepKind {
 	switch first := firstWord(target); {
-	case among(first, "test tests nextest"):
+	case text.Among(first, "test tests nextest"):
 		return records.KindTest
-	case among(first, "lint vet clippy fmt typecheck"):
+	case text.Among(first, "lint vet clippy fmt typecheck"):
 		return records.KindLint
 	}
 	return ""
@@ -249,23 +220,4 @@ func gitSubcommand(args []string) string {
 		}
 	}
 	return ""
-}
-
-// among reports whether word is in a list that is separated by spaces.
-// Unlike a map, such a list costs nothing at start-up.
-func among(word, list string) bool {
-	if word == "" || strings.Contains(word, " ") {
-		return false
-	}
-	for from := 0; ; {
-		at := strings.Index(list[from:], word)
-		if at < 0 {
-			return false
-		}
-		start, end := from+at, from+at+len(word)
-		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
-			return true
-		}
-		from = start + 1
-	}
 }

@@ -85,7 +85,7 @@ func measureApproval(in *phase.Input, f phase.Finding, window phase.Window) (rat
 			return approval.Command == f.Subject && window.Holds(approval.Time)
 		})
 		// Without a transcript, only the program is on record.
-		ran := slices.ContainsFunc(s.calls, func(c *call) bool {
+		ran := slices.ContainsFunc(s.calls, func(c call) bool {
 			return window.Holds(c.Time()) && (c.types(f.Subject) || len(c.Commands) == 0 && c.Run == program)
 		})
 		if asked {

@@ -28,7 +28,8 @@ func (h *history) recordOf(l memory.Lesson, window phase.Window) (r record) {
 			continue
 		}
 		hit, chance := false, false
-		for _, c := range s.calls {
+		for i := range s.calls {
+			c := &s.calls[i]
 			switch {
 			case !window.Holds(c.Time()):
 				continue

@@ -29,18 +29,45 @@ type history struct {
 
 type session struct {
 	*source.Session
-	calls       []*call // the session's own in order, then each subagent's
-	transcribed bool    // its commands and errors are known
+	calls       []call // the session's own in order, then each subagent's
+	transcribed bool   // its commands and errors are known
 }
 
+// call holds only pointers, since an archive has millions.
 type call struct {
-	source.Step
+	*source.Step
 	*mistake.Seen
+	*ending
 	session *session
+}
+
+// ending is how a session got past a failed call.
+type ending struct {
 	// cure is what made the call work after all.
 	cure mistake.Remedy
 	// prepared marks a check that failed, and passed once the cure had run.
 	prepared bool
+}
+
+// uncured is the ending of most calls.
+var uncured ending
+
+// details holds each distinct detail once, unpacked.
+type details map[detailIn]*mistake.Seen
+
+type detailIn struct{ root, packed string }
+
+func (known details) of(step *source.Step, s *source.Session) *mistake.Seen {
+	key := detailIn{s.Root, step.Detail}
+	seen := known[key]
+	if seen == nil {
+		seen = new(mistake.Unpack(step.Detail).Within(s.Relative))
+		if !seen.Mistake.IsValid() {
+			seen.Mistake = mistake.Mistake{}
+		}
+		known[key] = seen
+	}
+	return seen
 }
 
 var historyOf = phase.Shared(func(_ context.Context, in *phase.Input) *history {
@@ -51,8 +78,9 @@ var historyOf = phase.Shared(func(_ context.Context, in *phase.Input) *history {
 	if in.Activity == nil {
 		return h
 	}
+	known := details{}
 	for _, recorded := range in.Activity.Sessions {
-		s := readSession(recorded)
+		s := readSession(recorded, known)
 		h.all = append(h.all, s)
 		if s.End.After(h.window.Start) {
 			h.recent = append(h.recent, s)
@@ -68,7 +96,8 @@ var historyOf = phase.Shared(func(_ context.Context, in *phase.Input) *history {
 func (h *history) recentCalls() iter.Seq[*call] {
 	return func(yield func(*call) bool) {
 		for _, s := range h.recent {
-			for _, c := range s.calls {
+			for i := range s.calls {
+				c := &s.calls[i]
 				if h.window.Holds(c.Time()) && !yield(c) {
 					return
 				}
@@ -77,34 +106,37 @@ func (h *history) recentCalls() iter.Seq[*call] {
 	}
 }
 
-func readSession(recorded *source.Session) *session {
-	s := &session{Session: recorded, transcribed: len(recorded.Asides) > 0}
-	lanes := map[string][]*call{}
-	unpacked := map[string]*mistake.Seen{}
-	for _, step := range recorded.Steps {
-		seen := unpacked[step.Detail]
-		if seen == nil {
-			seen = new(mistake.Unpack(step.Detail).Within(recorded.Relative))
-			if !seen.Mistake.IsValid() {
-				seen.Mistake = mistake.Mistake{}
-			}
-			unpacked[step.Detail] = seen
-		}
+func readSession(recorded *source.Session, known details) *session {
+	s := &session{Session: recorded, calls: make([]call, len(recorded.Steps)), transcribed: len(recorded.Asides) > 0}
+	for i := range recorded.Steps {
+		step := &recorded.Steps[i]
 		s.transcribed = s.transcribed || step.Detail != "" || step.Took() > 0
-		lanes[step.Agent] = append(lanes[step.Agent], &call{Step: step, Seen: seen, session: s})
+		s.calls[i] = call{step, known.of(step, recorded), &uncured, s}
 	}
-	// Subagents run side by side, so order counts only within a lane.
-	for _, agent := range slices.Sorted(maps.Keys(lanes)) {
-		lane := lanes[agent]
-		for i, c := range lane {
-			c.findCure(lane[i+1 : min(len(lane), i+1+maxLater)])
-			if c.Doubtful && !c.cure.Settles() {
-				c.Seen = &mistake.Seen{Commands: c.Commands}
-			}
+	// Subagents run side by side, so order counts only among the calls of one.
+	byAgent := func(a, b call) int { return strings.Compare(a.Agent, b.Agent) }
+	if !slices.IsSortedFunc(s.calls, byAgent) {
+		slices.SortStableFunc(s.calls, byAgent)
+	}
+	for i := range s.calls {
+		c := &s.calls[i]
+		if c.erred() || c.WentWrong() {
+			c.findCure(s.callsAfter(i))
 		}
-		s.calls = append(s.calls, lane...)
+		if c.Doubtful && !c.cure.Settles() {
+			c.Seen = &mistake.Seen{Commands: c.Commands}
+		}
 	}
 	return s
+}
+
+// callsAfter returns the next few calls of the agent that made one.
+func (s *session) callsAfter(i int) []call {
+	end := i + 1
+	for end < min(len(s.calls), i+1+maxLater) && s.calls[end].Agent == s.calls[i].Agent {
+		end++
+	}
+	return s.calls[i+1 : end]
 }
 
 func (c *call) erred() bool { return c.Mistake != mistake.Mistake{} }
@@ -113,14 +145,11 @@ func (c *call) worked() bool { return c.Failed == "" && !c.erred() }
 
 func (c *call) isEdit() bool { return c.Op == toolcall.Edit && c.Failed == "" }
 
-func (c *call) sighting() phase.Sighting { return phase.Saw(c.session.Session, c.Step) }
+func (c *call) sighting() phase.Sighting { return phase.Saw(c.session.Session, *c.Step) }
 
-func (c *call) findCure(later []*call) {
-	if !c.erred() && !c.WentWrong() {
-		return
-	}
+func (c *call) findCure(later []call) {
 	if remedy := c.preparation(later); remedy.IsValid() {
-		c.cure, c.prepared = remedy, true
+		c.ending = &ending{cure: remedy, prepared: true}
 		return
 	}
 	if !c.erred() {
@@ -132,7 +161,7 @@ func (c *call) findCure(later []*call) {
 			Seen: *next.Seen, Worked: next.worked(), Edit: next.isEdit(), File: next.File, Skill: next.Skill,
 		}
 	}
-	c.cure = mistake.Cure(*c.Seen, attempts)
+	c.ending = &ending{cure: mistake.Cure(*c.Seen, attempts)}
 }
 
 // checks returns the call's tests, lints and builds.
@@ -146,7 +175,7 @@ func (c *call) checks() (typed []string) {
 }
 
 // preparation returns what ran between a failed check and its passing in the same place, if nothing was edited.
-func (c *call) preparation(later []*call) mistake.Remedy {
+func (c *call) preparation(later []call) mistake.Remedy {
 	checks := c.checks()
 	if len(checks) == 0 {
 		return mistake.Remedy{}

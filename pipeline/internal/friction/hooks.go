@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -53,24 +54,30 @@ func (h *history) hookRuns(window phase.Window, subjectOf func(hookRun) string) 
 
 // timedRuns is hookRuns with the calls of the file tools. Claude Code does not always record
 // how long the hooks on these take, but the tools themselves take no time.
-func (h *history) timedRuns(window phase.Window) map[string][]hookRun {
-	runs := h.hookRuns(window, timedSubject)
-	var edits, reads []hookRun
-	for _, s := range h.all {
-		for _, c := range s.calls {
-			if s.Agent != "claude" || c.Failed != "" || c.Took() == 0 || !window.Holds(c.Time()) {
-				continue
-			}
-			switch run := (hookRun{Sighting: c.sighting(), session: s, tool: c.Tool, took: c.Took()}); c.Op {
-			case toolcall.Edit:
-				edits = append(edits, run)
-			case toolcall.Read:
-				reads = append(reads, run)
+func (h *history) timedRuns(window phase.Window) map[string]iter.Seq[hookRun] {
+	runs := map[string]iter.Seq[hookRun]{
+		"hook on Edit": h.fileCalls(window, toolcall.Edit),
+		"hook on Read": h.fileCalls(window, toolcall.Read),
+	}
+	for subject, recorded := range h.hookRuns(window, timedSubject) {
+		runs[subject] = slices.Values(recorded)
+	}
+	return runs
+}
+
+func (h *history) fileCalls(window phase.Window, op toolcall.Op) iter.Seq[hookRun] {
+	return func(yield func(hookRun) bool) {
+		for _, s := range h.all {
+			for _, c := range s.calls {
+				if c.Op != op || s.Agent != "claude" || c.Failed != "" || c.Took() == 0 || !window.Holds(c.Time()) {
+					continue
+				}
+				if !yield(hookRun{Sighting: c.sighting(), session: s, tool: c.Tool, took: c.Took()}) {
+					return
+				}
 			}
 		}
 	}
-	runs["hook on Edit"], runs["hook on Read"] = edits, reads
-	return runs
 }
 
 func (s *session) sighting(aside source.Aside) phase.Sighting {
@@ -106,19 +113,20 @@ func slowHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 }
 
 // slowOnes returns the runs in those projects and machines where the hook is slow, oldest first.
-func slowOnes(runs []hookRun) (slow []hookRun) {
-	if !slices.ContainsFunc(runs, func(run hookRun) bool { return run.took >= slowRun }) {
+func slowOnes(runs iter.Seq[hookRun]) (slow []hookRun) {
+	type where struct{ project, machine string }
+	times, recorded := map[where][]time.Duration{}, false
+	for run := range runs {
+		here := where{run.session.Project, run.session.Machine}
+		times[here], recorded = append(times[here], run.took), run.event != ""
+	}
+	maps.DeleteFunc(times, func(_ where, here []time.Duration) bool { return !isSlow(here, recorded) })
+	if len(times) == 0 {
 		return nil
 	}
-	type where struct{ project, machine string }
-	byPlace := map[where][]hookRun{}
-	for _, run := range runs {
-		key := where{run.session.Project, run.session.Machine}
-		byPlace[key] = append(byPlace[key], run)
-	}
-	for _, here := range byPlace {
-		if isSlow(here) {
-			slow = append(slow, here...)
+	for run := range runs {
+		if times[where{run.session.Project, run.session.Machine}] != nil {
+			slow = append(slow, run)
 		}
 	}
 	if len(slow) < minRuns {
@@ -128,35 +136,37 @@ func slowOnes(runs []hookRun) (slow []hookRun) {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Session, b.Session))
 	})
 	// A hook that has been quick of late has been mended.
-	if quantile(slow[len(slow)-minRuns:], 50) < slowRun/2 {
+	if medianOf(slow[len(slow)-minRuns:]) < slowRun/2 {
 		return nil
 	}
 	return slow
 }
 
-func isSlow(runs []hookRun) bool {
-	if runs[0].event != "" {
-		return quantile(runs, 50) >= slowRun
+// isSlow judges the times of a hook's recorded runs, or else of the calls that one may have held up.
+func isSlow(times []time.Duration, recorded bool) bool {
+	slices.Sort(times)
+	if recorded {
+		return times[len(times)/2] >= slowRun
 	}
 	// A call may also wait for a person's leave, but nobody gives that in the same time again and again.
-	low := quantile(runs, 25)
-	return len(runs) >= minRuns && low >= slowRun && quantile(runs, 75) <= low+low/4
+	low, high := times[len(times)/4], times[len(times)*3/4]
+	return len(times) >= minRuns && low >= slowRun && high <= low+low/4
 }
 
-func quantile(runs []hookRun, percent int) time.Duration {
+func medianOf(runs []hookRun) time.Duration {
 	times := make([]time.Duration, len(runs))
 	for i, run := range runs {
 		times[i] = run.took
 	}
 	slices.Sort(times)
-	return times[len(times)*percent/100]
+	return times[len(times)/2]
 }
 
 func (h *history) slowHook(subject string, runs []hookRun) phase.Finding {
 	var seen phase.Seen
 	var at place
 	var total time.Duration
-	first, median := runs[0], quantile(runs, 50)
+	first, median := runs[0], medianOf(runs)
 	for _, run := range runs {
 		seen.Add(run.Sighting)
 		at.add(run.session)
@@ -204,7 +214,12 @@ func minutes(d time.Duration) string {
 
 // measureSlowHook counts the slow runs among all runs.
 func measureSlowHook(in *phase.Input, f phase.Finding, window phase.Window) (rate phase.Rate) {
-	for _, run := range historyOf(context.Background(), in).timedRuns(window)[f.Subject] {
+	rate.Of = "run"
+	runs := historyOf(context.Background(), in).timedRuns(window)[f.Subject]
+	if runs == nil {
+		return rate
+	}
+	for run := range runs {
 		if run.session.Project != f.Project {
 			continue
 		}
@@ -213,6 +228,5 @@ func measureSlowHook(in *phase.Input, f phase.Finding, window phase.Window) (rat
 			rate.Hits++
 		}
 	}
-	rate.Of = "run"
 	return rate
 }

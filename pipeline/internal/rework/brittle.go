@@ -30,51 +30,66 @@ func (f function) String() string { return strings.TrimSuffix(f.file+":"+f.name,
 
 // brittleFunctions finds code that most of the sessions which edit it take several tries to get right.
 func brittleFunctions(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
-	struggles, edits := phase.Tally[function]{}, phase.Tally[function]{}
+	struggles := phase.Tally[function]{}
 	for session, lane := range recent.Lanes() {
-		for _, step := range lane {
-			if step.Op == toolcall.Edit {
-				edits.Add(function{file: step.File}, phase.Saw(session, step))
-				edits.Add(function{step.File, step.Symbol}, phase.Saw(session, step))
-			}
-		}
 		for _, edit := range struggledEdits(lane) {
 			struggles.Add(function{edit.File, edit.Symbol}, phase.Saw(session, edit))
 		}
 	}
-	for at, seen := range struggles.InAtLeast(in.Config.BrittleSessions) {
+	often := struggles.InAtLeast(in.Config.BrittleSessions)
+	if len(often) == 0 {
+		return nil
+	}
+	editors := editorsOf(recent)
+	for at, seen := range often {
 		// A file is a wider target than a function, so it takes one more session.
 		enough := at.name != "" || len(seen.Sessions) > in.Config.BrittleSessions
-		if editors := len(edits[at].Sessions); enough && 2*len(seen.Sessions) > editors && !isLuck(at, struggles, edits) {
-			finding := seen.Finding(recent.Project, at.String(), fmt.Sprintf(
-				"took three or more edits with failures between them, in %d of the %d sessions that edited it",
-				len(seen.Sessions),
-				editors,
-			))
-			title := fmt.Sprintf("refactor `%s` — brittle, repeated rework", cmp.Or(at.name, at.file))
-			finding.Item, finding.Causes = &phase.Proposal{Title: title, Kind: phase.KindCodeQuality}, []string{at.file}
-			found = append(found, finding)
+		if !enough || 2*len(seen.Sessions) <= editors[at] || isLuck(at, struggles, editors) {
+			continue
 		}
+		finding := seen.Finding(recent.Project, at.String(), fmt.Sprintf(
+			"took three or more edits with failures between them, in %d of the %d sessions that edited it",
+			len(seen.Sessions), editors[at]))
+		title := fmt.Sprintf("refactor `%s` — brittle, repeated rework", cmp.Or(at.name, at.file))
+		finding.Item, finding.Causes = &phase.Proposal{Title: title, Kind: phase.KindCodeQuality}, []string{at.file}
+		found = append(found, finding)
 	}
 	return found
 }
 
+// editorsOf counts the sessions that edited each function, and each file.
+func editorsOf(recent phase.Recent) map[function]int {
+	editors, edited := map[function]int{}, map[function]bool{}
+	for _, session := range recent.Sessions {
+		clear(edited)
+		for _, step := range recent.Steps(session) {
+			if step.Op == toolcall.Edit {
+				edited[function{file: step.File}], edited[function{step.File, step.Symbol}] = true, true
+			}
+		}
+		for at := range edited {
+			editors[at]++
+		}
+	}
+	return editors
+}
+
 // isLuck reports whether so many struggles could well fall on one function, given how often other code has them.
-func isLuck(at function, struggles, edits phase.Tally[function]) bool {
+func isLuck(at function, struggles phase.Tally[function], editors map[function]int) bool {
 	hits, chances, others := 0, 0, 0
-	for other, seen := range edits {
+	for other, sessions := range editors {
 		if other == at || (other.name == "") != (at.name == "") {
 			continue
 		}
 		others++
-		chances += len(seen.Sessions)
+		chances += sessions
 		if struggled := struggles[other]; struggled != nil {
 			hits += len(struggled.Sessions)
 		}
 	}
 	// The odds that k of a function's n sessions struggle, times the functions to which it could have happened.
 	odds, rate := float64(others+1), float64(hits)/float64(max(1, chances))
-	for k, n := len(struggles[at].Sessions), len(edits[at].Sessions); k > 0; k, n = k-1, n-1 {
+	for k, n := len(struggles[at].Sessions), editors[at]; k > 0; k, n = k-1, n-1 {
 		odds *= rate * float64(n) / float64(k)
 	}
 	return odds > 0.01

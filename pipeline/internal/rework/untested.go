@@ -88,7 +88,7 @@ func needsTest(ctx context.Context, in *phase.Input, name, file string) bool {
 	if !codefile.IsSource(file) || !fs.ValidPath(file) || editedTests(ctx, in)[codefile.Module(file)] {
 		return false
 	}
-	folder, file := checkoutOf(in, name, file)
+	folder, file := checkoutOf(ctx, in, name, file)
 	trees := openTrees(ctx, in)
 	if trees[folder] == nil && folder != "" {
 		trees[folder] = codefile.NewTree(os.DirFS(folder))
@@ -102,14 +102,9 @@ var openTrees = phase.Shared(func(_ context.Context, in *phase.Input) map[string
 })
 
 // checkoutOf returns the repository on this machine that holds a project's file, and the file's name in it.
-func checkoutOf(in *phase.Input, name, file string) (folder, inside string) {
+func checkoutOf(ctx context.Context, in *phase.Input, name, file string) (folder, inside string) {
 	if name != project.HubName {
-		for _, session := range slices.Backward(in.SessionsIn(phase.Window{End: in.Now}, name)) {
-			if session.Machine == in.Hub.Machine.Name && session.Root != "" && ondisk.IsDir(session.Root) {
-				return session.Root, file
-			}
-		}
-		return "", file
+		return localCheckouts(ctx, in)[name], file
 	}
 	// A commit does not show the inside of a submodule.
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
@@ -119,6 +114,21 @@ func checkoutOf(in *phase.Input, name, file string) (folder, inside string) {
 	}
 	return in.Hub.Root, file
 }
+
+// localCheckouts holds the folder of each project's latest session on this machine, of those that are still there.
+var localCheckouts = phase.Shared(func(_ context.Context, in *phase.Input) map[string]string {
+	folders, tried := map[string]string{}, map[string]bool{"": true}
+	for _, session := range slices.Backward(in.SessionsIn(phase.Window{End: in.Now}, "")) {
+		if session.Machine != in.Hub.Machine.Name || folders[session.Project] != "" || tried[session.Root] {
+			continue
+		}
+		tried[session.Root] = true
+		if ondisk.IsDir(session.Root) {
+			folders[session.Project] = session.Root
+		}
+	}
+	return folders
+})
 
 // editedTests holds the modules whose test was written lately, which may not have been pushed yet.
 var editedTests = phase.Shared(func(_ context.Context, in *phase.Input) map[string]bool {
