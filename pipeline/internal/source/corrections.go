@@ -1,10 +1,8 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"path"
@@ -117,60 +115,95 @@ func parseCorrections(name string, raw []byte) (file Corrections) {
 	return file
 }
 
-// scriptedCorrection is a correction with the liberties that people's capture scripts take.
-type scriptedCorrection struct {
+// scripted is a correction with the liberties that people's capture scripts take.
+type scripted struct {
 	records.Correction
-	Stamp    records.Time `json:"ts"`
-	Gap      number       `json:"correction_gap_seconds"`
-	Position number       `json:"chain_position"`
-	Format   number       `json:"v"`
-	Error    string       `json:"error"`
-	Preview  string       `json:"error_preview"`
-	Message  string       `json:"error_message"`
+	stamp                   records.Time
+	fault, preview, message string
 }
 
-// number may be in quotes, or have a fraction.
-type number int
+// take reads one field. A value of the wrong type is left out, and a number may be in quotes or have a fraction.
+// Lists and previews of edits are most of a record's bytes, and no rule reads them.
+func (s *scripted) take(key string, value skim.Value) error {
+	var text *string
+	var number *int
+	switch key {
+	case "timestamp":
+		return s.Time.UnmarshalJSON(value)
+	case "ts":
+		return s.stamp.UnmarshalJSON(value)
+	case "correction_gap_seconds":
+		number = &s.GapSeconds
+	case "chain_position":
+		number = &s.ChainPosition
+	case "v":
+		number = &s.Version
+	default:
+		text = s.textField(key)
+	}
+	if text != nil {
+		*text = value.Text()
+	}
+	if number != nil && string(value) != "null" {
+		*number = int(gjson.ParseBytes(value).Int())
+	}
+	return nil
+}
 
-func (n *number) UnmarshalJSON(raw []byte) error {
-	if value := gjson.ParseBytes(raw); value.Type != gjson.Null {
-		*n = number(value.Int())
+func (s *scripted) textField(key string) *string {
+	switch key {
+	case "id":
+		return &s.ID
+	case "file":
+		return &s.File
+	case "basename":
+		return &s.Basename
+	case "file_extension":
+		return &s.Extension
+	case "tool":
+		return &s.Tool
+	case "type":
+		return (*string)(&s.Type)
+	case "chain_id":
+		return &s.ChainID
+	case "session_id":
+		return &s.SessionID
+	case "machine":
+		return &s.Machine
+	case "project":
+		return &s.Project
+	case "wrk":
+		return &s.WRK
+	case "error_class":
+		return &s.ErrorClass
+	case "error":
+		return &s.fault
+	case "error_preview":
+		return &s.preview
+	case "error_message":
+		return &s.message
 	}
 	return nil
 }
 
 func decodeCorrection(line []byte, day time.Time) (records.Correction, error) {
-	read := scriptedCorrection{Gap: UnknownGap}
-	err := json.Unmarshal(withoutBulk(line), &read)
+	read := scripted{Correction: records.Correction{GapSeconds: UnknownGap}}
+	var unread error
+	cursor := skim.Over(line)
+	for key := range cursor.Members() {
+		unread = cmp.Or(unread, read.take(strings.ToLower(string(key)), cursor.Raw()))
+	}
 	c := read.Correction
-	if err := stored.CheckVersion("the record", int(read.Format), records.Version); err != nil {
+	err := cmp.Or(stored.CheckVersion("the record", c.Version, records.Version), unread)
+	if err != nil {
 		return c, err
 	}
-	// A field of the wrong type is left empty, and costs only itself.
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mistyped {
-		return c, err
-	}
-	c.Time.Time = cmp.Or(c.Time.Time, read.Stamp.Time, day)
+	c.Time.Time = cmp.Or(c.Time.Time, read.stamp.Time, day)
 	if c.Time.IsZero() {
 		return c, errors.New("neither the record nor the file's name has a date")
 	}
-	c.GapSeconds, c.ChainPosition = int(read.Gap), int(read.Position)
 	c.Type = records.CorrectionType(strings.ToLower(strings.TrimSpace(string(c.Type))))
-	c.ErrorClass = cmp.Or(c.ErrorClass, read.Error, read.Preview, read.Message)
+	c.ErrorClass = cmp.Or(c.ErrorClass, read.fault, read.preview, read.message)
 	c.Project = cmp.Or(c.Project, project.HubName)
 	return c, nil
-}
-
-// withoutBulk drops a record's lists and previews of edits. They are most of its bytes, no rule reads them, and
-// encoding/json would take longer over them than the rest of a run does.
-func withoutBulk(record []byte) []byte {
-	kept := append(make([]byte, 0, 256), '{')
-	cursor := skim.Over(record)
-	for key := range cursor.Members() {
-		if value := cursor.Raw(); len(value) > 0 && value[0] != '[' && value[0] != '{' {
-			kept = append(kept, `"`+string(key)+`":`...)
-			kept = append(append(kept, value...), ',')
-		}
-	}
-	return append(bytes.TrimSuffix(kept, []byte(",")), '}')
 }
