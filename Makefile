@@ -32,6 +32,7 @@ build:
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install -m 755 bin/hubsync '$(DESTDIR)$(PREFIX)/bin/hubsync'
+	@case ":$$PATH:" in *':$(PREFIX)/bin:'*) ;; *) echo 'Put it on your PATH: export PATH="$(PREFIX)/bin:$$PATH"' ;; esac
 
 dist:
 	scripts/dist.sh '$(VERSION)' $(PLATFORMS)

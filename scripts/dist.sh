@@ -36,9 +36,9 @@ package_for_debian() {
 		Suggests: cron, openssh-client, openssh-server
 		Section: vcs
 		Priority: optional
-		Description: share what Claude Code sessions learn between machines
-		 hubsync publishes session records through one git repository, archives raw
-		 transcripts over SFTP, and turns both into a nightly report and work items.
+		Description: stop Claude Code from repeating its mistakes, and find any past session
+		 hubsync finds the mistakes that coding sessions repeat, tells later sessions on
+		 all your machines what worked, and archives and searches their transcripts.
 	CONTROL
 	dpkg-deb --root-owner-group -Zgzip --build "$root" "dist/hubsync_${debian_version}_$arch.deb" >/dev/null
 }

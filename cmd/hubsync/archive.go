@@ -19,7 +19,6 @@ func newArchiveCommand(app *app) *cobra.Command {
   hubsync archive push
   hubsync archive verify --repair
   hubsync archive compress --older-than 90d`,
-		GroupID: groupPrimary,
 	},
 		newArchivePullCommand(app), newArchivePushCommand(app),
 		newArchiveVerifyCommand(app), newArchiveCompressCommand(app), newArchiveMoveCommand(app))

@@ -19,9 +19,8 @@ func newConflictsCommand(app *app) *cobra.Command {
 		Example: `  hubsync conflicts
   hubsync conflicts show .claude/state/skill-scores.yaml
   hubsync conflicts restore .claude/state/skill-scores.yaml`,
-		GroupID: groupDaily,
-		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return app.listConflicts() },
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return app.listConflicts() },
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:     "show PATH",

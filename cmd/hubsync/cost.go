@@ -18,7 +18,6 @@ func newCostCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "cost",
 		Short:   "Sum the tokens of all machines' sessions, at list prices",
-		GroupID: groupHistory,
 		Example: "  hubsync cost --since 7d\n  hubsync cost --by project --since 2031-03-01 --until 2031-03-31",
 		Args:    cobra.NoArgs,
 	}

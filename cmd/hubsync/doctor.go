@@ -17,8 +17,7 @@ func newDoctorCommand(app *app) *cobra.Command {
 every machine's SSH. Exit code 3 means that a check failed. Advice fails none.`,
 		Example: `  hubsync doctor
   hubsync doctor --fix             also mend .gitignore, the hooks and the merge driver`,
-		GroupID: groupDaily,
-		Args:    cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			h, err := app.locateHub()
 			if err == nil {

@@ -26,7 +26,6 @@ func newHookCommand(app *app) *cobra.Command {
 lesson, or give a subagent its skills. "hubsync init" registers this command in
 .claude/settings.json. It always exits 0, and prints one JSON object or nothing.`,
 		Example: `  echo '{"hook_event_name": "Stop", "session_id": "s1"}' | hubsync hook`,
-		GroupID: groupSession,
 		Run:     func(*cobra.Command, []string) { app.hook(app.dir) },
 	}
 }

@@ -29,9 +29,8 @@ It is safe to repeat, keeps all else in the files it edits, and commits nothing.
   hubsync init --user              also record sessions in subfolders and listed projects
   hubsync init --dry-run           see what it would change
   hubsync init --replace           also disable the shell scripts that hubsync replaces`,
-		GroupID: groupSetup,
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return runInit(cmd.Context(), app, options) },
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runInit(cmd.Context(), app, options) },
 	}
 	presets := hooks.PresetNames()
 	flags := cmd.Flags()

@@ -30,8 +30,7 @@ going wrong in them, with the fix that worked. It needs no hub and no set-up, se
 anywhere, and writes only a cache.`,
 		Example: `  hubsync insights
   hubsync insights --all-history --project webapp`,
-		GroupID: groupHistory,
-		Args:    cobra.NoArgs,
+		Args: cobra.NoArgs,
 	}
 	filters := addFilterFlags(cmd)
 	cmd.Flags().BoolVar(&allHistory, "all-history", false, "read sessions of any age")

@@ -29,8 +29,7 @@ Your code's branches and working tree get nothing. It is safe to repeat, and
 		Example: `  hubsync join --ssh me@desk.example     on a machine that others can reach
   hubsync join                           on a laptop
   hubsync join git@example.com:me/hub.git`,
-		GroupID: groupSetup,
-		Args:    cobra.MaximumNArgs(1),
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				options.URL = args[0]

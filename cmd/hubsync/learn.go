@@ -26,9 +26,8 @@ Phases: 1 insights, 2 reflect, 3 knowledge, 4 improve, 5 correction trends,
 		Example: `  hubsync learn --dry-run          see tonight's report now
   hubsync learn --phase 9          audit skill coverage, though it is not Sunday
   hubsync learn --all-history      apply the rules to every archived session`,
-		GroupID: groupPrimary,
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return runLearn(cmd.Context(), app, options) },
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runLearn(cmd.Context(), app, options) },
 	}
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the report and write nothing")
 	cmd.Flags().IntSliceVar(&options.Phases, "phase", nil, "run only phase `N` and the report (repeatable)")

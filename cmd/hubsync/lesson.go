@@ -12,7 +12,6 @@ func newLessonCommand(app *app) *cobra.Command {
 		Use:     "lesson",
 		Short:   "List, take or skip the hub's lessons",
 		Example: "  hubsync lesson list\n  hubsync lesson take getting_started_offered",
-		GroupID: groupSession,
 	},
 		newLessonListCommand(app),
 		newLessonTakeCommand(app),

@@ -16,7 +16,6 @@ func newMachineCommand(app *app) *cobra.Command {
 		Use:     "machine",
 		Short:   "List the fleet's machines, retire one, or change the primary",
 		Example: "  hubsync machine list\n  hubsync machine promote desk\n  hubsync machine retire old-laptop",
-		GroupID: groupSetup,
 	}, newMachineListCommand(app), newMachineRetireCommand(app), newMachinePromoteCommand(app))
 }
 

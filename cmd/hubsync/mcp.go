@@ -17,7 +17,6 @@ func newMCPCommand(app *app) *cobra.Command {
 		Short: "Let an agent search past sessions: an MCP server on stdin and stdout",
 		Long: `Serve the Model Context Protocol on stdin and stdout. The agent starts it, and hubsync join
 registers it with Claude Code. Its tools only read: search_sessions, show_session, list_sessions and lessons.`,
-		GroupID: groupHistory,
 		Example: "  claude mcp add --scope user hubsync -- hubsync mcp\n  codex mcp add hubsync -- hubsync mcp",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -20,7 +20,6 @@ func newMergeDriverCommand(app *app) *cobra.Command {
 		Long: `Merge three versions of the state file at PATH into the file OURS.
 ` + "`hubsync init` registers this with git, so that `git pull` merges state as `hubsync push` does.",
 		Example: "  hubsync merge-driver base.jsonl ours.jsonl theirs.jsonl .claude/state/corrections/session_20310304.jsonl",
-		GroupID: groupSetup,
 		Args:    cobra.ExactArgs(4),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			h, err := app.hubForMerging()

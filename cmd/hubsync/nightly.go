@@ -22,7 +22,6 @@ Exit code 1 means that the fetch or a mandatory phase failed, and 3 that only
 publishing did. An unreachable host is a line in the report. On any machine but
 the primary, or beside another nightly, it does nothing and exits 0.`,
 		Example: "  hubsync nightly\n  hubsync nightly --json",
-		GroupID: groupPrimary,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			h, err := app.locateHub()

@@ -22,7 +22,6 @@ func newProjectCommand(app *app) *cobra.Command {
 other session is private: it is archived and searched, and nothing of it enters git.
 Adding or removing a project publishes that change to the config at once.`,
 		Example: "  hubsync project add ~/code/webapp\n  hubsync project list\n  hubsync project remove webapp",
-		GroupID: groupSetup,
 	}, newProjectAddCommand(app), newProjectListCommand(app), newProjectRemoveCommand(app))
 }
 

@@ -16,7 +16,6 @@ func newPullCommand(app *app) *cobra.Command {
 
 Exit code 3 means that something was in the way, and the checkout was left as it was.`,
 		Example: "  hubsync pull",
-		GroupID: groupDaily,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return app.sync(cmd.Context(), "already up to date",

@@ -27,8 +27,7 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 		Example: `  hubsync push
   hubsync push --state-only       leave your commits alone and fetch, as the hourly job does
   hubsync push --dry-run          see what waits, without the network`,
-		GroupID: groupDaily,
-		Args:    cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			isHourly := schedule.IsJobsLog(app.logFile) && options.StateOnly && !options.DryRun
 			var opened *hub.Hub

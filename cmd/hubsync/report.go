@@ -20,8 +20,7 @@ func newReportCommand(app *app) *cobra.Command {
 		Short: "Show the latest learning report",
 		Example: `  hubsync report
   hubsync report --html report.html     one page with charts, for any browser`,
-		GroupID: groupDaily,
-		Args:    cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("html") && page == "" {
 				return usageError{errors.New("--html needs the name of a file")}

@@ -9,26 +9,17 @@ import (
 	"hubsync/internal/text"
 )
 
-// Groups of commands in the help.
-const (
-	groupHistory = "history"
-	groupDaily   = "daily"
-	groupPrimary = "primary"
-	groupSession = "session"
-	groupSetup   = "setup"
-)
-
 func newRootCommand(app *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hubsync",
-		Short: "Share what Claude Code sessions learn between the machines around one git repository",
-		Long: `hubsync shares what Claude Code sessions learn between the machines around one
-git repository, the hub, and turns it into a nightly report and work items.
+		Short: "Stop Claude Code from repeating its mistakes, and find any past session",
+		Long: `hubsync finds the mistakes that your coding sessions repeat, tells later sessions
+on all your machines what worked, and keeps every session one command away.
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a person.`,
-		Example: `  hubsync join              in your code's repository: set up this machine
-  hubsync push              publish this machine's records
-  hubsync status            see the whole fleet`,
+		Example: `  hubsync insights                  what keeps going wrong, with fixes; needs no set-up
+  hubsync sessions search 'a word'  find a past session
+  hubsync join                      in your project: share lessons with your other machines`,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) { app.start(cmd.CommandPath()) },
@@ -36,41 +27,30 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 	root.PersistentFlags().StringVarP(&app.dir, "directory", "C", ".", "run as if started in `DIR`")
 	root.PersistentFlags().BoolVar(&app.json, "json", false, "print one JSON document")
 	root.PersistentFlags().StringVar(&app.logFile, "log", "", "write all output to `FILE`, which is rotated at 1 MB")
-	root.AddGroup(
-		&cobra.Group{ID: groupHistory, Title: "Past sessions:"},
-		&cobra.Group{ID: groupDaily, Title: "On every machine:"},
-		&cobra.Group{ID: groupPrimary, Title: "On the primary:"},
-		&cobra.Group{ID: groupSession, Title: "In sessions:"},
-		&cobra.Group{ID: groupSetup, Title: "Setup:"},
-	)
-	root.AddCommand(
-		newSessionsCommand(app),
-		newCostCommand(app),
-		newMCPCommand(app),
-		newServeCommand(app),
-		newPushCommand(app),
-		newPullCommand(app),
-		newStatusCommand(app),
-		newReportCommand(app),
-		newInsightsCommand(app),
-		newWrkCommand(app),
-		newConflictsCommand(app),
-		newDoctorCommand(app),
-		newNightlyCommand(app),
-		newLearnCommand(app),
-		newArchiveCommand(app),
-		newHookCommand(app),
-		newLessonCommand(app),
-		newSkillsCommand(app),
-		newJoinCommand(app), newProjectCommand(app), newMachineCommand(app),
-		newInitCommand(app),
-		newScheduleCommand(app),
-		newUninstallCommand(app),
-		newVersionCommand(app),
-		newMergeDriverCommand(app),
-		newChannelCommand(app),
-	)
+	// The help lists commands in the order in which people come to need them.
+	cobra.EnableCommandSorting = false
+	addGroup(root, "Stop repeating mistakes:", newInsightsCommand(app), newReportCommand(app), newWrkCommand(app))
+	addGroup(root, "Find past sessions:",
+		newSessionsCommand(app), newCostCommand(app), newServeCommand(app), newMCPCommand(app))
+	addGroup(root, "Set up your machines:",
+		newJoinCommand(app), newProjectCommand(app), newMachineCommand(app), newInitCommand(app),
+		newScheduleCommand(app), newUninstallCommand(app))
+	addGroup(root, "Check that all is well:",
+		newStatusCommand(app), newDoctorCommand(app), newConflictsCommand(app), newVersionCommand(app))
+	addGroup(root, "Do now what otherwise runs by itself:",
+		newPushCommand(app), newPullCommand(app), newNightlyCommand(app), newLearnCommand(app), newArchiveCommand(app))
+	addGroup(root, "Work with Claude Code and git:",
+		newHookCommand(app), newLessonCommand(app), newSkillsCommand(app), newMergeDriverCommand(app))
+	root.AddCommand(newChannelCommand(app))
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 // parent completes a command that only holds subcommands. Left alone, cobra

@@ -33,7 +33,6 @@ func newScheduleCommand(app *app) *cobra.Command {
 		Long: `Every machine catches up each hour: it publishes, fetches and sees to its archive.
 The primary also runs the nightly at 22:00. Other entries of the scheduler are kept.`,
 		Example: "  hubsync schedule install\n  hubsync schedule show",
-		GroupID: groupSetup,
 	},
 		subcommand("install", "Add or update this hub's entries", func(ctx context.Context, h *hub.Hub) error {
 			if err := h.RequireConfig(); err != nil {

@@ -14,7 +14,6 @@ func newServeCommand(app *app) *cobra.Command {
 		Long: `Serve a page for this machine alone, until Ctrl-C. Open the address that is printed:
 it holds a token, without which the page shows nothing. The page changes nothing.`,
 		Example: "  hubsync serve\n  hubsync serve --port 8484",
-		GroupID: groupHistory,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			env, h, err := app.optionalHub()

@@ -24,7 +24,6 @@ func newSessionsCommand(app *app) *cobra.Command {
 		&cobra.Command{
 			Use:     "sessions",
 			Short:   "Find, read and resume past sessions of Claude Code, Codex and Gemini",
-			GroupID: groupHistory,
 			Example: "  hubsync sessions search 'connection refused'\n  hubsync sessions show 3f2a9c1b:120",
 		},
 		newSessionsSearchCommand(app),

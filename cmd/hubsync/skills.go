@@ -33,7 +33,6 @@ func newSkillsCommand(app *app) *cobra.Command {
 		Use:     "skills",
 		Short:   "Bake skills into command templates, for clients without hooks",
 		Example: "  hubsync skills sync\n  hubsync skills check",
-		GroupID: groupSession,
 	},
 		subcommand("sync", "Write every command from its template and skills, or none", app.syncSkills),
 		subcommand("check", "Fail if a baked command is stale or a mapped skill is unusable", app.checkSkills),

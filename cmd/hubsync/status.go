@@ -22,7 +22,6 @@ held or lost a conflict here. It does not use the network, so what it says of
 other machines is as of the last push or pull. A push counts once it carried
 records or a report.`,
 		Example: "  hubsync status\n  hubsync pull && hubsync status --json",
-		GroupID: groupDaily,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			h, err := app.openRepository()

@@ -15,7 +15,6 @@ Code's settings, .gitattributes, the git config and the scheduler. Everything el
 stays: other hooks, the config, the .gitignore rules that keep raw sessions private,
 records, items, the archive and a joined hub's clone. Nothing is published.`,
 		Example: "  hubsync uninstall",
-		GroupID: groupSetup,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			h, err := app.open(setup.FindInstalled)

@@ -22,7 +22,6 @@ func newVersionCommand(app *app) *cobra.Command {
 		Use:     "version",
 		Short:   "Tell which build this is",
 		Example: "  hubsync version --json",
-		GroupID: groupSetup,
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			this := thisBuild()

@@ -25,7 +25,6 @@ it at once. Offline it waits for the next push, and the command exits 3.
 
 An ID is WRK-042, 42, or a file such as done/WRK-042.md.`,
 			Example: "  hubsync wrk new 'Cache the tide table'\n  hubsync wrk list\n  hubsync wrk done WRK-042",
-			GroupID: groupDaily,
 		},
 		newWrkNewCommand(app),
 		newWrkListCommand(app),

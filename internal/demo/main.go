@@ -33,8 +33,8 @@ func demonstrate(p *fleettest.Program) {
 	heading("A desk machine and a laptop join, each with one command in its clone of the project")
 	desk.ServeSSH().Authorize(laptop)
 	desk.InstallHubsync()
-	show(desk, "primary", "join", "--ssh", "desk", "--no-schedule")
-	show(laptop, "primary", "join", "--no-schedule")
+	show(desk, "This machine", "join", "--ssh", "desk", "--no-schedule")
+	show(laptop, "This machine", "join", "--no-schedule")
 
 	heading("Four sessions on the laptop make the same mistake")
 	for _, task := range tasks[:4] {
@@ -58,7 +58,7 @@ func demonstrate(p *fleettest.Program) {
 	}
 	desk.InstallHubsync()
 	desk.MustRun("nightly")
-	show(desk, "Verdict", "wrk", "show", "WRK-001")
+	show(desk, "Verdict", "report")
 
 	heading("From the laptop, find a session that ran on the desk, and see what all of them cost")
 	laptop.Now = desk.Now
