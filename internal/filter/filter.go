@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/transcript"
 )
 
 // Filter is what a command's filter flags ask for. The zero value lets everything through, as does an empty list.
@@ -31,10 +32,15 @@ type Typed struct {
 // Parse reads ages as counting back from now, and dates in now's time zone.
 func (t Typed) Parse(now time.Time) (Filter, error) {
 	f := Filter{Projects: names(t.Projects), Machines: names(t.Machines), Agents: names(t.Agents), Local: t.Local}
+	var known []string
+	for _, format := range transcript.Formats() {
+		known = append(known, format.Agent)
+	}
+	slices.Sort(known)
 	for _, agent := range f.Agents {
-		if !allows([]string{"claude", "codex", "gemini"}, agent) {
+		if !allows(known, agent) {
 			err := fmt.Errorf("--agent is %q, which is not an agent that hubsync reads", agent)
-			return Filter{}, hint.With(err, "choose claude, codex or gemini")
+			return Filter{}, hint.With(err, "choose one of %s", strings.Join(known, ", "))
 		}
 	}
 	var err error

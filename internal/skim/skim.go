@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/tidwall/gjson"
 )
 
 // Cursor walks one JSON value, once and without allocating. Nearly all of a
@@ -259,11 +261,8 @@ func (v Value) Ends(n int) Value {
 	return slices.Concat(head[:max(1, bytes.LastIndexByte(head, ' '))], tail)
 }
 
-// Int returns a whole number's value, and 0 for any other value.
-func (v Value) Int() int64 {
-	n, _ := strconv.ParseInt(string(v), 10, 64)
-	return n
-}
+// Int returns a number's value, without any fraction and also if it is in quotes, and 0 for any other value.
+func (v Value) Int() int64 { return gjson.ParseBytes(v).Int() }
 
 // Get returns the value at a path of keys. Each call walks v again, so it suits small or rare values.
 func (v Value) Get(keys ...string) Value {

@@ -49,3 +49,9 @@ func FuzzTextAgreesWithEncodingJSON(f *testing.F) {
 		}
 	})
 }
+
+func TestACountMayBeQuotedOrHaveAFraction(t *testing.T) {
+	for spelling, want := range map[string]int64{`800`: 800, `"800"`: 800, `800.0`: 800, `null`: 0, `{}`: 0} {
+		require.Equal(t, want, Value(spelling).Int(), spelling)
+	}
+}

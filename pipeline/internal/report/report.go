@@ -128,7 +128,7 @@ func (r *Report) addSessions(in *phase.Input) {
 	}
 	r.PrivateSessions = in.Activity.Private
 	table := prices.New(in.Hub.Config.Prices)
-	for _, request := range in.Activity.Requests {
+	for request := range in.Activity.Requests {
 		if in.Week(0).Holds(request.Time) {
 			r.Spending.ThisWeek.Add(table.Of(request.Usage))
 		} else if in.Week(1).Holds(request.Time) {

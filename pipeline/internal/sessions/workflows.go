@@ -68,6 +68,7 @@ func doneByHand(_ *phase.Input, finding phase.Finding, session *source.Session) 
 
 // tape is every lane of every session, end to end, with a repeated step as one cell.
 type tape struct {
+	phase.Recent
 	cells []cell
 	marks []mark
 	lanes []lane
@@ -91,7 +92,8 @@ type mark struct {
 
 type lane struct {
 	session    *source.Session
-	steps      []source.Step
+	agent      string
+	whole      bool // it is all of its session
 	start, end int // on the tape
 }
 
@@ -100,7 +102,7 @@ func newTape(recent phase.Recent) *tape {
 	for _, session := range recent.Sessions {
 		size += len(recent.Steps(session)) + 1
 	}
-	t := &tape{cells: append(make([]cell, 0, size), cell{mark: gap})}
+	t := &tape{Recent: recent, cells: append(make([]cell, 0, size), cell{mark: gap})}
 	known := map[string]int32{}
 	for session, steps := range recent.Lanes() {
 		start := len(t.cells)
@@ -121,7 +123,8 @@ func newTape(recent phase.Recent) *tape {
 			}
 			t.cells = append(t.cells, cell{mark: m, calls: step.Times, lane: int32(len(t.lanes)), first: int32(i)})
 		}
-		t.lanes = append(t.lanes, lane{session, steps, start, len(t.cells)})
+		whole := len(steps) == len(session.Steps)
+		t.lanes = append(t.lanes, lane{session, steps[0].Agent, whole, start, len(t.cells)})
 		t.cells = append(t.cells, cell{mark: gap})
 	}
 	return t
@@ -200,7 +203,7 @@ func (t *tape) sameSessions(minRuns int) (found []*workflow) {
 	var shapes []string
 	starts := map[string][]int{}
 	for _, l := range t.lanes {
-		if l.end-l.start > maxWorkflowSteps || len(l.steps) < len(l.session.Steps) {
+		if l.end-l.start > maxWorkflowSteps || !l.whole {
 			continue
 		}
 		var shape []int32
@@ -251,10 +254,24 @@ func (t *tape) describe(runs []int, length int) *workflow {
 		if i == 0 || calls < w.calls {
 			w.calls = calls
 		}
-		l := t.lanes[t.cells[start].lane]
-		run := phase.Saw(l.session, l.steps[t.cells[start].first])
+		run := t.sighting(t.cells[start])
 		run.Times = 1
 		w.Add(run)
 	}
 	return w
+}
+
+// sighting finds a cell's step again. To keep the lanes would be to hold most steps twice.
+func (t *tape) sighting(c cell) phase.Sighting {
+	l, before := t.lanes[c.lane], c.first
+	for _, step := range t.Steps(l.session) {
+		if step.Agent != l.agent {
+			continue
+		}
+		if before == 0 {
+			return phase.Saw(l.session, step)
+		}
+		before--
+	}
+	return phase.Sighting{}
 }

@@ -108,7 +108,7 @@ func (b *builder) addEvents(events []event, hasTurns bool) {
 		b.NamesWork = b.NamesWork || !e.kind.isOldCall()
 		switch {
 		case e.kind.isCall():
-			b.Steps = append(b.Steps, Step{Action: &e.Action, Times: 1, Input: e.input, moment: e.moment})
+			b.Steps = append(b.Steps, Step{Action: &e.Action, Times: 1, Input: e.input, symbol: e.symbol, moment: e.moment})
 		case e.kind == aside:
 			b.Asides = append(b.Asides, Aside{e.tag, e.Detail, e.Failed != "", e.Took(), e.Time(), e.Source()})
 		case e.kind == auditTag:

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"hubsync/internal/bounded"
 	"hubsync/internal/cores"
 	"hubsync/internal/hub"
@@ -145,7 +143,7 @@ func (s *scripted) take(key string, value skim.Value) error {
 		*text = value.Text()
 	}
 	if number != nil && string(value) != "null" {
-		*number = int(gjson.ParseBytes(value).Int())
+		*number = int(value.Int())
 	}
 	return nil
 }

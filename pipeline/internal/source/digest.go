@@ -48,6 +48,9 @@ func (l *loader) digestOf(ctx context.Context, f transcript.File, earlier *diges
 	}
 	d.Path, d.Size, d.ModTime = f.Path, f.Size, f.ModTime
 	for _, s := range d.Streams {
+		if !l.keeps(d.digest) {
+			s.Requests = nil // no report reaches back so far for spending
+		}
 		// Without the room that append left.
 		s.Packed, s.Requests = slices.Clone(s.Packed), slices.Clone(s.Requests)
 	}

@@ -40,10 +40,10 @@ type fact struct {
 	cleared  bool
 }
 
-func (f *fact) texts() [12]*string {
+func (f *fact) texts() [11]*string {
 	return [...]*string{
 		&f.Tool, &f.File, &f.Run, (*string)(&f.Kind), &f.Skill, &f.Failed,
-		(*string)(&f.Op), &f.Symbol, &f.Agent, &f.Detail, &f.wrk, &f.tag,
+		(*string)(&f.Op), &f.Agent, &f.Detail, &f.wrk, &f.tag,
 	}
 }
 
@@ -55,6 +55,8 @@ type event struct {
 	key   uint64 // equal for the copies of a row, wherever they are
 	id    uint32 // a call's id, by which its trace finds it in the transcript
 	input uint32
+	// symbol is the function that an edit touched, if that is known.
+	symbol *string
 	moment
 }
 
@@ -82,7 +84,7 @@ type stream struct {
 
 	Facts    int
 	Packed   []byte
-	Requests []byte
+	Requests requests
 }
 
 // streamWriter appends to a stream, which may be one that an earlier run began.
@@ -117,24 +119,30 @@ func (w *streamWriter) add(e event) {
 	out.number(int64(e.took))
 	out.hash(e.key)
 	out.hash(uint64(e.id)<<32 | uint64(e.input))
+	out.text(Step{symbol: e.symbol}.Symbol())
 	w.Packed = out
 }
 
-// each visits the stream's events without their facts. number is 0 where a fact is spelled out.
-func (s *stream) each(visit func(e event, number int, spelling []byte)) {
+// packed is an event as a stream holds it. The fact's number is 0 where it is spelled out.
+type packed struct {
+	event
+	number           int
+	spelling, symbol []byte
+}
+
+func (s *stream) each(visit func(packed)) {
 	for in := (decoder{rest: s.Packed}); len(in.rest) > 0; {
-		var spelling []byte
-		number := int(in.number())
-		if number == 0 {
-			spelling = in.bytes()
+		e := packed{number: int(in.number())}
+		if e.number == 0 {
+			e.spelling = in.bytes()
 		}
-		var e event
 		e.milli, e.line, e.took = in.number(), int32(in.number()), int32(in.number())
 		e.key = in.hash()
 		both := in.hash()
 		e.id, e.input = uint32(both>>32), uint32(both)
+		e.symbol = in.bytes()
 		if !in.broken {
-			visit(e, number, spelling)
+			visit(e)
 		}
 	}
 }
@@ -149,12 +157,15 @@ func (w *streamWriter) addRequest(e *transcript.Event) {
 	out.text(u.Model)
 	out.text(u.Speed)
 	out.text(u.Geo)
-	w.Requests = out
+	w.Requests = requests(out)
 }
 
-func (s *stream) eachRequest(visit func(key uint64, r Request)) {
+// requests are those of a stream, packed.
+type requests []byte
+
+func (all requests) each(visit func(key uint64, r Request)) {
 	var r Request
-	for in := (decoder{rest: s.Requests}); len(in.rest) > 0; {
+	for in := (decoder{rest: all}); len(in.rest) > 0; {
 		key := in.hash()
 		r.Time = time.UnixMilli(in.number()).UTC()
 		for _, n := range [...]*int64{&r.Input, &r.Output, &r.CacheRead, &r.CacheWrite5m, &r.CacheWrite1h, &r.WebSearches} {
@@ -174,11 +185,12 @@ func (s *stream) eachRequest(visit func(key uint64, r Request)) {
 type unpacker struct {
 	byRoot   map[string]map[string]*fact
 	byNumber []*fact
+	symbols  map[string]*string
 }
 
 func (u *unpacker) unpack(events []event, s *stream, root string) []event {
 	if u.byRoot == nil {
-		u.byRoot = map[string]map[string]*fact{}
+		u.byRoot, u.symbols = map[string]map[string]*fact{}, map[string]*string{"": nil}
 	}
 	if u.byRoot[root] == nil {
 		u.byRoot[root] = map[string]*fact{}
@@ -187,17 +199,27 @@ func (u *unpacker) unpack(events []event, s *stream, root string) []event {
 	u.byNumber = u.byNumber[:0]
 	// The events outlive the stream, so they must not point into it.
 	ref := s.Ref
-	s.each(func(e event, number int, spelling []byte) {
-		if number == 0 {
-			u.byNumber = append(u.byNumber, factOf(spelling, root, known))
-			number = len(u.byNumber)
+	s.each(func(p packed) {
+		if p.number == 0 {
+			u.byNumber = append(u.byNumber, factOf(p.spelling, root, known))
+			p.number = len(u.byNumber)
 		}
-		if number > 0 && number <= len(u.byNumber) {
-			e.fact, e.file = u.byNumber[number-1], &ref
+		if p.number > 0 && p.number <= len(u.byNumber) {
+			e := p.event
+			e.fact, e.file, e.symbol = u.byNumber[p.number-1], &ref, u.symbolOf(p.symbol)
 			events = append(events, e)
 		}
 	})
 	return events
+}
+
+func (u *unpacker) symbolOf(spelling []byte) *string {
+	symbol, known := u.symbols[string(spelling)]
+	if !known {
+		symbol = new(string(spelling))
+		u.symbols[*symbol] = symbol
+	}
+	return symbol
 }
 
 func factOf(spelling []byte, root string, known map[string]*fact) *fact {

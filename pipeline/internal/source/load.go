@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -128,7 +129,7 @@ func (l *loader) mergeSessions(ctx context.Context, all []*accounts) error {
 	// Before the gate, so that a private session's calls stay out when they were copied into a shared one.
 	markCopies(all)
 	all = slices.DeleteFunc(all, func(a *accounts) bool { return !l.admits(a) })
-	l.addRequests(all)
+	l.log.Requests = l.recentRequests(all)
 	sessions, err := cores.MapWith(ctx, all, func(m *merger, a *accounts) *Session {
 		m.now = l.span.now.UnixMilli()
 		merged := m.merge(a)
@@ -146,24 +147,34 @@ func (l *loader) mergeSessions(ctx context.Context, all []*accounts) error {
 	return err
 }
 
-// addRequests keeps the fullest account of each recent request.
-func (l *loader) addRequests(all []*accounts) {
-	from, places := l.Now.Add(-requestsReach), map[uint64]int{}
-	add := func(key uint64, r Request) {
-		switch i, seen := places[key]; {
-		case r.Time.Before(from) || r.Time.After(l.Now):
-		case !seen:
-			places[key] = len(l.log.Requests)
-			l.log.Requests = append(l.log.Requests, r)
-		case r.Output > l.log.Requests[i].Output:
-			l.log.Requests[i] = r
-		}
-	}
+// recentRequests yields the fullest account of each. They stay packed, since a week can have a million.
+func (l *loader) recentRequests(all []*accounts) iter.Seq[Request] {
+	from, now := l.Now.Add(-requestsReach), l.Now
+	var recent []requests
 	for _, a := range all {
 		for _, s := range a.streams {
 			if s.End >= from.UnixMilli() {
-				s.eachRequest(add)
+				recent = append(recent, s.Requests)
 			}
 		}
+	}
+	each := func(visit func(key uint64, r Request)) {
+		for _, packed := range recent {
+			packed.each(func(key uint64, r Request) {
+				if !r.Time.Before(from) && !r.Time.After(now) {
+					visit(key, r)
+				}
+			})
+		}
+	}
+	return func(yield func(Request) bool) {
+		most, wanted := map[uint64]int64{}, true
+		each(func(key uint64, r Request) { most[key] = max(most[key], r.Output) })
+		each(func(key uint64, r Request) {
+			if output, untold := most[key]; wanted && untold && r.Output == output {
+				delete(most, key)
+				wanted = yield(r)
+			}
+		})
 	}
 }

@@ -44,7 +44,7 @@ func markCopies(sessions []*accounts) {
 	})
 	owners := map[uint64]*accounts{}
 	for _, a := range sessions {
-		claim := func(e event, _ int, _ []byte) {
+		claim := func(e packed) {
 			switch owner := owners[e.key]; {
 			case owner == nil:
 				owners[e.key] = a
@@ -173,6 +173,7 @@ func (m *merger) withTracesJoined(transcribed, traced []event) []event {
 		}
 		first[e.id] = next[i]
 		transcribed[i].fact = m.combine(transcribed[i].fact, e.fact)
+		transcribed[i].symbol = cmp.Or(transcribed[i].symbol, e.symbol)
 	}
 	return transcribed
 }
@@ -185,7 +186,6 @@ func (m *merger) combine(transcribed, traced *fact) *fact {
 	}
 	both := *transcribed
 	both.kind, both.wrk, both.planMode, both.Asked = tracedCall, traced.wrk, traced.planMode, traced.Asked
-	both.Symbol = cmp.Or(both.Symbol, traced.Symbol)
 	if transcribed.kind == unansweredCall {
 		both.Failed = traced.Failed
 	}

@@ -7,6 +7,7 @@
 package source
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -24,8 +25,8 @@ type Log struct {
 	Sessions []*Session // those active within the Horizon, oldest first
 	// Private and AgentSteps count the sessions of that time that were left out.
 	Private, AgentSteps int
-	// Requests are those of the Sessions in the last two weeks, each once.
-	Requests []Request
+	// Requests yields those of the Sessions in the last two weeks, each once.
+	Requests iter.Seq[Request] `json:"-"`
 
 	Signals Source // the files directly in session-signals/
 	Raw     Source // traces, transcripts and unshared signals, on this machine and in the archive
@@ -116,7 +117,6 @@ type Work struct {
 type Action struct {
 	records.Step
 	Op      toolcall.Op
-	Symbol  string // the function that an edit touched
 	Agent   string // the subagent that made the call
 	Detail  string `json:"-"` // what detail made of it; only transcripts tell
 	Outside bool   // its file or script is known to be no part of the project
@@ -134,8 +134,17 @@ type Step struct {
 	*Action
 	Times int32
 	// Input is equal for identical calls. It is 0 unless a transcript tells of the call.
-	Input uint32
+	Input  uint32
+	symbol *string // apart from the Action, which would otherwise seldom be shared
 	moment
+}
+
+// Symbol returns the function that an edit touched, or "".
+func (s Step) Symbol() string {
+	if s.symbol == nil {
+		return ""
+	}
+	return *s.symbol
 }
 
 // moment is when something happened, and the record that tells of it.

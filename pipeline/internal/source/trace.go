@@ -97,8 +97,9 @@ func (d *digester) tracedCall(row *traceRow, line int, data []byte) error {
 		if err != nil {
 			return fmt.Errorf("not a traced call: %w", err)
 		}
-		action := Action{Step: call.Step, Symbol: call.Symbol, Agent: call.AgentID, Asked: call.Asked, Again: call.Again}
+		action := Action{Step: call.Step, Agent: call.AgentID, Asked: call.Asked, Again: call.Again}
 		*e.fact = fact{kind: tracedCall, wrk: call.WRK, planMode: call.PlanMode, Action: action}
+		e.symbol = &call.Symbol
 		// Without an id, a call is known by its place, which a copy of its file has too.
 		id := cmp.Or(call.ToolUseID, fmt.Sprint(line))
 		e.id = uint32(hashOf([]byte(id)))

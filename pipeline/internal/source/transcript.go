@@ -129,7 +129,11 @@ func (d *digester) result(w *streamWriter, e *transcript.Event) {
 	d.open = slices.DeleteFunc(d.open, func(open openCall) bool { return open.Call == call })
 	f := fact{kind: transcriptCall, Action: d.finished(e)}
 	f.Agent = subagentOf(e.Subagent)
-	w.addCall(&f, call, e.Time.Sub(call.Time))
+	symbol := ""
+	if !d.personal && e.Outcome == transcript.Succeeded && call.Replaced != nil && codefile.IsSource(call.Path) {
+		symbol = e.Function()
+	}
+	w.addCall(&f, call, symbol, e.Time.Sub(call.Time))
 }
 
 // maxRemembered bounds the shell calls of one file whose actions are remembered.
@@ -155,9 +159,6 @@ func (d *digester) finished(e *transcript.Event) Action {
 	}
 	action := actionOf(call, class, output)
 	action.Detail = detail(e, output, d.personal)
-	if !d.personal && class == "" && call.Replaced != nil && codefile.IsSource(call.Path) {
-		action.Symbol = e.Function()
-	}
 	if isPlain && len(d.runs) < maxRemembered {
 		d.runs[run] = action
 	}
@@ -169,7 +170,7 @@ func (d *digester) closeCalls() {
 	for _, open := range d.open {
 		f := fact{kind: unansweredCall, Action: actionOf(open.Call, "", "")}
 		f.Agent = subagentOf(open.subagent)
-		open.writer.addCall(&f, open.Call, 0)
+		open.writer.addCall(&f, open.Call, "", 0)
 	}
 	d.open = d.open[:0]
 }
@@ -182,9 +183,10 @@ func actionOf(call *transcript.Call, class, output string) Action {
 // subagentOf spells a subagent as hooks do, without the prefix of its file's name.
 func subagentOf(name string) string { return strings.TrimPrefix(name, "agent-") }
 
-func (w *streamWriter) addCall(f *fact, call *transcript.Call, took time.Duration) {
+func (w *streamWriter) addCall(f *fact, call *transcript.Call, symbol string, took time.Duration) {
 	at := moment{milli: call.Time.UnixMilli(), line: int32(call.Line), took: millisOf(took)}
-	w.add(event{fact: f, key: uint64(call.Key), id: uint32(hashOf([]byte(call.ID))), input: call.Input, moment: at})
+	id := uint32(hashOf([]byte(call.ID)))
+	w.add(event{fact: f, key: uint64(call.Key), id: id, input: call.Input, symbol: &symbol, moment: at})
 }
 
 // keywords are the words that tag a session.
