@@ -16,14 +16,14 @@ func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	const runtimeOverhead = 24 << 20
+	const runtimeOverhead = 20 << 20
 	debug.SetMemoryLimit(memoryGoal)
 	go func() {
 		limit, live := int64(memoryGoal), []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		for range time.Tick(100 * time.Millisecond) {
 			metrics.Read(live)
 			inUse := int64(live[0].Value.Uint64())
-			wanted := max(memoryGoal, inUse+inUse/8+runtimeOverhead)
+			wanted := max(memoryGoal, inUse+inUse/12+runtimeOverhead)
 			if wanted != limit {
 				limit = wanted
 				debug.SetMemoryLimit(limit)

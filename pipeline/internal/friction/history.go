@@ -36,32 +36,29 @@ type session struct {
 // call holds only pointers, since an archive has millions.
 type call struct {
 	*source.Step
-	*mistake.Seen
-	*ending
+	*reading
 	session *session
 }
 
-// ending is how a session got past a failed call.
-type ending struct {
+// reading is what a call shows. Calls that went well share theirs.
+type reading struct {
+	mistake.Seen
 	// cure is what made the call work after all.
 	cure mistake.Remedy
 	// prepared marks a check that failed, and passed once the cure had run.
 	prepared bool
 }
 
-// uncured is the ending of most calls.
-var uncured ending
-
 // details holds each distinct detail once, unpacked.
-type details map[detailIn]*mistake.Seen
+type details map[detailIn]*reading
 
 type detailIn struct{ root, packed string }
 
-func (known details) of(step *source.Step, s *source.Session) *mistake.Seen {
+func (known details) of(step *source.Step, s *source.Session) *reading {
 	key := detailIn{s.Root, step.Detail}
 	seen := known[key]
 	if seen == nil {
-		seen = new(mistake.Unpack(step.Detail).Within(s.Relative))
+		seen = &reading{Seen: mistake.Unpack(step.Detail).Within(s.Relative)}
 		if !seen.Mistake.IsValid() {
 			seen.Mistake = mistake.Mistake{}
 		}
@@ -111,7 +108,7 @@ func readSession(recorded *source.Session, known details) *session {
 	for i := range recorded.Steps {
 		step := &recorded.Steps[i]
 		s.transcribed = s.transcribed || step.Detail != "" || step.Took() > 0
-		s.calls[i] = call{step, known.of(step, recorded), &uncured, s}
+		s.calls[i] = call{step, known.of(step, recorded), s}
 	}
 	// Subagents run side by side, so order counts only among the calls of one.
 	byAgent := func(a, b call) int { return strings.Compare(a.Agent, b.Agent) }
@@ -124,7 +121,7 @@ func readSession(recorded *source.Session, known details) *session {
 			c.findCure(s.callsAfter(i))
 		}
 		if c.Doubtful && !c.cure.Settles() {
-			c.Seen = &mistake.Seen{Commands: c.Commands}
+			c.reading = &reading{mistake.Seen{Commands: c.Commands}, c.cure, c.prepared}
 		}
 	}
 	return s
@@ -149,7 +146,7 @@ func (c *call) sighting() phase.Sighting { return phase.Saw(c.session.Session, *
 
 func (c *call) findCure(later []call) {
 	if remedy := c.preparation(later); remedy.IsValid() {
-		c.ending = &ending{cure: remedy, prepared: true}
+		c.reading = &reading{Seen: c.Seen, cure: remedy, prepared: true}
 		return
 	}
 	if !c.erred() {
@@ -158,10 +155,10 @@ func (c *call) findCure(later []call) {
 	attempts := make([]mistake.Attempt, len(later))
 	for i, next := range later {
 		attempts[i] = mistake.Attempt{
-			Seen: *next.Seen, Worked: next.worked(), Edit: next.isEdit(), File: next.File, Skill: next.Skill,
+			Seen: next.Seen, Worked: next.worked(), Edit: next.isEdit(), File: next.File, Skill: next.Skill,
 		}
 	}
-	c.ending = &ending{cure: mistake.Cure(*c.Seen, attempts)}
+	c.reading = &reading{Seen: c.Seen, cure: mistake.Cure(c.Seen, attempts)}
 }
 
 // checks returns the call's tests, lints and builds.

@@ -34,8 +34,8 @@ type Input struct {
 	Commit string // where git logs start; "" without a repository or commits
 	Pushed bool   // Commit is known to be on the remote
 
-	Corrections []records.Correction // oldest first, none later than Now
-	Activity    *source.Log          // nil if it could not be read
+	Corrections []*records.Correction // oldest first, none later than Now
+	Activity    *source.Log           // nil if it could not be read
 	Items       []workqueue.Item
 	Filed       []Filed // the items that the pipeline filed
 	Reports     []Past  // of the last 90 days, newest first, none later than Now

@@ -137,9 +137,9 @@ func BySession(judge func(*Input, Finding, *source.Session) (chance, hit bool)) 
 // WorkingDays is the Rate of something that no session is named for. Its chances are the days with any work on record.
 func (in *Input) WorkingDays(hits int, window Window) Rate {
 	days := map[int64]bool{}
-	for i := range in.Corrections {
-		if at := in.Corrections[i].Time.Time; window.Holds(at) {
-			days[at.Truncate(Day).Unix()] = true
+	for _, c := range in.Corrections {
+		if window.Holds(c.Time.Time) {
+			days[c.Time.Truncate(Day).Unix()] = true
 		}
 	}
 	for _, session := range in.SessionsIn(window, "") {

@@ -36,7 +36,7 @@ func drift(r *review) (verdict phase.Verdict) {
 	for _, id := range correctedPlans(r) {
 		named := namesIn(r.planOf(id))
 		finding, listed := phase.Finding{Subject: id}, map[string]bool{}
-		for _, correction := range where(byItem[id], func(c records.Correction) bool { return !covers(named, c.File) }) {
+		for _, correction := range where(byItem[id], func(c *records.Correction) bool { return !covers(named, c.File) }) {
 			finding.Count++
 			if !listed[correction.File] {
 				listed[correction.File] = true
@@ -53,14 +53,14 @@ func drift(r *review) (verdict phase.Verdict) {
 }
 
 // correctionsByItem goes by the item that a record names, or else by the only item of its session.
-func (r *review) correctionsByItem() map[string][]records.Correction {
+func (r *review) correctionsByItem() map[string][]*records.Correction {
 	onlyItem := map[string]string{}
 	for _, session := range r.in.Activity.Sessions {
 		if len(session.Work) == 1 && !session.Pooled && session.ID != "" {
 			onlyItem[session.ID] = session.Work[0].ID
 		}
 	}
-	byItem := map[string][]records.Correction{}
+	byItem := map[string][]*records.Correction{}
 	for _, correction := range rework.Corrections(r.in, r.in.Week(0)) {
 		if id := wrkid.Canonical(cmp.Or(correction.WRK, onlyItem[correction.SessionID])); id != "" && correction.File != "" {
 			byItem[id] = append(byItem[id], correction)

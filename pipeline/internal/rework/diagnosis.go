@@ -54,11 +54,11 @@ func escalation(in *phase.Input, group cluster, trend phase.Trend) phase.Finding
 
 // mayBeChance reports whether this week's corrections are under two standard deviations above those of the week
 // before the rises. Where records name their sessions, it allows for more work and for corrections that come in bursts.
-func mayBeChance(in *phase.Input, group []records.Correction) bool {
+func mayBeChance(in *phase.Input, group []*records.Correction) bool {
 	first, last := in.Week(in.Config.TrendRises), in.Week(0)
 	before, now := In(group, first), In(group, last)
 	share, spread, deviations := 0.5, 1.0, 2.0
-	unnamed := func(c records.Correction) bool { return c.SessionID == "" }
+	unnamed := func(c *records.Correction) bool { return c.SessionID == "" }
 	if both := slices.Concat(before, now); !slices.ContainsFunc(both, unnamed) {
 		// A few sessions tell the spread only roughly, so the margin is wider.
 		spread, deviations = max(1, dispersion(before), dispersion(now)), 3
@@ -71,8 +71,8 @@ func mayBeChance(in *phase.Input, group []records.Correction) bool {
 }
 
 // dispersion is the variance of the corrections in a session over their mean, which is about 1 if they come one by one.
-func dispersion(week []records.Correction) float64 {
-	sessions := clusterBy(week, func(c records.Correction) string { return c.SessionID })
+func dispersion(week []*records.Correction) float64 {
+	sessions := clusterBy(week, func(c *records.Correction) string { return c.SessionID })
 	if len(sessions) < 2 {
 		return 1
 	}
@@ -95,7 +95,7 @@ func callsIn(in *phase.Input, window phase.Window) (calls float64) {
 func diagnose(in *phase.Input, group string) []phase.Section {
 	weeks := in.Config.TrendRises + 1
 	all := Corrections(in, in.Days(7*weeks))
-	own := slices.DeleteFunc(slices.Clone(all), func(c records.Correction) bool { return Group(c) != group })
+	own := slices.DeleteFunc(slices.Clone(all), func(c *records.Correction) bool { return Group(c) != group })
 	week := In(own, in.Week(0))
 	pairs := clusterBy(week, toolAndFile)
 	if len(pairs) == 0 {
@@ -115,7 +115,7 @@ func diagnose(in *phase.Input, group string) []phase.Section {
 	}
 }
 
-func toolAndFile(c records.Correction) string {
+func toolAndFile(c *records.Correction) string {
 	if c.File == "" {
 		return ""
 	}
@@ -123,15 +123,15 @@ func toolAndFile(c records.Correction) string {
 }
 
 // folder returns the first two folders of a record's file.
-func folder(c records.Correction) string {
+func folder(c *records.Correction) string {
 	folders := strings.SplitN(path.Dir(c.File), "/", 3)
 	return strings.Join(folders[:min(2, len(folders))], "/") + "/"
 }
 
-func errorPattern(c records.Correction) string { return text.Cut(text.Line(c.ErrorClass), 100) }
+func errorPattern(c *records.Correction) string { return text.Cut(text.Line(c.ErrorClass), 100) }
 
 // likelyCause names a cause only if most of the records show it. Otherwise it says where the corrections fall.
-func likelyCause(week []records.Correction) string {
+func likelyCause(week []*records.Correction) string {
 	if classes := clusterBy(week, Class); len(classes) > 0 && 2*len(classes[0].Records) > len(week) {
 		if cause := causeOf(classes[0].Key); cause != "" {
 			return fmt.Sprintf(cause, fmt.Sprintf("%d of %d are %s errors", len(classes[0].Records), len(week), classes[0].Key))

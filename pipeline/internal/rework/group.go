@@ -22,12 +22,12 @@ const (
 )
 
 // isTyped reports whether a record's type says more than that a file was edited again.
-func isTyped(c records.Correction) bool {
+func isTyped(c *records.Correction) bool {
 	return !slices.Contains([]records.CorrectionType{"", "unknown", "null", records.Untyped, records.ReEdit}, c.Type)
 }
 
 // Group returns a record's type or, where that says nothing, its file's extension with the dot.
-func Group(c records.Correction) string {
+func Group(c *records.Correction) string {
 	if isTyped(c) {
 		return string(c.Type)
 	}
@@ -42,10 +42,10 @@ func Group(c records.Correction) string {
 }
 
 // fileOf returns the file that a record is about.
-func fileOf(c records.Correction) string { return c.File }
+func fileOf(c *records.Correction) string { return c.File }
 
 // Class returns the ErrorClass of a record.
-func Class(c records.Correction) string { return ErrorClass(c.ErrorClass) }
+func Class(c *records.Correction) string { return ErrorClass(c.ErrorClass) }
 
 // ErrorClass returns an error in the hooks' vocabulary, or "" where that would say nothing.
 // Other tools record a class of their own, which is kept, or the error's text, which may be private.
@@ -70,7 +70,7 @@ func ErrorClass(recorded string) string {
 }
 
 // violation returns the architectural fault that a record's error or type names, or "".
-func violation(c records.Correction) string {
+func violation(c *records.Correction) string {
 	named := []string{Class(c)}
 	if isTyped(c) {
 		named = append(named, toolcall.ErrorClass(strings.NewReplacer("-", " ", "_", " ").Replace(string(c.Type))))
@@ -84,14 +84,14 @@ func violation(c records.Correction) string {
 // cluster is the records that share a key.
 type cluster struct {
 	Key     string
-	Records []records.Correction
+	Records []*records.Correction
 }
 
 func (t cluster) String() string { return fmt.Sprintf("%s (%d)", t.Key, len(t.Records)) }
 
 // clusterBy groups records by a key, the largest group first. Records whose key is "" are left out.
-func clusterBy(all []records.Correction, key func(records.Correction) string) []cluster {
-	groups := map[string][]records.Correction{}
+func clusterBy(all []*records.Correction, key func(*records.Correction) string) []cluster {
+	groups := map[string][]*records.Correction{}
 	for _, c := range all {
 		if k := key(c); k != "" {
 			groups[k] = append(groups[k], c)
@@ -115,7 +115,7 @@ func topClusters(clusters []cluster, n int) []string {
 }
 
 // PerWeek counts the records of each of the last n weeks, oldest first.
-func PerWeek(in *phase.Input, all []records.Correction, n int) []int {
+func PerWeek(in *phase.Input, all []*records.Correction, n int) []int {
 	counts := make([]int, n)
 	for week := range n {
 		counts[n-1-week] = len(In(all, in.Week(week)))
@@ -124,7 +124,7 @@ func PerWeek(in *phase.Input, all []records.Correction, n int) []int {
 }
 
 // example cites one record. It never quotes the file's content.
-func example(c records.Correction) phase.Evidence {
+func example(c *records.Correction) phase.Evidence {
 	example := fmt.Sprintf("%s %s %s", c.Time.UTC().Format("2006-01-02 15:04"), cmp.Or(c.Tool, "edit"), c.File)
 	switch {
 	case c.ErrorClass != "":
@@ -136,7 +136,7 @@ func example(c records.Correction) phase.Evidence {
 }
 
 // examples cites the last three records, newest first.
-func examples(all []records.Correction) []phase.Evidence {
+func examples(all []*records.Correction) []phase.Evidence {
 	var examples []phase.Evidence
 	for _, c := range slices.Backward(all[max(0, len(all)-3):]) {
 		examples = append(examples, example(c))
@@ -146,7 +146,7 @@ func examples(all []records.Correction) []phase.Evidence {
 
 // Sighting returns a correction as something to count by session. Old records name none, and two days' work is at
 // least two sittings.
-func Sighting(c records.Correction) phase.Sighting {
+func Sighting(c *records.Correction) phase.Sighting {
 	session := cmp.Or(c.SessionID, c.Time.UTC().Format(time.DateOnly))
 	return phase.Sighting{Session: session, Time: c.Time.Time, Times: 1, Evidence: phase.Evidence{Position: c.Source}}
 }

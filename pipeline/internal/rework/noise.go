@@ -1,6 +1,7 @@
 package rework
 
 import (
+	"slices"
 	"sort"
 	"strings"
 
@@ -12,27 +13,17 @@ import (
 )
 
 // In returns the corrections of a window, from a list that is oldest first.
-func In(all []records.Correction, window phase.Window) []records.Correction {
+func In(all []*records.Correction, window phase.Window) []*records.Correction {
 	start := sort.Search(len(all), func(i int) bool { return all[i].Time.After(window.Start) })
 	end := sort.Search(len(all), func(i int) bool { return all[i].Time.After(window.End) })
 	return all[start:max(start, end)]
 }
 
 // Corrections returns the corrections of a window that are not noise.
-func Corrections(in *phase.Input, window phase.Window) []records.Correction {
-	// Records are large and most are noise, so count before copying.
-	all := In(in.Corrections, window)
-	var kept []int
-	for i := range all {
-		if !isNoise(&all[i], &in.Config) {
-			kept = append(kept, i)
-		}
-	}
-	rework := make([]records.Correction, len(kept))
-	for n, i := range kept {
-		rework[n] = all[i]
-	}
-	return rework
+func Corrections(in *phase.Input, window phase.Window) []*records.Correction {
+	return slices.DeleteFunc(slices.Clone(In(in.Corrections, window)), func(c *records.Correction) bool {
+		return isNoise(c, &in.Config)
+	})
 }
 
 // isNoise matches work-queue bookkeeping and the tail of a rapid chain of edits,

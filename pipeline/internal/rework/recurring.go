@@ -21,7 +21,7 @@ var recurringRules = []phase.Rule{{
 	Measure: measureCorrections(violation),
 }}
 
-func lastWeeks(in *phase.Input) []records.Correction {
+func lastWeeks(in *phase.Input) []*records.Correction {
 	return In(in.Corrections, in.Days(7*in.Config.RecurringWeeks))
 }
 
@@ -35,7 +35,7 @@ func typedCorrections(_ context.Context, in *phase.Input) phase.Signal {
 	return signal
 }
 
-func everyWeek(in *phase.Input, all []records.Correction) bool {
+func everyWeek(in *phase.Input, all []*records.Correction) bool {
 	return !slices.Contains(PerWeek(in, all, in.Config.RecurringWeeks), 0)
 }
 
@@ -45,7 +45,7 @@ func lint(_ context.Context, in *phase.Input) (phase.Verdict, error) {
 		return phase.Found()
 	}
 	title := "add pre-commit lint hook / fix config for lint errors"
-	if kinds := clusterBy(failures, func(c records.Correction) string { return path.Ext(c.File) }); len(kinds) > 0 {
+	if kinds := clusterBy(failures, func(c *records.Correction) string { return path.Ext(c.File) }); len(kinds) > 0 {
 		title += " in " + kinds[0].Key + " files"
 	}
 	return phase.Found(recurring(in, string(records.Lint), failures, title))
@@ -62,7 +62,7 @@ func architecture(_ context.Context, in *phase.Input) (phase.Verdict, error) {
 }
 
 func recurring(
-	in *phase.Input, subject string, found []records.Correction, title string) phase.Finding {
+	in *phase.Input, subject string, found []*records.Correction, title string) phase.Finding {
 	return phase.Finding{
 
 		Subject: subject, Causes: []string{"corrections of " + subject},
@@ -81,9 +81,9 @@ func recurring(
 	}
 }
 
-func lintFailures(in *phase.Input, window phase.Window) []records.Correction {
+func lintFailures(in *phase.Input, window phase.Window) []*records.Correction {
 	ordinary := lintMostlyPasses(in)
-	return slices.DeleteFunc(slices.Clone(In(in.Corrections, window)), func(c records.Correction) bool {
+	return slices.DeleteFunc(slices.Clone(In(in.Corrections, window)), func(c *records.Correction) bool {
 		return c.Type != records.Lint || ordinary && c.SessionID != ""
 	})
 }

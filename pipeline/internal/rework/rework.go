@@ -16,7 +16,7 @@ func Rules() []phase.Rule {
 // measureCorrections counts the corrections whose key is a finding's subject. Capture scripts name no session, so a
 // working day is the smallest chance that all records have.
 func measureCorrections(
-	key func(records.Correction) string,
+	key func(*records.Correction) string,
 ) func(*phase.Input, phase.Finding, phase.Window) phase.Rate {
 	return func(in *phase.Input, finding phase.Finding, window phase.Window) phase.Rate {
 		hits := 0

@@ -44,16 +44,17 @@ func countTypes(_ context.Context, in *phase.Input) (phase.Verdict, error) {
 	week, types := In(in.Corrections, in.Week(0)), map[string]int{}
 	for _, c := range week {
 		// All that an untyped record tells is that a file was edited again.
-		if !isTyped(c) {
-			c.Type = records.ReEdit
+		if isTyped(c) {
+			types[string(c.Type)]++
+		} else {
+			types[string(records.ReEdit)]++
 		}
-		types[string(c.Type)]++
 	}
 	looked := fmt.Sprintf("%d this week, %d without the noise", len(week), len(Corrections(in, in.Week(0))))
 	return phase.Verdict{Findings: phase.Top(types, "was recorded %s", "time"), Looked: looked}, nil
 }
 
-var lastQuarter = phase.Shared(func(_ context.Context, in *phase.Input) []records.Correction {
+var lastQuarter = phase.Shared(func(_ context.Context, in *phase.Input) []*records.Correction {
 	return Corrections(in, in.Days(windowDays))
 })
 

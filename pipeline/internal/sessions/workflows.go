@@ -94,7 +94,7 @@ type lane struct {
 	session    *source.Session
 	agent      string
 	whole      bool // it is all of its session
-	start, end int // on the tape
+	start, end int  // on the tape
 }
 
 func newTape(recent phase.Recent) *tape {

@@ -24,8 +24,8 @@ const UnknownGap = -1
 
 // Corrections is what corrections/*.jsonl holds.
 type Corrections struct {
-	Source                      // of the tracked files
-	All    []records.Correction // oldest first, none later than the clock
+	Source                       // of the tracked files
+	All    []*records.Correction // oldest first, none later than the clock
 	Damage []records.Damage
 }
 
@@ -55,7 +55,7 @@ func LoadCorrections(ctx context.Context, options Options) (*Corrections, error)
 	for _, file := range files {
 		found.Damage = append(found.Damage, file.Damage...)
 	}
-	found.All = slices.DeleteFunc(inOrder(files, options.Now), func(c records.Correction) bool {
+	found.All = slices.DeleteFunc(inOrder(files, options.Now), func(c *records.Correction) bool {
 		// A project that has left the config is private again.
 		_, listed := options.Hub.Config.Projects[c.Project]
 		return !listed && c.Project != project.HubName
@@ -68,25 +68,20 @@ func LoadCorrections(ctx context.Context, options Options) (*Corrections, error)
 }
 
 // inOrder returns the records up to now, oldest first.
-func inOrder(files []Corrections, now time.Time) []records.Correction {
-	// Records are large, so pointers to them are sorted.
+func inOrder(files []Corrections, now time.Time) []*records.Correction {
 	var all []*records.Correction
 	seen := map[string]bool{}
 	for _, file := range files {
-		for i := range file.All {
+		for _, record := range file.All {
 			// A stash or an old commit can bring a record back; one with an id is known again.
-			if record := &file.All[i]; !record.Time.After(now) && !seen[record.ID] {
+			if !record.Time.After(now) && !seen[record.ID] {
 				seen[record.ID] = record.ID != ""
 				all = append(all, record)
 			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *records.Correction) int { return a.Time.Compare(b.Time.Time) })
-	sorted := make([]records.Correction, len(all))
-	for i, record := range all {
-		sorted[i] = *record
-	}
-	return sorted
+	return all
 }
 
 func readCorrections(tree fs.FS, name string) Corrections {
@@ -184,14 +179,14 @@ func (s *scripted) textField(key string) *string {
 	return nil
 }
 
-func decodeCorrection(line []byte, day time.Time) (records.Correction, error) {
+func decodeCorrection(line []byte, day time.Time) (*records.Correction, error) {
 	read := scripted{Correction: records.Correction{GapSeconds: UnknownGap}}
 	var unread error
 	cursor := skim.Over(line)
 	for key := range cursor.Members() {
 		unread = cmp.Or(unread, read.take(strings.ToLower(string(key)), cursor.Raw()))
 	}
-	c := read.Correction
+	c := new(read.Correction)
 	err := cmp.Or(stored.CheckVersion("the record", c.Version, records.Version), unread)
 	if err != nil {
 		return c, err

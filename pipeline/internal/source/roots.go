@@ -30,7 +30,7 @@ func Roots(h *hub.Hub) []string {
 
 // relativise makes the corrections' files relative to the hub, so that one
 // file is one file on every machine. Capture scripts write absolute paths.
-func relativise(all []records.Correction, options Options) {
+func relativise(all []*records.Correction, options Options) {
 	relative := map[string]string{}
 	var absolute []string
 	for _, c := range all {
