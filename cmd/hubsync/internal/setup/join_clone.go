@@ -12,6 +12,7 @@ import (
 
 	"hubsync/gitsync"
 	"hubsync/internal/atomicfile"
+	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/lockfile"
@@ -39,6 +40,9 @@ func (j *joiner) findSource(ctx context.Context, dir string) error {
 	case ondisk.Exists(filepath.Join(here.root, hub.ConfigFile)) && !here.config.IsOn(hub.JoinedSetting):
 		return hint.With(errors.New("this repository is a hub already"),
 			"run `hubsync init --user` here to use it from any folder")
+	case here.isBehindAHub(ctx) && !here.config.IsOn(hub.JoinedSetting):
+		return hint.With(errors.New("this repository is a hub already, on its default branch"),
+			"switch to that branch, run `git pull`, then `hubsync init --user`")
 	case here.config.IsOn(hub.JoinedSetting):
 		j.from.code = codeFolder{} // the hub's own clone is no project
 	case current != "" && here.config == nil:
@@ -59,6 +63,15 @@ func (j *joiner) findSource(ctx context.Context, dir string) error {
 	}
 	j.Root, j.isNew = root, !exists
 	return nil
+}
+
+// isBehindAHub is true on an older branch of a hub, from which join would begin a second fleet.
+func (c codeFolder) isBehindAHub(ctx context.Context) bool {
+	if c.remote == "" {
+		return false
+	}
+	_, found, _ := git.Repo{Dir: c.root}.FileAt(ctx, "refs/remotes/"+c.remoteName+"/HEAD", hub.ConfigFile)
+	return found
 }
 
 func sameFolder(a, b string) bool {
