@@ -66,7 +66,7 @@ $(CODEX)/node_modules:
 
 # The tests that need no git, as Windows binaries under wine.
 test-windows:
-	scripts/test-windows.sh ./archive/portabletest ./hooks $(addprefix ./internal/,atomicfile lessonflags lockfile hub memory records redact text toolcall workqueue yamledit) ./cmd/hubsync/internal/schedule
+	scripts/test-windows.sh ./archive/portabletest ./hooks $(addprefix ./internal/,atomicfile lessonflags lockfile hub memory records redact text toolcall transcript workqueue yamledit) ./cmd/hubsync/internal/schedule
 
 cross:
 	GOOS=windows go vet ./...
