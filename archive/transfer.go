@@ -170,7 +170,8 @@ func (t *transfer) samplesMatch(file source.File, partial *store.Partial) (bool,
 			return false, err
 		}
 		n, err := file.ReadAt(theirs, offset)
-		if t.fetched += int64(n); err != nil && !errors.Is(err, io.EOF) {
+		t.fetched += int64(n)
+		if err != nil && !errors.Is(err, io.EOF) {
 			return false, err
 		}
 		if !bytes.Equal(theirs[:n], ours) {

@@ -45,9 +45,9 @@ func (w *world) hookRecords(m *fleettest.Machine, path string, ids ...string) {
 }
 
 func (w *world) waiting(m *fleettest.Machine) int {
-	count, err := outbox.Count(m.Hub())
+	waiting, _, err := outbox.Read(m.Hub())
 	require.NoError(w, err)
-	return count
+	return len(waiting)
 }
 
 func (w *world) lastRun(m *fleettest.Machine) syncstatus.Status {

@@ -30,7 +30,8 @@ func file(path, content string) change.File { return change.File{Path: path, Con
 // publishOvertaken runs a plan on alpha, lets beta overtake its first version, and returns how often it was planned.
 func (w *world) publishOvertaken(overtake func(), plan func(change.Snapshot) change.Set) (plans int) {
 	require.NoError(w, w.open(w.alpha).Publish(w.Context(), func(snapshot change.Snapshot) (change.Set, error) {
-		if plans++; plans == 1 {
+		plans++
+		if plans == 1 {
 			overtake()
 		}
 		set := plan(snapshot)

@@ -57,14 +57,15 @@ func (r *run) analyse(ctx context.Context) {
 		r.abandon(hint.With(fmt.Errorf("interrupted: %w", r.err), "run the command again; nothing was lost"))
 		return
 	}
-	if err := phase.Contain(func() error {
+	err := phase.Contain(func() error {
 		// Without the queue there is no telling what has been filed already.
 		if r.unreadable[phase.SourceItems] == nil {
 			r.filing = backlog.Choose(r.in)
 		}
 		backlog.RecordCandidates(r.in)
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		r.in.Warn(hint.NoticeOf(fmt.Errorf("pass on what the phases proposed: %w", err)))
 	}
 }

@@ -34,7 +34,8 @@ func (c *keyCheck) walk(node *yaml.Node, want reflect.Type, path string) error {
 	}
 	if node.Kind == yaml.AliasNode {
 		// What an alias stands for must pass the same checks where it lands.
-		if c.aliases++; c.aliases > maxAliases {
+		c.aliases++
+		if c.aliases > maxAliases {
 			return fmt.Errorf("line %d: aliases nest too deep", node.Line)
 		}
 		return c.walk(node.Alias, want, path)

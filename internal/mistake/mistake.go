@@ -77,7 +77,8 @@ func (s Seen) Culprit() Command {
 // relative returns a path that is outside the project as it is. A mistake about such a path is dropped.
 func (s Seen) Within(relative func(string) string) Seen {
 	inside := func(file string) string {
-		if file = relative(file); hubpath.IsAbsolute(file) {
+		file = relative(file)
+		if hubpath.IsAbsolute(file) {
 			return ""
 		}
 		return outOfWorktree(file)

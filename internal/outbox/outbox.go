@@ -69,12 +69,6 @@ func Add(h *hub.Hub, path string, line []byte) error {
 	return atomicfile.RenameUnflushed(temp, name)
 }
 
-// Count returns how many records wait, without reading them.
-func Count(h *hub.Hub) (int, error) {
-	files, err := list(h)
-	return len(files), err
-}
-
 // Read returns the records that wait, oldest first, and a notice for each that cannot be read.
 func Read(h *hub.Hub) ([]Record, []hint.Notice, error) {
 	files, err := list(h)

@@ -41,9 +41,9 @@ func TestParallelHooksLoseNothingWhileAPushDropsWhatItHasSeen(t *testing.T) {
 	hooks.Wait()
 	push()
 	require.ElementsMatch(t, written, seen)
-	count, err := outbox.Count(h)
+	waiting, _, err := outbox.Read(h)
 	require.NoError(t, err)
-	require.Zero(t, count)
+	require.Empty(t, waiting)
 }
 
 func TestADamagedOrNewerRecordIsNamedAndStopsNoOther(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 // shortest is the least length of a phrase. Phrases are filed under so many of their first bytes.
 const shortest = 3
 
-// Set is a list of groups of phrases. It is indexed on first use, so it costs nothing at start-up.
+// Set is a list of groups of phrases. It is indexed on first use.
 type Set struct {
 	index func() *index
 }

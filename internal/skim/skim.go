@@ -166,7 +166,8 @@ func (c *Cursor) skipNested() {
 		case '}', ']':
 			depth--
 		}
-		if c.pos++; depth == 0 {
+		c.pos++
+		if depth == 0 {
 			return
 		}
 	}

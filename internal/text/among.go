@@ -2,7 +2,7 @@ package text
 
 import "strings"
 
-// Among reports whether word is in a list that is separated by spaces. Unlike a map, it costs nothing at start-up.
+// Among reports whether word is in a list that is separated by spaces.
 func Among(word, list string) bool {
 	for from := 0; word != ""; {
 		at := strings.Index(list[from:], word)

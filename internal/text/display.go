@@ -33,7 +33,8 @@ func Cut(s string, limit int) string {
 	}
 	end, used := 0, 1
 	for clusters := uniseg.NewGraphemes(s); clusters.Next(); {
-		if used += utf8.RuneCountInString(clusters.Str()); used > limit {
+		used += utf8.RuneCountInString(clusters.Str())
+		if used > limit {
 			break
 		}
 		_, end = clusters.Positions()

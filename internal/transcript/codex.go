@@ -177,7 +177,8 @@ func codexSaid(r *reader, kind Kind, id, words skim.Value) {
 	if isNew := r.first(key); id != nil && !isNew && !r.State.Codex.Metered {
 		return
 	}
-	if key = key.and(id); kind == KindPrompt {
+	key = key.and(id)
+	if kind == KindPrompt {
 		r.prompt(key, said, false)
 	} else {
 		r.emit(Event{Kind: kind, Key: key, content: said})

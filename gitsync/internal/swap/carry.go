@@ -175,8 +175,9 @@ func (s Store) prune(kept []note) error {
 		}
 	}
 	// Notes go before files, since a note whose staged file is gone would count as swapped.
-	if remaining := slices.DeleteFunc(slices.Clone(kept),
-		func(n note) bool { return !wanted[n.Name] }); len(remaining) < len(kept) {
+	remaining := slices.DeleteFunc(slices.Clone(kept),
+		func(n note) bool { return !wanted[n.Name] })
+	if len(remaining) < len(kept) {
 		if err := s.save(remaining); err != nil {
 			return err
 		}

@@ -86,9 +86,10 @@ func (s *session) send(lines []string, pack []byte) error {
 // requestPack asks upload-pack for what leads from known to the tip.
 func (s *session) requestPack(known objects.Hash) (io.Reader, error) {
 	capabilities := s.agreed(capability.Sideband64k, capability.ThinPack, capability.OFSDelta, capability.NoProgress)
-	if err := s.send(
+	err := s.send(
 		[]string{fmt.Sprintf("want %s%s\n", s.tip, capabilities), "", fmt.Sprintf("have %s\n", known), "done\n"},
-		nil); err != nil {
+		nil)
+	if err != nil {
 		return nil, err
 	}
 	answer := pktline.NewScanner(s.replies)
@@ -109,7 +110,7 @@ func (s *session) update(branch string, from, to objects.Hash, pack []byte) (ref
 	replies := sideband.NewDemuxer(sideband.Sideband64k, s.replies)
 	replies.Progress = &said
 	refusal = "the remote did not report on the branch"
-	if err := readLines(replies, func(line string) {
+	err = readLines(replies, func(line string) {
 		if reason, refused := strings.CutPrefix(line, "ng "+branch+" "); refused {
 			refusal = reason
 		} else if line == "ok "+branch {
@@ -117,7 +118,8 @@ func (s *session) update(branch string, from, to objects.Hash, pack []byte) (ref
 		} else if strings.HasPrefix(line, "unpack ") && line != "unpack ok" {
 			said.WriteString(line + "\n")
 		}
-	}); err != nil {
+	})
+	if err != nil {
 		return "", "", cmp.Or(sendErr, err)
 	}
 	// The remote's hooks are still running, and must not be cut off.

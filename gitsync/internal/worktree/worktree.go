@@ -169,8 +169,9 @@ func (c Conversion) ToBlob(content []byte) []byte {
 
 // ToWorking returns a blob as git would check it out, in place of the previous content.
 func (c Conversion) ToWorking(blob, previous []byte) []byte {
-	if wantsCRLF := c.checksOut ||
-		c.normalises && bytes.Contains(previous, []byte("\r\n")); !wantsCRLF ||
+	wantsCRLF := c.checksOut ||
+		c.normalises && bytes.Contains(previous, []byte("\r\n"))
+	if !wantsCRLF ||
 		bytes.ContainsAny(blob, "\r\x00") {
 		return blob
 	}

@@ -175,13 +175,14 @@ func saveScores(in *phase.Input, standings Standings) error {
 	}
 	for _, kind := range kinds {
 		s := standings[kind]
-		if raw, err = yamledit.Set(raw, []string{scoresKey, kind}, struct {
+		raw, err = yamledit.Set(raw, []string{scoresKey, kind}, struct {
 			Score      float64 `yaml:"score"`
 			Actioned   int     `yaml:"actioned"`
 			Stale      int     `yaml:"stale"`
 			Rejected   int     `yaml:"rejected"`
 			Adjustment int     `yaml:"threshold_adjustment"`
-		}{s.Score(), s.Actioned, s.Stale, s.Rejected, s.Adjustment}); err != nil {
+		}{s.Score(), s.Actioned, s.Stale, s.Rejected, s.Adjustment})
+		if err != nil {
 			return err
 		}
 	}

@@ -62,8 +62,9 @@ func setPatterns(raw []byte, patterns []pattern, idle bool) ([]byte, error) {
 	}
 	own := file.Get(patternsKey)
 	version := int(own.Get("version").Int())
-	if err := stored.CheckVersion(hub.LearnedPatternsFile+": its "+patternsKey+" key", version,
-		patternsVersion); err != nil {
+	err = stored.CheckVersion(hub.LearnedPatternsFile+": its "+patternsKey+" key", version,
+		patternsVersion)
+	if err != nil {
 		return nil, err
 	}
 	if idle && !own.Exists() {

@@ -45,7 +45,8 @@ func (h *harvest) readPendingReviews() {
 				h.in.Damaged(records.Damage{Position: at, Cause: "neither the record nor the file's name has a date"})
 				return
 			}
-			if source.Records++; date.After(source.Newest) && !date.After(h.in.Now) {
+			source.Records++
+			if date.After(source.Newest) && !date.After(h.in.Now) {
 				source.Newest = date
 			}
 			if h.window.Holds(date) {

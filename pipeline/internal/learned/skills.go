@@ -53,7 +53,8 @@ func (h *harvest) readSkills(scoresFile []byte) map[string]*skillUsage {
 		}
 	}
 	tracked := h.readTrackedSkills(scoresFile, usage)
-	if h.skillSignals += len(usage) + tracked; len(usage) > 0 {
+	h.skillSignals += len(usage) + tracked
+	if len(usage) > 0 {
 		h.sources = append(h.sources, "skill use")
 	}
 	if tracked > 0 {

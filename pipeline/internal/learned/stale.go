@@ -131,7 +131,8 @@ var checkMemory = phase.Shared(func(ctx context.Context, in *phase.Input) check 
 		if verdict == Unknown {
 			continue
 		}
-		if checked++; !again {
+		checked++
+		if !again {
 			quota--
 		}
 		c.file.marks = append(c.file.marks, Mark{Claim: c.Claim, Verdict: verdict})
@@ -185,7 +186,8 @@ func mergeBySubject(findings []phase.Finding) []phase.Finding {
 			continue
 		}
 		last := &merged[len(merged)-1]
-		if last.Count++; len(last.Evidence) < phase.MaxEvidence {
+		last.Count++
+		if len(last.Evidence) < phase.MaxEvidence {
 			last.Evidence = append(last.Evidence, finding.Evidence...)
 		}
 	}

@@ -163,8 +163,9 @@ func (r *Report) compare(past []phase.Past) {
 			continue
 		}
 		var before phase.Outcome
-		if i := slices.IndexFunc(past,
-			func(p phase.Past) bool { return p.Phases.Phase(outcome.Phase).Status == phase.Done }); i >= 0 {
+		i := slices.IndexFunc(past,
+			func(p phase.Past) bool { return p.Phases.Phase(outcome.Phase).Status == phase.Done })
+		if i >= 0 {
 			before = past[i].Phases.Phase(outcome.Phase)
 		}
 		r.New = append(r.New, onlyIn(outcome, before)...)

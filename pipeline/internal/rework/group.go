@@ -32,7 +32,8 @@ func Group(c *records.Correction) string {
 		return string(c.Type)
 	}
 	extension := cmp.Or(c.Extension, path.Ext(c.File))
-	switch extension = strings.ToLower(strings.TrimPrefix(extension, ".")); {
+	extension = strings.ToLower(strings.TrimPrefix(extension, "."))
+	switch {
 	case extension != "" && extension != "none":
 		return "." + extension
 	case c.File != "":

@@ -176,7 +176,8 @@ func (t *tape) lengthen(runs []int, length int, backwards bool, need int) (longe
 	votes, best := map[int32]int{}, int32(gap)
 	for _, start := range runs {
 		if m := t.cells[start+neighbour].mark; m != gap {
-			if votes[m]++; votes[m] > votes[best] {
+			votes[m]++
+			if votes[m] > votes[best] {
 				best = m
 			}
 		}
