@@ -71,8 +71,7 @@ func requireOnlyTheReport(t *testing.T, result *Result) {
 }
 
 func TestAPanicInAnOptionalPhaseCostsThatPhaseAlone(t *testing.T) {
-	result := runWith(t.Context(), hubWithCandidates(t), 7,
-		func(*phase.Input) error { panic("boom") })
+	result := runWith(t.Context(), hubWithCandidates(t), 7, func(*phase.Input) error { panic("boom") })
 
 	require.NoError(t, result.Err)
 	assert.Equal(t, phase.Failed, result.Report.Phases.Phase(7).Status)

@@ -106,9 +106,7 @@ func (s *simulation) ordinaryWork() {
 	s.Correct(s.Now, 2+s.day/4, records.Correction{File: `E:\hub\web\app.ts`, GapSeconds: 8, ChainPosition: 5})
 	s.Append(hub.SignalsDir+s.Now.Format("/2006-01-02.jsonl"), fmt.Sprintf(
 		`{"ts":%q,"event":"session_tool_summary","session_id":"old%d","wrk":"WRK-900","tool_calls":310,"edits":40}`,
-		s.Now.Format(time.RFC3339),
-		s.day,
-	))
+		s.Now.Format(time.RFC3339), s.day))
 	s.Append(candidates.Skill.Path(), "- **seen just twice** — 2 occurrences (session: old0)",
 		"- an idea, appended again each day")
 }

@@ -60,12 +60,10 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 	in.Count(rawSessions, phase.Source(log.Raw))
 	in.Damaged(log.Damage...)
 	if log.CacheError != nil {
-		in.Warn(
-			hint.Notice{
-				Message: "the cache of raw sessions was not saved: " + log.CacheError.Error(),
-				Next:    "make the git directory writable, or each run reads the whole archive",
-			},
-		)
+		in.Warn(hint.Notice{
+			Message: "the cache of raw sessions was not saved: " + log.CacheError.Error(),
+			Next:    "make the git directory writable, or each run reads the whole archive",
+		})
 	}
 	return nil
 }

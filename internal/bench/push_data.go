@@ -20,12 +20,8 @@ func sampleRecord(n int) string {
 // sampleFile is the nth file of a hub. One in 25 is state, of about 16 KB.
 func sampleFile(n, revision int) (path, content string) {
 	if n%25 != 0 {
-		return fmt.Sprintf(
-			"src/area%d/module%d/file%d.py",
-			n/1000,
-			n/20,
-			n,
-		), strings.Repeat(fmt.Sprintf("value_%d = %d\n", n, revision), 40)
+		name := fmt.Sprintf("src/area%d/module%d/file%d.py", n/1000, n/20, n)
+		return name, strings.Repeat(fmt.Sprintf("value_%d = %d\n", n, revision), 40)
 	}
 	var records strings.Builder
 	for i := range 100 {

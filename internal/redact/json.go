@@ -32,8 +32,7 @@ func (r *Redactor) Record(line []byte) []byte {
 // mayHoldSecret is the quick look that lets most records pass unparsed.
 func (r *Redactor) mayHoldSecret(s string) bool {
 	escaped := strings.Contains(s, `\u`) || strings.Contains(s, `\/`)
-	return escaped || len(r.patterns) > 0 || mentionsSecret(s) || len(findTokens(s)) > 0 ||
-		shapeClues().anyIn(s)
+	return escaped || len(r.patterns) > 0 || mentionsSecret(s) || len(findTokens(s)) > 0 || shapeClues().anyIn(s)
 }
 
 // json redacts a run of JSON tokens one by one, and reports whether s was one.

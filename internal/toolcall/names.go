@@ -50,8 +50,7 @@ func definedOn(line string) string {
 				_, after, _ = strings.Cut(after, ") ")
 			}
 			name := after[:len(after)-len(strings.TrimLeftFunc(after, isWordRune))]
-			next, _ := utf8.DecodeRuneInString(
-				strings.TrimLeft(after[len(name):], " ") + "(")
+			next, _ := utf8.DecodeRuneInString(strings.TrimLeft(after[len(name):], " ") + "(")
 			if strings.ContainsRune("([<{", next) {
 				return strings.Clone(plainName(name))
 			}

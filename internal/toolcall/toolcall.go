@@ -123,9 +123,8 @@ func SkillName(typed string) string {
 func Edited(input gjson.Result) (before, after string) {
 	edits := input.Get("edits")
 	if !edits.IsArray() {
-		return input.Get(
-			"old_string",
-		).Str, cmp.Or(input.Get("new_string").Str, input.Get("content").Str, input.Get("new_source").Str)
+		after = cmp.Or(input.Get("new_string").Str, input.Get("content").Str, input.Get("new_source").Str)
+		return input.Get("old_string").Str, after
 	}
 	var befores, afters []string
 	for _, edit := range edits.Array() {

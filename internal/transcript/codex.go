@@ -202,13 +202,11 @@ func codexBareItem(r *reader, item skim.Value) {
 	start := content{value: words}.ends(OutputEndBytes)
 	switch role := item.Get("role"); {
 	case role.Is("assistant"):
-		r.emit(
-			Event{
-				Kind:    KindReply,
-				Key:     codexKey(r, KindReply, nil, words).with(int64(r.at.Line)),
-				content: content{value: words},
-			},
-		)
+		r.emit(Event{
+			Kind:    KindReply,
+			Key:     codexKey(r, KindReply, nil, words).with(int64(r.at.Line)),
+			content: content{value: words},
+		})
 	case role.Is("user"):
 		if strings.HasPrefix(start, "<environment_context>") {
 			r.State.Dir = between(start, "cwd")

@@ -175,8 +175,7 @@ func (s Store) prune(kept []note) error {
 		}
 	}
 	// Notes go before files, since a note whose staged file is gone would count as swapped.
-	remaining := slices.DeleteFunc(slices.Clone(kept),
-		func(n note) bool { return !wanted[n.Name] })
+	remaining := slices.DeleteFunc(slices.Clone(kept), func(n note) bool { return !wanted[n.Name] })
 	if len(remaining) < len(kept) {
 		if err := s.save(remaining); err != nil {
 			return err

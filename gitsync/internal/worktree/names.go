@@ -37,8 +37,7 @@ func NameProblem(name string) string {
 		return "its name is not UTF-8"
 	}
 	for part := range strings.SplitSeq(name, "/") {
-		at := strings.IndexFunc(part,
-			func(r rune) bool { return r < ' ' || strings.ContainsRune(`<>:"|?*\`, r) })
+		at := strings.IndexFunc(part, func(r rune) bool { return r < ' ' || strings.ContainsRune(`<>:"|?*\`, r) })
 		if at >= 0 {
 			return fmt.Sprintf("Windows cannot check out a name with %q in it", part[at])
 		}

@@ -169,10 +169,8 @@ func (c Conversion) ToBlob(content []byte) []byte {
 
 // ToWorking returns a blob as git would check it out, in place of the previous content.
 func (c Conversion) ToWorking(blob, previous []byte) []byte {
-	wantsCRLF := c.checksOut ||
-		c.normalises && bytes.Contains(previous, []byte("\r\n"))
-	if !wantsCRLF ||
-		bytes.ContainsAny(blob, "\r\x00") {
+	wantsCRLF := c.checksOut || c.normalises && bytes.Contains(previous, []byte("\r\n"))
+	if !wantsCRLF || bytes.ContainsAny(blob, "\r\x00") {
 		return blob
 	}
 	return bytes.ReplaceAll(blob, []byte("\n"), []byte("\r\n"))

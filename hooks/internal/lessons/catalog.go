@@ -54,13 +54,10 @@ func List(h *hub.Hub) ([]Entry, error) {
 func Check(h *hub.Hub) (problems []hint.Notice) {
 	needTrigger := func(flag string, trigger hub.Trigger) {
 		if isEmpty(trigger) {
-			problems = append(
-				problems,
-				hint.Notice{
-					Message: "lesson " + flag + " has no trigger",
-					Next:    "give it a `tool` or a `path` in " + hub.ConfigFile,
-				},
-			)
+			problems = append(problems, hint.Notice{
+				Message: "lesson " + flag + " has no trigger",
+				Next:    "give it a `tool` or a `path` in " + hub.ConfigFile,
+			})
 		}
 	}
 	if _, err := readFlags(h); err != nil {

@@ -113,13 +113,10 @@ func (b Baking) Apply(h *hub.Hub) (replaced []hint.Notice, err error) {
 			if err := atomicfile.Write(backup, before, 0o644); err != nil {
 				return nil, err
 			}
-			replaced = append(
-				replaced,
-				hint.Notice{
-					Message: file.Path + " was not baked by hubsync, and has been replaced",
-					Next:    "its old text is in " + backup,
-				},
-			)
+			replaced = append(replaced, hint.Notice{
+				Message: file.Path + " was not baked by hubsync, and has been replaced",
+				Next:    "its old text is in " + backup,
+			})
 		}
 	}
 	for done := range b.Changes {

@@ -20,13 +20,10 @@ var scripts = candidates.Script.Path()
 
 func TestEachOfTheSixFilesIsFiledAndReset(t *testing.T) {
 	const forReview = hub.CandidatesDir + "/correction-promotions.md"
-	h := pipelinetest.New(
-		t,
-		pipelinetest.Files{
-			hub.ConfigFile: pipelinetest.Config + "pipeline: {max_new_items: 9}",
-			forReview:      "- **theirs** — 9 occurrences\n",
-		},
-	)
+	h := pipelinetest.New(t, pipelinetest.Files{
+		hub.ConfigFile: pipelinetest.Config + "pipeline: {max_new_items: 9}",
+		forReview:      "- **theirs** — 9 occurrences\n",
+	})
 	for _, kind := range candidates.Types() {
 		h.Append(kind.Path(), "- **tidy** — 3 occurrences (session: s1)", "A note from a person.")
 	}

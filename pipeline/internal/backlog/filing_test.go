@@ -22,13 +22,10 @@ import (
 const tidy = "- **tidy** — 4 occurrences (session: s1)"
 
 func TestTheCapIsForTheDayAndTheRestWait(t *testing.T) {
-	h := pipelinetest.New(
-		t,
-		pipelinetest.Files{
-			hub.ConfigFile: pipelinetest.Config + "pipeline: {max_new_items: 2}",
-			"lib/tide.py":  pipelinetest.Logic,
-		},
-	)
+	h := pipelinetest.New(t, pipelinetest.Files{
+		hub.ConfigFile: pipelinetest.Config + "pipeline: {max_new_items: 2}",
+		"lib/tide.py":  pipelinetest.Logic,
+	})
 	h.Append(scripts, "- **rare** — 3 occurrences", "- **common** — 9 occurrences")
 	h.Correct(h.Now, 50, records.Correction{File: "lib/tide.py"})
 	h.CorrectWeekly(records.Correction{File: "a.md"}, 10, 20, 40)

@@ -91,7 +91,6 @@ func compareDates(
 			finding.Evidence = append(finding.Evidence, describe(folder, last))
 		}
 	}
-	finding.Summary = "is newer than " + strings.Join(older,
-		" and ")
+	finding.Summary = "is newer than " + strings.Join(older, " and ")
 	return finding, older != nil
 }

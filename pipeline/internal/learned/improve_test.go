@@ -161,15 +161,12 @@ func TestOtherPeoplesBytesSurvive(t *testing.T) {
 	for i := range 826 {
 		scores += fmt.Sprintf("    'skill-%d':  {tier: warm, calls_in_period: 010}  # why\n", i)
 	}
-	h := pipelinetest.New(
-		t,
-		pipelinetest.Files{
-			hub.LearnedPatternsFile: patternsHead + patternsTail,
-			hub.SkillScoresFile:     scores,
-			memory.File:             notes,
-			memory.LessonsFile:      pipelinetest.Lessons,
-		},
-	)
+	h := pipelinetest.New(t, pipelinetest.Files{
+		hub.LearnedPatternsFile: patternsHead + patternsTail,
+		hub.SkillScoresFile:     scores,
+		memory.File:             notes,
+		memory.LessonsFile:      pipelinetest.Lessons,
+	})
 	for _, file := range []string{"lib/tide.py", "lib/wave.py"} {
 		h.Write(correctionsFile, correctionsOf(file))
 		require.Empty(t, h.Learn(4).Warnings)

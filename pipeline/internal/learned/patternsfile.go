@@ -62,8 +62,7 @@ func setPatterns(raw []byte, patterns []pattern, idle bool) ([]byte, error) {
 	}
 	own := file.Get(patternsKey)
 	version := int(own.Get("version").Int())
-	err = stored.CheckVersion(hub.LearnedPatternsFile+": its "+patternsKey+" key", version,
-		patternsVersion)
+	err = stored.CheckVersion(hub.LearnedPatternsFile+": its "+patternsKey+" key", version, patternsVersion)
 	if err != nil {
 		return nil, err
 	}

@@ -113,10 +113,8 @@ func (r *review) justFinished(ctx context.Context) []string {
 }
 
 func (r *review) warnUndated(cause error) {
-	r.in.Warn(
-		hint.Notice{
-			Message: "the planning rules leave out undated items: " + cause.Error(),
-			Next:    "check the repository with `git fsck`",
-		},
-	)
+	r.in.Warn(hint.Notice{
+		Message: "the planning rules leave out undated items: " + cause.Error(),
+		Next:    "check the repository with `git fsck`",
+	})
 }

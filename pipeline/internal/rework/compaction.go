@@ -31,12 +31,10 @@ func compact(_ context.Context, in *phase.Input) (note string, _ error) {
 	}
 	meta, style, err := readMeta(in.Edits)
 	if err != nil {
-		in.Warn(
-			hint.Notice{
-				Message: fmt.Sprintf("%s: %v; corrections were not compacted", hub.TrendMetaFile, err),
-				Next:    "correct or delete the file",
-			},
-		)
+		in.Warn(hint.Notice{
+			Message: fmt.Sprintf("%s: %v; corrections were not compacted", hub.TrendMetaFile, err),
+			Next:    "correct or delete the file",
+		})
 		return "", nil
 	}
 	// Setting a plain key in a valid object cannot fail.

@@ -169,6 +169,5 @@ func share(group, all []int) string {
 	if now > before {
 		return fmt.Sprintf("This group's share of all corrections went from %d%% to %d%%.", before, now)
 	}
-	return fmt.Sprintf(
-		"This group's share of all corrections did not rise (%d%%, then %d%%).", before, now)
+	return fmt.Sprintf("This group's share of all corrections did not rise (%d%%, then %d%%).", before, now)
 }

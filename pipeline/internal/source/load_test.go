@@ -241,13 +241,10 @@ func TestALineOf25MBPassesAndOnePastTheLimitIsSkipped(t *testing.T) {
 }
 
 func TestThePrimarysArchiveMayBeALinkToItsOwnSessions(t *testing.T) {
-	h := pt.New(
-		t,
-		pt.Files{
-			hub.SessionsDir + "/session_20310304.jsonl":  early.Trace(),
-			hub.ArchiveDir + "/.hubsync/partial/x.jsonl": "{",
-		},
-	)
+	h := pt.New(t, pt.Files{
+		hub.SessionsDir + "/session_20310304.jsonl":  early.Trace(),
+		hub.ArchiveDir + "/.hubsync/partial/x.jsonl": "{",
+	})
 	if err := os.Symlink("../sessions", filepath.Join(h.Dir, hub.ArchiveDir, "alpha")); err != nil {
 		t.Skip("no symbolic links here:", err)
 	}
