@@ -17,6 +17,7 @@ type LogEntry struct {
 	Written time.Time // when it was authored, which a rebase or cherry-pick keeps
 	Author  string
 	Subject string
+	Own     bool     // hubsync made it
 	Paths   []string // what it touched, if asked for
 }
 
@@ -34,21 +35,10 @@ type LogRequest struct {
 func (r Repo) Log(ctx context.Context, request LogRequest) ([]LogEntry, error) {
 	// The user's config must not add signatures, notes or relative paths to the output.
 	args := []string{
-		"--literal-pathspecs",
-		"-c",
-		"log.follow=false",
-		"log",
-		"-z",
-		"--format=%x00%H%x00%ct %at%x00%an%x00%s",
-		"--encoding=UTF-8",
-		"--no-merges",
-		"--no-show-signature",
-		"--no-notes",
-		"--no-color",
-		"--no-renames",
-		"--no-relative",
-		"--root",
-		"--ignore-missing",
+		"--literal-pathspecs", "-c", "log.follow=false", "log", "-z", "--encoding=UTF-8",
+		"--format=%x00%H%x00%ct %at %(trailers:key=" + VersionTrailer + ",separator=%x20)%x00%an%x00%s",
+		"--no-merges", "--no-show-signature", "--no-notes", "--no-color", "--no-renames", "--no-relative",
+		"--root", "--ignore-missing",
 	}
 	if !request.Since.IsZero() {
 		args = append(args, "--since="+request.Since.UTC().Format(time.RFC3339))
@@ -88,6 +78,7 @@ func parseLog(output string) ([]LogEntry, error) {
 		}
 		entry := LogEntry{Hash: fields[1], Time: time.Unix(seconds, 0).UTC(), Author: fields[3], Subject: fields[4]}
 		entry.Written = time.Unix(written, 0).UTC()
+		entry.Own = strings.Contains(fields[2], VersionTrailer) || IsOwnSubject(entry.Subject)
 		for fields = fields[5:]; len(fields) > 0 && fields[0] != ""; fields = fields[1:] {
 			entry.Paths = append(entry.Paths, strings.TrimPrefix(fields[0], "\n"))
 		}
@@ -106,6 +97,7 @@ const ReportSubject = "chore: learning report from "
 const VersionTrailer = "Hubsync-Version"
 
 // IsOwnSubject reports whether hubsync made a commit: for records, for a report, or as "chore: WRK-007 done on alpha".
+// It is for commits from before the VersionTrailer, and for those of which only the subject is known.
 func IsOwnSubject(subject string) bool {
 	return strings.HasPrefix(subject, LearningsSubject) || strings.HasPrefix(subject, ReportSubject) ||
 		itemsSubject().MatchString(subject)

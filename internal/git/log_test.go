@@ -63,3 +63,14 @@ func TestLastPushesKeepsEachMachinesNewest(t *testing.T) {
 		map[string]time.Time{"beta": fleettest.Start.Add(3 * time.Hour), "GAMMA.example": fleettest.Start.Add(2 * time.Hour)},
 		last)
 }
+
+func TestHubsyncsOwnCommitsAreKnownWhateverTheirSubject(t *testing.T) {
+	m := fleettest.New(t, "alpha").Machine("alpha")
+	m.Git("commit", "--allow-empty", "-m", "chore: list the project shop", "-m", git.VersionTrailer+": 2")
+	m.Git("commit", "--allow-empty", "-m", "chore: list the harbours")
+
+	log, err := git.Repo{Dir: m.Dir}.Log(t.Context(), git.LogRequest{Limit: 2})
+	require.NoError(t, err)
+	assert.False(t, log[0].Own)
+	assert.True(t, log[1].Own)
+}

@@ -40,8 +40,10 @@ func Repositories(ctx context.Context, in *phase.Input) []string {
 	if raw, err := phase.ReadFile(in.Files, ".gitmodules"); err == nil {
 		folders, err = in.Git.SubmodulePaths(ctx, text.Clean(raw))
 		if err != nil {
-			in.Warn(
-				hint.Notice{Message: ".gitmodules cannot be read: " + err.Error(), Next: "check it with `git submodule status`"})
+			in.Warn(hint.Notice{
+				Message: ".gitmodules cannot be read: " + err.Error(),
+				Next:    "check it with `git submodule status`",
+			})
 		}
 	}
 	folders = append(folders, in.Config.Repositories...)
@@ -132,7 +134,7 @@ func log(
 		identity := fmt.Sprint(entry.Written, entry.Subject)
 		copied := seen[identity] && !entry.Written.Equal(entry.Time)
 		seen[identity] = true
-		return copied || isAutomatic(entry.Subject)
+		return copied || entry.Own || isAutomatic(entry.Subject)
 	})
 	if len(all) == 0 {
 		return nil, err
