@@ -16,7 +16,7 @@ import (
 )
 
 // version changes with the schema, with what a word is, and with what transcripts are read as.
-const version = 2000 + transcript.Version
+const version = 3000 + transcript.Version
 
 const schema = `
 CREATE TABLE state (listing INTEGER NOT NULL);  -- a checksum of the files that the index is up to date with
@@ -33,6 +33,8 @@ CREATE TABLE files (
 CREATE INDEX files_by_session ON files (session);
 CREATE INDEX files_with_problems ON files (problem) WHERE problem != '';
 CREATE TABLE cursors (file INTEGER PRIMARY KEY, cursor BLOB);
+-- The saved outputs that a file names, and that were missing when it was read.
+CREATE TABLE awaited (file INTEGER, output TEXT, PRIMARY KEY (file, output)) WITHOUT ROWID;
 
 -- The text stays in the transcripts. A chunk lists some records of one, and has a row of words for each class of text.
 CREATE TABLE chunks (id INTEGER PRIMARY KEY, records BLOB);

@@ -84,7 +84,16 @@ func (r *reading) take(e *transcript.Event) {
 			r.markItem(e, e.Call.Path+" "+e.Call.Command, true)
 		}
 	}
-	for rest := fulltext.Plain(r.WholeText(e)); ; {
+	whole, awaited := r.TextSoFar(e)
+	if awaited != "" {
+		r.exec("INSERT OR IGNORE INTO awaited VALUES (?, ?)", r.id, awaited)
+	}
+	r.addText(e, fulltext.Plain(whole))
+}
+
+// addText puts an event's text into chunks, a long one piece by piece.
+func (r *reading) addText(e *transcript.Event, rest string) {
+	for {
 		piece := rest
 		if len(rest) > pieceBytes {
 			piece = rest[:fulltext.Around(rest, fulltext.Span{}, 0, pieceBytes).End]
@@ -96,7 +105,8 @@ func (r *reading) take(e *transcript.Event) {
 		if len(piece) == len(rest) {
 			return
 		}
-		rest = rest[fulltext.Around(rest, fulltext.Span{Start: len(piece), End: len(piece)}, overlapBytes, 0).Start:]
+		cut := fulltext.Span{Start: len(piece), End: len(piece)}
+		rest = rest[fulltext.Around(rest, cut, overlapBytes, 0).Start:]
 	}
 }
 

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 
+	"hubsync/internal/ondisk"
 	"hubsync/internal/transcript"
 )
 
@@ -26,11 +28,19 @@ type known struct {
 	live               bool
 }
 
+// refresh reads what is new. A run that is killed leaves what it committed, and the next goes on from there.
 func (v *View) refresh(ctx context.Context) {
-	if v.number("SELECT listing FROM state") == v.listing.checksum || v.err != nil {
+	completed := v.withLateOutputs()
+	upToDate := v.number("SELECT listing FROM state") == v.listing.checksum && len(completed) == 0
+	if upToDate || v.err != nil {
 		return
 	}
 	v.script("PRAGMA cache_size = -16000; BEGIN; UPDATE state SET listing = 0")
+	for _, file := range completed {
+		// Without its time and its cursor, a file counts as rewritten.
+		v.exec("UPDATE files SET modified = 0 WHERE id = ?", file)
+		v.exec("DELETE FROM cursors WHERE file = ?", file)
+	}
 	jobs, purged := v.plan()
 	var done, total, committed int64
 	for _, j := range jobs {
@@ -59,6 +69,25 @@ func (v *View) refresh(ctx context.Context) {
 	if purged {
 		v.scrub()
 	}
+}
+
+// withLateOutputs returns the files of which a saved output has arrived since they were read.
+func (v *View) withLateOutputs() (files []int64) {
+	var settled int64 // the file whose other outputs need no look
+	for row := range v.rows("SELECT file, output FROM awaited ORDER BY file") {
+		file := row.ColumnInt64(0)
+		if file == settled {
+			continue
+		}
+		switch output := row.ColumnText(1); {
+		case !ondisk.IsDir(filepath.Dir(output)):
+			settled = file
+		case transcript.HasOutput(output):
+			settled = file
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // scrub is for forgetting: deleted words stay in the file until their segments are merged and its free pages dropped.
@@ -144,6 +173,7 @@ func (v *View) empty(files []known) {
 		v.exec("DELETE FROM chunks WHERE id BETWEEN ? AND ?", first, last)
 		v.exec("DELETE FROM replies WHERE file = ?", file.id)
 		v.exec("DELETE FROM cursors WHERE file = ?", file.id)
+		v.exec("DELETE FROM awaited WHERE file = ?", file.id)
 		v.exec(`UPDATE files SET session = '', title = '', dir = '', remote = '', problem = '' WHERE id = ?`, file.id)
 	}
 	v.exec("DELETE FROM marks WHERE file IN (SELECT value FROM json_each(?))", jsonList(ids))

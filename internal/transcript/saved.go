@@ -8,26 +8,39 @@ import (
 	"strings"
 
 	"hubsync/internal/hubpath"
+	"hubsync/internal/ondisk"
 )
 
 // WholeText is an event's Text, and the rest of a long output. Of that, Claude Code leaves only a
 // preview in the transcript, and saves the whole in the session's folder.
 func (f File) WholeText(e *Event) string {
-	text := e.Text()
+	text, _ := f.TextSoFar(e)
+	return text
+}
+
+// TextSoFar is WholeText that also names a saved output that is missing. An archive may get it after the transcript.
+func (f File) TextSoFar(e *Event) (text, awaited string) {
+	text = e.Text()
 	if e.Kind != KindResult || !strings.HasPrefix(text, "<persisted-output>") {
-		return text
+		return text, ""
 	}
 	_, saved, _ := strings.Cut(text, "saved to: ")
 	saved, _, _ = strings.Cut(saved, "\n")
 	// The path is that of the machine where the session ran, and any program could have printed it.
 	name := filepath.Join(f.sessionFolder(), "tool-results", path.Base(hubpath.Slashed(saved)))
+	if !HasOutput(name) {
+		return text, name
+	}
 	for _, file := range []string{name, name + ".gz"} {
 		if output := savedOutput(file); output != "" {
-			return text + "\n" + output
+			return text + "\n" + output, ""
 		}
 	}
-	return text
+	return text, ""
 }
+
+// HasOutput reports whether a saved output is on disk, compressed or not.
+func HasOutput(name string) bool { return ondisk.Exists(name) || ondisk.Exists(name+".gz") }
 
 // sessionFolder is ID, beside ID.jsonl and above subagents.
 func (f File) sessionFolder() string {

@@ -218,6 +218,25 @@ func TestAnOutputThatTheClientSavedBesideTheTranscriptIsFoundAndShown(t *testing
 	}
 }
 
+func TestASavedOutputThatArrivesAfterItsTranscriptIsFound(t *testing.T) {
+	d := newDesk(t)
+	const preview = "<persisted-output>\nFull output saved to: /elsewhere/%s.txt\n\nPreview:\nwater"
+	session := d.session("s1").Run("make", fmt.Sprintf(preview, "herring")).Run("ls", fmt.Sprintf(preview, "cod"))
+	saved := filepath.Join(strings.TrimSuffix(session.Path, ".jsonl"), "tool-results")
+	tokens := d.outputTokens()
+	for _, name := range []string{"herring", "cod"} {
+		require.Zero(t, d.search("smoked"+name).Total)
+		require.NoError(t, os.MkdirAll(saved, 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(saved, name+".txt"), []byte("smoked"+name), 0o600))
+		found := d.search("smoked" + name)
+		require.Equal(t, 1, found.Total, name)
+		require.Equal(t, 2, found.Sessions[0].Calls)
+		require.Equal(t, tokens, d.outputTokens())
+	}
+	d.Progress = func(_, total int64) { t.Errorf("%d bytes were read again", total) }
+	require.Equal(t, 1, d.search("smokedherring").Total)
+}
+
 func TestEvidenceThatIsAFileOfTheHubOpens(t *testing.T) {
 	d := newDesk(t)
 	const file = hub.CorrectionsDir + "/session_20310304.jsonl"
