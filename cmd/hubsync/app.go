@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"time"
 
 	"hubsync/cmd/hubsync/internal/newest"
@@ -91,7 +92,8 @@ func refreshJoined(ctx context.Context, h *hub.Hub) {
 	if !setup.IsJoined(ctx, h) {
 		return
 	}
-	// A deadline would be recorded as a failed sync, and so would a fetch from a remote that is away.
+	// Neither a slow remote nor one that is away may be recorded as a failed sync.
+	// So this cancels rather than sets a deadline, and checks the remote before it fetches.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer time.AfterFunc(refreshPatience, cancel).Stop()
@@ -131,9 +133,19 @@ func (a *app) open(open func(string, hub.Env) (*hub.Hub, error)) (*hub.Hub, erro
 	return h, nil
 }
 
+// typedPath returns a path from the command line as it is meant: a relative one starts at the folder of -C.
+func (a *app) typedPath(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(a.dir, path)
+}
+
 // nameHub says where the hub is if the command was started outside it, since next steps name files there.
 func (a *app) nameHub(h *hub.Hub) {
-	if here, err := hub.Locate(a.dir, h.Env); !a.json && (err != nil || here.Root != h.Root) {
+	here, err := hub.Locate(a.dir, h.Env)
+	elsewhere := err != nil || here.Root != h.Root
+	if elsewhere && !a.json {
 		newScreen(a.stdout).line("The hub is in %s", h.Root)
 	}
 }

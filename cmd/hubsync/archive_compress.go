@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,16 +19,18 @@ func newArchiveCompressCommand(app *app) *cobra.Command {
 		Short:   "Gzip archived files that have not changed for a long time",
 		Example: "  hubsync archive compress --older-than 180d\n  hubsync archive compress beta --dry-run",
 		Args:    cobra.ArbitraryArgs,
-		RunE: func(cmd *cobra.Command, machines []string) (err error) {
-			options.OlderThan, err = parseAge(olderThan)
-			if err != nil {
-				return usageError{err}
+		RunE: func(cmd *cobra.Command, machines []string) error {
+			age, ok := filter.ParseAge(olderThan)
+			if !ok {
+				err := fmt.Errorf("--older-than is %q, which is not an age", olderThan)
+				return usageError{hint.With(err, "write it like 36h, 30d, 12w or 1y")}
 			}
 			h, err := app.openHub()
 			if err != nil {
 				return err
 			}
 			options.Machines = machines
+			options.OlderThan = age
 			result, err := archive.Compress(cmd.Context(), h, options)
 			if err != nil {
 				return archiveError(err)
@@ -41,13 +42,6 @@ func newArchiveCompressCommand(app *app) *cobra.Command {
 		"compress files last changed more than `AGE` ago, such as 36h, 30d, 12w or 1y")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be compressed, and change nothing")
 	return cmd
-}
-
-func parseAge(typed string) (time.Duration, error) {
-	if age, ok := filter.ParseAge(typed); ok {
-		return age, nil
-	}
-	return 0, hint.With(fmt.Errorf("--older-than is %q, which is not an age", typed), "write it like 36h, 30d, 12w or 1y")
 }
 
 func (a *app) showCompress(result archive.CompressResult, age string) error {

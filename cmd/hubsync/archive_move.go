@@ -51,8 +51,5 @@ func (a *app) absolute(dir, home string) (string, error) {
 	if rest, inHome := strings.CutPrefix(filepath.ToSlash(dir)+"/", "~/"); inHome && home != "" {
 		return filepath.Join(home, rest), nil
 	}
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(a.dir, dir)
-	}
-	return filepath.Abs(dir)
+	return filepath.Abs(a.typedPath(dir))
 }

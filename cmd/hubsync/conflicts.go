@@ -9,6 +9,7 @@ import (
 
 	"hubsync/gitsync"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 	"hubsync/internal/text"
 )
 
@@ -96,8 +97,7 @@ func (a *app) showConflict(name string) error {
 func (a *app) conflictName(h *hub.Hub, name string) string {
 	path := name
 	if !filepath.IsAbs(path) {
-		start, _ := filepath.Abs(a.dir)
-		start, _ = filepath.EvalSymlinks(start)
+		start, _ := ondisk.Resolve(a.dir) // the hub was found from there
 		path = filepath.Join(start, name)
 	}
 	path, _ = filepath.Rel(h.Root, path)

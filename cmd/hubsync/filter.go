@@ -29,3 +29,14 @@ func (f *filterFlags) parse(now time.Time) (filter.Filter, error) {
 	}
 	return parsed, nil
 }
+
+// namesHint follows an empty result, whose cause may be a misspelled name.
+func namesHint(chosen filter.Filter) string {
+	switch {
+	case len(chosen.Projects) > 0:
+		return " `hubsync cost --by project` lists the projects."
+	case len(chosen.Machines) > 0:
+		return " `hubsync cost --by machine` lists the machines."
+	}
+	return ""
+}

@@ -67,7 +67,8 @@ func (a *app) hook(dir string) {
 		AgentStep:  os.Getenv(hub.AgentStepVariable) == "1",
 		StartSync:  startSync,
 	})
-	if err = cmp.Or(err, envErr); output == nil && err == nil {
+	err = cmp.Or(err, envErr)
+	if output == nil && err == nil {
 		return
 	}
 	// A client that has stopped listening must not turn into an exit status.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -73,7 +74,8 @@ func run(args []string) int {
 		code = exitPartial
 	case misused || !app.started:
 		code = exitUsage
-		app.json = app.json || asksForJSON(args)
+		// A command line that could not be parsed has set no flags.
+		app.json = app.json || slices.Contains(args, "--json")
 		if hint.Next(err) == "" {
 			err = hint.With(err, "see `%s --help`", cmd.CommandPath())
 		}

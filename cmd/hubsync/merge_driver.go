@@ -28,10 +28,7 @@ func newMergeDriverCommand(app *app) *cobra.Command {
 			}
 			var sides [3][]byte
 			for i := range sides {
-				if !filepath.IsAbs(args[i]) {
-					args[i] = filepath.Join(app.dir, args[i])
-				}
-				sides[i], err = bounded.ReadPath(args[i], gitsync.MaxMergeBytes)
+				sides[i], err = bounded.ReadPath(app.typedPath(args[i]), gitsync.MaxMergeBytes)
 				if err != nil {
 					return hint.With(fmt.Errorf("merge %s: %w", args[3], err), "resolve it by hand if git cannot")
 				}
@@ -40,7 +37,7 @@ func newMergeDriverCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := atomicfile.Write(args[1], merged, 0o644); err != nil {
+			if err := atomicfile.Write(app.typedPath(args[1]), merged, 0o644); err != nil {
 				return err
 			}
 			return app.print(struct {

@@ -46,7 +46,8 @@ func (a *app) printNight(outcome nightly.Outcome) error {
 	for _, host := range night.Hosts {
 		showHost(newScreen(a.stderr), host)
 	}
-	if err := cmp.Or(a.printOutcome(night.Report, night), night.Failure); err != nil || night.Unpublished == nil {
+	err := cmp.Or(a.printOutcome(night.Report, night), night.Failure)
+	if err != nil || night.Unpublished == nil {
 		return err
 	}
 	return partialError{night.Unpublished}

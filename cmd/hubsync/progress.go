@@ -35,3 +35,24 @@ func (b *progressBar) remove() {
 		fmt.Fprintf(b.w, "\r%*s\r", b.width, "")
 	}
 }
+
+// indexProgress tells of a long run: with a bar on a terminal, and elsewhere with a line now and then.
+type indexProgress struct {
+	*app
+	bar  progressBar
+	told time.Time
+}
+
+func (p *indexProgress) update(done, total int64) {
+	const longRunBytes, interval = 20 << 20, 5 * time.Second
+	switch {
+	case total < longRunBytes:
+	case done == total:
+		p.bar.remove()
+	case isTerminal(p.stderr):
+		p.bar.update(done, total)
+	case time.Since(p.told) > interval:
+		p.progress("indexing sessions: %d%% of %s", done*100/total, text.Bytes(total))
+		p.told = time.Now()
+	}
+}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -40,9 +39,9 @@ func newProjectAddCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			dir := append(args, ".")[0]
-			if !filepath.IsAbs(dir) {
-				dir = filepath.Join(app.dir, dir)
+			dir := app.dir
+			if len(args) > 0 {
+				dir = app.typedPath(args[0])
 			}
 			edit, name, err := setup.AddProject(cmd.Context(), h, dir, options)
 			if err != nil {

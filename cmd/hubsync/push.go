@@ -1,17 +1,12 @@
 package main
 
 import (
-	"context"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/publish"
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/gitsync"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/workqueue"
 )
 
 func newPushCommand(app *app) *cobra.Command {
@@ -39,7 +34,8 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 			if isHourly {
 				return app.catchUp(cmd.Context(), err)
 			}
-			if sessionEnded := options.Cautious && !options.Fetch; sessionEnded && opened != nil {
+			sessionEnded := options.Cautious && !options.Fetch
+			if sessionEnded && opened != nil {
 				publish.Transcripts(cmd.Context(), opened)
 			}
 			return err
@@ -53,83 +49,4 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 	flags.BoolVar(&options.Fetch, "and-pull", false, "fetch even if there is nothing to publish")
 	flags.Lookup("from-hook").Hidden, flags.Lookup("and-pull").Hidden = true, true
 	return cmd
-}
-
-// sync runs a push or a pull and shows its result, or idle if it did nothing.
-func (a *app) sync(
-	ctx context.Context, idle string, run func(*hub.Hub, *gitsync.Syncer) (publish.Result, error),
-) error {
-	h, err := a.openHub()
-	if err != nil {
-		return err
-	}
-	syncer, err := gitsync.Open(ctx, h)
-	if err != nil {
-		return err
-	}
-	defer syncer.Close()
-	result, err := run(h, syncer)
-	if err != nil {
-		return err
-	}
-	result.Items = append([]workqueue.Published{}, result.Items...)
-	if err := a.print(result, func(s screen) { showSync(s, result, idle) }); err != nil {
-		return err
-	}
-	a.warn(result.Warnings()...)
-	if result.Partial {
-		return errPartial
-	}
-	return nil
-}
-
-func showSync(s screen, result publish.Result, idle string) {
-	verb := "published"
-	if result.DryRun {
-		verb = "would publish"
-	}
-	for _, item := range result.Items {
-		s.line("%s", item)
-	}
-	if len(result.Replayed) > 0 {
-		s.labelled(toneGood, verb, "%s of yours to %s", text.Count(len(result.Replayed), "commit"), result.Branch)
-		showSome(s, result.Replayed)
-	}
-	if len(result.Published) > 0 {
-		s.labelled(toneGood, verb, "%s to %s", text.Count(len(result.Published), "file"), result.Branch)
-		var lines []string
-		for _, file := range result.Published {
-			lines = append(lines, describePublished(file))
-		}
-		showSome(s, lines)
-	}
-	if len(result.Received) > 0 {
-		s.labelled(toneGood, "updated", "%s from %s", text.Count(len(result.Received), "file"), result.Branch)
-		showSome(s, result.Received)
-	}
-	if len(result.Items)+len(result.Replayed)+len(result.Published)+len(result.Received) == 0 && !result.Partial {
-		s.line("%s", idle)
-	}
-}
-
-func describePublished(file gitsync.File) string {
-	switch {
-	case file.Deleted:
-		return file.Path + " (deleted)"
-	case file.Removed > 0:
-		return fmt.Sprintf("%s (%s added, %d removed)", file.Path, text.Count(file.Added, "record"), file.Removed)
-	case file.Added > 0:
-		return fmt.Sprintf("%s (%s)", file.Path, text.Count(file.Added, "record"))
-	}
-	return file.Path
-}
-
-func showSome(s screen, lines []string) {
-	const limit = 20
-	for _, line := range lines[:min(len(lines), limit)] {
-		s.line("  %s", line)
-	}
-	if len(lines) > limit {
-		s.line("  and %d more, which --json lists", len(lines)-limit)
-	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -95,6 +94,3 @@ func explainMisuse(root *cobra.Command) {
 	}
 	visit(root)
 }
-
-// asksForJSON finds the flag on a command line that could not be parsed.
-func asksForJSON(args []string) bool { return slices.Contains(args, "--json") }

@@ -35,6 +35,9 @@ A session of another machine goes on as a fork, under a new id. The archive is o
 		}
 		// A place that search printed ends in a subagent or a line.
 		request.ID = args[0][:strings.IndexAny(args[0]+":", "/:")]
+		if request.Dir != "" {
+			request.Dir = app.typedPath(request.Dir)
+		}
 		request.Cwd, err = filepath.Abs(app.dir)
 		if err != nil {
 			return err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -76,10 +75,7 @@ func (a *app) readBody(file string) ([]byte, error) {
 	if file == "-" {
 		return bounded.ReadAll(a.stdin, limit)
 	}
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(a.dir, file)
-	}
-	return bounded.ReadPath(file, limit)
+	return bounded.ReadPath(a.typedPath(file), limit)
 }
 
 func newWrkStartCommand(app *app) *cobra.Command {

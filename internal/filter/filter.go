@@ -32,11 +32,7 @@ type Typed struct {
 // Parse reads ages as counting back from now, and dates in now's time zone.
 func (t Typed) Parse(now time.Time) (Filter, error) {
 	f := Filter{Projects: names(t.Projects), Machines: names(t.Machines), Agents: names(t.Agents), Local: t.Local}
-	var known []string
-	for _, format := range transcript.Formats() {
-		known = append(known, format.Agent)
-	}
-	slices.Sort(known)
+	known := Agents()
 	for _, agent := range f.Agents {
 		if !allows(known, agent) {
 			err := fmt.Errorf("--agent is %q, which is not an agent that hubsync reads", agent)
@@ -58,6 +54,16 @@ func (t Typed) Parse(now time.Time) (Filter, error) {
 	return f, nil
 }
 
+// Agents returns the names that a filter can choose agents by, in order.
+func Agents() (agents []string) {
+	for _, format := range transcript.Formats() {
+		agents = append(agents, format.Agent)
+	}
+	slices.Sort(agents)
+	return agents
+}
+
+// names drops the blank ones, which a form's empty field gives.
 func names(typed []string) (kept []string) {
 	for _, name := range typed {
 		if name := strings.TrimSpace(name); name != "" {

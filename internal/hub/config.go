@@ -56,7 +56,6 @@ func defaultConfig() Config {
 		Archive:  defaultArchive(),
 		Pipeline: defaultPipeline(),
 		Hooks:    defaultHooks(),
-		Lessons:  defaultLessons(),
 		Skills:   defaultSkills(),
 		Health:   defaultHealth(),
 	}

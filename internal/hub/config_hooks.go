@@ -25,8 +25,8 @@ func defaultHooks() Hooks {
 }
 
 func (h Hooks) validate() error {
-	if slices.ContainsFunc(slices.Concat(h.AuditKeywords, h.ProvenanceKeywords),
-		func(k string) bool { return strings.TrimSpace(k) == "" }) {
+	isBlank := func(keyword string) bool { return strings.TrimSpace(keyword) == "" }
+	if slices.ContainsFunc(slices.Concat(h.AuditKeywords, h.ProvenanceKeywords), isBlank) {
 		return errors.New("hooks: an empty keyword would tag every turn")
 	}
 	return nil

@@ -61,8 +61,6 @@ type Trigger struct {
 	Adds        string   `yaml:"adds"`         // found more often after the edit than before
 }
 
-func defaultLessons() Lessons { return Lessons{} }
-
 // completed fills in what depends on the rest of the section.
 func (l Lessons) completed() Lessons {
 	if l.FlagsFile != "" || len(l.Offers)+len(l.Tips)+len(l.DeepDives) > 0 {

@@ -23,10 +23,10 @@ func defaultSkills() Skills {
 }
 
 func (s Skills) validate() error {
-	if templates, output := hubpath.Clean(s.Templates), hubpath.Clean(s.Output); Within(templates, output) ||
-		Within(output, templates) {
-		return errors.New(
-			"skills.templates and skills.output must be separate folders, or baking would overwrite the templates")
+	templates, output := hubpath.Clean(s.Templates), hubpath.Clean(s.Output)
+	if Within(templates, output) || Within(output, templates) {
+		return errors.New("skills.templates and skills.output must be separate folders, " +
+			"or baking would overwrite the templates")
 	}
 	return cmp.Or(checkInsideHub("skills.templates", s.Templates), checkInsideHub("skills.output", s.Output),
 		checkInsideHub("skills.output with skills.prefix", s.Output+"/"+s.Prefix+"x"))

@@ -45,10 +45,7 @@ func Open(dir string, env Env) (*Hub, error) {
 // Locate finds the hub at or above dir and gives it the default configuration.
 // It does not run git, because every hook call pays for it.
 func Locate(dir string, env Env) (*Hub, error) {
-	start, err := filepath.Abs(dir)
-	if err == nil {
-		start, err = filepath.EvalSymlinks(start)
-	}
+	start, err := ondisk.Resolve(dir)
 	if err != nil {
 		return nil, hint.With(fmt.Errorf("open the hub: %w", err), "name an existing checkout with -C DIR")
 	}

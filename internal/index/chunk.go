@@ -1,8 +1,6 @@
 package index
 
 import (
-	"encoding/binary"
-
 	"hubsync/internal/fulltext"
 	"hubsync/internal/transcript"
 )
@@ -62,55 +60,4 @@ func (c *chunk) next() {
 	for class := range c.words {
 		c.words[class] = c.words[class][:0]
 	}
-}
-
-func packRecords(records []transcript.Position) (packed []byte) {
-	var last transcript.Position
-	for _, at := range records {
-		packed = appendNumbers(packed, int64(at.Line-last.Line), at.Offset-last.Offset)
-		last = at
-	}
-	return packed
-}
-
-func appendUnpacked(records []transcript.Position, packed unpacker) []transcript.Position {
-	var at transcript.Position
-	for len(packed) > 0 {
-		at.Line += int(packed.number())
-		at.Offset += packed.number()
-		records = append(records, at)
-	}
-	return records
-}
-
-func appendNumbers(packed []byte, numbers ...int64) []byte {
-	for _, n := range numbers {
-		packed = binary.AppendVarint(packed, n)
-	}
-	return packed
-}
-
-// unpacker takes values from the front of packed bytes. Where those make no sense, it gives zero values and ends.
-type unpacker []byte
-
-func (u *unpacker) number() int64 {
-	n, size := binary.Varint(*u)
-	if size <= 0 {
-		size = len(*u)
-	}
-	*u = (*u)[size:]
-	return n
-}
-
-func (u *unpacker) key() transcript.Key {
-	var spelled [8]byte
-	*u = (*u)[copy(spelled[:], *u):]
-	return transcript.Key(binary.LittleEndian.Uint64(spelled[:]))
-}
-
-func (u *unpacker) text() string {
-	size := min(max(u.number(), 0), int64(len(*u)))
-	text := string((*u)[:size])
-	*u = (*u)[size:]
-	return text
 }

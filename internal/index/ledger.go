@@ -2,7 +2,6 @@ package index
 
 import (
 	"cmp"
-	"encoding/binary"
 	"iter"
 	"slices"
 	"time"
@@ -62,6 +61,7 @@ func (v *View) appendReplies(packed []byte, file int64) []byte {
 	return packed
 }
 
+// items returns a session's work items. A guess counts only if nothing better is known, and then only the first.
 func (v *View) items(session string) (marks []mark) {
 	const query = "SELECT time, item, guessed FROM marks WHERE session = ? AND item != '' ORDER BY time"
 	for row := range v.rows(query, session) {
@@ -134,44 +134,4 @@ func whichCount(ledgers []*Ledger) (counts []bool) {
 		}
 	}
 	return counts
-}
-
-// packer writes replies as numbers. Texts, which seldom change, are written only when they do.
-// What two packers wrote can be joined. Expired ledgers keep this form, so changing it changes expiredVersion.
-type packer struct {
-	packed []byte
-	texts  [4]string
-}
-
-func (p *packer) add(r Reply) {
-	texts := [...]string{r.Model, r.Speed, r.Geo, r.Origin}
-	if len(p.packed) > 0 && texts == p.texts {
-		p.packed = appendNumbers(p.packed, 0)
-	} else {
-		p.packed, p.texts = appendNumbers(p.packed, 1), texts
-		for _, text := range texts {
-			p.packed = append(appendNumbers(p.packed, int64(len(text))), text...)
-		}
-	}
-	p.packed = binary.LittleEndian.AppendUint64(p.packed, uint64(r.Key))
-	p.packed = appendNumbers(p.packed, r.Time.UnixMilli(),
-		r.Input, r.Output, r.CacheRead, r.CacheWrite5m, r.CacheWrite1h, r.WebSearches)
-}
-
-// replies yields one Reply again and again, with new values.
-func (l *Ledger) replies() iter.Seq[*Reply] {
-	return func(yield func(*Reply) bool) {
-		var r Reply
-		for u := unpacker(l.Packed); len(u) > 0; {
-			if u.number() == 1 {
-				r.Model, r.Speed, r.Geo, r.Origin = u.text(), u.text(), u.text(), u.text()
-			}
-			r.Key, r.Time = u.key(), time.UnixMilli(u.number())
-			r.Input, r.Output, r.CacheRead = u.number(), u.number(), u.number()
-			r.CacheWrite5m, r.CacheWrite1h, r.WebSearches = u.number(), u.number(), u.number()
-			if !yield(&r) {
-				return
-			}
-		}
-	}
 }

@@ -113,14 +113,16 @@ func (v *View) plan() (jobs []*job, purged bool) {
 		switch {
 		case file.session != "" && slices.Contains(v.index.Forgotten, file.session):
 			// Its row stays, so that the file is not read again.
-			stale, purged = append(stale, file), true
+			stale = append(stale, file)
+			purged = true
 		case onDisk == nil:
 			gone = append(gone, file)
 			purged = purged || slices.Contains(v.index.Removed, file.session)
 		case onDisk.Size != file.size || onDisk.ModTime != file.modified:
 			j := &job{File: onDisk, id: file.id, cursor: v.storedCursor(file.id)}
 			if !onDisk.Resumes(&j.cursor) {
-				stale, j.cursor = append(stale, file), transcript.Cursor{}
+				stale = append(stale, file)
+				j.cursor = transcript.Cursor{}
 			}
 			jobs = append(jobs, j)
 		}

@@ -38,7 +38,8 @@ func (d *db) matching(term fulltext.Term, first, last int64, limit int) (ids []i
 
 func (v *View) matchingOnTwoCores(term fulltext.Term, first int64) []int64 {
 	_, last := rowsOf(v.number("SELECT max(id) FROM files"))
-	middle, ctx := first+(last-first)/2, v.conn.GetInterrupt()
+	middle := first + (last-first)/2
+	ctx := v.conn.GetInterrupt()
 	var later []int64
 	done := make(chan error)
 	go func() {

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"hubsync/internal/cores"
 	"hubsync/internal/fulltext"
 	"hubsync/internal/transcript"
 )
@@ -31,17 +30,18 @@ type Lead struct {
 }
 
 // Read visits the events that may hold the term, until visit returns false.
-// A format whose rows depend on earlier ones may give none but from the start of the file, which is slower.
+// Where a format's rows depend on earlier ones, it may find none unless it reads fromStart, which is slower.
 func (l Lead) Read(ctx context.Context, fromStart bool, visit func(*transcript.Event) bool) error {
 	start := l.from
 	if fromStart {
 		start = transcript.Position{}
 	}
 	return l.File.Page(ctx, start, func(e *transcript.Event) bool {
-		if e.At.Offset < l.from.Offset || e.Kind == transcript.KindUsage || classOf(e) != l.class {
-			return e.At.Offset <= l.to.Offset
+		if e.At.Offset > l.to.Offset {
+			return false
 		}
-		return e.At.Offset <= l.to.Offset && visit(e)
+		wanted := e.At.Offset >= l.from.Offset && e.Kind != transcript.KindUsage && classOf(e) == l.class
+		return !wanted || visit(e)
 	})
 }
 
@@ -160,41 +160,4 @@ func (v *View) Locate(match *Match) {
 			match.Leads = append(match.Leads, Lead{match.Files[at], records[0], records[len(records)-1], class(kind)})
 		}
 	}
-}
-
-// Scan reads the candidates' files for a query that has no terms. It needs no View.
-func Scan(ctx context.Context, candidates []*Match, query fulltext.Query) ([]*Match, error) {
-	matches, err := cores.Map(ctx, candidates, func(m *Match) *Match { return scan(ctx, m.Session, query) })
-	return slices.DeleteFunc(matches, func(match *Match) bool { return match == nil }), err
-}
-
-func scan(ctx context.Context, session *Session, query fulltext.Query) *Match {
-	var leads []Lead
-	var best []scoredRow // whose ids are positions in leads
-	count := 0
-	for _, file := range session.Files {
-		if file.Spare && count > 0 {
-			continue
-		}
-		// What cannot be read is among the index's Problems.
-		_ = file.Read(ctx, &transcript.Cursor{}, func(e *transcript.Event) {
-			if e.Kind == transcript.KindUsage || query.Match(fulltext.Plain(file.WholeText(e))).Quality == 0 {
-				return
-			}
-			count++
-			row := scoredRow{int64(len(leads)), 2 * classOf(e).weight()}
-			best = keepBest(best, row)
-			if slices.Contains(best, row) {
-				leads = append(leads, Lead{file, e.At, e.At, classOf(e)})
-			}
-		})
-	}
-	if count == 0 {
-		return nil
-	}
-	match := &Match{Session: session, Score: score(best[0].score, count)}
-	for _, row := range best {
-		match.Leads = append(match.Leads, leads[row.id])
-	}
-	return match
 }

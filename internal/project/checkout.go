@@ -1,7 +1,6 @@
 package project
 
 import (
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -124,10 +123,4 @@ func (c checkout) matches(glob, home string) (base string, matches bool) {
 		}
 	}
 	return "", false
-}
-
-func sameFolder(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

@@ -127,7 +127,7 @@ func (g *Gate) hubRoot(machine origin, at checkout) (root string, inside bool) {
 	}
 	if at.gitDir != "" && g.hub.CommonDir != "" {
 		// Another repository is no part of the hub, even if it was cloned below the hub's root.
-		return at.root, sameFolder(at.gitDir, g.hub.CommonDir) || g.isOtherClone(at)
+		return at.root, ondisk.Same(at.gitDir, g.hub.CommonDir) || g.isOtherClone(at)
 	}
 	roots := []string{expandHome(machine.Root, machine.homeOf(at.dir))}
 	if machine.here {

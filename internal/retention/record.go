@@ -119,7 +119,8 @@ func (r *record) addMoved(env hub.Env) (added bool) {
 	for name, dirs := range MovedBy(env) {
 		if !slices.Contains(r.Moved[name], dirs[0]) {
 			remaining := slices.DeleteFunc(r.Moved[name], func(dir string) bool { return !ondisk.Exists(filepath.Dir(dir)) })
-			r.Moved[name], added = append(dirs, remaining...), true
+			r.Moved[name] = append(dirs, remaining...)
+			added = true
 		}
 	}
 	return added

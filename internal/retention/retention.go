@@ -47,7 +47,8 @@ func AtSessionStart(h *hub.Hub) *hint.Notice {
 
 // Warning returns nil unless transcripts of this machine are at risk. While all is well it reads a few small files.
 func Warning(h *hub.Hub) *hint.Notice {
-	if !h.Configured || h.Machine.Sessions != nil && len(h.Machine.Sessions)+len(h.Machine.ExtraSessions) == 0 {
+	archivesNothing := h.Machine.Sessions != nil && len(h.Machine.Sessions)+len(h.Machine.ExtraSessions) == 0
+	if !h.Configured || archivesNothing {
 		return nil
 	}
 	// Without the record, the reports still tell.

@@ -124,13 +124,3 @@ func (d Draft) render(h *hub.Hub, number int, unconfirmed bool) (Item, error) {
 }
 
 func stamp(h *hub.Hub) time.Time { return h.Now().UTC().Truncate(time.Second) }
-
-func raiseLastID(set *change.Set, view fs.FS, number int) error {
-	state, err := readState(view)
-	if err != nil || number <= state.lastID {
-		return err
-	}
-	content, err := state.raisedTo(number)
-	set.Files = append(set.Files, change.File{Path: stateFile, Content: content})
-	return err
-}

@@ -12,6 +12,7 @@ import (
 
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
+	"hubsync/internal/text"
 	"hubsync/internal/wrkid"
 	"hubsync/internal/yamledit"
 )
@@ -82,15 +83,7 @@ func (item Item) Rejected() bool {
 // and folder often disagree, and either one counts.
 func (item Item) Finished() bool {
 	finished := []string{
-		"done",
-		"archive",
-		"archived",
-		"complete",
-		"completed",
-		"closed",
-		"merged",
-		"superseded",
-		"resolved",
+		"done", "archive", "archived", "complete", "completed", "closed", "merged", "superseded", "resolved",
 	}
 	return item.Rejected() || slices.Contains(finished, item.Status) || slices.Contains(finished, item.Folder)
 }
@@ -143,3 +136,9 @@ func firstHeading(body string) string {
 	}
 	return ""
 }
+
+// Waiting reports whether the item is new or moved, and not yet published.
+func (item Item) Waiting() bool { return item.Unconfirmed || item.Field(keyMovedFrom) != "" }
+
+// Text returns the item's whole file as UTF-8.
+func (item Item) Text() string { return string(text.Clean(item.content)) }

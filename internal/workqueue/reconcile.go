@@ -60,9 +60,11 @@ func (b *batch) reconcile(ctx context.Context, marked, ours, twin Item) (placeme
 		slices.ContainsFunc(b.theirs, func(other Item) bool { return other.Path == ours.Path })
 	switch {
 	case overtaken:
-		outcome.note, stage = "another machine had already closed it as "+twin.Status+", and that stands", twin
+		stage = twin
+		outcome.note = "another machine had already closed it as " + twin.Status + ", and that stands"
 	case inTheWay:
-		stage.Path, outcome.note = twin.Path, "it stays in its folder, because another file has the name "+ours.Path
+		stage.Path = twin.Path
+		outcome.note = "it stays in its folder, because another file has the name " + ours.Path
 	}
 
 	// With all three versions at the same stage, only people's own edits are left to merge.

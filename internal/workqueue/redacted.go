@@ -46,8 +46,8 @@ func (b *batch) followRedaction(remote Remote) error {
 			return err
 		}
 		local.Content = published
-		b.published[i].Note = strings.TrimPrefix(item.Note+"; private text in it was redacted, and the original is in "+kept,
-			"; ")
+		note := item.Note + "; private text in it was redacted, and the original is in " + kept
+		b.published[i].Note = strings.TrimPrefix(note, "; ")
 	}
 	return nil
 }

@@ -32,10 +32,10 @@ func (item Item) Judge(verdict Verdict, now time.Time) (change.File, error) {
 	fields := []field{{KeyEffect, verdict.Text}, {KeyEffectAt, now}}
 	section := fmt.Sprintf("\n\n## Verdict, %s\n%s", now.Format(time.DateOnly), text.Markdown(verdict.Text))
 	if verdict.Reopen {
-		judged.Path = path.Join(hub.QueueDir, "pending", path.Base(item.Path))
+		judged.Path = path.Join(hub.QueueDir, statusPending, path.Base(item.Path))
 		section += ". Reopened"
 		fields = append(fields,
-			field{"status", "pending"}, field{"updated_at", now}, field{"completed_at", nil}, field{"completed", nil})
+			field{"status", statusPending}, field{"updated_at", now}, field{"completed_at", nil}, field{"completed", nil})
 		if verdict.Unpublished && !item.Waiting() {
 			fields = append(fields, field{keyMovedFrom, item.Path})
 		}

@@ -14,6 +14,7 @@ import (
 	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/internal/git"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
 )
@@ -93,7 +94,7 @@ func inspectLocks(_ context.Context, h *hub.Hub) (found problems, _ error) {
 
 func inspectDisks(_ context.Context, h *hub.Hub) (problems, error) {
 	folders := []string{h.Root}
-	if _, err := os.Stat(h.ArchivePath()); err == nil {
+	if ondisk.IsDir(h.ArchivePath()) {
 		folders = append(folders, h.ArchivePath())
 	}
 	for _, folder := range folders {

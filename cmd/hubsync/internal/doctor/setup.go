@@ -12,7 +12,7 @@ import (
 	"hubsync/internal/text"
 )
 
-// Checks of what `init` and `schedule install` set up.
+// Checks of what `init` and `join` set up.
 
 func inspectConfig(_ context.Context, h *hub.Hub) (problems, error) {
 	return h.Warnings, h.RequireConfig()

@@ -4,22 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"hubsync/archive"
 	"hubsync/internal/filter"
 	"hubsync/internal/hint"
-	"hubsync/internal/index"
 	"hubsync/internal/prices"
-	"hubsync/internal/project"
 	"hubsync/internal/text"
 )
 
-// CostKeys are what spending can be summed by. The first three are times.
+// CostKeys are what spending can be summed by.
 func CostKeys() []string {
 	return []string{"day", "week", "month", "machine", "project", "model", "agent", "session", "item"}
 }
@@ -63,7 +59,8 @@ func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, e
 		return Cost{}, err
 	}
 	cost := Cost{By: by, Rows: []CostRow{}, PricesOf: prices.Date, Warnings: warnings}
-	table, keyOf := prices.New(s.hub.Config.Prices), keyBy(by, s.hub.Now().Location())
+	table := prices.New(s.hub.Config.Prices)
+	keyOf := keyBy(by, s.hub.Now().Location())
 	sums, unpriced := map[string]*prices.Spending{}, map[string]bool{}
 	for reply := range replies {
 		spent := table.Of(reply.Usage)
@@ -83,7 +80,7 @@ func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, e
 		cost.Total.Add(*sums[key])
 		cost.Rows = append(cost.Rows, CostRow{Key: text.Line(cmp.Or(key, noKey)), Spending: *sums[key]})
 	}
-	if !slices.Contains(CostKeys()[:3], by) {
+	if !text.Among(by, "day week month") {
 		slices.SortStableFunc(cost.Rows, func(a, b CostRow) int { return cmp.Compare(b.USD, a.USD) })
 	}
 	cost.UnpricedModels = slices.Sorted(maps.Keys(unpriced))
@@ -104,16 +101,6 @@ func (s *Service) addTitles(ctx context.Context, rows []CostRow, f filter.Filter
 	}
 	return err
 }
-
-// billed is a reply with whom it is billed to.
-type billed struct {
-	*index.Reply
-	*index.Ledger
-	project string
-}
-
-// session credits a copy whose original is not at hand to the session that it names.
-func (b billed) session() string { return cmp.Or(b.Origin, b.Session) }
 
 func keyBy(by string, zone *time.Location) func(billed) string {
 	switch by {
@@ -150,66 +137,4 @@ func keyBy(by string, zone *time.Location) func(billed) string {
 		}
 		return key
 	}
-}
-
-// books are one machine's ledgers.
-type books struct {
-	Ledgers  []*index.Ledger `json:"ledgers"`
-	Projects []string        `json:"projects"` // of each ledger, since only that machine can look at its disk
-	Warnings []hint.Notice   `json:"warnings,omitempty"`
-}
-
-// booksHere filters by time alone. Which copy of a reply counts must be settled before the rest of the filter applies.
-func (s *Service) booksHere(ctx context.Context, f filter.Filter) (b books, err error) {
-	err = s.use(ctx, func(v *index.View) error {
-		b.Ledgers = slices.DeleteFunc(v.Ledgers(), func(l *index.Ledger) bool { return !f.Overlaps(l.Start, l.End) })
-		b.Warnings = s.skipped(v, func(id string) bool {
-			return slices.ContainsFunc(b.Ledgers, func(l *index.Ledger) bool { return l.Session == id })
-		})
-		return nil
-	})
-	gate := s.gate()
-	for _, l := range b.Ledgers {
-		where := project.Session{Machine: l.Machine, Dir: l.Dir, Remote: l.Remote, Recorded: l.Recorded}
-		b.Projects = append(b.Projects, gate.Place(where).Name)
-	}
-	return b, err
-}
-
-// replies yields each reply that passes the filter once, whichever machines have it.
-func (s *Service) replies(ctx context.Context, f filter.Filter) (iter.Seq[billed], []hint.Notice, error) {
-	f = s.withMachineNames(f)
-	fromPrimary := alsoAsk[books](ctx, s, f.Local, question{Ledgers: &f})
-	here, err := s.booksHere(ctx, f)
-	if err != nil {
-		return nil, nil, err
-	}
-	forgotten, err := archive.Forgotten(s.hub.Env)
-	if err != nil {
-		return nil, nil, err
-	}
-	there, unasked := fromPrimary()
-	var ledgers []*index.Ledger
-	projects := map[*index.Ledger]string{}
-	for _, b := range []books{here, there} {
-		for i, l := range b.Ledgers[:min(len(b.Ledgers), len(b.Projects))] {
-			if l != nil && !slices.Contains(forgotten, l.Session) {
-				ledgers, projects[l] = append(ledgers, l), b.Projects[i]
-			}
-		}
-	}
-	return func(yield func(billed) bool) {
-		var b billed
-		allowed := false
-		for ledger, reply := range index.Replies(ledgers) {
-			if ledger != b.Ledger {
-				b.Ledger, b.project = ledger, projects[ledger]
-				allowed = f.Allows(ledger.Agent, ledger.Machine, b.project)
-			}
-			b.Reply = reply
-			if allowed && f.Overlaps(reply.Time, reply.Time) && !yield(b) {
-				return
-			}
-		}
-	}, slices.Concat(here.Warnings, s.fromPrimary(there.Warnings), unasked), nil
 }

@@ -73,20 +73,23 @@ func (s *Service) entries(ctx context.Context, file index.File, page Page, withi
 	return r.entries, err
 }
 
+// take puts an event on the page, gives it to its call as output, or leaves it out.
 func (r *pageReader) take(e *transcript.Event) {
 	before, after := e.At.Offset < r.offset(r.first), e.At.Offset >= r.offset(r.end)
 	focus := e.At.Line == r.focus
 	call, seen := r.calls[e.Call]
+	answersCall := e.Kind == transcript.KindResult && seen
 	switch {
 	case before && e.Kind == transcript.KindCall:
 		r.calls[e.Call] = -1
 	case before || e.Kind == transcript.KindUsage:
-	case e.Kind == transcript.KindResult && seen && call >= 0 && r.entries[call].OutputAt == "":
+	case answersCall && call >= 0 && r.entries[call].OutputAt == "":
 		r.addOutput(&r.entries[call], e)
 	case after:
-	case e.Kind == transcript.KindResult && seen && call < 0 && !focus && e.At.Offset < r.offset(r.first+reachRecords):
+	case answersCall && call < 0 && !focus && e.At.Offset < r.offset(r.first+reachRecords):
 		// The page before this one has it, with its call.
 	case e.Kind == transcript.KindHook && !focus && !e.Hook.Failed && !e.Hook.Blocked:
+	// A hook that did its work is noise.
 	default:
 		r.add(e)
 	}

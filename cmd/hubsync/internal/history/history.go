@@ -131,8 +131,9 @@ func (s *Service) maskTitle(title string) string {
 
 // skipped tells what could not be read of the sessions that matter, or of files whose session is not known.
 func (s *Service) skipped(v *index.View, matters func(session string) bool) (notices []hint.Notice) {
-	// An archive that has yet to be made lacks only its own folder, or lies in the checkout.
-	dir, moved := s.hub.ArchivePath(), s.hub.Config.Archive.Dir != hub.ArchiveDir
+	// Only a missing parent folder means a disk that is not mounted. The archive itself may not have been made yet.
+	dir := s.hub.ArchivePath()
+	moved := s.hub.Config.Archive.Dir != hub.ArchiveDir
 	if s.hub.Configured && s.hub.IsPrimary() && moved && !ondisk.IsDir(filepath.Dir(dir)) {
 		message := "the archive " + dir + " is not there, so its sessions are missing"
 		notices = append(notices, hint.Notice{Message: message, Next: "mount its disk"})

@@ -3,14 +3,12 @@ package history
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"hubsync/internal/fulltext"
 	"hubsync/internal/index"
 	"hubsync/internal/redact"
-	"hubsync/internal/text"
 	"hubsync/internal/transcript"
 )
 
@@ -47,7 +45,8 @@ func (s *Service) hits(ctx context.Context, match *index.Match, query fulltext.Q
 	var shown []int // the terms that a hit holds
 	for _, found := range seen {
 		isNew := func(term int) bool { return !slices.Contains(shown, term) }
-		if len(hits) == maxHits || found.match.Quality < 1 && !slices.ContainsFunc(found.match.Terms, isNew) {
+		worthShowing := found.match.Quality >= 1 || slices.ContainsFunc(found.match.Terms, isNew)
+		if len(hits) == maxHits || !worthShowing {
 			continue
 		}
 		shown = append(shown, found.match.Terms...)
@@ -81,8 +80,6 @@ func sightings(ctx context.Context, match *index.Match, query fulltext.Query, en
 	}
 	return seen
 }
-
-func place(ref string, line int) string { return fmt.Sprintf("%s:%d", text.Line(ref), line) }
 
 // snippet masks before it cuts, since half a secret is not recognised.
 func (s *Service) snippet(found sighting, query fulltext.Query) fulltext.Snippet {

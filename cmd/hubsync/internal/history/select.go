@@ -140,7 +140,8 @@ func (s *Service) selectHere(ctx context.Context, r Request) (found selection, e
 			return found, err
 		}
 	}
-	gate, scans := s.gate(), r.Query != "" && len(query.Terms) == 0
+	gate := s.gate()
+	scans := r.Query != "" && len(query.Terms) == 0
 	var matches []*index.Match
 	err = s.use(ctx, func(v *index.View) error {
 		matches = slices.DeleteFunc(v.Search(query), func(m *index.Match) bool { return !r.allows(gate, m.Session) })

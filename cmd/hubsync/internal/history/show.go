@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hubsync/internal/hint"
@@ -62,50 +61,23 @@ func (s *Service) Show(ctx context.Context, r PageRequest) (Page, error) {
 		return Page{}, err
 	}
 	r.Place = session.ID + strings.TrimPrefix(strings.TrimSpace(r.Place), at.id)
-	if !session.OnPrimary {
-		page, err := s.showHere(ctx, r)
-		// The primary may have a subagent, or lines, that a copy here lacks.
-		if !errors.Is(err, ErrNotFound) || r.Local || !s.hasPrimary() {
-			return page, err
-		}
-		if page, askErr := s.showThere(ctx, r); askErr == nil {
-			return page, nil
-		}
-		return page, err
+	if session.OnPrimary {
+		return s.showThere(ctx, r)
 	}
-	return s.showThere(ctx, r)
+	page, err := s.showHere(ctx, r)
+	// The primary may have a subagent, or lines, that a copy here lacks.
+	if errors.Is(err, ErrNotFound) && !r.Local && s.hasPrimary() {
+		if fuller, askErr := s.showThere(ctx, r); askErr == nil {
+			return fuller, nil
+		}
+	}
+	return page, err
 }
 
 func (s *Service) showThere(ctx context.Context, r PageRequest) (Page, error) {
 	page, err := ask[Page](ctx, s, question{Show: &r})
 	page.Session.OnPrimary, page.Warnings = true, s.fromPrimary(page.Warnings)
 	return page, err
-}
-
-// location is a parsed place.
-type location struct {
-	id, part string
-	line     int // 0 for none
-}
-
-// CheckPlace fails for what cannot be a place, whatever sessions there are.
-func CheckPlace(typed string) error {
-	_, err := parsePlace(typed)
-	return err
-}
-
-func parsePlace(typed string) (at location, err error) {
-	ref, line, hasLine := strings.Cut(strings.TrimSpace(typed), ":")
-	at.id, at.part, _ = strings.Cut(ref, "/")
-	if !hasLine {
-		return at, nil
-	}
-	at.line, err = strconv.Atoi(line)
-	if err != nil || at.line < 1 {
-		err = fmt.Errorf("%q is not the number of a line", text.Cut(line, 40))
-		return at, hint.With(err, "write the place as ID or ID:LINE, with lines counted from 1")
-	}
-	return at, nil
 }
 
 func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err error) {
@@ -181,18 +153,19 @@ type stretch struct {
 
 func newStretch(records []transcript.Position, r PageRequest, line int) stretch {
 	const usualCount = 100
-	count := min(cmp.Or(max(r.Count, 0), usualCount), len(records))
+	count := cmp.Or(max(r.Count, 0), usualCount)
 	s := stretch{PageRequest: r, records: records}
 	if line > 0 {
 		// A line that has nothing to show stands for the next that has.
 		at, _ := slices.BinarySearchFunc(records, line, func(p transcript.Position, line int) int { return p.Line - line })
 		at = min(at, len(records)-1)
-		s.focus, s.first = records[at].Line, max(0, at-cmp.Or(max(r.Count, 0), usualCount)/2)
+		s.focus = records[at].Line
+		s.first = max(0, at-count/2)
 	}
 	if r.From > 0 {
 		s.first = min(r.From-1, len(records))
 	}
-	s.end = min(s.first+count, len(records))
+	s.end = s.first + min(count, len(records)-s.first)
 	return s
 }
 

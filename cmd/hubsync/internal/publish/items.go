@@ -141,7 +141,8 @@ func (r *ItemResult) publishQueue(ctx context.Context, h *hub.Hub, own []workque
 	for _, item := range published {
 		i := slices.IndexFunc(own, func(asked workqueue.Item) bool { return asked.Title == item.Title })
 		// Nobody has seen the id that a new item had for a moment, but any other change of id is news.
-		if item.Note != "" || i < 0 || item.Was != "" && !own[i].Unconfirmed {
+		isNews := i < 0 || item.Note != "" || item.Was != "" && !own[i].Unconfirmed
+		if isNews {
 			r.News = append(r.News, item)
 		}
 	}

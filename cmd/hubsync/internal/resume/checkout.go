@@ -3,7 +3,6 @@ package resume
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -26,17 +25,17 @@ func (p *preparer) checkout(ctx context.Context, session history.Session) (strin
 		if !ondisk.IsDir(p.Dir) {
 			return "", hint.With(fmt.Errorf("%s is not a folder", p.Dir), "give --dir a checkout of %s", session.Project)
 		}
-		return resolved(p.Dir)
+		return ondisk.Resolve(p.Dir)
 	}
 	if session.Machine == p.machine && isFolderHere(session.Dir) {
-		return resolved(session.Dir)
+		return ondisk.Resolve(session.Dir)
 	}
 	gate := project.NewGate(p.Env, p.Hub)
 	for _, dir := range p.candidates(ctx, session) {
 		here := gate.Place(project.Session{Dir: dir})
 		if isFolderHere(dir) && here.Root != "" && strings.EqualFold(here.Name, session.Project) {
 			there := gate.Place(project.Session{Machine: session.Machine, Dir: session.Dir, Recorded: session.Project})
-			return resolved(sameSubfolder(filepath.FromSlash(here.Root), there.Root, session.Dir))
+			return ondisk.Resolve(sameSubfolder(filepath.FromSlash(here.Root), there.Root, session.Dir))
 		}
 	}
 	// Another name for its checkout is all that tells an unlisted project from a stranger.
@@ -44,7 +43,7 @@ func (p *preparer) checkout(ctx context.Context, session history.Session) (strin
 	if !here.Shared && here.Root != "" && ondisk.Exists(filepath.Join(here.Root, ".git")) {
 		p.warn(fmt.Sprintf("no checkout named %s is known here, so the session goes on in %s", session.Project, p.Cwd),
 			"for another folder, use --dir")
-		return resolved(p.Cwd)
+		return ondisk.Resolve(p.Cwd)
 	}
 	return "", hint.With(fmt.Errorf("no checkout of %s is known on this machine", session.Project),
 		"run this in a clone of it, or name a folder: hubsync sessions resume %s --dir DIR", session.ID)
@@ -85,17 +84,3 @@ func sameSubfolder(root, otherRoot, dir string) string {
 }
 
 func isFolderHere(dir string) bool { return filepath.IsAbs(dir) && ondisk.IsDir(dir) }
-
-func resolved(dir string) (string, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(dir)
-}
-
-func sameFolder(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}

@@ -57,7 +57,7 @@ func (p *preparer) place(target string, file transcript.File) error {
 	if err != nil {
 		return err
 	}
-	if source, err := os.Stat(file.Path); err != nil || !os.SameFile(source, there) {
+	if !ondisk.Same(file.Path, target) {
 		order, err := compare(transcript.File{Path: target, Size: there.Size()}, file)
 		switch {
 		case err != nil:

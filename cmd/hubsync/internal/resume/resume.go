@@ -13,6 +13,7 @@ import (
 	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 	"hubsync/internal/transcript"
 )
 
@@ -104,7 +105,7 @@ func (p *preparer) prepare(ctx context.Context, session history.Session) error {
 	switch {
 	case format.Place != nil:
 		err = p.placeAll(files, how)
-	case !isLive || !sameFolder(session.Dir, how.Dir):
+	case !isLive || !ondisk.Same(session.Dir, how.Dir):
 		how.File, how.Fork = filepath.Join(p.Env.CacheDir(), "resume", path.Base(main.Name)), true
 		err = replace(how.File, main)
 	}

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,8 +12,6 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"hubsync/internal/hint"
-	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
 )
 
 // cron knows its lines in the user's crontab by a comment at the end.
@@ -76,63 +71,6 @@ func (cron) stopped(ctx context.Context) error {
 		"start it, as with `sudo service cron start`; where systemd runs, `hubsync schedule install` uses that instead")
 }
 
-// mayBeRunning is false only if the system shows its processes, and none has one of the names.
-func mayBeRunning(ctx context.Context, names ...string) bool {
-	listing, err := run(ctx, "", "ps", "-A", "-o", "pid=", "-o", "comm=")
-	if err != nil {
-		listing = processesInProc() // small containers have no ps
-	}
-	seesOthers := false
-	for line := range strings.Lines(listing) {
-		id, program, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if slices.Contains(names, path.Base(strings.TrimSpace(program))) {
-			return true
-		}
-		seesOthers = seesOthers || id == "1"
-	}
-	return !seesOthers
-}
-
-func processesInProc() string {
-	var listing strings.Builder
-	files, _ := filepath.Glob("/proc/[0-9]*/comm")
-	for _, file := range files {
-		if name, err := os.ReadFile(file); err == nil {
-			fmt.Fprintf(&listing, "%s %s", filepath.Base(filepath.Dir(file)), name)
-		}
-	}
-	return listing.String()
-}
-
-// Handwritten reports whether a cron line of the user's own runs this machine's job on the hub.
-func Handwritten(ctx context.Context, h *hub.Hub) bool {
-	command := "push"
-	if h.IsPrimary() {
-		command = "nightly"
-	}
-	lines, _ := ReadCrontab(ctx) // A crontab that cannot be read shows no such line.
-	return slices.ContainsFunc(lines, func(line string) bool {
-		words := Words(line, h.Home)
-		return !strings.HasPrefix(strings.TrimSpace(line), "#") && slices.Contains(words, command) &&
-			slices.ContainsFunc(words, func(word string) bool { return path.Base(word) == "hubsync" }) &&
-			slices.ContainsFunc(words, func(word string) bool { return path.Clean(word) == h.Root })
-	})
-}
-
-// Words cuts a command line roughly, which is enough to find the programs and folders that it names.
-func Words(command, home string) []string {
-	words := strings.FieldsFunc(hubpath.Slashed(command),
-		func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()<>", r) })
-	for i, word := range words {
-		for _, spelling := range []string{"~/", "$HOME/", "${HOME}/"} {
-			if rest, found := strings.CutPrefix(word, spelling); found {
-				words[i] = path.Join(home, rest)
-			}
-		}
-	}
-	return words
-}
-
 func cronLine(job Job) (string, error) {
 	words := []string{fmt.Sprintf("%d * * * *", job.minute)}
 	if job.Nightly {
@@ -165,31 +103,4 @@ func cronQuote(word string) string {
 		}
 	}
 	return strings.Join(parts, `\%`)
-}
-
-// ReadCrontab returns the lines of the user's crontab.
-func ReadCrontab(ctx context.Context) ([]string, error) {
-	output, err := run(ctx, "", "crontab", "-l")
-	if err != nil {
-		// Any other failure must not pass for an empty crontab, which the next write would make true.
-		if message := strings.ToLower(err.Error()); strings.Contains(message, "no crontab") ||
-			strings.Contains(message, "no such file") {
-			return nil, nil
-		}
-		return nil, err
-	}
-	if output == "" {
-		return nil, nil
-	}
-	return strings.Split(strings.TrimSuffix(output, "\n"), "\n"), nil
-}
-
-// WriteCrontab replaces the user's crontab.
-func WriteCrontab(ctx context.Context, lines []string) error {
-	content := ""
-	if len(lines) > 0 {
-		content = strings.Join(lines, "\n") + "\n"
-	}
-	_, err := run(ctx, content, "crontab", "-")
-	return err
 }

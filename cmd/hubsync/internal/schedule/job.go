@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 )
 
 const (
@@ -86,12 +87,9 @@ func stableExecutable() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find hubsync's own path: %w", err)
 	}
-	if onPath, err := exec.LookPath("hubsync"); err == nil && filepath.IsAbs(onPath) {
-		a, errA := os.Stat(self)
-		b, errB := os.Stat(onPath)
-		if errA == nil && errB == nil && os.SameFile(a, b) {
-			return onPath, nil
-		}
+	onPath, err := exec.LookPath("hubsync")
+	if err == nil && filepath.IsAbs(onPath) && ondisk.Same(self, onPath) {
+		return onPath, nil
 	}
 	return self, nil
 }

@@ -135,12 +135,9 @@ func missingFolders(m hub.Machine) []string {
 func (p *Plan) offerToWiden() {
 	for _, m := range p.hub.Config.Fleet() {
 		if missing := missingFolders(m); len(missing) > 0 {
-			p.notice(
-				fmt.Sprintf("%s does not contribute %s, so the pipeline sees those only once they are archived", m.Name,
-					strings.Join(missing, ", ")),
-				"to widen its `contributes` to every folder: hubsync init --widen %s",
-				m.Name,
-			)
+			message := fmt.Sprintf("%s does not contribute %s, so the pipeline sees those only once they are archived",
+				m.Name, strings.Join(missing, ", "))
+			p.notice(message, "to widen its `contributes` to every folder: hubsync init --widen %s", m.Name)
 		}
 	}
 }

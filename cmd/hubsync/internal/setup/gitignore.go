@@ -182,7 +182,8 @@ func openStateFolder(content string) (repaired string, ignoresState bool) {
 		rule := strings.TrimRight(line, " \r\n")
 		switch strings.TrimPrefix(strings.TrimPrefix(rule, "**"), "/") {
 		case hub.StateDir, hub.StateDir + "/", hub.StateDir + "/**", hub.StateDir + "/*":
-			line, ignoresState = strings.TrimRight(rule, "/*")+"/*"+line[len(rule):], true
+			line = strings.TrimRight(rule, "/*") + "/*" + line[len(rule):]
+			ignoresState = true
 		}
 		out.WriteString(line)
 	}

@@ -128,6 +128,7 @@ func (j *joiner) register(ctx context.Context, h *hub.Hub) error {
 		_, err = plan(tip)
 	} else {
 		err = syncer.Publish(ctx, plan)
+		// A refusal's advice is worded for push, and here no records wait.
 		if next, isRefusal := strings.CutPrefix(hint.Next(err), "records wait here; "); isRefusal {
 			err = hint.With(err, "%s", strings.ReplaceAll(next, "hubsync push", "hubsync join"))
 		}
@@ -173,7 +174,7 @@ func (j *joiner) draftOn(h *hub.Hub, tip change.Snapshot) *configDraft {
 	j.wasListed = m.Root != ""
 	switch {
 	case m.Root == root:
-	case filepath.IsAbs(m.Root) && !sameFolder(m.Root, j.Root) && ondisk.Exists(filepath.Join(m.Root, hub.ConfigFile)):
+	case filepath.IsAbs(m.Root) && !ondisk.Same(m.Root, j.Root) && ondisk.Exists(filepath.Join(m.Root, hub.ConfigFile)):
 		d.fail(hint.With(fmt.Errorf("this machine has a checkout of that hub already, at %s", m.Root),
 			"run `hubsync init --user` there instead"))
 	default:

@@ -35,16 +35,16 @@ func (j *joiner) findSource(ctx context.Context, dir string) error {
 	j.from = source{address: here.remote, branch: j.options.Branch, code: here}
 	switch {
 	case j.options.URL != "":
-		base, _ := realPath(dir) // findFolder has seen that it exists
+		base, _ := ondisk.Resolve(dir) // findFolder has seen that it exists
 		j.from = source{address: absoluteAddress(j.options.URL, base), branch: j.options.Branch}
-	case ondisk.Exists(filepath.Join(here.root, hub.ConfigFile)) && !here.config.IsOn(hub.JoinedSetting):
-		return hint.With(errors.New("this repository is a hub already"),
-			"run `hubsync init --user` here to use it from any folder")
-	case here.isBehindAHub(ctx) && !here.config.IsOn(hub.JoinedSetting):
-		return hint.With(errors.New("this repository is a hub already, on its default branch"),
-			"switch to that branch, run `git pull`, then `hubsync init --user`")
 	case here.config.IsOn(hub.JoinedSetting):
 		j.from.code = codeFolder{} // the hub's own clone is no project
+	case ondisk.Exists(filepath.Join(here.root, hub.ConfigFile)):
+		return hint.With(errors.New("this repository is a hub already"),
+			"run `hubsync init --user` here to use it from any folder")
+	case here.isBehindAHub(ctx):
+		return hint.With(errors.New("this repository is a hub already, on its default branch"),
+			"switch to that branch, run `git pull`, then `hubsync init --user`")
 	case current != "" && here.config == nil:
 		// Outside any code, join repairs or changes the set-up that the user has.
 		joined, err := findFolder(ctx, current, j.env)
@@ -58,7 +58,7 @@ func (j *joiner) findSource(ctx context.Context, dir string) error {
 	}
 
 	root, exists := cloneFolder(ctx, j.env, j.from)
-	if current != "" && !sameFolder(root, current) {
+	if current != "" && !ondisk.Same(root, current) {
 		return anotherHub(current)
 	}
 	j.Root, j.isNew = root, !exists
@@ -72,12 +72,6 @@ func (c codeFolder) isBehindAHub(ctx context.Context) bool {
 	}
 	_, found, _ := git.Repo{Dir: c.root}.FileAt(ctx, "refs/remotes/"+c.remoteName+"/HEAD", hub.ConfigFile)
 	return found
-}
-
-func sameFolder(a, b string) bool {
-	realA, errA := realPath(a)
-	realB, errB := realPath(b)
-	return a == b || errA == nil && errB == nil && realA == realB
 }
 
 // openClone keeps other joins out until release is called. A dry run gets a scratch clone, which release removes.

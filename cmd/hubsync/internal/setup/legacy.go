@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 )
 
 const (
@@ -72,7 +72,8 @@ func (p *Plan) findOldHooks(settings []byte) (found bool, err error) {
 	entries, err := hooks.Entries(settings)
 	for _, entry := range entries {
 		if p.replacesHook(entry) {
-			p.Replaces, found = append(p.Replaces, Legacy{entry.Event + " hook", entry.Command}), true
+			p.Replaces = append(p.Replaces, Legacy{entry.Event + " hook", entry.Command})
+			found = true
 		}
 	}
 	return found, err
@@ -99,19 +100,16 @@ func (p *Plan) planCrontab(ctx context.Context, replace bool) {
 
 // replacesCronLine finds the old nightly, unless it belongs to another hub on this machine.
 func (p *Plan) replacesCronLine(line string) bool {
-	if strings.HasPrefix(strings.TrimSpace(line), "#") ||
-		!slices.ContainsFunc(schedule.Words(line, p.hub.Home), isOldNightly) ||
-		strings.Contains(line, "# hubsync-") {
+	if strings.HasPrefix(strings.TrimSpace(line), "#") || strings.Contains(line, "# hubsync-") {
 		return false
 	}
-	return !slices.ContainsFunc(schedule.Words(line, p.hub.Home), func(word string) bool {
-		other, err := hub.Locate(word, p.hub.Env)
-		if !path.IsAbs(word) || err != nil || other.Root == p.hub.Root {
-			return false
-		}
-		_, err = os.Stat(other.Path(hub.StateDir))
-		return err == nil
-	})
+	words := schedule.Words(line, p.hub.Home)
+	return slices.ContainsFunc(words, isOldNightly) && !slices.ContainsFunc(words, p.isInAnotherHub)
+}
+
+func (p *Plan) isInAnotherHub(file string) bool {
+	other, err := hub.Locate(file, p.hub.Env)
+	return path.IsAbs(file) && err == nil && other.Root != p.hub.Root && ondisk.IsDir(other.Path(hub.StateDir))
 }
 
 func (p *Plan) applyCrontab(ctx context.Context) error {
@@ -124,10 +122,7 @@ func (p *Plan) applyCrontab(ctx context.Context) error {
 // backUp never takes the name of an earlier backup.
 func (p *Plan) backUp(name string, content []byte) {
 	file := path.Join(backupDir, name+".bak")
-	for n := 2; ; n++ {
-		if _, err := os.Lstat(p.hub.Path(file)); err != nil {
-			break
-		}
+	for n := 2; ondisk.Exists(p.hub.Path(file)); n++ {
 		file = path.Join(backupDir, fmt.Sprintf("%s.%d.bak", name, n))
 	}
 	p.backups.Files = append(p.backups.Files, change.File{Path: file, Content: content})

@@ -167,14 +167,13 @@ func findRegistry(tree fs.FS) (found string, machines *yaml.Node, err error) {
 func fencedRegistries(markdown string) []string {
 	var blocks, block []string
 	inside := false
+	listsMachines := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "machines:") }
 	for line := range strings.Lines(markdown) {
 		if bare := strings.TrimSpace(line); !strings.HasPrefix(bare, "```") && !strings.HasPrefix(bare, "~~~") {
 			block = append(block, line)
 			continue
 		}
-		if inside &&
-			slices.ContainsFunc(block,
-				func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "machines:") }) {
+		if inside && slices.ContainsFunc(block, listsMachines) {
 			blocks = append(blocks, strings.Join(block, ""))
 		}
 		inside, block = !inside, nil

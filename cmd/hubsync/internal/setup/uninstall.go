@@ -34,7 +34,7 @@ func FindInstalled(dir string, env hub.Env) (*hub.Hub, error) {
 func Uninstall(ctx context.Context, h *hub.Hub) (Uninstalled, error) {
 	u := Uninstalled{Changes: []Change{}, Notices: []hint.Notice{}}
 	// A clone that is gone cannot be asked, but only join puts one in the data folder.
-	joined := IsJoined(ctx, h) || sameFolder(filepath.Dir(h.Root), h.DataDir())
+	joined := IsJoined(ctx, h) || ondisk.Same(filepath.Dir(h.Root), h.DataDir())
 	// A joined hub's files belong to the whole fleet, and join put no entry in them.
 	if !joined {
 		if err := u.leaveCheckout(ctx, h); err != nil {

@@ -17,7 +17,6 @@ import (
 	"hubsync/internal/filter"
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
-	"hubsync/internal/transcript"
 	"hubsync/internal/workqueue"
 )
 
@@ -76,7 +75,7 @@ func (s *Server) templateFunctions() template.FuncMap {
 		"linkTo":    s.linkTo,
 		"linkToHit": s.linkToHit,
 		"markdown":  s.markdown,
-		"agents":    agents,
+		"agents":    filter.Agents,
 		"plain":     text.Line,
 		"count":     text.Count[int],
 		"bytes":     text.Bytes[int],
@@ -105,25 +104,11 @@ func withPairs(query url.Values, pairs []any) url.Values {
 	return query
 }
 
-func agents() (names []string) {
-	for _, format := range transcript.Formats() {
-		names = append(names, format.Agent)
-	}
-	slices.Sort(names)
-	return names
-}
-
 // filterOf reads the form's filter fields, which take what the command line's flags do.
 func (s *Server) filterOf(query url.Values) (filter.Filter, error) {
-	list := func(key string) []string {
-		if value := strings.TrimSpace(query.Get(key)); value != "" {
-			return []string{value}
-		}
-		return nil
-	}
 	typed := filter.Typed{
 		Since: query.Get("since"), Until: query.Get("until"), Local: query.Has("local"),
-		Projects: list("project"), Machines: list("machine"), Agents: list("agent"),
+		Projects: query["project"], Machines: query["machine"], Agents: query["agent"],
 	}
 	parsed, err := typed.Parse(s.env.Now())
 	if err != nil {

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"golang.org/x/term"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/text"
+)
+
+// screen writes lines that a terminal shows and never obeys.
+type screen struct {
+	w      io.Writer
+	colour bool
+}
+
+// tone is an ANSI colour or weight.
+type tone string
+
+const (
+	toneGood    tone = "32"
+	toneWarning tone = "33"
+	toneBad     tone = "31"
+	toneHeading tone = "1"
+)
+
+func newScreen(w io.Writer) screen {
+	return screen{w: w, colour: isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// line prints one formatted line.
+func (s screen) line(format string, args ...any) {
+	fmt.Fprintln(s.w, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// labelled prints a line that opens with a coloured label.
+func (s screen) labelled(t tone, label, format string, args ...any) {
+	line := s.paint(t, text.Printable(label)) + " " + text.Printable(fmt.Sprintf(format, args...))
+	fmt.Fprintln(s.w, strings.TrimRight(line, " "))
+}
+
+func (s screen) paint(t tone, printable string) string {
+	if !s.colour {
+		return printable
+	}
+	return "\x1b[" + string(t) + "m" + printable + "\x1b[0m"
+}
+
+func (s screen) notice(t tone, label string, notice hint.Notice) {
+	s.labelled(t, label, "%s", notice.Message)
+	if notice.Next != "" {
+		s.line("  next: %s", notice.Next)
+	}
+}
+
+// columns prints rows so that their cells line up. The first row is the heading.
+func (s screen) columns(rows [][]string) {
+	var table strings.Builder
+	aligned := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprint(aligned, text.Line(cell), "\t")
+		}
+		fmt.Fprintln(aligned)
+	}
+	_ = aligned.Flush() // a Builder takes everything
+	lines := strings.Split(strings.TrimSuffix(table.String(), "\n"), "\n")
+	s.labelled(toneHeading, strings.TrimRight(lines[0], " "), "")
+	for _, line := range lines[1:] {
+		s.line("%s", strings.TrimRight(line, " "))
+	}
+}
+
+// marked prints a line whose every second part stands out.
+func (s screen) marked(indent string, parts []string) {
+	for i, part := range parts {
+		parts[i] = text.Printable(part)
+		if i%2 == 1 {
+			parts[i] = s.paint(toneHeading+";"+toneWarning, parts[i])
+		}
+	}
+	fmt.Fprintln(s.w, indent+strings.Join(parts, ""))
+}
