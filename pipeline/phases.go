@@ -25,7 +25,8 @@ func (r *run) runPhase(ctx context.Context, p phase.Phase) {
 	r.in.Edits = before.Fork()
 	err := phase.Contain(func() error { return r.applyRules(ctx, p, out) })
 	agentErr, agentRan := r.agentSteps[p.Number]
-	if err = cmp.Or(err, agentErr); err != nil {
+	err = cmp.Or(err, agentErr)
+	if err != nil {
 		r.in.Edits = before
 		r.fail(ctx, p, out, err)
 	} else if agentRan {

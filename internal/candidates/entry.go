@@ -119,7 +119,7 @@ func parse(t Type, block Block) (Entry, bool) {
 	}
 	entry := Entry{Type: t}
 	first, rest, _ := strings.Cut(block.Text, "\n")
-	if IsHeading(first) {
+	if isHeading(first) {
 		_, name, _ := strings.Cut(first, ":")
 		entry.Name = plain(name)
 		understood := entry.readFields(rest)

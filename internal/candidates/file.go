@@ -35,8 +35,7 @@ func Read(t Type, raw []byte) File {
 			file.Other = append(file.Other, block)
 		case isTemplate(block.Text):
 			// A blank line belongs to the text that it follows.
-			if n := len(file.Other); n > 0 && strings.TrimSpace(block.Text) == "" && file.Other[n-1].end() == block.Line &&
-				file.Other[n-1].Text != "" {
+			if strings.TrimSpace(block.Text) == "" && file.endsWithTextAt(block.Line) {
 				file.Other = append(file.Other, Block{Line: block.Line})
 			}
 		default:
@@ -50,7 +49,14 @@ func Read(t Type, raw []byte) File {
 	return file
 }
 
-func (b Block) end() int { return b.Line + strings.Count(b.Text, "\n") + 1 }
+// endsWithTextAt reports whether the last block of Other is not blank, and ends just before a line.
+func (f File) endsWithTextAt(line int) bool {
+	if len(f.Other) == 0 {
+		return false
+	}
+	last := f.Other[len(f.Other)-1]
+	return last.Text != "" && last.Line+strings.Count(last.Text, "\n")+1 == line
+}
 
 // Reset returns the file without its entries: the template, and then the other text.
 func (f File) Reset(lastRun time.Time) []byte {
@@ -91,25 +97,8 @@ func IsPlaceholder(value string) bool {
 		return true
 	}
 	return slices.Contains([]string{
-		"",
-		"null",
-		"nil",
-		"none",
-		"undefined",
-		"unknown",
-		"n/a",
-		"na",
-		"tbd",
-		"tbc",
-		"todo",
-		"xxx",
-		"placeholder",
-		"description",
-		"no description",
-		"description here",
-		"candidate description",
-		"none yet",
-		"no candidates",
+		"", "null", "nil", "none", "undefined", "unknown", "n/a", "na", "tbd", "tbc", "todo", "xxx", "placeholder",
+		"description", "no description", "description here", "candidate description", "none yet", "no candidates",
 	}, value)
 }
 
@@ -125,13 +114,12 @@ func Append(t Type, raw []byte, entries []Entry, now time.Time) []byte {
 	skipped := false
 	for _, block := range Split(decoded) {
 		old, understood := parse(t, block)
-		if understood && IsHeading(block.Text) && (old.Days > 0 || old.Rule != "") && replaced[old.Name] ||
-			skipped && block.Text == "" {
-			skipped = true
-			continue
+		isOutdated := understood && isHeading(block.Text) && (old.Days > 0 || old.Rule != "") && replaced[old.Name]
+		// The blank lines after such an entry go with it.
+		skipped = isOutdated || skipped && block.Text == ""
+		if !skipped {
+			kept.WriteString(block.Text + "\n")
 		}
-		skipped = false
-		kept.WriteString(block.Text + "\n")
 	}
 	parts := []string{strings.TrimRight(kept.String(), "\n") + "\n"}
 	if parts[0] == "\n" {

@@ -22,7 +22,7 @@ func Split(clean []byte) []Block {
 	for start := 0; start < len(lines); {
 		end, entry := start+1, true
 		switch {
-		case IsHeading(lines[start]):
+		case isHeading(lines[start]):
 			end = endOfFields(lines, end)
 		case isBullet(lines[start]):
 			for end < len(lines) && isContinuation(lines[end]) {
@@ -37,8 +37,8 @@ func Split(clean []byte) []Block {
 	return blocks
 }
 
-// IsHeading reports whether an entry starting with line has the heading form.
-func IsHeading(line string) bool {
+// isHeading reports whether an entry starting with line has the heading form.
+func isHeading(line string) bool {
 	return strings.HasPrefix(line, "##") && strings.HasPrefix(strings.ToLower(strings.TrimLeft(line, "# ")), "candidate:")
 }
 
@@ -72,15 +72,8 @@ func isField(line string) bool {
 	}
 	name, _, found := strings.Cut(line[2:], ":")
 	switch fieldName(name) {
-	case "occurrence",
-		"occurrences",
-		"description",
-		"signal source",
-		"suggested action",
-		"session",
-		"sessions",
-		"rule",
-		"score":
+	case "occurrence", "occurrences", "description", "signal source", "suggested action", "session", "sessions",
+		"rule", "score":
 		return found
 	}
 	return false

@@ -25,19 +25,22 @@ type Tree struct {
 
 // NewTree returns the Tree of a checkout's files.
 func NewTree(files fs.FS) *Tree {
-	return &Tree{files, sync.OnceValue(func() (tests []string) {
-		// A folder that cannot be listed is passed over.
-		_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() && isBorrowed(name) {
-				return fs.SkipDir
-			}
-			if IsTest(name) {
-				tests = append(tests, name)
-			}
-			return nil
-		})
-		return tests
-	}), map[string]string{}}
+	tests := sync.OnceValue(func() []string { return testsIn(files) })
+	return &Tree{files: files, tests: tests, kept: map[string]string{}}
+}
+
+func testsIn(files fs.FS) (tests []string) {
+	// A folder that cannot be listed is passed over.
+	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && isBorrowed(name) {
+			return fs.SkipDir
+		}
+		if IsTest(name) {
+			tests = append(tests, name)
+		}
+		return nil
+	})
+	return tests
 }
 
 // isBorrowed reports whether a folder holds other people's code, or the state of some tool.

@@ -85,7 +85,8 @@ func Section(lessons []Lesson) string {
 	body := heading
 	for _, lesson := range lessons {
 		sentence := lesson.Sentence()
-		if line := "- " + sentence + "\n"; sentence != "" && len(body)+len(line) <= maxSectionBytes {
+		line := "- " + sentence + "\n"
+		if sentence != "" && len(body)+len(line) <= maxSectionBytes {
 			body += line
 		}
 	}

@@ -22,8 +22,8 @@ func (r *reading) missingProgram(seen *Seen, name string) bool {
 		return name != "" && !r.ordinary
 	}
 	// A script called it, so only the error names it.
-	return name != "" && r.runsSomething() && countWords(name) <= 3 && name == strings.ToLower(name) &&
-		strings.Trim(name, "0123456789") != "" && !text.Among(name, "error gh warning fatal")
+	looksLikeProgram := countWords(name) <= 3 && name == strings.ToLower(name) && strings.Trim(name, "0123456789") != ""
+	return looksLikeProgram && r.runsSomething() && !text.Among(name, "error gh warning fatal")
 }
 
 func (r *reading) refusedFlag(seen *Seen, name, line string) bool {
@@ -69,9 +69,11 @@ func (r *reading) usage() string {
 
 // rewriter returns the program that answered in place of the one that was typed, through a hook or an alias.
 func rewriter(usage []string, c written) string {
-	if len(usage) < 2 || !IsName(usage[0]) || !IsName(usage[1]) || usage[1][0] == '-' || c.Launcher != "" ||
-		strings.Contains(strings.ToLower(c.Program), strings.ToLower(usage[0])) ||
-		c.Purpose() > Look && usage[1] != c.Program {
+	if len(usage) < 2 || !IsName(usage[0]) || !IsName(usage[1]) || usage[1][0] == '-' {
+		return ""
+	}
+	isOwnUsage := c.Launcher != "" || strings.Contains(strings.ToLower(c.Program), strings.ToLower(usage[0]))
+	if isOwnUsage || c.Purpose() > Look && usage[1] != c.Program {
 		return ""
 	}
 	return usage[0]

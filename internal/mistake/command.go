@@ -160,6 +160,7 @@ func resolve(dir, file string) string {
 	return hubpath.Place{Cwd: dir}.Relative(file)
 }
 
+// commandOf looks past the settings and launchers that words start with, to the program.
 func commandOf(words []string) (c written) {
 	words = c.takeSettings(words)
 	c.words = words
@@ -243,6 +244,7 @@ func programOf(word string) string {
 	return name
 }
 
+// takeArguments sorts the words after the program into subcommands, flags and the checksum of the rest.
 func (c *written) takeArguments(args []string) {
 	open := true // a subcommand may still follow
 	for i := 0; i < len(args); i++ {

@@ -53,7 +53,10 @@ func (c Command) Purpose() Purpose {
 	case c.looks():
 		return Look
 	case text.Among(program, "git gh glab"):
-		return gitPurpose(c.Sub)
+		if text.Among(strings.ReplaceAll(c.Sub, " ", "_"), "fetch pull submodule_update submodule_init lfs_pull") {
+			return Prepare
+		}
+		return Act
 	case text.Among(c.mode(), "--check --verify-no-changes"), program == "gofmt" && c.mode() == "":
 		return Check
 	case c.mode() != "", text.Among(program, formatters):
@@ -71,13 +74,6 @@ func (c Command) Purpose() Purpose {
 	case mentions(named, "build compile") || text.Among(program, "make cmake ninja") && c.Sub == "":
 		return Build
 	case text.Among(program, "yarn bundle") && c.Args == 0:
-		return Prepare
-	}
-	return Act
-}
-
-func gitPurpose(sub string) Purpose {
-	if text.Among(strings.ReplaceAll(sub, " ", "_"), "fetch pull submodule_update submodule_init lfs_pull") {
 		return Prepare
 	}
 	return Act

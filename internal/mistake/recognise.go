@@ -55,12 +55,19 @@ func (r *reading) readLine(line string) (Seen, bool) {
 				continue
 			}
 			seen := Seen{Mistake: Mistake{Kind: kinds[i].kind}}
-			if r.Command == "" && r.aboutTool(&seen, name, line) || r.Command != "" && r.aboutShell(&seen, name, line) {
+			if r.isAbout(&seen, name, line) {
 				return seen, true
 			}
 		}
 	}
 	return Seen{}, false
+}
+
+func (r *reading) isAbout(seen *Seen, name, line string) bool {
+	if r.Command == "" {
+		return r.aboutTool(seen, name, line)
+	}
+	return r.aboutShell(seen, name, line)
 }
 
 // aboutTool fills in the mistake of one of the agent's own tools, and reports whether it is one.

@@ -250,11 +250,15 @@ func Preparation(between, failed []Command) Remedy {
 // onlyAct returns the one command in between that did anything, if there was just one and it was not git's.
 func onlyAct(between []Command) Remedy {
 	acts := slices.DeleteFunc(slices.Clone(between), func(c Command) bool { return c.Purpose() <= Look })
-	if len(acts) != 1 || acts[0].Purpose() != Act || acts[0].IsHarmful() ||
-		text.Among(acts[0].Program, "git gh "+fileChangers) || acts[0].Sub == "" && acts[0].Args != 0 {
+	if len(acts) != 1 {
 		return Remedy{}
 	}
-	return Remedy{First, acts[0].Typed()}
+	act := acts[0]
+	needsArguments := act.Sub == "" && act.Args != 0
+	if act.Purpose() != Act || act.IsHarmful() || needsArguments || text.Among(act.Program, "git gh "+fileChangers) {
+		return Remedy{}
+	}
+	return Remedy{First, act.Typed()}
 }
 
 // Settles reports whether the remedy shows that a Doubtful error came from how the check was started.

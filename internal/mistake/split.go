@@ -7,14 +7,12 @@ import (
 )
 
 func split(line string, powerShell bool) []shellwords.Command {
-	if powerShell {
-		return splitLoosely(line)
+	if !powerShell {
+		if commands, parsed := shellwords.Split(line); parsed {
+			return commands
+		}
 	}
-	commands, parsed := shellwords.Split(line)
-	if !parsed {
-		return splitLoosely(line)
-	}
-	return commands
+	return splitLoosely(line)
 }
 
 // splitLoosely reads PowerShell and cmd, for which there is no parser. It stops where

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hubsync/internal/phrases"
+	"hubsync/internal/toolcall"
 )
 
 const (
@@ -23,23 +24,13 @@ func lines(output string, endBytes int) iter.Seq[string] {
 	}
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(output) {
-			line = strings.TrimSpace(withoutColours(line[:min(len(line), maxErrorLineBytes)]))
+			line = strings.TrimSpace(toolcall.WithoutColours(line[:min(len(line), maxErrorLineBytes)]))
 			line = strings.TrimSuffix(strings.TrimPrefix(line, "<tool_use_error>"), "</tool_use_error>")
 			line = strings.TrimSpace(strings.TrimPrefix(line, "Output:"))
 			if line != "" && !yield(line) {
 				return
 			}
 		}
-	}
-}
-
-func withoutColours(line string) string {
-	for {
-		before, after, found := strings.Cut(line, "\x1b[")
-		if !found {
-			return line
-		}
-		line = before + strings.TrimPrefix(strings.TrimLeft(after, "0123456789;"), "m")
 	}
 }
 

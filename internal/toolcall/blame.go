@@ -12,7 +12,7 @@ import (
 
 // blamed returns the command that an error's text holds responsible, or else main.
 func blamed(runs []run, main run, errorText string) run {
-	errorText = withoutColours(ends(errorText))
+	errorText = plainEnds(errorText)
 	var named run
 	for line := range strings.Lines(errorText) {
 		if !strings.Contains(line, ": ") && !strings.Contains(line, " not ") {
@@ -82,7 +82,7 @@ func (c Call) HidesFailure(output func() string) bool {
 	if c.Op != Shell || !strings.ContainsAny(c.Command, "|;\n") || !checkHints.In(c.Command) {
 		return false
 	}
-	return showsFailedCheck(withoutColours(ends(output()))) && slices.ContainsFunc(simpleCommands(c.Command), isCheck)
+	return showsFailedCheck(plainEnds(output())) && slices.ContainsFunc(simpleCommands(c.Command), isCheck)
 }
 
 // checkHints is a quick look for what isCheck would find.
@@ -139,8 +139,9 @@ func countsFailures(line string) bool {
 	words := strings.Fields(line)
 	for i := 1; i < len(words); i++ {
 		count := strings.TrimPrefix(words[i-1], "(")
-		if !text.Among(strings.TrimRight(words[i], ".,;:()s"), "fail failed failing failure error issue error(s") ||
-			strings.Trim(count, "0123456789") != "" || strings.Trim(count, "0") == "" {
+		isCount := strings.Trim(count, "0123456789") == "" && strings.Trim(count, "0") != ""
+		noun := strings.TrimRight(words[i], ".,;:()s")
+		if !isCount || !text.Among(noun, "fail failed failing failure error issue error(s") {
 			continue
 		}
 		// A number in a sentence, as in "task 3 failed", is no count.
@@ -153,19 +154,21 @@ func countsFailures(line string) bool {
 
 func endsClause(word string) bool { return strings.ContainsAny(word[len(word)-1:], ",;:.=]|") }
 
-// withoutColours drops the terminal's colour codes, and carriage returns.
-func withoutColours(text string) string {
-	if !strings.ContainsAny(text, "\x1b\r") {
-		return text
+// WithoutColours drops the terminal's colour codes.
+func WithoutColours(output string) string {
+	if !strings.Contains(output, "\x1b[") {
+		return output
 	}
-	var plain strings.Builder
-	for i, part := range strings.Split(text, "\x1b[") {
-		if i > 0 {
-			part = strings.TrimPrefix(strings.TrimLeft(part, "0123456789;"), "m")
-		}
-		plain.WriteString(strings.ReplaceAll(part, "\r", ""))
+	parts := strings.Split(output, "\x1b[")
+	for i := 1; i < len(parts); i++ {
+		parts[i] = strings.TrimPrefix(strings.TrimLeft(parts[i], "0123456789;"), "m")
 	}
-	return plain.String()
+	return strings.Join(parts, "")
+}
+
+// plainEnds returns the ends of an output, without colours and carriage returns.
+func plainEnds(output string) string {
+	return strings.ReplaceAll(WithoutColours(ends(output)), "\r", "")
 }
 
 // firstWord returns test for a target such as test:unit or test-go.

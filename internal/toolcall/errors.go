@@ -166,5 +166,3 @@ func IsRefusal(class string) bool {
 
 // IsFailure reports whether a step's error class means that the call failed by itself.
 func IsFailure(class string) bool { return class != "" && !IsRefusal(class) }
-
-func isStyleClass(class string) bool { return class == unusedCode || class == formatting }

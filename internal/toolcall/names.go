@@ -64,3 +64,32 @@ func definedOn(line string) string {
 }
 
 func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// SkillName returns the name of a loaded skill or typed command, without its slash or arguments.
+func SkillName(typed string) string {
+	name, _, _ := strings.Cut(strings.TrimLeft(typed, " /"), " ")
+	return strings.Clone(plainName(name))
+}
+
+const maxNameBytes = 128
+
+// plainName returns name if it looks like one, and "" if it could be prose or data.
+func plainName(name string) string {
+	if len(name) > maxNameBytes ||
+		strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-.:+/", r) }) {
+		return ""
+	}
+	return name
+}
+
+// Folded is the form in which keywords are looked for.
+// It makes "Wall thickness" and "wall-thickness" equal wall_thickness.
+func Folded(s string) string {
+	folded := []byte(strings.ToLower(s))
+	for i, b := range folded {
+		if b == ' ' || b == '-' {
+			folded[i] = '_'
+		}
+	}
+	return string(folded)
+}

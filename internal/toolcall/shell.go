@@ -16,14 +16,12 @@ type run struct {
 	program string
 	script  bool // program is the path of a script
 	kind    records.StepKind
-	words   []string
 }
 
 // runsOf lists what a shell call runs.
 func runsOf(at hubpath.Place, command string) (runs []run) {
 	for _, words := range simpleCommands(command) {
 		next := runOf(words)
-		next.words = words
 		if next.script {
 			next.program = at.Relative(next.program)
 		}
@@ -50,12 +48,14 @@ func IsLookup(program string) bool {
 		"sed awk sort uniq cut tr date du df ps dir Get-ChildItem Get-Content Select-String Select-Object")
 }
 
+// weight ranks a command by how likely it is to be what its call was for.
 func (r run) weight(errorClass string) int {
+	isStyle := errorClass == unusedCode || errorClass == formatting
 	switch {
 	case r.program == "":
 		return 0
 	// When `pytest && git commit` fails, the commit is the part that did not happen.
-	case r.kind == records.KindCommit && errorClass == "", r.kind == records.KindLint && isStyleClass(errorClass):
+	case r.kind == records.KindCommit && errorClass == "", r.kind == records.KindLint && isStyle:
 		return 7
 	case r.kind == records.KindTest:
 		return 6

@@ -113,12 +113,6 @@ func (c Call) Step(at hubpath.Place, errorClass, errorText string) (step records
 // IsEdit reports whether one of Claude Code's tools changes a file.
 func IsEdit(tool string) bool { return OpOf(tool) == Edit }
 
-// SkillName returns the name of a loaded skill or typed command, without its slash or arguments.
-func SkillName(typed string) string {
-	name, _, _ := strings.Cut(strings.TrimLeft(typed, " /"), " ")
-	return strings.Clone(plainName(name))
-}
-
 // Edited returns the text that an editing call replaced, and the text it put there.
 func Edited(input gjson.Result) (before, after string) {
 	edits := input.Get("edits")
@@ -131,15 +125,4 @@ func Edited(input gjson.Result) (before, after string) {
 		befores, afters = append(befores, edit.Get("old_string").Str), append(afters, edit.Get("new_string").Str)
 	}
 	return strings.Join(befores, "\n"), strings.Join(afters, "\n")
-}
-
-const maxNameBytes = 128
-
-// plainName returns name if it looks like one, and "" if it could be prose or data.
-func plainName(name string) string {
-	if len(name) > maxNameBytes ||
-		strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-.:+/", r) }) {
-		return ""
-	}
-	return name
 }

@@ -2,7 +2,9 @@ package transcript
 
 import (
 	"bytes"
+	"cmp"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +12,7 @@ import (
 
 	"hubsync/internal/hub"
 	"hubsync/internal/skim"
+	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 )
 
@@ -55,10 +58,11 @@ func beginClaude(r *reader) {
 
 // claudeRow holds the fields that matter of one line.
 type claudeRow struct {
+	whole skim.Value // for the fields that few rows need
+
 	kind, subtype, uuid, stamp, session, requestSession, agent skim.Value
-	cwd, branch, mode, title, origin                           skim.Value
-	attachment, hookInfos, hookErrors, failedHooks, nested     skim.Value
-	denial, ended, decision, originalFile, searches            skim.Value
+	cwd, branch, mode, title, origin, attachment               skim.Value
+	nested, ended, originalFile, searches                      skim.Value
 	generated, interrupted                                     bool
 
 	// These are of its message.
@@ -71,7 +75,10 @@ type claudeBlock struct {
 	failed                         bool
 }
 
-func (row *claudeRow) parse(r *reader, c *skim.Cursor) {
+// parse reports whether data is one whole object.
+func (row *claudeRow) parse(r *reader, data []byte) bool {
+	row.whole, r.blocks = data, r.blocks[:0]
+	c := skim.Over(data)
 	for key := range c.Members() {
 		switch string(key) {
 		case "type":
@@ -104,18 +111,8 @@ func (row *claudeRow) parse(r *reader, c *skim.Cursor) {
 			row.origin = c.Member("kind")
 		case "attachment":
 			row.attachment = c.Raw()
-		case "hookInfos":
-			row.hookInfos = c.Raw()
-		case "hookErrors":
-			row.hookErrors = c.Raw()
-		case "failedHookErrorIndexes":
-			row.failedHooks = c.Raw()
-		case "toolDenialKind":
-			row.denial = c.Raw()
 		case "toolCallEnded":
 			row.ended = c.Raw()
-		case "permissionDecision":
-			row.decision = c.Member("source")
 		case "toolUseResult":
 			row.parseToolResult(c)
 		case "message":
@@ -124,6 +121,7 @@ func (row *claudeRow) parse(r *reader, c *skim.Cursor) {
 			row.parseProgress(c)
 		}
 	}
+	return c.Whole()
 }
 
 func (row *claudeRow) parseToolResult(c *skim.Cursor) {
@@ -162,7 +160,7 @@ func (row *claudeRow) parseMessage(r *reader, c *skim.Cursor) {
 		case "content":
 			start := c.Offset()
 			for range c.Elements() {
-				if block := parseClaudeBlock(c); block.kind != nil && len(r.blocks) < maxClaudeBlocks {
+				if block := parseClaudeBlock(c); block.kind != nil && len(r.blocks) < maxBlocks {
 					r.blocks = append(r.blocks, block)
 				}
 			}
@@ -170,9 +168,6 @@ func (row *claudeRow) parseMessage(r *reader, c *skim.Cursor) {
 		}
 	}
 }
-
-// maxClaudeBlocks is far more parts than a message has. It bounds the memory that one line can take.
-const maxClaudeBlocks = 1 << 14
 
 func parseClaudeBlock(c *skim.Cursor) (b claudeBlock) {
 	for key := range c.Members() {
@@ -196,18 +191,14 @@ func parseClaudeBlock(c *skim.Cursor) (b claudeBlock) {
 
 func readClaude(r *reader, data []byte) bool {
 	var row claudeRow
-	c := skim.Over(data)
-	r.blocks = r.blocks[:0]
-	row.parse(r, c)
-	if !c.Whole() {
+	if !row.parse(r, data) {
 		return false
 	}
 	row.describeSession(r)
 	// Some versions nest a subagent's rows in the parent's file.
 	if row.kind.Is("progress") && row.nested != nil {
-		r.blocks = r.blocks[:0]
 		row.generated = true
-		row.parse(r, skim.Over(row.nested))
+		row.parse(r, row.nested)
 	}
 	switch {
 	case row.kind.Is("assistant") && r.stamp(row.stamp):
@@ -224,11 +215,9 @@ func readClaude(r *reader, data []byte) bool {
 
 func (row *claudeRow) describeSession(r *reader) {
 	s := &r.Session
-	switch string(row.kind.Bare()) {
-	case "user", "assistant", "summary", "file-history-snapshot", "started", "result":
-		r.State.Understood = true
-	default:
-		r.State.Understood = r.State.Understood || row.kind != nil && row.session != nil
+	if !r.State.Understood {
+		isKnown := text.Among(row.kind.Text(), "user assistant summary file-history-snapshot started result")
+		r.State.Understood = isKnown || row.kind != nil && row.session != nil
 	}
 	// The client goes by a file's name. Rows that name another session were copied from it.
 	if row.session != nil && !row.session.Is(s.ID) {
@@ -241,9 +230,7 @@ func (row *claudeRow) describeSession(r *reader) {
 	if row.requestSession != nil && !row.requestSession.Is(s.ID) {
 		r.origin = row.requestSession.Text()
 	}
-	if r.origin != "" {
-		s.Parent = r.origin
-	}
+	s.Parent = cmp.Or(r.origin, s.Parent)
 	if row.agent != nil && strings.TrimPrefix(r.subagent, "agent-") != string(row.agent.Bare()) {
 		r.subagent = "agent-" + row.agent.Text()
 	}
@@ -257,7 +244,8 @@ func (row *claudeRow) describeSession(r *reader) {
 		s.Branch = row.branch.Text()
 	}
 	s.PlanMode = s.PlanMode || row.mode.Is("plan")
-	if named := row.kind.Is("custom-title"); row.title != nil && (named || !r.State.Named) {
+	named := row.kind.Is("custom-title")
+	if row.title != nil && (named || !r.State.Named) {
 		r.title(row.title.Text())
 		r.State.Named = named
 	}
@@ -280,11 +268,11 @@ func claudeFolderName(dir string) string {
 	var hash int32
 	for _, unit := range utf16.Encode([]rune(dir)) {
 		hash = hash*31 + int32(unit)
-		if unit >= '0' && unit <= '9' || unit|0x20 >= 'a' && unit|0x20 <= 'z' {
-			name = append(name, byte(unit))
-		} else {
-			name = append(name, '-')
+		isAlphanumeric := unit >= '0' && unit <= '9' || unit|0x20 >= 'a' && unit|0x20 <= 'z'
+		if !isAlphanumeric {
+			unit = '-'
 		}
+		name = append(name, byte(unit))
 	}
 	if len(name) <= longest {
 		return string(name)
@@ -303,10 +291,6 @@ func (row *claudeRow) key(r *reader) Key {
 	}
 	return key
 }
-
-// randomIDBytes is the length from which an id is taken to be random. Gateways
-// and local models count from call_1 in each session, and scrubbers write one word for all.
-const randomIDBytes = 24
 
 func (row *claudeRow) assistant(r *reader) {
 	if row.content.Bare() != nil {
@@ -361,7 +345,6 @@ func (row *claudeRow) call(r *reader, b claudeBlock, index int) {
 
 func claudeUsage(r *reader, key Key, model string, fields skim.Value) {
 	usage := Usage{Model: model}
-	var written int64
 	var iterations skim.Value
 	c := skim.Over(fields)
 	for name := range c.Members() {
@@ -373,7 +356,7 @@ func claudeUsage(r *reader, key Key, model string, fields skim.Value) {
 		case "cache_read_input_tokens":
 			usage.CacheRead = tokens(c.Raw())
 		case "cache_creation_input_tokens":
-			written = tokens(c.Raw())
+			usage.CacheWrite5m = tokens(c.Raw()) // of either lifetime, until they are told apart below
 		case "cache_creation":
 			usage.CacheWrite1h = tokens(c.Member("ephemeral_1h_input_tokens"))
 		case "server_tool_use":
@@ -390,8 +373,8 @@ func claudeUsage(r *reader, key Key, model string, fields skim.Value) {
 			iterations = c.Raw()
 		}
 	}
-	usage.CacheWrite1h = min(usage.CacheWrite1h, written)
-	usage.CacheWrite5m = written - usage.CacheWrite1h
+	usage.CacheWrite1h = min(usage.CacheWrite1h, usage.CacheWrite5m)
+	usage.CacheWrite5m -= usage.CacheWrite1h
 	r.usage(key, usage)
 	// An advisor is another model, whose tokens come on top.
 	for step := range iterations.Items() {
@@ -421,10 +404,9 @@ func (row *claudeRow) user(r *reader) {
 
 func claudePrompt(r *reader, key Key, words skim.Value, generated bool) {
 	start := content{value: words}.ends(OutputEndBytes)
-	for _, mark := range [...]string{"[Request interrupted", "<task-notification>", "<local-command-", "<bash-std"} {
-		generated = generated || strings.HasPrefix(start, mark)
-	}
-	r.prompt(key, content{value: words}, generated)
+	isNotice := func(mark string) bool { return strings.HasPrefix(start, mark) }
+	marks := []string{"[Request interrupted", "<task-notification>", "<local-command-", "<bash-std"}
+	r.prompt(key, content{value: words}, generated || slices.ContainsFunc(marks, isNotice))
 }
 
 func (row *claudeRow) outcome(b claudeBlock) Outcome {
@@ -433,17 +415,17 @@ func (row *claudeRow) outcome(b claudeBlock) Outcome {
 		return Interrupted
 	case !b.failed:
 		return Succeeded
-	case row.decision.Is("user_reject"):
-		return Rejected
-	case row.denial == nil:
-		return outcomeOf(content{value: b.content})
 	}
-	// With nobody to ask, the client says user-rejected too.
+	denial, decision := row.whole.Get("toolDenialKind"), row.whole.Get("permissionDecision", "source")
 	worded := outcomeOf(content{value: b.content})
-	if !row.denial.Is("user-rejected") || row.decision.Is("config") {
+	switch {
+	case decision.Is("user_reject"):
+		return Rejected
+	case denial == nil:
+		return worded
+	case !denial.Is("user-rejected"), decision.Is("config"): // With nobody to ask, the client says user-rejected too.
 		return Blocked
-	}
-	if worded == Failed {
+	case worded == Failed:
 		return Rejected
 	}
 	return worded
@@ -456,7 +438,8 @@ func (row *claudeRow) attached(r *reader) {
 		r.Session.PlanMode = true
 	case "queued_command":
 		// What a person types while the agent works is attached to the next request.
-		if mode := a.Get("commandMode"); r.stamp(row.stamp) {
+		if r.stamp(row.stamp) {
+			mode := a.Get("commandMode")
 			claudePrompt(r, row.key(r), a.Get("prompt"), row.generated || mode != nil && !mode.Is("prompt"))
 		}
 	case "hook_success", "hook_non_blocking_error", "hook_error_during_execution", "hook_blocking_error":
@@ -484,24 +467,22 @@ func claudeHook(name string, run skim.Value) Hook {
 // several hooks it is an event of its own, without a command.
 func (row *claudeRow) stopHooks(r *reader) {
 	var runs []Event
-	for info := range row.hookInfos.Items() {
-		if len(runs) < maxClaudeBlocks {
+	for info := range row.whole.Get("hookInfos").Items() {
+		if len(runs) < maxBlocks {
 			runs = append(runs, Event{Hook: claudeHook("Stop", info)})
 		}
 	}
 	hooks, index := len(runs), int64(0)
-	for message := range row.hookErrors.Items() {
+	for message := range row.whole.Get("hookErrors").Items() {
 		words := field(message)
-		at := 0
-		for at < hooks && hooks > 1 && !strings.Contains(words, "["+runs[at].Hook.Command+"]") {
-			at++
-		}
-		if at == hooks {
+		isNamed := func(run Event) bool { return hooks == 1 || strings.Contains(words, "["+run.Hook.Command+"]") }
+		at := slices.IndexFunc(runs[:hooks], isNamed)
+		if at < 0 {
 			at = len(runs)
 			runs = append(runs, Event{Hook: Hook{Name: "Stop"}})
 		}
 		failed := strings.HasPrefix(words, "Failed ")
-		for listed := range row.failedHooks.Items() {
+		for listed := range row.whole.Get("failedHookErrorIndexes").Items() {
 			failed = failed || listed.Int() == index
 		}
 		runs[at].content.plain = words

@@ -174,7 +174,8 @@ func codexSaid(r *reader, kind Kind, id, words skim.Value) {
 	said := content{value: words}
 	start := []byte(said.ends(OutputEndBytes))
 	key := codexKey(r, kind, nil, start)
-	if isNew := r.first(key); id != nil && !isNew && !r.State.Codex.Metered {
+	isNew := r.first(key)
+	if id != nil && !isNew && !r.State.Codex.Metered {
 		return
 	}
 	key = key.and(id)
@@ -199,20 +200,16 @@ func codexUsage(r *reader, key Key, model string, usage skim.Value) {
 // codexBareItem reads a row of the first versions, whose only prompts and replies are the model's own items.
 func codexBareItem(r *reader, item skim.Value) {
 	words := item.Get("content")
-	start := content{value: words}.ends(OutputEndBytes)
+	said, line := content{value: words}, int64(r.at.Line)
 	switch role := item.Get("role"); {
 	case role.Is("assistant"):
-		r.emit(Event{
-			Kind:    KindReply,
-			Key:     codexKey(r, KindReply, nil, words).with(int64(r.at.Line)),
-			content: content{value: words},
-		})
+		r.emit(Event{Kind: KindReply, Key: codexKey(r, KindReply, nil, words).with(line), content: said})
 	case role.Is("user"):
-		if strings.HasPrefix(start, "<environment_context>") {
+		if start := said.ends(OutputEndBytes); strings.HasPrefix(start, "<environment_context>") {
 			r.State.Dir = between(start, "cwd")
 			r.Session.Dir = cmp.Or(r.Session.Dir, r.State.Dir)
 		}
-		r.prompt(codexKey(r, KindPrompt, nil, words).with(int64(r.at.Line)), content{value: words}, false)
+		r.prompt(codexKey(r, KindPrompt, nil, words).with(line), said, false)
 	default:
 		codexResponse(r, item)
 	}
@@ -313,7 +310,7 @@ func codexOutput(r *reader, id, output skim.Value) {
 	}
 	e.Outcome = codexOutcome(head)
 	if e.Call != nil && strings.Contains(head, "Process running with session ID") {
-		// Its item may yet tell how it ends.
+		// Its item may yet tell how it ends, and that result must not pass for a copy of this one.
 		r.Waiting = append(r.Waiting, e.Call)
 		e.Key = 1
 	}

@@ -3,7 +3,6 @@ package transcript
 import (
 	"bytes"
 	"cmp"
-	"io"
 	"path"
 	"path/filepath"
 	"strings"
@@ -21,7 +20,7 @@ import (
 var gemini = Format{
 	Agent:    "gemini",
 	Folders:  []Folder{{Name: "gemini", Default: ".gemini/tmp", base: hub.Env.GeminiDir}},
-	Archives: func(name string) bool { return isChat(plainName(name)) || name == ProjectRoot(name) },
+	Archives: func(name string) bool { return isChat(plainName(name)) || name == projectRoot(name) },
 	Command:  geminiCommand,
 	holds:    isChat,
 	begin:    beginGemini,
@@ -29,8 +28,8 @@ var gemini = Format{
 	list:     "messages",
 }
 
-// ProjectRoot names the file that holds the folder of a Gemini CLI session, given the session's own name.
-func ProjectRoot(name string) string {
+// projectRoot names the file that holds the folder of a Gemini CLI session, given the session's own name.
+func projectRoot(name string) string {
 	project, _, _ := strings.Cut(name, "/")
 	return project + "/.project_root"
 }
@@ -69,13 +68,10 @@ func geminiFolder(f File) string {
 	}
 	project := f.Path[:at]
 	for _, name := range []string{".project_root", ".project_root.gz"} {
-		in, err := File{Path: filepath.Join(project, name), Size: maxFieldBytes}.Open()
-		if err != nil {
-			continue
+		root := File{Path: filepath.Join(project, name), Size: maxFieldBytes}
+		if dir, err := root.ReadAll(maxFieldBytes); err == nil {
+			return string(bytes.TrimSpace(text.Clean(dir)))
 		}
-		dir, _ := io.ReadAll(io.LimitReader(in, maxFieldBytes))
-		in.Close()
-		return string(bytes.TrimSpace(text.Clean(dir)))
 	}
 	return ""
 }
@@ -129,7 +125,8 @@ func readGemini(r *reader, data []byte) bool {
 	default:
 		r.emit(Event{Kind: KindReply, Key: key, content: said})
 	}
-	if cached := tokens(usage.Get("cached")); usage.Get("input") != nil {
+	if usage.Get("input") != nil {
+		cached := tokens(usage.Get("cached"))
 		r.usage(key.and([]byte(KindUsage)), Usage{
 			Model:     model.Text(),
 			Input:     max(0, tokens(usage.Get("input"))-cached) + tokens(usage.Get("tool")),
@@ -181,7 +178,8 @@ func geminiCall(r *reader, key Key, made, told skim.Value) {
 		r.call(call, input)
 	}
 	status := told.Get("status")
-	if !status.Is("success") && !status.Is("error") && !status.Is("cancelled") || !r.first(key.and(status)) {
+	hasEnded := status.Is("success") || status.Is("error") || status.Is("cancelled")
+	if !hasEnded || !r.first(key.and(status)) {
 		return
 	}
 	if ended := told.Get("timestamp"); ended != nil && !r.stamp(ended) {

@@ -30,7 +30,7 @@ func (k Key) with(n int64) Key {
 	return k.and(spelled[:])
 }
 
-// withText is and for a text that may be long.
+// withText takes in a text by its checksum, which is quicker for a long one.
 func (k Key) withText(text []byte) Key { return k.with(int64(checksum(text))) }
 
 func checksum(data []byte) uint32 { return crc32.ChecksumIEEE(data) }

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"hubsync/internal/bounded"
 	"hubsync/internal/text"
 )
 
@@ -101,4 +102,14 @@ func (in *opened) Close() error {
 		decoder.Close()
 	}
 	return in.file.Close()
+}
+
+// ReadAll returns what Open does, unless that is more than limit bytes.
+func (f File) ReadAll(limit int64) ([]byte, error) {
+	in, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	return bounded.ReadAll(in, limit)
 }

@@ -25,8 +25,13 @@ const (
 	maxFieldBytes = 64 << 10
 	// OutputEndBytes is how much of each end of a tool's output tells how the call ended.
 	OutputEndBytes = 4 << 10
-	maxTitleRunes  = 120
-	maxIDBytes     = 200
+	// maxBlocks is far more parts than a message has. It bounds the memory that one line can take.
+	maxBlocks = 1 << 14
+	// randomIDBytes is the length from which an id is taken to be random. Gateways
+	// and local models count from call_1 in each session, and scrubbers write one word for all.
+	randomIDBytes = 24
+	maxTitleRunes = 120
+	maxIDBytes    = 200
 )
 
 // reader is what the formats share: it keeps the session, joins results to calls and hands out events.
@@ -202,6 +207,7 @@ func (r *reader) answered(id []byte) *Call {
 }
 
 // result tells how a call ended. e has the outcome as the agent saw it, and the output.
+// Its Key is 0, unless it has to tell two results of one call apart.
 func (r *reader) result(id []byte, e Event) {
 	e.Kind = KindResult
 	if e.Call == nil {

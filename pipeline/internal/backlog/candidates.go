@@ -29,19 +29,19 @@ type intake struct {
 	entries           int
 	nameless, covered int
 	waiting           Ledger
-	standings         Standings // before the entries were added, as feedback reported them
+	standings         Standings // before the entries were added
 	err               error     // from reading the ledger
 }
 
 // takeIn moves every entry to the ledger. A candidate leaves that only when a later run sees its item, so neither
 // the daily cap nor a crash can lose it.
 var takeIn = phase.Shared(func(_ context.Context, in *phase.Input) *intake {
-	waiting, err := ReadLedger(in)
+	waiting, err := readLedger(in)
 	if err != nil {
 		return &intake{err: err}
 	}
 	entries, filed := collect(in), indexFiled(in)
-	taken := &intake{entries: len(entries), waiting: waiting, standings: Assess(in, waiting)}
+	taken := &intake{entries: len(entries), waiting: waiting, standings: assess(in, waiting)}
 	forgetSettled(waiting, filed)
 	taken.nameless, taken.covered = admit(in, entries, waiting, filed)
 	return taken
@@ -94,6 +94,7 @@ func forgetSettled(waiting Ledger, filed filedIndex) {
 	}
 }
 
+// isAfter reports whether something was seen after an item was finished, and so may have a new one.
 func isAfter(item phase.Filed, seen time.Time) bool {
 	return item.Finished() && !item.Rejected() && seen.After(ended(item))
 }
@@ -129,12 +130,7 @@ func collect(in *phase.Input) []candidates.Entry {
 }
 
 // admit adds entries to the ledger, and counts those that it could not or need not.
-func admit(
-	in *phase.Input,
-	entries []candidates.Entry,
-	waiting Ledger,
-	filed filedIndex,
-) (nameless, covered int) {
+func admit(in *phase.Input, entries []candidates.Entry, waiting Ledger, filed filedIndex) (nameless, covered int) {
 	for _, entry := range entries {
 		entry = redacted(in, entry)
 		// A rolling window still reaches back before the item was finished.

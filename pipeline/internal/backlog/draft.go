@@ -83,7 +83,11 @@ func (p proposed) body(about phase.Finding, measured string) string {
 	for _, s := range p.Item.Sections {
 		section(prose(s.Heading), prose(s.Text), "- ", s.List)
 	}
-	section("Evidence", "", "- ", cited(about.Evidence))
+	var evidence []string
+	for _, fact := range about.Evidence {
+		evidence = append(evidence, fact.WithCommand())
+	}
+	section("Evidence", "", "- ", evidence)
 	section("What will be measured", prose(measured), "", nil)
 	acceptance := p.Item.Acceptance
 	if len(acceptance) == 0 {
@@ -91,14 +95,6 @@ func (p proposed) body(about phase.Finding, measured string) string {
 	}
 	section("Acceptance Criteria", "", "- [ ] ", acceptance)
 	return out.String()
-}
-
-func cited(evidence []phase.Evidence) []string {
-	var lines []string
-	for _, fact := range evidence {
-		lines = append(lines, fact.WithCommand())
-	}
-	return lines
 }
 
 // plain returns s as one line without "---", which simple readers take for the end of the frontmatter.

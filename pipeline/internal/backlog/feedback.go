@@ -34,8 +34,8 @@ type assessment struct {
 }
 
 var assessed = phase.Shared(func(_ context.Context, in *phase.Input) assessment {
-	waiting, err := ReadLedger(in)
-	return assessment{Assess(in, waiting), len(waiting), err}
+	waiting, err := readLedger(in)
+	return assessment{assess(in, waiting), len(waiting), err}
 })
 
 func openItems(_ context.Context, in *phase.Input) phase.Signal {
@@ -138,7 +138,7 @@ func enoughNights(_ context.Context, in *phase.Input) phase.Signal {
 
 // ignoredKinds only reports: the rule that files candidates takes the same raise from the same standings.
 func ignoredKinds(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
-	standings := Assess(in, nil)
+	standings := assess(in, nil)
 	for _, kind := range standings.Kinds() {
 		if s := standings[kind]; s.Ignored {
 			verdict.Findings = append(verdict.Findings, phase.Finding{

@@ -19,11 +19,11 @@ type filedIndex struct {
 func indexFiled(in *phase.Input) filedIndex {
 	m := filedIndex{in: in, items: map[string]phase.Filed{}, byTitle: map[string]phase.Filed{}}
 	for _, item := range in.Filed {
-		if item.Fingerprint == "" {
-			if !item.Finished() {
-				m.byTitle[strings.ToLower(item.Title)] = item
-			}
-		} else if other, seen := m.items[item.Fingerprint]; !seen || outranks(item, other) {
+		other, seen := m.items[item.Fingerprint]
+		switch {
+		case item.Fingerprint == "" && !item.Finished():
+			m.byTitle[strings.ToLower(item.Title)] = item
+		case item.Fingerprint != "" && (!seen || outranks(item, other)):
 			m.items[item.Fingerprint] = item
 		}
 	}

@@ -46,7 +46,9 @@ type proposed struct {
 // Choose drops the proposals that an item already stands for, ranks the rest and takes as many as there is room for:
 // in the queue, and in the day.
 func Choose(in *phase.Input) *Filing {
-	filing, filed, seen := &Filing{outcomes: in.Earlier}, indexFiled(in), map[string]bool{}
+	filing := &Filing{outcomes: in.Earlier}
+	filed := indexFiled(in)
+	seen := map[string]bool{}
 	today, minorToday := filedToday(in)
 	open := openCount(in)
 	for _, p := range ranked(in.Earlier) {
@@ -149,7 +151,8 @@ func ranked(outcomes phase.Outcomes) []proposed {
 	var all []proposed
 	for _, outcome := range outcomes {
 		for i := range outcome.Findings {
-			if p := (proposed{outcome.Phase, &outcome.Findings[i]}); p.Item != nil && outcome.Status != phase.Failed {
+			p := proposed{outcome.Phase, &outcome.Findings[i]}
+			if p.Item != nil && outcome.Status != phase.Failed {
 
 				p.Item.Kind = cmp.Or(p.Item.Kind, p.Rule)
 				p.Item.Priority = cmp.Or(p.Item.Priority, phase.Low)

@@ -76,8 +76,9 @@ func lastDate(item workqueue.Item) time.Time {
 func dateFromGit(ctx context.Context, in *phase.Input, filed []phase.Filed) error {
 	var paths []string
 	for _, item := range filed {
-		if item.Finished() && item.Completed.IsZero() ||
-			!item.Finished() && !in.Days(in.Config.StaleItemDays).Holds(item.Touched) {
+		lacksEnd := item.Finished() && item.Completed.IsZero()
+		looksStale := !item.Finished() && !in.Days(in.Config.StaleItemDays).Holds(item.Touched)
+		if lacksEnd || looksStale {
 			paths = append(paths, item.Path)
 		}
 	}
@@ -100,6 +101,7 @@ func date(item *phase.Filed, commits []time.Time) {
 	item.Created = cmp.Or(item.Created, first)
 	if item.Finished() && item.Completed.IsZero() {
 		item.Completed = last
+		// In a folder of finished items, the first commit is the one that moved it there.
 		if (workqueue.Item{Folder: item.Folder}).Finished() {
 			item.Completed = first
 		}

@@ -24,8 +24,8 @@ type ledgerFile struct {
 	Candidates []*Candidate `json:"candidates"`
 }
 
-// ReadLedger returns the ledger, which is empty until it has been written.
-func ReadLedger(in *phase.Input) (Ledger, error) {
+// readLedger returns the ledger, which is empty until it has been written.
+func readLedger(in *phase.Input) (Ledger, error) {
 	var file ledgerFile
 	if err := in.Recall(LedgerPath, version, &file); err != nil {
 		return nil, err
@@ -67,7 +67,9 @@ func (l Ledger) Add(entry candidates.Entry, now time.Time) {
 	}
 	c.LastSeen = now
 	c.Score = max(c.Score, entry.Score)
-	c.Source, c.Action, c.Rule = cmp.Or(entry.Source, c.Source), cmp.Or(entry.Action, c.Action), cmp.Or(entry.Rule, c.Rule)
+	c.Source = cmp.Or(entry.Source, c.Source)
+	c.Action = cmp.Or(entry.Action, c.Action)
+	c.Rule = cmp.Or(entry.Rule, c.Rule)
 	if entry.Description != "" && (c.Description == "" || !candidates.IsPlaceholder(entry.Description)) {
 		c.Description = entry.Description
 	}

@@ -11,6 +11,7 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
+// isReady reports whether a candidate has earned an item: by its count, its score or the rule that proposed it.
 func isReady(in *phase.Input, c *Candidate, adjustment int) bool {
 	switch {
 	case c.Description != "" && candidates.IsPlaceholder(c.Description):
@@ -82,7 +83,7 @@ func originOf(in *phase.Input, c *Candidate) *phase.Finding {
 
 // measureCandidate relies on the ledger holding only what was seen since the candidate's last item was finished.
 func measureCandidate(in *phase.Input, about phase.Finding, window phase.Window) phase.Rate {
-	waiting, _ := ReadLedger(in) // The rule that writes it reports one that cannot be read.
+	waiting, _ := readLedger(in) // The rule that writes it reports one that cannot be read.
 	hits := 0
 	for _, c := range waiting {
 		if strings.EqualFold(c.Name, about.Subject) && window.Holds(c.LastSeen) {

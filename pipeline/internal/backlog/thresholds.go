@@ -48,10 +48,10 @@ func hasThreshold(kind string) bool {
 }
 
 // Adjustment returns what feedback adds to the threshold of a type of item.
-func Adjustment(in *phase.Input, kind string) int { return Assess(in, nil)[kind].Adjustment }
+func Adjustment(in *phase.Input, kind string) int { return assess(in, nil)[kind].Adjustment }
 
-// Assess works out every type's standing.
-func Assess(in *phase.Input, waiting Ledger) Standings {
+// assess works out every type's standing.
+func assess(in *phase.Input, waiting Ledger) Standings {
 	standings := Standings{}
 	for _, item := range current(in) {
 		s := standings[item.Kind]
@@ -141,7 +141,8 @@ func current(in *phase.Input) []phase.Filed {
 	for _, item := range in.Filed {
 		key := [2]string{item.ID, item.Title}
 		if i, copied := index[key]; !copied {
-			index[key], items = len(items), append(items, item)
+			index[key] = len(items)
+			items = append(items, item)
 		} else if item.Finished() {
 			items[i] = item
 		}

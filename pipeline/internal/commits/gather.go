@@ -114,11 +114,7 @@ func loggedCommits(ctx context.Context, in *phase.Input, window phase.Window) []
 
 // log returns people's commits. Those that the pushed revisions do not reach come without their subjects.
 func log(
-	ctx context.Context,
-	repository git.Repo,
-	window phase.Window,
-	tip string,
-	pushed []string,
+	ctx context.Context, repository git.Repo, window phase.Window, tip string, pushed []string,
 ) ([]git.LogEntry, error) {
 	// Not --all, which would count stashes and notes.
 	request := git.LogRequest{

@@ -61,51 +61,13 @@ func topicOf(subject string) topic {
 }
 
 func isSpecific(word string) bool {
-	vague := []string{
-		"test",
-		"failing",
-		"failure",
-		"ci",
-		"build",
-		"bug",
-		"issue",
-		"error",
-		"it",
-		"some",
-		"minor",
-		"small",
-		"stuff",
-		"thing",
-		"doc",
-		"type",
-		"and",
-		"up",
-		"wip",
-	}
-	return !slices.Contains(vague, strings.TrimSuffix(word, "s"))
+	const vague = "test failing failure ci build bug issue error it some minor small stuff thing doc type and up wip"
+	return !text.Among(strings.TrimSuffix(word, "s"), vague)
 }
 
 func isFiller(word string) bool {
-	return strings.Trim(word, "0123456789") == "" ||
-		slices.Contains(
-			[]string{
-				"a",
-				"an",
-				"the",
-				"to",
-				"in",
-				"of",
-				"again",
-				"still",
-				"another",
-				"more",
-				"yet",
-				"once",
-				"really",
-				"attempt",
-			},
-			word,
-		)
+	const fillers = "a an the to in of again still another more yet once really attempt"
+	return strings.Trim(word, "0123456789") == "" || text.Among(word, fillers)
 }
 
 // topics groups the commits by what they are about.

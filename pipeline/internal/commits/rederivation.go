@@ -65,7 +65,8 @@ func outdatedFiles(ctx context.Context, in *phase.Input) (phase.Verdict, error) 
 	verdict := phase.Verdict{Note: "re-derivation needed: no"}
 	for script, change := range d.scripts {
 		if finding, newer := compareDates(script, change, d.derived); newer {
-			verdict.Findings, verdict.Note = append(verdict.Findings, finding), "re-derivation needed: yes"
+			verdict.Findings = append(verdict.Findings, finding)
+			verdict.Note = "re-derivation needed: yes"
 		}
 	}
 	verdict.Looked = fmt.Sprintf("%d of %d scripts newer than the derived files", len(verdict.Findings), len(d.scripts))
@@ -75,15 +76,12 @@ func outdatedFiles(ctx context.Context, in *phase.Input) (phase.Verdict, error) 
 
 func derivedFolders() []string { return []string{hub.PatternsDir, hub.CorrectionsDir} }
 
-func compareDates(
-	script string,
-	change git.LogEntry,
-	derived map[string]git.LogEntry,
-) (finding phase.Finding, newer bool) {
+// compareDates reports whether a script's last change is newer than any derived folder.
+func compareDates(script string, change git.LogEntry, derived map[string]git.LogEntry) (_ phase.Finding, newer bool) {
 	describe := func(file string, entry git.LogEntry) phase.Evidence {
 		return phase.Cite(file, "last committed %s in %s", entry.Time.Format(time.RFC3339), shortHash(entry.Hash))
 	}
-	finding = phase.Finding{Subject: script, Evidence: []phase.Evidence{describe(script, change)}}
+	finding := phase.Finding{Subject: script, Evidence: []phase.Evidence{describe(script, change)}}
 	var older []string
 	for _, folder := range derivedFolders() {
 		if last, committed := derived[folder]; committed && change.Time.After(last.Time) {

@@ -14,15 +14,8 @@ import (
 
 const minApprovals = 5
 
-func withApprovals(ctx context.Context, in *phase.Input) phase.Signal {
-	count := 0
-	for _, s := range historyOf(ctx, in).recent {
-		if len(s.Approved) > 0 {
-			count++
-		}
-	}
-	return phase.Counted(count, "session", "hubsync's hook has recorded no approval")
-}
+var withApprovals = sessionsThat("hubsync's hook has recorded no approval",
+	func(s *session) bool { return len(s.Approved) > 0 })
 
 // approvals proposes an allow rule for a harmless command that the user is asked about again and again.
 func approvals(ctx context.Context, in *phase.Input) (phase.Verdict, error) {

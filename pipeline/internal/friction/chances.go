@@ -10,6 +10,7 @@ import (
 	"hubsync/internal/mistake"
 	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
 )
 
 // record is how a lesson has fared in some time.
@@ -35,7 +36,7 @@ func (h *history) recordOf(l memory.Lesson, window phase.Window) (r record) {
 				continue
 			case c.hits(l):
 				hit = true
-				r.lastHit = later(r.lastHit, c.Time())
+				r.lastHit = source.Later(r.lastHit, c.Time())
 			case c.worked() && c.repeats(l):
 				r.worked = append(r.worked, c)
 			case len(l.Uses) > 0 && !slices.ContainsFunc(l.Uses, c.uses):
@@ -43,7 +44,7 @@ func (h *history) recordOf(l memory.Lesson, window phase.Window) (r record) {
 			}
 			if !l.Local || slices.Contains(l.Machines, s.Machine) {
 				chance = true
-				r.lastChance = later(r.lastChance, c.Time())
+				r.lastChance = source.Later(r.lastChance, c.Time())
 			}
 		}
 		if hit {
@@ -56,13 +57,7 @@ func (h *history) recordOf(l memory.Lesson, window phase.Window) (r record) {
 	return r
 }
 
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
+// hits reports whether the call ran into what the lesson is about.
 func (c *call) hits(l memory.Lesson) bool {
 	if l.Refused != "" {
 		return c.Failed == toolcall.Rejected && c.types(l.Refused)
@@ -70,6 +65,7 @@ func (c *call) hits(l memory.Lesson) bool {
 	return slices.Contains(l.Mistakes, c.Mistake) || c.prepared && c.cure == l.Remedy
 }
 
+// types reports whether one of the call's commands is typed this way, arguments aside.
 func (c *call) types(typed string) bool {
 	return slices.ContainsFunc(c.Commands, func(command mistake.Command) bool {
 		return strings.Contains(typed, command.Program) && command.Typed() == typed
@@ -105,7 +101,7 @@ func (c *call) repeats(l memory.Lesson) bool {
 func (r record) isOver(l memory.Lesson) bool {
 	var since place
 	for _, c := range r.worked {
-		if c.Time().After(later(l.LastSeen, r.lastHit)) && slices.Contains(l.Machines, c.session.Machine) {
+		if c.Time().After(source.Later(l.LastSeen, r.lastHit)) && slices.Contains(l.Machines, c.session.Machine) {
 			since.add(c.session)
 		}
 	}

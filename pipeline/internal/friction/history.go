@@ -103,6 +103,7 @@ func (h *history) recentCalls() iter.Seq[*call] {
 	}
 }
 
+// readSession finds the mistake of each call, and what cured it.
 func readSession(recorded *source.Session, known details) *session {
 	s := &session{Session: recorded, calls: make([]call, len(recorded.Steps)), transcribed: len(recorded.Asides) > 0}
 	for i := range recorded.Steps {

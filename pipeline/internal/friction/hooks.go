@@ -93,6 +93,7 @@ func timedSubject(run hookRun) string {
 	return strings.TrimSpace(run.event + " hook " + run.program)
 }
 
+// slowHooks finds the hooks that keep sessions waiting.
 func slowHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 	h := historyOf(ctx, in)
 	bySubject := h.timedRuns(h.window)
@@ -118,7 +119,8 @@ func slowOnes(runs iter.Seq[hookRun]) (slow []hookRun) {
 	times, recorded := map[where][]time.Duration{}, false
 	for run := range runs {
 		here := where{run.session.Project, run.session.Machine}
-		times[here], recorded = append(times[here], run.took), run.event != ""
+		times[here] = append(times[here], run.took)
+		recorded = run.event != ""
 	}
 	maps.DeleteFunc(times, func(_ where, here []time.Duration) bool { return !isSlow(here, recorded) })
 	if len(times) == 0 {

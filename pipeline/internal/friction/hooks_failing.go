@@ -21,16 +21,11 @@ func failedSubject(run hookRun) string {
 	return "hook " + run.program
 }
 
-func withHooks(ctx context.Context, in *phase.Input) phase.Signal {
-	count := 0
-	for _, s := range historyOf(ctx, in).recent {
-		if slices.ContainsFunc(s.Asides, func(aside source.Aside) bool { return aside.Kind == source.AsideHook }) {
-			count++
-		}
-	}
-	return phase.Counted(count, "session", "no transcript records a hook's run")
-}
+var withHooks = sessionsThat("no transcript records a hook's run", func(s *session) bool {
+	return slices.ContainsFunc(s.Asides, func(aside source.Aside) bool { return aside.Kind == source.AsideHook })
+})
 
+// failingHooks finds the hooks that fail in several sessions.
 func failingHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 	h := historyOf(ctx, in)
 	var findings []phase.Finding

@@ -33,10 +33,6 @@ type instruction struct {
 	code  string // the same for what stands between backticks or in a code block
 }
 
-func newInstructions(in *phase.Input, h *history) *instructions {
-	return &instructions{in: in, history: h, lines: map[string][]instruction{}}
-}
-
 // causing returns FILE:LINE of the instruction that leads sessions into a lesson's trouble, or "".
 func (all *instructions) causing(l memory.Lesson) string {
 	lines := all.of(l.Projects[0])
@@ -71,8 +67,8 @@ func waysToAsk(l memory.Lesson) []func(instruction) bool {
 	switch m := l.Mistakes[0]; m.Kind {
 	case mistake.NoSubcommand:
 		ways := []func(instruction) bool{says(m.Program + " " + m.Name)}
-		for _, word := range []string{"prefix", "always", "every", "all"} {
-			if l.Remedy.Way == mistake.Without {
+		if l.Remedy.Way == mistake.Without {
+			for _, word := range []string{"prefix", "always", "every", "all"} {
 				ways = append(ways, both(says(m.Program), says(word)))
 			}
 		}
@@ -100,8 +96,8 @@ func waysToAsk(l memory.Lesson) []func(instruction) bool {
 
 // warnsOff reports whether the line names the mistake only to advise against it.
 func (line instruction) warnsOff(l memory.Lesson) bool {
-	if way := l.Remedy.Way; (way == mistake.Instead || way == mistake.Through || way == mistake.Setting) &&
-		strings.Contains(line.words, spaced(l.Remedy.Name)) {
+	replaces := slices.Contains([]mistake.Way{mistake.Instead, mistake.Through, mistake.Setting}, l.Remedy.Way)
+	if replaces && strings.Contains(line.words, spaced(l.Remedy.Name)) {
 		return true
 	}
 	// "Never run it without X" asks for X.

@@ -45,7 +45,7 @@ var learnedOf = phase.Shared(func(ctx context.Context, in *phase.Input) *learned
 	h := historyOf(ctx, in)
 	l := &learned{}
 	l.kept, l.keptErr = memory.Lessons(in.Files)
-	instructions := newInstructions(in, h)
+	instructions := &instructions{in: in, history: h, lines: map[string][]instruction{}}
 	for _, c := range h.causes() {
 		if found, matters := l.explain(h, c); matters {
 			found.finding.Fix = fix(found.Lesson, c.cures(), instructions.causing(found.Lesson))
@@ -134,16 +134,16 @@ func (c *cause) programs() (names []string) {
 
 // claimCausesOnce keeps these findings from ousting one another: one program can be misused in two ways.
 func (l *learned) claimCausesOnce() {
-	claimed := map[[2]string]bool{}
+	claimed := map[inProject]bool{}
 	for _, rule := range []string{ruleMistake, ruleRunFirst} {
 		for i := range l.found {
 			f := &l.found[i].finding
 			if f.Rule != rule {
 				continue
 			}
-			f.Causes = slices.DeleteFunc(f.Causes, func(name string) bool { return claimed[[2]string{f.Project, name}] })
+			f.Causes = slices.DeleteFunc(f.Causes, func(name string) bool { return claimed[inProject{f.Project, name}] })
 			for _, name := range f.Causes {
-				claimed[[2]string{f.Project, name}] = true
+				claimed[inProject{f.Project, name}] = true
 			}
 		}
 	}

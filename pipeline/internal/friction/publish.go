@@ -11,6 +11,7 @@ import (
 	"hubsync/internal/memory"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
 )
 
 // keepLessons publishes the window's lessons, and those of earlier nights that still apply.
@@ -49,14 +50,14 @@ func keepLessons(ctx context.Context, in *phase.Input) (note string, err error) 
 
 // renewed lets a lesson live on while sessions have the chance to need it. That they heed it is no reason to drop it.
 func renewed(l memory.Lesson, r record) memory.Lesson {
-	l.LastSeen = later(l.LastSeen, r.lastHit).UTC().Truncate(time.Second)
+	l.LastSeen = source.Later(l.LastSeen, r.lastHit).UTC().Truncate(time.Second)
 	l.Local = l.Local || r.isLocal(l)
 	// Whole days keep the file from changing with every session.
-	expires := later(l.LastSeen, r.lastChance).UTC().Truncate(phase.Day).Add((windowDays + 1) * phase.Day)
+	expires := source.Later(l.LastSeen, r.lastChance).UTC().Truncate(phase.Day).Add((windowDays + 1) * phase.Day)
 	if limit := l.LastSeen.Add(untracedDays * phase.Day); len(l.Uses) == 0 && expires.After(limit) {
 		expires = limit
 	}
-	l.Expires = later(l.Expires, expires)
+	l.Expires = source.Later(l.Expires, expires)
 	return l
 }
 

@@ -64,12 +64,18 @@ func BestFirst(findings []phase.Finding) []phase.Finding {
 	return findings
 }
 
-func withCommands(ctx context.Context, in *phase.Input) phase.Signal {
-	count := 0
-	for _, s := range historyOf(ctx, in).recent {
-		if s.transcribed {
-			count++
+var withCommands = sessionsThat("no transcript of the hub or a listed project",
+	func(s *session) bool { return s.transcribed })
+
+// sessionsThat makes the Input of a rule that can use only some of the recent sessions.
+func sessionsThat(whyNone string, fit func(*session) bool) func(context.Context, *phase.Input) phase.Signal {
+	return func(ctx context.Context, in *phase.Input) phase.Signal {
+		signal := phase.Counted(0, "session", whyNone)
+		for _, s := range historyOf(ctx, in).recent {
+			if fit(s) {
+				signal.Count++
+			}
 		}
+		return signal
 	}
-	return phase.Counted(count, "session", "no transcript of the hub or a listed project")
 }

@@ -86,11 +86,9 @@ func (c *cause) uses() []string {
 	for _, failed := range c.calls {
 		switch m := failed.Mistake; {
 		case !failed.erred():
-		case m.Kind == mistake.NoSubcommand && c.remedy.Way == mistake.Without:
-			counts[m.Name]++
-		case m.Kind == mistake.NoFile && c.remedy.Way == mistake.Instead, m.Kind == mistake.LargeFile:
-			counts[m.Name]++
-		case m.Kind == mistake.NoProgram && c.remedy.Way == mistake.Instead:
+		case m.Kind == mistake.LargeFile,
+			m.Kind == mistake.NoSubcommand && c.remedy.Way == mistake.Without,
+			(m.Kind == mistake.NoFile || m.Kind == mistake.NoProgram) && c.remedy.Way == mistake.Instead:
 			counts[m.Name]++
 		case m.Kind == mistake.NoProgram && !c.remedy.IsValid():
 			// A session that heeds the lesson leaves no trace of its chance.

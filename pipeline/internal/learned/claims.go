@@ -39,9 +39,9 @@ var (
 	})
 )
 
-// Parse returns the claims in a decoded Markdown file. Frontmatter, fenced
+// parseClaims returns the claims in a decoded Markdown file. Frontmatter, fenced
 // code and comments hold none.
-func Parse(content string) []Claim {
+func parseClaims(content string) []Claim {
 	if !strings.Contains(content, "\n") {
 		// Lines that end in CR alone. The offsets stay those of the original.
 		content = strings.ReplaceAll(content, "\r", "\n")
@@ -122,8 +122,8 @@ type Mark struct {
 	Verdict Verdict
 }
 
-// Apply returns content with the marks, which must be in its order. Every other byte stays.
-func Apply(content string, marks []Mark, day time.Time) string {
+// withMarks returns content with the marks, which must be in its order. Every other byte stays.
+func withMarks(content string, marks []Mark, day time.Time) string {
 	var marked strings.Builder
 	copied := 0
 	for _, mark := range marks {

@@ -12,7 +12,7 @@ import (
 
 var day = time.Date(2031, 3, 4, 0, 0, 0, 0, time.UTC)
 
-func sampleTree() *Tree {
+func sampleTree() *hubTree {
 	tracked := fstest.MapFS{
 		"Makefile": {
 			Data: []byte(
@@ -28,7 +28,7 @@ func sampleTree() *Tree {
 	}
 	disk := fstest.MapFS{"vendor/lib/src/wave.py": {}, "scripts/left-over.sh": {}}
 	ignored := func(name string) bool { return strings.HasPrefix(name, ".venv/") }
-	return &Tree{Tracked: tracked, Disk: disk, Root: "/srv/hub", Nested: []string{"vendor/lib"}, Ignored: ignored}
+	return &hubTree{Tracked: tracked, Disk: disk, Root: "/srv/hub", Nested: []string{"vendor/lib"}, Ignored: ignored}
 }
 
 func TestVerdicts(t *testing.T) {
@@ -79,10 +79,10 @@ func TestASubmoduleThatIsNotCheckedOutRefutesNothing(t *testing.T) {
 
 func markAll(content string) string {
 	var marks []Mark
-	for _, claim := range Parse(content) {
+	for _, claim := range parseClaims(content) {
 		marks = append(marks, Mark{claim, Verified})
 	}
-	return Apply(content, marks, day)
+	return withMarks(content, marks, day)
 }
 
 func TestOnlyTheMarksChange(t *testing.T) {
@@ -100,7 +100,7 @@ func TestOnlyTheMarksChange(t *testing.T) {
 func FuzzMarkingTwiceChangesNothing(f *testing.F) {
 	f.Add("- `cd web && make -C x a` *stale: 2031-01-02*\n  more `scripts/run.sh:3`\n```\n")
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, claim := range Parse(content) {
+		for _, claim := range parseClaims(content) {
 			sampleTree().Check("memory/a.md", claim)
 		}
 		once := markAll(content)

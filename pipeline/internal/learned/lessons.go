@@ -21,8 +21,8 @@ const (
 	lessonsFile    = hub.PipelineDir + "/lessons.json"
 	lessonsVersion = 1
 
-	// RecentDays is the window in which something has to recur.
-	RecentDays = 30
+	// recentDays is the window in which something has to recur.
+	recentDays = 30
 
 	keptDays   = 90
 	maxLessons = 100
@@ -39,9 +39,9 @@ const (
 	Blocker Kind = "blocker" // trouble that commits keep returning to
 )
 
-// Lesson is something that happened in several sessions. It has no remedy, so it is a figure for the report,
+// recurringLesson is something that happened in several sessions. It has no remedy, so it is a figure for the report,
 // and no session is told it: those lessons are memory.Lesson.
-type Lesson struct {
+type recurringLesson struct {
 	Kind      Kind             `json:"kind"`
 	Subject   string           `json:"subject"`
 	Error     string           `json:"error,omitempty"` // the class of a Failure
@@ -57,11 +57,11 @@ type lessonKey struct {
 	subject, error string
 }
 
-func (l Lesson) key() lessonKey { return lessonKey{l.Kind, l.Subject, l.Error} }
+func (l recurringLesson) key() lessonKey { return lessonKey{l.Kind, l.Subject, l.Error} }
 
 type store struct {
-	Version int      `json:"version"`
-	Lessons []Lesson `json:"lessons"`
+	Version int               `json:"version"`
+	Lessons []recurringLesson `json:"lessons"`
 }
 
 func lessonSources(ctx context.Context, in *phase.Input) phase.Signal {
@@ -92,7 +92,7 @@ func keepLessons(ctx context.Context, in *phase.Input) (note string, _ error) {
 		return "", nil
 	}
 	// An earlier release kept whole paths, and the subjects of commits that may never have been pushed.
-	kept = slices.DeleteFunc(kept, func(old Lesson) bool { return old.Kind == Blocker })
+	kept = slices.DeleteFunc(kept, func(old recurringLesson) bool { return old.Kind == Blocker })
 	for i := range kept {
 		kept[i].redact(in)
 	}
@@ -100,9 +100,9 @@ func keepLessons(ctx context.Context, in *phase.Input) (note string, _ error) {
 }
 
 // merge puts the current lessons before the rest, so that the limit drops the past first.
-func merge(kept, current []Lesson, horizon time.Time) []Lesson {
+func merge(kept, current []recurringLesson, horizon time.Time) []recurringLesson {
 	index := map[lessonKey]int{}
-	merged := append([]Lesson{}, current...)
+	merged := append([]recurringLesson{}, current...)
 	for i, lesson := range merged {
 		index[lesson.key()] = i
 	}
@@ -116,7 +116,7 @@ func merge(kept, current []Lesson, horizon time.Time) []Lesson {
 	return merged[:min(len(merged), maxLessons)]
 }
 
-func byRecurrence(a, b Lesson) int {
+func byRecurrence(a, b recurringLesson) int {
 	order := []Kind{Failure, Habit, Rework, Blocker}
 	return cmp.Or(b.Sessions-a.Sessions, slices.Index(order, a.Kind)-slices.Index(order, b.Kind),
 		strings.Compare(a.Subject, b.Subject), strings.Compare(a.Error, b.Error))

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
 )
 
 // makefile is the targets that reading can find. Asking make would run the file's $(shell ...) calls.
@@ -62,7 +63,7 @@ func (r *makefileReader) include(name string) bool {
 	if r.seen[name] {
 		return true
 	}
-	raw, err := fs.ReadFile(r.files, name)
+	raw, err := phase.ReadFile(r.files, name)
 	if err != nil {
 		return false
 	}

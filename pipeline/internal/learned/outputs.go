@@ -24,7 +24,7 @@ var patternRules = []phase.Rule{
 
 // harvested reads the seven sources. One that is damaged costs only itself, with a warning.
 var harvested = phase.Shared(func(_ context.Context, in *phase.Input) *harvest {
-	h := &harvest{in: in, window: in.Days(RecentDays), found: map[patternKey]*pattern{}}
+	h := &harvest{in: in, window: in.Days(recentDays), found: map[patternKey]*pattern{}}
 	// Two of the sources are outputs as well, and are reported when they come to be written.
 	patternsFile, _ := in.Edits.Read(hub.LearnedPatternsFile)
 	scoresFile, _ := in.Edits.Read(hub.SkillScoresFile)

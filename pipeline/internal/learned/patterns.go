@@ -97,12 +97,8 @@ func (h *harvest) patterns() []pattern {
 func (p pattern) finding() phase.Finding {
 	finding := phase.Finding{Subject: p.Subject, Summary: p.Summary, Count: p.Count, Evidence: p.Evidence, Info: true}
 	entry := candidates.Entry{
-		Type:        candidates.Skill,
-		Name:        p.Subject,
-		Count:       p.Count,
-		Days:        30,
-		Description: p.Subject + " " + p.Summary,
-		Source:      p.Evidence[0].File,
+		Type: candidates.Skill, Name: p.Subject, Description: p.Subject + " " + p.Summary,
+		Count: p.Count, Days: recentDays, Source: p.Evidence[0].File,
 	}
 	switch p.Kind {
 	case weakSkill:

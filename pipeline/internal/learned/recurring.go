@@ -17,12 +17,12 @@ import (
 
 // recurrences are the lessons of the recent sessions, and how many of those there were.
 type recurrences struct {
-	lessons  []Lesson
+	lessons  []recurringLesson
 	sessions int
 }
 
 var recurring = phase.Shared(func(_ context.Context, in *phase.Input) recurrences {
-	window := in.Days(RecentDays)
+	window := in.Days(recentDays)
 	tally, sessions := phase.Tally[lessonKey]{}, map[string]bool{}
 	for _, session := range in.SessionsIn(window, "") {
 		sessions[session.ID] = true
@@ -41,11 +41,14 @@ var recurring = phase.Shared(func(_ context.Context, in *phase.Input) recurrence
 	}
 	lessons := fromFindings(in)
 	for key, seen := range tally.InAtLeast(in.Config.LessonSessions) {
-		lesson := Lesson{
+		lesson := recurringLesson{
 			Kind: key.kind, Subject: key.subject, Error: key.error, Sessions: len(seen.Sessions), Evidence: seen.Evidence,
 			FirstSeen: seen.First.UTC().Truncate(time.Second), LastSeen: seen.Last.UTC().Truncate(time.Second),
 		}
-		lesson.Summary = summarise(&lesson)
+		lesson.Summary = "needed correcting " + seen.InSessions()
+		if key.kind == Failure {
+			lesson.Summary = "failed with " + key.error + " " + seen.InSessions()
+		}
 		lessons = append(lessons, lesson)
 	}
 	for i := range lessons {
@@ -56,12 +59,12 @@ var recurring = phase.Shared(func(_ context.Context, in *phase.Input) recurrence
 })
 
 func isHabit(rule string) bool {
-	return slices.Contains([]string{"context-pollution", "plan-mode-skipped", "agent-loop", "scope-too-large"}, rule)
+	return text.Among(rule, "context-pollution plan-mode-skipped agent-loop scope-too-large")
 }
 
 // fromFindings returns what phases 1 and 2 found again and again.
-func fromFindings(in *phase.Input) []Lesson {
-	var lessons []Lesson
+func fromFindings(in *phase.Input) []recurringLesson {
+	var lessons []recurringLesson
 	today := in.Now.UTC().Truncate(phase.Day)
 	for _, rule := range in.Earlier.Phase(phase.Insights).Rules {
 		flags := in.Earlier.Findings(rule.Name)
@@ -69,7 +72,7 @@ func fromFindings(in *phase.Input) []Lesson {
 		if in.AllHistory || !isHabit(rule.Name) || len(flags) < max(1, in.Config.LessonSessions) {
 			continue
 		}
-		habit := Lesson{Kind: Habit, Subject: rule.Name, Sessions: len(flags), FirstSeen: today, LastSeen: today}
+		habit := recurringLesson{Kind: Habit, Subject: rule.Name, Sessions: len(flags), FirstSeen: today, LastSeen: today}
 		habit.Summary = fmt.Sprintf("was flagged %s in a week", text.Count(len(flags), "time"))
 		for _, flag := range flags[:min(len(flags), phase.MaxEvidence)] {
 			habit.Evidence = append(habit.Evidence, flag.Evidence[:min(len(flag.Evidence), 1)]...)
@@ -77,7 +80,7 @@ func fromFindings(in *phase.Input) []Lesson {
 		lessons = append(lessons, habit)
 	}
 	for _, blocker := range in.Earlier.Findings(commits.RuleBlocker) {
-		lessons = append(lessons, Lesson{
+		lessons = append(lessons, recurringLesson{
 			Kind: Blocker, Subject: blocker.Subject, Summary: blocker.Summary, Sessions: blocker.Count,
 			FirstSeen: today, LastSeen: today, Evidence: slices.Clone(blocker.Evidence),
 		})
@@ -98,15 +101,7 @@ func teaches(call *source.Action) bool {
 	return true
 }
 
-func summarise(lesson *Lesson) string {
-	sessions := text.Count(lesson.Sessions, "session")
-	if lesson.Kind == Failure {
-		return fmt.Sprintf("failed with %s in %s", lesson.Error, sessions)
-	}
-	return "needed correcting in " + sessions
-}
-
-func (l *Lesson) redact(in *phase.Input) {
+func (l *recurringLesson) redact(in *phase.Input) {
 	clean := func(s string) string { return text.Cut(text.Line(in.Clean(s)), 200) }
 	l.Subject, l.Error, l.Summary = clean(l.Subject), clean(l.Error), clean(l.Summary)
 	for i := range l.Evidence {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"hubsync/internal/text"
+
 	"github.com/kballard/go-shellquote"
 )
 
@@ -73,8 +75,7 @@ func spanReferences(span string) []reference {
 	}
 	var found []reference
 	for dir := ""; len(words) > 0; {
-		end := slices.IndexFunc(words,
-			func(word string) bool { return slices.Contains([]string{"&&", "||", "|", ";"}, word) })
+		end := slices.IndexFunc(words, func(word string) bool { return text.Among(word, "&& || | ;") })
 		if end < 0 {
 			end = len(words)
 		}
@@ -91,9 +92,9 @@ func spanReferences(span string) []reference {
 // isPathWithSpaces tells "docs/Field Notes.md" from "bin/tide notes.md" as far as the text can.
 func isPathWithSpaces(span string) bool {
 	first, rest, spaced := strings.Cut(span, " ")
-	return spaced && strings.Contains(first, "/") && path.Ext(first) == "" && path.Ext(rest) != "" &&
-		!strings.HasPrefix(first,
-			"./") && !strings.Contains(first, "bin/") && !strings.HasPrefix(first, "scripts/") && !strings.Contains(span, " -")
+	isCommand := strings.HasPrefix(first, "./") || strings.HasPrefix(first, "scripts/") ||
+		strings.Contains(first, "bin/") || strings.Contains(span, " -")
+	return spaced && !isCommand && strings.Contains(first, "/") && path.Ext(first) == "" && path.Ext(rest) != ""
 }
 
 func enter(dir, next string) string {
@@ -128,10 +129,8 @@ func makeReferences(dir string, args []string) []reference {
 		case arg == "-C" && i+1 < len(args):
 			i++
 			dir = enter(dir, args[i])
-		case strings.HasPrefix(arg, "-f"),
-			strings.HasPrefix(arg, "-C"),
-			strings.HasPrefix(arg, "--file"),
-			strings.HasPrefix(arg, "--directory"):
+		case strings.HasPrefix(arg, "-f"), strings.HasPrefix(arg, "--file"),
+			strings.HasPrefix(arg, "-C"), strings.HasPrefix(arg, "--directory"):
 			return nil
 		case !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && strings.Trim(arg, "0123456789") != "":
 			found = append(found, reference{target: arg})

@@ -13,6 +13,7 @@ import (
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/rework"
+	"hubsync/pipeline/internal/source"
 )
 
 const reviewsDir = hub.StateDir + "/pending-reviews"
@@ -29,37 +30,38 @@ func see(counted phase.Tally[patternKey], key patternKey, session string, count 
 }
 
 func (h *harvest) readPendingReviews() {
-	names, err := phase.List(h.filesFor(reviewsDir), reviewsDir, ".jsonl")
+	names, err := source.List(h.filesFor(reviewsDir), reviewsDir, ".jsonl")
 	if err != nil {
 		h.in.Unreadable(reviewsDir, err)
 	}
 	counted, recent := phase.Tally[patternKey]{}, 0
-	var source phase.Source
+	var read phase.Source
 	for _, name := range names {
 		raw, _ := h.readOptional(name)
 		damage := records.Scan(name, raw, func(at records.Position, line []byte) {
 			review := gjson.ParseBytes(line)
 			date, dated := dateOf(review, name)
 			if !dated {
-				source.Damaged++
+				read.Damaged++
 				h.in.Damaged(records.Damage{Position: at, Cause: "neither the record nor the file's name has a date"})
 				return
 			}
-			source.Records++
-			if date.After(source.Newest) && !date.After(h.in.Now) {
-				source.Newest = date
+			read.Records++
+			if date.After(read.Newest) && !date.After(h.in.Now) {
+				read.Newest = date
 			}
 			if h.window.Holds(date) {
 				recent++
-				h.countReview(counted, review,
-					cmp.Or(firstOf(review, "session", "session_id").String(), date.UTC().Format(time.DateOnly)), at)
+				session := cmp.Or(firstOf(review, "session", "session_id").String(), date.UTC().Format(time.DateOnly))
+				h.countReview(counted, review, session, at)
 			}
 		})
 		h.in.Damaged(damage...)
-		source.Files, source.Damaged = source.Files+1, source.Damaged+len(damage)
+		read.Files++
+		read.Damaged += len(damage)
 	}
-	if source.Files > 0 {
-		h.in.Count(path.Base(reviewsDir), source)
+	if read.Files > 0 {
+		h.in.Count(path.Base(reviewsDir), read)
 	}
 	if recent > 0 {
 		h.sources = append(h.sources, path.Base(reviewsDir))
@@ -75,10 +77,7 @@ func dateOf(record gjson.Result, file string) (time.Time, bool) {
 }
 
 func (h *harvest) countReview(
-	counted phase.Tally[patternKey],
-	review gjson.Result,
-	session string,
-	at records.Position,
+	counted phase.Tally[patternKey], review gjson.Result, session string, at records.Position,
 ) {
 	preview := firstOf(review, "content_preview", "context_preview").String()
 	switch review.Get("signal").String() {

@@ -91,8 +91,8 @@ func (h *harvest) measureSkills() map[string]*skillUsage {
 		}
 	}
 	for _, used := range usage {
-		used.UsageRate, used.OneShotRate = rate(used.Sessions,
-			max(sessions, used.Sessions)), rate(used.Sessions-len(used.corrected), used.Sessions)
+		used.UsageRate = rate(used.Sessions, max(sessions, used.Sessions))
+		used.OneShotRate = rate(used.Sessions-len(used.corrected), used.Sessions)
 	}
 	return usage
 }
@@ -146,7 +146,7 @@ func setUsage(raw []byte, usage map[string]*skillUsage, idle bool) ([]byte, erro
 		Version int                    `yaml:"version"`
 		Days    int                    `yaml:"days"`
 		Skills  map[string]*skillUsage `yaml:"skills"`
-	}{usageVersion, RecentDays, usage})
+	}{usageVersion, recentDays, usage})
 	if err != nil {
 		return nil, notUnderstood(hub.SkillScoresFile, err)
 	}

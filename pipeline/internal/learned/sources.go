@@ -78,8 +78,8 @@ func (h *harvest) readAccumulator() {
 	for sequence, seen := range sequences {
 		sessions := int64(len(seen.Get("sessions").Array()))
 		if mature := seen.Get("mature"); mature.Bool() || !mature.Exists() && sessions > 1 {
-			h.offer(
-				single(workflow, sequence, max(seen.Get("total").Int(), sessions), accumulatorFile, "was done by hand %d times"))
+			total := max(seen.Get("total").Int(), sessions)
+			h.offer(single(workflow, sequence, total, accumulatorFile, "was done by hand %d times"))
 		}
 	}
 }
@@ -95,25 +95,23 @@ func (h *harvest) readSummaries() {
 		seen[fileKind] = true
 		for _, entry := range summary.Get("correction_patterns").Array() {
 			entries++
-			if file := strings.ReplaceAll(entry.Get("file").String(), `\`, "/"); !strings.Contains(file, hub.QueueDir+"/") &&
-				!h.isHot(file) {
+			file := strings.ReplaceAll(entry.Get("file").String(), `\`, "/")
+			if !strings.Contains(file, hub.QueueDir+"/") && !h.isHot(file) {
 				h.offer(single(hotFile, file, entry.Get("correction_count").Int(), summary.Path, "needed %d corrections"))
 			}
 		}
 		for _, entry := range summary.Get("workflow_patterns").Array() {
 			entries++
 			h.skillSignals++
-			h.offer(
-				single(workflow, sequenceOf(firstOf(entry, "pattern", "sequence")), firstOf(entry, "count", "occurrences").Int(),
-					summary.Path, "was done by hand %d times"),
-			)
+			steps, count := sequenceOf(firstOf(entry, "pattern", "sequence")), firstOf(entry, "count", "occurrences").Int()
+			h.offer(single(workflow, steps, count, summary.Path, "was done by hand %d times"))
 		}
 		for _, entry := range summary.Get("script_ideas").Array() {
 			entries++
 			h.skillSignals++
 			if score := entry.Get("score"); !score.Exists() || score.Float() >= h.in.Config.CandidateMinScore {
-				h.offer(
-					single(scriptIdea, entry.Get("pattern").String(), entry.Get("count").Int(), summary.Path, "was typed %d times"))
+				command, count := entry.Get("pattern").String(), entry.Get("count").Int()
+				h.offer(single(scriptIdea, command, count, summary.Path, "was typed %d times"))
 			}
 		}
 	}
@@ -126,8 +124,8 @@ func (h *harvest) readSummaries() {
 // root. Their count is the better one, for it leaves out noise.
 func (h *harvest) isHot(file string) bool {
 	for more := true; more; _, file, more = strings.Cut(file, "/") {
-		if known := h.found[patternKey{kind: hotFile, subject: file}]; known != nil &&
-			!hub.Within(known.Evidence[0].File, hub.PatternsDir) {
+		known := h.found[patternKey{kind: hotFile, subject: file}]
+		if known != nil && !hub.Within(known.Evidence[0].File, hub.PatternsDir) {
 			return true
 		}
 	}

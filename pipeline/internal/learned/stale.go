@@ -52,7 +52,7 @@ func markClaims(ctx context.Context, in *phase.Input) (note string, _ error) {
 	for _, f := range checkMemory(ctx, in).files {
 		if len(f.marks) > 0 {
 			slices.SortFunc(f.marks, func(a, b Mark) int { return a.Offset - b.Offset })
-			in.Edits.Write(f.path, f.style.Encode([]byte(Apply(f.content, f.marks, in.Now.UTC()))))
+			in.Edits.Write(f.path, f.style.Encode([]byte(withMarks(f.content, f.marks, in.Now.UTC()))))
 		}
 	}
 	return "", nil
@@ -73,15 +73,9 @@ func wrongMemory(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ e
 	for _, claim := range nights[0].Phases.Findings(ruleStale) {
 		if flagged := len(phase.Sightings(nights, claim)); flagged >= in.Config.ReviewMemoryNights {
 			verdict.Findings = append(verdict.Findings, phase.Finding{
-				Subject:  claim.Subject,
-				Count:    flagged,
-				Evidence: claim.Evidence,
-				Summary:  fmt.Sprintf("stale on %d nights: %s", flagged, claim.Summary),
-				Item: &phase.Proposal{
-					Title:    "fix: stale memory entry: " + claim.Subject,
-					Priority: phase.Medium,
-					Kind:     "memory",
-				},
+				Subject: claim.Subject, Count: flagged, Evidence: claim.Evidence,
+				Summary: fmt.Sprintf("stale on %d nights: %s", flagged, claim.Summary),
+				Item:    &phase.Proposal{Title: "fix: stale memory entry: " + claim.Subject, Priority: phase.Medium, Kind: "memory"},
 			})
 		}
 	}
@@ -143,8 +137,8 @@ var checkMemory = phase.Shared(func(ctx context.Context, in *phase.Input) check 
 	return check{files, checked, stale}
 })
 
-func treeOf(ctx context.Context, in *phase.Input) *Tree {
-	return &Tree{
+func treeOf(ctx context.Context, in *phase.Input) *hubTree {
+	return &hubTree{
 		Tracked: in.Files,
 		Disk:    in.Disk,
 		Root:    filepath.ToSlash(in.Hub.Root),
@@ -232,7 +226,7 @@ func (f *memoryFile) read(edits *phase.Edits) ([]Claim, error) {
 	if text.HasConflict(decoded) {
 		return nil, phase.ErrConflict
 	}
-	found := Parse(f.content)
+	found := parseClaims(f.content)
 	if f.path != memory.File {
 		return found, nil
 	}

@@ -11,8 +11,8 @@ import (
 	"hubsync/internal/hub"
 )
 
-// Tree is what claims are checked against.
-type Tree struct {
+// hubTree is what claims are checked against.
+type hubTree struct {
 	Tracked, Disk fs.FS
 	Root          string   // of the checkout, with forward slashes
 	Nested        []string // the folders of other repositories in the hub, whose files only the disk can show
@@ -23,7 +23,7 @@ type Tree struct {
 }
 
 // Check returns the verdict on a claim in a memory file, and for a stale one what is missing.
-func (t *Tree) Check(file string, claim Claim) (verdict Verdict, missing []string) {
+func (t *hubTree) Check(file string, claim Claim) (verdict Verdict, missing []string) {
 	for _, ref := range references(claim.Text) {
 		switch t.check(path.Dir(file), ref) {
 		case Stale:
@@ -38,7 +38,7 @@ func (t *Tree) Check(file string, claim Claim) (verdict Verdict, missing []strin
 	return verdict, nil
 }
 
-func (t *Tree) check(memoryDir string, ref reference) Verdict {
+func (t *hubTree) check(memoryDir string, ref reference) Verdict {
 	name := enter(ref.dir, ref.path)
 	if inside, ok := strings.CutPrefix(name+"/", t.Root+"/"); ok {
 		name, ref.path = path.Clean(inside), "./"+inside
@@ -64,7 +64,7 @@ func (t *Tree) check(memoryDir string, ref reference) Verdict {
 }
 
 // mustBePath tells a missing file from origin/main, text/html, example.com/a.html or a bare word.
-func (t *Tree) mustBePath(name, written string) bool {
+func (t *hubTree) mustBePath(name, written string) bool {
 	first, _, _ := strings.Cut(name, "/")
 	extension := path.Ext(name)
 	switch {
@@ -78,19 +78,19 @@ func (t *Tree) mustBePath(name, written string) bool {
 	return strings.HasSuffix(written, "/") && first != name || len(extension) > 1 && unicode.IsLetter(rune(extension[1]))
 }
 
-func (t *Tree) hasFolderOf(name string) bool {
+func (t *hubTree) hasFolderOf(name string) bool {
 	first, _, _ := strings.Cut(name, "/")
 	info, err := fs.Stat(t.Tracked, first)
 	return err == nil && info.IsDir()
 }
 
-func (t *Tree) isCheckedOut(repository string) bool {
+func (t *hubTree) isCheckedOut(repository string) bool {
 	entries, _ := fs.ReadDir(t.Disk, repository)
 	return len(entries) > 0
 }
 
 // lookUp looks for a file, or for a make target in a folder.
-func (t *Tree) lookUp(name, target string) Verdict {
+func (t *hubTree) lookUp(name, target string) Verdict {
 	files := t.Tracked
 	if i := slices.IndexFunc(t.Nested, func(repository string) bool { return hub.Within(name, repository) }); i >= 0 {
 		files = t.Disk
@@ -110,7 +110,7 @@ func (t *Tree) lookUp(name, target string) Verdict {
 	return Stale
 }
 
-func (t *Tree) makefileIn(files fs.FS, dir string) makefile {
+func (t *hubTree) makefileIn(files fs.FS, dir string) makefile {
 	if t.makefiles == nil {
 		t.makefiles = map[string]makefile{}
 	}

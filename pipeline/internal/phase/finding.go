@@ -123,6 +123,7 @@ func (e Evidence) WithCommand() string {
 	return strings.Replace(e.String(), e.Position.String(), "`hubsync sessions show "+e.Position.String()+"`", 1)
 }
 
+// String returns the text, with its place in brackets.
 func (e Evidence) String() string {
 	place := e.Position.String()
 	if e.Machine != "" {

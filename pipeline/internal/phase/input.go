@@ -3,12 +3,10 @@ package phase
 
 import (
 	"io/fs"
-	"slices"
 	"sync"
 	"time"
 
 	"hubsync/internal/git"
-	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/redact"
@@ -69,53 +67,3 @@ type Window struct{ Start, End time.Time }
 
 // Holds reports whether t lies in the window.
 func (w Window) Holds(t time.Time) bool { return t.After(w.Start) && !t.After(w.End) }
-
-// Source is how much of one kind of input there is, before any window or filter.
-type Source struct {
-	Files   int       `json:"files"`
-	Records int       `json:"records"`
-	Damaged int       `json:"damaged"`
-	Newest  time.Time `json:"newest,omitzero"` // of the records up to the clock
-}
-
-// Journal collects what a run has to say about its input. It is safe for
-// concurrent use, and outlives a failed phase.
-type Journal struct {
-	mu       sync.Mutex
-	sources  map[string]Source
-	damage   []records.Damage
-	warnings []hint.Notice
-}
-
-// Count lists a source, by the name of its folder, in the report.
-func (j *Journal) Count(name string, source Source) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.sources == nil {
-		j.sources = map[string]Source{}
-	}
-	j.sources[name] = source
-}
-
-// Damaged reports input that could not be read.
-func (j *Journal) Damaged(damage ...records.Damage) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.damage = append(j.damage, damage...)
-}
-
-// Warn reports anything else that was skipped or needs a person.
-func (j *Journal) Warn(notice hint.Notice) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if !slices.Contains(j.warnings, notice) {
-		j.warnings = append(j.warnings, notice)
-	}
-}
-
-// Entries returns what was collected.
-func (j *Journal) Entries() (map[string]Source, []records.Damage, []hint.Notice) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.sources, j.damage, j.warnings
-}

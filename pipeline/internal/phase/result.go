@@ -73,8 +73,7 @@ func (o Outcomes) All() (found []Finding) {
 }
 
 // Findings returns what a rule found.
-func (o Outcomes) Findings(rule string) []Finding {
-	var found []Finding
+func (o Outcomes) Findings(rule string) (found []Finding) {
 	for _, outcome := range o {
 		for _, finding := range outcome.Findings {
 			if finding.Rule == rule {

@@ -70,7 +70,8 @@ func byAgent(steps []source.Step) (lanes [][]source.Step) {
 		if i, known := places[agent]; known {
 			lanes[i] = append(lanes[i], steps[:end]...)
 		} else {
-			places[agent], lanes = len(lanes), append(lanes, steps[:end:end])
+			places[agent] = len(lanes)
+			lanes = append(lanes, steps[:end:end])
 		}
 		steps = steps[end:]
 	}

@@ -14,6 +14,7 @@ import (
 
 	"hubsync/internal/records"
 	"hubsync/internal/text"
+	"hubsync/pipeline/internal/source"
 )
 
 // Summary is one of the dated JSON files that a hub's own scripts write. Each covers a rolling window, so they
@@ -30,20 +31,20 @@ func (s Summary) In(window Window) bool { return s.Time.IsZero() || window.Holds
 // Summaries returns the summaries in a folder up to the clock, newest first and the
 // undated last. It counts the source and reports the files that it cannot read.
 func Summaries(in *Input, dir string) []Summary {
-	names, err := List(in.Files, dir, ".json")
+	names, err := source.List(in.Files, dir, ".json")
 	if err != nil {
 		in.Unreadable(dir, err)
 	}
 	var found []Summary
-	source := Source{Files: len(names)}
+	count := Source{Files: len(names)}
 	for _, name := range names {
-		summary, err := read(in.Files, name)
+		summary, err := readSummary(in.Files, name)
 		if err != nil {
-			source.Damaged++
+			count.Damaged++
 			in.Unreadable(name, err)
 			continue
 		}
-		source.Records++
+		count.Records++
 		if !summary.Time.After(in.Now) {
 			found = append(found, summary)
 		}
@@ -52,15 +53,15 @@ func Summaries(in *Input, dir string) []Summary {
 	slices.SortFunc(found,
 		func(a, b Summary) int { return cmp.Or(b.Time.Compare(a.Time), strings.Compare(b.Path, a.Path)) })
 	if len(found) > 0 {
-		source.Newest = found[0].Time
+		count.Newest = found[0].Time
 	}
-	if source.Files > 0 {
-		in.Count(path.Base(dir), source)
+	if count.Files > 0 {
+		in.Count(path.Base(dir), count)
 	}
 	return found
 }
 
-func read(files fs.FS, name string) (Summary, error) {
+func readSummary(files fs.FS, name string) (Summary, error) {
 	raw, err := ReadFile(files, name)
 	if err != nil {
 		return Summary{}, err
@@ -115,7 +116,8 @@ func dropStrayCommas(content []byte) []byte {
 	for _, c := range content {
 		switch {
 		case inString:
-			inString, escaped = escaped || c != '"', !escaped && c == '\\'
+			inString = escaped || c != '"'
+			escaped = !escaped && c == '\\'
 		case c == ',':
 			owed = last != '[' && last != '{'
 			continue

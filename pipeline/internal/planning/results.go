@@ -5,9 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,11 +15,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
-
-	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/phase"
 )
@@ -56,10 +54,8 @@ func readResults(in *phase.Input) []run {
 	machines, _ := os.ReadDir(in.Hub.ArchivePath())
 	for _, machine := range machines {
 		if name := machine.Name(); !strings.HasPrefix(name, ".") && !machine.Type().IsRegular() {
-			runs = append(
-				runs,
-				readFolder(in, filepath.Join(in.Hub.ArchivePath(), name, "planning"), path.Join(hub.ArchiveDir, name, "planning"),
-					name)...)
+			dir := filepath.Join(in.Hub.ArchivePath(), name, "planning")
+			runs = append(runs, readFolder(in, dir, path.Join(hub.ArchiveDir, name, "planning"), name)...)
 		}
 	}
 	return runs
@@ -99,11 +95,13 @@ func readFiles(in *phase.Input, dir, shownAs string) map[string]string {
 	for _, entry := range entries {
 		name, isMarkdown := strings.CutSuffix(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"), ".md")
 		// A plain file sorts before its compressed copy, and is the newer one.
-		if _, read := files[name]; read || !isMarkdown || !entry.Type().IsRegular() ||
-			name != synthesisName && !strings.Contains(name, "-") {
+		_, isRead := files[name]
+		isResult := isMarkdown && (name == synthesisName || strings.Contains(name, "-"))
+		if isRead || !isResult || !entry.Type().IsRegular() {
 			continue
 		}
-		content, err := readFile(filepath.Join(dir, entry.Name()))
+		// The archive may have compressed it, as it does transcripts.
+		content, err := transcript.File{Path: filepath.Join(dir, entry.Name()), Size: math.MaxInt64}.ReadAll(maxFileBytes)
 		if err != nil {
 			in.Unreadable(shownAs+"/"+entry.Name(), err)
 			continue
@@ -111,22 +109,6 @@ func readFiles(in *phase.Input, dir, shownAs string) map[string]string {
 		files[name] = strings.TrimSpace(string(text.Clean(content)))
 	}
 	return files
-}
-
-func readFile(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	reader := io.Reader(file)
-	if strings.HasSuffix(name, ".gz") {
-		reader, err = gzip.NewReader(file)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return bounded.ReadAll(reader, maxFileBytes)
 }
 
 func (r *run) describe(in *phase.Input, files map[string]string) {

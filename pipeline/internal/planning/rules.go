@@ -87,8 +87,8 @@ func lowConsensus(r *review) (verdict phase.Verdict) {
 func (r *review) scoreOf(item workqueue.Item, last run) (score float64, file string, known bool) {
 	if written := item.Field(keyScore); written != "" {
 		number := strings.TrimSuffix(strings.TrimSuffix(written, "%"), "/100")
-		if score, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64); err == nil && score >= 0 &&
-			score <= 100 {
+		score, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64)
+		if err == nil && score >= 0 && score <= 100 {
 			return score, item.Path, true
 		}
 		r.in.Unreadable(item.Path, fmt.Errorf("%s is %q, not a number from 0 to 100", keyScore, text.Cut(written, 20)))

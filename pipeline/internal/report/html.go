@@ -37,11 +37,10 @@ func (r *Report) HTML() ([]byte, error) {
 		return nil, err
 	}
 	escalated := slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool { return !t.Escalated })
-	charted := slices.Concat(
-		escalated,
-		slices.DeleteFunc(slices.Clone(r.Trends),
-			func(t phase.Trend) bool { return t.Escalated || t.ThisWeek+t.LastWeek == 0 }),
-	)
+	others := slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool {
+		return t.Escalated || t.ThisWeek+t.LastWeek == 0
+	})
+	charted := slices.Concat(escalated, others)
 	problems := r.problems()
 	urgent := slices.Concat(firstOf(r.needs(), maxNeeds, "under Warnings"), r.verdicts())
 	var out bytes.Buffer

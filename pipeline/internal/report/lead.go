@@ -67,7 +67,8 @@ func (r *Report) needs() (lines []Headline) {
 	}
 	for _, outcome := range r.Phases {
 		// Any other failure is among the warnings.
-		if outcome.Status == phase.Failed && outcome.Phase < phase.Report && phase.All()[outcome.Phase-1].Mandatory {
+		isMandatory := func(p phase.Phase) bool { return p.Number == outcome.Phase && p.Mandatory }
+		if outcome.Status == phase.Failed && slices.ContainsFunc(phase.All(), isMandatory) {
 			add("Needs you", outcome.Name+" failed: "+text.Cut(outcome.Notes, maxSaid))
 		}
 	}

@@ -174,11 +174,8 @@ func (r *Report) writeSessions(p *page) {
 	}
 	p.list(r.sessionLines(), maxListed)
 	if len(r.Sessions) > 0 {
-		p.line(
-			"- ",
-			fmt.Sprintf("The last day had %s: %d clean, %d flagged.", text.Count(len(r.Sessions), "session"),
-				len(r.Sessions)-len(flagged), len(flagged)),
-		)
+		p.line("- ", fmt.Sprintf("The last day had %s: %d clean, %d flagged.",
+			text.Count(len(r.Sessions), "session"), len(r.Sessions)-len(flagged), len(flagged)))
 	}
 	p.list(flagged, maxListed)
 }
@@ -212,11 +209,8 @@ func (r *Report) writeRules(p *page) {
 		p.line("- ", text.List(lapsed[reason], 4)+": signal not available: "+reason)
 	}
 	if len(never) > 0 {
-		p.line(
-			"- ",
-			fmt.Sprintf("%s: signal not available, and never was (mostly: %s)", text.List(never, 8),
-				strings.Join(phase.Largest(reasons, 2), "; ")),
-		)
+		p.line("- ", fmt.Sprintf("%s: signal not available, and never was (mostly: %s)",
+			text.List(never, 8), strings.Join(phase.Largest(reasons, 2), "; ")))
 	}
 }
 

@@ -218,3 +218,9 @@ func TestThePageFitsAPhoneInLightAndDark(t *testing.T) {
 	assert.Contains(t, string(dom), "light rgb(245, 246, 248) overflow false images 0 bars 13")
 	assert.Contains(t, string(dom), "dark rgb(15, 19, 24) overflow false images 0 bars 13")
 }
+
+func TestAReportWhosePhaseHasNoNumberIsStillShown(t *testing.T) {
+	failed := phase.Result{Status: phase.Failed, Notes: "no disk"}
+	report := &pipeline.Report{Phases: phase.Outcomes{{Name: "Edited by hand", Result: failed}}}
+	assert.Contains(t, report.Markdown(), "| 0 Edited by hand | FAILED | no disk |")
+}

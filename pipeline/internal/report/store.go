@@ -20,6 +20,7 @@ import (
 	"hubsync/internal/stored"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
 )
 
 const (
@@ -70,17 +71,17 @@ type entry struct {
 
 // list returns the reports with an extension, newest first.
 func list(files fs.FS, extension string) ([]entry, error) {
-	entries, err := fs.ReadDir(files, hub.ReportsDir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := source.List(files, hub.ReportsDir, extension)
+	if err != nil {
 		return nil, err
 	}
 	var all []entry
-	for _, file := range entries {
-		stem, ok := strings.CutSuffix(file.Name(), extension)
+	for _, name := range names {
+		stem, ok := strings.CutSuffix(path.Base(name), extension)
 		minute, err := time.Parse(nameLayout, stem[:min(len(stem), len(nameLayout))])
-		if ok && err == nil && !file.IsDir() {
+		if ok && err == nil {
 			suffix, _ := strconv.Atoi(strings.TrimPrefix(stem[len(nameLayout):], "-"))
-			all = append(all, entry{path.Join(hub.ReportsDir, file.Name()), minute, suffix})
+			all = append(all, entry{name, minute, suffix})
 		}
 	}
 	slices.SortFunc(all, func(a, b entry) int { return cmp.Or(b.minute.Compare(a.minute), b.suffix-a.suffix) })

@@ -41,8 +41,8 @@ func compact(_ context.Context, in *phase.Input) (note string, _ error) {
 	set := func(key string, value any) { meta, _ = sjson.SetBytes(meta, key, value) }
 	stamp := in.Now.UTC().Format(time.RFC3339)
 	set("last_run", stamp)
-	if last, err := records.ParseTime(gjson.GetBytes(meta, "last_compaction").String()); err != nil ||
-		in.Now.Sub(last) >= compactionInterval {
+	last, err := records.ParseTime(gjson.GetBytes(meta, "last_compaction").String())
+	if err != nil || in.Now.Sub(last) >= compactionInterval {
 		set("version", metaVersion)
 		set("last_compaction", stamp)
 		set("quarters", byQuarter(in))

@@ -17,8 +17,8 @@ import (
 
 // Groups of records that have neither a type nor an extension to go by.
 const (
-	NoExtension = "no-extension"
-	NoFile      = "no-file"
+	noExtension = "no-extension"
+	noFile      = "no-file"
 )
 
 // isTyped reports whether a record's type says more than that a file was edited again.
@@ -37,12 +37,11 @@ func Group(c *records.Correction) string {
 	case extension != "" && extension != "none":
 		return "." + extension
 	case c.File != "":
-		return NoExtension
+		return noExtension
 	}
-	return NoFile
+	return noFile
 }
 
-// fileOf returns the file that a record is about.
 func fileOf(c *records.Correction) string { return c.File }
 
 // Class returns the ErrorClass of a record.

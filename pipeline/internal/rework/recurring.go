@@ -61,8 +61,7 @@ func architecture(_ context.Context, in *phase.Input) (phase.Verdict, error) {
 	return phase.Found(found...)
 }
 
-func recurring(
-	in *phase.Input, subject string, found []*records.Correction, title string) phase.Finding {
+func recurring(in *phase.Input, subject string, found []*records.Correction, title string) phase.Finding {
 	return phase.Finding{
 
 		Subject: subject, Causes: []string{"corrections of " + subject},

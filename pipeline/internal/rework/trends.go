@@ -12,13 +12,13 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-// RuleTrend finds a group of corrections that keeps rising.
-const RuleTrend = "correction-trend"
+// ruleTrend finds a group of corrections that keeps rising.
+const ruleTrend = "correction-trend"
 
 var trendRules = []phase.Rule{
 	{Name: "corrections", Phase: phase.Insights, Input: recordedThisWeek, Check: countTypes},
 	{
-		Name: RuleTrend, Phase: phase.Trends, Input: recentCorrections, Check: risingGroups, Store: compact,
+		Name: ruleTrend, Phase: phase.Trends, Input: recentCorrections, Check: risingGroups, Store: compact,
 		Advice:  "See what the corrected files have in common, and put it in a skill, a test or memory.",
 		Measure: measureCorrections(Group),
 	},
@@ -133,7 +133,8 @@ func weekly(in *phase.Input) []phase.Past {
 			break
 		}
 		if !run.Time.After(latest) {
-			weeks, latest = append(weeks, run), run.Time.Add(phase.Leeway-phase.Week)
+			weeks = append(weeks, run)
+			latest = run.Time.Add(phase.Leeway - phase.Week)
 		}
 	}
 	return weeks
@@ -146,7 +147,7 @@ func enoughWeeks(_ context.Context, in *phase.Input) phase.Signal {
 // unresponsive finds the groups that were escalated week after week.
 func unresponsive(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
 	weeks := weekly(in)
-	for _, trend := range weeks[0].Phases.Findings(RuleTrend) {
+	for _, trend := range weeks[0].Phases.Findings(ruleTrend) {
 		flagged := phase.Sightings(weeks, trend)
 		if len(flagged) < len(weeks) {
 			continue

@@ -76,9 +76,7 @@ func addTests(title string, finding phase.Finding) phase.Finding {
 	file := finding.Subject
 	finding.Causes = []string{file}
 	finding.Item = &phase.Proposal{
-		Key:   "tests:" + file,
-		Title: phase.TitleEndingIn(title, file),
-		Kind:  phase.KindCodeQuality,
+		Key: "tests:" + file, Title: phase.TitleEndingIn(title, file), Kind: phase.KindCodeQuality,
 	}
 	return finding
 }

@@ -84,7 +84,7 @@ func withoutDocumented(workflows []*workflow, files fs.FS) []*workflow {
 				return fs.SkipAll
 			}
 			if strings.EqualFold(path.Base(name), "SKILL.md") || folder != hub.SkillsDir && path.Ext(name) == ".md" {
-				raw, _ := fs.ReadFile(files, name)
+				raw, _ := phase.ReadFile(files, name)
 				skill := strings.ToLower(name + "\n" + string(text.Clean(raw)))
 				workflows = slices.DeleteFunc(workflows, func(w *workflow) bool { return w.isNamedIn(skill) })
 			}
@@ -99,9 +99,8 @@ func (w *workflow) isNamedIn(skill string) bool {
 	if len(steps) == 0 {
 		steps = w.programs
 	}
-	return len(steps) > 0 &&
-		!slices.ContainsFunc(steps,
-			func(step string) bool { return !codefile.HasWord(skill, strings.ToLower(path.Base(step))) })
+	isMissing := func(step string) bool { return !codefile.HasWord(skill, strings.ToLower(path.Base(step))) }
+	return len(steps) > 0 && !slices.ContainsFunc(steps, isMissing)
 }
 
 // finishedWork returns the finished items that the sessions of a workflow worked on.

@@ -37,11 +37,7 @@ var habitRules = []phase.Rule{{
 
 // habit returns the finding of something seen in several sessions, as a candidate of some type.
 func habit(
-	recent phase.Recent,
-	seen *phase.Seen,
-	t candidates.Type,
-	subject, summary string,
-	causes ...string,
+	recent phase.Recent, seen *phase.Seen, t candidates.Type, subject, summary string, causes ...string,
 ) phase.Finding {
 	finding := seen.Finding(recent.Project, subject, summary)
 	name := phase.CandidateName(recent.Project, subject)
@@ -163,45 +159,14 @@ func isEveryday(a *source.Action) bool {
 	if a.Kind != "" || toolcall.IsLookup(a.Run) {
 		return true
 	}
-	switch strings.TrimRight(a.Run, "0123456789.") {
-	case "git",
-		"hubsync",
-		"bash",
-		"sh",
-		"zsh",
-		"pwsh",
-		"powershell",
-		"python",
-		"py",
-		"pip",
-		"uv",
-		"node",
-		"npm",
-		"npx",
-		"pnpm",
-		"yarn",
-		"bun",
-		"go",
-		"cargo",
-		"make",
-		"ruby",
-		"perl",
-		"java",
-		"mvn",
-		"gradle",
-		"dotnet":
-		return true
-	}
-	return isPlumbing(a.Run)
+	const toolchain = "git hubsync bash sh zsh pwsh powershell python py pip uv node npm npx pnpm yarn bun go cargo " +
+		"make ruby perl java mvn gradle dotnet"
+	return text.Among(strings.TrimRight(a.Run, "0123456789."), toolchain) || isPlumbing(a.Run)
 }
 
 // isPlumbing reports whether a program mostly serves another in the same line. A step is named after it only when
 // it is all there is or when it failed, so its share of failures cannot be known.
 func isPlumbing(program string) bool {
-	switch program {
-	case "cd", "echo", "printf", "sleep", "true", "export", "source", "mkdir", "touch", "cp", "mv", "rm", "chmod",
-		"tee", "xargs", "sudo", "env", "timeout":
-		return true
-	}
-	return false
+	const plumbing = "cd echo printf sleep true export source mkdir touch cp mv rm chmod tee xargs sudo env timeout"
+	return text.Among(program, plumbing)
 }

@@ -63,9 +63,7 @@ type flag struct {
 // scoring makes a Check of a function that flags sessions, and gives each of the last day's sessions its score.
 // What most sessions do becomes one figure, which ends with the words in usual.
 func scoring(
-	signal func(*source.Session) bool,
-	find func(*phase.Input, phase.Recent) []flag,
-	usual string,
+	signal func(*source.Session) bool, find func(*phase.Input, phase.Recent) []flag, usual string,
 ) phase.Check {
 	return func(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
 		recent := recentWith(in, signal)

@@ -43,7 +43,8 @@ func (r relations) separate(ids []string) (tasks []string) {
 	seen := map[string]bool{}
 	for _, id := range ids {
 		if task := root(wrkid.Canonical(id)); !seen[task] {
-			seen[task], tasks = true, append(tasks, id)
+			seen[task] = true
+			tasks = append(tasks, id)
 		}
 	}
 	return tasks

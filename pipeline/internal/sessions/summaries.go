@@ -36,7 +36,7 @@ const summariesDir = hub.StateDir + "/daily-summaries"
 
 // dailySummaries returns the number of sessions in each of this week's summaries.
 var dailySummaries = phase.Shared(func(_ context.Context, in *phase.Input) (counts []int) {
-	names, err := phase.List(in.Disk, summariesDir, ".md")
+	names, err := source.List(in.Disk, summariesDir, ".md")
 	if err != nil {
 		in.Unreadable(summariesDir, err)
 	}

@@ -168,6 +168,7 @@ func (t *tape) grow(starts []int, need int) (runs []int, length int) {
 	return runs, length
 }
 
+// lengthen returns the starts of the runs that go on with the commonest next step, or nil if too few do.
 func (t *tape) lengthen(runs []int, length int, backwards bool, need int) (longer []int) {
 	neighbour, shift := length, 0
 	if backwards {

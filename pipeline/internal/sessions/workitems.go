@@ -97,11 +97,9 @@ func scopeTooLarge(in *phase.Input, recent phase.Recent) (flags []flag) {
 			if work.BeforeCommit == 0 {
 				continue
 			}
-			item.Count, item.recent, item.sessions = item.Count+work.BeforeCommit, item.recent ||
-				isRecent[s], append(
-				item.sessions,
-				s,
-			)
+			item.Count += work.BeforeCommit
+			item.recent = item.recent || isRecent[s]
+			item.sessions = append(item.sessions, s)
 			if len(item.Evidence) < phase.MaxEvidence {
 				item.Evidence = append(item.Evidence,
 					phase.Evidence{Position: work.Source, Machine: s.Machine, Text: text.Count(work.BeforeCommit, "call")})

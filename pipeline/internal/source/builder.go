@@ -23,7 +23,7 @@ func (b *builder) sawAt(m moment) {
 	if at := m.Time(); b.Start.IsZero() || at.Before(b.Start) {
 		b.Start, b.Source = at, m.Source()
 	}
-	b.End = later(b.End, m.Time())
+	b.End = Later(b.End, m.Time())
 }
 
 // addSignals returns the distinct turn records, in order.
@@ -85,7 +85,8 @@ func (b *builder) takeUp(id string, source records.Position) *Work {
 		if b.work == nil {
 			b.work = map[string]int{}
 		}
-		i, b.work[key] = len(b.Work), len(b.Work)
+		i = len(b.Work)
+		b.work[key] = i
 		b.Work = append(b.Work, Work{ID: id, Source: source})
 	}
 	if b.inContext == nil {
@@ -98,6 +99,7 @@ func (b *builder) takeUp(id string, source records.Position) *Work {
 	return &b.Work[i]
 }
 
+// addEvents takes in what traces and transcripts tell. Where turn records count the same work, the larger count stands.
 func (b *builder) addEvents(events []event, hasTurns bool) {
 	b.Detailed = true
 	b.sawAt(events[0].moment)
@@ -145,7 +147,8 @@ func workOf(events []event, hooked bool) *builder {
 		if e.cleared {
 			b.inContext, active, named = nil, nil, ""
 		}
-		if names := e.kind == tracedCall || !hooked && e.wrk != ""; names && e.wrk != named {
+		namesItem := e.kind == tracedCall || !hooked && e.wrk != ""
+		if namesItem && e.wrk != named {
 			named, active = e.wrk, nil
 			if named != "" {
 				active = b.takeUp(named, e.Source())

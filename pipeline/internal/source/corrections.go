@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -31,16 +30,11 @@ type Corrections struct {
 
 // LoadCorrections reads the tracked files, and those of machines that keep theirs among their raw sessions.
 func LoadCorrections(ctx context.Context, options Options) (*Corrections, error) {
-	entries, err := fs.ReadDir(options.Tree, hub.CorrectionsDir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := List(options.Tree, hub.CorrectionsDir, ".jsonl")
+	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return entry.IsDir() || !strings.EqualFold(path.Ext(entry.Name()), ".jsonl")
-	})
-	files, err := cores.Map(ctx, entries, func(entry fs.DirEntry) Corrections {
-		return readCorrections(options.Tree, hub.CorrectionsDir+"/"+entry.Name())
-	})
+	files, err := cores.Map(ctx, names, func(name string) Corrections { return readCorrections(options.Tree, name) })
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +79,7 @@ func inOrder(files []Corrections, now time.Time) []*records.Correction {
 }
 
 func readCorrections(tree fs.FS, name string) Corrections {
-	const limit = 64 << 20
-	raw, err := bounded.ReadFile(tree, name, limit)
+	raw, err := bounded.ReadFile(tree, name, maxRecordsBytes)
 	if err != nil {
 		return Corrections{Damage: []records.Damage{{Position: records.Position{File: name}, Cause: err.Error()}}}
 	}
@@ -115,7 +108,8 @@ type scripted struct {
 	fault, preview, message string
 }
 
-// take reads one field. A value of the wrong type is left out, and a number may be in quotes or have a fraction.
+// take reads one field, by hand because encoding/json is much slower.
+// A value of the wrong type is left out, and a number may be in quotes or have a fraction.
 // Lists and previews of edits are most of a record's bytes, and no rule reads them.
 func (s *scripted) take(key string, value skim.Value) error {
 	var text *string
@@ -149,16 +143,12 @@ func (s *scripted) textField(key string) *string {
 		return &s.ID
 	case "file":
 		return &s.File
-	case "basename":
-		return &s.Basename
 	case "file_extension":
 		return &s.Extension
 	case "tool":
 		return &s.Tool
 	case "type":
 		return (*string)(&s.Type)
-	case "chain_id":
-		return &s.ChainID
 	case "session_id":
 		return &s.SessionID
 	case "machine":

@@ -40,13 +40,13 @@ func detail(result *transcript.Event, output string, words bool) string {
 	return seen.Pack()
 }
 
-// asides returns what the digest keeps of any event. Their Time and Source are filled in later.
-func asides(e *transcript.Event, words bool) []Aside {
+// asideOf returns what the digest keeps of any event, if anything. Its Time and Source are filled in later.
+func asideOf(e *transcript.Event, words bool) (_ Aside, found bool) {
 	typed := ""
 	switch {
 	case e.Kind == transcript.KindHook && mistake.IsName(e.Hook.Name):
 		text := e.Hook.Name + " " + hookProgram(e.Hook.Command)
-		return []Aside{{Kind: AsideHook, Text: text, Failed: e.Hook.Failed, Took: e.Hook.Took}}
+		return Aside{Kind: AsideHook, Text: text, Failed: e.Hook.Failed, Took: e.Hook.Took}, true
 	case !words || e.Subagent != "":
 	case e.Kind == transcript.KindPrompt:
 		typed = e.Typed()
@@ -54,9 +54,9 @@ func asides(e *transcript.Event, words bool) []Aside {
 		_, typed, _ = strings.Cut(e.Text(), "user said:\n")
 	}
 	if typed == "" || len(typed) > maxRequestBytes || strings.HasPrefix(typed, "/") {
-		return nil
+		return Aside{}, false
 	}
-	return []Aside{{Kind: AsideRequest, Text: strings.Clone(typed)}}
+	return Aside{Kind: AsideRequest, Text: strings.Clone(typed)}, true
 }
 
 // hookProgram returns "" for a hook that the client records by its status message, such as "Checking types...".

@@ -3,10 +3,8 @@ package source
 import (
 	"hash/fnv"
 	"strings"
-	"time"
 
 	"hubsync/internal/hubpath"
-	"hubsync/internal/transcript"
 )
 
 // kind says which sort of row an event came from.
@@ -144,39 +142,6 @@ func (s *stream) each(visit func(packed)) {
 		if !in.broken {
 			visit(e)
 		}
-	}
-}
-
-func (w *streamWriter) addRequest(e *transcript.Event) {
-	out, u := encoder(w.Requests), e.Usage
-	out.hash(uint64(e.Key))
-	for _, n := range [...]int64{e.Time.UnixMilli(), u.Input, u.Output, u.CacheRead, u.CacheWrite5m, u.CacheWrite1h} {
-		out.number(n)
-	}
-	out.number(u.WebSearches)
-	out.text(u.Model)
-	out.text(u.Speed)
-	out.text(u.Geo)
-	w.Requests = requests(out)
-}
-
-// requests are those of a stream, packed.
-type requests []byte
-
-func (all requests) each(visit func(key uint64, r Request)) {
-	var r Request
-	for in := (decoder{rest: all}); len(in.rest) > 0; {
-		key := in.hash()
-		r.Time = time.UnixMilli(in.number()).UTC()
-		for _, n := range [...]*int64{&r.Input, &r.Output, &r.CacheRead, &r.CacheWrite5m, &r.CacheWrite1h, &r.WebSearches} {
-			*n = in.number()
-		}
-		for _, text := range [...]*string{&r.Model, &r.Speed, &r.Geo} {
-			if spelled := in.bytes(); string(spelled) != *text {
-				*text = string(spelled)
-			}
-		}
-		visit(key, r)
 	}
 }
 

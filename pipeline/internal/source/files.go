@@ -2,13 +2,14 @@ package source
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/transcript"
@@ -62,15 +63,6 @@ func unsharedFolder(f transcript.File) string {
 	return hub.StateDir + "/" + path.Base(folder)
 }
 
-func contentOf(f transcript.File) ([]byte, error) {
-	in, err := f.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	return bounded.ReadAll(in, maxRecordsBytes)
-}
-
 // Unshared visits the files that machines keep among their raw sessions because
 // they do not contribute a state folder. Several files may hold the same record.
 func Unshared(
@@ -78,7 +70,7 @@ func Unshared(
 ) ([]records.Damage, error) {
 	// Load reports the folders that cannot be listed.
 	machines, _ := rootsOf(h)
-	below := filepath.Join(path.Base(hub.UnsharedDir), path.Base(folder))
+	below := path.Join(path.Base(hub.UnsharedDir), path.Base(folder))
 	var roots []transcript.Root
 	for _, root := range machines {
 		// A machine's config can give its hub folder another name in the archive.
@@ -97,12 +89,26 @@ func Unshared(
 	listing, err := transcript.List(ctx, roots)
 	var damage []records.Damage
 	for _, file := range slices.Concat(listing.Others, listing.Files) {
-		file.Name = path.Join(path.Base(hub.UnsharedDir), path.Base(folder), file.Name)
-		content, err := contentOf(file)
+		file.Name = path.Join(below, file.Name)
+		content, err := file.ReadAll(maxRecordsBytes)
 		if err != nil {
 			damage = append(damage, transcript.Unreadable(shownName(file), err))
 		}
 		visit(shownName(file), file.Machine, content)
 	}
 	return damage, err
+}
+
+// List returns the paths of the files with an extension directly in a folder, which need not exist.
+func List(files fs.FS, folder, extension string) (names []string, err error) {
+	entries, err := fs.ReadDir(files, folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if !entry.IsDir() && strings.EqualFold(path.Ext(entry.Name()), extension) {
+			names = append(names, folder+"/"+entry.Name())
+		}
+	}
+	return names, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -18,9 +17,6 @@ import (
 	"hubsync/internal/retention"
 	"hubsync/internal/transcript"
 )
-
-// requestsReach is how far back Log.Requests goes: two weeks, and a day for where they begin.
-const requestsReach = 15 * 24 * time.Hour
 
 // Options say what to load.
 type Options struct {
@@ -114,7 +110,7 @@ func (l *loader) accountsOf(session string) *accounts {
 
 func (l *loader) saw(machine string, at time.Time) {
 	if machine != "" && !at.After(l.Now) {
-		l.log.LastSeen[machine] = later(l.log.LastSeen[machine], at)
+		l.log.LastSeen[machine] = Later(l.log.LastSeen[machine], at)
 	}
 }
 
@@ -122,7 +118,7 @@ func (s *Source) add(other Source) {
 	s.Files += other.Files
 	s.Records += other.Records
 	s.Damaged += other.Damaged
-	s.Newest = later(s.Newest, other.Newest)
+	s.Newest = Later(s.Newest, other.Newest)
 }
 
 func (l *loader) mergeSessions(ctx context.Context, all []*accounts) error {
@@ -145,36 +141,4 @@ func (l *loader) mergeSessions(ctx context.Context, all []*accounts) error {
 	}
 	l.log.Sessions = withoutClaimedCalls(sessions)
 	return err
-}
-
-// recentRequests yields the fullest account of each. They stay packed, since a week can have a million.
-func (l *loader) recentRequests(all []*accounts) iter.Seq[Request] {
-	from, now := l.Now.Add(-requestsReach), l.Now
-	var recent []requests
-	for _, a := range all {
-		for _, s := range a.streams {
-			if s.End >= from.UnixMilli() {
-				recent = append(recent, s.Requests)
-			}
-		}
-	}
-	each := func(visit func(key uint64, r Request)) {
-		for _, packed := range recent {
-			packed.each(func(key uint64, r Request) {
-				if !r.Time.Before(from) && !r.Time.After(now) {
-					visit(key, r)
-				}
-			})
-		}
-	}
-	return func(yield func(Request) bool) {
-		most, wanted := map[uint64]int64{}, true
-		each(func(key uint64, r Request) { most[key] = max(most[key], r.Output) })
-		each(func(key uint64, r Request) {
-			if output, untold := most[key]; wanted && untold && r.Output == output {
-				delete(most, key)
-				wanted = yield(r)
-			}
-		})
-	}
 }

@@ -85,7 +85,8 @@ func (m *merger) merge(a *accounts) *Session {
 	var opening moment
 	if main != nil {
 		opening = moment{milli: main.Start, file: new(main.Ref), line: 1}
-		b.Agent, b.PlanMode = main.Agent, slices.ContainsFunc(a.streams, func(s *stream) bool { return s.PlanMode })
+		b.Agent = main.Agent
+		b.PlanMode = slices.ContainsFunc(a.streams, func(s *stream) bool { return s.PlanMode })
 		for _, s := range a.signals {
 			s.file, s.line = opening.file, opening.line
 		}
@@ -158,7 +159,8 @@ func (m *merger) withTracesJoined(transcribed, traced []event) []event {
 	if len(transcribed) == 0 || len(traced) == 0 {
 		return append(transcribed, traced...)
 	}
-	// Calls that share an id are paired in order.
+	// Calls that share an id are paired in order: first has the place of the first that is unpaired, and next that of
+	// the one after it. Both count from 1, so that 0 is none.
 	first, next := make(map[uint32]int, len(transcribed)), make([]int, len(transcribed))
 	for i, e := range slices.Backward(transcribed) {
 		if e.kind.isCall() {

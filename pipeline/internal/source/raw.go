@@ -76,7 +76,7 @@ func (l *loader) addStreams(file *rawFile) {
 	d := file.digest
 	l.log.Raw.add(Source{Files: 1, Records: d.Cursor.Records, Damaged: d.Cursor.Damaged})
 	if newest := time.UnixMilli(d.Newest).UTC(); d.Newest != 0 && !newest.After(l.Now) {
-		l.log.Raw.Newest = later(l.log.Raw.Newest, newest)
+		l.log.Raw.Newest = Later(l.log.Raw.Newest, newest)
 		l.saw(file.Machine, newest)
 	}
 	if !l.reaches(d) {

@@ -3,12 +3,8 @@ package source
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"hubsync/internal/bounded"
@@ -98,9 +94,9 @@ func (f *signalFile) read(at records.Position, record []byte, day time.Time, wit
 	if when.After(within.now) {
 		return nil
 	}
-	f.Newest = later(f.Newest, when)
+	f.Newest = Later(f.Newest, when)
 	if name := machine.Text(); name != "" {
-		f.seen[name] = later(f.seen[name], when)
+		f.seen[name] = Later(f.seen[name], when)
 	}
 	switch {
 	case !when.After(within.from):
@@ -171,8 +167,8 @@ func (f *signalFile) add(s signal, at records.Position, when time.Time) {
 	s.milli = when.UnixMilli()
 	// Old hooks wrote the same line on every turn.
 	if n := len(f.signals); n > 0 && s.turn == nil {
-		if last := f.signals[n-1]; last.turn == nil && last.session == s.session && last.planMode == s.planMode &&
-			last.milli == s.milli {
+		last := f.signals[n-1]
+		if last.turn == nil && last.session == s.session && last.planMode == s.planMode && last.milli == s.milli {
 			return
 		}
 	}
@@ -180,7 +176,8 @@ func (f *signalFile) add(s signal, at records.Position, when time.Time) {
 	f.signals = append(f.signals, s)
 }
 
-func later(a, b time.Time) time.Time {
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b
 	}
@@ -188,16 +185,14 @@ func later(a, b time.Time) time.Time {
 }
 
 func (l *loader) readSignals(ctx context.Context, raw []transcript.File) error {
-	entries, err := fs.ReadDir(l.Tree, hub.SignalsDir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := List(l.Tree, hub.SignalsDir, ".jsonl")
+	if err != nil {
 		return err
 	}
 	// A file without a path is a tracked one.
 	var files []transcript.File
-	for _, entry := range entries {
-		if !entry.IsDir() && strings.EqualFold(path.Ext(entry.Name()), ".jsonl") {
-			files = append(files, transcript.File{Name: hub.SignalsDir + "/" + entry.Name()})
-		}
+	for _, name := range names {
+		files = append(files, transcript.File{Name: name})
 	}
 	for _, file := range raw {
 		if unsharedFolder(file) == hub.SignalsDir {
@@ -222,7 +217,7 @@ func (l *loader) readSignalFile(file transcript.File) *signalFile {
 		content, err = bounded.ReadFile(l.Tree, name, maxRecordsBytes)
 	} else {
 		name = shownName(file)
-		content, err = contentOf(file)
+		content, err = file.ReadAll(maxRecordsBytes)
 	}
 	read := readSignals(name, content, l.span)
 	if err != nil {

@@ -14,7 +14,6 @@ import (
 	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
-	"hubsync/internal/transcript"
 )
 
 // Horizon is how far back a Log reaches, unless all history was asked for.
@@ -49,12 +48,6 @@ type Log struct {
 type Source struct {
 	Files, Records, Damaged int
 	Newest                  time.Time
-}
-
-// Request is one request to a model.
-type Request struct {
-	Time time.Time
-	transcript.Usage
 }
 
 // Since returns the sessions that were active after from, oldest first.

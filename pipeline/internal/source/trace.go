@@ -27,7 +27,8 @@ var (
 // pooledPrefix starts the id given to the calls of a trace that names no sessions.
 const pooledPrefix = "trace:"
 
-// traceRow holds what tells a line of hubsync's trace from one of the shell hooks before it, and the latter's fields.
+// traceRow is a line of a trace. One with a version is hubsync's, and is decoded again in full. The other
+// fields are those of the shell hooks that came before it.
 type traceRow struct {
 	version, session, stamp, tool, hook, file, command, skill skim.Value
 }

@@ -68,12 +68,12 @@ func (d *digester) event(e *transcript.Event) {
 			w.addRequest(e)
 		}
 	}
-	for i, kept := range asides(e, d.personal) {
+	if kept, found := asideOf(e, d.personal); found {
 		f := fact{kind: aside, tag: kept.Kind, Action: Action{Detail: kept.Text}}
 		if kept.Failed {
 			f.Failed = toolcall.OtherError
 		}
-		w.note(&f, e, 1+uint64(i), kept.Took)
+		w.note(&f, e, 1, kept.Took)
 	}
 }
 
@@ -153,7 +153,8 @@ func (d *digester) finished(e *transcript.Event) Action {
 		class = toolcall.FailureClass(output)
 	}
 	// Sessions run the same tests again and again, and parsing a command is slow.
-	run, isPlain := plainRun{call.Tool, call.Command, call.Dir}, call.Op == toolcall.Shell && class == "" && output == ""
+	run := plainRun{call.Tool, call.Command, call.Dir}
+	isPlain := call.Op == toolcall.Shell && class == "" && output == ""
 	if action, known := d.runs[run]; known && isPlain {
 		return action
 	}
