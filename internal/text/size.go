@@ -20,7 +20,7 @@ func Bytes[N int | int64 | uint64](n N) string {
 // Thousands returns a count with commas, such as "1,234,567".
 func Thousands(n int64) string {
 	digits := strconv.FormatInt(n, 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
+	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
 		digits = digits[:at] + "," + digits[at:]
 	}
 	return digits

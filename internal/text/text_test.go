@@ -43,3 +43,9 @@ func TestCountsAndListsReadAsEnglish(t *testing.T) {
 		[]string{Count(1, "entry"), Count(2, "entry"), Count(0, "day")})
 	require.Equal(t, "a, b and 2 more", List([]string{"a", "b", "c", "d"}, 2))
 }
+
+func TestThousandsPutsNoCommaAfterTheSign(t *testing.T) {
+	for n, want := range map[int64]string{0: "0", 999: "999", 1234567: "1,234,567", -123: "-123", -123456: "-123,456"} {
+		require.Equal(t, want, Thousands(n))
+	}
+}
