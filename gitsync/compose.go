@@ -11,7 +11,6 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/hint"
 )
 
 // compose merges every state file that this machine publishes and has changed.
@@ -70,36 +69,6 @@ func (s *Syncer) locallyChanged(at position, scan worktree.Scan) ([]string, erro
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
-}
-
-// report adds to the result what became of the files.
-func (r *run) report(scan worktree.Scan, files []merged) {
-	r.scanned = true
-	r.Held = append(r.Held, scan.Held...)
-	r.Notices = append(r.Notices, scan.Notices...)
-	for _, m := range files {
-		if m.changed {
-			r.Published = append(r.Published, File{Path: m.path, Added: m.added, Removed: m.removed, Deleted: !m.exists})
-		}
-		if m.held != nil && !slices.Contains(r.Held, *m.held) {
-			r.Held = append(r.Held, *m.held)
-		}
-		if m.lost.exists {
-			r.conflict(m.path)
-		}
-		if m.unfinished {
-			r.Notices = append(r.Notices, hint.Notice{
-				Message: "the last line of " + m.path + " is unfinished, and waits",
-				Next:    "if nothing is still writing it, end it with a newline",
-			})
-		}
-	}
-}
-
-func (r *run) conflict(path string) {
-	if !slices.Contains(r.Conflicts, path) {
-		r.Conflicts = append(r.Conflicts, path)
-	}
 }
 
 // treeWith stores the tree that root becomes with the files, and reports whether that is a change.

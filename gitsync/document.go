@@ -73,10 +73,13 @@ func (s *Syncer) reconcile(ctx context.Context, f sides, local version) (result 
 	// A version that the remote has had is no change: it is left by an interrupted settle, or
 	// an old branch. Only an edit may go back to one, if this checkout published it.
 	published := []objects.Hash{objects.Sum(local.content), objects.Sum(f.working.content)}
-	if slices.ContainsFunc(f.history.steps[f.path], func(st step) bool {
-		return slices.Contains(published, st.after) &&
-			(f.working.equals(f.head) || slices.ContainsFunc(foreign, func(c foreignChange) bool { return c.includes(st) }))
-	}) {
+	isLeftOver := func(st step) bool {
+		if !slices.Contains(published, st.after) {
+			return false
+		}
+		return f.working.equals(f.head) || slices.ContainsFunc(foreign, func(c foreignChange) bool { return c.includes(st) })
+	}
+	if slices.ContainsFunc(f.history.steps[f.path], isLeftOver) {
 		return f.tip, true, nil
 	}
 	for _, change := range foreign {
@@ -139,13 +142,6 @@ func (s *Syncer) foreignChanges(ctx context.Context, f sides) ([]foreignChange, 
 	}
 	end(f.tip.hash())
 	return changes, nil
-}
-
-func (v version) hash() objects.Hash {
-	if !v.exists {
-		return objects.Hash{}
-	}
-	return objects.Sum(v.content)
 }
 
 // mergeText merges by line. The result is clean only if it also parses.

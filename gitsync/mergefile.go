@@ -24,7 +24,14 @@ func (v version) equals(other version) bool {
 	return v.exists == other.exists && bytes.Equal(v.content, other.content)
 }
 
-// sides is one state file everywhere.
+func (v version) hash() objects.Hash {
+	if !v.exists {
+		return objects.Hash{}
+	}
+	return objects.Sum(v.content)
+}
+
+// sides is one state file in the merge base, in HEAD, in the working tree and on the remote.
 type sides struct {
 	path                     string
 	base, head, working, tip version

@@ -155,8 +155,8 @@ func (s *Syncer) redactNew(path string, content []byte, known knownLines) []byte
 	before, after := slices.Collect(bytes.Lines(decoded)), knownLines{}
 	after.add(whole)
 	isKnown := func(line []byte) bool { return known[string(bytes.TrimSpace(line))] }
-	if !slices.ContainsFunc(before,
-		func(line []byte) bool { return isKnown(line) && !after[string(bytes.TrimSpace(line))] }) {
+	isKnownYetRedacted := func(line []byte) bool { return isKnown(line) && !after[string(bytes.TrimSpace(line))] }
+	if !slices.ContainsFunc(before, isKnownYetRedacted) {
 		return whole
 	}
 	var out, fresh []byte
@@ -165,7 +165,9 @@ func (s *Syncer) redactNew(path string, content []byte, known knownLines) []byte
 			fresh = append(fresh, line...)
 			continue
 		}
-		out, fresh = append(append(out, s.redactor.File(path, fresh)...), line...), nil
+		out = append(out, s.redactor.File(path, fresh)...)
+		out = append(out, line...)
+		fresh = nil
 	}
 	return style.Encode(append(out, s.redactor.File(path, fresh)...))
 }

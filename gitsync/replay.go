@@ -91,9 +91,11 @@ func parentOf(commit *object.Commit) objects.Hash {
 func (s *Syncer) replayCommits(ctx context.Context, at position) (replay, error) {
 	if !at.isBehind() {
 		// Commits that need neither moving nor redacting keep their names and signatures.
-		if clean, err := s.isPublishable(ctx, at); err != nil && !errors.Is(err, large.ErrTooLarge) {
+		clean, err := s.isPublishable(ctx, at)
+		if err != nil && !errors.Is(err, large.ErrTooLarge) {
 			return replay{}, err
-		} else if clean {
+		}
+		if clean {
 			subjects, err := s.unpushedSubjects(ctx, at)
 			return replay{head: at.head, top: at.head, subjects: subjects}, err
 		}

@@ -39,7 +39,8 @@ func (r *replayer) run(ctx context.Context) error {
 	for _, commit := range arrived {
 		r.twins[authorship(commit)] = commit
 	}
-	if i := slices.IndexFunc(commits, func(commit *object.Commit) bool { return len(commit.ParentHashes) > 1 }); i >= 0 {
+	isMerge := func(commit *object.Commit) bool { return len(commit.ParentHashes) > 1 }
+	if i := slices.IndexFunc(commits, isMerge); i >= 0 {
 		return r.byHand("%.7s (%s) is a merge, which cannot be replayed faithfully", commits[i].Hash, subjectOf(commits[i]))
 	}
 	for _, commit := range commits {

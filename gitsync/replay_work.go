@@ -73,15 +73,8 @@ func (s *Syncer) mergeTrees(
 		return nil, err
 	}
 	listing, err := s.repo.Do(ctx, git.Request{Args: []string{
-		"-c",
-		"merge.directoryRenames=false",
-		"merge-tree",
-		"--write-tree",
-		"--name-only",
-		"--no-messages",
-		"-z",
-		ours.String(),
-		theirs.String(),
+		"-c", "merge.directoryRenames=false", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z",
+		ours.String(), theirs.String(),
 	}})
 	return git.Fields(listing), err
 }

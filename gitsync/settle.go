@@ -18,7 +18,7 @@ import (
 )
 
 type settleOptions struct {
-	cautious bool
+	cautious bool         // settle only if nothing but state, work items, memory and flags comes in
 	replayed objects.Hash // a head whose commits the tip has copies of
 }
 
@@ -201,8 +201,8 @@ func (t *settler) checkOnlyStateArrives() error {
 	var code []string
 	for _, path := range t.paths() {
 		change := t.changes[path]
-		if change.From != change.To && !hub.Within(path, hub.StateDir, hub.QueueDir, hub.MemoryDir) &&
-			!t.changesOnlyFlags(change) {
+		isHubsyncs := hub.Within(path, hub.StateDir, hub.QueueDir, hub.MemoryDir)
+		if change.From != change.To && !isHubsyncs && !t.changesOnlyFlags(change) {
 			code = append(code, path)
 		}
 	}

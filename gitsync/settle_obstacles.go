@@ -126,8 +126,7 @@ func (t *settler) isFromRemote(path string, staged worktree.IndexEntry) bool {
 // workingVersions returns what is on disk for git's paths, zero if nothing.
 // It leaves out those where something foreign is.
 func (t *settler) workingVersions(
-	ctx context.Context,
-	index map[string]worktree.IndexEntry,
+	ctx context.Context, index map[string]worktree.IndexEntry,
 ) (map[string]objects.Hash, error) {
 	versions := map[string]objects.Hash{}
 	var regular []string
@@ -189,8 +188,8 @@ func (t *settler) isLeaving(path string) bool {
 
 func (t *settler) holdsOnlyLeaving(folder string) bool {
 	return filepath.WalkDir(t.hub.Path(folder), func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() &&
-			!t.isLeaving(filepath.ToSlash(strings.TrimPrefix(name, t.hub.Root+string(filepath.Separator)))) {
+		path := filepath.ToSlash(strings.TrimPrefix(name, t.hub.Root+string(filepath.Separator)))
+		if err == nil && !entry.IsDir() && !t.isLeaving(path) {
 			err = fs.ErrExist
 		}
 		return err

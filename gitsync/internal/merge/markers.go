@@ -45,7 +45,9 @@ func (m *merger) takeApart(content []byte) (ours, theirs []byte, conflicted bool
 		} else {
 			our, their, length = lines[0], lines[0], 1
 		}
-		ours, theirs, lines = append(ours, our...), append(theirs, their...), lines[length:]
+		ours = append(ours, our...)
+		theirs = append(theirs, their...)
+		lines = lines[length:]
 	}
 	return ours, theirs, conflicted
 }

@@ -115,7 +115,10 @@ func (s Store) carry(n *note, save func() error) error {
 	if err := s.appendTo(*n, missing); err != nil {
 		return err
 	}
-	n.Length, n.MidLine, n.CarryingAt, n.Active = n.Length+int64(len(grown)), false, nil, s.Now().UTC()
+	n.Length += int64(len(grown))
+	n.MidLine = false
+	n.CarryingAt = nil
+	n.Active = s.Now().UTC()
 	return save()
 }
 
@@ -162,13 +165,15 @@ func (s Store) prune(kept []note) error {
 	for _, file := range files {
 		wanted[file.Name()] = false
 	}
+	// What is left of each allowance, by whether the file is an original.
 	left := map[bool]*allowance{false: {7 * day, 256, 256 << 20}, true: {90 * day, 1000, 512 << 20}}
 	slices.SortStableFunc(kept, func(a, b note) int { return a.Active.Compare(b.Active) })
 	for _, n := range slices.Backward(kept) {
 		_, exists := wanted[n.Name]
 		_, unswapped := wanted[filepath.Base(s.staged(n))]
-		if room := left[n.Original]; exists && !unswapped && s.Now().Sub(n.Active) < room.age && room.files > 0 &&
-			room.bytes > 0 {
+		room := left[n.Original]
+		fits := s.Now().Sub(n.Active) < room.age && room.files > 0 && room.bytes > 0
+		if exists && !unswapped && fits {
 			room.files--
 			room.bytes -= n.Length
 			wanted[n.Name] = true

@@ -76,8 +76,9 @@ const PatientWithRefs = "core.filesRefLockTimeout=5000"
 // awaitLessBusy pauses and reports true if err is worth another attempt. sshd
 // hangs up on some connections when more than ten are logging in at once.
 func awaitLessBusy(ctx context.Context, attempt int, err error) bool {
-	if attempt >= 5 ||
-		!containsAny(err.Error(), "exchange_identification", "handshake failed: EOF", "connection reset", "MaxStartups") {
+	hungUp := containsAny(err.Error(),
+		"exchange_identification", "handshake failed: EOF", "connection reset", "MaxStartups")
+	if attempt >= 5 || !hungUp {
 		return false
 	}
 	select {

@@ -80,7 +80,8 @@ func (w *wire) step(ctx context.Context, exchange func(context.Context) error) e
 	} else if err != nil && cause != nil {
 		err = cause
 	}
-	w.lastUsed, w.gaveUp = time.Now(), errors.Is(err, errLeaveToGit)
+	w.lastUsed = time.Now()
+	w.gaveUp = errors.Is(err, errLeaveToGit)
 	if w.gaveUp || errors.Is(err, ErrUnreachable) {
 		w.link.cut()
 		w.Close()
@@ -153,7 +154,8 @@ func (w *wire) storePack(ctx context.Context, pack *bufio.Reader) error {
 		args = []string{"index-pack", "--stdin", "--fix-thin"}
 	}
 	start, _ := pack.Peek(packStartBytes) // a smaller pack gives what it has
-	start, earlier := slices.Clone(start), w.unfinishedPacks()
+	start = slices.Clone(start)
+	earlier := w.unfinishedPacks()
 	_, err = w.Repo.Do(ctx, git.Request{Args: args, Stdin: pack})
 	if err != nil {
 		w.discardPack(start, earlier)
