@@ -21,7 +21,8 @@ const machinePatience = 45 * time.Second
 
 // attempt does the bookkeeping around a pull or a push: the machine's lock, store, history and remembered size.
 func (m *mirror) attempt(ctx context.Context, work func(*history) error) HostResult {
-	r, start := &m.result, m.hub.Now().Truncate(time.Second)
+	r := &m.result
+	start := m.hub.Now().Truncate(time.Second)
 	past, err := m.locked(ctx, start, work)
 	r.LastSuccess = past.LastSuccess
 	if n := len(r.FailedFiles); n > 0 {
@@ -34,17 +35,20 @@ func (m *mirror) attempt(ctx context.Context, work func(*history) error) HostRes
 	r.Error, r.Next = err.Error(), hint.Next(err)
 	r.Expiring = m.leftOut() == nil && past.expiring(start)
 	if m.routine && errors.Is(err, lockfile.ErrLocked) {
-		r.Status, r.Expiring = Skipped, false // it is pushing at this moment
+		r.Status = Skipped // it is pushing at this moment
+		r.Expiring = false
 	}
 	if r.Status != Skipped {
 		r.Status = Failed
 	}
-	if warning := past.expiryWarning(m.host, start); warning != nil && (r.Status == Failed || r.Expiring) {
+	warning := past.expiryWarning(m.host, start)
+	if warning != nil && (r.Status == Failed || r.Expiring) {
 		r.Warnings = append(r.Warnings, *warning)
 	}
 	return *r
 }
 
+// locked runs work under the machine's lock, and saves in its history how that went.
 func (m *mirror) locked(ctx context.Context, start time.Time, work func(*history) error) (history, error) {
 	r, dir := &m.result, m.vault.dir
 	var busy error
@@ -72,7 +76,8 @@ func (m *mirror) locked(ctx context.Context, start time.Time, work func(*history
 	switch {
 	case r.Status == Skipped:
 	case r.instead != "":
-		past.LastAttempt, past.Error, past.Next = &start, "", ""
+		past.LastAttempt = &start
+		past.Error, past.Next = "", ""
 	default:
 		past.attempted(start, failure)
 	}
@@ -115,7 +120,8 @@ func (m *mirror) inStore(ctx context.Context, work func() error) (failure, loss 
 func (m *mirror) checkSize(ctx context.Context, expected store.Size) (loss error) {
 	size := m.store.Present()
 	if size.Below(expected) {
-		loss, size = shrunk(m.name, expected, size), expected
+		loss = shrunk(m.name, expected, size)
+		size = expected
 	}
 	if err := m.vault.remember(context.WithoutCancel(ctx), m.name, size); err != nil {
 		m.result.Warnings = append(m.result.Warnings, hint.NoticeOf(err))

@@ -23,7 +23,7 @@ type buffers struct {
 	pools  [sizeSteps]sync.Pool
 }
 
-// newBuffers returns the share of one among so many hosts.
+// newBuffers returns one host's share, given the number of hosts.
 func newBuffers(hosts int) *buffers {
 	return &buffers{budget: semaphore.NewWeighted(int64(max(leastForHost, min(mostForHost, fleetMemory/hosts))))}
 }

@@ -2,9 +2,7 @@ package archive
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 	"unicode"
 
@@ -97,29 +95,13 @@ func (r *ForgetResult) forget(ctx context.Context, h *hub.Hub, id, only string) 
 			return cannotWrite(err)
 		}
 	}
-	folders, err := v.folders(only)
+	folders, err := v.foldersOnDisk(only)
 	if err != nil || len(folders) == 0 {
 		return err
 	}
 	return v.eachStore(ctx, folders, false, func(machine string, s *store.Store) error {
 		return r.remove(ctx, v, machine, s, id)
 	})
-}
-
-// folders returns the one machine's, if it has one. With "" it returns all, also those that only rsync has filled.
-func (v *vault) folders(only string) ([]string, error) {
-	entries, err := topEntries(v.dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var folders []string
-	for _, entry := range entries {
-		name := entry.Name()
-		if (only == "" || name == only) && !entry.Type().IsRegular() && isFolderName(name) {
-			folders = append(folders, name)
-		}
-	}
-	return folders, err
 }
 
 func (r *ForgetResult) remove(ctx context.Context, v *vault, machine string, s *store.Store, id string) error {

@@ -20,7 +20,8 @@ type Health struct {
 // Inspect compares the archive with what is remembered of it, without the network. Unlike Verify it reads no copies.
 func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
 	v, err := openVault(ctx, h)
-	if _, gone := errors.AsType[*goneError](err); err != nil && !gone && !h.IsPrimary() {
+	_, gone := errors.AsType[*goneError](err)
+	if err != nil && !gone && !h.IsPrimary() {
 		return health // archive.dir is the primary's
 	}
 	if err == nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -43,7 +42,7 @@ type mirror struct {
 	home     string
 }
 
-// newMirror returns one of so many that run side by side.
+// newMirror returns a mirror with its share of memory and open files. Among is how many run side by side.
 func newMirror(v *vault, from host, among int, meter *meter, dryRun bool) *mirror {
 	// A transfer can have three files open: the new copy, the old one and a local source.
 	const filesEach, otherFiles = 3, 20
@@ -151,8 +150,8 @@ func describes(entry store.Entry, file source.Listed) bool {
 
 // expectedBytes guesses that a file which is larger than before has only grown.
 func (m *mirror) expectedBytes(file source.Listed) int64 {
-	if entry, known := m.store.Entry(file.Path); known &&
-		(entry.Size < file.Size || entry.Fresh && describes(entry, file)) {
+	entry, known := m.store.Entry(file.Path)
+	if known && (entry.Size < file.Size || entry.Fresh && describes(entry, file)) {
 		return file.Size - entry.Size
 	}
 	return file.Size
@@ -173,10 +172,7 @@ func (m *mirror) estimate(changed []source.Listed) {
 }
 
 func (m *mirror) copyAll(
-	ctx context.Context,
-	abort context.CancelCauseFunc,
-	src source.Source,
-	changed []source.Listed,
+	ctx context.Context, abort context.CancelCauseFunc, src source.Source, changed []source.Listed,
 ) {
 	job := source.Job{Files: len(changed)}
 	for _, file := range changed {
@@ -233,17 +229,6 @@ func (m *mirror) count(t *transfer, err error) error {
 		m.setback = cmp.Or(m.setback, cannotWrite(withoutPath(err)))
 	}
 	return nil
-}
-
-// withoutPath keeps the name of a private project out of a host's error, which the report publishes.
-func withoutPath(err error) error {
-	if named, ok := errors.AsType[*fs.PathError](err); ok {
-		return named.Err
-	}
-	if named, ok := errors.AsType[*os.LinkError](err); ok {
-		return named.Err
-	}
-	return err
 }
 
 func oneIf(condition bool) int {

@@ -3,13 +3,10 @@ package archive
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"sync"
 
-	"hubsync/archive/internal/store"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
 	"hubsync/internal/text"
 )
 
@@ -37,14 +34,15 @@ func newResult(options PullOptions) Result {
 	return Result{DryRun: options.DryRun, Hosts: []HostResult{}, Warnings: []hint.Notice{}}
 }
 
-// pull with alone set does not run beside another such pull.
+// pull mirrors the hosts side by side. With alone it excludes other full pulls, but not pushes or a catch-up.
 func pull(ctx context.Context, h *hub.Hub, hosts []host, options PullOptions, alone bool) (Result, error) {
 	result := newResult(options)
 	v, err := openVault(ctx, h)
 	if err != nil {
 		return result, err
 	}
-	result.Dir, result.Warnings = v.dir, append(result.Warnings, v.warnings...)
+	result.Dir = v.dir
+	result.Warnings = append(result.Warnings, v.warnings...)
 	if !options.DryRun {
 		unlock, err := v.claimToCopy(ctx, alone)
 		if err != nil {
@@ -69,22 +67,6 @@ func pull(ctx context.Context, h *hub.Hub, hosts []host, options PullOptions, al
 	}
 	pulling.Wait()
 	return result, ctx.Err()
-}
-
-func (v *vault) claimToCopy(ctx context.Context, alone bool) (unlock func(), err error) {
-	unshare, err := claim(ctx, v.dir, lockfile.Share)
-	if err != nil || !alone {
-		return unshare, err
-	}
-	leave, err := takeLock(ctx, lockfile.Lock, filepath.Join(v.dir, store.Bookkeeping, pullLock), lockPatience)
-	if err != nil {
-		unshare()
-		return nil, err
-	}
-	return func() {
-		leave()
-		unshare()
-	}, nil
 }
 
 // pull mirrors the host. One that was asked for by name fails if it cannot be reached, whatever else is known of it.
@@ -114,21 +96,4 @@ func (m *mirror) pull(ctx context.Context) HostResult {
 		}
 		return err
 	})
-}
-
-// meter adds up the progress of all hosts.
-type meter struct {
-	mu          sync.Mutex
-	done, total int64
-	report      func(done, total int64)
-}
-
-func (m *meter) add(done, total int64) {
-	if m.report == nil {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.done, m.total = m.done+done, m.total+total
-	m.report(min(m.done, m.total), m.total)
 }

@@ -59,8 +59,8 @@ func indexOfRecord(ctx context.Context, h *hub.Hub, records []record, dir string
 	}
 	remote := sync.OnceValue(func() string { return remoteOf(ctx, h) })
 	for i, r := range slices.Backward(records) {
-		if r.Root == h.MainRoot ||
-			r.Keeper == h.Machine.Name && r.Branch == h.Config.Branch && project.SameRemote(r.Remote, remote()) {
+		mayBeAnotherClone := r.Keeper == h.Machine.Name && r.Branch == h.Config.Branch
+		if r.Root == h.MainRoot || mayBeAnotherClone && project.SameRemote(r.Remote, remote()) {
 			return i
 		}
 	}

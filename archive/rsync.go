@@ -18,8 +18,9 @@ func (m host) rsyncName(name string) string {
 	folder, rest, _ := strings.Cut(name, "/")
 	first, _, _ := strings.Cut(rest, "/")
 	usual := []string{source.HubFolder, source.PlanningFolder, source.ClaudeFolder}
-	if m.folder(first) != nil || slices.Contains(usual, first) ||
-		folder != source.HubFolder && !m.holdsHubSessions(folder) {
+	clashes := m.folder(first) != nil || slices.Contains(usual, first)
+	isHubs := folder == source.HubFolder || m.holdsHubSessions(folder)
+	if clashes || !isHubs {
 		return ""
 	}
 	return rest
@@ -65,8 +66,8 @@ func (m host) respellFolder(archive string) error {
 	}
 	folders, err := os.ReadDir(archive)
 	for _, folder := range folders {
-		if strings.EqualFold(folder.Name(), m.name) &&
-			!ondisk.Exists(filepath.Join(archive, store.Bookkeeping, folder.Name())) {
+		books := filepath.Join(archive, store.Bookkeeping, folder.Name())
+		if strings.EqualFold(folder.Name(), m.name) && !ondisk.Exists(books) {
 			return os.Rename(filepath.Join(archive, folder.Name()), filepath.Join(archive, m.name))
 		}
 	}

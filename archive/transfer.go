@@ -117,8 +117,9 @@ func (t *transfer) gather(ctx context.Context, partial *store.Partial, old *stor
 	}
 	asking.Wait()
 	matches := hashed && sum == partial.Hash()
-	if !hashed && kept > 0 && partial.Size() == kept && samplesSuffice &&
-		(partial.Left() > 0 || partial.Hash() == old.Hash) {
+	maySample := !hashed && samplesSuffice && partial.Size() == kept
+	// An archived copy that fails its own hash is no start, whatever the samples say.
+	if maySample && (partial.Left() > 0 || partial.Hash() == old.Hash) {
 		matches, err = t.samplesMatch(file, partial)
 		if err != nil {
 			return err
@@ -132,7 +133,8 @@ func (t *transfer) gather(ctx context.Context, partial *store.Partial, old *stor
 		}
 		if err := t.fetch(ctx, file, partial); !errors.Is(err, io.EOF) {
 			return err
-		} else if attempt == maxAttempts {
+		}
+		if attempt == maxAttempts {
 			return source.Unreadable{Err: errors.New("it keeps ending before the size it is listed with")}
 		}
 		info, err := file.Stat()
@@ -145,10 +147,9 @@ func (t *transfer) gather(ctx context.Context, partial *store.Partial, old *stor
 
 // headStart chooses the most that is here already: what an interrupted run left, or the archived copy.
 func (t *transfer) headStart(
-	partial *store.Partial,
-	old *store.Entry,
+	partial *store.Partial, old *store.Entry,
 ) (size int64, start func() error, samplesSuffice bool) {
-	size, start = worthKeeping, nil
+	size = worthKeeping
 	if left := partial.Left(); size < left && left <= t.file.Size {
 		size, start, samplesSuffice = left, partial.Resume, true
 	}

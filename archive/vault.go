@@ -67,13 +67,17 @@ func openVault(ctx context.Context, h *hub.Hub) (*vault, error) {
 	}
 	v := &vault{hub: h, dir: dir}
 	i := indexOfRecord(ctx, h, records, dir)
-	if i < 0 || records[i].size().Files == 0 && records[i].Dir != dir && records[i].Move == nil {
+	if i < 0 {
 		return v, unusable
 	}
 	known := records[i]
+	heldNothing := known.size().Files == 0
+	if heldNothing && known.Dir != dir && known.Move == nil {
+		return v, unusable
+	}
 	setting := h.Config.Archive.Dir
 	switch here := known.liesIn(dir); {
-	case known.Move.hasArrivedIn(dir), known.size().Files == 0, here && (known.Dir == dir || !known.liesIn(known.Dir)):
+	case known.Move.hasArrivedIn(dir), heldNothing, here && (known.Dir == dir || !known.liesIn(known.Dir)):
 		v.known = known
 	case here:
 		// It is another archive of the same hub, such as a second clone's.
@@ -107,7 +111,10 @@ func (v *vault) update(ctx context.Context, change func(*record)) error {
 		if r.Root != h.MainRoot {
 			r.Root, r.Remote = h.MainRoot, remoteOf(ctx, h)
 		}
-		r.Dir, r.Keeper, r.Branch, r.Setting = v.dir, h.Machine.Name, h.Config.Branch, h.Config.Archive.Dir
+		r.Dir = v.dir
+		r.Keeper = h.Machine.Name
+		r.Branch = h.Config.Branch
+		r.Setting = h.Config.Archive.Dir
 		change(&r)
 		return append(records, r)
 	})
@@ -140,7 +147,8 @@ func (v *vault) rules(machine string) (source.Rules, error) {
 	forgotten, err := retention.Forgotten(v.hub.Env)
 	for _, scope := range []string{"", machine} {
 		ids, unread := store.Forgotten(v.dir, scope)
-		forgotten, err = append(forgotten, ids...), errors.Join(err, unread)
+		forgotten = append(forgotten, ids...)
+		err = errors.Join(err, unread)
 	}
 	slices.Sort(forgotten)
 	return source.Rules{Exclude: v.hub.Config.Archive.Exclude, Forgotten: slices.Compact(forgotten)}, err

@@ -138,14 +138,8 @@ func repair(ctx context.Context, h *hub.Hub, s *store.Store, problems []Damage) 
 	for i := range problems {
 		problem, err := &problems[i], unreachable
 		if err == nil {
-			t := transfer{
-				host:    &m,
-				source:  src,
-				store:   s,
-				buffers: buffers,
-				meter:   &meter{},
-				file:    source.Listed{Path: problem.Path},
-			}
+			file := source.Listed{Path: problem.Path}
+			t := transfer{host: &m, source: src, store: s, buffers: buffers, meter: &meter{}, file: file}
 			err = t.restore(ctx)
 		}
 		if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {

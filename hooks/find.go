@@ -38,19 +38,22 @@ func (c *call) findProject() bool {
 // placeIn tries the session's own checkout, which may be nil, then a hub around that one, then the user's hub.
 func (c *call) placeIn(here *hub.Hub) bool {
 	if here != nil && here.HasConfigFile() {
-		return c.enterHub(here)
+		c.enterHub(here)
+		return true
 	}
 	users, err := hub.LocateUserHub(c.Env)
 	c.lostHub = err
 	if here != nil && c.isHubWithoutConfig(here, users) {
-		return c.enterHub(here)
+		c.enterHub(here)
+		return true
 	}
 	return c.enterProject(hubAround(here)) || c.enterProject(users)
 }
 
 // isHubWithoutConfig tells a hub that has no config file from any other repository that the hook runs in.
 func (c *call) isHubWithoutConfig(here, users *hub.Hub) bool {
-	if users != nil && users.MainRoot == here.MainRoot || len(c.projectWirings(here.Root)) > 0 {
+	isUsersHub := users != nil && users.MainRoot == here.MainRoot
+	if isUsersHub || len(c.projectWirings(here.Root)) > 0 {
 		return true
 	}
 	if users != nil || wiresHook(UserSettingsFile(c.Env)) {
@@ -71,13 +74,13 @@ func hubAround(inner *hub.Hub) *hub.Hub {
 	return nil
 }
 
-func (c *call) enterHub(h *hub.Hub) bool {
-	c.hub, c.configErr = h, loadConfig(h, !ondisk.Exists(h.Path(hub.ConfigFile)))
+func (c *call) enterHub(h *hub.Hub) {
+	c.hub = h
+	c.configErr = loadConfig(h, !ondisk.Exists(h.Path(hub.ConfigFile)))
 	c.project = project.Project{Name: project.HubName, Root: hubpath.Clean(h.Root), Shared: true}
 	if c.configErr == nil && !c.AgentStep {
 		c.try(func() error { return skills.Remember(h) })
 	}
-	return true
 }
 
 // enterProject asks a hub, which may be nil, whether the session is part of it or of a project that it lists.
@@ -92,7 +95,9 @@ func (c *call) enterProject(h *hub.Hub) bool {
 		c.lostHub = cmp.Or(c.lostHub, configErr)
 		return false
 	}
-	c.hub, c.project, c.configErr = h, placed, configErr
+	c.hub = h
+	c.project = placed
+	c.configErr = configErr
 	return true
 }
 

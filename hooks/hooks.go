@@ -58,7 +58,7 @@ type call struct {
 	startDir  string // the session's folder, absolute
 	hub       *hub.Hub
 	project   project.Project
-	at        hubpath.Place
+	at        hubpath.Place // turns the event's paths into names below the project's root
 	configErr error
 	lostHub   error // why the user's hub could not be asked about the session
 
@@ -145,7 +145,8 @@ func (c *call) log(entry journal.Entry) error {
 	if c.AgentStep {
 		return nil
 	}
-	entry.SessionID, entry.Message = c.event.SessionID, c.withoutHome(entry.Message)
+	entry.SessionID = c.event.SessionID
+	entry.Message = c.withoutHome(entry.Message)
 	return guarded(func() error { return journal.Log(c.hub, entry) })
 }
 

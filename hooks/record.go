@@ -65,7 +65,8 @@ func (c *call) mayWriteInCheckout(ctx context.Context) bool {
 	return true
 }
 
-// isEcho looks at the settings only after an event that it has seen before, since equal events can also be two.
+// isEcho reports whether this is the second run of the hook on one event, as happens when two settings files
+// spell the hook differently. Two events can also look alike, so for a repeat it checks the settings.
 func (c *call) isEcho(state *session.State) bool {
 	if state.WiredOnce && c.event.Name != event.SessionStart {
 		return false

@@ -39,7 +39,8 @@ func (c *call) isUntrueHere(l memory.Lesson) bool {
 	if slices.Contains(l.Machines, c.hub.Machine.Name) {
 		return false
 	}
-	if len(l.Mistakes) > 0 && l.Mistakes[0].Kind == mistake.NoProgram && l.Remedy.Way == mistake.Instead && !l.Local {
+	lacksProgram := len(l.Mistakes) > 0 && l.Mistakes[0].Kind == mistake.NoProgram
+	if lacksProgram && l.Remedy.Way == mistake.Instead && !l.Local {
 		_, err := exec.LookPath(l.Mistakes[0].Name)
 		return err == nil
 	}
@@ -57,7 +58,8 @@ func (c *call) remind(ctx context.Context) error {
 		// The session's start has said so if the file cannot be read.
 		lessons, _ := memory.Lessons(fetched.FS(c.hub))
 		lessons = memory.Of(lessons, c.project.Name, c.hub.Now())
-		if at := slices.IndexFunc(lessons, func(l memory.Lesson) bool { return l.Explains(seen, finished.Failed) }); at >= 0 {
+		at := slices.IndexFunc(lessons, func(l memory.Lesson) bool { return l.Explains(seen, finished.Failed) })
+		if at >= 0 {
 			due = append(due, lessons[at])
 		}
 	}

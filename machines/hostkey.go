@@ -41,10 +41,8 @@ func (h *host) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 			"correct or remove that line, then run `%s` once", h.commandLine("ssh"))}
 	}
 	name := h.knownAs()
-	portless := net.JoinHostPort(h.hostname(), "22")
-	byPortless := len(known.HostKeys(name)) == 0 && h.value("hostkeyalias") == ""
-	if byPortless {
-		name = portless // as ssh does, when nothing is known for the port
+	if len(known.HostKeys(name)) == 0 && h.value("hostkeyalias") == "" {
+		name = net.JoinHostPort(h.hostname(), "22") // as ssh does, when nothing is known for the port
 	}
 	check := func(_ string, _ net.Addr, key ssh.PublicKey) error {
 		switch err := known.HostKeyCallback()(name, &net.TCPAddr{}, key); {

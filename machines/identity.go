@@ -63,9 +63,8 @@ func (h *host) loadKeys(ctx context.Context) keyring {
 // mayDifferFromSSH reports whether ssh could log in with another key than the built-in client. It may be able to
 // use a key that this client cannot, and where it puts a certificate in the order depends on its version.
 func (r keyring) mayDifferFromSSH() bool {
-	return len(r.unusable) > 0 && len(r.signers) > 0 || slices.ContainsFunc(r.signers, func(signer ssh.Signer) bool {
-		return strings.Contains(signer.PublicKey().Type(), "-cert-")
-	})
+	isCertificate := func(signer ssh.Signer) bool { return strings.Contains(signer.PublicKey().Type(), "-cert-") }
+	return len(r.unusable) > 0 && len(r.signers) > 0 || slices.ContainsFunc(r.signers, isCertificate)
 }
 
 // readIdentity also returns the public half of a key it cannot use, by which the agent may know it.

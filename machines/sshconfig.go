@@ -145,7 +145,8 @@ func (c *sshConfig) matches(criteria []string) bool {
 		switch {
 		case name == "all":
 		case name == "final" || name == "canonical":
-			c.wantFinal, holds = c.wantFinal || name == "final", c.final
+			c.wantFinal = c.wantFinal || name == "final"
+			holds = c.final
 		case takesPatterns && len(criteria) > 0:
 			holds = matchesPatterns(strings.ToLower(subject), strings.Split(strings.ToLower(criteria[0]), ","))
 			criteria = criteria[1:]
@@ -203,7 +204,8 @@ func splitDirective(line string) (keyword string, args []string) {
 		case b != ' ' && b != '\t':
 			word = append(word, b)
 		case word != nil:
-			args, word = append(args, string(word)), nil
+			args = append(args, string(word))
+			word = nil
 		}
 	}
 	if word != nil {

@@ -64,13 +64,16 @@ func (s *systemSSH) arguments(r request) []string {
 func (h *host) homeArguments() []string {
 	var args []string
 	config := h.env.SSHConfig
-	if account, err := user.Current(); h.env.Home != "" && (err != nil || account.HomeDir != filepath.Clean(h.env.Home)) {
+	account, err := user.Current()
+	if h.env.Home != "" && (err != nil || account.HomeDir != filepath.Clean(h.env.Home)) {
 		config = cmp.Or(config, filepath.Join(h.env.Home, ".ssh", "config"))
 		if _, err := os.Stat(config); err != nil {
 			config = "none"
 		}
-		if files := h.userKnownHosts(); len(files) > 0 &&
-			(h.undecided == "" || h.values["userknownhostsfile"] != nil || ondisk.Exists(files[0])) {
+		files := h.userKnownHosts()
+		// A Match block that only ssh can evaluate may name other files, which a missing default must not override.
+		certain := h.undecided == "" || h.values["userknownhostsfile"] != nil
+		if len(files) > 0 && (certain || ondisk.Exists(files[0])) {
 			args = append(args, "-o", "UserKnownHostsFile="+quoteForSSH(files...))
 		}
 		for _, file := range h.identityFiles() {

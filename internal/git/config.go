@@ -35,11 +35,3 @@ func (c Config) Get(key string) string {
 func (c Config) IsOn(key string) bool {
 	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(c.Get(key)))
 }
-
-// Fields splits the output of a command that was given -z.
-func Fields(output []byte) []string {
-	if len(output) == 0 {
-		return nil
-	}
-	return strings.Split(strings.TrimSuffix(string(output), "\x00"), "\x00")
-}

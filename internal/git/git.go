@@ -102,8 +102,9 @@ var unattended = []string{
 // drivers. Inherited, they would aim our commands at another index or repository.
 func pointsAtRepository(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return slices.Contains(
-		[]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY"}, name)
+	return slices.Contains([]string{
+		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY",
+	}, name)
 }
 
 // subcommand skips options such as `-c name=value`.
@@ -114,4 +115,12 @@ func subcommand(args []string) string {
 		return strings.Join(args, " ")
 	}
 	return args[i]
+}
+
+// Fields splits the output of a command that was given -z.
+func Fields(output []byte) []string {
+	if len(output) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(output), "\x00"), "\x00")
 }

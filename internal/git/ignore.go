@@ -26,7 +26,7 @@ func (r Repo) IgnoreRules(ctx context.Context, paths []string) (map[string]strin
 		return nil, err
 	}
 	rules := map[string]string{}
-	for match := range slices.Chunk(strings.Split(string(output), "\x00"), 4) {
+	for match := range slices.Chunk(Fields(output), 4) {
 		if len(match) == 4 && !strings.HasPrefix(match[2], "!") {
 			rules[match[3]] = match[0] + ":" + match[1] + " (" + match[2] + ")"
 		}

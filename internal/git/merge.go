@@ -25,8 +25,8 @@ func (r Repo) MergeLines(ctx context.Context, base, ours, theirs []byte) (merged
 	}
 	merged, err = r.Do(ctx, Request{Args: args})
 	// The exit code counts conflicts up to 127, and 255 is the answer to a binary file.
-	if failure, ok := errors.AsType[*Error](err); ok &&
-		(failure.ExitCode > 0 && failure.ExitCode < 128 || failure.ExitCode == 255) {
+	failure, failed := errors.AsType[*Error](err)
+	if failed && (failure.ExitCode > 0 && failure.ExitCode < 128 || failure.ExitCode == 255) {
 		return nil, false, nil
 	}
 	return merged, err == nil, err
@@ -42,13 +42,4 @@ func (r Repo) FileAt(ctx context.Context, revision, path string) (content []byte
 	}
 	content, err = r.Do(ctx, Request{Args: []string{"cat-file", "blob", blob}})
 	return content, err == nil, err
-}
-
-// IsAncestor reports whether the history of descendant holds ancestor.
-func (r Repo) IsAncestor(ctx context.Context, ancestor, descendant string) (bool, error) {
-	_, err := r.Run(ctx, "merge-base", "--is-ancestor", ancestor, descendant)
-	if Exited(err, 1) {
-		return false, nil
-	}
-	return err == nil, err
 }

@@ -16,7 +16,7 @@ func (r Repo) SubmodulePaths(ctx context.Context, gitmodules []byte) ([]string, 
 		return nil, err
 	}
 	var paths []string
-	for setting := range strings.SplitSeq(string(output), "\x00") {
+	for _, setting := range Fields(output) {
 		if _, path, found := strings.Cut(setting, "\n"); found {
 			paths = append(paths, path)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
 	"hubsync/internal/lockfile"
 	"hubsync/internal/yamledit"
@@ -32,7 +33,7 @@ type State struct {
 // Parse reads a flags file in any encoding. An empty file has no flags.
 func Parse(raw []byte) (State, error) {
 	if len(raw) > MaxFileBytes {
-		return State{}, fmt.Errorf("the file is over the limit of %d MB", MaxFileBytes>>20)
+		return State{}, fmt.Errorf("the file is %w", bounded.TooLarge{Limit: MaxFileBytes})
 	}
 	root, err := yamledit.Parse(raw)
 	if err != nil {

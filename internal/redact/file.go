@@ -58,10 +58,12 @@ func (r *Redactor) markdown(content []byte) []byte {
 // document, as a pattern that eats a closing quote does, is it encoded anew.
 func (r *Redactor) yaml(content []byte) []byte {
 	redacted := []byte(r.Text(string(content)))
-	var document yaml.Node
-	if bytes.Equal(redacted, content) || yaml.Unmarshal(redacted, new(yaml.Node)) == nil ||
-		yaml.Unmarshal(content, &document) != nil {
+	if bytes.Equal(redacted, content) || yaml.Unmarshal(redacted, new(yaml.Node)) == nil {
 		return redacted
+	}
+	var document yaml.Node
+	if yaml.Unmarshal(content, &document) != nil {
+		return redacted // it was broken before
 	}
 	r.node(&document)
 	encoded, err := yaml.Marshal(&document)

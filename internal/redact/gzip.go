@@ -39,7 +39,7 @@ func (r *Redactor) Gzip(name string, content []byte) ([]byte, error) {
 			_, _ = writer.Write(redacted)
 		})
 	}
-	if err = errors.Join(err, writer.Close()); err != nil {
+	if err := errors.Join(err, writer.Close()); err != nil {
 		return nil, fmt.Errorf("%s cannot be checked for secrets: %w", name, err)
 	}
 	if !changed {
@@ -57,11 +57,13 @@ func eachPart(compressed []byte, visit func(part []byte)) error {
 	parts := bufio.NewScanner(decoded)
 	parts.Buffer(nil, maxLineBytes)
 	parts.Split(cutPart)
-	for size := 0; parts.Scan(); visit(parts.Bytes()) {
+	size := 0
+	for parts.Scan() {
 		size += len(parts.Bytes())
 		if size > maxExpandedBytes {
 			return fmt.Errorf("expanded, it is %w", bounded.TooLarge{Limit: maxExpandedBytes})
 		}
+		visit(parts.Bytes())
 	}
 	if errors.Is(parts.Err(), bufio.ErrTooLong) {
 		return fmt.Errorf("one of its lines is %w", bounded.TooLarge{Limit: maxLineBytes})

@@ -58,7 +58,9 @@ func (r *Redactor) json(s string) (redacted string, ok bool) {
 			out.WriteString(token)
 		case token[0] == '"' && strings.HasPrefix(strings.TrimLeft(s, " \t\r\n"), ":"):
 			out.WriteString(r.value("", token))
-			key, inList, first, previous = gjson.Parse(token).Str, false, "", ""
+			key = gjson.Parse(token).Str
+			inList = false
+			first, previous = "", ""
 			if isValueKey(key) && len(objects) > 0 {
 				key = objects[len(objects)-1].name()
 			}

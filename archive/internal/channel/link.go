@@ -17,8 +17,8 @@ import (
 	"hubsync/internal/hint"
 )
 
-// MaxBody is the most that one message holds. Anything longer is sent in parts.
-const MaxBody = 1 << 20
+// maxBody is the most that one message holds. Anything longer is sent in parts.
+const maxBody = 1 << 20
 
 const (
 	headerSize = 9 // kind, number, length
@@ -246,7 +246,7 @@ func readMessage(in io.Reader, buffer []byte) (Message, error) {
 		return Message{}, err
 	}
 	length := binary.BigEndian.Uint32(header[5:])
-	if length > MaxBody {
+	if length > maxBody {
 		return Message{}, hint.With(errors.New("the other end does not speak hubsync's channel"),
 			"keep the start-up files of its shell from printing, and upgrade hubsync on both machines")
 	}

@@ -21,8 +21,8 @@ func (l *Link) SendValue(kind Kind, value any) error {
 	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
 		return err
 	}
-	for encoded.Len() > MaxBody {
-		if err := l.Send(Message{Kind: Part, Body: encoded.Next(MaxBody)}); err != nil {
+	for encoded.Len() > maxBody {
+		if err := l.Send(Message{Kind: Part, Body: encoded.Next(maxBody)}); err != nil {
 			return err
 		}
 	}
@@ -74,7 +74,7 @@ func (l *Link) Writer() io.Writer { return partWriter{l} }
 type partWriter struct{ link *Link }
 
 func (w partWriter) Write(data []byte) (int, error) {
-	for part := range slices.Chunk(data, MaxBody) {
+	for part := range slices.Chunk(data, maxBody) {
 		if err := w.link.Send(Message{Kind: Part, Body: part}); err != nil {
 			return 0, err
 		}

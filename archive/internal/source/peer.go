@@ -62,15 +62,20 @@ func (p *Peer) List(_ context.Context, rules Rules) (inventory Inventory, err er
 	}
 	go p.receive()
 	inventory.Files = slices.DeleteFunc(inventory.Files, func(file Listed) bool {
-		parts := strings.Split(file.Path, "/")
-		if len(parts) < 2 || len(parts) > maxDepth+2 || file.Size < 0 ||
-			slices.ContainsFunc(parts, func(part string) bool { return !isSafeName(part) }) {
+		if file.Size < 0 || !isSafePath(file.Path) {
 			inventory.Skipped = append(inventory.Skipped, Problem{file.Path, unsafeName})
 			return true
 		}
 		return slices.ContainsFunc(rules.Forgotten, func(id string) bool { return NamesSession(file.Path, id) })
 	})
 	return inventory, nil
+}
+
+// isSafePath reports whether a name is one that a walk could have listed in some archive folder.
+func isSafePath(name string) bool {
+	parts := strings.Split(name, "/")
+	isUnsafe := func(part string) bool { return !isSafeName(part) }
+	return 2 <= len(parts) && len(parts) <= maxDepth+2 && !slices.ContainsFunc(parts, isUnsafe)
 }
 
 func (p *Peer) receive() {
@@ -187,7 +192,8 @@ func (f peerFile) ReadAt(buffer []byte, offset int64) (total int, err error) {
 		if err != nil {
 			continue
 		}
-		total, err = total+n, failure
+		total += n
+		err = failure
 		if err == nil && n < len(r.into) {
 			err = io.EOF
 		}

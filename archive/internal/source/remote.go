@@ -129,9 +129,11 @@ func explainStart(err error, channel *machines.Channel) error {
 	if hint.Next(err) != "" {
 		return err
 	}
-	if ended := channel.Wait(); hint.Next(ended) != "" && channel.Stderr() != "" {
+	ended := channel.Wait()
+	if hint.Next(ended) != "" && channel.Stderr() != "" {
 		return ended // the system's ssh could not connect
-	} else if exit, ok := errors.AsType[*machines.ExitError](ended); ok && exit.Stderr != "" {
+	}
+	if exit, ok := errors.AsType[*machines.ExitError](ended); ok && exit.Stderr != "" {
 		err = exit
 	}
 	return hint.With(fmt.Errorf("start SFTP: %w", err),

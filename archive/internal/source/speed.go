@@ -44,7 +44,8 @@ func measure(open func(string) (File, error), job Job) speed {
 		if sample.isSlow() && wasSlow {
 			return sample
 		}
-		best, wasSlow = max(best, sample), sample.isSlow()
+		best = max(best, sample)
+		wasSlow = sample.isSlow()
 	}
 	return min(best, speed(channelWindow/max(roundTrip, time.Microsecond).Seconds()))
 }

@@ -178,7 +178,7 @@ func (v *sieve) excludesSpelling(folder string) bool {
 			glob = v.home + rest
 		}
 		spelled := strings.Map(func(r rune) rune {
-			if r == '*' || r == '?' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z' {
+			if r == '*' || r == '?' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
 				return r
 			}
 			return '-'

@@ -53,7 +53,7 @@ func UnzipBookkeeping(archive string) error {
 func (s *Store) Compress(name string) (int64, error) {
 	plain, ok := s.locate(name)
 	if !ok {
-		return 0, ErrMissing
+		return 0, errMissing
 	}
 	if err := s.makeFolder("."); err != nil {
 		return 0, err

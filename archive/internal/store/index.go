@@ -193,7 +193,8 @@ func (x *index) rewrite() error {
 	if err == nil {
 		err = atomicfile.Rename(temp, x.path)
 	}
-	x.lines, x.sound = len(x.entries), err == nil
+	x.lines = len(x.entries)
+	x.sound = err == nil
 	return err
 }
 

@@ -34,7 +34,8 @@ func (d *digest) Write(data []byte) (int, error) {
 	rest := data
 	if missing := d.old.Size - d.size; 0 < missing && missing <= int64(len(data)) {
 		d.hash.Write(data[:missing])
-		d.extends, rest = d.Hash() == d.old.Hash, data[missing:]
+		d.extends = d.Hash() == d.old.Hash
+		rest = data[missing:]
 	}
 	d.size += int64(len(data))
 	d.hash.Write(rest)

@@ -127,7 +127,8 @@ func (s *Store) locate(name string) (diskFile, bool) {
 	var err error
 	file.FileInfo, err = os.Lstat(file.path)
 	if (err != nil || !file.Mode().IsRegular()) && !s.index.has(name+gzSuffix) {
-		file.path, file.gzipped = file.path+gzSuffix, true
+		file.path += gzSuffix
+		file.gzipped = true
 		file.FileInfo, err = os.Lstat(file.path)
 	}
 	return file, err == nil && file.Mode().IsRegular()
@@ -218,15 +219,15 @@ func isBadGzip(err error) bool {
 
 // What Verify finds.
 var (
-	ErrMissing = errors.New("the file is missing")
-	ErrDamaged = errors.New("the content does not match its stored hash")
+	errMissing = errors.New("the file is missing")
+	errDamaged = errors.New("the content does not match its stored hash")
 )
 
 // Verify reads a file and compares it with its entry.
 func (s *Store) Verify(name string) error {
 	file, ok := s.locate(name)
 	if !ok {
-		return ErrMissing
+		return errMissing
 	}
 	return s.verify(name, file)
 }
@@ -235,7 +236,7 @@ func (s *Store) verify(name string, file diskFile, also ...io.Writer) error {
 	want, _ := s.index.get(name)
 	got, err := file.describe(also...)
 	if isBadGzip(err) || err == nil && got.Hash != want.Hash {
-		return ErrDamaged
+		return errDamaged
 	}
 	return err
 }

@@ -80,7 +80,7 @@ func (c Call) Output() string {
 	return c.Response.Str
 }
 
-// CallsSubagentTool reports whether the event asks leave to call the subagent tool, under either of its names.
+// CallsSubagentTool reports whether the subagent tool is about to be called, under either of its names.
 func (e Event) CallsSubagentTool() bool {
 	return e.Name == PreToolUse && (e.Call.Tool == "Agent" || e.Call.Tool == "Task")
 }
@@ -110,8 +110,8 @@ func Read(stdin io.Reader) (Event, error) {
 	var payload json.RawMessage
 	done := make(chan error, 1)
 	// PowerShell puts a byte order mark on what it pipes.
-	short := &shortener{source: transform.NewReader(watched{io.LimitReader(stdin, maxBytes), silence},
-		unicode.BOMOverride(encoding.Nop.NewDecoder()))}
+	withoutMark := unicode.BOMOverride(encoding.Nop.NewDecoder())
+	short := &shortener{source: transform.NewReader(watched{io.LimitReader(stdin, maxBytes), silence}, withoutMark)}
 	go func() { done <- json.NewDecoder(io.LimitReader(short, maxKeptBytes)).Decode(&payload) }()
 	select {
 	case err := <-done:

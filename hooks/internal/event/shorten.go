@@ -33,7 +33,9 @@ func (s *shortener) Read(p []byte) (kept int, err error) {
 
 func (s *shortener) keeps(b byte) bool {
 	if !s.inText {
-		s.inText, s.length, s.dropping = b == '"', 0, false
+		s.inText = b == '"'
+		s.length = 0
+		s.dropping = false
 		return true
 	}
 	s.length++

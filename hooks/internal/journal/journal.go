@@ -34,7 +34,8 @@ type Entry struct {
 
 // Log appends to the log.
 func Log(h *hub.Hub, entry Entry) error {
-	entry.Version, entry.Time = records.Version, records.Time{Time: h.Now()}
+	entry.Version = records.Version
+	entry.Time = records.Time{Time: h.Now()}
 	return appendRecord(h, fileOf(h, logDir, "hooks_"+entry.Time.Format(compactDay)+"_"), entry)
 }
 
@@ -54,7 +55,8 @@ func (j Journal) Trace(call records.Call) error {
 
 // Turn adds to the session signals. It reports whether the record is kept somewhere, whatever the error.
 func (j Journal) Turn(turn records.Turn) (kept bool, err error) {
-	turn.Version, turn.ID, turn.Event = records.Version, records.NewID(), records.TurnEvent
+	turn.Event = records.TurnEvent
+	turn.Version, turn.ID = records.Version, records.NewID()
 	turn.Machine, turn.Project = j.Hub.Machine.Name, j.Project
 	return j.share(hub.SignalsDir, turn.Time.Format(time.DateOnly)+"-", turn)
 }

@@ -78,8 +78,11 @@ func (f flagSet) setInFile(h *hub.Hub, flag string, value bool) error {
 	if err == nil {
 		err = atomicfile.Write(h.Path(h.Config.Lessons.FlagsFile), raw, 0o644)
 	}
-	if _, outranked := f.private[flag]; err != nil || !outranked {
+	if err != nil {
 		return inFlagsFile(h, err)
+	}
+	if _, outranked := f.private[flag]; !outranked {
+		return nil
 	}
 	delete(f.private, flag)
 	return f.private.Write(h)

@@ -37,8 +37,8 @@ func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e event.Event) (
 
 	var problems []error
 	show := func(kind, flag, content string) (string, error) {
-		return content, errors.Join(
-			append(problems, journal.Log(h, journal.Entry{Event: kind, SessionID: e.SessionID, Flag: flag}))...)
+		logErr := journal.Log(h, journal.Entry{Event: kind, SessionID: e.SessionID, Flag: flag})
+		return content, errors.Join(append(problems, logErr)...)
 	}
 	for _, offer := range offers {
 		if flags.isSet(offer.Flag) {
@@ -80,10 +80,10 @@ func claimOffer(ctx context.Context, h *hub.Hub, sessionID string, offer hub.Off
 }
 
 func offerText(lesson hub.Lesson, flagsFile string) string {
-	load := strings.Join(strings.Fields("Load the "+lesson.Duration),
-		" ") + ` "` + cmp.Or(lesson.Title, lesson.Flag) + `" lesson`
+	choice := strings.Join(strings.Fields("Load the "+lesson.Duration), " ")
+	choice += ` "` + cmp.Or(lesson.Title, lesson.Flag) + `" lesson`
 	if lesson.Topics != "" {
-		load += " (covers: " + lesson.Topics + ")"
+		choice += " (covers: " + lesson.Topics + ")"
 	}
 	return fmt.Sprintf(
 		`FIRST TIME: there is a lesson for what the user is doing. Ask them now to choose 1, 2 or 3, and wait for the answer.
@@ -96,9 +96,5 @@ How to handle the user's choice:
 - Choice 1: run `+"`hubsync lesson take %[2]s`"+`, which prints %[3]s. Teach the whole lesson, then go back to the task.
 - Choice 2: run nothing, leave the flags alone, and carry on with the task.
 - Choice 3: run `+"`hubsync lesson skip %[2]s`"+`, which sets that flag in %[4]s, and carry on with the task.`,
-		load,
-		lesson.Flag,
-		lesson.Skill,
-		flagsFile,
-	)
+		choice, lesson.Flag, lesson.Skill, flagsFile)
 }

@@ -70,8 +70,8 @@ func occurrences(pattern, content string) int {
 // usesTool also reads the spellings of Claude Code's matchers: * and Edit|Write.
 func (a action) usesTool(matcher string) bool {
 	for tool := range strings.SplitSeq(matcher, "|") {
-		if tool == "*" ||
-			slices.ContainsFunc(a.tools, func(used string) bool { return strings.EqualFold(used, strings.TrimSpace(tool)) }) {
+		isTool := func(used string) bool { return strings.EqualFold(used, strings.TrimSpace(tool)) }
+		if tool == "*" || slices.ContainsFunc(a.tools, isTool) {
 			return true
 		}
 	}

@@ -51,10 +51,12 @@ func Apply(name string, config []byte, files fs.FS) ([]byte, []change.File, erro
 	if err != nil {
 		return nil, nil, hint.With(fmt.Errorf("%s: %w", hub.ConfigFile, err), "correct the file and run the command again")
 	}
-	var offered []hub.Lesson
-	if offers := yamledit.Find(preset, "lessons", "offers"); offers == nil {
+	offers := yamledit.Find(preset, "lessons", "offers")
+	if offers == nil {
 		return config, nil, nil
-	} else if err := offers.Decode(&offered); err != nil {
+	}
+	var offered []hub.Lesson
+	if err := offers.Decode(&offered); err != nil {
 		return nil, nil, err
 	}
 	flagsFile := hubpath.Clean(cmp.Or(yamledit.Find(merged, "lessons", "flags_file").Value, hub.DefaultFlagsFile))

@@ -34,7 +34,7 @@ type State struct {
 	PromptWRK string       `json:"wrk,omitempty"`        // the last id that the user named
 	Committed []string     `json:"committed,omitempty"`  // the WRKs that have a commit
 	Unbatched []uint32     `json:"unbatched,omitempty"`  // recorded calls that a batch event will name again
-	Asked     []uint32     `json:"asked,omitempty"`      // calls that wait for the user's leave
+	Asked     []uint32     `json:"asked,omitempty"`      // calls that wait for the user's permission
 	LastCall  uint32       `json:"last_call,omitempty"`  // a checksum, to know the same call again
 	Seen      []uint32     `json:"seen,omitempty"`       // the latest events
 	WiredOnce bool         `json:"wired_once,omitempty"` // the settings run the hook once for every event
@@ -123,6 +123,7 @@ func Prune(h *hub.Hub) {
 	slices.SortFunc(states, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, state := range states[min(len(states), keptSessions):] {
 		base := h.SharedPrivate(folder, strings.TrimSuffix(state.Name(), ".json"))
-		_, _ = os.Remove(base+".lock"), os.Remove(base+".json")
+		_ = os.Remove(base + ".lock")
+		_ = os.Remove(base + ".json")
 	}
 }

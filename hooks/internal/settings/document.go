@@ -10,6 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
 )
@@ -26,7 +27,7 @@ type document struct {
 
 func (f File) parse(raw []byte) (*document, error) {
 	if len(raw) > MaxFileBytes {
-		return nil, f.broken(fmt.Errorf("the file is over the limit of %d MB", MaxFileBytes>>20))
+		return nil, f.broken(fmt.Errorf("the file is %w", bounded.TooLarge{Limit: MaxFileBytes}))
 	}
 	content, style, err := text.DecodeExactly(raw)
 	if err != nil {
@@ -36,9 +37,10 @@ func (f File) parse(raw []byte) (*document, error) {
 		content = []byte("{}\n")
 	}
 	// hujson would accept comments and trailing commas, which Claude Code does not.
-	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); bad {
-		return nil, f.broken(
-			fmt.Errorf("line %d: not valid JSON: %w", 1+bytes.Count(content[:max(0, syntax.Offset-1)], []byte("\n")), syntax))
+	err = json.Unmarshal(content, new(json.RawMessage))
+	if syntax, bad := errors.AsType[*json.SyntaxError](err); bad {
+		line := 1 + bytes.Count(content[:max(0, syntax.Offset-1)], []byte("\n"))
+		return nil, f.broken(fmt.Errorf("line %d: not valid JSON: %w", line, syntax))
 	}
 	value, err := hujson.Parse(content)
 	if err != nil {

@@ -80,7 +80,8 @@ func (d *document) remove(unwanted func(Entry) bool) (changed bool) {
 		return false
 	}
 	events := hooks.Value.(*hujson.Object)
-	if dropMembers(events, func(m hujson.ObjectMember) bool {
+	// A group goes with its last hook, an event with its last group, and "hooks" with its last event.
+	emptied := dropMembers(events, func(m hujson.ObjectMember) bool {
 		return dropElements(arrayOf(&m.Value), func(group hujson.Value) bool {
 			return dropElements(arrayOf(member(group.Value, "hooks")), func(hook hujson.Value) bool {
 				drop := unwanted(entryOf(stringOf(&m.Name), group, hook))
@@ -88,7 +89,8 @@ func (d *document) remove(unwanted func(Entry) bool) (changed bool) {
 				return drop
 			})
 		})
-	}) {
+	})
+	if emptied {
 		dropMembers(d.root(), func(m hujson.ObjectMember) bool {
 			object, _ := m.Value.Value.(*hujson.Object)
 			return object == events

@@ -10,7 +10,7 @@ import (
 	"hubsync/internal/toolcall"
 )
 
-// noteRequest remembers that the user is being asked leave for a call. The answer shows in how the call ends.
+// noteRequest remembers that the user is being asked to allow a call. The answer shows in how the call ends.
 func (r *recorder) noteRequest() {
 	r.state.Asked = latest(append(r.state.Asked, requestDigest(r.event.Call)), maxNames)
 }

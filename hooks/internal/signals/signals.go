@@ -125,7 +125,7 @@ func (r *recorder) batch() {
 	}
 }
 
-// batchErrorClass says why a call did not succeed, which it would have had to for an event of its own.
+// batchErrorClass says why a call failed. It did, since one that succeeds has an event of its own.
 func batchErrorClass(response string) string {
 	if strings.HasPrefix(response, "<tool_use_error>") || strings.HasPrefix(response, "Exit code ") {
 		return toolcall.ErrorClass(response)

@@ -62,7 +62,9 @@ func addStep(turn *records.Turn, step records.Step, agent string) {
 		return
 	}
 	if last >= maxSteps && (turn.Steps[last].Times < loopLength || last >= maxSteps+maxLoops) {
-		turn.Steps, turn.Partial = turn.Steps[:last], true
+		// The turn is full, so the new step takes the place of the last.
+		turn.Steps = turn.Steps[:last]
+		turn.Partial = true
 	}
 	turn.Steps = append(turn.Steps, records.Repeat{Step: step, Agent: agent})
 }
@@ -97,7 +99,9 @@ func (r *recorder) tag(content string) {
 
 func (r *recorder) endTurn() {
 	turn := r.state.Turn
-	turn.Time, turn.SessionID, turn.WRK = records.Time{Time: r.now}, r.event.SessionID, r.activeWRK()
+	turn.Time = records.Time{Time: r.now}
+	turn.SessionID = r.event.SessionID
+	turn.WRK = r.activeWRK()
 	kept, err := r.to.Turn(turn)
 	r.errs = append(r.errs, err)
 	// Otherwise the next turn's record covers this one too.

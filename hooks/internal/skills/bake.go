@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"hubsync/internal/atomicfile"
@@ -42,7 +41,8 @@ func Bake(h *hub.Hub) (Baking, error) {
 		return Baking{}, err
 	}
 
-	baking, wanted := Baking{Templates: len(templates)}, map[string]bool{}
+	baking := Baking{Templates: len(templates)}
+	wanted := map[string]bool{}
 	for _, template := range templates {
 		folder, name := path.Split(strings.TrimPrefix(template, from))
 		output := path.Join(to, folder, config.Prefix+name)
@@ -50,7 +50,8 @@ func Bake(h *hub.Hub) (Baking, error) {
 		content, problems := bakeOne(h, template)
 		baking.Problems = append(baking.Problems, problems...)
 		// Git may have given the output other line ends, which is no reason to bake again.
-		if existing, _ := os.ReadFile(h.Path(output)); problems == nil && !bytes.Equal(text.Clean(existing), content) {
+		existing, _ := os.ReadFile(h.Path(output))
+		if problems == nil && !bytes.Equal(text.Clean(existing), content) {
 			baking.Changes = append(baking.Changes, change.File{Path: output, Content: content})
 		}
 	}
@@ -121,7 +122,7 @@ func (b Baking) Apply(h *hub.Hub) (replaced []hint.Notice, err error) {
 	}
 	for done := range b.Changes {
 		if err := (change.Set{Files: b.Changes[done : done+1]}).Apply(h.Root); err != nil {
-			undo.Files = slices.Delete(undo.Files, done, len(undo.Files))
+			undo.Files = undo.Files[:done]
 			return nil, hint.With(errors.Join(err, undo.Apply(h.Root)),
 				"make the folder writable and run `hubsync skills sync` again")
 		}

@@ -18,8 +18,9 @@ var (
 	placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\[Insert\s+full\s+content\s+of\s+([^\[\]\n]+?)\s+here\]`)
 	})
-	headingPattern = sync.OnceValue(
-		func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]*` + heading + `[ \t\r]*$`) })
+	headingPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^[ \t]*` + heading + `[ \t\r]*$`)
+	})
 )
 
 // span is the bytes of a text from start up to end.
@@ -109,7 +110,8 @@ func Embed(h *hub.Hub, at hubpath.Place, agent, prompt string) (string, []Skill,
 		if e.placed[skill.File] {
 			replacement = "(This prompt gives " + skill.File + " in full.)"
 		} else if !headed && slices.ContainsFunc(mapped, func(s Skill) bool { return s.File == skill.File }) {
-			replacement, headed = "\n\n"+heading+"\n\n"+replacement, true
+			replacement = "\n\n" + heading + "\n\n" + replacement
+			headed = true
 		}
 		e.placed[skill.File] = true
 		e.splices = append(e.splices, splice{p.span, replacement})
@@ -125,7 +127,8 @@ func Embed(h *hub.Hub, at hubpath.Place, agent, prompt string) (string, []Skill,
 		}
 		addition := "\n\n" + skill.Text
 		if !headed {
-			addition, headed = "\n\n"+heading+addition, true
+			addition = "\n\n" + heading + addition
+			headed = true
 		}
 		e.splices = append(e.splices, splice{span{end, end}, addition})
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"hubsync/internal/bounded"
 	"hubsync/internal/frontmatter"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -77,7 +78,7 @@ func readWithin(h *hub.Hub, folder, file string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		err = errors.New("it is not a regular file")
 	case info.Size() > maxFileBytes:
-		err = fmt.Errorf("it is over the limit of %d MB", maxFileBytes>>20)
+		err = fmt.Errorf("it is %w", bounded.TooLarge{Limit: maxFileBytes})
 	default:
 		raw, err = os.ReadFile(target)
 	}
@@ -98,9 +99,9 @@ func folderName(folder string) string {
 func decode(raw []byte) (string, error) {
 	content := string(text.Clean(raw))
 	body, whole := afterFrontmatter(content)
+	brokenUTF16 := text.IsUTF16(raw) && strings.ContainsRune(content, utf8.RuneError)
 	switch {
-	case !utf8.ValidString(content) || strings.Contains(content, "\x00") ||
-		text.IsUTF16(raw) && strings.ContainsRune(content, utf8.RuneError):
+	case !utf8.ValidString(content) || strings.Contains(content, "\x00") || brokenUTF16:
 		return "", errors.New("is corrupt: it is not UTF-8 or UTF-16 text")
 	case hasUnquotedConflict(content):
 		return "", errors.New("is corrupt: it holds git conflict markers")

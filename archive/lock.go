@@ -1,0 +1,86 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/archive/internal/store"
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/hint"
+	"hubsync/internal/lockfile"
+)
+
+// The archive's locks. Whatever copies into it shares the first, and holds a machine's for as long as it works on that.
+const (
+	archiveLock = "archive.lock"
+	pullLock    = "pull.lock"
+	machineLock = "machine.lock"
+)
+
+type locker func(ctx context.Context, path string, patience time.Duration) (unlock func(), err error)
+
+// claim makes the archive's folder private and invisible to git, and locks it.
+func claim(ctx context.Context, dir string, lock locker) (unlock func(), err error) {
+	books := filepath.Join(dir, store.Bookkeeping)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(books, 0o700)); err != nil {
+		return nil, cannotWrite(err)
+	}
+	// This fails on a disk without permissions, which exposed reports.
+	_ = os.Chmod(dir, 0o700)
+	unlock, err = takeLock(ctx, lock, filepath.Join(books, archiveLock), lockPatience)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(hideFromGit(dir), store.UnzipBookkeeping(dir)); err != nil {
+		unlock()
+		return nil, cannotWrite(err)
+	}
+	return unlock, nil
+}
+
+func takeLock(ctx context.Context, lock locker, path string, patience time.Duration) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, cannotWrite(err)
+	}
+	unlock, err = lock(ctx, path, patience)
+	if errors.Is(err, lockfile.ErrLocked) {
+		return nil, hint.With(fmt.Errorf("another hubsync is working on the archive: %w", err),
+			"run the command again when it has finished")
+	}
+	_ = os.Chmod(path, 0o600) // like everything in the archive, where the disk allows it
+	return unlock, cannotWrite(err)
+}
+
+func hideFromGit(dir string) error {
+	ignore := filepath.Join(dir, ".gitignore")
+	if rules, _ := os.ReadFile(ignore); slices.Contains(strings.Fields(string(rules)), "*") {
+		return nil
+	}
+	return atomicfile.AppendLine(ignore, []byte("*"), 0o600)
+}
+
+const lockPatience = 5 * time.Second
+
+// claimToCopy shares the archive with other copies. With alone it also keeps out every other pull that sets that.
+func (v *vault) claimToCopy(ctx context.Context, alone bool) (unlock func(), err error) {
+	unshare, err := claim(ctx, v.dir, lockfile.Share)
+	if err != nil || !alone {
+		return unshare, err
+	}
+	leave, err := takeLock(ctx, lockfile.Lock, filepath.Join(v.dir, store.Bookkeeping, pullLock), lockPatience)
+	if err != nil {
+		unshare()
+		return nil, err
+	}
+	return func() {
+		leave()
+		unshare()
+	}, nil
+}
