@@ -47,7 +47,8 @@ func analysedWith(ctx context.Context, h *hub.Hub, number int, work func(*phase.
 	r.in.Rules = append(r.in.Rules, phase.Rule{
 		Name: "planted", Phase: number,
 		Input: func(context.Context, *phase.Input) phase.Signal { return phase.Signal{Count: 1, Noun: "thing"} },
-		Check: func(_ context.Context, in *phase.Input) (phase.Verdict, error) { return phase.Verdict{}, work(in) },
+		Check: func(context.Context, *phase.Input) phase.Verdict { return phase.Verdict{} },
+		Store: func(_ context.Context, in *phase.Input) (string, error) { return "", work(in) },
 	})
 	r.analyse(ctx)
 	return r

@@ -3,7 +3,6 @@ package codefile
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -52,17 +51,13 @@ func isBorrowed(folder string) bool {
 
 var (
 	// Config, declarations, and what only supports tests or shows how something is used.
-	needsNoTest = pattern(`(?i)(^|[/._-])(config|conf|settings|d|stories|gen|pb|generated|mocks?|fakes?|fixtures?|` +
+	needsNoTest = text.Pattern(`(?i)(^|[/._-])(config|conf|settings|d|stories|gen|pb|generated|mocks?|fakes?|fixtures?|` +
 		`test_?(data|ing|utils?|helpers?)|examples?|migrations|vendor)([/.]|$)|(^|/)\.[^/]*$`)
-	generatedOrTested = pattern(`(?i)do not edit|@generated|#\[(cfg\()?test|(?m)^\s*>>> `)
-	logic             = pattern(
+	generatedOrTested = text.Pattern(`(?i)do not edit|@generated|#\[(cfg\()?test|(?m)^\s*>>> `)
+	logic             = text.Pattern(
 		`(?m)^[\s}]*(if|for|foreach|while|until|unless|switch|case|match|try|return)\b|\breturn .*[;}]\s*$`)
-	definition = pattern(`\b(?:def|func|function|fn|class|struct|type|export const)\s+(?:\([^)]*\) )?(\w{4,})`)
+	definition = text.Pattern(`\b(?:def|func|function|fn|class|struct|type|export const)\s+(?:\([^)]*\) )?(\w{4,})`)
 )
-
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
 
 // NeedsTest reports whether a file is in the tree, holds logic and is used by no test. In doubt it does not.
 func (t *Tree) NeedsTest(file string) bool {

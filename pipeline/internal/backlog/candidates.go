@@ -61,7 +61,7 @@ func writeLedger(ctx context.Context, in *phase.Input) (note string, _ error) {
 }
 
 // readyCandidates proposes the candidates that are over their threshold.
-func readyCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func readyCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	taken := takeIn(ctx, in)
 	counts := map[string]int{"already filed": taken.covered, "without a name": taken.nameless}
 	for _, candidate := range taken.waiting.Sorted() {
@@ -82,7 +82,7 @@ func readyCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdic
 		}
 	}
 	verdict.Note = strings.Join(notes, "; ")
-	return verdict, nil
+	return verdict
 }
 
 // forgetSettled drops what an item stands for. Only what was seen after an item was finished counts anew.

@@ -38,7 +38,7 @@ func finishedItems(_ context.Context, in *phase.Input) phase.Signal {
 }
 
 // effects says of each finished item whether it helped, writes a new verdict into it, and reopens one that did not.
-func effects(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func effects(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 	room := in.Config.MaxOpenItems - openCount(in)
 	for _, item := range actionedItems(in) {
 		state := phase.ItemState{ID: item.ID, Title: item.Title, State: string(actioned), Effect: writtenVerdict(item)}
@@ -61,7 +61,7 @@ func effects(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error
 			Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
 		})
 	}
-	return verdict, nil
+	return verdict
 }
 
 // writtenVerdict returns the verdict that an item has had since it was last finished, or "".

@@ -44,7 +44,7 @@ func openItems(_ context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(len(dated), "open item", "the pipeline has no open item with a date")
 }
 
-func staleItems(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func staleItems(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 	for _, item := range current(in) {
 		if stateOf(in, item) == stale {
 			verdict.Findings = append(verdict.Findings, phase.Finding{
@@ -54,14 +54,14 @@ func staleItems(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ er
 			})
 		}
 	}
-	return verdict, nil
+	return verdict
 }
 
 func waitingCandidates(ctx context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(assessed(ctx, in).waiting, "waiting candidate", "no candidate is waiting")
 }
 
-func starvedCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func starvedCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	standings := assessed(ctx, in).Standings
 	for _, kind := range standings.Kinds() {
 		for _, candidate := range standings[kind].Starved {
@@ -75,7 +75,7 @@ func starvedCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verd
 			})
 		}
 	}
-	return verdict, nil
+	return verdict
 }
 
 func scoredItems(ctx context.Context, in *phase.Input) phase.Signal {
@@ -86,7 +86,7 @@ func scoredItems(ctx context.Context, in *phase.Input) phase.Signal {
 }
 
 // scores says what became of each item, and how that moves the threshold of its type.
-func scores(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func scores(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	for _, item := range current(in) {
 		// The rule that measures an actioned item lists it, with its effect.
 		if state := stateOf(in, item); state != actioned {
@@ -115,7 +115,7 @@ func scores(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ erro
 		adjustments = "yes (" + text.List(adjusted, 4) + ")"
 	}
 	verdict.Note = fmt.Sprintf("actioned: %d, stale auto-WRK: %d, threshold adj: %s", all.Actioned, all.Stale, adjustments)
-	return verdict, nil
+	return verdict
 }
 
 func storeScores(ctx context.Context, in *phase.Input) (note string, _ error) {
@@ -137,7 +137,7 @@ func enoughNights(_ context.Context, in *phase.Input) phase.Signal {
 }
 
 // ignoredKinds only reports: the rule that files candidates takes the same raise from the same standings.
-func ignoredKinds(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func ignoredKinds(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 	standings := assess(in, nil)
 	for _, kind := range standings.Kinds() {
 		if s := standings[kind]; s.Ignored {
@@ -149,7 +149,7 @@ func ignoredKinds(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ 
 			})
 		}
 	}
-	return verdict, nil
+	return verdict
 }
 
 const scoresKey = "candidate_types"

@@ -56,10 +56,10 @@ func countedCommits(ctx context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(len(h.commits), "commit", noCommits)
 }
 
-func velocity(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func velocity(ctx context.Context, in *phase.Input) phase.Verdict {
 	h := recentHistory(ctx, in)
 	if len(h.commits) == 0 {
-		return reportedVelocity(h.trend), nil
+		return reportedVelocity(h.trend)
 	}
 	thisWeek, lastWeek, byRepository := 0, 0, map[string]int{}
 	for _, c := range h.commits {
@@ -80,7 +80,7 @@ func velocity(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 			phase.Cite("", "%s: %s this week", name, text.Count(byRepository[name], "commit")))
 	}
 	note := fmt.Sprintf("%s this week, %d last week", text.Count(thisWeek, "commit"), lastWeek)
-	return phase.Verdict{Findings: []phase.Finding{finding}, Note: note}, nil
+	return phase.Verdict{Findings: []phase.Finding{finding}, Note: note}
 }
 
 func reportedVelocity(trend phase.Summary) phase.Verdict {

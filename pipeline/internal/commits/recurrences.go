@@ -3,10 +3,8 @@ package commits
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
@@ -15,23 +13,16 @@ import (
 const maxFindings = 3
 
 var (
-	troublePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(
-			`(?i)\b((hot|bug)?fix(e[sd])?|revert(ed)?|(un)?block(ed|er)|unblock|work ?around|broken|flaky|retry)\b`)
-	})
-	waitingPattern = sync.OnceValue(
-		func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(?:blocked|waiting) (?:by|on|for)\b(.+)`) })
+	troublePattern = text.Pattern(
+		`(?i)\b((hot|bug)?fix(e[sd])?|revert(ed)?|(un)?block(ed|er)|unblock|work ?around|broken|flaky|retry)\b`)
+	waitingPattern = text.Pattern(`(?i)\b(?:blocked|waiting) (?:by|on|for)\b(.+)`)
 	// Answering a review or a linter is part of any change, whatever the subject calls it.
-	routinePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(
-			`(?i)^(style|lint)\b|\b(reviews?|reviewers?|feedback|comments?|suggestions?|nit(pick)?s?|pr|typos?|spelling|` +
-				`\w*lint\w*|(go|rust)?fmt|format(ting|ter)|prettier|ruff|clippy|whitespace|` +
-				`warnings|merge conflicts?)\b|^\W*fix\W*format$`,
-		)
-	})
+	routinePattern = text.Pattern(
+		`(?i)^(style|lint)\b|\b(reviews?|reviewers?|feedback|comments?|suggestions?|nit(pick)?s?|pr|typos?|spelling|` +
+			`\w*lint\w*|(go|rust)?fmt|format(ting|ter)|prettier|ruff|clippy|whitespace|` +
+			`warnings|merge conflicts?)\b|^\W*fix\W*format$`)
 	// The type and scope of a conventional commit, work items and issue numbers.
-	labelPattern = sync.OnceValue(
-		func() *regexp.Regexp { return regexp.MustCompile(`(?i)^\w+(\([^)]*\))?!?:|\bWRK-\d+|#\d+`) })
+	labelPattern = text.Pattern(`(?i)^\w+(\([^)]*\))?!?:|\bWRK-\d+|#\d+`)
 )
 
 // topic is what commits have in common when they are about the same thing.
@@ -105,11 +96,11 @@ func subjects(ctx context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(len(topics(ctx, in)), "commit subject", whyNone)
 }
 
-func blockers(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func blockers(ctx context.Context, in *phase.Input) phase.Verdict {
 	return phase.Found(recurrences(ctx, in, true, "%s fixed it, reverted it or waited on it")...)
 }
 
-func routines(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func routines(ctx context.Context, in *phase.Input) phase.Verdict {
 	return phase.Found(recurrences(ctx, in, false, "%s did this same thing")...)
 }
 

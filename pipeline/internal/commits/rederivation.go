@@ -60,7 +60,7 @@ func derivingScripts(ctx context.Context, in *phase.Input) phase.Signal {
 }
 
 // outdatedFiles flags the scripts that were committed after the files they derive.
-func outdatedFiles(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func outdatedFiles(ctx context.Context, in *phase.Input) phase.Verdict {
 	d := lastCommits(ctx, in)
 	verdict := phase.Verdict{Note: "re-derivation needed: no"}
 	for script, change := range d.scripts {
@@ -71,7 +71,7 @@ func outdatedFiles(ctx context.Context, in *phase.Input) (phase.Verdict, error) 
 	}
 	verdict.Looked = fmt.Sprintf("%d of %d scripts newer than the derived files", len(verdict.Findings), len(d.scripts))
 	verdict.Findings = phase.Ranked(verdict.Findings)[:min(len(verdict.Findings), maxFindings)]
-	return verdict, nil
+	return verdict
 }
 
 func derivedFolders() []string { return []string{hub.PatternsDir, hub.CorrectionsDir} }

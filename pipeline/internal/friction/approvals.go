@@ -18,7 +18,7 @@ var withApprovals = sessionsThat("hubsync's hook has recorded no approval",
 	func(s *session) bool { return len(s.Approved) > 0 })
 
 // approvals proposes an allow rule for a harmless command that the user is asked about again and again.
-func approvals(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func approvals(ctx context.Context, in *phase.Input) phase.Verdict {
 	h := historyOf(ctx, in)
 	approved, places, tools := phase.Tally[inProject]{}, map[inProject]place{}, map[inProject]string{}
 	for _, s := range h.recent {

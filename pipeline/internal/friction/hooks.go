@@ -94,7 +94,7 @@ func timedSubject(run hookRun) string {
 }
 
 // slowHooks finds the hooks that keep sessions waiting.
-func slowHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func slowHooks(ctx context.Context, in *phase.Input) phase.Verdict {
 	h := historyOf(ctx, in)
 	bySubject := h.timedRuns(h.window)
 	var findings []phase.Finding

@@ -26,7 +26,7 @@ var withHooks = sessionsThat("no transcript records a hook's run", func(s *sessi
 })
 
 // failingHooks finds the hooks that fail in several sessions.
-func failingHooks(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func failingHooks(ctx context.Context, in *phase.Input) phase.Verdict {
 	h := historyOf(ctx, in)
 	var findings []phase.Finding
 	for subject, runs := range h.hookRuns(h.window, failedSubject) {

@@ -64,8 +64,8 @@ func byFrequency(a, b memory.Lesson) int {
 }
 
 // taught returns the Check of a rule whose findings are lessons.
-func taught(rule string) func(context.Context, *phase.Input) (phase.Verdict, error) {
-	return func(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func taught(rule string) phase.Check {
+	return func(ctx context.Context, in *phase.Input) phase.Verdict {
 		var findings []phase.Finding
 		for _, found := range learnedOf(ctx, in).found {
 			if found.Rule == rule {

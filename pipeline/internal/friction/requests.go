@@ -50,7 +50,7 @@ type typedIn struct {
 }
 
 // requests finds the short instructions that the user types in session after session.
-func requests(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func requests(ctx context.Context, in *phase.Input) phase.Verdict {
 	h := historyOf(ctx, in)
 	typed := h.phrases()
 	keys := slices.SortedFunc(maps.Keys(typed), func(a, b inProject) int {

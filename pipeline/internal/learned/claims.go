@@ -1,13 +1,12 @@
 package learned
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"hubsync/internal/frontmatter"
 	"hubsync/internal/records"
+	"hubsync/internal/text"
 )
 
 // Verdict is the outcome of a check, spelled as in a mark.
@@ -32,11 +31,9 @@ type Claim struct {
 }
 
 var (
-	bulletPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-*+]|\d{1,9}[.)])[ \t]`) })
-	markPattern   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(
-			`(?i)(?:\*{1,2}|\b_)(verified|stale):[ \t]*([[:alnum:] ,./:+-]{0,39}[[:alnum:]])(?:\*{1,2}|_)`)
-	})
+	bulletPattern = text.Pattern(`^([-*+]|\d{1,9}[.)])[ \t]`)
+	markPattern   = text.Pattern(
+		`(?i)(?:\*{1,2}|\b_)(verified|stale):[ \t]*([[:alnum:] ,./:+-]{0,39}[[:alnum:]])(?:\*{1,2}|_)`)
 )
 
 // parseClaims returns the claims in a decoded Markdown file. Frontmatter, fenced

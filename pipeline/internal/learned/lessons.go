@@ -69,7 +69,7 @@ func lessonSources(ctx context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(max(found.sessions, len(found.lessons)), "session", "no sessions or corrections in 30 days")
 }
 
-func topLessons(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func topLessons(ctx context.Context, in *phase.Input) phase.Verdict {
 	current := recurring(ctx, in).lessons
 	verdict := phase.Verdict{Note: text.Count(len(current), "recurring lesson")}
 	for _, lesson := range current[:min(len(current), 3)] {
@@ -77,7 +77,7 @@ func topLessons(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 			Subject: lesson.Subject, Summary: lesson.Summary, Count: lesson.Sessions, Evidence: lesson.Evidence, Info: true,
 		})
 	}
-	return verdict, nil
+	return verdict
 }
 
 // keepLessons adds what recurs now to the stored lessons, and drops those that have long stopped.

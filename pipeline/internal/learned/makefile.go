@@ -3,10 +3,8 @@ package learned
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
@@ -19,10 +17,8 @@ type makefile struct {
 }
 
 var (
-	assignmentPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:export +|override +)?([\w.-]+)\s*([:?+!]*)=\s*(.*)`)
-	})
-	variablePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$[({][\w.-]+[)}]`) })
+	assignmentPattern = text.Pattern(`^(?:export +|override +)?([\w.-]+)\s*([:?+!]*)=\s*(.*)`)
+	variablePattern   = text.Pattern(`\$[({][\w.-]+[)}]`)
 )
 
 func readMakefile(files fs.FS, dir string) makefile {

@@ -47,7 +47,7 @@ func skillSignals(ctx context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(harvested(ctx, in).skillSignals, "signal", "no skill use, workflows or gaps on record")
 }
 
-func topPatterns(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func topPatterns(ctx context.Context, in *phase.Input) phase.Verdict {
 	h := harvested(ctx, in)
 	patterns := h.patterns()
 	verdict := phase.Verdict{
@@ -60,17 +60,17 @@ func topPatterns(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
 			verdict.Findings = append(verdict.Findings, finding)
 		}
 	}
-	return verdict, nil
+	return verdict
 }
 
-func skillChanges(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func skillChanges(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	for _, p := range harvested(ctx, in).patterns() {
 		if finding := p.finding(); finding.Candidate != nil {
 			verdict.Findings = append(verdict.Findings, finding)
 			verdict.Note = text.Count(len(verdict.Findings), "change") + " proposed"
 		}
 	}
-	return verdict, nil
+	return verdict
 }
 
 // writeOutputs brings hubsync's part of three files up to date. It shares them with people and other tools, so one that

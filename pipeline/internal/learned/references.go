@@ -2,10 +2,8 @@ package learned
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hubsync/internal/text"
 
@@ -31,25 +29,17 @@ func (r reference) String() string {
 
 var (
 	// A claim may well say that something is gone, or must never be made.
-	absentAfter = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(
-			`(?i)^\s+((was|were|has been|have been) (removed|deleted|renamed|moved|replaced|retired)|no longer exists)`)
-	})
-	absentBefore = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)((never|not|n't) (create|add|commit)|formerly|renamed from|moved from|e\.g\.,?)\s+$`)
-	})
-	interpreterPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(
-			`^((ba|z|da|pw)?sh|powershell|python[\d.]*|pytest|bats|node|ruby|perl|source|\.|uv|poetry|go|run|test|env|sudo)$`)
-	})
-	placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`[<>{}\[\]()$%*?…|=,@]|\.\.\.|(?i:path/to/|\byour[-_]|\b(foo|xxx+)\b)|` +
-			`(^|[^A-Za-z])(N+|X+|YYYY(MMDD)?|DATE|NAME|ID|HOST|HOSTNAME|MACHINE|` +
-			`REPO|USER|PROJECT|SLUG|TARGET|DIR|FILE|PATH)([^A-Za-z]|$)`)
-	})
+	absentAfter = text.Pattern(
+		`(?i)^\s+((was|were|has been|have been) (removed|deleted|renamed|moved|replaced|retired)|no longer exists)`)
+	absentBefore = text.Pattern(
+		`(?i)((never|not|n't) (create|add|commit)|formerly|renamed from|moved from|e\.g\.,?)\s+$`)
+	interpreterPattern = text.Pattern(
+		`^((ba|z|da|pw)?sh|powershell|python[\d.]*|pytest|bats|node|ruby|perl|source|\.|uv|poetry|go|run|test|env|sudo)$`)
+	placeholderPattern = text.Pattern(`[<>{}\[\]()$%*?…|=,@]|\.\.\.|(?i:path/to/|\byour[-_]|\b(foo|xxx+)\b)|` +
+		`(^|[^A-Za-z])(N+|X+|YYYY(MMDD)?|DATE|NAME|ID|HOST|HOSTNAME|MACHINE|` +
+		`REPO|USER|PROJECT|SLUG|TARGET|DIR|FILE|PATH)([^A-Za-z]|$)`)
 	// What may follow a file's name: a line, a test or an anchor.
-	positionPattern = sync.OnceValue(
-		func() *regexp.Regexp { return regexp.MustCompile(`(:\d[\d:-]*|::.*|#.*|(\.\w+):\w+)$`) })
+	positionPattern = text.Pattern(`(:\d[\d:-]*|::.*|#.*|(\.\w+):\w+)$`)
 )
 
 // references returns what the code spans of a claim name.

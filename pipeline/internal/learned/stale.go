@@ -43,9 +43,9 @@ func checkedClaims(ctx context.Context, in *phase.Input) phase.Signal {
 		"no claim in "+hub.MemoryDir+" names a path, script or make target")
 }
 
-func staleClaims(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func staleClaims(ctx context.Context, in *phase.Input) phase.Verdict {
 	stale := checkMemory(ctx, in).stale
-	return phase.Verdict{Findings: mergeBySubject(stale), Note: fmt.Sprint("stale memory entries: ", len(stale))}, nil
+	return phase.Verdict{Findings: mergeBySubject(stale), Note: fmt.Sprint("stale memory entries: ", len(stale))}
 }
 
 func markClaims(ctx context.Context, in *phase.Input) (note string, _ error) {
@@ -68,7 +68,7 @@ func enoughNights(_ context.Context, in *phase.Input) phase.Signal {
 }
 
 // wrongMemory finds the claims that stay stale.
-func wrongMemory(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func wrongMemory(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 	nights := lastNights(in)
 	for _, claim := range nights[0].Phases.Findings(ruleStale) {
 		if flagged := len(phase.Sightings(nights, claim)); flagged >= in.Config.ReviewMemoryNights {
@@ -79,7 +79,7 @@ func wrongMemory(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ e
 			})
 		}
 	}
-	return verdict, nil
+	return verdict
 }
 
 type memoryFile struct {

@@ -1,9 +1,7 @@
 package phase
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"hubsync/internal/text"
 )
@@ -26,4 +24,4 @@ func Markdown(plain string) string {
 	return out.String()
 }
 
-var codeSpan = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`[^`<>|\\[\\]\\\\]+`") })
+var codeSpan = text.Pattern("`[^`<>|\\[\\]\\\\]+`")

@@ -2,11 +2,10 @@ package phase
 
 import (
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
 	"hubsync/internal/hubpath"
+	"hubsync/internal/text"
 	"hubsync/pipeline/internal/source"
 )
 
@@ -24,20 +23,20 @@ func (in *Input) Clean(s string) string {
 	return flattenedPath().ReplaceAllString(s, "/…/")
 }
 
+const (
+	pathWord   = `[^\s/\\"'\x60:;,()<>\[\]|]+`
+	pathFolder = pathWord + `(?: ` + pathWord + `){0,2}[/\\]+` // its name may hold a few spaces
+)
+
 var (
-	// A path starts a word and has two parts or more, which tells it from /clear and from a URL. The names of its
-	// folders may hold a few spaces.
-	absolutePath = sync.OnceValue(func() *regexp.Regexp {
-		const word = `[^\s/\\"'\x60:;,()<>\[\]|]+`
-		const folder = word + `(?: ` + word + `){0,2}[/\\]+`
-		return regexp.MustCompile(`(^|file://|[\s"'\x60:;,=(<>\[|])` +
-			`((?:(?:~|\b[A-Za-z]:)(?:/|\\+)|(?:/|\\\\+)` + folder + `)(?:` + folder + `)*(?:` + word + `)?)`)
-	})
+	// A path starts a word and has two parts or more, which tells it from /clear and from a URL.
+	absolutePath = text.Pattern(`(^|file://|[\s"'\x60:;,=(<>\[|])` +
+		`((?:(?:~|\b[A-Za-z]:)(?:/|\\+)|(?:/|\\\\+)` + pathFolder + `)(?:` + pathFolder + `)*(?:` + pathWord + `)?)`)
 	// Claude Code names a folder of transcripts after the whole path of their project.
-	flattenedPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/(?:[A-Z]-)?-\w[^\s/]*/`) })
-	homeFolder    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)/(?:home|users)/[^/]+$`) })
+	flattenedPath = text.Pattern(`/(?:[A-Z]-)?-\w[^\s/]*/`)
+	homeFolder    = text.Pattern(`(?i)/(?:home|users)/[^/]+$`)
 	// Such as ~/.ssh/config, which tells nothing about anybody, and which advice has to name.
-	settingsFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^~/\.[\w.-]+(?:/[\w.-]*)?$`) })
+	settingsFile = text.Pattern(`^~/\.[\w.-]+(?:/[\w.-]*)?$`)
 )
 
 func (in *Input) publicPath(written string) string {

@@ -18,7 +18,7 @@ type Rule struct {
 
 	// Input says how much the rule has to go on. With nothing, the report says why, and Check is not called.
 	Input func(context.Context, *Input) Signal
-	// Check looks for the problem. An error or a panic fails the phase.
+	// Check looks for the problem. A panic fails the phase.
 	Check Check
 	// Advice is what to do about any of the rule's findings that has no Fix of its own.
 	Advice string
@@ -30,12 +30,12 @@ type Rule struct {
 	// Decides means that the rule's own threshold is enough for its candidates, which need not recur as others must.
 	Decides bool
 	// Store brings the rule's files up to date, even when it had no input, and may return a few words for the
-	// report's table. It may be nil.
+	// report's table. An error fails the phase. It may be nil.
 	Store func(context.Context, *Input) (note string, err error)
 }
 
 // Check is the function of a Rule that finds things.
-type Check = func(context.Context, *Input) (Verdict, error)
+type Check = func(context.Context, *Input) Verdict
 
 // Signal is how much input a rule has, such as 12 sessions.
 type Signal struct {
@@ -56,7 +56,7 @@ type Verdict struct {
 }
 
 // Found is the Verdict of a rule that has only findings to give.
-func Found(findings ...Finding) (Verdict, error) { return Verdict{Findings: findings}, nil }
+func Found(findings ...Finding) Verdict { return Verdict{Findings: findings} }
 
 // Rate is how often a problem came up, out of the times that it could have.
 type Rate struct {
@@ -77,10 +77,7 @@ func (r Rule) Apply(ctx context.Context, in *Input, out *Result) error {
 		line.Note = signal.Missing
 		line.Lapsed = slices.ContainsFunc(in.Reports, func(past Past) bool { return past.Phases.Rule(r.Name).Available })
 	} else {
-		verdict, err := r.Check(ctx, in)
-		if err != nil {
-			return err
-		}
+		verdict := r.Check(ctx, in)
 		line.Available = true
 		line.Note = cmp.Or(verdict.Looked, text.Count(signal.Count, signal.Noun))
 		for _, finding := range r.admit(in, out.Findings, verdict.Findings) {

@@ -94,7 +94,7 @@ func Sessions(_ context.Context, in *Input) Signal {
 
 // EachProject makes a Check of a function that looks at the recent sessions of one project.
 func EachProject(find func(context.Context, *Input, Recent) []Finding) Check {
-	return func(ctx context.Context, in *Input) (Verdict, error) {
+	return func(ctx context.Context, in *Input) Verdict {
 		recent := in.Recent()
 		byProject := map[string][]*source.Session{}
 		for _, session := range recent.Sessions {

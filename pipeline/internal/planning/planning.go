@@ -49,8 +49,8 @@ func counting[T any](list func(*review) []T, noun, whyNone string) func(context.
 
 // checking makes a rule's Check of a function of a review.
 func checking(check func(*review) phase.Verdict) phase.Check {
-	return func(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
-		return check(reviewOf(ctx, in)), nil
+	return func(ctx context.Context, in *phase.Input) phase.Verdict {
+		return check(reviewOf(ctx, in))
 	}
 }
 

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
@@ -99,8 +97,7 @@ func (r *review) scoreOf(item workqueue.Item, last run) (score float64, file str
 	return *last.Score, last.synthesisPath(), true
 }
 
-var resolvedPattern = sync.OnceValue(
-	func() *regexp.Regexp { return regexp.MustCompile(`(?im)^[-*#\s]*splits? resolved\b`) })
+var resolvedPattern = text.Pattern(`(?im)^[-*#\s]*splits? resolved\b`)
 
 func planned(r *review) []workqueue.Item {
 	return where(r.carriedOut, func(item workqueue.Item) bool { return r.latest[item.ID].Synthesised })

@@ -2,10 +2,8 @@ package planning
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hubsync/internal/text"
 )
@@ -21,16 +19,12 @@ const (
 )
 
 var (
-	exitPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`ERROR:.*\bexited\D{0,20}(\d+)`) })
-	scopePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(
-			`(?i)\b(out[- ]of[- ]scope|(outside|beyond) (of )?(the |this |its )?(\w+'s )?scope|scope creep)\b`)
-	})
+	exitPattern  = text.Pattern(`ERROR:.*\bexited\D{0,20}(\d+)`)
+	scopePattern = text.Pattern(
+		`(?i)\b(out[- ]of[- ]scope|(outside|beyond) (of )?(the |this |its )?(\w+'s )?scope|scope creep)\b`)
 	// A heading, or an answer that there is nothing of the kind, raises no concern.
-	noConcernPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(
-			`(?i)^#|:[\s*]*(none|nothing|n/a)?\.?$|\b(no|nothing|not|avoids?)( is)? (out[- ]of|scope creep)`)
-	})
+	noConcernPattern = text.Pattern(
+		`(?i)^#|:[\s*]*(none|nothing|n/a)?\.?$|\b(no|nothing|not|avoids?)( is)? (out[- ]of|scope creep)`)
 )
 
 // outcomeOf reads a stance file. Only a missing CLI leaves NO_OUTPUT at its

@@ -1,11 +1,9 @@
 package planning
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"hubsync/internal/text"
 )
@@ -18,12 +16,8 @@ type synthesis struct {
 }
 
 var (
-	scorePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\**CONSENSUS_SCORE\**\s*:[\s*]*(\d{1,3}(?:\.\d+)?)(?:$|[\s*%/])`)
-	})
-	decisionPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(?:[-*] )?\[(SPLIT|SOLO):[^\]]*\]\s*(.*)`)
-	})
+	scorePattern    = text.Pattern(`(?i)^\**CONSENSUS_SCORE\**\s*:[\s*]*(\d{1,3}(?:\.\d+)?)(?:$|[\s*%/])`)
+	decisionPattern = text.Pattern(`(?i)^(?:[-*] )?\[(SPLIT|SOLO):[^\]]*\]\s*(.*)`)
 )
 
 // parseSynthesis reads clean text. Its result is empty for a file that holds only an error.

@@ -5,10 +5,8 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"hubsync/internal/text"
@@ -59,7 +57,7 @@ func (r *Report) HTML() ([]byte, error) {
 	return out.Bytes(), err
 }
 
-var inBackticks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`([^`]+)`") })
+var inBackticks = text.Pattern("`([^`]+)`")
 
 // prose escapes a sentence, and sets what it has in backticks as code.
 func prose(sentence string) template.HTML {

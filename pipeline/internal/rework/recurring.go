@@ -39,7 +39,7 @@ func everyWeek(in *phase.Input, all []*records.Correction) bool {
 	return !slices.Contains(PerWeek(in, all, in.Config.RecurringWeeks), 0)
 }
 
-func lint(_ context.Context, in *phase.Input) (phase.Verdict, error) {
+func lint(_ context.Context, in *phase.Input) phase.Verdict {
 	failures := lintFailures(in, in.Days(7*in.Config.RecurringWeeks))
 	if !everyWeek(in, failures) {
 		return phase.Found()
@@ -51,7 +51,7 @@ func lint(_ context.Context, in *phase.Input) (phase.Verdict, error) {
 	return phase.Found(recurring(in, string(records.Lint), failures, title))
 }
 
-func architecture(_ context.Context, in *phase.Input) (phase.Verdict, error) {
+func architecture(_ context.Context, in *phase.Input) phase.Verdict {
 	var found []phase.Finding
 	for _, fault := range clusterBy(lastWeeks(in), violation) {
 		if len(fault.Records) >= in.Config.ArchitectureCount || everyWeek(in, fault.Records) {

@@ -40,7 +40,7 @@ func recordedThisWeek(_ context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(len(In(in.Corrections, in.Week(0))), "correction", "none was recorded this week")
 }
 
-func countTypes(_ context.Context, in *phase.Input) (phase.Verdict, error) {
+func countTypes(_ context.Context, in *phase.Input) phase.Verdict {
 	week, types := In(in.Corrections, in.Week(0)), map[string]int{}
 	for _, c := range week {
 		// All that an untyped record tells is that a file was edited again.
@@ -51,7 +51,7 @@ func countTypes(_ context.Context, in *phase.Input) (phase.Verdict, error) {
 		}
 	}
 	looked := fmt.Sprintf("%d this week, %d without the noise", len(week), len(Corrections(in, in.Week(0))))
-	return phase.Verdict{Findings: phase.Top(types, "was recorded %s", "time"), Looked: looked}, nil
+	return phase.Verdict{Findings: phase.Top(types, "was recorded %s", "time"), Looked: looked}
 }
 
 var lastQuarter = phase.Shared(func(_ context.Context, in *phase.Input) []*records.Correction {
@@ -64,7 +64,7 @@ func recentCorrections(ctx context.Context, in *phase.Input) phase.Signal {
 }
 
 // risingGroups compares each group's weeks, and escalates those that rose several times in a row.
-func risingGroups(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func risingGroups(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	all := lastQuarter(ctx, in)
 	for _, group := range clusterBy(all, Group) {
 		trend := trendOf(in, group)
@@ -82,7 +82,7 @@ func risingGroups(ctx context.Context, in *phase.Input) (verdict phase.Verdict, 
 	}
 	verdict.Looked = text.Count(len(all), "correction") + " in " + text.Count(len(verdict.Trends), "group")
 	verdict.Note = "top, this week/last/4-week mean: " + topThree(verdict.Trends)
-	return verdict, nil
+	return verdict
 }
 
 func trendOf(in *phase.Input, group cluster) phase.Trend {
@@ -145,7 +145,7 @@ func enoughWeeks(_ context.Context, in *phase.Input) phase.Signal {
 }
 
 // unresponsive finds the groups that were escalated week after week.
-func unresponsive(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func unresponsive(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 	weeks := weekly(in)
 	for _, trend := range weeks[0].Phases.Findings(ruleTrend) {
 		flagged := phase.Sightings(weeks, trend)
@@ -166,5 +166,5 @@ func unresponsive(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ 
 		}
 		verdict.Findings = append(verdict.Findings, finding)
 	}
-	return verdict, nil
+	return verdict
 }

@@ -34,7 +34,7 @@ func correctedThisWeek(_ context.Context, in *phase.Input) phase.Signal {
 }
 
 // untestedEdits finds the files without a test that kept being corrected this week.
-func untestedEdits(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func untestedEdits(ctx context.Context, in *phase.Input) phase.Verdict {
 	files := clusterBy(Corrections(in, in.Week(0)), func(c *records.Correction) string {
 		if !strings.HasSuffix(c.Tool, "Edit") {
 			return ""

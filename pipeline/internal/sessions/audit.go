@@ -30,11 +30,11 @@ const (
 	sessionsPerRun = 50
 )
 
-func topGaps(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
-	verdict, err := phase.EachProject(skillGaps)(ctx, in)
+func topGaps(ctx context.Context, in *phase.Input) phase.Verdict {
+	verdict := phase.EachProject(skillGaps)(ctx, in)
 	verdict.Note = fmt.Sprint("gaps found: ", len(verdict.Findings))
 	verdict.Findings = verdict.Findings[:min(len(verdict.Findings), maxGaps)]
-	return verdict, err
+	return verdict
 }
 
 // skillGaps finds the long workflows that have no skill.

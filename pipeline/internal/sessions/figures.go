@@ -20,16 +20,16 @@ var figureRules = []phase.Rule{
 	{Name: "data-provenance", Phase: phase.Insights, Input: phase.Sessions, Check: provenanceKeywords},
 }
 
-func skillUse(_ context.Context, in *phase.Input) (phase.Verdict, error) {
-	return countNames(in, "skill", "used in %s", func(s *source.Session) []string { return s.Skills }), nil
+func skillUse(_ context.Context, in *phase.Input) phase.Verdict {
+	return countNames(in, "skill", "used in %s", func(s *source.Session) []string { return s.Skills })
 }
 
-func auditKeywords(_ context.Context, in *phase.Input) (phase.Verdict, error) {
-	return countNames(in, "keyword", "came up in %s", func(s *source.Session) []string { return s.Audit }), nil
+func auditKeywords(_ context.Context, in *phase.Input) phase.Verdict {
+	return countNames(in, "keyword", "came up in %s", func(s *source.Session) []string { return s.Audit })
 }
 
-func provenanceKeywords(_ context.Context, in *phase.Input) (phase.Verdict, error) {
-	return countNames(in, "keyword", "came up in %s", func(s *source.Session) []string { return s.Provenance }), nil
+func provenanceKeywords(_ context.Context, in *phase.Input) phase.Verdict {
+	return countNames(in, "keyword", "came up in %s", func(s *source.Session) []string { return s.Provenance })
 }
 
 // countNames counts the sessions that list each name.
@@ -47,7 +47,7 @@ func countNames(in *phase.Input, noun, summary string, names func(*source.Sessio
 }
 
 // toolPatterns counts each three tools in a row, a repeated tool being one.
-func toolPatterns(_ context.Context, in *phase.Input) (phase.Verdict, error) {
+func toolPatterns(_ context.Context, in *phase.Input) phase.Verdict {
 	triples := map[[3]string]int{}
 	for _, lane := range in.Recent().Lanes() {
 		var last [3]string
@@ -65,10 +65,10 @@ func toolPatterns(_ context.Context, in *phase.Input) (phase.Verdict, error) {
 		}
 	}
 	looked := text.Count(len(repeated), "repeated sequence")
-	return phase.Verdict{Findings: phase.Top(repeated, "came %s", "time"), Looked: looked}, nil
+	return phase.Verdict{Findings: phase.Top(repeated, "came %s", "time"), Looked: looked}
 }
 
-func outcomes(_ context.Context, in *phase.Input) (phase.Verdict, error) {
+func outcomes(_ context.Context, in *phase.Input) phase.Verdict {
 	recent := in.Recent()
 	calls, failures := 0, 0
 	classes, items, committed := map[string]int{}, map[string]bool{}, map[string]bool{}
@@ -96,5 +96,5 @@ func outcomes(_ context.Context, in *phase.Input) (phase.Verdict, error) {
 	if recent.Bare > 0 {
 		verdict.Note += fmt.Sprintf(", %d with tool calls on record", len(recent.Sessions))
 	}
-	return verdict, nil
+	return verdict
 }

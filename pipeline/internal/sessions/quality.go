@@ -65,7 +65,7 @@ type flag struct {
 func scoring(
 	signal func(*source.Session) bool, find func(*phase.Input, phase.Recent) []flag, usual string,
 ) phase.Check {
-	return func(_ context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+	return func(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 		recent := recentWith(in, signal)
 		flagged := map[*source.Session]bool{}
 		for _, f := range find(in, recent) {
@@ -87,7 +87,7 @@ func scoring(
 				})
 			}
 		}
-		return verdict, nil
+		return verdict
 	}
 }
 

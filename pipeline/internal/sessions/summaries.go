@@ -75,12 +75,12 @@ func summarisedDays(ctx context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(len(dailySummaries(ctx, in)), "day", "none was written this week")
 }
 
-func summarisedSessions(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func summarisedSessions(ctx context.Context, in *phase.Input) phase.Verdict {
 	days, sessions := dailySummaries(ctx, in), 0
 	for _, count := range days {
 		sessions += count
 	}
-	return phase.Verdict{Looked: text.Count(sessions, "session") + " on " + text.Count(len(days), "day")}, nil
+	return phase.Verdict{Looked: text.Count(sessions, "session") + " on " + text.Count(len(days), "day")}
 }
 
 // sessionCount reads a line such as "**Sessions:** 4".
@@ -104,12 +104,12 @@ func insightFiles(ctx context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(len(insights(ctx, in)), "file", "the folder has no readable file")
 }
 
-func releaseNotes(ctx context.Context, in *phase.Input) (phase.Verdict, error) {
+func releaseNotes(ctx context.Context, in *phase.Input) phase.Verdict {
 	newest, notes := insights(ctx, in)[0], 0
 	for _, list := range newest.Get("insights").Map() {
 		notes += len(list.Array())
 	}
-	return phase.Verdict{Looked: text.Count(notes, "release note") + " in " + path.Base(newest.Path)}, nil
+	return phase.Verdict{Looked: text.Count(notes, "release note") + " in " + path.Base(newest.Path)}
 }
 
 // toolUsage returns the calls of each tool, by the newest recent file that counts them.
@@ -129,7 +129,7 @@ func listedTools(ctx context.Context, in *phase.Input) phase.Signal {
 }
 
 // unusedTools finds the tools that cc-insights lists without a call, and no session has called since.
-func unusedTools(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _ error) {
+func unusedTools(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	file, unused := toolUsage(ctx, in)
 	maps.DeleteFunc(unused, func(tool string, calls gjson.Result) bool {
 		return calls.Raw != "0" || tool == "" || tool == "unknown"
@@ -153,5 +153,5 @@ func unusedTools(ctx context.Context, in *phase.Input) (verdict phase.Verdict, _
 			},
 		})
 	}
-	return verdict, nil
+	return verdict
 }

@@ -1,0 +1,11 @@
+package text
+
+import (
+	"regexp"
+	"sync"
+)
+
+// Pattern returns a regular expression that is compiled on first use, so that it costs a hook nothing at start.
+func Pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
