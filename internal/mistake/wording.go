@@ -59,7 +59,8 @@ func isCue(word []byte) bool {
 	switch string(word) {
 	case "no", "not", "cannot", "can", "couldn", "don", "wasn", "unable", "unknown", "unrecognized", "unsupported",
 		"unexpected", "undefined", "unbound", "illegal", "invalid", "bad", "missing", "required", "must", "denied",
-		"failed", "error", "fatal", "keyerror", "enoent", "exceeds", "already", "extra", "please", "only", "ignored", "exited":
+		"failed", "error", "fatal", "keyerror", "enoent", "exceeds", "already", "extra", "please", "only", "ignored",
+		"exited":
 		return true
 	}
 	return false

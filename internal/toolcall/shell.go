@@ -44,8 +44,9 @@ func mainRun(runs []run, errorClass string) (best run) {
 
 // IsLookup reports whether a program only looks. When one fails, that is its answer.
 func IsLookup(program string) bool {
-	return text.Among(program, "ls cat head tail less grep egrep rg find fd tree wc diff cmp stat file test [ which type pwd "+
-		"sed awk sort uniq cut tr date du df ps dir Get-ChildItem Get-Content Select-String Select-Object")
+	const lookups = "ls cat head tail less grep egrep rg find fd tree wc diff cmp stat file test [ which type pwd " +
+		"sed awk sort uniq cut tr date du df ps dir Get-ChildItem Get-Content Select-String Select-Object"
+	return text.Among(program, lookups)
 }
 
 // weight ranks a command by how likely it is to be what its call was for.
@@ -156,8 +157,8 @@ func IsScript(word string) bool {
 	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, "$=;&|<>()'\"\n") || strings.Contains(word, "://") {
 		return false
 	}
-	return text.Among(strings.ToLower(path.Ext(word)), ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .bat .cmd .r") ||
-		strings.Contains("/"+word, "/scripts/")
+	const extensions = ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .bat .cmd .r"
+	return text.Among(strings.ToLower(path.Ext(word)), extensions) || strings.Contains("/"+word, "/scripts/")
 }
 
 func programName(word string) string {
