@@ -93,9 +93,16 @@ func (m *model) plainPush(*clone) gitAction {
 	}
 }
 
+// mustWork is false for a pull after a settle that was killed, whose files only hubsync's next run can take back.
+func (c *clone) mustWork(action gitAction) bool {
+	isObstructed := strings.Contains(action.script, "git pull") && c.has(".git/hubsync/checkout.json")
+	return !action.mayFail && !isObstructed
+}
+
 func (m *model) useGit(on *clone, action gitAction) {
+	mustWork := on.mustWork(action)
 	result := on.Wait(on.Command("sh", "-ec", action.script))
-	if !action.mayFail {
+	if mustWork {
 		require.Zero(m, result.Code, "`%s`: %s", action.script, result.Stderr)
 	}
 	m.afterGit(on, action, result.Code)

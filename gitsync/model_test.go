@@ -172,6 +172,9 @@ func (c *clone) edit() string { return "edited on " + c.Name }
 func (m *model) finish() {
 	for _, on := range m.clones {
 		m.note(on, "finish")
+		if on.has(".git/hubsync/checkout.json") {
+			require.NoError(m, m.hubsync(on, "pull"))
+		}
 		sh(on.Machine, commitState+`
 			git switch -q main 2>/dev/null || true
 			! git rev-parse -q --verify topic >/dev/null || git merge -q --autostash --no-edit topic

@@ -10,11 +10,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 )
 
 func (w *world) allAtOnce(commands []*exec.Cmd) {
@@ -157,6 +159,23 @@ func TestKilledAtEveryStepTheNextRunFinishes(t *testing.T) {
 
 // killAt ends hubsync, which is the wrapper's parent, when it is about to run git for the nth time.
 func killAt(n int) string { return fmt.Sprintf(`test $step != %d || { kill -KILL $PPID; exit 1; }`, n) }
+
+func TestAKilledSettleThatCannotBeFinishedLeavesNothingInGitsWay(t *testing.T) {
+	w := newStory(t)
+	w.share("old.txt", "as it was\n", "edited.txt", "as it was\n")
+	w.send(w.alpha, "new.txt", "theirs\n", "old.txt", "theirs\n", "edited.txt", "theirs\n")
+	w.beta.Wait(w.withGit(w.beta, `case "$*" in *read-tree*) "$git" "$@"; kill -KILL $PPID; exit 1;; esac`, "pull"))
+	require.Equal(w, "theirs\n", w.beta.Read("new.txt"))
+	isFree := func() bool { return !ondisk.Exists(w.beta.Path(".git/index.lock")) }
+	require.Eventually(w, isFree, time.Minute, time.Millisecond)
+	sh(w.beta, "echo mine > mine.txt; git add mine.txt; git commit -qm Mine; echo mine >> edited.txt")
+
+	require.Contains(w, w.sync(w.beta, 3, "pull").Blocked.Message, "unpushed commits")
+	require.Equal(w, " M edited.txt", status(w.beta))
+	require.Equal(w, "theirs\nmine\n", w.beta.Read("edited.txt"))
+	sh(w.beta, "git restore edited.txt; git pull -q --rebase")
+	require.Equal(w, "theirs\ntheirs\n", w.beta.Read("new.txt")+w.beta.Read("old.txt"))
+}
 
 var faultStride = flag.Int("fault-stride", 4, "fail every nth git command; make soak tries them all")
 

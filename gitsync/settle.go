@@ -51,6 +51,10 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip objects.Hash, options s
 	if err := s.adoptPatterns(tip); err != nil {
 		return err
 	}
+	if !options.cautious {
+		// If this fails, the files are named below as being in the way, and the next run tries again.
+		_ = s.abandonCheckout(ctx)
+	}
 	var obstacle error
 	// A writer that creates or rewrites a file at the wrong moment costs another look, and so does the user's git.
 	for range 5 {

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -35,6 +37,59 @@ func (t *settler) readUnfinished() (map[string]string, error) {
 		return map[string]string{}, err
 	}
 	return last.Blobs, err
+}
+
+// abandonCheckout takes back the files of an interrupted checkout that can no longer be finished,
+// because HEAD has moved since. They would pass for the user's work, and stop `git pull`.
+func (s *Syncer) abandonCheckout(ctx context.Context) error {
+	note := s.hub.Private(checkoutFile)
+	last, err := stored.Read[unfinishedCheckout](note, checkoutVersion)
+	if err != nil || len(last.Blobs) == 0 {
+		return err
+	}
+	index, err := s.draftIndex(ctx)
+	if err != nil {
+		return err
+	}
+	defer index.release()
+	head, headErr := s.objects.Resolve("HEAD")
+	state, stateErr := s.repo.State(ctx)
+	err = errors.Join(headErr, stateErr)
+	if err != nil || last.Head == head.String() || state.Paused != "" {
+		return err
+	}
+	written, err := s.stillAsWritten(ctx, last)
+	if err != nil {
+		return err
+	}
+	staged, err := s.worktree.Index(ctx, written)
+	if err != nil {
+		return err
+	}
+	for _, path := range written {
+		switch entry := staged[path]; {
+		case entry.Unmerged, entry.Hash.String() == last.Blobs[path]:
+			// It is git's by now.
+		case entry.Hash.IsZero():
+			err = errors.Join(err, os.Remove(s.hub.Path(path)))
+		default:
+			err = errors.Join(err, index.run(ctx, "", "checkout-index", "--force", "--", path))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return os.Remove(note)
+}
+
+// stillAsWritten returns the paths of a checkout whose files are there, and have not been edited since.
+func (s *Syncer) stillAsWritten(ctx context.Context, last unfinishedCheckout) ([]string, error) {
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(last.Blobs)), func(path string) bool {
+		info, err := os.Lstat(s.hub.Path(path))
+		return err != nil || !info.Mode().IsRegular() || s.worktree.NonFolderAbove(path) != ""
+	})
+	hashes, err := s.worktree.Hash(ctx, paths)
+	return slices.DeleteFunc(paths, func(path string) bool { return hashes[path].String() != last.Blobs[path] }), err
 }
 
 // wasCutShort reports whether an earlier checkout left a path missing, or with only the start of its content.

@@ -44,7 +44,7 @@ func (c *call) worktreeEntered(root string) string {
 	}
 	for dir := filepath.Clean(c.event.Cwd); dir != root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, common := hub.GitDirs(dir); common != "" {
-			if _, own := hub.GitDirs(root); sameFile(common, own) {
+			if _, own := hub.GitDirs(root); ondisk.Same(common, own) {
 				return dir
 			}
 		}
@@ -55,7 +55,7 @@ func (c *call) worktreeEntered(root string) string {
 // linkTo returns the folder at or above start that is root under another name, or "".
 func linkTo(root, start string) string {
 	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if sameFile(dir, root) {
+		if ondisk.Same(dir, root) {
 			return dir
 		}
 	}

@@ -2,12 +2,12 @@ package hooks
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 )
 
 // wirings returns the commands by which a settings file runs the hook. One that cannot be read runs nothing.
@@ -40,7 +40,7 @@ func projectSettingsFiles(root string) []string {
 func (c *call) projectWirings(root string) (found []Entry) {
 	for _, file := range projectSettingsFiles(root) {
 		// In a home folder that is a repository, the project's settings are the user's.
-		if !sameFile(file, UserSettingsFile(c.Env)) {
+		if !ondisk.Same(file, UserSettingsFile(c.Env)) {
 			found = append(found, wirings(file)...)
 		}
 	}
@@ -57,10 +57,4 @@ func (c *call) doubledEvents() map[string]bool {
 		spelling[entry.Event] = entry.Command
 	}
 	return doubled
-}
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

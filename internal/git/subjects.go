@@ -2,10 +2,10 @@ package git
 
 import (
 	"context"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
+
+	"hubsync/internal/text"
 )
 
 // LearningsSubject starts the subject of a commit that publishes a machine's records. Its name follows.
@@ -24,9 +24,7 @@ func IsOwnSubject(subject string) bool {
 		itemsSubject().MatchString(subject)
 }
 
-var itemsSubject = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^chore: WRK-\d+ [\w-]+(, WRK-\d+ [\w-]+)*(,? and .*)? on \S+( \[skip ci\])?$`)
-})
+var itemsSubject = text.Pattern(`^chore: WRK-\d+ [\w-]+(, WRK-\d+ [\w-]+)*(,? and .*)? on \S+( \[skip ci\])?$`)
 
 // LastPushes returns when each machine last published records or a report in the history of
 // revision. Names are spelled as in the commits, where scripts wrote whole host names.

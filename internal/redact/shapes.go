@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+
+	"hubsync/internal/text"
 )
 
 // A shape is a secret that can be told by its looks. Regular expressions are
@@ -14,7 +16,7 @@ type shape struct {
 }
 
 func newShape(pattern string, clues ...string) shape {
-	return shape{clues, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return shape{clues, text.Pattern(pattern)}
 }
 
 const proseKey = "last_assistant_message"

@@ -3,24 +3,19 @@ package skills
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
+	"hubsync/internal/text"
 )
 
 const heading = "## Your Workflow"
 
 var (
-	placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\[Insert\s+full\s+content\s+of\s+([^\[\]\n]+?)\s+here\]`)
-	})
-	headingPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^[ \t]*` + heading + `[ \t\r]*$`)
-	})
+	placeholderPattern = text.Pattern(`(?i)\[Insert\s+full\s+content\s+of\s+([^\[\]\n]+?)\s+here\]`)
+	headingPattern     = text.Pattern(`(?m)^[ \t]*` + heading + `[ \t\r]*$`)
 )
 
 // span is the bytes of a text from start up to end.

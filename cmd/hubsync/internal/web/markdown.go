@@ -2,7 +2,6 @@ package web
 
 import (
 	"html/template"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/v2/util"
 
 	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/internal/text"
 	"hubsync/internal/wrkid"
 )
 
@@ -47,14 +47,10 @@ var renderer = sync.OnceValue(func() html.Renderer {
 const showCommand = "hubsync sessions show "
 
 // references finds what may be evidence, or a work item's id. Tags are matched only to be passed over.
-var references = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<[^>]*>|` + showCommand + `[\w/-]+:\d+\b|[\w./-]+:\d+\b|\bWRK-\d+\b`)
-})
+var references = text.Pattern(`<[^>]*>|` + showCommand + `[\w/-]+:\d+\b|[\w./-]+:\d+\b|\bWRK-\d+\b`)
 
 // sessionPlace tells a session's line from a file's or a time of day, by its usual id.
-var sessionPlace = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[0-9a-f]{8}[0-9a-f-]*(?:/[\w-]+)?:\d+`)
-})
+var sessionPlace = text.Pattern(`^[0-9a-f]{8}[0-9a-f-]*(?:/[\w-]+)?:\d+`)
 
 // markdown renders a reply, a report or an item, with links to the sessions and items that it names.
 func (s *Server) markdown(source string) (template.HTML, error) {
