@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/swap"
 	"hubsync/internal/hint"
@@ -84,7 +86,7 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, options settl
 		return s.track(ctx, "settle", at.tip)
 	}
 	// This first look keeps hubsync from taking the lock in the middle of the user's rebase.
-	if err := s.checkMayAdvance(ctx, at, options); err != nil {
+	if err := s.checkHead(ctx, at, options); err != nil {
 		return err
 	}
 	t := &settler{Syncer: s, at: at, index: map[string]objects.Entry{}, outdated: map[string]objects.Entry{}}
@@ -102,18 +104,35 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, options settl
 	}
 	defer index.release()
 	planErr := t.plan(ctx)
+	var drafting errgroup.Group
+	if planErr == nil {
+		drafting.Go(func() error { return index.set(ctx, t.index) })
+	}
 	// This look is under the lock. It comes after the plan, to give a git that has just let go time to move HEAD.
-	if err := cmp.Or(s.checkMayAdvance(ctx, at, options), planErr); err != nil {
+	obstacle := s.checkMayAdvance(ctx, at, options)
+	if err := cmp.Or(obstacle, planErr, drafting.Wait()); err != nil {
 		return err
 	}
-	if err := t.writeFiles(ctx, r, index); err != nil {
+	if err := t.checkOut(ctx, index); err != nil {
+		return err
+	}
+	if err := t.writeState(ctx, r); err != nil {
 		return err
 	}
 	// Some commands, such as git switch --create, move HEAD without the lock.
-	if err := s.checkMayAdvance(ctx, at, options); err != nil {
+	if err := s.checkHead(ctx, at, options); err != nil {
 		return errors.Join(err, t.undoCheckOut(ctx, index))
 	}
 	return t.moveHead(ctx, r, index)
+}
+
+// checkHead is checkMayAdvance without the question about paused commands, which git is slow to answer in a large tree.
+func (s *Syncer) checkHead(ctx context.Context, at position, options settleOptions) error {
+	onBranch, err := s.hub.OnBranch(ctx)
+	if err == nil && onBranch && s.checkCommit(at, options) == nil {
+		return nil
+	}
+	return s.checkMayAdvance(ctx, at, options) // which says what is in the way
 }
 
 func (s *Syncer) checkMayAdvance(ctx context.Context, at position, options settleOptions) error {
@@ -124,6 +143,10 @@ func (s *Syncer) checkMayAdvance(ctx context.Context, at position, options settl
 	if err := s.checkOnBranch(state); err != nil {
 		return err
 	}
+	return s.checkCommit(at, options)
+}
+
+func (s *Syncer) checkCommit(at position, options settleOptions) error {
 	if head, err := s.objects.Resolve("HEAD"); err != nil || head != at.head {
 		return cmp.Or(err, errHeadMoved)
 	}
@@ -144,16 +167,6 @@ func (t *settler) plan(ctx context.Context) (err error) {
 		return err
 	}
 	return t.checkWayIsClear(ctx)
-}
-
-func (t *settler) writeFiles(ctx context.Context, r *run, index *lockedIndex) error {
-	if err := index.set(ctx, t.index); err != nil {
-		return err
-	}
-	if err := t.checkOut(ctx, index); err != nil {
-		return err
-	}
-	return t.writeState(ctx, r)
 }
 
 func (t *settler) moveHead(ctx context.Context, r *run, index *lockedIndex) error {
