@@ -39,8 +39,8 @@ func init() {
 		route      route
 		prepare    func(*archiveRace) contest
 	}{
-		{"50Mbit-pull", archivePeer, 1.2, 2, route{link: slow, bothEnds: true}, (*archiveRace).cold},
-		{"50Mbit-push", archivePeer, 1.2, 2, route{link: slow, bothEnds: true, push: true}, (*archiveRace).cold},
+		{"50Mbit-pull", archivePeer, 1.2, 5, route{link: slow, bothEnds: true}, (*archiveRace).cold},
+		{"50Mbit-push", archivePeer, 1.2, 5, route{link: slow, bothEnds: true, push: true}, (*archiveRace).cold},
 		{"50Mbit-sftp", archivePeer, 0.8, 2, route{link: slow}, (*archiveRace).cold},
 		{"50Mbit-unchanged", archivePeer, 0, 5, route{link: slow, bothEnds: true}, (*archiveRace).unchanged},
 		{"50Mbit-grown", archivePeer, 0, 5, route{link: slow, bothEnds: true}, (*archiveRace).grown},

@@ -38,7 +38,7 @@ func init() {
 		{"path", "internal/ssa/rewrite.go", 3, 10},
 	} {
 		benchmarks = append(benchmarks, benchmark{
-			name: "sessions/search-" + row.name, peer: "`rg -ciF`", target: row.target, largeTarget: row.largeTarget, rounds: 9,
+			name: "sessions/search-" + row.name, peer: "`rg -ciF`", target: row.target, largeTarget: row.largeTarget, rounds: 21,
 			prepare: func(s *setup) contest { return searchHistory(s, row.query) },
 		})
 	}

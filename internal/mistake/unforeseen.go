@@ -29,6 +29,9 @@ const maxUnbegunLines = 6
 
 // unforeseen recognises a failure by its words alone, so that it can be seen to recur.
 func (r *reading) unforeseen() Seen {
+	if !r.Failed {
+		return Seen{}
+	}
 	seen := Seen{Mistake: Mistake{Kind: Unforeseen}}
 	if len(r.commands) > 0 {
 		seen.At = r.lastActing()
@@ -36,7 +39,7 @@ func (r *reading) unforeseen() Seen {
 	} else if strings.HasPrefix(r.Tool, "mcp__") && IsName(r.Tool) {
 		seen.Mistake.Program = r.Tool
 	}
-	if !r.Failed || seen.Mistake.Program == "" {
+	if seen.Mistake.Program == "" {
 		return Seen{}
 	}
 	output := slices.DeleteFunc(slices.Collect(lines(r.Output, failedEndBytes)), isFrame)
@@ -83,17 +86,15 @@ func (r *reading) lastActing() int {
 	return best
 }
 
-// isFrame reports whether a line is what an agent or a task runner puts around the output.
+// frames are how the lines open that an agent or a task runner puts around the output.
+var frames = []string{
+	"$ ", "> ", "### ", "Exit code", "Exit Code: ", "Process exited ", "Chunk ID: ", "Wall time", "Original token count",
+	"Total output lines", "Process Group ", "<untrusted_context>", "</untrusted_context>", "Command: ", "Directory: ",
+	"Error: (none)", "Signal: ", "Background PIDs", "(empty)",
+}
+
 func isFrame(line string) bool {
-	const openings = "$ |> |### |Exit code|Exit Code: |Process exited |Chunk ID: |Wall time|Original token count|" +
-		"Total output lines|Process Group |<untrusted_context>|</untrusted_context>|Command: |Directory: |" +
-		"Error: (none)|Signal: |Background PIDs|(empty)"
-	for opening := range strings.SplitSeq(openings, "|") {
-		if strings.HasPrefix(line, opening) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(frames, func(frame string) bool { return strings.HasPrefix(line, frame) })
 }
 
 func isComplaint(line string) bool {

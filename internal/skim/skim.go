@@ -263,7 +263,13 @@ func (v Value) Ends(n int) Value {
 }
 
 // Int returns a number's value, without any fraction and also if it is in quotes, and 0 for any other value.
-func (v Value) Int() int64 { return gjson.ParseBytes(v).Int() }
+func (v Value) Int() int64 {
+	// Nearly all are plain, and this is several times as quick.
+	if n, err := strconv.Atoi(string(v)); err == nil {
+		return int64(n)
+	}
+	return gjson.ParseBytes(v).Int()
+}
 
 // Get returns the value at a path of keys. Each call walks v again, so it suits small or rare values.
 func (v Value) Get(keys ...string) Value {

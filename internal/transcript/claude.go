@@ -311,9 +311,10 @@ func (row *claudeRow) assistant(r *reader) {
 	if len(row.id.Bare()) == 0 || row.id.Is("REDACTED") {
 		key = row.key(r).and([]byte(KindUsage))
 	}
-	if !row.model.Is(r.State.Model) {
-		r.State.Model = row.model.Text()
+	if !r.isNewUsage(key, row.usage) {
+		return
 	}
+	r.State.Model = row.model.Text()
 	claudeUsage(r, key, r.State.Model, row.usage)
 }
 

@@ -46,6 +46,8 @@ type reader struct {
 	subagent string
 	origin   string
 
+	lastUsage Key
+
 	event  Event
 	blocks []claudeBlock
 }
@@ -163,6 +165,13 @@ func (r *reader) prompt(key Key, words content, generated bool) {
 func (r *reader) title(words string) {
 	words = words[:min(len(words), 8*maxTitleRunes)]
 	r.Session.Title = strings.Clone(text.Cut(text.Line(strings.ToValidUTF8(words, "")), maxTitleRunes))
+}
+
+// isNewUsage spares a format from decoding the counts that each row of one reply repeats.
+func (r *reader) isNewUsage(key Key, counts skim.Value) bool {
+	last := r.lastUsage
+	r.lastUsage = key.withText(counts)
+	return r.lastUsage != last
 }
 
 func (r *reader) usage(key Key, usage Usage) {

@@ -134,8 +134,11 @@ func slowOnes(runs iter.Seq[hookRun]) (slow []hookRun) {
 	if len(slow) < minRuns {
 		return nil
 	}
-	slices.SortStableFunc(slow, func(a, b hookRun) int {
-		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Session, b.Session))
+	slices.SortFunc(slow, func(a, b hookRun) int {
+		if order := a.Time.Compare(b.Time); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.Session, b.Session), cmp.Compare(a.File, b.File), a.Line-b.Line)
 	})
 	// A hook that has been quick of late has been mended.
 	if medianOf(slow[len(slow)-minRuns:]) < slowRun/2 {
