@@ -66,7 +66,7 @@ func (p primary) agreeWithPeer(what string, ours, theirs any) {
 
 func (p primary) requireEqual(what string, got, want any) {
 	if got != want {
-		p.Fatalf("%s: got %.200v, want %.200v", what, got, want)
+		p.Fatalf("%s: got %.200s, want %.200s", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
 }
 
@@ -87,7 +87,9 @@ func learnHub(s *setup) contest {
 }
 
 func learnAllHistory(s *setup) contest {
-	const records, loops = "sources.raw-sessions.records", `phases.0.findings.#(rule=="agent-loop")#|#`
+	const records = "sources.raw-sessions.records"
+	// In a large history a random command also comes five times in a row, which is a loop but was not planted.
+	const loops = `phases.0.findings.#(rule=="agent-loop")#|#(summary%"*stuck.md*")#|#`
 	p := newPrimary(s)
 	archive := writeTranscripts(p)
 	var ours, theirs gjson.Result
