@@ -54,7 +54,7 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip objects.Hash, options s
 		return err
 	}
 	if !options.cautious {
-		// If this fails, the files are named below as being in the way, and the next run tries again.
+		// If this fails, the note stays and the next run tries again. Settling may work all the same.
 		_ = s.abandonCheckout(ctx)
 	}
 	var obstacle error
