@@ -37,6 +37,8 @@ func valueOf(s string, start, end int) (value span, found bool) {
 		return valueAt(s, end+separator+1)
 	}
 	switch spaced := s[end] == ' ' || s[end] == '\t'; {
+	case s[next] == ':' && endsPrompt(lead, s[next+1:]):
+		return span{}, false
 	case s[next] == '=' || s[next] == ':' || strings.HasPrefix(s[next:], "?="):
 		value, found = valueAt(s, len(s)-len(afterOperator(s[next:])))
 		return value, found && (s[next] != ':' || !isProse(lead, name, s[next+1:value.end], s[value.end:]))
@@ -126,18 +128,12 @@ const maxProseWord = 16
 // valueAt returns the value that starts at s[at] or after some spaces, without its quotes.
 func valueAt(s string, at int) (value span, found bool) {
 	rest := strings.TrimLeft(s[at:], " \t")
-	// A string may be marked as bytes or as raw.
-	unmarked := rest[min(2, len(rest)-len(strings.TrimLeft(rest, "bBrRuUfFL@"))):]
-	quoted := strings.TrimLeft(unmarked, `\`)
-	escapes := unmarked[:len(unmarked)-len(quoted)]
-	if quoted != "" && strings.ContainsAny(quoted[:1], "\"'`") {
-		quote := quoted[:1]
-		if strings.HasPrefix(quoted, quote+quote+quote) {
-			quote = quoted[:3]
-		}
-		start := len(s) - len(quoted) + len(quote)
-		value = span{start, start + quotedLength(s[start:], escapes+quote)}
-		return value, isSecretValue(s[value.start:value.end]) && (quote != "`" || isClosedWord(s, value))
+	start := len(s) - len(rest)
+	if value, quote := quotedAt(s, start); quote != "" {
+		return value, isSecretValue(s[value.start:value.end]) && (strings.TrimLeft(quote, `\`) != "`" || isClosedWord(s, value))
+	}
+	if value, isCall := stringInCall(s, start); isCall {
+		return value, isSecretValue(s[value.start:value.end])
 	}
 	// Decided before looking for the end, which a long run of such values would have sought over and over.
 	if rest == "" || strings.ContainsAny(rest[:1], "=:[{|>") || strings.HasPrefix(rest, "${") {
@@ -148,8 +144,25 @@ func valueAt(s string, at int) (value span, found bool) {
 		length = len(rest)
 	}
 	word := strings.TrimRight(rest[:length], `,;)}]\`)
-	start := len(s) - len(rest)
 	return span{start, start + len(word)}, isSecretValue(word)
+}
+
+// quotedAt returns the content of the string that starts at s[at], and its quote, which is "" if none starts there.
+func quotedAt(s string, at int) (content span, quote string) {
+	rest := s[at:]
+	// A string may be marked as bytes or as raw.
+	unmarked := rest[min(2, len(rest)-len(strings.TrimLeft(rest, "bBrRuUfFL@"))):]
+	quoted := strings.TrimLeft(unmarked, `\`)
+	if quoted == "" || !strings.ContainsAny(quoted[:1], "\"'`") {
+		return span{}, ""
+	}
+	mark := quoted[:1]
+	if strings.HasPrefix(quoted, mark+mark+mark) {
+		mark = quoted[:3]
+	}
+	start := len(s) - len(quoted) + len(mark)
+	quote = unmarked[:len(unmarked)-len(quoted)] + mark
+	return span{start, start + quotedLength(s[start:], quote)}, quote
 }
 
 // isClosedWord tells a value in backticks from the prose after `TOKEN=` in Markdown.

@@ -37,6 +37,7 @@ func TestSecretsGoAndTheTextAroundStays(t *testing.T) {
 			"openai_key=REDACTED",
 		"BASIC_AUTH=a:b password1=c":                      "BASIC_AUTH=REDACTED password1=REDACTED",
 		`token := "a"; 'password' => 'b'`:                 `token := "REDACTED"; 'password' => 'REDACTED'`,
+		`echo "PASSWORD=abc(" > x; run "TOKEN=d(" "e"`:    `echo "PASSWORD=REDACTED" > x; run "TOKEN=REDACTED" "e"`,
 		`password: str = "a"`:                             `password: str = "REDACTED"`,
 		"- token: abc\nmy password: def":                  "- token: REDACTED\nmy password: REDACTED",
 		"mysql --password abc -h db":                      "mysql --password REDACTED -h db",
@@ -88,6 +89,9 @@ func TestATellingNameIsFoundInAnyUsualSyntax(t *testing.T) {
 		`npm config set //r/:_authToken %s`, `git config --global user.password %s`, `keytool -list -storepass %s`,
 		`ldapsearch -x -w %s`, `gh secret set A --body "%s"`, `htpasswd -bc file me %s`, `smbclient -U me%%%s`,
 		`get(url, auth=("me", "%s"))`, `db.setPassword("%s")`,
+		`password = new String("%s");`, `let token = Some(String::from("%s"));`, `secret := []byte("%s")`,
+		`apiKey: Buffer.from('%s', 'hex'),`, `password=SecretStr(value=b"%s")`, `password = ("%s")`,
+		`token = new Token(\"%s\")`, `password = new String("%s`, `password = os.getenv("DB_PASSWORD", "%s")`,
 	} {
 		before, after := fmt.Sprintf(form, "hunter2"), fmt.Sprintf(form, Placeholder)
 		assert.Equal(t, after, r.Text(before))
@@ -153,6 +157,8 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"first_pass=true second_pass=3 author=me docker run -u 1000:1000 --token $TOKEN --password --help",
 		"TOKEN=$TOKEN PASSWORD=${PASSWORD} secret=false",
 		"if token == other",
+		`password = os.getenv("DB_PASSWORD"); token := r.Header.Get("X-Token"); secret = String("")`,
+		`password = getpass("Your password: "); apiKey = readFileSync("key.txt", "utf8")`,
 		"setPassword(input), then git config user.name me",
 		"fix the token refresh in 3f786850e387550fdab836ed7e6dc881de23001b, cache key 3f786850e387550fdab836ed7e6dc881",
 		"token check failed in toolu_01A09q90qw90lq917835lq9 and TestRefreshTokenExpiresAfter30Days",
