@@ -53,3 +53,6 @@ func (s *Syncer) Fetch(ctx context.Context) error {
 func (s *Syncer) RemoteBranches(ctx context.Context) (names []string, initial string, err error) {
 	return s.remote.Branches(ctx)
 }
+
+// FetchDefaultTip makes FETCH_HEAD the tip of the remote's default branch. It leaves the repository shallow.
+func (s *Syncer) FetchDefaultTip(ctx context.Context) error { return s.remote.FetchDefaultTip(ctx) }

@@ -42,3 +42,14 @@ func (e executable) unbornBranch(ctx context.Context) (string, error) {
 	}
 	return git.Repo{Dir: scratch}.Run(ctx, "symbolic-ref", "--short", "HEAD")
 }
+
+// FetchDefaultTip makes FETCH_HEAD the newest commit of the remote's default branch, without its history and, if the
+// server can leave them out, its files. The repository is then shallow, so it should be a scratch one.
+func (r Remote) FetchDefaultTip(ctx context.Context) error {
+	e := executable{r}
+	_, err := e.run(ctx, "", "fetch", "--progress", "--no-tags", "--depth=1", "--filter=blob:none", r.name(), "HEAD")
+	if err != nil {
+		return e.readFailure(err)
+	}
+	return nil
+}

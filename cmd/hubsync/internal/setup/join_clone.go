@@ -1,11 +1,13 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -42,9 +44,6 @@ func (j *joiner) findSource(ctx context.Context, dir string) error {
 	case ondisk.Exists(filepath.Join(here.root, hub.ConfigFile)):
 		return hint.With(errors.New("this repository is a hub already"),
 			"run `hubsync init --user` here to use it from any folder")
-	case here.isBehindAHub(ctx):
-		return hint.With(errors.New("this repository is a hub already, on its default branch"),
-			"switch to that branch, run `git pull`, then `hubsync init --user`")
 	case current != "" && here.config == nil:
 		// Outside any code, join repairs or changes the set-up that the user has.
 		joined, err := findFolder(ctx, current, j.env)
@@ -62,16 +61,36 @@ func (j *joiner) findSource(ctx context.Context, dir string) error {
 		return anotherHub(current)
 	}
 	j.Root, j.isNew = root, !exists
+	if j.isNew && j.from.code.root != "" && j.from.isHubByDefault(ctx, j.env) {
+		return hint.With(errors.New("this repository is a hub already, on its default branch"),
+			"switch to that branch, run `git pull`, then `hubsync init --user`")
+	}
 	return nil
 }
 
-// isBehindAHub is true on an older branch of a hub, from which join would begin a second fleet.
-func (c codeFolder) isBehindAHub(ctx context.Context) bool {
-	if c.remote == "" {
+// isHubByDefault asks the remote whether its default branch is a hub, beside which join would begin a second fleet.
+// The user's clone may be too old to know. A remote that does not answer is reported when the hub is fetched.
+func (from source) isHubByDefault(ctx context.Context, env hub.Env) bool {
+	scratch, err := os.MkdirTemp("", "hubsync-join")
+	if err != nil {
 		return false
 	}
-	_, found, _ := git.Repo{Dir: c.root}.FileAt(ctx, "refs/remotes/"+c.remoteName+"/HEAD", hub.ConfigFile)
-	return found
+	defer os.RemoveAll(scratch)
+	if from.initAt(ctx, scratch) != nil {
+		return false
+	}
+	syncer, err := openOn(ctx, scratch, env, besideCode)
+	if err != nil {
+		return false
+	}
+	defer syncer.Close()
+	branches, initial, err := syncer.RemoteBranches(ctx)
+	wanted := cmp.Or(from.branch, besideCode)
+	if err != nil || initial == "" || slices.Contains(branches, wanted) || syncer.FetchDefaultTip(ctx) != nil {
+		return false
+	}
+	listed, _ := git.Repo{Dir: scratch}.Run(ctx, "ls-tree", "FETCH_HEAD", "--", hub.ConfigFile)
+	return listed != ""
 }
 
 // openClone keeps other joins out until release is called. A dry run gets a scratch clone, which release removes.

@@ -68,10 +68,7 @@ func archiveBeside(clone string) string { return "archive" + strings.TrimPrefix(
 
 // fetchInto makes an empty folder a repository that has fetched the hub's branch and no other. It returns that branch.
 func (from source) fetchInto(ctx context.Context, root string, env hub.Env) (branch string, err error) {
-	if _, err := (git.Repo{Dir: root}).Run(ctx, "init", "--quiet"); err != nil {
-		return "", err
-	}
-	if err := from.connect(ctx, root); err != nil {
+	if err := from.initAt(ctx, root); err != nil {
 		return "", err
 	}
 	branch = from.branch
@@ -96,6 +93,14 @@ func (from source) fetchInto(ctx context.Context, root string, env hub.Env) (bra
 		return "", err
 	}
 	return from.fetchInto(ctx, root, env)
+}
+
+// initAt makes an empty folder a repository whose remote is the source.
+func (from source) initAt(ctx context.Context, root string) error {
+	if _, err := (git.Repo{Dir: root}).Run(ctx, "init", "--quiet"); err != nil {
+		return err
+	}
+	return from.connect(ctx, root)
 }
 
 // connect gives the repository at root its remote, and the means to log in there.
