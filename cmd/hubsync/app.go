@@ -33,6 +33,7 @@ func (a *app) start(command string) {
 	if a.logFile == "" {
 		return
 	}
+	a.logFile = a.typedPath(a.logFile)
 	if schedule.IsJobsLog(a.logFile) {
 		// Only the warning is deferred, so that it reaches the log.
 		defer a.warn(hint.NoticesOf(schedule.RestoreEnvironment(a.logFile))...)

@@ -68,7 +68,7 @@ func writePage(app *app, report *pipeline.Report, page string) error {
 	}
 	html, err := report.HTML()
 	if err == nil {
-		err = atomicfile.Write(page, html, 0o644)
+		err = atomicfile.Write(app.typedPath(page), html, 0o644)
 	}
 	if err != nil {
 		return hint.With(fmt.Errorf("write the page: %w", err), "name a file that you can write")
