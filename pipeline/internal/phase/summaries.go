@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +12,6 @@ import (
 
 	"hubsync/internal/records"
 	"hubsync/internal/text"
-	"hubsync/pipeline/internal/source"
 )
 
 // Summary is one of the dated JSON files that a hub's own scripts write. Each covers a rolling window, so they
@@ -31,41 +28,25 @@ func (s Summary) In(window Window) bool { return s.Time.IsZero() || window.Holds
 // Summaries returns the summaries in a folder up to the clock, newest first and the
 // undated last. It counts the source and reports the files that it cannot read.
 func Summaries(in *Input, dir string) []Summary {
-	names, err := source.List(in.Files, dir, ".json")
-	if err != nil {
-		in.Unreadable(dir, err)
-	}
 	var found []Summary
-	count := Source{Files: len(names)}
-	for _, name := range names {
-		summary, err := readSummary(in.Files, name)
+	in.ReadFolder(in.Files, dir, ".json", func(name string, raw []byte, count *Source) error {
+		summary, err := readSummary(name, raw)
 		if err != nil {
-			count.Damaged++
-			in.Unreadable(name, err)
-			continue
+			return err
 		}
-		count.Records++
+		count.Add(summary.Time, in.Now)
 		if !summary.Time.After(in.Now) {
 			found = append(found, summary)
 		}
-	}
+		return nil
+	})
 	// Names end in the time of day, which settles a tie between dates.
 	slices.SortFunc(found,
 		func(a, b Summary) int { return cmp.Or(b.Time.Compare(a.Time), strings.Compare(b.Path, a.Path)) })
-	if len(found) > 0 {
-		count.Newest = found[0].Time
-	}
-	if count.Files > 0 {
-		in.Count(path.Base(dir), count)
-	}
 	return found
 }
 
-func readSummary(files fs.FS, name string) (Summary, error) {
-	raw, err := ReadFile(files, name)
-	if err != nil {
-		return Summary{}, err
-	}
+func readSummary(name string, raw []byte) (Summary, error) {
 	object, err := ParseSummary(raw)
 	if err != nil {
 		return Summary{}, err
