@@ -11,6 +11,7 @@ import (
 
 	"hubsync/archive"
 	"hubsync/internal/fleettest"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/retention"
 )
@@ -78,7 +79,9 @@ func TestARestrictedKeyWritesOnlyItsOwnFolder(t *testing.T) {
 	p.holds(nil)
 	assert.Equal(t, "gamma's\n", p.alpha.Read(hub.ArchiveDir+"/gamma/transcripts/p/s.jsonl"))
 
-	assert.ErrorContains(t, archive.Ask(t.Context(), misnamed, nil, &strings.Builder{}), "may not read the archive")
+	err = archive.Ask(t.Context(), misnamed, nil, &strings.Builder{})
+	assert.ErrorContains(t, err, "may not read the archive")
+	assert.Contains(t, hint.Next(err), "--no-queries")
 	pulled, err := archive.Pull(t.Context(), p.beta.Hub(), archive.PullOptions{Machines: []string{"alpha"}})
 	require.NoError(t, err)
 	assert.Contains(t, pulled.Hosts[0].Error, "only the primary may pull")

@@ -216,7 +216,8 @@ func (c *callee) meterTo(peer *source.Peer) *meter {
 
 func (c *callee) answer(h *hub.Hub) error {
 	if c.Answer == nil {
-		return hint.With(fmt.Errorf("this key may not read the archive on %s", h.Machine.Name), "add --local")
+		return hint.With(fmt.Errorf("this key may not read the archive on %s", h.Machine.Name),
+			"take --no-queries out of its line in authorized_keys there")
 	}
 	if err := c.link.SetCompression(channel.Light); err != nil {
 		return err

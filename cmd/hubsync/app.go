@@ -115,6 +115,15 @@ func (a *app) followFleet(ctx context.Context, h *hub.Hub) {
 	a.warn(hint.NoticesOf(err)...)
 }
 
+// openForTransfer is openHub for commands that call other machines. A joined hub first learns where those are now.
+func (a *app) openForTransfer(ctx context.Context) (*hub.Hub, error) {
+	h, err := a.openHub()
+	if err == nil && setup.IsJoined(ctx, h) {
+		a.followFleet(ctx, h)
+	}
+	return h, err
+}
+
 // openFolder is openHub for commands that can also read a copy of a hub without git.
 func (a *app) openFolder() (*hub.Hub, error) { return a.open(hub.OpenFolder) }
 

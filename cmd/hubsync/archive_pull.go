@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
-	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/internal/hint"
 )
 
@@ -21,12 +20,9 @@ Nothing is ever deleted, and an interrupted copy resumes. Exits 3 if a host fail
 		Example: "  hubsync archive pull\n  hubsync archive pull beta --dry-run",
 		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, machines []string) error {
-			h, err := app.openHub()
+			h, err := app.openForTransfer(cmd.Context())
 			if err != nil {
 				return err
-			}
-			if setup.IsJoined(cmd.Context(), h) {
-				app.followFleet(cmd.Context(), h)
 			}
 			if err := h.RequireConfig(); err != nil {
 				return err

@@ -21,7 +21,7 @@ it could not take everything.`,
 		Example: "  hubsync archive push\n  hubsync archive push --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.openHub()
+			h, err := app.openForTransfer(cmd.Context())
 			if err != nil {
 				return err
 			}

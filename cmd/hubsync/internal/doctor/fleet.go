@@ -9,6 +9,7 @@ import (
 
 	"hubsync/archive"
 	"hubsync/cmd/hubsync/internal/newest"
+	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/gitsync"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -76,8 +77,10 @@ func adviseOnSending(ctx context.Context, h *hub.Hub) problems {
 	case err != nil && !errors.Is(err, archive.ErrNoChannel):
 		return hint.NoticesOf(fmt.Errorf("this machine cannot send its sessions to %s: %w", primary.Name, err))
 	case err != nil && primary.SSH == "":
-		next := "run `hubsync join --ssh ADDRESS` on the one that the other can reach, or set its `ssh` in " +
-			h.Path(hub.ConfigFile)
+		next := "give the one that the other can reach an `ssh` in " + h.Path(hub.ConfigFile)
+		if setup.IsJoined(ctx, h) {
+			next = "run `hubsync join --ssh ADDRESS` on the one that the other can reach"
+		}
 		return problem(next,
 			"neither this machine nor %s has an SSH address, so its sessions are archived only through an ssh alias",
 			primary.Name)
