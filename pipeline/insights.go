@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"embed"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"hubsync/internal/filter"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/redact"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/friction"
 	"hubsync/pipeline/internal/phase"
@@ -48,22 +48,19 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filt
 	if err != nil {
 		return nil, err
 	}
-	var tree fs.FS = noFiles{}
+	var tree fs.FS = embed.FS{} // empty, for a user who has no hub
 	if h == nil {
 		h = &hub.Hub{Env: env}
 		h.Machine, _ = h.Config.Lookup(env.Hostname)
 	} else {
 		tree = h.WorkingTree()
 	}
+	in := phase.NewInput(h, tree)
 	// The filter has chosen the time, so the rules take all that is left.
-	in := &phase.Input{Hub: h, Now: env.Now(), AllHistory: true, Activity: log, Files: tree}
-	// The config was validated, so its patterns compile.
-	in.Redact, _ = redact.New(h.Config.Redact.Patterns)
+	in.Now, in.AllHistory, in.Activity = env.Now(), true, log
 	var result phase.Result
-	for _, rule := range friction.PersonalRules() {
-		if err := rule.Apply(ctx, in, &result); err != nil {
-			return nil, err
-		}
+	if err := phase.Apply(ctx, in, friction.PersonalRules(), &result); err != nil {
+		return nil, err
 	}
 	result.Redact(in.Redact.Text)
 
@@ -75,20 +72,13 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filt
 		found.Calls += session.Calls
 	}
 	for _, f := range friction.BestFirst(result.Findings) {
-		found.Findings = append(found.Findings, insightOf(f))
+		found.Findings = append(found.Findings, Insight{
+			Rule: f.Rule, Project: f.Project, Subject: f.Subject, Summary: f.Summary, Fix: f.Fix,
+			Sessions: f.Sessions, Machines: f.Machines,
+			Evidence: phase.Map(f.Evidence, func(e phase.Evidence) string { return e.Position.String() }),
+		})
 	}
 	return found, nil
-}
-
-func insightOf(f phase.Finding) Insight {
-	insight := Insight{
-		Rule: f.Rule, Project: f.Project, Subject: f.Subject, Summary: f.Summary, Fix: f.Fix,
-		Sessions: f.Sessions, Machines: f.Machines,
-	}
-	for _, evidence := range f.Evidence {
-		insight.Evidence = append(insight.Evidence, evidence.Position.String())
-	}
-	return insight
 }
 
 func warningsOf(log *source.Log) (warnings []hint.Notice) {
@@ -106,11 +96,4 @@ func warningsOf(log *source.Log) (warnings []hint.Notice) {
 		})
 	}
 	return warnings
-}
-
-// noFiles is the tree of a user who has no hub.
-type noFiles struct{}
-
-func (noFiles) Open(name string) (fs.File, error) {
-	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 }

@@ -44,11 +44,7 @@ func machines(in *phase.Input, pushes map[string]time.Time, archives []Archive) 
 	for _, archive := range archives {
 		named(archive.Machine).Archive = archive
 	}
-	var sorted []report.Machine
-	for _, name := range slices.Sorted(maps.Keys(fleet)) {
-		sorted = append(sorted, *fleet[name])
-	}
-	return sorted
+	return phase.Map(slices.Sorted(maps.Keys(fleet)), func(name string) report.Machine { return *fleet[name] })
 }
 
 // vanishedArchive notices that an archive which earlier reports read is gone, as after `git clean -fdx`.

@@ -25,12 +25,14 @@ func (r *run) runPhase(ctx context.Context, p phase.Phase) {
 	r.in.Edits = before.Fork()
 	err := phase.Contain(func() error { return r.applyRules(ctx, p, out) })
 	agentErr, agentRan := r.agentSteps[p.Number]
-	err = cmp.Or(err, agentErr)
-	if err != nil {
+	if err := cmp.Or(err, agentErr); err != nil {
 		r.in.Edits = before
 		r.fail(ctx, p, out, err)
-	} else if agentRan {
-		out.Note("agent step ran")
+	} else {
+		sumUp(p, out)
+		if agentRan {
+			out.Note("agent step ran")
+		}
 	}
 	out.Redact(r.in.Clean)
 }
@@ -69,44 +71,23 @@ func (r *run) applyRules(ctx context.Context, p phase.Phase, out *phase.Result) 
 			return err
 		}
 	}
-	for _, rule := range r.in.Rules {
-		if rule.Phase != p.Number {
-			continue
-		}
-		if err := cmp.Or(rule.Apply(ctx, r.in, out), ctx.Err()); err != nil {
-			return err
-		}
-	}
-	sumUp(p, out)
-	return nil
+	rules := phase.Where(r.in.Rules, func(rule phase.Rule) bool { return rule.Phase == p.Number })
+	return phase.Apply(ctx, r.in, rules, out)
 }
 
 // sumUp gives a phase its status, and completes its row in the table.
 func sumUp(p phase.Phase, out *phase.Result) {
-	checked, problems := 0, 0
-	for _, line := range out.Rules {
-		if line.Available {
-			checked++
-		}
-	}
-	for _, finding := range out.Findings {
-		if finding.IsProblem() {
-			problems++
-		}
-	}
+	checked := len(phase.Where(out.Rules, func(line phase.RuleLine) bool { return line.Available }))
 	out.Status = phase.Done
-	notes := out.Notes
 	switch {
 	case checked == 0:
-		out.Status, out.Notes = phase.Skipped, "signal not available: "+out.Rules[0].Note
+		out.Status = phase.Skipped
+		out.NoteFirst("signal not available: " + out.Rules[0].Note)
 	case p.Problems != "":
-		out.Notes = fmt.Sprintf("%s: %d", p.Problems, problems)
-	case notes == "":
+		out.NoteFirst(fmt.Sprintf("%s: %d", p.Problems, len(phase.Where(out.Findings, phase.Finding.IsProblem))))
+	case out.Notes == "":
 		out.Notes = text.Count(checked, "rule") + " checked"
-	default:
-		return
 	}
-	out.Note(notes)
 }
 
 func (r *run) fail(ctx context.Context, p phase.Phase, out *phase.Result, err error) {

@@ -11,7 +11,6 @@ import (
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/redact"
 	"hubsync/pipeline/internal/agent"
 	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
@@ -33,13 +32,10 @@ type run struct {
 }
 
 func newRun(h *hub.Hub, snapshot change.Snapshot, options Options) *run {
-	in := &phase.Input{
-		Hub: h, Config: h.Config.Pipeline, Now: h.Now(), DryRun: options.DryRun, AllHistory: options.AllHistory,
-		Files: snapshot.FS, Disk: h.WorkingTree(), Edits: phase.NewEdits(snapshot.FS),
-		Git: git.Repo{Dir: h.Root}, Commit: snapshot.Commit, Pushed: snapshot.Commit != "", Rules: rules(),
-	}
-	// The config was validated, so its patterns compile.
-	in.Redact, _ = redact.New(h.Config.Redact.Patterns)
+	in := phase.NewInput(h, snapshot.FS)
+	in.Disk, in.Rules = h.WorkingTree(), rules()
+	in.DryRun, in.AllHistory = options.DryRun, options.AllHistory
+	in.Git, in.Commit, in.Pushed = git.Repo{Dir: h.Root}, snapshot.Commit, snapshot.Commit != ""
 	return &run{in: in, snapshot: snapshot, options: options, agentSteps: map[int]error{}, filing: &backlog.Filing{}}
 }
 
@@ -138,7 +134,7 @@ func (r *run) report() *Report {
 	if len(rep.Risks) == 0 {
 		rep.Risks = vanishedArchive(in)
 	}
-	rep.Warnings = slices.Concat(r.options.Warnings, rep.Warnings)
+	rep.Warnings = slices.Concat(r.options.Warnings, in.Warnings)
 	rep.Finish(in.Clean)
 	return rep
 }

@@ -8,7 +8,6 @@ import (
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
@@ -30,8 +29,8 @@ func (r *run) load(ctx context.Context) {
 	}{
 		{phase.SourceSessions, loadSessions},
 		{phase.SourceCorrections, loadCorrections},
-		{phase.SourceItems, loadItems},
-		{phase.SourceReports, loadReports},
+		{phase.SourceItems, backlog.Load},
+		{phase.SourceReports, report.LoadPast},
 		{"each machine's last push", r.loadPushes},
 	}
 	errs := make([]error, len(loaders))
@@ -68,21 +67,6 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 	return nil
 }
 
-func loadItems(ctx context.Context, in *phase.Input) error {
-	items, damage, err := workqueue.Read(in.Files)
-	if err != nil {
-		return err
-	}
-	in.Damaged(damage...)
-	in.Items, in.Filed = items, backlog.History(ctx, in, items)
-	if !in.Pushed {
-		return nil
-	}
-	unpublished, err := backlog.Unpublished(ctx, in)
-	in.Filed = append(in.Filed, unpublished...)
-	return err
-}
-
 func (r *run) loadPushes(ctx context.Context, in *phase.Input) (err error) {
 	if in.Commit != "" {
 		r.pushes, err = in.Git.LastPushes(ctx, in.Commit)
@@ -99,9 +83,4 @@ func loadCorrections(ctx context.Context, in *phase.Input) error {
 	in.Count(path.Base(hub.CorrectionsDir), phase.Source(found.Source))
 	in.Damaged(found.Damage...)
 	return nil
-}
-
-func loadReports(ctx context.Context, in *phase.Input) (err error) {
-	in.Reports, err = report.Past(ctx, in.Files, in.Now, &in.Journal)
-	return err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"hubsync/internal/hub"
@@ -65,6 +64,18 @@ type Entry struct {
 	Rule string
 }
 
+// Redacted returns the entry with each of its texts as one line, passed through redact.
+func (e Entry) Redacted(redact func(string) string) Entry {
+	for _, field := range []*string{&e.Name, &e.Description, &e.Source, &e.Action} {
+		*field = redact(text.Line(*field))
+	}
+	e.Sessions = slices.Clone(e.Sessions)
+	for i, session := range e.Sessions {
+		e.Sessions[i] = redact(session)
+	}
+	return e
+}
+
 // String renders the entry in the heading form, with a final newline.
 func (e Entry) String() string {
 	var out strings.Builder
@@ -89,27 +100,21 @@ func (e Entry) String() string {
 	return out.String()
 }
 
-type grammar struct {
-	bold, count, score, session, source, days, number, escape, template *regexp.Regexp
-}
-
-var forms = sync.OnceValue(func() grammar {
-	return grammar{
-		bold:    regexp.MustCompile(`^\*\*(?:(.*?)\*\*(\s+[—–-].*)|(.*?)\*\*(.*))$`),
-		count:   regexp.MustCompile(`(?i)\b(\d[\d,]*)\s*(?:occurrences?|times)\b|\boccurrences?:\s*(\d[\d,]*)`),
-		score:   regexp.MustCompile(`(?i)\bscore:\s*(\d*[.,]?\d+)`),
-		session: regexp.MustCompile(`(?i)\(sessions?:([^)]*)\)`),
-		source:  regexp.MustCompile(`(?i)\(source:([^)]*)\)`),
-		days:    regexp.MustCompile(`(?i)\blast (\d+) days?\b`),
-		number:  regexp.MustCompile(`^\d[\d,]*`),
-		escape:  regexp.MustCompile("\\\\([\\\\`*\\[\\]<>|&~_#+=-])"),
-		template: regexp.MustCompile(`(?i)^(?:# \w+ Candidates|## Candidates(?: \(from [^)]*\))?|` +
-			`\*(?:Updated by .*|Last run: .*)\*|<!-- Populated automatically.*-->|)$`),
-	}
-})
+var (
+	boldForm     = text.Pattern(`^\*\*(?:(.*?)\*\*(\s+[—–-].*)|(.*?)\*\*(.*))$`)
+	countForm    = text.Pattern(`(?i)\b(\d[\d,]*)\s*(?:occurrences?|times)\b|\boccurrences?:\s*(\d[\d,]*)`)
+	scoreForm    = text.Pattern(`(?i)\bscore:\s*(\d*[.,]?\d+)`)
+	sessionForm  = text.Pattern(`(?i)\(sessions?:([^)]*)\)`)
+	sourceForm   = text.Pattern(`(?i)\(source:([^)]*)\)`)
+	daysForm     = text.Pattern(`(?i)\blast (\d+) days?\b`)
+	numberForm   = text.Pattern(`^\d[\d,]*`)
+	escapeForm   = text.Pattern(`\\([\\\x60*\[\]<>|&~_#+=-])`)
+	templateForm = text.Pattern(`(?i)^(?:# \w+ Candidates|## Candidates(?: \(from [^)]*\))?|` +
+		`\*(?:Updated by .*|Last run: .*)\*|<!-- Populated automatically.*-->|)$`)
+)
 
 // isTemplate reports whether a line is blank, or one that writers put around the entries.
-func isTemplate(line string) bool { return forms().template.MatchString(strings.TrimSpace(line)) }
+func isTemplate(line string) bool { return templateForm().MatchString(strings.TrimSpace(line)) }
 
 // parse reads a block in any of the entry forms. It returns false for text that
 // is none of them, and for the `key:` bullets that wait for a person's review.
@@ -133,12 +138,11 @@ func (e *Entry) readBullet(line, continuation string) bool {
 	if strings.HasPrefix(line, "key:") || isField("- "+line) && !strings.HasPrefix(line, "**") {
 		return false
 	}
-	f := forms()
 	name, details := line, ""
-	if match := f.bold.FindStringSubmatch(line); match != nil {
+	if match := boldForm().FindStringSubmatch(line); match != nil {
 		name, details = match[1]+match[3], match[2]+match[4]
 	} else if before, after, found := strings.Cut(line, " — "); found &&
-		(f.count.MatchString(after) || f.score.MatchString(after)) {
+		(countForm().MatchString(after) || scoreForm().MatchString(after)) {
 		name, details = before, after
 	}
 	// take cuts a form's first match out of the details, and returns its value.
@@ -151,12 +155,10 @@ func (e *Entry) readBullet(line, continuation string) bool {
 		return strings.Join(match[1:], "")
 	}
 	e.Name = plain(name)
-	e.Sessions = list(take(f.session))
-	e.Source = plain(take(f.source))
-	understood := e.readCount(take(f.count)) && e.readScore(take(f.score))
-	if days := f.days.FindStringSubmatch(details); days != nil {
-		e.Days, _ = strconv.Atoi(days[1])
-	}
+	e.Sessions = list(take(sessionForm()))
+	e.Source = plain(take(sourceForm()))
+	understood := e.readCount(take(countForm())) && e.readScore(take(scoreForm()))
+	e.readDays(details)
 	e.Description = strings.Trim(plain(strings.ReplaceAll(details, "()", "")+" "+continuation), " :;,—–-\ufffd")
 	return understood
 }
@@ -178,11 +180,9 @@ func (e *Entry) readFields(fields string) bool {
 	for _, field := range values {
 		switch value := plain(field[1]); field[0] {
 		case "occurrence", "occurrences":
-			number := forms().number.FindString(value)
+			number := numberForm().FindString(value)
 			understood = understood && number != "" && e.readCount(number)
-			if days := forms().days.FindStringSubmatch(value); days != nil {
-				e.Days, _ = strconv.Atoi(days[1])
-			}
+			e.readDays(value)
 		case "score":
 			understood = understood && e.readScore(value)
 		case "description":
@@ -206,6 +206,12 @@ func (e *Entry) readCount(number string) bool {
 	return err == nil || number == ""
 }
 
+func (e *Entry) readDays(phrase string) {
+	if days := daysForm().FindStringSubmatch(phrase); days != nil {
+		e.Days, _ = strconv.Atoi(days[1])
+	}
+}
+
 func (e *Entry) readScore(number string) bool {
 	if number == "" {
 		return true
@@ -221,10 +227,7 @@ func plain(value string) string {
 	if strings.Count(value, "`") == 2 && value[0] == '`' && value[len(value)-1] == '`' {
 		return strings.TrimSpace(value[1 : len(value)-1])
 	}
-	if !strings.Contains(value, `\`) {
-		return value
-	}
-	return forms().escape.ReplaceAllString(value, "$1")
+	return escapeForm().ReplaceAllString(value, "$1")
 }
 
 func list(value string) []string {

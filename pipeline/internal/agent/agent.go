@@ -77,14 +77,17 @@ func run(ctx context.Context, in *phase.Input, prompt string, findings []byte) (
 	cmd.Env = slices.DeleteFunc(cmd.Environ(),
 		func(variable string) bool { return strings.HasPrefix(strings.ToUpper(variable), "CLAUDECODE=") })
 	cmd.Env = append(cmd.Env, hub.AgentStepVariable+"=1")
-	switch err := cmd.Run(); {
+	err := cmd.Run()
+	lines := strings.TrimSpace(string(output.kept))
+	lastLine := lines[strings.LastIndexByte(lines, '\n')+1:]
+	switch {
 	// A server that the agent started may keep its pipes open.
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return output.kept, nil
 	case ctx.Err() != nil:
 		return output.kept, context.Cause(ctx)
-	case output.lastLine() != "":
-		return output.kept, fmt.Errorf("%w: %s", err, text.Cut(text.Line(in.Clean(output.lastLine())), 120))
+	case lastLine != "":
+		return output.kept, fmt.Errorf("%w: %s", err, text.Cut(text.Line(in.Clean(lastLine)), 120))
 	default:
 		return output.kept, err
 	}
@@ -97,9 +100,4 @@ func (t *tail) Write(p []byte) (int, error) {
 	t.kept = append(t.kept, p...)
 	t.kept = t.kept[max(0, len(t.kept)-maxOutputBytes):]
 	return len(p), nil
-}
-
-func (t *tail) lastLine() string {
-	lines := bytes.TrimSpace(t.kept)
-	return string(lines[bytes.LastIndexByte(lines, '\n')+1:])
 }

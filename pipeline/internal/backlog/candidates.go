@@ -14,89 +14,71 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-var candidateRules = []phase.Rule{
-	{
-		Name: "candidate", Phase: phase.Candidates, Input: knownCandidates, Check: readyCandidates, Store: writeLedger,
-		Measure: measureCandidate,
-	},
-}
-
 // A candidate under the threshold is forgotten once no entry has named it for this long.
 const expiryDays = 365
 
-// intake is tonight's entries, and the ledger with them added.
+// intake is what came of tonight's entries.
 type intake struct {
-	entries           int
-	nameless, covered int
-	waiting           Ledger
-	standings         Standings // before the entries were added
-	err               error     // from reading the ledger
+	entries   int
+	counts    map[string]int // of those that give no item, by the reason
+	standings standings      // before the entries were added
 }
 
 // takeIn moves every entry to the ledger. A candidate leaves that only when a later run sees its item, so neither
 // the daily cap nor a crash can lose it.
-var takeIn = phase.Shared(func(_ context.Context, in *phase.Input) *intake {
-	waiting, err := readLedger(in)
-	if err != nil {
-		return &intake{err: err}
+var takeIn = phase.Shared(func(ctx context.Context, in *phase.Input) intake {
+	l := ledgerOf(ctx, in)
+	if l.err != nil {
+		return intake{}
 	}
-	entries, filed := collect(in), indexFiled(in)
-	taken := &intake{entries: len(entries), waiting: waiting, standings: assess(in, waiting)}
-	forgetSettled(waiting, filed)
-	taken.nameless, taken.covered = admit(in, entries, waiting, filed)
+	entries := collect(in)
+	taken := intake{len(entries), map[string]int{}, assess(in, waiting(ctx, in))}
+	maps.DeleteFunc(l.byKey, func(key string, c *candidate) bool { return isCovered(in, key, c.FirstSeen) })
+	for _, entry := range entries {
+		switch {
+		case candidates.IsPlaceholder(entry.Name):
+			taken.counts["without a name"]++
+		// A rolling window still reaches back before the item was finished.
+		case isCovered(in, phase.CandidateKey(entry.Type, entry.Name), in.Days(entry.Days).Start):
+			taken.counts["already filed"]++
+		default:
+			l.add(entry, in.Now)
+		}
+	}
 	return taken
 })
 
-func knownCandidates(ctx context.Context, in *phase.Input) phase.Signal {
-	taken := takeIn(ctx, in)
-	return phase.Counted(max(taken.entries, len(taken.waiting)), "candidate", "no candidate file has an entry")
+// isCovered reports whether an item stands for something. Only what was seen after that was finished counts anew.
+func isCovered(in *phase.Input, key string, seen time.Time) bool {
+	item, found := in.ItemFor(key)
+	return found && (!item.Finished() || item.Rejected() || !seen.After(ended(item)))
 }
 
-func writeLedger(ctx context.Context, in *phase.Input) (note string, _ error) {
-	taken := takeIn(ctx, in)
-	if taken.err != nil {
-		return "", taken.err
-	}
-	return "", taken.waiting.Write(in)
+func knownCandidates(ctx context.Context, in *phase.Input) phase.Signal {
+	entries := takeIn(ctx, in).entries
+	return phase.Counted(max(entries, len(waiting(ctx, in))), "candidate", "no candidate file has an entry")
 }
 
 // readyCandidates proposes the candidates that are over their threshold.
 func readyCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	taken := takeIn(ctx, in)
-	counts := map[string]int{"already filed": taken.covered, "without a name": taken.nameless}
-	for _, candidate := range taken.waiting.Sorted() {
+	for _, c := range waiting(ctx, in) {
 		switch {
-		case isReady(in, candidate, taken.standings[string(candidate.Type)].Adjustment):
-			verdict.Findings = append(verdict.Findings, proposal(in, candidate))
-		case candidate.LastSeen.Before(in.Days(expiryDays).Start):
-			delete(taken.waiting, candidate.Key())
-			counts["forgotten after a year"]++
+		case isReady(in, c, taken.standings[string(c.Type)].Adjustment):
+			verdict.Add(proposal(in, c))
+		case c.LastSeen.Before(in.Days(expiryDays).Start):
+			delete(ledgerOf(ctx, in).byKey, c.key())
+			taken.counts["forgotten after a year"]++
 		default:
-			counts["below the threshold"]++
+			taken.counts["below the threshold"]++
 		}
 	}
 	var notes []string
-	for _, label := range slices.Sorted(maps.Keys(counts)) {
-		if counts[label] > 0 {
-			notes = append(notes, fmt.Sprintf("%s: %d", label, counts[label]))
-		}
+	for reason, count := range phase.InOrder(taken.counts) {
+		notes = append(notes, fmt.Sprintf("%s: %d", reason, count))
 	}
 	verdict.Note = strings.Join(notes, "; ")
 	return verdict
-}
-
-// forgetSettled drops what an item stands for. Only what was seen after an item was finished counts anew.
-func forgetSettled(waiting Ledger, filed filedIndex) {
-	for key, candidate := range waiting {
-		if item, found := filed.Item(key); found && !isAfter(item, candidate.FirstSeen) {
-			delete(waiting, key)
-		}
-	}
-}
-
-// isAfter reports whether something was seen after an item was finished, and so may have a new one.
-func isAfter(item phase.Filed, seen time.Time) bool {
-	return item.Finished() && !item.Rejected() && seen.After(ended(item))
 }
 
 // collect empties the six files, and adds what this run's phases propose.
@@ -125,52 +107,19 @@ func collect(in *phase.Input) []candidates.Entry {
 	for _, outcome := range in.Earlier {
 		entries = append(entries, outcome.Candidates...)
 	}
-
-	return entries
-}
-
-// admit adds entries to the ledger, and counts those that it could not or need not.
-func admit(in *phase.Input, entries []candidates.Entry, waiting Ledger, filed filedIndex) (nameless, covered int) {
-	for _, entry := range entries {
-		entry = redacted(in, entry)
-		// A rolling window still reaches back before the item was finished.
-		item, found := filed.Item(phase.CandidateKey(entry.Type, entry.Name))
-		switch {
-		case candidates.IsPlaceholder(entry.Name):
-			nameless++
-		case found && !isAfter(item, in.Days(entry.Days).Start):
-			covered++
-		default:
-			waiting.Add(entry, in.Now)
-		}
-	}
-	return nameless, covered
-}
-
-func redacted(in *phase.Input, entry candidates.Entry) candidates.Entry {
-	for _, field := range []*string{&entry.Name, &entry.Description, &entry.Source, &entry.Action} {
-		*field = in.Clean(text.Line(*field))
-	}
-	entry.Sessions = slices.Clone(entry.Sessions)
-	for i, session := range entry.Sessions {
-		entry.Sessions[i] = in.Clean(session)
-	}
-	return entry
+	return phase.Map(entries, func(entry candidates.Entry) candidates.Entry { return entry.Redacted(in.Clean) })
 }
 
 // RecordCandidates writes what other phases proposed to the candidate files, in place of
 // the entries of the same names. There people see them, and the next run finds those that came too late for this one.
 func RecordCandidates(in *phase.Input) {
-	proposed := map[candidates.Type][]candidates.Entry{}
+	var proposed []candidates.Entry
 	for _, outcome := range in.Earlier {
-		if outcome.Phase == phase.Candidates {
-			continue
-		}
-		for _, entry := range outcome.Candidates {
-			proposed[entry.Type] = append(proposed[entry.Type], redacted(in, entry))
+		if outcome.Phase != phase.Candidates {
+			proposed = append(proposed, outcome.Candidates...)
 		}
 	}
-	for t, entries := range proposed {
+	for t, entries := range phase.GroupBy(proposed, func(entry candidates.Entry) candidates.Type { return entry.Type }) {
 		raw, err := in.Edits.Read(t.Path())
 		if err != nil {
 			in.Unreadable(t.Path(), err)

@@ -83,11 +83,7 @@ func (p proposed) body(about phase.Finding, measured string) string {
 	for _, s := range p.Item.Sections {
 		section(prose(s.Heading), prose(s.Text), "- ", s.List)
 	}
-	var evidence []string
-	for _, fact := range about.Evidence {
-		evidence = append(evidence, fact.WithCommand())
-	}
-	section("Evidence", "", "- ", evidence)
+	section("Evidence", "", "- ", phase.Map(about.Evidence, phase.Evidence.WithCommand))
 	section("What will be measured", prose(measured), "", nil)
 	acceptance := p.Item.Acceptance
 	if len(acceptance) == 0 {
@@ -98,18 +94,9 @@ func (p proposed) body(about phase.Finding, measured string) string {
 }
 
 // plain returns s as one line without "---", which simple readers take for the end of the frontmatter.
-func plain(s string) string {
-	var out strings.Builder
-	for {
-		before, after, found := strings.Cut(s, "---")
-		out.WriteString(before)
-		if !found {
-			return text.Line(out.String())
-		}
-		out.WriteByte(' ')
-		s = strings.TrimLeft(after, "-")
-	}
-}
+func plain(s string) string { return text.Line(dashes().ReplaceAllString(s, " ")) }
+
+var dashes = text.Pattern(`---+`)
 
 // title drops Markdown's code and emphasis marks, since indexes paste titles into their tables.
 func title(s string) string {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"hubsync/internal/hint"
@@ -14,11 +13,6 @@ import (
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
 )
-
-var effectRules = []phase.Rule{{
-	Name: "item-effect", Phase: phase.Feedback, Input: finishedItems, Check: effects,
-	Advice: "The change did not remove the cause. Try another, or reject the item.",
-}}
 
 const (
 	// Many problems stop by themselves for a while, so a verdict waits for this many chances.
@@ -29,19 +23,15 @@ const (
 	didNotHelp = "did not help"
 )
 
-func actionedItems(in *phase.Input) []phase.Filed {
-	return slices.DeleteFunc(current(in), func(item phase.Filed) bool { return stateOf(in, item) != actioned })
-}
-
 func finishedItems(_ context.Context, in *phase.Input) phase.Signal {
-	return phase.Counted(len(actionedItems(in)), "finished item", "no item of the pipeline is finished")
+	return phase.Counted(len(itemsThatAre(in, actioned)), "finished item", "no item of the pipeline is finished")
 }
 
 // effects says of each finished item whether it helped, writes a new verdict into it, and reopens one that did not.
 func effects(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 	room := in.Config.MaxOpenItems - openCount(in)
-	for _, item := range actionedItems(in) {
-		state := phase.ItemState{ID: item.ID, Title: item.Title, State: string(actioned), Effect: writtenVerdict(item)}
+	for _, item := range itemsThatAre(in, actioned) {
+		state := phase.ItemState{ID: item.ID, Title: item.Title, State: actioned, Effect: writtenVerdict(item)}
 		final := false
 		if state.Effect == "" {
 			state.Effect, final = effect(in, item)
@@ -52,11 +42,11 @@ func effects(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 			state.Judged = judge(in, item, state.Effect, failed)
 		}
 		if state.Judged && failed {
-			state.State = string(reopened)
+			state.State = reopened
 			room--
 		}
 		verdict.Items = append(verdict.Items, state)
-		verdict.Findings = append(verdict.Findings, phase.Finding{
+		verdict.Add(phase.Finding{
 			Subject: item.ID, Summary: state.Effect, Group: item.Kind, Info: !failed || !final,
 			Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
 		})
@@ -145,8 +135,8 @@ func rates(in *phase.Input, item phase.Filed, about phase.Finding) (before, afte
 
 // nightsFound measures a rule that has no Measure: by the nights on which it looked, and found the problem.
 func nightsFound(in *phase.Input, about phase.Finding, window phase.Window) phase.Rate {
-	nights := slices.DeleteFunc(in.Nights(in.Rule(about.Rule).Phase, len(in.Reports)+1), func(night phase.Past) bool {
-		return !window.Holds(night.Time) || !night.Phases.Rule(about.Rule).Available
+	nights := phase.Where(in.Nights(in.Rule(about.Rule).Phase, len(in.Reports)+1), func(night phase.Past) bool {
+		return window.Holds(night.Time) && night.Phases.Rule(about.Rule).Available
 	})
 	return phase.Rate{Hits: len(phase.Sightings(nights, about)), Chances: len(nights), Of: "nightly check"}
 }

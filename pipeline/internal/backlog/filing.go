@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"hubsync/internal/change"
@@ -47,20 +48,14 @@ type proposed struct {
 // in the queue, and in the day.
 func Choose(in *phase.Input) *Filing {
 	filing := &Filing{outcomes: in.Earlier}
-	filed := indexFiled(in)
-	seen := map[string]bool{}
 	today, minorToday := filedToday(in)
-	open := openCount(in)
-	for _, p := range ranked(in.Earlier) {
-		if seen[p.Key()] {
-			continue
-		}
-		seen[p.Key()] = true
-		item, reason := filed.silence(p.Finding)
+	room := in.Config.MaxOpenItems - openCount(in)
+	for _, p := range phase.Distinct(ranked(in.Earlier), proposed.Key) {
+		item, reason := silence(in, p.Finding)
 		switch {
 		case reason != "":
 			p.Filed = item.ID
-		case open+len(filing.chosen) >= in.Config.MaxOpenItems:
+		case len(filing.chosen) >= room:
 			reason = ReasonFull
 		case today+len(filing.chosen) >= in.Config.MaxNewItems, p.Minor && minorToday:
 			reason = ReasonCap
@@ -71,12 +66,35 @@ func Choose(in *phase.Input) *Filing {
 		}
 		filing.Held = append(filing.Held, Held{Title: title(p.Item.Title), Reason: reason, Item: p.Filed})
 	}
-	for _, item := range current(in) {
-		if !item.Finished() {
-			filing.link(item.Fingerprint, item.ID)
-		}
+	for _, item := range itemsThatAre(in, open, stale) {
+		filing.link(item.Fingerprint, item.ID)
 	}
 	return filing
+}
+
+// silence returns the item that keeps a proposal from being filed, and why it does.
+func silence(in *phase.Input, finding *phase.Finding) (item phase.Filed, reason string) {
+	item, found := in.ItemFor(finding.Key())
+	if !found {
+		// A hub's own scripts file items without a fingerprint.
+		wanted := title(finding.Item.Title)
+		for _, other := range in.Filed {
+			if other.Fingerprint == "" && strings.EqualFold(other.Title, wanted) && !other.Finished() {
+				item, found = other, true
+			}
+		}
+	}
+	switch {
+	case !found:
+		return item, ""
+	case item.Rejected():
+		return item, ReasonRejected
+	case !item.Finished():
+		return item, ReasonOpen
+	case ended(item).IsZero() || ended(item).After(in.Days(in.Config.RefileAfterDays).Start):
+		return item, ReasonFinished
+	}
+	return item, ""
 }
 
 // link names an item in the findings that it stands for. A candidate's item also stands for the finding behind it.
@@ -95,10 +113,7 @@ func (f *Filing) Pending() bool { return len(f.chosen) > 0 }
 
 // Allocate gives the chosen proposals their ids and files.
 func (f *Filing) Allocate(in *phase.Input, unconfirmed bool) (err error) {
-	drafts := make([]workqueue.Draft, len(f.chosen))
-	for i, p := range f.chosen {
-		drafts[i] = p.draft(in)
-	}
+	drafts := phase.Map(f.chosen, func(p proposed) workqueue.Draft { return p.draft(in) })
 	f.Created, f.Changes, err = workqueue.File(in.Hub, in.Files, drafts, unconfirmed)
 	if err != nil {
 		return err
@@ -115,21 +130,14 @@ func (f *Filing) Keep(n int) {
 		f.link(phase.Fingerprint(p.Key()), "")
 		f.Held = append(f.Held, Held{Title: title(p.Item.Title), Reason: ReasonUnsaved})
 	}
-	f.chosen, f.Created, f.Changes = f.chosen[:n], f.Created[:min(n, len(f.Created))], change.Set{}
+	f.chosen, f.Created, f.Changes = f.chosen[:n], phase.First(f.Created, n), change.Set{}
 }
 
 // Note says how many items the phase of the candidates has filed, for its row in the report.
 func (f *Filing) Note() string {
-	all, quality := 0, 0
-	for _, p := range f.chosen {
-		if p.phase == phase.Candidates {
-			all++
-			if p.Item.Kind == phase.KindCodeQuality {
-				quality++
-			}
-		}
-	}
-	return fmt.Sprintf("WRK items created: %d (incl. code-quality: %d)", all, quality)
+	all := phase.Where(f.chosen, func(p proposed) bool { return p.phase == phase.Candidates })
+	quality := phase.Where(all, func(p proposed) bool { return p.Item.Kind == phase.KindCodeQuality })
+	return fmt.Sprintf("WRK items created: %d (incl. code-quality: %d)", len(all), len(quality))
 }
 
 // filedToday goes by the UTC day. The last 24 hours would charge last night's items to a run that
@@ -153,7 +161,6 @@ func ranked(outcomes phase.Outcomes) []proposed {
 		for i := range outcome.Findings {
 			p := proposed{outcome.Phase, &outcome.Findings[i]}
 			if p.Item != nil && outcome.Status != phase.Failed {
-
 				p.Item.Kind = cmp.Or(p.Item.Kind, p.Rule)
 				p.Item.Priority = cmp.Or(p.Item.Priority, phase.Low)
 				all = append(all, p)

@@ -18,31 +18,32 @@ import (
 // sourcePrefix, followed by the phase, is the source of every item that the pipeline files.
 const sourcePrefix = "comprehensive-learning/phase-"
 
-// History returns the pipeline's own among the items, with dates from git where they lack them.
-func History(ctx context.Context, in *phase.Input, items []workqueue.Item) []phase.Filed {
-	var filed []phase.Filed
-	for _, item := range items {
-		if strings.HasPrefix(strings.ToLower(item.Source), sourcePrefix) || item.Fingerprint != "" {
-			filed = append(filed, phase.Filed{Item: item, Kind: kindOf(item), Touched: lastDate(item)})
-		}
+// Load reads the work items, and picks out the pipeline's own.
+func Load(ctx context.Context, in *phase.Input) error {
+	items, damage, err := workqueue.Read(in.Files)
+	if err != nil {
+		return err
 	}
-	if err := dateFromGit(ctx, in, filed); err != nil && ctx.Err() == nil {
+	in.Damaged(damage...)
+	in.Items = items
+	own := phase.Where(items, func(item workqueue.Item) bool {
+		return strings.HasPrefix(strings.ToLower(item.Source), sourcePrefix) || item.Fingerprint != ""
+	})
+	if in.Pushed {
+		// What `learn` filed in the checkout, a nightly must not file again.
+		items, _, err = workqueue.Read(in.Disk)
+		own = append(own, phase.Where(items, func(item workqueue.Item) bool {
+			isSame := func(published workqueue.Item) bool { return published.Fingerprint == item.Fingerprint }
+			return item.Unconfirmed && item.Fingerprint != "" && !slices.ContainsFunc(own, isSame)
+		})...)
+	}
+	in.Filed = phase.Map(own, func(item workqueue.Item) phase.Filed {
+		return phase.Filed{Item: item, Kind: kindOf(item), Touched: lastDate(item)}
+	})
+	if err := dateFromGit(ctx, in); err != nil && ctx.Err() == nil {
 		in.Warn(hint.Notice{Message: "work items were not dated from git: " + err.Error()})
 	}
-	return filed
-}
-
-// Unpublished returns the pipeline's items that lie in the checkout and are not
-// among the published ones: what `learn` filed, a nightly must not file again.
-func Unpublished(ctx context.Context, in *phase.Input) ([]phase.Filed, error) {
-	onDisk, _, err := workqueue.Read(in.Disk)
-	published := map[string]bool{}
-	for _, item := range in.Items {
-		published[item.Fingerprint] = true
-	}
-	return History(ctx, in, slices.DeleteFunc(onDisk, func(item workqueue.Item) bool {
-		return !item.Unconfirmed || item.Fingerprint == "" || published[item.Fingerprint]
-	})), err
+	return err
 }
 
 // kindOf also knows the items that a hub's own scripts filed, which name their type in the title or text.
@@ -73,9 +74,9 @@ func lastDate(item workqueue.Item) time.Time {
 	return last
 }
 
-func dateFromGit(ctx context.Context, in *phase.Input, filed []phase.Filed) error {
+func dateFromGit(ctx context.Context, in *phase.Input) error {
 	var paths []string
-	for _, item := range filed {
+	for _, item := range in.Filed {
 		lacksEnd := item.Finished() && item.Completed.IsZero()
 		looksStale := !item.Finished() && !in.Days(in.Config.StaleItemDays).Holds(item.Touched)
 		if lacksEnd || looksStale {
@@ -83,9 +84,9 @@ func dateFromGit(ctx context.Context, in *phase.Input, filed []phase.Filed) erro
 		}
 	}
 	commits, err := in.ItemCommits(ctx, paths)
-	for i := range filed {
-		if times := commits[filed[i].Path]; len(times) > 0 {
-			date(&filed[i], times)
+	for i, item := range in.Filed {
+		if times := commits[item.Path]; len(times) > 0 {
+			date(&in.Filed[i], times)
 		}
 	}
 	return err
@@ -106,4 +107,61 @@ func date(item *phase.Filed, commits []time.Time) {
 			item.Completed = first
 		}
 	}
+}
+
+// The states of an item, as the report names them.
+const (
+	open     = "open"
+	stale    = "stale"
+	actioned = "actioned"
+	rejected = "rejected"
+	reopened = "reopened" // by this run
+)
+
+func stateOf(in *phase.Input, item phase.Filed) string {
+	switch {
+	case item.Rejected():
+		return rejected
+	case item.Finished():
+		return actioned
+	case item.Status == "pending" && item.Folder != "working" && item.Folder != "blocked" &&
+		!item.Touched.IsZero() && item.Touched.Before(in.Days(in.Config.StaleItemDays).Start):
+		return stale
+	}
+	return open
+}
+
+// ended returns when a finished item was closed or, failing that, last touched.
+func ended(item phase.Filed) time.Time { return cmp.Or(item.Completed, item.Touched) }
+
+// A finished item counts for this long.
+const memoryDays = 90
+
+// current returns the items that feedback goes by, each once: of the copies that a move leaves, the finished one.
+func current(in *phase.Input) []phase.Filed {
+	var items []phase.Filed
+	index := map[[2]string]int{}
+	for _, item := range in.Filed {
+		key := [2]string{item.ID, item.Title}
+		if i, copied := index[key]; !copied {
+			index[key] = len(items)
+			items = append(items, item)
+		} else if item.Finished() {
+			items[i] = item
+		}
+	}
+	return slices.DeleteFunc(items, func(item phase.Filed) bool {
+		return item.Created.After(in.Now) ||
+			item.Finished() && !item.Completed.IsZero() && item.Completed.Before(in.Days(memoryDays).Start)
+	})
+}
+
+func itemsThatAre(in *phase.Input, states ...string) []phase.Filed {
+	return phase.Where(current(in), func(item phase.Filed) bool { return slices.Contains(states, stateOf(in, item)) })
+}
+
+// openCount returns how many of the pipeline's items are open, with those that this run has reopened.
+func openCount(in *phase.Input) int {
+	again := phase.Where(in.Earlier.Figures().Items, func(item phase.ItemState) bool { return item.State == reopened })
+	return len(itemsThatAre(in, open, stale)) + len(again)
 }

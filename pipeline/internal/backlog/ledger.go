@@ -2,7 +2,9 @@ package backlog
 
 import (
 	"cmp"
-	"maps"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"time"
 
@@ -16,54 +18,54 @@ const LedgerPath = hub.PipelineDir + "/candidates.json"
 
 const version = 1
 
-// Ledger holds candidates by their Key.
-type Ledger map[string]*Candidate
+// ledger holds the candidates that no item stands for yet.
+type ledger struct {
+	byKey map[string]*candidate
+	err   error // from reading it; it is then empty, and must not be written
+}
 
 type ledgerFile struct {
 	Version    int          `json:"version"`
-	Candidates []*Candidate `json:"candidates"`
+	Candidates []*candidate `json:"candidates"`
 }
 
-// readLedger returns the ledger, which is empty until it has been written.
-func readLedger(in *phase.Input) (Ledger, error) {
+var ledgerOf = phase.Shared(func(_ context.Context, in *phase.Input) ledger {
 	var file ledgerFile
-	if err := in.Recall(LedgerPath, version, &file); err != nil {
-		return nil, err
-	}
-	ledger := Ledger{}
-	for _, candidate := range file.Candidates {
-		if candidate != nil {
-			ledger[candidate.Key()] = candidate
+	l := ledger{map[string]*candidate{}, in.Recall(LedgerPath, version, &file)}
+	for _, c := range file.Candidates {
+		if c != nil && l.err == nil {
+			l.byKey[c.key()] = c
 		}
 	}
-	return ledger, nil
-}
+	return l
+})
 
-// Write stores the ledger. A hub that never had a candidate gets no file.
-func (l Ledger) Write(in *phase.Input) error {
-	if !in.Has(LedgerPath) && len(l) == 0 {
-		return nil
-	}
-	return in.Remember(LedgerPath, ledgerFile{Version: version, Candidates: append([]*Candidate{}, l.Sorted()...)})
-}
-
-// Sorted returns the candidates by key.
-func (l Ledger) Sorted() []*Candidate {
-	var sorted []*Candidate
-	for _, key := range slices.Sorted(maps.Keys(l)) {
-		sorted = append(sorted, l[key])
+// waiting returns the ledger's candidates, by key.
+func waiting(ctx context.Context, in *phase.Input) []*candidate {
+	sorted := []*candidate{}
+	for _, c := range phase.InOrder(ledgerOf(ctx, in).byKey) {
+		sorted = append(sorted, c)
 	}
 	return sorted
 }
 
-// Add counts an entry towards its candidate. Adding it again changes no count.
-func (l Ledger) Add(entry candidates.Entry, now time.Time) {
+// writeLedger gives no file to a hub that never had a candidate.
+func writeLedger(ctx context.Context, in *phase.Input) (note string, _ error) {
+	l := ledgerOf(ctx, in)
+	if l.err != nil || len(l.byKey) == 0 && !in.Has(LedgerPath) {
+		return "", l.err
+	}
+	return "", in.Remember(LedgerPath, ledgerFile{version, waiting(ctx, in)})
+}
+
+// add counts an entry towards its candidate. Adding it again changes no count.
+func (l ledger) add(entry candidates.Entry, now time.Time) {
 	now = now.UTC().Truncate(time.Second)
 	key := phase.CandidateKey(entry.Type, entry.Name)
-	c := l[key]
+	c := l.byKey[key]
 	if c == nil {
-		c = &Candidate{Type: entry.Type, Name: entry.Name, FirstSeen: now}
-		l[key] = c
+		c = &candidate{Type: entry.Type, Name: entry.Name, FirstSeen: now}
+		l.byKey[key] = c
 	}
 	c.LastSeen = now
 	c.Score = max(c.Score, entry.Score)
@@ -73,7 +75,88 @@ func (l Ledger) Add(entry candidates.Entry, now time.Time) {
 	if entry.Description != "" && (c.Description == "" || !candidates.IsPlaceholder(entry.Description)) {
 		c.Description = entry.Description
 	}
-	if c.count(entry) && now.Sub(c.FirstSeen) > phase.Leeway {
+	if c.take(entry) && now.Sub(c.FirstSeen) > phase.Leeway {
 		c.LastRise = now
+	}
+}
+
+// candidate is all the entries of one name so far.
+type candidate struct {
+	Type        candidates.Type `json:"type"`
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Source      string          `json:"source,omitempty"`
+	Action      string          `json:"action,omitempty"`
+	Rule        string          `json:"rule,omitempty"`
+	Score       float64         `json:"score,omitempty"`
+
+	// Sessions and Lines hold the occurrences that add up: the most that each
+	// session reported, and what each distinct entry without a session did.
+	Sessions map[string]int `json:"sessions,omitempty"`
+	Lines    map[string]int `json:"lines,omitempty"`
+	// Window is the highest count over a rolling window. Windows overlap, so they never add up.
+	Window int `json:"window,omitempty"`
+
+	FirstSeen time.Time `json:"first_seen"`
+	LastSeen  time.Time `json:"last_seen"`
+	LastRise  time.Time `json:"last_rise,omitzero"` // of the count, on a later night than the first
+}
+
+func (c *candidate) key() string { return phase.CandidateKey(c.Type, c.Name) }
+
+// count returns the occurrences. A candidate that was only ever mentioned has one.
+func (c *candidate) count() int {
+	sum := 0
+	for _, counts := range []map[string]int{c.Sessions, c.Lines} {
+		for _, count := range counts {
+			sum += count
+		}
+	}
+	return max(1, sum, c.Window)
+}
+
+// maxWindowSessions bounds the sessions kept for windows, which bring new ones each night.
+const maxWindowSessions = 20
+
+// take adds an entry's occurrences, and reports whether any were new.
+func (c *candidate) take(entry candidates.Entry) bool {
+	if c.Sessions == nil {
+		c.Sessions = map[string]int{}
+	}
+	if c.Lines == nil {
+		c.Lines = map[string]int{}
+	}
+	fresh := 0
+	switch {
+	case entry.Days > 0:
+		for _, session := range entry.Sessions {
+			if len(c.Sessions) < maxWindowSessions {
+				c.note(session)
+			}
+		}
+		fresh = entry.Count - c.Window
+		c.Window = max(c.Window, entry.Count)
+	case len(entry.Sessions) > 0:
+		// The count covers all the sessions named. What they had not reported yet goes to the last.
+		fresh = max(1, entry.Count)
+		for _, session := range slices.Compact(slices.Sorted(slices.Values(entry.Sessions))) {
+			fresh -= c.Sessions[session]
+			c.note(session)
+		}
+		c.Sessions[entry.Sessions[len(entry.Sessions)-1]] += max(0, fresh)
+	case entry.Count > 0:
+		entry.Name = c.Name
+		sum := sha256.Sum256([]byte(entry.String()))
+		line := hex.EncodeToString(sum[:6])
+		fresh = entry.Count - c.Lines[line]
+		c.Lines[line] = entry.Count
+	}
+	return fresh > 0
+}
+
+// note lists a session, and leaves its count as it is.
+func (c *candidate) note(session string) {
+	if _, listed := c.Sessions[session]; !listed {
+		c.Sessions[session] = 0
 	}
 }

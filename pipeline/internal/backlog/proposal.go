@@ -2,7 +2,10 @@ package backlog
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,11 +15,11 @@ import (
 )
 
 // isReady reports whether a candidate has earned an item: by its count, its score or the rule that proposed it.
-func isReady(in *phase.Input, c *Candidate, adjustment int) bool {
+func isReady(in *phase.Input, c *candidate, adjustment int) bool {
 	switch {
 	case c.Description != "" && candidates.IsPlaceholder(c.Description):
 		return false
-	case c.Count() > in.Config.CandidateThreshold+adjustment:
+	case c.count() > in.Config.CandidateThreshold+adjustment:
 		return true
 	case c.Score > 0:
 		// In hundredths, since 0.7 + 0.1 is not 0.8.
@@ -25,13 +28,13 @@ func isReady(in *phase.Input, c *Candidate, adjustment int) bool {
 	return c.Rule != "" && adjustment <= 0
 }
 
-func proposal(in *phase.Input, c *Candidate) phase.Finding {
-	summary := fmt.Sprintf("Occurrence count: %d", c.Count())
+func proposal(in *phase.Input, c *candidate) phase.Finding {
+	summary := fmt.Sprintf("Occurrence count: %d", c.count())
 	if c.Score > 0 {
 		summary += fmt.Sprintf("; score: %g", c.Score)
 	}
-	if sessions := c.SessionIDs(); len(sessions) > 0 {
-		summary += "; sessions: " + text.List(sessions, 5)
+	if len(c.Sessions) > 0 {
+		summary += "; sessions: " + text.List(slices.Sorted(maps.Keys(c.Sessions)), 5)
 	}
 	if c.Source != "" {
 		summary += "; source: " + c.Source
@@ -46,11 +49,11 @@ func proposal(in *phase.Input, c *Candidate) phase.Finding {
 	}
 	origin := originOf(in, c)
 	return phase.Finding{
-		Advice:  cmp.Or(c.Action, usualAction(c.Type)),
+		Advice:  cmp.Or(c.Action, usualActions[c.Type]),
 		Info:    origin != nil, // The report shows that finding, with the item.
-		Subject: c.Name, Group: string(c.Type), Count: c.Count(), Summary: summary,
+		Subject: c.Name, Group: string(c.Type), Count: c.count(), Summary: summary,
 		Item: &phase.Proposal{
-			Key: c.Key(), Title: title, Kind: string(c.Type), From: c.Type.Path(),
+			Key: c.key(), Title: title, Kind: string(c.Type), From: c.Type.Path(),
 			Origin:     origin,
 			Sections:   []phase.Section{{Heading: "Description", Text: description}},
 			Acceptance: []string{"Candidate assessed and implemented (or closed as not worth building)"},
@@ -58,19 +61,17 @@ func proposal(in *phase.Input, c *Candidate) phase.Finding {
 	}
 }
 
-func usualAction(t candidates.Type) string {
-	return map[candidates.Type]string{
-		candidates.Skill:    "Write a skill for this manual workflow.",
-		candidates.Script:   "Put these recurring commands in a script.",
-		candidates.Hook:     "Add a hook that does this before or after the task.",
-		candidates.MCP:      "Find or write an MCP server that closes this gap in the tools.",
-		candidates.Agent:    "Define an agent type for this sub-task.",
-		candidates.Planning: "Change the planning prompt or stance behind this.",
-	}[t]
+var usualActions = map[candidates.Type]string{
+	candidates.Skill:    "Write a skill for this manual workflow.",
+	candidates.Script:   "Put these recurring commands in a script.",
+	candidates.Hook:     "Add a hook that does this before or after the task.",
+	candidates.MCP:      "Find or write an MCP server that closes this gap in the tools.",
+	candidates.Agent:    "Define an agent type for this sub-task.",
+	candidates.Planning: "Change the planning prompt or stance behind this.",
 }
 
 // originOf returns the finding that proposed a candidate by a rule's own threshold, in this run or a recent one.
-func originOf(in *phase.Input, c *Candidate) *phase.Finding {
+func originOf(in *phase.Input, c *candidate) *phase.Finding {
 	for _, run := range append([]phase.Past{{Phases: in.Earlier}}, in.Reports...) {
 		for _, f := range run.Phases.Findings(c.Rule) {
 			if c.Name == phase.CandidateName(f.Project, f.Subject) {
@@ -83,11 +84,10 @@ func originOf(in *phase.Input, c *Candidate) *phase.Finding {
 
 // measureCandidate relies on the ledger holding only what was seen since the candidate's last item was finished.
 func measureCandidate(in *phase.Input, about phase.Finding, window phase.Window) phase.Rate {
-	waiting, _ := readLedger(in) // The rule that writes it reports one that cannot be read.
 	hits := 0
-	for _, c := range waiting {
+	for _, c := range waiting(context.Background(), in) {
 		if strings.EqualFold(c.Name, about.Subject) && window.Holds(c.LastSeen) {
-			hits += c.Count()
+			hits += c.count()
 		}
 	}
 	return in.WorkingDays(hits, window)

@@ -17,11 +17,6 @@ type Edits struct {
 	written map[string][]byte // nil for a removal
 }
 
-// NewEdits returns no edits to a view of the hub.
-func NewEdits(hub fs.FS) *Edits {
-	return &Edits{hub: hub, found: map[string][]byte{}, written: map[string][]byte{}}
-}
-
 // Read returns a file with the edits so far. One that does not exist is empty.
 func (e *Edits) Read(name string) ([]byte, error) {
 	if content, edited := e.written[name]; edited {

@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -21,13 +22,8 @@ type Past struct {
 
 // Runs returns the runs in which a phase was done, newest first, this one included.
 func (in *Input) Runs(phase int) []Past {
-	var runs []Past
-	for _, run := range append([]Past{{Time: in.Now, Phases: in.Earlier}}, in.Reports...) {
-		if run.Phases.Phase(phase).Status == Done {
-			runs = append(runs, run)
-		}
-	}
-	return runs
+	all := append([]Past{{Time: in.Now, Phases: in.Earlier}}, in.Reports...)
+	return Where(all, func(run Past) bool { return run.Phases.Phase(phase).Status == Done })
 }
 
 // Nights returns up to n of a phase's Runs, about a day or more apart, so that
@@ -50,6 +46,29 @@ type Filed struct {
 	workqueue.Item
 	Kind    string    // the candidate type that feedback scores
 	Touched time.Time // when it was last worked on; zero if nothing dates it
+}
+
+// ItemFor returns the item that stands for a finding's Key.
+func (in *Input) ItemFor(key string) (item Filed, found bool) {
+	fingerprint := Fingerprint(key)
+	for i := range in.Filed {
+		if in.Filed[i].Fingerprint == fingerprint && (!found || in.Filed[i].outranks(item)) {
+			item, found = in.Filed[i], true
+		}
+	}
+	return item, found
+}
+
+// outranks decides between two items of one fingerprint: a rejection holds for
+// ever, and otherwise the later filing counts. Of copies left by a move, the finished one does.
+func (f Filed) outranks(other Filed) bool {
+	if f.Rejected() != other.Rejected() {
+		return f.Rejected()
+	}
+	if f.Number == other.Number {
+		return f.Finished()
+	}
+	return cmp.Or(f.Created.Compare(other.Created), f.Number-other.Number) > 0
 }
 
 // Sightings cites the runs that have a finding.

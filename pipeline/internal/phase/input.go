@@ -3,6 +3,7 @@ package phase
 
 import (
 	"io/fs"
+	"path"
 	"sync"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 	"hubsync/pipeline/internal/source"
 )
 
-// Input is the hub as one run sees it. Rules run one after another, and change nothing but Edits and the Journal.
+// Input is the hub as one run sees it. Rules change nothing but Edits and the Journal.
 type Input struct {
 	Hub    *hub.Hub
 	Config hub.Pipeline
@@ -43,6 +44,17 @@ type Input struct {
 
 	Journal
 	shared sync.Map
+}
+
+// NewInput returns the Input for a view of the hub's tracked files, before any source is read.
+func NewInput(h *hub.Hub, files fs.FS) *Input {
+	in := &Input{Hub: h, Config: h.Config.Pipeline, Now: h.Now(), Files: files}
+	in.Edits = &Edits{hub: files, found: map[string][]byte{}, written: map[string][]byte{}}
+	// The report lists these two even if they cannot be read.
+	in.Sources = map[string]Source{path.Base(hub.CorrectionsDir): {}, path.Base(hub.SignalsDir): {}}
+	// The config was validated, so its patterns compile.
+	in.Redact, _ = redact.New(h.Config.Redact.Patterns)
+	return in
 }
 
 // Week returns the 7 days that ended n weeks before the clock. Week 0 is this week.

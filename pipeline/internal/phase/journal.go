@@ -19,30 +19,27 @@ type Source struct {
 	Newest  time.Time `json:"newest,omitzero"` // of the records up to the clock
 }
 
-// Journal collects what a run has to say about its input. It is safe for
-// concurrent use, and outlives a failed phase.
+// Journal collects what a run has to say about its input, and outlives a failed phase.
+// Its methods are safe for concurrent use.
 type Journal struct {
+	Sources  map[string]Source
+	Damage   []records.Damage
+	Warnings []hint.Notice
 	mu       sync.Mutex
-	sources  map[string]Source
-	damage   []records.Damage
-	warnings []hint.Notice
 }
 
 // Count lists a source, by the name of its folder, in the report.
 func (j *Journal) Count(name string, source Source) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.sources == nil {
-		j.sources = map[string]Source{}
-	}
-	j.sources[name] = source
+	j.Sources[name] = source
 }
 
 // Damaged reports input that could not be read.
 func (j *Journal) Damaged(damage ...records.Damage) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.damage = append(j.damage, damage...)
+	j.Damage = append(j.Damage, damage...)
 }
 
 // Unreadable reports a file or folder that was passed over whole.
@@ -57,14 +54,7 @@ func (j *Journal) Unreadable(name string, err error) {
 func (j *Journal) Warn(notice hint.Notice) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !slices.Contains(j.warnings, notice) {
-		j.warnings = append(j.warnings, notice)
+	if !slices.Contains(j.Warnings, notice) {
+		j.Warnings = append(j.Warnings, notice)
 	}
-}
-
-// Entries returns what was collected.
-func (j *Journal) Entries() (map[string]Source, []records.Damage, []hint.Notice) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.sources, j.damage, j.warnings
 }

@@ -67,9 +67,8 @@ func (r *Result) Redact(redact func(string) string) {
 		}
 	}
 	each(&r.Notes)
-	for i := range r.Candidates {
-		c := &r.Candidates[i]
-		each(&c.Name, &c.Description, &c.Source, &c.Action)
+	for i, entry := range r.Candidates {
+		r.Candidates[i] = entry.Redacted(redact)
 	}
 	for i := range r.Rules {
 		each(&r.Rules[i].Note)

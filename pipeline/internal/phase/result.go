@@ -2,6 +2,7 @@ package phase
 
 import (
 	"slices"
+	"strings"
 
 	"hubsync/internal/candidates"
 )
@@ -45,6 +46,9 @@ func (r *Result) Note(words string) {
 	}
 	r.Notes += words
 }
+
+// NoteFirst is Note for the start of the row.
+func (r *Result) NoteFirst(words string) { r.Notes = strings.TrimSuffix(words+"; "+r.Notes, "; ") }
 
 // Outcome is the result of a numbered phase.
 type Outcome struct {

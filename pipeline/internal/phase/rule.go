@@ -7,7 +7,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"sync"
 
+	"hubsync/internal/cores"
 	"hubsync/internal/text"
 )
 
@@ -20,6 +22,9 @@ type Rule struct {
 	Input func(context.Context, *Input) Signal
 	// Check looks for the problem. A panic fails the phase.
 	Check Check
+	// Pure means that Input and Check use neither Edits, nor the Journal, nor the findings of their own phase.
+	// Such rules are checked side by side, which is worth it for those that go through every call.
+	Pure bool
 	// Advice is what to do about any of the rule's findings that has no Fix of its own.
 	Advice string
 	// Measure counts a finding's problem in a window, to tell whether its item helped. Of the finding it gets the
@@ -64,62 +69,76 @@ type Rate struct {
 	Of            string // what one chance is; a session if empty
 }
 
+// Add counts one more occasion. A hit was always a chance.
+func (r *Rate) Add(chance, hit bool) {
+	if hit {
+		r.Hits++
+	}
+	if hit || chance {
+		r.Chances++
+	}
+}
+
 // String says "3 in 12 sessions".
 func (r Rate) String() string {
 	return fmt.Sprintf("%d in %s", r.Hits, text.Count(r.Chances, cmp.Or(r.Of, "session")))
 }
 
-// Apply checks a rule, if it has its input, and adds what it finds to out.
-func (r Rule) Apply(ctx context.Context, in *Input, out *Result) error {
-	line := RuleLine{Name: r.Name}
-	signal := r.Input(ctx, in)
-	if signal.Count == 0 {
-		line.Note = signal.Missing
-		line.Lapsed = slices.ContainsFunc(in.Reports, func(past Past) bool { return past.Phases.Rule(r.Name).Available })
-	} else {
-		verdict := r.Check(ctx, in)
-		line.Available = true
-		line.Note = cmp.Or(verdict.Looked, text.Count(signal.Count, signal.Noun))
-		for _, finding := range r.admit(in, out.Findings, verdict.Findings) {
-			out.Findings = append(out.Findings, finding)
-			if finding.Candidate != nil {
-				out.Candidates = append(out.Candidates, *finding.Candidate)
-			}
+// Apply checks the rules that have their input, and adds what they find to out, in their order.
+func Apply(ctx context.Context, in *Input, rules []Rule, out *Result) error {
+	// An interruption is noticed below.
+	ahead, _ := cores.Map(ctx, rules, func(r Rule) *look {
+		if !r.Pure {
+			return nil
 		}
-		for i, score := range verdict.Sessions {
-			if score.Flagged {
-				verdict.Sessions[i].Flags, verdict.Sessions[i].Flagged = []string{r.Name}, false
-			}
+		return r.look(ctx, in)
+	})
+	for i, r := range rules {
+		if ahead[i] == nil {
+			ahead[i] = r.look(ctx, in)
 		}
-		out.add(verdict.Figures)
-		out.Note(verdict.Note)
+		r.admit(in, ahead[i], out)
+		if r.Store != nil {
+			note, err := r.Store(ctx, in)
+			if err != nil {
+				return err
+			}
+			out.Note(note)
+		}
+		if ctx.Err() != nil {
+			break
+		}
 	}
-	out.Rules = append(out.Rules, line)
-	if r.Store == nil {
-		return nil
-	}
-	note, err := r.Store(ctx, in)
-	out.Note(note)
-	return err
+	return ctx.Err()
 }
 
-// admit completes a rule's findings, and drops those whose cause an earlier rule has given.
-func (r Rule) admit(in *Input, inPhase, found []Finding) (admitted []Finding) {
-	type cause struct{ project, name string }
-	explained := map[cause]bool{}
-	for _, earlier := range slices.Concat(in.Earlier.All(), inPhase) {
-		for _, name := range earlier.Causes {
-			explained[cause{earlier.Project, name}] = true
+// look is what one rule saw.
+type look struct {
+	Verdict
+	line RuleLine
+}
+
+func (r Rule) look(ctx context.Context, in *Input) *look {
+	signal := r.Input(ctx, in)
+	if signal.Count == 0 {
+		lapsed := slices.ContainsFunc(in.Reports, func(past Past) bool { return past.Phases.Rule(r.Name).Available })
+		return &look{line: RuleLine{Name: r.Name, Note: signal.Missing, Lapsed: lapsed}}
+	}
+	verdict := r.Check(ctx, in)
+	note := cmp.Or(verdict.Looked, text.Count(signal.Count, signal.Noun))
+	return &look{verdict, RuleLine{Name: r.Name, Available: true, Note: note}}
+}
+
+// admit completes what a rule saw and adds it to out, without the findings whose cause an earlier rule has given.
+func (r Rule) admit(in *Input, saw *look, out *Result) {
+	explained := map[[2]string]bool{} // by project and cause
+	for _, earlier := range append(in.Earlier.All(), out.Findings...) {
+		for _, cause := range earlier.Causes {
+			explained[[2]string{earlier.Project, cause}] = true
 		}
 	}
-	rejected := map[string]string{}
-	for _, item := range in.Filed {
-		if item.Rejected() {
-			rejected[item.Fingerprint] = item.ID
-		}
-	}
-	for _, f := range found {
-		if slices.ContainsFunc(f.Causes, func(name string) bool { return explained[cause{f.Project, name}] }) {
+	for _, f := range saw.Findings {
+		if slices.ContainsFunc(f.Causes, func(cause string) bool { return explained[[2]string{f.Project, cause}] }) {
 			continue
 		}
 		f.Rule, f.Minor = r.Name, r.Minor
@@ -132,13 +151,21 @@ func (r Rule) admit(in *Input, inPhase, found []Finding) (admitted []Finding) {
 			if r.Decides {
 				f.Candidate.Rule = r.Name
 			}
+			out.Candidates = append(out.Candidates, *f.Candidate)
 		}
-		if id := rejected[Fingerprint(f.Key())]; id != "" {
-			f.Rejected, f.Filed = true, id
+		if item, _ := in.ItemFor(f.Key()); item.Rejected() {
+			f.Rejected, f.Filed = true, item.ID
 		}
-		admitted = append(admitted, f)
+		out.Findings = append(out.Findings, f)
 	}
-	return admitted
+	for i, score := range saw.Sessions {
+		if score.Flagged {
+			saw.Sessions[i].Flags, saw.Sessions[i].Flagged = []string{r.Name}, false
+		}
+	}
+	out.Rules = append(out.Rules, saw.line)
+	out.add(saw.Figures)
+	out.Note(saw.Note)
 }
 
 // Fingerprint identifies an item by its finding's Key. Ids will not do, as they can be renumbered.
@@ -151,12 +178,8 @@ func Fingerprint(key string) string {
 func Shared[T any](work func(context.Context, *Input) T) func(context.Context, *Input) T {
 	key := &work
 	return func(ctx context.Context, in *Input) T {
-		result, done := in.shared.Load(key)
-		if !done {
-			result = work(ctx, in)
-			in.shared.Store(key, result)
-		}
-		return result.(T)
+		once, _ := in.shared.LoadOrStore(key, sync.OnceValue(func() T { return work(ctx, in) }))
+		return once.(func() T)()
 	}
 }
 

@@ -3,7 +3,6 @@ package phase
 import (
 	"context"
 	"iter"
-	"slices"
 	"time"
 
 	"hubsync/pipeline/internal/source"
@@ -15,18 +14,16 @@ type Recent struct {
 	Bare     int               // how many more are known only from old stop records
 	Days     int               // 0 for all history
 	Project  string            // if they are those of one project
-	from     int64
+	from     time.Time
 }
 
 // Recent returns the sessions for the rules.
 func (in *Input) Recent() Recent {
 	var recent Recent
-	var from time.Time
 	if !in.AllHistory {
-		recent.Days, from = int(Week/Day), in.Week(0).Start
+		recent.Days, recent.from = int(Week/Day), in.Week(0).Start
 	}
-	recent.from = from.UnixMilli()
-	for _, session := range in.Activity.Since(from) {
+	for _, session := range in.Activity.Since(recent.from) {
 		if session.Detailed {
 			recent.Sessions = append(recent.Sessions, session)
 		} else {
@@ -39,7 +36,7 @@ func (in *Input) Recent() Recent {
 // Steps returns those of a session's steps that are recent; it may have begun earlier.
 func (r Recent) Steps(session *source.Session) []source.Step {
 	for i, step := range session.Steps {
-		if step.Time().UnixMilli() > r.from {
+		if step.Time().After(r.from) {
 			return session.Steps[i:]
 		}
 	}
@@ -96,12 +93,8 @@ func Sessions(_ context.Context, in *Input) Signal {
 func EachProject(find func(context.Context, *Input, Recent) []Finding) Check {
 	return func(ctx context.Context, in *Input) Verdict {
 		recent := in.Recent()
-		byProject := map[string][]*source.Session{}
-		for _, session := range recent.Sessions {
-			byProject[session.Project] = append(byProject[session.Project], session)
-		}
 		var found []Finding
-		for project, sessions := range byProject {
+		for project, sessions := range GroupBy(recent.Sessions, func(s *source.Session) string { return s.Project }) {
 			recent.Project, recent.Sessions = project, sessions
 			found = append(found, find(ctx, in, recent)...)
 		}
@@ -114,8 +107,8 @@ func (in *Input) SessionsIn(window Window, project string) []*source.Session {
 	if in.Activity == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(in.Activity.Sessions), func(s *source.Session) bool {
-		return !s.Detailed || !window.Holds(s.Start) || project != "" && s.Project != project
+	return Where(in.Activity.Sessions, func(s *source.Session) bool {
+		return s.Detailed && window.Holds(s.Start) && (project == "" || s.Project == project)
 	})
 }
 
@@ -123,13 +116,7 @@ func (in *Input) SessionsIn(window Window, project string) []*source.Session {
 func BySession(judge func(*Input, Finding, *source.Session) (chance, hit bool)) func(*Input, Finding, Window) Rate {
 	return func(in *Input, finding Finding, window Window) (rate Rate) {
 		for _, session := range in.SessionsIn(window, finding.Project) {
-			chance, hit := judge(in, finding, session)
-			if hit {
-				rate.Hits++
-			}
-			if hit || chance {
-				rate.Chances++
-			}
+			rate.Add(judge(in, finding, session))
 		}
 		return rate
 	}

@@ -96,7 +96,7 @@ func Largest(counts map[string]int, n int) []string {
 	keys := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
 	})
-	return keys[:min(len(keys), n)]
+	return First(keys, n)
 }
 
 // Top returns the three largest counts as figures. summary has one %s, for the count of noun.

@@ -34,11 +34,9 @@ func (r *Report) HTML() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	escalated := slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool { return !t.Escalated })
-	others := slices.DeleteFunc(slices.Clone(r.Trends), func(t phase.Trend) bool {
-		return t.Escalated || t.ThisWeek+t.LastWeek == 0
-	})
-	charted := slices.Concat(escalated, others)
+	charted := slices.Concat(
+		phase.Where(r.Trends, func(t phase.Trend) bool { return t.Escalated }),
+		phase.Where(r.Trends, func(t phase.Trend) bool { return !t.Escalated && t.ThisWeek+t.LastWeek > 0 }))
 	problems := r.problems()
 	urgent := slices.Concat(firstOf(r.needs(), maxNeeds, "under Warnings"), r.verdicts())
 	var out bytes.Buffer
@@ -51,7 +49,7 @@ func (r *Report) HTML() ([]byte, error) {
 		HeldLines, SessionLines []string
 		TimelineDays            int
 	}{
-		r, urgent, len(problems), problems[:min(len(problems), maxPageFindings)], charted[:min(len(charted), maxCharts)],
+		r, urgent, len(problems), phase.First(problems, maxPageFindings), phase.First(charted, maxCharts),
 		r.heldLines(), r.sessionLines(), timelineDays,
 	})
 	return out.Bytes(), err
@@ -80,10 +78,7 @@ type bar struct {
 func bars(weeks []int) []bar {
 	const baseline, tallest = 80, 64
 	// A handful of corrections must not look like a peak.
-	peak, step := 10, 1/float64(max(1, len(weeks)))
-	for _, count := range weeks {
-		peak = max(peak, count)
-	}
+	peak, step := slices.Max(append([]int{10}, weeks...)), 1/float64(len(weeks))
 	var all []bar
 	for i, count := range weeks {
 		height := max(1, count*tallest/peak)

@@ -65,14 +65,13 @@ func (r *Report) needs() (lines []Headline) {
 			add("Needs you", "the archive of "+m.Name+": "+text.Cut(m.Archive.Warning, maxSaid))
 		}
 	}
-	for _, outcome := range r.Phases {
+	for _, p := range phase.All() {
 		// Any other failure is among the warnings.
-		isMandatory := func(p phase.Phase) bool { return p.Number == outcome.Phase && p.Mandatory }
-		if outcome.Status == phase.Failed && slices.ContainsFunc(phase.All(), isMandatory) {
+		if outcome := r.Phases.Phase(p.Number); p.Mandatory && outcome.Status == phase.Failed {
 			add("Needs you", outcome.Name+" failed: "+text.Cut(outcome.Notes, maxSaid))
 		}
 	}
-	add("Needs you", noticeLines(slices.Concat(r.Health, r.Warnings))...)
+	add("Needs you", noticeLines(r.Health, r.Warnings)...)
 	if r.Damaged > 0 {
 		add("Needs you", "damaged input in "+text.Count(r.Damaged, "place")+", listed under Warnings")
 	}

@@ -45,11 +45,7 @@ func (r *Report) problems() []phase.Finding {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(a.Rank()-b.Rank(), a.turn-b.turn) })
-	var top []phase.Finding
-	for _, f := range all {
-		top = append(top, f.Finding)
-	}
-	return top
+	return phase.Map(all, func(f ranked) phase.Finding { return f.Finding })
 }
 
 func (r *Report) isJudged(id string) bool {
@@ -57,22 +53,21 @@ func (r *Report) isJudged(id string) bool {
 }
 
 // heldLines sums up the proposals that were not filed, a line for each reason.
-func (r *Report) heldLines() []string {
-	var lines []string
-	reasons := []string{
+func (r *Report) heldLines() (lines []string) {
+	byReason := phase.GroupBy(r.Held, func(held backlog.Held) string { return held.Reason })
+	for _, reason := range []string{
 		backlog.ReasonUnsaved, backlog.ReasonCap, backlog.ReasonFull, backlog.ReasonOpen,
 		backlog.ReasonFinished, backlog.ReasonRejected,
-	}
-	for _, reason := range reasons {
+	} {
 		var titles, ids []string
-		for _, held := range r.Held {
-			if held.Reason == reason && held.Item == "" {
+		for _, held := range byReason[reason] {
+			if held.Item == "" {
 				titles = append(titles, held.Title)
-			} else if held.Reason == reason {
+			} else {
 				ids = append(ids, held.Item)
 			}
 		}
-		if n := len(titles) + len(ids); n > 0 {
+		if n := len(byReason[reason]); n > 0 {
 			lines = append(lines, fmt.Sprintf("%d held back, %s: %s%s", n, reason, text.List(titles, 1), text.List(ids, 5)))
 		}
 	}

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -37,7 +36,10 @@ func (p *page) markdown(markup string) string {
 
 func (p *page) section(heading string) { p.heading = heading }
 
-func (p *page) line(markup, plain string) {
+func (p *page) line(plain string) { p.after("- ", plain) }
+
+// after writes a line that starts with some markup.
+func (p *page) after(markup, plain string) {
 	if p.heading != "" {
 		fmt.Fprintf(p, "\n%s%s\n", p.markdown("## "), p.heading)
 		p.heading = ""
@@ -48,10 +50,10 @@ func (p *page) line(markup, plain string) {
 func (p *page) list(lines []string, limit int) {
 	for i, line := range lines {
 		if i == limit && len(lines) > limit+1 {
-			p.line("- ", fmt.Sprintf("and %d more in the JSON twin", len(lines)-limit))
+			p.line(fmt.Sprintf("and %d more in the JSON twin", len(lines)-limit))
 			return
 		}
-		p.line("- ", line)
+		p.line(line)
 	}
 }
 
@@ -61,10 +63,6 @@ func (p *page) escape(plain string) string {
 		return plain
 	}
 	return phase.Markdown(plain)
-}
-
-func (p *page) bold(plain string) string {
-	return p.markdown("**") + p.escape(plain) + p.markdown("**")
 }
 
 // Markdown returns the report as it is stored.
@@ -87,36 +85,35 @@ func (r *Report) writeTable(p *page) {
 
 func (r *Report) write(p *page) string {
 	fmt.Fprintf(p, "%sLearning Report — %s\n\n", p.markdown("# "), r.Time.Format("2006-01-02 15:04 -07:00"))
-	for _, headline := range r.Lead() {
+	lead := r.Lead()
+	for _, headline := range lead {
 		if headline.Label == "" {
-			p.line("- ", headline.Text)
+			p.line(headline.Text)
 		} else {
-			p.line("- "+p.bold(headline.Label+":")+" ", headline.Text)
+			p.after("- "+p.markdown("**")+headline.Label+":"+p.markdown("**")+" ", headline.Text)
 		}
 	}
 	p.WriteString("\n")
 	r.writeTable(p)
-	others := slices.DeleteFunc(slices.Clone(r.Machines),
-		func(m Machine) bool { return m.Name == r.Machine || m.LastPush.IsZero() })
+	others := phase.Where(r.Machines, func(m Machine) bool { return m.Name != r.Machine && !m.LastPush.IsZero() })
 	fmt.Fprintf(p, "\nMachine: %[1]s | Sources: %[1]s + %[2]s via git\n", p.escape(r.Machine),
 		text.Count(len(others), "other machine"))
 
-	r.writeFindings(p)
+	r.writeFindings(p, lead)
 	r.writeItems(p)
 	r.writeSessions(p)
 	r.writeRules(p)
 	r.writeFreshness(p)
 	p.section("Ecosystem health")
-	p.list(noticeLines(slices.Concat(r.Risks, r.Health)), maxNotices)
+	p.list(noticeLines(r.Risks, r.Health), maxNotices)
 	p.section("Warnings")
 	p.list(noticeLines(r.Warnings), maxNotices)
 	p.list(noticeLines(r.DamageNotices()), maxListed+1)
 	return p.String()
 }
 
-func (r *Report) writeFindings(p *page) {
+func (r *Report) writeFindings(p *page, lead []Headline) {
 	p.section("Top findings")
-	lead := r.Lead()
 	listed := 0
 	for _, f := range r.problems() {
 		line := findingLine(f) + remedy(f)
@@ -126,31 +123,31 @@ func (r *Report) writeFindings(p *page) {
 		}
 		switch {
 		case slices.Contains(lead, Headline{"New", line}):
-			p.line("- ", strings.TrimSuffix(short(f.Subject)+", above: "+evidence, ": "))
+			p.line(strings.TrimSuffix(short(f.Subject)+", above: "+evidence, ": "))
 		case listed < maxListed:
 			listed++
-			p.line("- ", line)
+			p.line(line)
 			if evidence != "" {
-				p.line("  - ", evidence)
+				p.after("  - ", evidence)
 			}
 		}
 	}
 	if len(r.Gone) > 0 {
-		p.line("- ", "No longer found: "+strings.Join(changeCounts(r.Gone), ", "))
+		p.line("No longer found: " + strings.Join(changeCounts(r.Gone), ", "))
 	}
 }
 
 func (r *Report) writeItems(p *page) {
 	p.section("Work items")
 	if len(r.Created) == 0 {
-		p.line("- ", "None filed.")
+		p.line("None filed.")
 	}
-	filed := "- Filed "
+	filed := "Filed "
 	if r.DryRun {
-		filed = "- Would file "
+		filed = "Would file "
 	}
 	for _, item := range r.Created {
-		p.line(filed, item.ID+": "+item.Title)
+		p.line(filed + item.ID + ": " + item.Title)
 	}
 	p.list(r.heldLines(), maxListed)
 	var effects []string
@@ -174,7 +171,7 @@ func (r *Report) writeSessions(p *page) {
 	}
 	p.list(r.sessionLines(), maxListed)
 	if len(r.Sessions) > 0 {
-		p.line("- ", fmt.Sprintf("The last day had %s: %d clean, %d flagged.",
+		p.line(fmt.Sprintf("The last day had %s: %d clean, %d flagged.",
 			text.Count(len(r.Sessions), "session"), len(r.Sessions)-len(flagged), len(flagged)))
 	}
 	p.list(flagged, maxListed)
@@ -191,7 +188,7 @@ func (r *Report) writeRules(p *page) {
 			case len(found) > 0 && outcome.Phase == phase.Feedback && !slices.ContainsFunc(found, phase.Finding.IsProblem):
 				// The table and the list of items have said it.
 			case len(found) > 0:
-				p.line("- ", rule.Name+": "+ruleLine(rule, found))
+				p.line(rule.Name + ": " + ruleLine(rule, found))
 			case rule.Available:
 				quiet = append(quiet, rule.Name)
 			case rule.Lapsed:
@@ -203,13 +200,13 @@ func (r *Report) writeRules(p *page) {
 		}
 	}
 	if len(quiet) > 0 {
-		p.line("- ", "Nothing found: "+strings.Join(quiet, ", "))
+		p.line("Nothing found: " + strings.Join(quiet, ", "))
 	}
-	for _, reason := range slices.Sorted(maps.Keys(lapsed)) {
-		p.line("- ", text.List(lapsed[reason], 4)+": signal not available: "+reason)
+	for reason, rules := range phase.InOrder(lapsed) {
+		p.line(text.List(rules, 4) + ": signal not available: " + reason)
 	}
 	if len(never) > 0 {
-		p.line("- ", fmt.Sprintf("%s: signal not available, and never was (mostly: %s)",
+		p.line(fmt.Sprintf("%s: signal not available, and never was (mostly: %s)",
 			text.List(never, 8), strings.Join(phase.Largest(reasons, 2), "; ")))
 	}
 }
@@ -217,37 +214,34 @@ func (r *Report) writeRules(p *page) {
 func (r *Report) writeFreshness(p *page) {
 	p.section("Freshness")
 	var missing []string
-	for _, name := range slices.Sorted(maps.Keys(r.Sources)) {
-		if source := r.Sources[name]; source.Files > 0 {
-			p.line("- ", name+": "+r.sourceLine(source))
+	for name, source := range phase.InOrder(r.Sources) {
+		if source.Files > 0 {
+			p.line(name + ": " + r.sourceLine(source))
 		} else {
 			missing = append(missing, name)
 		}
 	}
 	if len(missing) > 0 {
-		p.line("- ", "No files: "+strings.Join(missing, ", "))
+		p.line("No files: " + strings.Join(missing, ", "))
 	}
 	for _, machine := range r.Machines {
-		p.line("- Machine ", machine.Name+": "+r.machineLine(machine))
+		p.line("Machine " + machine.Name + ": " + r.machineLine(machine))
 	}
 }
 
-func noticeLines(notices []hint.Notice) []string {
-	var lines []string
-	for _, notice := range notices {
-		line := notice.Message
-		if notice.Next != "" {
-			line = text.Cut(line, maxSaid) + ". Next: " + notice.Next
+func noticeLines(lists ...[]hint.Notice) []string {
+	return phase.Map(slices.Concat(lists...), func(notice hint.Notice) string {
+		if notice.Next == "" {
+			return notice.Message
 		}
-		lines = append(lines, line)
-	}
-	return lines
+		return text.Cut(notice.Message, maxSaid) + ". Next: " + notice.Next
+	})
 }
 
 // DamageNotices names the first few places where input could not be read, and counts the rest.
 func (r *Report) DamageNotices() []hint.Notice {
 	var notices []hint.Notice
-	for _, damage := range r.Damage[:min(len(r.Damage), maxListed)] {
+	for _, damage := range phase.First(r.Damage, maxListed) {
 		notices = append(notices, hint.Notice{Message: "damaged input at " + damage.String()})
 	}
 	if rest := r.Damaged - len(notices); rest > 0 {

@@ -4,13 +4,10 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"time"
 
 	"hubsync/internal/hint"
-	"hubsync/internal/hub"
 	"hubsync/internal/prices"
 	"hubsync/internal/project"
 	"hubsync/internal/records"
@@ -97,24 +94,19 @@ type Archive struct {
 
 // New gathers a run into a report. The caller adds what it knows, and calls Finish.
 func New(in *phase.Input, name string, filed *backlog.Filing) *Report {
-	sources, damage, warnings := in.Entries()
 	r := &Report{
 		Version: version, Time: in.Now.Truncate(time.Second), Machine: in.Hub.Machine.Name, Path: name, DryRun: in.DryRun,
-		Sources:            map[string]phase.Source{path.Base(hub.CorrectionsDir): {}, path.Base(hub.SignalsDir): {}},
-		CorrectionsPerWeek: rework.PerWeek(in, in.Corrections, weeksCounted),
-		Phases:             slices.Clone(in.Earlier), Created: filed.Created, Held: filed.Held, Warnings: warnings,
+		Sources: in.Sources, CorrectionsPerWeek: rework.PerWeek(in, in.Corrections, weeksCounted),
+		Phases: slices.Clone(in.Earlier), Figures: in.Earlier.Figures(), Created: filed.Created, Held: filed.Held,
 	}
-	maps.Copy(r.Sources, sources)
 	slices.Reverse(r.CorrectionsPerWeek)
-	r.Damaged, r.Damage = sample(damage)
-	r.Figures = in.Earlier.Figures()
-	r.compare(in.Reports)
+	r.Damaged, r.Damage = sample(in.Damage)
+	r.compare(in)
 	r.addSessions(in)
 	for i, outcome := range r.Phases {
 		// Filing comes after the last rule, so no rule could say this.
 		if outcome.Phase == phase.Candidates && outcome.Status == phase.Done {
-			r.Phases[i].Notes = filed.Note()
-			r.Phases[i].Note(outcome.Notes)
+			r.Phases[i].NoteFirst(filed.Note())
 		}
 	}
 	done := phase.Result{Status: phase.Done, Notes: fmt.Sprintf("%.0fs total", in.Hub.Now().Sub(in.Now).Seconds())}
@@ -150,23 +142,22 @@ func sample(all []records.Damage) (int, []records.Damage) {
 			others = append(others, damage)
 		}
 	}
-	return len(all), append(firsts, others...)[:min(len(all), maxDamage)]
+	return len(all), phase.First(append(firsts, others...), maxDamage)
 }
 
 // compare sets each phase against the last run that did it.
-func (r *Report) compare(past []phase.Past) {
-	if len(past) > 0 {
-		r.Previous = past[0].Path
+func (r *Report) compare(in *phase.Input) {
+	if len(in.Reports) > 0 {
+		r.Previous = in.Reports[0].Path
 	}
 	for _, outcome := range r.Phases {
 		if outcome.Status != phase.Done {
 			continue
 		}
 		var before phase.Outcome
-		i := slices.IndexFunc(past,
-			func(p phase.Past) bool { return p.Phases.Phase(outcome.Phase).Status == phase.Done })
-		if i >= 0 {
-			before = past[i].Phases.Phase(outcome.Phase)
+		// The first is this run.
+		if runs := in.Runs(outcome.Phase); len(runs) > 1 {
+			before = runs[1].Phases.Phase(outcome.Phase)
 		}
 		r.New = append(r.New, onlyIn(outcome, before)...)
 		r.Gone = append(r.Gone, onlyIn(before, outcome)...)
@@ -178,22 +169,15 @@ func onlyIn(a, b phase.Outcome) []Change {
 	for _, f := range b.Findings {
 		shared[changeOf(f)] = !f.Info
 	}
-	var only []Change
-	for _, f := range a.Findings {
-		if f.IsProblem() && !shared[changeOf(f)] {
-			only = append(only, changeOf(f))
-		}
-	}
-	return only
+	only := phase.Where(a.Findings, func(f phase.Finding) bool { return f.IsProblem() && !shared[changeOf(f)] })
+	return phase.Map(only, changeOf)
 }
 
 // Finish redacts what did not come from a phase, and makes sure that no list is null in JSON.
 func (r *Report) Finish(redact func(string) string) {
 	for _, notices := range []*[]hint.Notice{&r.Risks, &r.Health, &r.Warnings} {
-		*notices = slices.Clone(*notices)
-		for i, notice := range *notices {
-			(*notices)[i] = hint.Notice{Message: redact(notice.Message), Next: redact(notice.Next)}
-		}
+		*notices = phase.Map(*notices,
+			func(n hint.Notice) hint.Notice { return hint.Notice{Message: redact(n.Message), Next: redact(n.Next)} })
 		orEmpty(notices)
 	}
 	for i, damage := range r.Damage {

@@ -108,33 +108,33 @@ func read(files fs.FS, name string) (*Report, error) {
 	return &r, nil
 }
 
-// Past returns the reports of the last 90 days, newest first. The journal is told of those it passes over.
-func Past(ctx context.Context, files fs.FS, now time.Time, journal *phase.Journal) (past []phase.Past, err error) {
-	window := phase.Window{Start: now.Add(-pastDays * phase.Day), End: now}
-	reports, _ := list(files, ".md") // A folder that cannot be listed fails below.
+// LoadPast reads the reports of the last 90 days. The journal is told of those it passes over.
+func LoadPast(ctx context.Context, in *phase.Input) error {
+	window := in.Days(pastDays)
+	reports, _ := list(in.Files, ".md") // A folder that cannot be listed fails below.
 	for _, report := range reports {
 		// A name is within a day of the time inside, whatever the zone.
-		if report.minute.After(now.Add(phase.Day)) {
-			journal.Warn(hint.Notice{
+		if report.minute.After(in.Now.Add(phase.Day)) {
+			in.Warn(hint.Notice{
 				Message: report.path + " is dated in the future, and was set aside",
 				Next:    "correct the clock of the machine that wrote it, and delete the report and its twin",
 			})
 		}
 	}
-	twins, err := list(files, ".json")
+	twins, err := list(in.Files, ".json")
 	for _, twin := range twins {
 		if twin.minute.Before(window.Start.Add(-phase.Day)) || ctx.Err() != nil {
 			break
 		}
-		if r, err := read(files, twin.path); err != nil {
-			journal.Unreadable(twin.path, err)
+		if r, err := read(in.Files, twin.path); err != nil {
+			in.Unreadable(twin.path, err)
 		} else if window.Holds(r.Time) {
-			past = append(past,
+			in.Reports = append(in.Reports,
 				phase.Past{Path: r.Path, Time: r.Time, Phases: r.Phases, Machine: r.Machine, Sources: r.Sources})
 		}
 	}
-	slices.SortStableFunc(past, func(a, b phase.Past) int { return b.Time.Compare(a.Time) })
-	return past, err
+	slices.SortStableFunc(in.Reports, func(a, b phase.Past) int { return b.Time.Compare(a.Time) })
+	return err
 }
 
 // Latest returns the newest report that has a twin, or nil.

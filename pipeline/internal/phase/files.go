@@ -5,11 +5,29 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 
+	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/stored"
 	"hubsync/internal/text"
 )
+
+const maxFileBytes = 64 << 20
+
+// ReadFile reads a whole file, and refuses one that is far too big to be a hub's state.
+func ReadFile(files fs.FS, name string) ([]byte, error) {
+	return bounded.ReadFile(files, name, maxFileBytes)
+}
+
+// ErrConflict is for a file that a merge left unfinished.
+var ErrConflict = errors.New("git conflict marker")
+
+// Has reports whether the hub's tracked files include a file or folder.
+func (in *Input) Has(name string) bool {
+	_, err := fs.Stat(in.Files, name)
+	return err == nil
+}
 
 // Recall reads a JSON file that the pipeline keeps between nights, whose
 // "version" key may be at most version. A missing or empty file leaves into
