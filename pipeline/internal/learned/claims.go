@@ -7,27 +7,30 @@ import (
 	"hubsync/internal/frontmatter"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
 )
 
-// Verdict is the outcome of a check, spelled as in a mark.
-type Verdict string
+// verdict is the outcome of a check, spelled as in a mark.
+type verdict string
 
-// A claim is Unknown when it names nothing that this tree can confirm or refute.
+// A claim is unknown when it names nothing that this tree can confirm or refute.
 const (
-	Unknown  Verdict = ""
-	Verified Verdict = "verified"
-	Stale    Verdict = "stale"
+	unknown  verdict = ""
+	verified verdict = "verified"
+	stale    verdict = "stale"
 )
 
-// Claim is one list item that has text in backticks.
-type Claim struct {
-	Line    int
-	Offset  int       // of its first byte
-	Text    string    // without the mark
-	Marked  Verdict   // by the last check
-	Checked time.Time // zero if never
+// claim is one list item that has text in backticks.
+type claim struct {
+	file               *memoryFile
+	line, offset       int       // of its start
+	text               string    // without the mark
+	markStart, markEnd int       // in the file; equal where there is no mark yet
+	marked             verdict   // by the last check
+	checked            time.Time // zero if never
 
-	markStart, markEnd int // equal where there is no mark yet
+	verdict verdict  // of this run's check
+	missing []string // what makes it stale
 }
 
 var (
@@ -38,22 +41,15 @@ var (
 
 // parseClaims returns the claims in a decoded Markdown file. Frontmatter, fenced
 // code and comments hold none.
-func parseClaims(content string) []Claim {
+func parseClaims(file *memoryFile) []*claim {
+	content := file.content
 	if !strings.Contains(content, "\n") {
 		// Lines that end in CR alone. The offsets stay those of the original.
 		content = strings.ReplaceAll(content, "\r", "\n")
 	}
-	var (
-		found   []Claim
-		item    struct{ line, start, end int }
-		closing string // what ends the block that is being passed over
-	)
-	endItem := func() {
-		if claim, ok := newClaim(content, item.line, item.start, item.end); ok {
-			found = append(found, claim)
-		}
-		item.start, item.end = 0, 0
-	}
+	var items []*claim
+	inItem := false
+	closing := "" // what ends the block that is being passed over
 	// A block that is never closed is no frontmatter, and is read as the body.
 	parts, _ := frontmatter.Split(content)
 	offset := len(content) - len(parts.Body)
@@ -61,26 +57,26 @@ func parseClaims(content string) []Claim {
 	for line := range strings.Lines(parts.Body) {
 		number++
 		bare, end := strings.TrimSpace(line), offset+len(strings.TrimRight(line, " \t\r\n"))
+		continues := inItem && bare != "" && strings.ContainsAny(line[:1], " \t")
+		inItem = false
 		switch opened := blockOpenedBy(bare); {
 		case closing != "":
 			if strings.HasPrefix(bare, closing) || closing == "-->" && strings.Contains(bare, closing) {
 				closing = ""
 			}
 		case opened != "":
-			endItem()
 			closing = opened
 		case bulletPattern().MatchString(bare):
-			endItem()
-			item.line, item.start, item.end = number, offset, end
-		case item.end > 0 && bare != "" && strings.ContainsAny(line[:1], " \t"):
-			item.end = end
-		default:
-			endItem()
+			items, inItem = append(items, &claim{file: file, line: number, offset: offset, markEnd: end}), true
+		case continues:
+			items[len(items)-1].markEnd, inItem = end, true
 		}
 		offset += len(line)
 	}
-	endItem()
-	return found
+	for _, c := range items {
+		c.read(content[c.offset:c.markEnd])
+	}
+	return phase.Where(items, func(c *claim) bool { return strings.Count(c.text, "`") >= 2 })
 }
 
 // blockOpenedBy returns the text that closes the block which line opens, or "".
@@ -96,40 +92,32 @@ func blockOpenedBy(line string) string {
 	return ""
 }
 
-func newClaim(content string, line, start, end int) (Claim, bool) {
-	item := content[start:end]
-	claim := Claim{Line: line, Offset: start, Text: item, markStart: end, markEnd: end}
+// read takes the claim's text and its mark from its list item.
+func (c *claim) read(item string) {
+	c.markStart = c.markEnd
 	if marks := markPattern().FindAllStringSubmatchIndex(item, -1); marks != nil {
 		mark := marks[len(marks)-1]
-		date, err := records.ParseTime(item[mark[4]:mark[5]])
-		// Anything else in that form, such as "*verified: by hand*", is the author's text.
-		if err == nil {
-			claim.Marked, claim.Checked = Verdict(strings.ToLower(item[mark[2]:mark[3]])), date
-			claim.markStart, claim.markEnd = start+mark[0], start+mark[1]
-			claim.Text = item[:mark[0]] + item[mark[1]:]
+		// Anything but a date in that form, such as "*verified: by hand*", is the author's text.
+		if date, err := records.ParseTime(item[mark[4]:mark[5]]); err == nil {
+			c.marked, c.checked = verdict(strings.ToLower(item[mark[2]:mark[3]])), date
+			c.markStart, c.markEnd = c.offset+mark[0], c.offset+mark[1]
+			item = item[:mark[0]] + item[mark[1]:]
 		}
 	}
-	claim.Text = strings.TrimSpace(bulletPattern().ReplaceAllString(strings.TrimSpace(claim.Text), ""))
-	return claim, strings.Count(claim.Text, "`") >= 2
+	c.text = strings.TrimSpace(bulletPattern().ReplaceAllString(strings.TrimSpace(item), ""))
 }
 
-// Mark is a verdict to be written beside a claim.
-type Mark struct {
-	Claim
-	Verdict Verdict
-}
-
-// withMarks returns content with the marks, which must be in its order. Every other byte stays.
-func withMarks(content string, marks []Mark, day time.Time) string {
+// withMarks returns content with the verdicts of some claims, which must be in its order. Every other byte stays.
+func withMarks(content string, claims []*claim, day time.Time) string {
 	var marked strings.Builder
 	copied := 0
-	for _, mark := range marks {
-		marked.WriteString(content[copied:mark.markStart])
-		if mark.markStart == mark.markEnd {
+	for _, c := range claims {
+		marked.WriteString(content[copied:c.markStart])
+		if c.markStart == c.markEnd {
 			marked.WriteByte(' ')
 		}
-		marked.WriteString("*" + string(mark.Verdict) + ": " + day.Format(time.DateOnly) + "*")
-		copied = mark.markEnd
+		marked.WriteString("*" + string(c.verdict) + ": " + day.Format(time.DateOnly) + "*")
+		copied = c.markEnd
 	}
 	return marked.String() + content[copied:]
 }

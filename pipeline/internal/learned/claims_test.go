@@ -28,12 +28,12 @@ func sampleTree() *hubTree {
 	}
 	disk := fstest.MapFS{"vendor/lib/src/wave.py": {}, "scripts/left-over.sh": {}}
 	ignored := func(name string) bool { return strings.HasPrefix(name, ".venv/") }
-	return &hubTree{Tracked: tracked, Disk: disk, Root: "/srv/hub", Nested: []string{"vendor/lib"}, Ignored: ignored}
+	return &hubTree{tracked: tracked, disk: disk, root: "/srv/hub", nested: []string{"vendor/lib"}, ignored: ignored}
 }
 
 func TestVerdicts(t *testing.T) {
-	for verdict, claims := range map[Verdict][]string{
-		Verified: {
+	for want, claims := range map[verdict][]string{
+		verified: {
 			"`scripts/run.sh`", "`./scripts/run.sh --out build/new.txt`", "`X=1 bash -x scripts/run.sh <id>`",
 			"`scripts/run.sh:12`", "`scripts\\run.sh`",
 			"`scripts/`", "`/srv/hub/scripts/run.sh`", "`docs/Field Notes.md`", "`skills/tide/SKILL.md`",
@@ -42,14 +42,14 @@ func TestVerdicts(t *testing.T) {
 			"`cd web && make serve`", "`Makefile`",
 			"`scripts/old.sh` was replaced by `scripts/run.sh`",
 		},
-		Stale: {
+		stale: {
 			"`scripts/gone.sh`", "`scripts/gone`", "`lib/gone.py`", "`./gone.sh`", "`uv run python scripts/gone.py`",
 			"`pytest tests/test_gone.py::test_a`",
 			"`/srv/hub/scripts/gone.sh`", "`vendor/lib/src/gone.py`", "`scripts/left-over.sh`",
 			"`scripts/run.sh` calls `scripts/gone.sh`", "`docs/Old Notes.md`",
 			"`make gone`", "`make deploy`", "`make -C web test`", "`old/notes/`", "`.claude/gone/`",
 		},
-		Unknown: {
+		unknown: {
 			"`scripts/<name>.sh`", "`docs/WRK-NNN.md`", "`logs/YYYY-MM-DD.md`", "`$HUB/a.sh`", "`{a,b}/c.py`", "`scripts/*.sh`",
 			"`path/to/file.py`", "`make <target>`",
 			"`/mnt/beta/hub/a.py`", "`D:\\hub\\a.py`", "`~/.claude/a.json`", "`beta:hub/a.py`", "`../other/a.py`",
@@ -62,27 +62,27 @@ func TestVerdicts(t *testing.T) {
 		},
 	} {
 		for _, claim := range claims {
-			got, _ := sampleTree().Check(".claude/memory/KNOWLEDGE.md", Claim{Text: claim})
-			assert.Equal(t, verdict, got, claim)
+			got, _ := sampleTree().checkClaim(".claude/memory/KNOWLEDGE.md", claim)
+			assert.Equal(t, want, got, claim)
 		}
 	}
 }
 
 func TestASubmoduleThatIsNotCheckedOutRefutesNothing(t *testing.T) {
 	tree := sampleTree()
-	tree.Nested = []string{"lib"}
-	for claim, want := range map[string]Verdict{"`lib/a.py`": Unknown, "`src/a.py`": Unknown, "`scripts/gone.sh`": Stale} {
-		got, _ := tree.Check("memory/a.md", Claim{Text: claim})
+	tree.nested = []string{"lib"}
+	for claim, want := range map[string]verdict{"`lib/a.py`": unknown, "`src/a.py`": unknown, "`scripts/gone.sh`": stale} {
+		got, _ := tree.checkClaim("memory/a.md", claim)
 		assert.Equal(t, want, got, claim)
 	}
 }
 
 func markAll(content string) string {
-	var marks []Mark
-	for _, claim := range parseClaims(content) {
-		marks = append(marks, Mark{claim, Verified})
+	claims := parseClaims(&memoryFile{content: content})
+	for _, claim := range claims {
+		claim.verdict = verified
 	}
-	return withMarks(content, marks, day)
+	return withMarks(content, claims, day)
 }
 
 func TestOnlyTheMarksChange(t *testing.T) {
@@ -100,8 +100,8 @@ func TestOnlyTheMarksChange(t *testing.T) {
 func FuzzMarkingTwiceChangesNothing(f *testing.F) {
 	f.Add("- `cd web && make -C x a` *stale: 2031-01-02*\n  more `scripts/run.sh:3`\n```\n")
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, claim := range parseClaims(content) {
-			sampleTree().Check("memory/a.md", claim)
+		for _, claim := range parseClaims(&memoryFile{content: content}) {
+			sampleTree().checkClaim("memory/a.md", claim.text)
 		}
 		once := markAll(content)
 		require.Equal(t, once, markAll(once))
@@ -113,7 +113,7 @@ func FuzzMakefile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		read := readMakefile(fstest.MapFS{"Makefile": {Data: []byte(content)}}, ".")
 		for _, target := range read.targets {
-			require.Equal(t, Verified, read.check(target))
+			require.Equal(t, verified, read.check(target))
 		}
 	})
 }

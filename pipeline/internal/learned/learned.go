@@ -4,8 +4,24 @@ package learned
 import (
 	"slices"
 
+	"cmp"
+
 	"hubsync/pipeline/internal/phase"
 )
 
 // Rules returns the package's rules.
 func Rules() []phase.Rule { return slices.Concat(lessonRules, staleRules, patternRules) }
+
+// recentDays is the window in which something has to recur.
+const recentDays = 30
+
+// topic is what a lesson or a pattern is about.
+type topic struct {
+	Kind    string `json:"kind"`
+	Subject string `json:"subject"`
+	Error   string `json:"error,omitempty"` // its class
+}
+
+func (t topic) compare(other topic) int {
+	return cmp.Or(cmp.Compare(t.Subject, other.Subject), cmp.Compare(t.Error, other.Error))
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -24,17 +23,15 @@ var patternRules = []phase.Rule{
 
 // harvested reads the seven sources. One that is damaged costs only itself, with a warning.
 var harvested = phase.Shared(func(_ context.Context, in *phase.Input) *harvest {
-	h := &harvest{in: in, window: in.Days(recentDays), found: map[patternKey]*pattern{}}
-	// Two of the sources are outputs as well, and are reported when they come to be written.
-	patternsFile, _ := in.Edits.Read(hub.LearnedPatternsFile)
-	scoresFile, _ := in.Edits.Read(hub.SkillScoresFile)
+	h := &harvest{in: in, window: in.Days(recentDays), found: map[topic]pattern{}, usage: map[string]*skillUsage{}}
 	h.readCorrections()
 	h.readAccumulator()
 	h.readSummaries()
 	h.readPendingReviews()
-	h.readRecommendations(patternsFile)
+	h.readRecommendations()
 	h.readReleaseNotes()
-	h.usage = h.readSkills(scoresFile)
+	h.measureSkills()
+	h.readTrackedSkills()
 	return h
 })
 
@@ -57,7 +54,7 @@ func topPatterns(ctx context.Context, in *phase.Input) phase.Verdict {
 	for _, p := range patterns {
 		// A release note is nothing that the fleet did.
 		if finding := p.finding(); finding.Candidate == nil && p.Kind != releaseNote && len(verdict.Findings) < 3 {
-			verdict.Findings = append(verdict.Findings, finding)
+			verdict.Add(finding)
 		}
 	}
 	return verdict
@@ -66,7 +63,7 @@ func topPatterns(ctx context.Context, in *phase.Input) phase.Verdict {
 func skillChanges(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	for _, p := range harvested(ctx, in).patterns() {
 		if finding := p.finding(); finding.Candidate != nil {
-			verdict.Findings = append(verdict.Findings, finding)
+			verdict.Add(finding)
 			verdict.Note = text.Count(len(verdict.Findings), "change") + " proposed"
 		}
 	}
@@ -84,12 +81,12 @@ func writeOutputs(ctx context.Context, in *phase.Input) (note string, _ error) {
 		memory.File:             func(raw []byte) ([]byte, error) { return memory.Replace(raw, hubLessons(in)) },
 	}
 	var refused []string
-	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+	for name, update := range phase.InOrder(outputs) {
 		raw, err := in.Edits.Read(name)
 		if err != nil {
 			return "", fmt.Errorf("read %s: %w", name, err)
 		}
-		content, err := outputs[name](raw)
+		content, err := update(raw)
 		if err != nil {
 			in.Warn(hint.NoticeOf(fmt.Errorf("%w; it was left as it is", err)))
 			refused = append(refused, path.Base(name))

@@ -2,11 +2,11 @@ package learned
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
+
+	"path"
 
 	"hubsync/internal/candidates"
 	"hubsync/internal/records"
@@ -14,81 +14,49 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-type kind string
-
+// The kinds of pattern.
 const (
-	recurringError kind = "error"
-	hotFile        kind = "hot-file"
-	weakSkill      kind = "weak-skill"
-	workflow       kind = "workflow"
-	scriptIdea     kind = "script-idea"
-	gap            kind = "gap"
-	remark         kind = "remark"
-	releaseNote    kind = "release-note"
-
-	maxPerKind = 10
+	recurringError = "error"
+	hotFile        = "hot-file"
+	weakSkill      = "weak-skill"
+	workflow       = "workflow"
+	scriptIdea     = "script-idea"
+	gap            = "gap"
+	remark         = "remark"
+	releaseNote    = "release-note"
 )
+
+const maxPerKind = 10
 
 // pattern is one entry of hubsync's part of learned-patterns.json.
 type pattern struct {
-	Kind     kind             `json:"kind"`
-	Subject  string           `json:"subject"`
-	Error    string           `json:"error,omitempty"`
+	topic
 	Summary  string           `json:"summary"`
 	Count    int              `json:"count"`
 	Evidence []phase.Evidence `json:"evidence"`
 }
 
-type patternKey struct {
-	kind           kind
-	subject, error string
+func newPattern(about topic, count int, evidence ...phase.Evidence) pattern {
+	summary, noun := "came up in ", "session"
+	switch about.Kind {
+	case recurringError:
+		summary = "ran into " + about.Error + " in "
+	case hotFile:
+		summary, noun = "needed ", "correction"
+	case weakSkill:
+		summary = "has a low one-shot rate over "
+	case workflow:
+		summary, noun = "was done by hand ", "time"
+	case scriptIdea:
+		summary, noun = "was typed ", "time"
+	}
+	return pattern{about, summary + text.Count(count, noun), count, evidence}
 }
 
-// harvest is what the sources have given so far.
-type harvest struct {
-	in           *phase.Input
-	window       phase.Window
-	found        map[patternKey]*pattern
-	sources      []string // those with something recent to say
-	skillSignals int
-	usage        map[string]*skillUsage
-}
-
-// offer records a pattern if it is frequent enough. The sources describe the
-// same sessions, so where two give the same pattern the larger count stands.
-func (h *harvest) offer(p pattern) {
-	if p.Count < h.in.Config.PatternOccurrences && p.Kind != releaseNote {
-		return
-	}
-	// Redaction comes first, since a secret that was cut short would not be recognised.
-	p.Subject = text.Cut(text.Line(h.in.Clean(p.Subject)), 160)
-	for i := range p.Evidence {
-		p.Evidence[i].File = h.in.Clean(p.Evidence[i].File)
-	}
-	if slices.Contains([]string{"", "null", "unknown"}, strings.ToLower(p.Subject)) {
-		return
-	}
-	key := patternKey{p.Kind, p.Subject, p.Error}
-	if known := h.found[key]; known == nil || p.Count > known.Count {
-		h.found[key] = &p
-	}
-}
-
-// patterns returns the most frequent of each kind.
-func (h *harvest) patterns() []pattern {
-	order := []kind{recurringError, hotFile, weakSkill, workflow, scriptIdea, gap, remark, releaseNote}
-	ranked := []pattern{}
-	for _, p := range h.found {
-		ranked = append(ranked, *p)
-	}
-	slices.SortFunc(ranked, func(a, b pattern) int {
-		return cmp.Or(slices.Index(order, a.Kind)-slices.Index(order, b.Kind), b.Count-a.Count,
-			strings.Compare(a.Subject, b.Subject), strings.Compare(a.Error, b.Error))
-	})
-	kept := map[kind]int{}
-	return slices.DeleteFunc(ranked, func(p pattern) bool {
-		kept[p.Kind]++
-		return kept[p.Kind] > maxPerKind
+// tallied goes in order, so that patterns which read alike once redacted always give the same winner.
+func tallied(tally phase.Tally[topic]) []pattern {
+	return phase.Map(slices.SortedFunc(maps.Keys(tally), topic.compare), func(about topic) pattern {
+		return newPattern(about, tally[about].Count, tally[about].Evidence...)
 	})
 }
 
@@ -117,27 +85,60 @@ func (p pattern) finding() phase.Finding {
 	return finding
 }
 
-// offerAll goes in order, so that patterns which read alike once redacted always give the same winner.
-func (h *harvest) offerAll(counted phase.Tally[patternKey], summarise func(*pattern) string) {
-	bySubject := func(a, b patternKey) int { return strings.Compare(a.subject, b.subject) }
-	for _, key := range slices.SortedFunc(maps.Keys(counted), bySubject) {
-		seen := counted[key]
-		p := pattern{Kind: key.kind, Subject: key.subject, Error: key.error, Count: seen.Count, Evidence: seen.Evidence}
-		p.Summary = summarise(&p)
-		h.offer(p)
+// harvest is what the sources have given so far.
+type harvest struct {
+	in           *phase.Input
+	window       phase.Window
+	found        map[topic]pattern
+	sources      []string // those with something recent to say
+	skillSignals int
+	usage        map[string]*skillUsage
+}
+
+// offer records a pattern if it is frequent enough. The sources describe the
+// same sessions, so where two give the same pattern the larger count stands.
+func (h *harvest) offer(p pattern) {
+	if p.Count < h.in.Config.PatternOccurrences && p.Kind != releaseNote {
+		return
+	}
+	// Redaction comes first, since a secret that was cut short would not be recognised.
+	p.Subject = text.Cut(text.Line(h.in.Clean(p.Subject)), 160)
+	for i := range p.Evidence {
+		p.Evidence[i].File = h.in.Clean(p.Evidence[i].File)
+	}
+	known, repeated := h.found[p.topic]
+	named := !slices.Contains([]string{"", "null", "unknown"}, strings.ToLower(p.Subject))
+	if named && (!repeated || p.Count > known.Count) {
+		h.found[p.topic] = p
 	}
 }
 
-// single is a pattern that another tool has already counted.
-func single(k kind, subject string, count int64, file, summary string) pattern {
-	return pattern{
-		Kind: k, Subject: subject, Count: int(count), Summary: fmt.Sprintf(summary, count),
-		Evidence: []phase.Evidence{{Position: records.Position{File: file}}},
+// offerCounted offers a pattern that another tool has counted in a file.
+func (h *harvest) offerCounted(kind, subject string, count int64, file string) {
+	h.offer(newPattern(topic{Kind: kind, Subject: subject}, int(count), phase.Cite(file, "")))
+}
+
+// heard lists a source, if it had any recent entries.
+func (h *harvest) heard(source string, entries int) {
+	if entries > 0 {
+		h.sources = append(h.sources, path.Base(source))
 	}
 }
 
-// isRecent gives a file without a readable date the benefit of the doubt.
-func (h *harvest) isRecent(spelling string) (date time.Time, recent bool) {
-	date, err := records.ParseTime(spelling)
-	return date, err != nil || h.window.Holds(date)
+// patterns returns the most frequent of each kind.
+func (h *harvest) patterns() []pattern {
+	ranked := slices.SortedFunc(maps.Values(h.found), func(a, b pattern) int {
+		return cmp.Or(b.Count-a.Count, a.compare(b.topic))
+	})
+	byKind, top := phase.GroupBy(ranked, func(p pattern) string { return p.Kind }), []pattern{}
+	for _, kind := range []string{recurringError, hotFile, weakSkill, workflow, scriptIdea, gap, remark, releaseNote} {
+		top = append(top, phase.First(byKind[kind], maxPerKind)...)
+	}
+	return top
+}
+
+// isRecent gives an entry without a readable date the benefit of the doubt.
+func (h *harvest) isRecent(stamp string) bool {
+	date, err := records.ParseTime(stamp)
+	return err != nil || h.window.Holds(date)
 }

@@ -3,7 +3,6 @@ package learned
 import (
 	"bytes"
 	"encoding/json"
-	"path"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -23,28 +22,23 @@ const (
 )
 
 // readRecommendations finds what other tools' entries in learned-patterns.json keep recommending.
-func (h *harvest) readRecommendations(raw []byte) {
-	// A file that does not parse is reported when it comes to be written.
+func (h *harvest) readRecommendations() {
+	// A file that cannot be read is reported when it comes to be written.
+	raw, _ := h.in.Edits.Read(hub.LearnedPatternsFile)
 	file, _ := phase.ParseSummary(raw)
-	counted := phase.Tally[patternKey]{}
+	tally, at := phase.Tally[topic]{}, records.Position{File: hub.LearnedPatternsFile}
 	for _, entry := range file.Get("patterns").Array() {
-		stamp := entry.Get("timestamp").String()
-		if _, recent := h.isRecent(stamp); recent {
-			for _, advice := range entry.Get("recommendations").Array() {
-				if advice.Type == gjson.String {
-					see(counted, patternKey{kind: remark, subject: advice.Str}, firstOf(entry, "session_id", "timestamp").String(), 1,
-						records.Position{File: hub.LearnedPatternsFile})
-				}
+		session, recent := firstOf(entry, "session_id", "timestamp").String(), h.isRecent(entry.Get("timestamp").String())
+		for _, advice := range entry.Get("recommendations").Array() {
+			if recent && advice.Type == gjson.String {
+				see(tally, topic{Kind: remark, Subject: advice.Str}, session, 1, at)
 			}
 		}
 	}
-	for _, p := range counted {
-		p.Evidence = p.Evidence[:1]
+	h.heard(at.File, len(tally))
+	for _, p := range tallied(tally) {
+		h.offerCounted(remark, p.Subject, int64(p.Count), at.File)
 	}
-	if len(counted) > 0 {
-		h.sources = append(h.sources, path.Base(hub.LearnedPatternsFile))
-	}
-	h.offerAll(counted, summariseReview)
 }
 
 // setPatterns replaces hubsync's key. With idle sources it only empties one that is there.

@@ -4,13 +4,15 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"hubsync/pipeline/internal/phase"
 )
 
 func FuzzSetPatterns(f *testing.F) {
 	f.Add([]byte("{}"))
 	f.Add([]byte("\ufeff{\"patterns\": [],\r\n\"hubsync\": 1}\r\n"))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		patterns := []pattern{single(hotFile, "a.py", 3, "b.json", "needed %d corrections")}
+		patterns := []pattern{newPattern(topic{Kind: hotFile, Subject: "a.py"}, 3, phase.Cite("b.json", ""))}
 		once, err := setPatterns(raw, patterns, false)
 		if err != nil {
 			return

@@ -2,8 +2,6 @@ package learned
 
 import (
 	"cmp"
-	"fmt"
-	"path"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -13,60 +11,48 @@ import (
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/rework"
-	"hubsync/pipeline/internal/source"
 )
 
 const reviewsDir = hub.StateDir + "/pending-reviews"
 
 // see records a session's own count of a pattern. Its line may be repeated, so the highest count stands.
-func see(counted phase.Tally[patternKey], key patternKey, session string, count int, at records.Position) {
-	key.subject = text.Line(key.subject)
-	if seen := counted[key]; seen != nil {
+func see(tally phase.Tally[topic], about topic, session string, count int, at records.Position) {
+	about.Subject = text.Line(about.Subject)
+	if seen := tally[about]; seen != nil {
 		count -= seen.Sessions[session]
 	}
 	if count > 0 {
-		counted.Add(key, phase.Sighting{Session: session, Times: count, Evidence: phase.Evidence{Position: at}})
+		tally.Add(about, phase.Sighting{Session: session, Times: count, Evidence: phase.Evidence{Position: at}})
 	}
 }
 
 func (h *harvest) readPendingReviews() {
-	names, err := source.List(h.filesFor(reviewsDir), reviewsDir, ".jsonl")
-	if err != nil {
-		h.in.Unreadable(reviewsDir, err)
-	}
-	counted, recent := phase.Tally[patternKey]{}, 0
-	var read phase.Source
-	for _, name := range names {
-		raw, _ := h.readOptional(name)
+	files, tally, recent := filesFor(h.in, reviewsDir), phase.Tally[topic]{}, 0
+	h.in.ReadFolder(files, reviewsDir, ".jsonl", func(name string, raw []byte, count *phase.Source) error {
 		damage := records.Scan(name, raw, func(at records.Position, line []byte) {
 			review := gjson.ParseBytes(line)
 			date, dated := dateOf(review, name)
 			if !dated {
-				read.Damaged++
+				count.Damaged++
 				h.in.Damaged(records.Damage{Position: at, Cause: "neither the record nor the file's name has a date"})
 				return
 			}
-			read.Records++
-			if date.After(read.Newest) && !date.After(h.in.Now) {
-				read.Newest = date
-			}
+			count.Add(date, h.in.Now)
 			if h.window.Holds(date) {
 				recent++
 				session := cmp.Or(firstOf(review, "session", "session_id").String(), date.UTC().Format(time.DateOnly))
-				h.countReview(counted, review, session, at)
+				about, times := h.readReview(review)
+				see(tally, about, session, times, at)
 			}
 		})
 		h.in.Damaged(damage...)
-		read.Files++
-		read.Damaged += len(damage)
+		count.Damaged += len(damage)
+		return nil
+	})
+	h.heard(reviewsDir, recent)
+	for _, p := range tallied(tally) {
+		h.offer(p)
 	}
-	if read.Files > 0 {
-		h.in.Count(path.Base(reviewsDir), read)
-	}
-	if recent > 0 {
-		h.sources = append(h.sources, path.Base(reviewsDir))
-	}
-	h.offerAll(counted, summariseReview)
 }
 
 func dateOf(record gjson.Result, file string) (time.Time, bool) {
@@ -76,33 +62,23 @@ func dateOf(record gjson.Result, file string) (time.Time, bool) {
 	return records.DateInName(file)
 }
 
-func (h *harvest) countReview(
-	counted phase.Tally[patternKey], review gjson.Result, session string, at records.Position,
-) {
+// readReview returns what a review is about, and how often its session saw that. It is 0 times if there is nothing.
+func (h *harvest) readReview(review gjson.Result) (_ topic, times int) {
 	preview := firstOf(review, "content_preview", "context_preview").String()
 	switch review.Get("signal").String() {
 	case "error_pattern":
 		if class := rework.ErrorClass(review.Get("error_preview").String()); class != "" {
-			see(counted, patternKey{recurringError, review.Get("tool").String(), class}, session, 1, at)
+			return topic{recurringError, review.Get("tool").String(), class}, 1
 		}
 	case "skill_candidate":
 		h.skillSignals++
-		see(counted, patternKey{kind: workflow, subject: sequenceOf(review.Get("tool_sequence"))}, session,
-			max(1, int(review.Get("occurrences").Int())), at)
+		steps := sequenceOf(review.Get("tool_sequence"))
+		return topic{Kind: workflow, Subject: steps}, max(1, int(review.Get("occurrences").Int()))
 	case "gap_candidate":
 		h.skillSignals++
-		see(counted, patternKey{kind: gap, subject: preview}, session, 1, at)
+		return topic{Kind: gap, Subject: preview}, 1
 	case "insight", "memory_candidate":
-		see(counted, patternKey{kind: remark, subject: preview}, session, 1, at)
+		return topic{Kind: remark, Subject: preview}, 1
 	}
-}
-
-func summariseReview(p *pattern) string {
-	switch p.Kind {
-	case recurringError:
-		return fmt.Sprintf("ran into %s in %s", p.Error, text.Count(p.Count, "session"))
-	case workflow:
-		return "was done by hand " + text.Count(p.Count, "time")
-	}
-	return "came up in " + text.Count(p.Count, "session")
+	return topic{}, 0
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"path"
 	"slices"
 	"strconv"
 	"time"
@@ -32,41 +31,13 @@ type skillUsage struct {
 	OneShotRate float64 `yaml:"one_shot_rate"` // of its sessions, those in which the user corrected nothing
 	LastUsed    string  `yaml:"last_used"`
 
-	corrected []records.Position
+	corrected []phase.Evidence
 }
 
-// readSkills scores the skills that recent sessions loaded, and finds the weak ones among those and in the file.
-func (h *harvest) readSkills(scoresFile []byte) map[string]*skillUsage {
-	usage := h.measureSkills()
-	for name, used := range usage {
-		if used.OneShotRate < h.in.Config.SkillMinOneShot && len(used.corrected) > 0 {
-			weak := pattern{
-				Kind:    weakSkill,
-				Subject: name,
-				Count:   used.Sessions,
-				Summary: fmt.Sprintf("was corrected by the user in %d of %d sessions", len(used.corrected), used.Sessions),
-			}
-			for _, at := range used.corrected[max(0, len(used.corrected)-phase.MaxEvidence):] {
-				weak.Evidence = append(weak.Evidence, phase.Evidence{Position: at})
-			}
-			h.offer(weak)
-		}
-	}
-	tracked := h.readTrackedSkills(scoresFile, usage)
-	h.skillSignals += len(usage) + tracked
-	if len(usage) > 0 {
-		h.sources = append(h.sources, "skill use")
-	}
-	if tracked > 0 {
-		h.sources = append(h.sources, path.Base(hub.SkillScoresFile))
-	}
-	return usage
-}
-
-func (h *harvest) measureSkills() map[string]*skillUsage {
-	usage := map[string]*skillUsage{}
+// measureSkills scores the skills that recent sessions loaded, and finds the weak ones.
+func (h *harvest) measureSkills() {
 	if h.in.Activity == nil {
-		return usage
+		return
 	}
 	correctedAt := map[string]records.Position{}
 	for _, c := range rework.In(h.in.Corrections, h.window) {
@@ -81,49 +52,56 @@ func (h *harvest) measureSkills() map[string]*skillUsage {
 		}
 		for _, skill := range session.Skills {
 			skill = h.in.Clean(skill)
-			used := cmp.Or(usage[skill], &skillUsage{})
-			usage[skill] = used
+			used := cmp.Or(h.usage[skill], &skillUsage{})
+			h.usage[skill] = used
 			used.Sessions++
 			used.LastUsed = max(used.LastUsed, session.End.UTC().Format(time.DateOnly))
 			if at, corrected := correctedAt[session.ID]; corrected {
-				used.corrected = append(used.corrected, at)
+				used.corrected = append(used.corrected, phase.Evidence{Position: at})
 			}
 		}
 	}
-	for _, used := range usage {
+	h.heard("skill use", len(h.usage))
+	h.skillSignals += len(h.usage)
+	for name, used := range h.usage {
 		used.UsageRate = rate(used.Sessions, max(sessions, used.Sessions))
 		used.OneShotRate = rate(used.Sessions-len(used.corrected), used.Sessions)
+		if used.OneShotRate < h.in.Config.SkillMinOneShot && len(used.corrected) > 0 {
+			summary := fmt.Sprintf("was corrected by the user in %d of %d sessions", len(used.corrected), used.Sessions)
+			h.offer(pattern{topic{Kind: weakSkill, Subject: name}, summary, used.Sessions, phase.Newest(used.corrected)})
+		}
 	}
-	return usage
 }
 
 func rate(part, whole int) float64 { return math.Round(100*float64(part)/float64(whole)) / 100 }
 
-// readTrackedSkills returns how many skills another tool has a recent one-shot rate for.
-func (h *harvest) readTrackedSkills(raw []byte, measured map[string]*skillUsage) (tracked int) {
+// readTrackedSkills finds the weak skills among those that only another tool has a recent one-shot rate for.
+func (h *harvest) readTrackedSkills() {
+	// A file that cannot be read is reported when it comes to be written.
+	raw, _ := h.in.Edits.Read(hub.SkillScoresFile)
 	root, err := parseYAML(raw)
 	if err != nil {
-		return 0 // It is reported when it comes to be written.
+		return
 	}
-	skills := yamledit.Find(root, "skills")
+	skills, tracked := yamledit.Find(root, "skills"), 0
 	if skills == nil || skills.Kind != yaml.MappingNode {
-		return 0
+		return
 	}
 	for pair := range slices.Chunk(skills.Content, 2) {
-		name, entry := pair[0], pair[1]
+		name, entry := pair[0].Value, pair[1]
 		oneShot, err := strconv.ParseFloat(scalar(entry, "one_shot_rate"), 64)
-		if _, recent := h.isRecent(scalar(entry, "last_used")); err != nil || !recent {
+		if err != nil || !h.isRecent(scalar(entry, "last_used")) {
 			continue
 		}
 		tracked++
-		sessions, _ := strconv.ParseInt(scalar(entry, "sessions_tracked"), 10, 32)
-		if oneShot < h.in.Config.SkillMinOneShot && measured[name.Value] == nil {
-			weak := single(weakSkill, name.Value, sessions, hub.SkillScoresFile, "has a low one-shot rate over %d sessions")
-			weak.Evidence[0].Text = fmt.Sprintf("one_shot_rate %g", oneShot)
-			h.offer(weak)
+		if oneShot < h.in.Config.SkillMinOneShot && h.usage[name] == nil {
+			sessions, _ := strconv.ParseInt(scalar(entry, "sessions_tracked"), 10, 32)
+			fact := phase.Cite(hub.SkillScoresFile, "one_shot_rate %g", oneShot)
+			h.offer(newPattern(topic{Kind: weakSkill, Subject: name}, int(sessions), fact))
 		}
 	}
-	return tracked
+	h.heard(hub.SkillScoresFile, tracked)
+	h.skillSignals += tracked
 }
 
 // setUsage replaces hubsync's key. With idle sources it only empties one that is there.

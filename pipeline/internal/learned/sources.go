@@ -11,7 +11,11 @@ import (
 	"github.com/tidwall/gjson"
 	"gopkg.in/yaml.v3"
 
+	"slices"
+
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
+	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/yamledit"
 	"hubsync/pipeline/internal/phase"
@@ -21,111 +25,102 @@ import (
 const accumulatorFile = hub.StateDir + "/accumulator.json"
 
 func (h *harvest) readCorrections() {
-	if len(rework.In(h.in.Corrections, h.window)) == 0 {
-		return
-	}
-	h.sources = append(h.sources, path.Base(hub.CorrectionsDir))
-	counted := phase.Tally[patternKey]{}
+	h.heard(hub.CorrectionsDir, len(rework.In(h.in.Corrections, h.window)))
+	tally := phase.Tally[topic]{}
 	for _, c := range rework.Corrections(h.in, h.window) {
-		counted.Add(patternKey{kind: hotFile, subject: c.File}, rework.Sighting(c))
+		tally.Add(topic{Kind: hotFile, Subject: c.File}, rework.Sighting(c))
 		if class := rework.Class(c); class != "" {
-			counted.Add(patternKey{recurringError, cmp.Or(path.Ext(c.File), c.Tool), class}, rework.Sighting(c))
+			tally.Add(topic{recurringError, cmp.Or(path.Ext(c.File), c.Tool), class}, rework.Sighting(c))
 		}
 	}
-	h.offerAll(counted, func(p *pattern) string {
-		if p.Kind == hotFile {
-			return "needed " + text.Count(p.Count, "correction")
+	for _, p := range tallied(tally) {
+		if p.Kind == recurringError {
+			p.Summary = fmt.Sprintf("edits ran into %s %s", p.Error, text.Count(p.Count, "time"))
 		}
-		return fmt.Sprintf("edits ran into %s %s", p.Error, text.Count(p.Count, "time"))
-	})
+		h.offer(p)
+	}
 }
 
 // filesFor returns the view that has a path which a hub may either track or ignore.
-func (h *harvest) filesFor(name string) fs.FS {
-	if h.in.Has(name) {
-		return h.in.Files
+func filesFor(in *phase.Input, name string) fs.FS {
+	if in.Has(name) {
+		return in.Files
 	}
-	return h.in.Disk
+	return in.Disk
 }
 
-// readOptional returns a source file's content, or false if there is none to be had.
-func (h *harvest) readOptional(name string) ([]byte, bool) {
-	raw, err := phase.ReadFile(h.filesFor(name), name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		h.in.Unreadable(name, err)
+// readOptional parses a source file, or returns false if there is none to be had.
+func readOptional[T any](in *phase.Input, name string, parse func([]byte) (T, error)) (parsed T, ok bool) {
+	raw, err := phase.ReadFile(filesFor(in, name), name)
+	if err == nil {
+		parsed, err = parse(raw)
 	}
-	return raw, err == nil
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		in.Unreadable(name, err)
+	}
+	return parsed, err == nil
+}
+
+// admit lists a source file in the report, and reports whether its entries are recent enough to use.
+func (h *harvest) admit(file, stamp string, entries int) bool {
+	date, _ := records.ParseTime(stamp)
+	h.in.Count(path.Base(file), phase.Source{Files: 1, Records: entries, Newest: date})
+	if h.isRecent(stamp) {
+		h.heard(file, entries)
+	}
+	return h.isRecent(stamp)
 }
 
 func (h *harvest) readAccumulator() {
-	raw, present := h.readOptional(accumulatorFile)
-	if !present {
-		return
-	}
-	accumulator, err := phase.ParseSummary(raw)
-	if err != nil {
-		h.in.Unreadable(accumulatorFile, err)
-		return
-	}
+	accumulator, ok := readOptional(h.in, accumulatorFile, phase.ParseSummary)
 	sequences := accumulator.Get("skill_patterns").Map()
-	date, recent := h.isRecent(accumulator.Get("last_processed").String())
-	h.in.Count(path.Base(accumulatorFile), phase.Source{Files: 1, Records: len(sequences), Newest: date})
-	if !recent || len(sequences) == 0 {
+	if !ok || !h.admit(accumulatorFile, accumulator.Get("last_processed").String(), len(sequences)) {
 		return
 	}
-	h.sources = append(h.sources, path.Base(accumulatorFile))
 	h.skillSignals += len(sequences)
 	for sequence, seen := range sequences {
 		sessions := int64(len(seen.Get("sessions").Array()))
 		if mature := seen.Get("mature"); mature.Bool() || !mature.Exists() && sessions > 1 {
-			total := max(seen.Get("total").Int(), sessions)
-			h.offer(single(workflow, sequence, total, accumulatorFile, "was done by hand %d times"))
+			h.offerCounted(workflow, sequence, max(seen.Get("total").Int(), sessions), accumulatorFile)
 		}
 	}
 }
 
 // readSummaries takes the newest file of each kind in patterns/.
 func (h *harvest) readSummaries() {
-	seen, entries := map[string]bool{}, 0
-	for _, summary := range phase.Summaries(h.in, hub.PatternsDir) {
-		fileKind, _, _ := strings.Cut(path.Base(summary.Path), "_")
-		if seen[fileKind] || !summary.In(h.window) {
-			continue
-		}
-		seen[fileKind] = true
-		for _, entry := range summary.Get("correction_patterns").Array() {
-			entries++
-			file := strings.ReplaceAll(entry.Get("file").String(), `\`, "/")
+	recent := phase.Where(phase.Summaries(h.in, hub.PatternsDir), func(s phase.Summary) bool { return s.In(h.window) })
+	kindOf := func(s phase.Summary) string { return strings.Split(path.Base(s.Path), "_")[0] }
+	entries := 0
+	for _, summary := range phase.Distinct(recent, kindOf) {
+		files := summary.Get("correction_patterns").Array()
+		workflows, scripts := summary.Get("workflow_patterns").Array(), summary.Get("script_ideas").Array()
+		entries += len(files) + len(workflows) + len(scripts)
+		h.skillSignals += len(workflows) + len(scripts)
+		for _, entry := range files {
+			file := hubpath.Slashed(entry.Get("file").String())
 			if !strings.Contains(file, hub.QueueDir+"/") && !h.isHot(file) {
-				h.offer(single(hotFile, file, entry.Get("correction_count").Int(), summary.Path, "needed %d corrections"))
+				h.offerCounted(hotFile, file, entry.Get("correction_count").Int(), summary.Path)
 			}
 		}
-		for _, entry := range summary.Get("workflow_patterns").Array() {
-			entries++
-			h.skillSignals++
-			steps, count := sequenceOf(firstOf(entry, "pattern", "sequence")), firstOf(entry, "count", "occurrences").Int()
-			h.offer(single(workflow, steps, count, summary.Path, "was done by hand %d times"))
+		for _, entry := range workflows {
+			steps := sequenceOf(firstOf(entry, "pattern", "sequence"))
+			h.offerCounted(workflow, steps, firstOf(entry, "count", "occurrences").Int(), summary.Path)
 		}
-		for _, entry := range summary.Get("script_ideas").Array() {
-			entries++
-			h.skillSignals++
+		for _, entry := range scripts {
 			if score := entry.Get("score"); !score.Exists() || score.Float() >= h.in.Config.CandidateMinScore {
-				command, count := entry.Get("pattern").String(), entry.Get("count").Int()
-				h.offer(single(scriptIdea, command, count, summary.Path, "was typed %d times"))
+				h.offerCounted(scriptIdea, entry.Get("pattern").String(), entry.Get("count").Int(), summary.Path)
 			}
 		}
 	}
-	if entries > 0 {
-		h.sources = append(h.sources, path.Base(hub.PatternsDir))
-	}
+	h.heard(hub.PatternsDir, entries)
 }
 
 // isHot reports whether the corrections themselves gave the file, under any
 // root. Their count is the better one, for it leaves out noise.
 func (h *harvest) isHot(file string) bool {
 	for more := true; more; _, file, more = strings.Cut(file, "/") {
-		known := h.found[patternKey{kind: hotFile, subject: file}]
-		if known != nil && !hub.Within(known.Evidence[0].File, hub.PatternsDir) {
+		known, hot := h.found[topic{Kind: hotFile, Subject: file}]
+		if hot && !hub.Within(known.Evidence[0].File, hub.PatternsDir) {
 			return true
 		}
 	}
@@ -143,47 +138,34 @@ func firstOf(object gjson.Result, keys ...string) gjson.Result {
 
 // sequenceOf spells a list of tools, or text with arrows, as A→B→C. It returns "" if a tool is unknown.
 func sequenceOf(value gjson.Result) string {
-	var tools []string
-	for _, element := range value.Array() {
-		for tool := range strings.SplitSeq(strings.ReplaceAll(element.String(), "->", "→"), "→") {
-			tool = strings.TrimSpace(tool)
-			if tool == "unknown" {
-				return ""
-			}
-			tools = append(tools, tool)
-		}
+	written := strings.Join(phase.Map(value.Array(), gjson.Result.String), "→")
+	tools := phase.Map(strings.Split(strings.ReplaceAll(written, "->", "→"), "→"), strings.TrimSpace)
+	if slices.Contains(tools, "unknown") {
+		return ""
 	}
 	return strings.Join(tools, "→")
 }
 
 // readReleaseNotes takes what the hub's owner noted about recent versions of Claude Code.
 func (h *harvest) readReleaseNotes() {
-	raw, present := h.readOptional(hub.UserInsightsFile)
-	if !present {
-		return
-	}
-	root, err := parseYAML(raw)
-	if err != nil {
-		h.in.Unreadable(hub.UserInsightsFile, err)
+	root, ok := readOptional(h.in, hub.UserInsightsFile, parseYAML)
+	if !ok {
 		return
 	}
 	var notes []*yaml.Node
-	for i := 0; i+1 < len(root.Content); i += 2 {
-		if list := root.Content[i+1]; list.Kind == yaml.SequenceNode && root.Content[i].Value != "versions_covered" {
+	for pair := range slices.Chunk(root.Content, 2) {
+		if key, list := pair[0], pair[1]; list.Kind == yaml.SequenceNode && key.Value != "versions_covered" {
 			notes = append(notes, list.Content...)
 		}
 	}
-	date, recent := h.isRecent(cmp.Or(scalar(root, "review_date"), scalar(root, "last_reviewed")))
-	h.in.Count(path.Base(hub.UserInsightsFile), phase.Source{Files: 1, Records: len(notes), Newest: date})
-	if !recent || len(notes) == 0 {
+	if !h.admit(hub.UserInsightsFile, cmp.Or(scalar(root, "review_date"), scalar(root, "last_reviewed")), len(notes)) {
 		return
 	}
-	h.sources = append(h.sources, path.Base(hub.UserInsightsFile))
-	for _, note := range notes[:min(len(notes), maxPerKind)] {
-		found := single(releaseNote, note.Value, 1, hub.UserInsightsFile,
-			"is noted %d time in the review of Claude Code's releases")
-		found.Evidence[0].Line = note.Line
-		h.offer(found)
+	for _, note := range phase.First(notes, maxPerKind) {
+		at := phase.Evidence{Position: records.Position{File: hub.UserInsightsFile, Line: note.Line}}
+		p := newPattern(topic{Kind: releaseNote, Subject: note.Value}, 1, at)
+		p.Summary = "is noted 1 time in the review of Claude Code's releases"
+		h.offer(p)
 	}
 }
 

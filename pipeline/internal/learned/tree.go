@@ -1,66 +1,81 @@
 package learned
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
 	"hubsync/internal/hub"
+	"hubsync/pipeline/internal/commits"
+	"hubsync/pipeline/internal/phase"
 )
 
 // hubTree is what claims are checked against.
 type hubTree struct {
-	Tracked, Disk fs.FS
-	Root          string   // of the checkout, with forward slashes
-	Nested        []string // the folders of other repositories in the hub, whose files only the disk can show
-	// Ignored reports whether git would leave out a path, which may then exist on another machine only.
-	Ignored func(name string) bool
-
-	makefiles map[string]makefile
+	tracked, disk fs.FS
+	root          string   // of the checkout, with forward slashes
+	nested        []string // the folders of other repositories in the hub, whose files only the disk can show
+	// ignored reports whether git would leave out a path, which may then exist on another machine only.
+	ignored func(name string) bool
 }
 
-// Check returns the verdict on a claim in a memory file, and for a stale one what is missing.
-func (t *hubTree) Check(file string, claim Claim) (verdict Verdict, missing []string) {
-	for _, ref := range references(claim.Text) {
+func treeOf(ctx context.Context, in *phase.Input) *hubTree {
+	nested := phase.Where(commits.Repositories(ctx, in), func(dir string) bool { return fs.ValidPath(dir) && dir != "." })
+	ignored := func(name string) bool {
+		if in.Hub.GitDir == "" {
+			return false
+		}
+		// git refuses a path beyond a link, which is no more the hub's to vouch for.
+		rules, err := in.Git.IgnoreRules(ctx, []string{name, name + "/"})
+		return err != nil || len(rules) > 0
+	}
+	return &hubTree{in.Files, in.Disk, filepath.ToSlash(in.Hub.Root), nested, ignored}
+}
+
+// checkClaim returns the verdict on a claim in a memory file, and for a stale one what is missing.
+func (t *hubTree) checkClaim(file, claim string) (found verdict, missing []string) {
+	for _, ref := range references(claim) {
 		switch t.check(path.Dir(file), ref) {
-		case Stale:
+		case stale:
 			missing = append(missing, ref.String())
-		case Verified:
-			verdict = Verified
+		case verified:
+			found = verified
 		}
 	}
 	if missing != nil {
-		return Stale, missing
+		return stale, missing
 	}
-	return verdict, nil
+	return found, nil
 }
 
-func (t *hubTree) check(memoryDir string, ref reference) Verdict {
+func (t *hubTree) check(memoryDir string, ref reference) verdict {
 	name := enter(ref.dir, ref.path)
-	if inside, ok := strings.CutPrefix(name+"/", t.Root+"/"); ok {
+	if inside, ok := strings.CutPrefix(name+"/", t.root+"/"); ok {
 		name, ref.path = path.Clean(inside), "./"+inside
 	}
 	if isRooted(name) || strings.HasPrefix(name, "..") || placeholderPattern().MatchString(name+" "+ref.target) {
-		return Unknown
+		return unknown
 	}
 	// People write paths from wherever they stood, so any of these places will do.
-	bases := slices.Concat([]string{".", ".claude", memoryDir}, t.Nested)
+	bases := slices.Concat([]string{".", ".claude", memoryDir}, t.nested)
 	for _, base := range bases {
-		if t.lookUp(path.Join(base, name), ref.target) == Verified {
-			return Verified
+		if t.lookUp(path.Join(base, name), ref.target) == verified {
+			return verified
 		}
 	}
 	couldBeNested := !t.hasFolderOf(name) &&
-		slices.ContainsFunc(t.Nested, func(repository string) bool { return !t.isCheckedOut(repository) })
+		slices.ContainsFunc(t.nested, func(repository string) bool { return !t.isCheckedOut(repository) })
 	mayBeNoPath := ref.target == "" && !t.mustBePath(name, ref.path)
-	if couldBeNested || mayBeNoPath || t.lookUp(path.Clean(name), ref.target) == Unknown ||
-		hub.Within(name, ".git") || name != "" && t.Ignored(name) {
-		return Unknown
+	if couldBeNested || mayBeNoPath || t.lookUp(path.Clean(name), ref.target) == unknown ||
+		hub.Within(name, ".git") || name != "" && t.ignored(name) {
+		return unknown
 	}
-	return Stale
+	return stale
 }
 
 // mustBePath tells a missing file from origin/main, text/html, example.com/a.html or a bare word.
@@ -80,42 +95,32 @@ func (t *hubTree) mustBePath(name, written string) bool {
 
 func (t *hubTree) hasFolderOf(name string) bool {
 	first, _, _ := strings.Cut(name, "/")
-	info, err := fs.Stat(t.Tracked, first)
+	info, err := fs.Stat(t.tracked, first)
 	return err == nil && info.IsDir()
 }
 
 func (t *hubTree) isCheckedOut(repository string) bool {
-	entries, _ := fs.ReadDir(t.Disk, repository)
+	entries, _ := fs.ReadDir(t.disk, repository)
 	return len(entries) > 0
 }
 
 // lookUp looks for a file, or for a make target in a folder.
-func (t *hubTree) lookUp(name, target string) Verdict {
-	files := t.Tracked
-	if i := slices.IndexFunc(t.Nested, func(repository string) bool { return hub.Within(name, repository) }); i >= 0 {
-		files = t.Disk
-		if !t.isCheckedOut(t.Nested[i]) {
-			return Unknown
+func (t *hubTree) lookUp(name, target string) verdict {
+	files := t.tracked
+	if i := slices.IndexFunc(t.nested, func(repository string) bool { return hub.Within(name, repository) }); i >= 0 {
+		files = t.disk
+		if !t.isCheckedOut(t.nested[i]) {
+			return unknown
 		}
 	}
 	if target != "" {
-		return t.makefileIn(files, name).check(target)
+		return readMakefile(files, name).check(target)
 	}
 	switch _, err := fs.Stat(files, name); {
 	case err == nil:
-		return Verified
+		return verified
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, fs.ErrInvalid):
-		return Unknown
+		return unknown
 	}
-	return Stale
-}
-
-func (t *hubTree) makefileIn(files fs.FS, dir string) makefile {
-	if t.makefiles == nil {
-		t.makefiles = map[string]makefile{}
-	}
-	if _, read := t.makefiles[dir]; !read {
-		t.makefiles[dir] = readMakefile(files, dir)
-	}
-	return t.makefiles[dir]
+	return stale
 }
