@@ -17,18 +17,19 @@ const weeks = 4
 
 // Rules returns the package's rules.
 func Rules() []phase.Rule {
-	return []phase.Rule{
-		{
-			Name: RuleBlocker, Phase: phase.Reflect, Input: subjects, Check: blockers,
-			Advice: "Find the cause that these commits worked around, and remove it.",
-		},
-		{Name: "cross-session-pattern", Phase: phase.Reflect, Input: subjects, Check: routines},
-		{
-			Name: "re-derivation", Phase: phase.Reflect, Input: derivingScripts, Check: outdatedFiles,
-			Advice: "Derive the files again on the machine that made them.",
-		},
-		{Name: "velocity", Phase: phase.Reflect, Input: countedCommits, Check: velocity},
-	}
+	return []phase.Rule{{
+		Name: RuleBlocker, Phase: phase.Reflect, Input: subjects,
+		Check:  recurring(true, "fixed it, reverted it or waited on it"),
+		Advice: "Find the cause that these commits worked around, and remove it.",
+	}, {
+		Name: "cross-session-pattern", Phase: phase.Reflect, Input: subjects, Check: recurring(false, "did this same thing"),
+	}, {
+		Name: "re-derivation", Phase: phase.Reflect, Check: outdatedFiles,
+		Input:  phase.Counting(derivingScripts, "script", "no committed analysis scripts, or nothing derived"),
+		Advice: "Derive the files again on the machine that made them.",
+	}, {
+		Name: "velocity", Phase: phase.Reflect, Input: countedCommits, Check: velocity,
+	}}
 }
 
 // history is the last weeks' commits, and the newest trends file if it is as recent.
@@ -91,8 +92,6 @@ func reportedVelocity(trend phase.Summary) phase.Verdict {
 		Summary:  fmt.Sprintf("%d in the newest trends file, %.1f a day", total, reported.Get("avg_commits_per_day").Float()),
 		Evidence: []phase.Evidence{phase.Cite(trend.Path, "%s", text.Cut(reported.Get("trend").String(), 40))},
 	}
-	return phase.Verdict{
-		Findings: []phase.Finding{finding},
-		Note:     text.Count(total, "commit") + " in the newest trends file",
-	}
+	note := text.Count(total, "commit") + " in the newest trends file"
+	return phase.Verdict{Findings: []phase.Finding{finding}, Note: note}
 }

@@ -14,13 +14,11 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/ondisk"
+	"hubsync/internal/project"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
-
-// hubName is how evidence names the hub's own repository.
-const hubName = "hub"
 
 type commit struct {
 	repository, hash string
@@ -47,9 +45,7 @@ func Repositories(ctx context.Context, in *phase.Input) []string {
 		}
 	}
 	folders = append(folders, in.Config.Repositories...)
-	for i, folder := range folders {
-		folders[i] = path.Clean(filepath.ToSlash(folder))
-	}
+	folders = phase.Map(folders, func(folder string) string { return path.Clean(filepath.ToSlash(folder)) })
 	slices.Sort(folders)
 	return slices.Compact(folders)
 }
@@ -57,17 +53,13 @@ func Repositories(ctx context.Context, in *phase.Input) []string {
 // gatherCommits returns people's commits in the window, newest first. The
 // history files overlap each other and git, so a commit is known by its hash.
 func gatherCommits(ctx context.Context, in *phase.Input, window phase.Window) []commit {
-	all := append(loggedCommits(ctx, in, window), historyCommits(in, window)...)
-	seen := map[commit]bool{}
-	all = slices.DeleteFunc(all, func(c commit) bool {
-		identity := commit{hash: c.hash}
+	all := phase.Distinct(append(loggedCommits(ctx, in, window), historyCommits(in, window)...), func(c commit) commit {
 		if c.hash == "" {
-			identity = commit{repository: c.repository, subject: c.subject, time: c.time.UTC()}
+			return commit{repository: c.repository, subject: c.subject, time: c.time.UTC()}
 		}
-		repeated := seen[identity]
-		seen[identity] = true
-		return repeated || !window.Holds(c.time) || isAutomatic(c.subject)
+		return commit{hash: c.hash}
 	})
+	all = phase.Where(all, func(c commit) bool { return window.Holds(c.time) && !isAutomatic(c.subject) })
 	slices.SortStableFunc(all, func(a, b commit) int { return b.time.Compare(a.time) })
 	return all
 }
@@ -77,36 +69,30 @@ func isAutomatic(subject string) bool {
 	return git.IsOwnSubject(subject) || strings.HasPrefix(subject, "Merge ")
 }
 
-func loggedCommits(ctx context.Context, in *phase.Input, window phase.Window) []commit {
-	var commits []commit
+func loggedCommits(ctx context.Context, in *phase.Input, window phase.Window) (commits []commit) {
+	leaveOut := func(name string, cause any, next string) {
+		in.Warn(hint.Notice{Message: fmt.Sprintf("the commits of %s are left out: %v", name, cause), Next: next})
+	}
 	read := func(name string, repository git.Repo, tip string, pushed ...string) {
-		found, err := log(ctx, repository, window, tip, pushed)
+		found, err := log(ctx, name, repository, window, tip, pushed)
 		if err != nil {
-			in.Warn(hint.Notice{
-				Message: fmt.Sprintf("the commits of %s are left out: %v", name, err),
-				Next:    "run `git log` in " + repository.Dir,
-			})
+			leaveOut(name, err, "run `git log` in "+repository.Dir)
 		}
-		for _, entry := range found {
-			commits = append(commits,
-				commit{repository: name, hash: shortHash(entry.Hash), subject: entry.Subject, time: entry.Time})
-		}
+		commits = append(commits, found...)
 	}
 	remote := "--remotes=" + in.Hub.Config.Remote
 	if in.Pushed {
-		read(hubName, in.Git, in.Commit, remote, in.Commit)
+		read(project.HubName, in.Git, in.Commit, remote, in.Commit)
 	} else if in.Commit != "" {
-		read(hubName, in.Git, in.Commit, remote)
+		read(project.HubName, in.Git, in.Commit, remote)
 	}
 	for _, folder := range Repositories(ctx, in) {
 		// Without a .git of its own, git would climb out of an empty submodule folder into the hub.
 		if dir := locate(in.Hub, folder); ondisk.Exists(filepath.Join(dir, ".git")) {
 			read(folder, git.Repo{Dir: dir}, "HEAD", "--remotes")
 		} else {
-			in.Warn(hint.Notice{
-				Message: fmt.Sprintf("the commits of %s are left out: it is not a git checkout on this machine", folder),
-				Next:    "run `git submodule update --init`, or correct pipeline.repositories",
-			})
+			leaveOut(folder, "it is not a git checkout on this machine",
+				"run `git submodule update --init`, or correct pipeline.repositories")
 		}
 	}
 	return commits
@@ -114,14 +100,11 @@ func loggedCommits(ctx context.Context, in *phase.Input, window phase.Window) []
 
 // log returns people's commits. Those that the pushed revisions do not reach come without their subjects.
 func log(
-	ctx context.Context, repository git.Repo, window phase.Window, tip string, pushed []string,
-) ([]git.LogEntry, error) {
+	ctx context.Context, name string, repository git.Repo, window phase.Window, tip string, pushed []string,
+) ([]commit, error) {
 	// Not --all, which would count stashes and notes.
-	request := git.LogRequest{
-		Revisions: []string{tip, "--branches", "--remotes", "--tags"},
-		Since:     window.Start,
-		Until:     window.End,
-	}
+	revisions := []string{tip, "--branches", "--remotes", "--tags"}
+	request := git.LogRequest{Revisions: revisions, Since: window.Start, Until: window.End}
 	all, err := repository.Log(ctx, request)
 	// A rebase or a cherry-pick makes copies of a commit, which are not the same trouble coming back.
 	seen := map[string]bool{}
@@ -135,21 +118,18 @@ func log(
 	if len(all) == 0 {
 		return nil, err
 	}
-	request.Revisions = slices.Concat(request.Revisions, []string{"--not"}, pushed)
+	request.Revisions = slices.Concat(revisions, []string{"--not"}, pushed)
 	unpushed, err := repository.Log(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	private := map[string]bool{}
-	for _, entry := range unpushed {
-		private[entry.Hash] = true
-	}
-	for i, entry := range all {
-		if private[entry.Hash] {
-			all[i].Subject = ""
+	private := phase.GroupBy(unpushed, func(entry git.LogEntry) string { return entry.Hash })
+	return phase.Map(all, func(entry git.LogEntry) commit {
+		if private[entry.Hash] != nil {
+			entry.Subject = ""
 		}
-	}
-	return all, nil
+		return commit{repository: name, hash: shortHash(entry.Hash), subject: entry.Subject, time: entry.Time}
+	}), nil
 }
 
 func locate(h *hub.Hub, folder string) string {
@@ -162,8 +142,7 @@ func locate(h *hub.Hub, folder string) string {
 	return h.Path(folder)
 }
 
-func historyCommits(in *phase.Input, window phase.Window) []commit {
-	var commits []commit
+func historyCommits(in *phase.Input, window phase.Window) (commits []commit) {
 	for _, history := range phase.Summaries(in, hub.ReflectHistoryDir) {
 		if !history.In(phase.Window{Start: window.Start.Add(-phase.Day), End: window.End}) {
 			continue
@@ -176,8 +155,8 @@ func historyCommits(in *phase.Input, window phase.Window) []commit {
 				continue
 			}
 			commits = append(commits, commit{
-				repository: cmp.Or(entry.Get("repo").String(), hubName), hash: shortHash(entry.Get("hash").String()),
-				subject: entry.Get("message").String(), time: date, file: history.Path,
+				repository: cmp.Or(entry.Get("repo").String(), project.HubName), time: date, file: history.Path,
+				hash: shortHash(entry.Get("hash").String()), subject: entry.Get("message").String(),
 			})
 		}
 		if undated > 0 {

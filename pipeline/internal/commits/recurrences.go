@@ -2,7 +2,6 @@ package commits
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -65,17 +64,10 @@ func isFiller(word string) bool {
 var topics = phase.Shared(func(ctx context.Context, in *phase.Input) map[topic]phase.Finding {
 	h := recentHistory(ctx, in)
 	groups := map[topic]phase.Finding{}
-	for _, c := range h.commits {
-		if c.subject == "" {
-			continue
-		}
-		about := topicOf(c.subject)
-		group := groups[about]
-		group.Count++
-		if len(group.Evidence) < phase.MaxEvidence {
-			group.Evidence = append(group.Evidence, c.evidence())
-		}
-		groups[about] = group
+	pushed := phase.Where(h.commits, func(c commit) bool { return c.subject != "" })
+	for about, commits := range phase.GroupBy(pushed, func(c commit) topic { return topicOf(c.subject) }) {
+		evidence := phase.Map(phase.First(commits, phase.MaxEvidence), commit.evidence)
+		groups[about] = phase.Finding{Count: len(commits), Evidence: evidence}
 	}
 	for _, pattern := range h.trend.Get("recurring_patterns").Array() {
 		// The trends file counted the same commits, so the larger count stands.
@@ -96,22 +88,17 @@ func subjects(ctx context.Context, in *phase.Input) phase.Signal {
 	return phase.Counted(len(topics(ctx, in)), "commit subject", whyNone)
 }
 
-func blockers(ctx context.Context, in *phase.Input) phase.Verdict {
-	return phase.Found(recurrences(ctx, in, true, "%s fixed it, reverted it or waited on it")...)
-}
-
-func routines(ctx context.Context, in *phase.Input) phase.Verdict {
-	return phase.Found(recurrences(ctx, in, false, "%s did this same thing")...)
-}
-
-// recurrences finds the topics that commits keep returning to: those that are trouble, or the others.
-func recurrences(ctx context.Context, in *phase.Input, trouble bool, summary string) (found []phase.Finding) {
-	for about, finding := range topics(ctx, in) {
-		if about.trouble == trouble && about.words != "" && finding.Count >= in.Config.RecurringCommits {
-			finding.Subject, finding.Info = about.words, !trouble
-			finding.Summary = fmt.Sprintf(summary, text.Count(finding.Count, "commit"))
-			found = append(found, finding)
+// recurring makes a Check for the topics that commits keep returning to: those that are trouble, or the others.
+func recurring(trouble bool, did string) phase.Check {
+	return func(ctx context.Context, in *phase.Input) phase.Verdict {
+		var found []phase.Finding
+		for about, finding := range topics(ctx, in) {
+			if about.trouble == trouble && about.words != "" && finding.Count >= in.Config.RecurringCommits {
+				finding.Subject, finding.Info = about.words, !trouble
+				finding.Summary = text.Count(finding.Count, "commit") + " " + did
+				found = append(found, finding)
+			}
 		}
+		return phase.Found(phase.First(phase.Ranked(found), maxFindings)...)
 	}
-	return phase.Ranked(found)[:min(len(found), maxFindings)]
 }

@@ -14,81 +14,68 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-// derivation is when each analysis script and each derived folder was last committed. It goes by commit dates,
-// because a checkout resets every mtime.
-type derivation struct {
-	scripts, derived map[string]git.LogEntry
+// change is the last commit of a file or folder. The rule goes by commit dates, because a checkout resets every mtime.
+type change struct {
+	path string
+	git.LogEntry
 }
 
-var lastCommits = phase.Shared(func(ctx context.Context, in *phase.Input) derivation {
-	d := derivation{map[string]git.LogEntry{}, map[string]git.LogEntry{}}
-	log := func(limit int, folders ...string) []git.LogEntry {
-		entries, err := in.Git.Log(ctx, git.LogRequest{
-			Revisions: []string{in.Commit}, Until: in.Now, Paths: folders, Limit: limit, WithPaths: limit == 0,
-		})
-		if err != nil {
-			in.Warn(hint.NoticeOf(err))
-		}
-		return entries
+func (c change) evidence() phase.Evidence {
+	return phase.Cite(c.path, "last committed %s in %s", c.Time.Format(time.RFC3339), shortHash(c.Hash))
+}
+
+func hubLog(ctx context.Context, in *phase.Input, request git.LogRequest) []git.LogEntry {
+	request.Revisions, request.Until = []string{in.Commit}, in.Now
+	entries, err := in.Git.Log(ctx, request)
+	if err != nil {
+		in.Warn(hint.NoticeOf(err))
 	}
-	if in.Commit == "" || !in.Has("scripts") {
-		return d
-	}
-	for _, change := range slices.Backward(log(0, "scripts/analysis", "scripts/learning")) {
-		for _, script := range change.Paths {
-			if in.Has(script) && !strings.EqualFold(path.Ext(script), ".md") {
-				d.scripts[script] = change
-			}
+	return entries
+}
+
+var derivedFolders = phase.Shared(func(ctx context.Context, in *phase.Input) (folders []change) {
+	for _, folder := range phase.Where([]string{hub.PatternsDir, hub.CorrectionsDir}, in.Has) {
+		for _, last := range hubLog(ctx, in, git.LogRequest{Paths: []string{folder}, Limit: 1}) {
+			folders = append(folders, change{folder, last})
 		}
 	}
-	for _, folder := range derivedFolders() {
-		if len(d.scripts) > 0 && in.Has(folder) {
-			for _, last := range log(1, folder) {
-				d.derived[folder] = last
-			}
-		}
-	}
-	return d
+	return folders
 })
 
-func derivingScripts(ctx context.Context, in *phase.Input) phase.Signal {
-	d := lastCommits(ctx, in)
-	if len(d.derived) == 0 {
-		return phase.Signal{Missing: "no committed analysis scripts, or nothing derived"}
+// derivingScripts returns the analysis scripts, if anything has been derived.
+var derivingScripts = phase.Shared(func(ctx context.Context, in *phase.Input) (scripts []change) {
+	if in.Commit == "" || !in.Has("scripts") {
+		return nil
 	}
-	return phase.Signal{Count: len(d.scripts), Noun: "script"}
-}
+	request := git.LogRequest{Paths: []string{"scripts/analysis", "scripts/learning"}, WithPaths: true}
+	for _, entry := range hubLog(ctx, in, request) {
+		for _, script := range entry.Paths {
+			if in.Has(script) && !strings.EqualFold(path.Ext(script), ".md") {
+				scripts = append(scripts, change{script, entry})
+			}
+		}
+	}
+	if len(scripts) == 0 || len(derivedFolders(ctx, in)) == 0 {
+		return nil
+	}
+	return phase.Distinct(scripts, func(c change) string { return c.path })
+})
 
 // outdatedFiles flags the scripts that were committed after the files they derive.
 func outdatedFiles(ctx context.Context, in *phase.Input) phase.Verdict {
-	d := lastCommits(ctx, in)
-	verdict := phase.Verdict{Note: "re-derivation needed: no"}
-	for script, change := range d.scripts {
-		if finding, newer := compareDates(script, change, d.derived); newer {
-			verdict.Findings = append(verdict.Findings, finding)
+	scripts, verdict := derivingScripts(ctx, in), phase.Verdict{Note: "re-derivation needed: no"}
+	for _, script := range scripts {
+		older := phase.Where(derivedFolders(ctx, in), func(folder change) bool { return script.Time.After(folder.Time) })
+		if len(older) > 0 {
+			names := phase.Map(older, func(folder change) string { return path.Base(folder.path) + "/" })
 			verdict.Note = "re-derivation needed: yes"
+			verdict.Add(phase.Finding{
+				Subject: script.path, Summary: "is newer than " + strings.Join(names, " and "),
+				Evidence: phase.Map(slices.Insert(older, 0, script), change.evidence),
+			})
 		}
 	}
-	verdict.Looked = fmt.Sprintf("%d of %d scripts newer than the derived files", len(verdict.Findings), len(d.scripts))
-	verdict.Findings = phase.Ranked(verdict.Findings)[:min(len(verdict.Findings), maxFindings)]
+	verdict.Looked = fmt.Sprintf("%d of %d scripts newer than the derived files", len(verdict.Findings), len(scripts))
+	verdict.Findings = phase.First(phase.Ranked(verdict.Findings), maxFindings)
 	return verdict
-}
-
-func derivedFolders() []string { return []string{hub.PatternsDir, hub.CorrectionsDir} }
-
-// compareDates reports whether a script's last change is newer than any derived folder.
-func compareDates(script string, change git.LogEntry, derived map[string]git.LogEntry) (_ phase.Finding, newer bool) {
-	describe := func(file string, entry git.LogEntry) phase.Evidence {
-		return phase.Cite(file, "last committed %s in %s", entry.Time.Format(time.RFC3339), shortHash(entry.Hash))
-	}
-	finding := phase.Finding{Subject: script, Evidence: []phase.Evidence{describe(script, change)}}
-	var older []string
-	for _, folder := range derivedFolders() {
-		if last, committed := derived[folder]; committed && change.Time.After(last.Time) {
-			older = append(older, path.Base(folder)+"/")
-			finding.Evidence = append(finding.Evidence, describe(folder, last))
-		}
-	}
-	finding.Summary = "is newer than " + strings.Join(older, " and ")
-	return finding, older != nil
 }

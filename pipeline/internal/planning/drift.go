@@ -27,7 +27,8 @@ func (r *review) planOf(id string) string {
 }
 
 func correctedPlans(r *review) []string {
-	return where(slices.Sorted(maps.Keys(r.correctionsByItem())), func(id string) bool { return r.planOf(id) != "" })
+	ids := slices.Sorted(maps.Keys(r.correctionsByItem()))
+	return phase.Where(ids, func(id string) bool { return r.planOf(id) != "" })
 }
 
 // drift finds ensemble plans whose implementation needed corrections in files that they never mention.
@@ -35,18 +36,15 @@ func drift(r *review) (verdict phase.Verdict) {
 	byItem := r.correctionsByItem()
 	for _, id := range correctedPlans(r) {
 		named := namesIn(r.planOf(id))
-		finding, listed := phase.Finding{Subject: id}, map[string]bool{}
-		for _, correction := range where(byItem[id], func(c *records.Correction) bool { return !covers(named, c.File) }) {
-			finding.Count++
-			if !listed[correction.File] {
-				listed[correction.File] = true
-				finding.Evidence = append(finding.Evidence, phase.Evidence{Position: correction.Source, Text: correction.File})
+		var facts []phase.Evidence
+		for _, c := range byItem[id] {
+			if !covers(named, c.File) {
+				facts = append(facts, phase.Evidence{Position: c.Source, Text: c.File})
 			}
 		}
-		if finding.Count > r.in.Config.DriftCorrections {
-			finding.Summary = fmt.Sprintf("needed %s in files that its plan does not name",
-				text.Count(finding.Count, "correction"))
-			propose(&verdict, finding, 7, "corrections")
+		if len(facts) > r.in.Config.DriftCorrections {
+			summary := fmt.Sprintf("needed %s in files that its plan does not name", text.Count(len(facts), "correction"))
+			verdict.Add(proposal(id, summary, facts, "corrections"))
 		}
 	}
 	return verdict
@@ -61,9 +59,9 @@ func (r *review) correctionsByItem() map[string][]*records.Correction {
 		}
 	}
 	byItem := map[string][]*records.Correction{}
-	for _, correction := range rework.Corrections(r.in, r.in.Week(0)) {
-		if id := wrkid.Canonical(cmp.Or(correction.WRK, onlyItem[correction.SessionID])); id != "" && correction.File != "" {
-			byItem[id] = append(byItem[id], correction)
+	for _, c := range rework.Corrections(r.in, r.in.Week(0)) {
+		if id := wrkid.Canonical(cmp.Or(c.WRK, onlyItem[c.SessionID])); id != "" && c.File != "" {
+			byItem[id] = append(byItem[id], c)
 		}
 	}
 	return byItem
@@ -75,8 +73,7 @@ func planSection(body string) string {
 	inPlan := false
 	for line := range strings.Lines(body) {
 		if title, isHeading := strings.CutPrefix(line, "## "); isHeading {
-			titleWords := text.Words(title)
-			inPlan = len(titleWords) > 0 && titleWords[0] == "plan"
+			inPlan = slices.Index(text.Words(title), "plan") == 0
 		} else if inPlan {
 			plan.WriteString(line)
 		}

@@ -34,15 +34,12 @@ func updateHistory(in *phase.Input, items map[string]workqueue.Item) ([]run, err
 	if err := in.Recall(historyFile, historyVersion, &past); err != nil {
 		return nil, err
 	}
-	known, present := map[string]bool{}, map[string]run{}
-	for _, digest := range past.Older {
+	known, plans := map[string]bool{}, map[string]string{}
+	for _, digest := range slices.Concat(past.Older, phase.Map(past.Runs, func(r run) string { return r.Digest })) {
 		known[digest] = true
 	}
-	for _, r := range past.Runs {
-		known[r.Digest] = true
-	}
 	for _, r := range readResults(in) {
-		present[r.Digest] = r
+		plans[r.Digest] = r.plan
 		if !known[r.Digest] {
 			known[r.Digest] = true
 			r.Time = in.Now.UTC().Truncate(time.Second)
@@ -56,21 +53,21 @@ func updateHistory(in *phase.Input, items map[string]workqueue.Item) ([]run, err
 	if len(known) == 0 {
 		return nil, nil
 	}
-	past.tidy(in.Days(historyDays).Start, present)
+	past.tidy(in.Days(historyDays).Start, plans)
 	for i := range past.Runs {
-		past.Runs[i].plan = present[past.Runs[i].Digest].plan
+		past.Runs[i].plan = plans[past.Runs[i].Digest]
 	}
 	err := in.Remember(historyFile, past)
 	return slices.DeleteFunc(past.Runs, func(r run) bool { return r.Time.After(in.Now) }), err
 }
 
-func (h *history) tidy(horizon time.Time, present map[string]run) {
+// tidy sorts the runs and lets old ones expire. The keys of present are the digests whose files are still there.
+func (h *history) tidy(horizon time.Time, present map[string]string) {
 	// Runs of one night go by their items, whose numbers rise with time.
 	slices.SortStableFunc(h.Runs, func(a, b run) int {
 		return cmp.Or(a.Time.Compare(b.Time), len(a.Item)-len(b.Item), strings.Compare(a.Item, b.Item))
 	})
-	last := latestByItem(h.Runs)
-	var kept []run
+	last, kept := latestByItem(h.Runs), []run{}
 	for i, r := range h.Runs {
 		// A run that was seen halfway is the same as the one that followed it.
 		halfway := !r.Synthesised && last[r.Item].Digest != r.Digest && r.isPartOf(last[r.Item])
@@ -80,7 +77,7 @@ func (h *history) tidy(horizon time.Time, present map[string]run) {
 			kept = append(kept, r)
 		}
 	}
-	h.Runs = append([]run{}, kept...)
+	h.Runs = kept
 	excess := len(h.Older) - maxOlder
 	h.Older = slices.DeleteFunc(h.Older, func(digest string) bool {
 		if _, there := present[digest]; there || excess <= 0 {
@@ -111,7 +108,7 @@ func latestByItem(runs []run) map[string]run {
 
 // itemsIn returns each item's last run in a window, so that a rerun does not count it twice.
 func itemsIn(runs []run, window phase.Window) []run {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r run) bool { return !window.Holds(r.Time) })
+	runs = phase.Where(runs, func(r run) bool { return window.Holds(r.Time) })
 	latest := latestByItem(runs)
 	return slices.DeleteFunc(runs, func(r run) bool { return latest[r.Item].Digest != r.Digest })
 }

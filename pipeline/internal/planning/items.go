@@ -2,7 +2,6 @@ package planning
 
 import (
 	"context"
-	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"hubsync/internal/records"
 	"hubsync/internal/workqueue"
 	"hubsync/internal/wrkid"
+	"hubsync/pipeline/internal/phase"
 )
 
 // maxBatch is as many items as are finished together. More are an import or a tidying of the queue.
@@ -30,15 +30,14 @@ func itemsByID(items []workqueue.Item) map[string]workqueue.Item {
 }
 
 // workedOn returns the items that were worked on or finished this week.
-func (r *review) workedOn(ctx context.Context) []workqueue.Item {
+func (r *review) workedOn(ctx context.Context) (found []workqueue.Item) {
 	week, touched := r.in.Week(0), r.touchedThisWeek()
 	committed := sync.OnceValue(func() map[string]bool { return r.committedThisWeek(ctx) })
 	uncommitted := sync.OnceValue(func() []string { return r.justFinished(ctx) })
-	var found []workqueue.Item
-	for _, id := range slices.Sorted(maps.Keys(r.items)) {
-		item, current := r.items[id], false
+	for id, item := range phase.InOrder(r.items) {
 		working := item.Folder == "working" ||
 			slices.Contains([]string{"working", "in-progress", "in_progress", "in progress"}, item.Status)
+		current := false
 		switch {
 		case item.Rejected() || item.Status == "superseded" || item.Created.After(week.End) || !working && !item.Finished():
 		case item.Finished() && !item.Completed.IsZero():

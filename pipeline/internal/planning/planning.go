@@ -27,33 +27,23 @@ type review struct {
 }
 
 var reviewOf = phase.Shared(func(ctx context.Context, in *phase.Input) *review {
-	r := &review{in: in, items: itemsByID(in.Items)}
-	var err error
-	r.runs, err = updateHistory(in, r.items)
+	items := itemsByID(in.Items)
+	runs, err := updateHistory(in, items)
 	if err != nil {
 		// Without its dates every result would pass for tonight's, so the rules go without.
 		in.Warn(hint.NoticeOf(err))
 	}
-	r.latest = latestByItem(r.runs)
-	r.week = itemsIn(r.runs, in.Week(0))
+	r := &review{in: in, items: items, runs: runs, latest: latestByItem(runs), week: itemsIn(runs, in.Week(0))}
 	r.carriedOut = r.workedOn(ctx)
 	return r
 })
 
 // counting makes a rule's Input of what a review has for it.
 func counting[T any](list func(*review) []T, noun, whyNone string) func(context.Context, *phase.Input) phase.Signal {
-	return func(ctx context.Context, in *phase.Input) phase.Signal {
-		return phase.Counted(len(list(reviewOf(ctx, in))), noun, whyNone)
-	}
+	return phase.Counting(func(ctx context.Context, in *phase.Input) []T { return list(reviewOf(ctx, in)) }, noun, whyNone)
 }
 
 // checking makes a rule's Check of a function of a review.
 func checking(check func(*review) phase.Verdict) phase.Check {
-	return func(ctx context.Context, in *phase.Input) phase.Verdict {
-		return check(reviewOf(ctx, in))
-	}
-}
-
-func where[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(each T) bool { return !keep(each) })
+	return func(ctx context.Context, in *phase.Input) phase.Verdict { return check(reviewOf(ctx, in)) }
 }

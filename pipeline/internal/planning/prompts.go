@@ -1,9 +1,7 @@
 package planning
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -59,32 +57,27 @@ var promptRules = []phase.Rule{{
 // stanceDays is long enough for a quiet fleet to plan the items that a stance is judged on.
 const stanceDays = 28
 
-// propose adds a finding, with a candidate whose count covers so many days.
-func propose(verdict *phase.Verdict, finding phase.Finding, days int, source string) {
-	var facts []string
-	finding.Evidence = phase.Newest(finding.Evidence)
-	for _, fact := range finding.Evidence {
-		facts = append(facts, fact.Text)
-	}
+// proposal returns a finding that counts this week's facts, with its candidate.
+func proposal(subject, summary string, facts []phase.Evidence, source string) phase.Finding {
+	words := func(fact phase.Evidence) string { return fact.Text }
+	finding := flag(subject, summary, len(facts), phase.Distinct(facts, words)...)
 	finding.Candidate = &candidates.Entry{
-		Type: candidates.Planning, Count: finding.Count, Days: days, Source: source,
-		Description: fmt.Sprintf("%s %s (%s)", finding.Subject, finding.Summary, strings.Join(facts, "; ")),
+		Type: candidates.Planning, Count: len(facts), Days: 7, Source: source,
+		Description: fmt.Sprintf("%s %s (%s)", subject, summary, strings.Join(phase.Map(finding.Evidence, words), "; ")),
 	}
-	verdict.Findings = append(verdict.Findings, finding)
+	return finding
 }
 
 func hasScore(each run) bool { return each.Score != nil }
 
-func withScores(r *review) []run { return where(r.week, hasScore) }
+func withScores(r *review) []run { return phase.Where(r.week, hasScore) }
 
 func lowAverage(r *review) phase.Verdict {
 	average, facts := averageScore(r.week)
 	verdict := phase.Verdict{Note: fmt.Sprintf("average consensus %.0f over %s", average, text.Count(len(facts), "plan"))}
 	if floor := r.in.Config.LowAverageConsensus; average < floor {
-		verdict.Findings = []phase.Finding{{
-			Subject: "average consensus", Count: len(facts), Evidence: phase.Newest(facts),
-			Summary: fmt.Sprintf("is %.1f this week, below %g", average, floor),
-		}}
+		summary := fmt.Sprintf("is %.1f this week, below %g", average, floor)
+		verdict.Add(flag("average consensus", summary, len(facts), facts...))
 	}
 	return verdict
 }
@@ -101,30 +94,26 @@ func declining(r *review) phase.Verdict {
 	before, _ := averageScore(itemsIn(r.runs, r.in.Week(1)))
 	verdict := phase.Verdict{Looked: fmt.Sprintf("%.1f this week, %.1f last week", now, before)}
 	if before-now > r.in.Config.ConsensusDrop {
-		propose(&verdict, phase.Finding{
-			Subject: "average consensus", Count: len(facts), Evidence: facts,
-			Summary: fmt.Sprintf("fell from %.1f last week to %.1f", before, now),
-		}, 7, "synthesis.md")
+		summary := fmt.Sprintf("fell from %.1f last week to %.1f", before, now)
+		verdict.Add(proposal("average consensus", summary, facts, "synthesis.md"))
 	}
 	return verdict
 }
 
 func averageScore(runs []run) (average float64, facts []phase.Evidence) {
-	for _, each := range runs {
-		if each.Score != nil {
-			average += *each.Score
-			facts = append(facts, phase.Cite(each.synthesisPath(), "%s scored %g", each.Item, *each.Score))
-		}
+	for _, each := range phase.Where(runs, hasScore) {
+		average += *each.Score
+		facts = append(facts, phase.Cite(each.synthesisPath(), "%s scored %g", each.Item, *each.Score))
 	}
 	return average / float64(max(1, len(facts))), facts
 }
 
 func isSynthesised(each run) bool { return each.Synthesised }
 
-func synthesised(r *review) []run { return where(r.week, isSynthesised) }
+func synthesised(r *review) []run { return phase.Where(r.week, isSynthesised) }
 
-func (r *run) citeSplits() phase.Evidence {
-	return phase.Cite(r.synthesisPath(), "%s has %s", r.Item, text.Count(len(r.Splits), "split"))
+func citeSplits(each run) phase.Evidence {
+	return phase.Cite(each.synthesisPath(), "%s has %s", each.Item, text.Count(len(each.Splits), "split"))
 }
 
 func recurringSplits(r *review) (verdict phase.Verdict) {
@@ -132,18 +121,16 @@ func recurringSplits(r *review) (verdict phase.Verdict) {
 	for _, each := range synthesised(r) {
 		for _, category := range each.Splits {
 			total++
-			byCategory[category] = append(byCategory[category], each.citeSplits())
+			byCategory[category] = append(byCategory[category], citeSplits(each))
 		}
 	}
 	if total > 0 {
 		verdict.Note = text.Count(total, "split")
 	}
-	for _, category := range slices.Sorted(maps.Keys(byCategory)) {
-		if facts := byCategory[category]; len(facts) >= r.in.Config.RecurringSplits {
-			propose(&verdict, phase.Finding{
-				Subject: category, Count: len(facts), Evidence: slices.Compact(facts),
-				Summary: fmt.Sprintf("decisions split the ensemble %s this week", text.Count(len(facts), "time")),
-			}, 7, "synthesis.md")
+	for category, facts := range phase.InOrder(byCategory) {
+		if len(facts) >= r.in.Config.RecurringSplits {
+			summary := fmt.Sprintf("decisions split the ensemble %s this week", text.Count(len(facts), "time"))
+			verdict.Add(proposal(category, summary, facts, "synthesis.md"))
 		}
 	}
 	return verdict
@@ -152,70 +139,55 @@ func recurringSplits(r *review) (verdict phase.Verdict) {
 // frequentSplits finds plans that keep splitting where no one category explains it.
 func frequentSplits(r *review) (verdict phase.Verdict) {
 	runs, many := synthesised(r), max(1, r.in.Config.RecurringSplits)
-	finding := phase.Finding{Subject: "ensemble plans"}
-	for _, each := range runs {
-		if len(each.Splits) >= many {
-			finding.Count++
-			finding.Evidence = append(finding.Evidence, each.citeSplits())
-		}
-	}
-	if finding.Count >= many && len(recurringSplits(r).Findings) == 0 {
-		finding.Summary = fmt.Sprintf("had %d or more splits on %d of %s", many, finding.Count, text.Count(len(runs), "item"))
-		propose(&verdict, finding, 7, "synthesis.md")
+	split := phase.Where(runs, func(each run) bool { return len(each.Splits) >= many })
+	if len(split) >= many && len(recurringSplits(r).Findings) == 0 {
+		summary := fmt.Sprintf("had %d or more splits on %d of %s", many, len(split), text.Count(len(runs), "item"))
+		verdict.Add(proposal("ensemble plans", summary, phase.Map(split, citeSplits), "synthesis.md"))
 	}
 	return verdict
 }
 
 func timeouts(r *review) (verdict phase.Verdict) {
-	for _, provider := range providersIn(r.week) {
-		asked := where(r.week, func(each run) bool { return len(each.outcomes(provider)) > 0 })
-		finding := phase.Finding{Subject: provider}
-		for _, each := range asked {
-			if slices.Contains(each.outcomes(provider), timedOut) {
-				finding.Count++
-				finding.Evidence = append(finding.Evidence, phase.Cite(each.Folder, "%s on %s", each.Item, each.Machine))
-			}
-		}
-		if finding.Count*100 > r.in.Config.TimeoutPercent*len(asked) {
-			finding.Summary = fmt.Sprintf("timed out on %d of %s", finding.Count, text.Count(len(asked), "item"))
-			propose(&verdict, finding, 7, "stance files")
+	cite := func(each run) phase.Evidence { return phase.Cite(each.Folder, "%s on %s", each.Item, each.Machine) }
+	for provider, asked := range phase.InOrder(byProvider(r.week)) {
+		late := phase.Where(asked, func(each run) bool { return each.ended(provider, timedOut) })
+		if 100*len(late) > r.in.Config.TimeoutPercent*len(asked) {
+			summary := fmt.Sprintf("timed out on %d of %s", len(late), text.Count(len(asked), "item"))
+			verdict.Add(proposal(provider, summary, phase.Map(late, cite), "stance files"))
 		}
 	}
 	return verdict
 }
 
-func judgedRuns(r *review) []run { return where(itemsIn(r.runs, r.in.Days(stanceDays)), isSynthesised) }
+func judgedRuns(r *review) []run {
+	return phase.Where(itemsIn(r.runs, r.in.Days(stanceDays)), isSynthesised)
+}
 
 func withTracedSolos(r *review) []run {
-	return where(judgedRuns(r), func(each run) bool { return len(each.Solos) > 0 })
+	return phase.Where(judgedRuns(r), func(each run) bool { return len(each.Solos) > 0 })
 }
 
 func ineffectiveStances(r *review) (verdict phase.Verdict) {
-	// An insight that cannot be traced may be anyone's, so its run clears no stance and blames none.
-	runs := judgedRuns(r)
-	silentOn, credit := map[string][]phase.Evidence{}, map[string]int{}
+	runs, silentOn, credit := judgedRuns(r), map[string][]phase.Evidence{}, map[string]int{}
 	for _, each := range runs {
 		for stance, ended := range each.Stances {
 			credit[stance] += each.Solos[stance]
-
+			// An insight that cannot be traced may be anyone's, so its run clears no stance and blames none.
 			if ended == answered && each.Untraced == 0 {
 				silentOn[stance] = append(silentOn[stance], phase.Cite(each.Folder+"/"+stance+".md", "none on %s", each.Item))
 			}
 		}
 	}
-	stances := slices.Sorted(maps.Keys(credit))
-	best := slices.MaxFunc(stances, func(a, b string) int { return cmp.Compare(credit[a], credit[b]) })
-	verdict.Looked = fmt.Sprintf("%s; %s had the most SOLO insights (%d)", text.Count(len(runs), "planned item"), best,
-		credit[best])
-	for _, stance := range stances {
-		if facts := silentOn[stance]; credit[stance] == 0 && len(facts) >= max(1, r.in.Config.StanceItems) {
-			propose(&verdict, phase.Finding{
-				Subject:  stance,
-				Count:    len(facts),
-				Evidence: facts,
-				Summary: fmt.Sprintf("contributed no SOLO insight on %s, while %s had %d", text.Count(len(facts), "item"), best,
-					credit[best]),
-			}, stanceDays, "synthesis.md and stance files")
+	best := phase.Largest(credit, 1)[0]
+	verdict.Looked = fmt.Sprintf("%s; %s had the most SOLO insights (%d)",
+		text.Count(len(runs), "planned item"), best, credit[best])
+	for stance, facts := range phase.InOrder(silentOn) {
+		if credit[stance] == 0 && len(facts) >= r.in.Config.StanceItems {
+			summary := fmt.Sprintf("contributed no SOLO insight on %s, while %s had %d",
+				text.Count(len(facts), "item"), best, credit[best])
+			finding := proposal(stance, summary, facts, "synthesis.md and stance files")
+			finding.Candidate.Days = stanceDays
+			verdict.Add(finding)
 		}
 	}
 	return verdict
@@ -223,17 +195,15 @@ func ineffectiveStances(r *review) (verdict phase.Verdict) {
 
 func scopeCreep(r *review) (verdict phase.Verdict) {
 	asked := withStances(r)
-	finding := phase.Finding{Subject: "stance prompts"}
+	var facts []phase.Evidence
 	for _, each := range asked {
 		if len(each.OutOfScope) > 0 {
-			finding.Count++
-			finding.Evidence = append(finding.Evidence,
-				phase.Cite(each.Folder, "%s by %s", each.Item, text.List(each.OutOfScope, 3)))
+			facts = append(facts, phase.Cite(each.Folder, "%s by %s", each.Item, text.List(each.OutOfScope, 3)))
 		}
 	}
-	if finding.Count >= max(1, r.in.Config.ScopeCreepItems) && 2*finding.Count >= len(asked) {
-		finding.Summary = fmt.Sprintf("drew out-of-scope concerns on %d of %s", finding.Count, text.Count(len(asked), "item"))
-		propose(&verdict, finding, 7, "stance files")
+	if len(facts) >= r.in.Config.ScopeCreepItems && 2*len(facts) >= len(asked) {
+		summary := fmt.Sprintf("drew out-of-scope concerns on %d of %s", len(facts), text.Count(len(asked), "item"))
+		verdict.Add(proposal("stance prompts", summary, facts, "stance files"))
 	}
 	return verdict
 }

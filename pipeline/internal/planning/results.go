@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"math"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -61,22 +59,18 @@ func readResults(in *phase.Input) []run {
 	return runs
 }
 
-func readFolder(in *phase.Input, dir, shownAs, machine string) []run {
+func readFolder(in *phase.Input, dir, shownAs, machine string) (runs []run) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		in.Unreadable(shownAs, err)
 	}
-	var runs []run
 	for _, entry := range entries {
 		// The archive keeps what a folder replaced as NAME.~1~.
 		if entry.Type().IsRegular() || strings.HasSuffix(entry.Name(), "~") {
 			continue
 		}
-		found := run{
-			Item:    wrkid.Canonical(strings.TrimSuffix(entry.Name(), "-ensemble")),
-			Machine: machine,
-			Folder:  shownAs + "/" + entry.Name(),
-		}
+		item := wrkid.Canonical(strings.TrimSuffix(entry.Name(), "-ensemble"))
+		found := run{Item: item, Machine: machine, Folder: shownAs + "/" + entry.Name()}
 		if files := readFiles(in, filepath.Join(dir, entry.Name()), found.Folder); len(files) > 0 {
 			found.describe(in, files)
 			runs = append(runs, found)
@@ -114,15 +108,14 @@ func readFiles(in *phase.Input, dir, shownAs string) map[string]string {
 func (r *run) describe(in *phase.Input, files map[string]string) {
 	digest, answers := sha256.New(), map[string]string{}
 	r.Stances = map[string]outcome{}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		fmt.Fprintf(digest, "%s\x00%s\x00%s\x00", r.Item, name, files[name])
-		if name == synthesisName {
-			continue
+	for name, content := range phase.InOrder(files) {
+		fmt.Fprintf(digest, "%s\x00%s\x00%s\x00", r.Item, name, content)
+		if name != synthesisName {
+			r.Stances[name] = outcomeOf(content)
 		}
-		r.Stances[name] = outcomeOf(files[name])
 		if r.Stances[name] == answered {
-			answers[name] = files[name]
-			if raisesScope(files[name]) {
+			answers[name] = content
+			if raisesScope(content) {
 				r.OutOfScope = append(r.OutOfScope, name)
 			}
 		}

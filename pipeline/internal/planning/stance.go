@@ -1,11 +1,11 @@
 package planning
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"hubsync/internal/text"
+	"hubsync/pipeline/internal/phase"
 )
 
 // outcome is how one agent of an ensemble ended.
@@ -79,17 +79,16 @@ func creditSolos(solos []string, answers map[string]string) (credit map[string]i
 
 // authorsOf returns the stance that a SOLO line names. As a rule it names
 // none, and the authors are the answers with most of its words, at least half.
-func authorsOf(solo string, vocabularies map[string]map[string]bool) []string {
+func authorsOf(solo string, vocabularies map[string]map[string]bool) (authors []string) {
 	wanted := stems(solo)
-	var authors []string
 	best := max(1, (len(wanted)+1)/2)
-	for _, stance := range slices.Sorted(maps.Keys(vocabularies)) {
+	for stance, vocabulary := range phase.InOrder(vocabularies) {
 		if slices.Contains(strings.FieldsFunc(strings.ToLower(solo), separatesNames), stance) {
 			return []string{stance}
 		}
 		shared := 0
 		for stem := range wanted {
-			if vocabularies[stance][stem] {
+			if vocabulary[stem] {
 				shared++
 			}
 		}

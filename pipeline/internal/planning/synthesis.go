@@ -21,13 +21,9 @@ var (
 )
 
 // parseSynthesis reads clean text. Its result is empty for a file that holds only an error.
-func parseSynthesis(content string) synthesis {
-	var (
-		parsed synthesis
-		plan   strings.Builder
-		block  string
-		splits = map[string][]string{} // by block
-	)
+func parseSynthesis(content string) (parsed synthesis) {
+	var plan strings.Builder
+	block, splits := "", map[string][]string{} // by block
 	for line := range strings.Lines(content) {
 		line = strings.TrimSpace(line)
 		if name, starts := strings.CutSuffix(strings.ToUpper(line), "_START"); starts && !strings.Contains(name, " ") {

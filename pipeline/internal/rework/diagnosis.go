@@ -8,45 +8,37 @@ import (
 	"slices"
 	"strings"
 
+	"strconv"
+
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
 
 // escalation proposes an item only with a diagnosis: counts alone are noise to its reader.
-func escalation(in *phase.Input, group cluster, trend phase.Trend) phase.Finding {
-	recent := rising(in, trend.Weeks)
-	finding := phase.Finding{
-
-		Subject: group.Key,
-		Count:   trend.ThisWeek,
-		Summary: fmt.Sprintf("corrections rose %s in a row: %s (4-week mean %.0f)", text.Count(len(recent)-1, "week"),
-			series(recent), trend.Mean),
-	}
-	if mayBeChance(in, group.Records) {
+func escalation(in *phase.Input, group cluster, weeks []int, mean float64) phase.Finding {
+	summary := fmt.Sprintf("corrections rose %s in a row: %s (4-week mean %.0f)",
+		text.Count(len(weeks)-1, "week"), strings.Join(phase.Map(weeks, strconv.Itoa), ", "), mean)
+	finding := phase.Finding{Subject: group.key, Summary: summary, Count: weeks[len(weeks)-1]}
+	if mayBeChance(in, group.records) {
 		finding.Summary += ", a rise small enough to be chance"
 		finding.Info = true
 		return finding
 	}
-	finding.Causes = []string{"corrections of " + group.Key}
-	diagnosis := diagnose(in, group.Key)
+	finding.Causes = []string{"corrections of " + group.key}
+	diagnosis := diagnose(in, group.key)
 	if diagnosis == nil {
 		finding.Summary += "; the records name no file, so there is no diagnosis and no item"
 		return finding
 	}
-	week := In(group.Records, in.Week(0))
-	if pairs := clusterBy(week, toolAndFile); len(pairs) < 3 {
-		finding.Evidence = examples(week)
-	} else {
-		for _, pair := range pairs[:3] {
-			finding.Evidence = append(finding.Evidence, example(pair.Records[len(pair.Records)-1]))
-		}
+	week := In(group.records, in.Week(0))
+	finding.Evidence = examples(week)
+	if pairs := clusterBy(week, toolAndFile); len(pairs) >= 3 {
+		finding.Evidence = phase.Map(pairs[:3], func(pair cluster) phase.Evidence { return examples(pair.records)[0] })
 	}
 	finding.Item = &phase.Proposal{
-		Title:      fmt.Sprintf("fix: recurring %s correction pattern", group.Key),
-		Priority:   phase.Medium,
-		Kind:       phase.KindTrend,
-		Sections:   diagnosis,
+		Title:    fmt.Sprintf("fix: recurring %s correction pattern", group.key),
+		Priority: phase.Medium, Kind: phase.KindTrend, Sections: diagnosis,
 		Acceptance: []string{"The cause is found in the files above, and the skill, memory or code behind it is changed"},
 	}
 	return finding
@@ -78,7 +70,7 @@ func dispersion(week []*records.Correction) float64 {
 	}
 	mean, squares := float64(len(week))/float64(len(sessions)), 0.0
 	for _, session := range sessions {
-		off := float64(len(session.Records)) - mean
+		off := float64(len(session.records)) - mean
 		squares += off * off
 	}
 	return squares / float64(len(sessions)-1) / mean
@@ -95,24 +87,19 @@ func callsIn(in *phase.Input, window phase.Window) (calls float64) {
 func diagnose(in *phase.Input, group string) []phase.Section {
 	weeks := in.Config.TrendRises + 1
 	all := Corrections(in, in.Days(7*weeks))
-	own := slices.DeleteFunc(slices.Clone(all), func(c *records.Correction) bool { return Group(c) != group })
+	own := phase.Where(all, func(c *records.Correction) bool { return Group(c) == group })
 	week := In(own, in.Week(0))
-	pairs := clusterBy(week, toolAndFile)
+	pairs := commonest(5, week, toolAndFile)
 	if len(pairs) == 0 {
 		return nil
 	}
-	patterns := phase.Section{Heading: "Error patterns", List: topClusters(clusterBy(week, errorPattern), 3)}
+	patterns := phase.Section{Heading: "Error patterns", List: commonest(3, week, errorPattern)}
 	if len(patterns.List) == 0 {
 		patterns.Text = "These records hold no error text, so the files and examples are all there is to go by."
 	}
-	return []phase.Section{
-		{Heading: "Tools and files with the most corrections this week", List: topClusters(pairs, 5)},
-		patterns,
-		{
-			Heading: "Likely cause",
-			Text:    likelyCause(week) + " " + share(PerWeek(in, own, weeks), PerWeek(in, all, weeks)),
-		},
-	}
+	cause := likelyCause(week) + " " + share(PerWeek(in, own, weeks), PerWeek(in, all, weeks))
+	places := phase.Section{Heading: "Tools and files with the most corrections this week", List: pairs}
+	return []phase.Section{places, patterns, {Heading: "Likely cause", Text: cause}}
 }
 
 func toolAndFile(c *records.Correction) string {
@@ -124,27 +111,26 @@ func toolAndFile(c *records.Correction) string {
 
 // folder returns the first two folders of a record's file.
 func folder(c *records.Correction) string {
-	folders := strings.SplitN(path.Dir(c.File), "/", 3)
-	return strings.Join(folders[:min(2, len(folders))], "/") + "/"
+	return strings.Join(phase.First(strings.Split(path.Dir(c.File), "/"), 2), "/") + "/"
 }
 
 func errorPattern(c *records.Correction) string { return text.Cut(text.Line(c.ErrorClass), 100) }
 
 // likelyCause names a cause only if most of the records show it. Otherwise it says where the corrections fall.
 func likelyCause(week []*records.Correction) string {
-	if classes := clusterBy(week, Class); len(classes) > 0 && 2*len(classes[0].Records) > len(week) {
-		if cause := causeOf(classes[0].Key); cause != "" {
-			return fmt.Sprintf(cause, fmt.Sprintf("%d of %d are %s errors", len(classes[0].Records), len(week), classes[0].Key))
+	if classes := clusterBy(week, Class); len(classes) > 0 && 2*len(classes[0].records) > len(week) {
+		if cause := causeOf(classes[0].key); cause != "" {
+			return fmt.Sprintf(cause, fmt.Sprintf("%d of %d are %s errors", len(classes[0].records), len(week), classes[0].key))
 		}
 	}
 	files, hot := clusterBy(week, fileOf), 0
-	for _, file := range files[:min(3, len(files))] {
-		hot += len(file.Records)
+	for _, file := range phase.First(files, 3) {
+		hot += len(file.records)
 	}
 	where := fmt.Sprintf("%d of %d fall in %s", hot, len(week), text.Count(min(3, len(files)), "file"))
 	if 2*hot < len(week) {
 		where = fmt.Sprintf("They are spread over %d files, most of them in %s", len(files),
-			strings.Join(topClusters(clusterBy(week, folder), 3), ", "))
+			strings.Join(commonest(3, week, folder), ", "))
 	}
 	return "The records do not show a cause. " + where + "."
 }

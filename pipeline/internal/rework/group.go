@@ -3,7 +3,6 @@ package rework
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,12 +12,6 @@ import (
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/phase"
-)
-
-// Groups of records that have neither a type nor an extension to go by.
-const (
-	noExtension = "no-extension"
-	noFile      = "no-file"
 )
 
 // isTyped reports whether a record's type says more than that a file was edited again.
@@ -37,9 +30,9 @@ func Group(c *records.Correction) string {
 	case extension != "" && extension != "none":
 		return "." + extension
 	case c.File != "":
-		return noExtension
+		return "no-extension"
 	}
-	return noFile
+	return "no-file"
 }
 
 func fileOf(c *records.Correction) string { return c.File }
@@ -83,35 +76,25 @@ func violation(c *records.Correction) string {
 
 // cluster is the records that share a key.
 type cluster struct {
-	Key     string
-	Records []*records.Correction
+	key     string
+	records []*records.Correction
 }
 
-func (t cluster) String() string { return fmt.Sprintf("%s (%d)", t.Key, len(t.Records)) }
-
 // clusterBy groups records by a key, the largest group first. Records whose key is "" are left out.
-func clusterBy(all []*records.Correction, key func(*records.Correction) string) []cluster {
-	groups := map[string][]*records.Correction{}
-	for _, c := range all {
-		if k := key(c); k != "" {
-			groups[k] = append(groups[k], c)
+func clusterBy(all []*records.Correction, key func(*records.Correction) string) (clusters []cluster) {
+	for k, group := range phase.InOrder(phase.GroupBy(all, key)) {
+		if k != "" {
+			clusters = append(clusters, cluster{k, group})
 		}
 	}
-	var clusters []cluster
-	for _, k := range slices.Sorted(maps.Keys(groups)) {
-		clusters = append(clusters, cluster{k, groups[k]})
-	}
-	slices.SortStableFunc(clusters, func(a, b cluster) int { return len(b.Records) - len(a.Records) })
+	slices.SortStableFunc(clusters, func(a, b cluster) int { return len(b.records) - len(a.records) })
 	return clusters
 }
 
-// topClusters describes the first n clusters.
-func topClusters(clusters []cluster, n int) []string {
-	var top []string
-	for _, each := range clusters[:min(n, len(clusters))] {
-		top = append(top, each.String())
-	}
-	return top
+// commonest lists the n keys that most records have, with their counts.
+func commonest(n int, all []*records.Correction, key func(*records.Correction) string) []string {
+	describe := func(c cluster) string { return fmt.Sprintf("%s (%d)", c.key, len(c.records)) }
+	return phase.Map(phase.First(clusterBy(all, key), n), describe)
 }
 
 // PerWeek counts the records of each of the last n weeks, oldest first.
@@ -137,11 +120,9 @@ func example(c *records.Correction) phase.Evidence {
 
 // examples cites the last three records, newest first.
 func examples(all []*records.Correction) []phase.Evidence {
-	var examples []phase.Evidence
-	for _, c := range slices.Backward(all[max(0, len(all)-3):]) {
-		examples = append(examples, example(c))
-	}
-	return examples
+	facts := phase.Map(all[max(0, len(all)-phase.MaxEvidence):], example)
+	slices.Reverse(facts)
+	return facts
 }
 
 // Sighting returns a correction as something to count by session. Old records name none, and two days' work is at

@@ -2,7 +2,6 @@ package rework
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"slices"
 
@@ -21,18 +20,12 @@ var recurringRules = []phase.Rule{{
 	Measure: measureCorrections(violation),
 }}
 
-func lastWeeks(in *phase.Input) []*records.Correction {
-	return In(in.Corrections, in.Days(7*in.Config.RecurringWeeks))
-}
+func lastWeeks(in *phase.Input) phase.Window { return in.Days(7 * in.Config.RecurringWeeks) }
 
 func typedCorrections(_ context.Context, in *phase.Input) phase.Signal {
-	signal := phase.Counted(0, "typed correction", "no recent correction has a type or error text")
-	for _, c := range lastWeeks(in) {
-		if isTyped(c) || c.ErrorClass != "" {
-			signal.Count++
-		}
-	}
-	return signal
+	tells := func(c *records.Correction) bool { return isTyped(c) || c.ErrorClass != "" }
+	typed := phase.Where(In(in.Corrections, lastWeeks(in)), tells)
+	return phase.Counted(len(typed), "typed correction", "no recent correction has a type or error text")
 }
 
 func everyWeek(in *phase.Input, all []*records.Correction) bool {
@@ -40,41 +33,35 @@ func everyWeek(in *phase.Input, all []*records.Correction) bool {
 }
 
 func lint(_ context.Context, in *phase.Input) phase.Verdict {
-	failures := lintFailures(in, in.Days(7*in.Config.RecurringWeeks))
+	failures := lintFailures(in, lastWeeks(in))
 	if !everyWeek(in, failures) {
 		return phase.Found()
 	}
 	title := "add pre-commit lint hook / fix config for lint errors"
 	if kinds := clusterBy(failures, func(c *records.Correction) string { return path.Ext(c.File) }); len(kinds) > 0 {
-		title += " in " + kinds[0].Key + " files"
+		title += " in " + kinds[0].key + " files"
 	}
 	return phase.Found(recurring(in, string(records.Lint), failures, title))
 }
 
-func architecture(_ context.Context, in *phase.Input) phase.Verdict {
-	var found []phase.Finding
-	for _, fault := range clusterBy(lastWeeks(in), violation) {
-		if len(fault.Records) >= in.Config.ArchitectureCount || everyWeek(in, fault.Records) {
-			found = append(found, recurring(in, fault.Key, fault.Records, "add guardrail hook for "+fault.Key))
+func architecture(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
+	for _, fault := range clusterBy(In(in.Corrections, lastWeeks(in)), violation) {
+		if len(fault.records) >= in.Config.ArchitectureCount || everyWeek(in, fault.records) {
+			verdict.Add(recurring(in, fault.key, fault.records, "add guardrail hook for "+fault.key))
 		}
 	}
-	return phase.Found(found...)
+	return verdict
 }
 
 func recurring(in *phase.Input, subject string, found []*records.Correction, title string) phase.Finding {
 	return phase.Finding{
-
-		Subject: subject, Causes: []string{"corrections of " + subject},
-
-		Count:    len(found),
-		Evidence: examples(found),
-		Summary: fmt.Sprintf("%s in the last %s", text.Count(len(found), "correction"),
-			text.Count(in.Config.RecurringWeeks, "week")),
+		Subject: subject, Count: len(found), Evidence: examples(found), Causes: []string{"corrections of " + subject},
+		Summary: text.Count(len(found), "correction") + " in the last " + text.Count(in.Config.RecurringWeeks, "week"),
 		Item: &phase.Proposal{
 			Title: title, Priority: phase.Medium, Kind: phase.KindCodeQuality,
 			Sections: []phase.Section{
-				{Heading: "Files", List: topClusters(clusterBy(found, fileOf), 5)},
-				{Heading: "Error patterns", List: topClusters(clusterBy(found, Class), 3)},
+				{Heading: "Files", List: commonest(5, found, fileOf)},
+				{Heading: "Error patterns", List: commonest(3, found, Class)},
 			},
 		},
 	}
@@ -82,8 +69,8 @@ func recurring(in *phase.Input, subject string, found []*records.Correction, tit
 
 func lintFailures(in *phase.Input, window phase.Window) []*records.Correction {
 	ordinary := lintMostlyPasses(in)
-	return slices.DeleteFunc(slices.Clone(In(in.Corrections, window)), func(c *records.Correction) bool {
-		return c.Type != records.Lint || ordinary && c.SessionID != ""
+	return phase.Where(In(in.Corrections, window), func(c *records.Correction) bool {
+		return c.Type == records.Lint && (!ordinary || c.SessionID == "")
 	})
 }
 
@@ -96,7 +83,7 @@ func measureLint(in *phase.Input, _ phase.Finding, window phase.Window) phase.Ra
 func lintMostlyPasses(in *phase.Input) bool {
 	const enoughRuns = 10
 	runs, failed := 0, 0
-	for _, session := range in.SessionsIn(in.Days(7*in.Config.RecurringWeeks), "") {
+	for _, session := range in.SessionsIn(lastWeeks(in), "") {
 		for _, step := range session.Steps {
 			if step.Kind == records.KindLint {
 				runs += int(step.Times)

@@ -4,13 +4,45 @@ package rework
 import (
 	"slices"
 
+	"context"
+	"sort"
+	"strings"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
 )
 
 // Rules returns the package's rules.
 func Rules() []phase.Rule {
 	return slices.Concat(trendRules, brittleRules, untestedRules, recurringRules)
+}
+
+// In returns the corrections of a window, from a list that is oldest first.
+func In(all []*records.Correction, window phase.Window) []*records.Correction {
+	start := sort.Search(len(all), func(i int) bool { return all[i].Time.After(window.Start) })
+	end := sort.Search(len(all), func(i int) bool { return all[i].Time.After(window.End) })
+	return all[start:max(start, end)]
+}
+
+// Corrections returns the corrections of a window that are not noise. The list is shared, and must not be changed.
+func Corrections(in *phase.Input, window phase.Window) []*records.Correction {
+	return In(withoutNoise(context.Background(), in), window)
+}
+
+var withoutNoise = phase.Shared(func(_ context.Context, in *phase.Input) []*records.Correction {
+	return phase.Where(in.Corrections, func(c *records.Correction) bool { return !isNoise(c, &in.Config) })
+})
+
+// isNoise matches work-queue bookkeeping and the tail of a rapid chain of edits,
+// which is how a file is written rather than how it is put right.
+func isNoise(c *records.Correction, config *hub.Pipeline) bool {
+	rapid := c.GapSeconds != source.UnknownGap && c.GapSeconds < config.RapidGapSeconds &&
+		c.ChainPosition > config.RapidChainPosition
+	file := hubpath.Slashed(c.File)
+	return rapid || strings.HasPrefix(file, hub.QueueDir+"/") || strings.Contains(file, "/"+hub.QueueDir+"/")
 }
 
 // measureCorrections counts the corrections whose key is a finding's subject. Capture scripts name no session, so a
@@ -19,12 +51,9 @@ func measureCorrections(
 	key func(*records.Correction) string,
 ) func(*phase.Input, phase.Finding, phase.Window) phase.Rate {
 	return func(in *phase.Input, finding phase.Finding, window phase.Window) phase.Rate {
-		hits := 0
-		for _, c := range Corrections(in, window) {
-			if key(c) == finding.Subject && (finding.Project == "" || finding.Project == c.Project) {
-				hits++
-			}
-		}
-		return in.WorkingDays(hits, window)
+		hits := phase.Where(Corrections(in, window), func(c *records.Correction) bool {
+			return key(c) == finding.Subject && (finding.Project == "" || finding.Project == c.Project)
+		})
+		return in.WorkingDays(len(hits), window)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hubsync/internal/records"
@@ -15,19 +14,17 @@ import (
 // ruleTrend finds a group of corrections that keeps rising.
 const ruleTrend = "correction-trend"
 
-var trendRules = []phase.Rule{
-	{Name: "corrections", Phase: phase.Insights, Input: recordedThisWeek, Check: countTypes},
-	{
-		Name: ruleTrend, Phase: phase.Trends, Input: recentCorrections, Check: risingGroups, Store: compact,
-		Advice:  "See what the corrected files have in common, and put it in a skill, a test or memory.",
-		Measure: measureCorrections(Group),
-	},
-	{
-		Name: "trend-unresponsive", Phase: phase.Review, Input: enoughWeeks, Check: unresponsive,
-		Advice:  "Find out why the changes so far did not help.",
-		Measure: measureCorrections(Group),
-	},
-}
+var trendRules = []phase.Rule{{
+	Name: "corrections", Phase: phase.Insights, Input: recordedThisWeek, Check: countTypes,
+}, {
+	Name: ruleTrend, Phase: phase.Trends, Input: recentCorrections, Check: risingGroups, Store: compact,
+	Advice:  "See what the corrected files have in common, and put it in a skill, a test or memory.",
+	Measure: measureCorrections(Group),
+}, {
+	Name: "trend-unresponsive", Phase: phase.Review, Input: enoughWeeks, Check: unresponsive,
+	Advice:  "Find out why the changes so far did not help.",
+	Measure: measureCorrections(Group),
+}}
 
 const (
 	windowDays  = 90
@@ -43,10 +40,10 @@ func recordedThisWeek(_ context.Context, in *phase.Input) phase.Signal {
 func countTypes(_ context.Context, in *phase.Input) phase.Verdict {
 	week, types := In(in.Corrections, in.Week(0)), map[string]int{}
 	for _, c := range week {
-		// All that an untyped record tells is that a file was edited again.
 		if isTyped(c) {
 			types[string(c.Type)]++
 		} else {
+			// All that an untyped record tells is that a file was edited again.
 			types[string(records.ReEdit)]++
 		}
 	}
@@ -54,79 +51,57 @@ func countTypes(_ context.Context, in *phase.Input) phase.Verdict {
 	return phase.Verdict{Findings: phase.Top(types, "was recorded %s", "time"), Looked: looked}
 }
 
-var lastQuarter = phase.Shared(func(_ context.Context, in *phase.Input) []*records.Correction {
-	return Corrections(in, in.Days(windowDays))
-})
-
-func recentCorrections(ctx context.Context, in *phase.Input) phase.Signal {
-	return phase.Counted(len(lastQuarter(ctx, in)), "correction",
+func recentCorrections(_ context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(len(Corrections(in, in.Days(windowDays))), "correction",
 		fmt.Sprintf("no corrections in %d days, bookkeeping and rapid edits aside", windowDays))
 }
 
 // risingGroups compares each group's weeks, and escalates those that rose several times in a row.
-func risingGroups(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
-	all := lastQuarter(ctx, in)
+func risingGroups(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
+	all := Corrections(in, in.Days(windowDays))
 	for _, group := range clusterBy(all, Group) {
 		trend := trendOf(in, group)
-		if keptRising(in, trend.Weeks) {
-			finding := escalation(in, group, trend)
+		if recent := trend.Weeks[windowWeeks-1-in.Config.TrendRises:]; rises(recent, in.Config.TrendMinPerWeek) {
+			finding := escalation(in, group, recent, trend.Mean)
 			trend.Escalated = !finding.Info
-			verdict.Findings = append(verdict.Findings, finding)
+			verdict.Add(finding)
 		}
 		verdict.Trends = append(verdict.Trends, trend)
 	}
 	slices.SortStableFunc(verdict.Trends, func(a, b phase.Trend) int { return b.ThisWeek - a.ThisWeek })
-	files := clusterBy(In(all, in.Week(0)), fileOf)
-	for _, file := range files[:min(len(files), maxHotFiles)] {
-		verdict.HotFiles = append(verdict.HotFiles, phase.HotFile{File: file.Key, Count: len(file.Records)})
+	for _, file := range phase.First(clusterBy(In(all, in.Week(0)), fileOf), maxHotFiles) {
+		verdict.HotFiles = append(verdict.HotFiles, phase.HotFile{File: file.key, Count: len(file.records)})
 	}
+	top := phase.Map(phase.First(verdict.Trends, 3), func(t phase.Trend) string {
+		return fmt.Sprintf("%s %d/%d/%.0f", t.Group, t.ThisWeek, t.LastWeek, t.Mean)
+	})
 	verdict.Looked = text.Count(len(all), "correction") + " in " + text.Count(len(verdict.Trends), "group")
-	verdict.Note = "top, this week/last/4-week mean: " + topThree(verdict.Trends)
+	verdict.Note = "top, this week/last/4-week mean: " + strings.Join(top, ", ")
 	return verdict
 }
 
 func trendOf(in *phase.Input, group cluster) phase.Trend {
-	weeks := PerWeek(in, group.Records, windowWeeks)
-	trend := phase.Trend{Group: group.Key, Weeks: weeks, ThisWeek: weeks[windowWeeks-1], LastWeek: weeks[windowWeeks-2]}
-	for _, count := range weeks[windowWeeks-meanWeeks:] {
-		trend.Mean += float64(count) / meanWeeks
+	weeks, month := PerWeek(in, group.records, windowWeeks), In(group.records, in.Days(7*meanWeeks))
+	return phase.Trend{
+		Group: group.key, Weeks: weeks, ThisWeek: weeks[windowWeeks-1], LastWeek: weeks[windowWeeks-2],
+		Mean: float64(len(month)) / meanWeeks,
 	}
-	return trend
 }
 
-func keptRising(in *phase.Input, weeks []int) bool {
-	recent := rising(in, weeks)
-	for i := 1; i < len(recent); i++ {
-		if recent[i] <= recent[i-1] {
+// rises reports whether counts start at the floor or above, and each is larger than the one before.
+func rises(counts []int, floor int) bool {
+	for _, count := range counts {
+		if count < floor {
 			return false
 		}
+		floor = count + 1
 	}
-	return recent[0] >= in.Config.TrendMinPerWeek
-}
-
-// rising returns the weeks that have to rise for an escalation.
-func rising(in *phase.Input, weeks []int) []int { return weeks[len(weeks)-1-in.Config.TrendRises:] }
-
-func topThree(trends []phase.Trend) string {
-	var top []string
-	for _, trend := range trends[:min(3, len(trends))] {
-		top = append(top, fmt.Sprintf("%s %d/%d/%.0f", trend.Group, trend.ThisWeek, trend.LastWeek, trend.Mean))
-	}
-	return strings.Join(top, ", ")
-}
-
-func series(counts []int) string {
-	words := make([]string, len(counts))
-	for i, count := range counts {
-		words[i] = strconv.Itoa(count)
-	}
-	return strings.Join(words, ", ")
+	return true
 }
 
 // weekly returns one report for each of the latest weeks in a row. Nightly
 // reports share six days of data, so one bump shows in seven of them.
-func weekly(in *phase.Input) []phase.Past {
-	var weeks []phase.Past
+func weekly(in *phase.Input) (weeks []phase.Past) {
 	latest := in.Now
 	for _, run := range in.Runs(phase.Trends) {
 		if len(weeks) == in.Config.ReviewWeeks || latest.Sub(run.Time) >= phase.Week {
@@ -164,7 +139,7 @@ func unresponsive(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 				Acceptance: []string{"It is known why the changes so far did not help"},
 			}
 		}
-		verdict.Findings = append(verdict.Findings, finding)
+		verdict.Add(finding)
 	}
 	return verdict
 }

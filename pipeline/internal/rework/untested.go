@@ -34,24 +34,19 @@ func correctedThisWeek(_ context.Context, in *phase.Input) phase.Signal {
 }
 
 // untestedEdits finds the files without a test that kept being corrected this week.
-func untestedEdits(ctx context.Context, in *phase.Input) phase.Verdict {
-	files := clusterBy(Corrections(in, in.Week(0)), func(c *records.Correction) string {
-		if !strings.HasSuffix(c.Tool, "Edit") {
-			return ""
-		}
-		return c.Project + ":" + c.File
-	})
+func untestedEdits(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
+	isEdit := func(c *records.Correction) bool { return strings.HasSuffix(c.Tool, "Edit") }
+	edits := phase.Where(Corrections(in, in.Week(0)), isEdit)
 	threshold := in.Config.UntestedEdits + backlog.Adjustment(in, phase.KindCodeQuality)
-	var found []phase.Finding
-	for _, file := range files {
-		if c := file.Records[0]; len(file.Records) >= threshold && needsTest(ctx, in, c.Project, c.File) {
-			found = append(found, addTests("add tests for ", phase.Finding{
-				Project: c.Project, Subject: c.File, Count: len(file.Records), Evidence: examples(file.Records),
-				Summary: fmt.Sprintf("corrected %s this week, and no test uses it", text.Count(len(file.Records), "time")),
+	for _, file := range clusterBy(edits, func(c *records.Correction) string { return c.Project + ":" + c.File }) {
+		if c := file.records[0]; len(file.records) >= threshold && needsTest(ctx, in, c.Project, c.File) {
+			verdict.Add(addTests("add tests for ", phase.Finding{
+				Project: c.Project, Subject: c.File, Count: len(file.records), Evidence: examples(file.records),
+				Summary: fmt.Sprintf("corrected %s this week, and no test uses it", text.Count(len(file.records), "time")),
 			}))
 		}
 	}
-	return phase.Found(found...)
+	return verdict
 }
 
 // untestedModules finds the files without a test that several sessions edited.
@@ -115,13 +110,9 @@ func checkoutOf(ctx context.Context, in *phase.Input, name, file string) (folder
 
 // localCheckouts holds the folder of each project's latest session on this machine, of those that are still there.
 var localCheckouts = phase.Shared(func(_ context.Context, in *phase.Input) map[string]string {
-	folders, tried := map[string]string{}, map[string]bool{"": true}
+	folders := map[string]string{}
 	for _, session := range slices.Backward(in.SessionsIn(phase.Window{End: in.Now}, "")) {
-		if session.Machine != in.Hub.Machine.Name || folders[session.Project] != "" || tried[session.Root] {
-			continue
-		}
-		tried[session.Root] = true
-		if ondisk.IsDir(session.Root) {
+		if session.Machine == in.Hub.Machine.Name && folders[session.Project] == "" && ondisk.IsDir(session.Root) {
 			folders[session.Project] = session.Root
 		}
 	}
@@ -130,18 +121,13 @@ var localCheckouts = phase.Shared(func(_ context.Context, in *phase.Input) map[s
 
 // editedTests holds the modules whose test was written lately, which may not have been pushed yet.
 var editedTests = phase.Shared(func(_ context.Context, in *phase.Input) map[string]bool {
-	var edited []string
-	for _, c := range In(in.Corrections, in.Week(0)) {
-		edited = append(edited, c.File)
-	}
+	edited := phase.Map(In(in.Corrections, in.Week(0)), fileOf)
 	for _, session := range in.Recent().Sessions {
 		edited = append(edited, session.Edited...)
 	}
 	modules := map[string]bool{}
-	for _, file := range edited {
-		if codefile.IsTest(file) {
-			modules[codefile.Module(file)] = true
-		}
+	for _, test := range phase.Where(edited, codefile.IsTest) {
+		modules[codefile.Module(test)] = true
 	}
 	return modules
 })

@@ -33,7 +33,7 @@ const (
 func topGaps(ctx context.Context, in *phase.Input) phase.Verdict {
 	verdict := phase.EachProject(skillGaps)(ctx, in)
 	verdict.Note = fmt.Sprint("gaps found: ", len(verdict.Findings))
-	verdict.Findings = verdict.Findings[:min(len(verdict.Findings), maxGaps)]
+	verdict.Findings = phase.First(verdict.Findings, maxGaps)
 	return verdict
 }
 

@@ -20,30 +20,26 @@ var figureRules = []phase.Rule{
 	{Name: "data-provenance", Phase: phase.Insights, Input: phase.Sessions, Check: provenanceKeywords},
 }
 
-func skillUse(_ context.Context, in *phase.Input) phase.Verdict {
-	return countNames(in, "skill", "used in %s", func(s *source.Session) []string { return s.Skills })
-}
+var (
+	skillUse           = countNames("skill", "used in %s", func(s *source.Session) []string { return s.Skills })
+	auditKeywords      = countNames("keyword", "came up in %s", func(s *source.Session) []string { return s.Audit })
+	provenanceKeywords = countNames("keyword", "came up in %s", func(s *source.Session) []string { return s.Provenance })
+)
 
-func auditKeywords(_ context.Context, in *phase.Input) phase.Verdict {
-	return countNames(in, "keyword", "came up in %s", func(s *source.Session) []string { return s.Audit })
-}
-
-func provenanceKeywords(_ context.Context, in *phase.Input) phase.Verdict {
-	return countNames(in, "keyword", "came up in %s", func(s *source.Session) []string { return s.Provenance })
-}
-
-// countNames counts the sessions that list each name.
-func countNames(in *phase.Input, noun, summary string, names func(*source.Session) []string) phase.Verdict {
-	sessions := in.Recent().Sessions
-	counts, listing := map[string]int{}, 0
-	for _, s := range sessions {
-		listing += min(len(names(s)), 1)
-		for _, name := range names(s) {
-			counts[name]++
+// countNames makes a Check that counts the sessions which list each name.
+func countNames(noun, summary string, names func(*source.Session) []string) phase.Check {
+	return func(_ context.Context, in *phase.Input) phase.Verdict {
+		sessions := in.Recent().Sessions
+		counts, listing := map[string]int{}, 0
+		for _, s := range sessions {
+			listing += min(len(names(s)), 1)
+			for _, name := range names(s) {
+				counts[name]++
+			}
 		}
+		looked := fmt.Sprintf("%s in %d of %s", text.Count(len(counts), noun), listing, text.Count(len(sessions), "session"))
+		return phase.Verdict{Findings: phase.Top(counts, summary, "session"), Looked: looked}
 	}
-	looked := fmt.Sprintf("%s in %d of %s", text.Count(len(counts), noun), listing, text.Count(len(sessions), "session"))
-	return phase.Verdict{Findings: phase.Top(counts, summary, "session"), Looked: looked}
 }
 
 // toolPatterns counts each three tools in a row, a repeated tool being one.

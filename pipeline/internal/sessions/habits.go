@@ -45,7 +45,7 @@ func habit(
 	finding.Causes = causes
 	finding.Candidate = &candidates.Entry{
 		Type: t, Name: name, Description: summary, Count: seen.Count, Days: recent.Days,
-		Source: seen.Evidence[0].Position.String(), Sessions: sessions[:min(len(sessions), phase.MaxEvidence)],
+		Source: seen.Evidence[0].Position.String(), Sessions: phase.First(sessions, phase.MaxEvidence),
 	}
 	return finding
 }

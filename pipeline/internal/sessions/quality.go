@@ -38,7 +38,7 @@ func anySession(*source.Session) bool { return true }
 
 func recentWith(in *phase.Input, signal func(*source.Session) bool) phase.Recent {
 	recent := in.Recent()
-	recent.Sessions = slices.DeleteFunc(recent.Sessions, func(s *source.Session) bool { return !signal(s) })
+	recent.Sessions = phase.Where(recent.Sessions, signal)
 	return recent
 }
 
@@ -69,7 +69,7 @@ func scoring(
 		recent := recentWith(in, signal)
 		flagged := map[*source.Session]bool{}
 		for _, f := range find(in, recent) {
-			verdict.Findings = append(verdict.Findings, f.Finding)
+			verdict.Add(f.Finding)
 			for _, s := range f.sessions {
 				flagged[s] = true
 			}
@@ -110,8 +110,6 @@ func amongPeers(recent phase.Recent, flagged map[*source.Session]bool) (hits, pe
 
 func flagSession(s *source.Session, count int, summary string, at records.Position, fact string) flag {
 	evidence := []phase.Evidence{{Position: at, Machine: s.Machine, Text: fact}}
-	return flag{
-		phase.Finding{Project: s.Project, Subject: s.ID, Count: count, Summary: summary, Evidence: evidence},
-		[]*source.Session{s},
-	}
+	finding := phase.Finding{Project: s.Project, Subject: s.ID, Count: count, Summary: summary, Evidence: evidence}
+	return flag{finding, []*source.Session{s}}
 }

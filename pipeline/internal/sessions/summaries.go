@@ -21,59 +21,41 @@ import (
 )
 
 // These rules read what a hub's own scripts wrote about its sessions.
-var summaryRules = []phase.Rule{
-	{Name: "daily-summaries", Phase: phase.Insights, Input: summarisedDays, Check: summarisedSessions},
-	{Name: "cc-insights", Phase: phase.Insights, Input: insightFiles, Check: releaseNotes},
-	{
-		Name: "unused-capability", Phase: phase.Candidates, Input: listedTools, Check: unusedTools,
-		Advice:  "Tell sessions when to use it, or remove it.",
-		Decides: true,
-	},
-}
+var summaryRules = []phase.Rule{{
+	Name: "daily-summaries", Phase: phase.Insights, Check: summarisedSessions,
+	Input: phase.Counting(dailySummaries, "day", "none was written this week"),
+}, {
+	Name: "cc-insights", Phase: phase.Insights, Check: releaseNotes,
+	Input: phase.Counting(insights, "file", "the folder has no readable file"),
+}, {
+	Name: "unused-capability", Phase: phase.Candidates, Input: listedTools, Check: unusedTools,
+	Advice:  "Tell sessions when to use it, or remove it.",
+	Decides: true,
+}}
 
 // summariesDir is written by an older script, and git ignores it.
 const summariesDir = hub.StateDir + "/daily-summaries"
 
 // dailySummaries returns the number of sessions in each of this week's summaries.
 var dailySummaries = phase.Shared(func(_ context.Context, in *phase.Input) (counts []int) {
-	names, err := source.List(in.Disk, summariesDir, ".md")
-	if err != nil {
-		in.Unreadable(summariesDir, err)
-	}
-	read := phase.Source{Files: len(names)}
-
-	for _, name := range names {
-		raw, err := phase.ReadFile(in.Disk, name)
+	in.ReadFolder(in.Disk, summariesDir, ".md", func(name string, raw []byte, read *phase.Source) error {
 		summary := strings.TrimSpace(string(text.Clean(raw)))
+		if summary == "" {
+			return nil
+		}
 		count, found := sessionCount(summary)
-		if !found && summary != "" {
-			err = errors.New("it has no `Sessions:` line with a number")
-		}
-		if err != nil {
-			read.Damaged++
-			in.Unreadable(name, err)
-		}
 		if !found {
-			continue
+			return errors.New("it has no `Sessions:` line with a number")
 		}
 		date, _ := records.DateInName(name)
-		read.Records++
-		if !date.After(in.Now) && date.After(read.Newest) {
-			read.Newest = date
-		}
+		read.Add(date, in.Now)
 		if in.Week(0).Holds(date) {
 			counts = append(counts, count)
 		}
-	}
-	if read.Files > 0 {
-		in.Count(path.Base(summariesDir), read)
-	}
+		return nil
+	})
 	return counts
 })
-
-func summarisedDays(ctx context.Context, in *phase.Input) phase.Signal {
-	return phase.Counted(len(dailySummaries(ctx, in)), "day", "none was written this week")
-}
 
 func summarisedSessions(ctx context.Context, in *phase.Input) phase.Verdict {
 	days, sessions := dailySummaries(ctx, in), 0
@@ -99,10 +81,6 @@ func sessionCount(summary string) (count int, found bool) {
 var insights = phase.Shared(func(_ context.Context, in *phase.Input) []phase.Summary {
 	return phase.Summaries(in, hub.InsightsDir)
 })
-
-func insightFiles(ctx context.Context, in *phase.Input) phase.Signal {
-	return phase.Counted(len(insights(ctx, in)), "file", "the folder has no readable file")
-}
 
 func releaseNotes(ctx context.Context, in *phase.Input) phase.Verdict {
 	newest, notes := insights(ctx, in)[0], 0
@@ -144,9 +122,9 @@ func unusedTools(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 		return cmp.Or(cmp.Compare(strings.Index(b, "mcp__"), strings.Index(a, "mcp__")), strings.Compare(a, b))
 	})
 	// A long list of tools must not become as many work items.
-	for _, tool := range tools[:min(len(tools), 3)] {
+	for _, tool := range phase.First(tools, 3) {
 		const summary = "it is available, and no session called it"
-		verdict.Findings = append(verdict.Findings, phase.Finding{
+		verdict.Add(phase.Finding{
 			Subject: tool, Summary: summary, Evidence: []phase.Evidence{phase.Cite(file, "")},
 			Candidate: &candidates.Entry{
 				Type: candidates.MCP, Name: "unused tool " + tool, Description: tool + ": " + summary, Count: 1, Source: file,

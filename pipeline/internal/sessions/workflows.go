@@ -208,10 +208,7 @@ func (t *tape) sameSessions(minRuns int) (found []*workflow) {
 		if l.end-l.start > maxWorkflowSteps || !l.whole {
 			continue
 		}
-		var shape []int32
-		for _, c := range t.cells[l.start:l.end] {
-			shape = append(shape, c.mark)
-		}
+		shape := phase.Map(t.cells[l.start:l.end], func(c cell) int32 { return c.mark })
 		key := fmt.Sprint(shape, changedCode(l.session))
 		starts[key] = append(starts[key], l.start)
 		if len(starts[key]) == max(minRuns, 2) {

@@ -7,24 +7,21 @@ import (
 
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/workqueue"
 	"hubsync/internal/wrkid"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
 )
 
 func contextPollution(in *phase.Input, recent phase.Recent) (flags []flag) {
-	var related relations
+	items := phase.GroupBy(in.Items, func(item workqueue.Item) string { return wrkid.Canonical(item.ID) })
 	for _, s := range recent.Sessions {
 		var worst []string
 		for _, ids := range s.Contexts {
-			if len(ids) < in.Config.PollutionTasks {
-				continue
-			}
-			if related == nil {
-				related = relationsOf(in.Items)
-			}
-			if tasks := related.separate(ids); len(tasks) > len(worst) {
-				worst = tasks
+			if len(ids) >= in.Config.PollutionTasks {
+				if tasks := separateTasks(ids, items); len(tasks) > len(worst) {
+					worst = tasks
+				}
 			}
 		}
 		if len(worst) >= max(in.Config.PollutionTasks, 2) {
@@ -34,6 +31,30 @@ func contextPollution(in *phase.Input, recent phase.Recent) (flags []flag) {
 		}
 	}
 	return flags
+}
+
+// separateTasks returns one id for each task among ids. Items are one task if the frontmatter of one
+// names another, or they name the same third, such as a parent.
+func separateTasks(ids []string, items map[string][]workqueue.Item) []string {
+	joined := map[string]string{}
+	task := func(id string) string {
+		id = wrkid.Canonical(id)
+		for joined[id] != "" {
+			id = joined[id]
+		}
+		return id
+	}
+	for _, id := range ids {
+		for _, item := range items[wrkid.Canonical(id)] {
+			links := phase.Map([]string{"parent", "children", "related", "blocked_by", "blocks", "depends_on"}, item.Field)
+			for _, other := range wrkid.Find(strings.Join(links, " ")) {
+				if a, b := task(id), task(other); a != b {
+					joined[b] = a
+				}
+			}
+		}
+	}
+	return phase.Distinct(ids, task)
 }
 
 func planModeSkipped(in *phase.Input, recent phase.Recent) (flags []flag) {
@@ -52,18 +73,10 @@ func planModeSkipped(in *phase.Input, recent phase.Recent) (flags []flag) {
 			plan := planned[task{s.Machine, wrkid.Canonical(work.ID)}]
 			return plan != nil && !plan.Start.After(s.Start)
 		})
-		if s.PlanMode || followsPlan || len(s.Work) == 0 {
-			continue
-		}
-		var files []string
-		for _, file := range s.Edited {
-			if !strings.Contains(file, hub.QueueDir+"/") {
-				files = append(files, file)
-			}
-		}
-		if len(files) >= max(in.Config.PlanModeFiles, 1) {
-			summary := fmt.Sprintf("plan mode not used before implementation (%s edited for %s)", text.Count(len(files), "file"),
-				s.Work[0].ID)
+		files := phase.Where(s.Edited, func(file string) bool { return !strings.Contains(file, hub.QueueDir+"/") })
+		if !s.PlanMode && !followsPlan && len(s.Work) > 0 && len(files) >= max(in.Config.PlanModeFiles, 1) {
+			summary := fmt.Sprintf("plan mode not used before implementation (%s edited for %s)",
+				text.Count(len(files), "file"), s.Work[0].ID)
 			flags = append(flags, flagSession(s, len(files), summary, s.Source, text.List(files, 3)))
 		}
 	}
@@ -72,49 +85,38 @@ func planModeSkipped(in *phase.Input, recent phase.Recent) (flags []flag) {
 
 // scopeTooLarge adds up an item's calls over the sessions up to its first commit.
 func scopeTooLarge(in *phase.Input, recent phase.Recent) (flags []flag) {
-	type scope struct {
-		flag
-		committed, recent bool
-	}
-	isRecent := map[*source.Session]bool{}
+	var items []*flag
+	byID, committed, isRecent := map[string]*flag{}, map[*flag]bool{}, map[*source.Session]bool{}
 	for _, s := range recent.Sessions {
 		isRecent[s] = true
 	}
-	var scopes []*scope
-	byKey := map[string]*scope{}
 	for _, s := range in.Activity.Sessions {
 		for _, work := range s.Work {
-			key := wrkid.Canonical(work.ID)
-			if byKey[key] == nil {
-				byKey[key] = &scope{flag: flag{Finding: phase.Finding{Project: s.Project, Subject: work.ID}}}
-				scopes = append(scopes, byKey[key])
+			id := wrkid.Canonical(work.ID)
+			if byID[id] == nil {
+				byID[id] = &flag{Finding: phase.Finding{Project: s.Project, Subject: work.ID}}
+				items = append(items, byID[id])
 			}
-			item := byKey[key]
-			if item.committed {
-				continue
+			item := byID[id]
+			if !committed[item] && work.BeforeCommit > 0 {
+				fact := phase.Evidence{Position: work.Source, Machine: s.Machine, Text: text.Count(work.BeforeCommit, "call")}
+				item.Count += work.BeforeCommit
+				item.Evidence = phase.First(append(item.Evidence, fact), phase.MaxEvidence)
+				item.sessions = append(item.sessions, s)
 			}
-			item.committed = work.Committed
-			if work.BeforeCommit == 0 {
-				continue
-			}
-			item.Count += work.BeforeCommit
-			item.recent = item.recent || isRecent[s]
-			item.sessions = append(item.sessions, s)
-			if len(item.Evidence) < phase.MaxEvidence {
-				item.Evidence = append(item.Evidence,
-					phase.Evidence{Position: work.Source, Machine: s.Machine, Text: text.Count(work.BeforeCommit, "call")})
-			}
+			committed[item] = committed[item] || work.Committed
 		}
 	}
-	for _, item := range scopes {
-		if item.recent && item.Count > in.Config.ScopeCalls {
+	for _, item := range items {
+		isCurrent := slices.ContainsFunc(item.sessions, func(s *source.Session) bool { return isRecent[s] })
+		if isCurrent && item.Count > in.Config.ScopeCalls {
 			until := "and no commit yet"
-			if item.committed {
+			if committed[item] {
 				until = "before its first commit"
 			}
 			item.Summary = fmt.Sprintf("WRK scope too large — split or add stopping conditions (%s %s)",
 				text.Count(item.Count, "tool call"), until)
-			flags = append(flags, item.flag)
+			flags = append(flags, *item)
 		}
 	}
 	return flags
