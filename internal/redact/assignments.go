@@ -130,7 +130,8 @@ func valueAt(s string, at int) (value span, found bool) {
 	rest := strings.TrimLeft(s[at:], " \t")
 	start := len(s) - len(rest)
 	if value, quote := quotedAt(s, start); quote != "" {
-		return value, isSecretValue(s[value.start:value.end]) && (strings.TrimLeft(quote, `\`) != "`" || isClosedWord(s, value))
+		inBackticks := strings.TrimLeft(quote, `\`) == "`"
+		return value, isSecretValue(s[value.start:value.end]) && (!inBackticks || isClosedWord(s, value))
 	}
 	if value, isCall := stringInCall(s, start); isCall {
 		return value, isSecretValue(s[value.start:value.end])
