@@ -20,29 +20,24 @@ var withApprovals = sessionsThat("hubsync's hook has recorded no approval",
 // approvals proposes an allow rule for a harmless command that the user is asked about again and again.
 func approvals(ctx context.Context, in *phase.Input) phase.Verdict {
 	h := historyOf(ctx, in)
-	approved, places, tools := phase.Tally[inProject]{}, map[inProject]place{}, map[inProject]string{}
+	approved, tools := map[inProject][]sighting{}, map[inProject]string{}
 	for _, s := range h.recent {
 		for _, approval := range s.Approved {
-			if !h.window.Holds(approval.Time) || !isSafeToAllow(approval) {
-				continue
+			if h.window.Holds(approval.Time) && isSafeToAllow(approval) {
+				key := inProject{s.Project, approval.Command}
+				approved[key] = append(approved[key], s.saw(approval.Time, approval.Times, approval.Source))
+				tools[key] = approval.Tool
 			}
-			key := inProject{s.Project, approval.Command}
-			approved.Add(key, phase.Sighting{
-				Session: s.ID, Time: approval.Time, Times: approval.Times,
-				Evidence: phase.Evidence{Position: approval.Source, Machine: s.Machine},
-			})
-			at := places[key]
-			at.add(s)
-			places[key], tools[key] = at, approval.Tool
 		}
 	}
 	var findings []phase.Finding
-	for key, seen := range approved.InAtLeast(minSessions) {
-		if seen.Count < minApprovals || h.isOftenRefused(key, seen.Count) {
+	for key, sightings := range approved {
+		t := tallyOf(sightings)
+		if len(t.Sessions) < minSessions || t.Count < minApprovals || h.isOftenRefused(key, t.Count) {
 			continue
 		}
-		f := h.finding(seen, places[key], key.name, fmt.Sprintf("You were asked to approve %s %s %s",
-			mistake.Code(key.name), text.Count(seen.Count, "time"), seen.InSessions()))
+		f := h.finding(t, key.name, fmt.Sprintf("You were asked to approve %s %s %s",
+			mistake.Code(key.name), text.Count(t.Count, "time"), t.InSessions()))
 		f.Fix = fmt.Sprintf("If you trust it, add `%s(%s:*)` to `permissions.allow` in the project's "+
 			"`.claude/settings.json`. hubsync never does that for you.", tools[key], key.name)
 		f.Item = proposal("Sessions keep waiting for leave to run "+key.name, f.Sessions, "It runs without a question.")
@@ -81,12 +76,7 @@ func measureApproval(in *phase.Input, f phase.Finding, window phase.Window) (rat
 		ran := slices.ContainsFunc(s.calls, func(c call) bool {
 			return window.Holds(c.Time()) && (c.types(f.Subject) || len(c.Commands) == 0 && c.Run == program)
 		})
-		if asked {
-			rate.Hits++
-		}
-		if asked || ran {
-			rate.Chances++
-		}
+		rate.Add(ran, asked)
 	}
 	return rate
 }

@@ -11,8 +11,10 @@ import (
 
 // cause is the failed calls that have one explanation.
 type cause struct {
-	calls  []*call        // oldest first, once it is known to recur
+	calls  []*call        // oldest first
 	remedy mistake.Remedy // what cured them in enough sessions
+	cures  int            // in how many
+	tally
 }
 
 // causeKey holds one of: a mistake, a remedy that cures several, a command that is refused.
@@ -23,73 +25,70 @@ type causeKey struct {
 	refused string
 }
 
-type causes map[causeKey]*cause
-
-func (all causes) add(key causeKey, calls ...*call) {
-	if all[key] == nil {
-		all[key] = &cause{}
-	}
-	all[key].calls = append(all[key].calls, calls...)
-}
+type failures = map[causeKey][]*call
 
 // causes groups the window's failed calls: by mistake, then by what cured them, then across projects.
-func (h *history) causes() (found []*cause) {
-	byMistake, byCure := causes{}, causes{}
+func (h *history) causes() map[causeKey]*cause {
+	byMistake, byCure := failures{}, failures{}
 	for c := range h.recentCalls() {
 		if c.erred() {
-			byMistake.add(causeKey{project: c.session.Project, mistake: c.Mistake}, c)
+			key := causeKey{project: c.session.Project, mistake: c.Mistake}
+			byMistake[key] = append(byMistake[key], c)
 		} else if c.prepared {
-			byCure.add(causeKey{project: c.session.Project, remedy: c.cure}, c)
+			key := causeKey{project: c.session.Project, remedy: c.cure}
+			byCure[key] = append(byCure[key], c)
 		}
 	}
-	for key, same := range byMistake {
-		if same.isPartOfTheWork(key.mistake.Kind) {
+	for key, calls := range byMistake {
+		if isPartOfTheWork(key.mistake.Kind, calls) {
 			continue
 		}
-		if cure := same.commonestCure(); curesSeveral(key.mistake.Kind, cure) {
+		if cure, _ := commonestCure(calls); curesSeveral(key.mistake.Kind, cure) {
 			key = causeKey{project: key.project, remedy: cure}
 		}
-		byCure.add(key, same.calls...)
+		byCure[key] = append(byCure[key], calls...)
 	}
-	for _, c := range h.recurring(byCure) {
-		c.remedy = c.commonestCure()
-		if c.cures() < minCures {
-			c.remedy = mistake.Remedy{}
-		}
-		found = append(found, c)
-	}
-	return found
+	return h.recurring(byCure)
 }
 
 // recurring returns the causes that enough sessions met. One that several projects share is one cause: of the
 // projects that each met it often enough, or else of all that met it.
-func (h *history) recurring(all causes) causes {
-	often, seldom := causes{}, causes{}
-	for key, c := range all {
-		key.project = h.reach(key, c)
-		if len(c.place(anyCall).sessions) >= minSessions {
-			often.add(key, c.calls...)
-		} else {
-			seldom.add(key, c.calls...)
+func (h *history) recurring(all failures) map[causeKey]*cause {
+	met, often := failures{}, failures{}
+	for key, calls := range all {
+		key.project = h.reach(key, calls)
+		met[key] = append(met[key], calls...)
+		if sessionsOf(calls) >= minSessions {
+			often[key] = append(often[key], calls...)
 		}
 	}
-	for key, c := range seldom {
-		if often[key] == nil && len(c.place(anyCall).sessions) >= minSessions {
-			often[key] = c
+	found := map[causeKey]*cause{}
+	for key, calls := range met {
+		if often[key] != nil {
+			found[key] = causeOf(often[key])
+		} else if sessionsOf(calls) >= minSessions {
+			found[key] = causeOf(calls)
 		}
 	}
-	for _, c := range often {
-		// Map order must not show in a report.
-		slices.SortFunc(c.calls, func(a, b *call) int {
-			return cmp.Or(a.Time().Compare(b.Time()), cmp.Compare(a.Source().String(), b.Source().String()))
-		})
+	return found
+}
+
+func causeOf(calls []*call) *cause {
+	// Map order must not show in a report.
+	slices.SortFunc(calls, func(a, b *call) int {
+		return cmp.Or(a.Time().Compare(b.Time()), cmp.Compare(a.Source().String(), b.Source().String()))
+	})
+	c := &cause{calls: calls, tally: tallyOf(phase.Map(calls, (*call).sighting))}
+	if remedy, cures := commonestCure(calls); cures >= minCures {
+		c.remedy, c.cures = remedy, cures
 	}
-	return often
+	return c
 }
 
 // reach returns "" for a cause that lies in the machine or its user, and else a name for its project's clones.
-func (h *history) reach(key causeKey, c *cause) string {
-	curedByPath := strings.Contains(c.commonestCure().Name, "/")
+func (h *history) reach(key causeKey, calls []*call) string {
+	cure, _ := commonestCure(calls)
+	curedByPath := strings.Contains(cure.Name, "/")
 	if key.refused != "" || key.remedy.Way == mistake.Without || key.mistake.Kind.OfMachine() && !curedByPath {
 		return ""
 	}
@@ -116,55 +115,23 @@ func curesSeveral(kind mistake.Kind, remedy mistake.Remedy) bool {
 	return false
 }
 
-func anyCall(*call) bool { return true }
-
-func (c *cause) place(counts func(*call) bool) (at place) {
-	for _, failed := range c.calls {
-		if counts(failed) {
-			at.add(failed.session)
-		}
-	}
-	return at
-}
-
-func (c *cause) seen() *phase.Seen {
-	seen := &phase.Seen{}
-	for _, failed := range c.calls {
-		seen.Add(failed.sighting())
-	}
-	return seen
-}
-
-func (c *cause) sessionsWith(cure mistake.Remedy) int {
-	return len(c.place(func(failed *call) bool { return failed.cure == cure }).sessions)
-}
-
-func (c *cause) cures() int {
-	if !c.remedy.IsValid() {
-		return 0
-	}
-	return c.sessionsWith(c.remedy)
+func curedBy(cure mistake.Remedy, calls []*call) int {
+	return sessionsOf(phase.Where(calls, func(c *call) bool { return c.cure == cure }))
 }
 
 // isPartOfTheWork reports whether most sessions got past the error by writing code, as a test's missing module.
-func (c *cause) isPartOfTheWork(kind mistake.Kind) bool {
+func isPartOfTheWork(kind mistake.Kind, calls []*call) bool {
 	mayBe := []mistake.Kind{mistake.NoModule, mistake.NoFile, mistake.NoTask, mistake.NoSetting, mistake.Unforeseen}
-	edited := c.sessionsWith(mistake.Remedy{Way: mistake.Editing})
-	return slices.Contains(mayBe, kind) && 2*edited > len(c.place(anyCall).sessions)
+	return slices.Contains(mayBe, kind) && 2*curedBy(mistake.Remedy{Way: mistake.Editing}, calls) > sessionsOf(calls)
 }
 
-func (c *cause) commonestCure() (best mistake.Remedy) {
-	tried := map[mistake.Remedy]bool{}
-	most := 0
-	for _, failed := range c.calls {
-		if tried[failed.cure] || !failed.cure.IsValid() {
-			continue
-		}
-		tried[failed.cure] = true
-		sessions := c.sessionsWith(failed.cure)
-		if sessions > most || sessions == most && failed.cure.Name < best.Name {
-			best, most = failed.cure, sessions
+// commonestCure returns what cured the calls in most sessions, and in how many.
+func commonestCure(calls []*call) (best mistake.Remedy, most int) {
+	for _, c := range phase.Distinct(calls, func(c *call) mistake.Remedy { return c.cure }) {
+		sessions := curedBy(c.cure, calls)
+		if c.cure.IsValid() && (sessions > most || sessions == most && c.cure.Name < best.Name) {
+			best, most = c.cure, sessions
 		}
 	}
-	return best
+	return best, most
 }

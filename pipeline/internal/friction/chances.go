@@ -47,12 +47,7 @@ func (h *history) recordOf(l memory.Lesson, window phase.Window) (r record) {
 				r.lastChance = source.Later(r.lastChance, c.Time())
 			}
 		}
-		if hit {
-			r.Hits++
-		}
-		if hit || chance {
-			r.Chances++
-		}
+		r.Add(chance, hit)
 	}
 	return r
 }
@@ -99,13 +94,10 @@ func (c *call) repeats(l memory.Lesson) bool {
 
 // isOver reports whether what failed has come to work, where it failed.
 func (r record) isOver(l memory.Lesson) bool {
-	var since place
-	for _, c := range r.worked {
-		if c.Time().After(source.Later(l.LastSeen, r.lastHit)) && slices.Contains(l.Machines, c.session.Machine) {
-			since.add(c.session)
-		}
-	}
-	return len(since.sessions) >= minCures
+	since := phase.Where(r.worked, func(c *call) bool {
+		return c.Time().After(source.Later(l.LastSeen, r.lastHit)) && slices.Contains(l.Machines, c.session.Machine)
+	})
+	return sessionsOf(since) >= minCures
 }
 
 // isLocal reports whether a lesson is about its machines' set-up, and not known to hold on any other.

@@ -1,16 +1,14 @@
 package friction
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
+	"hubsync/internal/cores"
 	"hubsync/internal/mistake"
-	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
@@ -29,7 +27,7 @@ type history struct {
 
 type session struct {
 	*source.Session
-	calls       []call // the session's own in order, then each subagent's
+	calls       []call // in order
 	transcribed bool   // its commands and errors are known
 }
 
@@ -67,7 +65,7 @@ func (known details) of(step *source.Step, s *source.Session) *reading {
 	return seen
 }
 
-var historyOf = phase.Shared(func(_ context.Context, in *phase.Input) *history {
+var historyOf = phase.Shared(func(ctx context.Context, in *phase.Input) *history {
 	h := &history{window: in.Days(windowDays)}
 	if in.AllHistory {
 		h.window.Start = time.Time{}
@@ -75,17 +73,13 @@ var historyOf = phase.Shared(func(_ context.Context, in *phase.Input) *history {
 	if in.Activity == nil {
 		return h
 	}
-	known := details{}
-	for _, recorded := range in.Activity.Sessions {
-		s := readSession(recorded, known)
-		h.all = append(h.all, s)
-		if s.End.After(h.window.Start) {
-			h.recent = append(h.recent, s)
-			h.projects = append(h.projects, s.Project)
-		}
+	all, err := cores.MapWith(ctx, in.Activity.Sessions, readSession)
+	if err != nil {
+		return h // The runner notices the interruption.
 	}
-	slices.Sort(h.projects)
-	h.projects = slices.Compact(h.projects)
+	h.all = all
+	h.recent = phase.Where(all, func(s *session) bool { return s.End.After(h.window.Start) })
+	h.projects = slices.Sorted(maps.Keys(phase.GroupBy(h.recent, func(s *session) string { return s.Project })))
 	return h
 })
 
@@ -104,17 +98,15 @@ func (h *history) recentCalls() iter.Seq[*call] {
 }
 
 // readSession finds the mistake of each call, and what cured it.
-func readSession(recorded *source.Session, known details) *session {
+func readSession(known *details, recorded *source.Session) *session {
+	if *known == nil {
+		*known = details{}
+	}
 	s := &session{Session: recorded, calls: make([]call, len(recorded.Steps)), transcribed: len(recorded.Asides) > 0}
 	for i := range recorded.Steps {
 		step := &recorded.Steps[i]
 		s.transcribed = s.transcribed || step.Detail != "" || step.Took() > 0
 		s.calls[i] = call{step, known.of(step, recorded), s}
-	}
-	// Subagents run side by side, so order counts only among the calls of one.
-	byAgent := func(a, b call) int { return strings.Compare(a.Agent, b.Agent) }
-	if !slices.IsSortedFunc(s.calls, byAgent) {
-		slices.SortStableFunc(s.calls, byAgent)
 	}
 	for i := range s.calls {
 		c := &s.calls[i]
@@ -128,13 +120,16 @@ func readSession(recorded *source.Session, known details) *session {
 	return s
 }
 
-// callsAfter returns the next few calls of the agent that made one.
+// callsAfter returns the next few calls of the agent that made one. Subagents run side by side, so order counts
+// only among the calls of one.
 func (s *session) callsAfter(i int) []call {
-	end := i + 1
-	for end < min(len(s.calls), i+1+maxLater) && s.calls[end].Agent == s.calls[i].Agent {
-		end++
+	later := make([]call, 0, maxLater)
+	for j := i + 1; j < len(s.calls) && len(later) < maxLater; j++ {
+		if s.calls[j].Agent == s.calls[i].Agent {
+			later = append(later, s.calls[j])
+		}
 	}
-	return s.calls[i+1 : end]
+	return later
 }
 
 func (c *call) erred() bool { return c.Mistake != mistake.Mistake{} }
@@ -142,8 +137,6 @@ func (c *call) erred() bool { return c.Mistake != mistake.Mistake{} }
 func (c *call) worked() bool { return c.Failed == "" && !c.erred() }
 
 func (c *call) isEdit() bool { return c.Op == toolcall.Edit && c.Failed == "" }
-
-func (c *call) sighting() phase.Sighting { return phase.Saw(c.session.Session, *c.Step) }
 
 func (c *call) findCure(later []call) {
 	if remedy := c.preparation(later); remedy.IsValid() {
@@ -196,59 +189,4 @@ func (c *call) preparation(later []call) mistake.Remedy {
 		}
 	}
 	return mistake.Remedy{}
-}
-
-// inProject is a name as one project uses it.
-type inProject struct{ project, name string }
-
-// place is where something was seen.
-type place struct {
-	projects map[string]int // sessions in each
-	machines map[string]bool
-	sessions map[*session]bool
-}
-
-func (p *place) add(s *session) {
-	if p.sessions == nil {
-		p.projects, p.machines, p.sessions = map[string]int{}, map[string]bool{}, map[*session]bool{}
-	}
-	if !p.sessions[s] {
-		p.sessions[s], p.machines[s.Machine] = true, true
-		p.projects[s.Project]++
-	}
-}
-
-// byFrequency returns the projects, the one with most sessions first. Of clones, the original has the shorter name.
-func (p *place) byFrequency() []string {
-	return slices.SortedFunc(maps.Keys(p.projects), func(a, b string) int {
-		return cmp.Or(p.projects[b]-p.projects[a], len(a)-len(b), cmp.Compare(a, b))
-	})
-}
-
-// finding completes a finding with its project, and with its machines if the project has others too.
-func (h *history) finding(seen *phase.Seen, at place, subject, summary string) phase.Finding {
-	projects := at.byFrequency()
-	if len(projects) > 1 {
-		summary += ", counting those in " + text.List(projects[1:], phase.MaxEvidence)
-	}
-	f := seen.Finding(projects[0], subject, summary+"; last on "+seen.Last.UTC().Format(time.DateOnly))
-	if slices.ContainsFunc(h.recent, func(s *session) bool {
-		return at.projects[s.Project] > 0 && s.Machine != "" && !at.machines[s.Machine]
-	}) {
-		f.Machines = slices.Sorted(maps.Keys(at.machines))
-	}
-	return f
-}
-
-// proposal asks for an item, which is more urgent the more sessions the problem has met.
-func proposal(title string, sessions int, acceptance string) *phase.Proposal {
-	const manySessions = 10
-	item := &phase.Proposal{
-		Title: text.Cut(strings.ReplaceAll(title, "`", ""), phase.MaxTitle), Priority: phase.Medium,
-		Acceptance: []string{acceptance},
-	}
-	if sessions >= manySessions {
-		item.Priority = phase.High
-	}
-	return item
 }

@@ -10,15 +10,15 @@ import (
 	"hubsync/pipeline/internal/source"
 )
 
-// failedSubject names a hook by its program: one broken program is one problem, on however many events it runs.
-func failedSubject(run hookRun) string {
-	switch {
-	case !run.failed:
-		return ""
-	case run.program == "":
-		return run.event + " hook"
-	}
-	return "hook " + run.program
+// failedRuns names a hook by its program: one broken program is one problem, on however many events it runs.
+func (h *history) failedRuns(window phase.Window) map[string][]hookRun {
+	failed := phase.Where(h.hookRuns(window), func(run hookRun) bool { return run.failed })
+	return phase.GroupBy(failed, func(run hookRun) string {
+		if run.program == "" {
+			return run.event + " hook"
+		}
+		return "hook " + run.program
+	})
 }
 
 var withHooks = sessionsThat("no transcript records a hook's run", func(s *session) bool {
@@ -29,22 +29,16 @@ var withHooks = sessionsThat("no transcript records a hook's run", func(s *sessi
 func failingHooks(ctx context.Context, in *phase.Input) phase.Verdict {
 	h := historyOf(ctx, in)
 	var findings []phase.Finding
-	for subject, runs := range h.hookRuns(h.window, failedSubject) {
-		var seen phase.Seen
-		var at place
-		var events []string
-		for _, run := range runs {
-			seen.Add(run.Sighting)
-			at.add(run.session)
-			events = append(events, run.event)
-		}
-		if len(at.sessions) < minSessions {
+	for subject, runs := range h.failedRuns(h.window) {
+		t := tallyOfRuns(runs)
+		if len(t.Sessions) < minSessions {
 			continue
 		}
+		events := phase.Map(runs, func(run hookRun) string { return run.event })
 		slices.Sort(events)
 		named := hookRun{event: text.List(slices.Compact(events), phase.MaxEvidence), program: runs[0].program}.named()
-		f := h.finding(&seen, at, subject, fmt.Sprintf("The %s fails, so its work is not done: %s %s",
-			named, text.Count(seen.Count, "time"), seen.InSessions()))
+		f := h.finding(t, subject, fmt.Sprintf("The %s fails, so its work is not done: %s %s",
+			named, text.Count(t.Count, "time"), t.InSessions()))
 		f.Fix = "Read its error with `hubsync sessions show " + f.Evidence[len(f.Evidence)-1].Position.String() +
 			"`, then mend the hook or take it out of your settings. `/hooks` shows which file sets it."
 		f.Item = proposal("The "+named+" keeps failing", f.Sessions, "The hook runs without an error.")
@@ -56,15 +50,11 @@ func failingHooks(ctx context.Context, in *phase.Input) phase.Verdict {
 // measureFailingHook counts sessions, since a hook that works leaves no record on most events.
 func measureFailingHook(in *phase.Input, f phase.Finding, window phase.Window) (rate phase.Rate) {
 	h := historyOf(context.Background(), in)
-	var failed place
-	for _, run := range h.hookRuns(window, failedSubject)[f.Subject] {
-		failed.add(run.session)
-	}
+	failed := tallyOfRuns(h.failedRuns(window)[f.Subject])
 	for _, s := range h.all {
-		if s.Project == f.Project && s.transcribed && s.End.After(window.Start) && !s.Start.After(window.End) {
-			rate.Chances++
+		if s.Project == f.Project {
+			rate.Add(s.transcribed && s.End.After(window.Start) && !s.Start.After(window.End), failed.Sessions[s.ID] > 0)
 		}
 	}
-	rate.Hits = min(failed.projects[f.Project], rate.Chances)
 	return rate
 }

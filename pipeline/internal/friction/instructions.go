@@ -36,9 +36,9 @@ type instruction struct {
 // causing returns FILE:LINE of the instruction that leads sessions into a lesson's trouble, or "".
 func (all *instructions) causing(l memory.Lesson) string {
 	lines := all.of(l.Projects[0])
-	for _, asksFor := range waysToAsk(l) {
+	for _, way := range waysToAsk(l) {
 		for _, line := range lines {
-			if asksFor(line) && !line.warnsOff(l) {
+			if line.has(way) && !line.warnsOff(l) {
 				return line.place
 			}
 		}
@@ -46,50 +46,49 @@ func (all *instructions) causing(l memory.Lesson) string {
 	return ""
 }
 
-// waysToAsk returns tests for a line that asks for the mistake, the surest first.
-func waysToAsk(l memory.Lesson) []func(instruction) bool {
-	says := func(phrase string) func(instruction) bool {
-		return func(line instruction) bool { return strings.Contains(line.words, spaced(phrase)) }
-	}
-	inCode := func(phrase string) func(instruction) bool {
-		return func(line instruction) bool { return strings.Contains(line.code, spaced(phrase)) }
-	}
-	both := func(a, b func(instruction) bool) func(instruction) bool {
-		return func(line instruction) bool { return a(line) && b(line) }
-	}
+// wording is the phrases that a line must all have. One in backticks has to stand in code.
+type wording []string
+
+func (line instruction) has(phrases wording) bool {
+	return !slices.ContainsFunc(phrases, func(phrase string) bool {
+		if strings.HasPrefix(phrase, "`") {
+			return !strings.Contains(line.code, spaced(phrase))
+		}
+		return !strings.Contains(line.words, spaced(phrase))
+	})
+}
+
+// waysToAsk returns how a line may ask for the mistake, the surest first.
+func waysToAsk(l memory.Lesson) []wording {
 	if l.Refused != "" {
-		return []func(instruction) bool{says(l.Refused)}
+		return []wording{{l.Refused}}
 	}
 	// Where a preparation or the folder is what is lacking, the line that names the command is not wrong.
-	if len(l.Mistakes) == 0 || slices.Contains([]mistake.Way{mistake.First, mistake.Inside}, l.Remedy.Way) {
+	if len(l.Mistakes) == 0 || l.Remedy.Way == mistake.First || l.Remedy.Way == mistake.Inside {
 		return nil
 	}
-	switch m := l.Mistakes[0]; m.Kind {
+	program, name := l.Mistakes[0].Program, l.Mistakes[0].Name
+	switch l.Mistakes[0].Kind {
 	case mistake.NoSubcommand:
-		ways := []func(instruction) bool{says(m.Program + " " + m.Name)}
+		ways := []wording{{program + " " + name}}
 		if l.Remedy.Way == mistake.Without {
-			for _, word := range []string{"prefix", "always", "every", "all"} {
-				ways = append(ways, both(says(m.Program), says(word)))
-			}
+			ways = append(ways, []wording{{program, "prefix"}, {program, "always"}, {program, "every"}, {program, "all"}}...)
 		}
 		return ways
 	case mistake.NoTask:
-		return []func(instruction) bool{says(m.Program + " " + m.Name), says(m.Program + " run " + m.Name)}
+		return []wording{{program + " " + name}, {program + " run " + name}}
 	case mistake.NoFlag, mistake.NoField:
-		return []func(instruction) bool{both(says(m.Program), says(m.Name))}
+		return []wording{{program, name}}
 	case mistake.NoProgram:
-		return []func(instruction) bool{inCode(m.Name), says("run " + m.Name), says("use " + m.Name), says("with " + m.Name)}
+		return []wording{{"`" + name + "`"}, {"run " + name}, {"use " + name}, {"with " + name}}
 	case mistake.NoSkill, mistake.NoAgent:
-		return []func(instruction) bool{
-			says("/" + m.Name), says(m.Name + " skill"), says("skill " + m.Name), says(m.Name + " agent"),
-			says(m.Name + " subagent"),
-		}
+		return []wording{{"/" + name}, {name + " skill"}, {"skill " + name}, {name + " agent"}, {name + " subagent"}}
 	case mistake.NoFolder:
-		return []func(instruction) bool{says("cd " + m.Name)}
+		return []wording{{"cd " + name}}
 	case mistake.NoFile, mistake.NoTool, mistake.NotRunnable:
-		return []func(instruction) bool{says(m.Name)}
+		return []wording{{name}}
 	case mistake.NoBranch:
-		return []func(instruction) bool{inCode(m.Name), says("origin/" + m.Name)}
+		return []wording{{"`" + name + "`"}, {"origin/" + name}}
 	}
 	return nil
 }

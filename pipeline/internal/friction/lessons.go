@@ -34,11 +34,8 @@ type taughtBy struct {
 	finding phase.Finding
 }
 
-func (l *learned) lessons() (lessons []memory.Lesson) {
-	for _, found := range l.found {
-		lessons = append(lessons, found.Lesson)
-	}
-	return lessons
+func (l *learned) lessons() []memory.Lesson {
+	return phase.Map(l.found, func(found taughtBy) memory.Lesson { return found.Lesson })
 }
 
 var learnedOf = phase.Shared(func(ctx context.Context, in *phase.Input) *learned {
@@ -48,7 +45,7 @@ var learnedOf = phase.Shared(func(ctx context.Context, in *phase.Input) *learned
 	instructions := &instructions{in: in, history: h, lines: map[string][]instruction{}}
 	for _, c := range h.causes() {
 		if found, matters := l.explain(h, c); matters {
-			found.finding.Fix = fix(found.Lesson, c.cures(), instructions.causing(found.Lesson))
+			found.finding.Fix = fix(found.Lesson, c.cures, instructions.causing(found.Lesson))
 			l.found = append(l.found, found)
 		}
 	}
@@ -65,14 +62,13 @@ func byFrequency(a, b memory.Lesson) int {
 
 // taught returns the Check of a rule whose findings are lessons.
 func taught(rule string) phase.Check {
-	return func(ctx context.Context, in *phase.Input) phase.Verdict {
-		var findings []phase.Finding
+	return func(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 		for _, found := range learnedOf(ctx, in).found {
 			if found.Rule == rule {
-				findings = append(findings, found.finding)
+				verdict.Add(found.finding)
 			}
 		}
-		return phase.Found(findings...)
+		return verdict
 	}
 }
 
@@ -97,7 +93,7 @@ func (l *learned) explain(h *history, c *cause) (taughtBy, bool) {
 	} else {
 		summary += ": in " + text.Count(lesson.Sessions, "session")
 	}
-	f := h.finding(c.seen(), c.place(anyCall), lesson.Subject, summary)
+	f := h.finding(c.tally, lesson.Subject, summary)
 	f.Rule, f.Project, f.Causes = lesson.Rule, lesson.Projects[0], c.programs()
 	f.Item = proposal(lesson.Title(), lesson.Sessions, "Sessions that have the chance no longer run into it.")
 	return taughtBy{lesson, f}, true
@@ -152,7 +148,7 @@ func (l *learned) claimCausesOnce() {
 // fix says what a person can do: pass on the advice, and remove the cause where that is known.
 func fix(l memory.Lesson, cures int, causingLine string) string {
 	sentences := []string{l.Advice()}
-	if cures >= minCures {
+	if cures > 0 {
 		sentences = append(sentences, "That worked in "+text.Count(cures, "session")+".")
 	}
 	switch {

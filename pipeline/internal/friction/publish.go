@@ -32,7 +32,8 @@ func keepLessons(ctx context.Context, in *phase.Input) (note string, err error) 
 	for _, lesson := range lessons {
 		r := h.recordOf(lesson, h.window)
 		lesson = renewed(lesson, r)
-		if lesson.Expires.After(in.Now) && !r.isOver(lesson) && !isRejected(in, lesson) && !holdsSecret(in, lesson) {
+		item, _ := in.ItemFor(phase.Finding{Rule: lesson.Rule, Project: lesson.Projects[0], Subject: lesson.Subject}.Key())
+		if lesson.Expires.After(in.Now) && !r.isOver(lesson) && !item.Rejected() && !holdsSecret(in, lesson) {
 			published = append(published, lesson)
 		}
 	}
@@ -40,7 +41,7 @@ func keepLessons(ctx context.Context, in *phase.Input) (note string, err error) 
 		return "", nil
 	}
 	slices.SortFunc(published, byFrequency)
-	content, err := memory.EncodeLessons(published[:min(len(published), maxLessons)])
+	content, err := memory.EncodeLessons(phase.First(published, maxLessons))
 	if err != nil {
 		return "", err
 	}
@@ -59,13 +60,6 @@ func renewed(l memory.Lesson, r record) memory.Lesson {
 	}
 	l.Expires = source.Later(l.Expires, expires)
 	return l
-}
-
-func isRejected(in *phase.Input, l memory.Lesson) bool {
-	fingerprint := phase.Fingerprint(phase.Finding{Rule: l.Rule, Project: l.Projects[0], Subject: l.Subject}.Key())
-	return slices.ContainsFunc(in.Filed, func(item phase.Filed) bool {
-		return item.Fingerprint == fingerprint && item.Rejected()
-	})
 }
 
 // holdsSecret is true if redaction would change a name. Such a lesson could teach nothing.

@@ -2,13 +2,11 @@ package friction
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"hubsync/internal/memory"
 	"hubsync/internal/mistake"
 	"hubsync/internal/toolcall"
-	"hubsync/pipeline/internal/phase"
 )
 
 // refusedShare makes a habit of refusals that meet one call in this many.
@@ -17,44 +15,43 @@ const refusedShare = 4
 // habit is the refusals of one command.
 type habit struct {
 	*cause
-	seen *phase.Seen
-	at   place
 	uses int // all its calls
 }
 
 // refusals finds the commands that the user keeps refusing. To refuse a plan or an edit is only to discuss it.
 func (h *history) refusals(instructions *instructions) (found []taughtBy) {
-	refused := causes{}
+	refused := failures{}
 	for c := range h.recentCalls() {
 		if c.Failed != toolcall.Rejected {
 			continue
 		}
 		for _, typed := range c.refusable() {
-			refused.add(causeKey{project: c.session.Project, refused: typed}, c)
+			key := causeKey{project: c.session.Project, refused: typed}
+			refused[key] = append(refused[key], c)
 		}
 	}
 	habits := map[string]habit{}
 	for key, c := range h.recurring(refused) {
-		habit := habit{cause: c, seen: c.seen(), at: c.place(anyCall)}
+		habit := habit{cause: c}
 		for other := range h.recentCalls() {
-			if other.types(key.refused) && habit.at.projects[other.session.Project] > 0 {
+			if other.types(key.refused) && slices.Contains(c.projects, other.session.Project) {
 				habit.uses += int(other.Times)
 			}
 		}
-		if habit.seen.Count*refusedShare >= habit.uses {
+		if habit.Count*refusedShare >= habit.uses {
 			habits[key.refused] = habit
 		}
 	}
 	for name, habit := range habits {
 		lesson := memory.Lesson{
-			Rule: ruleRefusal, Subject: name, Projects: habit.at.byFrequency(), Refused: name,
-			Machines: slices.Sorted(maps.Keys(habit.at.machines)), Sessions: len(habit.at.sessions), LastSeen: habit.seen.Last,
+			Rule: ruleRefusal, Subject: name, Refused: name,
+			Projects: habit.projects, Machines: habit.machines, Sessions: len(habit.Sessions), LastSeen: habit.Last,
 		}
 		if h.recordOf(lesson, h.window).isOver(lesson) || ridesAlong(name, habits) {
 			continue
 		}
-		f := h.finding(habit.seen, habit.at, name, fmt.Sprintf("You refused %s in %d of its %d calls, %s",
-			mistake.Code(name), habit.seen.Count, habit.uses, habit.seen.InSessions()))
+		f := h.finding(habit.tally, name, fmt.Sprintf("You refused %s in %d of its %d calls, %s",
+			mistake.Code(name), habit.Count, habit.uses, habit.InSessions()))
 		f.Rule = ruleRefusal
 		f.Fix = "Tell sessions in the project's instructions not to run " + mistake.Code(name) + " unless you ask."
 		if line := instructions.causing(lesson); line != "" {
@@ -87,7 +84,7 @@ func ridesAlong(name string, habits map[string]habit) bool {
 		if !isHabit || otherName == name || slices.ContainsFunc(own.calls, lacksOther) {
 			continue
 		}
-		lead := other.seen.Count*own.uses - own.seen.Count*other.uses
+		lead := other.Count*own.uses - own.Count*other.uses
 		if lead > 0 || lead == 0 && i > slices.Index(beside, name) {
 			return true
 		}

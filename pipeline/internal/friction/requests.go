@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -42,82 +41,74 @@ const (
 	notLabels = "error warning note http https file line fix feat chore docs test at todo example question info debug"
 )
 
-// typedIn is the prompts that hold one phrase.
-type typedIn struct {
-	phase.Seen
-	place
-	prompts map[phase.Evidence]bool
+// phrase is some words, with the prompts that hold them.
+type phrase struct {
+	inProject
+	tally
+	prompts []sighting
 }
 
 // requests finds the short instructions that the user types in session after session.
-func requests(ctx context.Context, in *phase.Input) phase.Verdict {
+func requests(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	h := historyOf(ctx, in)
 	typed := h.phrases()
-	keys := slices.SortedFunc(maps.Keys(typed), func(a, b inProject) int {
-		return cmp.Or(len(typed[b].sessions)-len(typed[a].sessions), len(b.name)-len(a.name),
+	slices.SortFunc(typed, func(a, b phrase) int {
+		return cmp.Or(len(b.Sessions)-len(a.Sessions), len(b.name)-len(a.name),
 			cmp.Compare(a.name, b.name), cmp.Compare(a.project, b.project))
 	})
-	var findings []phase.Finding
 	told := map[phase.Evidence]bool{}
-	for _, key := range keys {
-		t := typed[key]
+	for _, p := range typed {
 		// Several phrases of the same prompts are one request.
-		fresh := 0
-		for prompt := range t.prompts {
-			if !told[prompt] {
-				fresh++
+		fresh := map[phase.Evidence]bool{}
+		for _, prompt := range p.prompts {
+			if !told[prompt.Evidence] {
+				fresh[prompt.Evidence] = true
 			}
 		}
-		if fresh < minRequests {
+		if len(fresh) < minRequests {
 			continue
 		}
-		maps.Copy(told, t.prompts)
-		f := h.finding(&t.Seen, t.place, key.name, fmt.Sprintf("You typed %q %s", key.name, t.InSessions()))
+		maps.Copy(told, fresh)
+		f := h.finding(p.tally, p.name, fmt.Sprintf("You typed %q %s", p.name, p.InSessions()))
 		f.Fix = "Say it once in the project's CLAUDE.md or AGENTS.md, with when it applies, and sessions will know " +
 			"without being told."
-		findings = append(findings, f)
+		verdict.Add(f)
 	}
-	return phase.Found(findings...)
+	return verdict
 }
 
 // phrases returns the phrases that enough sessions were told.
-func (h *history) phrases() map[inProject]*typedIn {
-	typed := map[inProject]*typedIn{}
+func (h *history) phrases() (often []phrase) {
+	typed := map[inProject][]sighting{}
 	for _, s := range h.recent {
 		for _, aside := range s.Asides {
 			if aside.Kind != source.AsideRequest || !h.window.Holds(aside.Time) {
 				continue
 			}
-			sighting := s.sighting(aside)
-			for _, phrase := range instructionsIn(aside.Text) {
-				key := inProject{s.Project, phrase}
-				if typed[key] == nil {
-					typed[key] = &typedIn{prompts: map[phase.Evidence]bool{}}
-				}
-				typed[key].Add(sighting)
-				typed[key].add(s)
-				typed[key].prompts[sighting.Evidence] = true
+			for _, words := range instructionsIn(aside.Text) {
+				key := inProject{s.Project, words}
+				typed[key] = append(typed[key], s.saw(aside.Time, 1, aside.Source))
 			}
 		}
 	}
-	maps.DeleteFunc(typed, func(_ inProject, t *typedIn) bool { return len(t.sessions) < minRequests })
-	return typed
+	for key, prompts := range typed {
+		if t := tallyOf(prompts); len(t.Sessions) >= minRequests {
+			often = append(often, phrase{key, t, prompts})
+		}
+	}
+	return often
 }
 
 var (
-	plainNegations = sync.OnceValue(func() *strings.Replacer {
-		return strings.NewReplacer("'", "", "’", "", "do not ", "dont ")
-	})
-	sentenceEnds = sync.OnceValue(func() *strings.Replacer {
-		return strings.NewReplacer(". ", "\n", "! ", "\n", "; ", "\n", "? ", "?\n", "。", "\n")
-	})
+	plainNegations = strings.NewReplacer("'", "", "’", "", "do not ", "dont ")
+	sentenceEnds   = strings.NewReplacer(". ", "\n", "! ", "\n", "; ", "\n", "? ", "?\n", "。", "\n")
 )
 
 // instructionsIn returns the phrases of a prompt that may be standing instructions, in lower case.
 func instructionsIn(prompt string) (phrases []string) {
-	prompt = plainNegations().Replace(strings.ToLower(prompt))
+	prompt = plainNegations.Replace(strings.ToLower(prompt))
 	phrases = labelsIn(prompt)
-	for sentence := range strings.Lines(sentenceEnds().Replace(prompt)) {
+	for sentence := range strings.Lines(sentenceEnds.Replace(prompt)) {
 		if isInstruction(sentence) {
 			phrases = append(phrases, strings.Trim(text.Line(sentence), ".!"))
 		}
@@ -125,8 +116,8 @@ func instructionsIn(prompt string) (phrases []string) {
 			phrases = append(phrases, directionsIn(text.Words(clause))...)
 		}
 	}
-	for i, phrase := range phrases {
-		phrases[i] = strings.ReplaceAll(phrase, "dont ", "don't ")
+	for i, words := range phrases {
+		phrases[i] = strings.ReplaceAll(words, "dont ", "don't ")
 	}
 	slices.Sort(phrases)
 	return slices.Compact(phrases)

@@ -30,7 +30,7 @@ const (
 
 // Rules returns the rules whose findings may be published.
 func Rules() []phase.Rule {
-	return []phase.Rule{
+	rules := []phase.Rule{
 		{Name: ruleRefusal, Phase: phase.Insights, Input: withCommands, Check: taught(ruleRefusal), Measure: measureLesson},
 		{Name: ruleApproval, Phase: phase.Insights, Input: withApprovals, Check: approvals, Measure: measureApproval},
 		{Name: ruleSlowHook, Phase: phase.Insights, Input: withCommands, Check: slowHooks, Measure: measureSlowHook},
@@ -41,11 +41,15 @@ func Rules() []phase.Rule {
 			Measure: measureLesson, Store: keepLessons,
 		},
 	}
+	for i := range rules {
+		rules[i].Pure = true
+	}
+	return rules
 }
 
 // PersonalRules returns the rules for the eyes of the sessions' owner. They store nothing, and one quotes prompts.
 func PersonalRules() []phase.Rule {
-	rules := append(Rules(), phase.Rule{Name: ruleRequest, Phase: phase.Insights, Input: withCommands, Check: requests})
+	rules := append(Rules(), phase.Rule{Name: ruleRequest, Input: withCommands, Check: requests, Pure: true})
 	for i := range rules {
 		rules[i].Store = nil
 	}
@@ -70,12 +74,6 @@ var withCommands = sessionsThat("no transcript of the hub or a listed project",
 // sessionsThat makes the Input of a rule that can use only some of the recent sessions.
 func sessionsThat(whyNone string, fit func(*session) bool) func(context.Context, *phase.Input) phase.Signal {
 	return func(ctx context.Context, in *phase.Input) phase.Signal {
-		signal := phase.Counted(0, "session", whyNone)
-		for _, s := range historyOf(ctx, in).recent {
-			if fit(s) {
-				signal.Count++
-			}
-		}
-		return signal
+		return phase.Counted(len(phase.Where(historyOf(ctx, in).recent, fit)), "session", whyNone)
 	}
 }

@@ -13,15 +13,13 @@ import (
 
 // lesson returns what the cause teaches.
 func (c *cause) lesson() memory.Lesson {
-	at := c.place(anyCall)
 	l := memory.Lesson{
-		Rule: ruleMistake, Projects: at.byFrequency(), Machines: slices.Sorted(maps.Keys(at.machines)),
-		Mistakes: c.mistakes(), Remedy: c.remedy, Rewriter: c.rewriter(),
-		Sessions: len(at.sessions), LastSeen: c.calls[len(c.calls)-1].Time(),
+		Rule: ruleMistake, Projects: slices.Clone(c.projects), Machines: c.machines, Sessions: len(c.Sessions),
+		LastSeen: c.Last, Mistakes: c.mistakes(), Remedy: c.remedy, Rewriter: c.rewriter(),
 	}
-	prepared := c.place(func(failed *call) bool { return failed.prepared && failed.cure == c.remedy })
-	if len(prepared.sessions) >= minSessions || len(c.place((*call).erred).sessions) < minSessions {
-		l.Checks = c.checks()
+	prepared := phase.Where(c.calls, func(failed *call) bool { return failed.prepared && failed.cure == c.remedy })
+	if sessionsOf(prepared) >= minSessions || sessionsOf(phase.Where(c.calls, (*call).erred)) < minSessions {
+		l.Checks = checksOf(prepared)
 	}
 	if len(l.Checks) > 0 {
 		l.Rule, l.Subject, l.Uses = ruleRunFirst, c.remedy.Name, l.Checks
@@ -35,25 +33,17 @@ func (c *cause) lesson() memory.Lesson {
 const maxNames = 8
 
 func (c *cause) mistakes() []mistake.Mistake {
-	counts := map[mistake.Mistake]int{}
-	for _, failed := range c.calls {
-		if failed.erred() {
-			counts[failed.Mistake]++
-		}
-	}
-	sorted := slices.SortedFunc(maps.Keys(counts), func(a, b mistake.Mistake) int {
-		return cmp.Or(counts[b]-counts[a], cmp.Compare(a.Subject(), b.Subject()), cmp.Compare(a.Kind, b.Kind))
+	calls := phase.GroupBy(phase.Where(c.calls, (*call).erred), func(c *call) mistake.Mistake { return c.Mistake })
+	sorted := slices.SortedFunc(maps.Keys(calls), func(a, b mistake.Mistake) int {
+		return cmp.Or(len(calls[b])-len(calls[a]), cmp.Compare(a.Subject(), b.Subject()), cmp.Compare(a.Kind, b.Kind))
 	})
-	return sorted[:min(len(sorted), maxNames)]
+	return phase.First(sorted, maxNames)
 }
 
-// checks returns the checks that the remedy cured. Where a call ran several, nobody knows which of them failed.
-func (c *cause) checks() []string {
+// checksOf returns the checks that a remedy cured. Where a call ran several, nobody knows which of them failed.
+func checksOf(prepared []*call) []string {
 	alone, together := map[string]int{}, map[string]int{}
-	for _, failed := range c.calls {
-		if !failed.prepared || failed.cure != c.remedy {
-			continue
-		}
+	for _, failed := range prepared {
 		if checks := failed.checks(); len(checks) == 1 {
 			alone[checks[0]]++
 		} else {
