@@ -171,16 +171,16 @@ func (c *call) preparation(later []call) mistake.Remedy {
 	if len(checks) == 0 {
 		return mistake.Remedy{}
 	}
-	last := c.Commands[slices.IndexFunc(c.Commands, func(command mistake.Command) bool {
-		return command.Typed() == checks[len(checks)-1]
-	})]
+	last := checks[len(checks)-1]
+	isLast := func(command mistake.Command) bool { return command.Typed() == last }
+	dir := c.Commands[slices.IndexFunc(c.Commands, isLast)].Dir
 	var between []mistake.Command
 	for _, next := range later {
 		if next.isEdit() {
 			break
 		}
 		for _, command := range next.Commands {
-			if command.Typed() == last.Typed() && command.Dir == last.Dir && next.worked() {
+			if next.worked() && command.Dir == dir && isLast(command) {
 				return mistake.Preparation(between, c.Commands)
 			}
 			if next.worked() || command.Purpose() == mistake.Prepare && !next.erred() && len(next.checks()) > 0 {

@@ -56,18 +56,28 @@ func (h *history) timedRuns(window phase.Window) iter.Seq2[string, hookRun] {
 				return
 			}
 		}
-		subjects := map[toolcall.Op]string{toolcall.Edit: "hook on Edit", toolcall.Read: "hook on Read"}
 		for _, s := range h.all {
 			for _, c := range s.calls {
-				if subjects[c.Op] == "" || s.Agent != "claude" || c.Failed != "" || c.Took() == 0 || !window.Holds(c.Time()) {
+				subject := hookOn(c.Op)
+				if subject == "" || s.Agent != "claude" || c.Failed != "" || c.Took() == 0 || !window.Holds(c.Time()) {
 					continue
 				}
-				if !yield(subjects[c.Op], hookRun{sighting: c.sighting(), tool: c.Tool, took: c.Took()}) {
+				if !yield(subject, hookRun{sighting: c.sighting(), tool: c.Tool, took: c.Took()}) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func hookOn(op toolcall.Op) (subject string) {
+	switch op {
+	case toolcall.Edit:
+		return "hook on Edit"
+	case toolcall.Read:
+		return "hook on Read"
+	}
+	return ""
 }
 
 // slowHooks finds the hooks that keep sessions waiting.
@@ -102,6 +112,9 @@ func (h *history) slowRuns() map[string][]hookRun {
 		times[here] = append(times[here], run.took)
 	}
 	maps.DeleteFunc(times, func(here where, took []time.Duration) bool { return !isSlow(took, here.event != "") })
+	if len(times) == 0 {
+		return nil
+	}
 	slow := map[string][]hookRun{}
 	for subject, run := range h.timedRuns(h.window) {
 		if times[where{subject, run.event, run.session.Project, run.Machine}] != nil {

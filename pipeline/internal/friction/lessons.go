@@ -128,18 +128,14 @@ func (c *cause) programs() (names []string) {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
-// claimCausesOnce keeps these findings from ousting one another: one program can be misused in two ways.
+// claimCausesOnce keeps a mistake from ousting a preparation: one program can be misused in two ways.
 func (l *learned) claimCausesOnce() {
-	claimed := map[inProject]bool{}
-	for _, rule := range []string{ruleMistake, ruleRunFirst} {
-		for i := range l.found {
-			f := &l.found[i].finding
-			if f.Rule != rule {
-				continue
-			}
-			f.Causes = slices.DeleteFunc(f.Causes, func(name string) bool { return claimed[inProject{f.Project, name}] })
-			for _, name := range f.Causes {
-				claimed[inProject{f.Project, name}] = true
+	mistakes := phase.Where(l.found, func(found taughtBy) bool { return found.Rule == ruleMistake })
+	for i := range l.found {
+		f := &l.found[i].finding
+		for _, m := range mistakes {
+			if f.Rule == ruleRunFirst && f.Project == m.finding.Project {
+				f.Causes = slices.DeleteFunc(f.Causes, func(name string) bool { return slices.Contains(m.finding.Causes, name) })
 			}
 		}
 	}

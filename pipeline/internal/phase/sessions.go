@@ -3,6 +3,7 @@ package phase
 import (
 	"context"
 	"iter"
+	"slices"
 	"time"
 
 	"hubsync/pipeline/internal/source"
@@ -58,16 +59,14 @@ func (r Recent) Lanes() iter.Seq2[*source.Session, []source.Step] {
 }
 
 func byAgent(steps []source.Step) (lanes [][]source.Step) {
-	places := map[string]int{}
 	for len(steps) > 0 {
 		agent, end := steps[0].Agent, 1
 		for end < len(steps) && steps[end].Agent == agent {
 			end++
 		}
-		if i, known := places[agent]; known {
+		if i := slices.IndexFunc(lanes, func(lane []source.Step) bool { return lane[0].Agent == agent }); i >= 0 {
 			lanes[i] = append(lanes[i], steps[:end]...)
 		} else {
-			places[agent] = len(lanes)
 			lanes = append(lanes, steps[:end:end])
 		}
 		steps = steps[end:]

@@ -14,6 +14,7 @@ import (
 	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/pipeline"
+	"hubsync/pipeline/internal/phase"
 )
 
 // Config is the least that a hub's config holds. Tests append their own keys.
@@ -88,9 +89,5 @@ func (h *Hub) LearnWith(options pipeline.Options) *pipeline.Report {
 
 // Subjects returns the subjects of a rule's findings.
 func Subjects(report *pipeline.Report, rule string) []string {
-	var subjects []string
-	for _, finding := range report.Phases.Findings(rule) {
-		subjects = append(subjects, finding.Subject)
-	}
-	return subjects
+	return phase.Map(report.Phases.Findings(rule), func(f phase.Finding) string { return f.Subject })
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -59,8 +57,8 @@ func (h *Hub) Item(folder string, number int, title string, fields map[string]st
 	h.t.Helper()
 	name := fmt.Sprintf("%s/%s/WRK-%03d.md", hub.QueueDir, folder, number)
 	front := fmt.Sprintf("---\nid: WRK-%03d\ntitle: %q\n", number, title)
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		front += key + ": " + fields[key] + "\n"
+	for key, value := range phase.InOrder(fields) {
+		front += key + ": " + value + "\n"
 	}
 	h.Write(name, front+"---\n")
 	return name
@@ -69,18 +67,18 @@ func (h *Hub) Item(folder string, number int, title string, fields map[string]st
 // Close gives a filed item its final status, as of now.
 func (h *Hub) Close(item workqueue.Created, status string) {
 	h.t.Helper()
-	h.Write(
-		item.Path,
-		strings.Replace(h.Read(item.Path), "status: pending", "status: "+status+"\ncompleted_at: "+h.Now.Format(time.RFC3339),
-			1),
-	)
+	closed := "status: " + status + "\ncompleted_at: " + h.Now.Format(time.RFC3339)
+	h.Write(item.Path, strings.Replace(h.Read(item.Path), "status: pending", closed, 1))
 }
 
 // Titles returns those of the items that a run filed.
 func Titles(report *pipeline.Report) []string {
-	var titles []string
-	for _, item := range report.Created {
-		titles = append(titles, item.Title)
-	}
-	return titles
+	return phase.Map(report.Created, func(item workqueue.Created) string { return item.Title })
 }
+
+// Lessons is a published file of one lesson for the hub: that lib/tide.py does not exist.
+const Lessons = `{"version": 1, "lessons": [{
+	"rule": "repeated-mistake", "subject": "lib/tide.py", "projects": ["hub"], "machines": ["beta"],
+	"mistakes": [{"kind": "no-file", "name": "lib/tide.py"}],
+	"sessions": 3, "last_seen": "2031-03-01T00:00:00Z", "expires": "2031-04-01T00:00:00Z"
+}]}`

@@ -17,6 +17,7 @@ import (
 	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
+	"hubsync/pipeline/internal/phase"
 )
 
 // Session is an invented session on beta, whose checkout is /srv/hub. Its calls are a second apart.
@@ -129,11 +130,7 @@ func (s Session) Transcript() string {
 
 // Trace returns the session as the hook traces it, a line for each call.
 func (s Session) Trace() string {
-	var out strings.Builder
-	for _, c := range s.calls() {
-		out.WriteString(line(c.Call))
-	}
-	return out.String()
+	return strings.Join(phase.Map(s.calls(), func(c call) string { return line(c.Call) }), "")
 }
 
 // Turn returns the session as one turn record.
