@@ -50,13 +50,26 @@ type Seen struct {
 }
 
 // Observe reads a call. A pipe can hide a failure, so the output of a shell call that succeeded is read too.
-func Observe(call Call) Seen {
+func Observe(call Call) Seen { return Parse(call).Observe(call.Output, call.Failed) }
+
+// Parsed is what a call asked for, which is the same however it ended.
+type Parsed struct{ reading }
+
+// Parse does the slow half of Observe, for callers that meet the same call many times.
+func Parse(call Call) Parsed {
 	r := reading{Call: call}
 	if call.Command != "" {
 		r.commands = parse(call.Command, hubpath.Place{}.Relative(call.Dir), call.Tool == "PowerShell")
 	}
+	return Parsed{r}
+}
+
+// Observe reads one ending of the call.
+func (p Parsed) Observe(output string, failed bool) Seen {
+	r := p.reading
+	r.Output, r.Failed = output, failed
 	var seen Seen
-	if call.Failed || len(r.commands) > 1 {
+	if failed || len(r.commands) > 1 {
 		seen = r.recognise()
 	}
 	for _, c := range r.commands {

@@ -3,7 +3,9 @@ package skim
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,6 +86,18 @@ func (c *Cursor) open(opener, closer byte) (more bool) {
 }
 
 func (c *Cursor) key() []byte {
+	// Nearly every key is short, plain and written without spaces around it.
+	if rest := c.data[c.pos:]; len(rest) > 2*wordBytes+2 && rest[0] == '"' {
+		end := 1 + plainBytes(rest[1:])
+		if end > wordBytes {
+			end += plainBytes(rest[end:])
+		}
+		if rest[end] == '"' && rest[end+1] == ':' {
+			c.pos += end + 2
+			c.Peek()
+			return rest[1:end]
+		}
+	}
 	if c.Peek() == '"' {
 		start := c.pos
 		c.skipString()
@@ -94,6 +108,17 @@ func (c *Cursor) key() []byte {
 	}
 	c.fail()
 	return nil
+}
+
+const wordBytes = 8
+
+// plainBytes counts the bytes before the first quote or backslash, among the first wordBytes, all at once.
+func plainBytes(data []byte) int {
+	const ones = 0x0101010101010101
+	word := binary.LittleEndian.Uint64(data)
+	quotes, slashes := word^ones*'"', word^ones*'\\'
+	zeros := ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & (ones << 7)
+	return bits.TrailingZeros64(zeros) / 8
 }
 
 // next moves past the value at start, unless the caller has, and past what follows it.
@@ -264,11 +289,16 @@ func (v Value) Ends(n int) Value {
 
 // Int returns a number's value, without any fraction and also if it is in quotes, and 0 for any other value.
 func (v Value) Int() int64 {
-	// Nearly all are plain, and this is several times as quick.
-	if n, err := strconv.Atoi(string(v)); err == nil {
-		return int64(n)
+	const maxDigits = 18 // of a number that cannot overflow
+	var n int64
+	for i, b := range v {
+		// Nearly all are plain, and reading those here is several times as quick.
+		if b < '0' || b > '9' || i == maxDigits {
+			return gjson.ParseBytes(v).Int()
+		}
+		n = 10*n + int64(b-'0')
 	}
-	return gjson.ParseBytes(v).Int()
+	return n
 }
 
 // Get returns the value at a path of keys. Each call walks v again, so it suits small or rare values.

@@ -20,8 +20,8 @@ func Symbol(replaced, original string) string {
 	}
 	// Walk out through ever less indented lines, from the edit's first one.
 	at += len(replaced) - len(strings.TrimLeft(replaced, " \t\r\n"))
-	end := at + strings.IndexByte(original[at:]+"\n", '\n')
-	for depth := len(original); end > 0 && depth > 0; {
+	first, _, _ := strings.Cut(original[at:], "\n")
+	for end, depth := at+len(first), len(original); end > 0 && depth > 0; {
 		start := strings.LastIndexByte(original[:end], '\n') + 1
 		line := original[start:end]
 		code := strings.TrimLeft(line, " \t\r")
@@ -52,11 +52,11 @@ func definedOn(line string) string {
 			name := after[:len(after)-len(strings.TrimLeftFunc(after, isWordRune))]
 			next, _ := utf8.DecodeRuneInString(strings.TrimLeft(after[len(name):], " ") + "(")
 			if strings.ContainsRune("([<{", next) {
-				return strings.Clone(plainName(name))
+				return plainName(name)
 			}
 		default:
 			if name, isShell := strings.CutSuffix(word, "()"); isShell && after == "{" {
-				return strings.Clone(plainName(name))
+				return plainName(name)
 			}
 		}
 		return ""
@@ -68,7 +68,7 @@ func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode
 // SkillName returns the name of a loaded skill or typed command, without its slash or arguments.
 func SkillName(typed string) string {
 	name, _, _ := strings.Cut(strings.TrimLeft(typed, " /"), " ")
-	return strings.Clone(plainName(name))
+	return plainName(name)
 }
 
 const maxNameBytes = 128
@@ -85,11 +85,10 @@ func plainName(name string) string {
 // Folded is the form in which keywords are looked for.
 // It makes "Wall thickness" and "wall-thickness" equal wall_thickness.
 func Folded(s string) string {
-	folded := []byte(strings.ToLower(s))
-	for i, b := range folded {
-		if b == ' ' || b == '-' {
-			folded[i] = '_'
+	return strings.Map(func(r rune) rune {
+		if r == ' ' || r == '-' {
+			return '_'
 		}
-	}
-	return string(folded)
+		return unicode.ToLower(r)
+	}, s)
 }

@@ -105,8 +105,6 @@ func (c Call) Step(at hubpath.Place, errorClass, errorText string) (step records
 			step.Skill = SkillName(path.Base(folder))
 		}
 	}
-	// Steps outlive their input, which may be a slice of a very long line.
-	step.Tool, step.File, step.Run = strings.Clone(step.Tool), strings.Clone(step.File), strings.Clone(step.Run)
 	return step, scripts
 }
 

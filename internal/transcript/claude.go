@@ -311,11 +311,12 @@ func (row *claudeRow) assistant(r *reader) {
 	if len(row.id.Bare()) == 0 || row.id.Is("REDACTED") {
 		key = row.key(r).and([]byte(KindUsage))
 	}
-	if !r.isNewUsage(key, row.usage) {
-		return
+	if !row.model.Is(r.State.Model) {
+		r.State.Model = row.model.Text()
 	}
-	r.State.Model = row.model.Text()
-	claudeUsage(r, key, r.State.Model, row.usage)
+	if r.isNewUsage(key, row.usage) {
+		claudeUsage(r, key, r.State.Model, row.usage)
+	}
 }
 
 func (row *claudeRow) call(r *reader, b claudeBlock, index int) {

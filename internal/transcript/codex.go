@@ -188,6 +188,9 @@ func codexSaid(r *reader, kind Kind, id, words skim.Value) {
 
 // codexUsage takes the cached tokens out of the input, of which Codex counts them as a part.
 func codexUsage(r *reader, key Key, model string, usage skim.Value) {
+	if !r.isNewUsage(key, usage) {
+		return
+	}
 	read, written := tokens(usage.Get("cached_input_tokens")), tokens(usage.Get("cache_write_input_tokens"))
 	r.usage(key, Usage{
 		Model:     cmp.Or(model, r.State.Model),

@@ -125,7 +125,7 @@ func readGemini(r *reader, data []byte) bool {
 	default:
 		r.emit(Event{Kind: KindReply, Key: key, content: said})
 	}
-	if usage.Get("input") != nil {
+	if usage.Get("input") != nil && r.isNewUsage(key, usage) {
 		cached := tokens(usage.Get("cached"))
 		r.usage(key.and([]byte(KindUsage)), Usage{
 			Model:     model.Text(),

@@ -46,8 +46,6 @@ type reader struct {
 	subagent string
 	origin   string
 
-	lastUsage Key
-
 	event  Event
 	blocks []claudeBlock
 }
@@ -167,19 +165,14 @@ func (r *reader) title(words string) {
 	r.Session.Title = strings.Clone(text.Cut(text.Line(strings.ToValidUTF8(words, "")), maxTitleRunes))
 }
 
-// isNewUsage spares a format from decoding the counts that each row of one reply repeats.
+// isNewUsage reports whether a request's counts differ from the last, which each row of one reply repeats.
 func (r *reader) isNewUsage(key Key, counts skim.Value) bool {
-	last := r.lastUsage
-	r.lastUsage = key.withText(counts)
-	return r.lastUsage != last
+	last := r.State.Usage
+	r.State.Usage = key.withText(counts)
+	return r.State.Usage != last
 }
 
-func (r *reader) usage(key Key, usage Usage) {
-	if told := key.with(usage.Output); told != r.State.Usage {
-		r.State.Usage = told
-		r.emit(Event{Kind: KindUsage, Key: key, Usage: usage})
-	}
-}
+func (r *reader) usage(key Key, usage Usage) { r.emit(Event{Kind: KindUsage, Key: key, Usage: usage}) }
 
 // call tells of a call, which then waits for its result.
 func (r *reader) call(call *Call, input content) {

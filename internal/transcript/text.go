@@ -120,7 +120,7 @@ func (e *Event) Function() string {
 	// Only the lines that lead up to the edit are decoded. They can be found
 	// as they are, because the edit and the file are escaped alike.
 	file := e.original.Bare()
-	at := bytes.Index(file, replaced.Bare())
+	at := indexOfCode(file, replaced.Bare())
 	for reach := minFunctionBytes; at >= 0 && reach <= maxFunctionBytes; reach *= 8 {
 		start := max(0, at-reach)
 		if start > 0 {
@@ -133,4 +133,15 @@ func (e *Event) Function() string {
 		}
 	}
 	return name
+}
+
+// indexOfCode is bytes.Index, which is quick only if the first byte is rare. Code starts with a letter or a space.
+func indexOfCode(file, part []byte) int {
+	isRare := func(r rune) bool { return r >= '0' && r <= '9' || r >= 'A' && r <= 'Z' }
+	common := min(max(bytes.IndexFunc(part, isRare), 0), len(file))
+	at := bytes.Index(file[common:], part[common:])
+	if at < 0 || bytes.HasPrefix(file[at:], part) {
+		return at
+	}
+	return bytes.Index(file, part)
 }

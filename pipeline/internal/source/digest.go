@@ -26,14 +26,18 @@ type digester struct {
 	personal bool                     // for Personal, which keeps some words and needs no requests or functions
 	writers  map[string]*streamWriter // by session
 	// open are the calls that wait for their result, with the streams that they belong in.
-	open []openCall
-	runs map[plainRun]Action
+	open  []openCall
+	known knownCalls
 }
 
 // digestOf reads a file, or only its new part if earlier still describes the rest.
 // With an error it returns what came before the error.
-func (l *loader) digestOf(ctx context.Context, f transcript.File, earlier *digest) (_ *digest, read int64, err error) {
-	d := digester{digest: &digest{}, file: f, tags: l.tags, personal: l.personal, writers: map[string]*streamWriter{}}
+func (l *loader) digestOf(
+	ctx context.Context, f transcript.File, earlier *digest, known knownCalls,
+) (_ *digest, read int64, err error) {
+	d := digester{
+		digest: &digest{}, file: f, tags: l.tags, personal: l.personal, known: known, writers: map[string]*streamWriter{},
+	}
 	if earlier != nil && !earlier.Forgotten && earlier.Size < f.Size && f.Resumes(&earlier.Cursor) {
 		d.digest = earlier
 		for _, s := range d.Streams {

@@ -37,7 +37,7 @@ func FuzzAnyFileMakesConsistentSessions(f *testing.F) {
 		a := &accounts{}
 		for _, format := range []*transcript.Format{transcript.FormatIn("transcripts"), nil} {
 			file := transcript.File{Format: format, Path: name, Name: filepath.Base(name), Size: int64(len(data))}
-			d, _, err := (&loader{}).digestOf(t.Context(), file, nil)
+			d, _, err := (&loader{}).digestOf(t.Context(), file, nil, knownCalls{})
 			require.NoError(t, err)
 			a.streams = append(a.streams, d.Streams...)
 		}

@@ -37,8 +37,11 @@ func (l *loader) readRaw(ctx context.Context, listed []transcript.File) (files [
 	changed = changed || len(stale) > 0 || len(cached) != len(files)
 	// The largest first, so that no core is left alone with one at the end.
 	slices.SortFunc(stale, func(a, b *rawFile) int { return cmp.Compare(b.Size, a.Size) })
-	bytesRead, err := cores.Map(ctx, stale, func(file *rawFile) (read int64) {
-		file.digest, read, file.err = l.digestOf(ctx, file.File, file.digest)
+	bytesRead, err := cores.MapWith(ctx, stale, func(known *knownCalls, file *rawFile) (read int64) {
+		if *known == nil {
+			*known = knownCalls{}
+		}
+		file.digest, read, file.err = l.digestOf(ctx, file.File, file.digest, *known)
 		if !l.reaches(file.digest) {
 			file.digest = file.digest.forget()
 		}

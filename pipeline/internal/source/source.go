@@ -111,7 +111,7 @@ type Action struct {
 	records.Step
 	Op      toolcall.Op
 	Agent   string // the subagent that made the call
-	Detail  string `json:"-"` // what detail made of it; only transcripts tell
+	Detail  string `json:"-"` // a packed mistake.Seen; only transcripts tell
 	Outside bool   // its file or script is known to be no part of the project
 	Asked   bool   // the user was asked leave for it; only traces tell
 	Again   bool   // the hook found it identical to the call before

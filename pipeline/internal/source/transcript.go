@@ -9,7 +9,6 @@ import (
 
 	"hubsync/internal/codefile"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
 	"hubsync/internal/toolcall"
 	"hubsync/internal/transcript"
 	"hubsync/internal/wrkid"
@@ -29,7 +28,6 @@ type openCall struct {
 }
 
 func (d *digester) transcript(ctx context.Context) error {
-	d.runs = map[plainRun]Action{}
 	err := d.file.Read(ctx, &d.Cursor, d.event)
 	// The cursor's waiting calls and title are private text. Without the calls, the file has to be read again.
 	if len(d.open) > 0 {
@@ -136,36 +134,6 @@ func (d *digester) result(w *streamWriter, e *transcript.Event) {
 	w.addCall(&f, call, symbol, e.Time.Sub(call.Time))
 }
 
-// maxRemembered bounds the shell calls of one file whose actions are remembered.
-const maxRemembered = 1 << 10
-
-// plainRun is a shell call that went well and whose output tells nothing.
-type plainRun struct{ tool, command, dir string }
-
-// finished returns the action of a call, given its result.
-func (d *digester) finished(e *transcript.Event) Action {
-	call, class, output := e.Call, string(e.Outcome), ""
-	// Only among several commands can one fail unnoticed.
-	if e.Outcome == transcript.Failed || strings.ContainsAny(call.Command, "|;&\n") {
-		output = e.Ends(transcript.OutputEndBytes)
-	}
-	if e.Outcome == transcript.Failed {
-		class = toolcall.FailureClass(output)
-	}
-	// Sessions run the same tests again and again, and parsing a command is slow.
-	run := plainRun{call.Tool, call.Command, call.Dir}
-	isPlain := call.Op == toolcall.Shell && class == "" && output == ""
-	if action, known := d.runs[run]; known && isPlain {
-		return action
-	}
-	action := actionOf(call, class, output)
-	action.Detail = detail(e, output, d.personal)
-	if isPlain && len(d.runs) < maxRemembered {
-		d.runs[run] = action
-	}
-	return action
-}
-
 // closeCalls records the calls that have no result. One that comes after all takes the call's place.
 func (d *digester) closeCalls() {
 	for _, open := range d.open {
@@ -174,11 +142,6 @@ func (d *digester) closeCalls() {
 		open.writer.addCall(&f, open.Call, "", 0)
 	}
 	d.open = d.open[:0]
-}
-
-func actionOf(call *transcript.Call, class, output string) Action {
-	step, _ := call.Step(hubpath.Place{Cwd: call.Dir}, class, output)
-	return Action{Step: step, Op: call.Op}
 }
 
 // subagentOf spells a subagent as hooks do, without the prefix of its file's name.

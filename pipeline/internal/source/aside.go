@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"hubsync/internal/mistake"
-	"hubsync/internal/toolcall"
 	"hubsync/internal/transcript"
 )
 
@@ -18,27 +17,6 @@ const (
 
 // maxRequestBytes is more than anyone types again and again. What is longer is pasted, or a front end's.
 const maxRequestBytes = 300
-
-// detail returns what the digest keeps of a finished call, beside its step: a packed mistake.Seen. output is
-// the ends of what a shell call or a failure printed. Only with words may it keep private text.
-func detail(result *transcript.Event, output string, words bool) string {
-	call := result.Call
-	if call.Op != toolcall.Shell && result.Outcome != transcript.Failed {
-		return ""
-	}
-	// What a refused call answers is not the command's doing.
-	if result.Outcome != transcript.Failed && result.Outcome != transcript.Succeeded {
-		output = ""
-	}
-	seen := mistake.Observe(mistake.Call{
-		Tool: call.Tool, Command: call.Command, File: call.Path, Name: call.Skill, Dir: call.Dir,
-		Output: output, Failed: result.Outcome == transcript.Failed,
-	})
-	if !words {
-		seen.Quote = ""
-	}
-	return seen.Pack()
-}
 
 // asideOf returns what the digest keeps of any event, if anything. Its Time and Source are filled in later.
 func asideOf(e *transcript.Event, words bool) (_ Aside, found bool) {
