@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/swap"
@@ -61,7 +62,10 @@ func Open(ctx context.Context, h *hub.Hub) (*Syncer, error) {
 	if err != nil {
 		return nil, err
 	}
+	var asking sync.WaitGroup
+	asking.Go(func() { h.AskGit(ctx) })
 	s.config, err = s.repo.Config(ctx)
+	asking.Wait()
 	if err != nil {
 		return nil, err
 	}

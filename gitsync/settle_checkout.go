@@ -47,15 +47,16 @@ func (s *Syncer) abandonCheckout(ctx context.Context) error {
 	if err != nil || len(last.Blobs) == 0 {
 		return err
 	}
+	// The first look keeps hubsync from taking the lock in the middle of the user's rebase.
+	if due, err := s.mayAbandon(ctx, last); !due {
+		return err
+	}
 	index, err := s.draftIndex(ctx)
 	if err != nil {
 		return err
 	}
 	defer index.release()
-	head, headErr := s.objects.Resolve("HEAD")
-	state, stateErr := s.repo.State(ctx)
-	err = errors.Join(headErr, stateErr)
-	if err != nil || last.Head == head.String() || state.Paused != "" {
+	if due, err := s.mayAbandon(ctx, last); !due {
 		return err
 	}
 	written, err := s.stillAsWritten(ctx, last)
@@ -80,6 +81,16 @@ func (s *Syncer) abandonCheckout(ctx context.Context) error {
 		return err
 	}
 	return os.Remove(note)
+}
+
+// mayAbandon reports whether HEAD has left where a checkout started, and no command of the user's is paused.
+func (s *Syncer) mayAbandon(ctx context.Context, last unfinishedCheckout) (bool, error) {
+	head, err := s.objects.Resolve("HEAD")
+	if err != nil || last.Head == head.String() {
+		return false, err
+	}
+	state, err := s.repo.State(ctx)
+	return err == nil && state.Paused == "", err
 }
 
 // stillAsWritten returns the paths of a checkout whose files are there, and have not been edited since.

@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"golang.org/x/sync/errgroup"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -27,8 +28,15 @@ func (t *settler) checkWayIsClear(ctx context.Context) error {
 	if len(t.forGit)+len(t.guarded) == 0 {
 		return nil
 	}
+	// Each of the two has to read the whole index.
+	var unmerged []string
+	var listing errgroup.Group
+	listing.Go(func() (err error) {
+		unmerged, err = t.worktree.Unmerged(ctx)
+		return err
+	})
 	index, err := t.worktree.Index(ctx, slices.Concat(t.forGit, t.guarded))
-	if err != nil {
+	if err := cmp.Or(err, listing.Wait()); err != nil {
 		return err
 	}
 	working, err := t.workingVersions(ctx, index)
@@ -58,23 +66,18 @@ func (t *settler) checkWayIsClear(ctx context.Context) error {
 		return hint.With(fmt.Errorf("your own changes or files are in the way of %s", text.List(obstacles, 20)),
 			"commit, stash or move them, then run `hubsync push` or `hubsync pull`")
 	}
-	return t.checkNothingUnmerged(ctx)
+	return t.checkNothingUnmerged(unmerged)
 }
 
 // checkNothingUnmerged finds a conflict without a merge in progress, as from git stash pop.
 // Git updates no file beside one.
-func (t *settler) checkNothingUnmerged(ctx context.Context) error {
-	if len(t.outdated) == 0 {
-		return nil
-	}
-	listing, err := t.repo.Do(ctx, git.Request{Args: []string{"ls-files", "--unmerged", "-z"}})
-	for _, line := range git.Fields(listing) {
-		_, path, _ := strings.Cut(line, "\t")
-		if _, resolved := t.index[path]; !resolved {
+func (t *settler) checkNothingUnmerged(unmerged []string) error {
+	for _, path := range unmerged {
+		if _, resolved := t.index[path]; !resolved && len(t.outdated) > 0 {
 			return hint.With(fmt.Errorf("%s has an unresolved conflict", path), "resolve it, then run `hubsync pull`")
 		}
 	}
-	return err
+	return nil
 }
 
 // currentVersion returns the version that a path is at, if nothing of the user's is in it.

@@ -15,10 +15,15 @@ import (
 func (a *app) sync(
 	ctx context.Context, idle string, run func(*hub.Hub, *gitsync.Syncer) (publish.Result, error),
 ) error {
-	h, err := a.openHub()
+	h, err := a.locateHub()
 	if err != nil {
 		return err
 	}
+	h.NoGit = true // gitsync.Open puts its questions to git all at once
+	if err := h.LoadConfig(); err != nil {
+		return err
+	}
+	a.warn(h.Warnings...)
 	syncer, err := gitsync.Open(ctx, h)
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"path/filepath"
 	"strings"
 )
 
@@ -32,15 +31,15 @@ var pausedSigns = []struct{ line, command string }{
 // State asks git, since where it keeps these things depends on its version and on the repository's format.
 // Only the long form of git status tells of them all.
 func (r Repo) State(ctx context.Context) (State, error) {
-	// With an index and a path that do not exist, git compares no files.
+	// With a path that does not exist, git compares no files.
 	const nothing = "hubsync-asks-for-no-file"
 	report, err := r.Do(ctx, Request{
 		Args: []string{
 			"-c", "color.status=false", "-c", "status.displayCommentPrefix=false", "-c", "core.fsmonitor=",
-			"-c", "status.submoduleSummary=false",
+			"-c", "status.submoduleSummary=false", "-c", "core.preloadIndex=false",
 			"status", "--long", "--untracked-files=no", "--ignore-submodules", "--no-ahead-behind", "--", nothing,
 		},
-		Env: []string{"LC_ALL=C", "GIT_INDEX_FILE=" + filepath.Join(r.Dir, nothing)},
+		Env: []string{"LC_ALL=C"},
 	})
 	var state State
 	for line := range strings.Lines(string(report)) {

@@ -86,6 +86,14 @@ func (h *Hub) OnBranch(ctx context.Context) (bool, error) {
 	return head == "refs/heads/"+branch, nil
 }
 
+// AskGit ends NoGit, and completes a config that was loaded under it.
+func (h *Hub) AskGit(ctx context.Context) {
+	h.NoGit = false
+	if h.branchAssumed {
+		h.Config.Branch, h.branchAssumed = h.defaultBranch(ctx, h.Config.Remote), false
+	}
+}
+
 const usualBranch = "main"
 
 // defaultBranch asks git which branch the remote had checked out when it was cloned.

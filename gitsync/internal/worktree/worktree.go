@@ -110,3 +110,13 @@ func (t *Tree) Index(ctx context.Context, names []string) (map[string]IndexEntry
 	}
 	return entries, err
 }
+
+// Unmerged returns the paths that have a conflict in the index.
+func (t *Tree) Unmerged(ctx context.Context) (names []string, err error) {
+	listing, err := t.Repo.Do(ctx, git.Request{Args: []string{"ls-files", "--unmerged", "-z"}})
+	for _, line := range git.Fields(listing) {
+		_, name, _ := strings.Cut(line, "\t")
+		names = append(names, name)
+	}
+	return names, err
+}
