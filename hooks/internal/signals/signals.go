@@ -150,7 +150,7 @@ func (r *recorder) call(call event.Call, errorClass string) {
 	traced := records.Call{
 		Time: records.Time{Time: r.now}, SessionID: r.event.SessionID, AgentID: r.event.AgentID, ToolUseID: call.ID,
 		Step: step, WRK: r.activeWRK(), PlanMode: r.event.PlanMode, Asked: r.answerRequest(call, step),
-		Again: r.isLastCallAgain(call) && errorClass == "" && !toolcall.IsEdit(step.Tool),
+		Again: r.isLastCallAgain(call, step),
 	}
 	r.tag(step.File + "\n" + call.Input.Get("command").Str)
 	if toolcall.IsEdit(step.Tool) && !outside {
@@ -165,7 +165,11 @@ func (r *recorder) call(call event.Call, errorClass string) {
 
 // isLastCallAgain reports whether a call is identical to the one before, and remembers it for the next.
 // A command that printed something new got somewhere, as one does that watches a build.
-func (r *recorder) isLastCallAgain(call event.Call) bool {
+func (r *recorder) isLastCallAgain(call event.Call, step records.Step) bool {
+	if step.Failed != "" || toolcall.IsEdit(step.Tool) {
+		r.state.LastCall = 0
+		return false
+	}
 	parts := []string{r.event.AgentID, call.Tool, call.Input.Raw, call.Response.Get("stdout").Raw}
 	last := r.state.LastCall
 	r.state.LastCall = crc32.ChecksumIEEE([]byte(strings.Join(parts, "\x00")))
