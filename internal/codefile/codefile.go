@@ -6,15 +6,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"hubsync/internal/text"
 )
 
 // IsSource reports whether file is program code that a test could cover, and is not itself a test.
 func IsSource(file string) bool {
-	switch stem(file) {
-	case "__init__", "setup", "conftest":
-		return false
-	}
-	return isCode(file) && !IsTest(file)
+	return isCode(file) && !IsTest(file) && !text.Among(stem(file), "__init__ setup conftest")
 }
 
 func isCode(file string) bool {
@@ -33,7 +31,7 @@ func IsTest(file string) bool {
 }
 
 func isTestFolder(name string) bool {
-	return slices.Contains([]string{"test", "tests", "spec", "__tests__", "e2e"}, strings.ToLower(name))
+	return text.Among(strings.ToLower(name), "test tests spec __tests__ e2e")
 }
 
 // Module returns the name that a source file shares with its own test: "tide"
@@ -47,14 +45,12 @@ func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.
 
 func withoutTestMark(stem string) (name string, marked bool) {
 	for _, prefix := range []string{"test_", "test-"} {
-		name, marked = strings.CutPrefix(stem, prefix)
-		if marked {
+		if name, marked := strings.CutPrefix(stem, prefix); marked {
 			return name, true
 		}
 	}
 	for _, suffix := range []string{"_test", "-test", ".test", "_tests", ".Tests", "_spec", ".spec", "Tests", "Test"} {
-		name, marked = strings.CutSuffix(stem, suffix)
-		if marked {
+		if name, marked := strings.CutSuffix(stem, suffix); marked {
 			return name, true
 		}
 	}

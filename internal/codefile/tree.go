@@ -44,9 +44,8 @@ func testsIn(files fs.FS) (tests []string) {
 
 // isBorrowed reports whether a folder holds other people's code, or the state of some tool.
 func isBorrowed(folder string) bool {
-	borrowed := []string{".git", "node_modules", ".venv", "venv", "site-packages", "vendor", ".worktrees"}
-	return slices.Contains(borrowed, path.Base(folder)) ||
-		slices.Contains([]string{".claude/state", ".claude/work-queue", ".claude/worktrees"}, folder)
+	return text.Among(path.Base(folder), ".git node_modules .venv venv site-packages vendor .worktrees") ||
+		text.Among(folder, ".claude/state .claude/work-queue .claude/worktrees")
 }
 
 var (
@@ -70,7 +69,7 @@ func (t *Tree) NeedsTest(file string) bool {
 	}
 	var defined []string
 	for _, match := range definition().FindAllStringSubmatch(code, -1) {
-		if !slices.Contains([]string{"main", "init", "__init__"}, match[1]) {
+		if !text.Among(match[1], "main init __init__") {
 			defined = append(defined, match[1])
 		}
 	}

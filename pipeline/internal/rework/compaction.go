@@ -3,12 +3,13 @@ package rework
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"cmp"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -55,15 +56,11 @@ func compact(_ context.Context, in *phase.Input) (note string, _ error) {
 func readMeta(edits *phase.Edits) ([]byte, text.Style, error) {
 	raw, err := edits.Read(hub.TrendMetaFile)
 	meta, style := text.Decode(raw)
-	switch {
-	case err != nil:
-		return nil, style, err
-	case len(bytes.TrimSpace(meta)) == 0:
-		return []byte("{}"), style, nil
-	case !gjson.ValidBytes(meta) || !gjson.ParseBytes(meta).IsObject():
-		return nil, style, errors.New("not a JSON object")
+	if err != nil || len(bytes.TrimSpace(meta)) == 0 {
+		return []byte("{}"), style, err
 	}
-	return meta, style, stored.CheckVersion("it", int(gjson.GetBytes(meta, "version").Int()), metaVersion)
+	object, err := phase.ParseObject(meta)
+	return meta, style, cmp.Or(err, stored.CheckVersion("it", int(object.Get("version").Int()), metaVersion))
 }
 
 func byQuarter(in *phase.Input) map[string]map[string]int {

@@ -54,7 +54,8 @@ func skillGaps(_ context.Context, in *phase.Input, recent phase.Recent) (found [
 }
 
 func isLong(w *workflow, in *phase.Input) bool {
-	return w.calls > in.Config.WorkflowCalls && w.Count >= in.Config.WorkflowRuns && w.variety() >= minVariety
+	variety := len(phase.Distinct(w.steps, (*mark).String))
+	return w.calls > in.Config.WorkflowCalls && w.Count >= in.Config.WorkflowRuns && variety >= minVariety
 }
 
 // followsSkill reports whether a workflow and some skill mostly come together. A
@@ -97,7 +98,7 @@ func withoutDocumented(workflows []*workflow, files fs.FS) []*workflow {
 func (w *workflow) isNamedIn(skill string) bool {
 	steps := w.telling
 	if len(steps) == 0 {
-		steps = w.programs
+		steps = labels(phase.Where(w.steps, func(m *mark) bool { return m.shell }))
 	}
 	isMissing := func(step string) bool { return !codefile.HasWord(skill, strings.ToLower(path.Base(step))) }
 	return len(steps) > 0 && !slices.ContainsFunc(steps, isMissing)

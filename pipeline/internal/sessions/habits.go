@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -23,16 +22,16 @@ import (
 var habitRules = []phase.Rule{{
 	Name: "failing-call", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(failingCalls),
 	Advice:  "Remove the cause, tell sessions what to use instead, or have a hook check for it before the call.",
-	Measure: phase.BySession(failsAgain), Decides: true,
+	Measure: phase.BySession(failsAgain), Decides: true, Pure: true,
 }, {
 	Name: "repetitive-call", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(repetitiveCalls),
 	Advice:  "Write a script that does the whole batch in one call.",
-	Measure: phase.BySession(hasBurst), Decides: true,
+	Measure: phase.BySession(hasBurst), Decides: true, Pure: true,
 }, {
 	Name: "recurring-sequence", Phase: phase.Candidates, Input: phase.Sessions,
 	Check:   phase.EachProject(recurringSequences),
 	Advice:  "Write a script that runs these steps.",
-	Measure: phase.BySession(doneByHand), Decides: true,
+	Measure: phase.BySession(doneByHand), Decides: true, Pure: true,
 }}
 
 // habit returns the finding of something seen in several sessions, as a candidate of some type.
@@ -54,11 +53,9 @@ func habit(
 func repetitiveCalls(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
 	tally, programs := phase.Tally[string]{}, map[string]string{}
 	for session, lane := range recent.Lanes() {
-		for first, times := range bursts(lane, in.Config.RepetitiveCalls) {
-			subject, sighting := burstSubject(first), phase.Saw(session, first)
-			sighting.Times = times
-			tally.Add(subject, sighting)
-			programs[subject] = label(first.Action)
+		for _, burst := range bursts(lane, in.Config.RepetitiveCalls) {
+			tally.Add(burstSubject(burst), phase.Saw(session, burst))
+			programs[burstSubject(burst)] = label(burst.Action)
 		}
 	}
 	for subject, seen := range tally.InAtLeast(in.Config.HabitSessions) {
@@ -69,25 +66,25 @@ func repetitiveCalls(_ context.Context, in *phase.Input, recent phase.Recent) (f
 	return found
 }
 
-// bursts yields the first step and the length of each long run of one command that works.
-func bursts(lane []source.Step, atLeast int) iter.Seq2[source.Step, int] {
-	return func(yield func(source.Step, int) bool) {
-		for len(lane) > 0 {
-			first, times := lane[0], 0
-			if isEveryday(first.Action) {
-				lane = lane[1:]
-				continue
-			}
-			for name := command(first); len(lane) > 0 && command(lane[0]) == name; lane = lane[1:] {
-				if lane[0].Failed == "" {
-					times += int(lane[0].Times)
-				}
-			}
-			if times >= max(atLeast, 2) && !yield(first, times) {
-				return
+// bursts returns the long runs of one command, each as its first step with the number of calls that worked.
+func bursts(lane []source.Step, atLeast int) (found []source.Step) {
+	for len(lane) > 0 {
+		burst := lane[0]
+		if isEveryday(burst.Action) {
+			lane = lane[1:]
+			continue
+		}
+		burst.Times = 0
+		for name := command(burst); len(lane) > 0 && command(lane[0]) == name; lane = lane[1:] {
+			if lane[0].Failed == "" {
+				burst.Times += lane[0].Times
 			}
 		}
+		if int(burst.Times) >= max(atLeast, 2) {
+			found = append(found, burst)
+		}
 	}
+	return found
 }
 
 // command names a call with its subcommands, where a transcript tells them. One program may do many unrelated things.
@@ -100,13 +97,11 @@ func command(step source.Step) string {
 	return label(step.Action)
 }
 
-func burstSubject(first source.Step) string { return "repeated " + command(first) + " calls" }
+func burstSubject(burst source.Step) string { return "repeated " + command(burst) + " calls" }
 
 func hasBurst(in *phase.Input, finding phase.Finding, session *source.Session) (chance, hit bool) {
-	for first := range bursts(session.Steps, in.Config.RepetitiveCalls) {
-		hit = hit || burstSubject(first) == finding.Subject
-	}
-	return true, hit
+	subjects := phase.Map(bursts(session.Steps, in.Config.RepetitiveCalls), burstSubject)
+	return true, slices.Contains(subjects, finding.Subject)
 }
 
 // failingCalls finds a tool or program that mostly fails, and in the same way.

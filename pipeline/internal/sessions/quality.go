@@ -11,22 +11,22 @@ import (
 )
 
 var qualityRules = []phase.Rule{{
-	Name: "context-pollution", Phase: phase.Insights,
+	Name: "context-pollution", Phase: phase.Insights, Pure: true,
 	Input:  having(namesWork, "old records take their ids from the git log"),
 	Check:  scoring(namesWork, contextPollution, "took up unrelated items without /clear"),
 	Advice: "Use /clear between unrelated work items.",
 }, {
-	Name: "plan-mode-skipped", Phase: phase.Insights,
+	Name: "plan-mode-skipped", Phase: phase.Insights, Pure: true,
 	Input:  having(namesWork, "old records do not say which item an edit was for"),
 	Check:  scoring(namesWork, planModeSkipped, "edited several files without a plan"),
 	Advice: "Plan first when a work item touches several files.",
 }, {
-	Name: "agent-loop", Phase: phase.Insights,
+	Name: "agent-loop", Phase: phase.Insights, Pure: true,
 	Input:  having(anySession, "old records list no tool calls"),
 	Check:  scoring(anySession, agentLoops, "repeated a call without progress"),
 	Advice: "When the same call keeps failing, stop and break the task down.",
 }, {
-	Name: "scope-too-large", Phase: phase.Insights,
+	Name: "scope-too-large", Phase: phase.Insights, Pure: true,
 	Input:  having(namesWork, "old records count a whole machine's calls"),
 	Check:  scoring(namesWork, scopeTooLarge, "went past pipeline.scope_calls before a commit"),
 	Advice: "Commit early, and split a work item that is too large for that.",

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"math"
+	"sort"
+
 	"hubsync/internal/candidates"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
@@ -20,10 +23,9 @@ const maxWorkflowSteps = 16
 // workflow is a sequence of steps that was carried out several times.
 type workflow struct {
 	phase.Seen
-	steps    []string
-	telling  []string // the steps that are not everyday work, once each and in order
-	programs []string // the steps that are shell calls
-	calls    int      // in the shortest run
+	steps   []*mark
+	telling []string // the steps that are not everyday work, once each and in order
+	calls   int      // in the shortest run
 }
 
 // name leaves out the everyday steps where it can. They vary at the edges from
@@ -32,15 +34,13 @@ func (w *workflow) name() string {
 	if len(w.telling) > 0 {
 		return "workflow " + strings.Join(w.telling, " → ")
 	}
-	return "workflow " + strings.Join(w.steps, " → ")
+	return "workflow " + strings.Join(labels(w.steps), " → ")
 }
 
 func (w *workflow) summary() string {
 	return fmt.Sprintf("done by hand %s %s, taking at least %s: %s",
-		text.Count(w.Count, "time"), w.InSessions(), text.Count(w.calls, "call"), strings.Join(w.steps, " → "))
+		text.Count(w.Count, "time"), w.InSessions(), text.Count(w.calls, "call"), strings.Join(labels(w.steps), " → "))
 }
-
-func (w *workflow) variety() int { return len(slices.Compact(slices.Sorted(slices.Values(w.steps)))) }
 
 // recurringSequences finds short workflows. Longer ones call for a skill, and are the audit's.
 func recurringSequences(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
@@ -66,22 +66,20 @@ func doneByHand(_ *phase.Input, finding phase.Finding, session *source.Session) 
 	return true, len(steps) == 0
 }
 
-// tape is every lane of every session, end to end, with a repeated step as one cell.
+// tape is every lane of every session, end to end, with a repeated step as one cell. A cell without a mark lies
+// around each lane, so that no workflow runs from one into the next.
 type tape struct {
 	phase.Recent
 	cells []cell
-	marks []mark
+	marks []*mark
 	lanes []lane
 }
 
 type cell struct {
-	mark        int32 // a place in marks, or gap
-	calls       int32
-	lane, first int32 // where the step is
+	mark  *mark
+	calls int32
+	first int32 // the step's place in its lane
 }
-
-// gap lies around each lane, so that no workflow runs from one into the next.
-const gap = -1
 
 // mark is one kind of step.
 type mark struct {
@@ -89,6 +87,10 @@ type mark struct {
 	everyday, shell bool
 	places          []int // on the tape, for a mark that is not everyday
 }
+
+func (m *mark) String() string { return m.label }
+
+func labels(marks []*mark) []string { return phase.Map(marks, (*mark).String) }
 
 type lane struct {
 	session    *source.Session
@@ -102,55 +104,55 @@ func newTape(recent phase.Recent) *tape {
 	for _, session := range recent.Sessions {
 		size += len(recent.Steps(session)) + 1
 	}
-	t := &tape{Recent: recent, cells: append(make([]cell, 0, size), cell{mark: gap})}
-	known := map[string]int32{}
+	t := &tape{Recent: recent, cells: make([]cell, 1, size)}
+	known := map[string]*mark{}
 	for session, steps := range recent.Lanes() {
 		start := len(t.cells)
 		for i, step := range steps {
-			m, ok := known[label(step.Action)]
-			if !ok {
-				m = int32(len(t.marks))
-				known[label(step.Action)] = m
-				t.marks = append(t.marks,
-					mark{label: label(step.Action), everyday: isEveryday(step.Action), shell: step.Run != ""})
+			m := known[label(step.Action)]
+			if m == nil {
+				m = &mark{label: label(step.Action), everyday: isEveryday(step.Action), shell: step.Run != ""}
+				known[m.label], t.marks = m, append(t.marks, m)
 			}
 			if last := &t.cells[len(t.cells)-1]; last.mark == m {
 				last.calls += step.Times
 				continue
 			}
-			if !t.marks[m].everyday {
-				t.marks[m].places = append(t.marks[m].places, len(t.cells))
+			if !m.everyday {
+				m.places = append(m.places, len(t.cells))
 			}
-			t.cells = append(t.cells, cell{mark: m, calls: step.Times, lane: int32(len(t.lanes)), first: int32(i)})
+			t.cells = append(t.cells, cell{m, step.Times, int32(i)})
 		}
-		whole := len(steps) == len(session.Steps)
-		t.lanes = append(t.lanes, lane{session, steps[0].Agent, whole, start, len(t.cells)})
-		t.cells = append(t.cells, cell{mark: gap})
+		t.lanes = append(t.lanes, lane{session, steps[0].Agent, len(steps) == len(session.Steps), start, len(t.cells)})
+		t.cells = append(t.cells, cell{})
 	}
 	return t
+}
+
+func (t *tape) marksAt(start, end int) []*mark {
+	return phase.Map(t.cells[start:end], func(c cell) *mark { return c.mark })
 }
 
 // workflows grows one from each step that is not everyday work, and returns
 // those that were run often enough. No telling step is in two of them.
 func (t *tape) workflows(minRuns int) (found []*workflow) {
+	var all []*workflow
 	for _, m := range t.marks {
 		// Most uses of the step must be in the workflow, or its neighbours are chance.
 		if need := max(minRuns, 2, len(m.places)/2+1); len(m.places) >= need {
-			found = append(found, t.describe(t.grow(m.places, need)))
+			all = append(all, t.describe(t.grow(m.places, need)))
 		}
 	}
-	slices.SortStableFunc(found, func(a, b *workflow) int {
-		return cmp.Or(cmp.Compare(len(b.telling), len(a.telling)), cmp.Compare(b.Count, a.Count),
-			cmp.Compare(len(b.steps), len(a.steps)))
+	slices.SortStableFunc(all, func(a, b *workflow) int {
+		return cmp.Or(len(b.telling)-len(a.telling), b.Count-a.Count, len(b.steps)-len(a.steps))
 	})
-	taken := map[string]bool{}
-	return slices.DeleteFunc(found, func(w *workflow) bool {
-		overlaps := slices.ContainsFunc(w.telling, func(step string) bool { return taken[step] })
-		for _, step := range w.telling {
-			taken[step] = taken[step] || !overlaps
+	var taken []string
+	for _, w := range all {
+		if !slices.ContainsFunc(w.telling, func(step string) bool { return slices.Contains(taken, step) }) {
+			found, taken = append(found, w), append(taken, w.telling...)
 		}
-		return overlaps
-	})
+	}
+	return found
 }
 
 // grow lengthens runs, at their end and then at their start, while enough of them go on alike.
@@ -158,8 +160,8 @@ func (t *tape) grow(starts []int, need int) (runs []int, length int) {
 	runs, length = starts, 1
 	for _, backwards := range []bool{false, true} {
 		for ; length < maxWorkflowSteps; length++ {
-			longer := t.lengthen(runs, length, backwards, need)
-			if longer == nil {
+			longer := t.lengthen(runs, length, backwards)
+			if len(longer) < need {
 				break
 			}
 			runs = longer
@@ -168,15 +170,16 @@ func (t *tape) grow(starts []int, need int) (runs []int, length int) {
 	return runs, length
 }
 
-// lengthen returns the starts of the runs that go on with the commonest next step, or nil if too few do.
-func (t *tape) lengthen(runs []int, length int, backwards bool, need int) (longer []int) {
+// lengthen returns the starts of the runs that go on with the commonest next step.
+func (t *tape) lengthen(runs []int, length int, backwards bool) (longer []int) {
 	neighbour, shift := length, 0
 	if backwards {
 		neighbour, shift = -1, -1
 	}
-	votes, best := map[int32]int{}, int32(gap)
+	var best *mark
+	votes := map[*mark]int{}
 	for _, start := range runs {
-		if m := t.cells[start+neighbour].mark; m != gap {
+		if m := t.cells[start+neighbour].mark; m != nil {
 			votes[m]++
 			if votes[m] > votes[best] {
 				best = m
@@ -184,7 +187,7 @@ func (t *tape) lengthen(runs []int, length int, backwards bool, need int) (longe
 		}
 	}
 	// An everyday step is next to anything often enough, so it has to be there nearly always.
-	if best == gap || t.marks[best].everyday && 5*votes[best] < 4*len(runs) {
+	if best == nil || best.everyday && 5*votes[best] < 4*len(runs) {
 		return nil
 	}
 	for _, start := range runs {
@@ -193,35 +196,21 @@ func (t *tape) lengthen(runs []int, length int, backwards bool, need int) (longe
 			longer = append(longer, start+shift)
 		}
 	}
-	if len(longer) < need {
-		return nil
-	}
 	return longer
 }
 
 // sameSessions returns the workflows that make up the whole of several sessions.
 // Everyday steps count here: open-ended work seldom takes the same course twice.
 func (t *tape) sameSessions(minRuns int) (found []*workflow) {
-	var shapes []string
-	starts := map[string][]int{}
-	for _, l := range t.lanes {
-		if l.end-l.start > maxWorkflowSteps || !l.whole {
-			continue
-		}
-		shape := phase.Map(t.cells[l.start:l.end], func(c cell) int32 { return c.mark })
-		key := fmt.Sprint(shape, changedCode(l.session))
-		starts[key] = append(starts[key], l.start)
-		if len(starts[key]) == max(minRuns, 2) {
-			shapes = append(shapes, key)
+	short := phase.Where(t.lanes, func(l lane) bool { return l.whole && l.end-l.start <= maxWorkflowSteps })
+	course := func(l lane) string { return fmt.Sprint(t.marksAt(l.start, l.end), changedCode(l.session)) }
+	for _, alike := range phase.InOrder(phase.GroupBy(short, course)) {
+		if len(alike) >= max(minRuns, 2) {
+			starts := phase.Map(alike, func(l lane) int { return l.start })
+			found = append(found, t.describe(starts, alike[0].end-alike[0].start))
 		}
 	}
-	for _, key := range shapes {
-		l := t.lanes[t.cells[starts[key][0]].lane]
-		if w := t.describe(starts[key], l.end-l.start); len(w.telling) == 0 {
-			found = append(found, w)
-		}
-	}
-	return found
+	return phase.Where(found, func(w *workflow) bool { return len(w.telling) == 0 })
 }
 
 // changedCode returns the edited files of a session that ran tests. Every small
@@ -234,40 +223,29 @@ func changedCode(session *source.Session) []string {
 }
 
 func (t *tape) describe(runs []int, length int) *workflow {
-	w := &workflow{}
-	for _, c := range t.cells[runs[0] : runs[0]+length] {
-		m := t.marks[c.mark]
-		w.steps = append(w.steps, m.label)
-		if !m.everyday && !slices.Contains(w.telling, m.label) {
-			w.telling = append(w.telling, m.label)
-		}
-		if m.shell {
-			w.programs = append(w.programs, m.label)
-		}
-	}
-	for i, start := range runs {
+	w := &workflow{steps: t.marksAt(runs[0], runs[0]+length), calls: math.MaxInt}
+	w.telling = labels(phase.Where(phase.Distinct(w.steps, (*mark).String), func(m *mark) bool { return !m.everyday }))
+	for _, start := range runs {
 		calls := 0
 		for _, c := range t.cells[start : start+length] {
 			calls += int(c.calls)
 		}
-		if i == 0 || calls < w.calls {
-			w.calls = calls
-		}
-		run := t.sighting(t.cells[start])
-		run.Times = 1
-		w.Add(run)
+		w.calls = min(w.calls, calls)
+		w.Add(t.sighting(start))
 	}
 	return w
 }
 
-// sighting finds a cell's step again. To keep the lanes would be to hold most steps twice.
-func (t *tape) sighting(c cell) phase.Sighting {
-	l, before := t.lanes[c.lane], c.first
+// sighting finds the step at a place again, as one run. To keep the lanes would be to hold most steps twice.
+func (t *tape) sighting(place int) phase.Sighting {
+	l := t.lanes[sort.Search(len(t.lanes), func(i int) bool { return t.lanes[i].end > place })]
+	before := t.cells[place].first
 	for _, step := range t.Steps(l.session) {
 		if step.Agent != l.agent {
 			continue
 		}
 		if before == 0 {
+			step.Times = 1
 			return phase.Saw(l.session, step)
 		}
 		before--
