@@ -9,6 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"os"
+	"path/filepath"
+
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
 	"hubsync/pipeline/internal/phase"
@@ -235,4 +238,20 @@ func TestRecordTextIsRedactedAndNeverReachesMemory(t *testing.T) {
 	assert.Empty(t, h.Read(memory.File))
 	assert.Contains(t, h.Read(hub.LearnedPatternsFile), "Always bill")
 	assert.NotContains(t, h.Read(hub.LearnedPatternsFile), "Example Corp")
+}
+
+func TestAPatternSeenOnceIsWordedInTheSingular(t *testing.T) {
+	report := pipelinetest.New(t, pipelinetest.Files{
+		hub.ConfigFile:                       pipelinetest.Config + "pipeline: {pattern_occurrences: 1}\n",
+		hub.PatternsDir + "/patterns_a.json": `{"script_ideas": [{"pattern": "make tide", "count": 1}]}`,
+	}).Learn(4)
+	found := report.Phases.Findings("skill-change")
+	require.Len(t, found, 1)
+	assert.Equal(t, "was typed 1 time", found[0].Summary)
+}
+
+func TestAFileOfReviewsThatCannotBeReadCountsAsDamaged(t *testing.T) {
+	h := pipelinetest.New(t, pipelinetest.Files{reviewsFile: ""})
+	require.NoError(t, os.Truncate(filepath.Join(h.Dir, reviewsFile), 1<<27))
+	assert.Equal(t, 1, h.Learn(4).Sources["pending-reviews"].Damaged)
 }

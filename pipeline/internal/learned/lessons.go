@@ -64,7 +64,9 @@ func topLessons(ctx context.Context, in *phase.Input) phase.Verdict {
 	current := recurring(ctx, in).lessons
 	verdict := phase.Verdict{Note: text.Count(len(current), "recurring lesson")}
 	for _, l := range phase.First(current, 3) {
-		verdict.Add(phase.Finding{Subject: l.Subject, Summary: l.Summary, Count: l.Sessions, Evidence: l.Evidence, Info: true})
+		verdict.Add(phase.Finding{
+			Subject: l.Subject, Summary: l.Summary, Count: l.Sessions, Evidence: l.Evidence, Info: true,
+		})
 	}
 	return verdict
 }

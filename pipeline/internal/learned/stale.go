@@ -98,7 +98,9 @@ func wrongMemory(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 			verdict.Add(phase.Finding{
 				Subject: claim.Subject, Count: flagged, Evidence: claim.Evidence,
 				Summary: fmt.Sprintf("stale on %d nights: %s", flagged, claim.Summary),
-				Item:    &phase.Proposal{Title: "fix: stale memory entry: " + claim.Subject, Priority: phase.Medium, Kind: "memory"},
+				Item: &phase.Proposal{
+					Title: "fix: stale memory entry: " + claim.Subject, Priority: phase.Medium, Kind: "memory",
+				},
 			})
 		}
 	}
