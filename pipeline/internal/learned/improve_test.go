@@ -2,15 +2,14 @@ package learned_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
-
-	"os"
-	"path/filepath"
 
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"

@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"gopkg.in/yaml.v3"
-
-	"slices"
 
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"

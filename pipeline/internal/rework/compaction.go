@@ -2,14 +2,13 @@ package rework
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
-
-	"cmp"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
