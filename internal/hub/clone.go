@@ -88,10 +88,10 @@ func (h *Hub) OnBranch(ctx context.Context) (bool, error) {
 
 // AskGit ends NoGit, and completes a config that was loaded under it.
 func (h *Hub) AskGit(ctx context.Context) {
-	h.NoGit = false
-	if h.branchAssumed {
+	if h.NoGit && h.branchAssumed {
 		h.Config.Branch, h.branchAssumed = h.defaultBranch(ctx, h.Config.Remote), false
 	}
+	h.NoGit = false
 }
 
 const usualBranch = "main"
