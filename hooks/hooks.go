@@ -40,6 +40,7 @@ type Options struct {
 // Handle reads one event and returns what to print: one JSON object, or
 // nothing. The error is for a person to read; the output stands regardless.
 func Handle(ctx context.Context, stdin io.Reader, options Options) (output []byte, err error) {
+	go prepareRecording()
 	c := &call{Options: options}
 	c.try(func() error { return c.handle(ctx, stdin) })
 	err = errors.Join(c.problems...)

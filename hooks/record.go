@@ -3,6 +3,7 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"hubsync/hooks/internal/session"
 	"hubsync/hooks/internal/signals"
 	"hubsync/internal/hubpath"
+	"hubsync/internal/records"
 )
 
 // maxSeen covers the events of parallel calls that can come between an event and its echo.
@@ -33,6 +35,14 @@ func (c *call) record(ctx context.Context) (isEcho bool) {
 		return unrecorded(cmp.Or(recordErr, stateErr))
 	})
 	return isEcho
+}
+
+// prepareRecording has encoding/json study the types that record needs. That is a third of a hook's own work,
+// and another core can do it while this one reads the event and the config.
+func prepareRecording() {
+	for _, value := range []any{session.State{}, records.Call{}, records.Correction{}} {
+		_, _ = json.Marshal(value)
+	}
 }
 
 func unrecorded(err error) error {

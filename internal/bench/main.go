@@ -31,16 +31,16 @@ type benchmark struct {
 // setup is what a benchmark builds its data with. Everything is cleaned up after its row.
 type setup struct {
 	*fleettest.Program
-	whole  *fleettest.Program // cleans up after the last row
-	binary string
-	scale  int  // 1, or 10 for ten times the size
-	alone  bool // the peer does not run, so there is no result of its to agree with
+	whole    *fleettest.Program // cleans up after the last row
+	binaries binaries
+	scale    int  // 1, or 10 for ten times the size
+	alone    bool // the peer does not run, so there is no result of its to agree with
 }
 
 // fleet returns a fleet that runs the binary under test.
 func (s *setup) fleet(names ...string) *fleettest.Fleet {
 	f := fleettest.New(s, names...)
-	f.Binary = s.binary
+	f.Binary = s.binaries.ours
 	return f
 }
 
@@ -65,8 +65,7 @@ func main() {
 	err := fleettest.Run(func(p *fleettest.Program) {
 		wanted, err := regexp.Compile(*pattern)
 		p.Must(err)
-		binary, err := fleettest.Build(p.TempDir())
-		p.Must(err)
+		built := prepareBinaries(p)
 		fmt.Printf("%s/%s, %d cores, %s, scale %d\n\n%s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(),
 			*scale, tableHeader)
 		for _, b := range benchmarks {
@@ -80,7 +79,7 @@ func main() {
 				b.target = cmp.Or(b.largeTarget, b.target)
 			}
 			err := fleettest.Run(func(row *fleettest.Program) {
-				fmt.Println(b.measure(&setup{row, p, binary, *scale, *alone}))
+				fmt.Println(b.measure(&setup{row, p, built, *scale, *alone}))
 			})
 			if err != nil {
 				allRan = false

@@ -162,7 +162,7 @@ func crowd(s *setup) contest {
 
 func aged(s *setup) contest {
 	// The number of pushes is this row's size, so the hub stays small at any scale.
-	small := &setup{s.Program, s.whole, s.binary, 1, s.alone}
+	small := &setup{s.Program, s.whole, s.binaries, 1, s.alone}
 	old, young := newPushHub(small, 2_500, 700, 2, false), newPushHub(small, 2_500, 700, 1, false)
 	for _, m := range slices.Concat(old.fleet.Machines, []*fleettest.Machine{old.fleet.Origin()}) {
 		m.Git("config", "gc.autoDetach", "false") // or it could outlive the benchmark
