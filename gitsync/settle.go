@@ -41,6 +41,7 @@ type settler struct {
 
 	unfinished map[string]string // see unfinishedCheckout
 	cutShort   []string          // the outdated paths that it left missing or half written
+	from, to   objects.Hash      // trees of the outdated paths, as they are and as they are to be
 }
 
 // errHeadMoved means that the user's git got to the checkout first, so that settling has to start over.
@@ -109,8 +110,11 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, options settl
 		drafting.Go(func() error { return index.set(ctx, t.index) })
 	}
 	// This look is under the lock. It comes after the plan, to give a git that has just let go time to move HEAD.
-	obstacle := s.checkMayAdvance(ctx, at, options)
-	if err := cmp.Or(obstacle, planErr, drafting.Wait()); err != nil {
+	err = cmp.Or(s.checkMayAdvance(ctx, at, options), planErr)
+	if err == nil {
+		err = t.beginCheckOut()
+	}
+	if err := cmp.Or(err, drafting.Wait()); err != nil {
 		return err
 	}
 	if err := t.checkOut(ctx, index); err != nil {

@@ -117,8 +117,8 @@ func (t *settler) wasCutShort(path string) bool {
 	return err == nil && len(file.Content) < len(whole) && bytes.HasPrefix(whole, file.Content)
 }
 
-// checkOut has git update the outdated files and their index entries.
-func (t *settler) checkOut(ctx context.Context, index *lockedIndex) error {
+// beginCheckOut notes what git is about to write.
+func (t *settler) beginCheckOut() error {
 	if len(t.outdated) == 0 {
 		return nil
 	}
@@ -127,18 +127,23 @@ func (t *settler) checkOut(ctx context.Context, index *lockedIndex) error {
 			t.unfinished[path] = wanted.Hash.String()
 		}
 	}
-	from, to, treesErr := t.checkoutTrees()
-	noteErr := stored.Write(t.hub.Private(checkoutFile), checkoutVersion,
-		unfinishedCheckout{t.at.head.String(), t.unfinished})
-	if err := errors.Join(treesErr, noteErr); err != nil {
+	if err := t.makeTrees(); err != nil {
 		return err
+	}
+	return stored.Write(t.hub.Private(checkoutFile), checkoutVersion, unfinishedCheckout{t.at.head.String(), t.unfinished})
+}
+
+// checkOut has git update the outdated files and their index entries.
+func (t *settler) checkOut(ctx context.Context, index *lockedIndex) error {
+	if len(t.outdated) == 0 {
+		return nil
 	}
 	for _, path := range t.cutShort {
 		if err := os.Remove(t.hub.Path(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	if err := readTree(ctx, index, from, to); err != nil {
+	if err := readTree(ctx, index, t.from, t.to); err != nil {
 		return hint.With(fmt.Errorf("git could not check out the new files: %w", err),
 			"remove the cause, then run `hubsync pull`, which finishes the checkout")
 	}
@@ -150,18 +155,13 @@ func (t *settler) undoCheckOut(ctx context.Context, index *lockedIndex) error {
 	if len(t.outdated) == 0 {
 		return nil
 	}
-	from, to, err := t.checkoutTrees()
-	if err != nil {
-		return err
-	}
-	if err := readTree(ctx, index, to, from); err != nil {
+	if err := readTree(ctx, index, t.to, t.from); err != nil {
 		return err
 	}
 	return os.Remove(t.hub.Private(checkoutFile))
 }
 
-// checkoutTrees returns trees of the outdated paths, as they are and as they are to be.
-func (t *settler) checkoutTrees() (from, to objects.Hash, err error) {
+func (t *settler) makeTrees() error {
 	wanted := map[string]objects.Entry{}
 	for path := range t.outdated {
 		wanted[path] = t.changes[path].To
@@ -174,7 +174,8 @@ func (t *settler) checkoutTrees() (from, to objects.Hash, err error) {
 	}
 	from, fromErr := t.objects.Edit(rest, t.outdated)
 	to, toErr := t.objects.Edit(rest, wanted)
-	return from, to, errors.Join(fromErr, toErr)
+	t.from, t.to = from, to
+	return errors.Join(fromErr, toErr)
 }
 
 func readTree(ctx context.Context, index *lockedIndex, from, to objects.Hash) error {
