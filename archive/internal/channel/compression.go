@@ -10,11 +10,11 @@ import (
 // Compression is how hard a sender works to save bytes.
 type Compression uint32
 
-// A link starts with None.
+// A link starts with None. Any other number means Light: a peer that asks for 2 cannot undo packed messages.
 const (
-	None   Compression = iota // for a link that is faster than any compressor
-	Light                     // about four times as fast as Strong
-	Strong                    // a third fewer bytes than Light, on transcripts
+	None   Compression = 0 // for a link that is faster than any compressor
+	Light  Compression = 1 // about four times as fast as Strong
+	Strong Compression = 3 // a third fewer bytes than Light, on transcripts
 )
 
 const (

@@ -64,6 +64,7 @@ type Link struct {
 	incoming chan Message
 	handled  chan struct{}
 	holding  bool // Receive's caller has the reader's buffer
+	relief   relief
 
 	waitingSince atomic.Pointer[time.Time] // nil unless a read is under way
 	stuck        atomic.Pointer[func() bool]
@@ -78,6 +79,7 @@ type parcel struct {
 func Open(ctx context.Context, in io.Reader, out io.Writer, peer string) *Link {
 	l := &Link{outgoing: make(chan parcel), incoming: make(chan Message), handled: make(chan struct{})}
 	l.ctx, l.end = context.WithCancelCause(ctx)
+	l.relief.out = out
 	lost := func(err error) {
 		if hint.Next(err) == "" {
 			err = hint.With(fmt.Errorf("the connection to %s was lost: %w", peer, err), resumes)
@@ -86,7 +88,7 @@ func Open(ctx context.Context, in io.Reader, out io.Writer, peer string) *Link {
 	}
 	go func() { lost(l.readAll(in)) }()
 	go func() {
-		if err := l.writeAll(out); err != nil {
+		if err := l.writeAll(&l.relief); err != nil {
 			// The other end may have said why it left, just before it did.
 			time.AfterFunc(time.Second, func() { lost(err) })
 		}
@@ -141,7 +143,7 @@ func (l *Link) SilentWhen(stuck func() bool) { l.stuck.Store(&stuck) }
 
 // Send returns once the message's body may be used again. It is safe for concurrent use.
 func (l *Link) Send(m Message) error {
-	p := parcel{m, make(chan struct{})}
+	p := parcel{l.relief.pack(m), make(chan struct{})}
 	select {
 	case l.outgoing <- p:
 	case <-l.ctx.Done():
@@ -160,6 +162,7 @@ func (l *Link) Flush() error { return l.Send(Message{Kind: flushed}) }
 
 // SetCompression applies to everything that is sent from now on.
 func (l *Link) SetCompression(c Compression) error {
+	l.relief.wanted.Store(c == Strong)
 	return l.Send(Message{Kind: newCompression, Number: uint32(c)})
 }
 
@@ -221,12 +224,17 @@ func (l *Link) readAll(in io.Reader) error {
 	raw := bufio.NewReaderSize(watchedReader{in, &l.waitingSince}, bufferSize)
 	var plain io.Reader = raw
 	var body []byte
+	var unpacking unpacker
 	for {
 		m, err := readMessage(plain, body)
 		if err != nil {
 			return err
 		}
 		body = m.Body
+		m, err = unpacking.unpack(m)
+		if err != nil {
+			return err
+		}
 		switch m.Kind {
 		case heartbeat:
 		case newCompression:
