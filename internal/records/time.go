@@ -26,12 +26,20 @@ func ParseTime(spelling string) (time.Time, error) { return ParseTimeIn(spelling
 // ParseTimeIn is ParseTime for what a person types, where a time without a zone is meant in theirs.
 func ParseTimeIn(spelling string, zone *time.Location) (time.Time, error) {
 	bare := strings.ToUpper(strings.Trim(spelling, " \t\"'"))
+	// Most work items lack some date, and trying every layout is slow.
+	if bare == "" {
+		return time.Time{}, notADate(spelling)
+	}
 	for _, layout := range timeLayouts {
 		if parsed, err := time.ParseInLocation(layout, bare, zone); err == nil {
 			return parsed, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not a date like 2031-03-04 or 2031-03-04T16:15:00Z", spelling)
+	return time.Time{}, notADate(spelling)
+}
+
+func notADate(spelling string) error {
+	return fmt.Errorf("%q is not a date like 2031-03-04 or 2031-03-04T16:15:00Z", spelling)
 }
 
 // DateInName returns the first YYYY-MM-DD or YYYYMMDD in a file's name, as midnight UTC.

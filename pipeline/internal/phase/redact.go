@@ -3,6 +3,7 @@ package phase
 import (
 	"path"
 	"strings"
+	"unicode"
 
 	"hubsync/internal/hubpath"
 	"hubsync/internal/text"
@@ -13,14 +14,25 @@ import (
 // only the base name is left. The runner does this to all findings, so a rule needs it only for text that it stores.
 func (in *Input) Clean(s string) string {
 	s = in.Redact.Text(s)
-	if !strings.ContainsAny(s, `/\`) {
-		return s
+	if hasLeadingSlash(s) {
+		s = absolutePath().ReplaceAllStringFunc(s, func(match string) string {
+			parts := absolutePath().FindStringSubmatch(match)
+			return parts[1] + in.publicPath(parts[2])
+		})
 	}
-	s = absolutePath().ReplaceAllStringFunc(s, func(match string) string {
-		parts := absolutePath().FindStringSubmatch(match)
-		return parts[1] + in.publicPath(parts[2])
-	})
 	return flattenedPath().ReplaceAllString(s, "/…/")
+}
+
+// hasLeadingSlash spares most text the slow search for absolutePath. The slashes of a relative path follow a letter.
+func hasLeadingSlash(s string) bool {
+	previous := ' '
+	for _, r := range s {
+		if (r == '/' || r == '\\') && !unicode.IsLetter(previous) && !unicode.IsDigit(previous) {
+			return true
+		}
+		previous = r
+	}
+	return false
 }
 
 const (
