@@ -46,6 +46,9 @@ func runLearn(ctx context.Context, app *app, options pipeline.Options) error {
 		return err
 	}
 	collectLessOften()
+	if options.AllHistory {
+		memoryGoal.Store(allHistoryGoal)
+	}
 	result, skipped, err := nightly.Learn(ctx, h, options)
 	if err != nil {
 		return err

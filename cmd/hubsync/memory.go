@@ -4,11 +4,18 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 )
 
-// memoryGoal makes the garbage collector work harder on large input, rather than let the heap double.
-const memoryGoal = 150 << 20
+// A goal makes the garbage collector work harder on large input, rather than let the heap double.
+const (
+	usualGoal = 150 << 20
+	// allHistoryGoal is for a run of the pipeline that holds every call. A million and a half take 160 MB.
+	allHistoryGoal = 245 << 20
+)
+
+var memoryGoal atomic.Int64
 
 // limitMemory keeps the process near memoryGoal. If more than that is in use, the limit stays
 // a little ahead of it, or else the collector would run all the time and free nothing.
@@ -17,13 +24,14 @@ func limitMemory() {
 		return
 	}
 	const runtimeOverhead = 20 << 20
-	debug.SetMemoryLimit(memoryGoal)
+	memoryGoal.Store(usualGoal)
+	debug.SetMemoryLimit(usualGoal)
 	go func() {
-		limit, live := int64(memoryGoal), []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		limit, live := int64(usualGoal), []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		for range time.Tick(100 * time.Millisecond) {
 			metrics.Read(live)
 			inUse := int64(live[0].Value.Uint64())
-			wanted := max(memoryGoal, inUse+inUse/12+runtimeOverhead)
+			wanted := max(memoryGoal.Load(), inUse+inUse/12+runtimeOverhead)
 			if wanted != limit {
 				limit = wanted
 				debug.SetMemoryLimit(limit)

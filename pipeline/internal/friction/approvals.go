@@ -73,9 +73,10 @@ func measureApproval(in *phase.Input, f phase.Finding, window phase.Window) (rat
 			return approval.Command == f.Subject && window.Holds(approval.Time)
 		})
 		// Without a transcript, only the program is on record.
-		ran := slices.ContainsFunc(s.calls, func(c call) bool {
-			return window.Holds(c.Time()) && (c.types(f.Subject) || len(c.Commands) == 0 && c.Run == program)
-		})
+		ran := false
+		for c := range s.callsIn(window) {
+			ran = ran || c.types(f.Subject) || len(c.Commands) == 0 && c.Run == program
+		}
 		rate.Add(ran, asked)
 	}
 	return rate

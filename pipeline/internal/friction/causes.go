@@ -11,7 +11,7 @@ import (
 
 // cause is the failed calls that have one explanation.
 type cause struct {
-	calls  []*call        // oldest first
+	calls  []call         // oldest first
 	remedy mistake.Remedy // what cured them in enough sessions
 	cures  int            // in how many
 	tally
@@ -25,7 +25,7 @@ type causeKey struct {
 	refused string
 }
 
-type failures = map[causeKey][]*call
+type failures = map[causeKey][]call
 
 // causes groups the window's failed calls: by mistake, then by what cured them, then across projects.
 func (h *history) causes() map[causeKey]*cause {
@@ -73,12 +73,12 @@ func (h *history) recurring(all failures) map[causeKey]*cause {
 	return found
 }
 
-func causeOf(calls []*call) *cause {
+func causeOf(calls []call) *cause {
 	// Map order must not show in a report.
-	slices.SortFunc(calls, func(a, b *call) int {
+	slices.SortFunc(calls, func(a, b call) int {
 		return cmp.Or(a.Time().Compare(b.Time()), cmp.Compare(a.Source().String(), b.Source().String()))
 	})
-	c := &cause{calls: calls, tally: tallyOf(phase.Map(calls, (*call).sighting))}
+	c := &cause{calls: calls, tally: tallyOf(phase.Map(calls, call.sighting))}
 	if remedy, cures := commonestCure(calls); cures >= minCures {
 		c.remedy, c.cures = remedy, cures
 	}
@@ -86,7 +86,7 @@ func causeOf(calls []*call) *cause {
 }
 
 // reach returns "" for a cause that lies in the machine or its user, and else a name for its project's clones.
-func (h *history) reach(key causeKey, calls []*call) string {
+func (h *history) reach(key causeKey, calls []call) string {
 	cure, _ := commonestCure(calls)
 	curedByPath := strings.Contains(cure.Name, "/")
 	if key.refused != "" || key.remedy.Way == mistake.Without || key.mistake.Kind.OfMachine() && !curedByPath {
@@ -115,19 +115,19 @@ func curesSeveral(kind mistake.Kind, remedy mistake.Remedy) bool {
 	return false
 }
 
-func curedBy(cure mistake.Remedy, calls []*call) int {
-	return sessionsOf(phase.Where(calls, func(c *call) bool { return c.cure == cure }))
+func curedBy(cure mistake.Remedy, calls []call) int {
+	return sessionsOf(phase.Where(calls, func(c call) bool { return c.cure == cure }))
 }
 
 // isPartOfTheWork reports whether most sessions got past the error by writing code, as a test's missing module.
-func isPartOfTheWork(kind mistake.Kind, calls []*call) bool {
+func isPartOfTheWork(kind mistake.Kind, calls []call) bool {
 	mayBe := []mistake.Kind{mistake.NoModule, mistake.NoFile, mistake.NoTask, mistake.NoSetting, mistake.Unforeseen}
 	return slices.Contains(mayBe, kind) && 2*curedBy(mistake.Remedy{Way: mistake.Editing}, calls) > sessionsOf(calls)
 }
 
 // commonestCure returns what cured the calls in most sessions, and in how many.
-func commonestCure(calls []*call) (best mistake.Remedy, most int) {
-	for _, c := range phase.Distinct(calls, func(c *call) mistake.Remedy { return c.cure }) {
+func commonestCure(calls []call) (best mistake.Remedy, most int) {
+	for _, c := range phase.Distinct(calls, func(c call) mistake.Remedy { return c.cure }) {
 		sessions := curedBy(c.cure, calls)
 		if c.cure.IsValid() && (sessions > most || sessions == most && c.cure.Name < best.Name) {
 			best, most = c.cure, sessions

@@ -19,7 +19,7 @@ type record struct {
 	lastHit    time.Time
 	lastChance time.Time
 	// worked are the calls that did what the lesson warns of, and got away with it.
-	worked []*call
+	worked []call
 }
 
 // recordOf follows a lesson through the sessions of its projects.
@@ -29,11 +29,8 @@ func (h *history) recordOf(l memory.Lesson, window phase.Window) (r record) {
 			continue
 		}
 		hit, chance := false, false
-		for i := range s.calls {
-			c := &s.calls[i]
+		for c := range s.callsIn(window) {
 			switch {
-			case !window.Holds(c.Time()):
-				continue
 			case c.hits(l):
 				hit = true
 				r.lastHit = source.Later(r.lastHit, c.Time())
@@ -53,7 +50,7 @@ func (h *history) recordOf(l memory.Lesson, window phase.Window) (r record) {
 }
 
 // hits reports whether the call ran into what the lesson is about.
-func (c *call) hits(l memory.Lesson) bool {
+func (c call) hits(l memory.Lesson) bool {
 	if l.Refused != "" {
 		return c.Failed == toolcall.Rejected && c.types(l.Refused)
 	}
@@ -61,13 +58,13 @@ func (c *call) hits(l memory.Lesson) bool {
 }
 
 // types reports whether one of the call's commands is typed this way, arguments aside.
-func (c *call) types(typed string) bool {
+func (c call) types(typed string) bool {
 	return slices.ContainsFunc(c.Commands, func(command mistake.Command) bool {
 		return strings.Contains(typed, command.Program) && command.Typed() == typed
 	})
 }
 
-func (c *call) uses(name string) bool {
+func (c call) uses(name string) bool {
 	return c.File == name || c.Tool == name || slices.ContainsFunc(c.Commands, func(command mistake.Command) bool {
 		return command.File == name || command.StartsWith(name)
 	})
@@ -75,7 +72,7 @@ func (c *call) uses(name string) bool {
 
 // repeats reports whether the call does the very thing that the lesson warns of.
 // Where the remedy is to prepare, a call that works may owe it to the lesson, and proves nothing.
-func (c *call) repeats(l memory.Lesson) bool {
+func (c call) repeats(l memory.Lesson) bool {
 	switch {
 	case l.Refused != "":
 		return c.types(l.Refused)
@@ -94,7 +91,7 @@ func (c *call) repeats(l memory.Lesson) bool {
 
 // isOver reports whether what failed has come to work, where it failed.
 func (r record) isOver(l memory.Lesson) bool {
-	since := phase.Where(r.worked, func(c *call) bool {
+	since := phase.Where(r.worked, func(c call) bool {
 		return c.Time().After(source.Later(l.LastSeen, r.lastHit)) && slices.Contains(l.Machines, c.session.Machine)
 	})
 	return sessionsOf(since) >= minCures
@@ -108,7 +105,7 @@ func (r record) isLocal(l memory.Lesson) bool {
 	// Skills and agents may be the project's as well as the machine's, and it is harmless to do without one.
 	kind := l.Mistakes[0].Kind
 	return kind.OfMachine() && kind != mistake.NoSkill && kind != mistake.NoAgent && !l.Remedy.IsValid() ||
-		slices.ContainsFunc(r.worked, func(c *call) bool { return !slices.Contains(l.Machines, c.session.Machine) })
+		slices.ContainsFunc(r.worked, func(c call) bool { return !slices.Contains(l.Machines, c.session.Machine) })
 }
 
 // measureLesson counts the sessions that ran into a finding, out of those that had the chance.

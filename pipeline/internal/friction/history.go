@@ -27,15 +27,28 @@ type history struct {
 
 type session struct {
 	*source.Session
-	calls       []call // in order
-	transcribed bool   // its commands and errors are known
+	readings    []*reading // one for each step
+	transcribed bool       // its commands and errors are known
 }
 
-// call holds only pointers, since an archive has millions.
+// call is put together when it is needed, since an archive has millions.
 type call struct {
 	*source.Step
 	*reading
 	session *session
+}
+
+func (s *session) call(i int) call { return call{&s.Steps[i], s.readings[i], s} }
+
+// callsIn yields the session's calls in a window, in order.
+func (s *session) callsIn(window phase.Window) iter.Seq[call] {
+	return func(yield func(call) bool) {
+		for i := range s.Steps {
+			if window.Holds(s.Steps[i].Time()) && !yield(s.call(i)) {
+				return
+			}
+		}
+	}
 }
 
 // reading is what a call shows. Calls that went well share theirs.
@@ -84,12 +97,11 @@ var historyOf = phase.Shared(func(ctx context.Context, in *phase.Input) *history
 })
 
 // recentCalls yields the calls in the window.
-func (h *history) recentCalls() iter.Seq[*call] {
-	return func(yield func(*call) bool) {
+func (h *history) recentCalls() iter.Seq[call] {
+	return func(yield func(call) bool) {
 		for _, s := range h.recent {
-			for i := range s.calls {
-				c := &s.calls[i]
-				if h.window.Holds(c.Time()) && !yield(c) {
+			for c := range s.callsIn(h.window) {
+				if !yield(c) {
 					return
 				}
 			}
@@ -102,20 +114,22 @@ func readSession(known *details, recorded *source.Session) *session {
 	if *known == nil {
 		*known = details{}
 	}
-	s := &session{Session: recorded, calls: make([]call, len(recorded.Steps)), transcribed: len(recorded.Asides) > 0}
-	for i := range recorded.Steps {
-		step := &recorded.Steps[i]
+	s := &session{Session: recorded, readings: make([]*reading, len(recorded.Steps))}
+	s.transcribed = len(s.Asides) > 0
+	for i := range s.Steps {
+		step := &s.Steps[i]
 		s.transcribed = s.transcribed || step.Detail != "" || step.Took() > 0
-		s.calls[i] = call{step, known.of(step, recorded), s}
+		s.readings[i] = known.of(step, recorded)
 	}
-	for i := range s.calls {
-		c := &s.calls[i]
+	for i := range s.Steps {
+		c := s.call(i)
 		if c.erred() || c.WentWrong() {
-			c.findCure(s.callsAfter(i))
+			c.reading = c.withCure(s.callsAfter(i))
 		}
 		if c.Doubtful && !c.cure.Settles() {
 			c.reading = &reading{mistake.Seen{Commands: c.Commands}, c.cure, c.prepared}
 		}
+		s.readings[i] = c.reading
 	}
 	return s
 }
@@ -124,27 +138,26 @@ func readSession(known *details, recorded *source.Session) *session {
 // only among the calls of one.
 func (s *session) callsAfter(i int) []call {
 	later := make([]call, 0, maxLater)
-	for j := i + 1; j < len(s.calls) && len(later) < maxLater; j++ {
-		if s.calls[j].Agent == s.calls[i].Agent {
-			later = append(later, s.calls[j])
+	for j := i + 1; j < len(s.Steps) && len(later) < maxLater; j++ {
+		if s.Steps[j].Agent == s.Steps[i].Agent {
+			later = append(later, s.call(j))
 		}
 	}
 	return later
 }
 
-func (c *call) erred() bool { return c.Mistake != mistake.Mistake{} }
+func (c call) erred() bool { return c.Mistake != mistake.Mistake{} }
 
-func (c *call) worked() bool { return c.Failed == "" && !c.erred() }
+func (c call) worked() bool { return c.Failed == "" && !c.erred() }
 
-func (c *call) isEdit() bool { return c.Op == toolcall.Edit && c.Failed == "" }
+func (c call) isEdit() bool { return c.Op == toolcall.Edit && c.Failed == "" }
 
-func (c *call) findCure(later []call) {
+func (c call) withCure(later []call) *reading {
 	if remedy := c.preparation(later); remedy.IsValid() {
-		c.reading = &reading{Seen: c.Seen, cure: remedy, prepared: true}
-		return
+		return &reading{Seen: c.Seen, cure: remedy, prepared: true}
 	}
 	if !c.erred() {
-		return
+		return c.reading
 	}
 	attempts := make([]mistake.Attempt, len(later))
 	for i, next := range later {
@@ -152,11 +165,11 @@ func (c *call) findCure(later []call) {
 			Seen: next.Seen, Worked: next.worked(), Edit: next.isEdit(), File: next.File, Skill: next.Skill,
 		}
 	}
-	c.reading = &reading{Seen: c.Seen, cure: mistake.Cure(c.Seen, attempts)}
+	return &reading{Seen: c.Seen, cure: mistake.Cure(c.Seen, attempts)}
 }
 
 // checks returns the call's tests, lints and builds.
-func (c *call) checks() (typed []string) {
+func (c call) checks() (typed []string) {
 	for _, command := range c.Commands {
 		if command.Purpose() >= mistake.Build && mistake.IsPhrase(command.Typed()) {
 			typed = append(typed, command.Typed())
@@ -166,7 +179,7 @@ func (c *call) checks() (typed []string) {
 }
 
 // preparation returns what ran between a failed check and its passing in the same place, if nothing was edited.
-func (c *call) preparation(later []call) mistake.Remedy {
+func (c call) preparation(later []call) mistake.Remedy {
 	checks := c.checks()
 	if len(checks) == 0 {
 		return mistake.Remedy{}

@@ -57,9 +57,9 @@ func (h *history) timedRuns(window phase.Window) iter.Seq2[string, hookRun] {
 			}
 		}
 		for _, s := range h.all {
-			for _, c := range s.calls {
+			for c := range s.callsIn(window) {
 				subject := hookOn(c.Op)
-				if subject == "" || s.Agent != "claude" || c.Failed != "" || c.Took() == 0 || !window.Holds(c.Time()) {
+				if subject == "" || s.Agent != "claude" || c.Failed != "" || c.Took() == 0 {
 					continue
 				}
 				if !yield(subject, hookRun{sighting: c.sighting(), tool: c.Tool, took: c.Took()}) {

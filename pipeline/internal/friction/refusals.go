@@ -64,7 +64,7 @@ func (h *history) refusals(instructions *instructions) (found []taughtBy) {
 }
 
 // refusable returns the call's commands that do more than look.
-func (c *call) refusable() (typed []string) {
+func (c call) refusable() (typed []string) {
 	for _, command := range c.Commands {
 		name := command.Typed()
 		if command.Purpose() > mistake.Look && mistake.IsPhrase(name) && !slices.Contains(typed, name) {
@@ -80,7 +80,7 @@ func ridesAlong(name string, habits map[string]habit) bool {
 	beside := own.calls[0].refusable()
 	for i, otherName := range beside {
 		other, isHabit := habits[otherName]
-		lacksOther := func(c *call) bool { return !c.types(otherName) }
+		lacksOther := func(c call) bool { return !c.types(otherName) }
 		if !isHabit || otherName == name || slices.ContainsFunc(own.calls, lacksOther) {
 			continue
 		}

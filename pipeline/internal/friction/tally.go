@@ -26,7 +26,7 @@ func (s *session) saw(at time.Time, times int, place records.Position) sighting 
 	return sighting{phase.Sighting{Session: s.ID, Time: at, Times: times, Evidence: evidence}, s}
 }
 
-func (c *call) sighting() sighting { return c.session.saw(c.Time(), int(c.Times), c.Source()) }
+func (c call) sighting() sighting { return c.session.saw(c.Time(), int(c.Times), c.Source()) }
 
 // tally is how often something was seen, and where.
 type tally struct {
@@ -53,8 +53,8 @@ func tallyOf(sightings []sighting) (t tally) {
 }
 
 // sessionsOf counts the sessions that made some calls.
-func sessionsOf(calls []*call) int {
-	return len(phase.Distinct(calls, func(c *call) *session { return c.session }))
+func sessionsOf(calls []call) int {
+	return len(phase.Distinct(calls, func(c call) *session { return c.session }))
 }
 
 // finding completes a finding with its project, and with its machines if the project has others too.

@@ -17,8 +17,8 @@ func (c *cause) lesson() memory.Lesson {
 		Rule: ruleMistake, Projects: slices.Clone(c.projects), Machines: c.machines, Sessions: len(c.Sessions),
 		LastSeen: c.Last, Mistakes: c.mistakes(), Remedy: c.remedy, Rewriter: c.rewriter(),
 	}
-	prepared := phase.Where(c.calls, func(failed *call) bool { return failed.prepared && failed.cure == c.remedy })
-	if sessionsOf(prepared) >= minSessions || sessionsOf(phase.Where(c.calls, (*call).erred)) < minSessions {
+	prepared := phase.Where(c.calls, func(failed call) bool { return failed.prepared && failed.cure == c.remedy })
+	if sessionsOf(prepared) >= minSessions || sessionsOf(phase.Where(c.calls, call.erred)) < minSessions {
 		l.Checks = checksOf(prepared)
 	}
 	if len(l.Checks) > 0 {
@@ -33,7 +33,7 @@ func (c *cause) lesson() memory.Lesson {
 const maxNames = 8
 
 func (c *cause) mistakes() []mistake.Mistake {
-	calls := phase.GroupBy(phase.Where(c.calls, (*call).erred), func(c *call) mistake.Mistake { return c.Mistake })
+	calls := phase.GroupBy(phase.Where(c.calls, call.erred), func(c call) mistake.Mistake { return c.Mistake })
 	sorted := slices.SortedFunc(maps.Keys(calls), func(a, b mistake.Mistake) int {
 		return cmp.Or(len(calls[b])-len(calls[a]), cmp.Compare(a.Subject(), b.Subject()), cmp.Compare(a.Kind, b.Kind))
 	})
@@ -41,7 +41,7 @@ func (c *cause) mistakes() []mistake.Mistake {
 }
 
 // checksOf returns the checks that a remedy cured. Where a call ran several, nobody knows which of them failed.
-func checksOf(prepared []*call) []string {
+func checksOf(prepared []call) []string {
 	alone, together := map[string]int{}, map[string]int{}
 	for _, failed := range prepared {
 		if checks := failed.checks(); len(checks) == 1 {
@@ -63,7 +63,7 @@ func checksOf(prepared []*call) []string {
 // rewriter returns the program that answered in place of the typed one, if it did so every time.
 func (c *cause) rewriter() string {
 	first := c.calls[0]
-	differs := func(other *call) bool { return other.Hint != first.Hint }
+	differs := func(other call) bool { return other.Hint != first.Hint }
 	if first.Mistake.Kind != mistake.NoFlag || slices.ContainsFunc(c.calls, differs) {
 		return ""
 	}

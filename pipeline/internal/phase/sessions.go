@@ -3,7 +3,6 @@ package phase
 import (
 	"context"
 	"iter"
-	"slices"
 	"time"
 
 	"hubsync/pipeline/internal/source"
@@ -44,34 +43,33 @@ func (r Recent) Steps(session *source.Session) []source.Step {
 	return nil
 }
 
-// Lanes yields the recent steps of each session, once for its own calls and once
-// for each subagent's. Subagents run side by side, so order counts only within a lane.
+// Lanes yields the recent steps of each session, once for its own calls and once for each subagent's.
+// Subagents run side by side, so order counts only within a lane. A lane is good until the next one.
 func (r Recent) Lanes() iter.Seq2[*source.Session, []source.Step] {
 	return func(yield func(*source.Session, []source.Step) bool) {
+		var lanes [][]source.Step
+		places := map[string]int{} // in lanes, by agent
 		for _, session := range r.Sessions {
-			for _, lane := range byAgent(r.Steps(session)) {
+			clear(places)
+			for _, step := range r.Steps(session) {
+				i, known := places[step.Agent]
+				if !known {
+					i = len(places)
+					places[step.Agent] = i
+				}
+				if i == len(lanes) {
+					lanes = append(lanes, nil)
+				}
+				lanes[i] = append(lanes[i], step)
+			}
+			for i, lane := range lanes[:len(places)] {
 				if !yield(session, lane) {
 					return
 				}
+				lanes[i] = lane[:0]
 			}
 		}
 	}
-}
-
-func byAgent(steps []source.Step) (lanes [][]source.Step) {
-	for len(steps) > 0 {
-		agent, end := steps[0].Agent, 1
-		for end < len(steps) && steps[end].Agent == agent {
-			end++
-		}
-		if i := slices.IndexFunc(lanes, func(lane []source.Step) bool { return lane[0].Agent == agent }); i >= 0 {
-			lanes[i] = append(lanes[i], steps[:end]...)
-		} else {
-			lanes = append(lanes, steps[:end:end])
-		}
-		steps = steps[end:]
-	}
-	return lanes
 }
 
 // Missing says why there are no sessions to look at.

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
-
 	"math"
+	"slices"
 	"sort"
+	"strings"
 
 	"hubsync/internal/candidates"
 	"hubsync/internal/records"

@@ -126,6 +126,8 @@ func (l *loader) mergeSessions(ctx context.Context, all []*accounts) error {
 	markCopies(all)
 	all = slices.DeleteFunc(all, func(a *accounts) bool { return !l.admits(a) })
 	l.log.Requests = l.recentRequests(all)
+	// Streams of one size lie side by side in memory, so in this order whole pages come free.
+	slices.SortStableFunc(all, func(a, b *accounts) int { return b.size() - a.size() })
 	sessions, err := cores.MapWith(ctx, all, func(m *merger, a *accounts) *Session {
 		m.now = l.span.now.UnixMilli()
 		merged := m.merge(a)

@@ -29,6 +29,13 @@ func (a *accounts) transcript() *stream {
 	return a.streams[max(0, slices.IndexFunc(a.streams, func(s *stream) bool { return s.Agent != "" && s.Ref == a.id }))]
 }
 
+func (a *accounts) size() int {
+	if len(a.streams) == 0 {
+		return 0
+	}
+	return len(a.streams[0].Packed)
+}
+
 // markCopies gives each event to one session. A fork has the times of its original,
 // so where neither names the other, the original is taken to be the one that ended first.
 func markCopies(sessions []*accounts) {
@@ -42,13 +49,14 @@ func markCopies(sessions []*accounts) {
 	slices.SortFunc(sessions, func(a, b *accounts) int {
 		return cmp.Or(slices.Compare(rank(a.transcript()), rank(b.transcript())), strings.Compare(a.id, b.id))
 	})
-	owners := map[uint64]*accounts{}
-	for _, a := range sessions {
+	// Keys are owned by a session's number, so that the collector has no pointers to follow.
+	owners := map[uint64]int32{}
+	for number, a := range sessions {
 		claim := func(e packed) {
-			switch owner := owners[e.key]; {
-			case owner == nil:
-				owners[e.key] = a
-			case owner == a:
+			switch owner, owned := owners[e.key]; {
+			case !owned:
+				owners[e.key] = int32(number)
+			case owner == int32(number):
 			case a.copies == nil:
 				a.copies = map[uint64]bool{e.key: true}
 			default:

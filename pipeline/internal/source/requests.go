@@ -2,6 +2,7 @@ package source
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"hubsync/internal/transcript"
@@ -60,14 +61,14 @@ func (l *loader) recentRequests(all []*accounts) iter.Seq[Request] {
 			}
 		}
 	}
+	// In one piece, they keep none of the memory around the streams from being freed.
+	packed := slices.Concat(recent...)
 	each := func(visit func(key uint64, r Request)) {
-		for _, packed := range recent {
-			packed.each(func(key uint64, r Request) {
-				if !r.Time.Before(from) && !r.Time.After(now) {
-					visit(key, r)
-				}
-			})
-		}
+		packed.each(func(key uint64, r Request) {
+			if !r.Time.Before(from) && !r.Time.After(now) {
+				visit(key, r)
+			}
+		})
 	}
 	return func(yield func(Request) bool) {
 		most, wanted := map[uint64]int64{}, true
