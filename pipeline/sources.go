@@ -55,8 +55,8 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 		return err
 	}
 	in.Activity = log
-	in.Count(path.Base(hub.SignalsDir), phase.Source(log.Signals))
-	in.Count(rawSessions, phase.Source(log.Raw))
+	in.Count(path.Base(hub.SignalsDir), log.Signals)
+	in.Count(rawSessions, log.Raw)
 	in.Damaged(log.Damage...)
 	if log.CacheError != nil {
 		in.Warn(hint.Notice{
@@ -80,7 +80,7 @@ func loadCorrections(ctx context.Context, in *phase.Input) error {
 		return err
 	}
 	in.Corrections = found.All
-	in.Count(path.Base(hub.CorrectionsDir), phase.Source(found.Source))
+	in.Count(path.Base(hub.CorrectionsDir), found.Source)
 	in.Damaged(found.Damage...)
 	return nil
 }

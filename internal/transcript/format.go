@@ -30,6 +30,8 @@ type Format struct {
 	row func(r *reader, data []byte) bool
 	// list is the key under which a file that ends in .json, and is one object, has its records.
 	list string
+	// folderIn names the file that holds a session's folder, given its transcript's path. It is nil if rows tell that.
+	folderIn func(transcript string) string
 }
 
 // Resumption says how a session is to go on.

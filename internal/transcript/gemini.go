@@ -26,6 +26,7 @@ var gemini = Format{
 	begin:    beginGemini,
 	row:      readGemini,
 	list:     "messages",
+	folderIn: geminiFolderIn,
 }
 
 // projectRoot names the file that holds the folder of a Gemini CLI session, given the session's own name.
@@ -60,15 +61,22 @@ func beginGemini(r *reader) {
 	}
 }
 
-// geminiFolder reads the project's .project_root, which may have been compressed in the archive.
-func geminiFolder(f File) string {
-	at := strings.LastIndex(filepath.ToSlash(f.Path), "/chats/")
+func geminiFolderIn(transcript string) string {
+	at := strings.LastIndex(filepath.ToSlash(transcript), "/chats/")
 	if at < 0 {
 		return ""
 	}
-	project := f.Path[:at]
-	for _, name := range []string{".project_root", ".project_root.gz"} {
-		root := File{Path: filepath.Join(project, name), Size: maxFieldBytes}
+	return transcript[:at] + "/.project_root"
+}
+
+// geminiFolder reads the project's .project_root, which may have been compressed in the archive.
+func geminiFolder(f File) string {
+	name := geminiFolderIn(f.Path)
+	if name == "" {
+		return ""
+	}
+	for _, stored := range []string{name, name + ".gz"} {
+		root := File{Path: stored, Size: maxFieldBytes}
 		if dir, err := root.ReadAll(maxFieldBytes); err == nil {
 			return string(bytes.TrimSpace(text.Clean(dir)))
 		}

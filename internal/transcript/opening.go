@@ -37,11 +37,11 @@ func Opening(ctx context.Context, name string, open func(name string) (io.ReadCl
 		session, err = file.Format.Head(ctx, file.Name, in)
 	}
 	in.Close()
-	if err != nil || file.Format != &gemini {
+	if err != nil || file.Format.folderIn == nil {
 		return session, err
 	}
 
-	root, err := open(name[:strings.LastIndex(name, "/chats/")] + "/.project_root")
+	root, err := open(file.Format.folderIn(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return session, nil
 	} else if err != nil {

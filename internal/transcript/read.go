@@ -47,7 +47,7 @@ func (f File) Named() Session { return newReader(f, &Cursor{}, nil).Session }
 const maxHeadBytes = 2 * maxLineBytes
 
 // Head reads the start of an uncompressed transcript, until its session's id and folder are known.
-// name is below one of the format's folders. Gemini CLI keeps the folder in another file, projectRoot.
+// name is below one of the format's folders. A folder that is kept in another file stays unknown.
 func (format *Format) Head(ctx context.Context, name string, in io.Reader) (Session, error) {
 	reading, stop := context.WithCancel(ctx)
 	defer stop()

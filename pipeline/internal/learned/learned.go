@@ -2,9 +2,8 @@
 package learned
 
 import (
-	"slices"
-
 	"cmp"
+	"slices"
 
 	"hubsync/pipeline/internal/phase"
 )

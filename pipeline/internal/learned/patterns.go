@@ -3,10 +3,9 @@ package learned
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
-
-	"path"
 
 	"hubsync/internal/candidates"
 	"hubsync/internal/records"

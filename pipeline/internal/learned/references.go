@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/text"
-
 	"github.com/kballard/go-shellquote"
+
+	"hubsync/internal/hubpath"
+	"hubsync/internal/text"
 )
 
 // reference is one thing that a claim says is there.
@@ -55,7 +56,7 @@ func references(claim string) []reference {
 }
 
 func spanReferences(span string) []reference {
-	span = strings.ReplaceAll(strings.TrimPrefix(span, "$ "), `\`, "/")
+	span = hubpath.Slashed(strings.TrimPrefix(span, "$ "))
 	if isPathWithSpaces(span) {
 		return []reference{{path: span}}
 	}

@@ -3,7 +3,6 @@ package phase
 import (
 	"io/fs"
 	"path"
-	"time"
 
 	"hubsync/pipeline/internal/source"
 )
@@ -30,13 +29,5 @@ func (in *Input) ReadFolder(
 	}
 	if count.Files > 0 {
 		in.Count(path.Base(dir), count)
-	}
-}
-
-// Add counts a record of some date.
-func (s *Source) Add(date, now time.Time) {
-	s.Records++
-	if date.After(s.Newest) && !date.After(now) {
-		s.Newest = date
 	}
 }

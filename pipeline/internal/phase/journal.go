@@ -5,19 +5,14 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
-	"time"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/records"
+	"hubsync/pipeline/internal/source"
 )
 
-// Source is how much of one kind of input there is, before any window or filter.
-type Source struct {
-	Files   int       `json:"files"`
-	Records int       `json:"records"`
-	Damaged int       `json:"damaged"`
-	Newest  time.Time `json:"newest,omitzero"` // of the records up to the clock
-}
+// Source is how much there is of one kind of input.
+type Source = source.Source
 
 // Journal collects what a run has to say about its input, and outlives a failed phase.
 // Its methods are safe for concurrent use.
@@ -29,10 +24,10 @@ type Journal struct {
 }
 
 // Count lists a source, by the name of its folder, in the report.
-func (j *Journal) Count(name string, source Source) {
+func (j *Journal) Count(name string, count Source) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.Sources[name] = source
+	j.Sources[name] = count
 }
 
 // Damaged reports input that could not be read.

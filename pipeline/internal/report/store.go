@@ -95,9 +95,10 @@ func read(files fs.FS, name string) (*Report, error) {
 	}
 	var r Report
 	err = json.Unmarshal(text.Clean(raw), &r)
+	if err := stored.CheckVersion("the report", r.Version, version); err != nil {
+		return nil, err
+	}
 	switch {
-	case r.Version > version:
-		return nil, stored.CheckVersion("the report", r.Version, version)
 	case err != nil:
 		return nil, hint.With(err, "restore the file from git, or delete it")
 	case r.Version == 0:

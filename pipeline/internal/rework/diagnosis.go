@@ -6,9 +6,8 @@ import (
 	"math"
 	"path"
 	"slices"
-	"strings"
-
 	"strconv"
+	"strings"
 
 	"hubsync/internal/records"
 	"hubsync/internal/text"

@@ -2,9 +2,8 @@
 package rework
 
 import (
-	"slices"
-
 	"context"
+	"slices"
 	"sort"
 	"strings"
 

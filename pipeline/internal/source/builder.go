@@ -8,7 +8,6 @@ import (
 	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
-
 	"hubsync/internal/wrkid"
 )
 

@@ -15,7 +15,6 @@ import (
 	"hubsync/internal/project"
 	"hubsync/internal/records"
 	"hubsync/internal/skim"
-	"hubsync/internal/stored"
 )
 
 // UnknownGap is the gap of a correction that gives none.
@@ -177,7 +176,7 @@ func decodeCorrection(line []byte, day time.Time) (*records.Correction, error) {
 		unread = cmp.Or(unread, read.take(strings.ToLower(string(key)), cursor.Raw()))
 	}
 	c := new(read.Correction)
-	err := cmp.Or(stored.CheckVersion("the record", c.Version, records.Version), unread)
+	err := cmp.Or(checkVersion(c.Version), unread)
 	if err != nil {
 		return c, err
 	}

@@ -114,7 +114,7 @@ func (l *loader) saw(machine string, at time.Time) {
 	}
 }
 
-func (s *Source) add(other Source) {
+func (s *Source) join(other Source) {
 	s.Files += other.Files
 	s.Records += other.Records
 	s.Damaged += other.Damaged

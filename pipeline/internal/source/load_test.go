@@ -219,13 +219,15 @@ func TestDamageIsNamedAndCostsOnlyItself(t *testing.T) {
 		log := load(t, h)
 		require.Equal(t, allCalls, calls(only(t, log)))
 		require.Equal(t, source.Source{Files: 1, Records: 1, Damaged: 2, Newest: early.Start}, log.Signals)
+		const newer = "the record has version 2, and this hubsync reads version 1: " +
+			"it was written by a newer hubsync; upgrade hubsync"
 		require.Equal(t, fmt.Sprint([]string{
 			signals + ":1: not a JSON object",
-			signals + ":2: written by a newer hubsync: upgrade this one to read it",
+			signals + ":2: " + newer,
 			shownTranscript + ":8: git conflict marker",
 			shownTranscript + ":9: not a JSON object",
 			"beta/hub/cut.jsonl.gz: could not be read to its end: unexpected EOF",
-			"beta/hub/session_20310304_beta.jsonl:1: written by a newer hubsync: upgrade this one to read it",
+			"beta/hub/session_20310304_beta.jsonl:1: " + newer,
 		}), fmt.Sprint(log.Damage))
 	}
 }

@@ -77,7 +77,7 @@ func (l *loader) keepable(files []*rawFile) (keep []*digest) {
 
 func (l *loader) addStreams(file *rawFile) {
 	d := file.digest
-	l.log.Raw.add(Source{Files: 1, Records: d.Cursor.Records, Damaged: d.Cursor.Damaged})
+	l.log.Raw.join(Source{Files: 1, Records: d.Cursor.Records, Damaged: d.Cursor.Damaged})
 	if newest := time.UnixMilli(d.Newest).UTC(); d.Newest != 0 && !newest.After(l.Now) {
 		l.log.Raw.Newest = Later(l.log.Raw.Newest, newest)
 		l.saw(file.Machine, newest)

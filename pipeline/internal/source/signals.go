@@ -113,8 +113,8 @@ func (f *signalFile) read(at records.Position, record []byte, day time.Time, wit
 func (f *signalFile) readTurn(at records.Position, data []byte, when time.Time) error {
 	var record records.Turn
 	err := json.Unmarshal(data, &record)
-	if record.Version > records.Version {
-		return errNewerRecord
+	if err := checkVersion(record.Version); err != nil {
+		return err
 	}
 	if err != nil {
 		return fmt.Errorf("not a turn record: %w", err)
@@ -228,9 +228,9 @@ func (l *loader) readSignalFile(file transcript.File) *signalFile {
 
 func (l *loader) addSignals(file *signalFile, tracked bool) {
 	if tracked {
-		l.log.Signals.add(file.Source)
+		l.log.Signals.join(file.Source)
 	} else {
-		l.log.Raw.add(file.Source)
+		l.log.Raw.join(file.Source)
 	}
 	l.log.Totals += file.totals
 	l.log.Damage = append(l.log.Damage, file.damage...)

@@ -46,8 +46,18 @@ type Log struct {
 
 // Source counts one kind of input, before any window or filter.
 type Source struct {
-	Files, Records, Damaged int
-	Newest                  time.Time
+	Files   int       `json:"files"`
+	Records int       `json:"records"`
+	Damaged int       `json:"damaged"`
+	Newest  time.Time `json:"newest,omitzero"` // of the records up to the clock
+}
+
+// Add counts a record of some date.
+func (s *Source) Add(date, now time.Time) {
+	s.Records++
+	if !date.After(now) {
+		s.Newest = Later(s.Newest, date)
+	}
 }
 
 // Since returns the sessions that were active after from, oldest first.

@@ -11,18 +11,25 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hubsync/internal/hint"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/project"
 	"hubsync/internal/records"
 	"hubsync/internal/skim"
+	"hubsync/internal/stored"
 	"hubsync/internal/toolcall"
 	"hubsync/internal/transcript"
 )
 
-var (
-	errNewerRecord = errors.New("written by a newer hubsync: upgrade this one to read it")
-	errNoDate      = errors.New("the record has no date that can be read")
-)
+var errNoDate = errors.New("the record has no date that can be read")
+
+// checkVersion puts the next step into its error, since a list of damage shows only causes.
+func checkVersion(found int) error {
+	if err := stored.CheckVersion("the record", found, records.Version); err != nil {
+		return fmt.Errorf("%w; %s", err, hint.Next(err))
+	}
+	return nil
+}
 
 // pooledPrefix starts the id given to the calls of a trace that names no sessions.
 const pooledPrefix = "trace:"
@@ -92,8 +99,8 @@ func (d *digester) tracedCall(row *traceRow, line int, data []byte) error {
 		e.key = hashOf(row.tool, row.file, row.command)
 	} else {
 		err := json.Unmarshal(data, &call)
-		if call.Version > records.Version {
-			return errNewerRecord
+		if err := checkVersion(call.Version); err != nil {
+			return err
 		}
 		if err != nil {
 			return fmt.Errorf("not a traced call: %w", err)
