@@ -69,6 +69,10 @@ func (m *model) race(on *clone) {
 	if mustWork {
 		require.Zero(m, result.Code, "a session disturbed `%s`: %s", action.script, result.Stderr)
 	}
+	if !mustWork && strings.Contains(action.script, "git clean") {
+		// It may have met a settle, and taken an incoming file. The user does what the next push would advise.
+		sh(on.Machine, "git ls-files --deleted "+hub.StateDir+" | git checkout-index --stdin")
+	}
 	m.afterGit(on, action, result.Code)
 }
 

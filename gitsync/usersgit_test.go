@@ -65,6 +65,22 @@ func TestABranchThatIsCreatedWhileFilesAreWrittenGetsNoneOfThem(t *testing.T) {
 	require.Empty(w, status(w.beta))
 }
 
+// git clean takes no lock, so nothing can keep it from an incoming file that the index does not have yet.
+func TestACleanInTheMiddleOfASettleLosesNoRecord(t *testing.T) {
+	w := newStory(t)
+	const incoming = hub.CorrectionsDir + "/2031-03-05.jsonl"
+	w.send(w.alpha, incoming, record("first", "theirs"))
+	w.beta.Must(w.withGit(w.beta, `env -u GIT_INDEX_FILE "$git" clean -fdq`, "pull"))
+	require.Equal(w, " D "+incoming, status(w.beta))
+
+	held := w.sync(w.beta, 3, "push").Held
+	require.Len(w, held, 1)
+	require.Contains(w, held[0].Next, "git restore")
+	require.Equal(w, record("first", "theirs"), w.published(incoming))
+	w.beta.Git("restore", incoming)
+	require.Empty(w, w.sync(w.beta, 0, "push").Held)
+}
+
 func TestTheIndexIsLockedWhileFilesAreWrittenAndFreedWhenHubsyncIsKilled(t *testing.T) {
 	w := newStory(t)
 	w.send(w.alpha, "code.txt", "theirs\n")
