@@ -19,6 +19,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		Example: `  hubsync insights                  what keeps going wrong, with fixes; needs no set-up
   hubsync sessions search 'a word'  find a past session
   hubsync join                      in your project: share lessons with your other machines`,
+		Version:          thisBuild().Version,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) { app.start(cmd.CommandPath()) },
