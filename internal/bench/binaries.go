@@ -12,27 +12,33 @@ const releasedPeer = "the first release"
 
 // binaries are the builds that run.
 type binaries struct {
-	ours  string
-	first string // the first release; "" if it is not at hand
+	ours    string
+	first   string            // the first release; "" if it is not at hand
+	sources map[string]string // what each is a copy of
 }
 
 func prepareBinaries(p *fleettest.Program) binaries {
 	built, err := fleettest.Build(p.TempDir())
 	p.Must(err)
-	b := binaries{ours: install(p, built)}
+	b := binaries{ours: filepath.Join(p.TempDir(), "hubsync")}
+	b.sources = map[string]string{b.ours: built}
 	if first := os.Getenv("HUBSYNC_TEST_RELEASED"); first != "" {
-		b.first = install(p, first)
+		b.first = filepath.Join(p.TempDir(), "hubsync")
+		b.sources[b.first] = first
 	}
+	b.install(p)
 	return b
 }
 
-// install copies a binary. As the linker leaves it in the page cache, it starts up to a tenth slower.
-func install(p *fleettest.Program, binary string) string {
-	content, err := os.ReadFile(binary)
-	p.Must(err)
-	installed := filepath.Join(p.TempDir(), "hubsync")
-	p.Must(os.WriteFile(installed, content, 0o755))
-	return installed
+// install copies the binaries afresh, so that they start alike. One that lies in the page cache
+// as the linker wrote it, or as it was read back from the disk, takes up to a millisecond longer.
+func (b binaries) install(p *fleettest.Program) {
+	for installed, source := range b.sources {
+		content, err := os.ReadFile(source)
+		p.Must(err)
+		p.Must(os.RemoveAll(installed))
+		p.Must(os.WriteFile(installed, content, 0o755))
+	}
 }
 
 // released returns a command of the first release, which this build must be no slower than.

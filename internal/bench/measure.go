@@ -87,6 +87,7 @@ type result struct {
 
 func (b benchmark) measure(s *setup) result {
 	c, r := b.prepare(s), result{benchmark: b}
+	s.binaries.install(s.Program)
 	if s.alone {
 		c.peer, r.benchmark = nil, benchmark{name: b.name, memoryMB: b.memoryMB}
 	}
