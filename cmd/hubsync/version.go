@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"runtime"
 	"runtime/debug"
+	"sync"
 
 	"github.com/spf13/cobra"
 )
@@ -30,7 +31,7 @@ func newVersionCommand(app *app) *cobra.Command {
 	}
 }
 
-func thisBuild() build {
+var thisBuild = sync.OnceValue(func() build {
 	stamped := ""
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		stamped = info.Main.Version
@@ -40,4 +41,4 @@ func thisBuild() build {
 		Go:       runtime.Version(),
 		Platform: runtime.GOOS + "/" + runtime.GOARCH,
 	}
-}
+})

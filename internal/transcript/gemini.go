@@ -20,7 +20,7 @@ import (
 var gemini = Format{
 	Agent:    "gemini",
 	Folders:  []Folder{{Name: "gemini", Default: ".gemini/tmp", base: hub.Env.GeminiDir}},
-	Archives: func(name string) bool { return isChat(plainName(name)) || name == projectRoot(name) },
+	Archives: geminiArchives,
 	Command:  geminiCommand,
 	holds:    isChat,
 	begin:    beginGemini,
@@ -29,10 +29,12 @@ var gemini = Format{
 	folderIn: geminiFolderIn,
 }
 
-// projectRoot names the file that holds the folder of a Gemini CLI session, given the session's own name.
-func projectRoot(name string) string {
-	project, _, _ := strings.Cut(name, "/")
-	return project + "/.project_root"
+// projectRoot is the file beside a project's chats that holds their folder.
+const projectRoot = ".project_root"
+
+func geminiArchives(name string) bool {
+	_, inProject, _ := strings.Cut(name, "/")
+	return isChat(plainName(name)) || inProject == projectRoot
 }
 
 // geminiCommand forks whenever it imports, since that always gives a new id.
@@ -66,7 +68,7 @@ func geminiFolderIn(transcript string) string {
 	if at < 0 {
 		return ""
 	}
-	return transcript[:at] + "/.project_root"
+	return transcript[:at] + "/" + projectRoot
 }
 
 // geminiFolder reads the project's .project_root, which may have been compressed in the archive.
