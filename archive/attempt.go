@@ -50,7 +50,7 @@ func (m *mirror) attempt(ctx context.Context, work func(*history) error) HostRes
 
 // locked runs work under the machine's lock, and saves in its history how that went.
 func (m *mirror) locked(ctx context.Context, start time.Time, work func(*history) error) (history, error) {
-	r, dir := &m.result, m.vault.dir
+	r, dir := &m.result, m.archive.dir
 	var busy error
 	if !r.dryRun {
 		// Before the lock, whose folder would make the machine look known.
@@ -92,7 +92,7 @@ func (m *mirror) locked(ctx context.Context, start time.Time, work func(*history
 
 // inStore runs work with the store open, and then checks that the store has what it had and what work added.
 func (m *mirror) inStore(ctx context.Context, work func() error) (failure, loss error) {
-	m.store, failure = store.Open(m.vault.dir, m.name, m.result.dryRun)
+	m.store, failure = store.Open(m.archive.dir, m.name, m.result.dryRun)
 	if failure != nil {
 		return failure, nil
 	}
@@ -103,7 +103,7 @@ func (m *mirror) inStore(ctx context.Context, work func() error) (failure, loss 
 	if m.result.dryRun {
 		return work(), nil
 	}
-	remembered, failure := m.vault.remembered(m.name)
+	remembered, failure := m.archive.remembered(m.name)
 	if failure == nil && m.store.Recorded().Below(remembered) {
 		// Perhaps only the index has lost them.
 		failure = m.adoptStrays(ctx)
@@ -123,7 +123,7 @@ func (m *mirror) checkSize(ctx context.Context, expected store.Size) (loss error
 		loss = shrunk(m.name, expected, size)
 		size = expected
 	}
-	if err := m.vault.remember(context.WithoutCancel(ctx), m.name, size); err != nil {
+	if err := m.archive.remember(context.WithoutCancel(ctx), m.name, size); err != nil {
 		m.result.Warnings = append(m.result.Warnings, hint.NoticeOf(err))
 	}
 	return loss
@@ -134,10 +134,10 @@ func (m *mirror) copyAndTidy(ctx context.Context, src source.Source, past *histo
 		return err
 	}
 	if m.home != "" && !m.local {
-		m.vault.mu.Lock()
+		m.archive.mu.Lock()
 		// Without it, fewer sessions count as shared, which is the safe side.
 		_ = project.RememberHomes(m.hub, map[string]string{m.name: m.home})
-		m.vault.mu.Unlock()
+		m.archive.mu.Unlock()
 	}
 	if past.LastSuccess == nil || m.store.DamagedLines() > 0 {
 		if err := m.adoptStrays(ctx); err != nil {

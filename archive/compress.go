@@ -34,11 +34,11 @@ type CompressResult struct {
 func Compress(ctx context.Context, h *hub.Hub, options CompressOptions) (CompressResult, error) {
 	result := CompressResult{DryRun: options.DryRun, FailedFiles: []FileProblem{}}
 	cutoff := h.Now().Add(-options.OlderThan).Unix()
-	v, err := openVault(ctx, h)
+	a, err := openArchive(ctx, h)
 	if err != nil {
 		return result, err
 	}
-	err = v.eachStore(ctx, options.Machines, options.DryRun, func(machine string, s *store.Store) error {
+	err = a.eachStore(ctx, options.Machines, options.DryRun, func(machine string, s *store.Store) error {
 		if _, err := s.AdoptStrays(ctx); err != nil {
 			return cannotWrite(err)
 		}

@@ -16,22 +16,22 @@ import (
 
 // eachStore works on the named machines' folders, or on all of them,
 // including those of machines that have left the registry.
-func (v *vault) eachStore(
+func (a *localArchive) eachStore(
 	ctx context.Context, names []string, dryRun bool, work func(machine string, s *store.Store) error,
 ) error {
-	folders, err := v.machineFolders(names)
+	folders, err := a.machineFolders(names)
 	if err != nil || len(folders) == 0 {
 		return err
 	}
 	if !dryRun {
-		unlock, err := claim(ctx, v.dir, lockfile.Lock)
+		unlock, err := claim(ctx, a.dir, lockfile.Lock)
 		if err != nil {
 			return err
 		}
 		defer unlock()
 	}
 	for _, machine := range folders {
-		s, err := store.Open(v.dir, machine, dryRun)
+		s, err := store.Open(a.dir, machine, dryRun)
 		if err != nil {
 			return err
 		}
@@ -44,8 +44,8 @@ func (v *vault) eachStore(
 
 // machineFolders leaves out a folder that hubsync knows nothing about unless
 // it is named, since the archive may share its disk with other things.
-func (v *vault) machineFolders(names []string) ([]string, error) {
-	h, dir := v.hub, v.dir
+func (a *localArchive) machineFolders(names []string) ([]string, error) {
+	h, dir := a.hub, a.dir
 	var folders []string
 	if len(names) == 0 {
 		pulled, err := os.ReadDir(filepath.Join(dir, store.Bookkeeping))
@@ -60,7 +60,7 @@ func (v *vault) machineFolders(names []string) ([]string, error) {
 		for _, machine := range h.Config.Fleet() {
 			folders = append(folders, machine.Name)
 		}
-		folders = slices.AppendSeq(folders, maps.Keys(v.known.Machines))
+		folders = slices.AppendSeq(folders, maps.Keys(a.known.Machines))
 	}
 	for _, name := range names {
 		if machine, registered := h.Config.Lookup(name); registered {
@@ -75,7 +75,7 @@ func (v *vault) machineFolders(names []string) ([]string, error) {
 		// A link that no pull has filled may lead to live sessions.
 		info, err := os.Lstat(filepath.Join(dir, machine))
 		isFolder := err == nil && info.IsDir()
-		return !isFolder && !store.HasIndex(dir, machine) && v.known.Machines[machine].Files == 0
+		return !isFolder && !store.HasIndex(dir, machine) && a.known.Machines[machine].Files == 0
 	}), nil
 }
 
@@ -85,8 +85,8 @@ func isFolderName(name string) bool {
 }
 
 // foldersOnDisk returns one machine's folder, if it has one, or with "" all, also those that only rsync has filled.
-func (v *vault) foldersOnDisk(only string) ([]string, error) {
-	entries, err := topEntries(v.dir)
+func (a *localArchive) foldersOnDisk(only string) ([]string, error) {
+	entries, err := topEntries(a.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -82,29 +82,29 @@ func forgetOnPrimary(ctx context.Context, h *hub.Hub, id string) (result ForgetR
 
 // forget works on one machine's folder, or with "" on all.
 func (r *ForgetResult) forget(ctx context.Context, h *hub.Hub, id, only string) error {
-	v, err := openVault(ctx, h)
+	a, err := openArchive(ctx, h)
 	if err != nil {
 		return err
 	}
-	if v.known.Move != nil {
-		r.Warnings = append(r.Warnings, v.known.Move.unfinished())
+	if a.known.Move != nil {
+		r.Warnings = append(r.Warnings, a.known.Move.unfinished())
 	}
 	// This comes first, so that a copy which is under way is the last.
-	if ondisk.Exists(v.dir) {
-		if err := store.NoteForgotten(v.dir, only, id); err != nil {
+	if ondisk.Exists(a.dir) {
+		if err := store.NoteForgotten(a.dir, only, id); err != nil {
 			return cannotWrite(err)
 		}
 	}
-	folders, err := v.foldersOnDisk(only)
+	folders, err := a.foldersOnDisk(only)
 	if err != nil || len(folders) == 0 {
 		return err
 	}
-	return v.eachStore(ctx, folders, false, func(machine string, s *store.Store) error {
-		return r.remove(ctx, v, machine, s, id)
+	return a.eachStore(ctx, folders, false, func(machine string, s *store.Store) error {
+		return r.remove(ctx, a, machine, s, id)
 	})
 }
 
-func (r *ForgetResult) remove(ctx context.Context, v *vault, machine string, s *store.Store, id string) error {
+func (r *ForgetResult) remove(ctx context.Context, a *localArchive, machine string, s *store.Store, id string) error {
 	if _, err := s.AdoptStrays(ctx); err != nil {
 		return cannotWrite(err)
 	}
@@ -118,12 +118,12 @@ func (r *ForgetResult) remove(ctx context.Context, v *vault, machine string, s *
 		removed = removed.Plus(store.Size{Files: 1, Bytes: entry.Size})
 	}
 	// The size is lowered first, so that a kill cannot make this look like a loss.
-	had, err := v.remembered(machine)
+	had, err := a.remembered(machine)
 	if err != nil {
 		return err
 	}
 	left := had.Minus(removed)
-	if err := v.remember(ctx, machine, store.Size{Files: max(left.Files, 0), Bytes: max(left.Bytes, 0)}); err != nil {
+	if err := a.remember(ctx, machine, store.Size{Files: max(left.Files, 0), Bytes: max(left.Bytes, 0)}); err != nil {
 		return err
 	}
 	r.Files += removed.Files

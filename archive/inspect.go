@@ -19,15 +19,15 @@ type Health struct {
 
 // Inspect compares the archive with what is remembered of it, without the network. Unlike Verify it reads no copies.
 func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
-	v, err := openVault(ctx, h)
+	a, err := openArchive(ctx, h)
 	_, gone := errors.AsType[*goneError](err)
 	if err != nil && !gone && !h.IsPrimary() {
 		return health // archive.dir is the primary's
 	}
 	if err == nil {
-		health.Advice = v.advice()
-		err = v.eachStore(ctx, nil, true, func(machine string, s *store.Store) error {
-			had := v.known.Machines[machine]
+		health.Advice = a.advice()
+		err = a.eachStore(ctx, nil, true, func(machine string, s *store.Store) error {
+			had := a.known.Machines[machine]
 			if !s.Present().Below(had) {
 				return nil
 			}
@@ -47,15 +47,15 @@ func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
 
 // Reachable fails for an archive that has vanished or cannot be used. Unlike Inspect it does not count the files.
 func Reachable(ctx context.Context, h *hub.Hub) error {
-	_, err := openVault(ctx, h)
+	_, err := openArchive(ctx, h)
 	return err
 }
 
-func (v *vault) advice() []hint.Notice {
-	if v.known.Move != nil {
-		return []hint.Notice{v.known.Move.unfinished()}
+func (a *localArchive) advice() []hint.Notice {
+	if a.known.Move != nil {
+		return []hint.Notice{a.known.Move.unfinished()}
 	}
-	if !ondisk.Exists(v.dir) || !contains(v.hub.MainRoot, v.dir) && !v.liesInAnotherCheckout() {
+	if !ondisk.Exists(a.dir) || !contains(a.hub.MainRoot, a.dir) && !a.liesInAnotherCheckout() {
 		return nil
 	}
 	return []hint.Notice{{
@@ -65,7 +65,7 @@ func (v *vault) advice() []hint.Notice {
 }
 
 // liesInAnotherCheckout passes over a repository of dotfiles, since no folder below the home lies outside that.
-func (v *vault) liesInAnotherCheckout() bool {
-	checkout, err := hub.Locate(filepath.Dir(v.dir), v.hub.Env)
-	return err == nil && checkout.GitDir != "" && !contains(checkout.Root, v.hub.Home)
+func (a *localArchive) liesInAnotherCheckout() bool {
+	checkout, err := hub.Locate(filepath.Dir(a.dir), a.hub.Env)
+	return err == nil && checkout.GitDir != "" && !contains(checkout.Root, a.hub.Home)
 }

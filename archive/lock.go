@@ -28,13 +28,13 @@ type locker func(ctx context.Context, path string, patience time.Duration) (unlo
 
 // claim makes the archive's folder private and invisible to git, and locks it.
 func claim(ctx context.Context, dir string, lock locker) (unlock func(), err error) {
-	books := filepath.Join(dir, store.Bookkeeping)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(books, 0o700)); err != nil {
+	bookkeeping := filepath.Join(dir, store.Bookkeeping)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(bookkeeping, 0o700)); err != nil {
 		return nil, cannotWrite(err)
 	}
 	// This fails on a disk without permissions, which exposed reports.
 	_ = os.Chmod(dir, 0o700)
-	unlock, err = takeLock(ctx, lock, filepath.Join(books, archiveLock), lockPatience)
+	unlock, err = takeLock(ctx, lock, filepath.Join(bookkeeping, archiveLock), lockPatience)
 	if err != nil {
 		return nil, err
 	}
@@ -69,12 +69,12 @@ func hideFromGit(dir string) error {
 const lockPatience = 5 * time.Second
 
 // claimToCopy shares the archive with other copies. With alone it also keeps out every other pull that sets that.
-func (v *vault) claimToCopy(ctx context.Context, alone bool) (unlock func(), err error) {
-	unshare, err := claim(ctx, v.dir, lockfile.Share)
+func (a *localArchive) claimToCopy(ctx context.Context, alone bool) (unlock func(), err error) {
+	unshare, err := claim(ctx, a.dir, lockfile.Share)
 	if err != nil || !alone {
 		return unshare, err
 	}
-	leave, err := takeLock(ctx, lockfile.Lock, filepath.Join(v.dir, store.Bookkeeping, pullLock), lockPatience)
+	leave, err := takeLock(ctx, lockfile.Lock, filepath.Join(a.dir, store.Bookkeeping, pullLock), lockPatience)
 	if err != nil {
 		unshare()
 		return nil, err

@@ -26,7 +26,7 @@ const (
 // mirror brings one machine's folder of the archive up to date, whichever end has called.
 type mirror struct {
 	host
-	vault   *vault
+	archive *localArchive
 	store   *store.Store
 	buffers *buffers
 	atOnce  int
@@ -43,11 +43,11 @@ type mirror struct {
 }
 
 // newMirror returns a mirror with its share of memory and open files. Among is how many run side by side.
-func newMirror(v *vault, from host, among int, meter *meter, dryRun bool) *mirror {
+func newMirror(a *localArchive, from host, among int, meter *meter, dryRun bool) *mirror {
 	// A transfer can have three files open: the new copy, the old one and a local source.
 	const filesEach, otherFiles = 3, 20
 	return &mirror{
-		host: from, vault: v, buffers: newBuffers(among), meter: meter,
+		host: from, archive: a, buffers: newBuffers(among), meter: meter,
 		atOnce: min(mostAtOnce, max(1, (openFileLimit()-otherFiles)/filesEach/among)),
 		result: HostResult{
 			Machine: from.name, Status: OK, dryRun: dryRun,
@@ -89,7 +89,7 @@ func (m *mirror) tooManyFailed(changed int) error {
 
 // list returns the files that the archive may lack.
 func (m *mirror) list(ctx context.Context, src source.Source) (changed []source.Listed, err error) {
-	rules, err := m.vault.rules(m.name)
+	rules, err := m.archive.rules(m.name)
 	if err != nil {
 		return nil, err
 	}

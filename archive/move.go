@@ -50,23 +50,23 @@ func Move(ctx context.Context, h *hub.Hub, dir string) (MoveResult, error) {
 	if err != nil {
 		return MoveResult{}, err
 	}
-	v, err := openVault(ctx, h)
+	a, err := openArchive(ctx, h)
 	if gone, ok := errors.AsType[*goneError](err); ok && gone.liesIn(to) {
-		v, err = &vault{hub: h, dir: to, known: gone.record}, nil
+		a, err = &localArchive{hub: h, dir: to, known: gone.record}, nil
 	}
 	if err != nil {
 		return MoveResult{}, err
 	}
-	if !ondisk.Exists(v.dir) && (isEmpty(to) || ondisk.Exists(filepath.Join(to, store.Bookkeeping))) {
-		v.dir = to // there is nothing to move
+	if !ondisk.Exists(a.dir) && (isEmpty(to) || ondisk.Exists(filepath.Join(to, store.Bookkeeping))) {
+		a.dir = to // there is nothing to move
 	}
-	result := MoveResult{From: v.dir, Dir: to}
-	move := v.known.Move
-	if v.dir == to {
-		err = v.settleIn(ctx, dir)
+	result := MoveResult{From: a.dir, Dir: to}
+	move := a.known.Move
+	if a.dir == to {
+		err = a.settleIn(ctx, dir)
 	} else {
-		move = &moveState{From: v.dir, To: to}
-		err = v.copyTo(ctx, move, dir)
+		move = &moveState{From: a.dir, To: to}
+		err = a.copyTo(ctx, move, dir)
 	}
 	if err != nil {
 		return result, err
@@ -78,10 +78,10 @@ func Move(ctx context.Context, h *hub.Hub, dir string) (MoveResult, error) {
 				"delete %s, then run the command again", move.From)
 		}
 	}
-	if err := v.update(ctx, func(r *record) { r.Move = nil }); err != nil {
+	if err := a.update(ctx, func(r *record) { r.Move = nil }); err != nil {
 		return result, err
 	}
-	return result, v.eachStore(ctx, nil, true, func(_ string, s *store.Store) error {
+	return result, a.eachStore(ctx, nil, true, func(_ string, s *store.Store) error {
 		result.Files += s.Recorded().Files
 		result.Bytes += s.Recorded().Bytes
 		return nil
@@ -89,13 +89,13 @@ func Move(ctx context.Context, h *hub.Hub, dir string) (MoveResult, error) {
 }
 
 // copyTo keeps everything else out of the old archive until the config names the new one.
-func (v *vault) copyTo(ctx context.Context, move *moveState, setting string) error {
-	resumed := v.known.Move != nil && v.known.Move.To == move.To
+func (a *localArchive) copyTo(ctx context.Context, move *moveState, setting string) error {
+	resumed := a.known.Move != nil && a.known.Move.To == move.To
 	switch {
 	case contains(move.From, move.To) || contains(move.To, move.From):
 		return hint.With(fmt.Errorf("%s overlaps the archive, %s", move.To, move.From), "name a folder outside it")
-	case v.known.Move.hasArrivedIn(v.dir):
-		return errorOf(new(v.known.Move.unfinished()))
+	case a.known.Move.hasArrivedIn(a.dir):
+		return errorOf(new(a.known.Move.unfinished()))
 	case !resumed && !isEmpty(move.To):
 		return hint.With(fmt.Errorf("%s is not an empty folder", move.To), "name a new or empty folder")
 	}
@@ -104,7 +104,7 @@ func (v *vault) copyTo(ctx context.Context, move *moveState, setting string) err
 		return err
 	}
 	defer unlock()
-	if err := v.update(ctx, func(r *record) { r.Move = move }); err != nil {
+	if err := a.update(ctx, func(r *record) { r.Move = move }); err != nil {
 		return err
 	}
 	if err := copyArchive(ctx, move.From, move.To); err != nil {
@@ -112,16 +112,16 @@ func (v *vault) copyTo(ctx context.Context, move *moveState, setting string) err
 			"the archive is unchanged; check that disk's space and permissions, then run the command again")
 	}
 	move.Copied = true
-	if err := v.update(ctx, func(r *record) { r.Move = move }); err != nil {
+	if err := a.update(ctx, func(r *record) { r.Move = move }); err != nil {
 		return err
 	}
-	v.known.Dir, v.dir = move.From, move.To
-	return v.settleIn(ctx, setting)
+	a.known.Dir, a.dir = move.From, move.To
+	return a.settleIn(ctx, setting)
 }
 
-// settleIn makes the config and the record name the vault's folder.
-func (v *vault) settleIn(ctx context.Context, setting string) error {
-	h := v.hub
+// settleIn makes the config and the record name the archive's folder.
+func (a *localArchive) settleIn(ctx context.Context, setting string) error {
+	h := a.hub
 	file := h.MainPath(hub.LocalConfigFile)
 	content, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -138,5 +138,5 @@ func (v *vault) settleIn(ctx context.Context, setting string) error {
 			"correct that file, then run the command again")
 	}
 	h.Config.Archive.Dir = filepath.ToSlash(setting)
-	return v.update(ctx, func(*record) {})
+	return a.update(ctx, func(*record) {})
 }

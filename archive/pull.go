@@ -37,22 +37,22 @@ func newResult(options PullOptions) Result {
 // pull mirrors the hosts side by side. With alone it excludes other full pulls, but not pushes or a catch-up.
 func pull(ctx context.Context, h *hub.Hub, hosts []host, options PullOptions, alone bool) (Result, error) {
 	result := newResult(options)
-	v, err := openVault(ctx, h)
+	a, err := openArchive(ctx, h)
 	if err != nil {
 		return result, err
 	}
-	result.Dir = v.dir
-	result.Warnings = append(result.Warnings, v.warnings...)
+	result.Dir = a.dir
+	result.Warnings = append(result.Warnings, a.warnings...)
 	if !options.DryRun {
-		unlock, err := v.claimToCopy(ctx, alone)
+		unlock, err := a.claimToCopy(ctx, alone)
 		if err != nil {
 			return result, err
 		}
 		defer unlock()
-		if exposed(v.dir) {
+		if exposed(a.dir) {
 			result.Warnings = append(result.Warnings, hint.Notice{
 				Message: "other users can read the archive, and its permissions cannot be changed",
-				Next:    "make " + v.dir + " yours alone, or mount its disk with umask=077",
+				Next:    "make " + a.dir + " yours alone, or mount its disk with umask=077",
 			})
 		}
 	}
@@ -61,7 +61,7 @@ func pull(ctx context.Context, h *hub.Hub, hosts []host, options PullOptions, al
 	result.Hosts = make([]HostResult, len(hosts))
 	var pulling sync.WaitGroup
 	for i, host := range hosts {
-		m := newMirror(v, host, len(hosts), meter, options.DryRun)
+		m := newMirror(a, host, len(hosts), meter, options.DryRun)
 		m.routine = len(options.Machines) == 0
 		pulling.Go(func() { result.Hosts[i] = m.pull(ctx) })
 	}

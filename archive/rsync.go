@@ -66,8 +66,8 @@ func (m host) respellFolder(archive string) error {
 	}
 	folders, err := os.ReadDir(archive)
 	for _, folder := range folders {
-		books := filepath.Join(archive, store.Bookkeeping, folder.Name())
-		if strings.EqualFold(folder.Name(), m.name) && !ondisk.Exists(books) {
+		bookkeeping := filepath.Join(archive, store.Bookkeeping, folder.Name())
+		if strings.EqualFold(folder.Name(), m.name) && !ondisk.Exists(bookkeeping) {
 			return os.Rename(filepath.Join(archive, folder.Name()), filepath.Join(archive, m.name))
 		}
 	}

@@ -178,19 +178,19 @@ func (c *callee) receive(ctx context.Context, h *hub.Hub, caller hub.Machine) er
 	if err := from.leftOut(); err != nil {
 		return fmt.Errorf("%s is not archived: %w", from.name, err)
 	}
-	v, err := openVault(ctx, h)
+	a, err := openArchive(ctx, h)
 	if err != nil {
 		return fmt.Errorf("on %s: %w", h.Machine.Name, err)
 	}
 	if !c.DryRun {
-		unlock, err := v.claimToCopy(ctx, false)
+		unlock, err := a.claimToCopy(ctx, false)
 		if err != nil {
 			return fmt.Errorf("on %s: %w", h.Machine.Name, err)
 		}
 		defer unlock()
 	}
 	peer := source.NewPeer(c.link)
-	m := newMirror(v, from, 1, c.meterTo(peer), c.DryRun)
+	m := newMirror(a, from, 1, c.meterTo(peer), c.DryRun)
 	return sendResult(c.link, m.attempt(ctx, func(past *history) error {
 		start := h.Now().Truncate(time.Second)
 		err := m.copyAndTidy(ctx, peer, past)

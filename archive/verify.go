@@ -44,25 +44,25 @@ type Damage struct {
 // Verify reads every archived file and compares it with the hash taken when it was copied.
 func Verify(ctx context.Context, h *hub.Hub, options VerifyOptions) (VerifyResult, error) {
 	result := VerifyResult{Problems: []Damage{}}
-	v, err := openVault(ctx, h)
+	a, err := openArchive(ctx, h)
 	if gone, ok := errors.AsType[*goneError](err); ok && options.Accept {
 		result.Problems = append(result.Problems, Damage{FileProblem: FileProblem{Reason: gone.Error()}, Accepted: true})
 		return result, dropRecords(ctx, h, gone.dir)
 	} else if err != nil {
 		return result, err
 	}
-	err = v.eachStore(ctx, options.Machines, false, func(machine string, s *store.Store) error {
-		return result.verify(ctx, v, machine, s, options)
+	err = a.eachStore(ctx, options.Machines, false, func(machine string, s *store.Store) error {
+		return result.verify(ctx, a, machine, s, options)
 	})
 	return result, err
 }
 
 func (r *VerifyResult) verify(
-	ctx context.Context, v *vault, machine string, s *store.Store, options VerifyOptions,
+	ctx context.Context, a *localArchive, machine string, s *store.Store, options VerifyOptions,
 ) error {
 	problems := r.inspect(ctx, machine, s)
 	if options.Repair && len(problems) > 0 {
-		repair(ctx, v.hub, s, problems)
+		repair(ctx, a.hub, s, problems)
 	}
 	adopted, err := s.AdoptStrays(ctx)
 	r.Adopted += adopted
@@ -70,7 +70,7 @@ func (r *VerifyResult) verify(
 		return cmp.Or(ctx.Err(), cannotWrite(err))
 	}
 	// What the index has lost too can only be counted.
-	size := v.known.Machines[machine]
+	size := a.known.Machines[machine]
 	if s.Recorded().Below(size) {
 		reason := shrunk(machine, size, s.Recorded()).Error()
 		problems = append(problems, Damage{Machine: machine, FileProblem: FileProblem{Reason: reason}})
@@ -82,7 +82,7 @@ func (r *VerifyResult) verify(
 	}
 	r.Problems = append(r.Problems, problems...)
 	if present := s.Present(); options.Accept || !present.Below(size) {
-		return v.remember(ctx, machine, present)
+		return a.remember(ctx, machine, present)
 	}
 	return nil
 }

@@ -1,3 +1,4 @@
+// Package machines connects a fleet's machines over SSH.
 package machines
 
 import (

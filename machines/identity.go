@@ -15,6 +15,7 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 )
 
 // keyring is the keys that can log in to a host without a prompt.
@@ -58,6 +59,30 @@ func (h *host) loadKeys(ctx context.Context) keyring {
 	}
 	ring.signers = slices.Concat(named, others, fromFiles)
 	return ring
+}
+
+// PublicKey returns a key that a login to target would offer, as authorized_keys spells it, or "".
+// A key file comes before the agent's keys, because scheduled runs have no agent.
+func PublicKey(ctx context.Context, env hub.Env, target string) string {
+	h, err := resolve(env, target)
+	if err != nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, defaultConnectTimeout)
+	defer cancel()
+	var keys []ssh.PublicKey
+	for _, file := range h.identityFiles() {
+		if _, public, _ := readIdentity(file); public != nil {
+			keys = append(keys, public)
+		}
+	}
+	for _, signer := range h.agentKeys(ctx) {
+		keys = append(keys, signer.PublicKey())
+	}
+	if len(keys) == 0 {
+		return ""
+	}
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(keys[0])))
 }
 
 // mayDifferFromSSH reports whether ssh could log in with another key than the built-in client. It may be able to

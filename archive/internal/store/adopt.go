@@ -40,7 +40,7 @@ func (s *Store) Prepare(name, formerName string) (*Entry, error) {
 	}
 	entry, err := s.adopt(name, file)
 	if isBadGzip(err) {
-		return nil, s.keepAside(name, file)
+		return nil, s.keepAsVersion(name, file)
 	}
 	return &entry, err
 }
@@ -99,7 +99,7 @@ func (s *Store) reclaim(name string) error {
 	}
 	entry, _ := s.index.get(plain)
 	if partial.Hash() != entry.Hash {
-		return s.keepAside(plain, file)
+		return s.keepAsVersion(plain, file)
 	}
 	_, err = partial.Commit(entry.ModTime, entry.Fresh)
 	return err

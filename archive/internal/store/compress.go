@@ -24,13 +24,13 @@ func (s *Store) Compressible(name string) bool {
 
 // UnzipBookkeeping undoes what a `gzip -r` of the whole archive did to each machine's hashes and status.
 func UnzipBookkeeping(archive string) error {
-	books := filepath.Join(archive, Bookkeeping)
-	zipped, err := fs.Glob(os.DirFS(books), "*/*"+gzSuffix)
-	if ondisk.Exists(filepath.Join(books, forgottenFile+gzSuffix)) {
+	bookkeeping := filepath.Join(archive, Bookkeeping)
+	zipped, err := fs.Glob(os.DirFS(bookkeeping), "*/*"+gzSuffix)
+	if ondisk.Exists(filepath.Join(bookkeeping, forgottenFile+gzSuffix)) {
 		zipped = append(zipped, forgottenFile+gzSuffix)
 	}
 	for _, name := range zipped {
-		file := diskFile{path: filepath.Join(books, name), gzipped: true}
+		file := diskFile{path: filepath.Join(bookkeeping, name), gzipped: true}
 		plain := strings.TrimSuffix(file.path, gzSuffix)
 		if ondisk.Exists(plain) {
 			continue

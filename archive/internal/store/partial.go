@@ -153,7 +153,7 @@ func (p *Partial) Commit(modTime int64, fresh bool) (keptVersion bool, err error
 	}
 	keptVersion = found && !superseded
 	if keptVersion {
-		err = s.keepAside(p.name, old)
+		err = s.keepAsVersion(p.name, old)
 	}
 	if err == nil && (!superseded || old.gzipped) {
 		err = s.clear(target)

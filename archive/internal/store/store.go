@@ -48,15 +48,15 @@ type Store struct {
 // Open reads a machine's index. Nothing is written until something changes,
 // and in a dry run new entries are kept in memory alone.
 func Open(archive, machine string, dryRun bool) (*Store, error) {
-	books := filepath.Join(archive, Bookkeeping, machine)
-	index, err := loadIndex(filepath.Join(books, indexFile))
+	bookkeeping := filepath.Join(archive, Bookkeeping, machine)
+	index, err := loadIndex(filepath.Join(bookkeeping, indexFile))
 	if err != nil {
 		return nil, err
 	}
 	index.dryRun = dryRun
 	return &Store{
 		dir:      filepath.Join(archive, machine),
-		partials: filepath.Join(books, "partial"),
+		partials: filepath.Join(bookkeeping, "partial"),
 		index:    index,
 		folders:  map[string]bool{},
 	}, nil

@@ -30,8 +30,8 @@ func (s *Store) versionName(name string) string {
 	}
 }
 
-// keepAside turns the archived file into an earlier version.
-func (s *Store) keepAside(name string, file diskFile) error {
+// keepAsVersion turns the archived file into an earlier version.
+func (s *Store) keepAsVersion(name string, file diskFile) error {
 	return s.move(file, name, s.versionName(name))
 }
 
@@ -46,7 +46,7 @@ func (s *Store) clear(path string) error {
 	}
 	name := s.nameOf(path)
 	if !info.IsDir() {
-		return s.keepAside(name, diskFile{FileInfo: info, path: path})
+		return s.keepAsVersion(name, diskFile{FileInfo: info, path: path})
 	}
 	entries := map[string]Entry{}
 	for _, inside := range s.index.names() {

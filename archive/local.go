@@ -16,11 +16,11 @@ import (
 	"hubsync/internal/text"
 )
 
-// vault is an archive that is where it should be, or one that may be begun.
-type vault struct {
+// localArchive is an archive on this machine that is where it should be, or one that may be begun.
+type localArchive struct {
 	hub      *hub.Hub
 	dir      string
-	known    record // as it was when the vault was opened; its Dir is another if the archive was moved by hand
+	known    record // as it was when the archive was opened; its Dir is another if the archive was moved by hand
 	warnings []hint.Notice
 	mu       sync.Mutex // for what the mirrors of several machines write together
 }
@@ -55,8 +55,8 @@ func shrunk(machine string, had, has store.Size) error {
 		"or see `hubsync archive verify`; to go on without them, add --accept")
 }
 
-// openVault fails with a *goneError rather than let a new archive be begun in place of one that is remembered.
-func openVault(ctx context.Context, h *hub.Hub) (*vault, error) {
+// openArchive fails with a *goneError rather than let a new archive be begun in place of one that is remembered.
+func openArchive(ctx context.Context, h *hub.Hub) (*localArchive, error) {
 	records, err := readRecords(h.Env)
 	if err != nil {
 		return nil, err
@@ -65,24 +65,24 @@ func openVault(ctx context.Context, h *hub.Hub) (*vault, error) {
 	if unusable != nil {
 		dir = h.ArchivePath()
 	}
-	v := &vault{hub: h, dir: dir}
+	a := &localArchive{hub: h, dir: dir}
 	i := indexOfRecord(ctx, h, records, dir)
 	if i < 0 {
-		return v, unusable
+		return a, unusable
 	}
 	known := records[i]
 	heldNothing := known.size().Files == 0
 	if heldNothing && known.Dir != dir && known.Move == nil {
-		return v, unusable
+		return a, unusable
 	}
 	setting := h.Config.Archive.Dir
 	switch here := known.liesIn(dir); {
 	case known.Move.hasArrivedIn(dir), heldNothing, here && (known.Dir == dir || !known.liesIn(known.Dir)):
-		v.known = known
+		a.known = known
 	case here:
 		// It is another archive of the same hub, such as a second clone's.
 	case known.liesIn(known.Dir) && setting != known.Setting && setting != hub.ArchiveDir:
-		v.warnings = append(v.warnings, hint.Notice{
+		a.warnings = append(a.warnings, hint.Notice{
 			Message: "archive.dir has changed, so a new archive is begun, and the earlier one stays at " + known.Dir,
 			Next:    "to keep one archive, set archive.dir back, remove the new folder, and run `hubsync archive move DIR`",
 		})
@@ -91,19 +91,19 @@ func openVault(ctx context.Context, h *hub.Hub) (*vault, error) {
 	default:
 		return nil, (&goneError{known, dir}).withNextStep()
 	}
-	return v, unusable
+	return a, unusable
 }
 
-func (v *vault) indexIn(records []record) int {
-	return slices.IndexFunc(records, func(r record) bool { return r.Dir == v.dir || r.Dir == v.known.Dir })
+func (a *localArchive) indexIn(records []record) int {
+	return slices.IndexFunc(records, func(r record) bool { return r.Dir == a.dir || r.Dir == a.known.Dir })
 }
 
-// update changes the vault's record, which it creates if there is none.
-func (v *vault) update(ctx context.Context, change func(*record)) error {
-	h := v.hub
+// update changes the archive's record, which it creates if there is none.
+func (a *localArchive) update(ctx context.Context, change func(*record)) error {
+	h := a.hub
 	return updateRecords(ctx, h.Env, func(records []record) []record {
 		r := record{Machines: map[string]store.Size{}}
-		if i := v.indexIn(records); i >= 0 {
+		if i := a.indexIn(records); i >= 0 {
 			maps.Copy(r.Machines, records[i].Machines)
 			r.Root, r.Remote, r.Move = records[i].Root, records[i].Remote, records[i].Move
 			records = slices.Delete(records, i, i+1)
@@ -111,7 +111,7 @@ func (v *vault) update(ctx context.Context, change func(*record)) error {
 		if r.Root != h.MainRoot {
 			r.Root, r.Remote = h.MainRoot, remoteOf(ctx, h)
 		}
-		r.Dir = v.dir
+		r.Dir = a.dir
 		r.Keeper = h.Machine.Name
 		r.Branch = h.Config.Branch
 		r.Setting = h.Config.Archive.Dir
@@ -121,35 +121,35 @@ func (v *vault) update(ctx context.Context, change func(*record)) error {
 }
 
 // remembered returns the size of a machine's folder. Call it under that machine's lock, since a push changes it.
-func (v *vault) remembered(machine string) (store.Size, error) {
-	records, err := readRecords(v.hub.Env)
-	if i := v.indexIn(records); i >= 0 {
+func (a *localArchive) remembered(machine string) (store.Size, error) {
+	records, err := readRecords(a.hub.Env)
+	if i := a.indexIn(records); i >= 0 {
 		return records[i].Machines[machine], nil
 	}
 	return store.Size{}, err
 }
 
-func (v *vault) remember(ctx context.Context, machine string, size store.Size) error {
-	before, err := v.remembered(machine)
-	if err != nil || before == size && (v.known.Dir == v.dir || size.Files == 0) {
+func (a *localArchive) remember(ctx context.Context, machine string, size store.Size) error {
+	before, err := a.remembered(machine)
+	if err != nil || before == size && (a.known.Dir == a.dir || size.Files == 0) {
 		return err
 	}
-	return v.update(ctx, func(r *record) {
+	return a.update(ctx, func(r *record) {
 		r.Machines[machine] = size
-		if r.Move != nil && r.Move.From == v.dir {
+		if r.Move != nil && r.Move.From == a.dir {
 			r.Move.Copied = false // its copy lacks what has just been added
 		}
 	})
 }
 
 // rules returns what must stay out of a machine's folder.
-func (v *vault) rules(machine string) (source.Rules, error) {
-	forgotten, err := retention.Forgotten(v.hub.Env)
+func (a *localArchive) rules(machine string) (source.Rules, error) {
+	forgotten, err := retention.Forgotten(a.hub.Env)
 	for _, scope := range []string{"", machine} {
-		ids, unread := store.Forgotten(v.dir, scope)
+		ids, unread := store.Forgotten(a.dir, scope)
 		forgotten = append(forgotten, ids...)
 		err = errors.Join(err, unread)
 	}
 	slices.Sort(forgotten)
-	return source.Rules{Exclude: v.hub.Config.Archive.Exclude, Forgotten: slices.Compact(forgotten)}, err
+	return source.Rules{Exclude: a.hub.Config.Archive.Exclude, Forgotten: slices.Compact(forgotten)}, err
 }
