@@ -91,7 +91,7 @@ func (f *Fleet) newMachine(name, dir string) *Machine {
 	m := &Machine{fleet: f, Name: name, Dir: dir, Home: filepath.Join(f.Dir, "home", name), Now: Start}
 	if _, err := os.Stat(m.Home); err != nil {
 		m.Write(filepath.Join(m.Home, ".gitconfig"), fmt.Sprintf(
-			"[user]\n\tname = %[1]s\n\temail = %[1]s@fleet.example\n[init]\n\tdefaultBranch = main\n", name))
+			"[user]\n\tname = %s\n\temail = owner@fleet.example\n[init]\n\tdefaultBranch = main\n", name))
 		// ssh finds its config through the password database, not $HOME, so each machine names its own.
 		m.Write(m.SSHConfig(), "")
 	}
