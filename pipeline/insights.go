@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/filter"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -75,7 +77,7 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filt
 		found.Findings = append(found.Findings, Insight{
 			Rule: f.Rule, Project: f.Project, Subject: f.Subject, Summary: f.Summary, Fix: f.Fix,
 			Sessions: f.Sessions, Machines: f.Machines,
-			Evidence: phase.Map(f.Evidence, func(e phase.Evidence) string { return e.Position.String() }),
+			Evidence: pie.Map(f.Evidence, func(e phase.Evidence) string { return e.Position.String() }),
 		})
 	}
 	return found, nil

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
@@ -44,7 +46,7 @@ func machines(in *phase.Input, pushes map[string]time.Time, archives []Archive) 
 	for _, archive := range archives {
 		named(archive.Machine).Archive = archive
 	}
-	return phase.Map(slices.Sorted(maps.Keys(fleet)), func(name string) report.Machine { return *fleet[name] })
+	return pie.Map(slices.Sorted(maps.Keys(fleet)), func(name string) report.Machine { return *fleet[name] })
 }
 
 // vanishedArchive notices that an archive which earlier reports read is gone, as after `git clean -fdx`.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/agent"
@@ -71,20 +73,20 @@ func (r *run) applyRules(ctx context.Context, p phase.Phase, out *phase.Result) 
 			return err
 		}
 	}
-	rules := phase.Where(r.in.Rules, func(rule phase.Rule) bool { return rule.Phase == p.Number })
+	rules := pie.Filter(r.in.Rules, func(rule phase.Rule) bool { return rule.Phase == p.Number })
 	return phase.Apply(ctx, r.in, rules, out)
 }
 
 // sumUp gives a phase its status, and completes its row in the table.
 func sumUp(p phase.Phase, out *phase.Result) {
-	checked := len(phase.Where(out.Rules, func(line phase.RuleLine) bool { return line.Available }))
+	checked := len(pie.Filter(out.Rules, func(line phase.RuleLine) bool { return line.Available }))
 	out.Status = phase.Done
 	switch {
 	case checked == 0:
 		out.Status = phase.Skipped
 		out.NoteFirst("signal not available: " + out.Rules[0].Note)
 	case p.Problems != "":
-		out.NoteFirst(fmt.Sprintf("%s: %d", p.Problems, len(phase.Where(out.Findings, phase.Finding.IsProblem))))
+		out.NoteFirst(fmt.Sprintf("%s: %d", p.Problems, len(pie.Filter(out.Findings, phase.Finding.IsProblem))))
 	case out.Notes == "":
 		out.Notes = text.Count(checked, "rule") + " checked"
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/candidates"
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
@@ -107,7 +109,7 @@ func collect(in *phase.Input) []candidates.Entry {
 	for _, outcome := range in.Earlier {
 		entries = append(entries, outcome.Candidates...)
 	}
-	return phase.Map(entries, func(entry candidates.Entry) candidates.Entry { return entry.Redacted(in.Clean) })
+	return pie.Map(entries, func(entry candidates.Entry) candidates.Entry { return entry.Redacted(in.Clean) })
 }
 
 // RecordCandidates writes what other phases proposed to the candidate files, in place of
@@ -119,7 +121,7 @@ func RecordCandidates(in *phase.Input) {
 			proposed = append(proposed, outcome.Candidates...)
 		}
 	}
-	for t, entries := range phase.GroupBy(proposed, func(entry candidates.Entry) candidates.Type { return entry.Type }) {
+	for t, entries := range pie.GroupBy(proposed, func(entry candidates.Entry) candidates.Type { return entry.Type }) {
 		raw, err := in.Edits.Read(t.Path())
 		if err != nil {
 			in.Unreadable(t.Path(), err)

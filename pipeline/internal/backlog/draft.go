@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
@@ -83,7 +85,7 @@ func (p proposed) body(about phase.Finding, measured string) string {
 	for _, s := range p.Item.Sections {
 		section(prose(s.Heading), prose(s.Text), "- ", s.List)
 	}
-	section("Evidence", "", "- ", phase.Map(about.Evidence, phase.Evidence.WithCommand))
+	section("Evidence", "", "- ", pie.Map(about.Evidence, phase.Evidence.WithCommand))
 	section("What will be measured", prose(measured), "", nil)
 	acceptance := p.Item.Acceptance
 	if len(acceptance) == 0 {

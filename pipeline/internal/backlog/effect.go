@@ -8,6 +8,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hint"
 	"hubsync/internal/records"
 	"hubsync/internal/workqueue"
@@ -135,7 +137,7 @@ func rates(in *phase.Input, item phase.Filed, about phase.Finding) (before, afte
 
 // nightsFound measures a rule that has no Measure: by the nights on which it looked, and found the problem.
 func nightsFound(in *phase.Input, about phase.Finding, window phase.Window) phase.Rate {
-	nights := phase.Where(in.Nights(in.Rule(about.Rule).Phase, len(in.Reports)+1), func(night phase.Past) bool {
+	nights := pie.Filter(in.Nights(in.Rule(about.Rule).Phase, len(in.Reports)+1), func(night phase.Past) bool {
 		return window.Holds(night.Time) && night.Phases.Rule(about.Rule).Available
 	})
 	return phase.Rate{Hits: len(phase.Sightings(nights, about)), Chances: len(nights), Of: "nightly check"}

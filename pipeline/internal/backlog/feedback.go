@@ -7,6 +7,8 @@ import (
 	"maps"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -15,7 +17,7 @@ import (
 )
 
 func datedItems(_ context.Context, in *phase.Input) phase.Signal {
-	dated := phase.Where(itemsThatAre(in, open, stale), func(item phase.Filed) bool { return !item.Touched.IsZero() })
+	dated := pie.Filter(itemsThatAre(in, open, stale), func(item phase.Filed) bool { return !item.Touched.IsZero() })
 	return phase.Counted(len(dated), "open item", "the pipeline has no open item with a date")
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/change"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
@@ -113,7 +115,7 @@ func (f *Filing) Pending() bool { return len(f.chosen) > 0 }
 
 // Allocate gives the chosen proposals their ids and files.
 func (f *Filing) Allocate(in *phase.Input, unconfirmed bool) (err error) {
-	drafts := phase.Map(f.chosen, func(p proposed) workqueue.Draft { return p.draft(in) })
+	drafts := pie.Map(f.chosen, func(p proposed) workqueue.Draft { return p.draft(in) })
 	f.Created, f.Changes, err = workqueue.File(in.Hub, in.Files, drafts, unconfirmed)
 	if err != nil {
 		return err
@@ -130,13 +132,13 @@ func (f *Filing) Keep(n int) {
 		f.link(phase.Fingerprint(p.Key()), "")
 		f.Held = append(f.Held, Held{Title: title(p.Item.Title), Reason: ReasonUnsaved})
 	}
-	f.chosen, f.Created, f.Changes = f.chosen[:n], phase.First(f.Created, n), change.Set{}
+	f.chosen, f.Created, f.Changes = f.chosen[:n], pie.Top(f.Created, n), change.Set{}
 }
 
 // Note says how many items the phase of the candidates has filed, for its row in the report.
 func (f *Filing) Note() string {
-	all := phase.Where(f.chosen, func(p proposed) bool { return p.phase == phase.Candidates })
-	quality := phase.Where(all, func(p proposed) bool { return p.Item.Kind == phase.KindCodeQuality })
+	all := pie.Filter(f.chosen, func(p proposed) bool { return p.phase == phase.Candidates })
+	quality := pie.Filter(all, func(p proposed) bool { return p.Item.Kind == phase.KindCodeQuality })
 	return fmt.Sprintf("WRK items created: %d (incl. code-quality: %d)", len(all), len(quality))
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/candidates"
 	"hubsync/internal/hint"
 	"hubsync/internal/records"
@@ -26,18 +28,18 @@ func Load(ctx context.Context, in *phase.Input) error {
 	}
 	in.Damaged(damage...)
 	in.Items = items
-	own := phase.Where(items, func(item workqueue.Item) bool {
+	own := pie.Filter(items, func(item workqueue.Item) bool {
 		return strings.HasPrefix(strings.ToLower(item.Source), sourcePrefix) || item.Fingerprint != ""
 	})
 	if in.Pushed {
 		// What `learn` filed in the checkout, a nightly must not file again.
 		items, _, err = workqueue.Read(in.Disk)
-		own = append(own, phase.Where(items, func(item workqueue.Item) bool {
+		own = append(own, pie.Filter(items, func(item workqueue.Item) bool {
 			isSame := func(published workqueue.Item) bool { return published.Fingerprint == item.Fingerprint }
 			return item.Unconfirmed && item.Fingerprint != "" && !slices.ContainsFunc(own, isSame)
 		})...)
 	}
-	in.Filed = phase.Map(own, func(item workqueue.Item) phase.Filed {
+	in.Filed = pie.Map(own, func(item workqueue.Item) phase.Filed {
 		return phase.Filed{Item: item, Kind: kindOf(item), Touched: lastDate(item)}
 	})
 	if err := dateFromGit(ctx, in); err != nil && ctx.Err() == nil {
@@ -157,11 +159,11 @@ func current(in *phase.Input) []phase.Filed {
 }
 
 func itemsThatAre(in *phase.Input, states ...string) []phase.Filed {
-	return phase.Where(current(in), func(item phase.Filed) bool { return slices.Contains(states, stateOf(in, item)) })
+	return pie.Filter(current(in), func(item phase.Filed) bool { return slices.Contains(states, stateOf(in, item)) })
 }
 
 // openCount returns how many of the pipeline's items are open, with those that this run has reopened.
 func openCount(in *phase.Input) int {
-	again := phase.Where(in.Earlier.Figures().Items, func(item phase.ItemState) bool { return item.State == reopened })
+	again := pie.Filter(in.Earlier.Figures().Items, func(item phase.ItemState) bool { return item.State == reopened })
 	return len(itemsThatAre(in, open, stale)) + len(again)
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/candidates"
 	"hubsync/pipeline/internal/phase"
 )
@@ -43,8 +45,8 @@ func hasThreshold(kind string) bool {
 func Adjustment(in *phase.Input, kind string) int { return assess(in, nil)[kind].Adjustment }
 
 func assess(in *phase.Input, waiting []*candidate) standings {
-	items := phase.GroupBy(current(in), func(item phase.Filed) string { return item.Kind })
-	unfiled := phase.GroupBy(waiting, func(c *candidate) string { return string(c.Type) })
+	items := pie.GroupBy(current(in), func(item phase.Filed) string { return item.Kind })
+	unfiled := pie.GroupBy(waiting, func(c *candidate) string { return string(c.Type) })
 	all := standings{}
 	for _, kind := range slices.AppendSeq(slices.Collect(maps.Keys(items)), maps.Keys(unfiled)) {
 		// An open item has no say yet, so filing one moves no score.
@@ -56,7 +58,7 @@ func assess(in *phase.Input, waiting []*candidate) standings {
 }
 
 func standingOf(in *phase.Input, kind string, items []phase.Filed, waiting []*candidate) standing {
-	byState := phase.GroupBy(items, func(item phase.Filed) string { return stateOf(in, item) })
+	byState := pie.GroupBy(items, func(item phase.Filed) string { return stateOf(in, item) })
 	s := standing{Actioned: len(byState[actioned]), Stale: len(byState[stale]), Rejected: len(byState[rejected])}
 	s.Score = math.Round(100*float64(s.Actioned+1)/float64(s.Actioned+s.Stale+s.Rejected+2)) / 100
 	if hasThreshold(kind) {
@@ -67,7 +69,7 @@ func standingOf(in *phase.Input, kind string, items []phase.Filed, waiting []*ca
 		s.Adjustment++
 	}
 	threshold := in.Config.CandidateThreshold + s.Adjustment
-	s.starved = phase.Where(waiting, func(c *candidate) bool {
+	s.starved = pie.Filter(waiting, func(c *candidate) bool {
 		return in.Days(in.Config.StaleItemDays).Holds(c.LastRise) && c.count() <= threshold
 	})
 	// Something seen once is never filed unless the config itself says so.

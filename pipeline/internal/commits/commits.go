@@ -10,15 +10,12 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-// RuleBlocker finds trouble that commits keep returning to.
-const RuleBlocker = "recurring-blocker"
-
 const weeks = 4
 
 // Rules returns the package's rules.
 func Rules() []phase.Rule {
 	return []phase.Rule{{
-		Name: RuleBlocker, Phase: phase.Reflect, Input: subjects,
+		Name: "recurring-blocker", Phase: phase.Reflect, Input: subjects,
 		Check:  recurring(true, "fixed it, reverted it or waited on it"),
 		Advice: "Find the cause that these commits worked around, and remove it.",
 	}, {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -45,7 +47,7 @@ func Repositories(ctx context.Context, in *phase.Input) []string {
 		}
 	}
 	folders = append(folders, in.Config.Repositories...)
-	folders = phase.Map(folders, func(folder string) string { return path.Clean(filepath.ToSlash(folder)) })
+	folders = pie.Map(folders, func(folder string) string { return path.Clean(filepath.ToSlash(folder)) })
 	slices.Sort(folders)
 	return slices.Compact(folders)
 }
@@ -59,7 +61,7 @@ func gatherCommits(ctx context.Context, in *phase.Input, window phase.Window) []
 		}
 		return commit{hash: c.hash}
 	})
-	all = phase.Where(all, func(c commit) bool { return window.Holds(c.time) && !isAutomatic(c.subject) })
+	all = pie.Filter(all, func(c commit) bool { return window.Holds(c.time) && !isAutomatic(c.subject) })
 	slices.SortStableFunc(all, func(a, b commit) int { return b.time.Compare(a.time) })
 	return all
 }
@@ -123,8 +125,8 @@ func log(
 	if err != nil {
 		return nil, err
 	}
-	private := phase.GroupBy(unpushed, func(entry git.LogEntry) string { return entry.Hash })
-	return phase.Map(all, func(entry git.LogEntry) commit {
+	private := pie.GroupBy(unpushed, func(entry git.LogEntry) string { return entry.Hash })
+	return pie.Map(all, func(entry git.LogEntry) commit {
 		if private[entry.Hash] != nil {
 			entry.Subject = ""
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
@@ -64,9 +66,9 @@ func isFiller(word string) bool {
 var topics = phase.Shared(func(ctx context.Context, in *phase.Input) map[topic]phase.Finding {
 	h := recentHistory(ctx, in)
 	groups := map[topic]phase.Finding{}
-	pushed := phase.Where(h.commits, func(c commit) bool { return c.subject != "" })
-	for about, commits := range phase.GroupBy(pushed, func(c commit) topic { return topicOf(c.subject) }) {
-		evidence := phase.Map(phase.First(commits, phase.MaxEvidence), commit.evidence)
+	pushed := pie.Filter(h.commits, func(c commit) bool { return c.subject != "" })
+	for about, commits := range pie.GroupBy(pushed, func(c commit) topic { return topicOf(c.subject) }) {
+		evidence := pie.Map(pie.Top(commits, phase.MaxEvidence), commit.evidence)
 		groups[about] = phase.Finding{Count: len(commits), Evidence: evidence}
 	}
 	for _, pattern := range h.trend.Get("recurring_patterns").Array() {
@@ -99,6 +101,6 @@ func recurring(trouble bool, did string) phase.Check {
 				found = append(found, finding)
 			}
 		}
-		return phase.Found(phase.First(phase.Ranked(found), maxFindings)...)
+		return phase.Found(pie.Top(phase.Ranked(found), maxFindings)...)
 	}
 }

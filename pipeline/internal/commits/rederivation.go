@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -34,7 +36,7 @@ func hubLog(ctx context.Context, in *phase.Input, request git.LogRequest) []git.
 }
 
 var derivedFolders = phase.Shared(func(ctx context.Context, in *phase.Input) (folders []change) {
-	for _, folder := range phase.Where([]string{hub.PatternsDir, hub.CorrectionsDir}, in.Has) {
+	for _, folder := range pie.Filter([]string{hub.PatternsDir, hub.CorrectionsDir}, in.Has) {
 		for _, last := range hubLog(ctx, in, git.LogRequest{Paths: []string{folder}, Limit: 1}) {
 			folders = append(folders, change{folder, last})
 		}
@@ -65,17 +67,17 @@ var derivingScripts = phase.Shared(func(ctx context.Context, in *phase.Input) (s
 func outdatedFiles(ctx context.Context, in *phase.Input) phase.Verdict {
 	scripts, verdict := derivingScripts(ctx, in), phase.Verdict{Note: "re-derivation needed: no"}
 	for _, script := range scripts {
-		older := phase.Where(derivedFolders(ctx, in), func(folder change) bool { return script.Time.After(folder.Time) })
+		older := pie.Filter(derivedFolders(ctx, in), func(folder change) bool { return script.Time.After(folder.Time) })
 		if len(older) > 0 {
-			names := phase.Map(older, func(folder change) string { return path.Base(folder.path) + "/" })
+			names := pie.Map(older, func(folder change) string { return path.Base(folder.path) + "/" })
 			verdict.Note = "re-derivation needed: yes"
 			verdict.Add(phase.Finding{
 				Subject: script.path, Summary: "is newer than " + strings.Join(names, " and "),
-				Evidence: phase.Map(slices.Insert(older, 0, script), change.evidence),
+				Evidence: pie.Map(slices.Insert(older, 0, script), change.evidence),
 			})
 		}
 	}
 	verdict.Looked = fmt.Sprintf("%d of %d scripts newer than the derived files", len(verdict.Findings), len(scripts))
-	verdict.Findings = phase.First(phase.Ranked(verdict.Findings), maxFindings)
+	verdict.Findings = pie.Top(phase.Ranked(verdict.Findings), maxFindings)
 	return verdict
 }

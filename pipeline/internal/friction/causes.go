@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/mistake"
 	"hubsync/pipeline/internal/phase"
 )
@@ -78,7 +80,7 @@ func causeOf(calls []call) *cause {
 	slices.SortFunc(calls, func(a, b call) int {
 		return cmp.Or(a.Time().Compare(b.Time()), cmp.Compare(a.Source().String(), b.Source().String()))
 	})
-	c := &cause{calls: calls, tally: tallyOf(phase.Map(calls, call.sighting))}
+	c := &cause{calls: calls, tally: tallyOf(pie.Map(calls, call.sighting))}
 	if remedy, cures := commonestCure(calls); cures >= minCures {
 		c.remedy, c.cures = remedy, cures
 	}
@@ -116,7 +118,7 @@ func curesSeveral(kind mistake.Kind, remedy mistake.Remedy) bool {
 }
 
 func curedBy(cure mistake.Remedy, calls []call) int {
-	return sessionsOf(phase.Where(calls, func(c call) bool { return c.cure == cure }))
+	return sessionsOf(pie.Filter(calls, func(c call) bool { return c.cure == cure }))
 }
 
 // isPartOfTheWork reports whether most sessions got past the error by writing code, as a test's missing module.

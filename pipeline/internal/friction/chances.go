@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/memory"
 	"hubsync/internal/mistake"
 	"hubsync/internal/toolcall"
@@ -91,7 +93,7 @@ func (c call) repeats(l memory.Lesson) bool {
 
 // isOver reports whether what failed has come to work, where it failed.
 func (r record) isOver(l memory.Lesson) bool {
-	since := phase.Where(r.worked, func(c call) bool {
+	since := pie.Filter(r.worked, func(c call) bool {
 		return c.Time().After(source.Later(l.LastSeen, r.lastHit)) && slices.Contains(l.Machines, c.session.Machine)
 	})
 	return sessionsOf(since) >= minCures

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/cores"
 	"hubsync/internal/mistake"
 	"hubsync/internal/toolcall"
@@ -91,8 +93,8 @@ var historyOf = phase.Shared(func(ctx context.Context, in *phase.Input) *history
 		return h // The runner notices the interruption.
 	}
 	h.all = all
-	h.recent = phase.Where(all, func(s *session) bool { return s.End.After(h.window.Start) })
-	h.projects = slices.Sorted(maps.Keys(phase.GroupBy(h.recent, func(s *session) string { return s.Project })))
+	h.recent = pie.Filter(all, func(s *session) bool { return s.End.After(h.window.Start) })
+	h.projects = slices.Sorted(maps.Keys(pie.GroupBy(h.recent, func(s *session) string { return s.Project })))
 	return h
 })
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/mistake"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
@@ -136,7 +138,7 @@ func isSlow(times []time.Duration, recorded bool) bool {
 }
 
 func medianOf(runs []hookRun) time.Duration {
-	times := phase.Map(runs, func(run hookRun) time.Duration { return run.took })
+	times := pie.Map(runs, func(run hookRun) time.Duration { return run.took })
 	slices.Sort(times)
 	return times[len(times)/2]
 }
@@ -167,7 +169,7 @@ func (h *history) slowHook(subject string, runs []hookRun) phase.Finding {
 }
 
 func tallyOfRuns(runs []hookRun) tally {
-	return tallyOf(phase.Map(runs, func(run hookRun) sighting { return run.sighting }))
+	return tallyOf(pie.Map(runs, func(run hookRun) sighting { return run.sighting }))
 }
 
 // toolFamily takes all tools that change a file for one, as the hooks on them do.

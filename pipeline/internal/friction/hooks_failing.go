@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
@@ -12,8 +14,8 @@ import (
 
 // failedRuns names a hook by its program: one broken program is one problem, on however many events it runs.
 func (h *history) failedRuns(window phase.Window) map[string][]hookRun {
-	failed := phase.Where(h.hookRuns(window), func(run hookRun) bool { return run.failed })
-	return phase.GroupBy(failed, func(run hookRun) string {
+	failed := pie.Filter(h.hookRuns(window), func(run hookRun) bool { return run.failed })
+	return pie.GroupBy(failed, func(run hookRun) string {
 		if run.program == "" {
 			return run.event + " hook"
 		}
@@ -34,7 +36,7 @@ func failingHooks(ctx context.Context, in *phase.Input) phase.Verdict {
 		if len(t.Sessions) < minSessions {
 			continue
 		}
-		events := phase.Map(runs, func(run hookRun) string { return run.event })
+		events := pie.Map(runs, func(run hookRun) string { return run.event })
 		slices.Sort(events)
 		named := hookRun{event: text.List(slices.Compact(events), phase.MaxEvidence), program: runs[0].program}.named()
 		f := h.finding(t, subject, fmt.Sprintf("The %s fails, so its work is not done: %s %s",

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/memory"
 	"hubsync/internal/mistake"
 	"hubsync/internal/text"
@@ -35,7 +37,7 @@ type taughtBy struct {
 }
 
 func (l *learned) lessons() []memory.Lesson {
-	return phase.Map(l.found, func(found taughtBy) memory.Lesson { return found.Lesson })
+	return pie.Map(l.found, func(found taughtBy) memory.Lesson { return found.Lesson })
 }
 
 var learnedOf = phase.Shared(func(ctx context.Context, in *phase.Input) *learned {
@@ -130,7 +132,7 @@ func (c *cause) programs() (names []string) {
 
 // claimCausesOnce keeps a mistake from ousting a preparation: one program can be misused in two ways.
 func (l *learned) claimCausesOnce() {
-	mistakes := phase.Where(l.found, func(found taughtBy) bool { return found.Rule == ruleMistake })
+	mistakes := pie.Filter(l.found, func(found taughtBy) bool { return found.Rule == ruleMistake })
 	for i := range l.found {
 		f := &l.found[i].finding
 		for _, m := range mistakes {

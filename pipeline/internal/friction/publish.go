@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hint"
 	"hubsync/internal/memory"
 	"hubsync/internal/text"
@@ -41,7 +43,7 @@ func keepLessons(ctx context.Context, in *phase.Input) (note string, err error) 
 		return "", nil
 	}
 	slices.SortFunc(published, byFrequency)
-	content, err := memory.EncodeLessons(phase.First(published, maxLessons))
+	content, err := memory.EncodeLessons(pie.Top(published, maxLessons))
 	if err != nil {
 		return "", err
 	}

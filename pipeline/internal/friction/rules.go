@@ -1,11 +1,13 @@
 // Package friction finds what gets in the way of sessions again and again, and what to do about it:
-// mistakes, missing preparations, slow or failing hooks, refusals, approvals and requests.
+// mistakes, missing preparations, slow or failing hooks, refusals and approvals.
 // What a session can act on is kept as a lesson, which the hook tells later sessions.
 package friction
 
 import (
 	"context"
 	"slices"
+
+	"github.com/elliotchance/pie/v2"
 
 	"hubsync/pipeline/internal/phase"
 )
@@ -17,7 +19,6 @@ const (
 	ruleFailingHook = "failing-hook"
 	ruleRefusal     = "repeated-refusal"
 	ruleApproval    = "repeated-approval"
-	ruleRequest     = "repeated-request"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 
 // Rules returns the rules whose findings may be published.
 func Rules() []phase.Rule {
-	rules := []phase.Rule{
+	return []phase.Rule{
 		{Name: ruleRefusal, Phase: phase.Insights, Input: withCommands, Check: taught(ruleRefusal), Measure: measureLesson},
 		{Name: ruleApproval, Phase: phase.Insights, Input: withApprovals, Check: approvals, Measure: measureApproval},
 		{Name: ruleSlowHook, Phase: phase.Insights, Input: withCommands, Check: slowHooks, Measure: measureSlowHook},
@@ -41,25 +42,21 @@ func Rules() []phase.Rule {
 			Measure: measureLesson, Store: keepLessons,
 		},
 	}
-	for i := range rules {
-		rules[i].Pure = true
-	}
-	return rules
 }
 
-// PersonalRules returns the rules for the eyes of the sessions' owner. They store nothing, and one quotes prompts.
+// PersonalRules returns the same rules for `insights`, which stores nothing.
 func PersonalRules() []phase.Rule {
-	rules := append(Rules(), phase.Rule{Name: ruleRequest, Input: withCommands, Check: requests, Pure: true})
+	rules := Rules()
 	for i := range rules {
 		rules[i].Store = nil
 	}
 	return rules
 }
 
-// BestFirst ranks findings by their sessions. A failed call counts for more than a wait or a few typed words.
+// BestFirst ranks findings by their sessions. A failed call counts for more than a wait.
 func BestFirst(findings []phase.Finding) []phase.Finding {
 	weight := func(f phase.Finding) int {
-		if f.Rule == ruleSlowHook || f.Rule == ruleRequest || f.Rule == ruleApproval {
+		if f.Rule == ruleSlowHook || f.Rule == ruleApproval {
 			return f.Sessions
 		}
 		return 3 * f.Sessions
@@ -74,6 +71,6 @@ var withCommands = sessionsThat("no transcript of the hub or a listed project",
 // sessionsThat makes the Input of a rule that can use only some of the recent sessions.
 func sessionsThat(whyNone string, fit func(*session) bool) func(context.Context, *phase.Input) phase.Signal {
 	return func(ctx context.Context, in *phase.Input) phase.Signal {
-		return phase.Counted(len(phase.Where(historyOf(ctx, in).recent, fit)), "session", whyNone)
+		return phase.Counted(len(pie.Filter(historyOf(ctx, in).recent, fit)), "session", whyNone)
 	}
 }

@@ -181,16 +181,3 @@ func TestAHarmlessCommandThatKeepsNeedingApproval(t *testing.T) {
 	f.Write(".claude/state/session-signals/2031-03-04-beta.jsonl", turns)
 	assert.Contains(t, f.only("repeated-approval").Fix, "`Bash(cargo test:*)`")
 }
-
-func TestARequestIsForItsOwnerAlone(t *testing.T) {
-	f := newFleet(t)
-	for _, prompt := range []string{
-		"bump the version", "commit and bump version", "good. Then bump the version, please", "also bump version.txt",
-	} {
-		f.run(1, "> "+prompt, "$ ls")
-	}
-	require.Empty(t, f.insights())
-	f.run(1, "> ok, bump our version too", "$ ls")
-	assert.Equal(t, "bump version", f.only("repeated-request").Subject)
-	assert.NotContains(t, fmt.Sprint(f.Learn().Phases), "bump")
-}

@@ -24,11 +24,11 @@ func TestRealSessionsGiveTheFindingsThatWereJudged(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, exec.Command("tar", "xf", sample, "-C", dir).Run())
 	for person, want := range map[string]map[string]int{
-		"a": {"repeated-mistake": 5, "run-first": 1, "slow-hook": 1, "repeated-request": 1},
+		"a": {"repeated-mistake": 5, "run-first": 1, "slow-hook": 1},
 		"b": {"repeated-mistake": 2, "run-first": 1, "slow-hook": 1},
 		"c": {"repeated-mistake": 4, "slow-hook": 1},
 		"d": {"repeated-mistake": 3, "slow-hook": 1},
-		"e": {"repeated-mistake": 1, "failing-hook": 1, "repeated-request": 1},
+		"e": {"repeated-mistake": 1, "failing-hook": 1},
 		"f": {"repeated-mistake": 2, "repeated-refusal": 2},
 	} {
 		env := hub.Env{

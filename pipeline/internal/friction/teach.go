@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/memory"
 	"hubsync/internal/mistake"
 	"hubsync/pipeline/internal/phase"
@@ -17,8 +19,8 @@ func (c *cause) lesson() memory.Lesson {
 		Rule: ruleMistake, Projects: slices.Clone(c.projects), Machines: c.machines, Sessions: len(c.Sessions),
 		LastSeen: c.Last, Mistakes: c.mistakes(), Remedy: c.remedy, Rewriter: c.rewriter(),
 	}
-	prepared := phase.Where(c.calls, func(failed call) bool { return failed.prepared && failed.cure == c.remedy })
-	if sessionsOf(prepared) >= minSessions || sessionsOf(phase.Where(c.calls, call.erred)) < minSessions {
+	prepared := pie.Filter(c.calls, func(failed call) bool { return failed.prepared && failed.cure == c.remedy })
+	if sessionsOf(prepared) >= minSessions || sessionsOf(pie.Filter(c.calls, call.erred)) < minSessions {
 		l.Checks = checksOf(prepared)
 	}
 	if len(l.Checks) > 0 {
@@ -33,11 +35,11 @@ func (c *cause) lesson() memory.Lesson {
 const maxNames = 8
 
 func (c *cause) mistakes() []mistake.Mistake {
-	calls := phase.GroupBy(phase.Where(c.calls, call.erred), func(c call) mistake.Mistake { return c.Mistake })
+	calls := pie.GroupBy(pie.Filter(c.calls, call.erred), func(c call) mistake.Mistake { return c.Mistake })
 	sorted := slices.SortedFunc(maps.Keys(calls), func(a, b mistake.Mistake) int {
 		return cmp.Or(len(calls[b])-len(calls[a]), cmp.Compare(a.Subject(), b.Subject()), cmp.Compare(a.Kind, b.Kind))
 	})
-	return phase.First(sorted, maxNames)
+	return pie.Top(sorted, maxNames)
 }
 
 // checksOf returns the checks that a remedy cured. Where a call ran several, nobody knows which of them failed.

@@ -4,10 +4,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/frontmatter"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
-	"hubsync/pipeline/internal/phase"
 )
 
 // verdict is the outcome of a check, spelled as in a mark.
@@ -76,7 +77,7 @@ func parseClaims(file *memoryFile) []*claim {
 	for _, c := range items {
 		c.read(content[c.offset:c.markEnd])
 	}
-	return phase.Where(items, func(c *claim) bool { return strings.Count(c.text, "`") >= 2 })
+	return pie.Filter(items, func(c *claim) bool { return strings.Count(c.text, "`") >= 2 })
 }
 
 // blockOpenedBy returns the text that closes the block which line opens, or "".

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
 	"hubsync/internal/fleettest"
@@ -21,10 +20,7 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
-const (
-	notes   = hub.MemoryDir + "/KNOWLEDGE.md"
-	lessons = hub.PipelineDir + "/lessons.json"
-)
+const notes = hub.MemoryDir + "/KNOWLEDGE.md"
 
 func TestClaimsAreCheckedInRotationAndStaleOnesEveryNight(t *testing.T) {
 	h := pipelinetest.New(t, pipelinetest.Files{
@@ -90,7 +86,6 @@ func TestWhatGitIgnoresMayBeOnAnotherMachine(t *testing.T) {
 func TestNothingToCheckIsNotDone(t *testing.T) {
 	h := pipelinetest.New(t, pipelinetest.Files{notes: "- On beta it is `/mnt/beta/hub`\n"})
 	assert.Equal(t, phase.Skipped, h.Learn(3).Phases.Phase(3).Status)
-	assert.Empty(t, h.Read(lessons))
 }
 
 func turn(session, steps string) string {
@@ -102,62 +97,26 @@ func turn(session, steps string) string {
 	)
 }
 
-func TestALessonNeedsThreeSessions(t *testing.T) {
+func TestWhatTheRetiredRuleStoredStillOpens(t *testing.T) {
 	const (
-		missing  = `{"tool":"Bash","run":"python","failed":"command-not-found"}`
-		denied   = `{"tool":"Bash","run":"docker","failed":"permission","times":4}`
-		ordinary = `{"tool":"Bash","run":"pytest","kind":"test","failed":"assertion"},` +
-			`{"tool":"Bash","run":"ls","failed":"file-not-found"}`
+		ledger = hub.PipelineDir + "/lessons.json"
+		stored = `{"version": 1, "lessons": [{"kind": "failure", "subject": "python", "sessions": 3}]}`
 	)
-	var corrections string
-	for _, day := range []string{"01", "02", "03"} {
-		corrections += `{"timestamp":"2031-03-` + day + `T10:00:00Z","file":"lib/tide.py"}` + "\n" +
-			`{"timestamp":"2031-03-03T10:` + day + `:00Z","file":"lib/wave.py"}` + "\n"
-	}
 	h := pipelinetest.New(t, pipelinetest.Files{
-		hub.SignalsDir + "/2031-03-03.jsonl": turn("s1",
-			missing+","+denied+","+ordinary) + turn("s2", missing+","+denied+","+ordinary) + turn("s3", missing+","+ordinary),
-		hub.CorrectionsDir + "/session_20310303.jsonl": corrections,
+		ledger: stored, hub.ConfigFile: pipelinetest.Config + "pipeline: {lesson_sessions: 1}\n",
+		hub.SignalsDir + "/2031-03-03.jsonl": turn("s1", `{"tool":"Bash","run":"python","failed":"command-not-found"}`),
+		hub.ReportsDir + "/2031-03-03-0200.json": `{"version": 1, "time": "2031-03-03T02:00:00Z", "phases": [{
+			"phase": 3, "status": "DONE", "rules": [{"rule": "recurring-lesson", "available": true}],
+			"findings": [{"rule": "recurring-lesson", "subject": "python", "info": true}]}]}`,
 	})
-	assert.Equal(t, []string{"python", "lib/tide.py"}, pipelinetest.Subjects(h.Learn(3, 4), "recurring-lesson"))
-
-	kept := h.Read(lessons)
-	assert.Equal(t, `[1,2,3]`, gjson.Get(kept, "lessons.0.evidence.#.line|@ugly").Raw)
-	assert.Equal(t, hub.SignalsDir+"/2031-03-03.jsonl", gjson.Get(kept, "lessons.0.evidence.0.file").Str)
-	assert.Empty(t, h.Read(memory.File), "a line without a remedy is told to no session")
-
-	h.Learn(3, 4)
-	assert.Equal(t, kept, h.Read(lessons), "a second run")
-
-	h.Now = h.Now.Add(40 * phase.Day)
-	h.Learn(3, 4)
-	assert.Equal(t, kept, h.Read(lessons), "a lesson outlasts its records")
-
-	h.Now = h.Now.Add(60 * phase.Day)
-	h.Learn(3)
-	assert.JSONEq(t, `{"version": 1, "lessons": []}`, h.Read(lessons))
-}
-
-func TestLessonsThatCannotBeReadAreNotOverwritten(t *testing.T) {
-	for content, cause := range map[string]string{`{"version": 2}`: "has version 2",
-		`{"version": 1, "les`: "cannot be read"} {
-		h := pipelinetest.New(t, pipelinetest.Files{
-			lessons: content, hub.ConfigFile: pipelinetest.Config + "pipeline: {lesson_sessions: 1}\n",
-			hub.CorrectionsDir + "/session_20310303.jsonl": `{"file":"lib/tide.py"}`,
-		})
-		assert.Contains(t, fmt.Sprint(h.Learn(3).Warnings), lessons+" "+cause)
-		assert.Equal(t, content, h.Read(lessons))
-	}
-}
-
-func TestWhatPhasesOneAndTwoKeepFindingIsALesson(t *testing.T) {
-	const loop = `{"tool":"Edit","file":"a.py","failed":"error","times":6}`
-	signals := turn("s1", loop) + turn("s2", loop)
-	h := pipelinetest.New(t, pipelinetest.Files{hub.SignalsDir + "/2031-03-03.jsonl": signals})
-	assert.Empty(t, h.Learn(1, 2, 3).Phases.Findings("recurring-lesson"))
-
-	h.Write(hub.SignalsDir+"/2031-03-03.jsonl", signals+turn("s3", loop))
-	h.Write(hub.TrendsDir+"/trends_2031-03-03.json",
-		`{"recurring_patterns": [{"message": "fix: login test", "occurrences": 3}]}`)
-	assert.Equal(t, []string{"agent-loop", "login test"}, pipelinetest.Subjects(h.Learn(1, 2, 3, 4), "recurring-lesson"))
+	h.Item("done", 1, "python keeps failing", map[string]string{
+		"source": "comprehensive-learning/phase-3", "rule": "recurring-lesson", "subject": "python",
+		"status": "done", "completed_at": "2031-03-01",
+	})
+	report := h.Learn()
+	assert.Empty(t, report.Warnings)
+	assert.Empty(t, report.Damage)
+	assert.NotEmpty(t, report.Previous)
+	assert.Len(t, report.Items, 1)
+	assert.Equal(t, stored, h.Read(ledger))
 }

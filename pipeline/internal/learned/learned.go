@@ -1,4 +1,4 @@
-// Package learned keeps what the hub has learned: lessons, patterns, skill scores and the memory of sessions.
+// Package learned keeps what the hub has learned: patterns, skill scores and the memory of sessions.
 package learned
 
 import (
@@ -9,12 +9,12 @@ import (
 )
 
 // Rules returns the package's rules.
-func Rules() []phase.Rule { return slices.Concat(lessonRules, staleRules, patternRules) }
+func Rules() []phase.Rule { return slices.Concat(staleRules, patternRules) }
 
 // recentDays is the window in which something has to recur.
 const recentDays = 30
 
-// topic is what a lesson or a pattern is about.
+// topic is what a pattern is about.
 type topic struct {
 	Kind    string `json:"kind"`
 	Subject string `json:"subject"`

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/candidates"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
@@ -54,7 +56,7 @@ func newPattern(about topic, count int, evidence ...phase.Evidence) pattern {
 
 // tallied goes in order, so that patterns which read alike once redacted always give the same winner.
 func tallied(tally phase.Tally[topic]) []pattern {
-	return phase.Map(slices.SortedFunc(maps.Keys(tally), topic.compare), func(about topic) pattern {
+	return pie.Map(slices.SortedFunc(maps.Keys(tally), topic.compare), func(about topic) pattern {
 		return newPattern(about, tally[about].Count, tally[about].Evidence...)
 	})
 }
@@ -129,9 +131,9 @@ func (h *harvest) patterns() []pattern {
 	ranked := slices.SortedFunc(maps.Values(h.found), func(a, b pattern) int {
 		return cmp.Or(b.Count-a.Count, a.compare(b.topic))
 	})
-	byKind, top := phase.GroupBy(ranked, func(p pattern) string { return p.Kind }), []pattern{}
+	byKind, top := pie.GroupBy(ranked, func(p pattern) string { return p.Kind }), []pattern{}
 	for _, kind := range []string{recurringError, hotFile, weakSkill, workflow, scriptIdea, gap, remark, releaseNote} {
-		top = append(top, phase.First(byKind[kind], maxPerKind)...)
+		top = append(top, pie.Top(byKind[kind], maxPerKind)...)
 	}
 	return top
 }

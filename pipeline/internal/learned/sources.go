@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
 	"github.com/tidwall/gjson"
 	"gopkg.in/yaml.v3"
 
@@ -87,7 +88,7 @@ func (h *harvest) readAccumulator() {
 
 // readSummaries takes the newest file of each kind in patterns/.
 func (h *harvest) readSummaries() {
-	recent := phase.Where(phase.Summaries(h.in, hub.PatternsDir), func(s phase.Summary) bool { return s.In(h.window) })
+	recent := pie.Filter(phase.Summaries(h.in, hub.PatternsDir), func(s phase.Summary) bool { return s.In(h.window) })
 	kindOf := func(s phase.Summary) string { return strings.Split(path.Base(s.Path), "_")[0] }
 	entries := 0
 	for _, summary := range phase.Distinct(recent, kindOf) {
@@ -137,8 +138,8 @@ func firstOf(object gjson.Result, keys ...string) gjson.Result {
 
 // sequenceOf spells a list of tools, or text with arrows, as A→B→C. It returns "" if a tool is unknown.
 func sequenceOf(value gjson.Result) string {
-	written := strings.Join(phase.Map(value.Array(), gjson.Result.String), "→")
-	tools := phase.Map(strings.Split(strings.ReplaceAll(written, "->", "→"), "→"), strings.TrimSpace)
+	written := strings.Join(pie.Map(value.Array(), gjson.Result.String), "→")
+	tools := pie.Map(strings.Split(strings.ReplaceAll(written, "->", "→"), "→"), strings.TrimSpace)
 	if slices.Contains(tools, "unknown") {
 		return ""
 	}
@@ -160,7 +161,7 @@ func (h *harvest) readReleaseNotes() {
 	if !h.admit(hub.UserInsightsFile, cmp.Or(scalar(root, "review_date"), scalar(root, "last_reviewed")), len(notes)) {
 		return
 	}
-	for _, note := range phase.First(notes, maxPerKind) {
+	for _, note := range pie.Top(notes, maxPerKind) {
 		at := phase.Evidence{Position: records.Position{File: hub.UserInsightsFile, Line: note.Line}}
 		p := newPattern(topic{Kind: releaseNote, Subject: note.Value}, 1, at)
 		p.Summary = "is noted 1 time in the review of Claude Code's releases"

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
 	"hubsync/internal/projectnotes"
@@ -42,7 +44,7 @@ var checkedClaims = phase.Shared(func(ctx context.Context, in *phase.Input) []*c
 	}
 	longestWaiting := func(a, b *claim) int { return waitingSince(a).Compare(waitingSince(b)) }
 	// Today's marks use up the quota, so a second run on one day marks nothing more.
-	quota := in.Config.MemoryChecks - len(phase.Where(all, func(c *claim) bool { return c.checked.Equal(today) }))
+	quota := in.Config.MemoryChecks - len(pie.Filter(all, func(c *claim) bool { return c.checked.Equal(today) }))
 	for _, c := range slices.SortedStableFunc(slices.Values(all), longestWaiting) {
 		again := c.marked == stale || c.checked.Equal(today)
 		if again || quota > 0 {
@@ -52,17 +54,17 @@ var checkedClaims = phase.Shared(func(ctx context.Context, in *phase.Input) []*c
 			quota--
 		}
 	}
-	return phase.Where(all, func(c *claim) bool { return c.verdict != unknown })
+	return pie.Filter(all, func(c *claim) bool { return c.verdict != unknown })
 })
 
 func staleClaims(ctx context.Context, in *phase.Input) phase.Verdict {
-	found := phase.Where(checkedClaims(ctx, in), func(c *claim) bool { return c.verdict == stale })
+	found := pie.Filter(checkedClaims(ctx, in), func(c *claim) bool { return c.verdict == stale })
 	verdict := phase.Verdict{Note: fmt.Sprint("stale memory entries: ", len(found))}
 	// The subject is the memory file and what is missing, so that it outlasts edits around the claim.
-	bySubject := phase.GroupBy(found, func(c *claim) string { return c.file.path + ": " + c.missing[0] })
+	bySubject := pie.GroupBy(found, func(c *claim) string { return c.file.path + ": " + c.missing[0] })
 	for subject, claims := range phase.InOrder(bySubject) {
 		verdict.Add(phase.Finding{
-			Subject: subject, Count: len(claims), Evidence: phase.Map(phase.First(claims, phase.MaxEvidence), citeClaim),
+			Subject: subject, Count: len(claims), Evidence: pie.Map(pie.Top(claims, phase.MaxEvidence), citeClaim),
 			Summary: "memory names " + text.List(claims[0].missing, phase.MaxEvidence) + ", which the hub does not have",
 		})
 	}
@@ -75,7 +77,7 @@ func citeClaim(c *claim) phase.Evidence {
 }
 
 func markClaims(ctx context.Context, in *phase.Input) (note string, _ error) {
-	for file, claims := range phase.GroupBy(checkedClaims(ctx, in), func(c *claim) *memoryFile { return c.file }) {
+	for file, claims := range pie.GroupBy(checkedClaims(ctx, in), func(c *claim) *memoryFile { return c.file }) {
 		in.Edits.Write(file.path, file.style.Encode([]byte(withMarks(file.content, claims, in.Now.UTC()))))
 	}
 	return "", nil
@@ -155,5 +157,5 @@ func readClaims(edits *phase.Edits, name string) ([]*claim, error) {
 		// The rule that writes the section says what is wrong with it.
 		return nil, nil
 	}
-	return phase.Where(found, func(c *claim) bool { return c.offset < own.Start || c.offset >= own.End }), nil
+	return pie.Filter(found, func(c *claim) bool { return c.offset < own.Start || c.offset >= own.End }), nil
 }

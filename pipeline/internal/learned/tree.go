@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hub"
 	"hubsync/pipeline/internal/commits"
 	"hubsync/pipeline/internal/phase"
@@ -25,7 +27,7 @@ type hubTree struct {
 }
 
 func treeOf(ctx context.Context, in *phase.Input) *hubTree {
-	nested := phase.Where(commits.Repositories(ctx, in), func(dir string) bool { return fs.ValidPath(dir) && dir != "." })
+	nested := pie.Filter(commits.Repositories(ctx, in), func(dir string) bool { return fs.ValidPath(dir) && dir != "." })
 	ignored := func(name string) bool {
 		if in.Hub.GitDir == "" {
 			return false

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
 )
@@ -23,7 +25,7 @@ type Past struct {
 // Runs returns the runs in which a phase was done, newest first, this one included.
 func (in *Input) Runs(phase int) []Past {
 	all := append([]Past{{Time: in.Now, Phases: in.Earlier}}, in.Reports...)
-	return Where(all, func(run Past) bool { return run.Phases.Phase(phase).Status == Done })
+	return pie.Filter(all, func(run Past) bool { return run.Phases.Phase(phase).Status == Done })
 }
 
 // Nights returns up to n of a phase's Runs, about a day or more apart, so that

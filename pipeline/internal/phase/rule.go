@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"hubsync/internal/cores"
 	"hubsync/internal/text"
 )
 
@@ -22,9 +21,6 @@ type Rule struct {
 	Input func(context.Context, *Input) Signal
 	// Check looks for the problem. A panic fails the phase.
 	Check Check
-	// Pure means that Input and Check use neither Edits, nor the Journal, nor the findings of their own phase.
-	// Such rules are checked side by side, which is worth it for those that go through every call.
-	Pure bool
 	// Advice is what to do about any of the rule's findings that has no Fix of its own.
 	Advice string
 	// Measure counts a finding's problem in a window, to tell whether its item helped. Of the finding it gets the
@@ -52,6 +48,13 @@ type Signal struct {
 // Counted returns the Signal of a rule that has count things to go on.
 func Counted(count int, noun, whyNone string) Signal { return Signal{count, noun, whyNone} }
 
+// Counting makes a rule's Input of the list that it reads.
+func Counting[T any](
+	list func(context.Context, *Input) []T, noun, whyNone string,
+) func(context.Context, *Input) Signal {
+	return func(ctx context.Context, in *Input) Signal { return Counted(len(list(ctx, in)), noun, whyNone) }
+}
+
 // Verdict is what a rule found. All its text is plain: the runner redacts it, and the report escapes it.
 type Verdict struct {
 	Findings []Finding // the most important first
@@ -59,6 +62,9 @@ type Verdict struct {
 	Note     string    // a few words for the report's table
 	Figures
 }
+
+// Add appends a finding.
+func (v *Verdict) Add(finding Finding) { v.Findings = append(v.Findings, finding) }
 
 // Found is the Verdict of a rule that has only findings to give.
 func Found(findings ...Finding) Verdict { return Verdict{Findings: findings} }
@@ -86,18 +92,10 @@ func (r Rate) String() string {
 
 // Apply checks the rules that have their input, and adds what they find to out, in their order.
 func Apply(ctx context.Context, in *Input, rules []Rule, out *Result) error {
-	// An interruption is noticed below.
-	ahead, _ := cores.Map(ctx, rules, func(r Rule) *look {
-		if !r.Pure {
-			return nil
-		}
-		return r.look(ctx, in)
-	})
-	for i, r := range rules {
-		if ahead[i] == nil {
-			ahead[i] = r.look(ctx, in)
-		}
-		r.admit(in, ahead[i], out)
+	for _, r := range rules {
+		verdict, line := r.check(ctx, in)
+		out.Rules = append(out.Rules, line)
+		r.addVerdict(in, verdict, out)
 		if r.Store != nil {
 			note, err := r.Store(ctx, in)
 			if err != nil {
@@ -112,32 +110,27 @@ func Apply(ctx context.Context, in *Input, rules []Rule, out *Result) error {
 	return ctx.Err()
 }
 
-// look is what one rule saw.
-type look struct {
-	Verdict
-	line RuleLine
-}
-
-func (r Rule) look(ctx context.Context, in *Input) *look {
+// check runs the rule if it has any input, and returns its verdict with its line for the report.
+func (r Rule) check(ctx context.Context, in *Input) (Verdict, RuleLine) {
 	signal := r.Input(ctx, in)
 	if signal.Count == 0 {
 		lapsed := slices.ContainsFunc(in.Reports, func(past Past) bool { return past.Phases.Rule(r.Name).Available })
-		return &look{line: RuleLine{Name: r.Name, Note: signal.Missing, Lapsed: lapsed}}
+		return Verdict{}, RuleLine{Name: r.Name, Note: signal.Missing, Lapsed: lapsed}
 	}
 	verdict := r.Check(ctx, in)
 	note := cmp.Or(verdict.Looked, text.Count(signal.Count, signal.Noun))
-	return &look{verdict, RuleLine{Name: r.Name, Available: true, Note: note}}
+	return verdict, RuleLine{Name: r.Name, Available: true, Note: note}
 }
 
-// admit completes what a rule saw and adds it to out, without the findings whose cause an earlier rule has given.
-func (r Rule) admit(in *Input, saw *look, out *Result) {
+// addVerdict adds the rule's verdict to out. It leaves out a finding whose cause an earlier rule has reported.
+func (r Rule) addVerdict(in *Input, verdict Verdict, out *Result) {
 	explained := map[[2]string]bool{} // by project and cause
 	for _, earlier := range append(in.Earlier.All(), out.Findings...) {
 		for _, cause := range earlier.Causes {
 			explained[[2]string{earlier.Project, cause}] = true
 		}
 	}
-	for _, f := range saw.Findings {
+	for _, f := range verdict.Findings {
 		if slices.ContainsFunc(f.Causes, func(cause string) bool { return explained[[2]string{f.Project, cause}] }) {
 			continue
 		}
@@ -158,14 +151,13 @@ func (r Rule) admit(in *Input, saw *look, out *Result) {
 		}
 		out.Findings = append(out.Findings, f)
 	}
-	for i, score := range saw.Sessions {
+	for i, score := range verdict.Sessions {
 		if score.Flagged {
-			saw.Sessions[i].Flags, saw.Sessions[i].Flagged = []string{r.Name}, false
+			verdict.Sessions[i].Flags, verdict.Sessions[i].Flagged = []string{r.Name}, false
 		}
 	}
-	out.Rules = append(out.Rules, saw.line)
-	out.add(saw.Figures)
-	out.Note(saw.Note)
+	out.add(verdict.Figures)
+	out.Note(verdict.Note)
 }
 
 // Fingerprint identifies an item by its finding's Key. Ids will not do, as they can be renumbered.

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/pipeline/internal/source"
 )
 
@@ -91,7 +93,7 @@ func EachProject(find func(context.Context, *Input, Recent) []Finding) Check {
 	return func(ctx context.Context, in *Input) Verdict {
 		recent := in.Recent()
 		var found []Finding
-		for project, sessions := range GroupBy(recent.Sessions, func(s *source.Session) string { return s.Project }) {
+		for project, sessions := range pie.GroupBy(recent.Sessions, func(s *source.Session) string { return s.Project }) {
 			recent.Project, recent.Sessions = project, sessions
 			found = append(found, find(ctx, in, recent)...)
 		}
@@ -104,7 +106,7 @@ func (in *Input) SessionsIn(window Window, project string) []*source.Session {
 	if in.Activity == nil {
 		return nil
 	}
-	return Where(in.Activity.Sessions, func(s *source.Session) bool {
+	return pie.Filter(in.Activity.Sessions, func(s *source.Session) bool {
 		return s.Detailed && window.Holds(s.Start) && (project == "" || s.Project == project)
 	})
 }

@@ -3,9 +3,12 @@ package phase
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/source"
@@ -96,7 +99,7 @@ func Largest(counts map[string]int, n int) []string {
 	keys := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
 	})
-	return First(keys, n)
+	return pie.Top(keys, n)
 }
 
 // Top returns the three largest counts as figures. summary has one %s, for the count of noun.
@@ -111,3 +114,24 @@ func Top(counts map[string]int, summary, noun string) (figures []Finding) {
 // IsUsual reports whether something happens so often that it is simply how people work here. It is then no news about
 // any one session or item, and its rule gives one figure.
 func IsUsual(hits, chances int) bool { return hits >= 5 && 2*hits > chances }
+
+// InOrder yields a map's entries by their keys, so that every run gives the same report.
+func InOrder[K cmp.Ordered, V any](entries map[K]V) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			if !yield(key, entries[key]) {
+				return
+			}
+		}
+	}
+}
+
+// Distinct returns the first element with each key, as a new list.
+func Distinct[T any, K comparable](list []T, key func(T) K) []T {
+	seen := map[K]int{}
+	return pie.Filter(list, func(each T) bool {
+		k := key(each)
+		seen[k]++
+		return seen[k] == 1
+	})
+}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/fleettest"
@@ -89,5 +90,5 @@ func (h *Hub) LearnWith(options pipeline.Options) *pipeline.Report {
 
 // Subjects returns the subjects of a rule's findings.
 func Subjects(report *pipeline.Report, rule string) []string {
-	return phase.Map(report.Phases.Findings(rule), func(f phase.Finding) string { return f.Subject })
+	return pie.Map(report.Phases.Findings(rule), func(f phase.Finding) string { return f.Subject })
 }

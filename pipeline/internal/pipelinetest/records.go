@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/atomicfile"
@@ -73,7 +74,7 @@ func (h *Hub) Close(item workqueue.Created, status string) {
 
 // Titles returns those of the items that a run filed.
 func Titles(report *pipeline.Report) []string {
-	return phase.Map(report.Created, func(item workqueue.Created) string { return item.Title })
+	return pie.Map(report.Created, func(item workqueue.Created) string { return item.Title })
 }
 
 // Lessons is a published file of one lesson for the hub: that lib/tide.py does not exist.

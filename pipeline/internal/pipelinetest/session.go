@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/fleettest"
@@ -17,7 +18,6 @@ import (
 	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
-	"hubsync/pipeline/internal/phase"
 )
 
 // Session is an invented session on beta, whose checkout is /srv/hub. Its calls are a second apart.
@@ -130,7 +130,7 @@ func (s Session) Transcript() string {
 
 // Trace returns the session as the hook traces it, a line for each call.
 func (s Session) Trace() string {
-	return strings.Join(phase.Map(s.calls(), func(c call) string { return line(c.Call) }), "")
+	return strings.Join(pie.Map(s.calls(), func(c call) string { return line(c.Call) }), "")
 }
 
 // Turn returns the session as one turn record.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
@@ -28,7 +30,7 @@ func (r *review) planOf(id string) string {
 
 func correctedPlans(r *review) []string {
 	ids := slices.Sorted(maps.Keys(r.correctionsByItem()))
-	return phase.Where(ids, func(id string) bool { return r.planOf(id) != "" })
+	return pie.Filter(ids, func(id string) bool { return r.planOf(id) != "" })
 }
 
 // drift finds ensemble plans whose implementation needed corrections in files that they never mention.

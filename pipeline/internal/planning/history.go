@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hub"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
@@ -35,7 +37,7 @@ func updateHistory(in *phase.Input, items map[string]workqueue.Item) ([]run, err
 		return nil, err
 	}
 	known, plans := map[string]bool{}, map[string]string{}
-	for _, digest := range slices.Concat(past.Older, phase.Map(past.Runs, func(r run) string { return r.Digest })) {
+	for _, digest := range slices.Concat(past.Older, pie.Map(past.Runs, func(r run) string { return r.Digest })) {
 		known[digest] = true
 	}
 	for _, r := range readResults(in) {
@@ -108,7 +110,7 @@ func latestByItem(runs []run) map[string]run {
 
 // itemsIn returns each item's last run in a window, so that a rerun does not count it twice.
 func itemsIn(runs []run, window phase.Window) []run {
-	runs = phase.Where(runs, func(r run) bool { return window.Holds(r.Time) })
+	runs = pie.Filter(runs, func(r run) bool { return window.Holds(r.Time) })
 	latest := latestByItem(runs)
 	return slices.DeleteFunc(runs, func(r run) bool { return latest[r.Item].Digest != r.Digest })
 }

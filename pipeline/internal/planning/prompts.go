@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/candidates"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
@@ -63,14 +65,14 @@ func proposal(subject, summary string, facts []phase.Evidence, source string) ph
 	finding := flag(subject, summary, len(facts), phase.Distinct(facts, words)...)
 	finding.Candidate = &candidates.Entry{
 		Type: candidates.Planning, Count: len(facts), Days: 7, Source: source,
-		Description: fmt.Sprintf("%s %s (%s)", subject, summary, strings.Join(phase.Map(finding.Evidence, words), "; ")),
+		Description: fmt.Sprintf("%s %s (%s)", subject, summary, strings.Join(pie.Map(finding.Evidence, words), "; ")),
 	}
 	return finding
 }
 
 func hasScore(each run) bool { return each.Score != nil }
 
-func withScores(r *review) []run { return phase.Where(r.week, hasScore) }
+func withScores(r *review) []run { return pie.Filter(r.week, hasScore) }
 
 func lowAverage(r *review) phase.Verdict {
 	average, facts := averageScore(r.week)
@@ -101,7 +103,7 @@ func declining(r *review) phase.Verdict {
 }
 
 func averageScore(runs []run) (average float64, facts []phase.Evidence) {
-	for _, each := range phase.Where(runs, hasScore) {
+	for _, each := range pie.Filter(runs, hasScore) {
 		average += *each.Score
 		facts = append(facts, phase.Cite(each.synthesisPath(), "%s scored %g", each.Item, *each.Score))
 	}
@@ -110,7 +112,7 @@ func averageScore(runs []run) (average float64, facts []phase.Evidence) {
 
 func isSynthesised(each run) bool { return each.Synthesised }
 
-func synthesised(r *review) []run { return phase.Where(r.week, isSynthesised) }
+func synthesised(r *review) []run { return pie.Filter(r.week, isSynthesised) }
 
 func citeSplits(each run) phase.Evidence {
 	return phase.Cite(each.synthesisPath(), "%s has %s", each.Item, text.Count(len(each.Splits), "split"))
@@ -139,10 +141,10 @@ func recurringSplits(r *review) (verdict phase.Verdict) {
 // frequentSplits finds plans that keep splitting where no one category explains it.
 func frequentSplits(r *review) (verdict phase.Verdict) {
 	runs, many := synthesised(r), max(1, r.in.Config.RecurringSplits)
-	split := phase.Where(runs, func(each run) bool { return len(each.Splits) >= many })
+	split := pie.Filter(runs, func(each run) bool { return len(each.Splits) >= many })
 	if len(split) >= many && len(recurringSplits(r).Findings) == 0 {
 		summary := fmt.Sprintf("had %d or more splits on %d of %s", many, len(split), text.Count(len(runs), "item"))
-		verdict.Add(proposal("ensemble plans", summary, phase.Map(split, citeSplits), "synthesis.md"))
+		verdict.Add(proposal("ensemble plans", summary, pie.Map(split, citeSplits), "synthesis.md"))
 	}
 	return verdict
 }
@@ -150,21 +152,21 @@ func frequentSplits(r *review) (verdict phase.Verdict) {
 func timeouts(r *review) (verdict phase.Verdict) {
 	cite := func(each run) phase.Evidence { return phase.Cite(each.Folder, "%s on %s", each.Item, each.Machine) }
 	for provider, asked := range phase.InOrder(byProvider(r.week)) {
-		late := phase.Where(asked, func(each run) bool { return each.ended(provider, timedOut) })
+		late := pie.Filter(asked, func(each run) bool { return each.ended(provider, timedOut) })
 		if 100*len(late) > r.in.Config.TimeoutPercent*len(asked) {
 			summary := fmt.Sprintf("timed out on %d of %s", len(late), text.Count(len(asked), "item"))
-			verdict.Add(proposal(provider, summary, phase.Map(late, cite), "stance files"))
+			verdict.Add(proposal(provider, summary, pie.Map(late, cite), "stance files"))
 		}
 	}
 	return verdict
 }
 
 func judgedRuns(r *review) []run {
-	return phase.Where(itemsIn(r.runs, r.in.Days(stanceDays)), isSynthesised)
+	return pie.Filter(itemsIn(r.runs, r.in.Days(stanceDays)), isSynthesised)
 }
 
 func withTracedSolos(r *review) []run {
-	return phase.Where(judgedRuns(r), func(each run) bool { return len(each.Solos) > 0 })
+	return pie.Filter(judgedRuns(r), func(each run) bool { return len(each.Solos) > 0 })
 }
 
 func ineffectiveStances(r *review) (verdict phase.Verdict) {

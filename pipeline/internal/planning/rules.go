@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
 	"hubsync/pipeline/internal/phase"
@@ -41,7 +43,7 @@ const (
 )
 
 func routed(r *review) []workqueue.Item {
-	return phase.Where(r.carriedOut, func(item workqueue.Item) bool { return item.Field(keyRoute) != "" })
+	return pie.Filter(r.carriedOut, func(item workqueue.Item) bool { return item.Field(keyRoute) != "" })
 }
 
 func ensembleSkipped(r *review) (verdict phase.Verdict) {
@@ -66,7 +68,7 @@ func flag(subject, summary string, count int, facts ...phase.Evidence) phase.Fin
 }
 
 func scored(r *review) []workqueue.Item {
-	return phase.Where(r.carriedOut, func(item workqueue.Item) bool {
+	return pie.Filter(r.carriedOut, func(item workqueue.Item) bool {
 		_, file := r.scoreOf(item)
 		return file != "" && item.Finished()
 	})
@@ -101,7 +103,7 @@ func (r *review) scoreOf(item workqueue.Item) (score float64, file string) {
 var resolvedPattern = text.Pattern(`(?im)^[-*#\s]*splits? resolved\b`)
 
 func planned(r *review) []workqueue.Item {
-	return phase.Where(r.carriedOut, func(item workqueue.Item) bool { return r.latest[item.ID].Synthesised })
+	return pie.Filter(r.carriedOut, func(item workqueue.Item) bool { return r.latest[item.ID].Synthesised })
 }
 
 func splitUnresolved(r *review) (verdict phase.Verdict) {
@@ -116,12 +118,12 @@ func splitUnresolved(r *review) (verdict phase.Verdict) {
 }
 
 func withStances(r *review) []run {
-	return phase.Where(r.week, func(each run) bool { return len(each.Stances) > 0 })
+	return pie.Filter(r.week, func(each run) bool { return len(each.Stances) > 0 })
 }
 
 func providerDegraded(r *review) (verdict phase.Verdict) {
 	// A missing CLI is one machine's fault, which another machine's runs would hide.
-	sequences := phase.GroupBy(r.runs, func(each run) string { return each.Machine })
+	sequences := pie.GroupBy(r.runs, func(each run) string { return each.Machine })
 	sequences[""] = r.runs
 	for provider := range phase.InOrder(byProvider(r.week)) {
 		if facts := longestSilence(sequences, provider, r.in.Week(0)); len(facts) >= max(1, r.in.Config.DegradedRuns) {

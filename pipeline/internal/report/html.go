@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
 )
@@ -35,8 +37,8 @@ func (r *Report) HTML() ([]byte, error) {
 		return nil, err
 	}
 	charted := slices.Concat(
-		phase.Where(r.Trends, func(t phase.Trend) bool { return t.Escalated }),
-		phase.Where(r.Trends, func(t phase.Trend) bool { return !t.Escalated && t.ThisWeek+t.LastWeek > 0 }))
+		pie.Filter(r.Trends, func(t phase.Trend) bool { return t.Escalated }),
+		pie.Filter(r.Trends, func(t phase.Trend) bool { return !t.Escalated && t.ThisWeek+t.LastWeek > 0 }))
 	problems := r.problems()
 	urgent := slices.Concat(firstOf(r.needs(), maxNeeds, "under Warnings"), r.verdicts())
 	var out bytes.Buffer
@@ -49,7 +51,7 @@ func (r *Report) HTML() ([]byte, error) {
 		HeldLines, SessionLines []string
 		TimelineDays            int
 	}{
-		r, urgent, len(problems), phase.First(problems, maxPageFindings), phase.First(charted, maxCharts),
+		r, urgent, len(problems), pie.Top(problems, maxPageFindings), pie.Top(charted, maxCharts),
 		r.heldLines(), r.sessionLines(), timelineDays,
 	})
 	return out.Bytes(), err

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/phase"
@@ -45,7 +47,7 @@ func (r *Report) problems() []phase.Finding {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(a.Rank()-b.Rank(), a.turn-b.turn) })
-	return phase.Map(all, func(f ranked) phase.Finding { return f.Finding })
+	return pie.Map(all, func(f ranked) phase.Finding { return f.Finding })
 }
 
 func (r *Report) isJudged(id string) bool {
@@ -54,7 +56,7 @@ func (r *Report) isJudged(id string) bool {
 
 // heldLines sums up the proposals that were not filed, a line for each reason.
 func (r *Report) heldLines() (lines []string) {
-	byReason := phase.GroupBy(r.Held, func(held backlog.Held) string { return held.Reason })
+	byReason := pie.GroupBy(r.Held, func(held backlog.Held) string { return held.Reason })
 	for _, reason := range []string{
 		backlog.ReasonUnsaved, backlog.ReasonCap, backlog.ReasonFull, backlog.ReasonOpen,
 		backlog.ReasonFinished, backlog.ReasonRejected,

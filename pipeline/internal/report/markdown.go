@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
@@ -95,7 +97,7 @@ func (r *Report) write(p *page) string {
 	}
 	p.WriteString("\n")
 	r.writeTable(p)
-	others := phase.Where(r.Machines, func(m Machine) bool { return m.Name != r.Machine && !m.LastPush.IsZero() })
+	others := pie.Filter(r.Machines, func(m Machine) bool { return m.Name != r.Machine && !m.LastPush.IsZero() })
 	fmt.Fprintf(p, "\nMachine: %[1]s | Sources: %[1]s + %[2]s via git\n", p.escape(r.Machine),
 		text.Count(len(others), "other machine"))
 
@@ -230,7 +232,7 @@ func (r *Report) writeFreshness(p *page) {
 }
 
 func noticeLines(lists ...[]hint.Notice) []string {
-	return phase.Map(slices.Concat(lists...), func(notice hint.Notice) string {
+	return pie.Map(slices.Concat(lists...), func(notice hint.Notice) string {
 		if notice.Next == "" {
 			return notice.Message
 		}
@@ -241,7 +243,7 @@ func noticeLines(lists ...[]hint.Notice) []string {
 // DamageNotices names the first few places where input could not be read, and counts the rest.
 func (r *Report) DamageNotices() []hint.Notice {
 	var notices []hint.Notice
-	for _, damage := range phase.First(r.Damage, maxListed) {
+	for _, damage := range pie.Top(r.Damage, maxListed) {
 		notices = append(notices, hint.Notice{Message: "damaged input at " + damage.String()})
 	}
 	if rest := r.Damaged - len(notices); rest > 0 {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hint"
 	"hubsync/internal/prices"
 	"hubsync/internal/project"
@@ -142,7 +144,7 @@ func sample(all []records.Damage) (int, []records.Damage) {
 			others = append(others, damage)
 		}
 	}
-	return len(all), phase.First(append(firsts, others...), maxDamage)
+	return len(all), pie.Top(append(firsts, others...), maxDamage)
 }
 
 // compare sets each phase against the last run that did it.
@@ -169,14 +171,14 @@ func onlyIn(a, b phase.Outcome) []Change {
 	for _, f := range b.Findings {
 		shared[changeOf(f)] = !f.Info
 	}
-	only := phase.Where(a.Findings, func(f phase.Finding) bool { return f.IsProblem() && !shared[changeOf(f)] })
-	return phase.Map(only, changeOf)
+	only := pie.Filter(a.Findings, func(f phase.Finding) bool { return f.IsProblem() && !shared[changeOf(f)] })
+	return pie.Map(only, changeOf)
 }
 
 // Finish redacts what did not come from a phase, and makes sure that no list is null in JSON.
 func (r *Report) Finish(redact func(string) string) {
 	for _, notices := range []*[]hint.Notice{&r.Risks, &r.Health, &r.Warnings} {
-		*notices = phase.Map(*notices,
+		*notices = pie.Map(*notices,
 			func(n hint.Notice) hint.Notice { return hint.Notice{Message: redact(n.Message), Next: redact(n.Next)} })
 		orEmpty(notices)
 	}

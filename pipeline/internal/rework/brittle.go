@@ -17,7 +17,7 @@ import (
 var brittleRules = []phase.Rule{{
 	Name: "brittle-function", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(brittleFunctions),
 	Advice:  "Give the cases that kept failing a test, then simplify the code.",
-	Measure: phase.BySession(struggledAgain), Pure: true,
+	Measure: phase.BySession(struggledAgain),
 }}
 
 // failedTries is how many edits in a row must fail. One failure and a cure is how tests are meant to be used.

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
@@ -17,7 +19,7 @@ import (
 // escalation proposes an item only with a diagnosis: counts alone are noise to its reader.
 func escalation(in *phase.Input, group cluster, weeks []int, mean float64) phase.Finding {
 	summary := fmt.Sprintf("corrections rose %s in a row: %s (4-week mean %.0f)",
-		text.Count(len(weeks)-1, "week"), strings.Join(phase.Map(weeks, strconv.Itoa), ", "), mean)
+		text.Count(len(weeks)-1, "week"), strings.Join(pie.Map(weeks, strconv.Itoa), ", "), mean)
 	finding := phase.Finding{Subject: group.key, Summary: summary, Count: weeks[len(weeks)-1]}
 	if mayBeChance(in, group.records) {
 		finding.Summary += ", a rise small enough to be chance"
@@ -33,7 +35,7 @@ func escalation(in *phase.Input, group cluster, weeks []int, mean float64) phase
 	week := In(group.records, in.Week(0))
 	finding.Evidence = examples(week)
 	if pairs := clusterBy(week, toolAndFile); len(pairs) >= 3 {
-		finding.Evidence = phase.Map(pairs[:3], func(pair cluster) phase.Evidence { return examples(pair.records)[0] })
+		finding.Evidence = pie.Map(pairs[:3], func(pair cluster) phase.Evidence { return examples(pair.records)[0] })
 	}
 	finding.Item = &phase.Proposal{
 		Title:    fmt.Sprintf("fix: recurring %s correction pattern", group.key),
@@ -86,7 +88,7 @@ func callsIn(in *phase.Input, window phase.Window) (calls float64) {
 func diagnose(in *phase.Input, group string) []phase.Section {
 	weeks := in.Config.TrendRises + 1
 	all := Corrections(in, in.Days(7*weeks))
-	own := phase.Where(all, func(c *records.Correction) bool { return Group(c) == group })
+	own := pie.Filter(all, func(c *records.Correction) bool { return Group(c) == group })
 	week := In(own, in.Week(0))
 	pairs := commonest(5, week, toolAndFile)
 	if len(pairs) == 0 {
@@ -110,7 +112,7 @@ func toolAndFile(c *records.Correction) string {
 
 // folder returns the first two folders of a record's file.
 func folder(c *records.Correction) string {
-	return strings.Join(phase.First(strings.Split(path.Dir(c.File), "/"), 2), "/") + "/"
+	return strings.Join(pie.Top(strings.Split(path.Dir(c.File), "/"), 2), "/") + "/"
 }
 
 func errorPattern(c *records.Correction) string { return text.Cut(text.Line(c.ErrorClass), 100) }
@@ -123,7 +125,7 @@ func likelyCause(week []*records.Correction) string {
 		}
 	}
 	files, hot := clusterBy(week, fileOf), 0
-	for _, file := range phase.First(files, 3) {
+	for _, file := range pie.Top(files, 3) {
 		hot += len(file.records)
 	}
 	where := fmt.Sprintf("%d of %d fall in %s", hot, len(week), text.Count(min(3, len(files)), "file"))

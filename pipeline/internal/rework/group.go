@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
@@ -82,7 +84,7 @@ type cluster struct {
 
 // clusterBy groups records by a key, the largest group first. Records whose key is "" are left out.
 func clusterBy(all []*records.Correction, key func(*records.Correction) string) (clusters []cluster) {
-	for k, group := range phase.InOrder(phase.GroupBy(all, key)) {
+	for k, group := range phase.InOrder(pie.GroupBy(all, key)) {
 		if k != "" {
 			clusters = append(clusters, cluster{k, group})
 		}
@@ -94,7 +96,7 @@ func clusterBy(all []*records.Correction, key func(*records.Correction) string) 
 // commonest lists the n keys that most records have, with their counts.
 func commonest(n int, all []*records.Correction, key func(*records.Correction) string) []string {
 	describe := func(c cluster) string { return fmt.Sprintf("%s (%d)", c.key, len(c.records)) }
-	return phase.Map(phase.First(clusterBy(all, key), n), describe)
+	return pie.Map(pie.Top(clusterBy(all, key), n), describe)
 }
 
 // PerWeek counts the records of each of the last n weeks, oldest first.
@@ -120,7 +122,7 @@ func example(c *records.Correction) phase.Evidence {
 
 // examples cites the last three records, newest first.
 func examples(all []*records.Correction) []phase.Evidence {
-	facts := phase.Map(all[max(0, len(all)-phase.MaxEvidence):], example)
+	facts := pie.Map(all[max(0, len(all)-phase.MaxEvidence):], example)
 	slices.Reverse(facts)
 	return facts
 }

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
@@ -24,7 +26,7 @@ func lastWeeks(in *phase.Input) phase.Window { return in.Days(7 * in.Config.Recu
 
 func typedCorrections(_ context.Context, in *phase.Input) phase.Signal {
 	tells := func(c *records.Correction) bool { return isTyped(c) || c.ErrorClass != "" }
-	typed := phase.Where(In(in.Corrections, lastWeeks(in)), tells)
+	typed := pie.Filter(In(in.Corrections, lastWeeks(in)), tells)
 	return phase.Counted(len(typed), "typed correction", "no recent correction has a type or error text")
 }
 
@@ -69,7 +71,7 @@ func recurring(in *phase.Input, subject string, found []*records.Correction, tit
 
 func lintFailures(in *phase.Input, window phase.Window) []*records.Correction {
 	ordinary := lintMostlyPasses(in)
-	return phase.Where(In(in.Corrections, window), func(c *records.Correction) bool {
+	return pie.Filter(In(in.Corrections, window), func(c *records.Correction) bool {
 		return c.Type == records.Lint && (!ordinary || c.SessionID == "")
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
@@ -32,7 +34,7 @@ func Corrections(in *phase.Input, window phase.Window) []*records.Correction {
 }
 
 var withoutNoise = phase.Shared(func(_ context.Context, in *phase.Input) []*records.Correction {
-	return phase.Where(in.Corrections, func(c *records.Correction) bool { return !isNoise(c, &in.Config) })
+	return pie.Filter(in.Corrections, func(c *records.Correction) bool { return !isNoise(c, &in.Config) })
 })
 
 // isNoise matches work-queue bookkeeping and the tail of a rapid chain of edits,
@@ -50,7 +52,7 @@ func measureCorrections(
 	key func(*records.Correction) string,
 ) func(*phase.Input, phase.Finding, phase.Window) phase.Rate {
 	return func(in *phase.Input, finding phase.Finding, window phase.Window) phase.Rate {
-		hits := phase.Where(Corrections(in, window), func(c *records.Correction) bool {
+		hits := pie.Filter(Corrections(in, window), func(c *records.Correction) bool {
 			return key(c) == finding.Subject && (finding.Project == "" || finding.Project == c.Project)
 		})
 		return in.WorkingDays(len(hits), window)

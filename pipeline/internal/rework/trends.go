@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/pipeline/internal/phase"
@@ -69,10 +71,10 @@ func risingGroups(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 		verdict.Trends = append(verdict.Trends, trend)
 	}
 	slices.SortStableFunc(verdict.Trends, func(a, b phase.Trend) int { return b.ThisWeek - a.ThisWeek })
-	for _, file := range phase.First(clusterBy(In(all, in.Week(0)), fileOf), maxHotFiles) {
+	for _, file := range pie.Top(clusterBy(In(all, in.Week(0)), fileOf), maxHotFiles) {
 		verdict.HotFiles = append(verdict.HotFiles, phase.HotFile{File: file.key, Count: len(file.records)})
 	}
-	top := phase.Map(phase.First(verdict.Trends, 3), func(t phase.Trend) string {
+	top := pie.Map(pie.Top(verdict.Trends, 3), func(t phase.Trend) string {
 		return fmt.Sprintf("%s %d/%d/%.0f", t.Group, t.ThisWeek, t.LastWeek, t.Mean)
 	})
 	verdict.Looked = text.Count(len(all), "correction") + " in " + text.Count(len(verdict.Trends), "group")

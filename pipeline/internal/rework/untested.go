@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/codefile"
 	"hubsync/internal/ondisk"
 	"hubsync/internal/project"
@@ -36,7 +38,7 @@ func correctedThisWeek(_ context.Context, in *phase.Input) phase.Signal {
 // untestedEdits finds the files without a test that kept being corrected this week.
 func untestedEdits(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	isEdit := func(c *records.Correction) bool { return strings.HasSuffix(c.Tool, "Edit") }
-	edits := phase.Where(Corrections(in, in.Week(0)), isEdit)
+	edits := pie.Filter(Corrections(in, in.Week(0)), isEdit)
 	threshold := in.Config.UntestedEdits + backlog.Adjustment(in, phase.KindCodeQuality)
 	for _, file := range clusterBy(edits, func(c *records.Correction) string { return c.Project + ":" + c.File }) {
 		if c := file.records[0]; len(file.records) >= threshold && needsTest(ctx, in, c.Project, c.File) {
@@ -121,12 +123,12 @@ var localCheckouts = phase.Shared(func(_ context.Context, in *phase.Input) map[s
 
 // editedTests holds the modules whose test was written lately, which may not have been pushed yet.
 var editedTests = phase.Shared(func(_ context.Context, in *phase.Input) map[string]bool {
-	edited := phase.Map(In(in.Corrections, in.Week(0)), fileOf)
+	edited := pie.Map(In(in.Corrections, in.Week(0)), fileOf)
 	for _, session := range in.Recent().Sessions {
 		edited = append(edited, session.Edited...)
 	}
 	modules := map[string]bool{}
-	for _, test := range phase.Where(edited, codefile.IsTest) {
+	for _, test := range pie.Filter(edited, codefile.IsTest) {
 		modules[codefile.Module(test)] = true
 	}
 	return modules

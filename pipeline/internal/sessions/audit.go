@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/candidates"
 	"hubsync/internal/codefile"
 	"hubsync/internal/hub"
@@ -33,7 +35,7 @@ const (
 func topGaps(ctx context.Context, in *phase.Input) phase.Verdict {
 	verdict := phase.EachProject(skillGaps)(ctx, in)
 	verdict.Note = fmt.Sprint("gaps found: ", len(verdict.Findings))
-	verdict.Findings = phase.First(verdict.Findings, maxGaps)
+	verdict.Findings = pie.Top(verdict.Findings, maxGaps)
 	return verdict
 }
 
@@ -98,7 +100,7 @@ func withoutDocumented(workflows []*workflow, files fs.FS) []*workflow {
 func (w *workflow) isNamedIn(skill string) bool {
 	steps := w.telling
 	if len(steps) == 0 {
-		steps = labels(phase.Where(w.steps, func(m *mark) bool { return m.shell }))
+		steps = labels(pie.Filter(w.steps, func(m *mark) bool { return m.shell }))
 	}
 	isMissing := func(step string) bool { return !codefile.HasWord(skill, strings.ToLower(path.Base(step))) }
 	return len(steps) > 0 && !slices.ContainsFunc(steps, isMissing)

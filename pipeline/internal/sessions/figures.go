@@ -14,8 +14,8 @@ import (
 
 var figureRules = []phase.Rule{
 	{Name: "skill-use", Phase: phase.Insights, Input: phase.Sessions, Check: skillUse},
-	{Name: "tool-patterns", Phase: phase.Insights, Input: phase.Sessions, Check: toolPatterns, Pure: true},
-	{Name: "outcomes", Phase: phase.Insights, Input: phase.Sessions, Check: outcomes, Pure: true},
+	{Name: "tool-patterns", Phase: phase.Insights, Input: phase.Sessions, Check: toolPatterns},
+	{Name: "outcomes", Phase: phase.Insights, Input: phase.Sessions, Check: outcomes},
 	{Name: "engineering-audit", Phase: phase.Insights, Input: phase.Sessions, Check: auditKeywords},
 	{Name: "data-provenance", Phase: phase.Insights, Input: phase.Sessions, Check: provenanceKeywords},
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/candidates"
 	"hubsync/internal/mistake"
 	"hubsync/internal/records"
@@ -22,16 +24,16 @@ import (
 var habitRules = []phase.Rule{{
 	Name: "failing-call", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(failingCalls),
 	Advice:  "Remove the cause, tell sessions what to use instead, or have a hook check for it before the call.",
-	Measure: phase.BySession(failsAgain), Decides: true, Pure: true,
+	Measure: phase.BySession(failsAgain), Decides: true,
 }, {
 	Name: "repetitive-call", Phase: phase.Candidates, Input: phase.Sessions, Check: phase.EachProject(repetitiveCalls),
 	Advice:  "Write a script that does the whole batch in one call.",
-	Measure: phase.BySession(hasBurst), Decides: true, Pure: true,
+	Measure: phase.BySession(hasBurst), Decides: true,
 }, {
 	Name: "recurring-sequence", Phase: phase.Candidates, Input: phase.Sessions,
 	Check:   phase.EachProject(recurringSequences),
 	Advice:  "Write a script that runs these steps.",
-	Measure: phase.BySession(doneByHand), Decides: true, Pure: true,
+	Measure: phase.BySession(doneByHand), Decides: true,
 }}
 
 // habit returns the finding of something seen in several sessions, as a candidate of some type.
@@ -44,7 +46,7 @@ func habit(
 	finding.Causes = causes
 	finding.Candidate = &candidates.Entry{
 		Type: t, Name: name, Description: summary, Count: seen.Count, Days: recent.Days,
-		Source: seen.Evidence[0].Position.String(), Sessions: phase.First(sessions, phase.MaxEvidence),
+		Source: seen.Evidence[0].Position.String(), Sessions: pie.Top(sessions, phase.MaxEvidence),
 	}
 	return finding
 }
@@ -100,7 +102,7 @@ func command(step source.Step) string {
 func burstSubject(burst source.Step) string { return "repeated " + command(burst) + " calls" }
 
 func hasBurst(in *phase.Input, finding phase.Finding, session *source.Session) (chance, hit bool) {
-	subjects := phase.Map(bursts(session.Steps, in.Config.RepetitiveCalls), burstSubject)
+	subjects := pie.Map(bursts(session.Steps, in.Config.RepetitiveCalls), burstSubject)
 	return true, slices.Contains(subjects, finding.Subject)
 }
 

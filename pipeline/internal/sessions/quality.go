@@ -5,28 +5,30 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/records"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
 )
 
 var qualityRules = []phase.Rule{{
-	Name: "context-pollution", Phase: phase.Insights, Pure: true,
+	Name: "context-pollution", Phase: phase.Insights,
 	Input:  having(namesWork, "old records take their ids from the git log"),
 	Check:  scoring(namesWork, contextPollution, "took up unrelated items without /clear"),
 	Advice: "Use /clear between unrelated work items.",
 }, {
-	Name: "plan-mode-skipped", Phase: phase.Insights, Pure: true,
+	Name: "plan-mode-skipped", Phase: phase.Insights,
 	Input:  having(namesWork, "old records do not say which item an edit was for"),
 	Check:  scoring(namesWork, planModeSkipped, "edited several files without a plan"),
 	Advice: "Plan first when a work item touches several files.",
 }, {
-	Name: "agent-loop", Phase: phase.Insights, Pure: true,
+	Name: "agent-loop", Phase: phase.Insights,
 	Input:  having(anySession, "old records list no tool calls"),
 	Check:  scoring(anySession, agentLoops, "repeated a call without progress"),
 	Advice: "When the same call keeps failing, stop and break the task down.",
 }, {
-	Name: "scope-too-large", Phase: phase.Insights, Pure: true,
+	Name: "scope-too-large", Phase: phase.Insights,
 	Input:  having(namesWork, "old records count a whole machine's calls"),
 	Check:  scoring(namesWork, scopeTooLarge, "went past pipeline.scope_calls before a commit"),
 	Advice: "Commit early, and split a work item that is too large for that.",
@@ -38,7 +40,7 @@ func anySession(*source.Session) bool { return true }
 
 func recentWith(in *phase.Input, signal func(*source.Session) bool) phase.Recent {
 	recent := in.Recent()
-	recent.Sessions = phase.Where(recent.Sessions, signal)
+	recent.Sessions = pie.Filter(recent.Sessions, signal)
 	return recent
 }
 

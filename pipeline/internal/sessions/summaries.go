@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/candidates"
@@ -122,7 +123,7 @@ func unusedTools(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 		return cmp.Or(cmp.Compare(strings.Index(b, "mcp__"), strings.Index(a, "mcp__")), strings.Compare(a, b))
 	})
 	// A long list of tools must not become as many work items.
-	for _, tool := range phase.First(tools, 3) {
+	for _, tool := range pie.Top(tools, 3) {
 		const summary = "it is available, and no session called it"
 		verdict.Add(phase.Finding{
 			Subject: tool, Summary: summary, Evidence: []phase.Evidence{phase.Cite(file, "")},

@@ -9,6 +9,8 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/candidates"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
@@ -89,7 +91,7 @@ type mark struct {
 
 func (m *mark) String() string { return m.label }
 
-func labels(marks []*mark) []string { return phase.Map(marks, (*mark).String) }
+func labels(marks []*mark) []string { return pie.Map(marks, (*mark).String) }
 
 type lane struct {
 	session    *source.Session
@@ -129,7 +131,7 @@ func newTape(recent phase.Recent) *tape {
 }
 
 func (t *tape) marksAt(start, end int) []*mark {
-	return phase.Map(t.cells[start:end], func(c cell) *mark { return c.mark })
+	return pie.Map(t.cells[start:end], func(c cell) *mark { return c.mark })
 }
 
 // workflows grows one from each step that is not everyday work, and returns
@@ -201,15 +203,15 @@ func (t *tape) lengthen(runs []int, length int, backwards bool) (longer []int) {
 // sameSessions returns the workflows that make up the whole of several sessions.
 // Everyday steps count here: open-ended work seldom takes the same course twice.
 func (t *tape) sameSessions(minRuns int) (found []*workflow) {
-	short := phase.Where(t.lanes, func(l lane) bool { return l.whole && l.end-l.start <= maxWorkflowSteps })
+	short := pie.Filter(t.lanes, func(l lane) bool { return l.whole && l.end-l.start <= maxWorkflowSteps })
 	course := func(l lane) string { return fmt.Sprint(t.marksAt(l.start, l.end), changedCode(l.session)) }
-	for _, alike := range phase.InOrder(phase.GroupBy(short, course)) {
+	for _, alike := range phase.InOrder(pie.GroupBy(short, course)) {
 		if len(alike) >= max(minRuns, 2) {
-			starts := phase.Map(alike, func(l lane) int { return l.start })
+			starts := pie.Map(alike, func(l lane) int { return l.start })
 			found = append(found, t.describe(starts, alike[0].end-alike[0].start))
 		}
 	}
-	return phase.Where(found, func(w *workflow) bool { return len(w.telling) == 0 })
+	return pie.Filter(found, func(w *workflow) bool { return len(w.telling) == 0 })
 }
 
 // changedCode returns the edited files of a session that ran tests. Every small
@@ -223,7 +225,7 @@ func changedCode(session *source.Session) []string {
 
 func (t *tape) describe(runs []int, length int) *workflow {
 	w := &workflow{steps: t.marksAt(runs[0], runs[0]+length), calls: math.MaxInt}
-	w.telling = labels(phase.Where(phase.Distinct(w.steps, (*mark).String), func(m *mark) bool { return !m.everyday }))
+	w.telling = labels(pie.Filter(phase.Distinct(w.steps, (*mark).String), func(m *mark) bool { return !m.everyday }))
 	for _, start := range runs {
 		calls := 0
 		for _, c := range t.cells[start : start+length] {

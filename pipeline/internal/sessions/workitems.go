@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
 	"hubsync/internal/workqueue"
@@ -14,7 +16,7 @@ import (
 )
 
 func contextPollution(in *phase.Input, recent phase.Recent) (flags []flag) {
-	items := phase.GroupBy(in.Items, func(item workqueue.Item) string { return wrkid.Canonical(item.ID) })
+	items := pie.GroupBy(in.Items, func(item workqueue.Item) string { return wrkid.Canonical(item.ID) })
 	for _, s := range recent.Sessions {
 		var worst []string
 		for _, ids := range s.Contexts {
@@ -46,7 +48,7 @@ func separateTasks(ids []string, items map[string][]workqueue.Item) []string {
 	}
 	for _, id := range ids {
 		for _, item := range items[wrkid.Canonical(id)] {
-			links := phase.Map([]string{"parent", "children", "related", "blocked_by", "blocks", "depends_on"}, item.Field)
+			links := pie.Map([]string{"parent", "children", "related", "blocked_by", "blocks", "depends_on"}, item.Field)
 			for _, other := range wrkid.Find(strings.Join(links, " ")) {
 				if a, b := task(id), task(other); a != b {
 					joined[b] = a
@@ -73,7 +75,7 @@ func planModeSkipped(in *phase.Input, recent phase.Recent) (flags []flag) {
 			plan := planned[task{s.Machine, wrkid.Canonical(work.ID)}]
 			return plan != nil && !plan.Start.After(s.Start)
 		})
-		files := phase.Where(s.Edited, func(file string) bool { return !strings.Contains(file, hub.QueueDir+"/") })
+		files := pie.Filter(s.Edited, func(file string) bool { return !strings.Contains(file, hub.QueueDir+"/") })
 		if !s.PlanMode && !followsPlan && len(s.Work) > 0 && len(files) >= max(in.Config.PlanModeFiles, 1) {
 			summary := fmt.Sprintf("plan mode not used before implementation (%s edited for %s)",
 				text.Count(len(files), "file"), s.Work[0].ID)
@@ -101,7 +103,7 @@ func scopeTooLarge(in *phase.Input, recent phase.Recent) (flags []flag) {
 			if !committed[item] && work.BeforeCommit > 0 {
 				fact := phase.Evidence{Position: work.Source, Machine: s.Machine, Text: text.Count(work.BeforeCommit, "call")}
 				item.Count += work.BeforeCommit
-				item.Evidence = phase.First(append(item.Evidence, fact), phase.MaxEvidence)
+				item.Evidence = pie.Top(append(item.Evidence, fact), phase.MaxEvidence)
 				item.sessions = append(item.sessions, s)
 			}
 			committed[item] = committed[item] || work.Committed
