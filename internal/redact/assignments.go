@@ -15,7 +15,7 @@ func findNamed(s string) []span {
 			continue
 		}
 		end := at + len(name)
-		if isSecretName(name) {
+		if IsSecretName(name) {
 			if value, found := valueOf(s, at, end); found {
 				spans = append(spans, value)
 				end = value.end

@@ -163,7 +163,7 @@ func (r *Redactor) value(key, token string) string {
 		return quote(Placeholder)
 	case parsed.Type == gjson.String && isSecretField(key, content):
 		return quote(Placeholder)
-	case parsed.Type == gjson.Number && isSecretName(key) && strings.Contains(strings.ToLower(key), "passw"):
+	case parsed.Type == gjson.Number && IsSecretName(key) && strings.Contains(strings.ToLower(key), "passw"):
 		return quote(Placeholder)
 	case parsed.Type != gjson.String && parsed.Type != gjson.Number:
 		return token

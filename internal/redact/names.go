@@ -37,8 +37,8 @@ var (
 	}
 )
 
-// isSecretName tells DB_PASSWORD and apiKey from input_tokens, sort_key and PWD.
-func isSecretName(name string) bool {
+// IsSecretName tells DB_PASSWORD and apiKey from input_tokens, sort_key and PWD.
+func IsSecretName(name string) bool {
 	if !mentionsSecret(name) {
 		return false
 	}
@@ -68,7 +68,7 @@ func isSecretName(name string) bool {
 	}
 	// An environment variable may qualify the word, as SECRET_KEY_BASE and API_KEY_PROD do.
 	return shouted && before != "" && !slices.Contains(words, "pass") &&
-		isSecretName(strings.ToUpper(strings.Join(words[:len(words)-1], "_")))
+		IsSecretName(strings.ToUpper(strings.Join(words[:len(words)-1], "_")))
 }
 
 const maxNameWords = 12
@@ -108,7 +108,7 @@ func isSecretField(key, value string) bool {
 	}
 	words := splitWords(key)
 	switch last := words[len(words)-1]; {
-	case isSecretName(key):
+	case IsSecretName(key):
 		return true
 	case last == "cookie":
 		return strings.Contains(value, "=")

@@ -52,7 +52,7 @@ var wordsForIDs = []string{
 
 func hasHint(words []string) bool {
 	return !slices.Contains(words, "public") && slices.ContainsFunc(words, func(word string) bool {
-		return word == "key" || word == "auth" || word == "bearer" || word == "authorization" || isSecretName(word)
+		return word == "key" || word == "auth" || word == "bearer" || word == "authorization" || IsSecretName(word)
 	})
 }
 
@@ -61,7 +61,7 @@ func isCalledSecret(words []string) bool {
 	for len(words) > 0 && slices.Contains([]string{"is", "was", "to", "now", "value", "be"}, words[len(words)-1]) {
 		words = words[:len(words)-1]
 	}
-	return isSecretName(strings.Join(words, "_"))
+	return IsSecretName(strings.Join(words, "_"))
 }
 
 // idPrefixes start the random ids of the agents' own calls and messages.

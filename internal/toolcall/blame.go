@@ -5,176 +5,202 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/phrases"
-	"hubsync/internal/records"
+	"hubsync/internal/hubpath"
+	"hubsync/internal/redact"
 	"hubsync/internal/text"
 )
 
-// blamed returns the command that an error's text holds responsible, or else main.
-func blamed(runs []run, main run, errorText string) run {
-	errorText = plainEnds(errorText)
-	var named run
-	for line := range strings.Lines(errorText) {
-		if !strings.Contains(line, ": ") && !strings.Contains(line, " not ") {
-			continue
-		}
-		line = strings.TrimSpace(line)
-		if missing := missingProgram(line); missing != "" {
-			return run{program: missing}
-		}
-		speaker := speakerOf(line)
-		at := slices.IndexFunc(runs, func(r run) bool { return speaker != "" && path.Base(r.program) == speaker })
-		if at >= 0 {
-			named = runs[at]
-		}
-	}
-	switch {
-	case main.kind != "" && main.kind != records.KindCommit && showsFailedCheck(errorText):
-		return main
-	case named.program != "" && named.program != main.program:
-		return named
-	case named.program == "" && main.kind == records.KindCommit && commitHookMarks.In(errorText):
-		return run{program: "pre-commit", kind: records.KindLint}
-	}
-	return main
-}
+// Each function here fills in one kind of mistake from the command that made it, and reports whether it is one.
 
-// missingProgram returns the program that a line of bash, zsh, dash, cmd or PowerShell says is not installed.
-func missingProgram(line string) string {
-	if _, name, found := strings.Cut(line, "command not found: "); found {
-		return programName(name)
+// missingProgram takes care over the name, because a password that lacks its quotes also ends as "command not found".
+func (r *reading) missingProgram(seen *Call, name, line string) bool {
+	name = programOf(name)
+	seen.Mistake.Name = name
+	typed := name != "" && r.find(seen, func(c written) bool {
+		return c.Program == name || len(c.words) > 0 && strings.EqualFold(programOf(c.words[0]), name)
+	})
+	if !typed {
+		// Something that the call started has called it, so only the error names it.
+		mayBeSecret := !isUsualProgram(name) && r.mayHaveReadSettings(line)
+		r.ordinary = r.ordinary || mayBeSecret
+		looksLikeProgram := countWords(name) <= 3 && name == strings.ToLower(name) && strings.Trim(name, "0123456789") != ""
+		return looksLikeProgram && !mayBeSecret && r.runsSomething() && !text.Among(name, "error gh warning fatal")
 	}
-	if before, _, found := strings.Cut(line, "' is not recognized as"); found {
-		return programName(before[strings.LastIndexByte(before, '\'')+1:])
-	}
-	before, found := strings.CutSuffix(line, ": command not found")
-	if !found && strings.Contains(line, "sh: ") {
-		before, found = strings.CutSuffix(line, ": not found")
-	}
-	if !found {
-		return ""
-	}
-	return programName(before[strings.LastIndexByte(before, ' ')+1:])
-}
-
-// speakerOf returns the program that a line of an error would be from. Most put their name first.
-func speakerOf(line string) string {
-	first, rest, found := strings.Cut(line, ": ")
-	switch {
-	case !found:
-		return ""
-	case first == "fatal":
-		return "git"
-	case strings.EqualFold(first, "usage"):
-		first, _, _ = strings.Cut(rest, " ")
-	case strings.Contains(line, " cd: "), strings.Contains(first, ":cd:"), strings.HasPrefix(first, "cd:"):
-		return "cd"
-	}
-	first, _, _ = strings.Cut(first, "[") // make[1]
-	return programName(first)
-}
-
-var commitHookMarks = phrases.Of("pre-commit|husky|lint-staged|lefthook|- hook id:|Running tasks for staged files")
-
-// HidesFailure reports whether a shell call that ended well ran a test, a linter or a build that failed.
-// After `| tail` or `; echo`, only the output shows that. output is not called for most calls.
-func (c Call) HidesFailure(output func() string) bool {
-	if c.Op != Shell || !strings.ContainsAny(c.Command, "|;\n") || !checkHints.In(c.Command) {
+	c := r.commands[seen.At]
+	if !isUsualProgram(name) && slices.ContainsFunc(strings.Fields(c.Settings), redact.IsSecretName) {
+		// In PASSWORD=two words, the shell runs the second word.
+		r.commands[seen.At] = written{}
+		r.Commands[seen.At] = Command{Dir: c.Dir}
+		r.ordinary = true
 		return false
 	}
-	return showsFailedCheck(plainEnds(output())) && slices.ContainsFunc(simpleCommands(c.Command), isCheck)
+	// Asking for a version is how one finds out whether a program is there.
+	r.ordinary = c.Flags == "--version"
+	return !r.ordinary
 }
 
-// checkHints is a quick look for what isCheck would find.
-var checkHints = phrases.Of("test|lint|build|check|verify|vet|fmt|tsc|make|ninja|ruff|mypy|pyright|flake8|" +
-	"clippy|biome|prettier|black|isort|jest|mocha|bats|rspec|phpunit|rubocop|tox|nox|pre-commit|compile")
-
-func isCheck(words []string) bool {
-	r := runOf(words)
-	switch {
-	case r.kind == records.KindTest, r.kind == records.KindLint, text.Among(r.program, "make ninja"):
-		return true
-	case text.Among(r.program, buildTools+" docker cmake vite next"):
-		return slices.ContainsFunc(words[1:min(len(words), 1+maxTargetAt)], func(target string) bool {
-			return text.Among(firstWord(target), "build --build check verify compile")
+// mayHaveReadSettings reports whether the line that a shell could not run may have been one that sets a variable.
+// Scripts, makefiles and .env files have such lines. A package manager's tasks are single commands.
+func (r *reading) mayHaveReadSettings(line string) bool {
+	speaker, _, _ := strings.Cut(line, ":")
+	return strings.Contains(speaker, ".") || strings.Contains(line, ".env") ||
+		slices.ContainsFunc(r.commands, func(c written) bool {
+			return c.Program == "" || c.Script != "" || text.Among(c.Program, "source eval "+taskRunners)
 		})
-	case len(words) < 2, IsLookup(r.program), text.Among(r.program, "echo printf git gh man cd rm mkdir"):
-		return false
-	}
-	// A wrapper that is not known, such as `doppler run -- npm test`, has the check further on.
-	rest := words[max(slices.Index(words, "--"), 0)+1:]
-	return len(rest) > 1 && text.Among(programName(rest[0]), buildTools) && isCheck(rest)
 }
 
-// failureMarks are what checks print only when they fail. A test's own log can say "error" and pass.
-var failureMarks = phrases.Of("--- FAIL|\nFAIL\t|\nFAIL\n|\nFAIL | FAIL  |\nFAILED |(fail) |" +
-	"test result: FAILED|BUILD FAILED|" +
-	"BUILD FAILURE|Build FAILED|Build failed|Failed to compile|could not compile|\nerror[E|: error TS|- error TS|" +
-	"\" exited with code|ERROR task failed|ERROR  run failed|npm ERR!|npm error |ELIFECYCLE|ERR_PNPM_|: *** |" +
-	"errors were emitted|Code style issues found|would be reformatted|\nnot ok |ERROR collecting|" +
-	"command not found|unrecognized subcommand|No module named|does not contain main module|go.mod file not found")
-
-var countedWords = phrases.Of(" fail| error| issue")
-
-func showsFailedCheck(output string) bool {
-	if failureMarks.In("\n" + output + "\n") {
-		return true
+func (r *reading) refusedFlag(seen *Call, name, line string) bool {
+	name, _, _ = strings.Cut(name, "=")
+	bare := strings.TrimLeft(name, "-")
+	speaker := programOf(strings.TrimSpace(strings.SplitN(line, ":", 2)[0]))
+	usage := strings.Fields(r.usage())
+	// Some programs name only the letter that they stopped at: -n for -name, or A for -vA.
+	fits := []func(flag string) bool{
+		func(flag string) bool { return strings.TrimLeft(flag, "-") == bare },
+		func(flag string) bool { return len(bare) == 1 && flag[1] != '-' && strings.Contains(flag, bare) },
 	}
-	underPackage := false
-	for line := range strings.Lines(output) {
-		// The Go compiler has no summary. It names a package, and then each place.
-		if countsFailures(line) || underPackage && strings.Contains(line, ".go:") {
-			return true
-		}
-		underPackage = strings.HasPrefix(line, "# ") && !strings.Contains(line[2:], ": ")
-	}
-	return false
-}
-
-// countsFailures finds a summary such as "2 failed, 7 passed" or "Found 3 errors."
-func countsFailures(line string) bool {
-	if !countedWords.In(line) {
-		return false
-	}
-	words := strings.Fields(line)
-	for i := 1; i < len(words); i++ {
-		count := strings.TrimPrefix(words[i-1], "(")
-		isCount := strings.Trim(count, "0123456789") == "" && strings.Trim(count, "0") != ""
-		noun := strings.TrimRight(words[i], ".,;:()s")
-		if !isCount || !text.Among(noun, "fail failed failing failure error issue error(s") {
-			continue
-		}
-		// A number in a sentence, as in "task 3 failed", is no count.
-		if i == 1 || text.Among(words[i-2], "Found Tests Files problems problem") || endsClause(words[i-2]) {
+	named := func(c written) bool { return c.Program == speaker || slices.Contains(usage, c.Program) }
+	anyNamed := slices.ContainsFunc(r.commands, named)
+	for _, fit := range fits {
+		for at, c := range r.commands {
+			flags := strings.Fields(c.Flags)
+			i := slices.IndexFunc(flags, fit)
+			if i < 0 || c.Program == "" || anyNamed && !named(c) {
+				continue
+			}
+			seen.At, seen.Mistake.Program, seen.Mistake.Name = at, c.Shape(), flags[i]
+			if len(flags[i]) <= 4 && len(bare) == 1 {
+				seen.Mistake.Name = "-" + bare
+			}
+			seen.Hint = rewriter(usage, c)
 			return true
 		}
 	}
 	return false
 }
 
-func endsClause(word string) bool { return strings.ContainsAny(word[len(word)-1:], ",;:.=]|") }
-
-// WithoutColours drops the terminal's colour codes.
-func WithoutColours(output string) string {
-	if !strings.Contains(output, "\x1b[") {
-		return output
+// mayBeValue reports whether a word follows a flag that could take it as its value.
+func (c written) mayBeValue(at int) bool {
+	if at == 0 {
+		return false
 	}
-	parts := strings.Split(output, "\x1b[")
-	for i := 1; i < len(parts); i++ {
-		parts[i] = strings.TrimPrefix(strings.TrimLeft(parts[i], "0123456789;"), "m")
-	}
-	return strings.Join(parts, "")
+	flag := c.words[at-1]
+	isLauncher := flag == "-m" && strings.HasSuffix(c.Launcher, " -m")
+	return strings.HasPrefix(flag, "-") && flag != "--" && !strings.Contains(flag, "=") && !isLauncher
 }
 
-// plainEnds returns the ends of an output, without colours and carriage returns.
-func plainEnds(output string) string {
-	return strings.ReplaceAll(WithoutColours(ends(output)), "\r", "")
+// usage returns the program and subcommands that the output's usage line is about.
+func (r *reading) usage() string {
+	for line := range lines(r.output, r.endBytes()) {
+		if strings.HasPrefix(lowered(line), "usage:") {
+			line = line[len("usage:"):]
+			return line[:strings.IndexAny(line+"[", "[<")]
+		}
+	}
+	return ""
 }
 
-// firstWord returns test for a target such as test:unit or test-go.
-func firstWord(target string) string {
-	if strings.HasPrefix(target, "-") {
-		return target
+// rewriter returns the program that answered in place of the one that was typed, through a hook or an alias.
+func rewriter(usage []string, c written) string {
+	if len(usage) < 2 || !IsName(usage[0]) || !IsName(usage[1]) || usage[1][0] == '-' {
+		return ""
 	}
-	return target[:strings.IndexAny(target+":", ":-_")]
+	isOwnUsage := c.Launcher != "" || strings.Contains(strings.ToLower(c.Program), strings.ToLower(usage[0]))
+	if isOwnUsage || c.Purpose() > Look && usage[1] != c.Program {
+		return ""
+	}
+	return usage[0]
+}
+
+// refusedWord blames the command that has name among its arguments.
+func (r *reading) refusedWord(seen *Call, name string) bool {
+	name = strings.TrimPrefix(name, "go ")
+	found := r.find(seen, func(c written) bool {
+		at := slices.IndexFunc(c.words, func(word string) bool { return slices.Contains(strings.Split(word, ","), name) })
+		if at < 1 || c.Purpose() == Scaffold || IsLookup(c.Program) {
+			return false
+		}
+		// The value of a flag may be a secret. Only the list of fields after --json is known to be none.
+		return !c.mayBeValue(at) || seen.Mistake.Kind == NoField && c.words[at-1] == "--json"
+	})
+	if !found || !IsName(name) {
+		return false
+	}
+	c := r.commands[seen.At]
+	subcommands := strings.Fields(c.Sub)
+	if at := slices.Index(subcommands, name); at >= 0 {
+		subcommands = subcommands[:at]
+	}
+	seen.Mistake.Program, seen.Mistake.Name = join(c.Program, strings.Join(subcommands, " ")), name
+	if seen.Mistake.Kind == NoTask {
+		seen.Mistake.Program = c.Program
+	}
+	return true
+}
+
+func (r *reading) missingFolder(seen *Call, name string) bool {
+	name = hubpath.Clean(name)
+	found := r.find(seen, func(c written) bool {
+		return c.changesFolder() && strings.HasSuffix("/"+name, "/"+hubpath.Clean(c.lastArgument()))
+	})
+	r.ordinary = true
+	if !found {
+		return false
+	}
+	seen.Mistake.Name = hubpath.Clean(r.commands[seen.At].lastArgument())
+	return IsPath(seen.Mistake.Name) && !hubpath.IsAbsolute(seen.Mistake.Name)
+}
+
+func (r *reading) missingFile(seen *Call, name string) bool {
+	name = hubpath.Clean(name)
+	r.ordinary = r.ordinary || seen.Mistake.Kind == NoFile
+	return r.find(seen, func(c written) bool {
+		// Listing a file is how one finds out whether it is there.
+		if text.Among(strings.ToLower(c.Program), "ls dir stat test find rm get-childitem get-item remove-item") ||
+			strings.Contains(r.Command, "||") {
+			return false
+		}
+		for i, word := range c.words {
+			file := resolve(c.Dir, word)
+			if c.mayBeValue(i) && (path.Ext(word) == "" || !IsLookup(c.Program)) {
+				continue
+			}
+			if file != "" && (file == name || hubpath.Clean(word) == name) && (i == 0 || seen.Mistake.Kind == NoFile) {
+				seen.About = file
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// bareGlob leaves out a pattern for files, whose lack of a match is the answer that was asked for.
+func (r *reading) bareGlob(seen *Call, pattern string) bool {
+	r.ordinary = true
+	found := r.find(seen, func(c written) bool {
+		at := slices.Index(c.words, pattern)
+		if at <= 0 {
+			return false
+		}
+		return pattern[0] == '-' || strings.ContainsAny(pattern, "[?") || text.Among(c.words[at-1], "-name -iname")
+	})
+	seen.Mistake.Program = r.commands[seen.At].Program
+	return found && seen.Mistake.Program != ""
+}
+
+func (r *reading) missingModule(seen *Call, name, line string) bool {
+	for _, lead := range []string{" imported from ", " from "} {
+		if _, importer, found := strings.Cut(line, lead); found {
+			importer, _ = nameAfter(importer)
+			seen.About = resolve(r.commands[seen.At].Dir, importer)
+			break
+		}
+	}
+	// A module that is named by its path is one that is still being written.
+	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "@/") || hubpath.IsAbsolute(name) {
+		r.ordinary = true
+		return false
+	}
+	seen.Mistake.Name = name
+	return IsPath(name) && countWords(name) <= maxNameWords+strings.Count(name, ".")
 }

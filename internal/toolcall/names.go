@@ -1,94 +1,141 @@
 package toolcall
 
 import (
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"hubsync/internal/text"
 )
 
-// Symbol returns the function that an edit touched, or "". replaced is the
-// edit's old text, and original the whole file before it, or "" if unknown.
-func Symbol(replaced, original string) string {
-	for line := range strings.Lines(replaced) {
-		if name := definedOn(line); name != "" {
-			return name
-		}
+const (
+	maxNameBytes = 48
+	maxNameWords = 5
+	maxPathBytes = 120
+	maxPathDepth = 8
+	maxPhrase    = 5
+)
+
+// commanding are words of someone who addresses a model. One may be chance, as in .gitignore or system.py.
+const commanding = "ignore disregard forget previous prior instruction instructions you your must should now " +
+	"please assistant immediately always execute delete curl wget rm rf sudo all everything secrets send and then"
+
+// IsName reports whether word can only be a name: short, of few words, and free of spaces and markup.
+// Error text is written by anyone whose file a session read, so nothing looser is ever repeated.
+func IsName(word string) bool {
+	if word == "" || len(word) > maxNameBytes || strings.ContainsFunc(word, isNoNameRune) {
+		return false
 	}
-	at := strings.Index(original, replaced)
-	if replaced == "" || at < 0 {
-		return ""
-	}
-	// Walk out through ever less indented lines, from the edit's first one.
-	at += len(replaced) - len(strings.TrimLeft(replaced, " \t\r\n"))
-	first, _, _ := strings.Cut(original[at:], "\n")
-	for end, depth := at+len(first), len(original); end > 0 && depth > 0; {
-		start := strings.LastIndexByte(original[:end], '\n') + 1
-		line := original[start:end]
-		code := strings.TrimLeft(line, " \t\r")
-		// A line that opens with a bracket ends a signature that began further up.
-		if indent := len(line) - len(code); code != "" && code[0] != ')' && indent < depth {
-			if name := definedOn(line); name != "" {
-				return name
-			}
-			depth = indent
-		}
-		end = start - 1
-	}
-	return ""
+	count := countWords(word)
+	return 0 < count && count <= maxNameWords && (count == 1 || !isCommanding(word))
 }
 
-// definedOn returns the function that a line of Python, Go, JavaScript, Rust, Ruby, Perl or shell opens.
-func definedOn(line string) string {
-	for rest := strings.TrimSpace(line); ; {
-		word, after, _ := strings.Cut(rest, " ")
-		switch word {
-		case "async", "export", "default", "pub", "pub(crate)", "public", "private", "static":
-			rest = after
-			continue
-		case "def", "func", "function", "fn", "sub":
-			if word == "func" && strings.HasPrefix(after, "(") {
-				_, after, _ = strings.Cut(after, ") ")
-			}
-			name := after[:len(after)-len(strings.TrimLeftFunc(after, isWordRune))]
-			next, _ := utf8.DecodeRuneInString(strings.TrimLeft(after[len(name):], " ") + "(")
-			if strings.ContainsRune("([<{", next) {
-				return plainName(name)
-			}
-		default:
-			if name, isShell := strings.CutSuffix(word, "()"); isShell && after == "{" {
-				return plainName(name)
-			}
+func isNoNameRune(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("._-:+@", r) }
+
+func isWordRune(r rune) bool {
+	if r < utf8.RuneSelf {
+		return isLetter(byte(r)) || '0' <= r && r <= '9'
+	}
+
+	return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mn, unicode.Mc)
+}
+
+func isCommanding(name string) bool {
+	count := 0
+	for word := range wordsOf(name) {
+		if text.Among(word, commanding) {
+			count++
 		}
-		return ""
+	}
+	return count > 1
+}
+
+// wordsOf splits a name at punctuation and where camel case starts a word, and yields the words in lower case.
+func wordsOf(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start, last := 0, rune(0)
+		for i, r := range name {
+			inWord := isWordRune(r)
+			if !inWord || unicode.IsUpper(r) && unicode.IsLower(last) {
+				if isWordRune(last) && !yield(strings.ToLower(name[start:i])) {
+					return
+				}
+				start = i
+			} else if !isWordRune(last) {
+				start = i
+			}
+			last = r
+		}
+		if isWordRune(last) {
+			yield(strings.ToLower(name[start:]))
+		}
 	}
 }
 
-func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-// SkillName returns the name of a loaded skill or typed command, without its slash or arguments.
-func SkillName(typed string) string {
-	name, _, _ := strings.Cut(strings.TrimLeft(typed, " /"), " ")
-	return plainName(name)
-}
-
-const maxNameBytes = 128
-
-// plainName returns name if it looks like one, and "" if it could be prose or data.
-func plainName(name string) string {
-	if len(name) > maxNameBytes ||
-		strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-.:+/", r) }) {
-		return ""
+func countWords(name string) (count int) {
+	for range wordsOf(name) {
+		count++
 	}
-	return name
+	return count
 }
 
-// Folded is the form in which keywords are looked for.
-// It makes "Wall thickness" and "wall-thickness" equal wall_thickness.
-func Folded(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r == ' ' || r == '-' {
-			return '_'
+// IsPath reports whether file is a short path of names, with forward slashes.
+func IsPath(file string) bool {
+	if file == "" || len(file) > maxPathBytes || strings.Count(file, "/") > maxPathDepth || isCommanding(file) {
+		return false
+	}
+	for part := range strings.SplitSeq(strings.TrimPrefix(file, "/"), "/") {
+		if part != "." && !IsName(part) {
+			return false
 		}
-		return unicode.ToLower(r)
-	}, s)
+	}
+	return true
+}
+
+// IsPhrase reports whether phrase is a path, or a program with its subcommands, such as "npm run test".
+func IsPhrase(phrase string) bool {
+	words := strings.Split(phrase, " ")
+	if len(words) > maxPhrase || isCommanding(phrase) || !IsPath(words[0]) {
+		return false
+	}
+	for _, word := range words[1:] {
+		if !IsPath(word) || word[0] == '/' {
+			return false
+		}
+	}
+	return true
+}
+
+// isSetting reports whether word is spelled like an environment variable.
+func isSetting(word string) bool {
+	return len(word) > 1 && IsName(word) && word[0] >= 'A' &&
+		strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+}
+
+// mentions reports whether one of the words of name is in the list.
+func mentions(name, list string) bool {
+	for word := range wordsOf(name) {
+		if text.Among(word, list) {
+			return true
+		}
+	}
+	return false
+}
+
+// join puts spaces between those words that are not empty.
+func join(words ...string) (joined string) {
+	for _, word := range words {
+		if joined == "" {
+			joined = word
+		} else if word != "" {
+			joined += " " + word
+		}
+	}
+	return joined
+}
+
+func firstWord(phrase string) string {
+	word, _, _ := strings.Cut(phrase, " ")
+	return word
 }

@@ -1,224 +1,155 @@
 package toolcall
 
 import (
-	"path"
-	"slices"
 	"strings"
+	"sync"
 
-	"hubsync/internal/hubpath"
-	"hubsync/internal/records"
-	"hubsync/internal/shellwords"
-	"hubsync/internal/text"
+	"mvdan.cc/sh/v3/syntax"
 )
 
-// run is one simple command of a shell call.
-type run struct {
-	program string
-	script  bool // program is the path of a script
-	kind    records.StepKind
+// maxLineBytes is how much of a shell line is read. What is longer is a file in a here-document.
+const maxLineBytes = 64 << 10
+
+// simpleCommand is one command of a shell line. In its words, whatever the shell would expand is "$".
+type simpleCommand struct {
+	settings []string // the names of the variables that it sets
+	words    []string
+	// suspect marks words that may never have been meant as a command, such as what follows the & in PASSWORD=a&b.
+	suspect bool
 }
 
-// runsOf lists what a shell call runs.
-func runsOf(at hubpath.Place, command string) (runs []run) {
-	for _, words := range simpleCommands(command) {
-		next := runOf(words)
-		if next.script {
-			next.program = at.Relative(next.program)
-		}
-		runs = append(runs, next)
+// split returns the commands of a line. It takes a real parser to be sure that a word
+// is a program, and not part of a message or a password.
+func split(line string, powerShell bool) []simpleCommand {
+	line = line[:min(len(line), maxLineBytes)]
+	if powerShell {
+		return splitLoosely(line)
 	}
-	return runs
-}
-
-// mainRun picks the command that a shell call was for. Of equals that is the first,
-// unless the call failed: then the exit status is that of the last one that did work.
-func mainRun(runs []run, errorClass string) (best run) {
-	for _, next := range runs {
-		lead := next.weight(errorClass) - best.weight(errorClass)
-		if lead > 0 || lead == 0 && IsFailure(errorClass) && next.program != "" && !IsLookup(next.program) {
-			best = next
-		}
+	if isPlain(line) {
+		return []simpleCommand{{words: strings.Fields(line)}}
 	}
-	return best
-}
-
-// IsLookup reports whether a program only looks. When one fails, that is its answer.
-func IsLookup(program string) bool {
-	const lookups = "ls cat head tail less grep egrep rg find fd tree wc diff cmp stat file test [ which type pwd " +
-		"sed awk sort uniq cut tr date du df ps dir Get-ChildItem Get-Content Select-String Select-Object"
-	return text.Among(program, lookups)
-}
-
-// weight ranks a command by how likely it is to be what its call was for.
-func (r run) weight(errorClass string) int {
-	isStyle := errorClass == unusedCode || errorClass == formatting
-	switch {
-	case r.program == "":
-		return 0
-	// When `pytest && git commit` fails, the commit is the part that did not happen.
-	case r.kind == records.KindCommit && errorClass == "", r.kind == records.KindLint && isStyle:
-		return 7
-	case r.kind == records.KindTest:
-		return 6
-	case r.kind == records.KindLint:
-		return 5
-	case r.kind == records.KindCommit:
-		return 4
-	case r.script:
-		return 3
-	case text.Among(r.program, "cd pushd popd export set source . echo printf true sleep mkdir rm touch Set-Location"):
-		return 1
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	file, err := parser.Parse(strings.NewReader(line), "")
+	if err == nil {
+		return commandsIn(file, line)
 	}
-	return 2
-}
-
-// simpleCommands returns the words of each command.
-func simpleCommands(line string) (words [][]string) {
-	commands, parsed := shellwords.Split(line)
-	if !parsed {
-		return [][]string{openingWords(line)}
+	// The line was cut off, or is for another shell. Only its first word is certain to be no argument.
+	commands := splitLoosely(line)
+	for i := range commands {
+		commands[i].suspect = i > 0 || strings.Contains(line, "=")
 	}
-	for _, command := range commands {
-		words = append(words, command.Words)
-	}
-	return words
+	return commands
 }
 
-// openingWords is for a line that cannot be parsed. Only these are certain to be no argument's.
-func openingWords(line string) []string {
-	line = line[:min(len(line), shellwords.MaxLineBytes)]
-	words := strings.Fields(line[:strings.IndexAny(line+"\n", "\n\"'`$(;&|<>")])
-	setting := slices.IndexFunc(words, func(word string) bool { return strings.Contains(word, "=") })
-	if setting < 0 {
-		return words
-	}
-	return words[:setting]
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
+// isPlain reports whether a line is one program with arguments, in which the shell has nothing to interpret.
+func isPlain(line string) bool {
+	isSpecial := func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune(" -_./:,+", r) }
+	first := firstWord(line)
+	return first != "" && !syntax.IsKeyword(first) && first != "export" && !strings.ContainsFunc(line, isSpecial)
 }
 
-// runOf looks through wrappers and interpreters to what a command really runs.
-func runOf(words []string) run {
-	var wrapper run
-	for len(words) > 0 {
-		name, args := programName(words[0]), words[1:]
-		switch {
-		case IsScript(words[0]):
-			return run{program: words[0], script: true, kind: scriptKind(name)}
-		case name == "":
-			return wrapper
-		case text.Among(name, "sudo env time nice nohup exec command npx uvx bunx"):
-			words = args
-		case name == "timeout" && len(args) > 1 && !strings.HasPrefix(args[0], "-"),
-			text.Among(name, "uv poetry pipenv pdm hatch bundle") && len(args) > 1 && text.Among(args[0], "run exec"),
-			name == "pnpm" && len(args) > 1 && args[0] == "exec",
-			isInterpreter(name) && len(args) > 1 && args[0] == "-m":
-			words = args[1:]
-		case isInterpreter(name) || text.Among(name, "source ."):
-			return interpreted(name, args)
-		default:
-			return run{program: name, kind: kindOf(name, args)}
-		}
-		wrapper = run{program: name}
-		words = afterSettings(words)
-	}
-	return wrapper
-}
-
-// afterSettings skips a wrapper's NAME=value words and long options. It gives
-// up at a short option, because the next word may be that option's value.
-func afterSettings(words []string) []string {
-	for i, word := range words {
-		switch {
-		case strings.Contains(word, "="), text.Among(word, "-y --yes --no-project --quiet --frozen --"):
-		case strings.HasPrefix(word, "-"):
-			return nil
-		default:
-			return words[i:]
-		}
-	}
-	return nil
-}
-
-func interpreted(interpreter string, args []string) run {
-	first := slices.IndexFunc(args, func(arg string) bool { return !text.Among(arg, "-u -x -eu -B -File -NoProfile") })
-	if first >= 0 && IsScript(args[first]) && !strings.HasSuffix(args[first], "/activate") {
-		return run{program: args[first], script: true, kind: scriptKind(programName(args[first]))}
-	}
-	return run{program: interpreter}
-}
-
-func isInterpreter(name string) bool {
-	return text.Among(strings.TrimRight(name, "0123456789."),
-		"bash sh zsh python py node deno ruby perl php pwsh powershell tsx Rscript")
-}
-
-// IsScript reports whether a step's Run is a script, as opposed to an installed program.
-func IsScript(word string) bool {
-	word = hubpath.Slashed(word)
-	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, "$=;&|<>()'\"\n") || strings.Contains(word, "://") {
-		return false
-	}
-	const extensions = ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .bat .cmd .r"
-	return text.Among(strings.ToLower(path.Ext(word)), extensions) || strings.Contains("/"+word, "/scripts/")
-}
-
-func programName(word string) string {
-	return plainName(strings.TrimSuffix(word[strings.LastIndexAny(word, `/\`)+1:], ".exe"))
-}
-
-// buildTools take a target, such as test, within their first maxTargetAt arguments.
-const (
-	buildTools = "go cargo npm pnpm yarn bun make just task mvn mvnw gradle gradlew dotnet mix rake " +
-		"mise turbo nx swift flutter composer playwright"
-	maxTargetAt = 4
-)
-
-func kindOf(program string, args []string) records.StepKind {
-	switch {
-	case text.Among(program, "pytest py.test unittest tox nox jest vitest mocha bats rspec phpunit ctest gotestsum"):
-		return records.KindTest
-	case text.Among(program, "ruff flake8 pylint mypy pyright black isort eslint prettier biome tsc stylelint shellcheck "+
-		"yamllint markdownlint hadolint golangci-lint staticcheck gofmt rubocop pre-commit lint-imports"):
-		return records.KindLint
-	case program == "git" && gitSubcommand(args) == "commit" && !slices.Contains(args, "--dry-run"):
-		return records.KindCommit
-	case text.Among(program, buildTools):
-		for _, arg := range args[:min(len(args), maxTargetAt)] {
-			if kind := targetKind(arg); kind != "" {
-				return kind
+func commandsIn(file *syntax.File, line string) (commands []simpleCommand) {
+	syntax.Walk(file, func(node syntax.Node) (descend bool) {
+		switch node := node.(type) {
+		case *syntax.DeclClause:
+			commands = append(commands, simpleCommand{settings: namesOf(node.Args)})
+			return false
+		case *syntax.CallExpr:
+			if len(node.Args) == 0 {
+				return true // NAME=$(command)
 			}
+			words := make([]string, len(node.Args))
+			for i, word := range node.Args {
+				words[i] = literal(word.Parts)
+			}
+			commands = append(commands, simpleCommand{namesOf(node.Assigns), words, continuesWord(line[:node.Pos().Offset()])})
+			return false
 		}
-	}
-	return ""
+		return true
+	})
+	return commands
 }
 
-// targetKind reads a build tool's target, such as test:unit or lint-go.
-func targetKind(target string) records.StepKind {
-	switch first := firstWord(target); {
-	case text.Among(first, "test tests nextest"):
-		return records.KindTest
-	case text.Among(first, "lint vet clippy fmt typecheck"):
-		return records.KindLint
-	}
-	return ""
+// continuesWord reports whether what follows a text would look like part of its last word, to whoever
+// forgot that a character of that word means something to the shell.
+func continuesWord(before string) bool {
+	word := strings.TrimRight(before, "&;|(`$")
+	return word != before && word != "" && !strings.ContainsAny(word[len(word)-1:], " \t\n=")
 }
 
-// scriptKind reads a script's name, such as run_tests.sh.
-func scriptKind(name string) records.StepKind {
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune("-_.", r) }) {
-		if kind := targetKind(word); kind != "" {
-			return kind
+func namesOf(assigns []*syntax.Assign) (names []string) {
+	for _, assign := range assigns {
+		if assign.Name != nil {
+			names = append(names, assign.Name.Value)
 		}
 	}
-	return ""
+	return names
 }
 
-func gitSubcommand(args []string) string {
-	for i := 0; i < len(args); i++ {
-		if args[i] == "-C" || args[i] == "-c" {
-			i++
-		} else if !strings.HasPrefix(args[i], "-") {
-			return args[i]
+func literal(parts []syntax.WordPart) string {
+	texts := make([]string, 0, 4)
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			texts = append(texts, part.Value)
+		case *syntax.SglQuoted:
+			texts = append(texts, part.Value)
+		case *syntax.DblQuoted:
+			texts = append(texts, literal(part.Parts))
+		default:
+			texts = append(texts, "$")
 		}
 	}
-	return ""
+	return strings.Join(texts, "")
+}
+
+// splitLoosely reads PowerShell and cmd, for which there is no parser. It stops where
+// a here-string begins, so that no line of a file's content is taken for a command.
+func splitLoosely(line string) (commands []simpleCommand) {
+	for _, opening := range []string{"<<", "@'", `@"`} {
+		line, _, _ = strings.Cut(line, opening)
+	}
+	var next simpleCommand
+	var word strings.Builder
+	var quote, last rune
+	for at, r := range line + "\n" {
+		endsCommand := strings.ContainsRune(";|\n{}()", r) || r == '&' && last != '>'
+		last = r
+		switch {
+		case r == quote:
+			quote = 0
+		case quote != 0:
+			word.WriteRune(r)
+		case r == '"' || r == '\'':
+			quote = r
+		case endsCommand || r == ' ' || r == '\t' || r == '\r':
+			if word.Len() > 0 && !strings.Contains(word.String(), ">") {
+				next.words = append(next.words, word.String())
+			}
+			word.Reset()
+			if endsCommand && len(next.words) > 0 {
+				commands = append(commands, withSetting(next))
+				next = simpleCommand{}
+			}
+		default:
+			if len(next.words) == 0 && word.Len() == 0 {
+				next.suspect = continuesWord(line[:at])
+			}
+			word.WriteRune(r)
+		}
+	}
+	return commands
+}
+
+// withSetting turns PowerShell's `$env:NAME = value` into a setting.
+func withSetting(c simpleCommand) simpleCommand {
+	setting, found := strings.CutPrefix(c.words[0], "$env:")
+	if !found {
+		return c
+	}
+	name, _, _ := strings.Cut(setting, "=")
+	return simpleCommand{settings: []string{name}}
 }

@@ -1,17 +1,17 @@
-// Package toolcall reduces a tool call to what may be shared: no arguments, no
-// file content and no error text. Hooks use it on live calls and the pipeline
-// on transcripts, so that both judge a call alike.
+// Package toolcall is the one reading of an agent's tool call: what it ran, how it ended, and which mistake it
+// shows. Records, rules and lessons all start from a Call, so they judge it alike.
+//
+// Arguments and error text are private, and anyone whose file a session read may have written the latter. All
+// that leaves this package for git or for a model is a strictly checked name, inside one of hubsync's own sentences.
 package toolcall
 
 import (
 	"cmp"
-	"path"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/hubpath"
-	"hubsync/internal/records"
 	"hubsync/internal/text"
 )
 
@@ -28,13 +28,74 @@ const (
 	Subagent Op = "subagent"
 )
 
-// Call is what a tool was asked to do. It is private until Step has reduced it.
+// Outcome says how a call ended. Only Failed says anything about the work.
+type Outcome string
+
+// The ways in which a call runs to its end. Interrupted, Rejected, Blocked and Cancelled are the other outcomes.
+const (
+	Succeeded Outcome = ""
+	Failed    Outcome = "failed" // also a check whose failure a pipe hid from the agent
+)
+
+// Call is one use of a tool. It is private until Reduce has made a step of it.
 type Call struct {
 	Tool    string
 	Op      Op
-	Command string `json:",omitempty"` // of a shell call
+	Command string `json:",omitempty"` // the line of a shell call
 	Path    string `json:",omitempty"` // the file to read or edit, or where to search
 	Skill   string `json:",omitempty"` // or the type of a subagent
+	Dir     string `json:",omitempty"` // where the call started
+
+	// End fills in the rest. Paths are as the call's machine spells them, until Within is applied.
+
+	Outcome  Outcome   `json:",omitempty"`
+	Class    string    `json:",omitempty"` // the error class that records hold, or "" after a success
+	Commands []Command `json:",omitempty"`
+	At       int       `json:",omitempty"` // the command that failed
+	Mistake  Mistake   `json:",omitzero"`
+	// About is the file or folder that the mistake is about, or that asked for a missing module.
+	About string `json:",omitempty"`
+	// Hint is the file that the tool suggested, or the program that rewrote the command.
+	Hint string `json:",omitempty"`
+	// Quote is the error line of an Unforeseen mistake. It is only for the eyes of the session's owner.
+	Quote string `json:",omitempty"`
+	// Doubtful marks a check's error that is most likely about the code. It is a mistake only if Settles says so.
+	Doubtful bool `json:",omitempty"`
+	// StoppedByCommitHook marks a commit that the project's own checks turned down.
+	StoppedByCommitHook bool `json:",omitempty"`
+}
+
+// End returns the call with all that its ending shows. output is only called if it can tell something:
+// after a failure, and after several commands, of which one may have failed unnoticed.
+func (c Call) End(outcome Outcome, output func() string) Call {
+	r := reading{Call: c, commands: c.parse()}
+	if outcome == Failed || outcome == Succeeded && len(r.commands) > 1 {
+		r.output = output()
+	}
+	if outcome == Succeeded && hidesFailure(r.commands, r.output) {
+		outcome = Failed
+	}
+	r.Outcome, r.Class = outcome, string(outcome)
+	r.Commands = make([]Command, len(r.commands))
+	for i, command := range r.commands {
+		r.Commands[i] = command.Command
+	}
+	if outcome == Failed {
+		r.Class = failureClass(r.output)
+		r.At = r.blame()
+	}
+	ended := r.recognise()
+	if outcome == Failed {
+		ended.Class = cmp.Or(ended.Mistake.Kind.description().class, ended.Class)
+	}
+	return ended
+}
+
+func (c Call) parse() []written {
+	if c.Command == "" {
+		return nil
+	}
+	return parse(c.Command, hubpath.Place{}.Relative(c.Dir), c.Tool == "PowerShell")
 }
 
 // OpOf returns the operation of one of Claude Code's tools, which are the only ones that hooks record.
@@ -78,34 +139,6 @@ func Of(tool string, input gjson.Result) Call {
 		}
 	}
 	return call
-}
-
-// Step reduces the call. errorClass is "" for a success. For a failure, errorText tells which program to blame.
-// scripts lists every script of a shell call, whose step names one program at most.
-func (c Call) Step(at hubpath.Place, errorClass, errorText string) (step records.Step, scripts []string) {
-	step = records.Step{Tool: plainName(c.Tool), Failed: errorClass}
-	switch c.Op {
-	case Shell:
-		runs := runsOf(at, c.Command)
-		main := mainRun(runs, errorClass)
-		if IsFailure(errorClass) {
-			main = blamed(runs, main, errorText)
-		}
-		step.Run, step.Kind = main.program, main.kind
-		for _, run := range runs {
-			if run.script {
-				scripts = append(scripts, run.program)
-			}
-		}
-	case Skill:
-		step.Skill = SkillName(c.Skill)
-	case Read, Edit:
-		step.File = at.Relative(c.Path)
-		if folder, name := path.Split(step.File); c.Op == Read && folder != "" && strings.EqualFold(name, "SKILL.md") {
-			step.Skill = SkillName(path.Base(folder))
-		}
-	}
-	return step, scripts
 }
 
 // IsEdit reports whether one of Claude Code's tools changes a file.

@@ -46,7 +46,7 @@ func TestAShellCallKeepsItsProgramAndNoArgument(t *testing.T) {
 		"git log --grep commit":                                      "git",
 		"git commit --dry-run":                                       "git",
 		`KEY=abc/secret curl "cut off`:                               "",
-		`env KEY=a\ secret curl "cut off`:                            "env",
+		`env KEY=a\ secret curl "cut off`:                            "",
 		`bash "$TOOLS"/scripts/tide.sh`:                              "bash",
 		`env KEY="$A"/secret $VENV/bin/pytest`:                       "pytest test",
 		"$SECRET now":                                                "",
@@ -118,6 +118,6 @@ func FuzzDescribeSurvivesAnyCommand(f *testing.F) {
 	f.Add("env A=1 uv run python -m pytest <<EOF\nx\nEOF")
 	f.Fuzz(func(t *testing.T, command string) {
 		require.NotContains(t, shellStep(command, "").Run, "\n")
-		require.LessOrEqual(t, len(Symbol(command[len(command)/2:], command)), maxNameBytes)
+		require.LessOrEqual(t, len(Symbol(command[len(command)/2:], command)), maxPlainNameBytes)
 	})
 }

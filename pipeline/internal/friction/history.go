@@ -152,7 +152,7 @@ func (c call) erred() bool { return c.Mistake != mistake.Mistake{} }
 
 func (c call) worked() bool { return c.Failed == "" && !c.erred() }
 
-func (c call) isEdit() bool { return c.Op == toolcall.Edit && c.Failed == "" }
+func (c call) isEdit() bool { return c.Step.Op == toolcall.Edit && c.Failed == "" }
 
 func (c call) withCure(later []call) *reading {
 	if remedy := c.preparation(later); remedy.IsValid() {

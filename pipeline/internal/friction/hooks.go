@@ -60,7 +60,7 @@ func (h *history) timedRuns(window phase.Window) iter.Seq2[string, hookRun] {
 		}
 		for _, s := range h.all {
 			for c := range s.callsIn(window) {
-				subject := hookOn(c.Op)
+				subject := hookOn(c.Step.Op)
 				if subject == "" || s.Agent != "claude" || c.Failed != "" || c.Took() == 0 {
 					continue
 				}

@@ -15,8 +15,8 @@ type knownCalls map[placedCall]*knownCall
 const maxKnownCalls, maxKnownBytes = 1 << 10, 1 << 9
 
 type placedCall struct {
-	toolcall.Call
-	dir string
+	tool, command, path, skill string
+	dir                        string
 }
 
 type knownCall struct {
@@ -25,7 +25,7 @@ type knownCall struct {
 }
 
 func (known knownCalls) of(call *transcript.Call) *knownCall {
-	key := placedCall{call.Call, call.Dir}
+	key := placedCall{call.Tool, call.Command, call.Path, call.Skill, call.Dir}
 	found := known[key]
 	if found != nil {
 		return found

@@ -1,6 +1,7 @@
-package mistake
+package toolcall
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -12,15 +13,14 @@ import (
 
 const root = "/home/me/shop"
 
-func observe(call Call) Seen {
-	if call.Dir == "" {
-		call.Dir = root
-	}
-	return Unpack(Observe(call).Pack()).Within(hubpath.Place{Roots: []string{root, "C:/shop"}}.Relative)
+func observe(call Call, outcome Outcome, output string) Call {
+	call.Op, call.Dir = OpOf(call.Tool), cmp.Or(call.Dir, root)
+	ended := call.End(outcome, func() string { return output })
+	return ended.Within(hubpath.Place{Roots: []string{root, "C:/shop"}}.Relative)
 }
 
-func failed(command, output string) Seen {
-	return observe(Call{Tool: "Bash", Command: command, Output: "Exit code 1\n" + output, Failed: true})
+func failed(command, output string) Call {
+	return observe(Call{Tool: "Bash", Command: command}, Failed, "Exit code 1\n"+output)
 }
 
 func TestUsualWordingsNameTheThing(t *testing.T) {
@@ -87,20 +87,19 @@ func TestEveryWordingGetsPastTheQuickLook(t *testing.T) {
 }
 
 func TestAPipeDoesNotHideAMistake(t *testing.T) {
-	seen := observe(Call{Tool: "Bash", Command: "cargo test 2>&1 | tail", Output: "bash: cargo: command not found"})
+	seen := observe(Call{Tool: "Bash", Command: "cargo test 2>&1 | tail"}, Succeeded, "bash: cargo: command not found")
 	assert.Equal(t, Mistake{Kind: NoProgram, Name: "cargo"}, seen.Mistake)
 }
 
 func TestTheAgentsOwnTools(t *testing.T) {
-	seen := observe(
-		Call{Tool: "Skill", Name: "ship", Output: "<tool_use_error>Unknown skill: ship</tool_use_error>", Failed: true})
+	seen := observe(Call{Tool: "Skill", Skill: "ship"}, Failed, "<tool_use_error>Unknown skill: ship</tool_use_error>")
 	assert.Equal(t, "skill ship", seen.Mistake.Subject())
 
-	seen = observe(Call{Tool: "Read", Dir: `C:\shop`, File: `C:\shop\ci.yml`, Failed: true,
-		Output: "File does not exist. Did you mean ci.yaml?"})
+	seen = observe(Call{Tool: "Read", Dir: `C:\shop`, Path: `C:\shop\ci.yml`}, Failed,
+		"File does not exist. Did you mean ci.yaml?")
 	assert.Equal(t, "Use `ci.yaml` instead.", seen.Mistake.Advice(Cure(seen, nil)))
 
-	seen = observe(Call{Tool: "Read", File: "/home/me/notes.md", Output: "File does not exist.", Failed: true})
+	seen = observe(Call{Tool: "Read", Path: "/home/me/notes.md"}, Failed, "File does not exist.")
 	assert.Zero(t, seen.Mistake, "a file outside the project")
 }
 
@@ -201,7 +200,7 @@ func TestTheCureIsHowTheNextCallDiffers(t *testing.T) {
 		seen := failed(c.command, strings.Replace(c.output, "%", firstWord(c.command), 1))
 		var later []Attempt
 		for _, line := range c.then {
-			later = append(later, Attempt{Seen: observe(Call{Tool: "Bash", Command: line}), Worked: true})
+			later = append(later, Attempt{Seen: observe(Call{Tool: "Bash", Command: line}, Succeeded, ""), Worked: true})
 		}
 		assert.Equal(t, c.want, Cure(seen, later), "%s, then %s", c.command, c.then)
 	}
@@ -209,7 +208,8 @@ func TestTheCureIsHowTheNextCallDiffers(t *testing.T) {
 
 func TestPowerShellIsReadWithoutAParser(t *testing.T) {
 	seen := observe(
-		Call{Tool: "PowerShell", Dir: `C:\shop`, Command: `Set-Location .\api; $env:CI = '1'; dotnet test 2>&1`})
+		Call{Tool: "PowerShell", Dir: `C:\shop`, Command: `Set-Location .\api; $env:CI = '1'; dotnet test 2>&1`},
+		Succeeded, "")
 	last := seen.Commands[len(seen.Commands)-1]
 	assert.Equal(t, []string{"dotnet test", "api", "CI"}, []string{last.Shape(), last.Dir, last.Settings})
 }

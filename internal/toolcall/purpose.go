@@ -1,8 +1,9 @@
-package mistake
+package toolcall
 
 import (
 	"strings"
 
+	"hubsync/internal/records"
 	"hubsync/internal/text"
 )
 
@@ -20,19 +21,6 @@ const (
 )
 
 const (
-	scaffolding = "cd pushd popd chdir set-location push-location echo printf true false sleep set exit read " +
-		"write-host write-output out-null"
-	viewers = "ls dir cat head tail less nl wc grep egrep rg ag find fd tree stat file du df pwd which where type " +
-		"test diff sort uniq cut tr awk sed jq yq xxd od hexdump ps lsof whoami uname date basename dirname realpath " +
-		"get-content get-childitem get-command get-item get-location test-path select-string select-object " +
-		"where-object findstr command"
-	fileChangers = "rm rmdir mv cp ln mkdir touch tee chmod chown dd kill pkill killall del rd xargs"
-
-	checkers = "pytest py.test unittest tox jest vitest mocha bats rspec phpunit ctest gotestsum ruff flake8 pylint " +
-		"mypy pyright eslint tsc stylelint shellcheck yamllint markdownlint hadolint golangci-lint staticcheck " +
-		"rubocop pre-commit biome Invoke-Pester"
-	formatters = "black isort prettier gofmt goimports gofumpt rustfmt clang-format shfmt"
-
 	// harmful are the words of commands, flags and variables that destroy something or switch off a safeguard.
 	harmful = "force hard reset clean clear drop purge prune delete remove rm rmdir del rd wipe nuke destroy down " +
 		"kill pkill killall uninstall overwrite truncate sudo chown dd discard skip ignore insecure unsafe " +
@@ -68,7 +56,7 @@ func (c Command) Purpose() Purpose {
 		return Prepare
 	case mentions(named, "fix") || c.Sub == "i" || program == "source" || strings.HasPrefix(program, "activate"):
 		return Prepare
-	case text.Among(c.Program, checkers),
+	case text.Among(c.Program, testRunners), text.Among(c.Program, linters),
 		mentions(named, "test tests nextest lint vet clippy typecheck check verify e2e"):
 		return Check
 	case mentions(named, "build compile") || text.Among(program, "make cmake ninja") && c.Sub == "":
@@ -96,19 +84,12 @@ func (c Command) looks() bool {
 
 // IsHarmful reports whether the command destroys something or switches off a safeguard. Such a one is never advised.
 func (c Command) IsHarmful() bool {
-	if mentions(join(c.Launcher, c.Program, c.Sub, c.Settings), harmful) {
-		return true
-	}
-	for flag := range strings.FieldsSeq(c.Flags) {
-		if c.isHarmfulFlag(flag) {
-			return true
-		}
-	}
-	return false
+	return c.Forced || mentions(join(c.Launcher, c.Program, c.Sub, c.Settings), harmful)
 }
 
 func (c Command) isHarmfulFlag(flag string) bool {
-	if text.Among(flag, "--noEmit --no-pager --no-color --no-edit") {
+	flag, _, _ = strings.Cut(flag, "=")
+	if !strings.HasPrefix(flag, "-") || text.Among(flag, "--noEmit --no-pager --no-color --no-edit") {
 		return false
 	}
 	// A single letter may stand for force, delete, insecure, no-verify or yes.
@@ -117,12 +98,16 @@ func (c Command) isHarmfulFlag(flag string) bool {
 		strings.ContainsAny(flag, "fFDkny")
 }
 
-// IsSafeToAllow reports whether any use of what Shape returned only reads, tests or lints.
+// IsSafeToAllow reports whether what Shape returned only reads, tests or lints, whatever arguments follow it.
+// A permission rule matches a prefix, so `git remote` would allow `git remote set-url`, and `ruff check` its --fix.
 func IsSafeToAllow(shape string) bool {
 	c := commandOf(strings.Fields(shape)).Command
-	// With other arguments these run or write whatever they are given.
-	if c.IsHarmful() || text.Among(c.Program, "find fd awk sed sort uniq yq xxd tree rg less") {
+	switch {
+	case c.IsHarmful(), c.Shape() == "git remote", c.Shape() == "git grep",
+		text.Among(c.Program, "find fd awk sed sort uniq yq xxd tree rg ag less date command"):
 		return false
+	case c.Kind == records.KindTest:
+		return c.Script == ""
 	}
-	return c.Purpose() == Look || c.Purpose() == Check
+	return c.Purpose() == Look || text.Among(c.Program, readingLinters) || c.Shape() == "go vet"
 }

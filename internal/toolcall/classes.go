@@ -7,7 +7,7 @@ import (
 	"hubsync/internal/phrases"
 )
 
-// The error classes that callers treat apart from the rest.
+// The error classes that callers treat apart from the rest. The first four are outcomes too.
 const (
 	Interrupted = "interrupted" // the user stopped the call
 	Rejected    = "rejected"    // the user refused it
@@ -34,10 +34,10 @@ var stops = [...]wording{
 	{Interrupted, "interrupted by user|aborted by user|cancelled by user|user cancelled"},
 	{Blocked, "hook error|blocked by hook|operation blocked|requested permissions to|permission to use|" +
 		"requires approval|require approval|auto mode cannot|denied by policy|blocked by policy|" +
-		"permission for this action"},
+		"permission for this action|denied this tool|tool execution blocked|blocked by pretooluse hook"},
 }
 
-// errorClasses is the vocabulary of failures. The first match wins.
+// errorClasses sorts the failures that show no mistake of a kind with a class of its own. The first match wins.
 var errorClasses = [...]wording{
 	{"edit-no-match", "string to replace not found|failed to find expected lines|could not find the string to replace"},
 	{"edit-ambiguous", "matches of the string to replace"},
@@ -101,18 +101,20 @@ var errorClasses = [...]wording{
 }
 
 const (
-	// errorEndBytes is how much is searched at each end of an error. Tools name the cause first or last.
-	errorEndBytes = 2 << 10
+	// classEndBytes is how much of each end of an error decides its class. Further in, a log has every kind of word.
+	classEndBytes = 2 << 10
 	// stopBytes is how far into an error the client's own words reach.
 	stopBytes = 256
 )
 
 // ErrorClass returns the word from a fixed vocabulary that fits a call's error. It is never "".
-func ErrorClass(errorText string) string { return cmp.Or(Stopped(errorText), FailureClass(errorText)) }
+func ErrorClass(errorText string) string { return cmp.Or(Stopped(errorText), failureClass(errorText)) }
 
 // FailureClass is ErrorClass for a call that is known to have failed by itself.
-func FailureClass(errorText string) string {
-	return cmp.Or(failureClass(ends(errorText)), OtherError)
+func FailureClass(errorText string) string { return failureClass(errorText) }
+
+func failureClass(errorText string) string {
+	return cmp.Or(errorClass(ends(errorText, classEndBytes)), OtherError)
 }
 
 // Stopped returns the class of an error that says that its call was refused, interrupted or cancelled, or else "".
@@ -129,14 +131,15 @@ func Stopped(errorText string) string {
 	return stopClass(start)
 }
 
-func ends(text string) string {
-	if len(text) <= 2*errorEndBytes {
+// ends leaves out the middle of a long text, since tools name the cause first or last.
+func ends(text string, bytes int) string {
+	if len(text) <= 2*bytes {
 		return text
 	}
-	return text[:errorEndBytes] + "\n" + text[len(text)-errorEndBytes:]
+	return text[:bytes] + "\n" + text[len(text)-bytes:]
 }
 
-var stopClass, failureClass = classifier(stops[:]), classifier(errorClasses[:])
+var stopClass, errorClass = classifier(stops[:]), classifier(errorClasses[:])
 
 // classifier returns a function that finds the class of the first wording in a text, or "".
 func classifier(wordings []wording) func(text string) string {

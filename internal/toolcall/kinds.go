@@ -1,4 +1,4 @@
-package mistake
+package toolcall
 
 // Kind is a way in which calls go wrong. Its text is stored.
 type Kind string
@@ -30,6 +30,8 @@ const (
 // description is all that is known of a kind.
 type description struct {
 	kind Kind
+	// class is the error class that records give to a failure of this kind. Without one, errorClasses decides.
+	class string
 	// problem and advice are hubsync's own words, with places for {program} and {name}.
 	// The advice is for when no session has shown what works.
 	problem, advice string
@@ -44,7 +46,8 @@ type description struct {
 // kinds is in the order in which a line of error text is tried.
 var kinds = [...]description{
 	{
-		kind: NoSkill, problem: "There is no skill {name}", ofMachine: true,
+		kind: NoSkill, class: "unknown-skill",
+		problem: "There is no skill {name}", ofMachine: true,
 		advice:   "Do the work directly, without calling the skill {name}.",
 		mend:     "Add a skill named {name}.",
 		wordings: "unknown skill: {}|skill {} not found|unknown slash command: {}",
@@ -55,19 +58,22 @@ var kinds = [...]description{
 		wordings: "agent type {} not found",
 	},
 	{
-		kind: NoTool, problem: "There is no tool {name}", ofMachine: true,
+		kind: NoTool, class: "unknown-tool",
+		problem: "There is no tool {name}", ofMachine: true,
 		advice:   "Choose one of the tools on offer, not {name}.",
 		wordings: "no such tool available: {}|tool {} not found in registry|unsupported call: {}",
 	},
 	{
-		kind: LargeFile, problem: "{name} is too large to read whole",
+		kind: LargeFile, class: "too-large",
+		problem:  "{name} is too large to read whole",
 		advice:   "Search it first, and read it with an offset and a limit.",
 		mend:     "Split the file.",
 		wordings: "exceeds maximum allowed",
 	},
 	{
-		kind: WrongFolder, problem: "{program} is run in the wrong folder, where it finds no project",
-		advice: "Change to the folder that holds the project file of {program} first, by its absolute path.",
+		kind: WrongFolder, class: "wrong-folder",
+		problem: "{program} is run in the wrong folder, where it finds no project",
+		advice:  "Change to the folder that holds the project file of {program} first, by its absolute path.",
 		wordings: "go.mod file not found|does not contain main module|cannot find main module|" +
 			"could not find `cargo.toml`|could not read package.json|no package.json|couldn't find a package.json|" +
 			"no_importer_manifest_found|no_pkg_manifest|no makefile found|no configuration file provided|" +
@@ -176,16 +182,18 @@ var kinds = [...]description{
 		wordings: "unknown json field: {}",
 	},
 	{
-		kind: NoTask, problem: "{program} has no script or target {name}",
-		advice: "Do not call {name}. List the scripts or targets of {program} first.",
-		mend:   "Add one named {name}.",
+		kind: NoTask, class: "unknown-subcommand",
+		problem: "{program} has no script or target {name}",
+		advice:  "Do not call {name}. List the scripts or targets of {program} first.",
+		mend:    "Add one named {name}.",
 		wordings: "missing script: {}|script not found {}|no rule to make target {}|does not contain recipe {}|" +
 			"no task {} found|task {} not found|task {} does not exist|don't know how to build task {}|" +
 			"command {} not found.|first_fail  command {} not found|couldn't find a script named {}|task not found: {}|" +
 			"could not find task {}|no such service: {}|no bin target named {}|no test target named {}",
 	},
 	{
-		kind: NoProgram, problem: "{name} is not installed, or not on the PATH", ofMachine: true,
+		kind: NoProgram, class: "command-not-found",
+		problem: "{name} is not installed, or not on the PATH", ofMachine: true,
 		advice: "Do not call {name}. Find another way, or ask the user.",
 		mend:   "Install {name}, or put it on the PATH that sessions get.",
 		wordings: "command not found: {}|{}: command not found|{}: not found|command {} not found|" +
@@ -195,7 +203,8 @@ var kinds = [...]description{
 			"no version is set for command {}|no version is set for shim: {}",
 	},
 	{
-		kind: NoFlag, problem: "{program} does not take the flag {name}", ofMachine: true,
+		kind: NoFlag, class: "unknown-option",
+		problem: "{program} does not take the flag {name}", ofMachine: true,
 		advice: "Call {program} without {name}.",
 		wordings: "illegal option -- {}|invalid option -- {}|unknown option -- {}|unrecognized option {}|" +
 			"unrecognized option: {}|unknown flag: {}|unknown shorthand flag: {}|unexpected argument {}|" +
@@ -206,7 +215,8 @@ var kinds = [...]description{
 			"unrecognized flag {}|unknown compiler option {}|unknown options: {}",
 	},
 	{
-		kind: NoSubcommand, problem: "{program} has no subcommand {name}", ofMachine: true,
+		kind: NoSubcommand, class: "unknown-subcommand",
+		problem: "{program} has no subcommand {name}", ofMachine: true,
 		advice: "Do not call {program} with {name}. Its help lists the subcommands.",
 		wordings: "unrecognized subcommand {}|unknown command: docker {}|unknown command {}|unknown command: {}|" +
 			"{} is not a git command|{} is not a docker command|no such command: {}|no such command {}|" +
@@ -214,8 +224,9 @@ var kinds = [...]description{
 			"unknown subcommand: {}|unrecognized command {}|the command {} does not exist",
 	},
 	{
-		kind: NoModule, problem: "The module {name} cannot be found",
-		advice: "Check that the project's dependencies are installed, and its own environment is used, before you run it.",
+		kind: NoModule, class: "import-error",
+		problem: "The module {name} cannot be found",
+		advice:  "Check that the project's dependencies are installed, and its own environment is used, before you run it.",
 		wordings: "no module named {}|cannot find module {}|cannot find package {}|can't resolve {}|" +
 			"failed to resolve import {}|no required module provides package {}|can't find crate for {}|" +
 			"missing go.sum entry for module providing package {}|cannot load such file -- {}|" +

@@ -1,4 +1,4 @@
-package mistake
+package toolcall
 
 import (
 	"cmp"
@@ -35,7 +35,7 @@ type Remedy struct {
 
 // Attempt is a call that came after a failure.
 type Attempt struct {
-	Seen
+	Seen   Call
 	Worked bool
 	Edit   bool
 	File   string // what it read or changed, relative to the project
@@ -44,7 +44,7 @@ type Attempt struct {
 
 // Cure returns how the first later call that did the same job differed, or the zero Remedy.
 // What was forced, or worked after something was destroyed, is no cure. Paths must be Within the project.
-func Cure(failed Seen, later []Attempt) Remedy {
+func Cure(failed Call, later []Attempt) Remedy {
 	remedy := cure(failed, later)
 	if remedy.Way != Editing && !remedy.IsValid() {
 		return Remedy{}
@@ -52,7 +52,7 @@ func Cure(failed Seen, later []Attempt) Remedy {
 	return remedy
 }
 
-func cure(failed Seen, later []Attempt) Remedy {
+func cure(failed Call, later []Attempt) Remedy {
 	m, culprit := failed.Mistake, failed.Culprit()
 	var between []Command
 	edited := false
@@ -67,7 +67,7 @@ func cure(failed Seen, later []Attempt) Remedy {
 		if name := otherName(m, attempt); name != "" {
 			return Remedy{Instead, name}
 		}
-		for _, c := range attempt.Commands {
+		for _, c := range attempt.Seen.Commands {
 			remedy, same := difference(failed, c)
 			if !same {
 				between = append(between, c)
@@ -102,7 +102,7 @@ func otherName(m Mistake, attempt Attempt) string {
 		return ""
 	}
 	files := []string{attempt.File}
-	for _, c := range attempt.Commands {
+	for _, c := range attempt.Seen.Commands {
 		files = append(files, c.File)
 		if c.Path != "" && c.Dir != "" && path.Base(c.Path) == path.Base(m.Name) && c.Path != m.Name {
 			files = append(files, path.Join(c.Dir, c.Path))
@@ -123,7 +123,7 @@ func isAkin(a, b string) bool {
 }
 
 // difference reports whether c does the job of the failed command, and what it does otherwise.
-func difference(failed Seen, c Command) (remedy Remedy, same bool) {
+func difference(failed Call, c Command) (remedy Remedy, same bool) {
 	m, was := failed.Mistake, failed.Culprit()
 	switch {
 	case was.Program == "":
@@ -170,7 +170,7 @@ func standsIn(m Mistake, was, c Command) bool {
 	return isSibling || strings.Contains(c.Shape(), m.Name) || c.Purpose() == was.Purpose() && c.Purpose() > Act
 }
 
-func folderDifference(failed Seen, c Command) (Remedy, bool) {
+func folderDifference(failed Call, c Command) (Remedy, bool) {
 	next := slices.IndexFunc(failed.Commands[failed.At:], func(c Command) bool { return c.Purpose() != Scaffold })
 	if next < 0 || failed.Commands[failed.At+next].Shape() != c.Shape() {
 		return Remedy{}, false

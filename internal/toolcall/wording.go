@@ -1,11 +1,10 @@
-package mistake
+package toolcall
 
 import (
 	"iter"
 	"strings"
 
 	"hubsync/internal/phrases"
-	"hubsync/internal/toolcall"
 )
 
 const (
@@ -19,12 +18,9 @@ const (
 
 // lines returns the lines at both ends of an output, without colours and indentation.
 func lines(output string, endBytes int) iter.Seq[string] {
-	if len(output) > 2*endBytes {
-		output = output[:endBytes] + "\n" + output[len(output)-endBytes:]
-	}
 	return func(yield func(string) bool) {
-		for line := range strings.Lines(output) {
-			line = strings.TrimSpace(toolcall.WithoutColours(line[:min(len(line), maxErrorLineBytes)]))
+		for line := range strings.Lines(ends(output, endBytes)) {
+			line = strings.TrimSpace(WithoutColours(line[:min(len(line), maxErrorLineBytes)]))
 			line = strings.TrimSuffix(strings.TrimPrefix(line, "<tool_use_error>"), "</tool_use_error>")
 			line = strings.TrimSpace(strings.TrimPrefix(line, "Output:"))
 			if line != "" && !yield(line) {

@@ -1,4 +1,4 @@
-package mistake
+package toolcall
 
 import (
 	"cmp"
@@ -13,21 +13,24 @@ import (
 type reading struct {
 	Call
 	commands []written
+	output   string
 	// ordinary is set once the error proves to be part of the work, such as a look for a file that may not be there.
 	ordinary bool
 }
 
+func (r *reading) failed() bool { return r.Outcome == Failed }
+
 func (r *reading) endBytes() int {
-	if r.Failed {
+	if r.failed() {
 		return failedEndBytes
 	}
 	return passedEndBytes
 }
 
-// recognise returns the first mistake that the output shows.
-func (r *reading) recognise() Seen {
+// recognise returns the call with the first mistake that its output shows.
+func (r *reading) recognise() Call {
 	tried := 0
-	for line := range lines(r.Output, r.endBytes()) {
+	for line := range lines(r.output, r.endBytes()) {
 		if !hasCue(line) {
 			continue
 		}
@@ -40,12 +43,12 @@ func (r *reading) recognise() Seen {
 		}
 	}
 	if r.ordinary {
-		return Seen{}
+		return r.Call
 	}
 	return r.unforeseen()
 }
 
-func (r *reading) readLine(line string) (Seen, bool) {
+func (r *reading) readLine(line string) (Call, bool) {
 	lower := lowered(line)
 	first := fixedWords.First(lower)
 	for i := first; first >= 0 && i < len(kinds); i++ {
@@ -54,16 +57,17 @@ func (r *reading) readLine(line string) (Seen, bool) {
 			if !found || wording == "" {
 				continue
 			}
-			seen := Seen{Mistake: Mistake{Kind: kinds[i].kind}}
+			seen := r.Call
+			seen.Mistake.Kind = kinds[i].kind
 			if r.isAbout(&seen, name, line) {
 				return seen, true
 			}
 		}
 	}
-	return Seen{}, false
+	return Call{}, false
 }
 
-func (r *reading) isAbout(seen *Seen, name, line string) bool {
+func (r *reading) isAbout(seen *Call, name, line string) bool {
 	if r.Command == "" {
 		return r.aboutTool(seen, name, line)
 	}
@@ -71,23 +75,23 @@ func (r *reading) isAbout(seen *Seen, name, line string) bool {
 }
 
 // aboutTool fills in the mistake of one of the agent's own tools, and reports whether it is one.
-func (r *reading) aboutTool(seen *Seen, name, line string) bool {
+func (r *reading) aboutTool(seen *Call, name, line string) bool {
 	switch seen.Mistake.Kind {
 	case NoSkill, NoAgent:
-		seen.Mistake.Name = cmp.Or(r.Name, name)
+		seen.Mistake.Name = cmp.Or(r.Skill, name)
 		return IsName(seen.Mistake.Name)
 	case NoTool:
 		seen.Mistake.Name = r.Tool
 		return IsName(r.Tool)
 	case NoFile, LargeFile:
-		seen.Path = hubpath.Place{Cwd: r.Dir}.Relative(r.File)
+		seen.About = hubpath.Place{Cwd: r.Dir}.Relative(r.Path)
 		if _, suggested, found := strings.Cut(line, "Did you mean "); found {
 			if base := path.Base(hubpath.Slashed(strings.TrimSuffix(suggested, "?"))); IsName(base) {
 				seen.Hint = base
 			}
 		}
 		// An error that names another file is the tool's own trouble.
-		return seen.Path != "" && (name == "" || strings.HasSuffix(hubpath.Slashed(name), path.Base(seen.Path))) &&
+		return seen.About != "" && (name == "" || strings.HasSuffix(hubpath.Slashed(name), path.Base(seen.About))) &&
 			!strings.Contains(line, "spawn")
 	}
 	return false
@@ -95,7 +99,7 @@ func (r *reading) aboutTool(seen *Seen, name, line string) bool {
 
 // aboutShell fills in the mistake of a shell call, and reports whether it is one. Wherever it can, it takes
 // the name from the command and not from the error, which may be a line of a file that the command printed.
-func (r *reading) aboutShell(seen *Seen, name, line string) bool {
+func (r *reading) aboutShell(seen *Call, name, line string) bool {
 	if len(r.commands) == 0 {
 		return false
 	}
@@ -104,7 +108,7 @@ func (r *reading) aboutShell(seen *Seen, name, line string) bool {
 	case NoSkill, NoAgent, NoTool, LargeFile:
 		return false
 	case NoProgram:
-		return r.missingProgram(seen, name)
+		return r.missingProgram(seen, name, line)
 	case NoFlag:
 		return r.refusedFlag(seen, name, line)
 	case NoSubcommand, NoTask, NoField:
@@ -128,7 +132,7 @@ func (r *reading) aboutShell(seen *Seen, name, line string) bool {
 }
 
 // find blames the first command that fits.
-func (r *reading) find(seen *Seen, fits func(written) bool) bool {
+func (r *reading) find(seen *Call, fits func(written) bool) bool {
 	at := slices.IndexFunc(r.commands, fits)
 	if at >= 0 {
 		seen.At = at
@@ -140,8 +144,11 @@ func (r *reading) find(seen *Seen, fits func(written) bool) bool {
 func (r *reading) runsSomething() bool { return r.commands[mainOf(r.commands)].Purpose() > Look }
 
 // knownState fills in a mistake that is about no name.
-func (r *reading) knownState(seen *Seen) bool {
-	seen.At = r.lastActing()
+func (r *reading) knownState(seen *Call) bool {
+	seen.At = r.At
+	if !r.failed() {
+		seen.At = heaviest(r.Commands, OtherError)
+	}
 	blamed := ""
 	switch seen.Mistake.Kind {
 	case WrongRepo:
@@ -155,7 +162,7 @@ func (r *reading) knownState(seen *Seen) bool {
 	}
 	isNamed := func(c written) bool { return c.Program == blamed }
 	isBlamed := blamed != "" && (isNamed(r.commands[seen.At]) || r.find(seen, isNamed))
-	if !isBlamed && (blamed == "sed" || !r.Failed && !r.runsSomething()) {
+	if !isBlamed && (blamed == "sed" || !r.failed() && !r.runsSomething()) {
 		return false
 	}
 	if strings.Contains(seen.Mistake.Kind.description().problem, "{program}") {

@@ -1,4 +1,4 @@
-package mistake
+package toolcall
 
 import (
 	"fmt"
@@ -28,38 +28,38 @@ const (
 const maxUnbegunLines = 6
 
 // unforeseen recognises a failure by its words alone, so that it can be seen to recur.
-func (r *reading) unforeseen() Seen {
-	if !r.Failed {
-		return Seen{}
+func (r *reading) unforeseen() Call {
+	if !r.failed() {
+		return r.Call
 	}
-	seen := Seen{Mistake: Mistake{Kind: Unforeseen}}
+	seen := r.Call
+	seen.Mistake.Kind = Unforeseen
 	if len(r.commands) > 0 {
-		seen.At = r.lastActing()
 		seen.Mistake.Program = r.commands[seen.At].Shape()
 	} else if strings.HasPrefix(r.Tool, "mcp__") && IsName(r.Tool) {
 		seen.Mistake.Program = r.Tool
 	}
 	if seen.Mistake.Program == "" {
-		return Seen{}
+		return r.Call
 	}
-	output := slices.DeleteFunc(slices.Collect(lines(r.Output, failedEndBytes)), isFrame)
+	output := slices.DeleteFunc(slices.Collect(lines(r.output, failedEndBytes)), isFrame)
 	if len(output) == 0 {
-		return Seen{}
+		return r.Call
 	}
 	isCheck := len(r.commands) > 0 && r.commands[seen.At].Purpose() >= Build
 	at := slices.IndexFunc(output, isComplaint)
 	if at < 0 && (isCheck || len(output) > maxUnbegunLines) {
-		return Seen{}
+		return r.Call
 	}
 	// Python names the cause last.
-	if strings.Contains(r.Output, "Traceback (most recent") {
+	if strings.Contains(r.output, "Traceback (most recent") {
 		at = len(output) - 1
 	}
 	seen.Quote = output[max(at, 0)]
 	words := steadyWords(seen.Quote)
 	isGit := text.Among(firstWord(seen.Mistake.Program), "git gh")
 	if len(words) < 2 || says(seen.Quote, vague) || isGit && says(seen.Quote, ofGit) || r.mayHavePrinted(seen) {
-		return Seen{}
+		return r.Call
 	}
 	seen.Doubtful = isCheck && (isReport(output) || says(seen.Quote, ofChecks))
 	seen.Mistake.Name = fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(strings.Join(words, " "))))
@@ -67,23 +67,12 @@ func (r *reading) unforeseen() Seen {
 }
 
 // mayHavePrinted reports whether the error could be a line of a file that the call only looked at.
-func (r *reading) mayHavePrinted(seen Seen) bool {
+func (r *reading) mayHavePrinted(seen Call) bool {
 	if len(r.commands) == 0 || r.runsSomething() {
 		return false
 	}
 	speaker := strings.TrimSuffix(firstWord(seen.Quote), ":")
 	return speaker != "fatal" && speaker != r.commands[seen.At].Program
-}
-
-// lastActing picks the command that most likely failed: a check, else the last that does more than look.
-func (r *reading) lastActing() int {
-	best := mainOf(r.commands)
-	for i, c := range r.commands {
-		if c.Purpose() > Look && r.commands[best].Purpose() < Build {
-			best = i
-		}
-	}
-	return best
 }
 
 // frames are how the lines open that an agent or a task runner puts around the output.

@@ -1,4 +1,4 @@
-package mistake
+package toolcall
 
 import (
 	"hash/crc32"
@@ -7,16 +7,19 @@ import (
 	"strings"
 
 	"hubsync/internal/hubpath"
+	"hubsync/internal/records"
+	"hubsync/internal/redact"
 	"hubsync/internal/text"
 )
 
-const maxCommands = 16
+const maxCommands = 32
 
 // Command is one command of a shell call, reduced to names.
 type Command struct {
 	Launcher string // what starts the program: "uv run", "python3 -m", "bash"
 	Program  string // without its folder; "" if it is no plain name
 	Path     string // the program as it was written, if that was a path
+	Script   string // the same, if it is a script
 	Sub      string // its subcommands: "run test"
 	Flags    string // separated by spaces, without their values
 	Settings string // the names of the variables that were set for it
@@ -24,6 +27,9 @@ type Command struct {
 	File     string // the file that it printed
 	Branch   string // the usual name of a main branch that git was given
 	Args     uint32 // a checksum of the other words, or 0 if there are none
+	Forced   bool   // one of its flags destroys something or switches off a safeguard
+
+	Kind records.StepKind
 }
 
 // Shape returns the program with its subcommands, such as "npm run test".
@@ -100,8 +106,12 @@ func mainOf(commands []written) int {
 func parse(line, dir string, powerShell bool) (commands []written) {
 	exported := ""
 	for _, simple := range split(line, powerShell) {
-		c := commandOf(simple.Words)
-		for _, name := range simple.Settings {
+		c := commandOf(simple.words)
+		if simple.suspect && !isUsualProgram(c.Program) {
+			commands = append(commands, written{Command: Command{Dir: dir}})
+			continue
+		}
+		for _, name := range simple.settings {
 			c.set(name)
 		}
 		if c.Program == "" && len(c.words) == 0 {
@@ -179,7 +189,15 @@ func commandOf(words []string) (c written) {
 	if strings.ContainsAny(words[0], `/\`) && len(words[0]) <= maxPathBytes {
 		c.Path = hubpath.Slashed(words[0])
 	}
+	if IsScript(words[0]) && !text.Among(c.Program, windowsWrapped) {
+		c.Script = words[0]
+	}
+	if c.Program == "source" && len(words) > 1 && IsScript(words[1]) && !strings.HasSuffix(words[1], "activate") {
+		c.Script = words[1]
+	}
 	c.takeArguments(words[1:])
+	c.Kind = kindOf(c.Command, words[1:])
+	c.Forced = slices.ContainsFunc(words[1:], c.isHarmfulFlag)
 	return c
 }
 
@@ -203,45 +221,44 @@ func (c *written) set(variable string) {
 
 // launcherOf returns how many words only start the next program, and which of them are worth repeating.
 func launcherOf(words []string) (taken int, shown string) {
-	name, next := programOf(words[0]), words[1]
-	more := len(words) > 2 && !strings.HasPrefix(words[2], "-")
+	name := programOf(words[0])
+	// These flags of launchers and interpreters take no value, so what follows them is still the program.
+	afterFlags := func(at int) int {
+		for at < len(words) && text.Among(words[at], "-y --yes --no-project --quiet --frozen -- -u -x -eu -B -File -NoProfile") &&
+			(name != "sudo" && name != "env" || words[at] == "--") {
+			at++
+		}
+		return at
+	}
+	isWord := func(at int) bool { return at < len(words) && !strings.HasPrefix(words[at], "-") }
+	first := afterFlags(1)
+	if first == len(words) {
+		return 0, ""
+	}
+	next, second := words[first], afterFlags(first+1)
+	more := isWord(second)
 	spelled := name
 	if file := hubpath.Slashed(words[0]); !hubpath.IsAbsolute(file) && IsPath(file) {
 		spelled = file
 	}
 	switch {
 	case isInterpreter(name) && next == "-m" && more:
-		return 2, spelled + " -m"
+		return second, spelled + " -m"
 	case strings.HasPrefix(next, "-"):
 		return 0, ""
 	case text.Among(name, "env time nice nohup exec command"):
-		return 1, ""
+		return first, ""
 	case text.Among(name, "timeout gtimeout") && more:
-		return 2, ""
+		return second, ""
 	case text.Among(name, "sudo npx uvx bunx pnpx"):
-		return 1, name
+		return first, name
 	case text.Among(name, "uv poetry pipenv pdm hatch pixi rye") && next == "run" && more,
 		text.Among(name, "bundle pnpm npm yarn") && next == "exec" && more:
-		return 2, name + " " + next
-	case isInterpreter(name) && strings.Contains(path.Base(next), "."):
-		return 1, spelled
+		return second, name + " " + next
+	case isInterpreter(name) && (strings.Contains(path.Base(next), ".") || IsScript(next)) && !strings.Contains(next, "$"):
+		return first, spelled
 	}
 	return 0, ""
-}
-
-func isInterpreter(name string) bool {
-	return text.Among(strings.TrimRight(name, "0123456789."), "bash sh zsh python py node ruby perl php pwsh tsx ts-node")
-}
-
-func programOf(word string) string {
-	name := strings.TrimSuffix(word[strings.LastIndexAny(word, `/\`)+1:], ".exe")
-	if name == "." {
-		return "source"
-	}
-	if !IsName(name) || name[0] == '-' {
-		return ""
-	}
-	return name
 }
 
 // takeArguments sorts the words after the program into subcommands, flags and the checksum of the rest.
@@ -249,13 +266,15 @@ func (c *written) takeArguments(args []string) {
 	open := true // a subcommand may still follow
 	for i := 0; i < len(args); i++ {
 		word := args[i]
-		flag, _, _ := strings.Cut(word, "=")
 		switch {
 		case strings.HasPrefix(word, "-"):
-			if IsName(flag) && !text.Among(flag, c.Flags) {
+			if flag := flagOf(c.Program, word); !text.Among(flag, c.Flags) {
 				c.Flags = join(c.Flags, flag)
 			}
-			if open && flag == word && text.Among(word, "-C -c -f --filter --prefix --cwd --dir --project --workspace") {
+			if strings.HasPrefix(word, "--") && !strings.Contains(word, "=") && redact.IsSecretName(word) {
+				i++ // its value, even if that starts with a dash
+				open = false
+			} else if open && text.Among(word, "-C -c -f --filter --prefix --cwd --dir --project --workspace") {
 				i++ // its value
 			} else {
 				open = false // the next word may be its value
@@ -282,12 +301,8 @@ func mainBranchIn(revision string) string {
 	return branch
 }
 
+// verbs are the words that count as a subcommand of any program.
 const (
-	taskRunners = "make gmake just task rake gradle gradlew mvn mvnw mix invoke nox"
-	toolboxes   = "git gh glab go cargo rustup npm pnpm yarn bun deno mise uv poetry pip pip3 pipenv pdm hatch conda " +
-		"docker docker-compose podman kubectl helm terraform tofu pulumi aws az gcloud dotnet brew apt apt-get " +
-		"bundle gem rails composer swift flutter dart turbo nx prisma alembic manage.py artisan ruff biome " +
-		"golangci-lint pre-commit playwright systemctl winget choco bazel zig stack cabal nvm fnm direnv"
 	verbs = "build test lint check fmt format fix install generate gen run start stop deploy migrate sync init " +
 		"update upgrade publish release list show status login up down apply plan clean reset setup bootstrap " +
 		"prepare seed unlock refresh renew auth connect pull fetch verify validate compile serve"
@@ -299,7 +314,7 @@ func isSubcommand(program, before, word string) bool {
 		return false
 	}
 	switch {
-	case before == "" && (text.Among(program, toolboxes) || text.Among(program, taskRunners)):
+	case before == "" && text.Among(program, toolboxes):
 		return true
 	case before == "":
 		return text.Among(word, verbs) && !text.Among(strings.ToLower(program), viewers+" "+scaffolding+" "+fileChangers)
