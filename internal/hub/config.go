@@ -62,11 +62,12 @@ func defaultConfig() Config {
 }
 
 func (h *Hub) use(config Config) {
-	h.branchAssumed = config.Branch == ""
-	config.Branch = cmp.Or(config.Branch, usualBranch)
 	config.Lessons = config.Lessons.completed()
-	h.Config = config
-	h.Machine, _ = config.Lookup(h.Hostname)
+	h.Requested = config
+	h.narrow()
+	h.branchAssumed = h.Config.Branch == ""
+	h.Config.Branch = cmp.Or(h.Config.Branch, usualBranch)
+	h.Machine, _ = h.Config.Lookup(h.Hostname)
 }
 
 func (c Config) validate() error {

@@ -24,6 +24,7 @@ import (
 type configFile struct {
 	exists   bool
 	root     *yaml.Node
+	alone    Config   // without defaults
 	patterns []string // its redact.patterns
 	excluded []string // its archive.exclude
 	warnings []hint.Notice
@@ -81,7 +82,8 @@ func parseConfigFile(name string, raw []byte) (configFile, error) {
 		return configFile{}, brokenConfig(name, err)
 	}
 	return configFile{
-		exists: true, root: root, patterns: alone.Redact.Patterns, excluded: alone.Archive.Exclude, warnings: check.warnings,
+		exists: true, root: root, alone: alone, warnings: check.warnings,
+		patterns: alone.Redact.Patterns, excluded: alone.Archive.Exclude,
 	}, nil
 }
 

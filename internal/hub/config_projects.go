@@ -12,10 +12,25 @@ import (
 
 // Project is a repository or folder, other than the hub, whose sessions may be learned from.
 type Project struct {
-	Remote string   `yaml:"remote,omitempty"`     // any clone or worktree of it counts
-	Paths  []string `yaml:"paths,omitempty,flow"` // globs of folders, for sessions that no hook saw
-	Memory bool     `yaml:"memory,omitempty"`     // Claude Code's own notes on it follow the user
+	Remote string `yaml:"remote,omitempty"` // any clone or worktree of it counts
+	// Folders holds globs by the name of the one machine that they apply to.
+	Folders map[string][]string `yaml:"folders,omitempty,flow"`
+	// Paths holds globs that name no machine. In Hub.Config it holds all that apply to this machine.
+	Paths  []string `yaml:"paths,omitempty,flow"`
+	Memory bool     `yaml:"memory,omitempty"` // Claude Code's own notes on it follow the user
 }
+
+// FoldersOn returns the globs that the config gives for that machine.
+func (p Project) FoldersOn(m Machine) (globs []string) {
+	for _, name := range slices.Sorted(maps.Keys(p.Folders)) {
+		if m.answersTo(name) {
+			globs = append(globs, p.Folders[name]...)
+		}
+	}
+	return globs
+}
+
+func (p Project) pathsOn(m Machine) []string { return joined(p.FoldersOn(m), p.Paths) }
 
 func (c Config) validateProjects() error {
 	for _, name := range slices.Sorted(maps.Keys(c.Projects)) {
@@ -30,6 +45,11 @@ func (c Config) validateProjects() error {
 func (p Project) Validate(name string) error {
 	if !isPlainName(name) {
 		return fmt.Errorf("projects: the name %q may hold only letters, digits, dots, dashes and underscores", name)
+	}
+	for _, machine := range slices.Sorted(maps.Keys(p.Folders)) {
+		if err := checkGlobs("projects."+name+".folders."+machine, p.Folders[machine]); err != nil {
+			return err
+		}
 	}
 	return checkGlobs("projects."+name+".paths", p.Paths)
 }

@@ -18,10 +18,19 @@ type Hub struct {
 	GitDir    string // this worktree's git directory; "" outside a repository
 	CommonDir string // the git directory that all worktrees share
 
+	// Config is what this machine obeys: Requested, less whatever would make it send more, or elsewhere,
+	// than it has agreed to. Waiting describes that rest. Whoever edits or lists the config reads Requested.
 	Config     Config
+	Requested  Config
+	Waiting    []hint.Notice
+	Membership Membership
+
 	Configured bool          // whether a config file exists
 	Warnings   []hint.Notice // about the config
 	Machine    Machine       // this machine; it need not be in the registry
+
+	shared, local Config // each file on its own, without defaults
+	primaryWaits  error
 
 	// NoGit keeps the config from being completed by asking git, which a hook has no time for.
 	NoGit bool
@@ -54,6 +63,10 @@ func Locate(dir string, env Env) (*Hub, error) {
 			h := &Hub{Env: env, Root: root}
 			h.GitDir, h.CommonDir = GitDirs(root)
 			h.MainRoot = mainRoot(root, h.GitDir, h.CommonDir)
+			// LoadConfig reports a record that cannot be read.
+			if m, _ := h.readMembership(); m.Name != "" {
+				h.SetName(m.Name)
+			}
 			h.use(defaultConfig())
 			return h, nil
 		}

@@ -53,6 +53,16 @@ func (h *Hub) UseConfig(content []byte) error {
 	if config.Branch == "" && !h.NoGit {
 		config.Branch = h.defaultBranch(context.Background(), config.Remote)
 	}
+	next := *h
+	next.shared, next.local = shared.alone, Config{}
+	if local.root != nil {
+		// It has been decoded twice without a fault.
+		_ = local.root.Decode(&next.local)
+	}
+	if err := next.loadMembership(); err != nil {
+		return err
+	}
+	*h = next
 	h.use(config)
 	h.Configured = config.Primary != ""
 	h.Warnings = slices.Concat(shared.warnings, local.warnings)

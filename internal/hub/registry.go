@@ -12,10 +12,14 @@ import (
 
 // Machine is one entry of the registry.
 type Machine struct {
-	Name     string            `yaml:"-"`
-	Aliases  []string          `yaml:"aliases,omitempty,flow"`
-	SSH      string            `yaml:"ssh,omitempty"`  // an ssh config alias, or user@host:port
-	Root     string            `yaml:"root,omitempty"` // its checkout
+	Name    string   `yaml:"-"`
+	Aliases []string `yaml:"aliases,omitempty,flow"`
+	SSH     string   `yaml:"ssh,omitempty"`  // an ssh config alias, or user@host:port
+	Root    string   `yaml:"root,omitempty"` // its checkout
+	// Email is its user's git e-mail, by which `join` tells the owner's machines from guests.
+	Email string `yaml:"email,omitempty"`
+	// Guest marks another person's machine. It shares the records and learned lessons of listed projects, and no more.
+	Guest    bool              `yaml:"guest,omitempty"`
 	Sessions map[string]string `yaml:"sessions,omitempty"`
 	// ExtraSessions adds folders to the defaults or to Sessions, where Sessions replaces the defaults.
 	ExtraSessions map[string]string `yaml:"extra_sessions,omitempty"`

@@ -3,7 +3,6 @@ package project
 import (
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"hubsync/internal/hub"
@@ -13,7 +12,8 @@ import (
 
 // checkout is the working tree that a session's folder lies in. Its paths have forward slashes.
 type checkout struct {
-	dir         string // the session's folder
+	dir         string // the session's folder, with links resolved if it is on this machine
+	typed       string // the same, as the session spelled it
 	name        string // shared by all worktrees of the repository
 	root        string
 	rootIsGuess bool     // the session may have started in a subfolder
@@ -108,19 +108,4 @@ func isPool(parent, folder string) bool {
 	}
 	hidden := strings.HasPrefix(folder, ".") && strings.HasSuffix(folder, "worktrees")
 	return (folder == "worktrees" || hidden) && parent == usualHome(parent)
-}
-
-// clones reports whether the checkout has that remote.
-func (c checkout) clones(remote string) bool {
-	return slices.ContainsFunc(c.remotes, func(own string) bool { return SameRemote(own, remote) })
-}
-
-// matches tries a glob on the session's folder, and for a worktree on the repository's main folder too.
-func (c checkout) matches(glob, home string) (base string, matches bool) {
-	for _, dir := range []string{c.dir, c.root, c.main} {
-		if base, matches := matchFolder(glob, dir, home); matches {
-			return base, true
-		}
-	}
-	return "", false
 }

@@ -1,9 +1,11 @@
-// Package project says which project a session belongs to, and so whether anything learned from it may enter git.
+// Package project says which project a session belongs to, and where its data may go.
 package project
 
 import (
+	"cmp"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -19,6 +21,9 @@ const HubName = "hub"
 type Project struct {
 	// Name is HubName, a key of `projects`, or for a private session the name of its repository's main folder.
 	Name string
+	// Key tells projects apart, which Name does not: a private repository may be called like a listed one.
+	// It is Name for a shared project, and "" if the folder is unknown. Any other Key is never published.
+	Key string
 	// Root is the top of the session's checkout or worktree, with forward slashes. It is "" if unknown.
 	Root string
 	// Shared is true for the hub and its listed projects. Nothing of any other session may be published.
@@ -38,20 +43,30 @@ func (p Project) File(cwd, file string) string {
 	return hubpath.Publishable(at.Relative(file))
 }
 
-// Session is what is known of where a session ran. Any field may be empty.
+// Session is what is known of a session. Any field may be empty.
 type Session struct {
+	ID       string // the agent's id; for a subagent, that of the session which started it
 	Machine  string // "" for this one
 	Dir      string // where it started, as its machine spells it
+	Home     string // its machine's home folder, if the caller knows it
 	Remote   string // the git remote, for an agent that records it
 	Recorded string // the project that hubsync's hook recorded for it
 }
 
-// Gate places sessions. It never runs git, so a hook can afford it, and it is safe for concurrent use.
+// Gate places sessions, and says where their data may go. It never runs git, so a hook can afford it, and it is
+// safe for concurrent use. It remembers its answers, so a server makes a new one for each request.
 type Gate struct {
-	env    hub.Env
-	hub    *hub.Hub
-	homes  func() map[string]string
-	placed sync.Map // of Session to Project
+	hub       *hub.Hub
+	homes     func() map[string]string
+	forgotten func() (map[string]bool, error)
+	aliases   aliases
+	answers   sync.Map // of Session, without its ID, to answer
+}
+
+// answer is what a session's folder says about it.
+type answer struct {
+	Project
+	excluded bool
 }
 
 // NewGate returns the gate of a hub. With a nil hub, every session is private.
@@ -59,32 +74,75 @@ func NewGate(env hub.Env, h *hub.Hub) *Gate {
 	if h == nil {
 		h = &hub.Hub{Env: env}
 	}
-	return &Gate{env: env, hub: h, homes: sync.OnceValue(func() map[string]string { return readHomes(h) })}
-}
-
-// Place returns the session's project: the one that its hook recorded, else the one that its folder lies in.
-func (g *Gate) Place(s Session) Project {
-	if known, ok := g.placed.Load(s); ok {
-		return known.(Project)
+	return &Gate{
+		hub:       h,
+		homes:     sync.OnceValue(func() map[string]string { return readHomes(h) }),
+		forgotten: sync.OnceValues(func() (map[string]bool, error) { return nil, nil }),
+		aliases:   newAliases(env),
 	}
-	placed := g.place(s)
-	g.placed.Store(s, placed)
-	return placed
 }
 
-func (g *Gate) place(s Session) Project {
+// Place returns the session's project. Whether anything of it may leave is for Allows to say.
+func (g *Gate) Place(s Session) Project { return g.answer(s).Project }
+
+func (g *Gate) answer(s Session) answer {
+	s.ID = ""
+	if known, ok := g.answers.Load(s); ok {
+		return known.(answer)
+	}
 	machine := g.machine(s.Machine)
-	at := g.checkoutOf(machine, s)
-	if root, inside := g.hubRoot(machine, at); inside && (s.Recorded == "" || s.Recorded == HubName) {
-		return Project{Name: HubName, Root: root, Shared: true}
+	if !machine.here {
+		machine.home = cmp.Or(s.Home, machine.home)
 	}
-	if _, listed := g.hub.Config.Projects[s.Recorded]; listed || s.Recorded == HubName {
+	at := checkoutOf(machine, s)
+	a := answer{Project: g.place(s, machine, at), excluded: machine.excludes(g.hub.Config.Archive.Exclude, at)}
+	a.Key = g.keyOf(a.Project, machine, at)
+	g.answers.Store(s, a)
+	return a
+}
+
+// place believes the disk first, then what the session's own machine recorded, and last that machine's paths.
+func (g *Gate) place(s Session, machine origin, at checkout) Project {
+	projects := g.listedOn(machine)
+	if _, listed := projects[s.Recorded]; listed && g.mayBe(projects[s.Recorded], at) {
 		return g.listed(s.Recorded, machine, at)
 	}
-	if name := g.listing(machine, at); name != "" {
-		return g.listed(name, machine, at)
+	root, inHub := g.hubRoot(machine, at)
+	switch {
+	case inHub && (s.Recorded == "" || s.Recorded == HubName):
+		return Project{Name: HubName, Root: root, Shared: true}
+	case s.Recorded == HubName:
+		return g.listed(HubName, machine, at)
+	}
+	if name, isSure := g.listing(machine, at); name != "" {
+		placed := g.listed(name, machine, at)
+		placed.Shared = isSure
+		return placed
 	}
 	return Project{Name: at.name, Root: at.root}
+}
+
+// mayBe is false for a checkout whose remotes show that it is another repository, as when a name was used twice.
+func (g *Gate) mayBe(listed hub.Project, at checkout) bool {
+	return len(at.remotes) == 0 || g.clones(at, listed.Remote)
+}
+
+func (g *Gate) clones(at checkout, remote string) bool {
+	return slices.ContainsFunc(at.remotes, func(own string) bool { return g.aliases.sameRemote(own, remote) })
+}
+
+func (g *Gate) keyOf(placed Project, machine origin, at checkout) string {
+	switch {
+	case placed.Shared:
+		return placed.Name
+	case len(at.remotes) > 0:
+		return "remote:" + remoteKey(at.remotes[0])
+	case at.dir == "":
+		return ""
+	case machine.here:
+		return "folder:" + cmp.Or(at.main, at.root, at.dir)
+	}
+	return "folder:" + machine.Name + ":" + cmp.Or(at.main, at.root, at.dir)
 }
 
 // origin is the machine that a session ran on.
@@ -95,27 +153,32 @@ type origin struct {
 }
 
 func (g *Gate) machine(name string) origin {
-	self, _ := g.hub.Config.Lookup(g.env.Hostname)
+	self, _ := g.hub.Config.Lookup(cmp.Or(g.hub.Machine.Name, g.hub.Hostname))
 	machine, _ := g.hub.Config.Lookup(name)
 	if name == "" || machine.Name == self.Name {
-		return origin{Machine: self, here: true, home: g.env.Home}
+		return origin{Machine: self, here: true, home: g.hub.Home}
 	}
 	return origin{Machine: machine, home: g.homes()[machine.Name]}
 }
 
-func (g *Gate) checkoutOf(machine origin, s Session) checkout {
+func checkoutOf(machine origin, s Session) checkout {
 	if s.Dir == "" {
 		return checkout{}
 	}
-	at, found := checkout{}, false
+	at, found, dir := checkout{}, false, s.Dir
 	if machine.here {
-		at, found = findCheckout(s.Dir)
+		dir = resolveLinks(dir)
+		at, found = findCheckout(dir)
 	}
 	if !found {
-		at = guessCheckout(s.Dir)
+		at = guessCheckout(dir)
 	}
+	at.typed = hubpath.Clean(s.Dir)
 	if s.Remote != "" {
-		at.remotes = append(at.remotes, s.Remote)
+		// The agent saw this remote when the session ran, and the folder may hold another repository by now.
+		if !slices.ContainsFunc(at.remotes, func(own string) bool { return SameRemote(own, s.Remote) }) {
+			at.remotes = []string{s.Remote}
+		}
 	}
 	return at
 }
@@ -147,25 +210,57 @@ func (g *Gate) hubRoot(machine origin, at checkout) (root string, inside bool) {
 
 // isOtherClone asks for the config file too, because a joined hub shares its remote with a code repository.
 func (g *Gate) isOtherClone(at checkout) bool {
-	return ondisk.Exists(path.Join(at.root, hub.ConfigFile)) && slices.ContainsFunc(remotesIn(g.hub.CommonDir), at.clones)
+	return ondisk.Exists(path.Join(at.root, hub.ConfigFile)) &&
+		slices.ContainsFunc(remotesIn(g.hub.CommonDir), func(remote string) bool { return g.clones(at, remote) })
 }
 
-// listing returns the listed project that has the checkout's remote, else the one whose paths fit it most closely.
-func (g *Gate) listing(machine origin, at checkout) (best string) {
-	closest := -1
-	for _, name := range slices.Sorted(maps.Keys(g.hub.Config.Projects)) {
-		listed := g.hub.Config.Projects[name]
-		if at.clones(listed.Remote) {
-			return name
+// listing returns the listed project that a session seems to belong to, and whether that is sure.
+// A folder with a remote belongs to that remote's project or to none. Any other goes by its own machine's paths.
+func (g *Gate) listing(machine origin, at checkout) (best string, isSure bool) {
+	closest, projects := -1, g.listedOn(machine)
+	for _, name := range slices.Sorted(maps.Keys(projects)) {
+		listed := projects[name]
+		globs := machine.pathsOf(listed)
+		if g.clones(at, listed.Remote) {
+			// Another machine shows that it has agreed by recording the session, or by listing a folder of its own.
+			return name, machine.here || len(globs) > 0
 		}
-		for _, glob := range listed.Paths {
-			base, matches := at.matches(glob, machine.homeOf(at.dir))
-			if matches && len(base) > closest {
-				best, closest = name, len(base)
+		if len(at.remotes) > 0 {
+			continue
+		}
+		for _, glob := range globs {
+			if base, matches := machine.matchCheckout(glob, at); matches && len(base) > closest {
+				best, closest, isSure = name, len(base), g.pathTells(machine, at, listed, base)
 			}
 		}
 	}
-	return best
+	return best, isSure
+}
+
+// pathTells reports whether lying below base, which the project lists, proves that a session is the project's.
+func (g *Gate) pathTells(machine origin, at checkout, listed hub.Project, base string) bool {
+	switch {
+	case !machine.here:
+		// That disk cannot be asked whether another repository lies in a subfolder.
+		return hubpath.Holds(at.dir, base) || at.main != "" && hubpath.Holds(at.main, base)
+	case listed.Remote == "":
+		return true
+	case at.gitDir != "":
+		return false // a repository that lacks the project's remote
+	}
+	// The folder is gone or is no checkout, so the listed one must show that the path is this machine's.
+	if there, found := findCheckout(filepath.FromSlash(base)); found {
+		return g.clones(there, listed.Remote)
+	}
+	return !ondisk.Exists(at.dir) && len(listed.FoldersOn(machine.Machine)) > 0
+}
+
+// pathsOf returns the project's globs that apply to the machine.
+func (o origin) pathsOf(listed hub.Project) []string {
+	if o.here {
+		return listed.Paths
+	}
+	return listed.FoldersOn(o.Machine)
 }
 
 // listed finds a better root for a session that started in a subfolder, where the disk cannot be asked.
@@ -174,10 +269,11 @@ func (g *Gate) listed(name string, machine origin, at checkout) Project {
 	if !at.rootIsGuess {
 		return placed
 	}
-	home := machine.homeOf(at.dir)
-	for _, glob := range g.hub.Config.Projects[name].Paths {
+	home, listed := machine.homeOf(at.dir), g.listedOn(machine)[name]
+	// Any machine's path will do here, since it only shortens the names of files.
+	for _, glob := range slices.Concat(listed.Paths, machine.pathsOf(listed)) {
 		// A base such as /home would put the user's name into every file's.
-		if base, matches := matchFolder(glob, at.dir, home); matches && base != "" && !hubpath.Holds(base, home) {
+		if base, matches := machine.match(glob, at.dir, home); matches && base != "" && !hubpath.Holds(base, home) {
 			placed.Root = base
 		}
 	}

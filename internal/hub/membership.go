@@ -1,0 +1,133 @@
+package hub
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"hubsync/internal/hint"
+	"hubsync/internal/ondisk"
+	"hubsync/internal/stored"
+)
+
+const (
+	membershipFile    = "membership.json"
+	membershipVersion = 1
+)
+
+// Membership is this machine's own record for one hub. It lies in the clone's git directory, so neither a push
+// to the hub nor `git clean` changes it.
+type Membership struct {
+	// Name is what a joined machine is called, whatever its host name becomes. It is "" in a hub made by `init`.
+	Name string `json:"name,omitempty"`
+	// Public is true once the user has accepted that anyone can read the hub.
+	Public bool `json:"public,omitempty"`
+	// Consent is what this machine has agreed to send, and to whom. It is nil until the hub has a config.
+	Consent *Consent `json:"consent"`
+}
+
+// IsGuest reports whether this machine is someone else's than the hub's owner's.
+func (h *Hub) IsGuest() bool { return h.Machine.Guest }
+
+// SetName makes h act as the machine of that name. Agree stores it.
+func (h *Hub) SetName(name string) {
+	h.Membership.Name, h.Hostname = name, name
+	h.Machine, _ = h.Config.Lookup(name)
+}
+
+// Agree records that this machine accepts all of Requested, and stores Membership's name and Public with it.
+// `join` and `init` call it once they have said what goes where.
+func (h *Hub) Agree() error {
+	return h.agree(func(c *Consent) { *c = h.consentTo(h.shared) })
+}
+
+// AgreeToProject is Agree for one project, or for its removal. Whatever else waits goes on waiting.
+func (h *Hub) AgreeToProject(name string) error {
+	return h.agree(func(c *Consent) { c.setProject(name, h.consentTo(h.shared)) })
+}
+
+// AgreeToPrimary is Agree for the primary and its address alone.
+func (h *Hub) AgreeToPrimary() error {
+	return h.agree(func(c *Consent) { c.Primary = primaryOf(h.shared) })
+}
+
+func (h *Hub) agree(change func(*Consent)) error {
+	latest, err := h.readMembership()
+	if err != nil {
+		return err
+	}
+	h.Membership.Consent = latest.Consent
+	if latest.Consent == nil {
+		h.Membership.Consent = new(h.consentTo(h.shared))
+	}
+	change(h.Membership.Consent)
+	if err := h.saveMembership(); err != nil {
+		return err
+	}
+	h.use(h.Requested)
+	return nil
+}
+
+func (h *Hub) saveMembership() error {
+	file := h.SharedPrivate(membershipFile)
+	if err := stored.WritePrivate(file, membershipVersion, h.Membership); err != nil {
+		return hint.With(fmt.Errorf("record what this machine has agreed to: %w", err),
+			"make %s writable", filepath.Dir(file))
+	}
+	return nil
+}
+
+// readMembership returns the zero value if there is no record. A damaged record agrees to nothing.
+func (h *Hub) readMembership() (Membership, error) {
+	if h.CommonDir == "" {
+		return Membership{}, nil
+	}
+	file := h.SharedPrivate(membershipFile)
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) || !ondisk.IsDir(filepath.Dir(file)) {
+		return Membership{}, nil
+	}
+	m, err := stored.Read[Membership](file, membershipVersion)
+	if m.Consent == nil {
+		m.Consent = &Consent{}
+	}
+	return m, err
+}
+
+// loadMembership reads the record anew, since `join` may have run meanwhile, and adds to it what holds at once.
+func (h *Hub) loadMembership() error {
+	m, err := h.readMembership()
+	if err != nil {
+		return err
+	}
+	if h.Membership.Name == "" && m.Name != "" {
+		h.SetName(m.Name)
+	}
+	h.Membership.Public = h.Membership.Public || m.Public
+	h.Membership.Consent = m.Consent
+	changed := m.Consent == nil && h.adoptConfig()
+	if c := h.Membership.Consent; c != nil && c.keepRestrictions(h.shared) || changed {
+		// A hub that cannot be written to is still narrowed, and the next load tries again.
+		_ = h.saveMembership()
+	}
+	return nil
+}
+
+// adoptConfig gives a clone without a record consent to the config that it has on disk. That is a new clone, or
+// one that an earlier release set up.
+func (h *Hub) adoptConfig() (adopted bool) {
+	if h.CommonDir == "" {
+		return false
+	}
+	had, err := loadConfigFile(ConfigFile, h.MainPath(ConfigFile))
+	if err != nil || had.alone.Primary == "" {
+		return false
+	}
+	isJoined := h.DataDir() != "" && ondisk.Same(filepath.Dir(h.MainRoot), h.DataDir())
+	if self, listed := had.alone.Lookup(h.Hostname); listed && isJoined && h.Membership.Name == "" {
+		h.SetName(self.Name)
+	}
+	h.Membership.Consent = new(h.consentTo(had.alone))
+	return true
+}
