@@ -16,15 +16,13 @@ CCUSAGE := .tools/ccusage-$(CCUSAGE_VERSION)
 CODEX_VERSION := 0.177.3
 CODEX := .tools/codex-$(CODEX_VERSION)
 
-# The first release. Tests open what it stored, and benchmarks run beside it.
-RELEASE := 1eeaeef
-RELEASED := $(if $(shell git rev-parse --quiet --verify '$(RELEASE)^{commit}' 2>/dev/null),.tools/release-$(RELEASE)/hubsync)
-export HUBSYNC_TEST_RELEASED ?= $(abspath $(RELEASED))
-
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build install dist demo test test-client test-windows lint cross bench soak
+CONCURRENT := archive/... machines/... internal/index internal/lockfile internal/project internal/transcript \
+	cmd/hubsync/internal/history pipeline/internal/source
+
+.PHONY: build install dist demo test race test-client test-windows lint cross bench soak
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/hubsync
@@ -40,15 +38,13 @@ dist:
 demo:
 	go run ./internal/demo
 
-test: $(RELEASED)
+test:
 	go test ./...
 	@scripts/skipped.sh
 
-$(RELEASED):
-	mkdir -p $(@D)/source
-	git archive $(RELEASE) | tar -x -C $(@D)/source
-	go -C $(@D)/source build -buildvcs=false -ldflags '-s -w -X main.version=$(RELEASE)' -o ../ ./cmd/hubsync
-	rm -r $(@D)/source
+# The race detector needs cgo, and so a C compiler. Only packages that share memory between goroutines are worth its time.
+race:
+	CGO_ENABLED=1 go test -race $(addprefix ./,$(CONCURRENT))
 
 # Drives the real Claude Code and Codex CLI against scripted APIs, in a network namespace that has only loopback. Linux only.
 test-client: build $(CLIENT)/node_modules $(CODEX)/node_modules
@@ -85,7 +81,7 @@ lint: $(LINT)
 	$(LINT) run
 
 # For example: make bench BENCH='-run push -scale 10'
-bench: $(CCUSAGE)/node_modules $(RELEASED)
+bench: $(CCUSAGE)/node_modules
 	HUBSYNC_BENCH_CCUSAGE=$$(ls $(abspath $(CCUSAGE))/node_modules/@ccusage/*/bin/ccusage) go run ./internal/bench $(BENCH)
 
 $(CCUSAGE)/node_modules:

@@ -4,8 +4,8 @@ skipped() { echo "Skipped: $1. $2"; }
 
 [ -n "$HUBSYNC_TEST_GIT_DIR" ] ||
 	skipped 'reftable and git-lfs' 'Set HUBSYNC_TEST_GIT_DIR to a folder with git 2.45 or later and git-lfs.'
-[ -n "$HUBSYNC_TEST_RELEASED" ] ||
-	skipped 'what the first release stored' 'It is built from the history: run `git fetch --unshallow`.'
+[ -d ../shared/samples ] ||
+	skipped 'real sessions and captured payloads' 'They are read from ../shared/samples, which is not part of the repository.'
 command -v "${HUBSYNC_TEST_DUCKDB:-duckdb}" >/dev/null ||
 	skipped 'the export to Parquet' 'Install DuckDB, or name it in HUBSYNC_TEST_DUCKDB.'
 command -v chromium >/dev/null ||

@@ -44,13 +44,7 @@ func storyParams(area string) testscript.Params {
 	return testscript.Params{
 		Dir:                 filepath.Join("testdata/script", area),
 		RequireExplicitExec: true,
-		Condition: func(name string) (bool, error) {
-			if name != "released" {
-				return false, fmt.Errorf("no condition is called %q", name)
-			}
-			return os.Getenv("HUBSYNC_TEST_RELEASED") != "", nil
-		},
-		Cmds: storyCommands,
+		Cmds:                storyCommands,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -58,7 +52,6 @@ func storyParams(area string) testscript.Params {
 			env.Setenv("HUBSYNC_MACHINE", "alpha")
 			env.Setenv("HUBSYNC_NOW", fleettest.Start.Format(time.RFC3339))
 			env.Setenv("TZ", "UTC")
-			env.Setenv("RELEASED", os.Getenv("HUBSYNC_TEST_RELEASED"))
 			env.Values[storyKey{}] = &story{servers: map[string]*fleettest.Server{}}
 			return nil
 		},

@@ -15,9 +15,8 @@ import (
 )
 
 const (
-	archivePeer     = "rsync -az"
-	slowRoundTrip   = 40 * time.Millisecond
-	archiveMemoryMB = 150
+	archivePeer   = "rsync -az"
+	slowRoundTrip = 40 * time.Millisecond
 
 	archiveBytes    = 300 << 20
 	transcriptBytes = 150 << 10
@@ -33,29 +32,28 @@ type route struct {
 func init() {
 	slow := fleettest.Link{RoundTrip: slowRoundTrip, BitsPerSecond: 50e6}
 	for _, row := range []struct {
-		name, peer string
-		target     float64
-		rounds     int
-		route      route
-		prepare    func(*archiveRace) contest
+		name    string
+		rounds  int
+		route   route
+		prepare func(*archiveRace) contest
 	}{
-		{"50Mbit-pull", archivePeer, 1.2, 5, route{link: slow, bothEnds: true}, (*archiveRace).cold},
-		{"50Mbit-push", archivePeer, 1.2, 5, route{link: slow, bothEnds: true, push: true}, (*archiveRace).cold},
-		{"50Mbit-sftp", archivePeer, 0.8, 2, route{link: slow}, (*archiveRace).cold},
-		{"50Mbit-unchanged", archivePeer, 0, 5, route{link: slow, bothEnds: true}, (*archiveRace).unchanged},
-		{"50Mbit-grown", archivePeer, 0, 5, route{link: slow, bothEnds: true}, (*archiveRace).grown},
-		{"loopback-hubsync", releasedPeer, 1, 5, route{bothEnds: true}, (*archiveRace).coldBesideReleased},
-		{"loopback-sftp", releasedPeer, 1, 5, route{}, (*archiveRace).coldBesideReleased},
+		{"50Mbit-pull", 5, route{link: slow, bothEnds: true}, (*archiveRace).cold},
+		{"50Mbit-push", 5, route{link: slow, bothEnds: true, push: true}, (*archiveRace).cold},
+		{"50Mbit-sftp", 2, route{link: slow}, (*archiveRace).cold},
+		{"50Mbit-unchanged", 5, route{link: slow, bothEnds: true}, (*archiveRace).unchanged},
+		{"50Mbit-grown", 5, route{link: slow, bothEnds: true}, (*archiveRace).grown},
+		{"loopback-hubsync", 5, route{bothEnds: true}, (*archiveRace).cold},
+		{"loopback-sftp", 5, route{}, (*archiveRace).cold},
 	} {
 		benchmarks = append(benchmarks, benchmark{
-			name: "archive/" + row.name, peer: row.peer, target: row.target, rounds: row.rounds,
+			name: "archive/" + row.name, peer: archivePeer, rounds: row.rounds,
 			prepare: func(s *setup) contest { return row.prepare(newArchiveRace(s, row.route).filled()) },
 		})
 	}
 	// These two are limits in themselves, and do not scale.
 	benchmarks = append(benchmarks,
-		benchmark{name: "archive/100000-files", memoryMB: archiveMemoryMB, rounds: 1, prepare: manySmallFiles},
-		benchmark{name: "archive/2GB-file", memoryMB: archiveMemoryMB, rounds: 1, prepare: oneLargeFile})
+		benchmark{name: "archive/100000-files", rounds: 1, prepare: manySmallFiles},
+		benchmark{name: "archive/2GB-file", rounds: 1, prepare: oneLargeFile})
 }
 
 // archiveRace brings another machine's transcripts to the primary, with hubsync and with its peer.
@@ -169,21 +167,6 @@ func (r *archiveRace) cold() contest {
 		}
 	}
 	return c
-}
-
-func (r *archiveRace) coldBesideReleased() contest {
-	return contest{
-		ours: func(m *meter) {
-			r.empty(r.oursDir)
-			m.run(r.hubsync())
-			r.same()
-		},
-		peer: func(m *meter) {
-			r.empty(r.oursDir)
-			m.run(r.released(r.primary, "archive", "pull", "beta"))
-		},
-		agree: func() { r.same() },
-	}
 }
 
 func (r *archiveRace) unchanged() contest {

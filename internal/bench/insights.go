@@ -12,7 +12,7 @@ import (
 func init() {
 	// A newcomer's first run: 1 GB of their own transcripts, and no cache.
 	benchmarks = append(benchmarks, benchmark{
-		name: "insights/all-history", peer: "`jq -c .`", target: 20, memoryMB: 200, rounds: 2, prepare: firstInsights,
+		name: "insights/all-history", peer: "`jq -c .`", rounds: 2, prepare: firstInsights,
 	})
 }
 

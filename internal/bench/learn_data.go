@@ -134,15 +134,6 @@ func writeTranscripts(p primary) *transcripts {
 	return t
 }
 
-func (t *transcripts) addADay() {
-	at, yesterday := t.machine.Now.Add(-time.Hour), t.newest
-	for _, file := range yesterday {
-		t.work(file, at, dayBytes*t.scale/2/len(yesterday))
-	}
-	t.newest = nil
-	t.addSessions(at, dayBytes*t.scale/2)
-}
-
 func (t *transcripts) addSessions(at time.Time, size int) {
 	for size > 0 {
 		n := len(t.files)

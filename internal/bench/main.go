@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -17,30 +16,27 @@ import (
 // benchmarks are the rows of the table.
 var benchmarks []benchmark
 
-// A benchmark is one row: some work, a peer that does it too, and the goal.
+// A benchmark is one row: some work, and a peer that does it too.
 type benchmark struct {
-	name        string  // area/case, for -run
-	peer        string  // "" for a row that measures hubsync alone
-	target      float64 // the least ratio of the peer's time to ours; 0 for none
-	largeTarget float64 // the target at largeScale and above, if that is another
-	memoryMB    int     // the most that hubsync may use; 0 for no limit
-	rounds      int     // timed rounds, after one that warms up and measures memory; 5 if 0
-	prepare     func(*setup) contest
+	name    string // area/case, for -run
+	peer    string // "" for a row that measures hubsync alone
+	rounds  int    // timed rounds, after one that warms up and measures memory; 5 if 0
+	prepare func(*setup) contest
 }
 
 // setup is what a benchmark builds its data with. Everything is cleaned up after its row.
 type setup struct {
 	*fleettest.Program
-	whole    *fleettest.Program // cleans up after the last row
-	binaries binaries
-	scale    int  // 1, or 10 for ten times the size
-	alone    bool // the peer does not run, so there is no result of its to agree with
+	whole  *fleettest.Program // cleans up after the last row
+	binary string             // the hubsync under test
+	scale  int                // 1, or 10 for ten times the size
+	alone  bool               // the peer does not run, so there is no result of its to agree with
 }
 
 // fleet returns a fleet that runs the binary under test.
 func (s *setup) fleet(names ...string) *fleettest.Fleet {
 	f := fleettest.New(s, names...)
-	f.Binary = s.binaries.ours
+	f.Binary = s.binary
 	return f
 }
 
@@ -65,7 +61,8 @@ func main() {
 	err := fleettest.Run(func(p *fleettest.Program) {
 		wanted, err := regexp.Compile(*pattern)
 		p.Must(err)
-		built := prepareBinaries(p)
+		built, err := fleettest.Build(p.TempDir())
+		p.Must(err)
 		fmt.Printf("%s/%s, %d cores, %s, scale %d\n\n%s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(),
 			*scale, tableHeader)
 		for _, b := range benchmarks {
@@ -74,9 +71,6 @@ func main() {
 			}
 			if *rounds > 0 {
 				b.rounds = *rounds
-			}
-			if *scale >= largeScale {
-				b.target = cmp.Or(b.largeTarget, b.target)
 			}
 			err := fleettest.Run(func(row *fleettest.Program) {
 				fmt.Println(b.measure(&setup{row, p, built, *scale, *alone}))

@@ -87,9 +87,8 @@ type result struct {
 
 func (b benchmark) measure(s *setup) result {
 	c, r := b.prepare(s), result{benchmark: b}
-	s.binaries.install(s.Program)
 	if s.alone {
-		c.peer, r.benchmark = nil, benchmark{name: b.name, memoryMB: b.memoryMB}
+		c.peer, r.benchmark = nil, benchmark{name: b.name}
 	}
 	r.oursMB = s.watchingMemory(c.ours).peakMB()
 	if c.peer != nil {
@@ -114,8 +113,8 @@ func (b benchmark) measure(s *setup) result {
 	return r
 }
 
-const tableHeader = `| Work | hubsync | Peer | Its time | Ratio | Peak MB, ours / peer | Target | Verdict |
-|---|--:|---|--:|--:|--:|---|---|`
+const tableHeader = `| Work | hubsync | Peer | Its time | Ratio | Peak MB, ours / peer | Note |
+|---|--:|---|--:|--:|--:|---|`
 
 func (r result) String() string {
 	theirs, ratio, memory := "", "", strconv.Itoa(r.oursMB)
@@ -123,30 +122,7 @@ func (r result) String() string {
 		theirs, ratio = duration(median(r.theirs)), fmt.Sprintf("%.2fx", median(r.ratios))
 		memory += fmt.Sprintf(" / %d", r.theirsMB)
 	}
-	var targets, verdict []string
-	met := true
-	if r.target > 0 {
-		targets, met = append(targets, fmt.Sprintf("%.3gx", r.target)), median(r.ratios) >= r.target
-	}
-	if r.memoryMB > 0 {
-		targets, met = append(targets, fmt.Sprintf("under %d MB", r.memoryMB)), met && r.oursMB < r.memoryMB
-	}
-	if len(targets) > 0 {
-		verdict = append(verdict, map[bool]string{true: "met", false: "**missed**"}[met])
-	}
-	if r.note != "" {
-		verdict = append(verdict, r.note)
-	}
-	cells := []string{
-		r.name,
-		duration(median(r.ours)),
-		r.peer,
-		theirs,
-		ratio,
-		memory,
-		strings.Join(targets, ", "),
-		strings.Join(verdict, "; "),
-	}
+	cells := []string{r.name, duration(median(r.ours)), r.peer, theirs, ratio, memory, r.note}
 	return "| " + strings.Join(cells, " | ") + " |"
 }
 

@@ -21,15 +21,14 @@ until git pull --rebase origin main && git push origin main; do test $((tries +=
 // The hub has 25,000 files, 1,000 of them state, and 7,000 commits. Where the remote has moved, three
 // state files have grown, and another machine has pushed a change to one state file and one source file.
 func init() {
-	moved := func(overSSH bool, peer pusher) func(*setup) contest {
-		return func(s *setup) contest { return largeHub(s, overSSH).moved(peer) }
+	moved := func(overSSH bool) func(*setup) contest {
+		return func(s *setup) contest { return largeHub(s, overSSH).moved() }
 	}
 	idle := func(s *setup) contest { return largeHub(s, true).idle() }
 	benchmarks = append(benchmarks,
-		benchmark{name: "push/moved-ssh", peer: releasedPeer, target: 1, rounds: 15, prepare: moved(true, runReleased)},
-		benchmark{name: "push/moved-path", peer: releasedPeer, target: 1, rounds: 15, prepare: moved(false, runReleased)},
-		benchmark{name: "push/idle", peer: releasedPeer, target: 1, rounds: 51, prepare: idle},
-		benchmark{name: "push/recipe", peer: "git recipe", rounds: 9, prepare: moved(true, runRecipe)},
+		benchmark{name: "push/moved-ssh", peer: "git recipe", rounds: 9, prepare: moved(true)},
+		benchmark{name: "push/moved-path", peer: "git recipe", rounds: 9, prepare: moved(false)},
+		benchmark{name: "push/idle", rounds: 51, prepare: idle},
 		// A hub a tenth of that size, over OpenSSH. Each machine has a file of its own,
 		// since the recipe cannot merge a shared one.
 		benchmark{name: "push/16-machines", peer: "git recipe, retried", rounds: 1, prepare: crowd},
@@ -82,18 +81,16 @@ func (h *pushHub) recordThree(m *fleettest.Machine) {
 }
 
 // A pusher returns the command with which a machine publishes its records.
-type pusher func(*setup, *fleettest.Machine) *exec.Cmd
+type pusher func(*fleettest.Machine) *exec.Cmd
 
-func runRecipe(_ *setup, m *fleettest.Machine) *exec.Cmd {
+func runRecipe(m *fleettest.Machine) *exec.Cmd {
 	cmd := m.Command("bash", "-c", recipe)
 	// A commit dated before its parent would send git through the whole history.
 	cmd.Env = append(cmd.Env, "GIT_SSH_COMMAND=ssh -F "+m.SSHConfig(), "GIT_COMMITTER_DATE="+m.Now.Format(time.RFC3339))
 	return cmd
 }
 
-func runPush(_ *setup, m *fleettest.Machine) *exec.Cmd { return m.Hubsync("push") }
-
-func runReleased(s *setup, m *fleettest.Machine) *exec.Cmd { return s.released(m, "push") }
+func runPush(m *fleettest.Machine) *exec.Cmd { return m.Hubsync("push") }
 
 // overtake brings a machine up to date, and then moves the remote by one commit.
 func (h *pushHub) overtake(m *fleettest.Machine) {
@@ -120,25 +117,24 @@ func (h *pushHub) movedSide(m *fleettest.Machine, push pusher) func(*meter) {
 	return func(meter *meter) {
 		h.overtake(m)
 		h.recordThree(m)
-		meter.run(push(h.setup, m))
+		meter.run(push(m))
 		if m.Git("rev-parse", "HEAD") != h.fleet.Origin().Git("rev-parse", "main") {
 			h.Fatalf("%s did not follow the remote", m.Name)
 		}
 	}
 }
 
-func (h *pushHub) moved(peer pusher) contest {
+func (h *pushHub) moved() contest {
 	return contest{
 		ours:  h.movedSide(h.fleet.Machines[0], runPush),
-		peer:  h.movedSide(h.fleet.Machines[1], peer),
+		peer:  h.movedSide(h.fleet.Machines[1], runRecipe),
 		agree: h.agree,
 	}
 }
 
 func (h *pushHub) idle() contest {
 	return contest{
-		ours:  func(meter *meter) { meter.run(runPush(h.setup, h.fleet.Machines[0])) },
-		peer:  func(meter *meter) { meter.run(runReleased(h.setup, h.fleet.Machines[1])) },
+		ours:  func(meter *meter) { meter.run(runPush(h.fleet.Machines[0])) },
 		agree: h.agree,
 	}
 }
@@ -151,7 +147,7 @@ func crowd(s *setup) contest {
 			for _, m := range h.fleet.Machines {
 				m.Git("pull", "--quiet", "--ff-only", h.fleet.Remote, "+main:refs/remotes/origin/main")
 				h.recordThree(m)
-				pushes = append(pushes, push(s, m))
+				pushes = append(pushes, push(m))
 			}
 			meter.run(pushes...)
 			h.agree()
@@ -162,7 +158,7 @@ func crowd(s *setup) contest {
 
 func aged(s *setup) contest {
 	// The number of pushes is this row's size, so the hub stays small at any scale.
-	small := &setup{s.Program, s.whole, s.binaries, 1, s.alone}
+	small := &setup{s.Program, s.whole, s.binary, 1, s.alone}
 	old, young := newPushHub(small, 2_500, 700, 2, false), newPushHub(small, 2_500, 700, 1, false)
 	for _, m := range slices.Concat(old.fleet.Machines, []*fleettest.Machine{old.fleet.Origin()}) {
 		m.Git("config", "gc.autoDetach", "false") // or it could outlive the benchmark
