@@ -33,7 +33,7 @@ func (v *View) expired() []*Ledger {
 }
 
 func (x *Index) withoutForgotten(ledgers []*Ledger) []*Ledger {
-	return slices.DeleteFunc(ledgers, func(l *Ledger) bool { return l == nil || slices.Contains(x.Forgotten, l.Session) })
+	return slices.DeleteFunc(ledgers, func(l *Ledger) bool { return l == nil || x.forgotten.Has(l.Session) })
 }
 
 // keepExpired saves the replies of live files that are gone, unless the archive has all of the file.
@@ -79,12 +79,12 @@ func (v *View) keepExpired(gone []known) {
 func (v *View) Purge() error {
 	v.script("COMMIT")
 	v.scrub()
-	entries, err := os.ReadDir(v.index.Cache)
+	entries, err := os.ReadDir(v.index.cache)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		path := filepath.Join(v.index.Cache, entry.Name())
+		path := filepath.Join(v.index.cache, entry.Name())
 		switch filepath.Ext(path) {
 		case ".db":
 			if path != v.index.Path() {

@@ -14,22 +14,47 @@ import (
 	"path/filepath"
 	"time"
 
+	"hubsync/internal/forgotten"
 	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 	"hubsync/internal/lockfile"
+	"hubsync/internal/ondisk"
 	"hubsync/internal/transcript"
 )
 
-// Index describes one. It holds nothing open, so a long-lived process can keep it and use it from many goroutines.
+// Index says where an index lies and what it covers. It holds nothing open, and is safe for concurrent use.
 type Index struct {
-	Cache     string            // the folder that the index lies in
-	Live      []transcript.Root // the agents' own folders, which they clean up
-	Traces    []transcript.Root // what this machine's hooks recorded
-	Archive   string            // "" for none
-	Forgotten []string          // the ids of sessions to leave out
-	Removed   []string          // the ids of sessions of which a file that is gone must leave no trace
-
 	Progress func(done, total int64) // in bytes; may be nil
 	Tell     func(news string)       // of what takes long for another reason; may be nil
+
+	Forgotten []string // the ids of the forgotten sessions
+
+	cache     string            // the folder that the index lies in
+	live      []transcript.Root // the agents' own folders, which they clean up
+	traces    []transcript.Root // what this machine's hooks recorded
+	archive   string            // "" for none
+	forgotten forgotten.Set     // the sessions to leave out
+}
+
+// Of returns the index of this machine's transcripts and archive. h may be a hub without a Root.
+// Call it for each question, since it notes which sessions are forgotten now.
+func Of(h *hub.Hub) (*Index, error) {
+	if h.CacheDir() == "" {
+		return nil, hint.With(errors.New("there is no home folder to keep the index in"), "set HOME or XDG_CACHE_HOME")
+	}
+	gone, err := forgotten.Read(h.Env)
+	if err != nil {
+		return nil, err
+	}
+	x := &Index{cache: filepath.Join(h.CacheDir(), "index"), live: transcript.Live(h.Env, h.Machine.Name), forgotten: gone}
+	x.Forgotten = gone.IDs()
+	if h.Configured {
+		x.traces = []transcript.Root{{Machine: h.Machine.Name, Folder: transcript.HubFolder, Dir: h.MainPath(hub.SessionsDir)}}
+	}
+	if h.Root != "" && ondisk.IsDir(h.ArchivePath()) {
+		x.archive = h.ArchivePath()
+	}
+	return x, nil
 }
 
 // View is an index that is up to date. It is good only until Use returns.
@@ -42,9 +67,6 @@ type View struct {
 // Use brings the index up to date and calls use, during which no other process can use it.
 // If the index turns out to be damaged, it is built afresh and use is called a second time.
 func (x *Index) Use(ctx context.Context, use func(*View) error) error {
-	if x.Cache == "" {
-		return hint.With(errors.New("there is no home folder to keep the index in"), "set HOME or XDG_CACHE_HOME")
-	}
 	unlock, err := x.lock(ctx)
 	if err != nil {
 		return x.explain(err)
@@ -97,10 +119,10 @@ func (x *Index) explain(err error) error {
 
 // lock is one for all indexes in the folder, because they share what they know of expired sessions.
 func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
-	if err := os.MkdirAll(x.Cache, 0o700); err != nil {
+	if err := os.MkdirAll(x.cache, 0o700); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(x.Cache, "lock")
+	path := filepath.Join(x.cache, "lock")
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
@@ -113,13 +135,13 @@ func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
 }
 
 // Path returns the database's file. Other folders to read, as with another CLAUDE_CONFIG_DIR, make another index.
-func (x *Index) Path() string { return x.fileFor("index-%x.db", x.Archive) }
+func (x *Index) Path() string { return x.fileFor("index-%x.db", x.archive) }
 
 func (x *Index) fileFor(pattern, archive string) string {
 	sum := fnv.New64a()
 	fmt.Fprintln(sum, archive)
-	for _, root := range x.Live {
+	for _, root := range x.live {
 		fmt.Fprintln(sum, root.Dir)
 	}
-	return filepath.Join(x.Cache, fmt.Sprintf(pattern, sum.Sum64()))
+	return filepath.Join(x.cache, fmt.Sprintf(pattern, sum.Sum64()))
 }

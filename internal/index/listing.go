@@ -20,10 +20,10 @@ type listing struct {
 
 func (l *listing) read(ctx context.Context, x *Index) error {
 	var archived []transcript.Root
-	if x.Archive != "" {
-		archived, l.damage = transcript.Archived(x.Archive)
+	if x.archive != "" {
+		archived, l.damage = transcript.Archived(x.archive)
 	}
-	found, err := transcript.List(ctx, slices.Concat(x.Live, x.Traces, archived))
+	found, err := transcript.List(ctx, slices.Concat(x.live, x.traces, archived))
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (l *listing) read(ctx context.Context, x *Index) error {
 		for i := range files {
 			file := &files[i]
 			from := source{file.Machine, file.Folder, file.Name}
-			if !file.Archived && x.Archive != "" {
+			if !file.Archived && x.archive != "" {
 				liveSizes[from] = file.Size
 			}
 			// Live files are listed first. The archive's copy of one adds nothing until that is cleaned up or cut short.
@@ -50,8 +50,8 @@ func (l *listing) read(ctx context.Context, x *Index) error {
 			l.mix(spelled)
 		}
 	}
-	for _, id := range x.Forgotten {
-		l.mix([]byte(id))
+	for _, digest := range x.forgotten.Digests() {
+		l.mix([]byte(digest))
 	}
 	return nil
 }

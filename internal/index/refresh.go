@@ -41,7 +41,7 @@ func (v *View) refresh(ctx context.Context) {
 		v.exec("UPDATE files SET modified = 0 WHERE id = ?", file)
 		v.exec("DELETE FROM cursors WHERE file = ?", file)
 	}
-	jobs, purged := v.plan()
+	jobs, dropped := v.plan()
 	var done, total, committed int64
 	for _, j := range jobs {
 		total += j.Size - j.cursor.Offset
@@ -66,7 +66,8 @@ func (v *View) refresh(ctx context.Context) {
 	}
 	v.script("COMMIT")
 	v.progress(total, total)
-	if purged {
+	isGone := func(session string) bool { return v.number("SELECT 1 FROM files WHERE session = ?", session) == 0 }
+	if slices.ContainsFunc(dropped, isGone) {
 		v.scrub()
 	}
 }
@@ -92,7 +93,7 @@ func (v *View) withLateOutputs() (files []int64) {
 
 // scrub is for forgetting: deleted words stay in the file until their segments are merged and its free pages dropped.
 func (v *View) scrub() {
-	v.exec("DELETE FROM marks WHERE session IN (SELECT value FROM json_each(?))", jsonList(v.index.Forgotten))
+	v.exec("DELETE FROM marks WHERE session IN (SELECT value FROM json_each(?))", jsonList(v.index.forgotten.IDs()))
 	v.script("INSERT INTO words (words) VALUES ('optimize'); VACUUM")
 }
 
@@ -103,21 +104,23 @@ func (v *View) progress(done, total int64) {
 }
 
 // plan drops what is gone, rewritten or forgotten, and returns the files to read, oldest first.
-// purged says that the index had a forgotten session.
-func (v *View) plan() (jobs []*job, purged bool) {
+// dropped names the sessions that were forgotten or lost a file of the archive, as only forgetting makes them do.
+func (v *View) plan() (jobs []*job, dropped []string) {
 	var gone, stale []known
 	seen := make(map[string]bool, len(v.listing.files))
 	for _, file := range v.knownFiles() {
 		seen[file.path] = true
 		onDisk := v.listing.files[file.path]
 		switch {
-		case file.session != "" && slices.Contains(v.index.Forgotten, file.session):
+		case file.session != "" && v.index.forgotten.Has(file.session):
 			// Its row stays, so that the file is not read again.
 			stale = append(stale, file)
-			purged = true
+			dropped = append(dropped, file.session)
 		case onDisk == nil:
 			gone = append(gone, file)
-			purged = purged || slices.Contains(v.index.Removed, file.session)
+			if !file.live {
+				dropped = append(dropped, file.session)
+			}
 		case onDisk.Size != file.size || onDisk.ModTime != file.modified:
 			j := &job{File: onDisk, id: file.id, cursor: v.storedCursor(file.id)}
 			if !onDisk.Resumes(&j.cursor) {
@@ -140,7 +143,7 @@ func (v *View) plan() (jobs []*job, purged bool) {
 	slices.SortFunc(jobs, func(a, b *job) int {
 		return cmp.Or(cmp.Compare(a.ModTime, b.ModTime), cmp.Compare(a.Path, b.Path))
 	})
-	return jobs, purged
+	return jobs, dropped
 }
 
 func (v *View) knownFiles() (files []known) {

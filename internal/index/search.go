@@ -85,6 +85,16 @@ func (v *View) Search(query fulltext.Query) (matches []*Match) {
 	return matches
 }
 
+// rowsWith returns the ids of the rows of words that hold a term, in order, by file.
+func (v *View) rowsWith(term fulltext.Term) map[int64][]int64 {
+	byFile := map[int64][]int64{}
+	for row := range v.rows("SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid", term.Expression()) {
+		id := row.ColumnInt64(0)
+		byFile[id>>fileShift] = append(byFile[id>>fileShift], id)
+	}
+	return byFile
+}
+
 // rank returns nil for a session that lacks a term.
 func rank(session *Session, terms []map[int64][]int64, phrase map[int64][]int64) *Match {
 	match, fewest := &Match{Session: session}, math.MaxInt

@@ -11,7 +11,9 @@ import (
 
 	"hubsync/internal/filter"
 	"hubsync/internal/hint"
+	"hubsync/internal/index"
 	"hubsync/internal/prices"
+	"hubsync/internal/project"
 	"hubsync/internal/text"
 )
 
@@ -88,6 +90,21 @@ func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, e
 		err = s.addTitles(ctx, cost.Rows, f)
 	}
 	return cost, cmp.Or(err, ctx.Err())
+}
+
+// PublishedSpending sums the replies from one time up to another, of the sessions whose figures may enter git.
+// It reads only this machine's index.
+func (s *Service) PublishedSpending(ctx context.Context, from, to time.Time) (sum prices.Spending, err error) {
+	f := filter.Filter{Since: from, Until: to}
+	here, err := s.booksHere(ctx, f)
+	gate, table := s.gate(), prices.New(s.hub.Config.Prices)
+	for l, reply := range index.Replies(here.Ledgers) {
+		where := project.Session{Machine: l.Machine, Dir: l.Dir, Remote: l.Remote, Recorded: l.Recorded}
+		if f.Overlaps(reply.Time, reply.Time) && gate.Place(where).Shared {
+			sum.Add(table.Of(reply.Usage))
+		}
+	}
+	return sum, err
 }
 
 func (s *Service) addTitles(ctx context.Context, rows []CostRow, f filter.Filter) error {

@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"hubsync/archive"
 	"hubsync/internal/fulltext"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -22,7 +21,6 @@ import (
 	"hubsync/internal/project"
 	"hubsync/internal/redact"
 	"hubsync/internal/text"
-	"hubsync/internal/transcript"
 )
 
 // Service is safe for concurrent use. Every call sees the sessions as they are then.
@@ -70,24 +68,11 @@ func (s *Service) Refresh(ctx context.Context) error {
 }
 
 func (s *Service) use(ctx context.Context, use func(*index.View) error) error {
-	forgotten, err := archive.Forgotten(s.hub.Env)
+	x, err := index.Of(s.hub)
 	if err != nil {
 		return err
 	}
-	x := index.Index{
-		Live: transcript.Live(s.hub.Env, s.hub.Machine.Name), Forgotten: forgotten,
-		Progress: s.Progress, Tell: s.Tell,
-	}
-	if cache := s.hub.CacheDir(); cache != "" {
-		x.Cache = filepath.Join(cache, "index")
-	}
-	if s.hub.Configured {
-		traces := s.hub.MainPath(hub.SessionsDir)
-		x.Traces = []transcript.Root{{Machine: s.hub.Machine.Name, Folder: transcript.HubFolder, Dir: traces}}
-	}
-	if s.hub.Root != "" && ondisk.IsDir(s.hub.ArchivePath()) {
-		x.Archive, x.Removed = s.hub.ArchivePath(), archive.Removed(s.hub)
-	}
+	x.Progress, x.Tell = s.Progress, s.Tell
 	return x.Use(ctx, use)
 }
 
