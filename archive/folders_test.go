@@ -121,7 +121,7 @@ func TestThePrimarysOwnClaudeConfigDirIsArchived(t *testing.T) {
 	p := builtinPair(t)
 	p.alpha.Write(p.alpha.Home+"/work/projects/p/own.jsonl", "own\n")
 	h := p.alpha.Hub()
-	h.ClaudeConfigDir = p.alpha.Home + "/work"
+	h.Variables = map[string]string{"CLAUDE_CONFIG_DIR": p.alpha.Home + "/work"}
 	_, err := archive.Pull(t.Context(), h, archive.PullOptions{Machines: []string{"alpha"}})
 	require.NoError(t, err)
 	assert.Equal(t, "own\n", p.alpha.Read(hub.ArchiveDir+"/alpha/transcripts/p/own.jsonl"))

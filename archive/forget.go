@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
 	"hubsync/internal/cores"
 	"hubsync/internal/hint"
@@ -135,7 +134,7 @@ func (r *ForgetResult) remove(ctx context.Context, a *localArchive, machine stri
 func filesOf(ctx context.Context, s *store.Store, id string) ([]string, error) {
 	names := s.Names()
 	belongs, err := cores.Map(ctx, names, func(name string) bool {
-		if source.NamesSession(name, id) {
+		if transcript.NamesSession(name, id) {
 			return true
 		}
 		if !transcript.IsTranscript(name) {

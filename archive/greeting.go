@@ -14,6 +14,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/retention"
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 	"hubsync/machines"
 )
 
@@ -24,15 +25,23 @@ const (
 	greeting = "hubsync channel 1"
 
 	plainCommand = "hubsync channel"
-	// shellCommand looks where people install programs, since a command over SSH gets a short PATH. It
-	// first tells where the agents' folders are, which is all that can be learned of a host without hubsync.
-	shellCommand = `sh -c 'echo; echo "hubsync-claude $CLAUDE_CONFIG_DIR"; echo "hubsync-codex $CODEX_HOME"; ` +
-		`echo "hubsync-gemini $GEMINI_CLI_HOME"; ` +
-		`PATH="$PATH:$HOME/.local/bin:$HOME/bin:$HOME/go/bin:/usr/local/bin:/opt/homebrew/bin"; exec ` + plainCommand + `'`
+	// variableMark starts a line in which the far shell tells the value of a variable.
+	variableMark = "hubsync-variable "
 
 	maxStartupOutput = 1 << 20
 	greetingPatience = 10 * time.Second
 )
+
+// shellCommand looks where people install programs, since a command over SSH gets a short PATH. It
+// first tells where the agents' folders are, which is all that can be learned of a host without hubsync.
+var shellCommand = func() string {
+	script := "echo; "
+	for _, agent := range transcript.Agents() {
+		script += fmt.Sprintf(`echo "%s%[2]s $%[2]s"; `, variableMark, agent.Home.Variable)
+	}
+	const path = `PATH="$PATH:$HOME/.local/bin:$HOME/bin:$HOME/go/bin:/usr/local/bin:/opt/homebrew/bin"`
+	return "sh -c '" + script + path + "; exec " + plainCommand + "'"
+}()
 
 // noHubsync is a machine that was reached, and did not answer as hubsync does.
 type noHubsync struct {
@@ -86,9 +95,7 @@ func (m host) start(conn *machines.Conn, command string, patience time.Duration)
 
 func (s *started) awaitGreeting() error {
 	_, _ = io.WriteString(s.command, knock) // the command may have ended already
-	variables := map[string]*string{
-		"hubsync-claude": &s.env.ClaudeConfigDir, "hubsync-codex": &s.env.CodexHome, "hubsync-gemini": &s.env.GeminiHome,
-	}
+	s.env.Variables = map[string]string{}
 	for read := 0; read < maxStartupOutput; {
 		raw, err := s.output.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
@@ -96,14 +103,15 @@ func (s *started) awaitGreeting() error {
 		}
 		read += len(raw)
 		line := strings.TrimRight(string(raw), "\r\n")
-		name, value, _ := strings.Cut(line, " ")
+		variable, isVariable := strings.CutPrefix(line, variableMark)
 		switch {
 		case line == greeting:
 			return nil
 		case strings.HasPrefix(line, plainCommand+" "):
 			return errors.New("it has another version of the channel")
-		case variables[name] != nil:
-			*variables[name] = value
+		case isVariable:
+			name, value, _ := strings.Cut(variable, " ")
+			s.env.Variables[name] = value
 			s.noShell = false
 		}
 	}

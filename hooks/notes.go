@@ -12,13 +12,14 @@ import (
 	"hubsync/internal/project"
 	"hubsync/internal/projectnotes"
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 )
 
 // followNotes has Claude Code's own notes on the session's project travel, and brings in those of other machines.
 // What is written at a session's start is still loaded by that session.
 func (c *call) followNotes(ctx context.Context) error {
 	listed := c.hub.Config.Projects[c.project.Name]
-	if !listed.Memory || c.project.Root == "" || c.Env.ClaudeDir() == "" || c.isOneOfMany(listed) {
+	if !listed.Memory || c.project.Root == "" || transcript.Claude.Home.Path(c.Env) == "" || c.isOneOfMany(listed) {
 		return nil
 	}
 	root, err := filepath.EvalSymlinks(filepath.FromSlash(c.project.Root))

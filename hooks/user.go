@@ -13,14 +13,15 @@ import (
 	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/transcript"
 )
 
 // UserSettingsFile is where Claude Code keeps the settings for all of this user's sessions. It is "" without a home.
 func UserSettingsFile(env hub.Env) string {
-	if env.ClaudeDir() == "" {
+	if transcript.Claude.Home.Path(env) == "" {
 		return ""
 	}
-	return filepath.Join(env.ClaudeDir(), "settings.json")
+	return filepath.Join(transcript.Claude.Home.Path(env), "settings.json")
 }
 
 // InstallUser puts `hubsync hook` in the user's settings, so that it runs in every folder, and keeps all else.

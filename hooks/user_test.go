@@ -14,8 +14,8 @@ import (
 func TestTheUsersHookComesAndGoesWithoutTouchingOtherSettings(t *testing.T) {
 	const mine = "{\r\n\t\"model\": \"x\",\r\n" +
 		"\t\"hooks\": {\r\n\t\t\"Stop\": [{\"hooks\": [{\"command\": \"bell\"}]}]\r\n\t}\r\n}"
-	env := hub.Env{Home: t.TempDir(), ClaudeConfigDir: t.TempDir()}
-	file := filepath.Join(env.ClaudeConfigDir, "settings.json")
+	env := hub.Env{Home: t.TempDir(), Variables: map[string]string{"CLAUDE_CONFIG_DIR": t.TempDir()}}
+	file := filepath.Join(env.Variables["CLAUDE_CONFIG_DIR"], "settings.json")
 	require.NoError(t, os.WriteFile(file, []byte(mine), 0o600))
 	problems, err := hooks.CheckUser(env)
 	require.NoError(t, err)
@@ -39,7 +39,7 @@ func TestTheUsersHookComesAndGoesWithoutTouchingOtherSettings(t *testing.T) {
 }
 
 func TestBrokenUserSettingsAreNamedAndLeftAlone(t *testing.T) {
-	env := hub.Env{ClaudeConfigDir: t.TempDir()}
+	env := hub.Env{Variables: map[string]string{"CLAUDE_CONFIG_DIR": t.TempDir()}}
 	changed, err := hooks.UninstallUser(env)
 	require.NoError(t, err)
 	require.False(t, changed)

@@ -56,8 +56,8 @@ func (t Typed) Parse(now time.Time) (Filter, error) {
 
 // Agents returns the names that a filter can choose agents by, in order.
 func Agents() (agents []string) {
-	for _, format := range transcript.Formats() {
-		agents = append(agents, format.Agent)
+	for _, agent := range transcript.Agents() {
+		agents = append(agents, agent.Name)
 	}
 	slices.Sort(agents)
 	return agents

@@ -20,11 +20,12 @@ type Env struct {
 	Now       func() time.Time // in the machine's local zone
 
 	// Folders that the user moved from their usual place below Home. Read them through the methods.
-	ClaudeConfigDir string // CLAUDE_CONFIG_DIR
-	CodexHome       string // CODEX_HOME
-	GeminiHome      string // GEMINI_CLI_HOME, which holds .gemini
-	CacheHome       string // XDG_CACHE_HOME
-	DataHome        string // XDG_DATA_HOME
+	CacheHome string // XDG_CACHE_HOME
+	DataHome  string // XDG_DATA_HOME
+
+	// Variables are the environment variables of a machine that is not the one this process runs on.
+	Variables map[string]string
+	inherits  bool // the process's own variables count instead
 
 	Version string // of this build, as its commits tell the fleet; "" leaves it out
 }
@@ -34,13 +35,11 @@ func SystemEnv() (Env, error) {
 	env := Env{
 		Hostname: os.Getenv("HUBSYNC_MACHINE"),
 		// git runs ssh from the hub's root, wherever hubsync was started.
-		SSHConfig:       pathIn("HUBSYNC_SSH_CONFIG"),
-		Now:             time.Now,
-		ClaudeConfigDir: pathIn("CLAUDE_CONFIG_DIR"),
-		CodexHome:       pathIn("CODEX_HOME"),
-		GeminiHome:      pathIn("GEMINI_CLI_HOME"),
-		CacheHome:       pathIn("XDG_CACHE_HOME"),
-		DataHome:        pathIn("XDG_DATA_HOME"),
+		SSHConfig: pathIn("HUBSYNC_SSH_CONFIG"),
+		Now:       time.Now,
+		inherits:  true,
+		CacheHome: pathIn("XDG_CACHE_HOME"),
+		DataHome:  pathIn("XDG_DATA_HOME"),
 	}
 	// Syncing needs no home, and what does need one reports its lack.
 	env.Home, _ = os.UserHomeDir()
@@ -71,14 +70,21 @@ func pathIn(variable string) string {
 	return path
 }
 
-// ClaudeDir holds Claude Code's user settings and projects/. Like the other folders, it is "" without a home.
-func (e Env) ClaudeDir() string { return cmp.Or(e.ClaudeConfigDir, below(e.Home, ".claude")) }
+// Getenv returns one of the machine's environment variables.
+func (e Env) Getenv(variable string) string {
+	if e.inherits {
+		return os.Getenv(variable)
+	}
+	return e.Variables[variable]
+}
 
-// CodexDir holds Codex CLI's sessions/.
-func (e Env) CodexDir() string { return cmp.Or(e.CodexHome, below(e.Home, ".codex")) }
-
-// GeminiDir holds Gemini CLI's tmp/.
-func (e Env) GeminiDir() string { return below(cmp.Or(e.GeminiHome, e.Home), ".gemini") }
+// PathIn is Getenv for a variable that names a folder. On this machine, the path is made absolute.
+func (e Env) PathIn(variable string) string {
+	if e.inherits {
+		return pathIn(variable)
+	}
+	return e.Variables[variable]
+}
 
 // CacheDir is hubsync's own folder for what it can work out again.
 func (e Env) CacheDir() string {

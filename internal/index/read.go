@@ -51,7 +51,7 @@ func (v *View) read(ctx context.Context, j *job, progress func(offset int64)) bo
 	r.chunk.id = max(first, v.number("SELECT max(id) FROM chunks WHERE id BETWEEN ? AND ?", first, last)+classCount)
 
 	var err error
-	if j.Format == nil {
+	if j.Agent == nil {
 		err = j.Records(ctx, &j.cursor, r.takeTrace)
 	} else {
 		err = j.Read(ctx, &j.cursor, r.take)
@@ -155,7 +155,7 @@ func (r *reading) flush() {
 func (r *reading) problem(readErr error) string {
 	problems := r.cursor.Problems(r.Path)
 	// A file that vanished since it was listed is no loss, and doctor reports on traces.
-	if errors.Is(readErr, fs.ErrNotExist) || r.Format == nil || r.forgotten(r.cursor.Session.ID) {
+	if errors.Is(readErr, fs.ErrNotExist) || r.Agent == nil || r.forgotten(r.cursor.Session.ID) {
 		return ""
 	}
 	if readErr != nil {

@@ -8,15 +8,14 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 
 	"hubsync/internal/bounded"
 	"hubsync/internal/frontmatter"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 )
 
 const (
@@ -29,22 +28,7 @@ const (
 
 // FolderOf returns where Claude Code keeps its notes on the repository whose main checkout is at root.
 func FolderOf(env hub.Env, root string) string {
-	const maxName = 200
-	var name []byte
-	var hash int32
-	// The client works in JavaScript, on UTF-16.
-	for _, unit := range utf16.Encode([]rune(root)) {
-		hash = hash*31 + int32(unit)
-		if r := rune(unit); r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
-			name = append(name, byte(r))
-		} else {
-			name = append(name, '-')
-		}
-	}
-	if len(name) > maxName {
-		name = strconv.AppendInt(append(name[:maxName], '-'), max(int64(hash), -int64(hash)), 36)
-	}
-	return filepath.Join(env.ClaudeDir(), "projects", string(name), "memory")
+	return filepath.Join(transcript.Claude.Folders[0].Path(env), transcript.ClaudeFolderName(root), "memory")
 }
 
 // notes is the text of each note in a folder, by its name there.

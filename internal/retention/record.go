@@ -85,8 +85,8 @@ func NoteForgotten(env hub.Env, id string) error {
 // MovedBy returns the session folders that an environment takes from their usual places, by their names in the archive.
 func MovedBy(env hub.Env) map[string][]string {
 	moved := map[string][]string{}
-	for _, format := range transcript.Formats() {
-		for _, folder := range format.Folders {
+	for _, agent := range transcript.Agents() {
+		for _, folder := range agent.Folders {
 			if dir := folder.Path(env); dir != folder.Path(hub.Env{Home: env.Home}) {
 				moved[folder.Name] = []string{dir}
 			}

@@ -58,7 +58,7 @@ func TestASessionTellsLaterRunsWhereClaudeCodeKeepsItsFiles(t *testing.T) {
 	m.Write(m.Home+"/work/settings.json", `{"cleanupPeriodDays": 7}`)
 	assert.Nil(t, retention.Warning(m.Hub()))
 	inSession := m.Hub()
-	inSession.ClaudeConfigDir = filepath.Join(m.Home, "work")
+	inSession.Variables = map[string]string{"CLAUDE_CONFIG_DIR": filepath.Join(m.Home, "work")}
 	assert.NotNil(t, retention.AtSessionStart(inSession))
 	assert.NotNil(t, retention.Warning(m.Hub()))
 }

@@ -11,6 +11,7 @@ import (
 	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 )
 
 const (
@@ -49,8 +50,8 @@ func daysInFile(path string) int {
 }
 
 func userSettings(env hub.Env) string {
-	dir := env.ClaudeDir()
-	if moved := MovedFolders(env)[claudeFolder]; env.ClaudeConfigDir == "" && len(moved) > 0 {
+	dir := transcript.Claude.Home.Path(env)
+	if moved := MovedFolders(env)[claudeFolder]; env.PathIn(transcript.Claude.Home.Variable) == "" && len(moved) > 0 {
 		dir = filepath.Dir(moved[0])
 	}
 	return filepath.Join(dir, "settings.json")

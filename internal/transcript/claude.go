@@ -10,26 +10,52 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"hubsync/internal/hub"
 	"hubsync/internal/skim"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 )
 
-// claude is Claude Code, which writes PROJECT/ID.jsonl, and PROJECT/ID/subagents/agent-NAME.jsonl.
-var claude = Format{
-	Agent:    "claude",
-	Folders:  []Folder{{Name: "transcripts", Default: ".claude/projects", base: hub.Env.ClaudeDir}},
+var claudeHome = Home{Default: ".claude", Variable: "CLAUDE_CONFIG_DIR"}
+
+// Claude is Claude Code, which writes PROJECT/ID.jsonl, and PROJECT/ID/subagents/agent-NAME.jsonl.
+var Claude = &Agent{
+	Name:     "claude",
+	Title:    "Claude Code",
+	Home:     claudeHome,
+	Folders:  []Folder{claudeHome.folder("transcripts", "projects")},
 	Archives: func(name string) bool { return path.Base(name) != ".credentials.json" },
-	holds:    func(name string) bool { return strings.EqualFold(path.Ext(name), ".jsonl") },
-	Place:    placeClaude,
-	Command:  claudeCommand,
-	begin:    beginClaude,
-	row:      readClaude,
+	Logins:   []string{".claude.json*", ".credentials.json*", "shell-snapshots"},
+	IsHome: func(name string, holds func(...string) bool) bool {
+		isLikely := name == claudeHome.Default || holds(".claude.json", "settings.json")
+		return isLikely && holds("projects") || holds(".credentials.json")
+	},
+	History:   []string{"history.jsonl", "plans", "state", "tasks", "todos"},
+	Retention: Retention{Days: 30, Setting: "cleanupPeriodDays"},
+	Instructions: Instructions{
+		Project: slices.Concat([]string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"}, claudeInstructions(".claude/")),
+		User:    claudeInstructions(""),
+	},
+	Place:   placeClaude,
+	Command: claudeCommand,
+	holds:   func(name string) bool { return strings.EqualFold(path.Ext(name), ".jsonl") },
+	groupOf: path.Dir,
+	begin:   beginClaude,
+	row:     readClaude,
+}
+
+func claudeInstructions(folder string) []string {
+	patterns := []string{
+		"CLAUDE.md", "rules/*.md", "skills/*/SKILL.md", "skills/*/*/SKILL.md",
+		"agents/*.md", "agents/*/*.md", "commands/*.md", "commands/*/*.md",
+	}
+	for i := range patterns {
+		patterns[i] = folder + patterns[i]
+	}
+	return patterns
 }
 
 func placeClaude(name string, r Resumption) string {
-	folder := claudeFolderName(r.Dir)
+	folder := ClaudeFolderName(r.Dir)
 	if _, below, inside := strings.Cut("/"+name, "/"+r.ID+"/"); inside {
 		return path.Join(folder, r.ID, below)
 	}
@@ -254,15 +280,15 @@ func (row *claudeRow) describeSession(r *reader) {
 // claudeStartFolder returns the folder at or above cwd that a transcript's own folder is named for, or else cwd.
 func claudeStartFolder(cwd, name string) string {
 	for end := len(cwd); end > 0 && len(cwd) < maxFieldBytes; end = strings.LastIndexAny(cwd[:end], `/\`) {
-		if strings.HasPrefix(name, claudeFolderName(cwd[:end])+"/") {
+		if strings.HasPrefix(name, ClaudeFolderName(cwd[:end])+"/") {
 			return cwd[:end]
 		}
 	}
 	return cwd
 }
 
-// claudeFolderName returns the folder below projects/ for the sessions that start in dir.
-func claudeFolderName(dir string) string {
+// ClaudeFolderName returns the folder below projects/ for the sessions that start in dir.
+func ClaudeFolderName(dir string) string {
 	const longest = 200
 	var name []byte
 	var hash int32

@@ -10,20 +10,29 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/skim"
 	"hubsync/internal/toolcall"
 )
 
-// codex is Codex CLI, which writes YYYY/MM/DD/rollout-TIME-ID.jsonl. Its rows are {timestamp, type, payload}.
-var codex = Format{
-	Agent: "codex",
-	Folders: []Folder{
-		{Name: "codex", Default: ".codex/sessions", base: hub.Env.CodexDir},
-		{Name: "codex-archived", Default: ".codex/archived_sessions", base: hub.Env.CodexDir},
+var codexHome = Home{Default: ".codex", Variable: "CODEX_HOME"}
+
+// Codex is Codex CLI, which writes YYYY/MM/DD/rollout-TIME-ID.jsonl. Its rows are {timestamp, type, payload}.
+var Codex = &Agent{
+	Name:     "codex",
+	Title:    "Codex",
+	Home:     codexHome,
+	Folders:  []Folder{codexHome.folder("codex", "sessions"), codexHome.folder("codex-archived", "archived_sessions")},
+	Archives: func(name string) bool { return isRollout(plainName(name)) || isRolloutMark(name) },
+	Logins:   []string{"auth.json*", "shell_snapshots"},
+	IsHome: func(name string, holds func(...string) bool) bool {
+		return name == codexHome.Default || holds("sessions", "archived_sessions") && holds("auth.json", "config.toml")
 	},
-	Archives:   func(name string) bool { return isRollout(plainName(name)) || isRolloutMark(name) },
+	History: []string{"history.jsonl"},
+	Instructions: Instructions{
+		Project: []string{"AGENTS.md", "AGENTS.override.md", ".agents/skills/*/SKILL.md", ".agents/skills/*/*/SKILL.md"},
+		User:    []string{"AGENTS.md", "AGENTS.override.md", "skills/*/SKILL.md", "skills/*/*/SKILL.md"},
+	},
 	Place:      placeCodex,
 	Command:    codexResume,
 	ForksRefer: true,

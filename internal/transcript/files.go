@@ -32,8 +32,8 @@ type Root struct {
 
 // Live returns the folders in which this machine's agents keep sessions. They need not exist.
 func Live(env hub.Env, machine string) (roots []Root) {
-	for _, format := range Formats() {
-		for _, folder := range format.Folders {
+	for _, agent := range Agents() {
+		for _, folder := range agent.Folders {
 			if dir := folder.Path(env); dir != "" {
 				roots = append(roots, Root{Machine: machine, Folder: folder.Name, Dir: dir})
 			}
@@ -55,8 +55,8 @@ func Archived(archive string) (roots []Root, damage []records.Damage) {
 
 // File is a transcript, or another file of records that lies among them.
 type File struct {
-	Format   *Format // nil if it is no transcript
-	Path     string  // for the operating system
+	Agent    *Agent // nil if it is no transcript
+	Path     string // for the operating system
 	Machine  string
 	Folder   string // its Root's name in the archive
 	Name     string // below that folder, with forward slashes, and without .gz, .zst or .~N~
@@ -161,8 +161,8 @@ func listFolder(in folder) (found folderListing) {
 			found.folders = append(found.folders, in.child(file, false))
 			continue
 		}
-		file.Format = formatOf(file)
-		wanted := file.Format != nil || holdsRecords(file)
+		file.Agent = agentOf(file)
+		wanted := file.Agent != nil || holdsRecords(file)
 		if !wanted && entry.Type()&fs.ModeSymlink == 0 {
 			continue
 		}
@@ -190,7 +190,7 @@ func (in folder) child(dir File, linked bool) folder {
 }
 
 func (l *Listing) add(file File) {
-	if file.Format != nil {
+	if file.Agent != nil {
 		l.Files = append(l.Files, file)
 	} else {
 		l.Others = append(l.Others, file)

@@ -61,12 +61,12 @@ func TestFoldersAndNamesTellTheFormat(t *testing.T) {
 	)
 	archived, damage := Archived(filepath.Join(dir, "archive"))
 	require.Empty(t, damage)
-	live := Live(hub.Env{Home: dir, ClaudeConfigDir: filepath.Join(dir, "elsewhere")}, "alpha")
+	live := Live(hub.Env{Home: dir, Variables: map[string]string{"CLAUDE_CONFIG_DIR": filepath.Join(dir, "elsewhere")}}, "alpha")
 	listing, err := List(t.Context(), append(live, archived...))
 	require.NoError(t, err)
 	var found []string
 	for _, f := range listing.Files {
-		found = append(found, fmt.Sprint(f.Machine, " ", f.Format.Agent, " ", f.Folder, "/", f.Name, " ", f.Earlier))
+		found = append(found, fmt.Sprint(f.Machine, " ", f.Agent.Name, " ", f.Folder, "/", f.Name, " ", f.Earlier))
 	}
 	require.Equal(t, []string{
 		"alpha codex codex-archived/rollout-a.jsonl false",
@@ -81,13 +81,13 @@ func TestFoldersAndNamesTellTheFormat(t *testing.T) {
 }
 
 func TestNoLoginFileIsArchived(t *testing.T) {
-	for _, format := range []*Format{&codex, &gemini} {
+	for _, agent := range []*Agent{&codex, &gemini} {
 		for _, name := range []string{
 			"auth.json", ".credentials.json", "config.toml", "state_5.sqlite", "shell_snapshots/a.sh", "oauth_creds.json",
 			"gemini-credentials.json", "google_accounts.json", "mcp-oauth-tokens.json", ".env", "settings.json",
 		} {
 			for _, folder := range []string{"", "p/", "p/chats/", "p/chats/parent/"} {
-				require.False(t, format.Archives(folder+name), folder+name)
+				require.False(t, agent.Archives(folder+name), folder+name)
 			}
 		}
 	}
@@ -99,12 +99,12 @@ func TestAFileOfAnotherShapeIsReported(t *testing.T) {
 	rollout, err := os.ReadFile(fixtures(t, "codex")["events"].Path)
 	require.NoError(t, err)
 	for _, file := range []File{
-		written(t, File{Format: &claude, Name: "a.jsonl"}, filepath.Join(t.TempDir(), "a"), rollout),
-		written(t, File{Format: &codex, Name: "rollout-a.jsonl"}, filepath.Join(t.TempDir(), "a"), []byte(`{"kind":7}`)),
-		written(t, File{Format: &gemini, Name: "p/chats/a.json"}, filepath.Join(t.TempDir(), "a"), []byte(`{"turns":[]}`)),
+		written(t, File{Agent: &claude, Name: "a.jsonl"}, filepath.Join(t.TempDir(), "a"), rollout),
+		written(t, File{Agent: &codex, Name: "rollout-a.jsonl"}, filepath.Join(t.TempDir(), "a"), []byte(`{"kind":7}`)),
+		written(t, File{Agent: &gemini, Name: "p/chats/a.json"}, filepath.Join(t.TempDir(), "a"), []byte(`{"turns":[]}`)),
 	} {
 		_, c := readAll(t, file)
-		require.Equal(t, "[a: not understood as a session of "+file.Format.Agent+": a newer hubsync may read it]",
+		require.Equal(t, "[a: not understood as a session of "+file.Agent.Name+": a newer hubsync may read it]",
 			fmt.Sprint(c.Problems("a")))
 	}
 }

@@ -193,7 +193,7 @@ func fuzzFormat(f *testing.F, folder string) {
 	}
 	path := filepath.Join(f.TempDir(), "fuzzed")
 	f.Fuzz(func(t *testing.T, content []byte, isDocument bool) {
-		file := written(t, File{Format: FormatIn(folder), Name: "a/chats/b.jsonl"}, path, content)
+		file := written(t, File{Agent: AgentIn(folder), Name: "a/chats/b.jsonl"}, path, content)
 		if isDocument {
 			file.Name = "a/chats/b.json"
 		}

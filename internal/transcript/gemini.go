@@ -7,27 +7,41 @@ import (
 	"path/filepath"
 	"strings"
 
-	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/skim"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 )
 
-// gemini is Gemini CLI, which writes PROJECT/chats/session-TIME-ID.jsonl, and PROJECT/chats/PARENT/ID.jsonl
+// Gemini is Gemini CLI, which writes PROJECT/chats/session-TIME-ID.jsonl, and PROJECT/chats/PARENT/ID.jsonl
 // for a subagent. That is a header and then messages, each written again as it grows. Older versions keep
 // one .json object. Messages that were rewound or replaced later still happened, so such rows are ignored.
-var gemini = Format{
-	Agent:    "gemini",
-	Folders:  []Folder{{Name: "gemini", Default: ".gemini/tmp", base: hub.Env.GeminiDir}},
+var Gemini = &Agent{
+	Name:     "gemini",
+	Title:    "Gemini CLI",
+	Home:     geminiHome,
+	Folders:  []Folder{geminiHome.folder("gemini", "tmp")},
 	Archives: geminiArchives,
+	Logins:   []string{"oauth_creds.json*", "gemini-credentials.json*", "google_accounts.json*", "*-oauth-tokens.json"},
+	IsHome: func(name string, holds func(...string) bool) bool {
+		return name == geminiHome.Default ||
+			holds("tmp") && holds("oauth_creds.json", "google_accounts.json", "projects.json")
+	},
+	Retention: Retention{Days: 30, Setting: "general.sessionRetention.maxAge"},
+	Instructions: Instructions{
+		Project: []string{"GEMINI.md", ".gemini/skills/*/SKILL.md", ".gemini/agents/*.md"},
+		User:    []string{"GEMINI.md", "skills/*/SKILL.md", "agents/*.md"},
+	},
 	Command:  geminiCommand,
 	holds:    isChat,
+	groupOf:  func(transcript string) string { return path.Dir(geminiFolderIn(transcript)) },
 	begin:    beginGemini,
 	row:      readGemini,
 	list:     "messages",
 	folderIn: geminiFolderIn,
 }
+
+var geminiHome = Home{Default: ".gemini", Variable: "GEMINI_CLI_HOME", inVariable: true}
 
 // projectRoot is the file beside a project's chats that holds their folder.
 const projectRoot = ".project_root"

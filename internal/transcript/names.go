@@ -7,8 +7,8 @@ import (
 	"hubsync/internal/hub"
 )
 
-// formatOf goes by a file's folder and name, never by its content.
-func formatOf(file File) *Format {
+// agentOf goes by a file's folder and name, never by its content.
+func agentOf(file File) *Agent {
 	base := path.Base(file.Name)
 	if strings.HasPrefix(base, ".") || isTrace(base) {
 		return nil
@@ -16,9 +16,9 @@ func formatOf(file File) *Format {
 	if amongRecords(file) && !isUUID(stem(base)) && !strings.HasPrefix(base, "agent-") {
 		return nil
 	}
-	for _, format := range Formats() {
-		if format.holds(file.Name) && (format != &claude || claudeMayBeIn(file.Folder)) {
-			return format
+	for _, agent := range Agents() {
+		if agent.holds(file.Name) && (agent != Claude || claudeMayBeIn(file.Folder)) {
+			return agent
 		}
 	}
 	return nil
@@ -26,8 +26,8 @@ func formatOf(file File) *Format {
 
 // claudeMayBeIn keeps other agents' logs from passing for Claude Code's transcripts, which can have any name.
 func claudeMayBeIn(folder string) bool {
-	format := FormatIn(folder)
-	return format == nil || format == &claude
+	agent := AgentIn(folder)
+	return agent == nil || agent == Claude
 }
 
 // amongRecords also knows the hooks' folder where a config gave it another name, by the folder for unshared records.

@@ -48,10 +48,10 @@ const maxHeadBytes = 2 * maxLineBytes
 
 // Head reads the start of an uncompressed transcript, until its session's id and folder are known.
 // name is below one of the format's folders. A folder that is kept in another file stays unknown.
-func (format *Format) Head(ctx context.Context, name string, in io.Reader) (Session, error) {
+func (agent *Agent) Head(ctx context.Context, name string, in io.Reader) (Session, error) {
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
-	r := newReader(File{Format: format, Name: name}, &Cursor{}, func(*Event) { stop() })
+	r := newReader(File{Agent: agent, Name: name}, &Cursor{}, func(*Event) { stop() })
 	var err error
 	if r.file.isDocument() {
 		err = r.document(reading, in)
@@ -72,4 +72,4 @@ func (format *Format) Head(ctx context.Context, name string, in io.Reader) (Sess
 	return r.Session, err
 }
 
-func (f File) isDocument() bool { return f.Format.list != "" && path.Ext(f.Name) == ".json" }
+func (f File) isDocument() bool { return f.Agent.list != "" && path.Ext(f.Name) == ".json" }

@@ -53,8 +53,8 @@ type reader struct {
 func newReader(f File, c *Cursor, visit func(*Event)) *reader {
 	r := &reader{Cursor: c, file: f, visit: visit}
 	if c.Session.Agent == "" {
-		c.Session = Session{Agent: f.Format.Agent, Machine: f.Machine, ID: stem(f.Name)}
-		f.Format.begin(r)
+		c.Session = Session{Agent: f.Agent.Name, Machine: f.Machine, ID: stem(f.Name)}
+		f.Agent.begin(r)
 	}
 	return r
 }
@@ -62,7 +62,7 @@ func newReader(f File, c *Cursor, visit func(*Event)) *reader {
 func (r *reader) record(at Position, data []byte) bool {
 	r.at, r.time = at, time.Time{}
 	r.subagent, r.origin = r.Session.Subagent, ""
-	return r.file.Format.row(r, data)
+	return r.file.Agent.row(r, data)
 }
 
 // document reads a file that is one object: a header, which lists the other records.
@@ -79,7 +79,7 @@ func (r *reader) document(ctx context.Context, in io.Reader) error {
 	r.Records++
 	at, c := Position{Line: 1}, skim.Over(data)
 	for key := range c.Members() {
-		if string(key) != r.file.Format.list {
+		if string(key) != r.file.Agent.list {
 			continue
 		}
 		for range c.Elements() {

@@ -2,7 +2,7 @@
 //
 // List finds the files, in this machine's Live folders or in the Archived ones.
 // File.Read streams a file's events, and leaves a Cursor from which a later read
-// takes only what was appended. Each agent's format is a Format in a file of its own.
+// takes only what was appended. Each agent's format is an Agent in a file of its own.
 package transcript
 
 import (

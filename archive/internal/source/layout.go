@@ -30,7 +30,7 @@ type Folder struct {
 	// Dirs are where its files come from. Of two files with one name, the first counts.
 	Dirs []string
 
-	format *transcript.Format // set for an agent's default folder
+	agent *transcript.Agent // set for an agent's default folder
 }
 
 // FoldersOf returns a machine's folders in the order of their names.
@@ -57,25 +57,25 @@ func defaultFolders(root string, moved Moved) map[string]Folder {
 			folders[name] = Folder{Name: name, Dirs: []string{path.Join(sftpPath(root), dir)}}
 		}
 	}
-	for _, format := range transcript.Formats() {
-		for _, known := range format.Folders {
+	for _, agent := range transcript.Agents() {
+		for _, known := range agent.Folders {
 			var dirs []string
 			for _, dir := range moved[known.Name] {
 				dirs = append(dirs, sftpPath(filepath.ToSlash(dir)))
 			}
 			// The usual place may still hold the sessions from before the move.
-			folders[known.Name] = Folder{Name: known.Name, Dirs: append(dirs, known.Default), format: format}
+			folders[known.Name] = Folder{Name: known.Name, Dirs: append(dirs, known.Default), agent: agent}
 		}
 	}
 	return folders
 }
 
 // isExpected reports whether a machine that lacks the folder is worth a mention. Few run every agent.
-func (f Folder) isExpected() bool { return f.format == nil || f.Name == ClaudeFolder }
+func (f Folder) isExpected() bool { return f.agent == nil || f.Name == ClaudeFolder }
 
 func (f Folder) allowList(dir string) allowList {
-	if f.format != nil {
-		return allowListOf(f.format)
+	if f.agent != nil {
+		return allowListOf(f.agent)
 	}
 	if slices.ContainsFunc(strings.Split(dir, "/"), holdsLogins) {
 		return func(string, bool) bool { return false }

@@ -25,26 +25,22 @@ func (a allowList) below(prefix string) allowList {
 func holdsLogins(name string) bool {
 	name = strings.ToLower(name)
 	switch name {
-	case ".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", "shell_snapshots", "shell-snapshots":
+	case ".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".env":
 		return true
 	}
-	// A prefix covers their backups too.
-	return strings.HasSuffix(name, "-oauth-tokens.json") || name == ".env" || slices.ContainsFunc([]string{
-		".env.", ".claude.json", ".credentials.json", "auth.json",
-		"oauth_creds.json", "gemini-credentials.json", "google_accounts.json",
-	}, func(login string) bool { return strings.HasPrefix(name, login) })
+	return strings.HasPrefix(name, ".env.") || transcript.IsLogin(name)
 }
 
-func allowListOf(format *transcript.Format) allowList {
-	return func(name string, isDir bool) bool { return isDir || format.Archives(name) }
+func allowListOf(agent *transcript.Agent) allowList {
+	return func(name string, isDir bool) bool { return isDir || agent.Archives(name) }
 }
 
 // allowListAt returns the list for a folder that the user named, if it lies in one of the agents' session folders.
 func allowListAt(dir string) allowList {
-	for _, format := range transcript.Formats() {
-		for _, folder := range format.Folders {
+	for _, agent := range transcript.Agents() {
+		for _, folder := range agent.Folders {
 			if _, inside, found := strings.Cut("/"+dir+"/", "/"+folder.Default+"/"); found {
-				return func(name string, isDir bool) bool { return allowListOf(format)(inside+name, isDir) }
+				return func(name string, isDir bool) bool { return allowListOf(agent)(inside+name, isDir) }
 			}
 		}
 	}
@@ -57,25 +53,17 @@ func allowListOfHome(dir string, entries []fs.FileInfo) allowList {
 	holds := func(names ...string) bool {
 		return slices.ContainsFunc(entries, func(entry fs.FileInfo) bool { return slices.Contains(names, entry.Name()) })
 	}
-	var agent string
-	var others []string // what else tells of its sessions
-	switch base := path.Base(dir); {
-	case base == ".codex" || holds("sessions", "archived_sessions") && holds("auth.json", "config.toml"):
-		agent, others = "codex", []string{"history.jsonl"}
-	case base == ".gemini" || holds("tmp") && holds("oauth_creds.json", "google_accounts.json", "projects.json"):
-		agent = "gemini"
-	case holds("projects") && (base == ".claude" || holds(".claude.json", "settings.json")) || holds(".credentials.json"):
-		agent, others = "claude", []string{"history.jsonl", "plans", "state", "tasks", "todos"}
-	default:
+	agents := transcript.Agents()
+	at := slices.IndexFunc(agents, func(a *transcript.Agent) bool { return a.IsHome(path.Base(dir), holds) })
+	if at < 0 {
 		return nil
 	}
-	formats := transcript.Formats()
-	format := formats[slices.IndexFunc(formats, func(f *transcript.Format) bool { return f.Agent == agent })]
+	agent := agents[at]
 	return func(name string, isDir bool) bool {
 		first, rest, _ := strings.Cut(name, "/")
-		isSessions := slices.ContainsFunc(format.Folders, func(f transcript.Folder) bool {
+		isSessions := slices.ContainsFunc(agent.Folders, func(f transcript.Folder) bool {
 			return path.Base(f.Default) == first
 		})
-		return isSessions && allowListOf(format)(rest, isDir) || slices.Contains(others, first)
+		return isSessions && allowListOf(agent)(rest, isDir) || slices.Contains(agent.History, first)
 	}
 }

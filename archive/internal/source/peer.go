@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"hubsync/archive/internal/channel"
+	"hubsync/internal/transcript"
 )
 
 const (
@@ -66,7 +67,7 @@ func (p *Peer) List(_ context.Context, rules Rules) (inventory Inventory, err er
 			inventory.Skipped = append(inventory.Skipped, Problem{file.Path, unsafeName})
 			return true
 		}
-		return slices.ContainsFunc(rules.Forgotten, func(id string) bool { return NamesSession(file.Path, id) })
+		return slices.ContainsFunc(rules.Forgotten, func(id string) bool { return transcript.NamesSession(file.Path, id) })
 	})
 	return inventory, nil
 }

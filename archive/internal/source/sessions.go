@@ -110,7 +110,7 @@ func (s *Sessions) add(inventory *Inventory, folder Folder, found *walker) {
 	for _, failed := range found.Unreadable {
 		inventory.Unreadable = append(inventory.Unreadable, Problem{folder.Name + "/" + failed.Path, failed.Reason})
 	}
-	if found.leftOut > 0 && folder.format == nil {
+	if found.leftOut > 0 && folder.agent == nil {
 		inventory.Notes = append(inventory.Notes, fmt.Sprintf("left out %s of %s that could hold a login",
 			text.Count(found.leftOut, "item"), folder.Name))
 	}

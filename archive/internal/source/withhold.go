@@ -16,18 +16,6 @@ import (
 	"hubsync/internal/transcript"
 )
 
-// NamesSession reports whether a name in the archive shows that the file is part of the session.
-// It knows ID.jsonl, the folder ID, Codex's rollout-TIME-ID.jsonl, and their versions.
-func NamesSession(name, id string) bool {
-	if !strings.Contains(name, id) {
-		return false
-	}
-	return slices.ContainsFunc(strings.Split(name, "/")[1:], func(part string) bool {
-		stem, _, _ := strings.Cut(part, ".")
-		return stem == id || strings.HasPrefix(stem, "rollout-") && strings.Contains(stem+"_", "-"+id+"_")
-	})
-}
-
 // sieve decides which files the rules keep out of the archive.
 type sieve struct {
 	Rules
@@ -89,9 +77,7 @@ func (s *Sessions) newSieve(ctx context.Context, inventory *Inventory, rules Rul
 		v.openings[file.Path] = sync.OnceValues(func() (transcript.Session, error) {
 			return transcript.Opening(ctx, file.Path, s.stream)
 		})
-		// Codex files its sessions by day.
-		if !strings.HasPrefix(path.Base(file.Path), "rollout-") {
-			folder := strings.TrimSuffix(path.Dir(file.Path), "/chats")
+		if folder := transcript.GroupOf(file.Path); folder != "" {
 			v.inProject[folder] = append(v.inProject[folder], file.Path)
 		}
 	}
@@ -110,7 +96,7 @@ func (s *Sessions) stream(name string) (io.ReadCloser, error) {
 }
 
 func (v *sieve) keepsOut(name string) (bool, error) {
-	if slices.ContainsFunc(v.Forgotten, func(id string) bool { return NamesSession(name, id) }) {
+	if slices.ContainsFunc(v.Forgotten, func(id string) bool { return transcript.NamesSession(name, id) }) {
 		return true, nil
 	}
 	if opening := v.openings[v.ownerOf(name)]; opening != nil {

@@ -11,6 +11,7 @@ import (
 	"hubsync/internal/frontmatter"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 )
 
 // DefaultAgent is the subagent that Claude Code starts where none is named.
@@ -23,7 +24,7 @@ func ForkedAgent(h *hub.Hub, name string) string {
 		return ""
 	}
 	for _, file := range []string{"skills/" + name + "/SKILL.md", "commands/" + name + ".md"} {
-		for _, folder := range []string{h.ClaudeDir(), h.Path(".claude")} {
+		for _, folder := range []string{transcript.Claude.Home.Path(h.Env), h.Path(".claude")} {
 			raw, err := bounded.ReadPath(filepath.Join(folder, file), maxFileBytes)
 			if err != nil || folder == "" {
 				continue

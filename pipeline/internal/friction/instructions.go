@@ -1,6 +1,7 @@
 package friction
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"hubsync/internal/mistake"
 	"hubsync/internal/project"
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 	"hubsync/pipeline/internal/phase"
 )
 
@@ -123,7 +125,7 @@ func (all *instructions) of(name string) []instruction {
 	}
 	var lines []instruction
 	if name == project.HubName {
-		lines = readInstructions(all.in.Files, "", "", ".claude/")
+		lines = readInstructions(all.in.Files, "", projectInstructions())
 	}
 	isLocal := false
 	for _, s := range slices.Backward(all.history.recent) {
@@ -132,33 +134,37 @@ func (all *instructions) of(name string) []instruction {
 		}
 		isLocal = isLocal || s.Machine == all.in.Hub.Machine.Name
 		if len(lines) == 0 && filepath.IsAbs(s.Root) {
-			lines = readInstructions(os.DirFS(s.Root), "", "", ".claude/", ".agents/")
+			lines = readInstructions(os.DirFS(s.Root), "", projectInstructions())
 		}
 	}
-	if env := all.in.Hub.Env; isLocal {
-		lines = slices.Concat(lines, readInstructions(os.DirFS(env.ClaudeDir()), "~/.claude/", ""),
-			readInstructions(os.DirFS(env.CodexDir()), "~/.codex/", ""),
-			readInstructions(os.DirFS(env.GeminiDir()), "~/.gemini/", ""))
+	for _, agent := range transcript.Agents() {
+		if home := agent.Home.Path(all.in.Hub.Env); isLocal && home != "" {
+			lines = append(lines, readInstructions(os.DirFS(home), "~/"+agent.Home.Default+"/", agent.Instructions.User)...)
+		}
 	}
 	all.lines[name] = lines
 	return lines
 }
 
-func readInstructions(tree fs.FS, shownAs string, folders ...string) (lines []instruction) {
-	for _, folder := range folders {
-		patterns := []string{"CLAUDE.md", "AGENTS.md", "GEMINI.md", "CLAUDE.local.md"}
-		if folder != "" || shownAs != "" {
-			patterns = append(patterns, "rules/*.md", "skills/*/SKILL.md", "skills/*/*/SKILL.md", "agents/*.md",
-				"agents/*/*.md", "commands/*.md", "commands/*/*.md")
-		}
-		for _, pattern := range patterns {
-			// A file that cannot be read costs a citation, and nothing else.
-			names, _ := fs.Glob(tree, folder+pattern)
-			for _, name := range names {
-				if info, err := fs.Stat(tree, name); err == nil && info.Mode().IsRegular() && mistake.IsPath(name) {
-					content, _ := bounded.ReadFile(tree, name, maxInstructionBytes)
-					lines = append(lines, linesOf(shownAs+name, string(text.Clean(content)))...)
-				}
+// projectInstructions returns the patterns of every agent's files, those at a project's root first.
+func projectInstructions() (patterns []string) {
+	for _, agent := range transcript.Agents() {
+		patterns = append(patterns, agent.Instructions.Project...)
+	}
+	slices.SortFunc(patterns, func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
+	})
+	return slices.Compact(patterns)
+}
+
+func readInstructions(tree fs.FS, shownAs string, patterns []string) (lines []instruction) {
+	for _, pattern := range patterns {
+		// A file that cannot be read costs a citation, and nothing else.
+		names, _ := fs.Glob(tree, pattern)
+		for _, name := range names {
+			if info, err := fs.Stat(tree, name); err == nil && info.Mode().IsRegular() && mistake.IsPath(name) {
+				content, _ := bounded.ReadFile(tree, name, maxInstructionBytes)
+				lines = append(lines, linesOf(shownAs+name, string(text.Clean(content)))...)
 			}
 		}
 	}

@@ -45,7 +45,7 @@ func (l *loader) digestOf(
 		}
 	}
 	read = f.Size - d.Cursor.Offset
-	if f.Format == nil {
+	if f.Agent == nil {
 		err = f.Records(ctx, &d.Cursor, d.traceRow)
 	} else {
 		err = d.transcript(ctx)

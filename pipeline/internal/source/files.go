@@ -33,7 +33,7 @@ func rootsOf(h *hub.Hub) ([]transcript.Root, []records.Damage) {
 func shownName(f transcript.File) string {
 	base := filepath.Base(f.Path)
 	switch {
-	case f.Format != nil:
+	case f.Agent != nil:
 		return path.Join(f.Machine, f.Folder, "…", base)
 	case f.Archived:
 		return path.Join(f.Machine, f.Folder, path.Dir(f.Name), base)

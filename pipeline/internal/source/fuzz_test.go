@@ -35,8 +35,8 @@ func FuzzAnyFileMakesConsistentSessions(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		require.NoError(t, os.WriteFile(name, data, 0o600))
 		a := &accounts{}
-		for _, format := range []*transcript.Format{transcript.FormatIn("transcripts"), nil} {
-			file := transcript.File{Format: format, Path: name, Name: filepath.Base(name), Size: int64(len(data))}
+		for _, agent := range []*transcript.Agent{transcript.AgentIn("transcripts"), nil} {
+			file := transcript.File{Agent: agent, Path: name, Name: filepath.Base(name), Size: int64(len(data))}
 			d, _, err := (&loader{}).digestOf(t.Context(), file, nil, knownCalls{})
 			require.NoError(t, err)
 			a.streams = append(a.streams, d.Streams...)

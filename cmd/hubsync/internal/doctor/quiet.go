@@ -89,7 +89,7 @@ func workedOnlyElsewhere(ctx context.Context, h *hub.Hub, since time.Time) (work
 			continue
 		}
 		// Only Claude Code runs the hook.
-		if file.Format.Agent == "claude" && gate.Place(project.Session{Machine: file.Machine, Dir: session.Dir}).Shared {
+		if file.Agent.Name == "claude" && gate.Place(project.Session{Machine: file.Machine, Dir: session.Dir}).Shared {
 			return false
 		}
 		worked = true
@@ -101,7 +101,7 @@ func workedOnlyElsewhere(ctx context.Context, h *hub.Hub, since time.Time) (work
 func headOf(ctx context.Context, file transcript.File) (session transcript.Session) {
 	if in, err := file.Open(); err == nil {
 		defer in.Close()
-		session, _ = file.Format.Head(ctx, file.Name, in)
+		session, _ = file.Agent.Head(ctx, file.Name, in)
 	}
 	return session
 }

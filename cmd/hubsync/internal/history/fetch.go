@@ -71,7 +71,7 @@ func sideFiles(main transcript.File) (files []transcript.File, err error) {
 			return err
 		}
 		file := main
-		file.Format, file.Size, file.Path = nil, info.Size(), filepath.Join(dir, filepath.FromSlash(name))
+		file.Agent, file.Size, file.Path = nil, info.Size(), filepath.Join(dir, filepath.FromSlash(name))
 		file.Name = folder + "/" + strings.TrimSuffix(name, ".gz")
 		files = append(files, file)
 		return nil
@@ -99,8 +99,8 @@ func (s *Service) sendFiles(ctx context.Context, id string, w io.Writer) error {
 	}
 	for _, file := range files {
 		header := fileHeader{"", file.Machine, file.Folder, file.Name, filepath.Base(file.Path), file.Size}
-		if file.Format != nil {
-			header.Agent = file.Format.Agent
+		if file.Agent != nil {
+			header.Agent = file.Agent.Name
 		}
 		in, err := os.Open(file.Path)
 		if err != nil {
@@ -138,9 +138,9 @@ func receiveFiles(in *bufio.Reader, scratch string) (files []transcript.File, er
 			Machine: header.Machine, Folder: header.Folder, Name: header.Name, Size: header.Size, Archived: true,
 			Path: filepath.Join(scratch, fmt.Sprint(len(files), "-", header.Base)),
 		}
-		for _, format := range transcript.Formats() {
-			if format.Agent == header.Agent {
-				file.Format = format
+		for _, agent := range transcript.Agents() {
+			if agent.Name == header.Agent {
+				file.Agent = agent
 			}
 		}
 		out, err := os.OpenFile(file.Path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)

@@ -50,7 +50,8 @@ func TestSixPeoplesTokensAndCost(t *testing.T) {
 		"e": {[6]int64{68, 8042, 170_607, 265_793, 28_678_742, 620_433_697}, 559.92},
 		"f": {[6]int64{24, 843, 12_588, 126_160, 1_599_752, 44_804_287}, 39.35},
 	} {
-		s, spent := spendingIn(t, hub.Env{ClaudeConfigDir: filepath.Join(dir, "real-sessions", person)})
+		moved := map[string]string{"CLAUDE_CONFIG_DIR": filepath.Join(dir, "real-sessions", person)}
+		s, spent := spendingIn(t, hub.Env{Variables: moved})
 		listed, err := s.List(t.Context(), Request{})
 		require.NoError(t, err)
 		var calls int64

@@ -19,13 +19,13 @@ import (
 
 // placeAll puts a session's files, its own transcript first, into the agent's folder.
 func (p *preparer) placeAll(files []transcript.File, how transcript.Resumption) error {
-	format := files[0].Format
-	folder := format.Folders[0].Path(p.Env)
+	agent := files[0].Agent
+	folder := agent.Folders[0].Path(p.Env)
 	if folder == "" {
 		return hint.With(errors.New("there is no home folder to put the session in"), "set HOME")
 	}
 	for _, file := range files {
-		name := filepath.FromSlash(format.Place(file.Name, how))
+		name := filepath.FromSlash(agent.Place(file.Name, how))
 		if !filepath.IsLocal(name) {
 			return fmt.Errorf("the session has a file whose name leads out of its folder: %q", file.Name)
 		}

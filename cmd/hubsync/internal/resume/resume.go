@@ -99,20 +99,20 @@ func (p *preparer) prepare(ctx context.Context, session history.Session) error {
 		return hint.With(fmt.Errorf("of session %s, only its subagents' files are left", session.ID),
 			"read them with `hubsync sessions show %s`", session.ID)
 	}
-	format := main.Format
+	agent := main.Agent
 	how := transcript.Resumption{ID: session.ID, Dir: p.plan.Dir, Fork: main.Fetched || main.Machine != p.machine}
 	isLive := !how.Fork && !main.Archived && !session.OnPrimary
 	switch {
-	case format.Place != nil:
+	case agent.Place != nil:
 		err = p.placeAll(files, how)
 	case !isLive || !ondisk.Same(session.Dir, how.Dir):
 		how.File, how.Fork = filepath.Join(p.Env.CacheDir(), "resume", path.Base(main.Name)), true
 		err = replace(how.File, main)
 	}
-	if err == nil && format.ForksRefer {
+	if err == nil && agent.ForksRefer {
 		err = p.placeAncestors(ctx, main, how)
 	}
-	p.plan.Forked, p.plan.Argv = how.Fork, format.Command(how)
+	p.plan.Forked, p.plan.Argv = how.Fork, agent.Command(how)
 	return err
 }
 
@@ -170,7 +170,7 @@ func parentOf(ctx context.Context, file transcript.File) (string, error) {
 		return "", err
 	}
 	defer in.Close()
-	session, err := file.Format.Head(ctx, file.Name, in)
+	session, err := file.Agent.Head(ctx, file.Name, in)
 	return session.Parent, err
 }
 

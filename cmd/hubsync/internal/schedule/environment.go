@@ -11,6 +11,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/stored"
+	"hubsync/internal/transcript"
 )
 
 // A scheduler starts a job with next to no environment. So `schedule install` saves what git, ssh and hubsync
@@ -24,8 +25,10 @@ func environmentFile(log string) string { return filepath.Join(filepath.Dir(log)
 // lastingVariables returns the settings that are the same in each of the user's shells.
 func lastingVariables(env hub.Env) map[string]string {
 	variables := map[string]string{
-		"HUBSYNC_SSH_CONFIG": env.SSHConfig, "CLAUDE_CONFIG_DIR": env.ClaudeConfigDir, "CODEX_HOME": env.CodexHome,
-		"GEMINI_CLI_HOME": env.GeminiHome, "XDG_CACHE_HOME": env.CacheHome, "XDG_DATA_HOME": env.DataHome,
+		"HUBSYNC_SSH_CONFIG": env.SSHConfig, "XDG_CACHE_HOME": env.CacheHome, "XDG_DATA_HOME": env.DataHome,
+	}
+	for _, agent := range transcript.Agents() {
+		variables[agent.Home.Variable] = env.PathIn(agent.Home.Variable)
 	}
 	for name := range strings.FieldsSeq(`HUBSYNC_MACHINE XDG_CONFIG_HOME XDG_STATE_HOME GNUPGHOME GH_CONFIG_DIR
 		http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY GIT_PROXY_COMMAND

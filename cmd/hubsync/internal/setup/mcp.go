@@ -16,6 +16,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 )
 
 const (
@@ -29,7 +30,7 @@ const (
 
 // mcpFile holds Claude Code's own state, and the MCP servers that it starts in every folder.
 func mcpFile(env hub.Env) string {
-	return filepath.Join(cmp.Or(env.ClaudeConfigDir, env.Home), ".claude.json")
+	return filepath.Join(cmp.Or(env.PathIn(transcript.Claude.Home.Variable), env.Home), ".claude.json")
 }
 
 // HasMCPServer reports whether Claude Code starts a server named hubsync in every folder.

@@ -1,0 +1,154 @@
+package transcript
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hubsync/internal/hub"
+)
+
+// Agent is all that hubsync knows of one coding agent. Names of files have forward slashes.
+type Agent struct {
+	Name  string // in filters and records, such as claude
+	Title string // as its makers write it, such as Claude Code
+
+	Home    Home
+	Folders []Folder
+	// Archives is the allow list of what may be copied from the Folders, by the name below them.
+	Archives func(name string) bool
+	// Logins are the lower-case patterns of the files and folders that hold credentials. They are never archived.
+	Logins []string
+	// IsHome recognises a Home by its name or, since it can be moved, by whether it holds any of some names.
+	IsHome func(name string, holds func(names ...string) bool) bool
+	// History names what else in Home tells of sessions, and may be archived if the user asks for that folder.
+	History []string
+
+	Retention    Retention
+	Instructions Instructions
+
+	// Place returns the name below the first of the Folders that a session's file needs, to be resumed.
+	// It is nil for an agent that imports a file from anywhere.
+	Place func(name string, r Resumption) string
+	// Command returns the program and arguments that resume a session.
+	Command func(Resumption) []string
+	// ForksRefer is set if a fork's file cannot be resumed without its parent's.
+	ForksRefer bool
+
+	// holds reports whether a file, named without .gz and the like, is a transcript.
+	holds func(name string) bool
+	// groupOf returns the folder whose other files belong to the same project as a transcript. It may be nil.
+	groupOf func(transcript string) string
+	// begin takes from a file's name what it tells of its session.
+	begin func(*reader)
+	// row reads one record. It reports whether that was one whole JSON object; if not, it has no effect.
+	row func(r *reader, data []byte) bool
+	// list is the key under which a file that ends in .json, and is one object, has its records.
+	list string
+	// folderIn names the file that holds a session's folder, given its transcript's path. It is nil if rows tell that.
+	folderIn func(transcript string) string
+}
+
+// Agents lists every agent. Claude Code is last, because its transcripts can have any name.
+func Agents() []*Agent { return []*Agent{Codex, Gemini, Claude} }
+
+// AgentNamed returns the agent that has a Name, or nil.
+func AgentNamed(name string) *Agent {
+	return findAgent(func(agent *Agent) bool { return agent.Name == name })
+}
+
+// AgentIn returns the agent whose sessions an archive's folder of this name holds, or nil.
+func AgentIn(folder string) *Agent {
+	return findAgent(func(agent *Agent) bool {
+		return slices.ContainsFunc(agent.Folders, func(known Folder) bool { return known.Name == folder })
+	})
+}
+
+func findAgent(matches func(*Agent) bool) *Agent {
+	agents := Agents()
+	if at := slices.IndexFunc(agents, matches); at >= 0 {
+		return agents[at]
+	}
+	return nil
+}
+
+// ListAgents joins one fact of each agent for a sentence, such as "claude, codex or gemini".
+func ListAgents(fact func(*Agent) string, conjunction string) string {
+	var facts []string
+	for _, agent := range Agents() {
+		facts = append(facts, fact(agent))
+	}
+	slices.Sort(facts)
+	last := len(facts) - 1
+	return strings.Join(facts[:last], ", ") + " " + conjunction + " " + facts[last]
+}
+
+// IsLogin reports whether a file or folder of this name holds some agent's credentials.
+func IsLogin(name string) bool {
+	matches := func(pattern string) bool {
+		matched, _ := path.Match(pattern, strings.ToLower(name))
+		return matched
+	}
+	return findAgent(func(agent *Agent) bool { return slices.ContainsFunc(agent.Logins, matches) }) != nil
+}
+
+// Home is the folder of an agent's settings and sessions.
+type Home struct {
+	Default  string // relative to the user's home folder
+	Variable string // the environment variable that moves it
+	// inVariable is set if the variable names the folder above, in place of the user's home folder.
+	inVariable bool
+}
+
+// Path returns the folder on this machine, or "" if there is no home folder to hold it.
+func (h Home) Path(env hub.Env) string {
+	moved := env.PathIn(h.Variable)
+	switch {
+	case moved != "" && h.inVariable:
+		return filepath.Join(moved, h.Default)
+	case moved != "" || env.Home == "":
+		return moved
+	}
+	return filepath.Join(env.Home, h.Default)
+}
+
+func (h Home) folder(name, below string) Folder {
+	return Folder{Name: name, Default: path.Join(h.Default, below), home: h}
+}
+
+// Folder is a place in an agent's Home where it keeps sessions.
+type Folder struct {
+	Name    string // in the archive, below the machine's folder
+	Default string // relative to the user's home folder, on a machine whose environment does not move it
+	home    Home
+}
+
+// Path returns the folder on this machine, or "" if there is no home folder to hold it.
+func (f Folder) Path(env hub.Env) string {
+	home := f.home.Path(env)
+	if home == "" {
+		return ""
+	}
+	return filepath.Join(home, path.Base(f.Default))
+}
+
+// Retention says when an agent deletes its own transcripts. The zero value is an agent that keeps them.
+type Retention struct {
+	Days    int    // unless a settings.json says otherwise
+	Setting string // the key of that period in a settings.json, with dots between its levels
+}
+
+// Instructions are the patterns of the files that tell an agent's sessions what to do, the usual one first.
+type Instructions struct {
+	Project []string // below a project's root
+	User    []string // below the agent's Home
+}
+
+// Resumption says how a session is to go on.
+type Resumption struct {
+	ID   string
+	Dir  string // on this machine, with links resolved
+	Fork bool   // under a new id
+	File string // to import, if the agent has no Place
+}
