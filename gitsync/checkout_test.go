@@ -179,16 +179,16 @@ func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {
 	})
 }
 
-func TestARunFromAHookChangesNoCode(t *testing.T) {
+func TestASessionsPushUpdatesOnlyTheCloneThatJoinMade(t *testing.T) {
 	overOne(t, func(w *world) {
 		w.send(w.alpha, daily, record("first", "theirs"), hub.MemoryDir+"/notes.md", "new\n",
 			hub.QueueDir+"/pending/WRK-001.md", "new\n")
-		require.Len(w, w.push(w.beta, fromHook...).Received, 3)
-
-		w.send(w.alpha, "code.txt", "theirs\n")
 		before := usersWork(w.beta)
-		require.Contains(w, w.push(w.beta, fromHook...).Blocked.Message, "code.txt")
+		require.Empty(w, w.push(w.beta, fromHook...).Received)
 		require.Equal(w, before, usersWork(w.beta))
+
+		w.beta.Git("config", hub.JoinedSetting, "true")
+		require.Len(w, w.push(w.beta, fromHook...).Received, 3)
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
@@ -37,7 +36,7 @@ func (s *Syncer) compose(
 		if err == nil {
 			m, err = s.mergeFile(ctx, at, f, policy)
 		}
-		if errors.Is(err, large.ErrTooLarge) {
+		if errors.Is(err, objects.ErrTooLarge) {
 			m = unread(path)
 		} else if err != nil {
 			return nil, err

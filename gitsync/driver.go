@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
+	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -14,7 +14,7 @@ import (
 )
 
 // MaxMergeBytes is the size above which a file is left to git's own merge.
-const MaxMergeBytes = large.MaxBytes
+const MaxMergeBytes = objects.MaxBytes
 
 // MergeFiles is git's merge driver: it merges three versions of the file at
 // name. Where it fails, git's own merge is to take over.

@@ -76,16 +76,6 @@ func (t *settler) lockFlags(ctx context.Context) (unlock func(), err error) {
 	return lessonflags.Lock(ctx, t.hub)
 }
 
-func (t *settler) changesOnlyFlags(change objects.Change) bool {
-	if !t.isFlagsFile(change) {
-		return false
-	}
-	before, beforeErr := t.objects.Blob(change.From.Hash)
-	after, afterErr := t.objects.Blob(change.To.Hash)
-	set, err := newFlags(before, after)
-	return errors.Join(beforeErr, afterErr, err) == nil && sameApartFrom(set, before, after)
-}
-
 // settleFlags returns the working file with the remote's changes.
 func (t *settler) settleFlags(ctx context.Context, f sides) (version, error) {
 	if f.working.equals(f.head) || f.working.equals(f.tip) {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
@@ -107,7 +106,7 @@ func (f sides) holding(reason, next string) merged {
 func unread(path string) merged {
 	return merged{path: path, unread: true, held: &syncstatus.Held{
 		Path:   path,
-		Reason: "a committed version of it is " + large.ErrTooLarge.Error(),
+		Reason: "a committed version of it is " + objects.ErrTooLarge.Error(),
 		Next:   "commit it, then run `git pull --rebase`; split it into smaller files, and publish those with git",
 	}}
 }

@@ -167,7 +167,7 @@ func (m *model) hubsync(on *clone, command string) error {
 		StateOnly:    slices.Contains(words, "--state-only"),
 		AllowDeletes: slices.Contains(words, "--allow-deletes"),
 		Fetch:        slices.Contains(words, "--and-pull"),
-		Cautious:     slices.Contains(words, "--from-hook"),
+		FromSession:  slices.Contains(words, "--from-hook"),
 	})
 	return err
 }

@@ -1,22 +1,10 @@
 package gitsync
 
-import (
-	"cmp"
-
-	"hubsync/internal/change"
-)
+import "hubsync/internal/change"
 
 // Newest returns the hub as it was last fetched, whatever is checked out. It uses no network and changes nothing.
 // The snapshot has no commit and no files before the first fetch, and can be read until the Syncer is closed.
 func (s *Syncer) Newest() (change.Snapshot, error) {
 	tip, err := s.remote.KnownTip()
 	return change.Snapshot{FS: s.objects.FS(tip), Commit: commitName(tip)}, err
-}
-
-// Base returns the newest commit that the checkout shares with Newest. It is empty if they share none.
-func (s *Syncer) Base() (change.Snapshot, error) {
-	tip, tipErr := s.remote.KnownTip()
-	head, headErr := s.objects.Resolve("HEAD")
-	base, err := s.objects.MergeBase(head, tip)
-	return change.Snapshot{FS: s.objects.FS(base), Commit: commitName(base)}, cmp.Or(tipErr, headErr, err)
 }

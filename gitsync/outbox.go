@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
@@ -132,7 +131,7 @@ func (s *Syncer) searchHistory(
 	var searched []byte
 	for _, blob := range slices.DeleteFunc(blobs, objects.Hash.IsZero) {
 		content, err := s.objects.Blob(blob)
-		if errors.Is(err, large.ErrTooLarge) {
+		if errors.Is(err, objects.ErrTooLarge) {
 			continue // the records wait for a version that can be read
 		} else if err != nil {
 			return err
@@ -157,7 +156,7 @@ func (s *Syncer) withOutbox(ctx context.Context, at position, tip objects.Hash, 
 	for _, path := range slices.Sorted(maps.Keys(waiting)) {
 		f, err := s.sidesOf(at, path)
 		unchanged := f.keepingTip()
-		if errors.Is(err, large.ErrTooLarge) {
+		if errors.Is(err, objects.ErrTooLarge) {
 			unchanged = unread(path)
 		} else if err != nil {
 			return nil, err

@@ -38,7 +38,7 @@ func (w *world) keep(m *fleettest.Machine, path string, ids ...string) {
 	}
 }
 
-// hookRecords writes records as a session at the hub's root does: to the day's file and to the outbox.
+// hookRecords writes records as released versions did: to the day's file and to the outbox.
 func (w *world) hookRecords(m *fleettest.Machine, path string, ids ...string) {
 	m.Append(path, record(ids...))
 	w.keep(m, path, ids...)
@@ -127,9 +127,8 @@ func TestRecordsOfAnEncryptedFileLeaveTheOutboxOnceGitHasPushedThem(t *testing.T
 	require.Zero(w, w.waiting(w.beta))
 }
 
-func TestWithOutboxOnlyAHooksPushChangesNothingOfTheCheckout(t *testing.T) {
+func TestASessionsPushChangesNothingOfTheCheckout(t *testing.T) {
 	overBoth(t, func(w *world) {
-		w.share(hub.ConfigFile, w.config(outboxOnly))
 		w.send(w.alpha, daily, record("first", "theirs"))
 		w.beta.Write("code.txt", "mine\n")
 		w.beta.Git("stash", "--quiet")
@@ -189,6 +188,20 @@ func TestSessionsReadTheNewestFetchedStateOnAnyBranch(t *testing.T) {
 	w.beta.Git("switch", "--quiet", "main")
 	w.share(memory, "pulled by hand\n")
 	require.Equal(w, "pulled by hand\n", given())
+
+	w.push(w.beta)
+	w.beta.Write(memory, "oldest\n")
+	require.Equal(w, "oldest\n", given(), "an edit stands even if it goes back to an older version")
+
+	w.beta.Git("restore", memory)
+	w.alpha.Git("pull", "--quiet")
+	w.alpha.Git("rm", "--quiet", memory)
+	w.send(w.alpha, "code.txt", "more\n")
+	w.push(w.beta, fromHook...)
+	require.FileExists(w, w.beta.Path(memory))
+	left, err := fs.Glob(fetched.FS(w.beta.Hub()), hub.MemoryDir+"/*")
+	require.NoError(w, err)
+	require.Empty(w, left, "what the remote has removed is gone")
 }
 
 func TestTheHourlyJobDoesNotFailOfflineWithNothingToSend(t *testing.T) {

@@ -30,7 +30,7 @@ func (s *Syncer) follow(ctx context.Context, findTip func(*run) (objects.Hash, e
 		if err := swapStore(s.hub).CarryOver(); err != nil {
 			return err
 		}
-		err = s.settle(ctx, r, tip, settleOptions{})
+		err = s.settle(ctx, r, tip, objects.Hash{})
 		r.Partial = !r.Settled
 		return err
 	})

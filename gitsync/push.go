@@ -7,6 +7,7 @@ import (
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 	"hubsync/internal/syncstatus"
 )
 
@@ -17,9 +18,8 @@ type PushOptions struct {
 	AllowDeletes bool // publish removals that would be held
 	DryRun       bool // compare with the remote as it was last seen, and neither connect nor change anything
 	Fetch        bool // contact the remote even if there is nothing to publish
-	// Cautious is for a run that a hook started, and makes the Syncer Unattended. It settles only
-	// if nothing but state, work queue and memory comes in, and with hooks.outbox_only never.
-	Cautious bool
+	// FromSession marks a push that a hook started. It makes the Syncer Unattended; see also LeavesCheckout.
+	FromSession bool
 }
 
 // Push publishes this machine's state, its outbox and the user's unpushed commits, and then settles the checkout.
@@ -28,14 +28,20 @@ func (s *Syncer) Push(ctx context.Context, options PushOptions) (Result, error) 
 	if options.DryRun {
 		return p.preview(ctx)
 	}
-	if options.StateOnly || options.Cautious {
+	if options.StateOnly || options.FromSession {
 		s.Unattended()
 	}
 	return s.exclusively(ctx, func(r *run, last syncstatus.Status) error { return p.push(ctx, r, last) })
 }
 
+// LeavesCheckout reports whether a push must change neither the working tree nor HEAD. That holds when a session
+// started it, since the user's own git may be at work. Nobody works in the clone that `join` makes.
+func (s *Syncer) LeavesCheckout(options PushOptions) bool {
+	return options.FromSession && !s.config.IsOn(hub.JoinedSetting)
+}
+
 func (p *pusher) push(ctx context.Context, r *run, last syncstatus.Status) error {
-	leavesCheckout := p.options.Cautious && p.hub.Config.Hooks.OutboxOnly
+	leavesCheckout := p.LeavesCheckout(p.options)
 	if !leavesCheckout {
 		if err := swapStore(p.hub).CarryOver(); err != nil {
 			return err
@@ -55,7 +61,7 @@ func (p *pusher) push(ctx context.Context, r *run, last syncstatus.Status) error
 		r.settling = true
 		return err
 	}
-	if err := p.settle(ctx, r, tip, settleOptions{cautious: p.options.Cautious, replayed: p.replay.head}); err != nil {
+	if err := p.settle(ctx, r, tip, p.replay.head); err != nil {
 		return err
 	}
 	if !r.Settled {
@@ -69,7 +75,7 @@ func (p *pusher) push(ctx context.Context, r *run, last syncstatus.Status) error
 
 // publish sends what there is to send, and returns the remote's tip as far as it is known then.
 func (p *pusher) publish(ctx context.Context, r *run, last syncstatus.Status) (objects.Hash, error) {
-	// What is no news to the tip as it was last seen is no news to a later one.
+	// If the last known tip has everything, the network is not needed.
 	known, err := p.recall(ctx)
 	if err != nil {
 		return known, err
@@ -85,7 +91,7 @@ func (p *pusher) publish(ctx context.Context, r *run, last syncstatus.Status) (o
 	needed := p.options.Fetch || p.hasWork() || last.LastSuccess.IsZero() || last.Failure != nil
 	// The hourly job keeps the fetched state fresh. And where the user's git
 	// remembers an older tip, the branch may have been wound back to it.
-	useful := p.options.StateOnly && !p.options.Cautious || tracked != known
+	useful := p.options.StateOnly && !p.options.FromSession || tracked != known
 	if !needed && !useful {
 		return known, nil
 	}

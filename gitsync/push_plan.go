@@ -55,7 +55,7 @@ func (p *pusher) look(ctx context.Context, tip objects.Hash) error {
 			p.at = at
 			return nil
 		}
-		scan, err := p.worktree.Scan(ctx, at.head, p.hub.PublishedPaths(), !p.options.DryRun)
+		scan, err := p.worktree.Scan(ctx, at.head, p.hub.PublishedPaths())
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
@@ -92,7 +91,7 @@ func (s *Syncer) replayCommits(ctx context.Context, at position) (replay, error)
 	if !at.isBehind() {
 		// Commits that need neither moving nor redacting keep their names and signatures.
 		clean, err := s.isPublishable(ctx, at)
-		if err != nil && !errors.Is(err, large.ErrTooLarge) {
+		if err != nil && !errors.Is(err, objects.ErrTooLarge) {
 			return replay{}, err
 		}
 		if clean {
@@ -102,7 +101,7 @@ func (s *Syncer) replayCommits(ctx context.Context, at position) (replay, error)
 	}
 	r := replayer{Syncer: s, at: at, replay: replay{head: at.head, top: at.tip}, losers: map[string]merged{}}
 	err := r.run(ctx)
-	if errors.Is(err, large.ErrTooLarge) {
+	if errors.Is(err, objects.ErrTooLarge) {
 		err = unfaithful{"they change a file that is " + err.Error(), "publish them with `git pull --rebase` and `git push`"}
 	}
 	if reason, ok := errors.AsType[unfaithful](err); ok {

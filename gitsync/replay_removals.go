@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/hint"
 	"hubsync/internal/text"
@@ -26,7 +25,7 @@ func (s *Syncer) noticeRemovals(ctx context.Context, at position) error {
 			if !isState(path) || !holdsRecords(path) || len(st.before) != 1 {
 				continue
 			}
-			if err := s.noticeRemoval(path, st); err != nil && !errors.Is(err, large.ErrTooLarge) {
+			if err := s.noticeRemoval(path, st); err != nil && !errors.Is(err, objects.ErrTooLarge) {
 				return err
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/kballard/go-shellquote"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/transport"
@@ -149,7 +148,7 @@ func (s *Syncer) describeDropped(ctx context.Context, earlier, tip objects.Hash)
 		case now == change.To:
 		case holdsRecords(change.Path):
 			lost, err := s.countLost(change, now)
-			if errors.Is(err, large.ErrTooLarge) {
+			if errors.Is(err, objects.ErrTooLarge) {
 				state = append(state, "a change to "+change.Path)
 			} else if err != nil {
 				return "", err

@@ -74,7 +74,6 @@ func TestAMachineOnATopicBranchDoesNotPublishAPurgedRecordAgain(t *testing.T) {
 
 func TestARewriteStopsAMachineWhoseCheckoutNeverHadTheRecord(t *testing.T) {
 	w := newStory(t)
-	w.share(hub.ConfigFile, w.config(outboxOnly))
 	w.keep(w.beta, daily, "dropped")
 	w.push(w.beta, fromHook...)
 	sh(w.alpha, "git commit -q --allow-empty -m Instead; git push -q --force")

@@ -15,14 +15,7 @@ import (
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/swap"
 	"hubsync/internal/hint"
-	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
-
-type settleOptions struct {
-	cautious bool         // settle only if nothing but state, work items, memory and flags comes in
-	replayed objects.Hash // a head whose commits the tip has copies of
-}
 
 // settler moves the checkout from its head to the tip.
 type settler struct {
@@ -48,16 +41,15 @@ type settler struct {
 var errHeadMoved = errors.New("your own git keeps moving HEAD")
 
 // settle brings the checkout to tip, or notes in the result what blocks that.
-func (s *Syncer) settle(ctx context.Context, r *run, tip objects.Hash, options settleOptions) error {
+// If the user's commits were replayed, replayed is the head whose commits the tip has copies of.
+func (s *Syncer) settle(ctx context.Context, r *run, tip, replayed objects.Hash) error {
 	r.Commit = commitName(tip)
 	r.settling = true
 	if err := s.adoptPatterns(tip); err != nil {
 		return err
 	}
-	if !options.cautious {
-		// If this fails, the note stays and the next run tries again. Settling may work all the same.
-		_ = s.abandonCheckout(ctx)
-	}
+	// If this fails, the note stays and the next run tries again. The update may work all the same.
+	_ = s.abandonCheckout(ctx)
 	var obstacle error
 	// A writer that creates or rewrites a file at the wrong moment costs another look, and so does the user's git.
 	for range 5 {
@@ -65,7 +57,7 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip objects.Hash, options s
 		if err != nil {
 			return err
 		}
-		obstacle = s.advance(ctx, r, at, options)
+		obstacle = s.advance(ctx, r, at, replayed)
 		if !errors.Is(obstacle, swap.ErrChanged) && !errors.Is(obstacle, errHeadMoved) {
 			break
 		}
@@ -82,22 +74,17 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip objects.Hash, options s
 }
 
 // advance changes the files first, then the index and HEAD last, so that every stop on the way is a valid start.
-func (s *Syncer) advance(ctx context.Context, r *run, at position, options settleOptions) error {
+func (s *Syncer) advance(ctx context.Context, r *run, at position, replayed objects.Hash) error {
 	if !at.isBehind() {
 		return s.track(ctx, "settle", at.tip)
 	}
 	// This first look keeps hubsync from taking the lock in the middle of the user's rebase.
-	if err := s.checkHead(ctx, at, options); err != nil {
+	if err := s.checkHead(ctx, at, replayed); err != nil {
 		return err
 	}
 	t := &settler{Syncer: s, at: at, index: map[string]objects.Entry{}, outdated: map[string]objects.Entry{}}
 	if err := t.findChanges(ctx); err != nil {
 		return err
-	}
-	if options.cautious {
-		if err := t.checkOnlyStateArrives(); err != nil {
-			return err
-		}
 	}
 	index, err := s.draftIndex(ctx)
 	if err != nil {
@@ -110,7 +97,7 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, options settl
 		drafting.Go(func() error { return index.set(ctx, t.index) })
 	}
 	// This look is under the lock. It comes after the plan, to give a git that has just let go time to move HEAD.
-	err = cmp.Or(s.checkMayAdvance(ctx, at, options), planErr)
+	err = cmp.Or(s.checkMayAdvance(ctx, at, replayed), planErr)
 	if err == nil {
 		err = t.beginCheckOut()
 	}
@@ -124,22 +111,22 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, options settl
 		return err
 	}
 	// Some commands, such as git switch --create, move HEAD without the lock.
-	if err := s.checkHead(ctx, at, options); err != nil {
+	if err := s.checkHead(ctx, at, replayed); err != nil {
 		return errors.Join(err, t.undoCheckOut(ctx, index))
 	}
 	return t.moveHead(ctx, r, index)
 }
 
 // checkHead is checkMayAdvance without the question about paused commands, which git is slow to answer in a large tree.
-func (s *Syncer) checkHead(ctx context.Context, at position, options settleOptions) error {
+func (s *Syncer) checkHead(ctx context.Context, at position, replayed objects.Hash) error {
 	onBranch, err := s.hub.OnBranch(ctx)
-	if err == nil && onBranch && s.checkCommit(at, options) == nil {
+	if err == nil && onBranch && s.checkCommit(at, replayed) == nil {
 		return nil
 	}
-	return s.checkMayAdvance(ctx, at, options) // which says what is in the way
+	return s.checkMayAdvance(ctx, at, replayed) // which says what is in the way
 }
 
-func (s *Syncer) checkMayAdvance(ctx context.Context, at position, options settleOptions) error {
+func (s *Syncer) checkMayAdvance(ctx context.Context, at position, replayed objects.Hash) error {
 	state, err := s.repo.State(ctx)
 	if err != nil {
 		return err
@@ -147,14 +134,14 @@ func (s *Syncer) checkMayAdvance(ctx context.Context, at position, options settl
 	if err := s.checkOnBranch(state); err != nil {
 		return err
 	}
-	return s.checkCommit(at, options)
+	return s.checkCommit(at, replayed)
 }
 
-func (s *Syncer) checkCommit(at position, options settleOptions) error {
+func (s *Syncer) checkCommit(at position, replayed objects.Hash) error {
 	if head, err := s.objects.Resolve("HEAD"); err != nil || head != at.head {
 		return cmp.Or(err, errHeadMoved)
 	}
-	if at.isAhead() && at.head != options.replayed {
+	if at.isAhead() && at.head != replayed {
 		return hint.With(errors.New("it has unpushed commits"),
 			"run `hubsync push` to publish them, or `git pull --rebase --autostash`")
 	}
@@ -216,23 +203,6 @@ func (t *settler) findChanges(ctx context.Context) (err error) {
 }
 
 func (t *settler) paths() []string { return slices.Sorted(maps.Keys(t.changes)) }
-
-// checkOnlyStateArrives keeps a run that a hook started from changing code under another session.
-func (t *settler) checkOnlyStateArrives() error {
-	var code []string
-	for _, path := range t.paths() {
-		change := t.changes[path]
-		isHubsyncs := hub.Within(path, hub.StateDir, hub.QueueDir, hub.MemoryDir)
-		if change.From != change.To && !isHubsyncs && !t.changesOnlyFlags(change) {
-			code = append(code, path)
-		}
-	}
-	if len(code) > 0 {
-		return hint.With(fmt.Errorf("a session may be working on what has changed: %s", text.List(code, 5)),
-			"run `hubsync pull` when it suits you")
-	}
-	return nil
-}
 
 // writeState writes the files that hubsync merges itself.
 func (t *settler) writeState(ctx context.Context, r *run) error {

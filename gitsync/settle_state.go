@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/swap"
@@ -31,7 +30,7 @@ func (t *settler) planFiles(ctx context.Context) error {
 		planned := false
 		if t.mayMerge(path) && conversions[path].Filter == "" {
 			planned, err = t.planFile(ctx, t.changes[path], conversions[path])
-			if errors.Is(err, large.ErrTooLarge) {
+			if errors.Is(err, objects.ErrTooLarge) {
 				planned = false
 			} else if err != nil {
 				return err

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/swap"
@@ -61,7 +60,7 @@ func (s *Syncer) takeBackChanged(ctx context.Context, tip objects.Hash) error {
 }
 
 func (s *Syncer) planTakeBack(ctx context.Context, at position) ([]swap.Edit, error) {
-	scan, err := s.worktree.Scan(ctx, at.head, s.hub.PublishedPaths(), false)
+	scan, err := s.worktree.Scan(ctx, at.head, s.hub.PublishedPaths())
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +76,7 @@ func (s *Syncer) planTakeBack(ctx context.Context, at position) ([]swap.Edit, er
 		}
 		edit, err := s.takeBackFile(ctx, at, path, conversions[path])
 		// Nothing of a file that is too large has been published.
-		if err != nil && !errors.Is(err, large.ErrTooLarge) {
+		if err != nil && !errors.Is(err, objects.ErrTooLarge) {
 			return nil, err
 		}
 		edits = append(edits, edit...)

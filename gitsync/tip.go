@@ -11,7 +11,7 @@ import (
 )
 
 // The remote's tip is remembered in two refs. The fetched ref is hubsync's own: the outbox and
-// the copy for sessions are up to date with it. The remote-tracking ref is the user's.
+// the exported files are up to date with it. The remote-tracking ref is the user's.
 
 // fetch asks the remote for its tip, and adopts it.
 func (s *Syncer) fetch(ctx context.Context, willPush bool) (objects.Hash, error) {
@@ -75,7 +75,7 @@ func (s *Syncer) adopt(ctx context.Context, tip objects.Hash) error {
 	if err := s.dropPublished(ctx, tip); err != nil {
 		return err
 	}
-	s.warn(s.copyForSessions(ctx, tip))
+	s.warn(s.export(ctx, tip))
 	if s.unattended {
 		return s.moveRefs(ctx, "fetch", moves)
 	}

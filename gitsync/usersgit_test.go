@@ -94,7 +94,10 @@ func TestTheIndexIsLockedWhileFilesAreWrittenAndFreedWhenHubsyncIsKilled(t *test
 func TestAPushThatCannotSettleLeavesNothingThatBlocksGitPull(t *testing.T) {
 	for name, cause := range map[string]func(*world){
 		"unpushed commit": func(w *world) { sh(w.beta, "echo mine > README.md; git commit -qam Mine") },
-		"code came in":    func(w *world) { w.send(w.alpha, "code.txt", "theirs\n") },
+		"a file in the way": func(w *world) {
+			w.send(w.alpha, "ignored.txt", "theirs\n")
+			sh(w.beta, "echo ignored.txt >> .git/info/exclude; echo mine > ignored.txt")
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newStory(t)
@@ -103,11 +106,11 @@ func TestAPushThatCannotSettleLeavesNothingThatBlocksGitPull(t *testing.T) {
 			w.hookRecords(w.beta, daily, "in an old file")
 			w.beta.Write(pattern, "[1]\n")
 			w.beta.Write(candidates, "# Candidates\n\n- one\n")
-			require.False(w, w.push(w.beta, fromHook...).Settled)
+			require.False(w, w.push(w.beta, "--state-only").Settled)
 			require.Empty(w, status(w.beta))
 
 			w.hookRecords(w.beta, signals, "later")
-			require.Len(w, w.push(w.beta, fromHook...).Published, 1)
+			require.Len(w, w.push(w.beta, "--state-only").Published, 1)
 			w.beta.Git("pull", "--quiet", "--rebase")
 			require.Equal(w, record("in a new file", "REDACTED", "later"), w.beta.Read(signals))
 			require.Equal(w, record("first", "in an old file"), w.beta.Read(daily))
@@ -122,7 +125,7 @@ func TestAPublishedItemDoesNotBlockGitPullEither(t *testing.T) {
 	sh(w.beta, "echo mine > README.md; git commit -qam Mine")
 	w.beta.MustRun("wrk", "new", "A new item")
 	w.beta.MustRun("wrk", "done", "WRK-001")
-	w.follow(w.beta, w.push(w.beta, fromHook...).Blocked.Next, 1)
+	w.follow(w.beta, w.push(w.beta, "--state-only").Blocked.Next, 1)
 	require.Empty(w, status(w.beta))
 	require.FileExists(w, w.beta.Path(hub.QueueDir+"/pending/WRK-002.md"))
 }
@@ -249,7 +252,7 @@ func TestPausedCommandsAreSeenInAReftableRepository(t *testing.T) {
 		sh(w.beta, test.end)
 	}
 	w.hookRecords(w.beta, daily, "mine")
-	require.True(w, w.push(w.beta, fromHook...).Settled)
+	require.True(w, w.push(w.beta, "--state-only").Settled)
 	require.Empty(w, sh(w.beta, "git status --porcelain"))
 }
 

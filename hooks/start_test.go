@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -75,8 +76,10 @@ func TestAReportDatedNextYearIsNamedAndHidesNoDeadNightly(t *testing.T) {
 func TestAFetchedReportCountsThoughTheCheckoutIsBehind(t *testing.T) {
 	h := newHub(t, "")
 	h.write(hub.ReportsDir+"/2031-02-27-2200.md", "")
-	index := fetched.Index{Files: map[string]fetched.File{hub.ReportsDir + "/2031-03-03-2200.md": {Blob: "empty"}}}
-	require.NoError(t, fetched.Replace(h.open(), index, func(string) ([]byte, error) { return nil, nil }))
+	const report = hub.ReportsDir + "/2031-03-03-2200.md"
+	require.NoError(t, fetched.Update(t.Context(), h.open(), func(string) (fetched.Export, error) {
+		return fetched.Export{Commit: "c0ffee", Files: fstest.MapFS{report: {}}, Changed: []string{report}}, nil
+	}))
 	require.Empty(t, h.startMessage())
 }
 

@@ -34,7 +34,7 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 			if isHourly {
 				return app.catchUp(cmd.Context(), err)
 			}
-			sessionEnded := options.Cautious && !options.Fetch
+			sessionEnded := options.FromSession && !options.Fetch
 			if sessionEnded && opened != nil {
 				publish.Transcripts(cmd.Context(), opened)
 			}
@@ -45,7 +45,7 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 	flags.BoolVar(&options.StateOnly, "state-only", false, "publish no commits of yours")
 	flags.BoolVar(&options.AllowDeletes, "allow-deletes", false, "also publish the removal of records and state files")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show what would be published, and change nothing")
-	flags.BoolVar(&options.Cautious, "from-hook", false, "update the checkout only if no code comes in")
+	flags.BoolVar(&options.FromSession, "from-hook", false, "leave the working tree and HEAD alone")
 	flags.BoolVar(&options.Fetch, "and-pull", false, "fetch even if there is nothing to publish")
 	flags.Lookup("from-hook").Hidden, flags.Lookup("and-pull").Hidden = true, true
 	return cmd

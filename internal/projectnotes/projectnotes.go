@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"maps"
 	"reflect"
-	"slices"
 	"time"
 
 	"hubsync/internal/change"
@@ -127,24 +126,10 @@ func withNewestConfig(h *hub.Hub) *hub.Hub {
 
 // lastFetched hides the notes that the checkout still has and the remote no longer.
 func lastFetched(h *hub.Hub) fs.FS {
-	index, _ := fetched.ReadIndex(h)
-	if index.Commit == "" {
-		return h.WorkingTree()
+	if published, isWhole := fetched.FS(h).Published(); isWhole {
+		return published
 	}
-	return onlyFetched{fetched.FS(h), index}
-}
-
-type onlyFetched struct {
-	fs.FS
-	index fetched.Index
-}
-
-func (o onlyFetched) ReadDir(folder string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(o.FS, folder)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		_, wasFetched := o.index.Files[folder+"/"+entry.Name()]
-		return !entry.IsDir() && !wasFetched
-	}), err
+	return h.WorkingTree()
 }
 
 func stateFile(h *hub.Hub) string { return h.SharedPrivate("notes.json") }

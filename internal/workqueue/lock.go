@@ -27,8 +27,6 @@ func Lock(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
 		unlockQueue()
 		return nil, err
 	}
-	// The holder may leave items that wait to be published.
-	forgetIdle(h)
 	return func() { unlockScripts(); unlockQueue() }, nil
 }
 

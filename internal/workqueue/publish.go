@@ -58,24 +58,16 @@ func waitingItems(h *hub.Hub) ([]Item, error) {
 // working tree in line with it. The remote decides who has an id: an item whose
 // id is taken there gets the next one. With nothing waiting it needs no network.
 func Publish(ctx context.Context, h *hub.Hub, remote Remote) ([]Published, error) {
-	if knownIdle(h) {
-		return nil, nil
-	}
 	unlock, err := lockQueue(ctx, h)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	var published []Published
 	waiting, err := waitingItems(h)
-	if err == nil && len(waiting) > 0 {
-		published, err = publishBatch(ctx, h, remote, waiting)
-	}
-	if err != nil {
+	if err != nil || len(waiting) == 0 {
 		return nil, err
 	}
-	rememberIdle(h)
-	return published, nil
+	return publishBatch(ctx, h, remote, waiting)
 }
 
 func publishBatch(ctx context.Context, h *hub.Hub, remote Remote, waiting []Item) ([]Published, error) {

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/internal/text"
 )
 
@@ -25,7 +24,7 @@ func (m *merger) rewrite(add, remove counts, spell func(id) id) (content []byte,
 	for _, g := range picked {
 		size += len(m.text(spell(g.id))) + 1
 	}
-	out := large.Make(size)
+	out := make([]byte, 0, size)
 
 	if len(remove) == 0 && restamp == unknown {
 		out = append(out, terminated(tip)...)
@@ -51,7 +50,7 @@ func (m *merger) rewrite(add, remove counts, spell func(id) id) (content []byte,
 		}
 		out = append(append(out, m.text(spell(g.id))...), '\n')
 	}
-	return large.Share(style.Encode(out)), removed
+	return style.Encode(out), removed
 }
 
 // pick returns the newest local copies of what is to be added, in their order.

@@ -14,7 +14,6 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/internal/git"
 )
 
@@ -115,11 +114,13 @@ func (c *catFile) read(name string) (raw, error) {
 	if err := errors.Join(kindErr, sizeErr); err != nil || !c.withContent {
 		return object, err
 	}
-	object.content, err = large.Read(c.replies, size)
-	if err != nil {
+	if size > MaxBytes {
+		return raw{}, ErrTooLarge
+	}
+	object.content = make([]byte, size)
+	if _, err := io.ReadFull(c.replies, object.content); err != nil {
 		return raw{}, err
 	}
-	// This fails too if the content was cut short.
 	_, err = c.replies.Discard(len("\n"))
 	return object, err
 }
@@ -135,7 +136,7 @@ func (c *catFile) stop() {
 // explain ends a process that broke off, and prefers its own account to a broken pipe.
 func (c *catFile) explain(err error) error {
 	c.stop()
-	if errors.Is(err, large.ErrTooLarge) {
+	if errors.Is(err, ErrTooLarge) {
 		return err
 	}
 	if account := strings.TrimSpace(c.stderr.String()); account != "" {

@@ -13,7 +13,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -82,67 +81,22 @@ func (s *Store) Commit(hash Hash) (*object.Commit, error) {
 	return commit, commit.Decode(found.encoded())
 }
 
-// maxLine is how many commits are read one by one before git is the quicker.
-const maxLine = 32
-
-// Line returns the commits that lead from ancestor to tip, oldest first, if they are a short line
-// without merges. That is the usual case between two runs, and needs no further git process.
-func (s *Store) Line(ancestor, tip Hash) (line []*object.Commit, ok bool) {
-	for tip != ancestor {
-		commit, err := s.Commit(tip)
-		// Whoever falls back on git meets an error again, unless it is only the end of a shallow history.
-		if err != nil || len(commit.ParentHashes) != 1 || len(line) == maxLine {
-			return nil, false
-		}
-		line, tip = append(line, commit), commit.ParentHashes[0]
-	}
-	slices.Reverse(line)
-	return line, true
-}
-
-// olderOnLine returns the older of two commits, if a short line without merges leads from it to the other.
-func (s *Store) olderOnLine(a, b Hash) (older Hash, found bool) {
-	belowA, belowB := a, b
-	for range maxLine {
-		switch {
-		case belowB == a:
-			return a, true
-		case belowA == b:
-			return b, true
-		}
-		belowA, belowB = s.onlyParent(belowA), s.onlyParent(belowB)
-	}
-	return Hash{}, false
-}
-
-// onlyParent returns the zero Hash for a merge, a first commit, and one that cannot be read.
-func (s *Store) onlyParent(hash Hash) Hash {
-	if hash.IsZero() {
-		return hash
-	}
-	commit, err := s.Commit(hash)
-	if err != nil || len(commit.ParentHashes) != 1 {
-		return Hash{}
-	}
-	return commit.ParentHashes[0]
-}
-
 // MergeBase returns the newest commit that both have in their history, or the zero Hash.
 func (s *Store) MergeBase(a, b Hash) (Hash, error) {
 	if a.IsZero() || b.IsZero() {
 		return Hash{}, nil
 	}
+	if a == b {
+		return a, nil
+	}
 	if base, known := s.bases.Load([2]Hash{a, b}); known {
 		return base.(Hash), nil
 	}
-	base, near := s.olderOnLine(a, b)
-	if !near {
-		name, err := s.askMergeBase(a, b)
-		if err != nil && !git.Exited(err, 1) {
-			return Hash{}, err
-		}
-		base = plumbing.NewHash(name)
+	name, err := s.askMergeBase(a, b)
+	if err != nil && !git.Exited(err, 1) {
+		return Hash{}, err
 	}
+	base := plumbing.NewHash(name)
 	s.bases.Store([2]Hash{a, b}, base)
 	s.bases.Store([2]Hash{b, a}, base)
 	return base, nil

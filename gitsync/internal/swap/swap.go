@@ -18,8 +18,9 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/gitsync/internal/large"
+	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/atomicfile"
+	"hubsync/internal/bounded"
 	"hubsync/internal/records"
 )
 
@@ -119,7 +120,7 @@ func (s Store) swap(n note, edit Edit) error {
 	if !edit.Existed {
 		return s.create(n, edit)
 	}
-	current, err := large.ReadFile(s.live(n))
+	current, err := bounded.ReadPath(s.live(n), objects.MaxBytes)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !bytes.HasPrefix(current, edit.Seen) {
 		return ErrChanged
 	} else if err != nil {

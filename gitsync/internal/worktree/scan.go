@@ -10,9 +10,9 @@ import (
 	"path"
 	"slices"
 
-	"hubsync/gitsync/internal/large"
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
+	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/syncstatus"
@@ -51,12 +51,10 @@ type scanner struct {
 	Scan
 	tracked map[string]objects.Entry
 	seen    map[string]bool
-	cache   *cache
 }
 
-// Scan compares the files at or below roots with head. With remember, it notes
-// which are unchanged, so that the next scan need not read them.
-func (t *Tree) Scan(ctx context.Context, head objects.Hash, roots []string, remember bool) (Scan, error) {
+// Scan compares the files at or below roots with head.
+func (t *Tree) Scan(ctx context.Context, head objects.Hash, roots []string) (Scan, error) {
 	s := scanner{Tree: t, Scan: Scan{Changed: map[string]File{}}}
 	if len(roots) == 0 {
 		return s.Scan, nil
@@ -74,9 +72,6 @@ func (t *Tree) Scan(ctx context.Context, head objects.Hash, roots []string, reme
 	if err := errors.Join(s.compareAll(ctx, files), s.addAbsent(ctx)); err != nil {
 		return Scan{}, err
 	}
-	if remember {
-		s.cache.save()
-	}
 	return s.Scan, nil
 }
 
@@ -89,13 +84,12 @@ func (s *scanner) load(head objects.Hash, roots []string) error {
 	for _, file := range tracked {
 		s.tracked[file.Path] = file.To
 	}
-	s.cache, err = loadCache(s.Hub)
-	return err
+	return nil
 }
 
 // regularFiles reports whatever else was found.
-func (s *scanner) regularFiles(found []sighting) []sighting {
-	return slices.DeleteFunc(found, func(file sighting) bool {
+func (s *scanner) regularFiles(found []foundFile) []foundFile {
+	return slices.DeleteFunc(found, func(file foundFile) bool {
 		s.seen[file.name] = true
 		switch {
 		case file.held != nil:
@@ -111,7 +105,7 @@ func (s *scanner) regularFiles(found []sighting) []sighting {
 }
 
 // withoutIgnored leaves out single ignored files, but fails where a whole root is ignored.
-func (s *scanner) withoutIgnored(ctx context.Context, files []sighting, roots []string) ([]sighting, error) {
+func (s *scanner) withoutIgnored(ctx context.Context, files []foundFile, roots []string) ([]foundFile, error) {
 	var untracked []string
 	for _, file := range files {
 		if !s.tracked[file.name].Exists() {
@@ -134,20 +128,18 @@ func (s *scanner) withoutIgnored(ctx context.Context, files []sighting, roots []
 			})
 		}
 	}
-	files = slices.DeleteFunc(files, func(file sighting) bool { return rules[file.name] != "" })
+	files = slices.DeleteFunc(files, func(file foundFile) bool { return rules[file.name] != "" })
 	return files, checkNotIgnored(ctx, s.Hub, slices.Sorted(maps.Keys(affected)))
 }
 
-func (s *scanner) compareAll(ctx context.Context, files []sighting) error {
-	differing := map[string]sighting{}
+func (s *scanner) compareAll(ctx context.Context, files []foundFile) error {
 	for _, file := range files {
 		if content, differs := s.compare(file); differs {
-			differing[file.name] = file
 			s.Changed[file.name] = File{Exists: true, Content: content}
 		}
 	}
 	// What differs byte for byte may be the same to git, through line ends or a filter.
-	conversions, err := s.Conversions(ctx, slices.Collect(maps.Keys(differing)))
+	conversions, err := s.Conversions(ctx, slices.Collect(maps.Keys(s.Changed)))
 	if err != nil {
 		return err
 	}
@@ -160,7 +152,6 @@ func (s *scanner) compareAll(ctx context.Context, files []sighting) error {
 	hashes, err := s.Hash(ctx, converted)
 	for name, hash := range hashes {
 		if hash == s.tracked[name].Hash {
-			s.cache.note(differing[name], hash)
 			delete(s.Changed, name)
 		}
 	}
@@ -168,33 +159,26 @@ func (s *scanner) compareAll(ctx context.Context, files []sighting) error {
 }
 
 // compare returns a file's content if it differs from the head's and need not be held.
-func (s *scanner) compare(file sighting) (content []byte, differs bool) {
+func (s *scanner) compare(file foundFile) (content []byte, differs bool) {
 	tracked := s.tracked[file.name]
-	if s.cache.confirms(file, tracked.Hash) {
-		return nil, false
-	}
 	// A huge file is read only if it could be the one that was committed.
-	if file.stamp.size > MaxFileBytes {
+	if file.size > MaxFileBytes {
 		var size int64
 		if tracked.IsFile() {
 			size, _ = s.Objects.Size(tracked.Hash) // if it is unknown, the file is held
 		}
-		if size != file.stamp.size || objects.SumFile(s.Hub.Path(file.name)) != tracked.Hash {
+		if size != file.size || objects.SumFile(s.Hub.Path(file.name)) != tracked.Hash {
 			s.Held = append(s.Held, TooLarge(file.name))
-		} else {
-			s.cache.note(file, tracked.Hash)
 		}
 		return nil, false
 	}
-	content, err := large.ReadFile(s.Hub.Path(file.name))
+	content, err := bounded.ReadPath(s.Hub.Path(file.name), objects.MaxBytes)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		delete(s.seen, file.name)
 	case err != nil:
 		s.Held = append(s.Held, unreadable(file.name, err))
-	case tracked.IsFile() && objects.Sum(content) == tracked.Hash:
-		s.cache.note(file, tracked.Hash)
-	default:
+	case !tracked.IsFile() || objects.Sum(content) != tracked.Hash:
 		return content, true
 	}
 	return nil, false

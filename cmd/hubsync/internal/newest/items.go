@@ -25,34 +25,28 @@ func (s *State) Items() ([]workqueue.Item, []hint.Notice, error) {
 
 func (s *State) readQueue() ([]workqueue.Item, []records.Damage, error) {
 	ours, damage, err := workqueue.Read(s.hub.WorkingTree())
-	if err != nil || s.syncer == nil {
+	if err != nil || s.Commit() == "" {
 		return ours, damage, err
 	}
-	base, err := s.syncer.Base()
-	if err != nil || base.Commit == s.fetched.Commit {
-		return ours, damage, err
-	}
-	common, _, err := workqueue.Read(base)
-	if err != nil {
-		return nil, nil, err
-	}
-	theirs, theirDamage, err := workqueue.Read(s.fetched)
-	return mergeQueues(common, ours, theirs), append(damage, theirDamage...), err
+	published, _ := s.Published()
+	theirs, theirDamage, err := workqueue.Read(published)
+	theirDamage = slices.DeleteFunc(theirDamage, func(d records.Damage) bool { return !s.ChangedOnRemote(d.File) })
+	return s.mergeQueues(ours, theirs), append(damage, theirDamage...), err
 }
 
-// mergeQueues takes an id's files from the remote if they changed there since the common commit, and otherwise
-// from the checkout. An item that was filed or moved here and waits to be published is always shown.
-func mergeQueues(common, ours, theirs []workqueue.Item) []workqueue.Item {
-	before, after := byID(common), byID(theirs)
-	changedThere := func(id string) bool {
-		return !slices.EqualFunc(before[id], after[id], func(a, b workqueue.Item) bool {
-			return a.Path == b.Path && a.Text() == b.Text()
-		})
+// mergeQueues chooses by id and not by file, since an item moves between folders. It takes an id's files from the
+// remote if they changed there. An item that was filed or moved here and waits to be published is always shown.
+func (s *State) mergeQueues(ours, theirs []workqueue.Item) []workqueue.Item {
+	changedThere := map[string]bool{}
+	for _, item := range slices.Concat(ours, theirs) {
+		if s.ChangedOnRemote(item.Path) {
+			changedThere[item.ID] = true
+		}
 	}
 	merged := []workqueue.Item{}
 	movedHere := map[string]bool{}
 	for _, item := range ours {
-		if item.Waiting() || !changedThere(item.ID) {
+		if item.Waiting() || !changedThere[item.ID] {
 			merged = append(merged, item)
 		}
 		// An unconfirmed item is another item than the remote's of that id.
@@ -61,17 +55,9 @@ func mergeQueues(common, ours, theirs []workqueue.Item) []workqueue.Item {
 		}
 	}
 	for _, item := range theirs {
-		if changedThere(item.ID) && !movedHere[item.ID] {
+		if changedThere[item.ID] && !movedHere[item.ID] {
 			merged = append(merged, item)
 		}
 	}
 	return merged
-}
-
-func byID(items []workqueue.Item) map[string][]workqueue.Item {
-	grouped := map[string][]workqueue.Item{}
-	for _, item := range items {
-		grouped[item.ID] = append(grouped[item.ID], item)
-	}
-	return grouped
 }

@@ -21,13 +21,13 @@ type Result struct {
 func Push(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, options gitsync.PushOptions) (Result, error) {
 	var items []workqueue.Published
 	var itemsErr error
-	if options.StateOnly || options.Cautious {
+	if options.StateOnly || options.FromSession {
 		syncer.Unattended()
 	}
 	switch {
 	case options.DryRun:
 		items, itemsErr = workqueue.Preview(h)
-	case options.Cautious && h.Config.Hooks.OutboxOnly:
+	case syncer.LeavesCheckout(options):
 		// Publishing an item rewrites its file, so that waits for a push that no session started.
 	default:
 		items, itemsErr = workqueue.Publish(ctx, h, syncer)

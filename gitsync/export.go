@@ -1,0 +1,87 @@
+package gitsync
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"hubsync/gitsync/internal/objects"
+	"hubsync/internal/fetched"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+)
+
+// Fetched is fetched.FS for a command, which has time to ask git. It first takes in what the user's own git
+// has fetched or checked out. It uses no network and never fails: whatever syncs says what is wrong.
+func Fetched(ctx context.Context, h *hub.Hub) fetched.View {
+	if s, err := Open(ctx, h); err == nil {
+		defer s.Close()
+		_ = fetched.Update(ctx, h, s.planKnownExport)
+	}
+	return fetched.FS(h)
+}
+
+func (s *Syncer) planKnownExport(previous string) (fetched.Export, error) {
+	tip, err := s.remote.KnownTip()
+	if err != nil {
+		return fetched.Export{}, err
+	}
+	// A push exports its tip before it moves the ref, and must not be undone from here.
+	exported := plumbing.NewHash(previous)
+	if isNewer, _ := s.objects.IsAncestor(tip, exported); isNewer && !tip.IsZero() {
+		tip = exported
+	}
+	return s.planExport(previous, tip)
+}
+
+// export makes tip the state that package fetched shows.
+func (s *Syncer) export(ctx context.Context, tip objects.Hash) error {
+	err := fetched.Update(ctx, s.hub, func(previous string) (fetched.Export, error) { return s.planExport(previous, tip) })
+	if err != nil {
+		return hint.With(fmt.Errorf("sessions may be given an older memory: %w", err),
+			"remove the cause, then run `hubsync pull`")
+	}
+	return nil
+}
+
+func (s *Syncer) planExport(previous string, tip objects.Hash) (fetched.Export, error) {
+	roots := fetched.Roots(s.hub)
+	export := fetched.Export{Commit: commitName(tip), Files: s.objects.FS(tip), Bases: map[string]fetched.Base{}}
+	changes, err := s.objects.Diff(plumbing.NewHash(previous), tip, roots...)
+	export.Afresh = previous == "" || err != nil
+	if err != nil {
+		// Git has dropped the previous commit after a rewrite of the history.
+		if changes, err = s.objects.Diff(objects.Hash{}, tip, roots...); err != nil {
+			return export, err
+		}
+	}
+	for _, change := range changes {
+		export.Changed = append(export.Changed, change.Path)
+	}
+	// The hub's branch is covered too, since that is where the user is likely to switch next.
+	branch := s.remote.BranchRef()
+	for head, ref := range map[string]string{fetched.Head(s.hub): "HEAD", "ref: " + branch: branch} {
+		if export.Bases[head], err = s.baseOf(ref, tip, roots); err != nil {
+			return export, err
+		}
+	}
+	return export, nil
+}
+
+func (s *Syncer) baseOf(ref string, tip objects.Hash, roots []string) (fetched.Base, error) {
+	commit, err := s.objects.Resolve(ref)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := s.objects.MergeBase(commit, tip)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := s.objects.Diff(shared, tip, roots...)
+	base := fetched.Base{}
+	for _, change := range changes {
+		base[change.Path] = commitName(change.From.Hash)
+	}
+	return base, err
+}
