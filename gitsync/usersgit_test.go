@@ -96,7 +96,7 @@ func TestAPushThatCannotSettleLeavesNothingThatBlocksGitPull(t *testing.T) {
 		"unpushed commit": func(w *world) { sh(w.beta, "echo mine > README.md; git commit -qam Mine") },
 		"a file in the way": func(w *world) {
 			w.send(w.alpha, "ignored.txt", "theirs\n")
-			sh(w.beta, "echo ignored.txt >> .git/info/exclude; echo mine > ignored.txt")
+			sh(w.beta, "mkdir -p .git/info; echo ignored.txt >> .git/info/exclude; echo mine > ignored.txt")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
