@@ -82,8 +82,8 @@ func (g *Gate) Err() error {
 }
 
 func (g *Gate) isForgotten(id string) bool {
-	ids, err := g.forgotten()
-	return err != nil || ids[id]
+	set, err := g.forgotten()
+	return err != nil || set.Has(id)
 }
 
 func (g *Gate) isExcluded(s Session, to Destination) bool {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"hubsync/internal/forgotten"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/ondisk"
@@ -58,7 +59,7 @@ type Session struct {
 type Gate struct {
 	hub       *hub.Hub
 	homes     func() map[string]string
-	forgotten func() (map[string]bool, error)
+	forgotten func() (forgotten.Set, error)
 	aliases   aliases
 	answers   sync.Map // of Session, without its ID, to answer
 }
@@ -77,7 +78,7 @@ func NewGate(env hub.Env, h *hub.Hub) *Gate {
 	return &Gate{
 		hub:       h,
 		homes:     sync.OnceValue(func() map[string]string { return readHomes(h) }),
-		forgotten: sync.OnceValues(func() (map[string]bool, error) { return nil, nil }),
+		forgotten: sync.OnceValues(func() (forgotten.Set, error) { return forgotten.Read(env) }),
 		aliases:   newAliases(env),
 	}
 }
@@ -139,8 +140,6 @@ func (g *Gate) keyOf(placed Project, machine origin, at checkout) string {
 		return "remote:" + remoteKey(at.remotes[0])
 	case at.dir == "":
 		return ""
-	case machine.here:
-		return "folder:" + cmp.Or(at.main, at.root, at.dir)
 	}
 	return "folder:" + machine.Name + ":" + cmp.Or(at.main, at.root, at.dir)
 }
