@@ -24,72 +24,51 @@ const (
 	toForget purpose = "forget"
 )
 
-// hello is the first message of a call. Behind a restricted key, From and Callee count for nothing.
-type hello struct {
-	Purpose  purpose
-	From     string
-	Callee   hub.Machine // as the caller's registry has it
-	Idle     time.Duration
-	DryRun   bool
-	Progress bool
-	Request  []byte
+// request is the line of JSON that starts a call. Behind a restricted key, From and Callee are ignored.
+type request struct {
+	Version  int           `json:"version"`
+	Purpose  purpose       `json:"purpose"`
+	From     string        `json:"from"`
+	Callee   hub.Machine   `json:"callee"` // as the caller's registry has it
+	Idle     time.Duration `json:"idle"`
+	DryRun   bool          `json:"dry_run,omitempty"`
+	Progress bool          `json:"progress,omitempty"`
+	Body     []byte        `json:"body,omitempty"` // a query, or the id of a session to forget
+
+	report func(done, total int64) // receives the progress at the calling end
 }
 
 // call is a conversation with the hubsync on another machine.
 type call struct {
-	conn    *machines.Conn
-	command *machines.Channel
-	link    *channel.Link
+	conn   *machines.Conn
+	stream *channel.Stream
 }
 
-// call starts hubsync on a connection and says hello.
-func (m host) call(ctx context.Context, conn *machines.Conn, first hello) (*call, error) {
-	first.From, first.Callee = m.hub.Machine.Name, m.machine
-	first.Idle = cmp.Or(m.hub.Config.Archive.IdleTimeout, defaultIdle)
-	patience := max(greetingPatience, 2*m.hub.Config.Archive.ConnectTimeout)
-	if first.Purpose == toPull && conn.Direct() {
-		// A pull can do without hubsync, as long as it gives up before the connection does.
-		patience = min(greetingPatience, first.Idle/2)
+// call starts hubsync on a connection and sends it the request.
+func (m host) call(ctx context.Context, conn *machines.Conn, r request) (*call, error) {
+	r.Version, r.From, r.Callee = channelVersion, m.hub.Machine.Name, m.machine
+	r.Idle, r.Progress = cmp.Or(m.hub.Config.Archive.IdleTimeout, defaultIdle), r.report != nil
+	line, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
 	}
-	far, err := m.start(conn, shellCommand, patience)
+	timeout := max(startTimeout, 2*m.hub.Config.Archive.ConnectTimeout)
+	if r.Purpose == toPull && conn.Direct() {
+		// A pull can do without hubsync, as long as it gives up before the connection does.
+		timeout = min(startTimeout, r.Idle/2)
+	}
+	far, err := m.start(conn, shellCommand(), line, timeout)
 	if _, absent := errors.AsType[noHubsync](err); absent && far.noShell {
-		far, err = m.start(conn, plainCommand, patience) // as on Windows
+		far, err = m.start(conn, plainCommand, line, timeout) // as on Windows
 	}
 	if err != nil {
 		return nil, err
 	}
-	link := channel.Open(ctx, far.output, far.command, m.name)
-	link.Watch(m.name, first.Idle)
-	return &call{conn, far.command, link}, link.SendValue(channel.Hello, first)
-}
-
-// result waits for the value that ends the far end's work.
-func (c *call) result(value any) error {
-	m, err := c.link.ReceiveWhole()
-	if err != nil {
-		return err
-	}
-	return decodeResult(m, value)
-}
-
-// A result is JSON, as it is printed: gob would turn its empty lists into none.
-func decodeResult(m channel.Message, value any) error {
-	var document json.RawMessage
-	if err := m.Decode(channel.Done, &document); err != nil {
-		return err
-	}
-	return json.Unmarshal(document, value)
-}
-
-func sendResult(link *channel.Link, value any) error {
-	document, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return link.SendValue(channel.Done, json.RawMessage(document))
+	options := channel.Options{Peer: m.name, Timeout: r.Idle, SendsFiles: r.Purpose == toPush, Progress: r.report}
+	return &call{conn, channel.Open(ctx, far.output, far.command, options)}, nil
 }
 
 func (c *call) close() {
-	c.link.Close()
+	c.stream.Close()
 	c.conn.Close()
 }

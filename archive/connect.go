@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"path"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
-	"hubsync/archive/internal/channel"
 	"hubsync/archive/internal/source"
+	"hubsync/archive/internal/store"
 	"hubsync/internal/hub"
 	"hubsync/internal/retention"
 	"hubsync/machines"
@@ -21,6 +22,8 @@ type connection struct {
 	source.Source
 	// close tells the machine, where it can be told, whether the archive now has all that it listed.
 	close func(archived bool)
+	// remote is set for a machine without hubsync.
+	remote *source.Remote
 }
 
 // connect reaches a machine's sessions in the best way that it offers. The mirror, if there is one, saves round trips.
@@ -31,7 +34,7 @@ func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
 	if m.local {
 		sessions, err := ownSessions(m.hub, m.machine)
 		sessions.Trusted = true
-		return &connection{sessions, receipt(m.hub.Env)}, err
+		return &connection{Source: sessions, close: receipt(m.hub.Env)}, err
 	}
 	conn, err := m.dial(ctx)
 	if err != nil {
@@ -39,9 +42,9 @@ func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
 	}
 	// Both are tried at once, so that a host without hubsync costs no more round trips.
 	files := startSFTP(conn)
-	c, err := m.call(ctx, conn, hello{Purpose: toPull})
+	c, err := m.call(ctx, conn, request{Purpose: toPull})
 	if err == nil {
-		return &connection{source.NewPeer(c.link), c.endPull}, nil
+		return &connection{Source: source.NewPeer(c.stream), close: c.endPull}, nil
 	}
 	absent, ok := errors.AsType[noHubsync](err)
 	if !ok {
@@ -57,13 +60,11 @@ func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &connection{m.overSFTP(remote, absent.moved, into), func(bool) {
-		remote.Close()
-		conn.Close()
-	}}, nil
+	hangUp := func(bool) { conn.Close() }
+	return &connection{Source: m.overSFTP(remote, absent.moved, into), close: hangUp, remote: remote}, nil
 }
 
-// startSFTP returns what waits for the outcome.
+// startSFTP starts SFTP in the background, and returns a function that waits for it.
 func startSFTP(conn *machines.Conn) func() (*source.Remote, error) {
 	started := sync.OnceValues(func() (*source.Remote, error) { return source.OverSFTP(conn) })
 	go func() { _, _ = started() }()
@@ -103,8 +104,7 @@ func (m host) overSFTP(remote *source.Remote, moved source.Moved, into *mirror) 
 		return keepDaysIn(remote, path.Join(path.Dir(folders[i].Dirs[0]), "settings.json"))
 	}
 	if into != nil {
-		remote.WarmUp()
-		sessions.Recent, sessions.Held = into.store.RecentFolders(retention.DefaultDays*day), into.holds
+		sessions.Held = into.holds
 	}
 	return sessions
 }
@@ -135,6 +135,14 @@ func ownSessions(h *hub.Hub, machine hub.Machine) (*source.Sessions, error) {
 	}, err
 }
 
+// keptSessions returns this machine's own folder in an archive that it keeps without being the primary, or "".
+func keptSessions(h *hub.Hub) string {
+	if h.Root == "" || h.IsPrimary() || !store.HasIndex(h.ArchivePath(), h.Machine.Name) {
+		return ""
+	}
+	return filepath.ToSlash(filepath.Join(h.ArchivePath(), h.Machine.Name))
+}
+
 // receipt returns what to call when a copy of this machine's sessions, which begins now, has ended.
 func receipt(env hub.Env) func(archived bool) {
 	start, covers := env.Now(), time.Now()
@@ -147,7 +155,8 @@ func receipt(env hub.Env) func(archived bool) {
 
 func (c *call) endPull(archived bool) {
 	defer c.close()
-	if archived && c.link.Send(channel.Message{Kind: channel.Done}) == nil {
-		<-c.link.Context().Done() // the far end hangs up once it has taken note
+	if archived {
+		c.stream.End(true, nil)
+		_ = c.stream.Result(nil) // the far end answers once it has recorded the copy
 	}
 }

@@ -54,9 +54,13 @@ func TestAnInterruptedTailLeavesTheOldCopyAndIsCheckedBeforeResuming(t *testing.
 		p.holds(map[string]string{"log.jsonl": log[:megabyte]})
 
 		p.setLink(fleettest.Link{})
-		p.write("log.jsonl", flipped(log, megabyte+100))
+		edited := flipped(log, megabyte+100)
+		if !p.hasHubsync() {
+			edited = log[:megabyte+100] + "inserted" + log[megabyte+100:] // samples notice only an edit that shifts the rest
+		}
+		p.write("log.jsonl", edited)
 		p.pull()
-		p.holds(map[string]string{"log.jsonl": flipped(log, megabyte+100)})
+		p.holds(map[string]string{"log.jsonl": edited})
 	})
 }
 

@@ -20,6 +20,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/lockfile"
+	"hubsync/internal/ondisk"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -106,6 +107,11 @@ func (p *pair) configure(beta string) {
 		p.beta.Write(hub.ConfigFile, config)
 	}
 	p.alpha.Write(hub.ConfigFile, config)
+}
+
+// hasHubsync reports whether the files come from a hubsync on beta, and not from its SFTP server.
+func (p *pair) hasHubsync() bool {
+	return p.pushes || ondisk.Exists(p.beta.Home+"/.local/bin/hubsync")
 }
 
 // caller is the machine that runs the command.

@@ -68,10 +68,10 @@ func checkSessionID(id string) error {
 }
 
 func forgetOnPrimary(ctx context.Context, h *hub.Hub, id string) (result ForgetResult, err error) {
-	c, err := callPrimary(ctx, h, hello{Purpose: toForget, Request: []byte(id)})
+	c, err := callPrimary(ctx, h, request{Purpose: toForget, Body: []byte(id)})
 	if err == nil {
 		defer c.close()
-		err = c.result(&result)
+		err = c.stream.Result(&result)
 	}
 	if err != nil {
 		return result, fmt.Errorf("the primary's archive may still have the session: %w", err)

@@ -140,6 +140,13 @@ func errorOf(notice *hint.Notice) error {
 
 // holds reports whether the archive has a file as it is.
 func (m *mirror) holds(file source.Listed) bool {
+	if file.Kept {
+		// The machine's own archive may be behind this one, and may have compressed the file.
+		entry, held := m.store.Held(strings.TrimSuffix(file.Path, ".gz"))
+		if held && entry.ModTime >= file.ModTime {
+			return true
+		}
+	}
 	entry, held := m.store.Held(file.Path)
 	return held && !entry.Fresh && describes(entry, file)
 }
@@ -174,15 +181,14 @@ func (m *mirror) estimate(changed []source.Listed) {
 func (m *mirror) copyAll(
 	ctx context.Context, abort context.CancelCauseFunc, src source.Source, changed []source.Listed,
 ) {
-	job := source.Job{Files: len(changed)}
+	var bytes int64
 	for _, file := range changed {
-		job.Bytes += m.expectedBytes(file)
-		if file.Size > job.Largest.Size {
-			job.Largest = file
-		}
+		bytes += m.expectedBytes(file)
 	}
-	m.meter.add(0, job.Bytes)
-	src.Expect(job)
+	m.meter.add(0, bytes)
+	if pulled, ok := src.(*connection); ok && pulled.remote != nil {
+		pulled.remote.CompressFor(bytes)
+	}
 	cores.Each(ctx, changed, m.atOnce, func(file source.Listed) {
 		t := transfer{host: &m.host, source: src, store: m.store, buffers: m.buffers, meter: m.meter, file: file}
 		expected := m.expectedBytes(file)

@@ -18,7 +18,7 @@ type noChannel struct{ error }
 func (e noChannel) Unwrap() error      { return e.error }
 func (noChannel) Is(target error) bool { return target == ErrNoChannel }
 
-func callPrimary(ctx context.Context, h *hub.Hub, first hello) (*call, error) {
+func callPrimary(ctx context.Context, h *hub.Hub, r request) (*call, error) {
 	if err := h.RequireConfig(); err != nil {
 		return nil, noChannel{err}
 	}
@@ -37,7 +37,7 @@ func callPrimary(ctx context.Context, h *hub.Hub, first hello) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := primary.call(ctx, conn, first)
+	c, err := primary.call(ctx, conn, r)
 	if err != nil {
 		conn.Close()
 		return nil, err
@@ -45,12 +45,13 @@ func callPrimary(ctx context.Context, h *hub.Hub, first hello) (*call, error) {
 	return c, nil
 }
 
-// Ask sends a request to the primary's Answerer, and writes its answer as that arrives.
-func Ask(ctx context.Context, h *hub.Hub, request []byte, answer io.Writer) error {
-	c, err := callPrimary(ctx, h, hello{Purpose: toAsk, Request: request})
+// Ask sends a query to the primary's Answerer, and writes its answer as that arrives.
+func Ask(ctx context.Context, h *hub.Hub, query []byte, answer io.Writer) error {
+	c, err := callPrimary(ctx, h, request{Purpose: toAsk, Body: query})
 	if err != nil {
 		return err
 	}
 	defer c.close()
-	return c.link.CopyTo(answer)
+	_, err = io.Copy(answer, c.stream)
+	return err
 }

@@ -28,16 +28,15 @@ func Push(ctx context.Context, h *hub.Hub, options PushOptions) (HostResult, err
 	if err != nil {
 		return result, err
 	}
-	sessions.Trusted = true
+	sessions.Trusted, sessions.Kept = true, keptSessions(h)
 	ended := receipt(h.Env)
-	c, err := callPrimary(ctx, h, hello{Purpose: toPush, DryRun: options.DryRun, Progress: options.Progress != nil})
+	c, err := callPrimary(ctx, h, request{Purpose: toPush, DryRun: options.DryRun, report: options.Progress})
 	if err != nil {
 		return result, err
 	}
 	defer c.close()
-	last, err := source.Serve(c.link, sessions, options.Progress)
-	if err == nil {
-		err = decodeResult(last, &result)
+	if err = source.Serve(c.stream, sessions); err == nil {
+		err = c.stream.Result(&result)
 	}
 	ended(err == nil && result.Status == OK && !options.DryRun)
 	return result, err

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,7 +51,7 @@ func TestALargeCopyOverASlowLinkIsCompressedWithOrWithoutHubsync(t *testing.T) {
 	for name, newPair := range map[string]func(*testing.T) *pair{"without": withoutHubsync, "with": pushingPair} {
 		t.Run(name, func(t *testing.T) {
 			p := newPair(t)
-			p.setLink(fleettest.Link{BitsPerSecond: 10e6})
+			p.setLink(fleettest.Link{BitsPerSecond: 10e6, RoundTrip: 40 * time.Millisecond})
 			log := strings.Repeat(claudeRow("s", "/srv/p"), 150_000)
 			p.write("p/s.jsonl", log)
 			_, sent := p.pull()

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +18,9 @@ import (
 	"hubsync/internal/retention"
 )
 
-// Answerer answers what another machine sends with Ask. It must only read, and take no path from the request.
-type Answerer func(ctx context.Context, h *hub.Hub, request []byte, answer io.Writer) error
+// Answerer answers what the machine named caller sends with Ask.
+// It must only read, and take no path from the query.
+type Answerer func(ctx context.Context, h *hub.Hub, caller string, query []byte, answer io.Writer) error
 
 // ServeOptions are what this machine's owner has fixed, in the command of a restricted key.
 type ServeOptions struct {
@@ -33,62 +35,55 @@ type ServeOptions struct {
 // callee is the far end of a call.
 type callee struct {
 	ServeOptions
-	hello
-	env  hub.Env
-	link *channel.Link
+	request
+	env    hub.Env
+	stream *channel.Stream
 }
+
+// maxRequest is far more than any query needs.
+const maxRequest = 1 << 20
 
 // Serve is the far end of Pull, Push, Ask and Forget, on the input and output of an SSH command.
 func Serve(ctx context.Context, env hub.Env, in io.Reader, out io.Writer, options ServeOptions) error {
-	if _, err := io.WriteString(out, "\n"+greeting+"\n"); err != nil {
-		return err
+	c := callee{ServeOptions: options, env: env}
+	input := bufio.NewReaderSize(in, maxRequest)
+	line, _ := input.ReadSlice('\n')
+	err := json.Unmarshal(line, &c.request)
+	if c.Version != 0 {
+		// A caller of another version learns from this line which machine to upgrade.
+		_, unwritten := fmt.Fprintf(out, "\n"+versionLine, channelVersion)
+		err = cmp.Or(err, unwritten)
 	}
-	first := make([]byte, len(knock))
-	if _, err := io.ReadFull(in, first); err != nil || string(first) != knock {
-		return hint.With(errors.New("this command talks only to another hubsync"),
-			"run `hubsync archive push` or `hubsync archive pull`, with the same version on both machines")
+	if err != nil || c.Version != channelVersion {
+		return hint.With(errors.New("the caller is an older hubsync, or none"), "upgrade hubsync on the machine that calls")
 	}
-	c := callee{ServeOptions: options, env: env, link: channel.Open(ctx, in, out, "the caller")}
-	defer c.link.Close()
-	m, err := c.link.ReceiveWhole()
-	if err == nil {
-		err = m.Decode(channel.Hello, &c.hello)
-	}
-	if err == nil {
-		c.link.Watch(cmp.Or(c.Machine, c.From), cmp.Or(c.Idle, defaultIdle))
-		err = c.serve(ctx)
-	}
-	if err != nil {
-		_ = c.link.SendFailure(err) // the error is returned too
-	}
-	flushed := c.link.Flush()
-	return cmp.Or(err, flushed)
+	c.stream = channel.Open(ctx, input, out, channel.Options{
+		Peer: cmp.Or(c.Machine, c.From), Timeout: cmp.Or(c.Idle, defaultIdle), SendsFiles: c.Purpose == toPull,
+	})
+	defer c.stream.Close()
+	result, err := c.serve(ctx)
+	c.stream.End(result, err)
+	return err
 }
 
-func (c *callee) serve(ctx context.Context) error {
+func (c *callee) serve(ctx context.Context) (result any, err error) {
 	if c.Purpose == toPull {
-		return c.serveSessions()
+		return nil, c.serveSessions()
 	}
 	h, err := c.openAsPrimary()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	caller, _ := h.Config.Lookup(cmp.Or(c.Machine, c.From))
-	if c.Purpose == toPush {
-		return c.receive(ctx, h, caller)
-	}
-	// Nothing more is expected, but only reading notices that the caller has gone.
-	go func() {
-		_, _ = c.link.Receive()
-		c.link.Close()
-	}()
 	switch c.Purpose {
+	case toPush:
+		return c.receive(ctx, h, caller)
 	case toAsk:
-		return c.answer(h)
+		return nil, c.answer(h, caller)
 	case toForget:
 		return c.forget(ctx, h, caller)
 	}
-	return hint.With(fmt.Errorf("the hubsync on %s cannot %s", h.Machine.Name, c.Purpose), "upgrade it")
+	return nil, hint.With(fmt.Errorf("the hubsync on %s cannot %s", h.Machine.Name, c.Purpose), "upgrade it")
 }
 
 // openHub follows the newest fetched config, since nobody may have pulled in this checkout for a while.
@@ -161,47 +156,50 @@ func (c *callee) serveSessions() error {
 	if err != nil {
 		return err
 	}
-	sessions.Trusted = c.Machine != ""
+	sessions.Trusted, sessions.Kept = c.Machine != "", keptSessions(h)
 	ended := receipt(c.env)
-	last, err := source.Serve(c.link, sessions, nil)
-	ended(err == nil && last.Kind == channel.Done)
+	archived := false
+	if err = source.Serve(c.stream, sessions); err == nil {
+		err = c.stream.Result(&archived)
+	}
+	ended(archived)
 	return err
 }
 
 // receive runs the mirror for a machine that pushes.
-func (c *callee) receive(ctx context.Context, h *hub.Hub, caller hub.Machine) error {
+func (c *callee) receive(ctx context.Context, h *hub.Hub, caller hub.Machine) (result HostResult, err error) {
 	from := hostOf(h, caller)
 	if from.local || !isFolderName(from.name) {
-		return hint.With(fmt.Errorf("no other machine can push as %s", from.name),
+		return result, hint.With(fmt.Errorf("no other machine can push as %s", from.name),
 			"give the machine a name of its own, with HUBSYNC_MACHINE or the key's --machine")
 	}
 	if err := from.leftOut(); err != nil {
-		return fmt.Errorf("%s is not archived: %w", from.name, err)
+		return result, fmt.Errorf("%s is not archived: %w", from.name, err)
 	}
 	a, err := openArchive(ctx, h)
 	if err != nil {
-		return fmt.Errorf("on %s: %w", h.Machine.Name, err)
+		return result, fmt.Errorf("on %s: %w", h.Machine.Name, err)
 	}
 	if !c.DryRun {
 		unlock, err := a.claimToCopy(ctx, false)
 		if err != nil {
-			return fmt.Errorf("on %s: %w", h.Machine.Name, err)
+			return result, fmt.Errorf("on %s: %w", h.Machine.Name, err)
 		}
 		defer unlock()
 	}
-	peer := source.NewPeer(c.link)
-	m := newMirror(a, from, 1, c.meterTo(peer), c.DryRun)
-	return sendResult(c.link, m.attempt(ctx, func(past *history) error {
+	m := newMirror(a, from, 1, c.meter(), c.DryRun)
+	return m.attempt(ctx, func(past *history) error {
 		start := h.Now().Truncate(time.Second)
-		err := m.copyAndTidy(ctx, peer, past)
+		err := m.copyAndTidy(ctx, source.NewPeer(c.stream), past)
 		if err == nil {
 			past.LastPush = &start
 		}
 		return err
-	}))
+	}), nil
 }
 
-func (c *callee) meterTo(peer *source.Peer) *meter {
+// meter sends the progress of a push to the machine that pushes, at most ten times a second.
+func (c *callee) meter() *meter {
 	if !c.Progress {
 		return &meter{}
 	}
@@ -209,34 +207,25 @@ func (c *callee) meterTo(peer *source.Peer) *meter {
 	return &meter{report: func(done, total int64) {
 		if time.Since(last) > 100*time.Millisecond || done == total {
 			last = time.Now()
-			peer.Report(done, total)
+			c.stream.Report(done, total)
 		}
 	}}
 }
 
-func (c *callee) answer(h *hub.Hub) error {
+func (c *callee) answer(h *hub.Hub, caller hub.Machine) error {
 	if c.Answer == nil {
 		return hint.With(fmt.Errorf("this key may not read the archive on %s", h.Machine.Name),
 			"take --no-queries out of its line in authorized_keys there")
 	}
-	if err := c.link.SetCompression(channel.Light); err != nil {
-		return err
-	}
-	answer := bufio.NewWriterSize(c.link.Writer(), 64<<10)
-	if err := cmp.Or(c.Answer(c.link.Context(), h, c.Request, answer), answer.Flush()); err != nil {
-		return err
-	}
-	return c.link.Send(channel.Message{Kind: channel.Done})
+	return c.Answer(c.stream.Context(), h, caller.Name, c.Body, c.stream)
 }
 
 // forget keeps to the caller's own folder behind a restricted key.
-func (c *callee) forget(ctx context.Context, h *hub.Hub, caller hub.Machine) error {
-	id, only := string(c.Request), ""
+func (c *callee) forget(ctx context.Context, h *hub.Hub, caller hub.Machine) (result ForgetResult, err error) {
+	id, only := string(c.Body), ""
 	if err := checkSessionID(id); err != nil {
-		return err
+		return result, err
 	}
-	var result ForgetResult
-	var err error
 	if c.Machine == "" {
 		err = retention.NoteForgotten(h.Env, id)
 	} else {
@@ -246,8 +235,6 @@ func (c *callee) forget(ctx context.Context, h *hub.Hub, caller hub.Machine) err
 			Next:    fmt.Sprintf("if the session ran elsewhere too, run `hubsync sessions forget %s` on %s", id, h.Machine.Name),
 		})
 	}
-	if err := cmp.Or(err, result.forget(ctx, h, id, only)); err != nil {
-		return err
-	}
-	return sendResult(c.link, result)
+	err = cmp.Or(err, result.forget(ctx, h, id, only))
+	return result, err
 }

@@ -41,7 +41,7 @@ func TestAnArchiveBegunByRsyncIsAdopted(t *testing.T) {
 		require.NoError(p, os.Remove(p.beta.Path(hub.SessionsDir+"/deleted.jsonl")))
 
 		result, sent := p.pull()
-		assert.Less(p, sent, 50_000)
+		assert.Less(p, sent, megabyte+100_000, "only the undated file is fetched again, since SFTP cannot hash it")
 		assert.Equal(p, []int{5, 2}, []int{result.Adopted, result.Copied})
 		got := readTree(p.T, old)
 		assert.Contains(p, got, "hub/zipped.jsonl.gz")
@@ -131,7 +131,7 @@ func TestCompressedFilesAreNotFetchedAgain(t *testing.T) {
 		p.write("grows.jsonl", log+"more")
 		p.write("rewritten.jsonl", "new")
 		_, sent = p.pull()
-		assert.Less(p, sent, 20_000)
+		assert.Less(p, sent, 50_000, "the tail, and samples of the rest")
 		assert.Equal(p,
 			[]string{"by-gzip.jsonl.gz", "by-us.jsonl.gz", "grows.jsonl", "rewritten.jsonl", "rewritten.jsonl.~1~.gz"},
 			p.names(p.archived("")))

@@ -86,9 +86,6 @@ func (c *Conn) SFTP() (*Channel, error) {
 	return channel, nil
 }
 
-// Shell starts sh, to read commands from the channel. As with SFTP, reads do not count as waiting.
-func (c *Conn) Shell() (*Channel, error) { return c.Listen("sh") }
-
 // Listen is Start for a command that may rightly stay silent: reads do not count as waiting.
 func (c *Conn) Listen(command string) (*Channel, error) {
 	channel, err := c.Start(command)

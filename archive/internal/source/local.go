@@ -1,9 +1,7 @@
 package source
 
 import (
-	"crypto/sha256"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -74,21 +72,6 @@ func (l *Local) Open(path string) (File, error) {
 	}
 	return localFile{file, &l.activity}, nil
 }
-
-// Hash implements FS.
-func (l *Local) Hash(path string, length int64) (sum [sha256.Size]byte, ok bool) {
-	file, err := l.Open(path)
-	if err != nil {
-		return sum, false
-	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, io.NewSectionReader(file, 0, length))
-	return [sha256.Size]byte(hash.Sum(nil)), err == nil
-}
-
-// Expect implements FS.
-func (*Local) Expect(Job) {}
 
 type localFile struct {
 	*os.File

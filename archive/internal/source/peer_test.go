@@ -1,6 +1,8 @@
 package source
 
 import (
+	"crypto/sha256"
+	"encoding/gob"
 	"errors"
 	"io"
 	"io/fs"
@@ -17,10 +19,11 @@ import (
 	"hubsync/internal/hub"
 )
 
-func linkedPair(t *testing.T) (near, far *channel.Link) {
+func linkedPair(t *testing.T, timeout time.Duration) (near, far *channel.Stream) {
 	one, other := net.Pipe()
 	t.Cleanup(func() { _ = errors.Join(one.Close(), other.Close()) })
-	return channel.Open(t.Context(), one, one, "far"), channel.Open(t.Context(), other, other, "near")
+	return channel.Open(t.Context(), one, one, channel.Options{Peer: "far", Timeout: timeout}),
+		channel.Open(t.Context(), other, other, channel.Options{Peer: "near", Timeout: timeout, SendsFiles: true})
 }
 
 // served returns a peer of a machine whose home has these files, and logs as its one session folder.
@@ -30,12 +33,12 @@ func served(t *testing.T, files map[string]string) (peer *Peer, home string) {
 	for name, content := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(home, name), []byte(content), 0o600))
 	}
-	near, far := linkedPair(t)
+	near, far := linkedPair(t, time.Minute)
 	sessions := &Sessions{
 		FS: NewLocal(home, ""), KeepDays: func() int { return 30 },
 		Machine: hub.Machine{Sessions: map[string]string{"logs": "logs"}},
 	}
-	go func() { _, _ = Serve(far, sessions, nil) }()
+	go func() { _ = Serve(far, sessions) }()
 	peer = NewPeer(near)
 	_, err := peer.List(t.Context(), Rules{Forgotten: []string{"gone"}})
 	require.NoError(t, err)
@@ -44,7 +47,12 @@ func served(t *testing.T, files map[string]string) (peer *Peer, home string) {
 
 func read(peer *Peer, name string, offset int64) (string, error) {
 	buffer := make([]byte, 4)
-	n, err := peerFile{peer, name}.ReadAt(buffer, offset)
+	file, err := peer.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	n, err := file.ReadAt(buffer, offset)
 	return string(buffer[:n]), err
 }
 
@@ -60,14 +68,11 @@ func TestOnlyListedFilesAreServed(t *testing.T) {
 	}
 }
 
-func TestCompressionCanChangeBetweenAnyTwoReads(t *testing.T) {
+func TestTheHashOfAFilesStartIsServedAsAFile(t *testing.T) {
 	peer, _ := served(t, map[string]string{"logs/a": "listed"})
-	for _, how := range []channel.Compression{channel.Strong, channel.None, channel.Light, channel.Strong} {
-		peer.compress(how)
-		content, err := read(peer, "logs/a", 1)
-		require.NoError(t, err)
-		assert.Equal(t, "iste", content)
-	}
+	sum, ok := peer.Hash("logs/a", 4)
+	require.True(t, ok)
+	assert.Equal(t, sha256.Sum256([]byte("list")), sum)
 }
 
 func TestAFileThatIsReplacedBetweenReadsIsNotSpliced(t *testing.T) {
@@ -78,14 +83,16 @@ func TestAFileThatIsReplacedBetweenReadsIsNotSpliced(t *testing.T) {
 	_, err = read(peer, "logs/a", 4)
 	assert.ErrorIs(t, err, io.EOF)
 
-	_, err = peerFile{peer, "logs/a"}.Stat()
+	file, err := peer.Open("logs/a")
+	require.NoError(t, err)
+	_, err = file.Stat()
 	require.NoError(t, err)
 	content, _ := read(peer, "logs/a", 0)
 	assert.Equal(t, "new ", content)
 }
 
 func TestNamesThatWouldLeaveTheMachinesFolderAreSkipped(t *testing.T) {
-	near, far := linkedPair(t)
+	near, far := linkedPair(t, time.Minute)
 	var listed Inventory
 	for _, name := range []string{
 		"logs/fine", "../gamma/logs/a", "logs/../../up", "/rooted/a", "bare", "logs//a", "logs/\x00",
@@ -93,8 +100,8 @@ func TestNamesThatWouldLeaveTheMachinesFolderAreSkipped(t *testing.T) {
 		listed.Files = append(listed.Files, Listed{Path: name})
 	}
 	go func() {
-		_, _ = far.Receive()
-		_ = far.SendValue(channel.List, listed)
+		_ = gob.NewDecoder(far).Decode(&Rules{})
+		_ = gob.NewEncoder(far).Encode(listed)
 	}()
 	inventory, err := NewPeer(near).List(t.Context(), Rules{})
 	require.NoError(t, err)
@@ -103,14 +110,12 @@ func TestNamesThatWouldLeaveTheMachinesFolderAreSkipped(t *testing.T) {
 }
 
 func TestAHungDiskAtTheFarEndIsAStall(t *testing.T) {
-	near, far := linkedPair(t)
+	near, far := linkedPair(t, 100*time.Millisecond)
 	hung := make(chan int)
 	defer close(hung)
 	go func() {
-		_, _ = Serve(far, &Sessions{FS: NewLocal(t.TempDir(), ""), KeepDays: func() int { return <-hung }}, nil)
+		_ = Serve(far, &Sessions{FS: NewLocal(t.TempDir(), ""), KeepDays: func() int { return <-hung }})
 	}()
-	near.Watch("far", 100*time.Millisecond)
-	far.Watch("near", 100*time.Millisecond)
 	_, err := NewPeer(near).List(t.Context(), Rules{})
 	assert.ErrorContains(t, err, "stalled")
 }

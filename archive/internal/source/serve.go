@@ -1,156 +1,165 @@
 package source
 
 import (
+	"cmp"
+	"encoding/gob"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/pkg/sftp"
 
 	"hubsync/archive/internal/channel"
 )
 
-// mostRequests is several times what a Peer has waiting.
-const mostRequests = 8192
+// The SFTP server has two folders. /files/NAME is a file that was listed, and /sha256/LENGTH/NAME is the hash of
+// that file's first LENGTH bytes.
+const (
+	filesFolder  = "/files/"
+	hashesFolder = "/sha256/"
+)
 
-// server answers a Peer. It only reads, and only the files that it has listed.
+// server has the handlers of an SFTP server that only reads, and only the files that were listed.
 type server struct {
-	link     *channel.Link
 	sessions *Sessions
 	working  atomic.Int64
-	// read is the file that each name meant when it was first read. Each request opens the file anew.
-	read sync.Map
+	// firstRead is the file that each name meant when it was first read. Each request opens the file anew,
+	// so that a client with many handles cannot use up this process's open files.
+	firstRead sync.Map
 }
 
-type job struct {
-	kind           channel.Kind
-	number         uint32
-	name           string
-	offset, length int64
-}
-
-// Serve lets the Peer at the other end read sessions on this machine, and returns the message that ends its work.
-// Progress may be nil.
-func Serve(link *channel.Link, sessions *Sessions, progress func(done, total int64)) (channel.Message, error) {
-	s := &server{link: link, sessions: sessions}
+// Serve lets the Peer at the other end list and read sessions on this machine, until that ends the stream.
+func Serve(stream *channel.Stream, sessions *Sessions) error {
+	s := &server{sessions: sessions}
 	if local, ok := sessions.FS.(*Local); ok {
 		var before int64
-		link.SilentWhen(func() bool {
+		stream.SilentWhen(func() bool {
 			idle := local.activity.Load() == before
 			before = local.activity.Load()
 			return idle && s.working.Load() > 0
 		})
 	}
-	m, err := link.ReceiveWhole()
-	if err != nil || m.Kind != channel.List {
-		return m, err
-	}
-	if err := s.list(m); err != nil {
-		return m, errors.Join(err, link.SendFailure(err))
-	}
-
-	jobs := make(chan job, mostRequests)
-	defer close(jobs)
-	for range localAtOnce {
-		go s.work(jobs)
-	}
-	for {
-		m, err := link.ReceiveWhole()
-		if err != nil {
-			return m, err
-		}
-		first, second, name := unpackPair(m.Body)
-		switch m.Kind {
-		case channel.Read, channel.Stat, channel.Hash:
-			// Waiting here for room would keep the link from noticing a stall.
-			if len(jobs) == mostRequests {
-				return m, channel.Unexpected(m)
-			}
-			jobs <- job{m.Kind, m.Number, string(name), first, second}
-		case channel.Compress:
-			err = link.SetCompression(channel.Compression(m.Number))
-		case channel.Progress:
-			if progress != nil {
-				progress(first, second)
-			}
-		default:
-			return m, nil
-		}
-		if err != nil {
-			return m, err
-		}
-	}
-}
-
-func (s *server) list(request channel.Message) error {
 	var rules Rules
-	if err := request.Decode(channel.List, &rules); err != nil {
+	err := gob.NewDecoder(io.LimitReader(stream, maxInventory)).Decode(&rules)
+	if err == nil {
+		err = s.list(stream, rules)
+	}
+	if err == nil {
+		handlers := sftp.Handlers{FileGet: s, FileList: s, FilePut: s, FileCmd: s}
+		err = sftp.NewRequestServer(keptOpen{stream}, handlers, sftp.WithRSMaxTxPacket(largePacket)).Serve()
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil // the other end has finished, perhaps with requests still open
+	}
+	return cmp.Or(stream.Err(), err)
+}
+
+func (s *server) list(stream *channel.Stream, rules Rules) error {
+	defer s.work()()
+	inventory, err := s.sessions.List(stream.Context(), rules)
+	if err != nil {
 		return err
 	}
+	return gob.NewEncoder(stream).Encode(inventory)
+}
+
+// work counts an operation on the disk until done is called.
+func (s *server) work() (done func()) {
 	s.working.Add(1)
-	defer s.working.Add(-1)
-	inventory, err := s.sessions.List(s.link.Context(), rules)
-	if err != nil {
-		return err
-	}
-	if err := s.link.SetCompression(channel.Light); err != nil {
-		return err
-	}
-	return s.link.SendValue(channel.List, inventory)
+	return func() { s.working.Add(-1) }
 }
 
-func (s *server) work(jobs <-chan job) {
-	var buffer []byte
-	for j := range jobs {
-		if buffer == nil {
-			buffer = make([]byte, peerPacket)
-		}
-		s.working.Add(1)
-		body, err := s.answer(j, buffer)
-		s.working.Add(-1)
-		reply := channel.Message{Kind: j.kind, Number: j.number, Body: body}
-		if errors.Is(err, fs.ErrNotExist) {
-			reply.Kind, reply.Body = channel.Failure, nil
-		} else if err != nil {
-			reply.Kind, reply.Body = channel.Failure, []byte(err.Error())
-		}
-		if s.link.Send(reply) != nil {
-			return
-		}
+type readerAt func(buffer []byte, offset int64) (int, error)
+
+func (r readerAt) ReadAt(buffer []byte, offset int64) (int, error) { return r(buffer, offset) }
+
+// Fileread leaves all work to the reads, which pkg/sftp runs side by side.
+func (s *server) Fileread(r *sftp.Request) (io.ReaderAt, error) {
+	if name, ok := strings.CutPrefix(r.Filepath, filesFolder); ok {
+		return readerAt(func(buffer []byte, offset int64) (int, error) {
+			n, err := s.read(name, buffer, offset)
+			return n, statusOf(err)
+		}), nil
 	}
+	rest, isHash := strings.CutPrefix(r.Filepath, hashesFolder)
+	number, name, _ := strings.Cut(rest, "/")
+	length, err := strconv.ParseInt(number, 10, 64)
+	if !isHash || err != nil {
+		return nil, sftp.ErrSSHFxNoSuchFile
+	}
+	return readerAt(func(buffer []byte, offset int64) (int, error) {
+		defer s.work()()
+		sum, ok := s.sessions.Hash(name, length)
+		if !ok || offset != 0 {
+			return 0, io.EOF
+		}
+		return copy(buffer, sum[:]), nil
+	}), nil
 }
 
-func (s *server) answer(j job, buffer []byte) ([]byte, error) {
-	if j.kind == channel.Hash {
-		sum, ok := s.sessions.Hash(j.name, j.length)
-		if !ok {
-			return nil, nil
-		}
-		return sum[:], nil
-	}
-	file, err := s.sessions.Open(j.name)
+func (s *server) read(name string, buffer []byte, offset int64) (int, error) {
+	defer s.work()()
+	file, err := s.sessions.Open(name)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	if j.kind == channel.Stat {
-		s.read.Store(j.name, info)
-		return packPair(info.Size(), info.ModTime().Unix()), nil
-	}
-	if j.offset > 0 || j.length < info.Size() {
+	if offset > 0 || int64(len(buffer)) < info.Size() {
 		// A file that was replaced between two reads seems to end, which makes its transfer start again.
-		if first, _ := s.read.LoadOrStore(j.name, info); !os.SameFile(first.(fs.FileInfo), info) {
-			return nil, nil
+		if first, known := s.firstRead.LoadOrStore(name, info); known && !sameFile(first.(fs.FileInfo), info) {
+			return 0, io.EOF
 		}
 	}
-	n, err := file.ReadAt(buffer[:min(max(j.length, 0), peerPacket)], j.offset)
-	if errors.Is(err, io.EOF) {
-		err = nil
+	return file.ReadAt(buffer, offset)
+}
+
+func sameFile(a, b fs.FileInfo) bool { return a == b || os.SameFile(a, b) }
+
+// Filelist answers only Stat, with which a transfer starts again.
+func (s *server) Filelist(r *sftp.Request) (sftp.ListerAt, error) {
+	name, ok := strings.CutPrefix(r.Filepath, filesFolder)
+	if !ok || r.Method != "Stat" {
+		return nil, sftp.ErrSSHFxOpUnsupported
 	}
-	return buffer[:n], err
+	defer s.work()()
+	file, err := s.sessions.Open(name)
+	if err != nil {
+		return nil, statusOf(err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, statusOf(err)
+	}
+	s.firstRead.Store(name, info)
+	return oneFile{info}, nil
+}
+
+type oneFile struct{ fs.FileInfo }
+
+func (f oneFile) ListAt(into []fs.FileInfo, _ int64) (int, error) {
+	return copy(into, []fs.FileInfo{f.FileInfo}), io.EOF
+}
+
+func (*server) Filewrite(*sftp.Request) (io.WriterAt, error) { return nil, sftp.ErrSSHFxOpUnsupported }
+func (*server) Filecmd(*sftp.Request) error                  { return sftp.ErrSSHFxOpUnsupported }
+
+// statusOf gives an error its SFTP status, which pkg/sftp cannot find inside a wrapped one.
+func statusOf(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return sftp.ErrSSHFxNoSuchFile
+	case errors.Is(err, fs.ErrPermission):
+		return sftp.ErrSSHFxPermissionDenied
+	}
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -27,9 +28,10 @@ type Sessions struct {
 	// Trusted marks a machine whose checkout and home are known to be right, however empty they are.
 	Trusted bool
 
-	// These two save round trips, and may be nil.
-	Recent []string          // archive folders that probably still exist
-	Held   func(Listed) bool // whether the archive has the file as it is
+	// Kept is the machine's folder in an archive of its own, or "". It supplies the files that the agents have deleted.
+	Kept string
+	// Held, if set, reports whether the archive has a file as it is. That saves the round trips to judge it again.
+	Held func(Listed) bool
 
 	dirOf map[string]string // where each listed file's archive folder lies
 }
@@ -47,13 +49,18 @@ func (s *Sessions) List(ctx context.Context, rules Rules) (Inventory, error) {
 	var listing sync.WaitGroup
 	listing.Go(func() { inventory.Home = s.FS.Home() })
 	listing.Go(func() { inventory.KeepDays = s.KeepDays() })
+	list := func(folder Folder, dir string, allows allowList) {
+		one := &listed{folder: folder, dir: dir}
+		all = append(all, one)
+		listing.Go(func() { one.found, one.err = walk(ctx, s.FS, dir, allows) })
+	}
 	folders := FoldersOf(s.Machine, s.Moved)
-	files := listAhead(s.FS, s.likelyDirs(folders))
 	for _, folder := range folders {
 		for _, dir := range folder.Dirs {
-			one := &listed{folder: folder, dir: dir}
-			all = append(all, one)
-			listing.Go(func() { one.found, one.err = walk(ctx, files, dir, folder.allowList(dir)) })
+			list(folder, dir, folder.allowList(dir))
+		}
+		if s.Kept != "" {
+			list(folder, s.keptDir(folder), func(string, bool) bool { return true })
 		}
 	}
 	listing.Wait()
@@ -72,25 +79,14 @@ func (s *Sessions) List(ctx context.Context, rules Rules) (Inventory, error) {
 			}
 		}
 	}
-	s.noteMissing(&inventory, folders, files)
+	s.noteMissing(&inventory, folders)
 	slices.SortFunc(inventory.Files, func(a, b Listed) int { return strings.Compare(a.Path, b.Path) })
 	rules.Exclude = slices.Concat(rules.Exclude, s.Own.Exclude)
 	rules.Forgotten = slices.Concat(rules.Forgotten, s.Own.Forgotten)
 	return inventory, s.withhold(ctx, &inventory, rules)
 }
 
-func (s *Sessions) likelyDirs(folders []Folder) (dirs []string) {
-	if s.Recent != nil && s.Machine.Root != "" {
-		dirs = append(dirs, sftpPath(s.Machine.Root))
-	}
-	for _, name := range s.Recent {
-		first, rest, _ := strings.Cut(name, "/")
-		if i := slices.IndexFunc(folders, func(f Folder) bool { return f.Name == first }); i >= 0 {
-			dirs = append(dirs, path.Join(folders[i].Dirs[0], rest))
-		}
-	}
-	return dirs
-}
+func (s *Sessions) keptDir(folder Folder) string { return path.Join(sftpPath(s.Kept), folder.Name) }
 
 // add puts what was found in one of a folder's places into the inventory.
 func (s *Sessions) add(inventory *Inventory, folder Folder, found *walker) {
@@ -99,7 +95,10 @@ func (s *Sessions) add(inventory *Inventory, folder Folder, found *walker) {
 	}
 	for _, file := range found.Files {
 		file.Path = folder.Name + "/" + file.Path
-		if _, taken := s.dirOf[file.Path]; !taken {
+		file.Kept = s.Kept != "" && found.root == s.keptDir(folder)
+		_, taken := s.dirOf[file.Path]
+		_, takenPlain := s.dirOf[strings.TrimSuffix(file.Path, ".gz")]
+		if !taken && (!file.Kept || !takenPlain) {
 			s.dirOf[file.Path] = found.root
 			inventory.Files = append(inventory.Files, file)
 		}
@@ -117,7 +116,7 @@ func (s *Sessions) add(inventory *Inventory, folder Folder, found *walker) {
 }
 
 // noteMissing tells folders that are merely unused, which is normal, from a registry entry that is probably wrong.
-func (s *Sessions) noteMissing(inventory *Inventory, folders []Folder, files FS) {
+func (s *Sessions) noteMissing(inventory *Inventory, folders []Folder) {
 	if inventory.Setback != nil {
 		return
 	}
@@ -133,7 +132,7 @@ func (s *Sessions) noteMissing(inventory *Inventory, folders []Folder, files FS)
 	lacks := func(folder string) bool { return slices.Contains(inventory.Missing, folder) }
 	next := fmt.Sprintf("correct machines.%s.root or its `sessions` in %s", name, hub.ConfigFile)
 	switch byDefault := s.Machine.Sessions == nil; {
-	case byDefault && lacks(HubFolder) && lacks(PlanningFolder) && !exists(files, root):
+	case byDefault && lacks(HubFolder) && lacks(PlanningFolder) && !exists(s.FS, root):
 		inventory.Suspect = &hint.Notice{Message: fmt.Sprintf("%s has no folder %s", name, root), Next: next}
 	case len(inventory.Folders) == 0:
 		inventory.Unused = byDefault
@@ -171,17 +170,17 @@ func (s *Sessions) Open(name string) (File, error) {
 	return s.FS.Open(path)
 }
 
-// Hash implements Source.
+// Hash implements Source. SFTP cannot hash, so it fails for the files of another machine.
 func (s *Sessions) Hash(name string, length int64) (sum [sha256.Size]byte, ok bool) {
-	path, listed := s.pathOf(name)
-	if !listed {
+	if _, local := s.FS.(*Local); !local {
 		return sum, false
 	}
-	return s.FS.Hash(path, length)
-}
-
-// Expect implements Source.
-func (s *Sessions) Expect(job Job) {
-	job.Largest.Path, _ = s.pathOf(job.Largest.Path)
-	s.FS.Expect(job)
+	file, err := s.Open(name)
+	if err != nil {
+		return sum, false
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, io.NewSectionReader(file, 0, length))
+	return [sha256.Size]byte(hash.Sum(nil)), err == nil
 }

@@ -19,8 +19,6 @@ type Source interface {
 	// Hash returns the SHA-256 of a file's first bytes without transferring
 	// them, or false if the machine cannot work it out.
 	Hash(name string, length int64) ([sha256.Size]byte, bool)
-	// Expect announces a transfer, so that the link can be fitted to it.
-	Expect(job Job)
 }
 
 // Rules say which sessions must stay out of the archive.
@@ -46,21 +44,11 @@ type Inventory struct {
 	KeepDays int // how long Claude Code keeps a transcript there; 0 if that is unknown
 }
 
-// Job is a transfer that is about to start.
-type Job struct {
-	Files   int
-	Bytes   int64
-	Largest Listed
-}
-
 // FS is a machine's files. Paths have forward slashes, and are absolute or relative to its home.
 type FS interface {
 	// ReadDir describes a folder's entries without following symlinks.
 	ReadDir(dir string) ([]fs.FileInfo, error)
 	Open(path string) (File, error)
-	// Hash and Expect are as in Source, with paths for names.
-	Hash(path string, length int64) ([sha256.Size]byte, bool)
-	Expect(job Job)
 	// Home returns the home folder, or "" if that is unknown.
 	Home() string
 }

@@ -31,6 +31,7 @@ type Listed struct {
 	Path    string
 	Size    int64
 	ModTime int64 // in whole seconds, which is all that SFTP gives
+	Kept    bool  // the agent has deleted it, and it comes from the machine's own archive
 }
 
 // Problem is a file or folder that was left out.
@@ -106,7 +107,7 @@ func (w *walker) note(at place, entries []fs.FileInfo, err error) (folders []pla
 		case entry.IsDir():
 			folders = append(folders, place{name, at.allows})
 		default:
-			w.Files = append(w.Files, Listed{name, entry.Size(), entry.ModTime().Unix()})
+			w.Files = append(w.Files, Listed{Path: name, Size: entry.Size(), ModTime: entry.ModTime().Unix()})
 		}
 	}
 	return folders
