@@ -30,7 +30,7 @@ type question struct {
 }
 
 // Answer is the primary's side of the channel. It only reads, and takes no path from the request.
-func Answer(ctx context.Context, h *hub.Hub, request []byte, answer io.Writer) error {
+func Answer(ctx context.Context, h *hub.Hub, _ string, request []byte, answer io.Writer) error {
 	s, err := New(h.Env, h)
 	if err != nil {
 		return err
