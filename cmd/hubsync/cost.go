@@ -1,10 +1,8 @@
 package main
 
 import (
-	"fmt"
 	"strings"
 
-	"github.com/rivo/uniseg"
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/history"
@@ -49,26 +47,10 @@ func showCost(s screen, cost history.Cost, chosen filter.Filter) {
 	key := strings.ToUpper(cost.By[:1]) + cost.By[1:]
 	table := [][]string{{key, "Input", "Output", "Cache write", "Cache read", "USD"}}
 	for _, row := range cost.Rows {
-		table = append(table, costCells(row.Key, row.Spending))
+		table = append(table, append(costCells(row.Key, row.Spending), text.Cut(row.Title, 40)))
 	}
 	table = append(table, costCells("Total", cost.Total))
-	widths := make([]int, len(table[0]))
-	for _, cells := range table {
-		for i, cell := range cells {
-			widths[i] = max(widths[i], uniseg.StringWidth(cell))
-		}
-	}
-	for i, cells := range table {
-		line := cells[0] + strings.Repeat(" ", widths[0]-uniseg.StringWidth(cells[0]))
-		for column, cell := range cells[1:] {
-			line += fmt.Sprintf("  %*s", widths[column+1], cell)
-		}
-		if i == 0 || i == len(table)-1 {
-			s.labelled(toneHeading, line, "")
-		} else {
-			s.line("%s", strings.TrimRight(line+"  "+text.Cut(cost.Rows[i-1].Title, 40), " "))
-		}
-	}
+	s.columns(table, 2, 3, 4, 5, 6)
 	s.line("\nThese are list prices of %s, not what a subscription costs.", cost.PricesOf)
 	if cost.Total.Unpriced > 0 {
 		s.labelled(toneWarning, "unpriced:", "%s tokens of %s are not in the dollars",

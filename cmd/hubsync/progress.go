@@ -2,37 +2,39 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"strings"
 	"time"
+
+	"github.com/schollz/progressbar/v3"
 
 	"hubsync/internal/text"
 )
 
-// progressBar redraws one line of a terminal.
+// progressBar shows on one line of a terminal how many bytes are done. It appears once their total is known.
 type progressBar struct {
-	w     io.Writer
-	verb  string // "copying" if empty
-	drawn time.Time
-	width int // of the line that is showing
+	w    io.Writer
+	verb string // "copying" if empty
+	bar  *progressbar.ProgressBar
 }
 
 func (b *progressBar) update(done, total int64) {
-	const cells, interval = 24, 100 * time.Millisecond
-	if total == 0 || time.Since(b.drawn) < interval {
+	if total == 0 {
 		return
 	}
-	filled := strings.Repeat("=", int(done*cells/total))
-	verb := cmp.Or(b.verb, "copying")
-	line := fmt.Sprintf("%s [%-*s] %3d%% of %s", verb, cells, filled, done*100/total, text.Bytes(total))
-	fmt.Fprintf(b.w, "\r%-*s", b.width, line)
-	b.drawn, b.width = time.Now(), len(line)
+	if b.bar == nil {
+		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(b.w),
+			progressbar.OptionSetDescription(cmp.Or(b.verb, "copying")), progressbar.OptionShowBytes(true),
+			progressbar.OptionSetWidth(24), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	}
+	// The total grows as machines are listed, so the bar must not take itself for finished.
+	b.bar.ChangeMax64(total + 1)
+	_ = b.bar.Set64(done)
 }
 
 func (b *progressBar) remove() {
-	if b.width > 0 {
-		fmt.Fprintf(b.w, "\r%*s\r", b.width, "")
+	if b.bar != nil {
+		_ = b.bar.Finish()
+		b.bar = nil
 	}
 }
 

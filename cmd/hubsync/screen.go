@@ -5,8 +5,9 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 
+	"github.com/jedib0t/go-pretty/v6/table"
+	pretty "github.com/jedib0t/go-pretty/v6/text"
 	"golang.org/x/term"
 
 	"hubsync/internal/hint"
@@ -64,20 +65,27 @@ func (s screen) notice(t tone, label string, notice hint.Notice) {
 }
 
 // columns prints rows so that their cells line up. The first row is the heading.
-func (s screen) columns(rows [][]string) {
-	var table strings.Builder
-	aligned := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for _, cell := range row {
-			fmt.Fprint(aligned, text.Line(cell), "\t")
-		}
-		fmt.Fprintln(aligned)
+// The columns that numbers names, counted from 1, are aligned to the right.
+func (s screen) columns(rows [][]string, numbers ...int) {
+	layout := table.NewWriter()
+	layout.SetStyle(table.Style{Box: table.BoxStyle{PaddingRight: "  "}})
+	layout.SuppressTrailingSpaces()
+	var aligned []table.ColumnConfig
+	for _, column := range numbers {
+		aligned = append(aligned, table.ColumnConfig{Number: column, Align: pretty.AlignRight})
 	}
-	_ = aligned.Flush() // a Builder takes everything
-	lines := strings.Split(strings.TrimSuffix(table.String(), "\n"), "\n")
-	s.labelled(toneHeading, strings.TrimRight(lines[0], " "), "")
-	for _, line := range lines[1:] {
-		s.line("%s", strings.TrimRight(line, " "))
+	layout.SetColumnConfigs(aligned)
+	for _, cells := range rows {
+		var row table.Row
+		for _, cell := range cells {
+			row = append(row, text.Line(cell))
+		}
+		layout.AppendRow(row)
+	}
+	heading, body, _ := strings.Cut(layout.Render(), "\n")
+	s.labelled(toneHeading, heading, "")
+	if body != "" {
+		s.line("%s", body)
 	}
 }
 

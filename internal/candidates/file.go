@@ -22,11 +22,17 @@ type File struct {
 	Damage []records.Damage
 }
 
-// Read takes a type's file apart. It accepts any encoding and line end.
+// Read takes a type's file apart.
 func Read(t Type, raw []byte) File {
 	file := File{Type: t}
+	content := text.Clean(raw)
+	if err := text.Readable(content); err != nil {
+		file.Damage = []records.Damage{{Position: records.Position{File: t.Path()}, Cause: err.Error()}}
+		file.Other = []Block{{Line: 1, Text: string(content)}}
+		return file
+	}
 	var quote quoting
-	for _, block := range Split(bytes.ReplaceAll(text.Clean(raw), []byte("\u00a0"), []byte(" "))) {
+	for _, block := range Split(bytes.ReplaceAll(content, []byte("\u00a0"), []byte(" "))) {
 		at := records.Position{File: t.Path(), Line: block.Line}
 		switch {
 		case text.IsConflictMarker([]byte(block.Text)) && (block.Text != "=======" || len(file.Damage) > 0):

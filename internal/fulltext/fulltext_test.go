@@ -5,18 +5,20 @@ import (
 	"testing"
 	"unicode"
 
+	"hubsync/internal/text"
+
 	"github.com/stretchr/testify/require"
 )
 
 // shown returns the snippet for a query, with its matches in brackets.
-func shown(t *testing.T, typed string, mode Mode, text string) string {
+func shown(t *testing.T, typed string, mode Mode, output string) string {
 	query, err := Parse(typed, mode)
 	require.NoError(t, err)
-	match := query.Match(Plain(text))
+	match := query.Match(text.Plain(output))
 	if match.Quality == 0 {
 		return ""
 	}
-	parts := Cut(Plain(text), match.Spans).Parts()
+	parts := Cut(text.Plain(output), match.Spans).Parts()
 	for i := 1; i < len(parts); i += 2 {
 		parts[i] = "[" + parts[i] + "]"
 	}

@@ -6,7 +6,6 @@ package fulltext
 
 import (
 	"iter"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -101,28 +100,6 @@ func words(text string) iter.Seq2[Span, []byte] {
 		}
 		if len(word) > 0 {
 			yield(Span{start, len(text)}, word)
-		}
-	}
-}
-
-// Plain removes the sequences with which programs colour their output. They would join the word that follows.
-func Plain(text string) string {
-	const introducer = "\x1b["
-	if !strings.Contains(text, "\x1b") {
-		return text
-	}
-	// tput ends a colour with this as well.
-	text = strings.ReplaceAll(text, "\x1b(B", "")
-	var plain strings.Builder
-	for {
-		before, after, found := strings.Cut(text, introducer)
-		plain.WriteString(before)
-		if !found {
-			return plain.String()
-		}
-		text = strings.TrimLeft(after, "0123456789:;<=>?")
-		if text != "" && '@' <= text[0] && text[0] <= '~' {
-			text = text[1:]
 		}
 	}
 }

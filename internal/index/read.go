@@ -88,7 +88,7 @@ func (r *reading) take(e *transcript.Event) {
 	if awaited != "" {
 		r.exec("INSERT OR IGNORE INTO awaited VALUES (?, ?)", r.id, awaited)
 	}
-	r.addText(e, fulltext.Plain(whole))
+	r.addText(e, text.Plain(whole))
 }
 
 // addText puts an event's text into chunks, a long one piece by piece.

@@ -6,6 +6,7 @@ import (
 
 	"hubsync/internal/cores"
 	"hubsync/internal/fulltext"
+	"hubsync/internal/text"
 	"hubsync/internal/transcript"
 )
 
@@ -25,7 +26,7 @@ func scan(ctx context.Context, session *Session, query fulltext.Query) *Match {
 		}
 		// What cannot be read is among the index's Problems.
 		_ = file.Read(ctx, &transcript.Cursor{}, func(e *transcript.Event) {
-			if e.Kind == transcript.KindUsage || query.Match(fulltext.Plain(file.WholeText(e))).Quality == 0 {
+			if e.Kind == transcript.KindUsage || query.Match(text.Plain(file.WholeText(e))).Quality == 0 {
 				return
 			}
 			count++

@@ -42,6 +42,8 @@ func Scan(file string, raw []byte, visit func(at Position, record []byte)) []Dam
 		case !piece.Damaged:
 		case text.IsConflictMarker(piece.Raw):
 			damage = append(damage, Damage{at, "git conflict marker"})
+		case bytes.IndexByte(piece.Raw, 0) >= 0:
+			damage = append(damage, Damage{at, text.Readable(piece.Raw).Error()})
 		default:
 			damage = append(damage, Damage{at, "not a JSON object"})
 		}

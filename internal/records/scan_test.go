@@ -22,19 +22,23 @@ func scan(content string) (found, damaged []string) {
 
 func TestRecordsAreFoundHoweverTheyWereSaved(t *testing.T) {
 	for content, want := range map[string][]string{
-		"{\"n\":1}\n{\"n\":2}":                        {"1:1", "2:2"},
-		"\ufeff{\"n\":1}\r\n\r\n \r\n{\"n\":2}\r\n":   {"1:1", "4:2"},
-		"{\"n\":1}{\"n\":2} {\"n\":3}\n":              {"1:1", "1:2", "1:3"},
-		"{\n  \"n\": 1\n}\n{\"n\":2}\n":               {"1:1", "4:2"},
-		"{\n  \"n\": 1\n}{\n  \"n\": 2\n}\n":          {"1:1", "3:2"},
-		"{\"n\":1}\n\x00\x00\ufeff{\"n\":2}\n":        {"1:1", "2:2"},
-		"{ \"n\": 1,\n  \"m\": 0 }\n{\"n\":2}\n":      {"1:1", "3:2"},
-		"{\x00\"\x00n\x00\"\x00:\x001\x00}\x00\n\x00": {"1:1"},
+		"{\"n\":1}\n{\"n\":2}":                      {"1:1", "2:2"},
+		"\ufeff{\"n\":1}\r\n\r\n \r\n{\"n\":2}\r\n": {"1:1", "4:2"},
+		"{\"n\":1}{\"n\":2} {\"n\":3}\n":            {"1:1", "1:2", "1:3"},
+		"{\n  \"n\": 1\n}\n{\"n\":2}\n":             {"1:1", "4:2"},
+		"{\n  \"n\": 1\n}{\n  \"n\": 2\n}\n":        {"1:1", "3:2"},
+		"{\"n\":1}\n\x00\x00\ufeff{\"n\":2}\n":      {"1:1", "2:2"},
+		"{ \"n\": 1,\n  \"m\": 0 }\n{\"n\":2}\n":    {"1:1", "3:2"},
 	} {
 		found, damaged := scan(content)
 		require.Equal(t, want, found, "%q", content)
 		require.Empty(t, damaged, "%q", content)
 	}
+}
+
+func TestUTF16WithoutItsMarkIsNamedAsTheCause(t *testing.T) {
+	_, damaged := scan("{\x00\"\x00n\x00\"\x00:\x001\x00}\x00\n\x00")
+	require.Contains(t, damaged[0], "UTF-16 without a byte order mark")
 }
 
 func TestADamagedLineNeverHidesItsNeighbours(t *testing.T) {

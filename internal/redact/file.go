@@ -16,6 +16,10 @@ import (
 // parsed before still does. It returns content itself if there is nothing to remove.
 func (r *Redactor) File(name string, content []byte) []byte {
 	decoded, style := text.Decode(content)
+	if text.Readable(decoded) != nil {
+		// Readers report such a file, but it can still be published, so its secrets must be found.
+		decoded = bytes.ReplaceAll(text.Clean(bytes.ReplaceAll(decoded, []byte{0}, nil)), []byte("\r"), []byte("\n"))
+	}
 	var redacted []byte
 	switch strings.ToLower(path.Ext(name)) {
 	case ".json", ".jsonl":

@@ -205,6 +205,15 @@ func TestFilesKeepTheirEncodingAndStillParse(t *testing.T) {
 	require.Contains(t, string(item), "\n---\nUse REDACTED.\n")
 }
 
+func TestASecretIsFoundInAFileThatReadersTurnDown(t *testing.T) {
+	r, err := New(nil)
+	require.NoError(t, err)
+	const note = "# Setup\nDB_PASSWORD=hunter22\nDone\n"
+	for _, saved := range []string{strings.Join(strings.Split(note, ""), "\x00"), strings.ReplaceAll(note, "\n", "\r")} {
+		require.Equal(t, "# Setup\nDB_PASSWORD=REDACTED\nDone\n", string(r.File("note.md", []byte(saved))))
+	}
+}
+
 func TestRotatedLogsAreLookedInto(t *testing.T) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)

@@ -10,72 +10,80 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-const (
-	bomUTF8    = "\xef\xbb\xbf"
-	bomUTF16LE = "\xff\xfe"
-	bomUTF16BE = "\xfe\xff"
-)
+// marks are the byte order marks, each with the encoding that writes a file back with it.
+var marks = map[string]encoding.Encoding{
+	"\xef\xbb\xbf": unicode.UTF8BOM,
+	"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+}
 
 // Style is how a file was saved. The zero value is plain UTF-8 with LF.
 type Style struct {
-	bom     string
-	utf16   encoding.Encoding
-	newline string // "" for LF
+	marked encoding.Encoding // nil without a byte order mark
+	crlf   bool
 }
 
-// Decode returns raw as UTF-8 without a byte order mark, and the style that
-// restores it. CRLF or CR becomes LF only where every line has it, so that
-// style.Encode(decoded) gives back a file with mixed line ends unchanged.
+func markOf(head []byte) encoding.Encoding {
+	if marked := marks[string(head[:min(len(head), 2)])]; marked != nil {
+		return marked
+	}
+	return marks[string(head[:min(len(head), 3)])]
+}
+
+// Decode returns raw as UTF-8 without a byte order mark, and the style that restores it. CRLF becomes LF
+// only where every line has it, so that style.Encode(decoded) gives back a file with mixed line ends unchanged.
 func Decode(raw []byte) (decoded []byte, style Style) {
-	style = sniff(raw)
-	decoded = raw[len(style.bom):]
-	if style.utf16 != nil {
+	decoded, style.marked = raw, markOf(raw)
+	if style.marked != nil {
 		// The decoder substitutes U+FFFD for broken input and does not fail.
-		decoded, _ = style.utf16.NewDecoder().Bytes(decoded)
+		decoded, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	}
-	if bytes.IndexByte(decoded, '\r') < 0 {
-		return decoded, style
+	lines := bytes.Count(decoded, []byte("\r\n"))
+	style.crlf = lines > 0 && lines == bytes.Count(decoded, []byte("\n"))
+	if style.crlf {
+		decoded = bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))
 	}
-	switch feeds := bytes.Count(decoded, []byte("\n")); {
-	case feeds > 0 && feeds == bytes.Count(decoded, []byte("\r\n")):
-		style.newline = "\r\n"
-	// A single CR is more likely the first half of a CRLF that is still being written.
-	case feeds == 0 && bytes.Count(decoded, []byte("\r")) > 1:
-		style.newline = "\r"
-	default:
-		return decoded, style
-	}
-	return bytes.ReplaceAll(decoded, []byte(style.newline), []byte("\n")), style
+	return decoded, style
 }
 
-// DecodeExactly is Decode for a file that will be written back. It fails for
-// one that Encode could not restore, such as UTF-16 cut inside a character.
+// DecodeExactly is Decode for a file that will be written back. It fails for one that is not Readable,
+// or that Encode could not restore, such as UTF-16 cut inside a character.
 func DecodeExactly(raw []byte) (decoded []byte, style Style, err error) {
 	decoded, style = Decode(raw)
-	if style.utf16 != nil && !bytes.Equal(style.Encode(decoded), raw) {
+	if style.marked != nil && !bytes.Equal(style.Encode(decoded), raw) {
 		return nil, style, errors.New("broken UTF-16")
 	}
-	if bytes.IndexByte(decoded, 0) >= 0 {
-		return nil, style, errors.New("not text: it has NUL bytes")
+	return decoded, style, Readable(decoded)
+}
+
+// Readable says why decoded text cannot be read line by line, or returns nil.
+func Readable(decoded []byte) error {
+	switch {
+	case bytes.IndexByte(decoded, 0) >= 0:
+		return errors.New("not text: it has NUL bytes, as UTF-16 without a byte order mark does")
+	case bytes.IndexByte(decoded, '\n') < 0 && bytes.Count(decoded, []byte("\r")) > 1:
+		return errors.New("not readable: its lines end in CR alone")
 	}
-	return decoded, style, nil
+	return nil
 }
 
 // Encode saves decoded text in the style.
 func (s Style) Encode(decoded []byte) []byte {
-	if s.newline != "" {
-		decoded = bytes.ReplaceAll(decoded, []byte("\n"), []byte(s.newline))
+	if s.crlf {
+		decoded = bytes.ReplaceAll(decoded, []byte("\n"), []byte("\r\n"))
 	}
-	if s.utf16 != nil {
-		// The encoder substitutes U+FFFD for broken input and does not fail.
-		decoded, _ = s.utf16.NewEncoder().Bytes(decoded)
+	switch s.marked {
+	case nil:
+	case unicode.UTF8BOM:
+		// The library's encoder would replace bytes that are not UTF-8, which are the user's to keep.
+		decoded = append([]byte("\ufeff"), decoded...)
+	default:
+		decoded, _ = s.marked.NewEncoder().Bytes(decoded)
 	}
-	if s.bom == "" {
-		return decoded
-	}
-	return append([]byte(s.bom), decoded...)
+	return decoded
 }
 
 // Clean returns raw as UTF-8 with LF line ends and no byte order mark, for
@@ -89,35 +97,13 @@ func Clean(raw []byte) []byte {
 }
 
 // IsUTF16 reports whether a file that starts with head is saved as UTF-16.
-func IsUTF16(head []byte) bool { return sniff(head).utf16 != nil }
+func IsUTF16(head []byte) bool { return markOf(head) != nil && markOf(head) != unicode.UTF8BOM }
 
 // Stream decodes a file as it is read. If it needs no decoding, plain is true, and offsets are those in raw.
 func Stream(raw *bufio.Reader) (decoded io.Reader, plain bool) {
 	// A file that is too short to peek into is not UTF-16, and any other error comes again.
-	head, _ := raw.Peek(4)
-	if style := sniff(head); style.utf16 != nil {
-		return style.utf16.NewDecoder().Reader(raw), false
+	if head, _ := raw.Peek(2); IsUTF16(head) {
+		return transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), false
 	}
 	return raw, true
-}
-
-func sniff(raw []byte) Style {
-	little := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	big := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	switch {
-	case bytes.HasPrefix(raw, []byte(bomUTF8)):
-		return Style{bom: bomUTF8}
-	case bytes.HasPrefix(raw, []byte(bomUTF16LE)):
-		return Style{bom: bomUTF16LE, utf16: little}
-	case bytes.HasPrefix(raw, []byte(bomUTF16BE)):
-		return Style{bom: bomUTF16BE, utf16: big}
-	case len(raw) < 4:
-		return Style{}
-	// Without a mark, UTF-16 shows as ASCII with a zero in every other byte.
-	case raw[0] != 0 && raw[1] == 0 && raw[2] != 0 && raw[3] == 0:
-		return Style{utf16: little}
-	case raw[0] == 0 && raw[1] != 0 && raw[2] == 0 && raw[3] != 0:
-		return Style{utf16: big}
-	}
-	return Style{}
 }

@@ -8,18 +8,23 @@ import (
 
 func TestEveryWayOfSavingReadsTheSameAndWritesBack(t *testing.T) {
 	for name, saved := range map[string]string{
-		"plain":                 "aé\nb\n",
-		"BOM":                   "\ufeffaé\nb\n",
-		"CRLF":                  "aé\r\nb\r\n",
-		"mixed line ends":       "aé\r\nb\n",
-		"old Mac line ends":     "aé\rb\r",
-		"UTF-16LE":              "\xff\xfea\x00\xe9\x00\r\x00\n\x00b\x00\r\x00\n\x00",
-		"UTF-16LE without mark": "a\x00\xe9\x00\n\x00b\x00\n\x00",
-		"UTF-16BE":              "\xfe\xff\x00a\x00\xe9\x00\n\x00b\x00\n",
+		"plain":           "aé\nb\n",
+		"BOM":             "\ufeffaé\nb\n",
+		"CRLF":            "aé\r\nb\r\n",
+		"mixed line ends": "aé\r\nb\n",
+		"UTF-16LE":        "\xff\xfea\x00\xe9\x00\r\x00\n\x00b\x00\r\x00\n\x00",
+		"UTF-16BE":        "\xfe\xff\x00a\x00\xe9\x00\n\x00b\x00\n",
 	} {
 		require.Equal(t, "aé\nb\n", string(Clean([]byte(saved))), name)
 		decoded, style := Decode([]byte(saved))
 		require.Equal(t, saved, string(style.Encode(decoded)), name)
+	}
+}
+
+func TestAnEncodingThatWouldHaveToBeGuessedIsReported(t *testing.T) {
+	for saved, cause := range map[string]string{"a\rb\r": "CR alone", "a\x00\n\x00b\x00\n\x00": "UTF-16 without"} {
+		_, _, err := DecodeExactly([]byte(saved))
+		require.ErrorContains(t, err, cause)
 	}
 }
 
@@ -42,10 +47,4 @@ func TestCountsAndListsReadAsEnglish(t *testing.T) {
 	require.Equal(t, []string{"1 entry", "2 entries", "0 days"},
 		[]string{Count(1, "entry"), Count(2, "entry"), Count(0, "day")})
 	require.Equal(t, "a, b and 2 more", List([]string{"a", "b", "c", "d"}, 2))
-}
-
-func TestThousandsPutsNoCommaAfterTheSign(t *testing.T) {
-	for n, want := range map[int64]string{0: "0", 999: "999", 1234567: "1,234,567", -123: "-123", -123456: "-123,456"} {
-		require.Equal(t, want, Thousands(n))
-	}
 }

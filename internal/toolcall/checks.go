@@ -97,7 +97,7 @@ var failureMarks = phrases.Of("--- FAIL|\nFAIL\t|\nFAIL\n|\nFAIL | FAIL  |\nFAIL
 var countedWords = phrases.Of(" fail| error| issue")
 
 func showsFailedCheck(output string) bool {
-	output = strings.ReplaceAll(WithoutColours(ends(output, classEndBytes)), "\r", "")
+	output = strings.ReplaceAll(text.Plain(ends(output, classEndBytes)), "\r", "")
 	if failureMarks.In("\n" + output + "\n") {
 		return true
 	}
@@ -134,15 +134,3 @@ func countsFailures(line string) bool {
 }
 
 func endsClause(word string) bool { return strings.ContainsAny(word[len(word)-1:], ",;:.=]|") }
-
-// WithoutColours drops the terminal's colour codes.
-func WithoutColours(output string) string {
-	if !strings.Contains(output, "\x1b[") {
-		return output
-	}
-	parts := strings.Split(output, "\x1b[")
-	for i := 1; i < len(parts); i++ {
-		parts[i] = strings.TrimPrefix(strings.TrimLeft(parts[i], "0123456789;"), "m")
-	}
-	return strings.Join(parts, "")
-}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hubsync/internal/phrases"
+	"hubsync/internal/text"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 func lines(output string, endBytes int) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(ends(output, endBytes)) {
-			line = strings.TrimSpace(WithoutColours(line[:min(len(line), maxErrorLineBytes)]))
+			line = strings.TrimSpace(text.Plain(line[:min(len(line), maxErrorLineBytes)]))
 			line = strings.TrimSuffix(strings.TrimPrefix(line, "<tool_use_error>"), "</tool_use_error>")
 			line = strings.TrimSpace(strings.TrimPrefix(line, "Output:"))
 			if line != "" && !yield(line) {

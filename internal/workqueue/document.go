@@ -18,6 +18,9 @@ type document struct {
 
 func splitDocument(content []byte) (document, error) {
 	decoded, style := text.Decode(content)
+	if err := text.Readable(decoded); err != nil {
+		return document{}, err
+	}
 	parts, err := frontmatter.Split(string(decoded))
 	if parts.Opening == "" {
 		parts.Opening, parts.Closing = "---\n", "---\n"

@@ -20,10 +20,10 @@ const itemPath = hub.QueueDir + "/pending/WRK-042-tides.md"
 func TestAnItemReadsTheSameHoweverItWasSaved(t *testing.T) {
 	const clean = "---\ntitle: \"fix: tides\"\nstatus: done\ncreated_at: 2031-03-04T00:00:00Z\n" +
 		"computer: [alpha, beta]\n---\nBody\n"
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(clean)
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	require.NoError(t, err)
 	for _, saved := range []string{
-		clean, utf16, strings.ReplaceAll(clean, "\n", "\r"),
+		clean, utf16,
 		"\ufeff\r\n--- \r\nTitle: 'fix: tides'\r\n\r\nSTATUS: Done\r\ncreated: 20310304\r\ncomputer: alpha, beta\r\n" +
 			"---\r\nBody\r\n",
 		"---\nstatus: pending\ntitle: \"fix: tides\"\nstatus: done\ncreated_at: '2031-03-04 00:00:00+00:00'\n" +

@@ -23,7 +23,7 @@ func TestSetChangesOnlyItsKey(t *testing.T) {
 		"empty flow":       {"a: {}\nc: 2\n", "a.b", 1, "a:\n  b: 1\nc: 2\n"},
 		"flow mapping":     {"a: {x: 1} # keep\n", "a.b", 2, "a: {x: 1, b: 2} # keep\n"},
 		"BOM and CRLF":     {"\ufeffa: 1\r\nb: 2\r\n", "a", 3, "\ufeffa: 3\r\nb: 2\r\n"},
-		"UTF-16":           {"a\x00:\x00 \x001\x00\n\x00", "a", 2, "a\x00:\x00 \x002\x00\n\x00"},
+		"UTF-16":           {"\xff\xfea\x00:\x00 \x001\x00\n\x00", "a", 2, "\xff\xfea\x00:\x00 \x002\x00\n\x00"},
 		"repeated key":     {"a: 1\nb: 0\na: 2\n", "a", 3, "a: 3\nb: 0\n"},
 		"other case":       {"Last_ID: 1\n", "last_id", 2, "Last_ID: 2\n"},
 		"closed document":  {"---\na: 1\n---\nprose\n", "b", 2, "---\na: 1\nb: 2\n---\nprose\n"},

@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"hubsync/internal/fulltext"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/index"
@@ -102,7 +101,7 @@ func (s *Service) describe(gate *project.Gate, found *index.Session) Session {
 
 // mask turns a transcript's text into what may be shown.
 func (s *Service) mask(raw string) string {
-	masked := s.redactor.Text(fulltext.Plain(raw))
+	masked := s.redactor.Text(text.Plain(raw))
 	return text.Printable(strings.ReplaceAll(strings.ReplaceAll(masked, "\r\n", "\n"), "\r", "\n"))
 }
 

@@ -9,6 +9,7 @@ import (
 	"hubsync/internal/fulltext"
 	"hubsync/internal/index"
 	"hubsync/internal/redact"
+	"hubsync/internal/text"
 	"hubsync/internal/transcript"
 )
 
@@ -67,7 +68,7 @@ func sightings(ctx context.Context, match *index.Match, query fulltext.Query, en
 		}
 		// A file that cannot be read now costs its hits, and the next use of the index reports it.
 		_ = lead.Read(ctx, fromStart, func(e *transcript.Event) bool {
-			words := fulltext.Plain(lead.File.WholeText(e))
+			words := text.Plain(lead.File.WholeText(e))
 			if m := query.Match(words); m.Quality > 0 {
 				hit := Hit{At: place(match.Ref(lead.File), e.At.Line), Kind: e.Kind, Offset: m.Spans[0].Start}
 				seen = append(seen, sighting{hit, words, m})
