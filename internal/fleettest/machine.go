@@ -140,6 +140,19 @@ func (m *Machine) write(path, content string, mode int) {
 	must(m.fleet.t, err)
 	_, err = file.WriteString(content)
 	must(m.fleet.t, errors.Join(err, file.Close()))
+	if path == hub.ConfigFile {
+		m.Agree()
+	}
+}
+
+// Agree stands for the user who accepts the checkout's config as it is, which Write and Append imply for that file.
+// A config that arrives through git waits, as it does for users.
+func (m *Machine) Agree() {
+	m.fleet.t.Helper()
+	if _, common := hub.GitDirs(m.Dir); common != "" {
+		// A clone without this record adopts the config that it has.
+		must(m.fleet.t, os.RemoveAll(filepath.Join(common, "hubsync", "membership.json")))
+	}
 }
 
 // Read returns a file that must exist.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -18,6 +19,8 @@ type Project struct {
 	// Paths holds globs that name no machine. In Hub.Config it holds all that apply to this machine.
 	Paths  []string `yaml:"paths,omitempty,flow"`
 	Memory bool     `yaml:"memory,omitempty"` // Claude Code's own notes on it follow the user
+	// Since is when this project took over the name of a removed one. Older records of that name are the other's.
+	Since string `yaml:"since,omitempty"`
 }
 
 // FoldersOn returns the globs that the config gives for that machine.
@@ -28,6 +31,12 @@ func (p Project) FoldersOn(m Machine) (globs []string) {
 		}
 	}
 	return globs
+}
+
+// WasAnotherAt reports whether a record of that time, which names this project, meant a former one of the same name.
+func (p Project) WasAnotherAt(recorded time.Time) bool {
+	since, err := time.Parse(time.RFC3339, p.Since)
+	return err == nil && !recorded.IsZero() && recorded.Before(since)
 }
 
 func (p Project) pathsOn(m Machine) []string { return joined(p.FoldersOn(m), p.Paths) }
@@ -45,6 +54,9 @@ func (c Config) validateProjects() error {
 func (p Project) Validate(name string) error {
 	if !isPlainName(name) {
 		return fmt.Errorf("projects: the name %q may hold only letters, digits, dots, dashes and underscores", name)
+	}
+	if _, err := time.Parse(time.RFC3339, p.Since); err != nil && p.Since != "" {
+		return fmt.Errorf("projects.%s.since is %q, which is not a time such as 2031-03-04T16:15:00Z", name, p.Since)
 	}
 	for _, machine := range slices.Sorted(maps.Keys(p.Folders)) {
 		if err := checkGlobs("projects."+name+".folders."+machine, p.Folders[machine]); err != nil {

@@ -48,6 +48,7 @@ type Listing struct {
 const agreeStep = "to agree, run `hubsync join` on this machine"
 
 func (h *Hub) consentTo(shared Config) Consent {
+	shared = h.Membership.PathOwners.migrate(shared, Config{})
 	self, _ := shared.Lookup(h.Hostname)
 	c := Consent{
 		Remote: shared.Remote, Branch: shared.Branch, ArchiveDir: shared.Archive.Dir,
@@ -104,6 +105,7 @@ type narrowing struct {
 
 // narrow sets Config to the part of Requested that this machine obeys, and Waiting to the rest.
 func (h *Hub) narrow() {
+	h.Requested = h.Membership.PathOwners.migrate(h.Requested, h.local)
 	n := narrowing{Config: h.Requested, local: h.local}
 	n.self, _ = n.Lookup(h.Hostname)
 	n.Machines, n.Projects = maps.Clone(n.Machines), maps.Clone(n.Projects)
@@ -112,7 +114,16 @@ func (h *Hub) narrow() {
 		n.Projects[name] = p
 	}
 	h.primaryWaits = nil
-	if h.Membership.Consent != nil && n.Primary != "" {
+	switch {
+	case h.Membership.Consent == nil:
+	case n.Primary == "":
+		// The shared config is gone or broken, and what it kept back stays back.
+		n.agreed = *h.Membership.Consent
+		n.narrowOwnEntry()
+		n.keepGuests()
+		n.keepRules(h.shared)
+		n.waiting = nil
+	default:
 		n.agreed = *h.Membership.Consent
 		h.primaryWaits = n.checkPrimary()
 		n.waiting = hint.NoticesOf(h.primaryWaits)

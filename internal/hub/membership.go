@@ -1,12 +1,16 @@
 package hub
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
+	"hubsync/internal/git"
 	"hubsync/internal/hint"
 	"hubsync/internal/ondisk"
 	"hubsync/internal/stored"
@@ -24,6 +28,8 @@ type Membership struct {
 	Name string `json:"name,omitempty"`
 	// Public is true once the user has accepted that anyone can read the hub.
 	Public bool `json:"public,omitempty"`
+	// PathOwners says whose each entry of a project's `paths` is.
+	PathOwners pathOwners `json:"path_owners,omitempty"`
 	// Consent is what this machine has agreed to send, and to whom. It is nil until the hub has a config.
 	Consent *Consent `json:"consent"`
 }
@@ -59,6 +65,7 @@ func (h *Hub) agree(change func(*Consent)) error {
 		return err
 	}
 	h.Membership.Consent = latest.Consent
+	h.Membership.PathOwners = h.findPathOwners(context.Background(), h.withRefsOf(h.shared))
 	if latest.Consent == nil {
 		h.Membership.Consent = new(h.consentTo(h.shared))
 	}
@@ -105,7 +112,7 @@ func (h *Hub) loadMembership() error {
 		h.SetName(m.Name)
 	}
 	h.Membership.Public = h.Membership.Public || m.Public
-	h.Membership.Consent = m.Consent
+	h.Membership.Consent, h.Membership.PathOwners = m.Consent, m.PathOwners
 	changed := m.Consent == nil && h.adoptConfig()
 	if c := h.Membership.Consent; c != nil && c.keepRestrictions(h.shared) || changed {
 		// A hub that cannot be written to is still narrowed, and the next load tries again.
@@ -114,20 +121,50 @@ func (h *Hub) loadMembership() error {
 	return nil
 }
 
-// adoptConfig gives a clone without a record consent to the config that it has on disk. That is a new clone, or
-// one that an earlier release set up.
+// adoptPatience bounds the one time that loading a config asks git, which may be in a hook.
+const adoptPatience = 3 * time.Second
+
+// adoptConfig gives a clone without a record consent to the config that it has. That is a new clone, or one that
+// an earlier release set up.
 func (h *Hub) adoptConfig() (adopted bool) {
 	if h.CommonDir == "" {
 		return false
 	}
-	had, err := loadConfigFile(ConfigFile, h.MainPath(ConfigFile))
-	if err != nil || had.alone.Primary == "" {
+	file, err := loadConfigFile(ConfigFile, h.MainPath(ConfigFile))
+	if err != nil || file.alone.Primary == "" {
 		return false
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), adoptPatience)
+	defer cancel()
+	had := h.newestOf(ctx, file.alone)
 	isJoined := h.DataDir() != "" && ondisk.Same(filepath.Dir(h.MainRoot), h.DataDir())
-	if self, listed := had.alone.Lookup(h.Hostname); listed && isJoined && h.Membership.Name == "" {
+	if self, listed := had.Lookup(h.Hostname); listed && isJoined && h.Membership.Name == "" {
 		h.SetName(self.Name)
 	}
-	h.Membership.Consent = new(h.consentTo(had.alone))
+	h.Membership.PathOwners = h.findPathOwners(ctx, h.withRefsOf(had))
+	h.Membership.Consent = new(h.consentTo(had))
 	return true
+}
+
+// newestOf returns the config that hubsync last fetched, unless the checkout's has changes of its own.
+func (h *Hub) newestOf(ctx context.Context, checkedOut Config) Config {
+	if !ondisk.IsDir(h.SharedPrivate()) {
+		return checkedOut // hubsync has never run here
+	}
+	repo, ref := git.Repo{Dir: h.MainRoot}, h.withRefsOf(checkedOut).FetchedRef()
+	if _, err := repo.Run(ctx, "diff", "--quiet", "--merge-base", ref, "--", ConfigFile); err != nil {
+		return checkedOut
+	}
+	content, _, _ := repo.FileAt(ctx, ref, ConfigFile)
+	if fetched, err := parseConfigFile(ConfigFile, content); err == nil && fetched.alone.Primary != "" {
+		return fetched.alone
+	}
+	return checkedOut
+}
+
+// withRefsOf completes the remote and branch of a shared config that was read on its own.
+func (h *Hub) withRefsOf(shared Config) Config {
+	shared.Remote = cmp.Or(h.local.Remote, shared.Remote, h.Config.Remote)
+	shared.Branch = cmp.Or(h.local.Branch, shared.Branch, h.Config.Branch)
+	return shared
 }

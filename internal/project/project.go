@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"hubsync/internal/forgotten"
 	"hubsync/internal/hub"
@@ -23,7 +24,7 @@ type Project struct {
 	// Name is HubName, a key of `projects`, or for a private session the name of its repository's main folder.
 	Name string
 	// Key tells projects apart, which Name does not: a private repository may be called like a listed one.
-	// It is Name for a shared project, and "" if the folder is unknown. Any other Key is never published.
+	// It comes from the remote, or else from the folder, and is "" if neither is known. It is never published.
 	Key string
 	// Root is the top of the session's checkout or worktree, with forward slashes. It is "" if unknown.
 	Root string
@@ -52,6 +53,7 @@ type Session struct {
 	Home     string // its machine's home folder, if the caller knows it
 	Remote   string // the git remote, for an agent that records it
 	Recorded string // the project that hubsync's hook recorded for it
+	Started  time.Time
 }
 
 // Gate places sessions, and says where their data may go. It never runs git, so a hook can afford it, and it is
@@ -60,8 +62,15 @@ type Gate struct {
 	hub       *hub.Hub
 	homes     func() map[string]string
 	forgotten func() (forgotten.Set, error)
+	places    places
 	aliases   aliases
-	answers   sync.Map // of Session, without its ID, to answer
+	answers   sync.Map // of question to answer
+}
+
+// question is a session without what sets it apart from the others in its folder.
+type question struct {
+	Session
+	private bool // its machine has said so
 }
 
 // answer is what a session's folder says about it.
@@ -79,6 +88,7 @@ func NewGate(env hub.Env, h *hub.Hub) *Gate {
 		hub:       h,
 		homes:     sync.OnceValue(func() map[string]string { return readHomes(h) }),
 		forgotten: sync.OnceValues(func() (forgotten.Set, error) { return forgotten.Read(env) }),
+		places:    places{hub: h},
 		aliases:   newAliases(env),
 	}
 }
@@ -87,18 +97,26 @@ func NewGate(env hub.Env, h *hub.Hub) *Gate {
 func (g *Gate) Place(s Session) Project { return g.answer(s).Project }
 
 func (g *Gate) answer(s Session) answer {
-	s.ID = ""
-	if known, ok := g.answers.Load(s); ok {
-		return known.(answer)
-	}
 	machine := g.machine(s.Machine)
+	if g.listedOn(machine)[s.Recorded].WasAnotherAt(s.Started) {
+		s.Recorded = ""
+	}
+	q := question{Session: s}
 	if !machine.here {
 		machine.home = cmp.Or(s.Home, machine.home)
+		if name, told := g.places.of(machine.Name, s.ID); told && s.Recorded == "" {
+			q.Recorded, q.private = name, name == ""
+		}
+	}
+	q.ID, q.Started = "", time.Time{}
+	if known, ok := g.answers.Load(q); ok {
+		return known.(answer)
 	}
 	at := checkoutOf(machine, s)
-	a := answer{Project: g.place(s, machine, at), excluded: machine.excludes(g.hub.Config.Archive.Exclude, at)}
+	a := answer{Project: g.place(q.Session, machine, at), excluded: machine.excludes(g.hub.Config.Archive.Exclude, at)}
+	a.Shared = a.Shared && !q.private
 	a.Key = g.keyOf(a.Project, machine, at)
-	g.answers.Store(s, a)
+	g.answers.Store(q, a)
 	return a
 }
 
@@ -111,7 +129,9 @@ func (g *Gate) place(s Session, machine origin, at checkout) Project {
 	root, inHub := g.hubRoot(machine, at)
 	switch {
 	case inHub && (s.Recorded == "" || s.Recorded == HubName):
-		return Project{Name: HubName, Root: root, Shared: true}
+		// Below the top of another machine's hub, a session that no hook saw may be another repository's.
+		isSure := machine.here || s.Recorded == HubName || hubpath.Holds(at.dir, root)
+		return Project{Name: HubName, Root: root, Shared: isSure}
 	case s.Recorded == HubName:
 		return g.listed(HubName, machine, at)
 	}
@@ -133,15 +153,18 @@ func (g *Gate) clones(at checkout, remote string) bool {
 }
 
 func (g *Gate) keyOf(placed Project, machine origin, at checkout) string {
-	switch {
-	case placed.Shared:
-		return placed.Name
+	folder := cmp.Or(at.main, placed.Root, at.dir)
+	switch listed := g.listedOn(machine)[placed.Name]; {
+	case placed.IsHub():
+		return HubName
+	case placed.Shared && listed.Remote != "":
+		return "remote:" + remoteKey(listed.Remote)
 	case len(at.remotes) > 0:
 		return "remote:" + remoteKey(at.remotes[0])
-	case at.dir == "":
+	case folder == "":
 		return ""
 	}
-	return "folder:" + machine.Name + ":" + cmp.Or(at.main, at.root, at.dir)
+	return "folder:" + machine.Name + ":" + folder
 }
 
 // origin is the machine that a session ran on.
@@ -173,11 +196,9 @@ func checkoutOf(machine origin, s Session) checkout {
 		at = guessCheckout(dir)
 	}
 	at.typed = hubpath.Clean(s.Dir)
-	if s.Remote != "" {
-		// The agent saw this remote when the session ran, and the folder may hold another repository by now.
-		if !slices.ContainsFunc(at.remotes, func(own string) bool { return SameRemote(own, s.Remote) }) {
-			at.remotes = []string{s.Remote}
-		}
+	// The agent saw this remote when the session ran, and the folder may hold another repository by now.
+	if s.Remote != "" && !slices.ContainsFunc(at.remotes, func(own string) bool { return SameRemote(own, s.Remote) }) {
+		at.remotes = []string{s.Remote}
 	}
 	return at
 }
@@ -219,17 +240,17 @@ func (g *Gate) listing(machine origin, at checkout) (best string, isSure bool) {
 	closest, projects := -1, g.listedOn(machine)
 	for _, name := range slices.Sorted(maps.Keys(projects)) {
 		listed := projects[name]
-		globs := machine.pathsOf(listed)
 		if g.clones(at, listed.Remote) {
 			// Another machine shows that it has agreed by recording the session, or by listing a folder of its own.
-			return name, machine.here || len(globs) > 0
+			return name, machine.here || len(listed.FoldersOn(machine.Machine)) > 0
 		}
 		if len(at.remotes) > 0 {
 			continue
 		}
-		for _, glob := range globs {
+		for _, glob := range machine.pathsOf(listed) {
 			if base, matches := machine.matchCheckout(glob, at); matches && len(base) > closest {
-				best, closest, isSure = name, len(base), g.pathTells(machine, at, listed, base)
+				isOwn := machine.here || slices.Contains(listed.FoldersOn(machine.Machine), glob)
+				best, closest, isSure = name, len(base), isOwn && g.pathTells(machine, at, listed, base)
 			}
 		}
 	}
@@ -254,12 +275,12 @@ func (g *Gate) pathTells(machine origin, at checkout, listed hub.Project, base s
 	return !ondisk.Exists(at.dir) && len(listed.FoldersOn(machine.Machine)) > 0
 }
 
-// pathsOf returns the project's globs that apply to the machine.
+// pathsOf returns the project's globs that are the machine's, or that name no machine.
 func (o origin) pathsOf(listed hub.Project) []string {
 	if o.here {
 		return listed.Paths
 	}
-	return listed.FoldersOn(o.Machine)
+	return slices.Concat(listed.FoldersOn(o.Machine), listed.Paths)
 }
 
 // listed finds a better root for a session that started in a subfolder, where the disk cannot be asked.
@@ -269,8 +290,7 @@ func (g *Gate) listed(name string, machine origin, at checkout) Project {
 		return placed
 	}
 	home, listed := machine.homeOf(at.dir), g.listedOn(machine)[name]
-	// Any machine's path will do here, since it only shortens the names of files.
-	for _, glob := range slices.Concat(listed.Paths, machine.pathsOf(listed)) {
+	for _, glob := range machine.pathsOf(listed) {
 		// A base such as /home would put the user's name into every file's.
 		if base, matches := machine.match(glob, at.dir, home); matches && base != "" && !hubpath.Holds(base, home) {
 			placed.Root = base
