@@ -19,7 +19,8 @@ func newProjectCommand(app *app) *cobra.Command {
 		Short: "Choose the repositories whose sessions are learned from",
 		Long: `Sessions in the hub and in listed projects are recorded and get lessons. Any
 other session is private: it is archived and searched, and nothing of it enters git.
-Adding or removing a project publishes that change to the config at once.`,
+Adding or removing a project publishes that change to the config at once. Another
+machine shares a new project only after "project add" or "join" has run there.`,
 		Example: "  hubsync project add ~/code/webapp\n  hubsync project list\n  hubsync project remove webapp",
 	}, newProjectAddCommand(app), newProjectListCommand(app), newProjectRemoveCommand(app))
 }
@@ -61,15 +62,17 @@ func newProjectAddCommand(app *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&options.Name, "name", "", "call it `NAME`, and not after its folder")
 	cmd.Flags().BoolVar(&options.Memory, "memory", false,
-		"share Claude Code's own notes on it, redacted, from each machine's next session there")
+		"share Claude Code's own notes on it between your machines, through the hub")
 	return cmd
 }
 
 type listedProject struct {
 	Name   string   `json:"name"`
 	Remote string   `json:"remote,omitempty"`
-	Paths  []string `json:"paths"`
+	Paths  []string `json:"paths"` // on this machine
 	Memory bool     `json:"memory"`
+	// Waiting is true for a project that this machine has not agreed to share.
+	Waiting bool `json:"waiting"`
 }
 
 func newProjectListCommand(app *app) *cobra.Command {
@@ -84,10 +87,14 @@ func newProjectListCommand(app *app) *cobra.Command {
 				return err
 			}
 			projects := []listedProject{}
-			for _, name := range slices.Sorted(maps.Keys(h.Config.Projects)) {
-				p := h.Config.Projects[name]
-				projects = append(projects, listedProject{name, p.Remote, append([]string{}, p.Paths...), p.Memory})
+			for _, name := range slices.Sorted(maps.Keys(h.Requested.Projects)) {
+				p := h.Requested.Projects[name]
+				paths := append(append([]string{}, p.FoldersOn(h.Machine)...), p.Paths...)
+				_, agreed := h.Config.Projects[name]
+				waiting := !agreed && (p.Remote != "" || len(paths) > 0)
+				projects = append(projects, listedProject{name, p.Remote, paths, p.Memory, waiting})
 			}
+			defer app.warn(h.Waiting...)
 			return app.print(struct {
 				Projects []listedProject `json:"projects"`
 			}{projects}, func(s screen) { showProjects(s, projects) })
@@ -100,13 +107,13 @@ func showProjects(s screen, projects []listedProject) {
 		s.line("No project is listed. Run `hubsync project add` in a repository.")
 		return
 	}
-	rows := [][]string{{"project", "notes", "remote", "folders"}}
+	rows := [][]string{{"project", "notes", "remote", "folders here"}}
 	for _, p := range projects {
 		notes := "-"
 		if p.Memory {
 			notes = "shared"
 		}
-		rows = append(rows, []string{p.Name, notes, cmp.Or(p.Remote, "-"), strings.Join(p.Paths, ", ")})
+		rows = append(rows, []string{p.Name, notes, cmp.Or(p.Remote, "-"), cmp.Or(strings.Join(p.Paths, ", "), "-")})
 	}
 	s.columns(rows)
 }

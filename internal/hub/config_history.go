@@ -39,17 +39,17 @@ func (h *Hub) configHistory(ctx context.Context, c Config) ([]configVersion, err
 	return versions, nil
 }
 
-// FormerProject returns the last entry that the shared config had under a name, in any case, and its spelling.
-func (h *Hub) FormerProject(ctx context.Context, name string) (_ Project, spelled string, _ error) {
+// FormerProject returns the last entry that the shared config had under a name, in any case.
+func (h *Hub) FormerProject(ctx context.Context, name string) (_ Project, found bool, _ error) {
 	versions, err := h.configHistory(ctx, h.Config)
 	for _, version := range slices.Backward(versions) {
 		for spelled, p := range version.Projects {
 			if strings.EqualFold(spelled, name) {
-				return p, spelled, nil
+				return p, true, nil
 			}
 		}
 	}
-	return Project{}, "", err
+	return Project{}, false, err
 }
 
 // pathOwners holds, by project and then by glob, the machine that an entry of `paths` came from.

@@ -39,6 +39,15 @@ func (p Project) WasAnotherAt(recorded time.Time) bool {
 	return err == nil && !recorded.IsZero() && recorded.Before(since)
 }
 
+// StoredAs returns the name under which the hub keeps the notes on the project that is listed as name.
+func (p Project) StoredAs(name string) string {
+	since, err := time.Parse(time.RFC3339, p.Since)
+	if err != nil {
+		return name
+	}
+	return name + since.UTC().Format("@20060102-150405")
+}
+
 func (p Project) pathsOn(m Machine) []string { return joined(p.FoldersOn(m), p.Paths) }
 
 func (c Config) validateProjects() error {

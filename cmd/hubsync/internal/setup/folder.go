@@ -73,11 +73,6 @@ func fromHome(env hub.Env, folder string) string {
 	return filepath.ToSlash(folder)
 }
 
-// escapeGlob makes a pattern that matches the folder itself. It uses no backslash, which Windows reads as a slash.
-func escapeGlob(folder string) string {
-	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]", "{", "[{]", "}", "[}]").Replace(folder)
-}
-
 // absoluteAddress makes a remote that is a relative folder usable from anywhere.
 func absoluteAddress(address, base string) string {
 	if hubpath.IsAbsolute(address) || !ondisk.Exists(filepath.Join(base, address)) {
