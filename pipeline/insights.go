@@ -44,8 +44,9 @@ type Insight struct {
 }
 
 // FindInsights reads the sessions that the filter lets through, on this machine and in the archive of h, which
-// may be nil. It writes nothing but a cache in the user's cache folder.
+// may be nil. It writes nothing.
 func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) (*Insights, error) {
+	cacheErr := RemoveOldCaches(env, h)
 	log, err := source.Personal(ctx, env, h, only)
 	if err != nil {
 		return nil, err
@@ -70,6 +71,7 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filt
 		Sessions: len(log.Sessions), Since: only.Since, Findings: []Insight{},
 		Folders: slices.Sorted(slices.Values(log.Searched)), Files: log.Raw.Files, Warnings: warningsOf(log),
 	}
+	found.Warnings = append(found.Warnings, hint.NoticesOf(cacheErr)...)
 	for _, session := range log.Sessions {
 		found.Calls += session.Calls
 	}
@@ -89,12 +91,6 @@ func warningsOf(log *source.Log) (warnings []hint.Notice) {
 			Message: fmt.Sprintf("skipped %s that could not be read, first %s", text.Count(len(log.Damage), "place"),
 				log.Damage[0]),
 			Next: "look at that file; everything else was read",
-		})
-	}
-	if log.CacheError != nil {
-		warnings = append(warnings, hint.Notice{
-			Message: "the cache was not saved: " + log.CacheError.Error(),
-			Next:    "make your cache folder writable, or each run reads all sessions again",
 		})
 	}
 	return warnings

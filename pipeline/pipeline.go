@@ -8,10 +8,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"time"
 
 	"hubsync/internal/change"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/prices"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
 )
@@ -27,9 +29,12 @@ type Archive = report.Archive
 
 // Options vary a run.
 type Options struct {
-	DryRun     bool  // write no cache and run no agent
-	AllHistory bool  // read all raw sessions again, whatever their age
+	DryRun     bool  // write nothing and run no agent
+	AllHistory bool  // read sessions of any age
 	Phases     []int // empty for all
+
+	// Spending sums what the sessions that may be published cost in a time. Without it the report has no spending.
+	Spending func(ctx context.Context, from, to time.Time) (prices.Spending, error)
 
 	// These are passed on to the report.
 	Archives []Archive
@@ -50,8 +55,8 @@ type Result struct {
 	run *run
 }
 
-// Run analyses a snapshot of the hub. It writes nothing but a cache that is safe
-// to delete, so it can be called again on a newer snapshot. Whatever goes wrong, there is a report.
+// Run analyses a snapshot of the hub. It writes nothing, so it can be called again on a newer snapshot.
+// Whatever goes wrong, there is a report.
 func Run(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options Options) *Result {
 	r := newRun(h, snapshot, options)
 	r.analyse(ctx)

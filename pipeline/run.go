@@ -25,7 +25,8 @@ type run struct {
 
 	unreadable map[string]error     // by source
 	pushes     map[string]time.Time // by machine
-	agentSteps map[int]error        // how each went, by phase
+	spending   report.Spending
+	agentSteps map[int]error // how each went, by phase
 	filing     *backlog.Filing
 	err        error
 	abandoned  bool // only the report is kept
@@ -130,6 +131,7 @@ func (r *run) report() *Report {
 	in := r.in
 	rep := report.New(in, report.FreePath(in.Now, r.snapshot, in.Disk), r.filing)
 	rep.Machines = machines(in, r.pushes, r.options.Archives)
+	rep.Spending = r.spending
 	rep.Risks, rep.Health = r.options.Risks, r.options.Health
 	if len(rep.Risks) == 0 {
 		rep.Risks = vanishedArchive(in)

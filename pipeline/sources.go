@@ -32,6 +32,7 @@ func (r *run) load(ctx context.Context) {
 		{phase.SourceItems, backlog.Load},
 		{phase.SourceReports, report.LoadPast},
 		{"each machine's last push", r.loadPushes},
+		{"what the sessions cost", r.loadSpending},
 	}
 	errs := make([]error, len(loaders))
 	var group sync.WaitGroup
@@ -49,8 +50,7 @@ func (r *run) load(ctx context.Context) {
 }
 
 func loadSessions(ctx context.Context, in *phase.Input) error {
-	log, err := source.Load(ctx,
-		source.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now, AllHistory: in.AllHistory, DryRun: in.DryRun})
+	log, err := source.Load(ctx, source.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now, AllHistory: in.AllHistory})
 	if err != nil {
 		return err
 	}
@@ -58,11 +58,10 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 	in.Count(path.Base(hub.SignalsDir), log.Signals)
 	in.Count(rawSessions, log.Raw)
 	in.Damaged(log.Damage...)
-	if log.CacheError != nil {
-		in.Warn(hint.Notice{
-			Message: "the cache of raw sessions was not saved: " + log.CacheError.Error(),
-			Next:    "make the git directory writable, or each run reads the whole archive",
-		})
+	if !in.DryRun {
+		if err := RemoveOldCaches(in.Hub.Env, in.Hub); err != nil {
+			in.Warn(hint.NoticeOf(err))
+		}
 	}
 	return nil
 }
@@ -71,6 +70,17 @@ func (r *run) loadPushes(ctx context.Context, in *phase.Input) (err error) {
 	if in.Commit != "" {
 		r.pushes, err = in.Git.LastPushes(ctx, in.Commit)
 	}
+	return err
+}
+
+func (r *run) loadSpending(ctx context.Context, in *phase.Input) (err error) {
+	if r.options.Spending == nil {
+		return nil
+	}
+	if r.spending.ThisWeek, err = r.options.Spending(ctx, in.Week(0).Start, in.Week(0).End); err != nil {
+		return err
+	}
+	r.spending.LastWeek, err = r.options.Spending(ctx, in.Week(1).Start, in.Week(1).End)
 	return err
 }
 

@@ -27,7 +27,7 @@ func newInsightsCommand(app *app) *cobra.Command {
 		Short: "Show what keeps going wrong in your sessions, and how to fix it",
 		Long: `Reads your Claude Code, Codex and Gemini CLI sessions of the last 30 days, and shows what keeps
 going wrong in them, with the fix that worked. It needs no hub and no set-up, sends nothing
-anywhere, and writes only a cache.`,
+anywhere, and writes nothing.`,
 		Example: `  hubsync insights
   hubsync insights --all-history --project webapp`,
 		Args: cobra.NoArgs,

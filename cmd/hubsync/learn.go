@@ -31,7 +31,7 @@ Phases: 1 insights, 2 reflect, 3 knowledge, 4 improve, 5 correction trends,
 	}
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the report and write nothing")
 	cmd.Flags().IntSliceVar(&options.Phases, "phase", nil, "run only phase `N` and the report (repeatable)")
-	cmd.Flags().BoolVar(&options.AllHistory, "all-history", false, "read every raw session again, whatever its age")
+	cmd.Flags().BoolVar(&options.AllHistory, "all-history", false, "read sessions of any age")
 	return cmd
 }
 
@@ -44,10 +44,6 @@ func runLearn(ctx context.Context, app *app, options pipeline.Options) error {
 	h, err := app.openFolder()
 	if err != nil {
 		return err
-	}
-	collectLessOften()
-	if options.AllHistory {
-		memoryGoal.Store(allHistoryGoal)
 	}
 	result, skipped, err := nightly.Learn(ctx, h, options)
 	if err != nil {

@@ -47,7 +47,6 @@ func run(args []string) int {
 		app.hook(dir)
 		return exitDone
 	}
-	limitMemory()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

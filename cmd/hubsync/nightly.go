@@ -28,7 +28,6 @@ the primary, or beside another nightly, it does nothing and exits 0.`,
 			if err != nil {
 				return err
 			}
-			collectLessOften()
 			return app.printNight(nightly.Run(cmd.Context(), h, app.stderr))
 		},
 	}

@@ -12,11 +12,9 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/mistake"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/phase"
-	"hubsync/pipeline/internal/source"
 )
 
 const (
@@ -35,13 +33,12 @@ type hookRun struct {
 }
 
 // hookRuns returns the recorded runs in a window. A user's hook runs in every project.
-func (h *history) hookRuns(window phase.Window) (runs []hookRun) {
-	for _, s := range h.all {
-		for _, aside := range s.Asides {
-			if aside.Kind == source.AsideHook && window.Holds(aside.Time) {
-				name, program, _ := strings.Cut(aside.Text, " ")
-				event, tool, _ := strings.Cut(name, ":")
-				runs = append(runs, hookRun{s.saw(aside.Time, 1, aside.Source), event, tool, program, aside.Took, aside.Failed})
+func (a *activity) hookRuns(window phase.Window) (runs []hookRun) {
+	for _, s := range a.all {
+		for _, run := range s.Hooks {
+			if window.Holds(run.Time) {
+				seen := sightingIn(s, run.Time, 1, run.Source)
+				runs = append(runs, hookRun{seen, run.Event, run.Tool, run.Program, run.Took, run.Failed})
 			}
 		}
 	}
@@ -50,21 +47,21 @@ func (h *history) hookRuns(window phase.Window) (runs []hookRun) {
 
 // timedRuns yields the runs whose time is known with their finding's subject, and the calls of the file tools.
 // Claude Code does not always record how long the hooks on these take, but the tools themselves take no time.
-func (h *history) timedRuns(window phase.Window) iter.Seq2[string, hookRun] {
+func (a *activity) timedRuns(window phase.Window) iter.Seq2[string, hookRun] {
 	return func(yield func(string, hookRun) bool) {
-		for _, run := range h.hookRuns(window) {
+		for _, run := range a.hookRuns(window) {
 			// One program can be quick on one event and slow on another.
 			if run.took != 0 && !yield(strings.TrimSpace(run.event+" hook "+run.program), run) {
 				return
 			}
 		}
-		for _, s := range h.all {
-			for c := range s.callsIn(window) {
-				subject := hookOn(c.Step.Op)
-				if subject == "" || s.Agent != "claude" || c.Failed != "" || c.Took() == 0 {
+		for _, s := range a.all {
+			for _, c := range s.StepsIn(window) {
+				subject := hookOn(c.Op)
+				if subject == "" || s.Agent != "claude" || c.Failed != "" || c.Took == 0 {
 					continue
 				}
-				if !yield(subject, hookRun{sighting: c.sighting(), tool: c.Tool, took: c.Took()}) {
+				if !yield(subject, hookRun{sighting: sightingIn(s, c.Time, 1, c.Source), tool: c.Tool, took: c.Took}) {
 					return
 				}
 			}
@@ -84,11 +81,11 @@ func hookOn(op toolcall.Op) (subject string) {
 
 // slowHooks finds the hooks that keep sessions waiting.
 func slowHooks(ctx context.Context, in *phase.Input) phase.Verdict {
-	h := historyOf(ctx, in)
+	a := activityOf(ctx, in)
 	var findings []phase.Finding
 	explained := map[string]bool{} // the tools whose own hook is known to be slow
 	// Hooks that are on record sort before the calls, whose subjects are in lower case.
-	for subject, runs := range phase.InOrder(h.slowRuns()) {
+	for subject, runs := range phase.InOrder(a.slowRuns()) {
 		slices.SortFunc(runs, func(a, b hookRun) int {
 			return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Session, b.Session), cmp.Compare(a.File, b.File), a.Line-b.Line)
 		})
@@ -100,16 +97,16 @@ func slowHooks(ctx context.Context, in *phase.Input) phase.Verdict {
 		for _, run := range runs {
 			explained[run.toolFamily()] = true
 		}
-		findings = append(findings, h.slowHook(subject, runs))
+		findings = append(findings, a.slowHook(subject, runs))
 	}
 	return phase.Found(phase.Ranked(findings)...)
 }
 
 // slowRuns returns each hook's runs in those projects and machines where it is slow.
-func (h *history) slowRuns() map[string][]hookRun {
+func (a *activity) slowRuns() map[string][]hookRun {
 	type where struct{ subject, event, project, machine string }
 	times := map[where][]time.Duration{}
-	for subject, run := range h.timedRuns(h.window) {
+	for subject, run := range a.timedRuns(a.window) {
 		here := where{subject, run.event, run.session.Project, run.Machine}
 		times[here] = append(times[here], run.took)
 	}
@@ -118,7 +115,7 @@ func (h *history) slowRuns() map[string][]hookRun {
 		return nil
 	}
 	slow := map[string][]hookRun{}
-	for subject, run := range h.timedRuns(h.window) {
+	for subject, run := range a.timedRuns(a.window) {
 		if times[where{subject, run.event, run.session.Project, run.Machine}] != nil {
 			slow[subject] = append(slow[subject], run)
 		}
@@ -132,7 +129,7 @@ func isSlow(times []time.Duration, recorded bool) bool {
 	if recorded {
 		return times[len(times)/2] >= slowRun
 	}
-	// A call may also wait for a person's leave, but nobody gives that in the same time again and again.
+	// A call may also wait for the user's permission, but people do not answer in the same time again and again.
 	low, high := times[len(times)/4], times[len(times)*3/4]
 	return len(times) >= minRuns && low >= slowRun && high <= low+low/4
 }
@@ -143,7 +140,7 @@ func medianOf(runs []hookRun) time.Duration {
 	return times[len(times)/2]
 }
 
-func (h *history) slowHook(subject string, runs []hookRun) phase.Finding {
+func (a *activity) slowHook(subject string, runs []hookRun) phase.Finding {
 	var total time.Duration
 	first, median := runs[0], medianOf(runs)
 	for _, run := range runs {
@@ -162,7 +159,7 @@ func (h *history) slowHook(subject string, runs []hookRun) phase.Finding {
 			"Have it look at the one file only, or move it to Stop so that it runs once a turn."
 	}
 	t := tallyOfRuns(runs)
-	f := h.finding(t, subject, fmt.Sprintf("%s: %s of waiting over %s %s",
+	f := a.finding(t, subject, fmt.Sprintf("%s: %s of waiting over %s %s",
 		problem, minutes(total), text.Count(len(runs), "run"), t.InSessions()))
 	f.Fix, f.Item = fix, proposal(problem, f.Sessions, "It takes less than 2 s.")
 	return f
@@ -184,7 +181,7 @@ func (run hookRun) named() string {
 	if run.program == "" {
 		return run.event + " hook"
 	}
-	return run.event + " hook " + mistake.Code(run.program)
+	return run.event + " hook " + toolcall.Code(run.program)
 }
 
 func minutes(d time.Duration) string {
@@ -197,7 +194,7 @@ func minutes(d time.Duration) string {
 // measureSlowHook counts the slow runs among all runs.
 func measureSlowHook(in *phase.Input, f phase.Finding, window phase.Window) (rate phase.Rate) {
 	rate.Of = "run"
-	for subject, run := range historyOf(context.Background(), in).timedRuns(window) {
+	for subject, run := range activityOf(context.Background(), in).timedRuns(window) {
 		if subject == f.Subject && run.session.Project == f.Project {
 			rate.Add(true, run.took >= slowRun)
 		}

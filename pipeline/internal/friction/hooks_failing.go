@@ -8,13 +8,14 @@ import (
 	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/text"
+	"hubsync/pipeline/internal/lesson"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/source"
 )
 
 // failedRuns names a hook by its program: one broken program is one problem, on however many events it runs.
-func (h *history) failedRuns(window phase.Window) map[string][]hookRun {
-	failed := pie.Filter(h.hookRuns(window), func(run hookRun) bool { return run.failed })
+func (a *activity) failedRuns(window phase.Window) map[string][]hookRun {
+	failed := pie.Filter(a.hookRuns(window), func(run hookRun) bool { return run.failed })
 	return pie.GroupBy(failed, func(run hookRun) string {
 		if run.program == "" {
 			return run.event + " hook"
@@ -23,23 +24,22 @@ func (h *history) failedRuns(window phase.Window) map[string][]hookRun {
 	})
 }
 
-var withHooks = sessionsThat("no transcript records a hook's run", func(s *session) bool {
-	return slices.ContainsFunc(s.Asides, func(aside source.Aside) bool { return aside.Kind == source.AsideHook })
-})
+var withHooks = sessionsThat("no transcript records a hook's run",
+	func(s *source.Session) bool { return len(s.Hooks) > 0 })
 
 // failingHooks finds the hooks that fail in several sessions.
 func failingHooks(ctx context.Context, in *phase.Input) phase.Verdict {
-	h := historyOf(ctx, in)
+	a := activityOf(ctx, in)
 	var findings []phase.Finding
-	for subject, runs := range h.failedRuns(h.window) {
+	for subject, runs := range a.failedRuns(a.window) {
 		t := tallyOfRuns(runs)
-		if len(t.Sessions) < minSessions {
+		if len(t.Sessions) < lesson.MinSessions {
 			continue
 		}
 		events := pie.Map(runs, func(run hookRun) string { return run.event })
 		slices.Sort(events)
 		named := hookRun{event: text.List(slices.Compact(events), phase.MaxEvidence), program: runs[0].program}.named()
-		f := h.finding(t, subject, fmt.Sprintf("The %s fails, so its work is not done: %s %s",
+		f := a.finding(t, subject, fmt.Sprintf("The %s fails, so its work is not done: %s %s",
 			named, text.Count(t.Count, "time"), t.InSessions()))
 		f.Fix = "Read its error with `hubsync sessions show " + f.Evidence[len(f.Evidence)-1].Position.String() +
 			"`, then mend the hook or take it out of your settings. `/hooks` shows which file sets it."
@@ -51,11 +51,11 @@ func failingHooks(ctx context.Context, in *phase.Input) phase.Verdict {
 
 // measureFailingHook counts sessions, since a hook that works leaves no record on most events.
 func measureFailingHook(in *phase.Input, f phase.Finding, window phase.Window) (rate phase.Rate) {
-	h := historyOf(context.Background(), in)
-	failed := tallyOfRuns(h.failedRuns(window)[f.Subject])
-	for _, s := range h.all {
+	a := activityOf(context.Background(), in)
+	failed := tallyOfRuns(a.failedRuns(window)[f.Subject])
+	for _, s := range a.all {
 		if s.Project == f.Project {
-			rate.Add(s.transcribed && s.End.After(window.Start) && !s.Start.After(window.End), failed.Sessions[s.ID] > 0)
+			rate.Add(s.Transcribed && s.End.After(window.Start) && !s.Start.After(window.End), failed.Sessions[s.ID] > 0)
 		}
 	}
 	return rate

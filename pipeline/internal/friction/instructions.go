@@ -12,20 +12,21 @@ import (
 
 	"hubsync/internal/bounded"
 	"hubsync/internal/memory"
-	"hubsync/internal/mistake"
 	"hubsync/internal/project"
 	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
 	"hubsync/internal/transcript"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
 )
 
 const maxInstructionBytes = 1 << 20
 
 // instructions are the files that tell sessions what to do, as far as this machine has them.
 type instructions struct {
-	in      *phase.Input
-	history *history
-	lines   map[string][]instruction // by project
+	in       *phase.Input
+	sessions []*source.Session
+	lines    map[string][]instruction // by project
 }
 
 // instruction is one line of such a file. Only its place is ever published.
@@ -66,30 +67,30 @@ func waysToAsk(l memory.Lesson) []wording {
 		return []wording{{l.Refused}}
 	}
 	// Where a preparation or the folder is what is lacking, the line that names the command is not wrong.
-	if len(l.Mistakes) == 0 || l.Remedy.Way == mistake.First || l.Remedy.Way == mistake.Inside {
+	if len(l.Mistakes) == 0 || l.Remedy.Way == toolcall.First || l.Remedy.Way == toolcall.Inside {
 		return nil
 	}
 	program, name := l.Mistakes[0].Program, l.Mistakes[0].Name
 	switch l.Mistakes[0].Kind {
-	case mistake.NoSubcommand:
+	case toolcall.NoSubcommand:
 		ways := []wording{{program + " " + name}}
-		if l.Remedy.Way == mistake.Without {
+		if l.Remedy.Way == toolcall.Without {
 			ways = append(ways, []wording{{program, "prefix"}, {program, "always"}, {program, "every"}, {program, "all"}}...)
 		}
 		return ways
-	case mistake.NoTask:
+	case toolcall.NoTask:
 		return []wording{{program + " " + name}, {program + " run " + name}}
-	case mistake.NoFlag, mistake.NoField:
+	case toolcall.NoFlag, toolcall.NoField:
 		return []wording{{program, name}}
-	case mistake.NoProgram:
+	case toolcall.NoProgram:
 		return []wording{{"`" + name + "`"}, {"run " + name}, {"use " + name}, {"with " + name}}
-	case mistake.NoSkill, mistake.NoAgent:
+	case toolcall.NoSkill, toolcall.NoAgent:
 		return []wording{{"/" + name}, {name + " skill"}, {"skill " + name}, {name + " agent"}, {name + " subagent"}}
-	case mistake.NoFolder:
+	case toolcall.NoFolder:
 		return []wording{{"cd " + name}}
-	case mistake.NoFile, mistake.NoTool, mistake.NotRunnable:
+	case toolcall.NoFile, toolcall.NoTool, toolcall.NotRunnable:
 		return []wording{{name}}
-	case mistake.NoBranch:
+	case toolcall.NoBranch:
 		return []wording{{"`" + name + "`"}, {"origin/" + name}}
 	}
 	return nil
@@ -97,7 +98,7 @@ func waysToAsk(l memory.Lesson) []wording {
 
 // warnsOff reports whether the line names the mistake only to advise against it.
 func (line instruction) warnsOff(l memory.Lesson) bool {
-	replaces := slices.Contains([]mistake.Way{mistake.Instead, mistake.Through, mistake.Setting}, l.Remedy.Way)
+	replaces := slices.Contains([]toolcall.Way{toolcall.Instead, toolcall.Through, toolcall.Setting}, l.Remedy.Way)
 	if replaces && strings.Contains(line.words, spaced(l.Remedy.Name)) {
 		return true
 	}
@@ -128,7 +129,7 @@ func (all *instructions) of(name string) []instruction {
 		lines = readInstructions(all.in.Files, "", projectInstructions())
 	}
 	isLocal := false
-	for _, s := range slices.Backward(all.history.recent) {
+	for _, s := range slices.Backward(all.sessions) {
 		if s.Project != name {
 			continue
 		}
@@ -162,7 +163,7 @@ func readInstructions(tree fs.FS, shownAs string, patterns []string) (lines []in
 		// A file that cannot be read costs a citation, and nothing else.
 		names, _ := fs.Glob(tree, pattern)
 		for _, name := range names {
-			if info, err := fs.Stat(tree, name); err == nil && info.Mode().IsRegular() && mistake.IsPath(name) {
+			if info, err := fs.Stat(tree, name); err == nil && info.Mode().IsRegular() && toolcall.IsPath(name) {
 				content, _ := bounded.ReadFile(tree, name, maxInstructionBytes)
 				lines = append(lines, linesOf(shownAs+name, string(text.Clean(content)))...)
 			}

@@ -10,17 +10,10 @@ import (
 	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/memory"
-	"hubsync/internal/mistake"
 	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
+	"hubsync/pipeline/internal/lesson"
 	"hubsync/pipeline/internal/phase"
-)
-
-const (
-	maxLessons = 200
-	// A lesson whose use leaves no trace is dropped after this long. If it is still needed, it will be learned again.
-	untracedDays = 90
-	// A failure in unforeseen words is reported without a remedy only if it meets one use in this many.
-	unforeseenShare = 4
 )
 
 // learned is what the window teaches, and what earlier nights had kept.
@@ -41,19 +34,18 @@ func (l *learned) lessons() []memory.Lesson {
 }
 
 var learnedOf = phase.Shared(func(ctx context.Context, in *phase.Input) *learned {
-	h := historyOf(ctx, in)
+	a, finder := activityOf(ctx, in), finderOf(ctx, in)
 	l := &learned{}
 	l.kept, l.keptErr = memory.Lessons(in.Files)
-	instructions := &instructions{in: in, history: h, lines: map[string][]instruction{}}
-	for _, c := range h.causes() {
-		if found, matters := l.explain(h, c); matters {
-			found.finding.Fix = fix(found.Lesson, c.cures, instructions.causing(found.Lesson))
-			l.found = append(l.found, found)
-		}
+	instructions := &instructions{in: in, sessions: a.recent, lines: map[string][]instruction{}}
+	for _, found := range finder.Mistakes(l.kept) {
+		l.found = append(l.found, taughtBy{found.Lesson, a.mistakeFinding(found, instructions)})
 	}
-	l.found = append(l.found, h.refusals(instructions)...)
+	for _, found := range finder.Refusals() {
+		l.found = append(l.found, taughtBy{found.Lesson, a.refusalFinding(found, instructions)})
+	}
 	slices.SortFunc(l.found, func(a, b taughtBy) int { return byFrequency(a.Lesson, b.Lesson) })
-	l.claimCausesOnce()
+	l.separateCauses()
 	return l
 })
 
@@ -74,69 +66,54 @@ func taught(rule string) phase.Check {
 	}
 }
 
-// explain turns a cause into a lesson and a finding, and reports whether it still matters.
-func (l *learned) explain(h *history, c *cause) (taughtBy, bool) {
-	lesson := c.lesson()
-	if lesson.Subject == "" {
-		return taughtBy{}, false
-	}
-	l.keepIdentity(&lesson)
-	lesson.Local = h.recordOf(lesson, h.window).isLocal(lesson)
-	r := h.recordOf(lesson, h.window)
-	if r.isOver(lesson) || lesson.Advice() == "" && lesson.Sessions*unforeseenShare < r.Chances {
-		return taughtBy{}, false
-	}
-	summary := lesson.Problem()
-	if quote := c.calls[len(c.calls)-1].Quote; quote != "" && len(lesson.Checks) == 0 {
+// mistakeFinding describes a mistake that sessions repeat, or a preparation that they lack.
+func (a *activity) mistakeFinding(found lesson.Found, instructions *instructions) phase.Finding {
+	summary := found.Problem()
+	if quote := found.Failures[len(found.Failures)-1].Call.Quote; quote != "" && len(found.Checks) == 0 {
 		summary += fmt.Sprintf(" (%q)", text.Cut(text.Line(quote), 100))
 	}
-	if len(lesson.Uses) > 0 && r.Chances > lesson.Sessions {
-		summary += fmt.Sprintf(": in %d of the %d sessions that had the chance", lesson.Sessions, r.Chances)
+	if len(found.Uses) > 0 && found.Chances > found.Sessions {
+		summary += fmt.Sprintf(": in %d of the %d sessions that had the chance", found.Sessions, found.Chances)
 	} else {
-		summary += ": in " + text.Count(lesson.Sessions, "session")
+		summary += ": in " + text.Count(found.Sessions, "session")
 	}
-	f := h.finding(c.tally, lesson.Subject, summary)
-	f.Rule, f.Project, f.Causes = lesson.Rule, lesson.Projects[0], c.programs()
-	f.Item = proposal(lesson.Title(), lesson.Sessions, "Sessions that have the chance no longer run into it.")
-	return taughtBy{lesson, f}, true
+	f := a.finding(tallyOfFailures(found.Failures), found.Subject, summary)
+	f.Rule, f.Project, f.Causes = found.Rule, found.Projects[0], programsOf(found.Failures)
+	f.Fix = fix(found.Lesson, found.Cures, instructions.causing(found.Lesson))
+	f.Item = proposal(found.Title(), found.Sessions, "Sessions that have the chance no longer run into it.")
+	return f
 }
 
-// keepIdentity gives a lesson the name that it had on earlier nights, so that it keeps its item when counts shift.
-func (l *learned) keepIdentity(lesson *memory.Lesson) {
-	for _, old := range l.kept {
-		isSame := old.Rule == lesson.Rule && old.Subject == lesson.Subject ||
-			len(lesson.Mistakes) > 0 && slices.Contains(old.Mistakes, lesson.Mistakes[0])
-		at := slices.Index(lesson.Projects, old.Projects[0])
-		if isSame && at >= 0 && !slices.ContainsFunc(l.found, func(f taughtBy) bool { return isOne(f.Lesson, old) }) {
-			lesson.Rule, lesson.Subject = old.Rule, old.Subject
-			lesson.Projects[0], lesson.Projects[at] = lesson.Projects[at], lesson.Projects[0]
-			// Once sessions are told, they seldom show the way from the mistake to its remedy again.
-			lesson.Remedy = cmp.Or(lesson.Remedy, old.Remedy)
-			return
+// measureLesson counts the sessions that ran into a finding, out of those that had the chance.
+func measureLesson(in *phase.Input, f phase.Finding, window phase.Window) phase.Rate {
+	ctx := context.Background()
+	learned := learnedOf(ctx, in)
+	for _, l := range slices.Concat(learned.lessons(), learned.kept) {
+		if l.Subject == f.Subject && slices.Contains(l.Projects, f.Project) {
+			track := finderOf(ctx, in).Track(l, window)
+			return phase.Rate{Hits: track.Hits, Chances: track.Chances}
 		}
 	}
+	return phase.Rate{}
 }
 
-func isOne(a, b memory.Lesson) bool {
-	return a.Rule == b.Rule && a.Subject == b.Subject && a.Projects[0] == b.Projects[0]
-}
-
-// programs names what the failed calls ran, as other rules know it.
-func (c *cause) programs() (names []string) {
-	for _, failed := range c.calls {
-		names = append(names, cmp.Or(failed.Run, failed.Tool), failed.Skill, failed.Culprit().Program)
+// programsOf names what the failed calls ran, as other rules know it.
+func programsOf(failures []lesson.Failure) (names []string) {
+	for _, failed := range failures {
+		names = append(names, cmp.Or(failed.Run, failed.Tool), failed.Skill, failed.Call.Culprit().Program)
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
-// claimCausesOnce keeps a mistake from ousting a preparation: one program can be misused in two ways.
-func (l *learned) claimCausesOnce() {
-	mistakes := pie.Filter(l.found, func(found taughtBy) bool { return found.Rule == ruleMistake })
+// separateCauses lets a repeated mistake and a missing preparation of the same program both be reported. The runner
+// drops a finding that shares a cause with an earlier one, so the shared causes are left to the mistake.
+func (l *learned) separateCauses() {
+	mistakes := pie.Filter(l.found, func(found taughtBy) bool { return found.Rule == lesson.RuleMistake })
 	for i := range l.found {
 		f := &l.found[i].finding
 		for _, m := range mistakes {
-			if f.Rule == ruleRunFirst && f.Project == m.finding.Project {
+			if f.Rule == lesson.RuleRunFirst && f.Project == m.finding.Project {
 				f.Causes = slices.DeleteFunc(f.Causes, func(name string) bool { return slices.Contains(m.finding.Causes, name) })
 			}
 		}
@@ -153,9 +130,9 @@ func fix(l memory.Lesson, cures int, causingLine string) string {
 	case causingLine != "":
 		sentences = append(sentences, causingLine+" tells sessions otherwise: correct that line.")
 	case l.Rewriter != "":
-		sentences = append(sentences, "To end it, keep "+mistake.Code(l.Mistakes[0].Program)+" out of that hook or alias.")
-	case l.Remedy.Way == mistake.Without && l.Mistakes[0].Kind == mistake.NoSubcommand:
-		sentences = append(sentences, "If an instruction file asks for "+mistake.Code(l.Remedy.Name)+", correct it.")
+		sentences = append(sentences, "To end it, keep "+toolcall.Code(l.Mistakes[0].Program)+" out of that hook or alias.")
+	case l.Remedy.Way == toolcall.Without && l.Mistakes[0].Kind == toolcall.NoSubcommand:
+		sentences = append(sentences, "If an instruction file asks for "+toolcall.Code(l.Remedy.Name)+", correct it.")
 	case len(l.Mistakes) > 0 && !l.Remedy.IsValid() && l.Mistakes[0].Mend() != "":
 		if advice := l.Advice(); advice != "" {
 			return l.Mistakes[0].Mend() + " Or tell sessions: " + strings.ToLower(advice[:1]) + advice[1:]

@@ -9,39 +9,34 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
+	"hubsync/pipeline/internal/lesson"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
 )
 
 const (
-	ruleMistake     = "repeated-mistake"
-	ruleRunFirst    = "run-first"
 	ruleSlowHook    = "slow-hook"
 	ruleFailingHook = "failing-hook"
-	ruleRefusal     = "repeated-refusal"
 	ruleApproval    = "repeated-approval"
-)
-
-const (
-	// windowDays is the time in which something has to recur.
-	windowDays = 30
-	// minSessions is how many sessions make a pattern, and minCures how many must show that a remedy works.
-	minSessions = 3
-	minCures    = 2
 )
 
 // Rules returns the rules whose findings may be published.
 func Rules() []phase.Rule {
+	runFirst := lessonRule(lesson.RuleRunFirst, phase.Knowledge)
+	runFirst.Store = keepLessons
 	return []phase.Rule{
-		{Name: ruleRefusal, Phase: phase.Insights, Input: withCommands, Check: taught(ruleRefusal), Measure: measureLesson},
+		lessonRule(lesson.RuleRefusal, phase.Insights),
 		{Name: ruleApproval, Phase: phase.Insights, Input: withApprovals, Check: approvals, Measure: measureApproval},
 		{Name: ruleSlowHook, Phase: phase.Insights, Input: withCommands, Check: slowHooks, Measure: measureSlowHook},
 		{Name: ruleFailingHook, Phase: phase.Insights, Input: withHooks, Check: failingHooks, Measure: measureFailingHook},
-		{Name: ruleMistake, Phase: phase.Knowledge, Input: withCommands, Check: taught(ruleMistake), Measure: measureLesson},
-		{
-			Name: ruleRunFirst, Phase: phase.Knowledge, Input: withCommands, Check: taught(ruleRunFirst),
-			Measure: measureLesson, Store: keepLessons,
-		},
+		lessonRule(lesson.RuleMistake, phase.Knowledge),
+		runFirst,
 	}
+}
+
+// lessonRule returns a rule whose findings are lessons.
+func lessonRule(name string, number int) phase.Rule {
+	return phase.Rule{Name: name, Phase: number, Input: withCommands, Check: taught(name), Measure: measureLesson}
 }
 
 // PersonalRules returns the same rules for `insights`, which stores nothing.
@@ -66,11 +61,13 @@ func BestFirst(findings []phase.Finding) []phase.Finding {
 }
 
 var withCommands = sessionsThat("no transcript of the hub or a listed project",
-	func(s *session) bool { return s.transcribed })
+	func(s *source.Session) bool { return s.Transcribed })
 
 // sessionsThat makes the Input of a rule that can use only some of the recent sessions.
-func sessionsThat(whyNone string, fit func(*session) bool) func(context.Context, *phase.Input) phase.Signal {
+func sessionsThat(
+	whyNone string, fit func(*source.Session) bool,
+) func(context.Context, *phase.Input) phase.Signal {
 	return func(ctx context.Context, in *phase.Input) phase.Signal {
-		return phase.Counted(len(pie.Filter(historyOf(ctx, in).recent, fit)), "session", whyNone)
+		return phase.Counted(len(pie.Filter(activityOf(ctx, in).recent, fit)), "session", whyNone)
 	}
 }

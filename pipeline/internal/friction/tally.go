@@ -1,32 +1,32 @@
 package friction
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/records"
 	"hubsync/internal/text"
+	"hubsync/pipeline/internal/lesson"
 	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/source"
 )
 
 // inProject is a name as one project uses it.
 type inProject struct{ project, name string }
 
-// sighting is something that happened in a session: a call, a hook's run, an approval or a prompt.
+// sighting is something that happened in a session: a call, a hook's run or an approval.
 type sighting struct {
 	phase.Sighting
-	session *session
+	session *source.Session
 }
 
-func (s *session) saw(at time.Time, times int, place records.Position) sighting {
+func sightingIn(s *source.Session, at time.Time, times int, place records.Position) sighting {
 	evidence := phase.Evidence{Position: place, Machine: s.Machine}
 	return sighting{phase.Sighting{Session: s.ID, Time: at, Times: times, Evidence: evidence}, s}
 }
-
-func (c call) sighting() sighting { return c.session.saw(c.Time(), int(c.Times), c.Source()) }
 
 // tally is how often something was seen, and where.
 type tally struct {
@@ -36,34 +36,26 @@ type tally struct {
 }
 
 func tallyOf(sightings []sighting) (t tally) {
-	sessions, machines := map[string]int{}, map[string]bool{}
 	for _, s := range sightings {
-		if _, known := t.Sessions[s.Session]; !known {
-			sessions[s.session.Project]++
-			machines[s.Machine] = true
-		}
 		t.Add(s.Sighting)
 	}
-	// Of clones, the original has the shorter name.
-	t.projects = slices.SortedFunc(maps.Keys(sessions), func(a, b string) int {
-		return cmp.Or(sessions[b]-sessions[a], len(a)-len(b), cmp.Compare(a, b))
-	})
-	t.machines = slices.Sorted(maps.Keys(machines))
+	t.projects, t.machines = lesson.Spread(pie.Map(sightings, func(s sighting) *source.Session { return s.session }))
 	return t
 }
 
-// sessionsOf counts the sessions that made some calls.
-func sessionsOf(calls []call) int {
-	return len(phase.Distinct(calls, func(c call) *session { return c.session }))
+func tallyOfFailures(failures []lesson.Failure) tally {
+	return tallyOf(pie.Map(failures, func(f lesson.Failure) sighting {
+		return sightingIn(f.Session, f.Time, f.Times, f.Source)
+	}))
 }
 
 // finding completes a finding with its project, and with its machines if the project has others too.
-func (h *history) finding(t tally, subject, summary string) phase.Finding {
+func (a *activity) finding(t tally, subject, summary string) phase.Finding {
 	if len(t.projects) > 1 {
 		summary += ", counting those in " + text.List(t.projects[1:], phase.MaxEvidence)
 	}
 	f := t.Finding(t.projects[0], subject, summary+"; last on "+t.Last.UTC().Format(time.DateOnly))
-	if slices.ContainsFunc(h.recent, func(s *session) bool {
+	if slices.ContainsFunc(a.recent, func(s *source.Session) bool {
 		return slices.Contains(t.projects, s.Project) && s.Machine != "" && !slices.Contains(t.machines, s.Machine)
 	}) {
 		f.Machines = t.machines

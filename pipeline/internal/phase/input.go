@@ -22,7 +22,7 @@ type Input struct {
 	Now    time.Time        // read once, in the primary's zone
 	Redact *redact.Redactor // see Clean
 
-	DryRun     bool // nothing may be written, not even a cache, and no agent may run
+	DryRun     bool // nothing may be written, and no agent may run
 	AllHistory bool
 
 	Files fs.FS // the tracked files, as the run found them
@@ -74,8 +74,5 @@ const (
 	Week = 7 * Day
 )
 
-// Window is the time after Start, up to and including End.
-type Window struct{ Start, End time.Time }
-
-// Holds reports whether t lies in the window.
-func (w Window) Holds(t time.Time) bool { return t.After(w.Start) && !t.After(w.End) }
+// Window is a span of time.
+type Window = source.Window

@@ -38,7 +38,7 @@ func (in *Input) Recent() Recent {
 // Steps returns those of a session's steps that are recent; it may have begun earlier.
 func (r Recent) Steps(session *source.Session) []source.Step {
 	for i, step := range session.Steps {
-		if step.Time().After(r.from) {
+		if step.Time.After(r.from) {
 			return session.Steps[i:]
 		}
 	}

@@ -24,7 +24,7 @@ type Sighting struct {
 
 // Saw returns the Sighting of a step.
 func Saw(session *source.Session, step source.Step) Sighting {
-	return Sighting{session.ID, step.Time(), int(step.Times), Evidence{Position: step.Source(), Machine: session.Machine}}
+	return Sighting{session.ID, step.Time, step.Times, Evidence{Position: step.Source, Machine: session.Machine}}
 }
 
 // Seen is how often one thing happened, and in which sessions.

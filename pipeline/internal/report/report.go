@@ -104,7 +104,9 @@ func New(in *phase.Input, name string, filed *backlog.Filing) *Report {
 	slices.Reverse(r.CorrectionsPerWeek)
 	r.Damaged, r.Damage = sample(in.Damage)
 	r.compare(in)
-	r.addSessions(in)
+	if in.Activity != nil {
+		r.PrivateSessions = in.Activity.Private
+	}
 	for i, outcome := range r.Phases {
 		// Filing comes after the last rule, so no rule could say this.
 		if outcome.Phase == phase.Candidates && outcome.Status == phase.Done {
@@ -114,21 +116,6 @@ func New(in *phase.Input, name string, filed *backlog.Filing) *Report {
 	done := phase.Result{Status: phase.Done, Notes: fmt.Sprintf("%.0fs total", in.Hub.Now().Sub(in.Now).Seconds())}
 	r.Phases = append(r.Phases, phase.Outcome{Phase: phase.Report, Name: "Report", Result: done})
 	return r
-}
-
-func (r *Report) addSessions(in *phase.Input) {
-	if in.Activity == nil {
-		return
-	}
-	r.PrivateSessions = in.Activity.Private
-	table := prices.New(in.Hub.Config.Prices)
-	for request := range in.Activity.Requests {
-		if in.Week(0).Holds(request.Time) {
-			r.Spending.ThisWeek.Add(table.Of(request.Usage))
-		} else if in.Week(1).Holds(request.Time) {
-			r.Spending.LastWeek.Add(table.Of(request.Usage))
-		}
-	}
 }
 
 // sample counts the damage and keeps the first of every file before the second of any.

@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"context"
 	"fmt"
 	"html"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
+	"hubsync/internal/prices"
 	"hubsync/internal/records"
 	"hubsync/pipeline"
 	"hubsync/pipeline/internal/phase"
@@ -67,7 +69,7 @@ func TestTheLeadIsShortAndPutsRisksAndFixesFirst(t *testing.T) {
 	assert.NotContains(t, h.Read(memory.File), "tidyup")
 }
 
-func TestTheReportCountsPrivateSessionsAndPricesTheOthers(t *testing.T) {
+func TestTheReportCountsPrivateSessionsAndGivesTwoWeeksOfSpending(t *testing.T) {
 	h := pt.New(t, nil)
 	for id, session := range map[string]struct {
 		dir     string
@@ -79,7 +81,10 @@ func TestTheReportCountsPrivateSessionsAndPricesTheOthers(t *testing.T) {
 				`"content":[{"type":"tool_use","id":%[1]q,"name":"Grep","input":{}}]}}`+"\n",
 			id, session.dir, h.Ago(session.daysAgo).Format(time.RFC3339)))
 	}
-	markdown := h.Learn().Markdown()
+	spending := func(_ context.Context, from, _ time.Time) (prices.Spending, error) {
+		return prices.Spending{Output: 1, USD: 1.5 * float64(h.Now.Sub(from)/phase.Week)}, nil
+	}
+	markdown := h.LearnWith(pipeline.Options{Spending: spending}).Markdown()
 	assert.Contains(t, markdown, "Left out: 1 private session, from outside the hub and its projects.")
 	assert.Contains(t, markdown, "`hubsync project add`")
 	assert.Contains(t, markdown, "Spending at list prices: $1.50 this week, $3.00 last week")

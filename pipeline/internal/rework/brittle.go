@@ -33,7 +33,7 @@ func brittleFunctions(_ context.Context, in *phase.Input, recent phase.Recent) (
 	struggles := phase.Tally[function]{}
 	for session, lane := range recent.Lanes() {
 		for _, edit := range struggledEdits(lane) {
-			struggles.Add(function{edit.File, edit.Symbol()}, phase.Saw(session, edit))
+			struggles.Add(function{edit.File, edit.Symbol}, phase.Saw(session, edit))
 		}
 	}
 	often := struggles.InAtLeast(in.Config.BrittleSessions)
@@ -64,7 +64,7 @@ func editorsOf(recent phase.Recent) map[function]int {
 		clear(edited)
 		for _, step := range recent.Steps(session) {
 			if step.Op == toolcall.Edit {
-				edited[function{file: step.File}], edited[function{step.File, step.Symbol()}] = true, true
+				edited[function{file: step.File}], edited[function{step.File, step.Symbol}] = true, true
 			}
 		}
 		for at := range edited {
@@ -112,7 +112,7 @@ func struggledEdits(lane []source.Step) (edits []source.Step) {
 			clear(untried)
 			clear(failed)
 		case step.Op == toolcall.Edit && !step.Outside && codefile.IsSource(step.File):
-			at := function{step.File, step.Symbol()}
+			at := function{step.File, step.Symbol}
 			if failed[at] >= failedTries && !untried[at] {
 				edits = append(edits, step)
 			}
@@ -125,7 +125,7 @@ func struggledEdits(lane []source.Step) (edits []source.Step) {
 func struggledAgain(_ *phase.Input, finding phase.Finding, session *source.Session) (chance, hit bool) {
 	isEdit := func(step source.Step) bool {
 		return step.Op == toolcall.Edit &&
-			slices.Contains([]string{step.File, step.File + ":" + step.Symbol()}, finding.Subject)
+			slices.Contains([]string{step.File, step.File + ":" + step.Symbol}, finding.Subject)
 	}
 	return slices.ContainsFunc(session.Steps, isEdit), slices.ContainsFunc(struggledEdits(session.Steps), isEdit)
 }

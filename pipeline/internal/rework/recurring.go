@@ -88,10 +88,10 @@ func lintMostlyPasses(in *phase.Input) bool {
 	for _, session := range in.SessionsIn(lastWeeks(in), "") {
 		for _, step := range session.Steps {
 			if step.Kind == records.KindLint {
-				runs += int(step.Times)
+				runs += step.Times
 			}
 			if step.Kind == records.KindLint && step.WentWrong() {
-				failed += int(step.Times)
+				failed += step.Times
 			}
 		}
 	}

@@ -73,7 +73,7 @@ func outcomes(_ context.Context, in *phase.Input) phase.Verdict {
 		failures += s.Failures
 		for _, step := range s.Steps {
 			if toolcall.IsFailure(step.Failed) {
-				classes[step.Failed] += int(step.Times)
+				classes[step.Failed] += step.Times
 			}
 		}
 		for _, work := range s.Work {

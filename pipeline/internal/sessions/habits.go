@@ -11,7 +11,6 @@ import (
 	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/candidates"
-	"hubsync/internal/mistake"
 	"hubsync/internal/records"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
@@ -57,7 +56,7 @@ func repetitiveCalls(_ context.Context, in *phase.Input, recent phase.Recent) (f
 	for session, lane := range recent.Lanes() {
 		for _, burst := range bursts(lane, in.Config.RepetitiveCalls) {
 			tally.Add(burstSubject(burst), phase.Saw(session, burst))
-			programs[burstSubject(burst)] = label(burst.Action)
+			programs[burstSubject(burst)] = label(burst)
 		}
 	}
 	for subject, seen := range tally.InAtLeast(in.Config.HabitSessions) {
@@ -72,7 +71,7 @@ func repetitiveCalls(_ context.Context, in *phase.Input, recent phase.Recent) (f
 func bursts(lane []source.Step, atLeast int) (found []source.Step) {
 	for len(lane) > 0 {
 		burst := lane[0]
-		if isEveryday(burst.Action) {
+		if isEveryday(burst) {
 			lane = lane[1:]
 			continue
 		}
@@ -82,7 +81,7 @@ func bursts(lane []source.Step, atLeast int) (found []source.Step) {
 				burst.Times += lane[0].Times
 			}
 		}
-		if int(burst.Times) >= max(atLeast, 2) {
+		if burst.Times >= max(atLeast, 2) {
 			found = append(found, burst)
 		}
 	}
@@ -91,12 +90,12 @@ func bursts(lane []source.Step, atLeast int) (found []source.Step) {
 
 // command names a call with its subcommands, where a transcript tells them. One program may do many unrelated things.
 func command(step source.Step) string {
-	for _, c := range mistake.Unpack(step.Detail).Commands {
+	for _, c := range step.Commands() {
 		if c.Program == step.Run {
 			return c.Shape()
 		}
 	}
-	return label(step.Action)
+	return label(step)
 }
 
 func burstSubject(burst source.Step) string { return "repeated " + command(burst) + " calls" }
@@ -116,9 +115,9 @@ func failingCalls(_ context.Context, in *phase.Input, recent phase.Recent) (foun
 			if step.Kind == records.KindTest || step.Kind == records.KindLint || isPlumbing(step.Run) {
 				continue
 			}
-			calls[label(step.Action)] += int(step.Times)
+			calls[label(step)] += step.Times
 			if step.WentWrong() {
-				failures.Add(failure{label(step.Action), step.Failed}, phase.Saw(session, step))
+				failures.Add(failure{label(step), step.Failed}, phase.Saw(session, step))
 			}
 		}
 	}
@@ -137,7 +136,7 @@ const failsWith = " fails with "
 func failsAgain(_ *phase.Input, finding phase.Finding, session *source.Session) (chance, hit bool) {
 	name, class, _ := strings.Cut(finding.Subject, failsWith)
 	for _, step := range session.Steps {
-		if label(step.Action) == name {
+		if label(step) == name {
 			chance, hit = true, hit || step.Failed == class
 		}
 	}
@@ -146,10 +145,10 @@ func failsAgain(_ *phase.Input, finding phase.Finding, session *source.Session) 
 }
 
 // label names a call by its program, or else by its tool.
-func label(a *source.Action) string { return cmp.Or(a.Run, a.Tool) }
+func label(a source.Step) string { return cmp.Or(a.Run, a.Tool) }
 
 // isEveryday reports whether a call is part of any piece of work, and so says nothing about a workflow.
-func isEveryday(a *source.Action) bool {
+func isEveryday(a source.Step) bool {
 	if a.Run == "" {
 		return !strings.HasPrefix(a.Tool, "mcp__")
 	}

@@ -20,7 +20,7 @@ func agentLoops(in *phase.Input, recent phase.Recent) (flags []flag) {
 		call := strings.TrimSpace(first.Tool + " " + cmp.Or(first.File, first.Run))
 		summary := fmt.Sprintf("possible agent loop — consider ultrathink or task decomposition (%s, %d times in a row)",
 			call, times)
-		found := flagSession(s, times, summary, first.Source(), call)
+		found := flagSession(s, times, summary, first.Source, call)
 		if last := len(flags) - 1; last < 0 || flags[last].Subject != s.ID {
 			flags = append(flags, found)
 		} else if times > flags[last].Count {
@@ -41,7 +41,7 @@ func longestRun(lane []source.Step) (first source.Step, most int) {
 		last = step
 		// A turn record makes one step of several calls on a file, which may have read it page by page.
 		if step.WentWrong() || step.Again && stalls(step, step) {
-			times += int(step.Times)
+			times += step.Times
 		} else {
 			times++
 		}
@@ -62,7 +62,7 @@ func stalls(last, step source.Step) bool {
 	if step.WentWrong() && last.WentWrong() {
 		return identical || step.File != "" || step.Run != ""
 	}
-	waits := step.Op == toolcall.Shell && (step.Run == "sleep" || step.Took() > 5*time.Second)
+	waits := step.Op == toolcall.Shell && (step.Run == "sleep" || step.Took > 5*time.Second)
 	repeatable := step.Op == toolcall.Read || step.Op == toolcall.Shell && !waits
 	return identical && repeatable && !toolcall.IsRefusal(step.Failed)
 }

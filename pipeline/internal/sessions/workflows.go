@@ -60,7 +60,7 @@ func doneByHand(_ *phase.Input, finding phase.Finding, session *source.Session) 
 		if step.Skill != "" {
 			break
 		}
-		if len(steps) > 0 && label(step.Action) == steps[0] {
+		if len(steps) > 0 && label(step) == steps[0] {
 			steps = steps[1:]
 		}
 	}
@@ -78,8 +78,8 @@ type tape struct {
 
 type cell struct {
 	mark  *mark
-	calls int32
-	first int32 // the step's place in its lane
+	calls int
+	first int // the step's place in its lane
 }
 
 // mark is one kind of step.
@@ -110,9 +110,9 @@ func newTape(recent phase.Recent) *tape {
 	for session, steps := range recent.Lanes() {
 		start := len(t.cells)
 		for i, step := range steps {
-			m := known[label(step.Action)]
+			m := known[label(step)]
 			if m == nil {
-				m = &mark{label: label(step.Action), everyday: isEveryday(step.Action), shell: step.Run != ""}
+				m = &mark{label: label(step), everyday: isEveryday(step), shell: step.Run != ""}
 				known[m.label], t.marks = m, append(t.marks, m)
 			}
 			if last := &t.cells[len(t.cells)-1]; last.mark == m {
@@ -122,7 +122,7 @@ func newTape(recent phase.Recent) *tape {
 			if !m.everyday {
 				m.places = append(m.places, len(t.cells))
 			}
-			t.cells = append(t.cells, cell{m, step.Times, int32(i)})
+			t.cells = append(t.cells, cell{m, step.Times, i})
 		}
 		t.lanes = append(t.lanes, lane{session, steps[0].Agent, len(steps) == len(session.Steps), start, len(t.cells)})
 		t.cells = append(t.cells, cell{})
@@ -229,7 +229,7 @@ func (t *tape) describe(runs []int, length int) *workflow {
 	for _, start := range runs {
 		calls := 0
 		for _, c := range t.cells[start : start+length] {
-			calls += int(c.calls)
+			calls += c.calls
 		}
 		w.calls = min(w.calls, calls)
 		w.Add(t.sighting(start))

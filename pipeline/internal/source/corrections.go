@@ -9,12 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+	"github.com/tidwall/gjson"
+
 	"hubsync/internal/bounded"
-	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 	"hubsync/internal/project"
 	"hubsync/internal/records"
-	"hubsync/internal/skim"
 )
 
 // UnknownGap is the gap of a correction that gives none.
@@ -33,7 +34,7 @@ func LoadCorrections(ctx context.Context, options Options) (*Corrections, error)
 	if err != nil {
 		return nil, err
 	}
-	files, err := cores.Map(ctx, names, func(name string) Corrections { return readCorrections(options.Tree, name) })
+	files, err := inParallel(ctx, names, func(name string) Corrections { return readCorrections(options.Tree, name) })
 	if err != nil {
 		return nil, err
 	}
@@ -48,10 +49,10 @@ func LoadCorrections(ctx context.Context, options Options) (*Corrections, error)
 	for _, file := range files {
 		found.Damage = append(found.Damage, file.Damage...)
 	}
-	found.All = slices.DeleteFunc(inOrder(files, options.Now), func(c *records.Correction) bool {
-		// A project that has left the config is private again.
-		_, listed := options.Hub.Config.Projects[c.Project]
-		return !listed && c.Project != project.HubName
+	gate := project.NewGate(options.Hub.Env, options.Hub)
+	found.All = pie.Filter(inOrder(files, options.Now), func(c *records.Correction) bool {
+		// The session may have been forgotten since, or its project may have left the config.
+		return gate.Allows(project.Session{ID: c.SessionID, Machine: c.Machine, Recorded: c.Project}, project.ToGit)
 	})
 	if n := len(found.All); n > 0 {
 		found.Newest = found.All[n-1].Time.Time
@@ -100,92 +101,37 @@ func parseCorrections(name string, raw []byte) (file Corrections) {
 	return file
 }
 
-// scripted is a correction with the liberties that people's capture scripts take.
-type scripted struct {
-	records.Correction
-	stamp                   records.Time
-	fault, preview, message string
-}
-
-// take reads one field, by hand because encoding/json is much slower.
-// A value of the wrong type is left out, and a number may be in quotes or have a fraction.
-// Lists and previews of edits are most of a record's bytes, and no rule reads them.
-func (s *scripted) take(key string, value skim.Value) error {
-	var text *string
-	var number *int
-	switch key {
-	case "timestamp":
-		return s.Time.UnmarshalJSON(value)
-	case "ts":
-		return s.stamp.UnmarshalJSON(value)
-	case "correction_gap_seconds":
-		number = &s.GapSeconds
-	case "chain_position":
-		number = &s.ChainPosition
-	case "v":
-		number = &s.Version
-	default:
-		text = s.textField(key)
-	}
-	if text != nil {
-		*text = value.Text()
-	}
-	if number != nil && string(value) != "null" {
-		*number = int(value.Int())
-	}
-	return nil
-}
-
-func (s *scripted) textField(key string) *string {
-	switch key {
-	case "id":
-		return &s.ID
-	case "file":
-		return &s.File
-	case "file_extension":
-		return &s.Extension
-	case "tool":
-		return &s.Tool
-	case "type":
-		return (*string)(&s.Type)
-	case "session_id":
-		return &s.SessionID
-	case "machine":
-		return &s.Machine
-	case "project":
-		return &s.Project
-	case "wrk":
-		return &s.WRK
-	case "error_class":
-		return &s.ErrorClass
-	case "error":
-		return &s.fault
-	case "error_preview":
-		return &s.preview
-	case "error_message":
-		return &s.message
-	}
-	return nil
-}
-
+// decodeCorrection accepts what people's capture scripts write: keys in any case, other names for the time and the
+// error, and numbers in quotes or with a fraction. It leaves out the previews of edits, which no rule reads.
 func decodeCorrection(line []byte, day time.Time) (*records.Correction, error) {
-	read := scripted{Correction: records.Correction{GapSeconds: UnknownGap}}
-	var unread error
-	cursor := skim.Over(line)
-	for key := range cursor.Members() {
-		unread = cmp.Or(unread, read.take(strings.ToLower(string(key)), cursor.Raw()))
+	fields := map[string]gjson.Result{}
+	for key, value := range gjson.ParseBytes(line).ForEach {
+		fields[strings.ToLower(key.Str)] = value
 	}
-	c := new(read.Correction)
-	err := cmp.Or(checkVersion(c.Version), unread)
-	if err != nil {
-		return c, err
+	text := func(key string) string { return strings.Clone(fields[key].Str) }
+	c := &records.Correction{
+		Version: int(fields["v"].Int()), ID: text("id"), SessionID: text("session_id"), Machine: text("machine"),
+		Project: cmp.Or(text("project"), project.HubName), WRK: text("wrk"),
+		File: text("file"), Extension: text("file_extension"), Tool: text("tool"),
+		Type:       records.CorrectionType(strings.ToLower(strings.TrimSpace(text("type")))),
+		ErrorClass: cmp.Or(text("error_class"), text("error"), text("error_preview"), text("error_message")),
+		GapSeconds: UnknownGap, ChainPosition: int(fields["chain_position"].Int()),
 	}
-	c.Time.Time = cmp.Or(c.Time.Time, read.stamp.Time, day)
-	if c.Time.IsZero() {
-		return c, errors.New("neither the record nor the file's name has a date")
+	if err := checkVersion(c.Version); err != nil {
+		return nil, err
 	}
-	c.Type = records.CorrectionType(strings.ToLower(strings.TrimSpace(string(c.Type))))
-	c.ErrorClass = cmp.Or(c.ErrorClass, read.fault, read.preview, read.message)
-	c.Project = cmp.Or(c.Project, project.HubName)
+	if gap := fields["correction_gap_seconds"]; gap.Type != gjson.Null {
+		c.GapSeconds = int(gap.Int())
+	}
+	for _, key := range []string{"timestamp", "ts"} {
+		if stamp, found := fields[key]; found && c.Time.IsZero() {
+			if err := c.Time.UnmarshalJSON([]byte(stamp.Raw)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if c.Time.Time = cmp.Or(c.Time.Time, day); c.Time.IsZero() {
+		return nil, errors.New("neither the record nor the file's name has a date")
+	}
 	return c, nil
 }

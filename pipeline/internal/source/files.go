@@ -18,15 +18,19 @@ import (
 // maxRecordsBytes bounds a file of signals or corrections. It is hundreds of times a busy day's.
 const maxRecordsBytes = 64 << 20
 
-// rootsOf returns where the hub keeps raw sessions: this machine's traces, and each machine's part of the archive.
+// rootsOf returns where the hub keeps raw sessions: this machine's unshared records and old traces, and each
+// machine's part of the archive.
 func rootsOf(h *hub.Hub) ([]transcript.Root, []records.Damage) {
-	own := transcript.Root{Machine: h.Machine.Name, Folder: transcript.HubFolder, Dir: h.MainPath(hub.SessionsDir)}
+	var own []transcript.Root
+	for _, dir := range []string{h.MainPath(hub.SessionsDir), h.SharedPrivate("sessions")} {
+		own = append(own, transcript.Root{Machine: h.Machine.Name, Folder: transcript.HubFolder, Dir: dir})
+	}
 	archived, damage := transcript.Archived(h.ArchivePath())
 	for i, root := range archived {
 		machine, _ := h.Config.Lookup(root.Machine)
 		archived[i].Machine = machine.Name
 	}
-	return append([]transcript.Root{own}, archived...), damage
+	return append(own, archived...), damage
 }
 
 // shownName names a raw file for a report. The folders above a transcript are left out, since they spell its path.
@@ -54,7 +58,7 @@ func shownDamage(damage []records.Damage, roots []transcript.Root) []records.Dam
 	return damage
 }
 
-// unsharedFolder returns the state folder whose records the file holds in its stead, or "".
+// unsharedFolder returns the state folder that the file's records would be in if they were shared, or "".
 func unsharedFolder(f transcript.File) string {
 	folder := path.Dir(path.Join(f.Folder, f.Name))
 	if path.Base(path.Dir(folder)) != path.Base(hub.UnsharedDir) {

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,35 +33,27 @@ func FuzzAnyFileMakesConsistentSessions(f *testing.F) {
 	name := filepath.Join(f.TempDir(), "session_20310304.jsonl")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		require.NoError(t, os.WriteFile(name, data, 0o600))
-		a := &accounts{}
+		l := &loader{inputs: map[string]*sessionInput{}}
 		for _, agent := range []*transcript.Agent{transcript.AgentIn("transcripts"), nil} {
-			file := transcript.File{Agent: agent, Path: name, Name: filepath.Base(name), Size: int64(len(data))}
-			d, _, err := (&loader{}).digestOf(t.Context(), file, nil, knownCalls{})
-			require.NoError(t, err)
-			a.streams = append(a.streams, d.Streams...)
+			listed := transcript.File{Agent: agent, Path: name, Name: filepath.Base(name), Size: int64(len(data))}
+			file := l.readRaw(t.Context(), listed)
+			require.NoError(t, file.err)
+			l.addParts(file)
 		}
-		for _, s := range readSignals(name, data, span{now: time.Now().AddDate(100, 0, 0)}).signals {
-			a.signals = append(a.signals, &s)
+		now := time.Now().AddDate(100, 0, 0)
+		for _, s := range parseSignals(name, data, nil, Window{End: now}).signals {
+			input := l.inputOf(s.session)
+			input.signals = append(input.signals, s)
 		}
-		s := (&merger{now: math.MaxInt64}).merge(a)
-		if s == nil {
-			return
+		for _, input := range l.inputs {
+			s := input.build(now)
+			listed := 0
+			for _, step := range s.Steps {
+				require.Positive(t, step.Times)
+				require.False(t, hubpath.IsAbsolute(step.File) && strings.Contains(step.File[1:], "/"), step.File)
+				listed += step.Times
+			}
+			require.LessOrEqual(t, listed, s.Calls)
 		}
-		listed := 0
-		for _, step := range s.Steps {
-			require.Positive(t, step.Times)
-			require.False(t, hubpath.IsAbsolute(step.File) && strings.Contains(step.File[1:], "/"), step.File)
-			listed += int(step.Times)
-		}
-		require.LessOrEqual(t, listed, s.Calls)
-	})
-}
-
-func FuzzAnyStreamIsSafeToRead(f *testing.F) {
-	w := &streamWriter{stream: &stream{}, numbers: map[string]int{}}
-	w.add(event{fact: &fact{wrk: "WRK-1"}, key: 1})
-	f.Add(w.Packed)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		require.LessOrEqual(t, len(new(unpacker).unpack(nil, &stream{Packed: data}, "/srv/hub")), len(data))
 	})
 }

@@ -7,115 +7,104 @@ import (
 
 	"hubsync/internal/hubpath"
 	"hubsync/internal/project"
-	"hubsync/internal/transcript"
 )
 
-// opening says what a transcript's first prompt was, which is how the agent step's sessions are known.
-type opening byte
+// prompt says what a transcript's first prompt was, which is how the agent step's sessions are known.
+type prompt byte
 
 const (
-	unopened    opening = iota
-	ordinary            // a person's words
-	stepCommand         // one of the agent step's commands, which a person can type too
-	stepInput           // the JSON that the agent step is given
+	noPrompt    prompt = iota
+	userWords          // anything that a person types
+	stepCommand        // one of the agent step's commands, which a person can type too
+	stepInput          // the JSON that the agent step is given
 )
 
-func openingOf(prompt string) opening {
+func classify(typed string) prompt {
 	switch {
-	case strings.Contains(prompt, `{"version":1,"prompt":"/`) && strings.Contains(prompt, `"earlier_phases":`):
+	case strings.Contains(typed, `{"version":1,"prompt":"/`) && strings.Contains(typed, `"earlier_phases":`):
 		return stepInput
-	case slices.Contains([]string{"/insights", "/reflect", "/knowledge", "/improve"}, prompt):
+	case slices.Contains([]string{"/insights", "/reflect", "/knowledge", "/improve"}, typed):
 		return stepCommand
 	}
-	return ordinary
+	return userWords
 }
 
-// recorded returns the project that hubsync's hook gave the session, or "" if no hook saw it.
-func (a *accounts) recorded() (name string) {
-	for _, s := range a.signals {
-		if s.turn != nil && s.project != "" {
-			return s.project
+// recordedProject returns the project that hubsync's hook gave the session, or "" if no hook saw it.
+func (input *sessionInput) recordedProject() (name string) {
+	for _, s := range input.signals {
+		if s.turn != nil && s.turn.Project != "" {
+			return s.turn.Project
 		}
-		name = project.HubName // hooks that name no project ran only there
+		name = project.HubName // Hooks that name no project ran only in the hub.
 	}
-	for _, s := range a.streams {
-		name = cmp.Or(s.Project, name)
+	for _, p := range input.traces {
+		name = cmp.Or(p.project, name)
 	}
 	return name
 }
 
-// place finds the session's machine and project.
-func (l *loader) place(a *accounts) {
-	if at := slices.IndexFunc(a.signals, func(s *signal) bool { return s.turn != nil && s.machine != "" }); at >= 0 {
-		a.machine = a.signals[at].machine
+// forGate returns all that the gate needs to know of the session.
+func (input *sessionInput) forGate() project.Session {
+	s := project.Session{ID: input.id, Machine: input.machine, Recorded: input.recordedProject()}
+	if main := input.mainTranscript(); main != nil {
+		s.Dir, s.Remote = main.Dir, main.Remote
 	}
-	known := project.Session{Machine: a.machine, Recorded: a.recorded()}
-	if main := a.transcript(); main != nil {
-		known.Dir, known.Remote = main.Dir, main.Remote
-	}
-	a.project = l.gate.Place(known)
-	// An old trace has whole paths and no folder.
-	if a.project.Root == "" && a.project.IsHub() && len(a.streams) > 0 {
-		machine, _ := l.Hub.Config.Lookup(a.machine)
-		if a.machine == l.Hub.Machine.Name {
-			a.project.Root = hubpath.Clean(l.Hub.MainRoot)
-		} else if hubpath.IsAbsolute(machine.Root) && !strings.HasPrefix(machine.Root, "~") {
-			a.project.Root = hubpath.Clean(machine.Root)
-		}
-	}
+	return s
 }
 
-// admits is the privacy gate. A session that it turns away is counted, and nothing else.
-func (l *loader) admits(a *accounts) bool {
-	var count *int
+// sessionIn returns the session whose transcript a file is. It is not known for a trace or a skipped file.
+func (l *loader) sessionIn(file *rawFile) (_ project.Session, known bool) {
+	s := file.cursor.Session
+	if input := l.inputs[s.ID]; input != nil && len(input.transcripts) > 0 {
+		return input.forGate(), true
+	}
+	return project.Session{ID: s.ID, Machine: file.Machine, Dir: s.Dir, Remote: s.Remote}, s.ID != ""
+}
+
+// admit asks the gate about a session, and finds its project. A private session is counted and nothing else, and a
+// forgotten or excluded one is not even counted.
+func (l *loader) admit(input *sessionInput) bool {
+	session := input.forGate()
+	input.project = l.gate.Place(session)
+	isShared, isVisible := l.gate.Allows(session, project.ToGit), l.gate.Allows(session, project.ToUser)
+	var leftOut *int
 	switch {
-	case slices.Contains(l.forgotten, a.id):
+	case !isShared && !isVisible:
 		return false
-	case l.isAgentStep(a):
-		count = &l.log.AgentSteps
-	case !a.project.Shared && !l.personal:
-		count = &l.log.Private
+	case l.isAgentStep(input):
+		leftOut = &l.log.AgentSteps
+	case !isShared && !l.personal:
+		leftOut = &l.log.Private
 	default:
+		l.findHubRoot(input)
 		return true
 	}
-	if l.isInSpan(a) {
-		*count++
+	if main := input.mainTranscript(); main == nil || !main.Start.After(l.window.End) {
+		*leftOut++
 	}
 	return false
 }
 
-func (l *loader) isAgentStep(a *accounts) bool {
-	main := a.transcript()
+// findHubRoot gives a root to a hub's session whose trace has absolute paths and names no folder.
+func (l *loader) findHubRoot(input *sessionInput) {
+	if input.project.Root != "" || !input.project.IsHub() || len(input.traces)+len(input.transcripts) == 0 {
+		return
+	}
+	machine, _ := l.Hub.Config.Lookup(input.machine)
+	if input.machine == l.Hub.Machine.Name {
+		input.project.Root = hubpath.Clean(l.Hub.MainRoot)
+	} else if hubpath.IsAbsolute(machine.Root) && !strings.HasPrefix(machine.Root, "~") {
+		input.project.Root = hubpath.Clean(machine.Root)
+	}
+}
+
+func (l *loader) isAgentStep(input *sessionInput) bool {
+	main := input.mainTranscript()
 	if main == nil {
 		return false
 	}
 	// The hook records a person's session in the hub, and nothing of the agent step's.
-	unrecorded := a.project.IsHub() && a.machine == l.Hub.Machine.Name && a.recorded() == ""
+	unrecorded := input.project.IsHub() && input.machine == l.Hub.Machine.Name && input.recordedProject() == ""
 	configured := len(l.Hub.Config.Pipeline.AgentCommand) > 0
-	return main.Opening == stepInput || main.Opening == stepCommand && unrecorded && configured
-}
-
-func (l *loader) isInSpan(a *accounts) bool {
-	return len(a.signals) > 0 || slices.ContainsFunc(a.streams, func(s *stream) bool {
-		return s.Start <= l.span.now.UnixMilli()
-	})
-}
-
-// nameOf names a damaged file, and reports whether the lines of that damage may be told too.
-func (l *loader) nameOf(file transcript.File, d *digest) (name string, shared bool) {
-	s := d.Cursor.Session
-	switch {
-	case l.personal:
-		return file.Path, true
-	case s.Dir == "":
-		return shownName(file), true
-	}
-	placed := l.gate.Place(project.Session{Machine: file.Machine, Dir: s.Dir, Remote: s.Remote})
-	if a := l.sessions[s.ID]; a != nil {
-		placed = a.project
-	}
-	if !placed.Shared {
-		return "a private session on " + file.Machine, false
-	}
-	return shownName(file), true
+	return main.firstPrompt == stepInput || main.firstPrompt == stepCommand && unrecorded && configured
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/filter"
+	"hubsync/internal/forgotten"
 	"hubsync/internal/hub"
+	"hubsync/internal/records"
 	pt "hubsync/pipeline/internal/pipelinetest"
 	"hubsync/pipeline/internal/source"
 )
@@ -68,7 +70,7 @@ func TestAListedProjectIsLearnedFromWithoutItsPaths(t *testing.T) {
 	s := log.Sessions[0]
 	require.Equal(t, "c1 claude beta shop", fmt.Sprint(s.ID, " ", s.Agent, " ", s.Machine, " ", s.Project))
 	require.Equal(t, []string{"billing.py"}, s.Edited)
-	require.Equal(t, "c1:2", s.Steps[0].Source().String())
+	require.Equal(t, "c1:2", s.Steps[0].Source.String())
 	last := s.Steps[len(s.Steps)-1]
 	require.Equal(t, "plan.md", last.File)
 	require.True(t, last.Outside)
@@ -85,6 +87,49 @@ func TestWhatTheHookRecordedOutranksTheFolder(t *testing.T) {
 
 	h.Write(hub.ConfigFile, pt.Config+"machines: {beta: {}}\n")
 	require.Equal(t, 1, load(t, h).Private, "the project is no longer listed")
+}
+
+func TestForgottenAndExcludedSessionsLeaveNothing(t *testing.T) {
+	const listed = pt.Config + "projects: {shop: {paths: ['/home/me/clients/acme/**']}}\n"
+	for name, hide := range map[string]func(*pt.Hub){
+		"forgotten": func(h *pt.Hub) {
+			for _, id := range []string{"c1", "c2", "c3"} {
+				require.NoError(t, forgotten.Add(h.Open().Env, id))
+			}
+			h.Write(signals, pt.Session{ID: "c1", Calls: "$ helm!"}.Turn())
+			h.Correct(h.Now, 5, records.Correction{SessionID: "c1", File: "billing.py"})
+		},
+		"excluded": func(h *pt.Hub) { h.Write(hub.ConfigFile, listed+"archive: {exclude: ['/home/me/clients/**']}\n") },
+	} {
+		h := pt.New(t, atClient())
+		h.Write(hub.ConfigFile, listed)
+		hide(h)
+		log := load(t, h)
+		require.Empty(t, log.Sessions, name)
+		require.Empty(t, log.Damage, name)
+		require.Zero(t, log.Private+log.Raw.Files, name)
+
+		personal, err := source.Personal(t.Context(), h.Open().Env, h.Open(), filter.Filter{})
+		require.NoError(t, err)
+		require.Empty(t, personal.Sessions, name)
+		require.Empty(t, personal.Damage, name)
+
+		report, err := json.Marshal(h.Learn())
+		require.NoError(t, err)
+		require.NotRegexp(t, `acme|billing|invoice|helm|\bc[123]\b`, string(report), name)
+	}
+}
+
+func TestAGuestsRecordsCount(t *testing.T) {
+	turn := strings.Replace(early.Turn(), `"machine"`, `"project":"shop","machine"`, 1)
+	h := pt.New(t, pt.Files{
+		hub.ConfigFile: pt.Config + "machines: {beta: {guest: true}}\n" +
+			"projects: {shop: {remote: 'git@example.com:me/shop.git'}}\n",
+		signals: turn,
+	})
+	h.Correct(h.Now, 2, records.Correction{SessionID: "s1", Machine: "beta", Project: "shop", File: "a.py"})
+	require.Equal(t, earlyCalls, calls(only(t, load(t, h))))
+	require.Equal(t, 2, h.Learn().CorrectionsPerWeek[0])
 }
 
 func TestTheAgentStepIsNotLearnedFrom(t *testing.T) {
@@ -147,13 +192,10 @@ func TestTheUserSeesPrivateSessionsWithoutAHub(t *testing.T) {
 	env := hub.Env{Hostname: "laptop", Home: home.Dir, CacheHome: t.TempDir(), Now: func() time.Time { return home.Now }}
 	log, err := source.Personal(t.Context(), env, nil, filter.Filter{})
 	require.NoError(t, err)
-	require.NoError(t, log.CacheError)
 	require.Len(t, log.Sessions, 3)
 	require.Equal(t, "acme laptop", log.Sessions[0].Project+" "+log.Sessions[0].Machine)
-	require.Positive(t, log.BytesRead)
 
 	log, err = source.Personal(t.Context(), env, nil, filter.Filter{Agents: []string{"codex"}})
 	require.NoError(t, err)
 	require.Empty(t, log.Sessions)
-	require.Zero(t, log.BytesRead)
 }

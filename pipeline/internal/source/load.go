@@ -3,18 +3,18 @@ package source
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 	"hubsync/internal/project"
-	"hubsync/internal/retention"
 	"hubsync/internal/transcript"
 )
 
@@ -23,36 +23,40 @@ type Options struct {
 	Hub        *hub.Hub
 	Tree       fs.FS // the hub's tracked files; raw sessions are always read from disk
 	Now        time.Time
-	AllHistory bool // read every byte again, and keep sessions of any age
-	DryRun     bool // leave the cache as it is
+	AllHistory bool // keep sessions of any age
 }
 
-// loader gathers the accounts of each session from every source.
+// loader gathers the input of each session from every source.
 type loader struct {
 	Options
-	span     span
+	window   Window
 	personal bool
 	gate     *project.Gate
-	cache    cache
-	tags     keywords
-	// forgotten are the sessions that the user had removed. The client may still have their files.
-	forgotten []string
+	keywords []keyword
 
-	log      *Log
-	sessions map[string]*accounts
+	log    *Log
+	inputs map[string]*sessionInput // by session id
 }
 
-// Load reads every record of the sessions that the hub may learn from. Input that
-// cannot be read is listed in Log.Damage, and costs only itself.
+// sessionInput is everything that was read about one session.
+type sessionInput struct {
+	id, machine         string
+	transcripts, traces []*part
+	signals             []signal
+	project             project.Project
+}
+
+// Load reads the sessions that the hub may learn from. Input that cannot be read is listed in Log.Damage, and the
+// rest is still read.
 func Load(ctx context.Context, options Options) (*Log, error) {
 	h := options.Hub
-	l := &loader{Options: options, span: span{now: options.Now}, gate: project.NewGate(h.Env, h), log: &Log{}}
-	if !l.AllHistory {
-		l.span.from = l.Now.Add(-Horizon)
+	l := &loader{
+		Options: options, window: Window{End: options.Now},
+		gate: project.NewGate(h.Env, h), keywords: keywordsOf(h.Config.Hooks), log: &Log{},
 	}
-	hooks := h.Config.Hooks
-	l.tags = keywordsOf(hooks)
-	l.cache = cacheAt(h.Private("cache", cacheName), hooks.AuditKeywords, hooks.ProvenanceKeywords)
+	if !l.AllHistory {
+		l.window.Start = l.Now.Add(-Horizon)
+	}
 	roots, damage := rootsOf(h)
 	listing, err := transcript.List(ctx, roots)
 	if err != nil {
@@ -63,12 +67,10 @@ func Load(ctx context.Context, options Options) (*Log, error) {
 }
 
 func (l *loader) load(ctx context.Context, listing transcript.Listing) error {
-	l.sessions, l.log.LastSeen = map[string]*accounts{}, map[string]time.Time{}
-	forgotten, err := retention.Forgotten(l.Hub.Env)
-	if err != nil {
+	if err := l.gate.Err(); err != nil {
 		return err
 	}
-	l.forgotten = forgotten
+	l.inputs, l.log.LastSeen = map[string]*sessionInput{}, map[string]time.Time{}
 	if l.Tree != nil {
 		if err := l.readSignals(ctx, listing.Others); err != nil {
 			return err
@@ -76,36 +78,26 @@ func (l *loader) load(ctx context.Context, listing transcript.Listing) error {
 	}
 	l.log.Damage = append(l.log.Damage, listing.Damage...)
 	traces := slices.DeleteFunc(listing.Others, func(f transcript.File) bool { return unsharedFolder(f) != "" })
-	files, changed, err := l.readRaw(ctx, append(listing.Files, traces...))
+	files, err := inParallel(ctx, append(listing.Files, traces...), func(f transcript.File) *rawFile {
+		return l.readRaw(ctx, f)
+	})
 	if err != nil {
 		return err
 	}
-	// Writing the cache is mostly waiting for the disk.
-	var saving errgroup.Group
-	if keep := l.keepable(files); changed && !l.DryRun {
-		saving.Go(func() error { return l.cache.save(keep) })
+	for _, file := range files {
+		l.addParts(file)
 	}
 	for _, file := range files {
-		l.addStreams(file)
+		l.count(file)
 	}
-	all := slices.SortedFunc(maps.Values(l.sessions), func(a, b *accounts) int { return strings.Compare(a.id, b.id) })
-	for _, a := range all {
-		l.place(a)
-	}
-	for _, file := range files {
-		l.addProblems(file)
-	}
-	l.sessions = nil
-	err = l.mergeSessions(ctx, all)
-	l.log.CacheError = saving.Wait()
-	return err
+	return l.buildSessions(ctx)
 }
 
-func (l *loader) accountsOf(session string) *accounts {
-	if l.sessions[session] == nil {
-		l.sessions[session] = &accounts{id: session}
+func (l *loader) inputOf(session string) *sessionInput {
+	if l.inputs[session] == nil {
+		l.inputs[session] = &sessionInput{id: session}
 	}
-	return l.sessions[session]
+	return l.inputs[session]
 }
 
 func (l *loader) saw(machine string, at time.Time) {
@@ -114,33 +106,45 @@ func (l *loader) saw(machine string, at time.Time) {
 	}
 }
 
-func (s *Source) join(other Source) {
-	s.Files += other.Files
-	s.Records += other.Records
-	s.Damaged += other.Damaged
-	s.Newest = Later(s.Newest, other.Newest)
-}
-
-func (l *loader) mergeSessions(ctx context.Context, all []*accounts) error {
-	// Before the gate, so that a private session's calls stay out when they were copied into a shared one.
-	markCopies(all)
-	all = slices.DeleteFunc(all, func(a *accounts) bool { return !l.admits(a) })
-	l.log.Requests = l.recentRequests(all)
-	// Streams of one size lie side by side in memory, so in this order whole pages come free.
-	slices.SortStableFunc(all, func(a, b *accounts) int { return b.size() - a.size() })
-	sessions, err := cores.MapWith(ctx, all, func(m *merger, a *accounts) *Session {
-		m.now = l.span.now.UnixMilli()
-		merged := m.merge(a)
-		a.streams, a.signals = nil, nil // so that all history is never in memory twice
-		return merged
-	})
-	sessions = slices.DeleteFunc(sessions, func(s *Session) bool { return s == nil || !s.End.After(l.span.from) })
+func (l *loader) buildSessions(ctx context.Context) error {
+	inputs := slices.Collect(maps.Values(l.inputs))
+	// This comes before the gate, so that a private session's calls stay out when a shared fork has copied them.
+	dropCopiedEvents(inputs)
+	inputs = slices.DeleteFunc(inputs, func(input *sessionInput) bool { return !l.admit(input) })
+	sessions, err := inParallel(ctx, inputs, func(input *sessionInput) *Session { return input.build(l.window.End) })
+	if err != nil {
+		return err
+	}
+	sessions = slices.DeleteFunc(sessions, func(s *Session) bool { return !s.End.After(l.window.Start) })
 	slices.SortFunc(sessions, func(a, b *Session) int {
 		return cmp.Or(a.Start.Compare(b.Start), strings.Compare(a.ID, b.ID))
 	})
 	for _, s := range sessions {
 		l.saw(s.Machine, s.End)
 	}
-	l.log.Sessions = withoutClaimedCalls(sessions)
-	return err
+	l.log.Sessions = withoutTranscribedDays(sessions)
+	return nil
+}
+
+// inParallel returns what read makes of each item, in the items' order. A panic becomes an error, because the
+// nightly has to write its report whatever happens.
+func inParallel[T, R any](ctx context.Context, items []T, read func(T) R) ([]R, error) {
+	results := make([]R, len(items))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, item := range items {
+		if ctx.Err() != nil {
+			break
+		}
+		group.Go(func() (err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("bug in hubsync: %v", cause)
+				}
+			}()
+			results[i] = read(item)
+			return nil
+		})
+	}
+	return results, cmp.Or(group.Wait(), ctx.Err())
 }

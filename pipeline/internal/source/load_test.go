@@ -2,12 +2,14 @@ package source_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -49,7 +51,6 @@ func loadWith(t *testing.T, h *pt.Hub, options source.Options) *source.Log {
 	options.Hub, options.Tree, options.Now = h.Open(), os.DirFS(h.Dir), h.Now
 	log, err := source.Load(t.Context(), options)
 	require.NoError(t, err)
-	require.NoError(t, log.CacheError)
 	return log
 }
 
@@ -85,8 +86,8 @@ func TestEachCallCountsOnce(t *testing.T) {
 	for name, files := range map[string]pt.Files{
 		"in every form":                 {signals: turns, trace: traced, transcript: transcribed},
 		"the archive is behind git":     {signals: turns, trace: early.Trace(), transcript: early.Transcript()},
-		"git is behind the archive":     {signals: early.Turn(), trace: traced},
-		"the trace began later":         {signals: turns, trace: late.Trace()},
+		"git is behind the archive":     {signals: early.Turn(), transcript: transcribed},
+		"the trace is behind git":       {signals: turns, trace: early.Trace()},
 		"hooks were installed half way": {signals: late.Turn(), trace: late.Trace(), transcript: transcribed},
 		"a turn record came back":       {signals: turns + early.Turn()},
 		"an earlier version was kept":   {transcript: transcribed, transcript + ".~1~": early.Transcript()},
@@ -106,9 +107,9 @@ func TestEachCallCountsOnce(t *testing.T) {
 			require.Equal(t, allCalls, calls(s))
 			require.Equal(t, []int{5, 1}, []int{s.Calls, s.Failures})
 			require.Len(t, s.Work, 1)
-			if name != "hooks were installed half way" { // only what they saw counts against an item
-				require.Equal(t, 4, s.Work[0].BeforeCommit)
-			}
+			// Only the calls that turn records have seen count against an item.
+			seen := map[string]int{"hooks were installed half way": 1, "git is behind the archive": 3}
+			require.Equal(t, cmp.Or(seen[name], 4), s.Work[0].BeforeCommit)
 			require.Equal(t, []string{"a.py", "b.py"}, s.Edited)
 			require.Empty(t, log.Damage)
 		})
@@ -118,7 +119,7 @@ func TestEachCallCountsOnce(t *testing.T) {
 func TestTheActiveItemOutranksWhatPromptsMention(t *testing.T) {
 	mention := early
 	mention.WRK = "WRK-9"
-	s := only(t, load(t, pt.New(t, pt.Files{trace: early.Trace(), transcript: mention.Transcript()})))
+	s := only(t, load(t, pt.New(t, pt.Files{signals: early.Turn(), transcript: mention.Transcript()})))
 	require.Equal(t, [][]string{{"WRK-1"}}, s.Contexts)
 }
 
@@ -148,11 +149,10 @@ func TestTheOldTraceHasEachCallTwiceAndEscapesNothing(t *testing.T) {
 
 func TestATranscriptReplacesTheOldTraceOfItsSession(t *testing.T) {
 	old := oldTrace(`,"session_id":"s1"`, `"tool":"Read"`, `"tool":"Edit"`, `"tool":"Bash"`, `"tool":"Grep"`)
-	require.Equal(t, earlyCalls+", Grep",
-		calls(only(t, load(t, pt.New(t, pt.Files{trace: old, transcript: early.Transcript()})))))
+	require.Equal(t, earlyCalls, calls(only(t, load(t, pt.New(t, pt.Files{trace: old, transcript: early.Transcript()})))))
 }
 
-func TestATranscriptClaimsItsCallsFromATraceWithoutSessions(t *testing.T) {
+func TestATranscriptReplacesItsDayOfATraceWithoutSessions(t *testing.T) {
 	both := []string{
 		`"tool":"Read","file":"/srv/hub/a.py"`,
 		`"tool":"Edit","file":"/srv/hub/a.py"`,
@@ -161,10 +161,46 @@ func TestATranscriptClaimsItsCallsFromATraceWithoutSessions(t *testing.T) {
 	h := pt.New(t, pt.Files{trace: oldTrace("", both...), transcript: early.Transcript()})
 	require.Equal(t, earlyCalls, calls(only(t, load(t, h))))
 
-	h.Write(trace, oldTrace("", append(both, `"tool":"Edit","file":"/srv/hub/other.py"`)...))
+	h.Write(hub.ArchiveDir+"/gamma/session_20310304.jsonl", oldTrace("", both[1]))
 	pooled := load(t, h).Sessions[1]
-	require.Equal(t, "Edit other.py", calls(pooled))
-	require.Len(t, pooled.Edited, 1)
+	require.Equal(t, "gamma: Edit a.py", pooled.Machine+": "+calls(pooled))
+}
+
+func TestAFileFromBeforeTheWindowIsNotRead(t *testing.T) {
+	written := time.Date(2020, time.March, 4, 12, 0, 0, 0, time.UTC)
+	old := pt.Session{ID: "s1", Start: written.Add(-time.Hour), Calls: "Grep"}
+	h := pt.New(t, pt.Files{transcript: old.Transcript() + "torn\n"})
+	require.NoError(t, os.Chtimes(filepath.Join(h.Dir, transcript), written, written))
+	h.Now = written.Add(2 * source.Horizon)
+
+	log := load(t, h)
+	require.Empty(t, log.Sessions)
+	require.Empty(t, log.Damage)
+	require.Equal(t, source.Source{Files: 1, Newest: written}, log.Raw)
+	require.Equal(t, written, log.LastSeen["beta"])
+	require.Equal(t, "Grep", calls(only(t, loadWith(t, h, source.Options{AllHistory: true}))))
+
+	resumed := pt.Session{ID: "s1", Start: h.Now.Add(-time.Hour), Calls: "Glob"}
+	h.Write(transcript, old.Transcript()+resumed.Transcript())
+	require.Equal(t, "Grep, Glob", calls(only(t, load(t, h))))
+}
+
+func TestMemoryFollowsTheCallsAndNotTheirBytes(t *testing.T) {
+	held := func(padding int) int64 {
+		long := strings.Repeat("x", padding)
+		s := pt.Session{ID: "s1", Calls: pt.Numbered(100, "$ cd web && tool%d --fast a.py "+long+"!tool: "+long)}
+		h := pt.New(t, pt.Files{transcript: s.Transcript()})
+		var with, without runtime.MemStats
+		log := load(t, h)
+		runtime.GC()
+		runtime.GC() // The second collection empties the pools of buffers.
+		runtime.ReadMemStats(&with)
+		require.Equal(t, 100, only(t, log).Calls)
+		runtime.GC()
+		runtime.ReadMemStats(&without)
+		return int64(with.HeapAlloc) - int64(without.HeapAlloc)
+	}
+	require.Less(t, held(20<<10), held(10)+200<<10)
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

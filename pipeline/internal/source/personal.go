@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"hubsync/internal/filter"
@@ -12,17 +11,16 @@ import (
 	"hubsync/internal/transcript"
 )
 
-// Personal is Load for the user's own eyes, so nothing of its Log may be published. It has the private
-// sessions too, from this machine's live folders and from the archive of h, which may be nil.
-// It reaches back as far as the filter says, and writes only its cache in the user's cache folder.
+// Personal is Load for the user's own eyes, so nothing of its Log may be published. It has the private sessions
+// too, from this machine's live folders and from the archive of h, which may be nil. It reaches back as far as the
+// filter says.
 func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) (*Log, error) {
 	l := &loader{personal: true, gate: project.NewGate(env, h), log: &Log{}}
-	l.Options = Options{Hub: h, Now: env.Now(), DryRun: env.CacheDir() == ""}
-	l.span = span{from: only.Since, now: l.Now}
+	l.Options = Options{Hub: h, Now: env.Now()}
+	l.window = Window{Start: only.Since, End: l.Now}
 	if !only.Until.IsZero() && only.Until.Before(l.Now) {
-		l.span.now = only.Until
+		l.window.End = only.Until
 	}
-	l.cache = cacheAt(filepath.Join(env.CacheDir(), "insights", cacheName))
 	var roots []transcript.Root
 	if h == nil {
 		l.Hub = &hub.Hub{Env: env}
@@ -35,7 +33,7 @@ func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) 
 	for _, root := range live {
 		l.log.Searched = append(l.log.Searched, root.Dir)
 	}
-	if len(roots) > 1 {
+	if slices.ContainsFunc(roots, func(root transcript.Root) bool { return root.Archived }) {
 		l.log.Searched = append(l.log.Searched, h.ArchivePath())
 	}
 	listing, err := transcript.List(ctx, append(live, roots...))

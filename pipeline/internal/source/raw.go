@@ -3,110 +3,120 @@ package source
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"hubsync/internal/cores"
+	"hubsync/internal/project"
+	"hubsync/internal/records"
 	"hubsync/internal/transcript"
 )
 
-// rawFile is a trace or a transcript, and what came of reading it.
+// rawFile is a transcript or a stored trace, and what came of reading it.
 type rawFile struct {
 	transcript.File
-	digest *digest
+	cursor transcript.Cursor
+	parts  []*part
+	newest time.Time // of its last event
 	err    error
 }
 
-// readRaw digests the files. changed says whether the cache is out of date.
-func (l *loader) readRaw(ctx context.Context, listed []transcript.File) (files []*rawFile, changed bool, err error) {
-	var cached map[string]*digest
-	if !l.AllHistory {
-		cached = l.cache.load()
-	}
-	var stale []*rawFile
-	for _, listed := range listed {
-		d := cached[listed.Path]
-		file := &rawFile{File: listed, digest: d}
-		files = append(files, file)
-		if d == nil || d.Size != file.Size || d.ModTime != file.ModTime || d.Forgotten && l.reaches(d) {
-			stale = append(stale, file)
-		} else if len(d.Streams) > 0 && !l.keeps(d) {
-			changed = true
-		}
-	}
-	changed = changed || len(stale) > 0 || len(cached) != len(files)
-	// The largest first, so that no core is left alone with one at the end.
-	slices.SortFunc(stale, func(a, b *rawFile) int { return cmp.Compare(b.Size, a.Size) })
-	bytesRead, err := cores.MapWith(ctx, stale, func(known *knownCalls, file *rawFile) (read int64) {
-		if *known == nil {
-			*known = knownCalls{}
-		}
-		file.digest, read, file.err = l.digestOf(ctx, file.File, file.digest, *known)
-		if !l.reaches(file.digest) {
-			file.digest = file.digest.forget()
-		}
-		return read
-	})
-	for _, read := range bytesRead {
-		l.log.BytesRead += read
-	}
-	return files, changed, err
+// part is what one file tells of one session. A trace holds parts of many sessions.
+type part struct {
+	transcript.Session        // a trace gives only the ID
+	firstPrompt        prompt // of a transcript
+	project            string // that a trace recorded
+	events             []event
 }
 
-// reaches reports whether a file has events in the span. It is then used whole,
-// so that a long session keeps its beginning.
-func (l *loader) reaches(d *digest) bool { return d.Newest > l.span.from.UnixMilli() }
+// event is a call, a hook's run or a prompt.
+type event struct {
+	key    transcript.Key // equal for its copies in forks and in other versions of the file
+	time   time.Time
+	source records.Position
 
-// keeps reports whether the cache should hold a file's events. The user may ask for all history again.
-func (l *loader) keeps(d *digest) bool {
-	return l.personal || d.Newest > l.Now.Add(-Horizon).UnixMilli()
+	step       *Step
+	unanswered bool // the file has no result for the call
+	hook       *HookRun
+	skill      string // that a prompt loaded
+	cleared    bool   // the prompt was /clear
+	keywords   []keyword
+
+	// namesItem says that work item is the active one from here on. It may be "", for none.
+	namesItem bool
+	item      string
+	// legacy marks a call traced by the shell hooks that came before hubsync, which knew no work items.
+	legacy bool
 }
 
-func (l *loader) keepable(files []*rawFile) (keep []*digest) {
-	for _, file := range files {
-		switch {
-		case file.err != nil:
-		case l.keeps(file.digest):
-			keep = append(keep, file.digest)
-		default:
-			keep = append(keep, file.digest.forget())
+// clockSlack allows for file systems that keep times in the local zone.
+const clockSlack = 24 * time.Hour
+
+func (l *loader) readRaw(ctx context.Context, listed transcript.File) *rawFile {
+	file := &rawFile{File: listed}
+	// If HUBSYNC_NOW puts the window into the future, the times of files say nothing about it.
+	cutoff := l.window.Start.Add(-clockSlack)
+	if written := time.Unix(0, file.ModTime).UTC(); written.Before(cutoff) && cutoff.Before(time.Now()) {
+		file.newest = written
+		return file
+	}
+	if file.Agent == nil {
+		file.err = file.readTrace(ctx)
+	} else {
+		file.err = file.readTranscript(ctx, l.keywords, l.personal)
+	}
+	// A file with any event in the window is used whole, so that a long session keeps its beginning.
+	if !file.newest.After(l.window.Start) {
+		file.parts = nil
+	}
+	return file
+}
+
+func (f *rawFile) partOf(session string) *part {
+	for i := len(f.parts) - 1; i >= 0; i-- {
+		if f.parts[i].ID == session {
+			return f.parts[i]
 		}
 	}
-	return keep
+	f.parts = append(f.parts, &part{Session: transcript.Session{ID: session}})
+	return f.parts[len(f.parts)-1]
 }
 
-func (l *loader) addStreams(file *rawFile) {
-	d := file.digest
-	l.log.Raw.join(Source{Files: 1, Records: d.Cursor.Records, Damaged: d.Cursor.Damaged})
-	if newest := time.UnixMilli(d.Newest).UTC(); d.Newest != 0 && !newest.After(l.Now) {
-		l.log.Raw.Newest = Later(l.log.Raw.Newest, newest)
-		l.saw(file.Machine, newest)
+// addParts hands the file's parts to their sessions.
+func (l *loader) addParts(file *rawFile) {
+	for _, p := range file.parts {
+		input := l.inputOf(p.ID)
+		input.machine = cmp.Or(input.machine, file.Machine)
+		if file.Agent == nil {
+			input.traces = append(input.traces, p)
+		} else {
+			input.transcripts = append(input.transcripts, p)
+		}
 	}
-	if !l.reaches(d) {
-		return
-	}
-	for _, s := range d.Streams {
-		a := l.accountsOf(s.Session)
-		a.machine = cmp.Or(a.machine, file.Machine)
-		a.streams = append(a.streams, s)
-	}
+	file.parts = nil
 }
 
-func (l *loader) addProblems(file *rawFile) {
-	problems := file.digest.Cursor.Problems("")
+// count adds a file to the log's figures and its list of damage. A private session's damage is reported without
+// its name or lines, and a forgotten or excluded session's not at all.
+func (l *loader) count(file *rawFile) {
+	name, problems := shownName(file.File), file.cursor.Problems("")
 	if file.err != nil {
 		problems = append(problems, transcript.Unreadable("", file.err))
 	}
-	if len(problems) == 0 {
+	switch session, known := l.sessionIn(file); {
+	case known && !l.gate.Allows(session, project.ToUser):
 		return
-	}
-	name, shared := l.nameOf(file.File, file.digest)
-	if !shared {
-		problems = problems[:1]
+	case l.personal:
+		name = file.Path
+	case known && len(problems) > 0 && !l.gate.Allows(session, project.ToGit):
+		name, problems = "a private session on "+file.Machine, problems[:1]
 		problems[0].Line = 0
 	}
 	for _, problem := range problems {
 		problem.File = name
 		l.log.Damage = append(l.log.Damage, problem)
+	}
+	l.log.Raw.join(Source{Files: 1, Records: file.cursor.Records, Damaged: file.cursor.Damaged})
+	if !file.newest.IsZero() && !file.newest.After(l.Now) {
+		l.log.Raw.Newest = Later(l.log.Raw.Newest, file.newest)
+		l.saw(file.Machine, file.newest)
 	}
 }

@@ -1,255 +1,166 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"hubsync/internal/bounded"
-	"hubsync/internal/cores"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
-	"hubsync/internal/skim"
-	"hubsync/internal/toolcall"
+	"hubsync/internal/stored"
 	"hubsync/internal/transcript"
 )
 
-// signal is a record of session-signals/ that tells of one session. An old one has only a time and plan mode.
-type signal struct {
-	moment
-	session  string
-	planMode bool
-	*turn
+var errNoDate = errors.New("the record has no date that can be read")
+
+// checkVersion puts the next step into its error, since a list of damage shows only causes.
+func checkVersion(found int) error {
+	if err := stored.CheckVersion("the record", found, records.Version); err != nil {
+		return fmt.Errorf("%w; %s", err, hint.Next(err))
+	}
+	return nil
 }
 
-// turn is a turn record in less memory.
-type turn struct {
-	id, machine, project string
-	calls, failures      int
-	steps                []Step        // without their moment
-	rest                 *records.Turn // nil if it has nothing else
+func stampOf(record gjson.Result) string {
+	return cmp.Or(record.Get("ts").Str, record.Get("timestamp").Str)
+}
+
+// signal is a record of session-signals/ that tells of one session.
+type signal struct {
+	session  string
+	time     time.Time
+	source   records.Position
+	planMode bool
+	turn     *records.Turn // nil for an old stop record
 }
 
 // signalFile is what one file of signals holds.
 type signalFile struct {
 	Source
-	name    *string
-	signals []signal
-	actions map[Action]*Action
-	totals  int
-	seen    map[string]time.Time // by machine
-	damage  []records.Damage
+	tracked  bool
+	signals  []signal
+	totals   int                  // see Log.Totals
+	lastSeen map[string]time.Time // by machine
+	damage   []records.Damage
 }
 
-// span is the time that a run looks at: after from, and up to the clock.
-type span struct{ from, now time.Time }
+// readSignals reads the tracked files of signals, and those among raw that machines keep out of git.
+func (l *loader) readSignals(ctx context.Context, raw []transcript.File) error {
+	names, err := List(l.Tree, hub.SignalsDir, ".jsonl")
+	if err != nil {
+		return err
+	}
+	tracked, err := inParallel(ctx, names, func(name string) *signalFile {
+		content, err := bounded.ReadFile(l.Tree, name, maxRecordsBytes)
+		file := parseSignals(name, content, err, l.window)
+		file.tracked = true
+		return file
+	})
+	if err != nil {
+		return err
+	}
+	for _, file := range tracked {
+		l.log.Signals.join(file.Source)
+		l.addSignals(file)
+	}
+	for _, unshared := range raw {
+		if unsharedFolder(unshared) == hub.SignalsDir {
+			content, err := unshared.ReadAll(maxRecordsBytes)
+			file := parseSignals(shownName(unshared), content, err, l.window)
+			l.log.Raw.join(file.Source)
+			l.addSignals(file)
+		}
+	}
+	return nil
+}
 
-func readSignals(name string, content []byte, within span) *signalFile {
-	f := &signalFile{Source: Source{Files: 1}, name: &name, seen: map[string]time.Time{}, actions: map[Action]*Action{}}
+func parseSignals(name string, content []byte, readErr error, within Window) *signalFile {
+	f := &signalFile{Source: Source{Files: 1}, lastSeen: map[string]time.Time{}}
 	day, _ := records.DateInName(name)
 	var refused []records.Damage
 	torn := records.Scan(name, content, func(at records.Position, record []byte) {
-		if err := f.read(at, record, day, within); err != nil {
+		if err := f.add(at, record, day, within); err != nil {
 			refused = append(refused, records.Damage{Position: at, Cause: err.Error()})
 		} else {
 			f.Records++
 		}
 	})
 	f.damage = slices.Concat(torn, refused)
-	f.Damaged, f.actions = len(f.damage), nil
+	f.Damaged = len(f.damage)
+	if readErr != nil {
+		f.damage = append(f.damage, transcript.Unreadable(name, readErr))
+	}
 	return f
 }
 
-func (f *signalFile) read(at records.Position, record []byte, day time.Time, within span) error {
-	var event, session, stamp, machine, mode, hook skim.Value
-	c := skim.Over(record)
-	for key := range c.Members() {
-		switch string(key) {
-		case "event":
-			event = c.Raw()
-		case "session_id":
-			session = c.Raw()
-		case "ts", "timestamp":
-			stamp = c.Raw()
-		case "machine":
-			machine = c.Raw()
-		case "permission_mode":
-			mode = c.Raw()
-		case "hook_event_name":
-			hook = c.Raw()
-		}
+func (f *signalFile) add(at records.Position, line []byte, day time.Time, within Window) error {
+	record := gjson.ParseBytes(line)
+	event := record.Get("event").Str
+	when, err := records.ParseTime(stampOf(record))
+	if err != nil {
+		when = day // An old stop record has no time of its own.
 	}
-	// A stop payload has no time of its own.
-	when := day
-	if stamp != nil {
-		if parsed, err := records.ParseTime(stamp.Text()); err == nil {
-			when = parsed
-		}
-	}
-	if when.IsZero() && event.Is(records.TurnEvent) {
+	if when.IsZero() && event == records.TurnEvent {
 		return errNoDate
 	}
-	if when.After(within.now) {
+	if when.After(within.End) {
 		return nil
 	}
 	f.Newest = Later(f.Newest, when)
-	if name := machine.Text(); name != "" {
-		f.seen[name] = Later(f.seen[name], when)
+	if machine := record.Get("machine").Str; machine != "" {
+		f.lastSeen[machine] = Later(f.lastSeen[machine], when)
 	}
+	if !when.After(within.Start) {
+		return nil
+	}
+	s := signal{session: strings.Clone(record.Get("session_id").Str), time: when.UTC(), source: at}
 	switch {
-	case !when.After(within.from):
-	case event.Is(records.TurnEvent):
-		return f.readTurn(at, record, when)
-	case event.Is("session_tool_summary"), event.Is("session_end"):
+	case event == records.TurnEvent:
+		s.turn = &records.Turn{}
+		if err := json.Unmarshal(line, s.turn); err != nil || s.turn.Version > records.Version {
+			return cmp.Or(checkVersion(s.turn.Version), fmt.Errorf("not a turn record: %w", err))
+		}
+		s.planMode = s.turn.PlanMode
+	case event == "session_tool_summary", event == "session_end":
 		f.totals++
-	case hook != nil, event.Is("stop_signal_captured"):
-		f.add(signal{session: session.Text(), planMode: mode.Is("plan")}, at, when)
+		return nil
+	case event == "stop_signal_captured", record.Get("hook_event_name").Exists():
+		s.planMode = record.Get("permission_mode").Str == "plan"
+	default:
+		return nil
+	}
+	if transcript.IsID(s.session) {
+		f.signals = append(f.signals, s)
 	}
 	return nil
 }
 
-func (f *signalFile) readTurn(at records.Position, data []byte, when time.Time) error {
-	var record records.Turn
-	err := json.Unmarshal(data, &record)
-	if err := checkVersion(record.Version); err != nil {
-		return err
-	}
-	if err != nil {
-		return fmt.Errorf("not a turn record: %w", err)
-	}
-	t := &turn{id: record.ID, machine: record.Machine, project: record.Project, failures: max(0, record.Failures)}
-	t.steps = make([]Step, 0, len(record.Steps))
-	for _, step := range record.Steps {
-		times := min(max(step.Times, 1), maxTurnCalls)
-		again := min(max(step.Again, 0), times)
-		if again < times {
-			t.steps = append(t.steps, Step{Action: f.action(step, false), Times: int32(times - again)})
-		}
-		if again > 0 {
-			t.steps = append(t.steps, Step{Action: f.action(step, true), Times: int32(again)})
-		}
-		t.calls += times
-		// Earlier versions counted refusals too.
-		if toolcall.IsRefusal(step.Failed) && record.Project == "" {
-			t.failures = max(0, t.failures-times)
-		}
-	}
-	t.calls = max(t.calls, min(record.ToolCalls, maxTurnCalls))
-	lists := len(record.BeforeCommit) + len(record.Committed) + len(record.Edited) + len(record.Skills) +
-		len(record.Audit) + len(record.Provenance) + len(record.Approved)
-	if lists > 0 || record.Cleared || record.WRK != "" {
-		record.Steps, record.Scripts = nil, nil
-		t.rest = &record
-	}
-	f.add(signal{session: record.SessionID, planMode: record.PlanMode, turn: t}, at, when)
-	return nil
-}
-
-// maxTurnCalls keeps sums in range whatever a record claims.
-const maxTurnCalls = 1 << 20
-
-// action returns one value for each distinct step of the file.
-func (f *signalFile) action(step records.Repeat, again bool) *Action {
-	action := Action{Step: step.Step, Op: toolcall.OpOf(step.Tool), Agent: step.Agent, Again: again}
-	action.confine("")
-	if f.actions[action] == nil {
-		f.actions[action] = new(action)
-	}
-	return f.actions[action]
-}
-
-func (f *signalFile) add(s signal, at records.Position, when time.Time) {
-	if !transcript.IsID(s.session) {
-		return
-	}
-	s.milli = when.UnixMilli()
-	// Old hooks wrote the same line on every turn.
-	if n := len(f.signals); n > 0 && s.turn == nil {
-		last := f.signals[n-1]
-		if last.turn == nil && last.session == s.session && last.planMode == s.planMode && last.milli == s.milli {
-			return
-		}
-	}
-	s.file, s.line = f.name, int32(at.Line)
-	f.signals = append(f.signals, s)
-}
-
-// Later returns the later of two times.
-func Later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-func (l *loader) readSignals(ctx context.Context, raw []transcript.File) error {
-	names, err := List(l.Tree, hub.SignalsDir, ".jsonl")
-	if err != nil {
-		return err
-	}
-	// A file without a path is a tracked one.
-	var files []transcript.File
-	for _, name := range names {
-		files = append(files, transcript.File{Name: name})
-	}
-	for _, file := range raw {
-		if unsharedFolder(file) == hub.SignalsDir {
-			files = append(files, file)
-		}
-	}
-	read, err := cores.Map(ctx, files, l.readSignalFile)
-	if err != nil {
-		return err
-	}
-	for i, file := range read {
-		l.addSignals(file, files[i].Path == "")
-	}
-	return nil
-}
-
-func (l *loader) readSignalFile(file transcript.File) *signalFile {
-	var content []byte
-	var err error
-	name := file.Name
-	if file.Path == "" {
-		content, err = bounded.ReadFile(l.Tree, name, maxRecordsBytes)
-	} else {
-		name = shownName(file)
-		content, err = file.ReadAll(maxRecordsBytes)
-	}
-	read := readSignals(name, content, l.span)
-	if err != nil {
-		read.damage = append(read.damage, transcript.Unreadable(name, err))
-	}
-	return read
-}
-
-func (l *loader) addSignals(file *signalFile, tracked bool) {
-	if tracked {
-		l.log.Signals.join(file.Source)
-	} else {
-		l.log.Raw.join(file.Source)
-	}
+func (l *loader) addSignals(file *signalFile) {
 	l.log.Totals += file.totals
 	l.log.Damage = append(l.log.Damage, file.damage...)
-	names := map[string]string{}
-	for host, at := range file.seen {
+	for host, at := range file.lastSeen {
 		machine, _ := l.Hub.Config.Lookup(host)
-		names[host] = machine.Name
 		l.saw(machine.Name, at)
 	}
-	for i := range file.signals {
-		s := &file.signals[i]
-		if s.turn != nil {
-			s.machine = names[s.machine]
+	for _, s := range file.signals {
+		input := l.inputOf(s.session)
+		if s.turn != nil && s.turn.Machine != "" && input.machine == "" {
+			machine, _ := l.Hub.Config.Lookup(s.turn.Machine)
+			input.machine = machine.Name
 		}
-		a := l.accountsOf(s.session)
-		// Nobody else can open a file that git does not carry.
-		if !tracked {
-			s.file, s.line = &a.id, 0
+		// Nobody else can open a file that git does not carry, so the evidence is the session's id.
+		if !file.tracked {
+			s.source = records.Position{File: s.session}
 		}
-		a.signals = append(a.signals, s)
+		input.signals = append(input.signals, s)
 	}
 }

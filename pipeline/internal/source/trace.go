@@ -3,153 +3,147 @@ package source
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"hash/maphash"
 	"path"
+	"slices"
 	"strings"
+	"time"
 
+	"github.com/elliotchance/pie/v2"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/hint"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/project"
 	"hubsync/internal/records"
-	"hubsync/internal/skim"
-	"hubsync/internal/stored"
 	"hubsync/internal/toolcall"
 	"hubsync/internal/transcript"
 )
 
-var errNoDate = errors.New("the record has no date that can be read")
-
-// checkVersion puts the next step into its error, since a list of damage shows only causes.
-func checkVersion(found int) error {
-	if err := stored.CheckVersion("the record", found, records.Version); err != nil {
-		return fmt.Errorf("%w; %s", err, hint.Next(err))
-	}
-	return nil
-}
-
 // pooledPrefix starts the id given to the calls of a trace that names no sessions.
 const pooledPrefix = "trace:"
 
-// traceRow is a line of a trace. One with a version is hubsync's, and is decoded again in full. The other
-// fields are those of the shell hooks that came before it.
-type traceRow struct {
-	version, session, stamp, tool, hook, file, command, skill skim.Value
+var traceSeed = maphash.MakeSeed()
+
+// traceReader reads a stored trace. Its lines are those of an earlier hubsync, which have a version, or those of the
+// shell hooks that came before it, which wrote one line before a call and one after it.
+type traceReader struct {
+	file    *rawFile
+	started map[string]int // the legacy calls whose second line is still to come
+	repeats map[string]int // how often each call has come up, which tells equal calls of one second apart
 }
 
-func (row *traceRow) parse(data []byte) bool {
-	c := skim.Over(data)
-	for key := range c.Members() {
-		switch string(key) {
-		case "v":
-			row.version = c.Raw()
-		case "session_id", "sessionId":
-			row.session = c.Raw()
-		case "ts", "timestamp":
-			row.stamp = c.Raw()
-		case "tool":
-			row.tool = c.Raw()
-		case "hook":
-			row.hook = c.Raw()
-		case "file":
-			row.file = c.Raw()
-		case "cmd":
-			row.command = c.Raw()
-		case "skill_name":
-			row.skill = c.Raw()
+func (f *rawFile) readTrace(ctx context.Context) error {
+	r := &traceReader{file: f, started: map[string]int{}, repeats: map[string]int{}}
+	return f.Records(ctx, &f.cursor, func(at transcript.Position, line []byte) bool {
+		if !gjson.ValidBytes(line) {
+			line = withEscapedCommand(line)
 		}
-	}
-	return c.Whole()
+		row := gjson.ParseBytes(line)
+		if row.Get("tool").Exists() {
+			if err := r.addCall(row); err != nil {
+				f.cursor.Damaging(at.Line, err.Error())
+			}
+		}
+		return row.IsObject()
+	})
 }
 
-// parseUnescaped reads a line from the early trace writer, which put a shell
-// command last and left its quotes as they were.
-func (row *traceRow) parseUnescaped(data []byte) bool {
-	head, command, found := bytes.Cut(bytes.TrimSpace(data), []byte(`,"cmd":"`))
-	command, closed := bytes.CutSuffix(command, []byte(`"}`))
-	if !found || !closed || bytes.Contains(command, []byte(`{"ts":`)) || !row.parse(append(bytes.Clone(head), '}')) {
-		return false
-	}
-	row.command = gjson.AppendJSONString(nil, string(command))
-	return row.hook != nil && row.tool != nil
-}
-
-func (d *digester) traceRow(at transcript.Position, data []byte) bool {
-	var row traceRow
-	if !row.parse(data) && !row.parseUnescaped(data) {
-		return false
-	}
-	if row.tool == nil {
-		return true
-	}
-	if err := d.tracedCall(&row, at.Line, data); err != nil {
-		d.Cursor.Damaging(at.Line, err.Error())
-	}
-	return true
-}
-
-func (d *digester) tracedCall(row *traceRow, line int, data []byte) error {
-	var call records.Call
-	e := event{fact: &fact{}}
-	if row.version == nil {
-		*e.fact = row.oldCall()
-		e.key = hashOf(row.tool, row.file, row.command)
-	} else {
-		err := json.Unmarshal(data, &call)
-		if err := checkVersion(call.Version); err != nil {
-			return err
+// withEscapedCommand repairs a line of the shell hooks, which put the command or file last and escaped nothing in
+// it. It returns nil for any other line.
+func withEscapedCommand(line []byte) []byte {
+	for _, key := range []string{`,"cmd":`, `,"file":`} {
+		head, value, found := bytes.Cut(bytes.TrimSpace(line), []byte(key+`"`))
+		value, closed := bytes.CutSuffix(value, []byte(`"}`))
+		if !found || !closed || bytes.Contains(value, []byte(`{"ts":`)) {
+			continue
 		}
-		if err != nil {
-			return fmt.Errorf("not a traced call: %w", err)
+		repaired := append(gjson.AppendJSONString(slices.Concat(head, []byte(key)), string(value)), '}')
+		if gjson.ValidBytes(repaired) && gjson.GetBytes(repaired, "hook").Exists() {
+			return repaired
 		}
-		action := Action{Step: call.Step, Agent: call.AgentID, Asked: call.Asked, Again: call.Again}
-		*e.fact = fact{kind: tracedCall, wrk: call.WRK, planMode: call.PlanMode, Action: action}
-		e.symbol = &call.Symbol
-		// Without an id, a call is known by its place, which a copy of its file has too.
-		id := cmp.Or(call.ToolUseID, fmt.Sprint(line))
-		e.id = uint32(hashOf([]byte(id)))
-		e.key = hashOf([]byte(id), row.stamp, row.tool, []byte(call.File), []byte(call.Run))
 	}
-	when, err := records.ParseTime(row.stamp.Text())
-	if err != nil {
-		day, named := records.DateInName(d.file.Name)
-		if !named {
-			return errNoDate
-		}
-		when = day
-	}
-	e.Op, e.milli = toolcall.OpOf(e.Tool), when.UnixMilli()
-	w := d.writer(d.sessionOf(row))
-	w.Project = cmp.Or(call.Project, w.Project, project.HubName)
-	w.add(e)
-	d.Newest = max(d.Newest, e.milli)
 	return nil
 }
 
-func (row *traceRow) oldCall() fact {
-	call := toolcall.Call{Tool: row.tool.Text(), Command: row.command.Text(), Path: row.file.Text()}
-	call.Op = toolcall.OpOf(call.Tool)
-	// The early writer did not escape backslashes, so C:\temp holds no tab.
-	if bare := string(row.file.Bare()); hubpath.HasDrive(bare) && !strings.Contains(bare, `\\`) {
-		call.Path = bare
+func (r *traceReader) addCall(row gjson.Result) error {
+	var traced records.Call
+	legacy := !row.Get("v").Exists()
+	if legacy {
+		traced.Step = legacyStep(row)
+	} else if err := json.Unmarshal([]byte(row.Raw), &traced); err != nil || traced.Version > records.Version {
+		return cmp.Or(checkVersion(traced.Version), fmt.Errorf("not a traced call: %w", err))
 	}
-	f := fact{kind: oldCallStart}
-	f.Step, _ = call.Step(hubpath.Place{}, "", "")
-	f.Skill = cmp.Or(toolcall.SkillName(row.skill.Text()), f.Skill)
-	if row.hook.Is("post") {
-		f.kind = oldCallEnd
+	when, err := r.timeOf(row)
+	if err != nil {
+		return err
 	}
-	return f
+	p := r.file.partOf(r.sessionOf(row))
+	call := strings.Join([]string{p.ID, traced.ToolUseID, traced.Tool, row.Get("file").Raw, row.Get("cmd").Raw}, " ")
+	switch isSecondLine := row.Get("hook").Str == "post"; {
+	case isSecondLine && r.started[call] > 0:
+		r.started[call]--
+		return nil
+	case legacy && !isSecondLine:
+		r.started[call]++
+	}
+	call += when.String()
+	r.repeats[call]++
+
+	step := &Step{
+		Step: traced.Step, Op: toolcall.OpOf(traced.Tool), Agent: traced.AgentID, Symbol: traced.Symbol, Times: 1,
+		Again: traced.Again, Time: when, Source: records.Position{File: p.ID},
+	}
+	p.project, p.PlanMode = cmp.Or(traced.Project, p.project, project.HubName), p.PlanMode || traced.PlanMode
+	p.events = append(p.events, event{
+		key: transcript.Key(maphash.String(traceSeed, fmt.Sprint(call, " ", r.repeats[call]))), time: when,
+		source: step.Source, step: step, namesItem: true, item: traced.WRK, legacy: legacy,
+	})
+	r.file.newest = Later(r.file.newest, when)
+	return nil
 }
 
-// sessionOf gives rows that name no session to one that is named for their file.
-func (d *digester) sessionOf(row *traceRow) string {
-	if id := row.session.Text(); transcript.IsID(id) {
+func legacyStep(row gjson.Result) records.Step {
+	call := toolcall.Call{Tool: row.Get("tool").Str, Command: row.Get("cmd").Str, Path: row.Get("file").Str}
+	call.Op = toolcall.OpOf(call.Tool)
+	// The shell hooks did not escape backslashes, so C:\temp holds no tab.
+	if raw := strings.Trim(row.Get("file").Raw, `"`); hubpath.HasDrive(raw) && !strings.Contains(raw, `\\`) {
+		call.Path = raw
+	}
+	step, _ := call.End(toolcall.Succeeded, func() string { return "" }).Reduce(hubpath.Place{})
+	step.Skill = cmp.Or(toolcall.SkillName(row.Get("skill_name").Str), step.Skill)
+	return step
+}
+
+// timeOf falls back on the date in the file's name.
+func (r *traceReader) timeOf(row gjson.Result) (time.Time, error) {
+	if when, err := records.ParseTime(stampOf(row)); err == nil {
+		return when.UTC(), nil
+	}
+	if day, named := records.DateInName(r.file.Name); named {
+		return day, nil
+	}
+	return time.Time{}, errNoDate
+}
+
+// sessionOf pools the rows that name no session into one that is named for their file.
+func (r *traceReader) sessionOf(row gjson.Result) string {
+	if id := cmp.Or(row.Get("session_id").Str, row.Get("sessionId").Str); transcript.IsID(id) {
 		return id
 	}
-	name, _, _ := strings.Cut(path.Base(d.file.Name), ".")
-	return pooledPrefix + d.file.Machine + "/" + name
+	name, _, _ := strings.Cut(path.Base(r.file.Name), ".")
+	return pooledPrefix + r.file.Machine + "/" + name
+}
+
+// withoutTranscribedDays drops each pooled day of a trace during which its machine has a transcript of the same
+// project. The two would tell of the same calls.
+func withoutTranscribedDays(sessions []*Session) []*Session {
+	return pie.Filter(sessions, func(day *Session) bool {
+		return !day.Pooled || !slices.ContainsFunc(sessions, func(s *Session) bool {
+			return s.Transcribed && s.Machine == day.Machine && s.Project == day.Project &&
+				!s.Start.After(day.End) && !s.End.Before(day.Start)
+		})
+	})
 }

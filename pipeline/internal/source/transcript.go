@@ -2,183 +2,189 @@ package source
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/codefile"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
+	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
 	"hubsync/internal/transcript"
 	"hubsync/internal/wrkid"
 )
 
 const (
-	// maxOpenCalls is far more than an agent runs at once. Past it, the calls have no result to come.
+	// maxOpenCalls is far more than an agent runs at once. Past it, the oldest call is taken to have no result.
 	maxOpenCalls = 256
-	// maxTaggedBytes is how much of each end of an edit is searched for keywords.
-	maxTaggedBytes = 16 << 10
+	// maxSearchedBytes is how much of each end of an edit is searched for keywords.
+	maxSearchedBytes = 16 << 10
 )
 
-type openCall struct {
-	*transcript.Call
-	writer   *streamWriter
-	subagent string
+// transcriptReader turns a transcript into events, which keep no prompt, command line or output.
+type transcriptReader struct {
+	file     *rawFile
+	keywords []keyword
+	personal bool // the events are for the user's own eyes, so they may quote an error
+	open     []openCall
 }
 
-func (d *digester) transcript(ctx context.Context) error {
-	err := d.file.Read(ctx, &d.Cursor, d.event)
-	// The cursor's waiting calls and title are private text. Without the calls, the file has to be read again.
-	if len(d.open) > 0 {
-		d.Cursor.Seal = 0
+// openCall is a call that waits for its result.
+type openCall struct {
+	*transcript.Call
+	part     *part
+	subagent string
+	keywords []keyword
+}
+
+func (f *rawFile) readTranscript(ctx context.Context, keywords []keyword, personal bool) error {
+	r := &transcriptReader{file: f, keywords: keywords, personal: personal}
+	err := f.Read(ctx, &f.cursor, r.visit)
+	for _, call := range r.open {
+		r.addCall(call, nil)
 	}
-	d.closeCalls()
-	d.Cursor.Waiting, d.Cursor.Session.Title = nil, ""
-	if w := d.writers[d.Cursor.Session.ID]; w != nil {
-		w.describe(&d.Cursor.Session)
+	for _, p := range f.parts {
+		// Rows without an event can still tell the session's folder or mode.
+		if p.ID == f.cursor.Session.ID {
+			p.Session = f.cursor.Session
+		}
 	}
+	f.cursor.Waiting = nil
 	return err
 }
 
-func (s *stream) describe(session *transcript.Session) {
-	s.Agent, s.Dir, s.Remote = session.Agent, session.Dir, session.Remote
-	s.Forked, s.PlanMode = session.Parent != "", session.PlanMode
-}
-
-func (d *digester) event(e *transcript.Event) {
-	w, milli := d.writer(e.Session.ID), e.Time.UnixMilli()
-	if w.Agent == "" {
-		w.Ref, w.Start, w.End = e.Session.Ref(), milli, milli
-	}
-	w.describe(e.Session)
-	w.Start, w.End = min(w.Start, milli), max(w.End, milli)
-	d.Newest = max(d.Newest, milli)
+func (r *transcriptReader) visit(e *transcript.Event) {
+	p := r.file.partOf(e.Session.ID)
+	p.Session = *e.Session
+	r.file.newest = Later(r.file.newest, e.Time)
 	switch e.Kind {
 	case transcript.KindPrompt:
-		d.prompt(w, e)
+		r.addPrompt(p, e)
 	case transcript.KindCall:
-		d.call(w, e)
+		if len(r.open) == maxOpenCalls {
+			r.addCall(r.open[0], nil)
+			r.open = slices.Delete(r.open, 0, 1)
+		}
+		r.open = append(r.open, openCall{e.Call, p, e.Subagent, r.keywordsOfCall(e)})
 	case transcript.KindResult:
-		d.result(w, e)
-	case transcript.KindUsage:
-		if !d.personal {
-			w.addRequest(e)
+		call := openCall{Call: e.Call, part: p, subagent: e.Subagent}
+		if i := slices.IndexFunc(r.open, func(open openCall) bool { return open.Call == e.Call }); i >= 0 {
+			call.keywords = r.open[i].keywords
+			r.open = slices.Delete(r.open, i, i+1)
 		}
-	}
-	if kept, found := asideOf(e, d.personal); found {
-		f := fact{kind: aside, tag: kept.Kind, Action: Action{Detail: kept.Text}}
-		if kept.Failed {
-			f.Failed = toolcall.OtherError
+		// A result whose call is not in this file has no line.
+		if e.Call.Line != 0 {
+			r.addCall(call, e)
 		}
-		w.note(&f, e, 1, kept.Took)
+	case transcript.KindHook:
+		addHookRun(p, e)
 	}
 }
 
-// note adds a fact about an event. Facts about the same event differ in their salt.
-func (w *streamWriter) note(f *fact, e *transcript.Event, salt uint64, took time.Duration) {
-	at := moment{milli: e.Time.UnixMilli(), line: int32(e.At.Line), took: millisOf(took)}
-	w.add(event{fact: f, key: uint64(e.Key) + salt, moment: at})
+func (p *part) position(line int) records.Position {
+	return records.Position{File: p.Ref(), Line: line}
 }
 
-func millisOf(took time.Duration) int32 {
-	return int32(min(max(took.Milliseconds(), 0), math.MaxInt32))
-}
-
-func (d *digester) prompt(w *streamWriter, e *transcript.Event) {
+func (r *transcriptReader) addPrompt(p *part, e *transcript.Event) {
 	typed := e.Typed()
 	if typed == "" {
 		return
 	}
-	d.closeCalls()
-	if w.Opening == unopened {
-		w.Opening = openingOf(typed)
+	if p.firstPrompt == noPrompt {
+		p.firstPrompt = classify(typed)
 	}
-	f := fact{kind: prompt, cleared: typed == "/clear"}
+	added := event{
+		key: e.Key, time: e.Time, source: p.position(e.At.Line),
+		cleared: typed == "/clear", keywords: keywordsIn(typed, r.keywords),
+	}
 	if ids := wrkid.Find(typed); len(ids) > 0 {
-		f.wrk = ids[len(ids)-1]
+		added.namesItem, added.item = true, strings.Clone(ids[len(ids)-1])
 	}
 	if strings.HasPrefix(typed, "/") {
-		f.Skill = e.Skill()
+		added.skill = strings.Clone(e.Skill())
 	}
-	d.tag(w, e, typed)
-	w.note(&f, e, 0, 0)
+	p.events = append(p.events, added)
 }
 
-func (d *digester) call(w *streamWriter, e *transcript.Event) {
-	if len(d.open) == maxOpenCalls {
-		d.closeCalls()
+// addCall adds a call with its result, which is nil if the file has none.
+func (r *transcriptReader) addCall(call openCall, result *transcript.Event) {
+	step := &Step{
+		Op: call.Op, Times: 1, Input: call.Input, Time: call.Time, Source: call.part.position(call.Line),
+		// Turn records name a subagent without the prefix of its file.
+		Agent: strings.TrimPrefix(call.subagent, "agent-"),
 	}
-	d.open = append(d.open, openCall{e.Call, w, e.Subagent})
-	switch {
-	case len(d.tags) == 0:
-	case e.Call.Op == toolcall.Edit:
-		d.tag(w, e, strings.ReplaceAll(e.Ends(maxTaggedBytes), e.Session.Dir, ""))
-	default:
-		d.tag(w, e, strings.TrimPrefix(e.Call.Path, e.Session.Dir)+"\n"+e.Call.Command)
+	outcome, output := toolcall.Succeeded, func() string { return "" }
+	if result != nil {
+		outcome, output = toolcall.Outcome(result.Outcome), func() string { return result.Ends(transcript.OutputEndBytes) }
+		step.Took = max(result.Time.Sub(call.Time), 0)
+		if !r.personal && outcome == toolcall.Succeeded && call.Op == toolcall.Edit && codefile.IsSource(call.Path) {
+			step.Symbol = strings.Clone(result.Function())
+		}
 	}
+	ended := call.End(outcome, output)
+	step.Step, _ = ended.Reduce(hubpath.Place{Cwd: call.Dir})
+	if result != nil && (call.Op == toolcall.Shell || ended.Outcome == toolcall.Failed) {
+		ended.Command = ""
+		if !r.personal {
+			ended.Quote = ""
+		}
+		step.Call = new(ended)
+	}
+	call.part.events = append(call.part.events, event{
+		key: call.Key, time: step.Time, source: step.Source, step: step, unanswered: result == nil, keywords: call.keywords,
+	})
 }
 
-func (d *digester) result(w *streamWriter, e *transcript.Event) {
-	call := e.Call
-	if call.Line == 0 {
-		return // the call is not in this file
+func addHookRun(p *part, e *transcript.Event) {
+	if !toolcall.IsName(e.Hook.Name) {
+		return
 	}
-	d.open = slices.DeleteFunc(d.open, func(open openCall) bool { return open.Call == call })
-	f := fact{kind: transcriptCall, Action: d.finished(e)}
-	f.Agent = subagentOf(e.Subagent)
-	symbol := ""
-	if !d.personal && e.Outcome == transcript.Succeeded && call.Replaced != nil && codefile.IsSource(call.Path) {
-		symbol = e.Function()
+	run := &HookRun{
+		Program: hookProgram(e.Hook.Command), Failed: e.Hook.Failed,
+		Time: e.Time, Took: max(e.Hook.Took, 0), Source: p.position(e.At.Line),
 	}
-	w.addCall(&f, call, symbol, e.Time.Sub(call.Time))
+	run.Event, run.Tool, _ = strings.Cut(e.Hook.Name, ":")
+	p.events = append(p.events, event{key: e.Key, time: run.Time, source: run.Source, hook: run})
 }
 
-// closeCalls records the calls that have no result. One that comes after all takes the call's place.
-func (d *digester) closeCalls() {
-	for _, open := range d.open {
-		f := fact{kind: unansweredCall, Action: actionOf(open.Call, "", "")}
-		f.Agent = subagentOf(open.subagent)
-		open.writer.addCall(&f, open.Call, "", 0)
+// hookProgram returns "" for a hook that the client records by its status message, such as "Checking types...".
+func hookProgram(command string) string {
+	first, _, _ := strings.Cut(command, " ")
+	if first != strings.ToLower(first) && !strings.ContainsAny(first, `/\=.`) {
+		return ""
 	}
-	d.open = d.open[:0]
+	return toolcall.Shape(command)
 }
 
-// subagentOf spells a subagent as hooks do, without the prefix of its file's name.
-func subagentOf(name string) string { return strings.TrimPrefix(name, "agent-") }
-
-func (w *streamWriter) addCall(f *fact, call *transcript.Call, symbol string, took time.Duration) {
-	at := moment{milli: call.Time.UnixMilli(), line: int32(call.Line), took: millisOf(took)}
-	id := uint32(hashOf([]byte(call.ID)))
-	w.add(event{fact: f, key: uint64(call.Key), id: id, input: call.Input, symbol: &symbol, moment: at})
-}
-
-// keywords are the words that tag a session.
-type keywords []keyword
-
+// keyword is one of the config's audit or provenance keywords.
 type keyword struct {
-	folded string
-	fact
+	word, folded string
+	isAudit      bool
 }
 
-func keywordsOf(config hub.Hooks) (all keywords) {
-	for _, word := range config.AuditKeywords {
-		all = append(all, keyword{toolcall.Folded(word), fact{kind: auditTag, tag: word}})
-	}
-	for _, word := range config.ProvenanceKeywords {
-		all = append(all, keyword{toolcall.Folded(word), fact{kind: provenanceTag, tag: word}})
+func keywordsOf(config hub.Hooks) (all []keyword) {
+	for i, word := range slices.Concat(config.AuditKeywords, config.ProvenanceKeywords) {
+		all = append(all, keyword{word: word, folded: toolcall.Folded(word), isAudit: i < len(config.AuditKeywords)})
 	}
 	return all
 }
 
-func (d *digester) tag(w *streamWriter, e *transcript.Event, text string) {
-	if len(d.tags) == 0 {
-		return
+func (r *transcriptReader) keywordsOfCall(e *transcript.Event) []keyword {
+	switch {
+	case len(r.keywords) == 0:
+		return nil
+	case e.Call.Op == toolcall.Edit:
+		return keywordsIn(strings.ReplaceAll(e.Ends(maxSearchedBytes), e.Session.Dir, ""), r.keywords)
+	}
+	return keywordsIn(strings.TrimPrefix(e.Call.Path, e.Session.Dir)+"\n"+e.Call.Command, r.keywords)
+}
+
+func keywordsIn(text string, keywords []keyword) []keyword {
+	if len(keywords) == 0 {
+		return nil
 	}
 	text = toolcall.Folded(text)
-	for i := range d.tags {
-		if word := &d.tags[i]; strings.Contains(text, word.folded) {
-			w.note(&word.fact, e, uint64(1+i)<<32, 0)
-		}
-	}
+	return pie.Filter(keywords, func(k keyword) bool { return strings.Contains(text, k.folded) })
 }

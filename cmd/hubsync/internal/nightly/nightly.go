@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"hubsync/archive"
 	"hubsync/cmd/hubsync/internal/doctor"
@@ -16,6 +17,7 @@ import (
 	"hubsync/internal/change"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/prices"
 	"hubsync/pipeline"
 )
 
@@ -39,7 +41,7 @@ type night struct {
 
 // work does the night's work on a hub that has just been fetched. Whatever fails, it leaves a report on disk.
 func work(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) *Result {
-	n := &night{hub: h, syncer: syncer}
+	n := &night{hub: h, syncer: syncer, options: pipeline.Options{Spending: spendingOf(h)}}
 	n.publishOwnState(ctx)
 	n.archive(ctx)
 	n.options.Health = doctor.Examine(ctx, h, doctor.Options{Nightly: true}).Failing()
@@ -51,7 +53,6 @@ func work(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) *Result {
 		n.lateWarnings(append(settled.Warnings(), hint.NoticesOf(err)...))
 	}
 	n.lateWarnings(hint.NoticesOf(leaveReport(h, learned.Changes)))
-	n.index(ctx)
 	return &n.Result
 }
 
@@ -97,13 +98,16 @@ func (n *night) archive(ctx context.Context) {
 	}
 }
 
-// index spares the morning's first search the wait for what the night brought.
-func (n *night) index(ctx context.Context) {
-	service, err := history.New(n.hub.Env, n.hub)
-	if err == nil {
-		err = service.Refresh(ctx)
+// spendingOf takes the report's spending from the index. That also brings the index up to date, which spares the
+// morning's first search the wait for what the night brought.
+func spendingOf(h *hub.Hub) func(ctx context.Context, from, to time.Time) (prices.Spending, error) {
+	return func(ctx context.Context, from, to time.Time) (prices.Spending, error) {
+		service, err := history.New(h.Env, h)
+		if err != nil {
+			return prices.Spending{}, err
+		}
+		return service.PublishedSpending(ctx, from, to)
 	}
-	n.lateWarnings(hint.NoticesOf(err))
 }
 
 func (n *night) learnAndPublish(ctx context.Context) *pipeline.Result {

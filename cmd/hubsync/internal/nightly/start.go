@@ -118,6 +118,7 @@ func takeTurn(ctx context.Context, h *hub.Hub) (unlock func(), skipped *hint.Not
 }
 
 // Learn runs the pipeline alone, on the working tree, or says why it is skipped. A dry run works on any machine.
+// Its report has no spending, because that would write to the index.
 func Learn(ctx context.Context, h *hub.Hub, options pipeline.Options) (*pipeline.Result, *hint.Notice, error) {
 	if options.DryRun {
 		return pipeline.Learn(ctx, h, options), nil, nil
@@ -133,5 +134,6 @@ func Learn(ctx context.Context, h *hub.Hub, options pipeline.Options) (*pipeline
 		return nil, skipped, err
 	}
 	defer unlock()
+	options.Spending = spendingOf(h)
 	return pipeline.Learn(ctx, h, options), nil, nil
 }

@@ -1,4 +1,4 @@
-package friction
+package lesson
 
 import (
 	"cmp"
@@ -9,22 +9,21 @@ import (
 	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/memory"
-	"hubsync/internal/mistake"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/toolcall"
 )
 
 // lesson returns what the cause teaches.
 func (c *cause) lesson() memory.Lesson {
 	l := memory.Lesson{
-		Rule: ruleMistake, Projects: slices.Clone(c.projects), Machines: c.machines, Sessions: len(c.Sessions),
-		LastSeen: c.Last, Mistakes: c.mistakes(), Remedy: c.remedy, Rewriter: c.rewriter(),
+		Rule: RuleMistake, Projects: slices.Clone(c.projects), Machines: c.machines, Sessions: c.sessions,
+		LastSeen: c.lastSeen(), Mistakes: c.mistakes(), Remedy: c.remedy, Rewriter: c.rewriter(),
 	}
 	prepared := pie.Filter(c.calls, func(failed call) bool { return failed.prepared && failed.cure == c.remedy })
-	if sessionsOf(prepared) >= minSessions || sessionsOf(pie.Filter(c.calls, call.erred)) < minSessions {
+	if sessionsOf(prepared) >= MinSessions || sessionsOf(pie.Filter(c.calls, call.erred)) < MinSessions {
 		l.Checks = checksOf(prepared)
 	}
 	if len(l.Checks) > 0 {
-		l.Rule, l.Subject, l.Uses = ruleRunFirst, c.remedy.Name, l.Checks
+		l.Rule, l.Subject, l.Uses = RuleRunFirst, c.remedy.Name, l.Checks
 	} else if len(l.Mistakes) > 0 {
 		l.Subject, l.Uses = l.Mistakes[0].Subject(), c.uses()
 	}
@@ -34,9 +33,14 @@ func (c *cause) lesson() memory.Lesson {
 // maxNames bounds each list of a lesson.
 const maxNames = 8
 
-func (c *cause) mistakes() []mistake.Mistake {
-	calls := pie.GroupBy(pie.Filter(c.calls, call.erred), func(c call) mistake.Mistake { return c.Mistake })
-	sorted := slices.SortedFunc(maps.Keys(calls), func(a, b mistake.Mistake) int {
+func mostFrequent(counts map[string]int) []string {
+	byCount := func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
+	return pie.Top(slices.SortedFunc(maps.Keys(counts), byCount), maxNames)
+}
+
+func (c *cause) mistakes() []toolcall.Mistake {
+	calls := pie.GroupBy(pie.Filter(c.calls, call.erred), func(c call) toolcall.Mistake { return c.Mistake })
+	sorted := slices.SortedFunc(maps.Keys(calls), func(a, b toolcall.Mistake) int {
 		return cmp.Or(len(calls[b])-len(calls[a]), cmp.Compare(a.Subject(), b.Subject()), cmp.Compare(a.Kind, b.Kind))
 	})
 	return pie.Top(sorted, maxNames)
@@ -59,17 +63,17 @@ func checksOf(prepared []call) []string {
 	if slices.Max(append(slices.Collect(maps.Values(alone)), 0)) > 1 {
 		maps.DeleteFunc(alone, func(_ string, count int) bool { return count == 1 })
 	}
-	return phase.Largest(alone, maxNames)
+	return mostFrequent(alone)
 }
 
 // rewriter returns the program that answered in place of the typed one, if it did so every time.
 func (c *cause) rewriter() string {
 	first := c.calls[0]
-	differs := func(other call) bool { return other.Hint != first.Hint }
-	if first.Mistake.Kind != mistake.NoFlag || slices.ContainsFunc(c.calls, differs) {
+	differs := func(other call) bool { return other.Call.Hint != first.Call.Hint }
+	if first.Mistake.Kind != toolcall.NoFlag || slices.ContainsFunc(c.calls, differs) {
 		return ""
 	}
-	return first.Hint
+	return first.Call.Hint
 }
 
 // uses returns the commands and files, wrong or right, that show a session to have had the chance to go wrong.
@@ -78,20 +82,20 @@ func (c *cause) uses() []string {
 	for _, failed := range c.calls {
 		switch m := failed.Mistake; {
 		case !failed.erred():
-		case m.Kind == mistake.LargeFile,
-			m.Kind == mistake.NoSubcommand && c.remedy.Way == mistake.Without,
-			(m.Kind == mistake.NoFile || m.Kind == mistake.NoProgram) && c.remedy.Way == mistake.Instead:
+		case m.Kind == toolcall.LargeFile,
+			m.Kind == toolcall.NoSubcommand && c.remedy.Way == toolcall.Without,
+			(m.Kind == toolcall.NoFile || m.Kind == toolcall.NoProgram) && c.remedy.Way == toolcall.Instead:
 			counts[m.Name]++
-		case m.Kind == mistake.NoProgram && !c.remedy.IsValid():
+		case m.Kind == toolcall.NoProgram && !c.remedy.IsValid():
 			// A session that heeds the lesson leaves no trace of its chance.
-		case m.Kind == mistake.Unforeseen:
+		case m.Kind == toolcall.Unforeseen:
 			counts[m.Program]++
-		case mistake.IsPhrase(failed.Culprit().Shape()):
-			counts[failed.Culprit().Shape()]++
+		case toolcall.IsPhrase(failed.Call.Culprit().Shape()):
+			counts[failed.Call.Culprit().Shape()]++
 		}
 	}
-	if c.remedy.Way == mistake.Instead && len(counts) > 0 && !strings.HasPrefix(c.remedy.Name, "-") {
+	if c.remedy.Way == toolcall.Instead && len(counts) > 0 && !strings.HasPrefix(c.remedy.Name, "-") {
 		counts[c.remedy.Name] = len(c.calls)
 	}
-	return phase.Largest(counts, maxNames)
+	return mostFrequent(counts)
 }

@@ -1,0 +1,147 @@
+package source
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"hubsync/internal/hubpath"
+	"hubsync/internal/records"
+	"hubsync/internal/toolcall"
+)
+
+// Session is one conversation with an agent, its subagents included.
+type Session struct {
+	ID      string
+	Agent   string
+	Machine string // "" if no record names it
+	Project string
+	// Root is the top of its checkout on its machine, or "" if no transcript tells. It must not be published.
+	Root       string `json:"-"`
+	Start, End time.Time
+	Source     records.Position // its first record
+
+	// Transcribed is true if its calls come from a transcript, so that their commands and errors are known.
+	Transcribed bool
+	// Detailed is false for a session known only from old stop records, which list no calls or work items.
+	Detailed bool
+	// NamesWork is false for a session known only from old traces, which never say what a call was for.
+	NamesWork bool
+	// Pooled marks a day of an old trace that does not tell its sessions apart.
+	Pooled   bool
+	PlanMode bool
+	Cleared  bool // it began with /clear, or had one
+
+	Steps    []Step // in order; a long turn known only from its turn record keeps only some
+	Calls    int    // all calls, however many Steps there are
+	Failures int    // without the calls that were refused, interrupted or cancelled
+	Hooks    []HookRun
+	Approved []Approval
+
+	Work     []Work     // in the order it was taken up
+	Contexts [][]string // the ids of that work, split at each /clear
+
+	// These are sorted and free of repeats. Edited has only the project's own files.
+	Edited, Skills, Audit, Provenance []string
+}
+
+// Relative returns a path relative to the session's checkout if it lies inside, and otherwise absolute.
+func (s *Session) Relative(file string) string {
+	if s.Root == "" {
+		return hubpath.Place{}.Relative(file)
+	}
+	return hubpath.Place{Roots: []string{s.Root}}.Relative(file)
+}
+
+// StepsIn yields the steps that lie in a window, in order, with their places in Steps.
+func (s *Session) StepsIn(window Window) iter.Seq2[int, *Step] {
+	return func(yield func(int, *Step) bool) {
+		for i := range s.Steps {
+			if window.Holds(s.Steps[i].Time) && !yield(i, &s.Steps[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Step is a call in its session. From a turn record it may stand for several equal calls in a row.
+type Step struct {
+	// Step is what may be published. Its file and script are relative to the project, or else base names.
+	records.Step
+	// Call has the commands and the mistake. It is nil unless a transcript tells of a shell call or a failure.
+	Call   *toolcall.Call `json:"-"`
+	Op     toolcall.Op
+	Agent  string // the subagent that made the call
+	Symbol string // the function that an edit touched, if that is known
+	Times  int
+
+	// Input is equal for identical calls. It is 0 unless a transcript tells of the call.
+	Input   uint32
+	Again   bool // a record says that it was identical to the call before
+	Outside bool // its file or script is no part of the project
+
+	Time time.Time     // when the call was made, or when its turn ended
+	Took time.Duration // until its result, or 0 if that is not known
+	// Source is the evidence: a place that `hubsync sessions show` opens. For a session without a transcript it is
+	// the line of its turn record in git, or else the session's id alone.
+	Source records.Position
+}
+
+// WentWrong reports whether a call failed by itself, rather than being stopped or finding nothing.
+func (s *Step) WentWrong() bool { return toolcall.IsFailure(s.Failed) && !toolcall.IsLookup(s.Run) }
+
+// Commands returns those of a shell call, if a transcript tells of it.
+func (s *Step) Commands() []toolcall.Command {
+	if s.Call == nil {
+		return nil
+	}
+	return s.Call.Commands
+}
+
+// HasCommand reports whether one of the call's commands is typed this way, arguments aside.
+func (s *Step) HasCommand(typed string) bool {
+	return slices.ContainsFunc(s.Commands(), func(command toolcall.Command) bool {
+		return strings.Contains(typed, command.Program) && command.Typed() == typed
+	})
+}
+
+// HookRun is one run of one of the user's hooks.
+type HookRun struct {
+	Event   string // such as Stop
+	Tool    string // the one that it ran for, if any
+	Program string // "" if the client did not record it
+	Failed  bool
+	Time    time.Time
+	Took    time.Duration
+	Source  records.Position
+}
+
+// Approval is what the user allowed in one turn, on being asked.
+type Approval struct {
+	records.Approval
+	Time   time.Time
+	Source records.Position
+}
+
+// Work is a session's share of one work item.
+type Work struct {
+	ID           string
+	BeforeCommit int // calls before the session's first commit for it, or so far
+	Committed    bool
+	Source       records.Position
+}
+
+// Window is the time after Start, up to and including End.
+type Window struct{ Start, End time.Time }
+
+// Holds reports whether t lies in the window.
+func (w Window) Holds(t time.Time) bool { return t.After(w.Start) && !t.After(w.End) }
+
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
