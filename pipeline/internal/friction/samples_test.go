@@ -32,8 +32,9 @@ func TestRealSessionsGiveTheFindingsThatWereJudged(t *testing.T) {
 		"f": {"repeated-mistake": 2, "repeated-refusal": 2},
 	} {
 		env := hub.Env{
-			Hostname: "alpha", ClaudeConfigDir: filepath.Join(dir, "real-sessions", person),
-			Now: func() time.Time { return time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC) },
+			Hostname:  "alpha",
+			Variables: map[string]string{"CLAUDE_CONFIG_DIR": filepath.Join(dir, "real-sessions", person)},
+			Now:       func() time.Time { return time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC) },
 		}
 		found, err := pipeline.FindInsights(t.Context(), env, nil, filter.Filter{})
 		require.NoError(t, err)

@@ -21,8 +21,8 @@ import (
 const (
 	config = pipelinetest.Config + `machines: {alpha: {}, beta: {}, gamma: {}}
 projects:
-  shop: {paths: ['/srv/shop/**', 'C:/shop/**']}
-  blog: {paths: ['/srv/blog/**']}
+  shop: {folders: {beta: ['/srv/shop/**', 'C:/shop/**'], gamma: ['/srv/shop/**', 'C:/shop/**']}}
+  blog: {folders: {beta: ['/srv/blog/**']}}
 `
 	refusal = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 )

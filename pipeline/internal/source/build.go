@@ -31,9 +31,9 @@ func (input *sessionInput) build(now time.Time) *Session {
 		Pooled: strings.HasPrefix(input.id, pooledPrefix),
 	}}
 	parts := input.traces
-	if main := input.mainTranscript(); main != nil && !main.Start.After(now) {
+	main := input.mainTranscript()
+	if main != nil && !main.Start.After(now) {
 		parts, b.Agent, b.Transcribed = input.transcripts, main.Agent, true
-		b.extendTo(main.Start, main.position(1))
 		// What only a signal tells of is cited at the transcript's start, which `sessions show` can open.
 		for i := range input.signals {
 			input.signals[i].source = main.position(1)
@@ -42,6 +42,9 @@ func (input *sessionInput) build(now time.Time) *Session {
 	b.PlanMode = slices.ContainsFunc(parts, func(p *part) bool { return p.PlanMode })
 	events := eventsOf(parts, now)
 	b.addEvents(events)
+	if b.Transcribed && len(events) == 0 {
+		b.extendTo(main.Start, main.position(1))
+	}
 	turns := b.addSignals(input.signals)
 	if len(turns) == 0 {
 		b.addWorkOf(events)
@@ -172,7 +175,7 @@ func turnsAfter(turns []signal, steps []Step) []signal {
 const maxTurnCalls = 1 << 20
 
 func (b *builder) addCallsOf(s signal) {
-	calls, failures := 0, s.turn.Failures
+	calls, failures, claimed := 0, 0, s.turn.Failures
 	for _, repeat := range s.turn.Steps {
 		times := min(max(repeat.Times, 1), maxTurnCalls)
 		again := min(max(repeat.Again, 0), times)
@@ -186,13 +189,17 @@ func (b *builder) addCallsOf(s signal) {
 			b.addStep(step)
 		}
 		calls += times
+		if toolcall.IsFailure(repeat.Failed) {
+			failures += times
+		}
 		// The first release, whose records name no project, counted refusals as failures.
 		if toolcall.IsRefusal(repeat.Failed) && s.turn.Project == "" {
-			failures -= times
+			claimed -= times
 		}
 	}
+	// A long turn lists only some of its steps, but its counts are complete.
 	b.Calls += max(calls, min(s.turn.ToolCalls, maxTurnCalls))
-	b.Failures += min(max(failures, 0), maxTurnCalls)
+	b.Failures += max(failures, min(claimed, maxTurnCalls))
 }
 
 // addWorkOf counts each work item's calls before its first commit, for a session without turn records.

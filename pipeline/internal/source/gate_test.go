@@ -63,7 +63,7 @@ func TestAnotherProjectsSessionsAreOnlyCounted(t *testing.T) {
 
 func TestAListedProjectIsLearnedFromWithoutItsPaths(t *testing.T) {
 	h := pt.New(t, atClient())
-	h.Write(hub.ConfigFile, pt.Config+"projects: {shop: {paths: ['/home/me/clients/acme/**']}}\n")
+	h.Write(hub.ConfigFile, pt.Config+"projects: {shop: {folders: {beta: ['/home/me/clients/acme/**']}}}\n")
 	log := load(t, h)
 	require.Zero(t, log.Private)
 	require.Len(t, log.Sessions, 3)
@@ -90,7 +90,7 @@ func TestWhatTheHookRecordedOutranksTheFolder(t *testing.T) {
 }
 
 func TestForgottenAndExcludedSessionsLeaveNothing(t *testing.T) {
-	const listed = pt.Config + "projects: {shop: {paths: ['/home/me/clients/acme/**']}}\n"
+	const listed = pt.Config + "projects: {shop: {folders: {beta: ['/home/me/clients/acme/**']}}}\n"
 	for name, hide := range map[string]func(*pt.Hub){
 		"forgotten": func(h *pt.Hub) {
 			for _, id := range []string{"c1", "c2", "c3"} {
