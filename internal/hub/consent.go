@@ -157,9 +157,9 @@ func (n *narrowing) keep(key string, value *string, agreed string) {
 func (n *narrowing) checkPrimary() error {
 	asked, agreed := primaryOf(n.Config), n.agreed.Primary
 	own, _ := n.local.Lookup(asked.Name)
-	sameName := asked.Name == agreed.Name || n.local.Primary != ""
-	sameWay := asked.SSH == agreed.SSH || own.SSH != "" || n.IsPrimary(n.self) || asked.Name != agreed.Name
-	if sameName && sameWay || n.self.Guest {
+	isOwnChoice := n.local.Primary != "" && ShortName(n.local.Primary) != ShortName(agreed.Name)
+	sameWay := asked.SSH == agreed.SSH || own.SSH != "" || n.IsPrimary(n.self)
+	if asked.Name == agreed.Name && sameWay || isOwnChoice || n.self.Guest {
 		return nil
 	}
 	message := "the hub's config makes " + asked.Name + " the primary"

@@ -1,43 +1,37 @@
 package project
 
 import (
-	"bytes"
 	"cmp"
+	"context"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
-	"github.com/kevinburke/ssh_config"
-
-	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
+	"hubsync/internal/ondisk"
 )
 
-// aliases returns the user's ssh config, in which a remote's host may be another name for the real one.
-type aliases func() *ssh_config.Config
+const sshPatience = time.Second
 
-func newAliases(env hub.Env) aliases {
-	return sync.OnceValue(func() *ssh_config.Config {
-		content, _ := bounded.ReadPath(cmp.Or(env.SSHConfig, filepath.Join(env.Home, ".ssh", "config")), maxGitConfigBytes)
-		config, err := ssh_config.Decode(bytes.NewReader(text.Clean(content)))
-		if err != nil {
-			return &ssh_config.Config{} // no alias is known, so such a clone stays private
-		}
-		return config
-	})
+// aliases knows the real hosts behind the names in the user's ssh config.
+type aliases struct {
+	env   hub.Env
+	hosts sync.Map // of an alias to its host
 }
 
-// sameRemote is SameRemote with aliases. It reads the ssh config only for two remotes that differ in their hosts alone.
-func (a aliases) sameRemote(x, y string) bool {
+// sameRemote is SameRemote with aliases. It asks ssh only about two remotes that differ in their hosts alone.
+func (a *aliases) sameRemote(x, y string) bool {
 	if SameRemote(x, y) {
 		return true
 	}
-	name := func(url string) string { return filepath.Base(remoteKey(url)) }
-	return name(x) == name(y) && SameRemote(a.resolve(x), a.resolve(y))
+	_, inX, _ := strings.Cut(remoteKey(x), "/")
+	_, inY, _ := strings.Cut(remoteKey(y), "/")
+	return inX == inY && SameRemote(a.resolve(x), a.resolve(y))
 }
 
-func (a aliases) resolve(url string) string {
+func (a *aliases) resolve(url string) string {
 	scheme, _, hasScheme := strings.Cut(url, "://")
 	login, _ := splitRemote(url)
 	if login == "" || hasScheme && !strings.Contains(scheme, "ssh") {
@@ -45,12 +39,33 @@ func (a aliases) resolve(url string) string {
 	}
 	user := login[:strings.LastIndexByte(login, '@')+1]
 	alias, _, _ := strings.Cut(login[len(user):], ":")
-	host, _ := a().Get(alias, "HostName")
-	if host == "" {
-		return url
+	host, known := a.hosts.Load(alias)
+	if !known {
+		host = a.hostOf(alias)
+		a.hosts.Store(alias, host)
 	}
-	return strings.Replace(url, user+alias, user+strings.ReplaceAll(host, "%h", alias), 1)
+	before, after, _ := strings.Cut(url, login)
+	return before + user + host.(string) + login[len(user+alias):] + after
+}
+
+// hostOf has ssh evaluate its config, which connects to nothing. If ssh cannot say, the alias is its own host.
+func (a *aliases) hostOf(alias string) string {
+	config := cmp.Or(a.env.SSHConfig, filepath.Join(a.env.Home, ".ssh", "config"))
+	if !ondisk.Exists(config) {
+		return alias
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), sshPatience)
+	defer cancel()
+	ssh := exec.CommandContext(ctx, "ssh", "-G", "-F", config, "-o", "CanonicalizeHostname=no", "--", alias)
+	ssh.WaitDelay = sshPatience
+	settings, _ := ssh.Output()
+	for line := range strings.Lines(string(settings)) {
+		if host, found := strings.CutPrefix(line, "hostname "); found {
+			return strings.TrimSpace(host)
+		}
+	}
+	return alias
 }
 
 // ResolveAlias returns a remote with the real host in place of an ssh alias, which only this machine knows.
-func ResolveAlias(env hub.Env, url string) string { return newAliases(env).resolve(url) }
+func ResolveAlias(env hub.Env, url string) string { return (&aliases{env: env}).resolve(url) }

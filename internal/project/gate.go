@@ -2,7 +2,10 @@ package project
 
 import (
 	"cmp"
+	"path"
+	"strings"
 
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
 
@@ -75,6 +78,23 @@ func (g *Gate) Allows(s Session, to Destination) bool {
 	return false
 }
 
+// Waits returns a notice if a session of this machine is private only until the machine agrees to its project.
+func (g *Gate) Waits(s Session) *hint.Notice {
+	if len(g.hub.Waiting) == 0 || g.Place(s).Shared {
+		return nil
+	}
+	agreed := *g.hub
+	agreed.Config = agreed.Requested
+	ifAgreed := NewGate(agreed.Env, &agreed)
+	if !ifAgreed.Allows(s, ToGit) {
+		return nil
+	}
+	return &hint.Notice{
+		Message: "the hub lists this project as " + ifAgreed.Place(s).Name + ", and this machine has not agreed to share it",
+		Next:    "to agree, run `hubsync project add` here",
+	}
+}
+
 // Err returns why the gate turns every session away, or nil. A caller that shows nothing for that reason says so.
 func (g *Gate) Err() error {
 	_, err := g.forgotten()
@@ -102,7 +122,12 @@ func (g *Gate) isExcluded(s Session, to Destination) bool {
 func (o origin) excludes(globs []string, at checkout) bool {
 	for _, glob := range globs {
 		for _, dir := range []string{at.dir, at.typed, at.main} {
-			if _, matches := o.match(glob, dir, cmp.Or(o.home, usualHome(dir))); matches {
+			home, pattern := cmp.Or(o.home, usualHome(dir)), glob
+			if home == "" && expandHome(glob, "") == "" {
+				// Any folder above may be the home that the glob starts from.
+				pattern = path.Join("**", strings.TrimPrefix(glob, "~"))
+			}
+			if _, matches := o.match(pattern, dir, home); matches {
 				return true
 			}
 		}

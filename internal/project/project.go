@@ -89,7 +89,7 @@ func NewGate(env hub.Env, h *hub.Hub) *Gate {
 		homes:     sync.OnceValue(func() map[string]string { return readHomes(h) }),
 		forgotten: sync.OnceValues(func() (forgotten.Set, error) { return forgotten.Read(env) }),
 		places:    places{hub: h},
-		aliases:   newAliases(env),
+		aliases:   aliases{env: env},
 	}
 }
 
@@ -130,7 +130,7 @@ func (g *Gate) place(s Session, machine origin, at checkout) Project {
 	switch {
 	case inHub && (s.Recorded == "" || s.Recorded == HubName):
 		// Below the top of another machine's hub, a session that no hook saw may be another repository's.
-		isSure := machine.here || s.Recorded == HubName || hubpath.Holds(at.dir, root)
+		isSure := machine.here || s.Recorded == HubName || at.dir == root
 		return Project{Name: HubName, Root: root, Shared: isSure}
 	case s.Recorded == HubName:
 		return g.listed(HubName, machine, at)
@@ -277,9 +277,6 @@ func (g *Gate) pathTells(machine origin, at checkout, listed hub.Project, base s
 
 // pathsOf returns the project's globs that are the machine's, or that name no machine.
 func (o origin) pathsOf(listed hub.Project) []string {
-	if o.here {
-		return listed.Paths
-	}
 	return slices.Concat(listed.FoldersOn(o.Machine), listed.Paths)
 }
 

@@ -23,9 +23,9 @@ machines:
 projects:
   webapp:
     remote: git@example.com:me/webapp.git
-    paths: ['~/code/webapp/**', 'D:\webapp']
+    folders: {beta: ['~/code/webapp/**', 'D:\webapp'], alpha: ['~/code/webapp/**']}
   tools:
-    paths: ['~/code/*-tool']
+    folders: {beta: ['~/code/*-tool']}
 `
 
 func newHub(t *testing.T) (*fleettest.Machine, *hub.Hub) {
@@ -34,15 +34,27 @@ func newHub(t *testing.T) (*fleettest.Machine, *hub.Hub) {
 	return alpha, alpha.Hub()
 }
 
+// place leaves out the key, which has a test of its own.
+func place(gate *project.Gate, s project.Session) project.Project {
+	placed := gate.Place(s)
+	placed.Key = ""
+	return placed
+}
+
+// Only at the top of a folder that the machine itself listed is it sure that no other repository was meant.
 func TestAnotherMachinesSessionIsPlacedByItsFolder(t *testing.T) {
 	_, h := newHub(t)
 	gate := project.NewGate(h.Env, h)
 	for dir, want := range map[string]project.Project{
-		"/home/me/hub/docs":                     {Name: "hub", Root: "/home/me/hub", Shared: true},
-		"/home/me/hub/.claude/worktrees/x/docs": {Name: "hub", Root: "/home/me/hub/.claude/worktrees/x", Shared: true},
+		"/home/me/hub":                          {Name: "hub", Root: "/home/me/hub", Shared: true},
+		"/home/me/hub/docs":                     {Name: "hub", Root: "/home/me/hub"},
+		"/home/me/hub/.claude/worktrees/x":      {Name: "hub", Root: "/home/me/hub/.claude/worktrees/x", Shared: true},
+		"/Users/me/code/webapp":                 {Name: "webapp", Root: "/Users/me/code/webapp", Shared: true},
+		`d:\WebApp`:                             {Name: "webapp", Root: "D:/webapp", Shared: true},
+		"/home/me/hub/.claude/worktrees/x/docs": {Name: "hub", Root: "/home/me/hub/.claude/worktrees/x"},
 		"/home/me/hub-notes":                    {Name: "hub-notes", Root: "/home/me/hub-notes"},
-		"/Users/me/code/webapp/src":             {Name: "webapp", Root: "/Users/me/code/webapp", Shared: true},
-		`d:\WebApp\src`:                         {Name: "webapp", Root: "D:/webapp", Shared: true},
+		"/Users/me/code/webapp/src":             {Name: "webapp", Root: "/Users/me/code/webapp"},
+		`d:\WebApp\src`:                         {Name: "webapp", Root: "D:/webapp"},
 		"/home/me/code/webapp.worktrees/fix": {Name: "webapp", Root: "/home/me/code/webapp.worktrees/fix",
 			Shared: true},
 		"/home/me/clients/acme/code/webapp":        {Name: "webapp", Root: "/home/me/clients/acme/code/webapp"},
@@ -51,7 +63,7 @@ func TestAnotherMachinesSessionIsPlacedByItsFolder(t *testing.T) {
 		"/home/me/.codex/worktrees/1f2e/shop":      {Name: "shop", Root: "/home/me/.codex/worktrees/1f2e/shop"},
 		"/home/me/work/shop/.worktrees/me/feature": {Name: "shop", Root: "/home/me/work/shop/.worktrees/me/feature"},
 	} {
-		assert.Equal(t, want, gate.Place(project.Session{Machine: "beta", Dir: dir}), dir)
+		assert.Equal(t, want, place(gate, project.Session{Machine: "beta", Dir: dir}), dir)
 	}
 	assert.Equal(t, "tools", gate.Place(project.Session{Machine: "beta", Dir: "/home/me/code/my-tool/src"}).Name)
 }
@@ -85,17 +97,17 @@ func TestThisMachinesCheckoutsAreToldApartOnDisk(t *testing.T) {
 	alpha.Git("-c", "protocol.file.allow=always", "submodule", "add", "-q", alpha.Dir, "vendor/lib")
 
 	gate := project.NewGate(h.Env, h)
-	place := func(dir ...string) project.Project { return gate.Place(project.Session{Dir: filepath.Join(dir...)}) }
-	assert.Equal(t, project.Project{Name: "hub", Root: worktree, Shared: true}, place(worktree))
-	assert.Equal(t, project.Project{Name: "hub", Root: alpha.Dir, Shared: true}, place(alpha.Dir, "vendor", "lib"))
-	assert.Equal(t, project.Project{Name: "webapp", Root: clone, Shared: true}, place(clone, "src"))
-	assert.Equal(t, project.Project{Name: "acme", Root: nested}, place(nested))
-	assert.False(t, place(alpha.Home).Shared)
+	at := func(dir ...string) project.Project { return place(gate, project.Session{Dir: filepath.Join(dir...)}) }
+	assert.Equal(t, project.Project{Name: "hub", Root: worktree, Shared: true}, at(worktree))
+	assert.Equal(t, project.Project{Name: "hub", Root: alpha.Dir, Shared: true}, at(alpha.Dir, "vendor", "lib"))
+	assert.Equal(t, project.Project{Name: "webapp", Root: clone, Shared: true}, at(clone, "src"))
+	assert.Equal(t, project.Project{Name: "acme", Root: nested}, at(nested))
+	assert.False(t, at(alpha.Home).Shared)
 }
 
 func TestWithoutAHubEverySessionIsPrivate(t *testing.T) {
 	gate := project.NewGate(hub.Env{Hostname: "alpha"}, nil)
-	assert.Equal(t, project.Project{Name: "app", Root: "/gone/app"}, gate.Place(project.Session{Dir: "/gone/app"}))
+	assert.Equal(t, project.Project{Name: "app", Root: "/gone/app"}, place(gate, project.Session{Dir: "/gone/app"}))
 }
 
 func TestAFileOutsideItsProjectKeepsOnlyItsName(t *testing.T) {

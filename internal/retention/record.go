@@ -18,7 +18,6 @@ import (
 const (
 	recordVersion = 1
 	lockPatience  = 2 * time.Second
-	claudeFolder  = "transcripts"
 )
 
 // record is what a machine knows about its own sessions.

@@ -1,4 +1,4 @@
-// Package retention tells a machine that Claude Code will delete transcripts of its own which no archive has.
+// Package retention tells a machine that an agent will delete transcripts of its own which no archive has.
 //
 // It keeps one small record for each user: when the machine was last archived, and where its agents keep sessions.
 package retention
@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -45,101 +44,118 @@ func AtSessionStart(h *hub.Hub) *hint.Notice {
 	return Warning(h)
 }
 
-// Warning returns nil unless transcripts of this machine are at risk. While all is well it reads a few small files.
+// Warning returns nil unless transcripts of this machine are at risk. Soon after a copy it reads one small file.
 func Warning(h *hub.Hub) *hint.Notice {
 	archivesNothing := h.Machine.Sessions != nil && len(h.Machine.Sessions)+len(h.Machine.ExtraSessions) == 0
-	if !h.Configured || archivesNothing {
-		return nil
-	}
 	// Without the record, the reports still tell.
 	own, _ := read(h.Env)
-	days := Days(h)
-	if !AtRisk(h.Now(), own.Archived, days) {
+	if !h.Configured || h.IsGuest() || archivesNothing || !AtRisk(h.Now(), own.Archived, 1) {
 		return nil
 	}
-	oldest := oldestAtRisk(h, own.Covers, days)
-	if oldest.IsZero() {
+	first, found := firstToExpire(h, own)
+	if !found {
 		return nil
 	}
 	// A primary that pulls over SFTP leaves no trace here, but says so in its report.
 	if reported := reportedSuccess(h); reported.After(own.Archived) {
-		own.Archived = reported
+		own.Archived, own.Covers = reported, reported
 		_ = NoteArchived(h.Env, reported, reported) // it only saves the next look
-		if !AtRisk(h.Now(), reported, days) {
+		if first, found = firstToExpire(h, own); !found {
 			return nil
 		}
-		oldest = oldestAtRisk(h, reported, days)
 	}
-	if oldest.IsZero() {
-		return nil
-	}
-	return notice(h, own, oldest, days)
+	return notice(h, own, first)
 }
 
-func notice(h *hub.Hub, own record, oldest time.Time, days int) *hint.Notice {
+// loss is the deletion of a transcript that no archive has.
+type loss struct {
+	at    time.Time
+	agent *transcript.Agent
+	period
+}
+
+func notice(h *hub.Hub, own record, first loss) *hint.Notice {
 	since := "has never been archived"
 	if !own.Archived.IsZero() {
 		since = "was last archived " + text.Ago(h.Now(), own.Archived)
 	}
-	risk, expiry := "start to expire on", Expiry(oldest, days)
-	if h.Now().After(expiry) {
+	risk := "start to expire on"
+	if h.Now().After(first.at) {
 		risk = "have been expiring since"
 	}
-	message := fmt.Sprintf("this machine %s, and its transcripts %s %s (cleanupPeriodDays is %d)",
-		since, risk, expiry.In(h.Now().Location()).Format(time.DateOnly), days)
+	setting := first.agent.Retention.Setting
+	reason := fmt.Sprintf("%s is %d", setting, first.days)
+	if first.agent != transcript.Claude {
+		reason = fmt.Sprintf("%s keeps them for %s", first.agent.Title, text.Count(first.days, "day"))
+	}
+	message := fmt.Sprintf("this machine %s, and its transcripts %s %s (%s)",
+		since, risk, first.at.In(h.Now().Location()).Format(time.DateOnly), reason)
 	command := "`hubsync archive push`"
 	if h.IsPrimary() {
 		command = "`hubsync archive pull`"
 	}
-	return &hint.Notice{
-		Message: message,
-		Next:    fmt.Sprintf("run %s, or raise cleanupPeriodDays in %s", command, userSettings(h.Env)),
-	}
+	return &hint.Notice{Message: message, Next: fmt.Sprintf("run %s, or raise %s in %s", command, setting, first.file)}
 }
 
-// oldestAtRisk returns the time of the oldest transcript that is at risk and was written after covered, or zero.
-func oldestAtRisk(h *hub.Hub, covered time.Time, days int) time.Time {
-	type candidate struct {
-		projects fs.FS
-		name     string
-		written  time.Time
-	}
-	var atRisk []candidate
-	now := h.Now()
-	for _, dir := range append(MovedFolders(h.Env)[claudeFolder], filepath.Join(h.Home, ".claude", "projects")) {
-		projects := os.DirFS(dir)
-		// A folder that cannot be read is the archive's to report.
-		names, _ := fs.Glob(projects, "*/*.jsonl")
-		for _, name := range names {
-			info, err := fs.Stat(projects, name)
+// firstToExpire looks among the transcripts that are at risk, that the archive lacks and that it would take.
+func firstToExpire(h *hub.Hub, own record) (first loss, found bool) {
+	now, gate := h.Now(), project.NewGate(h.Env, h)
+	for _, agent := range transcript.Agents() {
+		if agent.Retention.Days == 0 {
+			continue
+		}
+		files := transcriptsOf(h.Env, agent)
+		kept := periodOf(h, agent, files)
+		if !AtRisk(now, own.Archived, kept.days) {
+			continue
+		}
+		for _, file := range files {
+			info, err := os.Stat(filepath.Join(file.dir, file.name))
 			if err != nil {
 				continue
 			}
 			written := info.ModTime()
-			if written.After(covered) && AtRisk(now, written, days) && now.Sub(Expiry(written, days)) < longOverdue {
-				atRisk = append(atRisk, candidate{projects, name, written})
+			expiry := Expiry(written, kept.days)
+			isAtRisk := written.After(own.Covers) && AtRisk(now, written, kept.days) && now.Sub(expiry) < longOverdue
+			if !isAtRisk || found && !expiry.Before(first.at) {
+				continue
+			}
+			// ToUser, since a session that only waits for consent to a new primary is at risk too.
+			if s := file.opening(); gate.Allows(project.Session{ID: s.ID, Dir: s.Dir}, project.ToUser) {
+				first, found = loss{expiry, agent, kept}, true
 			}
 		}
 	}
-	slices.SortFunc(atRisk, func(a, b candidate) int { return a.written.Compare(b.written) })
-	forgotten, _ := Forgotten(h.Env)
-	for _, c := range atRisk {
-		if isWanted(h, c.projects, c.name, forgotten) {
-			return c.written
-		}
-	}
-	return time.Time{}
+	return first, found
 }
 
-// isWanted reports whether the archive would take a transcript.
-func isWanted(h *hub.Hub, projects fs.FS, name string, forgotten []string) bool {
-	name = claudeFolder + "/" + name
-	if !transcript.IsTranscript(name) {
-		return false
+// ownFile is the transcript of a session on this machine.
+type ownFile struct {
+	folder string // its folder's name in the archive
+	dir    string // that folder here
+	name   string // below it, with forward slashes
+}
+
+// transcriptsOf lists an agent's sessions, without their subagents. What cannot be read is the archive's to report.
+func transcriptsOf(env hub.Env, agent *transcript.Agent) (files []ownFile) {
+	folder := agent.Folders[0]
+	for _, dir := range append(MovedFolders(env)[folder.Name], folder.Path(hub.Env{Home: env.Home})) {
+		for _, pattern := range []string{"*/*.jsonl", "*/chats/*.json*"} {
+			names, _ := fs.Glob(os.DirFS(dir), pattern)
+			for _, name := range names {
+				if transcript.IsTranscript(folder.Name + "/" + name) {
+					files = append(files, ownFile{folder.Name, dir, name})
+				}
+			}
+		}
 	}
-	// One that cannot be read may well be wanted.
-	session, _ := transcript.Opening(context.Background(), name, func(name string) (io.ReadCloser, error) {
-		return projects.Open(strings.TrimPrefix(name, claudeFolder+"/"))
+	return files
+}
+
+// opening returns as much of the session's id and folder as can be read.
+func (f ownFile) opening() transcript.Session {
+	session, _ := transcript.Opening(context.Background(), f.folder+"/"+f.name, func(name string) (io.ReadCloser, error) {
+		return os.Open(filepath.Join(f.dir, strings.TrimPrefix(name, f.folder)))
 	})
-	return !slices.Contains(forgotten, session.ID) && !project.MatchFolder(h.Config.Archive.Exclude, session.Dir, h.Home)
+	return session
 }

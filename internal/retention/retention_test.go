@@ -91,3 +91,50 @@ func TestAPullOverSFTPIsLearnedFromTheFetchedReport(t *testing.T) {
 	m.Git("switch", "--quiet", "--create", "topic", "HEAD^")
 	assert.Nil(t, retention.Warning(m.Hub()))
 }
+
+func TestAnyProjectsShorterPeriodCounts(t *testing.T) {
+	m := laptop(t, ".claude", 3)
+	require.Nil(t, retention.Warning(m.Hub()))
+
+	dir := filepath.Join(m.Home, "code", "brief")
+	fleettest.NewTranscript(t, m.Home, "other", dir, m.Now).Prompt("Hello")
+	settings := filepath.Join(dir, ".claude", "settings.local.json")
+	m.Write(settings, `{"cleanupPeriodDays": 5}`)
+	warning := retention.Warning(m.Hub())
+	require.NotNil(t, warning)
+	assert.Contains(t, warning.Message, "start to expire on 2031-03-06 (cleanupPeriodDays is 5)")
+	assert.Contains(t, warning.Next, settings)
+	assert.Equal(t, 5, retention.Days(m.Hub()))
+}
+
+func TestTheShortestOfAnAdministratorsPeriodsCounts(t *testing.T) {
+	m := laptop(t, ".claude", 3)
+	managed := retention.MoveManagedSettings(t)
+	m.Write(m.Home+"/.claude/settings.json", `{"cleanupPeriodDays": 365}`)
+	m.Write(managed+"/managed-settings.json", `{"cleanupPeriodDays": 90}`)
+	m.Write(managed+"/managed-settings.d/10-legal.json", `{"cleanupPeriodDays": 7}`)
+	m.Write(managed+"/managed-settings.d/20-theme.json", `{}`)
+	assert.Equal(t, 7, retention.Days(m.Hub()))
+	assert.Contains(t, retention.Warning(m.Hub()).Next, "10-legal.json")
+}
+
+func TestGeminiDeletesItsTranscriptsToo(t *testing.T) {
+	m := laptop(t, ".claude", 0)
+	m.Write(m.Home+"/.claude/settings.json", `{"cleanupPeriodDays": 365}`)
+	file := m.Home + "/.gemini/tmp/tides/chats/session-2031-02-18T10-00-9e8d7c6b.jsonl"
+	m.Write(file, `{"sessionId":"9e8d7c6b","projectHash":"1","startTime":"2031-02-18T10:00:00Z"}`+"\n")
+	require.NoError(t, os.Chtimes(file, time.Time{}, m.Now.AddDate(0, 0, -14)))
+	for retained, want := range map[string]string{
+		`{}`:                 "start to expire on 2031-03-20 (Gemini CLI keeps them for 30 days)",
+		`{"maxAge": "3w"}`:   "start to expire on 2031-03-11",
+		`{"maxAge": "12m"}`:  "",
+		`{"enabled": false}`: "",
+	} {
+		m.Write(m.Home+"/.gemini/settings.json", `{"general": {"sessionRetention": `+retained+`}}`)
+		if warning := retention.Warning(m.Hub()); want == "" {
+			assert.Nil(t, warning, retained)
+		} else if assert.NotNil(t, warning, retained) {
+			assert.Contains(t, warning.Message, want)
+		}
+	}
+}

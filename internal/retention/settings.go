@@ -2,9 +2,12 @@ package retention
 
 import (
 	"cmp"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -23,47 +26,99 @@ const (
 	mostDays = 100 * 365
 )
 
-// Days returns this machine's cleanupPeriodDays. The hub need have no checkout.
+// period is how long an agent keeps transcripts.
+type period struct {
+	days int    // 0 if no setting gives one
+	file string // the settings that say so, or else the user's
+}
+
+// Days returns this machine's shortest cleanupPeriodDays. The hub need have no checkout.
 func Days(h *hub.Hub) int {
-	if managed := daysInFile(managedSettings()); managed > 0 {
-		return managed
+	return periodOf(h, transcript.Claude, transcriptsOf(h.Env, transcript.Claude)).days
+}
+
+// periodOf returns the shortest period in any of an agent's settings, given its transcripts.
+func periodOf(h *hub.Hub, agent *transcript.Agent, files []ownFile) period {
+	if agent == transcript.Claude {
+		// An administrator's settings overrule all others.
+		if managed := shortest(agent, period{}, managedSettings()); managed.days > 0 {
+			return managed
+		}
 	}
-	days := cmp.Or(daysInFile(userSettings(h.Env)), DefaultDays)
-	if h.Root == "" {
-		return days
+	own := period{file: userSettings(h.Env, agent)}
+	own.days = cmp.Or(daysInFile(agent, own.file), agent.Retention.Days)
+	// A session cleans up other projects' transcripts too, so a project's settings can only shorten the period.
+	for _, dir := range append(projectFolders(files), h.Root) {
+		if filepath.IsAbs(dir) {
+			dir = filepath.Join(dir, agent.Home.Default)
+			own = shortest(agent, own, []string{filepath.Join(dir, "settings.json"), filepath.Join(dir, "settings.local.json")})
+		}
 	}
-	// Any session cleans up every project's transcripts, so the hub's settings can only shorten the period.
-	inHub := cmp.Or(daysInFile(h.Path(".claude/settings.local.json")), daysInFile(h.Path(hub.SettingsFile)), days)
-	return min(days, inHub)
+	return own
+}
+
+func shortest(agent *transcript.Agent, known period, files []string) period {
+	for _, file := range files {
+		if days := daysInFile(agent, file); days > 0 && (days < known.days || known.days == 0) {
+			known = period{days, file}
+		}
+	}
+	return known
+}
+
+// projectFolders returns where the sessions ran. It opens one transcript in each of the agent's folders.
+func projectFolders(files []ownFile) (dirs []string) {
+	told := map[string]bool{}
+	for _, file := range files {
+		if folder := filepath.Join(file.dir, filepath.Dir(file.name)); !told[folder] {
+			dir := file.opening().Dir
+			told[folder] = dir != ""
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
 }
 
 // DaysIn returns the cleanupPeriodDays of a settings file, or 0 if it has none that is valid.
-func DaysIn(settings []byte) int {
-	days := gjson.GetBytes(text.Clean(settings), "cleanupPeriodDays")
-	return int(min(max(days.Num, 0), mostDays))
+func DaysIn(settings []byte) int { return daysIn(transcript.Claude, settings) }
+
+func daysIn(agent *transcript.Agent, settings []byte) int {
+	settings, key := text.Clean(settings), agent.Retention.Setting
+	// Gemini CLI has a switch beside the period, which it spells with a unit, such as 2w.
+	if gjson.GetBytes(settings, strings.TrimSuffix(key, "maxAge")+"enabled").Type == gjson.False {
+		return mostDays
+	}
+	value := gjson.GetBytes(settings, key)
+	days := value.Num
+	for unit, length := range map[string]float64{"h": 1.0 / 24, "d": 1, "w": 7, "m": 30} {
+		if count, err := strconv.Atoi(strings.TrimSuffix(value.Str, unit)); err == nil && strings.HasSuffix(value.Str, unit) {
+			days = math.Ceil(float64(count) * length)
+		}
+	}
+	return int(min(max(days, 0), mostDays))
 }
 
-func daysInFile(path string) int {
+func daysInFile(agent *transcript.Agent, path string) int {
 	// The client too does without a file that it cannot read.
 	settings, _ := bounded.ReadPath(path, MaxSettingsBytes)
-	return DaysIn(settings)
+	return daysIn(agent, settings)
 }
 
-func userSettings(env hub.Env) string {
-	dir := transcript.Claude.Home.Path(env)
-	if moved := MovedFolders(env)[claudeFolder]; env.PathIn(transcript.Claude.Home.Variable) == "" && len(moved) > 0 {
+func userSettings(env hub.Env, agent *transcript.Agent) string {
+	dir := agent.Home.Path(env)
+	if moved := MovedFolders(env)[agent.Folders[0].Name]; env.PathIn(agent.Home.Variable) == "" && len(moved) > 0 {
 		dir = filepath.Dir(moved[0])
 	}
 	return filepath.Join(dir, "settings.json")
 }
 
-func managedSettings() string {
-	dir := "/etc/claude-code"
-	switch runtime.GOOS {
-	case "darwin":
-		dir = "/Library/Application Support/ClaudeCode"
-	case "windows":
-		dir = filepath.Join(os.Getenv("ProgramFiles"), "ClaudeCode")
-	}
-	return filepath.Join(dir, "managed-settings.json")
+// managedDir holds the settings that an administrator gives Claude Code.
+var managedDir = cmp.Or(map[string]string{
+	"darwin":  "/Library/Application Support/ClaudeCode",
+	"windows": filepath.Join(os.Getenv("ProgramFiles"), "ClaudeCode"),
+}[runtime.GOOS], "/etc/claude-code")
+
+func managedSettings() []string {
+	parts, _ := filepath.Glob(filepath.Join(managedDir, "managed-settings.d", "*.json"))
+	return append(parts, filepath.Join(managedDir, "managed-settings.json"))
 }
