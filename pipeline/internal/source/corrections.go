@@ -52,7 +52,8 @@ func LoadCorrections(ctx context.Context, options Options) (*Corrections, error)
 	gate := project.NewGate(options.Hub.Env, options.Hub)
 	found.All = pie.Filter(inOrder(files, options.Now), func(c *records.Correction) bool {
 		// The session may have been forgotten since, or its project may have left the config.
-		return gate.Allows(project.Session{ID: c.SessionID, Machine: c.Machine, Recorded: c.Project}, project.ToGit)
+		session := project.Session{ID: c.SessionID, Machine: c.Machine, Recorded: c.Project, Started: c.Time.Time}
+		return gate.Allows(session, project.ToGit)
 	})
 	if n := len(found.All); n > 0 {
 		found.Newest = found.All[n-1].Time.Time

@@ -47,7 +47,11 @@ func (input *sessionInput) recordedProject() (name string) {
 func (input *sessionInput) forGate() project.Session {
 	s := project.Session{ID: input.id, Machine: input.machine, Recorded: input.recordedProject()}
 	if main := input.mainTranscript(); main != nil {
-		s.Dir, s.Remote = main.Dir, main.Remote
+		s.Dir, s.Remote, s.Started = main.Dir, main.Remote, main.Start
+	} else if len(input.signals) > 0 {
+		s.Started = input.signals[0].time
+	} else if len(input.traces) > 0 {
+		s.Started = input.traces[0].Start
 	}
 	return s
 }
@@ -58,7 +62,7 @@ func (l *loader) sessionIn(file *rawFile) (_ project.Session, known bool) {
 	if input := l.inputs[s.ID]; input != nil && len(input.transcripts) > 0 {
 		return input.forGate(), true
 	}
-	return project.Session{ID: s.ID, Machine: file.Machine, Dir: s.Dir, Remote: s.Remote}, s.ID != ""
+	return project.Session{ID: s.ID, Machine: file.Machine, Dir: s.Dir, Remote: s.Remote, Started: s.Start}, s.ID != ""
 }
 
 // admit asks the gate about a session, and finds its project. A private session is counted and nothing else, and a

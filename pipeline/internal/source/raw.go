@@ -21,7 +21,7 @@ type rawFile struct {
 
 // part is what one file tells of one session. A trace holds parts of many sessions.
 type part struct {
-	transcript.Session        // a trace gives only the ID
+	transcript.Session        // a trace gives only the ID, Start and PlanMode
 	firstPrompt        prompt // of a transcript
 	project            string // that a trace recorded
 	events             []event

@@ -96,6 +96,7 @@ func (r *traceReader) addCall(row gjson.Result) error {
 		Step: traced.Step, Op: toolcall.OpOf(traced.Tool), Agent: traced.AgentID, Symbol: traced.Symbol, Times: 1,
 		Again: traced.Again, Time: when, Source: records.Position{File: p.ID},
 	}
+	p.Start = cmp.Or(p.Start, when)
 	p.project, p.PlanMode = cmp.Or(traced.Project, p.project, project.HubName), p.PlanMode || traced.PlanMode
 	p.events = append(p.events, event{
 		key: transcript.Key(maphash.String(traceSeed, fmt.Sprint(call, " ", r.repeats[call]))), time: when,

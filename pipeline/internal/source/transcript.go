@@ -123,7 +123,9 @@ func (r *transcriptReader) addCall(call openCall, result *transcript.Event) {
 			step.Symbol = strings.Clone(result.Function())
 		}
 	}
-	ended := call.End(outcome, output)
+	asked := call.Call.Call
+	asked.Dir = call.Dir
+	ended := asked.End(outcome, output)
 	step.Step, _ = ended.Reduce(hubpath.Place{Cwd: call.Dir})
 	if result != nil && (call.Op == toolcall.Shell || ended.Outcome == toolcall.Failed) {
 		ended.Command = ""
