@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"hubsync/gitsync"
 	"hubsync/internal/fleettest"
+	"hubsync/internal/forgotten"
 	"hubsync/internal/hub"
 	"hubsync/internal/retention"
 )
@@ -71,7 +73,7 @@ func TestWhatIsKeptOutOnPurposeIsNoWarning(t *testing.T) {
 	}
 	m.Write(hub.LocalConfigFile, "")
 	require.NotNil(t, retention.Warning(m.Hub()))
-	require.NoError(t, retention.NoteForgotten(m.Hub().Env, "s"))
+	require.NoError(t, forgotten.Add(m.Hub().Env, "s"))
 	assert.Nil(t, retention.Warning(m.Hub()))
 }
 
@@ -89,6 +91,7 @@ func TestAPullOverSFTPIsLearnedFromTheFetchedReport(t *testing.T) {
 	m.Commit("Report")
 	m.Git("push", "--quiet")
 	m.Git("switch", "--quiet", "--create", "topic", "HEAD^")
+	gitsync.Fetched(t.Context(), m.Hub())
 	assert.Nil(t, retention.Warning(m.Hub()))
 }
 
