@@ -12,11 +12,13 @@ import (
 )
 
 func newMCPCommand(app *app) *cobra.Command {
-	return &cobra.Command{
+	var allProjects bool
+	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Let an agent search past sessions: an MCP server on stdin and stdout",
 		Long: `Serve the Model Context Protocol on stdin and stdout. The agent starts it, and hubsync join
-registers it with Claude Code. Its tools only read: search_sessions, show_session, list_sessions and lessons.`,
+registers it with Claude Code. Its tools only read: search_sessions, show_session, list_sessions and lessons.
+They reach the project that the agent works in and the listed ones, but never an excluded session.`,
 		Example: "  claude mcp add --scope user hubsync -- hubsync mcp\n  codex mcp add hubsync -- hubsync mcp",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -38,10 +40,12 @@ registers it with Claude Code. Its tools only read: search_sessions, show_sessio
 				return err
 			}
 			server := mcpserver.Server{
-				History: service, Env: env, Hub: h,
+				History: service.ForModel(dir, allProjects), AllProjects: allProjects, Env: env, Hub: h,
 				Project: service.ProjectAt(dir), Caller: os.Getenv("CLAUDE_CODE_SESSION_ID"),
 			}
 			return server.Run(cmd.Context(), app.stdin, os.Stdout)
 		},
 	}
+	cmd.Flags().BoolVar(&allProjects, "all-projects", false, "also let the agent read the other projects that are not listed")
+	return cmd
 }

@@ -21,8 +21,8 @@ type agent struct {
 
 type arguments = map[string]any
 
-func newAgent(t *testing.T, m *fleettest.Machine, session, dir string) agent {
-	server := m.Hubsync("mcp")
+func newAgent(t *testing.T, m *fleettest.Machine, session, dir string, flags ...string) agent {
+	server := m.Hubsync(append([]string{"mcp"}, flags...)...)
 	server.Env = append(server.Env, "CLAUDE_CODE_SESSION_ID="+session, "CLAUDE_PROJECT_DIR="+dir)
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil)
 	connected, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
@@ -52,7 +52,7 @@ func TestAnAgentSearchesItsProjectAndReadsAHit(t *testing.T) {
 	for i := range 30 {
 		long.Reply(fmt.Sprint("step ", i, strings.Repeat(" and on", 2000)))
 	}
-	a := newAgent(t, m, "mine", m.Dir)
+	a := newAgent(t, m, "mine", m.Dir, "--all-projects")
 
 	var tools []string
 	for tool, err := range a.Tools(t.Context(), nil) {

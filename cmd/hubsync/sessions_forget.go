@@ -12,15 +12,18 @@ import (
 
 	"hubsync/archive"
 	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/cmd/hubsync/internal/publish"
+	"hubsync/internal/hint"
 	"hubsync/internal/text"
 )
 
 func newSessionsForgetCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "forget ID",
-		Short: "Remove a session from the archive and the index, for good",
-		Long: `Remove every copy and version of a session from the archive and the index, and keep it out of both.
-On a terminal it asks first. The agent's own file stays where the session ran.`,
+		Short: "Remove a session from all that hubsync keeps, on every machine",
+		Long: `Remove every copy and version of a session that hubsync keeps, and keep it out for good.
+Your other machines do the same at their next sync. On a terminal it asks first.
+The agent's own file stays where the session ran.`,
 		Example: "  hubsync sessions forget 3f2a9c1b",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return app.forget(cmd.Context(), args[0]) },
@@ -28,7 +31,11 @@ On a terminal it asks first. The agent's own file stays where the session ran.`,
 }
 
 func (a *app) forget(ctx context.Context, prefix string) error {
-	service, err := a.optionalHistory()
+	env, h, err := a.optionalHub()
+	if err != nil {
+		return err
+	}
+	service, err := a.openHistory(env, h)
 	if err != nil {
 		return err
 	}
@@ -40,6 +47,9 @@ func (a *app) forget(ctx context.Context, prefix string) error {
 		return errors.New("nothing was forgotten")
 	}
 	result, err := service.Forget(ctx, session.ID)
+	if h != nil {
+		result.Warnings = append(result.Warnings, hint.NoticesOf(publish.Forgotten(ctx, h))...)
+	}
 	a.warn(result.Warnings...)
 	if err != nil {
 		return err
@@ -50,6 +60,9 @@ func (a *app) forget(ctx context.Context, prefix string) error {
 	}{session.ID, result}, func(s screen) {
 		s.line("Forgot %s, and removed %s (%s) from the archive.",
 			session.ID, text.Count(result.Files, "file"), text.Bytes(result.Bytes))
+		if h != nil && len(h.Config.Fleet()) > 1 && !h.IsGuest() {
+			s.line("Your other machines remove their copies at their next sync.")
+		}
 		s.line("The agent's own file, if it is still there, stays on the machine where the session ran.")
 	})
 }

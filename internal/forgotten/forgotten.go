@@ -111,6 +111,45 @@ func (s Set) IDs() (ids []string) {
 // Digests returns the digest of every session in the set, in order.
 func (s Set) Digests() []string { return slices.Sorted(maps.Keys(s.entries)) }
 
+// Recognize is Has, and also notes the id of a session of which only the digest was known.
+// Unlike the other methods, it is not safe for concurrent use.
+func (s Set) Recognize(id string) bool {
+	if !s.Has(id) {
+		return false
+	}
+	digest := Digest(id)
+	s.entries[digest] = entry{ID: id, Removed: s.entries[digest].Removed}
+	return true
+}
+
+// IsRemoved reports whether this machine has removed its copies of every session in the set.
+func (s Set) IsRemoved() bool {
+	for _, e := range s.entries {
+		if !e.Removed {
+			return false
+		}
+	}
+	return true
+}
+
+// Pending returns those of the IDs whose copies have yet to be removed.
+func (s Set) Pending() []string {
+	return slices.DeleteFunc(s.IDs(), func(id string) bool { return s.entries[Digest(id)].Removed })
+}
+
+// MarkRemoved records that this machine has removed its copies of every session in the set.
+func (s Set) MarkRemoved(env hub.Env) error {
+	for digest, e := range s.entries {
+		if e.Removed {
+			continue
+		}
+		if err := write(env, digest, entry{ID: e.ID, Removed: true}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Add puts a session into the set. The next sync removes any copy that is left, and tells the other machines.
 func Add(env hub.Env, id string) error { return write(env, Digest(id), entry{ID: id}) }
 

@@ -16,11 +16,13 @@ import (
 )
 
 // version changes with the schema, with what a word is, and with what transcripts are read as.
-const version = 3000 + transcript.Version
+const version = 4000 + transcript.Version
 
 const schema = `
-CREATE TABLE state (listing INTEGER NOT NULL);  -- a checksum of the files that the index is up to date with
-INSERT INTO state VALUES (0);
+CREATE TABLE state (
+	listing INTEGER NOT NULL,  -- a checksum of the files that the index is up to date with
+	rules TEXT NOT NULL        -- the settings by which sessions were withheld
+);
 
 CREATE TABLE files (
 	id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL, size INTEGER, modified INTEGER,
@@ -28,6 +30,7 @@ CREATE TABLE files (
 	subagent TEXT, agent TEXT, machine TEXT, live INTEGER, title TEXT, dir TEXT, remote TEXT,
 	start INTEGER, end INTEGER, lines INTEGER,
 	calls INTEGER NOT NULL DEFAULT 0,  -- those that no earlier file has
+	withheld INTEGER NOT NULL DEFAULT 0,  -- its text is left out, and only its cost counts
 	problem TEXT
 );
 CREATE INDEX files_by_session ON files (session);
@@ -46,11 +49,12 @@ CREATE TABLE replies (file INTEGER, packed BLOB);
 CREATE INDEX replies_by_file ON replies (file);
 
 -- From this time on, a session was known to be in this project or to work on this item.
-CREATE TABLE marks (file INTEGER, session TEXT, time INTEGER, project TEXT, item TEXT, guessed INTEGER);
+-- The mark of a turn's record has the time at which that turn ended.
+CREATE TABLE marks (file INTEGER, session TEXT, time INTEGER, project TEXT, item TEXT, guessed INTEGER, turn INTEGER);
 CREATE INDEX marks_by_session ON marks (session);
 `
 
-// errOutdated means that the index was written by another version of hubsync.
+// errOutdated means that the index was written by another version of hubsync, or under other rules.
 var errOutdated = errors.New("the index is of another version")
 
 // db is a connection that keeps its first error, after which it does nothing. Check err before trusting a result.
@@ -60,8 +64,8 @@ type db struct {
 	err      error
 }
 
-// openDB uses SQLite's plain journal: the index's lock admits one process at a time, so WAL would gain nothing.
-func openDB(ctx context.Context, path string) *db {
+// connect uses SQLite's plain journal: the index's lock admits one process at a time, so WAL would gain nothing.
+func connect(ctx context.Context, path string) *db {
 	d := &db{prepared: map[string]*sqlite3.Stmt{}}
 	d.err = createPrivate(path)
 	if d.err != nil {
@@ -73,15 +77,27 @@ func openDB(ctx context.Context, path string) *db {
 	}
 	d.conn.SetInterrupt(ctx)
 	d.fail(fts5.Register(d.conn))
+	return d
+}
+
+// openDB creates the tables of a new index, and checks that an existing one can be used.
+func openDB(ctx context.Context, path, rules string) *db {
+	d := connect(ctx, path)
 	switch found := d.number("PRAGMA user_version"); {
-	case found == version || d.err != nil:
+	case d.err != nil:
+	case found == version:
+		if d.number("SELECT rules = ? FROM state", rules) == 0 {
+			d.fail(errOutdated)
+		}
 	case d.number("SELECT count(*) FROM sqlite_schema") > 0:
 		d.fail(errOutdated)
 	default:
 		d.script("PRAGMA page_size = 16384")
 		// With checksums, a damaged page is an error rather than a wrong answer.
 		d.fail(d.conn.EnableChecksums("main"))
-		d.script(fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, version))
+		d.script(fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d", schema, version))
+		d.exec("INSERT INTO state VALUES (0, ?)", rules)
+		d.script("COMMIT")
 	}
 	return d
 }

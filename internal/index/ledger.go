@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"hubsync/internal/project"
 	"hubsync/internal/transcript"
 )
 
@@ -24,11 +25,9 @@ type Ledger struct {
 	Packed   []byte    `json:"replies"`
 }
 
-// mark says that a session turned to a work item.
-type mark struct {
-	Time    time.Time `json:"time"`
-	Item    string    `json:"item"`
-	Guessed bool      `json:"guessed,omitempty"` // a tool call named it, and neither a person nor a hook
+// Where returns what the gate needs to know of the session.
+func (l *Ledger) Where() project.Session {
+	return project.Session{ID: l.Session, Machine: l.Machine, Dir: l.Dir, Remote: l.Remote, Recorded: l.Recorded}
 }
 
 // Reply is one request to a model.
@@ -39,52 +38,35 @@ type Reply struct {
 	Origin string // the session that it was copied from, where that is recorded
 }
 
-// Ledgers returns that of each session, and those of sessions that their agent has cleaned up since they were indexed.
+// Ledgers returns what each session consumed. That includes withheld sessions, and transcripts that their agent
+// has deleted or shortened since they were indexed. A session may have several.
 func (v *View) Ledgers() (ledgers []*Ledger) {
-	for _, s := range v.Sessions() {
+	current := map[string]bool{}
+	for _, s := range v.sessionsWhere("session != ''") {
 		ledger := &Ledger{
 			Session: s.ID, Agent: s.Agent, Machine: s.Machine, Dir: s.Dir, Remote: s.Remote, Recorded: s.Recorded,
 			Start: s.Start, End: s.End, Written: s.Written, Items: v.items(s.ID),
 		}
 		for _, file := range s.Files {
 			ledger.Packed = v.appendReplies(ledger.Packed, file.id)
+			if !file.Archived {
+				current[v.index.spendingFile(s.ID, []byte(file.Path))] = true
+			}
 		}
 		ledgers = append(ledgers, ledger)
 	}
-	return append(ledgers, v.expired()...)
+	return v.withSaved(ledgers, current)
 }
 
-func (v *View) appendReplies(packed []byte, file int64) []byte {
-	for row := range v.rows("SELECT packed FROM replies WHERE file = ?", file) {
+func (d *db) appendReplies(packed []byte, file int64) []byte {
+	for row := range d.rows("SELECT packed FROM replies WHERE file = ?", file) {
 		packed = append(packed, row.ColumnRawBlob(0)...)
 	}
 	return packed
 }
 
-// items returns a session's work items. A guess counts only if nothing better is known, and then only the first.
-func (v *View) items(session string) (marks []mark) {
-	const query = "SELECT time, item, guessed FROM marks WHERE session = ? AND item != '' ORDER BY time"
-	for row := range v.rows(query, session) {
-		marks = append(marks, mark{timeIn(row, 0), row.ColumnText(1), row.ColumnBool(2)})
-	}
-	if slices.ContainsFunc(marks, func(m mark) bool { return !m.Guessed }) {
-		return slices.DeleteFunc(marks, func(m mark) bool { return m.Guessed })
-	}
-	return marks[:min(len(marks), 1)]
-}
-
-// ItemAt returns the work item that the session was on at a time, or "". What led up to the first counts for that.
-func (l *Ledger) ItemAt(at time.Time) (item string) {
-	for i, m := range l.Items {
-		if i == 0 || !m.Time.After(at) {
-			item = m.Item
-		}
-	}
-	return item
-}
-
 // Replies yields each reply of the ledgers once, with the ledger of the session that made it.
-// Forks, copies and other machines repeat a reply, and so do the rows that tell of it while it is being written.
+// Forks, copies and other machines repeat a reply, and so do the rows that an agent writes while it streams in.
 func Replies(ledgers []*Ledger) iter.Seq2[*Ledger, *Reply] {
 	// A fork starts when its parent did, and as a rule ends later.
 	ledgers = slices.SortedStableFunc(slices.Values(ledgers), func(a, b *Ledger) int {
@@ -109,21 +91,21 @@ func Replies(ledgers []*Ledger) iter.Seq2[*Ledger, *Reply] {
 // whichCount says of each reply in turn whether it is the one that counts among those with its key:
 // the one with the most output, then one that is not known to be a copy, then the first.
 func whichCount(ledgers []*Ledger) (counts []bool) {
-	type telling struct{ at, merit int64 }
+	type occurrence struct{ at, rank int64 }
 	const usualReplyBytes = 28
 	packed := 0
 	for _, ledger := range ledgers {
 		packed += len(ledger.Packed)
 	}
-	best := make(map[transcript.Key]telling, packed/usualReplyBytes)
+	best := make(map[transcript.Key]occurrence, packed/usualReplyBytes)
 	for _, ledger := range ledgers {
 		for reply := range ledger.replies() {
-			this := telling{int64(len(counts)), 2 * reply.Output}
+			this := occurrence{int64(len(counts)), 2 * reply.Output}
 			if reply.Origin == "" {
-				this.merit++
+				this.rank++
 			}
 			earlier, repeated := best[reply.Key]
-			better := !repeated || this.merit > earlier.merit
+			better := !repeated || this.rank > earlier.rank
 			counts = append(counts, better)
 			if better {
 				best[reply.Key] = this

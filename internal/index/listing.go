@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"hash/crc32"
-	"slices"
 
 	"hubsync/internal/records"
 	"hubsync/internal/transcript"
@@ -12,18 +11,19 @@ import (
 
 // listing is the files that belong in the index.
 type listing struct {
-	files  map[string]*transcript.File // by path; a trace has no Format
+	files  map[string]*transcript.File // by path; a file of records has no Agent
 	damage []records.Damage
 	// checksum changes with any file's size or time, and with what is forgotten.
 	checksum int64
 }
 
 func (l *listing) read(ctx context.Context, x *Index) error {
-	var archived []transcript.Root
-	if x.archive != "" {
-		archived, l.damage = transcript.Archived(x.archive)
+	roots, damage := x.roots()
+	l.damage = damage
+	if x.turns != "" {
+		roots = append(roots, transcript.Root{Folder: transcript.HubFolder, Dir: x.turns})
 	}
-	found, err := transcript.List(ctx, slices.Concat(x.live, x.traces, archived))
+	found, err := transcript.List(ctx, roots)
 	if err != nil {
 		return err
 	}

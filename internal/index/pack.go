@@ -9,7 +9,7 @@ import (
 )
 
 // packer writes replies as numbers. Texts, which seldom change, are written only when they do.
-// What two packers wrote can be joined. Expired ledgers keep this form, so changing it changes expiredVersion.
+// What two packers wrote can be joined. Saved ledgers keep this form, so changing it changes spendingVersion.
 type packer struct {
 	packed []byte
 	texts  [4]string

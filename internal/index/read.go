@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"hubsync/internal/fulltext"
@@ -37,7 +36,9 @@ type reading struct {
 	chunk    chunk
 	replies  packer
 	newCalls int
-	marked   map[string]mark // the latest of each session
+	marked   map[string]mark  // the latest of each session
+	asked    *project.Session // what the gate was last asked about
+	withheld bool             // and whether it said no
 }
 
 // read reports whether the file could be opened. One that could not is tried again next time.
@@ -52,7 +53,7 @@ func (v *View) read(ctx context.Context, j *job, progress func(offset int64)) bo
 
 	var err error
 	if j.Agent == nil {
-		err = j.Records(ctx, &j.cursor, r.takeTrace)
+		err = j.Records(ctx, &j.cursor, r.takeRecord)
 	} else {
 		err = j.Read(ctx, &j.cursor, r.take)
 	}
@@ -60,10 +61,22 @@ func (v *View) read(ctx context.Context, j *job, progress func(offset int64)) bo
 	r.flush()
 	_, unopened := errors.AsType[*fs.PathError](err)
 	r.save(r.problem(err), unopened)
+	if !j.Archived {
+		v.saveSpending(j.id, j.Path)
+	}
 	return !unopened
 }
 
-func (r *reading) forgotten(session string) bool { return slices.Contains(r.index.Forgotten, session) }
+func (r *reading) forgotten(session string) bool { return r.index.forgotten.Has(session) }
+
+// withholds reports whether the gate keeps a session's text out of the index. It asks once for each folder.
+func (r *reading) withholds(s *transcript.Session) bool {
+	where := project.Session{Machine: r.Machine, Dir: s.Dir, Remote: s.Remote}
+	if r.asked == nil || *r.asked != where {
+		r.asked, r.withheld = new(where), !r.index.gate.Allows(where, project.ToUser)
+	}
+	return r.withheld
+}
 
 func (r *reading) take(e *transcript.Event) {
 	if r.forgotten(e.Session.ID) {
@@ -83,6 +96,10 @@ func (r *reading) take(e *transcript.Event) {
 		if r.marked[e.Session.ID].Item == "" {
 			r.markItem(e, e.Call.Path+" "+e.Call.Command, true)
 		}
+	}
+	// The first rows may not name the folder yet. If it turns out to be excluded, save deletes their text again.
+	if e.Session.Dir != "" && r.withholds(e.Session) {
+		return
 	}
 	whole, awaited := r.TextSoFar(e)
 	if awaited != "" {
@@ -112,27 +129,42 @@ func (r *reading) addText(e *transcript.Event, rest string) {
 
 func (r *reading) markItem(e *transcript.Event, words string, guessed bool) {
 	if ids := wrkid.Find(words); len(ids) > 0 {
-		r.mark(e.Session.ID, "", mark{Time: e.Time, Item: wrkid.Canonical(ids[0]), Guessed: guessed})
+		// In "WRK-1 is done, now start WRK-2", the work goes to the last.
+		id := ids[len(ids)-1]
+		if guessed {
+			id = ids[0]
+		}
+		r.mark(e.Session.ID, "", mark{Time: e.Time, Item: wrkid.Canonical(id), Guessed: guessed})
 	}
 }
 
-// takeTrace notes the project and the work item that a hook recorded for a session.
-func (r *reading) takeTrace(_ transcript.Position, data []byte) bool {
-	var call records.Call
-	if json.Unmarshal(data, &call) != nil {
+// takeRecord notes the project and the work item in a turn's record, or in a line of a stored trace.
+func (r *reading) takeRecord(_ transcript.Position, data []byte) bool {
+	var record struct {
+		Time    records.Time `json:"ts"`
+		Event   string       `json:"event"`
+		Session string       `json:"session_id"`
+		Project string       `json:"project"`
+		WRK     string       `json:"wrk"`
+	}
+	if json.Unmarshal(data, &record) != nil {
 		return json.Valid(data)
 	}
-	if call.SessionID != "" && !r.forgotten(call.SessionID) {
-		item := wrkid.Format(wrkid.Number(call.WRK))
-		r.mark(call.SessionID, cmp.Or(call.Project, project.HubName), mark{Time: call.Time.Time, Item: item})
+	isTurn := record.Event == "turn"
+	// Scripts write other signals among the turns, and those say nothing of a project.
+	isSignal := !isTurn && r.index.turns != "" && strings.HasPrefix(r.Path, r.index.turns)
+	if record.Session != "" && !isSignal && !r.forgotten(record.Session) {
+		m := mark{Time: record.Time.Time, Item: wrkid.Format(wrkid.Number(record.WRK)), endsTurn: isTurn}
+		r.mark(record.Session, cmp.Or(record.Project, project.HubName), m)
 	}
 	return true
 }
 
 func (r *reading) mark(session, recorded string, m mark) {
-	if last, marked := r.marked[session]; !marked || last.Item != m.Item || last.Guessed != m.Guessed {
+	if last, marked := r.marked[session]; !marked || m.endsTurn || last.Item != m.Item || last.Guessed != m.Guessed {
 		r.marked[session] = m
-		r.exec("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?)", r.id, session, m.Time, recorded, m.Item, m.Guessed)
+		r.exec("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?)",
+			r.id, session, m.Time, recorded, m.Item, m.Guessed, m.endsTurn)
 	}
 }
 
@@ -179,17 +211,26 @@ func (r *reading) save(problem string, tryAgain bool) {
 	if r.cursor.Session.Start.IsZero() {
 		s = transcript.Session{}
 	}
+	withheld := s.ID != "" && r.withholds(&s)
+	if withheld {
+		first, last := rowsOf(r.id)
+		r.mustScrub = r.mustScrub || r.number("SELECT 1 FROM chunks WHERE id BETWEEN ? AND ? LIMIT 1", first, last) > 0
+		r.deleteText(r.id)
+		// A cursor holds the title and the calls that are still open.
+		s.Title, problem, r.cursor = "", "", transcript.Cursor{}
+	}
 	if tryAgain {
 		modified = 0
 	}
 	r.exec(`UPDATE OR FAIL files SET size = ?, modified = ?, session = ?, subagent = ?, agent = ?, machine = ?, live = ?,
-		title = ?, dir = ?, remote = ?, start = ?, end = ?, lines = ?, calls = calls + ?, problem = ? WHERE id = ?`,
+		title = ?, dir = ?, remote = ?, start = ?, end = ?, lines = ?, calls = calls + ?, withheld = ?, problem = ?
+		WHERE id = ?`,
 		r.Size, modified, strings.ToValidUTF8(s.ID, "\uFFFD"), s.Subagent, s.Agent, r.Machine, !r.Archived,
-		s.Title, s.Dir, s.Remote, s.Start, s.End, r.cursor.Lines, r.newCalls, problem, r.id)
+		s.Title, s.Dir, s.Remote, s.Start, s.End, r.cursor.Lines, r.newCalls, withheld, problem, r.id)
 	if len(r.replies.packed) > 0 {
 		r.exec("INSERT INTO replies VALUES (?, ?)", r.id, r.replies.packed)
 	}
-	// Without a cursor the file is read from its start when it changes, which is slower and as right.
+	// Without a cursor the file is read from its start when it changes, which is only slower.
 	if cursor, err := json.Marshal(&r.cursor); err == nil {
 		r.exec("REPLACE INTO cursors VALUES (?, ?)", r.id, cursor)
 	}

@@ -67,7 +67,7 @@ func (v *View) refresh(ctx context.Context) {
 	v.script("COMMIT")
 	v.progress(total, total)
 	isGone := func(session string) bool { return v.number("SELECT 1 FROM files WHERE session = ?", session) == 0 }
-	if slices.ContainsFunc(dropped, isGone) {
+	if v.mustScrub || slices.ContainsFunc(dropped, isGone) {
 		v.scrub()
 	}
 }
@@ -91,12 +91,6 @@ func (v *View) withLateOutputs() (files []int64) {
 	return files
 }
 
-// scrub is for forgetting: deleted words stay in the file until their segments are merged and its free pages dropped.
-func (v *View) scrub() {
-	v.exec("DELETE FROM marks WHERE session IN (SELECT value FROM json_each(?))", jsonList(v.index.forgotten.IDs()))
-	v.script("INSERT INTO words (words) VALUES ('optimize'); VACUUM")
-}
-
 func (v *View) progress(done, total int64) {
 	if v.index.Progress != nil {
 		v.index.Progress(done, total)
@@ -104,7 +98,8 @@ func (v *View) progress(done, total int64) {
 }
 
 // plan drops what is gone, rewritten or forgotten, and returns the files to read, oldest first.
-// dropped names the sessions that were forgotten or lost a file of the archive, as only forgetting makes them do.
+// dropped names the sessions that were forgotten,
+// or lost a file of the archive, which another machine may have asked for.
 func (v *View) plan() (jobs []*job, dropped []string) {
 	var gone, stale []known
 	seen := make(map[string]bool, len(v.listing.files))
@@ -118,7 +113,7 @@ func (v *View) plan() (jobs []*job, dropped []string) {
 			dropped = append(dropped, file.session)
 		case onDisk == nil:
 			gone = append(gone, file)
-			if !file.live {
+			if !file.live && file.session != "" {
 				dropped = append(dropped, file.session)
 			}
 		case onDisk.Size != file.size || onDisk.ModTime != file.modified:
@@ -135,7 +130,12 @@ func (v *View) plan() (jobs []*job, dropped []string) {
 			jobs = append(jobs, &job{File: file})
 		}
 	}
-	v.keepExpired(gone)
+	for _, file := range gone {
+		if file.live {
+			// The session's project and work items may have become known since the file was last read.
+			v.saveSpending(file.id, file.path)
+		}
+	}
 	v.empty(slices.Concat(gone, stale))
 	for _, file := range gone {
 		v.exec("DELETE FROM files WHERE id = ?", file.id)
@@ -173,21 +173,28 @@ func (v *View) empty(files []known) {
 	var ids []int64
 	for _, file := range files {
 		ids = append(ids, file.id)
-		first, last := rowsOf(file.id)
-		v.exec("DELETE FROM words WHERE rowid BETWEEN ? AND ?", first, last)
-		v.exec("DELETE FROM chunks WHERE id BETWEEN ? AND ?", first, last)
+		v.deleteText(file.id)
 		v.exec("DELETE FROM replies WHERE file = ?", file.id)
 		v.exec("DELETE FROM cursors WHERE file = ?", file.id)
 		v.exec("DELETE FROM awaited WHERE file = ?", file.id)
 		v.exec(`UPDATE files SET session = '', title = '', dir = '', remote = '', problem = '' WHERE id = ?`, file.id)
 	}
 	v.exec("DELETE FROM marks WHERE file IN (SELECT value FROM json_each(?))", jsonList(ids))
+	if !slices.ContainsFunc(files, func(file known) bool { return file.session != "" }) {
+		return
+	}
 	v.exec("DELETE FROM calls WHERE file IN (SELECT value FROM json_each(?))", jsonList(ids))
 	// Calls that counted for these files pass to the next that has them.
 	v.script(`UPDATE files SET calls = 0;
 		UPDATE files SET calls = n FROM (
 			SELECT first, count(*) AS n FROM (SELECT min(file) AS first FROM calls GROUP BY key) GROUP BY first
 		) WHERE id = first`)
+}
+
+func (v *View) deleteText(file int64) {
+	first, last := rowsOf(file)
+	v.exec("DELETE FROM words WHERE rowid BETWEEN ? AND ?", first, last)
+	v.exec("DELETE FROM chunks WHERE id BETWEEN ? AND ?", first, last)
 }
 
 // jsonList is how a list is passed to SQL.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"hubsync/internal/project"
 	"hubsync/internal/transcript"
 )
 
@@ -25,7 +26,7 @@ type Session struct {
 // File is one of a session's transcripts.
 type File struct {
 	transcript.File
-	// Part tells it from the session's other files: "" for the conversation itself, else a subagent's name.
+	// Part distinguishes it from the session's other files: "" for the conversation itself, else a subagent's name.
 	Part string
 	// Spare marks a copy of a part of which there is a fuller or newer one. Its Part ends in ~N.
 	Spare bool
@@ -35,17 +36,22 @@ type File struct {
 	id int64
 }
 
+// Where returns what the gate needs to know of the session.
+func (s *Session) Where() project.Session {
+	return project.Session{ID: s.ID, Machine: s.Machine, Dir: s.Dir, Remote: s.Remote, Recorded: s.Recorded}
+}
+
 // Ref names the file in a place such as REF:LINE.
 func (s *Session) Ref(file File) string {
 	return (&transcript.Session{ID: s.ID, Subagent: file.Part}).Ref()
 }
 
-// Sessions returns them all, in order of id.
-func (v *View) Sessions() []*Session { return v.sessionsWhere("session != ''") }
+// Sessions returns all that are not withheld, in order of id.
+func (v *View) Sessions() []*Session { return v.sessionsWhere("session != '' AND NOT withheld") }
 
 // Find returns the sessions whose id starts with prefix, in order of id.
 func (v *View) Find(prefix string) []*Session {
-	return v.sessionsWhere("session > '' AND session BETWEEN ? AND ?", prefix, prefix+"\xff")
+	return v.sessionsWhere("session > '' AND NOT withheld AND session BETWEEN ? AND ?", prefix, prefix+"\xff")
 }
 
 // sessionsWith returns the sessions of some files, and perhaps others.
@@ -54,7 +60,8 @@ func (v *View) sessionsWith(files []int64) []*Session {
 	if len(files) > len(v.listing.files)/2 {
 		return v.Sessions()
 	}
-	return v.sessionsWhere("session IN (SELECT session FROM files WHERE id IN (SELECT value FROM json_each(?)))",
+	return v.sessionsWhere(
+		"NOT withheld AND session IN (SELECT session FROM files WHERE id IN (SELECT value FROM json_each(?)))",
 		jsonList(files))
 }
 

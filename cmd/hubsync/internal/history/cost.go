@@ -82,7 +82,7 @@ func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, e
 		cost.Total.Add(*sums[key])
 		cost.Rows = append(cost.Rows, CostRow{Key: text.Line(cmp.Or(key, noKey)), Spending: *sums[key]})
 	}
-	if !text.Among(by, "day week month") {
+	if by != "day" && by != "week" && by != "month" {
 		slices.SortStableFunc(cost.Rows, func(a, b CostRow) int { return cmp.Compare(b.USD, a.USD) })
 	}
 	cost.UnpricedModels = slices.Sorted(maps.Keys(unpriced))
@@ -96,11 +96,10 @@ func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, e
 // It reads only this machine's index.
 func (s *Service) PublishedSpending(ctx context.Context, from, to time.Time) (sum prices.Spending, err error) {
 	f := filter.Filter{Since: from, Until: to}
-	here, err := s.booksHere(ctx, f)
-	gate, table := s.gate(), prices.New(s.hub.Config.Prices)
+	here, err := s.ledgersHere(ctx, f)
+	gate, table := s.access(), prices.New(s.hub.Config.Prices)
 	for l, reply := range index.Replies(here.Ledgers) {
-		where := project.Session{Machine: l.Machine, Dir: l.Dir, Remote: l.Remote, Recorded: l.Recorded}
-		if f.Overlaps(reply.Time, reply.Time) && gate.Place(where).Shared {
+		if f.Overlaps(reply.Time, reply.Time) && gate.Allows(l.Where(), project.ToGit) {
 			sum.Add(table.Of(reply.Usage))
 		}
 	}
@@ -119,25 +118,25 @@ func (s *Service) addTitles(ctx context.Context, rows []CostRow, f filter.Filter
 	return err
 }
 
-func keyBy(by string, zone *time.Location) func(billed) string {
+func keyBy(by string, zone *time.Location) func(billedReply) string {
 	switch by {
 	case "machine":
-		return func(b billed) string { return b.Machine }
+		return func(b billedReply) string { return b.Machine }
 	case "project":
-		return func(b billed) string { return b.project }
+		return func(b billedReply) string { return b.project }
 	case "model":
-		return func(b billed) string { return b.Model }
+		return func(b billedReply) string { return b.Model }
 	case "agent":
-		return func(b billed) string { return b.Agent }
+		return func(b billedReply) string { return b.Agent }
 	case "session":
-		return billed.session
+		return billedReply.session
 	case "item":
-		return func(b billed) string { return b.ItemAt(b.Time) }
+		return func(b billedReply) string { return b.ItemAt(b.Time) }
 	}
 	// Most replies are of the same day as the one before.
 	var key string
 	var start, end time.Time
-	return func(b billed) string {
+	return func(b billedReply) string {
 		if !b.Time.Before(start) && b.Time.Before(end) {
 			return key
 		}

@@ -112,12 +112,12 @@ func (s *Service) exportHere(ctx context.Context, r exportRequest, w io.Writer) 
 	if err != nil {
 		return err
 	}
-	encoder, gate := newLineEncoder(w), s.gate()
+	encoder, gate := newLineEncoder(w), s.access()
 	// Forks and earlier versions repeat events.
 	written := map[transcript.Key]struct{}{}
 	for _, id := range r.IDs {
 		session := byID[id]
-		if session == nil {
+		if session == nil || !gate.allows(session.Where()) {
 			continue
 		}
 		about := s.describe(gate, session)
@@ -131,7 +131,7 @@ func (s *Service) exportHere(ctx context.Context, r exportRequest, w io.Writer) 
 				}
 				return writeErr == nil
 			})
-			// The list's warnings have told of a file that is damaged.
+			// The list's warnings already name a file that is damaged.
 			if _, unopened := errors.AsType[*fs.PathError](readErr); unopened {
 				return readErr
 			}

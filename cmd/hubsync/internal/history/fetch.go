@@ -19,7 +19,7 @@ import (
 )
 
 // Files returns a session's files, unmasked: its own transcript first, then its subagents', then whatever else
-// lies in the folder that is named like the transcript, for which Format is nil. Read them with File.Open.
+// lies in the folder that is named like the transcript, for which Agent is nil. Read them with File.Open.
 // Those of the primary are copied into scratch, an existing folder that the caller removes.
 func (s *Service) Files(ctx context.Context, session Session, scratch string) ([]transcript.File, error) {
 	if !session.OnPrimary {
@@ -38,7 +38,7 @@ func (s *Service) Files(ctx context.Context, session Session, scratch string) ([
 func (s *Service) filesHere(ctx context.Context, id string) (files []transcript.File, err error) {
 	var session *index.Session
 	err = s.use(ctx, func(v *index.View) (err error) {
-		session, err = exactly(v, id)
+		session, err = s.exactly(v, id)
 		return err
 	})
 	if err != nil {

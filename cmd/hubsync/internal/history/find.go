@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/archive"
 	"hubsync/internal/hint"
 	"hubsync/internal/index"
 	"hubsync/internal/text"
@@ -36,13 +35,8 @@ func (s *Service) find(ctx context.Context, prefix string, local bool, sure func
 	if len(found) != 1 || !sure(found[0].ID) {
 		var there []candidate
 		there, unasked = alsoAsk[[]candidate](ctx, s, local, question{Find: &prefix})()
-		found = joinCandidates(found, there)
+		found = joinCandidates(found, slices.DeleteFunc(there, s.access().hides))
 	}
-	forgotten, err := archive.Forgotten(s.hub.Env)
-	if err != nil {
-		return Session{}, err
-	}
-	found = slices.DeleteFunc(found, func(c candidate) bool { return slices.Contains(forgotten, c.ID) })
 	if at := slices.IndexFunc(found, func(c candidate) bool { return c.ID == prefix }); at >= 0 {
 		return found[at].Session, nil
 	}
@@ -76,7 +70,8 @@ func (s *Service) findHere(ctx context.Context, prefix string) (found []candidat
 		if len(sessions) == 0 {
 			sessions = v.Find(strings.ToLower(prefix))
 		}
-		gate := s.gate()
+		gate := s.access()
+		sessions = slices.DeleteFunc(sessions, func(s *index.Session) bool { return !gate.allows(s.Where()) })
 		found = nil
 		for _, session := range sessions[:min(len(sessions), maxCandidates)] {
 			found = append(found, candidate{Session: s.describe(gate, session), Written: session.Written})
@@ -86,10 +81,10 @@ func (s *Service) findHere(ctx context.Context, prefix string) (found []candidat
 	return found, err
 }
 
-// exactly returns the session with a whole id.
-func exactly(v *index.View, id string) (*index.Session, error) {
+// exactly returns the session with a whole id. One that the audience may not see is not found.
+func (s *Service) exactly(v *index.View, id string) (*index.Session, error) {
 	// They come in order of id, so it is the first.
-	if found := v.Find(id); len(found) > 0 && found[0].ID == id {
+	if found := v.Find(id); len(found) > 0 && found[0].ID == id && s.access().allows(found[0].Where()) {
 		return found[0], nil
 	}
 	return nil, noSession(id)

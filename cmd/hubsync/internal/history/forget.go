@@ -4,35 +4,110 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"hubsync/archive"
+	"hubsync/internal/forgotten"
+	"hubsync/internal/hint"
 	"hubsync/internal/index"
+	"hubsync/pipeline"
 )
 
-// FindToForget also finds a session that is forgotten already, so that a Forget which was cut short can be repeated.
-// It always asks the primary about a prefix, since forgetting the wrong session cannot be undone.
+// FindToForget also finds a session that is excluded, or forgotten already, so that a Forget which was cut short can
+// be repeated. It always asks the primary about a prefix, since forgetting the wrong session cannot be undone.
 func (s *Service) FindToForget(ctx context.Context, prefix string) (Session, error) {
-	session, err := s.find(ctx, prefix, false, func(id string) bool { return id == prefix })
-	if !errors.Is(err, ErrNotFound) {
+	session, notFound := s.find(ctx, prefix, false, func(id string) bool { return id == prefix })
+	if !errors.Is(notFound, ErrNotFound) {
+		return session, notFound
+	}
+	set, err := forgotten.Read(s.hub.Env)
+	if err != nil {
 		return session, err
 	}
-	forgotten, listErr := archive.Forgotten(s.hub.Env)
-	forgotten = slices.DeleteFunc(forgotten, func(id string) bool { return !strings.HasPrefix(id, prefix) })
-	if listErr != nil || len(forgotten) != 1 {
-		return session, cmp.Or(listErr, err)
+	var ids []string
+	err = s.use(ctx, func(v *index.View) error {
+		ids = set.IDs()
+		for _, l := range v.Ledgers() {
+			ids = append(ids, l.Session)
+		}
+		return nil
+	})
+	if slices.Contains(ids, prefix) {
+		return Session{ID: prefix}, err
 	}
-	return Session{ID: forgotten[0]}, nil
+	ids = slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) })
+	slices.Sort(ids)
+	if ids = slices.Compact(ids); len(ids) != 1 {
+		return session, cmp.Or(err, notFound)
+	}
+	return Session{ID: ids[0]}, err
 }
 
-// Forget removes a session from the archive and the index for good. After an error, the result says what was removed.
+// Forget removes a session for good from all that hubsync keeps here, and from the primary's archive if that can be
+// reached. After an error, the result says what was removed.
 func (s *Service) Forget(ctx context.Context, id string) (archive.ForgetResult, error) {
+	if err := forgotten.Add(s.hub.Env, id); err != nil {
+		return archive.ForgetResult{}, err
+	}
 	result, err := archive.Forget(ctx, s.hub, id)
 	if err == nil {
-		// Any question makes the primary bring its own index up to date.
-		_, unasked := alsoAsk[[]candidate](ctx, s, false, question{Find: &id})()
-		result.Warnings = append(result.Warnings, unasked...)
+		// Any question makes the primary bring its own index up to date. Failing that, its next sync does.
+		alsoAsk[[]candidate](ctx, s, false, question{Find: &id})()
 	}
-	return result, cmp.Or(s.use(ctx, (*index.View).Purge), err)
+	return result, cmp.Or(s.RemoveForgotten(ctx), err)
+}
+
+// RemoveForgotten removes what this machine still has of any forgotten session, but for the agent's own file.
+// A session counts as removed only once all of that is done, so the next sync finishes an interrupted run.
+func (s *Service) RemoveForgotten(ctx context.Context) error {
+	set, err := forgotten.Read(s.hub.Env)
+	if err != nil || set.IsRemoved() {
+		return err
+	}
+	if err := s.removeCopies(ctx, set); err != nil {
+		err = fmt.Errorf("a forgotten session is hidden, but not yet removed everywhere on this machine: %w", err)
+		return hint.With(err, "%s", cmp.Or(hint.Next(err), "mend that, and run `hubsync push`"))
+	}
+	return set.MarkRemoved(s.hub.Env)
+}
+
+func (s *Service) removeCopies(ctx context.Context, set forgotten.Set) error {
+	x, err := s.openIndex()
+	if err != nil {
+		return err
+	}
+	copies, err := findCopies(ctx, x, set)
+	if err != nil {
+		return err
+	}
+	h := s.hub
+	if h.Root == "" {
+		h = nil
+	}
+	// One place that fails must not spare the others.
+	failures := []error{
+		s.removeOutboxRecords(set),
+		os.RemoveAll(filepath.Join(s.hub.CacheDir(), ResumeFolder)),
+		pipeline.RemoveOldCaches(s.hub.Env, h),
+	}
+	for _, file := range copies {
+		switch {
+		case file.Archived:
+		case file.Agent == nil:
+			failures = append(failures, removeRecords(file.Path, set))
+		case file.Fetched:
+			failures = append(failures, removeFetched(file.Path))
+		}
+	}
+	for _, id := range set.Pending() {
+		if s.hub.IsPrimary() {
+			_, err := archive.Forget(ctx, s.hub, id)
+			failures = append(failures, err)
+		}
+	}
+	return cmp.Or(append(failures, x.Purge(ctx))...)
 }

@@ -17,7 +17,6 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/index"
 	"hubsync/internal/ondisk"
-	"hubsync/internal/project"
 	"hubsync/internal/redact"
 	"hubsync/internal/text"
 )
@@ -30,8 +29,9 @@ type Service struct {
 
 	hub      *hub.Hub // one without a Root, if there is none
 	redactor *redact.Redactor
+	audience audience
 	// unanswered is the last time that the primary could not be asked.
-	unanswered atomic.Pointer[failure]
+	unanswered *atomic.Pointer[failure]
 }
 
 // New returns the service of a machine. h is nil if it has no hub.
@@ -41,7 +41,7 @@ func New(env hub.Env, h *hub.Hub) (*Service, error) {
 		h.Machine, _ = h.Config.Lookup(env.Hostname)
 	}
 	redactor, err := redact.New(h.Config.Redact.Patterns)
-	return &Service{hub: h, redactor: redactor}, err
+	return &Service{hub: h, redactor: redactor, unanswered: &atomic.Pointer[failure]{}}, err
 }
 
 // Session is a conversation with its subagents.
@@ -66,36 +66,27 @@ func (s *Service) Refresh(ctx context.Context) error {
 	return s.use(ctx, func(*index.View) error { return nil })
 }
 
-func (s *Service) use(ctx context.Context, use func(*index.View) error) error {
+func (s *Service) openIndex() (*index.Index, error) {
 	x, err := index.Of(s.hub)
+	if err == nil {
+		x.Progress, x.Tell = s.Progress, s.Tell
+	}
+	return x, err
+}
+
+func (s *Service) use(ctx context.Context, use func(*index.View) error) error {
+	x, err := s.openIndex()
 	if err != nil {
 		return err
 	}
-	x.Progress, x.Tell = s.Progress, s.Tell
 	return x.Use(ctx, use)
 }
 
-// gate is made for each question, because it remembers what it saw on the disk.
-func (s *Service) gate() *project.Gate {
-	if !s.hub.Configured {
-		return project.NewGate(s.hub.Env, nil)
-	}
-	return project.NewGate(s.hub.Env, s.hub)
-}
-
-// ProjectAt returns the project that a folder of this machine belongs to.
-func (s *Service) ProjectAt(dir string) string { return s.gate().Place(project.Session{Dir: dir}).Name }
-
-func projectOf(gate *project.Gate, found *index.Session) string {
-	where := project.Session{Machine: found.Machine, Dir: found.Dir, Remote: found.Remote, Recorded: found.Recorded}
-	return gate.Place(where).Name
-}
-
-func (s *Service) describe(gate *project.Gate, found *index.Session) Session {
+func (s *Service) describe(gate access, found *index.Session) Session {
 	return Session{
 		ID: text.Line(found.ID), Agent: found.Agent, Machine: text.Line(found.Machine),
-		Project: text.Line(projectOf(gate, found)), Title: s.maskTitle(found.Title), Dir: text.Line(s.mask(found.Dir)),
-		Start: found.Start, End: found.End, Calls: found.Calls,
+		Project: text.Line(gate.Place(found.Where()).Name), Title: s.maskTitle(found.Title),
+		Dir: text.Line(s.mask(found.Dir)), Start: found.Start, End: found.End, Calls: found.Calls,
 	}
 }
 
@@ -113,7 +104,7 @@ func (s *Service) maskTitle(title string) string {
 	return s.mask(title)
 }
 
-// skipped tells what could not be read of the sessions that matter, or of files whose session is not known.
+// skipped reports what could not be read of the sessions that matter, or of files whose session is not known.
 func (s *Service) skipped(v *index.View, matters func(session string) bool) (notices []hint.Notice) {
 	// Only a missing parent folder means a disk that is not mounted. The archive itself may not have been made yet.
 	dir := s.hub.ArchivePath()
@@ -127,6 +118,13 @@ func (s *Service) skipped(v *index.View, matters func(session string) bool) (not
 	})
 	if len(problems) == 0 {
 		return notices
+	}
+	if s.audience != (audience{}) && problems[0].Session == "" {
+		// Nobody can tell whose file this is, so its name stays on this machine.
+		return append(notices, hint.Notice{
+			Message: "skipped some files that could not be read",
+			Next:    "run `hubsync sessions list` on " + s.hub.Machine.Name + " to see which",
+		})
 	}
 	message := "skipped " + problems[0].Message
 	if len(problems) > 1 {

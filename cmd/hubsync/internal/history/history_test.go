@@ -251,24 +251,6 @@ func TestEvidenceThatIsAFileOfTheHubOpens(t *testing.T) {
 	}
 }
 
-func TestTheCostOfACleanedUpSessionIsKeptOrItsLossIsTold(t *testing.T) {
-	d := newDesk(t)
-	session := d.session("s1").Prompt("Mend the chart").Reply("Done")
-	cost := func() Cost {
-		cost, err := d.Cost(t.Context(), "session", filter.Filter{})
-		require.NoError(t, err)
-		return cost
-	}
-	require.Equal(t, "Mend the chart", cost().Rows[0].Title)
-	require.NoError(t, os.Remove(session.Path))
-	require.EqualValues(t, 2000, cost().Total.Output)
-	require.Empty(t, cost().Warnings)
-
-	kept, _ := filepath.Glob(filepath.Join(d.hub.CacheDir(), "index", "expired-*"))
-	require.NoError(t, os.Truncate(kept[0], 20))
-	require.Contains(t, cost().Warnings[0].Message, kept[0])
-}
-
 func TestATitleDoesNotEndInHalfASecret(t *testing.T) {
 	d := newDesk(t)
 	d.session("s1").Prompt(strings.Repeat("wave ", 21) + "ghp_" + strings.Repeat("a", 36))
@@ -277,7 +259,7 @@ func TestATitleDoesNotEndInHalfASecret(t *testing.T) {
 
 func TestWhatTheHookRecordedNamesASessionsProjectAndItem(t *testing.T) {
 	d := newDesk(t)
-	d.hub.Config.Projects = map[string]hub.Project{"webapp": {}}
+	d.hub.Requested.Projects = map[string]hub.Project{"webapp": {}}
 	session := d.session("s1").Run("cat WRK-9.md", "")
 	d.archive(session, "beta", "")
 	require.NoError(t, os.Remove(session.Path))

@@ -16,21 +16,30 @@ import (
 )
 
 // questionVersion rises when an older primary would misread a question. Fields can be added without that.
-const questionVersion = 1
+const questionVersion = 2
 
-// question is what a machine asks the primary. One of its fields is set, beside the version.
+// question is what a machine asks the primary. One of its fields is set, beside the version and the model.
 type question struct {
 	Version int            `json:"version"`
+	Model   *model         `json:"model,omitempty"`   // that the answer goes to
 	Select  *Request       `json:"select,omitempty"`  // answered with a selection
 	Find    *string        `json:"find,omitempty"`    // with the sessions whose id starts so
 	Show    *PageRequest   `json:"show,omitempty"`    // with a Page
-	Ledgers *filter.Filter `json:"ledgers,omitempty"` // with books
+	Ledgers *filter.Filter `json:"ledgers,omitempty"` // with machineLedgers
 	Export  *exportRequest `json:"export,omitempty"`  // with JSON lines
 	Fetch   *string        `json:"fetch,omitempty"`   // with the files of this session
 }
 
 // Answer is the primary's side of the channel. It only reads, and takes no path from the request.
-func Answer(ctx context.Context, h *hub.Hub, _ string, request []byte, answer io.Writer) error {
+func Answer(ctx context.Context, h *hub.Hub, caller string, request []byte, answer io.Writer) error {
+	// The gate would leave out every session, and the caller is told why.
+	switch asker, listed := h.Config.Lookup(caller); {
+	case !listed:
+		return hint.With(fmt.Errorf("%s does not know the machine %q", h.Machine.Name, caller),
+			"run `hubsync join` on that machine, and then `hubsync pull` on %s", h.Machine.Name)
+	case asker.Guest:
+		return fmt.Errorf("%s is a guest, and %s answers only its owner's machines", asker.Name, h.Machine.Name)
+	}
 	s, err := New(h.Env, h)
 	if err != nil {
 		return err
@@ -39,6 +48,7 @@ func Answer(ctx context.Context, h *hub.Hub, _ string, request []byte, answer io
 	if err := json.Unmarshal(request, &q); err != nil {
 		return fmt.Errorf("read the question: %w", err)
 	}
+	s.audience = audience{machine: caller, model: q.Model}
 	var result any
 	switch {
 	case q.Version > questionVersion:
@@ -50,7 +60,7 @@ func Answer(ctx context.Context, h *hub.Hub, _ string, request []byte, answer io
 	case q.Show != nil:
 		result, err = s.showHere(ctx, *q.Show)
 	case q.Ledgers != nil:
-		result, err = s.booksHere(ctx, *q.Ledgers)
+		result, err = s.ledgersHere(ctx, *q.Ledgers)
 	case q.Export != nil:
 		return s.exportHere(ctx, *q.Export, answer)
 	case q.Fetch != nil:
@@ -68,11 +78,23 @@ func errNewerQuestion() error {
 	return hint.With(errors.New("the primary's hubsync does not understand the question"), "upgrade hubsync there")
 }
 
-func (s *Service) hasPrimary() bool { return s.hub.Configured && !s.hub.IsPrimary() }
+// hasPrimary reports whether there is another machine to ask. A guest asks none, since even a query is private.
+func (s *Service) hasPrimary() bool {
+	return s.hub.Configured && !s.hub.IsPrimary() && !s.hub.IsGuest()
+}
 
 // stream copies the primary's answer to w.
 func (s *Service) stream(ctx context.Context, q question, w io.Writer) error {
+	if !s.hasPrimary() {
+		return errors.New("this machine has no primary to ask")
+	}
+	if err := s.hub.CheckPrimary(); err != nil {
+		return err
+	}
 	q.Version = questionVersion
+	if asks := s.audience.model; asks != nil {
+		q.Model = &model{Dir: asks.Dir, Key: s.access().own[0].Key, AllProjects: asks.AllProjects}
+	}
 	request, err := json.Marshal(q)
 	if err != nil {
 		return err

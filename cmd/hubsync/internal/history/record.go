@@ -24,7 +24,9 @@ func IsHubFile(place string) bool {
 func (s *Service) showHubFile(at location, r PageRequest) (Page, error) {
 	file := at.id + "/" + at.part
 	content, err := []byte(nil), fs.ErrNotExist
-	if s.hub.Root != "" {
+	// Traces and unshared records are of every project, and no gate has looked at them.
+	isPrivate := hub.Within(strings.ToLower(file), hub.SessionsDir, hub.ArchiveDir)
+	if s.hub.Root != "" && (s.audience.model == nil || !isPrivate) {
 		content, err = fs.ReadFile(fetched.FS(s.hub), file)
 	}
 	if errors.Is(err, fs.ErrNotExist) {

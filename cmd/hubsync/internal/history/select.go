@@ -6,13 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"hubsync/archive"
 	"hubsync/internal/cores"
 	"hubsync/internal/filter"
+	"hubsync/internal/forgotten"
 	"hubsync/internal/fulltext"
 	"hubsync/internal/hint"
 	"hubsync/internal/index"
-	"hubsync/internal/project"
 )
 
 // Request asks for some sessions.
@@ -21,8 +20,10 @@ type Request struct {
 	Mode    fulltext.Mode `json:"mode,omitempty"`
 	Filter  filter.Filter `json:"filter"`
 	Without string        `json:"without,omitempty"` // the id of a session to leave out
-	Offset  int           `json:"offset,omitempty"`
-	Limit   int           `json:"limit,omitempty"` // 0 for all
+	// OwnProject keeps the sessions of the project that the model works in. See Service.ForModel.
+	OwnProject bool `json:"own_project,omitempty"`
+	Offset     int  `json:"offset,omitempty"`
+	Limit      int  `json:"limit,omitempty"` // 0 for all
 }
 
 // Results are the sessions that a request asked for.
@@ -68,12 +69,9 @@ func (s *Service) selectAll(ctx context.Context, r Request) (Results, error) {
 		return Results{}, err
 	}
 	there, unasked := fromPrimary()
-	forgotten, err := archive.Forgotten(s.hub.Env)
-	if err != nil {
+	if err := s.dropHidden(&there); err != nil {
 		return Results{}, err
 	}
-	there.IDs = slices.DeleteFunc(there.IDs, func(id string) bool { return slices.Contains(forgotten, id) })
-	there.Best = slices.DeleteFunc(there.Best, func(c candidate) bool { return slices.Contains(forgotten, c.ID) })
 
 	best := joinCandidates(here.Best, there.Best)
 	slices.SortFunc(best, func(a, b candidate) int {
@@ -92,6 +90,18 @@ func (s *Service) selectAll(ctx context.Context, r Request) (Results, error) {
 		results.Sessions = append(results.Sessions, c.Session)
 	}
 	return results, ctx.Err()
+}
+
+// dropHidden takes out of the primary's answer what is forgotten or excluded here, which it may not know yet.
+func (s *Service) dropHidden(there *selection) error {
+	set, err := forgotten.Read(s.hub.Env)
+	gate, hidden := s.access(), map[string]bool{}
+	there.Best = slices.DeleteFunc(there.Best, func(c candidate) bool {
+		hidden[c.ID] = gate.hides(c)
+		return hidden[c.ID]
+	})
+	there.IDs = slices.DeleteFunc(there.IDs, func(id string) bool { return hidden[id] || set.Has(id) })
+	return err
 }
 
 // withMachineNames lets a filter name a machine by any of its aliases.
@@ -140,7 +150,7 @@ func (s *Service) selectHere(ctx context.Context, r Request) (found selection, e
 			return found, err
 		}
 	}
-	gate := s.gate()
+	gate := s.access()
 	scans := r.Query != "" && len(query.Terms) == 0
 	var matches []*index.Match
 	err = s.use(ctx, func(v *index.View) error {
@@ -180,14 +190,17 @@ func (s *Service) selectHere(ctx context.Context, r Request) (found selection, e
 	return found, err
 }
 
-func (r Request) allows(gate *project.Gate, found *index.Session) bool {
-	if found.ID == r.Without || !r.Filter.Overlaps(found.Start, found.End) {
+func (r Request) allows(gate access, found *index.Session) bool {
+	if found.ID == r.Without || !r.Filter.Overlaps(found.Start, found.End) || !gate.allows(found.Where()) {
+		return false
+	}
+	if r.OwnProject && !gate.isOwnProject(found.Where()) {
 		return false
 	}
 	// Finding a project looks at the disk.
 	name := ""
 	if len(r.Filter.Projects) > 0 {
-		name = projectOf(gate, found)
+		name = gate.Place(found.Where()).Name
 	}
 	return r.Filter.Allows(found.Agent, found.Machine, name)
 }

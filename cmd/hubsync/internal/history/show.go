@@ -88,7 +88,7 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 	var file index.File
 	var records []transcript.Position
 	err = s.use(ctx, func(v *index.View) error {
-		session, err := exactly(v, at.id)
+		session, err := s.exactly(v, at.id)
 		if err != nil {
 			return err
 		}
@@ -98,7 +98,7 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 		}
 		records = v.Records(file)
 		page = Page{
-			Session: s.describe(s.gate(), session), Ref: text.Line(session.Ref(file)), Records: len(records),
+			Session: s.describe(s.access(), session), Ref: text.Line(session.Ref(file)), Records: len(records),
 			Warnings: s.skipped(v, func(id string) bool { return id == at.id }), Subagents: s.subagents(session),
 			Entries: []Entry{},
 		}

@@ -26,10 +26,10 @@ const (
 )
 
 type listInput struct {
-	AllProjects bool   `json:"all_projects,omitempty" jsonschema:"look in every project, not only the current one"`
+	AllProjects bool   `json:"all_projects,omitempty" jsonschema:"look in every project that the user allows"`
 	Project     string `json:"project,omitempty" jsonschema:"look in this project instead of the current one"`
 	Machine     string `json:"machine,omitempty" jsonschema:"only sessions of this machine"`
-	Agent       string `json:"agent,omitempty" jsonschema:"claude, codex or gemini"`
+	Agent       string `json:"agent,omitempty" jsonschema:"claude, codex, copilot or gemini"`
 	Since       string `json:"since,omitempty" jsonschema:"an age such as 7d, or a date such as 2031-03-04"`
 	Until       string `json:"until,omitempty" jsonschema:"the last date"`
 	Limit       int    `json:"limit,omitempty" jsonschema:"how many sessions: 8 if absent, and at most 20"`
@@ -45,11 +45,14 @@ type searchInput struct {
 func (s *Server) request(in listInput) (history.Request, error) {
 	typed := filter.Typed{Since: in.Since, Until: in.Until, Machines: []string{in.Machine}, Agents: []string{in.Agent}}
 	if !in.AllProjects {
-		typed.Projects = []string{cmp.Or(in.Project, s.Project)}
+		typed.Projects = []string{in.Project}
 	}
 	parsed, err := typed.Parse(s.Env.Now())
 	limit := min(cmp.Or(max(in.Limit, 0), usualSessions), mostSessions)
-	return history.Request{Filter: parsed, Without: s.Caller, Offset: max(in.Offset, 0), Limit: limit}, err
+	return history.Request{
+		Filter: parsed, OwnProject: !in.AllProjects && len(parsed.Projects) == 0, Without: s.Caller,
+		Offset: max(in.Offset, 0), Limit: limit,
+	}, err
 }
 
 func (s *Server) list(ctx context.Context, in listInput) (string, error) {
@@ -58,7 +61,7 @@ func (s *Server) list(ctx context.Context, in listInput) (string, error) {
 		return "", err
 	}
 	results, err := s.History.List(ctx, request)
-	return describe(request, results), err
+	return s.describe(request, results), err
 }
 
 func (s *Server) search(ctx context.Context, in searchInput) (string, error) {
@@ -71,15 +74,28 @@ func (s *Server) search(ctx context.Context, in searchInput) (string, error) {
 		request.Mode = fulltext.Exact
 	}
 	results, err := s.History.Search(ctx, request)
-	return describe(request, results), err
+	return s.describe(request, results), err
 }
 
-func describe(request history.Request, results history.Results) string {
-	answer := text.Count(results.Total, "session") + " in all projects.\n"
-	if projects := request.Filter.Projects; len(projects) > 0 {
-		answer = fmt.Sprintf("%s in the project %q. Set all_projects to look in the others too.\n",
-			text.Count(results.Total, "session"), projects[0])
+// describeScope says where a search has looked, so that the model does not take an empty answer for the whole truth.
+func (s *Server) describeScope(request history.Request) string {
+	const private = " Other projects that are not listed in the hub are private, unless the user starts " +
+		"`hubsync mcp --all-projects`."
+	switch {
+	case request.OwnProject:
+		return fmt.Sprintf("in the project %q. Set all_projects to look in the others too.", s.Project)
+	case len(request.Filter.Projects) > 0 && s.AllProjects:
+		return fmt.Sprintf("in the project %q.", request.Filter.Projects[0])
+	case len(request.Filter.Projects) > 0:
+		return fmt.Sprintf("in the project %q.", request.Filter.Projects[0]) + private
+	case s.AllProjects:
+		return "in all projects."
 	}
+	return "in this project and the listed ones." + private
+}
+
+func (s *Server) describe(request history.Request, results history.Results) string {
+	answer := text.Count(results.Total, "session") + " " + s.describeScope(request) + "\n"
 	var quoted strings.Builder
 	for _, session := range results.Sessions {
 		fmt.Fprintf(&quoted, "%s\n  %s · id %s\n", session.Heading(), session.Facts(), session.ID)

@@ -106,7 +106,7 @@ func (p *preparer) prepare(ctx context.Context, session history.Session) error {
 	case agent.Place != nil:
 		err = p.placeAll(files, how)
 	case !isLive || !ondisk.Same(session.Dir, how.Dir):
-		how.File, how.Fork = filepath.Join(p.Env.CacheDir(), "resume", path.Base(main.Name)), true
+		how.File, how.Fork = filepath.Join(p.Env.CacheDir(), history.ResumeFolder, path.Base(main.Name)), true
 		err = replace(how.File, main)
 	}
 	if err == nil && agent.ForksRefer {

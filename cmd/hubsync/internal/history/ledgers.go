@@ -6,72 +6,73 @@ import (
 	"iter"
 	"slices"
 
-	"hubsync/archive"
 	"hubsync/internal/filter"
+	"hubsync/internal/forgotten"
 	"hubsync/internal/hint"
 	"hubsync/internal/index"
-	"hubsync/internal/project"
 )
 
-// billed is a reply with whom it is billed to.
-type billed struct {
+// billedReply is a reply with the session and the project that it counts for.
+type billedReply struct {
 	*index.Reply
 	*index.Ledger
 	project string
 }
 
 // session credits a copy whose original is not at hand to the session that it names.
-func (b billed) session() string { return cmp.Or(b.Origin, b.Session) }
+func (b billedReply) session() string { return cmp.Or(b.Origin, b.Session) }
 
-// books are one machine's ledgers.
-type books struct {
+// machineLedgers are one machine's ledgers.
+type machineLedgers struct {
 	Ledgers  []*index.Ledger `json:"ledgers"`
 	Projects []string        `json:"projects"` // of each ledger, since only that machine can look at its disk
 	Warnings []hint.Notice   `json:"warnings,omitempty"`
 }
 
-// booksHere filters by time alone. Which copy of a reply counts must be settled before the rest of the filter applies.
-func (s *Service) booksHere(ctx context.Context, f filter.Filter) (b books, err error) {
+// ledgersHere filters by time alone, since Replies must choose among the copies of a reply before the rest applies.
+// Figures are no text, so the user of this machine is also told what excluded sessions cost.
+func (s *Service) ledgersHere(ctx context.Context, f filter.Filter) (b machineLedgers, err error) {
+	gate := s.access()
 	err = s.use(ctx, func(v *index.View) error {
-		b.Ledgers = slices.DeleteFunc(v.Ledgers(), func(l *index.Ledger) bool { return !f.Overlaps(l.Start, l.End) })
+		b.Ledgers = slices.DeleteFunc(v.Ledgers(), func(l *index.Ledger) bool {
+			return !f.Overlaps(l.Start, l.End) || s.audience != (audience{}) && !gate.allows(l.Where())
+		})
 		b.Warnings = s.skipped(v, func(id string) bool {
 			return slices.ContainsFunc(b.Ledgers, func(l *index.Ledger) bool { return l.Session == id })
 		})
 		return nil
 	})
-	gate := s.gate()
 	for _, l := range b.Ledgers {
-		where := project.Session{Machine: l.Machine, Dir: l.Dir, Remote: l.Remote, Recorded: l.Recorded}
-		b.Projects = append(b.Projects, gate.Place(where).Name)
+		b.Projects = append(b.Projects, gate.Place(l.Where()).Name)
 	}
 	return b, err
 }
 
 // replies yields each reply that passes the filter once, whichever machines have it.
-func (s *Service) replies(ctx context.Context, f filter.Filter) (iter.Seq[billed], []hint.Notice, error) {
+func (s *Service) replies(ctx context.Context, f filter.Filter) (iter.Seq[billedReply], []hint.Notice, error) {
 	f = s.withMachineNames(f)
-	fromPrimary := alsoAsk[books](ctx, s, f.Local, question{Ledgers: &f})
-	here, err := s.booksHere(ctx, f)
+	fromPrimary := alsoAsk[machineLedgers](ctx, s, f.Local, question{Ledgers: &f})
+	here, err := s.ledgersHere(ctx, f)
 	if err != nil {
 		return nil, nil, err
 	}
-	forgotten, err := archive.Forgotten(s.hub.Env)
+	set, err := forgotten.Read(s.hub.Env)
 	if err != nil {
 		return nil, nil, err
 	}
 	there, unasked := fromPrimary()
 	var ledgers []*index.Ledger
 	projects := map[*index.Ledger]string{}
-	for _, b := range []books{here, there} {
+	for _, b := range []machineLedgers{here, there} {
 		for i, l := range b.Ledgers[:min(len(b.Ledgers), len(b.Projects))] {
-			if l != nil && !slices.Contains(forgotten, l.Session) {
+			if l != nil && !set.Has(l.Session) {
 				ledgers = append(ledgers, l)
 				projects[l] = b.Projects[i]
 			}
 		}
 	}
-	return func(yield func(billed) bool) {
-		var b billed
+	return func(yield func(billedReply) bool) {
+		var b billedReply
 		allowed := false
 		for ledger, reply := range index.Replies(ledgers) {
 			if ledger != b.Ledger {
