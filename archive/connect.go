@@ -31,10 +31,13 @@ func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
 	if err := m.cannotPull(); err != nil {
 		return nil, err
 	}
+	if err := checkSharing(m.hub); err != nil {
+		return nil, err
+	}
 	if m.local {
-		sessions, err := ownSessions(m.hub, m.machine)
+		sessions := ownSessions(m.hub, m.machine)
 		sessions.Trusted = true
-		return &connection{Source: sessions, close: receipt(m.hub.Env)}, err
+		return &connection{Source: sessions, close: receipt(m.hub.Env)}, nil
 	}
 	conn, err := m.dial(ctx)
 	if err != nil {
@@ -97,10 +100,10 @@ func (m host) connectAndList(ctx context.Context) (*connection, source.Inventory
 }
 
 func (m host) overSFTP(remote *source.Remote, moved source.Moved, into *mirror) *source.Sessions {
-	sessions := &source.Sessions{FS: remote, Machine: m.machine, Moved: moved}
+	sessions := &source.Sessions{FS: remote, Hub: m.hub, Machine: m.machine, Moved: moved}
 	sessions.KeepDays = func() int {
 		folders := source.FoldersOf(hub.Machine{}, moved)
-		i := slices.IndexFunc(folders, func(folder source.Folder) bool { return folder.Name == source.ClaudeFolder })
+		i := slices.IndexFunc(folders, func(folder source.Folder) bool { return folder.Name == source.MainFolder().Name })
 		return keepDaysIn(remote, path.Join(path.Dir(folders[i].Dirs[0]), "settings.json"))
 	}
 	if into != nil {
@@ -122,25 +125,26 @@ func keepDaysIn(files source.FS, settings string) int {
 }
 
 // ownSessions returns this machine's sessions, in the folders of a registry entry. The hub need have no checkout.
-func ownSessions(h *hub.Hub, machine hub.Machine) (*source.Sessions, error) {
-	forgotten, err := retention.Forgotten(h.Env)
+func ownSessions(h *hub.Hub, machine hub.Machine) *source.Sessions {
 	// If this fails so does the receipt, and the machine is then warned that it has not been archived.
 	_ = retention.RememberFolders(h.Env)
 	return &source.Sessions{
 		FS:       source.NewLocal(h.Home, h.ArchivePath()),
+		Hub:      h,
 		Machine:  machine,
 		Moved:    retention.MovedFolders(h.Env),
-		Own:      source.Rules{Exclude: h.Config.Archive.Exclude, Forgotten: forgotten},
 		KeepDays: func() int { return retention.Days(h) },
-	}, err
+	}
 }
 
-// keptSessions returns this machine's own folder in an archive that it keeps without being the primary, or "".
-func keptSessions(h *hub.Hub) string {
-	if h.Root == "" || h.IsPrimary() || !store.HasIndex(h.ArchivePath(), h.Machine.Name) {
-		return ""
+// offeredSessions is ownSessions for another machine's archive, in the folders that this machine has agreed to.
+func offeredSessions(h *hub.Hub) *source.Sessions {
+	sessions := ownSessions(h, hostOf(h, h.Machine).machine)
+	sessions.Trusted, sessions.TellsProjects = true, true
+	if !h.IsPrimary() && store.HasIndex(h.ArchivePath(), h.Machine.Name) {
+		sessions.Kept = filepath.ToSlash(filepath.Join(h.ArchivePath(), h.Machine.Name))
 	}
-	return filepath.ToSlash(filepath.Join(h.ArchivePath(), h.Machine.Name))
+	return sessions
 }
 
 // receipt returns what to call when a copy of this machine's sessions, which begins now, has ended.

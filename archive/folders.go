@@ -24,7 +24,7 @@ func (a *localArchive) eachStore(
 		return err
 	}
 	if !dryRun {
-		unlock, err := claim(ctx, a.dir, lockfile.Lock)
+		unlock, err := claim(ctx, a.hub, a.dir, lockfile.Lock)
 		if err != nil {
 			return err
 		}

@@ -160,6 +160,7 @@ func TestAnExcludedProjectNeverLeavesItsMachine(t *testing.T) {
 		p.write("-srv-clients-expired/memory/MEMORY.md", "private")
 		p.write("C--clients-acme/w.jsonl", claudeRow("w", `C:\clients\acme`))
 		p.write("-srv-open/memory/MEMORY.md", "ordinary")
+		p.write("-srv-open/o.jsonl", claudeRow("o", "/srv/open"))
 		p.writeAtHome(map[string]string{
 			".codex/sessions/" + rollout + "c.jsonl":  codexRow("c", "c", "/srv/clients/acme/web"),
 			".codex/sessions/" + rollout + "d.jsonl":  codexRow("d", "d", "/srv/open"),
@@ -172,6 +173,7 @@ func TestAnExcludedProjectNeverLeavesItsMachine(t *testing.T) {
 			assert.Equal(p, []string{
 				"codex/" + rollout + "d.jsonl", "transcripts/-srv-clients-acme/b.jsonl",
 				"transcripts/-srv-clients-acme/b/tool-results/out.txt", "transcripts/-srv-open/memory/MEMORY.md",
+				"transcripts/-srv-open/o.jsonl",
 			}, p.archivedNames())
 		}
 	})

@@ -1,17 +1,22 @@
 package archive
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"strconv"
 	"strings"
 	"unicode"
 
+	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
 	"hubsync/internal/cores"
+	"hubsync/internal/forgotten"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/ondisk"
-	"hubsync/internal/retention"
 	"hubsync/internal/transcript"
 )
 
@@ -22,25 +27,18 @@ type ForgetResult struct {
 	Warnings []hint.Notice `json:"warnings"` // where a copy may remain
 }
 
-// Forget removes every copy and version of a session, with its subagents and side files, from an archive on this
-// machine and from the primary's, and keeps it out of them for good. The agent's own files stay. The id must be whole.
+// Forget removes every copy and version of a session, with its subagents, side files and lines in traces, from an
+// archive on this machine and from the primary's, and keeps it out of them for good.
+// The agent's own files stay. The id must be whole.
 func Forget(ctx context.Context, h *hub.Hub, id string) (ForgetResult, error) {
-	result := ForgetResult{Warnings: []hint.Notice{}}
-	if err := checkSessionID(id); err != nil {
+	result, err := ForgetHere(ctx, h, id)
+	if err != nil || h.Root == "" {
 		return result, err
-	}
-	if err := retention.NoteForgotten(h.Env, id); err != nil || h.Root == "" {
-		return result, err
-	}
-	if h.IsPrimary() || ondisk.Exists(h.ArchivePath()) {
-		if err := result.forget(ctx, h, id, ""); err != nil {
-			return result, err
-		}
-	}
-	if h.IsPrimary() || !h.Configured {
-		return result, nil
 	}
 	there, err := forgetOnPrimary(ctx, h, id)
+	if errors.Is(err, ErrNoChannel) {
+		return result, nil // the primary learns of it through the hub
+	}
 	result.Files += there.Files
 	result.Bytes += there.Bytes
 	result.Warnings = append(result.Warnings, there.Warnings...)
@@ -48,8 +46,24 @@ func Forget(ctx context.Context, h *hub.Hub, id string) (ForgetResult, error) {
 		id, h.Config.Primary)
 }
 
+// ForgetHere is Forget for the archive on this machine alone. It uses no network.
+func ForgetHere(ctx context.Context, h *hub.Hub, id string) (ForgetResult, error) {
+	result := ForgetResult{Warnings: []hint.Notice{}}
+	if err := checkSessionID(id); err != nil {
+		return result, err
+	}
+	err := forgotten.Add(h.Env, id)
+	if err == nil && h.Root != "" && (h.IsPrimary() || ondisk.Exists(h.ArchivePath())) {
+		err = result.forget(ctx, h, id, "")
+	}
+	return result, err
+}
+
 // Forgotten returns the ids of the sessions that this user has forgotten. They are to be left out wherever they lie.
-func Forgotten(env hub.Env) ([]string, error) { return retention.Forgotten(env) }
+func Forgotten(env hub.Env) ([]string, error) {
+	set, err := forgotten.Read(env)
+	return set.IDs(), err
+}
 
 // Removed returns the ids of the sessions that machines have had removed from their own folders of the archive.
 func Removed(h *hub.Hub) (ids []string) {
@@ -88,7 +102,7 @@ func (r *ForgetResult) forget(ctx context.Context, h *hub.Hub, id, only string) 
 	if a.known.Move != nil {
 		r.Warnings = append(r.Warnings, a.known.Move.unfinished())
 	}
-	// This comes first, so that a copy which is under way is the last.
+	// The id is listed first, so that no copy which starts from now on brings the session back.
 	if ondisk.Exists(a.dir) {
 		if err := store.NoteForgotten(a.dir, only, id); err != nil {
 			return cannotWrite(err)
@@ -116,18 +130,62 @@ func (r *ForgetResult) remove(ctx context.Context, a *localArchive, machine stri
 		entry, _ := s.Entry(name)
 		removed = removed.Plus(store.Size{Files: 1, Bytes: entry.Size})
 	}
-	// The size is lowered first, so that a kill cannot make this look like a loss.
-	had, err := a.remembered(machine)
-	if err != nil {
-		return err
-	}
-	left := had.Minus(removed)
-	if err := a.remember(ctx, machine, store.Size{Files: max(left.Files, 0), Bytes: max(left.Bytes, 0)}); err != nil {
+	if err := a.lower(ctx, machine, removed); err != nil {
 		return err
 	}
 	r.Files += removed.Files
 	r.Bytes += removed.Bytes
-	return cannotWrite(s.Remove(names))
+	if err := s.Remove(names); err != nil {
+		return cannotWrite(err)
+	}
+	for _, name := range s.Names() {
+		if source.IsTrace(name) {
+			if err := r.removeLines(ctx, a, machine, s, name, id); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// removeLines takes a session's lines out of a trace.
+func (r *ForgetResult) removeLines(
+	ctx context.Context, a *localArchive, machine string, s *store.Store, name, id string,
+) error {
+	file, err := s.Content(name)
+	if err != nil {
+		return nil // verify reports a file that is missing or damaged
+	}
+	content, unread := io.ReadAll(file)
+	_ = file.Close()
+	kept, quoted := content[:0], []byte(strconv.Quote(id))
+	for line := range bytes.Lines(content) {
+		if !bytes.Contains(line, quoted) {
+			kept = append(kept, line...)
+		}
+	}
+	dropped := int64(len(content) - len(kept))
+	if dropped == 0 {
+		return nil
+	} else if unread != nil {
+		return hint.With(fmt.Errorf("read %s/%s in the archive: %w", machine, name, unread), "run `hubsync archive verify`")
+	}
+	if err := a.lower(ctx, machine, store.Size{Bytes: dropped}); err != nil {
+		return err
+	}
+	r.Bytes += dropped
+	return cannotWrite(s.Overwrite(name, kept))
+}
+
+// lower takes what is about to be removed off a machine's remembered size. It comes before the removal,
+// so that a kill cannot make that look like a loss.
+func (a *localArchive) lower(ctx context.Context, machine string, by store.Size) error {
+	had, err := a.remembered(machine)
+	if err != nil {
+		return err
+	}
+	left := had.Minus(by)
+	return a.remember(ctx, machine, store.Size{Files: max(left.Files, 0), Bytes: max(left.Bytes, 0)})
 }
 
 // filesOf returns a session's files. Some subagents' tell their parent only inside, so each transcript is opened.

@@ -37,7 +37,7 @@ type history struct {
 
 	LastPush *time.Time `json:"last_push,omitempty"`
 	Since    *time.Time `json:"since,omitempty"`     // when the archive first knew of the machine
-	KeepDays int        `json:"keep_days,omitempty"` // its cleanupPeriodDays
+	KeepDays int        `json:"keep_days,omitempty"` // how long its agents keep a transcript
 }
 
 func historyPath(archive, machine string) string {
@@ -113,7 +113,7 @@ func (p *history) expiring(now time.Time) bool {
 
 // expiryWarning returns nil while a machine's transcripts are in no danger.
 func (p *history) expiryWarning(m host, now time.Time) *hint.Notice {
-	next := "run `hubsync archive push` there, or raise cleanupPeriodDays in its ~/.claude/settings.json"
+	next := "run `hubsync archive push` there, or have its agents keep transcripts for longer"
 	if m.cannotPull() == nil {
 		next = fmt.Sprintf("run `hubsync archive pull %s` while it is reachable, or %s", m.name, next)
 	}

@@ -78,6 +78,9 @@ func hostOf(h *hub.Hub, machine hub.Machine) host {
 
 // leftOut returns why the machine is not to be archived at all, or nil.
 func (m host) leftOut() error {
+	if isGuest(m.hub, m.machine) {
+		return guestError(m.name)
+	}
 	if len(m.folders) > 0 {
 		return nil
 	}

@@ -3,12 +3,10 @@ package archive
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"hubsync/archive/internal/store"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 // Health is the state of the archive on this machine.
@@ -55,17 +53,5 @@ func (a *localArchive) advice() []hint.Notice {
 	if a.known.Move != nil {
 		return []hint.Notice{a.known.Move.unfinished()}
 	}
-	if !ondisk.Exists(a.dir) || !contains(a.hub.MainRoot, a.dir) && !a.liesInAnotherCheckout() {
-		return nil
-	}
-	return []hint.Notice{{
-		Message: "the archive lies in the checkout, where `git clean -fdx` would delete it",
-		Next:    "run `hubsync archive move ~/hubsync-archive`, or name any other folder outside the checkout",
-	}}
-}
-
-// liesInAnotherCheckout passes over a repository of dotfiles, since no folder below the home lies outside that.
-func (a *localArchive) liesInAnotherCheckout() bool {
-	checkout, err := hub.Locate(filepath.Dir(a.dir), a.hub.Env)
-	return err == nil && checkout.GitDir != "" && !contains(checkout.Root, a.hub.Home)
+	return nil
 }

@@ -10,9 +10,9 @@ import (
 
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
+	"hubsync/internal/forgotten"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/retention"
 	"hubsync/internal/text"
 )
 
@@ -144,12 +144,13 @@ func (a *localArchive) remember(ctx context.Context, machine string, size store.
 
 // rules returns what must stay out of a machine's folder.
 func (a *localArchive) rules(machine string) (source.Rules, error) {
-	forgotten, err := retention.Forgotten(a.hub.Env)
+	set, err := forgotten.Read(a.hub.Env)
+	ids := set.IDs()
 	for _, scope := range []string{"", machine} {
-		ids, unread := store.Forgotten(a.dir, scope)
-		forgotten = append(forgotten, ids...)
+		listed, unread := store.Forgotten(a.dir, scope)
+		ids = append(ids, listed...)
 		err = errors.Join(err, unread)
 	}
-	slices.Sort(forgotten)
-	return source.Rules{Exclude: a.hub.Config.Archive.Exclude, Forgotten: slices.Compact(forgotten)}, err
+	slices.Sort(ids)
+	return source.Rules{Exclude: a.hub.Config.Archive.Exclude, Forgotten: slices.Compact(ids)}, err
 }

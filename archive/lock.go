@@ -14,6 +14,7 @@ import (
 	"hubsync/archive/internal/store"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 	"hubsync/internal/lockfile"
 )
 
@@ -26,8 +27,8 @@ const (
 
 type locker func(ctx context.Context, path string, patience time.Duration) (unlock func(), err error)
 
-// claim makes the archive's folder private and invisible to git, and locks it.
-func claim(ctx context.Context, dir string, lock locker) (unlock func(), err error) {
+// claim makes the archive's folder private, invisible to git and safe from `git clean`, and locks it.
+func claim(ctx context.Context, h *hub.Hub, dir string, lock locker) (unlock func(), err error) {
 	bookkeeping := filepath.Join(dir, store.Bookkeeping)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(bookkeeping, 0o700)); err != nil {
 		return nil, cannotWrite(err)
@@ -38,7 +39,7 @@ func claim(ctx context.Context, dir string, lock locker) (unlock func(), err err
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(hideFromGit(dir), store.UnzipBookkeeping(dir)); err != nil {
+	if err := cmp.Or(hideFromGit(dir), protect(ctx, h, dir), store.UnzipBookkeeping(dir)); err != nil {
 		unlock()
 		return nil, cannotWrite(err)
 	}
@@ -70,7 +71,7 @@ const lockPatience = 5 * time.Second
 
 // claimToCopy shares the archive with other copies. With alone it also keeps out every other pull that sets that.
 func (a *localArchive) claimToCopy(ctx context.Context, alone bool) (unlock func(), err error) {
-	unshare, err := claim(ctx, a.dir, lockfile.Share)
+	unshare, err := claim(ctx, a.hub, a.dir, lockfile.Share)
 	if err != nil || !alone {
 		return unshare, err
 	}

@@ -56,10 +56,43 @@ func (p *pair) move(dir string) archive.MoveResult {
 	return result
 }
 
-func TestAnArchiveThatGitCleanDeletedIsBegunAgainOnlyOnPurpose(t *testing.T) {
+func TestTheArchiveSurvivesGitCleanWhereItIs(t *testing.T) {
+	for name, settings := range map[string]string{
+		"by default": "{}", "elsewhere in the checkout": "{dir: kept}", "named in the local config": "{dir: ~/kept}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := archivedPair(t, settings)
+			dir := p.alpha.Hub().ArchivePath()
+			assert.Empty(t, p.alpha.Git("status", "--porcelain"))
+			p.alpha.Git("clean", "-fdx")
+			assert.Equal(t, dir, p.alpha.Hub().ArchivePath())
+			p.pull()
+			p.holds(bothTranscripts())
+		})
+	}
+}
+
+func TestAnArchiveOfAnEarlierReleaseIsProtectedWithoutACopy(t *testing.T) {
 	p := archivedPair(t, "{}")
-	assert.Contains(t, p.inspect().Advice[0].Message, "git clean -fdx")
+	require.NoError(t, os.RemoveAll(p.alpha.Path(hub.ArchiveDir+"/.git")))
+	require.NoError(t, archive.Protect(t.Context(), p.alpha.Hub()))
 	p.alpha.Git("clean", "-fdx")
+	p.holds(bothTranscripts())
+}
+
+func TestAnArchiveBehindASymlinkThatGitCleanDeletedIsStillFound(t *testing.T) {
+	p := archivedPair(t, "{}")
+	require.NoError(t, os.Rename(p.alpha.Path(hub.ArchiveDir), p.alpha.Home+"/disk"))
+	require.NoError(t, os.Symlink(p.alpha.Home+"/disk", p.alpha.Path(hub.ArchiveDir)))
+	p.pull()
+	p.alpha.Git("clean", "-fdx")
+	p.pull()
+	p.holds(bothTranscripts())
+}
+
+func TestADeletedArchiveIsBegunAgainOnlyOnPurpose(t *testing.T) {
+	p := archivedPair(t, "{}")
+	require.NoError(t, os.RemoveAll(p.alpha.Path(hub.ArchiveDir)))
 	p.isRefused("the archive has vanished: it had 2 files (8 B)")
 
 	assert.True(t, p.verify(archive.VerifyOptions{Accept: true}).Problems[0].Accepted)

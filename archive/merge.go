@@ -40,7 +40,7 @@ func Merge(ctx context.Context, h *hub.Hub, dir, formerName string) (added int, 
 		from.dir = a.dir
 		folders = slices.DeleteFunc(folders, func(name string) bool { return name != formerName || name == h.Machine.Name })
 	}
-	unlock, err := claim(ctx, a.dir, lockfile.Lock)
+	unlock, err := claim(ctx, a.hub, a.dir, lockfile.Lock)
 	if err != nil {
 		return 0, err
 	}

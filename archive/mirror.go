@@ -14,6 +14,7 @@ import (
 	"hubsync/archive/internal/store"
 	"hubsync/internal/cores"
 	"hubsync/internal/hint"
+	"hubsync/internal/project"
 )
 
 const (
@@ -98,6 +99,12 @@ func (m *mirror) list(ctx context.Context, src source.Source) (changed []source.
 		return nil, err
 	}
 	m.note(inventory)
+	if !m.result.dryRun {
+		// This comes before the files, so that no reader meets a session without knowing whether it is private.
+		if err := project.NotePlaces(m.hub, m.name, inventory.Projects); err != nil {
+			return nil, cannotWrite(err)
+		}
+	}
 	current, err := cores.Map(ctx, inventory.Files, m.holds)
 	if err != nil {
 		return nil, err

@@ -99,7 +99,7 @@ func (a *localArchive) copyTo(ctx context.Context, move *moveState, setting stri
 	case !resumed && !isEmpty(move.To):
 		return hint.With(fmt.Errorf("%s is not an empty folder", move.To), "name a new or empty folder")
 	}
-	unlock, err := claim(ctx, move.From, lockfile.Lock)
+	unlock, err := claim(ctx, a.hub, move.From, lockfile.Lock)
 	if err != nil {
 		return err
 	}
@@ -138,5 +138,8 @@ func (a *localArchive) settleIn(ctx context.Context, setting string) error {
 			"correct that file, then run the command again")
 	}
 	h.Config.Archive.Dir = filepath.ToSlash(setting)
-	return a.update(ctx, func(*record) {})
+	if ondisk.Exists(a.dir) {
+		err = guardFolder(ctx, h, a.dir)
+	}
+	return cmp.Or(a.update(ctx, func(*record) {}), cannotWrite(err))
 }

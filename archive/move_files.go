@@ -14,10 +14,12 @@ import (
 	"hubsync/archive/internal/store"
 )
 
-// topEntries leaves out the folder that a file system keeps at its root.
+// topEntries leaves out the folder that a file system keeps at its root, and the guard against `git clean`.
 func topEntries(dir string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(dir)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "lost+found" }), err
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.Name() == "lost+found" || isGuard(dir, entry.Name())
+	}), err
 }
 
 func isEmpty(dir string) bool {
@@ -118,6 +120,9 @@ func removeArchive(dir string) error {
 		if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
 			return err
 		}
+	}
+	if isGuard(dir, ".git") {
+		err = cmp.Or(err, os.RemoveAll(filepath.Join(dir, ".git")))
 	}
 	_ = os.Remove(dir) // a mount point stays
 	return err

@@ -10,7 +10,8 @@ import (
 	"hubsync/internal/hub"
 )
 
-// ErrNoChannel means that there is no primary to call: this machine is the primary, or has no address for it.
+// ErrNoChannel means that there is no primary to call: this machine is the primary or a guest,
+// or has no address for it.
 var ErrNoChannel = errors.New("there is no other primary to reach")
 
 type noChannel struct{ error }
@@ -21,6 +22,11 @@ func (noChannel) Is(target error) bool { return target == ErrNoChannel }
 func callPrimary(ctx context.Context, h *hub.Hub, r request) (*call, error) {
 	if err := h.RequireConfig(); err != nil {
 		return nil, noChannel{err}
+	}
+	if err := checkSharing(h); errors.Is(err, errGuest) {
+		return nil, noChannel{err}
+	} else if err != nil {
+		return nil, err
 	}
 	machine, _ := h.Config.Lookup(h.Config.Primary)
 	primary := hostOf(h, machine)

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -24,7 +25,7 @@ type PullOptions struct {
 // cannot be used, or that ctx ended.
 func Pull(ctx context.Context, h *hub.Hub, options PullOptions) (Result, error) {
 	hosts, err := hostsNamed(h, options.Machines)
-	if err != nil {
+	if err = cmp.Or(err, checkSharing(h)); err != nil {
 		return newResult(options), err
 	}
 	return pull(ctx, h, hosts, options, true)

@@ -24,18 +24,13 @@ func Push(ctx context.Context, h *hub.Hub, options PushOptions) (HostResult, err
 	if err := self.leftOut(); err != nil {
 		return result, noChannel{fmt.Errorf("%s is not archived: %w", self.name, err)}
 	}
-	sessions, err := ownSessions(h, self.machine)
-	if err != nil {
-		return result, err
-	}
-	sessions.Trusted, sessions.Kept = true, keptSessions(h)
 	ended := receipt(h.Env)
 	c, err := callPrimary(ctx, h, request{Purpose: toPush, DryRun: options.DryRun, report: options.Progress})
 	if err != nil {
 		return result, err
 	}
 	defer c.close()
-	if err = source.Serve(c.stream, sessions); err == nil {
+	if err = source.Serve(c.stream, offeredSessions(h)); err == nil {
 		err = c.stream.Result(&result)
 	}
 	ended(err == nil && result.Status == OK && !options.DryRun)

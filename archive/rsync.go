@@ -17,7 +17,7 @@ import (
 func (m host) rsyncName(name string) string {
 	folder, rest, _ := strings.Cut(name, "/")
 	first, _, _ := strings.Cut(rest, "/")
-	usual := []string{source.HubFolder, source.PlanningFolder, source.ClaudeFolder}
+	usual := []string{source.HubFolder, source.PlanningFolder, source.MainFolder().Name}
 	clashes := m.folder(first) != nil || slices.Contains(usual, first)
 	isHubs := folder == source.HubFolder || m.holdsHubSessions(folder)
 	if clashes || !isHubs {

@@ -13,9 +13,9 @@ import (
 	"hubsync/archive/internal/channel"
 	"hubsync/archive/internal/source"
 	"hubsync/internal/fetched"
+	"hubsync/internal/forgotten"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/retention"
 )
 
 // Answerer answers what the machine named caller sends with Ask.
@@ -30,6 +30,8 @@ type ServeOptions struct {
 	Dir string
 	// Answer is nil for a caller that may not read the archive.
 	Answer Answerer
+	// Fetch, if set, brings news of the fleet. It is called when the caller is not in the registry.
+	Fetch func(context.Context, *hub.Hub)
 }
 
 // callee is the far end of a call.
@@ -58,7 +60,7 @@ func Serve(ctx context.Context, env hub.Env, in io.Reader, out io.Writer, option
 		return hint.With(errors.New("the caller is an older hubsync, or none"), "upgrade hubsync on the machine that calls")
 	}
 	c.stream = channel.Open(ctx, input, out, channel.Options{
-		Peer: cmp.Or(c.Machine, c.From), Timeout: cmp.Or(c.Idle, defaultIdle), SendsFiles: c.Purpose == toPull,
+		Peer: c.callerName(), Timeout: cmp.Or(c.Idle, defaultIdle), SendsFiles: c.Purpose == toPull,
 	})
 	defer c.stream.Close()
 	result, err := c.serve(ctx)
@@ -68,13 +70,16 @@ func Serve(ctx context.Context, env hub.Env, in io.Reader, out io.Writer, option
 
 func (c *callee) serve(ctx context.Context) (result any, err error) {
 	if c.Purpose == toPull {
-		return nil, c.serveSessions()
+		return nil, c.serveSessions(ctx)
 	}
-	h, err := c.openAsPrimary()
+	h, err := c.openHub(ctx)
 	if err != nil {
 		return nil, err
 	}
-	caller, _ := h.Config.Lookup(cmp.Or(c.Machine, c.From))
+	caller, err := c.admit(h)
+	if err := cmp.Or(c.checkIsPrimary(h), err); err != nil {
+		return nil, err
+	}
 	switch c.Purpose {
 	case toPush:
 		return c.receive(ctx, h, caller)
@@ -86,16 +91,54 @@ func (c *callee) serve(ctx context.Context) (result any, err error) {
 	return nil, hint.With(fmt.Errorf("the hubsync on %s cannot %s", h.Machine.Name, c.Purpose), "upgrade it")
 }
 
-// openHub follows the newest fetched config, since nobody may have pulled in this checkout for a while.
-func (c *callee) openHub() (*hub.Hub, error) {
-	h, err := c.locateHub()
-	if err == nil {
-		err = h.LoadConfig()
+// callerName is the name in the key's command if there is one, so a restricted key cannot claim another.
+func (c *callee) callerName() string { return cmp.Or(c.Machine, c.From) }
+
+// admit returns the caller's entry, unless either machine is a guest. A machine that is not in the registry yet
+// may add to the archive, and may not read.
+func (c *callee) admit(h *hub.Hub) (hub.Machine, error) {
+	caller, registered := h.Config.Lookup(c.callerName())
+	switch {
+	case isGuest(h, caller):
+		return caller, guestError(caller.Name)
+	case !registered && (c.Purpose == toAsk || c.Purpose == toPull):
+		return caller, notInFleet(h, caller.Name)
 	}
+	return caller, checkSharing(h)
+}
+
+var errNoHub = errors.New("the hub was not found")
+
+// openHub follows the newest fetched config, since nobody may have pulled in this checkout for a while.
+func (c *callee) openHub(ctx context.Context) (*hub.Hub, error) {
+	h, err := c.locateHub()
+	if err != nil {
+		return nil, err
+	}
+	if err := loadNewestConfig(h); err != nil {
+		return nil, err
+	}
+	_, knowsSelf := h.Config.Lookup(h.Hostname)
+	_, knowsCaller := h.Config.Lookup(c.callerName())
+	if knowsSelf && knowsCaller {
+		return h, nil
+	}
+	if !knowsCaller && c.Fetch != nil {
+		c.Fetch(ctx, h)
+	}
+	// HUBSYNC_MACHINE is often set for a person's shell alone, and then the host name means nothing to the fleet.
+	if !knowsSelf && c.Machine == "" && h.Membership.Name == "" {
+		h.Hostname = c.Callee.Name
+	}
+	return h, loadNewestConfig(h)
+}
+
+func loadNewestConfig(h *hub.Hub) error {
+	err := h.LoadConfig()
 	if err == nil {
 		_ = fetched.UseConfig(h) // if that one is broken, the checkout's stands
 	}
-	return h, err
+	return err
 }
 
 func (c *callee) locateHub() (*hub.Hub, error) {
@@ -115,48 +158,45 @@ func (c *callee) locateHub() (*hub.Hub, error) {
 	if c.Machine != "" {
 		next = "add `-C CHECKOUT` to the key's command in its authorized_keys"
 	}
-	return nil, cmp.Or(err, hint.With(fmt.Errorf("the hub was not found on %s", c.Callee.Name),
+	return nil, cmp.Or(err, hint.With(fmt.Errorf("%w on %s", errNoHub, c.Callee.Name),
 		"%s, or run `hubsync init --user` in that checkout", next))
 }
 
-func (c *callee) openAsPrimary() (*hub.Hub, error) {
-	h, err := c.openHub()
+func (c *callee) checkIsPrimary(h *hub.Hub) error {
+	if h.IsPrimary() {
+		return nil
+	}
+	err := fmt.Errorf("the machine that answered is %s, and its primary is %s", h.Machine.Name, h.Config.Primary)
+	return hint.With(err,
+		"run `hubsync pull` on both machines, and check machines.%s.ssh and that machine's HUBSYNC_MACHINE", c.Callee.Name)
+}
+
+// sessionsToPull returns what this machine has agreed to send, whatever the caller's registry says of it.
+func (c *callee) sessionsToPull(ctx context.Context) (*source.Sessions, error) {
+	h, err := c.openHub(ctx)
+	if errors.Is(err, errNoHub) && c.Machine == "" {
+		// A machine without a hub has agreed to nothing but the caller's login, which can read any file.
+		return ownSessions(&hub.Hub{Env: c.env}, c.Callee), nil
+	} else if err != nil {
+		return nil, err
+	}
+	caller, err := c.admit(h)
 	if err != nil {
 		return nil, err
 	}
-	// HUBSYNC_MACHINE is often set for a person's shell alone, and then the host name means nothing to the fleet.
-	if _, registered := h.Config.Lookup(h.Hostname); !registered && c.Machine == "" {
-		h.Machine, _ = h.Config.Lookup(c.Callee.Name)
+	if c.Machine != "" && !h.Config.IsPrimary(caller) {
+		return nil, hint.With(fmt.Errorf("this key is for %s, and only the primary may pull", c.Machine),
+			"run the command on %s", h.Config.Primary)
 	}
-	if !h.IsPrimary() {
-		err := fmt.Errorf("the machine that answered is %s, and its primary is %s", h.Machine.Name, h.Config.Primary)
-		return nil, hint.With(err,
-			"run `hubsync pull` on both machines, and check machines.%s.ssh and that machine's HUBSYNC_MACHINE", c.Callee.Name)
-	}
-	return h, nil
+	return offeredSessions(h), hostOf(h, h.Machine).leftOut()
 }
 
-// serveSessions lets the caller pull. Behind a restricted key, this machine's own config alone says what.
-func (c *callee) serveSessions() error {
-	h, err := c.openHub()
-	machine := c.Callee
-	if c.Machine != "" {
-		if err != nil {
-			return err
-		}
-		if caller, _ := h.Config.Lookup(c.Machine); !h.Config.IsPrimary(caller) {
-			return hint.With(fmt.Errorf("this key is for %s, and only the primary may pull", c.Machine),
-				"run the command on %s", h.Config.Primary)
-		}
-		machine = hostOf(h, h.Machine).machine
-	} else if err != nil {
-		h = &hub.Hub{Env: c.env} // as over SFTP, a pull needs no hub at this end
-	}
-	sessions, err := ownSessions(h, machine)
+// serveSessions lets the caller pull.
+func (c *callee) serveSessions(ctx context.Context) error {
+	sessions, err := c.sessionsToPull(ctx)
 	if err != nil {
 		return err
 	}
-	sessions.Trusted, sessions.Kept = c.Machine != "", keptSessions(h)
 	ended := receipt(c.env)
 	archived := false
 	if err = source.Serve(c.stream, sessions); err == nil {
@@ -227,7 +267,7 @@ func (c *callee) forget(ctx context.Context, h *hub.Hub, caller hub.Machine) (re
 		return result, err
 	}
 	if c.Machine == "" {
-		err = retention.NoteForgotten(h.Env, id)
+		err = forgotten.Add(h.Env, id)
 	} else {
 		only = caller.Name
 		result.Warnings = append(result.Warnings, hint.Notice{

@@ -18,10 +18,10 @@ const (
 	PlanningFolder = "planning"
 )
 
-// ClaudeFolder is the archive folder of Claude Code's transcripts.
-const ClaudeFolder = "transcripts"
+// MainFolder returns the one agent's folder that a machine is expected to have.
+func MainFolder() transcript.Folder { return transcript.Claude.Folders[0] }
 
-// Moved lists, by archive folder, where a variable such as CLAUDE_CONFIG_DIR has put a machine's sessions.
+// Moved lists, by archive folder, where an agent's variable has put a machine's sessions.
 type Moved map[string][]string
 
 // Folder is one folder of a machine's part of the archive.
@@ -71,7 +71,7 @@ func defaultFolders(root string, moved Moved) map[string]Folder {
 }
 
 // isExpected reports whether a machine that lacks the folder is worth a mention. Few run every agent.
-func (f Folder) isExpected() bool { return f.agent == nil || f.Name == ClaudeFolder }
+func (f Folder) isExpected() bool { return f.agent == nil || f.Name == MainFolder().Name }
 
 func (f Folder) allowList(dir string) allowList {
 	if f.agent != nil {
@@ -89,7 +89,7 @@ func sftpPath(dir string) string {
 	if len(drive) >= 2 && drive[1] == ':' && (len(drive) == 2 || drive[2] == '/' || drive[2] == '\\') {
 		return path.Clean("/" + hubpath.Slashed(drive))
 	}
-	if strings.HasPrefix(dir, `~\`) || strings.HasPrefix(dir, `.claude\`) {
+	if strings.HasPrefix(dir, `~\`) || strings.HasPrefix(dir, ".") && strings.Contains(dir, `\`) {
 		dir = hubpath.Slashed(dir)
 	}
 	return path.Clean(strings.TrimPrefix(dir+"/", "~/"))

@@ -47,7 +47,7 @@ func allowListAt(dir string) allowList {
 	return nil
 }
 
-// allowListOfHome returns the list for an agent's own folder, such as ~/.codex, or nil for any other folder.
+// allowListOfHome returns the list for an agent's own folder, or nil for any other folder.
 // Such a folder can have any name, so it is also known by what it holds.
 func allowListOfHome(dir string, entries []fs.FileInfo) allowList {
 	holds := func(names ...string) bool {

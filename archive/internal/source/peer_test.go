@@ -35,7 +35,7 @@ func served(t *testing.T, files map[string]string) (peer *Peer, home string) {
 	}
 	near, far := linkedPair(t, time.Minute)
 	sessions := &Sessions{
-		FS: NewLocal(home, ""), KeepDays: func() int { return 30 },
+		FS: NewLocal(home, ""), Hub: &hub.Hub{}, KeepDays: func() int { return 30 },
 		Machine: hub.Machine{Sessions: map[string]string{"logs": "logs"}},
 	}
 	go func() { _ = Serve(far, sessions) }()
@@ -114,7 +114,9 @@ func TestAHungDiskAtTheFarEndIsAStall(t *testing.T) {
 	hung := make(chan int)
 	defer close(hung)
 	go func() {
-		_ = Serve(far, &Sessions{FS: NewLocal(t.TempDir(), ""), KeepDays: func() int { return <-hung }})
+		_ = Serve(far, &Sessions{
+			FS: NewLocal(t.TempDir(), ""), Hub: &hub.Hub{}, KeepDays: func() int { return <-hung },
+		})
 	}()
 	_, err := NewPeer(near).List(t.Context(), Rules{})
 	assert.ErrorContains(t, err, "stalled")

@@ -15,6 +15,7 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 )
 
 // Sessions is the Source that reads a machine's folders from its files.
@@ -22,9 +23,11 @@ type Sessions struct {
 	FS      FS
 	Machine hub.Machine
 	Moved   Moved
-	// Own are the machine's own rules, which hold beside those that List is given.
-	Own      Rules
-	KeepDays func() int
+	// Hub is the hub of the machine that runs this code. Its gate decides, together with the rules that List is given.
+	Hub *hub.Hub
+	// TellsProjects adds each session's project to the inventory.
+	TellsProjects bool
+	KeepDays      func() int
 	// Trusted marks a machine whose checkout and home are known to be right, however empty they are.
 	Trusted bool
 
@@ -33,7 +36,9 @@ type Sessions struct {
 	// Held, if set, reports whether the archive has a file as it is. That saves the round trips to judge it again.
 	Held func(Listed) bool
 
-	dirOf map[string]string // where each listed file's archive folder lies
+	dirOf    map[string]string // the folder on the machine in which each name was found
+	withheld map[string]bool
+	filtered map[string]*memoryFile
 }
 
 // List implements Source.
@@ -81,9 +86,8 @@ func (s *Sessions) List(ctx context.Context, rules Rules) (Inventory, error) {
 	}
 	s.noteMissing(&inventory, folders)
 	slices.SortFunc(inventory.Files, func(a, b Listed) int { return strings.Compare(a.Path, b.Path) })
-	rules.Exclude = slices.Concat(rules.Exclude, s.Own.Exclude)
-	rules.Forgotten = slices.Concat(rules.Forgotten, s.Own.Forgotten)
-	return inventory, s.withhold(ctx, &inventory, rules)
+	err := s.applyGate(ctx, &inventory, rules)
+	return inventory, err
 }
 
 func (s *Sessions) keptDir(folder Folder) string { return path.Join(sftpPath(s.Kept), folder.Name) }
@@ -137,37 +141,43 @@ func (s *Sessions) noteMissing(inventory *Inventory, folders []Folder) {
 	case len(inventory.Folders) == 0:
 		inventory.Unused = byDefault
 		inventory.Suspect = &hint.Notice{
-			Message: name + " has none of its session folders", Next: "if Claude Code has run there, " + next,
+			Message: name + " has none of its session folders", Next: "if an agent has run there, " + next,
 		}
-	case byDefault && lacks(ClaudeFolder) && slices.ContainsFunc(inventory.Files, isTrace):
+	case byDefault && lacks(MainFolder().Name) && slices.ContainsFunc(inventory.Files, isCallTrace):
+		agent := transcript.AgentIn(MainFolder().Name)
 		inventory.Warnings = append(inventory.Warnings, hint.Notice{
-			Message: name + " has run Claude Code, and its transcripts were not found",
-			Next: fmt.Sprintf("if it sets CLAUDE_CONFIG_DIR, install this hubsync there, or name that folder's projects "+
-				"as machines.%s.extra_sessions.transcripts", name),
+			Message: fmt.Sprintf("%s has run %s, and its transcripts were not found", name, agent.Title),
+			Next: fmt.Sprintf("if it sets %s, install this hubsync there, or name that folder's %s as "+
+				"machines.%s.extra_sessions.%s", agent.Home.Variable, path.Base(MainFolder().Default), name, MainFolder().Name),
 		})
 	}
 }
 
-func isTrace(file Listed) bool { return strings.HasPrefix(file.Path, HubFolder+"/session_") }
+func isCallTrace(file Listed) bool { return strings.HasPrefix(file.Path, HubFolder+"/session_") }
 
 func exists(files FS, dir string) bool {
 	_, err := files.ReadDir(dir)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func (s *Sessions) pathOf(name string) (string, bool) {
-	dir, listed := s.dirOf[name]
-	_, rest, _ := strings.Cut(name, "/")
-	return path.Join(dir, rest), listed
-}
-
 // Open implements Source.
 func (s *Sessions) Open(name string) (File, error) {
-	path, listed := s.pathOf(name)
-	if !listed {
+	if s.withheld[name] {
 		return nil, Unreadable{fs.ErrNotExist}
 	}
-	return s.FS.Open(path)
+	if part := s.filtered[name]; part != nil {
+		return part, nil
+	}
+	return s.openFound(name)
+}
+
+func (s *Sessions) openFound(name string) (File, error) {
+	dir, found := s.dirOf[name]
+	if !found {
+		return nil, Unreadable{fs.ErrNotExist}
+	}
+	_, rest, _ := strings.Cut(name, "/")
+	return s.FS.Open(path.Join(dir, rest))
 }
 
 // Hash implements Source. SFTP cannot hash, so it fails for the files of another machine.

@@ -41,7 +41,9 @@ type Inventory struct {
 	Notes    []string
 
 	Home     string
-	KeepDays int // how long Claude Code keeps a transcript there; 0 if that is unknown
+	KeepDays int // how long the agents keep a transcript there; 0 if that is unknown
+	// Projects has the listed project of each session, by id, as its own machine judges it. It is "" for a private one.
+	Projects map[string]string
 }
 
 // FS is a machine's files. Paths have forward slashes, and are absolute or relative to its home.

@@ -11,81 +11,135 @@ import (
 	"sync"
 
 	"hubsync/internal/cores"
-	"hubsync/internal/hubpath"
+	"hubsync/internal/forgotten"
 	"hubsync/internal/project"
 	"hubsync/internal/transcript"
 )
 
-// sieve decides which files the rules keep out of the archive.
-type sieve struct {
-	Rules
-	home string
+// filter finds the session that each file belongs to, and asks the gate whether that may be archived.
+type filter struct {
+	gate          *project.Gate
+	machine, home string
+	// forgotten holds the ids that either end knows. The gate cannot judge a file that names its session only in its path.
+	forgotten []string
+
 	// openings reads how each transcript begins, at most once.
 	openings map[string]func() (transcript.Session, error)
 	// inProject lists the transcripts in each folder that an agent keeps for one project.
 	inProject map[string][]string
+	// byID reads every opening, and returns the sessions of the main transcripts.
+	byID func() map[string][]project.Session
 }
 
-// withhold takes those files out of the inventory, so that they can be neither seen nor read.
-func (s *Sessions) withhold(ctx context.Context, inventory *Inventory, rules Rules) error {
-	if len(rules.Exclude)+len(rules.Forgotten) == 0 {
-		return nil
+// applyGate takes the files that may not be archived out of the inventory, so that they can be neither seen nor read.
+// Another machine is also told which project each remaining session belongs to.
+func (s *Sessions) applyGate(ctx context.Context, inventory *Inventory, rules Rules) error {
+	own, err := forgotten.Read(s.Hub.Env)
+	if err != nil {
+		return err
 	}
-	v := s.newSieve(ctx, inventory, rules)
-	atOnce := foldersAtOnce
+	// The other end's rules can only add to this machine's.
+	narrowed := *s.Hub
+	narrowed.Config.Archive.Exclude = slices.Concat(s.Hub.Config.Archive.Exclude, rules.Exclude)
+	f := s.newFilter(ctx, inventory, project.NewGate(s.Hub.Env, &narrowed), slices.Concat(own.IDs(), rules.Forgotten))
+	// Opening every transcript over SFTP is slow, and without a rule the answer is the same for all.
+	hasRules := len(narrowed.Config.Archive.Exclude)+len(own.Digests())+len(rules.Forgotten) > 0
+	if hasRules || !f.allows(f.session(transcript.Session{})) {
+		err = s.withhold(ctx, inventory, f)
+	}
+	if s.TellsProjects {
+		inventory.Projects = f.projects()
+	}
+	return errors.Join(err, context.Cause(ctx))
+}
+
+func (s *Sessions) atOnce() int {
 	if _, local := s.FS.(*Local); local {
-		atOnce = localAtOnce
+		return localAtOnce
 	}
+	return foldersAtOnce
+}
+
+func (s *Sessions) withhold(ctx context.Context, inventory *Inventory, f *filter) (lost error) {
 	var mu sync.Mutex
-	var lost error
-	out := map[string]bool{}
-	cores.Each(ctx, inventory.Files, atOnce, func(file Listed) {
+	out, filtered := map[string]bool{}, map[string]*memoryFile{}
+	cores.Each(ctx, inventory.Files, s.atOnce(), func(file Listed) {
 		if s.Held != nil && s.Held(file) {
 			return
 		}
-		unwanted, err := v.keepsOut(file.Path)
+		var part *memoryFile
+		allowed, err := f.allowsFile(file.Path)
+		if allowed && IsTrace(file.Path) {
+			part, err = s.filterTrace(file.Path, f)
+			allowed = part == nil || part.Size() > 0
+		}
 		mu.Lock()
 		defer mu.Unlock()
-		out[file.Path] = unwanted || err != nil
+		out[file.Path] = !allowed || err != nil
 		switch _, unreachable := errors.AsType[OutOfReach](err); {
 		case unreachable:
 			lost = err
-		case unwanted:
-			inventory.Withheld++
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
 			inventory.Unreadable = append(inventory.Unreadable, Problem{file.Path, err.Error()})
+		case !allowed:
+			inventory.Withheld++
+		case part != nil:
+			filtered[file.Path] = part
 		}
 	})
 	inventory.Files = slices.DeleteFunc(inventory.Files, func(file Listed) bool { return out[file.Path] })
-	for name, isOut := range out {
-		if isOut {
-			delete(s.dirOf, name)
+	for i, file := range inventory.Files {
+		if part := filtered[file.Path]; part != nil {
+			inventory.Files[i].Size = part.Size()
 		}
 	}
-	return errors.Join(lost, context.Cause(ctx))
+	s.filtered, s.withheld = filtered, out
+	return lost
 }
 
-func (s *Sessions) newSieve(ctx context.Context, inventory *Inventory, rules Rules) *sieve {
-	v := &sieve{
-		Rules: rules, home: inventory.Home,
+func (s *Sessions) newFilter(ctx context.Context, inventory *Inventory, gate *project.Gate, ids []string) *filter {
+	f := &filter{
+		gate: gate, home: inventory.Home, forgotten: ids,
 		openings: map[string]func() (transcript.Session, error){}, inProject: map[string][]string{},
 	}
+	if _, local := s.FS.(*Local); !local {
+		f.machine = s.Machine.Name
+	}
+	var transcripts []string
 	for _, file := range inventory.Files {
 		if !transcript.IsTranscript(file.Path) {
 			continue
 		}
-		v.openings[file.Path] = sync.OnceValues(func() (transcript.Session, error) {
+		transcripts = append(transcripts, file.Path)
+		f.openings[file.Path] = sync.OnceValues(func() (transcript.Session, error) {
 			return transcript.Opening(ctx, file.Path, s.stream)
 		})
 		if folder := transcript.GroupOf(file.Path); folder != "" {
-			v.inProject[folder] = append(v.inProject[folder], file.Path)
+			f.inProject[folder] = append(f.inProject[folder], file.Path)
 		}
 	}
-	return v
+	f.byID = sync.OnceValue(func() map[string][]project.Session {
+		var mu sync.Mutex
+		sessions := map[string][]project.Session{}
+		cores.Each(ctx, transcripts, s.atOnce(), func(name string) {
+			if f.ownerOf(name) != name {
+				return
+			}
+			if opening, err := f.openings[name](); err == nil && opening.Subagent == "" && opening.ID != "" {
+				mu.Lock()
+				defer mu.Unlock()
+				sessions[opening.ID] = append(sessions[opening.ID], f.session(opening))
+			}
+		})
+		return sessions
+	})
+	return f
 }
 
+// stream reads a file that was found, whether or not it may be archived.
 func (s *Sessions) stream(name string) (io.ReadCloser, error) {
-	file, err := s.Open(name)
+	file, err := s.openFound(name)
 	if err != nil {
 		return nil, err
 	}
@@ -95,81 +149,83 @@ func (s *Sessions) stream(name string) (io.ReadCloser, error) {
 	}{io.NewSectionReader(file, 0, 1<<62), file}, nil
 }
 
-func (v *sieve) keepsOut(name string) (bool, error) {
-	if slices.ContainsFunc(v.Forgotten, func(id string) bool { return transcript.NamesSession(name, id) }) {
-		return true, nil
+func (f *filter) session(opening transcript.Session) project.Session {
+	return project.Session{
+		ID: opening.ID, Machine: f.machine, Home: f.home, Dir: opening.Dir, Remote: opening.Remote, Started: opening.Start,
 	}
-	if opening := v.openings[v.ownerOf(name)]; opening != nil {
-		session, err := opening()
-		switch {
-		case err != nil:
-			return false, err
-		case slices.Contains(v.Forgotten, session.ID):
-			return true, nil
-		case session.Dir != "":
-			return v.excludes(session), nil
-		}
+}
+
+func (f *filter) allows(session project.Session) bool {
+	return !slices.Contains(f.forgotten, session.ID) && f.gate.Allows(session, project.ToArchive)
+}
+
+func (f *filter) allowsAll(sessions []project.Session) bool {
+	return !slices.ContainsFunc(sessions, func(session project.Session) bool { return !f.allows(session) })
+}
+
+// allowsID judges a session by its transcript. Once that has expired, the session's folder cannot be told.
+func (f *filter) allowsID(id string) bool {
+	if sessions := f.byID()[id]; sessions != nil {
+		return f.allowsAll(sessions)
 	}
-	return v.excludesProjectOf(name), nil
+	return f.allows(f.session(transcript.Session{ID: id}))
+}
+
+func (f *filter) allowsFile(name string) (bool, error) {
+	if slices.ContainsFunc(f.forgotten, func(id string) bool { return transcript.NamesSession(name, id) }) {
+		return false, nil
+	}
+	if open := f.openings[f.ownerOf(name)]; open != nil {
+		opening, err := open()
+		// A subagent may work in another folder than the session that started it.
+		allowed := err == nil && f.allows(f.session(opening))
+		return allowed && (opening.Subagent == "" || f.allowsAll(f.byID()[opening.ID])), err
+	}
+	if beside := f.sessionsBeside(name); beside != nil {
+		return f.allowsAll(beside), nil
+	}
+	// What is not in an agent's folder is the hub's own, or a folder that the user has named.
+	folder, _, _ := strings.Cut(name, "/")
+	return transcript.AgentIn(folder) == nil || f.allows(f.session(transcript.Session{})), nil
 }
 
 // ownerOf returns ID.jsonl for what lies in the folder ID beside it, and otherwise the name itself.
-func (v *sieve) ownerOf(name string) string {
+func (f *filter) ownerOf(name string) string {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if v.openings[dir+".jsonl"] != nil {
+		if f.openings[dir+".jsonl"] != nil {
 			return dir + ".jsonl"
 		}
 	}
 	return name
 }
 
-func (v *sieve) excludes(session transcript.Session) bool {
-	return project.MatchFolder(v.Exclude, session.Dir, v.home)
-}
-
-// excludesProjectOf judges a file that names no folder, such as the project's notes, by the sessions beside it.
-func (v *sieve) excludesProjectOf(name string) bool {
-	if len(v.Exclude) == 0 {
-		return false
-	}
-	for dir := path.Dir(name); strings.Contains(dir, "/"); dir = path.Dir(dir) {
-		placed := false
-		for _, beside := range v.inProject[dir] {
+// sessionsBeside places a file that names no folder, such as a project's notes, by the project's transcripts.
+// The sessions have no ids, because forgetting one of them does not forget the notes.
+func (f *filter) sessionsBeside(name string) (sessions []project.Session) {
+	for dir := path.Dir(name); sessions == nil && strings.Contains(dir, "/"); dir = path.Dir(dir) {
+		for _, beside := range f.inProject[dir] {
 			// One that cannot be read is reported under its own name.
-			session, _ := v.openings[beside]()
-			if v.excludes(session) {
-				return true
+			if opening, _ := f.openings[beside](); opening.Dir != "" {
+				opening.ID = ""
+				sessions = append(sessions, f.session(opening))
 			}
-			placed = placed || session.Dir != ""
-		}
-		if placed {
-			return false
-		}
-		if v.excludesSpelling(path.Base(dir)) {
-			return true
 		}
 	}
-	return false
+	return sessions
 }
 
-// excludesSpelling judges by Claude Code's name for a project's folder, for when its sessions have expired.
-// That name has a dash for every other sign, so it can only be compared with globs that are spelled the same way.
-func (v *sieve) excludesSpelling(folder string) bool {
-	if !strings.HasPrefix(folder, "-") && strings.Index(folder, "--") != 1 {
-		return false
-	}
-	return slices.ContainsFunc(v.Exclude, func(glob string) bool {
-		glob = strings.TrimSuffix(hubpath.Clean(glob), "/**")
-		if rest, inHome := strings.CutPrefix(glob, "~"); inHome {
-			glob = v.home + rest
+// projects returns the listed project of each session that may be archived, or "" for a private one.
+func (f *filter) projects() map[string]string {
+	projects := map[string]string{}
+	for id, sessions := range f.byID() {
+		if !f.allowsAll(sessions) {
+			continue
 		}
-		spelled := strings.Map(func(r rune) rune {
-			if r == '*' || r == '?' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-				return r
-			}
-			return '-'
-		}, glob)
-		matches, _ := path.Match(spelled+"-*", folder+"-")
-		return matches
-	})
+		name := f.gate.Listed(sessions[0])
+		if slices.ContainsFunc(sessions, func(copied project.Session) bool { return f.gate.Listed(copied) != name }) {
+			name = ""
+		}
+		projects[id] = name
+	}
+	return projects
 }

@@ -63,6 +63,24 @@ func (s *Store) Remove(names []string) error {
 	return s.DropPartials()
 }
 
+// Overwrite replaces a file's content, and keeps no earlier version of it.
+func (s *Store) Overwrite(name string, content []byte) error {
+	partial, err := s.Begin(name, "overwrite")
+	if err != nil {
+		return err
+	}
+	defer partial.Close()
+	if err := partial.Restart(); err != nil {
+		return err
+	}
+	if _, err := partial.Write(content); err != nil {
+		return err
+	}
+	partial.extends = true // so Commit takes the old content for superseded
+	_, err = partial.Commit(partial.old.ModTime, partial.old.Fresh)
+	return err
+}
+
 // removeEmptyFolders goes up from dir, and stops at the first folder that still holds something.
 func (s *Store) removeEmptyFolders(dir string) {
 	for dir != s.dir && os.Remove(dir) == nil {
