@@ -85,7 +85,7 @@ func TestTheKeyLineThatJoinPrintsWorksAsItIs(t *testing.T) {
 	line, hasKey := archive.AuthorizedKeysLine(t.Context(), p.beta.Hub())
 	require.True(t, hasKey)
 	p.server.Accept(line + "\n")
-	p.alpha.MustRun("init", "--user", "--no-schedule")
+	p.alpha.MustRun("init", "--user")
 	p.write("p/s.jsonl", "{}\n")
 	p.pull()
 	p.holds(map[string]string{"p/s.jsonl": "{}\n"})

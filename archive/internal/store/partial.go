@@ -74,7 +74,7 @@ func (s *Store) partialPath(name, tag string) string {
 
 // DropPartials removes what interrupted runs left of files that no longer need it.
 func (s *Store) DropPartials() error {
-	delete(s.folders, ".")
+	clear(s.folders) // so that the next copy makes the folder again
 	return os.RemoveAll(s.partials)
 }
 
