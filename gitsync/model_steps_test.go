@@ -13,6 +13,7 @@ import (
 
 	"hubsync/gitsync"
 	"hubsync/hooks"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -173,12 +174,15 @@ func (m *model) hubsync(on *clone, command string) error {
 }
 
 func (m *model) hook(on *clone, dir, event string) error {
+	event = string(fleettest.Transcribe(m, on.Home, dir, on.Now, []byte(event)))
 	if *modelBinary != "" {
 		cmd := on.Hubsync("hook")
 		cmd.Dir, cmd.Stdin = dir, strings.NewReader(event)
-		return cmd.Run()
+		return errors.Join(cmd.Run(), on.Hubsync("finish-turns").Run())
 	}
-	_, err := hooks.Handle(m.Context(), strings.NewReader(event), hooks.Options{Env: on.env(), Dir: dir})
+	_, err := hooks.Handle(m.Context(), strings.NewReader(event), hooks.Options{
+		Env: on.env(), Dir: dir, StartFinishing: func() error { return hooks.FinishTurns(m.Context(), on.env()) },
+	})
 	return err
 }
 

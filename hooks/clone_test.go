@@ -13,7 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/hooks"
+	"hubsync/hooks/tutorials"
 	"hubsync/internal/fleettest"
+	"hubsync/internal/forgotten"
 	"hubsync/internal/hub"
 	"hubsync/internal/outbox"
 	"hubsync/internal/records"
@@ -40,7 +42,7 @@ func newClone(t *testing.T, config string) testClone {
 // sessionIn returns another session on the same machine. Its paths start at dir.
 func (c testClone) sessionIn(dir string) *testHub {
 	require.NoError(c.t, os.MkdirAll(dir, 0o755))
-	session := &testHub{t: c.t, root: dir, now: c.now, session: dir, options: c.options}
+	session := &testHub{t: c.t, root: dir, home: c.home, now: c.now, session: dir, options: c.options}
 	session.options.Dir = dir
 	return session
 }
@@ -96,52 +98,79 @@ func filesIn(t *testing.T, dir string) (files []string) {
 	return files
 }
 
-func TestRecordsAtTheRootGoToTheDaysFilesAndOutlastACleanUp(t *testing.T) {
-	c := newClone(t, "")
+func TestATurnThatEndsDuringAStashLeavesTheCheckoutAlone(t *testing.T) {
+	c := newClone(t, tipConfig)
+	c.work("earlier.md")
+	c.Write("draft.md", "Mine.\n")
+	head := c.Git("rev-parse", "HEAD")
+	c.Git("stash", "--quiet", "--all")
 	c.work("a.md")
-	require.Len(t, c.turns(), 1)
-	require.Len(t, c.corrections(), 1)
-	c.Git("clean", "-fdx")
-	require.Equal(t, []string{"hub a.md", "hub a.md"}, c.waiting())
-}
-
-func TestASessionOffTheBranchLeavesTheWorkingTreeAlone(t *testing.T) {
-	c := newClone(t, "")
-	c.say("Start on main")
-	c.Git("switch", "--quiet", "--create", "topic")
-	c.run("git switch --create topic")
-	c.use("Edit", "a.md")
-	c.use("Edit", "a.md")
-	c.send("Stop")
-	c.work("b.md")
-	require.Empty(t, c.changes(c.Dir))
+	require.Empty(t, c.Git("status", "--porcelain", "--ignored"))
+	c.Git("stash", "pop", "--quiet")
+	require.Equal(t, "Mine.\n", c.Read("draft.md"))
+	require.Equal(t, head, c.Git("rev-parse", "HEAD"))
 	require.Len(t, c.waiting(), 4)
-
-	c.Git("switch", "--quiet", "main")
-	c.send("Stop")
-	require.Len(t, c.turns(), 1)
 }
 
-func TestAToolEventRunsNoGit(t *testing.T) {
+func TestUnsharedRecordsAndTheLogOutlastACleanUp(t *testing.T) {
+	c := newClone(t, tipConfig+"machines: {alpha: {contributes: [corrections]}}\n")
+	c.work("a.md")
+	require.Empty(t, c.Git("clean", "-fdx"))
+	require.Equal(t, []string{"hub a.md"}, c.waiting())
+	require.Len(t, recordsIn[records.Turn](c.testHub, ".git/hubsync/sessions/unshared/session-signals"), 1)
+	require.Equal(t, "tip-shown", recordsIn[object](c.testHub, ".git/hubsync/sessions/log")[0]["event"])
+}
+
+func TestASessionRunsNoGit(t *testing.T) {
 	c, programs := newClone(t, ""), t.TempDir()
 	require.NoError(t, os.WriteFile(programs+"/git", []byte("#!/bin/sh\n: >\"$0.ran\"\n"), 0o755))
 	t.Setenv("PATH", programs)
-	c.use("Edit", "a.md")
-	c.use("Edit", "a.md")
-	c.runFailing("git switch nowhere", "fatal")
+	c.work("a.md")
 	require.NoFileExists(t, programs+"/git.ran")
+	require.Len(t, c.waiting(), 2)
+}
+
+func TestAnExcludedOrForgottenSessionLeavesNothing(t *testing.T) {
+	c := newClone(t, "archive: {exclude: ['**/clients/**']}\n")
+	require.NoError(t, forgotten.Add(c.options.Env, c.session))
+	c.work("forgotten.md")
+	c.sessionIn(c.Path("clients/acme")).work("excluded.md")
+	require.Empty(t, c.waiting())
+	require.NoDirExists(t, c.sessionsFolder())
+}
+
+func TestASessionThatIsForgottenWhileItsTurnIsDueLeavesNothing(t *testing.T) {
+	c := newClone(t, "")
+	c.options.StartFinishing = func() error { return nil }
+	c.use("Edit", "a.md")
 	c.send("Stop")
-	require.FileExists(t, programs+"/git.ran")
+	require.NoError(t, forgotten.Add(c.options.Env, c.session))
+	require.NoError(t, c.finish())
+	require.Empty(t, c.waiting())
+	require.Len(t, filesIn(t, c.sessionsFolder()), 3, "only the folder, the empty one for due turns and its lock")
+}
+
+func TestASessionsStartMentionsWhatWaitsForJoin(t *testing.T) {
+	c := newClone(t, "")
+	c.register()
+	c.write(hub.ConfigFile, baseConfig+"projects: {webapp: {remote: 'git@example.com:me/webapp.git'}}\n")
+	require.Contains(t, c.startMessage(), "webapp")
+	session := c.sessionIn(c.repository("code", "https://example.com/me/webapp"))
+	require.Contains(t, session.startMessage(), "has not agreed to share it")
+	session.work("a.md")
+	require.Empty(t, c.waiting())
 }
 
 const tipConfig = "lessons: {tips: [{flag: edited, tool: Edit, text: Hello.}]}\n"
 
-func TestWithOutboxOnlyNoSessionChangesTheWorkingTree(t *testing.T) {
-	c := newClone(t, tipConfig+"hooks: {outbox_only: true}\n")
+func TestATipChangesNoFileAndTheRetiredKeyLoadsQuietly(t *testing.T) {
+	c := newClone(t, tipConfig+"hooks: {outbox_only: false}\n")
+	require.Empty(t, c.open().Warnings)
+	c.say("Start")
 	require.Contains(t, c.use("Edit", "tip.md"), "Hello.")
 	c.work("a.md")
 	require.Empty(t, c.use("Edit", "again.md"))
-	_, err := hooks.MarkLesson(t.Context(), c.open(), "edited", false)
+	_, err := tutorials.Mark(t.Context(), c.open(), "edited", false)
 	require.NoError(t, err)
 	require.Contains(t, c.use("Edit", "reset.md"), "Hello.")
 	require.Empty(t, c.changes(c.Dir))
@@ -156,14 +185,13 @@ func TestAWorktreeIsPartOfItsHub(t *testing.T) {
 	require.Contains(t, session.use("Edit", "lib/a.py"), "Hello.")
 	session.work("lib/a.py")
 	require.Empty(t, c.use("Edit", ".claude/worktrees/fix/lib/b.py"), "the tip has been shown")
+	c.send("Stop")
 	require.Empty(t, c.changes(dir)+c.changes(c.Dir))
 
 	c.Write(hub.LocalConfigFile, "hooks: {paused: true}\n")
 	session.work("paused.py")
 	c.Git("worktree", "remove", dir)
-	require.Equal(t, []string{"hub lib/a.py", "hub lib/a.py", "hub lib/a.py"}, c.waiting())
-	require.Len(t, c.trace(), 4)
-	require.Equal(t, "lib/b.py", c.trace()[3].File)
+	require.Equal(t, []string{"hub lib/a.py", "hub lib/a.py", "hub lib/a.py", "hub lib/b.py"}, c.waiting())
 }
 
 func TestASessionThatEntersAWorktreeKeepsTheFilesNames(t *testing.T) {
@@ -171,7 +199,8 @@ func TestASessionThatEntersAWorktreeKeepsTheFilesNames(t *testing.T) {
 	dir := filepath.Join(c.Home, "beside")
 	c.Git("worktree", "add", "--quiet", dir)
 	c.send("PostToolUse", c.call("Edit", object{"file_path": dir + "/lib/a.py"}), object{"cwd": dir + "/lib"})
-	require.Equal(t, []string{"lib/a.py"}, c.stop().Edited)
+	c.send("Stop")
+	require.Equal(t, []string{"hub lib/a.py"}, c.waiting())
 }
 
 func TestSessionsInSubfoldersSubmodulesAndListedProjectsSayTheirProject(t *testing.T) {
@@ -189,8 +218,6 @@ func TestSessionsInSubfoldersSubmodulesAndListedProjectsSayTheirProject(t *testi
 		require.Equal(t, before, filesIn(t, dir))
 	}
 	require.Equal(t, []string{"hub docs/a.md", "hub vendor/a.md", "webapp src/a.md", "webapp a.md"}, c.waiting())
-	require.Equal(t, "webapp", c.trace()[2].Project)
-	require.Len(t, c.turns(), 2, "a listed project's records go to the outbox alone")
 	require.NoDirExists(t, webapp+"/.git/hubsync")
 }
 
@@ -201,6 +228,7 @@ func TestTheUsersHookDoesNothingElsewhere(t *testing.T) {
 		require.NoError(t, err)
 		if registered {
 			c.register()
+			c.open() // the first reading of a config stores the machine's membership
 		}
 		c.Git("init", "--quiet", "--template=", c.Path("cloned-inside"))
 		sessions := []*testHub{
@@ -233,6 +261,7 @@ func TestARepositoryWithoutAConfigIsAHubOnlyIfItsOwnSettingsRunTheHook(t *testin
 	require.Empty(t, c.waiting())
 
 	c.Write(hub.SettingsFile, register(t, "", hub.Config{}))
+	c.session = "s2"
 	c.work("a.md")
 	require.Len(t, c.waiting(), 2)
 }
@@ -245,13 +274,11 @@ func TestAHookThatIsSpelledInTwoWaysRecordsOnce(t *testing.T) {
 	twice("SessionStart", nil)
 	for range 2 {
 		call := c.call("Read", object{"file_path": "a.md"})
-		twice("PostToolUse", call)
-		twice("PostToolBatch", object{"tool_calls": []object{call}})
+		c.send("PostToolUse", call)
 		twice("Stop", nil)
 	}
 	require.Len(t, c.syncs, 1)
-	require.Len(t, c.trace(), 2)
-	require.Len(t, c.turns(), 2)
+	require.Len(t, c.waiting(), 2)
 }
 
 func TestAUserWhoseHubIsBrokenOrGoneIsToldAtTheStart(t *testing.T) {

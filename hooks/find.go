@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"hubsync/hooks/internal/skills"
+	"hubsync/hooks/skills"
 	"hubsync/internal/fetched"
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/ondisk"
 	"hubsync/internal/project"
+	"hubsync/internal/text"
 )
 
 // findProject reports whether the session belongs to a hub or to a project that
@@ -25,6 +27,7 @@ func (c *call) findProject() bool {
 		c.startDir, _ = filepath.Abs(dir)
 		if c.placeIn(here) {
 			c.at = c.placeOf()
+			c.askGate()
 			return true
 		}
 		// A private session stays private wherever it goes next.
@@ -33,6 +36,15 @@ func (c *call) findProject() bool {
 		}
 	}
 	return false
+}
+
+// askGate finds out whether the session may be recorded. One that is excluded or forgotten leaves nothing.
+func (c *call) askGate() {
+	gate := project.NewGate(c.Env, c.hub)
+	session := project.Session{ID: c.event.SessionID, Dir: c.startDir, Recorded: c.project.Name}
+	c.isShared = gate.Allows(session, project.ToGit)
+	c.lostHub = gate.Err()
+	c.warnOfLostHub()
 }
 
 // placeIn tries the session's own checkout, which may be nil, then a hub around that one, then the user's hub.
@@ -76,7 +88,8 @@ func hubAround(inner *hub.Hub) *hub.Hub {
 
 func (c *call) enterHub(h *hub.Hub) {
 	c.hub = h
-	c.configErr = loadConfig(h, !ondisk.Exists(h.Path(hub.ConfigFile)))
+	c.fetchedConfig = !ondisk.Exists(h.Path(hub.ConfigFile))
+	c.configErr = loadConfig(h, c.fetchedConfig)
 	c.project = project.Project{Name: project.HubName, Root: hubpath.Clean(h.Root), Shared: true}
 	if c.configErr == nil && !c.AgentStep {
 		c.try(func() error { return skills.Remember(h) })
@@ -90,15 +103,27 @@ func (c *call) enterProject(h *hub.Hub) bool {
 	}
 	// Nobody works in a joined hub's checkout, so it may be long behind.
 	configErr := loadConfig(h, true)
-	placed := project.NewGate(c.Env, h).Place(project.Session{Dir: c.startDir})
+	gate, session := project.NewGate(c.Env, h), project.Session{ID: c.event.SessionID, Dir: c.startDir}
+	placed := gate.Place(session)
 	if !placed.Shared {
+		if waits := c.waitsAtStart(gate, session); waits != nil {
+			c.reply.Message = "hubsync: " + text.Line(waits.Message+"; "+waits.Next) + "."
+		}
 		c.lostHub = cmp.Or(c.lostHub, configErr)
 		return false
 	}
 	c.hub = h
 	c.project = placed
-	c.configErr = configErr
+	c.fetchedConfig, c.configErr = true, configErr
 	return true
+}
+
+// waitsAtStart tells a session that starts if it is private only because this machine has not agreed to its project.
+func (c *call) waitsAtStart(gate *project.Gate, session project.Session) *hint.Notice {
+	if !c.isNewToUser() {
+		return nil
+	}
+	return gate.Waits(session)
 }
 
 // loadConfig runs no git. After an error the hub has the defaults and its local file, so that a pause still holds.

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hubsync/hooks"
+	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 )
@@ -25,6 +26,7 @@ import (
 type tester interface {
 	require.TestingT
 	Helper()
+	Fatalf(format string, args ...any)
 	Cleanup(func())
 }
 
@@ -34,6 +36,7 @@ type object = map[string]any
 type testHub struct {
 	t       tester
 	root    string
+	home    string // holds the transcripts
 	now     time.Time
 	session string
 	options hooks.Options
@@ -50,19 +53,30 @@ func newHub(t tester, config string) *testHub {
 	root, err := os.MkdirTemp("", "hub")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
-	h := &testHub{t: t, root: root, now: time.Date(2031, 3, 4, 16, 15, 0, 0, time.UTC), session: "s1"}
+	home, err := os.MkdirTemp("", "home")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	h := &testHub{t: t, root: root, home: home, now: time.Date(2031, 3, 4, 16, 15, 0, 0, time.UTC), session: "s1"}
 	h.options = hooks.Options{
-		Env: hub.Env{Hostname: "alpha", Now: func() time.Time { return h.now }},
-		Dir: root,
+		Env:            hub.Env{Hostname: "alpha", Home: home, Now: func() time.Time { return h.now }},
+		Dir:            root,
+		StartFinishing: h.finish,
 		StartSync: func(_ *hub.Hub, pull bool) error {
 			h.mu.Lock()
 			defer h.mu.Unlock()
 			h.syncs = append(h.syncs, pull)
-			return nil
+			return h.finish()
 		},
 	}
 	h.write(hub.ConfigFile, baseConfig+config)
 	return h
+}
+
+// finish stands in for the background process.
+func (h *testHub) finish() error { return hooks.FinishTurns(context.Background(), h.options.Env) }
+
+func (h *testHub) sessionsFolder() string {
+	return filepath.Join(h.options.Env.DataDir(), "sessions-v1")
 }
 
 func newNexusHub(t tester) *testHub {
@@ -116,10 +130,11 @@ func (h *testHub) payload(event string, extra ...object) string {
 	return string(encoded)
 }
 
-// send delivers an event that must cause no problem.
+// send delivers an event that must cause no problem. Its prompt or call also goes into the transcript.
 func (h *testHub) send(event string, extra ...object) gjson.Result {
 	h.t.Helper()
-	reply, err := h.handle(h.payload(event, extra...))
+	payload := fleettest.Transcribe(h.t, h.home, h.root, h.now, []byte(h.payload(event, extra...)))
+	reply, err := h.handle(string(payload))
 	require.NoError(h.t, err)
 	return reply
 }
@@ -146,7 +161,9 @@ func (h *testHub) runFailing(command, output string) {
 	h.send("PostToolUseFailure", h.call("Bash", object{"command": command}), object{"error": "Exit code 1\n" + output})
 }
 
-func (h *testHub) say(prompt string) { h.send("UserPromptSubmit", object{"prompt": prompt}) }
+func (h *testHub) say(prompt string, extra ...object) {
+	h.send("UserPromptSubmit", append(extra, object{"prompt": prompt})...)
+}
 
 // stop ends the turn and returns its record.
 func (h *testHub) stop() records.Turn {
@@ -160,7 +177,6 @@ func contextOf(reply gjson.Result) string {
 }
 
 func (h *testHub) turns() []records.Turn { return recordsIn[records.Turn](h, hub.SignalsDir) }
-func (h *testHub) trace() []records.Call { return recordsIn[records.Call](h, hub.SessionsDir) }
 func (h *testHub) log() []object         { return recordsIn[object](h, hub.SessionsDir+"/log") }
 func (h *testHub) corrections() []records.Correction {
 	return recordsIn[records.Correction](h, hub.CorrectionsDir)

@@ -1,13 +1,13 @@
-// Package hooks is hubsync's side of a Claude Code session. Handle answers one
-// event: it records signals, offers lessons and gives subagents their skills.
-// The rest of the package sets that up and checks it.
+// Package hooks is hubsync's side of a coding agent's session. Handle answers one event: it tells lessons, offers
+// tutorials, gives subagents their skills, and notes when a turn has ended. FinishTurns then reads that turn from the
+// transcript, in another process. The rest of the package sets this up and checks it.
 //
-// A session never waits for a hook and never breaks because of one. So nothing
-// here reads a transcript, a tool event runs no git, and only a skill that
-// cannot be delivered stops a call.
+// A session never waits for a hook and never breaks because of one. So Handle reads no transcript and runs no git,
+// and only a skill that cannot be delivered stops a call.
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,23 +16,27 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/event"
 	"hubsync/hooks/internal/journal"
-	"hubsync/hooks/internal/lessons"
+	"hubsync/hooks/tutorials"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/project"
+	"hubsync/internal/transcript"
 )
 
 // Options is what a hook takes from its process.
 type Options struct {
 	Env hub.Env
+	// Agent is the one that the hook was registered for. It is Claude Code if nil.
+	Agent *transcript.Agent
 	// Dir is where the session started. If it is empty or not there, the event's folder counts, then the process's.
 	Dir string
 	// FromClient says that Claude Code started the hook, perhaps through settings that apply to every project.
 	FromClient bool
 	// AgentStep marks a session that hubsync itself started, which gets its skills and leaves no record.
 	AgentStep bool
+	// StartFinishing starts a process that calls FinishTurns, without waiting for it.
+	StartFinishing func() error
 	// StartSync starts a push of the hub's state, and a pull if asked, without waiting for either.
 	StartSync func(h *hub.Hub, pull bool) error
 }
@@ -40,7 +44,7 @@ type Options struct {
 // Handle reads one event and returns what to print: one JSON object, or
 // nothing. The error is for a person to read; the output stands regardless.
 func Handle(ctx context.Context, stdin io.Reader, options Options) (output []byte, err error) {
-	go prepareRecording()
+	options.Agent = cmp.Or(options.Agent, transcript.Claude)
 	c := &call{Options: options}
 	c.try(func() error { return c.handle(ctx, stdin) })
 	err = errors.Join(c.problems...)
@@ -48,79 +52,91 @@ func Handle(ctx context.Context, stdin io.Reader, options Options) (output []byt
 		// If the log cannot be written either, the error itself is all there is.
 		_ = c.log(journal.Entry{Event: "problem", Message: err.Error()})
 	}
-	return c.reply.encode(c.event.Name), err
+	return c.event.Encode(c.reply), err
 }
 
 // call is one run of the hook.
 type call struct {
 	Options
-	event event.Event
+	event transcript.HookEvent
 
-	startDir  string // the session's folder, absolute
-	hub       *hub.Hub
-	project   project.Project
-	at        hubpath.Place // turns the event's paths into names below the project's root
-	configErr error
-	lostHub   error // why the user's hub could not be asked about the session
+	startDir      string // the session's folder, absolute
+	hub           *hub.Hub
+	project       project.Project
+	at            hubpath.Place // turns the event's paths into names below the project's root
+	isShared      bool          // the gate lets the session's records go to git
+	fetchedConfig bool          // the remote's config counts, and not the checkout's
+	configErr     error
+	lostHub       error // why the user's hub could not be asked about the session
 
-	reply    reply
+	reply    transcript.Reply
 	problems []error
 }
 
-func (c *call) handle(ctx context.Context, stdin io.Reader) (err error) {
-	c.event, err = event.Read(stdin)
+func (c *call) handle(ctx context.Context, stdin io.Reader) error {
+	payload, err := readPayload(stdin)
 	if err != nil {
 		return err
 	}
-	recorded := slices.Contains(recordedEvents(), c.event.Name)
-	if !recorded && !c.event.LeadsToSubagent() {
+	c.event = c.Agent.DecodeHook(payload)
+	if !slices.Contains(sessionEvents, c.event.Name) && !c.leadsToSubagent() {
 		return nil
 	}
 	if !c.findProject() {
 		c.warnOfLostHub()
+		c.skipTurn()
 		return nil
 	}
-	// Mapped skills, offers and tips name the hub's own agents and files.
-	if c.project.IsHub() && c.event.LeadsToSubagent() {
+	// Mapped skills, tutorials and tips name the hub's own files, and Claude Code's subagents and tools.
+	isHubs := c.project.IsHub() && c.event.Agent == transcript.Claude
+	if isHubs && c.leadsToSubagent() {
 		c.deliverSkills(ctx)
 	}
-	if !recorded || c.AgentStep {
+	if c.AgentStep {
 		return nil
 	}
-	if c.project.IsHub() && (c.event.Name == event.PostToolUse || c.event.Name == event.PromptExpansion) {
+	if isHubs && (c.event.Name == transcript.PostToolUse || c.event.Name == transcript.PromptExpansion) {
 		c.try(func() error {
-			offer, err := lessons.Respond(ctx, c.hub, c.at, c.event)
+			offer, err := tutorials.Respond(ctx, c.hub, c.at, c.event)
 			c.tell(offer)
 			return err
 		})
 	}
-	if !c.hub.Config.Hooks.Paused {
-		c.follow(ctx)
+	if c.hub.Config.Hooks.Paused || !c.isShared {
+		c.skipTurn()
+		return nil
 	}
+	c.follow(ctx)
 	return nil
+}
+
+// sessionEvents are the events that the hook needs in every project, whether or not subagents get skills.
+var sessionEvents = []string{
+	transcript.SessionStart, transcript.PromptSubmit, transcript.PromptExpansion, transcript.PermissionRequest,
+	transcript.PostToolUse, transcript.ToolFailure, transcript.Stop, transcript.SessionEnd,
 }
 
 // follow is the part of the hook that a pause stops.
 func (c *call) follow(ctx context.Context) {
-	if isEcho := c.record(ctx); isEcho {
+	switch c.event.Name {
+	case transcript.PreToolUse, transcript.PromptExpansion:
+		return
+	case transcript.PostToolUse, transcript.ToolFailure:
+		c.try(func() error { return c.remind(ctx) })
+		return
+	}
+	if isEcho := c.remember(ctx); isEcho {
 		return
 	}
 	switch c.event.Name {
-	case event.SessionStart:
+	case transcript.SessionStart:
 		c.startSession(ctx)
-	case event.PostToolUse, event.ToolFailure, event.ToolBatch:
-		c.try(func() error { return c.remind(ctx) })
-	case event.SessionEnd:
+	case transcript.Stop:
+		c.startFinishing()
+	case transcript.SessionEnd:
 		// The project may have been listed while the session ran.
 		c.try(func() error { return c.followNotes(ctx) })
 		c.startSync(false)
-	}
-}
-
-func recordedEvents() []string {
-	return []string{
-		event.SessionStart, event.PromptSubmit, event.PromptExpansion, event.PermissionRequest,
-		event.PostToolUse, event.ToolFailure, event.ToolBatch, event.Stop, event.SessionEnd,
 	}
 }
 
@@ -132,33 +148,43 @@ func (c *call) tell(paragraph string) {
 	c.reply.Context += paragraph
 }
 
-func (c *call) startSync(pull bool) {
-	// A push would only fail on the same config, and the session's start has said so.
-	if c.configErr != nil {
-		return
+func (c *call) startFinishing() {
+	if err := c.StartFinishing(); err != nil {
+		c.problems = append(c.problems, fmt.Errorf("start recording the turn: %w", err))
 	}
-	if err := c.StartSync(c.hub, pull); err != nil {
+}
+
+// startSync starts a push, which first finishes the turns that are due.
+func (c *call) startSync(pull bool) {
+	// A push would only fail on a broken config, and the session's start has said so.
+	if c.configErr != nil {
+		c.startFinishing()
+	} else if err := c.StartSync(c.hub, pull); err != nil {
 		c.problems = append(c.problems, fmt.Errorf("start a push: %w", err))
 	}
 }
 
 func (c *call) log(entry journal.Entry) error {
-	if c.AgentStep {
+	if c.AgentStep || !c.isShared {
 		return nil
 	}
 	entry.SessionID = c.event.SessionID
-	entry.Message = c.withoutHome(entry.Message)
-	return guarded(func() error { return journal.Log(c.hub, entry) })
+	return guarded(func() error { return logTo(c.hub, entry) })
 }
 
-// withoutHome shortens the paths in a message, which would otherwise carry the user's name.
-func (c *call) withoutHome(message string) string {
+func logTo(h *hub.Hub, entry journal.Entry) error {
+	entry.Message = withoutHome(h.Env, h, entry.Message)
+	return journal.Log(h, entry)
+}
+
+// withoutHome shortens the paths in a message, which would otherwise carry the user's name. The hub may be nil.
+func withoutHome(env hub.Env, h *hub.Hub, message string) string {
 	const separator = string(filepath.Separator)
-	if c.hub != nil {
-		message = strings.ReplaceAll(message, c.hub.MainRoot+separator, "")
+	if h != nil {
+		message = strings.ReplaceAll(message, h.MainRoot+separator, "")
 	}
-	if len(c.Env.Home) > len(separator) {
-		message = strings.ReplaceAll(message, c.Env.Home+separator, "~"+separator)
+	if len(env.Home) > len(separator) {
+		message = strings.ReplaceAll(message, env.Home+separator, "~"+separator)
 	}
 	return message
 }

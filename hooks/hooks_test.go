@@ -48,19 +48,15 @@ func TestASilentStdinIsGivenUp(t *testing.T) {
 func TestAHugeResponseLeavesASmallRecord(t *testing.T) {
 	t.Parallel()
 	h := newHub(t, "")
-	h.use("Read", "a.md", object{"tool_response": object{"content": strings.Repeat("}\n", 10<<20)}})
-	require.Less(t, len(h.read(hub.SessionsDir+"/session_20310304_alpha.jsonl")), 300)
+	h.use("Read", "a.md", object{"tool_response": object{"content": strings.Repeat("}\n", 2<<20)}})
+	require.Equal(t, 1, h.stop().ToolCalls)
+	require.Less(t, len(h.read(signalsFile)), 300)
 }
 
-func TestAnOverlongTextIsCutBetweenEscapesAndNeverHandedBack(t *testing.T) {
+func TestAnEventPastTheLimitIsRefused(t *testing.T) {
 	t.Parallel()
-	h := newHub(t, reviewerConfig)
-	h.write(checklistFile, checklist)
-	// The limit falls inside \u0001, and escaped quotes and backslashes follow it.
-	text := strings.Repeat("x", 4<<20-3) + "\x01\"\\"
-	h.send("PostToolUse", h.call("Write", object{"content": text, "file_path": "a.md"}))
-	require.Equal(t, []string{"a.md"}, h.stop().Edited)
-	require.Contains(t, denialOf(h.delegate("reviewer", text)), "its prompt is over the limit of 4 MB")
+	_, err := newHub(t, "").handle(`{"prompt": "` + strings.Repeat("x", 64<<20) + `"}`)
+	require.ErrorContains(t, err, "at most 64 MB")
 }
 
 func TestAPanicIsReportedAndLogged(t *testing.T) {
@@ -75,23 +71,42 @@ func TestAnUnwritableHubIsToldAtTheStartAndStillGivesSkills(t *testing.T) {
 	h := newHub(t, reviewerConfig)
 	h.write(checklistFile, checklist)
 	h.write(hub.StateDir, "a file where the folder belongs")
+	_, err := h.handle(h.payload("Stop"))
+	require.ErrorContains(t, err, "turns wait to be recorded")
 	reply, _ := h.handle(h.payload("SessionStart"))
-	require.Contains(t, reply.Get("systemMessage").Str, "this session cannot be recorded")
+	require.Contains(t, reply.Get("systemMessage").Str, "turns wait to be recorded")
 
-	reply, err := h.handle(h.payload("PreToolUse", h.call("Agent", object{"subagent_type": "reviewer", "prompt": "Go."})))
+	reply, err = h.handle(h.payload("PreToolUse", h.call("Agent", object{"subagent_type": "reviewer", "prompt": "Go."})))
 	require.Error(t, err)
 	require.Contains(t, promptOf(reply), checklist)
+
+	require.NoError(t, os.Remove(h.path(hub.StateDir)))
+	require.NoError(t, h.finish())
+	require.Len(t, h.turns(), 1, "the turn has waited")
 }
 
-func TestDamagedSessionStateCostsOnlyThatTurnsSummary(t *testing.T) {
+func TestADataFolderThatCannotBeWrittenIsToldAtTheStart(t *testing.T) {
 	h := newHub(t, "")
+	require.NoError(t, os.MkdirAll(filepath.Dir(h.sessionsFolder()), 0o755))
+	require.NoError(t, os.WriteFile(h.sessionsFolder(), nil, 0o644))
+	reply, _ := h.handle(h.payload("SessionStart"))
+	require.Contains(t, reply.Get("systemMessage").Str, "this session cannot be recorded")
+}
+
+func TestDamagedSessionStateDoublesNothing(t *testing.T) {
+	h := newHub(t, "")
+	h.say("One")
 	h.use("Read", "a.md")
-	states, err := filepath.Glob(h.open().Private("sessions-v1", "*.json"))
+	h.stop()
+	states, err := filepath.Glob(filepath.Join(h.sessionsFolder(), "*.[jp]*"))
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(states[0], []byte(strings.Repeat("\x00", 5000)), 0o644))
+	require.Len(t, states, 2)
+	for _, state := range states {
+		require.NoError(t, os.WriteFile(state, []byte(strings.Repeat("\x00", 5000)), 0o644))
+	}
+	h.say("Two")
 	h.use("Read", "b.md")
 	require.Equal(t, 1, h.stop().ToolCalls)
-	require.Len(t, h.trace(), 2)
 }
 
 func TestABrokenConfigStillRecords(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/ondisk"
+	"hubsync/internal/project"
 )
 
 // placeOf works out every name that the client may have for the project's root, so that a file has one name.
@@ -27,22 +28,27 @@ func (c *call) placeOf() hubpath.Place {
 			at.Roots = append(at.Roots, start)
 		}
 	}
-	// A worktree often lies inside the main checkout, so the innermost root comes first.
-	if worktree := c.worktreeEntered(root); worktree != "" {
-		at.Roots = append([]string{worktree}, at.Roots...)
-	}
 	if c.project.IsHub() && c.hub.InWorktree() {
 		at.Roots = append(at.Roots, c.hub.MainRoot)
 	}
-	return at
+	return placeOfCall(c.project, at.Roots, at.Cwd)
 }
 
-// worktreeEntered returns the other worktree of root's repository that the session or its subagent is in, or "".
-func (c *call) worktreeEntered(root string) string {
-	if !filepath.IsAbs(c.event.Cwd) {
+// placeOfCall adds to the project's roots the worktree that a call started in, if the session has entered one.
+func placeOfCall(p project.Project, roots []string, cwd string) hubpath.Place {
+	// A worktree often lies inside the main checkout, so the innermost root comes first.
+	if worktree := worktreeEntered(filepath.FromSlash(p.Root), cwd); worktree != "" {
+		roots = append([]string{worktree}, roots...)
+	}
+	return hubpath.Place{Roots: roots, Cwd: cwd}
+}
+
+// worktreeEntered returns the other worktree of root's repository that cwd lies in, or "".
+func worktreeEntered(root, cwd string) string {
+	if root == "" || !filepath.IsAbs(cwd) {
 		return ""
 	}
-	for dir := filepath.Clean(c.event.Cwd); dir != root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Clean(cwd); dir != root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, common := hub.GitDirs(dir); common != "" {
 			if _, own := hub.GitDirs(root); ondisk.Same(common, own) {
 				return dir

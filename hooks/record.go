@@ -3,46 +3,126 @@ package hooks
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 
-	"hubsync/hooks/internal/branch"
-	"hubsync/hooks/internal/event"
-	"hubsync/hooks/internal/journal"
 	"hubsync/hooks/internal/session"
 	"hubsync/hooks/internal/signals"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/records"
+	"hubsync/hooks/internal/turn"
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+	"hubsync/internal/transcript"
+	"hubsync/internal/wrkid"
 )
 
-// maxSeen covers the events of parallel calls that can come between an event and its echo.
-const maxSeen = 32
+const (
+	// maxSeen covers the events that can come between an event and its echo.
+	maxSeen = 32
+	// These are far more than a turn has requests for permission, or a session subagents.
+	maxAsked     = 1000
+	maxSubagents = 1000
+)
 
-// record writes the event's records, unless another run of the hook has had the very same event.
-func (c *call) record(ctx context.Context) (isEcho bool) {
+// remember adds to the session's state what the transcript will not tell, and notes a turn that is due.
+// It does nothing if another run of the hook has had the very same event.
+func (c *call) remember(ctx context.Context) (isEcho bool) {
 	c.try(func() error {
-		to := journal.Journal{Hub: c.hub, Project: c.project.Name, InCheckout: c.mayWriteInCheckout(ctx)}
-		var recordErr error
-		stateErr := session.Update(ctx, c.hub, c.event.SessionID, func(state *session.State) {
+		var noteErr error
+		stateErr := session.Update(ctx, c.Env, c.event.SessionID, func(state *session.State) {
 			isEcho = c.isEcho(state)
 			if !isEcho {
-				recordErr = signals.Record(to, c.at, c.event, state)
+				noteErr = c.update(state)
 			}
 		})
-		return unrecorded(cmp.Or(recordErr, stateErr))
+		return unrecorded(cmp.Or(stateErr, noteErr))
 	})
 	return isEcho
 }
 
-// prepareRecording has encoding/json study the types that record needs. That is a third of a hook's own work,
-// and another core can do it while this one reads the event and the config.
-func prepareRecording() {
-	for _, value := range []any{session.State{}, records.Call{}, records.Correction{}} {
-		_, _ = json.Marshal(value)
+func (c *call) update(state *session.State) error {
+	e := c.event
+	state.Turn.PlanMode = state.Turn.PlanMode || e.PlanMode
+	if e.AgentID != "" && e.Transcript != "" && !slices.Contains(state.Subagents, e.Transcript) {
+		state.Subagents = appendLatest(state.Subagents, e.Transcript, maxSubagents)
 	}
+	switch e.Name {
+	case transcript.PromptSubmit:
+		state.Turn.Begun = true
+		if ids := wrkid.Find(e.Prompt); len(ids) > 0 && !turn.IsTaskNotification(e.Prompt) {
+			state.WRK = ids[len(ids)-1]
+		}
+	case transcript.PermissionRequest:
+		state.Turn.Asked = appendLatest(state.Turn.Asked, signals.RequestDigest(e.Call), maxAsked)
+	case transcript.SessionStart:
+		return c.noteStart(state)
+	case transcript.Stop:
+		return c.noteDue(state, turn.Stopped)
+	case transcript.SessionEnd:
+		return c.noteDue(state, turn.Ended)
+	}
+	return nil
+}
+
+func (c *call) noteStart(state *session.State) error {
+	switch c.event.Source {
+	case "compact":
+		return nil
+	case "resume", "fork":
+		return c.noteDue(state, turn.Resumed)
+	}
+	err := c.noteDue(state, turn.Started)
+	state.Turn.Cleared = c.event.Source == "clear"
+	return err
+}
+
+func (c *call) noteDue(state *session.State, cause turn.Cause) error {
+	if session.Folder(c.Env) == "" {
+		return nil // session.Update reports the missing home folder
+	}
+	e := c.event
+	note := turn.Note{
+		Cause: cause, Time: c.hub.Now(), Agent: e.Agent.Name, SessionID: e.SessionID, Turn: state.Turn,
+		Transcript: e.Transcript, Sizes: map[string]int64{},
+		Dir: c.startDir, Roots: c.at.Roots, Project: c.project,
+		Hubs: []string{c.hub.Root, c.hub.MainRoot}, FetchedConfig: c.fetchedConfig,
+		ActiveWRK: activeWRK(c.hub), PromptWRK: state.WRK,
+	}
+	for _, file := range slices.Concat([]string{e.Transcript}, e.SubagentFiles(), state.Subagents) {
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+			note.Sizes[file] = info.Size()
+		}
+	}
+	err := turn.Add(c.Env, note)
+	// After an error, the next turn's record covers this one too.
+	if err == nil {
+		state.Turn = session.Turn{}
+	}
+	return err
+}
+
+// skipTurn keeps a turn that is not recorded out of the session's later records too. If the project is listed or
+// the pause ends, the session is then new to hubsync, and only the turns from then on count.
+func (c *call) skipTurn() {
+	isTurn := c.event.Name == transcript.PromptSubmit || c.event.Name == transcript.Stop
+	if isTurn && session.Folder(c.Env) != "" {
+		// Most such sessions never had the file.
+		_ = os.Remove(session.ProgressFile(c.Env, c.event.SessionID))
+	}
+}
+
+// activeWRK returns the first id in the hub's file of the active work item. A hub need not have that file.
+func activeWRK(h *hub.Hub) string {
+	content, err := os.ReadFile(h.Path(hub.ActiveWRKFile))
+	if err != nil && h.InWorktree() {
+		content, _ = os.ReadFile(h.MainPath(hub.ActiveWRKFile))
+	}
+	if ids := wrkid.Find(string(text.Clean(content))); len(ids) > 0 {
+		return ids[0]
+	}
+	return ""
 }
 
 func unrecorded(err error) error {
@@ -56,42 +136,21 @@ func unrecorded(err error) error {
 	return fmt.Errorf("this session cannot be recorded: %w", err)
 }
 
-// mayWriteInCheckout reports whether the session works in the hub's main checkout, and may add to the day's files.
-// It also keeps the note of the checkout's branch up to date, which the journal goes by.
-func (c *call) mayWriteInCheckout(ctx context.Context) bool {
-	h := c.hub
-	if h.Config.Hooks.OutboxOnly || !c.project.IsHub() || h.InWorktree() || c.project.Root != hubpath.Clean(h.Root) {
-		return false
-	}
-	if h.GitDir == "" {
-		return true
-	}
-	switch c.event.Name {
-	case event.SessionStart, event.PromptSubmit, event.Stop, event.SessionEnd:
-		branch.Refresh(ctx, h)
-	case event.PostToolUse, event.ToolFailure:
-		branch.NoteCommand(h, c.event.Call.Input.Get("command").Str)
-	}
-	return true
-}
-
-// isEcho reports whether this is the second run of the hook on one event, as happens when two settings files
-// spell the hook differently. Two events can also look alike, so for a repeat it checks the settings.
+// isEcho reports whether this is the second run of the hook on one event. That happens when two settings files
+// spell the hook differently, or when Codex has imported Claude Code's entry beside its own. Two events can also
+// look alike, so a repeat is an echo only if there really are two entries.
 func (c *call) isEcho(state *session.State) bool {
-	if state.WiredOnce && c.event.Name != event.SessionStart {
-		return false
-	}
-	digest := c.event.Digest()
-	i := slices.Index(state.Seen, digest)
-	if i < 0 {
-		state.Seen = append(state.Seen[max(0, len(state.Seen)-maxSeen+1):], digest)
-		return false
-	}
-	doubled := c.doubledEvents()
-	state.WiredOnce = len(doubled) == 0
-	if !doubled[c.event.Name] {
+	this := session.Seen{Digest: c.event.Digest, Agent: c.Agent.Name}
+	i := slices.IndexFunc(state.Seen, func(seen session.Seen) bool { return seen.Digest == this.Digest })
+	if i < 0 || state.Seen[i] == this && !(c.event.Agent == transcript.Claude && c.doubledEvents()[c.event.Name]) {
+		state.Seen = appendLatest(state.Seen, this, maxSeen)
 		return false
 	}
 	state.Seen = slices.Delete(state.Seen, i, i+1)
 	return true
+}
+
+// appendLatest appends to a list that keeps only its last limit elements.
+func appendLatest[T any](list []T, element T, limit int) []T {
+	return append(list[max(0, len(list)-limit+1):], element)
 }

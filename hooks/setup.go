@@ -2,15 +2,17 @@ package hooks
 
 import (
 	"io/fs"
+	"slices"
+	"strings"
 
-	"hubsync/hooks/internal/event"
-	"hubsync/hooks/internal/lessons"
 	"hubsync/hooks/internal/presets"
 	"hubsync/hooks/internal/settings"
-	"hubsync/hooks/internal/skills"
+	"hubsync/hooks/skills"
+	"hubsync/hooks/tutorials"
 	"hubsync/internal/change"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/transcript"
 )
 
 // Entry is one hook in Claude Code's settings: its Event, Matcher and Command, and whether it is Ours.
@@ -36,6 +38,7 @@ func CheckRegistration(content []byte, config hub.Config) ([]hint.Notice, error)
 }
 
 const (
+	shellTools    = "Bash|PowerShell"
 	subagentTools = "Agent|Task"
 	// A skill with `context: fork` starts a subagent too.
 	subagentAndSkillTools = subagentTools + "|Skill"
@@ -44,29 +47,36 @@ const (
 // projectRegistrations has the hook watch for subagents closely, and fail closed, only where skills are mapped.
 func projectRegistrations(config hub.Config) []settings.Registration {
 	if len(skills.MappedAgents(config.Skills)) == 0 {
-		return registrations(settings.Registration{Event: event.PreToolUse, Matcher: subagentTools})
+		return registrations(config, settings.Registration{Event: transcript.PreToolUse, Matcher: subagentTools})
 	}
-	return registrations(
-		settings.Registration{
-			Event: event.PreToolUse, Matcher: subagentAndSkillTools, OlderMatcher: subagentTools, Block: true,
-		},
-		settings.Registration{Event: event.SubagentStart, Optional: true})
+	return registrations(config,
+		settings.Registration{Event: transcript.PreToolUse, Matcher: subagentAndSkillTools, Block: true},
+		settings.Registration{Event: transcript.SubagentStart})
 }
 
-// registrations adds the events that are recorded to those that deliver skills.
-func registrations(forSkills ...settings.Registration) []settings.Registration {
+// registrations adds the events of every session to those that deliver skills. Records come from the transcript,
+// so only a shell call, which may need a reminder, and a tool that has a tutorial or tip start the hook.
+func registrations(config hub.Config, forSkills ...settings.Registration) []settings.Registration {
+	matchers := map[string]string{transcript.ToolFailure: shellTools, transcript.PostToolUse: afterCallMatcher(config)}
 	wanted := forSkills
-	for _, name := range recordedEvents() {
-		wanted = append(wanted, settings.Registration{Event: name, Optional: name == event.PermissionRequest})
+	for _, name := range sessionEvents {
+		wanted = append(wanted, settings.Registration{Event: name, Matcher: matchers[name]})
 	}
 	return wanted
 }
 
-// CheckSkills returns the mapped skills that would deny their subagent.
-func CheckSkills(h *hub.Hub) []hint.Notice { return skills.CheckMappings(h) }
-
-// CheckLessons returns the offered lessons that are missing or damaged, and a flags file that cannot be read.
-func CheckLessons(h *hub.Hub) []hint.Notice { return lessons.Check(h) }
+func afterCallMatcher(config hub.Config) string {
+	tools := strings.Split(shellTools, "|")
+	for _, tool := range tutorials.Tools(config.Lessons) {
+		if tool == "*" {
+			return ""
+		}
+		if !slices.Contains(tools, tool) {
+			tools = append(tools, tool)
+		}
+	}
+	return strings.Join(tools, "|")
+}
 
 // PresetNames are the names that ApplyPreset knows.
 func PresetNames() []string { return presets.Names() }
@@ -76,3 +86,12 @@ func PresetNames() []string { return presets.Names() }
 func ApplyPreset(name string, config []byte, files fs.FS) ([]byte, []change.File, error) {
 	return presets.Apply(name, config, files)
 }
+
+// CheckSkills returns the mapped skills that would deny their subagent.
+func CheckSkills(h *hub.Hub) []hint.Notice { return skills.CheckMappings(h) }
+
+// CheckLessons returns the offered tutorials that are missing or damaged, and a flags file that cannot be read.
+func CheckLessons(h *hub.Hub) []hint.Notice { return tutorials.Check(h) }
+
+// RememberMappings notes which subagents have skills.
+func RememberMappings(h *hub.Hub) error { return skills.Remember(h) }

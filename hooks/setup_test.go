@@ -11,6 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"hubsync/hooks"
+	"hubsync/hooks/skills"
+	"hubsync/hooks/tutorials"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
 )
@@ -100,16 +102,38 @@ func TestWrongRegistrationsAreNamedAndRepaired(t *testing.T) {
 	require.EqualValues(t, 7, gjson.Get(repaired, "hooks.SessionStart.0.hooks.0.timeout").Int())
 }
 
-func TestSettingsOfAnEarlierReleasePassAndAreBroughtUpToDate(t *testing.T) {
+func TestEntriesThatRunOnEveryCallAreNamedAndReplaced(t *testing.T) {
 	current := register(t, "", mapped)
-	earlier, err := hooks.Remove([]byte(strings.Replace(current, "|Skill", "", 1)), func(entry hooks.Entry) bool {
-		return entry.Event == "SubagentStart" || entry.Event == "PermissionRequest"
-	})
+	earlier := strings.ReplaceAll(current, `"matcher": "Bash|PowerShell",`, "")
+	earlier = strings.Replace(earlier, `"Stop": [`, `"PostToolBatch": [{"hooks": [{"command": "hubsync hook"}]}], "Stop": [`, 1)
+	problems, err := hooks.CheckRegistration([]byte(earlier), mapped)
 	require.NoError(t, err)
-	problems, err := hooks.CheckRegistration(earlier, mapped)
-	require.NoError(t, err)
-	require.Empty(t, problems)
-	require.JSONEq(t, current, register(t, string(earlier), mapped))
+	require.Len(t, problems, 1)
+	require.Contains(t, problems[0].Message, "is outdated on PostToolUse, PostToolUseFailure, PostToolBatch")
+	require.JSONEq(t, current, register(t, earlier, mapped))
+}
+
+func TestOnlyShellCallsAndToolsWithATutorialStartTheHook(t *testing.T) {
+	for tips, want := range map[string]string{
+		"":                                     "Bash|PowerShell",
+		"{flag: a, text: A., tool: edit|BASH}": "Bash|PowerShell|Edit",
+		"{flag: a, text: A., tool: Read}":      "Bash|PowerShell|Read|Skill",
+		"{flag: a, text: A., path: docs/}":     "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Read|Skill|Write",
+		"{flag: a, text: A., tool: '*'}":       "",
+	} {
+		settings := gjson.Get(register(t, "", newHub(t, "lessons: {tips: ["+tips+"]}\n").open().Config), "hooks")
+		require.Equal(t, want, settings.Get("PostToolUse.0.matcher").Str)
+		require.Equal(t, "Bash|PowerShell", settings.Get("PostToolUseFailure.0.matcher").Str)
+		require.False(t, settings.Get("PostToolBatch").Exists())
+	}
+}
+
+func TestATipForAToolThatStartsNoHookIsToldOf(t *testing.T) {
+	h := newHub(t, "lessons: {tips: [{flag: a, text: A., tool: Edit}]}\n")
+	h.write(hub.SettingsFile, register(t, "", hub.Config{}))
+	require.Contains(t, h.startMessage(), "not registered for every tool that has a tutorial")
+	h.write(hub.SettingsFile, register(t, "", h.open().Config))
+	require.Empty(t, h.startMessage())
 }
 
 func TestAForeignHookCanBeListedAndRemoved(t *testing.T) {
@@ -165,7 +189,7 @@ func TestTheNexusPresetKeepsWhatTheUserHas(t *testing.T) {
 		"---\n# for new users\nfirst_encounters:\n  getting_started_offered: false\n  create_folders_offered: false\n",
 		h.read(template))
 	require.Equal(t, "my lesson", h.read(firstLesson))
-	require.Empty(t, hooks.CheckLessons(h.open()))
+	require.Empty(t, tutorials.Check(h.open()))
 
 	again, files, err := hooks.ApplyPreset("nexus", []byte(h.read(hub.ConfigFile)), os.DirFS(h.root))
 	require.NoError(t, err)
@@ -180,5 +204,5 @@ func TestTheNextAIPresetMapsSixSubagents(t *testing.T) {
 	require.Len(t, agents, 6)
 	require.Equal(t, []string{"checklist"}, agents["reviewer"])
 	require.Equal(t, []string{"executing-plans"}, agents["developer"])
-	require.Len(t, hooks.CheckSkills(h.open()), 6)
+	require.Len(t, skills.CheckMappings(h.open()), 6)
 }

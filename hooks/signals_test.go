@@ -16,14 +16,13 @@ import (
 const (
 	signalsFile     = hub.SignalsDir + "/2031-03-04-alpha.jsonl"
 	correctionsFile = hub.CorrectionsDir + "/session_20310304_alpha.jsonl"
-	traceFile       = hub.SessionsDir + "/session_20310304_alpha.jsonl"
 )
 
 func TestATurnBecomesOneRecordWithoutItsWords(t *testing.T) {
 	h := newHub(t, "")
 	h.send("SessionStart", object{"source": "clear"})
-	h.say("SECRET: not WRK-1 but wrk-42, the Wall Thickness one")
-	h.send("PostToolUse", h.call("Skill", object{"skill": "review", "args": "SECRET"}), object{"permission_mode": "plan"})
+	h.say("SECRET: not WRK-1 but wrk-42, the Wall Thickness one", object{"permission_mode": "plan"})
+	h.send("PostToolUse", h.call("Skill", object{"skill": "review", "args": "SECRET"}))
 	h.send(
 		"PostToolUse",
 		h.call("Edit",
@@ -50,9 +49,7 @@ func TestATurnBecomesOneRecordWithoutItsWords(t *testing.T) {
 		h.read(signalsFile),
 	)
 	require.NotContains(t, h.read(correctionsFile), "SECRET")
-	require.NotContains(t, h.read(traceFile), "SECRET")
-	require.Len(t, h.trace(), 6)
-	require.Equal(t, "ebb", h.trace()[1].Symbol)
+	require.NoDirExists(t, h.path(hub.SessionsDir), "no trace is written")
 
 	h.use("Read", "a.md")
 	next := h.stop()
@@ -96,15 +93,13 @@ func TestALongTurnStaysSmallAndKeepsItsLoop(t *testing.T) {
 	stuck := records.Step{Tool: "Read", File: "stuck.py"}
 	require.Contains(t, turn.Steps, records.Repeat{Step: stuck, Times: 6, Again: 5})
 	require.Less(t, len(h.read(signalsFile)), 4096)
-	require.Len(t, h.trace(), 156)
 }
 
-func TestABatchAddsOnlyTheCallsThatHadNoEvent(t *testing.T) {
+func TestAnEditThatTheClientTurnsDownIsRecorded(t *testing.T) {
 	h := newHub(t, "")
 	read, edit := h.call("Read", object{"file_path": "a.md"}), h.call("Edit", object{"file_path": "a.md"})
 	h.send("PostToolUse", read)
-	edit["tool_response"] = "<tool_use_error>String to replace not found in file.</tool_use_error>"
-	h.send("PostToolBatch", object{"tool_calls": []object{read, edit}})
+	h.send("PostToolUseFailure", edit, object{"error": "<tool_use_error>String to replace not found in file."})
 
 	turn := h.stop()
 	require.Equal(t, []records.Repeat{
@@ -117,12 +112,12 @@ func TestABatchAddsOnlyTheCallsThatHadNoEvent(t *testing.T) {
 	require.Equal(t, []string{"failed-edit a.md edit-no-match"}, summaries(h))
 }
 
-func TestACallThatOnlyABatchNamesDidNotSucceed(t *testing.T) {
+func TestARefusedCallChangedNothing(t *testing.T) {
 	h := newHub(t, "")
 	h.say("WRK-7")
 	commit, write := h.call("Bash", object{"command": "git commit -m x"}), h.call("Write", object{"file_path": "a.md"})
-	commit["tool_response"], write["tool_response"] = "Not on a Friday, please.", []object{{"text": "Ask Ops first"}}
-	h.send("PostToolBatch", object{"tool_calls": []object{commit, write}})
+	h.send("PostToolUseFailure", commit, object{"error": "PreToolUse:Bash hook error: Not on a Friday, please."})
+	h.send("PostToolUseFailure", write, object{"error": "PreToolUse:Write hook error: Ask Ops first"})
 
 	turn := h.stop()
 	require.Equal(t, "blocked", turn.Steps[0].Failed)
@@ -131,15 +126,15 @@ func TestACallThatOnlyABatchNamesDidNotSucceed(t *testing.T) {
 	require.Empty(t, turn.Edited)
 }
 
+var refused = object{"error": "The user doesn't want to proceed with this tool use."}
+
 func TestAFailureBehindAPipeCountsAndARefusalDoesNot(t *testing.T) {
 	h := newHub(t, "")
 	h.use("Edit", "a.py")
 	h.send("PostToolUse", h.call("Bash", object{"command": "pytest | tail"}),
 		object{"tool_response": object{"stdout": "FAILED a.py::test_a - AssertionError\n=== 1 failed in 0.1s ==="}})
 	h.runFailing("git status && frobnicate", "bash: line 1: frobnicate: command not found")
-	refused := h.call("Bash", object{"command": "pytest"})
-	refused["tool_response"] = "The user doesn't want to proceed with this tool use."
-	h.send("PostToolBatch", object{"tool_calls": []object{refused}})
+	h.send("PostToolUseFailure", h.call("Bash", object{"command": "pytest"}), refused)
 
 	turn := h.stop()
 	require.Equal(t, 2, turn.Failures)
@@ -158,21 +153,16 @@ func TestApprovalsAreCountedByNameAndRefusalsAreNot(t *testing.T) {
 	}
 	h.send("PostToolUse", ask("go test ./SECRET"))
 	h.send("PostToolUseFailure", ask("go test ./other"), object{"error": "Exit code 1"})
-	h.send("PostToolBatch", object{"tool_calls": []object{ask("rm -r SECRET")}})
+	h.send("PostToolUseFailure", ask("rm -r SECRET"), refused)
 	h.run("go test ./SECRET")
 
 	require.Equal(t, []records.Approval{{Tool: "Bash", Command: "go test", Times: 2}}, h.stop().Approved)
 	require.NotContains(t, h.read(signalsFile), "SECRET")
-	var asked []bool
-	for _, call := range h.trace() {
-		asked = append(asked, call.Asked)
-	}
-	require.Equal(t, []bool{true, true, true, false}, asked)
 }
 
 func TestAFileOutsideTheProjectIsRecordedByItsBaseName(t *testing.T) {
 	h := newHub(t, "")
-	h.options.Env.Home = "/home/quillon"
+	h.options.Env.Home, h.options.Env.DataHome = "/home/quillon", h.home
 	for _, file := range []string{"/home/quillon/clients/acme/terms.md", "~/clients/acme/terms.md", `C:\acme\terms.md`} {
 		h.send("PostToolUse", h.call("Edit", object{"file_path": file, "old_string": "def acme():"}))
 	}
@@ -186,13 +176,14 @@ func TestAFileOutsideTheProjectIsRecordedByItsBaseName(t *testing.T) {
 	h.run("bash /home/quillon/clients/acme/bill.sh && ~/clients/acme/post.sh")
 
 	require.Equal(t, []string{"terms.md"}, h.stop().Edited)
-	for _, file := range []string{signalsFile, correctionsFile, traceFile} {
+	for _, file := range []string{signalsFile, correctionsFile} {
 		require.NotRegexp(t, "quillon|clients|acme", h.read(file))
 	}
 }
 
 func TestAnInterruptedTurnIsRecordedWhenTheSessionEnds(t *testing.T) {
 	h := newHub(t, "")
+	h.say("Go on")
 	h.use("Read", "a.md")
 	h.send("SessionEnd")
 	h.send("SessionEnd")
@@ -208,7 +199,7 @@ func TestParallelHooksLoseNoCall(t *testing.T) {
 		calls += turn.ToolCalls
 		ids[turn.ID] = true
 	}
-	require.Equal(t, []int{20, 20, 20}, []int{calls, len(ids), len(h.trace())})
+	require.Equal(t, []int{20, 20}, []int{calls, len(ids)})
 }
 
 func TestRecordsOfAFolderThatIsNotContributedStayUnshared(t *testing.T) {
@@ -251,6 +242,7 @@ func TestAReEditHasTheShapeOfOlderCorrections(t *testing.T) {
 	h.use("Write", "lib/tide.py")
 	h.now = h.now.Add(42 * time.Second)
 	h.use("Edit", "lib/tide.py")
+	h.stop()
 	got := h.corrections()[0]
 	require.Regexp(t, `^20310304_[0-9a-f]{8}$`, got.ChainID)
 	require.JSONEq(t, `{"timestamp": "2031-03-04T16:15:42Z", "file": "lib/tide.py", "basename": "tide.py", "tool": "Edit",
@@ -260,14 +252,17 @@ func TestAReEditHasTheShapeOfOlderCorrections(t *testing.T) {
 		h.read(correctionsFile))
 
 	h.use("Edit", "lib/tide.py")
+	h.stop()
 	require.Equal(t, 2, h.corrections()[1].ChainPosition)
 	h.now = h.now.Add(10 * time.Minute)
 	h.use("Edit", "lib/tide.py")
+	h.stop()
 	require.Len(t, h.corrections(), 2, "an edit ten minutes later is new work")
 }
 
 func TestEachCorrectionIsCountedOnceUnderItsCause(t *testing.T) {
 	h := newHub(t, "")
+	h.send("SessionStart")
 	h.runFailing("ruff check", "F401 imported but unused")
 	h.use("Edit", "a.py")
 	h.use("Edit", "b.py")
@@ -280,6 +275,7 @@ func TestEachCorrectionIsCountedOnceUnderItsCause(t *testing.T) {
 	h.use("Edit", "a.py")
 	h.use("Edit", "c.py", object{"tool_response": object{"userModified": true}})
 	h.send("PostToolUseFailure", h.call("Bash", object{"command": "pytest"}), object{"is_interrupt": true})
+	h.stop()
 	require.Equal(t, []string{
 		"lint a.py unused-code",
 		"test a.py circular-import",

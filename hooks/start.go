@@ -2,35 +2,38 @@ package hooks
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/event"
-	"hubsync/hooks/internal/lessons"
 	"hubsync/hooks/internal/session"
+	"hubsync/hooks/tutorials"
 	"hubsync/internal/fetched"
 	"hubsync/internal/retention"
 	"hubsync/internal/syncstatus"
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 )
 
 const maxWarningSize = 160
 
 func (c *call) startSession(ctx context.Context) {
 	c.try(c.brief)
-	// Compaction drops the memory from the context, but is no new session to the user.
-	if c.event.Source == "compact" {
+	if !c.isNewToUser() {
 		return
 	}
 	warnings := c.fleetWarnings()
 	c.try(func() error { return c.followNotes(ctx) })
 	c.startSync(true)
-	session.Prune(c.hub)
+	session.Prune(c.Env)
 
 	if c.project.IsHub() {
-		c.try(func() error { return lessons.ForgetPublishedFlags(ctx, c.hub) })
-		for _, problem := range lessons.Check(c.hub) {
+		c.try(func() error { return tutorials.ForgetPublishedFlags(ctx, c.hub) })
+		for _, problem := range tutorials.Check(c.hub) {
 			warnings = append(warnings, problem.Message)
+		}
+		if c.missesTutorials() {
+			warnings = append(warnings, "the hook is not registered for every tool that has a tutorial or tip")
 		}
 	}
 	for _, problem := range c.problems {
@@ -39,7 +42,15 @@ func (c *call) startSession(ctx context.Context) {
 	c.warn(warnings...)
 }
 
+// isNewToUser reports whether a session starts. Compaction sends that event too, and only the model notices it.
+func (c *call) isNewToUser() bool {
+	return c.event.Name == transcript.SessionStart && c.event.Source != "compact"
+}
+
 func (c *call) fleetWarnings() (warnings []string) {
+	for _, waiting := range c.hub.Waiting {
+		warnings = append(warnings, waiting.Message)
+	}
 	if c.configErr != nil {
 		warnings = append(warnings, "nothing syncs while the config is broken: "+c.configErr.Error())
 	}
@@ -50,9 +61,10 @@ func (c *call) fleetWarnings() (warnings []string) {
 	if err != nil {
 		c.problems = append(c.problems, err)
 	}
-	// That the main checkout is behind matters only to a session that works there and expects it to follow.
-	if !c.project.IsHub() || c.hub.InWorktree() || c.hub.Config.Hooks.OutboxOnly {
-		status.Blocked = nil
+	// No session moves the checkout, so it is no trouble that the checkout is behind.
+	status.Blocked = nil
+	if failure, err := os.ReadFile(failureFile(c.Env)); err == nil {
+		warnings = append(warnings, string(failure))
 	}
 	newest := fetched.FS(c.hub)
 	nightly := slices.Concat(syncstatus.OverdueNightly(c.hub, newest), syncstatus.FutureReports(c.hub.Now(), newest))
@@ -64,7 +76,7 @@ func (c *call) fleetWarnings() (warnings []string) {
 
 // warnOfLostHub speaks up in a session that may be a listed project's, since no project is recorded any more.
 func (c *call) warnOfLostHub() {
-	if c.lostHub != nil && c.event.Name == event.SessionStart && c.event.Source != "compact" {
+	if c.lostHub != nil && c.isNewToUser() {
 		c.warn("no project's sessions are recorded: " + c.lostHub.Error())
 	}
 }
@@ -72,7 +84,7 @@ func (c *call) warnOfLostHub() {
 // warn shows the user one line.
 func (c *call) warn(warnings ...string) {
 	for i, warning := range warnings {
-		warnings[i] = text.Cut(text.Line(c.withoutHome(warning)), maxWarningSize)
+		warnings[i] = text.Cut(text.Line(withoutHome(c.Env, c.hub, warning)), maxWarningSize)
 	}
 	if len(warnings) > 0 {
 		c.reply.Message = "hubsync: " + strings.Join(warnings, "; ") + ". Run `hubsync doctor`."

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -15,9 +16,13 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
 	"hubsync/internal/syncstatus"
+	"hubsync/internal/toolcall"
 )
 
-const memorySection = "mine\n<!-- hubsync:begin v1 -->\n- Read before editing.\n<!-- hubsync:end -->\n"
+// learn publishes one lesson, about pytest.
+func (h *testHub) learn() {
+	h.publish(memory.Lesson{Mistakes: missing(toolcall.NoProgram, "pytest"), Remedy: throughUV})
+}
 
 func (h *testHub) startMessage() string { return h.send("SessionStart").Get("systemMessage").Str }
 
@@ -30,13 +35,13 @@ func TestSessionsSyncAtBothEnds(t *testing.T) {
 	require.Equal(t, []bool{true, false}, h.syncs)
 }
 
-func TestASessionIsGivenTheMemoryAgainAfterCompaction(t *testing.T) {
+func TestASessionIsToldTheLessonsAgainAfterCompaction(t *testing.T) {
 	h := newHub(t, "")
-	h.write(memory.File, memorySection)
+	h.learn()
 	for _, source := range []string{"startup", "compact"} {
-		require.JSONEq(t,
-			`{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "- Read before editing."}}`,
-			h.send("SessionStart", object{"source": source}).Raw)
+		reply := h.send("SessionStart", object{"source": source})
+		require.Equal(t, "SessionStart", reply.Get("hookSpecificOutput.hookEventName").Str)
+		require.Contains(t, contextOf(reply), "uv run")
 	}
 }
 
@@ -50,7 +55,6 @@ func TestTroubleIsToldInOneLine(t *testing.T) {
 	require.Equal(
 		t,
 		"hubsync: pushes have been failing since 2031-03-03: no route to host; "+
-			"this checkout cannot settle: a rebase is in progress; "+
 			"the nightly has not run since 2031-02-27, as far as this checkout knows. Run `hubsync doctor`.",
 		h.startMessage(),
 	)
@@ -98,7 +102,7 @@ func TestTranscriptsThatWillExpireUnarchivedAreToldOfByTheUsersOwnPeriod(t *test
 func TestOneSettingPausesSyncRecordsAndNotices(t *testing.T) {
 	h := newHub(t, reviewerConfig)
 	h.write(checklistFile, checklist)
-	h.write(memory.File, memorySection)
+	h.learn()
 	h.write(hub.ReportsDir+"/2031-01-01-2200.md", "")
 	h.write(hub.LocalConfigFile, "hooks: {paused: true}\n")
 	for _, event := range []string{"SessionStart", "Stop", "SessionEnd"} {
@@ -111,15 +115,15 @@ func TestOneSettingPausesSyncRecordsAndNotices(t *testing.T) {
 
 func TestOldSessionsAreForgotten(t *testing.T) {
 	h := newHub(t, "")
+	h.say("Go on")
 	h.use("Read", "a.md")
-	folder := h.open().Private("sessions-v1")
 	for i := range 2 * 210 {
-		name := fmt.Sprintf("%s/%d.%s", folder, i/2, []string{"json", "lock"}[i%2])
+		name := fmt.Sprintf("%s/%d.%s", h.sessionsFolder(), i/2, []string{"json", "progress"}[i%2])
 		require.NoError(t, os.WriteFile(name, nil, 0o644))
 		require.NoError(t, os.Chtimes(name, time.Time{}, time.Unix(1e9, 0)))
 	}
 	h.send("SessionStart")
-	left, err := os.ReadDir(folder)
+	left, err := filepath.Glob(h.sessionsFolder() + "/*.[jp]*")
 	require.NoError(t, err)
 	require.Len(t, left, 2*200)
 	require.Equal(t, 1, h.stop().ToolCalls)
@@ -130,6 +134,5 @@ func TestAPauseOutlastsABrokenSharedConfig(t *testing.T) {
 	h.write(hub.LocalConfigFile, "hooks: {paused: true}\n")
 	h.use("Read", "a.md")
 	h.send("Stop")
-	require.Empty(t, h.trace())
 	require.Empty(t, h.turns())
 }

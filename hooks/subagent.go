@@ -9,17 +9,24 @@ import (
 
 	"github.com/tidwall/sjson"
 
-	"hubsync/hooks/internal/event"
 	"hubsync/hooks/internal/journal"
 	"hubsync/hooks/internal/session"
-	"hubsync/hooks/internal/skills"
-	"hubsync/internal/bounded"
+	"hubsync/hooks/skills"
 	"hubsync/internal/hint"
 	"hubsync/internal/toolcall"
+	"hubsync/internal/transcript"
 )
 
 // maxPrompted bounds the list of subagents under settings that send no SubagentStart.
 const maxPrompted = 32
+
+// leadsToSubagent reports whether a subagent is starting, or may be about to.
+func (c *call) leadsToSubagent() bool {
+	if c.event.Name == transcript.PreToolUse {
+		return c.event.Call.Op == toolcall.Subagent || c.event.Call.Op == toolcall.Skill
+	}
+	return c.event.Name == transcript.PromptExpansion || c.event.Name == transcript.SubagentStart
+}
 
 // deliverSkills is the one part of the hook that fails closed: whatever goes wrong, a panic too, stops the subagent.
 //
@@ -30,10 +37,10 @@ func (c *call) deliverSkills(ctx context.Context) {
 	var delivered []skills.Skill
 	err := guarded(func() (err error) {
 		switch {
-		case c.event.CallsSubagentTool():
-			agent = cmp.Or(c.event.Call.Input.Get("subagent_type").Str, skills.DefaultAgent)
+		case c.event.Call.Op == toolcall.Subagent:
+			agent = cmp.Or(c.event.Call.Skill, skills.DefaultAgent)
 			delivered, err = c.rewritePrompt(ctx, agent)
-		case c.event.Name == event.SubagentStart:
+		case c.event.Name == transcript.SubagentStart:
 			agent = c.event.AgentType
 			delivered, err = c.serveForkedAgent(ctx, agent)
 		default:
@@ -54,13 +61,12 @@ func (c *call) deliverSkills(ctx context.Context) {
 func (c *call) refuse(agent string, cause error) {
 	problem := fmt.Sprintf("hubsync cannot give the %s subagent its skills: %v.", agent, cause)
 	next := cmp.Or(hint.Next(cause), "run `hubsync skills check`")
-	c.reply = reply{}
+	c.reply = transcript.Reply{}
 	switch c.event.Name {
-	case event.PreToolUse:
-		c.reply.Decision = "deny"
-		c.reply.Reason = fmt.Sprintf("Blocked by hook: %s Tell the user, who should %s.", problem, next)
-	case event.PromptExpansion:
-		c.reply.Block = fmt.Sprintf("%s Next: %s.", problem, next)
+	case transcript.PreToolUse:
+		c.reply.Refusal = fmt.Sprintf("Blocked by hook: %s Tell the user, who should %s.", problem, next)
+	case transcript.PromptExpansion:
+		c.reply.Refusal = fmt.Sprintf("%s Next: %s.", problem, next)
 	default:
 		// Claude Code lets no hook stop a subagent that is starting.
 		c.tell(fmt.Sprintf("%s Do no work. Report this, and that the user should %s.", problem, next))
@@ -71,18 +77,15 @@ func (c *call) refuse(agent string, cause error) {
 }
 
 func (c *call) rewritePrompt(ctx context.Context, agent string) ([]skills.Skill, error) {
-	input := c.event.Call.Input
+	input := c.event.Input
 	prompt := input.Get("prompt").Str
 	embedded, delivered, err := c.embed(agent, prompt)
 	if err != nil {
 		return nil, err
 	}
-	if c.event.Shortened && embedded != prompt {
-		return nil, hint.With(fmt.Errorf("its prompt is %w", bounded.TooLarge{Limit: event.MaxTextBytes}), "shorten it")
-	}
 	if len(delivered) > 0 {
 		c.editPrompted(ctx, func(agents []string) []string {
-			return append(agents[max(0, len(agents)-maxPrompted+1):], skills.AgentKey(agent))
+			return appendLatest(agents, skills.AgentKey(agent), maxPrompted)
 		})
 	}
 	if embedded != prompt {
@@ -99,7 +102,7 @@ func (c *call) checkFork(ctx context.Context) (agent string, err error) {
 	}
 	// An earlier call of the subagent tool may have been refused, and must not pass for the start of this one.
 	c.editPrompted(ctx, func([]string) []string { return nil })
-	name := toolcall.SkillName(cmp.Or(c.event.Command, c.event.Call.Input.Get("skill").Str))
+	name := toolcall.SkillName(cmp.Or(c.event.Command, c.event.Call.Skill))
 	agent = skills.ForkedAgent(c.hub, name)
 	if agent != "" {
 		_, _, err = c.embed(agent, "")
@@ -142,5 +145,5 @@ func (c *call) embed(agent, prompt string) (string, []skills.Skill, error) {
 // editPrompted changes the list of subagents that are about to start with their skills in their prompt.
 func (c *call) editPrompted(ctx context.Context, edit func(agents []string) []string) {
 	// Without the list, a subagent is given its skills twice, which is the safe side.
-	_ = session.Update(ctx, c.hub, c.event.SessionID, func(state *session.State) { state.Prompted = edit(state.Prompted) })
+	_ = session.Update(ctx, c.Env, c.event.SessionID, func(state *session.State) { state.Prompted = edit(state.Prompted) })
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
-	"hubsync/hooks"
+	"hubsync/hooks/skills"
 	"hubsync/internal/hub"
 )
 
@@ -122,7 +122,7 @@ func TestAnUnusableSkillDeniesTheCall(t *testing.T) {
 		reply := h.delegate("reviewer", "Go.")
 		require.Contains(t, denialOf(reply), checklistFile+" "+cause)
 		require.Empty(t, promptOf(reply))
-		require.Len(t, hooks.CheckSkills(h.open()), 1)
+		require.Len(t, skills.CheckMappings(h.open()), 1)
 	}
 	for _, content := range []string{
 		"```\n<<<<<<< HEAD\n=======\n>>>>>>> theirs\n```\n", "---\nA rule, then prose.\n",

@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"hubsync/hooks/internal/event"
 	"hubsync/hooks/internal/settings"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/transcript"
 )
 
@@ -31,7 +31,7 @@ func InstallUser(env hub.Env) (changed bool, err error) {
 		return false, hint.With(errors.New("this user has no home folder"), "set HOME or CLAUDE_CONFIG_DIR")
 	}
 	return editUserSettings(env, func(file settings.File, content []byte) ([]byte, error) {
-		return file.Register(content, userRegistrations())
+		return file.Register(content, userRegistrations(env))
 	})
 }
 
@@ -50,21 +50,27 @@ func CheckUser(env hub.Env) ([]hint.Notice, error) {
 	}
 	file := userSettings(env)
 	// What would stop the repair is told now, before a command has changed anything else.
-	if _, err := file.Register(content, userRegistrations()); err != nil {
+	if _, err := file.Register(content, userRegistrations(env)); err != nil {
 		return nil, err
 	}
-	return file.Check(content, userRegistrations())
+	return file.Check(content, userRegistrations(env))
 }
 
 // userRegistrations never block: a missing hubsync must not stop subagents in the user's other projects.
-func userRegistrations() []settings.Registration {
-	return registrations(
-		settings.Registration{Event: event.PreToolUse, Matcher: subagentAndSkillTools},
-		settings.Registration{Event: event.SubagentStart})
+func userRegistrations(env hub.Env) []settings.Registration {
+	var config hub.Config
+	// Sessions in a subfolder of the user's hub get its tutorials through these entries. A hub that cannot be read
+	// has none, and one in the data folder has no sessions.
+	if h, _ := hub.LocateUserHub(env); h != nil && !hubpath.Holds(env.DataDir(), h.Root) && loadConfig(h, false) == nil {
+		config = h.Config
+	}
+	return registrations(config,
+		settings.Registration{Event: transcript.PreToolUse, Matcher: subagentAndSkillTools},
+		settings.Registration{Event: transcript.SubagentStart})
 }
 
 func userSettings(env hub.Env) settings.File {
-	return settings.File{Name: UserSettingsFile(env), Repair: "run `hubsync init --user`"}
+	return settings.File{Name: UserSettingsFile(env), Repair: "run `hubsync doctor --fix`"}
 }
 
 func editUserSettings(env hub.Env, edit func(settings.File, []byte) ([]byte, error)) (changed bool, err error) {

@@ -2,12 +2,15 @@ package hooks
 
 import (
 	"bytes"
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"hubsync/hooks/tutorials"
 	"hubsync/internal/hub"
 	"hubsync/internal/ondisk"
+	"hubsync/internal/transcript"
 )
 
 // wirings returns the commands by which a settings file runs the hook. One that cannot be read runs nothing.
@@ -45,6 +48,23 @@ func (c *call) projectWirings(root string) (found []Entry) {
 		}
 	}
 	return found
+}
+
+// missesTutorials reports whether the settings run the hook after some calls, but not after all that a tutorial or
+// tip waits for. That happens when one is added to the config after the hook was registered.
+func (c *call) missesTutorials() bool {
+	needed := tutorials.Tools(c.hub.Config.Lessons)
+	if len(needed) == 0 {
+		return false
+	}
+	var matched []string
+	for _, entry := range slices.Concat(wirings(UserSettingsFile(c.Env)), c.projectWirings(c.startDir)) {
+		if entry.Event == transcript.PostToolUse {
+			matched = append(matched, strings.Split(cmp.Or(entry.Matcher, "*"), "|")...)
+		}
+	}
+	isMissed := func(tool string) bool { return !slices.Contains(matched, tool) }
+	return len(matched) > 0 && isMissed("*") && slices.ContainsFunc(needed, isMissed)
 }
 
 // doubledEvents returns the events for which the settings spell the hook in two ways. Claude Code runs each spelling.

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -15,57 +16,94 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/process"
+	"hubsync/internal/transcript"
 )
 
 // newHookCommand is for the help. A real call is caught by hookCall, before cobra could refuse it.
 func newHookCommand(app *app) *cobra.Command {
-	return &cobra.Command{
+	var agent string
+	cmd := &cobra.Command{
 		Use:   "hook",
-		Short: "Answer one Claude Code event from stdin",
-		Long: `Answer one Claude Code event from stdin: record what the session did, offer a
-lesson, or give a subagent its skills. "hubsync init" registers this command in
-.claude/settings.json. It always exits 0, and prints one JSON object or nothing.`,
+		Short: "Answer one event of a coding agent from stdin",
+		Long: `Answer one event of a coding agent from stdin: tell lessons, offer a tutorial, give
+a subagent its skills, or have a turn recorded. "hubsync join" and "hubsync init"
+register this command. It always exits 0, and prints one JSON object or nothing.`,
 		Example: `  echo '{"hook_event_name": "Stop", "session_id": "s1"}' | hubsync hook`,
-		Run:     func(*cobra.Command, []string) { app.hook(app.dir) },
+		Run:     func(*cobra.Command, []string) { app.hook(hookFlags{dir: app.dir, agent: agent}) },
 	}
+	cmd.Flags().StringVar(&agent, "agent", transcript.Claude.Name, "the `AGENT` that runs the hook: claude, codex or gemini")
+	return cmd
 }
 
-// hookCall recognises `hubsync hook`, whatever flags surround it, and returns the folder that -C names.
-// Wrong usage must not end in exit code 2, which makes Claude Code block a tool or force another turn.
-func hookCall(args []string) (dir string, isHook bool) {
+// finishCommand is the process that the hook starts at a turn's end.
+const finishCommand = "finish-turns"
+
+func newFinishCommand() *cobra.Command {
+	// Every command first finishes the turns that are due, so this one has nothing more to do.
+	return &cobra.Command{Use: finishCommand, Hidden: true, Run: func(*cobra.Command, []string) {}}
+}
+
+// finishTurns records the turns that are due, in case the hook's background process was killed or is still at work.
+func (a *app) finishTurns(ctx context.Context) {
+	// A command that needs the environment reports what is wrong with it.
+	env, _ := hub.SystemEnv()
+	a.warn(hint.NoticesOf(hooks.FinishTurns(ctx, env))...)
+}
+
+// hookFlags are the flags that the hook heeds.
+type hookFlags struct{ dir, agent string }
+
+// hookCall recognises `hubsync hook`, whatever flags surround it.
+// Wrong usage must not end in exit code 2, which makes an agent block a tool or force another turn.
+func hookCall(args []string) (flags hookFlags, isHook bool) {
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
 		case arg == "-h" || arg == "--help":
-			return "", false
+			return flags, false
 		case (arg == "-C" || arg == "--directory") && i+1 < len(args):
 			i++
-			dir = args[i]
+			flags.dir = args[i]
 		case strings.HasPrefix(arg, "-C"), strings.HasPrefix(arg, "--directory="):
-			dir = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(arg, "-C"), "--directory"), "=")
+			flags.dir = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(arg, "-C"), "--directory"), "=")
+		case arg == "--agent" && i+1 < len(args):
+			i++
+			flags.agent = args[i]
+		case strings.HasPrefix(arg, "--agent="):
+			flags.agent = strings.TrimPrefix(arg, "--agent=")
 		case strings.HasPrefix(arg, "-") || isHook:
 		case arg == "hook":
 			isHook = true
 		case i > 0 && mayTakeValue(args[i-1]):
 		default:
-			return "", false
+			return flags, false
 		}
 	}
-	return dir, isHook
+	return flags, isHook
 }
 
 func mayTakeValue(arg string) bool {
 	return strings.HasPrefix(arg, "-") && arg != "--json" && !strings.HasPrefix(arg, "-C") && !strings.Contains(arg, "=")
 }
 
-func (a *app) hook(dir string) {
+func (a *app) hook(flags hookFlags) {
+	agent := transcript.AgentNamed(strings.ToLower(cmp.Or(flags.agent, transcript.Claude.Name)))
+	if agent == nil {
+		a.warn(hint.Notice{
+			Message: fmt.Sprintf("the hook knows no agent %q", flags.agent),
+			Next:    "use --agent claude, codex or gemini",
+		})
+		return
+	}
 	// After an error env has the real clock, which is better than losing the event.
 	env, envErr := hub.SystemEnv()
 	output, err := hooks.Handle(context.Background(), a.stdin, hooks.Options{
-		Env:        env,
-		Dir:        cmp.Or(dir, os.Getenv("CLAUDE_PROJECT_DIR")),
-		FromClient: os.Getenv("CLAUDE_CODE_ENTRYPOINT") != "",
-		AgentStep:  os.Getenv(hub.AgentStepVariable) == "1",
-		StartSync:  startSync,
+		Env:            env,
+		Agent:          agent,
+		Dir:            cmp.Or(flags.dir, os.Getenv("CLAUDE_PROJECT_DIR")),
+		FromClient:     os.Getenv("CLAUDE_CODE_ENTRYPOINT") != "",
+		AgentStep:      os.Getenv(hub.AgentStepVariable) == "1",
+		StartFinishing: startFinishing,
+		StartSync:      startSync,
 	})
 	err = cmp.Or(err, envErr)
 	if output == nil && err == nil {
@@ -81,17 +119,25 @@ func (a *app) hook(dir string) {
 
 func startSync(h *hub.Hub, pull bool) error {
 	if h.GitDir == "" {
-		return nil
+		return startFinishing()
 	}
+	args := []string{"push", "--state-only", "--from-hook"}
+	if pull {
+		args = append(args, "--and-pull")
+	}
+	// A worktree may be removed as soon as its session ends.
+	return detach(h.MainRoot, args...)
+}
+
+// startFinishing leaves the session's folder, which Windows could not remove while a process runs in it.
+func startFinishing() error { return detach(string(os.PathSeparator), finishCommand) }
+
+func detach(dir string, args ...string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	push := exec.Command(self, "push", "--state-only", "--from-hook")
-	if pull {
-		push.Args = append(push.Args, "--and-pull")
-	}
-	// A worktree may be removed as soon as its session ends.
-	push.Dir = h.MainRoot
-	return process.Detach(push)
+	cmd := exec.Command(self, args...)
+	cmd.Dir = dir
+	return process.Detach(cmd)
 }

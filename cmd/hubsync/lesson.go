@@ -3,27 +3,27 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"hubsync/hooks"
+	"hubsync/hooks/tutorials"
 	"hubsync/internal/text"
 )
 
 func newLessonCommand(app *app) *cobra.Command {
 	return parent(&cobra.Command{
 		Use:     "lesson",
-		Short:   "List, take or skip the hub's lessons",
+		Short:   "List, take or skip the hub's tutorials",
 		Example: "  hubsync lesson list\n  hubsync lesson take getting_started_offered",
 	},
 		newLessonListCommand(app),
 		newLessonTakeCommand(app),
-		newLessonMarkCommand(app, "skip", "Never offer a lesson or show a tip again", true),
-		newLessonMarkCommand(app, "reset", "Let a lesson be offered, or a tip shown, again", false),
+		newLessonMarkCommand(app, "skip", "Never offer a tutorial or show a tip again", true),
+		newLessonMarkCommand(app, "reset", "Let a tutorial be offered, or a tip shown, again", false),
 	)
 }
 
 func newLessonListCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "list",
-		Short:   "List the lessons and tips, and which are done",
+		Short:   "List the tutorials and tips, and which are done",
 		Example: "  hubsync lesson list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -31,20 +31,20 @@ func newLessonListCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			lessons, err := hooks.Lessons(h)
+			lessons, err := tutorials.List(h)
 			if err != nil {
 				return err
 			}
 			return app.print(struct {
-				Lessons []hooks.Lesson `json:"lessons"`
-			}{lessons}, func(s screen) { showLessons(s, lessons) })
+				Lessons []tutorials.Entry `json:"lessons"`
+			}{lessons}, func(s screen) { showTutorials(s, lessons) })
 		},
 	}
 }
 
-func showLessons(s screen, lessons []hooks.Lesson) {
+func showTutorials(s screen, lessons []tutorials.Entry) {
 	if len(lessons) == 0 {
-		s.line("This hub has no lessons. Add some under `lessons` in the config, or run `hubsync init --preset nexus`.")
+		s.line("This hub has no tutorials. Add some under `lessons` in the config, or run `hubsync init --preset nexus`.")
 	}
 	width := 0
 	for _, lesson := range lessons {
@@ -64,7 +64,7 @@ func showLessons(s screen, lessons []hooks.Lesson) {
 func newLessonTakeCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "take FLAG",
-		Short:   "Print a lesson and set its flag",
+		Short:   "Print a tutorial and set its flag",
 		Example: "  hubsync lesson take getting_started_offered",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -72,19 +72,19 @@ func newLessonTakeCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return hooks.TakeLesson(cmd.Context(), h, args[0], app.teach)
+			return tutorials.Take(cmd.Context(), h, args[0], app.teach)
 		},
 	}
 }
 
-// teach prints a lesson byte for byte, except to a terminal, which might obey it.
-func (a *app) teach(lesson hooks.Lesson, content []byte) error {
+// teach prints a tutorial byte for byte, except to a terminal, which might obey it.
+func (a *app) teach(lesson tutorials.Entry, content []byte) error {
 	if !a.json && !isTerminal(a.stdout) {
 		_, err := a.stdout.Write(content)
 		return err
 	}
 	return a.print(struct {
-		hooks.Lesson
+		tutorials.Entry
 		Content string `json:"content"`
 	}{lesson, string(text.Clean(content))}, func(s screen) { s.line("%s", text.Clean(content)) })
 }
@@ -100,11 +100,11 @@ func newLessonMarkCommand(app *app, verb, short string, done bool) *cobra.Comman
 			if err != nil {
 				return err
 			}
-			lesson, err := hooks.MarkLesson(cmd.Context(), h, args[0], done)
+			lesson, err := tutorials.Mark(cmd.Context(), h, args[0], done)
 			if err != nil {
 				return err
 			}
-			return app.print(lesson, func(s screen) { s.line("%s is %t in %s", lesson.Flag, done, h.Config.Lessons.FlagsFile) })
+			return app.print(lesson, func(s screen) { s.line("%s is %t", lesson.Flag, done) })
 		},
 	}
 }

@@ -19,10 +19,13 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		Example: `  hubsync insights                  what keeps going wrong, with fixes; needs no set-up
   hubsync sessions search 'a word'  find a past session
   hubsync join                      in your project: share lessons with your other machines`,
-		Version:          thisBuild().Version,
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(cmd *cobra.Command, _ []string) { app.start(cmd.CommandPath()) },
+		Version:       thisBuild().Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			app.start(cmd.CommandPath())
+			app.finishTurns(cmd.Context())
+		},
 	}
 	root.PersistentFlags().StringVarP(&app.dir, "directory", "C", ".", "run as if started in `DIR`")
 	root.PersistentFlags().BoolVar(&app.json, "json", false, "print one JSON document")
@@ -41,7 +44,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		newPushCommand(app), newPullCommand(app), newNightlyCommand(app), newLearnCommand(app), newArchiveCommand(app))
 	addGroup(root, "Work with Claude Code and git:",
 		newHookCommand(app), newLessonCommand(app), newSkillsCommand(app), newMergeDriverCommand(app))
-	root.AddCommand(newChannelCommand(app))
+	root.AddCommand(newChannelCommand(app), newFinishCommand())
 	return root
 }
 

@@ -15,13 +15,11 @@ func init() {
 }
 
 // events FIXTURE gives each line of $WORK/FIXTURE to `hubsync hook` on the current machine,
-// and collects the replies in stdout.
+// and collects the replies in stdout. Prompts and calls also go into the session's transcript.
 func cmdEvents(ts *testscript.TestScript, _ bool, args []string) {
 	m := storyOf(ts).current
 	for line := range strings.Lines(ts.ReadFile(filepath.Join(ts.Getenv("WORK"), args[0]))) {
-		hook := m.Hubsync("hook")
-		hook.Stdin = strings.NewReader(line)
-		fmt.Fprint(ts.Stdout(), m.Must(hook))
+		fmt.Fprint(ts.Stdout(), m.Hook([]byte(line)))
 	}
 }
 

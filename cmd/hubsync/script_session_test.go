@@ -1,14 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"hubsync/internal/records"
 )
 
 func init() { storyCommands["turn"] = cmdTurn }
@@ -24,17 +21,16 @@ func cmdTurn(ts *testscript.TestScript, _ bool, args []string) {
 	if strings.HasPrefix(args[1], "/plan") {
 		common["permission_mode"] = "plan"
 	}
-	send := func(event string, payload fields) {
-		maps.Copy(payload, common)
+	send := func(event string, own fields) {
+		payload := maps.Clone(common)
+		maps.Copy(payload, own)
 		payload["hook_event_name"] = event
 		input, err := json.Marshal(payload)
 		ts.Check(err)
-		hook := m.Hubsync("hook")
-		hook.Stdin = bytes.NewReader(input)
-		ts.Check(hook.Run())
+		m.Hook(input)
 	}
 
-	send("UserPromptSubmit", fields{"prompt": args[1]})
+	send("UserPromptSubmit", fields{"prompt": args[1], "agent_id": ""})
 	for _, call := range args[2:] {
 		call, failed := strings.CutSuffix(call, "!")
 		tool, target, _ := strings.Cut(call, " ")
@@ -43,7 +39,7 @@ func cmdTurn(ts *testscript.TestScript, _ bool, args []string) {
 		if tool == "$" {
 			tool, input = "Bash", fields{"command": target}
 		}
-		payload := fields{"tool_name": tool, "tool_input": input, "tool_use_id": "toolu_" + records.NewID()}
+		payload := fields{"tool_name": tool, "tool_input": input}
 		if failed {
 			payload["error"] = "Exit code 1"
 			send("PostToolUseFailure", payload)
@@ -51,5 +47,5 @@ func cmdTurn(ts *testscript.TestScript, _ bool, args []string) {
 			send("PostToolUse", payload)
 		}
 	}
-	send("Stop", fields{})
+	send("Stop", fields{"agent_id": ""})
 }

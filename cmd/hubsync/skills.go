@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/hooks"
+	"hubsync/hooks/skills"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
 )
 
 func newSkillsCommand(app *app) *cobra.Command {
-	subcommand := func(use, short string, run func(*hub.Hub, hooks.Baking) error) *cobra.Command {
+	subcommand := func(use, short string, run func(*hub.Hub, skills.Baking) error) *cobra.Command {
 		return &cobra.Command{
 			Use: use, Short: short, Example: "  hubsync skills " + use, Args: cobra.NoArgs,
 			RunE: func(*cobra.Command, []string) error {
@@ -20,7 +20,7 @@ func newSkillsCommand(app *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				baking, err := hooks.Bake(h)
+				baking, err := skills.Bake(h)
 				if err != nil {
 					return err
 				}
@@ -47,11 +47,11 @@ type skillsResult struct {
 	Problems  []hint.Notice `json:"problems"`
 }
 
-func newSkillsResult(baking hooks.Baking) skillsResult {
+func newSkillsResult(baking skills.Baking) skillsResult {
 	return skillsResult{baking.Templates, []string{}, []string{}, []string{}, append([]hint.Notice{}, baking.Problems...)}
 }
 
-func (a *app) syncSkills(h *hub.Hub, baking hooks.Baking) error {
+func (a *app) syncSkills(h *hub.Hub, baking skills.Baking) error {
 	result := newSkillsResult(baking)
 	if len(result.Problems) > 0 {
 		return a.showSkills(h, result, "no command was changed")
@@ -71,9 +71,9 @@ func (a *app) syncSkills(h *hub.Hub, baking hooks.Baking) error {
 	return a.showSkills(h, result, "")
 }
 
-func (a *app) checkSkills(h *hub.Hub, baking hooks.Baking) error {
+func (a *app) checkSkills(h *hub.Hub, baking skills.Baking) error {
 	result := newSkillsResult(baking)
-	result.Problems = append(result.Problems, hooks.CheckSkills(h)...)
+	result.Problems = append(result.Problems, skills.CheckMappings(h)...)
 	for _, file := range baking.Changes {
 		result.Stale = append(result.Stale, file.Path)
 		result.Problems = append(result.Problems,

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/memory"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -65,6 +65,12 @@ func client(m *fleettest.Machine, model *api, prompt, allowedTools string) *exec
 // converse runs one session in the checkout to its end.
 func converse(m *fleettest.Machine, model *api, prompt string) {
 	m.Must(client(m, model, prompt, "Read,Edit,Write,Bash,Skill"))
+}
+
+// turnsOf publishes what waits, and returns the machine's turn records.
+func turnsOf(m *fleettest.Machine) string {
+	m.MustRun("push")
+	return m.Read(hub.SignalsDir + "/2031-03-04-alpha.jsonl")
 }
 
 func delegation(t *testing.T) *api {
@@ -129,7 +135,7 @@ func TestAMissingSkillBlocksTheSubagent(t *testing.T) {
 	converse(m, model, "PARENT")
 	require.Empty(t, model.seen("CHILD"))
 	require.Contains(t, model.seen("PARENT")[1], skillFile+" is missing")
-	require.Contains(t, m.Read(hub.SignalsDir+"/2031-03-04-alpha.jsonl"), `{"tool":"Agent","failed":"blocked"}`)
+	require.Contains(t, turnsOf(m), `{"tool":"Agent","failed":"blocked"}`)
 }
 
 func TestAMissingBinaryBlocksTheSubagent(t *testing.T) {
@@ -145,7 +151,6 @@ func TestAMissingBinaryBlocksTheSubagent(t *testing.T) {
 func TestEndingASessionPutsItsSignalsOnTheRemote(t *testing.T) {
 	m, f := newMachine(t, "nextai")
 	m.Write("notes.md", "alpha\n")
-	m.Write(memory.File, "<!-- hubsync:begin v1 -->\n- Remember the tide.\n<!-- hubsync:end -->\n")
 	model := newAPI(t, map[string][]toolUse{"PRIVATE": {
 		{"Read", object{"file_path": m.Path("notes.md")}},
 		{"Edit", object{"file_path": m.Path("notes.md"), "old_string": "alpha", "new_string": "PRIVATE"}},
@@ -153,7 +158,6 @@ func TestEndingASessionPutsItsSignalsOnTheRemote(t *testing.T) {
 		{"Bash", object{"command": "ls PRIVATE"}},
 	}})
 	converse(m, model, "PRIVATE work on WRK-101")
-	require.Contains(t, model.seen("PRIVATE")[0], "- Remember the tide.")
 
 	origin, published := f.Origin(), ""
 	require.Eventually(t, func() bool {
@@ -164,4 +168,25 @@ func TestEndingASessionPutsItsSignalsOnTheRemote(t *testing.T) {
 	require.Contains(t, published, `"files_edited":["notes.md"],"failures":2`)
 	require.Contains(t, published, `"type":"failed-edit"`)
 	require.NotContains(t, published, "PRIVATE")
+}
+
+func TestAReadASearchOrAnEditStartsNoProcess(t *testing.T) {
+	m, f := newMachine(t, "nextai")
+	events := f.Dir + "/events.jsonl"
+	m.Write(hub.SettingsFile, strings.ReplaceAll(m.Read(hub.SettingsFile), "hubsync hook", "tee -a "+events+" | hubsync hook"))
+	m.Write("notes.md", "alpha\n")
+	converse(m, newAPI(t, map[string][]toolUse{"WORK": {
+		{"Read", object{"file_path": m.Path("notes.md")}},
+		{"Read", object{"file_path": m.Path("missing.md")}},
+		{"Grep", object{"pattern": "alpha"}},
+		{"Edit", object{"file_path": m.Path("notes.md"), "old_string": "alpha", "new_string": "beta"}},
+		{"Bash", object{"command": "ls"}},
+	}}), "WORK")
+	var started []string
+	gjson.ForEachLine(m.Read(events), func(event gjson.Result) bool {
+		started = append(started, event.Get("hook_event_name").Str+event.Get("tool_name").Str)
+		return true
+	})
+	require.Equal(t, []string{"SessionStart", "UserPromptSubmit", "PostToolUseBash", "Stop", "SessionEnd"}, started)
+	require.Contains(t, turnsOf(m), `"tool_calls":5`)
 }

@@ -11,10 +11,15 @@ import (
 
 // T is the part of testing.TB that a fleet needs.
 type T interface {
-	Helper()
-	Fatalf(format string, args ...any)
+	Failer
 	Cleanup(func())
 	TempDir() string
+}
+
+// Failer is the part of a test that can fail. A property test has it too.
+type Failer interface {
+	Helper()
+	Fatalf(format string, args ...any)
 }
 
 // Start is where every machine's clock begins: a Tuesday.
@@ -98,7 +103,7 @@ func (f *Fleet) newMachine(name, dir string) *Machine {
 	return m
 }
 
-func must(t T, err error) {
+func must(t Failer, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatalf("%v", err)

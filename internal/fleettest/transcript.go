@@ -16,13 +16,13 @@ type Transcript struct {
 	At    time.Time
 	Model string
 
-	t       T
+	t       Failer
 	id, dir string
 }
 
 // NewTranscript begins, or goes on with, a session that runs in dir for the user with that home folder.
 // An id of the form ID/NAME is that of a subagent.
-func NewTranscript(t T, home, id, dir string, at time.Time) *Transcript {
+func NewTranscript(t Failer, home, id, dir string, at time.Time) *Transcript {
 	name := strings.Replace(id, "/", "/subagents/", 1) + ".jsonl"
 	folder := strings.NewReplacer("/", "-", `\`, "-", ":", "-", ".", "-", "_", "-").Replace(dir)
 	session, _, _ := strings.Cut(id, "/")
@@ -70,16 +70,21 @@ func (s *Transcript) newID(prefix string) string {
 
 func (s *Transcript) row(kind string, message object) *Transcript {
 	s.t.Helper()
-	row, err := json.Marshal(object{
+	s.write(object{
 		"type": kind, "uuid": s.newID("row-"), "sessionId": s.id, "cwd": s.dir, "timestamp": s.At, "message": message,
 	})
-	must(s.t, err)
 	s.At = s.At.Add(time.Second)
+	return s
+}
+
+func (s *Transcript) write(fields object) {
+	s.t.Helper()
+	row, err := json.Marshal(fields)
+	must(s.t, err)
 	must(s.t, os.MkdirAll(filepath.Dir(s.Path), 0o755))
 	file, err := os.OpenFile(s.Path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	must(s.t, err)
 	defer file.Close()
 	_, err = file.Write(append(row, '\n'))
 	must(s.t, err)
-	return s
 }

@@ -7,14 +7,18 @@ package outbox
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/bounded"
@@ -47,26 +51,20 @@ type Record struct {
 func Dir(h *hub.Hub) string { return h.SharedPrivate("outbox") }
 
 // Add keeps one line of JSON for the state file at path. Lines must differ, as records with an id do.
-//
-// A caller that also appends the line to that file must do so first. Otherwise a
-// push in between would bring the line into the file, and the append would double it.
+// It does nothing if a record with that id waits already, so a writer that was killed can start again.
 func Add(h *hub.Hub, path string, line []byte) error {
 	content, err := json.Marshal(header{version, path})
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.MkdirAll(Dir(h), 0o755); err != nil {
+	ending := "-" + records.ID(path, cmp.Or(gjson.GetBytes(line, "id").Str, string(line))) + extension
+	waiting, err := list(h)
+	if err != nil || slices.ContainsFunc(waiting, func(file string) bool { return strings.HasSuffix(file, ending) }) {
 		return err
 	}
-	// Names sort in the order of writing, by the real clock, since the hub's may stand still.
-	name := filepath.Join(Dir(h), fmt.Sprintf("%020d-%s%s", time.Now().UnixNano(), records.NewID(), extension))
-	// There is no flush to the disk, for which the session would have to wait.
-	temp := name + atomicfile.TempSuffix
-	if err := os.WriteFile(temp, fmt.Appendf(content, "\n%s\n", line), 0o644); err != nil {
-		_ = os.Remove(temp)
-		return err
-	}
-	return atomicfile.RenameUnflushed(temp, name)
+	// Names sort in the order of writing. They use the real clock, since HUBSYNC_NOW stands still.
+	name := fmt.Sprintf("%020d%s", time.Now().UnixNano(), ending)
+	return atomicfile.Write(filepath.Join(Dir(h), name), fmt.Appendf(content, "\n%s\n", line), 0o644)
 }
 
 // Read returns the records that wait, oldest first, and a notice for each that cannot be read.

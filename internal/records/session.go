@@ -20,7 +20,7 @@ const (
 	KindCommit StepKind = "commit"
 )
 
-// Call is one line of the raw trace in sessions/, which never enters git.
+// Call is one line of a trace, which earlier releases wrote to sessions/. It is only read.
 type Call struct {
 	Version   int    `json:"v"`
 	Time      Time   `json:"ts"`
@@ -32,7 +32,7 @@ type Call struct {
 	Symbol   string `json:"symbol,omitempty"` // the function that an edit touched
 	WRK      string `json:"wrk,omitempty"`
 	PlanMode bool   `json:"plan_mode,omitempty"`
-	Asked    bool   `json:"asked,omitempty"` // the user was asked leave, and gave it unless Failed is a refusal
+	Asked    bool   `json:"asked,omitempty"` // the user was asked for permission, and gave it unless Failed is a refusal
 	Again    bool   `json:"again,omitempty"` // it worked, edited nothing and is identical to the call before
 }
 
@@ -71,7 +71,7 @@ type Turn struct {
 	Partial bool `json:"partial,omitempty"`
 }
 
-// Approval is a kind of call that the user was asked leave for, and allowed.
+// Approval is a kind of call that the user was asked about, and allowed.
 type Approval struct {
 	Tool    string `json:"tool"`
 	Command string `json:"command,omitempty"` // of a shell call, names only: "go test"
@@ -82,6 +82,6 @@ type Approval struct {
 type Repeat struct {
 	Step
 	Times int    `json:"times,omitempty"`    // absent for once
-	Again int    `json:"again,omitempty"`    // how many of them were a Call with Again
+	Again int    `json:"again,omitempty"`    // how many of them were identical to the call before
 	Agent string `json:"agent_id,omitempty"` // subagents that each read one file are no loop
 }

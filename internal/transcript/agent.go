@@ -36,6 +36,8 @@ type Agent struct {
 	// ForksRefer is set if a fork's file cannot be resumed without its parent's.
 	ForksRefer bool
 
+	Hooks HookFormat
+
 	// holds reports whether a file, named without .gz and the like, is a transcript.
 	holds func(name string) bool
 	// groupOf returns the folder whose other files belong to the same project as a transcript. It may be nil.

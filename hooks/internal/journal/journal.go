@@ -1,23 +1,23 @@
-// Package journal writes the hooks' records. They belong in files named for the
-// day and the machine, so that no two machines ever write to one file.
+// Package journal writes the hooks' records and their log. They belong in files named for the day and the machine,
+// so that no two machines ever write to one file. Nothing here touches a git working tree.
 package journal
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
 	"time"
 
-	"hubsync/hooks/internal/branch"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hub"
 	"hubsync/internal/outbox"
 	"hubsync/internal/records"
 )
 
-const (
-	logDir     = hub.SessionsDir + "/log"
-	compactDay = "20060102"
-)
+const compactDay = "20060102"
 
 // Entry is one line of the log, which tells what hubsync did to a session and never enters git.
 type Entry struct {
@@ -36,70 +36,49 @@ type Entry struct {
 func Log(h *hub.Hub, entry Entry) error {
 	entry.Version = records.Version
 	entry.Time = records.Time{Time: h.Now()}
-	return appendRecord(h, fileOf(h, logDir, "hooks_"+entry.Time.Format(compactDay)+"_"), entry)
-}
-
-// Journal takes the records of one session.
-type Journal struct {
-	Hub     *hub.Hub
-	Project string
-	// InCheckout also puts records into the day's files, while the hub's branch is checked out.
-	InCheckout bool
-}
-
-// Trace appends to the raw trace.
-func (j Journal) Trace(call records.Call) error {
-	call.Version, call.Project = records.Version, j.Project
-	return appendRecord(j.Hub, fileOf(j.Hub, hub.SessionsDir, "session_"+call.Time.Format(compactDay)+"_"), call)
-}
-
-// Turn adds to the session signals. It reports whether the record is kept somewhere, whatever the error.
-func (j Journal) Turn(turn records.Turn) (kept bool, err error) {
-	turn.Event = records.TurnEvent
-	turn.Version, turn.ID = records.Version, records.NewID()
-	turn.Machine, turn.Project = j.Hub.Machine.Name, j.Project
-	return j.share(hub.SignalsDir, turn.Time.Format(time.DateOnly)+"-", turn)
-}
-
-// Correction adds to the corrections.
-func (j Journal) Correction(correction records.Correction) error {
-	correction.Version, correction.ID = records.Version, records.NewID()
-	correction.Machine, correction.Project = j.Hub.Machine.Name, j.Project
-	_, err := j.share(hub.CorrectionsDir, "session_"+correction.Time.Format(compactDay)+"_", correction)
-	return err
-}
-
-func (j Journal) share(folder, prefix string, record any) (kept bool, err error) {
-	h := j.Hub
-	file := fileOf(h, h.RecordDir(folder), prefix)
-	// Nothing would ever take these out of the outbox.
-	if h.RecordDir(folder) != folder || h.GitDir == "" {
-		err := appendRecord(h, file, record)
-		return err == nil, err
-	}
-	line, err := json.Marshal(record)
+	line, err := json.Marshal(entry)
 	if err != nil {
-		return false, err
+		return err
 	}
-	// The day's file comes first, as outbox.Add requires.
-	var appendErr error
-	if j.InCheckout && branch.IsCheckedOut(h) {
-		appendErr = atomicfile.AppendLine(h.Path(file), line, 0o644)
-		kept = appendErr == nil
-	}
-	err = outbox.Add(h, file, line)
-	return kept || err == nil, errors.Join(appendErr, err)
+	file := fileOf(h, hub.SessionsDir+"/log", "hooks_"+entry.Time.Format(compactDay)+"_")
+	return atomicfile.AppendLine(localPath(h, file), line, 0o644)
 }
 
-func fileOf(h *hub.Hub, folder, prefix string) string {
-	return folder + "/" + prefix + h.Machine.Name + ".jsonl"
+// Turn adds to the session signals, unless a record with that id is there already.
+func Turn(h *hub.Hub, turn records.Turn) error {
+	return add(h, hub.SignalsDir, turn.Time.Format(time.DateOnly)+"-", turn.ID, turn)
 }
 
-// appendRecord writes in the main checkout, where the archive looks and which outlasts every worktree.
-func appendRecord(h *hub.Hub, file string, record any) error {
+// Correction adds to the corrections, unless a record with that id is there already.
+func Correction(h *hub.Hub, correction records.Correction) error {
+	return add(h, hub.CorrectionsDir, "session_"+correction.Time.Format(compactDay)+"_", correction.ID, correction)
+}
+
+func add(h *hub.Hub, folder, prefix, id string, record any) error {
 	line, err := json.Marshal(record)
 	if err != nil {
 		return err
 	}
-	return atomicfile.AppendLine(h.MainPath(file), line, 0o644)
+	file := fileOf(h, h.RecordDir(folder), prefix)
+	if h.RecordDir(folder) == folder && h.GitDir != "" {
+		return outbox.Add(h, file, line)
+	}
+	// No push would ever take this record out of the outbox.
+	file = localPath(h, file)
+	if earlier, _ := os.ReadFile(file); bytes.Contains(earlier, []byte(`"id":"`+id+`"`)) {
+		return nil
+	}
+	return atomicfile.AppendLine(file, line, 0o644)
+}
+
+func fileOf(h *hub.Hub, folder, prefix string) string {
+	return path.Join(folder, prefix+h.Machine.Name+".jsonl")
+}
+
+// localPath returns the place of a state file that stays on this machine: in the git directory, if there is one.
+func localPath(h *hub.Hub, file string) string {
+	if h.GitDir == "" {
+		return h.Path(file)
+	}
+	return h.SharedPrivate(filepath.FromSlash(strings.TrimPrefix(file, hub.StateDir+"/")))
 }

@@ -1,13 +1,11 @@
-// Package session keeps what one hook call must tell the next. The state is
-// small and bounded, so a call costs the same however long the session has run.
+// Package session keeps what one run of the hook must tell the next. It lies in the data folder, so it needs no
+// hub. The state is small and bounded, so a run costs the same however long the session has gone on.
 package session
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"hash/fnv"
 	"io"
 	"io/fs"
 	"os"
@@ -16,75 +14,75 @@ import (
 	"strings"
 	"time"
 
+	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/lockfile"
 	"hubsync/internal/records"
 )
 
 const (
-	// The version is in the name, so that two builds never read or overwrite each other's state.
-	folder       = "sessions-v1"
 	lockPatience = 3 * time.Second
 	keptSessions = 200
 )
 
+// The extensions of a session's files.
+const (
+	stateFile    = ".json"
+	lockFile     = ".lock"
+	progressFile = ".progress"
+)
+
 // State is one session's memory.
 type State struct {
-	Turn      records.Turn `json:"turn"`                 // what has happened since the last Stop
-	PromptWRK string       `json:"wrk,omitempty"`        // the last id that the user named
-	Committed []string     `json:"committed,omitempty"`  // the WRKs that have a commit
-	Unbatched []uint32     `json:"unbatched,omitempty"`  // recorded calls that a batch event will name again
-	Asked     []uint32     `json:"asked,omitempty"`      // calls that wait for the user's permission
-	LastCall  uint32       `json:"last_call,omitempty"`  // a checksum, to know the same call again
-	Seen      []uint32     `json:"seen,omitempty"`       // the latest events
-	WiredOnce bool         `json:"wired_once,omitempty"` // the settings run the hook once for every event
+	Turn      Turn     `json:"turn,omitzero"`
+	WRK       string   `json:"wrk,omitempty"`       // the last id that the user named
+	Subagents []string `json:"subagents,omitempty"` // their transcripts, where only events name them
+	Seen      []Seen   `json:"seen,omitempty"`      // the latest events
 
-	EditCount int    `json:"edit_count,omitempty"`
-	Edits     []Edit `json:"edits,omitempty"` // the latest of each file, oldest first
-	// Checked lists the checks that have failed since the last edit.
-	Checked []records.CorrectionType `json:"checked,omitempty"`
-	// Unblamed is a check that failed before any edit. The next edit answers it.
-	Unblamed *Failure `json:"unblamed,omitempty"`
-
-	Offered  []string `json:"offered,omitempty"`  // the flags of lessons
+	Offered  []string `json:"offered,omitempty"`  // the flags of tutorials
 	Told     []string `json:"told,omitempty"`     // the failures whose remedy the model was given
 	Prompted []string `json:"prompted,omitempty"` // subagents about to start, whose prompt has their skills
 }
 
-// Edit is the latest change to a file.
-type Edit struct {
-	File     string `json:"file"`
-	Tool     string `json:"tool"`
-	Unix     int64  `json:"at"`
-	Chain    string `json:"chain,omitempty"`
-	Position int    `json:"position,omitempty"`
-	Blamed   bool   `json:"blamed,omitempty"` // a correction already explains the next edit
+// Turn is what events have told about the current turn, and transcripts do not.
+type Turn struct {
+	Begun    bool     `json:"begun,omitempty"` // the hook has seen its prompt
+	Cleared  bool     `json:"cleared,omitempty"`
+	PlanMode bool     `json:"plan_mode,omitempty"`
+	Asked    []uint32 `json:"asked,omitempty"` // digests of the calls that needed the user's permission
 }
 
-// Failure is a failed test or lint run.
-type Failure struct {
-	Type  records.CorrectionType `json:"type"`
-	Class string                 `json:"class"`
-	Unix  int64                  `json:"at"`
+// Seen is an event that a run of the hook has handled.
+type Seen struct {
+	Digest uint32 `json:"digest"`
+	Agent  string `json:"agent"` // that the hook's command named
+}
+
+// Folder holds the files of all sessions. Its name has the version, so two builds never overwrite each other's.
+func Folder(env hub.Env) string {
+	if env.DataDir() == "" {
+		return ""
+	}
+	return filepath.Join(env.DataDir(), "sessions-v1")
+}
+
+// Key stands for a session in the name of a file. An id could hold any character.
+func Key(id string) string { return records.ID(id) }
+
+// ProgressFile holds how far the session's transcripts have been read. Only the background process writes it.
+func ProgressFile(env hub.Env, id string) string {
+	return filepath.Join(Folder(env), Key(id)+progressFile)
 }
 
 // Update runs edit on the session's state, one hook at a time, and stores the
 // result. If the state is out of reach, edit still runs, on an empty one.
-func Update(ctx context.Context, h *hub.Hub, id string, edit func(*State)) error {
-	hash := fnv.New64a()
-	hash.Write([]byte(id))
-	base := h.SharedPrivate(folder, fmt.Sprintf("%016x", hash.Sum64()))
-
-	var file *os.File
-	unlock, err := lockfile.Lock(ctx, base+".lock", lockPatience)
-	if err == nil {
-		defer unlock()
-		file, err = os.OpenFile(base+".json", os.O_RDWR|os.O_CREATE, 0o644)
-	}
+func Update(ctx context.Context, env hub.Env, id string, edit func(*State)) error {
+	file, unlock, err := open(ctx, env, id)
 	if err != nil {
 		edit(&State{})
 		return err
 	}
+	defer unlock()
 	var state State
 	stored, err := io.ReadAll(file)
 	if err != nil || json.Unmarshal(stored, &state) != nil {
@@ -94,8 +92,26 @@ func Update(ctx context.Context, h *hub.Hub, id string, edit func(*State)) error
 	return errors.Join(overwrite(file, len(stored), state), file.Close())
 }
 
-// overwrite writes in place, because file systems flush a file that replaces
-// another. A crash can cost the turn's summary; its calls are in the trace.
+func open(ctx context.Context, env hub.Env, id string) (_ *os.File, unlock func(), err error) {
+	if Folder(env) == "" {
+		return nil, nil, hint.With(errors.New("this user has no home folder"), "set HOME")
+	}
+	if err := os.MkdirAll(Folder(env), 0o700); err != nil {
+		return nil, nil, err
+	}
+	base := filepath.Join(Folder(env), Key(id))
+	unlock, err = lockfile.Lock(ctx, base+lockFile, lockPatience)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := os.OpenFile(base+stateFile, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		unlock()
+	}
+	return file, unlock, err
+}
+
+// overwrite writes in place, because file systems flush a file that replaces another and the session would wait.
 func overwrite(file *os.File, oldSize int, state State) error {
 	content, err := json.Marshal(state)
 	if err == nil {
@@ -107,23 +123,34 @@ func overwrite(file *os.File, oldSize int, state State) error {
 	return err
 }
 
+// Remove deletes a session's files.
+func Remove(env hub.Env, id string) error { return remove(filepath.Join(Folder(env), Key(id))) }
+
+func remove(base string) (err error) {
+	for _, extension := range []string{progressFile, stateFile, lockFile} {
+		if failed := os.Remove(base + extension); !errors.Is(failed, fs.ErrNotExist) {
+			err = errors.Join(err, failed)
+		}
+	}
+	return err
+}
+
 // Prune forgets all but the most recently active sessions.
-func Prune(h *hub.Hub) {
-	// What cannot be listed or removed now will be at another session's start.
-	entries, _ := os.ReadDir(h.SharedPrivate(folder))
-	if len(entries) <= 2*keptSessions {
+func Prune(env hub.Env) {
+	// What cannot be listed or removed now is tried again at another session's start.
+	entries, _ := os.ReadDir(Folder(env))
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return filepath.Ext(entry.Name()) != stateFile })
+	if len(entries) <= keptSessions {
 		return
 	}
 	var states []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".json" {
+		if info, err := entry.Info(); err == nil {
 			states = append(states, info)
 		}
 	}
 	slices.SortFunc(states, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, state := range states[min(len(states), keptSessions):] {
-		base := h.SharedPrivate(folder, strings.TrimSuffix(state.Name(), ".json"))
-		_ = os.Remove(base + ".lock")
-		_ = os.Remove(base + ".json")
+		_ = remove(filepath.Join(Folder(env), strings.TrimSuffix(state.Name(), stateFile)))
 	}
 }

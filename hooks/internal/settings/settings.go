@@ -11,10 +11,10 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/tailscale/hujson"
 
-	"hubsync/hooks/internal/event"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
+	"hubsync/internal/transcript"
 )
 
 const (
@@ -47,10 +47,6 @@ type Registration struct {
 	Event   string
 	Matcher string
 	Block   bool // a hook that cannot run must stop the call
-
-	// Settings that an earlier release wrote still work. Register brings them up to date, and Check lets them pass.
-	Optional     bool
-	OlderMatcher string
 }
 
 // Entries lists every hook, in the file's order.
@@ -117,7 +113,8 @@ func entryOf(eventName string, group, hook hujson.Value) Entry {
 
 func runsOnlyOurHook(line string) bool {
 	words, _ := shellquote.Split(hubpath.Slashed(line))
-	return len(words) == 2 && words[1] == "hook" &&
+	namesAgent := len(words) == 4 && words[2] == "--agent" || len(words) == 3 && strings.HasPrefix(words[2], "--agent=")
+	return (len(words) == 2 || namesAgent) && words[1] == "hook" &&
 		strings.TrimSuffix(strings.ToLower(path.Base(words[0])), ".exe") == "hubsync"
 }
 
@@ -126,31 +123,28 @@ const (
 	missing  = "is missing from"
 	doubled  = "is doubled on"
 	outdated = "is outdated on"
-	older    = "is as an earlier release left it on"
 )
 
 // fault returns what is wrong with the registration, or "".
 func (r Registration) fault(entries []Entry) string {
 	ours := slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !e.Ours || e.Event != r.Event })
 	switch {
-	case len(ours) == 0 && r.Optional:
-		return older
 	case len(ours) == 0:
 		return missing
 	case len(ours) > 1:
 		return doubled
 	}
 	entry := ours[0]
-	matcher := strings.TrimPrefix(entry.Matcher, "*")
-	switch {
-	case entry.Command != command || entry.block != r.Block || entry.async:
+	if entry.Command != command || entry.block != r.Block || entry.async ||
+		strings.TrimPrefix(entry.Matcher, "*") != r.Matcher {
 		return outdated
-	case matcher == r.Matcher:
-		return ""
-	case matcher != "" && matcher == r.OlderMatcher:
-		return older
 	}
-	return outdated
+	return ""
+}
+
+// isUnwanted reports whether the entry runs `hubsync hook` on an event that does not need it.
+func isUnwanted(entry Entry, wanted []Registration) bool {
+	return entry.Ours && !slices.ContainsFunc(wanted, func(r Registration) bool { return r.Event == entry.Event })
 }
 
 // Check returns a notice for each way in which some registrations are wrong.
@@ -164,6 +158,11 @@ func (f File) Check(raw []byte, wanted []Registration) (problems []hint.Notice, 
 		fault := r.fault(entries)
 		events[fault] = append(events[fault], r.Event)
 	}
+	for _, entry := range entries {
+		if isUnwanted(entry, wanted) {
+			events[outdated] = append(events[outdated], entry.Event)
+		}
+	}
 	for _, fault := range []string{missing, doubled, outdated} {
 		if names := events[fault]; names != nil {
 			problems = append(problems, hint.Notice{
@@ -175,8 +174,12 @@ func (f File) Check(raw []byte, wanted []Registration) (problems []hint.Notice, 
 	return problems, nil
 }
 
-// Register adds the registrations that are missing and replaces those that are doubled or outdated.
+// Register adds the registrations that are missing, replaces those that are doubled or outdated, and removes the rest.
 func (f File) Register(raw []byte, wanted []Registration) ([]byte, error) {
+	raw, err := f.Remove(raw, func(entry Entry) bool { return isUnwanted(entry, wanted) })
+	if err != nil {
+		return nil, err
+	}
 	entries, err := f.Entries(raw)
 	if err != nil {
 		return nil, err
@@ -218,7 +221,7 @@ func (d *document) add(r Registration) error {
 	d.addMember(hook, 5, "type", hujson.String("command"))
 	d.addMember(hook, 5, "command", hujson.String(command))
 	// The default is ten minutes, except on SessionEnd, where a longer one would let the hook delay quitting.
-	if r.Event != event.SessionEnd {
+	if r.Event != transcript.SessionEnd {
 		d.addMember(hook, 5, "timeout", hujson.Int(timeoutSeconds))
 	}
 	if r.Block {

@@ -1,53 +1,50 @@
 package signals
 
 import (
+	"cmp"
 	"hash/crc32"
+	"path"
 	"slices"
 
-	"hubsync/hooks/internal/event"
-	"hubsync/internal/mistake"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
 )
 
-// noteRequest remembers that the user is being asked to allow a call. The answer shows in how the call ends.
-func (r *recorder) noteRequest() {
-	r.state.Asked = latest(append(r.state.Asked, requestDigest(r.event.Call)), maxNames)
+// RequestDigest matches a request for permission, which has no id, with its call in the transcript. The two may
+// spell a file's folder differently, and Codex gives its hooks other names for its tools.
+func RequestDigest(call toolcall.Call) uint32 {
+	kind := cmp.Or(string(call.Op), call.Tool)
+	return crc32.ChecksumIEEE([]byte(kind + call.Command + path.Base(hubpath.Slashed(call.Path))))
 }
 
-// requestDigest stands in for the call's id, which a request does not have.
-func requestDigest(call event.Call) uint32 {
-	return crc32.ChecksumIEEE([]byte(call.Tool + call.Input.Get("command").Str + call.Input.Get("file_path").Str))
-}
-
-// answerRequest reports whether the user was asked about the call, and counts an approval if it then ran.
-func (r *recorder) answerRequest(call event.Call, step records.Step) (asked bool) {
-	if len(r.state.Asked) == 0 {
-		return false
+// countApproval counts a call that the user was asked about, if it then ran.
+func (r *recorder) countApproval(call toolcall.Call, step records.Step) {
+	digest := RequestDigest(call)
+	asked := take(&r.memory.Asked, digest) || take(&r.asked, digest)
+	if !asked || toolcall.IsRefusal(step.Failed) {
+		return
 	}
-	i := slices.Index(r.state.Asked, requestDigest(call))
-	if i < 0 {
-		return false
+	turn, command := &r.turn, ""
+	if step.Run != "" {
+		command = toolcall.Shape(call.Command)
 	}
-	r.state.Asked = slices.Delete(r.state.Asked, i, i+1)
-	if !toolcall.IsRefusal(step.Failed) {
-		command := ""
-		if step.Run != "" {
-			command = mistake.Shape(call.Input.Get("command").Str)
-		}
-		countApproval(&r.state.Turn, step.Tool, command)
-	}
-	return true
-}
-
-func countApproval(turn *records.Turn, tool, command string) {
-	i := slices.IndexFunc(turn.Approved, func(a records.Approval) bool { return a.Tool == tool && a.Command == command })
-	switch {
+	isSame := func(a records.Approval) bool { return a.Tool == step.Tool && a.Command == command }
+	switch i := slices.IndexFunc(turn.Approved, isSame); {
 	case i >= 0:
 		turn.Approved[i].Times++
 	case len(turn.Approved) < maxNames:
-		turn.Approved = append(turn.Approved, records.Approval{Tool: tool, Command: command, Times: 1})
+		turn.Approved = append(turn.Approved, records.Approval{Tool: step.Tool, Command: command, Times: 1})
 	default:
 		turn.Partial = true
 	}
+}
+
+// take removes one occurrence of a digest from a list, and reports whether there was one.
+func take(list *[]uint32, digest uint32) bool {
+	i := slices.Index(*list, digest)
+	if i >= 0 {
+		*list = slices.Concat((*list)[:i], (*list)[i+1:])
+	}
+	return i >= 0
 }

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/event"
-	"hubsync/hooks/internal/session"
+	"hubsync/hooks/internal/turn"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
 )
@@ -25,27 +24,44 @@ const (
 	classModified  = "modified"
 )
 
-func (r *recorder) correctFromCall(call event.Call, step records.Step) {
-	switch isEdit := toolcall.IsEdit(step.Tool) && step.File != ""; {
+// lastEdit is the latest change to a file.
+type lastEdit struct {
+	File     string `json:"file"`
+	Tool     string `json:"tool"`
+	Unix     int64  `json:"at"`
+	Chain    string `json:"chain,omitempty"`
+	Position int    `json:"position,omitempty"`
+	Blamed   bool   `json:"blamed,omitempty"` // a correction already explains the next edit
+}
+
+// failure is a failed test or lint run.
+type failure struct {
+	Type  records.CorrectionType `json:"type"`
+	Class string                 `json:"class"`
+	Unix  int64                  `json:"at"`
+}
+
+func (r *recorder) correctFromCall(event turn.Event, step records.Step) {
+	switch isEdit := event.Call.Op == toolcall.Edit && step.File != ""; {
 	case isEdit && step.Failed == "":
-		r.edited(step, call.Response.Get("userModified").Bool())
+		r.edited(step, event.UserModified)
 	case isEdit && step.Failed == toolcall.Rejected:
 		r.blame(r.editOf(step), records.UserCorrection, step.Failed)
 	case !toolcall.IsFailure(step.Failed):
 	case isEdit:
 		r.blame(r.editOf(step), records.FailedEdit, step.Failed)
 	case step.Kind == records.KindTest:
-		r.checkFailed(call, records.Test, step.Failed)
+		r.checkFailed(event, records.Test, step.Failed)
 	case step.Kind == records.KindLint:
-		r.checkFailed(call, records.Lint, step.Failed)
+		r.checkFailed(event, records.Lint, step.Failed)
 	}
 }
 
 func (r *recorder) edited(step records.Step, userModified bool) {
-	state := r.state
-	state.EditCount++
+	memory := r.memory
+	memory.EditCount++
 	edit := r.editOf(step)
-	switch failure := state.Unblamed; {
+	switch failure := memory.Unblamed; {
 	case userModified:
 		r.correct(edit, records.UserCorrection, classModified)
 	case failure != nil && r.isRecent(failure.Unix):
@@ -55,61 +71,61 @@ func (r *recorder) edited(step records.Step, userModified bool) {
 	}
 	edit.Unix = r.now.Unix()
 	edit.Blamed = false
-	state.Checked, state.Unblamed = nil, nil
+	memory.Checked, memory.Unblamed = nil, nil
 }
 
 // editOf moves the step's file to the end of the session's edits, and returns its entry.
-func (r *recorder) editOf(step records.Step) *session.Edit {
-	edits, edit := r.state.Edits, session.Edit{File: step.File}
-	if i := slices.IndexFunc(edits, func(e session.Edit) bool { return e.File == step.File }); i >= 0 {
+func (r *recorder) editOf(step records.Step) *lastEdit {
+	edits, edit := r.memory.Edits, lastEdit{File: step.File}
+	if i := slices.IndexFunc(edits, func(e lastEdit) bool { return e.File == step.File }); i >= 0 {
 		edit = edits[i]
 		edits = slices.Delete(edits, i, i+1)
 	}
 	edit.Tool = step.Tool
-	r.state.Edits = latest(append(edits, edit), maxEdits)
-	return &r.state.Edits[len(r.state.Edits)-1]
+	r.memory.Edits = latest(append(edits, edit), maxEdits)
+	return &r.memory.Edits[len(r.memory.Edits)-1]
 }
 
 // checkFailed records a failed test or lint run once, however often it is run again without an edit.
-func (r *recorder) checkFailed(call event.Call, check records.CorrectionType, class string) {
-	if slices.Contains(r.state.Checked, check) {
+func (r *recorder) checkFailed(event turn.Event, check records.CorrectionType, class string) {
+	if slices.Contains(r.memory.Checked, check) {
 		return
 	}
-	r.state.Checked = append(r.state.Checked, check)
-	if edit := r.suspect(call.Input.Get("command").Str + "\n" + call.Error); edit != nil {
+	r.memory.Checked = append(r.memory.Checked, check)
+	if edit := r.suspect(event.Call.Command + "\n" + event.Error); edit != nil {
 		r.blame(edit, check, class)
 	} else {
-		r.state.Unblamed = &session.Failure{Type: check, Class: class, Unix: r.now.Unix()}
+		r.memory.Unblamed = &failure{Type: check, Class: class, Unix: r.now.Unix()}
 	}
 }
 
 // suspect returns the latest recent edit whose file the evidence names, or else the latest of all.
-func (r *recorder) suspect(evidence string) (fallback *session.Edit) {
-	for i, edit := range slices.Backward(r.state.Edits) {
+func (r *recorder) suspect(evidence string) (fallback *lastEdit) {
+	for i, edit := range slices.Backward(r.memory.Edits) {
 		if !r.isRecent(edit.Unix) {
 			continue
 		}
 		if strings.Contains(evidence, path.Base(edit.File)) {
-			return &r.state.Edits[i]
+			return &r.memory.Edits[i]
 		}
-		fallback = cmp.Or(fallback, &r.state.Edits[i])
+		fallback = cmp.Or(fallback, &r.memory.Edits[i])
 	}
 	return fallback
 }
 
 func (r *recorder) correctFromPrompt(prompt string) {
 	if class := objection(prompt); class != "" {
-		r.blame(cmp.Or(r.suspect(prompt), &session.Edit{}), records.UserCorrection, class)
+		r.blame(cmp.Or(r.suspect(prompt), &lastEdit{}), records.UserCorrection, class)
 	}
 }
 
 // blame records a correction that the file's next edit will answer, so that this edit is not counted again.
-func (r *recorder) blame(edit *session.Edit, kind records.CorrectionType, class string) {
+func (r *recorder) blame(edit *lastEdit, kind records.CorrectionType, class string) {
 	r.correct(edit, kind, class)
 	edit.Blamed = true
 }
 
-func (r *recorder) correct(edit *session.Edit, kind records.CorrectionType, class string) {
+func (r *recorder) correct(edit *lastEdit, kind records.CorrectionType, class string) {
 	if !r.hub.Config.Hooks.Corrections {
 		return
 	}
@@ -118,7 +134,7 @@ func (r *recorder) correct(edit *session.Edit, kind records.CorrectionType, clas
 		gap = int(r.now.Unix() - edit.Unix)
 	}
 	if edit.Chain == "" || !r.isRecent(edit.Unix) {
-		edit.Chain = r.now.Format("20060102_") + records.NewID()[:8]
+		edit.Chain = r.now.Format("20060102_") + r.id("chain")[:8]
 		edit.Position = 0
 	}
 	edit.Position++
@@ -127,12 +143,13 @@ func (r *recorder) correct(edit *session.Edit, kind records.CorrectionType, clas
 	if edit.File != "" {
 		files = []string{edit.File}
 	}
-	r.errs = append(r.errs, r.to.Correction(records.Correction{
+	r.corrections = append(r.corrections, records.Correction{
 		Time: records.Time{Time: r.now}, File: edit.File, Basename: basename, Tool: edit.Tool, GapSeconds: gap,
 		Type: kind, Extension: cmp.Or(strings.TrimPrefix(path.Ext(basename), "."), "none"),
-		ChainID: edit.Chain, ChainPosition: edit.Position, ChainFiles: files, EditSequence: r.state.EditCount,
-		SessionID: r.event.SessionID, WRK: r.activeWRK(), ErrorClass: class,
-	}))
+		ChainID: edit.Chain, ChainPosition: edit.Position, ChainFiles: files, EditSequence: r.memory.EditCount,
+		Version: records.Version, ID: r.id("correction"), Machine: r.hub.Machine.Name, Project: r.note.Project.Name,
+		SessionID: r.note.SessionID, WRK: r.activeWRK(), ErrorClass: class,
+	})
 }
 
 func (r *recorder) isRecent(unix int64) bool {

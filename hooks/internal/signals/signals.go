@@ -1,143 +1,98 @@
-// Package signals turns a session's events into the records that the pipeline learns from.
+// Package signals turns a session's turns into the records that the pipeline learns from.
 package signals
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"hash/crc32"
-	"os"
-	"slices"
 	"strings"
 	"time"
 
-	"hubsync/hooks/internal/event"
-	"hubsync/hooks/internal/journal"
-	"hubsync/hooks/internal/session"
+	"hubsync/hooks/internal/turn"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
-	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 	"hubsync/internal/wrkid"
 )
 
-// maxUnbatched bounds the state under a client that sends no batch events.
-const maxUnbatched = 256
+// Memory is what one turn's records need to know of the session's earlier turns.
+type Memory struct {
+	PromptWRK string   `json:"wrk,omitempty"`       // the last id that the user named
+	Committed []string `json:"committed,omitempty"` // the WRKs that have a commit
+	Asked     []uint32 `json:"asked,omitempty"`     // requests of the last turn whose call had not ended
+	LastCall  uint32   `json:"last_call,omitempty"` // a checksum, to know the same call again
 
-// recorder handles one event.
+	EditCount int        `json:"edit_count,omitempty"`
+	Edits     []lastEdit `json:"edits,omitempty"` // the latest of each file, oldest first
+	// Checked lists the checks that have failed since the last edit.
+	Checked []records.CorrectionType `json:"checked,omitempty"`
+	// Unblamed is a check that failed before any edit. The next edit answers it.
+	Unblamed *failure `json:"unblamed,omitempty"`
+}
+
+// recorder handles one turn.
 type recorder struct {
-	to    journal.Journal
-	hub   *hub.Hub
-	at    hubpath.Place
-	event event.Event
-	state *session.State
-	now   time.Time
-	errs  []error
+	hub    *hub.Hub
+	note   turn.Note
+	memory *Memory
+
+	now   time.Time // of the current event
+	asked []uint32
+
+	turn        records.Turn
+	corrections []records.Correction
 }
 
-// Record folds the event into the session's state and appends the records it gives rise to.
-func Record(to journal.Journal, at hubpath.Place, e event.Event, state *session.State) error {
-	r := &recorder{to: to, hub: to.Hub, at: at, event: e, state: state, now: to.Hub.Now()}
-	turn := &state.Turn
-	turn.PlanMode = turn.PlanMode || e.PlanMode
-	switch e.Name {
-	case event.SessionStart:
-		turn.Cleared = turn.Cleared || e.Source == "clear"
-	case event.PromptSubmit:
-		r.prompt()
-	case event.PromptExpansion:
-		r.noteWRK(e.Prompt)
-		turn.Skills = added(turn, turn.Skills, toolcall.SkillName(e.Command))
-	case event.PostToolUse, event.ToolFailure:
-		r.finishedCall()
-	case event.PermissionRequest:
-		r.noteRequest()
-	case event.ToolBatch:
-		r.batch()
-	case event.Stop:
-		r.endTurn()
-	case event.SessionEnd:
-		// No Stop follows an interrupt, or a subagent that outlasts the last turn.
-		if turn.ToolCalls > 0 {
-			r.endTurn()
-		}
-	}
-	return errors.Join(r.errs...)
-}
-
-func (r *recorder) prompt() {
-	prompt := strings.TrimSpace(r.event.Prompt)
-	// The client writes these itself, around a subagent's words.
-	if strings.HasPrefix(prompt, "<task-notification>") {
-		return
-	}
-	// A request that ended the last turn was refused.
-	r.state.Asked = nil
-	// An objection is about the work before it, whatever it goes on to name.
-	r.correctFromPrompt(prompt)
-	r.noteWRK(prompt)
-	r.tag(prompt)
-}
-
-func (r *recorder) noteWRK(prompt string) {
-	if ids := wrkid.Find(prompt); len(ids) > 0 {
-		r.state.PromptWRK = ids[len(ids)-1]
-	}
-}
-
-func (r *recorder) activeWRK() string {
-	// A hub need not have the file.
-	content, err := os.ReadFile(r.hub.Path(hub.ActiveWRKFile))
-	if err != nil && r.hub.InWorktree() {
-		content, _ = os.ReadFile(r.hub.MainPath(hub.ActiveWRKFile))
-	}
-	if ids := wrkid.Find(string(text.Clean(content))); len(ids) > 0 {
-		return ids[0]
-	}
-	return r.state.PromptWRK
-}
-
-func (r *recorder) finishedCall() {
-	call, class := r.event.Call, ""
-	switch {
-	case call.Interrupted:
-		class = toolcall.Interrupted
-	case r.event.Name == event.ToolFailure:
-		class = toolcall.ErrorClass(call.Error)
-	case toolcall.Of(call.Tool, call.Input).HidesFailure(call.Output):
-		call.Error = call.Output()
-		class = toolcall.FailureClass(call.Error)
-	}
-	r.state.Unbatched = latest(append(r.state.Unbatched, digest(call)), maxUnbatched)
-	r.call(call, class)
-}
-
-// batch records the calls that had no event of their own: invalid ones, such
-// as an edit of text that is not there, and those that were refused.
-func (r *recorder) batch() {
-	for _, call := range r.event.Batch {
-		if i := slices.Index(r.state.Unbatched, digest(call)); i >= 0 {
-			r.state.Unbatched = slices.Delete(r.state.Unbatched, i, i+1)
+// Of returns a turn's record and its corrections, and brings the memory up to date. The same note always gives the
+// same ids. placeOf tells how the paths of a call that started in a folder become names below the project's root.
+func Of(
+	h *hub.Hub, note turn.Note, done turn.Turn, memory *Memory, placeOf func(dir string) hubpath.Place,
+) (records.Turn, []records.Correction) {
+	r := &recorder{hub: h, note: note, memory: memory, asked: note.Asked}
+	memory.PromptWRK = cmp.Or(done.EarlierWRK, memory.PromptWRK)
+	for _, event := range done.Events {
+		r.now = event.Time.In(h.Now().Location())
+		if event.Prompt != "" {
+			r.prompt(event)
 		} else {
-			call.Error = call.Output()
-			r.call(call, batchErrorClass(call.Error))
+			r.call(event, placeOf(event.Call.Dir))
 		}
 	}
-}
-
-// batchErrorClass says why a call failed. It did, since one that succeeds has an event of its own.
-func batchErrorClass(response string) string {
-	if strings.HasPrefix(response, "<tool_use_error>") || strings.HasPrefix(response, "Exit code ") {
-		return toolcall.ErrorClass(response)
+	if len(done.Events) == 0 {
+		memory.PromptWRK = cmp.Or(note.PromptWRK, memory.PromptWRK)
 	}
-	// Any other response is in the words of whoever refused it: a user, a hook or a program that drives the client.
-	return cmp.Or(toolcall.Stopped(response), toolcall.Blocked)
+	memory.Asked = r.asked
+
+	t := r.turn
+	t.Version, t.ID, t.Event = records.Version, r.id("turn"), records.TurnEvent
+	t.Time, t.SessionID, t.WRK = records.Time{Time: note.Time}, note.SessionID, r.activeWRK()
+	t.Machine, t.Project = h.Machine.Name, note.Project.Name
+	t.Cleared, t.PlanMode = note.Cleared, t.PlanMode || note.PlanMode
+	return t, r.corrections
 }
 
-func digest(call event.Call) uint32 { return crc32.ChecksumIEEE([]byte(call.ID)) }
+// id names one of the things that the note gives rise to.
+func (r *recorder) id(what string) string {
+	return records.ID(r.note.Name, what, fmt.Sprint(len(r.corrections)))
+}
 
-func (r *recorder) call(call event.Call, errorClass string) {
-	step, scripts := toolcall.Of(call.Tool, call.Input).Step(r.at, errorClass, call.Error)
+func (r *recorder) prompt(event turn.Event) {
+	// A request that was still open when the user typed again has been refused.
+	r.memory.Asked = nil
+	// An objection is about the work before it, whatever it goes on to name.
+	r.correctFromPrompt(event.Prompt)
+	if ids := wrkid.Find(event.Prompt); len(ids) > 0 {
+		r.memory.PromptWRK = ids[len(ids)-1]
+	}
+	r.turn.Skills = added(&r.turn, r.turn.Skills, event.Skill)
+	r.tag(event.Prompt)
+}
+
+func (r *recorder) activeWRK() string { return cmp.Or(r.note.ActiveWRK, r.memory.PromptWRK) }
+
+func (r *recorder) call(event turn.Event, at hubpath.Place) {
+	step, scripts := event.Call.Reduce(at)
 	if step.Tool == "" {
 		return
 	}
@@ -147,33 +102,25 @@ func (r *recorder) call(call event.Call, errorClass string) {
 		step.Skill = ""
 	}
 	step.File, step.Run = r.published(step.File), r.published(step.Run)
-	traced := records.Call{
-		Time: records.Time{Time: r.now}, SessionID: r.event.SessionID, AgentID: r.event.AgentID, ToolUseID: call.ID,
-		Step: step, WRK: r.activeWRK(), PlanMode: r.event.PlanMode, Asked: r.answerRequest(call, step),
-		Again: r.isLastCallAgain(call, step),
+	r.countApproval(event.Call, step)
+	r.tag(step.File + "\n" + event.Call.Command)
+	if !outside {
+		r.tag(event.Written)
 	}
-	r.tag(step.File + "\n" + call.Input.Get("command").Str)
-	if toolcall.IsEdit(step.Tool) && !outside {
-		before, after := toolcall.Edited(call.Input)
-		traced.Symbol = toolcall.Symbol(before, call.Response.Get("originalFile").Str)
-		r.tag(after)
-	}
-	r.errs = append(r.errs, r.to.Trace(traced))
-	r.count(traced, scripts)
-	r.correctFromCall(call, step)
+	r.count(event, step, scripts)
+	r.correctFromCall(event, step)
 }
 
 // isLastCallAgain reports whether a call is identical to the one before, and remembers it for the next.
-// A command that printed something new got somewhere, as one does that watches a build.
-func (r *recorder) isLastCallAgain(call event.Call, step records.Step) bool {
-	if step.Failed != "" || toolcall.IsEdit(step.Tool) {
-		r.state.LastCall = 0
+// A command that printed something new, such as one that watches a build, is no repeat.
+func (r *recorder) isLastCallAgain(event turn.Event) bool {
+	last := r.memory.LastCall
+	if event.Call.Outcome != toolcall.Succeeded || event.Call.Op == toolcall.Edit {
+		r.memory.LastCall = 0
 		return false
 	}
-	parts := []string{r.event.AgentID, call.Tool, call.Input.Raw, call.Response.Get("stdout").Raw}
-	last := r.state.LastCall
-	r.state.LastCall = crc32.ChecksumIEEE([]byte(strings.Join(parts, "\x00")))
-	return r.state.LastCall == last
+	r.memory.LastCall = crc32.ChecksumIEEE(fmt.Appendln(nil, event.Subagent, event.Call.Tool, event.Input, event.Output))
+	return r.memory.LastCall == last
 }
 
 // published returns a file's name as a record may have it: the same from every worktree, and with no outside folder.

@@ -4,11 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/hooks/internal/turn"
 	"hubsync/internal/records"
 	"hubsync/internal/toolcall"
 )
 
-// These keep a turn's record small. The trace has every call.
+// These keep a turn's record small. The transcript has every call.
 const (
 	maxNames = 40
 	maxSteps = 40
@@ -21,11 +22,11 @@ const (
 )
 
 // count adds a call to the turn.
-func (r *recorder) count(call records.Call, scripts []string) {
-	turn, step, wrk := &r.state.Turn, call.Step, call.WRK
+func (r *recorder) count(event turn.Event, step records.Step, scripts []string) {
+	turn, wrk := &r.turn, r.activeWRK()
 	turn.ToolCalls++
-	addStep(turn, step, call.AgentID)
-	if call.Again {
+	addStep(turn, step, event.Subagent)
+	if r.isLastCallAgain(event) {
 		turn.Steps[len(turn.Steps)-1].Again++
 	}
 	for _, script := range scripts {
@@ -35,7 +36,7 @@ func (r *recorder) count(call records.Call, scripts []string) {
 	case toolcall.IsFailure(step.Failed):
 		turn.Failures++
 	case step.Failed != "": // it was stopped, and did nothing
-	case toolcall.IsEdit(step.Tool):
+	case event.Call.Op == toolcall.Edit:
 		turn.Edited = added(turn, turn.Edited, step.File)
 	case step.Tool == "EnterPlanMode", step.Tool == "ExitPlanMode":
 		turn.PlanMode = true
@@ -44,9 +45,9 @@ func (r *recorder) count(call records.Call, scripts []string) {
 	}
 
 	switch {
-	case wrk == "" || slices.Contains(r.state.Committed, wrk):
+	case wrk == "" || slices.Contains(r.memory.Committed, wrk):
 	case step.Kind == records.KindCommit && step.Failed == "":
-		r.state.Committed = latest(append(r.state.Committed, wrk), maxCommitted)
+		r.memory.Committed = latest(append(r.memory.Committed, wrk), maxCommitted)
 		turn.Committed = added(turn, turn.Committed, wrk)
 	case turn.BeforeCommit == nil:
 		turn.BeforeCommit = map[string]int{wrk: 1}
@@ -83,7 +84,7 @@ func added(turn *records.Turn, names []string, name string) []string {
 
 // tag notes the configured keywords that content mentions. Only the keyword is kept.
 func (r *recorder) tag(content string) {
-	turn, config := &r.state.Turn, r.hub.Config.Hooks
+	turn, config := &r.turn, r.hub.Config.Hooks
 	content = toolcall.Folded(content[:min(len(content), maxTaggedBytes)])
 	mentioned := func(tags, keywords []string) []string {
 		for _, keyword := range keywords {
@@ -95,17 +96,4 @@ func (r *recorder) tag(content string) {
 	}
 	turn.Audit = mentioned(turn.Audit, config.AuditKeywords)
 	turn.Provenance = mentioned(turn.Provenance, config.ProvenanceKeywords)
-}
-
-func (r *recorder) endTurn() {
-	turn := r.state.Turn
-	turn.Time = records.Time{Time: r.now}
-	turn.SessionID = r.event.SessionID
-	turn.WRK = r.activeWRK()
-	kept, err := r.to.Turn(turn)
-	r.errs = append(r.errs, err)
-	// Otherwise the next turn's record covers this one too.
-	if kept {
-		r.state.Turn = records.Turn{}
-	}
 }

@@ -1,4 +1,4 @@
-package lessons
+package tutorials
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"hubsync/hooks/internal/journal"
-	"hubsync/hooks/internal/skills"
+	"hubsync/hooks/skills"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -28,8 +28,8 @@ func catalog(config hub.Lessons) []Entry {
 	for _, offer := range config.Offers {
 		entries = append(entries, Entry{Flag: offer.Flag, Kind: "offer", Title: offer.Title, Skill: offer.Skill})
 	}
-	for _, lesson := range config.DeepDives {
-		entries = append(entries, Entry{Flag: lesson.Flag, Kind: "deep-dive", Title: lesson.Title, Skill: lesson.Skill})
+	for _, tutorial := range config.DeepDives {
+		entries = append(entries, Entry{Flag: tutorial.Flag, Kind: "deep-dive", Title: tutorial.Title, Skill: tutorial.Skill})
 	}
 	for _, tip := range config.Tips {
 		entries = append(entries, Entry{Flag: tip.Flag, Kind: "tip", Title: tip.Text})
@@ -37,7 +37,7 @@ func catalog(config hub.Lessons) []Entry {
 	return entries
 }
 
-// List returns every lesson and tip with its state.
+// List returns every tutorial and tip with its state.
 func List(h *hub.Hub) ([]Entry, error) {
 	flags, err := readFlags(h)
 	entries := catalog(h.Config.Lessons)
@@ -55,7 +55,7 @@ func Check(h *hub.Hub) (problems []hint.Notice) {
 	needTrigger := func(flag string, trigger hub.Trigger) {
 		if isEmpty(trigger) {
 			problems = append(problems, hint.Notice{
-				Message: "lesson " + flag + " has no trigger",
+				Message: "tutorial " + flag + " has no trigger",
 				Next:    "give it a `tool` or a `path` in " + hub.ConfigFile,
 			})
 		}
@@ -75,7 +75,7 @@ func Check(h *hub.Hub) (problems []hint.Notice) {
 	return problems
 }
 
-// Take gives teach the lesson's file as it is, and sets its flag once teach has succeeded.
+// Take gives teach the tutorial's file as it is, and sets its flag once teach has succeeded.
 func Take(ctx context.Context, h *hub.Hub, flag string, teach func(Entry, []byte) error) error {
 	entry, err := find(h, flag)
 	if err != nil {
@@ -126,7 +126,7 @@ func find(h *hub.Hub, flag string) (Entry, error) {
 		i = slices.IndexFunc(entries, func(e Entry) bool { return loose(e.Flag) == loose(flag) })
 	}
 	if i < 0 {
-		return Entry{}, hint.With(fmt.Errorf("no lesson or tip has the flag %q", text.Cut(flag, 80)),
+		return Entry{}, hint.With(fmt.Errorf("no tutorial or tip has the flag %q", text.Cut(flag, 80)),
 			"see `hubsync lesson list`")
 	}
 	return entries[i], nil
@@ -139,10 +139,10 @@ func (e Entry) content(h *hub.Hub) ([]byte, error) {
 	return load(h, hub.Lesson{Flag: e.Flag, Skill: e.Skill})
 }
 
-func load(h *hub.Hub, lesson hub.Lesson) ([]byte, error) {
-	skill, err := skills.Load(h, ".", lesson.Skill)
+func load(h *hub.Hub, tutorial hub.Lesson) ([]byte, error) {
+	skill, err := skills.Load(h, ".", tutorial.Skill)
 	if err != nil {
-		return nil, fmt.Errorf("lesson %s: %w", lesson.Flag, err)
+		return nil, fmt.Errorf("tutorial %s: %w", tutorial.Flag, err)
 	}
 	return skill.Raw, nil
 }

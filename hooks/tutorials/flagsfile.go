@@ -1,4 +1,4 @@
-package lessons
+package tutorials
 
 import (
 	"context"
@@ -33,7 +33,8 @@ func (f flagSet) isSet(flag string) bool {
 func (f flagSet) isShared(flag string) bool { return f.file.IsSet(flag) || f.fetched.IsSet(flag) }
 
 // leavesFileAlone reports whether flags are kept privately, so that no session changes a working tree.
-func leavesFileAlone(h *hub.Hub) bool { return h.Config.Hooks.OutboxOnly || h.InWorktree() }
+// A push then sets them in the remote's flags file.
+func leavesFileAlone(h *hub.Hub) bool { return h.GitDir != "" }
 
 // readFlags takes a missing file for one without flags.
 func readFlags(h *hub.Hub) (flags flagSet, err error) {
@@ -45,9 +46,9 @@ func readFlags(h *hub.Hub) (flags flagSet, err error) {
 	if err != nil {
 		return flags, err
 	}
-	if leavesFileAlone(h) {
+	if published, isWhole := fetched.FS(h).Published(); isWhole {
 		// A fault in the remote's version is reported once it is checked out.
-		newest, _ := fs.ReadFile(fetched.FS(h), name)
+		newest, _ := fs.ReadFile(published, name)
 		flags.fetched, _ = lessonflags.Parse(newest)
 	}
 	flags.raw, err = bounded.ReadPath(h.MainPath(name), lessonflags.MaxFileBytes)

@@ -1,5 +1,5 @@
-// Package lessons offers lessons and shows tips the first time a person does something.
-package lessons
+// Package tutorials offers tutorials and shows tips the first time a person does something.
+package tutorials
 
 import (
 	"cmp"
@@ -9,16 +9,16 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/event"
 	"hubsync/hooks/internal/journal"
 	"hubsync/hooks/internal/session"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
+	"hubsync/internal/transcript"
 )
 
 // Respond returns the one offer or tip that the event is due, for the model to
 // pass on, or "". It may return both a text and an error that did not stop it.
-func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e event.Event) (string, error) {
+func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e transcript.HookEvent) (string, error) {
 	config := h.Config.Lessons
 	// What a subagent is told never reaches the user.
 	if e.AgentID != "" || len(config.Offers)+len(config.Tips) == 0 {
@@ -70,7 +70,7 @@ func claimOffer(ctx context.Context, h *hub.Hub, sessionID string, offer hub.Off
 	if _, err := load(h, offer.Lesson); err != nil {
 		return false, err
 	}
-	err = session.Update(ctx, h, sessionID, func(state *session.State) {
+	err = session.Update(ctx, h.Env, sessionID, func(state *session.State) {
 		due = !slices.Contains(state.Offered, offer.Flag)
 		if due {
 			state.Offered = append(state.Offered, offer.Flag)
@@ -79,11 +79,11 @@ func claimOffer(ctx context.Context, h *hub.Hub, sessionID string, offer hub.Off
 	return due && err == nil, err
 }
 
-func offerText(lesson hub.Lesson, flagsFile string) string {
-	choice := strings.Join(strings.Fields("Load the "+lesson.Duration), " ")
-	choice += ` "` + cmp.Or(lesson.Title, lesson.Flag) + `" lesson`
-	if lesson.Topics != "" {
-		choice += " (covers: " + lesson.Topics + ")"
+func offerText(tutorial hub.Lesson, flagsFile string) string {
+	choice := strings.Join(strings.Fields("Load the "+tutorial.Duration), " ")
+	choice += ` "` + cmp.Or(tutorial.Title, tutorial.Flag) + `" lesson`
+	if tutorial.Topics != "" {
+		choice += " (covers: " + tutorial.Topics + ")"
 	}
 	return fmt.Sprintf(
 		`FIRST TIME: there is a lesson for what the user is doing. Ask them now to choose 1, 2 or 3, and wait for the answer.
@@ -96,5 +96,5 @@ How to handle the user's choice:
 - Choice 1: run `+"`hubsync lesson take %[2]s`"+`, which prints %[3]s. Teach the whole lesson, then go back to the task.
 - Choice 2: run nothing, leave the flags alone, and carry on with the task.
 - Choice 3: run `+"`hubsync lesson skip %[2]s`"+`, which sets that flag in %[4]s, and carry on with the task.`,
-		choice, lesson.Flag, lesson.Skill, flagsFile)
+		choice, tutorial.Flag, tutorial.Skill, flagsFile)
 }

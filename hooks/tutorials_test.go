@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/hooks"
+	"hubsync/hooks/tutorials"
 	"hubsync/internal/hub"
 	"hubsync/internal/lessonflags"
 )
@@ -29,7 +29,7 @@ func (h *testHub) setFlags() []string {
 }
 
 func (h *testHub) take(flag string) (content string, err error) {
-	err = hooks.TakeLesson(context.Background(), h.open(), flag, func(_ hooks.Lesson, raw []byte) error {
+	err = tutorials.Take(context.Background(), h.open(), flag, func(_ tutorials.Entry, raw []byte) error {
 		content = string(raw)
 		return nil
 	})
@@ -92,7 +92,7 @@ func TestAnchoredPathsMatchInsideTheHubOnly(t *testing.T) {
 func TestAFolderStandsForItsFilesAndATipWithoutATriggerIsNamed(t *testing.T) {
 	h := newHub(t, "lessons: {tips: [{flag: a, text: Never.}, {flag: b, path: notes/, text: Hello.}]}\n")
 	require.Contains(t, h.use("Write", "notes/old/a.md"), "Hello.")
-	require.Contains(t, h.startMessage(), "lesson a has no trigger")
+	require.Contains(t, h.startMessage(), "tutorial a has no trigger")
 }
 
 func TestNothingIsOfferedWhereTheUserWouldNotSeeOrWantIt(t *testing.T) {
@@ -129,8 +129,8 @@ func TestABrokenFlagsFileIsLeftAloneAndNamed(t *testing.T) {
 
 func TestALessonThatCouldNotBePrintedIsNotDone(t *testing.T) {
 	h := newNexusHub(t)
-	err := hooks.TakeLesson(context.Background(), h.open(), "getting-started-offered",
-		func(hooks.Lesson, []byte) error { return errors.New("closed") })
+	err := tutorials.Take(context.Background(), h.open(), "getting-started-offered",
+		func(tutorials.Entry, []byte) error { return errors.New("closed") })
 	require.EqualError(t, err, "closed")
 	require.Empty(t, h.setFlags())
 }

@@ -1,4 +1,4 @@
-package lessons
+package tutorials
 
 import (
 	"os"
@@ -10,11 +10,50 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tidwall/gjson"
 
-	"hubsync/hooks/internal/event"
 	"hubsync/internal/hub"
 	"hubsync/internal/hubpath"
 	"hubsync/internal/toolcall"
+	"hubsync/internal/transcript"
 )
+
+// fileTools are Claude Code's tools whose calls a trigger's path can match.
+var fileTools = []string{"Read", "Skill", "Edit", "MultiEdit", "NotebookEdit", "Write"}
+
+// otherTools are only needed for their spelling: a trigger ignores case, and Claude Code's matchers do not.
+var otherTools = []string{
+	"Agent", "AskUserQuestion", "Bash", "EnterPlanMode", "ExitPlanMode", "Glob", "Grep", "PowerShell", "Task",
+	"TodoWrite", "WebFetch", "WebSearch",
+}
+
+// Tools returns the tools whose calls can bring an offer or a tip, sorted. It may hold *, which stands for all.
+func Tools(config hub.Lessons) (tools []string) {
+	for _, offer := range config.Offers {
+		tools = append(tools, toolsOf(offer.Trigger)...)
+	}
+	for _, tip := range config.Tips {
+		tools = append(tools, toolsOf(tip.Trigger)...)
+	}
+	// Loading a skill counts as a Read of its SKILL.md.
+	if slices.Contains(tools, "Read") {
+		tools = append(tools, "Skill")
+	}
+	slices.Sort(tools)
+	return slices.Compact(tools)
+}
+
+func toolsOf(t hub.Trigger) (tools []string) {
+	if len(t.Tools) == 0 && !isEmpty(t) {
+		return fileTools
+	}
+	known := slices.Concat(fileTools, otherTools)
+	for tool := range strings.FieldsFuncSeq(strings.Join(t.Tools, "|"), func(r rune) bool { return r == '|' || r == ' ' }) {
+		if i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, tool) }); i >= 0 {
+			tool = known[i]
+		}
+		tools = append(tools, tool)
+	}
+	return tools
+}
 
 // action is what a trigger is tested against.
 type action struct {
@@ -26,19 +65,19 @@ type action struct {
 }
 
 // actionOf treats a skill that the Skill tool or a typed command loads as a Read of its SKILL.md.
-func actionOf(h *hub.Hub, at hubpath.Place, e event.Event) action {
+func actionOf(h *hub.Hub, at hubpath.Place, e transcript.HookEvent) action {
 	name := toolcall.SkillName(e.Command)
-	if e.Name == event.PostToolUse {
-		step, _ := toolcall.Of(e.Call.Tool, e.Call.Input).Step(at, "", "")
+	if e.Name == transcript.PostToolUse {
+		step, _ := e.Call.Reduce(at)
 		if step.Tool != "Skill" {
-			return action{hub: h, tools: []string{step.Tool}, file: step.File, input: e.Call.Input}
+			return action{hub: h, tools: []string{step.Tool}, file: step.File, input: e.Input}
 		}
 		name = step.Skill
 	}
 	// A plugin's skill is called PLUGIN:NAME.
 	name = name[strings.LastIndex(name, ":")+1:]
 	a := action{hub: h, tools: []string{"Read", "Skill"}, skill: name, file: path.Join(hub.SkillsDir, name, "SKILL.md")}
-	if _, err := os.Stat(h.Path(a.file)); err != nil && e.Name == event.PromptExpansion {
+	if _, err := os.Stat(h.Path(a.file)); err != nil && e.Name == transcript.PromptExpansion {
 		a.file = "" // it may be a plain command
 	}
 	return a

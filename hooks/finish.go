@@ -1,0 +1,181 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"hubsync/hooks/internal/journal"
+	"hubsync/hooks/internal/session"
+	"hubsync/hooks/internal/signals"
+	"hubsync/hooks/internal/turn"
+	"hubsync/internal/atomicfile"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/hubpath"
+	"hubsync/internal/lockfile"
+	"hubsync/internal/ondisk"
+	"hubsync/internal/project"
+	"hubsync/internal/stored"
+)
+
+// steps are the work at a turn's end, in order. The process can be killed at any point, and the turn then goes
+// through all of them again. So a step that runs twice must have the effect of running once.
+var steps = []func(context.Context, *dueTurn) error{
+	readTranscripts,
+	writeRecords,
+}
+
+// dueTurn is what the steps work on.
+type dueTurn struct {
+	note     turn.Note
+	hub      *hub.Hub // nil if the session has none
+	gate     *project.Gate
+	progress progress
+	turn     turn.Turn // once it has been read
+}
+
+// progress is what the steps carry from one turn of a session to the next. It is stored after the last step.
+type progress struct {
+	Done     string         `json:"done"` // the name of the last note that went through every step
+	Position turn.Position  `json:"position"`
+	Signals  signals.Memory `json:"signals"`
+}
+
+const (
+	progressVersion = 1
+	// finishPatience is far longer than another process needs for the turns that it has taken on.
+	finishPatience = time.Minute
+)
+
+// FinishTurns does the work for every turn that is due on this machine. It uses neither git nor the network.
+// A turn that fails stays due, and so do the later ones of its session.
+func FinishTurns(ctx context.Context, env hub.Env) error {
+	if len(turn.Due(env)) == 0 {
+		return nil
+	}
+	unlock, err := lockfile.Lock(ctx, filepath.Join(session.Folder(env), "due.lock"), finishPatience)
+	if err != nil {
+		return unfinished(err)
+	}
+	defer unlock()
+	var failed []string
+	var firstErr error
+	for _, name := range turn.Due(env) {
+		note, found, err := turn.Open(env, name)
+		if found && !slices.Contains(failed, note.SessionID) {
+			err = guarded(func() error { return finish(ctx, env, note) })
+		}
+		if err != nil {
+			failed = append(failed, note.SessionID)
+		}
+		if err != nil && firstErr == nil {
+			firstErr = unfinished(err)
+		}
+	}
+	keepFailure(env, firstErr)
+	return firstErr
+}
+
+func unfinished(err error) error {
+	return hint.With(fmt.Errorf("turns wait to be recorded: %w", err), "remove the cause; the next command records them")
+}
+
+func finish(ctx context.Context, env hub.Env, note turn.Note) (err error) {
+	t := &dueTurn{note: note, hub: hubOf(env, note)}
+	t.gate = project.NewGate(env, t.hub)
+	if err := t.gate.Err(); err != nil {
+		return err
+	}
+	// The session may have been forgotten or excluded since its turn ended.
+	if !t.gate.Allows(t.session(), project.ToUser) {
+		return Forget(env, note.SessionID)
+	}
+	file := session.ProgressFile(env, note.SessionID)
+	if t.progress, err = stored.Read[progress](file, progressVersion); err != nil {
+		return err
+	}
+	if t.progress.Done != note.Name {
+		for _, step := range steps {
+			if err := step(ctx, t); err != nil {
+				return err
+			}
+		}
+		t.progress.Done = note.Name
+		if err := stored.WritePrivate(file, progressVersion, t.progress); err != nil {
+			return err
+		}
+	}
+	return turn.Drop(env, note.Name)
+}
+
+func (t *dueTurn) session() project.Session {
+	return project.Session{ID: t.note.SessionID, Dir: t.note.Dir, Recorded: t.note.Project.Name}
+}
+
+// hubOf opens the hub as the hook did. It returns nil for a hub that is gone.
+func hubOf(env hub.Env, note turn.Note) *hub.Hub {
+	for _, root := range note.Hubs {
+		if h, err := hub.Locate(root, env); err == nil && ondisk.Same(h.Root, root) {
+			// A session's start reports a broken config. Recording goes on with the defaults.
+			_ = loadConfig(h, note.FetchedConfig)
+			return h
+		}
+	}
+	return nil
+}
+
+func readTranscripts(ctx context.Context, t *dueTurn) (err error) {
+	t.turn, err = turn.Read(ctx, t.note, &t.progress.Position)
+	if err != nil && ctx.Err() == nil && t.hub != nil {
+		// The turn still gets its record, with the steps that could be read.
+		return logTo(t.hub, journal.Entry{Event: "problem", SessionID: t.note.SessionID, Message: err.Error()})
+	}
+	return ctx.Err()
+}
+
+func writeRecords(_ context.Context, t *dueTurn) error {
+	if t.hub == nil || !t.gate.Allows(t.session(), project.ToGit) {
+		return nil
+	}
+	places := map[string]hubpath.Place{}
+	record, corrections := signals.Of(t.hub, t.note, t.turn, &t.progress.Signals, func(dir string) hubpath.Place {
+		if _, known := places[dir]; !known {
+			places[dir] = placeOfCall(t.note.Project, t.note.Roots, dir)
+		}
+		return places[dir]
+	})
+	for _, correction := range corrections {
+		if err := journal.Correction(t.hub, correction); err != nil {
+			return err
+		}
+	}
+	if t.note.Cause != turn.Stopped && record.ToolCalls == 0 {
+		return nil
+	}
+	return journal.Turn(t.hub, record)
+}
+
+// Forget removes what the hook keeps of a session in the data folder.
+func Forget(env hub.Env, sessionID string) error {
+	if session.Folder(env) == "" {
+		return nil
+	}
+	return errors.Join(turn.DropAll(env, sessionID), session.Remove(env, sessionID))
+}
+
+// failureFile holds the error of the last FinishTurns. Nobody sees the background process, so a session's start tells.
+func failureFile(env hub.Env) string { return filepath.Join(session.Folder(env), "due.failure") }
+
+func keepFailure(env hub.Env, failure error) {
+	// If this fails too, the next command still meets the error and reports it.
+	if failure == nil {
+		_ = os.Remove(failureFile(env))
+	} else {
+		_ = atomicfile.Write(failureFile(env), []byte(failure.Error()), 0o600)
+	}
+}
