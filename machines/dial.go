@@ -45,7 +45,7 @@ func (needsSystemSSH) Is(target error) bool { return target == ErrNeedsSystemSSH
 func Dial(ctx context.Context, env hub.Env, target string, options DialOptions) (*Conn, error) {
 	options.ConnectTimeout = cmp.Or(options.ConnectTimeout, defaultConnectTimeout)
 	options.IdleTimeout = cmp.Or(options.IdleTimeout, defaultIdleTimeout)
-	h, err := resolve(env, target)
+	h, err := resolve(ctx, env, target)
 	if err != nil {
 		return nil, err
 	}

@@ -296,14 +296,8 @@ func TestNoSSHProgramIsNeeded(t *testing.T) {
 	p := newPair(t, (*fleettest.Machine).ServeSSH)
 	env := p.alpha.Hub().Env
 	t.Setenv("PATH", t.TempDir())
-	p.configure("Compression yes")
-	conn, err := machines.Dial(t.Context(), env, "beta", p.options)
+	conn, err := machines.Dial(t.Context(), env, p.server.User+"@"+p.server.Address(), p.options)
 	require.NoError(t, err)
 	conn.Close()
-
-	p.configure("ProxyCommand false")
-	_, err = machines.Dial(t.Context(), env, "beta", p.options)
-	assert.ErrorContains(t, err, "uses ProxyCommand")
-	assert.NotErrorIs(t, err, machines.ErrNeedsSystemSSH)
-	assert.Contains(t, hint.Next(err), "install OpenSSH")
+	assert.False(t, machines.HasAlias(env, "beta"), "only ssh reads its config")
 }

@@ -36,8 +36,7 @@ func dialDirect(ctx context.Context, h *host, timeout time.Duration) (transport,
 
 func (d dialer) connect(h *host, jumps int) (*ssh.Client, error) {
 	if setting := h.beyondDirect(); setting != "" {
-		return nil, needsSystemSSH{hint.With(fmt.Errorf("the ssh config uses %s, which needs the ssh program", setting),
-			"install OpenSSH's client, or drop that setting for %s", h.alias)}
+		return nil, needsSystemSSH{fmt.Errorf("the ssh config uses %s, which needs the ssh program", setting)}
 	}
 	checkKey, keyTypes, err := h.hostKeyCheck()
 	if err != nil {
@@ -50,7 +49,8 @@ func (d dialer) connect(h *host, jumps int) (*ssh.Client, error) {
 	conn, err := d.reach(h, jumps)
 	if _, unknown := errors.AsType[*net.DNSError](err); unknown {
 		// ssh asks the system, which may have more ways to look up a name, such as mDNS.
-		return nil, needsSystemSSH{err}
+		return nil, needsSystemSSH{hint.With(err,
+			"install OpenSSH's client, without which no ssh config is read, or give the host as user@host:port")}
 	} else if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (d dialer) reach(h *host, jumps int) (net.Conn, error) {
 	}
 	route := h.expandPath(h.value("proxyjump"))
 	comma := strings.LastIndexByte(route, ',')
-	last, err := resolve(h.env, route[comma+1:])
+	last, err := resolve(d.setup, h.env, route[comma+1:])
 	if err != nil {
 		return nil, err
 	}

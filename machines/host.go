@@ -1,6 +1,7 @@
 package machines
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"strconv"
@@ -14,12 +15,16 @@ import (
 
 // host is a target together with its ssh settings.
 type host struct {
-	*sshConfig
-	args []string // what names it on ssh's command line
+	env    hub.Env
+	alias  string
+	args   []string            // what names it on ssh's command line
+	values map[string][]string // by lower-case keyword
+	named  bool                // a Host line spells out the alias
 }
 
 // resolve looks up a target: an ssh config alias, or [ssh://][user@]host[:port].
-func resolve(env hub.Env, target string) (*host, error) {
+// On a machine without ssh there is no config, and the target says all.
+func resolve(ctx context.Context, env hub.Env, target string) (*host, error) {
 	name := strings.TrimPrefix(target, "ssh://")
 	given := map[string][]string{}
 	var args []string
@@ -39,19 +44,19 @@ func resolve(env hub.Env, target string) (*host, error) {
 	if name == "" || isOption || strings.ContainsAny(login+name, " \t\r\n'\"`$;&|<>(){}") {
 		return nil, hint.With(fmt.Errorf("%q is not an SSH host", target), "use an ssh config alias, or user@host:port")
 	}
-	config, err := readSSHConfig(env, name, given)
-	if err != nil {
-		return nil, err
+	given["hostname"] = []string{strings.ToLower(name)}
+	h := &host{env: env, alias: name, args: append(args, login+name), values: given}
+	if port, err := strconv.ParseUint(h.port(), 10, 16); err != nil || port == 0 {
+		return nil, hint.With(fmt.Errorf("the port of %s is %q", target, h.port()), "use a number from 1 to 65535")
 	}
-	if port, err := strconv.ParseUint(config.port(), 10, 16); err != nil || port == 0 {
-		return nil, hint.With(fmt.Errorf("the port of %s is %q", target, config.port()), "use a number from 1 to 65535")
+	if !haveSystemSSH() {
+		return h, nil
 	}
-	return &host{sshConfig: config, args: append(args, login+name)}, nil
+	return h, h.readConfig(ctx)
 }
 
 // commandLine is how a person would run one of OpenSSH's programs against the host.
-func (h *host) commandLine(program string) string {
-	words := []string{program}
+func (h *host) commandLine(words ...string) string {
 	if h.env.SSHConfig != "" {
 		words = append(words, "-F", h.env.SSHConfig)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,7 +31,7 @@ func (h *host) knownAs() string {
 // hostKeyCheck returns the check of the host's key, and the key types to ask
 // for. A server has several keys, and must show one of a type we know it by.
 func (h *host) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
-	global := h.paths("globalknownhostsfile", filepath.Join(systemSSHDir(), "ssh_known_hosts"))
+	global := h.paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts")
 	files := slices.DeleteFunc(append(h.userKnownHosts(), global...),
 		func(file string) bool { return !ondisk.Exists(file) })
 	known, err := knownhosts.NewDB(files...)

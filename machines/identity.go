@@ -64,7 +64,7 @@ func (h *host) loadKeys(ctx context.Context) keyring {
 // PublicKey returns a key that a login to target would offer, as authorized_keys spells it, or "".
 // A key file comes before the agent's keys, because scheduled runs have no agent.
 func PublicKey(ctx context.Context, env hub.Env, target string) string {
-	h, err := resolve(env, target)
+	h, err := resolve(ctx, env, target)
 	if err != nil {
 		return ""
 	}

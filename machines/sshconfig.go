@@ -1,215 +1,159 @@
 package machines
 
 import (
-	"errors"
+	"bytes"
+	"cmp"
+	"context"
 	"fmt"
-	"io/fs"
+	"net"
 	"os"
-	"path"
+	"os/user"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
+	"hubsync/internal/process"
 	"hubsync/internal/text"
 )
 
-// maxIncludeDepth is OpenSSH's own limit.
-const maxIncludeDepth = 16
-
-// sshConfig is what ssh's config files say about one host. The libraries for
-// this look for included files in the account's home rather than the one we
-// are given, and `ssh -G` does too, besides needing ssh and delaying every push.
-type sshConfig struct {
-	env    hub.Env
-	alias  string
-	values map[string][]string // by lower-case keyword; the first line to set one wins
-
-	named     bool   // a Host line spells out the alias
-	undecided string // a Match criterion that only ssh can evaluate
-	wantFinal bool   // a Match line asks for a second reading
-	final     bool   // this is that reading
-}
-
-// readSSHConfig resolves an alias. The given values come first, like ssh's command line.
-func readSSHConfig(env hub.Env, alias string, given map[string][]string) (*sshConfig, error) {
-	c := &sshConfig{env: env, alias: alias, values: given}
-	err := c.readAll()
-	if err == nil && c.wantFinal {
-		c.final = true
-		err = c.readAll()
+// readConfig asks `ssh -G` for the host's settings, so that they are exactly what ssh would use.
+func (h *host) readConfig(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, defaultConnectTimeout) // a `Match exec` line runs a command
+	defer cancel()
+	var log bytes.Buffer
+	cmd := process.Command(ctx, "ssh", slices.Concat([]string{"-G", "-v", "-T"}, h.configArguments(), h.args)...)
+	cmd.Stderr = &log
+	output, err := cmd.Output()
+	var complaints []string
+	for line := range strings.Lines(log.String()) {
+		line = strings.TrimSpace(line)
+		// Only the log tells which Host lines applied.
+		h.named = h.named || strings.HasSuffix(line, ": Applying options for "+h.alias)
+		if !strings.HasPrefix(line, "debug") && !strings.HasPrefix(line, "OpenSSH") {
+			complaints = append(complaints, line)
+		}
 	}
-	return c, err
+	if err != nil {
+		complaint := cmp.Or(text.Line(strings.Join(complaints, "; ")), err.Error())
+		return hint.With(fmt.Errorf("read the ssh config: %s", complaint),
+			"correct it until `%s` works", h.commandLine("ssh", "-G"))
+	}
+	clear(h.values)
+	for line := range strings.Lines(string(output)) {
+		keyword, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
+		h.values[keyword] = append(h.values[keyword], value)
+	}
+	return nil
 }
 
 // HasAlias reports whether a Host line in the user's ssh config spells out the name.
 func HasAlias(env hub.Env, name string) bool {
-	config, err := readSSHConfig(env, name, map[string][]string{})
-	return err == nil && config.named
+	h, err := resolve(context.Background(), env, name)
+	return err == nil && h.named
 }
 
-func (c *sshConfig) readAll() error {
-	userDir := filepath.Join(c.env.Home, ".ssh")
-	if c.env.SSHConfig != "" {
-		return hint.With(c.read(c.env.SSHConfig, userDir, 0), "correct that file, or unset HUBSYNC_SSH_CONFIG")
+// accountHome returns the home folder that ssh takes from the password database, whatever $HOME says.
+func accountHome() string {
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
 	}
-	for _, file := range []string{filepath.Join(userDir, "config"), filepath.Join(systemSSHDir(), "ssh_config")} {
-		if !filepath.IsAbs(file) {
-			continue // there is no home folder
-		}
-		if err := c.read(file, filepath.Dir(file), 0); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return hint.With(err, "correct the ssh config; `ssh -G %s` checks it", c.alias)
-		}
-	}
-	return nil
+	return ""
 }
 
-func systemSSHDir() string {
-	if runtime.GOOS == "windows" {
-		return filepath.Join(os.Getenv("ProgramData"), "ssh")
-	}
-	return "/etc/ssh"
+func (h *host) hasOwnHome() bool {
+	return h.env.Home != "" && accountHome() != filepath.Clean(h.env.Home)
 }
 
-func (c *sshConfig) read(file, includeDir string, depth int) error {
-	if depth > maxIncludeDepth {
-		return fmt.Errorf("%s includes itself, or lies more than %d Includes deep", file, maxIncludeDepth)
+// configArguments name the config file, where ssh would not find it by itself.
+func (h *host) configArguments() []string {
+	inHome := filepath.Join(h.env.Home, ".ssh", "config")
+	switch {
+	case h.env.SSHConfig != "":
+		return []string{"-F", h.env.SSHConfig}
+	case !h.hasOwnHome():
+		return nil
+	case ondisk.Exists(inHome):
+		return []string{"-F", inHome}
 	}
-	raw, err := os.ReadFile(file)
+	return []string{"-F", os.DevNull}
+}
+
+func (h *host) value(keyword string) string {
+	if values := h.values[keyword]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+// enabled reports whether a setting is present and not switched off.
+func (h *host) enabled(keyword string) bool {
+	off := []string{"", "none"}
+	if !strings.HasSuffix(keyword, "command") { // `false` is a program
+		off = append(off, "no", "false")
+	}
+	return !slices.Contains(off, h.value(keyword))
+}
+
+func (h *host) hostname() string { return h.value("hostname") }
+func (h *host) port() string     { return cmp.Or(h.value("port"), "22") }
+func (h *host) address() string  { return net.JoinHostPort(h.hostname(), h.port()) }
+func (h *host) user() string     { return cmp.Or(h.value("user"), localUser()) }
+
+func localUser() string {
+	account, err := user.Current()
 	if err != nil {
-		return fmt.Errorf("read the ssh config: %w", err)
+		return cmp.Or(os.Getenv("USER"), os.Getenv("LOGNAME"))
 	}
-	applies := true
-	for line := range strings.Lines(string(text.Clean(raw))) {
-		keyword, args := splitDirective(line)
-		switch {
-		case len(args) == 0:
-		case keyword == "host":
-			c.named = c.named || slices.Contains(args, c.alias)
-			applies = matchesPatterns(c.alias, args) || c.final && matchesPatterns(c.hostname(), args)
-		case keyword == "match":
-			applies = c.matches(args)
-		case !applies:
-		case keyword == "include":
-			if err := c.include(args, includeDir, depth); err != nil {
-				return err
-			}
-		case keyword == "identityfile" || keyword == "certificatefile":
-			if !slices.Contains(c.values[keyword], args[0]) {
-				c.values[keyword] = append(c.values[keyword], args[0])
-			}
-		case keyword == "sendenv":
-			c.values[keyword] = append(c.values[keyword], args...)
-		case keyword == "proxyjump" && c.values["proxycommand"] != nil,
-			keyword == "proxycommand" && c.values["proxyjump"] != nil:
-			// The two compete for one setting.
-		case c.values[keyword] == nil:
-			c.values[keyword] = args
-		}
-	}
-	return nil
+	// Windows says DOMAIN\name.
+	return account.Username[strings.LastIndexByte(account.Username, '\\')+1:]
 }
 
-func (c *sshConfig) include(patterns []string, dir string, depth int) error {
-	for _, pattern := range patterns {
-		pattern = c.expandPath(pattern)
-		if !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(dir, pattern)
-		}
-		// Like ssh, take a malformed pattern for one that matches nothing.
-		files, _ := filepath.Glob(pattern)
-		for _, file := range files {
-			hidden := strings.HasPrefix(filepath.Base(file), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
-			if info, err := os.Stat(file); hidden || err != nil || info.IsDir() {
-				continue
-			}
-			if err := c.read(file, dir, depth+1); err != nil {
-				return err
+// paths returns the files that a setting lists, or the defaults on a machine without ssh.
+func (h *host) paths(keyword string, defaults ...string) (files []string) {
+	for _, line := range h.values[keyword] {
+		// ssh puts several files on one line without quotes, so a word that starts no path continues the last one.
+		for i, word := range strings.Split(line, " ") {
+			if i == 0 || filepath.IsAbs(word) || strings.HasPrefix(word, "~") {
+				files = append(files, word)
+			} else {
+				files[len(files)-1] += " " + word
 			}
 		}
 	}
-	return nil
+	if files == nil {
+		files = defaults
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return file == "none" })
+	for i, file := range files {
+		files[i] = h.expandPath(file)
+	}
+	return files
 }
 
-// matches evaluates the criteria of a Match line.
-func (c *sshConfig) matches(criteria []string) bool {
-	for len(criteria) > 0 {
-		name, negated := strings.CutPrefix(strings.ToLower(criteria[0]), "!")
-		criteria = criteria[1:]
-		subject, takesPatterns := map[string]string{
-			"host": c.hostname(), "originalhost": c.alias, "user": c.user(), "localuser": localUser(),
-		}[name]
-		holds := true
-		switch {
-		case name == "all":
-		case name == "final" || name == "canonical":
-			c.wantFinal = c.wantFinal || name == "final"
-			holds = c.final
-		case takesPatterns && len(criteria) > 0:
-			holds = matchesPatterns(strings.ToLower(subject), strings.Split(strings.ToLower(criteria[0]), ","))
-			criteria = criteria[1:]
-		default:
-			c.undecided = "Match " + name
-			return false
-		}
-		if holds == negated {
-			return false
-		}
+// expandPath replaces the ~, variables and % tokens that ssh leaves in the names of keys. Where ssh has put in
+// the account's ~/.ssh, it puts in that of $HOME.
+func (h *host) expandPath(file string) string {
+	if rest, ok := strings.CutPrefix(file, accountHome()+"/.ssh/"); ok && h.hasOwnHome() {
+		file = "~/.ssh/" + rest
 	}
-	return true
+	if strings.HasPrefix(filepath.ToSlash(file), "~/") && h.env.Home != "" {
+		file = "%d" + file[1:]
+	}
+	if strings.Contains(file, "${") {
+		file = os.ExpandEnv(file)
+	}
+	return strings.NewReplacer("%%", "%", "%d", h.env.Home, "%h", h.hostname(), "%n", h.alias, "%p", h.port(),
+		"%r", h.user(), "%u", localUser()).Replace(file)
 }
 
-// matchesPatterns reports whether name matches one of ssh's patterns and none of the negated ones.
-func matchesPatterns(name string, patterns []string) bool {
-	matched := false
-	for _, pattern := range patterns {
-		pattern, negated := strings.CutPrefix(pattern, "!")
-		// Only * and ? are special to ssh.
-		if ok, _ := path.Match(strings.NewReplacer(`\`, `\\`, `[`, `\[`).Replace(pattern), name); ok {
-			if negated {
-				return false
-			}
-			matched = true
-		}
+// algorithms returns those on offer that a setting such as Ciphers allows, in the order of the offer.
+func (h *host) algorithms(keyword string, offered []string) []string {
+	if h.value(keyword) == "" {
+		return offered
 	}
-	return matched
-}
-
-// splitDirective splits `Keyword value...` or `Keyword=value...`. A backslash
-// escapes only quotes, spaces and itself, so Windows paths survive.
-func splitDirective(line string) (keyword string, args []string) {
-	line = strings.TrimSpace(line)
-	end := strings.IndexAny(line, " \t=")
-	if end < 0 || line[0] == '#' {
-		return "", nil
-	}
-	rest := strings.TrimPrefix(strings.TrimSpace(line[end:]), "=")
-	var word []byte
-	var quote byte
-	for i := 0; i < len(rest); i++ {
-		switch b := rest[i]; {
-		case b == '\\' && i+1 < len(rest) && strings.IndexByte(`"'\ `, rest[i+1]) >= 0:
-			i++
-			word = append(word, rest[i])
-		case quote != 0 && b == quote:
-			quote = 0
-		case quote != 0:
-			word = append(word, b)
-		case b == '"' || b == '\'':
-			quote = b
-		case b == '#' && word == nil:
-			i = len(rest)
-		case b != ' ' && b != '\t':
-			word = append(word, b)
-		case word != nil:
-			args = append(args, string(word))
-			word = nil
-		}
-	}
-	if word != nil {
-		args = append(args, string(word))
-	}
-	return strings.ToLower(line[:end]), args
+	allowed := strings.Split(h.value(keyword), ",")
+	return slices.DeleteFunc(slices.Clone(offered), func(name string) bool { return !slices.Contains(allowed, name) })
 }

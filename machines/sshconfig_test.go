@@ -2,7 +2,6 @@ package machines
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,6 +13,9 @@ import (
 )
 
 func homeWith(t *testing.T, files map[string]string) hub.Env {
+	if !haveSystemSSH() {
+		t.Skip("there is no ssh")
+	}
 	home := t.TempDir()
 	for name, content := range files {
 		path := filepath.Join(home, ".ssh", name)
@@ -23,7 +25,6 @@ func homeWith(t *testing.T, files map[string]string) hub.Env {
 	return hub.Env{Home: home, SSHConfig: filepath.Join(home, ".ssh", "config")}
 }
 
-// Where ssh is installed, each case is also put to `ssh -G`.
 func TestTheConfigIsReadAsSSHReadsIt(t *testing.T) {
 	for _, test := range []struct{ name, config, want string }{
 		{"the first value wins", "Host beta\n Port 1\nHost *\n Port 2\n User me", "me@beta:1"},
@@ -45,54 +46,51 @@ func TestTheConfigIsReadAsSSHReadsIt(t *testing.T) {
 				"conf.d/a":       "User first\nHost other",
 				"conf.d/b":       "User second",
 			})
-			h, err := resolve(env, "beta")
+			h, err := resolve(t.Context(), env, "beta")
 			require.NoError(t, err)
 			assert.Equal(t, test.want, h.user()+"@"+h.address())
 			assert.Empty(t, h.beyondDirect())
-
-			if _, err := exec.LookPath("ssh"); err == nil {
-				resolved, err := exec.Command("ssh", "-G", "-F", env.SSHConfig, "beta").Output()
-				require.NoError(t, err)
-				assert.Contains(t, string(resolved), "user "+h.user()+"\nhostname "+h.hostname()+"\nport "+h.port()+"\n")
-			}
 		})
 	}
 }
 
 func TestPathsInTheConfigFollowTheGivenHome(t *testing.T) {
-	env := homeWith(
-		t,
-		map[string]string{
-			"config": "\ufeffInclude hosts ~/.ssh/more",
-			"hosts":  "IdentityFile ~/%r-%h",
-			"more":   `IdentityFile "C:\Users\m e\key"`,
-		},
-	)
-	h, err := resolve(env, "me@beta:2222")
+	env := homeWith(t, map[string]string{
+		"config": "IdentityFile ~/%r-%h\nIdentityFile \"/keys/m e\"\nUserKnownHostsFile ~/.ssh/known \"/hosts/m e\"",
+	})
+	h, err := resolve(t.Context(), env, "me@beta:2222")
 	require.NoError(t, err)
-	assert.Equal(t, []string{env.Home + "/me-beta", `C:\Users\m e\key`}, h.identityFiles())
+	assert.Equal(t, []string{env.Home + "/me-beta", "/keys/m e"}, h.identityFiles())
+	assert.Equal(t, []string{env.Home + "/.ssh/known", "/hosts/m e"}, h.userKnownHosts())
 	assert.Equal(t, "beta:2222", h.address())
+}
+
+func TestOnlyANameThatAHostLineSpellsOutIsAnAlias(t *testing.T) {
+	env := homeWith(t, map[string]string{"config": "Host desk lab\n User me\nHost *\n HostName %h.lan\n LogLevel QUIET"})
+	for name, want := range map[string]bool{"desk": true, "lab": true, "laptop": false} {
+		assert.Equal(t, want, HasAlias(env, name), name)
+	}
 }
 
 func TestWhatOnlySSHCanDecideIsLeftToIt(t *testing.T) {
 	for config, want := range map[string]string{
-		"Match exec true\n Port 1": "Match exec", "Match host other exec true\n Port 1": "",
+		"Match exec true\n Compression yes": "Compression", "Match exec false\n Compression yes": "",
 		"ProxyCommand none": "", "ProxyJump gate\nProxyCommand nc %h %p": "",
-		"CanonicalizeHostname ALWAYS": "CanonicalizeHostname",
+		"SendEnv LANG LC_*": "", "SendEnv TOKEN": "SendEnv", "ProxyCommand false": "ProxyCommand",
 	} {
-		h, err := resolve(homeWith(t, map[string]string{"config": config}), "beta")
+		h, err := resolve(t.Context(), homeWith(t, map[string]string{"config": config}), "beta")
 		require.NoError(t, err)
 		assert.Equal(t, want, h.beyondDirect(), config)
 	}
 }
 
 func TestBadTargetsAndConfigsAreNamed(t *testing.T) {
-	env := homeWith(t, map[string]string{"config": "Host loop\n Include config"})
+	env := homeWith(t, map[string]string{"config": "Port none-at-all"})
 	for target, problem := range map[string]string{
 		"-V": "not an SSH host", "a;b": "not an SSH host", "me@": "not an SSH host",
-		"beta:/srv": "port of", "loop": "includes itself",
+		"beta:/srv": "port of", "beta": "line 1",
 	} {
-		_, err := resolve(env, target)
+		_, err := resolve(t.Context(), env, target)
 		assert.ErrorContains(t, err, problem, target)
 	}
 }

@@ -9,13 +9,10 @@ import (
 	"math"
 	"os"
 	"os/exec"
-	"os/user"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
-	"hubsync/internal/ondisk"
 	"hubsync/internal/process"
 	"hubsync/internal/text"
 )
@@ -59,29 +56,17 @@ func (s *systemSSH) arguments(r request) []string {
 	return append(append(args, s.host.args...), r.name)
 }
 
-// homeArguments points ssh at our home folder where that is not the account's,
-// which ssh takes from the password database whatever $HOME says.
+// homeArguments point ssh at the config, the known hosts and the keys in $HOME, where that is not the account's.
 func (h *host) homeArguments() []string {
-	var args []string
-	config := h.env.SSHConfig
-	account, err := user.Current()
-	if h.env.Home != "" && (err != nil || account.HomeDir != filepath.Clean(h.env.Home)) {
-		config = cmp.Or(config, filepath.Join(h.env.Home, ".ssh", "config"))
-		if _, err := os.Stat(config); err != nil {
-			config = "none"
-		}
-		files := h.userKnownHosts()
-		// A Match block that only ssh can evaluate may name other files, which a missing default must not override.
-		certain := h.undecided == "" || h.values["userknownhostsfile"] != nil
-		if len(files) > 0 && (certain || ondisk.Exists(files[0])) {
-			args = append(args, "-o", "UserKnownHostsFile="+quoteForSSH(files...))
-		}
-		for _, file := range h.identityFiles() {
-			args = append(args, "-o", "IdentityFile="+quoteForSSH(file))
-		}
+	args := h.configArguments()
+	if !h.hasOwnHome() {
+		return args
 	}
-	if config != "" {
-		args = append(args, "-F", config)
+	if files := h.userKnownHosts(); len(files) > 0 {
+		args = append(args, "-o", "UserKnownHostsFile="+quoteForSSH(files...))
+	}
+	for _, file := range h.identityFiles() {
+		args = append(args, "-o", "IdentityFile="+quoteForSSH(file))
 	}
 	return args
 }

@@ -24,22 +24,23 @@ func TestSessionsAreCopiedGrownVerifiedAndMoved(t *testing.T) {
 		t.Run(way, func(t *testing.T) {
 			f := fleettest.WithoutGit(t, "desk", "laptop")
 			desk, laptop := f.Machine("desk"), f.Machine("laptop")
-			for _, m := range f.Machines {
-				m.Write(hub.ConfigFile, fmt.Sprintf("version: 1\nprimary: desk\narchive: {connect_timeout: 1m}\n"+
-					"machines:\n  desk: {ssh: desk, root: '%s'}\n  laptop: {ssh: laptop, root: '%s'}\n", desk.Dir, laptop.Dir))
-			}
 			caller, callee := desk, laptop
 			if way == "push" {
 				caller, callee = laptop, desk
 			}
 			programs := map[string]fleettest.InProcess{}
 			if way != "pull over SFTP" {
-				env := callee.Hub().Env
 				programs["hubsync channel"] = func(in io.Reader, out io.Writer) error {
-					return archive.Serve(t.Context(), env, in, out, archive.ServeOptions{})
+					return archive.Serve(t.Context(), callee.Hub().Env, in, out, archive.ServeOptions{})
 				}
 			}
-			callee.ServeWithoutShell(programs).Authorize(caller)
+			server := callee.ServeWithoutShell(programs)
+			server.Authorize(caller)
+			for _, m := range f.Machines {
+				m.Write(hub.ConfigFile, fmt.Sprintf("version: 1\nprimary: desk\narchive: {connect_timeout: 1m}\n"+
+					"machines:\n  %s: {root: '%s'}\n  %s: {ssh: '%s@%s', root: '%s'}\n",
+					caller.Name, caller.Dir, callee.Name, server.User, server.Address(), callee.Dir))
+			}
 			copyAll := func() archive.HostResult {
 				if way == "push" {
 					result, err := archive.Push(t.Context(), laptop.Hub(), archive.PushOptions{})
