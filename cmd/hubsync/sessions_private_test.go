@@ -86,7 +86,7 @@ func TestAModelReachesOtherUnlistedProjectsOnlyWithAllProjects(t *testing.T) {
 	expired := newTranscript(t, laptop, "own-expired", dir).Prompt("Mend the chart")
 	laptop.MustRun("archive", "push")
 	require.NoError(t, os.Remove(expired.Path))
-	laptop.Write(hub.SessionsDir+"/session_20310304.jsonl", `{"session_id":"other-laptop","file":"plans.md"}`+"\n")
+	laptop.Write(hub.SessionsDir+"/session_20310304.jsonl", `{"session_id":"traced","file":"plans.md"}`+"\n")
 
 	model := newAgent(t, laptop, "mine", dir)
 	found := model.call("search_sessions", arguments{"query": "chart"})

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"hubsync/internal/fulltext"
@@ -151,9 +152,9 @@ func (r *reading) takeRecord(_ transcript.Position, data []byte) bool {
 		return json.Valid(data)
 	}
 	isTurn := record.Event == "turn"
-	// Scripts write other signals among the turns, and those say nothing of a project.
-	isSignal := !isTurn && r.index.turns != "" && strings.HasPrefix(r.Path, r.index.turns)
-	if record.Session != "" && !isSignal && !r.forgotten(record.Session) {
+	// A line without a project is the hub's, but only among turns and traces. Logs and scripts' signals never name one.
+	isTrace := strings.HasPrefix(filepath.Base(r.Path), "session_")
+	if record.Session != "" && (isTurn || isTrace) && !r.forgotten(record.Session) {
 		m := mark{Time: record.Time.Time, Item: wrkid.Format(wrkid.Number(record.WRK)), endsTurn: isTurn}
 		r.mark(record.Session, cmp.Or(record.Project, project.HubName), m)
 	}
