@@ -35,6 +35,8 @@ type Agent struct {
 	Command func(Resumption) []string
 	// ForksRefer is set if a fork's file cannot be resumed without its parent's.
 	ForksRefer bool
+	// ForksByCopy is set if the agent has no command to fork, and takes a copy under a new id for a new session.
+	ForksByCopy bool
 
 	Hooks HookFormat
 
@@ -42,18 +44,26 @@ type Agent struct {
 	holds func(name string) bool
 	// groupOf returns the folder whose other files belong to the same project as a transcript. It may be nil.
 	groupOf func(transcript string) string
-	// begin takes from a file's name what it tells of its session.
-	begin func(*reader)
-	// row reads one record. It reports whether that was one whole JSON object; if not, it has no effect.
-	row func(r *reader, data []byte) bool
+	// newFormat returns the agent's own part of the reader of one file.
+	newFormat func(*reader) format
+	// savedOutput returns the path of the file with the whole of a tool's output, if the text is only a preview.
+	savedOutput func(f File, preview string) string
 	// list is the key under which a file that ends in .json, and is one object, has its records.
 	list string
 	// folderIn names the file that holds a session's folder, given its transcript's path. It is nil if rows tell that.
 	folderIn func(transcript string) string
 }
 
+// format reads one agent's rows. Its exported fields are stored in the Cursor from one read to the next.
+type format interface {
+	// begin takes from a file's name what it tells of its session.
+	begin()
+	// read tells the reader of the events in one record.
+	read(row *value)
+}
+
 // Agents lists every agent. Claude Code is last, because its transcripts can have any name.
-func Agents() []*Agent { return []*Agent{Codex, Gemini, Claude} }
+func Agents() []*Agent { return []*Agent{Codex, Copilot, Gemini, Claude} }
 
 // AgentNamed returns the agent that has a Name, or nil.
 func AgentNamed(name string) *Agent {

@@ -3,15 +3,16 @@ package transcript
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"io"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf16"
 
-	"hubsync/internal/skim"
-	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 )
 
@@ -35,12 +36,12 @@ var Claude = &Agent{
 		Project: slices.Concat([]string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"}, claudeInstructions(".claude/")),
 		User:    claudeInstructions(""),
 	},
-	Place:   placeClaude,
-	Command: claudeCommand,
-	holds:   func(name string) bool { return strings.EqualFold(path.Ext(name), ".jsonl") },
-	groupOf: path.Dir,
-	begin:   beginClaude,
-	row:     readClaude,
+	Place:       placeClaude,
+	Command:     claudeCommand,
+	holds:       func(name string) bool { return strings.EqualFold(path.Ext(name), ".jsonl") },
+	groupOf:     path.Dir,
+	newFormat:   func(r *reader) format { return &claudeReader{reader: r} },
+	savedOutput: claudeSavedOutput,
 }
 
 func claudeInstructions(folder string) []string {
@@ -72,7 +73,30 @@ func claudeCommand(r Resumption) []string {
 	return []string{"claude", "--resume", r.ID}
 }
 
-func beginClaude(r *reader) {
+// claudeSavedOutput looks in the folder ID, which is beside ID.jsonl and above subagents.
+func claudeSavedOutput(f File, preview string) string {
+	if !strings.HasPrefix(preview, "<persisted-output>") {
+		return ""
+	}
+	folder := filepath.Join(filepath.Dir(f.Path), stem(f.Name))
+	at := strings.LastIndex(filepath.ToSlash(f.Path), "/subagents/")
+	if at >= 0 && strings.Contains(f.Name, "/subagents/") {
+		folder = f.Path[:at]
+	}
+	return filepath.Join(folder, "tool-results", path.Base(pathAfter(preview, "saved to: ")))
+}
+
+type claudeReader struct {
+	*reader `json:"-"`
+	// Queue is what was typed while the agent worked, and has not been sent to it yet.
+	Queue []queuedPrompt `json:",omitempty"`
+	// Sent has the checksums of prompts that just left the queue, which newer versions also attach to the request.
+	Sent []uint32 `json:",omitempty"`
+
+	row claudeRow
+}
+
+func (r *claudeReader) begin() {
 	name := "/" + r.file.Name
 	if parent, _, found := strings.Cut(name, "/subagents/"); found {
 		r.Session.ID, r.Session.Subagent = path.Base(parent), stem(name)
@@ -82,197 +106,115 @@ func beginClaude(r *reader) {
 	}
 }
 
-// claudeRow holds the fields that matter of one line.
+// claudeRow holds the fields that most lines have.
 type claudeRow struct {
-	whole skim.Value // for the fields that few rows need
+	whole *value
 
-	kind, subtype, uuid, stamp, session, requestSession, agent skim.Value
-	cwd, branch, mode, title, origin, attachment               skim.Value
-	nested, ended, originalFile, searches                      skim.Value
-	generated, interrupted                                     bool
-
-	// These are of its message.
-	id, model, usage, content skim.Value
+	kind, subtype, uuid, stamp, session, requestSession, agent *value
+	cwd, branch, mode, title, attachment, message, result      *value
+	generated                                                  bool
 }
 
-// claudeBlock is a part of a message.
-type claudeBlock struct {
-	kind, id, name, input, content skim.Value
-	failed                         bool
-}
-
-// parse reports whether data is one whole object.
-func (row *claudeRow) parse(r *reader, data []byte) bool {
-	row.whole, r.blocks = data, r.blocks[:0]
-	c := skim.Over(data)
-	for key := range c.Members() {
+func (row *claudeRow) take(whole *value) {
+	row.whole = whole
+	for key, member := range whole.members {
 		switch string(key) {
 		case "type":
-			row.kind = c.Raw()
+			row.kind = member
 		case "subtype":
-			row.subtype = c.Raw()
+			row.subtype = member
 		case "uuid":
-			row.uuid = c.Raw()
+			row.uuid = member
 		case "timestamp":
-			row.stamp = c.Raw()
+			row.stamp = member
 		case "sessionId", "session_id":
-			row.session = c.Raw()
+			row.session = member
 		case "requestSessionId":
-			row.requestSession = c.Raw()
+			row.requestSession = member
 		case "agentId":
-			row.agent = c.Raw()
-		case "cwd":
-			row.cwd = c.Raw()
-		case "gitBranch":
-			row.branch = c.Raw()
-		case "permissionMode":
-			row.mode = c.Raw()
-		case "customTitle", "aiTitle":
-			row.title = c.Raw()
-		case "isMeta", "isCompactSummary", "isSidechain":
-			row.generated = c.Raw().IsTrue() || row.generated
-		case "rowSource":
-			row.generated = c.Raw().Is("harness") || row.generated
-		case "origin":
-			row.origin = c.Member("kind")
-		case "attachment":
-			row.attachment = c.Raw()
-		case "toolCallEnded":
-			row.ended = c.Raw()
-		case "toolUseResult":
-			row.parseToolResult(c)
-		case "message":
-			row.parseMessage(r, c)
+			row.agent = member
 		case "data":
-			row.parseProgress(c)
-		}
-	}
-	return c.Whole()
-}
-
-func (row *claudeRow) parseToolResult(c *skim.Cursor) {
-	for key := range c.Members() {
-		switch string(key) {
-		case "originalFile":
-			row.originalFile = c.Raw()
-		case "searchCount":
-			row.searches = c.Raw()
-		case "interrupted":
-			row.interrupted = c.Raw().IsTrue()
-		}
-	}
-}
-
-func (row *claudeRow) parseProgress(c *skim.Cursor) {
-	for key := range c.Members() {
-		switch string(key) {
+			row.agent = cmp.Or(member.get("agentId"), row.agent)
+		case "cwd":
+			row.cwd = member
+		case "gitBranch":
+			row.branch = member
+		case "permissionMode":
+			row.mode = member
+		case "customTitle", "aiTitle":
+			row.title = member
+		case "isMeta", "isCompactSummary", "isSidechain":
+			row.generated = row.generated || member.isTrue()
+		case "rowSource":
+			row.generated = row.generated || member.is("harness")
+		case "attachment":
+			row.attachment = member
+		case "toolUseResult":
+			row.result = member
 		case "message":
-			row.nested = c.Raw()
-		case "agentId":
-			row.agent = c.Raw()
+			row.message = member
 		}
 	}
 }
 
-func (row *claudeRow) parseMessage(r *reader, c *skim.Cursor) {
-	for key := range c.Members() {
-		switch string(key) {
-		case "id":
-			row.id = c.Raw()
-		case "model":
-			row.model = c.Raw()
-		case "usage":
-			row.usage = c.Raw()
-		case "content":
-			start := c.Offset()
-			for range c.Elements() {
-				if block := parseClaudeBlock(c); block.kind != nil && len(r.blocks) < maxBlocks {
-					r.blocks = append(r.blocks, block)
-				}
-			}
-			row.content = c.Since(start)
-		}
-	}
-}
-
-func parseClaudeBlock(c *skim.Cursor) (b claudeBlock) {
-	for key := range c.Members() {
-		switch string(key) {
-		case "type":
-			b.kind = c.Raw()
-		case "id", "tool_use_id":
-			b.id = c.Raw()
-		case "name":
-			b.name = c.Raw()
-		case "input":
-			b.input = c.Raw()
-		case "content", "text":
-			b.content = c.Raw()
-		case "is_error":
-			b.failed = c.Raw().IsTrue()
-		}
-	}
-	return b
-}
-
-func readClaude(r *reader, data []byte) bool {
-	var row claudeRow
-	if !row.parse(r, data) {
-		return false
-	}
-	row.describeSession(r)
+func (r *claudeReader) read(whole *value) {
+	row := &r.row
+	*row = claudeRow{}
+	row.take(whole)
+	r.describeSession()
 	// Some versions nest a subagent's rows in the parent's file.
-	if row.kind.Is("progress") && row.nested != nil {
+	if row.kind.is("progress") {
 		row.generated = true
-		row.parse(r, row.nested)
+		row.take(whole.get("data", "message"))
 	}
 	switch {
-	case row.kind.Is("assistant") && r.stamp(row.stamp):
-		row.assistant(r)
-	case row.kind.Is("user") && r.stamp(row.stamp):
-		row.user(r)
+	case row.kind.is("assistant") && r.stamp(row.stamp):
+		r.assistant()
+	case row.kind.is("user") && r.stamp(row.stamp):
+		r.user()
 	case row.attachment != nil:
-		row.attached(r)
-	case row.subtype.Is("stop_hook_summary") && r.stamp(row.stamp):
-		row.stopHooks(r)
+		r.attached(row.attachment)
+	case row.subtype.is("stop_hook_summary") && r.stamp(row.stamp):
+		r.stopHooks()
+	case row.kind.is("queue-operation"):
+		r.queueOperation()
 	}
-	return true
 }
 
-func (row *claudeRow) describeSession(r *reader) {
-	s := &r.Session
+func (r *claudeReader) describeSession() {
+	s, row := &r.Session, &r.row
 	if !r.State.Understood {
-		isKnown := text.Among(row.kind.Text(), "user assistant summary file-history-snapshot started result")
-		r.State.Understood = isKnown || row.kind != nil && row.session != nil
+		known := []string{"user", "assistant", "summary", "file-history-snapshot", "started", "result"}
+		r.State.Understood = slices.ContainsFunc(known, row.kind.is) || row.kind != nil && row.session != nil
 	}
 	// The client goes by a file's name. Rows that name another session were copied from it.
-	if row.session != nil && !row.session.Is(s.ID) {
+	if row.session != nil && !row.session.is(s.ID) {
 		if isUUID(s.ID) && strings.Contains(r.file.Name, s.ID) {
-			r.origin = row.session.Text()
+			r.origin = row.session.text()
 		} else {
 			r.name(row.session)
 		}
 	}
-	if row.requestSession != nil && !row.requestSession.Is(s.ID) {
-		r.origin = row.requestSession.Text()
+	if row.requestSession != nil && !row.requestSession.is(s.ID) {
+		r.origin = row.requestSession.text()
 	}
 	s.Parent = cmp.Or(r.origin, s.Parent)
-	if row.agent != nil && strings.TrimPrefix(r.subagent, "agent-") != string(row.agent.Bare()) {
-		r.subagent = "agent-" + row.agent.Text()
+	if row.agent != nil && !row.agent.is(strings.TrimPrefix(r.subagent, "agent-")) {
+		r.subagent = "agent-" + row.agent.text()
 	}
-	if row.cwd != nil && !row.cwd.Is(r.State.Dir) {
-		r.State.Dir = row.cwd.Text()
+	if row.cwd != nil && !row.cwd.is(r.State.Dir) {
+		r.State.Dir = row.cwd.text()
 	}
 	if s.Dir == "" && r.State.Dir != "" {
 		s.Dir = claudeStartFolder(r.State.Dir, r.file.Name)
 	}
-	if len(row.branch.Bare()) > 0 && !row.branch.Is(s.Branch) && !row.branch.Is("HEAD") {
-		s.Branch = row.branch.Text()
+	if !row.branch.is("") && !row.branch.is(s.Branch) && !row.branch.is("HEAD") {
+		s.Branch = row.branch.text()
 	}
-	s.PlanMode = s.PlanMode || row.mode.Is("plan")
-	named := row.kind.Is("custom-title")
+	s.PlanMode = s.PlanMode || row.mode.is("plan")
+	named := row.kind.is("custom-title")
 	if row.title != nil && (named || !r.State.Named) {
-		r.title(row.title.Text())
+		r.title(row.title.text())
 		r.State.Named = named
 	}
 }
@@ -307,151 +249,164 @@ func ClaudeFolderName(dir string) string {
 }
 
 // key stands for the row. A fork keeps a row's uuid and time, and a row without a uuid is no copy.
-func (row *claudeRow) key(r *reader) Key {
-	key := keyOf(row.uuid).with(r.time.UnixMilli())
-	if len(row.uuid) < randomIDBytes {
-		key = key.withText(row.content)
+func (r *claudeReader) key() Key {
+	key := keyOf(r.row.uuid).with(r.time.UnixMilli())
+	if len(r.row.uuid.bytes()) < randomIDBytes {
+		key = key.with(int64(r.row.message.get("content").checksum()))
 	}
-	if row.uuid == nil {
+	if r.row.uuid == nil {
 		key = key.and([]byte(r.Session.ID))
 	}
 	return key
 }
 
-func (row *claudeRow) assistant(r *reader) {
-	if row.content.Bare() != nil {
-		r.emit(Event{Kind: KindReply, Key: row.key(r), content: content{value: row.content}})
+func (r *claudeReader) assistant() {
+	message := r.row.message
+	if r.subagent == r.Session.Subagent {
+		r.Sent = nil
 	}
-	for i, b := range r.blocks {
-		switch {
-		case b.kind.Is("text"):
-			r.emit(Event{Kind: KindReply, Key: row.key(r).with(int64(i)), content: content{value: b.content}})
-		case b.kind.Is("tool_use"):
-			row.call(r, b, i)
+	blocks := message.get("content")
+	if blocks.isString() {
+		r.reply(r.key(), blocks)
+	}
+	for i, block := range blocks.items {
+		switch kind := block.get("type"); {
+		case kind.is("text"):
+			r.reply(r.key().with(int64(i)), block.get("text"))
+		case kind.is("tool_use"):
+			r.toolUse(block, i)
 		}
 	}
-	if row.usage == nil || row.model.Is("<synthetic>") {
+	id, model, usage := message.get("id"), message.get("model"), message.get("usage")
+	if usage == nil || model.is("<synthetic>") {
 		return
 	}
-	key := keyOf(row.id)
-	if len(row.id.Bare()) == 0 || row.id.Is("REDACTED") {
-		key = row.key(r).and([]byte(KindUsage))
+	key := keyOf(id)
+	if id.is("") || id.is("REDACTED") {
+		key = r.key().and([]byte(KindUsage))
 	}
-	if !row.model.Is(r.State.Model) {
-		r.State.Model = row.model.Text()
+	if !model.is(r.State.Model) {
+		r.State.Model = model.text()
 	}
-	if r.isNewUsage(key, row.usage) {
-		claudeUsage(r, key, r.State.Model, row.usage)
-	}
-}
-
-func (row *claudeRow) call(r *reader, b claudeBlock, index int) {
-	tool := b.name.Text()
-	call := &Call{ID: b.id.Text(), Call: toolcall.Call{Tool: tool, Op: toolcall.OpOf(tool)}}
-	input := content{value: b.input}
-	c := skim.Over(b.input)
-	for key := range c.Members() {
-		switch name := string(key); {
-		case name == "old_string":
-			call.Replaced = bytes.Clone(c.Raw().Ends(maxFieldBytes))
-		case name == "command" && call.Op == toolcall.Shell:
-			input.value = c.Raw()
-			call.Command = field(input.value)
-		case call.Field(name) != nil:
-			*call.Field(name) = field(c.Raw())
+	r.usage(key, claudeUsage(r.State.Model, usage))
+	// An advisor is another model, whose tokens come on top.
+	for _, step := range usage.get("iterations").items {
+		key = key.with(1)
+		if step.get("type").is("advisor_message") {
+			r.usage(key, claudeUsage(step.get("model").text(), step))
 		}
 	}
-	// A subagent's call has another uuid where it is nested in the parent's file.
-	call.Key = keyOf(b.id).with(r.time.UnixMilli())
-	if len(b.id) < randomIDBytes {
-		call.Key = row.key(r).and(b.id).with(int64(index))
-	}
-	call.Key = call.Key.and(b.name).withText([]byte(call.Command)).withText([]byte(call.Path))
-	r.Session.PlanMode = r.Session.PlanMode || call.Tool == "EnterPlanMode" || call.Tool == "ExitPlanMode"
-	r.call(call, input)
 }
 
-func claudeUsage(r *reader, key Key, model string, fields skim.Value) {
+func (r *claudeReader) toolUse(block *value, index int) {
+	id, name, input := block.get("id"), block.get("name"), block.get("input")
+	call := &Call{ID: id.text(), Call: toolcall.Call{Tool: name.text()}}
+	call.Op = toolcall.OpOf(call.Tool)
+	e := Event{Call: call, content: content{value: input}}
+	for key, member := range input.members {
+		if field := call.Field(string(key)); field != nil {
+			*field = member.field()
+		}
+	}
+	switch call.Op {
+	case toolcall.Shell:
+		e.content.value = cmp.Or(input.get("command"), input)
+	case toolcall.Edit:
+		call.Replaced = input.get("old_string").field()
+		e.written = func() string { return claudeWritten(input) }
+	}
+	// A subagent's call has another uuid where it is nested in the parent's file.
+	call.Key = keyOf(id).with(r.time.UnixMilli())
+	if len(call.ID) < randomIDBytes {
+		call.Key = r.key().andIDs(id).with(int64(index))
+	}
+	call.Key = call.Key.andIDs(name).withText([]byte(call.Command)).withText([]byte(call.Path))
+	r.Session.PlanMode = r.Session.PlanMode || call.Tool == "EnterPlanMode" || call.Tool == "ExitPlanMode"
+	r.call(e)
+}
+
+func claudeWritten(input *value) string {
+	var texts []string
+	for _, edit := range input.get("edits").items {
+		texts = append(texts, edit.get("new_string").field())
+	}
+	single := cmp.Or(input.get("new_string"), input.get("content"), input.get("new_source"))
+	return strings.Join(texts, "\n") + single.field()
+}
+
+func claudeUsage(model string, fields *value) Usage {
 	usage := Usage{Model: model}
-	var iterations skim.Value
-	c := skim.Over(fields)
-	for name := range c.Members() {
+	for name, member := range fields.members {
 		switch string(name) {
 		case "input_tokens":
-			usage.Input = tokens(c.Raw())
+			usage.Input = member.count()
 		case "output_tokens":
-			usage.Output = tokens(c.Raw())
+			usage.Output = member.count()
 		case "cache_read_input_tokens":
-			usage.CacheRead = tokens(c.Raw())
+			usage.CacheRead = member.count()
 		case "cache_creation_input_tokens":
-			usage.CacheWrite5m = tokens(c.Raw()) // of either lifetime, until they are told apart below
+			usage.CacheWrite5m = member.count() // of either lifetime, until they are told apart below
 		case "cache_creation":
-			usage.CacheWrite1h = tokens(c.Member("ephemeral_1h_input_tokens"))
+			usage.CacheWrite1h = member.get("ephemeral_1h_input_tokens").count()
 		case "server_tool_use":
-			usage.WebSearches = tokens(c.Member("web_search_requests"))
+			usage.WebSearches = member.get("web_search_requests").count()
 		case "speed":
-			if c.Raw().Is("fast") {
+			if member.is("fast") {
 				usage.Speed = "fast"
 			}
 		case "inference_geo":
-			if c.Raw().Is("us") {
+			if member.is("us") {
 				usage.Geo = "us"
 			}
-		case "iterations":
-			iterations = c.Raw()
 		}
 	}
 	usage.CacheWrite1h = min(usage.CacheWrite1h, usage.CacheWrite5m)
 	usage.CacheWrite5m -= usage.CacheWrite1h
-	r.usage(key, usage)
-	// An advisor is another model, whose tokens come on top.
-	for step := range iterations.Items() {
-		key = key.with(1)
-		if step.Get("type").Is("advisor_message") && step.Get("iterations") == nil {
-			claudeUsage(r, key, step.Get("model").Text(), step)
-		}
-	}
+	return usage
 }
 
-func (row *claudeRow) user(r *reader) {
-	results := false
-	for _, b := range r.blocks {
-		if b.kind.Is("tool_result") {
+func (r *claudeReader) user() {
+	row := &r.row
+	blocks, results := row.message.get("content"), false
+	for _, block := range blocks.items {
+		if block.get("type").is("tool_result") {
 			results = true
-			output := content{value: b.content}
-			r.result(b.id.Bare(), Event{Outcome: row.outcome(b), content: output, original: row.originalFile})
+			r.result(block.get("tool_use_id").text(), Event{
+				Outcome: row.outcome(block), UserModified: row.result.get("userModified").isTrue(),
+				content: content{value: block.get("content")}, original: row.result.get("originalFile"),
+			})
 		}
 	}
-	if searches := tokens(row.searches); searches > 0 {
-		r.usage(row.key(r), Usage{Model: r.State.Model, WebSearches: searches})
+	if searches := row.result.get("searchCount").count(); searches > 0 {
+		r.usage(r.key(), Usage{Model: r.State.Model, WebSearches: searches})
 	}
-	if !results && row.content != nil {
-		claudePrompt(r, row.key(r), row.content, row.generated || row.origin != nil && !row.origin.Is("human"))
+	if !results && blocks != nil {
+		words, author := content{value: blocks}, row.whole.get("origin", "kind")
+		r.prompt(r.key(), words, row.generated || author != nil && !author.is("human") || isClaudeNotice(words))
 	}
 }
 
-func claudePrompt(r *reader, key Key, words skim.Value, generated bool) {
-	start := content{value: words}.ends(OutputEndBytes)
-	isNotice := func(mark string) bool { return strings.HasPrefix(start, mark) }
+func isClaudeNotice(words content) bool {
+	start := words.ends(maxIDBytes)
 	marks := []string{"[Request interrupted", "<task-notification>", "<local-command-", "<bash-std"}
-	r.prompt(key, content{value: words}, generated || slices.ContainsFunc(marks, isNotice))
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(start, mark) })
 }
 
-func (row *claudeRow) outcome(b claudeBlock) Outcome {
+func (row *claudeRow) outcome(block *value) Outcome {
 	switch {
-	case row.interrupted, row.ended.Is("stopped_during_run"):
+	case row.result.get("interrupted").isTrue(), row.whole.get("toolCallEnded").is("stopped_during_run"):
 		return Interrupted
-	case !b.failed:
+	case !block.get("is_error").isTrue():
 		return Succeeded
 	}
-	denial, decision := row.whole.Get("toolDenialKind"), row.whole.Get("permissionDecision", "source")
-	worded := outcomeOf(content{value: b.content})
+	denial, decision := row.whole.get("toolDenialKind"), row.whole.get("permissionDecision", "source")
+	worded := outcomeOf(content{value: block.get("content")})
 	switch {
-	case decision.Is("user_reject"):
+	case decision.is("user_reject"):
 		return Rejected
 	case denial == nil:
 		return worded
-	case !denial.Is("user-rejected"), decision.Is("config"): // With nobody to ask, the client says user-rejected too.
+	case !denial.is("user-rejected"), decision.is("config"): // With nobody to ask, the client says user-rejected too.
 		return Blocked
 	case worded == Failed:
 		return Rejected
@@ -459,50 +414,51 @@ func (row *claudeRow) outcome(b claudeBlock) Outcome {
 	return worded
 }
 
-func (row *claudeRow) attached(r *reader) {
-	a := row.attachment
-	switch kind := string(a.Get("type").Bare()); kind {
+func (r *claudeReader) attached(a *value) {
+	row := &r.row
+	switch kind := a.get("type").text(); kind {
 	case "plan_mode", "plan_mode_exit":
 		r.Session.PlanMode = true
 	case "queued_command":
 		// What a person types while the agent works is attached to the next request.
-		if r.stamp(row.stamp) {
-			mode := a.Get("commandMode")
-			claudePrompt(r, row.key(r), a.Get("prompt"), row.generated || mode != nil && !mode.Is("prompt"))
+		words, mode := content{value: a.get("prompt")}, a.get("commandMode")
+		if r.stamp(row.stamp) && !r.wasSent(words) {
+			r.prompt(r.key(), words, row.generated || mode != nil && !mode.is("prompt") || isClaudeNotice(words))
 		}
 	case "hook_success", "hook_non_blocking_error", "hook_error_during_execution", "hook_blocking_error":
 		// The summary that follows tells of Stop hooks again.
-		if a.Get("hookEvent").Is("Stop") || !r.stamp(row.stamp) {
+		if a.get("hookEvent").is("Stop") || !r.stamp(row.stamp) {
 			return
 		}
-		hook := claudeHook(a.Get("hookName").Text(), a)
+		hook := claudeHook(a.get("hookName").text(), a)
 		hook.Blocked = kind == "hook_blocking_error"
 		hook.Failed = kind != "hook_success" && !hook.Blocked
-		e := Event{Kind: KindHook, Key: row.key(r), Hook: hook}
+		e := Event{Kind: KindHook, Key: r.key(), Hook: hook}
 		if hook.Failed {
-			e.content.plain = strings.TrimSpace(field(a.Get("stderr")) + "\n" + field(a.Get("content")))
+			e.content.plain = strings.TrimSpace(a.get("stderr").field() + "\n" + a.get("content").field())
 		}
 		r.emit(e)
 	}
 }
 
-func claudeHook(name string, run skim.Value) Hook {
-	took := time.Duration(tokens(run.Get("durationMs"))) * time.Millisecond
-	return Hook{Name: name, Command: field(run.Get("command")), Took: took}
+func claudeHook(name string, run *value) Hook {
+	took := time.Duration(run.get("durationMs").count()) * time.Millisecond
+	return Hook{Name: name, Command: run.get("command").field(), Took: took}
 }
 
 // stopHooks reads the summary of a turn's Stop hooks. An error names its hook only sometimes, so with
 // several hooks it is an event of its own, without a command.
-func (row *claudeRow) stopHooks(r *reader) {
+func (r *claudeReader) stopHooks() {
+	row := &r.row
 	var runs []Event
-	for info := range row.whole.Get("hookInfos").Items() {
-		if len(runs) < maxBlocks {
+	for _, info := range row.whole.get("hookInfos").items {
+		if len(runs) < maxWaitingCalls {
 			runs = append(runs, Event{Hook: claudeHook("Stop", info)})
 		}
 	}
-	hooks, index := len(runs), int64(0)
-	for message := range row.whole.Get("hookErrors").Items() {
-		words := field(message)
+	hooks := len(runs)
+	for index, message := range row.whole.get("hookErrors").items {
+		words := message.field()
 		isNamed := func(run Event) bool { return hooks == 1 || strings.Contains(words, "["+run.Hook.Command+"]") }
 		at := slices.IndexFunc(runs[:hooks], isNamed)
 		if at < 0 {
@@ -510,18 +466,117 @@ func (row *claudeRow) stopHooks(r *reader) {
 			runs = append(runs, Event{Hook: Hook{Name: "Stop"}})
 		}
 		failed := strings.HasPrefix(words, "Failed ")
-		for listed := range row.whole.Get("failedHookErrorIndexes").Items() {
-			failed = failed || listed.Int() == index
+		for _, listed := range row.whole.get("failedHookErrorIndexes").items {
+			failed = failed || listed.number() == int64(index)
 		}
 		runs[at].content.plain = words
 		runs[at].Hook.Failed, runs[at].Hook.Blocked = failed, !failed
-		index++
 		if index == maxWaitingCalls {
 			break
 		}
 	}
 	for i, e := range runs {
-		e.Kind, e.Key = KindHook, row.key(r).with(int64(i))
+		e.Kind, e.Key = KindHook, r.key().with(int64(i))
 		r.emit(e)
 	}
+}
+
+const (
+	maxQueuedPrompts = 32
+	// maxQueueTime is when a queued prompt is taken to be left over from a client that was killed.
+	maxQueueTime = 6 * time.Hour
+)
+
+type queuedPrompt struct {
+	Time time.Time
+	Text string `json:",omitempty"` // "" for the client's own tasks, and for a prompt that has been told of
+}
+
+// queueOperation tells of a prompt that is removed from the queue to join the running turn. Older versions
+// write no other row for it. One that is dequeued starts a turn, and has an ordinary row.
+func (r *claudeReader) queueOperation() {
+	if r.skipped && r.row.whole.get("operation").is("remove") {
+		r.recallQueue()
+	}
+	if r.time.UnmarshalText(r.row.stamp.bytes()) != nil {
+		return
+	}
+	if sent := r.changeQueue(r.row.whole); sent.Text != "" {
+		r.Sent = append(r.Sent[max(0, len(r.Sent)-maxQueuedPrompts):], checksum([]byte(sent.Text)))
+		r.prompt(keyOf().with(sent.Time.UnixMilli()).withText([]byte(sent.Text)), content{plain: sent.Text}, false)
+	}
+}
+
+func (r *claudeReader) changeQueue(row *value) (removed queuedPrompt) {
+	var now time.Time
+	_ = now.UnmarshalText(row.get("timestamp").bytes()) // without a time, nothing expires
+	r.Queue = slices.DeleteFunc(r.Queue, func(q queuedPrompt) bool { return now.Sub(q.Time) > maxQueueTime })
+	words := content{value: row.get("content")}
+	typed := words.ends(maxFieldBytes)
+	// Tasks and their notices are tagged text or JSON.
+	if strings.HasPrefix(typed, "<") || strings.HasPrefix(typed, `{"`) {
+		typed = ""
+	}
+	switch operation := row.get("operation"); {
+	case operation.is("enqueue"):
+		r.Queue = append(r.Queue[max(0, len(r.Queue)-maxQueuedPrompts):], queuedPrompt{now, typed})
+	case operation.is("dequeue"):
+		// What a person typed goes before any task.
+		if _, found := r.unqueue(func(q queuedPrompt) bool { return q.Text != "" }); !found {
+			r.unqueue(func(queuedPrompt) bool { return true })
+		}
+	case operation.is("remove") && words.value != nil:
+		removed, _ = r.unqueue(func(q queuedPrompt) bool { return q.Text == typed })
+	case operation.is("remove"):
+		// A slash command waits for the end of the turn.
+		removed, _ = r.unqueue(func(q queuedPrompt) bool { return !strings.HasPrefix(q.Text, "/") })
+	case operation.is("popAll"):
+		// The user took the prompts back to edit them.
+		r.Queue = slices.DeleteFunc(r.Queue, func(q queuedPrompt) bool { return q.Text != "" })
+	}
+	return removed
+}
+
+func (r *claudeReader) unqueue(matches func(queuedPrompt) bool) (first queuedPrompt, found bool) {
+	at := slices.IndexFunc(r.Queue, matches)
+	if at < 0 {
+		return first, false
+	}
+	first = r.Queue[at]
+	r.Queue = slices.Delete(r.Queue, at, at+1)
+	return first, true
+}
+
+// wasSent reports whether an attached prompt has been told of by its removal. If that is yet to come, it will not be.
+func (r *claudeReader) wasSent(words content) bool {
+	typed := words.ends(maxFieldBytes)
+	if at := slices.Index(r.Sent, checksum([]byte(typed))); at >= 0 {
+		r.Sent = slices.Delete(r.Sent, at, at+1)
+		return true
+	}
+	if at := slices.IndexFunc(r.Queue, func(q queuedPrompt) bool { return q.Text == typed }); at >= 0 {
+		r.Queue[at].Text = ""
+	}
+	return false
+}
+
+// recallQueue reads the queue's rows before the current one, since only those have the words of a removed prompt.
+func (r *claudeReader) recallQueue() {
+	r.skipped, r.Queue = false, nil
+	in, err := r.file.Open()
+	if err != nil {
+		return
+	}
+	defer in.Close()
+	_, _ = readLines(context.Background(), io.LimitReader(in, r.at.Offset), &Cursor{}, func(_ Position, line []byte) bool {
+		if !bytes.Contains(line, []byte(`"queue`)) {
+			return true
+		}
+		if row := r.embedded(line); row.get("type").is("queue-operation") {
+			r.changeQueue(row)
+		} else if attached := row.get("attachment"); attached.get("type").is("queued_command") {
+			r.wasSent(content{value: attached.get("prompt")})
+		}
+		return true
+	})
 }

@@ -1,17 +1,19 @@
 package transcript
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
+	"slices"
 
 	"hubsync/internal/records"
 )
 
 // Version changes whenever the same file would give other events or another Cursor. Caches must hold it.
-const Version = 1
+const Version = 2
 
 const (
 	// maxListedDamage bounds the damaged lines of one file that are named. All are counted.
@@ -33,7 +35,9 @@ type Cursor struct {
 	Records int
 	Damaged int
 	Damage  []records.Damage `json:",omitempty"` // without the file's name
-	State   state
+	// Torn means that the last damage is a last line without an end, which lies after Offset.
+	Torn  bool `json:",omitempty"`
+	State state
 }
 
 // state is what formats remember from one row to the next.
@@ -43,7 +47,8 @@ type state struct {
 	Dir, Model string // those of the latest turn
 	Usage      Key    // the last request, which the next rows repeat
 	Recent     []Key  `json:",omitempty"`
-	Codex      codexState
+	// Own is what only the agent's format knows about.
+	Own json.RawMessage `json:",omitempty"`
 }
 
 // Damaging notes a line that cannot be used.
@@ -51,6 +56,15 @@ func (c *Cursor) Damaging(line int, cause string) {
 	c.Damaged++
 	if len(c.Damage) < maxListedDamage {
 		c.Damage = append(c.Damage, records.Damage{Position: records.Position{Line: line}, Cause: cause})
+	}
+}
+
+// forgetTornLine takes back the damage of a line that is about to be read again.
+func (c *Cursor) forgetTornLine() {
+	if c.Torn {
+		c.Torn = false
+		c.Damaged--
+		c.Damage = slices.Clip(c.Damage[:min(len(c.Damage), c.Damaged)])
 	}
 }
 

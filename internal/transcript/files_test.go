@@ -61,7 +61,8 @@ func TestFoldersAndNamesTellTheFormat(t *testing.T) {
 	)
 	archived, damage := Archived(filepath.Join(dir, "archive"))
 	require.Empty(t, damage)
-	live := Live(hub.Env{Home: dir, Variables: map[string]string{"CLAUDE_CONFIG_DIR": filepath.Join(dir, "elsewhere")}}, "alpha")
+	moved := map[string]string{"CLAUDE_CONFIG_DIR": filepath.Join(dir, "elsewhere")}
+	live := Live(hub.Env{Home: dir, Variables: moved}, "alpha")
 	listing, err := List(t.Context(), append(live, archived...))
 	require.NoError(t, err)
 	var found []string
@@ -81,7 +82,7 @@ func TestFoldersAndNamesTellTheFormat(t *testing.T) {
 }
 
 func TestNoLoginFileIsArchived(t *testing.T) {
-	for _, agent := range []*Agent{&codex, &gemini} {
+	for _, agent := range []*Agent{Codex, Gemini} {
 		for _, name := range []string{
 			"auth.json", ".credentials.json", "config.toml", "state_5.sqlite", "shell_snapshots/a.sh", "oauth_creds.json",
 			"gemini-credentials.json", "google_accounts.json", "mcp-oauth-tokens.json", ".env", "settings.json",
@@ -91,17 +92,17 @@ func TestNoLoginFileIsArchived(t *testing.T) {
 			}
 		}
 	}
-	require.True(t, codex.Archives("2031/03/04/rollout-a.jsonl.zst"))
-	require.True(t, gemini.Archives("p/.project_root"))
+	require.True(t, Codex.Archives("2031/03/04/rollout-a.jsonl.zst"))
+	require.True(t, Gemini.Archives("p/.project_root"))
 }
 
 func TestAFileOfAnotherShapeIsReported(t *testing.T) {
 	rollout, err := os.ReadFile(fixtures(t, "codex")["events"].Path)
 	require.NoError(t, err)
 	for _, file := range []File{
-		written(t, File{Agent: &claude, Name: "a.jsonl"}, filepath.Join(t.TempDir(), "a"), rollout),
-		written(t, File{Agent: &codex, Name: "rollout-a.jsonl"}, filepath.Join(t.TempDir(), "a"), []byte(`{"kind":7}`)),
-		written(t, File{Agent: &gemini, Name: "p/chats/a.json"}, filepath.Join(t.TempDir(), "a"), []byte(`{"turns":[]}`)),
+		written(t, File{Agent: Claude, Name: "a.jsonl"}, filepath.Join(t.TempDir(), "a"), rollout),
+		written(t, File{Agent: Codex, Name: "rollout-a.jsonl"}, filepath.Join(t.TempDir(), "a"), []byte(`{"kind":7}`)),
+		written(t, File{Agent: Gemini, Name: "p/chats/a.json"}, filepath.Join(t.TempDir(), "a"), []byte(`{"turns":[]}`)),
 	} {
 		_, c := readAll(t, file)
 		require.Equal(t, "[a: not understood as a session of "+file.Agent.Name+": a newer hubsync may read it]",
@@ -110,7 +111,7 @@ func TestAFileOfAnotherShapeIsReported(t *testing.T) {
 }
 
 func TestClaudeCodeNamesAFolderForItsPath(t *testing.T) {
-	require.Equal(t, "C--Users-u-my-app", claudeFolderName(`C:\Users\u\my_app`))
-	require.Equal(t, "-caf----", claudeFolderName("/café/🌊"))
-	require.Regexp(t, `^-a{199}-[0-9a-z]{1,6}$`, claudeFolderName("/"+strings.Repeat("a", 250)))
+	require.Equal(t, "C--Users-u-my-app", ClaudeFolderName(`C:\Users\u\my_app`))
+	require.Equal(t, "-caf----", ClaudeFolderName("/café/🌊"))
+	require.Regexp(t, `^-a{199}-[0-9a-z]{1,6}$`, ClaudeFolderName("/"+strings.Repeat("a", 250)))
 }

@@ -5,10 +5,9 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"hubsync/internal/hubpath"
-	"hubsync/internal/skim"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 )
@@ -32,13 +31,13 @@ var Gemini = &Agent{
 		Project: []string{"GEMINI.md", ".gemini/skills/*/SKILL.md", ".gemini/agents/*.md"},
 		User:    []string{"GEMINI.md", "skills/*/SKILL.md", "agents/*.md"},
 	},
-	Command:  geminiCommand,
-	holds:    isChat,
-	groupOf:  func(transcript string) string { return path.Dir(geminiFolderIn(transcript)) },
-	begin:    beginGemini,
-	row:      readGemini,
-	list:     "messages",
-	folderIn: geminiFolderIn,
+	Command:     geminiCommand,
+	holds:       isChat,
+	groupOf:     func(transcript string) string { return path.Dir(geminiFolderIn(transcript)) },
+	newFormat:   func(r *reader) format { return &geminiReader{r} },
+	savedOutput: geminiSavedOutput,
+	list:        "messages",
+	folderIn:    geminiFolderIn,
 }
 
 var geminiHome = Home{Default: ".gemini", Variable: "GEMINI_CLI_HOME", inVariable: true}
@@ -46,9 +45,13 @@ var geminiHome = Home{Default: ".gemini", Variable: "GEMINI_CLI_HOME", inVariabl
 // projectRoot is the file beside a project's chats that holds their folder.
 const projectRoot = ".project_root"
 
+// geminiOutputs is the folder beside the chats that has long outputs, as session-ID/NAME.txt.
+const geminiOutputs = "tool-outputs"
+
 func geminiArchives(name string) bool {
 	_, inProject, _ := strings.Cut(name, "/")
-	return isChat(plainName(name)) || inProject == projectRoot
+	return isChat(plainName(name)) || inProject == projectRoot ||
+		strings.HasPrefix(inProject, geminiOutputs+"/") && path.Ext(plainName(name)) == ".txt"
 }
 
 // geminiCommand forks whenever it imports, since that always gives a new id.
@@ -67,7 +70,24 @@ func isChat(name string) bool {
 	return strings.HasPrefix(chat, "session-") && (path.Ext(chat) == ".jsonl" || path.Ext(chat) == ".json")
 }
 
-func beginGemini(r *reader) {
+func geminiSavedOutput(f File, preview string) string {
+	const mark = "For full output see: "
+	start := preview[:min(len(preview), OutputEndBytes)]
+	if !strings.HasPrefix(start, "Output too large") {
+		return ""
+	}
+	_, saved, found := strings.Cut(pathAfter(start, mark), "/"+geminiOutputs+"/")
+	if !found || !filepath.IsLocal(saved) {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(geminiFolderIn(f.Path)), geminiOutputs, filepath.FromSlash(saved))
+}
+
+type geminiReader struct {
+	*reader `json:"-"`
+}
+
+func (r *geminiReader) begin() {
 	s := &r.Session
 	_, chat, _ := strings.Cut(r.file.Name, "/chats/")
 	if parent, _, nested := strings.Cut(chat, "/"); nested {
@@ -100,72 +120,63 @@ func geminiFolder(f File) string {
 	return ""
 }
 
-func readGemini(r *reader, data []byte) bool {
-	var session, summary, id, stamp, kind, words, usage, model, calls skim.Value
-	c := skim.Over(data)
-	for key := range c.Members() {
-		switch string(key) {
-		case "sessionId":
-			session = c.Raw()
-		case "summary":
-			summary = c.Raw()
-		case "$set":
-			summary = c.Member("summary")
-		case "id":
-			id = c.Raw()
-		case "timestamp":
-			stamp = c.Raw()
-		case "type":
-			kind = c.Raw()
-		case "content":
-			words = c.Raw()
-		case "tokens":
-			usage = c.Raw()
-		case "model":
-			model = c.Raw()
-		case "toolCalls":
-			calls = c.Raw()
-		}
+func (r *geminiReader) read(row *value) {
+	if summary := cmp.Or(row.get("summary"), row.get("$set", "summary")); !summary.is("") {
+		r.title(summary.text())
 	}
-	if !c.Whole() {
-		return false
+	if session := row.get("sessionId"); session != nil {
+		r.header(session)
 	}
-	if summary.Text() != "" {
-		r.title(summary.Text())
-	}
-	if session != nil {
-		geminiHeader(r, session)
-	}
-	if !kind.Is("user") && !kind.Is("gemini") || !r.stamp(stamp) {
-		return true
+	kind, stamp := row.get("type"), row.get("timestamp")
+	if !kind.is("user") && !kind.is("gemini") || !r.stamp(stamp) {
+		return
 	}
 	// An imported session keeps its messages' ids and times.
-	key, said := keyOf(id).with(r.time.UnixMilli()), content{value: words}
+	key, said := keyOf(row.get("id")).with(r.time.UnixMilli()), content{value: row.get("content")}
 	start := said.ends(OutputEndBytes)
 	switch {
 	case start == "" || !r.first(key.withText([]byte(start))):
-	case kind.Is("user"):
-		r.prompt(key, said, strings.HasPrefix(start, "<session_context>"))
+	case kind.is("gemini"):
+		r.reply(key, said.value)
+	case strings.HasPrefix(start, "<session_context>"):
+		r.prompt(key, said, true)
 	default:
-		r.emit(Event{Kind: KindReply, Key: key, content: said})
+		typed := withoutHookContext(said.ends(maxLineBytes))
+		if typed != "" {
+			said = content{plain: typed}
+		}
+		r.prompt(key, said, typed == "")
 	}
-	if usage.Get("input") != nil && r.isNewUsage(key, usage) {
-		cached := tokens(usage.Get("cached"))
+	if usage := row.get("tokens"); usage.get("input") != nil {
+		cached := usage.get("cached").count()
 		r.usage(key.and([]byte(KindUsage)), Usage{
-			Model:     model.Text(),
-			Input:     max(0, tokens(usage.Get("input"))-cached) + tokens(usage.Get("tool")),
-			Output:    tokens(usage.Get("output")) + tokens(usage.Get("thoughts")),
+			Model:     row.get("model").text(),
+			Input:     max(0, usage.get("input").count()-cached) + usage.get("tool").count(),
+			Output:    usage.get("output").count() + usage.get("thoughts").count(),
 			CacheRead: cached,
 		})
 	}
-	for call := range calls.Items() {
+	for _, call := range row.get("toolCalls").items {
 		key = key.with(1)
-		geminiCall(r, key, stamp, call)
+		r.toolCall(key.andIDs(call.get("id")), stamp, call)
 	}
-	return true
 }
 
-func geminiHeader(r *reader, session skim.Value) {
+// withoutHookContext leaves out what hooks told the model, which the client adds to prompts and results.
+func withoutHookContext(words string) string {
+	var own strings.Builder
+	for {
+		before, inside, opened := strings.Cut(words, "<hook_context>")
+		_, after, closed := strings.Cut(inside, "</hook_context>")
+		if !opened || !closed {
+			return strings.TrimSpace(own.String() + words)
+		}
+		own.WriteString(before)
+		words = after
+	}
+}
+
+func (r *geminiReader) header(session *value) {
 	r.State.Understood = true
 	if r.Session.Subagent == "" {
 		r.name(session)
@@ -174,67 +185,81 @@ func geminiHeader(r *reader, session skim.Value) {
 	r.State.Dir = r.Session.Dir
 }
 
-func geminiCall(r *reader, key Key, made, told skim.Value) {
-	id, args := told.Get("id"), told.Get("args")
-	key = key.and(id)
+func (r *geminiReader) toolCall(key Key, made, told *value) {
+	id, status := told.get("id").text(), told.get("status")
 	if r.first(key) && r.stamp(made) {
-		call := &Call{Key: key, ID: id.Text(), Call: toolcall.Call{Tool: told.Get("name").Text()}}
-		input := content{value: args}
-		switch call.Tool {
-		case "run_shell_command":
-			input.value = args.Get("command")
-			call.Op, call.Command = toolcall.Shell, field(input.value)
-			if dir := cmp.Or(args.Get("dir_path").Text(), args.Get("directory").Text()); dir != "" {
-				call.Dir = hubpath.Place{Cwd: r.State.Dir}.Relative(dir)
-			}
-		case "read_file":
-			call.Op, call.Path = toolcall.Read, cmp.Or(field(args.Get("file_path")), field(args.Get("absolute_path")))
-		case "replace", "write_file":
-			call.Op, call.Path = toolcall.Edit, field(args.Get("file_path"))
-			call.Replaced = bytes.Clone(args.Get("old_string").Ends(maxFieldBytes))
-		case "glob", "grep_search", "search_file_content", "list_directory":
-			call.Op, call.Path = toolcall.Search, cmp.Or(field(args.Get("dir_path")), field(args.Get("path")))
-		case "activate_skill":
-			call.Op, call.Skill = toolcall.Skill, field(args.Get("name"))
-		case "invoke_agent", "delegate_to_agent":
-			call.Op = toolcall.Subagent
-		}
-		r.call(call, input)
+		r.start(&Call{Key: key, ID: id, Call: toolcall.Call{Tool: told.get("name").text()}}, told.get("args"))
 	}
-	status := told.Get("status")
-	hasEnded := status.Is("success") || status.Is("error") || status.Is("cancelled")
-	if !hasEnded || !r.first(key.and(status)) {
+	hasEnded := status.is("success") || status.is("error") || status.is("cancelled")
+	if !hasEnded || !r.first(key.andIDs(status)) {
 		return
 	}
-	if ended := told.Get("timestamp"); ended != nil && !r.stamp(ended) {
+	if ended := told.get("timestamp"); ended != nil && !r.stamp(ended) {
 		return
 	}
-	e := Event{Call: r.answered(id.Bare()), original: told.Get("resultDisplay", "originalContent")}
-	for part := range told.Get("result").Items() {
-		if response := part.Get("functionResponse", "response"); response != nil {
-			e.content.value = response
+	e := Event{
+		Call: r.answered(id), original: told.get("resultDisplay", "originalContent"),
+		UserModified: told.get("args", "modified_by_user").isTrue(),
+	}
+	for _, part := range told.get("result").items {
+		if response := part.get("functionResponse", "response"); response != nil {
+			e.content.plain = withoutHookContext(content{value: response}.ends(maxLineBytes))
 		}
 	}
-	e.Outcome = geminiOutcome(status, e)
-	r.result(id.Bare(), e)
+	isShell := told.get("name").is("run_shell_command")
+	if isShell {
+		e.content.plain = strings.TrimPrefix(strings.TrimPrefix(e.content.plain, "<untrusted_context>\n"), "Output: ")
+	}
+	switch {
+	case status.is("cancelled") && outcomeOf(e.content) == Rejected:
+		e.Outcome = Rejected
+	case status.is("cancelled"):
+		e.Outcome = Interrupted
+	case status.is("error"):
+		e.Outcome = outcomeOf(e.content)
+	case isShell && geminiCommandFailed(e.content.plain):
+		e.Outcome = Failed
+	}
+	r.result(id, e)
 }
 
-func geminiOutcome(status skim.Value, e Event) Outcome {
-	switch {
-	case status.Is("cancelled") && outcomeOf(e.content) == Rejected:
-		return Rejected
-	case status.Is("cancelled"):
-		return Interrupted
-	case status.Is("error"):
-		return outcomeOf(e.content)
-	case e.Call == nil || e.Call.Op != toolcall.Shell:
-		return Succeeded
+func (r *geminiReader) start(call *Call, args *value) {
+	e := Event{Call: call, content: content{value: args}}
+	switch call.Tool {
+	case "run_shell_command":
+		e.content.value = args.get("command")
+		call.Op, call.Command = toolcall.Shell, e.content.value.field()
+		call.Dir = r.folder(cmp.Or(args.get("dir_path"), args.get("directory")).text())
+	case "read_file":
+		call.Op, call.Path = toolcall.Read, cmp.Or(args.get("file_path"), args.get("absolute_path")).field()
+	case "replace", "write_file":
+		call.Op, call.Path, call.Replaced = toolcall.Edit, args.get("file_path").field(), args.get("old_string").field()
+		e.written = cmp.Or(args.get("new_string"), args.get("content")).field
+	case "glob", "grep_search", "search_file_content", "list_directory":
+		call.Op, call.Path = toolcall.Search, cmp.Or(args.get("dir_path"), args.get("path")).field()
+	case "activate_skill":
+		call.Op, call.Skill = toolcall.Skill, args.get("name").field()
+	case "invoke_agent", "delegate_to_agent":
+		call.Op = toolcall.Subagent
 	}
-	// A command that fails is a success of the tool, with the exit code in a line after the output.
-	output := e.Ends(OutputEndBytes)
-	const mark = "\nExit Code: "
-	if at := strings.LastIndex(output, mark); at >= 0 && strings.IndexAny(output[at+len(mark):], "-123456789") == 0 {
-		return Failed
+	r.call(e)
+}
+
+// geminiCommandFailed reads the client's lines after a command's output. To the tool, a failure is a success.
+func geminiCommandFailed(output string) bool {
+	lines := strings.Split(output[max(0, len(output)-OutputEndBytes):], "\n")
+	for _, line := range slices.Backward(lines[1:]) {
+		switch name, told, _ := strings.Cut(line, ": "); name {
+		case "Exit Code", "Signal":
+			if told != "0" && told != "(none)" {
+				return true
+			}
+		case "", "</untrusted_context>", "Process Group PGID", "Background PIDs":
+		default:
+			if !strings.HasPrefix(line, "[System] ") {
+				return false
+			}
+		}
 	}
-	return Succeeded
+	return false
 }

@@ -3,6 +3,7 @@ package transcript
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"strconv"
 )
 
 // The constants of FNV-1a. hash/fnv would allocate for each key.
@@ -11,7 +12,22 @@ const (
 	fnvPrime  = 1099511628211
 )
 
-func keyOf(parts ...[]byte) Key { return Key(fnvOffset).and(parts...) }
+// keyOf returns the key of some ids. Spending is stored by key, so how a request's key is made must not change.
+func keyOf(ids ...*value) Key { return Key(fnvOffset).andIDs(ids...) }
+
+func (k Key) andIDs(ids ...*value) Key {
+	var room [64]byte
+	for _, id := range ids {
+		spelled := room[:0]
+		if id.isString() {
+			spelled = append(append(append(spelled, '"'), id.bytes()...), '"')
+		} else if id != nil {
+			spelled = strconv.AppendUint(spelled, uint64(id.checksum()), 10)
+		}
+		k = k.and(spelled)
+	}
+	return k
+}
 
 // and returns the key of what k stands for together with parts.
 func (k Key) and(parts ...[]byte) Key {

@@ -64,12 +64,14 @@ func GroupOf(name string) string {
 }
 
 // NamesSession reports whether a name in the archive shows that the file is part of the session.
-// It knows ID.jsonl, the folder ID, a transcript whose agent puts more than the id into its name, and their versions.
+// It knows ID.jsonl, the folders ID and WORD-ID, a transcript whose agent puts more than the id into its name,
+// and their versions.
 func NamesSession(name, id string) bool {
 	if !strings.Contains(name, id) {
 		return false
 	}
-	if slices.ContainsFunc(strings.Split(name, "/")[1:], func(part string) bool { return stem(part) == id }) {
+	isNamed := func(part string) bool { return stem(part) == id || isUUID(id) && strings.HasSuffix(part, "-"+id) }
+	if slices.ContainsFunc(strings.Split(name, "/")[1:], isNamed) {
 		return true
 	}
 	// A mark beside a transcript has its name, with another ending.

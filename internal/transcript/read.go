@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"bufio"
 	"context"
 	"io"
 	"path"
@@ -10,7 +9,13 @@ import (
 // Read visits the events after the cursor in the order of the file, and moves the cursor.
 // Lines that cannot be read cost only themselves, and are listed by Cursor.Problems.
 func (f File) Read(ctx context.Context, c *Cursor, visit func(*Event)) error {
-	r := newReader(f, c, visit)
+	return newReader(f, c, visit).readFile(ctx)
+}
+
+func (r *reader) readFile(ctx context.Context) error {
+	defer r.borrowParsers()()
+	defer r.storeFormat()
+	f, c := r.file, r.Cursor
 	if !f.isDocument() {
 		return f.Records(ctx, c, r.record)
 	}
@@ -28,11 +33,13 @@ func (f File) Page(ctx context.Context, from Position, visit func(*Event) bool) 
 	paging, stop := context.WithCancel(ctx)
 	defer stop()
 	c := &Cursor{Offset: from.Offset, Lines: max(from.Line, 1) - 1, State: state{Understood: true}}
-	err := f.Read(paging, c, func(e *Event) {
+	r := newReader(f, c, func(e *Event) {
 		if paging.Err() == nil && e.At.Offset >= from.Offset && !visit(e) {
 			stop()
 		}
 	})
+	r.skipped = from.Offset > 0
+	err := r.readFile(paging)
 	if paging.Err() != nil {
 		return ctx.Err()
 	}
@@ -52,19 +59,18 @@ func (agent *Agent) Head(ctx context.Context, name string, in io.Reader) (Sessio
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
 	r := newReader(File{Agent: agent, Name: name}, &Cursor{}, func(*Event) { stop() })
+	defer r.borrowParsers()()
 	var err error
 	if r.file.isDocument() {
 		err = r.document(reading, in)
 	} else {
-		lines := lineReader{in: bufio.NewReader(io.LimitReader(in, maxHeadBytes)), cursor: r.Cursor}
-		lines.visit = func(at Position, data []byte) bool {
+		_, err = readLines(reading, io.LimitReader(in, maxHeadBytes), r.Cursor, func(at Position, data []byte) bool {
 			whole := r.record(at, data)
 			if r.Session.Dir != "" {
 				stop()
 			}
 			return whole
-		}
-		_, err = lines.read(reading)
+		})
 	}
 	if reading.Err() != nil {
 		err = ctx.Err()

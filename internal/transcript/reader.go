@@ -4,14 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+	"github.com/valyala/fastjson"
+
 	"hubsync/internal/bounded"
+	"hubsync/internal/hubpath"
 	"hubsync/internal/records"
-	"hubsync/internal/skim"
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 )
@@ -25,11 +30,9 @@ const (
 	maxFieldBytes = 64 << 10
 	// OutputEndBytes is how much of each end of a tool's output tells how the call ended.
 	OutputEndBytes = 4 << 10
-	// maxBlocks is far more parts than a message has. It bounds the memory that one line can take.
-	maxBlocks = 1 << 14
 	// randomIDBytes is the length from which an id is taken to be random. Gateways
 	// and local models count from call_1 in each session, and scrubbers write one word for all.
-	randomIDBytes = 24
+	randomIDBytes = 22
 	maxTitleRunes = 120
 	maxIDBytes    = 200
 )
@@ -37,8 +40,13 @@ const (
 // reader is what the formats share: it keeps the session, joins results to calls and hands out events.
 type reader struct {
 	*Cursor
-	file  File
-	visit func(*Event)
+	file   File
+	visit  func(*Event)
+	format format
+	// skipped is set while rows before the first have not been seen, as on a page.
+	skipped bool
+	// inner is for the JSON that a record holds in a string.
+	parser, inner *fastjson.Parser
 
 	// These describe the current record.
 	at       Position
@@ -46,23 +54,52 @@ type reader struct {
 	subagent string
 	origin   string
 
-	event  Event
-	blocks []claudeBlock
+	event Event
 }
 
 func newReader(f File, c *Cursor, visit func(*Event)) *reader {
 	r := &reader{Cursor: c, file: f, visit: visit}
+	r.format = f.Agent.newFormat(r)
+	if len(c.State.Own) > 0 {
+		_ = json.Unmarshal(c.State.Own, r.format) // storeFormat wrote it
+	}
 	if c.Session.Agent == "" {
 		c.Session = Session{Agent: f.Agent.Name, Machine: f.Machine, ID: stem(f.Name)}
-		f.Agent.begin(r)
+		r.format.begin()
 	}
 	return r
 }
 
+func (r *reader) storeFormat() {
+	r.State.Own, _ = json.Marshal(r.format) // it has only plain fields
+}
+
+func (r *reader) borrowParsers() (giveBack func()) {
+	r.parser, r.inner = parsers.Get(), parsers.Get()
+	return func() {
+		parsers.Put(r.inner)
+		parsers.Put(r.parser)
+	}
+}
+
+// record reports whether data was one whole JSON object. If not, it has no effect.
 func (r *reader) record(at Position, data []byte) bool {
+	row := parseObject(r.parser, data)
+	if row == nil {
+		return false
+	}
 	r.at, r.time = at, time.Time{}
 	r.subagent, r.origin = r.Session.Subagent, ""
-	return r.file.Agent.row(r, data)
+	r.format.read(row)
+	return true
+}
+
+// embedded returns the object that a text spells, or nil. It lasts until the next call.
+func (r *reader) embedded(data []byte) *value {
+	if len(data) == 0 || data[0] != '{' || hasTooManyValues(data) {
+		return nil
+	}
+	return parseObject(r.inner, data)
 }
 
 // document reads a file that is one object: a header, which lists the other records.
@@ -71,39 +108,39 @@ func (r *reader) document(ctx context.Context, in io.Reader) error {
 	if err != nil {
 		return err
 	}
+	if hasTooManyValues(data) {
+		return errors.New("it has more than the limit of a million values")
+	}
 	// A space for each byte of the mark keeps the offsets.
 	if bytes.HasPrefix(data, []byte("\ufeff")) {
 		copy(data, "   ")
 	}
-	r.record(Position{Line: 1}, data)
+	at := Position{Line: 1}
+	whole := r.record(at, data)
 	r.Records++
-	at, c := Position{Line: 1}, skim.Over(data)
-	for key := range c.Members() {
-		if string(key) != r.file.Agent.list {
+	// Unlike fastjson, gjson tells where each record is, and reads those before a torn one.
+	for _, record := range gjson.GetBytes(data, r.file.Agent.list).ForEach {
+		if !record.IsObject() || record.Index < int(at.Offset) || record.Index > len(data) {
 			continue
 		}
-		for range c.Elements() {
-			start := c.Offset()
-			record := c.Raw()
-			at.Line += bytes.Count(data[at.Offset:start], []byte("\n"))
-			at.Offset, at.Length = int64(start), int64(len(record))
-			if record != nil && r.record(at, record) {
-				r.Records++
-			}
+		at.Line += bytes.Count(data[at.Offset:record.Index], []byte("\n"))
+		at.Offset, at.Length = int64(record.Index), int64(len(record.Raw))
+		if r.record(at, []byte(record.Raw)) {
+			r.Records++
 		}
 	}
-	if !c.Whole() {
+	if !whole {
 		r.Damaging(at.Line, "not JSON from here on")
 	}
 	return ctx.Err()
 }
 
 // stamp sets the time of the current record's events. It reports a record that has none as damaged.
-func (r *reader) stamp(stamp skim.Value) bool {
-	if r.time.UnmarshalText(stamp.Bare()) == nil {
+func (r *reader) stamp(stamp *value) bool {
+	if r.time.UnmarshalText(stamp.bytes()) == nil {
 		return true
 	}
-	at, err := records.ParseTime(stamp.Text())
+	at, err := records.ParseTime(stamp.text())
 	if err != nil {
 		r.Damaging(r.at.Line, "the record has no date that can be read")
 		return false
@@ -113,9 +150,9 @@ func (r *reader) stamp(stamp skim.Value) bool {
 }
 
 // name gives the session an id from a row, if that can be one.
-func (r *reader) name(id skim.Value) {
-	if !id.Is(r.Session.ID) && IsID(id.Text()) {
-		r.Session.ID = id.Text()
+func (r *reader) name(id *value) {
+	if !id.is(r.Session.ID) && IsID(id.text()) {
+		r.Session.ID = id.text()
 	}
 }
 
@@ -165,38 +202,48 @@ func (r *reader) title(words string) {
 	r.Session.Title = strings.Clone(text.Cut(text.Line(strings.ToValidUTF8(words, "")), maxTitleRunes))
 }
 
-// isNewUsage reports whether a request's counts differ from the last, which each row of one reply repeats.
-func (r *reader) isNewUsage(key Key, counts skim.Value) bool {
-	last := r.State.Usage
-	r.State.Usage = key.withText(counts)
-	return r.State.Usage != last
+func (r *reader) reply(key Key, words *value) {
+	r.emit(Event{Kind: KindReply, Key: key, content: content{value: words}})
 }
 
-func (r *reader) usage(key Key, usage Usage) { r.emit(Event{Kind: KindUsage, Key: key, Usage: usage}) }
+// usage tells of a request, unless the row only repeats the last one, as each row of one reply does.
+func (r *reader) usage(key Key, u Usage) {
+	told := key.with(u.Input).with(u.Output).with(u.CacheRead + u.CacheWrite5m).with(u.CacheWrite1h + u.WebSearches)
+	if told != r.State.Usage {
+		r.State.Usage = told
+		r.emit(Event{Kind: KindUsage, Key: key, Usage: u})
+	}
+}
 
-// call tells of a call, which then waits for its result.
-func (r *reader) call(call *Call, input content) {
+// call tells of a call, which then waits for its result. e has the Call and its input.
+func (r *reader) call(e Event) {
+	call := e.Call
 	call.Dir = cmp.Or(call.Dir, r.State.Dir)
 	call.Time, call.Line = r.time.UTC(), r.at.Line
 	// Whatever else a shell call has, such as a description, makes no difference to what it does.
 	if call.Op == toolcall.Shell {
 		call.Input = checksum([]byte(call.Command))
 	} else {
-		call.Input = checksum(input.value) ^ checksum([]byte(input.plain))
+		call.Input = e.content.value.checksum() ^ checksum([]byte(e.content.plain))
 	}
 	if len(r.Waiting) >= maxWaitingCalls {
 		r.Waiting = slices.Delete(r.Waiting, 0, 1)
 	}
 	r.Waiting = append(r.Waiting, call)
-	r.emit(Event{Kind: KindCall, Key: call.Key, Call: call, content: input})
+	e.Kind, e.Key = KindCall, call.Key
+	r.emit(e)
+}
+
+func (r *reader) isWaiting(id string) bool {
+	return slices.ContainsFunc(r.Waiting, func(call *Call) bool { return call.ID == id })
 }
 
 // answered takes the waiting call that has an id, or returns nil. Calls that share an
 // id are answered in order, unless a later call has shown that a result never came.
-func (r *reader) answered(id []byte) *Call {
+func (r *reader) answered(id string) *Call {
 	found := -1
 	for i, call := range r.Waiting {
-		if call.ID == string(id) && (found < 0 || call.Time.Sub(r.Waiting[found].Time) > time.Minute) {
+		if call.ID == id && (found < 0 || call.Time.Sub(r.Waiting[found].Time) > time.Minute) {
 			found = i
 		}
 	}
@@ -210,13 +257,13 @@ func (r *reader) answered(id []byte) *Call {
 
 // result tells how a call ended. e has the outcome as the agent saw it, and the output.
 // Its Key is 0, unless it has to tell two results of one call apart.
-func (r *reader) result(id []byte, e Event) {
+func (r *reader) result(id string, e Event) {
 	e.Kind = KindResult
 	if e.Call == nil {
 		e.Call = r.answered(id)
 	}
 	if e.Call == nil {
-		e.Call = &Call{ID: string(id), Key: keyOf(id).with(r.time.UnixMilli())}
+		e.Call = &Call{ID: id, Key: keyOf().and([]byte(id)).with(r.time.UnixMilli())}
 	}
 	e.Key = e.Call.Key.and([]byte(KindResult)).with(int64(e.Key))
 	output := e.content
@@ -231,8 +278,10 @@ func outcomeOf(output content) Outcome {
 	return cmp.Or(Outcome(toolcall.Stopped(output.ends(OutputEndBytes))), Failed)
 }
 
-// field returns a text of a call's input, without the middle of a very long one.
-func field(value skim.Value) string { return value.Ends(maxFieldBytes).Text() }
-
-// tokens returns a count, kept within a range that sums cannot overflow.
-func tokens(value skim.Value) int64 { return min(max(value.Int(), 0), 1<<40) }
+// folder returns the folder that a call names, which may be relative to the session's, or "" if it names none.
+func (r *reader) folder(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	return hubpath.Place{Cwd: r.State.Dir}.Relative(dir)
+}

@@ -4,15 +4,14 @@ import (
 	"io"
 	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"hubsync/internal/hubpath"
 	"hubsync/internal/ondisk"
 )
 
-// WholeText is an event's Text, and the rest of a long output. Of that, Claude Code leaves only a
-// preview in the transcript, and saves the whole in the session's folder.
+// WholeText is an event's Text, and the rest of a long output. Of that, some agents leave only a
+// preview in the transcript, and save the whole in a file beside it.
 func (f File) WholeText(e *Event) string {
 	text, _ := f.TextSoFar(e)
 	return text
@@ -21,13 +20,13 @@ func (f File) WholeText(e *Event) string {
 // TextSoFar is WholeText that also names a saved output that is missing. An archive may get it after the transcript.
 func (f File) TextSoFar(e *Event) (text, awaited string) {
 	text = e.Text()
-	if e.Kind != KindResult || !strings.HasPrefix(text, "<persisted-output>") {
+	if e.Kind != KindResult || f.Agent.savedOutput == nil {
 		return text, ""
 	}
-	_, saved, _ := strings.Cut(text, "saved to: ")
-	saved, _, _ = strings.Cut(saved, "\n")
-	// The path is that of the machine where the session ran, and any program could have printed it.
-	name := filepath.Join(f.sessionFolder(), "tool-results", path.Base(hubpath.Slashed(saved)))
+	name := f.Agent.savedOutput(f, text)
+	if name == "" {
+		return text, ""
+	}
 	if !HasOutput(name) {
 		return text, name
 	}
@@ -42,13 +41,12 @@ func (f File) TextSoFar(e *Event) (text, awaited string) {
 // HasOutput reports whether a saved output is on disk, compressed or not.
 func HasOutput(name string) bool { return ondisk.Exists(name) || ondisk.Exists(name+".gz") }
 
-// sessionFolder is ID, beside ID.jsonl and above subagents.
-func (f File) sessionFolder() string {
-	const subagents = string(filepath.Separator) + "subagents" + string(filepath.Separator)
-	if strings.Contains(f.Name, "/subagents/") {
-		return f.Path[:strings.LastIndex(f.Path, subagents)]
-	}
-	return filepath.Join(filepath.Dir(f.Path), stem(f.Name))
+// pathAfter returns the path that follows a mark in a preview, with forward slashes. It is that of the machine
+// where the session ran, and any program could have printed it, so only its last names may be used.
+func pathAfter(preview, mark string) string {
+	_, saved, _ := strings.Cut(preview, mark)
+	saved, _, _ = strings.Cut(saved, "\n")
+	return path.Clean("/" + hubpath.Slashed(strings.TrimSpace(saved)))
 }
 
 // savedOutput returns what can be read. The client cleans such files up, and the preview then stands alone.

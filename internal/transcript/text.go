@@ -1,19 +1,16 @@
 package transcript
 
 import (
-	"bytes"
-	"slices"
 	"strings"
 
-	"hubsync/internal/skim"
 	"hubsync/internal/toolcall"
 )
 
 // content is an event's text, still as it is written in the file.
 type content struct {
 	// value is a string, a list of parts that have a "text", or an object whose strings are the text.
-	value skim.Value
-	plain string // text that a format had to decode anyway
+	value *value
+	plain string // text that a format had to put together
 }
 
 // Text returns the whole of a prompt, a reply, a call's input, a tool's output or a hook's error.
@@ -22,44 +19,70 @@ func (e *Event) Text() string { return e.content.ends(maxLineBytes) }
 // Ends is Text without the middle of a long text: it keeps about n bytes at each end.
 func (e *Event) Ends(n int) string { return e.content.ends(n) }
 
+// Written returns the text that an editing call puts into its file, or "".
+func (e *Event) Written() string {
+	if e.written == nil {
+		return ""
+	}
+	return e.written()
+}
+
 func (c content) ends(n int) string {
-	text := c.plain
-	if c.value.Bare() != nil {
-		text = c.value.Ends(n).Text()
-	} else if c.value != nil {
-		text = strings.Join(appendTexts(nil, c.value, n, 0), "\n")
+	switch {
+	case c.value == nil:
+		return ends(c.plain, n)
+	case c.value.isString():
+		return ends(c.value.bytes(), n)
 	}
+	return ends(strings.Join(appendTexts(nil, c.value, n, 0), "\n"), n)
+}
+
+func ends[T string | []byte](text T, n int) string {
 	if len(text) <= 2*n {
-		return text
+		return string(text)
 	}
-	return strings.ToValidUTF8(text[:n]+"\n"+text[len(text)-n:], "")
+	return strings.ToValidUTF8(string(text[:n])+"\n"+string(text[len(text)-n:]), "")
 }
 
 // maxTextDepth is how deep in a tool's input text is looked for.
 const maxTextDepth = 4
 
-func appendTexts(texts []string, value skim.Value, n, depth int) []string {
-	c := skim.Over(value)
-	switch first := c.Peek(); {
-	case depth > maxTextDepth:
-	case first == '"':
-		if text := value.Ends(n).Text(); text != "" {
-			texts = append(texts, text)
+func appendTexts(texts []string, v *value, n, depth int) []string {
+	if depth > maxTextDepth {
+		return texts
+	}
+	if text := v.bytes(); len(text) > 0 {
+		return append(texts, ends(text, n))
+	}
+	for _, item := range v.items {
+		// A part of a message has a text, or else is an image or the like.
+		if depth == 0 && !item.isString() {
+			item = item.get("text")
 		}
-	case first == '[':
-		for item := range value.Items() {
-			// A part of a message has a text, or else is an image or the like.
-			if depth == 0 && skim.Over(item).Peek() == '{' {
-				item = item.Get("text")
-			}
-			texts = appendTexts(texts, item, n, depth+1)
-		}
-	case first == '{':
-		for range c.Members() {
-			texts = appendTexts(texts, c.Raw(), n, depth+1)
-		}
+		texts = appendTexts(texts, item, n, depth+1)
+	}
+	for _, member := range v.members {
+		texts = appendTexts(texts, member, n, depth+1)
 	}
 	return texts
+}
+
+// describePatch makes a call the edit of a patch's first file. Models of several agents write such patches.
+func (e *Event) describePatch(patch string) {
+	_, file, _ := strings.Cut(patch, " File: ")
+	file, _, _ = strings.Cut(file, "\n")
+	e.Call.Op, e.Call.Command, e.Call.Path = toolcall.Edit, "", strings.TrimSpace(file)
+	e.written = func() string { return addedLines(patch) }
+}
+
+func addedLines(diff string) string {
+	var added strings.Builder
+	for line := range strings.Lines(diff) {
+		if strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "+++ ") {
+			added.WriteString(line[1:])
+		}
+	}
+	return added.String()
 }
 
 // maxPromptBytes is how much of each end of a prompt Typed reads.
@@ -103,45 +126,11 @@ func between(text, tag string) string {
 	return inside
 }
 
-// These say how far above an edit the first line of its function is looked for.
-const (
-	minFunctionBytes = 512
-	maxFunctionBytes = 32 << 10
-)
-
 // Function returns the function that an edit touched, given the edit's result, or "".
 func (e *Event) Function() string {
 	replaced := e.Call.Replaced
-	old := replaced.Text()
-	name := toolcall.Symbol(old, "")
-	if name != "" || old == "" {
+	if name := toolcall.Symbol(replaced, ""); name != "" || replaced == "" {
 		return name
 	}
-	// Only the lines that lead up to the edit are decoded. They can be found
-	// as they are, because the edit and the file are escaped alike.
-	file := e.original.Bare()
-	at := indexOfCode(file, replaced.Bare())
-	for reach := minFunctionBytes; at >= 0 && reach <= maxFunctionBytes; reach *= 8 {
-		start := max(0, at-reach)
-		if start > 0 {
-			start += max(0, bytes.Index(file[start:at], []byte(`\n`)))
-		}
-		above := skim.Value(slices.Concat([]byte{'"'}, file[start:at+len(replaced.Bare())], []byte{'"'}))
-		name = toolcall.Symbol(old, above.Text())
-		if name != "" || start == 0 {
-			break
-		}
-	}
-	return name
-}
-
-// indexOfCode is bytes.Index, which is quick only if the first byte is rare. Code starts with a letter or a space.
-func indexOfCode(file, part []byte) int {
-	isRare := func(r rune) bool { return r >= '0' && r <= '9' || r >= 'A' && r <= 'Z' }
-	common := min(max(bytes.IndexFunc(part, isRare), 0), len(file))
-	at := bytes.Index(file[common:], part[common:])
-	if at < 0 || bytes.HasPrefix(file[at:], part) {
-		return at
-	}
-	return bytes.Index(file, part)
+	return toolcall.Symbol(replaced, e.original.text())
 }

@@ -8,13 +8,12 @@ package transcript
 import (
 	"time"
 
-	"hubsync/internal/skim"
 	"hubsync/internal/toolcall"
 )
 
 // Session is what a file has told of its conversation so far.
 type Session struct {
-	Agent   string // claude, codex or gemini
+	Agent   string // the Name of one of the Agents
 	Machine string
 	// ID names the conversation. In a subagent's file it is the parent's, since a subagent is part of its parent.
 	ID       string
@@ -79,9 +78,12 @@ type Event struct {
 	Outcome   Outcome // of a result
 	Usage     Usage
 	Hook      Hook
+	// UserModified marks the result of an edit that the user changed before accepting it.
+	UserModified bool
 
 	content  content
-	original skim.Value // the whole file before an edit, where the result has it
+	written  func() string // the new text of an edit
+	original *value        // the whole file before an edit, where the result has it
 }
 
 // Call is a use of a tool.
@@ -89,22 +91,21 @@ type Call struct {
 	toolcall.Call
 	Key  Key    // of the call's own event
 	ID   string // the agent's id, which hooks see too
-	Dir  string // the working folder at the time
 	Time time.Time
 	Line int
 	// Input is a checksum of what was asked, equal for identical calls.
 	Input uint32
-	// Replaced is the text that an edit took out, as a JSON string.
-	Replaced skim.Value `json:",omitempty"`
+	// Replaced is the text that an edit took out.
+	Replaced string `json:",omitempty"`
 }
 
 // Outcome says how a call ended. Only Failed says anything about the work.
-type Outcome string
+type Outcome = toolcall.Outcome
 
 // The ways in which a call ends.
 const (
-	Succeeded   Outcome = ""
-	Failed      Outcome = "failed"             // also a check whose failure a pipe hid from the agent
+	Succeeded   Outcome = toolcall.Succeeded
+	Failed      Outcome = toolcall.Failed      // also a check whose failure a pipe hid from the agent
 	Rejected    Outcome = toolcall.Rejected    // refused by a person
 	Blocked     Outcome = toolcall.Blocked     // refused by a rule or a hook, or with nobody to ask
 	Interrupted Outcome = toolcall.Interrupted // stopped while it ran
