@@ -73,6 +73,7 @@ cross:
 # Random histories of sync beside the user's git, in memory if there is a /dev/shm. A failure prints its seed:
 # make soak SEED=N starts there. make soak FOR=1m stops after that time.
 soak:
+	go test ./hooks -timeout 0 -run KillsLoseAndDoubleNoRecord -kill.rounds=$(if $(FOR),20,200) -kill.seed=$(or $(SEED),1)
 	go test ./gitsync -timeout 0 -v -run 'RandomHistories$(if $(FOR),,|FailingGit)' -fault-stride=1 \
 		-model.operations=$(or $(OPERATIONS),100000) -model.for=$(or $(FOR),0) -model.seed=$(or $(SEED),1)
 

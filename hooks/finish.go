@@ -86,6 +86,7 @@ func unfinished(err error) error {
 }
 
 func finish(ctx context.Context, env hub.Env, note turn.Note) (err error) {
+	env.Hostname = note.Hostname
 	t := &dueTurn{note: note, hub: hubOf(env, note)}
 	t.gate = project.NewGate(env, t.hub)
 	if err := t.gate.Err(); err != nil {

@@ -84,8 +84,8 @@ func (c *call) noteDue(state *session.State, cause turn.Cause) error {
 	}
 	e := c.event
 	note := turn.Note{
-		Cause: cause, Time: c.hub.Now(), Agent: e.Agent.Name, SessionID: e.SessionID, Turn: state.Turn,
-		Transcript: e.Transcript, Sizes: map[string]int64{},
+		Cause: cause, Time: c.hub.Now(), Hostname: c.Env.Hostname, Agent: e.Agent.Name, SessionID: e.SessionID,
+		Turn: state.Turn, Transcript: e.Transcript, Sizes: map[string]int64{},
 		Dir: c.startDir, Roots: c.at.Roots, Project: c.project,
 		Hubs: []string{c.hub.Root, c.hub.MainRoot}, FetchedConfig: c.fetchedConfig,
 		ActiveWRK: activeWRK(c.hub), PromptWRK: state.WRK,

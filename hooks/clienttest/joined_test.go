@@ -32,10 +32,10 @@ func TestADeskAndALaptopShareWhatTheyLearnWithoutTouchingTheCode(t *testing.T) {
 	// Only the desk can be reached.
 	desk.ServeOpenSSH().Authorize(laptop)
 	desk.InstallHubsync()
-	desk.MustRun("join", "--ssh", "desk", "--no-schedule")
+	desk.MustRun("join", "--branch", "hubsync", "--ssh", "desk", "--no-schedule")
 	laptop.MustRun("join", "--no-schedule")
 	desk.MustRun("project", "add", "--memory")
-	laptop.MustRun("pull")
+	laptop.MustRun("join", "--no-schedule")
 
 	private := filepath.Join(laptop.Home, "clients", "acme")
 	laptop.Write(private+"/terms.md", "Net 30.\n")

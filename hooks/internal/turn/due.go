@@ -39,6 +39,7 @@ type Note struct {
 
 	Cause     Cause     `json:"cause"`
 	Time      time.Time `json:"time"`
+	Hostname  string    `json:"hostname"` // the command that finishes the turn may run with another
 	Agent     string    `json:"agent"`
 	SessionID string    `json:"session_id"`
 	session.Turn
