@@ -64,6 +64,7 @@ func (b *builder) extendTo(at time.Time, source records.Position) {
 }
 
 func (b *builder) addEvents(events []event) {
+	b.Steps = make([]Step, 0, len(events))
 	for _, e := range events {
 		b.extendTo(e.time, e.source)
 		b.Detailed, b.NamesWork, b.Cleared = true, b.NamesWork || !e.legacy, b.Cleared || e.cleared

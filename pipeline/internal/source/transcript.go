@@ -29,6 +29,8 @@ type transcriptReader struct {
 	keywords []keyword
 	personal bool // the events are for the user's own eyes, so they may quote an error
 	open     []openCall
+	// hookPrograms holds the program of each hook command. Some sessions run the same few hooks on every call.
+	hookPrograms map[string]string
 }
 
 // openCall is a call that waits for its result.
@@ -40,7 +42,7 @@ type openCall struct {
 }
 
 func (f *rawFile) readTranscript(ctx context.Context, keywords []keyword, personal bool) error {
-	r := &transcriptReader{file: f, keywords: keywords, personal: personal}
+	r := &transcriptReader{file: f, keywords: keywords, personal: personal, hookPrograms: map[string]string{}}
 	err := f.Read(ctx, &f.cursor, r.visit)
 	for _, call := range r.open {
 		r.addCall(call, nil)
@@ -79,7 +81,7 @@ func (r *transcriptReader) visit(e *transcript.Event) {
 			r.addCall(call, e)
 		}
 	case transcript.KindHook:
-		addHookRun(p, e)
+		r.addHookRun(p, e)
 	}
 }
 
@@ -139,12 +141,17 @@ func (r *transcriptReader) addCall(call openCall, result *transcript.Event) {
 	})
 }
 
-func addHookRun(p *part, e *transcript.Event) {
+func (r *transcriptReader) addHookRun(p *part, e *transcript.Event) {
 	if !toolcall.IsName(e.Hook.Name) {
 		return
 	}
+	program, known := r.hookPrograms[e.Hook.Command]
+	if !known {
+		program = hookProgram(e.Hook.Command)
+		r.hookPrograms[e.Hook.Command] = program
+	}
 	run := &HookRun{
-		Program: hookProgram(e.Hook.Command), Failed: e.Hook.Failed,
+		Program: program, Failed: e.Hook.Failed,
 		Time: e.Time, Took: max(e.Hook.Took, 0), Source: p.position(e.At.Line),
 	}
 	run.Event, run.Tool, _ = strings.Cut(e.Hook.Name, ":")
