@@ -106,8 +106,8 @@ func (r *run) fail(ctx context.Context, p phase.Phase, out *phase.Result, err er
 	}
 }
 
-// askAgent runs the agent step after each phase that has a prompt, and records in next how each went. The agent
-// edits the checkout, so this is a rehearsal whose own results are thrown away: next then starts from what it left.
+// askAgent runs the agent step after each phase that has a prompt, and records in next how each went. The agent may
+// edit the checkout, so this run's own results are thrown away, and next reads the checkout afterwards.
 func (r *run) askAgent(ctx context.Context, next *run) {
 	r.load(ctx)
 	for _, p := range phase.All() {

@@ -83,7 +83,7 @@ func (r *Result) ReportOnly(cause error) *Result {
 	return r.run.result()
 }
 
-// Latest returns the newest report that has a JSON twin, or nil if there is none.
+// Latest returns the newest report that has a JSON form, or nil if there is none.
 func Latest(files fs.FS) (*Report, error) { return report.Latest(files) }
 
 // LatestText returns the path and Markdown of the newest report, whichever program wrote it.

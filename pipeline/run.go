@@ -109,8 +109,8 @@ func unwritten(rep *Report, err error) {
 	rep.Warnings = append(rep.Warnings, hint.NoticeOf(fmt.Errorf("the report was not written: %w", err)))
 }
 
-// edits puts what the pipeline remembers first, so that a kill between two
-// writes finds every candidate in the ledger before it has left its file.
+// edits returns the run's changes, with the pipeline's own files first. A candidate is then in the ledger before it
+// is removed from its file, so a kill between two writes cannot lose it.
 func (r *run) edits() []change.File {
 	if r.abandoned {
 		return nil

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/mistake"
 	"hubsync/internal/text"
+	"hubsync/internal/toolcall"
 )
 
 // Lesson is something that went wrong in several sessions, with what to do about it. It holds names and no
@@ -17,10 +17,10 @@ type Lesson struct {
 	Subject  string   `json:"subject"`
 	Projects []string `json:"projects"`
 
-	Mistakes []mistake.Mistake `json:"mistakes,omitempty"` // the most frequent first
-	Checks   []string          `json:"checks,omitempty"`   // commands that fail until the remedy has run
-	Refused  string            `json:"refused,omitempty"`  // a command that the user keeps refusing
-	Remedy   mistake.Remedy    `json:"remedy,omitzero"`
+	Mistakes []toolcall.Mistake `json:"mistakes,omitempty"` // the most frequent first
+	Checks   []string           `json:"checks,omitempty"`   // commands that fail until the remedy has run
+	Refused  string             `json:"refused,omitempty"`  // a command that the user keeps refusing
+	Remedy   toolcall.Remedy    `json:"remedy,omitzero"`
 	// Rewriter is the program that answers in place of the one that is typed.
 	Rewriter string `json:"rewriter,omitempty"`
 	// Uses are the commands and files that give a session the chance to go wrong. With none, every session has it.
@@ -44,8 +44,8 @@ func (l Lesson) Names() []string {
 }
 
 func (l Lesson) isValid() bool {
-	isNoPhrase := func(name string) bool { return name != "" && !mistake.IsPhrase(name) }
-	return !slices.ContainsFunc(l.Mistakes, func(m mistake.Mistake) bool { return !m.IsValid() }) &&
+	isNoPhrase := func(name string) bool { return name != "" && !toolcall.IsPhrase(name) }
+	return !slices.ContainsFunc(l.Mistakes, func(m toolcall.Mistake) bool { return !m.IsValid() }) &&
 		!slices.ContainsFunc(l.Checks, isNoPhrase) && !isNoPhrase(l.Refused) && !isNoPhrase(l.Rewriter)
 }
 
@@ -65,9 +65,9 @@ func (l Lesson) Title() string {
 func (l Lesson) Problem() string {
 	switch {
 	case l.Refused != "":
-		return "The user keeps refusing " + mistake.Code(l.Refused)
+		return "The user keeps refusing " + toolcall.Code(l.Refused)
 	case len(l.Checks) > 0:
-		problem := listed(l.Checks, "or") + " fails until " + mistake.Code(l.Remedy.Name) + " has run"
+		problem := listed(l.Checks, "or") + " fails until " + toolcall.Code(l.Remedy.Name) + " has run"
 		if missing := l.missing(); len(missing) > 0 {
 			problem += ", for lack of " + listed(missing, "or")
 		}
@@ -78,7 +78,7 @@ func (l Lesson) Problem() string {
 	first := l.Mistakes[0]
 	problem := first.Problem()
 	if l.Rewriter != "" {
-		problem += " when a hook or an alias hands it to " + mistake.Code(l.Rewriter)
+		problem += " when a hook or an alias hands it to " + toolcall.Code(l.Rewriter)
 	}
 	var others []string
 	for _, m := range l.Mistakes[1:] {
@@ -94,7 +94,7 @@ func (l Lesson) Problem() string {
 
 func (l Lesson) missing() (names []string) {
 	for _, m := range l.Mistakes {
-		if m.Kind == mistake.NoModule || m.Kind == mistake.NoProgram {
+		if m.Kind == toolcall.NoModule || m.Kind == toolcall.NoProgram {
 			names = append(names, m.Name)
 		}
 	}
@@ -104,7 +104,7 @@ func (l Lesson) missing() (names []string) {
 func listed(names []string, conjunction string) string {
 	var marked []string
 	for _, name := range names[:min(len(names), maxListed)] {
-		marked = append(marked, mistake.Code(name))
+		marked = append(marked, toolcall.Code(name))
 	}
 	last := len(marked) - 1
 	if last == 0 {
@@ -117,15 +117,15 @@ func listed(names []string, conjunction string) string {
 func (l Lesson) Advice() string {
 	switch {
 	case l.Refused != "":
-		return "Do not run " + mistake.Code(l.Refused) + " unless the user asks for it."
+		return "Do not run " + toolcall.Code(l.Refused) + " unless the user asks for it."
 	case len(l.Checks) > 0 && l.Remedy.IsValid() && len(l.missing()) > 0 && !strings.HasPrefix(l.Remedy.Name, "source "):
-		return "In a new clone or worktree, run " + mistake.Code(l.Remedy.Name) + " before " + listed(l.Checks, "or") + "."
+		return "In a new clone or worktree, run " + toolcall.Code(l.Remedy.Name) + " before " + listed(l.Checks, "or") + "."
 	case len(l.Checks) > 0 && l.Remedy.IsValid():
-		return "Run " + mistake.Code(l.Remedy.Name) + " before " + listed(l.Checks, "or") + "."
+		return "Run " + toolcall.Code(l.Remedy.Name) + " before " + listed(l.Checks, "or") + "."
 	case len(l.Mistakes) == 0 || len(l.Checks) > 0:
 		return ""
 	case l.Rewriter != "" && !l.Remedy.IsValid():
-		return "Use one of the agent's own tools for it, or call " + mistake.Code(l.Mistakes[0].Program) +
+		return "Use one of the agent's own tools for it, or call " + toolcall.Code(l.Mistakes[0].Program) +
 			" by its full path."
 	}
 	return l.Mistakes[0].Advice(l.Remedy)
@@ -140,11 +140,11 @@ func (l Lesson) Sentence() string {
 }
 
 // Explains reports whether the lesson is about what went wrong in a call.
-func (l Lesson) Explains(seen mistake.Seen, failed bool) bool {
-	if slices.Contains(l.Mistakes, seen.Mistake) {
+func (l Lesson) Explains(call toolcall.Call, failed bool) bool {
+	if slices.Contains(l.Mistakes, call.Mistake) {
 		return true
 	}
-	isCheck := func(c mistake.Command) bool { return slices.Contains(l.Checks, c.Typed()) }
-	isRemedy := func(c mistake.Command) bool { return c.Typed() == l.Remedy.Name }
-	return failed && slices.ContainsFunc(seen.Commands, isCheck) && !slices.ContainsFunc(seen.Commands, isRemedy)
+	isCheck := func(c toolcall.Command) bool { return slices.Contains(l.Checks, c.Typed()) }
+	isRemedy := func(c toolcall.Command) bool { return c.Typed() == l.Remedy.Name }
+	return failed && slices.ContainsFunc(call.Commands, isCheck) && !slices.ContainsFunc(call.Commands, isRemedy)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"hubsync/internal/mistake"
 	"hubsync/internal/stored"
+	"hubsync/internal/toolcall"
 )
 
 func load(raw []byte) (string, error) { return Load(fstest.MapFS{File: {Data: raw}}) }
@@ -19,8 +19,8 @@ const tideLine = "- `lib/tide.py` does not exist (7 sessions). Use `lib/tides.py
 
 func notes(file string) []Lesson {
 	return []Lesson{{
-		Projects: []string{"hub"}, Sessions: 7, Mistakes: []mistake.Mistake{{Kind: mistake.NoFile, Name: file}},
-		Remedy: mistake.Remedy{Way: mistake.Instead, Name: "lib/tides.py"},
+		Projects: []string{"hub"}, Sessions: 7, Mistakes: []toolcall.Mistake{{Kind: toolcall.NoFile, Name: file}},
+		Remedy: toolcall.Remedy{Way: toolcall.Instead, Name: "lib/tides.py"},
 	}}
 }
 

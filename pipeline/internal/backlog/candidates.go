@@ -26,8 +26,8 @@ type intake struct {
 	standings standings      // before the entries were added
 }
 
-// takeIn moves every entry to the ledger. A candidate leaves that only when a later run sees its item, so neither
-// the daily cap nor a crash can lose it.
+// takeIn moves every entry of the candidate files into the ledger. A candidate stays in the ledger until a later
+// run sees its item, so neither the daily limit nor a crash can lose it.
 var takeIn = phase.Shared(func(ctx context.Context, in *phase.Input) intake {
 	l := ledgerOf(ctx, in)
 	if l.err != nil {
@@ -40,7 +40,7 @@ var takeIn = phase.Shared(func(ctx context.Context, in *phase.Input) intake {
 		switch {
 		case candidates.IsPlaceholder(entry.Name):
 			taken.counts["without a name"]++
-		// A rolling window still reaches back before the item was finished.
+		// A count over a rolling window may include occurrences from before the item was finished.
 		case isCovered(in, phase.CandidateKey(entry.Type, entry.Name), in.Days(entry.Days).Start):
 			taken.counts["already filed"]++
 		default:
@@ -50,7 +50,8 @@ var takeIn = phase.Shared(func(ctx context.Context, in *phase.Input) intake {
 	return taken
 })
 
-// isCovered reports whether an item stands for something. Only what was seen after that was finished counts anew.
+// isCovered reports whether a work item already covers a candidate. After the item is finished, only what is seen
+// later counts again.
 func isCovered(in *phase.Input, key string, seen time.Time) bool {
 	item, found := in.ItemFor(key)
 	return found && (!item.Finished() || item.Rejected() || !seen.After(ended(item)))
@@ -112,8 +113,8 @@ func collect(in *phase.Input) []candidates.Entry {
 	return pie.Map(entries, func(entry candidates.Entry) candidates.Entry { return entry.Redacted(in.Clean) })
 }
 
-// RecordCandidates writes what other phases proposed to the candidate files, in place of
-// the entries of the same names. There people see them, and the next run finds those that came too late for this one.
+// RecordCandidates writes what the phases proposed to the candidate files, and replaces entries of the same name.
+// People can read them there, and the next run picks up those that were proposed after this run chose its items.
 func RecordCandidates(in *phase.Input) {
 	var proposed []candidates.Entry
 	for _, outcome := range in.Earlier {

@@ -39,7 +39,7 @@ func effects(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 			state.Effect, final = effect(in, item)
 		}
 		failed := strings.HasPrefix(state.Effect, didNotHelp)
-		// While the queue is full, such an item keeps its place until a night that has room to reopen it.
+		// While the queue is full, an item that did not help gets no verdict yet, so that a later night can reopen it.
 		if final && (!failed || room > 0) {
 			state.Judged = judge(in, item, state.Effect, failed)
 		}
@@ -88,7 +88,8 @@ func judge(in *phase.Input, item phase.Filed, verdict string, reopen bool) bool 
 	return true
 }
 
-// effect compares the rate of an item's problem before and after it was finished. A verdict is final, or comes again.
+// effect compares the rate of an item's problem before and after it was finished. A verdict that is not final is
+// worked out again the next night.
 func effect(in *phase.Input, item phase.Filed) (verdict string, final bool) {
 	about := problemOf(item)
 	switch {
@@ -119,14 +120,14 @@ func rates(in *phase.Input, item phase.Filed, about phase.Finding) (before, afte
 	since := phase.Window{Start: item.Completed, End: in.Now}
 	measure := in.Rule(about.Rule).Measure
 	if measure == nil {
-		// Most rules look back a week, and until then still see the time before.
+		// Most rules look back a week, so in the first week after the item they still see the old problem.
 		since.Start = since.Start.Add(phase.Week)
 		open := phase.Window{Start: item.Created.Add(-phase.Day), End: item.Completed}
 		return nightsFound(in, about, open), nightsFound(in, about, since)
 	}
 	before = measure(in, about, phase.Window{Start: item.Completed.Add(-beforeDays * phase.Day), End: item.Completed})
-	// Sessions are remembered for a month and candidates until they are filed, so the item keeps the
-	// rate that it began with.
+	// The sessions from before the item may be out of the window by now, so the item stores the rate at which it was
+	// filed.
 	filed := phase.Rate{Of: before.Of}
 	_, _ = fmt.Sscanf(item.Field(keyBaseline), "%d in %d", &filed.Hits, &filed.Chances) // Without one it stays zero.
 	if before.Hits == 0 || filed.Hits > 0 && filed.Chances > before.Chances {

@@ -98,7 +98,8 @@ func enoughNights(_ context.Context, in *phase.Input) phase.Signal {
 	return phase.Enough(in.Nights(phase.Feedback, needed), needed, "nightly report")
 }
 
-// ignoredKinds only reports: the rule that files candidates takes the same raise from the same standings.
+// ignoredKinds reports the types whose items stay stale. It changes nothing: the rule that files candidates raises
+// their threshold.
 func ignoredKinds(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 	for kind, s := range phase.InOrder(assess(in, nil)) {
 		if s.ignored {

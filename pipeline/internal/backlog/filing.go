@@ -53,7 +53,7 @@ func Choose(in *phase.Input) *Filing {
 	today, minorToday := filedToday(in)
 	room := in.Config.MaxOpenItems - openCount(in)
 	for _, p := range phase.Distinct(ranked(in.Earlier), proposed.Key) {
-		item, reason := silence(in, p.Finding)
+		item, reason := blockingItem(in, p.Finding)
 		switch {
 		case reason != "":
 			p.Filed = item.ID
@@ -74,8 +74,8 @@ func Choose(in *phase.Input) *Filing {
 	return filing
 }
 
-// silence returns the item that keeps a proposal from being filed, and why it does.
-func silence(in *phase.Input, finding *phase.Finding) (item phase.Filed, reason string) {
+// blockingItem returns the item that keeps a proposal from being filed, and the reason.
+func blockingItem(in *phase.Input, finding *phase.Finding) (item phase.Filed, reason string) {
 	item, found := in.ItemFor(finding.Key())
 	if !found {
 		// A hub's own scripts file items without a fingerprint.
@@ -142,8 +142,8 @@ func (f *Filing) Note() string {
 	return fmt.Sprintf("WRK items created: %d (incl. code-quality: %d)", len(all), len(quality))
 }
 
-// filedToday goes by the UTC day. The last 24 hours would charge last night's items to a run that
-// starts a second earlier.
+// filedToday counts by the UTC day. Counting the last 24 hours would include last night's items whenever a run
+// starts a second earlier than the one before.
 func filedToday(in *phase.Input) (count int, minor bool) {
 	today := map[string]bool{}
 	for _, item := range in.Filed {

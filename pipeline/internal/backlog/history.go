@@ -32,7 +32,7 @@ func Load(ctx context.Context, in *phase.Input) error {
 		return strings.HasPrefix(strings.ToLower(item.Source), sourcePrefix) || item.Fingerprint != ""
 	})
 	if in.Pushed {
-		// What `learn` filed in the checkout, a nightly must not file again.
+		// The nightly must not file again what `learn` has filed in the checkout.
 		items, _, err = workqueue.Read(in.Disk)
 		own = append(own, pie.Filter(items, func(item workqueue.Item) bool {
 			isSame := func(published workqueue.Item) bool { return published.Fingerprint == item.Fingerprint }
@@ -97,7 +97,7 @@ func dateFromGit(ctx context.Context, in *phase.Input) error {
 // date fills in what an item lacks from the commits at its path, newest first.
 func date(item *phase.Filed, commits []time.Time) {
 	first, last := commits[len(commits)-1], commits[0]
-	// The commit that adds a dated item is no work on it, however late it came.
+	// If the item has a date, the commit that added it does not count as work on it.
 	if (item.Touched.IsZero() || len(commits) > 1) && last.After(item.Touched) {
 		item.Touched = last
 	}
@@ -139,7 +139,8 @@ func ended(item phase.Filed) time.Time { return cmp.Or(item.Completed, item.Touc
 // A finished item counts for this long.
 const memoryDays = 90
 
-// current returns the items that feedback goes by, each once: of the copies that a move leaves, the finished one.
+// current returns the items that count for feedback. If a move has left two copies of an item, it returns the
+// finished one.
 func current(in *phase.Input) []phase.Filed {
 	var items []phase.Filed
 	index := map[[2]string]int{}

@@ -49,7 +49,7 @@ func waiting(ctx context.Context, in *phase.Input) []*candidate {
 	return sorted
 }
 
-// writeLedger gives no file to a hub that never had a candidate.
+// writeLedger saves the ledger. It creates no file in a hub that has never had a candidate.
 func writeLedger(ctx context.Context, in *phase.Input) (note string, _ error) {
 	l := ledgerOf(ctx, in)
 	if l.err != nil || len(l.byKey) == 0 && !in.Has(LedgerPath) {
@@ -137,7 +137,8 @@ func (c *candidate) take(entry candidates.Entry) bool {
 		fresh = entry.Count - c.Window
 		c.Window = max(c.Window, entry.Count)
 	case len(entry.Sessions) > 0:
-		// The count covers all the sessions named. What they had not reported yet goes to the last.
+		// The entry's count is for all the sessions that it names. Whatever they have not reported before is credited to
+		// the last of them.
 		fresh = max(1, entry.Count)
 		for _, session := range slices.Compact(slices.Sorted(slices.Values(entry.Sessions))) {
 			fresh -= c.Sessions[session]

@@ -49,7 +49,7 @@ func assess(in *phase.Input, waiting []*candidate) standings {
 	unfiled := pie.GroupBy(waiting, func(c *candidate) string { return string(c.Type) })
 	all := standings{}
 	for _, kind := range slices.AppendSeq(slices.Collect(maps.Keys(items)), maps.Keys(unfiled)) {
-		// An open item has no say yet, so filing one moves no score.
+		// Open items do not count, so filing one does not change the score.
 		if s := standingOf(in, kind, items[kind], unfiled[kind]); s.Actioned+s.Stale+s.Rejected+len(s.starved) > 0 {
 			all[kind] = s
 		}

@@ -29,15 +29,15 @@ func Rules() []phase.Rule {
 	}}
 }
 
-// history is the last weeks' commits, and the newest trends file if it is as recent.
-type history struct {
+// commitLog is the last weeks' commits, and the newest trends file if it is as recent.
+type commitLog struct {
 	commits []commit
 	trend   phase.Summary
 }
 
-var recentHistory = phase.Shared(func(ctx context.Context, in *phase.Input) history {
+var recentHistory = phase.Shared(func(ctx context.Context, in *phase.Input) commitLog {
 	window := in.Days(7 * weeks)
-	h := history{commits: gatherCommits(ctx, in, window)}
+	h := commitLog{commits: gatherCommits(ctx, in, window)}
 	if trends := phase.Summaries(in, hub.TrendsDir); len(trends) > 0 && trends[0].In(window) {
 		h.trend = trends[0]
 	}

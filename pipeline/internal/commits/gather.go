@@ -108,7 +108,7 @@ func log(
 	revisions := []string{tip, "--branches", "--remotes", "--tags"}
 	request := git.LogRequest{Revisions: revisions, Since: window.Start, Until: window.End}
 	all, err := repository.Log(ctx, request)
-	// A rebase or a cherry-pick makes copies of a commit, which are not the same trouble coming back.
+	// A rebase or a cherry-pick copies a commit, and the copy must not count as the same trouble coming back.
 	seen := map[string]bool{}
 	slices.Reverse(all) // The original first.
 	all = slices.DeleteFunc(all, func(entry git.LogEntry) bool {

@@ -45,7 +45,7 @@ func topicOf(subject string) topic {
 	}
 	subject = troublePattern().ReplaceAllString(labelPattern().ReplaceAllString(subject, " "), " ")
 	found.words = text.Cut(strings.Join(slices.DeleteFunc(text.Words(subject), isFiller), " "), 80)
-	// "fix tests" three times over need not be the same tests.
+	// Three commits that say "fix tests" may be about different tests.
 	if !slices.ContainsFunc(strings.Fields(found.words), isSpecific) {
 		return topic{}
 	}
@@ -54,12 +54,12 @@ func topicOf(subject string) topic {
 
 func isSpecific(word string) bool {
 	const vague = "test failing failure ci build bug issue error it some minor small stuff thing doc type and up wip"
-	return !text.Among(strings.TrimSuffix(word, "s"), vague)
+	return !slices.Contains(strings.Fields(vague), strings.TrimSuffix(word, "s"))
 }
 
 func isFiller(word string) bool {
 	const fillers = "a an the to in of again still another more yet once really attempt"
-	return strings.Trim(word, "0123456789") == "" || text.Among(word, fillers)
+	return strings.Trim(word, "0123456789") == "" || slices.Contains(strings.Fields(fillers), word)
 }
 
 // topics groups the commits by what they are about.

@@ -84,7 +84,7 @@ func slowHooks(ctx context.Context, in *phase.Input) phase.Verdict {
 	a := activityOf(ctx, in)
 	var findings []phase.Finding
 	explained := map[string]bool{} // the tools whose own hook is known to be slow
-	// Hooks that are on record sort before the calls, whose subjects are in lower case.
+	// Recorded hooks come first, because their subjects start with a capital. They may then explain the slow calls.
 	for subject, runs := range phase.InOrder(a.slowRuns()) {
 		slices.SortFunc(runs, func(a, b hookRun) int {
 			return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Session, b.Session), cmp.Compare(a.File, b.File), a.Line-b.Line)

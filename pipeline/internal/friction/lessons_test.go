@@ -27,7 +27,7 @@ func taught(t *testing.T) *fleet {
 func TestALessonIsItsProjectsAlone(t *testing.T) {
 	f := taught(t)
 	assert.Empty(t, f.night("blog"))
-	assert.NotContains(t, f.Read(memory.File), "python", "an earlier hubsync tells that file to the hub's sessions")
+	assert.NotContains(t, f.Read(memory.File), "python", "that file shows only the hub's lessons")
 
 	f.dir, f.machine = f.Dir, "alpha"
 	f.run(3, "Skill ship => <tool_use_error>Unknown skill: ship</tool_use_error>")

@@ -1,13 +1,20 @@
 package friction_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/elliotchance/pie/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/records"
+	"hubsync/internal/toolcall"
+	"hubsync/pipeline/internal/pipelinetest"
 )
 
 const noPytest = "$ pytest -q => bash: pytest: command not found"
@@ -170,14 +177,34 @@ func TestACommandThatIsMostlyRefused(t *testing.T) {
 		f.night("shop"))
 }
 
+// approve records three sessions in which the user approved each of the shell lines twice.
+func (f *fleet) approve(lines ...string) {
+	approved, err := json.Marshal(pie.Map(lines, func(line string) records.Approval {
+		return records.Approval{Tool: "Bash", Command: toolcall.Shape(line), Times: 2}
+	}))
+	require.NoError(f.t, err)
+	for i := range 3 {
+		f.Append(hub.SignalsDir+"/2031-03-04-beta.jsonl", fmt.Sprintf(`{"v":1,"id":"t%d","ts":"2031-03-04T10:00:00Z",`+
+			`"event":"turn","session_id":"a%[1]d","machine":"beta","project":"shop","approved":%s}`, i, approved))
+	}
+}
+
 func TestAHarmlessCommandThatKeepsNeedingApproval(t *testing.T) {
 	f := newFleet(t)
-	turns := ""
-	for i := range 3 {
-		turns += fmt.Sprintf(`{"v":1,"id":"t%d","ts":"2031-03-04T10:00:00Z","event":"turn","session_id":"a%d",`+
-			`"machine":"beta","project":"shop","tool_calls":6,"approved":[{"tool":"Bash","command":"cargo test","times":2},`+
-			`{"tool":"Bash","command":"git push","times":2},{"tool":"Bash","command":"find","times":2}]}`+"\n", i, i)
-	}
-	f.Write(".claude/state/session-signals/2031-03-04-beta.jsonl", turns)
+	f.approve("cargo test", "git push", "find . -name a")
 	assert.Contains(t, f.only("repeated-approval").Fix, "`Bash(cargo test:*)`")
+	assert.Equal(t, []string{"Sessions keep waiting for permission to run cargo test"}, pipelinetest.Titles(f.Learn()))
+}
+
+// An allow rule matches the start of a command, so it would also allow `git remote set-url`, `gofmt -w`,
+// `ruff check --fix` and the like.
+func TestNoAllowRuleIsAdvisedThatWouldAlsoAllowWriting(t *testing.T) {
+	for _, line := range []string{
+		"git remote -v", "gofmt -l .", "ruff check", "eslint .", "prettier --check .", "git branch --list", "git tag -l",
+		"git stash list; git stash", "sed -n 1p a", "golangci-lint run", "cargo clippy", "npm run lint", "git config -l",
+	} {
+		f := newFleet(t)
+		f.approve(line)
+		assert.Empty(t, f.insights(), line)
+	}
 }

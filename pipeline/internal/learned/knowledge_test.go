@@ -13,7 +13,7 @@ import (
 	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/memory"
-	"hubsync/internal/mistake"
+	"hubsync/internal/toolcall"
 	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/pipelinetest"
 )
@@ -61,7 +61,7 @@ func TestMemoryKeepsItsEncodingAndDamagedFilesAreLeftAlone(t *testing.T) {
 	}
 	const conflicted = "<<<<<<< HEAD\n- `docs/a.md`\n=======\n>>>>>>> theirs\n"
 	own, err := memory.Replace(nil,
-		[]memory.Lesson{{Mistakes: []mistake.Mistake{{Kind: mistake.NoFile, Name: "docs/a.md"}}}})
+		[]memory.Lesson{{Mistakes: []toolcall.Mistake{{Kind: toolcall.NoFile, Name: "docs/a.md"}}}})
 	require.NoError(t, err)
 	h := pipelinetest.New(t, pipelinetest.Files{
 		hub.MemoryDir + "/topics/café.md": utf16("# Café\r\n- See `docs/a.md`\r\n"),

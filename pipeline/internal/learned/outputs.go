@@ -17,13 +17,13 @@ import (
 )
 
 var patternRules = []phase.Rule{
-	{Name: "learned-pattern", Phase: phase.Improve, Input: harvestedSources, Check: topPatterns, Store: writeOutputs},
+	{Name: "learned-pattern", Phase: phase.Improve, Input: collectedSources, Check: topPatterns, Store: writeOutputs},
 	{Name: "skill-change", Phase: phase.Improve, Input: skillSignals, Check: skillChanges},
 }
 
-// harvested reads the seven sources. One that is damaged costs only itself, with a warning.
-var harvested = phase.Shared(func(_ context.Context, in *phase.Input) *harvest {
-	h := &harvest{in: in, window: in.Days(recentDays), found: map[topic]pattern{}, usage: map[string]*skillUsage{}}
+// collected reads the seven sources of patterns. A damaged source gives a warning, and the others are still read.
+var collected = phase.Shared(func(_ context.Context, in *phase.Input) *collector {
+	h := &collector{in: in, window: in.Days(recentDays), found: map[topic]pattern{}, usage: map[string]*skillUsage{}}
 	h.readCorrections()
 	h.readAccumulator()
 	h.readSummaries()
@@ -35,24 +35,24 @@ var harvested = phase.Shared(func(_ context.Context, in *phase.Input) *harvest {
 	return h
 })
 
-func harvestedSources(ctx context.Context, in *phase.Input) phase.Signal {
-	return phase.Counted(len(harvested(ctx, in).sources), "source",
+func collectedSources(ctx context.Context, in *phase.Input) phase.Signal {
+	return phase.Counted(len(collected(ctx, in).sources), "source",
 		"none of the seven sources has a record of the last 30 days")
 }
 
 func skillSignals(ctx context.Context, in *phase.Input) phase.Signal {
-	return phase.Counted(harvested(ctx, in).skillSignals, "signal", "no skill use, workflows or gaps on record")
+	return phase.Counted(collected(ctx, in).skillSignals, "signal", "no skill use, workflows or gaps on record")
 }
 
 func topPatterns(ctx context.Context, in *phase.Input) phase.Verdict {
-	h := harvested(ctx, in)
+	h := collected(ctx, in)
 	patterns := h.patterns()
 	verdict := phase.Verdict{
 		Looked: "from " + strings.Join(h.sources, ", "),
 		Note:   text.Count(len(patterns), "pattern") + " from " + text.Count(len(h.sources), "source"),
 	}
 	for _, p := range patterns {
-		// A release note is nothing that the fleet did.
+		// Release notes do not come from the user's sessions, so they are no findings.
 		if finding := p.finding(); finding.Candidate == nil && p.Kind != releaseNote && len(verdict.Findings) < 3 {
 			verdict.Add(finding)
 		}
@@ -61,7 +61,7 @@ func topPatterns(ctx context.Context, in *phase.Input) phase.Verdict {
 }
 
 func skillChanges(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
-	for _, p := range harvested(ctx, in).patterns() {
+	for _, p := range collected(ctx, in).patterns() {
 		if finding := p.finding(); finding.Candidate != nil {
 			verdict.Add(finding)
 			verdict.Note = text.Count(len(verdict.Findings), "change") + " proposed"
@@ -73,7 +73,7 @@ func skillChanges(ctx context.Context, in *phase.Input) (verdict phase.Verdict) 
 // writeOutputs brings hubsync's part of three files up to date. It shares them with people and other tools, so one that
 // it cannot understand is left as it is. It fails if one cannot be read at all, or if none is understood.
 func writeOutputs(ctx context.Context, in *phase.Input) (note string, _ error) {
-	h := harvested(ctx, in)
+	h := collected(ctx, in)
 	patterns, idle := h.patterns(), len(h.sources) == 0
 	outputs := map[string]func(raw []byte) ([]byte, error){
 		hub.LearnedPatternsFile: func(raw []byte) ([]byte, error) { return setPatterns(raw, patterns, idle) },
@@ -103,7 +103,8 @@ func writeOutputs(ctx context.Context, in *phase.Input) (note string, _ error) {
 	return "not updated: " + strings.Join(refused, ", "), nil
 }
 
-// hubLessons returns what holds for any session in the hub, since earlier builds tell the memory file to them all.
+// hubLessons returns the lessons that hold for the hub on every machine, which are those that the memory file
+// shows.
 func hubLessons(in *phase.Input) []memory.Lesson {
 	// The rule that publishes the lessons reports those that cannot be read; memory then goes without them.
 	raw, _ := in.Edits.Read(memory.LessonsFile)

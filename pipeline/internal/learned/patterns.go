@@ -54,7 +54,8 @@ func newPattern(about topic, count int, evidence ...phase.Evidence) pattern {
 	return pattern{about, summary + text.Count(count, noun), count, evidence}
 }
 
-// tallied goes in order, so that patterns which read alike once redacted always give the same winner.
+// tallied returns the patterns in a fixed order. If two read alike once redacted, the same one is then kept each
+// night.
 func tallied(tally phase.Tally[topic]) []pattern {
 	return pie.Map(slices.SortedFunc(maps.Keys(tally), topic.compare), func(about topic) pattern {
 		return newPattern(about, tally[about].Count, tally[about].Evidence...)
@@ -86,8 +87,8 @@ func (p pattern) finding() phase.Finding {
 	return finding
 }
 
-// harvest is what the sources have given so far.
-type harvest struct {
+// collector gathers the patterns that the sources give.
+type collector struct {
 	in           *phase.Input
 	window       phase.Window
 	found        map[topic]pattern
@@ -98,7 +99,7 @@ type harvest struct {
 
 // offer records a pattern if it is frequent enough. The sources describe the
 // same sessions, so where two give the same pattern the larger count stands.
-func (h *harvest) offer(p pattern) {
+func (h *collector) offer(p pattern) {
 	if p.Count < h.in.Config.PatternOccurrences && p.Kind != releaseNote {
 		return
 	}
@@ -115,19 +116,19 @@ func (h *harvest) offer(p pattern) {
 }
 
 // offerCounted offers a pattern that another tool has counted in a file.
-func (h *harvest) offerCounted(kind, subject string, count int64, file string) {
+func (h *collector) offerCounted(kind, subject string, count int64, file string) {
 	h.offer(newPattern(topic{Kind: kind, Subject: subject}, int(count), phase.Cite(file, "")))
 }
 
-// heard lists a source, if it had any recent entries.
-func (h *harvest) heard(source string, entries int) {
+// noteSource lists a source, if it had any recent entries.
+func (h *collector) noteSource(source string, entries int) {
 	if entries > 0 {
 		h.sources = append(h.sources, path.Base(source))
 	}
 }
 
 // patterns returns the most frequent of each kind.
-func (h *harvest) patterns() []pattern {
+func (h *collector) patterns() []pattern {
 	ranked := slices.SortedFunc(maps.Values(h.found), func(a, b pattern) int {
 		return cmp.Or(b.Count-a.Count, a.compare(b.topic))
 	})
@@ -138,8 +139,8 @@ func (h *harvest) patterns() []pattern {
 	return top
 }
 
-// isRecent gives an entry without a readable date the benefit of the doubt.
-func (h *harvest) isRecent(stamp string) bool {
+// isRecent takes an entry without a readable date to be recent.
+func (h *collector) isRecent(stamp string) bool {
 	date, err := records.ParseTime(stamp)
 	return err != nil || h.window.Holds(date)
 }

@@ -22,7 +22,7 @@ const (
 )
 
 // readRecommendations finds what other tools' entries in learned-patterns.json keep recommending.
-func (h *harvest) readRecommendations() {
+func (h *collector) readRecommendations() {
 	// A file that cannot be read is reported when it comes to be written.
 	raw, _ := h.in.Edits.Read(hub.LearnedPatternsFile)
 	file, _ := phase.ParseSummary(raw)
@@ -35,13 +35,13 @@ func (h *harvest) readRecommendations() {
 			}
 		}
 	}
-	h.heard(at.File, len(tally))
+	h.noteSource(at.File, len(tally))
 	for _, p := range tallied(tally) {
 		h.offerCounted(remark, p.Subject, int64(p.Count), at.File)
 	}
 }
 
-// setPatterns replaces hubsync's key. With idle sources it only empties one that is there.
+// setPatterns replaces hubsync's key. If no source had recent entries, it empties the key but does not add one.
 func setPatterns(raw []byte, patterns []pattern, idle bool) ([]byte, error) {
 	content, style, err := text.DecodeExactly(raw)
 	if err != nil {

@@ -66,7 +66,9 @@ func spanReferences(span string) []reference {
 	}
 	var found []reference
 	for dir := ""; len(words) > 0; {
-		end := slices.IndexFunc(words, func(word string) bool { return text.Among(word, "&& || | ;") })
+		end := slices.IndexFunc(words, func(word string) bool {
+			return slices.Contains([]string{"&&", "||", "|", ";"}, word)
+		})
 		if end < 0 {
 			end = len(words)
 		}

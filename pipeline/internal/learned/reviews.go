@@ -26,7 +26,7 @@ func see(tally phase.Tally[topic], about topic, session string, count int, at re
 	}
 }
 
-func (h *harvest) readPendingReviews() {
+func (h *collector) readPendingReviews() {
 	files, tally, recent := filesFor(h.in, reviewsDir), phase.Tally[topic]{}, 0
 	h.in.ReadFolder(files, reviewsDir, ".jsonl", func(name string, raw []byte, count *phase.Source) error {
 		damage := records.Scan(name, raw, func(at records.Position, line []byte) {
@@ -49,7 +49,7 @@ func (h *harvest) readPendingReviews() {
 		count.Damaged += len(damage)
 		return nil
 	})
-	h.heard(reviewsDir, recent)
+	h.noteSource(reviewsDir, recent)
 	for _, p := range tallied(tally) {
 		h.offer(p)
 	}
@@ -63,7 +63,7 @@ func dateOf(record gjson.Result, file string) (time.Time, bool) {
 }
 
 // readReview returns what a review is about, and how often its session saw that. It is 0 times if there is nothing.
-func (h *harvest) readReview(review gjson.Result) (_ topic, times int) {
+func (h *collector) readReview(review gjson.Result) (_ topic, times int) {
 	preview := firstOf(review, "content_preview", "context_preview").String()
 	switch review.Get("signal").String() {
 	case "error_pattern":

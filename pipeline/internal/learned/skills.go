@@ -35,7 +35,7 @@ type skillUsage struct {
 }
 
 // measureSkills scores the skills that recent sessions loaded, and finds the weak ones.
-func (h *harvest) measureSkills() {
+func (h *collector) measureSkills() {
 	if h.in.Activity == nil {
 		return
 	}
@@ -61,7 +61,7 @@ func (h *harvest) measureSkills() {
 			}
 		}
 	}
-	h.heard("skill use", len(h.usage))
+	h.noteSource("skill use", len(h.usage))
 	h.skillSignals += len(h.usage)
 	for name, used := range h.usage {
 		used.UsageRate = rate(used.Sessions, max(sessions, used.Sessions))
@@ -76,7 +76,7 @@ func (h *harvest) measureSkills() {
 func rate(part, whole int) float64 { return math.Round(100*float64(part)/float64(whole)) / 100 }
 
 // readTrackedSkills finds the weak skills among those that only another tool has a recent one-shot rate for.
-func (h *harvest) readTrackedSkills() {
+func (h *collector) readTrackedSkills() {
 	// A file that cannot be read is reported when it comes to be written.
 	raw, _ := h.in.Edits.Read(hub.SkillScoresFile)
 	root, err := parseYAML(raw)
@@ -100,11 +100,11 @@ func (h *harvest) readTrackedSkills() {
 			h.offer(newPattern(topic{Kind: weakSkill, Subject: name}, int(sessions), fact))
 		}
 	}
-	h.heard(hub.SkillScoresFile, tracked)
+	h.noteSource(hub.SkillScoresFile, tracked)
 	h.skillSignals += tracked
 }
 
-// setUsage replaces hubsync's key. With idle sources it only empties one that is there.
+// setUsage replaces hubsync's key. If no source had recent entries, it empties the key but does not add one.
 func setUsage(raw []byte, usage map[string]*skillUsage, idle bool) ([]byte, error) {
 	root, err := parseYAML(raw)
 	if err != nil {

@@ -24,8 +24,8 @@ import (
 
 const accumulatorFile = hub.StateDir + "/accumulator.json"
 
-func (h *harvest) readCorrections() {
-	h.heard(hub.CorrectionsDir, len(rework.In(h.in.Corrections, h.window)))
+func (h *collector) readCorrections() {
+	h.noteSource(hub.CorrectionsDir, len(rework.In(h.in.Corrections, h.window)))
 	tally := phase.Tally[topic]{}
 	for _, c := range rework.Corrections(h.in, h.window) {
 		tally.Add(topic{Kind: hotFile, Subject: c.File}, rework.Sighting(c))
@@ -62,16 +62,16 @@ func readOptional[T any](in *phase.Input, name string, parse func([]byte) (T, er
 }
 
 // admit lists a source file in the report, and reports whether its entries are recent enough to use.
-func (h *harvest) admit(file, stamp string, entries int) bool {
+func (h *collector) admit(file, stamp string, entries int) bool {
 	date, _ := records.ParseTime(stamp)
 	h.in.Count(path.Base(file), phase.Source{Files: 1, Records: entries, Newest: date})
 	if h.isRecent(stamp) {
-		h.heard(file, entries)
+		h.noteSource(file, entries)
 	}
 	return h.isRecent(stamp)
 }
 
-func (h *harvest) readAccumulator() {
+func (h *collector) readAccumulator() {
 	accumulator, ok := readOptional(h.in, accumulatorFile, phase.ParseSummary)
 	sequences := accumulator.Get("skill_patterns").Map()
 	if !ok || !h.admit(accumulatorFile, accumulator.Get("last_processed").String(), len(sequences)) {
@@ -87,7 +87,7 @@ func (h *harvest) readAccumulator() {
 }
 
 // readSummaries takes the newest file of each kind in patterns/.
-func (h *harvest) readSummaries() {
+func (h *collector) readSummaries() {
 	recent := pie.Filter(phase.Summaries(h.in, hub.PatternsDir), func(s phase.Summary) bool { return s.In(h.window) })
 	kindOf := func(s phase.Summary) string { return strings.Split(path.Base(s.Path), "_")[0] }
 	entries := 0
@@ -112,12 +112,12 @@ func (h *harvest) readSummaries() {
 			}
 		}
 	}
-	h.heard(hub.PatternsDir, entries)
+	h.noteSource(hub.PatternsDir, entries)
 }
 
 // isHot reports whether the corrections themselves gave the file, under any
 // root. Their count is the better one, for it leaves out noise.
-func (h *harvest) isHot(file string) bool {
+func (h *collector) isHot(file string) bool {
 	for more := true; more; _, file, more = strings.Cut(file, "/") {
 		known, hot := h.found[topic{Kind: hotFile, Subject: file}]
 		if hot && !hub.Within(known.Evidence[0].File, hub.PatternsDir) {
@@ -147,7 +147,7 @@ func sequenceOf(value gjson.Result) string {
 }
 
 // readReleaseNotes takes what the hub's owner noted about recent versions of Claude Code.
-func (h *harvest) readReleaseNotes() {
+func (h *collector) readReleaseNotes() {
 	root, ok := readOptional(h.in, hub.UserInsightsFile, parseYAML)
 	if !ok {
 		return

@@ -35,7 +35,7 @@ var staleRules = []phase.Rule{{
 var checkedClaims = phase.Shared(func(ctx context.Context, in *phase.Input) []*claim {
 	all, tree := readMemory(in), treeOf(ctx, in)
 	today := in.Now.UTC().Truncate(phase.Day)
-	// The marks are the rotation: unmarked claims first, then those checked longest ago.
+	// Claims take turns by their marks: unmarked ones come first, then those checked longest ago.
 	waitingSince := func(c *claim) time.Time {
 		if c.checked.After(today) {
 			return time.Time{}

@@ -32,7 +32,7 @@ func treeOf(ctx context.Context, in *phase.Input) *hubTree {
 		if in.Hub.GitDir == "" {
 			return false
 		}
-		// git refuses a path beyond a link, which is no more the hub's to vouch for.
+		// git refuses a path beyond a symbolic link. Such a path is outside the hub, so it counts as ignored too.
 		rules, err := in.Git.IgnoreRules(ctx, []string{name, name + "/"})
 		return err != nil || len(rules) > 0
 	}
@@ -63,7 +63,7 @@ func (t *hubTree) check(memoryDir string, ref reference) verdict {
 	if isRooted(name) || strings.HasPrefix(name, "..") || placeholderPattern().MatchString(name+" "+ref.target) {
 		return unknown
 	}
-	// People write paths from wherever they stood, so any of these places will do.
+	// People write paths relative to whichever folder they were in, so any of these places will do.
 	bases := slices.Concat([]string{".", ".claude", memoryDir}, t.nested)
 	for _, base := range bases {
 		if t.lookUp(path.Join(base, name), ref.target) == verified {

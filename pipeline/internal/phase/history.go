@@ -61,8 +61,8 @@ func (in *Input) ItemFor(key string) (item Filed, found bool) {
 	return item, found
 }
 
-// outranks decides between two items of one fingerprint: a rejection holds for
-// ever, and otherwise the later filing counts. Of copies left by a move, the finished one does.
+// outranks decides between two items with one fingerprint. A rejected item wins, and otherwise the one filed later.
+// Of two copies that a move has left, the finished one wins.
 func (f Filed) outranks(other Filed) bool {
 	if f.Rejected() != other.Rejected() {
 		return f.Rejected()

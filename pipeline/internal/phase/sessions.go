@@ -45,9 +45,9 @@ func (r Recent) Steps(session *source.Session) []source.Step {
 	return nil
 }
 
-// Lanes yields the recent steps of each session, once for its own calls and once for each subagent's.
-// Subagents run side by side, so order counts only within a lane. A lane is good until the next one.
-func (r Recent) Lanes() iter.Seq2[*source.Session, []source.Step] {
+// ByAgent yields the recent steps of each session, once for its own calls and once for each subagent's. Subagents
+// run side by side, so order counts only among one agent's calls. Each slice is reused for the next.
+func (r Recent) ByAgent() iter.Seq2[*source.Session, []source.Step] {
 	return func(yield func(*source.Session, []source.Step) bool) {
 		var lanes [][]source.Step
 		places := map[string]int{} // in lanes, by agent
@@ -121,7 +121,8 @@ func BySession(judge func(*Input, Finding, *source.Session) (chance, hit bool)) 
 	}
 }
 
-// WorkingDays is the Rate of something that no session is named for. Its chances are the days with any work on record.
+// WorkingDays returns the Rate of a problem whose records name no session. Its chances are the days with any work
+// on record.
 func (in *Input) WorkingDays(hits int, window Window) Rate {
 	days := map[int64]bool{}
 	for _, c := range in.Corrections {

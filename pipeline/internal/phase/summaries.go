@@ -22,7 +22,7 @@ type Summary struct {
 	Time time.Time // zero if neither the file nor its name has a date
 }
 
-// In reports whether the summary is of a window. One without a date gets the benefit of the doubt.
+// In reports whether the summary is of a window. One without a date is taken to be.
 func (s Summary) In(window Window) bool { return s.Time.IsZero() || window.Holds(s.Time) }
 
 // Summaries returns the summaries in a folder up to the clock, newest first and the

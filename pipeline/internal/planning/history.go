@@ -21,9 +21,9 @@ const (
 	maxOlder       = 5000
 )
 
-// history dates the runs. Their files carry no date and a rerun overwrites
-// them, so a run happened on the night that it was first seen.
-type history struct {
+// runLog gives the runs their dates. Their files carry no date and a rerun overwrites them, so a run is dated by
+// the night on which it was first seen.
+type runLog struct {
 	Version int   `json:"version"`
 	Runs    []run `json:"runs"` // oldest first
 	// Older holds the digests of expired runs, whose files would otherwise pass for new.
@@ -32,7 +32,7 @@ type history struct {
 
 // updateHistory adds the runs that are new, and returns all up to the clock, oldest first.
 func updateHistory(in *phase.Input, items map[string]workqueue.Item) ([]run, error) {
-	past := history{Version: historyVersion}
+	past := runLog{Version: historyVersion}
 	if err := in.Recall(historyFile, historyVersion, &past); err != nil {
 		return nil, err
 	}
@@ -45,7 +45,8 @@ func updateHistory(in *phase.Input, items map[string]workqueue.Item) ([]run, err
 		if !known[r.Digest] {
 			known[r.Digest] = true
 			r.Time = in.Now.UTC().Truncate(time.Second)
-			// An item was planned before it was finished, which keeps a first run from taking old results for this week's.
+			// An item was planned before it was finished. Using that date keeps the first night from taking old results for
+			// this week's.
 			if done := items[r.Item].Completed; !done.IsZero() && done.Before(r.Time) {
 				r.Time = done.UTC()
 			}
@@ -64,14 +65,14 @@ func updateHistory(in *phase.Input, items map[string]workqueue.Item) ([]run, err
 }
 
 // tidy sorts the runs and lets old ones expire. The keys of present are the digests whose files are still there.
-func (h *history) tidy(horizon time.Time, present map[string]string) {
+func (h *runLog) tidy(horizon time.Time, present map[string]string) {
 	// Runs of one night go by their items, whose numbers rise with time.
 	slices.SortStableFunc(h.Runs, func(a, b run) int {
 		return cmp.Or(a.Time.Compare(b.Time), len(a.Item)-len(b.Item), strings.Compare(a.Item, b.Item))
 	})
 	last, kept := latestByItem(h.Runs), []run{}
 	for i, r := range h.Runs {
-		// A run that was seen halfway is the same as the one that followed it.
+		// If one night saw a run half finished and a later night saw it complete, they are one run.
 		halfway := !r.Synthesised && last[r.Item].Digest != r.Digest && r.isPartOf(last[r.Item])
 		if halfway || r.Time.Before(horizon) || i < len(h.Runs)-maxRuns {
 			h.Older = append(h.Older, r.Digest)

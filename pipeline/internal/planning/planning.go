@@ -30,7 +30,7 @@ var reviewOf = phase.Shared(func(ctx context.Context, in *phase.Input) *review {
 	items := itemsByID(in.Items)
 	runs, err := updateHistory(in, items)
 	if err != nil {
-		// Without its dates every result would pass for tonight's, so the rules go without.
+		// Without the stored dates every result would look like tonight's, so the rules get no runs.
 		in.Warn(hint.NoticeOf(err))
 	}
 	r := &review{in: in, items: items, runs: runs, latest: latestByItem(runs), week: itemsIn(runs, in.Week(0))}

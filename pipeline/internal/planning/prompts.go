@@ -174,7 +174,7 @@ func ineffectiveStances(r *review) (verdict phase.Verdict) {
 	for _, each := range runs {
 		for stance, ended := range each.Stances {
 			credit[stance] += each.Solos[stance]
-			// An insight that cannot be traced may be anyone's, so its run clears no stance and blames none.
+			// If an idea cannot be traced to a stance, its run counts neither for nor against any stance.
 			if ended == answered && each.Untraced == 0 {
 				silentOn[stance] = append(silentOn[stance], phase.Cite(each.Folder+"/"+stance+".md", "none on %s", each.Item))
 			}

@@ -122,7 +122,7 @@ func withStances(r *review) []run {
 }
 
 func providerDegraded(r *review) (verdict phase.Verdict) {
-	// A missing CLI is one machine's fault, which another machine's runs would hide.
+	// A CLI is missing on one machine at a time, so each machine's runs are looked at separately.
 	sequences := pie.GroupBy(r.runs, func(each run) string { return each.Machine })
 	sequences[""] = r.runs
 	for provider := range phase.InOrder(byProvider(r.week)) {

@@ -66,7 +66,7 @@ func addDecision(decisions []string, decision string) []string {
 // category returns the first word of a decision that says something.
 func category(decision string) string {
 	for _, word := range text.Words(decision) {
-		if !text.Among(word, "a an the whether to which how should we") {
+		if !slices.Contains([]string{"a", "an", "the", "whether", "to", "which", "how", "should", "we"}, word) {
 			return word
 		}
 	}

@@ -29,7 +29,7 @@ func (r *Report) Lead() []Headline {
 	var news []Headline
 	problems, shown := r.problems(), map[string]int{}
 	for _, f := range problems {
-		// Without a fix, two of a rule's findings say all that the rest would.
+		// Findings without a fix repeat their rule's advice, so two of each rule are enough.
 		if slices.Contains(r.New, changeOf(f)) && (f.Fix != "" || f.Filed != "" || shown[f.Rule] < 2) {
 			shown[f.Rule]++
 			news = append(news, Headline{"New", findingLine(f) + remedy(f)})

@@ -33,7 +33,7 @@ func (r *Report) problems() []phase.Finding {
 		phase.Improve, phase.Audit,
 	} {
 		for _, f := range r.Phases.Phase(number).Findings {
-			// An escalation stands for the finding that it escalates, and a verdict has a line of its own.
+			// An escalation replaces the finding that it escalates, and verdicts are listed separately.
 			if !f.IsProblem() || escalated[f.Subject] || r.isJudged(f.Subject) {
 				continue
 			}

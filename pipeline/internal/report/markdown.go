@@ -13,7 +13,7 @@ import (
 	"hubsync/pipeline/internal/phase"
 )
 
-// The report is read each morning, so every list is short. The twin has the rest.
+// The report is read each morning, so every list is short. The JSON form has the rest.
 const (
 	maxListed  = 5
 	maxNotices = 10
@@ -52,7 +52,7 @@ func (p *page) after(markup, plain string) {
 func (p *page) list(lines []string, limit int) {
 	for i, line := range lines {
 		if i == limit && len(lines) > limit+1 {
-			p.line(fmt.Sprintf("and %d more in the JSON twin", len(lines)-limit))
+			p.line(fmt.Sprintf("and %d more in the JSON form", len(lines)-limit))
 			return
 		}
 		p.line(line)
@@ -188,7 +188,7 @@ func (r *Report) writeRules(p *page) {
 		for _, rule := range outcome.Rules {
 			switch found := r.Phases.Findings(rule.Name); {
 			case len(found) > 0 && outcome.Phase == phase.Feedback && !slices.ContainsFunc(found, phase.Finding.IsProblem):
-				// The table and the list of items have said it.
+				// These are already in the table or in the list of items.
 			case len(found) > 0:
 				p.line(rule.Name + ": " + ruleLine(rule, found))
 			case rule.Available:

@@ -19,7 +19,7 @@ import (
 	"hubsync/pipeline/internal/rework"
 )
 
-// version is the newest format of the JSON twin that this build reads and writes.
+// version is the newest format of the JSON form that this build reads and writes.
 const version = 1
 
 const (
@@ -27,7 +27,7 @@ const (
 	maxDamage    = 200
 )
 
-// Report is one run. Its JSON form is both the stored twin and what commands print.
+// Report is one run. Its JSON form is both what is stored and what commands print.
 type Report struct {
 	Version int       `json:"version"`
 	Time    time.Time `json:"time"`
@@ -118,7 +118,8 @@ func New(in *phase.Input, name string, filed *backlog.Filing) *Report {
 	return r
 }
 
-// sample counts the damage and keeps the first of every file before the second of any.
+// sample counts the damaged places and returns up to maxDamage of them. It takes one from each file before it takes
+// a second from any.
 func sample(all []records.Damage) (int, []records.Damage) {
 	all = slices.Compact(slices.SortedFunc(slices.Values(all), func(a, b records.Damage) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Cause, b.Cause))

@@ -46,7 +46,7 @@ func exists(view fs.FS, name string) bool {
 
 func twinOf(markdown string) string { return strings.TrimSuffix(markdown, ".md") + ".json" }
 
-// Files returns the JSON twin and the Markdown form.
+// Files returns the JSON form and the Markdown form.
 func (r *Report) Files() (files []change.File, err error) {
 	err = phase.Contain(func() error {
 		var twin bytes.Buffer
@@ -138,7 +138,7 @@ func LoadPast(ctx context.Context, in *phase.Input) error {
 	return err
 }
 
-// Latest returns the newest report that has a twin, or nil.
+// Latest returns the newest report that has a JSON form, or nil.
 func Latest(files fs.FS) (*Report, error) {
 	twins, err := list(files, ".json")
 	if len(twins) == 0 {

@@ -31,7 +31,7 @@ func (f function) String() string { return strings.TrimSuffix(f.file+":"+f.name,
 // brittleFunctions finds code that most of the sessions which edit it take several tries to get right.
 func brittleFunctions(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
 	struggles := phase.Tally[function]{}
-	for session, lane := range recent.Lanes() {
+	for session, lane := range recent.ByAgent() {
 		for _, edit := range struggledEdits(lane) {
 			struggles.Add(function{edit.File, edit.Symbol}, phase.Saw(session, edit))
 		}

@@ -149,7 +149,7 @@ func causeOf(class string) string {
 	return ""
 }
 
-// share tells a group that is getting worse from a fleet that is getting busier.
+// share gives a group's part of all corrections, which shows whether it got worse or the fleet only got busier.
 func share(group, all []int) string {
 	percent := func(week int) int { return 100 * group[week] / max(1, all[week]) }
 	before, now := percent(0), percent(len(all)-1)

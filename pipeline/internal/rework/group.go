@@ -127,8 +127,8 @@ func examples(all []*records.Correction) []phase.Evidence {
 	return facts
 }
 
-// Sighting returns a correction as something to count by session. Old records name none, and two days' work is at
-// least two sittings.
+// Sighting returns a correction as something to count by session. Old records name no session, so each of their
+// days counts as one.
 func Sighting(c *records.Correction) phase.Sighting {
 	session := cmp.Or(c.SessionID, c.Time.UTC().Format(time.DateOnly))
 	return phase.Sighting{Session: session, Time: c.Time.Time, Times: 1, Evidence: phase.Evidence{Position: c.Source}}

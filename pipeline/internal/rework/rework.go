@@ -46,8 +46,8 @@ func isNoise(c *records.Correction, config *hub.Pipeline) bool {
 	return rapid || strings.HasPrefix(file, hub.QueueDir+"/") || strings.Contains(file, "/"+hub.QueueDir+"/")
 }
 
-// measureCorrections counts the corrections whose key is a finding's subject. Capture scripts name no session, so a
-// working day is the smallest chance that all records have.
+// measureCorrections counts the corrections whose key is a finding's subject. It counts by working day, because the
+// records of capture scripts name no session.
 func measureCorrections(
 	key func(*records.Correction) string,
 ) func(*phase.Input, phase.Finding, phase.Window) phase.Rate {

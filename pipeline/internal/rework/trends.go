@@ -133,7 +133,7 @@ func unresponsive(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 			Subject: trend.Subject, Count: trend.Count, Evidence: flagged,
 			Summary: fmt.Sprintf("escalated in %d weekly reports in a row, and still rising", len(weeks)),
 		}
-		// As for the trend itself: no diagnosis, no item.
+		// As with the trend itself, no item is filed without a diagnosis.
 		if diagnosis := diagnose(in, trend.Subject); diagnosis != nil {
 			finding.Item = &phase.Proposal{
 				Title:    fmt.Sprintf("fix: %s corrections not responding to improve", trend.Subject),

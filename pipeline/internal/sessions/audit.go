@@ -41,7 +41,7 @@ func topGaps(ctx context.Context, in *phase.Input) phase.Verdict {
 
 // skillGaps finds the long workflows that have no skill.
 func skillGaps(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
-	t := newTape(recent)
+	t := newTimeline(recent)
 	routineRuns := max(in.Config.WorkflowRuns, len(recent.Sessions)/sessionsPerRun)
 	workflows := slices.Concat(t.workflows(in.Config.WorkflowRuns), t.sameSessions(routineRuns))
 	workflows = slices.DeleteFunc(workflows, func(w *workflow) bool { return !isLong(w, in) || followsSkill(w, recent) })
@@ -56,7 +56,7 @@ func skillGaps(_ context.Context, in *phase.Input, recent phase.Recent) (found [
 }
 
 func isLong(w *workflow, in *phase.Input) bool {
-	variety := len(phase.Distinct(w.steps, (*mark).String))
+	variety := len(phase.Distinct(w.steps, (*stepKind).String))
 	return w.calls > in.Config.WorkflowCalls && w.Count >= in.Config.WorkflowRuns && variety >= minVariety
 }
 
@@ -100,7 +100,7 @@ func withoutDocumented(workflows []*workflow, files fs.FS) []*workflow {
 func (w *workflow) isNamedIn(skill string) bool {
 	steps := w.telling
 	if len(steps) == 0 {
-		steps = labels(pie.Filter(w.steps, func(m *mark) bool { return m.shell }))
+		steps = labels(pie.Filter(w.steps, func(m *stepKind) bool { return m.shell }))
 	}
 	isMissing := func(step string) bool { return !codefile.HasWord(skill, strings.ToLower(path.Base(step))) }
 	return len(steps) > 0 && !slices.ContainsFunc(steps, isMissing)

@@ -45,7 +45,7 @@ func countNames(noun, summary string, names func(*source.Session) []string) phas
 // toolPatterns counts each three tools in a row, a repeated tool being one.
 func toolPatterns(_ context.Context, in *phase.Input) phase.Verdict {
 	triples := map[[3]string]int{}
-	for _, lane := range in.Recent().Lanes() {
+	for _, lane := range in.Recent().ByAgent() {
 		var last [3]string
 		for _, step := range lane {
 			if step.Tool != last[2] {

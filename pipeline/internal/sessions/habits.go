@@ -53,7 +53,7 @@ func habit(
 // repetitiveCalls finds a command that is run over and over, as a loop in a script would run it.
 func repetitiveCalls(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
 	tally, programs := phase.Tally[string]{}, map[string]string{}
-	for session, lane := range recent.Lanes() {
+	for session, lane := range recent.ByAgent() {
 		for _, burst := range bursts(lane, in.Config.RepetitiveCalls) {
 			tally.Add(burstSubject(burst), phase.Saw(session, burst))
 			programs[burstSubject(burst)] = label(burst)
@@ -155,14 +155,16 @@ func isEveryday(a source.Step) bool {
 	if a.Kind != "" || toolcall.IsLookup(a.Run) {
 		return true
 	}
-	const toolchain = "git hubsync bash sh zsh pwsh powershell python py pip uv node npm npx pnpm yarn bun go cargo " +
-		"make ruby perl java mvn gradle dotnet"
-	return text.Among(strings.TrimRight(a.Run, "0123456789."), toolchain) || isPlumbing(a.Run)
+	return slices.Contains(toolchain, strings.TrimRight(a.Run, "0123456789.")) || isPlumbing(a.Run)
 }
+
+var (
+	toolchain = strings.Fields("git hubsync bash sh zsh pwsh powershell python py pip uv node npm npx pnpm yarn bun " +
+		"go cargo make ruby perl java mvn gradle dotnet")
+	plumbing = strings.Fields("cd echo printf sleep true export source mkdir touch cp mv rm chmod tee xargs sudo env " +
+		"timeout")
+)
 
 // isPlumbing reports whether a program mostly serves another in the same line. A step is named after it only when
 // it is all there is or when it failed, so its share of failures cannot be known.
-func isPlumbing(program string) bool {
-	const plumbing = "cd echo printf sleep true export source mkdir touch cp mv rm chmod tee xargs sudo env timeout"
-	return text.Among(program, plumbing)
-}
+func isPlumbing(program string) bool { return slices.Contains(plumbing, program) }

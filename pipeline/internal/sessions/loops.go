@@ -12,7 +12,7 @@ import (
 )
 
 func agentLoops(in *phase.Input, recent phase.Recent) (flags []flag) {
-	for s, lane := range recent.Lanes() {
+	for s, lane := range recent.ByAgent() {
 		first, times := longestRun(lane)
 		if times < max(in.Config.LoopRepeats, 2) {
 			continue

@@ -24,7 +24,7 @@ const maxWorkflowSteps = 16
 // workflow is a sequence of steps that was carried out several times.
 type workflow struct {
 	phase.Seen
-	steps   []*mark
+	steps   []*stepKind
 	telling []string // the steps that are not everyday work, once each and in order
 	calls   int      // in the shortest run
 }
@@ -45,7 +45,7 @@ func (w *workflow) summary() string {
 
 // recurringSequences finds short workflows. Longer ones call for a skill, and are the audit's.
 func recurringSequences(_ context.Context, in *phase.Input, recent phase.Recent) (found []phase.Finding) {
-	for _, w := range newTape(recent).workflows(in.Config.HabitSessions) {
+	for _, w := range newTimeline(recent).workflows(in.Config.HabitSessions) {
 		if len(w.steps) >= 3 && len(w.Sessions) >= in.Config.HabitSessions && !isLong(w, in) {
 			found = append(found, habit(recent, &w.Seen, candidates.Script, w.name(), w.summary(), w.telling...))
 		}
@@ -67,55 +67,55 @@ func doneByHand(_ *phase.Input, finding phase.Finding, session *source.Session) 
 	return true, len(steps) == 0
 }
 
-// tape is every lane of every session, end to end, with a repeated step as one cell. A cell without a mark lies
-// around each lane, so that no workflow runs from one into the next.
-type tape struct {
+// timeline holds the steps of every agent of every session, end to end, with a repeated step as one cell. An empty
+// cell lies before and after each agent's steps, so that no workflow runs from one agent into the next.
+type timeline struct {
 	phase.Recent
 	cells []cell
-	marks []*mark
+	kinds []*stepKind
 	lanes []lane
 }
 
 type cell struct {
-	mark  *mark
+	kind  *stepKind
 	calls int
 	first int // the step's place in its lane
 }
 
-// mark is one kind of step.
-type mark struct {
+// stepKind is one tool or program.
+type stepKind struct {
 	label           string
 	everyday, shell bool
-	places          []int // on the tape, for a mark that is not everyday
+	places          []int // on the timeline, for a kind that is not everyday
 }
 
-func (m *mark) String() string { return m.label }
+func (m *stepKind) String() string { return m.label }
 
-func labels(marks []*mark) []string { return pie.Map(marks, (*mark).String) }
+func labels(kinds []*stepKind) []string { return pie.Map(kinds, (*stepKind).String) }
 
 type lane struct {
 	session    *source.Session
 	agent      string
 	whole      bool // it is all of its session
-	start, end int  // on the tape
+	start, end int  // on the timeline
 }
 
-func newTape(recent phase.Recent) *tape {
+func newTimeline(recent phase.Recent) *timeline {
 	size := 1
 	for _, session := range recent.Sessions {
 		size += len(recent.Steps(session)) + 1
 	}
-	t := &tape{Recent: recent, cells: make([]cell, 1, size)}
-	known := map[string]*mark{}
-	for session, steps := range recent.Lanes() {
+	t := &timeline{Recent: recent, cells: make([]cell, 1, size)}
+	known := map[string]*stepKind{}
+	for session, steps := range recent.ByAgent() {
 		start := len(t.cells)
 		for i, step := range steps {
 			m := known[label(step)]
 			if m == nil {
-				m = &mark{label: label(step), everyday: isEveryday(step), shell: step.Run != ""}
-				known[m.label], t.marks = m, append(t.marks, m)
+				m = &stepKind{label: label(step), everyday: isEveryday(step), shell: step.Run != ""}
+				known[m.label], t.kinds = m, append(t.kinds, m)
 			}
-			if last := &t.cells[len(t.cells)-1]; last.mark == m {
+			if last := &t.cells[len(t.cells)-1]; last.kind == m {
 				last.calls += step.Times
 				continue
 			}
@@ -130,15 +130,15 @@ func newTape(recent phase.Recent) *tape {
 	return t
 }
 
-func (t *tape) marksAt(start, end int) []*mark {
-	return pie.Map(t.cells[start:end], func(c cell) *mark { return c.mark })
+func (t *timeline) kindsAt(start, end int) []*stepKind {
+	return pie.Map(t.cells[start:end], func(c cell) *stepKind { return c.kind })
 }
 
 // workflows grows one from each step that is not everyday work, and returns
 // those that were run often enough. No telling step is in two of them.
-func (t *tape) workflows(minRuns int) (found []*workflow) {
+func (t *timeline) workflows(minRuns int) (found []*workflow) {
 	var all []*workflow
-	for _, m := range t.marks {
+	for _, m := range t.kinds {
 		// Most uses of the step must be in the workflow, or its neighbours are chance.
 		if need := max(minRuns, 2, len(m.places)/2+1); len(m.places) >= need {
 			all = append(all, t.describe(t.grow(m.places, need)))
@@ -157,7 +157,7 @@ func (t *tape) workflows(minRuns int) (found []*workflow) {
 }
 
 // grow lengthens runs, at their end and then at their start, while enough of them go on alike.
-func (t *tape) grow(starts []int, need int) (runs []int, length int) {
+func (t *timeline) grow(starts []int, need int) (runs []int, length int) {
 	runs, length = starts, 1
 	for _, backwards := range []bool{false, true} {
 		for ; length < maxWorkflowSteps; length++ {
@@ -172,28 +172,28 @@ func (t *tape) grow(starts []int, need int) (runs []int, length int) {
 }
 
 // lengthen returns the starts of the runs that go on with the commonest next step.
-func (t *tape) lengthen(runs []int, length int, backwards bool) (longer []int) {
+func (t *timeline) lengthen(runs []int, length int, backwards bool) (longer []int) {
 	neighbour, shift := length, 0
 	if backwards {
 		neighbour, shift = -1, -1
 	}
-	var best *mark
-	votes := map[*mark]int{}
+	var best *stepKind
+	votes := map[*stepKind]int{}
 	for _, start := range runs {
-		if m := t.cells[start+neighbour].mark; m != nil {
+		if m := t.cells[start+neighbour].kind; m != nil {
 			votes[m]++
 			if votes[m] > votes[best] {
 				best = m
 			}
 		}
 	}
-	// An everyday step is next to anything often enough, so it has to be there nearly always.
+	// An everyday step is often next to any other by chance, so it joins a workflow only if it is nearly always there.
 	if best == nil || best.everyday && 5*votes[best] < 4*len(runs) {
 		return nil
 	}
 	for _, start := range runs {
 		overlaps := len(longer) > 0 && start+shift <= longer[len(longer)-1]+length
-		if t.cells[start+neighbour].mark == best && !overlaps {
+		if t.cells[start+neighbour].kind == best && !overlaps {
 			longer = append(longer, start+shift)
 		}
 	}
@@ -202,9 +202,9 @@ func (t *tape) lengthen(runs []int, length int, backwards bool) (longer []int) {
 
 // sameSessions returns the workflows that make up the whole of several sessions.
 // Everyday steps count here: open-ended work seldom takes the same course twice.
-func (t *tape) sameSessions(minRuns int) (found []*workflow) {
+func (t *timeline) sameSessions(minRuns int) (found []*workflow) {
 	short := pie.Filter(t.lanes, func(l lane) bool { return l.whole && l.end-l.start <= maxWorkflowSteps })
-	course := func(l lane) string { return fmt.Sprint(t.marksAt(l.start, l.end), changedCode(l.session)) }
+	course := func(l lane) string { return fmt.Sprint(t.kindsAt(l.start, l.end), changedCode(l.session)) }
 	for _, alike := range phase.InOrder(pie.GroupBy(short, course)) {
 		if len(alike) >= max(minRuns, 2) {
 			starts := pie.Map(alike, func(l lane) int { return l.start })
@@ -223,9 +223,9 @@ func changedCode(session *source.Session) []string {
 	return nil
 }
 
-func (t *tape) describe(runs []int, length int) *workflow {
-	w := &workflow{steps: t.marksAt(runs[0], runs[0]+length), calls: math.MaxInt}
-	w.telling = labels(pie.Filter(phase.Distinct(w.steps, (*mark).String), func(m *mark) bool { return !m.everyday }))
+func (t *timeline) describe(runs []int, length int) *workflow {
+	w := &workflow{steps: t.kindsAt(runs[0], runs[0]+length), calls: math.MaxInt}
+	w.telling = labels(pie.Filter(pie.UniqueStable(w.steps), func(m *stepKind) bool { return !m.everyday }))
 	for _, start := range runs {
 		calls := 0
 		for _, c := range t.cells[start : start+length] {
@@ -237,8 +237,8 @@ func (t *tape) describe(runs []int, length int) *workflow {
 	return w
 }
 
-// sighting finds the step at a place again, as one run. To keep the lanes would be to hold most steps twice.
-func (t *tape) sighting(place int) phase.Sighting {
+// sighting looks up the step at a place on the timeline, and counts it as one run.
+func (t *timeline) sighting(place int) phase.Sighting {
 	l := t.lanes[sort.Search(len(t.lanes), func(i int) bool { return t.lanes[i].end > place })]
 	before := t.cells[place].first
 	for _, step := range t.Steps(l.session) {
