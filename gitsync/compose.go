@@ -1,15 +1,18 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/change"
 )
 
 // compose merges every state file that this machine publishes and has changed.
@@ -25,7 +28,7 @@ func (s *Syncer) compose(
 		return nil, err
 	}
 	var files []merged
-	created := map[string]string{}
+	created := change.Names{}
 	for _, path := range paths {
 		f, err := s.sidesOf(at, path)
 		if file, changed := scan.Changed[path]; changed {
@@ -41,11 +44,12 @@ func (s *Syncer) compose(
 		} else if err != nil {
 			return nil, err
 		}
-		if folded := strings.ToLower(path); m.exists && !f.tip.exists {
-			if twin, taken := created[folded]; taken {
+		if m.exists && !f.tip.exists {
+			if twin := created.Clash(path); twin != "" {
 				m = f.holding("its name differs only in case from "+twin, "rename it")
+			} else {
+				created.Add(path)
 			}
-			created[folded] = path
 		}
 		files = append(files, m)
 	}
@@ -60,9 +64,9 @@ func (s *Syncer) locallyChanged(at position, scan worktree.Scan) ([]string, erro
 		if err != nil {
 			return nil, err
 		}
-		for _, change := range committed {
-			if (change.From.IsFile() || change.To.IsFile()) && !worktree.IsScratch(change.Path) {
-				paths = append(paths, change.Path)
+		for _, file := range committed {
+			if (file.From.IsFile() || file.To.IsFile()) && !worktree.IsScratch(file.Path) {
+				paths = append(paths, file.Path)
 			}
 		}
 	}
@@ -79,8 +83,8 @@ func (s *Syncer) treeWith(root objects.Hash, files []merged) (tree objects.Hash,
 		case err != nil, m.unread:
 		case !m.exists && entry.IsFile():
 			edits[m.path] = objects.Entry{}
-		case m.exists && entry.Hash != m.hash():
-			edits[m.path], err = s.objects.WriteFile(m.content, entry)
+		case m.exists && (entry.Hash != m.hash() || m.mode != filemode.Empty && m.mode != entry.Mode):
+			edits[m.path], err = s.objects.WriteFile(m.content, objects.Entry{Mode: cmp.Or(m.mode, entry.Mode)})
 		}
 		if err != nil {
 			return objects.Hash{}, false, err

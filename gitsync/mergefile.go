@@ -6,9 +6,12 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/change"
 	"hubsync/internal/syncstatus"
 	"hubsync/internal/text"
 )
@@ -42,7 +45,8 @@ type sides struct {
 type merged struct {
 	version
 	path           string
-	changed        bool // against the tip
+	mode           filemode.FileMode // if it is empty, the file keeps the one it has
+	changed        bool              // against the tip
 	added, removed int
 	unfinished     bool
 	unread         bool    // it is too large, so version is unknown and it stays as it is
@@ -155,7 +159,7 @@ func (s *Syncer) admit(at position, f sides, m merged) (merged, error) {
 	if f.tip.exists {
 		return m, nil
 	}
-	if problem := worktree.NameProblem(f.path); problem != "" {
+	if problem := change.NameProblem(f.path); problem != "" {
 		return f.holding(problem, "rename it"), nil
 	}
 	obstacle, err := s.objects.Obstacle(at.tip, f.path)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
@@ -78,6 +80,7 @@ func (s *Syncer) isOutdated(set *change.Set, plannedOn, tip objects.Hash) (bool,
 func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (objects.Hash, error) {
 	var all []sides
 	places, known := map[string]int{}, knownLines{}
+	edits := map[string]change.File{}
 	for _, file := range set.Files {
 		if !fs.ValidPath(file.Path) || hub.Within(strings.ToLower(file.Path), ".git") {
 			return at.tip, fmt.Errorf("publish %q: not a path inside the hub", file.Path)
@@ -99,6 +102,7 @@ func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (ob
 			planned = version{true, file.Content}
 		}
 		all[places[file.Path]].working = planned
+		edits[file.Path] = file
 	}
 	// One lookup for all files saves a process for each.
 	if _, err := s.worktree.Conversions(ctx, slices.Collect(maps.Keys(places))); err != nil {
@@ -107,7 +111,7 @@ func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (ob
 	files := make([]merged, len(all))
 	for i, f := range all {
 		var err error
-		files[i], err = s.mergePlanned(ctx, at, f, known)
+		files[i], err = s.mergePlanned(ctx, at, f, edits[f.path], known)
 		if err != nil {
 			return at.tip, err
 		}
@@ -120,8 +124,10 @@ func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (ob
 		fmt.Sprintf("%s\n\nHubsync-Machine: %s\n", text.Line(s.redactor.Text(set.Subject)), s.hub.Machine.Name))
 }
 
-func (s *Syncer) mergePlanned(ctx context.Context, at position, f sides, known knownLines) (merged, error) {
-	if holdsRecords(f.path) {
+func (s *Syncer) mergePlanned(
+	ctx context.Context, at position, f sides, edit change.File, known knownLines,
+) (merged, error) {
+	if holdsRecords(f.path) && !edit.Exact {
 		return s.mergeFile(ctx, at, f, merge.AllRemovals)
 	}
 	held, err := s.heldForFilter(ctx, f.path)
@@ -130,6 +136,15 @@ func (s *Syncer) mergePlanned(ctx context.Context, at position, f sides, known k
 		return m, err
 	}
 	m.content = s.redactNew(f.path, m.content, known)
+	if edit.Exact {
+		if !bytes.Equal(m.content, edit.Content) {
+			return f.holding("it holds what looks like a secret", "take the secret out"), nil
+		}
+		m.mode = filemode.Regular
+		if edit.Executable {
+			m.mode = filemode.Executable
+		}
+	}
 	if len(m.content) > worktree.MaxFileBytes {
 		m.held = new(worktree.TooLarge(f.path))
 	}

@@ -13,6 +13,7 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/change"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -132,7 +133,7 @@ func (s *Syncer) isPublishable(ctx context.Context, at position) (bool, error) {
 
 func (s *Syncer) isPublishableStep(path string, st step) (bool, error) {
 	after, err := s.versionAt(st.commit, path)
-	if err != nil || !after.exists || worktree.IsScratch(path) || worktree.NameProblem(path) != "" ||
+	if err != nil || !after.exists || worktree.IsScratch(path) || change.NameProblem(path) != "" ||
 		len(after.content) > worktree.MaxFileBytes {
 		return false, err
 	}

@@ -30,10 +30,7 @@ func (c *call) followNotes(ctx context.Context) error {
 	if c.movesNotes(root) {
 		return errors.New("the notes on " + c.project.Name + " stay on this machine, because autoMemoryDirectory is set")
 	}
-	if checkout, err := hub.Locate(root, c.Env); err == nil {
-		root = checkout.MainRoot
-	}
-	return projectnotes.Follow(ctx, c.hub, c.project.Name, projectnotes.FolderOf(c.Env, root))
+	return projectnotes.Follow(ctx, c.hub, root)
 }
 
 // isOneOfMany reports whether only a pattern such as ~/code/** lists the checkout. Its neighbours' notes must not mix.

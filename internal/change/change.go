@@ -17,6 +17,9 @@ type File struct {
 	Path    string // relative to the hub, with forward slashes
 	Content []byte
 	Remove  bool
+	// Exact has the file published as it is, with the Executable bit, or not at all. Any other file is redacted.
+	Exact      bool
+	Executable bool
 }
 
 // Set is edits that belong together. They are applied in order.

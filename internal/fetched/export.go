@@ -117,7 +117,7 @@ func Update(ctx context.Context, h *hub.Hub, plan func(previous string) (Export,
 // copyFiles makes the named files in dir what they are in files. Removals come first, since a file may
 // take the place of a folder.
 func copyFiles(files fs.FS, dir string, names []string) error {
-	kept := map[string]string{}
+	kept := map[string]fs.FileMode{}
 	for _, name := range names {
 		local, err := filepath.Localize(name)
 		if err != nil {
@@ -127,7 +127,7 @@ func copyFiles(files fs.FS, dir string, names []string) error {
 		info, err := fs.Stat(files, name)
 		switch {
 		case err == nil && !info.IsDir():
-			kept[name] = path
+			kept[name] = 0o644 | info.Mode()&0o111
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return err
 		default:
@@ -139,7 +139,8 @@ func copyFiles(files fs.FS, dir string, names []string) error {
 	}
 	var writers errgroup.Group
 	writers.SetLimit(parallelWrites)
-	for name, path := range kept {
+	for name, perm := range kept {
+		path := filepath.Join(dir, filepath.FromSlash(name))
 		content, err := fs.ReadFile(files, name)
 		if _, isTooLarge := errors.AsType[bounded.TooLarge](err); isTooLarge {
 			_ = os.Remove(path) // there may be no older version
@@ -148,7 +149,13 @@ func copyFiles(files fs.FS, dir string, names []string) error {
 		if err != nil {
 			return errors.Join(err, writers.Wait())
 		}
-		writers.Go(func() error { return atomicfile.Write(path, content, 0o644) })
+		writers.Go(func() error {
+			staged, err := atomicfile.Stage(path, content, perm)
+			if err != nil {
+				return err
+			}
+			return atomicfile.Rename(staged, path)
+		})
 	}
 	return writers.Wait()
 }

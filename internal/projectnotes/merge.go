@@ -1,158 +1,98 @@
 package projectnotes
 
 import (
+	"context"
+	"crypto/sha256"
 	"fmt"
-	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
+
+	"hubsync/internal/frontmatter"
+	"hubsync/internal/git"
+	"hubsync/internal/text"
 )
 
-// merge brings one folder of this machine and the hub's notes on its project together.
-type merge struct {
-	*plan
-	dir           string
-	read          notes // the folder as it was found
-	local, shared notes // the two sides as they become
-	before, after folder
-}
+// indexName is the note that Claude Code loads at a session's start. It has a line for each of the others.
+const indexName = "MEMORY.md"
 
-func (m *merge) run(leftOut map[string]error) {
-	m.after = folder{Project: m.before.Project, Agreed: maps.Clone(m.before.Agreed), Index: m.before.Index}
-	names := slices.DeleteFunc(namesIn(m.local, m.shared), func(name string) bool { return name == indexName })
-	// The index comes last, since keeping two versions of a note adds a line to it.
-	for _, name := range append(names, indexName) {
-		if leftOut[name] == nil {
-			m.mergeNote(name)
-		}
-	}
-	maps.DeleteFunc(m.after.Agreed, func(name string, _ agreement) bool {
-		return m.local.digest(name) == "" && m.shared.digest(name) == "" && leftOut[name] == nil
-	})
-}
+// stampKeys are the fields of the front matter that Claude Code sets whenever it saves a note.
+var stampKeys = []string{"originSessionId", "modified"}
 
-func (m *merge) mergeNote(name string) {
-	agreed := m.before.Agreed[name]
-	local, shared := m.local.digest(name), m.shared.digest(name)
-	changedHere, changedThere := local != agreed.Local, shared != agreed.Shared
+// merge joins two versions of a note by line.
+func merge(ctx context.Context, name, base, ours, theirs string) (merged string, clean bool, err error) {
 	switch {
-	case !changedHere && !changedThere:
-		return
-	case local == shared:
-	// An edit outranks a removal on the other side.
-	case !changedHere, changedThere && local == "":
-		m.take(name)
-	case m.way == receiveOnly:
-		return
-	case !changedThere, shared == "":
-		m.give(name)
-	case digestOf(m.public(name, m.local[name])) == shared:
+	case digest(ours) == digest(theirs):
+		return theirs, true, nil
 	case name == indexName:
-		m.shared[name] = mergeLines(m.before.Index, m.public(name, m.local[name]), m.shared[name])
-		m.take(name)
-	default:
-		m.keepAside(name)
-		m.take(name)
+		return mergeIndex(base, ours, theirs), true, nil
 	}
-	m.agree(name)
+	content, clean, err := git.Repo{Dir: os.TempDir()}.MergeLines(ctx,
+		[]byte(withStampsOf(theirs, base)), []byte(withStampsOf(theirs, ours)), []byte(theirs))
+	return string(content), clean, err
 }
 
-func (m *merge) agree(name string) {
-	if m.after.Agreed == nil {
-		m.after.Agreed = map[string]agreement{}
-	}
-	m.after.Agreed[name] = agreement{Local: m.local.digest(name), Shared: m.shared.digest(name)}
-	if name == indexName {
-		m.after.Index = m.shared[name]
-	}
-}
-
-func (m *merge) give(name string) {
-	if content, kept := m.local[name]; kept {
-		m.shared[name] = m.public(name, content)
-	} else {
-		delete(m.shared, name)
-	}
-}
-
-// take gives this machine the hub's version. A line that is this machine's own, but redacted, stays as it was written.
-func (m *merge) take(name string) {
-	content, kept := m.shared[name]
-	if !kept {
-		delete(m.local, name)
-		return
-	}
-	originals := map[string]string{}
-	if own, found := m.local[name]; found {
-		// Line by line, they no longer match after a secret that spanned several.
-		written, public := strings.Split(own, "\n"), strings.Split(m.public(name, own), "\n")
-		for i := 0; i < len(public) && len(public) == len(written); i++ {
-			originals[public[i]] = written[i]
+// withStampsOf gives a note the stamps of another, since they would conflict in every merge.
+func withStampsOf(other, note string) string {
+	from, _ := frontmatter.Split(other) // a block that never ends has no stamps
+	to, _ := frontmatter.Split(note)
+	for _, key := range stampKeys {
+		line := regexp.MustCompile(`(?m)^[ \t]*` + key + `:[^\r\n]*`)
+		if stamp := line.FindString(from.YAML); stamp != "" {
+			to.YAML = line.ReplaceAllLiteralString(to.YAML, stamp)
 		}
 	}
-	lines := strings.Split(content, "\n")
-	for i, line := range lines {
-		if original, found := originals[line]; found {
-			lines[i] = original
+	return to.String()
+}
+
+// mergeIndex returns theirs, less the lines of base that ours has dropped, and then the lines that ours has added.
+// Two machines usually both add at the end, which git would call a conflict.
+func mergeIndex(base, ours, theirs string) string {
+	inBase, inOurs, inTheirs := lineSet(base), lineSet(ours), lineSet(theirs)
+	var merged strings.Builder
+	add := func(line string) { merged.WriteString(strings.TrimSuffix(line, "\n") + "\n") }
+	for line := range strings.Lines(theirs) {
+		if key := lineKey(line); !inBase[key] || inOurs[key] {
+			add(line)
 		}
 	}
-	m.local[name] = strings.Join(lines, "\n")
-}
-
-// keepAside saves this machine's version of a note under a name of its own, and points the index to it.
-func (m *merge) keepAside(name string) {
-	stem := strings.TrimSuffix(name, ".md") + "-" + m.hub.Machine.Name
-	own := digestOf(m.public(name, m.local[name]))
-	aside := stem + ".md"
-	// A run that was cut short may have published it already.
-	for n := 2; m.shared.digest(aside) != own && m.shared.digest(aside)+m.local.digest(aside) != ""; n++ {
-		aside = fmt.Sprintf("%s-%d.md", stem, n)
-	}
-	m.local[aside] = m.local[name]
-	m.give(aside)
-	m.agree(aside)
-
-	link, newLink := "("+name+")", "("+aside+")"
-	if strings.Contains(m.local[indexName], newLink) {
-		return
-	}
-	entry := "- [" + stem + "]" + newLink
-	var lines []string
-	for _, line := range linesOf(m.local[indexName]) {
-		if strings.Contains(line, link) {
-			entry = strings.ReplaceAll(line, link, newLink)
-			// Where the hub's index has another line for the name, this one described the version that moves.
-			if strings.Contains(m.shared[indexName], link) && !slices.Contains(linesOf(m.shared[indexName]), line) {
-				continue
-			}
-		}
-		lines = append(lines, line)
-	}
-	m.local[indexName] = strings.Join(append(lines, entry), "\n") + "\n"
-}
-
-// mergeLines returns theirs, less the lines of base that ours has dropped, and then the lines that ours has added.
-func mergeLines(base, ours, theirs string) string {
-	inBase, inOurs, inTheirs := setOf(base), setOf(ours), setOf(theirs)
-	merged := slices.DeleteFunc(linesOf(theirs), func(line string) bool { return inBase[line] && !inOurs[line] })
-	for _, line := range linesOf(ours) {
-		if !inBase[line] && !inTheirs[line] {
-			merged = append(merged, line)
+	for line := range strings.Lines(strings.TrimPrefix(ours, byteOrderMark)) {
+		if key := lineKey(line); !inBase[key] && !inTheirs[key] {
+			add(line)
 		}
 	}
-	return strings.Join(merged, "\n") + "\n"
+	return merged.String()
 }
 
-func linesOf(content string) (lines []string) {
-	for line := range strings.Lines(content) {
-		lines = append(lines, strings.TrimSuffix(line, "\n"))
-	}
-	return lines
+const byteOrderMark = "\ufeff"
+
+func lineKey(line string) string {
+	return strings.TrimRight(strings.TrimPrefix(line, byteOrderMark), "\r\n")
 }
 
-func setOf(content string) map[string]bool {
+func lineSet(content string) map[string]bool {
 	set := map[string]bool{}
-	for _, line := range linesOf(content) {
-		set[line] = true
+	for line := range strings.Lines(content) {
+		set[lineKey(line)] = true
 	}
 	return set
+}
+
+// digest is equal for notes that differ only in their line ends and in what Claude Code changes as it saves them.
+// Version 1 of the registry stored such digests.
+func digest(content string) string {
+	// A block that never ends is all body.
+	parts, _ := frontmatter.Split(string(text.Clean([]byte(content))))
+	var fields []string
+	for line := range strings.Lines(parts.YAML) {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), ":")
+		if !slices.Contains(stampKeys, key) && key != "metadata" && key != "node_type" && key != "" {
+			// The client also writes the fields anew, in its own order and with its own quotes.
+			fields = append(fields, key+":"+strings.Trim(value, ` "'`))
+		}
+	}
+	slices.Sort(fields)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q\n%s", fields, strings.TrimSpace(parts.Body)))
+	return fmt.Sprintf("%x", sum[:16])
 }

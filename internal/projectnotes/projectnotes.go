@@ -1,155 +1,133 @@
-// Package projectnotes carries Claude Code's own notes on a project between machines, through the hub.
-//
-// Each machine remembers how every note looked on both sides when they last
-// agreed. That tells a change here from a change there, and a removal from an addition.
+// Package projectnotes has Claude Code's own notes on a project follow their owner between machines.
+// It knows where the notes lie and whose they are. Package followed carries them.
 package projectnotes
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"reflect"
-	"time"
+	"path"
+	"slices"
+	"strings"
 
 	"hubsync/internal/change"
-	"hubsync/internal/fetched"
+	"hubsync/internal/followed"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/lockfile"
-	"hubsync/internal/stored"
+	"hubsync/internal/ondisk"
+	"hubsync/internal/project"
+	"hubsync/internal/redact"
+	"hubsync/internal/syncstatus"
 )
 
 // Dir has a folder in the hub for each project's notes.
 const Dir = hub.MemoryDir + "/projects"
 
-const (
-	version      = 1
-	lockPatience = 30 * time.Second
-)
-
-// folders is what is known of each folder of notes on this machine, by its path.
-type folders map[string]folder
-
-type folder struct {
-	Project string               `json:"project"`
-	Agreed  map[string]agreement `json:"agreed,omitempty"` // by the note's name
-	Index   string               `json:"index,omitempty"`  // the hub's version at that time
-}
-
-// agreement has the digests of a note's two versions, which differ where the hub's is redacted.
-type agreement struct {
-	Local  string `json:"local"`
-	Shared string `json:"shared"`
-}
-
-// Follow has the notes in dir travel from now on, and brings in those that were last fetched. It runs no git.
-func Follow(ctx context.Context, h *hub.Hub, project, dir string) error {
-	// A session does not wait for a run that is at the same work.
-	err := update(ctx, h, 0, func(known folders) error {
-		if known[dir].Project != project {
-			known[dir] = folder{Project: project}
-		}
-		plan, err := newPlan(h, folders{dir: known[dir]}, lastFetched(h), receiveOnly)
-		if err != nil {
-			return err
-		}
-		return plan.apply(known)
+// Follow has the notes of the checkout at root travel from now on, if the gate allows that, and brings in those
+// that were last fetched. It runs no git, and does not wait for a run that is at the same work.
+func Follow(ctx context.Context, h *hub.Hub, root string) error {
+	name := projectOf(project.NewGate(h.Env, h), root)
+	if name == "" {
+		return nil
+	}
+	dir := FolderOf(h.Env, root)
+	err := editRegistry(ctx, h, func(known registry) error {
+		known[dir] = known[dir].followedFrom(dir, mainCheckout(root), name, h.Config.Projects[name].Remote)
+		return nil
 	})
+	if err == nil {
+		err = followed.Receive(ctx, h, choose(ctx, dir), 0)
+	}
 	if errors.Is(err, lockfile.ErrLocked) {
 		return nil
 	}
 	return err
 }
 
-// Remote is the hub's branch.
-type Remote interface {
-	change.Publisher
-	Newest() (change.Snapshot, error)
-}
-
-// Send publishes the notes that changed here, merged with the remote's. Without any, it uses no network.
-// The notices name the notes that cannot travel.
-func Send(ctx context.Context, h *hub.Hub, remote Remote) ([]hint.Notice, error) {
-	return exchange(ctx, h, remote, bothWays)
-}
-
-// Receive brings in the notes that changed only on the remote, as it was last fetched.
-func Receive(ctx context.Context, h *hub.Hub, remote Remote) error {
-	_, err := exchange(ctx, h, remote, receiveOnly)
-	return err
-}
-
-func exchange(ctx context.Context, h *hub.Hub, remote Remote, way direction) (skipped []hint.Notice, err error) {
-	if known, err := stored.Read[folders](stateFile(h), version); len(known) == 0 {
-		return nil, err
+// Send publishes the notes that changed here, merged with the hub's. Without any, it uses no network.
+// It returns what stays behind, which may name private files.
+func Send(ctx context.Context, h *hub.Hub, remote change.Publisher) ([]syncstatus.Held, error) {
+	if !ondisk.Exists(registryFile(h)) {
+		return nil, nil
 	}
-	h = withNewestConfig(h)
-	err = update(ctx, h, lockPatience, func(known folders) error {
-		newest, err := remote.Newest()
-		if err != nil || newest.Commit == "" && way == receiveOnly {
-			return err
-		}
-		var latest *plan
-		planOn := func(snapshot change.Snapshot) (change.Set, error) {
-			latest, err = newPlan(h, known, snapshot, way)
-			if err != nil {
-				return change.Set{}, err
+	held, err := followed.Send(ctx, h, remote, choose(ctx, ""))
+	return held, notSynced(err)
+}
+
+// Receive brings in the notes that changed only in the hub, as it was last fetched.
+func Receive(ctx context.Context, h *hub.Hub) error {
+	if !ondisk.Exists(registryFile(h)) {
+		return nil
+	}
+	return notSynced(followed.Receive(ctx, h, choose(ctx, ""), followed.Patience))
+}
+
+// Held returns the notes that do not travel, and why.
+func Held(ctx context.Context, h *hub.Hub) ([]syncstatus.Held, error) {
+	if !ondisk.Exists(registryFile(h)) {
+		return nil, nil
+	}
+	return followed.Held(ctx, h, choose(ctx, ""))
+}
+
+func notSynced(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the notes on projects were not synced: %w", err)
+}
+
+// choose asks the gate anew about every known folder, or about only that one.
+func choose(ctx context.Context, only string) followed.Choose {
+	return func(h *hub.Hub) (folders []followed.Folder, err error) {
+		gate := project.NewGate(h.Env, h)
+		err = editRegistry(ctx, h, func(known registry) error {
+			for _, dir := range slices.Sorted(maps.Keys(known)) {
+				if only != "" && dir != only {
+					continue
+				}
+				folder := folderFor(h, dir, known[dir].Project)
+				e, err := known[dir].upgraded(h, gate, folder)
+				if err != nil {
+					return err
+				}
+				known[dir] = e
+				if e.Checkout != "" && projectOf(gate, e.Checkout) == e.Project {
+					folder.Check = func() error { return checkOwner(ctx, h, gate, dir, e) }
+					folders = append(folders, folder)
+				}
 			}
-			return latest.set(), nil
-		}
-		set, err := planOn(newest)
-		if err == nil && len(set.Files) > 0 {
-			err = remote.Publish(ctx, planOn)
-		}
-		if err != nil {
-			return err
-		}
-		skipped = latest.skipped
-		return latest.apply(known)
-	})
-	if err != nil {
-		err = fmt.Errorf("the notes on projects were not synced: %w", err)
+			return nil
+		})
+		return folders, err
 	}
-	return skipped, err
 }
 
-// withNewestConfig returns h with the projects and patterns that the hook goes by.
-func withNewestConfig(h *hub.Hub) *hub.Hub {
-	newest := *h
-	if fetched.UseConfig(&newest) != nil {
-		return h
+// projectOf returns the project whose notes may travel from a checkout, or "".
+func projectOf(gate *project.Gate, checkout string) string {
+	if session := (project.Session{Dir: checkout}); gate.Allows(session, project.ToNotes) {
+		return gate.Place(session).Name
 	}
-	return &newest
+	return ""
 }
 
-// lastFetched hides the notes that the checkout still has and the remote no longer.
-func lastFetched(h *hub.Hub) fs.FS {
-	if published, isWhole := fetched.FS(h).Published(); isWhole {
-		return published
+func folderFor(h *hub.Hub, dir, name string) followed.Folder {
+	return followed.Folder{
+		Dir: dir, HubDir: Dir + "/" + h.Config.Projects[name].StoredAs(name),
+		Includes: isNote, Accept: keepOriginal, Merge: merge,
 	}
-	return h.WorkingTree()
 }
 
-func stateFile(h *hub.Hub) string { return h.SharedPrivate("notes.json") }
+func isNote(name string) bool { return path.Ext(name) == ".md" }
 
-// update runs edit on what is known, one process at a time, and stores what it got done.
-func update(ctx context.Context, h *hub.Hub, patience time.Duration, edit func(folders) error) error {
-	unlock, err := lockfile.Lock(ctx, h.SharedPrivate("notes.lock"), patience)
-	if err != nil {
-		return err
+// keepOriginal keeps a note that an earlier release published in redacted form from replacing the text here.
+func keepOriginal(_ string, here, incoming followed.File) error {
+	redactions := func(file followed.File) int { return strings.Count(file.Content, redact.Placeholder) }
+	if here.Exists && redactions(incoming) > redactions(here) {
+		return hint.With(errors.New("the hub's version has "+redact.Placeholder+" in it, and does not replace this one"),
+			"to take the hub's version, move this file out of its folder")
 	}
-	defer unlock()
-	before, err := stored.Read[folders](stateFile(h), version)
-	if err != nil {
-		return err
-	}
-	known := folders{}
-	maps.Copy(known, before)
-	err = edit(known)
-	if reflect.DeepEqual(known, before) {
-		return err
-	}
-	return errors.Join(err, stored.Write(stateFile(h), version, known))
+	return nil
 }

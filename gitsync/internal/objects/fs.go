@@ -129,6 +129,9 @@ func (i info) Mode() fs.FileMode {
 	if i.IsDir() {
 		return fs.ModeDir | 0o555
 	}
+	if i.entry.Mode == filemode.Executable {
+		return 0o555
+	}
 	return 0o444
 }
 

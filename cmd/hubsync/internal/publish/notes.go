@@ -2,11 +2,13 @@ package publish
 
 import (
 	"context"
+	"slices"
 
 	"hubsync/gitsync"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/projectnotes"
+	"hubsync/internal/syncstatus"
 )
 
 // Pull fetches and settles, and gives Claude Code the notes that came in.
@@ -14,7 +16,7 @@ func Pull(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) (Result, erro
 	pulled, err := syncer.Pull(ctx)
 	result := Result{Result: pulled}
 	if err == nil {
-		result.addNotesOutcome(nil, projectnotes.Receive(ctx, h, syncer))
+		result.addNotesOutcome(nil, projectnotes.Receive(ctx, h))
 	}
 	return result, err
 }
@@ -25,24 +27,32 @@ func pushWithNotes(
 ) (Result, error) {
 	if options.DryRun {
 		pushed, err := syncer.Push(ctx, options)
-		return Result{Result: pushed}, err
+		result := Result{Result: pushed}
+		result.addNotesOutcome(projectnotes.Held(ctx, h))
+		return result, err
 	}
-	skipped, notesErr := projectnotes.Send(ctx, h, syncer)
+	held, notesErr := projectnotes.Send(ctx, h, syncer)
 	// If the remote is the cause, the push must find that out too, and fail.
 	options.Fetch = options.Fetch || notesErr != nil
 	pushed, err := syncer.Push(ctx, options)
 	if err == nil && notesErr == nil {
-		notesErr = projectnotes.Receive(ctx, h, syncer)
+		notesErr = projectnotes.Receive(ctx, h)
 	}
 	result := Result{Result: pushed}
-	result.addNotesOutcome(skipped, notesErr)
+	result.addNotesOutcome(held, notesErr)
 	return result, err
 }
 
-func (r *Result) addNotesOutcome(skipped []hint.Notice, err error) {
-	r.Notices = append(r.Notices, skipped...)
-	if err != nil {
-		r.Notices = append(r.Notices, hint.NoticeOf(err))
-		r.Partial = true
+func (r *Result) addNotesOutcome(held []syncstatus.Held, err error) {
+	for _, note := range held {
+		r.aboutNotes = append(r.aboutNotes, hint.Notice{Message: "held " + note.Path + ": " + note.Reason, Next: note.Next})
 	}
+	r.aboutNotes = append(r.aboutNotes, hint.NoticesOf(err)...)
+	r.Notices = append(r.Notices, r.aboutNotes...)
+	r.Partial = r.Partial || err != nil
+}
+
+// PublishableWarnings are those that may go into a report. What is said of notes can name private files.
+func (r Result) PublishableWarnings() []hint.Notice {
+	return slices.DeleteFunc(r.Warnings(), func(n hint.Notice) bool { return slices.Contains(r.aboutNotes, n) })
 }

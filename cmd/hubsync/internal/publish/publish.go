@@ -15,6 +15,8 @@ import (
 type Result struct {
 	gitsync.Result
 	Items []workqueue.Published `json:"items"` // work items that had been waiting
+
+	aboutNotes []hint.Notice // which are among the Notices
 }
 
 // Push sends waiting work items first, because an unconfirmed one can be in the way of the checkout.
