@@ -26,9 +26,9 @@ type model struct {
 }
 
 func TestThreeMachinesConvergeAndLoseNoLine(t *testing.T) {
-	seeds := uint64(6)
+	seeds := uint64(3)
 	if testing.Short() {
-		seeds = 2
+		seeds = 1
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

@@ -68,7 +68,7 @@ func (n *night) publishOwnState(ctx context.Context) {
 		n.warn(hint.NoticeOf(n.Unpublished))
 		return
 	}
-	n.warn(pushed.Warnings()...)
+	n.warn(pushed.PublishableWarnings()...)
 }
 
 func (n *night) archive(ctx context.Context) {

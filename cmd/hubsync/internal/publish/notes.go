@@ -17,6 +17,7 @@ func Pull(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) (Result, erro
 	result := Result{Result: pulled}
 	if err == nil {
 		result.addNotesOutcome(nil, projectnotes.Receive(ctx, h))
+		result.syncForgotten(ctx, h, syncer, false)
 	}
 	return result, err
 }

@@ -38,6 +38,9 @@ func Push(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, options gitsy
 	options.Fetch = options.Fetch || itemsErr != nil
 	result, err := pushWithNotes(ctx, h, syncer, options)
 	result.Items = items
+	if err == nil && !options.DryRun {
+		result.syncForgotten(ctx, h, syncer, true)
+	}
 	if itemsErr != nil {
 		result.Notices = append(result.Notices, hint.NoticeOf(fmt.Errorf("work items were not published: %w", itemsErr)))
 		result.Partial = true
