@@ -103,6 +103,13 @@ func (s *Syncer) rewritten(ctx context.Context, earlier, tip objects.Hash) error
 		return err
 	}
 	remote := s.hub.Config.Remote
+	if base, err := s.objects.MergeBase(earlier, tip); err == nil && base.IsZero() && s.config.IsOn(hub.JoinedSetting) {
+		return hint.With(fmt.Errorf("%s has another history now, which lacks %s", s.remote, dropped),
+			"if a machine began a new hub while the branch was missing, add this one to it with "+
+				"`hubsync -C %[2]s join --branch %[1]s`; if the history was purged, follow that with "+
+				"`%[3]s pull --rebase --autostash %[4]s %[1]s`",
+			s.hub.Config.Branch, shellquote.Join(s.hub.Root), s.gitHere(), remote)
+	}
 	accept := fmt.Sprintf("`%s pull --rebase --autostash %s %s`", s.gitHere(), remote, s.hub.Config.Branch)
 	restore := "follow that with "
 	if state.Branch != s.hub.Config.Branch {

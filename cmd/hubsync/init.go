@@ -40,7 +40,6 @@ It is safe to repeat, keeps all else in the files it edits, and commits nothing.
 	flags.StringSliceVar(&options.Widen, "widen", nil, "let `MACHINE` contribute every folder (repeatable)")
 	flags.BoolVar(&options.Replace, "replace", false, "disable the old hooks and cron line, with a backup")
 	flags.BoolVar(&options.User, "user", false, "use this hub for sessions and commands in every folder")
-	flags.BoolVar(&options.OutboxOnly, "outbox-only", false, "keep sessions from changing the working tree or HEAD")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show what would change, and change nothing")
 	cobra.CheckErr(
 		cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presets, cobra.ShellCompDirectiveNoFileComp)))
@@ -74,14 +73,10 @@ func runInit(ctx context.Context, app *app, options setup.Options) error {
 }
 
 func showPlan(s screen, plan *setup.Plan, dryRun bool) {
-	showRole(s, plan.Machine, plan.Primary, plan.IsPrimary)
+	showRole(s, plan.Machine, plan.Primary, plan.IsPrimary, plan.Guest)
 	showChanges(s, plan.Changes, dryRun)
 	for _, old := range plan.Replaces {
 		s.labelled(toneWarning, "replaces", "%s: %s", old.Where, text.Line(old.Command))
-	}
-	if len(plan.Changes) > 0 && plan.RecordsInCheckout() {
-		s.line("Sessions append their records to files in this checkout, which can get in the way of git stash\n" +
-			"and git switch. To keep them out of it: hubsync init --outbox-only")
 	}
 	switch {
 	case len(plan.Changes) == 0:
@@ -92,16 +87,18 @@ func showPlan(s screen, plan *setup.Plan, dryRun bool) {
 			s.line("  git add %s\n  git commit -m 'Set up hubsync on %s'\n  hubsync push", files, plan.Machine)
 		}
 		s.line("  hubsync schedule install\n  hubsync doctor")
-		if !plan.IsPrimary {
+		if !plan.IsPrimary && !plan.Guest {
 			s.line("Then on %s, to see what it needs to archive this machine:\n  hubsync pull\n  hubsync doctor", plan.Primary)
 		}
 	}
 }
 
-func showRole(s screen, machine, primary string, isPrimary bool) {
+func showRole(s screen, machine, primary string, isPrimary, isGuest bool) {
 	role := "a contributor, and " + primary + " is the primary"
 	if isPrimary {
 		role = "the primary"
+	} else if isGuest {
+		role = "a guest, and " + primary + " is the primary"
 	}
 	s.line("This machine, %s, is %s.", machine, role)
 }

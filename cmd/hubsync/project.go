@@ -44,6 +44,13 @@ func newProjectAddCommand(app *app) *cobra.Command {
 			if len(args) > 0 {
 				dir = app.typedPath(args[0])
 			}
+			readers, err := setup.DiscloseProject(cmd.Context(), h)
+			if err != nil {
+				return err
+			}
+			if !app.json {
+				newScreen(app.stdout).line("%s\n", readers)
+			}
 			edit, name, err := setup.AddProject(cmd.Context(), h, dir, options)
 			if err != nil {
 				return err
@@ -56,8 +63,9 @@ func newProjectAddCommand(app *app) *cobra.Command {
 			}
 			return app.printEdit(edit, struct {
 				Project string `json:"project"`
+				Readers string `json:"readers"`
 				setup.Edit
-			}{name, edit}, "The project "+name+" is listed already.")
+			}{name, readers, edit}, "The project "+name+" is listed already.")
 		},
 	}
 	cmd.Flags().StringVar(&options.Name, "name", "", "call it `NAME`, and not after its folder")
@@ -145,7 +153,7 @@ func (a *app) printEdit(edit setup.Edit, document any, idle string) error {
 		showChanges(s, edit.Changes, false)
 		if len(edit.Changes) == 0 {
 			s.line("%s", idle)
-		} else if edit.Published {
+		} else if edit.Published && !edit.Alone {
 			s.line("It is published, and other machines follow at their next sync.")
 		}
 	})

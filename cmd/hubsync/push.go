@@ -4,13 +4,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/publish"
-	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/gitsync"
 	"hubsync/internal/hub"
 )
 
 func newPushCommand(app *app) *cobra.Command {
 	var options gitsync.PushOptions
+	var catchUp bool
 	cmd := &cobra.Command{
 		Use:   "push",
 		Short: "Publish this machine's records and your unpushed commits",
@@ -20,18 +20,17 @@ Uncommitted work outside the state folders is never touched or published.
 
 Exit code 3 means that a file or a removal was held, or commits were not replayed.`,
 		Example: `  hubsync push
-  hubsync push --state-only       leave your commits alone and fetch, as the hourly job does
+  hubsync push --state-only       leave your commits alone, and fetch
   hubsync push --dry-run          see what waits, without the network`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			isHourly := schedule.IsJobsLog(app.logFile) && options.StateOnly && !options.DryRun
 			var opened *hub.Hub
 			err := app.sync(cmd.Context(), "nothing to publish",
 				func(h *hub.Hub, syncer *gitsync.Syncer) (publish.Result, error) {
 					opened = h
 					return publish.Push(cmd.Context(), h, syncer, options)
 				})
-			if isHourly {
+			if catchUp && !options.DryRun {
 				return app.catchUp(cmd.Context(), err)
 			}
 			sessionEnded := options.FromSession && !options.Fetch
@@ -43,6 +42,8 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&options.StateOnly, "state-only", false, "publish no commits of yours")
+	flags.BoolVar(&catchUp, "catch-up", false,
+		"then see to the archive and make up a missed nightly, as the hourly job does")
 	flags.BoolVar(&options.AllowDeletes, "allow-deletes", false, "also publish the removal of records and state files")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show what would be published, and change nothing")
 	flags.BoolVar(&options.FromSession, "from-hook", false, "leave the working tree and HEAD alone")

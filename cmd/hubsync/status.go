@@ -56,6 +56,10 @@ func showStatus(s screen, fleet status.Status, now time.Time) {
 	showPaths(s, "held     ", held, "hubsync push --dry-run")
 	showPaths(s, "conflicts", conflicts, "hubsync conflicts")
 
+	for _, change := range fleet.Unagreed {
+		s.notice(toneWarning, "waits    ", change)
+	}
+
 	const limit = 4
 	for _, problem := range fleet.Problems[:min(len(fleet.Problems), limit)] {
 		s.notice(toneBad, "problem  ", problem)
@@ -77,6 +81,9 @@ func showMachines(s screen, machines []status.Machine, now time.Time) {
 }
 
 func describeArchive(m status.Machine, now time.Time) string {
+	if m.Guest {
+		return "none (guest)"
+	}
 	if m.Archive != "" && m.Archive != string(archive.OK) {
 		return text.Ago(now, m.LastArchive) + " (" + m.Archive + ")"
 	}

@@ -33,7 +33,7 @@ func demonstrate(p *fleettest.Program) {
 	heading("A desk machine and a laptop join, each with one command in its clone of the project")
 	desk.ServeSSH().Authorize(laptop)
 	desk.InstallHubsync()
-	show(desk, "This machine", "join", "--ssh", "desk", "--no-schedule")
+	show(desk, "This machine", "join", "--branch", "hubsync", "--ssh", "desk", "--no-schedule")
 	show(laptop, "This machine", "join", "--no-schedule")
 
 	heading("Four sessions on the laptop make the same mistake")

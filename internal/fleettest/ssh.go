@@ -109,6 +109,11 @@ func (s *Server) Authorize(clients ...*Machine) {
 // Accept adds a line to the server's authorized_keys.
 func (s *Server) Accept(line string) { s.machine.Append(s.authorizedKeys(), line) }
 
+// AcceptFirst is Accept for a line that overrides any other for the same key.
+func (s *Server) AcceptFirst(line string) {
+	s.machine.Write(s.authorizedKeys(), line+s.machine.Read(s.authorizedKeys()))
+}
+
 // SSHFile is the path of a file in the machine's ~/.ssh.
 func (m *Machine) SSHFile(name string) string { return filepath.Join(m.Home, ".ssh", name) }
 

@@ -32,7 +32,7 @@ func inspectHosts(ctx context.Context, h *hub.Hub) (found problems, _ error) {
 	if !h.IsPrimary() {
 		return nil, nil
 	}
-	others := slices.DeleteFunc(h.Config.Fleet(), h.Config.IsPrimary)
+	others := slices.DeleteFunc(h.Config.Fleet(), func(m hub.Machine) bool { return m.Guest || h.Config.IsPrimary(m) })
 	hosts := make([]archive.HostCheck, len(others))
 	var running sync.WaitGroup
 	for i, m := range others {
@@ -68,7 +68,7 @@ func adviseOnArchive(ctx context.Context, h *hub.Hub) (found, advice problems) {
 // adviseOnSending tries the way to the primary, for a machine that has no address to be pulled from.
 // A laptop is often away, so this fails nothing. The check fails once transcripts are at risk.
 func adviseOnSending(ctx context.Context, h *hub.Hub) problems {
-	if !h.Configured || h.Machine.SSH != "" {
+	if !h.Configured || h.Machine.SSH != "" || h.IsGuest() || h.CheckPrimary() != nil {
 		return nil
 	}
 	_, err := archive.Push(ctx, h, archive.PushOptions{DryRun: true})

@@ -41,6 +41,9 @@ func judgeEntries(ctx context.Context, h *hub.Hub, entries []schedule.Entry) (fo
 		return problem(installSchedule, "the schedule runs the %s, but this machine needs the %s",
 			jobName(runsNightly), jobName(h.IsPrimary())), nil
 	}
+	if slices.ContainsFunc(entries, schedule.Entry.IsOutdated) {
+		return problem(installSchedule, "the hourly job lacks --catch-up, so it neither archives nor makes up a nightly"), nil
+	}
 	if runsNightly && len(entries) == 1 {
 		advice = problem(installSchedule, "without the hourly catch-up, a missed nightly or host waits for the next night")
 	}

@@ -104,7 +104,7 @@ func inspectMCP(ctx context.Context, h *hub.Hub) (problems, error) {
 	return problem(runFix, "sessions cannot search past ones, because `hubsync mcp` is not registered"), nil
 }
 
-func fixMCP(_ context.Context, h *hub.Hub) error { return setup.AddMCPServer(h.Env) }
+func fixMCP(ctx context.Context, h *hub.Hub) error { return setup.AddMCPServer(ctx, h.Env) }
 
 func inspectHookPath(context.Context, *hub.Hub) (problems, error) {
 	if _, err := exec.LookPath("hubsync"); err != nil {

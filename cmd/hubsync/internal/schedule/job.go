@@ -16,6 +16,7 @@ import (
 const (
 	nightlyHour = 22
 	logName     = "schedule.log"
+	catchUpFlag = "--catch-up"
 )
 
 // Job is what a machine should run unattended.
@@ -43,7 +44,7 @@ func JobsFor(h *hub.Hub) ([]Job, error) {
 		}
 	}
 	// Machines get different minutes, all late in the hour so that the nightly has fresh records.
-	hourly := job("push", "--state-only")
+	hourly := job("push", "--state-only", catchUpFlag)
 	hourly.minute = 30 + int(sha256.Sum256([]byte(h.Machine.Name))[0])%25
 	hourly.When = fmt.Sprintf("every hour at :%02d", hourly.minute)
 	if !h.IsPrimary() {
@@ -66,8 +67,7 @@ func LastNightlyDue(now time.Time) time.Time {
 // LogFile is where scheduled runs write.
 func LogFile(h *hub.Hub) string { return h.SharedPrivate(logName) }
 
-// IsJobsLog reports whether a run that logs to the file is a scheduled one. Jobs are known by their
-// log and not by a flag, so that an entry keeps working whichever release of hubsync it meets.
+// IsJobsLog reports whether a run that logs to the file is a scheduled one, whose saved environment lies beside it.
 func IsJobsLog(file string) bool {
 	return filepath.Base(file) == logName && filepath.Base(filepath.Dir(file)) == "hubsync"
 }

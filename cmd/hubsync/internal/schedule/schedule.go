@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -20,6 +21,9 @@ type Entry struct {
 	Program string `json:"program"`
 	Nightly bool   `json:"nightly"`
 }
+
+// IsOutdated reports whether the entry is an hourly job that only pushes, and so leaves the archive alone.
+func (e Entry) IsOutdated() bool { return !e.Nightly && !strings.Contains(e.Text, catchUpFlag) }
 
 // entryOf reads a job's command. One that was edited into something else has no program, which doctor reports.
 func entryOf(text string, command []string) Entry {

@@ -28,13 +28,10 @@ func (p *Plan) planConfig(ctx context.Context, options Options) error {
 	if options.Primary != "" {
 		p.changePrimary(draft, options.Primary)
 	}
-	draft.join()
+	draft.join(ctx)
+	p.Notices = append(p.Notices, draft.notices...)
 	for _, name := range options.Widen {
 		draft.widen(name)
-	}
-
-	if options.OutboxOnly {
-		draft.set("keep sessions from changing the checkout", true, "hooks", "outbox_only")
 	}
 
 	var presetFiles []change.File
@@ -78,8 +75,8 @@ func (p *Plan) createConfig(ctx context.Context, draft *configDraft, primary str
 }
 
 func (p *Plan) changePrimary(draft *configDraft, name string) {
-	next, listed := p.hub.Config.Lookup(name)
-	if p.hub.Config.IsPrimary(next) {
+	next, listed := p.hub.Requested.Lookup(name)
+	if p.hub.Requested.IsPrimary(next) {
 		return
 	}
 	former := draft.makePrimary(next)
@@ -114,10 +111,11 @@ func upstream(ctx context.Context, h *hub.Hub) (remote, branch string) {
 }
 
 // join lists this machine, with the checkout that the primary archives its sessions from.
-func (d *configDraft) join() {
-	m, listed := d.hub.Config.Lookup(d.hub.Hostname)
+func (d *configDraft) join(ctx context.Context) {
+	m, listed := d.hub.Requested.Lookup(d.hub.Hostname)
 	if !listed {
-		d.set("add this machine, "+m.Name, hub.Machine{Root: filepath.ToSlash(d.hub.MainRoot)}, "machines", m.Name)
+		d.enrol(ownerOf(ctx, d.hub, d.hub.Requested, "HEAD"), emailsOf(settingsOf(ctx, d.hub)), false, false)
+		d.set("add this machine, "+m.Name, filepath.ToSlash(d.hub.MainRoot), "machines", m.Name, "root")
 	}
 }
 
@@ -133,7 +131,7 @@ func missingFolders(m hub.Machine) []string {
 }
 
 func (p *Plan) offerToWiden() {
-	for _, m := range p.hub.Config.Fleet() {
+	for _, m := range p.hub.Requested.Fleet() {
 		if missing := missingFolders(m); len(missing) > 0 {
 			message := fmt.Sprintf("%s does not contribute %s, so the pipeline sees those only once they are archived",
 				m.Name, strings.Join(missing, ", "))

@@ -27,6 +27,7 @@ type configDraft struct {
 	hub     *hub.Hub // follows the content
 	content []byte
 	what    []string // the steps that changed something
+	notices []hint.Notice
 	err     error
 }
 
@@ -94,6 +95,7 @@ type Edit struct {
 	Changes   []Change      `json:"changes"`
 	Published bool          `json:"published"` // otherwise the checkout's file waits to be committed
 	Notices   []hint.Notice `json:"notices"`
+	Alone     bool          `json:"-"` // the hub is on this machine only
 }
 
 // editConfig changes the remote's config, so that two machines may do so at once and no commit is left to the
@@ -127,7 +129,9 @@ func editConfig(ctx context.Context, h *hub.Hub, edit func(*configDraft)) (Edit,
 	}
 	settled, err := syncer.Settle(ctx)
 	*h = *draft.hub
-	return draft.edit(true, append(settled.Warnings(), hint.NoticesOf(err)...)...), nil
+	result := draft.edit(true, append(settled.Warnings(), hint.NoticesOf(err)...)...)
+	result.Alone = IsAlone(ctx, h)
+	return result, nil
 }
 
 func editCheckoutsConfig(h *hub.Hub, edit func(*configDraft)) (Edit, error) {

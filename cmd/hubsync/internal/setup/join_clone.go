@@ -1,16 +1,14 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 	"time"
-
-	"gopkg.in/yaml.v3"
 
 	"hubsync/gitsync"
 	"hubsync/internal/atomicfile"
@@ -19,141 +17,230 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/lockfile"
 	"hubsync/internal/ondisk"
+	"hubsync/internal/project"
+	"hubsync/internal/yamledit"
 )
 
-// findSource works out which hub is meant, and where its clone is or will be.
-func (j *joiner) findSource(ctx context.Context, dir string) error {
-	here, err := findFolder(ctx, dir, j.env)
+// scratchFolder returns an empty folder, and keeps other joins out until release is called. The folder lies beside
+// the clones and becomes one by a rename, so that a join that fails or is killed leaves no half of one.
+func (j *joiner) scratchFolder(ctx context.Context) (folder string, release func(), err error) {
+	if j.options.DryRun {
+		folder, err = os.MkdirTemp("", "hubsync-join")
+		return folder, func() { _ = os.RemoveAll(folder) }, err
+	}
+	unlock, err := lockfile.Lock(ctx, filepath.Join(j.env.DataDir(), "join.lock"), time.Minute)
 	if err != nil {
-		return err
+		return "", nil, hint.With(err, "make %s writable, and run one `hubsync join` at a time", j.env.DataDir())
 	}
-	current, err := hub.UserHub(j.env)
-	if err != nil {
-		return err
+	folder = filepath.Join(j.env.DataDir(), "hub.new")
+	if err := errors.Join(os.RemoveAll(folder), os.Mkdir(folder, 0o700)); err != nil {
+		unlock()
+		return "", nil, err
 	}
-	if !ondisk.Exists(current) {
-		current = "" // a hub that is gone is in nobody's way
+	return folder, func() {
+		_ = os.RemoveAll(folder)
+		unlock()
+	}, nil
+}
+
+// freeRoot returns the first name for a clone that isFree accepts. A clone stays after `uninstall`, since it may
+// hold what was never published, and so the next hub may need another name.
+func freeRoot(env hub.Env, isFree func(root string) bool) string {
+	for n := 1; ; n++ {
+		if root := filepath.Join(env.DataDir(), strings.TrimSuffix(fmt.Sprintf("hub-%d", n), "-1")); isFree(root) {
+			return root
+		}
 	}
-	j.from = source{address: here.remote, branch: j.options.Branch, code: here}
-	switch {
-	case j.options.URL != "":
-		base, _ := ondisk.Resolve(dir) // findFolder has seen that it exists
-		j.from = source{address: absoluteAddress(j.options.URL, base), branch: j.options.Branch}
-	case here.config.IsOn(hub.JoinedSetting):
-		j.from.code = codeFolder{} // the hub's own clone is no project
-	case ondisk.Exists(filepath.Join(here.root, hub.ConfigFile)):
-		return hint.With(errors.New("this repository is a hub already"),
-			"run `hubsync init --user` here to use it from any folder")
-	case current != "" && here.config == nil:
-		// Outside any code, join repairs or changes the set-up that the user has.
-		joined, err := findFolder(ctx, current, j.env)
+}
+
+// archiveBeside names the archive's folder after the clone's. Outside the clone, no git command can delete it.
+func archiveBeside(clone string) string { return "archive" + strings.TrimPrefix(clone, "hub") }
+
+// clones returns the clones in the data folder, the user's present one first.
+func (j *joiner) clones(ctx context.Context) (all []*hub.Hub) {
+	if j.current != nil {
+		all = append(all, j.current)
+	}
+	entries, _ := os.ReadDir(j.env.DataDir()) // there is none before the first join
+	for _, entry := range entries {
+		root := filepath.Join(j.env.DataDir(), entry.Name())
+		isCurrent := j.current != nil && ondisk.Same(root, j.current.Root)
+		if isCurrent || !ondisk.Exists(filepath.Join(root, hub.LocalConfigFile)) {
+			continue
+		}
+		if h, err := hub.Open(root, j.env); err == nil && IsJoined(ctx, h) {
+			all = append(all, h)
+		}
+	}
+	return all
+}
+
+// chooseClone finds the clone that this machine has of the fetched hub, and any other hub to be added to that one.
+func (j *joiner) chooseClone(ctx context.Context, fetched *hub.Hub) error {
+	for _, h := range j.clones(ctx) {
+		serves, moves, err := j.compare(ctx, h, fetched)
 		if err != nil {
 			return err
 		}
-		j.from = source{address: joined.remote, branch: j.options.Branch}
-	case here.remote == "":
-		return hint.With(fmt.Errorf("%s is not a repository with a remote named origin", here.root),
-			"run this in a clone of your code, or name a repository for the hub: hubsync join URL")
-	}
-
-	root, exists := cloneFolder(ctx, j.env, j.from)
-	if current != "" && !ondisk.Same(root, current) {
-		return anotherHub(current)
-	}
-	j.Root, j.isNew = root, !exists
-	if j.isNew && j.from.code.root != "" && j.from.isHubByDefault(ctx, j.env) {
-		return hint.With(errors.New("this repository is a hub already, on its default branch"),
-			"switch to that branch, run `git pull`, then `hubsync init --user`")
-	}
-	return nil
-}
-
-// isHubByDefault asks the remote whether its default branch is a hub, beside which join would begin a second fleet.
-// The user's clone may be too old to know. A remote that does not answer is reported when the hub is fetched.
-func (from source) isHubByDefault(ctx context.Context, env hub.Env) bool {
-	scratch, err := os.MkdirTemp("", "hubsync-join")
-	if err != nil {
-		return false
-	}
-	defer os.RemoveAll(scratch)
-	if from.initAt(ctx, scratch) != nil {
-		return false
-	}
-	syncer, err := openOn(ctx, scratch, env, besideCode)
-	if err != nil {
-		return false
-	}
-	defer syncer.Close()
-	branches, initial, err := syncer.RemoteBranches(ctx)
-	wanted := cmp.Or(from.branch, besideCode)
-	if err != nil || initial == "" || slices.Contains(branches, wanted) || syncer.FetchDefaultTip(ctx) != nil {
-		return false
-	}
-	listed, _ := git.Repo{Dir: scratch}.Run(ctx, "ls-tree", "FETCH_HEAD", "--", hub.ConfigFile)
-	return listed != ""
-}
-
-// openClone keeps other joins out until release is called. A dry run gets a scratch clone, which release removes.
-func (j *joiner) openClone(ctx context.Context) (h *hub.Hub, release func(), err error) {
-	root := j.Root
-	if j.options.DryRun {
-		root, err = os.MkdirTemp("", "hubsync-join")
-		release = func() { _ = os.RemoveAll(root) }
-	} else {
-		release, err = lockfile.Lock(ctx, filepath.Join(j.env.DataDir(), "join.lock"), time.Minute)
-	}
-	if err != nil {
-		return nil, nil, hint.With(err, "make %s writable, and run one `hubsync join` at a time", j.env.DataDir())
+		if serves {
+			j.clone, j.moves = h, moves
+			break
+		}
 	}
 	switch {
-	case j.options.DryRun:
-		err = j.makeClone(ctx, root)
-	case !ondisk.Exists(root):
-		err = j.makeCloneWhole(ctx)
+	case j.clone != nil:
+		j.Root = filepath.Join(j.env.DataDir(), filepath.Base(j.clone.Root))
+	case j.from.alone:
+		j.Root = strings.TrimSuffix(j.from.address, bareSuffix)
 	default:
-		err = j.from.connect(ctx, root) // a token or a key may have changed
+		j.Root = freeRoot(j.env, func(root string) bool { return !ondisk.Exists(root) && !ondisk.Exists(root+bareSuffix) })
 	}
-	if err == nil {
-		h, err = hub.Open(root, j.env)
-	}
-	if err != nil {
-		release()
-		return nil, nil, err
-	}
-	return h, release, nil
+	return j.findFormer(ctx, fetched)
 }
 
-// makeCloneWhole works beside the clone's place, so that a join that fails or is killed leaves no half of one.
-func (j *joiner) makeCloneWhole(ctx context.Context) error {
-	unfinished := j.Root + ".new"
-	if err := errors.Join(os.RemoveAll(unfinished), os.Mkdir(unfinished, 0o700)); err != nil {
-		return err
+// compare reports whether a clone is one of the fetched hub, and whether it has to move to serve it.
+// A hub is known by its history, so a repository that was renamed is still the same hub.
+func (j *joiner) compare(ctx context.Context, h, fetched *hub.Hub) (serves, moves bool, err error) {
+	address := addressOf(ctx, h)
+	samePlace := h.Config.Branch == j.from.branch &&
+		(project.SameRemote(address, j.from.address) || ondisk.Same(address, j.from.address))
+	isAsked := j.options.URL != "" || j.options.Branch != ""
+	ours, theirs := tipOf(ctx, h), tipOf(ctx, fetched)
+	switch {
+	case ours == "":
+		return samePlace, false, nil
+	case theirs == "" && samePlace:
+		// The branch is gone. Unless the user asked for it by name, syncing says so.
+		return true, isAsked || j.from.alone, nil
+	case theirs == "":
+		moves = h == j.current && !h.IsGuest() && !hasUnlistedProject(ctx, h)
+		return moves, moves, nil
 	}
-	defer os.RemoveAll(unfinished)
-	if err := j.makeClone(ctx, unfinished); err != nil {
-		return err
+	if err := copyCommit(ctx, h, fetched, ours); err != nil {
+		return false, false, hint.With(err, "make `git fsck` pass in %s, or move that folder away", h.Root)
 	}
-	return os.Rename(unfinished, j.Root)
+	base, _ := git.Repo{Dir: fetched.Root}.Run(ctx, "merge-base", ours, theirs) // git fails for unrelated histories
+	if samePlace {
+		// Syncing asks what to do about a history that was rewritten. But a hub that does not know this machine was
+		// begun while the branch was missing, and this one is added to it.
+		return base != "" || !isAsked && h == j.current || lists(ctx, fetched, h.Machine.Name), false, nil
+	}
+	moves = !j.from.alone && (base == ours || base == theirs && h == j.current && !h.IsGuest())
+	return moves, moves, nil
 }
 
-func (j *joiner) makeClone(ctx context.Context, root string) error {
-	branch, err := j.from.fetchInto(ctx, root, j.env)
-	if errors.Is(err, gitsync.ErrUnreachable) {
-		return hint.With(err, "nothing was changed; check that `git ls-remote %s` works without asking for anything",
-			withoutLogin(j.from.address))
+// tipOf returns the hub's newest commit as it was last fetched, or "".
+func tipOf(ctx context.Context, h *hub.Hub) string {
+	syncer, err := gitsync.Open(ctx, h)
+	if err != nil {
+		return ""
 	}
+	defer syncer.Close()
+	tip, _ := syncer.Newest()
+	return tip.Commit
+}
+
+// hasCommit reports whether the hub's history, as it was last fetched, has the commit.
+func hasCommit(ctx context.Context, h *hub.Hub, commit string) bool {
+	_, err := git.Repo{Dir: h.Root}.Run(ctx, "merge-base", "--is-ancestor", commit, tipOf(ctx, h))
+	return err == nil
+}
+
+// configAt returns the shared config in a commit of the hub. It is zero if there is none that loads.
+func configAt(ctx context.Context, h *hub.Hub, commit string) hub.Config {
+	var config hub.Config
+	if content, found, _ := (git.Repo{Dir: h.Root}).FileAt(ctx, commit, hub.ConfigFile); found && commit != "" {
+		if document, err := yamledit.Parse(content); err == nil {
+			_ = document.Decode(&config)
+		}
+	}
+	return config
+}
+
+func lists(ctx context.Context, h *hub.Hub, machine string) bool {
+	_, listed := configAt(ctx, h, tipOf(ctx, h)).Lookup(machine)
+	return listed
+}
+
+// openClone makes, moves or reconnects the clone at j.Root.
+func (j *joiner) openClone(ctx context.Context, fetched *hub.Hub) (*hub.Hub, error) {
+	var err error
+	if j.from.alone {
+		err = createBare(ctx, j.from.address)
+	}
+	switch {
+	case err != nil:
+	case j.clone == nil:
+		err = j.placeClone(ctx, fetched.Root)
+	case j.moves:
+		err = j.move(ctx, fetched)
+	default:
+		err = j.from.connect(ctx, j.Root) // a token or a key may have changed
+	}
+	if err == nil && j.former != nil {
+		err = j.beginMerge(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return hub.Open(j.Root, j.env)
+}
+
+// createBare leaves a repository that is there as it is, and completes one that was begun.
+func createBare(ctx context.Context, folder string) error {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	_, err := git.Repo{Dir: folder}.Run(ctx, "-c", "init.defaultBranch="+aloneBranch, "init", "--quiet", "--bare")
+	return err
+}
+
+// placeClone gives the scratch repository its local config, and makes it the clone.
+// It inherits a former hub's local config, and with it the archive.
+func (j *joiner) placeClone(ctx context.Context, scratch string) error {
+	archive := filepath.Join(j.env.DataDir(), archiveBeside(filepath.Base(j.Root)))
+	if j.former != nil {
+		archive = j.former.ArchivePath()
+		content, err := readOptional(j.former, hub.LocalConfigFile)
+		if err == nil {
+			err = atomicfile.Write(filepath.Join(scratch, hub.LocalConfigFile), content, 0o600)
+		}
+		if err == nil {
+			_, err = git.Repo{Dir: scratch}.Run(ctx, "config", formerSetting, j.former.Root)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	err := errors.Join(setLocal(scratch, "origin", "remote"), setLocal(scratch, j.from.branch, "branch"),
+		setLocal(scratch, fromHome(j.env, archive), "archive", "dir"))
 	if err != nil {
 		return err
 	}
-	var settings struct {
-		Remote, Branch string
-		Archive        struct{ Dir string }
+	return os.Rename(scratch, j.Root)
+}
+
+// setLocal sets a key in the local config of the clone at root.
+func setLocal(root string, value any, key ...string) error {
+	return atomicfile.Update(filepath.Join(root, hub.LocalConfigFile), math.MaxInt32, 0o600,
+		func(content []byte) ([]byte, error) { return yamledit.Set(content, key, value) })
+}
+
+// describeRoute adds to the result what becomes of the clone.
+func (j *joiner) describeRoute(ctx context.Context) {
+	switch {
+	case j.clone == nil && j.from.alone:
+		j.Changes = append(j.Changes, Change{j.Root, "keep a hub on this machine"})
+	case j.clone == nil:
+		j.Changes = append(j.Changes, Change{j.Root, "keep a clone of the hub"})
+	case j.moves:
+		j.Changes = append(j.Changes, Change{j.Root, "keep the hub on the branch " + j.Branch + " of " + j.Remote})
 	}
-	settings.Remote, settings.Branch = "origin", branch
-	settings.Archive.Dir = fromHome(j.env, filepath.Join(j.env.DataDir(), archiveBeside(filepath.Base(j.Root))))
-	local, err := yaml.Marshal(settings)
-	if err != nil {
-		return err
+	if j.former != nil {
+		j.Changes = append(j.Changes, Change{j.former.Root, "leave this hub, and keep its folder"})
 	}
-	return atomicfile.Write(filepath.Join(root, hub.LocalConfigFile), local, 0o600)
+	if j.moves && len(j.clone.Requested.Fleet()) > 1 && !project.SameRemote(addressOf(ctx, j.clone), j.from.address) {
+		j.notice("the other machines may still use the hub's former address",
+			"run `hubsync join %s --branch %s` on each", j.Remote, j.Branch)
+	}
 }

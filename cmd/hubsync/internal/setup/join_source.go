@@ -17,22 +17,39 @@ import (
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/ondisk"
-	"hubsync/internal/project"
 )
 
-// besideCode is the branch of a hub that shares its repository with code.
-const besideCode = "hubsync"
+const (
+	// besideCode is the usual branch of a hub that shares its repository with code.
+	besideCode = "hubsync"
+
+	// A hub on one machine alone is a bare repository, named like its clone with bareSuffix.
+	bareSuffix  = ".git"
+	aloneBranch = "main"
+)
 
 // source is where a joined hub comes from.
 type source struct {
 	address string
 	branch  string     // "" until it is chosen
-	code    codeFolder // whose remote it is; zero for a repository of the hub's own
+	login   codeFolder // a repository that can log in there, or zero
+
+	alone      bool // it is the bare repository on this machine
+	isCode     bool // it is known to be a project's remote
+	besideCode bool // the hub is not on the default branch
+	listsCode  bool // join lists the repository that it was started in
 }
 
 // IsJoined reports whether the hub is a clone that hubsync keeps for `join`.
 func IsJoined(ctx context.Context, h *hub.Hub) bool {
 	return settingsOf(ctx, h).IsOn(hub.JoinedSetting)
+}
+
+// IsAlone reports whether the hub is on this machine only.
+func IsAlone(ctx context.Context, h *hub.Hub) bool {
+	address := addressOf(ctx, h)
+	return filepath.Base(address) == filepath.Base(h.MainRoot)+bareSuffix &&
+		ondisk.Same(filepath.Dir(address), h.DataDir())
 }
 
 // settingsOf returns git's settings in a hub. One that git cannot open has none.
@@ -41,62 +58,104 @@ func settingsOf(ctx context.Context, h *hub.Hub) git.Config {
 	return config
 }
 
-// isCloneOf reports whether the folder holds a finished clone of the source.
-func isCloneOf(ctx context.Context, root string, env hub.Env, from source) bool {
-	h, err := hub.Open(root, env)
-	return err == nil && ondisk.Exists(filepath.Join(root, hub.LocalConfigFile)) &&
-		project.SameRemote(settingsOf(ctx, h).Get("remote."+h.Config.Remote+".url"), from.address) &&
-		cmp.Or(from.branch, h.Config.Branch) == h.Config.Branch
+// addressOf returns the hub's remote as git has it, perhaps with a password.
+func addressOf(ctx context.Context, h *hub.Hub) string {
+	return settingsOf(ctx, h).Get("remote." + h.Config.Remote + ".url")
 }
 
-// cloneFolder returns the source's clone in the user's data folder, or else a free place for it. A clone stays
-// after `uninstall`, since it may hold what was never published, and so the next hub may need another name.
-func cloneFolder(ctx context.Context, env hub.Env, from source) (root string, exists bool) {
-	for n := 1; ; n++ {
-		root = filepath.Join(env.DataDir(), strings.TrimSuffix(fmt.Sprintf("hub-%d", n), "-1"))
-		if !ondisk.Exists(root) {
-			return root, false
-		}
-		if isCloneOf(ctx, root, env, from) {
-			return root, true
-		}
-	}
+// sourceOf returns where a joined hub comes from now.
+func sourceOf(ctx context.Context, h *hub.Hub) (source, error) {
+	clone, err := findFolder(ctx, h.Root, h.Env)
+	return source{address: clone.remote, branch: h.Config.Branch, login: clone, alone: IsAlone(ctx, h)}, err
 }
 
-// archiveBeside names the archive's folder after the clone's. Outside the clone, no git command can delete it.
-func archiveBeside(clone string) string { return "archive" + strings.TrimPrefix(clone, "hub") }
-
-// fetchInto makes an empty folder a repository that has fetched the hub's branch and no other. It returns that branch.
-func (from source) fetchInto(ctx context.Context, root string, env hub.Env) (branch string, err error) {
-	if err := from.initAt(ctx, root); err != nil {
-		return "", err
-	}
-	branch = from.branch
-	if branch == "" {
-		branch, err = from.chooseBranch(ctx, root, env)
-		if err != nil {
-			return "", err
-		}
-	}
-	usable, err := from.fetchBranch(ctx, root, env, branch)
+// fetchSource makes scratch a repository that has fetched the hub's branch and no other, and settles which that is.
+func (j *joiner) fetchSource(ctx context.Context, scratch string) (*hub.Hub, error) {
+	err := j.from.initAt(ctx, scratch)
 	switch {
-	case err != nil || usable:
-		return branch, err
-	case from.branch != "" || branch == besideCode:
-		return "", hint.With(
-			fmt.Errorf("the branch %s of %s holds other work than a hub", branch, withoutLogin(from.address)),
-			"name a new branch with --branch, or a repository of the hub's own")
+	case err != nil:
+	case !j.from.alone:
+		err = j.fetchRemote(ctx, scratch)
+	case ondisk.Exists(j.from.address):
+		_, err = j.from.fetchBranch(ctx, scratch, j.env)
+	default:
+		err = trackBranch(ctx, git.Repo{Dir: scratch}, j.from.branch)
 	}
-	// The repository turned out to hold code, whose branch must get nothing from hubsync.
-	from.branch = besideCode
-	if err := os.RemoveAll(filepath.Join(root, ".git")); err != nil {
-		return "", err
+	j.Remote, j.Branch, j.Alone = withoutLogin(j.from.address), j.from.branch, j.from.alone
+	if errors.Is(err, gitsync.ErrUnreachable) {
+		err = hint.With(err, "nothing was changed; check that `git ls-remote %s` works without asking for anything. "+
+			"If the repository has been renamed, run `hubsync join URL`", j.Remote)
 	}
-	return from.fetchInto(ctx, root, env)
+	if err != nil {
+		return nil, err
+	}
+	return locateOn(scratch, j.env, j.from.branch)
 }
 
-// initAt makes an empty folder a repository whose remote is the source.
+func (j *joiner) fetchRemote(ctx context.Context, scratch string) error {
+	from := &j.from
+	remote, err := listRemote(ctx, scratch, j.env)
+	if err != nil {
+		return err
+	}
+	address, isNamed := withoutLogin(from.address), from.branch != ""
+	from.branch = cmp.Or(from.branch, remote.usualBranch())
+	from.besideCode = from.branch != remote.initial && (len(remote.branches) > 0 || from.isCode)
+	held, err := from.fetchBranch(ctx, scratch, j.env)
+	switch {
+	case err != nil || held == holdsHub:
+		return err
+	case from.isCode && len(remote.branches) == 0:
+		return hint.With(fmt.Errorf("%s is empty, so the hub would become the code's default branch", address),
+			"push your code first, or name a repository of the hub's own: hubsync join URL")
+	case !isNamed && (held == holdsWork || from.isCode):
+		return hint.With(fmt.Errorf("%s holds code, and everyone who can read that could read the hub", address),
+			"name a repository of the hub's own, or add `--branch %s` to keep the hub on a branch beside the code",
+			besideCode)
+	case held == holdsWork || held == holdsReadme && from.isCode:
+		return hint.With(fmt.Errorf("the branch %s of %s holds other work than a hub", from.branch, address),
+			"name a new branch with --branch, or a repository of the hub's own")
+	case held == holdsNothing && from.isCode && j.current == nil:
+		if err := cmp.Or(j.checkNotDeleted(ctx, from.branch), checkDefaultIsNoHub(ctx, scratch, j.env, remote)); err != nil {
+			return err
+		}
+		return cmp.Or(from.initAt(ctx, scratch), trackBranch(ctx, git.Repo{Dir: scratch}, from.branch))
+	}
+	return nil
+}
+
+// listing is a remote's branches, and the one that a clone of it would be on.
+type listing struct {
+	branches []string
+	initial  string
+}
+
+func listRemote(ctx context.Context, root string, env hub.Env) (remote listing, err error) {
+	syncer, err := openOn(ctx, root, env, besideCode)
+	if err != nil {
+		return remote, err
+	}
+	defer syncer.Close()
+	remote.branches, remote.initial, err = syncer.RemoteBranches(ctx)
+	if remote.initial == "" && len(remote.branches) == 1 {
+		remote.initial = remote.branches[0]
+	}
+	return remote, err
+}
+
+// usualBranch returns where a hub is, or will be, if the user names no branch.
+func (l listing) usualBranch() string {
+	if slices.Contains(l.branches, besideCode) {
+		return besideCode
+	}
+	return cmp.Or(l.initial, besideCode)
+}
+
+// initAt makes root a new repository whose remote is the source.
 func (from source) initAt(ctx context.Context, root string) error {
+	if err := os.RemoveAll(filepath.Join(root, ".git")); err != nil {
+		return err
+	}
 	if _, err := (git.Repo{Dir: root}).Run(ctx, "init", "--quiet"); err != nil {
 		return err
 	}
@@ -110,9 +169,13 @@ func (from source) connect(ctx context.Context, root string) error {
 	if err != nil {
 		return err
 	}
-	settings := from.code.loginSettings(inherited)
-	settings["remote.origin.url"], settings[hub.JoinedSetting] = []string{from.address}, []string{"true"}
-	return configure(ctx, repo, settings)
+	settings := from.login.loginSettings(inherited)
+	settings[hub.JoinedSetting] = []string{"true"}
+	if err := configure(ctx, repo, settings); err != nil {
+		return err
+	}
+	// The address comes last, so that a join that is killed while it moves the hub does so again.
+	return configure(ctx, repo, git.Config{"remote.origin.url": {from.address}})
 }
 
 // configure gives each key exactly its values in the repository's own config.
@@ -129,6 +192,9 @@ func configure(ctx context.Context, repo git.Repo, settings git.Config) error {
 	return nil
 }
 
+// remoteSettings are the keys below remote.NAME that say how to reach it.
+func remoteSettings() []string { return []string{"pushurl", "proxy", "uploadpack", "receivepack"} }
+
 // loginSettings are how this repository reaches its remote and signs its commits, where that differs
 // from what any clone inherits. With them, the hub's clone can push wherever this one can.
 func (c codeFolder) loginSettings(inherited git.Config) git.Config {
@@ -138,7 +204,7 @@ func (c codeFolder) loginSettings(inherited git.Config) git.Config {
 		ofRemote, isOfRemote := strings.CutPrefix(key, "remote."+c.remoteName+".")
 		switch {
 		case slices.Equal(values, inherited[key]):
-		case isOfRemote && slices.Contains([]string{"pushurl", "proxy", "uploadpack", "receivepack"}, ofRemote):
+		case isOfRemote && slices.Contains(remoteSettings(), ofRemote):
 			settings["remote.origin."+ofRemote] = values
 		case slices.Contains([]string{"credential", "http", "url", "ssh", "user", "gpg"}, section),
 			slices.Contains([]string{"core.sshcommand", "core.askpass", "commit.gpgsign"}, key):
@@ -148,71 +214,87 @@ func (c codeFolder) loginSettings(inherited git.Config) git.Config {
 	return settings
 }
 
-func (from source) chooseBranch(ctx context.Context, root string, env hub.Env) (string, error) {
-	if from.code.root != "" {
-		return besideCode, nil
+// boundSettings are the keys of a clone that are meant for its present remote. The header may hold a token.
+func boundSettings() []string {
+	keys := []string{"http.extraheader"}
+	for _, key := range remoteSettings() {
+		keys = append(keys, "remote.origin."+key)
 	}
-	syncer, err := openOn(ctx, root, env, besideCode)
-	if err != nil {
-		return "", err
-	}
-	defer syncer.Close()
-	names, initial, err := syncer.RemoteBranches(ctx)
-	switch {
-	case slices.Contains(names, besideCode):
-		return besideCode, nil
-	case initial == "" && len(names) == 1:
-		return names[0], nil
-	}
-	return cmp.Or(initial, besideCode), err
+	return keys
 }
 
-// fetchBranch reports whether the branch is a hub or may become one.
-func (from source) fetchBranch(ctx context.Context, root string, env hub.Env, branch string) (usable bool, err error) {
-	repo, ref := git.Repo{Dir: root}, "refs/heads/"+branch
-	if _, err := repo.Run(ctx, "symbolic-ref", "HEAD", ref); err != nil {
-		return false, hint.With(fmt.Errorf("%q is not the name of a git branch", branch), "name another with --branch")
+// forAnotherRemote returns a clone's settings without boundSettings.
+func (c codeFolder) forAnotherRemote() codeFolder {
+	c.config = maps.Clone(c.config)
+	for _, key := range boundSettings() {
+		delete(c.config, key)
 	}
-	err = configure(ctx, repo, git.Config{
+	return c
+}
+
+// trackBranch makes the branch the repository's HEAD, and the only one that it fetches.
+func trackBranch(ctx context.Context, repo git.Repo, branch string) error {
+	ref := "refs/heads/" + branch
+	if _, err := repo.Run(ctx, "symbolic-ref", "HEAD", ref); err != nil {
+		return hint.With(fmt.Errorf("%q is not the name of a git branch", branch), "name another with --branch")
+	}
+	return configure(ctx, repo, git.Config{
 		"remote.origin.fetch":          {"+" + ref + ":refs/remotes/origin/" + branch},
 		"remote.origin.tagOpt":         {"--no-tags"},
 		"branch." + branch + ".remote": {"origin"},
 		"branch." + branch + ".merge":  {ref},
 	})
-	if err != nil {
-		return false, err
+}
+
+// holding is what a branch was found to hold.
+type holding int
+
+const (
+	holdsNothing holding = iota // there is no such branch
+	holdsReadme                 // only what a hosting service puts in a new repository
+	holdsWork
+	holdsHub
+)
+
+func (from source) fetchBranch(ctx context.Context, root string, env hub.Env) (holding, error) {
+	if err := trackBranch(ctx, git.Repo{Dir: root}, from.branch); err != nil {
+		return holdsNothing, err
 	}
-	syncer, err := openOn(ctx, root, env, branch)
+	syncer, err := openOn(ctx, root, env, from.branch)
 	if err != nil {
-		return false, err
+		return holdsNothing, err
 	}
 	defer syncer.Close()
 	if err := syncer.Fetch(ctx); err != nil {
-		return false, err
+		return holdsNothing, err
 	}
 	tip, err := syncer.Newest()
 	if err != nil || tip.Commit == "" {
-		return true, err
+		return holdsNothing, err
 	}
 	if _, err := fs.Stat(tip, hub.ConfigFile); !errors.Is(err, fs.ErrNotExist) {
-		return true, err
+		return holdsHub, err
 	}
 	files, err := fs.ReadDir(tip, ".")
-	return from.code.root == "" && !slices.ContainsFunc(files, isWork), err
+	if slices.ContainsFunc(files, isWork) {
+		return holdsWork, err
+	}
+	return holdsReadme, err
 }
 
-// isWork is false for the files that a hosting service puts in a new repository.
-func isWork(file fs.DirEntry) bool {
-	stem, _, _ := strings.Cut(strings.ToUpper(file.Name()), ".")
-	return !slices.Contains([]string{"", "README", "LICENSE"}, stem)
-}
-
-// openOn opens a repository that has no config yet.
-func openOn(ctx context.Context, root string, env hub.Env, branch string) (*gitsync.Syncer, error) {
+// locateOn returns a repository that has no config yet as a hub on the branch.
+func locateOn(root string, env hub.Env, branch string) (*hub.Hub, error) {
 	h, err := hub.Locate(root, env)
+	if err == nil {
+		h.Config.Branch = branch
+	}
+	return h, err
+}
+
+func openOn(ctx context.Context, root string, env hub.Env, branch string) (*gitsync.Syncer, error) {
+	h, err := locateOn(root, env, branch)
 	if err != nil {
 		return nil, err
 	}
-	h.Config.Branch = branch
 	return gitsync.Open(ctx, h)
 }

@@ -19,7 +19,7 @@ import (
 func Retire(ctx context.Context, h *hub.Hub, name string) (Edit, error) {
 	return editConfig(ctx, h, func(d *configDraft) {
 		m := d.machine(name)
-		if d.hub.Config.IsPrimary(m) {
+		if d.hub.Requested.IsPrimary(m) {
 			d.fail(hint.With(fmt.Errorf("%s is the primary, and a fleet needs one", m.Name),
 				"first hand that over with `hubsync machine promote NAME`"))
 		}
@@ -34,6 +34,9 @@ func Promote(ctx context.Context, h *hub.Hub, name string) (edit Edit, steps []s
 		next = d.machine(name)
 		former = d.makePrimary(next)
 	})
+	if err == nil {
+		err = h.AgreeToPrimary()
+	}
 	if err != nil || len(edit.Changes) == 0 {
 		return edit, []string{}, err
 	}
@@ -42,6 +45,7 @@ func Promote(ctx context.Context, h *hub.Hub, name string) (edit Edit, steps []s
 			"    mkdir -p %[3]s\n    rsync -a %[2]s/ %[3]s/\n    hubsync pull\n    hubsync archive verify\n"+
 			"  If %[4]s is lost, restore a backup to that folder instead. Where `archive.dir` is set, use that folder.",
 			next.Name, rsyncSource(former, archiveOf(h, former)), forShell(archiveOf(h, next)), former.Name),
+		"Run `hubsync join` on every other machine. None sends a session to the new primary before that.",
 		fmt.Sprintf("Run `hubsync pull` and `hubsync schedule install` on %s and on %s.", next.Name, former.Name),
 	}
 	if next.SSH == "" {
@@ -90,22 +94,27 @@ func MachineNames(config hub.Config) []string {
 
 // machine fails the draft for a name that the fleet does not know.
 func (d *configDraft) machine(name string) hub.Machine {
-	m, listed := d.hub.Config.Lookup(name)
+	m, listed := d.hub.Requested.Lookup(name)
 	if !listed {
 		d.fail(hint.With(fmt.Errorf("the fleet has no machine %q", name),
-			"name one of %s", text.List(MachineNames(d.hub.Config), 20)))
+			"name one of %s", text.List(MachineNames(d.hub.Requested), 20)))
 	}
 	return m
 }
 
 func (d *configDraft) makePrimary(next hub.Machine) (former hub.Machine) {
-	former, _ = d.hub.Config.Lookup(d.hub.Config.Primary)
-	if d.hub.Config.IsPrimary(next) {
+	former, _ = d.hub.Requested.Lookup(d.hub.Requested.Primary)
+	if d.hub.Requested.IsPrimary(next) {
 		return former
+	}
+	// This machine's own view counts too, since anyone who can push could take the mark off a guest.
+	if known, _ := d.hub.Config.Lookup(next.Name); next.Guest || known.Guest {
+		d.fail(hint.With(fmt.Errorf("%s is a guest, and the primary holds all of the owner's transcripts", next.Name),
+			"if it is yours, run `hubsync join --mine` there, then `hubsync join` here"))
 	}
 	d.set("make "+next.Name+" the primary", next.Name, "primary")
 	// A primary need not be listed, and would leave the fleet with its role.
-	if _, stays := d.hub.Config.Lookup(former.Name); !stays {
+	if _, stays := d.hub.Requested.Lookup(former.Name); !stays {
 		entry := hub.Machine{}
 		if former.Name == d.hub.Machine.Name {
 			entry.Root = filepath.ToSlash(d.hub.MainRoot)

@@ -3,10 +3,13 @@ package setup
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -15,6 +18,7 @@ import (
 	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 	"hubsync/internal/text"
 	"hubsync/internal/transcript"
 )
@@ -30,18 +34,22 @@ const (
 
 // mcpFile holds Claude Code's own state, and the MCP servers that it starts in every folder.
 func mcpFile(env hub.Env) string {
+	// Early versions kept it under this name, and the client goes on using such a file.
+	if older := filepath.Join(transcript.Claude.Home.Path(env), ".config.json"); ondisk.Exists(older) {
+		return older
+	}
 	return filepath.Join(cmp.Or(env.PathIn(transcript.Claude.Home.Variable), env.Home), ".claude.json")
 }
 
 // HasMCPServer reports whether Claude Code starts a server named hubsync in every folder.
 func HasMCPServer(env hub.Env) bool {
-	content, _, err := readMCPFile(env)
+	content, err := readMCPFile(env)
 	return err == nil && gjson.GetBytes(content, mcpKey).Exists()
 }
 
 // AddMCPServer registers `hubsync mcp` and keeps every other byte. An entry of that name is left as it is.
-func AddMCPServer(env hub.Env) error {
-	return editMCPFile(env, func(content []byte) ([]byte, error) {
+func AddMCPServer(ctx context.Context, env hub.Env) error {
+	return editMCPFile(ctx, env, func(content []byte) ([]byte, error) {
 		if gjson.GetBytes(content, mcpKey).Exists() {
 			return content, nil
 		}
@@ -49,8 +57,8 @@ func AddMCPServer(env hub.Env) error {
 	})
 }
 
-func removeMCPServer(env hub.Env) error {
-	return editMCPFile(env, func(content []byte) ([]byte, error) {
+func removeMCPServer(ctx context.Context, env hub.Env) error {
+	return editMCPFile(ctx, env, func(content []byte) ([]byte, error) {
 		if len(gjson.GetBytes(content, mcpServers).Map()) == 1 {
 			return sjson.DeleteBytes(content, mcpServers)
 		}
@@ -59,28 +67,77 @@ func removeMCPServer(env hub.Env) error {
 }
 
 func checkMCPFile(env hub.Env) error {
-	_, _, err := readMCPFile(env)
+	_, err := readMCPFile(env)
 	return err
 }
 
-func editMCPFile(env hub.Env, edit func([]byte) ([]byte, error)) error {
-	before, style, err := readMCPFile(env)
+// editMCPFile changes the file while it holds Claude Code's own lock, so that neither loses a write of the other's.
+func editMCPFile(ctx context.Context, env hub.Env, edit func([]byte) ([]byte, error)) error {
+	file := mcpFile(env)
+	unlock, err := lockAsClient(ctx, file)
 	if err != nil {
 		return err
 	}
-	after, err := edit(before)
-	if err != nil || bytes.Equal(before, after) {
-		return err
-	}
-	return atomicfile.Write(mcpFile(env), style.Encode(after), 0o600)
+	defer unlock()
+	return atomicfile.Update(file, maxMCPFileBytes, 0o600, func(raw []byte) ([]byte, error) {
+		before, style, err := parseMCPFile(raw)
+		if err != nil {
+			return nil, brokenMCPFile(env, err)
+		}
+		after, err := edit(before)
+		if err != nil || bytes.Equal(before, after) {
+			return raw, err
+		}
+		return style.Encode(after), nil
+	})
 }
 
-// readMCPFile takes a missing or empty file for an empty object.
-func readMCPFile(env hub.Env) (content []byte, style text.Style, err error) {
-	raw, err := bounded.ReadPath(mcpFile(env), maxMCPFileBytes)
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		content, style, err = text.DecodeExactly(raw)
+// staleLock is the age at which Claude Code takes a lock for that of a dead process. A live holder keeps touching it.
+const staleLock = 10 * time.Second
+
+// lockAsClient takes the lock that Claude Code's writers take: a folder beside the file.
+func lockAsClient(ctx context.Context, file string) (unlock func(), err error) {
+	lock := file + ".lock"
+	if err := os.MkdirAll(filepath.Dir(lock), 0o700); err != nil {
+		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, 3*staleLock)
+	defer cancel()
+	for {
+		if err := os.Mkdir(lock, 0o700); !errors.Is(err, fs.ErrExist) {
+			return func() { _ = os.Remove(lock) }, err
+		}
+		if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > staleLock && os.Remove(lock) == nil {
+			continue
+		}
+		select {
+		case <-ctx.Done():
+			return nil, hint.With(fmt.Errorf("Claude Code holds the lock %s", lock), //nolint:staticcheck // It is a name.
+				"run the command again; if no session is running, delete that folder first")
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+func readMCPFile(env hub.Env) ([]byte, error) {
+	content, err := bounded.ReadPath(mcpFile(env), maxMCPFileBytes)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		content, _, err = parseMCPFile(content)
+	}
+	if err != nil {
+		return nil, brokenMCPFile(env, err)
+	}
+	return content, nil
+}
+
+func brokenMCPFile(env hub.Env, err error) error {
+	return hint.With(fmt.Errorf("%s: %w", mcpFile(env), err),
+		"correct the file and run the command again; nothing was changed")
+}
+
+// parseMCPFile takes an empty file for an empty object.
+func parseMCPFile(raw []byte) (content []byte, style text.Style, err error) {
+	content, style, err = text.DecodeExactly(raw)
 	if len(bytes.TrimSpace(content)) == 0 {
 		content = []byte("{}\n")
 	}
@@ -91,9 +148,6 @@ func readMCPFile(env hub.Env) (content []byte, style text.Style, err error) {
 		err = errors.New("it is not a valid JSON object")
 	case servers.Type != gjson.Null && !servers.IsObject():
 		err = errors.New(mcpServers + " must be an object")
-	default:
-		return content, style, nil
 	}
-	return nil, style, hint.With(fmt.Errorf("%s: %w", mcpFile(env), err),
-		"correct the file and run the command again; nothing was changed")
+	return content, style, err
 }

@@ -83,7 +83,7 @@ func (d *configDraft) addProject(folder codeFolder, options ProjectOptions) (nam
 	switch {
 	case name == "":
 		name = cmp.Or(options.Name, d.freeProjectName(folder))
-		d.listProject(name, remote, glob, options.Memory)
+		d.listProject(name, remote, []string{glob}, options.Memory)
 		return name
 	case options.Name != "" && !strings.EqualFold(options.Name, name):
 		d.fail(hint.With(fmt.Errorf("this project is listed already, as %s", name),
@@ -102,11 +102,15 @@ func (d *configDraft) addProject(folder codeFolder, options ProjectOptions) (nam
 	return name
 }
 
-func (d *configDraft) listProject(name, remote, glob string, memory bool) {
+func (d *configDraft) listProject(name, remote string, globs []string, memory bool) {
 	if d.isTaken(name) {
 		d.fail(hint.With(fmt.Errorf("the name %s is taken", name), "choose another with --name"))
 	}
-	entry := hub.Project{Remote: remote, Folders: map[string][]string{d.hub.Machine.Name: {glob}}, Memory: memory}
+	entry := hub.Project{Remote: remote, Memory: memory}
+	glob := cmp.Or(globs...)
+	if glob != "" {
+		entry.Folders = map[string][]string{d.hub.Machine.Name: globs}
+	}
 	d.fail(hint.With(entry.Validate(name), "choose another with --name"))
 
 	// The hub keeps what a removed project published under its name, and another repository must not inherit that.

@@ -21,13 +21,12 @@ import (
 
 // Options are init's choices.
 type Options struct {
-	Primary    string
-	Preset     string
-	Widen      []string // machines that should contribute every folder
-	Replace    bool
-	User       bool // also record sessions in subfolders and listed projects, and serve commands from any folder
-	OutboxOnly bool
-	DryRun     bool // the plan will not be applied, so it does not fetch either
+	Primary string
+	Preset  string
+	Widen   []string // machines that should contribute every folder
+	Replace bool
+	User    bool // also record sessions in subfolders and listed projects, and serve commands from any folder
+	DryRun  bool // the plan will not be applied, so it does not fetch either
 }
 
 // Plan is what init is about to do. Making one changes nothing.
@@ -35,6 +34,7 @@ type Plan struct {
 	Machine   string        `json:"machine"`
 	Primary   string        `json:"primary"`
 	IsPrimary bool          `json:"is_primary"`
+	Guest     bool          `json:"guest"`
 	Changes   []Change      `json:"changes"`
 	Replaces  []Legacy      `json:"replaces"`
 	Notices   []hint.Notice `json:"notices"`
@@ -66,6 +66,11 @@ func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
 		return nil, err
 	}
 	p.Machine, p.Primary, p.IsPrimary = p.hub.Machine.Name, p.hub.Config.Primary, p.hub.IsPrimary()
+	p.Guest = p.hub.IsGuest()
+
+	for _, waiting := range h.Waiting {
+		p.Changes = append(p.Changes, Change{h.SharedPrivate(), "agree to what was waiting: " + waiting.Message})
+	}
 
 	ignore, err := RepairIgnore(ctx, h)
 	if err == nil {
@@ -132,9 +137,6 @@ func (p *Plan) noteOtherBranch(ctx context.Context) {
 	}
 }
 
-// RecordsInCheckout reports whether sessions will append their records to files in the working tree.
-func (p *Plan) RecordsInCheckout() bool { return !p.hub.Config.Hooks.OutboxOnly }
-
 func (p *Plan) planHooks(replace bool) error {
 	settings, err := ReadSettings(p.hub)
 	if err != nil {
@@ -194,6 +196,9 @@ func (p *Plan) Apply(ctx context.Context) error {
 		return hint.With(err, "make the file writable, and run `hubsync init` again")
 	}
 	if _, err := gitsync.InstallDriver(ctx, p.hub, false); err != nil {
+		return err
+	}
+	if err := p.hub.Agree(); err != nil {
 		return err
 	}
 	if err := hooks.RememberMappings(p.hub); err != nil {

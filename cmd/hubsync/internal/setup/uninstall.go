@@ -51,14 +51,19 @@ func Uninstall(ctx context.Context, h *hub.Hub) (Uninstalled, error) {
 	if !IsUsersHub(h) {
 		return u, nil
 	}
-	changes, err := uninstallUser(h, joined)
+	changes, err := uninstallUser(ctx, h, joined)
 	if err != nil {
 		return u, err
 	}
 	u.Changes = append(u.Changes, changes...)
-	if joined && h.GitDir != "" {
+	if IsAlone(ctx, h) {
 		u.Notices = append(u.Notices, hint.Notice{
-			Message: fmt.Sprintf("the clone, any archive and whatever was not published stay in %s", h.DataDir()),
+			Message: "the hub and the archive stay in " + h.DataDir() + ", which has their only copy",
+			Next:    "`hubsync join` takes them up again",
+		})
+	} else if joined && h.GitDir != "" {
+		u.Notices = append(u.Notices, hint.Notice{
+			Message: fmt.Sprintf("the clone %s stays, with any archive and whatever was not published", h.Root),
 			Next: fmt.Sprintf("to leave the fleet for good, run `hubsync -C %[1]s push` and "+
 				"`hubsync -C %[1]s machine retire %[2]s`, then delete the clone", h.Root, h.Machine.Name),
 		})

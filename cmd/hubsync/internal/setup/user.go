@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,8 +89,8 @@ func (j *joiner) install(ctx context.Context, h *hub.Hub) error {
 	if err := j.previewInstall(ctx, h); err != nil {
 		return err
 	}
-	if err := errors.Join(installUser(h), AddMCPServer(j.env)); err != nil {
-		return hint.With(err, "make the file writable, then run `hubsync join` again")
+	if err := errors.Join(installUser(h), AddMCPServer(ctx, j.env)); err != nil {
+		return hint.With(err, "%s", cmp.Or(hint.Next(err), "make the file writable, then run `hubsync join` again"))
 	}
 	_, err := git.Repo{Dir: h.Root}.Run(ctx, "config", unscheduledSetting, fmt.Sprint(j.options.NoSchedule))
 	if err != nil || j.options.NoSchedule {
@@ -106,7 +107,7 @@ func (j *joiner) install(ctx context.Context, h *hub.Hub) error {
 }
 
 // uninstallUser undoes installUser and the MCP server's entry.
-func uninstallUser(h *hub.Hub, joined bool) ([]Change, error) {
+func uninstallUser(ctx context.Context, h *hub.Hub, joined bool) ([]Change, error) {
 	var changes []Change
 	removed, err := hooks.UninstallUser(h.Env)
 	if err != nil {
@@ -117,7 +118,7 @@ func uninstallUser(h *hub.Hub, joined bool) ([]Change, error) {
 	}
 	// With any other hub, it was the user who registered the server.
 	if joined && HasMCPServer(h.Env) {
-		if err := removeMCPServer(h.Env); err != nil {
+		if err := removeMCPServer(ctx, h.Env); err != nil {
 			return nil, err
 		}
 		changes = append(changes, Change{mcpFile(h.Env), "remove `hubsync mcp`"})

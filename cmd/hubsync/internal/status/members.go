@@ -11,7 +11,7 @@ import (
 // Member is a machine with its place in the fleet.
 type Member struct {
 	Machine
-	Role string `json:"role"` // primary or contributor
+	Role string `json:"role"` // primary, contributor or guest
 	// Version is that of the hubsync that last published from there. The first release did not tell its own.
 	Version string `json:"version"`
 	SSH     string `json:"ssh,omitempty"`
@@ -34,6 +34,8 @@ func Members(ctx context.Context, h *hub.Hub) ([]Member, []hint.Notice) {
 		member := Member{Machine: heard, Role: "contributor", Version: versions[m.Name], SSH: m.SSH}
 		if h.Config.IsPrimary(m) {
 			member.Role = "primary"
+		} else if m.Guest {
+			member.Role = "guest"
 		}
 		if listed {
 			members = append(members, member)

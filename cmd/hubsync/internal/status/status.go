@@ -35,11 +35,14 @@ type Status struct {
 	Held      []syncstatus.Held  `json:"held"`
 	Conflicts []gitsync.Conflict `json:"conflicts"`
 	Problems  []hint.Notice      `json:"problems"`
+	// Unagreed is the changes of the hub's config that wait for `join` on this machine.
+	Unagreed []hint.Notice `json:"unagreed"`
 }
 
 // Machine is when one machine was last heard from.
 type Machine struct {
 	Name        string    `json:"name"`
+	Guest       bool      `json:"guest,omitempty"`
 	LastPush    time.Time `json:"last_push,omitzero"`
 	LastArchive time.Time `json:"last_archive,omitzero"`
 	Archive     string    `json:"archive,omitempty"` // how the latest attempt ended: ok, failed or skipped
@@ -67,7 +70,7 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 	_, configErr := newest.FollowConfig(ctx, h)
 	s := Status{
 		Machine: h.Machine.Name, Primary: h.Config.Primary, Branch: h.Config.Remote + "/" + h.Config.Branch,
-		Root:     h.Root,
+		Root: h.Root, Unagreed: append([]hint.Notice{}, h.Waiting...),
 		Machines: []Machine{}, Held: []syncstatus.Held{}, Conflicts: []gitsync.Conflict{}, Problems: []hint.Notice{},
 		Waiting: Waiting{Files: []gitsync.File{}, Items: []string{}, Commits: []string{}},
 	}
@@ -150,7 +153,7 @@ func (s *Status) addMachines(ctx context.Context, h *hub.Hub, state *newest.Stat
 	archives := s.archives(ctx, h, report)
 	for _, m := range fleet {
 		entry := archives[m.Name]
-		entry.Name, entry.LastPush = m.Name, pushes[m.Name]
+		entry.Name, entry.Guest, entry.LastPush = m.Name, m.Guest, pushes[m.Name]
 		s.Machines = append(s.Machines, entry)
 	}
 	return err

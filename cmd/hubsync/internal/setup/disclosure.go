@@ -1,0 +1,73 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"hubsync/internal/hub"
+	"hubsync/internal/text"
+)
+
+// disclosure says what goes to git, who can read it and where transcripts go, under the config that join will leave.
+func (j *joiner) disclosure(config hub.Config, self hub.Machine) string {
+	if j.Alone {
+		return "The hub stays on this machine, and hubsync pushes nothing anywhere.\n" +
+			"Transcripts are archived on this machine too, so they outlast the agents' clean-up."
+	}
+	projects := "the projects that you list"
+	if len(config.Projects) > 0 {
+		projects = text.List(slices.Sorted(maps.Keys(config.Projects)), len(config.Projects))
+	}
+	lines := []string{
+		"To git go this machine's name, git e-mail and any SSH address, and for " + projects + ":",
+		"  " + published,
+		readers(j.Remote, j.Branch, j.Public),
+	}
+	switch primary, _ := config.Lookup(config.Primary); {
+	case self.Guest:
+		lines = append(lines, "This machine is a guest: its transcripts and notes stay here, and it sees nobody else's.")
+	case config.IsPrimary(self):
+		lines = append(lines, "Transcripts never enter git. This machine archives them, for all of your machines.")
+	default:
+		lines = append(lines, fmt.Sprintf("Transcripts never enter git. Those of all sessions here go over SSH to %s, "+
+			"where your machines can search them.", strings.TrimSuffix(primary.Name+" at "+primary.SSH, " at ")))
+	}
+	switch {
+	case j.former != nil && self.Guest:
+		lines = append(lines, "Of this machine's former hub, only the records of those projects go along.")
+	case j.former != nil || j.moves:
+		lines = append(lines, "The projects, records, lessons, reports and work items that this machine has go along.")
+	}
+	for _, waiting := range j.Agreed {
+		lines = append(lines, "Waiting until now: "+waiting+".")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// published is what enters git about a listed project.
+const published = "addresses and folders, the names of files and programs, lessons, spending, reports and work items."
+
+func readers(remote, branch string, public bool) string {
+	if public {
+		return fmt.Sprintf("ANYONE can read that without logging in, on the branch %s of %s.", branch, remote)
+	}
+	return fmt.Sprintf("Everyone who can read %s can read that, on its branch %s.", remote, branch)
+}
+
+// DiscloseProject says what listing a project sends, and who can read it.
+// It fails if anyone can, and the user has not accepted that.
+func DiscloseProject(ctx context.Context, h *hub.Hub) (string, error) {
+	if IsAlone(ctx, h) {
+		return "The hub is on this machine alone, so nothing about the project is pushed anywhere.", nil
+	}
+	// A remote that does not answer cannot be published to either.
+	public, _ := IsPublic(ctx, h)
+	if public && !h.Membership.Public {
+		return "", PublicHub(ctx, h)
+	}
+	return "To git go a listed project's " + published + "\n" +
+		readers(withoutLogin(addressOf(ctx, h)), h.Config.Branch, public) + " Transcripts never enter git.", nil
+}
