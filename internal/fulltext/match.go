@@ -49,7 +49,7 @@ func (q Query) Match(text string) Match {
 	if typedAt < 0 {
 		return Match{[]Span{span}, m.Terms, 2}
 	}
-	// The words of "c++" match every c, so show the one that was meant. Lowering moves few texts' bytes.
+	// The words of "c++" match every c, so prefer the typed text. Lower case seldom shifts an offset.
 	if len(q.typed) > span.End-span.Start && len(lower) == len(text) {
 		span = Span{typedAt, typedAt + len(q.typed)}
 	}

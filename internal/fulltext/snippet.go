@@ -64,7 +64,7 @@ func Cut(whole string, spans []Span) Snippet {
 
 // add appends a piece with each run of white space as one space.
 func (s *Snippet) add(piece string) {
-	// The guards keep a space at either end of the piece, which Line would drop.
+	// The characters put around the piece keep Line from dropping a space at either end.
 	guarded := text.Line("|" + piece + "|")
 	piece = guarded[1 : len(guarded)-1]
 	if s.Text == "" || s.Text == "…" {

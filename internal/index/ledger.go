@@ -27,7 +27,9 @@ type Ledger struct {
 
 // Where returns what the gate needs to know of the session.
 func (l *Ledger) Where() project.Session {
-	return project.Session{ID: l.Session, Machine: l.Machine, Dir: l.Dir, Remote: l.Remote, Recorded: l.Recorded}
+	return project.Session{
+		ID: l.Session, Machine: l.Machine, Dir: l.Dir, Remote: l.Remote, Recorded: l.Recorded, Started: l.Start,
+	}
 }
 
 // Reply is one request to a model.

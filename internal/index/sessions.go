@@ -38,7 +38,9 @@ type File struct {
 
 // Where returns what the gate needs to know of the session.
 func (s *Session) Where() project.Session {
-	return project.Session{ID: s.ID, Machine: s.Machine, Dir: s.Dir, Remote: s.Remote, Recorded: s.Recorded}
+	return project.Session{
+		ID: s.ID, Machine: s.Machine, Dir: s.Dir, Remote: s.Remote, Recorded: s.Recorded, Started: s.Start,
+	}
 }
 
 // Ref names the file in a place such as REF:LINE.

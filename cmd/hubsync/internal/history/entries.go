@@ -89,7 +89,7 @@ func (r *pageReader) take(e *transcript.Event) {
 	case answersCall && call < 0 && !focus && e.At.Offset < r.offset(r.first+reachRecords):
 		// The page before this one has it, with its call.
 	case e.Kind == transcript.KindHook && !focus && !e.Hook.Failed && !e.Hook.Blocked:
-	// A hook that did its work is noise.
+	// Only hooks that failed or blocked are worth showing.
 	default:
 		r.add(e)
 	}
@@ -102,7 +102,7 @@ func (r *pageReader) add(e *transcript.Event) {
 	}
 	switch e.Kind {
 	case transcript.KindPrompt:
-		// What clients put before a prompt is noise, unless it is what was asked for.
+		// The client's own text before a prompt is left out, unless the user asked for this very line.
 		words, limit := e.Typed(), r.SaidBytes
 		entry.Generated = words == ""
 		if entry.Generated {
@@ -159,7 +159,7 @@ func (r *pageReader) callSummary(call *transcript.Call, input string) string {
 		file = hubpath.Place{Roots: []string{r.dir}}.Relative(file)
 	}
 	if call.Op == toolcall.Search && input != "" {
-		// What was sought matters more than where.
+		// A search is summed up by its pattern, not by its folder.
 		return r.summary(strings.Replace(input, call.Path, file, 1))
 	}
 	return r.summary(cmp.Or(call.Command, file, input))

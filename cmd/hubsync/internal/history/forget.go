@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"hubsync/archive"
+	"hubsync/hooks"
 	"hubsync/internal/forgotten"
 	"hubsync/internal/hint"
 	"hubsync/internal/index"
@@ -50,9 +51,6 @@ func (s *Service) FindToForget(ctx context.Context, prefix string) (Session, err
 // Forget removes a session for good from all that hubsync keeps here, and from the primary's archive if that can be
 // reached. After an error, the result says what was removed.
 func (s *Service) Forget(ctx context.Context, id string) (archive.ForgetResult, error) {
-	if err := forgotten.Add(s.hub.Env, id); err != nil {
-		return archive.ForgetResult{}, err
-	}
 	result, err := archive.Forget(ctx, s.hub, id)
 	if err == nil {
 		// Any question makes the primary bring its own index up to date. Failing that, its next sync does.
@@ -104,10 +102,8 @@ func (s *Service) removeCopies(ctx context.Context, set forgotten.Set) error {
 		}
 	}
 	for _, id := range set.Pending() {
-		if s.hub.IsPrimary() {
-			_, err := archive.Forget(ctx, s.hub, id)
-			failures = append(failures, err)
-		}
+		_, err := archive.ForgetHere(ctx, s.hub, id)
+		failures = append(failures, err, hooks.Forget(s.hub.Env, id))
 	}
 	return cmp.Or(append(failures, x.Purge(ctx))...)
 }

@@ -39,7 +39,7 @@ func (s *Server) costPage(r *http.Request, v *view) error {
 	if err != nil {
 		return err
 	}
-	// A cent, so that rows without a price have something to be a share of.
+	// Starting at a cent avoids a division by zero when no row has a price.
 	dearest := 0.01
 	for _, row := range cost.Rows {
 		dearest = max(dearest, row.USD)

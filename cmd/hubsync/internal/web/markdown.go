@@ -49,7 +49,7 @@ const showCommand = "hubsync sessions show "
 // references finds what may be evidence, or a work item's id. Tags are matched only to be passed over.
 var references = text.Pattern(`<[^>]*>|` + showCommand + `[\w/-]+:\d+\b|[\w./-]+:\d+\b|\bWRK-\d+\b`)
 
-// sessionPlace tells a session's line from a file's or a time of day, by its usual id.
+// sessionPlace matches ID:LINE only with an id of the usual form, so that FILE:LINE and 16:15 are not linked.
 var sessionPlace = text.Pattern(`^[0-9a-f]{8}[0-9a-f-]*(?:/[\w-]+)?:\d+`)
 
 // markdown renders a reply, a report or an item, with links to the sessions and items that it names.
