@@ -228,8 +228,8 @@ func TestTheUsersHookDoesNothingElsewhere(t *testing.T) {
 		require.NoError(t, err)
 		if registered {
 			c.register()
-			c.open() // the first reading of a config stores the machine's membership
 		}
+		c.open() // the first reading of a config stores the machine's membership
 		c.Git("init", "--quiet", "--template=", c.Path("cloned-inside"))
 		sessions := []*testHub{
 			c.sessionIn(c.repository("acme", "git@example.com:acme/billing.git")),

@@ -25,7 +25,7 @@ var (
 // A round lets turns pile up, and kills the real process at random moments until it has recorded them all.
 // Now and then a push takes records out of the outbox in between. Every other round keeps its turns unshared.
 func TestKillsLoseAndDoubleNoRecord(t *testing.T) {
-	const turns = 12
+	const turns = 30
 	for seed := *killSeed; seed < *killSeed+*killRounds; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
@@ -39,15 +39,19 @@ func TestKillsLoseAndDoubleNoRecord(t *testing.T) {
 				c.send("Stop")
 			}
 			kills := 0
-			for longest := time.Millisecond; c.due() > 0; longest += longest / 8 {
+			for due := c.due(); due > 0; due = c.due() {
 				process := c.Hubsync("finish-turns")
 				require.NoError(t, process.Start())
-				time.Sleep(time.Duration(random.Int64N(int64(longest))))
+				// Most of the process's time is its start. Waiting for one turn puts the kill into the work on the next.
+				if random.IntN(4) > 0 {
+					require.Eventually(t, func() bool { return c.due() < due }, time.Minute, 50*time.Microsecond)
+				}
+				time.Sleep(time.Duration(random.Int64N(int64(time.Millisecond))))
 				_ = process.Process.Kill()
 				if process.Wait() != nil {
 					kills++
 				}
-				if c.due() < turns && random.IntN(6) == 0 {
+				if c.due() < turns && random.IntN(8) == 0 {
 					c.pushWithoutFinishing()
 				}
 			}

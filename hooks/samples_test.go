@@ -8,9 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"hubsync/internal/transcript"
 )
 
 const capturedFolder = "../../shared/samples/claude-code"
@@ -100,4 +103,31 @@ func (h *testHub) summaries() (lines []string) {
 		lines = append(lines, strings.Join(strings.Fields(line), " "))
 	}
 	return lines
+}
+
+func TestCapturedSessionsOfOtherAgentsGiveTheirTurns(t *testing.T) {
+	for _, session := range []struct {
+		agent            *transcript.Agent // that the hook's command names
+		events, sessions string
+		want             string
+	}{
+		{transcript.Claude, "codex/hooks/script-mode-and-subagent", "codex/transcripts/hooks", "calls=15 failures=4"},
+		{transcript.Codex, "codex/hooks/direct-tools", "codex/transcripts/hooks", "calls=11 failures=2"},
+		{
+			transcript.Gemini, "gemini/hooks/permissions-and-subagent", "gemini/transcripts/subagent-and-mcp",
+			"calls=9 failures=1",
+		},
+		{transcript.Claude, "copilot/hooks/shell", "copilot/transcripts/shell", "calls=4 failures=2"},
+	} {
+		h := newHub(t, "")
+		h.options.Agent = session.agent
+		sessions, err := filepath.Abs(filepath.Join(capturedFolder, "../agents", session.sessions))
+		require.NoError(t, err)
+		name, _, _ := strings.Cut(session.events, "/")
+		for _, payload := range captured(t, "../agents/"+session.events+".jsonl") {
+			_, err := h.handle(strings.ReplaceAll(payload, "/home/dev/."+name, filepath.ToSlash(sessions)))
+			require.NoError(t, err)
+		}
+		assert.Equal(t, []string{session.want}, h.summaries(), session.events)
+	}
 }

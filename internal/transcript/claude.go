@@ -42,6 +42,13 @@ var Claude = &Agent{
 	groupOf:     path.Dir,
 	newFormat:   func(r *reader) format { return &claudeReader{reader: r} },
 	savedOutput: claudeSavedOutput,
+	Hooks:       claudeHooks,
+}
+
+var claudeHooks = HookFormat{
+	subagents: func(transcript, _ string) string {
+		return filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents")
+	},
 }
 
 func claudeInstructions(folder string) []string {

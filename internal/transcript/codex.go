@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/kballard/go-shellquote"
+	"github.com/tidwall/gjson"
 
 	"hubsync/internal/hubpath"
 	"hubsync/internal/toolcall"
@@ -41,6 +43,16 @@ var Codex = &Agent{
 	ForksRefer: true,
 	holds:      isRollout,
 	newFormat:  func(r *reader) format { return &codexReader{reader: r} },
+	Hooks:      codexHooks,
+}
+
+// codexHooks has no way to tell a failed command, since Codex's payload holds no exit code.
+var codexHooks = HookFormat{
+	// The events at a session's start and end have no turn.
+	sent: func(payload gjson.Result) bool {
+		return payload.Get("turn_id").Exists() ||
+			strings.HasPrefix(filepath.Base(payload.Get("transcript_path").Str), "rollout-")
+	},
 }
 
 func isRollout(name string) bool {

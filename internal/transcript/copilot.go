@@ -3,8 +3,11 @@ package transcript
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"hubsync/internal/toolcall"
 )
@@ -36,6 +39,24 @@ var Copilot = &Agent{
 	holds:       func(name string) bool { return path.Base(name) == copilotEvents && isUUID(path.Base(path.Dir(name))) },
 	groupOf:     path.Dir,
 	newFormat:   func(r *reader) format { return &copilotReader{reader: r} },
+	Hooks:       copilotHooks,
+}
+
+// copilotHooks reads what Copilot sends to the hooks in a project's .claude/settings.json.
+var copilotHooks = HookFormat{
+	// Gemini's events have a time too, but Gemini does not run Claude Code's hooks.
+	sent: func(payload gjson.Result) bool {
+		file := payload.Get("transcript_path").Str
+		return payload.Get("timestamp").Exists() && (file == "" || filepath.Base(file) == "events.jsonl")
+	},
+	translate: func(payload gjson.Result, e *HookEvent) {
+		e.Output = cmp.Or(e.Output, payload.Get("tool_result.text_result_for_llm").Str)
+		_, code, ran := strings.Cut(e.Output[strings.LastIndexByte(e.Output, '\n')+1:], "completed with exit code ")
+		if ran && code != "0>" {
+			e.Outcome = toolcall.Failed
+		}
+	},
+	bareContext: true,
 }
 
 const copilotEvents = "events.jsonl"

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"hubsync/internal/text"
 	"hubsync/internal/toolcall"
 )
@@ -38,6 +40,30 @@ var Gemini = &Agent{
 	savedOutput: geminiSavedOutput,
 	list:        "messages",
 	folderIn:    geminiFolderIn,
+	Hooks:       geminiHooks,
+}
+
+var geminiHooks = HookFormat{
+	translate: translateGeminiHook,
+	subagents: func(transcript, id string) string { return filepath.Join(filepath.Dir(transcript), filepath.Base(id)) },
+}
+
+func translateGeminiHook(payload gjson.Result, e *HookEvent) {
+	names := map[string]string{
+		"BeforeAgent": PromptSubmit, "BeforeTool": PreToolUse, "AfterTool": PostToolUse, "AfterAgent": Stop,
+	}
+	e.Name = cmp.Or(names[e.Name], e.Name)
+	if details := payload.Get("details"); details.Get("type").Str == "exec" {
+		e.Name, e.Call.Tool, e.Input = PermissionRequest, "run_shell_command", details
+	}
+	if e.Call.Tool == "run_shell_command" {
+		e.Call.Op, e.Call.Command = toolcall.Shell, e.Input.Get("command").Str
+	}
+	e.Output = strings.Replace(payload.Get("tool_response.llmContent").Str, "Output: ", "", 1)
+	if strings.Contains(e.Output, "\nExit Code: ") || strings.Contains(e.Output, "\nSignal: ") ||
+		payload.Get("tool_response.error").Exists() {
+		e.Outcome = toolcall.Failed
+	}
 }
 
 var geminiHome = Home{Default: ".gemini", Variable: "GEMINI_CLI_HOME", inVariable: true}

@@ -70,7 +70,8 @@ func (a *Agent) DecodeHook(raw []byte) HookEvent {
 	payload := gjson.ParseBytes(raw)
 	sender := a
 	if a == Claude {
-		sender = cmp.Or(findAgent(func(other *Agent) bool { return other.Hooks.sent != nil && other.Hooks.sent(payload) }), a)
+		sent := func(other *Agent) bool { return other.Hooks.sent != nil && other.Hooks.sent(payload) }
+		sender = cmp.Or(findAgent(sent), a)
 	}
 	field := func(name string) string { return payload.Get(name).Str }
 	id := func(name string) string {
@@ -108,8 +109,9 @@ func (e HookEvent) SubagentFiles() (files []string) {
 	if e.Agent.Hooks.subagents == nil || e.Transcript == "" {
 		return nil
 	}
+	folder := e.Agent.Hooks.subagents(e.Transcript, e.SessionID)
 	// Most sessions have no such folder.
-	_ = filepath.WalkDir(e.Agent.Hooks.subagents(e.Transcript, e.SessionID), func(file string, _ fs.DirEntry, _ error) error {
+	_ = filepath.WalkDir(folder, func(file string, _ fs.DirEntry, _ error) error {
 		if filepath.Ext(file) == ".jsonl" {
 			files = append(files, file)
 		}
@@ -163,60 +165,3 @@ func (e HookEvent) Encode(reply Reply) []byte {
 	encoded, _ := json.Marshal(answer)
 	return append(encoded, '\n')
 }
-
-var claudeHooks = HookFormat{
-	subagents: func(transcript, _ string) string {
-		return filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents")
-	},
-}
-
-// codexHooks has no way to tell a failed command, since Codex's payload holds no exit code.
-var codexHooks = HookFormat{
-	// The events at a session's start and end have no turn.
-	sent: func(payload gjson.Result) bool {
-		return payload.Get("turn_id").Exists() ||
-			strings.HasPrefix(filepath.Base(payload.Get("transcript_path").Str), "rollout-")
-	},
-}
-
-var geminiHooks = HookFormat{
-	translate: translateGeminiHook,
-	subagents: func(transcript, id string) string { return filepath.Join(filepath.Dir(transcript), filepath.Base(id)) },
-}
-
-func translateGeminiHook(payload gjson.Result, e *HookEvent) {
-	names := map[string]string{
-		"BeforeAgent": PromptSubmit, "BeforeTool": PreToolUse, "AfterTool": PostToolUse, "AfterAgent": Stop,
-	}
-	e.Name = cmp.Or(names[e.Name], e.Name)
-	if details := payload.Get("details"); details.Get("type").Str == "exec" {
-		e.Name, e.Call.Tool, e.Input = PermissionRequest, "run_shell_command", details
-	}
-	if e.Call.Tool == "run_shell_command" {
-		e.Call.Op, e.Call.Command = toolcall.Shell, e.Input.Get("command").Str
-	}
-	e.Output = strings.Replace(payload.Get("tool_response.llmContent").Str, "Output: ", "", 1)
-	if strings.Contains(e.Output, "\nExit Code: ") || strings.Contains(e.Output, "\nSignal: ") ||
-		payload.Get("tool_response.error").Exists() {
-		e.Outcome = toolcall.Failed
-	}
-}
-
-// copilotHooks reads what Copilot sends to the hooks in a project's .claude/settings.json.
-var copilotHooks = HookFormat{
-	// Gemini's events have a time too, but Gemini does not run Claude Code's hooks.
-	sent: func(payload gjson.Result) bool {
-		file := payload.Get("transcript_path").Str
-		return payload.Get("timestamp").Exists() && (file == "" || filepath.Base(file) == "events.jsonl")
-	},
-	translate: func(payload gjson.Result, e *HookEvent) {
-		e.Output = cmp.Or(e.Output, payload.Get("tool_result.text_result_for_llm").Str)
-		_, code, ran := strings.Cut(e.Output[strings.LastIndexByte(e.Output, '\n')+1:], "completed with exit code ")
-		if ran && code != "0>" {
-			e.Outcome = toolcall.Failed
-		}
-	},
-	bareContext: true,
-}
-
-func init() { Claude.Hooks, Codex.Hooks, Gemini.Hooks = claudeHooks, codexHooks, geminiHooks }

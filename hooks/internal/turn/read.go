@@ -183,15 +183,15 @@ func (r *reader) eventOf(e *transcript.Event, written map[transcript.Key]string)
 	case e.Kind == transcript.KindPrompt:
 		return Event{Prompt: strings.Clone(e.Typed()), Skill: e.Skill()}, e.Typed() != ""
 	case e.Kind == transcript.KindCall && e.Call.Op == toolcall.Edit:
-		text := e.Text()
+		text := e.Written()
 		written[e.Call.Key] = strings.Clone(text[:min(len(text), maxWrittenBytes)])
 	case e.Kind == transcript.KindResult && e.Call.Tool != "" && !r.seen[e.Call.Key]:
 		r.seen[e.Call.Key] = true
 		output := e.Ends(transcript.OutputEndBytes)
 		event := Event{
-			Call:     e.Call.End(toolcall.Outcome(e.Outcome), func() string { return output }),
+			Call:     e.Call.End(e.Outcome, func() string { return output }),
 			Subagent: strings.TrimPrefix(e.Subagent, "agent-"),
-			Input:    e.Call.Input, Written: written[e.Call.Key], UserModified: false, /*e.UserModified*/
+			Input:    e.Call.Input, Written: written[e.Call.Key], UserModified: e.UserModified,
 		}
 		if event.Call.Outcome == toolcall.Failed {
 			event.Error = strings.Clone(output)
