@@ -70,8 +70,8 @@ func (s *Syncer) reconcile(ctx context.Context, f sides, local version) (result 
 	if err != nil {
 		return version{}, false, err
 	}
-	// A version that the remote has had is no change: it is left by an interrupted settle, or
-	// an old branch. Only an edit may go back to one, if this checkout published it.
+	// A version that the remote once had is usually left over from an interrupted settle or an old branch.
+	// It counts as a change only if it is uncommitted, and this checkout was the one that published it.
 	published := []objects.Hash{objects.Sum(local.content), objects.Sum(f.working.content)}
 	isLeftOver := func(st step) bool {
 		if !slices.Contains(published, st.after) {

@@ -3,7 +3,8 @@
 // It never commits in the user's checkout. A push fetches, composes a commit
 // directly on the remote's tip, pushes it without force, and starts over if
 // another machine was faster. Only then does it settle the checkout, if that is
-// safe. What has been published is read from the remote's history every time,
+// safe: it fast-forwards it, and merges the uncommitted state files on the way.
+// What has been published is read from the remote's history every time,
 // so a run may be killed anywhere, and people may use git in between.
 //
 // The files follow those steps: push.go and push_plan.go decide, compose.go and

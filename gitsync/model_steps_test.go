@@ -58,7 +58,7 @@ func (m *model) race(on *clone) {
 	command := pick(m, sessionStartPush, m.chooseSync())
 	action := m.chooseGit(on)
 	turn := m.prepareTurn(on)
-	mustWork := on.outboxOnly && strings.Contains(command, "--from-hook") && on.mustWork(action)
+	mustWork := strings.Contains(command, "--from-hook") && on.mustWork(action)
 	m.note(on, command+", at the same moment as the next line")
 	// A sync takes longer than most git commands, which are to meet it at any of its steps.
 	delay := time.Duration(m.random.IntN(60)) * time.Millisecond

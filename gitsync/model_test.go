@@ -80,7 +80,6 @@ type written struct {
 // clone is one machine, and what its user has open.
 type clone struct {
 	*fleettest.Machine
-	outboxOnly  bool
 	onTopic     bool
 	hasTopic    bool
 	worktree    string     // the folder of a linked one, or ""
@@ -154,12 +153,9 @@ func (m *model) prepare() {
 	m.alpha.Commit("Start the hub")
 	m.alpha.Git("push", "--quiet", "--set-upstream", "origin", "main")
 	for _, machine := range []*fleettest.Machine{m.alpha, m.Clone("beta"), m.Clone("gamma")} {
-		on := &clone{Machine: machine, outboxOnly: machine.Name == "beta"}
+		on := &clone{Machine: machine}
 		m.clones = append(m.clones, on)
 		m.installDriverOn(machine)
-		if on.outboxOnly {
-			on.Write(hub.LocalConfigFile, outboxOnly)
-		}
 		on.Write("code.txt", on.edit())
 		on.Write("notes.txt", on.edit())
 	}

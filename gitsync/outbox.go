@@ -20,10 +20,10 @@ import (
 	"hubsync/internal/text"
 )
 
-// The records in the outbox are hubsync's own, and no two are alike. So they need
-// no counting: one is published if the remote has it, or has had it since it was made.
+// Every record in the outbox has an id of its own. It counts as published once any
+// version of its file on the remote has had that id, even if a later commit removed it.
 
-// sortOutbox returns the records that still wait, by their file, and those that have been on the way to tip.
+// sortOutbox returns the records that still wait, by their file, and those that tip or its history has.
 func (s *Syncer) sortOutbox(
 	ctx context.Context, tip objects.Hash,
 ) (waiting map[string][]outbox.Record, published []outbox.Record, err error) {
@@ -69,7 +69,7 @@ func (s *Syncer) sortOutbox(
 	return waiting, published, nil
 }
 
-// dropPublished empties the outbox of what has been on the way to tip.
+// dropPublished removes from the outbox the records that tip or its history has.
 func (s *Syncer) dropPublished(ctx context.Context, tip objects.Hash) error {
 	_, published, err := s.sortOutbox(ctx, tip)
 	for _, record := range published {
@@ -179,6 +179,7 @@ func (s *Syncer) withOutbox(ctx context.Context, at position, tip objects.Hash, 
 }
 
 // addRecords adds to a merged file those of the records that it does not have from the working tree already.
+// Earlier releases wrote each record to both places, and their files may still be waiting.
 func (s *Syncer) addRecords(
 	ctx context.Context, at position, f sides, m merged, records []outbox.Record,
 ) (merged, error) {

@@ -18,8 +18,6 @@ import (
 	"hubsync/internal/syncstatus"
 )
 
-const outboxOnly = "hooks: {outbox_only: true}\n"
-
 // fromHook are the options of the push that a session's start runs.
 var fromHook = []string{"--state-only", "--from-hook", "--and-pull"}
 

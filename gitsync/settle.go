@@ -73,7 +73,7 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip, replayed objects.Hash)
 	return context.Cause(ctx)
 }
 
-// advance changes the files first, then the index and HEAD last, so that every stop on the way is a valid start.
+// advance changes the files first, then the index and HEAD last, so that a run killed at any step can be repeated.
 func (s *Syncer) advance(ctx context.Context, r *run, at position, replayed objects.Hash) error {
 	if !at.isBehind() {
 		return s.track(ctx, "settle", at.tip)

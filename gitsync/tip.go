@@ -29,7 +29,7 @@ func (s *Syncer) fetch(ctx context.Context, willPush bool) (objects.Hash, error)
 	return tip, s.adopt(ctx, tip)
 }
 
-// recall returns the tip as it was last seen, and adopts it if the user's git was the one to see it.
+// recall returns the last known tip without the network. If the user's own git fetched it, recall adopts it.
 func (s *Syncer) recall(ctx context.Context) (objects.Hash, error) {
 	tip, err := s.remote.KnownTip()
 	if err != nil {
@@ -46,7 +46,7 @@ func (s *Syncer) adoptedTip() (objects.Hash, error) {
 	return s.objects.Resolve(s.hub.Config.FetchedRef())
 }
 
-// lastAdopted returns a commit of tip's history after which hubsync has not looked at it yet.
+// lastAdopted returns the newest commit of tip's history that an earlier run has dealt with.
 func (s *Syncer) lastAdopted(tip objects.Hash) (objects.Hash, error) {
 	since, err := s.adoptedTip()
 	if err == nil && since.IsZero() {

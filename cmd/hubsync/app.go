@@ -4,12 +4,15 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/gitsync"
+	"hubsync/internal/filter"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 )
@@ -53,36 +56,89 @@ func (a *app) start(command string) {
 	}
 }
 
-// openHub finds the hub that the command was started in, else the joined one. It loads the
-// config and passes on its warnings.
-func (a *app) openHub() (*hub.Hub, error) {
-	return a.open(func(dir string, env hub.Env) (*hub.Hub, error) {
-		h, err := hub.Find(dir, env)
-		if err != nil {
+// Commands open a hub in three ways: open, openHub and openHistory.
+
+// open finds a hub with find, and passes on the warnings about its config. With hub.Find the config is not
+// loaded, which suits commands that must cope with a broken one.
+func (a *app) open(find func(string, hub.Env) (*hub.Hub, error)) (*hub.Hub, error) {
+	env, err := systemEnv()
+	if err != nil {
+		return nil, err
+	}
+	h, err := find(a.dir, env)
+	if err != nil {
+		return nil, err
+	}
+	if h != nil {
+		a.warn(h.Warnings...)
+	}
+	return h, nil
+}
+
+// need is something that a command asks of its hub.
+type need int
+
+const (
+	// needGit refuses a hub that is only a folder.
+	needGit need = iota
+	// needNewestConfig takes the config as it was last fetched, whatever is checked out.
+	needNewestConfig
+	// needFleet is needNewestConfig after a joined hub has fetched, for commands that call or list other machines.
+	needFleet
+)
+
+// openHub finds the hub that the command was started in, else the joined one, and loads its config.
+func (a *app) openHub(ctx context.Context, needs ...need) (*hub.Hub, error) {
+	h, err := a.open(hub.Find)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.LoadConfig(); err != nil {
+		return nil, err
+	}
+	a.warn(h.Warnings...)
+	if slices.Contains(needs, needGit) {
+		if err := h.RequireRepository(); err != nil {
 			return nil, err
 		}
-		return h, h.LoadConfig()
-	})
-}
-
-// openRepository is openHub for commands that need git.
-func (a *app) openRepository() (*hub.Hub, error) {
-	h, err := a.openHub()
-	if err != nil {
-		return nil, err
 	}
-	return h, h.RequireRepository()
-}
-
-// openNewest is openRepository with the config as it was last fetched, whatever is checked out.
-func (a *app) openNewest(ctx context.Context) (*hub.Hub, error) {
-	h, err := a.openRepository()
-	if err != nil {
-		return nil, err
+	if slices.Contains(needs, needFleet) {
+		refreshJoined(ctx, h)
 	}
-	_, err = newest.FollowConfig(ctx, h)
-	a.warn(hint.NoticesOf(err)...)
+	if slices.Contains(needs, needFleet) || slices.Contains(needs, needNewestConfig) {
+		_, err := newest.FollowConfig(ctx, h)
+		a.warn(hint.NoticesOf(err)...)
+	}
 	return h, nil
+}
+
+// pastSessions is what commands that read sessions work with. They need no hub.
+type pastSessions struct {
+	*history.Service
+	env    hub.Env
+	hub    *hub.Hub // nil if there is none
+	filter filter.Filter
+}
+
+// openHistory also parses the command's filter flags, which are nil if it has none.
+func (a *app) openHistory(flags *filterFlags) (past pastSessions, err error) {
+	if past.env, err = systemEnv(); err != nil {
+		return past, err
+	}
+	if past.hub, err = a.open(hub.OpenIfAny); err != nil {
+		return past, err
+	}
+	if flags != nil {
+		if past.filter, err = flags.parse(past.env.Now()); err != nil {
+			return past, err
+		}
+	}
+	if past.Service, err = history.New(past.env, past.hub); err != nil {
+		return past, err
+	}
+	past.Progress = (&indexProgress{app: a, bar: progressBar{w: a.stderr, verb: "indexing"}}).update
+	past.Tell = func(news string) { a.progress("%s", news) }
+	return past, nil
 }
 
 // refreshPatience is how long a command waits for news of the fleet that it can do without.
@@ -106,41 +162,6 @@ func refreshJoined(ctx context.Context, h *hub.Hub) {
 	if syncer.CheckRemote(ctx) == nil {
 		_ = syncer.Fetch(ctx) // status and doctor tell of a failure
 	}
-}
-
-// followFleet gives the hub the newest config that can be had.
-func (a *app) followFleet(ctx context.Context, h *hub.Hub) {
-	refreshJoined(ctx, h)
-	_, err := newest.FollowConfig(ctx, h)
-	a.warn(hint.NoticesOf(err)...)
-}
-
-// openForTransfer is openHub for commands that call other machines. A joined hub first learns where those are now.
-func (a *app) openForTransfer(ctx context.Context) (*hub.Hub, error) {
-	h, err := a.openHub()
-	if err == nil && setup.IsJoined(ctx, h) {
-		a.followFleet(ctx, h)
-	}
-	return h, err
-}
-
-// openFolder is openHub for commands that can also read a copy of a hub without git.
-func (a *app) openFolder() (*hub.Hub, error) { return a.open(hub.OpenFolder) }
-
-// locateHub is openHub for commands that must cope with a broken config. It does not load it.
-func (a *app) locateHub() (*hub.Hub, error) { return a.open(hub.Find) }
-
-func (a *app) open(open func(string, hub.Env) (*hub.Hub, error)) (*hub.Hub, error) {
-	env, err := systemEnv()
-	if err != nil {
-		return nil, err
-	}
-	h, err := open(a.dir, env)
-	if err != nil {
-		return nil, err
-	}
-	a.warn(h.Warnings...)
-	return h, nil
 }
 
 // typedPath returns a path from the command line as it is meant: a relative one starts at the folder of -C.

@@ -25,7 +25,7 @@ func newArchiveCompressCommand(app *app) *cobra.Command {
 				err := fmt.Errorf("--older-than is %q, which is not an age", olderThan)
 				return usageError{hint.With(err, "write it like 36h, 30d, 12w or 1y")}
 			}
-			h, err := app.openHub()
+			h, err := app.openHub(cmd.Context(), needNewestConfig)
 			if err != nil {
 				return err
 			}

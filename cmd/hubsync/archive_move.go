@@ -21,7 +21,7 @@ nothing: run it again. If the archive is in DIR already, only the config changes
 		Example: "  hubsync archive move ~/hubsync-archive",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := app.openHub()
+			h, err := app.openHub(cmd.Context(), needNewestConfig)
 			if err != nil {
 				return err
 			}

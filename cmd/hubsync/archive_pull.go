@@ -20,7 +20,7 @@ Nothing is ever deleted, and an interrupted copy resumes. Exits 3 if a host fail
 		Example: "  hubsync archive pull\n  hubsync archive pull beta --dry-run",
 		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, machines []string) error {
-			h, err := app.openForTransfer(cmd.Context())
+			h, err := app.openHub(cmd.Context(), needFleet)
 			if err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ it could not take everything.`,
 		Example: "  hubsync archive push\n  hubsync archive push --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.openForTransfer(cmd.Context())
+			h, err := app.openHub(cmd.Context(), needFleet)
 			if err != nil {
 				return err
 			}

@@ -20,7 +20,7 @@ Then --accept lets a new one be begun.`,
 		Example: "  hubsync archive verify\n  hubsync archive verify beta --repair",
 		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, machines []string) error {
-			h, err := app.openHub()
+			h, err := app.openHub(cmd.Context(), needNewestConfig)
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,21 +22,21 @@ func newConflictsCommand(app *app) *cobra.Command {
   hubsync conflicts show .claude/state/skill-scores.yaml
   hubsync conflicts restore .claude/state/skill-scores.yaml`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return app.listConflicts() },
+		RunE: func(cmd *cobra.Command, _ []string) error { return app.listConflicts(cmd.Context()) },
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:     "show PATH",
 		Short:   "Print the newest kept version of a file, or the one with an id",
 		Example: "  hubsync conflicts show .claude/state/skill-scores.yaml | diff - .claude/state/skill-scores.yaml",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(_ *cobra.Command, args []string) error { return app.showConflict(args[0]) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return app.showConflict(cmd.Context(), args[0]) },
 	}, &cobra.Command{
 		Use:     "restore PATH",
 		Short:   "Put a kept version back, for the next push to publish",
 		Example: "  hubsync conflicts restore .claude/state/skill-scores.yaml",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := app.openHub()
+			h, err := app.openHub(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -50,8 +51,8 @@ func newConflictsCommand(app *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) listConflicts() error {
-	h, err := a.openHub()
+func (a *app) listConflicts(ctx context.Context) error {
+	h, err := a.openHub(ctx)
 	if err != nil {
 		return err
 	}
@@ -72,8 +73,8 @@ func (a *app) listConflicts() error {
 	})
 }
 
-func (a *app) showConflict(name string) error {
-	h, err := a.openHub()
+func (a *app) showConflict(ctx context.Context, name string) error {
+	h, err := a.openHub(ctx)
 	if err != nil {
 		return err
 	}

@@ -25,16 +25,16 @@ func newCostCommand(app *app) *cobra.Command {
 		if err := history.CheckCostKey(by); err != nil {
 			return usageError{err}
 		}
-		service, parsed, err := app.openFiltered(flags)
+		past, err := app.openHistory(flags)
 		if err != nil {
 			return err
 		}
-		cost, err := service.Cost(cmd.Context(), by, parsed)
+		cost, err := past.Cost(cmd.Context(), by, past.filter)
 		if err != nil {
 			return err
 		}
 		defer app.warn(cost.Warnings...)
-		return app.print(cost, func(s screen) { showCost(s, cost, parsed) })
+		return app.print(cost, func(s screen) { showCost(s, cost, past.filter) })
 	}
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 	"hubsync/cmd/hubsync/internal/doctor"
 	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 )
 
 func newDoctorCommand(app *app) *cobra.Command {
@@ -19,7 +20,7 @@ every machine's SSH. Exit code 3 means that a check failed. Advice fails none.`,
   hubsync doctor --fix             also mend .gitignore, the hooks and the merge driver`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.locateHub()
+			h, err := app.open(hub.Find)
 			if err == nil {
 				err = h.RequireRepository()
 			}

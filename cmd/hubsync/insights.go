@@ -35,14 +35,11 @@ anywhere, and writes nothing.`,
 	filters := addFilterFlags(cmd)
 	cmd.Flags().BoolVar(&allHistory, "all-history", false, "read sessions of any age")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		env, h, err := app.optionalHub()
+		past, err := app.openHistory(filters)
 		if err != nil {
 			return err
 		}
-		only, err := filters.parse(env.Now())
-		if err != nil {
-			return err
-		}
+		env, h, only := past.env, past.hub, past.filter
 		if only.Since.IsZero() && !allHistory {
 			only.Since = cmp.Or(only.Until, env.Now()).AddDate(0, 0, -insightsDays)
 		}

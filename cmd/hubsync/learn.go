@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/nightly"
+	"hubsync/internal/hub"
 	"hubsync/pipeline"
 )
 
@@ -41,7 +42,7 @@ func runLearn(ctx context.Context, app *app, options pipeline.Options) error {
 			return usageError{fmt.Errorf("there is no phase %d: they run from 1 to %d", number, pipeline.LastPhase)}
 		}
 	}
-	h, err := app.openFolder()
+	h, err := app.open(hub.OpenFolder)
 	if err != nil {
 		return err
 	}

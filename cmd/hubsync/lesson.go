@@ -26,8 +26,8 @@ func newLessonListCommand(app *app) *cobra.Command {
 		Short:   "List the tutorials and tips, and which are done",
 		Example: "  hubsync lesson list --json",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			h, err := app.openHub()
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			h, err := app.openHub(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -68,7 +68,7 @@ func newLessonTakeCommand(app *app) *cobra.Command {
 		Example: "  hubsync lesson take getting_started_offered",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := app.openHub()
+			h, err := app.openHub(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -96,7 +96,7 @@ func newLessonMarkCommand(app *app, verb, short string, done bool) *cobra.Comman
 		Example: "  hubsync lesson " + verb + " getting_started_offered",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := app.openHub()
+			h, err := app.openHub(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -26,11 +26,10 @@ func newMachineListCommand(app *app) *cobra.Command {
 		Example: "  hubsync machine list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.openRepository()
+			h, err := app.openHub(cmd.Context(), needGit, needFleet)
 			if err != nil {
 				return err
 			}
-			app.followFleet(cmd.Context(), h)
 			if err := h.RequireConfig(); err != nil {
 				return err
 			}
@@ -59,7 +58,7 @@ func newMachineRetireCommand(app *app) *cobra.Command {
 		Example: "  hubsync machine retire old-laptop",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := app.openRepository()
+			h, err := app.openHub(cmd.Context(), needGit)
 			if err != nil {
 				return err
 			}
@@ -81,7 +80,7 @@ func newMachinePromoteCommand(app *app) *cobra.Command {
 		Example: "  hubsync machine promote desk",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := app.openRepository()
+			h, err := app.openHub(cmd.Context(), needGit)
 			if err != nil {
 				return err
 			}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/cmd/hubsync/internal/mcpserver"
 )
 
@@ -31,17 +30,14 @@ They reach the project that the agent works in and the listed ones, but never an
 			if err != nil {
 				return err
 			}
-			env, h, err := app.optionalHub()
+			past, err := app.openHistory(nil)
 			if err != nil {
 				return err
 			}
-			service, err := history.New(env, h)
-			if err != nil {
-				return err
-			}
+			past.Progress, past.Tell = nil, nil // nobody watches this process
 			server := mcpserver.Server{
-				History: service.ForModel(dir, allProjects), AllProjects: allProjects, Env: env, Hub: h,
-				Project: service.ProjectAt(dir), Caller: os.Getenv("CLAUDE_CODE_SESSION_ID"),
+				History: past.ForModel(dir, allProjects), AllProjects: allProjects, Env: past.env, Hub: past.hub,
+				Project: past.ProjectAt(dir), Caller: os.Getenv("CLAUDE_CODE_SESSION_ID"),
 			}
 			return server.Run(cmd.Context(), app.stdin, os.Stdout)
 		},

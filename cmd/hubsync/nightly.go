@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/nightly"
+	"hubsync/internal/hub"
 )
 
 func newNightlyCommand(app *app) *cobra.Command {
@@ -24,7 +25,7 @@ the primary, or beside another nightly, it does nothing and exits 0.`,
 		Example: "  hubsync nightly\n  hubsync nightly --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.locateHub()
+			h, err := app.open(hub.Find)
 			if err != nil {
 				return err
 			}
@@ -54,7 +55,7 @@ func (a *app) printNight(outcome nightly.Outcome) error {
 
 // catchUp is the rest of the hourly job, after a push that ended in pushErr.
 func (a *app) catchUp(ctx context.Context, pushErr error) error {
-	h, err := a.locateHub()
+	h, err := a.open(hub.Find)
 	if err != nil {
 		return cmp.Or(pushErr, err)
 	}

@@ -36,7 +36,7 @@ func newProjectAddCommand(app *app) *cobra.Command {
 			if err := (hub.Project{}).Validate(options.Name); err != nil && cmd.Flags().Changed("name") {
 				return usageError{err}
 			}
-			h, err := app.openRepository()
+			h, err := app.openHub(cmd.Context(), needGit)
 			if err != nil {
 				return err
 			}
@@ -90,7 +90,7 @@ func newProjectListCommand(app *app) *cobra.Command {
 		Example: "  hubsync project list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.openNewest(cmd.Context())
+			h, err := app.openHub(cmd.Context(), needGit, needNewestConfig)
 			if err != nil {
 				return err
 			}
@@ -133,7 +133,7 @@ func newProjectRemoveCommand(app *app) *cobra.Command {
 		Example: "  hubsync project remove webapp",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := app.openRepository()
+			h, err := app.openHub(cmd.Context(), needGit)
 			if err != nil {
 				return err
 			}

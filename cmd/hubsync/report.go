@@ -10,6 +10,7 @@ import (
 	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hint"
+	"hubsync/internal/hub"
 	"hubsync/pipeline"
 )
 
@@ -25,7 +26,7 @@ func newReportCommand(app *app) *cobra.Command {
 			if cmd.Flags().Changed("html") && page == "" {
 				return usageError{errors.New("--html needs the name of a file")}
 			}
-			h, err := app.openFolder()
+			h, err := app.open(hub.OpenFolder)
 			if err != nil {
 				return err
 			}

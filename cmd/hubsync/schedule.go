@@ -16,7 +16,7 @@ func newScheduleCommand(app *app) *cobra.Command {
 		return &cobra.Command{
 			Use: use, Short: short, Example: "  hubsync schedule " + use, Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				h, err := app.openNewest(cmd.Context())
+				h, err := app.openHub(cmd.Context(), needGit, needNewestConfig)
 				if err == nil {
 					err = act(cmd.Context(), h)
 				}

@@ -16,15 +16,11 @@ it holds a token, without which the page shows nothing. The page changes nothing
 		Example: "  hubsync serve\n  hubsync serve --port 8484",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			env, h, err := app.optionalHub()
+			past, err := app.openHistory(nil)
 			if err != nil {
 				return err
 			}
-			sessions, err := app.openHistory(env, h)
-			if err != nil {
-				return err
-			}
-			server, err := web.Listen(port, env, h, sessions)
+			server, err := web.Listen(port, past.env, past.hub, past.Service)
 			if err != nil {
 				return err
 			}

@@ -40,12 +40,13 @@ func addSelectFlags(cmd *cobra.Command, limit int) *selectFlags {
 	return flags
 }
 
-func (a *app) openSelection(flags *selectFlags) (*history.Service, history.Request, error) {
+// request returns what the flags ask for, and the service that answers it.
+func (flags *selectFlags) request(a *app) (*history.Service, history.Request, error) {
 	if flags.limit < 0 {
 		return nil, history.Request{}, usageError{fmt.Errorf("--limit is %d, and must not be negative", flags.limit)}
 	}
-	service, parsed, err := a.openFiltered(flags.filter)
-	return service, history.Request{Filter: parsed, Limit: flags.limit}, err
+	past, err := a.openHistory(flags.filter)
+	return past.Service, history.Request{Filter: past.filter, Limit: flags.limit}, err
 }
 
 func newSessionsListCommand(app *app) *cobra.Command {
@@ -57,7 +58,7 @@ func newSessionsListCommand(app *app) *cobra.Command {
 	}
 	flags := addSelectFlags(cmd, usualLimit)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		service, request, err := app.openSelection(flags)
+		service, request, err := flags.request(app)
 		if err != nil {
 			return err
 		}
@@ -105,7 +106,7 @@ func newSessionsExportCommand(app *app) *cobra.Command {
 	}
 	flags := addSelectFlags(cmd, 0)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		service, request, err := app.openSelection(flags)
+		service, request, err := flags.request(app)
 		if err != nil {
 			return err
 		}

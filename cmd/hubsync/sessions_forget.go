@@ -31,24 +31,20 @@ The agent's own file stays where the session ran.`,
 }
 
 func (a *app) forget(ctx context.Context, prefix string) error {
-	env, h, err := a.optionalHub()
+	past, err := a.openHistory(nil)
 	if err != nil {
 		return err
 	}
-	service, err := a.openHistory(env, h)
-	if err != nil {
-		return err
-	}
-	session, err := service.FindToForget(ctx, prefix)
+	session, err := past.FindToForget(ctx, prefix)
 	if err != nil {
 		return err
 	}
 	if isTerminal(a.stdin) && !a.confirmForget(ctx, session) {
 		return errors.New("nothing was forgotten")
 	}
-	result, err := service.Forget(ctx, session.ID)
-	if h != nil {
-		result.Warnings = append(result.Warnings, hint.NoticesOf(publish.Forgotten(ctx, h))...)
+	result, err := past.Forget(ctx, session.ID)
+	if past.hub != nil {
+		result.Warnings = append(result.Warnings, hint.NoticesOf(publish.Forgotten(ctx, past.hub))...)
 	}
 	a.warn(result.Warnings...)
 	if err != nil {
@@ -60,7 +56,7 @@ func (a *app) forget(ctx context.Context, prefix string) error {
 	}{session.ID, result}, func(s screen) {
 		s.line("Forgot %s, and removed %s (%s) from the archive.",
 			session.ID, text.Count(result.Files, "file"), text.Bytes(result.Bytes))
-		if h != nil && len(h.Config.Fleet()) > 1 && !h.IsGuest() {
+		if past.hub != nil && len(past.hub.Config.Fleet()) > 1 && !past.hub.IsGuest() {
 			s.line("Your other machines remove their copies at their next sync.")
 		}
 		s.line("The agent's own file, if it is still there, stays on the machine where the session ran.")

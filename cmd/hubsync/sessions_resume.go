@@ -42,14 +42,11 @@ A session of another machine goes on as a fork, under a new id. The archive is o
 		if err != nil {
 			return err
 		}
-		request.Env, request.Hub, err = app.optionalHub()
+		past, err := app.openHistory(nil)
 		if err != nil {
 			return err
 		}
-		request.History, err = app.openHistory(request.Env, request.Hub)
-		if err != nil {
-			return err
-		}
+		request.Env, request.Hub, request.History = past.env, past.hub, past.Service
 		plan, err := resume.Prepare(cmd.Context(), request)
 		app.warn(plan.Warnings...)
 		if err != nil {

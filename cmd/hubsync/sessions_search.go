@@ -46,7 +46,7 @@ follow each other, and a * ends the start of a word. A file name or a path needs
 		if _, err := fulltext.Parse(query, mode); err != nil {
 			return usageError{err}
 		}
-		service, request, err := app.openSelection(flags)
+		service, request, err := flags.request(app)
 		if err != nil {
 			return err
 		}

@@ -52,7 +52,7 @@ Evidence that is a file of the hub, with or without a line, opens too.`,
 }
 
 func (a *app) showSession(ctx context.Context, request history.PageRequest, style history.Style) error {
-	service, err := a.optionalHistory()
+	service, err := a.openHistory(nil)
 	if err != nil {
 		return err
 	}

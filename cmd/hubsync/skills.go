@@ -15,8 +15,8 @@ func newSkillsCommand(app *app) *cobra.Command {
 	subcommand := func(use, short string, run func(*hub.Hub, skills.Baking) error) *cobra.Command {
 		return &cobra.Command{
 			Use: use, Short: short, Example: "  hubsync skills " + use, Args: cobra.NoArgs,
-			RunE: func(*cobra.Command, []string) error {
-				h, err := app.openHub()
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				h, err := app.openHub(cmd.Context())
 				if err != nil {
 					return err
 				}

@@ -24,7 +24,7 @@ records or a report.`,
 		Example: "  hubsync status\n  hubsync pull && hubsync status --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.openRepository()
+			h, err := app.openHub(cmd.Context(), needGit)
 			if err != nil {
 				return err
 			}

@@ -15,7 +15,7 @@ import (
 func (a *app) sync(
 	ctx context.Context, idle string, run func(*hub.Hub, *gitsync.Syncer) (publish.Result, error),
 ) error {
-	h, err := a.locateHub()
+	h, err := a.open(hub.Find)
 	if err != nil {
 		return err
 	}

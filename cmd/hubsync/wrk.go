@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -58,7 +59,7 @@ func newWrkNewCommand(app *app) *cobra.Command {
 				}
 				draft.Body = string(text.Clean(body))
 			}
-			return app.changeQueue(false, func(h *hub.Hub) (publish.ItemResult, error) {
+			return app.changeQueue(cmd.Context(), false, func(h *hub.Hub) (publish.ItemResult, error) {
 				return publish.NewItem(cmd.Context(), h, draft)
 			})
 		},
@@ -86,7 +87,7 @@ func newWrkStartCommand(app *app) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: app.completeOpenItems,
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			return app.changeQueue(false, func(h *hub.Hub) (publish.ItemResult, error) {
+			return app.changeQueue(cmd.Context(), false, func(h *hub.Hub) (publish.ItemResult, error) {
 				return publish.MoveItems(cmd.Context(), h, ids, workqueue.Working, "")
 			})
 		},
@@ -102,7 +103,7 @@ func newWrkCloseCommand(app *app, verb, short string, to workqueue.Stage) *cobra
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: app.completeOpenItems,
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			return app.changeQueue(len(ids) > 1, func(h *hub.Hub) (publish.ItemResult, error) {
+			return app.changeQueue(cmd.Context(), len(ids) > 1, func(h *hub.Hub) (publish.ItemResult, error) {
 				return publish.MoveItems(cmd.Context(), h, ids, to, reason)
 			})
 		},
@@ -117,8 +118,10 @@ type itemList struct {
 }
 
 // changeQueue files or moves items, and shows what became of them.
-func (a *app) changeQueue(several bool, change func(*hub.Hub) (publish.ItemResult, error)) error {
-	h, err := a.openRepository()
+func (a *app) changeQueue(
+	ctx context.Context, several bool, change func(*hub.Hub) (publish.ItemResult, error),
+) error {
+	h, err := a.openHub(ctx, needGit)
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func newWrkListCommand(app *app) *cobra.Command {
 }
 
 func (a *app) listItems(ctx context.Context, filter workqueue.Filter) ([]workqueue.Item, error) {
-	h, err := a.openFolder()
+	h, err := a.open(hub.OpenFolder)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func newWrkShowCommand(app *app) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: app.completeOpenItems,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := app.openFolder()
+			h, err := app.open(hub.OpenFolder)
 			if err != nil {
 				return err
 			}
@@ -135,7 +135,7 @@ func newWrkCheckCommand(app *app) *cobra.Command {
 		Example: "  hubsync wrk check --json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			h, err := app.openFolder()
+			h, err := app.open(hub.OpenFolder)
 			if err != nil {
 				return err
 			}

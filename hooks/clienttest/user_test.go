@@ -1,6 +1,7 @@
 package clienttest
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -104,5 +105,29 @@ func TestNotesArePutWhereTheClientLooks(t *testing.T) {
 		session.Dir = root
 		m.Must(session)
 		require.Contains(t, model.seen("HELLO")[0], "- Mind the tide.", name)
+	}
+}
+
+func TestNotesArePutWhereTheClientLooksInABareWorktreeAndUnderAFixedName(t *testing.T) {
+	m, f := newMachine(t, "nextai")
+	bare, worktree := filepath.Join(f.Dir, "app.git"), filepath.Join(f.Dir, "topic")
+	m.Git("clone", "--quiet", "--bare", m.Dir, bare)
+	m.Git("-C", bare, "worktree", "add", "--quiet", worktree)
+	for i, variables := range []map[string]string{
+		{},
+		{"CLAUDE_CODE_PROJECT_DIR_NAME": "ignored"},
+		{"CLAUDE_CODE_PROJECT_DIR_NAME": "fixed", "CLAUDE_CONFIG_DIR": filepath.Join(f.Dir, "profile")},
+	} {
+		env, note := m.Hub().Env, fmt.Sprintf("- Mind tide %d.", i)
+		env.Variables = variables
+		m.Write(filepath.Join(projectnotes.FolderOf(env, worktree), "MEMORY.md"), note+"\n")
+		model := newAPI(t, map[string][]toolUse{"HELLO": nil})
+		session := client(m, model, "HELLO", "Read")
+		session.Dir = worktree
+		for name, value := range variables {
+			session.Env = append(session.Env, name+"="+value)
+		}
+		m.Must(session)
+		require.Contains(t, model.seen("HELLO")[0], note, variables)
 	}
 }

@@ -1,7 +1,6 @@
 package workqueue
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"hubsync/internal/bounded"
-	"hubsync/internal/cores"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
 	"hubsync/internal/wrkid"
@@ -27,19 +25,14 @@ func Read(view fs.FS) ([]Item, []records.Damage, error) {
 	}
 	items := make([]Item, 0, len(names.items))
 	var damage []records.Damage
-	read, err := cores.Map(context.Background(), names.items, func(file string) itemFile { return readItem(view, file) })
-	for _, each := range read {
-		items, damage = append(items, each.Item), append(damage, each.damage...)
+	for _, file := range names.items {
+		item, problems := readItem(view, file)
+		items, damage = append(items, item), append(damage, problems...)
 	}
-	return items, damage, err
+	return items, damage, nil
 }
 
-type itemFile struct {
-	Item
-	damage []records.Damage
-}
-
-func readItem(view fs.FS, file string) itemFile {
+func readItem(view fs.FS, file string) (Item, []records.Damage) {
 	content, err := bounded.ReadFile(view, file, MaxItemBytes)
 	item, problems := parseItem(file, content)
 	item.unread = err
@@ -50,7 +43,7 @@ func readItem(view fs.FS, file string) itemFile {
 	for _, problem := range problems {
 		damage = append(damage, records.Damage{Position: records.Position{File: file}, Cause: problem})
 	}
-	return itemFile{item, damage}
+	return item, damage
 }
 
 // listing is the queue by name alone.

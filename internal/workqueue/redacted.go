@@ -19,8 +19,8 @@ import (
 
 const keepOriginalsFor = 90 * 24 * time.Hour
 
-// followRedaction gives the working tree each item as it was published, and sets the original aside.
-// Left in place, that would block every pull until someone committed it, secret and all.
+// followRedaction gives the working tree each item as it was published, and keeps the original elsewhere.
+// Left in place, the original would block every pull until someone committed it, secret and all.
 func (b *batch) followRedaction(remote Remote) error {
 	redactor, err := redact.New(b.hub.Config.Redact.Patterns)
 	if err != nil {
