@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,7 @@ func addFilterFlags(cmd *cobra.Command) *filterFlags {
 	flags.StringVar(&f.typed.Until, "until", "", "only up to the end of `DATE`")
 	flags.StringArrayVar(&f.typed.Projects, "project", nil, "only the project `NAME`; may be repeated")
 	flags.StringArrayVar(&f.typed.Machines, "machine", nil, "only the machine `NAME`; may be repeated")
-	flags.StringArrayVar(&f.typed.Agents, "agent", nil, "only the agent `NAME`: claude, codex or gemini")
+	flags.StringArrayVar(&f.typed.Agents, "agent", nil, "only the agent `NAME`: "+strings.Join(filter.Agents(), ", "))
 	flags.BoolVar(&f.typed.Local, "local", false, "only what this machine holds; do not ask the primary")
 	return f
 }

@@ -31,15 +31,8 @@ type question struct {
 }
 
 // Answer is the primary's side of the channel. It only reads, and takes no path from the request.
+// The caller gets only the sessions that the gate lets it have.
 func Answer(ctx context.Context, h *hub.Hub, caller string, request []byte, answer io.Writer) error {
-	// The gate would leave out every session, and the caller is told why.
-	switch asker, listed := h.Config.Lookup(caller); {
-	case !listed:
-		return hint.With(fmt.Errorf("%s does not know the machine %q", h.Machine.Name, caller),
-			"run `hubsync join` on that machine, and then `hubsync pull` on %s", h.Machine.Name)
-	case asker.Guest:
-		return fmt.Errorf("%s is a guest, and %s answers only its owner's machines", asker.Name, h.Machine.Name)
-	}
 	s, err := New(h.Env, h)
 	if err != nil {
 		return err
