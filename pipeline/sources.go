@@ -6,6 +6,7 @@ import (
 	"path"
 	"sync"
 
+	"hubsync/internal/fetched"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/pipeline/internal/backlog"
@@ -49,8 +50,18 @@ func (r *run) load(ctx context.Context) {
 	}
 }
 
+// sourceOptions says where the records are. The nightly has published and archived this machine's before it runs.
+// Any other run has to look beyond the checkout, because sessions never write to that.
+func sourceOptions(in *phase.Input) source.Options {
+	options := source.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now, AllHistory: in.AllHistory}
+	if !in.Pushed {
+		options.Tree, options.Unsent = fetched.FS(in.Hub), true
+	}
+	return options
+}
+
 func loadSessions(ctx context.Context, in *phase.Input) error {
-	log, err := source.Load(ctx, source.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now, AllHistory: in.AllHistory})
+	log, err := source.Load(ctx, sourceOptions(in))
 	if err != nil {
 		return err
 	}
@@ -85,7 +96,7 @@ func (r *run) loadSpending(ctx context.Context, in *phase.Input) (err error) {
 }
 
 func loadCorrections(ctx context.Context, in *phase.Input) error {
-	found, err := source.LoadCorrections(ctx, source.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now})
+	found, err := source.LoadCorrections(ctx, sourceOptions(in))
 	if err != nil {
 		return err
 	}

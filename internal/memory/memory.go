@@ -1,14 +1,12 @@
 // Package memory keeps what sessions are told: the lessons that the nightly run publishes, and
-// the section of the hub's memory file that shows the hub's own lessons to people and to earlier builds.
+// the section of the hub's memory file that shows the hub's own lessons to people.
 package memory
 
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
-	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/text"
@@ -29,36 +27,6 @@ const (
 	// Every session pays for the section in context.
 	maxSectionBytes = 3000
 )
-
-// Load returns the section as a session should see it, or "" if there is none.
-func Load(files fs.FS) (string, error) {
-	raw, err := bounded.ReadFile(files, File, maxFileBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	if _, tooLarge := errors.AsType[bounded.TooLarge](err); tooLarge {
-		return "", hint.With(fmt.Errorf("%s is %w", File, err), "move your own notes to another file in %s", hub.MemoryDir)
-	}
-	if err != nil {
-		return "", err
-	}
-	content := string(text.Clean(raw))
-	at, err := Locate(content)
-	if err != nil {
-		return "", err
-	}
-	// The bound also holds for a section that someone has added to by hand.
-	var section strings.Builder
-	for line := range strings.Lines(text.Printable(content[at.bodyStart:at.bodyEnd])) {
-		if section.Len()+len(line) > maxSectionBytes {
-			break
-		}
-		if !text.IsConflictMarker([]byte(line)) {
-			section.WriteString(line)
-		}
-	}
-	return strings.TrimSpace(section.String()), nil
-}
 
 // Replace returns the content of File with as many of the lessons as fit in its
 // section, which it adds if there is none. Every other byte stays as it is.

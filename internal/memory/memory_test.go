@@ -13,8 +13,6 @@ import (
 	"hubsync/internal/toolcall"
 )
 
-func load(raw []byte) (string, error) { return Load(fstest.MapFS{File: {Data: raw}}) }
-
 const tideLine = "- `lib/tide.py` does not exist (7 sessions). Use `lib/tides.py` instead."
 
 func notes(file string) []Lesson {
@@ -42,19 +40,11 @@ func TestPeoplesTextSurvivesInEveryEncoding(t *testing.T) {
 			replaced, err := Replace([]byte(file("old\n")), notes("lib/tide.py"))
 			require.NoError(t, err)
 			assert.Equal(t, file(heading+tideLine+"\n"), string(replaced))
-
-			section, err := load(replaced)
-			require.NoError(t, err)
-			assert.Equal(t, heading+tideLine, section)
 		})
 	}
 }
 
 func TestNothingLearnedMeansNoSection(t *testing.T) {
-	section, err := Load(fstest.MapFS{})
-	require.NoError(t, err)
-	assert.Empty(t, section)
-
 	replaced, err := Replace([]byte("mine"), nil)
 	require.NoError(t, err)
 	assert.Equal(t, "mine", string(replaced))
@@ -78,10 +68,6 @@ func TestTheSectionIsBounded(t *testing.T) {
 	replaced, err := Replace(nil, many)
 	require.NoError(t, err)
 	assert.InDelta(t, maxSectionBytes, len(replaced), 250)
-
-	section, err := load([]byte(beginMarker + "\n" + strings.Repeat("- added by hand\n", 5000) + endMarker))
-	require.NoError(t, err)
-	assert.InDelta(t, maxSectionBytes-10, len(section), 10)
 }
 
 func TestAFileThatIsNotUnderstoodIsRefused(t *testing.T) {

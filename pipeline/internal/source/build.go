@@ -181,6 +181,9 @@ func (b *builder) addCallsOf(s signal) {
 		times := min(max(repeat.Times, 1), maxTurnCalls)
 		again := min(max(repeat.Again, 0), times)
 		step := Step{Step: repeat.Step, Op: toolcall.OpOf(repeat.Tool), Agent: repeat.Agent, Time: s.time, Source: s.source}
+		if step.Run != "" {
+			step.Op = toolcall.Shell // Each agent has its own name for the tool.
+		}
 		if again < times {
 			step.Times = times - again
 			b.addStep(step)

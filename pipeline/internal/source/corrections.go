@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/elliotchance/pie/v2"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
 	"hubsync/internal/project"
 	"hubsync/internal/records"
@@ -30,11 +28,7 @@ type Corrections struct {
 
 // LoadCorrections reads the tracked files, and those of machines that keep theirs among their raw sessions.
 func LoadCorrections(ctx context.Context, options Options) (*Corrections, error) {
-	names, err := List(options.Tree, hub.CorrectionsDir, ".jsonl")
-	if err != nil {
-		return nil, err
-	}
-	files, err := inParallel(ctx, names, func(name string) Corrections { return readCorrections(options.Tree, name) })
+	files, err := readRecords(ctx, options, hub.CorrectionsDir, parseCorrections)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +38,7 @@ func LoadCorrections(ctx context.Context, options Options) (*Corrections, error)
 		found.Damaged += len(file.Damage)
 	}
 	found.Damage, err = Unshared(ctx, options.Hub, hub.CorrectionsDir, func(name, _ string, content []byte) {
-		files = append(files, parseCorrections(name, content))
+		files = append(files, parseCorrections(name, content, nil))
 	})
 	for _, file := range files {
 		found.Damage = append(found.Damage, file.Damage...)
@@ -79,15 +73,10 @@ func inOrder(files []Corrections, now time.Time) []*records.Correction {
 	return all
 }
 
-func readCorrections(tree fs.FS, name string) Corrections {
-	raw, err := bounded.ReadFile(tree, name, maxRecordsBytes)
-	if err != nil {
-		return Corrections{Damage: []records.Damage{{Position: records.Position{File: name}, Cause: err.Error()}}}
+func parseCorrections(name string, raw []byte, readErr error) (file Corrections) {
+	if readErr != nil {
+		file.Damage = append(file.Damage, records.Damage{Position: records.Position{File: name}, Cause: readErr.Error()})
 	}
-	return parseCorrections(name, raw)
-}
-
-func parseCorrections(name string, raw []byte) (file Corrections) {
 	day, _ := records.DateInName(name)
 	torn := records.Scan(name, raw, func(at records.Position, line []byte) {
 		record, err := decodeCorrection(line, day)

@@ -1,17 +1,24 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/elliotchance/pie/v2"
+
+	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
+	"hubsync/internal/outbox"
 	"hubsync/internal/records"
+	"hubsync/internal/text"
 	"hubsync/internal/transcript"
 )
 
@@ -103,6 +110,43 @@ func Unshared(
 	return damage, err
 }
 
+// readRecords returns what parse makes of each file in a tracked folder of records. With Options.Unsent, the records
+// that wait in the outbox are appended to the files that they are for.
+func readRecords[T any](
+	ctx context.Context, options Options, folder string, parse func(name string, content []byte, err error) T,
+) ([]T, error) {
+	names, err := List(options.Tree, folder, ".jsonl")
+	if err != nil {
+		return nil, err
+	}
+	var waiting []outbox.Record
+	if options.Unsent {
+		// A record that cannot be read is reported by each push.
+		if waiting, _, err = outbox.Read(options.Hub); err != nil {
+			return nil, err
+		}
+	}
+	unsent := pie.GroupBy(waiting, func(record outbox.Record) string { return record.Path })
+	for _, name := range slices.Sorted(maps.Keys(unsent)) {
+		if path.Dir(name) == folder && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return inParallel(ctx, names, func(name string) T {
+		content, err := bounded.ReadFile(options.Tree, name, maxRecordsBytes)
+		if len(unsent[name]) > 0 && errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+		content = text.Clean(content)
+		for _, record := range unsent[name] {
+			if !bytes.Contains(content, record.Line) {
+				content = append(append(content, record.Line...), '\n')
+			}
+		}
+		return parse(name, content, err)
+	})
+}
+
 // List returns the paths of the files with an extension directly in a folder, which need not exist.
 func List(files fs.FS, folder, extension string) (names []string, err error) {
 	entries, err := fs.ReadDir(files, folder)
@@ -115,4 +159,18 @@ func List(files fs.FS, folder, extension string) (names []string, err error) {
 		}
 	}
 	return names, err
+}
+
+// withoutArchivedTwins leaves out the archive's copy of a live file that has not grown since.
+func withoutArchivedTwins(files []transcript.File) []transcript.File {
+	type twin struct {
+		machine, folder, name string
+		size                  int64
+	}
+	live := map[twin]bool{}
+	return slices.DeleteFunc(files, func(f transcript.File) bool {
+		key := twin{f.Machine, f.Folder, f.Name, f.Size}
+		live[key] = live[key] || !f.Archived
+		return f.Archived && !f.Earlier && live[key]
+	})
 }

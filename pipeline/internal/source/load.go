@@ -24,6 +24,8 @@ type Options struct {
 	Tree       fs.FS // the hub's tracked files; raw sessions are always read from disk
 	Now        time.Time
 	AllHistory bool // keep sessions of any age
+	// Unsent adds what this machine has not published or archived yet: its outbox, and the agents' own folders.
+	Unsent bool
 }
 
 // loader gathers the input of each session from every source.
@@ -58,6 +60,9 @@ func Load(ctx context.Context, options Options) (*Log, error) {
 		l.window.Start = l.Now.Add(-Horizon)
 	}
 	roots, damage := rootsOf(h)
+	if l.Unsent {
+		roots = append(transcript.Live(h.Env, h.Machine.Name), roots...)
+	}
 	listing, err := transcript.List(ctx, roots)
 	if err != nil {
 		return nil, err
@@ -78,9 +83,8 @@ func (l *loader) load(ctx context.Context, listing transcript.Listing) error {
 	}
 	l.log.Damage = append(l.log.Damage, listing.Damage...)
 	traces := slices.DeleteFunc(listing.Others, func(f transcript.File) bool { return unsharedFolder(f) != "" })
-	files, err := inParallel(ctx, append(listing.Files, traces...), func(f transcript.File) *rawFile {
-		return l.readRaw(ctx, f)
-	})
+	files, err := inParallel(ctx, append(withoutArchivedTwins(listing.Files), traces...),
+		func(f transcript.File) *rawFile { return l.readRaw(ctx, f) })
 	if err != nil {
 		return err
 	}

@@ -15,10 +15,12 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"github.com/elliotchance/pie/v2"
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/fleettest"
 	"hubsync/internal/hub"
+	"hubsync/internal/outbox"
 	pt "hubsync/pipeline/internal/pipelinetest"
 	"hubsync/pipeline/internal/source"
 )
@@ -164,6 +166,22 @@ func TestATranscriptReplacesItsDayOfATraceWithoutSessions(t *testing.T) {
 	h.Write(hub.ArchiveDir+"/gamma/session_20310304.jsonl", oldTrace("", both[1]))
 	pooled := load(t, h).Sessions[1]
 	require.Equal(t, "gamma: Edit a.py", pooled.Machine+": "+calls(pooled))
+}
+
+func TestLearnSeesASessionThatIsNeitherPushedNorArchived(t *testing.T) {
+	h := pt.New(t, pt.Files{signals: early.Turn()})
+	for _, turn := range []string{early.Turn(), late.Turn()} {
+		require.NoError(t, outbox.Add(h.Open(), signals, []byte(strings.TrimSpace(turn))))
+	}
+	require.NoError(t, outbox.Add(h.Open(), hub.CorrectionsDir+"/session_20310304.jsonl", []byte(`{"file":"a.py"}`)))
+	live := strings.ReplaceAll(pt.Session{ID: "s2", Calls: "Grep"}.Transcript(), "/srv/hub", filepath.ToSlash(h.Dir))
+	h.Write("no-home/.claude/projects/hub/s2.jsonl", live)
+
+	require.Equal(t, earlyCalls, calls(only(t, load(t, h))), "the nightly reads only what was sent")
+	log := loadWith(t, h, source.Options{Unsent: true})
+	require.Equal(t, []string{allCalls, "Grep"}, pie.Map(log.Sessions, calls))
+	require.Equal(t, 2, log.Signals.Records)
+	require.Equal(t, 1, h.Learn().CorrectionsPerWeek[0])
 }
 
 func TestAFileFromBeforeTheWindowIsNotRead(t *testing.T) {

@@ -2,9 +2,9 @@ package source
 
 import (
 	"context"
-	"os"
 	"slices"
 
+	"hubsync/internal/fetched"
 	"hubsync/internal/filter"
 	"hubsync/internal/hub"
 	"hubsync/internal/project"
@@ -26,7 +26,7 @@ func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) 
 		l.Hub = &hub.Hub{Env: env}
 		l.Hub.Machine, _ = l.Hub.Config.Lookup(env.Hostname)
 	} else {
-		l.Tree = os.DirFS(h.MainRoot)
+		l.Tree, l.Unsent = fetched.FS(h), true
 		roots, l.log.Damage = rootsOf(h)
 	}
 	live := transcript.Live(env, l.Hub.Machine.Name)
@@ -40,24 +40,9 @@ func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) 
 	if err != nil {
 		return nil, err
 	}
-	listing.Files = withoutArchivedTwins(listing.Files)
 	err = l.load(ctx, listing)
 	l.log.Sessions = slices.DeleteFunc(l.log.Sessions, func(s *Session) bool {
 		return !only.Allows(s.Agent, s.Machine, s.Project)
 	})
 	return l.log, err
-}
-
-// withoutArchivedTwins saves reading the archive's copy of a live file.
-func withoutArchivedTwins(files []transcript.File) []transcript.File {
-	type twin struct {
-		machine, folder, name string
-		size                  int64
-	}
-	live := map[twin]bool{}
-	return slices.DeleteFunc(files, func(f transcript.File) bool {
-		key := twin{f.Machine, f.Folder, f.Name, f.Size}
-		live[key] = live[key] || !f.Archived
-		return f.Archived && !f.Earlier && live[key]
-	})
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/bounded"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/records"
@@ -55,12 +54,7 @@ type signalFile struct {
 
 // readSignals reads the tracked files of signals, and those among raw that machines keep out of git.
 func (l *loader) readSignals(ctx context.Context, raw []transcript.File) error {
-	names, err := List(l.Tree, hub.SignalsDir, ".jsonl")
-	if err != nil {
-		return err
-	}
-	tracked, err := inParallel(ctx, names, func(name string) *signalFile {
-		content, err := bounded.ReadFile(l.Tree, name, maxRecordsBytes)
+	tracked, err := readRecords(ctx, l.Options, hub.SignalsDir, func(name string, content []byte, err error) *signalFile {
 		file := parseSignals(name, content, err, l.window)
 		file.tracked = true
 		return file

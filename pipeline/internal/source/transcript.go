@@ -119,15 +119,13 @@ func (r *transcriptReader) addCall(call openCall, result *transcript.Event) {
 	}
 	outcome, output := toolcall.Succeeded, func() string { return "" }
 	if result != nil {
-		outcome, output = toolcall.Outcome(result.Outcome), func() string { return result.Ends(transcript.OutputEndBytes) }
+		outcome, output = result.Outcome, func() string { return result.Ends(transcript.OutputEndBytes) }
 		step.Took = max(result.Time.Sub(call.Time), 0)
 		if !r.personal && outcome == toolcall.Succeeded && call.Op == toolcall.Edit && codefile.IsSource(call.Path) {
 			step.Symbol = strings.Clone(result.Function())
 		}
 	}
-	asked := call.Call.Call
-	asked.Dir = call.Dir
-	ended := asked.End(outcome, output)
+	ended := call.End(outcome, output)
 	step.Step, _ = ended.Reduce(hubpath.Place{Cwd: call.Dir})
 	if result != nil && (call.Op == toolcall.Shell || ended.Outcome == toolcall.Failed) {
 		ended.Command = ""
