@@ -107,7 +107,7 @@ func (m host) overSFTP(remote *source.Remote, moved source.Moved, into *mirror) 
 		return keepDaysIn(remote, path.Join(path.Dir(folders[i].Dirs[0]), "settings.json"))
 	}
 	if into != nil {
-		sessions.Held = into.holds
+		sessions.Recent, sessions.Held = into.store.RecentFolders(retention.DefaultDays*day), into.holds
 	}
 	return sessions
 }

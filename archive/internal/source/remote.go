@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pkg/sftp"
@@ -17,6 +19,8 @@ const (
 	slowStart = 60 * time.Millisecond
 	// A smaller copy is over before a second login could pay.
 	worthCompressing = 4 << 20
+	// ssh compresses on one core, which cannot fill even a link of 50 Mbit/s.
+	compressedConnections = 2
 )
 
 // Remote is the files of a machine without hubsync, through its own SFTP server.
@@ -24,6 +28,9 @@ type Remote struct {
 	conn   *machines.Conn
 	client *sftpClient
 	far    bool
+	// compressed, once CompressFor has filled it, opens the files in turn.
+	compressed []*sftpClient
+	turn       atomic.Uint32
 }
 
 // OverSFTP starts SFTP on a connection, which stays the caller's to close.
@@ -77,11 +84,22 @@ func (r *Remote) CompressFor(bytes int64) {
 	if !r.far || bytes < worthCompressing {
 		return
 	}
-	if conn := r.conn.Compressed(); conn != nil {
-		if client, err := startSFTP(conn); err == nil {
-			r.client = client
+	var mu sync.Mutex
+	var starting sync.WaitGroup
+	for range compressedConnections {
+		conn := r.conn.Compressed()
+		if conn == nil {
+			break
 		}
+		starting.Go(func() {
+			if client, err := startSFTP(conn); err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				r.compressed = append(r.compressed, client)
+			}
+		})
 	}
+	starting.Wait()
 }
 
 // Home implements FS.
@@ -108,4 +126,9 @@ func (r *Remote) ReadDir(dir string) (entries []fs.FileInfo, err error) {
 }
 
 // Open implements FS.
-func (r *Remote) Open(path string) (File, error) { return r.client.open(path) }
+func (r *Remote) Open(path string) (File, error) {
+	if len(r.compressed) == 0 {
+		return r.client.open(path)
+	}
+	return r.compressed[r.turn.Add(1)%uint32(len(r.compressed))].open(path)
+}

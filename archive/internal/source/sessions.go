@@ -33,6 +33,8 @@ type Sessions struct {
 
 	// Kept is the machine's folder in an archive of its own, or "". It supplies the files that the agents have deleted.
 	Kept string
+	// Recent are the archive folders that probably still exist, which saves round trips. It may be nil.
+	Recent []string
 	// Held, if set, reports whether the archive has a file as it is. That saves the round trips to judge it again.
 	Held func(Listed) bool
 
@@ -54,12 +56,13 @@ func (s *Sessions) List(ctx context.Context, rules Rules) (Inventory, error) {
 	var listing sync.WaitGroup
 	listing.Go(func() { inventory.Home = s.FS.Home() })
 	listing.Go(func() { inventory.KeepDays = s.KeepDays() })
+	folders := FoldersOf(s.Machine, s.Moved)
+	files := s.prefetch(folders)
 	list := func(folder Folder, dir string, allows allowList) {
 		one := &listed{folder: folder, dir: dir}
 		all = append(all, one)
-		listing.Go(func() { one.found, one.err = walk(ctx, s.FS, dir, allows) })
+		listing.Go(func() { one.found, one.err = walk(ctx, files, dir, allows) })
 	}
-	folders := FoldersOf(s.Machine, s.Moved)
 	for _, folder := range folders {
 		for _, dir := range folder.Dirs {
 			list(folder, dir, folder.allowList(dir))

@@ -11,8 +11,11 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -72,6 +75,28 @@ func (s *Store) DamagedLines() int { return s.index.damaged }
 
 // Names returns every file that has an entry, in order.
 func (s *Store) Names() []string { return s.index.names() }
+
+// RecentFolders returns the folders that had files at the source within
+// period of the latest file, and the folders above them, outermost first.
+func (s *Store) RecentFolders(period time.Duration) []string {
+	s.index.mu.Lock()
+	defer s.index.mu.Unlock()
+	var latest int64
+	for _, entry := range s.index.entries {
+		latest = max(latest, entry.ModTime)
+	}
+	folders := map[string]bool{".": true}
+	for name, entry := range s.index.entries {
+		if latest-entry.ModTime <= int64(period.Seconds()) {
+			for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+				folders[dir] = true
+			}
+		}
+	}
+	delete(folders, ".")
+	return slices.SortedFunc(maps.Keys(folders),
+		func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+}
 
 // Entry returns what was recorded about a file.
 func (s *Store) Entry(name string) (Entry, bool) { return s.index.get(name) }
