@@ -16,7 +16,7 @@ func newSessionsCommand(app *app) *cobra.Command {
 	return parent(
 		&cobra.Command{
 			Use:     "sessions",
-			Short:   "Find, read and resume past sessions of Claude Code, Codex and Gemini",
+			Short:   "Find, read and resume past sessions of your coding agents",
 			Example: "  hubsync sessions search 'connection refused'\n  hubsync sessions show 3f2a9c1b:120",
 		},
 		newSessionsSearchCommand(app),

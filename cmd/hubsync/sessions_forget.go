@@ -1,12 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -68,16 +64,5 @@ func (a *app) confirmForget(ctx context.Context, session history.Session) bool {
 	if session.Agent != "" {
 		a.progress("%s\n  %s", session.Heading(), session.Facts())
 	}
-	fmt.Fprintf(a.stderr, "Forget %s for good? [y/N] ", text.Line(session.ID))
-	answered := make(chan string, 1)
-	go func() {
-		answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
-		answered <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-answered:
-		return slices.Contains([]string{"y", "yes"}, answer)
-	case <-ctx.Done():
-		return false
-	}
+	return a.ask(ctx, "Forget "+session.ID+" for good?")
 }

@@ -2,13 +2,10 @@ package main
 
 import (
 	"errors"
-	"runtime/debug"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
-	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/internal/fulltext"
 	"hubsync/internal/hint"
 )
@@ -51,7 +48,6 @@ follow each other, and a * ends the start of a word. A file name or a path needs
 			return err
 		}
 		request.Query, request.Mode = query, mode
-		spareTheCollector(service)
 		results, err := service.Search(cmd.Context(), request)
 		if err != nil {
 			return err
@@ -63,14 +59,4 @@ follow each other, and a * ends the start of a word. A file name or a path needs
 		return app.showResults(results, nothing+namesHint(request.Filter))
 	}
 	return cmd
-}
-
-// spareTheCollector saves a tenth of a search's time for a few megabytes. Indexing goes back to the usual pace.
-func spareTheCollector(service *history.Service) {
-	usual, progress := debug.SetGCPercent(400), service.Progress
-	restore := sync.OnceFunc(func() { debug.SetGCPercent(usual) })
-	service.Progress = func(done, total int64) {
-		restore()
-		progress(done, total)
-	}
 }
