@@ -26,7 +26,7 @@ type connection struct {
 	remote *source.Remote
 }
 
-// connect reaches a machine's sessions in the best way that it offers. The mirror, if there is one, saves round trips.
+// connect reaches a machine's sessions in the best way that it offers. The mirror is nil unless it copies.
 func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
 	if err := m.cannotPull(); err != nil {
 		return nil, err
@@ -50,7 +50,8 @@ func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
 		return &connection{Source: source.NewPeer(c.stream), close: c.endPull}, nil
 	}
 	absent, ok := errors.AsType[noHubsync](err)
-	if !ok {
+	// A machine that has pushed has a hubsync, and SFTP would go round what that keeps back.
+	if !ok || into != nil && into.hasPushed {
 		conn.Close()
 		return nil, err
 	}

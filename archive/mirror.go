@@ -34,6 +34,8 @@ type mirror struct {
 	meter   *meter
 	// routine marks a pull that did not ask for this machine by name, and so may leave it out.
 	routine bool
+	// hasPushed marks a machine that has sent its sessions itself before.
+	hasPushed bool
 
 	mu     sync.Mutex
 	result HostResult

@@ -114,11 +114,14 @@ func TestNothingGoesToAPrimaryThatTheMachineHasNotAgreedTo(t *testing.T) {
 }
 
 func TestAnExcludedFolderIsKnownThroughALinkAndAnUnknownOneStaysOut(t *testing.T) {
-	betweenHubsyncs(t, func(p *pair) {
-		require.NoError(p, os.MkdirAll(p.beta.Home+"/disk/secret", 0o700))
-		require.NoError(p, os.Symlink(p.beta.Home+"/disk/secret", p.beta.Home+"/private"))
-		p.alpha.Write(hub.LocalConfigFile, "archive: {exclude: ['~/private']}\n")
-		p.write("a/linked.jsonl", claudeRow("linked", p.beta.Home+"/disk/secret"))
+	check := func(p *pair) {
+		for link, target := range map[string]string{"private": "secret", "clients/acme": "acme"} {
+			p.beta.Write(p.beta.Home+"/disk/"+target+"/file", "")
+			require.NoError(p, os.MkdirAll(p.beta.Home+"/clients", 0o700))
+			require.NoError(p, os.Symlink(p.beta.Home+"/disk/"+target, p.beta.Home+"/"+link))
+			p.write("a/"+target+".jsonl", claudeRow(target, p.beta.Home+"/disk/"+target))
+		}
+		p.alpha.Write(hub.LocalConfigFile, "archive: {exclude: ['~/private', '~/clients/*']}\n")
 		p.write("b/nowhere.jsonl", `{"type":"summary"}`+"\n")
 		p.write("c/open.jsonl", claudeRow("open", "/srv/open"))
 		p.writeAtHome(map[string]string{
@@ -127,9 +130,21 @@ func TestAnExcludedFolderIsKnownThroughALinkAndAnUnknownOneStaysOut(t *testing.T
 			".codex/sessions/" + rollout + "sub.jsonl":   codexRow("sub", "c", "/srv/open"),
 		})
 		result, _ := p.pull()
-		assert.Equal(p, 5, result.Withheld)
+		assert.Equal(p, 6, result.Withheld)
 		assert.Equal(p, []string{"transcripts/c/open.jsonl"}, p.archivedNames())
-	})
+	}
+	betweenHubsyncs(t, check)
+	t.Run("without hubsync", func(t *testing.T) { check(openSSHPair(t)) })
+}
+
+func TestAMachineThatPushesIsNeverReadOverPlainSFTP(t *testing.T) {
+	p := pushingPair(t)
+	p.beta.Write(hub.LocalConfigFile, "archive: {exclude: [/srv/private]}\n")
+	p.write("p/private.jsonl", claudeRow("private", "/srv/private"))
+	p.pull()
+	p.beta.ServeOpenSSH().Authorize(p.alpha) // its hubsync is not where the primary looks
+	assert.Contains(t, p.pullFleet().Summary(), "it sends its sessions itself")
+	assert.Empty(t, p.archivedNames())
 }
 
 func traceLines(ids ...string) (lines string) {

@@ -77,6 +77,7 @@ func (m *mirror) pull(ctx context.Context) HostResult {
 			m.result.Status = Skipped
 			return why
 		}
+		m.hasPushed = past.LastPush != nil
 		src, err := m.connect(ctx, m)
 		if err == nil {
 			m.result.Notes = append(m.result.Notes, m.assumed...)

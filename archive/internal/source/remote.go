@@ -4,13 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pkg/sftp"
 
 	"hubsync/internal/hint"
+	"hubsync/internal/project"
 	"hubsync/machines"
 )
 
@@ -100,6 +104,39 @@ func (r *Remote) CompressFor(bytes int64) {
 		})
 	}
 	starting.Wait()
+}
+
+// followLinks returns, for globs of folders, the globs of the places that their symlinks lead to on the host.
+// The agents record a session's real folder, and the gate cannot look at that host's disk.
+func (r *Remote) followLinks(globs []string) (targets []string) {
+	follow := func(dir, pattern string) {
+		// A folder that does not exist has no sessions, and a lost connection fails the next read too.
+		_ = r.client.ask(func() error {
+			target, err := r.client.RealPath(dir)
+			if err == nil {
+				targets = append(targets, path.Join(project.EscapeGlob(target), pattern))
+			}
+			return err
+		})
+	}
+	for _, glob := range globs {
+		base, pattern := doublestar.SplitPattern(path.Join(sftpPath(glob), "**"))
+		first, rest, _ := strings.Cut(pattern, "/")
+		if base != "." {
+			follow(base, pattern)
+		}
+		if first == "**" {
+			continue
+		}
+		// A wildcard may stand for a link too, as in ~/clients/*.
+		entries, _ := r.ReadDir(base)
+		for _, entry := range entries {
+			if entry.Mode()&fs.ModeSymlink != 0 && doublestar.MatchUnvalidated(first, entry.Name()) {
+				follow(path.Join(base, entry.Name()), rest)
+			}
+		}
+	}
+	return targets
 }
 
 // Home implements FS.

@@ -39,11 +39,15 @@ func (s *Sessions) applyGate(ctx context.Context, inventory *Inventory, rules Ru
 		return err
 	}
 	// The other end's rules can only add to this machine's.
+	exclude := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Hub.Config.Archive.Exclude, rules.Exclude))))
+	if remote, ok := s.FS.(*Remote); ok {
+		exclude = append(exclude, remote.followLinks(exclude)...)
+	}
 	narrowed := *s.Hub
-	narrowed.Config.Archive.Exclude = slices.Concat(s.Hub.Config.Archive.Exclude, rules.Exclude)
+	narrowed.Config.Archive.Exclude = exclude
 	f := s.newFilter(ctx, inventory, project.NewGate(s.Hub.Env, &narrowed), slices.Concat(own.IDs(), rules.Forgotten))
 	// Opening every transcript over SFTP is slow, and without a rule the answer is the same for all.
-	hasRules := len(narrowed.Config.Archive.Exclude)+len(own.Digests())+len(rules.Forgotten) > 0
+	hasRules := len(exclude)+len(own.Digests())+len(rules.Forgotten) > 0
 	if hasRules || !f.allows(f.session(transcript.Session{})) {
 		err = s.withhold(ctx, inventory, f)
 	}
