@@ -82,10 +82,11 @@ func TestFoldersAndNamesTellTheFormat(t *testing.T) {
 }
 
 func TestNoLoginFileIsArchived(t *testing.T) {
-	for _, agent := range []*Agent{Codex, Gemini} {
+	for _, agent := range []*Agent{Codex, Gemini, Copilot} {
 		for _, name := range []string{
 			"auth.json", ".credentials.json", "config.toml", "state_5.sqlite", "shell_snapshots/a.sh", "oauth_creds.json",
 			"gemini-credentials.json", "google_accounts.json", "mcp-oauth-tokens.json", ".env", "settings.json",
+			"config.json", "session.db",
 		} {
 			for _, folder := range []string{"", "p/", "p/chats/", "p/chats/parent/"} {
 				require.False(t, agent.Archives(folder+name), folder+name)

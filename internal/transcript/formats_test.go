@@ -117,6 +117,25 @@ func TestGemini(t *testing.T) {
 	require.Equal(t, "5a5a5a5a-2222", s.ID)
 }
 
+func TestCopilot(t *testing.T) {
+	s := requireEvents(t, fixtures(t, "copilot")["c0c0c0c0-0000-4000-8000-000000000001"],
+		`2 prompt "Mend the tide table"`, "3 usage {model-e 50 5 40 10 0 0 }",
+		"5 call shell pytest in /srv/tides", "6 result of 5 failed", "7 call edit tide.py in /srv/tides", "8 result of 7 low",
+		"9 call shell make deploy in /srv/tides", "10 result of 9 blocked",
+		`11 prompt ""`, "12 call a1 read neaps.md in /srv/tides", "13 result of 12 failed", "14 reply Mended.",
+	)
+	require.Equal(t, []string{"Mend the tide table", "/srv/tides", "ebb"}, []string{s.Title, s.Dir, s.Branch})
+}
+
+func TestAnOlderCopilotHasTheExitCodeInTheOutputAndTokensOnlyAtItsEnd(t *testing.T) {
+	requireEvents(t, session(t, Copilot, "s/events.jsonl", `"type":"session.start","data":{}`,
+		`"type":"tool.execution_start","data":{"toolCallId":"t","toolName":"bash","arguments":{"command":"make"}}`,
+		`"type":"tool.execution_complete","data":{"toolCallId":"t","success":true,`+
+			`"result":{"content":"no rule\n<exited with exit code 2>"}}`,
+		`"type":"session.shutdown","data":{"modelMetrics":{"model-e":{"usage":{"inputTokens":9,"outputTokens":2}}}}`,
+	), "2 call shell make in", "3 result of 2 failed", "4 usage {model-e 9 2 0 0 0 0 }")
+}
+
 func written(t testing.TB, like File, path string, content []byte) File {
 	require.NoError(t, os.WriteFile(path, content, 0o600))
 	like.Path, like.Size = path, int64(len(content))
@@ -125,7 +144,7 @@ func written(t testing.TB, like File, path string, content []byte) File {
 
 // eachFixture runs a test on every invented session, with a path to write its own version of it to.
 func eachFixture(t *testing.T, test func(t *testing.T, file File, content []byte)) {
-	for _, folder := range []string{"transcripts", "codex", "gemini"} {
+	for _, folder := range []string{"transcripts", "codex", "gemini", "copilot"} {
 		for ref, file := range fixtures(t, folder) {
 			content, err := os.ReadFile(file.Path)
 			require.NoError(t, err)
@@ -214,3 +233,5 @@ func FuzzClaudeCode(f *testing.F) { fuzzFormat(f, "transcripts") }
 func FuzzCodex(f *testing.F) { fuzzFormat(f, "codex") }
 
 func FuzzGemini(f *testing.F) { fuzzFormat(f, "gemini") }
+
+func FuzzCopilot(f *testing.F) { fuzzFormat(f, "copilot") }

@@ -54,7 +54,7 @@ func totalsOf(t *testing.T, roots ...Root) (sum totals) {
 	return sum
 }
 
-func TestTheCapturedSessionsOfCodexAndGeminiGiveTheirTotals(t *testing.T) {
+func TestTheCapturedSessionsOfOtherAgentsGiveTheirTotals(t *testing.T) {
 	if _, err := os.Stat(samples); err != nil {
 		t.Skip("the samples are not here")
 	}
@@ -64,6 +64,7 @@ func TestTheCapturedSessionsOfCodexAndGeminiGiveTheirTotals(t *testing.T) {
 		"codex/0.177.3-direct-tools": {1, 2, 2, 4, 2, 21000 - 8400 - 600, 300, 600, 8400},
 		"codex/0.177.3":              {3, 4, 3, 4, 2, 28000 - 11200 - 700, 350, 700, 11200},
 		"codex/0.177.3-subagent":     {1, 3, 4, 6, 2, 55000 - 22000 - 1000, 500, 1000, 22000},
+		"agents/copilot/transcripts": {1, 1, 1, 4, 2, 5000 - 2000, 250, 0, 2000},
 		"gemini/0.72.0":              {1, 2, 2, 4, 2, 21000 - 8400, 180 + 120, 0, 8400},
 		"gemini/0.30.0":              {1, 2, 2, 4, 2, 12000 - 4800, 90 + 60, 0, 4800},
 	} {
