@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/internal/text"
+	"hubsync/internal/transcript"
 	"hubsync/pipeline"
 )
 
@@ -25,7 +26,7 @@ func newInsightsCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "insights",
 		Short: "Show what keeps going wrong in your sessions, and how to fix it",
-		Long: `Reads your Claude Code, Codex and Gemini CLI sessions of the last 30 days, and shows what keeps
+		Long: `Reads your coding agents' sessions of the last 30 days, and shows what keeps
 going wrong in them, with the fix that worked. It needs no hub and no set-up, sends nothing
 anywhere, and writes nothing.`,
 		Example: `  hubsync insights
@@ -126,7 +127,8 @@ func showNoHistory(s screen, found *pipeline.Insights) {
 	}
 	switch {
 	case found.Files == 0:
-		s.line("If your sessions are elsewhere, set CLAUDE_CONFIG_DIR, CODEX_HOME or GEMINI_CLI_HOME.")
+		variables := transcript.ListAgents(func(agent *transcript.Agent) string { return agent.Home.Variable }, "or")
+		s.line("If your sessions are elsewhere, set %s.", variables)
 	case found.Since.IsZero():
 		s.line("There are sessions, but the filters leave none. `hubsync sessions list` shows them.")
 	default:

@@ -35,10 +35,10 @@ type Agent struct {
 	Command func(Resumption) []string
 	// ForksRefer is set if a fork's file cannot be resumed without its parent's.
 	ForksRefer bool
-	// ForksByCopy is set if the agent has no command to fork, and takes a copy under a new id for a new session.
-	ForksByCopy bool
-
-	Hooks HookFormat
+	// Rename returns a transcript's first row with another session id. It is set for an
+	// agent that has no command to fork, so that a fork has to be a copy.
+	Rename func(firstRow []byte, id string) ([]byte, error)
+	Hooks  HookFormat
 
 	// holds reports whether a file, named without .gz and the like, is a transcript.
 	holds func(name string) bool

@@ -608,7 +608,7 @@ func (r *codexReader) endUntold(script *codexScript, end Event) {
 // groups are that name and the string.
 var scriptTokens = sync.OnceValue(func() *regexp.Regexp {
 	const literal = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`"
-	const named = `["']?\b(cmd|workdir)["']?\s*[:=]\s*(` + literal + `)`
+	const named = `("cmd"|'cmd'|\bcmd|"workdir"|'workdir'|\bworkdir)\s*[:=]\s*(` + literal + `)`
 	return regexp.MustCompile(`(?s)` + named + `|` + literal + `|//[^\n]*|/\*.*?\*/`)
 })
 
@@ -624,7 +624,7 @@ func scriptCommands(source string) (commands []toolcall.Call) {
 		}
 		name, literal := source[at[2]:at[3]], unquoteScript(source[at[4]:at[5]])
 		switch {
-		case name == "cmd":
+		case strings.Contains(name, "cmd"):
 			commands = append(commands, toolcall.Call{Tool: "exec_command", Op: toolcall.Shell, Command: literal, Dir: dir})
 		case len(commands) > 0 && !strings.Contains(source[lastEnd:at[0]], "}"):
 			commands[len(commands)-1].Dir = literal

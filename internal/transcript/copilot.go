@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"hubsync/internal/toolcall"
 )
@@ -33,13 +34,13 @@ var Copilot = &Agent{
 		},
 		User: []string{"copilot-instructions.md", "skills/*/SKILL.md"},
 	},
-	Place:       func(_ string, r Resumption) string { return path.Join(r.ID, copilotEvents) },
-	Command:     func(r Resumption) []string { return []string{"copilot", "-C", r.Dir, "--resume", r.ID} },
-	ForksByCopy: true,
-	holds:       func(name string) bool { return path.Base(name) == copilotEvents && isUUID(path.Base(path.Dir(name))) },
-	groupOf:     path.Dir,
-	newFormat:   func(r *reader) format { return &copilotReader{reader: r} },
-	Hooks:       copilotHooks,
+	Place:     func(_ string, r Resumption) string { return path.Join(r.ID, copilotEvents) },
+	Command:   func(r Resumption) []string { return []string{"copilot", "-C", r.Dir, "--resume", r.ID} },
+	Rename:    func(row []byte, id string) ([]byte, error) { return sjson.SetBytes(row, "data.sessionId", id) },
+	holds:     func(name string) bool { return path.Base(name) == copilotEvents && isUUID(path.Base(path.Dir(name))) },
+	groupOf:   path.Dir,
+	newFormat: func(r *reader) format { return &copilotReader{reader: r} },
+	Hooks:     copilotHooks,
 }
 
 // copilotHooks reads what Copilot sends to the hooks in a project's .claude/settings.json.
@@ -51,8 +52,7 @@ var copilotHooks = HookFormat{
 	},
 	translate: func(payload gjson.Result, e *HookEvent) {
 		e.Output = cmp.Or(e.Output, payload.Get("tool_result.text_result_for_llm").Str)
-		_, code, ran := strings.Cut(e.Output[strings.LastIndexByte(e.Output, '\n')+1:], "completed with exit code ")
-		if ran && code != "0>" {
+		if copilotCommandFailed(e.Output) {
 			e.Outcome = toolcall.Failed
 		}
 	},
@@ -110,6 +110,9 @@ func (r *copilotReader) read(row *value) {
 		r.complete(key, data)
 	case "session.usage_record":
 		r.Metered = true
+		if source := data.get("usage", "accounting", "sourceSessionId"); r.subagent == "" && !source.is(r.Session.ID) {
+			r.origin = source.text()
+		}
 		r.usage(key, copilotUsage(data.get("usage", "model").text(), data.get("usage")))
 	case "session.shutdown":
 		r.totals(data.get("modelMetrics"))
@@ -166,15 +169,18 @@ func (r *copilotReader) complete(key Key, data *value) {
 	case data.get("shellExecution", "exitCode").number() != 0:
 		// A command that fails is a success of the tool.
 		e.Outcome = Failed
-	case e.Call != nil && e.Call.Op == toolcall.Shell:
-		// Older versions have the exit code only in a last line, such as <exited with exit code 1>.
-		output := e.Ends(OutputEndBytes)
-		last := output[strings.LastIndexByte(output, '\n')+1:]
-		if _, code, found := strings.Cut(last, " with exit code "); found && last[0] == '<' && code != "0>" {
-			e.Outcome = Failed
-		}
+	case e.Call != nil && e.Call.Op == toolcall.Shell && copilotCommandFailed(e.Ends(OutputEndBytes)):
+		e.Outcome = Failed
 	}
 	r.result(id, e)
+}
+
+// copilotCommandFailed reads an output's last line, such as <exited with exit code 1>.
+// Hooks and the transcripts of older versions have the exit code nowhere else.
+func copilotCommandFailed(output string) bool {
+	last := output[strings.LastIndexByte(output, '\n')+1:]
+	_, code, found := strings.Cut(last, " with exit code ")
+	return found && last[0] == '<' && code != "0>"
 }
 
 // totals reads the only account of tokens that older versions keep. Of several for one session, the largest counts.

@@ -60,8 +60,7 @@ func translateGeminiHook(payload gjson.Result, e *HookEvent) {
 		e.Call.Op, e.Call.Command = toolcall.Shell, e.Input.Get("command").Str
 	}
 	e.Output = strings.Replace(payload.Get("tool_response.llmContent").Str, "Output: ", "", 1)
-	if strings.Contains(e.Output, "\nExit Code: ") || strings.Contains(e.Output, "\nSignal: ") ||
-		payload.Get("tool_response.error").Exists() {
+	if geminiCommandFailed(e.Output) || payload.Get("tool_response.error").Exists() {
 		e.Outcome = toolcall.Failed
 	}
 }

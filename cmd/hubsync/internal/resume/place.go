@@ -1,6 +1,8 @@
 package resume
 
 import (
+	"bufio"
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -46,6 +48,38 @@ func (p *preparer) placeAll(files []transcript.File, how transcript.Resumption) 
 		}
 	}
 	return nil
+}
+
+// placeFork puts a copy of a transcript in place under a new id, which it returns. The id is
+// the same each time, so that resuming twice in one folder does not make two sessions.
+func (p *preparer) placeFork(file transcript.File, how transcript.Resumption) (string, error) {
+	sum := sha256.Sum256([]byte(how.ID + "\n" + p.machine + "\n" + how.Dir))
+	sum[6], sum[8] = sum[6]&0x0f|0x40, sum[8]&0x3f|0x80 // a UUID's version and variant
+	how.ID = fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
+
+	in, err := file.Open()
+	if err != nil {
+		return "", err
+	}
+	defer in.Close()
+	rest := bufio.NewReaderSize(in, 1<<20)
+	first, err := rest.ReadSlice('\n')
+	if err == nil {
+		first, err = file.Agent.Rename(bytes.TrimSpace(first), how.ID)
+	}
+	if err != nil {
+		return "", fmt.Errorf("read the session's first line: %w", err)
+	}
+	staged, err := os.CreateTemp(p.scratch, "")
+	if err != nil {
+		return "", err
+	}
+	file.Path, file.Machine = staged.Name(), p.machine
+	file.Size, err = io.Copy(staged, io.MultiReader(strings.NewReader(string(first)+"\n"), rest))
+	if err := errors.Join(err, staged.Close()); err != nil {
+		return "", err
+	}
+	return how.ID, p.placeAll([]transcript.File{file}, how)
 }
 
 // place never loses a line of a file that is there already: it replaces only one that the new file continues.

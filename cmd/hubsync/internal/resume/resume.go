@@ -103,6 +103,8 @@ func (p *preparer) prepare(ctx context.Context, session history.Session) error {
 	how := transcript.Resumption{ID: session.ID, Dir: p.plan.Dir, Fork: main.Fetched || main.Machine != p.machine}
 	isLive := !how.Fork && !main.Archived && !session.OnPrimary
 	switch {
+	case how.Fork && agent.Rename != nil:
+		how.ID, err = p.placeFork(main, how)
 	case agent.Place != nil:
 		err = p.placeAll(files, how)
 	case !isLive || !ondisk.Same(session.Dir, how.Dir):
