@@ -1,15 +1,12 @@
 package turn
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -137,7 +134,7 @@ func (r *reader) read(ctx context.Context, path string, size int64) error {
 	if size == m.Cursor.Offset && path != r.at.Transcript {
 		return nil
 	}
-	file := r.agent.FileAt(path, withoutTornLine(path, size))
+	file := r.agent.FileAt(path, size)
 	var readUntil time.Time
 	if !file.Resumes(&m.Cursor) {
 		m.Cursor, readUntil = transcript.Cursor{}, m.Latest
@@ -201,30 +198,4 @@ func (r *reader) eventOf(e *transcript.Event, written map[transcript.Key]string)
 		return event, true
 	}
 	return Event{}, false
-}
-
-// withoutTornLine returns the size of a JSONL file without a last line that the agent is still writing.
-func withoutTornLine(path string, size int64) int64 {
-	if strings.HasSuffix(path, ".json") {
-		return size
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return size
-	}
-	defer file.Close()
-	for reach := int64(4 << 10); ; reach *= 8 {
-		end := make([]byte, min(reach, size))
-		if _, err := file.ReadAt(end, size-int64(len(end))); err != nil {
-			return size
-		}
-		start := bytes.LastIndexByte(end, '\n') + 1
-		switch line := end[start:]; {
-		case start == 0 && reach < size:
-		case json.Valid(line):
-			return size
-		default:
-			return size - int64(len(line))
-		}
-	}
 }
