@@ -105,7 +105,8 @@ func TestWrongRegistrationsAreNamedAndRepaired(t *testing.T) {
 func TestEntriesThatRunOnEveryCallAreNamedAndReplaced(t *testing.T) {
 	current := register(t, "", mapped)
 	earlier := strings.ReplaceAll(current, `"matcher": "Bash|PowerShell",`, "")
-	earlier = strings.Replace(earlier, `"Stop": [`, `"PostToolBatch": [{"hooks": [{"command": "hubsync hook"}]}], "Stop": [`, 1)
+	const batch = `"PostToolBatch": [{"hooks": [{"command": "hubsync hook"}]}],`
+	earlier = strings.Replace(earlier, `"Stop": [`, batch+`"Stop": [`, 1)
 	problems, err := hooks.CheckRegistration([]byte(earlier), mapped)
 	require.NoError(t, err)
 	require.Len(t, problems, 1)

@@ -75,17 +75,13 @@ func userSettings(env hub.Env) settings.File {
 
 func editUserSettings(env hub.Env, edit func(settings.File, []byte) ([]byte, error)) (changed bool, err error) {
 	file := userSettings(env)
-	before, err := readSettings(file.Name)
-	if err != nil {
-		return false, err
-	}
-	after, err := edit(file, before)
-	if err != nil || bytes.Equal(before, after) {
-		return false, err
-	}
-	// Users keep keys in this file.
-	err = atomicfile.Write(file.Name, after, 0o600)
-	return err == nil, err
+	// Users keep keys in this file, and Claude Code writes to it too.
+	err = atomicfile.Update(file.Name, settings.MaxFileBytes, 0o600, func(before []byte) ([]byte, error) {
+		after, err := edit(file, before)
+		changed = !bytes.Equal(before, after)
+		return after, err
+	})
+	return changed && err == nil, err
 }
 
 // readSettings takes a missing file for an empty one.

@@ -31,7 +31,7 @@ register this command. It always exits 0, and prints one JSON object or nothing.
 		Example: `  echo '{"hook_event_name": "Stop", "session_id": "s1"}' | hubsync hook`,
 		Run:     func(*cobra.Command, []string) { app.hook(hookFlags{dir: app.dir, agent: agent}) },
 	}
-	cmd.Flags().StringVar(&agent, "agent", transcript.Claude.Name, "the `AGENT` that runs the hook: claude, codex or gemini")
+	cmd.Flags().StringVar(&agent, "agent", transcript.Claude.Name, "the `AGENT` that calls: claude, codex or gemini")
 	return cmd
 }
 

@@ -173,7 +173,8 @@ func TestEndingASessionPutsItsSignalsOnTheRemote(t *testing.T) {
 func TestAReadASearchOrAnEditStartsNoProcess(t *testing.T) {
 	m, f := newMachine(t, "nextai")
 	events := f.Dir + "/events.jsonl"
-	m.Write(hub.SettingsFile, strings.ReplaceAll(m.Read(hub.SettingsFile), "hubsync hook", "tee -a "+events+" | hubsync hook"))
+	logging := "tee -a " + events + " | hubsync hook"
+	m.Write(hub.SettingsFile, strings.ReplaceAll(m.Read(hub.SettingsFile), "hubsync hook", logging))
 	m.Write("notes.md", "alpha\n")
 	converse(m, newAPI(t, map[string][]toolUse{"WORK": {
 		{"Read", object{"file_path": m.Path("notes.md")}},

@@ -46,7 +46,7 @@ func toolsOf(t hub.Trigger) (tools []string) {
 		return fileTools
 	}
 	known := slices.Concat(fileTools, otherTools)
-	for tool := range strings.FieldsFuncSeq(strings.Join(t.Tools, "|"), func(r rune) bool { return r == '|' || r == ' ' }) {
+	for tool := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(t.Tools, " "), "|", " ")) {
 		if i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, tool) }); i >= 0 {
 			tool = known[i]
 		}

@@ -10,8 +10,8 @@ import (
 
 const privateVersion = 1
 
-// Private is the flags that were set or cleared where the flags file had to be
-// left alone: in a worktree, or with hooks.outbox_only. They outrank the file.
+// Private is the flags that were set or cleared on this machine. They outrank the flags file,
+// which no session may change.
 type Private map[string]bool
 
 func privateFile(h *hub.Hub) string { return h.SharedPrivate("flags.json") }

@@ -72,8 +72,8 @@ func Add(env hub.Env, note Note) error {
 		return err
 	}
 	// Names sort in the order of writing. They use the real clock, since HUBSYNC_NOW stands still.
-	name := fmt.Sprintf("%020d-%s-%s%s", time.Now().UnixNano(), records.NewID(), session.Key(note.SessionID), noteExtension)
-	file := filepath.Join(dueFolder(env), name)
+	name := fmt.Sprintf("%020d-%s-%s", time.Now().UnixNano(), records.NewID(), session.Key(note.SessionID))
+	file := filepath.Join(dueFolder(env), name+noteExtension)
 	if err := os.WriteFile(file+atomicfile.TempSuffix, content, 0o600); err != nil {
 		return err
 	}
