@@ -12,6 +12,7 @@ import (
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/gitsync"
+	"hubsync/internal/fetched"
 	"hubsync/internal/filter"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
@@ -127,6 +128,10 @@ func (a *app) openHistory(flags *filterFlags) (past pastSessions, err error) {
 	}
 	if past.hub, err = a.open(hub.OpenIfAny); err != nil {
 		return past, err
+	}
+	if past.hub != nil && past.hub.Configured {
+		// An exclusion counts as soon as it is fetched. If that config is broken, the checkout's stands.
+		_ = fetched.UseConfig(past.hub)
 	}
 	if flags != nil {
 		if past.filter, err = flags.parse(past.env.Now()); err != nil {

@@ -21,7 +21,10 @@ func TestAnExcludedSessionOnThePrimaryIsServedToNobody(t *testing.T) {
 	newTranscript(t, desk, "open", "/srv/tides").Prompt("Say hello").Reply("Hello.")
 	require.Equal(t, "1", pick(laptop, "total", "sessions", "search", secretWord))
 
-	// Only the primary knows of the exclusion.
+	model := newAgent(t, desk, "mine", desk.Dir, "--all-projects")
+	require.Contains(t, model.call("show_session", arguments{"id": "private"}), secretWord)
+
+	// Only the primary knows of the exclusion, and its MCP server is running already.
 	desk.Write(hub.LocalConfigFile, "archive: {exclude: [/srv/clients]}\n")
 	assert.Equal(t, "0", pick(laptop, "total", "sessions", "search", secretWord))
 	assert.Equal(t, "0", pick(laptop, "total", "sessions", "search", "--regex", secretWord))
@@ -32,7 +35,6 @@ func TestAnExcludedSessionOnThePrimaryIsServedToNobody(t *testing.T) {
 	assert.Contains(t, laptop.Run("sessions", "resume", "private", "--print", "--dir", ".").Stderr, "not found")
 	assert.Empty(t, filesWithSecret(t, desk.Hub().CacheDir(), laptop.Home))
 
-	model := newAgent(t, desk, "mine", desk.Dir, "--all-projects")
 	assert.Contains(t, model.call("search_sessions", arguments{"query": secretWord, "all_projects": true}), "0 sessions")
 	assert.Contains(t, model.call("show_session", arguments{"id": "private"}), "not found")
 

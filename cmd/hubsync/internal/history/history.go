@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"hubsync/internal/fetched"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/index"
@@ -42,6 +43,25 @@ func New(env hub.Env, h *hub.Hub) (*Service, error) {
 	}
 	redactor, err := redact.New(h.Config.Redact.Patterns)
 	return &Service{hub: h, redactor: redactor, unanswered: &atomic.Pointer[failure]{}}, err
+}
+
+// Reloaded returns the service with the config as it is now. A server calls it for each request, so that a new
+// exclusion or redact pattern holds without a restart.
+func (s *Service) Reloaded() (_ *Service, err error) {
+	if s.hub.Root == "" {
+		return s, nil
+	}
+	fresh := *s
+	fresh.hub = new(*s.hub)
+	fresh.hub.NoGit = true // git would only be asked for the branch
+	if err := fresh.hub.LoadConfig(); err != nil {
+		return nil, err
+	}
+	if fresh.hub.Configured {
+		_ = fetched.UseConfig(fresh.hub) // if that one is broken, the checkout's stands
+	}
+	fresh.redactor, err = redact.New(fresh.hub.Config.Redact.Patterns)
+	return &fresh, err
 }
 
 // Session is a conversation with its subagents.

@@ -29,7 +29,7 @@ type listInput struct {
 	AllProjects bool   `json:"all_projects,omitempty" jsonschema:"look in every project that the user allows"`
 	Project     string `json:"project,omitempty" jsonschema:"look in this project instead of the current one"`
 	Machine     string `json:"machine,omitempty" jsonschema:"only sessions of this machine"`
-	Agent       string `json:"agent,omitempty" jsonschema:"claude, codex, copilot or gemini"`
+	Agent       string `json:"agent,omitempty" jsonschema:"only sessions of this agent: claude, codex, copilot or gemini"`
 	Since       string `json:"since,omitempty" jsonschema:"an age such as 7d, or a date such as 2031-03-04"`
 	Until       string `json:"until,omitempty" jsonschema:"the last date"`
 	Limit       int    `json:"limit,omitempty" jsonschema:"how many sessions: 8 if absent, and at most 20"`
@@ -60,7 +60,11 @@ func (s *Server) list(ctx context.Context, in listInput) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	results, err := s.History.List(ctx, request)
+	sessions, err := s.History.Reloaded()
+	if err != nil {
+		return "", err
+	}
+	results, err := sessions.List(ctx, request)
 	return s.describe(request, results), err
 }
 
@@ -73,7 +77,11 @@ func (s *Server) search(ctx context.Context, in searchInput) (string, error) {
 	if in.Exact {
 		request.Mode = fulltext.Exact
 	}
-	results, err := s.History.Search(ctx, request)
+	sessions, err := s.History.Reloaded()
+	if err != nil {
+		return "", err
+	}
+	results, err := sessions.Search(ctx, request)
 	return s.describe(request, results), err
 }
 
@@ -127,7 +135,11 @@ type showInput struct {
 }
 
 func (s *Server) show(ctx context.Context, in showInput) (string, error) {
-	page, err := s.History.Show(ctx, history.PageRequest{
+	sessions, err := s.History.Reloaded()
+	if err != nil {
+		return "", err
+	}
+	page, err := sessions.Show(ctx, history.PageRequest{
 		Place: in.ID, From: in.From, Count: pageRecords, FocusFrom: in.TextFrom,
 		SaidBytes: saidBytes, ToolBytes: saidBytes, FocusBytes: focusBytes,
 	})

@@ -35,7 +35,11 @@ func (s *Server) costPage(r *http.Request, v *view) error {
 	if err != nil {
 		return err
 	}
-	cost, err := s.sessions.Cost(r.Context(), by, chosen)
+	sessions, err := s.sessions.Reloaded()
+	if err != nil {
+		return err
+	}
+	cost, err := sessions.Cost(r.Context(), by, chosen)
 	if err != nil {
 		return err
 	}

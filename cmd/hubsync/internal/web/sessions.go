@@ -24,7 +24,11 @@ func (s *Server) sessionsPage(r *http.Request, v *view) error {
 		return err
 	}
 	request := history.Request{Filter: chosen, Offset: number(v.Query, "offset"), Limit: sessionsAtOnce}
-	find := s.sessions.List
+	sessions, err := s.sessions.Reloaded()
+	if err != nil {
+		return err
+	}
+	find := sessions.List
 	if typed := v.Query.Get("q"); strings.TrimSpace(typed) != "" {
 		request.Query, request.Mode = typed, fulltext.Mode(v.Query.Get("mode"))
 		if request.Mode == fulltext.Words {
@@ -33,7 +37,7 @@ func (s *Server) sessionsPage(r *http.Request, v *view) error {
 		if _, err := fulltext.Parse(request.Query, request.Mode); err != nil {
 			return badRequest{err}
 		}
-		find, v.Title = s.sessions.Search, typed
+		find, v.Title = sessions.Search, typed
 	}
 	results, err := find(r.Context(), request)
 	data := sessionsData{Results: results, Searched: request.Query != "", Previous: -1, Next: -1}
@@ -87,7 +91,11 @@ func (s *Server) sessionPage(r *http.Request, v *view) error {
 	if err := history.CheckPlace(place); err != nil {
 		return badRequest{err}
 	}
-	page, err := s.sessions.Show(r.Context(), history.PageRequest{
+	sessions, err := s.sessions.Reloaded()
+	if err != nil {
+		return err
+	}
+	page, err := sessions.Show(r.Context(), history.PageRequest{
 		Place: place, From: number(v.Query, "from"), Count: recordsAtOnce,
 		SaidBytes: saidBytes, ToolBytes: toolBytes, FocusBytes: focusBytes,
 	})
