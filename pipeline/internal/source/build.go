@@ -159,15 +159,18 @@ func (b *builder) addTurn(s signal) {
 	}
 }
 
-// turnsAfter returns the turns that began after the last of the steps, which is all of them if there is no step.
-// Turn records come through git, so they are often ahead of the archive.
+// turnsAfter returns the turns that came after all of the steps. Turn records come through git, so they are often
+// ahead of the archive. A record can be written long after its turn, so the counts must agree with the times.
 func turnsAfter(turns []signal, steps []Step) []signal {
 	if len(steps) == 0 {
 		return turns
 	}
-	last := steps[len(steps)-1].Time
-	if i := slices.IndexFunc(turns, func(turn signal) bool { return !turn.time.Before(last) }); i >= 0 {
-		return turns[i+1:]
+	calls, last := 0, steps[len(steps)-1].Time
+	for i, s := range turns {
+		calls += min(s.turn.ToolCalls, maxTurnCalls)
+		if calls >= len(steps) && !s.time.Before(last) {
+			return turns[i+1:]
+		}
 	}
 	return nil
 }

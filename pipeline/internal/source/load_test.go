@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -84,6 +85,8 @@ func gzipped(content string) string {
 
 func TestEachCallCountsOnce(t *testing.T) {
 	turns := early.Turn() + late.Turn()
+	recordedLate := regexp.MustCompile(`"ts":"[^"]+"`).
+		ReplaceAllString(turns, fleettest.Start.Format(`"ts":"`+time.RFC3339+`"`))
 	traced, transcribed := early.Trace()+late.Trace(), early.Transcript()+late.Transcript()
 	for name, files := range map[string]pt.Files{
 		"in every form":                 {signals: turns, trace: traced, transcript: transcribed},
@@ -91,8 +94,11 @@ func TestEachCallCountsOnce(t *testing.T) {
 		"git is behind the archive":     {signals: early.Turn(), transcript: transcribed},
 		"the trace is behind git":       {signals: turns, trace: early.Trace()},
 		"hooks were installed half way": {signals: late.Turn(), trace: late.Trace(), transcript: transcribed},
-		"a turn record came back":       {signals: turns + early.Turn()},
-		"an earlier version was kept":   {transcript: transcribed, transcript + ".~1~": early.Transcript()},
+		"the turns were recorded late": {
+			signals: recordedLate, transcript: transcribed,
+		},
+		"a turn record came back":     {signals: turns + early.Turn()},
+		"an earlier version was kept": {transcript: transcribed, transcript + ".~1~": early.Transcript()},
 		"only the kept one has a call": {
 			transcript: late.Transcript(), transcript + ".~1~.gz": gzipped(early.Transcript()),
 		},
