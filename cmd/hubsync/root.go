@@ -18,7 +18,7 @@ on all your machines what worked, and keeps every session one command away.
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a person.`,
 		Example: `  hubsync insights                  what keeps going wrong, with fixes; needs no set-up
   hubsync sessions search 'a word'  find a past session
-  hubsync join                      in your project: share lessons with your other machines`,
+  hubsync join                      set up lessons, an archive and the nightly on this machine`,
 		Version:       thisBuild().Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,

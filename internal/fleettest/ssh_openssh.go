@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"hubsync/internal/process"
 )
@@ -46,14 +47,14 @@ func (m *Machine) ServeOpenSSH(settings ...string) *Server {
 	m.Write(config, strings.Join(settings, "\n")+fmt.Sprintf(`
 HostKey "%[1]s/host_key"
 AuthorizedKeysFile "%[1]s/authorized_keys"
-SetEnv "HOME=%[2]s" "PATH=%[3]s" GIT_CONFIG_NOSYSTEM=1
+SetEnv "HOME=%[2]s" "PATH=%[3]s" GIT_CONFIG_NOSYSTEM=1 HUBSYNC_NOW=%[4]s
 Subsystem sftp internal-sftp -d %[2]s
 StrictModes no
 UsePAM no
 PasswordAuthentication no
 KbdInteractiveAuthentication no
 PermitUserRC no
-`, s.dir, m.Home, os.Getenv("PATH")))
+`, s.dir, m.Home, os.Getenv("PATH"), m.Now.Format(time.RFC3339)))
 	m.Must(m.Command(sshd, "-t", "-f", config))
 
 	// One sshd for each connection, as under inetd: no port to race for, and no daemon to outlive a test.

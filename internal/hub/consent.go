@@ -25,6 +25,9 @@ type Consent struct {
 	ExtraSessions map[string]string `json:"extra_sessions,omitempty"`
 	Contributes   []string          `json:"contributes"`
 
+	// Announced are the guests that the user has been told of.
+	Announced []string `json:"announced,omitempty"`
+
 	// These grow whenever the shared config adds to them, and shrink only when the user agrees.
 	Guests   []string `json:"guests,omitempty"`
 	Exclude  []string `json:"exclude,omitempty"`
@@ -59,6 +62,7 @@ func (h *Hub) consentTo(shared Config) Consent {
 		c.Projects[name] = Listing{Remote: p.Remote, Paths: p.pathsOn(self), Memory: p.Memory}
 	}
 	c.keepRestrictions(shared)
+	c.Announced = slices.Clone(c.Guests)
 	return c
 }
 
@@ -120,6 +124,7 @@ func (h *Hub) narrow() {
 		// The shared config is gone or broken, and what it kept back stays back.
 		n.agreed = *h.Membership.Consent
 		n.narrowOwnEntry()
+		n.announceGuests()
 		n.keepGuests()
 		n.keepRules(h.shared)
 		n.waiting = nil
@@ -134,6 +139,7 @@ func (h *Hub) narrow() {
 		}
 		n.narrowProjects()
 		n.narrowOwnEntry()
+		n.announceGuests()
 		n.keepGuests()
 		n.keepRules(h.shared)
 	}
@@ -232,6 +238,18 @@ func (n *narrowing) agreedFolders(asked, agreed, own map[string]string) map[stri
 		}
 	}
 	return folders
+}
+
+// announceGuests tells the owner of a guest that has joined. Nothing waits for that, but the guest reads the hub.
+func (n *narrowing) announceGuests() {
+	for _, m := range n.Fleet() {
+		if m.Guest && !n.self.Guest && !slices.Contains(n.agreed.Announced, m.Name) {
+			n.waiting = append(n.waiting, hint.Notice{
+				Message: m.Name + " has joined as a guest, and can read the hub",
+				Next:    "if you expected that, run `hubsync join` here; if not, take away its access to the repository",
+			})
+		}
+	}
 }
 
 func (n *narrowing) keepGuests() {

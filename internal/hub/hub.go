@@ -103,7 +103,7 @@ var errNoRepository = errors.New("not in a git repository")
 func notARepository(dir string) error {
 	return hint.With(fmt.Errorf("%s is %w", dir, errNoRepository),
 		"run hubsync inside a clone of the hub, or name one with -C DIR; "+
-			"to set up this machine, run `hubsync join` in a clone of your code")
+			"to set up this machine, run `hubsync join`")
 }
 
 // IsPrimary reports whether this machine is the one that runs the pipeline.

@@ -38,7 +38,6 @@ func inspectConflictMarkers(ctx context.Context, h *hub.Hub) (problems, error) {
 	repo := git.Repo{Dir: h.Root}
 	var files []string
 	state := newest.Open(ctx, h)
-	defer state.Close()
 	for _, revision := range []string{"HEAD", cmp.Or(state.Commit(), "HEAD")} {
 		if _, err := repo.Run(ctx, "rev-parse", "--quiet", "--verify", revision); err != nil {
 			continue // nothing is committed or fetched yet

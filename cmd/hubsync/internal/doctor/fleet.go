@@ -99,7 +99,5 @@ func inspectSync(_ context.Context, h *hub.Hub) (found problems, err error) {
 
 func inspectNightly(ctx context.Context, h *hub.Hub) (problems, error) {
 	state := newest.Open(ctx, h)
-	defer state.Close()
-	views := state.Views()
-	return append(syncstatus.FutureReports(h.Now(), views...), syncstatus.OverdueNightly(h, views...)...), nil
+	return append(syncstatus.FutureReports(h.Now(), state), syncstatus.OverdueNightly(h, state)...), nil
 }

@@ -22,11 +22,10 @@ import (
 // other things, so silence fails the check only where nothing shows that all is well. Corrections may always stop.
 func adviseOnSources(ctx context.Context, h *hub.Hub) (found, advice problems) {
 	state := newest.Open(ctx, h)
-	defer state.Close()
 	since := h.Now().AddDate(0, 0, -h.Config.Health.QuietDays)
 
 	// A file's name gives the start of a day, and records came until its end.
-	if last := lastSignals(h, state.Views()); !last.IsZero() && last.AddDate(0, 0, 1).Before(since) {
+	if last := lastSignals(h, state); !last.IsZero() && last.AddDate(0, 0, 1).Before(since) {
 		quiet := problem("if people have worked in the hub or its projects since, run `hubsync doctor` on their machines",
 			"session-signals has gone quiet: its newest file is from %s", last.Format(time.DateOnly))
 		if workedOnlyElsewhere(ctx, h, since) {
@@ -55,12 +54,10 @@ func adviseOnSources(ctx context.Context, h *hub.Hub) (found, advice problems) {
 	return append(found, hint.NoticesOf(err)...), advice
 }
 
-func lastSignals(h *hub.Hub, views []fs.FS) (last time.Time) {
-	for _, view := range views {
-		for _, day := range records.DatesIn(view, ".jsonl", hub.SignalsDir) {
-			if day.After(last) && day.Before(h.Now().AddDate(0, 0, 1)) {
-				last = day
-			}
+func lastSignals(h *hub.Hub, view fs.FS) (last time.Time) {
+	for _, day := range records.DatesIn(view, ".jsonl", hub.SignalsDir) {
+		if day.After(last) && day.Before(h.Now().AddDate(0, 0, 1)) {
+			last = day
 		}
 	}
 	return last

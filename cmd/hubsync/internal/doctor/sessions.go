@@ -9,6 +9,8 @@ import (
 
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/hooks"
+	"hubsync/hooks/skills"
+	"hubsync/hooks/tutorials"
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/bounded"
 	"hubsync/internal/hub"
@@ -137,8 +139,10 @@ func extraStopHooks(settings []byte) []hooks.Entry {
 	return slices.DeleteFunc(entries, func(entry hooks.Entry) bool { return entry.Event != "Stop" || entry.Ours })
 }
 
-func inspectSkills(_ context.Context, h *hub.Hub) (problems, error) { return hooks.CheckSkills(h), nil }
+func inspectSkills(_ context.Context, h *hub.Hub) (problems, error) {
+	return skills.CheckMappings(h), nil
+}
 
 func inspectLessons(_ context.Context, h *hub.Hub) (problems, error) {
-	return hooks.CheckLessons(h), nil
+	return tutorials.Check(h), nil
 }

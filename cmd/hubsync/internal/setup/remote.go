@@ -30,7 +30,6 @@ func (p *Plan) checkRemote(ctx context.Context, newFleet, offline bool) error {
 		}
 	}
 	state := newest.Open(ctx, p.hub)
-	defer state.Close()
 	if state.IsPublished(hub.ConfigFile) {
 		return hint.With(errors.New("another machine has set up this hub, and this checkout does not have its config yet"),
 			"run `hubsync pull` on the branch %s, then `hubsync init` to join", p.hub.Config.Branch)

@@ -12,6 +12,7 @@ import (
 
 	"hubsync/gitsync"
 	"hubsync/hooks"
+	"hubsync/hooks/skills"
 	"hubsync/internal/change"
 	"hubsync/internal/git"
 	"hubsync/internal/hint"
@@ -201,7 +202,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 	if err := p.hub.Agree(); err != nil {
 		return err
 	}
-	if err := hooks.RememberMappings(p.hub); err != nil {
+	if err := skills.Remember(p.hub); err != nil {
 		return err
 	}
 	if p.user {

@@ -20,7 +20,6 @@ type Member struct {
 // Members returns the machines that the config lists, and what is wrong with archiving them.
 func Members(ctx context.Context, h *hub.Hub) ([]Member, []hint.Notice) {
 	state := newest.Open(ctx, h)
-	defer state.Close()
 	var s Status
 	latest, _, _ := state.Report() // without one, only the primary knows of the archive
 	s.note(s.addMachines(ctx, h, state, latest.Learned))

@@ -14,6 +14,7 @@ import (
 	"hubsync/gitsync"
 	"hubsync/internal/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/projectnotes"
 	"hubsync/internal/records"
 	"hubsync/internal/retention"
 	"hubsync/internal/syncstatus"
@@ -76,7 +77,6 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 	}
 	s.note(configErr)
 	state := newest.Open(ctx, h)
-	defer state.Close()
 	s.note(checkConfig(h, state))
 	report := s.addNightly(h, state)
 	s.note(s.addMachines(ctx, h, state, report))
@@ -85,6 +85,9 @@ func Gather(ctx context.Context, h *hub.Hub) Status {
 	}
 	s.note(s.addSync(h))
 	s.note(s.addWaitingState(ctx, h))
+	notes, err := projectnotes.Held(ctx, h)
+	s.note(err)
+	s.Held = append(s.Held, notes...)
 
 	items, err := workqueue.Preview(h)
 	s.note(err)
@@ -119,7 +122,7 @@ func (s *Status) note(err error) {
 // addNightly returns hubsync's newest report, or nil.
 func (s *Status) addNightly(h *hub.Hub, state *newest.State) *pipeline.Report {
 	latest, setAside, _ := state.Report() // having none is shown as "never"
-	s.Problems = slices.Concat(s.Problems, setAside, syncstatus.OverdueNightly(h, state.Views()...))
+	s.Problems = slices.Concat(s.Problems, setAside, syncstatus.OverdueNightly(h, state))
 	report := latest.Learned
 	if report == nil {
 		// A report that a script wrote has only its name to go by.

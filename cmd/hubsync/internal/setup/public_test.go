@@ -1,0 +1,122 @@
+package setup_test
+
+import (
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"hubsync/cmd/hubsync/internal/setup"
+	"hubsync/internal/fleettest"
+	"hubsync/internal/hint"
+)
+
+// forge serves a fleet's repositories on loopback with git's own HTTP server.
+type forge struct {
+	url       string       // with a login
+	anonymous atomic.Value // the http.Handler for a request without one
+	git       http.Handler
+}
+
+func newForge(t *testing.T, f *fleettest.Fleet) *forge {
+	t.Helper()
+	git, err := exec.LookPath("git")
+	require.NoError(t, err)
+	s := &forge{git: &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{
+		"GIT_PROJECT_ROOT=" + f.Dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=me",
+	}}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			s.git.ServeHTTP(w, r)
+		} else {
+			s.anonymous.Load().(http.HandlerFunc)(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	s.url = strings.Replace(server.URL, "//", "//me:sesame@", 1)
+	s.answer(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="forge"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	})
+	return s
+}
+
+func (s *forge) answer(anonymous http.HandlerFunc) { s.anonymous.Store(anonymous) }
+
+func TestAPublicRemoteNeedsTheFlag(t *testing.T) {
+	f := fleettest.New(t, "desk")
+	desk, forge := f.Machine("desk"), newForge(t, f)
+	forge.answer(forge.git.ServeHTTP)
+	desk.Git("remote", "set-url", "origin", forge.url+"/origin.git")
+	before := f.Origin().Git("for-each-ref")
+
+	assert.True(t, mustJoin(t, desk, setup.JoinOptions{SSH: "me@desk"}).Alone)
+	_, err := join(t, desk, setup.JoinOptions{Branch: "hubsync"})
+	require.ErrorContains(t, err, "without logging in")
+	assert.NotContains(t, err.Error(), "sesame")
+	assert.Contains(t, hint.Next(err), "--public")
+	assert.Equal(t, before, f.Origin().Git("for-each-ref"))
+
+	joined := mustJoin(t, desk, setup.JoinOptions{Branch: "hubsync", Public: true})
+	assert.Contains(t, joined.Readers, "ANYONE can read")
+	// The choice is remembered, and `project add` repeats who reads.
+	said, err := setup.DiscloseProject(t.Context(), mustJoin(t, desk, setup.JoinOptions{}).Hub)
+	require.NoError(t, err)
+	assert.Contains(t, said, "ANYONE can read")
+}
+
+func TestARepositoryThatIsOpenedLaterGetsNoNewProject(t *testing.T) {
+	f := fleettest.New(t, "desk")
+	forge := newForge(t, f)
+	emptyRepository(f, "hub.git")
+	joined := mustJoin(t, f.Machine("desk"), setup.JoinOptions{URL: forge.url + "/hub.git"})
+	assert.False(t, joined.Public)
+
+	forge.answer(forge.git.ServeHTTP)
+	_, err := setup.DiscloseProject(t.Context(), joined.Hub)
+	require.ErrorContains(t, err, "anyone can read the hub")
+}
+
+func TestWhatAHostSaysToAStranger(t *testing.T) {
+	f := fleettest.New(t, "desk")
+	desk, forge := f.Machine("desk"), newForge(t, f)
+	desk.Git("remote", "set-url", "origin", forge.url+"/former.git")
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("another host was asked")
+	}))
+	defer elsewhere.Close()
+
+	for name, c := range map[string]struct {
+		answer        http.HandlerFunc
+		public, fails bool
+	}{
+		"not found": {answer: http.NotFound},
+		"a login form": {answer: func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/html")
+		}},
+		"a login elsewhere": {answer: func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, strings.Replace(elsewhere.URL, "127.0.0.1", "localhost", 1), http.StatusFound)
+		}},
+		"a new name": {public: true, answer: func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasPrefix(r.URL.Path, "/former") {
+				http.Redirect(w, r, strings.Replace(r.RequestURI, "former", "origin", 1), http.StatusMovedPermanently)
+			} else {
+				forge.git.ServeHTTP(w, r)
+			}
+		}},
+		"no answer": {fails: true, answer: func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}},
+	} {
+		forge.answer(c.answer)
+		public, err := setup.IsPublic(t.Context(), desk.Hub())
+		assert.Equal(t, c.public, public, name)
+		assert.Equal(t, c.fails, err != nil, name)
+	}
+}
