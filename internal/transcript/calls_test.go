@@ -42,7 +42,8 @@ func printed(id string, parts ...string) string {
 	for i, part := range parts {
 		parts[i] = fmt.Sprintf(`{"text":%q}`, part)
 	}
-	return response(fmt.Sprintf(`"type":"custom_tool_call_output","call_id":%q,"output":[%s]`, id, strings.Join(parts, ",")))
+	output := strings.Join(parts, ",")
+	return response(fmt.Sprintf(`"type":"custom_tool_call_output","call_id":%q,"output":[%s]`, id, output))
 }
 
 func textsOf(t *testing.T, file File, text func(*Event) string) (texts []string) {
@@ -70,6 +71,14 @@ func TestEachCommandInACodexScriptIsACall(t *testing.T) {
 		"4 call shell tidec -q in /srv", "4 call shell ls in /srv/tides", "5 result of 4 failed", "5 result of 4",
 		"6 call shell cat build.log in /srv/tides", "7 result of 6",
 	)
+}
+
+func TestAnErrorInAScriptsOwnCodeIsNotItsCommands(t *testing.T) {
+	asked := script("a", `await tools.exec_command({cmd: "make"`)
+	ended := printed("a", "Script failed", "Script error:\nSyntaxError: Unexpected end of input")
+	requireEvents(t, rollout(t, asked, ended), "2 call shell make in /srv/tides", "3 result of 2 cancelled")
+	requireEvents(t, rollout(t, `"ordinal":1,`+asked, `"ordinal":2,`+ended),
+		"3 call in /srv/tides", "3 result of 3 failed")
 }
 
 func TestASlowCodexScriptEndsWithTheCallThatWaitsForIt(t *testing.T) {
@@ -193,16 +202,19 @@ func TestAnEditTellsWhatItWrote(t *testing.T) {
 	claude := session(t, Claude, "s.jsonl",
 		`"type":"assistant","message":{"content":[{"type":"tool_use","id":"t","name":"MultiEdit",`+
 			`"input":{"edits":[{"old_string":"a","new_string":"ebb"},{"old_string":"b","new_string":"flood"}]}}]}`,
-		`"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t"}]},"toolUseResult":{"userModified":true}`)
+		`"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t"}]},`+
+			`"toolUseResult":{"userModified":true}`)
 	require.Equal(t, []string{"ebb\nflood false", " true"},
 		textsOf(t, claude, func(e *Event) string { return fmt.Sprint(e.Written(), " ", e.UserModified) }))
 
-	codex := rollout(t, response(`"type":"custom_tool_call","name":"apply_patch","input":"*** Update File: a\n-low\n+ebb\n"`))
+	codex := rollout(t,
+		response(`"type":"custom_tool_call","name":"apply_patch","input":"*** Update File: a\n-low\n+ebb\n"`))
 	require.Equal(t, []string{"ebb\n"}, textsOf(t, codex, (*Event).Written))
 }
 
 func TestALineThatIsStillBeingWrittenIsReadLaterWithoutStartingOver(t *testing.T) {
-	file := session(t, Claude, "s.jsonl", `"type":"user","message":{"content":"one"}`, `"type":"user","message":{"content":"two"}`)
+	file := session(t, Claude, "s.jsonl",
+		`"type":"user","message":{"content":"one"}`, `"type":"user","message":{"content":"two"}`)
 	content, err := os.ReadFile(file.Path)
 	require.NoError(t, err)
 	_, c := readAll(t, written(t, file, file.Path, content[:len(content)-9]))

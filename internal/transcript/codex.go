@@ -468,6 +468,9 @@ type codexScript struct {
 	Told int `json:",omitempty"`
 	// A script that takes long goes on in a Cell, and its end is the output of a call that waits for that.
 	Cell, WaitID string `json:",omitempty"`
+
+	// atFault is set if the script's own code failed, which says nothing about its commands.
+	atFault bool
 }
 
 func (s *codexScript) commandID(index int) string {
@@ -521,6 +524,7 @@ func (r *codexReader) scriptOutput(id string, output *value) bool {
 	if strings.HasPrefix(head, "Script failed") {
 		_, cause, _ := strings.Cut(whole.ends(OutputEndBytes), "Script error:")
 		end.Outcome = cmp.Or(codexOutcome(strings.TrimSpace(cause)), Failed)
+		script.atFault = end.Outcome == Failed && !strings.Contains(cause, "exec_command")
 	} else if strings.HasPrefix(head, "aborted") && script.Told == 0 {
 		end.Outcome = Interrupted
 	}
@@ -535,6 +539,9 @@ func (r *codexReader) scriptOutput(id string, output *value) bool {
 
 // endCommands gives each command its part of what the script printed, as far as that can be told.
 func (r *codexReader) endCommands(script *codexScript, output *value, end Event) {
+	if script.atFault {
+		end.Outcome = Cancelled
+	}
 	var printed []*value
 	for i, part := range output.items {
 		if i > 0 {
@@ -589,7 +596,7 @@ func (r *codexReader) readPrinted(e *Event, printed *value) {
 func (r *codexReader) endUntold(script *codexScript, end Event) {
 	commands := scriptCommands(script.Source)
 	isPatch := strings.Contains(script.Source, "tools.apply_patch(")
-	if end.Outcome != Succeeded && script.Told < len(commands) && !isPatch {
+	if end.Outcome != Succeeded && script.Told < len(commands) && !isPatch && !script.atFault {
 		r.scriptCommand(script, script.Told, commands[script.Told])
 		r.result(script.commandID(script.Told), end)
 		return

@@ -37,7 +37,7 @@ const (
 	maxIDBytes    = 200
 )
 
-// reader is what the formats share: it keeps the session, joins results to calls and hands out events.
+// reader is what all agents share: it keeps the session, joins results to calls and hands out events.
 type reader struct {
 	*Cursor
 	file   File
