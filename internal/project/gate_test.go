@@ -57,6 +57,15 @@ func TestAFolderWithARemoteBelongsToThatRemotesProjectOrToNone(t *testing.T) {
 	}
 }
 
+func TestAForkBelongsToTheProjectOfItsOrigin(t *testing.T) {
+	alpha, _ := newHub(t)
+	alpha.Append(hub.ConfigFile, "  a-library: {remote: 'git@example.com:them/library.git'}\n")
+	dir := cloneAt(alpha, "fork", "")
+	alpha.Git("-C", dir, "remote", "add", "upstream", "git@example.com:them/library.git")
+	alpha.Git("-C", dir, "remote", "add", "origin", webapp)
+	assert.Equal(t, "webapp", gateOf(alpha).Listed(project.Session{Dir: dir}))
+}
+
 func TestARemovedWorktreeCountsWhileTheListedFolderHoldsTheProject(t *testing.T) {
 	alpha, _ := newHub(t)
 	dir := cloneAt(alpha, "code/webapp", webapp)
@@ -144,6 +153,12 @@ func TestCaseCountsOnlyWhereTheDiskSaysSo(t *testing.T) {
 	alpha.Write(hub.LocalConfigFile, "archive: {exclude: ['~/private']}")
 	_, err := os.Stat(filepath.Join(alpha.Home, "private"))
 	assert.Equal(t, err != nil, gateOf(alpha).Allows(project.Session{Dir: dir}, project.ToArchive))
+
+	if err != nil {
+		// With a link, this folder answers to its name in the other case, as on a disk that ignores case.
+		require.NoError(t, os.Symlink(dir, filepath.Join(alpha.Home, "PRIVATE")))
+		assert.False(t, gateOf(alpha).Allows(project.Session{Dir: dir}, project.ToArchive))
+	}
 }
 
 func TestAGuestSharesRecordsAndNothingElse(t *testing.T) {

@@ -238,15 +238,20 @@ func (g *Gate) isOtherClone(at checkout) bool {
 // A folder with a remote belongs to that remote's project or to none. Any other goes by its own machine's paths.
 func (g *Gate) listing(machine origin, at checkout) (best string, isSure bool) {
 	closest, projects := -1, g.listedOn(machine)
-	for _, name := range slices.Sorted(maps.Keys(projects)) {
+	names := slices.Sorted(maps.Keys(projects))
+	for _, remote := range at.remotes {
+		for _, name := range names {
+			if listed := projects[name]; g.aliases.sameRemote(remote, listed.Remote) {
+				// Another machine shows that it has agreed by recording the session, or by listing a folder of its own.
+				return name, machine.here || len(listed.FoldersOn(machine.Machine)) > 0
+			}
+		}
+	}
+	if len(at.remotes) > 0 {
+		return "", false
+	}
+	for _, name := range names {
 		listed := projects[name]
-		if g.clones(at, listed.Remote) {
-			// Another machine shows that it has agreed by recording the session, or by listing a folder of its own.
-			return name, machine.here || len(listed.FoldersOn(machine.Machine)) > 0
-		}
-		if len(at.remotes) > 0 {
-			continue
-		}
 		for _, glob := range machine.pathsOf(listed) {
 			if base, matches := machine.matchCheckout(glob, at); matches && len(base) > closest {
 				isOwn := machine.here || slices.Contains(listed.FoldersOn(machine.Machine), glob)

@@ -3,6 +3,7 @@ package project
 import (
 	"bytes"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
@@ -14,7 +15,8 @@ import (
 
 const maxGitConfigBytes = 16 << 20
 
-// remotesIn returns the URLs of a repository's remotes. One whose config cannot be read has none, and so stays private.
+// remotesIn returns the URLs of a repository's remotes, with those of origin first.
+// One whose config cannot be read has none, and so stays private.
 func remotesIn(gitDir string) (urls []string) {
 	content, err := bounded.ReadPath(filepath.Join(gitDir, "config"), maxGitConfigBytes)
 	config := gitconfig.New()
@@ -22,7 +24,11 @@ func remotesIn(gitDir string) (urls []string) {
 		return nil
 	}
 	for _, remote := range config.Section("remote").Subsections {
-		urls = append(urls, remote.OptionAll("url")...)
+		if remote.Name == "origin" {
+			urls = slices.Insert(urls, 0, remote.OptionAll("url")...)
+		} else {
+			urls = append(urls, remote.OptionAll("url")...)
+		}
 	}
 	return urls
 }

@@ -24,9 +24,10 @@ const (
 type record struct {
 	Archived time.Time `json:"archived,omitzero"` // when the last complete copy began
 	// Covers is that moment by the clock that dates files, which HUBSYNC_NOW does not set.
-	Covers    time.Time           `json:"covers,omitzero"`
-	Moved     map[string][]string `json:"moved,omitempty"`
-	Forgotten []string            `json:"forgotten,omitempty"`
+	Covers time.Time           `json:"covers,omitzero"`
+	Moved  map[string][]string `json:"moved,omitempty"`
+	// Forgotten is an earlier release's list. The package forgotten reads it, so a rewrite must keep it.
+	Forgotten []string `json:"forgotten,omitempty"`
 }
 
 func recordFile(env hub.Env) string { return filepath.Join(env.DataDir(), "own-sessions.json") }
@@ -64,21 +65,6 @@ func NoteArchived(env hub.Env, start, covers time.Time) error {
 func LastArchived(env hub.Env) time.Time {
 	own, _ := read(env) // the next copy reports a record that cannot be read
 	return own.Archived
-}
-
-// Forgotten returns the ids of the sessions that this user has told hubsync to forget.
-func Forgotten(env hub.Env) ([]string, error) {
-	own, err := read(env)
-	return own.Forgotten, err
-}
-
-// NoteForgotten adds to those.
-func NoteForgotten(env hub.Env, id string) error {
-	return update(env, func(own *record) {
-		if !slices.Contains(own.Forgotten, id) {
-			own.Forgotten = append(own.Forgotten, id)
-		}
-	})
 }
 
 // MovedBy returns the session folders that an environment takes from their usual places, by their names in the archive.
