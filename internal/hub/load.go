@@ -23,6 +23,18 @@ func (h *Hub) LoadConfig() error {
 // UseConfig is LoadConfig with other content for the shared file, such as the remote's. Nil stands for no file.
 // No redact pattern is dropped: those of every file, and of the config that the hub had, are joined.
 func (h *Hub) UseConfig(content []byte) error {
+	if err := h.TryConfig(content); err != nil {
+		return err
+	}
+	if c := h.Membership.Consent; c != nil && c.keepRestrictions(h.shared) {
+		// A hub that cannot be written to obeys this config all the same, and the next load tries again.
+		_ = h.saveMembership()
+	}
+	return nil
+}
+
+// TryConfig is UseConfig for a draft that may never be published, so its restrictions do not outlive it.
+func (h *Hub) TryConfig(content []byte) error {
 	shared, err := parseConfigFile(ConfigFile, content)
 	if err != nil {
 		return err

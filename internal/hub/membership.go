@@ -102,7 +102,7 @@ func (h *Hub) readMembership() (Membership, error) {
 	return m, err
 }
 
-// loadMembership reads the record anew, since `join` may have run meanwhile, and adds to it what holds at once.
+// loadMembership reads the record anew, since `join` may have run meanwhile.
 func (h *Hub) loadMembership() error {
 	m, err := h.readMembership()
 	if err != nil {
@@ -113,10 +113,8 @@ func (h *Hub) loadMembership() error {
 	}
 	h.Membership.Public = h.Membership.Public || m.Public
 	h.Membership.Consent, h.Membership.PathOwners = m.Consent, m.PathOwners
-	changed := m.Consent == nil && h.adoptConfig()
-	if c := h.Membership.Consent; c != nil && c.keepRestrictions(h.shared) || changed {
-		// A hub that cannot be written to is still narrowed, and the next load tries again.
-		_ = h.saveMembership()
+	if m.Consent == nil && h.adoptConfig() {
+		_ = h.saveMembership() // the next load tries again
 	}
 	return nil
 }

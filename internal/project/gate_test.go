@@ -125,7 +125,8 @@ func TestWhatIsExcludedOrForgottenGoesNowhere(t *testing.T) {
 	require.NoError(t, os.Symlink(client, filepath.Join(alpha.Home, "clients", "acme")))
 	alpha.Git("-C", private, "commit", "-q", "--allow-empty", "-m", "Start")
 	alpha.Git("-C", private, "worktree", "add", "-q", filepath.Join(alpha.Home, "topic"))
-	alpha.Write(hub.LocalConfigFile, "archive: {exclude: ['~/private', '~/clients/*']}\nprojects: {webapp: {memory: true}}")
+	alpha.Write(hub.LocalConfigFile,
+		"archive: {exclude: ['~/private', '~/clients/*']}\nprojects: {webapp: {memory: true}}")
 	require.NoError(t, forgotten.Add(h.Env, "regretted"))
 	open := cloneAt(alpha, "code/webapp", webapp)
 

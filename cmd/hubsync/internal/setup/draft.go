@@ -35,7 +35,7 @@ type configDraft struct {
 func draftFrom(h *hub.Hub, files fs.FS) *configDraft {
 	content, err := fs.ReadFile(files, hub.ConfigFile)
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		err = h.UseConfig(content)
+		err = h.TryConfig(content)
 	}
 	return &configDraft{hub: h, content: content, err: err}
 }
@@ -66,7 +66,7 @@ func (d *configDraft) become(what string, content []byte) {
 	if d.err != nil || slices.Equal(content, d.content) {
 		return
 	}
-	d.content, d.err = content, d.hub.UseConfig(content)
+	d.content, d.err = content, d.hub.TryConfig(content)
 	if what != "" {
 		d.what = append(d.what, what)
 	}
