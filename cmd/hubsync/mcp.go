@@ -42,6 +42,6 @@ They reach the project that the agent works in and the listed ones, but never an
 			return server.Run(cmd.Context(), app.stdin, os.Stdout)
 		},
 	}
-	cmd.Flags().BoolVar(&allProjects, "all-projects", false, "also let the agent read the other projects that are not listed")
+	cmd.Flags().BoolVar(&allProjects, "all-projects", false, "also let the agent read other unlisted projects")
 	return cmd
 }

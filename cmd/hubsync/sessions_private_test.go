@@ -126,7 +126,8 @@ func TestASessionThatIsForgottenElsewhereGoesAtTheNextSyncWithoutSSH(t *testing.
 	own := newTranscript(t, laptop, id, "/srv/tides").Prompt("Say " + secretWord).Reply(secretWord)
 	newTranscript(t, laptop, id+"/agent-a", "/srv/tides").Reply(secretWord)
 	newTranscript(t, laptop, "kept", "/srv/tides").Prompt("Say hello").Reply("Hello.")
-	const trace, keptCall = hub.SessionsDir + "/session_20310304_laptop.jsonl", `{"session_id":"kept","tool":"Read"}` + "\n"
+	const trace = hub.SessionsDir + "/session_20310304_laptop.jsonl"
+	const keptCall = `{"session_id":"kept","tool":"Read"}` + "\n"
 	record := fmt.Sprintf(`{"session_id":%q,"tool":"Read","file":%q}`, id, secretWord)
 	laptop.Write(trace, record+"\n"+keptCall)
 	laptop.MustRun("archive", "push")

@@ -48,7 +48,8 @@ func UseConfig(h *hub.Hub) error {
 	return h.UseConfig(content)
 }
 
-// Dir returns the folder of the exported files, for a reader that needs their paths. It is absent before the first fetch.
+// Dir returns the folder of the exported files, for a reader that needs their paths.
+// It is absent before the first fetch.
 func Dir(h *hub.Hub) string { return filesDir(h) }
 
 // Commit is the commit that was last fetched, or "" if there is none.

@@ -16,7 +16,8 @@ type mark struct {
 
 // items returns the work items of a session, oldest first.
 func (d *db) items(session string) []mark {
-	return activeItems(d.marks("SELECT time, item, guessed, turn FROM marks WHERE session = ? ORDER BY time, turn", session))
+	const query = "SELECT time, item, guessed, turn FROM marks WHERE session = ? ORDER BY time, turn"
+	return activeItems(d.marks(query, session))
 }
 
 func (d *db) marks(query, session string) (marks []mark) {

@@ -67,7 +67,8 @@ func (x *Index) migrateIndex(ctx context.Context, path string) error {
 			folder = filepath.Dir(filepath.Dir(file.path))
 		}
 		if l := old.ledgerOfFile(file.id); l != nil && err == nil {
-			l.Items = activeItems(old.marks("SELECT time, item, guessed, 0 FROM marks WHERE session = ? ORDER BY time", l.Session))
+			const query = "SELECT time, item, guessed, 0 FROM marks WHERE session = ? ORDER BY time"
+			l.Items = activeItems(old.marks(query, l.Session))
 			err = x.saveMigrated(l, folder)
 		}
 	}
