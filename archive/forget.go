@@ -59,21 +59,6 @@ func ForgetHere(ctx context.Context, h *hub.Hub, id string) (ForgetResult, error
 	return result, err
 }
 
-// Forgotten returns the ids of the sessions that this user has forgotten. They are to be left out wherever they lie.
-func Forgotten(env hub.Env) ([]string, error) {
-	set, err := forgotten.Read(env)
-	return set.IDs(), err
-}
-
-// Removed returns the ids of the sessions that machines have had removed from their own folders of the archive.
-func Removed(h *hub.Hub) (ids []string) {
-	for _, machine := range h.Config.Fleet() {
-		listed, _ := store.Forgotten(h.ArchivePath(), machine.Name) // the machine's next copy reports that
-		ids = append(ids, listed...)
-	}
-	return ids
-}
-
 func checkSessionID(id string) error {
 	if !transcript.IsID(id) || strings.ContainsAny(id, `/\`) || strings.ContainsFunc(id, unicode.IsSpace) {
 		return hint.With(fmt.Errorf("%q is not the id of a session", id), "see the ids with `hubsync sessions list`")

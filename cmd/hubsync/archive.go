@@ -6,6 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
+	"hubsync/internal/hint"
+	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 )
 
 // shownFiles is how many files of one kind are named in text. JSON has them all.
@@ -22,6 +25,20 @@ func newArchiveCommand(app *app) *cobra.Command {
 	},
 		newArchivePullCommand(app), newArchivePushCommand(app),
 		newArchiveVerifyCommand(app), newArchiveCompressCommand(app), newArchiveMoveCommand(app))
+}
+
+// protectArchive runs before every command, so that an archive which an earlier release made is safe from
+// `git clean` without waiting for its next copy.
+func (a *app) protectArchive(cmd *cobra.Command) {
+	if dryRun, _ := cmd.Flags().GetBool("dry-run"); dryRun {
+		return
+	}
+	// A command that needs the hub reports what is wrong with it.
+	env, _ := hub.SystemEnv()
+	h, err := hub.Find(a.dir, env)
+	if err == nil && ondisk.IsDir(h.SharedPrivate()) && h.LoadConfig() == nil && h.IsPrimary() {
+		a.warn(hint.NoticesOf(archive.Protect(cmd.Context(), h))...)
+	}
 }
 
 // archiveError makes a mistyped machine name a matter of usage.

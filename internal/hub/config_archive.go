@@ -63,7 +63,10 @@ func (h *Hub) ForwardArchive(dir string) error {
 	}
 	from := slices.Concat(moved.From, []string{h.configuredArchivePath(), h.MainPath(ArchiveDir)})
 	slices.Sort(from)
-	moved = archiveMove{From: slices.Compact(from), To: dir}
+	if from = slices.Compact(from); moved.To == dir && slices.Equal(moved.From, from) {
+		return nil
+	}
+	moved = archiveMove{From: from, To: dir}
 	return stored.Write(h.SharedPrivate(archiveMoveFile), archiveMoveVersion, moved)
 }
 
