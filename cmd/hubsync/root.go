@@ -25,6 +25,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			app.start(cmd.CommandPath())
 			app.finishTurns(cmd.Context())
+			app.protectArchive(cmd)
 		},
 	}
 	root.PersistentFlags().StringVarP(&app.dir, "directory", "C", ".", "run as if started in `DIR`")
