@@ -31,7 +31,6 @@ func newReportCommand(app *app) *cobra.Command {
 				return err
 			}
 			state := newest.Open(cmd.Context(), h)
-			defer state.Close()
 			report, notices, err := state.Report()
 			app.warn(notices...)
 			switch {

@@ -62,7 +62,6 @@ func (a *app) listItems(ctx context.Context, filter workqueue.Filter) ([]workque
 		return nil, err
 	}
 	state := newest.Open(ctx, h)
-	defer state.Close()
 	items, notices, err := state.Items()
 	a.warn(notices...)
 	return filter.Select(items), err
@@ -103,7 +102,6 @@ func newWrkShowCommand(app *app) *cobra.Command {
 				return err
 			}
 			state := newest.Open(cmd.Context(), h)
-			defer state.Close()
 			items, _, err := state.Items()
 			if err == nil {
 				items, err = workqueue.Named(items, args[0])

@@ -38,7 +38,7 @@ func (f Folder) writeBases(h *hub.Hub, bases map[string]File) error {
 	for name, file := range bases {
 		files[name] = storedFile{[]byte(file.Content), file.Executable}
 	}
-	return stored.WritePrivate(f.stateFile(h), stateVersion, files)
+	return stored.Write(f.stateFile(h), stateVersion, files)
 }
 
 // StartFrom gives a folder that has not been followed yet the hub's versions that its files descend from.

@@ -79,7 +79,7 @@ func (h *Hub) agree(change func(*Consent)) error {
 
 func (h *Hub) saveMembership() error {
 	file := h.SharedPrivate(membershipFile)
-	if err := stored.WritePrivate(file, membershipVersion, h.Membership); err != nil {
+	if err := stored.Write(file, membershipVersion, h.Membership); err != nil {
 		return hint.With(fmt.Errorf("record what this machine has agreed to: %w", err),
 			"make %s writable", filepath.Dir(file))
 	}

@@ -93,5 +93,5 @@ func editRegistry(ctx context.Context, h *hub.Hub, edit func(registry) error) er
 	if len(known) == 0 || reflect.DeepEqual(known, before) {
 		return err
 	}
-	return errors.Join(err, stored.WritePrivate(registryFile(h), registryVersion, known))
+	return errors.Join(err, stored.Write(registryFile(h), registryVersion, known))
 }

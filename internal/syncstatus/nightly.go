@@ -15,11 +15,10 @@ import (
 // overdueAfter counts from the start of a report's day, in whatever zone, so one missed night passes and two do not.
 const overdueAfter = 3 * 24 * time.Hour
 
-// OverdueNightly has one notice if neither the checkout nor the fetched files have a recent report,
+// OverdueNightly has one notice if the hub's newest files have no recent report,
 // and none otherwise. A new fleet needs no report yet.
-func OverdueNightly(h *hub.Hub, fetched ...fs.FS) []hint.Notice {
-	views := append([]fs.FS{h.WorkingTree()}, fetched...)
-	if reports := pastDates(h.Now(), views, ".md", hub.ReportsDir); len(reports) > 0 {
+func OverdueNightly(h *hub.Hub, files fs.FS) []hint.Notice {
+	if reports := pastDates(h.Now(), files, ".md", hub.ReportsDir); len(reports) > 0 {
 		newest := slices.MaxFunc(reports, time.Time.Compare)
 		if h.Now().Sub(newest) <= overdueAfter {
 			return nil
@@ -29,7 +28,7 @@ func OverdueNightly(h *hub.Hub, fetched ...fs.FS) []hint.Notice {
 			Next:    "run `hubsync pull` here, and `hubsync doctor` on the primary",
 		}}
 	}
-	days := pastDates(h.Now(), views, ".jsonl", hub.SignalsDir, hub.CorrectionsDir)
+	days := pastDates(h.Now(), files, ".jsonl", hub.SignalsDir, hub.CorrectionsDir)
 	if h.Configured && len(days) > 0 && h.Now().Sub(slices.MinFunc(days, time.Time.Compare)) > overdueAfter {
 		return []hint.Notice{{
 			Message: "the nightly has not run yet on " + h.Config.Primary + ", though records have been waiting for days",
@@ -39,11 +38,8 @@ func OverdueNightly(h *hub.Hub, fetched ...fs.FS) []hint.Notice {
 	return nil
 }
 
-func pastDates(now time.Time, views []fs.FS, extension string, folders ...string) []time.Time {
-	var dates []time.Time
-	for _, view := range views {
-		dates = append(dates, records.DatesIn(view, extension, folders...)...)
-	}
+func pastDates(now time.Time, files fs.FS, extension string, folders ...string) []time.Time {
+	dates := records.DatesIn(files, extension, folders...)
 	return slices.DeleteFunc(dates, func(day time.Time) bool { return isFuture(day, now) })
 }
 
@@ -56,16 +52,13 @@ func IsFromFuture(name string, now time.Time) bool {
 	return isDated && isFuture(day, now)
 }
 
-// FutureReports has one notice if any of the views has reports that are dated in the future, and none otherwise.
-func FutureReports(now time.Time, views ...fs.FS) []hint.Notice {
+// FutureReports has one notice if the files include reports that are dated in the future, and none otherwise.
+func FutureReports(now time.Time, files fs.FS) []hint.Notice {
 	var names []string
-	for _, view := range views {
-		entries, _ := fs.ReadDir(view, hub.ReportsDir) // a missing folder has none
-		for _, entry := range entries {
-			name := entry.Name()
-			if strings.HasSuffix(name, ".md") && IsFromFuture(name, now) && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+	entries, _ := fs.ReadDir(files, hub.ReportsDir) // a missing folder has none
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, ".md") && IsFromFuture(name, now) {
+			names = append(names, name)
 		}
 	}
 	if len(names) == 0 {

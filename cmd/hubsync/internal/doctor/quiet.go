@@ -54,8 +54,8 @@ func adviseOnSources(ctx context.Context, h *hub.Hub) (found, advice problems) {
 	return append(found, hint.NoticesOf(err)...), advice
 }
 
-func lastSignals(h *hub.Hub, view fs.FS) (last time.Time) {
-	for _, day := range records.DatesIn(view, ".jsonl", hub.SignalsDir) {
+func lastSignals(h *hub.Hub, files fs.FS) (last time.Time) {
+	for _, day := range records.DatesIn(files, ".jsonl", hub.SignalsDir) {
 		if day.After(last) && day.Before(h.Now().AddDate(0, 0, 1)) {
 			last = day
 		}

@@ -4,7 +4,6 @@ package newest
 
 import (
 	"context"
-	"io/fs"
 
 	"hubsync/gitsync"
 	"hubsync/internal/fetched"
@@ -19,9 +18,3 @@ type State struct {
 
 // Open never fails: a hub without git or a remote is just its files.
 func Open(ctx context.Context, h *hub.Hub) *State { return &State{gitsync.Fetched(ctx, h), h} }
-
-// Close does nothing.
-func (s *State) Close() {}
-
-// Views returns the state's files.
-func (s *State) Views() []fs.FS { return []fs.FS{s.View} }

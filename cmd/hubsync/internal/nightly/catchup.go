@@ -53,7 +53,6 @@ func isMissed(ctx context.Context, h *hub.Hub) bool {
 		return false
 	}
 	state := newest.Open(ctx, h)
-	defer state.Close()
 	latest, _, _ := state.Report() // having none is a missed night too
 	return latest.Learned == nil || !isSinceDue(latest.Learned.Time) || !state.IsPublished(latest.Learned.Path)
 }

@@ -28,7 +28,6 @@ func (s *Server) reportPage(r *http.Request, v *view) error {
 		return err
 	}
 	state := newest.Open(r.Context(), h)
-	defer state.Close()
 	report, notices, err := state.Report()
 	v.Data, v.Warnings = report, notices
 	return err
@@ -40,7 +39,6 @@ func (s *Server) items(r *http.Request, v *view) ([]workqueue.Item, error) {
 		return nil, err
 	}
 	state := newest.Open(r.Context(), h)
-	defer state.Close()
 	items, notices, err := state.Items()
 	v.Warnings = notices
 	return items, err
