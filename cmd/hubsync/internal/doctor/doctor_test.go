@@ -47,7 +47,8 @@ func TestAPublicHubFailsUntilTheUserAcceptsIt(t *testing.T) {
 }
 
 func TestOnlyAMachineThatNobodyVouchedForMixesOwners(t *testing.T) {
-	desk := published(t, "machines:\n  work: {email: me@work.example}\n  visitor: {guest: true}\n  old: {}\n  laptop: {}\n")
+	desk := published(t,
+		"machines:\n  work: {email: me@work.example}\n  visitor: {guest: true}\n  old: {}\n  laptop: {}\n")
 	for machine, email := range map[string]string{
 		"work": "me@work.example", "visitor": "v@elsewhere.example", "old": "o@elsewhere.example",
 		"laptop": "OWNER@fleet.example",

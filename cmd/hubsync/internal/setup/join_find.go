@@ -72,6 +72,8 @@ func (j *joiner) findSource(ctx context.Context, dir, scratch string) (err error
 		j.from = own
 		if project.SameRemote(own.address, j.here.remote) {
 			j.from = ofCode // its token or key may have changed
+			// The user may have come to agree to something else, so a project that was removed stays so.
+			j.from.listsCode = nameIn(j.current.Requested, j.current.Machine, hub.Project{Remote: j.here.remote}) != ""
 		}
 		j.from.branch = cmp.Or(j.options.Branch, own.branch)
 	default:

@@ -153,3 +153,12 @@ func TestOnATerminalJoinSaysWhatGoesWhereAndAsksFirst(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, left, 1, "only the lock file")
 }
+
+func TestJoiningAgainDoesNotListARemovedProject(t *testing.T) {
+	desk := fleettest.New(t, "desk").Machine("desk")
+	joined := mustJoin(t, desk, setup.JoinOptions{Branch: "hubsync"})
+	_, err := setup.RemoveProject(t.Context(), joined.Hub, joined.Project)
+	require.NoError(t, err)
+
+	assert.Empty(t, mustJoin(t, desk, setup.JoinOptions{}).Hub.Requested.Projects)
+}
