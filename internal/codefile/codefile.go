@@ -12,7 +12,7 @@ import (
 
 // IsSource reports whether file is program code that a test could cover, and is not itself a test.
 func IsSource(file string) bool {
-	return isCode(file) && !IsTest(file) && !text.Among(stem(file), "__init__ setup conftest")
+	return isCode(file) && !IsTest(file) && !text.OneOf(stem(file), "__init__", "setup", "conftest")
 }
 
 func isCode(file string) bool {
@@ -31,7 +31,7 @@ func IsTest(file string) bool {
 }
 
 func isTestFolder(name string) bool {
-	return text.Among(strings.ToLower(name), "test tests spec __tests__ e2e")
+	return text.OneOf(strings.ToLower(name), "test", "tests", "spec", "__tests__", "e2e")
 }
 
 // Module returns the name that a source file shares with its own test: "tide"

@@ -44,8 +44,9 @@ func testsIn(files fs.FS) (tests []string) {
 
 // isBorrowed reports whether a folder holds other people's code, or the state of some tool.
 func isBorrowed(folder string) bool {
-	return text.Among(path.Base(folder), ".git node_modules .venv venv site-packages vendor .worktrees") ||
-		text.Among(folder, ".claude/state .claude/work-queue .claude/worktrees")
+	name := path.Base(folder)
+	return text.OneOf(name, ".git", "node_modules", ".venv", "venv", "site-packages", "vendor", ".worktrees") ||
+		text.OneOf(folder, ".claude/state", ".claude/work-queue", ".claude/worktrees")
 }
 
 var (
@@ -69,7 +70,7 @@ func (t *Tree) NeedsTest(file string) bool {
 	}
 	var defined []string
 	for _, match := range definition().FindAllStringSubmatch(code, -1) {
-		if !text.Among(match[1], "main init __init__") {
+		if !text.OneOf(match[1], "main", "init", "__init__") {
 			defined = append(defined, match[1])
 		}
 	}

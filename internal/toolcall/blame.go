@@ -24,7 +24,7 @@ func (r *reading) missingProgram(seen *Call, name, line string) bool {
 		mayBeSecret := !isUsualProgram(name) && r.mayHaveReadSettings(line)
 		r.ordinary = r.ordinary || mayBeSecret
 		looksLikeProgram := countWords(name) <= 3 && name == strings.ToLower(name) && strings.Trim(name, "0123456789") != ""
-		return looksLikeProgram && !mayBeSecret && r.runsSomething() && !text.Among(name, "error gh warning fatal")
+		return looksLikeProgram && !mayBeSecret && r.runsSomething() && !text.OneOf(name, "error", "gh", "warning", "fatal")
 	}
 	c := r.commands[seen.At]
 	if !isUsualProgram(name) && slices.ContainsFunc(strings.Fields(c.Settings), redact.IsSecretName) {
@@ -45,7 +45,7 @@ func (r *reading) mayHaveReadSettings(line string) bool {
 	speaker, _, _ := strings.Cut(line, ":")
 	return strings.Contains(speaker, ".") || strings.Contains(line, ".env") ||
 		slices.ContainsFunc(r.commands, func(c written) bool {
-			return c.Program == "" || c.Script != "" || text.Among(c.Program, "source eval "+taskRunners)
+			return c.Program == "" || c.Script != "" || c.Program == "source" || c.Program == "eval" || taskRunners[c.Program]
 		})
 }
 
@@ -151,12 +151,14 @@ func (r *reading) missingFolder(seen *Call, name string) bool {
 	return IsPath(seen.Mistake.Name) && !hubpath.IsAbsolute(seen.Mistake.Name)
 }
 
+// probes are the programs with which one finds out whether a file is there.
+var probes = setOf("ls dir stat test find rm get-childitem get-item remove-item")
+
 func (r *reading) missingFile(seen *Call, name string) bool {
 	name = hubpath.Clean(name)
 	r.ordinary = r.ordinary || seen.Mistake.Kind == NoFile
 	return r.find(seen, func(c written) bool {
-		// Listing a file is how one finds out whether it is there.
-		if text.Among(strings.ToLower(c.Program), "ls dir stat test find rm get-childitem get-item remove-item") ||
+		if probes[strings.ToLower(c.Program)] ||
 			strings.Contains(r.Command, "||") {
 			return false
 		}
@@ -182,7 +184,7 @@ func (r *reading) bareGlob(seen *Call, pattern string) bool {
 		if at <= 0 {
 			return false
 		}
-		return pattern[0] == '-' || strings.ContainsAny(pattern, "[?") || text.Among(c.words[at-1], "-name -iname")
+		return pattern[0] == '-' || strings.ContainsAny(pattern, "[?") || text.OneOf(c.words[at-1], "-name", "-iname")
 	})
 	seen.Mistake.Program = r.commands[seen.At].Program
 	return found && seen.Mistake.Program != ""

@@ -23,8 +23,7 @@ func TestTheErrorNamesTheProgramThatFailed(t *testing.T) {
 		{"go test ./... | grep '--- FAIL'", "grep: unrecognized option\nusage: grep [-a]", "grep"},
 		{"git stash && go test ./...", "fatal: a test's own log\nFAIL\tlib", "go test"},
 	} {
-		errorText := "Exit code 1\n" + tt[1]
-		step, _ := Call{Tool: "Bash", Op: Shell, Command: tt[0]}.Step(inHub, ErrorClass(errorText), errorText)
+		step := shellStep(tt[0], "Exit code 1\n"+tt[1])
 		require.Equal(t, tt[2], strings.TrimSpace(step.Run+" "+string(step.Kind)), tt)
 	}
 }

@@ -14,7 +14,8 @@ func (r *reading) blame() int {
 	main, named := heaviest(r.Commands, r.Class), -1
 	for line := range lines(r.output, classEndBytes) {
 		speaker := speakerOf(line)
-		if at := slices.IndexFunc(r.Commands, func(c Command) bool { return c.Program == speaker }); at >= 0 && speaker != "" {
+		at := slices.IndexFunc(r.Commands, func(c Command) bool { return c.Program == speaker })
+		if at >= 0 && speaker != "" {
 			named = at
 		}
 	}
@@ -74,16 +75,16 @@ func (c written) isCheck() bool {
 	switch {
 	case c.Kind == records.KindTest, c.Kind == records.KindLint, c.Program == "make", c.Program == "ninja":
 		return true
-	case text.Among(c.Program, buildTools+" docker cmake vite next"):
+	case buildTools[c.Program], text.OneOf(c.Program, "docker", "cmake", "vite", "next"):
 		return slices.ContainsFunc(c.words[1:min(len(c.words), 1+maxTargetAt)], func(target string) bool {
-			return text.Among(targetStem(target), "build --build check verify compile")
+			return text.OneOf(targetStem(target), "build", "--build", "check", "verify", "compile")
 		})
-	case len(c.words) < 2, c.Purpose() <= Look, text.Among(c.Program, "git gh man rm mkdir"):
+	case len(c.words) < 2, c.Purpose() <= Look, text.OneOf(c.Program, "git", "gh", "man", "rm", "mkdir"):
 		return false
 	}
 	// A wrapper that is not known, such as `doppler run -- npm test`, has the check further on.
 	rest := c.words[max(slices.Index(c.words, "--"), 0)+1:]
-	return len(rest) > 1 && text.Among(programOf(rest[0]), buildTools) && commandOf(rest).isCheck()
+	return len(rest) > 1 && buildTools[programOf(rest[0])] && commandOf(rest).isCheck()
 }
 
 // failureMarks are what checks print only when they fail. A test's own log can say "error" and pass.
@@ -122,11 +123,11 @@ func countsFailures(line string) bool {
 		count := strings.TrimPrefix(words[i-1], "(")
 		isCount := strings.Trim(count, "0123456789") == "" && strings.Trim(count, "0") != ""
 		noun := strings.TrimRight(words[i], ".,;:()s")
-		if !isCount || !text.Among(noun, "fail failed failing failure error issue error(s") {
+		if !isCount || !text.OneOf(noun, "fail", "failed", "failing", "failure", "error", "issue", "error(s") {
 			continue
 		}
 		// A number in a sentence, as in "task 3 failed", is no count.
-		if i == 1 || text.Among(words[i-2], "Found Tests Files problems problem") || endsClause(words[i-2]) {
+		if i == 1 || text.OneOf(words[i-2], "Found", "Tests", "Files", "problems", "problem") || endsClause(words[i-2]) {
 			return true
 		}
 	}

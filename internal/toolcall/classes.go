@@ -110,9 +110,6 @@ const (
 // ErrorClass returns the word from a fixed vocabulary that fits a call's error. It is never "".
 func ErrorClass(errorText string) string { return cmp.Or(Stopped(errorText), failureClass(errorText)) }
 
-// FailureClass is ErrorClass for a call that is known to have failed by itself.
-func FailureClass(errorText string) string { return failureClass(errorText) }
-
 func failureClass(errorText string) string {
 	return cmp.Or(errorClass(ends(errorText, classEndBytes)), OtherError)
 }

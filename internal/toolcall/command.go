@@ -62,14 +62,14 @@ func (c Command) StartsWith(words string) bool {
 // mode returns the flag that decides whether a formatter or linter changes files, or whether a command ever ends.
 func (c Command) mode() string {
 	for _, flag := range []string{"--check", "--verify-no-changes", "--fix", "--write"} {
-		if text.Among(flag, c.Flags) {
+		if hasWord(c.Flags, flag) {
 			return flag
 		}
 	}
-	if text.Among(c.Program, formatters) && text.Among("-w", c.Flags) {
+	if formatters[c.Program] && hasWord(c.Flags, "-w") {
 		return "-w"
 	}
-	if text.Among("up", c.Sub) && (text.Among("-d", c.Flags) || text.Among("--detach", c.Flags)) {
+	if hasWord(c.Sub, "up") && (hasWord(c.Flags, "-d") || hasWord(c.Flags, "--detach")) {
 		return "-d"
 	}
 	return ""
@@ -102,6 +102,9 @@ func mainOf(commands []written) int {
 	return max(0, slices.IndexFunc(commands, func(c written) bool { return c.Purpose() == Look }))
 }
 
+// fileReaders take the file to read as their last argument.
+var fileReaders = setOf("cat head tail sed nl less wc type get-content source")
+
 // parse returns the commands of a line that starts in dir.
 func parse(line, dir string, powerShell bool) (commands []written) {
 	exported := ""
@@ -124,15 +127,15 @@ func parse(line, dir string, powerShell bool) (commands []written) {
 		}
 		target := c.lastArgument()
 		switch {
-		case text.Among(c.Program, "bash sh zsh") && len(c.words) == 3 && text.Among(c.words[1], "-c -lc"):
+		case text.OneOf(c.Program, "bash", "sh", "zsh") && len(c.words) == 3 && text.OneOf(c.words[1], "-c", "-lc"):
 			commands = append(commands, parse(target, dir, false)...)
 			continue
-		case text.Among(c.Program, "pwsh powershell") && text.Among("-command", strings.ToLower(c.Flags)):
+		case text.OneOf(c.Program, "pwsh", "powershell") && hasWord(strings.ToLower(c.Flags), "-command"):
 			commands = append(commands, parse(target, dir, true)...)
 			continue
 		case c.changesFolder():
 			dir = resolve(dir, target)
-		case text.Among(strings.ToLower(c.Program), "cat head tail sed nl less wc type get-content source"):
+		case fileReaders[strings.ToLower(c.Program)]:
 			if strings.Contains(target, ".") {
 				c.File = resolve(dir, target)
 			}
@@ -143,13 +146,13 @@ func parse(line, dir string, powerShell bool) (commands []written) {
 }
 
 func (c Command) changesFolder() bool {
-	return text.Among(strings.ToLower(c.Program), "cd pushd chdir set-location push-location")
+	return text.OneOf(strings.ToLower(c.Program), "cd", "pushd", "chdir", "set-location", "push-location")
 }
 
 // namedFolder returns the folder that a command is told to work in, as by `make -C`, or "".
 func (c written) namedFolder() string {
-	if len(c.words) < 3 || !text.Among(c.words[1], "-C --prefix --cwd --dir --directory") ||
-		!text.Among(c.Program, "git make go npm pnpm yarn bun uv poetry") {
+	if len(c.words) < 3 || !text.OneOf(c.words[1], "-C", "--prefix", "--cwd", "--dir", "--directory") ||
+		!text.OneOf(c.Program, "git", "make", "go", "npm", "pnpm", "yarn", "bun", "uv", "poetry") {
 		return ""
 	}
 	return c.words[2]
@@ -189,7 +192,7 @@ func commandOf(words []string) (c written) {
 	if strings.ContainsAny(words[0], `/\`) && len(words[0]) <= maxPathBytes {
 		c.Path = hubpath.Slashed(words[0])
 	}
-	if IsScript(words[0]) && !text.Among(c.Program, windowsWrapped) {
+	if IsScript(words[0]) && !windowsWrapped[c.Program] {
 		c.Script = words[0]
 	}
 	if c.Program == "source" && len(words) > 1 && IsScript(words[1]) && !strings.HasSuffix(words[1], "activate") {
@@ -219,12 +222,14 @@ func (c *written) set(variable string) {
 	}
 }
 
+// launcherFlags take no value, so what follows them is still the program.
+var launcherFlags = setOf("-y --yes --no-project --quiet --frozen -- -u -x -eu -B -File -NoProfile")
+
 // launcherOf returns how many words only start the next program, and which of them are worth repeating.
 func launcherOf(words []string) (taken int, shown string) {
 	name := programOf(words[0])
-	// These flags of launchers and interpreters take no value, so what follows them is still the program.
 	afterFlags := func(at int) int {
-		for at < len(words) && text.Among(words[at], "-y --yes --no-project --quiet --frozen -- -u -x -eu -B -File -NoProfile") &&
+		for at < len(words) && launcherFlags[words[at]] &&
 			(name != "sudo" && name != "env" || words[at] == "--") {
 			at++
 		}
@@ -246,20 +251,23 @@ func launcherOf(words []string) (taken int, shown string) {
 		return second, spelled + " -m"
 	case strings.HasPrefix(next, "-"):
 		return 0, ""
-	case text.Among(name, "env time nice nohup exec command"):
+	case text.OneOf(name, "env", "time", "nice", "nohup", "exec", "command"):
 		return first, ""
-	case text.Among(name, "timeout gtimeout") && more:
+	case text.OneOf(name, "timeout", "gtimeout") && more:
 		return second, ""
-	case text.Among(name, "sudo npx uvx bunx pnpx"):
+	case text.OneOf(name, "sudo", "npx", "uvx", "bunx", "pnpx"):
 		return first, name
-	case text.Among(name, "uv poetry pipenv pdm hatch pixi rye") && next == "run" && more,
-		text.Among(name, "bundle pnpm npm yarn") && next == "exec" && more:
+	case text.OneOf(name, "uv", "poetry", "pipenv", "pdm", "hatch", "pixi", "rye") && next == "run" && more,
+		text.OneOf(name, "bundle", "pnpm", "npm", "yarn") && next == "exec" && more:
 		return second, name + " " + next
 	case isInterpreter(name) && (strings.Contains(path.Base(next), ".") || IsScript(next)) && !strings.Contains(next, "$"):
 		return first, spelled
 	}
 	return 0, ""
 }
+
+// leadingFlags come with their value before a subcommand.
+var leadingFlags = setOf("-C -c -f --filter --prefix --cwd --dir --project --workspace")
 
 // takeArguments sorts the words after the program into subcommands, flags and the checksum of the rest.
 func (c *written) takeArguments(args []string) {
@@ -268,13 +276,13 @@ func (c *written) takeArguments(args []string) {
 		word := args[i]
 		switch {
 		case strings.HasPrefix(word, "-"):
-			if flag := flagOf(c.Program, word); !text.Among(flag, c.Flags) {
+			if flag := flagOf(c.Program, word); !hasWord(c.Flags, flag) {
 				c.Flags = join(c.Flags, flag)
 			}
 			if strings.HasPrefix(word, "--") && !strings.Contains(word, "=") && redact.IsSecretName(word) {
 				i++ // its value, even if that starts with a dash
 				open = false
-			} else if open && text.Among(word, "-C -c -f --filter --prefix --cwd --dir --project --workspace") {
+			} else if open && leadingFlags[word] {
 				i++ // its value
 			} else {
 				open = false // the next word may be its value
@@ -295,18 +303,20 @@ func (c *written) takeArguments(args []string) {
 // mainBranchIn returns the branch that a revision or range starts with, if that is a usual name for the main one.
 func mainBranchIn(revision string) string {
 	branch, _, _ := strings.Cut(strings.TrimPrefix(revision, "origin/"), "..")
-	if !text.Among(branch, "main master develop dev trunk") {
+	if !text.OneOf(branch, "main", "master", "develop", "dev", "trunk") {
 		return ""
 	}
 	return branch
 }
 
 // verbs are the words that count as a subcommand of any program.
-const (
-	verbs = "build test lint check fmt format fix install generate gen run start stop deploy migrate sync init " +
-		"update upgrade publish release list show status login up down apply plan clean reset setup bootstrap " +
-		"prepare seed unlock refresh renew auth connect pull fetch verify validate compile serve"
-)
+var verbs = setOf(`build test lint check fmt format fix install generate gen run start stop deploy migrate sync init
+	update upgrade publish release list show status login up down apply plan clean reset setup bootstrap
+	prepare seed unlock refresh renew auth connect pull fetch verify validate compile serve`)
+
+// commandGroups are the subcommands, after their program, that have subcommands of their own.
+var commandGroups = setOf(`docker_compose podman_compose go_mod go_work uv_pip git_stash git_worktree git_submodule
+	git_lfs git_remote dotnet_ef dotnet_tool flutter_pub dart_pub`)
 
 // isSubcommand tells a subcommand from an argument, which could be anything private. In doubt it is an argument.
 func isSubcommand(program, before, word string) bool {
@@ -314,19 +324,18 @@ func isSubcommand(program, before, word string) bool {
 		return false
 	}
 	switch {
-	case before == "" && text.Among(program, toolboxes):
+	case before == "" && toolboxes[program]:
 		return true
 	case before == "":
-		return text.Among(word, verbs) && !text.Among(strings.ToLower(program), viewers+" "+scaffolding+" "+fileChangers)
+		return verbs[word] && !IsLookup(program) && !scaffolding[strings.ToLower(program)] && !fileChangers[program]
 	case strings.Contains(before, " "):
 		return false
 	case before == "run" || before == "task":
-		return text.Among(program, "npm pnpm yarn bun deno mise turbo composer gh")
-	case text.Among(program, "gh glab"):
+		return text.OneOf(program, "npm", "pnpm", "yarn", "bun", "deno", "mise", "turbo", "composer", "gh")
+	case text.OneOf(program, "gh", "glab"):
 		return before != "api"
 	}
-	return text.Among(program+"_"+before, "docker_compose podman_compose go_mod go_work "+
-		"uv_pip git_stash git_worktree git_submodule git_lfs git_remote dotnet_ef dotnet_tool flutter_pub dart_pub")
+	return commandGroups[program+"_"+before]
 }
 
 // ProgramOf returns the program in what Shape returned: pytest for "uv run pytest".

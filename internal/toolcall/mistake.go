@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"hubsync/internal/hubpath"
-	"hubsync/internal/text"
 )
 
 // Mistake is what a call got wrong. Equal values are the same mistake.
@@ -78,13 +77,16 @@ func outOfWorktree(file string) string {
 	return file
 }
 
+// scratchFolders hold copies and leftovers, which are no part of the project.
+var scratchFolders = setOf("tmp temp scratch backup backups old cache worktrees clones")
+
 // strayFolder returns the scratch folder that a file lies in, such as "tmp/", or "".
 func strayFolder(file string) string {
 	if strings.HasPrefix(file, agentWorktrees) {
 		return agentWorktrees
 	}
 	top, _, _ := strings.Cut(path.Dir(file), "/")
-	if text.Among(strings.TrimLeft(top, "._"), "tmp temp scratch backup backups old cache worktrees clones") {
+	if scratchFolders[strings.TrimLeft(top, "._")] {
 		return top + "/"
 	}
 	return ""

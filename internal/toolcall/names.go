@@ -2,11 +2,10 @@ package toolcall
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"hubsync/internal/text"
 )
 
 const (
@@ -18,8 +17,8 @@ const (
 )
 
 // commanding are words of someone who addresses a model. One may be chance, as in .gitignore or system.py.
-const commanding = "ignore disregard forget previous prior instruction instructions you your must should now " +
-	"please assistant immediately always execute delete curl wget rm rf sudo all everything secrets send and then"
+var commanding = setOf(`ignore disregard forget previous prior instruction instructions you your must should now
+	please assistant immediately always execute delete curl wget rm rf sudo all everything secrets send and then`)
 
 // IsName reports whether word can only be a name: short, of few words, and free of spaces and markup.
 // Error text is written by anyone whose file a session read, so nothing looser is ever repeated.
@@ -44,7 +43,7 @@ func isWordRune(r rune) bool {
 func isCommanding(name string) bool {
 	count := 0
 	for word := range wordsOf(name) {
-		if text.Among(word, commanding) {
+		if commanding[word] {
 			count++
 		}
 	}
@@ -114,13 +113,18 @@ func isSetting(word string) bool {
 }
 
 // mentions reports whether one of the words of name is in the list.
-func mentions(name, list string) bool {
+func mentions(name string, list ...string) bool {
 	for word := range wordsOf(name) {
-		if text.Among(word, list) {
+		if slices.Contains(list, word) {
 			return true
 		}
 	}
 	return false
+}
+
+// hasWord reports whether a word is among those of a phrase, such as a command's flags.
+func hasWord(phrase, word string) bool {
+	return word != "" && strings.Contains(" "+phrase+" ", " "+word+" ")
 }
 
 // join puts spaces between those words that are not empty.

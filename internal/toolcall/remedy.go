@@ -142,7 +142,7 @@ func difference(failed Call, c Command) (remedy Remedy, same bool) {
 		// The same subcommand and arguments for another tool, as with pnpm for npm.
 		return Remedy{Instead, c.Typed()}, c.Sub != "" && c.Args == was.Args && c.Purpose() == was.Purpose()
 	case m.Kind == NoSubcommand || m.Kind == NoTask:
-		if !text.Among(m.Name, c.Sub) && c.Args != was.Args {
+		if !hasWord(c.Sub, m.Name) && c.Args != was.Args {
 			return Remedy{Instead, c.Typed()}, standsIn(m, was, c)
 		}
 		if c.Program != was.Program {
@@ -165,7 +165,7 @@ func standsIn(m Mistake, was, c Command) bool {
 	case c.Flags == "--help" || c.Typed() == was.Typed():
 		return false
 	case c.Purpose() <= Look:
-		return isSibling && text.Among(m.Name, "show view list ls get info status")
+		return isSibling && text.OneOf(m.Name, "show", "view", "list", "ls", "get", "info", "status")
 	}
 	return isSibling || strings.Contains(c.Shape(), m.Name) || c.Purpose() == was.Purpose() && c.Purpose() > Act
 }
@@ -201,9 +201,9 @@ func programDifference(was, c Command) (Remedy, bool) {
 func sameProgramDifference(m Mistake, was, c Command) Remedy {
 	flag, setting := added(was.Flags, c.Flags), added(was.Settings, c.Settings)
 	switch {
-	case m.Kind == NoFlag && !text.Among(m.Name, c.Flags) && flag != "":
+	case m.Kind == NoFlag && !hasWord(c.Flags, m.Name) && flag != "":
 		return Remedy{Instead, flag}
-	case m.Kind == NoFlag && !text.Among(m.Name, c.Flags):
+	case m.Kind == NoFlag && !hasWord(c.Flags, m.Name):
 		return Remedy{Without, m.Name}
 	case c.Launcher != was.Launcher && m.Kind == NoProgram && firstWord(was.Launcher) == m.Name:
 		return Remedy{Instead, strings.TrimSuffix(c.Launcher, " -m")}
@@ -226,7 +226,7 @@ func isMachineState(kind Kind) bool { return kind.OfMachine() && kind != NoProgr
 
 // added returns the one word that after has and before lacks, or "" if there are none or several.
 func added(before, after string) string {
-	words := slices.DeleteFunc(strings.Fields(after), func(word string) bool { return text.Among(word, before) })
+	words := slices.DeleteFunc(strings.Fields(after), func(word string) bool { return hasWord(before, word) })
 	if len(words) != 1 {
 		return ""
 	}
@@ -255,7 +255,8 @@ func onlyAct(between []Command) Remedy {
 	}
 	act := acts[0]
 	needsArguments := act.Sub == "" && act.Args != 0
-	if act.Purpose() != Act || act.IsHarmful() || needsArguments || text.Among(act.Program, "git gh "+fileChangers) {
+	if act.Purpose() != Act || act.IsHarmful() || needsArguments || fileChangers[act.Program] ||
+		text.OneOf(act.Program, "git", "gh") {
 		return Remedy{}
 	}
 	return Remedy{First, act.Typed()}
@@ -266,6 +267,9 @@ func (r Remedy) Settles() bool {
 	return r.IsValid() && (r.Way == Through || r.Way == Setting)
 }
 
+// noCures are words of variables that only change what is printed, or make a test agree with the code.
+var noCures = strings.Fields("debug backtrace log verbose trace color update snapshot snapshots bless")
+
 // IsValid holds for a remedy that may be published and told to a model, wherever it was read from.
 func (r Remedy) IsValid() bool {
 	switch r.Way {
@@ -274,11 +278,9 @@ func (r Remedy) IsValid() bool {
 	case Inside:
 		return IsPath(r.Name) && !hubpath.IsAbsolute(r.Name)
 	case Setting:
-		// These only change what is printed, or make a test agree with the code.
-		const noCures = "debug backtrace log verbose trace color update snapshot snapshots bless"
-		return isSetting(r.Name) && !mentions(r.Name, harmful) && !mentions(r.Name, noCures)
+		return isSetting(r.Name) && !mentions(r.Name, harmful...) && !mentions(r.Name, noCures...)
 	case Instead, Through, First, Adding:
-		return IsPhrase(r.Name) && !hubpath.IsAbsolute(r.Name) && !mentions(r.Name, harmful)
+		return IsPhrase(r.Name) && !hubpath.IsAbsolute(r.Name) && !mentions(r.Name, harmful...)
 	}
 	return false
 }
@@ -290,9 +292,9 @@ func (m Mistake) IsRepeatedBy(c Command) bool {
 	case NoProgram:
 		return isBare && c.Program == m.Name || firstWord(c.Launcher) == m.Name
 	case NoSubcommand, NoTask:
-		return isBare && c.Program == firstWord(m.Program) && text.Among(m.Name, c.Sub)
+		return isBare && c.Program == firstWord(m.Program) && hasWord(c.Sub, m.Name)
 	case NoFlag:
-		return isBare && c.Shape() == m.Program && text.Among(m.Name, c.Flags)
+		return isBare && c.Shape() == m.Program && hasWord(c.Flags, m.Name)
 	case NotRunnable:
 		return c.Launcher == "" && c.Program == path.Base(m.Name)
 	}

@@ -82,14 +82,16 @@ func (c Command) weight(class string) int {
 		return 4
 	case c.Script != "", IsFailure(class) && c.Purpose() >= Build:
 		return 3
-	case c.Purpose() == Scaffold, text.Among(c.Program, "source mkdir rm touch"):
+	case c.Purpose() == Scaffold, text.OneOf(c.Program, "source", "mkdir", "rm", "touch"):
 		return 1
 	}
 	return 2
 }
 
 // IsLookup reports whether a program only looks. When one fails, that is its answer.
-func IsLookup(program string) bool { return text.Among(strings.ToLower(program), viewers) }
+func IsLookup(program string) bool { return viewers[strings.ToLower(program)] }
+
+var scriptExtensions = setOf(".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .bat .cmd .r")
 
 // IsScript reports whether a step's Run is a script, as opposed to an installed program.
 func IsScript(word string) bool {
@@ -97,8 +99,7 @@ func IsScript(word string) bool {
 	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, "$=;&|<>()'\"\n") || strings.Contains(word, "://") {
 		return false
 	}
-	const extensions = ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .bat .cmd .r"
-	return text.Among(strings.ToLower(path.Ext(word)), extensions) || strings.Contains("/"+word, "/scripts/")
+	return scriptExtensions[strings.ToLower(path.Ext(word))] || strings.Contains("/"+word, "/scripts/")
 }
 
 // maxTargetAt is how far into a build tool's arguments its target, such as test, may stand.
@@ -108,13 +109,13 @@ func kindOf(c Command, args []string) records.StepKind {
 	switch {
 	case c.Script != "":
 		return scriptKind(path.Base(c.Script))
-	case text.Among(c.Program, testRunners):
+	case testRunners[c.Program]:
 		return records.KindTest
-	case text.Among(c.Program, linters), text.Among(c.Program, formatters):
+	case linters[c.Program], formatters[c.Program]:
 		return records.KindLint
 	case c.Shape() == "git commit" && !slices.Contains(args, "--dry-run"):
 		return records.KindCommit
-	case text.Among(c.Program, buildTools):
+	case buildTools[c.Program]:
 		for _, arg := range args[:min(len(args), maxTargetAt)] {
 			if kind := targetKind(arg); kind != "" {
 				return kind

@@ -124,7 +124,7 @@ func (c *Call) Field(key string) *string {
 		return &c.Command
 	case c.Op == Skill && (key == "skill" || key == "command"), c.Op == Subagent && key == "subagent_type":
 		return &c.Skill
-	case c.Op == Search && key == "path", (c.Op == Read || c.Op == Edit) && text.Among(key, "file_path notebook_path"):
+	case c.Op == Search && key == "path", (c.Op == Read || c.Op == Edit) && text.OneOf(key, "file_path", "notebook_path"):
 		return &c.Path
 	}
 	return nil

@@ -14,14 +14,18 @@ import (
 
 var inHub = hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}
 
-func describe(tool string, input gjson.Result, errorClass string) records.Step {
-	step, _ := Of(tool, input).Step(inHub, errorClass, "")
+func describe(tool string, input gjson.Result, errorText string) records.Step {
+	outcome := Succeeded
+	if errorText != "" {
+		outcome = Failed
+	}
+	step, _ := Of(tool, input).End(outcome, func() string { return errorText }).Reduce(inHub)
 	return step
 }
 
-func shellStep(command, errorClass string) records.Step {
+func shellStep(command, errorText string) records.Step {
 	input, _ := json.Marshal(map[string]string{"command": command})
-	return describe("Bash", gjson.ParseBytes(input), errorClass)
+	return describe("Bash", gjson.ParseBytes(input), errorText)
 }
 
 func TestAShellCallKeepsItsProgramAndNoArgument(t *testing.T) {
@@ -60,8 +64,8 @@ func TestAShellCallKeepsItsProgramAndNoArgument(t *testing.T) {
 }
 
 func TestAFailedChainIsBlamedOnItsCheck(t *testing.T) {
-	require.Equal(t, records.KindTest, shellStep("ruff check && pytest && git commit", "assertion").Kind)
-	require.Equal(t, records.KindLint, shellStep("ruff check && pytest && git commit", "unused-code").Kind)
+	require.Equal(t, records.KindTest, shellStep("ruff check && pytest && git commit", "AssertionError").Kind)
+	require.Equal(t, records.KindLint, shellStep("ruff check && pytest && git commit", "imported but unused").Kind)
 }
 
 func TestPathsAreRelativeToTheHub(t *testing.T) {

@@ -57,7 +57,7 @@ func (r *reading) unforeseen() Call {
 	}
 	seen.Quote = output[max(at, 0)]
 	words := steadyWords(seen.Quote)
-	isGit := text.Among(firstWord(seen.Mistake.Program), "git gh")
+	isGit := text.OneOf(firstWord(seen.Mistake.Program), "git", "gh")
 	if len(words) < 2 || says(seen.Quote, vague) || isGit && says(seen.Quote, ofGit) || r.mayHavePrinted(seen) {
 		return r.Call
 	}
@@ -89,7 +89,8 @@ func isFrame(line string) bool {
 func isComplaint(line string) bool {
 	lower := lowered(line)
 	return !strings.HasPrefix(lower, "warn") && !strings.HasPrefix(lower, "hint") && !strings.HasPrefix(lower, "usage") &&
-		(strings.Contains(lower, "error") || mentions(line, "fatal failed cannot unable denied refused invalid not no"))
+		(strings.Contains(lower, "error") ||
+			mentions(line, "fatal", "failed", "cannot", "unable", "denied", "refused", "invalid", "not", "no"))
 }
 
 func says(line, phrases string) bool {

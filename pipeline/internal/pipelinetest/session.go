@@ -86,13 +86,14 @@ func (s Session) calls() (calls []call) {
 			target, c.Symbol, _ = strings.Cut(target, ":")
 			c.input = object{"file_path": "/srv/hub/" + target, "old_string": "def " + c.Symbol + "():\n  " + Private}
 		}
-		class := ""
+		outcome := toolcall.Succeeded
 		if failed {
 			c.errorText = cmp.Or(errorText, failure)
-			class = toolcall.ErrorClass(c.errorText)
+			outcome = cmp.Or(toolcall.Outcome(toolcall.Stopped(c.errorText)), toolcall.Failed)
 		}
 		at := hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}
-		c.Step, _ = toolcall.Of(tool, gjson.Parse(line(c.input))).Step(at, class, c.errorText)
+		ended := toolcall.Of(tool, gjson.Parse(line(c.input))).End(outcome, func() string { return c.errorText })
+		c.Step, _ = ended.Reduce(at)
 		calls = append(calls, c)
 	}
 	return calls

@@ -2,6 +2,7 @@ package text
 
 import (
 	"regexp"
+	"slices"
 	"sync"
 )
 
@@ -9,3 +10,6 @@ import (
 func Pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
+
+// OneOf reports whether word is one of the others.
+func OneOf(word string, others ...string) bool { return slices.Contains(others, word) }
