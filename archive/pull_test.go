@@ -31,7 +31,7 @@ func TestEveryFolderOfEveryMachineIsCopiedOnce(t *testing.T) {
 		for name, content := range transcripts {
 			p.write(name, content)
 		}
-		p.writeFile(hub.UnsharedDir+"/patterns/p.jsonl", "{}\n")
+		p.writeFile(".git/hubsync/sessions/unshared/patterns/p.jsonl", "{}\n")
 		p.writeFile(hub.PlanningDir+"/WRK-1/synthesis.md", "CONSENSUS_SCORE: 80\n")
 		p.alpha.Write(hub.SessionsDir+"/own.jsonl", "own\n")
 

@@ -28,7 +28,7 @@ func (m host) rsyncName(name string) string {
 
 func (m host) holdsHubSessions(name string) bool {
 	folder := m.folder(name)
-	return folder != nil && strings.HasSuffix(folder.Dirs[0], hub.SessionsDir)
+	return folder != nil && strings.HasSuffix(folder.Dirs[len(folder.Dirs)-1], hub.SessionsDir)
 }
 
 func (m host) folder(name string) *source.Folder {
@@ -51,9 +51,11 @@ func (m host) unlinkOwnSessions(archive string) error {
 		return err
 	}
 	for _, folder := range m.folders {
-		sessions, err := os.Stat(source.LocalPath(m.hub.Home, folder.Dirs[0]))
-		if err == nil && os.SameFile(target, sessions) {
-			return os.Remove(link)
+		for _, dir := range folder.Dirs {
+			sessions, err := os.Stat(source.LocalPath(m.hub.Home, dir))
+			if err == nil && os.SameFile(target, sessions) {
+				return os.Remove(link)
+			}
 		}
 	}
 	return nil

@@ -121,6 +121,15 @@ func TestUnsharedRecordsAndTheLogOutlastACleanUp(t *testing.T) {
 	require.Equal(t, "tip-shown", recordsIn[object](c.testHub, ".git/hubsync/sessions/log")[0]["event"])
 }
 
+func TestTheUnsharedRecordsOfTheDayOfAnUpgradeStayTogether(t *testing.T) {
+	c := newClone(t, "machines: {alpha: {contributes: [corrections]}}\n")
+	c.Write(hub.UnsharedDir+"/session-signals/2031-03-04-alpha.jsonl", `{"id": "earlier"}`+"\n")
+	c.work("a.md")
+	turns := recordsIn[records.Turn](c.testHub, ".git/hubsync/sessions/unshared/session-signals")
+	require.Len(t, turns, 2)
+	require.Equal(t, "earlier", turns[0].ID)
+}
+
 func TestASessionRunsNoGit(t *testing.T) {
 	c, programs := newClone(t, ""), t.TempDir()
 	require.NoError(t, os.WriteFile(programs+"/git", []byte("#!/bin/sh\n: >\"$0.ran\"\n"), 0o755))

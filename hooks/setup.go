@@ -86,12 +86,3 @@ func PresetNames() []string { return presets.Names() }
 func ApplyPreset(name string, config []byte, files fs.FS) ([]byte, []change.File, error) {
 	return presets.Apply(name, config, files)
 }
-
-// CheckSkills returns the mapped skills that would deny their subagent.
-func CheckSkills(h *hub.Hub) []hint.Notice { return skills.CheckMappings(h) }
-
-// CheckLessons returns the offered tutorials that are missing or damaged, and a flags file that cannot be read.
-func CheckLessons(h *hub.Hub) []hint.Notice { return tutorials.Check(h) }
-
-// RememberMappings notes which subagents have skills.
-func RememberMappings(h *hub.Hub) error { return skills.Remember(h) }

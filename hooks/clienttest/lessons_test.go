@@ -51,8 +51,8 @@ func TestAMistakeOnOneMachineIsNotMadeBlindlyOnAnother(t *testing.T) {
 	require.Equal(t, 1, strings.Count(requests[0], fix), "at its start")
 	require.Equal(t, 2, strings.Count(requests[1], fix), "after the same failure")
 	require.Equal(t, 2, strings.Count(requests[3], "Set the variable `SHOP_REGION`"))
-	require.Equal(t, 2, strings.Count(requests[5], "There is no skill `ship`"))
-	require.Equal(t, 3, strings.Count(requests[6], again), "each once a session")
+	require.Equal(t, 1, strings.Count(requests[5], "There is no skill `ship`"), "only shell calls start the hook")
+	require.Equal(t, 2, strings.Count(requests[6], again), "each once a session")
 
 	require.NotContains(t, requests[0], "upload the")
 	require.Equal(t, 2, strings.Count(requests[6], "upload the"), "the tool's own output, and no more")

@@ -8,12 +8,14 @@ import (
 
 // Hooks configures what sessions record.
 type Hooks struct {
-	// Paused stops recording, background sync and what a session is told at its start. Lessons and skills go on.
+	// Paused stops recording, background sync and what a session is told at its start. Tutorials and skills go on.
 	Paused             bool     `yaml:"paused"`
 	Corrections        bool     `yaml:"corrections"` // false in a hub with its own capture script
-	OutboxOnly         bool     `yaml:"outbox_only"` // no session changes the working tree or HEAD
 	AuditKeywords      []string `yaml:"audit_keywords"`
 	ProvenanceKeywords []string `yaml:"provenance_keywords"`
+
+	// Retired has no effect. It keeps a stored config that has the key from getting a warning.
+	Retired bool `yaml:"outbox_only"`
 }
 
 func defaultHooks() Hooks {

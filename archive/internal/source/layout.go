@@ -50,12 +50,15 @@ func FoldersOf(machine hub.Machine, moved Moved) []Folder {
 	return slices.SortedFunc(maps.Values(folders), func(a, b Folder) int { return strings.Compare(a.Name, b.Name) })
 }
 
+// hooksDir has the hook's log and unshared records. Scripts and earlier releases write to hub.SessionsDir.
+const hooksDir = ".git/hubsync/sessions"
+
 func defaultFolders(root string, moved Moved) map[string]Folder {
 	folders := map[string]Folder{HubFolder: {Name: HubFolder, Dirs: []string{hub.SessionsDir}}}
 	if root != "" {
-		for name, dir := range map[string]string{HubFolder: hub.SessionsDir, PlanningFolder: hub.PlanningDir} {
-			folders[name] = Folder{Name: name, Dirs: []string{path.Join(sftpPath(root), dir)}}
-		}
+		below := func(dir string) string { return path.Join(sftpPath(root), dir) }
+		folders[HubFolder] = Folder{Name: HubFolder, Dirs: []string{below(hooksDir), below(hub.SessionsDir)}}
+		folders[PlanningFolder] = Folder{Name: PlanningFolder, Dirs: []string{below(hub.PlanningDir)}}
 	}
 	for _, agent := range transcript.Agents() {
 		for _, known := range agent.Folders {

@@ -80,6 +80,8 @@ func (s *Sessions) List(ctx context.Context, rules Rules) (Inventory, error) {
 			s.add(&inventory, one.folder, one.found)
 		case !unreadable:
 			return inventory, one.err
+		case strings.HasSuffix(one.dir, hooksDir) && !errors.Is(one.err, fs.ErrPermission):
+			// In a linked worktree or a submodule, .git is a file.
 		case !errors.Is(one.err, fs.ErrNotExist):
 			inventory.Setback = &hint.Notice{
 				Message: fmt.Sprintf("read %s: %v", one.dir, one.err),

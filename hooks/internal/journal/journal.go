@@ -13,6 +13,7 @@ import (
 
 	"hubsync/internal/atomicfile"
 	"hubsync/internal/hub"
+	"hubsync/internal/ondisk"
 	"hubsync/internal/outbox"
 	"hubsync/internal/records"
 )
@@ -41,7 +42,7 @@ func Log(h *hub.Hub, entry Entry) error {
 		return err
 	}
 	file := fileOf(h, hub.SessionsDir+"/log", "hooks_"+entry.Time.Format(compactDay)+"_")
-	return atomicfile.AppendLine(localPath(h, file), line, 0o644)
+	return appendLocally(h, file, line)
 }
 
 // Turn adds to the session signals, unless a record with that id is there already.
@@ -64,11 +65,21 @@ func add(h *hub.Hub, folder, prefix, id string, record any) error {
 		return outbox.Add(h, file, line)
 	}
 	// No push would ever take this record out of the outbox.
-	file = localPath(h, file)
-	if earlier, _ := os.ReadFile(file); bytes.Contains(earlier, []byte(`"id":"`+id+`"`)) {
+	if earlier, _ := os.ReadFile(localPath(h, file)); bytes.Contains(earlier, []byte(`"id":"`+id+`"`)) {
 		return nil
 	}
-	return atomicfile.AppendLine(file, line, 0o644)
+	return appendLocally(h, file, line)
+}
+
+func appendLocally(h *hub.Hub, file string, line []byte) error {
+	local := localPath(h, file)
+	// Earlier releases wrote the file in the working tree. The archive takes only one file of a name, so on the day
+	// of an upgrade the new one starts as a copy.
+	if !ondisk.Exists(local) {
+		earlier, _ := os.ReadFile(h.MainPath(file))
+		line = append(earlier, line...)
+	}
+	return atomicfile.AppendLine(local, line, 0o644)
 }
 
 func fileOf(h *hub.Hub, folder, prefix string) string {
