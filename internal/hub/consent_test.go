@@ -28,11 +28,11 @@ archive: {exclude: [~/private]}
 redact: {patterns: [acme]}
 `
 
-// agreedLaptop has run hubsync once with agreedConfig.
+// agreedLaptop has agreed to agreedConfig.
 func agreedLaptop(t *testing.T) *fleettest.Machine {
 	laptop := fleettest.New(t).Clone("laptop")
 	laptop.Write(hub.ConfigFile, agreedConfig)
-	require.Empty(t, laptop.Hub().Waiting)
+	require.NoError(t, laptop.Hub().Agree())
 	return laptop
 }
 
@@ -167,6 +167,7 @@ func TestAJoinedMachineKeepsItsNameWhenItsHostNameChanges(t *testing.T) {
 	desk.Git("clone", "-q", f.Remote, joined)
 	desk.Dir = joined
 	desk.Write(hub.ConfigFile, agreedConfig)
+	desk.Write(".git/hubsync/status.json", "{}")
 	require.True(t, desk.Hub().IsPrimary())
 
 	for _, desk.Name = range []string{"dhcp-10-0-0-7", "laptop"} {

@@ -113,7 +113,8 @@ func (h *Hub) loadMembership() error {
 	}
 	h.Membership.Public = h.Membership.Public || m.Public
 	h.Membership.Consent, h.Membership.PathOwners = m.Consent, m.PathOwners
-	if m.Consent == nil && h.adoptConfig() {
+	// Where hubsync has stored nothing yet, a command that only reads must leave it so.
+	if m.Consent == nil && h.adoptConfig() && ondisk.IsDir(h.SharedPrivate()) {
 		_ = h.saveMembership() // the next load tries again
 	}
 	return nil

@@ -198,6 +198,7 @@ func TestAModelReachesItsOwnProjectAndTheListedOnes(t *testing.T) {
 func TestWhatTheMachineHasNotAgreedToStaysHere(t *testing.T) {
 	alpha, h := newHub(t)
 	session := project.Session{Dir: cloneAt(alpha, "api", "git@example.com:me/api.git")}
+	require.NoError(t, h.Agree())
 	require.NoError(t, h.UseConfig([]byte(
 		"version: 1\nprimary: beta\nprojects: {api: {remote: 'git@example.com:me/api.git', memory: true}}\n")))
 	gate := project.NewGate(h.Env, h)
