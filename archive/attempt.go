@@ -16,8 +16,8 @@ import (
 	"hubsync/internal/text"
 )
 
-// machinePatience outlasts an ordinary push, and a dead one that has yet to time out.
-const machinePatience = 45 * time.Second
+// machineLockTimeout is long enough for an ordinary push to end, or a dead one to time out.
+const machineLockTimeout = 45 * time.Second
 
 // attempt does the bookkeeping around a pull or a push: the machine's lock, store, history and remembered size.
 func (m *mirror) attempt(ctx context.Context, work func(*history) error) HostResult {
@@ -53,13 +53,13 @@ func (m *mirror) locked(ctx context.Context, start time.Time, work func(*history
 	r, dir := &m.result, m.archive.dir
 	var busy error
 	if !r.dryRun {
-		// Before the lock, whose folder would make the machine look known.
+		// This comes before the lock, since respellFolder leaves a machine alone once it has a folder for that.
 		if err := cmp.Or(m.respellFolder(dir), m.unlinkOwnSessions(dir)); err != nil {
 			return history{}, cannotWrite(err)
 		}
 		var unlock func()
 		lock := filepath.Join(dir, store.Bookkeeping, m.name, machineLock)
-		unlock, busy = takeLock(ctx, lockfile.Lock, lock, machinePatience)
+		unlock, busy = takeLock(ctx, lockfile.Lock, lock, machineLockTimeout)
 		if busy == nil {
 			defer unlock()
 		}
@@ -105,7 +105,7 @@ func (m *mirror) inStore(ctx context.Context, work func() error) (failure, loss 
 	}
 	remembered, failure := m.archive.remembered(m.name)
 	if failure == nil && m.store.Recorded().Below(remembered) {
-		// Perhaps only the index has lost them.
+		// The files may still be there, and only be missing from the index.
 		failure = m.adoptStrays(ctx)
 	}
 	if failure == nil {
@@ -135,7 +135,7 @@ func (m *mirror) copyAndTidy(ctx context.Context, src source.Source, past *histo
 	}
 	if m.home != "" && !m.local {
 		m.archive.mu.Lock()
-		// Without it, fewer sessions count as shared, which is the safe side.
+		// If this fails, fewer sessions count as shared, which is safe.
 		_ = project.RememberHomes(m.hub, map[string]string{m.name: m.home})
 		m.archive.mu.Unlock()
 	}

@@ -26,7 +26,7 @@ func Check(ctx context.Context, h *hub.Hub, machine hub.Machine) HostCheck {
 		src.close(false)
 		check.Folders = append(check.Folders, inventory.Folders...)
 		check.MissingFolders = append(check.MissingFolders, inventory.Missing...)
-		check.Problem = inventory.Setback
+		check.Problem = inventory.Failure
 		if check.Problem == nil && !inventory.Unused {
 			check.Problem = inventory.Suspect
 		}

@@ -20,7 +20,7 @@ import (
 // connection is a machine that is pulled from.
 type connection struct {
 	source.Source
-	// close tells the machine, where it can be told, whether the archive now has all that it listed.
+	// close hangs up. A hubsync at the other end is first told whether the archive now has all that it listed.
 	close func(archived bool)
 	// remote is set for a machine without hubsync.
 	remote *source.Remote
@@ -37,27 +37,27 @@ func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
 	if m.local {
 		sessions := ownSessions(m.hub, m.machine)
 		sessions.Trusted = true
-		return &connection{Source: sessions, close: receipt(m.hub.Env)}, nil
+		return &connection{Source: sessions, close: recordOnSuccess(m.hub.Env)}, nil
 	}
 	conn, err := m.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// Both are tried at once, so that a host without hubsync costs no more round trips.
+	// SFTP and hubsync are started together, so that a host without hubsync costs no more round trips.
 	files := startSFTP(conn)
 	c, err := m.call(ctx, conn, request{Purpose: toPull})
 	if err == nil {
 		return &connection{Source: source.NewPeer(c.stream), close: c.endPull}, nil
 	}
 	absent, ok := errors.AsType[noHubsync](err)
-	// A machine that has pushed has a hubsync, and SFTP would go round what that keeps back.
+	// A machine that has pushed has a hubsync, and plain SFTP would ignore that machine's own exclusions.
 	if !ok || into != nil && into.hasPushed {
 		conn.Close()
 		return nil, err
 	}
 	remote, err := files()
 	if err != nil {
-		// A server may allow a connection one channel alone.
+		// A server may allow only one channel on a connection.
 		conn.Close()
 		conn, remote, err = m.dialForSFTP(ctx)
 	}
@@ -127,7 +127,7 @@ func keepDaysIn(files source.FS, settings string) int {
 
 // ownSessions returns this machine's sessions, in the folders of a registry entry. The hub need have no checkout.
 func ownSessions(h *hub.Hub, machine hub.Machine) *source.Sessions {
-	// If this fails so does the receipt, and the machine is then warned that it has not been archived.
+	// If this fails, so does recording the copy, and the machine is then warned that it has not been archived.
 	_ = retention.RememberFolders(h.Env)
 	return &source.Sessions{
 		FS:       source.NewLocal(h.Home, h.ArchivePath()),
@@ -148,8 +148,9 @@ func offeredSessions(h *hub.Hub) *source.Sessions {
 	return sessions
 }
 
-// receipt returns what to call when a copy of this machine's sessions, which begins now, has ended.
-func receipt(env hub.Env) func(archived bool) {
+// recordOnSuccess is called as a copy of this machine's sessions begins. The function that it returns records
+// that time if the copy has succeeded, so that the machine is not warned of expiry.
+func recordOnSuccess(env hub.Env) func(archived bool) {
 	start, covers := env.Now(), time.Now()
 	return func(archived bool) {
 		if archived {

@@ -72,7 +72,7 @@ func (a *localArchive) machineFolders(names []string) ([]string, error) {
 	}
 	slices.Sort(folders)
 	return slices.DeleteFunc(slices.Compact(folders), func(machine string) bool {
-		// A link that no pull has filled may lead to live sessions.
+		// A symlink without an index may lead to a machine's live sessions, so it is left out.
 		info, err := os.Lstat(filepath.Join(dir, machine))
 		isFolder := err == nil && info.IsDir()
 		return !isFolder && !store.HasIndex(dir, machine) && a.known.Machines[machine].Files == 0

@@ -22,9 +22,9 @@ const (
 	historyVersion = 1
 
 	day = 24 * time.Hour
-	// Without a success for warnAfter, a machine is overdue, unless its transcripts have more than calmWith left.
-	warnAfter = 7 * day
-	calmWith  = 23 * day
+	// Without a success for warnAfter, a machine is overdue, unless its transcripts have more than safeMargin left.
+	warnAfter  = 7 * day
+	safeMargin = 23 * day
 )
 
 // history is a machine's status.json.
@@ -122,7 +122,7 @@ func (p *history) expiryWarning(m host, now time.Time) *hint.Notice {
 			"%s has never been archived, and its transcripts expire after %s", m.name, text.Count(p.keepDays(), "day"))}
 	}
 	gap, expiry := now.Sub(*p.LastSuccess), retention.Expiry(*p.LastSuccess, p.keepDays())
-	overdue := gap >= warnAfter && expiry.Sub(now) <= calmWith
+	overdue := gap >= warnAfter && expiry.Sub(now) <= safeMargin
 	if !overdue && !p.expiring(now) {
 		return nil
 	}

@@ -29,7 +29,7 @@ func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
 			if !s.Present().Below(had) {
 				return nil
 			}
-			// Perhaps only the index has lost them.
+			// The files may still be there, and only be missing from the index.
 			_, err := s.AdoptStrays(ctx)
 			if has := s.Present(); err == nil && has.Below(had) {
 				health.Problems = append(health.Problems, hint.NoticeOf(shrunk(machine, had, has)))

@@ -112,7 +112,7 @@ func (a *localArchive) update(ctx context.Context, change func(*record)) error {
 			r.Root, r.Remote = h.MainRoot, remoteOf(ctx, h)
 		}
 		r.Dir = a.dir
-		r.Keeper = h.Machine.Name
+		r.Machine = h.Machine.Name
 		r.Branch = h.Config.Branch
 		r.Setting = h.Config.Archive.Dir
 		change(&r)

@@ -18,7 +18,8 @@ import (
 	"hubsync/internal/lockfile"
 )
 
-// The archive's locks. Whatever copies into it shares the first, and holds a machine's for as long as it works on that.
+// Copies share archiveLock, and upkeep holds it alone. A full pull also holds pullLock, and each copy holds
+// the machineLock of the machine whose folder it writes.
 const (
 	archiveLock = "archive.lock"
 	pullLock    = "pull.lock"
@@ -33,9 +34,9 @@ func claim(ctx context.Context, h *hub.Hub, dir string, lock locker) (unlock fun
 	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(bookkeeping, 0o700)); err != nil {
 		return nil, cannotWrite(err)
 	}
-	// This fails on a disk without permissions, which exposed reports.
+	// This fails on a disk without permissions, which a pull warns of.
 	_ = os.Chmod(dir, 0o700)
-	unlock, err = takeLock(ctx, lock, filepath.Join(bookkeeping, archiveLock), lockPatience)
+	unlock, err = takeLock(ctx, lock, filepath.Join(bookkeeping, archiveLock), lockTimeout)
 	if err != nil {
 		return nil, err
 	}
@@ -67,15 +68,15 @@ func hideFromGit(dir string) error {
 	return atomicfile.AppendLine(ignore, []byte("*"), 0o600)
 }
 
-const lockPatience = 5 * time.Second
+const lockTimeout = 5 * time.Second
 
-// claimToCopy shares the archive with other copies. With alone it also keeps out every other pull that sets that.
+// claimToCopy shares the archive with other copies. With alone it also takes pullLock.
 func (a *localArchive) claimToCopy(ctx context.Context, alone bool) (unlock func(), err error) {
 	unshare, err := claim(ctx, a.hub, a.dir, lockfile.Share)
 	if err != nil || !alone {
 		return unshare, err
 	}
-	leave, err := takeLock(ctx, lockfile.Lock, filepath.Join(a.dir, store.Bookkeeping, pullLock), lockPatience)
+	leave, err := takeLock(ctx, lockfile.Lock, filepath.Join(a.dir, store.Bookkeeping, pullLock), lockTimeout)
 	if err != nil {
 		unshare()
 		return nil, err

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// mostAtOnce keeps a slow round trip busy with small files.
+	// mostAtOnce is how many files are copied side by side, so that small ones do not wait for round trips.
 	mostAtOnce = 256
 	// manyFailures is the number of files left behind at which a host's copy no longer counts as a success.
 	manyFailures = 10
@@ -39,10 +39,10 @@ type mirror struct {
 
 	mu     sync.Mutex
 	result HostResult
-	// setback fails the host, but only after everything else has been copied.
-	setback  error
-	keepDays int
-	home     string
+	// lateFailure fails the host, but only after everything else has been copied.
+	lateFailure error
+	keepDays    int
+	home        string
 }
 
 // newMirror returns a mirror with its share of memory and open files. Among is how many run side by side.
@@ -75,7 +75,7 @@ func (m *mirror) copyFrom(ctx context.Context, src source.Source) error {
 	for _, problems := range [][]FileProblem{m.result.SkippedFiles, m.result.FailedFiles} {
 		slices.SortFunc(problems, func(a, b FileProblem) int { return strings.Compare(a.Path, b.Path) })
 	}
-	return cmp.Or(context.Cause(ctx), m.setback, m.tooManyFailed(len(changed)))
+	return cmp.Or(context.Cause(ctx), m.lateFailure, m.tooManyFailed(len(changed)))
 }
 
 func (m *mirror) tooManyFailed(changed int) error {
@@ -136,7 +136,7 @@ func (m *mirror) note(inventory source.Inventory) {
 	if inventory.Suspect != nil {
 		r.Warnings = append(r.Warnings, *inventory.Suspect)
 	}
-	m.setback = errorOf(inventory.Setback)
+	m.lateFailure = errorOf(inventory.Failure)
 	m.keepDays, m.home = inventory.KeepDays, inventory.Home
 }
 
@@ -241,7 +241,7 @@ func (m *mirror) count(t *transfer, err error) error {
 		return cannotWrite(withoutPath(err))
 	default:
 		r.FailedFiles = append(r.FailedFiles, FileProblem{t.file.Path, err.Error()})
-		m.setback = cmp.Or(m.setback, cannotWrite(withoutPath(err)))
+		m.lateFailure = cmp.Or(m.lateFailure, cannotWrite(withoutPath(err)))
 	}
 	return nil
 }

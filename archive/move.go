@@ -63,7 +63,7 @@ func Move(ctx context.Context, h *hub.Hub, dir string) (MoveResult, error) {
 	result := MoveResult{From: a.dir, Dir: to}
 	move := a.known.Move
 	if a.dir == to {
-		err = a.settleIn(ctx, dir)
+		err = a.pointConfigAt(ctx, dir)
 	} else {
 		move = &moveState{From: a.dir, To: to}
 		err = a.copyTo(ctx, move, dir)
@@ -88,7 +88,7 @@ func Move(ctx context.Context, h *hub.Hub, dir string) (MoveResult, error) {
 	})
 }
 
-// copyTo keeps everything else out of the old archive until the config names the new one.
+// copyTo locks the old archive until the config names the new one.
 func (a *localArchive) copyTo(ctx context.Context, move *moveState, setting string) error {
 	resumed := a.known.Move != nil && a.known.Move.To == move.To
 	switch {
@@ -116,11 +116,11 @@ func (a *localArchive) copyTo(ctx context.Context, move *moveState, setting stri
 		return err
 	}
 	a.known.Dir, a.dir = move.From, move.To
-	return a.settleIn(ctx, setting)
+	return a.pointConfigAt(ctx, setting)
 }
 
-// settleIn makes the config and the record name the archive's folder.
-func (a *localArchive) settleIn(ctx context.Context, setting string) error {
+// pointConfigAt makes the config and the record name the archive's folder.
+func (a *localArchive) pointConfigAt(ctx context.Context, setting string) error {
 	h := a.hub
 	file := h.MainPath(hub.LocalConfigFile)
 	content, err := os.ReadFile(file)

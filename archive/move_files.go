@@ -54,7 +54,7 @@ func copyEntries(ctx context.Context, fromDir, toDir string, entries []fs.DirEnt
 		case entry.Type()&fs.ModeSymlink != 0:
 			err = copyLink(from, to)
 		case entry.Type().IsRegular() && os.Link(from, to) != nil:
-			// Only on the same file system does a second name do.
+			// A hard link is enough on the same file system. Elsewhere the file is copied.
 			err = copyFile(from, to)
 		}
 		if err != nil {
@@ -77,7 +77,7 @@ func copyFolder(ctx context.Context, from, to string) error {
 	return copyEntries(ctx, from, to, entries)
 }
 
-// copyLink keeps a machine's folder that is a link leading to the same place.
+// copyLink copies a symlink so that it still leads to the same place.
 func copyLink(from, to string) error {
 	target, err := os.Readlink(from)
 	if err != nil {
@@ -115,7 +115,7 @@ func removeArchive(dir string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	// Backwards, so that .gitignore hides the rest until the end.
+	// The order is reversed, so that .gitignore hides the other files until they are gone.
 	for _, entry := range slices.Backward(entries) {
 		if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
 			return err

@@ -24,7 +24,7 @@ func Push(ctx context.Context, h *hub.Hub, options PushOptions) (HostResult, err
 	if err := self.leftOut(); err != nil {
 		return result, noChannel{fmt.Errorf("%s is not archived: %w", self.name, err)}
 	}
-	ended := receipt(h.Env)
+	ended := recordOnSuccess(h.Env)
 	c, err := callPrimary(ctx, h, request{Purpose: toPush, DryRun: options.DryRun, report: options.Progress})
 	if err != nil {
 		return result, err
@@ -38,7 +38,7 @@ func Push(ctx context.Context, h *hub.Hub, options PushOptions) (HostResult, err
 }
 
 // PushQuietly is Push for the end of a session. Where there is no primary to call it does nothing.
-// It tells of no failure, since the machine is warned when one comes to matter.
+// It reports no failure, because the machine is warned anyway once its transcripts near their expiry.
 func PushQuietly(ctx context.Context, h *hub.Hub) { _, _ = Push(ctx, h, PushOptions{}) }
 
 // missedAfter is a day, and some slack for a nightly that starts late.

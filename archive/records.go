@@ -23,13 +23,13 @@ import (
 const recordsVersion = 1
 
 // record is what this user remembers of one archive. It lies outside both
-// the archive and the checkout, so that whatever takes those leaves it.
+// the archive and the checkout, so that it still tells of the archive after either is lost.
 type record struct {
 	Dir      string                `json:"dir"`
 	Machines map[string]store.Size `json:"machines"`
 
 	// These tell which hub it belongs to, even from a new clone.
-	Keeper  string `json:"keeper"` // this machine's name
+	Machine string `json:"keeper"` // this machine's name
 	Root    string `json:"root"`
 	Remote  string `json:"remote"`
 	Branch  string `json:"branch"`
@@ -59,7 +59,7 @@ func indexOfRecord(ctx context.Context, h *hub.Hub, records []record, dir string
 	}
 	remote := sync.OnceValue(func() string { return remoteOf(ctx, h) })
 	for i, r := range slices.Backward(records) {
-		mayBeAnotherClone := r.Keeper == h.Machine.Name && r.Branch == h.Config.Branch
+		mayBeAnotherClone := r.Machine == h.Machine.Name && r.Branch == h.Config.Branch
 		if r.Root == h.MainRoot || mayBeAnotherClone && project.SameRemote(r.Remote, remote()) {
 			return i
 		}
@@ -96,7 +96,7 @@ func updateRecords(ctx context.Context, env hub.Env, change func([]record) []rec
 	if env.DataDir() == "" {
 		return errors.New("this user has no home folder")
 	}
-	unlock, err := lockfile.Lock(ctx, recordsFile(env)+".lock", lockPatience)
+	unlock, err := lockfile.Lock(ctx, recordsFile(env)+".lock", lockTimeout)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func updateRecords(ctx context.Context, env hub.Env, change func([]record) []rec
 	return stored.Write(recordsFile(env), recordsVersion, change(records))
 }
 
-// dropRecords forgets every archive that stands in the way of a new one at dir.
+// dropRecords deletes the records of this hub's earlier archives, so that a new one may be begun at dir.
 func dropRecords(ctx context.Context, h *hub.Hub, dir string) error {
 	return updateRecords(ctx, h.Env, func(records []record) []record {
 		for i := indexOfRecord(ctx, h, records, dir); i >= 0; i = indexOfRecord(ctx, h, records, dir) {

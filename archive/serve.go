@@ -175,7 +175,7 @@ func (c *callee) checkIsPrimary(h *hub.Hub) error {
 func (c *callee) sessionsToPull(ctx context.Context) (*source.Sessions, error) {
 	h, err := c.openHub(ctx)
 	if errors.Is(err, errNoHub) && c.Machine == "" {
-		// A machine without a hub has agreed to nothing but the caller's login, which can read any file.
+		// Without a hub this machine has no config of its own, and the caller's login could read any file anyway.
 		return ownSessions(&hub.Hub{Env: c.env}, c.Callee), nil
 	} else if err != nil {
 		return nil, err
@@ -197,7 +197,7 @@ func (c *callee) serveSessions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ended := receipt(c.env)
+	ended := recordOnSuccess(c.env)
 	archived := false
 	if err = source.Serve(c.stream, sessions); err == nil {
 		err = c.stream.Result(&archived)
@@ -260,7 +260,7 @@ func (c *callee) answer(h *hub.Hub, caller hub.Machine) error {
 	return c.Answer(c.stream.Context(), h, caller.Name, c.Body, c.stream)
 }
 
-// forget keeps to the caller's own folder behind a restricted key.
+// forget removes a session. A restricted key can remove it only from the caller's own folder.
 func (c *callee) forget(ctx context.Context, h *hub.Hub, caller hub.Machine) (result ForgetResult, err error) {
 	id, only := string(c.Body), ""
 	if err := checkSessionID(id); err != nil {

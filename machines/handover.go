@@ -7,7 +7,7 @@ import (
 	"hubsync/internal/ondisk"
 )
 
-// sshOnlySettings change where a connection goes, whom it trusts or what it sends. The built-in client has none of them.
+// sshOnlySettings change where a connection goes, whom it trusts or what it sends. The built-in client lacks them.
 var sshOnlySettings = []string{
 	"BindAddress", "BindInterface", "Compression", "GSSAPIKeyExchange", "HostbasedAuthentication", "KnownHostsCommand",
 	"PKCS11Provider", "ProxyCommand", "RevokedHostKeys", "SetEnv", "VerifyHostKeyDNS",

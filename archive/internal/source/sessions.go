@@ -83,7 +83,7 @@ func (s *Sessions) List(ctx context.Context, rules Rules) (Inventory, error) {
 		case strings.HasSuffix(one.dir, hooksDir) && !errors.Is(one.err, fs.ErrPermission):
 			// In a linked worktree or a submodule, .git is a file.
 		case !errors.Is(one.err, fs.ErrNotExist):
-			inventory.Setback = &hint.Notice{
+			inventory.Failure = &hint.Notice{
 				Message: fmt.Sprintf("read %s: %v", one.dir, one.err),
 				Next:    "let the user that hubsync logs in as read that folder on " + s.Machine.Name,
 			}
@@ -126,7 +126,7 @@ func (s *Sessions) add(inventory *Inventory, folder Folder, found *walker) {
 
 // noteMissing tells folders that are merely unused, which is normal, from a registry entry that is probably wrong.
 func (s *Sessions) noteMissing(inventory *Inventory, folders []Folder) {
-	if inventory.Setback != nil {
+	if inventory.Failure != nil {
 		return
 	}
 	for _, folder := range folders {

@@ -34,7 +34,7 @@ type Inventory struct {
 	Folders  []string // archive folders that the machine has
 	Missing  []string // and those that it was expected to have
 
-	Setback  *hint.Notice // a whole folder cannot be read
+	Failure  *hint.Notice // a whole folder cannot be read
 	Warnings []hint.Notice
 	Suspect  *hint.Notice // the registry's entry is probably wrong
 	Unused   bool         // or else the machine has had no session yet

@@ -98,6 +98,11 @@ func (s *Sessions) withhold(ctx context.Context, inventory *Inventory, f *filter
 			inventory.Files[i].Size = part.Size()
 		}
 	}
+	// Even the name of a symlink may tell of an excluded project.
+	inventory.Skipped = slices.DeleteFunc(inventory.Skipped, func(skipped Problem) bool {
+		allowed, _ := f.allowsFile(skipped.Path)
+		return !allowed
+	})
 	s.filtered, s.withheld = filtered, out
 	return lost
 }
