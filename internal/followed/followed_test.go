@@ -215,7 +215,8 @@ func TestFilesThatCannotTravelAreNamedAndHarmNoOther(t *testing.T) {
 	desk.save("aux.md", "A device.\n")
 	desk.save("secret.md", "DB_PASSWORD=Xy7kQp2Lm9Rt\n")
 	laptop.save("case.md", "Lower.\n")
-	require.Regexp(t, `grown.md over the limit of 256 KB.*aux.md Windows reserves.*secret.md it holds`, fmt.Sprint(desk.sync()))
+	require.Regexp(t, `grown.md over the limit of 256 KB.*aux.md Windows reserves.*secret.md it holds`,
+		fmt.Sprint(desk.sync()))
 	require.Regexp(t, `case.md its name clashes with Case.md`, fmt.Sprint(laptop.sync()))
 	require.Equal(t, ".claude/memory/skills/Case.md\n.claude/memory/skills/grown.md",
 		origin.Git("ls-tree", "-r", "--name-only", "main", hub.MemoryDir))
