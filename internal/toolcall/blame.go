@@ -22,7 +22,9 @@ func (r *reading) missingProgram(seen *Call, name, line string) bool {
 	if !typed {
 		// Something that the call started has called it, so only the error names it.
 		mayBeSecret := !isUsualProgram(name) && r.mayHaveReadSettings(line)
-		r.ordinary = r.ordinary || mayBeSecret
+		if mayBeSecret {
+			r.secretLines = append(r.secretLines, line)
+		}
 		looksLikeProgram := countWords(name) <= 3 && name == strings.ToLower(name) && strings.Trim(name, "0123456789") != ""
 		return looksLikeProgram && !mayBeSecret && r.runsSomething() && !text.OneOf(name, "error", "gh", "warning", "fatal")
 	}

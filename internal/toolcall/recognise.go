@@ -16,6 +16,8 @@ type reading struct {
 	output   string
 	// ordinary is set once the error proves to be part of the work, such as a look for a file that may not be there.
 	ordinary bool
+	// secretLines may hold a piece of a secret, so none of them stands for an unforeseen mistake.
+	secretLines []string
 }
 
 func (r *reading) failed() bool { return r.Outcome == Failed }

@@ -60,6 +60,14 @@ func TestAPieceOfASecretIsNoProgram(t *testing.T) {
 	assert.Equal(t, "shopctl", failed("npm run up", "sh: shopctl: command not found").Mistake.Name)
 }
 
+func TestALineThatMayHoldASecretHidesNoOtherError(t *testing.T) {
+	const line = "./sync.sh: line 2: Xy7kQp2: command not found"
+	assert.Zero(t, failed("./sync.sh", line).Mistake)
+	call := failed("./sync.sh", "error: the region of the shop is unknown\n"+line)
+	assert.Equal(t, Unforeseen, call.Mistake.Kind)
+	assert.Equal(t, "error: the region of the shop is unknown", call.Quote)
+}
+
 func TestRecordsAndRulesReadACallAlike(t *testing.T) {
 	for _, line := range []string{"bash -lc pytest", "pixi run pytest", "npm.cmd test", "npx -y jest"} {
 		step, scripts := observe(Call{Tool: "Bash", Command: line}, Succeeded, "").Reduce(inHub)

@@ -56,6 +56,9 @@ func (r *reading) unforeseen() Call {
 		at = len(output) - 1
 	}
 	seen.Quote = output[max(at, 0)]
+	if slices.Contains(r.secretLines, seen.Quote) {
+		return r.Call
+	}
 	words := steadyWords(seen.Quote)
 	isGit := text.OneOf(firstWord(seen.Mistake.Program), "git", "gh")
 	if len(words) < 2 || says(seen.Quote, vague) || isGit && says(seen.Quote, ofGit) || r.mayHavePrinted(seen) {
