@@ -17,6 +17,7 @@ func OpenFolder(dir string, env Env) (*Hub, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.onlyReads = true
 	return h, h.LoadConfig()
 }
 

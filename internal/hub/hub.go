@@ -31,6 +31,7 @@ type Hub struct {
 
 	shared, local Config // each file on its own, without defaults
 	primaryWaits  error
+	onlyReads     bool // it was opened by OpenFolder
 
 	// NoGit keeps the config from being completed by asking git, which a hook has no time for.
 	NoGit bool

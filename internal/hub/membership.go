@@ -114,7 +114,7 @@ func (h *Hub) loadMembership() error {
 	h.Membership.Public = h.Membership.Public || m.Public
 	h.Membership.Consent, h.Membership.PathOwners = m.Consent, m.PathOwners
 	// Where hubsync has stored nothing yet, a command that only reads must leave it so.
-	if m.Consent == nil && h.adoptConfig() && ondisk.IsDir(h.SharedPrivate()) {
+	if m.Consent == nil && h.adoptConfig() && (!h.onlyReads || ondisk.IsDir(h.SharedPrivate())) {
 		_ = h.saveMembership() // the next load tries again
 	}
 	return nil
