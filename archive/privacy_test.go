@@ -27,7 +27,7 @@ func betweenHubsyncs(t *testing.T, test func(*pair)) {
 
 // changeSharedConfig edits beta's config as a pull would, without beta's user agreeing to it.
 func (p *pair) changeSharedConfig(old, replacement string) {
-	p.beta.Hub() // records what beta has agreed to so far
+	require.NoError(p, p.beta.Hub().Agree()) // to the config as it was
 	config := p.beta.Read(hub.ConfigFile)
 	require.Contains(p, config, old)
 	config = strings.Replace(config, old, replacement, 1)
@@ -71,6 +71,7 @@ func TestAGuestsRestrictedKeyStaysAGuestsAfterItsEntryIsGone(t *testing.T) {
 	p.restrict(p.alpha, "--machine visitor")
 	plain := p.alpha.Read(hub.ConfigFile)
 	p.alpha.Write(hub.ConfigFile, plain+"  visitor: {guest: true}\n")
+	require.NoError(t, p.alpha.Hub().Agree())
 	p.write("p/s.jsonl", claudeRow("s", "/srv/p"))
 	for range 2 {
 		assert.Contains(t, p.tryPull().Error, "visitor is a guest", "although it calls itself beta")
