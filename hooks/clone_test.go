@@ -132,10 +132,11 @@ func TestTheUnsharedRecordsOfTheDayOfAnUpgradeStayTogether(t *testing.T) {
 
 func TestASessionRunsNoGit(t *testing.T) {
 	c, programs := newClone(t, ""), t.TempDir()
-	require.NoError(t, os.WriteFile(programs+"/git", []byte("#!/bin/sh\n: >\"$0.ran\"\n"), 0o755))
+	require.NoError(t, os.WriteFile(programs+"/git", []byte("#!/bin/sh\necho \"$@\" >>\"$0.ran\"\n"), 0o755))
 	t.Setenv("PATH", programs)
 	c.work("a.md")
-	require.NoFileExists(t, programs+"/git.ran")
+	ran, _ := os.ReadFile(programs + "/git.ran")
+	require.Empty(t, string(ran))
 	require.Len(t, c.waiting(), 2)
 }
 
@@ -162,6 +163,7 @@ func TestASessionThatIsForgottenWhileItsTurnIsDueLeavesNothing(t *testing.T) {
 func TestASessionsStartMentionsWhatWaitsForJoin(t *testing.T) {
 	c := newClone(t, "")
 	c.register()
+	require.NoError(t, c.open().Agree())
 	c.write(hub.ConfigFile, baseConfig+"projects: {webapp: {remote: 'git@example.com:me/webapp.git'}}\n")
 	require.Contains(t, c.startMessage(), "webapp")
 	session := c.sessionIn(c.repository("code", "https://example.com/me/webapp"))

@@ -142,7 +142,7 @@ func unrecorded(err error) error {
 func (c *call) isEcho(state *session.State) bool {
 	this := session.Seen{Digest: c.event.Digest, Agent: c.Agent.Name}
 	i := slices.IndexFunc(state.Seen, func(seen session.Seen) bool { return seen.Digest == this.Digest })
-	if i < 0 || state.Seen[i] == this && !(c.event.Agent == transcript.Claude && c.doubledEvents()[c.event.Name]) {
+	if i < 0 || state.Seen[i] == this && (c.event.Agent != transcript.Claude || !c.doubledEvents()[c.event.Name]) {
 		state.Seen = appendLatest(state.Seen, this, maxSeen)
 		return false
 	}
