@@ -19,7 +19,7 @@ CODEX := .tools/codex-$(CODEX_VERSION)
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-CONCURRENT := archive/... machines/... internal/index internal/lockfile internal/project internal/transcript \
+CONCURRENT := archive/... machines/... internal/session/... internal/base/files internal/hub/project \
 	cmd/hubsync/internal/history pipeline/internal/source
 
 .PHONY: build install dist demo test race test-client test-windows lint cross bench soak
@@ -36,7 +36,7 @@ dist:
 	scripts/dist.sh '$(VERSION)' $(PLATFORMS)
 
 demo:
-	go run ./internal/demo
+	go run ./internal/dev/demo
 
 test:
 	go test ./...
@@ -62,7 +62,7 @@ $(CODEX)/node_modules:
 
 # The tests that need no git, as Windows binaries under wine.
 test-windows:
-	scripts/test-windows.sh ./archive/portabletest ./hooks $(addprefix ./internal/,atomicfile lessonflags lockfile hub memory records redact text toolcall transcript workqueue yamledit) ./cmd/hubsync/internal/schedule
+	scripts/test-windows.sh ./archive/portabletest ./hooks $(addprefix ./internal/,base/files base/redact base/text hub hub/records hub/state hub/workqueue lesson session/toolcall session/transcript) ./cmd/hubsync/internal/schedule
 
 cross:
 	GOOS=windows go vet ./...
@@ -83,7 +83,7 @@ lint: $(LINT)
 
 # For example: make bench BENCH='-run push -scale 10'
 bench: $(CCUSAGE)/node_modules
-	HUBSYNC_BENCH_CCUSAGE=$$(ls $(abspath $(CCUSAGE))/node_modules/@ccusage/*/bin/ccusage) go run ./internal/bench $(BENCH)
+	HUBSYNC_BENCH_CCUSAGE=$$(ls $(abspath $(CCUSAGE))/node_modules/@ccusage/*/bin/ccusage) go run ./internal/dev/bench $(BENCH)
 
 $(CCUSAGE)/node_modules:
 	npm install --prefix $(CCUSAGE) --ignore-scripts --no-audit --no-fund ccusage@$(CCUSAGE_VERSION)

@@ -13,7 +13,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

@@ -10,10 +10,10 @@ import (
 
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
-	"hubsync/internal/hint"
-	"hubsync/internal/lockfile"
-	"hubsync/internal/project"
-	"hubsync/internal/text"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/project"
 )
 
 // machineLockTimeout is long enough for an ordinary push to end, or a dead one to time out.
@@ -34,7 +34,7 @@ func (m *mirror) attempt(ctx context.Context, work func(*history) error) HostRes
 	}
 	r.Error, r.Next = err.Error(), hint.Next(err)
 	r.Expiring = m.leftOut() == nil && past.expiring(start)
-	if m.routine && errors.Is(err, lockfile.ErrLocked) {
+	if m.routine && errors.Is(err, files.ErrLocked) {
 		r.Status = Skipped // it is pushing at this moment
 		r.Expiring = false
 	}
@@ -59,7 +59,7 @@ func (m *mirror) locked(ctx context.Context, start time.Time, work func(*history
 		}
 		var unlock func()
 		lock := filepath.Join(dir, store.Bookkeeping, m.name, machineLock)
-		unlock, busy = takeLock(ctx, lockfile.Lock, lock, machineLockTimeout)
+		unlock, busy = takeLock(ctx, files.Lock, lock, machineLockTimeout)
 		if busy == nil {
 			defer unlock()
 		}

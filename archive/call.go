@@ -7,7 +7,7 @@ import (
 	"errors"
 	"time"
 
-	"hubsync/archive/internal/channel"
+	"hubsync/archive/internal/source"
 	"hubsync/internal/hub"
 	"hubsync/machines"
 )
@@ -41,7 +41,7 @@ type request struct {
 // call is a conversation with the hubsync on another machine.
 type call struct {
 	conn   *machines.Conn
-	stream *channel.Stream
+	stream *source.Stream
 }
 
 // call starts hubsync on a connection and sends it the request.
@@ -64,8 +64,8 @@ func (m host) call(ctx context.Context, conn *machines.Conn, r request) (*call, 
 	if err != nil {
 		return nil, err
 	}
-	options := channel.Options{Peer: m.name, Timeout: r.Idle, SendsFiles: r.Purpose == toPush, Progress: r.report}
-	return &call{conn, channel.Open(ctx, far.output, far.command, options)}, nil
+	options := source.StreamOptions{Peer: m.name, Timeout: r.Idle, SendsFiles: r.Purpose == toPush, Progress: r.report}
+	return &call{conn, source.OpenStream(ctx, far.output, far.command, options)}, nil
 }
 
 func (c *call) close() {

@@ -3,7 +3,7 @@ package archive
 import (
 	"context"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"hubsync/archive/internal/store"
-	"hubsync/internal/cores"
+	"hubsync/internal/base/process"
 	"hubsync/internal/hub"
 )
 
@@ -51,7 +51,7 @@ func Compress(ctx context.Context, h *hub.Hub, options CompressOptions) (Compres
 func (r *CompressResult) compress(ctx context.Context, machine string, s *store.Store, cutoff int64) error {
 	var mu sync.Mutex
 	var diskFull error
-	cores.Each(ctx, s.Names(), runtime.GOMAXPROCS(0), func(name string) {
+	process.Each(ctx, s.Names(), runtime.GOMAXPROCS(0), func(name string) {
 		entry, _ := s.Entry(name)
 		if entry.ModTime > cutoff || !s.Compressible(name) {
 			return

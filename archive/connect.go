@@ -13,7 +13,7 @@ import (
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
 	"hubsync/internal/hub"
-	"hubsync/internal/retention"
+	"hubsync/internal/session/retention"
 	"hubsync/machines"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

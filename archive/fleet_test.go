@@ -16,11 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
-	"hubsync/internal/ondisk"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -111,7 +110,7 @@ func (p *pair) configure(beta string) {
 
 // hasHubsync reports whether the files come from a hubsync on beta, and not from its SFTP server.
 func (p *pair) hasHubsync() bool {
-	return p.pushes || ondisk.Exists(p.beta.Home+"/.local/bin/hubsync")
+	return p.pushes || files.Exists(p.beta.Home+"/.local/bin/hubsync")
 }
 
 // caller is the machine that runs the command.
@@ -201,7 +200,7 @@ func (p *pair) verify(options archive.VerifyOptions) archive.VerifyResult {
 
 // awaitIdle waits for a far end that has lost its caller to let go of the archive.
 func (p *pair) awaitIdle() {
-	unlock, err := lockfile.Lock(p.Context(), p.alpha.Hub().ArchivePath()+"/.hubsync/archive.lock", time.Minute)
+	unlock, err := files.Lock(p.Context(), p.alpha.Hub().ArchivePath()+"/.hubsync/archive.lock", time.Minute)
 	require.NoError(p, err)
 	unlock()
 }

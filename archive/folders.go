@@ -10,8 +10,7 @@ import (
 	"slices"
 
 	"hubsync/archive/internal/store"
-	"hubsync/internal/lockfile"
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
 )
 
 // eachStore works on the named machines' folders, or on all of them,
@@ -24,7 +23,7 @@ func (a *localArchive) eachStore(
 		return err
 	}
 	if !dryRun {
-		unlock, err := claim(ctx, a.hub, a.dir, lockfile.Lock)
+		unlock, err := claim(ctx, a.hub, a.dir, files.Lock)
 		if err != nil {
 			return err
 		}
@@ -65,7 +64,7 @@ func (a *localArchive) machineFolders(names []string) ([]string, error) {
 	for _, name := range names {
 		if machine, registered := h.Config.Lookup(name); registered {
 			name = machine.Name
-		} else if !isFolderName(name) || !ondisk.Exists(filepath.Join(dir, name)) {
+		} else if !isFolderName(name) || !files.Exists(filepath.Join(dir, name)) {
 			return nil, unknownMachine(h, name)
 		}
 		folders = append(folders, name)

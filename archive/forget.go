@@ -12,12 +12,12 @@ import (
 
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
-	"hubsync/internal/cores"
-	"hubsync/internal/forgotten"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/process"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/transcript"
 )
 
 // ForgetResult is what a Forget removed.
@@ -52,8 +52,8 @@ func ForgetHere(ctx context.Context, h *hub.Hub, id string) (ForgetResult, error
 	if err := checkSessionID(id); err != nil {
 		return result, err
 	}
-	err := forgotten.Add(h.Env, id)
-	if err == nil && h.Root != "" && (h.IsPrimary() || ondisk.Exists(h.ArchivePath())) {
+	err := project.Forget(h.Env, id)
+	if err == nil && h.Root != "" && (h.IsPrimary() || files.Exists(h.ArchivePath())) {
 		err = result.forget(ctx, h, id, "")
 	}
 	return result, err
@@ -88,7 +88,7 @@ func (r *ForgetResult) forget(ctx context.Context, h *hub.Hub, id, only string) 
 		r.Warnings = append(r.Warnings, a.known.Move.unfinished())
 	}
 	// The id is listed first, so that no copy which starts from now on brings the session back.
-	if ondisk.Exists(a.dir) {
+	if files.Exists(a.dir) {
 		if err := store.NoteForgotten(a.dir, only, id); err != nil {
 			return cannotWrite(err)
 		}
@@ -176,7 +176,7 @@ func (a *localArchive) lower(ctx context.Context, machine string, by store.Size)
 // filesOf returns a session's files. Some subagents' tell their parent only inside, so each transcript is opened.
 func filesOf(ctx context.Context, s *store.Store, id string) ([]string, error) {
 	names := s.Names()
-	belongs, err := cores.Map(ctx, names, func(name string) bool {
+	belongs, err := process.Map(ctx, names, func(name string) bool {
 		if transcript.NamesSession(name, id) {
 			return true
 		}

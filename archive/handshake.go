@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"hubsync/archive/internal/source"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/retention"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/retention"
+	"hubsync/internal/session/transcript"
 	"hubsync/machines"
 )
 

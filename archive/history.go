@@ -11,11 +11,10 @@ import (
 	"time"
 
 	"hubsync/archive/internal/store"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
-	"hubsync/internal/retention"
-	"hubsync/internal/stored"
-	"hubsync/internal/text"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/retention"
 )
 
 const (
@@ -54,7 +53,7 @@ func loadHistory(archive, machine string) (history, error) {
 	}
 	var past history
 	err = json.Unmarshal(text.Clean(raw), &past)
-	if err := stored.CheckVersion(path, past.Version, historyVersion); err != nil {
+	if err := files.CheckVersion(path, past.Version, historyVersion); err != nil {
 		return history{}, err
 	}
 	if err != nil {
@@ -88,7 +87,7 @@ func (p *history) save(archive, machine string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Write(path, append(raw, '\n'), 0o600)
+	return files.Write(path, append(raw, '\n'), 0o600)
 }
 
 // whySkipped returns nil for a machine that is pulled from, or that pushes.

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"hubsync/archive/internal/source"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 	"hubsync/machines"
 )
 

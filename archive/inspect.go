@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"hubsync/archive/internal/store"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

@@ -10,10 +10,10 @@ import (
 
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
-	"hubsync/internal/forgotten"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/project"
 )
 
 // localArchive is an archive on this machine that is where it should be, or one that may be begun.
@@ -144,7 +144,7 @@ func (a *localArchive) remember(ctx context.Context, machine string, size store.
 
 // rules returns what must stay out of a machine's folder.
 func (a *localArchive) rules(machine string) (source.Rules, error) {
-	set, err := forgotten.Read(a.hub.Env)
+	set, err := project.ReadForgotten(a.hub.Env)
 	ids := set.IDs()
 	for _, scope := range []string{"", machine} {
 		listed, unread := store.Forgotten(a.dir, scope)

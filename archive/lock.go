@@ -12,10 +12,9 @@ import (
 	"time"
 
 	"hubsync/archive/internal/store"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
 )
 
 // Copies share archiveLock, and upkeep holds it alone. A full pull also holds pullLock, and each copy holds
@@ -52,7 +51,7 @@ func takeLock(ctx context.Context, lock locker, path string, patience time.Durat
 		return nil, cannotWrite(err)
 	}
 	unlock, err = lock(ctx, path, patience)
-	if errors.Is(err, lockfile.ErrLocked) {
+	if errors.Is(err, files.ErrLocked) {
 		return nil, hint.With(fmt.Errorf("another hubsync is working on the archive: %w", err),
 			"run the command again when it has finished")
 	}
@@ -65,18 +64,18 @@ func hideFromGit(dir string) error {
 	if rules, _ := os.ReadFile(ignore); slices.Contains(strings.Fields(string(rules)), "*") {
 		return nil
 	}
-	return atomicfile.AppendLine(ignore, []byte("*"), 0o600)
+	return files.AppendLine(ignore, []byte("*"), 0o600)
 }
 
 const lockTimeout = 5 * time.Second
 
 // claimToCopy shares the archive with other copies. With alone it also takes pullLock.
 func (a *localArchive) claimToCopy(ctx context.Context, alone bool) (unlock func(), err error) {
-	unshare, err := claim(ctx, a.hub, a.dir, lockfile.Share)
+	unshare, err := claim(ctx, a.hub, a.dir, files.LockShared)
 	if err != nil || !alone {
 		return unshare, err
 	}
-	leave, err := takeLock(ctx, lockfile.Lock, filepath.Join(a.dir, store.Bookkeeping, pullLock), lockTimeout)
+	leave, err := takeLock(ctx, files.Lock, filepath.Join(a.dir, store.Bookkeeping, pullLock), lockTimeout)
 	if err != nil {
 		unshare()
 		return nil, err

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 

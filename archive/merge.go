@@ -10,10 +10,9 @@ import (
 	"slices"
 
 	"hubsync/archive/internal/store"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
-	"hubsync/internal/ondisk"
 )
 
 // Merge moves the sessions of another archive on this machine into the hub's archive here, and returns how many
@@ -23,7 +22,7 @@ import (
 // Merge uses no network. On a machine that is not the primary, each later push or pull offers the primary
 // this machine's own folder of the archive, so that it also gets the transcripts that the agents have deleted.
 func Merge(ctx context.Context, h *hub.Hub, dir, formerName string) (added int, err error) {
-	if !ondisk.Exists(filepath.Join(dir, store.Bookkeeping)) {
+	if !files.Exists(filepath.Join(dir, store.Bookkeeping)) {
 		return 0, nil
 	}
 	a, err := openArchive(ctx, h)
@@ -35,12 +34,12 @@ func Merge(ctx context.Context, h *hub.Hub, dir, formerName string) (added int, 
 	if err != nil {
 		return 0, err
 	}
-	same := ondisk.Same(a.dir, dir)
+	same := files.Same(a.dir, dir)
 	if same {
 		from.dir = a.dir
 		folders = slices.DeleteFunc(folders, func(name string) bool { return name != formerName || name == h.Machine.Name })
 	}
-	unlock, err := claim(ctx, a.hub, a.dir, lockfile.Lock)
+	unlock, err := claim(ctx, a.hub, a.dir, files.Lock)
 	if err != nil {
 		return 0, err
 	}
@@ -113,7 +112,7 @@ func copyForgotten(fromArchive, fromMachine, toArchive, toMachine string) error 
 // removeEmptied deletes the bookkeeping and the record of an archive whose files have all been merged into another.
 func (a *localArchive) removeEmptied(ctx context.Context) error {
 	err := updateRecords(ctx, a.hub.Env, func(records []record) []record {
-		return slices.DeleteFunc(records, func(r record) bool { return r.Dir == a.dir || ondisk.Same(r.Dir, a.dir) })
+		return slices.DeleteFunc(records, func(r record) bool { return r.Dir == a.dir || files.Same(r.Dir, a.dir) })
 	})
 	if err := cmp.Or(err, os.RemoveAll(filepath.Join(a.dir, store.Bookkeeping))); err != nil {
 		return err

@@ -12,9 +12,9 @@ import (
 
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
-	"hubsync/internal/cores"
-	"hubsync/internal/hint"
-	"hubsync/internal/project"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/process"
+	"hubsync/internal/hub/project"
 )
 
 const (
@@ -107,7 +107,7 @@ func (m *mirror) list(ctx context.Context, src source.Source) (changed []source.
 			return nil, cannotWrite(err)
 		}
 	}
-	current, err := cores.Map(ctx, inventory.Files, m.holds)
+	current, err := process.Map(ctx, inventory.Files, m.holds)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +198,7 @@ func (m *mirror) copyAll(
 	if pulled, ok := src.(*connection); ok && pulled.remote != nil {
 		pulled.remote.CompressFor(bytes)
 	}
-	cores.Each(ctx, changed, m.atOnce, func(file source.Listed) {
+	process.Each(ctx, changed, m.atOnce, func(file source.Listed) {
 		t := transfer{host: &m.host, source: src, store: m.store, buffers: m.buffers, meter: m.meter, file: file}
 		expected := m.expectedBytes(file)
 		err := t.update(ctx)

@@ -10,12 +10,10 @@ import (
 	"path/filepath"
 
 	"hubsync/archive/internal/store"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/yamledit"
 )
 
 // MoveResult is what a Move did.
@@ -57,7 +55,7 @@ func Move(ctx context.Context, h *hub.Hub, dir string) (MoveResult, error) {
 	if err != nil {
 		return MoveResult{}, err
 	}
-	if !ondisk.Exists(a.dir) && (isEmpty(to) || ondisk.Exists(filepath.Join(to, store.Bookkeeping))) {
+	if !files.Exists(a.dir) && (isEmpty(to) || files.Exists(filepath.Join(to, store.Bookkeeping))) {
 		a.dir = to // there is nothing to move
 	}
 	result := MoveResult{From: a.dir, Dir: to}
@@ -99,7 +97,7 @@ func (a *localArchive) copyTo(ctx context.Context, move *moveState, setting stri
 	case !resumed && !isEmpty(move.To):
 		return hint.With(fmt.Errorf("%s is not an empty folder", move.To), "name a new or empty folder")
 	}
-	unlock, err := claim(ctx, a.hub, move.From, lockfile.Lock)
+	unlock, err := claim(ctx, a.hub, move.From, files.Lock)
 	if err != nil {
 		return err
 	}
@@ -128,17 +126,17 @@ func (a *localArchive) pointConfigAt(ctx context.Context, setting string) error 
 		err = nil
 	}
 	if err == nil {
-		content, err = yamledit.Set(content, []string{"archive", "dir"}, filepath.ToSlash(setting))
+		content, err = text.SetYAML(content, []string{"archive", "dir"}, filepath.ToSlash(setting))
 	}
 	if err == nil {
-		err = cmp.Or(h.ForwardArchive(setting), atomicfile.Write(file, content, 0o600))
+		err = cmp.Or(h.ForwardArchive(setting), files.Write(file, content, 0o600))
 	}
 	if err != nil {
 		return hint.With(fmt.Errorf("set archive.dir in %s: %w", hub.LocalConfigFile, err),
 			"correct that file, then run the command again")
 	}
 	h.Config.Archive.Dir = filepath.ToSlash(setting)
-	if ondisk.Exists(a.dir) {
+	if files.Exists(a.dir) {
 		err = guardFolder(ctx, h, a.dir)
 	}
 	return cmp.Or(a.update(ctx, func(*record) {}), cannotWrite(err))

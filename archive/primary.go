@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/project"
+	"hubsync/internal/hub/project"
 )
 
 // betweenHubsyncs runs a test on a pull and on a push, with the same config on both machines.

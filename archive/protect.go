@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 // `git clean -fdx` deletes every untracked folder but another repository. So an archive inside a checkout gets the
@@ -45,7 +45,7 @@ func protect(ctx context.Context, h *hub.Hub, dir string) error {
 
 func guardFolder(ctx context.Context, h *hub.Hub, dir string) error {
 	guard := filepath.Join(dir, ".git")
-	if ondisk.Exists(filepath.Join(guard, "HEAD")) || ondisk.Exists(guard) && !ondisk.IsDir(guard) {
+	if files.Exists(filepath.Join(guard, "HEAD")) || files.Exists(guard) && !files.IsDir(guard) {
 		return nil
 	}
 	checkout, err := hub.Locate(filepath.Dir(dir), h.Env)
@@ -69,5 +69,5 @@ func guardFolder(ctx context.Context, h *hub.Hub, dir string) error {
 
 // isGuard reports whether an entry of the archive's folder is the repository that guardFolder made.
 func isGuard(dir, name string) bool {
-	return name == ".git" && ondisk.Exists(filepath.Join(dir, name, guardNote))
+	return name == ".git" && files.Exists(filepath.Join(dir, name, guardNote))
 }

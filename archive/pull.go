@@ -6,9 +6,9 @@ import (
 	"errors"
 	"sync"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 // PullOptions adjusts a Pull. The zero value copies from every machine.

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/retention"
+	"hubsync/internal/session/retention"
 )
 
 // restrict gives the caller a new key, which can run only the channel on the other machine.

@@ -11,13 +11,11 @@ import (
 	"sync"
 
 	"hubsync/archive/internal/store"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/project"
-	"hubsync/internal/stored"
+	"hubsync/internal/hub/project"
 )
 
 const recordsVersion = 1
@@ -48,7 +46,7 @@ func (r record) size() (total store.Size) {
 // liesIn reports whether dir has any trace of the archive's machines.
 func (r record) liesIn(dir string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(r.Machines)), func(machine string) bool {
-		return ondisk.Exists(filepath.Join(dir, machine)) || store.HasIndex(dir, machine)
+		return files.Exists(filepath.Join(dir, machine)) || store.HasIndex(dir, machine)
 	})
 }
 
@@ -83,7 +81,7 @@ func readRecords(env hub.Env) ([]record, error) {
 	if env.DataDir() == "" {
 		return nil, nil
 	}
-	return stored.Read[[]record](recordsFile(env), recordsVersion)
+	return files.Load[[]record](recordsFile(env), recordsVersion)
 }
 
 func updateRecords(ctx context.Context, env hub.Env, change func([]record) []record) (err error) {
@@ -96,7 +94,7 @@ func updateRecords(ctx context.Context, env hub.Env, change func([]record) []rec
 	if env.DataDir() == "" {
 		return errors.New("this user has no home folder")
 	}
-	unlock, err := lockfile.Lock(ctx, recordsFile(env)+".lock", lockTimeout)
+	unlock, err := files.Lock(ctx, recordsFile(env)+".lock", lockTimeout)
 	if err != nil {
 		return err
 	}
@@ -105,7 +103,7 @@ func updateRecords(ctx context.Context, env hub.Env, change func([]record) []rec
 	if err != nil {
 		return err
 	}
-	return stored.Write(recordsFile(env), recordsVersion, change(records))
+	return files.Save(recordsFile(env), recordsVersion, change(records))
 }
 
 // dropRecords deletes the records of this hub's earlier archives, so that a new one may be begun at dir.

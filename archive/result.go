@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 )
 
 // Result is what a Pull did, or would do in a dry run.

@@ -8,8 +8,8 @@ import (
 
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 // rsyncName returns where rsync would have put a file, or "". It copied only
@@ -63,13 +63,13 @@ func (m host) unlinkOwnSessions(archive string) error {
 
 // respellFolder gives the registry's spelling to a machine's folder that rsync filled under another case.
 func (m host) respellFolder(archive string) error {
-	if ondisk.Exists(filepath.Join(archive, m.name)) {
+	if files.Exists(filepath.Join(archive, m.name)) {
 		return nil
 	}
 	folders, err := os.ReadDir(archive)
 	for _, folder := range folders {
 		bookkeeping := filepath.Join(archive, store.Bookkeeping, folder.Name())
-		if strings.EqualFold(folder.Name(), m.name) && !ondisk.Exists(bookkeeping) {
+		if strings.EqualFold(folder.Name(), m.name) && !files.Exists(bookkeeping) {
 			return os.Rename(filepath.Join(archive, folder.Name()), filepath.Join(archive, m.name))
 		}
 	}

@@ -10,12 +10,11 @@ import (
 	"io"
 	"time"
 
-	"hubsync/archive/internal/channel"
 	"hubsync/archive/internal/source"
-	"hubsync/internal/fetched"
-	"hubsync/internal/forgotten"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/state"
 )
 
 // Answerer answers what the machine named caller sends with Ask.
@@ -39,7 +38,7 @@ type callee struct {
 	ServeOptions
 	request
 	env    hub.Env
-	stream *channel.Stream
+	stream *source.Stream
 }
 
 // maxRequest is far more than any query needs.
@@ -59,7 +58,7 @@ func Serve(ctx context.Context, env hub.Env, in io.Reader, out io.Writer, option
 	if err != nil || c.Version != channelVersion {
 		return hint.With(errors.New("the caller is an older hubsync, or none"), "upgrade hubsync on the machine that calls")
 	}
-	c.stream = channel.Open(ctx, input, out, channel.Options{
+	c.stream = source.OpenStream(ctx, input, out, source.StreamOptions{
 		Peer: c.callerName(), Timeout: cmp.Or(c.Idle, defaultIdle), SendsFiles: c.Purpose == toPull,
 	})
 	defer c.stream.Close()
@@ -136,7 +135,7 @@ func (c *callee) openHub(ctx context.Context) (*hub.Hub, error) {
 func loadNewestConfig(h *hub.Hub) error {
 	err := h.LoadConfig()
 	if err == nil {
-		_ = fetched.UseConfig(h) // if that one is broken, the checkout's stands
+		_ = state.UseFetchedConfig(h) // if that one is broken, the checkout's stands
 	}
 	return err
 }
@@ -267,7 +266,7 @@ func (c *callee) forget(ctx context.Context, h *hub.Hub, caller hub.Machine) (re
 		return result, err
 	}
 	if c.Machine == "" {
-		err = forgotten.Add(h.Env, id)
+		err = project.Forget(h.Env, id)
 	} else {
 		only = caller.Name
 		result.Warnings = append(result.Warnings, hint.Notice{

@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/base/files"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 // imitation serves files that the test's own file system could not hold.
@@ -98,7 +98,7 @@ func (l listing) ListAt(into []fs.FileInfo, offset int64) (int, error) {
 	return copy(into, l[min(int(offset), len(l)):]), io.EOF
 }
 
-func files(namesAndContents ...string) fstest.MapFS {
+func fileSet(namesAndContents ...string) fstest.MapFS {
 	tree := fstest.MapFS{}
 	for pair := range slices.Chunk(namesAndContents, 2) {
 		tree[pair[0]] = &fstest.MapFile{Data: []byte(pair[1]), ModTime: time.Now().Add(-time.Hour)}
@@ -108,7 +108,7 @@ func files(namesAndContents ...string) fstest.MapFS {
 
 func TestAWindowsServersPaths(t *testing.T) {
 	server := imitation{
-		files: files("C:/Users/me/hub/.claude/state/sessions/s.jsonl", "s\r\n", "D:/logs/C--hub/t.jsonl", "t\r\n"),
+		files: fileSet("C:/Users/me/hub/.claude/state/sessions/s.jsonl", "s\r\n", "D:/logs/C--hub/t.jsonl", "t\r\n"),
 	}
 	p := server.pair(t, `{ssh: beta, root: 'C:\Users\me\hub\'}`)
 	p.pull()
@@ -123,7 +123,7 @@ func TestAWindowsServersPaths(t *testing.T) {
 
 func TestRemoteNamesStayInTheMachinesFolder(t *testing.T) {
 	server := imitation{
-		files:      files("logs/a", "made up"),
+		files:      fileSet("logs/a", "made up"),
 		extraNames: []string{"../../../up", "/rooted", "x/..", "/", "", "nul\x00", `..\..\back`},
 	}
 	p := server.pair(t, "{ssh: beta, sessions: {transcripts: /logs}}")
@@ -137,7 +137,7 @@ func TestRemoteNamesStayInTheMachinesFolder(t *testing.T) {
 
 func TestOneUnreadableFileOrFolderDoesNotFailItsHost(t *testing.T) {
 	server := imitation{
-		files:  files("logs/fine", "fine", "logs/file-locked", "x", "logs/folder-locked/x", "x"),
+		files:  fileSet("logs/fine", "fine", "logs/file-locked", "x", "logs/folder-locked/x", "x"),
 		locked: "locked",
 	}
 	p := server.pair(t, "{ssh: beta, sessions: {transcripts: /logs}}")
@@ -168,14 +168,14 @@ func TestAFileWithoutPermissionsIsReported(t *testing.T) {
 }
 
 func TestAHostWhoseFilesAreAllUnreadableHasFailed(t *testing.T) {
-	server := imitation{files: files("logs/a-locked", "x", "logs/b-locked", "x"), locked: "locked"}
+	server := imitation{files: fileSet("logs/a-locked", "x", "logs/b-locked", "x"), locked: "locked"}
 	result := server.pair(t, "{ssh: beta, sessions: {transcripts: /logs}}").tryPull()
 	assert.Contains(t, result.Error, "no file could be read")
 	assert.Nil(t, result.LastSuccess)
 }
 
 func TestShortReadsAreNotTheEndOfTheFile(t *testing.T) {
-	server := imitation{files: files("logs/a", noise(300_000)), mostAtOnce: 10_000}
+	server := imitation{files: fileSet("logs/a", noise(300_000)), mostAtOnce: 10_000}
 	p := server.pair(t, "{ssh: beta, sessions: {transcripts: /logs}}")
 	p.pull()
 	p.holds(map[string]string{"a": noise(300_000)})
@@ -219,7 +219,7 @@ func (p *pair) writeMany(count int) map[string]string {
 
 func TestAHostThatMayOpenOnly32Files(t *testing.T) {
 	const server = "/usr/lib/openssh/sftp-server"
-	if !ondisk.Exists(server) {
+	if !files.Exists(server) {
 		t.Skip("there is no " + server)
 	}
 	p := openSSHPair(t, "ForceCommand ulimit -n 32; exec "+server+" -R -d $HOME")
@@ -238,7 +238,7 @@ func TestHubsyncsThatMayOpenOnly32Files(t *testing.T) {
 }
 
 func TestManyFailedFilesFailTheHost(t *testing.T) {
-	server := imitation{files: files("logs/fine", "fine"), locked: "locked"}
+	server := imitation{files: fileSet("logs/fine", "fine"), locked: "locked"}
 	for i := range 10 {
 		server.files[fmt.Sprintf("logs/%d-locked", i)] = server.files["logs/fine"]
 	}

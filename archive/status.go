@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 // Status is what the archive remembers about a machine.

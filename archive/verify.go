@@ -13,7 +13,7 @@ import (
 
 	"hubsync/archive/internal/source"
 	"hubsync/archive/internal/store"
-	"hubsync/internal/cores"
+	"hubsync/internal/base/process"
 	"hubsync/internal/hub"
 )
 
@@ -105,7 +105,7 @@ func (r *VerifyResult) accept(ctx context.Context, s *store.Store, problems []Da
 
 func (r *VerifyResult) inspect(ctx context.Context, machine string, s *store.Store) (problems []Damage) {
 	var mu sync.Mutex
-	cores.Each(ctx, s.Names(), runtime.GOMAXPROCS(0), func(name string) {
+	process.Each(ctx, s.Names(), runtime.GOMAXPROCS(0), func(name string) {
 		entry, _ := s.Entry(name)
 		err := s.Verify(name)
 		mu.Lock()

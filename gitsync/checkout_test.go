@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/syncstatus"
+	"hubsync/internal/hub/state"
 )
 
 const divergeFromSide = `git switch -qc side; echo side > README.md; git commit -qam Side
@@ -165,7 +165,7 @@ func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {
 		require.Contains(w, w.push(w.beta).Blocked.Message, "index.lock")
 		require.Equal(w, record("first", "mine"), w.published(daily))
 		require.FileExists(w, w.beta.Path(".git/index.lock"))
-		last, err := syncstatus.Read(w.beta.Hub())
+		last, err := state.ReadSyncStatus(w.beta.Hub())
 		require.NoError(w, err)
 		require.Contains(w, last.Blocked.Message, "index.lock")
 

@@ -9,8 +9,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

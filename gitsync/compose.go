@@ -12,7 +12,7 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/change"
+	"hubsync/internal/hub/state"
 )
 
 // compose merges every state file that this machine publishes and has changed.
@@ -28,7 +28,7 @@ func (s *Syncer) compose(
 		return nil, err
 	}
 	var files []merged
-	created := change.Names{}
+	created := state.Names{}
 	for _, path := range paths {
 		f, err := s.sidesOf(at, path)
 		if file, changed := scan.Changed[path]; changed {

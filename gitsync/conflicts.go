@@ -11,13 +11,11 @@ import (
 	"time"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/gitsync/internal/swap"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/stored"
-	"hubsync/internal/text"
 )
 
 const (
@@ -40,7 +38,7 @@ func (c Conflict) file(h *hub.Hub) string { return h.Private("conflicts", c.ID) 
 
 // Conflicts lists the kept versions, newest first.
 func Conflicts(h *hub.Hub) ([]Conflict, error) {
-	kept, err := stored.Read[[]Conflict](conflictsIndex(h), conflictsVersion)
+	kept, err := files.Load[[]Conflict](conflictsIndex(h), conflictsVersion)
 	return append([]Conflict{}, kept...), err
 }
 
@@ -84,14 +82,14 @@ func RestoreConflict(ctx context.Context, h *hub.Hub, pathOrID string) (Conflict
 			return conflict, err
 		}
 	}
-	edit := swap.Edit{
+	edit := worktree.Edit{
 		Path:    conflict.Path,
 		Existed: current.Exists,
 		Seen:    current.Content,
 		Content: content,
 		Perm:    permissions(current, objects.Change{}),
 	}
-	if err := swapStore(h).Apply([]swap.Edit{edit}); err != nil {
+	if err := swapStore(h).Apply([]worktree.Edit{edit}); err != nil {
 		return conflict, err
 	}
 	kept, err := Conflicts(h)
@@ -103,8 +101,8 @@ func RestoreConflict(ctx context.Context, h *hub.Hub, pathOrID string) (Conflict
 }
 
 // keepConflicts stores the versions that lost, each once however often it loses.
-func keepConflicts(h *hub.Hub, files []merged) error {
-	for _, m := range files {
+func keepConflicts(h *hub.Hub, list []merged) error {
+	for _, m := range list {
 		if !m.lost.exists {
 			continue
 		}
@@ -117,7 +115,7 @@ func keepConflicts(h *hub.Hub, files []merged) error {
 			continue
 		}
 		conflict := Conflict{ID: id, Path: m.path, Time: h.Now().UTC().Truncate(time.Second), Size: len(m.lost.content)}
-		if err := atomicfile.Write(conflict.file(h), m.lost.content, 0o600); err != nil {
+		if err := files.Write(conflict.file(h), m.lost.content, 0o600); err != nil {
 			return err
 		}
 		kept = slices.Insert(kept, 0, conflict)
@@ -133,7 +131,7 @@ func keepConflicts(h *hub.Hub, files []merged) error {
 }
 
 func saveConflicts(h *hub.Hub, kept []Conflict, dropped ...Conflict) error {
-	if err := stored.Write(conflictsIndex(h), conflictsVersion, kept); err != nil {
+	if err := files.Save(conflictsIndex(h), conflictsVersion, kept); err != nil {
 		return err
 	}
 	for _, conflict := range dropped {

@@ -9,7 +9,7 @@ import (
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/transport"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // maxStalls is how often a push may lose a race although the tip has not moved. That

@@ -14,9 +14,9 @@ import (
 
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/git"
-	"hubsync/internal/redact"
-	"hubsync/internal/text"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/redact"
+	"hubsync/internal/base/text"
 )
 
 // A document is a state file that does not consist of records, such as skill-scores.yaml.

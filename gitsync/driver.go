@@ -8,9 +8,9 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/redact"
 	"hubsync/internal/hub"
-	"hubsync/internal/redact"
 )
 
 // MaxMergeBytes is the size above which a file is left to git's own merge.

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 const (
@@ -80,7 +80,7 @@ func writeAttributes(h *hub.Hub, content []byte, dryRun bool) error {
 	case len(content) == 0:
 		return os.Remove(h.Path(attributesFile))
 	}
-	return atomicfile.Write(h.Path(attributesFile), content, 0o644)
+	return files.Write(h.Path(attributesFile), content, 0o644)
 }
 
 // withDriverLines adds or removes our lines, and keeps every other byte.

@@ -7,25 +7,25 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/fetched"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/state"
 )
 
 // Fetched is fetched.FS for a command, which has time to ask git. It first takes in what the user's own git
 // has fetched or checked out. It uses no network and never fails: whatever syncs says what is wrong.
-func Fetched(ctx context.Context, h *hub.Hub) fetched.View {
+func Fetched(ctx context.Context, h *hub.Hub) state.View {
 	if s, err := Open(ctx, h); err == nil {
 		defer s.Close()
-		_ = fetched.Update(ctx, h, s.planKnownExport)
+		_ = state.UpdateFetched(ctx, h, s.planKnownExport)
 	}
-	return fetched.FS(h)
+	return state.Fetched(h)
 }
 
-func (s *Syncer) planKnownExport(previous string) (fetched.Export, error) {
+func (s *Syncer) planKnownExport(previous string) (state.Export, error) {
 	tip, err := s.remote.KnownTip()
 	if err != nil {
-		return fetched.Export{}, err
+		return state.Export{}, err
 	}
 	// A push exports its tip before it moves the ref, and must not be undone from here.
 	exported := plumbing.NewHash(previous)
@@ -37,7 +37,7 @@ func (s *Syncer) planKnownExport(previous string) (fetched.Export, error) {
 
 // export makes tip the state that package fetched shows.
 func (s *Syncer) export(ctx context.Context, tip objects.Hash) error {
-	err := fetched.Update(ctx, s.hub, func(previous string) (fetched.Export, error) { return s.planExport(previous, tip) })
+	err := state.UpdateFetched(ctx, s.hub, func(previous string) (state.Export, error) { return s.planExport(previous, tip) })
 	if err != nil {
 		return hint.With(fmt.Errorf("sessions may be given an older memory: %w", err),
 			"remove the cause, then run `hubsync pull`")
@@ -45,9 +45,9 @@ func (s *Syncer) export(ctx context.Context, tip objects.Hash) error {
 	return nil
 }
 
-func (s *Syncer) planExport(previous string, tip objects.Hash) (fetched.Export, error) {
-	roots := fetched.Roots(s.hub)
-	export := fetched.Export{Commit: commitName(tip), Files: s.objects.FS(tip), Bases: map[string]fetched.Base{}}
+func (s *Syncer) planExport(previous string, tip objects.Hash) (state.Export, error) {
+	roots := state.FetchedRoots(s.hub)
+	export := state.Export{Commit: commitName(tip), Files: s.objects.FS(tip), Bases: map[string]state.Base{}}
 	changes, err := s.objects.Diff(plumbing.NewHash(previous), tip, roots...)
 	export.Afresh = previous == "" || err != nil
 	if err != nil {
@@ -61,7 +61,7 @@ func (s *Syncer) planExport(previous string, tip objects.Hash) (fetched.Export, 
 	}
 	// The hub's branch is covered too, since that is where the user is likely to switch next.
 	branch := s.remote.BranchRef()
-	for head, ref := range map[string]string{fetched.Head(s.hub): "HEAD", "ref: " + branch: branch} {
+	for head, ref := range map[string]string{state.Head(s.hub): "HEAD", "ref: " + branch: branch} {
 		if export.Bases[head], err = s.baseOf(ref, tip, roots); err != nil {
 			return export, err
 		}
@@ -69,7 +69,7 @@ func (s *Syncer) planExport(previous string, tip objects.Hash) (fetched.Export, 
 	return export, nil
 }
 
-func (s *Syncer) baseOf(ref string, tip objects.Hash, roots []string) (fetched.Base, error) {
+func (s *Syncer) baseOf(ref string, tip objects.Hash, roots []string) (state.Base, error) {
 	commit, err := s.objects.Resolve(ref)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func (s *Syncer) baseOf(ref string, tip objects.Hash, roots []string) (fetched.B
 		return nil, err
 	}
 	changes, err := s.objects.Diff(shared, tip, roots...)
-	base := fetched.Base{}
+	base := state.Base{}
 	for _, change := range changes {
 		base[change.Path] = commitName(change.From.Hash)
 	}

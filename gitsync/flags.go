@@ -10,10 +10,10 @@ import (
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/lessonflags"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/state"
 )
 
 // The lessons' flags file is the user's, except for its flags: those sync, and true wins.
@@ -31,7 +31,7 @@ func (s *Syncer) composeFlags(at position) ([]merged, error) {
 	m := merged{path: path, version: f.tip}
 	set, err := s.flagsSetHere(f)
 	if err == nil && len(set) > 0 {
-		m.content, err = lessonflags.Set(f.tip.content, true, set...)
+		m.content, err = state.SetFlag(f.tip.content, true, set...)
 	}
 	if err != nil {
 		return []merged{f.holding("its flags cannot be synced: "+err.Error(), "repair the file")}, nil
@@ -42,7 +42,7 @@ func (s *Syncer) composeFlags(at position) ([]merged, error) {
 
 // flagsSetHere lists the flags that the working file has gained, and those of sessions that may not write to it.
 func (s *Syncer) flagsSetHere(f sides) ([]string, error) {
-	private, err := lessonflags.ReadPrivate(s.hub)
+	private, err := state.ReadPrivateFlags(s.hub)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +59,8 @@ func (s *Syncer) flagsSetHere(f sides) ([]string, error) {
 // newFlags lists the flags that are true in after and not in before.
 func newFlags(before, after []byte) ([]string, error) {
 	// A base that cannot be read has no flags, which errs on the side of true.
-	old, _ := lessonflags.Parse(before)
-	state, err := lessonflags.Parse(after)
+	old, _ := state.ParseFlags(before)
+	state, err := state.ParseFlags(after)
 	return slices.DeleteFunc(state.True(), old.IsSet), err
 }
 
@@ -73,7 +73,7 @@ func (t *settler) lockFlags(ctx context.Context) (unlock func(), err error) {
 	if !t.isFlagsFile(t.changes[t.hub.Config.Lessons.FlagsFile]) {
 		return func() {}, nil
 	}
-	return lessonflags.Lock(ctx, t.hub)
+	return state.LockFlags(ctx, t.hub)
 }
 
 // settleFlags returns the working file with the remote's changes.
@@ -85,9 +85,9 @@ func (t *settler) settleFlags(ctx context.Context, f sides) (version, error) {
 	incoming, incomingErr := newFlags(f.head.content, f.tip.content)
 	all := slices.Concat(local, incoming)
 	// With the same flags set on every side, only the other edits are left to merge.
-	head, headErr := lessonflags.Set(f.head.content, true, all...)
-	working, workingErr := lessonflags.Set(f.working.content, true, all...)
-	tip, tipErr := lessonflags.Set(f.tip.content, true, all...)
+	head, headErr := state.SetFlag(f.head.content, true, all...)
+	working, workingErr := state.SetFlag(f.working.content, true, all...)
+	tip, tipErr := state.SetFlag(f.tip.content, true, all...)
 	if errors.Join(localErr, incomingErr, headErr, workingErr, tipErr) == nil {
 		switch {
 		case sameApartFrom(all, head, working):
@@ -111,7 +111,7 @@ func sameApartFrom(set []string, a, b []byte) bool {
 		keys = append(keys, strings.TrimPrefix(flag, hub.WarningSection+"."))
 	}
 	normal := func(content []byte) []string {
-		content, _ = lessonflags.Set(content, true, set...)
+		content, _ = state.SetFlag(content, true, set...)
 		var others, movable []string
 		for line := range strings.Lines(string(text.Clean(content))) {
 			line = strings.TrimSuffix(line, "\n")

@@ -21,15 +21,13 @@ import (
 	"sync"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/gitsync/internal/swap"
 	"hubsync/gitsync/internal/transport"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/redact"
 	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
-	"hubsync/internal/redact"
 )
 
 // ErrUnreachable is in the chain of every error that comes from not getting through to the remote.
@@ -120,18 +118,18 @@ func (s *Syncer) lock(ctx context.Context) (unlock func(), err error) {
 
 func lockRepository(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
 	// The folder may be older than the repository's sharing.
-	atomicfile.Share(h.SharedPrivate())
+	files.Share(h.SharedPrivate())
 	patience := h.Config.Sync.RetryFor + 2*h.Config.Sync.Timeout
-	unlock, err = lockfile.Lock(ctx, h.SharedPrivate("sync.lock"), patience)
-	if errors.Is(err, lockfile.ErrLocked) {
+	unlock, err = files.Lock(ctx, h.SharedPrivate("sync.lock"), patience)
+	if errors.Is(err, files.ErrLocked) {
 		err = hint.With(fmt.Errorf("another hubsync has been syncing this repository for %s", patience),
 			"try again when it has finished")
 	}
 	return unlock, err
 }
 
-func swapStore(h *hub.Hub) swap.Store {
-	return swap.Store{Root: h.Root, Dir: h.Private("replaced"), Now: h.Now}
+func swapStore(h *hub.Hub) worktree.Swapper {
+	return worktree.Swapper{Root: h.Root, Dir: h.Private("replaced"), Now: h.Now}
 }
 
 // tidy lets git pack loose objects, as its own commands do now and then. The

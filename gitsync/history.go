@@ -7,7 +7,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 )
 
 // history is what the commits after base, up to tip, did to each file. It is read on first use.

@@ -11,9 +11,8 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/change"
-	"hubsync/internal/syncstatus"
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/state"
 )
 
 // version is a file on one side of a merge. The zero version is absent.
@@ -51,7 +50,7 @@ type merged struct {
 	unfinished     bool
 	unread         bool    // it is too large, so version is unknown and it stays as it is
 	lost           version // the local version, if the remote's won
-	held           *syncstatus.Held
+	held           *state.Held
 }
 
 func (s *Syncer) versionAt(commit objects.Hash, path string) (version, error) {
@@ -102,21 +101,21 @@ func (f sides) keepingTip() merged { return merged{version: f.tip, path: f.path}
 
 func (f sides) holding(reason, next string) merged {
 	m := f.keepingTip()
-	m.held = &syncstatus.Held{Path: f.path, Reason: reason, Next: next}
+	m.held = &state.Held{Path: f.path, Reason: reason, Next: next}
 	return m
 }
 
 // unread holds a file of which some commit has a version that is too large to read.
 func unread(path string) merged {
-	return merged{path: path, unread: true, held: &syncstatus.Held{
+	return merged{path: path, unread: true, held: &state.Held{
 		Path:   path,
 		Reason: "a committed version of it is " + objects.ErrTooLarge.Error(),
 		Next:   "commit it, then run `git pull --rebase`; split it into smaller files, and publish those with git",
 	}}
 }
 
-func (f sides) removalHeld(what string) *syncstatus.Held {
-	return &syncstatus.Held{
+func (f sides) removalHeld(what string) *state.Held {
+	return &state.Held{
 		Path:   f.path,
 		Reason: "the removal of " + what + " stays a local edit",
 		Next:   "publish it with `hubsync push --allow-deletes`, or undo it with `git restore` after a push",
@@ -159,7 +158,7 @@ func (s *Syncer) admit(at position, f sides, m merged) (merged, error) {
 	if f.tip.exists {
 		return m, nil
 	}
-	if problem := change.NameProblem(f.path); problem != "" {
+	if problem := state.NameProblem(f.path); problem != "" {
 		return f.holding(problem, "rename it"), nil
 	}
 	obstacle, err := s.objects.Obstacle(at.tip, f.path)
@@ -170,10 +169,10 @@ func (s *Syncer) admit(at position, f sides, m merged) (merged, error) {
 }
 
 // heldForFilter holds a file whose blobs are not its text, such as one that git encrypts.
-func (s *Syncer) heldForFilter(ctx context.Context, path string) (*syncstatus.Held, error) {
+func (s *Syncer) heldForFilter(ctx context.Context, path string) (*state.Held, error) {
 	conversions, err := s.worktree.Conversions(ctx, []string{path})
 	if filter := conversions[path].Filter; filter != "" {
-		return &syncstatus.Held{
+		return &state.Held{
 			Path:   path,
 			Reason: "hubsync cannot write a file with the attribute " + filter,
 			Next:   "commit and push it with git",

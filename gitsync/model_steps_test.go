@@ -13,7 +13,7 @@ import (
 
 	"hubsync/gitsync"
 	"hubsync/hooks"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/gitsync"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 

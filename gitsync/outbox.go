@@ -12,12 +12,12 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/redact"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/outbox"
-	"hubsync/internal/redact"
-	"hubsync/internal/syncstatus"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/state"
 )
 
 // Every record in the outbox has an id of its own. It counts as published once any
@@ -26,13 +26,13 @@ import (
 // sortOutbox returns the records that still wait, by their file, and those that tip or its history has.
 func (s *Syncer) sortOutbox(
 	ctx context.Context, tip objects.Hash,
-) (waiting map[string][]outbox.Record, published []outbox.Record, err error) {
-	all, unreadable, err := outbox.Read(s.hub)
+) (waiting map[string][]records.Pending, published []records.Pending, err error) {
+	all, unreadable, err := records.ReadOutbox(s.hub)
 	s.notify(unreadable...)
 	if err != nil || len(all) == 0 {
 		return nil, nil, err
 	}
-	waiting = map[string][]outbox.Record{}
+	waiting = map[string][]records.Pending{}
 	for _, record := range all {
 		waiting[record.Path] = append(waiting[record.Path], record)
 	}
@@ -51,13 +51,13 @@ func (s *Syncer) sortOutbox(
 	if _, err := s.worktree.Conversions(ctx, slices.Collect(maps.Keys(waiting))); err != nil {
 		return nil, nil, err
 	}
-	for path, records := range waiting {
-		had := s.searchFor(records)
+	for path, rows := range waiting {
+		had := s.searchFor(rows)
 		if err := s.searchHistory(ctx, had, path, since, steps[path]); err != nil {
 			return nil, nil, err
 		}
 		waiting[path] = nil
-		for _, record := range records {
+		for _, record := range rows {
 			if had.found(record) {
 				published = append(published, record)
 			} else {
@@ -65,7 +65,7 @@ func (s *Syncer) sortOutbox(
 			}
 		}
 	}
-	maps.DeleteFunc(waiting, func(_ string, records []outbox.Record) bool { return len(records) == 0 })
+	maps.DeleteFunc(waiting, func(_ string, records []records.Pending) bool { return len(records) == 0 })
 	return waiting, published, nil
 }
 
@@ -85,7 +85,7 @@ type search struct {
 	lines, ids map[string]bool // what is sought, and whether it was found
 }
 
-func (s *Syncer) searchFor(records []outbox.Record) search {
+func (s *Syncer) searchFor(records []records.Pending) search {
 	sought := search{s.redactor, map[string]bool{}, map[string]bool{}}
 	for _, record := range records {
 		sought.lines[string(record.Line)] = false
@@ -111,7 +111,7 @@ func (s search) lookIn(content []byte) {
 	}
 }
 
-func (s search) found(record outbox.Record) bool {
+func (s search) found(record records.Pending) bool {
 	return s.ids[idOf(record.Line)] || s.lines[string(record.Line)] || s.lines[string(s.redactor.Record(record.Line))]
 }
 
@@ -181,7 +181,7 @@ func (s *Syncer) withOutbox(ctx context.Context, at position, tip objects.Hash, 
 // addRecords adds to a merged file those of the records that it does not have from the working tree already.
 // Earlier releases wrote each record to both places, and their files may still be waiting.
 func (s *Syncer) addRecords(
-	ctx context.Context, at position, f sides, m merged, records []outbox.Record,
+	ctx context.Context, at position, f sides, m merged, records []records.Pending,
 ) (merged, error) {
 	present := s.searchFor(records)
 	present.lookIn(text.Clean(m.content))
@@ -212,12 +212,12 @@ func (s *Syncer) addRecords(
 }
 
 // heldInOutbox applies to the outbox what keeps a file in the working tree from being published.
-func (s *Syncer) heldInOutbox(ctx context.Context, f sides, m merged) (*syncstatus.Held, error) {
+func (s *Syncer) heldInOutbox(ctx context.Context, f sides, m merged) (*state.Held, error) {
 	if !hub.Within(f.path, s.hub.PublishedPaths()...) || worktree.IsScratch(f.path) {
-		return &syncstatus.Held{
+		return &state.Held{
 			Path:   f.path,
 			Reason: "records for it wait in the outbox, but this machine does not contribute that folder",
-			Next:   "add the folder to `contributes` in " + hub.ConfigFile + ", or delete them from " + outbox.Dir(s.hub),
+			Next:   "add the folder to `contributes` in " + hub.ConfigFile + ", or delete them from " + records.OutboxDir(s.hub),
 		}, nil
 	}
 	if held, err := s.heldForFilter(ctx, f.path); err != nil || held != nil || m.exists {

@@ -10,12 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/gitsync"
-	"hubsync/internal/fetched"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/outbox"
-	"hubsync/internal/records"
-	"hubsync/internal/syncstatus"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/state"
 )
 
 // fromHook are the options of the push that a session's start runs.
@@ -32,7 +30,7 @@ func newStory(t *testing.T) *world {
 func (w *world) keep(m *fleettest.Machine, path string, ids ...string) {
 	h := m.Hub()
 	for _, id := range ids {
-		require.NoError(w, outbox.Add(h, path, []byte(strings.TrimSpace(record(id)))))
+		require.NoError(w, records.AddToOutbox(h, path, []byte(strings.TrimSpace(record(id)))))
 	}
 }
 
@@ -43,13 +41,13 @@ func (w *world) hookRecords(m *fleettest.Machine, path string, ids ...string) {
 }
 
 func (w *world) waiting(m *fleettest.Machine) int {
-	waiting, _, err := outbox.Read(m.Hub())
+	waiting, _, err := records.ReadOutbox(m.Hub())
 	require.NoError(w, err)
 	return len(waiting)
 }
 
-func (w *world) lastRun(m *fleettest.Machine) syncstatus.Status {
-	last, err := syncstatus.Read(m.Hub())
+func (w *world) lastRun(m *fleettest.Machine) state.SyncStatus {
+	last, err := state.ReadSyncStatus(m.Hub())
 	require.NoError(w, err)
 	return last
 }
@@ -161,7 +159,7 @@ func TestSessionsReadTheNewestFetchedStateOnAnyBranch(t *testing.T) {
 	const memory = hub.MemoryDir + "/learned.md"
 	w := newStory(t)
 	given := func() string {
-		content, err := fs.ReadFile(fetched.FS(w.beta.Hub()), memory)
+		content, err := fs.ReadFile(state.Fetched(w.beta.Hub()), memory)
 		require.NoError(w, err)
 		return string(content)
 	}
@@ -175,7 +173,7 @@ func TestSessionsReadTheNewestFetchedStateOnAnyBranch(t *testing.T) {
 	// The hourly job has nothing to send.
 	w.push(w.beta, "--state-only")
 	require.Equal(w, "newest\n", given())
-	require.Len(w, records.DatesIn(fetched.FS(w.beta.Hub()), ".md", hub.ReportsDir), 1)
+	require.Len(w, records.DatesIn(state.Fetched(w.beta.Hub()), ".md", hub.ReportsDir), 1)
 	snapshot, err := w.open(w.beta).Newest()
 	require.NoError(w, err)
 	require.Equal(w, w.tip(), snapshot.Commit)
@@ -197,7 +195,7 @@ func TestSessionsReadTheNewestFetchedStateOnAnyBranch(t *testing.T) {
 	w.send(w.alpha, "code.txt", "more\n")
 	w.push(w.beta, fromHook...)
 	require.FileExists(w, w.beta.Path(memory))
-	left, err := fs.Glob(fetched.FS(w.beta.Hub()), hub.MemoryDir+"/*")
+	left, err := fs.Glob(state.Fetched(w.beta.Hub()), hub.MemoryDir+"/*")
 	require.NoError(w, err)
 	require.Empty(w, left, "what the remote has removed is gone")
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"hubsync/gitsync/internal/merge"
-	"hubsync/internal/records"
-	"hubsync/internal/stored"
+	"hubsync/internal/base/files"
+	"hubsync/internal/hub/records"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 type ownPushes []string
 
 func (s *Syncer) ownPushes() (ownPushes, error) {
-	own, err := stored.Read[ownPushes](s.hub.Private(ownPushesFile), ownPushesVersion)
+	own, err := files.Load[ownPushes](s.hub.Private(ownPushesFile), ownPushesVersion)
 	// Earlier releases named the checkout by its path.
 	root := sha256.Sum256([]byte(s.hub.Root))
 	return append(own, fmt.Sprintf("%s/%x", s.hub.Machine.Name, root[:4])), err
@@ -40,17 +40,17 @@ func (o ownPushes) made(commit *object.Commit) bool {
 }
 
 // newTrailer returns the trailer for a commit of the files. Only for documents does it matter later who made it.
-func (s *Syncer) newTrailer(files []merged) (string, error) {
+func (s *Syncer) newTrailer(list []merged) (string, error) {
 	value := s.hub.Machine.Name + "/" + records.NewID()
 	trailer := checkoutTrailer + value + "\n"
-	if !slices.ContainsFunc(files, func(m merged) bool { return m.changed && merge.FormatOf(m.path) == merge.None }) {
+	if !slices.ContainsFunc(list, func(m merged) bool { return m.changed && merge.FormatOf(m.path) == merge.None }) {
 		return trailer, nil
 	}
 	file := s.hub.Private(ownPushesFile)
-	own, err := stored.Read[ownPushes](file, ownPushesVersion)
+	own, err := files.Load[ownPushes](file, ownPushesVersion)
 	if err != nil {
 		return "", err
 	}
 	own = append(own, value)
-	return trailer, stored.Write(file, ownPushesVersion, own[max(0, len(own)-maxOwnPushes):])
+	return trailer, files.Save(file, ownPushesVersion, own[max(0, len(own)-maxOwnPushes):])
 }

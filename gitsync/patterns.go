@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"hubsync/gitsync/internal/objects"
+	"hubsync/internal/base/redact"
 	"hubsync/internal/hub"
-	"hubsync/internal/redact"
 )
 
 // adoptPatterns adds the redact.patterns of the tip's config to the checkout's,

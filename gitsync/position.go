@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 )
 
 // position is the three commits that every merge starts from. Any may be zero.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 	"hubsync/internal/hub"
 )
 

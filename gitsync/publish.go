@@ -14,21 +14,21 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/change"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/state"
 )
 
 // Publish implements change.Publisher. A snapshot can be read until the Syncer is closed.
-func (s *Syncer) Publish(ctx context.Context, plan change.Plan) error {
+func (s *Syncer) Publish(ctx context.Context, plan state.Plan) error {
 	unlock, err := s.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { unlock() }()
 
-	var set *change.Set
+	var set *state.Changes
 	var plannedOn objects.Hash
 	_, err = s.deliver(ctx, s.transport.Push, func(tip objects.Hash) (objects.Hash, error) {
 		outdated, err := s.isOutdated(set, plannedOn, tip)
@@ -38,7 +38,7 @@ func (s *Syncer) Publish(ctx context.Context, plan change.Plan) error {
 		if outdated {
 			// Planning can take minutes, and sessions that end meanwhile must be able to push.
 			unlock()
-			planned, err := plan(change.Snapshot{FS: s.objects.FS(tip), Commit: commitName(tip)})
+			planned, err := plan(state.Snapshot{FS: s.objects.FS(tip), Commit: commitName(tip)})
 			if err != nil {
 				return tip, err
 			}
@@ -60,7 +60,7 @@ func holdsRecords(path string) bool {
 }
 
 // isOutdated reports whether the remote has changed something that the set relies on and that does not merge.
-func (s *Syncer) isOutdated(set *change.Set, plannedOn, tip objects.Hash) (bool, error) {
+func (s *Syncer) isOutdated(set *state.Changes, plannedOn, tip objects.Hash) (bool, error) {
 	if set == nil {
 		return true, nil
 	}
@@ -77,10 +77,10 @@ func (s *Syncer) isOutdated(set *change.Set, plannedOn, tip objects.Hash) (bool,
 	return len(changes) > 0, err
 }
 
-func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (objects.Hash, error) {
+func (s *Syncer) commitSet(ctx context.Context, set state.Changes, at position) (objects.Hash, error) {
 	var all []sides
 	places, known := map[string]int{}, knownLines{}
-	edits := map[string]change.File{}
+	edits := map[string]state.Change{}
 	for _, file := range set.Files {
 		if !fs.ValidPath(file.Path) || hub.Within(strings.ToLower(file.Path), ".git") {
 			return at.tip, fmt.Errorf("publish %q: not a path inside the hub", file.Path)
@@ -125,7 +125,7 @@ func (s *Syncer) commitSet(ctx context.Context, set change.Set, at position) (ob
 }
 
 func (s *Syncer) mergePlanned(
-	ctx context.Context, at position, f sides, edit change.File, known knownLines,
+	ctx context.Context, at position, f sides, edit state.Change, known knownLines,
 ) (merged, error) {
 	if holdsRecords(f.path) && !edit.Exact {
 		return s.mergeFile(ctx, at, f, merge.AllRemovals)

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hubsync/gitsync"
-	"hubsync/internal/change"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/state"
 )
 
 func (w *world) open(m *fleettest.Machine) *gitsync.Syncer {
@@ -25,11 +25,13 @@ func (w *world) open(m *fleettest.Machine) *gitsync.Syncer {
 	return syncer
 }
 
-func file(path, content string) change.File { return change.File{Path: path, Content: []byte(content)} }
+func file(path, content string) state.Change {
+	return state.Change{Path: path, Content: []byte(content)}
+}
 
 // publishOvertaken runs a plan on alpha, lets beta overtake its first version, and returns how often it was planned.
-func (w *world) publishOvertaken(overtake func(), plan func(change.Snapshot) change.Set) (plans int) {
-	require.NoError(w, w.open(w.alpha).Publish(w.Context(), func(snapshot change.Snapshot) (change.Set, error) {
+func (w *world) publishOvertaken(overtake func(), plan func(state.Snapshot) state.Changes) (plans int) {
+	require.NoError(w, w.open(w.alpha).Publish(w.Context(), func(snapshot state.Snapshot) (state.Changes, error) {
 		plans++
 		if plans == 1 {
 			overtake()
@@ -49,7 +51,7 @@ func TestASnapshotIsTheRemotesTipWhateverIsCheckedOut(t *testing.T) {
 		w.alpha.Write("README.md", "my edit\n")
 		tip, stop := w.tip(), errors.New("stop")
 
-		require.ErrorIs(w, w.open(w.alpha).Publish(w.Context(), func(snapshot change.Snapshot) (change.Set, error) {
+		require.ErrorIs(w, w.open(w.alpha).Publish(w.Context(), func(snapshot state.Snapshot) (state.Changes, error) {
 			require.Equal(w, tip, snapshot.Commit)
 			var readers errgroup.Group
 			for range 4 {
@@ -59,11 +61,11 @@ func TestASnapshotIsTheRemotesTipWhateverIsCheckedOut(t *testing.T) {
 			readme, err := fs.ReadFile(snapshot, "README.md")
 			require.NoError(w, err)
 			require.Equal(w, "# A hub\n", string(readme))
-			return change.Set{}, stop
+			return state.Changes{}, stop
 		}), stop)
 
 		require.NoError(w,
-			w.open(w.alpha).Publish(w.Context(), func(change.Snapshot) (change.Set, error) { return change.Set{}, nil }))
+			w.open(w.alpha).Publish(w.Context(), func(state.Snapshot) (state.Changes, error) { return state.Changes{}, nil }))
 		require.Equal(w, tip, w.tip())
 	})
 }
@@ -75,9 +77,9 @@ func TestRecordsThatArriveDuringAPlanMergeWithIt(t *testing.T) {
 		plans := w.publishOvertaken(func() {
 			w.send(w.beta, candidates, w.beta.Read(candidates)+"- late\n", daily, record("first", "late"), "code.txt",
 				"theirs\n")
-		}, func(change.Snapshot) change.Set {
-			return change.Set{
-				Files: []change.File{file(candidates, "# Candidates\n*Last run: Tuesday*\n"), {Path: daily, Remove: true}},
+		}, func(state.Snapshot) state.Changes {
+			return state.Changes{
+				Files: []state.Change{file(candidates, "# Candidates\n*Last run: Tuesday*\n"), {Path: daily, Remove: true}},
 			}
 		})
 		require.Equal(w, 1, plans)
@@ -96,11 +98,11 @@ func TestAnyOtherOverlapPlansAgain(t *testing.T) {
 			overOne(t, func(w *world) {
 				plans := w.publishOvertaken(
 					func() { w.send(w.beta, theirs, "theirs\n") },
-					func(snapshot change.Snapshot) change.Set {
+					func(snapshot state.Snapshot) state.Changes {
 						seen, _ := fs.ReadFile(snapshot, theirs)
-						return change.Set{
+						return state.Changes{
 							Depends: []string{hub.QueueDir},
-							Files:   []change.File{file(hub.MemoryDir+"/notes.md", "saw "+string(seen))},
+							Files:   []state.Change{file(hub.MemoryDir+"/notes.md", "saw "+string(seen))},
 						}
 					},
 				)
@@ -118,8 +120,8 @@ func TestOnlyTheNewTextOfASetIsRedacted(t *testing.T) {
 	overOne(t, func(w *world) {
 		w.share(pending, existing)
 		syncer := w.open(w.alpha)
-		require.NoError(w, syncer.Publish(w.Context(), func(change.Snapshot) (change.Set, error) {
-			return change.Set{Subject: "Finish " + secret, Files: []change.File{
+		require.NoError(w, syncer.Publish(w.Context(), func(state.Snapshot) (state.Changes, error) {
+			return state.Changes{Subject: "Finish " + secret, Files: []state.Change{
 				{Path: pending, Remove: true}, file(done, existing+"Done with "+secret+"\r\n"), file(report, "Saw "+secret+"\n"),
 			}}, nil
 		}))
@@ -137,8 +139,8 @@ func TestOnlyTheNewTextOfASetIsRedacted(t *testing.T) {
 func TestASetNeverGoesAroundAFilterThatWouldEncryptIt(t *testing.T) {
 	overOne(t, func(w *world) {
 		sh(w.alpha, "echo '*.md filter=seal' > .gitattributes; git config filter.seal.clean 'tr a-z b-za'")
-		require.ErrorContains(w, w.open(w.alpha).Publish(w.Context(), func(change.Snapshot) (change.Set, error) {
-			return change.Set{Subject: "Remember", Files: []change.File{file(hub.MemoryDir+"/notes.md", "plain\n")}}, nil
+		require.ErrorContains(w, w.open(w.alpha).Publish(w.Context(), func(state.Snapshot) (state.Changes, error) {
+			return state.Changes{Subject: "Remember", Files: []state.Change{file(hub.MemoryDir+"/notes.md", "plain\n")}}, nil
 		}), "filter=seal")
 	})
 }
@@ -148,12 +150,12 @@ func TestASetIsNotPublishedTwiceWhenTheAnswerIsLost(t *testing.T) {
 		// The service dies when it has moved the branch, and before it has said so.
 		w.script(filepath.Join(w.Remote, "hooks", "reference-transaction"), `test "$1" != committed || kill -KILL $PPID`)
 		plans := 0
-		require.NoError(w, w.open(w.alpha).Publish(w.Context(), func(change.Snapshot) (change.Set, error) {
+		require.NoError(w, w.open(w.alpha).Publish(w.Context(), func(state.Snapshot) (state.Changes, error) {
 			plans++
-			return change.Set{
+			return state.Changes{
 				Subject: "File an item",
 				Depends: []string{hub.QueueDir},
-				Files:   []change.File{file(fmt.Sprintf("%s/WRK-%d.md", hub.QueueDir, plans), "item\n")},
+				Files:   []state.Change{file(fmt.Sprintf("%s/WRK-%d.md", hub.QueueDir, plans), "item\n")},
 			}, nil
 		}))
 		require.Equal(w, hub.QueueDir+"/WRK-1.md", w.Origin().Git("ls-tree", "-r", "--name-only", "main", hub.QueueDir))

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/syncstatus"
+	"hubsync/internal/hub/state"
 )
 
 // Pull fetches and settles the checkout. It publishes nothing.
@@ -22,7 +22,7 @@ func (s *Syncer) Settle(ctx context.Context) (Result, error) {
 }
 
 func (s *Syncer) follow(ctx context.Context, findTip func(*run) (objects.Hash, error)) (Result, error) {
-	return s.exclusively(ctx, func(r *run, _ syncstatus.Status) error {
+	return s.exclusively(ctx, func(r *run, _ state.SyncStatus) error {
 		tip, err := findTip(r)
 		if err != nil {
 			return err
@@ -42,7 +42,7 @@ func (s *Syncer) CheckRemote(ctx context.Context) error { return s.remote.Check(
 // Fetch brings the newest fetched state up to date, and leaves the checkout alone.
 // The remote-tracking branch moves too, unless the Syncer is unattended.
 func (s *Syncer) Fetch(ctx context.Context) error {
-	_, err := s.exclusively(ctx, func(*run, syncstatus.Status) error {
+	_, err := s.exclusively(ctx, func(*run, state.SyncStatus) error {
 		_, err := s.fetch(ctx, false)
 		return err
 	})

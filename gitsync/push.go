@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/syncstatus"
+	"hubsync/internal/hub/state"
 )
 
 // PushOptions adjust a push.
@@ -31,7 +31,7 @@ func (s *Syncer) Push(ctx context.Context, options PushOptions) (Result, error) 
 	if options.StateOnly || options.FromSession {
 		s.Unattended()
 	}
-	return s.exclusively(ctx, func(r *run, last syncstatus.Status) error { return p.push(ctx, r, last) })
+	return s.exclusively(ctx, func(r *run, last state.SyncStatus) error { return p.push(ctx, r, last) })
 }
 
 // LeavesCheckout reports whether a push must change neither the working tree nor HEAD. That holds when a session
@@ -40,7 +40,7 @@ func (s *Syncer) LeavesCheckout(options PushOptions) bool {
 	return options.FromSession && !s.config.IsOn(hub.JoinedSetting)
 }
 
-func (p *pusher) push(ctx context.Context, r *run, last syncstatus.Status) error {
+func (p *pusher) push(ctx context.Context, r *run, last state.SyncStatus) error {
 	leavesCheckout := p.LeavesCheckout(p.options)
 	if !leavesCheckout {
 		if err := swapStore(p.hub).CarryOver(); err != nil {
@@ -74,7 +74,7 @@ func (p *pusher) push(ctx context.Context, r *run, last syncstatus.Status) error
 }
 
 // publish sends what there is to send, and returns the remote's tip as far as it is known then.
-func (p *pusher) publish(ctx context.Context, r *run, last syncstatus.Status) (objects.Hash, error) {
+func (p *pusher) publish(ctx context.Context, r *run, last state.SyncStatus) (objects.Hash, error) {
 	// If the last known tip has everything, the network is not needed.
 	known, err := p.recall(ctx)
 	if err != nil {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/base/files"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 func (w *world) allAtOnce(commands []*exec.Cmd) {
@@ -166,7 +166,7 @@ func TestAKilledSettleThatCannotBeFinishedLeavesNothingInGitsWay(t *testing.T) {
 	w.send(w.alpha, "new.txt", "theirs\n", "old.txt", "theirs\n", "edited.txt", "theirs\n")
 	w.beta.Wait(w.withGit(w.beta, `case "$*" in *read-tree*) "$git" "$@"; kill -KILL $PPID; exit 1;; esac`, "pull"))
 	require.Equal(w, "theirs\n", w.beta.Read("new.txt"))
-	isFree := func() bool { return !ondisk.Exists(w.beta.Path(".git/index.lock")) }
+	isFree := func() bool { return !files.Exists(w.beta.Path(".git/index.lock")) }
 	require.Eventually(w, isFree, time.Minute, time.Millisecond)
 	sh(w.beta, "echo mine > mine.txt; git add mine.txt; git commit -qm Mine; echo mine >> edited.txt")
 

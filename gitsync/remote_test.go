@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/gitsync"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/syncstatus"
+	"hubsync/internal/hub/state"
 )
 
 // throughSSH makes the machines reach the remote through the server.
@@ -37,14 +37,14 @@ func TestOfflineRecordsWaitForTheNextRun(t *testing.T) {
 		require.ErrorIs(w, w.open(w.beta).CheckRemote(w.Context()), gitsync.ErrUnreachable)
 		require.Equal(w, before, usersWork(w.beta)+w.beta.Git("for-each-ref"))
 		require.Equal(w, []gitsync.File{{Path: daily, Added: 1}}, w.push(w.beta, "--dry-run").Published)
-		last, err := syncstatus.Read(w.beta.Hub())
+		last, err := state.ReadSyncStatus(w.beta.Hub())
 		require.NoError(w, err)
 		require.Equal(w, fleettest.Start, last.FailingSince.UTC())
 
 		require.NoError(w, os.Rename(w.Remote+".away", w.Remote))
 		w.push(w.beta)
 		require.Equal(w, record("first", "mine"), w.published(daily))
-		last, err = syncstatus.Read(w.beta.Hub())
+		last, err = state.ReadSyncStatus(w.beta.Hub())
 		require.NoError(w, err)
 		require.Nil(w, last.Failure)
 	})

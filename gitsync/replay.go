@@ -13,10 +13,10 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/change"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/state"
 )
 
 // replay is what became of the user's unpushed commits.
@@ -133,7 +133,7 @@ func (s *Syncer) isPublishable(ctx context.Context, at position) (bool, error) {
 
 func (s *Syncer) isPublishableStep(path string, st step) (bool, error) {
 	after, err := s.versionAt(st.commit, path)
-	if err != nil || !after.exists || worktree.IsScratch(path) || change.NameProblem(path) != "" ||
+	if err != nil || !after.exists || worktree.IsScratch(path) || state.NameProblem(path) != "" ||
 		len(after.content) > worktree.MaxFileBytes {
 		return false, err
 	}

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 )
 
 // noticeRemovals tells of the records that the user's unpushed commits remove.

@@ -9,8 +9,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/git"
-	"hubsync/internal/text"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/text"
 )
 
 // applyWork returns the tree of onto with those changes of a commit that are not state.

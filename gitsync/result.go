@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/syncstatus"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/hub/state"
 )
 
 // Result is what a push or a pull did, or would do.
@@ -18,12 +18,12 @@ type Result struct {
 	Replayed  []string `json:"replayed"` // the subjects of the user's commits that were published
 	Received  []string `json:"received"` // the paths that came into the checkout from other machines
 
-	Held        []syncstatus.Held `json:"held"`
-	Conflicts   []string          `json:"conflicts"` // the paths whose local version lost and was kept
-	NotReplayed *hint.Notice      `json:"not_replayed,omitempty"`
-	Settled     bool              `json:"settled"`           // the checkout has all that the remote had
-	Blocked     *hint.Notice      `json:"blocked,omitempty"` // why it has not
-	Notices     []hint.Notice     `json:"notices"`
+	Held        []state.Held  `json:"held"`
+	Conflicts   []string      `json:"conflicts"` // the paths whose local version lost and was kept
+	NotReplayed *hint.Notice  `json:"not_replayed,omitempty"`
+	Settled     bool          `json:"settled"`           // the checkout has all that the remote had
+	Blocked     *hint.Notice  `json:"blocked,omitempty"` // why it has not
+	Notices     []hint.Notice `json:"notices"`
 	// Partial means that something needs a person.
 	Partial bool `json:"partial"`
 }
@@ -58,6 +58,6 @@ func (r Result) Warnings() []hint.Notice {
 func (s *Syncer) newResult() Result {
 	return Result{
 		Branch: s.remote.String(), Published: []File{}, Replayed: []string{}, Received: []string{},
-		Held: []syncstatus.Held{}, Conflicts: []string{}, Notices: []hint.Notice{},
+		Held: []state.Held{}, Conflicts: []string{}, Notices: []hint.Notice{},
 	}
 }

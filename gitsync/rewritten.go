@@ -13,11 +13,11 @@ import (
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/transport"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/syncstatus"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/state"
 )
 
 // A force-push is either a mistake or the purge of something private, and only a person knows which.
@@ -49,7 +49,7 @@ func (s *Syncer) checkContinues(ctx context.Context, earlier, tip objects.Hash) 
 		Next:    "to publish that again, run " + s.restoringSteps(earlier) + "; to let it go, just run `hubsync pull`",
 	}
 	// This run may have nobody to tell.
-	return syncstatus.Update(s.hub, func(status *syncstatus.Status) { status.Dropped = &notice })
+	return state.UpdateSyncStatus(s.hub, func(status *state.SyncStatus) { status.Dropped = &notice })
 }
 
 // userHasFollowed reports whether the user's git has fetched the new history, and HEAD holds nothing that it dropped.

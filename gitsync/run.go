@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/hint"
-	"hubsync/internal/syncstatus"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/hub/state"
 )
 
 // run is one push, pull or settle.
@@ -44,14 +44,14 @@ func (s *Syncer) result(r *run) Result {
 }
 
 // exclusively does work under the lock, and notes for status and hooks how it went.
-func (s *Syncer) exclusively(ctx context.Context, work func(*run, syncstatus.Status) error) (Result, error) {
+func (s *Syncer) exclusively(ctx context.Context, work func(*run, state.SyncStatus) error) (Result, error) {
 	r := &run{Result: s.newResult()}
 	unlock, err := s.lock(ctx)
 	if err != nil {
 		return r.Result, err
 	}
 	defer unlock()
-	last, err := syncstatus.Read(s.hub)
+	last, err := state.ReadSyncStatus(s.hub)
 	if err != nil {
 		return r.Result, err
 	}
@@ -66,7 +66,7 @@ func (s *Syncer) exclusively(ctx context.Context, work func(*run, syncstatus.Sta
 }
 
 func (s *Syncer) noteOutcome(r *run, failure error) error {
-	before, err := syncstatus.Read(s.hub)
+	before, err := state.ReadSyncStatus(s.hub)
 	if err != nil {
 		return err
 	}
@@ -79,15 +79,15 @@ func (s *Syncer) noteOutcome(r *run, failure error) error {
 	if reflect.DeepEqual(before, after) {
 		return nil
 	}
-	return syncstatus.Update(s.hub, func(status *syncstatus.Status) { *status = after })
+	return state.UpdateSyncStatus(s.hub, func(status *state.SyncStatus) { *status = after })
 }
 
-func (s *Syncer) noteSuccess(r *run, status *syncstatus.Status) {
+func (s *Syncer) noteSuccess(r *run, status *state.SyncStatus) {
 	if r.contacted {
 		status.Succeed(s.hub.Now())
 	}
 	if r.scanned {
-		status.Held = append([]syncstatus.Held(nil), r.Held...)
+		status.Held = append([]state.Held(nil), r.Held...)
 	}
 	if !r.settling {
 		return

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/gitsync/internal/swap"
-	"hubsync/internal/hint"
+	"hubsync/gitsync/internal/worktree"
+	"hubsync/internal/base/hint"
 )
 
 // settler moves the checkout from its head to the tip.
@@ -25,7 +25,7 @@ type settler struct {
 	steps     map[string][]step
 	spellings map[string][]string // the changed paths by their lower case; a rename can give one several
 
-	edits    []swap.Edit              // working files that hubsync writes itself
+	edits    []worktree.Edit          // working files that hubsync writes itself
 	losers   []merged                 // documents that these edits overwrite
 	index    map[string]objects.Entry // index entries that it sets itself
 	forGit   []string                 // paths that git is to update
@@ -58,7 +58,7 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip, replayed objects.Hash)
 			return err
 		}
 		obstacle = s.advance(ctx, r, at, replayed)
-		if !errors.Is(obstacle, swap.ErrChanged) && !errors.Is(obstacle, errHeadMoved) {
+		if !errors.Is(obstacle, worktree.ErrChanged) && !errors.Is(obstacle, errHeadMoved) {
 			break
 		}
 	}

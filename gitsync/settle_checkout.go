@@ -14,9 +14,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
-	"hubsync/internal/stored"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 )
 
 const (
@@ -32,7 +32,7 @@ type unfinishedCheckout struct {
 }
 
 func (t *settler) readUnfinished() (map[string]string, error) {
-	last, err := stored.Read[unfinishedCheckout](t.hub.Private(checkoutFile), checkoutVersion)
+	last, err := files.Load[unfinishedCheckout](t.hub.Private(checkoutFile), checkoutVersion)
 	if last.Head != t.at.head.String() || last.Blobs == nil {
 		return map[string]string{}, err
 	}
@@ -43,7 +43,7 @@ func (t *settler) readUnfinished() (map[string]string, error) {
 // because HEAD has moved since. They would pass for the user's work, and stop `git pull`.
 func (s *Syncer) abandonCheckout(ctx context.Context) error {
 	note := s.hub.Private(checkoutFile)
-	last, err := stored.Read[unfinishedCheckout](note, checkoutVersion)
+	last, err := files.Load[unfinishedCheckout](note, checkoutVersion)
 	if err != nil || len(last.Blobs) == 0 {
 		return err
 	}
@@ -130,7 +130,7 @@ func (t *settler) beginCheckOut() error {
 	if err := t.makeTrees(); err != nil {
 		return err
 	}
-	return stored.Write(t.hub.Private(checkoutFile), checkoutVersion, unfinishedCheckout{t.at.head.String(), t.unfinished})
+	return files.Save(t.hub.Private(checkoutFile), checkoutVersion, unfinishedCheckout{t.at.head.String(), t.unfinished})
 }
 
 // checkOut has git update the outdated files and their index entries.

@@ -13,11 +13,10 @@ import (
 	"time"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/records"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/hub/records"
 )
 
 // lockedIndex is the checkout's index while no other git may change it, or check files out.
@@ -71,7 +70,7 @@ func awaitQuiet(ctx context.Context, lock string, deadline time.Time) error {
 			return err
 		}
 		switch {
-		case !ondisk.Exists(lock):
+		case !files.Exists(lock):
 			free++
 		case time.Now().After(deadline):
 			return nil
@@ -85,7 +84,7 @@ func awaitQuiet(ctx context.Context, lock string, deadline time.Time) error {
 func (i *lockedIndex) startDraft() error {
 	drafts := filepath.Dir(i.draft)
 	_ = os.RemoveAll(drafts) // of runs that were killed
-	if err := atomicfile.MkdirAll(drafts, 0o755); err != nil {
+	if err := files.MkdirAll(drafts, 0o755); err != nil {
 		return err
 	}
 	info, err := os.Stat(i.real)
@@ -119,10 +118,10 @@ func (i *lockedIndex) run(ctx context.Context, stdin string, args ...string) err
 
 // commit makes the draft the real index.
 func (i *lockedIndex) commit() error {
-	if !ondisk.Exists(i.draft) {
+	if !files.Exists(i.draft) {
 		return nil
 	}
-	return atomicfile.Rename(i.draft, i.real)
+	return files.Rename(i.draft, i.real)
 }
 
 func (i *lockedIndex) release() {

@@ -13,7 +13,6 @@ import (
 
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
-	"hubsync/gitsync/internal/swap"
 	"hubsync/gitsync/internal/worktree"
 )
 
@@ -84,7 +83,7 @@ func (t *settler) planFile(
 		settled, err = t.settleRecords(ctx, f)
 	}
 	if err == nil && !settled.equals(f.working) {
-		t.edits = append(t.edits, swap.Edit{
+		t.edits = append(t.edits, worktree.Edit{
 			Path: f.path, Existed: file.Exists, Seen: file.Content, Perm: permissions(file, change),
 			Content: conversion.ToWorking(settled.content, file.Content), Remove: !settled.exists, Original: t.holdsOriginal(f),
 		})

@@ -11,10 +11,9 @@ import (
 
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
-	"hubsync/gitsync/internal/swap"
 	"hubsync/gitsync/internal/worktree"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 
@@ -22,7 +21,7 @@ import (
 // Left there, a new file would stop the user's `git pull`, and so would new records in an old one.
 func (s *Syncer) takeBack(ctx context.Context, tip objects.Hash) error {
 	err := s.takeBackChanged(ctx, tip)
-	if err == nil || errors.Is(err, swap.ErrChanged) || errors.Is(err, git.ErrIndexLocked) {
+	if err == nil || errors.Is(err, worktree.ErrChanged) || errors.Is(err, git.ErrIndexLocked) {
 		return nil // what is being rewritten or committed is left for the next run
 	}
 	return hint.With(fmt.Errorf("published records are still in the working tree, and may stop `git pull`: %w", err),
@@ -59,7 +58,7 @@ func (s *Syncer) takeBackChanged(ctx context.Context, tip objects.Hash) error {
 	return swapStore(s.hub).Apply(edits)
 }
 
-func (s *Syncer) planTakeBack(ctx context.Context, at position) ([]swap.Edit, error) {
+func (s *Syncer) planTakeBack(ctx context.Context, at position) ([]worktree.Edit, error) {
 	scan, err := s.worktree.Scan(ctx, at.head, s.hub.PublishedPaths())
 	if err != nil {
 		return nil, err
@@ -69,7 +68,7 @@ func (s *Syncer) planTakeBack(ctx context.Context, at position) ([]swap.Edit, er
 	if err != nil {
 		return nil, err
 	}
-	var edits []swap.Edit
+	var edits []worktree.Edit
 	for _, path := range paths {
 		if conversions[path].Filter != "" {
 			continue
@@ -86,7 +85,7 @@ func (s *Syncer) planTakeBack(ctx context.Context, at position) ([]swap.Edit, er
 
 // planQueueTakeBack undoes in the work queue what wrk has published and also written here.
 // On another branch, where nobody pulls the hub's, the items stay within reach.
-func (s *Syncer) planQueueTakeBack(ctx context.Context, at position) ([]swap.Edit, error) {
+func (s *Syncer) planQueueTakeBack(ctx context.Context, at position) ([]worktree.Edit, error) {
 	if branch, err := s.objects.Resolve(s.remote.BranchRef()); err != nil || branch != at.head {
 		return nil, err
 	}
@@ -94,7 +93,7 @@ func (s *Syncer) planQueueTakeBack(ctx context.Context, at position) ([]swap.Edi
 	if err != nil {
 		return nil, err
 	}
-	var edits []swap.Edit
+	var edits []worktree.Edit
 	for path, versions := range steps {
 		if !hub.Within(path, hub.QueueDir) || !filepath.IsLocal(path) {
 			continue
@@ -107,7 +106,7 @@ func (s *Syncer) planQueueTakeBack(ctx context.Context, at position) ([]swap.Edi
 		working := version{file.Exists, file.Content}
 		published := slices.ContainsFunc(versions, func(st step) bool { return st.after == working.hash() })
 		if err == nil && published && !working.equals(committed) && (file.Exists || !s.worktree.IsSparse()) {
-			edits = append(edits, swap.Edit{
+			edits = append(edits, worktree.Edit{
 				Path: path, Existed: file.Exists, Seen: file.Content, Perm: permissions(file, objects.Change{}),
 				Content: committed.content, Remove: !committed.exists,
 			})
@@ -123,13 +122,13 @@ func (s *Syncer) planQueueTakeBack(ctx context.Context, at position) ([]swap.Edi
 }
 
 // withoutStaged leaves out the files that the user has staged, which are theirs to commit.
-func (s *Syncer) withoutStaged(ctx context.Context, head objects.Hash, edits []swap.Edit) ([]swap.Edit, error) {
+func (s *Syncer) withoutStaged(ctx context.Context, head objects.Hash, edits []worktree.Edit) ([]worktree.Edit, error) {
 	var paths []string
 	for _, edit := range edits {
 		paths = append(paths, edit.Path)
 	}
 	index, err := s.worktree.Index(ctx, paths)
-	return slices.DeleteFunc(edits, func(edit swap.Edit) bool {
+	return slices.DeleteFunc(edits, func(edit worktree.Edit) bool {
 		committed, err := s.objects.Find(head, edit.Path)
 		return err != nil || index[edit.Path].Unmerged || index[edit.Path].Hash != committed.Hash
 	}), err
@@ -138,7 +137,7 @@ func (s *Syncer) withoutStaged(ctx context.Context, head objects.Hash, edits []s
 // takeBackFile returns the edit for one file, if it needs one.
 func (s *Syncer) takeBackFile(
 	ctx context.Context, at position, path string, conversion worktree.Conversion,
-) ([]swap.Edit, error) {
+) ([]worktree.Edit, error) {
 	file, err := s.worktree.Read(path)
 	if err != nil || !file.Exists {
 		return nil, err
@@ -161,7 +160,7 @@ func (s *Syncer) takeBackFile(
 	if err != nil || rest.equals(f.working) {
 		return nil, err
 	}
-	return []swap.Edit{{
+	return []worktree.Edit{{
 		Path: f.path, Existed: true, Seen: file.Content, Perm: file.Perm,
 		Content: conversion.ToWorking(rest.content, file.Content), Remove: !rest.exists, Original: s.holdsOriginal(f),
 	}}, nil

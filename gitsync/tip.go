@@ -7,7 +7,7 @@ import (
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/transport"
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 )
 
 // The remote's tip is remembered in two refs. The fetched ref is hubsync's own: the outbox and

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 const noPytest = "bash: line 1: pytest: command not found"

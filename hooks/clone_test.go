@@ -14,11 +14,10 @@ import (
 
 	"hubsync/hooks"
 	"hubsync/hooks/tutorials"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/forgotten"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/outbox"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -75,7 +74,7 @@ func (h *testHub) work(file string) {
 
 // waiting describes each record in the outbox by its project and file.
 func (c testClone) waiting() (described []string) {
-	waiting, unreadable, err := outbox.Read(c.open())
+	waiting, unreadable, err := records.ReadOutbox(c.open())
 	require.NoError(c.t, err)
 	require.Empty(c.t, unreadable)
 	for _, record := range waiting {
@@ -142,7 +141,7 @@ func TestASessionRunsNoGit(t *testing.T) {
 
 func TestAnExcludedOrForgottenSessionLeavesNothing(t *testing.T) {
 	c := newClone(t, "archive: {exclude: ['**/clients/**']}\n")
-	require.NoError(t, forgotten.Add(c.options.Env, c.session))
+	require.NoError(t, project.Forget(c.options.Env, c.session))
 	c.work("forgotten.md")
 	c.sessionIn(c.Path("clients/acme")).work("excluded.md")
 	require.Empty(t, c.waiting())
@@ -154,7 +153,7 @@ func TestASessionThatIsForgottenWhileItsTurnIsDueLeavesNothing(t *testing.T) {
 	c.options.StartFinishing = func() error { return nil }
 	c.use("Edit", "a.md")
 	c.send("Stop")
-	require.NoError(t, forgotten.Add(c.options.Env, c.session))
+	require.NoError(t, project.Forget(c.options.Env, c.session))
 	require.NoError(t, c.finish())
 	require.Empty(t, c.waiting())
 	require.Len(t, filesIn(t, c.sessionsFolder()), 3, "only the folder, the empty one for due turns and its lock")

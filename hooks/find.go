@@ -5,13 +5,12 @@ import (
 	"path/filepath"
 
 	"hubsync/hooks/skills"
-	"hubsync/internal/fetched"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/project"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/state"
 )
 
 // findProject reports whether the session belongs to a hub or to a project that
@@ -19,7 +18,7 @@ import (
 func (c *call) findProject() bool {
 	for _, dir := range []string{c.Dir, c.event.Cwd, "."} {
 		// A client in a container, or on Windows beside WSL, names folders that do not exist here.
-		if dir == "" || !ondisk.IsDir(dir) {
+		if dir == "" || !files.IsDir(dir) {
 			continue
 		}
 		// The only other error is that dir lies in no repository.
@@ -72,7 +71,7 @@ func (c *call) isHubWithoutConfig(here, users *hub.Hub) bool {
 		return false
 	}
 	// No settings name the hook, so a script or a person runs it. A script may serve every project.
-	return !c.FromClient || ondisk.IsDir(here.Path(hub.SignalsDir))
+	return !c.FromClient || files.IsDir(here.Path(hub.SignalsDir))
 }
 
 // hubAround returns the nearest hub above a checkout such as a submodule, or nil.
@@ -88,9 +87,9 @@ func hubAround(inner *hub.Hub) *hub.Hub {
 
 func (c *call) enterHub(h *hub.Hub) {
 	c.hub = h
-	c.fetchedConfig = !ondisk.Exists(h.Path(hub.ConfigFile))
+	c.fetchedConfig = !files.Exists(h.Path(hub.ConfigFile))
 	c.configErr = loadConfig(h, c.fetchedConfig)
-	c.project = project.Project{Name: project.HubName, Root: hubpath.Clean(h.Root), Shared: true}
+	c.project = project.Project{Name: project.HubName, Root: files.CleanPath(h.Root), Shared: true}
 	if c.configErr == nil && !c.AgentStep {
 		c.try(func() error { return skills.Remember(h) })
 	}
@@ -129,7 +128,7 @@ func (c *call) waitsAtStart(gate *project.Gate, session project.Session) *hint.N
 // loadConfig runs no git. After an error the hub has the defaults and its local file, so that a pause still holds.
 func loadConfig(h *hub.Hub, preferFetched bool) error {
 	h.NoGit = true
-	if preferFetched && guarded(func() error { return fetched.UseConfig(h) }) == nil {
+	if preferFetched && guarded(func() error { return state.UseFetchedConfig(h) }) == nil {
 		return nil
 	}
 	err := guarded(h.LoadConfig)

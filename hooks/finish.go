@@ -9,18 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"hubsync/hooks/internal/journal"
-	"hubsync/hooks/internal/session"
-	"hubsync/hooks/internal/signals"
-	"hubsync/hooks/internal/turn"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
+	"hubsync/hooks/internal/record"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/lockfile"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/project"
-	"hubsync/internal/stored"
+	"hubsync/internal/hub/project"
 )
 
 // steps are the work at a turn's end, in order. The process can be killed at any point, and the turn then goes
@@ -32,18 +25,18 @@ var steps = []func(context.Context, *dueTurn) error{
 
 // dueTurn is what the steps work on.
 type dueTurn struct {
-	note     turn.Note
+	note     record.Note
 	hub      *hub.Hub // nil if the session has none
 	gate     *project.Gate
 	progress progress
-	turn     turn.Turn // once it has been read
+	turn     record.Turn // once it has been read
 }
 
 // progress is what the steps carry from one turn of a session to the next. It is stored after the last step.
 type progress struct {
-	Done     string         `json:"done"` // the name of the last note that went through every step
-	Position turn.Position  `json:"position"`
-	Signals  signals.Memory `json:"signals"`
+	Done     string          `json:"done"` // the name of the last note that went through every step
+	Position record.Position `json:"position"`
+	Signals  record.Memory   `json:"signals"`
 }
 
 const (
@@ -55,18 +48,18 @@ const (
 // FinishTurns does the work for every turn that is due on this machine. It uses neither git nor the network.
 // A turn that fails stays due, and so do the later ones of its session.
 func FinishTurns(ctx context.Context, env hub.Env) error {
-	if len(turn.Due(env)) == 0 {
+	if len(record.Due(env)) == 0 {
 		return nil
 	}
-	unlock, err := lockfile.Lock(ctx, filepath.Join(session.Folder(env), "due.lock"), finishPatience)
+	unlock, err := files.Lock(ctx, filepath.Join(record.SessionFolder(env), "due.lock"), finishPatience)
 	if err != nil {
 		return unfinished(err)
 	}
 	defer unlock()
 	var failed []string
 	var firstErr error
-	for _, name := range turn.Due(env) {
-		note, found, err := turn.Open(env, name)
+	for _, name := range record.Due(env) {
+		note, found, err := record.Open(env, name)
 		if found && !slices.Contains(failed, note.SessionID) {
 			err = guarded(func() error { return finish(ctx, env, note) })
 		}
@@ -85,7 +78,7 @@ func unfinished(err error) error {
 	return hint.With(fmt.Errorf("turns wait to be recorded: %w", err), "remove the cause; the next command records them")
 }
 
-func finish(ctx context.Context, env hub.Env, note turn.Note) (err error) {
+func finish(ctx context.Context, env hub.Env, note record.Note) (err error) {
 	env.Hostname = note.Hostname
 	t := &dueTurn{note: note, hub: hubOf(env, note)}
 	t.gate = project.NewGate(env, t.hub)
@@ -96,8 +89,8 @@ func finish(ctx context.Context, env hub.Env, note turn.Note) (err error) {
 	if !t.gate.Allows(t.session(), project.ToUser) {
 		return Forget(env, note.SessionID)
 	}
-	file := session.ProgressFile(env, note.SessionID)
-	if t.progress, err = stored.Read[progress](file, progressVersion); err != nil {
+	file := record.ProgressFile(env, note.SessionID)
+	if t.progress, err = files.Load[progress](file, progressVersion); err != nil {
 		return err
 	}
 	if t.progress.Done != note.Name {
@@ -107,11 +100,11 @@ func finish(ctx context.Context, env hub.Env, note turn.Note) (err error) {
 			}
 		}
 		t.progress.Done = note.Name
-		if err := stored.WritePrivate(file, progressVersion, t.progress); err != nil {
+		if err := files.SavePrivate(file, progressVersion, t.progress); err != nil {
 			return err
 		}
 	}
-	return turn.Drop(env, note.Name)
+	return record.Drop(env, note.Name)
 }
 
 func (t *dueTurn) session() project.Session {
@@ -119,9 +112,9 @@ func (t *dueTurn) session() project.Session {
 }
 
 // hubOf opens the hub as the hook did. It returns nil for a hub that is gone.
-func hubOf(env hub.Env, note turn.Note) *hub.Hub {
+func hubOf(env hub.Env, note record.Note) *hub.Hub {
 	for _, root := range note.Hubs {
-		if h, err := hub.Locate(root, env); err == nil && ondisk.Same(h.Root, root) {
+		if h, err := hub.Locate(root, env); err == nil && files.Same(h.Root, root) {
 			// A session's start reports a broken config. Recording goes on with the defaults.
 			_ = loadConfig(h, note.FetchedConfig)
 			return h
@@ -131,10 +124,10 @@ func hubOf(env hub.Env, note turn.Note) *hub.Hub {
 }
 
 func readTranscripts(ctx context.Context, t *dueTurn) (err error) {
-	t.turn, err = turn.Read(ctx, t.note, &t.progress.Position)
+	t.turn, err = record.Read(ctx, t.note, &t.progress.Position)
 	if err != nil && ctx.Err() == nil && t.hub != nil {
 		// The turn still gets its record, with the steps that could be read.
-		return logTo(t.hub, journal.Entry{Event: "problem", SessionID: t.note.SessionID, Message: err.Error()})
+		return logTo(t.hub, record.LogEntry{Event: "problem", SessionID: t.note.SessionID, Message: err.Error()})
 	}
 	return ctx.Err()
 }
@@ -143,40 +136,40 @@ func writeRecords(_ context.Context, t *dueTurn) error {
 	if t.hub == nil || !t.gate.Allows(t.session(), project.ToGit) {
 		return nil
 	}
-	places := map[string]hubpath.Place{}
-	record, corrections := signals.Of(t.hub, t.note, t.turn, &t.progress.Signals, func(dir string) hubpath.Place {
+	places := map[string]files.Place{}
+	row, corrections := record.SignalsOf(t.hub, t.note, t.turn, &t.progress.Signals, func(dir string) files.Place {
 		if _, known := places[dir]; !known {
 			places[dir] = placeOfCall(t.note.Project, t.note.Roots, dir)
 		}
 		return places[dir]
 	})
 	for _, correction := range corrections {
-		if err := journal.Correction(t.hub, correction); err != nil {
+		if err := record.WriteCorrection(t.hub, correction); err != nil {
 			return err
 		}
 	}
-	if t.note.Cause != turn.Stopped && record.ToolCalls == 0 {
+	if t.note.Cause != record.Stopped && row.ToolCalls == 0 {
 		return nil
 	}
-	return journal.Turn(t.hub, record)
+	return record.WriteTurn(t.hub, row)
 }
 
 // Forget removes what the hook keeps of a session in the data folder.
 func Forget(env hub.Env, sessionID string) error {
-	if session.Folder(env) == "" {
+	if record.SessionFolder(env) == "" {
 		return nil
 	}
-	return errors.Join(turn.DropAll(env, sessionID), session.Remove(env, sessionID))
+	return errors.Join(record.DropAll(env, sessionID), record.RemoveSession(env, sessionID))
 }
 
 // failureFile holds the error of the last FinishTurns. Nobody sees the background process, so a session's start tells.
-func failureFile(env hub.Env) string { return filepath.Join(session.Folder(env), "due.failure") }
+func failureFile(env hub.Env) string { return filepath.Join(record.SessionFolder(env), "due.failure") }
 
 func keepFailure(env hub.Env, failure error) {
 	// If this fails too, the next command still meets the error and reports it.
 	if failure == nil {
 		_ = os.Remove(failureFile(env))
 	} else {
-		_ = atomicfile.Write(failureFile(env), []byte(failure.Error()), 0o600)
+		_ = files.Write(failureFile(env), []byte(failure.Error()), 0o600)
 	}
 }

@@ -15,9 +15,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hubsync/hooks"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/records"
 )
 
 // These tests also run as Windows binaries without git or a shell, so a hub is a plain folder.

@@ -16,12 +16,12 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/journal"
+	"hubsync/hooks/internal/record"
 	"hubsync/hooks/tutorials"
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/project"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/transcript"
 )
 
 // Options is what a hook takes from its process.
@@ -50,7 +50,7 @@ func Handle(ctx context.Context, stdin io.Reader, options Options) (output []byt
 	err = errors.Join(c.problems...)
 	if err != nil && c.hub != nil {
 		// If the log cannot be written either, the error itself is all there is.
-		_ = c.log(journal.Entry{Event: "problem", Message: err.Error()})
+		_ = c.log(record.LogEntry{Event: "problem", Message: err.Error()})
 	}
 	return c.event.Encode(c.reply), err
 }
@@ -63,9 +63,9 @@ type call struct {
 	startDir      string // the session's folder, absolute
 	hub           *hub.Hub
 	project       project.Project
-	at            hubpath.Place // turns the event's paths into names below the project's root
-	isShared      bool          // the gate lets the session's records go to git
-	fetchedConfig bool          // the remote's config counts, and not the checkout's
+	at            files.Place // turns the event's paths into names below the project's root
+	isShared      bool        // the gate lets the session's records go to git
+	fetchedConfig bool        // the remote's config counts, and not the checkout's
 	configErr     error
 	lostHub       error // why the user's hub could not be asked about the session
 
@@ -164,7 +164,7 @@ func (c *call) startSync(pull bool) {
 	}
 }
 
-func (c *call) log(entry journal.Entry) error {
+func (c *call) log(entry record.LogEntry) error {
 	if c.AgentStep || !c.isShared {
 		return nil
 	}
@@ -172,9 +172,9 @@ func (c *call) log(entry journal.Entry) error {
 	return guarded(func() error { return logTo(c.hub, entry) })
 }
 
-func logTo(h *hub.Hub, entry journal.Entry) error {
+func logTo(h *hub.Hub, entry record.LogEntry) error {
 	entry.Message = withoutHome(h.Env, h, entry.Message)
-	return journal.Log(h, entry)
+	return record.Log(h, entry)
 }
 
 // withoutHome shortens the paths in a message, which would otherwise carry the user's name. The hub may be nil.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/project"
-	"hubsync/internal/projectnotes"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/notes"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/transcript"
 )
 
 // followNotes has Claude Code's own notes on the session's project travel, and brings in those of other machines.
@@ -30,7 +30,7 @@ func (c *call) followNotes(ctx context.Context) error {
 	if c.movesNotes(root) {
 		return errors.New("the notes on " + c.project.Name + " stay on this machine, because autoMemoryDirectory is set")
 	}
-	return projectnotes.Follow(ctx, c.hub, root)
+	return notes.Follow(ctx, c.hub, root)
 }
 
 // isOneOfMany reports whether only a pattern such as ~/code/** lists the checkout. Its neighbours' notes must not mix.

@@ -3,27 +3,26 @@ package hooks
 import (
 	"path/filepath"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/project"
+	"hubsync/internal/hub/project"
 )
 
 // placeOf works out every name that the client may have for the project's root, so that a file has one name.
-func (c *call) placeOf() hubpath.Place {
-	at := hubpath.Place{Cwd: c.event.Cwd}
+func (c *call) placeOf() files.Place {
+	at := files.Place{Cwd: c.event.Cwd}
 	if c.project.Root == "" {
 		return at
 	}
 	root := filepath.FromSlash(c.project.Root)
 	at.Roots = []string{root}
 	for _, start := range []string{c.Dir, at.Cwd} {
-		if !hubpath.IsAbsolute(at.Relative(start)) {
+		if !files.IsAbsolute(at.Relative(start)) {
 			continue
 		}
 		if alias := linkTo(root, start); alias != "" {
 			at.Roots = append(at.Roots, alias)
-		} else if !ondisk.Exists(start) {
+		} else if !files.Exists(start) {
 			// The client sees another file system, as from a container or from Windows into WSL.
 			at.Roots = append(at.Roots, start)
 		}
@@ -35,12 +34,12 @@ func (c *call) placeOf() hubpath.Place {
 }
 
 // placeOfCall adds to the project's roots the worktree that a call started in, if the session has entered one.
-func placeOfCall(p project.Project, roots []string, cwd string) hubpath.Place {
+func placeOfCall(p project.Project, roots []string, cwd string) files.Place {
 	// A worktree often lies inside the main checkout, so the innermost root comes first.
 	if worktree := worktreeEntered(filepath.FromSlash(p.Root), cwd); worktree != "" {
 		roots = append([]string{worktree}, roots...)
 	}
-	return hubpath.Place{Roots: roots, Cwd: cwd}
+	return files.Place{Roots: roots, Cwd: cwd}
 }
 
 // worktreeEntered returns the other worktree of root's repository that cwd lies in, or "".
@@ -50,7 +49,7 @@ func worktreeEntered(root, cwd string) string {
 	}
 	for dir := filepath.Clean(cwd); dir != root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, common := hub.GitDirs(dir); common != "" {
-			if _, own := hub.GitDirs(root); ondisk.Same(common, own) {
+			if _, own := hub.GitDirs(root); files.Same(common, own) {
 				return dir
 			}
 		}
@@ -61,7 +60,7 @@ func worktreeEntered(root, cwd string) string {
 // linkTo returns the folder at or above start that is root under another name, or "".
 func linkTo(root, start string) string {
 	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if ondisk.Same(dir, root) {
+		if files.Same(dir, root) {
 			return dir
 		}
 	}

@@ -9,13 +9,11 @@ import (
 	"os"
 	"slices"
 
-	"hubsync/hooks/internal/session"
-	"hubsync/hooks/internal/signals"
-	"hubsync/hooks/internal/turn"
+	"hubsync/hooks/internal/record"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
-	"hubsync/internal/wrkid"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/session/transcript"
 )
 
 const (
@@ -31,7 +29,7 @@ const (
 func (c *call) remember(ctx context.Context) (isEcho bool) {
 	c.try(func() error {
 		var noteErr error
-		stateErr := session.Update(ctx, c.Env, c.event.SessionID, func(state *session.State) {
+		stateErr := record.UpdateSession(ctx, c.Env, c.event.SessionID, func(state *record.SessionState) {
 			isEcho = c.isEcho(state)
 			if !isEcho {
 				noteErr = c.update(state)
@@ -42,7 +40,7 @@ func (c *call) remember(ctx context.Context) (isEcho bool) {
 	return isEcho
 }
 
-func (c *call) update(state *session.State) error {
+func (c *call) update(state *record.SessionState) error {
 	e := c.event
 	state.Turn.PlanMode = state.Turn.PlanMode || e.PlanMode
 	if e.AgentID != "" && e.Transcript != "" && !slices.Contains(state.Subagents, e.Transcript) {
@@ -51,41 +49,41 @@ func (c *call) update(state *session.State) error {
 	switch e.Name {
 	case transcript.PromptSubmit:
 		state.Turn.Begun = true
-		if ids := wrkid.Find(e.Prompt); len(ids) > 0 && !turn.IsTaskNotification(e.Prompt) {
+		if ids := workqueue.FindIDs(e.Prompt); len(ids) > 0 && !record.IsTaskNotification(e.Prompt) {
 			state.WRK = ids[len(ids)-1]
 		}
 	case transcript.PermissionRequest:
-		state.Turn.Asked = appendLatest(state.Turn.Asked, signals.RequestDigest(e.Call), maxAsked)
+		state.Turn.Asked = appendLatest(state.Turn.Asked, record.RequestDigest(e.Call), maxAsked)
 	case transcript.SessionStart:
 		return c.noteStart(state)
 	case transcript.Stop:
-		return c.noteDue(state, turn.Stopped)
+		return c.noteDue(state, record.Stopped)
 	case transcript.SessionEnd:
-		return c.noteDue(state, turn.Ended)
+		return c.noteDue(state, record.Ended)
 	}
 	return nil
 }
 
-func (c *call) noteStart(state *session.State) error {
+func (c *call) noteStart(state *record.SessionState) error {
 	switch c.event.Source {
 	case "compact":
 		return nil
 	case "resume", "fork":
-		return c.noteDue(state, turn.Resumed)
+		return c.noteDue(state, record.Resumed)
 	}
-	err := c.noteDue(state, turn.Started)
+	err := c.noteDue(state, record.Started)
 	state.Turn.Cleared = c.event.Source == "clear"
 	return err
 }
 
-func (c *call) noteDue(state *session.State, cause turn.Cause) error {
-	if session.Folder(c.Env) == "" {
+func (c *call) noteDue(state *record.SessionState, cause record.Cause) error {
+	if record.SessionFolder(c.Env) == "" {
 		return nil // session.Update reports the missing home folder
 	}
 	e := c.event
-	note := turn.Note{
+	note := record.Note{
 		Cause: cause, Time: c.hub.Now(), Hostname: c.Env.Hostname, Agent: e.Agent.Name, SessionID: e.SessionID,
-		Turn: state.Turn, Transcript: e.Transcript, Sizes: map[string]int64{},
+		TurnNotes: state.Turn, Transcript: e.Transcript, Sizes: map[string]int64{},
 		Dir: c.startDir, Roots: c.at.Roots, Project: c.project,
 		Hubs: []string{c.hub.Root, c.hub.MainRoot}, FetchedConfig: c.fetchedConfig,
 		ActiveWRK: activeWRK(c.hub), PromptWRK: state.WRK,
@@ -95,10 +93,10 @@ func (c *call) noteDue(state *session.State, cause turn.Cause) error {
 			note.Sizes[file] = info.Size()
 		}
 	}
-	err := turn.Add(c.Env, note)
+	err := record.Add(c.Env, note)
 	// After an error, the next turn's record covers this one too.
 	if err == nil {
-		state.Turn = session.Turn{}
+		state.Turn = record.TurnNotes{}
 	}
 	return err
 }
@@ -107,9 +105,9 @@ func (c *call) noteDue(state *session.State, cause turn.Cause) error {
 // the pause ends, the session is then new to hubsync, and only the turns from then on count.
 func (c *call) skipTurn() {
 	isTurn := c.event.Name == transcript.PromptSubmit || c.event.Name == transcript.Stop
-	if isTurn && session.Folder(c.Env) != "" {
+	if isTurn && record.SessionFolder(c.Env) != "" {
 		// Most such sessions never had the file.
-		_ = os.Remove(session.ProgressFile(c.Env, c.event.SessionID))
+		_ = os.Remove(record.ProgressFile(c.Env, c.event.SessionID))
 	}
 }
 
@@ -119,7 +117,7 @@ func activeWRK(h *hub.Hub) string {
 	if err != nil && h.InWorktree() {
 		content, _ = os.ReadFile(h.MainPath(hub.ActiveWRKFile))
 	}
-	if ids := wrkid.Find(string(text.Clean(content))); len(ids) > 0 {
+	if ids := workqueue.FindIDs(string(text.Clean(content))); len(ids) > 0 {
 		return ids[0]
 	}
 	return ""
@@ -139,9 +137,9 @@ func unrecorded(err error) error {
 // isEcho reports whether this is the second run of the hook on one event. That happens when two settings files
 // spell the hook differently, or when Codex has imported Claude Code's entry beside its own. Two events can also
 // look alike, so a repeat is an echo only if there really are two entries.
-func (c *call) isEcho(state *session.State) bool {
-	this := session.Seen{Digest: c.event.Digest, Agent: c.Agent.Name}
-	i := slices.IndexFunc(state.Seen, func(seen session.Seen) bool { return seen.Digest == this.Digest })
+func (c *call) isEcho(state *record.SessionState) bool {
+	this := record.Seen{Digest: c.event.Digest, Agent: c.Agent.Name}
+	i := slices.IndexFunc(state.Seen, func(seen record.Seen) bool { return seen.Digest == this.Digest })
 	if i < 0 || state.Seen[i] == this && (c.event.Agent != transcript.Claude || !c.doubledEvents()[c.event.Name]) {
 		state.Seen = appendLatest(state.Seen, this, maxSeen)
 		return false

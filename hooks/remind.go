@@ -8,32 +8,32 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/session"
-	"hubsync/internal/fetched"
-	"hubsync/internal/memory"
-	"hubsync/internal/toolcall"
+	"hubsync/hooks/internal/record"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/lesson"
+	"hubsync/internal/session/toolcall"
 )
 
 // brief tells a session that starts the lessons of its project and machine.
 func (c *call) brief() error {
-	lessons, err := memory.Lessons(fetched.FS(c.hub))
+	lessons, err := lesson.Lessons(state.Fetched(c.hub))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	lessons = slices.DeleteFunc(c.ofProject(lessons), c.isUntrueHere)
-	c.tell(strings.TrimSpace(memory.Section(lessons)))
+	c.tell(strings.TrimSpace(lesson.Section(lessons)))
 	return err
 }
 
 // ofProject returns the lessons of the session's project, without those of a former project that had its name.
-func (c *call) ofProject(lessons []memory.Lesson) []memory.Lesson {
+func (c *call) ofProject(lessons []lesson.Lesson) []lesson.Lesson {
 	listed := c.hub.Config.Projects[c.project.Name]
-	isFormers := func(l memory.Lesson) bool { return listed.WasAnotherAt(l.LastSeen) }
-	return slices.DeleteFunc(memory.Of(lessons, c.project.Name, c.hub.Now()), isFormers)
+	isFormers := func(l lesson.Lesson) bool { return listed.WasAnotherAt(l.LastSeen) }
+	return slices.DeleteFunc(lesson.Of(lessons, c.project.Name, c.hub.Now()), isFormers)
 }
 
 // isUntrueHere reports whether a lesson is about the set-up of other machines only.
-func (c *call) isUntrueHere(l memory.Lesson) bool {
+func (c *call) isUntrueHere(l lesson.Lesson) bool {
 	if slices.Contains(l.Machines, c.hub.Machine.Name) {
 		return false
 	}
@@ -54,13 +54,13 @@ func (c *call) remind(ctx context.Context) error {
 		return nil
 	}
 	// The session's start has said so if the file cannot be read.
-	lessons, _ := memory.Lessons(fetched.FS(c.hub))
+	lessons, _ := lesson.Lessons(state.Fetched(c.hub))
 	lessons = c.ofProject(lessons)
-	at := slices.IndexFunc(lessons, func(l memory.Lesson) bool { return l.Explains(call, failed) })
+	at := slices.IndexFunc(lessons, func(l lesson.Lesson) bool { return l.Explains(call, failed) })
 	if at < 0 {
 		return nil
 	}
-	return session.Update(ctx, c.Env, e.SessionID, func(state *session.State) {
+	return record.UpdateSession(ctx, c.Env, e.SessionID, func(state *record.SessionState) {
 		if key := lessons[at].Rule + " " + lessons[at].Subject; !slices.Contains(state.Told, key) {
 			state.Told = append(state.Told, key)
 			c.tell("hubsync has seen this failure before. " + lessons[at].Sentence())

@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 const capturedFolder = "../../shared/samples/claude-code"

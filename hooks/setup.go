@@ -5,14 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/presets"
 	"hubsync/hooks/internal/settings"
 	"hubsync/hooks/skills"
 	"hubsync/hooks/tutorials"
-	"hubsync/internal/change"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/session/transcript"
 )
 
 // Entry is one hook in Claude Code's settings: its Event, Matcher and Command, and whether it is Ours.
@@ -79,10 +78,10 @@ func afterCallMatcher(config hub.Config) string {
 }
 
 // PresetNames are the names that ApplyPreset knows.
-func PresetNames() []string { return presets.Names() }
+func PresetNames() []string { return tutorials.PresetNames() }
 
 // ApplyPreset returns the content of hubsync.yaml with the preset's keys added,
 // and the other files that the preset adds to or creates in the hub. It keeps whatever the user has set.
-func ApplyPreset(name string, config []byte, files fs.FS) ([]byte, []change.File, error) {
-	return presets.Apply(name, config, files)
+func ApplyPreset(name string, config []byte, files fs.FS) ([]byte, []state.Change, error) {
+	return tutorials.ApplyPreset(name, config, files)
 }

@@ -13,8 +13,8 @@ import (
 	"hubsync/hooks"
 	"hubsync/hooks/skills"
 	"hubsync/hooks/tutorials"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 const foreignSettings = `{

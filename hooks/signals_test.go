@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/records"
 )
 
 const (

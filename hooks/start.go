@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/session"
+	"hubsync/hooks/internal/record"
 	"hubsync/hooks/tutorials"
-	"hubsync/internal/fetched"
-	"hubsync/internal/retention"
-	"hubsync/internal/syncstatus"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/session/retention"
+	"hubsync/internal/session/transcript"
 )
 
 const maxWarningSize = 160
@@ -25,7 +24,7 @@ func (c *call) startSession(ctx context.Context) {
 	warnings := c.fleetWarnings()
 	c.try(func() error { return c.followNotes(ctx) })
 	c.startSync(true)
-	session.Prune(c.Env)
+	record.PruneSessions(c.Env)
 
 	if c.project.IsHub() {
 		c.try(func() error { return tutorials.ForgetPublishedFlags(ctx, c.hub) })
@@ -57,7 +56,7 @@ func (c *call) fleetWarnings() (warnings []string) {
 	if expiring := retention.AtSessionStart(c.hub); expiring != nil {
 		warnings = append(warnings, expiring.Message, expiring.Next)
 	}
-	status, err := syncstatus.Read(c.hub)
+	status, err := state.ReadSyncStatus(c.hub)
 	if err != nil {
 		c.problems = append(c.problems, err)
 	}
@@ -66,8 +65,8 @@ func (c *call) fleetWarnings() (warnings []string) {
 	if failure, err := os.ReadFile(failureFile(c.Env)); err == nil {
 		warnings = append(warnings, string(failure))
 	}
-	newest := fetched.FS(c.hub)
-	nightly := slices.Concat(syncstatus.OverdueNightly(c.hub, newest), syncstatus.FutureReports(c.hub.Now(), newest))
+	newest := state.Fetched(c.hub)
+	nightly := slices.Concat(state.OverdueNightly(c.hub, newest), state.FutureReports(c.hub.Now(), newest))
 	for _, problem := range append(status.Problems(), nightly...) {
 		warnings = append(warnings, problem.Message)
 	}

@@ -11,17 +11,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fetched"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/memory"
-	"hubsync/internal/syncstatus"
-	"hubsync/internal/toolcall"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/lesson"
+	"hubsync/internal/session/toolcall"
 )
 
 // learn publishes one lesson, about pytest.
 func (h *testHub) learn() {
-	h.publish(memory.Lesson{Mistakes: missing(toolcall.NoProgram, "pytest"), Remedy: throughUV})
+	h.publish(lesson.Lesson{Mistakes: missing(toolcall.NoProgram, "pytest"), Remedy: throughUV})
 }
 
 func (h *testHub) startMessage() string { return h.send("SessionStart").Get("systemMessage").Str }
@@ -48,7 +47,7 @@ func TestASessionIsToldTheLessonsAgainAfterCompaction(t *testing.T) {
 func TestTroubleIsToldInOneLine(t *testing.T) {
 	h := newHub(t, "")
 	h.write(hub.ReportsDir+"/2031-02-27-2200.md", "")
-	require.NoError(t, syncstatus.Update(h.open(), func(s *syncstatus.Status) {
+	require.NoError(t, state.UpdateSyncStatus(h.open(), func(s *state.SyncStatus) {
 		s.Fail(h.now.AddDate(0, 0, -1), errors.New("no route\nto host"))
 		s.Blocked = &hint.Notice{Message: "this checkout cannot settle: a rebase is in progress"}
 	}))
@@ -81,8 +80,8 @@ func TestAFetchedReportCountsThoughTheCheckoutIsBehind(t *testing.T) {
 	h := newHub(t, "")
 	h.write(hub.ReportsDir+"/2031-02-27-2200.md", "")
 	const report = hub.ReportsDir + "/2031-03-03-2200.md"
-	require.NoError(t, fetched.Update(t.Context(), h.open(), func(string) (fetched.Export, error) {
-		return fetched.Export{Commit: "c0ffee", Files: fstest.MapFS{report: {}}, Changed: []string{report}}, nil
+	require.NoError(t, state.UpdateFetched(t.Context(), h.open(), func(string) (state.Export, error) {
+		return state.Export{Commit: "c0ffee", Files: fstest.MapFS{report: {}}, Changed: []string{report}}, nil
 	}))
 	require.Empty(t, h.startMessage())
 }

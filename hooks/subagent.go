@@ -9,12 +9,11 @@ import (
 
 	"github.com/tidwall/sjson"
 
-	"hubsync/hooks/internal/journal"
-	"hubsync/hooks/internal/session"
+	"hubsync/hooks/internal/record"
 	"hubsync/hooks/skills"
-	"hubsync/internal/hint"
-	"hubsync/internal/toolcall"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/session/toolcall"
+	"hubsync/internal/session/transcript"
 )
 
 // maxPrompted bounds the list of subagents under settings that send no SubagentStart.
@@ -53,7 +52,7 @@ func (c *call) deliverSkills(ctx context.Context) {
 	}
 	for _, skill := range delivered {
 		c.try(func() error {
-			return c.log(journal.Entry{Event: "skill-delivered", Agent: agent, File: skill.File, SHA256: skill.SHA256})
+			return c.log(record.LogEntry{Event: "skill-delivered", Agent: agent, File: skill.File, SHA256: skill.SHA256})
 		})
 	}
 }
@@ -72,7 +71,7 @@ func (c *call) refuse(agent string, cause error) {
 		c.tell(fmt.Sprintf("%s Do no work. Report this, and that the user should %s.", problem, next))
 	}
 	c.try(func() error {
-		return c.log(journal.Entry{Event: "subagent-denied", Agent: agent, Message: cause.Error()})
+		return c.log(record.LogEntry{Event: "subagent-denied", Agent: agent, Message: cause.Error()})
 	})
 }
 
@@ -145,5 +144,5 @@ func (c *call) embed(agent, prompt string) (string, []skills.Skill, error) {
 // editPrompted changes the list of subagents that are about to start with their skills in their prompt.
 func (c *call) editPrompted(ctx context.Context, edit func(agents []string) []string) {
 	// Without the list, a subagent is given its skills twice, which is the safe side.
-	_ = session.Update(ctx, c.Env, c.event.SessionID, func(state *session.State) { state.Prompted = edit(state.Prompted) })
+	_ = record.UpdateSession(ctx, c.Env, c.event.SessionID, func(state *record.SessionState) { state.Prompted = edit(state.Prompted) })
 }

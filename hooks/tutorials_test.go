@@ -12,7 +12,7 @@ import (
 
 	"hubsync/hooks/tutorials"
 	"hubsync/internal/hub"
-	"hubsync/internal/lessonflags"
+	"hubsync/internal/hub/state"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 func (h *testHub) setFlags() []string {
-	state, err := lessonflags.Parse([]byte(h.read(flagsFile)))
+	state, err := state.ParseFlags([]byte(h.read(flagsFile)))
 	require.NoError(h.t, err)
 	return state.True()
 }

@@ -8,12 +8,10 @@ import (
 	"path/filepath"
 
 	"hubsync/hooks/internal/settings"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/bounded"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // UserSettingsFile is where Claude Code keeps the settings for all of this user's sessions. It is "" without a home.
@@ -61,7 +59,7 @@ func userRegistrations(env hub.Env) []settings.Registration {
 	var config hub.Config
 	// Sessions in a subfolder of the user's hub get its tutorials through these entries. A hub that cannot be read
 	// has none, and one in the data folder has no sessions.
-	if h, _ := hub.LocateUserHub(env); h != nil && !hubpath.Holds(env.DataDir(), h.Root) && loadConfig(h, false) == nil {
+	if h, _ := hub.LocateUserHub(env); h != nil && !files.Holds(env.DataDir(), h.Root) && loadConfig(h, false) == nil {
 		config = h.Config
 	}
 	return registrations(config,
@@ -76,7 +74,7 @@ func userSettings(env hub.Env) settings.File {
 func editUserSettings(env hub.Env, edit func(settings.File, []byte) ([]byte, error)) (changed bool, err error) {
 	file := userSettings(env)
 	// Users keep keys in this file, and Claude Code writes to it too.
-	err = atomicfile.Update(file.Name, settings.MaxFileBytes, 0o600, func(before []byte) ([]byte, error) {
+	err = files.Update(file.Name, settings.MaxFileBytes, 0o600, func(before []byte) ([]byte, error) {
 		after, err := edit(file, before)
 		changed = !bytes.Equal(before, after)
 		return after, err
@@ -86,7 +84,7 @@ func editUserSettings(env hub.Env, edit func(settings.File, []byte) ([]byte, err
 
 // readSettings takes a missing file for an empty one.
 func readSettings(path string) ([]byte, error) {
-	content, err := bounded.ReadPath(path, settings.MaxFileBytes)
+	content, err := files.ReadPath(path, settings.MaxFileBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, hint.With(fmt.Errorf("%s cannot be read: %w", path, err), "repair the file; nothing was changed")
 	}

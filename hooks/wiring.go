@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"hubsync/hooks/tutorials"
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // wirings returns the commands by which a settings file runs the hook. One that cannot be read runs nothing.
@@ -43,7 +43,7 @@ func projectSettingsFiles(root string) []string {
 func (c *call) projectWirings(root string) (found []Entry) {
 	for _, file := range projectSettingsFiles(root) {
 		// In a home folder that is a repository, the project's settings are the user's.
-		if !ondisk.Same(file, UserSettingsFile(c.Env)) {
+		if !files.Same(file, UserSettingsFile(c.Env)) {
 			found = append(found, wirings(file)...)
 		}
 	}

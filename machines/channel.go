@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 const (

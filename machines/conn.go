@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // request is what a channel is opened for, in the SSH protocol's words.

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

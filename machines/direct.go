@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // maxJumps stops a ProxyJump that leads back to itself.

@@ -3,7 +3,7 @@ package machines
 import (
 	"fmt"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

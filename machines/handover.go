@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
 )
 
 // sshOnlySettings change where a connection goes, whom it trusts or what it sends. The built-in client lacks them.
@@ -22,7 +22,7 @@ func (h *host) beyondDirect() string {
 	}
 	order := h.value("preferredauthentications")
 	switch {
-	case h.enabled("controlpath") && ondisk.Exists(h.value("controlpath")):
+	case h.enabled("controlpath") && files.Exists(h.value("controlpath")):
 		return "ControlPath" // a shared connection needs no new login
 	case order != "" && !strings.HasPrefix(order, "publickey"):
 		return "PreferredAuthentications"

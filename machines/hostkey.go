@@ -12,8 +12,8 @@ import (
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 )
 
 func (h *host) userKnownHosts() []string {
@@ -33,7 +33,7 @@ func (h *host) knownAs() string {
 func (h *host) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 	global := h.paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts")
 	files := slices.DeleteFunc(append(h.userKnownHosts(), global...),
-		func(file string) bool { return !ondisk.Exists(file) })
+		func(file string) bool { return !files.Exists(file) })
 	known, err := knownhosts.NewDB(files...)
 	if err != nil {
 		return nil, nil, needsSystemSSH{hint.With(fmt.Errorf("read the known host keys: %w", err),

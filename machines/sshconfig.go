@@ -12,11 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/process"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/process"
-	"hubsync/internal/text"
 )
 
 // readConfig asks `ssh -G` for the host's settings, so that they are exactly what ssh would use.
@@ -75,7 +75,7 @@ func (h *host) configArguments() []string {
 		return []string{"-F", h.env.SSHConfig}
 	case !h.hasOwnHome():
 		return nil
-	case ondisk.Exists(inHome):
+	case files.Exists(inHome):
 		return []string{"-F", inHome}
 	}
 	return []string{"-F", os.DevNull}

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"hubsync/internal/process"
-	"hubsync/internal/text"
+	"hubsync/internal/base/process"
+	"hubsync/internal/base/text"
 )
 
 // sshFailed is the exit code by which ssh tells its own failure from the command's.

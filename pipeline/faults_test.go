@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/change"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/state"
 	"hubsync/pipeline"
 	pt "hubsync/pipeline/internal/pipelinetest"
 )
@@ -21,7 +21,7 @@ import (
 // published returns all that a run would put in git.
 func published(t *testing.T, h *pt.Hub, options pipeline.Options) string {
 	opened := h.Open()
-	result := pipeline.Run(t.Context(), opened, change.Snapshot{FS: opened.WorkingTree()}, options)
+	result := pipeline.Run(t.Context(), opened, state.Snapshot{FS: opened.WorkingTree()}, options)
 	require.NoError(t, result.Err)
 	var all strings.Builder
 	for _, file := range result.Changes.Files {

@@ -10,12 +10,12 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/filter"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/pipeline/internal/friction"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/session/index"
+	"hubsync/pipeline/internal/habits"
+	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
 
@@ -45,7 +45,7 @@ type Insight struct {
 
 // FindInsights reads the sessions that the filter lets through, on this machine and in the archive of h, which
 // may be nil. It writes nothing.
-func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) (*Insights, error) {
+func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filter) (*Insights, error) {
 	cacheErr := RemoveOldCaches(env, h)
 	log, err := source.Personal(ctx, env, h, only)
 	if err != nil {
@@ -58,11 +58,11 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filt
 	} else {
 		tree = h.WorkingTree()
 	}
-	in := phase.NewInput(h, tree)
+	in := rule.NewInput(h, tree)
 	// The filter has chosen the time, so the rules take all that is left.
 	in.Now, in.AllHistory, in.Activity = env.Now(), true, log
-	var result phase.Result
-	if err := phase.Apply(ctx, in, friction.PersonalRules(), &result); err != nil {
+	var result rule.Result
+	if err := rule.Apply(ctx, in, habits.PersonalRules(), &result); err != nil {
 		return nil, err
 	}
 	result.Redact(in.Redact.Text)
@@ -75,11 +75,11 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filt
 	for _, session := range log.Sessions {
 		found.Calls += session.Calls
 	}
-	for _, f := range friction.BestFirst(result.Findings) {
+	for _, f := range habits.BestFirst(result.Findings) {
 		found.Findings = append(found.Findings, Insight{
 			Rule: f.Rule, Project: f.Project, Subject: f.Subject, Summary: f.Summary, Fix: f.Fix,
 			Sessions: f.Sessions, Machines: f.Machines,
-			Evidence: pie.Map(f.Evidence, func(e phase.Evidence) string { return e.Position.String() }),
+			Evidence: pie.Map(f.Evidence, func(e rule.Evidence) string { return e.Position.String() }),
 		})
 	}
 	return found, nil

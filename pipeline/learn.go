@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"os"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/change"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/hub/workqueue"
 )
 
 // Learn runs the pipeline on the working tree and, unless it is a dry run, makes
 // its changes there, which leaves none in the result. The caller keeps other runs out.
 func Learn(ctx context.Context, h *hub.Hub, options Options) *Result {
-	r := newRun(h, change.Snapshot{FS: h.WorkingTree()}, options)
+	r := newRun(h, state.Snapshot{FS: h.WorkingTree()}, options)
 	r.analyse(ctx)
 	if options.DryRun {
 		r.file(true)
@@ -36,7 +36,7 @@ func Learn(ctx context.Context, h *hub.Hub, options Options) *Result {
 		r.in.Warn(hint.NoticeOf(r.err))
 	}
 	rep := r.report()
-	if err := (change.Set{Files: filesOf(rep)}).Apply(h.Root); err != nil {
+	if err := (state.Changes{Files: filesOf(rep)}).Apply(h.Root); err != nil {
 		unwritten(rep, err)
 	}
 	return &Result{Report: rep, Err: r.err, run: r}
@@ -58,24 +58,24 @@ func (r *run) apply() error {
 }
 
 // replace leaves a file alone if a session or a person changed it during the run. The next run makes the edit.
-func (r *run) replace(file change.File) error {
+func (r *run) replace(file state.Change) error {
 	target := r.in.Hub.Path(file.Path)
 	info, err := os.Lstat(target)
 	if file.Remove || err != nil || !info.Mode().IsRegular() {
 		if r.changedMeanwhile(file.Path) {
 			return nil
 		}
-		return change.Set{Files: []change.File{file}}.Apply(r.in.Hub.Root)
+		return state.Changes{Files: []state.Change{file}}.Apply(r.in.Hub.Root)
 	}
 	// Flushing takes a while, so the comparison comes after it.
-	staged, err := atomicfile.Stage(target, file.Content, info.Mode().Perm())
+	staged, err := files.Stage(target, file.Content, info.Mode().Perm())
 	if err != nil {
 		return err
 	}
 	if r.changedMeanwhile(file.Path) {
 		return os.Remove(staged)
 	}
-	return atomicfile.Rename(staged, target)
+	return files.Rename(staged, target)
 }
 
 func (r *run) changedMeanwhile(name string) bool {

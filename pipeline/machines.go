@@ -9,14 +9,14 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/pipeline/internal/report"
+	"hubsync/pipeline/internal/rule"
 )
 
 // machines says when each machine was last heard from: those in the registry, and any other that left a trace.
-func machines(in *phase.Input, pushes map[string]time.Time, archives []Archive) []report.Machine {
+func machines(in *rule.Input, pushes map[string]time.Time, archives []Archive) []report.Machine {
 	fleet := map[string]*report.Machine{}
 	named := func(host string) *report.Machine {
 		machine, _ := in.Hub.Config.Lookup(host)
@@ -50,7 +50,7 @@ func machines(in *phase.Input, pushes map[string]time.Time, archives []Archive) 
 }
 
 // vanishedArchive notices that an archive which earlier reports read is gone, as after `git clean -fdx`.
-func vanishedArchive(in *phase.Input) []hint.Notice {
+func vanishedArchive(in *rule.Input) []hint.Notice {
 	if entries, _ := os.ReadDir(in.Hub.ArchivePath()); len(entries) > 0 || in.Activity == nil {
 		return nil
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/hub"
-	"hubsync/pipeline/internal/phase"
 	pt "hubsync/pipeline/internal/pipelinetest"
+	"hubsync/pipeline/internal/rule"
 )
 
 func TestTheManualListsEveryRuleAndConfigKey(t *testing.T) {
@@ -50,7 +50,7 @@ func TestTheManualListsEveryRuleAndConfigKey(t *testing.T) {
 func TestNoPhaseIsDoneOnAnEmptyHub(t *testing.T) {
 	report := pt.New(t, nil).Learn(1, 2, 3, 4, 5, 6, 7, 8, 9)
 	for _, outcome := range report.Phases[:9] {
-		assert.Equal(t, phase.Skipped, outcome.Status, outcome.Name)
+		assert.Equal(t, rule.Skipped, outcome.Status, outcome.Name)
 		assert.NotContains(t, []string{"", "signal not available"}, outcome.Notes, "%s does not say why", outcome.Name)
 	}
 }

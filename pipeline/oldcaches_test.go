@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/filter"
+	"hubsync/internal/session/index"
 	"hubsync/pipeline"
 	pt "hubsync/pipeline/internal/pipelinetest"
 )
@@ -35,7 +35,7 @@ func TestTheCachesOfEarlierReleasesAreRemoved(t *testing.T) {
 	requireGone()
 
 	plant()
-	_, err := pipeline.FindInsights(t.Context(), opened.Env, opened, filter.Filter{})
+	_, err := pipeline.FindInsights(t.Context(), opened.Env, opened, index.Filter{})
 	require.NoError(t, err)
 	requireGone()
 }

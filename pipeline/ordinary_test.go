@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hubsync/internal/records"
+	"hubsync/internal/hub/records"
 )
 
 // Ordinary work goes at the rates of 344 real sessions of six people, with 26,320 calls. If a rule fires on it, the

@@ -10,16 +10,16 @@ import (
 	"io/fs"
 	"time"
 
-	"hubsync/internal/change"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/prices"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/session/index"
 	"hubsync/pipeline/internal/report"
+	"hubsync/pipeline/internal/rule"
 )
 
 // LastPhase is the report, which every run writes.
-const LastPhase = phase.Report
+const LastPhase = rule.Report
 
 // Report is what one run found. Its JSON form is stored beside the Markdown one.
 type Report = report.Report
@@ -34,7 +34,7 @@ type Options struct {
 	Phases     []int // empty for all
 
 	// Spending sums what the sessions that may be published cost in a time. Without it the report has no spending.
-	Spending func(ctx context.Context, from, to time.Time) (prices.Spending, error)
+	Spending func(ctx context.Context, from, to time.Time) (index.Spending, error)
 
 	// These are passed on to the report.
 	Archives []Archive
@@ -48,7 +48,7 @@ type Result struct {
 	Report *Report
 	// Changes holds the report, the new items and the edits of every phase that succeeded.
 	// After an interruption it holds the report alone.
-	Changes change.Set
+	Changes state.Changes
 	// Err is the failure of a mandatory phase, or the interruption.
 	Err error
 
@@ -57,7 +57,7 @@ type Result struct {
 
 // Run analyses a snapshot of the hub. It writes nothing, so it can be called again on a newer snapshot.
 // Whatever goes wrong, there is a report.
-func Run(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options Options) *Result {
+func Run(ctx context.Context, h *hub.Hub, snapshot state.Snapshot, options Options) *Result {
 	r := newRun(h, snapshot, options)
 	r.analyse(ctx)
 	r.file(false)
@@ -66,10 +66,10 @@ func Run(ctx context.Context, h *hub.Hub, snapshot change.Snapshot, options Opti
 
 // NotRun returns the report of a run that had nothing fit to analyse, such as after a failed fetch.
 func NotRun(h *hub.Hub, options Options, cause error) *Result {
-	r := newRun(h, change.Snapshot{FS: h.WorkingTree()}, options)
-	for _, p := range phase.All() {
-		skipped := phase.Result{Status: phase.Skipped, Notes: "the run could not start"}
-		r.in.Earlier = append(r.in.Earlier, phase.Outcome{Phase: p.Number, Name: p.Name, Result: skipped})
+	r := newRun(h, state.Snapshot{FS: h.WorkingTree()}, options)
+	for _, p := range rule.All() {
+		skipped := rule.Result{Status: rule.Skipped, Notes: "the run could not start"}
+		r.in.Earlier = append(r.in.Earlier, rule.Outcome{Phase: p.Number, Name: p.Name, Result: skipped})
 	}
 	r.err = cause
 	r.abandon(cause)

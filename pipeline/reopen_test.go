@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/change"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/state"
 	"hubsync/pipeline"
-	"hubsync/pipeline/internal/phase"
 	pt "hubsync/pipeline/internal/pipelinetest"
+	"hubsync/pipeline/internal/rule"
 )
 
 func TestANightlyReopensAnItemByWritingItBeforeRemovingIt(t *testing.T) {
@@ -24,11 +24,11 @@ func TestANightlyReopensAnItemByWritingItBeforeRemovingIt(t *testing.T) {
 	for day := range 14 {
 		h.Correct(h.Ago(day), 3, records.Correction{File: "a.md"})
 	}
-	snapshot := change.Snapshot{FS: h.Open().WorkingTree(), Commit: "0123abcd"}
-	files := pipeline.Run(t.Context(), h.Open(), snapshot, pipeline.Options{Phases: []int{phase.Feedback}}).Changes.Files
-	files = slices.DeleteFunc(files, func(file change.File) bool { return !hub.Within(file.Path, hub.QueueDir) })
+	snapshot := state.Snapshot{FS: h.Open().WorkingTree(), Commit: "0123abcd"}
+	files := pipeline.Run(t.Context(), h.Open(), snapshot, pipeline.Options{Phases: []int{rule.Feedback}}).Changes.Files
+	files = slices.DeleteFunc(files, func(file state.Change) bool { return !hub.Within(file.Path, hub.QueueDir) })
 	require.Len(t, files, 2)
 	assert.Equal(t, hub.QueueDir+"/pending/WRK-001.md", files[0].Path)
 	assert.NotRegexp(t, "completed_at|moved_from", string(files[0].Content))
-	assert.Equal(t, change.File{Path: done, Remove: true}, files[1])
+	assert.Equal(t, state.Change{Path: done, Remove: true}, files[1])
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/candidates"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
 	"hubsync/pipeline/internal/pipelinetest"
+	"hubsync/pipeline/internal/rule"
 )
 
 // nightly runs every night through weeks with these counts, and returns the titles of all that was filed.
@@ -54,7 +54,7 @@ func TestItemsStaleNightAfterNightRaiseTheThreshold(t *testing.T) {
 		require.Empty(t, h.Learn(6, 8).Phases.Findings("items-ignored"), "a second run is not another night")
 		h.Wait(1)
 	}
-	h.Append(candidates.Script.Path(), "- **three** — 3 occurrences", "- **four** — 4 occurrences")
+	h.Append(workqueue.ScriptCandidate.Path(), "- **three** — 3 occurrences", "- **four** — 4 occurrences")
 	report := h.Learn(6, 7, 8)
 	assert.Equal(t, []string{"script"}, pipelinetest.Subjects(report, "items-ignored"))
 	assert.Equal(t, []string{"four"}, pipelinetest.Subjects(report, "candidate"))
@@ -77,6 +77,6 @@ func TestAMemoryEntryStaleOnTwoNightsGetsAnItem(t *testing.T) {
 func TestReportsOfTheShellScriptsAreNoSignal(t *testing.T) {
 	report := pipelinetest.New(t,
 		pipelinetest.Files{hub.ReportsDir + "/2031-03-03-2200.md": "| 5 Trends | WARN | escalated | types: 3 |\n"}).Learn(8)
-	assert.Equal(t, phase.Skipped, report.Phases.Phase(8).Status)
+	assert.Equal(t, rule.Skipped, report.Phases.Phase(8).Status)
 	assert.Empty(t, report.Damage)
 }

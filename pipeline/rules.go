@@ -4,24 +4,21 @@ import (
 	"slices"
 
 	"hubsync/pipeline/internal/backlog"
-	"hubsync/pipeline/internal/commits"
-	"hubsync/pipeline/internal/friction"
-	"hubsync/pipeline/internal/learned"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/habits"
+	"hubsync/pipeline/internal/knowledge"
 	"hubsync/pipeline/internal/planning"
-	"hubsync/pipeline/internal/rework"
-	"hubsync/pipeline/internal/sessions"
+	"hubsync/pipeline/internal/rule"
 )
 
 // rules lists every rule. Those of one phase run in this order, and the first to name a cause keeps it.
-func rules() []phase.Rule {
+func rules() []rule.Rule {
 	return slices.Concat(
-		friction.Rules(),
-		sessions.Rules(),
+		habits.FrictionRules(),
+		habits.SessionRules(),
 		planning.Rules(),
-		rework.Rules(),
-		commits.Rules(),
-		learned.Rules(),
+		habits.ReworkRules(),
+		habits.CommitRules(),
+		knowledge.Rules(),
 		backlog.Rules(),
 	)
 }

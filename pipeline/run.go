@@ -7,20 +7,19 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/change"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/pipeline/internal/agent"
+	"hubsync/internal/hub/state"
 	"hubsync/pipeline/internal/backlog"
-	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
+	"hubsync/pipeline/internal/rule"
 )
 
 // run is one pass over a snapshot.
 type run struct {
-	in       *phase.Input
-	snapshot change.Snapshot
+	in       *rule.Input
+	snapshot state.Snapshot
 	options  Options
 
 	unreadable map[string]error     // by source
@@ -32,8 +31,8 @@ type run struct {
 	abandoned  bool // only the report is kept
 }
 
-func newRun(h *hub.Hub, snapshot change.Snapshot, options Options) *run {
-	in := phase.NewInput(h, snapshot.FS)
+func newRun(h *hub.Hub, snapshot state.Snapshot, options Options) *run {
+	in := rule.NewInput(h, snapshot.FS)
 	in.Disk, in.Rules = h.WorkingTree(), rules()
 	in.DryRun, in.AllHistory = options.DryRun, options.AllHistory
 	in.Git, in.Commit, in.Pushed = git.Repo{Dir: h.Root}, snapshot.Commit, snapshot.Commit != ""
@@ -42,11 +41,11 @@ func newRun(h *hub.Hub, snapshot change.Snapshot, options Options) *run {
 
 // analyse reads the sources, applies the rules, and chooses what to file.
 func (r *run) analyse(ctx context.Context) {
-	if agent.Wanted(r.in) {
+	if rule.AgentWanted(r.in) {
 		newRun(r.in.Hub, r.snapshot, r.options).askAgent(ctx, r)
 	}
 	r.load(ctx)
-	for _, p := range phase.All() {
+	for _, p := range rule.All() {
 		r.runPhase(ctx, p)
 	}
 	if ctx.Err() != nil {
@@ -54,9 +53,9 @@ func (r *run) analyse(ctx context.Context) {
 		r.abandon(hint.With(fmt.Errorf("interrupted: %w", r.err), "run the command again; nothing was lost"))
 		return
 	}
-	err := phase.Contain(func() error {
+	err := rule.Contain(func() error {
 		// Without the queue there is no telling what has been filed already.
-		if r.unreadable[phase.SourceItems] == nil {
+		if r.unreadable[rule.SourceItems] == nil {
 			r.filing = backlog.Choose(r.in)
 		}
 		backlog.RecordCandidates(r.in)
@@ -75,7 +74,7 @@ func (r *run) abandon(cause error) {
 
 // file gives the chosen proposals their ids. If it cannot, they wait for another night.
 func (r *run) file(unconfirmed bool) {
-	if err := phase.Contain(func() error { return r.filing.Allocate(r.in, unconfirmed) }); err != nil {
+	if err := rule.Contain(func() error { return r.filing.Allocate(r.in, unconfirmed) }); err != nil {
 		r.holdBack(err)
 	}
 }
@@ -87,7 +86,7 @@ func (r *run) holdBack(cause error) {
 
 func (r *run) result() *Result {
 	result := &Result{Report: r.report(), Err: r.err, run: r}
-	result.Changes = change.Set{
+	result.Changes = state.Changes{
 		Subject: git.ReportSubject + r.in.Hub.Machine.Name,
 		Files:   append(r.edits(), filesOf(result.Report)...), Depends: r.filing.Changes.Depends,
 	}
@@ -95,7 +94,7 @@ func (r *run) result() *Result {
 }
 
 // filesOf renders a report. Failing to is a warning, and never fails the run.
-func filesOf(rep *Report) []change.File {
+func filesOf(rep *Report) []state.Change {
 	files, err := rep.Files()
 	if err != nil {
 		unwritten(rep, err)
@@ -105,17 +104,17 @@ func filesOf(rep *Report) []change.File {
 
 func unwritten(rep *Report, err error) {
 	last := &rep.Phases[len(rep.Phases)-1]
-	last.Status, last.Notes, rep.Path = phase.Failed, err.Error(), ""
+	last.Status, last.Notes, rep.Path = rule.Failed, err.Error(), ""
 	rep.Warnings = append(rep.Warnings, hint.NoticeOf(fmt.Errorf("the report was not written: %w", err)))
 }
 
 // edits returns the run's changes, with the pipeline's own files first. A candidate is then in the ledger before it
 // is removed from its file, so a kill between two writes cannot lose it.
-func (r *run) edits() []change.File {
+func (r *run) edits() []state.Change {
 	if r.abandoned {
 		return nil
 	}
-	var remembered, rest []change.File
+	var remembered, rest []state.Change
 	for _, file := range r.in.Edits.Changes() {
 		if strings.HasPrefix(file.Path, hub.PipelineDir+"/") {
 			remembered = append(remembered, file)

@@ -14,13 +14,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/candidates"
-	"hubsync/internal/change"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/base/files"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -28,13 +27,13 @@ func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 // hubWithCandidates has two candidates over the threshold, and one under it.
 func hubWithCandidates(t *testing.T) *hub.Hub {
 	root := t.TempDir()
-	require.NoError(t, change.Set{Files: []change.File{
+	require.NoError(t, state.Changes{Files: []state.Change{
 		{Path: hub.ConfigFile, Content: []byte("version: 1\nprimary: alpha\n")},
 		{
-			Path:    candidates.Script.Path(),
+			Path:    workqueue.ScriptCandidate.Path(),
 			Content: []byte("- **tidy** — 4 occurrences\n- **rare** — 2 occurrences (session: s1)\n"),
 		},
-		{Path: candidates.Hook.Path(), Content: []byte("- **check** — 3 occurrences\n")},
+		{Path: workqueue.HookCandidate.Path(), Content: []byte("- **check** — 3 occurrences\n")},
 	}}.Apply(root))
 	h, err := hub.Open(root, hub.Env{Hostname: "alpha", Now: func() time.Time { return fleettest.Start }})
 	require.NoError(t, err)
@@ -42,19 +41,19 @@ func hubWithCandidates(t *testing.T) *hub.Hub {
 }
 
 // analysedWith runs the pipeline with one more rule, the last of its phase.
-func analysedWith(ctx context.Context, h *hub.Hub, number int, work func(*phase.Input) error) *run {
-	r := newRun(h, change.Snapshot{FS: h.WorkingTree()}, Options{})
-	r.in.Rules = append(r.in.Rules, phase.Rule{
+func analysedWith(ctx context.Context, h *hub.Hub, number int, work func(*rule.Input) error) *run {
+	r := newRun(h, state.Snapshot{FS: h.WorkingTree()}, Options{})
+	r.in.Rules = append(r.in.Rules, rule.Rule{
 		Name: "planted", Phase: number,
-		Input: func(context.Context, *phase.Input) phase.Signal { return phase.Signal{Count: 1, Noun: "thing"} },
-		Check: func(context.Context, *phase.Input) phase.Verdict { return phase.Verdict{} },
-		Store: func(_ context.Context, in *phase.Input) (string, error) { return "", work(in) },
+		Input: func(context.Context, *rule.Input) rule.Signal { return rule.Signal{Count: 1, Noun: "thing"} },
+		Check: func(context.Context, *rule.Input) rule.Verdict { return rule.Verdict{} },
+		Store: func(_ context.Context, in *rule.Input) (string, error) { return "", work(in) },
 	})
 	r.analyse(ctx)
 	return r
 }
 
-func runWith(ctx context.Context, h *hub.Hub, number int, work func(*phase.Input) error) *Result {
+func runWith(ctx context.Context, h *hub.Hub, number int, work func(*rule.Input) error) *Result {
 	r := analysedWith(ctx, h, number, work)
 	r.file(false)
 	return r.result()
@@ -72,10 +71,10 @@ func requireOnlyTheReport(t *testing.T, result *Result) {
 }
 
 func TestAPanicInAnOptionalPhaseCostsThatPhaseAlone(t *testing.T) {
-	result := runWith(t.Context(), hubWithCandidates(t), 7, func(*phase.Input) error { panic("boom") })
+	result := runWith(t.Context(), hubWithCandidates(t), 7, func(*rule.Input) error { panic("boom") })
 
 	require.NoError(t, result.Err)
-	assert.Equal(t, phase.Failed, result.Report.Phases.Phase(7).Status)
+	assert.Equal(t, rule.Failed, result.Report.Phases.Phase(7).Status)
 	assert.Contains(t, result.Report.Phases.Phase(7).Notes, "boom")
 	assert.NotEmpty(t, result.Report.Phases.Phase(8).Rules, "the next phase ran")
 	requireOnlyTheReport(t, result)
@@ -88,7 +87,7 @@ func TestAMandatoryPhaseFailsTheRunButNotTheReport(t *testing.T) {
 			t.Context(),
 			hubWithCandidates(t),
 			number,
-			func(in *phase.Input) error {
+			func(in *rule.Input) error {
 				in.Edits.Write("half-made.md", []byte("x"))
 				return broken
 			},
@@ -102,7 +101,7 @@ func TestAMandatoryPhaseFailsTheRunButNotTheReport(t *testing.T) {
 
 func TestAnInterruptedRunKeepsOnlyItsReport(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
-	result := runWith(ctx, hubWithCandidates(t), 7, func(*phase.Input) error {
+	result := runWith(ctx, hubWithCandidates(t), 7, func(*rule.Input) error {
 		interrupt()
 		return nil
 	})
@@ -113,7 +112,7 @@ func TestAnInterruptedRunKeepsOnlyItsReport(t *testing.T) {
 
 func TestAnUnpublishedRunClaimsNoItem(t *testing.T) {
 	h := hubWithCandidates(t)
-	result := Run(t.Context(), h, change.Snapshot{FS: h.WorkingTree()}, Options{})
+	result := Run(t.Context(), h, state.Snapshot{FS: h.WorkingTree()}, Options{})
 	require.Len(t, result.Report.Created, 2)
 
 	left := result.ReportOnly(errors.New("the remote said no"))
@@ -136,14 +135,14 @@ func titlesInQueue(t *testing.T, h *hub.Hub) []string {
 func TestAKillAfterAnyWriteLosesAndDoublesNothing(t *testing.T) {
 	for written, total := 0, 1; written <= total; written++ {
 		h := hubWithCandidates(t)
-		changes := Run(t.Context(), h, change.Snapshot{FS: h.WorkingTree()}, Options{}).Changes
+		changes := Run(t.Context(), h, state.Snapshot{FS: h.WorkingTree()}, Options{}).Changes
 		total, changes.Files = len(changes.Files), changes.Files[:written]
 		require.NoError(t, changes.Apply(h.Root))
 
 		require.NoError(t, Learn(t.Context(), h, Options{}).Err)
 		require.Equal(t, []string{"[hook]: check", "[script]: tidy"}, titlesInQueue(t, h), "killed after %d writes", written)
 		require.NoError(t,
-			atomicfile.AppendLine(h.Path(candidates.Script.Path()), []byte("- **rare** — 1 occurrence (session: s2)"), 0o644))
+			files.AppendLine(h.Path(workqueue.ScriptCandidate.Path()), []byte("- **rare** — 1 occurrence (session: s2)"), 0o644))
 		report := Learn(t.Context(), h, Options{}).Report
 		require.Equal(t, []string{"[hook]: check", "[script]: rare", "[script]: tidy"}, titlesInQueue(t, h),
 			"killed after %d writes", written)
@@ -154,8 +153,8 @@ func TestAKillAfterAnyWriteLosesAndDoublesNothing(t *testing.T) {
 func TestACandidateAppendedDuringARunIsKept(t *testing.T) {
 	h := hubWithCandidates(t)
 
-	r := analysedWith(t.Context(), h, phase.Review, func(*phase.Input) error {
-		return atomicfile.AppendLine(h.Path(candidates.Script.Path()), []byte("- **late** — 5 occurrences"), 0o644)
+	r := analysedWith(t.Context(), h, rule.Review, func(*rule.Input) error {
+		return files.AppendLine(h.Path(workqueue.ScriptCandidate.Path()), []byte("- **late** — 5 occurrences"), 0o644)
 	})
 	r.file(true)
 	require.NoError(t, r.apply())
@@ -169,13 +168,13 @@ func TestAReportThatCannotBeWrittenIsOnlyAWarning(t *testing.T) {
 	require.NoError(t, os.WriteFile(h.Path(hub.ReportsDir), nil, 0o644))
 	result := Learn(t.Context(), h, Options{})
 	require.NoError(t, result.Err)
-	assert.Equal(t, phase.Failed, result.Report.Phases.Phase(LastPhase).Status)
+	assert.Equal(t, rule.Failed, result.Report.Phases.Phase(LastPhase).Status)
 	assert.Len(t, result.Report.Created, 2)
 }
 
 func TestItemsThatCannotBeSavedAreNotClaimed(t *testing.T) {
 	h := hubWithCandidates(t)
-	require.NoError(t, atomicfile.Write(filepath.Join(h.Path(hub.QueueDir), "pending"), nil, 0o644))
+	require.NoError(t, files.Write(filepath.Join(h.Path(hub.QueueDir), "pending"), nil, 0o644))
 	result := Learn(t.Context(), h, Options{})
 	require.ErrorContains(t, result.Err, "save the results")
 	assert.Empty(t, result.Report.Created)

@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/candidates"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
 	"hubsync/pipeline"
 	pt "hubsync/pipeline/internal/pipelinetest"
 )
@@ -107,7 +107,7 @@ func (s *simulation) ordinaryWork() {
 	s.Append(hub.SignalsDir+s.Now.Format("/2006-01-02.jsonl"), fmt.Sprintf(
 		`{"ts":%q,"event":"session_tool_summary","session_id":"old%d","wrk":"WRK-900","tool_calls":310,"edits":40}`,
 		s.Now.Format(time.RFC3339), s.day))
-	s.Append(candidates.Skill.Path(), "- **seen just twice** — 2 occurrences (session: old0)",
+	s.Append(workqueue.SkillCandidate.Path(), "- **seen just twice** — 2 occurrences (session: old0)",
 		"- an idea, appended again each day")
 }
 
@@ -116,11 +116,11 @@ func (s *simulation) plantProblems() {
 	s.Correct(s.Now, 2+s.day/7*2, records.Correction{File: fmt.Sprintf("/srv/hub/config/site%d.yaml", s.day%3)})
 	switch s.day {
 	case 2:
-		s.Append(candidates.Hook.Path(), "- **check links** — 5 occurrences (session: old2)")
+		s.Append(workqueue.HookCandidate.Path(), "- **check links** — 5 occurrences (session: old2)")
 	case 3, 9:
-		s.Append(candidates.Script.Path(), fmt.Sprintf("- **rotate logs** — 2 occurrences (session: old%d)", s.day))
+		s.Append(workqueue.ScriptCandidate.Path(), fmt.Sprintf("- **rotate logs** — 2 occurrences (session: old%d)", s.day))
 	case 5, 30, 50:
-		s.Append(candidates.MCP.Path(), fmt.Sprintf("- **weather feed** — 4 occurrences (session: old%d)", s.day))
+		s.Append(workqueue.MCPCandidate.Path(), fmt.Sprintf("- **weather feed** — 4 occurrences (session: old%d)", s.day))
 	case 11:
 		s.session("looping", "", pt.Repeat(6, "Edit notes.md!"))
 	case 12:

@@ -6,12 +6,12 @@ import (
 	"path"
 	"sync"
 
-	"hubsync/internal/fetched"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/state"
 	"hubsync/pipeline/internal/backlog"
-	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/report"
+	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
 
@@ -26,19 +26,19 @@ func (r *run) load(ctx context.Context) {
 	}
 	loaders := []struct {
 		source string
-		load   func(context.Context, *phase.Input) error
+		load   func(context.Context, *rule.Input) error
 	}{
-		{phase.SourceSessions, loadSessions},
-		{phase.SourceCorrections, loadCorrections},
-		{phase.SourceItems, backlog.Load},
-		{phase.SourceReports, report.LoadPast},
+		{rule.SourceSessions, loadSessions},
+		{rule.SourceCorrections, loadCorrections},
+		{rule.SourceItems, backlog.Load},
+		{rule.SourceReports, report.LoadPast},
 		{"each machine's last push", r.loadPushes},
 		{"what the sessions cost", r.loadSpending},
 	}
 	errs := make([]error, len(loaders))
 	var group sync.WaitGroup
 	for i, loader := range loaders {
-		group.Go(func() { errs[i] = phase.Contain(func() error { return loader.load(ctx, r.in) }) })
+		group.Go(func() { errs[i] = rule.Contain(func() error { return loader.load(ctx, r.in) }) })
 	}
 	group.Wait()
 	r.unreadable = map[string]error{}
@@ -52,15 +52,15 @@ func (r *run) load(ctx context.Context) {
 
 // sourceOptions says where the records are. The nightly has published and archived this machine's before it runs.
 // Any other run has to look beyond the checkout, because sessions never write to that.
-func sourceOptions(in *phase.Input) source.Options {
+func sourceOptions(in *rule.Input) source.Options {
 	options := source.Options{Hub: in.Hub, Tree: in.Files, Now: in.Now, AllHistory: in.AllHistory}
 	if !in.Pushed {
-		options.Tree, options.Unsent = fetched.FS(in.Hub), true
+		options.Tree, options.Unsent = state.Fetched(in.Hub), true
 	}
 	return options
 }
 
-func loadSessions(ctx context.Context, in *phase.Input) error {
+func loadSessions(ctx context.Context, in *rule.Input) error {
 	log, err := source.Load(ctx, sourceOptions(in))
 	if err != nil {
 		return err
@@ -77,14 +77,14 @@ func loadSessions(ctx context.Context, in *phase.Input) error {
 	return nil
 }
 
-func (r *run) loadPushes(ctx context.Context, in *phase.Input) (err error) {
+func (r *run) loadPushes(ctx context.Context, in *rule.Input) (err error) {
 	if in.Commit != "" {
 		r.pushes, err = in.Git.LastPushes(ctx, in.Commit)
 	}
 	return err
 }
 
-func (r *run) loadSpending(ctx context.Context, in *phase.Input) (err error) {
+func (r *run) loadSpending(ctx context.Context, in *rule.Input) (err error) {
 	if r.options.Spending == nil {
 		return nil
 	}
@@ -95,7 +95,7 @@ func (r *run) loadSpending(ctx context.Context, in *phase.Input) (err error) {
 	return err
 }
 
-func loadCorrections(ctx context.Context, in *phase.Input) error {
+func loadCorrections(ctx context.Context, in *rule.Input) error {
 	found, err := source.LoadCorrections(ctx, sourceOptions(in))
 	if err != nil {
 		return err

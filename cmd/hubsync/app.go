@@ -7,15 +7,15 @@ import (
 	"slices"
 	"time"
 
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/cmd/hubsync/internal/history"
-	"hubsync/cmd/hubsync/internal/newest"
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/gitsync"
-	"hubsync/internal/fetched"
-	"hubsync/internal/filter"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/session/index"
 )
 
 // app is what every command shares: the global flags and the standard streams.
@@ -107,7 +107,7 @@ func (a *app) openHub(ctx context.Context, needs ...need) (*hub.Hub, error) {
 		refreshJoined(ctx, h)
 	}
 	if slices.Contains(needs, needFleet) || slices.Contains(needs, needNewestConfig) {
-		_, err := newest.FollowConfig(ctx, h)
+		_, err := fleet.FollowConfig(ctx, h)
 		a.warn(hint.NoticesOf(err)...)
 	}
 	return h, nil
@@ -118,7 +118,7 @@ type pastSessions struct {
 	*history.Service
 	env    hub.Env
 	hub    *hub.Hub // nil if there is none
-	filter filter.Filter
+	filter index.Filter
 }
 
 // openHistory also parses the command's filter flags, which are nil if it has none.
@@ -131,7 +131,7 @@ func (a *app) openHistory(flags *filterFlags) (past pastSessions, err error) {
 	}
 	if past.hub != nil && past.hub.Configured {
 		// An exclusion counts as soon as it is fetched. If that config is broken, the checkout's stands.
-		_ = fetched.UseConfig(past.hub)
+		_ = state.UseFetchedConfig(past.hub)
 	}
 	if flags != nil {
 		if past.filter, err = flags.parse(past.env.Now()); err != nil {

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 // shownFiles is how many files of one kind are named in text. JSON has them all.
@@ -36,7 +36,7 @@ func (a *app) protectArchive(cmd *cobra.Command) {
 	// A command that needs the hub reports what is wrong with it.
 	env, _ := hub.SystemEnv()
 	h, err := hub.Find(a.dir, env)
-	if err == nil && ondisk.IsDir(h.SharedPrivate()) && h.LoadConfig() == nil && h.IsPrimary() {
+	if err == nil && files.IsDir(h.SharedPrivate()) && h.LoadConfig() == nil && h.IsPrimary() {
 		a.warn(hint.NoticesOf(archive.Protect(cmd.Context(), h))...)
 	}
 }

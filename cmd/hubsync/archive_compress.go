@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
-	"hubsync/internal/filter"
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/index"
 )
 
 func newArchiveCompressCommand(app *app) *cobra.Command {
@@ -20,7 +20,7 @@ func newArchiveCompressCommand(app *app) *cobra.Command {
 		Example: "  hubsync archive compress --older-than 180d\n  hubsync archive compress beta --dry-run",
 		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, machines []string) error {
-			age, ok := filter.ParseAge(olderThan)
+			age, ok := index.ParseAge(olderThan)
 			if !ok {
 				err := fmt.Errorf("--older-than is %q, which is not an age", olderThan)
 				return usageError{hint.With(err, "write it like 36h, 30d, 12w or 1y")}

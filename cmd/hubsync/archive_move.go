@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 func newArchiveMoveCommand(app *app) *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 func newArchivePullCommand(app *app) *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 func newArchivePushCommand(app *app) *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 func newArchiveVerifyCommand(app *app) *cobra.Command {

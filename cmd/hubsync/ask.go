@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 // ask puts a question to the user at the terminal, and reports whether the answer is yes.

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/gitsync"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/text"
 )
 
 func newConflictsCommand(app *app) *cobra.Command {
@@ -98,7 +98,7 @@ func (a *app) showConflict(ctx context.Context, name string) error {
 func (a *app) conflictName(h *hub.Hub, name string) string {
 	path := name
 	if !filepath.IsAbs(path) {
-		start, _ := ondisk.Resolve(a.dir) // the hub was found from there
+		start, _ := files.Resolve(a.dir) // the hub was found from there
 		path = filepath.Join(start, name)
 	}
 	path, _ = filepath.Rel(h.Root, path)

@@ -6,9 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/history"
-	"hubsync/internal/filter"
-	"hubsync/internal/prices"
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/index"
 )
 
 func newCostCommand(app *app) *cobra.Command {
@@ -39,7 +38,7 @@ func newCostCommand(app *app) *cobra.Command {
 	return cmd
 }
 
-func showCost(s screen, cost history.Cost, chosen filter.Filter) {
+func showCost(s screen, cost history.Cost, chosen index.Filter) {
 	if len(cost.Rows) == 0 {
 		s.line("No session used any tokens.%s", namesHint(chosen))
 		return
@@ -59,7 +58,7 @@ func showCost(s screen, cost history.Cost, chosen filter.Filter) {
 	}
 }
 
-func costCells(key string, spent prices.Spending) []string {
+func costCells(key string, spent index.Spending) []string {
 	cells := []string{key}
 	for _, tokens := range []int64{spent.Input, spent.Output, spent.CacheWrite, spent.CacheRead} {
 		cells = append(cells, text.Thousands(tokens))

@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/doctor"
-	"hubsync/cmd/hubsync/internal/newest"
-	"hubsync/internal/hint"
+	"hubsync/cmd/hubsync/internal/fleet"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 
@@ -32,7 +32,7 @@ every machine's SSH. Exit code 3 means that a check failed. Advice fails none.`,
 				return err
 			}
 			refreshJoined(cmd.Context(), h)
-			_, err = newest.FollowConfig(cmd.Context(), h)
+			_, err = fleet.FollowConfig(cmd.Context(), h)
 			h.Warnings = append(h.Warnings, hint.NoticesOf(err)...)
 			verdict := doctor.Examine(cmd.Context(), h, options)
 			if err := cmd.Context().Err(); err != nil {

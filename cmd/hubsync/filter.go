@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/internal/filter"
+	"hubsync/internal/session/index"
 )
 
 // filterFlags narrow the sessions that a command reads.
-type filterFlags struct{ typed filter.Typed }
+type filterFlags struct{ typed index.TypedFilter }
 
 func addFilterFlags(cmd *cobra.Command) *filterFlags {
 	f, flags := &filterFlags{}, cmd.Flags()
@@ -18,12 +18,12 @@ func addFilterFlags(cmd *cobra.Command) *filterFlags {
 	flags.StringVar(&f.typed.Until, "until", "", "only up to the end of `DATE`")
 	flags.StringArrayVar(&f.typed.Projects, "project", nil, "only the project `NAME`; may be repeated")
 	flags.StringArrayVar(&f.typed.Machines, "machine", nil, "only the machine `NAME`; may be repeated")
-	flags.StringArrayVar(&f.typed.Agents, "agent", nil, "only the agent `NAME`: "+strings.Join(filter.Agents(), ", "))
+	flags.StringArrayVar(&f.typed.Agents, "agent", nil, "only the agent `NAME`: "+strings.Join(index.AgentNames(), ", "))
 	flags.BoolVar(&f.typed.Local, "local", false, "only what this machine holds; do not ask the primary")
 	return f
 }
 
-func (f *filterFlags) parse(now time.Time) (filter.Filter, error) {
+func (f *filterFlags) parse(now time.Time) (index.Filter, error) {
 	parsed, err := f.typed.Parse(now)
 	if err != nil {
 		return parsed, usageError{err}
@@ -32,7 +32,7 @@ func (f *filterFlags) parse(now time.Time) (filter.Filter, error) {
 }
 
 // namesHint follows an empty result, whose cause may be a misspelled name.
-func namesHint(chosen filter.Filter) string {
+func namesHint(chosen index.Filter) string {
 	switch {
 	case len(chosen.Projects) > 0:
 		return " `hubsync cost --by project` lists the projects."

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/hooks"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/process"
 	"hubsync/internal/hub"
-	"hubsync/internal/process"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // newHookCommand is for the help. A real call is caught by hookCall, before cobra could refuse it.

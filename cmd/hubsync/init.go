@@ -11,8 +11,8 @@ import (
 
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/hooks"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 func newInitCommand(app *app) *cobra.Command {

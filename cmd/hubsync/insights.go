@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/transcript"
 	"hubsync/pipeline"
 )
 

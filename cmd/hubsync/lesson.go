@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/hooks/tutorials"
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 func newLessonCommand(app *app) *cobra.Command {

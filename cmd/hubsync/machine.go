@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hubsync/cmd/hubsync/internal/doctor"
 	"hubsync/cmd/hubsync/internal/setup"
-	"hubsync/cmd/hubsync/internal/status"
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 func newMachineCommand(app *app) *cobra.Command {
@@ -33,16 +33,16 @@ func newMachineListCommand(app *app) *cobra.Command {
 			if err := h.RequireConfig(); err != nil {
 				return err
 			}
-			members, problems := status.Members(cmd.Context(), h)
+			members, problems := doctor.Members(cmd.Context(), h)
 			defer app.warn(problems...)
 			return app.print(struct {
-				Machines []status.Member `json:"machines"`
+				Machines []doctor.Member `json:"machines"`
 			}{members}, func(s screen) { showMembers(s, members, h.Now()) })
 		},
 	}
 }
 
-func showMembers(s screen, members []status.Member, now time.Time) {
+func showMembers(s screen, members []doctor.Member, now time.Time) {
 	rows := [][]string{{"machine", "role", "hubsync", "last push", "last archive"}}
 	for _, m := range members {
 		rows = append(rows,

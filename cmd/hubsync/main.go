@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/cmd/hubsync/internal/mcpserver"
+	"hubsync/cmd/hubsync/internal/mcp"
 )
 
 func newMCPCommand(app *app) *cobra.Command {
@@ -35,7 +35,7 @@ They reach the project that the agent works in and the listed ones, but never an
 				return err
 			}
 			past.Progress, past.Tell = nil, nil // nobody watches this process
-			server := mcpserver.Server{
+			server := mcp.Server{
 				History: past.ForModel(dir, allProjects), AllProjects: allProjects, Env: past.env, Hub: past.hub,
 				Project: past.ProjectAt(dir), Caller: os.Getenv("CLAUDE_CODE_SESSION_ID"),
 			}

@@ -8,9 +8,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/memory"
+	"hubsync/internal/lesson"
 )
 
 // agent is an MCP client in a session of its own.
@@ -91,13 +91,13 @@ func TestAnAgentAsksForItsProjectsLessons(t *testing.T) {
 	a := newAgent(t, m, "mine", m.Dir)
 	require.Contains(t, a.call("lessons", nil), "0 lessons")
 
-	lesson := memory.Lesson{
+	one := lesson.Lesson{
 		Rule: "repeated-refusal", Subject: "make deploy", Refused: "make deploy", Projects: []string{"hub"},
 		Machines: []string{"beta"}, Sessions: 3, LastSeen: m.Now, Expires: m.Now.AddDate(0, 1, 0),
 	}
-	content, err := memory.EncodeLessons([]memory.Lesson{lesson})
+	content, err := lesson.EncodeLessons([]lesson.Lesson{one})
 	require.NoError(t, err)
-	m.Write(memory.LessonsFile, string(content))
+	m.Write(lesson.LessonsFile, string(content))
 	require.Contains(t, a.call("lessons", nil), "`make deploy`")
 	require.Contains(t, a.call("lessons", arguments{"project": "shop"}), "0 lessons")
 }

@@ -7,9 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/gitsync"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/bounded"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 
@@ -28,7 +27,7 @@ func newMergeDriverCommand(app *app) *cobra.Command {
 			}
 			var sides [3][]byte
 			for i := range sides {
-				sides[i], err = bounded.ReadPath(app.typedPath(args[i]), gitsync.MaxMergeBytes)
+				sides[i], err = files.ReadPath(app.typedPath(args[i]), gitsync.MaxMergeBytes)
 				if err != nil {
 					return hint.With(fmt.Errorf("merge %s: %w", args[3], err), "resolve it by hand if git cannot")
 				}
@@ -37,7 +36,7 @@ func newMergeDriverCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := atomicfile.Write(app.typedPath(args[1]), merged, 0o644); err != nil {
+			if err := files.Write(app.typedPath(args[1]), merged, 0o644); err != nil {
 				return err
 			}
 			return app.print(struct {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/pipeline"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"encoding/json"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // Results go to stdout, as text or as one JSON document. Progress, warnings and

@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleettest"
-	"hubsync/internal/yamledit"
+	"hubsync/internal/base/text"
+	"hubsync/internal/dev/fleettest"
 )
 
 // topic is in every prompt, so that a search finds every session without naming a marker.
@@ -102,7 +102,7 @@ func (p *person) join(options ...string) {
 	link := "hidden-" + p.Name
 	require.NoError(p.world.t, os.Symlink(p.excludedFolder(), filepath.Join(p.Home, link)))
 	file := filepath.Join(gjson.Get(joined, "root").Str, ".claude", "hubsync.local.yaml")
-	config, err := yamledit.Set([]byte(p.Read(file)), []string{"archive", "exclude"}, []string{"~/" + link})
+	config, err := text.SetYAML([]byte(p.Read(file)), []string{"archive", "exclude"}, []string{"~/" + link})
 	require.NoError(p.world.t, err)
 	p.Write(file, string(config)+`pipeline: {agent_command: [sh, -c, 'cat >>"$HOME/`+requestsFile+`"']}`+"\n")
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 )
 
 // reach is a set of places, as seen from the machine on which a marker was planted.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 // progressBar shows on one line of a terminal how many bytes are done. It appears once their total is known.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/setup"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

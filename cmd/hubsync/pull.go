@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"hubsync/cmd/hubsync/internal/publish"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
 	"hubsync/internal/hub"
 )
@@ -19,8 +19,8 @@ Exit code 3 means that something was in the way, and the checkout was left as it
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return app.sync(cmd.Context(), "already up to date",
-				func(h *hub.Hub, syncer *gitsync.Syncer) (publish.Result, error) {
-					return publish.Pull(cmd.Context(), h, syncer)
+				func(h *hub.Hub, syncer *gitsync.Syncer) (fleet.Result, error) {
+					return fleet.Pull(cmd.Context(), h, syncer)
 				})
 		},
 	}

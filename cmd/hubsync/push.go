@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"hubsync/cmd/hubsync/internal/publish"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
 	"hubsync/internal/hub"
 )
@@ -26,16 +26,16 @@ Exit code 3 means that a file or a removal was held, or commits were not replaye
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var opened *hub.Hub
 			err := app.sync(cmd.Context(), "nothing to publish",
-				func(h *hub.Hub, syncer *gitsync.Syncer) (publish.Result, error) {
+				func(h *hub.Hub, syncer *gitsync.Syncer) (fleet.Result, error) {
 					opened = h
-					return publish.Push(cmd.Context(), h, syncer, options)
+					return fleet.Push(cmd.Context(), h, syncer, options)
 				})
 			if catchUp && !options.DryRun {
 				return app.catchUp(cmd.Context(), err)
 			}
 			sessionEnded := options.FromSession && !options.Fetch
 			if sessionEnded && opened != nil {
-				publish.Transcripts(cmd.Context(), opened)
+				fleet.SendTranscripts(cmd.Context(), opened)
 			}
 			return err
 		},

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/cmd/hubsync/internal/newest"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
+	"hubsync/cmd/hubsync/internal/fleet"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/pipeline"
 )
@@ -30,7 +30,7 @@ func newReportCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			state := newest.Open(cmd.Context(), h)
+			state := fleet.OpenNewest(cmd.Context(), h)
 			report, notices, err := state.Report()
 			app.warn(notices...)
 			switch {
@@ -46,7 +46,7 @@ func newReportCommand(app *app) *cobra.Command {
 	return cmd
 }
 
-func showReport(app *app, report newest.Report) error {
+func showReport(app *app, report fleet.Report) error {
 	if report.IsHubsyncs() {
 		return app.print(report.Learned, func(s screen) {
 			showReportText(s, report.Learned)
@@ -68,7 +68,7 @@ func writePage(app *app, report *pipeline.Report, page string) error {
 	}
 	html, err := report.HTML()
 	if err == nil {
-		err = atomicfile.Write(app.typedPath(page), html, 0o644)
+		err = files.Write(app.typedPath(page), html, 0o644)
 	}
 	if err != nil {
 		return hint.With(fmt.Errorf("write the page: %w", err), "name a file that you can write")

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 func newRootCommand(app *app) *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 )
 
 // storyFleet returns a fleet that runs the same binary as the stories.

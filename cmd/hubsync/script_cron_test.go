@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"hubsync/internal/atomicfile"
+	"hubsync/internal/base/files"
 )
 
 func init() { storyCommands["cron"] = cmdCron }
@@ -50,7 +50,7 @@ func fakePS() {
 // fakeSystemctl fails unless HAS_SYSTEMD is set, and then notes its calls in $HOME/systemctl.
 func fakeSystemctl() {
 	log := filepath.Join(os.Getenv("HOME"), "systemctl")
-	if os.Getenv("HAS_SYSTEMD") == "" || atomicfile.AppendLine(log, []byte(strings.Join(os.Args[1:], " ")), 0o600) != nil {
+	if os.Getenv("HAS_SYSTEMD") == "" || files.AppendLine(log, []byte(strings.Join(os.Args[1:], " ")), 0o600) != nil {
 		os.Exit(1)
 	}
 }

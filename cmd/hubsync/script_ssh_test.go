@@ -5,7 +5,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 )
 
 func init() {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/history"
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 // usualLimit is how many sessions are shown unless --limit says otherwise.

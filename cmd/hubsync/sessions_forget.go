@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/cmd/hubsync/internal/history"
-	"hubsync/cmd/hubsync/internal/publish"
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 )
 
 func newSessionsForgetCommand(app *app) *cobra.Command {
@@ -40,7 +40,7 @@ func (a *app) forget(ctx context.Context, prefix string) error {
 	}
 	result, err := past.Forget(ctx, session.ID)
 	if past.hub != nil {
-		result.Warnings = append(result.Warnings, hint.NoticesOf(publish.Forgotten(ctx, past.hub))...)
+		result.Warnings = append(result.Warnings, hint.NoticesOf(fleet.SyncForgotten(ctx, past.hub))...)
 	}
 	a.warn(result.Warnings...)
 	if err != nil {

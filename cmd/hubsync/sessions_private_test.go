@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/outbox"
+	"hubsync/internal/hub/records"
 )
 
 func TestAnExcludedSessionOnThePrimaryIsServedToNobody(t *testing.T) {
@@ -131,7 +131,7 @@ func TestASessionThatIsForgottenElsewhereGoesAtTheNextSyncWithoutSSH(t *testing.
 	record := fmt.Sprintf(`{"session_id":%q,"tool":"Read","file":%q}`, id, secretWord)
 	laptop.Write(trace, record+"\n"+keptCall)
 	laptop.MustRun("archive", "push")
-	require.NoError(t, outbox.Add(laptop.Hub(), hub.SignalsDir+"/2031-03-04-laptop.jsonl", []byte(record)))
+	require.NoError(t, records.AddToOutbox(laptop.Hub(), hub.SignalsDir+"/2031-03-04-laptop.jsonl", []byte(record)))
 	laptop.Write(filepath.Join(laptop.Hub().CacheDir(), "insights", "sessions-v2.cache"), secretWord)
 	for _, m := range []*fleettest.Machine{desk, tablet} {
 		m.MustRun("sessions", "resume", id, "--print", "--dir", ".")

@@ -12,13 +12,13 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
-	"hubsync/cmd/hubsync/internal/resume"
-	"hubsync/internal/hint"
+	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/internal/base/hint"
 )
 
 func newSessionsResumeCommand(app *app) *cobra.Command {
 	var printOnly bool
-	var request resume.Request
+	var request history.ResumeRequest
 	cmd := &cobra.Command{
 		Use:   "resume ID",
 		Short: "Go on with a session from any machine, in this machine's checkout of its project",
@@ -47,7 +47,7 @@ A session of another machine goes on as a fork, under a new id. The archive is o
 			return err
 		}
 		request.Env, request.Hub, request.History = past.env, past.hub, past.Service
-		plan, err := resume.Prepare(cmd.Context(), request)
+		plan, err := history.PrepareResume(cmd.Context(), request)
 		app.warn(plan.Warnings...)
 		if err != nil {
 			return err
@@ -60,12 +60,12 @@ A session of another machine goes on as a fork, under a new id. The archive is o
 	return cmd
 }
 
-func commandLine(plan resume.Plan) string {
+func commandLine(plan history.ResumePlan) string {
 	return "cd " + shellquote.Join(plan.Dir) + " && " + shellquote.Join(plan.Argv...)
 }
 
 // startAgent hands the terminal over, and ends as the agent does. Ctrl-C is the agent's to answer.
-func (a *app) startAgent(plan resume.Plan) error {
+func (a *app) startAgent(plan history.ResumePlan) error {
 	agent := exec.Command(plan.Argv[0], plan.Argv[1:]...) //nolint:noctx // a context would kill it at the first Ctrl-C
 	agent.Dir, agent.Stdin, agent.Stdout, agent.Stderr = plan.Dir, os.Stdin, os.Stdout, os.Stderr
 	interrupts := make(chan os.Signal, 1)

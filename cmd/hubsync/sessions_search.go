@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/internal/fulltext"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/session/index"
 )
 
 func newSessionsSearchCommand(app *app) *cobra.Command {
@@ -31,16 +31,16 @@ follow each other, and a * ends the start of a word. A file name or a path needs
 		return hint.With(err, "put -- before a query that starts with a dash, or see `hubsync sessions search --help`")
 	})
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		query, mode := strings.Join(words, " "), fulltext.Words
+		query, mode := strings.Join(words, " "), index.ByWords
 		switch {
 		case exact && regex:
 			return usageError{errors.New("--exact and --regex cannot be used together")}
 		case exact:
-			mode = fulltext.Exact
+			mode = index.ByExactText
 		case regex:
-			mode = fulltext.Regex
+			mode = index.ByRegex
 		}
-		if _, err := fulltext.Parse(query, mode); err != nil {
+		if _, err := index.ParseQuery(query, mode); err != nil {
 			return usageError{err}
 		}
 		service, request, err := flags.request(app)
@@ -53,7 +53,7 @@ follow each other, and a * ends the start of a word. A file name or a path needs
 			return err
 		}
 		nothing := "No session matches."
-		if mode == fulltext.Words {
+		if mode == index.ByWords {
 			nothing += " To find a part of a word, end it with * or add --exact."
 		}
 		return app.showResults(results, nothing+namesHint(request.Filter))

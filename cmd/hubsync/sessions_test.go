@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 )
 
 func newTranscript(t *testing.T, m *fleettest.Machine, id, dir string) *fleettest.Transcript {

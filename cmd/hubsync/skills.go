@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/hooks/skills"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 func newSkillsCommand(app *app) *cobra.Command {

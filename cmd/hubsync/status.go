@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/archive"
-	"hubsync/cmd/hubsync/internal/status"
-	"hubsync/internal/text"
+	"hubsync/cmd/hubsync/internal/doctor"
+	"hubsync/internal/base/text"
 )
 
 func newStatusCommand(app *app) *cobra.Command {
@@ -28,14 +28,14 @@ records or a report.`,
 			if err != nil {
 				return err
 			}
-			fleet := status.Gather(cmd.Context(), h)
+			fleet := doctor.GatherStatus(cmd.Context(), h)
 			app.nameHub(h)
 			return app.print(fleet, func(s screen) { showStatus(s, fleet, h.Now()) })
 		},
 	}
 }
 
-func showStatus(s screen, fleet status.Status, now time.Time) {
+func showStatus(s screen, fleet doctor.Status, now time.Time) {
 	synced := "last synced with " + fleet.Branch + " " + text.Ago(now, fleet.LastSync)
 	if fleet.LastSync.IsZero() {
 		synced = "no push or pull here yet"
@@ -69,7 +69,7 @@ func showStatus(s screen, fleet status.Status, now time.Time) {
 	}
 }
 
-func showMachines(s screen, machines []status.Machine, now time.Time) {
+func showMachines(s screen, machines []doctor.Machine, now time.Time) {
 	width := len("waiting  ")
 	for _, m := range machines {
 		width = max(width, len(m.Name)+1)
@@ -80,7 +80,7 @@ func showMachines(s screen, machines []status.Machine, now time.Time) {
 	}
 }
 
-func describeArchive(m status.Machine, now time.Time) string {
+func describeArchive(m doctor.Machine, now time.Time) string {
 	if m.Guest {
 		return "none (guest)"
 	}
@@ -90,7 +90,7 @@ func describeArchive(m status.Machine, now time.Time) string {
 	return text.Ago(now, m.LastArchive)
 }
 
-func showNightly(s screen, night *status.Nightly, now time.Time) {
+func showNightly(s screen, night *doctor.Nightly, now time.Time) {
 	const label = "nightly  "
 	if night == nil {
 		s.labelled(toneWarning, label, "never")
@@ -106,7 +106,7 @@ func showNightly(s screen, night *status.Nightly, now time.Time) {
 	s.labelled(toneHeading, label, "%s, %s", text.Ago(now, night.Time), summary)
 }
 
-func describeWaiting(waiting status.Waiting) string {
+func describeWaiting(waiting doctor.Waiting) string {
 	var parts []string
 	if files := text.Count(len(waiting.Files), "file"); waiting.Records > 0 {
 		parts = append(parts, text.Count(waiting.Records, "record")+" in "+files)

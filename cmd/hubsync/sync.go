@@ -4,16 +4,16 @@ import (
 	"context"
 	"fmt"
 
-	"hubsync/cmd/hubsync/internal/publish"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/hub/workqueue"
 )
 
 // sync runs a push or a pull and shows its result, or idle if it did nothing.
 func (a *app) sync(
-	ctx context.Context, idle string, run func(*hub.Hub, *gitsync.Syncer) (publish.Result, error),
+	ctx context.Context, idle string, run func(*hub.Hub, *gitsync.Syncer) (fleet.Result, error),
 ) error {
 	h, err := a.open(hub.Find)
 	if err != nil {
@@ -44,7 +44,7 @@ func (a *app) sync(
 	return nil
 }
 
-func showSync(s screen, result publish.Result, idle string) {
+func showSync(s screen, result fleet.Result, idle string) {
 	verb := "published"
 	if result.DryRun {
 		verb = "would publish"

@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/cmd/hubsync/internal/publish"
-	"hubsync/internal/bounded"
-	"hubsync/internal/hint"
+	"hubsync/cmd/hubsync/internal/fleet"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/hub/workqueue"
 )
 
 func newWrkCommand(app *app) *cobra.Command {
@@ -59,8 +59,8 @@ func newWrkNewCommand(app *app) *cobra.Command {
 				}
 				draft.Body = string(text.Clean(body))
 			}
-			return app.changeQueue(cmd.Context(), false, func(h *hub.Hub) (publish.ItemResult, error) {
-				return publish.NewItem(cmd.Context(), h, draft)
+			return app.changeQueue(cmd.Context(), false, func(h *hub.Hub) (fleet.ItemResult, error) {
+				return fleet.NewItem(cmd.Context(), h, draft)
 			})
 		},
 	}
@@ -74,9 +74,9 @@ func newWrkNewCommand(app *app) *cobra.Command {
 func (a *app) readBody(file string) ([]byte, error) {
 	const limit = workqueue.MaxItemBytes / 2
 	if file == "-" {
-		return bounded.ReadAll(a.stdin, limit)
+		return files.ReadAll(a.stdin, limit)
 	}
-	return bounded.ReadPath(a.typedPath(file), limit)
+	return files.ReadPath(a.typedPath(file), limit)
 }
 
 func newWrkStartCommand(app *app) *cobra.Command {
@@ -87,8 +87,8 @@ func newWrkStartCommand(app *app) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: app.completeOpenItems,
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			return app.changeQueue(cmd.Context(), false, func(h *hub.Hub) (publish.ItemResult, error) {
-				return publish.MoveItems(cmd.Context(), h, ids, workqueue.Working, "")
+			return app.changeQueue(cmd.Context(), false, func(h *hub.Hub) (fleet.ItemResult, error) {
+				return fleet.MoveItems(cmd.Context(), h, ids, workqueue.Working, "")
 			})
 		},
 	}
@@ -103,8 +103,8 @@ func newWrkCloseCommand(app *app, verb, short string, to workqueue.Stage) *cobra
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: app.completeOpenItems,
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			return app.changeQueue(cmd.Context(), len(ids) > 1, func(h *hub.Hub) (publish.ItemResult, error) {
-				return publish.MoveItems(cmd.Context(), h, ids, to, reason)
+			return app.changeQueue(cmd.Context(), len(ids) > 1, func(h *hub.Hub) (fleet.ItemResult, error) {
+				return fleet.MoveItems(cmd.Context(), h, ids, to, reason)
 			})
 		},
 	}
@@ -119,7 +119,7 @@ type itemList struct {
 
 // changeQueue files or moves items, and shows what became of them.
 func (a *app) changeQueue(
-	ctx context.Context, several bool, change func(*hub.Hub) (publish.ItemResult, error),
+	ctx context.Context, several bool, change func(*hub.Hub) (fleet.ItemResult, error),
 ) error {
 	h, err := a.openHub(ctx, needGit)
 	if err != nil {

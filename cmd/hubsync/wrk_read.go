@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hubsync/cmd/hubsync/internal/newest"
-	"hubsync/internal/hint"
+	"hubsync/cmd/hubsync/internal/fleet"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/hub/workqueue"
 )
 
 func newWrkListCommand(app *app) *cobra.Command {
@@ -61,7 +61,7 @@ func (a *app) listItems(ctx context.Context, filter workqueue.Filter) ([]workque
 	if err != nil {
 		return nil, err
 	}
-	state := newest.Open(ctx, h)
+	state := fleet.OpenNewest(ctx, h)
 	items, notices, err := state.Items()
 	a.warn(notices...)
 	return filter.Select(items), err
@@ -101,7 +101,7 @@ func newWrkShowCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			state := newest.Open(cmd.Context(), h)
+			state := fleet.OpenNewest(cmd.Context(), h)
 			items, _, err := state.Items()
 			if err == nil {
 				items, err = workqueue.Named(items, args[0])

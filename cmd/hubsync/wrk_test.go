@@ -14,9 +14,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hubsync/gitsync"
-	"hubsync/internal/change"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/dev/fleettest"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/hub/workqueue"
 )
 
 func TestFourMachinesFilingAtOnceGetFortyIDs(t *testing.T) {
@@ -53,8 +53,8 @@ type meddler struct {
 	afterPush error
 }
 
-func (m *meddler) Publish(ctx context.Context, plan change.Plan) error {
-	err := m.Remote.Publish(ctx, func(tip change.Snapshot) (change.Set, error) {
+func (m *meddler) Publish(ctx context.Context, plan state.Plan) error {
+	err := m.Remote.Publish(ctx, func(tip state.Snapshot) (state.Changes, error) {
 		if m.afterPlan != nil {
 			defer m.afterPlan()
 			m.afterPlan = nil

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleettest"
-	"hubsync/internal/projectnotes"
+	"hubsync/internal/dev/fleettest"
+	"hubsync/internal/hub/notes"
 )
 
 // Git runs this in the remote, as a host does its branch protection.
@@ -40,7 +40,7 @@ func TestADeskAndALaptopShareWhatTheyLearnWithoutTouchingTheCode(t *testing.T) {
 	private := filepath.Join(laptop.Home, "clients", "acme")
 	laptop.Write(private+"/terms.md", "Net 30.\n")
 	laptop.Git("init", "--quiet", private)
-	notes := projectnotes.FolderOf(laptop.Hub().Env, laptop.Dir)
+	notes := notes.FolderOf(laptop.Hub().Env, laptop.Dir)
 	model := newAPI(t, map[string][]toolUse{
 		"UNLISTED": {{"Read", object{"file_path": private + "/terms.md"}}, {"Bash", object{"command": "acme-billing"}}},
 		"SUBFOLDER": {

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/hooks"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/projectnotes"
+	"hubsync/internal/hub/notes"
 )
 
 func installForUser(t *testing.T, m *fleettest.Machine) {
@@ -99,7 +99,7 @@ func TestNotesArePutWhereTheClientLooks(t *testing.T) {
 	for _, name := range []string{"my_app.v2 (ö🌊)", strings.Repeat("long", 50)} {
 		root := filepath.Join(f.Dir, name)
 		m.Git("init", "--quiet", root)
-		m.Write(filepath.Join(projectnotes.FolderOf(m.Hub().Env, root), "MEMORY.md"), "- Mind the tide.\n")
+		m.Write(filepath.Join(notes.FolderOf(m.Hub().Env, root), "MEMORY.md"), "- Mind the tide.\n")
 		model := newAPI(t, map[string][]toolUse{"HELLO": nil})
 		session := client(m, model, "HELLO", "Read")
 		session.Dir = root
@@ -120,7 +120,7 @@ func TestNotesArePutWhereTheClientLooksInABareWorktreeAndUnderAFixedName(t *test
 	} {
 		env, note := m.Hub().Env, fmt.Sprintf("- Mind tide %d.", i)
 		env.Variables = variables
-		m.Write(filepath.Join(projectnotes.FolderOf(env, worktree), "MEMORY.md"), note+"\n")
+		m.Write(filepath.Join(notes.FolderOf(env, worktree), "MEMORY.md"), note+"\n")
 		model := newAPI(t, map[string][]toolUse{"HELLO": nil})
 		session := client(m, model, "HELLO", "Read")
 		session.Dir = worktree

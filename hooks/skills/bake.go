@@ -9,12 +9,11 @@ import (
 	"path"
 	"strings"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/change"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/state"
 )
 
 // stamp opens the last line of a baked command, which tells it from one that a person wrote.
@@ -23,7 +22,7 @@ const stamp = "<!-- Baked by `hubsync skills sync` from "
 // Baking is the difference between the baked commands and what their templates and skills now give.
 type Baking struct {
 	Templates int
-	Changes   []change.File
+	Changes   []state.Change
 	Problems  []hint.Notice // while there is one, nothing may be written
 	Unbaked   []hint.Notice // commands that have a placeholder and no template, and so work only with the hook
 }
@@ -31,7 +30,7 @@ type Baking struct {
 // Bake works out the commands from their templates. It writes nothing.
 func Bake(h *hub.Hub) (Baking, error) {
 	config := h.Config.Skills
-	from, to := hubpath.Clean(config.Templates), hubpath.Clean(config.Output)
+	from, to := files.CleanPath(config.Templates), files.CleanPath(config.Output)
 	templates, err := markdownIn(h, from)
 	if err != nil {
 		return Baking{}, err
@@ -52,14 +51,14 @@ func Bake(h *hub.Hub) (Baking, error) {
 		// Git may have given the output other line ends, which is no reason to bake again.
 		existing, _ := os.ReadFile(h.Path(output))
 		if problems == nil && !bytes.Equal(text.Clean(existing), content) {
-			baking.Changes = append(baking.Changes, change.File{Path: output, Content: content})
+			baking.Changes = append(baking.Changes, state.Change{Path: output, Content: content})
 		}
 	}
 	for _, output := range outputs {
 		switch existing, _ := os.ReadFile(h.Path(output)); {
 		case wanted[output]:
 		case bytes.Contains(existing, []byte(stamp+from+"/")):
-			baking.Changes = append(baking.Changes, change.File{Path: output, Remove: true})
+			baking.Changes = append(baking.Changes, state.Change{Path: output, Remove: true})
 		case placeholderPattern().Match(text.Clean(existing)):
 			baking.Unbaked = append(baking.Unbaked,
 				hint.Notice{Message: output + " has a placeholder and no template", Next: "to bake it, move it to " + from})
@@ -88,7 +87,7 @@ func bakeOne(h *hub.Hub, template string) (content []byte, problems []hint.Notic
 		return nil, []hint.Notice{hint.NoticeOf(err)}
 	}
 	var splices []splice
-	for _, p := range placeholders(hubpath.Place{Roots: []string{h.Root}}, source.Text) {
+	for _, p := range placeholders(files.Place{Roots: []string{h.Root}}, source.Text) {
 		skill, err := Load(h, hub.SkillsDir, p.file)
 		if err != nil {
 			line := 1 + strings.Count(source.Text[:p.start], "\n")
@@ -102,16 +101,16 @@ func bakeOne(h *hub.Hub, template string) (content []byte, problems []hint.Notic
 
 // Apply makes all the changes or none. It returns a notice for each command of a person's that it replaced.
 func (b Baking) Apply(h *hub.Hub) (replaced []hint.Notice, err error) {
-	var undo change.Set
+	var undo state.Changes
 	for _, file := range b.Changes {
 		before, err := os.ReadFile(h.Path(file.Path))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, hint.With(err, "move it out of the way; no command was changed")
 		}
-		undo.Files = append(undo.Files, change.File{Path: file.Path, Content: before, Remove: err != nil})
+		undo.Files = append(undo.Files, state.Change{Path: file.Path, Content: before, Remove: err != nil})
 		if err == nil && !bytes.Contains(before, []byte(stamp)) {
 			backup := h.Private("replaced-commands", file.Path)
-			if err := atomicfile.Write(backup, before, 0o644); err != nil {
+			if err := files.Write(backup, before, 0o644); err != nil {
 				return nil, err
 			}
 			replaced = append(replaced, hint.Notice{
@@ -121,7 +120,7 @@ func (b Baking) Apply(h *hub.Hub) (replaced []hint.Notice, err error) {
 		}
 	}
 	for done := range b.Changes {
-		if err := (change.Set{Files: b.Changes[done : done+1]}).Apply(h.Root); err != nil {
+		if err := (state.Changes{Files: b.Changes[done : done+1]}).Apply(h.Root); err != nil {
 			undo.Files = undo.Files[:done]
 			return nil, hint.With(errors.Join(err, undo.Apply(h.Root)),
 				"make the folder writable and run `hubsync skills sync` again")

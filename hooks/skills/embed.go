@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/text"
 )
 
 const heading = "## Your Workflow"
@@ -27,7 +27,7 @@ type placeholder struct {
 	file string
 }
 
-func placeholders(at hubpath.Place, content string) (found []placeholder) {
+func placeholders(at files.Place, content string) (found []placeholder) {
 	// Placeholders name files from the hub's root, wherever the session has moved to.
 	at.Cwd = ""
 	for _, match := range placeholderPattern().FindAllStringSubmatchIndex(content, -1) {
@@ -82,7 +82,7 @@ type embedding struct {
 
 // Embed returns the prompt with the text of each skill that the subagent is
 // mapped to or that a placeholder names, each once, and those skills.
-func Embed(h *hub.Hub, at hubpath.Place, agent, prompt string) (string, []Skill, error) {
+func Embed(h *hub.Hub, at files.Place, agent, prompt string) (string, []Skill, error) {
 	e := &embedding{hub: h, prompt: prompt, placed: map[string]bool{}}
 	for _, file := range mappedFiles(h.Config.Skills, agent) {
 		if _, err := e.load(file); err != nil {
@@ -132,7 +132,7 @@ func Embed(h *hub.Hub, at hubpath.Place, agent, prompt string) (string, []Skill,
 
 // load reads a skill once, and notes whether the prompt has its text.
 func (e *embedding) load(file string) (Skill, error) {
-	if i := slices.IndexFunc(e.skills, func(s Skill) bool { return s.File == hubpath.Clean(file) }); i >= 0 {
+	if i := slices.IndexFunc(e.skills, func(s Skill) bool { return s.File == files.CleanPath(file) }); i >= 0 {
 		return e.skills[i], nil
 	}
 	skill, err := Load(e.hub, hub.SkillsDir, file)

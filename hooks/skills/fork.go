@@ -7,11 +7,10 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"hubsync/internal/bounded"
-	"hubsync/internal/frontmatter"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // DefaultAgent is the subagent that Claude Code starts where none is named.
@@ -25,12 +24,12 @@ func ForkedAgent(h *hub.Hub, name string) string {
 	}
 	for _, file := range []string{"skills/" + name + "/SKILL.md", "commands/" + name + ".md"} {
 		for _, folder := range []string{transcript.Claude.Home.Path(h.Env), h.Path(".claude")} {
-			raw, err := bounded.ReadPath(filepath.Join(folder, file), maxFileBytes)
+			raw, err := files.ReadPath(filepath.Join(folder, file), maxFileBytes)
 			if err != nil || folder == "" {
 				continue
 			}
 			// A block that never ends has no fields.
-			parts, _ := frontmatter.Split(string(text.Clean(raw)))
+			parts, _ := text.SplitFrontMatter(string(text.Clean(raw)))
 			if field(parts.YAML, "context") != "fork" {
 				return ""
 			}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 
@@ -38,7 +38,7 @@ func Remember(h *hub.Hub) error {
 	if known(h) == current {
 		return nil
 	}
-	return atomicfile.Write(h.Private(knownFile), []byte(current), 0o644)
+	return files.Write(h.Private(knownFile), []byte(current), 0o644)
 }
 
 func known(h *hub.Hub) string {

@@ -13,12 +13,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"hubsync/internal/bounded"
-	"hubsync/internal/frontmatter"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/text"
 )
 
 const maxFileBytes = 4 << 20
@@ -33,8 +31,8 @@ type Skill struct {
 
 // fileOf returns where the skill with a name from the config lives.
 func fileOf(name string) string {
-	name = strings.TrimSuffix(hubpath.Clean(name), "/SKILL.md")
-	if !hubpath.IsAbsolute(name) && !hub.Within(name, hub.SkillsDir) {
+	name = strings.TrimSuffix(files.CleanPath(name), "/SKILL.md")
+	if !files.IsAbsolute(name) && !hub.Within(name, hub.SkillsDir) {
 		name = hub.SkillsDir + "/" + name
 	}
 	return name + "/SKILL.md"
@@ -51,13 +49,13 @@ func Load(h *hub.Hub, folder, file string) (Skill, error) {
 		return Skill{}, hint.With(fmt.Errorf("%s %w", file, err), "repair the file, or restore it from git")
 	}
 	sum := sha256.Sum256(raw)
-	return Skill{File: hubpath.Clean(file), Raw: raw, Text: content, SHA256: hex.EncodeToString(sum[:])}, nil
+	return Skill{File: files.CleanPath(file), Raw: raw, Text: content, SHA256: hex.EncodeToString(sum[:])}, nil
 }
 
 func readWithin(h *hub.Hub, folder, file string) ([]byte, error) {
 	outside := hint.With(fmt.Errorf("%s is outside %s", file, folderName(folder)),
 		"keep the file in that folder, and name it there")
-	clean := hubpath.Clean(file)
+	clean := files.CleanPath(file)
 	if !fs.ValidPath(clean) || folder != "." && !hub.Within(clean, folder) {
 		return nil, outside
 	}
@@ -78,7 +76,7 @@ func readWithin(h *hub.Hub, folder, file string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		err = errors.New("it is not a regular file")
 	case info.Size() > maxFileBytes:
-		err = fmt.Errorf("it is %w", bounded.TooLarge{Limit: maxFileBytes})
+		err = fmt.Errorf("it is %w", files.TooLarge{Limit: maxFileBytes})
 	default:
 		raw, err = os.ReadFile(target)
 	}
@@ -119,7 +117,7 @@ func afterFrontmatter(content string) (body string, whole bool) {
 	if key, _, isPair := strings.Cut(firstLine, ":"); !isPair || strings.Contains(key, " ") {
 		return content, true
 	}
-	parts, err := frontmatter.Split(content)
+	parts, err := text.SplitFrontMatter(content)
 	return parts.Body, err == nil
 }
 

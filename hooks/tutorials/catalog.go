@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/journal"
+	"hubsync/hooks/internal/record"
 	"hubsync/hooks/skills"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 // Entry is an offer, a tip or a deep-dive.
@@ -23,7 +23,7 @@ type Entry struct {
 	Problem string `json:"problem,omitempty"` // why its file cannot be taught
 }
 
-func catalog(config hub.Lessons) []Entry {
+func catalog(config hub.Tutorials) []Entry {
 	entries := []Entry{}
 	for _, offer := range config.Offers {
 		entries = append(entries, Entry{Flag: offer.Flag, Kind: "offer", Title: offer.Title, Skill: offer.Skill})
@@ -112,7 +112,7 @@ func store(ctx context.Context, h *hub.Hub, entry Entry, logAs string) error {
 	if _, err := setFlag(ctx, h, entry.Flag, entry.Done); err != nil {
 		return err
 	}
-	return journal.Log(h, journal.Entry{Event: logAs, Flag: entry.Flag})
+	return record.Log(h, record.LogEntry{Event: logAs, Flag: entry.Flag})
 }
 
 // find forgives case, dashes for underscores, and a warning's flag without its section.

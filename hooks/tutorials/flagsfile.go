@@ -7,20 +7,18 @@ import (
 	"io/fs"
 	"maps"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/bounded"
-	"hubsync/internal/fetched"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/lessonflags"
+	"hubsync/internal/hub/state"
 )
 
 // flagSet is what a person has seen, from every place that knows.
 type flagSet struct {
-	raw     []byte            // the flags file of the main checkout
-	file    lessonflags.State // and what it says
-	fetched lessonflags.State // the remote's, where the checkout does not follow it
-	private lessonflags.Private
+	raw     []byte      // the flags file of the main checkout
+	file    state.Flags // and what it says
+	fetched state.Flags // the remote's, where the checkout does not follow it
+	private state.PrivateFlags
 }
 
 func (f flagSet) isSet(flag string) bool {
@@ -42,18 +40,18 @@ func readFlags(h *hub.Hub) (flags flagSet, err error) {
 	if name == "" {
 		return flags, nil
 	}
-	flags.private, err = lessonflags.ReadPrivate(h)
+	flags.private, err = state.ReadPrivateFlags(h)
 	if err != nil {
 		return flags, err
 	}
-	if published, isWhole := fetched.FS(h).Published(); isWhole {
+	if published, isWhole := state.Fetched(h).Published(); isWhole {
 		// A fault in the remote's version is reported once it is checked out.
 		newest, _ := fs.ReadFile(published, name)
-		flags.fetched, _ = lessonflags.Parse(newest)
+		flags.fetched, _ = state.ParseFlags(newest)
 	}
-	flags.raw, err = bounded.ReadPath(h.MainPath(name), lessonflags.MaxFileBytes)
+	flags.raw, err = files.ReadPath(h.MainPath(name), state.MaxFlagsBytes)
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		flags.file, err = lessonflags.Parse(flags.raw)
+		flags.file, err = state.ParseFlags(flags.raw)
 	}
 	return flags, inFlagsFile(h, err)
 }
@@ -75,9 +73,9 @@ func setFlag(ctx context.Context, h *hub.Hub, flag string, value bool) (changed 
 }
 
 func (f flagSet) setInFile(h *hub.Hub, flag string, value bool) error {
-	raw, err := lessonflags.Set(f.raw, value, flag)
+	raw, err := state.SetFlag(f.raw, value, flag)
 	if err == nil {
-		err = atomicfile.Write(h.Path(h.Config.Lessons.FlagsFile), raw, 0o644)
+		err = files.Write(h.Path(h.Config.Lessons.FlagsFile), raw, 0o644)
 	}
 	if err != nil {
 		return inFlagsFile(h, err)
@@ -107,7 +105,7 @@ func ForgetPublishedFlags(ctx context.Context, h *hub.Hub) error {
 
 // withFlags runs use on the flags, which nobody else changes meanwhile.
 func withFlags(ctx context.Context, h *hub.Hub, use func(flagSet) error) error {
-	unlock, err := lessonflags.Lock(ctx, h)
+	unlock, err := state.LockFlags(ctx, h)
 	if err != nil {
 		return err
 	}

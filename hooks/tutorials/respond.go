@@ -9,16 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/hooks/internal/journal"
-	"hubsync/hooks/internal/session"
+	"hubsync/hooks/internal/record"
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // Respond returns the one offer or tip that the event is due, for the model to
 // pass on, or "". It may return both a text and an error that did not stop it.
-func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e transcript.HookEvent) (string, error) {
+func Respond(ctx context.Context, h *hub.Hub, at files.Place, e transcript.HookEvent) (string, error) {
 	config := h.Config.Lessons
 	// What a subagent is told never reaches the user.
 	if e.AgentID != "" || len(config.Offers)+len(config.Tips) == 0 {
@@ -37,7 +36,7 @@ func Respond(ctx context.Context, h *hub.Hub, at hubpath.Place, e transcript.Hoo
 
 	var problems []error
 	show := func(kind, flag, content string) (string, error) {
-		logErr := journal.Log(h, journal.Entry{Event: kind, SessionID: e.SessionID, Flag: flag})
+		logErr := record.Log(h, record.LogEntry{Event: kind, SessionID: e.SessionID, Flag: flag})
 		return content, errors.Join(append(problems, logErr)...)
 	}
 	for _, offer := range offers {
@@ -70,7 +69,7 @@ func claimOffer(ctx context.Context, h *hub.Hub, sessionID string, offer hub.Off
 	if _, err := load(h, offer.Lesson); err != nil {
 		return false, err
 	}
-	err = session.Update(ctx, h.Env, sessionID, func(state *session.State) {
+	err = record.UpdateSession(ctx, h.Env, sessionID, func(state *record.SessionState) {
 		due = !slices.Contains(state.Offered, offer.Flag)
 		if due {
 			state.Offered = append(state.Offered, offer.Flag)

@@ -10,10 +10,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tidwall/gjson"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/toolcall"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/toolcall"
+	"hubsync/internal/session/transcript"
 )
 
 // fileTools are Claude Code's tools whose calls a trigger's path can match.
@@ -26,7 +26,7 @@ var otherTools = []string{
 }
 
 // Tools returns the tools whose calls can bring an offer or a tip, sorted. It may hold *, which stands for all.
-func Tools(config hub.Lessons) (tools []string) {
+func Tools(config hub.Tutorials) (tools []string) {
 	for _, offer := range config.Offers {
 		tools = append(tools, toolsOf(offer.Trigger)...)
 	}
@@ -65,7 +65,7 @@ type action struct {
 }
 
 // actionOf treats a skill that the Skill tool or a typed command loads as a Read of its SKILL.md.
-func actionOf(h *hub.Hub, at hubpath.Place, e transcript.HookEvent) action {
+func actionOf(h *hub.Hub, at files.Place, e transcript.HookEvent) action {
 	name := toolcall.SkillName(e.Command)
 	if e.Name == transcript.PostToolUse {
 		step, _ := e.Call.Reduce(at)
@@ -121,18 +121,18 @@ func (a action) touches(glob string) bool {
 	if strings.HasSuffix(glob, "/") {
 		glob += "**"
 	}
-	glob = hubpath.Clean(glob)
+	glob = files.CleanPath(glob)
 	if a.skill != "" && a.namesSkill(glob) {
 		return true
 	}
 	file := a.file
-	if hubpath.HasDrive(file) && !hubpath.HasDrive(a.hub.Root) {
+	if files.HasDrive(file) && !files.HasDrive(a.hub.Root) {
 		// A Windows client is driving a hub that this process sees elsewhere, so the path's root is unknown.
 		glob = "**/" + glob
-	} else if hubpath.IsAbsolute(file) && !strings.HasPrefix(glob, "**") {
+	} else if files.IsAbsolute(file) && !strings.HasPrefix(glob, "**") {
 		return false
 	}
-	if hubpath.HasDrive(a.hub.Root) || hubpath.HasDrive(file) {
+	if files.HasDrive(a.hub.Root) || files.HasDrive(file) {
 		glob, file = strings.ToLower(glob), strings.ToLower(file)
 	}
 	return file != "" && doublestar.MatchUnvalidated(glob, file)

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"hubsync/internal/git"
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
 )
 
 // InWorktree reports whether this checkout is a linked worktree beside the clone's main one.
@@ -23,10 +23,10 @@ func (h *Hub) MainPath(relative string) string {
 // of linked worktrees and submodules.
 func GitDirs(root string) (gitDir, commonDir string) {
 	gitDir = filepath.Join(root, ".git")
-	if ondisk.IsDir(gitDir) {
+	if files.IsDir(gitDir) {
 		return gitDir, gitDir
 	}
-	if !ondisk.Exists(gitDir) {
+	if !files.Exists(gitDir) {
 		return "", ""
 	}
 	gitDir = follow(gitDir, "gitdir:", gitDir)
@@ -59,7 +59,7 @@ func mainRoot(root, gitDir, commonDir string) string {
 		for _, worktree := range worktrees {
 			pointer := filepath.Join(filepath.Dir(gitDir), worktree.Name(), "gitdir")
 			other := filepath.Dir(follow(pointer, "", filepath.Join(root, ".git")))
-			if ondisk.Exists(filepath.Join(other, sign)) {
+			if files.Exists(filepath.Join(other, sign)) {
 				return other
 			}
 		}

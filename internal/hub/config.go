@@ -26,7 +26,7 @@ type Config struct {
 	Archive  Archive            `yaml:"archive"`
 	Pipeline Pipeline           `yaml:"pipeline"`
 	Hooks    Hooks              `yaml:"hooks"`
-	Lessons  Lessons            `yaml:"lessons"`
+	Lessons  Tutorials          `yaml:"lessons"`
 	Skills   Skills             `yaml:"skills"`
 	Health   Health             `yaml:"health"`
 	Nightly  Nightly            `yaml:"nightly"`

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/ondisk"
-	"hubsync/internal/stored"
+	"hubsync/internal/base/files"
 )
 
 // Archive configures the mirror of raw sessions. A zero timeout means the SSH default.
@@ -33,11 +32,11 @@ func (a Archive) validate() error {
 // starts with ~/ for the home folder, or is relative to the hub's root.
 func (h *Hub) ArchivePath() string {
 	configured := h.configuredArchivePath()
-	if ondisk.Exists(configured) {
+	if files.Exists(configured) {
 		return configured
 	}
 	// Without the note, the archive is reported as missing.
-	moved, _ := stored.Read[archiveMove](h.SharedPrivate(archiveMoveFile), archiveMoveVersion)
+	moved, _ := files.Load[archiveMove](h.SharedPrivate(archiveMoveFile), archiveMoveVersion)
 	if slices.Contains(moved.From, configured) {
 		return moved.To
 	}
@@ -57,7 +56,7 @@ type archiveMove struct {
 
 // ForwardArchive makes ArchivePath return dir in place of the configured folder and the default, once they are gone.
 func (h *Hub) ForwardArchive(dir string) error {
-	moved, err := stored.Read[archiveMove](h.SharedPrivate(archiveMoveFile), archiveMoveVersion)
+	moved, err := files.Load[archiveMove](h.SharedPrivate(archiveMoveFile), archiveMoveVersion)
 	if err != nil {
 		return err
 	}
@@ -67,7 +66,7 @@ func (h *Hub) ForwardArchive(dir string) error {
 		return nil
 	}
 	moved = archiveMove{From: from, To: dir}
-	return stored.Write(h.SharedPrivate(archiveMoveFile), archiveMoveVersion, moved)
+	return files.Save(h.SharedPrivate(archiveMoveFile), archiveMoveVersion, moved)
 }
 
 func (h *Hub) configuredArchivePath() string {

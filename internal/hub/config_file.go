@@ -12,12 +12,9 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"hubsync/internal/bounded"
-	"hubsync/internal/hint"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/stored"
-	"hubsync/internal/text"
-	"hubsync/internal/yamledit"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 )
 
 // configFile is one file, parsed and checked on its own.
@@ -40,10 +37,10 @@ func loadConfigFile(name, path string) (configFile, error) {
 
 // readConfigFile returns nil for a missing file. Errors call the file by name.
 func readConfigFile(name, path string) ([]byte, error) {
-	if !ondisk.Exists(path) {
+	if !files.Exists(path) {
 		return nil, nil
 	}
-	content, err := bounded.ReadPath(path, maxConfigBytes)
+	content, err := files.ReadPath(path, maxConfigBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("it is a link to a file that does not exist")
 	}
@@ -58,7 +55,7 @@ func parseConfigFile(name string, raw []byte) (configFile, error) {
 		return configFile{}, nil
 	}
 	if len(raw) > maxConfigBytes {
-		return configFile{}, brokenConfig(name, bounded.TooLarge{Limit: maxConfigBytes})
+		return configFile{}, brokenConfig(name, files.TooLarge{Limit: maxConfigBytes})
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(text.Clean(raw), &document); err != nil {
@@ -89,13 +86,13 @@ func parseConfigFile(name string, raw []byte) (configFile, error) {
 
 // checkVersion comes first, because nothing else about a newer format can be judged.
 func checkVersion(name string, root *yaml.Node) error {
-	node := yamledit.Find(root, "version")
+	node := text.FindYAML(root, "version")
 	if node == nil {
 		return nil
 	}
 	// What is no number is reported when the file is decoded.
 	version, _ := strconv.Atoi(node.Value)
-	return stored.CheckVersion(name, version, ConfigVersion)
+	return files.CheckVersion(name, version, ConfigVersion)
 }
 
 func brokenConfig(name string, err error) error {

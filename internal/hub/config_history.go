@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 )
 
 // configVersion is the shared config as one commit left it.

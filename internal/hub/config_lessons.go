@@ -10,7 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"hubsync/internal/hubpath"
+	"hubsync/internal/base/files"
 )
 
 // The sections of the flags file. A flag lives in FlagSection unless its name starts with WarningSection and a dot.
@@ -22,8 +22,8 @@ const (
 // DefaultFlagsFile is where flags live in a hub that has lessons and names no file.
 const DefaultFlagsFile = "01-memory/user-config.yaml"
 
-// Lessons configures offers and tips.
-type Lessons struct {
+// Tutorials configures offers and tips.
+type Tutorials struct {
 	FlagsFile string   `yaml:"flags_file"` // relative to the hub; "" in a hub without lessons
 	Offers    []Offer  `yaml:"offers"`
 	Tips      []Tip    `yaml:"tips"`
@@ -62,14 +62,14 @@ type Trigger struct {
 }
 
 // completed fills in what depends on the rest of the section.
-func (l Lessons) completed() Lessons {
+func (l Tutorials) completed() Tutorials {
 	if l.FlagsFile != "" || len(l.Offers)+len(l.Tips)+len(l.DeepDives) > 0 {
-		l.FlagsFile = hubpath.Clean(cmp.Or(l.FlagsFile, DefaultFlagsFile))
+		l.FlagsFile = files.CleanPath(cmp.Or(l.FlagsFile, DefaultFlagsFile))
 	}
 	return l
 }
 
-func (l Lessons) validate() error {
+func (l Tutorials) validate() error {
 	if l.FlagsFile != "" {
 		if err := checkInsideHub("lessons.flags_file", l.FlagsFile); err != nil {
 			return err
@@ -112,7 +112,7 @@ func (t Tip) checkText() error {
 
 func (t Trigger) check(flag string) error {
 	for _, glob := range t.Paths {
-		if !doublestar.ValidatePattern(hubpath.Clean(glob)) {
+		if !doublestar.ValidatePattern(files.CleanPath(glob)) {
 			return fmt.Errorf("%s: path %q is not a valid pattern", flag, glob)
 		}
 	}
@@ -132,7 +132,7 @@ func checkInsideHub(key, name string) error {
 	if name == "" {
 		return fmt.Errorf("%s is missing", key)
 	}
-	clean := hubpath.Clean(name)
+	clean := files.CleanPath(name)
 	if !fs.ValidPath(clean) || clean == "." || strings.Contains(clean, ":") || Within(strings.ToLower(clean), ".git") {
 		return fmt.Errorf("%s is %q, which is not a path inside the hub", key, name)
 	}

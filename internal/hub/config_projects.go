@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"hubsync/internal/hubpath"
+	"hubsync/internal/base/files"
 )
 
 // Project is a repository or folder, other than the hub, whose sessions may be learned from.
@@ -77,7 +77,7 @@ func (p Project) Validate(name string) error {
 
 func checkGlobs(key string, globs []string) error {
 	for _, glob := range globs {
-		if glob == "" || !doublestar.ValidatePattern(hubpath.Clean(glob)) {
+		if glob == "" || !doublestar.ValidatePattern(files.CleanPath(glob)) {
 			return fmt.Errorf("%s: %q is not a pattern of folders, such as ~/code/webapp/**", key, glob)
 		}
 	}

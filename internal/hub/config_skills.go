@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 
-	"hubsync/internal/hubpath"
+	"hubsync/internal/base/files"
 )
 
 // Skills maps subagents to the skills they must receive.
@@ -23,7 +23,7 @@ func defaultSkills() Skills {
 }
 
 func (s Skills) validate() error {
-	templates, output := hubpath.Clean(s.Templates), hubpath.Clean(s.Output)
+	templates, output := files.CleanPath(s.Templates), files.CleanPath(s.Output)
 	if Within(templates, output) || Within(output, templates) {
 		return errors.New("skills.templates and skills.output must be separate folders, " +
 			"or baking would overwrite the templates")

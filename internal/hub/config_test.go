@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 func open(t *testing.T, hostname, shared, local string) (*Hub, error) {

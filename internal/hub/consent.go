@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // Consent is the part of the shared config that decides what this machine sends and to whom, as the user last

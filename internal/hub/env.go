@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"time"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // Env is what hubsync takes from the machine it runs on. It is handed down

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
 )
 
 // OpenFolder is Open for commands that only read. It also takes a copy of a hub with neither git
@@ -31,7 +31,7 @@ func copyAt(dir string, env Env) *Hub {
 		return nil
 	}
 	copied := &Hub{Env: env, Root: root, MainRoot: root}
-	if !ondisk.Exists(copied.Path(StateDir)) && !ondisk.Exists(copied.Path(QueueDir)) {
+	if !files.Exists(copied.Path(StateDir)) && !files.Exists(copied.Path(QueueDir)) {
 		return nil
 	}
 	return copied
@@ -47,7 +47,7 @@ func OpenIfAny(dir string, env Env) (*Hub, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !h.Configured && !ondisk.Exists(h.MainPath(LocalConfigFile)) && !ondisk.IsDir(h.ArchivePath()) {
+	if !h.Configured && !files.Exists(h.MainPath(LocalConfigFile)) && !files.IsDir(h.ArchivePath()) {
 		return nil, nil
 	}
 	return h, nil

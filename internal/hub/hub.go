@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 )
 
 // Hub is one checkout of the hub, as seen from one machine.
@@ -55,7 +55,7 @@ func Open(dir string, env Env) (*Hub, error) {
 // Locate finds the hub at or above dir and gives it the default configuration.
 // It does not run git, because every hook call pays for it.
 func Locate(dir string, env Env) (*Hub, error) {
-	start, err := ondisk.Resolve(dir)
+	start, err := files.Resolve(dir)
 	if err != nil {
 		return nil, hint.With(fmt.Errorf("open the hub: %w", err), "name an existing checkout with -C DIR")
 	}
@@ -78,7 +78,7 @@ func Locate(dir string, env Env) (*Hub, error) {
 }
 
 func isCheckout(dir string) bool {
-	return ondisk.Exists(filepath.Join(dir, ".git")) || ondisk.Exists(filepath.Join(dir, ConfigFile))
+	return files.Exists(filepath.Join(dir, ".git")) || files.Exists(filepath.Join(dir, ConfigFile))
 }
 
 // RequireRepository fails for a hub that is only a folder with a config file.

@@ -11,7 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"gopkg.in/yaml.v3"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // keyCheck compares a config file with the Config type. It warns of unknown

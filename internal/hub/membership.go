@@ -10,10 +10,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/stored"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 )
 
 const (
@@ -79,7 +78,7 @@ func (h *Hub) agree(change func(*Consent)) error {
 
 func (h *Hub) saveMembership() error {
 	file := h.SharedPrivate(membershipFile)
-	if err := stored.Write(file, membershipVersion, h.Membership); err != nil {
+	if err := files.Save(file, membershipVersion, h.Membership); err != nil {
 		return hint.With(fmt.Errorf("record what this machine has agreed to: %w", err),
 			"make %s writable", filepath.Dir(file))
 	}
@@ -92,10 +91,10 @@ func (h *Hub) readMembership() (Membership, error) {
 		return Membership{}, nil
 	}
 	file := h.SharedPrivate(membershipFile)
-	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) || !ondisk.IsDir(filepath.Dir(file)) {
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) || !files.IsDir(filepath.Dir(file)) {
 		return Membership{}, nil
 	}
-	m, err := stored.Read[Membership](file, membershipVersion)
+	m, err := files.Load[Membership](file, membershipVersion)
 	if m.Consent == nil {
 		m.Consent = &Consent{}
 	}
@@ -114,7 +113,7 @@ func (h *Hub) loadMembership() error {
 	h.Membership.Public = h.Membership.Public || m.Public
 	h.Membership.Consent, h.Membership.PathOwners = m.Consent, m.PathOwners
 	// Where hubsync has stored nothing yet, a command that only reads must leave it so.
-	if m.Consent == nil && h.adoptConfig() && (!h.onlyReads || ondisk.IsDir(h.SharedPrivate())) {
+	if m.Consent == nil && h.adoptConfig() && (!h.onlyReads || files.IsDir(h.SharedPrivate())) {
 		_ = h.saveMembership() // the next load tries again
 	}
 	return nil
@@ -136,7 +135,7 @@ func (h *Hub) adoptConfig() (adopted bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), adoptPatience)
 	defer cancel()
 	had := h.newestOf(ctx, file.alone)
-	isJoined := h.DataDir() != "" && ondisk.Same(filepath.Dir(h.MainRoot), h.DataDir())
+	isJoined := h.DataDir() != "" && files.Same(filepath.Dir(h.MainRoot), h.DataDir())
 	if self, listed := had.Lookup(h.Hostname); listed && isJoined && h.Membership.Name == "" {
 		h.SetName(self.Name)
 	}
@@ -147,7 +146,7 @@ func (h *Hub) adoptConfig() (adopted bool) {
 
 // newestOf returns the config that hubsync last fetched, unless the checkout's has changes of its own.
 func (h *Hub) newestOf(ctx context.Context, checkedOut Config) Config {
-	if !ondisk.IsDir(h.SharedPrivate()) {
+	if !files.IsDir(h.SharedPrivate()) {
 		return checkedOut // hubsync has never run here
 	}
 	repo, ref := git.Repo{Dir: h.MainRoot}, h.withRefsOf(checkedOut).FetchedRef()

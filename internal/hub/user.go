@@ -8,11 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/bounded"
-	"hubsync/internal/hint"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/stored"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 )
 
 const userRecordVersion = 1
@@ -28,7 +25,7 @@ func userRecordFile(env Env) string { return below(env.DataDir(), "user.json") }
 // UserHub returns the root of the hub that this user has joined or registered, or "" if there is none.
 func UserHub(env Env) (string, error) {
 	file := userRecordFile(env)
-	content, err := bounded.ReadPath(file, maxConfigBytes)
+	content, err := files.ReadPath(file, maxConfigBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
@@ -36,7 +33,7 @@ func UserHub(env Env) (string, error) {
 	if err == nil {
 		err = json.Unmarshal(content, &record)
 	}
-	if err := stored.CheckVersion(file, record.Version, userRecordVersion); err != nil {
+	if err := files.CheckVersion(file, record.Version, userRecordVersion); err != nil {
 		return "", err
 	}
 	if err != nil {
@@ -52,14 +49,14 @@ func SetUserHub(env Env, root string) error {
 	if file == "" {
 		return hint.With(errors.New("this user has no home folder"), "set HOME")
 	}
-	if _, err := UserHub(env); errors.Is(err, stored.ErrNewer) {
+	if _, err := UserHub(env); errors.Is(err, files.ErrNewer) {
 		return err
 	}
 	content, err := json.Marshal(userRecord{Version: userRecordVersion, Root: root})
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(file, append(content, '\n'), 0o644)
+	return files.Write(file, append(content, '\n'), 0o644)
 }
 
 // ForgetUserHub undoes SetUserHub, unless the user's hub is another than the one at root.
@@ -89,7 +86,7 @@ func LocateUserHub(env Env) (*Hub, error) {
 // For a user who has none, any repository counts, since a hub needs no config to push and pull.
 func Find(dir string, env Env) (*Hub, error) {
 	here, err := Locate(dir, env)
-	if err == nil && here.HasConfigFile() || !ondisk.IsDir(dir) {
+	if err == nil && here.HasConfigFile() || !files.IsDir(dir) {
 		return here, err
 	}
 	users, userErr := LocateUserHub(env)
@@ -104,6 +101,6 @@ func Find(dir string, env Env) (*Hub, error) {
 
 // HasConfigFile reports whether the clone has a shared or a local config, readable or not.
 func (h *Hub) HasConfigFile() bool {
-	return ondisk.Exists(h.Path(ConfigFile)) || ondisk.Exists(h.MainPath(ConfigFile)) ||
-		ondisk.Exists(h.MainPath(LocalConfigFile))
+	return files.Exists(h.Path(ConfigFile)) || files.Exists(h.MainPath(ConfigFile)) ||
+		files.Exists(h.MainPath(LocalConfigFile))
 }

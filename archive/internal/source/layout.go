@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // The archive folders that hold what a hub's checkout has.
@@ -90,10 +90,10 @@ func (f Folder) allowList(dir string) allowList {
 func sftpPath(dir string) string {
 	drive := strings.TrimPrefix(dir, "/")
 	if len(drive) >= 2 && drive[1] == ':' && (len(drive) == 2 || drive[2] == '/' || drive[2] == '\\') {
-		return path.Clean("/" + hubpath.Slashed(drive))
+		return path.Clean("/" + files.Slashed(drive))
 	}
 	if strings.HasPrefix(dir, `~\`) || strings.HasPrefix(dir, ".") && strings.Contains(dir, `\`) {
-		dir = hubpath.Slashed(dir)
+		dir = files.Slashed(dir)
 	}
 	return path.Clean(strings.TrimPrefix(dir+"/", "~/"))
 }

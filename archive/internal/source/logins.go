@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // allowList says whether a path below some folder may be archived. For a folder, it says whether to look inside.

@@ -13,8 +13,7 @@ import (
 
 	"github.com/pkg/sftp"
 
-	"hubsync/archive/internal/channel"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // maxInventory bounds a listing. That of a million files is about this long.
@@ -22,13 +21,13 @@ const maxInventory = 128 << 20
 
 // Peer is the Source that reads from another hubsync, which runs Serve. It checks every name that it is told.
 type Peer struct {
-	stream *channel.Stream
+	stream *Stream
 	// client starts SFTP at the first read, so a run that finds nothing new spends no round trip on it.
 	client func() (*sftpClient, error)
 }
 
 // NewPeer returns the source at the other end of a stream.
-func NewPeer(stream *channel.Stream) *Peer {
+func NewPeer(stream *Stream) *Peer {
 	await := func(request func() error) error {
 		if err := request(); err != nil {
 			return cmp.Or(stream.Err(), err)

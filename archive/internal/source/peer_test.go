@@ -15,15 +15,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/archive/internal/channel"
 	"hubsync/internal/hub"
 )
 
-func linkedPair(t *testing.T, timeout time.Duration) (near, far *channel.Stream) {
+func linkedPair(t *testing.T, timeout time.Duration) (near, far *Stream) {
 	one, other := net.Pipe()
 	t.Cleanup(func() { _ = errors.Join(one.Close(), other.Close()) })
-	return channel.Open(t.Context(), one, one, channel.Options{Peer: "far", Timeout: timeout}),
-		channel.Open(t.Context(), other, other, channel.Options{Peer: "near", Timeout: timeout, SendsFiles: true})
+	return OpenStream(t.Context(), one, one, StreamOptions{Peer: "far", Timeout: timeout}),
+		OpenStream(t.Context(), other, other, StreamOptions{Peer: "near", Timeout: timeout, SendsFiles: true})
 }
 
 // served returns a peer of a machine whose home has these files, and logs as its one session folder.

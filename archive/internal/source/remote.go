@@ -13,8 +13,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pkg/sftp"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/project"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/hub/project"
 	"hubsync/machines"
 )
 

@@ -13,8 +13,6 @@ import (
 	"sync/atomic"
 
 	"github.com/pkg/sftp"
-
-	"hubsync/archive/internal/channel"
 )
 
 // The SFTP server has two folders. /files/NAME is a file that was listed, and /sha256/LENGTH/NAME is the hash of
@@ -34,7 +32,7 @@ type server struct {
 }
 
 // Serve lets the Peer at the other end list and read sessions on this machine, until that ends the stream.
-func Serve(stream *channel.Stream, sessions *Sessions) error {
+func Serve(stream *Stream, sessions *Sessions) error {
 	s := &server{sessions: sessions}
 	if local, ok := sessions.FS.(*Local); ok {
 		var before int64
@@ -59,7 +57,7 @@ func Serve(stream *channel.Stream, sessions *Sessions) error {
 	return cmp.Or(stream.Err(), err)
 }
 
-func (s *server) list(stream *channel.Stream, rules Rules) error {
+func (s *server) list(stream *Stream, rules Rules) error {
 	defer s.work()()
 	inventory, err := s.sessions.List(stream.Context(), rules)
 	if err != nil {

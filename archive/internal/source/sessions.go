@@ -12,10 +12,10 @@ import (
 	"strings"
 	"sync"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // Sessions is the Source that reads a machine's folders from its files.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/pkg/sftp"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // Every server can answer a read of safePacket in full. OpenSSH since 8.6 and hubsync can answer one of largePacket.

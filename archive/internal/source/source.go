@@ -8,7 +8,7 @@ import (
 	"io"
 	"io/fs"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // Source is a machine's sessions, by their names in its part of the archive. It is safe for concurrent use.

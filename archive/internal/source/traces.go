@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // IsTrace reports whether a name in the archive is a file of the hooks' records, in which many sessions have lines.

@@ -10,10 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"hubsync/internal/cores"
-	"hubsync/internal/forgotten"
-	"hubsync/internal/project"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/process"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/transcript"
 )
 
 // filter finds the session that each file belongs to, and asks the gate whether that may be archived.
@@ -34,7 +33,7 @@ type filter struct {
 // applyGate takes the files that may not be archived out of the inventory, so that they can be neither seen nor read.
 // Another machine is also told which project each remaining session belongs to.
 func (s *Sessions) applyGate(ctx context.Context, inventory *Inventory, rules Rules) error {
-	own, err := forgotten.Read(s.Hub.Env)
+	own, err := project.ReadForgotten(s.Hub.Env)
 	if err != nil {
 		return err
 	}
@@ -67,7 +66,7 @@ func (s *Sessions) atOnce() int {
 func (s *Sessions) withhold(ctx context.Context, inventory *Inventory, f *filter) (lost error) {
 	var mu sync.Mutex
 	out, filtered := map[string]bool{}, map[string]*memoryFile{}
-	cores.Each(ctx, inventory.Files, s.atOnce(), func(file Listed) {
+	process.Each(ctx, inventory.Files, s.atOnce(), func(file Listed) {
 		if s.Held != nil && s.Held(file) {
 			return
 		}
@@ -131,7 +130,7 @@ func (s *Sessions) newFilter(ctx context.Context, inventory *Inventory, gate *pr
 	f.byID = sync.OnceValue(func() map[string][]project.Session {
 		var mu sync.Mutex
 		sessions := map[string][]project.Session{}
-		cores.Each(ctx, transcripts, s.atOnce(), func(name string) {
+		process.Each(ctx, transcripts, s.atOnce(), func(name string) {
 			if f.ownerOf(name) != name {
 				return
 			}

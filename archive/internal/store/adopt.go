@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"hubsync/internal/atomicfile"
+	"hubsync/internal/base/files"
 )
 
 // Prepare makes room for a name, and returns the entry of the copy that is
@@ -130,7 +130,7 @@ func (s *Store) rename(fromPath, toPath, from, to string, entries map[string]Ent
 	if err != nil {
 		return err
 	}
-	err = atomicfile.Rename(fromPath, toPath)
+	err = files.Rename(fromPath, toPath)
 	if err != nil {
 		to = from
 	}

@@ -11,8 +11,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
 )
 
 // Compressible reports whether a file is stored plain, and its compressed name is free and short enough.
@@ -26,13 +25,13 @@ func (s *Store) Compressible(name string) bool {
 func UnzipBookkeeping(archive string) error {
 	bookkeeping := filepath.Join(archive, Bookkeeping)
 	zipped, err := fs.Glob(os.DirFS(bookkeeping), "*/*"+gzSuffix)
-	if ondisk.Exists(filepath.Join(bookkeeping, forgottenFile+gzSuffix)) {
+	if files.Exists(filepath.Join(bookkeeping, forgottenFile+gzSuffix)) {
 		zipped = append(zipped, forgottenFile+gzSuffix)
 	}
 	for _, name := range zipped {
 		file := diskFile{path: filepath.Join(bookkeeping, name), gzipped: true}
 		plain := strings.TrimSuffix(file.path, gzSuffix)
-		if ondisk.Exists(plain) {
+		if files.Exists(plain) {
 			continue
 		}
 		// What is left of a damaged file is for its reader to use or report.
@@ -40,7 +39,7 @@ func UnzipBookkeeping(archive string) error {
 		if _, err := file.copyTo(&content); err != nil && !isBadGzip(err) {
 			return err
 		}
-		if err := atomicfile.Write(plain, content.Bytes(), fileMode); err != nil {
+		if err := files.Write(plain, content.Bytes(), fileMode); err != nil {
 			return err
 		}
 		err = cmp.Or(err, os.Remove(file.path))
@@ -99,5 +98,5 @@ func (s *Store) install(name string, packed diskFile) error {
 			}
 		}
 	}
-	return atomicfile.Rename(packed.path, target)
+	return files.Rename(packed.path, target)
 }

@@ -17,8 +17,7 @@ import (
 	"strings"
 	"sync"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/stored"
+	"hubsync/internal/base/files"
 )
 
 const (
@@ -65,7 +64,7 @@ func loadIndex(path string) (*index, error) {
 	version, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, indexHeader)))
 	if err != nil {
 		x.damaged++
-	} else if err := stored.CheckVersion(path, version, indexVersion); err != nil {
+	} else if err := files.CheckVersion(path, version, indexVersion); err != nil {
 		return nil, err
 	}
 	for {
@@ -179,7 +178,7 @@ func (x *index) rewrite() error {
 	if err := errors.Join(x.closeJournal(), os.MkdirAll(filepath.Dir(x.path), dirMode)); err != nil {
 		return err
 	}
-	temp := x.path + atomicfile.TempSuffix
+	temp := x.path + files.TempSuffix
 	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
 	if err != nil {
 		return err
@@ -191,7 +190,7 @@ func (x *index) rewrite() error {
 	}
 	err = cmp.Or(out.Flush(), file.Sync(), file.Close())
 	if err == nil {
-		err = atomicfile.Rename(temp, x.path)
+		err = files.Rename(temp, x.path)
 	}
 	x.lines = len(x.entries)
 	x.sound = err == nil

@@ -10,7 +10,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"hubsync/internal/atomicfile"
+	"hubsync/internal/base/files"
 )
 
 // Partial is the next content of a file, gathered out of sight. It outlives a run that is interrupted.
@@ -165,7 +165,7 @@ func (p *Partial) Commit(modTime int64, fresh bool) (keptVersion bool, err error
 	if !superseded || !old.gzipped {
 		err = os.Rename(p.file.Name(), target)
 	} else {
-		err = atomicfile.Rename(p.file.Name(), target)
+		err = files.Rename(p.file.Name(), target)
 		if err == nil {
 			err = os.Remove(old.path) // only once the rename is sure to last
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/atomicfile"
+	"hubsync/internal/base/files"
 )
 
 // forgottenFile lists the ids of sessions that must not be archived again, one to a line.
@@ -33,7 +33,7 @@ func NoteForgotten(archive, machine, id string) error {
 	if err := os.MkdirAll(filepath.Dir(path), dirMode); err != nil {
 		return err
 	}
-	return atomicfile.Write(path, []byte(strings.Join(append(ids, id), "\n")+"\n"), fileMode)
+	return files.Write(path, []byte(strings.Join(append(ids, id), "\n")+"\n"), fileMode)
 }
 
 // Remove deletes files, plain and compressed, with their entries and the folders that this leaves empty.

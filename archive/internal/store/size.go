@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"hubsync/internal/cores"
+	"hubsync/internal/base/process"
 )
 
 // Size counts files, and the bytes that they had at their source. Compressing changes neither.
@@ -35,7 +35,7 @@ func (s *Store) Recorded() Size {
 // Present is Recorded without the files that are missing or cut short.
 func (s *Store) Present() Size {
 	// A count that is cut short would pass for a loss, so it cannot be interrupted.
-	sizes, _ := cores.Map(context.Background(), s.Names(), func(name string) Size {
+	sizes, _ := process.Map(context.Background(), s.Names(), func(name string) Size {
 		entry, _ := s.index.get(name)
 		if file, ok := s.locate(name); !ok || !file.gzipped && file.Size() < entry.Size {
 			return Size{}

@@ -22,7 +22,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
 )
 
 // Bookkeeping is the archive's folder for everything that is not an archived file.
@@ -64,7 +64,7 @@ func Open(archive, machine string, dryRun bool) (*Store, error) {
 
 // HasIndex reports whether anything was ever recorded for a machine.
 func HasIndex(archive, machine string) bool {
-	return ondisk.Exists(filepath.Join(archive, Bookkeeping, machine, indexFile))
+	return files.Exists(filepath.Join(archive, Bookkeeping, machine, indexFile))
 }
 
 // Close flushes the index.

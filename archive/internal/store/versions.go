@@ -8,7 +8,7 @@ import (
 	"path"
 	"strings"
 
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
 )
 
 const (
@@ -24,7 +24,7 @@ func (s *Store) versionName(name string) string {
 	}
 	for n := 1; ; n++ {
 		version := fmt.Sprintf("%s.~%d~", name, n)
-		if !ondisk.Exists(s.path(version)) && !ondisk.Exists(s.path(version+gzSuffix)) && !s.index.has(version) {
+		if !files.Exists(s.path(version)) && !files.Exists(s.path(version+gzSuffix)) && !s.index.has(version) {
 			return version
 		}
 	}

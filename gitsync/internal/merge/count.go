@@ -3,7 +3,7 @@ package merge
 import (
 	"maps"
 
-	"hubsync/internal/redact"
+	"hubsync/internal/base/redact"
 )
 
 // id numbers a distinct identity within one merge, which keeps the counts of a large file small.

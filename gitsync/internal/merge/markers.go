@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 // resolve settles the conflicts that git has left in a file since the base: it

@@ -10,8 +10,8 @@ import (
 	"maps"
 	"slices"
 
-	"hubsync/internal/redact"
-	"hubsync/internal/text"
+	"hubsync/internal/base/redact"
+	"hubsync/internal/base/text"
 )
 
 // Removals says which local removals reach the remote.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"hubsync/internal/redact"
+	"hubsync/internal/base/redact"
 )
 
 // lines turns "a b" into a file of two records.

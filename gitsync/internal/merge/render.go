@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 // rewrite returns the tip with the edits, and how many records it removed.

@@ -10,10 +10,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/candidates"
-	"hubsync/internal/jsonl"
-	"hubsync/internal/redact"
-	"hubsync/internal/text"
+	"hubsync/internal/base/redact"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/workqueue"
 )
 
 // Format is how a file is cut into records.
@@ -95,7 +94,7 @@ func (f Format) split(content []byte) iter.Seq[unit] {
 
 func splitLines(content []byte) iter.Seq[unit] {
 	return func(yield func(unit) bool) {
-		for piece := range jsonl.Split(content) {
+		for piece := range text.SplitJSONL(content) {
 			written := [][]byte{bytes.TrimSuffix(piece.Raw, []byte("\n"))}
 			// Appending to a file that lacks its final newline joins two records.
 			if len(piece.Records) > 1 && !piece.Damaged {
@@ -127,7 +126,7 @@ func asOneLine(raw []byte) string {
 func splitEntries(content []byte) iter.Seq[unit] {
 	return func(yield func(unit) bool) {
 		stamped := false
-		for _, block := range candidates.Split(content) {
+		for _, block := range workqueue.SplitCandidates(content) {
 			id := identity{role: frame, text: bare(strings.ReplaceAll(block.Text, "\r\n", "\n"))}
 			if block.Entry {
 				id.role = record
@@ -152,7 +151,7 @@ func bare(line string) string {
 func (f Format) cutUnfinished(content []byte) (finished, unfinished []byte) {
 	end := bytes.LastIndexByte(content, '\n') + 1
 	if f == Lines {
-		end = jsonl.FinishedLength(content)
+		end = text.FinishedJSONL(content)
 	}
 	if rest := bare(string(content[end:])); strings.TrimSpace(rest) == "" || gjson.Valid(rest) {
 		end = len(content)
@@ -171,5 +170,5 @@ func (f Format) sharedStart(a, b []byte) int {
 	for shared+stride <= limit && bytes.Equal(a[shared:shared+stride], b[shared:shared+stride]) {
 		shared += stride
 	}
-	return jsonl.LastBoundary(a[:shared])
+	return text.LastJSONLBoundary(a[:shared])
 }

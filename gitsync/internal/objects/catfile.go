@@ -14,7 +14,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 )
 
 // raw is an object as git stores it. One that does not exist has no hash.

@@ -18,8 +18,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 )
 
 // Hash names an object. The zero Hash stands for no commit, an empty tree or an absent file.

@@ -15,7 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // WriteFile stores a regular file, which is executable if the one it replaces was.

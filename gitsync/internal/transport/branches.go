@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 )
 
 // Branches returns the remote's branches, and the one that a clone of it would be on. That one need not exist yet.

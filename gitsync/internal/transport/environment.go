@@ -9,7 +9,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 	"hubsync/internal/hub"
 )
 

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/git"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
 )
 
 // executable leaves the network to git, and so honours all of its settings.
@@ -60,7 +60,7 @@ func (e executable) Fetch(ctx context.Context, _ bool) (objects.Hash, error) {
 func (e executable) fetchOnce(ctx context.Context) error {
 	// git shows no progress for a pack of few objects, however large. Its copy of what arrives does.
 	arrived := e.Hub.SharedPrivate("arriving.pack")
-	_ = atomicfile.MkdirAll(filepath.Dir(arrived), 0o755) // without the copy, git still fetches
+	_ = files.MkdirAll(filepath.Dir(arrived), 0o755) // without the copy, git still fetches
 	_ = os.Remove(arrived)
 	defer os.Remove(arrived)
 

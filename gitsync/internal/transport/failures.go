@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 // The failures that callers tell apart.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 	"hubsync/machines"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 	"hubsync/internal/hub"
 )
 

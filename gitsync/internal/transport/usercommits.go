@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/git"
-	"hubsync/internal/text"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/text"
 )
 
 // OtherPushRemote returns the remote to which `git push` sends the branch, or "" if that is the hub's.

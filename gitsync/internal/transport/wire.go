@@ -14,7 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 )
 
 // maxIdle is how long a connection may rest before a router may have forgotten it.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
 )
 
 // Conversion is what git does to a file between the working tree and the repository.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path"
 
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

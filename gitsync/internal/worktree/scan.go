@@ -12,10 +12,10 @@ import (
 
 	"hubsync/gitsync/internal/merge"
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/bounded"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/syncstatus"
+	"hubsync/internal/hub/state"
 )
 
 // MaxFileBytes is the size above which a state file is held.
@@ -24,13 +24,13 @@ const MaxFileBytes = 50 << 20
 // Scan is how the state in the working tree differs from a commit.
 type Scan struct {
 	Changed map[string]File // absent files included
-	Held    []syncstatus.Held
+	Held    []state.Held
 	Notices []hint.Notice
 }
 
 // TooLarge holds a file for its size.
-func TooLarge(name string) syncstatus.Held {
-	return syncstatus.Held{
+func TooLarge(name string) state.Held {
+	return state.Held{
 		Path:   name,
 		Reason: fmt.Sprintf("it is over %d MB", MaxFileBytes>>20),
 		Next:   "split it, or move it out of the state folders",
@@ -38,8 +38,8 @@ func TooLarge(name string) syncstatus.Held {
 }
 
 // Ignored holds a file of records for the rule by which git ignores it.
-func Ignored(name, rule string) syncstatus.Held {
-	return syncstatus.Held{
+func Ignored(name, rule string) state.Held {
+	return state.Held{
 		Path:   name,
 		Reason: "git ignores it: " + rule,
 		Next:   "remove that line, or move the file out of the state folders",
@@ -172,7 +172,7 @@ func (s *scanner) compare(file foundFile) (content []byte, differs bool) {
 		}
 		return nil, false
 	}
-	content, err := bounded.ReadPath(s.Hub.Path(file.name), objects.MaxBytes)
+	content, err := files.ReadPath(s.Hub.Path(file.name), objects.MaxBytes)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		delete(s.seen, file.name)

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"hubsync/internal/syncstatus"
+	"hubsync/internal/hub/state"
 )
 
 // foundFile is anything that a walk found, other than a folder that it could enter.
@@ -17,7 +17,7 @@ type foundFile struct {
 	name    string
 	regular bool
 	size    int64
-	held    *syncstatus.Held
+	held    *state.Held
 }
 
 // walk starts to list what is at or below the roots, all at once, and returns a function that waits for the list.
@@ -75,14 +75,14 @@ func appendFailure(found []foundFile, name string, err error) []foundFile {
 	return append(found, foundFile{name: name, held: new(unreadable(name, err))})
 }
 
-func unreadable(name string, err error) syncstatus.Held {
-	return syncstatus.Held{Path: name, Reason: "it cannot be read: " + err.Error(), Next: "check its permissions"}
+func unreadable(name string, err error) state.Held {
+	return state.Held{Path: name, Reason: "it cannot be read: " + err.Error(), Next: "check its permissions"}
 }
 
 func notAFolder(name string) foundFile {
 	return foundFile{
 		name: name,
-		held: &syncstatus.Held{
+		held: &state.Held{
 			Path:   name,
 			Reason: "it is a symlink or a file, so nothing below it syncs",
 			Next:   "make it a real folder",

@@ -13,8 +13,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"hubsync/gitsync/internal/objects"
-	"hubsync/internal/bounded"
-	"hubsync/internal/git"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
 	"hubsync/internal/hub"
 )
 
@@ -49,7 +49,7 @@ func (t *Tree) Read(name string) (File, error) {
 		if !info.Mode().IsRegular() {
 			return File{}, ErrNotAFile
 		}
-		content, err = bounded.ReadPath(t.Hub.Path(name), objects.MaxBytes)
+		content, err = files.ReadPath(t.Hub.Path(name), objects.MaxBytes)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return File{}, nil

@@ -10,9 +10,9 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"hubsync/internal/bounded"
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 )
 
 // MaxFileBytes bounds a settings file.
@@ -27,7 +27,7 @@ type document struct {
 
 func (f File) parse(raw []byte) (*document, error) {
 	if len(raw) > MaxFileBytes {
-		return nil, f.broken(fmt.Errorf("the file is %w", bounded.TooLarge{Limit: MaxFileBytes}))
+		return nil, f.broken(fmt.Errorf("the file is %w", files.TooLarge{Limit: MaxFileBytes}))
 	}
 	content, style, err := text.DecodeExactly(raw)
 	if err != nil {

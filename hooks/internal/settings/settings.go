@@ -11,10 +11,10 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/tailscale/hujson"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 const (
@@ -112,7 +112,7 @@ func entryOf(eventName string, group, hook hujson.Value) Entry {
 }
 
 func runsOnlyOurHook(line string) bool {
-	words, _ := shellquote.Split(hubpath.Slashed(line))
+	words, _ := shellquote.Split(files.Slashed(line))
 	namesAgent := len(words) == 4 && words[2] == "--agent" || len(words) == 3 && strings.HasPrefix(words[2], "--agent=")
 	return (len(words) == 2 || namesAgent) && words[1] == "hook" &&
 		strings.TrimSuffix(strings.ToLower(path.Base(words[0])), ".exe") == "hubsync"

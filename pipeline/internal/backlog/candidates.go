@@ -10,10 +10,10 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/candidates"
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 // A candidate under the threshold is forgotten once no entry has named it for this long.
@@ -28,7 +28,7 @@ type intake struct {
 
 // takeIn moves every entry of the candidate files into the ledger. A candidate stays in the ledger until a later
 // run sees its item, so neither the daily limit nor a crash can lose it.
-var takeIn = phase.Shared(func(ctx context.Context, in *phase.Input) intake {
+var takeIn = rule.Shared(func(ctx context.Context, in *rule.Input) intake {
 	l := ledgerOf(ctx, in)
 	if l.err != nil {
 		return intake{}
@@ -38,10 +38,10 @@ var takeIn = phase.Shared(func(ctx context.Context, in *phase.Input) intake {
 	maps.DeleteFunc(l.byKey, func(key string, c *candidate) bool { return isCovered(in, key, c.FirstSeen) })
 	for _, entry := range entries {
 		switch {
-		case candidates.IsPlaceholder(entry.Name):
+		case workqueue.IsPlaceholder(entry.Name):
 			taken.counts["without a name"]++
 		// A count over a rolling window may include occurrences from before the item was finished.
-		case isCovered(in, phase.CandidateKey(entry.Type, entry.Name), in.Days(entry.Days).Start):
+		case isCovered(in, rule.CandidateKey(entry.Type, entry.Name), in.Days(entry.Days).Start):
 			taken.counts["already filed"]++
 		default:
 			l.add(entry, in.Now)
@@ -52,18 +52,18 @@ var takeIn = phase.Shared(func(ctx context.Context, in *phase.Input) intake {
 
 // isCovered reports whether a work item already covers a candidate. After the item is finished, only what is seen
 // later counts again.
-func isCovered(in *phase.Input, key string, seen time.Time) bool {
+func isCovered(in *rule.Input, key string, seen time.Time) bool {
 	item, found := in.ItemFor(key)
 	return found && (!item.Finished() || item.Rejected() || !seen.After(ended(item)))
 }
 
-func knownCandidates(ctx context.Context, in *phase.Input) phase.Signal {
+func knownCandidates(ctx context.Context, in *rule.Input) rule.Signal {
 	entries := takeIn(ctx, in).entries
-	return phase.Counted(max(entries, len(waiting(ctx, in))), "candidate", "no candidate file has an entry")
+	return rule.Counted(max(entries, len(waiting(ctx, in))), "candidate", "no candidate file has an entry")
 }
 
 // readyCandidates proposes the candidates that are over their threshold.
-func readyCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
+func readyCandidates(ctx context.Context, in *rule.Input) (verdict rule.Verdict) {
 	taken := takeIn(ctx, in)
 	for _, c := range waiting(ctx, in) {
 		switch {
@@ -77,7 +77,7 @@ func readyCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdic
 		}
 	}
 	var notes []string
-	for reason, count := range phase.InOrder(taken.counts) {
+	for reason, count := range rule.InOrder(taken.counts) {
 		notes = append(notes, fmt.Sprintf("%s: %d", reason, count))
 	}
 	verdict.Note = strings.Join(notes, "; ")
@@ -85,17 +85,17 @@ func readyCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdic
 }
 
 // collect empties the six files, and adds what this run's phases propose.
-func collect(in *phase.Input) []candidates.Entry {
-	var entries []candidates.Entry
-	for _, t := range candidates.Types() {
+func collect(in *rule.Input) []workqueue.Candidate {
+	var entries []workqueue.Candidate
+	for _, t := range workqueue.CandidateTypes() {
 		raw, err := in.Edits.Read(t.Path())
 		if err != nil {
 			in.Unreadable(t.Path(), err)
 			continue
 		}
-		file := candidates.Read(t, raw)
+		file := workqueue.ReadCandidates(t, raw)
 		in.Damaged(file.Damage...)
-		if i := slices.IndexFunc(file.Other, func(block candidates.Block) bool { return block.Entry }); i >= 0 {
+		if i := slices.IndexFunc(file.Other, func(block workqueue.CandidateBlock) bool { return block.Entry }); i >= 0 {
 			in.Warn(hint.Notice{
 				Message: fmt.Sprintf("%s has entries that the pipeline does not act on, such as %q; they stay in the file",
 					t.Path(), text.Cut(text.Line(file.Other[i].Text), 60)),
@@ -110,24 +110,24 @@ func collect(in *phase.Input) []candidates.Entry {
 	for _, outcome := range in.Earlier {
 		entries = append(entries, outcome.Candidates...)
 	}
-	return pie.Map(entries, func(entry candidates.Entry) candidates.Entry { return entry.Redacted(in.Clean) })
+	return pie.Map(entries, func(entry workqueue.Candidate) workqueue.Candidate { return entry.Redacted(in.Clean) })
 }
 
 // RecordCandidates writes what the phases proposed to the candidate files, and replaces entries of the same name.
 // People can read them there, and the next run picks up those that were proposed after this run chose its items.
-func RecordCandidates(in *phase.Input) {
-	var proposed []candidates.Entry
+func RecordCandidates(in *rule.Input) {
+	var proposed []workqueue.Candidate
 	for _, outcome := range in.Earlier {
-		if outcome.Phase != phase.Candidates {
+		if outcome.Phase != rule.Candidates {
 			proposed = append(proposed, outcome.Candidates...)
 		}
 	}
-	for t, entries := range pie.GroupBy(proposed, func(entry candidates.Entry) candidates.Type { return entry.Type }) {
+	for t, entries := range pie.GroupBy(proposed, func(entry workqueue.Candidate) workqueue.CandidateType { return entry.Type }) {
 		raw, err := in.Edits.Read(t.Path())
 		if err != nil {
 			in.Unreadable(t.Path(), err)
 			continue
 		}
-		in.Edits.Write(t.Path(), candidates.Append(t, raw, entries, in.Now))
+		in.Edits.Write(t.Path(), workqueue.AppendCandidates(t, raw, entries, in.Now))
 	}
 }

@@ -9,14 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/candidates"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/workqueue"
 	"hubsync/pipeline/internal/backlog"
-	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/pipelinetest"
+	"hubsync/pipeline/internal/rule"
 )
 
-var scripts = candidates.Script.Path()
+var scripts = workqueue.ScriptCandidate.Path()
 
 func TestEachOfTheSixFilesIsFiledAndReset(t *testing.T) {
 	const forReview = hub.CandidatesDir + "/correction-promotions.md"
@@ -24,7 +24,7 @@ func TestEachOfTheSixFilesIsFiledAndReset(t *testing.T) {
 		hub.ConfigFile: pipelinetest.Config + "pipeline: {max_new_items: 9}",
 		forReview:      "- **theirs** — 9 occurrences\n",
 	})
-	for _, kind := range candidates.Types() {
+	for _, kind := range workqueue.CandidateTypes() {
 		h.Append(kind.Path(), "- **tidy** — 3 occurrences (session: s1)", "A note from a person.")
 	}
 	report := h.Learn(7)
@@ -35,7 +35,7 @@ func TestEachOfTheSixFilesIsFiledAndReset(t *testing.T) {
 		"priority: low\nsource: comprehensive-learning/phase-7\ncomputer: alpha\n")
 	assert.Contains(t, h.Read(report.Created[0].Path),
 		"Auto-created from `.claude/state/candidates/agent-candidates.md`.\nOccurrence count: 3")
-	for _, kind := range candidates.Types() {
+	for _, kind := range workqueue.CandidateTypes() {
 		assert.NotContains(t, h.Read(kind.Path()), "tidy")
 		assert.Contains(t, h.Read(kind.Path()), "*Last run: 2031-03-04T16:15:00Z*")
 		assert.Contains(t, h.Read(kind.Path()), "\nA note from a person.\n")
@@ -102,7 +102,7 @@ func TestAnUnreadableLedgerCostsNoCandidate(t *testing.T) {
 	for _, content := range []string{"<<<<<<< ours\n", `{"version": 2}`} {
 		h := pipelinetest.New(t, pipelinetest.Files{backlog.LedgerPath: content, scripts: "- **tidy** — 9 occurrences\n"})
 		outcome := h.Learn(7).Phases.Phase(7)
-		assert.Equal(t, phase.Failed, outcome.Status)
+		assert.Equal(t, rule.Failed, outcome.Status)
 		assert.Contains(t, outcome.Notes, backlog.LedgerPath)
 		assert.Equal(t, content, h.Read(backlog.LedgerPath))
 		assert.Equal(t, "- **tidy** — 9 occurrences\n", h.Read(scripts))
@@ -110,10 +110,10 @@ func TestAnUnreadableLedgerCostsNoCandidate(t *testing.T) {
 }
 
 func TestAnOversizedFileIsNamedAndHoldsUpNoOther(t *testing.T) {
-	h := pipelinetest.New(t, pipelinetest.Files{scripts: "- **tidy** — 9 occurrences\n", candidates.Hook.Path(): ""})
-	require.NoError(t, os.Truncate(filepath.Join(h.Dir, candidates.Hook.Path()), 65<<20))
+	h := pipelinetest.New(t, pipelinetest.Files{scripts: "- **tidy** — 9 occurrences\n", workqueue.HookCandidate.Path(): ""})
+	require.NoError(t, os.Truncate(filepath.Join(h.Dir, workqueue.HookCandidate.Path()), 65<<20))
 	report := h.Learn(7)
 	assert.Len(t, report.Created, 1)
 	require.Len(t, report.Damage, 1)
-	assert.Equal(t, candidates.Hook.Path()+": over the limit of 64 MB", report.Damage[0].String())
+	assert.Equal(t, workqueue.HookCandidate.Path()+": over the limit of 64 MB", report.Damage[0].String())
 }

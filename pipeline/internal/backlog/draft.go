@@ -9,9 +9,9 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/text"
-	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 // Frontmatter from which later runs measure whether an item helped.
@@ -31,7 +31,7 @@ const (
 	maxParagraph = 4000
 )
 
-func (p proposed) draft(in *phase.Input) workqueue.Draft {
+func (p proposed) draft(in *rule.Input) workqueue.Draft {
 	about := *cmp.Or(p.Item.Origin, p.Finding)
 	fields := map[string]string{
 		keyRule:    p.Rule,
@@ -57,11 +57,11 @@ func (p proposed) draft(in *phase.Input) workqueue.Draft {
 	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
 	return workqueue.Draft{
 		Title: title(p.Item.Title), Priority: string(p.Item.Priority), Source: sourcePrefix + strconv.Itoa(p.phase),
-		Fingerprint: phase.Fingerprint(p.Key()), Fields: fields, Body: p.body(about, measured),
+		Fingerprint: rule.Fingerprint(p.Key()), Fields: fields, Body: p.body(about, measured),
 	}
 }
 
-func (p proposed) body(about phase.Finding, measured string) string {
+func (p proposed) body(about rule.Finding, measured string) string {
 	var out strings.Builder
 	section := func(heading, paragraph, bullet string, list []string) {
 		if paragraph == "" && len(list) == 0 {
@@ -85,7 +85,7 @@ func (p proposed) body(about phase.Finding, measured string) string {
 	for _, s := range p.Item.Sections {
 		section(prose(s.Heading), prose(s.Text), "- ", s.List)
 	}
-	section("Evidence", "", "- ", pie.Map(about.Evidence, phase.Evidence.WithCommand))
+	section("Evidence", "", "- ", pie.Map(about.Evidence, rule.Evidence.WithCommand))
 	section("What will be measured", prose(measured), "", nil)
 	acceptance := p.Item.Acceptance
 	if len(acceptance) == 0 {
@@ -102,7 +102,7 @@ var dashes = text.Pattern(`---+`)
 
 // title drops Markdown's code and emphasis marks, since indexes paste titles into their tables.
 func title(s string) string {
-	return text.Cut(plain(strings.NewReplacer("`", "", "**", "").Replace(s)), phase.MaxTitle)
+	return text.Cut(plain(strings.NewReplacer("`", "", "**", "").Replace(s)), rule.MaxTitle)
 }
 
-func prose(s string) string { return phase.Markdown(text.Cut(plain(s), maxParagraph)) }
+func prose(s string) string { return rule.Markdown(text.Cut(plain(s), maxParagraph)) }

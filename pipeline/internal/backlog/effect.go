@@ -10,10 +10,10 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/records"
-	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 const (
@@ -25,15 +25,15 @@ const (
 	didNotHelp = "did not help"
 )
 
-func finishedItems(_ context.Context, in *phase.Input) phase.Signal {
-	return phase.Counted(len(itemsThatAre(in, actioned)), "finished item", "no item of the pipeline is finished")
+func finishedItems(_ context.Context, in *rule.Input) rule.Signal {
+	return rule.Counted(len(itemsThatAre(in, actioned)), "finished item", "no item of the pipeline is finished")
 }
 
 // effects says of each finished item whether it helped, writes a new verdict into it, and reopens one that did not.
-func effects(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
+func effects(_ context.Context, in *rule.Input) (verdict rule.Verdict) {
 	room := in.Config.MaxOpenItems - openCount(in)
 	for _, item := range itemsThatAre(in, actioned) {
-		state := phase.ItemState{ID: item.ID, Title: item.Title, State: actioned, Effect: writtenVerdict(item)}
+		state := rule.ItemState{ID: item.ID, Title: item.Title, State: actioned, Effect: writtenVerdict(item)}
 		final := false
 		if state.Effect == "" {
 			state.Effect, final = effect(in, item)
@@ -48,16 +48,16 @@ func effects(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 			room--
 		}
 		verdict.Items = append(verdict.Items, state)
-		verdict.Add(phase.Finding{
+		verdict.Add(rule.Finding{
 			Subject: item.ID, Summary: state.Effect, Group: item.Kind, Info: !failed || !final,
-			Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
+			Evidence: []rule.Evidence{rule.Cite(item.Path, "%s", item.Title)},
 		})
 	}
 	return verdict
 }
 
 // writtenVerdict returns the verdict that an item has had since it was last finished, or "".
-func writtenVerdict(item phase.Filed) string {
+func writtenVerdict(item rule.Filed) string {
 	if at, err := records.ParseTime(item.Field(workqueue.KeyEffectAt)); err != nil || !at.After(item.Completed) {
 		return ""
 	}
@@ -65,7 +65,7 @@ func writtenVerdict(item phase.Filed) string {
 }
 
 // judge writes a verdict into an item, and reports whether it could.
-func judge(in *phase.Input, item phase.Filed, verdict string, reopen bool) bool {
+func judge(in *rule.Input, item rule.Filed, verdict string, reopen bool) bool {
 	// An item that only the checkout has waits until it is published.
 	if content, err := in.Edits.Read(item.Path); err != nil || len(content) == 0 {
 		return false
@@ -90,7 +90,7 @@ func judge(in *phase.Input, item phase.Filed, verdict string, reopen bool) bool 
 
 // effect compares the rate of an item's problem before and after it was finished. A verdict that is not final is
 // worked out again the next night.
-func effect(in *phase.Input, item phase.Filed) (verdict string, final bool) {
+func effect(in *rule.Input, item rule.Filed) (verdict string, final bool) {
 	about := problemOf(item)
 	switch {
 	case about.Rule == "":
@@ -116,19 +116,19 @@ func effect(in *phase.Input, item phase.Filed) (verdict string, final bool) {
 	return didNotHelp + ": " + figures, true
 }
 
-func rates(in *phase.Input, item phase.Filed, about phase.Finding) (before, after phase.Rate) {
-	since := phase.Window{Start: item.Completed, End: in.Now}
+func rates(in *rule.Input, item rule.Filed, about rule.Finding) (before, after rule.Rate) {
+	since := rule.Window{Start: item.Completed, End: in.Now}
 	measure := in.Rule(about.Rule).Measure
 	if measure == nil {
 		// Most rules look back a week, so in the first week after the item they still see the old problem.
-		since.Start = since.Start.Add(phase.Week)
-		open := phase.Window{Start: item.Created.Add(-phase.Day), End: item.Completed}
+		since.Start = since.Start.Add(rule.Week)
+		open := rule.Window{Start: item.Created.Add(-rule.Day), End: item.Completed}
 		return nightsFound(in, about, open), nightsFound(in, about, since)
 	}
-	before = measure(in, about, phase.Window{Start: item.Completed.Add(-beforeDays * phase.Day), End: item.Completed})
+	before = measure(in, about, rule.Window{Start: item.Completed.Add(-beforeDays * rule.Day), End: item.Completed})
 	// The sessions from before the item may be out of the window by now, so the item stores the rate at which it was
 	// filed.
-	filed := phase.Rate{Of: before.Of}
+	filed := rule.Rate{Of: before.Of}
 	_, _ = fmt.Sscanf(item.Field(keyBaseline), "%d in %d", &filed.Hits, &filed.Chances) // Without one it stays zero.
 	if before.Hits == 0 || filed.Hits > 0 && filed.Chances > before.Chances {
 		before = filed
@@ -137,22 +137,22 @@ func rates(in *phase.Input, item phase.Filed, about phase.Finding) (before, afte
 }
 
 // nightsFound measures a rule that has no Measure: by the nights on which it looked, and found the problem.
-func nightsFound(in *phase.Input, about phase.Finding, window phase.Window) phase.Rate {
-	nights := pie.Filter(in.Nights(in.Rule(about.Rule).Phase, len(in.Reports)+1), func(night phase.Past) bool {
+func nightsFound(in *rule.Input, about rule.Finding, window rule.Window) rule.Rate {
+	nights := pie.Filter(in.Nights(in.Rule(about.Rule).Phase, len(in.Reports)+1), func(night rule.Past) bool {
 		return window.Holds(night.Time) && night.Phases.Rule(about.Rule).Available
 	})
-	return phase.Rate{Hits: len(phase.Sightings(nights, about)), Chances: len(nights), Of: "nightly check"}
+	return rule.Rate{Hits: len(rule.Sightings(nights, about)), Chances: len(nights), Of: "nightly check"}
 }
 
 // problemOf returns the rule, project and subject that an item stands for. It also knows the title that a hub's own
 // scripts gave to a trend.
-func problemOf(item phase.Filed) phase.Finding {
+func problemOf(item rule.Filed) rule.Finding {
 	rest, recurring := strings.CutPrefix(item.Title, "fix: recurring ")
 	group, isTrend := strings.CutSuffix(rest, " correction pattern")
 	if item.Field(keyRule) == "" && recurring && isTrend && group != string(records.Untyped) {
-		return phase.Finding{Rule: "correction-trend", Subject: group}
+		return rule.Finding{Rule: "correction-trend", Subject: group}
 	}
-	return phase.Finding{
+	return rule.Finding{
 		Rule:    cmp.Or(item.Field(keyFoundBy), item.Field(keyRule)),
 		Project: item.Field(keyProject),
 		Subject: item.Field(keySubject),

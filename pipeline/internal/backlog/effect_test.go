@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
 	pt "hubsync/pipeline/internal/pipelinetest"
 )
 

@@ -9,68 +9,67 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/yamledit"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/rule"
 )
 
-func datedItems(_ context.Context, in *phase.Input) phase.Signal {
-	dated := pie.Filter(itemsThatAre(in, open, stale), func(item phase.Filed) bool { return !item.Touched.IsZero() })
-	return phase.Counted(len(dated), "open item", "the pipeline has no open item with a date")
+func datedItems(_ context.Context, in *rule.Input) rule.Signal {
+	dated := pie.Filter(itemsThatAre(in, open, stale), func(item rule.Filed) bool { return !item.Touched.IsZero() })
+	return rule.Counted(len(dated), "open item", "the pipeline has no open item with a date")
 }
 
-func staleItems(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
+func staleItems(_ context.Context, in *rule.Input) (verdict rule.Verdict) {
 	for _, item := range itemsThatAre(in, stale) {
-		verdict.Add(phase.Finding{
-			Subject: item.ID, Group: item.Kind, Count: int(in.Now.Sub(item.Touched) / phase.Day),
+		verdict.Add(rule.Finding{
+			Subject: item.ID, Group: item.Kind, Count: int(in.Now.Sub(item.Touched) / rule.Day),
 			Summary:  "pending and untouched since " + item.Touched.UTC().Format(time.DateOnly),
-			Evidence: []phase.Evidence{phase.Cite(item.Path, "%s", item.Title)},
+			Evidence: []rule.Evidence{rule.Cite(item.Path, "%s", item.Title)},
 		})
 	}
 	return verdict
 }
 
 // assessed is how each type of item has fared, before tonight's candidates.
-var assessed = phase.Shared(func(ctx context.Context, in *phase.Input) standings {
+var assessed = rule.Shared(func(ctx context.Context, in *rule.Input) standings {
 	return assess(in, waiting(ctx, in))
 })
 
-func starvedCandidates(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
-	for kind, s := range phase.InOrder(assessed(ctx, in)) {
+func starvedCandidates(ctx context.Context, in *rule.Input) (verdict rule.Verdict) {
+	for kind, s := range rule.InOrder(assessed(ctx, in)) {
 		for _, c := range s.starved {
 			summary := fmt.Sprintf("grew to %s and has no item; the %s threshold may be too high",
 				text.Count(c.count(), "occurrence"), kind)
-			verdict.Add(phase.Finding{Subject: c.Name, Summary: summary, Group: kind, Count: c.count(), Info: true})
+			verdict.Add(rule.Finding{Subject: c.Name, Summary: summary, Group: kind, Count: c.count(), Info: true})
 		}
 	}
 	return verdict
 }
 
-func scoredItems(ctx context.Context, in *phase.Input) phase.Signal {
+func scoredItems(ctx context.Context, in *rule.Input) rule.Signal {
 	if items := len(current(in)); items > 0 {
-		return phase.Signal{Count: items, Noun: "item"}
+		return rule.Signal{Count: items, Noun: "item"}
 	}
-	return phase.Counted(len(assessed(ctx, in)), "type", "the pipeline has filed no item")
+	return rule.Counted(len(assessed(ctx, in)), "type", "the pipeline has filed no item")
 }
 
 // scores says what became of each item, and how that moves the threshold of its type.
-func scores(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
+func scores(ctx context.Context, in *rule.Input) (verdict rule.Verdict) {
 	for _, item := range current(in) {
 		// The rule that measures an actioned item lists it, with its effect.
 		if state := stateOf(in, item); state != actioned {
-			verdict.Items = append(verdict.Items, phase.ItemState{ID: item.ID, Title: item.Title, State: state})
+			verdict.Items = append(verdict.Items, rule.ItemState{ID: item.ID, Title: item.Title, State: state})
 		}
 	}
 	var adjusted []string
-	for kind, s := range phase.InOrder(assessed(ctx, in)) {
+	for kind, s := range rule.InOrder(assessed(ctx, in)) {
 		if s.Adjustment != 0 {
 			adjusted = append(adjusted, fmt.Sprintf("%s %+d", kind, s.Adjustment))
 		}
 		summary := fmt.Sprintf("score %.2f from %d actioned, %d stale and %d rejected",
 			s.Score, s.Actioned, s.Stale, s.Rejected)
-		verdict.Add(phase.Finding{Subject: kind, Summary: summary, Info: true})
+		verdict.Add(rule.Finding{Subject: kind, Summary: summary, Info: true})
 	}
 	adjustments := "no"
 	if len(adjusted) > 0 {
@@ -81,7 +80,7 @@ func scores(ctx context.Context, in *phase.Input) (verdict phase.Verdict) {
 	return verdict
 }
 
-func storeScores(ctx context.Context, in *phase.Input) (note string, _ error) {
+func storeScores(ctx context.Context, in *rule.Input) (note string, _ error) {
 	if err := ledgerOf(ctx, in).err; err != nil {
 		return "", err
 	}
@@ -93,19 +92,19 @@ func storeScores(ctx context.Context, in *phase.Input) (note string, _ error) {
 	return "", nil
 }
 
-func enoughNights(_ context.Context, in *phase.Input) phase.Signal {
+func enoughNights(_ context.Context, in *rule.Input) rule.Signal {
 	needed := in.Config.ReviewStaleNights
-	return phase.Enough(in.Nights(phase.Feedback, needed), needed, "nightly report")
+	return rule.Enough(in.Nights(rule.Feedback, needed), needed, "nightly report")
 }
 
 // ignoredKinds reports the types whose items stay stale. It changes nothing: the rule that files candidates raises
 // their threshold.
-func ignoredKinds(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
-	for kind, s := range phase.InOrder(assess(in, nil)) {
+func ignoredKinds(_ context.Context, in *rule.Input) (verdict rule.Verdict) {
+	for kind, s := range rule.InOrder(assess(in, nil)) {
 		if s.ignored {
 			summary := fmt.Sprintf("its items were stale %d nights in a row, so its threshold is raised by %d in all",
 				in.Config.ReviewStaleNights, s.Adjustment)
-			verdict.Add(phase.Finding{Subject: kind, Summary: summary, Count: s.Stale})
+			verdict.Add(rule.Finding{Subject: kind, Summary: summary, Count: s.Stale})
 		}
 	}
 	return verdict
@@ -114,16 +113,16 @@ func ignoredKinds(_ context.Context, in *phase.Input) (verdict phase.Verdict) {
 const scoresKey = "candidate_types"
 
 // saveScores is for people and other tools. Other jobs regenerate the file, so no run relies on it.
-func saveScores(in *phase.Input, all standings) error {
+func saveScores(in *rule.Input, all standings) error {
 	raw, err := in.Edits.Read(hub.SkillScoresFile)
 	if err != nil || len(all) == 0 && !bytes.Contains(text.Clean(raw), []byte(scoresKey)) {
 		return err
 	}
-	root, err := yamledit.Parse(raw)
+	root, err := text.ParseYAML(raw)
 	if err != nil {
 		return err
 	}
-	if saved := yamledit.Find(root, scoresKey); saved != nil {
+	if saved := text.FindYAML(root, scoresKey); saved != nil {
 		// A type whose items have aged out goes back to neutral.
 		for i := 0; i < len(saved.Content); i += 2 {
 			kind := saved.Content[i].Value
@@ -132,8 +131,8 @@ func saveScores(in *phase.Input, all standings) error {
 			}
 		}
 	}
-	for kind, s := range phase.InOrder(all) {
-		raw, err = yamledit.Set(raw, []string{scoresKey, kind}, s)
+	for kind, s := range rule.InOrder(all) {
+		raw, err = text.SetYAML(raw, []string{scoresKey, kind}, s)
 		if err != nil {
 			return err
 		}

@@ -10,12 +10,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/candidates"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
 	"hubsync/pipeline/internal/pipelinetest"
+	"hubsync/pipeline/internal/rule"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -71,9 +71,9 @@ func TestIgnoredItemsRaiseTheirTypesThresholdWithinBounds(t *testing.T) {
 		for i := range ignored {
 			fileScript(h, "pending", i+1, 45)
 		}
-		h.Append(candidates.Script.Path(),
+		h.Append(workqueue.ScriptCandidate.Path(),
 			fmt.Sprintf("- **enough** — %d occurrences\n- **short** — %d occurrences", needed, needed-1))
-		h.Append(candidates.Hook.Path(), "- **unaffected** — 3 occurrences")
+		h.Append(workqueue.HookCandidate.Path(), "- **unaffected** — 3 occurrences")
 		for range 3 {
 			h.Learn(6)
 		}
@@ -87,9 +87,9 @@ func TestCandidatesThatGrowInVainLowerTheThreshold(t *testing.T) {
 		h := pipelinetest.New(t, nil)
 		for night := range 2 {
 			for i := range growing {
-				h.Append(candidates.Skill.Path(), fmt.Sprintf("- **flow %d** — 1 occurrence (session: s%d)", i, night))
+				h.Append(workqueue.SkillCandidate.Path(), fmt.Sprintf("- **flow %d** — 1 occurrence (session: s%d)", i, night))
 			}
-			h.Append(candidates.Skill.Path(), "- **level** — 1 occurrence (session: s0)")
+			h.Append(workqueue.SkillCandidate.Path(), "- **level** — 1 occurrence (session: s0)")
 			require.Empty(t, h.Learn(6, 7).Created)
 			h.Wait(1)
 		}
@@ -101,14 +101,14 @@ func TestCandidatesThatGrowInVainLowerTheThreshold(t *testing.T) {
 
 func TestWithoutItemsThereIsNoFeedback(t *testing.T) {
 	h := pipelinetest.New(t, nil)
-	assert.Equal(t, phase.Skipped, h.Learn(6).Phases.Phase(6).Status)
+	assert.Equal(t, rule.Skipped, h.Learn(6).Phases.Phase(6).Status)
 	assert.Empty(t, h.Read(hub.SkillScoresFile))
 }
 
 func TestFilingAnItemMovesNoScore(t *testing.T) {
 	h := pipelinetest.New(t, nil)
 	fileScript(h, "done", 1, 3)
-	h.Append(candidates.Hook.Path(), "- **check links** — 3 occurrences")
+	h.Append(workqueue.HookCandidate.Path(), "- **check links** — 3 occurrences")
 	require.Len(t, h.Learn().Created, 1)
 	scores := h.Read(hub.SkillScoresFile)
 	require.Contains(t, scores, "script:")

@@ -9,9 +9,9 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/change"
-	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 // Why a proposal was not filed.
@@ -35,24 +35,24 @@ type Held struct {
 type Filing struct {
 	Created []workqueue.Created
 	Held    []Held
-	Changes change.Set
+	Changes state.Changes
 
 	chosen   []proposed
-	outcomes phase.Outcomes // whose findings are told their items
+	outcomes rule.Outcomes // whose findings are told their items
 }
 
 type proposed struct {
 	phase int
-	*phase.Finding
+	*rule.Finding
 }
 
 // Choose drops the proposals that an item already stands for, ranks the rest and takes as many as there is room for:
 // in the queue, and in the day.
-func Choose(in *phase.Input) *Filing {
+func Choose(in *rule.Input) *Filing {
 	filing := &Filing{outcomes: in.Earlier}
 	today, minorToday := filedToday(in)
 	room := in.Config.MaxOpenItems - openCount(in)
-	for _, p := range phase.Distinct(ranked(in.Earlier), proposed.Key) {
+	for _, p := range rule.Distinct(ranked(in.Earlier), proposed.Key) {
 		item, reason := blockingItem(in, p.Finding)
 		switch {
 		case reason != "":
@@ -75,7 +75,7 @@ func Choose(in *phase.Input) *Filing {
 }
 
 // blockingItem returns the item that keeps a proposal from being filed, and the reason.
-func blockingItem(in *phase.Input, finding *phase.Finding) (item phase.Filed, reason string) {
+func blockingItem(in *rule.Input, finding *rule.Finding) (item rule.Filed, reason string) {
 	item, found := in.ItemFor(finding.Key())
 	if !found {
 		// A hub's own scripts file items without a fingerprint.
@@ -103,7 +103,7 @@ func blockingItem(in *phase.Input, finding *phase.Finding) (item phase.Filed, re
 func (f *Filing) link(fingerprint, id string) {
 	for _, outcome := range f.outcomes {
 		for i, finding := range outcome.Findings {
-			if (finding.Item != nil || finding.Candidate != nil) && phase.Fingerprint(finding.Key()) == fingerprint {
+			if (finding.Item != nil || finding.Candidate != nil) && rule.Fingerprint(finding.Key()) == fingerprint {
 				outcome.Findings[i].Filed = id
 			}
 		}
@@ -114,14 +114,14 @@ func (f *Filing) link(fingerprint, id string) {
 func (f *Filing) Pending() bool { return len(f.chosen) > 0 }
 
 // Allocate gives the chosen proposals their ids and files.
-func (f *Filing) Allocate(in *phase.Input, unconfirmed bool) (err error) {
+func (f *Filing) Allocate(in *rule.Input, unconfirmed bool) (err error) {
 	drafts := pie.Map(f.chosen, func(p proposed) workqueue.Draft { return p.draft(in) })
 	f.Created, f.Changes, err = workqueue.File(in.Hub, in.Files, drafts, unconfirmed)
 	if err != nil {
 		return err
 	}
 	for i, p := range f.chosen {
-		f.link(phase.Fingerprint(p.Key()), f.Created[i].ID)
+		f.link(rule.Fingerprint(p.Key()), f.Created[i].ID)
 	}
 	return nil
 }
@@ -129,22 +129,22 @@ func (f *Filing) Allocate(in *phase.Input, unconfirmed bool) (err error) {
 // Keep holds back all but the first n chosen proposals, when the others could not be saved.
 func (f *Filing) Keep(n int) {
 	for _, p := range f.chosen[n:] {
-		f.link(phase.Fingerprint(p.Key()), "")
+		f.link(rule.Fingerprint(p.Key()), "")
 		f.Held = append(f.Held, Held{Title: title(p.Item.Title), Reason: ReasonUnsaved})
 	}
-	f.chosen, f.Created, f.Changes = f.chosen[:n], pie.Top(f.Created, n), change.Set{}
+	f.chosen, f.Created, f.Changes = f.chosen[:n], pie.Top(f.Created, n), state.Changes{}
 }
 
 // Note says how many items the phase of the candidates has filed, for its row in the report.
 func (f *Filing) Note() string {
-	all := pie.Filter(f.chosen, func(p proposed) bool { return p.phase == phase.Candidates })
-	quality := pie.Filter(all, func(p proposed) bool { return p.Item.Kind == phase.KindCodeQuality })
+	all := pie.Filter(f.chosen, func(p proposed) bool { return p.phase == rule.Candidates })
+	quality := pie.Filter(all, func(p proposed) bool { return p.Item.Kind == rule.KindCodeQuality })
 	return fmt.Sprintf("WRK items created: %d (incl. code-quality: %d)", len(all), len(quality))
 }
 
 // filedToday counts by the UTC day. Counting the last 24 hours would include last night's items whenever a run
 // starts a second earlier than the one before.
-func filedToday(in *phase.Input) (count int, minor bool) {
+func filedToday(in *rule.Input) (count int, minor bool) {
 	today := map[string]bool{}
 	for _, item := range in.Filed {
 		if item.Fingerprint != "" && item.Created.UTC().Format(time.DateOnly) == in.Now.UTC().Format(time.DateOnly) {
@@ -157,21 +157,21 @@ func filedToday(in *phase.Input) (count int, minor bool) {
 
 // ranked orders proposals: those with a fix first and minor ones last, and then by priority. Within one, candidates
 // come before the code-quality rules; then the larger count wins.
-func ranked(outcomes phase.Outcomes) []proposed {
+func ranked(outcomes rule.Outcomes) []proposed {
 	var all []proposed
 	for _, outcome := range outcomes {
 		for i := range outcome.Findings {
 			p := proposed{outcome.Phase, &outcome.Findings[i]}
-			if p.Item != nil && outcome.Status != phase.Failed {
+			if p.Item != nil && outcome.Status != rule.Failed {
 				p.Item.Kind = cmp.Or(p.Item.Kind, p.Rule)
-				p.Item.Priority = cmp.Or(p.Item.Priority, phase.Low)
+				p.Item.Priority = cmp.Or(p.Item.Priority, rule.Low)
 				all = append(all, p)
 			}
 		}
 	}
 	rank := func(p proposed) int {
-		rank := 2 * slices.Index([]phase.Priority{phase.P1, phase.High, phase.Medium, phase.Low}, p.Item.Priority)
-		if p.Item.Kind == phase.KindCodeQuality {
+		rank := 2 * slices.Index([]rule.Priority{rule.P1, rule.High, rule.Medium, rule.Low}, p.Item.Priority)
+		if p.Item.Kind == rule.KindCodeQuality {
 			rank++
 		}
 		return rank

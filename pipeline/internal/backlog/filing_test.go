@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"gopkg.in/yaml.v3"
 
-	"hubsync/internal/change"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/state"
 	"hubsync/pipeline"
 	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/pipelinetest"
@@ -87,7 +87,7 @@ func TestANightlySeesWhatLearnHasNotPublished(t *testing.T) {
 	checkout := pipelinetest.New(t, pipelinetest.Files{scripts: tidy})
 	require.Len(t, checkout.Learn(7).Created, 1)
 
-	snapshot := change.Snapshot{FS: published.Open().WorkingTree(), Commit: "0123abcd"}
+	snapshot := state.Snapshot{FS: published.Open().WorkingTree(), Commit: "0123abcd"}
 	report := pipeline.Run(t.Context(), checkout.Open(), snapshot, pipeline.Options{Phases: []int{7}}).Report
 	assert.Empty(t, report.Created)
 	assert.Equal(t, hub.ReportsDir+"/2031-03-04-1615-2.md", report.Path,

@@ -10,18 +10,17 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/candidates"
-	"hubsync/internal/hint"
-	"hubsync/internal/records"
-	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 // sourcePrefix, followed by the phase, is the source of every item that the pipeline files.
 const sourcePrefix = "comprehensive-learning/phase-"
 
 // Load reads the work items, and picks out the pipeline's own.
-func Load(ctx context.Context, in *phase.Input) error {
+func Load(ctx context.Context, in *rule.Input) error {
 	items, damage, err := workqueue.Read(in.Files)
 	if err != nil {
 		return err
@@ -39,8 +38,8 @@ func Load(ctx context.Context, in *phase.Input) error {
 			return item.Unconfirmed && item.Fingerprint != "" && !slices.ContainsFunc(own, isSame)
 		})...)
 	}
-	in.Filed = pie.Map(own, func(item workqueue.Item) phase.Filed {
-		return phase.Filed{Item: item, Kind: kindOf(item), Touched: lastDate(item)}
+	in.Filed = pie.Map(own, func(item workqueue.Item) rule.Filed {
+		return rule.Filed{Item: item, Kind: kindOf(item), Touched: lastDate(item)}
 	})
 	if err := dateFromGit(ctx, in); err != nil && ctx.Err() == nil {
 		in.Warn(hint.Notice{Message: "work items were not dated from git: " + err.Error()})
@@ -55,13 +54,13 @@ func kindOf(item workqueue.Item) string {
 	}
 	domain, _, _ := strings.Cut(strings.ToLower(item.Title), ":")
 	domain = strings.TrimSuffix(strings.Trim(domain, "[] "), "s")
-	for _, t := range candidates.Types() {
+	for _, t := range workqueue.CandidateTypes() {
 		if domain == string(t) || strings.Contains(item.Body, string(t)+"-candidates.md") {
 			return string(t)
 		}
 	}
-	if strings.EqualFold(item.Source, sourcePrefix+strconv.Itoa(phase.Trends)) {
-		return phase.KindTrend
+	if strings.EqualFold(item.Source, sourcePrefix+strconv.Itoa(rule.Trends)) {
+		return rule.KindTrend
 	}
 	return "other"
 }
@@ -76,7 +75,7 @@ func lastDate(item workqueue.Item) time.Time {
 	return last
 }
 
-func dateFromGit(ctx context.Context, in *phase.Input) error {
+func dateFromGit(ctx context.Context, in *rule.Input) error {
 	var paths []string
 	for _, item := range in.Filed {
 		lacksEnd := item.Finished() && item.Completed.IsZero()
@@ -95,7 +94,7 @@ func dateFromGit(ctx context.Context, in *phase.Input) error {
 }
 
 // date fills in what an item lacks from the commits at its path, newest first.
-func date(item *phase.Filed, commits []time.Time) {
+func date(item *rule.Filed, commits []time.Time) {
 	first, last := commits[len(commits)-1], commits[0]
 	// If the item has a date, the commit that added it does not count as work on it.
 	if (item.Touched.IsZero() || len(commits) > 1) && last.After(item.Touched) {
@@ -120,7 +119,7 @@ const (
 	reopened = "reopened" // by this run
 )
 
-func stateOf(in *phase.Input, item phase.Filed) string {
+func stateOf(in *rule.Input, item rule.Filed) string {
 	switch {
 	case item.Rejected():
 		return rejected
@@ -134,15 +133,15 @@ func stateOf(in *phase.Input, item phase.Filed) string {
 }
 
 // ended returns when a finished item was closed or, failing that, last touched.
-func ended(item phase.Filed) time.Time { return cmp.Or(item.Completed, item.Touched) }
+func ended(item rule.Filed) time.Time { return cmp.Or(item.Completed, item.Touched) }
 
 // A finished item counts for this long.
 const memoryDays = 90
 
 // current returns the items that count for feedback. If a move has left two copies of an item, it returns the
 // finished one.
-func current(in *phase.Input) []phase.Filed {
-	var items []phase.Filed
+func current(in *rule.Input) []rule.Filed {
+	var items []rule.Filed
 	index := map[[2]string]int{}
 	for _, item := range in.Filed {
 		key := [2]string{item.ID, item.Title}
@@ -153,18 +152,18 @@ func current(in *phase.Input) []phase.Filed {
 			items[i] = item
 		}
 	}
-	return slices.DeleteFunc(items, func(item phase.Filed) bool {
+	return slices.DeleteFunc(items, func(item rule.Filed) bool {
 		return item.Created.After(in.Now) ||
 			item.Finished() && !item.Completed.IsZero() && item.Completed.Before(in.Days(memoryDays).Start)
 	})
 }
 
-func itemsThatAre(in *phase.Input, states ...string) []phase.Filed {
-	return pie.Filter(current(in), func(item phase.Filed) bool { return slices.Contains(states, stateOf(in, item)) })
+func itemsThatAre(in *rule.Input, states ...string) []rule.Filed {
+	return pie.Filter(current(in), func(item rule.Filed) bool { return slices.Contains(states, stateOf(in, item)) })
 }
 
 // openCount returns how many of the pipeline's items are open, with those that this run has reopened.
-func openCount(in *phase.Input) int {
-	again := pie.Filter(in.Earlier.Figures().Items, func(item phase.ItemState) bool { return item.State == reopened })
+func openCount(in *rule.Input) int {
+	again := pie.Filter(in.Earlier.Figures().Items, func(item rule.ItemState) bool { return item.State == reopened })
 	return len(itemsThatAre(in, open, stale)) + len(again)
 }

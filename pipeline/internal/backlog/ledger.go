@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"hubsync/internal/candidates"
 	"hubsync/internal/hub"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 // LedgerPath is the ledger's file.
@@ -29,7 +29,7 @@ type ledgerFile struct {
 	Candidates []*candidate `json:"candidates"`
 }
 
-var ledgerOf = phase.Shared(func(_ context.Context, in *phase.Input) ledger {
+var ledgerOf = rule.Shared(func(_ context.Context, in *rule.Input) ledger {
 	var file ledgerFile
 	l := ledger{map[string]*candidate{}, in.Recall(LedgerPath, version, &file)}
 	for _, c := range file.Candidates {
@@ -41,16 +41,16 @@ var ledgerOf = phase.Shared(func(_ context.Context, in *phase.Input) ledger {
 })
 
 // waiting returns the ledger's candidates, by key.
-func waiting(ctx context.Context, in *phase.Input) []*candidate {
+func waiting(ctx context.Context, in *rule.Input) []*candidate {
 	sorted := []*candidate{}
-	for _, c := range phase.InOrder(ledgerOf(ctx, in).byKey) {
+	for _, c := range rule.InOrder(ledgerOf(ctx, in).byKey) {
 		sorted = append(sorted, c)
 	}
 	return sorted
 }
 
 // writeLedger saves the ledger. It creates no file in a hub that has never had a candidate.
-func writeLedger(ctx context.Context, in *phase.Input) (note string, _ error) {
+func writeLedger(ctx context.Context, in *rule.Input) (note string, _ error) {
 	l := ledgerOf(ctx, in)
 	if l.err != nil || len(l.byKey) == 0 && !in.Has(LedgerPath) {
 		return "", l.err
@@ -59,9 +59,9 @@ func writeLedger(ctx context.Context, in *phase.Input) (note string, _ error) {
 }
 
 // add counts an entry towards its candidate. Adding it again changes no count.
-func (l ledger) add(entry candidates.Entry, now time.Time) {
+func (l ledger) add(entry workqueue.Candidate, now time.Time) {
 	now = now.UTC().Truncate(time.Second)
-	key := phase.CandidateKey(entry.Type, entry.Name)
+	key := rule.CandidateKey(entry.Type, entry.Name)
 	c := l.byKey[key]
 	if c == nil {
 		c = &candidate{Type: entry.Type, Name: entry.Name, FirstSeen: now}
@@ -72,23 +72,23 @@ func (l ledger) add(entry candidates.Entry, now time.Time) {
 	c.Source = cmp.Or(entry.Source, c.Source)
 	c.Action = cmp.Or(entry.Action, c.Action)
 	c.Rule = cmp.Or(entry.Rule, c.Rule)
-	if entry.Description != "" && (c.Description == "" || !candidates.IsPlaceholder(entry.Description)) {
+	if entry.Description != "" && (c.Description == "" || !workqueue.IsPlaceholder(entry.Description)) {
 		c.Description = entry.Description
 	}
-	if c.take(entry) && now.Sub(c.FirstSeen) > phase.Leeway {
+	if c.take(entry) && now.Sub(c.FirstSeen) > rule.Leeway {
 		c.LastRise = now
 	}
 }
 
 // candidate is all the entries of one name so far.
 type candidate struct {
-	Type        candidates.Type `json:"type"`
-	Name        string          `json:"name"`
-	Description string          `json:"description,omitempty"`
-	Source      string          `json:"source,omitempty"`
-	Action      string          `json:"action,omitempty"`
-	Rule        string          `json:"rule,omitempty"`
-	Score       float64         `json:"score,omitempty"`
+	Type        workqueue.CandidateType `json:"type"`
+	Name        string                  `json:"name"`
+	Description string                  `json:"description,omitempty"`
+	Source      string                  `json:"source,omitempty"`
+	Action      string                  `json:"action,omitempty"`
+	Rule        string                  `json:"rule,omitempty"`
+	Score       float64                 `json:"score,omitempty"`
 
 	// Sessions and Lines hold the occurrences that add up: the most that each
 	// session reported, and what each distinct entry without a session did.
@@ -102,7 +102,7 @@ type candidate struct {
 	LastRise  time.Time `json:"last_rise,omitzero"` // of the count, on a later night than the first
 }
 
-func (c *candidate) key() string { return phase.CandidateKey(c.Type, c.Name) }
+func (c *candidate) key() string { return rule.CandidateKey(c.Type, c.Name) }
 
 // count returns the occurrences. A candidate that was only ever mentioned has one.
 func (c *candidate) count() int {
@@ -119,7 +119,7 @@ func (c *candidate) count() int {
 const maxWindowSessions = 20
 
 // take adds an entry's occurrences, and reports whether any were new.
-func (c *candidate) take(entry candidates.Entry) bool {
+func (c *candidate) take(entry workqueue.Candidate) bool {
 	if c.Sessions == nil {
 		c.Sessions = map[string]int{}
 	}

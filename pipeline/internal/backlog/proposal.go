@@ -9,15 +9,15 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"hubsync/internal/candidates"
-	"hubsync/internal/text"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 // isReady reports whether a candidate has earned an item: by its count, its score or the rule that proposed it.
-func isReady(in *phase.Input, c *candidate, adjustment int) bool {
+func isReady(in *rule.Input, c *candidate, adjustment int) bool {
 	switch {
-	case c.Description != "" && candidates.IsPlaceholder(c.Description):
+	case c.Description != "" && workqueue.IsPlaceholder(c.Description):
 		return false
 	case c.count() > in.Config.CandidateThreshold+adjustment:
 		return true
@@ -28,7 +28,7 @@ func isReady(in *phase.Input, c *candidate, adjustment int) bool {
 	return c.Rule != "" && adjustment <= 0
 }
 
-func proposal(in *phase.Input, c *candidate) phase.Finding {
+func proposal(in *rule.Input, c *candidate) rule.Finding {
 	summary := fmt.Sprintf("Occurrence count: %d", c.count())
 	if c.Score > 0 {
 		summary += fmt.Sprintf("; score: %g", c.Score)
@@ -44,37 +44,37 @@ func proposal(in *phase.Input, c *candidate) phase.Finding {
 		description += ": " + c.Description
 	}
 	title := fmt.Sprintf("[%s]: %s", c.Type, c.Name)
-	if full := title + " — auto-actioned from candidates"; utf8.RuneCountInString(full) <= phase.MaxTitle {
+	if full := title + " — auto-actioned from candidates"; utf8.RuneCountInString(full) <= rule.MaxTitle {
 		title = full
 	}
 	origin := originOf(in, c)
-	return phase.Finding{
+	return rule.Finding{
 		Advice:  cmp.Or(c.Action, usualActions[c.Type]),
 		Info:    origin != nil, // The report shows that finding, with the item.
 		Subject: c.Name, Group: string(c.Type), Count: c.count(), Summary: summary,
-		Item: &phase.Proposal{
+		Item: &rule.Proposal{
 			Key: c.key(), Title: title, Kind: string(c.Type), From: c.Type.Path(),
 			Origin:     origin,
-			Sections:   []phase.Section{{Heading: "Description", Text: description}},
+			Sections:   []rule.Section{{Heading: "Description", Text: description}},
 			Acceptance: []string{"Candidate assessed and implemented (or closed as not worth building)"},
 		},
 	}
 }
 
-var usualActions = map[candidates.Type]string{
-	candidates.Skill:    "Write a skill for this manual workflow.",
-	candidates.Script:   "Put these recurring commands in a script.",
-	candidates.Hook:     "Add a hook that does this before or after the task.",
-	candidates.MCP:      "Find or write an MCP server that closes this gap in the tools.",
-	candidates.Agent:    "Define an agent type for this sub-task.",
-	candidates.Planning: "Change the planning prompt or stance behind this.",
+var usualActions = map[workqueue.CandidateType]string{
+	workqueue.SkillCandidate:    "Write a skill for this manual workflow.",
+	workqueue.ScriptCandidate:   "Put these recurring commands in a script.",
+	workqueue.HookCandidate:     "Add a hook that does this before or after the task.",
+	workqueue.MCPCandidate:      "Find or write an MCP server that closes this gap in the tools.",
+	workqueue.AgentCandidate:    "Define an agent type for this sub-task.",
+	workqueue.PlanningCandidate: "Change the planning prompt or stance behind this.",
 }
 
 // originOf returns the finding that proposed a candidate by a rule's own threshold, in this run or a recent one.
-func originOf(in *phase.Input, c *candidate) *phase.Finding {
-	for _, run := range append([]phase.Past{{Phases: in.Earlier}}, in.Reports...) {
+func originOf(in *rule.Input, c *candidate) *rule.Finding {
+	for _, run := range append([]rule.Past{{Phases: in.Earlier}}, in.Reports...) {
 		for _, f := range run.Phases.Findings(c.Rule) {
-			if c.Name == phase.CandidateName(f.Project, f.Subject) {
+			if c.Name == rule.CandidateName(f.Project, f.Subject) {
 				return &f
 			}
 		}
@@ -83,7 +83,7 @@ func originOf(in *phase.Input, c *candidate) *phase.Finding {
 }
 
 // measureCandidate relies on the ledger holding only what was seen since the candidate's last item was finished.
-func measureCandidate(in *phase.Input, about phase.Finding, window phase.Window) phase.Rate {
+func measureCandidate(in *rule.Input, about rule.Finding, window rule.Window) rule.Rate {
 	hits := 0
 	for _, c := range waiting(context.Background(), in) {
 		if strings.EqualFold(c.Name, about.Subject) && window.Holds(c.LastSeen) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/candidates"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 const (
@@ -38,14 +38,14 @@ type standings = map[string]standing
 
 // hasThreshold reports whether a type's adjustment is used: trends and escalations have rules of their own.
 func hasThreshold(kind string) bool {
-	return kind == phase.KindCodeQuality || slices.Contains(candidates.Types(), candidates.Type(kind))
+	return kind == rule.KindCodeQuality || slices.Contains(workqueue.CandidateTypes(), workqueue.CandidateType(kind))
 }
 
 // Adjustment returns what feedback adds to the threshold of a type of item.
-func Adjustment(in *phase.Input, kind string) int { return assess(in, nil)[kind].Adjustment }
+func Adjustment(in *rule.Input, kind string) int { return assess(in, nil)[kind].Adjustment }
 
-func assess(in *phase.Input, waiting []*candidate) standings {
-	items := pie.GroupBy(current(in), func(item phase.Filed) string { return item.Kind })
+func assess(in *rule.Input, waiting []*candidate) standings {
+	items := pie.GroupBy(current(in), func(item rule.Filed) string { return item.Kind })
 	unfiled := pie.GroupBy(waiting, func(c *candidate) string { return string(c.Type) })
 	all := standings{}
 	for _, kind := range slices.AppendSeq(slices.Collect(maps.Keys(items)), maps.Keys(unfiled)) {
@@ -57,8 +57,8 @@ func assess(in *phase.Input, waiting []*candidate) standings {
 	return all
 }
 
-func standingOf(in *phase.Input, kind string, items []phase.Filed, waiting []*candidate) standing {
-	byState := pie.GroupBy(items, func(item phase.Filed) string { return stateOf(in, item) })
+func standingOf(in *rule.Input, kind string, items []rule.Filed, waiting []*candidate) standing {
+	byState := pie.GroupBy(items, func(item rule.Filed) string { return stateOf(in, item) })
 	s := standing{Actioned: len(byState[actioned]), Stale: len(byState[stale]), Rejected: len(byState[rejected])}
 	s.Score = math.Round(100*float64(s.Actioned+1)/float64(s.Actioned+s.Stale+s.Rejected+2)) / 100
 	if hasThreshold(kind) {
@@ -79,10 +79,10 @@ func standingOf(in *phase.Input, kind string, items []phase.Filed, waiting []*ca
 	return s
 }
 
-func staleEveryNight(in *phase.Input, kind string) bool {
-	nights := in.Nights(phase.Feedback, in.Config.ReviewStaleNights)
+func staleEveryNight(in *rule.Input, kind string) bool {
+	nights := in.Nights(rule.Feedback, in.Config.ReviewStaleNights)
 	for _, night := range nights {
-		if !slices.ContainsFunc(night.Phases.Findings(ruleStale), func(f phase.Finding) bool { return f.Group == kind }) {
+		if !slices.ContainsFunc(night.Phases.Findings(ruleStale), func(f rule.Finding) bool { return f.Group == kind }) {
 			return false
 		}
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/elliotchance/pie/v2"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/pipeline"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/rule"
 )
 
 // Config is the least that a hub's config holds. Tests append their own keys.
@@ -89,6 +89,6 @@ func (h *Hub) LearnWith(options pipeline.Options) *pipeline.Report {
 }
 
 // Subjects returns the subjects of a rule's findings.
-func Subjects(report *pipeline.Report, rule string) []string {
-	return pie.Map(report.Phases.Findings(rule), func(f phase.Finding) string { return f.Subject })
+func Subjects(report *pipeline.Report, r string) []string {
+	return pie.Map(report.Phases.Findings(r), func(f rule.Finding) string { return f.Subject })
 }

@@ -11,22 +11,22 @@ import (
 	"github.com/elliotchance/pie/v2"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/atomicfile"
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
 	"hubsync/pipeline"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/rule"
 )
 
 // Append adds lines to a file.
 func (h *Hub) Append(name string, lines ...string) {
 	h.t.Helper()
-	require.NoError(h.t, atomicfile.AppendLine(path.Join(h.Dir, name), []byte(strings.Join(lines, "\n")), 0o644))
+	require.NoError(h.t, files.AppendLine(path.Join(h.Dir, name), []byte(strings.Join(lines, "\n")), 0o644))
 }
 
 // Ago returns the time some days before the clock.
-func (h *Hub) Ago(days int) time.Time { return h.Now.Add(-time.Duration(days) * phase.Day) }
+func (h *Hub) Ago(days int) time.Time { return h.Now.Add(-time.Duration(days) * rule.Day) }
 
 // Wait moves the clock on.
 func (h *Hub) Wait(days int) { h.Now = h.Ago(-days) }
@@ -58,7 +58,7 @@ func (h *Hub) Item(folder string, number int, title string, fields map[string]st
 	h.t.Helper()
 	name := fmt.Sprintf("%s/%s/WRK-%03d.md", hub.QueueDir, folder, number)
 	front := fmt.Sprintf("---\nid: WRK-%03d\ntitle: %q\n", number, title)
-	for key, value := range phase.InOrder(fields) {
+	for key, value := range rule.InOrder(fields) {
 		front += key + ": " + value + "\n"
 	}
 	h.Write(name, front+"---\n")

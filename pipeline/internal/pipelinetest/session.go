@@ -13,11 +13,11 @@ import (
 	"github.com/elliotchance/pie/v2"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/base/files"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/records"
-	"hubsync/internal/toolcall"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/session/toolcall"
 )
 
 // Session is an invented session on beta, whose checkout is /srv/hub. Its calls are a second apart.
@@ -91,7 +91,7 @@ func (s Session) calls() (calls []call) {
 			c.errorText = cmp.Or(errorText, failure)
 			outcome = cmp.Or(toolcall.Outcome(toolcall.Stopped(c.errorText)), toolcall.Failed)
 		}
-		at := hubpath.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}
+		at := files.Place{Roots: []string{"/srv/hub"}, Cwd: "/srv/hub"}
 		ended := toolcall.Of(tool, gjson.Parse(line(c.input))).End(outcome, func() string { return c.errorText })
 		c.Step, _ = ended.Reduce(at)
 		calls = append(calls, c)

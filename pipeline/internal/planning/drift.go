@@ -10,12 +10,12 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/hubpath"
-	"hubsync/internal/records"
-	"hubsync/internal/text"
-	"hubsync/internal/wrkid"
-	"hubsync/pipeline/internal/phase"
-	"hubsync/pipeline/internal/rework"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/habits"
+	"hubsync/pipeline/internal/rule"
 )
 
 // planOf returns an item's plan, or "" if no ensemble made one.
@@ -34,14 +34,14 @@ func correctedPlans(r *review) []string {
 }
 
 // drift finds ensemble plans whose implementation needed corrections in files that they never mention.
-func drift(r *review) (verdict phase.Verdict) {
+func drift(r *review) (verdict rule.Verdict) {
 	byItem := r.correctionsByItem()
 	for _, id := range correctedPlans(r) {
 		named := namesIn(r.planOf(id))
-		var facts []phase.Evidence
+		var facts []rule.Evidence
 		for _, c := range byItem[id] {
 			if !covers(named, c.File) {
-				facts = append(facts, phase.Evidence{Position: c.Source, Text: c.File})
+				facts = append(facts, rule.Evidence{Position: c.Source, Text: c.File})
 			}
 		}
 		if len(facts) > r.in.Config.DriftCorrections {
@@ -61,8 +61,8 @@ func (r *review) correctionsByItem() map[string][]*records.Correction {
 		}
 	}
 	byItem := map[string][]*records.Correction{}
-	for _, c := range rework.Corrections(r.in, r.in.Week(0)) {
-		if id := wrkid.Canonical(cmp.Or(c.WRK, onlyItem[c.SessionID])); id != "" && c.File != "" {
+	for _, c := range habits.Corrections(r.in, r.in.Week(0)) {
+		if id := workqueue.CanonicalID(cmp.Or(c.WRK, onlyItem[c.SessionID])); id != "" && c.File != "" {
 			byItem[id] = append(byItem[id], c)
 		}
 	}
@@ -87,7 +87,7 @@ func planSection(body string) string {
 func namesIn(plan string) map[string]bool {
 	named := map[string]bool{}
 	separates := func(r rune) bool { return strings.ContainsRune(" \t\n`*\"'()[],;:", r) }
-	for word := range strings.FieldsFuncSeq(hubpath.Slashed(plan), separates) {
+	for word := range strings.FieldsFuncSeq(files.Slashed(plan), separates) {
 		word = strings.TrimPrefix(strings.TrimRight(word, "."), "./")
 		named[word], named[path.Base(word)] = true, true
 	}
@@ -96,7 +96,7 @@ func namesIn(plan string) map[string]bool {
 
 // covers reports whether a plan names the file or, with a final slash, a folder above it.
 func covers(named map[string]bool, file string) bool {
-	file = hubpath.Slashed(file)
+	file = files.Slashed(file)
 	for i := range len(file) {
 		if file[i] == '/' && named[file[:i+1]] {
 			return true

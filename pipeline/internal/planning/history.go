@@ -9,8 +9,8 @@ import (
 	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/hub"
-	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 const (
@@ -31,7 +31,7 @@ type runLog struct {
 }
 
 // updateHistory adds the runs that are new, and returns all up to the clock, oldest first.
-func updateHistory(in *phase.Input, items map[string]workqueue.Item) ([]run, error) {
+func updateHistory(in *rule.Input, items map[string]workqueue.Item) ([]run, error) {
 	past := runLog{Version: historyVersion}
 	if err := in.Recall(historyFile, historyVersion, &past); err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func latestByItem(runs []run) map[string]run {
 }
 
 // itemsIn returns each item's last run in a window, so that a rerun does not count it twice.
-func itemsIn(runs []run, window phase.Window) []run {
+func itemsIn(runs []run, window rule.Window) []run {
 	runs = pie.Filter(runs, func(r run) bool { return window.Holds(r.Time) })
 	latest := latestByItem(runs)
 	return slices.DeleteFunc(runs, func(r run) bool { return latest[r.Item].Digest != r.Digest })

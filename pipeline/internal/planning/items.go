@@ -7,12 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
-	"hubsync/internal/workqueue"
-	"hubsync/internal/wrkid"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 // maxBatch is as many items as are finished together. More are an import or a tidying of the queue.
@@ -34,7 +33,7 @@ func (r *review) workedOn(ctx context.Context) (found []workqueue.Item) {
 	week, touched := r.in.Week(0), r.touchedThisWeek()
 	committed := sync.OnceValue(func() map[string]bool { return r.committedThisWeek(ctx) })
 	uncommitted := sync.OnceValue(func() []string { return r.justFinished(ctx) })
-	for id, item := range phase.InOrder(r.items) {
+	for id, item := range rule.InOrder(r.items) {
 		working := item.Folder == "working" ||
 			slices.Contains([]string{"working", "in-progress", "in_progress", "in progress"}, item.Status)
 		current := false
@@ -64,7 +63,7 @@ func (r *review) touchedThisWeek() map[string]bool {
 	}
 	for _, session := range r.in.Activity.Since(r.in.Week(0).Start) {
 		for _, work := range session.Work {
-			touched[wrkid.Canonical(work.ID)] = true
+			touched[workqueue.CanonicalID(work.ID)] = true
 		}
 	}
 	return touched

@@ -6,19 +6,19 @@ import (
 	"context"
 	"slices"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/workqueue"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/pipeline/internal/rule"
 )
 
 // Rules returns the package's rules.
-func Rules() []phase.Rule { return slices.Concat(itemRules, promptRules) }
+func Rules() []rule.Rule { return slices.Concat(itemRules, promptRules) }
 
 const noRuns = "no ensemble results this week"
 
 // review is what the rules read.
 type review struct {
-	in         *phase.Input
+	in         *rule.Input
 	items      map[string]workqueue.Item
 	runs       []run            // oldest first
 	latest     map[string]run   // by item
@@ -26,7 +26,7 @@ type review struct {
 	carriedOut []workqueue.Item // worked on or finished this week
 }
 
-var reviewOf = phase.Shared(func(ctx context.Context, in *phase.Input) *review {
+var reviewOf = rule.Shared(func(ctx context.Context, in *rule.Input) *review {
 	items := itemsByID(in.Items)
 	runs, err := updateHistory(in, items)
 	if err != nil {
@@ -39,11 +39,11 @@ var reviewOf = phase.Shared(func(ctx context.Context, in *phase.Input) *review {
 })
 
 // counting makes a rule's Input of what a review has for it.
-func counting[T any](list func(*review) []T, noun, whyNone string) func(context.Context, *phase.Input) phase.Signal {
-	return phase.Counting(func(ctx context.Context, in *phase.Input) []T { return list(reviewOf(ctx, in)) }, noun, whyNone)
+func counting[T any](list func(*review) []T, noun, whyNone string) func(context.Context, *rule.Input) rule.Signal {
+	return rule.Counting(func(ctx context.Context, in *rule.Input) []T { return list(reviewOf(ctx, in)) }, noun, whyNone)
 }
 
 // checking makes a rule's Check of a function of a review.
-func checking(check func(*review) phase.Verdict) phase.Check {
-	return func(ctx context.Context, in *phase.Input) phase.Verdict { return check(reviewOf(ctx, in)) }
+func checking(check func(*review) rule.Verdict) rule.Check {
+	return func(ctx context.Context, in *rule.Input) rule.Verdict { return check(reviewOf(ctx, in)) }
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/pipeline/internal/phase"
 	"hubsync/pipeline/internal/pipelinetest"
+	"hubsync/pipeline/internal/rule"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -131,12 +131,12 @@ func TestProviderDegraded(t *testing.T) {
 	}
 	assert.Empty(t, p.found("provider-degraded"), "twice in a row, twice")
 
-	p.Now = p.Now.Add(phase.Day)
+	p.Now = p.Now.Add(rule.Day)
 	p.plan(12, 75)
 	p.Write(folder(12)+"two-simple.md", silent)
 	assert.Equal(t, []string{"two"}, p.found("provider-degraded"), "a rerun overwrote the second")
 
-	p.Now = p.Now.Add(phase.Week)
+	p.Now = p.Now.Add(rule.Week)
 	assert.False(t, p.Learn(1).Phases.Rule("provider-degraded").Available)
 }
 
@@ -146,7 +146,7 @@ func TestConsensusAverageAndDecline(t *testing.T) {
 		p := newPlanner(t)
 		p.plan(1, 80)
 		p.Learn(1)
-		p.Now = p.Now.Add(phase.Week)
+		p.Now = p.Now.Add(rule.Week)
 		p.plan(1, score)
 		var fired []string
 		for _, finding := range p.Learn(1).Phases.Phase(1).Findings {
@@ -248,11 +248,11 @@ func TestOldResultsNeverPassForNew(t *testing.T) {
 	assert.Empty(t, p.found("consensus-average-low"), "planned before it was finished")
 
 	first := p.Read(historyFile)
-	p.Now = p.Now.Add(phase.Day)
+	p.Now = p.Now.Add(rule.Day)
 	p.Learn(1)
 	assert.Equal(t, first, p.Read(historyFile))
 
-	p.Now = p.Now.Add(100 * phase.Day)
+	p.Now = p.Now.Add(100 * rule.Day)
 	for range 2 {
 		assert.False(t, p.Learn(1).Phases.Rule("consensus-average-low").Available)
 		assert.Equal(t, "[]", gjson.Get(p.Read(historyFile), "runs").Raw)
@@ -278,7 +278,7 @@ func TestDamageIsNamedAndFailsNothing(t *testing.T) {
 	report := p.Learn(1)
 	assert.Contains(t, fmt.Sprint(report.Warnings), historyFile+" has version 2")
 	assert.Equal(t, `{"version": 2}`, p.Read(historyFile))
-	assert.NotEqual(t, phase.Failed, report.Phases.Phase(1).Status)
+	assert.NotEqual(t, rule.Failed, report.Phases.Phase(1).Status)
 }
 
 func TestAGateThatMostItemsBypassIsOneFigure(t *testing.T) {

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"time"
 
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
-	"hubsync/internal/wrkid"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/session/transcript"
+	"hubsync/pipeline/internal/rule"
 )
 
 const (
@@ -46,7 +46,7 @@ type run struct {
 }
 
 // readResults returns the runs whose files are on this machine or in the archive, undated.
-func readResults(in *phase.Input) []run {
+func readResults(in *rule.Input) []run {
 	runs := readFolder(in, in.Hub.Path(hub.PlanningDir), hub.PlanningDir, in.Hub.Machine.Name)
 	// Reporting an archive that cannot be listed is left to the reader of sessions.
 	machines, _ := os.ReadDir(in.Hub.ArchivePath())
@@ -59,7 +59,7 @@ func readResults(in *phase.Input) []run {
 	return runs
 }
 
-func readFolder(in *phase.Input, dir, shownAs, machine string) (runs []run) {
+func readFolder(in *rule.Input, dir, shownAs, machine string) (runs []run) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		in.Unreadable(shownAs, err)
@@ -69,7 +69,7 @@ func readFolder(in *phase.Input, dir, shownAs, machine string) (runs []run) {
 		if entry.Type().IsRegular() || strings.HasSuffix(entry.Name(), "~") {
 			continue
 		}
-		item := wrkid.Canonical(strings.TrimSuffix(entry.Name(), "-ensemble"))
+		item := workqueue.CanonicalID(strings.TrimSuffix(entry.Name(), "-ensemble"))
 		found := run{Item: item, Machine: machine, Folder: shownAs + "/" + entry.Name()}
 		if files := readFiles(in, filepath.Join(dir, entry.Name()), found.Folder); len(files) > 0 {
 			found.describe(in, files)
@@ -80,7 +80,7 @@ func readFolder(in *phase.Input, dir, shownAs, machine string) (runs []run) {
 }
 
 // readFiles returns the clean text of the synthesis and of each PROVIDER-STANCE file, by name.
-func readFiles(in *phase.Input, dir, shownAs string) map[string]string {
+func readFiles(in *rule.Input, dir, shownAs string) map[string]string {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		in.Unreadable(shownAs, err)
@@ -105,10 +105,10 @@ func readFiles(in *phase.Input, dir, shownAs string) map[string]string {
 	return files
 }
 
-func (r *run) describe(in *phase.Input, files map[string]string) {
+func (r *run) describe(in *rule.Input, files map[string]string) {
 	digest, answers := sha256.New(), map[string]string{}
 	r.Stances = map[string]outcome{}
-	for name, content := range phase.InOrder(files) {
+	for name, content := range rule.InOrder(files) {
 		fmt.Fprintf(digest, "%s\x00%s\x00%s\x00", r.Item, name, content)
 		if name != synthesisName {
 			r.Stances[name] = outcomeOf(content)

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/text"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/text"
+	"hubsync/pipeline/internal/rule"
 )
 
 // outcome is how one agent of an ensemble ended.
@@ -82,7 +82,7 @@ func creditSolos(solos []string, answers map[string]string) (credit map[string]i
 func authorsOf(solo string, vocabularies map[string]map[string]bool) (authors []string) {
 	wanted := stems(solo)
 	best := max(1, (len(wanted)+1)/2)
-	for stance, vocabulary := range phase.InOrder(vocabularies) {
+	for stance, vocabulary := range rule.InOrder(vocabularies) {
 		if slices.Contains(strings.FieldsFunc(strings.ToLower(solo), separatesNames), stance) {
 			return []string{stance}
 		}

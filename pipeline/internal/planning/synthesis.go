@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 // synthesis is what synthesis.md says of one ensemble run.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/text"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/text"
+	"hubsync/pipeline/internal/rule"
 )
 
 //go:embed page.html
@@ -29,16 +29,16 @@ func (r *Report) HTML() ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"plain": text.Line, "prose": prose, "remedy": remedy, "lower": strings.ToLower, "count": text.Count[int],
 		"sourceLine": r.sourceLine, "machineLine": r.machineLine, "marks": r.marks, "bars": bars,
-		"ruleLine": func(rule phase.RuleLine) string { return ruleLine(rule, r.Phases.Findings(rule.Name)) },
-		"isNew":    func(f phase.Finding) bool { return slices.Contains(r.New, changeOf(f)) },
+		"ruleLine": func(line rule.RuleLine) string { return ruleLine(line, r.Phases.Findings(line.Name)) },
+		"isNew":    func(f rule.Finding) bool { return slices.Contains(r.New, changeOf(f)) },
 		"share":    func(part, whole int) string { return percent(float64(part) / float64(max(1, whole))) },
 	}).Parse(pageTemplate)
 	if err != nil {
 		return nil, err
 	}
 	charted := slices.Concat(
-		pie.Filter(r.Trends, func(t phase.Trend) bool { return t.Escalated }),
-		pie.Filter(r.Trends, func(t phase.Trend) bool { return !t.Escalated && t.ThisWeek+t.LastWeek > 0 }))
+		pie.Filter(r.Trends, func(t rule.Trend) bool { return t.Escalated }),
+		pie.Filter(r.Trends, func(t rule.Trend) bool { return !t.Escalated && t.ThisWeek+t.LastWeek > 0 }))
 	problems := r.problems()
 	urgent := slices.Concat(firstOf(r.needs(), maxNeeds, "under Warnings"), r.verdicts())
 	var out bytes.Buffer
@@ -46,8 +46,8 @@ func (r *Report) HTML() ([]byte, error) {
 		*Report
 		Urgent                  []Headline // the lead without the findings, which follow at once
 		Problems                int
-		Top                     []phase.Finding
-		Charted                 []phase.Trend
+		Top                     []rule.Finding
+		Charted                 []rule.Trend
 		HeldLines, SessionLines []string
 		TimelineDays            int
 	}{

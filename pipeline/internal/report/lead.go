@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/text"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/text"
+	"hubsync/pipeline/internal/rule"
 )
 
 // With the title and two blank lines, the lead takes 15 lines at most.
@@ -65,9 +65,9 @@ func (r *Report) needs() (lines []Headline) {
 			add("Needs you", "the archive of "+m.Name+": "+text.Cut(m.Archive.Warning, maxSaid))
 		}
 	}
-	for _, p := range phase.All() {
+	for _, p := range rule.All() {
 		// Any other failure is among the warnings.
-		if outcome := r.Phases.Phase(p.Number); p.Mandatory && outcome.Status == phase.Failed {
+		if outcome := r.Phases.Phase(p.Number); p.Mandatory && outcome.Status == rule.Failed {
 			add("Needs you", outcome.Name+" failed: "+text.Cut(outcome.Notes, maxSaid))
 		}
 	}
@@ -88,7 +88,7 @@ func (r *Report) verdicts() (lines []Headline) {
 	return lines
 }
 
-func effectLine(item phase.ItemState) string {
+func effectLine(item rule.ItemState) string {
 	line := fmt.Sprintf("%s (%s): %s", item.ID, item.Title, item.Effect)
 	if item.State == "reopened" {
 		line += ". Reopened"
@@ -96,7 +96,7 @@ func effectLine(item phase.ItemState) string {
 	return line
 }
 
-func findingLine(f phase.Finding) string {
+func findingLine(f rule.Finding) string {
 	line := text.Cut(f.About(), maxSaid) + " (" + f.Rule
 	if f.Filed != "" {
 		line += ", " + f.Filed
@@ -104,7 +104,7 @@ func findingLine(f phase.Finding) string {
 	return line + ")."
 }
 
-func remedy(f phase.Finding) string {
+func remedy(f rule.Finding) string {
 	if f.Fix != "" {
 		return " Fix: " + f.Fix
 	}

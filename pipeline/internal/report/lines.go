@@ -10,34 +10,34 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 	"hubsync/pipeline/internal/backlog"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/pipeline/internal/rule"
 )
 
 // quietAfter is how long a source or a machine may be silent before the report points at it.
-const quietAfter = 7 * phase.Day
+const quietAfter = 7 * rule.Day
 
 // problems ranks the findings: those with a fix first and minor ones last. Between them the first of every rule comes
 // before the second of any, so that one talkative rule cannot crowd out the rest.
-func (r *Report) problems() []phase.Finding {
+func (r *Report) problems() []rule.Finding {
 	type ranked struct {
-		phase.Finding
+		rule.Finding
 		turn int
 	}
 	var all []ranked
 	turns, escalated := map[string]int{}, map[string]bool{}
 	// These phases build on the others, so theirs are the graver findings.
 	for _, number := range []int{
-		phase.Review, phase.Trends, phase.Candidates, phase.Insights, phase.Feedback, phase.Knowledge, phase.Reflect,
-		phase.Improve, phase.Audit,
+		rule.Review, rule.Trends, rule.Candidates, rule.Insights, rule.Feedback, rule.Knowledge, rule.Reflect,
+		rule.Improve, rule.Audit,
 	} {
 		for _, f := range r.Phases.Phase(number).Findings {
 			// An escalation replaces the finding that it escalates, and verdicts are listed separately.
 			if !f.IsProblem() || escalated[f.Subject] || r.isJudged(f.Subject) {
 				continue
 			}
-			escalated[f.Subject] = number == phase.Review
+			escalated[f.Subject] = number == rule.Review
 			turns[f.Rule]++
 			if f.Fix != "" {
 				all = append(all, ranked{f, -f.Sessions})
@@ -47,11 +47,11 @@ func (r *Report) problems() []phase.Finding {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(a.Rank()-b.Rank(), a.turn-b.turn) })
-	return pie.Map(all, func(f ranked) phase.Finding { return f.Finding })
+	return pie.Map(all, func(f ranked) rule.Finding { return f.Finding })
 }
 
 func (r *Report) isJudged(id string) bool {
-	return slices.ContainsFunc(r.Items, func(item phase.ItemState) bool { return item.ID == id && item.Judged })
+	return slices.ContainsFunc(r.Items, func(item rule.ItemState) bool { return item.ID == id && item.Judged })
 }
 
 // heldLines sums up the proposals that were not filed, a line for each reason.
@@ -82,7 +82,7 @@ func changeCounts(changes []Change) (lines []string) {
 	for _, change := range changes {
 		counts[change.Rule]++
 	}
-	for _, rule := range phase.Largest(counts, len(counts)) {
+	for _, rule := range rule.Largest(counts, len(counts)) {
 		lines = append(lines, fmt.Sprintf("%s (%d)", rule, counts[rule]))
 	}
 	return lines
@@ -123,7 +123,7 @@ func (r *Report) isQuiet(times ...time.Time) bool {
 }
 
 // sourceLine says how much of a source there is, and how fresh it is.
-func (r *Report) sourceLine(source phase.Source) string {
+func (r *Report) sourceLine(source rule.Source) string {
 	if source.Files == 0 {
 		return "none"
 	}
@@ -163,9 +163,9 @@ func (r *Report) machineLine(m Machine) string {
 }
 
 // ruleLine says what became of a rule.
-func ruleLine(rule phase.RuleLine, found []phase.Finding) string {
+func ruleLine(r rule.RuleLine, found []rule.Finding) string {
 	var subjects []string
-	flagged := slices.ContainsFunc(found, phase.Finding.IsProblem)
+	flagged := slices.ContainsFunc(found, rule.Finding.IsProblem)
 	for _, f := range found {
 		if f.IsProblem() == flagged && !f.Rejected {
 			subjects = append(subjects, short(f.Subject))
@@ -173,15 +173,15 @@ func ruleLine(rule phase.RuleLine, found []phase.Finding) string {
 	}
 	line := "nothing found"
 	switch {
-	case !rule.Available:
-		return "signal not available: " + rule.Note
+	case !r.Available:
+		return "signal not available: " + r.Note
 	case flagged:
 		line = fmt.Sprintf("%d flagged: %s", len(subjects), text.List(subjects, 2))
 	case len(subjects) > 0:
 		line = text.List(subjects, 3)
 	}
-	if rule.Note != "" {
-		line += " (" + rule.Note + ")"
+	if r.Note != "" {
+		line += " (" + r.Note + ")"
 	}
 	return line
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
+	"hubsync/pipeline/internal/rule"
 )
 
 // The report is read each morning, so every list is short. The JSON form has the rest.
@@ -64,7 +64,7 @@ func (p *page) escape(plain string) string {
 	if p.terminal {
 		return plain
 	}
-	return phase.Markdown(plain)
+	return rule.Markdown(plain)
 }
 
 // Markdown returns the report as it is stored.
@@ -185,38 +185,38 @@ func (r *Report) writeRules(p *page) {
 	reasons := map[string]int{}
 	lapsed := map[string][]string{} // by reason
 	for _, outcome := range r.Phases {
-		for _, rule := range outcome.Rules {
-			switch found := r.Phases.Findings(rule.Name); {
-			case len(found) > 0 && outcome.Phase == phase.Feedback && !slices.ContainsFunc(found, phase.Finding.IsProblem):
+		for _, checked := range outcome.Rules {
+			switch found := r.Phases.Findings(checked.Name); {
+			case len(found) > 0 && outcome.Phase == rule.Feedback && !slices.ContainsFunc(found, rule.Finding.IsProblem):
 				// These are already in the table or in the list of items.
 			case len(found) > 0:
-				p.line(rule.Name + ": " + ruleLine(rule, found))
-			case rule.Available:
-				quiet = append(quiet, rule.Name)
-			case rule.Lapsed:
-				lapsed[rule.Note] = append(lapsed[rule.Note], rule.Name)
+				p.line(checked.Name + ": " + ruleLine(checked, found))
+			case checked.Available:
+				quiet = append(quiet, checked.Name)
+			case checked.Lapsed:
+				lapsed[checked.Note] = append(lapsed[checked.Note], checked.Name)
 			default:
-				never = append(never, rule.Name)
-				reasons[rule.Note]++
+				never = append(never, checked.Name)
+				reasons[checked.Note]++
 			}
 		}
 	}
 	if len(quiet) > 0 {
 		p.line("Nothing found: " + strings.Join(quiet, ", "))
 	}
-	for reason, rules := range phase.InOrder(lapsed) {
+	for reason, rules := range rule.InOrder(lapsed) {
 		p.line(text.List(rules, 4) + ": signal not available: " + reason)
 	}
 	if len(never) > 0 {
 		p.line(fmt.Sprintf("%s: signal not available, and never was (mostly: %s)",
-			text.List(never, 8), strings.Join(phase.Largest(reasons, 2), "; ")))
+			text.List(never, 8), strings.Join(rule.Largest(reasons, 2), "; ")))
 	}
 }
 
 func (r *Report) writeFreshness(p *page) {
 	p.section("Freshness")
 	var missing []string
-	for name, source := range phase.InOrder(r.Sources) {
+	for name, source := range rule.InOrder(r.Sources) {
 		if source.Files > 0 {
 			p.line(name + ": " + r.sourceLine(source))
 		} else {

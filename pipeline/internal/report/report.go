@@ -9,14 +9,14 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/prices"
-	"hubsync/internal/project"
-	"hubsync/internal/records"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/session/index"
 	"hubsync/pipeline/internal/backlog"
-	"hubsync/pipeline/internal/phase"
-	"hubsync/pipeline/internal/rework"
+	"hubsync/pipeline/internal/habits"
+	"hubsync/pipeline/internal/rule"
 )
 
 // version is the newest format of the JSON form that this build reads and writes.
@@ -35,18 +35,18 @@ type Report struct {
 	Path    string    `json:"report"` // of the Markdown form
 	DryRun  bool      `json:"dry_run,omitempty"`
 
-	Sources            map[string]phase.Source `json:"sources"`
-	CorrectionsPerWeek []int                   `json:"corrections_per_week"` // newest first, noise included
-	Phases             phase.Outcomes          `json:"phases"`
-	Created            []workqueue.Created     `json:"created"`
-	Held               []backlog.Held          `json:"held"`
+	Sources            map[string]rule.Source `json:"sources"`
+	CorrectionsPerWeek []int                  `json:"corrections_per_week"` // newest first, noise included
+	Phases             rule.Outcomes          `json:"phases"`
+	Created            []workqueue.Created    `json:"created"`
+	Held               []backlog.Held         `json:"held"`
 
 	// Previous is the report before this one. New and Gone are the problems that it lacked and had.
 	Previous string   `json:"previous,omitempty"`
 	New      []Change `json:"new"`
 	Gone     []Change `json:"gone"`
 
-	phase.Figures
+	rule.Figures
 	PrivateSessions int              `json:"private_sessions"` // how many were left out
 	Spending        Spending         `json:"spending,omitzero"`
 	Machines        []Machine        `json:"machines"`
@@ -65,7 +65,7 @@ type Change struct {
 }
 
 // changeOf names no project for the hub, as the reports of earlier releases do not.
-func changeOf(f phase.Finding) Change {
+func changeOf(f rule.Finding) Change {
 	if f.Project == project.HubName {
 		f.Project = ""
 	}
@@ -74,8 +74,8 @@ func changeOf(f phase.Finding) Change {
 
 // Spending is what the sessions of the hub and its projects cost.
 type Spending struct {
-	ThisWeek prices.Spending `json:"this_week"`
-	LastWeek prices.Spending `json:"last_week"`
+	ThisWeek index.Spending `json:"this_week"`
+	LastWeek index.Spending `json:"last_week"`
 }
 
 // Machine is when one machine was last heard from.
@@ -95,10 +95,10 @@ type Archive struct {
 }
 
 // New gathers a run into a report. The caller adds what it knows, and calls Finish.
-func New(in *phase.Input, name string, filed *backlog.Filing) *Report {
+func New(in *rule.Input, name string, filed *backlog.Filing) *Report {
 	r := &Report{
 		Version: version, Time: in.Now.Truncate(time.Second), Machine: in.Hub.Machine.Name, Path: name, DryRun: in.DryRun,
-		Sources: in.Sources, CorrectionsPerWeek: rework.PerWeek(in, in.Corrections, weeksCounted),
+		Sources: in.Sources, CorrectionsPerWeek: habits.PerWeek(in, in.Corrections, weeksCounted),
 		Phases: slices.Clone(in.Earlier), Figures: in.Earlier.Figures(), Created: filed.Created, Held: filed.Held,
 	}
 	slices.Reverse(r.CorrectionsPerWeek)
@@ -109,12 +109,12 @@ func New(in *phase.Input, name string, filed *backlog.Filing) *Report {
 	}
 	for i, outcome := range r.Phases {
 		// Filing comes after the last rule, so no rule could say this.
-		if outcome.Phase == phase.Candidates && outcome.Status == phase.Done {
+		if outcome.Phase == rule.Candidates && outcome.Status == rule.Done {
 			r.Phases[i].NoteFirst(filed.Note())
 		}
 	}
-	done := phase.Result{Status: phase.Done, Notes: fmt.Sprintf("%.0fs total", in.Hub.Now().Sub(in.Now).Seconds())}
-	r.Phases = append(r.Phases, phase.Outcome{Phase: phase.Report, Name: "Report", Result: done})
+	done := rule.Result{Status: rule.Done, Notes: fmt.Sprintf("%.0fs total", in.Hub.Now().Sub(in.Now).Seconds())}
+	r.Phases = append(r.Phases, rule.Outcome{Phase: rule.Report, Name: "Report", Result: done})
 	return r
 }
 
@@ -136,15 +136,15 @@ func sample(all []records.Damage) (int, []records.Damage) {
 }
 
 // compare sets each phase against the last run that did it.
-func (r *Report) compare(in *phase.Input) {
+func (r *Report) compare(in *rule.Input) {
 	if len(in.Reports) > 0 {
 		r.Previous = in.Reports[0].Path
 	}
 	for _, outcome := range r.Phases {
-		if outcome.Status != phase.Done {
+		if outcome.Status != rule.Done {
 			continue
 		}
-		var before phase.Outcome
+		var before rule.Outcome
 		// The first is this run.
 		if runs := in.Runs(outcome.Phase); len(runs) > 1 {
 			before = runs[1].Phases.Phase(outcome.Phase)
@@ -154,12 +154,12 @@ func (r *Report) compare(in *phase.Input) {
 	}
 }
 
-func onlyIn(a, b phase.Outcome) []Change {
+func onlyIn(a, b rule.Outcome) []Change {
 	shared := map[Change]bool{}
 	for _, f := range b.Findings {
 		shared[changeOf(f)] = !f.Info
 	}
-	only := pie.Filter(a.Findings, func(f phase.Finding) bool { return f.IsProblem() && !shared[changeOf(f)] })
+	only := pie.Filter(a.Findings, func(f rule.Finding) bool { return f.IsProblem() && !shared[changeOf(f)] })
 	return pie.Map(only, changeOf)
 }
 

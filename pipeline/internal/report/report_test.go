@@ -14,17 +14,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/candidates"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/memory"
-	"hubsync/internal/prices"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/lesson"
+	"hubsync/internal/session/index"
 	"hubsync/pipeline"
-	"hubsync/pipeline/internal/phase"
 	pt "hubsync/pipeline/internal/pipelinetest"
+	"hubsync/pipeline/internal/rule"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -53,7 +53,7 @@ func TestTheLeadIsShortAndPutsRisksAndFixesFirst(t *testing.T) {
 	h := pt.New(t, pt.Transcripts(pt.Times(3, "$ tidyup!bash: tidyup: command not found")...))
 	var warnings []hint.Notice
 	for i := range 30 {
-		h.Append(candidates.Skill.Path(), fmt.Sprintf("- **flow %d** — 99 occurrences", i))
+		h.Append(workqueue.SkillCandidate.Path(), fmt.Sprintf("- **flow %d** — 99 occurrences", i))
 		warnings = append(warnings, hint.Notice{Message: fmt.Sprint("warning ", i)})
 	}
 	report := h.LearnWith(pipeline.Options{Warnings: warnings, Risks: []hint.Notice{{Message: "sessions expire"}}})
@@ -66,7 +66,7 @@ func TestTheLeadIsShortAndPutsRisksAndFixesFirst(t *testing.T) {
 	h.Close(report.Created[0], "rejected")
 	above, _, _ := strings.Cut(h.Learn().Markdown(), "## Work items")
 	assert.NotContains(t, above, "tidyup", "a rejected finding")
-	assert.NotContains(t, h.Read(memory.File), "tidyup")
+	assert.NotContains(t, h.Read(lesson.File), "tidyup")
 }
 
 func TestTheReportCountsPrivateSessionsAndGivesTwoWeeksOfSpending(t *testing.T) {
@@ -81,8 +81,8 @@ func TestTheReportCountsPrivateSessionsAndGivesTwoWeeksOfSpending(t *testing.T) 
 				`"content":[{"type":"tool_use","id":%[1]q,"name":"Grep","input":{}}]}}`+"\n",
 			id, session.dir, h.Ago(session.daysAgo).Format(time.RFC3339)))
 	}
-	spending := func(_ context.Context, from, _ time.Time) (prices.Spending, error) {
-		return prices.Spending{Output: 1, USD: 1.5 * float64(h.Now.Sub(from)/phase.Week)}, nil
+	spending := func(_ context.Context, from, _ time.Time) (index.Spending, error) {
+		return index.Spending{Output: 1, USD: 1.5 * float64(h.Now.Sub(from)/rule.Week)}, nil
 	}
 	markdown := h.LearnWith(pipeline.Options{Spending: spending}).Markdown()
 	assert.Contains(t, markdown, "Left out: 1 private session, from outside the hub and its projects.")
@@ -138,7 +138,7 @@ func TestAFloodOfFindingsLeavesTheReportShort(t *testing.T) {
 	for i := range 800 {
 		entries = append(entries, fmt.Sprintf("- **flow %d** — 3 occurrences", i))
 	}
-	h.Append(candidates.Skill.Path(), entries...)
+	h.Append(workqueue.SkillCandidate.Path(), entries...)
 	h.Write(hub.CorrectionsDir+"/a.jsonl", strings.Repeat("torn\n", 1000))
 	h.Write(hub.CorrectionsDir+"/z.jsonl", "torn\n")
 	report := h.Learn()
@@ -178,7 +178,7 @@ func hostileReport(t *testing.T) *pipeline.Report {
 
 func TestRecordTextStaysText(t *testing.T) {
 	report := hostileReport(t)
-	require.Equal(t, phase.Done, report.Phases.Phase(5).Status)
+	require.Equal(t, rule.Done, report.Phases.Phase(5).Status)
 	page, err := report.HTML()
 	require.NoError(t, err)
 
@@ -225,7 +225,7 @@ func TestThePageFitsAPhoneInLightAndDark(t *testing.T) {
 }
 
 func TestAReportWhosePhaseHasNoNumberIsStillShown(t *testing.T) {
-	failed := phase.Result{Status: phase.Failed, Notes: "no disk"}
-	report := &pipeline.Report{Phases: phase.Outcomes{{Name: "Edited by hand", Result: failed}}}
+	failed := rule.Result{Status: rule.Failed, Notes: "no disk"}
+	report := &pipeline.Report{Phases: rule.Outcomes{{Name: "Edited by hand", Result: failed}}}
 	assert.Contains(t, report.Markdown(), "| 0 Edited by hand | FAILED | no disk |")
 }

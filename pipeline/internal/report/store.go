@@ -14,12 +14,12 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/change"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/stored"
-	"hubsync/internal/text"
-	"hubsync/pipeline/internal/phase"
+	"hubsync/internal/hub/state"
+	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
 
@@ -47,8 +47,8 @@ func exists(view fs.FS, name string) bool {
 func twinOf(markdown string) string { return strings.TrimSuffix(markdown, ".md") + ".json" }
 
 // Files returns the JSON form and the Markdown form.
-func (r *Report) Files() (files []change.File, err error) {
-	err = phase.Contain(func() error {
+func (r *Report) Files() (files []state.Change, err error) {
+	err = rule.Contain(func() error {
 		var twin bytes.Buffer
 		encoder := json.NewEncoder(&twin)
 		// It is not indented, which would make every night's commit half as large again.
@@ -56,7 +56,7 @@ func (r *Report) Files() (files []change.File, err error) {
 		if err := encoder.Encode(r); err != nil {
 			return err
 		}
-		files = []change.File{{Path: twinOf(r.Path), Content: twin.Bytes()}, {Path: r.Path, Content: []byte(r.Markdown())}}
+		files = []state.Change{{Path: twinOf(r.Path), Content: twin.Bytes()}, {Path: r.Path, Content: []byte(r.Markdown())}}
 		return nil
 	})
 	return files, err
@@ -88,14 +88,14 @@ func list(files fs.FS, extension string) ([]entry, error) {
 	return all, nil
 }
 
-func read(files fs.FS, name string) (*Report, error) {
-	raw, err := phase.ReadFile(files, name)
+func read(tree fs.FS, name string) (*Report, error) {
+	raw, err := rule.ReadFile(tree, name)
 	if err != nil {
 		return nil, err
 	}
 	var r Report
 	err = json.Unmarshal(text.Clean(raw), &r)
-	if err := stored.CheckVersion("the report", r.Version, version); err != nil {
+	if err := files.CheckVersion("the report", r.Version, version); err != nil {
 		return nil, err
 	}
 	switch {
@@ -110,12 +110,12 @@ func read(files fs.FS, name string) (*Report, error) {
 }
 
 // LoadPast reads the reports of the last 90 days. The journal is told of those it passes over.
-func LoadPast(ctx context.Context, in *phase.Input) error {
+func LoadPast(ctx context.Context, in *rule.Input) error {
 	window := in.Days(pastDays)
 	reports, _ := list(in.Files, ".md") // A folder that cannot be listed fails below.
 	for _, report := range reports {
 		// A name is within a day of the time inside, whatever the zone.
-		if report.minute.After(in.Now.Add(phase.Day)) {
+		if report.minute.After(in.Now.Add(rule.Day)) {
 			in.Warn(hint.Notice{
 				Message: report.path + " is dated in the future, and was set aside",
 				Next:    "correct the clock of the machine that wrote it, and delete the report and its twin",
@@ -124,17 +124,17 @@ func LoadPast(ctx context.Context, in *phase.Input) error {
 	}
 	twins, err := list(in.Files, ".json")
 	for _, twin := range twins {
-		if twin.minute.Before(window.Start.Add(-phase.Day)) || ctx.Err() != nil {
+		if twin.minute.Before(window.Start.Add(-rule.Day)) || ctx.Err() != nil {
 			break
 		}
 		if r, err := read(in.Files, twin.path); err != nil {
 			in.Unreadable(twin.path, err)
 		} else if window.Holds(r.Time) {
 			in.Reports = append(in.Reports,
-				phase.Past{Path: r.Path, Time: r.Time, Phases: r.Phases, Machine: r.Machine, Sources: r.Sources})
+				rule.Past{Path: r.Path, Time: r.Time, Phases: r.Phases, Machine: r.Machine, Sources: r.Sources})
 		}
 	}
-	slices.SortStableFunc(in.Reports, func(a, b phase.Past) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(in.Reports, func(a, b rule.Past) int { return b.Time.Compare(a.Time) })
 	return err
 }
 
@@ -157,6 +157,6 @@ func LatestText(files fs.FS) (name, markdown string, err error) {
 	if len(reports) == 0 {
 		return "", "", err
 	}
-	raw, err := phase.ReadFile(files, reports[0].path)
+	raw, err := rule.ReadFile(files, reports[0].path)
 	return reports[0].path, string(text.Clean(raw)), err
 }

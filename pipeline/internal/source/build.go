@@ -8,10 +8,10 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/hubpath"
-	"hubsync/internal/records"
-	"hubsync/internal/toolcall"
-	"hubsync/internal/wrkid"
+	"hubsync/internal/base/files"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/session/toolcall"
 )
 
 // builder puts one session together.
@@ -93,10 +93,10 @@ func (b *builder) addEvents(events []event) {
 // addStep makes the step's paths relative to the project, and keeps only the base name of any other.
 func (b *builder) addStep(step Step) {
 	for _, file := range []*string{&step.File, &step.Run} {
-		if hubpath.IsAbsolute(*file) {
+		if files.IsAbsolute(*file) {
 			*file = b.Relative(*file)
 		}
-		shown := hubpath.Publishable(*file)
+		shown := files.Publishable(*file)
 		step.Outside = step.Outside || shown != *file
 		*file = shown
 	}
@@ -135,7 +135,7 @@ func (b *builder) addSignals(signals []signal) (turns []signal) {
 func (b *builder) addTurn(s signal) {
 	turn := s.turn
 	b.Detailed, b.NamesWork = true, true
-	isInside := func(file string) bool { return hubpath.Publishable(file) == file }
+	isInside := func(file string) bool { return files.Publishable(file) == file }
 	b.Edited = append(b.Edited, pie.Filter(turn.Edited, isInside)...)
 	b.Skills = append(b.Skills, turn.Skills...)
 	b.Audit = append(b.Audit, turn.Audit...)
@@ -235,7 +235,7 @@ func (b *builder) addWorkOf(events []event) {
 
 // takeUp returns the session's share of a work item, which is now part of the current context.
 func (b *builder) takeUp(id string, source records.Position) *Work {
-	key := wrkid.Canonical(id)
+	key := workqueue.CanonicalID(id)
 	i, known := b.work[key]
 	if !known {
 		i = len(b.Work)

@@ -12,8 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/hub"
-	"hubsync/internal/project"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
 )
 
 // UnknownGap is the gap of a correction that gives none.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // mainTranscript returns the part from the session's own transcript, else from a subagent's, or else nil.

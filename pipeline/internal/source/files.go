@@ -14,12 +14,12 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/bounded"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/process"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/outbox"
-	"hubsync/internal/records"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/session/transcript"
 )
 
 // maxRecordsBytes bounds a file of signals or corrections. It is hundreds of times a busy day's.
@@ -119,21 +119,21 @@ func readRecords[T any](
 	if err != nil {
 		return nil, err
 	}
-	var waiting []outbox.Record
+	var waiting []records.Pending
 	if options.Unsent {
 		// A record that cannot be read is reported by each push.
-		if waiting, _, err = outbox.Read(options.Hub); err != nil {
+		if waiting, _, err = records.ReadOutbox(options.Hub); err != nil {
 			return nil, err
 		}
 	}
-	unsent := pie.GroupBy(waiting, func(record outbox.Record) string { return record.Path })
+	unsent := pie.GroupBy(waiting, func(record records.Pending) string { return record.Path })
 	for _, name := range slices.Sorted(maps.Keys(unsent)) {
 		if path.Dir(name) == folder && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
-	return inParallel(ctx, names, func(name string) T {
-		content, err := bounded.ReadFile(options.Tree, name, maxRecordsBytes)
+	return process.Map(ctx, names, func(name string) T {
+		content, err := files.ReadFile(options.Tree, name, maxRecordsBytes)
 		if len(unsent[name]) > 0 && errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}

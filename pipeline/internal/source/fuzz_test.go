@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/hubpath"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/files"
+	"hubsync/internal/session/transcript"
 )
 
 var seedRows = []string{
@@ -50,7 +50,7 @@ func FuzzAnyFileMakesConsistentSessions(f *testing.F) {
 			listed := 0
 			for _, step := range s.Steps {
 				require.Positive(t, step.Times)
-				require.False(t, hubpath.IsAbsolute(step.File) && strings.Contains(step.File[1:], "/"), step.File)
+				require.False(t, files.IsAbsolute(step.File) && strings.Contains(step.File[1:], "/"), step.File)
 				listed += step.Times
 			}
 			require.LessOrEqual(t, listed, s.Calls)

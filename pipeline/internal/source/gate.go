@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/hubpath"
-	"hubsync/internal/project"
+	"hubsync/internal/base/files"
+	"hubsync/internal/hub/project"
 )
 
 // prompt says what a transcript's first prompt was, which is how the agent step's sessions are known.
@@ -96,9 +96,9 @@ func (l *loader) findHubRoot(input *sessionInput) {
 	}
 	machine, _ := l.Hub.Config.Lookup(input.machine)
 	if input.machine == l.Hub.Machine.Name {
-		input.project.Root = hubpath.Clean(l.Hub.MainRoot)
-	} else if hubpath.IsAbsolute(machine.Root) && !strings.HasPrefix(machine.Root, "~") {
-		input.project.Root = hubpath.Clean(machine.Root)
+		input.project.Root = files.CleanPath(l.Hub.MainRoot)
+	} else if files.IsAbsolute(machine.Root) && !strings.HasPrefix(machine.Root, "~") {
+		input.project.Root = files.CleanPath(machine.Root)
 	}
 }
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/filter"
-	"hubsync/internal/forgotten"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/session/index"
 	pt "hubsync/pipeline/internal/pipelinetest"
 	"hubsync/pipeline/internal/source"
 )
@@ -94,7 +94,7 @@ func TestForgottenAndExcludedSessionsLeaveNothing(t *testing.T) {
 	for name, hide := range map[string]func(*pt.Hub){
 		"forgotten": func(h *pt.Hub) {
 			for _, id := range []string{"c1", "c2", "c3"} {
-				require.NoError(t, forgotten.Add(h.Open().Env, id))
+				require.NoError(t, project.Forget(h.Open().Env, id))
 			}
 			h.Write(signals, pt.Session{ID: "c1", Calls: "$ helm!"}.Turn())
 			h.Correct(h.Now, 5, records.Correction{SessionID: "c1", File: "billing.py"})
@@ -109,7 +109,7 @@ func TestForgottenAndExcludedSessionsLeaveNothing(t *testing.T) {
 		require.Empty(t, log.Damage, name)
 		require.Zero(t, log.Private+log.Raw.Files, name)
 
-		personal, err := source.Personal(t.Context(), h.Open().Env, h.Open(), filter.Filter{})
+		personal, err := source.Personal(t.Context(), h.Open().Env, h.Open(), index.Filter{})
 		require.NoError(t, err)
 		require.Empty(t, personal.Sessions, name)
 		require.Empty(t, personal.Damage, name)
@@ -190,12 +190,12 @@ func TestTheUserSeesPrivateSessionsWithoutAHub(t *testing.T) {
 		home.Write(strings.Replace(name, hub.ArchiveDir+"/beta/transcripts", ".claude/projects", 1), content)
 	}
 	env := hub.Env{Hostname: "laptop", Home: home.Dir, CacheHome: t.TempDir(), Now: func() time.Time { return home.Now }}
-	log, err := source.Personal(t.Context(), env, nil, filter.Filter{})
+	log, err := source.Personal(t.Context(), env, nil, index.Filter{})
 	require.NoError(t, err)
 	require.Len(t, log.Sessions, 3)
 	require.Equal(t, "acme laptop", log.Sessions[0].Project+" "+log.Sessions[0].Machine)
 
-	log, err = source.Personal(t.Context(), env, nil, filter.Filter{Agents: []string{"codex"}})
+	log, err = source.Personal(t.Context(), env, nil, index.Filter{Agents: []string{"codex"}})
 	require.NoError(t, err)
 	require.Empty(t, log.Sessions)
 }

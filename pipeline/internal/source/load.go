@@ -3,19 +3,16 @@ package source
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io/fs"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"hubsync/internal/base/process"
 	"hubsync/internal/hub"
-	"hubsync/internal/project"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/transcript"
 )
 
 // Options say what to load.
@@ -83,7 +80,7 @@ func (l *loader) load(ctx context.Context, listing transcript.Listing) error {
 	}
 	l.log.Damage = append(l.log.Damage, listing.Damage...)
 	traces := slices.DeleteFunc(listing.Others, func(f transcript.File) bool { return unsharedFolder(f) != "" })
-	files, err := inParallel(ctx, append(withoutArchivedTwins(listing.Files), traces...),
+	files, err := process.Map(ctx, append(withoutArchivedTwins(listing.Files), traces...),
 		func(f transcript.File) *rawFile { return l.readRaw(ctx, f) })
 	if err != nil {
 		return err
@@ -115,7 +112,7 @@ func (l *loader) buildSessions(ctx context.Context) error {
 	// This comes before the gate, so that a private session's calls stay out when a shared fork has copied them.
 	dropCopiedEvents(inputs)
 	inputs = slices.DeleteFunc(inputs, func(input *sessionInput) bool { return !l.admit(input) })
-	sessions, err := inParallel(ctx, inputs, func(input *sessionInput) *Session { return input.build(l.window.End) })
+	sessions, err := process.Map(ctx, inputs, func(input *sessionInput) *Session { return input.build(l.window.End) })
 	if err != nil {
 		return err
 	}
@@ -128,27 +125,4 @@ func (l *loader) buildSessions(ctx context.Context) error {
 	}
 	l.log.Sessions = withoutTranscribedDays(sessions)
 	return nil
-}
-
-// inParallel returns what read makes of each item, in the items' order. A panic becomes an error, because the
-// nightly has to write its report whatever happens.
-func inParallel[T, R any](ctx context.Context, items []T, read func(T) R) ([]R, error) {
-	results := make([]R, len(items))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, item := range items {
-		if ctx.Err() != nil {
-			break
-		}
-		group.Go(func() (err error) {
-			defer func() {
-				if cause := recover(); cause != nil {
-					err = fmt.Errorf("bug in hubsync: %v", cause)
-				}
-			}()
-			results[i] = read(item)
-			return nil
-		})
-	}
-	return results, cmp.Or(group.Wait(), ctx.Err())
 }

@@ -19,9 +19,9 @@ import (
 	"github.com/elliotchance/pie/v2"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/outbox"
+	"hubsync/internal/hub/records"
 	pt "hubsync/pipeline/internal/pipelinetest"
 	"hubsync/pipeline/internal/source"
 )
@@ -177,9 +177,9 @@ func TestATranscriptReplacesItsDayOfATraceWithoutSessions(t *testing.T) {
 func TestLearnSeesASessionThatIsNeitherPushedNorArchived(t *testing.T) {
 	h := pt.New(t, pt.Files{signals: early.Turn()})
 	for _, turn := range []string{early.Turn(), late.Turn()} {
-		require.NoError(t, outbox.Add(h.Open(), signals, []byte(strings.TrimSpace(turn))))
+		require.NoError(t, records.AddToOutbox(h.Open(), signals, []byte(strings.TrimSpace(turn))))
 	}
-	require.NoError(t, outbox.Add(h.Open(), hub.CorrectionsDir+"/session_20310304.jsonl", []byte(`{"file":"a.py"}`)))
+	require.NoError(t, records.AddToOutbox(h.Open(), hub.CorrectionsDir+"/session_20310304.jsonl", []byte(`{"file":"a.py"}`)))
 	live := strings.ReplaceAll(pt.Session{ID: "s2", Calls: "Grep"}.Transcript(), "/srv/hub", filepath.ToSlash(h.Dir))
 	h.Write("no-home/.claude/projects/hub/s2.jsonl", live)
 

@@ -4,17 +4,17 @@ import (
 	"context"
 	"slices"
 
-	"hubsync/internal/fetched"
-	"hubsync/internal/filter"
 	"hubsync/internal/hub"
-	"hubsync/internal/project"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/session/index"
+	"hubsync/internal/session/transcript"
 )
 
 // Personal is Load for the user's own eyes, so nothing of its Log may be published. It has the private sessions
 // too, from this machine's live folders and from the archive of h, which may be nil. It reaches back as far as the
 // filter says.
-func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) (*Log, error) {
+func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filter) (*Log, error) {
 	l := &loader{personal: true, gate: project.NewGate(env, h), log: &Log{}}
 	l.Options = Options{Hub: h, Now: env.Now()}
 	l.window = Window{Start: only.Since, End: l.Now}
@@ -26,7 +26,7 @@ func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only filter.Filter) 
 		l.Hub = &hub.Hub{Env: env}
 		l.Hub.Machine, _ = l.Hub.Config.Lookup(env.Hostname)
 	} else {
-		l.Tree, l.Unsent = fetched.FS(h), true
+		l.Tree, l.Unsent = state.Fetched(h), true
 		roots, l.log.Damage = rootsOf(h)
 	}
 	live := transcript.Live(env, l.Hub.Machine.Name)

@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
-	"hubsync/internal/project"
-	"hubsync/internal/records"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/session/transcript"
 )
 
 // rawFile is a transcript or a stored trace, and what came of reading it.

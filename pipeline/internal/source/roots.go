@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/records"
+	"hubsync/internal/hub/records"
 )
 
 // maxRoots bounds the checkouts that are inferred, since each file is tried against each.
@@ -35,8 +35,8 @@ func relativise(all []*records.Correction, options Options) {
 	var absolute []string
 	for _, c := range all {
 		if _, seen := relative[c.File]; !seen {
-			relative[c.File] = hubpath.Place{}.Relative(c.File)
-			if hubpath.IsAbsolute(relative[c.File]) {
+			relative[c.File] = files.Place{}.Relative(c.File)
+			if files.IsAbsolute(relative[c.File]) {
 				absolute = append(absolute, relative[c.File])
 			}
 		}
@@ -44,7 +44,7 @@ func relativise(all []*records.Correction, options Options) {
 	place := checkouts(options, absolute)
 	for file := range relative {
 		name := place.Relative(file)
-		if hubpath.IsAbsolute(name) || strings.HasPrefix(name, "~/") || strings.HasPrefix(name, "../") {
+		if files.IsAbsolute(name) || strings.HasPrefix(name, "~/") || strings.HasPrefix(name, "../") {
 			name = Elsewhere + path.Base(name)
 		}
 		relative[file] = name
@@ -56,14 +56,14 @@ func relativise(all []*records.Correction, options Options) {
 
 // checkouts returns the roots in the config, and those that the files give away:
 // by lying in a work queue, or by ending in the path of one of the hub's files.
-func checkouts(options Options, files []string) hubpath.Place {
-	place := hubpath.Place{Roots: Roots(options.Hub)}
+func checkouts(options Options, list []string) files.Place {
+	place := files.Place{Roots: Roots(options.Hub)}
 	// Shortest first, so that a hub is found before a repository inside it.
-	slices.SortStableFunc(files,
+	slices.SortStableFunc(list,
 		func(a, b string) int { return strings.Index(a, "/.claude/") - strings.Index(b, "/.claude/") })
 	for _, rootOf := range []func(string) string{aboveQueue, aboveTracked(options.Tree)} {
-		for _, file := range files {
-			if len(place.Roots) < maxRoots && hubpath.IsAbsolute(place.Relative(file)) {
+		for _, file := range list {
+			if len(place.Roots) < maxRoots && files.IsAbsolute(place.Relative(file)) {
 				if root := rootOf(file); root != "" {
 					place.Roots = append(place.Roots, root)
 				}

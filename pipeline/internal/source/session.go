@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/hubpath"
-	"hubsync/internal/records"
-	"hubsync/internal/toolcall"
+	"hubsync/internal/base/files"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/session/toolcall"
 )
 
 // Session is one conversation with an agent, its subagents included.
@@ -49,9 +49,9 @@ type Session struct {
 // Relative returns a path relative to the session's checkout if it lies inside, and otherwise absolute.
 func (s *Session) Relative(file string) string {
 	if s.Root == "" {
-		return hubpath.Place{}.Relative(file)
+		return files.Place{}.Relative(file)
 	}
-	return hubpath.Place{Roots: []string{s.Root}}.Relative(file)
+	return files.Place{Roots: []string{s.Root}}.Relative(file)
 }
 
 // StepsIn yields the steps that lie in a window, in order, with their places in Steps.

@@ -12,18 +12,18 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/records"
-	"hubsync/internal/stored"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/session/transcript"
 )
 
 var errNoDate = errors.New("the record has no date that can be read")
 
 // checkVersion puts the next step into its error, since a list of damage shows only causes.
 func checkVersion(found int) error {
-	if err := stored.CheckVersion("the record", found, records.Version); err != nil {
+	if err := files.CheckVersion("the record", found, records.Version); err != nil {
 		return fmt.Errorf("%w; %s", err, hint.Next(err))
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"hubsync/internal/records"
+	"hubsync/internal/hub/records"
 )
 
 // Horizon is how far back a Log reaches, unless all history was asked for.

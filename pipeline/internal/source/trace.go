@@ -15,11 +15,11 @@ import (
 	"github.com/elliotchance/pie/v2"
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/hubpath"
-	"hubsync/internal/project"
-	"hubsync/internal/records"
-	"hubsync/internal/toolcall"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/files"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/session/toolcall"
+	"hubsync/internal/session/transcript"
 )
 
 // pooledPrefix starts the id given to the calls of a trace that names no sessions.
@@ -110,10 +110,10 @@ func legacyStep(row gjson.Result) records.Step {
 	call := toolcall.Call{Tool: row.Get("tool").Str, Command: row.Get("cmd").Str, Path: row.Get("file").Str}
 	call.Op = toolcall.OpOf(call.Tool)
 	// The shell hooks did not escape backslashes, so C:\temp holds no tab.
-	if raw := strings.Trim(row.Get("file").Raw, `"`); hubpath.HasDrive(raw) && !strings.Contains(raw, `\\`) {
+	if raw := strings.Trim(row.Get("file").Raw, `"`); files.HasDrive(raw) && !strings.Contains(raw, `\\`) {
 		call.Path = raw
 	}
-	step, _ := call.End(toolcall.Succeeded, func() string { return "" }).Reduce(hubpath.Place{})
+	step, _ := call.End(toolcall.Succeeded, func() string { return "" }).Reduce(files.Place{})
 	step.Skill = cmp.Or(toolcall.SkillName(row.Get("skill_name").Str), step.Skill)
 	return step
 }

@@ -7,13 +7,12 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/internal/codefile"
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/records"
-	"hubsync/internal/toolcall"
-	"hubsync/internal/transcript"
-	"hubsync/internal/wrkid"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/session/toolcall"
+	"hubsync/internal/session/transcript"
 )
 
 const (
@@ -101,7 +100,7 @@ func (r *transcriptReader) addPrompt(p *part, e *transcript.Event) {
 		key: e.Key, time: e.Time, source: p.position(e.At.Line),
 		cleared: typed == "/clear", keywords: keywordsIn(typed, r.keywords),
 	}
-	if ids := wrkid.Find(typed); len(ids) > 0 {
+	if ids := workqueue.FindIDs(typed); len(ids) > 0 {
 		added.namesItem, added.item = true, strings.Clone(ids[len(ids)-1])
 	}
 	if strings.HasPrefix(typed, "/") {
@@ -121,12 +120,12 @@ func (r *transcriptReader) addCall(call openCall, result *transcript.Event) {
 	if result != nil {
 		outcome, output = result.Outcome, func() string { return result.Ends(transcript.OutputEndBytes) }
 		step.Took = max(result.Time.Sub(call.Time), 0)
-		if !r.personal && outcome == toolcall.Succeeded && call.Op == toolcall.Edit && codefile.IsSource(call.Path) {
+		if !r.personal && outcome == toolcall.Succeeded && call.Op == toolcall.Edit && IsCode(call.Path) {
 			step.Symbol = strings.Clone(result.Function())
 		}
 	}
 	ended := call.End(outcome, output)
-	step.Step, _ = ended.Reduce(hubpath.Place{Cwd: call.Dir})
+	step.Step, _ = ended.Reduce(files.Place{Cwd: call.Dir})
 	if result != nil && (call.Op == toolcall.Shell || ended.Outcome == toolcall.Failed) {
 		ended.Command = ""
 		if !r.personal {

@@ -11,12 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/cmd/hubsync/internal/newest"
-	"hubsync/internal/git"
+	"hubsync/cmd/hubsync/internal/fleet"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/text"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/hub/workqueue"
 )
 
 // Checks of the repository and the disk under it.
@@ -37,7 +37,7 @@ func inspectIDs(_ context.Context, h *hub.Hub) (problems, error) {
 func inspectConflictMarkers(ctx context.Context, h *hub.Hub) (problems, error) {
 	repo := git.Repo{Dir: h.Root}
 	var files []string
-	state := newest.Open(ctx, h)
+	state := fleet.OpenNewest(ctx, h)
 	for _, revision := range []string{"HEAD", cmp.Or(state.Commit(), "HEAD")} {
 		if _, err := repo.Run(ctx, "rev-parse", "--quiet", "--verify", revision); err != nil {
 			continue // nothing is committed or fetched yet
@@ -93,7 +93,7 @@ func inspectLocks(_ context.Context, h *hub.Hub) (found problems, _ error) {
 
 func inspectDisks(_ context.Context, h *hub.Hub) (problems, error) {
 	folders := []string{h.Root}
-	if ondisk.IsDir(h.ArchivePath()) {
+	if files.IsDir(h.ArchivePath()) {
 		folders = append(folders, h.ArchivePath())
 	}
 	for _, folder := range folders {

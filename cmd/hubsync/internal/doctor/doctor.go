@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

@@ -8,13 +8,13 @@ import (
 	"sync"
 
 	"hubsync/archive"
-	"hubsync/cmd/hubsync/internal/newest"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/gitsync"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/retention"
-	"hubsync/internal/syncstatus"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/session/retention"
 )
 
 // Checks that records still flow between the machines.
@@ -89,7 +89,7 @@ func adviseOnSending(ctx context.Context, h *hub.Hub) problems {
 }
 
 func inspectSync(_ context.Context, h *hub.Hub) (found problems, err error) {
-	status, err := syncstatus.Read(h)
+	status, err := state.ReadSyncStatus(h)
 	found = status.Problems()
 	for _, held := range status.Held {
 		found = append(found, hint.Notice{Message: fmt.Sprintf("%s is held: %s", held.Path, held.Reason), Next: held.Next})
@@ -98,6 +98,6 @@ func inspectSync(_ context.Context, h *hub.Hub) (found problems, err error) {
 }
 
 func inspectNightly(ctx context.Context, h *hub.Hub) (problems, error) {
-	state := newest.Open(ctx, h)
-	return append(syncstatus.FutureReports(h.Now(), state), syncstatus.OverdueNightly(h, state)...), nil
+	newest := fleet.OpenNewest(ctx, h)
+	return append(state.FutureReports(h.Now(), newest), state.OverdueNightly(h, newest)...), nil
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"hubsync/cmd/hubsync/internal/setup"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

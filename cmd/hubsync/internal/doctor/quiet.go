@@ -9,19 +9,19 @@ import (
 	"time"
 
 	"hubsync/archive"
-	"hubsync/cmd/hubsync/internal/newest"
-	"hubsync/internal/hint"
+	"hubsync/cmd/hubsync/internal/fleet"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/project"
-	"hubsync/internal/records"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/session/transcript"
 )
 
 // adviseOnSources reports records that once arrived and have stopped. People also take holidays and work on
 // other things, so silence fails the check only where nothing shows that all is well. Corrections may always stop.
 func adviseOnSources(ctx context.Context, h *hub.Hub) (found, advice problems) {
-	state := newest.Open(ctx, h)
+	state := fleet.OpenNewest(ctx, h)
 	since := h.Now().AddDate(0, 0, -h.Config.Health.QuietDays)
 
 	// A file's name gives the start of a day, and records came until its end.

@@ -8,7 +8,7 @@ import (
 
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/cmd/hubsync/internal/setup"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

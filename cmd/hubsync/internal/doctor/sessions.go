@@ -11,10 +11,9 @@ import (
 	"hubsync/hooks"
 	"hubsync/hooks/skills"
 	"hubsync/hooks/tutorials"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/bounded"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 // Checks of what Claude Code's sessions depend on.
@@ -68,7 +67,7 @@ func settingsFiles(h *hub.Hub) []string {
 func hooksDisabled(h *hub.Hub) problems {
 	for _, file := range settingsFiles(h) {
 		// A file that cannot be read disables nothing.
-		content, _ := bounded.ReadPath(file, maxSettingsBytes)
+		content, _ := files.ReadPath(file, maxSettingsBytes)
 		switch gjson.GetBytes(text.Clean(content), "disableAllHooks").Type {
 		case gjson.True:
 			return problem("remove that key", "no session is recorded, because %s sets disableAllHooks", file)
@@ -96,7 +95,7 @@ func fixHooks(ctx context.Context, h *hub.Hub) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(h.Path(hub.SettingsFile), settings, 0o644)
+	return files.Write(h.Path(hub.SettingsFile), settings, 0o644)
 }
 
 func inspectMCP(ctx context.Context, h *hub.Hub) (problems, error) {
@@ -127,7 +126,7 @@ func inspectStopHooks(_ context.Context, h *hub.Hub) (found problems, err error)
 		found = append(found, problem(next, "every turn waits for an extra Stop hook: %s", command)...)
 	}
 	// Local commands are not quoted, because the nightly publishes this.
-	if local, _ := bounded.ReadPath(h.Path(localSettings), maxSettingsBytes); len(extraStopHooks(local)) > 0 {
+	if local, _ := files.ReadPath(h.Path(localSettings), maxSettingsBytes); len(extraStopHooks(local)) > 0 {
 		found = append(found, problem("remove it there", "every turn waits for an extra Stop hook in %s", localSettings)...)
 	}
 	return found, nil

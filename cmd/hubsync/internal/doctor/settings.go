@@ -11,9 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/bounded"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 const maxSettingsBytes = 4 << 20
@@ -21,7 +21,7 @@ const maxSettingsBytes = 4 << 20
 // rejectedSettings names the files that Claude Code skips whole, hooks and deny rules included, over one mistake.
 func rejectedSettings(h *hub.Hub) (found problems) {
 	for _, file := range slices.Compact(settingsFiles(h)) {
-		content, err := bounded.ReadPath(file, maxSettingsBytes)
+		content, err := files.ReadPath(file, maxSettingsBytes)
 		if err == nil {
 			err = checkSettings(text.Clean(content))
 		}

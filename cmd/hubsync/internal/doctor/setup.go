@@ -5,11 +5,11 @@ import (
 
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/gitsync"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 // Checks of what `init` and `join` set up.
@@ -57,7 +57,7 @@ func fixIgnore(ctx context.Context, h *hub.Hub) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(h.Path(setup.IgnoreFile), repaired, 0o644)
+	return files.Write(h.Path(setup.IgnoreFile), repaired, 0o644)
 }
 
 func inspectMergeDriver(ctx context.Context, h *hub.Hub) (problems, error) {

@@ -3,7 +3,7 @@ package history
 import (
 	"slices"
 
-	"hubsync/internal/project"
+	"hubsync/internal/hub/project"
 )
 
 // audience is whom a service answers. The zero value is the user of this machine.

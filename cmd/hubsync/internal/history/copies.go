@@ -11,11 +11,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/forgotten"
-	"hubsync/internal/index"
-	"hubsync/internal/outbox"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/files"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/session/index"
+	"hubsync/internal/session/transcript"
 )
 
 // ResumeFolder is where in the cache folder a transcript is put for an agent that resumes from a file.
@@ -23,7 +23,7 @@ const ResumeFolder = "resume"
 
 // findCopies returns the transcripts and the files of records that hold something of a forgotten session.
 // It also teaches the set their ids, since another machine publishes only a digest.
-func findCopies(ctx context.Context, x *index.Index, set forgotten.Set) (copies []transcript.File, err error) {
+func findCopies(ctx context.Context, x *index.Index, set project.Forgotten) (copies []transcript.File, err error) {
 	found, err := transcript.List(ctx, x.Roots())
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func findCopies(ctx context.Context, x *index.Index, set forgotten.Set) (copies 
 func sessionOf(record []byte) string { return gjson.GetBytes(record, "session_id").Str }
 
 // removeRecords takes the forgotten sessions' lines out of a trace or a log, and leaves every other byte.
-func removeRecords(path string, set forgotten.Set) error {
+func removeRecords(path string, set project.Forgotten) error {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func removeRecords(path string, set forgotten.Set) error {
 	if len(kept) == len(content) {
 		return nil
 	}
-	return atomicfile.Write(path, kept, 0o600)
+	return files.Write(path, kept, 0o600)
 }
 
 // removeFetched deletes a transcript that was put here to be resumed, with the folder and the mark of the same name.
@@ -86,11 +86,11 @@ func removeFetched(path string) error {
 	return err
 }
 
-func (s *Service) removeOutboxRecords(set forgotten.Set) error {
+func (s *Service) removeOutboxRecords(set project.Forgotten) error {
 	if s.hub.Root == "" {
 		return nil
 	}
-	waiting, _, err := outbox.Read(s.hub)
+	waiting, _, err := records.ReadOutbox(s.hub)
 	for _, record := range waiting {
 		if set.Has(sessionOf(record.Line)) {
 			err = errors.Join(err, record.Drop())

@@ -9,12 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/filter"
-	"hubsync/internal/hint"
-	"hubsync/internal/index"
-	"hubsync/internal/prices"
-	"hubsync/internal/project"
-	"hubsync/internal/text"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/index"
 )
 
 // CostKeys are what spending can be summed by.
@@ -36,23 +34,23 @@ const noKey = "(none)"
 
 // Cost is spending at list prices.
 type Cost struct {
-	By             string          `json:"by"`
-	Rows           []CostRow       `json:"rows"` // times oldest first, anything else dearest first
-	Total          prices.Spending `json:"total"`
-	PricesOf       string          `json:"list_prices_of"`            // the date of hubsync's table
-	UnpricedModels []string        `json:"unpriced_models,omitempty"` // those with tokens that USD leaves out
-	Warnings       []hint.Notice   `json:"warnings,omitempty"`
+	By             string         `json:"by"`
+	Rows           []CostRow      `json:"rows"` // times oldest first, anything else dearest first
+	Total          index.Spending `json:"total"`
+	PricesOf       string         `json:"list_prices_of"`            // the date of hubsync's table
+	UnpricedModels []string       `json:"unpriced_models,omitempty"` // those with tokens that USD leaves out
+	Warnings       []hint.Notice  `json:"warnings,omitempty"`
 }
 
 // CostRow is the spending of one key. That of a week is the date of its Monday.
 type CostRow struct {
 	Key   string `json:"key"`
 	Title string `json:"title,omitempty"` // of a session whose transcript is still there
-	prices.Spending
+	index.Spending
 }
 
 // Cost sums every reply once. Days are those of this machine's time zone.
-func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, error) {
+func (s *Service) Cost(ctx context.Context, by string, f index.Filter) (Cost, error) {
 	if err := CheckCostKey(by); err != nil {
 		return Cost{}, err
 	}
@@ -60,13 +58,13 @@ func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, e
 	if err != nil {
 		return Cost{}, err
 	}
-	cost := Cost{By: by, Rows: []CostRow{}, PricesOf: prices.Date, Warnings: warnings}
-	table := prices.New(s.hub.Config.Prices)
+	cost := Cost{By: by, Rows: []CostRow{}, PricesOf: index.PricesDate, Warnings: warnings}
+	table := index.NewPrices(s.hub.Config.Prices)
 	keyOf := keyBy(by, s.hub.Now().Location())
-	sums, unpriced := map[string]*prices.Spending{}, map[string]bool{}
+	sums, unpriced := map[string]*index.Spending{}, map[string]bool{}
 	for reply := range replies {
 		spent := table.Of(reply.Usage)
-		if spent == (prices.Spending{}) {
+		if spent == (index.Spending{}) {
 			continue
 		}
 		if spent.Unpriced > 0 {
@@ -74,7 +72,7 @@ func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, e
 		}
 		key := keyOf(reply)
 		if sums[key] == nil {
-			sums[key] = &prices.Spending{}
+			sums[key] = &index.Spending{}
 		}
 		sums[key].Add(spent)
 	}
@@ -94,10 +92,10 @@ func (s *Service) Cost(ctx context.Context, by string, f filter.Filter) (Cost, e
 
 // PublishedSpending sums the replies from one time up to another, of the sessions whose figures may enter git.
 // It reads only this machine's index.
-func (s *Service) PublishedSpending(ctx context.Context, from, to time.Time) (sum prices.Spending, err error) {
-	f := filter.Filter{Since: from, Until: to}
+func (s *Service) PublishedSpending(ctx context.Context, from, to time.Time) (sum index.Spending, err error) {
+	f := index.Filter{Since: from, Until: to}
 	here, err := s.ledgersHere(ctx, f)
-	gate, table := s.access(), prices.New(s.hub.Config.Prices)
+	gate, table := s.access(), index.NewPrices(s.hub.Config.Prices)
 	for l, reply := range index.Replies(here.Ledgers) {
 		if f.Overlaps(reply.Time, reply.Time) && gate.Allows(l.Where(), project.ToGit) {
 			sum.Add(table.Of(reply.Usage))
@@ -106,7 +104,7 @@ func (s *Service) PublishedSpending(ctx context.Context, from, to time.Time) (su
 	return sum, err
 }
 
-func (s *Service) addTitles(ctx context.Context, rows []CostRow, f filter.Filter) error {
+func (s *Service) addTitles(ctx context.Context, rows []CostRow, f index.Filter) error {
 	listed, err := s.List(ctx, Request{Filter: f})
 	titles := map[string]string{}
 	for _, session := range listed.Sessions {

@@ -6,12 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/fulltext"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/index"
-	"hubsync/internal/text"
-	"hubsync/internal/toolcall"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/index"
+	"hubsync/internal/session/toolcall"
+	"hubsync/internal/session/transcript"
 )
 
 // Entry is a prompt, a reply, a tool call with its output, or a hook's run.
@@ -155,8 +154,8 @@ func (r *pageReader) addOutput(entry *Entry, e *transcript.Event) {
 // callSummary leaves the session's folder out of a path, so that a narrow screen still shows the file's name.
 func (r *pageReader) callSummary(call *transcript.Call, input string) string {
 	file := call.Path
-	if hubpath.Holds(r.dir, file) {
-		file = hubpath.Place{Roots: []string{r.dir}}.Relative(file)
+	if files.Holds(r.dir, file) {
+		file = files.Place{Roots: []string{r.dir}}.Relative(file)
 	}
 	if call.Op == toolcall.Search && input != "" {
 		// A search is summed up by its pattern, not by its folder.
@@ -188,6 +187,6 @@ func (r *pageReader) excerpt(raw string, limit int, focus bool) (shown string, c
 	if limit <= 0 || len(shown) <= limit {
 		return shown, cut
 	}
-	end := fulltext.Around(shown, fulltext.Span{}, 0, limit).End
+	end := index.Around(shown, index.Span{}, 0, limit).End
 	return shown[:end], cut + len(shown) - end
 }

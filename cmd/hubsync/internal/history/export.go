@@ -11,12 +11,10 @@ import (
 	"slices"
 	"time"
 
-	"hubsync/internal/filter"
-	"hubsync/internal/hint"
-	"hubsync/internal/index"
-	"hubsync/internal/prices"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/index"
+	"hubsync/internal/session/transcript"
 )
 
 // exported is one line of an export. Each has every field, for engines that look at the first lines only.
@@ -32,13 +30,13 @@ type exported struct {
 	Tool    string             `json:"tool"`
 	Outcome transcript.Outcome `json:"outcome"`
 	Model   string             `json:"model"`
-	prices.Spending
+	index.Spending
 }
 
 // exportRequest names sessions by their whole ids, oldest first.
 type exportRequest struct {
-	IDs    []string      `json:"ids"`
-	Filter filter.Filter `json:"filter"`
+	IDs    []string     `json:"ids"`
+	Filter index.Filter `json:"filter"`
 }
 
 // idsInAQuestion keeps a question well below what the channel takes.
@@ -80,12 +78,12 @@ func newLineEncoder(w io.Writer) *json.Encoder {
 	return encoder
 }
 
-func (s *Service) exportUsage(ctx context.Context, f filter.Filter, wanted func(id string) bool, w io.Writer) error {
+func (s *Service) exportUsage(ctx context.Context, f index.Filter, wanted func(id string) bool, w io.Writer) error {
 	replies, _, err := s.replies(ctx, f)
 	if err != nil {
 		return err
 	}
-	encoder, table := newLineEncoder(w), prices.New(s.hub.Config.Prices)
+	encoder, table := newLineEncoder(w), index.NewPrices(s.hub.Config.Prices)
 	for b := range replies {
 		if !wanted(b.session()) {
 			continue

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/index"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/index"
+	"hubsync/internal/session/transcript"
 )
 
 // Files returns a session's files, unmasked: its own transcript first, then its subagents', then whatever else

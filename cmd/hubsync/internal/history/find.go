@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/index"
-	"hubsync/internal/text"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/index"
 )
 
 // ErrNotFound is in the chain of the error for a session, a subagent or a line that does not exist.

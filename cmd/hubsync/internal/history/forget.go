@@ -12,9 +12,9 @@ import (
 
 	"hubsync/archive"
 	"hubsync/hooks"
-	"hubsync/internal/forgotten"
-	"hubsync/internal/hint"
-	"hubsync/internal/index"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/index"
 	"hubsync/pipeline"
 )
 
@@ -25,7 +25,7 @@ func (s *Service) FindToForget(ctx context.Context, prefix string) (Session, err
 	if !errors.Is(notFound, ErrNotFound) {
 		return session, notFound
 	}
-	set, err := forgotten.Read(s.hub.Env)
+	set, err := project.ReadForgotten(s.hub.Env)
 	if err != nil {
 		return session, err
 	}
@@ -62,7 +62,7 @@ func (s *Service) Forget(ctx context.Context, id string) (archive.ForgetResult, 
 // RemoveForgotten removes what this machine still has of any forgotten session, but for the agent's own file.
 // A session counts as removed only once all of that is done, so the next sync finishes an interrupted run.
 func (s *Service) RemoveForgotten(ctx context.Context) error {
-	set, err := forgotten.Read(s.hub.Env)
+	set, err := project.ReadForgotten(s.hub.Env)
 	if err != nil || set.IsRemoved() {
 		return err
 	}
@@ -73,7 +73,7 @@ func (s *Service) RemoveForgotten(ctx context.Context) error {
 	return set.MarkRemoved(s.hub.Env)
 }
 
-func (s *Service) removeCopies(ctx context.Context, set forgotten.Set) error {
+func (s *Service) removeCopies(ctx context.Context, set project.Forgotten) error {
 	x, err := s.openIndex()
 	if err != nil {
 		return err

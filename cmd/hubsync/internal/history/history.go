@@ -13,13 +13,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"hubsync/internal/fetched"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/redact"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/index"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/redact"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/session/index"
 )
 
 // Service is safe for concurrent use. Every call sees the sessions as they are then.
@@ -58,7 +58,7 @@ func (s *Service) Reloaded() (_ *Service, err error) {
 		return nil, err
 	}
 	if fresh.hub.Configured {
-		_ = fetched.UseConfig(fresh.hub) // if that one is broken, the checkout's stands
+		_ = state.UseFetchedConfig(fresh.hub) // if that one is broken, the checkout's stands
 	}
 	fresh.redactor, err = redact.New(fresh.hub.Config.Redact.Patterns)
 	return &fresh, err
@@ -129,7 +129,7 @@ func (s *Service) skipped(v *index.View, matters func(session string) bool) (not
 	// Only a missing parent folder means a disk that is not mounted. The archive itself may not have been made yet.
 	dir := s.hub.ArchivePath()
 	moved := s.hub.Config.Archive.Dir != hub.ArchiveDir
-	if s.hub.Configured && s.hub.IsPrimary() && moved && !ondisk.IsDir(filepath.Dir(dir)) {
+	if s.hub.Configured && s.hub.IsPrimary() && moved && !files.IsDir(filepath.Dir(dir)) {
 		message := "the archive " + dir + " is not there, so its sessions are missing"
 		notices = append(notices, hint.Notice{Message: message, Next: "mount its disk"})
 	}

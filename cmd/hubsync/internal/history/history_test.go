@@ -16,11 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"hubsync/internal/filter"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/fulltext"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/index"
+	"hubsync/internal/session/transcript"
 )
 
 // desk is a machine whose hub has an archive, and no git.
@@ -67,7 +66,7 @@ func (d desk) search(query string) Results {
 }
 
 func (d desk) outputTokens() int64 {
-	cost, err := d.Cost(d.t.Context(), "day", filter.Filter{})
+	cost, err := d.Cost(d.t.Context(), "day", index.Filter{})
 	require.NoError(d.t, err)
 	return cost.Total.Output
 }
@@ -117,18 +116,18 @@ func TestSearchFindsEverySessionInWhichAPlainScanFindsTheWords(t *testing.T) {
 				}
 			}
 			words := rapid.SliceOfN(word, 1, 2).Draw(r, "query")
-			for _, mode := range []fulltext.Mode{fulltext.Words, fulltext.Exact} {
+			for _, mode := range []index.Mode{index.ByWords, index.ByExactText} {
 				query := strings.Join(words, " ")
 				results, err := d.Search(t.Context(), Request{Query: query, Mode: mode})
 				require.NoError(r, err)
-				if mode == fulltext.Exact {
+				if mode == index.ByExactText {
 					words = []string{query}
 				}
 				for _, id := range []string{"s1", "s2", "s3"} {
 					text := said[id] + "\n" + said[id+"/agent-a"]
 					scanned := !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(text, w) })
 					at := slices.IndexFunc(results.Sessions, func(s Session) bool { return s.ID == id })
-					if scanned || mode == fulltext.Exact {
+					if scanned || mode == index.ByExactText {
 						require.Equal(r, scanned, at >= 0, "%q in %s, as %q", query, id, mode)
 					}
 				}
@@ -207,7 +206,7 @@ func TestAnOutputThatTheClientSavedBesideTheTranscriptIsFoundAndShown(t *testing
 		require.NoError(t, os.WriteFile(filepath.Join(saved, name), []byte(strings.Repeat("water\n", 10_000)+end), 0o600))
 	}
 	for _, fish := range []string{"herring", "mackerel"} {
-		for _, mode := range []fulltext.Mode{fulltext.Words, fulltext.Exact} {
+		for _, mode := range []index.Mode{index.ByWords, index.ByExactText} {
 			found, err := d.Search(t.Context(), Request{Query: fish, Mode: mode})
 			require.NoError(t, err)
 			require.Equal(t, 1, found.Total, fish)
@@ -266,7 +265,7 @@ func TestWhatTheHookRecordedNamesASessionsProjectAndItem(t *testing.T) {
 	trace := filepath.Join(d.hub.ArchivePath(), "beta", "hub", "session_20310304.jsonl")
 	require.NoError(t, os.MkdirAll(filepath.Dir(trace), 0o755))
 	key := func(by string) string {
-		cost, err := d.Cost(t.Context(), by, filter.Filter{})
+		cost, err := d.Cost(t.Context(), by, index.Filter{})
 		require.NoError(t, err)
 		return cost.Rows[0].Key
 	}

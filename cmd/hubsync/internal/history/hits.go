@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/fulltext"
-	"hubsync/internal/index"
-	"hubsync/internal/redact"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/redact"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/index"
+	"hubsync/internal/session/transcript"
 )
 
 // Hit is a place where a session matches.
@@ -19,7 +18,7 @@ type Hit struct {
 	Kind transcript.Kind `json:"kind"`
 	// Offset is about how many bytes of the text at that place come before the match.
 	Offset int `json:"offset"`
-	fulltext.Snippet
+	index.Snippet
 }
 
 const (
@@ -32,12 +31,12 @@ const (
 type sighting struct {
 	Hit
 	text  string
-	match fulltext.Match
+	match index.TextMatch
 }
 
 // hits returns the best places of a match, and with several terms the first place of each.
 // It stops reading once enough places hold the query as it was typed.
-func (s *Service) hits(ctx context.Context, match *index.Match, query fulltext.Query, enough int) (hits []Hit) {
+func (s *Service) hits(ctx context.Context, match *index.Match, query index.Query, enough int) (hits []Hit) {
 	seen := sightings(ctx, match, query, enough, false)
 	if len(seen) == 0 {
 		seen = sightings(ctx, match, query, enough, true)
@@ -59,7 +58,7 @@ func (s *Service) hits(ctx context.Context, match *index.Match, query fulltext.Q
 	return hits
 }
 
-func sightings(ctx context.Context, match *index.Match, query fulltext.Query, enough int, fromStart bool) []sighting {
+func sightings(ctx context.Context, match *index.Match, query index.Query, enough int, fromStart bool) []sighting {
 	var seen []sighting
 	perfect := 0
 	for _, lead := range match.Leads {
@@ -72,7 +71,7 @@ func sightings(ctx context.Context, match *index.Match, query fulltext.Query, en
 			if m := query.Match(words); m.Quality > 0 {
 				hit := Hit{At: place(match.Ref(lead.File), e.At.Line), Kind: e.Kind, Offset: m.Spans[0].Start}
 				seen = append(seen, sighting{hit, words, m})
-				if m.Quality == fulltext.Perfect {
+				if m.Quality == index.Perfect {
 					perfect++
 				}
 			}
@@ -83,13 +82,13 @@ func sightings(ctx context.Context, match *index.Match, query fulltext.Query, en
 }
 
 // snippet masks before it cuts, since half a secret is not recognised.
-func (s *Service) snippet(found sighting, query fulltext.Query) fulltext.Snippet {
-	first := slices.MinFunc(found.match.Spans, func(a, b fulltext.Span) int { return a.Start - b.Start })
-	around := fulltext.Around(found.text, first, secretBytes, secretBytes)
+func (s *Service) snippet(found sighting, query index.Query) index.Snippet {
+	first := slices.MinFunc(found.match.Spans, func(a, b index.Span) int { return a.Start - b.Start })
+	around := index.Around(found.text, first, secretBytes, secretBytes)
 	raw := found.text[around.Start:around.End]
 	masked := s.redactor.Text(raw)
 	if masked == raw {
-		return fulltext.Cut(found.text, found.match.Spans)
+		return index.CutSnippet(found.text, found.match.Spans)
 	}
 	// The ends of the stretch may cut a secret short, so the whole text decides.
 	if raw != found.text {
@@ -105,8 +104,8 @@ func (s *Service) snippet(found sighting, query fulltext.Query) fulltext.Snippet
 		}
 		same = max(0, same-len(redact.Placeholder))
 		if at := strings.Index(masked[same:], redact.Placeholder); at >= 0 {
-			spans = []fulltext.Span{{Start: same + at, End: same + at + len(redact.Placeholder)}}
+			spans = []index.Span{{Start: same + at, End: same + at + len(redact.Placeholder)}}
 		}
 	}
-	return fulltext.Cut(masked, spans)
+	return index.CutSnippet(masked, spans)
 }

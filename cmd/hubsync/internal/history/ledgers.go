@@ -6,10 +6,9 @@ import (
 	"iter"
 	"slices"
 
-	"hubsync/internal/filter"
-	"hubsync/internal/forgotten"
-	"hubsync/internal/hint"
-	"hubsync/internal/index"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/index"
 )
 
 // billedReply is a reply with the session and the project that it counts for.
@@ -31,7 +30,7 @@ type machineLedgers struct {
 
 // ledgersHere filters by time alone, since Replies must choose among the copies of a reply before the rest applies.
 // Figures are no text, so the user of this machine is also told what excluded sessions cost.
-func (s *Service) ledgersHere(ctx context.Context, f filter.Filter) (b machineLedgers, err error) {
+func (s *Service) ledgersHere(ctx context.Context, f index.Filter) (b machineLedgers, err error) {
 	gate := s.access()
 	err = s.use(ctx, func(v *index.View) error {
 		b.Ledgers = slices.DeleteFunc(v.Ledgers(), func(l *index.Ledger) bool {
@@ -49,14 +48,14 @@ func (s *Service) ledgersHere(ctx context.Context, f filter.Filter) (b machineLe
 }
 
 // replies yields each reply that passes the filter once, whichever machines have it.
-func (s *Service) replies(ctx context.Context, f filter.Filter) (iter.Seq[billedReply], []hint.Notice, error) {
+func (s *Service) replies(ctx context.Context, f index.Filter) (iter.Seq[billedReply], []hint.Notice, error) {
 	f = s.withMachineNames(f)
 	fromPrimary := alsoAsk[machineLedgers](ctx, s, f.Local, question{Ledgers: &f})
 	here, err := s.ledgersHere(ctx, f)
 	if err != nil {
 		return nil, nil, err
 	}
-	set, err := forgotten.Read(s.hub.Env)
+	set, err := project.ReadForgotten(s.hub.Env)
 	if err != nil {
 		return nil, nil, err
 	}

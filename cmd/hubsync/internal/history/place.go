@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 )
 
 // location is a parsed place.

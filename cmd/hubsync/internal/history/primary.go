@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"hubsync/archive"
-	"hubsync/internal/filter"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/session/index"
 )
 
 // questionVersion rises when an older primary would misread a question. Fields can be added without that.
@@ -25,7 +25,7 @@ type question struct {
 	Select  *Request       `json:"select,omitempty"`  // answered with a selection
 	Find    *string        `json:"find,omitempty"`    // with the sessions whose id starts so
 	Show    *PageRequest   `json:"show,omitempty"`    // with a Page
-	Ledgers *filter.Filter `json:"ledgers,omitempty"` // with machineLedgers
+	Ledgers *index.Filter  `json:"ledgers,omitempty"` // with machineLedgers
 	Export  *exportRequest `json:"export,omitempty"`  // with JSON lines
 	Fetch   *string        `json:"fetch,omitempty"`   // with the files of this session
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/transcript"
 )
 
 // Heading returns the session's title, for one line.

@@ -6,11 +6,11 @@ import (
 	"io/fs"
 	"strings"
 
-	"hubsync/internal/fetched"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/session/transcript"
 )
 
 // IsHubFile reports whether a place names one of the hub's files that reports cite, rather than a session.
@@ -27,7 +27,7 @@ func (s *Service) showHubFile(at location, r PageRequest) (Page, error) {
 	// Traces and unshared records are of every project, and no gate has looked at them.
 	isPrivate := hub.Within(strings.ToLower(file), hub.SessionsDir, hub.ArchiveDir)
 	if s.hub.Root != "" && (s.audience.model == nil || !isPrivate) {
-		content, err = fs.ReadFile(fetched.FS(s.hub), file)
+		content, err = fs.ReadFile(state.Fetched(s.hub), file)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return Page{}, hint.With(fmt.Errorf("%s was %w", file, ErrNotFound), "run `hubsync pull` in the hub, and try again")

@@ -10,9 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/filter"
 	"hubsync/internal/hub"
-	"hubsync/internal/prices"
+	"hubsync/internal/session/index"
 )
 
 // sample returns the path of real sessions, which are kept beside the project.
@@ -25,11 +24,11 @@ func sample(t *testing.T, name string) string {
 	return path
 }
 
-func spendingIn(t *testing.T, env hub.Env) (*Service, prices.Spending) {
+func spendingIn(t *testing.T, env hub.Env) (*Service, index.Spending) {
 	env.Hostname, env.CacheHome, env.Now = "alpha", t.TempDir(), time.Now
 	s, err := New(env, nil)
 	require.NoError(t, err)
-	cost, err := s.Cost(t.Context(), "model", filter.Filter{})
+	cost, err := s.Cost(t.Context(), "model", index.Filter{})
 	require.NoError(t, err)
 	require.Empty(t, cost.Warnings)
 	return s, cost.Total

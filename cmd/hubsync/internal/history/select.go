@@ -6,20 +6,18 @@ import (
 	"slices"
 	"time"
 
-	"hubsync/internal/cores"
-	"hubsync/internal/filter"
-	"hubsync/internal/forgotten"
-	"hubsync/internal/fulltext"
-	"hubsync/internal/hint"
-	"hubsync/internal/index"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/process"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/index"
 )
 
 // Request asks for some sessions.
 type Request struct {
-	Query   string        `json:"query,omitempty"` // only for Search
-	Mode    fulltext.Mode `json:"mode,omitempty"`
-	Filter  filter.Filter `json:"filter"`
-	Without string        `json:"without,omitempty"` // the id of a session to leave out
+	Query   string       `json:"query,omitempty"` // only for Search
+	Mode    index.Mode   `json:"mode,omitempty"`
+	Filter  index.Filter `json:"filter"`
+	Without string       `json:"without,omitempty"` // the id of a session to leave out
 	// OwnProject keeps the sessions of the project that the model works in. See Service.ForModel.
 	OwnProject bool `json:"own_project,omitempty"`
 	Offset     int  `json:"offset,omitempty"`
@@ -41,7 +39,7 @@ func (s *Service) List(ctx context.Context, r Request) (Results, error) {
 
 // Search returns the sessions that hold the query, best first. It ranks every match, however many there are.
 func (s *Service) Search(ctx context.Context, r Request) (Results, error) {
-	if _, err := fulltext.Parse(r.Query, r.Mode); err != nil {
+	if _, err := index.ParseQuery(r.Query, r.Mode); err != nil {
 		return Results{}, err
 	}
 	return s.selectAll(ctx, r)
@@ -94,7 +92,7 @@ func (s *Service) selectAll(ctx context.Context, r Request) (Results, error) {
 
 // dropHidden takes out of the primary's answer what is forgotten or excluded here, which it may not know yet.
 func (s *Service) dropHidden(there *selection) error {
-	set, err := forgotten.Read(s.hub.Env)
+	set, err := project.ReadForgotten(s.hub.Env)
 	gate, hidden := s.access(), map[string]bool{}
 	there.Best = slices.DeleteFunc(there.Best, func(c candidate) bool {
 		hidden[c.ID] = gate.hides(c)
@@ -105,7 +103,7 @@ func (s *Service) dropHidden(there *selection) error {
 }
 
 // withMachineNames lets a filter name a machine by any of its aliases.
-func (s *Service) withMachineNames(f filter.Filter) filter.Filter {
+func (s *Service) withMachineNames(f index.Filter) index.Filter {
 	typed := f.Machines
 	for _, name := range typed {
 		machine, _ := s.hub.Config.Lookup(name)
@@ -143,9 +141,9 @@ func upToLimit[T any](ranked []T, r Request) []T {
 }
 
 func (s *Service) selectHere(ctx context.Context, r Request) (found selection, err error) {
-	var query fulltext.Query
+	var query index.Query
 	if r.Query != "" {
-		query, err = fulltext.Parse(r.Query, r.Mode)
+		query, err = index.ParseQuery(r.Query, r.Mode)
 		if err != nil {
 			return found, err
 		}
@@ -182,7 +180,7 @@ func (s *Service) selectHere(ctx context.Context, r Request) (found selection, e
 	if len(matches) <= fewSessions {
 		enough = maxHits
 	}
-	found.Best, err = cores.Map(ctx, upToLimit(matches, r), func(match *index.Match) candidate {
+	found.Best, err = process.Map(ctx, upToLimit(matches, r), func(match *index.Match) candidate {
 		c := candidate{s.describe(gate, match.Session), match.Score, match.Written}
 		c.Hits = s.hits(ctx, match, query, enough)
 		return c

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/index"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/index"
+	"hubsync/internal/session/transcript"
 )
 
 // PageRequest asks for a stretch of one conversation. That is measured in records: the lines with something to show.

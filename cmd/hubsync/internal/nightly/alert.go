@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/process"
 	"hubsync/internal/hub"
-	"hubsync/internal/process"
 )
 
 const alertTimeout = time.Minute

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"hubsync/archive"
-	"hubsync/cmd/hubsync/internal/newest"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/cmd/hubsync/internal/schedule"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/stored"
 )
 
 // CaughtUp is what the hourly job did after its push.
@@ -27,11 +27,11 @@ func CatchUp(ctx context.Context, h *hub.Hub, remoteAnswers bool, alarmOutput io
 	if h.LoadConfig() != nil {
 		return CaughtUp{}
 	}
-	_, err := newest.FollowConfig(ctx, h)
+	_, err := fleet.FollowConfig(ctx, h)
 	caught := CaughtUp{Notices: hint.NoticesOf(err)}
 	if h.IsPrimary() && remoteAnswers && isMissed(ctx, h) {
 		// One try for each night, so that a night that keeps failing does not raise the alarm every hour.
-		caught.Notices = append(caught.Notices, hint.NoticesOf(stored.Write(attemptFile(h), attemptVersion, h.Now()))...)
+		caught.Notices = append(caught.Notices, hint.NoticesOf(files.Save(attemptFile(h), attemptVersion, h.Now()))...)
 		caught.MadeUp = new(Run(ctx, h, alarmOutput))
 		return caught
 	}
@@ -48,11 +48,11 @@ func attemptFile(h *hub.Hub) string { return h.SharedPrivate("nightly-attempt.js
 func isMissed(ctx context.Context, h *hub.Hub) bool {
 	due := schedule.LastNightlyDue(h.Now())
 	isSinceDue := func(then time.Time) bool { return !then.Before(due) && !then.After(h.Now()) }
-	attempt, _ := stored.Read[time.Time](attemptFile(h), attemptVersion) // without it, the report has to tell
+	attempt, _ := files.Load[time.Time](attemptFile(h), attemptVersion) // without it, the report has to tell
 	if isSinceDue(attempt) {
 		return false
 	}
-	state := newest.Open(ctx, h)
+	state := fleet.OpenNewest(ctx, h)
 	latest, _, _ := state.Report() // having none is a missed night too
 	return latest.Learned == nil || !isSinceDue(latest.Learned.Time) || !state.IsPublished(latest.Learned.Path)
 }

@@ -11,13 +11,13 @@ import (
 
 	"hubsync/archive"
 	"hubsync/cmd/hubsync/internal/doctor"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/cmd/hubsync/internal/history"
-	"hubsync/cmd/hubsync/internal/publish"
 	"hubsync/gitsync"
-	"hubsync/internal/change"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/prices"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/session/index"
 	"hubsync/pipeline"
 )
 
@@ -57,7 +57,7 @@ func work(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) *Result {
 }
 
 func (n *night) publishOwnState(ctx context.Context) {
-	pushed, err := publish.Push(ctx, n.hub, n.syncer, gitsync.PushOptions{StateOnly: true, Fetch: true})
+	pushed, err := fleet.Push(ctx, n.hub, n.syncer, gitsync.PushOptions{StateOnly: true, Fetch: true})
 	for _, item := range pushed.Items {
 		if item.Was != "" {
 			n.warn(hint.Notice{Message: item.String()})
@@ -100,11 +100,11 @@ func (n *night) archive(ctx context.Context) {
 
 // spendingOf takes the report's spending from the index. That also brings the index up to date, which spares the
 // morning's first search the wait for what the night brought.
-func spendingOf(h *hub.Hub) func(ctx context.Context, from, to time.Time) (prices.Spending, error) {
-	return func(ctx context.Context, from, to time.Time) (prices.Spending, error) {
+func spendingOf(h *hub.Hub) func(ctx context.Context, from, to time.Time) (index.Spending, error) {
+	return func(ctx context.Context, from, to time.Time) (index.Spending, error) {
 		service, err := history.New(h.Env, h)
 		if err != nil {
-			return prices.Spending{}, err
+			return index.Spending{}, err
 		}
 		return service.PublishedSpending(ctx, from, to)
 	}
@@ -112,7 +112,7 @@ func spendingOf(h *hub.Hub) func(ctx context.Context, from, to time.Time) (price
 
 func (n *night) learnAndPublish(ctx context.Context) *pipeline.Result {
 	var learned *pipeline.Result
-	err := n.syncer.Publish(ctx, func(tip change.Snapshot) (change.Set, error) {
+	err := n.syncer.Publish(ctx, func(tip state.Snapshot) (state.Changes, error) {
 		learned = pipeline.Run(ctx, n.hub, tip, n.options)
 		return learned.Changes, ctx.Err()
 	})
@@ -133,8 +133,8 @@ func (n *night) learnAndPublish(ctx context.Context) *pipeline.Result {
 }
 
 // leaveReport writes the report where settling has not, as on a feature branch.
-func leaveReport(h *hub.Hub, changes change.Set) error {
-	changes.Files = slices.DeleteFunc(slices.Clone(changes.Files), func(file change.File) bool {
+func leaveReport(h *hub.Hub, changes state.Changes) error {
+	changes.Files = slices.DeleteFunc(slices.Clone(changes.Files), func(file state.Change) bool {
 		_, err := fs.Stat(h.WorkingTree(), file.Path)
 		return !hub.Within(file.Path, hub.ReportsDir) || file.Remove || !errors.Is(err, fs.ErrNotExist)
 	})

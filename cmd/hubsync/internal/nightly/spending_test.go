@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"hubsync/internal/fleettest"
-	"hubsync/internal/forgotten"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 	"hubsync/pipeline"
 )
 
@@ -36,7 +36,7 @@ func TestTheReportPricesOnlySessionsThatMayBePublished(t *testing.T) {
 			id, session.dir, fleettest.Start.AddDate(0, 0, -session.daysAgo).Format(time.RFC3339)))
 	}
 	env := hub.Env{Hostname: "alpha", Home: t.TempDir(), Now: func() time.Time { return fleettest.Start }}
-	require.NoError(t, forgotten.Add(env, "forgotten"))
+	require.NoError(t, project.Forget(env, "forgotten"))
 	h, err := hub.Open(root, env)
 	require.NoError(t, err)
 

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"io"
 
-	"hubsync/cmd/hubsync/internal/newest"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
 	"hubsync/machines"
 	"hubsync/pipeline"
 )
@@ -51,7 +51,7 @@ func (o *Outcome) run(ctx context.Context, h *hub.Hub) error {
 		return err
 	}
 	// A config that was fetched earlier may have been corrected since. The fetch below tells.
-	_, err := newest.FollowConfig(ctx, h)
+	_, err := fleet.FollowConfig(ctx, h)
 	o.Notices = append(hint.NoticesOf(err), h.Warnings...)
 	if err := h.RequireConfig(); err != nil {
 		return err
@@ -86,7 +86,7 @@ func openFetched(ctx context.Context, h *hub.Hub) (*gitsync.Syncer, error) {
 	changed := false
 	err = syncer.Fetch(ctx)
 	if err == nil {
-		changed, err = newest.FollowConfig(ctx, h)
+		changed, err = fleet.FollowConfig(ctx, h)
 	}
 	if err == nil && !changed {
 		return syncer, nil
@@ -107,8 +107,8 @@ func takeTurn(ctx context.Context, h *hub.Hub) (unlock func(), skipped *hint.Not
 	if elsewhere := machines.Guard(h); elsewhere != nil {
 		return nil, elsewhere, nil
 	}
-	unlock, err = lockfile.Lock(ctx, h.SharedPrivate("nightly.lock"), 0)
-	if errors.Is(err, lockfile.ErrLocked) {
+	unlock, err = files.Lock(ctx, h.SharedPrivate("nightly.lock"), 0)
+	if errors.Is(err, files.ErrLocked) {
 		return nil, &hint.Notice{
 			Message: "another `hubsync nightly` or `hubsync learn` is running",
 			Next:    "wait for it to finish; `hubsync report` then shows what it found",

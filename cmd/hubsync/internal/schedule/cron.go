@@ -11,7 +11,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 )
 
 // cron knows its lines in the user's crontab by a comment at the end.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
 )
 
 // ReadCrontab returns the lines of the user's crontab.
@@ -54,7 +54,7 @@ func Handwritten(ctx context.Context, h *hub.Hub) bool {
 
 // Words cuts a command line roughly, which is enough to find the programs and folders that it names.
 func Words(command, home string) []string {
-	words := strings.FieldsFunc(hubpath.Slashed(command),
+	words := strings.FieldsFunc(files.Slashed(command),
 		func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()<>", r) })
 	for i, word := range words {
 		for _, spelling := range []string{"~/", "$HOME/", "${HOME}/"} {

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/stored"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 // A scheduler starts a job with next to no environment. So `schedule install` saves what git, ssh and hubsync
@@ -54,12 +54,12 @@ func saveEnvironment(h *hub.Hub) error {
 	folders := filepath.SplitList(os.Getenv("PATH"))
 	folders = slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) })
 	variables["PATH"] = strings.Join(folders, string(os.PathListSeparator))
-	return stored.WritePrivate(environmentFile(LogFile(h)), environmentVersion, variables)
+	return files.SavePrivate(environmentFile(LogFile(h)), environmentVersion, variables)
 }
 
 // RestoreEnvironment gives a scheduled run the variables saved beside its log. What the scheduler set stands.
 func RestoreEnvironment(log string) error {
-	saved, err := stored.Read[map[string]string](environmentFile(log), environmentVersion)
+	saved, err := files.Load[map[string]string](environmentFile(log), environmentVersion)
 	for name, value := range saved {
 		switch given := os.Getenv(name); {
 		case name == "PATH" && given != "":
@@ -77,7 +77,7 @@ func RestoreEnvironment(log string) error {
 // MissingVariables has a notice if the user has set variables that the scheduled jobs lack.
 func MissingVariables(h *hub.Hub) []hint.Notice {
 	// A file that cannot be read gives the jobs nothing either.
-	saved, _ := stored.Read[map[string]string](environmentFile(LogFile(h)), environmentVersion)
+	saved, _ := files.Load[map[string]string](environmentFile(LogFile(h)), environmentVersion)
 	var missing []string
 	for name, value := range lastingVariables(h.Env) {
 		if saved[name] != value && !strings.HasPrefix(name, "HUBSYNC_") {

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 const (
@@ -88,7 +88,7 @@ func stableExecutable() (string, error) {
 		return "", fmt.Errorf("find hubsync's own path: %w", err)
 	}
 	onPath, err := exec.LookPath("hubsync")
-	if err == nil && filepath.IsAbs(onPath) && ondisk.Same(self, onPath) {
+	if err == nil && filepath.IsAbs(onPath) && files.Same(self, onPath) {
 		return onPath, nil
 	}
 	return self, nil

@@ -14,9 +14,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 )
 
 // launchd is a launch agent for each job. Unlike cron on macOS, it can use the keychain, and catches up after sleep.
@@ -31,7 +30,7 @@ func loginSession() string { return "gui/" + strconv.Itoa(os.Getuid()) }
 
 func (l launchd) install(ctx context.Context, jobs []Job) error {
 	for i, name := range entryNames(l.label) {
-		if ondisk.Exists(l.file(name)) {
+		if files.Exists(l.file(name)) {
 			_, _ = run(ctx, "", "launchctl", "bootout", loginSession()+"/"+name) // it fails for an agent that is not loaded
 			if err := os.Remove(l.file(name)); err != nil {
 				return err
@@ -40,7 +39,7 @@ func (l launchd) install(ctx context.Context, jobs []Job) error {
 		if i >= len(jobs) {
 			continue
 		}
-		if err := atomicfile.Write(l.file(name), []byte(agentFor(name, jobs[i])), 0o644); err != nil {
+		if err := files.Write(l.file(name), []byte(agentFor(name, jobs[i])), 0o644); err != nil {
 			return err
 		}
 		// Over SSH there may be no desktop session. The next login loads the agent, and stopped says so meanwhile.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/hint"
-	"hubsync/internal/process"
-	"hubsync/internal/text"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/process"
+	"hubsync/internal/base/text"
 )
 
 // run returns the output of the scheduler's own program.

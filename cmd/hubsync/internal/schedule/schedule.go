@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

@@ -12,9 +12,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
-	"hubsync/internal/ondisk"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 )
 
 // systemd is a pair of user units for each job, for Linux systems without a cron daemon.
@@ -40,9 +39,9 @@ func (s systemd) install(ctx context.Context, jobs []Job) error {
 		if i < len(jobs) {
 			timers = append(timers, name+".timer")
 			err = errors.Join(
-				atomicfile.Write(s.file(name+".service"), []byte(serviceUnit(jobs[i])), 0o644),
-				atomicfile.Write(s.file(name+".timer"), []byte(timerUnit(jobs[i])), 0o644))
-		} else if ondisk.Exists(s.file(name + ".timer")) {
+				files.Write(s.file(name+".service"), []byte(serviceUnit(jobs[i])), 0o644),
+				files.Write(s.file(name+".timer"), []byte(timerUnit(jobs[i])), 0o644))
+		} else if files.Exists(s.file(name + ".timer")) {
 			// If systemd cannot be reached, the timer is not running, and removing its files is enough.
 			_, _ = systemctl(ctx, "disable", "--now", name+".timer")
 			err = errors.Join(os.Remove(s.file(name+".timer")), os.Remove(s.file(name+".service")))

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"hubsync/internal/text"
+	"hubsync/internal/base/text"
 )
 
 // tasks is Windows Task Scheduler. Tasks are given as XML, because schtasks cuts a command line at 261 characters.

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"hubsync/hooks"
-	"hubsync/internal/change"
-	"hubsync/internal/git"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/state"
 )
 
 func (p *Plan) planConfig(ctx context.Context, options Options) error {
@@ -34,7 +34,7 @@ func (p *Plan) planConfig(ctx context.Context, options Options) error {
 		draft.widen(name)
 	}
 
-	var presetFiles []change.File
+	var presetFiles []state.Change
 	if options.Preset != "" && draft.err == nil {
 		content, files, err := hooks.ApplyPreset(options.Preset, draft.content, p.hub.WorkingTree())
 		draft.fail(err)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 // disclosure says what goes to git, who can read it and where transcripts go, under the config that join will leave.

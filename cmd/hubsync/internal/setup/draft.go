@@ -9,13 +9,13 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"hubsync/cmd/hubsync/internal/newest"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/change"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/yamledit"
+	"hubsync/internal/hub/state"
 )
 
 const configHeader = `# hubsync's settings for every machine of this hub.
@@ -50,13 +50,13 @@ func (d *configDraft) create(primary, remote, branch string) {
 }
 
 func (d *configDraft) set(what string, value any, key ...string) {
-	content, err := yamledit.Set(d.content, key, value)
+	content, err := text.SetYAML(d.content, key, value)
 	d.fail(err)
 	d.become(what, content)
 }
 
 func (d *configDraft) delete(what string, key ...string) {
-	content, err := yamledit.Delete(d.content, key)
+	content, err := text.DeleteYAML(d.content, key)
 	d.fail(err)
 	d.become(what, content)
 }
@@ -80,13 +80,13 @@ func (d *configDraft) fail(err error) {
 }
 
 // changes returns the draft as a commit, which is empty if no step changed anything.
-func (d *configDraft) changes() (change.Set, error) {
+func (d *configDraft) changes() (state.Changes, error) {
 	if len(d.what) == 0 {
-		return change.Set{}, d.err
+		return state.Changes{}, d.err
 	}
-	return change.Set{
+	return state.Changes{
 		Subject: "chore: " + strings.Join(d.what, "; "),
-		Files:   []change.File{{Path: hub.ConfigFile, Content: d.content}},
+		Files:   []state.Change{{Path: hub.ConfigFile, Content: d.content}},
 	}, d.err
 }
 
@@ -101,13 +101,13 @@ type Edit struct {
 // editConfig changes the remote's config, so that two machines may do so at once and no commit is left to the
 // user. A config that the user is still working on is changed in the checkout instead. h ends with the new config.
 func editConfig(ctx context.Context, h *hub.Hub, edit func(*configDraft)) (Edit, error) {
-	if _, err := newest.FollowConfig(ctx, h); err != nil {
+	if _, err := fleet.FollowConfig(ctx, h); err != nil {
 		return Edit{}, err
 	}
 	if err := h.RequireConfig(); err != nil {
 		return Edit{}, err
 	}
-	if newest.HasOwnConfig(ctx, h) {
+	if fleet.HasOwnConfig(ctx, h) {
 		return editCheckoutsConfig(h, edit)
 	}
 	syncer, err := gitsync.Open(ctx, h)
@@ -116,7 +116,7 @@ func editConfig(ctx context.Context, h *hub.Hub, edit func(*configDraft)) (Edit,
 	}
 	defer syncer.Close()
 	var draft *configDraft
-	err = syncer.Publish(ctx, func(tip change.Snapshot) (change.Set, error) {
+	err = syncer.Publish(ctx, func(tip state.Snapshot) (state.Changes, error) {
 		draft = draftFrom(new(*h), tip)
 		edit(draft)
 		return draft.changes()
@@ -143,7 +143,7 @@ func editCheckoutsConfig(h *hub.Hub, edit func(*configDraft)) (Edit, error) {
 	return draft.edit(false, hint.Notice{
 		Message: "the config has unpublished changes of yours, so this one was made beside them",
 		Next:    "commit " + h.Path(hub.ConfigFile) + ", then run `hubsync push`",
-	}), atomicfile.Write(h.Path(hub.ConfigFile), draft.content, 0o644)
+	}), files.Write(h.Path(hub.ConfigFile), draft.content, 0o644)
 }
 
 func (d *configDraft) edit(published bool, notices ...hint.Notice) Edit {

@@ -8,11 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/hubpath"
-	"hubsync/internal/ondisk"
 )
 
 // codeFolder is a repository, or a plain folder, on this machine.
@@ -25,8 +24,8 @@ type codeFolder struct {
 }
 
 func findFolder(ctx context.Context, dir string, env hub.Env) (codeFolder, error) {
-	root, err := ondisk.Resolve(dir)
-	if err != nil || !ondisk.IsDir(root) {
+	root, err := files.Resolve(dir)
+	if err != nil || !files.IsDir(root) {
 		return codeFolder{}, hint.With(fmt.Errorf("%s is not a folder", dir), "name one that exists")
 	}
 	checkout, err := hub.Locate(root, env)
@@ -51,7 +50,7 @@ func findFolder(ctx context.Context, dir string, env hub.Env) (codeFolder, error
 
 // warnIfHome is for `project add` in the wrong place, and for a home folder that is a repository of dotfiles.
 func (c codeFolder) warnIfHome(env hub.Env, name string) []hint.Notice {
-	home, _ := ondisk.Resolve(env.Home) // a home that is not there lies in no folder
+	home, _ := files.Resolve(env.Home) // a home that is not there lies in no folder
 	inside, err := filepath.Rel(c.root, home)
 	if env.Home == "" || err != nil || !filepath.IsLocal(inside) {
 		return nil
@@ -64,7 +63,7 @@ func (c codeFolder) warnIfHome(env hub.Env, name string) []hint.Notice {
 
 // fromHome spells a folder for the shared config, in which no home folder is to be published.
 func fromHome(env hub.Env, folder string) string {
-	home, _ := ondisk.Resolve(env.Home) // a home that is not there holds no folder
+	home, _ := files.Resolve(env.Home) // a home that is not there holds no folder
 	for _, base := range []string{env.Home, home} {
 		if inside, err := filepath.Rel(base, folder); env.Home != "" && err == nil && filepath.IsLocal(inside) {
 			return path.Join("~", filepath.ToSlash(inside))
@@ -75,7 +74,7 @@ func fromHome(env hub.Env, folder string) string {
 
 // absoluteAddress makes a remote that is a relative folder usable from anywhere.
 func absoluteAddress(address, base string) string {
-	if hubpath.IsAbsolute(address) || !ondisk.Exists(filepath.Join(base, address)) {
+	if files.IsAbsolute(address) || !files.Exists(filepath.Join(base, address)) {
 		return address
 	}
 	return filepath.Join(base, address)

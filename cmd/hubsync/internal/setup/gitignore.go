@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 // IgnoreFile is the file that RepairIgnore rewrites.
@@ -57,7 +57,7 @@ func privateRules() []string {
 		hub.StateDir + "/*/*.log",
 		hub.CorrectionsDir + "/.recent_edits*",
 		hub.CorrectionsDir + "/.edit_sequence_counter",
-		".hubsync-*" + atomicfile.TempSuffix,
+		".hubsync-*" + files.TempSuffix,
 	}
 }
 
@@ -202,7 +202,7 @@ func ignoredWith(ctx context.Context, h *hub.Hub, content []byte) (map[string]st
 		os.WriteFile(filepath.Join(tree, IgnoreFile), content, 0o600))
 	for _, folder := range append(hub.SyncedPaths(), ".claude", hub.StateDir) {
 		if nested, missing := os.ReadFile(h.Path(folder + "/" + IgnoreFile)); missing == nil {
-			err = errors.Join(err, atomicfile.Write(filepath.Join(tree, folder, IgnoreFile), nested, 0o600))
+			err = errors.Join(err, files.Write(filepath.Join(tree, folder, IgnoreFile), nested, 0o600))
 		}
 	}
 	if err != nil {

@@ -12,14 +12,14 @@ import (
 	"strings"
 
 	"hubsync/archive"
-	"hubsync/cmd/hubsync/internal/publish"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
-	"hubsync/internal/change"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/yamledit"
+	"hubsync/internal/hub/state"
 )
 
 // JoinOptions are join's choices.
@@ -197,7 +197,7 @@ func (j *joiner) register(ctx context.Context, h *hub.Hub) error {
 	defer syncer.Close()
 	var draft *configDraft
 	var added contents
-	err = syncer.Publish(ctx, func(tip change.Snapshot) (change.Set, error) {
+	err = syncer.Publish(ctx, func(tip state.Snapshot) (state.Changes, error) {
 		draft = j.draftOn(ctx, h, h, tip)
 		set, err := draft.changes()
 		if err == nil && j.former != nil {
@@ -232,7 +232,7 @@ func adviceForJoin(err error) error {
 }
 
 // draftOn returns the tip's config with this machine in it. The tip is a commit in holder's repository.
-func (j *joiner) draftOn(ctx context.Context, h, holder *hub.Hub, tip change.Snapshot) *configDraft {
+func (j *joiner) draftOn(ctx context.Context, h, holder *hub.Hub, tip state.Snapshot) *configDraft {
 	d := draftFrom(new(*h), tip)
 	owner := ownerOf(ctx, holder, d.hub.Requested, tip.Commit)
 	isNew := d.content == nil
@@ -242,8 +242,8 @@ func (j *joiner) draftOn(ctx context.Context, h, holder *hub.Hub, tip change.Sna
 		d.create(h.Machine.Name, "origin", j.from.branch)
 	}
 	// A hub that has moved may be on a branch of another name.
-	if document, _ := yamledit.Parse(d.content); j.moves || j.former != nil {
-		if named := yamledit.Find(document, "branch"); named != nil && named.Value != j.from.branch {
+	if document, _ := text.ParseYAML(d.content); j.moves || j.former != nil {
+		if named := text.FindYAML(document, "branch"); named != nil && named.Value != j.from.branch {
 			d.set("keep the hub on the branch "+j.from.branch, j.from.branch, "branch")
 		}
 	}
@@ -256,8 +256,8 @@ func (j *joiner) draftOn(ctx context.Context, h, holder *hub.Hub, tip change.Sna
 	d.enrol(owner, emails, j.options.Mine, j.options.Guest)
 	switch {
 	case m.Root == root:
-	case filepath.IsAbs(m.Root) && !ondisk.Same(filepath.Dir(m.Root), j.env.DataDir()) &&
-		ondisk.Exists(filepath.Join(m.Root, hub.ConfigFile)):
+	case filepath.IsAbs(m.Root) && !files.Same(filepath.Dir(m.Root), j.env.DataDir()) &&
+		files.Exists(filepath.Join(m.Root, hub.ConfigFile)):
 		d.fail(hint.With(fmt.Errorf("this machine has a checkout of that hub already, at %s", m.Root),
 			"run `hubsync init --user` there instead"))
 	default:
@@ -312,7 +312,7 @@ func (j *joiner) pull(ctx context.Context, h *hub.Hub) error {
 		return err
 	}
 	defer syncer.Close()
-	pulled, err := publish.Pull(ctx, h, syncer)
+	pulled, err := fleet.Pull(ctx, h, syncer)
 	j.Notices = append(j.Notices, pulled.Warnings()...)
 	return err
 }
@@ -347,11 +347,11 @@ const (
 
 // withOwnFiles adds what a new hub needs beside its config, and what a hub needs beside code.
 func (j *joiner) withOwnFiles(
-	ctx context.Context, h *hub.Hub, tip change.Snapshot, set change.Set,
-) (change.Set, error) {
+	ctx context.Context, h *hub.Hub, tip state.Snapshot, set state.Changes,
+) (state.Changes, error) {
 	for _, file := range j.vercelFiles(ctx) {
 		if _, err := fs.Stat(tip, file); err != nil {
-			set.Files = append(set.Files, change.File{Path: file, Content: []byte(vercelOptOut)})
+			set.Files = append(set.Files, state.Change{Path: file, Content: []byte(vercelOptOut)})
 			set.Subject = cmp.Or(set.Subject, "chore: keep Vercel from deploying the hub")
 		}
 	}
@@ -360,11 +360,11 @@ func (j *joiner) withOwnFiles(
 	}
 	set.Subject = "chore: begin the hub on " + h.Machine.Name
 	if tip.Commit == "" {
-		set.Files = append(set.Files, change.File{Path: "README.md", Content: []byte(hubReadme)})
+		set.Files = append(set.Files, state.Change{Path: "README.md", Content: []byte(hubReadme)})
 	}
 	rules, _ := fs.ReadFile(tip, IgnoreFile) // there may be none
 	rules, err := withIgnoreBlock(ctx, h, rules)
-	set.Files = append(set.Files, change.File{Path: IgnoreFile, Content: rules})
+	set.Files = append(set.Files, state.Change{Path: IgnoreFile, Content: rules})
 	return set, err
 }
 

@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 
-	"hubsync/cmd/hubsync/internal/newest"
-	"hubsync/internal/hint"
+	"hubsync/cmd/hubsync/internal/fleet"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 // joinCheckout is join for a hub that `init` has set up. There it only agrees to what waits, and changes this
 // machine's entry.
 func (j *joiner) joinCheckout(ctx context.Context, h *hub.Hub) error {
-	if _, err := newest.FollowConfig(ctx, h); err != nil {
+	if _, err := fleet.FollowConfig(ctx, h); err != nil {
 		return err
 	}
 	options := j.options
@@ -22,7 +22,7 @@ func (j *joiner) joinCheckout(ctx context.Context, h *hub.Hub) error {
 	hasWork := edits || options.Public || len(h.Waiting) > 0
 	switch {
 	case listed && hasWork && options.URL == "" && options.Branch == "":
-	case options.URL == "" && ondisk.Same(j.here.root, h.MainRoot):
+	case options.URL == "" && files.Same(j.here.root, h.MainRoot):
 		return hint.With(errors.New("this repository is a hub already"),
 			"run `hubsync init --user` here to use it from any folder")
 	default:

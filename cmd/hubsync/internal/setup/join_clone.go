@@ -11,14 +11,12 @@ import (
 	"time"
 
 	"hubsync/gitsync"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/project"
-	"hubsync/internal/yamledit"
+	"hubsync/internal/hub/project"
 )
 
 // scratchFolder returns an empty folder, and keeps other joins out until release is called. The folder lies beside
@@ -28,7 +26,7 @@ func (j *joiner) scratchFolder(ctx context.Context) (folder string, release func
 		folder, err = os.MkdirTemp("", "hubsync-join")
 		return folder, func() { _ = os.RemoveAll(folder) }, err
 	}
-	unlock, err := lockfile.Lock(ctx, filepath.Join(j.env.DataDir(), "join.lock"), time.Minute)
+	unlock, err := files.Lock(ctx, filepath.Join(j.env.DataDir(), "join.lock"), time.Minute)
 	if err != nil {
 		return "", nil, hint.With(err, "make %s writable, and run one `hubsync join` at a time", j.env.DataDir())
 	}
@@ -64,8 +62,8 @@ func (j *joiner) clones(ctx context.Context) (all []*hub.Hub) {
 	entries, _ := os.ReadDir(j.env.DataDir()) // there is none before the first join
 	for _, entry := range entries {
 		root := filepath.Join(j.env.DataDir(), entry.Name())
-		isCurrent := j.current != nil && ondisk.Same(root, j.current.Root)
-		if isCurrent || !ondisk.Exists(filepath.Join(root, hub.LocalConfigFile)) {
+		isCurrent := j.current != nil && files.Same(root, j.current.Root)
+		if isCurrent || !files.Exists(filepath.Join(root, hub.LocalConfigFile)) {
 			continue
 		}
 		if h, err := hub.Open(root, j.env); err == nil && IsJoined(ctx, h) {
@@ -93,7 +91,7 @@ func (j *joiner) chooseClone(ctx context.Context, fetched *hub.Hub) error {
 	case j.from.alone:
 		j.Root = strings.TrimSuffix(j.from.address, bareSuffix)
 	default:
-		j.Root = freeRoot(j.env, func(root string) bool { return !ondisk.Exists(root) && !ondisk.Exists(root+bareSuffix) })
+		j.Root = freeRoot(j.env, func(root string) bool { return !files.Exists(root) && !files.Exists(root+bareSuffix) })
 	}
 	return j.findFormer(ctx, fetched)
 }
@@ -103,7 +101,7 @@ func (j *joiner) chooseClone(ctx context.Context, fetched *hub.Hub) error {
 func (j *joiner) compare(ctx context.Context, h, fetched *hub.Hub) (serves, moves bool, err error) {
 	address := addressOf(ctx, h)
 	samePlace := h.Config.Branch == j.from.branch &&
-		(project.SameRemote(address, j.from.address) || ondisk.Same(address, j.from.address))
+		(project.SameRemote(address, j.from.address) || files.Same(address, j.from.address))
 	isAsked := j.options.URL != "" || j.options.Branch != ""
 	ours, theirs := tipOf(ctx, h), tipOf(ctx, fetched)
 	switch {
@@ -150,7 +148,7 @@ func hasCommit(ctx context.Context, h *hub.Hub, commit string) bool {
 func configAt(ctx context.Context, h *hub.Hub, commit string) hub.Config {
 	var config hub.Config
 	if content, found, _ := (git.Repo{Dir: h.Root}).FileAt(ctx, commit, hub.ConfigFile); found && commit != "" {
-		if document, err := yamledit.Parse(content); err == nil {
+		if document, err := text.ParseYAML(content); err == nil {
 			_ = document.Decode(&config)
 		}
 	}
@@ -203,7 +201,7 @@ func (j *joiner) placeClone(ctx context.Context, scratch string) error {
 		archive = j.former.ArchivePath()
 		content, err := readOptional(j.former, hub.LocalConfigFile)
 		if err == nil {
-			err = atomicfile.Write(filepath.Join(scratch, hub.LocalConfigFile), content, 0o600)
+			err = files.Write(filepath.Join(scratch, hub.LocalConfigFile), content, 0o600)
 		}
 		if err == nil {
 			_, err = git.Repo{Dir: scratch}.Run(ctx, "config", formerSetting, j.former.Root)
@@ -222,8 +220,8 @@ func (j *joiner) placeClone(ctx context.Context, scratch string) error {
 
 // setLocal sets a key in the local config of the clone at root.
 func setLocal(root string, value any, key ...string) error {
-	return atomicfile.Update(filepath.Join(root, hub.LocalConfigFile), math.MaxInt32, 0o600,
-		func(content []byte) ([]byte, error) { return yamledit.Set(content, key, value) })
+	return files.Update(filepath.Join(root, hub.LocalConfigFile), math.MaxInt32, 0o600,
+		func(content []byte) ([]byte, error) { return text.SetYAML(content, key, value) })
 }
 
 // describeRoute adds to the result what becomes of the clone.

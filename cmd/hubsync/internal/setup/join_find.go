@@ -12,12 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/project"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/workqueue"
 )
 
 // findCurrent looks at the folder that join was started in, and at the hub that the user has.
@@ -32,14 +32,14 @@ func (j *joiner) findCurrent(ctx context.Context, dir string) (checkout *hub.Hub
 	}
 	switch {
 	case j.here.config.IsOn(hub.JoinedSetting):
-		if !ondisk.Exists(root) {
+		if !files.Exists(root) {
 			root = j.here.root
 		}
 		j.here = codeFolder{} // a hub's clone is no project
-	case j.options.URL == "" && ondisk.Exists(filepath.Join(j.here.root, hub.ConfigFile)):
+	case j.options.URL == "" && files.Exists(filepath.Join(j.here.root, hub.ConfigFile)):
 		return hub.Open(dir, j.env)
 	}
-	if !ondisk.Exists(root) {
+	if !files.Exists(root) {
 		return nil, nil // a hub that is gone is in nobody's way
 	}
 	h, err := hub.Open(root, j.env)
@@ -61,7 +61,7 @@ func (j *joiner) findSource(ctx context.Context, dir, scratch string) (err error
 	ofCode := source{address: j.here.remote, branch: j.options.Branch, login: j.here, isCode: true, listsCode: true}
 	switch {
 	case j.options.URL != "":
-		base, _ := ondisk.Resolve(dir) // findFolder has seen that it exists
+		base, _ := files.Resolve(dir) // findFolder has seen that it exists
 		j.from = j.sourceAt(absoluteAddress(j.options.URL, base), own)
 	case j.options.Branch != "" && j.here.remote != "":
 		j.from = ofCode
@@ -108,7 +108,7 @@ func (j *joiner) sourceAt(address string, own source) source {
 
 // aloneSource returns the hub on this machine: the one that it has, or had before `uninstall`, or a new one.
 func (j *joiner) aloneSource(ctx context.Context) source {
-	root := freeRoot(j.env, func(root string) bool { return !ondisk.Exists(root) })
+	root := freeRoot(j.env, func(root string) bool { return !files.Exists(root) })
 	for _, h := range j.clones(ctx) {
 		if IsAlone(ctx, h) {
 			root = h.Root

@@ -15,19 +15,18 @@ import (
 	"github.com/tidwall/sjson"
 
 	"hubsync/archive"
-	"hubsync/cmd/hubsync/internal/newest"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/gitsync"
-	"hubsync/internal/change"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/outbox"
-	"hubsync/internal/project"
-	"hubsync/internal/records"
-	"hubsync/internal/text"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/hub/workqueue"
 )
 
 // A merge adds what this machine's former hub holds to another hub, in a new clone. It only reads the former hub,
@@ -38,7 +37,7 @@ const formerSetting = "hubsync.former"
 
 // UnfinishedMerge returns the clone that an interrupted `join` has yet to add to this hub, or "".
 func UnfinishedMerge(ctx context.Context, h *hub.Hub) string {
-	if root := settingsOf(ctx, h).Get(formerSetting); ondisk.Exists(root) {
+	if root := settingsOf(ctx, h).Get(formerSetting); files.Exists(root) {
 		return root
 	}
 	return ""
@@ -160,13 +159,13 @@ func nameIn(config hub.Config, m hub.Machine, p hub.Project) string {
 
 // contents is what a hub gains from the former one.
 type contents struct {
-	change.Set
+	state.Changes
 	notices []hint.Notice
 }
 
 // formerContents returns what the tip lacks of the former hub. h has the config that the new hub is about to get.
 // A guest brings only the records of projects that both hubs list.
-func (j *joiner) formerContents(ctx context.Context, h *hub.Hub, tip change.Snapshot) (contents, error) {
+func (j *joiner) formerContents(ctx context.Context, h *hub.Hub, tip state.Snapshot) (contents, error) {
 	self, _ := h.Requested.Lookup(h.Hostname)
 	m := merger{
 		tip: tip, former: j.former.Config, names: map[string]string{}, files: map[string][]byte{},
@@ -184,9 +183,9 @@ func (j *joiner) formerContents(ctx context.Context, h *hub.Hub, tip change.Snap
 		return contents{}, hint.With(fmt.Errorf("read the hub at %s: %w", j.former.Root, err),
 			"mend that, then run the same `hubsync join` again")
 	}
-	added := contents{Set: change.Set{Subject: "chore: add what " + self.Name + " had in its former hub"}}
+	added := contents{Changes: state.Changes{Subject: "chore: add what " + self.Name + " had in its former hub"}}
 	for _, name := range slices.Sorted(maps.Keys(m.files)) {
-		added.Files = append(added.Files, change.File{Path: name, Content: m.files[name]})
+		added.Files = append(added.Files, state.Change{Path: name, Content: m.files[name]})
 	}
 	if len(m.differing) > 0 {
 		added.notices = append(added.notices, hint.Notice{
@@ -201,7 +200,7 @@ func (j *joiner) formerContents(ctx context.Context, h *hub.Hub, tip change.Snap
 }
 
 func (c *contents) addItems(ctx context.Context, h, former *hub.Hub, tip fs.FS) error {
-	state := newest.Open(ctx, former)
+	state := fleet.OpenNewest(ctx, former)
 	items, unreadable, err := state.Items()
 	if err != nil {
 		return err
@@ -245,7 +244,7 @@ func (m *merger) addHub(ctx context.Context, former *hub.Hub) error {
 			return err
 		}
 	}
-	waiting, _, err := outbox.Read(former) // a record that cannot be read stays there
+	waiting, _, err := records.ReadOutbox(former) // a record that cannot be read stays there
 	lines := map[string][]byte{}
 	for _, record := range waiting {
 		lines[record.Path] = append(append(lines[record.Path], record.Line...), '\n')
@@ -342,9 +341,9 @@ func (j *joiner) finishMerge(ctx context.Context, h *hub.Hub) error {
 		return err
 	}
 	defer syncer.Close()
-	err = syncer.Publish(ctx, func(tip change.Snapshot) (change.Set, error) {
+	err = syncer.Publish(ctx, func(tip state.Snapshot) (state.Changes, error) {
 		added, err := j.formerContents(ctx, h, tip)
-		return added.Set, err
+		return added.Changes, err
 	})
 	if err != nil {
 		return adviceForJoin(err)

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"hubsync/gitsync"
-	"hubsync/internal/git"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
 	"hubsync/internal/hub"
-	"hubsync/internal/lockfile"
 )
 
 // move sends the clone's history to the source if that lacks it, and then makes the source the clone's remote.
@@ -16,7 +16,7 @@ import (
 func (j *joiner) move(ctx context.Context, fetched *hub.Hub) error {
 	h := j.clone
 	// A push that got to the former remote after this one's copy would stay behind there.
-	unlock, err := lockfile.Lock(ctx, h.SharedPrivate("sync.lock"), h.Config.Sync.RetryFor)
+	unlock, err := files.Lock(ctx, h.SharedPrivate("sync.lock"), h.Config.Sync.RetryFor)
 	if err != nil {
 		return err
 	}

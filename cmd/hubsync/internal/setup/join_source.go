@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"hubsync/gitsync"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 const (
@@ -49,7 +49,7 @@ func IsJoined(ctx context.Context, h *hub.Hub) bool {
 func IsAlone(ctx context.Context, h *hub.Hub) bool {
 	address := addressOf(ctx, h)
 	return filepath.Base(address) == filepath.Base(h.MainRoot)+bareSuffix &&
-		ondisk.Same(filepath.Dir(address), h.DataDir())
+		files.Same(filepath.Dir(address), h.DataDir())
 }
 
 // settingsOf returns git's settings in a hub. One that git cannot open has none.
@@ -76,7 +76,7 @@ func (j *joiner) fetchSource(ctx context.Context, scratch string) (*hub.Hub, err
 	case err != nil:
 	case !j.from.alone:
 		err = j.fetchRemote(ctx, scratch)
-	case ondisk.Exists(j.from.address):
+	case files.Exists(j.from.address):
 		_, err = j.from.fetchBranch(ctx, scratch, j.env)
 	default:
 		err = trackBranch(ctx, git.Repo{Dir: scratch}, j.from.branch)

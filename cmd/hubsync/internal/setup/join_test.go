@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/cmd/hubsync/internal/setup"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/outbox"
+	"hubsync/internal/hub/records"
 )
 
 func TestABareJoinWorksInAnyFolderAndPushesNowhere(t *testing.T) {
@@ -64,7 +64,7 @@ func TestAProjectThatWasRemovedWhileAloneStaysBehind(t *testing.T) {
 	_, name, err := setup.AddProject(t.Context(), h, private, setup.ProjectOptions{})
 	require.NoError(t, err)
 	for _, record := range []string{`{"id":"a","project":"acme-billing"}`, `{"id":"b","project":"desk"}`} {
-		require.NoError(t, outbox.Add(h, hub.SignalsDir+"/day.jsonl", []byte(record)))
+		require.NoError(t, records.AddToOutbox(h, hub.SignalsDir+"/day.jsonl", []byte(record)))
 	}
 	_, err = setup.RemoveProject(t.Context(), h, name)
 	require.NoError(t, err)

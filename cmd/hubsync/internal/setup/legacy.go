@@ -10,12 +10,11 @@ import (
 
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/hooks"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/change"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
+	"hubsync/internal/hub/state"
 )
 
 const (
@@ -109,7 +108,7 @@ func (p *Plan) replacesCronLine(line string) bool {
 
 func (p *Plan) isInAnotherHub(file string) bool {
 	other, err := hub.Locate(file, p.hub.Env)
-	return path.IsAbs(file) && err == nil && other.Root != p.hub.Root && ondisk.IsDir(other.Path(hub.StateDir))
+	return path.IsAbs(file) && err == nil && other.Root != p.hub.Root && files.IsDir(other.Path(hub.StateDir))
 }
 
 func (p *Plan) applyCrontab(ctx context.Context) error {
@@ -122,17 +121,17 @@ func (p *Plan) applyCrontab(ctx context.Context) error {
 // backUp never takes the name of an earlier backup.
 func (p *Plan) backUp(name string, content []byte) {
 	file := path.Join(backupDir, name+".bak")
-	for n := 2; ondisk.Exists(p.hub.Path(file)); n++ {
+	for n := 2; files.Exists(p.hub.Path(file)); n++ {
 		file = path.Join(backupDir, fmt.Sprintf("%s.%d.bak", name, n))
 	}
-	p.backups.Files = append(p.backups.Files, change.File{Path: file, Content: content})
+	p.backups.Files = append(p.backups.Files, state.Change{Path: file, Content: content})
 	p.Changes = append(p.Changes, Change{file, "back up " + name})
 }
 
 // applyBackups keeps them private, as a crontab is.
 func (p *Plan) applyBackups() error {
 	for _, backup := range p.backups.Files {
-		if err := atomicfile.Write(p.hub.Path(backup.Path), backup.Content, 0o600); err != nil {
+		if err := files.Write(p.hub.Path(backup.Path), backup.Content, 0o600); err != nil {
 			return err
 		}
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
 )
 
 // Retire takes a machine out of the fleet. Its records and what was archived of it stay.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/cmd/hubsync/internal/setup"
-	"hubsync/internal/fleettest"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 

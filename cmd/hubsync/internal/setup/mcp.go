@@ -14,13 +14,11 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/bounded"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
-	"hubsync/internal/text"
-	"hubsync/internal/transcript"
+	"hubsync/internal/session/transcript"
 )
 
 const (
@@ -35,7 +33,7 @@ const (
 // mcpFile holds Claude Code's own state, and the MCP servers that it starts in every folder.
 func mcpFile(env hub.Env) string {
 	// Early versions kept it under this name, and the client goes on using such a file.
-	if older := filepath.Join(transcript.Claude.Home.Path(env), ".config.json"); ondisk.Exists(older) {
+	if older := filepath.Join(transcript.Claude.Home.Path(env), ".config.json"); files.Exists(older) {
 		return older
 	}
 	return filepath.Join(cmp.Or(env.PathIn(transcript.Claude.Home.Variable), env.Home), ".claude.json")
@@ -79,7 +77,7 @@ func editMCPFile(ctx context.Context, env hub.Env, edit func([]byte) ([]byte, er
 		return err
 	}
 	defer unlock()
-	return atomicfile.Update(file, maxMCPFileBytes, 0o600, func(raw []byte) ([]byte, error) {
+	return files.Update(file, maxMCPFileBytes, 0o600, func(raw []byte) ([]byte, error) {
 		before, style, err := parseMCPFile(raw)
 		if err != nil {
 			return nil, brokenMCPFile(env, err)
@@ -120,7 +118,7 @@ func lockAsClient(ctx context.Context, file string) (unlock func(), err error) {
 }
 
 func readMCPFile(env hub.Env) ([]byte, error) {
-	content, err := bounded.ReadPath(mcpFile(env), maxMCPFileBytes)
+	content, err := files.ReadPath(mcpFile(env), maxMCPFileBytes)
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		content, _, err = parseMCPFile(content)
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

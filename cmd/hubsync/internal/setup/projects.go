@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/project"
-	"hubsync/internal/text"
+	"hubsync/internal/hub/project"
 )
 
 // ProjectOptions are the choices of `project add`.

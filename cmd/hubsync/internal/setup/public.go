@@ -15,10 +15,10 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/project"
+	"hubsync/internal/hub/project"
 )
 
 // probePatience is how long the remote's host may take to say whether it needs a login.

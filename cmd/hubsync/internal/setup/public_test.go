@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/cmd/hubsync/internal/setup"
-	"hubsync/internal/fleettest"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/dev/fleettest"
 )
 
 // forge serves a fleet's repositories on loopback with git's own HTTP server.

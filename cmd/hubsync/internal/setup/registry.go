@@ -10,10 +10,9 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/text"
-	"hubsync/internal/yamledit"
 )
 
 const registryFile = "config/workstations/registry.yaml"
@@ -151,11 +150,11 @@ func findRegistry(tree fs.FS) (found string, machines *yaml.Node, err error) {
 			documents = fencedRegistries(documents[0])
 		}
 		for _, document := range documents {
-			root, err := yamledit.Parse([]byte(document))
+			root, err := text.ParseYAML([]byte(document))
 			if err != nil {
 				return "", nil, fmt.Errorf("the machine registry in %s: %w", file, err)
 			}
-			if machines := yamledit.Find(root, "machines"); machines != nil && machines.Kind == yaml.MappingNode {
+			if machines := text.FindYAML(root, "machines"); machines != nil && machines.Kind == yaml.MappingNode {
 				return file, machines, nil
 			}
 		}

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"hubsync/cmd/hubsync/internal/newest"
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 
@@ -29,7 +29,7 @@ func (p *Plan) checkRemote(ctx context.Context, newFleet, offline bool) error {
 				"make `git fetch %s` work before you commit and push", p.hub.Config.Remote)
 		}
 	}
-	state := newest.Open(ctx, p.hub)
+	state := fleet.OpenNewest(ctx, p.hub)
 	if state.IsPublished(hub.ConfigFile) {
 		return hint.With(errors.New("another machine has set up this hub, and this checkout does not have its config yet"),
 			"run `hubsync pull` on the branch %s, then `hubsync init` to join", p.hub.Config.Branch)

@@ -13,11 +13,11 @@ import (
 	"hubsync/gitsync"
 	"hubsync/hooks"
 	"hubsync/hooks/skills"
-	"hubsync/internal/change"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
+	"hubsync/internal/hub/state"
 )
 
 // Options are init's choices.
@@ -42,8 +42,8 @@ type Plan struct {
 
 	hub     *hub.Hub // with the config as it will be
 	user    bool
-	backups change.Set
-	files   change.Set
+	backups state.Changes
+	files   state.Changes
 	crontab []string // nil to leave it alone
 }
 
@@ -107,10 +107,10 @@ func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
 
 func (p *Plan) planUser(ctx context.Context) error {
 	other, _ := hub.UserHub(p.hub.Env) // a record that cannot be read is replaced
-	hasOther := !IsUsersHub(p.hub) && ondisk.Exists(other)
+	hasOther := !IsUsersHub(p.hub) && files.Exists(other)
 	if !p.user {
 		p.Notices = append(p.Notices, hint.NoticesOf(CheckClient(ctx))...)
-		if hasOther && !ondisk.Exists(p.hub.Path(hub.ConfigFile)) {
+		if hasOther && !files.Exists(p.hub.Path(hub.ConfigFile)) {
 			p.notice("this makes a second hub, apart from the one you use at "+other,
 				"if this repository should only be one of its projects, undo the changes and run `hubsync project add`")
 		}
@@ -166,7 +166,7 @@ func ReadSettings(h *hub.Hub) ([]byte, error) { return readOptional(h, hub.Setti
 func (p *Plan) write(file string, content []byte, what ...string) error {
 	current, err := readOptional(p.hub, file)
 	if err == nil && !bytes.Equal(current, content) {
-		p.files.Files = append(p.files.Files, change.File{Path: file, Content: content})
+		p.files.Files = append(p.files.Files, state.Change{Path: file, Content: content})
 		p.Changes = append(p.Changes, Change{file, strings.Join(what, "; ")})
 	}
 	return err

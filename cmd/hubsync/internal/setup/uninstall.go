@@ -9,10 +9,9 @@ import (
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/gitsync"
 	"hubsync/hooks"
-	"hubsync/internal/atomicfile"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 // Uninstalled is what Uninstall changed, and what it left.
@@ -24,7 +23,7 @@ type Uninstalled struct {
 // FindInstalled is hub.Find that also returns the user's hub after its folder was deleted, since its entries are left.
 func FindInstalled(dir string, env hub.Env) (*hub.Hub, error) {
 	h, err := hub.Find(dir, env)
-	if root, _ := hub.UserHub(env); err != nil && root != "" && !ondisk.Exists(root) {
+	if root, _ := hub.UserHub(env); err != nil && root != "" && !files.Exists(root) {
 		return &hub.Hub{Env: env, Root: root, MainRoot: root}, nil
 	}
 	return h, err
@@ -34,7 +33,7 @@ func FindInstalled(dir string, env hub.Env) (*hub.Hub, error) {
 func Uninstall(ctx context.Context, h *hub.Hub) (Uninstalled, error) {
 	u := Uninstalled{Changes: []Change{}, Notices: []hint.Notice{}}
 	// A clone that is gone cannot be asked, but only join puts one in the data folder.
-	joined := IsJoined(ctx, h) || ondisk.Same(filepath.Dir(h.Root), h.DataDir())
+	joined := IsJoined(ctx, h) || files.Same(filepath.Dir(h.Root), h.DataDir())
 	// A joined hub's files belong to the whole fleet, and join put no entry in them.
 	if !joined {
 		if err := u.leaveCheckout(ctx, h); err != nil {
@@ -85,7 +84,7 @@ func (u *Uninstalled) leaveCheckout(ctx context.Context, h *hub.Hub) error {
 	if err == nil && !bytes.Equal(before, after) {
 		u.Changes = append(u.Changes,
 			Change{hub.SettingsFile, "remove `hubsync hook`; commit it to stop the hooks on every machine"})
-		err = atomicfile.Write(h.Path(hub.SettingsFile), after, 0o644)
+		err = files.Write(h.Path(hub.SettingsFile), after, 0o644)
 	}
 	if err != nil || h.GitDir == "" {
 		return err

@@ -9,10 +9,10 @@ import (
 
 	"hubsync/cmd/hubsync/internal/schedule"
 	"hubsync/hooks"
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/ondisk"
 )
 
 // What lies outside the hub: the user's hook, MCP server and schedule, and the record of which hub is theirs.
@@ -64,7 +64,7 @@ func installUser(h *hub.Hub) error {
 // IsUsersHub reports whether the user has joined this hub, or run `init --user` in it.
 func IsUsersHub(h *hub.Hub) bool {
 	root, _ := hub.UserHub(h.Env) // a record that cannot be read names no hub
-	return root != "" && ondisk.Same(root, h.MainRoot)
+	return root != "" && files.Same(root, h.MainRoot)
 }
 
 // IsUnscheduled reports whether the user chose to go without a schedule.
@@ -78,7 +78,7 @@ func (j *joiner) previewInstall(ctx context.Context, h *hub.Hub) error {
 	if !HasMCPServer(j.env) {
 		j.Changes = append(j.Changes, Change{mcpFile(j.env), addMCPServer})
 	}
-	root, _ := ondisk.Resolve(j.Root) // a clone that is not there has no entries
+	root, _ := files.Resolve(j.Root) // a clone that is not there has no entries
 	if !j.options.NoSchedule && !schedule.IsInstalled(ctx, j.env, root) {
 		j.Changes = append(j.Changes, Change{"schedule", "run " + schedule.Describe(h)})
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"hubsync/internal/git"
-	"hubsync/internal/hint"
-	"hubsync/internal/process"
+	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/process"
 )
 
 // The oldest versions that hubsync works with.

@@ -5,11 +5,11 @@ import (
 	"net/http"
 	"strings"
 
-	"hubsync/cmd/hubsync/internal/newest"
-	"hubsync/cmd/hubsync/internal/status"
-	"hubsync/internal/hint"
+	"hubsync/cmd/hubsync/internal/doctor"
+	"hubsync/cmd/hubsync/internal/fleet"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/hub/workqueue"
 )
 
 var errNoHub = errors.New("this machine has no hub, and so no report, work items or fleet")
@@ -27,7 +27,7 @@ func (s *Server) reportPage(r *http.Request, v *view) error {
 	if err != nil {
 		return err
 	}
-	state := newest.Open(r.Context(), h)
+	state := fleet.OpenNewest(r.Context(), h)
 	report, notices, err := state.Report()
 	v.Data, v.Warnings = report, notices
 	return err
@@ -38,7 +38,7 @@ func (s *Server) items(r *http.Request, v *view) ([]workqueue.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := newest.Open(r.Context(), h)
+	state := fleet.OpenNewest(r.Context(), h)
 	items, notices, err := state.Items()
 	v.Warnings = notices
 	return items, err
@@ -78,7 +78,7 @@ func (s *Server) fleetPage(r *http.Request, v *view) error {
 	if err != nil {
 		return err
 	}
-	fleet := status.Gather(r.Context(), h)
+	fleet := doctor.GatherStatus(r.Context(), h)
 	v.Data, v.Warnings = fleet, fleet.Problems
 	return nil
 }

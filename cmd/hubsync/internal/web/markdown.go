@@ -11,8 +11,8 @@ import (
 	"github.com/yuin/goldmark/v2/util"
 
 	"hubsync/cmd/hubsync/internal/history"
-	"hubsync/internal/text"
-	"hubsync/internal/wrkid"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/workqueue"
 )
 
 // layoutOnly knows no links, images or HTML, so whatever looks like them stays text.
@@ -67,7 +67,7 @@ func (s *Server) linked(match string) string {
 	switch {
 	case inCommand, sessionPlace().MatchString(match), history.IsHubFile(match):
 		address = s.link("/session", "at", label) + "#focus"
-	case strings.HasPrefix(match, wrkid.Prefix) && !strings.Contains(match, ":"):
+	case strings.HasPrefix(match, workqueue.IDPrefix) && !strings.Contains(match, ":"):
 		address = s.link("/item", "id", label)
 	default:
 		return match

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"hubsync/cmd/hubsync/internal/history"
-	"hubsync/internal/filter"
-	"hubsync/internal/hint"
-	"hubsync/internal/text"
-	"hubsync/internal/workqueue"
+	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/session/index"
 )
 
 // view is what a page's template gets.
@@ -75,7 +75,7 @@ func (s *Server) templateFunctions() template.FuncMap {
 		"linkTo":    s.linkTo,
 		"linkToHit": s.linkToHit,
 		"markdown":  s.markdown,
-		"agents":    filter.Agents,
+		"agents":    index.AgentNames,
 		"plain":     text.Line,
 		"count":     text.Count[int],
 		"bytes":     text.Bytes[int],
@@ -105,8 +105,8 @@ func withPairs(query url.Values, pairs []any) url.Values {
 }
 
 // filterOf reads the form's filter fields, which take what the command line's flags do.
-func (s *Server) filterOf(query url.Values) (filter.Filter, error) {
-	typed := filter.Typed{
+func (s *Server) filterOf(query url.Values) (index.Filter, error) {
+	typed := index.TypedFilter{
 		Since: query.Get("since"), Until: query.Get("until"), Local: query.Has("local"),
 		Projects: query["project"], Machines: query["machine"], Agents: query["agent"],
 	}

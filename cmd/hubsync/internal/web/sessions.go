@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"hubsync/cmd/hubsync/internal/history"
-	"hubsync/internal/fulltext"
+	"hubsync/internal/session/index"
 )
 
 const sessionsAtOnce = 25
@@ -30,11 +30,11 @@ func (s *Server) sessionsPage(r *http.Request, v *view) error {
 	}
 	find := sessions.List
 	if typed := v.Query.Get("q"); strings.TrimSpace(typed) != "" {
-		request.Query, request.Mode = typed, fulltext.Mode(v.Query.Get("mode"))
-		if request.Mode == fulltext.Words {
+		request.Query, request.Mode = typed, index.Mode(v.Query.Get("mode"))
+		if request.Mode == index.ByWords {
 			request.Query = withOpenEnd(typed)
 		}
-		if _, err := fulltext.Parse(request.Query, request.Mode); err != nil {
+		if _, err := index.ParseQuery(request.Query, request.Mode); err != nil {
 			return badRequest{err}
 		}
 		find, v.Title = sessions.Search, typed

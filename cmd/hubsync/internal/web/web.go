@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"hubsync/cmd/hubsync/internal/history"
-	"hubsync/internal/hint"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 

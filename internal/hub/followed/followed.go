@@ -1,0 +1,121 @@
+// Package followed carries folders of small files between a machine and the hub.
+//
+// A file travels byte for byte or not at all. Each machine remembers the hub's version that its own file descends
+// from, which tells a change here from a change there, and a removal from an addition. A run first publishes, then
+// writes this machine's files, and records the new versions last, so a run that is killed leaves only work to repeat.
+package followed
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"hubsync/internal/base/files"
+	"hubsync/internal/hub"
+	"hubsync/internal/hub/state"
+)
+
+// Patience is how long a command waits for another run. A session does not wait.
+const Patience = 30 * time.Second
+
+// Folder is a folder of this machine that follows one in the hub. Names are relative to both, with forward slashes.
+type Folder struct {
+	Dir    string
+	HubDir string
+
+	// Includes chooses the files that travel. Hidden files never do.
+	Includes func(name string) bool
+	// Check may hold the whole folder, in both directions. It is asked only when something would change.
+	Check func() error
+	// Accept may make the hub's version of a file wait, and says why. The file here then stays as it is.
+	Accept func(name string, here, incoming File) error
+	// Merge joins two changed versions, or reports that it cannot. Base is empty if they share none.
+	Merge func(ctx context.Context, name, base, ours, theirs string) (merged string, clean bool, err error)
+}
+
+// Choose returns the folders that may travel under a hub's config. It is asked again after every fetch.
+type Choose func(*hub.Hub) ([]Folder, error)
+
+// Send publishes what changed here, merged with the hub's changes, and brings those in. With nothing to publish it
+// uses no network. It returns what stays behind or needs a person. That may name private files, and is not for git.
+func Send(ctx context.Context, h *hub.Hub, remote state.Publisher, choose Choose) ([]state.Held, error) {
+	unlock, err := lock(ctx, h, Patience)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	p, isCurrent, err := planOnFetched(ctx, h, choose, bothWays)
+	if err != nil {
+		return nil, err
+	}
+	if len(p.changes().Files) > 0 {
+		isCurrent = true
+		err = remote.Publish(ctx, func(tip state.Snapshot) (state.Changes, error) {
+			var err error
+			if p, err = newPlan(ctx, h, tip, choose, bothWays); err != nil {
+				return state.Changes{}, err
+			}
+			return p.changes(), nil
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if isCurrent {
+		err = p.apply()
+	}
+	return p.held, err
+}
+
+// Receive brings in the files that changed only in the hub, as it was last fetched. It runs no git.
+// If another run is at work for longer than patience, it fails with lockfile.ErrLocked.
+func Receive(ctx context.Context, h *hub.Hub, choose Choose, patience time.Duration) error {
+	unlock, err := lock(ctx, h, patience)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	p, isCurrent, err := planOnFetched(ctx, h, choose, receiveOnly)
+	if err != nil || !isCurrent {
+		return err
+	}
+	return p.apply()
+}
+
+// Held returns what Send would leave behind. It uses no network and changes no followed file.
+func Held(ctx context.Context, h *hub.Hub, choose Choose) ([]state.Held, error) {
+	p, _, err := planOnFetched(ctx, h, choose, bothWays)
+	if err != nil {
+		return nil, err
+	}
+	return p.held, nil
+}
+
+// planOnFetched also reports whether the plan may be applied. It may not if the fetched files were incomplete,
+// since a missing one would pass for a removal. The checkout is never read: git may have changed its line ends.
+func planOnFetched(ctx context.Context, h *hub.Hub, choose Choose, way direction) (*plan, bool, error) {
+	before := state.Fetched(h)
+	published, wasWhole := before.Published()
+	p, err := newPlan(ctx, h, published, choose, way)
+	after := state.Fetched(h)
+	_, isWhole := after.Published()
+	return p, wasWhole && isWhole && before.Commit() == after.Commit(), err
+}
+
+// withNewestConfig returns a copy of h with the newest config. It has the redact patterns of the hub's version
+// even where an edit in the checkout outranks that.
+func withNewestConfig(h *hub.Hub, published fs.FS) (*hub.Hub, error) {
+	latest := *h
+	if content, err := fs.ReadFile(published, hub.ConfigFile); err == nil {
+		_ = latest.UseConfig(content) // if it is the one that counts, the next step reports it
+	}
+	if err := state.UseFetchedConfig(&latest); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return &latest, nil
+}
+
+func lock(ctx context.Context, h *hub.Hub, patience time.Duration) (unlock func(), err error) {
+	return files.Lock(ctx, h.SharedPrivate("followed.lock"), patience)
+}

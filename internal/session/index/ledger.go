@@ -1,0 +1,121 @@
+package index
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/transcript"
+)
+
+// Ledger is what one session's replies consumed. It has no text, and can be stored or sent as JSON.
+type Ledger struct {
+	Session  string    `json:"session"`
+	Agent    string    `json:"agent"`
+	Machine  string    `json:"machine"`
+	Dir      string    `json:"dir,omitempty"`
+	Remote   string    `json:"remote,omitempty"`
+	Recorded string    `json:"recorded,omitempty"`
+	Start    time.Time `json:"start"`
+	End      time.Time `json:"end"`
+	Written  time.Time `json:"written"`
+	Items    []mark    `json:"items,omitempty"` // oldest first
+	Packed   []byte    `json:"replies"`
+}
+
+// Where returns what the gate needs to know of the session.
+func (l *Ledger) Where() project.Session {
+	return project.Session{
+		ID: l.Session, Machine: l.Machine, Dir: l.Dir, Remote: l.Remote, Recorded: l.Recorded, Started: l.Start,
+	}
+}
+
+// Reply is one request to a model.
+type Reply struct {
+	transcript.Usage
+	Key    transcript.Key
+	Time   time.Time
+	Origin string // the session that it was copied from, where that is recorded
+}
+
+// Ledgers returns what each session consumed. That includes withheld sessions, and transcripts that their agent
+// has deleted or shortened since they were indexed. A session may have several.
+func (v *View) Ledgers() (ledgers []*Ledger) {
+	current := map[string]bool{}
+	for _, s := range v.sessionsWhere("session != ''") {
+		ledger := &Ledger{
+			Session: s.ID, Agent: s.Agent, Machine: s.Machine, Dir: s.Dir, Remote: s.Remote, Recorded: s.Recorded,
+			Start: s.Start, End: s.End, Written: s.Written, Items: v.items(s.ID),
+		}
+		for _, file := range s.Files {
+			ledger.Packed = v.appendReplies(ledger.Packed, file.id)
+			if !file.Archived {
+				current[v.index.spendingFile(s.ID, []byte(file.Path))] = true
+			}
+		}
+		ledgers = append(ledgers, ledger)
+	}
+	return v.withSaved(ledgers, current)
+}
+
+func (d *db) appendReplies(packed []byte, file int64) []byte {
+	for row := range d.rows("SELECT packed FROM replies WHERE file = ?", file) {
+		packed = append(packed, row.ColumnRawBlob(0)...)
+	}
+	return packed
+}
+
+// Replies yields each reply of the ledgers once, with the ledger of the session that made it.
+// Forks, copies and other machines repeat a reply, and so do the rows that an agent writes while it streams in.
+func Replies(ledgers []*Ledger) iter.Seq2[*Ledger, *Reply] {
+	// A fork starts when its parent did, and as a rule ends later.
+	ledgers = slices.SortedStableFunc(slices.Values(ledgers), func(a, b *Ledger) int {
+		if a.Session == b.Session && a.Start.Equal(b.Start) && a.End.Equal(b.End) {
+			return a.Written.Compare(b.Written)
+		}
+		return cmp.Or(a.Start.Compare(b.Start), a.End.Compare(b.End), cmp.Compare(a.Session, b.Session))
+	})
+	return func(yield func(*Ledger, *Reply) bool) {
+		counts := whichCount(ledgers)
+		for _, ledger := range ledgers {
+			for reply := range ledger.replies() {
+				if counts[0] && !yield(ledger, reply) {
+					return
+				}
+				counts = counts[1:]
+			}
+		}
+	}
+}
+
+// whichCount says of each reply in turn whether it is the one that counts among those with its key:
+// the one with the most output, then one that is not known to be a copy, then the first.
+func whichCount(ledgers []*Ledger) (counts []bool) {
+	type occurrence struct{ at, rank int64 }
+	const usualReplyBytes = 28
+	packed := 0
+	for _, ledger := range ledgers {
+		packed += len(ledger.Packed)
+	}
+	best := make(map[transcript.Key]occurrence, packed/usualReplyBytes)
+	for _, ledger := range ledgers {
+		for reply := range ledger.replies() {
+			this := occurrence{int64(len(counts)), 2 * reply.Output}
+			if reply.Origin == "" {
+				this.rank++
+			}
+			earlier, repeated := best[reply.Key]
+			better := !repeated || this.rank > earlier.rank
+			counts = append(counts, better)
+			if better {
+				best[reply.Key] = this
+			}
+			if better && repeated {
+				counts[earlier.at] = false
+			}
+		}
+	}
+	return counts
+}

@@ -1,0 +1,93 @@
+package toolcall
+
+import (
+	"path"
+	"strings"
+
+	"hubsync/internal/base/files"
+)
+
+// Mistake is what a call got wrong. Equal values are the same mistake.
+type Mistake struct {
+	Kind    Kind   `json:"kind"`
+	Program string `json:"program,omitempty"` // with its subcommands
+	// Name is what was missing or refused. For Unforeseen it is a checksum of the error's words.
+	Name string `json:"name,omitempty"`
+}
+
+// Culprit returns the command that failed, or the zero one if the call was no shell call.
+func (c Call) Culprit() Command { return commandAt(c.Commands, c.At) }
+
+func commandAt(commands []Command, at int) Command {
+	if at < len(commands) {
+		return commands[at]
+	}
+	return Command{}
+}
+
+// Within returns the call with the paths of its commands and its mistake relative to the project, so that they are
+// equal on every machine and in every worktree. relative returns a path that is outside the project as it is.
+// A mistake about such a path is dropped.
+func (c Call) Within(relative func(string) string) Call {
+	inside := func(file string) string {
+		file = relative(file)
+		if files.IsAbsolute(file) {
+			return ""
+		}
+		return outOfWorktree(file)
+	}
+	// Files of a worktree are stray to a command that runs outside it.
+	stray := strayFolder(relative(c.About))
+	if stray == strayFolder(relative(c.Culprit().Dir)+"/.") {
+		stray = ""
+	}
+	commands := make([]Command, len(c.Commands))
+	for i, command := range c.Commands {
+		command.Dir, command.File = inside(command.Dir), inside(command.File)
+		if files.IsAbsolute(command.Path) {
+			command.Path = relative(command.Path)
+		}
+		commands[i] = command
+	}
+	c.Commands, c.About = commands, inside(c.About)
+	switch c.Mistake.Kind {
+	case NoFile, LargeFile, NotRunnable:
+		c.Mistake.Name = c.About
+		if !IsPath(c.About) || c.About == "." {
+			c.Mistake = Mistake{}
+		}
+	case NoModule:
+		if stray != "" {
+			c.Mistake = Mistake{Kind: StrayFiles, Name: stray}
+		}
+	}
+	return c
+}
+
+const agentWorktrees = ".claude/worktrees/"
+
+// outOfWorktree makes a path relative to the worktree that it lies in, where that is one below the project's top.
+func outOfWorktree(file string) string {
+	for _, folder := range []string{agentWorktrees, ".worktrees/"} {
+		if rest, found := strings.CutPrefix(file, folder); found {
+			_, inside, _ := strings.Cut(rest, "/")
+			return path.Clean(inside)
+		}
+	}
+	return file
+}
+
+// scratchFolders hold copies and leftovers, which are no part of the project.
+var scratchFolders = setOf("tmp temp scratch backup backups old cache worktrees clones")
+
+// strayFolder returns the scratch folder that a file lies in, such as "tmp/", or "".
+func strayFolder(file string) string {
+	if strings.HasPrefix(file, agentWorktrees) {
+		return agentWorktrees
+	}
+	top, _, _ := strings.Cut(path.Dir(file), "/")
+	if scratchFolders[strings.TrimLeft(top, "._")] {
+		return top + "/"
+	}
+	return ""
+}

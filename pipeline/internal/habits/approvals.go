@@ -1,0 +1,86 @@
+package habits
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/toolcall"
+	"hubsync/pipeline/internal/cure"
+	"hubsync/pipeline/internal/rule"
+	"hubsync/pipeline/internal/source"
+)
+
+const minApprovals = 5
+
+var withApprovals = sessionsThat("hubsync's hook has recorded no approval",
+	func(s *source.Session) bool { return len(s.Approved) > 0 })
+
+// approvals proposes an allow rule for a harmless command that the user is asked about again and again.
+func approvals(ctx context.Context, in *rule.Input) rule.Verdict {
+	a := activityOf(ctx, in)
+	approved, tools := map[inProject][]sighting{}, map[inProject]string{}
+	for _, s := range a.recent {
+		for _, approval := range s.Approved {
+			if a.window.Holds(approval.Time) && isSafeToAllow(approval) {
+				key := inProject{s.Project, approval.Command}
+				approved[key] = append(approved[key], sightingIn(s, approval.Time, approval.Times, approval.Source))
+				tools[key] = approval.Tool
+			}
+		}
+	}
+	var findings []rule.Finding
+	for key, sightings := range approved {
+		t := tallyOf(sightings)
+		if len(t.Sessions) < cure.MinSessions || t.Count < minApprovals || a.isOftenRefused(key, t.Count) {
+			continue
+		}
+		f := a.finding(t, key.name, fmt.Sprintf("You were asked to approve %s %s %s",
+			toolcall.Code(key.name), text.Count(t.Count, "time"), t.InSessions()))
+		f.Fix = fmt.Sprintf("If you trust it, add `%s(%s:*)` to `permissions.allow` in the project's "+
+			"`.claude/settings.json`. hubsync never does that for you.", tools[key], key.name)
+		f.Item = proposal("Sessions keep waiting for permission to run "+key.name, f.Sessions,
+			"It runs without a question.")
+		findings = append(findings, f)
+	}
+	return rule.Found(rule.Ranked(findings)...)
+}
+
+func isSafeToAllow(approval source.Approval) bool {
+	return toolcall.OpOf(approval.Tool) == toolcall.Shell && toolcall.IsPhrase(approval.Command) &&
+		toolcall.IsSafeToAllow(approval.Command)
+}
+
+// isOftenRefused reports whether the user refuses the command too often for an allow rule to be what they want.
+func (a *activity) isOftenRefused(key inProject, approvals int) bool {
+	refusals := 0
+	for _, s := range a.recent {
+		for _, step := range s.StepsIn(a.window) {
+			if s.Project == key.project && step.Failed == toolcall.Rejected && step.HasCommand(key.name) {
+				refusals += step.Times
+			}
+		}
+	}
+	return cure.IsOftenRefused(refusals, refusals+approvals)
+}
+
+// measureApproval counts the sessions that asked, out of those that ran the command.
+func measureApproval(in *rule.Input, f rule.Finding, window rule.Window) (rate rule.Rate) {
+	program := toolcall.ProgramOf(f.Subject)
+	for _, s := range activityOf(context.Background(), in).all {
+		if s.Project != f.Project {
+			continue
+		}
+		asked := slices.ContainsFunc(s.Approved, func(approval source.Approval) bool {
+			return approval.Command == f.Subject && window.Holds(approval.Time)
+		})
+		// Without a transcript, only the program is on record.
+		ran := false
+		for _, step := range s.StepsIn(window) {
+			ran = ran || step.HasCommand(f.Subject) || step.Call == nil && step.Run == program
+		}
+		rate.Add(ran, asked)
+	}
+	return rate
+}

@@ -1,0 +1,74 @@
+package habits
+
+import (
+	"context"
+	"slices"
+
+	"github.com/elliotchance/pie/v2"
+
+	"hubsync/pipeline/internal/cure"
+	"hubsync/pipeline/internal/rule"
+	"hubsync/pipeline/internal/source"
+)
+
+// This file finds what gets in the way of sessions again and again, and what to do about it: mistakes, missing
+// preparations, slow or failing hooks, refusals and approvals. What a session can act on is kept as a lesson, which
+// the hook tells later sessions.
+
+const (
+	ruleSlowHook    = "slow-hook"
+	ruleFailingHook = "failing-hook"
+	ruleApproval    = "repeated-approval"
+)
+
+// FrictionRules returns the rules whose findings may be published.
+func FrictionRules() []rule.Rule {
+	runFirst := lessonRule(cure.RuleRunFirst, rule.Knowledge)
+	runFirst.Store = keepLessons
+	return []rule.Rule{
+		lessonRule(cure.RuleRefusal, rule.Insights),
+		{Name: ruleApproval, Phase: rule.Insights, Input: withApprovals, Check: approvals, Measure: measureApproval},
+		{Name: ruleSlowHook, Phase: rule.Insights, Input: withCommands, Check: slowHooks, Measure: measureSlowHook},
+		{Name: ruleFailingHook, Phase: rule.Insights, Input: withHooks, Check: failingHooks, Measure: measureFailingHook},
+		lessonRule(cure.RuleMistake, rule.Knowledge),
+		runFirst,
+	}
+}
+
+// lessonRule returns a rule whose findings are lessons.
+func lessonRule(name string, number int) rule.Rule {
+	return rule.Rule{Name: name, Phase: number, Input: withCommands, Check: taught(name), Measure: measureLesson}
+}
+
+// PersonalRules returns the same rules for `insights`, which stores nothing.
+func PersonalRules() []rule.Rule {
+	rules := FrictionRules()
+	for i := range rules {
+		rules[i].Store = nil
+	}
+	return rules
+}
+
+// BestFirst ranks findings by their sessions. A failed call counts for more than a wait.
+func BestFirst(findings []rule.Finding) []rule.Finding {
+	weight := func(f rule.Finding) int {
+		if f.Rule == ruleSlowHook || f.Rule == ruleApproval {
+			return f.Sessions
+		}
+		return 3 * f.Sessions
+	}
+	slices.SortStableFunc(rule.Ranked(findings), func(a, b rule.Finding) int { return weight(b) - weight(a) })
+	return findings
+}
+
+var withCommands = sessionsThat("no transcript of the hub or a listed project",
+	func(s *source.Session) bool { return s.Transcribed })
+
+// sessionsThat makes the Input of a rule that can use only some of the recent sessions.
+func sessionsThat(
+	whyNone string, fit func(*source.Session) bool,
+) func(context.Context, *rule.Input) rule.Signal {
+	return func(ctx context.Context, in *rule.Input) rule.Signal {
+		return rule.Counted(len(pie.Filter(activityOf(ctx, in).recent, fit)), "session", whyNone)
+	}
+}

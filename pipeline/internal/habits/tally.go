@@ -1,0 +1,77 @@
+package habits
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/elliotchance/pie/v2"
+
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/records"
+	"hubsync/pipeline/internal/cure"
+	"hubsync/pipeline/internal/rule"
+	"hubsync/pipeline/internal/source"
+)
+
+// inProject is a name as one project uses it.
+type inProject struct{ project, name string }
+
+// sighting is something that happened in a session: a call, a hook's run or an approval.
+type sighting struct {
+	rule.Sighting
+	session *source.Session
+}
+
+func sightingIn(s *source.Session, at time.Time, times int, place records.Position) sighting {
+	evidence := rule.Evidence{Position: place, Machine: s.Machine}
+	return sighting{rule.Sighting{Session: s.ID, Time: at, Times: times, Evidence: evidence}, s}
+}
+
+// tally is how often something was seen, and where.
+type tally struct {
+	rule.Seen
+	projects []string // the one with most sessions first
+	machines []string // sorted
+}
+
+func tallyOf(sightings []sighting) (t tally) {
+	for _, s := range sightings {
+		t.Add(s.Sighting)
+	}
+	t.projects, t.machines = cure.Spread(pie.Map(sightings, func(s sighting) *source.Session { return s.session }))
+	return t
+}
+
+func tallyOfFailures(failures []cure.Failure) tally {
+	return tallyOf(pie.Map(failures, func(f cure.Failure) sighting {
+		return sightingIn(f.Session, f.Time, f.Times, f.Source)
+	}))
+}
+
+// finding completes a finding with its project, and with its machines if the project has others too.
+func (a *activity) finding(t tally, subject, summary string) rule.Finding {
+	if len(t.projects) > 1 {
+		summary += ", counting those in " + text.List(t.projects[1:], rule.MaxEvidence)
+	}
+	f := t.Finding(t.projects[0], subject, summary+"; last on "+t.Last.UTC().Format(time.DateOnly))
+	if slices.ContainsFunc(a.recent, func(s *source.Session) bool {
+		return slices.Contains(t.projects, s.Project) && s.Machine != "" && !slices.Contains(t.machines, s.Machine)
+	}) {
+		f.Machines = t.machines
+	}
+	return f
+}
+
+// proposal asks for an item, which is more urgent the more sessions the problem has met.
+func proposal(title string, sessions int, acceptance string) *rule.Proposal {
+	const manySessions = 10
+	item := &rule.Proposal{
+		Title: text.Cut(strings.ReplaceAll(title, "`", ""), rule.MaxTitle), Priority: rule.Medium,
+		Acceptance: []string{acceptance},
+	}
+	if sessions >= manySessions {
+		item.Priority = rule.High
+	}
+	return item
+}
