@@ -37,7 +37,11 @@ func (s *Syncer) planKnownExport(previous string) (state.Export, error) {
 
 // export makes tip the state that package fetched shows.
 func (s *Syncer) export(ctx context.Context, tip objects.Hash) error {
-	err := state.UpdateFetched(ctx, s.hub, func(previous string) (state.Export, error) { return s.planExport(previous, tip) })
+	err := state.UpdateFetched(
+		ctx,
+		s.hub,
+		func(previous string) (state.Export, error) { return s.planExport(previous, tip) },
+	)
 	if err != nil {
 		return hint.With(fmt.Errorf("sessions may be given an older memory: %w", err),
 			"remove the cause, then run `hubsync pull`")

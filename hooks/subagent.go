@@ -144,5 +144,10 @@ func (c *call) embed(agent, prompt string) (string, []skills.Skill, error) {
 // editPrompted changes the list of subagents that are about to start with their skills in their prompt.
 func (c *call) editPrompted(ctx context.Context, edit func(agents []string) []string) {
 	// Without the list, a subagent is given its skills twice, which is the safe side.
-	_ = record.UpdateSession(ctx, c.Env, c.event.SessionID, func(state *record.SessionState) { state.Prompted = edit(state.Prompted) })
+	_ = record.UpdateSession(
+		ctx,
+		c.Env,
+		c.event.SessionID,
+		func(state *record.SessionState) { state.Prompted = edit(state.Prompted) },
+	)
 }

@@ -78,7 +78,7 @@ func (r *run) applyRules(ctx context.Context, p rule.Phase, out *rule.Result) er
 
 // sumUp gives a phase its status, and completes its row in the table.
 func sumUp(p rule.Phase, out *rule.Result) {
-	checked := len(pie.Filter(out.Rules, func(line rule.RuleLine) bool { return line.Available }))
+	checked := len(pie.Filter(out.Rules, func(line rule.Line) bool { return line.Available }))
 	out.Status = rule.Done
 	switch {
 	case checked == 0:

@@ -26,7 +26,9 @@ func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {
 				flag.Name)
 		})
 		for _, child := range cmd.Commands() {
-			visit(child)
+			if !child.Hidden {
+				visit(child)
+			}
 		}
 	}
 	visit(newRootCommand(&app{}))

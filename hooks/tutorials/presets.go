@@ -33,7 +33,11 @@ func PresetNames() []string { return []string{"nexus", "nextai"} }
 // ApplyPreset returns config with the preset's keys added, and the hub's other files that change.
 func ApplyPreset(name string, config []byte, list fs.FS) ([]byte, []state.Change, error) {
 	if !slices.Contains(PresetNames(), name) {
-		return nil, nil, hint.With(fmt.Errorf("there is no preset %q", name), "choose %s", strings.Join(PresetNames(), " or "))
+		return nil, nil, hint.With(
+			fmt.Errorf("there is no preset %q", name),
+			"choose %s",
+			strings.Join(PresetNames(), " or "),
+		)
 	}
 	source, err := data.ReadFile("data/" + name + ".yaml")
 	if err != nil {

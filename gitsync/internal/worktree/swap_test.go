@@ -24,7 +24,11 @@ func newScene(t *testing.T, content string) *scene {
 		t.Skip("skipped: Windows replaces no file that is open")
 	}
 	s := &scene{T: t, now: time.Date(2031, time.March, 4, 0, 0, 0, 0, time.UTC)}
-	s.Swapper = Swapper{Root: t.TempDir(), Dir: filepath.Join(t.TempDir(), "replaced"), Now: func() time.Time { return s.now }}
+	s.Swapper = Swapper{
+		Root: t.TempDir(),
+		Dir:  filepath.Join(t.TempDir(), "replaced"),
+		Now:  func() time.Time { return s.now },
+	}
 	var err error
 	s.writer, err = os.OpenFile(filepath.Join(s.Root, name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 	require.NoError(t, err)

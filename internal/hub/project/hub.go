@@ -9,7 +9,8 @@ import (
 	"hubsync/internal/hub/state"
 )
 
-// ForgottenDir is the hub's folder with one file for each digest. Such files never conflict, and say nothing of their sessions.
+// ForgottenDir is the hub's folder with one file for each digest. Such files never conflict, and say nothing of their
+// sessions.
 const ForgottenDir = hub.StateDir + "/forgotten"
 
 // Unpublished returns the change that adds to the hub the digests that it lacks.

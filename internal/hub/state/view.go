@@ -40,7 +40,8 @@ func Fetched(h *hub.Hub) View {
 	return v
 }
 
-// UseFetchedConfig gives h the shared config of the view. After an error, also for a missing file, h keeps the config it had.
+// UseFetchedConfig gives h the shared config of the view. After an error, also for a missing file, h keeps the config
+// it had.
 func UseFetchedConfig(h *hub.Hub) error {
 	content, err := files.ReadFile(Fetched(h), hub.ConfigFile, MaxFetchedBytes)
 	if err != nil {

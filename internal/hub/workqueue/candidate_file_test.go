@@ -122,6 +122,10 @@ func FuzzAnEntryReadsBackAsItWasWritten(f *testing.F) {
 		if len(entry.String()) > maxEntryBytes {
 			t.Skip()
 		}
-		require.Equal(t, []Candidate{entry}, ReadCandidates(PlanningCandidate, AppendCandidates(PlanningCandidate, nil, []Candidate{entry}, lastRun)).Entries)
+		require.Equal(
+			t,
+			[]Candidate{entry},
+			ReadCandidates(PlanningCandidate, AppendCandidates(PlanningCandidate, nil, []Candidate{entry}, lastRun)).Entries,
+		)
 	})
 }

@@ -16,7 +16,7 @@ type TextMatch struct {
 // Perfect is the quality of a text that holds the query as it was typed, punctuation included.
 const Perfect = 3
 
-// TextMatch looks for the query in a text.
+// Match looks for the query in a text.
 func (q Query) Match(text string) TextMatch {
 	if q.pattern != nil {
 		if at := q.pattern.FindStringIndex(text); at != nil {

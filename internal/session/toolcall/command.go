@@ -279,12 +279,13 @@ func (c *written) takeArguments(args []string) {
 			if flag := flagOf(c.Program, word); !hasWord(c.Flags, flag) {
 				c.Flags = join(c.Flags, flag)
 			}
-			if strings.HasPrefix(word, "--") && !strings.Contains(word, "=") && redact.IsSecretName(word) {
+			switch {
+			case strings.HasPrefix(word, "--") && !strings.Contains(word, "=") && redact.IsSecretName(word):
 				i++ // its value, even if that starts with a dash
 				open = false
-			} else if open && leadingFlags[word] {
+			case open && leadingFlags[word]:
 				i++ // its value
-			} else {
+			default:
 				open = false // the next word may be its value
 			}
 			continue

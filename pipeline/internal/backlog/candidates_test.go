@@ -110,7 +110,10 @@ func TestAnUnreadableLedgerCostsNoCandidate(t *testing.T) {
 }
 
 func TestAnOversizedFileIsNamedAndHoldsUpNoOther(t *testing.T) {
-	h := pipelinetest.New(t, pipelinetest.Files{scripts: "- **tidy** — 9 occurrences\n", workqueue.HookCandidate.Path(): ""})
+	h := pipelinetest.New(
+		t,
+		pipelinetest.Files{scripts: "- **tidy** — 9 occurrences\n", workqueue.HookCandidate.Path(): ""},
+	)
 	require.NoError(t, os.Truncate(filepath.Join(h.Dir, workqueue.HookCandidate.Path()), 65<<20))
 	report := h.Learn(7)
 	assert.Len(t, report.Created, 1)

@@ -15,19 +15,27 @@ const weeks = 4
 
 // CommitRules returns the package's rules.
 func CommitRules() []rule.Rule {
-	return []rule.Rule{{
-		Name: "recurring-blocker", Phase: rule.Reflect, Input: subjects,
-		Check:  recurringCommits(true, "fixed it, reverted it or waited on it"),
-		Advice: "Find the cause that these commits worked around, and remove it.",
-	}, {
-		Name: "cross-session-pattern", Phase: rule.Reflect, Input: subjects, Check: recurringCommits(false, "did this same thing"),
-	}, {
-		Name: "re-derivation", Phase: rule.Reflect, Check: outdatedFiles,
-		Input:  rule.Counting(derivingScripts, "script", "no committed analysis scripts, or nothing derived"),
-		Advice: "Derive the files again on the machine that made them.",
-	}, {
-		Name: "velocity", Phase: rule.Reflect, Input: countedCommits, Check: velocity,
-	}}
+	return []rule.Rule{
+		{
+			Name: "recurring-blocker", Phase: rule.Reflect, Input: subjects,
+			Check:  recurringCommits(true, "fixed it, reverted it or waited on it"),
+			Advice: "Find the cause that these commits worked around, and remove it.",
+		},
+		{
+			Name:  "cross-session-pattern",
+			Phase: rule.Reflect,
+			Input: subjects,
+			Check: recurringCommits(false, "did this same thing"),
+		},
+		{
+			Name: "re-derivation", Phase: rule.Reflect, Check: outdatedFiles,
+			Input:  rule.Counting(derivingScripts, "script", "no committed analysis scripts, or nothing derived"),
+			Advice: "Derive the files again on the machine that made them.",
+		},
+		{
+			Name: "velocity", Phase: rule.Reflect, Input: countedCommits, Check: velocity,
+		},
+	}
 }
 
 // commitLog is the last weeks' commits, and the newest trends file if it is as recent.

@@ -128,7 +128,11 @@ func unusedTools(ctx context.Context, in *rule.Input) (verdict rule.Verdict) {
 		verdict.Add(rule.Finding{
 			Subject: tool, Summary: summary, Evidence: []rule.Evidence{rule.Cite(file, "")},
 			Candidate: &workqueue.Candidate{
-				Type: workqueue.MCPCandidate, Name: "unused tool " + tool, Description: tool + ": " + summary, Count: 1, Source: file,
+				Type:        workqueue.MCPCandidate,
+				Name:        "unused tool " + tool,
+				Description: tool + ": " + summary,
+				Count:       1,
+				Source:      file,
 			},
 		})
 	}

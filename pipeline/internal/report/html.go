@@ -29,7 +29,7 @@ func (r *Report) HTML() ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"plain": text.Line, "prose": prose, "remedy": remedy, "lower": strings.ToLower, "count": text.Count[int],
 		"sourceLine": r.sourceLine, "machineLine": r.machineLine, "marks": r.marks, "bars": bars,
-		"ruleLine": func(line rule.RuleLine) string { return ruleLine(line, r.Phases.Findings(line.Name)) },
+		"ruleLine": func(line rule.Line) string { return ruleLine(line, r.Phases.Findings(line.Name)) },
 		"isNew":    func(f rule.Finding) bool { return slices.Contains(r.New, changeOf(f)) },
 		"share":    func(part, whole int) string { return percent(float64(part) / float64(max(1, whole))) },
 	}).Parse(pageTemplate)

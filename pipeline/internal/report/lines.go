@@ -163,7 +163,7 @@ func (r *Report) machineLine(m Machine) string {
 }
 
 // ruleLine says what became of a rule.
-func ruleLine(r rule.RuleLine, found []rule.Finding) string {
+func ruleLine(r rule.Line, found []rule.Finding) string {
 	var subjects []string
 	flagged := slices.ContainsFunc(found, rule.Finding.IsProblem)
 	for _, f := range found {

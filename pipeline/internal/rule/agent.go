@@ -27,12 +27,12 @@ const (
 
 // input is what the command reads on stdin.
 type input struct {
-	Version  int        `json:"version"`
-	Prompt   string     `json:"prompt"`
-	Notes    string     `json:"notes"`
-	Rules    []RuleLine `json:"rules"`
-	Findings []Finding  `json:"findings"`
-	Earlier  Outcomes   `json:"earlier_phases"`
+	Version  int       `json:"version"`
+	Prompt   string    `json:"prompt"`
+	Notes    string    `json:"notes"`
+	Rules    []Line    `json:"rules"`
+	Findings []Finding `json:"findings"`
+	Earlier  Outcomes  `json:"earlier_phases"`
 }
 
 // AgentWanted reports whether this run has an agent step. An agent that runs hubsync must not start another agent.

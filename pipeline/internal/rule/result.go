@@ -19,18 +19,18 @@ const (
 
 // Result is what the rules of a phase found.
 type Result struct {
-	Status   Status     `json:"status"`
-	Notes    string     `json:"notes"` // a few words for the report's table
-	Rules    []RuleLine `json:"rules"`
-	Findings []Finding  `json:"findings"` // the most important first
+	Status   Status    `json:"status"`
+	Notes    string    `json:"notes"` // a few words for the report's table
+	Rules    []Line    `json:"rules"`
+	Findings []Finding `json:"findings"` // the most important first
 
 	Figures `json:"-"`
 	// Candidates are those of the findings. A count is the whole of its window: nights never add up.
 	Candidates []workqueue.Candidate `json:"-"`
 }
 
-// RuleLine says what became of a rule. Each has one on every run of its phase, whatever the input.
-type RuleLine struct {
+// Line says what became of a rule. Each has one on every run of its phase, whatever the input.
+type Line struct {
 	Name      string `json:"rule"`
 	Available bool   `json:"available"`
 	// Note says what was looked at, or which signal is missing. The report adds the findings.
@@ -89,7 +89,7 @@ func (o Outcomes) Findings(rule string) (found []Finding) {
 }
 
 // Rule returns a rule's line, or the zero one if its phase did not run.
-func (o Outcomes) Rule(name string) RuleLine {
+func (o Outcomes) Rule(name string) Line {
 	for _, outcome := range o {
 		for _, rule := range outcome.Rules {
 			if rule.Name == name {
@@ -97,5 +97,5 @@ func (o Outcomes) Rule(name string) RuleLine {
 			}
 		}
 	}
-	return RuleLine{}
+	return Line{}
 }

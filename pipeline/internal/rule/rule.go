@@ -111,15 +111,15 @@ func Apply(ctx context.Context, in *Input, rules []Rule, out *Result) error {
 }
 
 // check runs the rule if it has any input, and returns its verdict with its line for the report.
-func (r Rule) check(ctx context.Context, in *Input) (Verdict, RuleLine) {
+func (r Rule) check(ctx context.Context, in *Input) (Verdict, Line) {
 	signal := r.Input(ctx, in)
 	if signal.Count == 0 {
 		lapsed := slices.ContainsFunc(in.Reports, func(past Past) bool { return past.Phases.Rule(r.Name).Available })
-		return Verdict{}, RuleLine{Name: r.Name, Note: signal.Missing, Lapsed: lapsed}
+		return Verdict{}, Line{Name: r.Name, Note: signal.Missing, Lapsed: lapsed}
 	}
 	verdict := r.Check(ctx, in)
 	note := cmp.Or(verdict.Looked, text.Count(signal.Count, signal.Noun))
-	return verdict, RuleLine{Name: r.Name, Available: true, Note: note}
+	return verdict, Line{Name: r.Name, Available: true, Note: note}
 }
 
 // addVerdict adds the rule's verdict to out. It leaves out a finding whose cause an earlier rule has reported.

@@ -25,6 +25,6 @@ func TestRulesShareTheirWorkAndTheFirstKeepsACause(t *testing.T) {
 	var out Result
 	require.NoError(t, Apply(t.Context(), &Input{}, rules, &out))
 	require.EqualValues(t, 1, worked.Load())
-	require.Equal(t, []string{"a", "b", "c", "d"}, pie.Map(out.Rules, func(line RuleLine) string { return line.Name }))
+	require.Equal(t, []string{"a", "b", "c", "d"}, pie.Map(out.Rules, func(line Line) string { return line.Name }))
 	require.Equal(t, []string{"a", "c", "d"}, pie.Map(out.Findings, func(f Finding) string { return f.Rule }))
 }

@@ -179,7 +179,10 @@ func TestLearnSeesASessionThatIsNeitherPushedNorArchived(t *testing.T) {
 	for _, turn := range []string{early.Turn(), late.Turn()} {
 		require.NoError(t, records.AddToOutbox(h.Open(), signals, []byte(strings.TrimSpace(turn))))
 	}
-	require.NoError(t, records.AddToOutbox(h.Open(), hub.CorrectionsDir+"/session_20310304.jsonl", []byte(`{"file":"a.py"}`)))
+	require.NoError(
+		t,
+		records.AddToOutbox(h.Open(), hub.CorrectionsDir+"/session_20310304.jsonl", []byte(`{"file":"a.py"}`)),
+	)
 	live := strings.ReplaceAll(pt.Session{ID: "s2", Calls: "Grep"}.Transcript(), "/srv/hub", filepath.ToSlash(h.Dir))
 	h.Write("no-home/.claude/projects/hub/s2.jsonl", live)
 

@@ -42,7 +42,12 @@ type searchInput struct {
 }
 
 func (s *Server) request(in listInput) (history.Request, error) {
-	typed := index.TypedFilter{Since: in.Since, Until: in.Until, Machines: []string{in.Machine}, Agents: []string{in.Agent}}
+	typed := index.TypedFilter{
+		Since:    in.Since,
+		Until:    in.Until,
+		Machines: []string{in.Machine},
+		Agents:   []string{in.Agent},
+	}
 	if !in.AllProjects {
 		typed.Projects = []string{in.Project}
 	}
