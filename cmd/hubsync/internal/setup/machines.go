@@ -41,10 +41,7 @@ func Promote(ctx context.Context, h *hub.Hub, name string) (edit Edit, steps []s
 		return edit, []string{}, err
 	}
 	steps = []string{
-		fmt.Sprintf("Bring the archive along, since git does not carry it. On %s, run:\n"+
-			"    mkdir -p %[3]s\n    rsync -a %[2]s/ %[3]s/\n    hubsync pull\n    hubsync archive verify\n"+
-			"  If %[4]s is lost, restore a backup to that folder instead. Where `archive.dir` is set, use that folder.",
-			next.Name, rsyncSource(former, archiveOf(h, former)), forShell(archiveOf(h, next)), former.Name),
+		archiveStep(h, former, next),
 		"Run `hubsync join` on every other machine. None sends a session to the new primary before that.",
 		fmt.Sprintf("Run `hubsync pull` and `hubsync schedule install` on %s and on %s.", next.Name, former.Name),
 	}
@@ -55,13 +52,34 @@ func Promote(ctx context.Context, h *hub.Hub, name string) (edit Edit, steps []s
 	return edit, append(steps, "Run `hubsync doctor` on each machine, to see which keys to authorise."), nil
 }
 
-// archiveOf returns where a machine keeps the archive. For another machine, that is a guess at the usual place.
+// archiveStep says how to copy the archive from the former primary to the next.
+func archiveStep(h *hub.Hub, former, next hub.Machine) string {
+	from, to := cmp.Or(archiveOf(h, former), "FROM"), cmp.Or(archiveOf(h, next), "TO")
+	step := fmt.Sprintf("Bring the archive along, since git does not carry it. On %s, run:\n"+
+		"    mkdir -p %[3]s\n    rsync -a %[2]s/ %[3]s/\n    hubsync pull\n    hubsync archive verify\n",
+		next.Name, rsyncSource(former, from), forShell(to))
+	explain := func(placeholder string, m hub.Machine) {
+		if archiveOf(h, m) == "" {
+			step += fmt.Sprintf("  %s is the value of `archive.dir` in %s on %s.\n",
+				placeholder, path.Join(m.Root, hub.LocalConfigFile), m.Name)
+		}
+	}
+	explain(from, former)
+	explain(to, next)
+	return step + "  If " + former.Name + " is lost, restore a backup to that folder instead. " +
+		"Where `archive.dir` is set, use that folder."
+}
+
+// archiveOf returns where a machine keeps the archive, which for another machine is the usual place. It returns ""
+// for a later clone such as hub-2: that has kept the first archive after a merge of hubs, and otherwise has its own.
 func archiveOf(h *hub.Hub, m hub.Machine) string {
 	switch folder, clone := path.Split(m.Root); {
 	case m.Name == h.Machine.Name:
 		return fromHome(h.Env, h.ArchivePath())
-	case path.Base(folder) == "hubsync" && strings.HasPrefix(clone, "hub"):
+	case path.Base(folder) == "hubsync" && clone == "hub":
 		return folder + archiveBeside(clone)
+	case path.Base(folder) == "hubsync" && strings.HasPrefix(clone, "hub-"):
+		return ""
 	}
 	return path.Join(cmp.Or(m.Root, "CHECKOUT"), hub.ArchiveDir)
 }
