@@ -39,6 +39,7 @@ type Agent struct {
 	// agent that has no command to fork, so that a fork has to be a copy.
 	Rename func(firstRow []byte, id string) ([]byte, error)
 	Hooks  HookFormat
+	Setup  Setup
 
 	// holds reports whether a file, named without .gz and the like, is a transcript.
 	holds func(name string) bool

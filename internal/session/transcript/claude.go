@@ -43,6 +43,7 @@ var Claude = &Agent{
 	newFormat:   func(r *reader) format { return &claudeReader{reader: r} },
 	savedOutput: claudeSavedOutput,
 	Hooks:       claudeHooks,
+	Setup:       Setup{HooksFile: "settings.json", Timeout: 30},
 }
 
 var claudeHooks = HookFormat{

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/url"
@@ -44,15 +45,54 @@ var Codex = &Agent{
 	holds:      isRollout,
 	newFormat:  func(r *reader) format { return &codexReader{reader: r} },
 	Hooks:      codexHooks,
+	Setup:      codexSetup,
 }
 
-// codexHooks has no way to tell a failed command, since Codex's payload holds no exit code.
+// codexSetup must stay as it is. Codex asks the user again for a hook whose entry has changed in any way.
+var codexSetup = Setup{
+	HooksFile: "hooks.json",
+	Events: []Subscription{
+		{Event: SessionStart}, {Event: PromptSubmit}, {PreToolUse, "Bash"}, {Event: PermissionRequest},
+		{PostToolUse, "Bash"}, {Event: SubagentStart}, {Event: Stop}, {Event: SessionEnd},
+	},
+	Timeout:           30,
+	ServersFile:       "config.toml",
+	ClearsEnvironment: true,
+	TrustFile:         "config.toml",
+	Trust:             "Codex skips hubsync's hooks until you trust them, so it gets no lessons and no command is refused",
+	HowToTrust:        "start `codex`, and trust them when it asks or in `/hooks`",
+}
+
 var codexHooks = HookFormat{
 	// The events at a session's start and end have no turn.
 	sent: func(payload gjson.Result) bool {
 		return payload.Get("turn_id").Exists() ||
 			strings.HasPrefix(filepath.Base(payload.Get("transcript_path").Str), "rollout-")
 	},
+	translate: func(payload gjson.Result, e *HookEvent) {
+		if e.Name == PostToolUse && e.Call.Op == toolcall.Shell {
+			if codexItem(e.Transcript, payload.Get("tool_use_id").Str).Get("exit_code").Int() != 0 {
+				e.Outcome = toolcall.Failed
+			}
+		}
+	},
+}
+
+// codexItem finds a call that has just ended near the end of its transcript. The event itself has no exit code.
+func codexItem(transcript, id string) (item gjson.Result) {
+	// The row holds the command's output, so the second try is for a long one.
+	for _, size := range []int64{32 << 10, 4 << 20} {
+		end := endOf(transcript, size)
+		for row := range bytes.Lines(end) {
+			if id != "" && bytes.Contains(row, []byte(id)) && gjson.GetBytes(row, "payload.item.id").Str == id {
+				item = gjson.GetBytes(row, "payload.item")
+			}
+		}
+		if item.Exists() || int64(len(end)) < size {
+			break
+		}
+	}
+	return item
 }
 
 func isRollout(name string) bool {

@@ -41,11 +41,32 @@ var Gemini = &Agent{
 	list:        "messages",
 	folderIn:    geminiFolderIn,
 	Hooks:       geminiHooks,
+	Setup:       geminiSetup,
 }
 
+var geminiSetup = Setup{
+	HooksFile: "settings.json",
+	Events: []Subscription{
+		{Event: SessionStart}, {Event: "BeforeAgent"}, {"BeforeTool", geminiHookedTools}, {Event: "Notification"},
+		{"AfterTool", geminiHookedTools}, {Event: "AfterAgent"}, {Event: SessionEnd},
+	},
+	Timeout:              30_000,
+	BlocksWithoutProgram: true,
+	AllowsComments:       true,
+	ServersFile:          "settings.json",
+	Trust:                "Gemini CLI runs hubsync's hooks only in folders that you trust",
+	HowToTrust:           "start `gemini` in each project, and trust the folder when it asks",
+}
+
+// geminiHookedTools has the tool that starts a subagent, since no other event tells of one.
+const geminiHookedTools = "^(run_shell_command|invoke_agent)$"
+
 var geminiHooks = HookFormat{
-	translate: translateGeminiHook,
-	subagents: func(transcript, id string) string { return filepath.Join(filepath.Dir(transcript), filepath.Base(id)) },
+	HidesSubagents: true,
+	bareRefusal:    true,
+	renamesInput:   true,
+	translate:      translateGeminiHook,
+	subagents:      func(transcript, id string) string { return filepath.Join(filepath.Dir(transcript), filepath.Base(id)) },
 }
 
 func translateGeminiHook(payload gjson.Result, e *HookEvent) {
@@ -56,9 +77,13 @@ func translateGeminiHook(payload gjson.Result, e *HookEvent) {
 	if details := payload.Get("details"); details.Get("type").Str == "exec" {
 		e.Name, e.Call.Tool, e.Input = PermissionRequest, "run_shell_command", details
 	}
-	if e.Call.Tool == "run_shell_command" {
+	switch e.Call.Tool {
+	case "run_shell_command":
 		e.Call.Op, e.Call.Command = toolcall.Shell, e.Input.Get("command").Str
+	case "invoke_agent":
+		e.Call.Op = toolcall.Subagent
 	}
+	e.Prompt = withoutHookContext(e.Prompt)
 	e.Output = strings.Replace(payload.Get("tool_response.llmContent").Str, "Output: ", "", 1)
 	if geminiCommandFailed(e.Output) || payload.Get("tool_response.error").Exists() {
 		e.Outcome = toolcall.Failed

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"hash/crc32"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -29,6 +30,9 @@ const (
 
 // HookFormat is how an agent's hooks differ from the shape that all agents share. Every field may be empty.
 type HookFormat struct {
+	// HidesSubagents is set if no event marks a subagent's start or calls. Only its prompt can then tell it anything.
+	HidesSubagents bool
+
 	// sent recognises the agent's payload where it runs a hook that was registered for Claude Code.
 	sent func(payload gjson.Result) bool
 	// translate corrects an event that has been read in the shared shape.
@@ -37,6 +41,10 @@ type HookFormat struct {
 	subagents func(transcript, sessionID string) string
 	// bareContext is set if text for the model must stand at the top level of the answer.
 	bareContext bool
+	// bareRefusal is set if a call's refusal must stand there.
+	bareRefusal bool
+	// renamesInput is set if a call's new input is called tool_input, and not updatedInput.
+	renamesInput bool
 }
 
 // HookEvent is one run of a hook. A field that the payload lacks, or has in another shape, is zero.
@@ -104,6 +112,22 @@ func (a *Agent) DecodeHook(raw []byte) HookEvent {
 	return e
 }
 
+// endOf returns at most size bytes from the end of a regular file, and nothing if it cannot be read.
+func endOf(path string, size int64) []byte {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	end := make([]byte, min(size, info.Size()))
+	n, _ := file.ReadAt(end, info.Size()-int64(len(end)))
+	return end[:n]
+}
+
 // SubagentFiles returns the transcripts of the session's subagents, as far as the agent keeps them in one folder.
 func (e HookEvent) SubagentFiles() (files []string) {
 	if e.Agent.Hooks.subagents == nil || e.Transcript == "" {
@@ -134,11 +158,13 @@ type Reply struct {
 }
 
 // Encode returns what the hook prints in answer to the event, or nil if there is nothing to say.
+// It has no field that the agent does not know, since Codex would discard the whole answer.
 func (e HookEvent) Encode(reply Reply) []byte {
 	type specific struct {
 		Event    string          `json:"hookEventName"`
 		Context  string          `json:"additionalContext,omitempty"`
 		Input    json.RawMessage `json:"updatedInput,omitempty"`
+		Renamed  json.RawMessage `json:"tool_input,omitempty"`
 		Decision string          `json:"permissionDecision,omitempty"`
 		Reason   string          `json:"permissionDecisionReason,omitempty"`
 	}
@@ -150,12 +176,16 @@ func (e HookEvent) Encode(reply Reply) []byte {
 		Specific *specific `json:"hookSpecificOutput,omitempty"`
 	}{Message: reply.Message}
 	switch {
+	case reply.Refusal != "" && e.Agent.Hooks.bareRefusal:
+		answer.Decision, answer.Reason = "deny", reply.Refusal
 	case reply.Refusal != "" && e.sentAs == PreToolUse:
 		answer.Specific = &specific{Event: e.sentAs, Decision: "deny", Reason: reply.Refusal}
 	case reply.Refusal != "":
 		answer.Decision, answer.Reason = "block", reply.Refusal
 	case reply.Context != "" && e.Agent.Hooks.bareContext:
 		answer.Context = reply.Context
+	case reply.Input != nil && e.Agent.Hooks.renamesInput:
+		answer.Specific = &specific{Event: e.sentAs, Renamed: reply.Input}
 	case reply.Context != "" || reply.Input != nil:
 		answer.Specific = &specific{Event: e.sentAs, Context: reply.Context, Input: reply.Input}
 	case reply.Message == "":
