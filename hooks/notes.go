@@ -3,13 +3,11 @@ package hooks
 import (
 	"context"
 	"errors"
-	"path"
 	"path/filepath"
 
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/base/text"
-	"hubsync/internal/hub"
 	"hubsync/internal/hub/notes"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/session/transcript"
@@ -18,8 +16,8 @@ import (
 // followNotes has Claude Code's own notes on the session's project travel, and brings in those of other machines.
 // What is written at a session's start is still loaded by that session.
 func (c *call) followNotes(ctx context.Context) error {
-	listed := c.hub.Config.Projects[c.project.Name]
-	if !listed.Memory || c.project.Root == "" || transcript.Claude.Home.Path(c.Env) == "" || c.isOneOfMany(listed) {
+	if c.project.Root == "" || transcript.Claude.Home.Path(c.Env) == "" ||
+		!project.NewGate(c.Env, c.hub).Allows(project.Session{Dir: c.startDir}, project.ToNotes) {
 		return nil
 	}
 	root, err := filepath.EvalSymlinks(filepath.FromSlash(c.project.Root))
@@ -31,16 +29,6 @@ func (c *call) followNotes(ctx context.Context) error {
 		return errors.New("the notes on " + c.project.Name + " stay on this machine, because autoMemoryDirectory is set")
 	}
 	return notes.Follow(ctx, c.hub, root)
-}
-
-// isOneOfMany reports whether only a pattern such as ~/code/** lists the checkout. Its neighbours' notes must not mix.
-func (c *call) isOneOfMany(listed hub.Project) bool {
-	if !project.MatchFolder(listed.Paths, path.Dir(c.project.Root), c.Env.Home) {
-		return false
-	}
-	byRemote := *c.hub
-	byRemote.Config.Projects = map[string]hub.Project{c.project.Name: {Remote: listed.Remote}}
-	return !project.NewGate(c.Env, &byRemote).Place(project.Session{Dir: c.startDir}).Shared
 }
 
 func (c *call) movesNotes(root string) bool {

@@ -13,6 +13,7 @@ const (
 
 	QueueDir    = ".claude/work-queue"
 	MemoryDir   = ".claude/memory"
+	ProfileDir  = MemoryDir + "/profile"
 	SkillsDir   = ".claude/skills"
 	PlanningDir = "scripts/planning/results"
 

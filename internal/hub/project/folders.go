@@ -1,27 +1,15 @@
 package project
 
 import (
-	"cmp"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"hubsync/internal/base/files"
 )
-
-// MatchFolder reports whether a folder of any machine fits one of the globs,
-// as those of archive.exclude. home is that machine's, or "" if unknown.
-func MatchFolder(globs []string, dir, home string) bool {
-	home = cmp.Or(home, usualHome(dir))
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		_, matches := matchFolder(glob, dir, home)
-		return matches
-	})
-}
 
 // matchCheckout tries a glob on the session's folder, and for a worktree on the repository's main folder too.
 func (o origin) matchCheckout(glob string, at checkout) (base string, matches bool) {

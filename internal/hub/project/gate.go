@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"hubsync/internal/base/hint"
@@ -65,7 +66,7 @@ func (g *Gate) Allows(s Session, to Destination) bool {
 		return g.Place(s).Shared
 	case toNotes:
 		placed := g.Place(s)
-		return isOwners && placed.Shared && g.hub.Config.Projects[placed.Name].Memory
+		return isOwners && placed.Shared && g.hub.Config.Projects[placed.Name].Memory && !g.isOneOfMany(s, placed)
 	case toArchive:
 		return mayTravel
 	case toMachine:
@@ -76,6 +77,16 @@ func (g *Gate) Allows(s Session, to Destination) bool {
 		return (from.here || isOwners) && (to.all || placed.Shared || placed.Key != "" && placed.Key == to.from)
 	}
 	return false
+}
+
+// isOneOfMany reports whether only a pattern such as ~/code/** lists the checkout. Its neighbours' notes must not mix.
+func (g *Gate) isOneOfMany(s Session, placed Project) bool {
+	machine, listed := g.machine(s.Machine), g.hub.Config.Projects[placed.Name]
+	at := checkoutOf(machine, s)
+	return !g.clones(at, listed.Remote) && slices.ContainsFunc(machine.pathsOf(listed), func(glob string) bool {
+		_, coversParent := machine.match(glob, path.Dir(cmp.Or(at.main, placed.Root)), machine.homeOf(at.dir))
+		return coversParent
+	})
 }
 
 // Waits returns a notice if a session of this machine is private only until the machine agrees to its project.

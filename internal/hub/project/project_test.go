@@ -127,10 +127,3 @@ func TestSpellingsOfOneRemoteAreEqual(t *testing.T) {
 	assert.False(t, project.SameRemote("git@example.com:me/webapp.git", "git@example.com:you/webapp.git"))
 	assert.False(t, project.SameRemote("", ""))
 }
-
-func TestGlobsOfFolders(t *testing.T) {
-	assert.True(t, project.MatchFolder([]string{"**/clients/**"}, "/home/me/clients", ""))
-	assert.True(t, project.MatchFolder([]string{"**/clients/**"}, `C:\Users\me\clients\acme`, ""))
-	assert.True(t, project.MatchFolder([]string{"**"}, "/anything", ""))
-	assert.False(t, project.MatchFolder([]string{"**/clients/**"}, "/home/me/clients-old", ""))
-}

@@ -27,6 +27,7 @@ type Agent struct {
 
 	Retention    Retention
 	Instructions Instructions
+	Profile      []ProfileFolder
 
 	// Place returns the name below the first of the Folders that a session's file needs, to be resumed.
 	// It is nil for an agent that imports a file from anywhere.

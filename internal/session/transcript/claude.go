@@ -36,6 +36,12 @@ var Claude = &Agent{
 		Project: slices.Concat([]string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"}, claudeInstructions(".claude/")),
 		User:    claudeInstructions(""),
 	},
+	Profile: []ProfileFolder{{
+		Home:     claudeHome,
+		Files:    []string{"CLAUDE.md", "rules/**/*.md", "skills/*/**/*", "commands/**/*", "agents/**/*.md"},
+		Managed:  []string{"skills/synced"},
+		Settings: "settings.json",
+	}},
 	Place:       placeClaude,
 	Command:     claudeCommand,
 	holds:       func(name string) bool { return strings.EqualFold(path.Ext(name), ".jsonl") },

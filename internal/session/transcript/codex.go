@@ -39,6 +39,13 @@ var Codex = &Agent{
 		Project: []string{"AGENTS.md", "AGENTS.override.md", ".agents/skills/*/SKILL.md", ".agents/skills/*/*/SKILL.md"},
 		User:    []string{"AGENTS.md", "AGENTS.override.md", "skills/*/SKILL.md", "skills/*/*/SKILL.md"},
 	},
+	Profile: []ProfileFolder{sharedSkills, {
+		Home: codexHome,
+		Files: []string{
+			"AGENTS.md", "AGENTS.override.md", "rules/*.rules", "skills/*/**/*", "prompts/*.md", "agents/**/*.toml",
+		},
+		Guards: []string{"rules/*.rules"},
+	}},
 	Place:      placeCodex,
 	Command:    codexResume,
 	ForksRefer: true,

@@ -33,6 +33,9 @@ var Gemini = &Agent{
 		Project: []string{"GEMINI.md", ".gemini/skills/*/SKILL.md", ".gemini/agents/*.md"},
 		User:    []string{"GEMINI.md", "skills/*/SKILL.md", "agents/*.md"},
 	},
+	Profile: []ProfileFolder{sharedSkills, {
+		Home: geminiHome, Files: []string{"GEMINI.md", "skills/*/**/*", "commands/**/*.toml", "agents/*.md"},
+	}},
 	Command:     geminiCommand,
 	holds:       isChat,
 	groupOf:     func(transcript string) string { return path.Dir(geminiFolderIn(transcript)) },

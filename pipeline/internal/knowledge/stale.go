@@ -117,8 +117,8 @@ type memoryFile struct {
 // readMemory returns people's claims in the Markdown files of the memory folder.
 func readMemory(in *rule.Input) (all []*claim) {
 	_ = fs.WalkDir(in.Files, hub.MemoryDir, func(name string, entry fs.DirEntry, err error) error {
-		// Those notes speak of other repositories' files.
-		if name == notes.Dir && err == nil && entry.IsDir() {
+		// The notes and the profile speak of other repositories' files.
+		if (name == notes.Dir || name == hub.ProfileDir) && err == nil && entry.IsDir() {
 			return fs.SkipDir
 		}
 		// A link may lead out of the hub, where hubsync writes nothing.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hubsync/cmd/hubsync/internal/setup"
+	"hubsync/gitsync"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
@@ -14,7 +15,7 @@ import (
 
 func adviseOnReaders(ctx context.Context, h *hub.Hub) (found, advice problems) {
 	// The remote's own check reports one that does not answer.
-	public, _ := setup.IsPublic(ctx, h)
+	public, _ := gitsync.IsPublic(ctx, h)
 	switch {
 	case public && h.Membership.Public:
 		return nil, problem("", "the hub is public, as you chose: anyone can read it without logging in")

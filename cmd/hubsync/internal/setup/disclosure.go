@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/gitsync"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
 )
@@ -64,7 +65,7 @@ func DiscloseProject(ctx context.Context, h *hub.Hub) (string, error) {
 		return "The hub is on this machine alone, so nothing about the project is pushed anywhere.", nil
 	}
 	// A remote that does not answer cannot be published to either.
-	public, _ := IsPublic(ctx, h)
+	public, _ := gitsync.IsPublic(ctx, h)
 	if public && !h.Membership.Public {
 		return "", PublicHub(ctx, h)
 	}

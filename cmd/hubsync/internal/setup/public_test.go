@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/cmd/hubsync/internal/setup"
+	"hubsync/gitsync"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/dev/fleettest"
 )
@@ -115,7 +116,7 @@ func TestWhatAHostSaysToAStranger(t *testing.T) {
 		}},
 	} {
 		forge.answer(c.answer)
-		public, err := setup.IsPublic(t.Context(), desk.Hub())
+		public, err := gitsync.IsPublic(t.Context(), desk.Hub())
 		assert.Equal(t, c.public, public, name)
 		assert.Equal(t, c.fails, err != nil, name)
 	}

@@ -1,0 +1,113 @@
+package gitsync
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"hubsync/internal/base/git"
+	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
+)
+
+// probePatience is how long the remote's host may take to say whether it needs a login.
+const probePatience = 8 * time.Second
+
+// IsPublic reports whether the hub's remote can be read without logging in. It asks only the remote's own host, and
+// sends no credentials. An error means that an HTTP remote gave no clear answer.
+func IsPublic(ctx context.Context, h *hub.Hub) (bool, error) {
+	repo := git.Repo{Dir: h.Root}
+	// git applies url.*.insteadOf. A hub without a remote gets the remote's name back, which reads as a folder.
+	address, err := repo.Run(ctx, "ls-remote", "--get-url", h.Config.Remote)
+	if err != nil {
+		return false, err
+	}
+	if strings.HasPrefix(address, "git://") {
+		return true, nil // this protocol has no login
+	}
+	web, isGuess := webAddress(project.ResolveAlias(h.Env, address))
+	if web == nil {
+		return false, nil
+	}
+	public, err := servesAnyone(ctx, webClient(ctx, repo, web), web)
+	if isGuess {
+		return public, nil // most hosts that are reached over SSH have no web server
+	}
+	return public, err
+}
+
+// webAddress returns where the remote's host would serve it without a login, or nil for a folder.
+// For an SSH remote that is a guess: hosting services serve the same path over HTTPS.
+func webAddress(address string) (web *url.URL, isGuess bool) {
+	if parsed, err := url.Parse(address); err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") {
+		return &url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}, false
+	}
+	endpoint, err := transport.NewEndpoint(address)
+	if err != nil || !strings.Contains(endpoint.Protocol, "ssh") {
+		return nil, false
+	}
+	// A loopback address is this machine or a tunnel, whose HTTPS port belongs to something else.
+	if endpoint.Host == "localhost" || net.ParseIP(strings.Trim(endpoint.Host, "[]")).IsLoopback() {
+		return nil, false
+	}
+	// Some services give SSH a host name of its own.
+	host := strings.TrimPrefix(strings.TrimPrefix(endpoint.Host, "altssh."), "ssh.")
+	return &url.URL{Scheme: "https", Host: host, Path: "/" + strings.TrimPrefix(endpoint.Path, "/")}, true
+}
+
+// webClient takes the proxy and the certificates from git's settings, and nothing that could log in.
+func webClient(ctx context.Context, repo git.Repo, web *url.URL) *http.Client {
+	setting := func(key string) string {
+		value, _ := repo.Run(ctx, "config", "--path", "--get-urlmatch", key, web.String()) // git fails if it is not set
+		return value
+	}
+	way := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSClientConfig: &tls.Config{
+		InsecureSkipVerify: setting("http.sslVerify") == "false" || os.Getenv("GIT_SSL_NO_VERIFY") != "",
+	}}
+	if proxy, err := url.Parse(setting("http.proxy")); err == nil && proxy.Host != "" {
+		way.Proxy = http.ProxyURL(proxy)
+	}
+	if certificates, err := os.ReadFile(cmp.Or(os.Getenv("GIT_SSL_CAINFO"), setting("http.sslCAInfo"))); err == nil {
+		way.TLSClientConfig.RootCAs = x509.NewCertPool()
+		way.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificates)
+	}
+	return &http.Client{Transport: way, Timeout: probePatience,
+		// A renamed repository redirects within its host. Any other redirect leads to a login.
+		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+			if next.URL.Hostname() != web.Hostname() || len(earlier) > 5 {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+}
+
+// servesAnyone makes the first request of a clone.
+func servesAnyone(ctx context.Context, client *http.Client, web *url.URL) (bool, error) {
+	refs := web.JoinPath("info", "refs")
+	refs.RawQuery = "service=git-upload-pack"
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, refs.String(), http.NoBody)
+	if err != nil {
+		return false, err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return false, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
+		return false, fmt.Errorf("%s answered %s", web.Host, response.Status)
+	}
+	// A page is a login form.
+	return response.StatusCode == http.StatusOK && !strings.Contains(response.Header.Get("Content-Type"), "html"), nil
+}
