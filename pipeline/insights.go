@@ -62,7 +62,7 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filte
 	// The filter has chosen the time, so the rules take all that is left.
 	in.Now, in.AllHistory, in.Activity = env.Now(), true, log
 	var result rule.Result
-	if err := rule.Apply(ctx, in, habits.PersonalRules(), &result); err != nil {
+	if err := rule.Apply(ctx, in, habits.FrictionRules(), &result); err != nil {
 		return nil, err
 	}
 	result.Redact(in.Redact.Text)

@@ -16,10 +16,6 @@ import (
 
 // Frontmatter from which later runs measure whether an item helped.
 const (
-	keyRule     = "rule"
-	keyFoundBy  = "found_by" // for a candidate, the rule that proposed it
-	keyProject  = "project"
-	keySubject  = "subject"
 	keyCount    = "occurrences"
 	keyBaseline = "baseline" // the rate when it was filed
 	keyKind     = "candidate_type"
@@ -34,13 +30,17 @@ const (
 func (p proposed) draft(in *rule.Input) workqueue.Draft {
 	about := *cmp.Or(p.Item.Origin, p.Finding)
 	fields := map[string]string{
-		keyRule:    p.Rule,
-		keyProject: about.Project,
-		keySubject: text.Cut(plain(about.Subject), maxField),
-		keyKind:    p.Item.Kind,
+		rule.KeyRule:    p.Rule,
+		rule.KeyProject: about.Project,
+		rule.KeySubject: text.Cut(plain(about.Subject), maxField),
+		rule.KeyFinding: about.ID,
+		keyKind:         p.Item.Kind,
+	}
+	if stored := about.StoredLesson(); in.Clean(stored) == stored {
+		fields[rule.KeyLesson] = stored
 	}
 	if p.Item.Origin != nil {
-		fields[keyFoundBy] = about.Rule
+		fields[rule.KeyFoundBy] = about.Rule
 	}
 	if p.Count > 0 {
 		fields[keyCount] = strconv.Itoa(p.Count)

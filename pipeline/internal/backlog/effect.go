@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -149,12 +148,8 @@ func nightsFound(in *rule.Input, about rule.Finding, window rule.Window) rule.Ra
 func problemOf(item rule.Filed) rule.Finding {
 	rest, recurring := strings.CutPrefix(item.Title, "fix: recurring ")
 	group, isTrend := strings.CutSuffix(rest, " correction pattern")
-	if item.Field(keyRule) == "" && recurring && isTrend && group != string(records.Untyped) {
+	if item.Field(rule.KeyRule) == "" && recurring && isTrend && group != string(records.Untyped) {
 		return rule.Finding{Rule: "correction-trend", Subject: group}
 	}
-	return rule.Finding{
-		Rule:    cmp.Or(item.Field(keyFoundBy), item.Field(keyRule)),
-		Project: item.Field(keyProject),
-		Subject: item.Field(keySubject),
-	}
+	return item.About()
 }

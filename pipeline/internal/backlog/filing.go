@@ -149,7 +149,7 @@ func filedToday(in *rule.Input) (count int, minor bool) {
 	for _, item := range in.Filed {
 		if item.Fingerprint != "" && item.Created.UTC().Format(time.DateOnly) == in.Now.UTC().Format(time.DateOnly) {
 			today[item.Fingerprint] = true
-			minor = minor || in.Rule(item.Field(keyRule)).Minor
+			minor = minor || in.Rule(item.Field(rule.KeyRule)).Minor
 		}
 	}
 	return len(today), minor

@@ -7,7 +7,6 @@ import (
 
 	"hubsync/internal/base/text"
 	"hubsync/internal/session/toolcall"
-	"hubsync/pipeline/internal/cure"
 	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
@@ -33,7 +32,7 @@ func approvals(ctx context.Context, in *rule.Input) rule.Verdict {
 	var findings []rule.Finding
 	for key, sightings := range approved {
 		t := tallyOf(sightings)
-		if len(t.Sessions) < cure.MinSessions || t.Count < minApprovals || a.isOftenRefused(key, t.Count) {
+		if len(t.Sessions) < minSessions || t.Count < minApprovals || a.isOftenRefused(key, t.Count) {
 			continue
 		}
 		f := a.finding(t, key.name, fmt.Sprintf("You were asked to approve %s %s %s",
@@ -52,7 +51,7 @@ func isSafeToAllow(approval source.Approval) bool {
 		toolcall.IsSafeToAllow(approval.Command)
 }
 
-// isOftenRefused reports whether the user refuses the command too often for an allow rule to be what they want.
+// isOftenRefused reports whether the user refuses the command a quarter of the time, and so wants no allow rule.
 func (a *activity) isOftenRefused(key inProject, approvals int) bool {
 	refusals := 0
 	for _, s := range a.recent {
@@ -62,7 +61,7 @@ func (a *activity) isOftenRefused(key inProject, approvals int) bool {
 			}
 		}
 	}
-	return cure.IsOftenRefused(refusals, refusals+approvals)
+	return 4*refusals >= refusals+approvals
 }
 
 // measureApproval counts the sessions that asked, out of those that ran the command.

@@ -6,47 +6,38 @@ import (
 
 	"github.com/elliotchance/pie/v2"
 
-	"hubsync/pipeline/internal/cure"
 	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
 
 // This file finds what gets in the way of sessions again and again, and what to do about it: mistakes, missing
-// preparations, slow or failing hooks, refusals and approvals. What a session can act on is kept as a lesson, which
-// the hook tells later sessions.
+// preparations, slow or failing hooks, refusals and approvals. What a session can act on is a lesson, which comes
+// from the same learner as those that the hook tells.
 
 const (
+	ruleMistake     = "repeated-mistake"
+	ruleRunFirst    = "run-first"
+	ruleRefusal     = "repeated-refusal"
 	ruleSlowHook    = "slow-hook"
 	ruleFailingHook = "failing-hook"
 	ruleApproval    = "repeated-approval"
 )
 
-// FrictionRules returns the rules whose findings may be published.
+// FrictionRules returns the rules of `insights`, which the nightly applies too.
 func FrictionRules() []rule.Rule {
-	runFirst := lessonRule(cure.RuleRunFirst, rule.Knowledge)
-	runFirst.Store = keepLessons
 	return []rule.Rule{
-		lessonRule(cure.RuleRefusal, rule.Insights),
+		lessonRule(ruleRefusal, rule.Insights),
 		{Name: ruleApproval, Phase: rule.Insights, Input: withApprovals, Check: approvals, Measure: measureApproval},
 		{Name: ruleSlowHook, Phase: rule.Insights, Input: withCommands, Check: slowHooks, Measure: measureSlowHook},
 		{Name: ruleFailingHook, Phase: rule.Insights, Input: withHooks, Check: failingHooks, Measure: measureFailingHook},
-		lessonRule(cure.RuleMistake, rule.Knowledge),
-		runFirst,
+		lessonRule(ruleMistake, rule.Knowledge),
+		lessonRule(ruleRunFirst, rule.Knowledge),
 	}
 }
 
 // lessonRule returns a rule whose findings are lessons.
 func lessonRule(name string, number int) rule.Rule {
 	return rule.Rule{Name: name, Phase: number, Input: withCommands, Check: taught(name), Measure: measureLesson}
-}
-
-// PersonalRules returns the same rules for `insights`, which stores nothing.
-func PersonalRules() []rule.Rule {
-	rules := FrictionRules()
-	for i := range rules {
-		rules[i].Store = nil
-	}
-	return rules
 }
 
 // BestFirst ranks findings by their sessions. A failed call counts for more than a wait.

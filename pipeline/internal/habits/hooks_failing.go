@@ -8,7 +8,6 @@ import (
 	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/base/text"
-	"hubsync/pipeline/internal/cure"
 	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
@@ -33,7 +32,7 @@ func failingHooks(ctx context.Context, in *rule.Input) rule.Verdict {
 	var findings []rule.Finding
 	for subject, runs := range a.failedRuns(a.window) {
 		t := tallyOfRuns(runs)
-		if len(t.Sessions) < cure.MinSessions {
+		if len(t.Sessions) < minSessions {
 			continue
 		}
 		events := pie.Map(runs, func(run hookRun) string { return run.event })

@@ -37,8 +37,8 @@ type instruction struct {
 }
 
 // causing returns FILE:LINE of the instruction that leads sessions into a lesson's trouble, or "".
-func (all *instructions) causing(l lesson.Lesson) string {
-	lines := all.of(l.Projects[0])
+func (all *instructions) causing(l lesson.Learned, project string) string {
+	lines := all.of(project)
 	for _, way := range waysToAsk(l) {
 		for _, line := range lines {
 			if line.has(way) && !line.warnsOff(l) {
@@ -48,6 +48,9 @@ func (all *instructions) causing(l lesson.Lesson) string {
 	}
 	return ""
 }
+
+// fileOf names the file that holds a project's instructions.
+func (all *instructions) fileOf(string) string { return "the project's instructions" }
 
 // wording is the phrases that a line must all have. One in backticks has to stand in code.
 type wording []string
@@ -62,19 +65,19 @@ func (line instruction) has(phrases wording) bool {
 }
 
 // waysToAsk returns how a line may ask for the mistake, the surest first.
-func waysToAsk(l lesson.Lesson) []wording {
-	if l.Refused != "" {
-		return []wording{{l.Refused}}
+func waysToAsk(l lesson.Learned) []wording {
+	if ruleOf(l) == ruleRefusal {
+		return []wording{{l.Subject()}}
 	}
 	// Where a preparation or the folder is what is lacking, the line that names the command is not wrong.
-	if len(l.Mistakes) == 0 || l.Remedy.Way == toolcall.First || l.Remedy.Way == toolcall.Inside {
+	if l.Fix.Way == lesson.First || l.Fix.Way == lesson.Inside {
 		return nil
 	}
 	program, name := l.Mistakes[0].Program, l.Mistakes[0].Name
 	switch l.Mistakes[0].Kind {
 	case toolcall.NoSubcommand:
 		ways := []wording{{program + " " + name}}
-		if l.Remedy.Way == toolcall.Without {
+		if l.Fix.Way == lesson.Without {
 			ways = append(ways, []wording{{program, "prefix"}, {program, "always"}, {program, "every"}, {program, "all"}}...)
 		}
 		return ways
@@ -97,9 +100,9 @@ func waysToAsk(l lesson.Lesson) []wording {
 }
 
 // warnsOff reports whether the line names the mistake only to advise against it.
-func (line instruction) warnsOff(l lesson.Lesson) bool {
-	replaces := slices.Contains([]toolcall.Way{toolcall.Instead, toolcall.Through, toolcall.Setting}, l.Remedy.Way)
-	if replaces && strings.Contains(line.words, spaced(l.Remedy.Name)) {
+func (line instruction) warnsOff(l lesson.Learned) bool {
+	replaces := slices.Contains([]lesson.Way{lesson.Instead, lesson.Through, lesson.Setting}, l.Fix.Way)
+	if replaces && strings.Contains(line.words, spaced(l.Fix.Name)) {
 		return true
 	}
 	// "Never run it without X" asks for X.

@@ -6,138 +6,192 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/base/text"
+	"hubsync/internal/hub/project"
 	"hubsync/internal/lesson"
 	"hubsync/internal/session/toolcall"
-	"hubsync/pipeline/internal/cure"
 	"hubsync/pipeline/internal/rule"
+	"hubsync/pipeline/internal/source"
 )
 
-// learned is what the window teaches, and what earlier nights had kept.
-type learned struct {
-	found   []taughtBy
-	kept    []lesson.Lesson
-	keptErr error
-}
-
-// taughtBy is a lesson with its finding.
-type taughtBy struct {
-	lesson.Lesson
-	finding rule.Finding
-}
-
-func (l *learned) lessons() []lesson.Lesson {
-	return pie.Map(l.found, func(found taughtBy) lesson.Lesson { return found.Lesson })
-}
-
-var learnedOf = rule.Shared(func(ctx context.Context, in *rule.Input) *learned {
-	a, finder := activityOf(ctx, in), finderOf(ctx, in)
-	l := &learned{}
-	l.kept, l.keptErr = lesson.Lessons(in.Files)
-	instructions := &instructions{in: in, sessions: a.recent, lines: map[string][]instruction{}}
-	for _, found := range finder.Mistakes(l.kept) {
-		l.found = append(l.found, taughtBy{found.Lesson, a.mistakeFinding(found, instructions)})
-	}
-	for _, found := range finder.Refusals() {
-		l.found = append(l.found, taughtBy{found.Lesson, a.refusalFinding(found, instructions)})
-	}
-	slices.SortFunc(l.found, func(a, b taughtBy) int { return byFrequency(a.Lesson, b.Lesson) })
-	l.separateCauses()
-	return l
+// observed is what the window's calls showed the learner, which is the one that the hook runs.
+var observed = rule.Shared(func(ctx context.Context, in *rule.Input) []lesson.Observation {
+	a := activityOf(ctx, in)
+	return source.Observe(a.recent, a.window)
 })
 
-func byFrequency(a, b lesson.Lesson) int {
-	return cmp.Or(b.Sessions-a.Sessions, cmp.Compare(a.Subject, b.Subject), slices.Compare(a.Projects, b.Projects),
-		cmp.Compare(a.Problem(), b.Problem()))
-}
+// recurringLessons returns a finding for each lesson that still holds and that enough sessions needed.
+var recurringLessons = rule.Shared(func(ctx context.Context, in *rule.Input) (found []rule.Finding) {
+	a := activityOf(ctx, in)
+	instructions := &instructions{in: in, sessions: a.recent, lines: map[string][]instruction{}}
+	// The window has chosen the time, so the fold gets no clock by which lessons would expire.
+	for _, l := range lesson.Fold(observed(ctx, in), "", time.Time{}) {
+		if l.Sessions < minSessions {
+			continue
+		}
+		failures := a.failuresOf(l)
+		if holds(in, l, failures) {
+			found = append(found, keepIdentity(in, a.lessonFinding(in, l, failures, instructions), failures))
+		}
+	}
+	separateCauses(found)
+	return rule.Ranked(found)
+})
 
 // taught returns the Check of a rule whose findings are lessons.
 func taught(name string) rule.Check {
-	return func(ctx context.Context, in *rule.Input) (verdict rule.Verdict) {
-		for _, found := range learnedOf(ctx, in).found {
-			if found.Rule == name {
-				verdict.Add(found.finding)
-			}
-		}
-		return verdict
+	return func(ctx context.Context, in *rule.Input) rule.Verdict {
+		return rule.Found(pie.Filter(recurringLessons(ctx, in), func(f rule.Finding) bool { return f.Rule == name })...)
 	}
 }
 
-// mistakeFinding describes a mistake that sessions repeat, or a preparation that they lack.
-func (a *activity) mistakeFinding(found cure.Found, instructions *instructions) rule.Finding {
-	summary := found.Problem()
-	if quote := found.Failures[len(found.Failures)-1].Call.Quote; quote != "" && len(found.Checks) == 0 {
-		summary += fmt.Sprintf(" (%q)", text.Cut(text.Line(quote), 100))
+// HubLessons returns the brief of the hub's own sessions, as far as it holds on every machine.
+func HubLessons(ctx context.Context, in *rule.Input) []lesson.Learned {
+	return lesson.Choose(pie.Filter(lesson.Fold(observed(ctx, in), "", in.Now), func(l lesson.Learned) bool {
+		// A lesson that redaction would change could teach nothing.
+		return l.Project == project.HubName && in.Clean(l.Text()) == l.Text() && !in.IsDropped(idOf(in, l))
+	}))
+}
+
+func idOf(_ *rule.Input, l lesson.Learned) string { return l.ID }
+
+// failure is a call that failed or was refused, and its session.
+type failure struct {
+	*source.Step
+	session *source.Session
+}
+
+// failuresOf returns the calls that a lesson cites, oldest first.
+func (a *activity) failuresOf(l lesson.Learned) (failures []failure) {
+	for _, at := range l.Evidence {
+		s := a.byID[at.Session]
+		i := slices.IndexFunc(s.Steps, func(step source.Step) bool {
+			return step.Source.Line == at.Line && step.Agent == at.Thread && step.Made(l.Mistakes)
+		})
+		if i >= 0 {
+			failures = append(failures, failure{&s.Steps[i], s})
+		}
 	}
-	if len(found.Uses) > 0 && found.Chances > found.Sessions {
-		summary += fmt.Sprintf(": in %d of the %d sessions that had the chance", found.Sessions, found.Chances)
+	return failures
+}
+
+// holds checks a lesson against this machine, if that is the only one where it went wrong.
+func holds(in *rule.Input, l lesson.Learned, failures []failure) bool {
+	isOnlyHere := slices.Equal(l.Machines, []string{in.Hub.Machine.Name})
+	return len(failures) > 0 && (!isOnlyHere || l.Holds(failures[len(failures)-1].session.Root))
+}
+
+func (a *activity) lessonFinding(
+	in *rule.Input, l lesson.Learned, failures []failure, instructions *instructions,
+) rule.Finding {
+	t := tallyOf(pie.Map(failures, func(f failure) sighting { return sighting{rule.Saw(f.session, *f.Step), f.session} }))
+	summary := l.Problem()
+	if call := failures[len(failures)-1].Call; call.Quote != "" && !l.IsRunFirst() {
+		summary += fmt.Sprintf(" (%q)", text.Cut(text.Line(call.Quote), 100))
+	}
+	if rate := a.rateOf(l, t.projects, a.window); rate.Chances > len(t.Sessions) {
+		summary += fmt.Sprintf(": in %d of the %d sessions that had the chance", len(t.Sessions), rate.Chances)
 	} else {
-		summary += ": in " + text.Count(found.Sessions, "session")
+		summary += ": " + t.InSessions()
 	}
-	f := a.finding(tallyOfFailures(found.Failures), found.Subject, summary)
-	f.Rule, f.Project, f.Causes = found.Rule, found.Projects[0], programsOf(found.Failures)
-	f.Fix = fix(found.Lesson, found.Cures, instructions.causing(found.Lesson))
-	f.Item = proposal(found.Title(), found.Sessions, "Sessions that have the chance no longer run into it.")
+	f := a.finding(t, l.Subject(), summary)
+	f.ID, f.Lesson, f.Rule, f.Causes = idOf(in, l), &l, ruleOf(l), programsOf(l, failures)
+	f.Fix = fix(l, instructions.causing(l, f.Project), instructions.fileOf(f.Project))
+	f.Item = proposal(l.Problem(), f.Sessions, "Sessions that have the chance no longer run into it.")
 	return f
 }
 
-// measureLesson counts the sessions that ran into a finding, out of those that had the chance.
-func measureLesson(in *rule.Input, f rule.Finding, window rule.Window) rule.Rate {
-	ctx := context.Background()
-	learned := learnedOf(ctx, in)
-	for _, l := range slices.Concat(learned.lessons(), learned.kept) {
-		if l.Subject == f.Subject && slices.Contains(l.Projects, f.Project) {
-			track := finderOf(ctx, in).Track(l, window)
-			return rule.Rate{Hits: track.Hits, Chances: track.Chances}
-		}
+func ruleOf(l lesson.Learned) string {
+	switch {
+	case l.IsRunFirst():
+		return ruleRunFirst
+	case l.Mistakes[0].Kind == "refused":
+		return ruleRefusal
 	}
-	return rule.Rate{}
+	return ruleMistake
+}
+
+// rateOf counts the sessions of some projects that made a lesson's mistake, out of those that had the chance.
+func (a *activity) rateOf(l lesson.Learned, projects []string, window rule.Window) (rate rule.Rate) {
+	for _, s := range a.all {
+		// A fact about one machine gives sessions elsewhere no chance to go wrong.
+		isElsewhere := l.Project == "" && !slices.Contains(l.Machines, s.Machine)
+		if !s.Transcribed || isElsewhere || !slices.Contains(projects, s.Project) {
+			continue
+		}
+		hit, chance := false, false
+		for _, step := range s.StepsIn(window) {
+			hit = hit || step.Made(l.Mistakes)
+			chance = chance || hit || step.Concerns(l)
+		}
+		rate.Add(chance, hit)
+	}
+	return rate
+}
+
+// measureLesson follows the lesson that a finding or its item holds, also after the lesson has ended.
+func measureLesson(in *rule.Input, f rule.Finding, window rule.Window) rule.Rate {
+	l := f.Lesson
+	if l == nil {
+		l = lessonOfReleasedItem(in, f)
+	}
+	if l == nil {
+		return rule.Rate{}
+	}
+	return activityOf(context.Background(), in).rateOf(*l, append([]string{f.Project}, l.Projects...), window)
 }
 
 // programsOf names what the failed calls ran, as other rules know it.
-func programsOf(failures []cure.Failure) (names []string) {
+func programsOf(l lesson.Learned, failures []failure) (names []string) {
 	for _, failed := range failures {
-		names = append(names, cmp.Or(failed.Run, failed.Tool), failed.Skill, failed.Call.Culprit().Program)
+		names = append(names, cmp.Or(failed.Run, failed.Tool), failed.Skill)
+	}
+	for _, m := range l.Mistakes {
+		names = append(names, toolcall.ProgramOf(m.Program))
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
-// separateCauses lets a repeated mistake and a missing preparation of the same program both be reported. The runner
-// drops a finding that shares a cause with an earlier one, so the shared causes are left to the mistake.
-func (l *learned) separateCauses() {
-	mistakes := pie.Filter(l.found, func(found taughtBy) bool { return found.Rule == cure.RuleMistake })
-	for i := range l.found {
-		f := &l.found[i].finding
-		for _, m := range mistakes {
-			if f.Rule == cure.RuleRunFirst && f.Project == m.finding.Project {
-				f.Causes = slices.DeleteFunc(f.Causes, func(name string) bool { return slices.Contains(m.finding.Causes, name) })
+// separateCauses lets lessons about the same program all be reported. The runner drops a finding that shares a cause
+// with one of an earlier rule, so each cause is left to the earliest rule that has it.
+func separateCauses(found []rule.Finding) {
+	order := []string{ruleRefusal, ruleMistake, ruleRunFirst}
+	for i := range found {
+		f := &found[i]
+		for _, other := range found {
+			if other.Project == f.Project && slices.Index(order, other.Rule) < slices.Index(order, f.Rule) {
+				f.Causes = slices.DeleteFunc(f.Causes, func(name string) bool { return slices.Contains(other.Causes, name) })
 			}
 		}
 	}
 }
 
-// fix says what a person can do: pass on the advice, and remove the cause where that is known.
-func fix(l lesson.Lesson, cures int, causingLine string) string {
-	sentences := []string{l.Advice()}
-	if cures > 0 {
-		sentences = append(sentences, "That worked in "+text.Count(cures, "session")+".")
+// fix says what a person can do: pass on what worked, and remove the cause where that is known. file is how to name
+// the project's instructions.
+func fix(l lesson.Learned, causingLine, file string) string {
+	advice := l.Advice()
+	if ruleOf(l) == ruleRefusal {
+		command := toolcall.Code(l.Subject())
+		if causingLine != "" {
+			return causingLine + " tells sessions to run " + command + ": say there when you want it run."
+		}
+		return "Tell sessions in " + file + " not to run " + command + " unless you ask."
+	}
+	if advice != "" && l.Cures > 0 {
+		advice += " That worked in " + text.Count(l.Cures, "session") + "."
 	}
 	switch {
 	case causingLine != "":
-		sentences = append(sentences, causingLine+" tells sessions otherwise: correct that line.")
-	case l.Rewriter != "":
-		sentences = append(sentences, "To end it, keep "+toolcall.Code(l.Mistakes[0].Program)+" out of that hook or alias.")
-	case l.Remedy.Way == toolcall.Without && l.Mistakes[0].Kind == toolcall.NoSubcommand:
-		sentences = append(sentences, "If an instruction file asks for "+toolcall.Code(l.Remedy.Name)+", correct it.")
-	case len(l.Mistakes) > 0 && !l.Remedy.IsValid() && l.Mistakes[0].Mend() != "":
-		if advice := l.Advice(); advice != "" {
-			return l.Mistakes[0].Mend() + " Or tell sessions: " + strings.ToLower(advice[:1]) + advice[1:]
-		}
-		return l.Mistakes[0].Mend()
+		advice += " " + causingLine + " tells sessions otherwise: correct that line."
+	case l.Cures == 0 && l.Mend() != "" && advice != "":
+		return l.Mend() + " Or tell sessions: " + strings.ToLower(advice[:1]) + advice[1:]
+	case advice == "":
+		return cmp.Or(l.Mend(), "Say so in "+file+".")
 	}
-	return strings.TrimSpace(strings.Join(sentences, " "))
+	return strings.TrimSpace(advice)
 }

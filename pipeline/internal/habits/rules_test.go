@@ -94,16 +94,14 @@ func TestOrdinaryWorkGivesNoFinding(t *testing.T) {
 	assert.Empty(t, f.insights())
 }
 
-func TestAFixNeedsTwoSessionsAndIsNeverForce(t *testing.T) {
+func TestForceIsNoFixAndNoFixIsNoFinding(t *testing.T) {
 	const stale = "$ shopctl deploy => shopctl: the lease is stale"
 	f := newFleet(t)
 	f.run(3, stale, "$ shopctl deploy --force")
-	f.run(1, stale, "$ shopctl deploy --renew")
-	assert.NotContains(t, f.only("repeated-mistake").Fix, "--")
-	assert.Empty(t, f.night("shop"), "a lesson without a remedy is not told")
+	assert.Empty(t, f.insights())
 
 	f.run(1, stale, "$ shopctl deploy --renew")
-	assert.Contains(t, f.only("repeated-mistake").Fix, "Add the flag `--renew`.")
+	assert.Contains(t, f.only("repeated-mistake").Fix, "`--renew`")
 }
 
 func TestTheInstructionThatCausesAMistakeIsCited(t *testing.T) {
@@ -152,7 +150,6 @@ func TestSlowHooks(t *testing.T) {
 	f.run(1, "Stop $CLAUDE_PROJECT_DIR/.claude/hooks/sum.sh --key hunter2 ~3s")
 	found := f.only("slow-hook")
 	assert.Contains(t, found.Summary, "The Stop hook `sum.sh` takes 3.0 s each time: 1 minute of waiting over 20 runs")
-	assert.Empty(t, f.night("shop"), "a hook is the person's business")
 
 	f = newFleet(t)
 	f.run(2, slices.Repeat([]string{"Read a.py", "Edit a.py ~4s"}, 10)...)
@@ -172,9 +169,6 @@ func TestACommandThatIsMostlyRefused(t *testing.T) {
 	f.run(3, "$ cargo fmt && cargo bench => "+refusal, "$ git push => "+refusal)
 	f.run(10, "$ git push")
 	assert.Contains(t, f.only("repeated-refusal").Summary, "You refused `cargo bench` in 3 of its 3 calls")
-	assert.Equal(t,
-		[]string{"The user keeps refusing `cargo bench` (3 sessions). Do not run `cargo bench` unless the user asks for it."},
-		f.night("shop"))
 }
 
 // approve records three sessions in which the user approved each of the shell lines twice.

@@ -11,11 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/hub"
-	"hubsync/internal/lesson"
 	"hubsync/internal/session/index"
 	"hubsync/pipeline"
 	"hubsync/pipeline/internal/pipelinetest"
-	"hubsync/pipeline/internal/rule"
 )
 
 const (
@@ -121,22 +119,4 @@ func (f *fleet) only(rule string) pipeline.Insight {
 	require.Len(f.t, found, 1)
 	require.Equal(f.t, rule, found[0].Rule)
 	return found[0]
-}
-
-// night runs the phases that learn, and returns the lessons that a project's sessions may then be told.
-func (f *fleet) night(project string) (sentences []string) {
-	f.Learn(rule.Insights, rule.Knowledge, rule.Improve)
-	for _, lesson := range lesson.Of(f.lessons(), project, f.Now) {
-		sentences = append(sentences, lesson.Sentence())
-	}
-	return sentences
-}
-
-func (f *fleet) lessons() []lesson.Lesson {
-	if f.Read(lesson.LessonsFile) == "" {
-		return nil
-	}
-	lessons, err := lesson.Lessons(f.Open().WorkingTree())
-	require.NoError(f.t, err)
-	return lessons
 }

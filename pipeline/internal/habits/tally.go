@@ -1,15 +1,14 @@
 package habits
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/elliotchance/pie/v2"
-
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub/records"
-	"hubsync/pipeline/internal/cure"
 	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
@@ -36,17 +35,21 @@ type tally struct {
 }
 
 func tallyOf(sightings []sighting) (t tally) {
+	sessions := map[string]int{} // by project
 	for _, s := range sightings {
+		if _, known := t.Sessions[s.Session]; !known {
+			sessions[s.session.Project]++
+			t.machines = append(t.machines, s.session.Machine)
+		}
 		t.Add(s.Sighting)
 	}
-	t.projects, t.machines = cure.Spread(pie.Map(sightings, func(s sighting) *source.Session { return s.session }))
+	// Of two clones, the original has the shorter name.
+	t.projects = slices.SortedFunc(maps.Keys(sessions), func(a, b string) int {
+		return cmp.Or(sessions[b]-sessions[a], len(a)-len(b), cmp.Compare(a, b))
+	})
+	slices.Sort(t.machines)
+	t.machines = slices.Compact(t.machines)
 	return t
-}
-
-func tallyOfFailures(failures []cure.Failure) tally {
-	return tallyOf(pie.Map(failures, func(f cure.Failure) sighting {
-		return sightingIn(f.Session, f.Time, f.Times, f.Source)
-	}))
 }
 
 // finding completes a finding with its project, and with its machines if the project has others too.

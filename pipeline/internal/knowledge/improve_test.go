@@ -167,8 +167,8 @@ func TestOtherPeoplesBytesSurvive(t *testing.T) {
 		hub.LearnedPatternsFile: patternsHead + patternsTail,
 		hub.SkillScoresFile:     scores,
 		lesson.File:             notes,
-		lesson.LessonsFile:      pipelinetest.Lessons,
 	})
+	h.Teach()
 	for _, file := range []string{"lib/tide.py", "lib/wave.py"} {
 		h.Write(correctionsFile, correctionsOf(file))
 		require.Empty(t, h.Learn(4).Warnings)
@@ -193,10 +193,8 @@ func TestAnOutputThatIsNotUnderstoodIsLeftAlone(t *testing.T) {
 		{lesson.File, "<!-- hubsync:end -->\n", "not one pair"},
 	} {
 		h := pipelinetest.New(t,
-			pipelinetest.Files{
-				correctionsFile: correctionsOf("lib/tide.py"), lesson.LessonsFile: pipelinetest.Lessons,
-				damage.file: damage.content,
-			})
+			pipelinetest.Files{correctionsFile: correctionsOf("lib/tide.py"), damage.file: damage.content})
+		h.Teach()
 		report := h.Learn(4)
 		assert.Equal(t, damage.content, h.Read(damage.file))
 		require.Len(t, report.Warnings, 1)

@@ -13,7 +13,6 @@ import (
 	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/lesson"
-	"hubsync/internal/session/toolcall"
 	"hubsync/pipeline/internal/pipelinetest"
 	"hubsync/pipeline/internal/rule"
 )
@@ -60,19 +59,17 @@ func TestMemoryKeepsItsEncodingAndDamagedFilesAreLeftAlone(t *testing.T) {
 		return encoded
 	}
 	const conflicted = "<<<<<<< HEAD\n- `docs/a.md`\n=======\n>>>>>>> theirs\n"
-	own, err := lesson.Replace(nil,
-		[]lesson.Lesson{{Mistakes: []toolcall.Mistake{{Kind: toolcall.NoFile, Name: "docs/a.md"}}}})
-	require.NoError(t, err)
+	const own = "<!-- hubsync:begin v1 -->\n- `docs/a.md` does not exist.\n<!-- hubsync:end -->\n"
 	h := pipelinetest.New(t, pipelinetest.Files{
 		hub.MemoryDir + "/topics/café.md": utf16("# Café\r\n- See `docs/a.md`\r\n"),
 		notes:                             conflicted,
-		lesson.File:                       string(own),
+		lesson.File:                       own,
 	})
 	report := h.Learn(3)
 
 	assert.Equal(t, utf16("# Café\r\n- See `docs/a.md` *stale: 2031-03-04*\r\n"), h.Read(hub.MemoryDir+"/topics/café.md"))
 	assert.Equal(t, conflicted, h.Read(notes))
-	assert.Equal(t, string(own), h.Read(lesson.File))
+	assert.Equal(t, own, h.Read(lesson.File))
 	assert.Contains(t, fmt.Sprint(report.Damage), notes+": git conflict marker")
 }
 

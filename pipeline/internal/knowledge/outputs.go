@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/hub/project"
 	"hubsync/internal/lesson"
+	"hubsync/pipeline/internal/habits"
 	"hubsync/pipeline/internal/rule"
 )
 
@@ -75,10 +74,11 @@ func skillChanges(ctx context.Context, in *rule.Input) (verdict rule.Verdict) {
 func writeOutputs(ctx context.Context, in *rule.Input) (note string, _ error) {
 	h := collected(ctx, in)
 	patterns, idle := h.patterns(), len(h.sources) == 0
+	lessons := habits.HubLessons(ctx, in)
 	outputs := map[string]func(raw []byte) ([]byte, error){
 		hub.LearnedPatternsFile: func(raw []byte) ([]byte, error) { return setPatterns(raw, patterns, idle) },
 		hub.SkillScoresFile:     func(raw []byte) ([]byte, error) { return setUsage(raw, h.usage, idle) },
-		lesson.File:             func(raw []byte) ([]byte, error) { return lesson.Replace(raw, hubLessons(in)) },
+		lesson.File:             func(raw []byte) ([]byte, error) { return setLessons(raw, lessons) },
 	}
 	var refused []string
 	for name, update := range rule.InOrder(outputs) {
@@ -101,15 +101,6 @@ func writeOutputs(ctx context.Context, in *rule.Input) (note string, _ error) {
 		return "", errors.New("nothing could be updated: " + strings.Join(refused, ", ") + " were not understood")
 	}
 	return "not updated: " + strings.Join(refused, ", "), nil
-}
-
-// hubLessons returns the lessons that hold for the hub on every machine, which are those that the memory file
-// shows.
-func hubLessons(in *rule.Input) []lesson.Lesson {
-	// The rule that publishes the lessons reports those that cannot be read; memory then goes without them.
-	raw, _ := in.Edits.Read(lesson.LessonsFile)
-	lessons, _ := lesson.DecodeLessons(raw)
-	return slices.DeleteFunc(lesson.Of(lessons, project.HubName, in.Now), func(l lesson.Lesson) bool { return l.Local })
 }
 
 func notUnderstood(file string, cause error) error {

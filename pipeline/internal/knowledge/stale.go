@@ -152,10 +152,10 @@ func readClaims(edits *rule.Edits, name string) ([]*claim, error) {
 	if name != lesson.File {
 		return found, nil
 	}
-	own, err := lesson.Locate(file.content)
+	own, err := locateSection(file.content)
 	if err != nil {
 		// The rule that writes the section says what is wrong with it.
 		return nil, nil
 	}
-	return pie.Filter(found, func(c *claim) bool { return c.offset < own.Start || c.offset >= own.End }), nil
+	return pie.Filter(found, func(c *claim) bool { return c.offset < own.start || c.offset >= own.end }), nil
 }

@@ -77,9 +77,9 @@ func Titles(report *pipeline.Report) []string {
 	return pie.Map(report.Created, func(item workqueue.Created) string { return item.Title })
 }
 
-// Lessons is a published file of one lesson for the hub: that lib/tide.py does not exist.
-const Lessons = `{"version": 1, "lessons": [{
-	"rule": "repeated-mistake", "subject": "lib/tide.py", "projects": ["hub"], "machines": ["beta"],
-	"mistakes": [{"kind": "no-file", "name": "lib/tide.py"}],
-	"sessions": 3, "last_seen": "2031-03-01T00:00:00Z", "expires": "2031-04-01T00:00:00Z"
-}]}`
+// Teach archives a session that teaches the hub one lesson: that lib/tide.py does not exist.
+func (h *Hub) Teach() {
+	h.t.Helper()
+	s := Session{ID: "taught", Calls: "Read lib/tide.py!File does not exist., Read lib/tide.pyx"}
+	h.Write(TranscriptDir+"/taught.jsonl", s.Transcript())
+}

@@ -91,7 +91,7 @@ func TestTheAgentsEditsAndThePipelinesBothSurvive(t *testing.T) {
 	const edit = `[ "$2" != /improve ] || { echo "From the agent" | tee -a ` + notes + " >> " + lesson.File +
 		"; exit %d; }"
 	h := withAgent(t, fmt.Sprintf(edit, 0))
-	h.Write(lesson.LessonsFile, pipelinetest.Lessons)
+	h.Teach()
 	h.Learn(3, 4)
 	assert.Equal(t, "- Deploy with `scripts/deploy.sh` *stale: 2031-03-04*\nFrom the agent\n", h.Read(notes))
 	assert.Regexp(t, `(?s)^From the agent\n.*lib/tide\.py`, h.Read(lesson.File))

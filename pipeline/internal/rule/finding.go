@@ -9,10 +9,13 @@ import (
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
 	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/lesson"
 )
 
 // Finding is one thing that a rule noticed.
 type Finding struct {
+	// ID is what `lesson drop` takes. A finding has one if it has a Fix, and a lesson's finding has the lesson's.
+	ID      string `json:"id,omitempty"`
 	Rule    string `json:"rule"` // set by the runner
 	Project string `json:"project,omitempty"`
 	Subject string `json:"subject"` // stable from night to night: a session, file, item or group
@@ -33,6 +36,8 @@ type Finding struct {
 	// Causes names the programs, tools or files behind the problem. One cause gives one finding, so the finding of
 	// a later rule is dropped if it shares a cause and the project.
 	Causes []string `json:"-"`
+	// Lesson is what sessions are told about it, if anything.
+	Lesson *lesson.Learned `json:"-"`
 	// A finding may ask for a work item at once, or be a candidate that has to recur first.
 	Item      *Proposal            `json:"-"`
 	Candidate *workqueue.Candidate `json:"-"`

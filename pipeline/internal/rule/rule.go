@@ -135,6 +135,9 @@ func (r Rule) addVerdict(in *Input, verdict Verdict, out *Result) {
 			continue
 		}
 		f.Rule, f.Minor = r.Name, r.Minor
+		if f.ID == "" && f.Fix != "" {
+			f.ID = Fingerprint(f.Key())[:8]
+		}
 		if f.Fix == "" && !f.Info {
 			f.Advice = cmp.Or(f.Advice, r.Advice)
 		}

@@ -28,7 +28,7 @@ type builder struct {
 func (input *sessionInput) build(now time.Time) *Session {
 	b := &builder{work: map[string]int{}, Session: Session{
 		ID: input.id, Agent: "claude", Machine: input.machine, Project: input.project.Name, Root: input.project.Root,
-		Pooled: strings.HasPrefix(input.id, pooledPrefix),
+		Place: input.project, Pooled: strings.HasPrefix(input.id, pooledPrefix),
 	}}
 	parts := input.traces
 	main := input.mainTranscript()
@@ -64,7 +64,13 @@ func (b *builder) extendTo(at time.Time, source records.Position) {
 }
 
 func (b *builder) addEvents(events []event) {
-	b.Steps = make([]Step, 0, len(events))
+	calls := 0
+	for _, e := range events {
+		if e.step != nil {
+			calls++
+		}
+	}
+	b.Steps = make([]Step, 0, calls)
 	for _, e := range events {
 		b.extendTo(e.time, e.source)
 		b.Detailed, b.NamesWork, b.Cleared = true, b.NamesWork || !e.legacy, b.Cleared || e.cleared
@@ -99,12 +105,6 @@ func (b *builder) addStep(step Step) {
 		shown := files.Publishable(*file)
 		step.Outside = step.Outside || shown != *file
 		*file = shown
-	}
-	if step.Call != nil {
-		*step.Call = step.Call.Within(b.Relative)
-		if !step.Call.Mistake.IsValid() {
-			step.Call.Mistake = toolcall.Mistake{}
-		}
 	}
 	switch {
 	case step.Failed != "":

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/base/process"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
@@ -80,13 +82,19 @@ func (l *loader) load(ctx context.Context, listing transcript.Listing) error {
 	}
 	l.log.Damage = append(l.log.Damage, listing.Damage...)
 	traces := slices.DeleteFunc(listing.Others, func(f transcript.File) bool { return unsharedFolder(f) != "" })
-	files, err := process.Map(ctx, append(withoutArchivedTwins(listing.Files), traces...),
-		func(f transcript.File) *rawFile { return l.readRaw(ctx, f) })
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		l.addParts(file)
+	// A subagent's paths are relative to its session's project, so its file is read after that session's.
+	isSubagents := pie.GroupBy(append(withoutArchivedTwins(listing.Files), traces...),
+		func(f transcript.File) bool { return f.Agent != nil && f.Named().Subagent != "" })
+	var files []*rawFile
+	for _, batch := range [][]transcript.File{isSubagents[false], isSubagents[true]} {
+		read, err := process.Map(ctx, batch, func(f transcript.File) *rawFile { return l.readRaw(ctx, f) })
+		if err != nil {
+			return err
+		}
+		for _, file := range read {
+			l.addParts(file)
+		}
+		files = append(files, read...)
 	}
 	for _, file := range files {
 		l.count(file)

@@ -61,7 +61,7 @@ func (l *loader) readRaw(ctx context.Context, listed transcript.File) *rawFile {
 	if file.Agent == nil {
 		file.err = file.readTrace(ctx)
 	} else {
-		file.err = file.readTranscript(ctx, l.keywords, l.personal)
+		file.err = file.readTranscript(ctx, l)
 	}
 	// A file with any event in the window is used whole, so that a long session keeps its beginning.
 	if !file.newest.After(l.window.Start) {

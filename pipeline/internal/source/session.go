@@ -2,11 +2,10 @@ package source
 
 import (
 	"iter"
-	"slices"
-	"strings"
 	"time"
 
 	"hubsync/internal/base/files"
+	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
 	"hubsync/internal/session/toolcall"
 )
@@ -17,6 +16,7 @@ type Session struct {
 	Agent   string
 	Machine string // "" if no record names it
 	Project string
+	Place   project.Project `json:"-"`
 	// Root is the top of its checkout on its machine, or "" if no transcript tells. It must not be published.
 	Root       string `json:"-"`
 	Start, End time.Time
@@ -47,11 +47,13 @@ type Session struct {
 }
 
 // Relative returns a path relative to the session's checkout if it lies inside, and otherwise absolute.
-func (s *Session) Relative(file string) string {
-	if s.Root == "" {
+func (s *Session) Relative(file string) string { return relativeTo(s.Root, file) }
+
+func relativeTo(root, file string) string {
+	if root == "" {
 		return files.Place{}.Relative(file)
 	}
-	return files.Place{Roots: []string{s.Root}}.Relative(file)
+	return files.Place{Roots: []string{root}}.Relative(file)
 }
 
 // StepsIn yields the steps that lie in a window, in order, with their places in Steps.
@@ -69,8 +71,8 @@ func (s *Session) StepsIn(window Window) iter.Seq2[int, *Step] {
 type Step struct {
 	// Step is what may be published. Its file and script are relative to the project, or else base names.
 	records.Step
-	// Call has the commands and the mistake. It is nil unless a transcript tells of a shell call or a failure.
-	Call   *toolcall.Call `json:"-"`
+	// Call is nil unless a transcript tells of a shell call, or of a call that showed the learner something.
+	Call   *Call `json:"-"`
 	Op     toolcall.Op
 	Agent  string // the subagent that made the call
 	Symbol string // the function that an edit touched, if that is known
@@ -90,21 +92,6 @@ type Step struct {
 
 // WentWrong reports whether a call failed by itself, rather than being stopped or finding nothing.
 func (s *Step) WentWrong() bool { return toolcall.IsFailure(s.Failed) && !toolcall.IsLookup(s.Run) }
-
-// Commands returns those of a shell call, if a transcript tells of it.
-func (s *Step) Commands() []toolcall.Command {
-	if s.Call == nil {
-		return nil
-	}
-	return s.Call.Commands
-}
-
-// HasCommand reports whether one of the call's commands is typed this way, arguments aside.
-func (s *Step) HasCommand(typed string) bool {
-	return slices.ContainsFunc(s.Commands(), func(command toolcall.Command) bool {
-		return strings.Contains(typed, command.Program) && command.Typed() == typed
-	})
-}
 
 // HookRun is one run of one of the user's hooks.
 type HookRun struct {

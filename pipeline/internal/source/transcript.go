@@ -9,6 +9,7 @@ import (
 
 	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
 	"hubsync/internal/hub/workqueue"
 	"hubsync/internal/session/toolcall"
@@ -28,6 +29,8 @@ type transcriptReader struct {
 	keywords []keyword
 	personal bool // the events are for the user's own eyes, so they may quote an error
 	open     []openCall
+	place    func(*part) project.Project
+	threads  map[threadKey]*thread
 	// hookPrograms holds the program of each hook command. Some sessions run the same few hooks on every call.
 	hookPrograms map[string]string
 }
@@ -40,8 +43,11 @@ type openCall struct {
 	keywords []keyword
 }
 
-func (f *rawFile) readTranscript(ctx context.Context, keywords []keyword, personal bool) error {
-	r := &transcriptReader{file: f, keywords: keywords, personal: personal, hookPrograms: map[string]string{}}
+func (f *rawFile) readTranscript(ctx context.Context, l *loader) error {
+	r := &transcriptReader{
+		file: f, keywords: l.keywords, personal: l.personal, hookPrograms: map[string]string{},
+		place: func(p *part) project.Project { return l.placeOf(p, f.Machine) }, threads: map[threadKey]*thread{},
+	}
 	err := f.Read(ctx, &f.cursor, r.visit)
 	for _, call := range r.open {
 		r.addCall(call, nil)
@@ -126,12 +132,8 @@ func (r *transcriptReader) addCall(call openCall, result *transcript.Event) {
 	}
 	ended := call.End(outcome, output)
 	step.Step, _ = ended.Reduce(files.Place{Cwd: call.Dir})
-	if result != nil && (call.Op == toolcall.Shell || ended.Outcome == toolcall.Failed) {
-		ended.Command = ""
-		if !r.personal {
-			ended.Quote = ""
-		}
-		step.Call = new(ended)
+	if result != nil {
+		r.learn(call, ended, step)
 	}
 	call.part.events = append(call.part.events, event{
 		key: call.Key, time: step.Time, source: step.Source, step: step, unanswered: result == nil, keywords: call.keywords,

@@ -1,0 +1,69 @@
+package habits
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/elliotchance/pie/v2"
+
+	"hubsync/internal/lesson"
+	"hubsync/internal/session/toolcall"
+	"hubsync/pipeline/internal/rule"
+)
+
+// keepIdentity gives a lesson's finding the rule, project and subject of the item that stands for it. An item is
+// known by these three, and they would otherwise change as the counts shift.
+func keepIdentity(in *rule.Input, f rule.Finding, failures []failure) rule.Finding {
+	for _, item := range in.Filed {
+		about := item.About()
+		if !slices.Contains([]string{ruleMistake, ruleRunFirst, ruleRefusal}, about.Rule) {
+			continue
+		}
+		if about.ID == f.ID || about.ID == "" && wasFiledFor(in, item, f, failures) {
+			f.Rule, f.Project, f.Subject = about.Rule, about.Project, about.Subject
+			if item.Rejected() {
+				break
+			}
+		}
+	}
+	return f
+}
+
+// wasFiledFor reports whether an item without a finding's id, as earlier releases filed them, is about a lesson:
+// it has its subject, cites one of its calls, or was its item in an earlier report.
+func wasFiledFor(in *rule.Input, item rule.Filed, f rule.Finding, failures []failure) bool {
+	about := item.About()
+	return slices.ContainsFunc(failures, func(failed failure) bool {
+		return failed.session.Project == about.Project && isSubjectOf(*f.Lesson, about.Subject) ||
+			strings.Contains(item.Body, " "+failed.Source.String()+"`")
+	}) || slices.ContainsFunc(in.Reports, func(past rule.Past) bool {
+		return slices.ContainsFunc(past.Phases.Findings(about.Rule), func(earlier rule.Finding) bool {
+			return earlier.ID == f.ID && earlier.Key() == about.Key()
+		})
+	})
+}
+
+func isSubjectOf(l lesson.Learned, subject string) bool {
+	return l.Subject() == subject || l.IsRunFirst() && l.Fix.Name == subject ||
+		slices.ContainsFunc(l.Mistakes, func(m toolcall.Mistake) bool { return m.Subject() == subject })
+}
+
+// lessonOfReleasedItem finds the lesson for an item that does not hold it, as those of earlier releases do not.
+func lessonOfReleasedItem(in *rule.Input, about rule.Finding) *lesson.Learned {
+	ctx := context.Background()
+	for _, f := range recurringLessons(ctx, in) {
+		if f.Key() == about.Key() {
+			return f.Lesson
+		}
+	}
+	// Without the successes, the fold has the lessons that have ended too.
+	failed := pie.Filter(observed(ctx, in), func(o lesson.Observation) bool { return o.Event != lesson.Worked })
+	for _, l := range lesson.Fold(failed, "", time.Time{}) {
+		if slices.Contains(l.Projects, about.Project) && isSubjectOf(l, about.Subject) {
+			return &l
+		}
+	}
+	return nil
+}
