@@ -3,6 +3,7 @@
 package hooks_test
 
 import (
+	"context"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -58,8 +59,7 @@ func (c testClone) repository(name, remote string) string {
 // register does what `hubsync init --user` does for the hook.
 func (c testClone) register() {
 	require.NoError(c.t, hub.SetUserHub(c.options.Env, c.Dir))
-	_, err := hooks.InstallUser(c.options.Env)
-	require.NoError(c.t, err)
+	require.NoError(c.t, hooks.UserHooks(c.options.Env)[0].Install(context.Background()))
 }
 
 // work is a session with one turn and one correction.
@@ -234,8 +234,7 @@ func TestSessionsInSubfoldersSubmodulesAndListedProjectsSayTheirProject(t *testi
 func TestTheUsersHookDoesNothingElsewhere(t *testing.T) {
 	for _, registered := range []bool{false, true} {
 		c := newClone(t, "")
-		_, err := hooks.InstallUser(c.options.Env)
-		require.NoError(t, err)
+		require.NoError(t, hooks.UserHooks(c.options.Env)[0].Install(t.Context()))
 		if registered {
 			c.register()
 		}
@@ -264,8 +263,7 @@ func TestARepositoryWithoutAConfigIsAHubOnlyIfItsOwnSettingsRunTheHook(t *testin
 	c.work("through-a-plugin.md")
 	require.Empty(t, c.waiting())
 
-	_, err := hooks.InstallUser(c.options.Env)
-	require.NoError(t, err)
+	require.NoError(t, hooks.UserHooks(c.options.Env)[0].Install(t.Context()))
 	c.Write(hub.SettingsFile, strings.ReplaceAll(register(t, "", hub.Config{}), "hubsync hook", "/src/hubsync/hooks/lint"))
 	c.work("beside-another-hook.md")
 	require.Empty(t, c.waiting())

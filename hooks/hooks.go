@@ -79,7 +79,7 @@ func (c *call) handle(ctx context.Context, stdin io.Reader) error {
 		return err
 	}
 	c.event = c.Agent.DecodeHook(payload)
-	if !slices.Contains(sessionEvents, c.event.Name) && !c.leadsToSubagent() {
+	if !slices.Contains(sessionEvents, c.event.Name) {
 		return nil
 	}
 	if !c.findProject() {
@@ -110,10 +110,11 @@ func (c *call) handle(ctx context.Context, stdin io.Reader) error {
 	return nil
 }
 
-// sessionEvents are the events that the hook needs in every project, whether or not subagents get skills.
+// sessionEvents are the events that the hook acts on.
 var sessionEvents = []string{
-	transcript.SessionStart, transcript.PromptSubmit, transcript.PromptExpansion, transcript.PermissionRequest,
-	transcript.PostToolUse, transcript.ToolFailure, transcript.Stop, transcript.SessionEnd,
+	transcript.PreToolUse, transcript.SubagentStart, transcript.SessionStart, transcript.PromptSubmit,
+	transcript.PromptExpansion, transcript.PermissionRequest, transcript.PostToolUse, transcript.ToolFailure,
+	transcript.Stop, transcript.SessionEnd,
 }
 
 // follow is the part of the hook that a pause stops.

@@ -44,22 +44,29 @@ const (
 )
 
 // projectRegistrations has the hook watch for subagents closely, and fail closed, only where skills are mapped.
+// A shell call never fails closed.
 func projectRegistrations(config hub.Config) []settings.Registration {
 	if len(skills.MappedAgents(config.Skills)) == 0 {
-		return registrations(config, settings.Registration{Event: transcript.PreToolUse, Matcher: subagentTools})
+		return registrations(config, on(transcript.PreToolUse, subagentTools+"|"+shellTools))
 	}
-	return registrations(config,
-		settings.Registration{Event: transcript.PreToolUse, Matcher: subagentAndSkillTools, Block: true},
-		settings.Registration{Event: transcript.SubagentStart})
+	forSkills := on(transcript.PreToolUse, subagentAndSkillTools)
+	forSkills.Block = true
+	return registrations(config, forSkills, on(transcript.PreToolUse, shellTools))
 }
 
-// registrations adds the events of every session to those that deliver skills. Records come from the transcript,
-// so only a shell call, which may need a reminder, and a tool that has a tutorial or tip start the hook.
-func registrations(config hub.Config, forSkills ...settings.Registration) []settings.Registration {
+func on(event, matcher string) settings.Registration {
+	return settings.Registration{Subscription: transcript.Subscription{Event: event, Matcher: matcher}}
+}
+
+// registrations adds Claude Code's other events to those before a call. Records come from the transcript, so only
+// a shell call, which may be forbidden or need a reminder, and a tool that has a tutorial or tip start the hook.
+func registrations(config hub.Config, beforeCalls ...settings.Registration) []settings.Registration {
 	matchers := map[string]string{transcript.ToolFailure: shellTools, transcript.PostToolUse: afterCallMatcher(config)}
-	wanted := forSkills
+	wanted := beforeCalls
 	for _, name := range sessionEvents {
-		wanted = append(wanted, settings.Registration{Event: name, Matcher: matchers[name]})
+		if name != transcript.PreToolUse {
+			wanted = append(wanted, on(name, matchers[name]))
+		}
 	}
 	return wanted
 }

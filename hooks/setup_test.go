@@ -72,9 +72,9 @@ func TestANewSettingsFileIsLaidOutAsTheClientWould(t *testing.T) {
             "onFailure": "block"
           }
         ]
-      }
-    ],
-    "SubagentStart": [
+      },
+      {
+        "matcher": "Bash|PowerShell",
 `))
 }
 
@@ -93,7 +93,7 @@ func TestWrongRegistrationsAreNamedAndRepaired(t *testing.T) {
 	problems, err := hooks.CheckRegistration([]byte(settings), hub.Config{})
 	require.NoError(t, err)
 	require.Len(t, problems, 3)
-	require.Contains(t, problems[0].Message, "is missing from PreToolUse, UserPromptSubmit")
+	require.Contains(t, problems[0].Message, "is missing from PreToolUse, SubagentStart, UserPromptSubmit")
 	require.Contains(t, problems[1].Message, "is doubled on Stop")
 	require.Contains(t, problems[2].Message, "is outdated on PostToolUse, SessionEnd")
 
@@ -110,7 +110,7 @@ func TestEntriesThatRunOnEveryCallAreNamedAndReplaced(t *testing.T) {
 	problems, err := hooks.CheckRegistration([]byte(earlier), mapped)
 	require.NoError(t, err)
 	require.Len(t, problems, 1)
-	require.Contains(t, problems[0].Message, "is outdated on PostToolUse, PostToolUseFailure, PostToolBatch")
+	require.Contains(t, problems[0].Message, "is outdated on PreToolUse, PostToolUse, PostToolUseFailure, PostToolBatch")
 	require.JSONEq(t, current, register(t, earlier, mapped))
 }
 

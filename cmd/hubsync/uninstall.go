@@ -10,8 +10,8 @@ func newUninstallCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "uninstall",
 		Short: "Remove hubsync's hooks, MCP server, merge driver and schedule",
-		Long: `Undo "init" or "join" on this machine: remove hubsync's own entries from Claude
-Code's settings, .gitattributes, the git config and the scheduler. Everything else
+		Long: `Undo "init" or "join" on this machine: remove hubsync's own entries from each
+agent's settings, .gitattributes, the git config and the scheduler. Everything else
 stays: other hooks, the config, the .gitignore rules that keep raw sessions private,
 records, items, the archive and a joined hub's clone. Nothing is published.`,
 		Example: "  hubsync uninstall",

@@ -15,8 +15,7 @@ import (
 )
 
 func installForUser(t *testing.T, m *fleettest.Machine) {
-	_, err := hooks.InstallUser(m.Hub().Env)
-	require.NoError(t, err)
+	require.NoError(t, hooks.UserHooks(m.Hub().Env)[0].Install(t.Context()))
 }
 
 func TestAForkedOrLooselyNamedSubagentGetsItsSkillOnce(t *testing.T) {

@@ -26,8 +26,8 @@ type document struct {
 }
 
 func (f File) parse(raw []byte) (*document, error) {
-	if len(raw) > MaxFileBytes {
-		return nil, f.broken(fmt.Errorf("the file is %w", files.TooLarge{Limit: MaxFileBytes}))
+	if int64(len(raw)) > f.Limit {
+		return nil, f.broken(fmt.Errorf("the file is %w", files.TooLarge{Limit: f.Limit}))
 	}
 	content, style, err := text.DecodeExactly(raw)
 	if err != nil {
@@ -36,8 +36,14 @@ func (f File) parse(raw []byte) (*document, error) {
 	if len(bytes.TrimSpace(content)) == 0 {
 		content = []byte("{}\n")
 	}
-	// hujson would accept comments and trailing commas, which Claude Code does not.
-	err = json.Unmarshal(content, new(json.RawMessage))
+	// hujson accepts comments and trailing commas, which most agents do not.
+	strict := content
+	if f.Agent.Setup.AllowsComments {
+		if standard, err := hujson.Standardize(bytes.Clone(content)); err == nil {
+			strict = standard
+		}
+	}
+	err = json.Unmarshal(strict, new(json.RawMessage))
 	if syntax, bad := errors.AsType[*json.SyntaxError](err); bad {
 		line := 1 + bytes.Count(content[:max(0, syntax.Offset-1)], []byte("\n"))
 		return nil, f.broken(fmt.Errorf("line %d: not valid JSON: %w", line, syntax))
@@ -85,7 +91,7 @@ func (d *document) addMember(object *hujson.Object, depth int, name string, valu
 	if d.indent != "" {
 		member.Value.BeforeExtra = hujson.Extra(" ")
 	}
-	if len(object.Members) == 0 {
+	if len(object.Members) == 0 && !hasComment(object.AfterExtra) {
 		object.AfterExtra = d.margin(depth)
 	}
 	object.Members = append(object.Members, member)
@@ -93,10 +99,20 @@ func (d *document) addMember(object *hujson.Object, depth int, name string, valu
 
 // addElement appends to an array that is itself depth levels deep.
 func (d *document) addElement(array *hujson.Array, depth int, value hujson.ValueTrimmed) {
-	if len(array.Elements) == 0 {
+	if len(array.Elements) == 0 && !hasComment(array.AfterExtra) {
 		array.AfterExtra = d.margin(depth)
 	}
 	array.Elements = append(array.Elements, hujson.Value{BeforeExtra: d.margin(depth + 1), Value: value})
+}
+
+func hasComment(space hujson.Extra) bool { return len(bytes.TrimSpace(space)) > 0 }
+
+// dropEmptied removes the root's member whose object has lost all its members, unless a comment would go with it.
+func (d *document) dropEmptied(emptied *hujson.Object) {
+	dropMembers(d.root(), func(m hujson.ObjectMember) bool {
+		object, _ := m.Value.Value.(*hujson.Object)
+		return object == emptied && !hasComment(m.Name.BeforeExtra) && !hasComment(object.AfterExtra)
+	})
 }
 
 // member returns the value of the last member with the name, which is the one that counts, or nil.
@@ -144,7 +160,7 @@ func dropMembers(object *hujson.Object, drop func(hujson.ObjectMember) bool) (em
 	object.Members = slices.DeleteFunc(object.Members, drop)
 	if left := len(object.Members); left > 0 && left < had {
 		object.Members[left-1].Value.AfterExtra = nil
-	} else if left < had {
+	} else if left < had && !hasComment(object.AfterExtra) {
 		object.AfterExtra = nil
 	}
 	return had > 0 && len(object.Members) == 0

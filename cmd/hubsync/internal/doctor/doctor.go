@@ -46,6 +46,8 @@ type examination struct {
 	fix     func(context.Context, *hub.Hub) error // nil where a person has to decide
 	// byNightly marks what a nightly finds out by doing it.
 	byNightly bool
+	// afterFixes marks what the fixes of earlier checks can change.
+	afterFixes bool
 }
 
 func examinations() []examination {
@@ -65,6 +67,7 @@ func examinations() []examination {
 		{name: "hooks", inspect: inspectHooks, fix: fixHooks},
 		{name: "hook-path", inspect: inspectHookPath},
 		{name: "mcp", inspect: inspectMCP, fix: fixMCP},
+		{name: "trust", advise: adviseOnTrust, afterFixes: true},
 		{name: "stop-hooks", inspect: inspectStopHooks},
 		{name: "skills", inspect: inspectSkills},
 		{name: "lessons", inspect: inspectLessons},
@@ -89,6 +92,9 @@ func Examine(ctx context.Context, h *hub.Hub, options Options) Verdict {
 	running.Wait()
 
 	for i, e := range wanted {
+		if options.Fix && e.afterFixes {
+			checks[i] = e.run(ctx, h)
+		}
 		if checks[i].OK || !options.Fix || e.fix == nil {
 			continue
 		}

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 	"slices"
 
@@ -12,20 +13,23 @@ import (
 	"hubsync/hooks/skills"
 	"hubsync/hooks/tutorials"
 	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
 )
 
-// Checks of what Claude Code's sessions depend on.
+// Checks of what the agents' sessions depend on.
 
 func inspectHooks(ctx context.Context, h *hub.Hub) (problems, error) {
 	found := slices.Concat(rejectedSettings(h), hooksDisabled(h))
 	if setup.IsUsersHub(h) {
-		missing, err := hooks.CheckUser(h.Env)
+		// Claude Code's hook is the first.
+		userHooks := hooks.UserHooks(h.Env)
+		missing, err := userHooks[0].Check()
 		if err != nil {
 			return found, unlessFound(found, err)
 		}
-		found = append(found, withNext(missing, runFix)...)
+		found = slices.Concat(found, missing, inspectIntegrations(userHooks[1:]))
 	}
 	if setup.IsJoined(ctx, h) {
 		if !setup.IsUsersHub(h) {
@@ -39,6 +43,31 @@ func inspectHooks(ctx context.Context, h *hub.Hub) (problems, error) {
 	}
 	missing, err := hooks.CheckRegistration(settings, h.Config)
 	return append(found, withNext(missing, runFix+" and commit "+hub.SettingsFile)...), unlessFound(found, err)
+}
+
+func inspectIntegrations(integrations []hooks.Integration) (found problems) {
+	for _, integration := range integrations {
+		missing, err := integration.Check()
+		found = slices.Concat(found, missing, hint.NoticesOf(err))
+	}
+	return found
+}
+
+func fixIntegrations(ctx context.Context, integrations []hooks.Integration) (err error) {
+	for _, integration := range integrations {
+		err = errors.Join(err, integration.Install(ctx))
+	}
+	return err
+}
+
+// adviseOnTrust fails no check, because the user may have an agent installed and not use it.
+func adviseOnTrust(_ context.Context, h *hub.Hub) (found, advice problems) {
+	if setup.IsUsersHub(h) {
+		for _, hook := range hooks.UserHooks(h.Env) {
+			advice = append(advice, hook.Trust()...)
+		}
+	}
+	return nil, advice
 }
 
 func withNext(found problems, next string) problems {
@@ -81,7 +110,7 @@ func hooksDisabled(h *hub.Hub) problems {
 
 func fixHooks(ctx context.Context, h *hub.Hub) error {
 	if setup.IsUsersHub(h) {
-		if _, err := hooks.InstallUser(h.Env); err != nil {
+		if err := fixIntegrations(ctx, hooks.UserHooks(h.Env)); err != nil {
 			return err
 		}
 	}
@@ -99,17 +128,19 @@ func fixHooks(ctx context.Context, h *hub.Hub) error {
 }
 
 func inspectMCP(ctx context.Context, h *hub.Hub) (problems, error) {
-	if !setup.IsJoined(ctx, h) || setup.HasMCPServer(h.Env) {
+	if !setup.IsJoined(ctx, h) {
 		return nil, nil
 	}
-	return problem(runFix, "sessions cannot search past ones, because `hubsync mcp` is not registered"), nil
+	return inspectIntegrations(hooks.UserServers(h.Env)), nil
 }
 
-func fixMCP(ctx context.Context, h *hub.Hub) error { return setup.AddMCPServer(ctx, h.Env) }
+func fixMCP(ctx context.Context, h *hub.Hub) error {
+	return fixIntegrations(ctx, hooks.UserServers(h.Env))
+}
 
 func inspectHookPath(context.Context, *hub.Hub) (problems, error) {
 	if _, err := exec.LookPath("hubsync"); err != nil {
-		return problem("install it in a folder on the PATH that Claude Code starts with, as `make install` does",
+		return problem("install it in a folder on the PATH that your agents start with, as `make install` does",
 			"hubsync is not on the PATH, so the hooks and the merge driver cannot run it"), nil
 	}
 	return nil, nil

@@ -14,6 +14,7 @@ import (
 	"hubsync/archive"
 	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
+	"hubsync/hooks"
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/git"
 	"hubsync/internal/base/hint"
@@ -77,7 +78,7 @@ type joiner struct {
 func Join(ctx context.Context, env hub.Env, dir string, options JoinOptions) (*Joined, error) {
 	j := &joiner{env: env, options: options}
 	j.Agreed, j.Changes, j.Notices = []string{}, []Change{}, []hint.Notice{}
-	if err := cmp.Or(CheckGit(ctx), checkUserSetup(ctx, env), checkMCPFile(env)); err != nil {
+	if err := cmp.Or(CheckGit(ctx), checkUserSetup(ctx, env), checkIntegrations(hooks.UserServers(env))); err != nil {
 		return nil, err
 	}
 	scratch, release, err := j.scratchFolder(ctx)

@@ -125,7 +125,7 @@ func (p *Plan) planUser(ctx context.Context) error {
 	if !IsUsersHub(p.hub) {
 		p.Changes = append(p.Changes, Change{p.hub.DataDir(), "remember this hub as yours"})
 	}
-	changes, err := previewUser(p.hub)
+	changes, err := previewIntegrations(hooks.UserHooks(p.hub.Env))
 	p.Changes = append(p.Changes, changes...)
 	return err
 }
@@ -206,7 +206,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 		return err
 	}
 	if p.user {
-		if err := installUser(p.hub); err != nil {
+		if err := installUser(ctx, p.hub); err != nil {
 			return err
 		}
 	}

@@ -50,11 +50,9 @@ func Uninstall(ctx context.Context, h *hub.Hub) (Uninstalled, error) {
 	if !IsUsersHub(h) {
 		return u, nil
 	}
-	changes, err := uninstallUser(ctx, h, joined)
-	if err != nil {
+	if err := u.leaveAgents(ctx, h.Env, joined); err != nil {
 		return u, err
 	}
-	u.Changes = append(u.Changes, changes...)
 	if IsAlone(ctx, h) {
 		u.Notices = append(u.Notices, hint.Notice{
 			Message: "the hub and the archive stay in " + h.DataDir() + ", which has their only copy",

@@ -13,24 +13,20 @@ import (
 	"hubsync/internal/base/git"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/session/transcript"
 )
 
 // What lies outside the hub: the user's hook, MCP server and schedule, and the record of which hub is theirs.
 
-const (
-	addUserHook  = "register `hubsync hook` for every folder"
-	addMCPServer = "register `hubsync mcp`, through which sessions search past ones"
-
-	// unscheduledSetting is on in the git config of a clone that was joined with --no-schedule.
-	unscheduledSetting = "hubsync.unscheduled"
-)
+// unscheduledSetting is on in the git config of a clone that was joined with --no-schedule.
+const unscheduledSetting = "hubsync.unscheduled"
 
 // checkUserSetup fails before anything is changed, if the hook cannot safely go into the user's settings.
 func checkUserSetup(ctx context.Context, env hub.Env) error {
 	if env.DataDir() == "" {
 		return hint.With(errors.New("this user has no home folder"), "set HOME")
 	}
-	if _, err := hooks.CheckUser(env); err != nil {
+	if err := checkIntegrations(hooks.UserHooks(env)); err != nil {
 		return err
 	}
 	// An old client would drop the user's deny rules, in every project.
@@ -42,23 +38,47 @@ func anotherHub(root string) error {
 		"list a repository there with `hubsync project add`, or leave that hub with `hubsync -C %s uninstall`", root)
 }
 
-// previewUser returns what installUser would change.
-func previewUser(h *hub.Hub) ([]Change, error) {
-	var changes []Change
-	missing, err := hooks.CheckUser(h.Env)
-	if len(missing) > 0 {
-		changes = append(changes, Change{hooks.UserSettingsFile(h.Env), addUserHook})
+// A file of Claude Code's that cannot be edited stops a command. That of any other agent is left for doctor to
+// report, since its user may have stopped using it.
+func isEssential(integration hooks.Integration) bool { return integration.Agent == transcript.Claude }
+
+func checkIntegrations(integrations []hooks.Integration) error {
+	_, err := previewIntegrations(integrations)
+	return err
+}
+
+// previewIntegrations returns what installIntegrations would change.
+func previewIntegrations(integrations []hooks.Integration) (changes []Change, err error) {
+	for _, integration := range integrations {
+		missing, err := integration.Check()
+		switch {
+		case err != nil && isEssential(integration):
+			return nil, err
+		case len(missing) > 0 && integration.IsServer:
+			const purpose = "register `hubsync mcp`, through which sessions search past ones"
+			changes = append(changes, Change{integration.File, purpose})
+		case len(missing) > 0:
+			changes = append(changes, Change{integration.File, "register `hubsync hook` for every folder"})
+		}
 	}
-	return changes, err
+	return changes, nil
+}
+
+func installIntegrations(ctx context.Context, integrations []hooks.Integration) error {
+	for _, integration := range integrations {
+		if err := integration.Install(ctx); err != nil && isEssential(integration) {
+			return err
+		}
+	}
+	return nil
 }
 
 // installUser makes the hub the one for sessions and commands in every folder.
-func installUser(h *hub.Hub) error {
+func installUser(ctx context.Context, h *hub.Hub) error {
 	if err := hub.SetUserHub(h.Env, h.MainRoot); err != nil {
 		return err
 	}
-	_, err := hooks.InstallUser(h.Env)
-	return err
+	return installIntegrations(ctx, hooks.UserHooks(h.Env))
 }
 
 // IsUsersHub reports whether the user has joined this hub, or run `init --user` in it.
@@ -73,11 +93,8 @@ func IsUnscheduled(ctx context.Context, h *hub.Hub) bool {
 }
 
 func (j *joiner) previewInstall(ctx context.Context, h *hub.Hub) error {
-	changes, err := previewUser(h)
+	changes, err := previewIntegrations(slices.Concat(hooks.UserHooks(j.env), hooks.UserServers(j.env)))
 	j.Changes = append(j.Changes, changes...)
-	if !HasMCPServer(j.env) {
-		j.Changes = append(j.Changes, Change{mcpFile(j.env), addMCPServer})
-	}
 	root, _ := files.Resolve(j.Root) // a clone that is not there has no entries
 	if !j.options.NoSchedule && !schedule.IsInstalled(ctx, j.env, root) {
 		j.Changes = append(j.Changes, Change{"schedule", "run " + schedule.Describe(h)})
@@ -89,7 +106,7 @@ func (j *joiner) install(ctx context.Context, h *hub.Hub) error {
 	if err := j.previewInstall(ctx, h); err != nil {
 		return err
 	}
-	if err := errors.Join(installUser(h), AddMCPServer(ctx, j.env)); err != nil {
+	if err := errors.Join(installUser(ctx, h), installIntegrations(ctx, hooks.UserServers(j.env))); err != nil {
 		return hint.With(err, "%s", cmp.Or(hint.Next(err), "make the file writable, then run `hubsync join` again"))
 	}
 	_, err := git.Repo{Dir: h.Root}.Run(ctx, "config", unscheduledSetting, fmt.Sprint(j.options.NoSchedule))
@@ -106,22 +123,26 @@ func (j *joiner) install(ctx context.Context, h *hub.Hub) error {
 	return nil
 }
 
-// uninstallUser undoes installUser and the MCP server's entry.
-func uninstallUser(ctx context.Context, h *hub.Hub, joined bool) ([]Change, error) {
-	var changes []Change
-	removed, err := hooks.UninstallUser(h.Env)
-	if err != nil {
-		return nil, err
-	}
-	if removed {
-		changes = append(changes, Change{hooks.UserSettingsFile(h.Env), "remove `hubsync hook`"})
-	}
+// leaveAgents takes the hook and the MCP server out of every agent's settings.
+func (u *Uninstalled) leaveAgents(ctx context.Context, env hub.Env, joined bool) error {
+	integrations := hooks.UserHooks(env)
 	// With any other hub, it was the user who registered the server.
-	if joined && HasMCPServer(h.Env) {
-		if err := removeMCPServer(ctx, h.Env); err != nil {
-			return nil, err
-		}
-		changes = append(changes, Change{mcpFile(h.Env), "remove `hubsync mcp`"})
+	if joined {
+		integrations = append(integrations, hooks.UserServers(env)...)
 	}
-	return changes, nil
+	for _, integration := range integrations {
+		removed, notices, err := integration.Uninstall(ctx)
+		switch {
+		case err != nil && isEssential(integration) && !integration.IsServer:
+			return err
+		case err != nil:
+			notices = []hint.Notice{{Message: err.Error(), Next: "remove hubsync's entries from that file yourself"}}
+		case removed && integration.IsServer:
+			u.Changes = append(u.Changes, Change{integration.File, "remove `hubsync mcp`"})
+		case removed:
+			u.Changes = append(u.Changes, Change{integration.File, "remove `hubsync hook`"})
+		}
+		u.Notices = append(u.Notices, notices...)
+	}
+	return nil
 }

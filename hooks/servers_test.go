@@ -1,4 +1,4 @@
-package setup_test
+package hooks_test
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"hubsync/cmd/hubsync/internal/setup"
+	"hubsync/hooks"
 	"hubsync/internal/hub"
 )
 
@@ -30,16 +30,16 @@ func TestTheServerIsAddedOnlyUnderTheClientsLock(t *testing.T) {
 
 	impatient, cancel := context.WithCancel(t.Context())
 	cancel()
-	require.ErrorContains(t, setup.AddMCPServer(impatient, env), ".claude.json.lock")
+	require.ErrorContains(t, hooks.UserServers(env)[0].Install(impatient), ".claude.json.lock")
 	assert.NoFileExists(t, file)
 
 	added := make(chan error)
-	go func() { added <- setup.AddMCPServer(t.Context(), env) }()
+	go func() { added <- hooks.UserServers(env)[0].Install(t.Context()) }()
 	require.NoError(t, os.WriteFile(file, []byte(`{"numStartups": 8}`), 0o600))
 	require.NoError(t, os.Remove(file+".lock"))
 	require.NoError(t, <-added)
 	assert.Equal(t, "8", valueIn(t, file, "numStartups"))
-	assert.True(t, setup.HasMCPServer(env))
+	assert.Equal(t, "hubsync", valueIn(t, filepath.Join(env.Home, ".claude.json"), "mcpServers.hubsync.command"))
 	assert.NoDirExists(t, file+".lock")
 }
 
@@ -49,8 +49,8 @@ func TestTheLockOfADeadClientIsTakenOver(t *testing.T) {
 	require.NoError(t, os.Mkdir(lock, 0o700))
 	require.NoError(t, os.Chtimes(lock, time.Time{}, time.Now().Add(-time.Hour)))
 
-	require.NoError(t, setup.AddMCPServer(t.Context(), env))
-	assert.True(t, setup.HasMCPServer(env))
+	require.NoError(t, hooks.UserServers(env)[0].Install(t.Context()))
+	assert.Equal(t, "hubsync", valueIn(t, filepath.Join(env.Home, ".claude.json"), "mcpServers.hubsync.command"))
 }
 
 func TestTheServerGoesIntoTheOlderFileWhereTheClientStillUsesThat(t *testing.T) {
@@ -59,7 +59,7 @@ func TestTheServerGoesIntoTheOlderFileWhereTheClientStillUsesThat(t *testing.T) 
 	require.NoError(t, os.Mkdir(filepath.Dir(older), 0o700))
 	require.NoError(t, os.WriteFile(older, []byte("{}"), 0o600))
 
-	require.NoError(t, setup.AddMCPServer(t.Context(), env))
+	require.NoError(t, hooks.UserServers(env)[0].Install(t.Context()))
 	assert.Equal(t, "hubsync", valueIn(t, older, "mcpServers.hubsync.command"))
 	assert.NoFileExists(t, filepath.Join(env.Home, ".claude.json"))
 }
@@ -67,7 +67,7 @@ func TestTheServerGoesIntoTheOlderFileWhereTheClientStillUsesThat(t *testing.T) 
 // The test runs itself again in a mount namespace of its own, in which the file is mounted as in a container.
 func TestTheServerIsAddedToAMountedFile(t *testing.T) {
 	if home := os.Getenv("MOUNTED_HOME"); home != "" {
-		require.NoError(t, setup.AddMCPServer(t.Context(), hub.Env{Home: home}))
+		require.NoError(t, hooks.UserServers(hub.Env{Home: home})[0].Install(t.Context()))
 		return
 	}
 	if exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--mount", "true").Run() != nil {
