@@ -41,8 +41,12 @@ func dropCopiedEvents(inputs []*sessionInput) {
 
 // eventsOf returns each event of the parts once, in order and up to now. A file may be there several times: live,
 // in the archive, and as an earlier version. Of the copies of a call, the one that knows how it ended counts.
-func eventsOf(parts []*part, now time.Time) (events []event) {
-	places := map[transcript.Key]int{}
+func eventsOf(parts []*part, now time.Time) []event {
+	total := 0
+	for _, p := range parts {
+		total += len(p.events)
+	}
+	events, places := make([]event, 0, total), make(map[transcript.Key]int, total)
 	for _, p := range parts {
 		for _, e := range p.events {
 			i, seen := places[e.key]
