@@ -1,120 +1,160 @@
 package followed
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"time"
+	"strings"
 
 	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
 )
 
-// keptDays is how long a version that was replaced or removed can be recovered.
-const keptDays = 30
+// outgoingSuffix ends the hidden name that a file has for a moment while it is replaced or removed.
+const outgoingSuffix = ".hubsync-old" + files.TempSuffix
 
 // errChanged means that someone wrote the file after it was read. The next run takes that up.
 var errChanged = errors.New("the file has changed")
 
-// replacedDir has a folder for each day, with the versions that were replaced or removed on it.
-func replacedDir(env hub.Env) string { return filepath.Join(env.DataDir(), "replaced") }
-
 // apply writes this machine's side of the plan, once the hub has its own.
 func (p *plan) apply() (err error) {
+	// A lost folder's bases go before anything is filled again, or a kill halfway would read as removals.
+	for _, f := range p.folders {
+		if f.wasLost {
+			if err := f.writeBases(f.hub, nil); err != nil {
+				return err
+			}
+		}
+	}
 	for _, f := range p.folders {
 		err = errors.Join(err, f.apply())
 	}
-	days, _ := os.ReadDir(replacedDir(p.hub.Env)) // it is missing until the first version is kept
-	for _, entry := range days {
-		day, notADay := time.Parse(time.DateOnly, entry.Name())
-		if notADay == nil && p.hub.Now().After(day.AddDate(0, 0, keptDays+1)) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(replacedDir(p.hub.Env), entry.Name())))
-		}
-	}
-	return err
+	return errors.Join(err, dropExpired(p.hub.Env))
 }
 
 func (f *folderPlan) apply() error {
-	// A lost folder's bases go before it is filled again, or a kill halfway would read as removals.
-	if f.wasLost {
-		if err := f.writeBases(f.hub, nil); err != nil {
+	bases := maps.Clone(f.bases)
+	var changes []Change
+	for _, name := range removalsFirst(f.agreed, f.here) {
+		if err := f.keep(f.hub.Env, name, f.replacedInHub[name]); err != nil {
 			return err
 		}
-	}
-	var failures error
-	bases := maps.Clone(f.bases)
-	for _, name := range removalsFirst(f.agreed, f.here) {
-		file := f.here[name]
-		err := f.keep(name, f.replacedInHub[name])
-		if err == nil && file != f.found.files[name] {
-			err = f.write(name, file)
-		}
-		switch {
-		case errors.Is(err, errChanged):
-		case err != nil:
-			failures = errors.Join(failures, err)
-		case file.Exists:
-			bases[name] = file
-		default:
-			delete(bases, name)
+		if from, to := f.found.files[name], f.here[name]; from != to {
+			changes = append(changes, Change{Name: name, From: from, To: to})
+		} else {
+			set(bases, name, to)
 		}
 	}
-	if maps.Equal(bases, f.bases) {
+	written, failures := f.writeAll(changes)
+	for _, change := range written {
+		set(bases, change.Name, change.To)
+	}
+	if maps.Equal(bases, f.bases) && !f.droppedBases {
 		return failures
+	}
+	if f.Marker != "" && len(bases) > 0 && !files.Exists(f.Marker) {
+		if err := files.Write(f.Marker, []byte(markerText), 0o600); err != nil {
+			return errors.Join(failures, err)
+		}
 	}
 	return errors.Join(failures, f.writeBases(f.hub, bases))
 }
 
+const markerText = "By this file, hubsync tells a folder that was made anew from one whose files you removed.\n"
+
+func set(side map[string]File, name string, file File) {
+	side[name] = file
+	if !file.Exists {
+		delete(side, name)
+	}
+}
+
+// writeAll returns the changes that it has made.
+func (f *folderPlan) writeAll(changes []Change) (written []Change, failures error) {
+	for _, change := range changes {
+		if err := f.keep(f.hub.Env, change.Name, change.From); err != nil {
+			return nil, err
+		}
+	}
+	if f.Store != nil && len(changes) > 0 {
+		if err := f.Store.Write(changes); err != nil {
+			return nil, err
+		}
+		return changes, nil
+	}
+	for _, change := range changes {
+		if err := f.write(change); err == nil {
+			written = append(written, change)
+		} else if !errors.Is(err, errChanged) {
+			failures = errors.Join(failures, err)
+		}
+	}
+	return written, failures
+}
+
 // write makes the file on disk the new version, and loses nothing that a session writes at the same moment.
-func (f *folderPlan) write(name string, file File) error {
-	if err := f.keep(name, f.found.files[name]); err != nil {
+func (f *folderPlan) write(change Change) error {
+	if !change.To.Exists {
+		err := f.remove(change)
+		// Folders go with their last file, as in git. The topmost is the agent's own, and stays.
+		for dir := path.Dir(change.Name); strings.Contains(dir, "/") && os.Remove(f.path(dir)) == nil; {
+			dir = path.Dir(dir)
+		}
 		return err
 	}
-	if !file.Exists {
-		return f.remove(name)
-	}
-	staged, err := files.Stage(f.path(name), []byte(file.Content), file.permissions())
+	staged, err := files.Stage(f.path(change.Name), []byte(change.To.Content), change.To.permissions())
 	if err != nil {
 		return err
 	}
 	defer os.Remove(staged)
-	if f.found.files[name].Exists {
-		if err := f.remove(name); err != nil {
+	if change.From.Exists {
+		if err := f.remove(change); err != nil {
 			return err
 		}
 	}
-	return create(staged, f.path(name))
+	return create(staged, f.path(change.Name))
 }
 
 // remove takes away the version that was found. It renames the file before it compares, so that no write can fall
-// between the two. A kill then leaves the file missing, and the next run brings in the hub's version.
-func (f *folderPlan) remove(name string) error {
-	dir := filepath.Dir(f.path(name))
-	hidden := fmt.Sprintf(".hubsync-%d%s", time.Now().UnixNano(), files.TempSuffix)
-	err := files.Rename(f.path(name), filepath.Join(dir, hidden))
+// between the two. After a kill, the next run puts the renamed file back.
+func (f *folderPlan) remove(change Change) error {
+	hidden := outgoingName(change.Name)
+	err := files.Rename(f.path(change.Name), f.path(hidden))
 	if errors.Is(err, fs.ErrNotExist) {
 		return errChanged
 	} else if err != nil {
 		return err
 	}
-	now, err := read(os.DirFS(dir), hidden)
-	if err == nil && now.Content == f.found.files[name].Content {
-		return os.Remove(filepath.Join(dir, hidden))
+	if now, err := read(os.DirFS(f.Dir), hidden); err == nil && now.Content == change.From.Content {
+		return os.Remove(f.path(hidden))
 	}
-	err = create(filepath.Join(dir, hidden), f.path(name))
-	if errors.Is(err, errChanged) && now.Exists {
-		err = f.keep(name, now) // a still newer version has taken its place
-	}
-	if err != nil {
+	if err := f.putBack(f.hub.Env, change.Name); err != nil {
 		return err
 	}
-	_ = os.Remove(filepath.Join(dir, hidden)) // it is gone already if create had to rename it
 	return errChanged
+}
+
+func outgoingName(name string) string {
+	return path.Join(path.Dir(name), "."+path.Base(name)+outgoingSuffix)
+}
+
+// putBack undoes the renaming of a file. If a still newer version has taken its place, it is kept as replaced.
+func (f Folder) putBack(env hub.Env, name string) error {
+	hidden := outgoingName(name)
+	err := create(f.path(hidden), f.path(name))
+	if errors.Is(err, errChanged) {
+		var file File
+		if file, err = read(os.DirFS(f.Dir), hidden); err == nil {
+			err = f.keep(env, name, file)
+		}
+	}
+	if err == nil {
+		_ = os.Remove(f.path(hidden)) // it is gone already if create had to rename it
+	}
+	return err
 }
 
 // create gives a file the name target, unless that is taken.
@@ -128,19 +168,7 @@ func create(file, target string) error {
 	return files.Rename(file, target) // the disk has no hard links
 }
 
-// keep saves a version that is about to be replaced or removed.
-func (f *folderPlan) keep(name string, file File) error {
-	if !file.Exists {
-		return nil
-	}
-	sum := sha256.Sum256([]byte(file.Content))
-	day := filepath.Join(replacedDir(f.hub.Env), f.hub.Now().UTC().Format(time.DateOnly))
-	if err := files.MkdirAll(day, 0o700); err != nil {
-		return err
-	}
-	kept := filepath.Join(day, path.Base(f.HubDir), fmt.Sprintf("%s.%x", filepath.FromSlash(name), sum[:4]))
-	return files.Write(kept, []byte(file.Content), file.permissions())
-}
+func (f Folder) path(name string) string { return filepath.Join(f.Dir, filepath.FromSlash(name)) }
 
 func (f File) permissions() fs.FileMode {
 	if f.Executable {

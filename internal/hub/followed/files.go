@@ -5,16 +5,18 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"hubsync/internal/base/files"
+	"hubsync/internal/hub"
 )
 
 const (
 	maxFileBytes = 256 << 10
-	maxFiles     = 1000
+	maxFiles     = 5000
 
 	// conflictMark comes after the whole name of a second version, so that no agent takes it for one of its files.
 	conflictMark = ".conflict-"
@@ -34,6 +36,10 @@ type listing struct {
 	exists  bool
 	files   map[string]File
 	skipped map[string]error // files that cannot be read, and links to anything
+
+	// These are found only on this machine.
+	leftAlone   map[string]string // files and folders, with the reason
+	interrupted []string          // files that a killed run had renamed in order to replace them
 }
 
 // original returns the name of the file that name is a second version of, or else name itself.
@@ -44,22 +50,42 @@ func original(name string) string {
 	return name
 }
 
-// list reads the files that f includes from dir in tree.
-func (f Folder) list(tree fs.FS, dir string) (listing, error) {
-	l := listing{files: map[string]File{}, skipped: map[string]error{}}
+// listHere reads this machine's side.
+func (f Folder) listHere() (l listing, err error) {
+	if f.Store != nil {
+		l.files, l.exists, err = f.Store.Read()
+	} else {
+		l, err = f.list(os.DirFS(f.Dir), ".", f.Leaves)
+	}
+	l.exists = l.exists && (f.Marker == "" || files.Exists(f.Marker))
+	return l, err
+}
+
+// list reads the files that f includes from dir in tree. Leaves may be nil.
+func (f Folder) list(tree fs.FS, dir string, leaves func(string) string) (listing, error) {
+	l := listing{files: map[string]File{}, skipped: map[string]error{}, leftAlone: map[string]string{}}
 	if _, err := fs.Stat(tree, dir); errors.Is(err, fs.ErrNotExist) {
 		return l, nil
 	}
 	l.exists = true
-	return l, fs.WalkDir(tree, dir, func(full string, entry fs.DirEntry, err error) error {
-		name := strings.TrimPrefix(full, dir+"/")
-		isHidden := strings.HasPrefix(path.Base(full), ".")
-		switch {
-		case err != nil, full == dir:
+	err := fs.WalkDir(tree, dir, func(full string, entry fs.DirEntry, err error) error {
+		if err != nil || full == dir {
 			return err
-		case entry.IsDir() && isHidden:
+		}
+		name := strings.TrimPrefix(full, dir+"/")
+		base, isHidden := strings.CutPrefix(entry.Name(), ".")
+		isIgnored := isHidden || f.Enters != nil && !f.Enters(name) && !f.Includes(original(name))
+		if leaves != nil && !isIgnored {
+			if why := leaves(name); why != "" {
+				l.leftAlone[name], isIgnored = why, true
+			}
+		}
+		switch {
+		case entry.IsDir() && isIgnored:
 			return fs.SkipDir
-		case entry.IsDir(), isHidden:
+		case isHidden && strings.HasSuffix(base, outgoingSuffix):
+			l.interrupted = append(l.interrupted, path.Join(path.Dir(name), strings.TrimSuffix(base, outgoingSuffix)))
+		case entry.IsDir(), isIgnored:
 		case !entry.Type().IsRegular():
 			l.skipped[name] = errors.New("it is a symlink or a special file")
 		case !f.Includes(original(name)):
@@ -74,12 +100,26 @@ func (f Folder) list(tree fs.FS, dir string) (listing, error) {
 		}
 		return nil
 	})
+	return l, err
 }
 
 // skips reports whether name, or a link on the way to it, was not read.
 func (l listing) skips(name string) bool {
+	if l.leavesAlone(name) {
+		return true
+	}
 	for ; name != "."; name = path.Dir(name) {
 		if l.skipped[name] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// leavesAlone ignores case, since on some disks another spelling leads through the same link.
+func (l listing) leavesAlone(name string) bool {
+	for other := range l.leftAlone {
+		if hub.Within(strings.ToLower(name), strings.ToLower(other)) {
 			return true
 		}
 	}

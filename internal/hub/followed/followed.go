@@ -26,28 +26,51 @@ type Folder struct {
 
 	// Includes chooses the files that travel. Hidden files never do.
 	Includes func(name string) bool
-	// Check may hold the whole folder, in both directions. It is asked only when something would change.
-	Check func() error
-	// Accept may make the hub's version of a file wait, and says why. The file here then stays as it is.
-	Accept func(name string, here, incoming File) error
 	// Merge joins two changed versions, or reports that it cannot. Base is empty if they share none.
 	Merge func(ctx context.Context, name, base, ours, theirs string) (merged string, clean bool, err error)
+	// Accept may keep a version that stems from the hub out, and says why. The file here then stays as it is.
+	Accept func(name string, here, incoming File) error
+
+	// The rest is optional.
+
+	// Check may hold the whole folder, in both directions. It is asked only when something would change.
+	Check func() error
+	// Enters chooses the subfolders that are read.
+	Enters func(name string) bool
+	// Leaves says why a file or subfolder of this machine is neither published nor changed, or returns "".
+	Leaves func(name string) string
+	// Marker is the path of a hidden file that is written along with the first followed one. Without it the folder
+	// counts as lost. That is for a folder which an agent makes anew, and empty, as soon as it is gone.
+	Marker string
+	// KeptAs is the folder's name among the replaced versions. It is the last part of HubDir if empty.
+	KeptAs string
+	// Store takes the place of the files in Dir.
+	Store Store
+}
+
+// Store presents as files what this machine keeps in another form, such as the entries of a settings file.
+type Store interface {
+	Read() (files map[string]File, exists bool, err error)
+	// Write makes all the changes or none.
+	Write([]Change) error
+	// Describe names an entry for a person.
+	Describe(name string, file File) string
 }
 
 // Choose returns the folders that may travel under a hub's config. It is asked again after every fetch.
 type Choose func(*hub.Hub) ([]Folder, error)
 
 // Send publishes what changed here, merged with the hub's changes, and brings those in. With nothing to publish it
-// uses no network. It returns what stays behind or needs a person. That may name private files, and is not for git.
-func Send(ctx context.Context, h *hub.Hub, remote state.Publisher, choose Choose) ([]state.Held, error) {
+// uses no network.
+func Send(ctx context.Context, h *hub.Hub, remote state.Publisher, choose Choose) (Report, error) {
 	unlock, err := lock(ctx, h, Patience)
 	if err != nil {
-		return nil, err
+		return Report{}, err
 	}
 	defer unlock()
 	p, isCurrent, err := planOnFetched(ctx, h, choose, bothWays)
 	if err != nil {
-		return nil, err
+		return Report{}, err
 	}
 	if len(p.changes().Files) > 0 {
 		isCurrent = true
@@ -60,16 +83,16 @@ func Send(ctx context.Context, h *hub.Hub, remote state.Publisher, choose Choose
 		})
 	}
 	if err != nil {
-		return nil, err
+		return Report{}, err
 	}
 	if isCurrent {
 		err = p.apply()
 	}
-	return p.held, err
+	return p.describe(), err
 }
 
 // Receive brings in the files that changed only in the hub, as it was last fetched. It runs no git.
-// If another run is at work for longer than patience, it fails with lockfile.ErrLocked.
+// If another run is at work for longer than patience, it fails with files.ErrLocked.
 func Receive(ctx context.Context, h *hub.Hub, choose Choose, patience time.Duration) error {
 	unlock, err := lock(ctx, h, patience)
 	if err != nil {
@@ -83,13 +106,13 @@ func Receive(ctx context.Context, h *hub.Hub, choose Choose, patience time.Durat
 	return p.apply()
 }
 
-// Held returns what Send would leave behind. It uses no network and changes no followed file.
-func Held(ctx context.Context, h *hub.Hub, choose Choose) ([]state.Held, error) {
-	p, _, err := planOnFetched(ctx, h, choose, bothWays)
+// Preview returns what Send would do. It uses no network and changes no followed file.
+func Preview(ctx context.Context, h *hub.Hub, choose Choose) (Report, error) {
+	p, _, err := planOnFetched(ctx, h, choose, onlyLook)
 	if err != nil {
-		return nil, err
+		return Report{}, err
 	}
-	return p.held, nil
+	return p.describe(), nil
 }
 
 // planOnFetched also reports whether the plan may be applied. It may not if the fetched files were incomplete,

@@ -40,7 +40,6 @@ func newMachines(t *testing.T, names ...string) (machines []*machine, origin *fl
 		m.folder = followed.Folder{
 			Dir: filepath.Join(m.Home, "skills"), HubDir: hub.MemoryDir + "/skills",
 			Includes: func(string) bool { return true },
-			Check:    func() error { return nil },
 			Accept:   func(string, followed.File, followed.File) error { return nil },
 			Merge: func(ctx context.Context, _, base, ours, theirs string) (string, bool, error) {
 				merged, clean, err := git.Repo{Dir: m.Home}.MergeLines(ctx, []byte(base), []byte(ours), []byte(theirs))
@@ -92,14 +91,14 @@ func (m *machine) syncWith(remote interrupted) []state.Held {
 	require.NoError(m.t, err)
 	defer syncer.Close()
 	remote.Publisher = syncer
-	held, err := followed.Send(ctx, h, remote, m.choose)
+	report, err := followed.Send(ctx, h, remote, m.choose)
 	if errors.Is(err, errKilled) {
 		return nil
 	}
 	require.NoError(m.t, err)
 	require.NoError(m.t, syncer.Fetch(ctx))
 	require.NoError(m.t, followed.Receive(ctx, h, m.choose, 0))
-	return held
+	return report.Held
 }
 
 func filesIn(t *testing.T, dir string) map[string]string {

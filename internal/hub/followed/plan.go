@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -22,6 +21,7 @@ type direction int
 const (
 	receiveOnly direction = iota
 	bothWays
+	onlyLook // as bothWays, for a plan that is made without the lock and is never applied
 )
 
 // plan is how this machine's folders and the hub's are to change. Nothing is written while it is made.
@@ -32,7 +32,7 @@ type plan struct {
 	// hubWas and hubBecomes are by the hub's folder, which two clones of a project on one machine share.
 	hubWas     map[string]listing
 	hubBecomes map[string]map[string]File
-	held       []state.Held
+	report     Report
 	// redactor is made on first use, since most runs have nothing to publish.
 	redactor func() *redact.Redactor
 }
@@ -44,6 +44,7 @@ type folderPlan struct {
 	found         listing
 	bases         map[string]File
 	wasLost       bool            // here or in the hub, so the stored bases do not count
+	droppedBases  bool            // some of the stored bases do not count
 	here, there   map[string]File // the two sides as they become
 	agreed        []string        // names that are then the same on both
 	replacedInHub map[string]File // the hub's versions that this machine replaces or removes
@@ -73,13 +74,13 @@ func newPlan(ctx context.Context, h *hub.Hub, published fs.FS, choose Choose, wa
 
 // hold notes why a file stays behind. The next step is for an error that has none.
 func (p *plan) hold(file string, why error, next string) {
-	p.held = append(p.held, state.Held{Path: file, Reason: why.Error(), Next: cmp.Or(hint.Next(why), next)})
+	p.report.Held = append(p.report.Held, state.Held{Path: file, Reason: why.Error(), Next: cmp.Or(hint.Next(why), next)})
 }
 
 // add plans one folder. After an error the plan has nothing of it.
 func (p *plan) add(ctx context.Context, folder Folder, published fs.FS) error {
 	if _, isRead := p.hubWas[folder.HubDir]; !isRead {
-		inHub, err := folder.list(published, folder.HubDir)
+		inHub, err := folder.list(published, folder.HubDir, nil)
 		if err != nil {
 			return fmt.Errorf("%s in the hub: %w", folder.HubDir, err)
 		}
@@ -92,7 +93,7 @@ func (p *plan) add(ctx context.Context, folder Folder, published fs.FS) error {
 	if err := f.reconcile(ctx); err != nil {
 		return err
 	}
-	if !maps.Equal(f.here, f.found.files) || !maps.Equal(f.there, p.hubBecomes[f.HubDir]) {
+	if f.Check != nil && (!maps.Equal(f.here, f.found.files) || !maps.Equal(f.there, p.hubBecomes[f.HubDir])) {
 		if err := f.Check(); err != nil {
 			return err
 		}
@@ -102,7 +103,15 @@ func (p *plan) add(ctx context.Context, folder Folder, published fs.FS) error {
 }
 
 func (p *plan) open(folder Folder) (*folderPlan, error) {
-	found, listErr := folder.list(os.DirFS(folder.Dir), ".")
+	found, listErr := folder.listHere()
+	if len(found.interrupted) > 0 && p.way != onlyLook {
+		for _, name := range found.interrupted {
+			if err := folder.putBack(p.hub.Env, name); err != nil {
+				return nil, err
+			}
+		}
+		found, listErr = folder.listHere()
+	}
 	bases, err := folder.readBases(p.hub)
 	if err := cmp.Or(listErr, err); err != nil {
 		return nil, err
@@ -115,6 +124,10 @@ func (p *plan) open(folder Folder) (*folderPlan, error) {
 	if len(bases) > 0 && (!found.exists || !p.hubWas[folder.HubDir].exists) {
 		f.wasLost, f.bases = true, map[string]File{}
 	}
+	// Taking away a link that has stood in a file's place does not remove that file from other machines.
+	had := len(f.bases)
+	maps.DeleteFunc(f.bases, func(name string, _ File) bool { return found.leavesAlone(name) })
+	f.droppedBases = len(f.bases) < had
 	if runtime.GOOS == "windows" {
 		// No file has an executable bit there, so the hub's stands.
 		for _, side := range []map[string]File{found.files, f.bases} {

@@ -6,15 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub/state"
 )
-
-func (f *folderPlan) path(name string) string { return filepath.Join(f.Dir, filepath.FromSlash(name)) }
 
 // reconcile decides what becomes of every file of the folder.
 func (f *folderPlan) reconcile(ctx context.Context) error {
@@ -51,13 +48,13 @@ func (f *folderPlan) reconcileFile(ctx context.Context, name string) error {
 		f.agree(name, here)
 	// A change outranks a removal on the other side.
 	case here == base, there != base && !here.Exists:
-		if f.accepts(name) {
+		if f.accepts(name, there) {
 			f.agree(name, there)
 		}
 	case f.way == receiveOnly, !f.mayPublish(name):
 	case there == base, !there.Exists:
 		f.agree(name, here)
-	case f.accepts(name):
+	default:
 		return f.merge(ctx, name)
 	}
 	return nil
@@ -68,19 +65,24 @@ func (f *folderPlan) agree(name string, file File) {
 	if old := f.there[name]; old != file {
 		f.replacedInHub[name] = old
 	}
-	for _, side := range []map[string]File{f.here, f.there} {
-		side[name] = file
-		if !file.Exists {
-			delete(side, name)
-		}
-	}
+	set(f.here, name, file)
+	set(f.there, name, file)
 	f.agreed = append(f.agreed, name)
 }
 
-func (f *folderPlan) accepts(name string) bool {
-	err := f.Accept(name, f.here[name], f.there[name])
-	if err != nil {
-		f.hold(f.path(name), err, "")
+// accepts asks whether the file here may become another version.
+func (f *folderPlan) accepts(name string, incoming File) bool {
+	here := f.here[name]
+	if here == incoming {
+		return true
+	}
+	err := f.Accept(original(name), here, incoming)
+	if why, waits := errors.AsType[Waits](err); waits {
+		change := f.change(name, here, incoming)
+		change.Reason = string(why)
+		f.report.Waiting = append(f.report.Waiting, change)
+	} else if err != nil {
+		f.hold(f.label(name, here, incoming), err, "")
 	}
 	return err == nil
 }
@@ -96,7 +98,7 @@ func (f *folderPlan) mayPublish(name string) bool {
 			"take the secret out if the file should travel")
 	}
 	if err != nil {
-		f.hold(f.path(name), err, "rename it")
+		f.hold(f.label(name, File{}, here), err, "rename it")
 	}
 	return err == nil
 }
@@ -133,7 +135,13 @@ func (f *folderPlan) merge(ctx context.Context, name string) error {
 		if here.Executable != base.Executable {
 			merged.Executable = here.Executable
 		}
-		f.agree(name, merged)
+		// Two harmless changes can add up to one that is not, so it is the result that has to be accepted.
+		if f.accepts(name, merged) {
+			f.agree(name, merged)
+		}
+		return nil
+	}
+	if !f.accepts(name, there) {
 		return nil
 	}
 	stem := original(name) + conflictMark + strings.ReplaceAll(f.hub.Machine.Name, ".", "-")

@@ -50,8 +50,8 @@ func Send(ctx context.Context, h *hub.Hub, remote state.Publisher) ([]state.Held
 	if !files.Exists(registryFile(h)) {
 		return nil, nil
 	}
-	held, err := followed.Send(ctx, h, remote, choose(ctx, ""))
-	return held, notSynced(err)
+	report, err := followed.Send(ctx, h, remote, choose(ctx, ""))
+	return report.Held, notSynced(err)
 }
 
 // Receive brings in the notes that changed only in the hub, as it was last fetched.
@@ -67,7 +67,8 @@ func Held(ctx context.Context, h *hub.Hub) ([]state.Held, error) {
 	if !files.Exists(registryFile(h)) {
 		return nil, nil
 	}
-	return followed.Held(ctx, h, choose(ctx, ""))
+	report, err := followed.Preview(ctx, h, choose(ctx, ""))
+	return report.Held, err
 }
 
 func notSynced(err error) error {
@@ -77,7 +78,7 @@ func notSynced(err error) error {
 	return fmt.Errorf("the notes on projects were not synced: %w", err)
 }
 
-// choose asks the gate anew about every known folder, or about only that one.
+// choose asks the gate anew about every known folder, or about only that one, which is for a session and runs no git.
 func choose(ctx context.Context, only string) followed.Choose {
 	return func(h *hub.Hub) (folders []followed.Folder, err error) {
 		gate := project.NewGate(h.Env, h)
@@ -91,8 +92,12 @@ func choose(ctx context.Context, only string) followed.Choose {
 				if err != nil {
 					return err
 				}
+				isListed := e.Checkout != "" && projectOf(gate, e.Checkout) == e.Project
+				if isListed && only == "" {
+					e = e.withRemote(ctx, dir, h.Config.Projects[e.Project].Remote)
+				}
 				known[dir] = e
-				if e.Checkout != "" && projectOf(gate, e.Checkout) == e.Project {
+				if isListed {
 					folder.Check = func() error { return checkOwner(ctx, h, gate, dir, e) }
 					folders = append(folders, folder)
 				}

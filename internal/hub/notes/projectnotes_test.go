@@ -217,6 +217,53 @@ func TestNotesStayWhenAnotherRepositoryTakesTheProjectsName(t *testing.T) {
 	require.Equal(t, desk.has(), laptop.has(), "the next step works")
 }
 
+func TestNotesGoOnTravellingWhenTheRepositoryIsRenamed(t *testing.T) {
+	const renamed = "https://forge.example/us/shop.git"
+	desk, laptop, _ := newMachines(t)
+	desk.save("db.md", "Before.\n")
+	for _, m := range []*machine{desk, laptop} {
+		m.Git("-C", m.code, "commit", "--quiet", "--allow-empty", "--message", "Begin")
+		m.sync()
+	}
+	for _, m := range []*machine{desk, laptop} {
+		m.Git("-C", m.code, "remote", "set-url", "origin", renamed)
+		m.Write(hub.ConfigFile, strings.Replace(config, webapp, renamed, 1))
+	}
+	desk.startSession(desk.code)
+	desk.save("db.md", "After.\n")
+	require.Equal(t, "[]", desk.sync())
+	require.Equal(t, "[]", laptop.sync())
+	require.Equal(t, map[string]string{"db.md": "After.\n"}, laptop.has())
+}
+
+func TestAPrivateForksNotesStayWhenItsPublicOriginalTakesItsPlace(t *testing.T) {
+	const public = "https://forge.example/all/webapp.git"
+	desk, _, origin := newMachines(t)
+	desk.Git("-C", desk.code, "pull", "--quiet", origin.Dir, "main")
+	desk.Git("-C", desk.code, "commit", "--quiet", "--allow-empty", "--message", "Our own change")
+	desk.sync()
+	desk.save("private.md", "About the fork.\n")
+
+	require.NoError(t, os.RemoveAll(desk.code))
+	desk.Git("-C", desk.clone("webapp", public), "pull", "--quiet", origin.Dir, "main")
+	desk.Write(hub.ConfigFile, strings.Replace(config, webapp, public, 1))
+	desk.startSession(desk.code)
+	require.Contains(t, desk.sync(), "may also hold Claude Code's notes on "+webapp)
+	require.NotContains(t, history(origin), "About the fork.")
+}
+
+func TestNotesStayIfOnlyAWidePatternListsTheFolder(t *testing.T) {
+	desk, _, origin := newMachines(t)
+	desk.Write(hub.ConfigFile,
+		"version: 1\nprimary: desk\nprojects: {all: {folders: {desk: ['~/code/**']}, memory: true}}\n")
+	dir := filepath.Join(desk.Home, "code", "one")
+	desk.Git("init", "--quiet", dir)
+	desk.startSession(dir)
+	desk.save("db.md", "One of many.\n")
+	desk.sync()
+	require.NotContains(t, history(origin), "One of many.")
+}
+
 func TestAFolderOfNotesThatTwoProjectsShareIsHeld(t *testing.T) {
 	desk, _, origin := newMachines(t)
 	private := desk.clone("秘密", "https://forge.example/me/private.git")

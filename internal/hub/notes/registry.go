@@ -1,6 +1,7 @@
 package notes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"hubsync/internal/base/files"
+	"hubsync/internal/base/git"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
@@ -24,10 +26,12 @@ const (
 type registry map[string]entry
 
 type entry struct {
-	Project  string `json:"project"`
-	Remote   string `json:"remote,omitempty"`   // the project's, when the folder was last followed
+	Project string `json:"project"`
+	Remote  string `json:"remote,omitempty"` // of the repository that the notes are about
+	// Commit is one that the repository had under that remote. A repository that was only renamed still has it.
+	Commit   string `json:"commit,omitempty"`
 	Checkout string `json:"checkout,omitempty"` // which the gate is asked about
-	// Stranger is another folder or repository whose notes may lie here too. It is remembered until the notes
+	// Stranger is another folder whose notes may lie here too. It is remembered until the notes
 	// are gone, since they outlast the signs of it.
 	Stranger string `json:"stranger,omitempty"`
 
@@ -36,23 +40,42 @@ type entry struct {
 
 // followedFrom returns the entry after a session of the project has started in the checkout.
 func (e entry) followedFrom(dir, checkout, name, remote string) entry {
-	switch {
-	case !hasNotes(dir):
+	if !hasNotes(dir) {
 		e.Stranger = ""
-	case e.Remote != "" && remote != "" && !project.SameRemote(e.Remote, remote):
-		e.Stranger = e.Remote
+		if e.hasOtherRemote(remote) {
+			e.Remote, e.Commit = "", ""
+		}
 	}
 	if e.Project != name {
 		e.released = released{}
 	}
-	e.Project, e.Remote, e.Checkout = name, remote, checkout
+	e.Project, e.Remote, e.Checkout = name, cmp.Or(e.Remote, remote), checkout
+	return e
+}
+
+func (e entry) hasOtherRemote(remote string) bool {
+	return e.Remote != "" && remote != "" && !project.SameRemote(e.Remote, remote)
+}
+
+// withRemote returns the entry once git has been asked whether the checkout is still the same repository.
+// The first commit would not tell: a private repository shares it with the public one that it grew from.
+func (e entry) withRemote(ctx context.Context, dir, remote string) entry {
+	e = e.followedFrom(dir, e.Checkout, e.Project, remote)
+	commit := func(revision string) string {
+		// git fails for a commit that it lacks, and before the first one.
+		name, _ := git.Repo{Dir: e.Checkout}.Run(ctx, "rev-parse", "--quiet", "--verify", revision+"^{commit}")
+		return name
+	}
+	if remote == "" || e.hasOtherRemote(remote) && (e.Commit == "" || commit(e.Commit) == "") {
+		return e
+	}
+	e.Remote, e.Commit = remote, cmp.Or(commit("HEAD"), e.Commit)
 	return e
 }
 
 // checkOwner fails if the folder may hold notes on anything but the entry's project.
 func checkOwner(ctx context.Context, h *hub.Hub, gate *project.Gate, dir string, e entry) error {
-	// Another repository may have taken the checkout's place and the project's name since the last session.
-	now := e.followedFrom(dir, e.Checkout, e.Project, h.Config.Projects[e.Project].Remote)
+	now := e
 	for _, other := range usersOf(ctx, dir) {
 		if projectOf(gate, other) != e.Project {
 			now.Stranger = other
@@ -64,6 +87,10 @@ func checkOwner(ctx context.Context, h *hub.Hub, gate *project.Gate, dir string,
 			known[dir] = now
 			return nil
 		})
+	}
+	// Another repository may have taken the checkout's place and the project's name.
+	if e.hasOtherRemote(h.Config.Projects[e.Project].Remote) {
+		now.Stranger = cmp.Or(now.Stranger, e.Remote)
 	}
 	if now.Stranger == "" {
 		return err
