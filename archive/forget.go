@@ -2,6 +2,7 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/session/transcript"
+	"hubsync/internal/session/work"
 )
 
 // ForgetResult is what a Forget removed.
@@ -27,8 +29,8 @@ type ForgetResult struct {
 	Warnings []hint.Notice `json:"warnings"` // where a copy may remain
 }
 
-// Forget removes every copy and version of a session, with its subagents, side files and lines in traces, from an
-// archive on this machine and from the primary's, and keeps it out of them for good.
+// Forget removes every copy and version of a session, with its subagents, side files, work and lines in traces,
+// from an archive on this machine and from the primary's, and keeps it out of them for good.
 // The agent's own files stay. The id must be whole.
 func Forget(ctx context.Context, h *hub.Hub, id string) (ForgetResult, error) {
 	result, err := ForgetHere(ctx, h, id)
@@ -52,7 +54,7 @@ func ForgetHere(ctx context.Context, h *hub.Hub, id string) (ForgetResult, error
 	if err := checkSessionID(id); err != nil {
 		return result, err
 	}
-	err := project.Forget(h.Env, id)
+	err := cmp.Or(project.Forget(h.Env, id), work.Own(h.Env).Forget(ctx, id))
 	if err == nil && h.Root != "" && (h.IsPrimary() || files.Exists(h.ArchivePath())) {
 		err = result.forget(ctx, h, id, "")
 	}
@@ -104,6 +106,9 @@ func (r *ForgetResult) forget(ctx context.Context, h *hub.Hub, id, only string) 
 
 func (r *ForgetResult) remove(ctx context.Context, a *localArchive, machine string, s *store.Store, id string) error {
 	if _, err := s.AdoptStrays(ctx); err != nil {
+		return cannotWrite(err)
+	}
+	if err := workStore(a.dir, machine).Forget(ctx, id); err != nil {
 		return cannotWrite(err)
 	}
 	names, err := filesOf(ctx, s, id)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/process"
 	"hubsync/internal/hub/project"
+	"hubsync/internal/session/work"
 )
 
 const (
@@ -43,6 +45,7 @@ type mirror struct {
 	lateFailure error
 	keepDays    int
 	home        string
+	work        map[string]work.Work // nil unless the machine has told of it
 }
 
 // newMirror returns a mirror with its share of memory and open files. Among is how many run side by side.
@@ -70,6 +73,8 @@ func (m *mirror) copyFrom(ctx context.Context, src source.Source) error {
 	if m.result.dryRun {
 		m.estimate(changed)
 	} else {
+		// The work comes first, so that a session which can be found can be resumed with it.
+		m.copyWork(ctx, src)
 		m.copyAll(ctx, abort, src, changed)
 	}
 	for _, problems := range [][]FileProblem{m.result.SkippedFiles, m.result.FailedFiles} {
@@ -138,6 +143,10 @@ func (m *mirror) note(inventory source.Inventory) {
 	}
 	m.lateFailure = errorOf(inventory.Failure)
 	m.keepDays, m.home = inventory.KeepDays, inventory.Home
+	if inventory.TellsWork {
+		m.work = map[string]work.Work{}
+		maps.Copy(m.work, inventory.Work)
+	}
 }
 
 func errorOf(notice *hint.Notice) error {

@@ -28,7 +28,13 @@ func Pull(ctx context.Context, h *hub.Hub, options PullOptions) (Result, error) 
 	if err = cmp.Or(err, checkSharing(h)); err != nil {
 		return newResult(options), err
 	}
-	return pull(ctx, h, hosts, options, true)
+	var notices []hint.Notice
+	if !options.DryRun {
+		notices = refreshWork(ctx, h)
+	}
+	result, err := pull(ctx, h, hosts, options, true)
+	result.Warnings = append(result.Warnings, notices...)
+	return result, err
 }
 
 func newResult(options PullOptions) Result {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hubsync/archive/internal/source"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
 
@@ -19,6 +20,16 @@ type PushOptions struct {
 // Push lets the primary copy what is new in this machine's sessions, and returns
 // what a pull would. An error means that the primary could not be reached, or was lost.
 func Push(ctx context.Context, h *hub.Hub, options PushOptions) (HostResult, error) {
+	var notices []hint.Notice
+	if !options.DryRun {
+		notices = refreshWork(ctx, h)
+	}
+	result, err := push(ctx, h, options)
+	result.Warnings = append(result.Warnings, notices...)
+	return result, err
+}
+
+func push(ctx context.Context, h *hub.Hub, options PushOptions) (HostResult, error) {
 	result := HostResult{dryRun: options.DryRun}
 	self := hostOf(h, h.Machine)
 	if err := self.leftOut(); err != nil {
@@ -57,6 +68,7 @@ func CatchUp(ctx context.Context, h *hub.Hub) ([]HostResult, error) {
 		}
 		return []HostResult{result}, nil
 	}
+	refreshWork(ctx, h) // the nightly's pull reports what fails
 	hosts, err := missedHosts(h)
 	if err != nil || len(hosts) == 0 {
 		return nil, err

@@ -14,7 +14,8 @@ import (
 // Archive configures the mirror of raw sessions. A zero timeout means the SSH default.
 type Archive struct {
 	Dir            string        `yaml:"dir"`
-	Exclude        []string      `yaml:"exclude"` // globs of folders whose sessions are never archived
+	Exclude        []string      `yaml:"exclude"`   // globs of folders whose sessions are never archived
+	SkipWork       bool          `yaml:"skip_work"` // sessions travel without their unfinished work
 	ConnectTimeout time.Duration `yaml:"connect_timeout"`
 	IdleTimeout    time.Duration `yaml:"idle_timeout"`
 }

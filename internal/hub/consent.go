@@ -32,6 +32,7 @@ type Consent struct {
 	Guests   []string `json:"guests,omitempty"`
 	Exclude  []string `json:"exclude,omitempty"`
 	Patterns []string `json:"patterns,omitempty"`
+	SkipWork bool     `json:"skip_work,omitempty"`
 }
 
 // Address is a machine and the way to it.
@@ -91,12 +92,21 @@ func (c *Consent) keepRestrictions(shared Config) (grown bool) {
 	}
 	c.Exclude = joined(c.Exclude, shared.Archive.Exclude)
 	c.Patterns = joined(c.Patterns, shared.Redact.Patterns)
-	return len(c.Guests)+len(c.Exclude)+len(c.Patterns) > before
+	grown = shared.Archive.SkipWork && !c.SkipWork
+	c.SkipWork = c.SkipWork || grown
+	return grown || len(c.Guests)+len(c.Exclude)+len(c.Patterns) > before
 }
 
 // CheckPrimary fails while the config names a primary, or an address of it, that this machine has not agreed to.
 // Until then nothing may be sent there, not even a query.
 func (h *Hub) CheckPrimary() error { return h.primaryWaits }
+
+// HasOtherMachines reports whether this machine is the owner's, and not their only one.
+func (h *Hub) HasOtherMachines() bool { return h.Configured && h.Config.hasCompany(h.Machine) }
+
+func (c Config) hasCompany(self Machine) bool {
+	return !self.Guest && slices.ContainsFunc(c.Fleet(), func(m Machine) bool { return !m.Guest && m.Name != self.Name })
+}
 
 // narrowing cuts a config down to what the machine has agreed to, or has said itself in its local config.
 type narrowing struct {
@@ -281,4 +291,8 @@ func (n *narrowing) keepRules(shared Config) {
 		n.wait("drops one of redact.patterns")
 	}
 	n.Redact.Patterns = joined(n.Redact.Patterns, n.agreed.Patterns)
+	if n.agreed.SkipWork && !n.Archive.SkipWork && n.hasCompany(n.self) {
+		n.wait("lets listed projects' unpushed commits and uncommitted files travel with their sessions")
+	}
+	n.Archive.SkipWork = n.Archive.SkipWork || n.agreed.SkipWork
 }

@@ -141,6 +141,8 @@ func (h *Hub) adoptConfig() (adopted bool) {
 	}
 	h.Membership.PathOwners = h.findPathOwners(ctx, h.withRefsOf(had))
 	h.Membership.Consent = new(h.consentTo(had))
+	// An earlier release has run here, and it sent no unfinished work.
+	h.Membership.Consent.SkipWork = had.Archive.SkipWork || files.IsDir(h.SharedPrivate())
 	return true
 }
 

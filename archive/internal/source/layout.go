@@ -80,7 +80,7 @@ func (f Folder) allowList(dir string) allowList {
 	if f.agent != nil {
 		return allowListOf(f.agent)
 	}
-	if slices.ContainsFunc(strings.Split(dir, "/"), holdsLogins) {
+	if slices.ContainsFunc(strings.Split(dir, "/"), transcript.HoldsLogins) {
 		return func(string, bool) bool { return false }
 	}
 	return allowListAt(dir)

@@ -21,16 +21,6 @@ func (a allowList) below(prefix string) allowList {
 	return func(name string, isDir bool) bool { return a(strings.TrimPrefix(name, prefix), isDir) }
 }
 
-// holdsLogins reports whether a file or folder of this name is never archived, wherever it lies.
-func holdsLogins(name string) bool {
-	name = strings.ToLower(name)
-	switch name {
-	case ".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".env":
-		return true
-	}
-	return strings.HasPrefix(name, ".env.") || transcript.IsLogin(name)
-}
-
 func allowListOf(agent *transcript.Agent) allowList {
 	return func(name string, isDir bool) bool { return isDir || agent.Archives(name) }
 }

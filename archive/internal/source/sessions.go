@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -25,7 +26,7 @@ type Sessions struct {
 	Moved   Moved
 	// Hub is the hub of the machine that runs this code. Its gate decides, together with the rules that List is given.
 	Hub *hub.Hub
-	// TellsProjects adds each session's project to the inventory.
+	// TellsProjects adds each session's project and unfinished work to the inventory.
 	TellsProjects bool
 	KeepDays      func() int
 	// Trusted marks a machine whose checkout and home are known to be right, however empty they are.
@@ -40,6 +41,7 @@ type Sessions struct {
 
 	dirOf    map[string]string // the folder on the machine in which each name was found
 	withheld map[string]bool
+	bundles  map[string]string // the path of each that was offered, by its name
 	filtered map[string]*memoryFile
 }
 
@@ -169,6 +171,9 @@ func exists(files FS, dir string) bool {
 func (s *Sessions) Open(name string) (File, error) {
 	if s.withheld[name] {
 		return nil, Unreadable{fs.ErrNotExist}
+	}
+	if bundle, offered := s.bundles[name]; offered {
+		return s.FS.Open(sftpPath(filepath.ToSlash(bundle)))
 	}
 	if part := s.filtered[name]; part != nil {
 		return part, nil

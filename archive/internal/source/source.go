@@ -9,6 +9,7 @@ import (
 	"io/fs"
 
 	"hubsync/internal/base/hint"
+	"hubsync/internal/session/work"
 )
 
 // Source is a machine's sessions, by their names in its part of the archive. It is safe for concurrent use.
@@ -44,6 +45,9 @@ type Inventory struct {
 	KeepDays int // how long the agents keep a transcript there; 0 if that is unknown
 	// Projects has the listed project of each session, by id, as its own machine judges it. It is "" for a private one.
 	Projects map[string]string
+	// Work is the unfinished work of each session, by id. It counts only with TellsWork, since then it may be empty.
+	Work      map[string]work.Work
+	TellsWork bool
 }
 
 // FS is a machine's files. Paths have forward slashes, and are absolute or relative to its home.

@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"hubsync/internal/session/transcript"
 )
 
 const (
@@ -100,7 +102,7 @@ func (w *walker) note(at place, entries []fs.FileInfo, err error) (folders []pla
 	for _, entry := range entries {
 		name := dir + entry.Name()
 		switch reason := reasonToSkip(entry, strings.Count(dir, "/")); {
-		case holdsLogins(entry.Name()) || at.allows != nil && !at.allows(name, !entry.Mode().IsRegular()):
+		case transcript.HoldsLogins(entry.Name()) || at.allows != nil && !at.allows(name, !entry.Mode().IsRegular()):
 			w.leftOut++
 		case reason != "":
 			w.Skipped = append(w.Skipped, Problem{name, reason})

@@ -52,6 +52,7 @@ func (s *Sessions) applyGate(ctx context.Context, inventory *Inventory, rules Ru
 	}
 	if s.TellsProjects {
 		inventory.Projects = f.projects()
+		s.offerWork(inventory, f)
 	}
 	return errors.Join(err, context.Cause(ctx))
 }

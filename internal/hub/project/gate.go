@@ -25,6 +25,7 @@ const (
 	toGit
 	toNotes
 	toArchive
+	toWork
 	toMachine
 	toModel
 )
@@ -36,8 +37,10 @@ var (
 	ToGit = Destination{kind: toGit}
 	// ToNotes is the hub, for the agent's own notes on the session's project. It holds for loading them too.
 	ToNotes = Destination{kind: toNotes}
-	// ToArchive is the primary's archive, for transcripts and unfinished work.
+	// ToArchive is the primary's archive, for transcripts.
 	ToArchive = Destination{kind: toArchive}
+	// ToWork is the primary's archive, for the unfinished work in the session's checkout.
+	ToWork = Destination{kind: toWork}
 )
 
 // ToMachine is the answer to a query or a fetch by the machine of that name.
@@ -69,6 +72,8 @@ func (g *Gate) Allows(s Session, to Destination) bool {
 		return isOwners && placed.Shared && g.hub.Config.Projects[placed.Name].Memory && !g.isOneOfMany(s, placed)
 	case toArchive:
 		return mayTravel
+	case toWork:
+		return mayTravel && g.Place(s).Shared && (!from.here || !g.hub.Config.Archive.SkipWork)
 	case toMachine:
 		asker, listed := g.hub.Config.Lookup(to.machine)
 		return mayTravel && listed && !asker.Guest

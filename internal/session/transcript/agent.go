@@ -98,10 +98,16 @@ func ListAgents(fact func(*Agent) string, conjunction string) string {
 	return strings.Join(facts[:last], ", ") + " " + conjunction + " " + facts[last]
 }
 
-// IsLogin reports whether a file or folder of this name holds some agent's credentials.
-func IsLogin(name string) bool {
+// HoldsLogins reports whether a file or folder of this name holds credentials, an agent's or the user's own.
+// It is never archived, wherever it lies.
+func HoldsLogins(name string) bool {
+	name = strings.ToLower(name)
+	usual := []string{".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".env"}
+	if slices.Contains(usual, name) || strings.HasPrefix(name, ".env.") {
+		return true
+	}
 	matches := func(pattern string) bool {
-		matched, _ := path.Match(pattern, strings.ToLower(name))
+		matched, _ := path.Match(pattern, name)
 		return matched
 	}
 	return findAgent(func(agent *Agent) bool { return slices.ContainsFunc(agent.Logins, matches) }) != nil
