@@ -16,12 +16,13 @@ import (
 type object = map[string]any
 
 // toolUse is a scripted reply of the model. After a script's last one, the model ends its turn.
+// Bash stands for each client's shell tool.
 type toolUse struct {
 	name  string
 	input object
 }
 
-// api stands in for the model. A marker word in the first user message picks
+// api stands in for the model of every client. A marker word in the prompt picks
 // the script, and the number of replies so far picks the step.
 type api struct {
 	url     string
@@ -42,27 +43,39 @@ func newAPI(t *testing.T, scripts map[string][]toolUse) *api {
 
 func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
-	if err != nil || r.URL.Path != "/v1/messages" {
+	switch {
+	case err == nil && r.URL.Path == "/v1/messages":
+		a.answerClaude(w, body)
+	case err == nil && r.URL.Path == "/v1/responses":
+		a.answerCodex(w, body)
+	case err == nil && strings.HasSuffix(r.URL.Path, ":streamGenerateContent"):
+		a.answerGemini(w, body)
+	default:
 		http.NotFound(w, r)
-		return
 	}
-	messages := gjson.GetBytes(body, "messages")
+}
+
+// next records a request, and returns its number and the script's next step, which is nil after the last.
+func (a *api) next(messages gjson.Result, prompt string, step int) (id int, use *toolUse) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.replies++
-	var next *toolUse
 	for marker, script := range a.scripts {
-		if strings.Contains(messages.Get(`#(role=="user")`).Raw, marker) {
+		if strings.Contains(prompt, marker) {
 			a.requests[marker] = append(a.requests[marker], messages)
-			if step := len(messages.Get(`#(role=="assistant")#`).Array()); step < len(script) {
-				next = &script[step]
+			if step < len(script) {
+				use = &script[step]
 			}
 		}
 	}
-	stream(w, a.replies, next)
+	return a.replies, use
 }
 
-func stream(w http.ResponseWriter, id int, use *toolUse) {
+func count(list gjson.Result, query string) int { return len(list.Get(query).Array()) }
+
+func (a *api) answerClaude(w http.ResponseWriter, body []byte) {
+	messages := gjson.GetBytes(body, "messages")
+	id, use := a.next(messages, messages.Get(`#(role=="user")`).Raw, count(messages, `#(role=="assistant")#`))
 	block, delta, reason := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": "Done."}, "end_turn"
 	if use != nil {
 		input, _ := json.Marshal(use.input)
@@ -70,8 +83,7 @@ func stream(w http.ResponseWriter, id int, use *toolUse) {
 		delta, reason = object{"type": "input_json_delta", "partial_json": string(input)}, "tool_use"
 	}
 	usage := object{"input_tokens": 100, "output_tokens": 10}
-	w.Header().Set("Content-Type", "text/event-stream")
-	for _, event := range []object{
+	sendEvents(w, []object{
 		{"type": "message_start", "message": object{
 			"id": fmt.Sprint("msg_", id), "type": "message", "role": "assistant", "model": "scripted",
 			"content": []object{}, "usage": usage,
@@ -81,7 +93,12 @@ func stream(w http.ResponseWriter, id int, use *toolUse) {
 		{"type": "content_block_stop", "index": 0},
 		{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": usage},
 		{"type": "message_stop"},
-	} {
+	}...)
+}
+
+func sendEvents(w http.ResponseWriter, events ...object) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
 		data, _ := json.Marshal(event)
 		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], data)
 	}

@@ -1,4 +1,4 @@
-// Package clienttest drives the real Claude Code against a scripted API, and
+// Package clienttest drives the real Claude Code, Codex and Gemini CLI against a scripted API, and
 // judges the hooks by what the model is sent. `make test-client` runs it.
 package clienttest
 
@@ -25,7 +25,7 @@ const skillFile = ".claude/skills/reviewer-checklist/SKILL.md"
 // newFleet returns machines on which the client can run, and reach nothing but this one.
 func newFleet(t *testing.T, names ...string) *fleettest.Fleet {
 	if os.Getenv("HUBSYNC_TEST_CLIENT") == "" {
-		t.Skip("needs Claude Code; run `make test-client`")
+		t.Skip("needs the real clients; run `make test-client`")
 	}
 	interfaces, err := net.Interfaces()
 	require.NoError(t, err)

@@ -2,14 +2,7 @@ package clienttest
 
 import (
 	"encoding/json"
-	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
-	"path/filepath"
-	"slices"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -60,53 +53,10 @@ func TestASessionOfAnotherMachineIsResumedAsAFork(t *testing.T) {
 	require.Equal(t, `[0,1]`, sessions.Get("#.calls").Raw, "the fork's copy of the call is not counted again")
 }
 
-// codexAPI stands in for the model behind Codex CLI. It answers each request with a few words.
-type codexAPI struct {
-	mu     sync.Mutex
-	inputs []string
-}
-
-func (a *codexAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil || r.URL.Path != "/v1/responses" {
-		http.NotFound(w, r)
-		return
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.inputs = append(a.inputs, textOf(gjson.GetBytes(body, "input")))
-	n := len(a.inputs)
-	usage := object{"input_tokens": 9, "output_tokens": 1, "total_tokens": 10}
-	response := object{"id": fmt.Sprint("resp_", n), "usage": usage}
-	reply := object{
-		"type": "message", "role": "assistant", "id": fmt.Sprint("msg_", n),
-		"content": []object{{"type": "output_text", "text": fmt.Sprint("Answer ", n)}},
-	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	for _, event := range []object{
-		{"type": "response.created", "response": object{"id": response["id"]}},
-		{"type": "response.output_item.done", "item": reply},
-		{"type": "response.completed", "response": response},
-	} {
-		data, _ := json.Marshal(event)
-		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], data)
-	}
-}
-
 func TestACodexForkOfAnotherMachineIsResumedWithItsParent(t *testing.T) {
-	if os.Getenv("HUBSYNC_TEST_CODEX") == "" {
-		t.Skip("needs Codex CLI; run `make test-client`")
-	}
 	alpha, beta := twoMachines(t)
-	model := &codexAPI{}
-	server := httptest.NewServer(model)
-	t.Cleanup(server.Close)
-	// exec is the same Codex without its terminal interface.
-	codex := func(m *fleettest.Machine, args ...string) {
-		m.Write(filepath.Join(m.Home, ".codex", "config.toml"), "model_provider = 'scripted'\n"+
-			"[model_providers.scripted]\nname = 'scripted'\nwire_api = 'responses'\nbase_url = '"+server.URL+"/v1'\n")
-		m.Must(m.Command(os.Getenv("HUBSYNC_TEST_CODEX"), slices.Insert(args, 0, "exec")...))
-	}
+	model := newAPI(t, map[string][]toolUse{"low tide": nil})
+	codex := func(m *fleettest.Machine, args ...string) { m.Must(codexClient(m, model, args...)) }
 	codex(beta, "when is low tide?")
 	original := gjson.Get(beta.MustRun("sessions", "list", "--json", "--local"), "sessions.0.id").Str
 	codex(beta, "fork", original, "and tomorrow?")
@@ -115,7 +65,7 @@ func TestACodexForkOfAnotherMachineIsResumedWithItsParent(t *testing.T) {
 
 	codex(alpha, append(argv[1:], "and high tide?")...)
 	require.Regexp(t, `(?s)when is low tide\?.*Answer 1.*and tomorrow\?.*Answer 2.*and high tide\?`,
-		model.inputs[len(model.inputs)-1])
+		model.seen("low tide")[2])
 	sessions := gjson.Get(alpha.MustRun("sessions", "list", "--json"), "sessions")
 	require.Equal(t, `["alpha","beta","beta"]`, sessions.Get("#.machine").Raw)
 }
