@@ -39,6 +39,13 @@ func valueOf(s string, start, end int) (value span, found bool) {
 	switch spaced := s[end] == ' ' || s[end] == '\t'; {
 	case s[next] == ':' && endsPrompt(lead, s[next+1:]):
 		return span{}, false
+	case s[next] == ':' && typeLength(s[next+1:]) > 0:
+		// In a declaration only what is assigned can be a secret.
+		rest := strings.TrimLeft(s[next+1+typeLength(s[next+1:]):], " ")
+		if !strings.HasPrefix(rest, "=") {
+			return span{}, false
+		}
+		return valueAt(s, len(s)-len(rest)+1)
 	case s[next] == '=' || s[next] == ':' || strings.HasPrefix(s[next:], "?="):
 		value, found = valueAt(s, len(s)-len(afterOperator(s[next:])))
 		return value, found && (s[next] != ':' || !isProse(lead, name, s[next+1:value.end], s[value.end:]))
@@ -173,7 +180,7 @@ func isClosedWord(s string, value span) bool {
 
 // afterOperator steps over the separator that starts s, as other languages spell it too.
 func afterOperator(s string) string {
-	for _, operator := range []string{":=", "?=", "=>", ": &str =", ": str =", ": string =", ": String ="} {
+	for _, operator := range []string{":=", "?=", "=>"} {
 		if rest, found := strings.CutPrefix(s, operator); found {
 			return rest
 		}
