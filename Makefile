@@ -16,13 +16,15 @@ CCUSAGE := .tools/ccusage-$(CCUSAGE_VERSION)
 CODEX_VERSION := 0.177.3
 CODEX := .tools/codex-$(CODEX_VERSION)
 
+PRICES := .tools/genai-prices
+
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 CONCURRENT := archive/... machines/... internal/session/... internal/base/files internal/hub/project \
 	cmd/hubsync/internal/history pipeline/internal/source
 
-.PHONY: build install dist demo test race test-client test-windows lint cross bench soak
+.PHONY: build install dist demo test race test-client test-windows lint cross bench soak prices
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/hubsync
@@ -76,6 +78,12 @@ soak:
 	go test ./hooks -timeout 0 -run KillsLoseAndDoubleNoRecord -kill.rounds=$(if $(FOR),20,200) -kill.seed=$(or $(SEED),1)
 	go test ./gitsync -timeout 0 -v -run 'RandomHistories$(if $(FOR),,|FailingGit)' -fault-stride=1 \
 		-model.operations=$(or $(OPERATIONS),100000) -model.for=$(or $(FOR),0) -model.seed=$(or $(SEED),1)
+
+# Writes the table of list prices afresh, from the newest release of pydantic's genai-prices.
+prices:
+	npm install --prefix $(PRICES) --ignore-scripts --no-audit --no-fund @pydantic/genai-prices@latest
+	node scripts/prices.cjs $(PRICES)/node_modules/@pydantic/genai-prices > $(PRICES)/table
+	mv $(PRICES)/table internal/session/index/price_table.go
 
 lint: $(LINT)
 	go vet ./...

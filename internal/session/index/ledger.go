@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"hash/crc32"
 	"iter"
 	"slices"
 	"time"
@@ -23,6 +24,8 @@ type Ledger struct {
 	Written  time.Time `json:"written"`
 	Items    []mark    `json:"items,omitempty"` // oldest first
 	Packed   []byte    `json:"replies"`
+	// Outdated marks a ledger that another version of the reader wrote, which may have keyed some replies otherwise.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // Where returns what the gate needs to know of the session.
@@ -38,6 +41,22 @@ type Reply struct {
 	Key    transcript.Key
 	Time   time.Time
 	Origin string // the session that it was copied from, where that is recorded
+	// Context is set by Thread.Follow.
+	Context Context
+
+	thread int64 // equal for the replies of one conversation in one file
+}
+
+// ReplyOf returns the request that an event of the kind usage tells of.
+func ReplyOf(e *transcript.Event) Reply {
+	return Reply{Key: e.Key, Time: e.Time, Origin: e.Origin, Usage: e.Usage}
+}
+
+// addFrom packs a request of a file. Some files have the rows of several subagents.
+func (p *packer) addFrom(file int64, e *transcript.Event) {
+	reply := ReplyOf(e)
+	reply.thread = file<<32 | int64(crc32.ChecksumIEEE([]byte(e.Subagent)))
+	p.add(reply)
 }
 
 // Ledgers returns what each session consumed. That includes withheld sessions, and transcripts that their agent
@@ -67,7 +86,7 @@ func (d *db) appendReplies(packed []byte, file int64) []byte {
 	return packed
 }
 
-// Replies yields each reply of the ledgers once, with the ledger of the session that made it.
+// Replies yields each reply of the ledgers once, with its Context and the ledger of the session that made it.
 // Forks, copies and other machines repeat a reply, and so do the rows that an agent writes while it streams in.
 func Replies(ledgers []*Ledger) iter.Seq2[*Ledger, *Reply] {
 	// A fork starts when its parent did, and as a rule ends later.
@@ -80,7 +99,14 @@ func Replies(ledgers []*Ledger) iter.Seq2[*Ledger, *Reply] {
 	return func(yield func(*Ledger, *Reply) bool) {
 		counts := whichCount(ledgers)
 		for _, ledger := range ledgers {
+			threads := map[int64]*Thread{}
 			for reply := range ledger.replies() {
+				thread := threads[reply.thread]
+				if thread == nil {
+					thread = &Thread{}
+					threads[reply.thread] = thread
+				}
+				thread.Follow(reply)
 				if counts[0] && !yield(ledger, reply) {
 					return
 				}
@@ -100,8 +126,13 @@ func whichCount(ledgers []*Ledger) (counts []bool) {
 		packed += len(ledger.Packed)
 	}
 	best := make(map[transcript.Key]occurrence, packed/usualReplyBytes)
+	readAgain := readAgain(ledgers)
 	for _, ledger := range ledgers {
 		for reply := range ledger.replies() {
+			if ledger.Outdated && readAgain[reply.likeness()] {
+				counts = append(counts, false)
+				continue
+			}
 			this := occurrence{int64(len(counts)), 2 * reply.Output}
 			if reply.Origin == "" {
 				this.rank++
@@ -118,4 +149,28 @@ func whichCount(ledgers []*Ledger) (counts []bool) {
 		}
 	}
 	return counts
+}
+
+// likeness identifies a reply without its key.
+type likeness struct{ millis, prompt int64 }
+
+func (r *Reply) likeness() likeness { return likeness{r.Time.UnixMilli(), r.Prompt()} }
+
+// readAgain returns the replies of the present reader that an outdated ledger may have too.
+func readAgain(ledgers []*Ledger) map[likeness]bool {
+	var until time.Time
+	for _, ledger := range ledgers {
+		if ledger.Outdated && ledger.End.After(until) {
+			until = ledger.End
+		}
+	}
+	found := map[likeness]bool{}
+	for _, ledger := range ledgers {
+		if !ledger.Outdated && !ledger.Start.After(until) {
+			for reply := range ledger.replies() {
+				found[reply.likeness()] = true
+			}
+		}
+	}
+	return found
 }

@@ -8,24 +8,41 @@ import (
 	"hubsync/internal/session/transcript"
 )
 
-// packer writes replies as numbers. Texts, which seldom change, are written only when they do.
+// packer writes replies as numbers. What seldom changes is written only when it does.
 // What two packers wrote can be joined. Saved ledgers keep this form, so changing it changes spendingVersion.
 type packer struct {
 	packed []byte
 	texts  [4]string
+	thread int64
 }
 
+// Each reply begins with a number whose bits say what follows. Ledgers of version 1 have only the first.
+const (
+	hasTexts = 1 << iota
+	hasThread
+	hasLargeResults
+	isApart
+)
+
 func (p *packer) add(r Reply) {
-	texts := [...]string{r.Model, r.Speed, r.Geo, r.Origin}
-	if len(p.packed) > 0 && texts == p.texts {
-		p.packed = appendNumbers(p.packed, 0)
-	} else {
-		p.texts = texts
-		p.packed = appendNumbers(p.packed, 1)
+	var flags int64
+	var fields []byte
+	if texts := [...]string{r.Model, r.Speed, r.Geo, r.Origin}; len(p.packed) == 0 || texts != p.texts {
+		flags, p.texts = hasTexts, texts
 		for _, text := range texts {
-			p.packed = append(appendNumbers(p.packed, int64(len(text))), text...)
+			fields = append(appendNumbers(fields, int64(len(text))), text...)
 		}
 	}
+	if len(p.packed) == 0 || r.thread != p.thread {
+		flags, p.thread, fields = flags|hasThread, r.thread, appendNumbers(fields, r.thread)
+	}
+	if r.LargeResults > 0 {
+		flags, fields = flags|hasLargeResults, appendNumbers(fields, r.LargeResults)
+	}
+	if r.Apart {
+		flags |= isApart
+	}
+	p.packed = append(appendNumbers(p.packed, flags), fields...)
 	p.packed = binary.LittleEndian.AppendUint64(p.packed, uint64(r.Key))
 	p.packed = appendNumbers(p.packed, r.Time.UnixMilli(),
 		r.Input, r.Output, r.CacheRead, r.CacheWrite5m, r.CacheWrite1h, r.WebSearches)
@@ -36,8 +53,16 @@ func (l *Ledger) replies() iter.Seq[*Reply] {
 	return func(yield func(*Reply) bool) {
 		var r Reply
 		for u := unpacker(l.Packed); len(u) > 0; {
-			if u.number() == 1 {
+			flags := u.number()
+			if flags&hasTexts != 0 {
 				r.Model, r.Speed, r.Geo, r.Origin = u.text(), u.text(), u.text(), u.text()
+			}
+			if flags&hasThread != 0 {
+				r.thread = u.number()
+			}
+			r.LargeResults, r.Apart = 0, flags&isApart != 0
+			if flags&hasLargeResults != 0 {
+				r.LargeResults = u.number()
 			}
 			r.Key, r.Time = u.key(), time.UnixMilli(u.number())
 			r.Input, r.Output, r.CacheRead = u.number(), u.number(), u.number()

@@ -1,7 +1,14 @@
 package index
 
-// PricesDate is when the list prices were last compared with the vendors' own.
-const PricesDate = "2026-12-25"
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// This file reads the table of list prices, and the names that clouds and gateways give to its models.
 
 // webSearchUSD is Anthropic's fee for one search.
 const webSearchUSD = 0.01
@@ -9,54 +16,63 @@ const webSearchUSD = 0.01
 // usOnly multiplies the price of a request that had to be served in the United States.
 const usOnly = 1.1
 
-func list() map[string]price {
-	return map[string]price{
-		"claude-fable-5-2":  claude(8, 40, 0.20).withFast(2),
-		"claude-mythos-5-2": claude(8, 40, 0.20).withFast(2),
-		"claude-fable-5-1":  claude(10, 50, 0.25),
-		"claude-fable-5":    claude(10, 50, 1),
-		"claude-opus-5-6":   claude(4, 20, 0.20).withFast(2),
-		"claude-opus-5-5":   claude(4, 20, 0.20).withFast(2),
-		"claude-opus-5":     claude(5, 25, 0.50).withFast(2),
-		"claude-opus-4-8":   claude(5, 25, 0.50).withFast(2),
-		"claude-opus-4-7":   claude(5, 25, 0.50).withFast(6),
-		"claude-opus-4-6":   claude(5, 25, 0.50).withFast(6),
-		"claude-opus-4-5":   claude(5, 25, 0.50),
-		"claude-opus-4-1":   claude(15, 75, 1.50),
-		"claude-opus-4":     claude(15, 75, 1.50),
-		"claude-sonnet-5-6": claude(2, 10, 0.10),
-		"claude-sonnet-5-5": claude(2, 10, 0.10),
-		"claude-sonnet-5":   claude(2, 10, 0.20),
-		"claude-sonnet-4-6": claude(3, 15, 0.30),
-		"claude-sonnet-4-5": claude(3, 15, 0.30),
-		"claude-sonnet-4":   claude(3, 15, 0.30),
-		"claude-haiku-5-5":  claude(0.10, 0.50, 0.01).withLong(100_000, 5, 5),
-		"claude-haiku-4-5":  claude(1, 5, 0.10),
-		"claude-3-5-haiku":  claude(0.80, 4, 0.08),
+// price is what a model costs from some day on.
+type price struct {
+	from time.Time
+	rates
+	// A request whose prompt has more than longAbove tokens costs more by these factors.
+	longAbove             int64
+	longInput, longOutput float64
+	// tiers has the factors of the model's service tiers, and of Bedrock's regional endpoints.
+	tiers map[string]float64
+	// stated is set for a price from the config, which also holds for a tier that the list lacks.
+	stated bool
+}
 
-		"gpt-6.3-astra":  other(8, 40, 0.40).withLong(272_000, unknown, unknown),
-		"gpt-5.5":        other(5, 30, 0.50).withLong(272_000, unknown, unknown),
-		"gpt-5.2-codex":  other(1.75, 14, 0.175),
-		"gemini-2.5-pro": other(1.25, 10, 0.125).withLong(200_000, 2, 1.5),
+// listPrices has each model's prices, oldest first. It is read on first use, since the hook needs none.
+var listPrices = sync.OnceValue(func() map[string][]price {
+	// The table is generated, and a test prices its rows, so no error is looked for.
+	number := func(field string) float64 {
+		n, _ := strconv.ParseFloat(field, 64)
+		return n
 	}
+	table := map[string][]price{}
+	for row := range strings.Lines(strings.TrimSpace(priceTable)) {
+		f := strings.Fields(row)
+		p := price{
+			rates:     rates{number(f[2]), number(f[3]), number(f[4]), number(f[5]), number(f[6])},
+			longAbove: int64(number(f[7])), longInput: number(f[8]), longOutput: number(f[9]),
+			tiers: map[string]float64{},
+		}
+		p.from, _ = time.Parse(time.DateOnly, f[1])
+		for _, field := range f[10:] {
+			tier, factor, _ := strings.Cut(field, "=")
+			p.tiers[tier] = number(factor)
+		}
+		for name := range strings.SplitSeq(spelled(f[0]), ",") {
+			table[name] = append(table[name], p)
+		}
+	}
+	return table
+})
+
+// spelled returns a model's name as tables have it. Gateways write claude-opus-4.6 for claude-opus-4-6.
+func spelled(model string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(strings.ToLower(model), "[1m]"), ".", "-")
 }
 
-// claude prices writing to the cache as Anthropic does for every model: by how long it is kept.
-func claude(input, output, cacheRead float64) price {
-	return price{input: input, output: output, cacheRead: cacheRead, cacheWrite: 1.25 * input, cacheWrite1h: 2 * input}
-}
+// modelName matches a spelled name: a gateway's path, Bedrock's region and vendor, the model itself, and then
+// the date and the version of its release.
+var modelName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:.*/)?(?:([a-z]+-|us-gov-)?(anthropic|openai)-)?(.*?)` +
+		`(?:-v\d)??(?:[-@]\d{8}|-\d{4}-\d\d-\d\d|@default|@latest)?(?:-v\d(?::\d)?)?$`)
+})
 
-// other is for vendors that charge nothing extra for writing to the cache.
-func other(input, output, cacheRead float64) price {
-	return price{input: input, output: output, cacheRead: cacheRead, cacheWrite: input, cacheWrite1h: input}
-}
-
-func (p price) withFast(factor float64) price {
-	p.fast = factor
-	return p
-}
-
-func (p price) withLong(promptTokens int64, inputFactor, outputFactor float64) price {
-	p.longAbove, p.longInput, p.longOutput = promptTokens, inputFactor, outputFactor
-	return p
+// plainName returns the vendor's own name for a model, and whether Bedrock served it in a fixed region.
+func plainName(model string) (name string, regional bool) {
+	parts := modelName().FindStringSubmatch(spelled(model))
+	if parts == nil {
+		return "", false
+	}
+	return parts[3], parts[1] != "global-" && strings.Contains(strings.ToLower(model), parts[2]+".") && parts[2] != ""
 }

@@ -84,7 +84,7 @@ func (r *reading) take(e *transcript.Event) {
 	}
 	switch e.Kind {
 	case transcript.KindUsage:
-		r.replies.add(Reply{Key: e.Key, Time: e.Time, Origin: e.Origin, Usage: e.Usage})
+		r.replies.addFrom(r.id, e)
 		return
 	case transcript.KindPrompt:
 		r.markItem(e, e.Typed(), false)

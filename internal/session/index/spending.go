@@ -20,7 +20,7 @@ import (
 
 // Agents delete their transcripts after some weeks and sometimes rewrite them, and the index is only a cache.
 // So the ledger of each live transcript is also saved in the data folder, in a file of its own.
-const spendingVersion = 1
+const spendingVersion = 2
 
 // savedLedger is the content of such a file.
 type savedLedger struct {
@@ -141,7 +141,6 @@ func (x *Index) liveFolderOf(path string) string {
 
 // withSaved adds the saved ledgers to those of the index, except for the files in current, which it has.
 func (v *View) withSaved(ledgers []*Ledger, current map[string]bool) []*Ledger {
-	var older []*Ledger
 	for _, file := range v.spendingFiles() {
 		if current[file] {
 			continue
@@ -151,41 +150,17 @@ func (v *View) withSaved(ledgers []*Ledger, current map[string]bool) []*Ledger {
 		case err != nil:
 			v.noteDamage(file, "has the cost of a session that was cleaned up, but cannot be read: "+err.Error())
 		case v.index.forgotten.Has(saved.Session), v.index.isOtherProfile(saved.Folder):
-		case saved.Reader == transcript.Version:
-			ledgers = append(ledgers, saved.Ledger)
 		default:
-			older = append(older, saved.Ledger)
+			saved.Outdated = saved.Reader != transcript.Version
+			ledgers = append(ledgers, saved.Ledger)
 		}
 	}
-	return append(ledgers, outsideOf(ledgers, older)...)
+	return ledgers
 }
 
 // isOtherProfile reports whether a folder is in use, but not by this environment, as with another CLAUDE_CONFIG_DIR.
 func (x *Index) isOtherProfile(folder string) bool {
 	return folder != "" && x.liveFolderOf(folder) == "" && files.IsDir(folder)
-}
-
-// outsideOf keeps of the older ledgers only the replies from times that no newer one of their session covers.
-// Another version of the reader may give a reply another key, and it would then count twice.
-func outsideOf(newer, older []*Ledger) []*Ledger {
-	if len(older) == 0 {
-		return nil
-	}
-	bySession := map[string][]*Ledger{}
-	for _, l := range newer {
-		bySession[l.Session] = append(bySession[l.Session], l)
-	}
-	for _, l := range older {
-		var kept packer
-		for reply := range l.replies() {
-			covers := func(n *Ledger) bool { return !reply.Time.Before(n.Start) && !reply.Time.After(n.End) }
-			if !slices.ContainsFunc(bySession[l.Session], covers) {
-				kept.add(*reply)
-			}
-		}
-		l.Packed = kept.packed
-	}
-	return older
 }
 
 func (v *View) spendingFiles() (files []string) {

@@ -74,6 +74,28 @@ func TestAReplyThatAnotherReaderKeyedDifferentlyCountsOnce(t *testing.T) {
 	require.Equal(t, map[string]int{"s1": 2}, m.replies(bySession))
 }
 
+func TestTheSavedSpendingOfASubagentCountsBesideItsLiveSessionAfterAnUpgrade(t *testing.T) {
+	m := newMachine(t)
+	subagent := m.session("s1/agent-one", "/srv/tides").Prompt("help").Prompt("now").Reply("done")
+	m.replies(bySession)
+	saved, err := readSpending(m.savedFile())
+	require.NoError(t, err)
+	// Version 1 packed a reply's texts, key, time and counts, and nothing else.
+	saved.Version, saved.Reader = 1, 1
+	saved.Packed = append(appendNumbers(nil, 1, 1), "m\x00\x00\x00its key."...)
+	saved.Packed = appendNumbers(saved.Packed, saved.End.UnixMilli(), 10, 20, 0, 0, 0, 0)
+	content, err := json.Marshal(saved)
+	require.NoError(t, err)
+	file := m.savedFile()
+	require.NoError(t, os.Remove(subagent.Path))
+	require.NoError(t, os.RemoveAll(m.CacheDir()))
+	require.NoError(t, os.WriteFile(file, content, 0o600))
+
+	m.session("s1", "/srv/tides").Prompt("ebb").Reply("one").Prompt("flow").Reply("two")
+	byModel := func(_ *Ledger, r *Reply) string { return r.Model }
+	require.Equal(t, map[string]int{"claude-opus-5": 2, "m": 1}, m.replies(byModel))
+}
+
 func TestAnotherProfilesSpendingIsNotThisOnes(t *testing.T) {
 	m := newMachine(t)
 	m.session("s1", "/srv/tides").Prompt("ebb").Reply("one")

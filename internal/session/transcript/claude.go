@@ -106,6 +106,8 @@ type claudeReader struct {
 	Queue []queuedPrompt `json:",omitempty"`
 	// Sent has the checksums of prompts that just left the queue, which newer versions also attach to the request.
 	Sent []uint32 `json:",omitempty"`
+	// Numbered are the last replies with short ids, of which more rows may come.
+	Numbered []numberedReply `json:",omitempty"`
 
 	row claudeRow
 }
@@ -295,19 +297,23 @@ func (r *claudeReader) assistant() {
 	if usage == nil || model.is("<synthetic>") {
 		return
 	}
-	key := keyOf(id)
-	if id.is("") || id.is("REDACTED") {
-		key = r.key().and([]byte(KindUsage))
-	}
 	if !model.is(r.State.Model) {
 		r.State.Model = model.text()
 	}
-	r.usage(key, claudeUsage(r.State.Model, usage))
+	key, used := keyOf(id), claudeUsage(r.State.Model, usage)
+	if id.is("") || id.is("REDACTED") {
+		key = r.key().and([]byte(KindUsage))
+	} else if len(id.bytes()) < randomIDBytes {
+		key = r.numberedKey(message, used.Prompt())
+	}
+	r.usage(key, used)
 	// An advisor is another model, whose tokens come on top.
 	for _, step := range usage.get("iterations").items {
 		key = key.with(1)
 		if step.get("type").is("advisor_message") {
-			r.usage(key, claudeUsage(step.get("model").text(), step))
+			advice := claudeUsage(step.get("model").text(), step)
+			advice.Apart = true
+			r.usage(key, advice)
 		}
 	}
 }
@@ -452,6 +458,8 @@ func (r *claudeReader) attached(a *value) {
 			e.content.plain = strings.TrimSpace(a.get("stderr").field() + "\n" + a.get("content").field())
 		}
 		r.emit(e)
+	default:
+		r.loads(a)
 	}
 }
 

@@ -136,6 +136,10 @@ type codexReader struct {
 	Tokens  int64  `json:",omitempty"`
 	OwnFrom int64  `json:",omitempty"` // a subagent's rows before this ordinal are its parent's
 	Metered bool   `json:",omitempty"` // requests have records of their own, which the running totals repeat
+	Tier    string `json:",omitempty"` // the service tier that the thread asks for
+	// CopiedTurn is when the present turn began, if that was before this fork did and its rows are the Parent's.
+	CopiedTurn time.Time `json:",omitzero"`
+	Forked     time.Time `json:",omitzero"`
 	// Scripts are those that have not ended, the latest last.
 	Scripts []*codexScript `json:",omitempty"`
 
@@ -164,9 +168,15 @@ func (r *codexReader) read(row *value) {
 	case payload == nil, ordinal != nil && ordinal.number() < r.OwnFrom:
 	case kind.is("session_meta"):
 		r.meta(payload)
+		if r.Forked.IsZero() && payload.get("forked_from_id") != nil && r.stamp(stamp) {
+			r.Forked = r.time
+		}
 	case kind.is("turn_context"):
 		r.State.Dir = cmp.Or(payload.get("cwd").text(), r.State.Dir)
 		r.State.Model = cmp.Or(payload.get("model").text(), r.State.Model)
+		if tier := payload.get("service_tier"); tier != nil {
+			r.Tier = codexTier(tier.text())
+		}
 		r.Session.PlanMode = r.Session.PlanMode || payload.get("collaboration_mode", "mode").is("plan")
 	case kind.is("token_usage_record") && r.stamp(stamp):
 		r.Metered = true
@@ -204,6 +214,9 @@ func (r *codexReader) key(kind Kind, id string, sum uint32) Key {
 // isFirst reports whether nothing else has just told of the end of the call with this id.
 func (r *codexReader) isFirst(id string) bool { return r.first(keyOf().and([]byte(id))) }
 
+// maxCopyTime is far more than a fork takes to copy its parent's rows.
+const maxCopyTime = time.Minute
+
 func (r *codexReader) eventMessage(event *value) {
 	switch id := event.get("call_id").text(); string(event.get("type").bytes()) {
 	case "user_message":
@@ -223,6 +236,14 @@ func (r *codexReader) eventMessage(event *value) {
 		}
 	case "web_search_end":
 		r.webSearch(id, event)
+	case "thread_settings_applied":
+		r.Tier = codexTier(event.get("thread_settings", "service_tier").text())
+	case "task_started":
+		r.CopiedTurn = time.Time{}
+		// The start is cut to whole seconds.
+		if start := event.get("started_at").count(); start > 0 && start+1 < r.Forked.Unix() {
+			r.CopiedTurn = time.Unix(start, 0).UTC()
+		}
 	case "token_count":
 		info := event.get("info")
 		total := info.get("total_token_usage")
@@ -231,6 +252,9 @@ func (r *codexReader) eventMessage(event *value) {
 			return
 		}
 		r.Tokens = used
+		if !r.CopiedTurn.IsZero() && r.time.Sub(r.Forked) < maxCopyTime {
+			r.time, r.origin = r.CopiedTurn, cmp.Or(r.Session.Parent, r.Session.ID)
+		}
 		if !r.Metered {
 			r.request(r.key(KindUsage, "", 0), "", info.get("last_token_usage"))
 		}
@@ -258,7 +282,7 @@ func (r *codexReader) request(key Key, model string, usage *value) {
 		Model:     cmp.Or(model, r.State.Model),
 		Input:     max(0, usage.get("input_tokens").count()-read-written),
 		Output:    usage.get("output_tokens").count(),
-		CacheRead: read, CacheWrite5m: written,
+		CacheRead: read, CacheWrite5m: written, Speed: r.Tier,
 	})
 }
 
@@ -283,6 +307,8 @@ func (r *codexReader) bareItem(item *value) {
 // response reads a call as the model made it, or the output that the model was given.
 func (r *codexReader) response(item *value) {
 	switch id := item.get("call_id").text(); string(item.get("type").bytes()) {
+	case "message":
+		r.loads(item)
 	case "function_call":
 		arguments := item.get("arguments")
 		r.modelCall(id, item.get("name").text(), cmp.Or(r.embedded(arguments.bytes()), arguments))

@@ -190,7 +190,9 @@ func (r *copilotReader) totals(models *value) {
 	}
 	for model, metrics := range models.members {
 		key := keyOf().and([]byte(cmp.Or(r.Session.Parent, r.Session.ID)), model)
-		r.usage(key, copilotUsage(string(model), metrics.get("usage")))
+		total := copilotUsage(string(model), metrics.get("usage"))
+		total.Apart = true
+		r.usage(key, total)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever the same file would give other events or another Cursor. Caches must hold it.
-const Version = 2
+const Version = 3
 
 const (
 	// maxListedDamage bounds the damaged lines of one file that are named. All are counted.
@@ -47,6 +47,8 @@ type state struct {
 	Dir, Model string // those of the latest turn
 	Usage      Key    // the last request, which the next rows repeat
 	Recent     []Key  `json:",omitempty"`
+	// Large is the length of the large results that no request has followed yet, by subagent.
+	Large map[string]int64 `json:",omitempty"`
 	// Own is what only the agent's format knows about.
 	Own json.RawMessage `json:",omitempty"`
 }

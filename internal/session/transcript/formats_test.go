@@ -34,7 +34,9 @@ func told(e *Event) string {
 	case KindResult:
 		words = append(words, "of", e.Call.Line, e.Outcome, e.Function())
 	case KindUsage:
-		words = append(words, e.Usage)
+		u := e.Usage
+		words = append(words, fmt.Sprintf("{%s %d %d %d %d %d %d %s %s}",
+			u.Model, u.Input, u.Output, u.CacheRead, u.CacheWrite5m, u.CacheWrite1h, u.WebSearches, u.Speed, u.Geo))
 	case KindHook:
 		words = append(words, e.Hook, e.Text())
 	case KindReply:

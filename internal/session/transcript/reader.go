@@ -41,6 +41,7 @@ type reader struct {
 	*Cursor
 	file   File
 	visit  func(*Event)
+	loaded func(Load) // nil unless they are asked for
 	format format
 	// skipped is set while rows before the first have not been seen, as on a page.
 	skipped bool
@@ -205,15 +206,6 @@ func (r *reader) reply(key Key, words *value) {
 	r.emit(Event{Kind: KindReply, Key: key, content: content{value: words}})
 }
 
-// usage tells of a request, unless the row only repeats the last one, as each row of one reply does.
-func (r *reader) usage(key Key, u Usage) {
-	told := key.with(u.Input).with(u.Output).with(u.CacheRead + u.CacheWrite5m).with(u.CacheWrite1h + u.WebSearches)
-	if told != r.State.Usage {
-		r.State.Usage = told
-		r.emit(Event{Kind: KindUsage, Key: key, Usage: u})
-	}
-}
-
 // call tells of a call, which then waits for its result. e has the Call and its input.
 func (r *reader) call(e Event) {
 	call := e.Call
@@ -269,6 +261,7 @@ func (r *reader) result(id string, e Event) {
 	if e.Outcome == Succeeded && e.Call.HidesFailure(func() string { return output.ends(OutputEndBytes) }) {
 		e.Outcome = Failed
 	}
+	r.noteLarge(&e)
 	r.emit(e)
 }
 

@@ -112,20 +112,6 @@ const (
 	Cancelled   Outcome = toolcall.Cancelled   // not run, because a call beside it failed
 )
 
-// Usage is what one request to a model consumed. A request can be told of several
-// times under one Key, at first only in part: keep the one with the largest Output.
-type Usage struct {
-	Model        string
-	Input        int64 // neither read from the cache nor written to it
-	Output       int64 // reasoning included
-	CacheRead    int64
-	CacheWrite5m int64 // also writes whose lifetime is not recorded
-	CacheWrite1h int64
-	WebSearches  int64
-	Speed        string // "fast" costs more
-	Geo          string // "us" costs more
-}
-
 // Hook is one run of a hook. The event's text is its error, if it had one.
 type Hook struct {
 	Name    string // such as Stop or PreToolUse:Edit

@@ -17,7 +17,7 @@ import (
 
 // CostKeys are what spending can be summed by.
 func CostKeys() []string {
-	return []string{"day", "week", "month", "machine", "project", "model", "agent", "session", "item"}
+	return []string{"day", "week", "month", "machine", "project", "model", "agent", "session", "item", "cause"}
 }
 
 // CheckCostKey fails for what is not among CostKeys.
@@ -45,7 +45,7 @@ type Cost struct {
 // CostRow is the spending of one key. That of a week is the date of its Monday.
 type CostRow struct {
 	Key   string `json:"key"`
-	Title string `json:"title,omitempty"` // of a session whose transcript is still there
+	Title string `json:"title,omitempty"` // of a cause, or of a session whose transcript is still there
 	index.Spending
 }
 
@@ -62,13 +62,18 @@ func (s *Service) Cost(ctx context.Context, by string, f index.Filter) (Cost, er
 	table := index.NewPrices(s.hub.Config.Prices)
 	keyOf := keyBy(by, s.hub.Now().Location())
 	sums, unpriced := map[string]*index.Spending{}, map[string]bool{}
+	var causes index.ByCause
 	for reply := range replies {
-		spent := table.Of(reply.Usage)
+		spent := table.Of(reply.Reply)
 		if spent == (index.Spending{}) {
 			continue
 		}
 		if spent.Unpriced > 0 {
 			unpriced[text.Line(cmp.Or(reply.Model, noKey))] = true
+		}
+		if by == "cause" {
+			causes.Add(table.ByCause(reply.Reply))
+			continue
 		}
 		key := keyOf(reply)
 		if sums[key] == nil {
@@ -79,6 +84,13 @@ func (s *Service) Cost(ctx context.Context, by string, f index.Filter) (Cost, er
 	for _, key := range slices.Sorted(maps.Keys(sums)) {
 		cost.Total.Add(*sums[key])
 		cost.Rows = append(cost.Rows, CostRow{Key: text.Line(cmp.Or(key, noKey)), Spending: *sums[key]})
+	}
+	if causes != (index.ByCause{}) {
+		cost.Total = causes.Total()
+		for i, spent := range causes {
+			cause := index.Cause(i)
+			cost.Rows = append(cost.Rows, CostRow{Key: cause.String(), Title: cause.Meaning(), Spending: spent})
+		}
 	}
 	if by != "day" && by != "week" && by != "month" {
 		slices.SortStableFunc(cost.Rows, func(a, b CostRow) int { return cmp.Compare(b.USD, a.USD) })
@@ -98,7 +110,7 @@ func (s *Service) PublishedSpending(ctx context.Context, from, to time.Time) (su
 	gate, table := s.access(), index.NewPrices(s.hub.Config.Prices)
 	for l, reply := range index.Replies(here.Ledgers) {
 		if f.Overlaps(reply.Time, reply.Time) && gate.Allows(l.Where(), project.ToGit) {
-			sum.Add(table.Of(reply.Usage))
+			sum.Add(table.Of(reply))
 		}
 	}
 	return sum, err

@@ -90,7 +90,7 @@ func (s *Service) exportUsage(ctx context.Context, f index.Filter, wanted func(i
 		}
 		err := encoder.Encode(exported{
 			Session: text.Line(b.session()), Agent: b.Agent, Machine: text.Line(b.Machine), Project: text.Line(b.project),
-			Time: b.Time.UTC(), Kind: transcript.KindUsage, Model: text.Line(b.Model), Spending: table.Of(b.Usage),
+			Time: b.Time.UTC(), Kind: transcript.KindUsage, Model: text.Line(b.Model), Spending: table.Of(b.Reply),
 		})
 		if err != nil {
 			return err

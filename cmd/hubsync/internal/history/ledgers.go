@@ -5,10 +5,12 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"time"
 
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/session/index"
+	"hubsync/internal/session/transcript"
 )
 
 // billedReply is a reply with the session and the project that it counts for.
@@ -34,7 +36,7 @@ func (s *Service) ledgersHere(ctx context.Context, f index.Filter) (b machineLed
 	gate := s.access()
 	err = s.use(ctx, func(v *index.View) error {
 		b.Ledgers = slices.DeleteFunc(v.Ledgers(), func(l *index.Ledger) bool {
-			return !f.Overlaps(l.Start, l.End) || s.audience != (audience{}) && !gate.allows(l.Where())
+			return !matters(l, f) || s.audience != (audience{}) && !gate.allows(l.Where())
 		})
 		b.Warnings = s.skipped(v, func(id string) bool {
 			return slices.ContainsFunc(b.Ledgers, func(l *index.Ledger) bool { return l.Session == id })
@@ -45,6 +47,15 @@ func (s *Service) ledgersHere(ctx context.Context, f index.Filter) (b machineLed
 		b.Projects = append(b.Projects, gate.Place(l.Where()).Name)
 	}
 	return b, err
+}
+
+// matters reports whether a ledger bears on the filter's time. An older fork of Codex repeats its parent's replies
+// under new times, and only the parent's ledger shows that they were made before.
+func matters(l *index.Ledger, f index.Filter) bool {
+	if l.Agent == transcript.Codex.Name {
+		f.Since = time.Time{}
+	}
+	return f.Overlaps(l.Start, l.End)
 }
 
 // replies yields each reply that passes the filter once, whichever machines have it.

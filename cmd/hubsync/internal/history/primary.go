@@ -52,6 +52,8 @@ func Answer(ctx context.Context, h *hub.Hub, caller string, request []byte, answ
 		result, err = s.findHere(ctx, *q.Find)
 	case q.Show != nil:
 		result, err = s.showHere(ctx, *q.Show)
+	case q.Ledgers != nil && q.Version < questionVersion:
+		err = hint.With(errors.New("this machine's hubsync cannot read the primary's costs"), "upgrade hubsync here")
 	case q.Ledgers != nil:
 		result, err = s.ledgersHere(ctx, *q.Ledgers)
 	case q.Export != nil:

@@ -63,6 +63,32 @@ func TestSixPeoplesTokensAndCost(t *testing.T) {
 	}
 }
 
+// An independent script counted the tokens that were written to the cache again, for three of the people.
+func TestElevenPeoplesCausesAddUp(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"real-sessions.tar.xz", "more-sessions.tar.xz"} {
+		require.NoError(t, exec.Command("tar", "xf", sample(t, name), "-C", dir).Run())
+	}
+	people, _ := filepath.Glob(filepath.Join(dir, "*", "?"))
+	require.Len(t, people, 11)
+	writtenAgain := map[string]int64{"g": 13_119_750, "h": 1_570_701, "i": 14_047_872}
+	for _, person := range people {
+		s, total := spendingIn(t, hub.Env{Variables: map[string]string{"CLAUDE_CONFIG_DIR": person, "CODEX_HOME": person}})
+		cost, err := s.Cost(t.Context(), "cause", index.Filter{})
+		require.NoError(t, err)
+		var sum index.Spending
+		for _, row := range cost.Rows {
+			sum.Add(row.Spending)
+			if want := writtenAgain[filepath.Base(person)]; want > 0 && row.Key == "cold-cache" {
+				assert.InEpsilon(t, want, row.Tokens(), 0.1, person)
+			}
+		}
+		assert.InDelta(t, total.USD, sum.USD, 1e-6, person)
+		sum.USD = total.USD
+		assert.Equal(t, total, sum, person)
+	}
+}
+
 func TestCodexAndGeminiSamples(t *testing.T) {
 	// Their own input includes what was read from the cache and written to it.
 	for name, want := range map[string][3]int64{
