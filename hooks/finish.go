@@ -21,6 +21,7 @@ import (
 var steps = []func(context.Context, *dueTurn) error{
 	readTranscripts,
 	writeRecords,
+	noteForPrimary,
 }
 
 // dueTurn is what the steps work on.
@@ -108,7 +109,12 @@ func finish(ctx context.Context, env hub.Env, note record.Note) (err error) {
 }
 
 func (t *dueTurn) session() project.Session {
-	return project.Session{ID: t.note.SessionID, Dir: t.note.Dir, Recorded: t.note.Project.Name}
+	session := project.Session{ID: t.note.SessionID, Dir: t.note.Dir}
+	// A private folder may be named like a listed project.
+	if t.note.Project.Shared {
+		session.Recorded = t.note.Project.Name
+	}
+	return session
 }
 
 // hubOf opens the hub as the hook did. It returns nil for a hub that is gone.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/hooks"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/process"
@@ -39,8 +40,14 @@ register this command. It always exits 0, and prints one JSON object or nothing.
 const finishCommand = "finish-turns"
 
 func newFinishCommand() *cobra.Command {
-	// Every command first finishes the turns that are due, so this one has nothing more to do.
-	return &cobra.Command{Use: finishCommand, Hidden: true, Run: func(*cobra.Command, []string) {}}
+	// Every command first finishes the turns that are due, so only the sending is left for this one.
+	return &cobra.Command{Use: finishCommand, Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error {
+		env, err := systemEnv()
+		if err != nil {
+			return err
+		}
+		return fleet.SendOpenSessions(cmd.Context(), env)
+	}}
 }
 
 // finishTurns records the turns that are due, in case the hook's background process was killed or is still at work.

@@ -40,6 +40,7 @@ type capture struct {
 	gitDir, commonDir, objectFormat string
 
 	isUnpushed   bool
+	committed    []string // the files that the unpushed commits add or change
 	changes      []change
 	onDisk       []file
 	changedPaths []string            // also those that stay
@@ -70,7 +71,7 @@ func (s Store) Capture(ctx context.Context, dir string, rules Rules) (Work, erro
 		return Work{}, err
 	}
 	if c.isUnpushed || len(c.changes) > 0 {
-		err = c.checkCommits(ctx)
+		err = c.checkCommits()
 		if err == nil {
 			err = c.commit(ctx)
 		}
@@ -141,12 +142,19 @@ func (c *capture) look(ctx context.Context, dir string) error {
 	if c.AutoCRLF, c.EOL, err = lineEndings(ctx, c.repo); err != nil {
 		return err
 	}
-	c.isUnpushed, c.Bases, err = unpushed(ctx, c.repo, c.Head)
 	for _, sign := range []string{"MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
 		if files.Exists(filepath.Join(c.gitDir, sign)) {
 			c.Left = []string{"the merge, rebase or cherry-pick that git was in the middle of, of which only the files came"}
 		}
 	}
+	if c.isUnpushed, c.Bases, err = unpushed(ctx, c.repo, c.Head); !c.isUnpushed {
+		return err
+	}
+	output, err = c.repo.Do(ctx, git.Request{Args: []string{
+		"log", "-z", "--format=", "--name-only", "--no-renames", "--root", "--diff-filter=d", "--no-show-signature",
+		c.Head, "--not", "--remotes", "--",
+	}})
+	c.committed = slices.Compact(slices.Sorted(slices.Values(git.Fields(output))))
 	return err
 }
 
@@ -155,22 +163,15 @@ func (c *capture) isExcluded(name string) bool {
 }
 
 // checkCommits withholds the work if an unpushed commit holds what must stay, since a commit cannot travel in part.
-func (c *capture) checkCommits(ctx context.Context) error {
-	if !c.isUnpushed {
-		return nil
-	}
-	touched, err := c.repo.Do(ctx, git.Request{Args: []string{
-		"log", "-z", "--format=", "--name-only", "--no-renames", "--root", "--diff-filter=d", "--no-show-signature",
-		c.Head, "--not", "--remotes", "--",
-	}})
-	for _, name := range git.Fields(touched) {
+func (c *capture) checkCommits() error {
+	for _, name := range c.committed {
 		if hasLoginsName(name) {
 			return withheld("an unpushed commit holds " + name + ", which may be a login")
 		} else if c.isExcluded(name) {
 			return withheld("an unpushed commit holds files of an excluded folder")
 		}
 	}
-	return err
+	return nil
 }
 
 // readChanges reads the changed files, and takes those that must stay out of the changes.

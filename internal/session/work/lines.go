@@ -44,6 +44,7 @@ func (c *capture) listSizes(ctx context.Context) (string, error) {
 	for _, name := range c.changedPaths {
 		changed[name] = true
 	}
+	c.addMixed(changed)
 	var sizes strings.Builder
 	for _, name := range names {
 		if changed[name] || c.rules.skips(name) {
@@ -55,6 +56,25 @@ func (c *capture) listSizes(ctx context.Context) (string, error) {
 	}
 	return sizes.String(), nil
 }
+
+// addMixed adds the files that were committed lately with both kinds of line end, as an agent's edit of a CRLF file
+// leaves them. No size can tell those. Without a pushed base every file is in the commits, and too many to read.
+func (c *capture) addMixed(changed map[string]bool) {
+	if len(c.Bases) == 0 {
+		return
+	}
+	for _, name := range c.committed {
+		f, err := c.read(change{path: name}, maxMixedBytes)
+		crlf := bytes.Count(f.content, []byte("\r\n"))
+		isMixed := crlf > 0 && crlf < bytes.Count(f.content, []byte("\n")) && !bytes.Contains(f.content, []byte{0})
+		if err == nil && isMixed && !changed[name] {
+			c.onDisk = append(c.onDisk, f)
+		}
+	}
+}
+
+// maxMixedBytes is far more than a source file has.
+const maxMixedBytes = 1 << 20
 
 // matchSizes gives each file the line ends with which it has its listed size, and returns those for which none fit.
 func matchSizes(tree *os.Root, sizes string) (different []string, err error) {
