@@ -1,110 +1,191 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"hubsync/hooks/tutorials"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
+	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/lesson"
 )
 
 func newLessonCommand(app *app) *cobra.Command {
 	return parent(&cobra.Command{
-		Use:     "lesson",
-		Short:   "List, take or skip the hub's tutorials",
-		Example: "  hubsync lesson list\n  hubsync lesson take getting_started_offered",
+		Use:   "lesson",
+		Short: "See, write, correct and stop what sessions are told",
+		Example: `  hubsync lesson list
+  hubsync lesson add 'Use pnpm here.' --forbid 'npm install'
+  hubsync lesson drop 3f9a01c2`,
 	},
 		newLessonListCommand(app),
+		newLessonAddCommand(app),
+		newLessonEditCommand(app),
+		newLessonDropCommand(app),
+		newLessonRestoreCommand(app),
+		newLessonApplyCommand(app),
 		newLessonTakeCommand(app),
 		newLessonMarkCommand(app, "skip", "Never offer a tutorial or show a tip again", true),
 		newLessonMarkCommand(app, "reset", "Let a tutorial be offered, or a tip shown, again", false),
 	)
 }
 
+// lessonBook is what the lesson commands work with. They need no hub.
+type lessonBook struct {
+	*lesson.Book
+	env  hub.Env
+	hub  *hub.Hub // nil if there is none
+	here project.Project
+}
+
+// openLessons first reads what is new in this machine's sessions.
+func (a *app) openLessons(ctx context.Context) (book lessonBook, err error) {
+	if book.env, err = systemEnv(); err != nil {
+		return book, err
+	}
+	if book.hub, err = a.open(hub.OpenIfAny); err != nil {
+		return book, err
+	}
+	if book.hub != nil && book.hub.Configured {
+		// If that config is broken, the checkout's stands.
+		_ = state.UseFetchedConfig(book.hub)
+	}
+	dir, err := filepath.Abs(a.dir)
+	if err != nil {
+		return book, err
+	}
+	book.here = project.NewGate(book.env, book.hub).Place(project.Session{Dir: dir})
+	book.Book = lesson.Open(book.env, book.hub)
+	skipped, err := book.CatchUp(ctx)
+	a.warn(skipped...)
+	return book, err
+}
+
+// listLessons warns of a damaged decision, since all the others still count.
+func (a *app) listLessons(book lessonBook, allProjects bool) ([]lesson.Entry, error) {
+	list := book.List
+	if allProjects {
+		list = book.ListAll
+	}
+	entries, err := list(book.here)
+	if _, isSkipped := errors.AsType[lesson.Skipped](err); isSkipped {
+		a.warn(hint.NoticeOf(err))
+		err = nil
+	}
+	return entries, err
+}
+
 func newLessonListCommand(app *app) *cobra.Command {
-	return &cobra.Command{
-		Use:     "list",
-		Short:   "List the tutorials and tips, and which are done",
-		Example: "  hubsync lesson list --json",
-		Args:    cobra.NoArgs,
+	var allProjects bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List what sessions are told, why and where, and then the hub's tutorials",
+		Example: `  hubsync lesson list
+  hubsync lesson list --all-projects --json`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := app.openHub(cmd.Context())
+			book, err := app.openLessons(cmd.Context())
 			if err != nil {
 				return err
 			}
-			lessons, err := tutorials.List(h)
+			entries, err := app.listLessons(book, allProjects)
 			if err != nil {
 				return err
 			}
-			return app.print(struct {
-				Lessons []tutorials.Entry `json:"lessons"`
-			}{lessons}, func(s screen) { showTutorials(s, lessons) })
+			list := lessonList{Tutorials: []tutorials.Entry{}, Learned: []lesson.Entry{}, Dropped: []lesson.Entry{}}
+			for _, e := range entries {
+				if e.Dropped {
+					list.Dropped = append(list.Dropped, e)
+				} else {
+					list.Learned = append(list.Learned, e)
+				}
+			}
+			if book.hub != nil {
+				if list.Tutorials, err = tutorials.List(book.hub); err != nil {
+					return err
+				}
+			}
+			return app.print(list, func(s screen) { list.show(s, book, allProjects) })
 		},
 	}
+	cmd.Flags().BoolVar(&allProjects, "all-projects", false, "list the lessons of every project, and not only of this one")
+	return cmd
 }
 
-func showTutorials(s screen, lessons []tutorials.Entry) {
-	if len(lessons) == 0 {
-		s.line("This hub has no tutorials. Add some under `lessons` in the config, or run `hubsync init --preset nexus`.")
+type lessonList struct {
+	Tutorials []tutorials.Entry `json:"lessons"`
+	Learned   []lesson.Entry    `json:"learned"`
+	Dropped   []lesson.Entry    `json:"dropped"`
+}
+
+func (l lessonList) show(s screen, book lessonBook, allProjects bool) {
+	if len(l.Learned) == 0 && allProjects {
+		s.line("There are no lessons yet. Write one with `hubsync lesson add TEXT`.")
+	} else if len(l.Learned) == 0 {
+		s.line("There are no lessons for %s. Write one with `hubsync lesson add TEXT`, or see --all-projects.",
+			book.here.Name)
 	}
-	width := 0
-	for _, lesson := range lessons {
-		width = max(width, len(lesson.Flag))
-	}
-	for _, lesson := range lessons {
-		t, state, about := toneHeading, "open   ", text.Cut(text.Line(lesson.Title), 50)
-		if lesson.Problem != "" {
-			t, state, about = toneWarning, "missing", lesson.Problem
-		} else if lesson.Done {
-			t, state = toneGood, "done   "
+	entries := slices.Concat(l.Learned, l.Dropped)
+	slices.SortStableFunc(entries, func(a, b lesson.Entry) int { return cmp.Compare(a.Project, b.Project) })
+	for i, e := range entries {
+		if i == 0 || e.Project != entries[i-1].Project {
+			s.labelled(toneHeading, strings.Repeat("\n", min(i, 1))+"In "+cmp.Or(e.Project, "every project"), "")
 		}
-		s.labelled(t, state, "%-9s  %-*s  %s", lesson.Kind, width, lesson.Flag, about)
+		t, standing := standingOf(e)
+		s.labelled(t, fmt.Sprintf("  %s  %-7s", e.ID, standing), " %s", e.Text)
+		s.line("%21s%s", "", strings.Join(groundsOf(e, book.WhyStays(e)), "; "))
 	}
+	showTutorials(s, l.Tutorials)
 }
 
-func newLessonTakeCommand(app *app) *cobra.Command {
-	return &cobra.Command{
-		Use:     "take FLAG",
-		Short:   "Print a tutorial and set its flag",
-		Example: "  hubsync lesson take getting_started_offered",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := app.openHub(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return tutorials.Take(cmd.Context(), h, args[0], app.teach)
-		},
+func standingOf(e lesson.Entry) (tone, string) {
+	switch {
+	case e.Dropped:
+		return toneBad, "dropped"
+	case e.Brief:
+		return toneGood, "told"
+	case e.Applied != "":
+		return toneGood, "applied"
 	}
+	return toneWarning, "spare"
 }
 
-// teach prints a tutorial byte for byte, except to a terminal, which might obey it.
-func (a *app) teach(lesson tutorials.Entry, content []byte) error {
-	if !a.json && !isTerminal(a.stdout) {
-		_, err := a.stdout.Write(content)
-		return err
+// groundsOf says where a lesson comes from, and what else is to be known about it.
+func groundsOf(e lesson.Entry, whyStays string) []string {
+	machines := text.List(e.Machines, 3)
+	grounds := []string{"written on " + machines}
+	if e.Origin == lesson.OriginLearned {
+		grounds[0] = "learned from " + text.Count(e.Sessions, "session") + " on " + machines
 	}
-	return a.print(struct {
-		tutorials.Entry
-		Content string `json:"content"`
-	}{lesson, string(text.Clean(content))}, func(s screen) { s.line("%s", text.Clean(content)) })
-}
-
-func newLessonMarkCommand(app *app, verb, short string, done bool) *cobra.Command {
-	return &cobra.Command{
-		Use:     verb + " FLAG",
-		Short:   short,
-		Example: "  hubsync lesson " + verb + " getting_started_offered",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := app.openHub(cmd.Context())
-			if err != nil {
-				return err
-			}
-			lesson, err := tutorials.Mark(cmd.Context(), h, args[0], done)
-			if err != nil {
-				return err
-			}
-			return app.print(lesson, func(s screen) { s.line("%s is %t", lesson.Flag, done) })
-		},
+	if len(e.Evidence) > 0 {
+		grounds = append(grounds, "last in "+e.Evidence[len(e.Evidence)-1])
 	}
+	if e.Forbid != "" {
+		grounds = append(grounds, fmt.Sprintf("forbids `%s`, and has stopped %s here", e.Forbid, text.Count(e.Refused, "call")))
+	}
+	switch {
+	case e.Dropped, e.Brief:
+	case e.Applied != "":
+		grounds = append(grounds, "now in "+e.Applied)
+	case e.Origin == lesson.OriginLearned:
+		grounds = append(grounds, "told after such a failure, since the brief is full")
+	default:
+		grounds = append(grounds, "not told, since the brief is full")
+	}
+	if e.ThisMachine {
+		grounds = append(grounds, "only on this machine")
+	} else if whyStays != "" {
+		grounds = append(grounds, "stays here, since "+whyStays)
+	}
+	return grounds
 }

@@ -41,10 +41,16 @@ func SavePrivate[T any](path string, version int, data T) error {
 	return write(path, version, data, 0o600)
 }
 
-func write[T any](path string, version int, data T, perm fs.FileMode) error {
+// Encode returns what Save writes, for a caller that writes in its own way.
+func Encode[T any](version int, data T) ([]byte, error) {
 	content, err := json.Marshal(file[T]{version, data})
+	return append(content, '\n'), err
+}
+
+func write[T any](path string, version int, data T, perm fs.FileMode) error {
+	content, err := Encode(version, data)
 	if err != nil {
 		return err
 	}
-	return Write(path, append(content, '\n'), perm)
+	return Write(path, content, perm)
 }

@@ -3,12 +3,14 @@ package project
 import (
 	"bytes"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/text"
+	"hubsync/internal/hub"
 )
 
 const maxGitConfigBytes = 16 << 20
@@ -33,6 +35,16 @@ func remotesIn(gitDir string) (urls []string) {
 
 // SameRemote reports whether two URLs name one repository. Protocol, user, port, case and a final .git do not count.
 func SameRemote(a, b string) bool { return a != "" && b != "" && remoteKey(a) == remoteKey(b) }
+
+// KeyOf returns the Key of the project that has this remote.
+func KeyOf(remote string) string { return "remote:" + remoteKey(remote) }
+
+// IsAlone reports whether the hub's remote is the repository that a bare `join` made on this machine. It runs no git.
+func IsAlone(h *hub.Hub) bool {
+	return slices.ContainsFunc(remotesIn(h.CommonDir), func(address string) bool {
+		return filepath.Base(address) == filepath.Base(h.MainRoot)+".git" && files.Same(filepath.Dir(address), h.DataDir())
+	})
+}
 
 func remoteKey(url string) string {
 	host, repository := splitRemote(strings.TrimSpace(url))

@@ -2,9 +2,11 @@ package transcript
 
 import (
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"hubsync/internal/base/files"
 )
@@ -15,8 +17,7 @@ const fetchedExt = ".hubsync-from"
 // MarkFetched notes that the transcript at a path is a copy of another machine's, and so
 // is the folder of the same name. List then gives them to that machine.
 func MarkFetched(transcript, machine string) error {
-	mark := filepath.Join(filepath.Dir(transcript), stem(filepath.Base(transcript))+fetchedExt)
-	return files.Write(mark, []byte(machine+"\n"), 0o600)
+	return files.Write(markOf(transcript), []byte(machine+"\n"), 0o600)
 }
 
 // fetchedFrom returns the machines that a folder's marks name, by the stem of their names.
@@ -32,4 +33,20 @@ func fetchedFrom(dir string, entries []fs.DirEntry) (machines map[string]string)
 		machines[stem(entry.Name())] = strings.TrimSpace(string(machine))
 	}
 	return machines
+}
+
+// FetchedAt returns when a file was copied here from another machine, or the zero time if it began on this one.
+// What it holds after that time happened here.
+func (f File) FetchedAt() time.Time {
+	// A subagent's file lies two folders below the one that is named like its session's transcript.
+	for _, marked := range []string{f.Path, filepath.Dir(filepath.Dir(f.Path))} {
+		if info, err := os.Stat(markOf(marked)); err == nil {
+			return info.ModTime()
+		}
+	}
+	return time.Time{}
+}
+
+func markOf(transcript string) string {
+	return filepath.Join(filepath.Dir(transcript), stem(filepath.Base(transcript))+fetchedExt)
 }

@@ -1,0 +1,103 @@
+package lesson
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/state"
+	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/session/toolcall"
+)
+
+// This file reads the lessons that the nightly of earlier releases published. Nothing writes that file any more.
+
+const (
+	releasedFile    = hub.PipelineDir + "/lessons-told.json"
+	releasedVersion = 1
+	// releasedLine marks an observation that was made up from such a lesson, and so points into no transcript.
+	releasedLine = -1
+	// maxReleasedSessions bounds the observations that stand for one lesson.
+	maxReleasedSessions = 100
+)
+
+type releasedLesson struct {
+	Rule     string             `json:"rule"`
+	Subject  string             `json:"subject"`
+	Projects []string           `json:"projects"`
+	Mistakes []toolcall.Mistake `json:"mistakes"`
+	Checks   []string           `json:"checks"`  // commands that fail until the remedy has run
+	Refused  string             `json:"refused"` // a command that the user keeps refusing
+	Remedy   Fix                `json:"remedy"`
+	Machines []string           `json:"machines"`
+	Sessions int                `json:"sessions"`
+	LastSeen time.Time          `json:"last_seen"`
+	Expires  time.Time          `json:"expires"`
+}
+
+// releasedObservations turns those lessons into the observations that would have taught them. They then age, and are
+// ended by a success, as any other lesson is.
+func releasedObservations(h *hub.Hub, tree fs.FS) (observations []Observation, skipped []records.Damage) {
+	var file struct {
+		Version int
+		Lessons []releasedLesson
+	}
+	raw, err := files.ReadFile(tree, releasedFile, state.MaxFetchedBytes)
+	if err == nil {
+		err = json.Unmarshal(text.Clean(raw), &file)
+	}
+	if newer := files.CheckVersion("it", file.Version, releasedVersion); newer != nil {
+		err = newer
+	}
+	if unlessAbsent(err) != nil {
+		return nil, []records.Damage{{Position: records.Position{File: releasedFile}, Cause: err.Error()}}
+	}
+	lessons := slices.DeleteFunc(file.Lessons, func(l releasedLesson) bool { return !h.Now().Before(l.Expires) })
+	if len(lessons) == 0 {
+		return nil, nil
+	}
+	items, _, _ := workqueue.Read(tree) // `wrk list` reports what cannot be read
+	for _, l := range lessons {
+		isRejected := slices.ContainsFunc(items, func(item workqueue.Item) bool {
+			return item.Rejected() && item.Field("rule") == l.Rule && item.Field("subject") == l.Subject &&
+				text.OneOf(item.Field("project"), append([]string{""}, l.Projects...)...)
+		})
+		for _, name := range l.Projects {
+			entry, isListed := h.Requested.Projects[name]
+			if !isRejected && (isListed || name == project.HubName) && !entry.WasAnotherAt(l.LastSeen) {
+				observations = append(observations, l.observations(name)...)
+			}
+		}
+	}
+	return slices.DeleteFunc(observations, func(o Observation) bool { return !o.IsValid() }), nil
+}
+
+func (l releasedLesson) observations(projectName string) (observations []Observation) {
+	for i := range min(max(l.Sessions, len(l.Machines)), maxReleasedSessions) {
+		at := Origin{
+			Time: l.LastSeen.Add(-time.Duration(i) * time.Second), Project: projectName, Line: releasedLine,
+			Session: fmt.Sprint(records.ID(l.Rule, l.Subject), "-", i),
+		}
+		if len(l.Machines) > 0 {
+			at.Machine = l.Machines[i%len(l.Machines)]
+		}
+		for _, mistake := range l.mistakes() {
+			observations = append(observations, Observation{Origin: at, Event: Failed, Mistake: mistake})
+			if l.Remedy != (Fix{}) {
+				observations = append(observations, Observation{Origin: at, Event: Cured, Mistake: mistake, Fix: l.Remedy})
+			}
+		}
+	}
+	return observations
+}
+
+func (l releasedLesson) mistakes() []toolcall.Mistake {
+	return l.Mistakes[:min(len(l.Mistakes), 1)]
+}
