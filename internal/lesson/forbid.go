@@ -36,21 +36,24 @@ func checkForbid(words string) error {
 	return nil
 }
 
-// Forbids returns the lesson that refuses a call, and counts the refusal.
+// Forbids returns the lesson that refuses a call.
 func (b *Book) Forbids(p project.Project, call toolcall.Call) (_ Entry, found bool) {
 	// The session's start has said so if a decision cannot be read.
 	verdicts, _ := b.verdicts()
 	for _, v := range inOrderOfWriting(verdicts) {
-		if v.written.Forbid == "" || v.isDropped() || !v.holdsIn(areaOf(p)) || !call.Runs(v.written.Forbid) {
-			continue
+		if v.written.Forbid != "" && !v.isDropped() && v.holdsIn(areaOf(p)) && call.Runs(v.written.Forbid) {
+			return v.entry(areaOf(p)), true
 		}
-		if b.prepare(refusalFolder) == nil {
-			// The rule holds whether or not it can be counted.
-			_ = files.AppendLine(b.path(refusalFolder, v.written.Lesson), nil, 0o600)
-		}
-		return v.entry(areaOf(p)), true
 	}
 	return Entry{}, false
+}
+
+// CountRefusal notes that a lesson has stopped a call.
+func (b *Book) CountRefusal(e Entry) error {
+	if err := b.prepare(refusalFolder); err != nil {
+		return err
+	}
+	return files.AppendLine(b.path(refusalFolder, e.ID), nil, 0o600)
 }
 
 func (b *Book) withRefusals(entries []Entry) []Entry {
