@@ -86,6 +86,7 @@ func runJoin(ctx context.Context, app *app, options setup.JoinOptions) error {
 	var verdict *doctor.Verdict
 	warnings := joined.Notices
 	if !options.DryRun {
+		app.learnFromHistory(ctx, joined.Hub)
 		verdict = new(doctor.Examine(ctx, joined.Hub, doctor.Options{}))
 		warnings = slices.DeleteFunc(slices.Clone(warnings), verdict.Advises)
 	}

@@ -71,6 +71,15 @@ func (a *app) openLessons(ctx context.Context) (book lessonBook, err error) {
 	return book, err
 }
 
+// learnFromHistory gives the next session the lessons of the sessions so far, and sends those of listed projects.
+// Whatever fails is tried again by the next lesson command or push, so it is only a warning.
+func (a *app) learnFromHistory(ctx context.Context, h *hub.Hub) {
+	_ = state.UseFetchedConfig(h) // if that config is broken, the checkout's stands
+	skipped, err := lesson.Open(h.Env, h).CatchUp(ctx)
+	a.warn(append(skipped, hint.NoticesOf(err)...)...)
+	a.shareLessons(ctx, h)
+}
+
 // listLessons warns of a damaged decision, since all the others still count.
 func (a *app) listLessons(book lessonBook, allProjects bool) ([]lesson.Entry, error) {
 	list := book.List

@@ -15,6 +15,7 @@ import (
 	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
+	"hubsync/internal/hub"
 	"hubsync/internal/lesson"
 )
 
@@ -86,7 +87,7 @@ func (a *app) printWritten(ctx context.Context, book lessonBook, verb string, w 
 		w.Entry = entries[at]
 	}
 	w.Stays = book.WhyStays(w.Entry)
-	a.shareLessons(ctx, book)
+	a.shareLessons(ctx, book.hub)
 	return a.print(w, func(s screen) {
 		s.labelled(toneGood, verb, "%s in %s: %s", w.ID, cmp.Or(w.Project, "every project"), w.Text)
 		if w.WouldHaveStopped != nil {
@@ -110,15 +111,15 @@ func (a *app) printWritten(ctx context.Context, book lessonBook, verb string, w 
 // sharePatience is how long a decision waits for the hub. It holds here already, and the next push takes it along.
 const sharePatience = 10 * time.Second
 
-func (a *app) shareLessons(ctx context.Context, book lessonBook) {
-	if book.hub == nil {
+func (a *app) shareLessons(ctx context.Context, h *hub.Hub) {
+	if h == nil {
 		return
 	}
 	// A slow remote must not be recorded as a failed sync, so this cancels rather than sets a deadline.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer time.AfterFunc(sharePatience, cancel).Stop()
-	a.warn(hint.NoticesOf(fleet.ShareLessons(ctx, book.hub))...)
+	a.warn(hint.NoticesOf(fleet.ShareLessons(ctx, h))...)
 }
 
 // lessonsNamed opens the book, and returns the lessons that have some ids, and the ids that none has.
@@ -232,7 +233,7 @@ func (a *app) restoreLessons(ctx context.Context, ids []string) error {
 
 // printVetoes has the text of those ids that are lessons.
 func (a *app) printVetoes(ctx context.Context, book lessonBook, verb string, ids []string, named []lesson.Entry) error {
-	a.shareLessons(ctx, book)
+	a.shareLessons(ctx, book.hub)
 	return a.print(map[string][]string{verb: ids}, func(s screen) {
 		for _, id := range ids {
 			if at := slices.IndexFunc(named, func(e lesson.Entry) bool { return strings.EqualFold(e.ID, id) }); at >= 0 {
@@ -281,7 +282,7 @@ func (a *app) applyLessons(ctx context.Context, ids []string, file string) error
 		}
 		result.Applied = append(result.Applied, done)
 	}
-	a.shareLessons(ctx, book)
+	a.shareLessons(ctx, book.hub)
 	return a.print(result, func(s screen) {
 		for i, done := range result.Applied {
 			if !done.Written {

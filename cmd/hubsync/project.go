@@ -55,6 +55,7 @@ func newProjectAddCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			app.learnFromHistory(cmd.Context(), h)
 			if !setup.IsUsersHub(h) {
 				edit.Notices = append(edit.Notices, hint.Notice{
 					Message: "on this machine, the hook runs only in the hub itself",

@@ -123,8 +123,27 @@ func (b *Book) briefed(a area) ([]Entry, error) {
 
 // Brief returns what a session or subagent in the project is told at its start.
 // If some lessons cannot be read, it returns the others with the error.
-func (b *Book) Brief(p project.Project) ([]Entry, error) {
-	entries, err := b.briefed(areaOf(p))
+func (b *Book) Brief(p project.Project) ([]Entry, error) { return b.briefIn(areaOf(p)) }
+
+// BriefNamed is Brief for the project that has a name. Beside the one here it finds only listed ones, unless
+// private is set.
+func (b *Book) BriefNamed(here project.Project, name string, private bool) ([]Entry, error) {
+	if strings.EqualFold(name, here.Name) {
+		return b.Brief(here)
+	}
+	if err := b.foldNow(); err != nil {
+		return nil, err
+	}
+	for _, a := range b.areas(areaOf(here)) {
+		if strings.EqualFold(a.name, name) && (private || b.sharedAs(a.scope) != "") {
+			return b.briefIn(a)
+		}
+	}
+	return nil, nil
+}
+
+func (b *Book) briefIn(a area) ([]Entry, error) {
+	entries, err := b.briefed(a)
 	return slices.DeleteFunc(entries, func(e Entry) bool { return !e.Brief }), err
 }
 
