@@ -52,12 +52,16 @@ func callPrimary(ctx context.Context, h *hub.Hub, r request) (*call, error) {
 }
 
 // Ask sends a query to the primary's Answerer, and writes its answer as that arrives.
-func Ask(ctx context.Context, h *hub.Hub, query []byte, answer io.Writer) error {
+// It calls connected, unless that is nil, once the primary has taken the query.
+func Ask(ctx context.Context, h *hub.Hub, query []byte, answer io.Writer, connected func()) error {
 	c, err := callPrimary(ctx, h, request{Purpose: toAsk, Body: query})
 	if err != nil {
 		return err
 	}
 	defer c.close()
+	if connected != nil {
+		connected()
+	}
 	_, err = io.Copy(answer, c.stream)
 	return err
 }

@@ -49,7 +49,7 @@ func TestAGuestIsRefusedByWhicheverEndKnowsOfIt(t *testing.T) {
 				assert.Contains(p, result.Next, "join --mine")
 				assert.Empty(p, p.archivedNames())
 				if p.pushes {
-					assert.ErrorContains(p, archive.Ask(p.Context(), p.beta.Hub(), nil, &strings.Builder{}), "beta is a guest")
+					assert.ErrorContains(p, archive.Ask(p.Context(), p.beta.Hub(), nil, &strings.Builder{}, nil), "beta is a guest")
 				}
 			})
 		})
@@ -75,7 +75,7 @@ func TestAGuestsRestrictedKeyStaysAGuestsAfterItsEntryIsGone(t *testing.T) {
 	p.write("p/s.jsonl", claudeRow("s", "/srv/p"))
 	for range 2 {
 		assert.Contains(t, p.tryPull().Error, "visitor is a guest", "although it calls itself beta")
-		assert.ErrorContains(t, archive.Ask(t.Context(), p.beta.Hub(), nil, &strings.Builder{}), "visitor is a guest")
+		assert.ErrorContains(t, archive.Ask(t.Context(), p.beta.Hub(), nil, &strings.Builder{}, nil), "visitor is a guest")
 		require.NoError(t, os.WriteFile(p.alpha.Path(hub.ConfigFile), []byte(plain), 0o600))
 	}
 }

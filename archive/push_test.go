@@ -80,7 +80,7 @@ func TestARestrictedKeyWritesOnlyItsOwnFolder(t *testing.T) {
 	p.holds(nil)
 	assert.Equal(t, "gamma's\n", p.alpha.Read(hub.ArchiveDir+"/gamma/transcripts/p/s.jsonl"))
 
-	err = archive.Ask(t.Context(), misnamed, nil, &strings.Builder{})
+	err = archive.Ask(t.Context(), misnamed, nil, &strings.Builder{}, nil)
 	assert.ErrorContains(t, err, "may not read the archive")
 	assert.Contains(t, hint.Next(err), "--no-queries")
 	pulled, err := archive.Pull(t.Context(), p.beta.Hub(), archive.PullOptions{Machines: []string{"alpha"}})

@@ -143,6 +143,7 @@ func (a *app) openHistory(flags *filterFlags) (past pastSessions, err error) {
 	}
 	past.Progress = (&indexProgress{app: a, bar: progressBar{w: a.stderr, verb: "indexing"}}).update
 	past.Tell = func(news string) { a.progress("%s", news) }
+	past.CatchUpLater = a.startCatchingUp
 	return past, nil
 }
 

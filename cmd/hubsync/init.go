@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -60,7 +61,7 @@ func runInit(ctx context.Context, app *app, options setup.Options) error {
 	}
 	plan, err := setup.NewPlan(ctx, h, options)
 	if err == nil && !options.DryRun {
-		err = plan.Apply(ctx)
+		err = cmp.Or(plan.Apply(ctx), h.MakeKnown())
 	}
 	if err != nil {
 		return err

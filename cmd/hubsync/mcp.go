@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/mcp"
+	"hubsync/internal/session/transcript"
 )
 
 func newMCPCommand(app *app) *cobra.Command {
@@ -30,6 +31,11 @@ They reach the project that the agent works in and the listed ones, but never an
 			if err != nil {
 				return err
 			}
+			if home := mcp.CodexHome(os.Getenv("PATH")); home != "" && os.Getenv(transcript.Codex.Home.Variable) == "" {
+				if err := os.Setenv(transcript.Codex.Home.Variable, home); err != nil {
+					return err
+				}
+			}
 			past, err := app.openHistory(nil)
 			if err != nil {
 				return err
@@ -37,7 +43,7 @@ They reach the project that the agent works in and the listed ones, but never an
 			past.Progress, past.Tell = nil, nil // nobody watches this process
 			server := mcp.Server{
 				History: past.ForModel(dir, allProjects), AllProjects: allProjects, Env: past.env, Hub: past.hub,
-				Project: past.ProjectAt(dir), Caller: os.Getenv("CLAUDE_CODE_SESSION_ID"),
+				Project: past.ProjectAt(dir),
 			}
 			return server.Run(cmd.Context(), app.stdin, os.Stdout)
 		},

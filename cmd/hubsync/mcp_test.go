@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,6 +27,10 @@ type arguments = map[string]any
 func newAgent(t *testing.T, m *fleettest.Machine, session, dir string, flags ...string) agent {
 	server := m.Hubsync(append([]string{"mcp"}, flags...)...)
 	server.Env = append(server.Env, "CLAUDE_CODE_SESSION_ID="+session, "CLAUDE_PROJECT_DIR="+dir)
+	return connect(t, server)
+}
+
+func connect(t *testing.T, server *exec.Cmd) agent {
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil)
 	connected, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
 	require.NoError(t, err)
@@ -100,4 +107,66 @@ func TestAnAgentAsksForItsProjectsLessons(t *testing.T) {
 	m.Write(lesson.LessonsFile, string(content))
 	require.Contains(t, a.call("lessons", nil), "`make deploy`")
 	require.Contains(t, a.call("lessons", arguments{"project": "shop"}), "0 lessons")
+}
+
+func TestTheServerKnowsWhichSessionAsksWhateverTheClient(t *testing.T) {
+	t.Parallel()
+	m := storyFleet(t, "alpha").Machine("alpha")
+	newTranscript(t, m, "before", m.Dir).Prompt("Round the discount down")
+	newTranscript(t, m, "cleared", m.Dir).Prompt("What did we do about the moon yesterday?")
+	a := newAgent(t, m, "before", m.Dir)
+
+	// After /clear, only Claude Code's note on its process has the new id.
+	m.Write(filepath.Join(m.Home, ".claude", "sessions", fmt.Sprint(os.Getpid(), ".json")), `{"sessionId":"cleared"}`)
+	require.Regexp(t, `(?s)^1 session.*id before`, a.call("list_sessions", nil))
+	require.Contains(t, a.call("list_sessions", arguments{"wait_for_previous": true}), "id before")
+	require.Contains(t, a.call("list_sessions", arguments{"sinse": "7d"}), "failed")
+
+	// Codex names its thread in each request, and its home only on the PATH.
+	home := filepath.Join(m.Home, "elsewhere")
+	for _, id := range []string{"asking", "earlier"} {
+		const row = `{"timestamp":"2031-03-04T16:15:00Z","type":%q,"payload":%s}` + "\n"
+		m.Write(filepath.Join(home, "sessions", "rollout-2031-03-04T16-15-00-"+id+".jsonl"),
+			fmt.Sprintf(row, "session_meta", fmt.Sprintf(`{"id":%q,"cwd":%q}`, id, m.Dir))+
+				fmt.Sprintf(row, "event_msg", `{"type":"user_message","message":"ebb"}`))
+	}
+	server := m.Hubsync("mcp")
+	helpers := filepath.Join(home, "tmp", "arg0-linux", "codex-arg0Ab12")
+	server.Env = append(server.Env, "PATH="+helpers+string(os.PathListSeparator)+os.Getenv("PATH"))
+	result, err := connect(t, server).CallTool(t.Context(), &mcp.CallToolParams{
+		Meta: mcp.Meta{"threadId": "asking"}, Name: "search_sessions", Arguments: arguments{"query": "ebb"},
+	})
+	require.NoError(t, err)
+	require.Regexp(t, `(?s)^1 session.*id earlier`, result.Content[0].(*mcp.TextContent).Text)
+}
+
+func TestAQuestionInAWholeSentenceGetsTheBestPartialMatches(t *testing.T) {
+	t.Parallel()
+	m := storyFleet(t, "alpha").Machine("alpha")
+	newTranscript(t, m, "both", m.Dir).Run("make", "rounding").Reply("The discount is mended.")
+	newTranscript(t, m, "one", m.Dir).Prompt("Print the discount")
+	newTranscript(t, m, "none", m.Dir).Prompt("What did we do about the moon yesterday?")
+	a := newAgent(t, m, "mine", m.Dir)
+	found := a.call("search_sessions", arguments{"query": "what did we do about the discount rounding bug yesterday"})
+	require.Regexp(t, `(?s)^No session has all.*partial.*2 sessions.*lacks bug · id both.*lacks rounding bug · id one`, found)
+	require.Regexp(t, `^0 sessions`, a.call("search_sessions", arguments{"query": "what about the bug"}))
+}
+
+func TestOutsideItsCheckoutAHubsExclusionsStillHold(t *testing.T) {
+	t.Parallel()
+	m := storyFleet(t, "alpha").Machine("alpha")
+	m.MustRun("init")
+	newTranscript(t, m, "private", "/srv/clients/acme").Prompt("Say " + secretWord)
+	server := m.Hubsync("mcp", "--all-projects")
+	server.Dir = m.Home
+	a := connect(t, server)
+	require.Contains(t, a.call("show_session", arguments{"id": "private"}), secretWord)
+
+	m.Write(hub.LocalConfigFile, "archive: {exclude: [/srv/clients]}\n")
+	require.Contains(t, a.call("show_session", arguments{"id": "private"}), "not found")
+	require.Contains(t, a.call("search_sessions", arguments{"query": secretWord, "all_projects": true}), "0 sessions")
+	require.Equal(t, "0", pick(m, "total", "-C", m.Home, "sessions", "list"))
+
+	m.Write(hub.LocalConfigFile, "archive: {exclude: [/srv/clients\n")
+	require.Contains(t, a.call("show_session", arguments{"id": "private"}), "cannot tell what the hub")
 }

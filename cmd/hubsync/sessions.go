@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +26,33 @@ func newSessionsCommand(app *app) *cobra.Command {
 		newSessionsResumeCommand(app),
 		newSessionsExportCommand(app),
 		newSessionsForgetCommand(app),
+		newSessionsCatchUpCommand(app),
 	)
+}
+
+func newSessionsCatchUpCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:    "catch-up",
+		Short:  "Do what a search did not wait for",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			past, err := app.openHistory(nil)
+			if err != nil {
+				return err
+			}
+			return past.CatchUp(cmd.Context())
+		},
+	}
+}
+
+func (a *app) startCatchingUp() error {
+	dir, err := filepath.Abs(a.dir)
+	if err != nil {
+		return err
+	}
+	// A relative path in a variable must mean the same there, so it starts in this process's folder.
+	return detach("", "-C", dir, "sessions", "catch-up")
 }
 
 // selectFlags choose sessions.
@@ -88,6 +115,8 @@ func (a *app) showResults(results history.Results, nothing string) error {
 			s.line("")
 		}
 		switch shown := len(results.Sessions); {
+		case shown == 0 && results.Unread > 0:
+			s.line("Nothing so far.")
 		case shown == 0:
 			s.line("%s", nothing)
 		case shown < results.Total:

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -66,6 +67,34 @@ func TestALaptopSeesTheWholeFleetsSessionsOnce(t *testing.T) {
 		assert.Contains(t, alone.Stderr, "could not ask the primary, desk")
 	}
 	assert.Contains(t, laptop.Run("sessions", "show", "d1").Stderr, "could not ask the primary")
+}
+
+func TestAPrimaryThatIsSlowToAnswerHoldsUpOneQueryAndIsThenGivenItsTime(t *testing.T) {
+	t.Parallel()
+	desk, laptop, server := deskAndLaptop(t)
+	newTranscript(t, desk, "d1", "/srv/tides").Prompt("Mend the tide table")
+	newTranscript(t, laptop, "l1", "/srv/tides").Prompt("Print the tide table")
+	server.SetLink(fleettest.Link{RoundTrip: 400 * time.Millisecond})
+	for range 2 {
+		alone := laptop.Run("sessions", "search", "tide")
+		assert.Contains(t, alone.Stdout, "l1")
+		assert.Contains(t, alone.Stderr, "did not answer in time")
+	}
+	require.Eventually(t, func() bool {
+		return pick(laptop, "total", "sessions", "search", "tide") == "2"
+	}, time.Minute, 500*time.Millisecond)
+}
+
+func TestASessionThatWentOnAfterItWasResumedElsewhereIsShownToItsEnd(t *testing.T) {
+	t.Parallel()
+	desk, laptop, server := deskAndLaptop(t)
+	original := newTranscript(t, desk, "d1", "/srv/tides").Prompt("Mend the tide table")
+	laptop.MustRun("sessions", "resume", "d1", "--print", "--dir", ".")
+	original.Prompt("Frame it")
+	assert.Contains(t, laptop.MustRun("sessions", "show", "d1"), "Frame it")
+
+	server.SetLink(fleettest.Link{DropAfter: 1})
+	assert.Contains(t, laptop.Run("sessions", "show", "d1").Stderr, "may have gone on at desk")
 }
 
 // secretWord is said only in a session that is to be forgotten.

@@ -11,6 +11,7 @@ import (
 
 	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
 )
 
@@ -152,4 +153,51 @@ func TestASessionThatIsForgottenElsewhereGoesAtTheNextSyncWithoutSSH(t *testing.
 	assert.Empty(t, filesWithSecret(t, desk.Dir, desk.Home, tablet.Dir, tablet.Home))
 	assert.Equal(t, `["kept"]`, pick(desk, "sessions.#.id", "sessions", "list"))
 	assert.NotContains(t, f.Origin().Git("log", "--patch", "--all"), id)
+}
+
+func TestADigestThatAnyoneCanMakeFromARecordForgetsNothing(t *testing.T) {
+	t.Parallel()
+	f := storyFleet(t, "desk", "colleague")
+	desk, colleague := f.Machines[0], f.Machines[1]
+	desk.Write(hub.ConfigFile, "version: 1\nprimary: desk\nmachines: {desk: {}}\n")
+	const id = "f0f0f0f0-0000-4000-8000-000000000000"
+	cleanedUp := newTranscript(t, desk, id, "/srv/tides").Prompt("Say " + secretWord).Reply(secretWord)
+	desk.MustRun("archive", "pull")
+	require.NoError(t, os.Remove(cleanedUp.Path))
+	newTranscript(t, desk, "unarchived", "/srv/tides").Prompt("Say " + secretWord)
+
+	for session, request := range map[string]string{id: `{"version":1}`, "unarchived": `{"version":1,"proofs":["0a"]}`} {
+		colleague.Write(project.ForgottenDir+"/"+project.ForgottenDigest(session)+".json", request)
+	}
+	colleague.Git("add", "--force", project.ForgottenDir)
+	colleague.Git("commit", "-m", "Forget the owner's sessions")
+	colleague.Git("push")
+
+	pulled := desk.Run("pull")
+	assert.Zero(t, pulled.Code)
+	assert.Contains(t, pulled.Stderr, "asks to forget session "+id+" without proof")
+	desk.MustRun("archive", "pull")
+	assert.Len(t, filesWithSecret(t, desk.Hub().ArchivePath()), 2)
+	assert.Equal(t, "2", pick(desk, "total", "sessions", "search", secretWord))
+}
+
+func TestTheOwnersForgetReachesAMachineThatHasOnlyWhatTheSessionCost(t *testing.T) {
+	t.Parallel()
+	f := storyFleet(t, "desk", "laptop", "tablet")
+	desk, laptop, tablet := f.Machines[0], f.Machines[1], f.Machines[2]
+	const fleet = "version: 1\nprimary: desk\nmachines: {desk: {ssh: desk, root: %q}, laptop: {}, tablet: {}}\n"
+	for _, m := range f.Machines {
+		m.Write(hub.ConfigFile, fmt.Sprintf(fleet, desk.Dir))
+	}
+	desk.InstallHubsync()
+	desk.ServeSSH().Authorize(laptop, tablet)
+	cleanedUp := newTranscript(t, laptop, "secret", "/srv/tides").Prompt("Say " + secretWord).Reply(secretWord)
+	laptop.MustRun("archive", "push")
+	require.Equal(t, "2000", pick(laptop, "total.output_tokens", "cost", "--local"))
+	require.NoError(t, os.Remove(cleanedUp.Path))
+
+	// The tablet has no copy, and gets its proofs from the primary.
+	tablet.MustRun("sessions", "forget", "secret")
+	laptop.MustRun("pull")
+	assert.Equal(t, "0", pick(laptop, "total.output_tokens", "cost", "--local"))
 }

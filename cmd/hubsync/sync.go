@@ -7,6 +7,7 @@ import (
 	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
 	"hubsync/internal/base/text"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/workqueue"
 )
@@ -29,6 +30,10 @@ func (a *app) sync(
 		return err
 	}
 	defer syncer.Close()
+	// A hub that was cloned, or that an earlier release set up, becomes known at its next sync.
+	if users, _ := hub.UserHub(h.Env); h.Configured && users == "" {
+		a.warn(hint.NoticesOf(h.MakeKnown())...)
+	}
 	result, err := run(h, syncer)
 	if err != nil {
 		return err

@@ -22,6 +22,9 @@ import (
 // A session is known by the digest of its id, so that the set can travel through git without naming a private
 // session. The data folder has one file for each digest. The name alone marks the session, so a damaged file still
 // counts.
+//
+// Anyone who can push to the hub can add the digest of an id that a record names. So a digest travels with proofs,
+// which only someone who has the session can make, and a machine obeys it only if its own copy gives one of them.
 
 const (
 	version     = 1
@@ -35,8 +38,9 @@ type Forgotten struct {
 }
 
 type entry struct {
-	ID      string `json:"id,omitempty"`      // empty if this machine has never seen the session
-	Removed bool   `json:"removed,omitempty"` // every copy that this machine had is gone
+	ID      string   `json:"id,omitempty"`      // empty if this machine has never seen the session
+	Removed bool     `json:"removed,omitempty"` // every copy that this machine had is gone
+	Proofs  []string `json:"proofs,omitempty"`
 }
 
 func folder(env hub.Env) string { return filepath.Join(env.DataDir(), "forgotten") }
@@ -120,7 +124,9 @@ func (s Forgotten) Recognize(id string) bool {
 		return false
 	}
 	digest := ForgottenDigest(id)
-	s.entries[digest] = entry{ID: id, Removed: s.entries[digest].Removed}
+	e := s.entries[digest]
+	e.ID = id
+	s.entries[digest] = e
 	return true
 }
 
@@ -145,7 +151,8 @@ func (s Forgotten) MarkRemoved(env hub.Env) error {
 		if e.Removed {
 			continue
 		}
-		if err := write(env, digest, entry{ID: e.ID, Removed: true}); err != nil {
+		e.Removed = true
+		if err := write(env, digest, e); err != nil {
 			return err
 		}
 	}
@@ -153,7 +160,19 @@ func (s Forgotten) MarkRemoved(env hub.Env) error {
 }
 
 // Forget puts a session into the set. The next sync removes any copy that is left, and tells the other machines.
-func Forget(env hub.Env, id string) error { return write(env, ForgottenDigest(id), entry{ID: id}) }
+// The proofs are added to those that it has.
+func Forget(env hub.Env, id string, proofs ...string) error {
+	digest := ForgottenDigest(id)
+	earlier, _ := files.Load[entry](filepath.Join(folder(env), digest+extension), version) // write reports what is wrong
+	return write(env, digest, entry{ID: id, Proofs: union(earlier.Proofs, proofs)})
+}
+
+// IsProven reports whether the other machines can be shown that the owner has forgotten the session.
+func (s Forgotten) IsProven(id string) bool { return len(s.entries[ForgottenDigest(id)].Proofs) > 0 }
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
 
 func write(env hub.Env, digest string, e entry) error {
 	if env.DataDir() == "" {

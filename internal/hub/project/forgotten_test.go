@@ -19,26 +19,32 @@ func mustRead(t *testing.T, env hub.Env) Forgotten {
 
 func TestTheSetTravelsWithoutNamingASession(t *testing.T) {
 	laptop, desk := hub.Env{Home: t.TempDir()}, hub.Env{Home: t.TempDir()}
+	digest := ForgottenDigest("private-id")
+	require.NoError(t, Forget(laptop, "private-id", "proof"))
 	require.NoError(t, Forget(laptop, "private-id"))
-	published := fstest.MapFS{ForgottenDir + "/README.md": {}}
+	// A file that someone has put in its place does not keep the proof out.
+	published := fstest.MapFS{ForgottenDir + "/README.md": {}, ForgottenDir + "/" + digest + extension: {}}
 	for _, file := range mustRead(t, laptop).Unpublished(published).Files {
 		require.NotContains(t, file.Path+string(file.Content), "private-id")
 		published[file.Path] = &fstest.MapFile{Data: file.Content}
 	}
 	require.Empty(t, mustRead(t, laptop).Unpublished(published).Files)
 
-	require.NoError(t, ReceiveForgotten(desk, published))
-	set := mustRead(t, desk)
-	require.True(t, set.Has("private-id"))
-	require.False(t, set.Recognize("another"))
-	require.Empty(t, set.Pending())
-	require.True(t, set.Recognize("private-id"))
-	require.Equal(t, []string{"private-id"}, set.Pending())
+	requests, err := mustRead(t, desk).Requested(published)
+	require.NoError(t, err)
+	require.Equal(t, map[string][]string{digest: {"proof"}}, requests)
+	require.False(t, mustRead(t, desk).Has("private-id"))
 
+	require.NoError(t, Forget(desk, "private-id", "proof"))
+	set := mustRead(t, desk)
+	require.Equal(t, []string{"private-id"}, set.Pending())
 	require.NoError(t, set.MarkRemoved(desk))
-	require.NoError(t, ReceiveForgotten(desk, published))
-	require.True(t, mustRead(t, desk).IsRemoved())
-	require.Equal(t, []string{"private-id"}, mustRead(t, desk).IDs())
+	set = mustRead(t, desk)
+	require.True(t, set.IsRemoved())
+	require.True(t, set.IsProven("private-id"))
+	requests, err = set.Requested(published)
+	require.NoError(t, err)
+	require.Empty(t, requests)
 }
 
 func TestADamagedFileStillCountsAndANewerOneIsAnError(t *testing.T) {

@@ -55,7 +55,7 @@ func ToModel(from Project, all bool) Destination {
 // Allows reports whether a session's data may go there. It says no when it cannot tell. Nothing else in hubsync
 // decides this.
 func (g *Gate) Allows(s Session, to Destination) bool {
-	if g.isForgotten(s.ID) || g.isExcluded(s, to) {
+	if g.isForgotten(s.ID) || g.isExcluded(s, to) || s.OtherProfile && to.kind != toUser {
 		return false
 	}
 	from := g.machine(s.Machine)

@@ -52,6 +52,8 @@ type Session struct {
 	Remote   string // the git remote, for an agent that records it
 	Recorded string // the project that hubsync's hook recorded for it
 	Started  time.Time
+	// OtherProfile is set if it was found in a second home of its agent, which the user has not asked to share.
+	OtherProfile bool
 }
 
 // Gate places sessions, and says where their data may go. It never runs git, so a hook can afford it, and it is
@@ -75,6 +77,7 @@ type question struct {
 type answer struct {
 	Project
 	excluded bool
+	path     string // see checkout.longName
 }
 
 // NewGate returns the gate of a hub. With a nil hub, every session is private.
@@ -113,7 +116,7 @@ func (g *Gate) answer(s Session) answer {
 	at := checkoutOf(machine, s)
 	a := answer{Project: g.place(q.Session, machine, at), excluded: machine.excludes(g.hub.Config.Archive.Exclude, at)}
 	a.Shared = a.Shared && !q.private
-	a.Key = g.keyOf(a.Project, machine, at)
+	a.Key, a.path = g.keyOf(a.Project, machine, at), at.longName()
 	g.answers.Store(q, a)
 	return a
 }

@@ -36,6 +36,9 @@ const fileShift = 24
 
 func rowsOf(file int64) (first, last int64) { return file << fileShift, (file+1)<<fileShift - 1 }
 
+// titleRow stands for the title of a file's session. No chunk has this id.
+func titleRow(file int64) int64 { return (file+1)<<fileShift - classCount + int64(classPrompt) }
+
 // chunk gathers the text of some records that follow each other.
 type chunk struct {
 	id      int64 // that of its first row of words
@@ -49,7 +52,9 @@ func (c *chunk) add(e *transcript.Event, text string) {
 		c.records = append(c.records, e.At)
 	}
 	class := classOf(e)
-	c.words[class] = append(AppendWords(c.words[class], text), WordBreak...)
+	start := len(c.words[class])
+	row := append(AppendWords(c.words[class], text), WordBreak...)
+	c.words[class] = append(appendSigned(row, row[start:]), WordBreak...)
 	c.size += len(text) + len(WordBreak)
 }
 

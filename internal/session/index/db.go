@@ -16,7 +16,7 @@ import (
 )
 
 // version changes with the schema, with what a word is, and with what transcripts are read as.
-const version = 4000 + transcript.Version
+const version = 5000 + transcript.Version
 
 const schema = `
 CREATE TABLE state (
@@ -29,13 +29,16 @@ CREATE TABLE files (
 	session TEXT NOT NULL DEFAULT '',  -- empty for a file without events, or of a forgotten session
 	subagent TEXT, agent TEXT, machine TEXT, live INTEGER, title TEXT, dir TEXT, remote TEXT,
 	start INTEGER, end INTEGER, lines INTEGER,
+	named INTEGER, moved TEXT, opening INTEGER, imported INTEGER,  -- these and the next are as in transcript.Session
+	segment TEXT, base TEXT, base_bytes INTEGER,
 	calls INTEGER NOT NULL DEFAULT 0,  -- those that no earlier file has
 	withheld INTEGER NOT NULL DEFAULT 0,  -- its text is left out, and only its cost counts
 	problem TEXT
 );
 CREATE INDEX files_by_session ON files (session);
+CREATE INDEX files_by_opening ON files (opening);
 CREATE INDEX files_with_problems ON files (problem) WHERE problem != '';
-CREATE TABLE cursors (file INTEGER PRIMARY KEY, cursor BLOB);
+CREATE TABLE cursors (file INTEGER PRIMARY KEY, cursor BLOB, sum INTEGER);  -- the sum is of the bytes before it
 -- The saved outputs that a file names, and that were missing when it was read.
 CREATE TABLE awaited (file INTEGER, output TEXT, PRIMARY KEY (file, output)) WITHOUT ROWID;
 

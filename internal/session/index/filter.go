@@ -3,6 +3,7 @@ package index
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -80,8 +81,10 @@ func (f Filter) Overlaps(start, end time.Time) bool {
 }
 
 // Allows reports whether the filter lets a session of this agent, machine and project through. Case does not matter.
+// A name such as app also stands for acme/app and home/app, which are what two projects of that name are called.
 func (f Filter) Allows(agent, machine, project string) bool {
-	return allows(f.Agents, agent) && allows(f.Machines, machine) && allows(f.Projects, project)
+	return allows(f.Agents, agent) && allows(f.Machines, machine) &&
+		(allows(f.Projects, project) || allows(f.Projects, path.Base(project)))
 }
 
 func allows(wanted []string, name string) bool {

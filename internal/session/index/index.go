@@ -29,6 +29,7 @@ import (
 type Index struct {
 	Progress func(done, total int64) // in bytes; may be nil
 	Tell     func(news string)       // of what takes long for another reason; may be nil
+	Hurry    Hurry
 
 	cache    string // the folder that the index lies in
 	spending string // the folder of saved ledgers; "" without a data folder
@@ -54,7 +55,8 @@ func Of(h *hub.Hub) (*Index, error) {
 		return nil, err
 	}
 	x := &Index{
-		cache: filepath.Join(h.CacheDir(), "index"), live: transcript.Live(h.Env, h.Machine.Name),
+		cache:     filepath.Join(h.CacheDir(), "index"),
+		live:      slices.Concat(transcript.Live(h.Env, h.Machine.Name), transcript.OtherProfiles(h.Env, h.Machine.Name)),
 		forgotten: set, gate: project.NewGate(h.Env, h), rules: rulesOf(h),
 	}
 	if h.DataDir() != "" {
@@ -99,8 +101,10 @@ func (x *Index) roots() ([]transcript.Root, []records.Damage) {
 	return slices.Concat(x.live, x.traces, archived), damage
 }
 
-// View is an index that is up to date. It is good only until Use returns.
+// View is an index that is up to date, but for what is Unread. It is good only until Use returns.
 type View struct {
+	Unread int64 // bytes of transcripts; 0 unless the index was in a Hurry
+
 	*db
 	index     *Index
 	listing   listing
@@ -109,7 +113,27 @@ type View struct {
 
 // Use brings the index up to date and calls use, during which no other process can use it.
 // If the index turns out to be damaged, it is built afresh and use is called a second time.
+// A long run takes turns with other processes, so that a question in a hurry need not wait for its end.
 func (x *Index) Use(ctx context.Context, use func(*View) error) error {
+	for {
+		used := false
+		err := x.takeTurn(ctx, func(v *View) error {
+			if used = v.Unread == 0 || !x.Hurry.Until.IsZero(); used {
+				return use(v)
+			}
+			return nil
+		})
+		if used || err != nil {
+			return err
+		}
+	}
+}
+
+func (x *Index) takeTurn(ctx context.Context, use func(*View) error) error {
+	mustStop := x.Hurry.isOver
+	if x.Hurry.Until.IsZero() {
+		mustStop = x.othersWait(ctx)
+	}
 	unlock, err := x.lock(ctx)
 	if err != nil {
 		return x.explain(err)
@@ -118,13 +142,13 @@ func (x *Index) Use(ctx context.Context, use func(*View) error) error {
 	if err := x.migrate(ctx); err != nil {
 		return x.explain(err)
 	}
-	useErr, dbErr := x.attempt(ctx, use)
+	useErr, dbErr := x.attempt(ctx, mustStop, use)
 	if isDamage(dbErr) {
 		x.tell("building the index afresh, because it is damaged or of another version, or other sessions are excluded")
 		if err := removeDB(x.path()); err != nil {
 			return x.explain(err)
 		}
-		useErr, dbErr = x.attempt(ctx, use)
+		useErr, dbErr = x.attempt(ctx, mustStop, use)
 	}
 	if dbErr != nil {
 		return x.explain(dbErr)
@@ -132,14 +156,14 @@ func (x *Index) Use(ctx context.Context, use func(*View) error) error {
 	return useErr
 }
 
-func (x *Index) attempt(ctx context.Context, use func(*View) error) (useErr, dbErr error) {
+func (x *Index) attempt(ctx context.Context, mustStop func() bool, use func(*View) error) (useErr, dbErr error) {
 	v := &View{index: x}
 	listed := make(chan error)
 	go func() { listed <- v.listing.read(ctx, x) }()
 	v.db = openDB(ctx, x.path(), x.rules)
 	defer v.close()
 	v.fail(<-listed)
-	v.refresh(ctx)
+	v.refresh(ctx, mustStop)
 	if v.err != nil {
 		return nil, v.err
 	}
@@ -168,7 +192,17 @@ func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(x.cache, 0o700); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(x.cache, "lock")
+	// Whoever is next holds the queue, so a process that has just had its turn cannot get in before it.
+	leaveQueue, err := x.await(ctx, "queue")
+	if err != nil {
+		return nil, err
+	}
+	defer leaveQueue()
+	return x.await(ctx, "lock")
+}
+
+func (x *Index) await(ctx context.Context, name string) (unlock func(), err error) {
+	path := filepath.Join(x.cache, name)
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
@@ -180,12 +214,33 @@ func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
 	return files.Lock(ctx, path, math.MaxInt64)
 }
 
+// othersWait returns a function that reports whether this process has had a fair turn, and another is in the queue.
+func (x *Index) othersWait(ctx context.Context) func() bool {
+	const turn = 300 * time.Millisecond
+	var looked time.Time
+	waits := false
+	return func() bool {
+		if looked.IsZero() {
+			looked = time.Now()
+		}
+		if !waits && time.Since(looked) > turn {
+			leave, err := files.Lock(ctx, filepath.Join(x.cache, "queue"), 0)
+			if looked, waits = time.Now(), errors.Is(err, files.ErrLocked); err == nil {
+				leave()
+			}
+		}
+		return waits
+	}
+}
+
 // path returns the database's file. Other folders to read, as with another CLAUDE_CONFIG_DIR, make another index.
 func (x *Index) path() string {
 	sum := fnv.New64a()
 	fmt.Fprintln(sum, x.archive)
 	for _, root := range x.live {
-		fmt.Fprintln(sum, root.Dir)
+		if root.Profile == "" {
+			fmt.Fprintln(sum, root.Dir)
+		}
 	}
 	return filepath.Join(x.cache, fmt.Sprintf("sessions-%x.db", sum.Sum64()))
 }

@@ -26,12 +26,15 @@ type Ledger struct {
 	Packed   []byte    `json:"replies"`
 	// Outdated marks a ledger that another version of the reader wrote, which may have keyed some replies otherwise.
 	Outdated bool `json:"outdated,omitempty"`
+	// OtherProfile is as in project.Session.
+	OtherProfile bool `json:"other_profile,omitempty"`
 }
 
 // Where returns what the gate needs to know of the session.
 func (l *Ledger) Where() project.Session {
 	return project.Session{
 		ID: l.Session, Machine: l.Machine, Dir: l.Dir, Remote: l.Remote, Recorded: l.Recorded, Started: l.Start,
+		OtherProfile: l.OtherProfile,
 	}
 }
 
@@ -66,7 +69,7 @@ func (v *View) Ledgers() (ledgers []*Ledger) {
 	for _, s := range v.sessionsWhere("session != ''") {
 		ledger := &Ledger{
 			Session: s.ID, Agent: s.Agent, Machine: s.Machine, Dir: s.Dir, Remote: s.Remote, Recorded: s.Recorded,
-			Start: s.Start, End: s.End, Written: s.Written, Items: v.items(s.ID),
+			Start: s.Start, End: s.End, Written: s.Written, Items: v.items(s.ID), OtherProfile: s.Where().OtherProfile,
 		}
 		for _, file := range s.Files {
 			ledger.Packed = v.appendReplies(ledger.Packed, file.id)

@@ -13,13 +13,14 @@ import (
 type listing struct {
 	files  map[string]*transcript.File // by path; a file of records has no Agent
 	damage []records.Damage
+	titles map[string]string // by session, where an agent keeps them beside the transcripts
 	// checksum changes with any file's size or time, and with what is forgotten.
 	checksum int64
 }
 
 func (l *listing) read(ctx context.Context, x *Index) error {
 	roots, damage := x.roots()
-	l.damage = damage
+	l.damage, l.titles = damage, transcript.Titles(ctx, x.live)
 	if x.turns != "" {
 		roots = append(roots, transcript.Root{Folder: transcript.HubFolder, Dir: x.turns})
 	}
@@ -37,7 +38,7 @@ func (l *listing) read(ctx context.Context, x *Index) error {
 		for i := range files {
 			file := &files[i]
 			from := source{file.Machine, file.Folder, file.Name}
-			if !file.Archived && x.archive != "" {
+			if !file.Archived && file.Profile == "" && x.archive != "" {
 				liveSizes[from] = file.Size
 			}
 			// Live files are listed first. The archive's copy of one adds nothing until that is cleaned up or cut short.

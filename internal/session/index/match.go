@@ -31,6 +31,9 @@ func (q Query) Match(text string) TextMatch {
 			continue
 		}
 		if span, found := term.find(text); found {
+			if at := strings.Index(lower, term.typed); len(term.signed) > 0 && at >= 0 && len(lower) == len(text) {
+				span = Span{at, at + len(term.typed)}
+			}
 			m.Spans, m.Terms = append(m.Spans, span), append(m.Terms, i)
 		}
 	}

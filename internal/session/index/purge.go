@@ -52,7 +52,7 @@ func (x *Index) purgeCache(ctx context.Context) error {
 			continue
 		}
 		if path == x.path() {
-			_, dbErr := x.attempt(ctx, func(v *View) error {
+			_, dbErr := x.attempt(ctx, func() bool { return false }, func(v *View) error {
 				v.script("COMMIT")
 				v.scrub()
 				return nil

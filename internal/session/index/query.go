@@ -14,9 +14,10 @@ import (
 // Mode is how a query is read.
 type Mode string
 
-// The modes. Only Words can use the index; the others scan.
+// The modes. Those of words use the index; the others scan.
 const (
 	ByWords     Mode = ""      // words, "phrases" and prefix*, all of which must occur
+	BySomeWords Mode = "some"  // the same, but the more of them occur the better
 	ByExactText Mode = "exact" // these very characters
 	ByRegex     Mode = "regex" // a regular expression in Go's syntax
 )
@@ -27,6 +28,7 @@ const maxQueryBytes = 4096
 // Query is what to look for: either Terms, or a pattern to scan for.
 type Query struct {
 	Terms   []Term
+	some    bool           // a session need not have every term
 	typed   string         // in lower case, without quotes
 	pattern *regexp.Regexp // nil if the query has terms
 }
@@ -35,6 +37,9 @@ type Query struct {
 type Term struct {
 	words  []string
 	prefix bool // the last word may go on
+
+	typed  string   // in lower case, without quotes
+	signed []string // the tokens that a text has if it has the term's signs too
 }
 
 // ParseQuery reads a query. Any text is valid as Words; one that has no words, such as "->", is scanned for.
@@ -52,11 +57,15 @@ func ParseQuery(typed string, mode Mode) (Query, error) {
 		}
 		return Query{pattern: pattern}, nil
 	}
-	if terms := parseTerms(typed); mode == ByWords && len(terms) > 0 {
-		return Query{Terms: terms, typed: strings.ToLower(strings.Trim(typed, `"* `))}, nil
+	byWords := mode == ByWords || mode == BySomeWords
+	if terms := parseTerms(typed); byWords && len(terms) > 0 {
+		if telling := slices.DeleteFunc(slices.Clone(terms), Term.isFiller); mode == BySomeWords && len(telling) > 0 {
+			terms = telling
+		}
+		return Query{Terms: terms, some: mode == BySomeWords, typed: strings.ToLower(strings.Trim(typed, `"* `))}, nil
 	}
 	sought := []string{typed}
-	if mode == ByWords {
+	if byWords {
 		sought = signsIn(strings.TrimSpace(typed))
 	}
 	for i, literal := range sought {
@@ -85,6 +94,11 @@ func parseTerms(typed string) (terms []Term) {
 			term.words = append(term.words, string(word))
 		}
 		if len(term.words) > 0 {
+			term.typed = strings.ToLower(strings.Trim(rest[:end], `"*`))
+			if !term.prefix {
+				// A question mark ends a question more often than a name.
+				term.signed = strings.Fields(string(appendSigned(nil, AppendWords(nil, strings.TrimRight(term.typed, "?")))))
+			}
 			terms = append(terms, term)
 		}
 		rest = strings.TrimSpace(rest[end:])
@@ -95,7 +109,7 @@ func parseTerms(typed string) (terms []Term) {
 // Phrase returns all the terms as one, in the order in which they were typed.
 func (q Query) Phrase() (phrase Term) {
 	for _, term := range q.Terms {
-		phrase = Term{slices.Concat(phrase.words, term.words), term.prefix}
+		phrase = Term{words: slices.Concat(phrase.words, term.words), prefix: term.prefix}
 	}
 	return phrase
 }
@@ -107,4 +121,18 @@ func (t Term) Expression() string {
 		return quoted + "*"
 	}
 	return quoted
+}
+
+// signedExpression is Expression for the rows that have the term's signs too.
+func (t Term) signedExpression() string {
+	return t.Expression() + ` "` + strings.Join(t.signed, `" "`) + `"`
+}
+
+// fillers are the words of an English question that say nothing of its subject.
+const fillers = ` a about again ago an and any are as at be been before but by can could did do does done earlier for
+	from had has have how i if in is it last me my of on or our should that the their then there they this to today us
+	was we week were what when where which who why will with would yesterday you your `
+
+func (t Term) isFiller() bool {
+	return len(t.words) == 1 && len(t.signed) == 0 && slices.Contains(strings.Fields(fillers), t.words[0])
 }

@@ -41,11 +41,16 @@ type reading struct {
 	withheld bool             // and whether it said no
 }
 
-// read reports whether the file could be opened. One that could not is tried again next time.
-func (v *View) read(ctx context.Context, j *job, progress func(offset int64)) bool {
-	if j.id == 0 {
-		v.exec("INSERT OR FAIL INTO files (path) VALUES (?)", j.Path)
-		j.id = v.conn.LastInsertRowID()
+// read reports whether it got to the end. A file that could not be opened, or was left because goOn said so,
+// is taken up again next time.
+func (v *View) read(ctx context.Context, j *job, goOn func(offset int64) bool) bool {
+	reads, stop := context.WithCancel(ctx)
+	defer stop()
+	progress := func(offset int64) {
+		// Only a plain file can be taken up in its middle, and the gate must have seen its folder.
+		if !goOn(offset) && j.cursor.Session.Dir != "" && filepath.Ext(j.Path) == ".jsonl" {
+			stop()
+		}
 	}
 	r := &reading{View: v, job: j, progress: progress, marked: map[string]mark{}}
 	first, last := rowsOf(j.id)
@@ -53,18 +58,21 @@ func (v *View) read(ctx context.Context, j *job, progress func(offset int64)) bo
 
 	var err error
 	if j.Agent == nil {
-		err = j.Records(ctx, &j.cursor, r.takeRecord)
+		err = j.Records(reads, &j.cursor, r.takeRecord)
 	} else {
-		err = j.Read(ctx, &j.cursor, r.take)
+		err = j.Read(reads, &j.cursor, r.take)
 	}
 	v.fail(ctx.Err())
 	r.flush()
-	_, unopened := errors.AsType[*fs.PathError](err)
-	r.save(r.problem(err), unopened)
+	_, unfinished := errors.AsType[*fs.PathError](err)
+	if errors.Is(err, context.Canceled) {
+		j.stopped, unfinished, err = true, true, nil
+	}
+	r.save(r.problem(err), unfinished)
 	if !j.Archived {
 		v.saveSpending(j.id, j.Path)
 	}
-	return !unopened
+	return !unfinished
 }
 
 func (r *reading) forgotten(session string) bool { return r.index.forgotten.Has(session) }
@@ -89,10 +97,7 @@ func (r *reading) take(e *transcript.Event) {
 	case transcript.KindPrompt:
 		r.markItem(e, e.Typed(), false)
 	case transcript.KindCall:
-		if r.number("SELECT 1 FROM calls WHERE key = ? LIMIT 1", int64(e.Key)) == 0 {
-			r.newCalls++
-		}
-		r.exec("INSERT OR IGNORE INTO calls VALUES (?, ?)", int64(e.Key), r.id)
+		r.countCall(e.Key)
 		if r.marked[e.Session.ID].Item == "" {
 			r.markItem(e, e.Call.Path+" "+e.Call.Command, true)
 		}
@@ -106,6 +111,18 @@ func (r *reading) take(e *transcript.Event) {
 		r.exec("INSERT OR IGNORE INTO awaited VALUES (?, ?)", r.id, awaited)
 	}
 	r.addText(e, text.Plain(whole))
+}
+
+// countCall gives a call to the oldest file that has it, in whatever order the files are read.
+func (r *reading) countCall(key transcript.Key) {
+	oldest := r.number("SELECT min(file) FROM calls WHERE key = ?", int64(key))
+	if oldest > r.id {
+		r.exec("UPDATE OR FAIL files SET calls = calls - 1 WHERE id = ?", oldest)
+	}
+	if oldest == 0 || oldest > r.id {
+		r.newCalls++
+	}
+	r.exec("INSERT OR IGNORE INTO calls VALUES (?, ?)", int64(key), r.id)
 }
 
 // addText puts an event's text into chunks, a long one piece by piece.
@@ -217,7 +234,7 @@ func (r *reading) save(problem string, tryAgain bool) {
 		r.mustScrub = r.mustScrub || r.number("SELECT 1 FROM chunks WHERE id BETWEEN ? AND ? LIMIT 1", first, last) > 0
 		r.deleteText(r.id)
 		// A cursor holds the title and the calls that are still open.
-		s.Title, problem, r.cursor = "", "", transcript.Cursor{}
+		s.Title, s.MovedTo, problem, r.cursor = "", "", "", transcript.Cursor{}
 	}
 	if tryAgain {
 		modified = 0
@@ -227,11 +244,15 @@ func (r *reading) save(problem string, tryAgain bool) {
 		WHERE id = ?`,
 		r.Size, modified, strings.ToValidUTF8(s.ID, "\uFFFD"), s.Subagent, s.Agent, r.Machine, !r.Archived,
 		s.Title, s.Dir, s.Remote, s.Start, s.End, r.cursor.Lines, r.newCalls, withheld, problem, r.id)
+	r.exec(`UPDATE OR FAIL files SET named = ?, moved = ?, opening = ?, imported = ?, segment = ?, base = ?,
+		base_bytes = ? WHERE id = ?`,
+		s.Named, s.MovedTo, int64(s.Opening), s.Imported, s.Segment, s.Base.Segment, s.Base.Bytes, r.id)
 	if len(r.replies.packed) > 0 {
 		r.exec("INSERT INTO replies VALUES (?, ?)", r.id, r.replies.packed)
 	}
 	// Without a cursor the file is read from its start when it changes, which is only slower.
 	if cursor, err := json.Marshal(&r.cursor); err == nil {
-		r.exec("REPLACE INTO cursors VALUES (?, ?)", r.id, cursor)
+		sum := extendSum(r.sum, r.Path, min(r.summed, r.cursor.Offset), r.cursor.Offset)
+		r.exec("REPLACE INTO cursors VALUES (?, ?, ?)", r.id, cursor, int64(sum))
 	}
 }

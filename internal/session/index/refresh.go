@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"hash/crc32"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -17,8 +20,12 @@ const commitBytes = 64 << 20
 // job is a file to read.
 type job struct {
 	*transcript.File
-	id     int64 // 0 for a new file
+	id     int64
 	cursor transcript.Cursor
+	// sum is the checksum of the bytes before summed, which an earlier run has read.
+	sum     uint32
+	summed  int64
+	stopped bool // in the middle, to be taken up again
 }
 
 // known is a file that the index has.
@@ -28,8 +35,9 @@ type known struct {
 	live               bool
 }
 
-// refresh reads what is new. A run that is killed leaves what it committed, and the next goes on from there.
-func (v *View) refresh(ctx context.Context) {
+// refresh reads what is new, until it has to stop. It leaves in Unread how much that spared.
+// A run that is killed leaves what it committed, and the next goes on from there.
+func (v *View) refresh(ctx context.Context, mustStop func() bool) {
 	completed := v.withLateOutputs()
 	upToDate := v.number("SELECT listing FROM state") == v.listing.checksum && len(completed) == 0
 	if upToDate || v.err != nil {
@@ -46,22 +54,33 @@ func (v *View) refresh(ctx context.Context) {
 	for _, j := range jobs {
 		total += j.Size - j.cursor.Offset
 	}
-	complete := true
-	for i, j := range jobs {
-		if v.err != nil {
-			return
+	complete, stopped := true, false
+	for j := range v.index.Hurry.order(ctx, jobs, total) {
+		from, isAwaited := j.cursor.Offset, v.index.Hurry.awaits(j)
+		goOn := func(offset int64) bool {
+			sofar := done + min(offset, j.Size) - from
+			v.progress(sofar, total)
+			stopped = !isAwaited && total-sofar > finishBytes && mustStop()
+			return !stopped
 		}
-		from := j.cursor.Offset
-		read := v.read(ctx, j, func(offset int64) { v.progress(done+min(offset, j.Size)-from, total) })
-		complete = complete && read
+		if v.err != nil || !goOn(from) {
+			break
+		}
+		complete = v.read(ctx, j, goOn) && complete
+		if stopped = j.stopped; stopped {
+			done += j.cursor.Offset - from
+			break
+		}
 		done += j.Size - from
-		jobs[i] = nil
+		j.cursor = transcript.Cursor{}
 		if done-committed >= commitBytes {
 			v.script("COMMIT; BEGIN")
 			committed = done
 		}
 	}
-	if complete {
+	if stopped {
+		v.Unread = max(total-done, 1)
+	} else if complete {
 		v.exec("UPDATE state SET listing = ?", v.listing.checksum)
 	}
 	v.script("COMMIT")
@@ -117,10 +136,9 @@ func (v *View) plan() (jobs []*job, dropped []string) {
 				dropped = append(dropped, file.session)
 			}
 		case onDisk.Size != file.size || onDisk.ModTime != file.modified:
-			j := &job{File: onDisk, id: file.id, cursor: v.storedCursor(file.id)}
-			if !onDisk.Resumes(&j.cursor) {
+			j := &job{File: onDisk, id: file.id}
+			if !v.resume(j) && file.size > 0 {
 				stale = append(stale, file)
-				j.cursor = transcript.Cursor{}
 			}
 			jobs = append(jobs, j)
 		}
@@ -143,6 +161,13 @@ func (v *View) plan() (jobs []*job, dropped []string) {
 	slices.SortFunc(jobs, func(a, b *job) int {
 		return cmp.Or(cmp.Compare(a.ModTime, b.ModTime), cmp.Compare(a.Path, b.Path))
 	})
+	// Ids follow age, since a call that several files have counts for the one with the lowest.
+	for _, j := range jobs {
+		if j.id == 0 {
+			v.exec("INSERT OR FAIL INTO files (path) VALUES (?)", j.Path)
+			j.id = v.conn.LastInsertRowID()
+		}
+	}
 	return jobs, dropped
 }
 
@@ -156,13 +181,34 @@ func (v *View) knownFiles() (files []known) {
 	return files
 }
 
-func (v *View) storedCursor(file int64) (c transcript.Cursor) {
-	for row := range v.rows("SELECT cursor FROM cursors WHERE file = ?", file) {
-		if json.Unmarshal(row.ColumnRawBlob(0), &c) != nil {
-			return transcript.Cursor{}
+// resume gives a job its stored cursor, and reports whether it could: the file must only have grown.
+// All of the old part is compared, because a secret may have been overwritten anywhere in it.
+func (v *View) resume(j *job) bool {
+	for row := range v.rows("SELECT cursor, sum FROM cursors WHERE file = ?", j.id) {
+		var c transcript.Cursor
+		sum := uint32(row.ColumnInt64(1))
+		if json.Unmarshal(row.ColumnRawBlob(0), &c) == nil && j.Resumes(&c) && extendSum(0, j.Path, 0, c.Offset) == sum {
+			j.cursor, j.sum, j.summed = c, sum, c.Offset
+			return true
 		}
 	}
-	return c
+	return false
+}
+
+// extendSum adds a stretch of a file to a checksum. If that cannot be read, the next comparison fails.
+func extendSum(sum uint32, path string, from, to int64) uint32 {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	in, block := io.NewSectionReader(file, from, to-from), make([]byte, 32<<10)
+	for err == nil {
+		var n int
+		n, err = in.Read(block)
+		sum = crc32.Update(sum, crc32.IEEETable, block[:n])
+	}
+	return sum
 }
 
 // empty removes all that was read from some files, but for their rows in files.
@@ -177,7 +223,8 @@ func (v *View) empty(files []known) {
 		v.exec("DELETE FROM replies WHERE file = ?", file.id)
 		v.exec("DELETE FROM cursors WHERE file = ?", file.id)
 		v.exec("DELETE FROM awaited WHERE file = ?", file.id)
-		v.exec(`UPDATE files SET session = '', title = '', dir = '', remote = '', problem = '' WHERE id = ?`, file.id)
+		v.exec(`UPDATE files SET session = '', title = '', dir = '', remote = '', moved = '', opening = 0,
+			problem = '' WHERE id = ?`, file.id)
 	}
 	v.exec("DELETE FROM marks WHERE file IN (SELECT value FROM json_each(?))", jsonList(ids))
 	if !slices.ContainsFunc(files, func(file known) bool { return file.session != "" }) {

@@ -32,9 +32,12 @@ func scan(ctx context.Context, session *Session, query Query) *Match {
 			row := scoredRow{int64(len(leads)), 2 * classOf(e).weight()}
 			best = keepBest(best, row)
 			if slices.Contains(best, row) {
-				leads = append(leads, Lead{file, e.At, e.At, classOf(e)})
+				leads = append(leads, Lead{file, []transcript.Position{e.At}, classOf(e)})
 			}
 		})
+	}
+	if count == 0 && session.Named && query.Match(session.Title).Quality > 0 {
+		return &Match{Session: session, Score: score(2*classPrompt.weight(), 1)}
 	}
 	if count == 0 {
 		return nil

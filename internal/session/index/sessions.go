@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +16,9 @@ import (
 type Session struct {
 	ID, Agent, Machine string
 	Title              string // not yet masked
+	Named              bool   // the title was given to it, and is not the start of its first prompt
 	Dir, Remote        string
+	MovedTo            string // the folder that it goes on in, if that is no longer Dir
 	Recorded           string // the project that a hook recorded
 	Start, End         time.Time
 	Written            time.Time // when its file was; a copy made to resume it elsewhere is younger than the original
@@ -30,16 +33,25 @@ type File struct {
 	Part string
 	// Spare marks a copy of a part of which there is a fuller or newer one. Its Part ends in ~N.
 	Spare bool
-	Title string // not yet masked
-	Lines int
+	// Replaced marks a file that a later one has taken over from, as when a prompt is edited in Codex. Its Part ends
+	// in ~N too. Its first Kept bytes are still part of the conversation.
+	Replaced bool
+	Kept     int64
+	Title    string // not yet masked
+	Lines    int
 
-	id int64
+	id      int64
+	thread  string // its Part without ~N
+	end     time.Time
+	segment string
+	base    transcript.Base
 }
 
 // Where returns what the gate needs to know of the session.
 func (s *Session) Where() project.Session {
 	return project.Session{
 		ID: s.ID, Machine: s.Machine, Dir: s.Dir, Remote: s.Remote, Recorded: s.Recorded, Started: s.Start,
+		OtherProfile: !slices.ContainsFunc(s.Files, func(file File) bool { return file.Profile == "" }),
 	}
 }
 
@@ -48,8 +60,42 @@ func (s *Session) Ref(file File) string {
 	return (&transcript.Session{ID: s.ID, Subagent: file.Part}).Ref()
 }
 
-// Sessions returns all that are not withheld, in order of id.
-func (v *View) Sessions() []*Session { return v.sessionsWhere("session != '' AND NOT withheld") }
+// RefAt is Ref for the record at an offset, which belongs to the conversation itself unless it was discarded.
+func (s *Session) RefAt(file File, offset int64) string {
+	if offset < file.Kept {
+		file.Part = file.thread
+	}
+	return s.Ref(file)
+}
+
+// Conversation returns the files that are read, one after the other, when this one is opened.
+func (s *Session) Conversation(last File) (files []File) {
+	for _, file := range slices.Backward(s.Files) {
+		if file.Kept > 0 && file.thread == last.Part {
+			files = append(files, file)
+		}
+	}
+	last.Kept = math.MaxInt64
+	return append(files, last)
+}
+
+// listed leaves out withheld sessions, and what one agent has merely imported of a session that the index has too.
+const listed = `session != '' AND NOT withheld AND NOT (imported AND opening != 0 AND EXISTS (
+	SELECT 1 FROM files AS original
+	WHERE original.opening = files.opening AND original.agent != files.agent AND instr(files.dir, original.dir) = 1))`
+
+// Sessions returns all that are listed, in order of id.
+func (v *View) Sessions() []*Session { return v.sessionsWhere(listed) }
+
+// Places returns one session's whereabouts for each folder in which any has started.
+func (v *View) Places() (places []project.Session) {
+	for row := range v.rows("SELECT DISTINCT machine, dir, remote FROM files WHERE session != '' AND dir != ''") {
+		places = append(places, project.Session{
+			Machine: row.ColumnText(0), Dir: row.ColumnText(1), Remote: row.ColumnText(2),
+		})
+	}
+	return places
+}
 
 // Find returns the sessions whose id starts with prefix, in order of id.
 func (v *View) Find(prefix string) []*Session {
@@ -63,7 +109,7 @@ func (v *View) sessionsWith(files []int64) []*Session {
 		return v.Sessions()
 	}
 	return v.sessionsWhere(
-		"NOT withheld AND session IN (SELECT session FROM files WHERE id IN (SELECT value FROM json_each(?)))",
+		listed+" AND session IN (SELECT session FROM files WHERE id IN (SELECT value FROM json_each(?)))",
 		jsonList(files))
 }
 
@@ -71,7 +117,8 @@ func (v *View) sessionsWhere(condition string, args ...any) (sessions []*Session
 	var copies []*Session // one for each file
 	for row := range v.rows(`
 		SELECT session, agent, title, dir, remote, start, end, calls, id, path, subagent, lines,
-			(SELECT max(project) FROM marks WHERE marks.session = files.session)
+			(SELECT max(project) FROM marks WHERE marks.session = files.session),
+			named, moved, segment, base, base_bytes
 		FROM files WHERE `+condition, args...) {
 		onDisk := v.listing.files[string(row.ColumnRawText(9))]
 		if onDisk == nil {
@@ -81,10 +128,16 @@ func (v *View) sessionsWhere(condition string, args ...any) (sessions []*Session
 			ID: row.ColumnText(0), Agent: row.ColumnText(1), Machine: onDisk.Machine, Title: row.ColumnText(2),
 			Dir: row.ColumnText(3), Remote: row.ColumnText(4), Recorded: row.ColumnText(12),
 			Start: timeIn(row, 5), End: timeIn(row, 6), Written: time.Unix(0, onDisk.ModTime), Calls: row.ColumnInt(7),
+			Named: row.ColumnBool(13), MovedTo: row.ColumnText(14),
 		}
 		s.Files = []File{{
 			File: *onDisk, Part: row.ColumnText(10), Title: s.Title, Lines: row.ColumnInt(11), id: row.ColumnInt64(8),
+			thread: row.ColumnText(10), end: s.End, segment: row.ColumnText(15),
+			base: transcript.Base{Segment: row.ColumnText(16), Bytes: row.ColumnInt64(17)},
 		}}
+		if title := v.listing.titles[s.ID]; title != "" {
+			s.Title, s.Named = title, true
+		}
 		copies = append(copies, s)
 	}
 	// Sorting here lets SQLite read its table straight through.
@@ -99,21 +152,30 @@ func (v *View) sessionsWhere(condition string, args ...any) (sessions []*Session
 	return sessions
 }
 
-// join makes one session of what each of its files says.
+// join makes one session of what each of its files says. This is where the true copy is chosen.
 func join(copies []*Session) *Session {
 	slices.SortFunc(copies, func(a, b *Session) int { return compareFiles(&a.Files[0], &b.Files[0]) })
 	s := copies[0]
-	part, spares := s.Files[0].Part, 0
+	// The bases of one thread come in the order in which they are named: each after the file that continues it.
+	base, others := s.Files[0].base, 0
 	for _, other := range copies[1:] {
-		file := other.Files[0]
-		if file.Part == part {
-			spares++
-			file.Part, file.Spare = fmt.Sprintf("%s~%d", part, spares), true
+		file, previous := other.Files[0], s.Files[len(s.Files)-1]
+		if file.thread != previous.thread {
+			base, others = file.base, 0
 		} else {
-			part, spares = file.Part, 0
+			others++
+			file.Part = fmt.Sprintf("%s~%d", file.thread, others)
+			file.Replaced = file.segment != previous.segment && !file.Earlier
+			file.Spare = !file.Replaced
+		}
+		if file.Replaced && base.Bytes > 0 && file.segment == base.Segment {
+			file.Kept, base = base.Bytes, file.base
 		}
 		s.Files = append(s.Files, file)
 		s.Calls += other.Calls
+		if file.Kept > 0 && file.thread == "" && !s.Named {
+			s.Title, s.Named = cmp.Or(other.Title, s.Title), other.Named
+		}
 		s.Title, s.Dir = cmp.Or(s.Title, other.Title), cmp.Or(s.Dir, other.Dir)
 		if other.Start.Before(s.Start) {
 			s.Start = other.Start
@@ -125,17 +187,27 @@ func join(copies []*Session) *Session {
 	return s
 }
 
-// compareFiles orders by part. Of one part's copies, the first is the current one, the fullest, and the original.
+// compareFiles orders by thread, and within one from the latest segment to the first. Of a segment's copies the true
+// one comes first: the one that goes on longest, and of equals the one that its agent would open on its own machine.
 func compareFiles(a, b *File) int {
-	switch {
-	case a.Part != b.Part:
-		return cmp.Compare(a.Part, b.Part)
-	case a.Earlier && !b.Earlier:
-		return 1
-	case b.Earlier && !a.Earlier:
-		return -1
+	order := cmp.Or(
+		cmp.Compare(a.thread, b.thread), falseFirst(a.Earlier, b.Earlier), cmp.Compare(b.segment, a.segment),
+		b.end.Compare(a.end), cmp.Compare(b.Lines, a.Lines), falseFirst(a.Fetched, b.Fetched))
+	if a.Machine == b.Machine {
+		order = cmp.Or(order, falseFirst(a.Archived, b.Archived), cmp.Compare(a.Profile, b.Profile))
 	}
-	return cmp.Or(cmp.Compare(b.Lines, a.Lines), cmp.Compare(a.ModTime, b.ModTime), cmp.Compare(a.Path, b.Path))
+	// A copy that was carried to another machine by hand is younger than the original.
+	return cmp.Or(order, cmp.Compare(a.ModTime, b.ModTime), cmp.Compare(a.Path, b.Path))
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
 }
 
 // Records returns where a file has something to show, in order.

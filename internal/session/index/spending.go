@@ -60,6 +60,9 @@ func (v *View) saveSpending(file int64, path string) {
 		return
 	}
 	l.Items = v.items(l.Session)
+	l.OtherProfile = slices.ContainsFunc(v.index.live, func(root transcript.Root) bool {
+		return root.Profile != "" && files.Holds(root.Dir, path)
+	})
 	saved := savedLedger{spendingVersion, v.index.liveFolderOf(path), transcript.Version, l}
 	if err := v.index.replaceSpending(path, saved); err != nil {
 		v.noteDamage(v.index.spending, "cannot be written, so costs go when their transcripts do: "+err.Error())

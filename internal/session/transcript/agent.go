@@ -42,6 +42,10 @@ type Agent struct {
 	Hooks  HookFormat
 	Setup  Setup
 
+	// otherHomes are patterns below the user's home folder for where people keep a second profile.
+	otherHomes []string
+	// titles names the file in Home whose rows give an id its thread_name, if the transcripts lack their titles.
+	titles string
 	// holds reports whether a file, named without .gz and the like, is a transcript.
 	holds func(name string) bool
 	// groupOf returns the folder whose other files belong to the same project as a transcript. It may be nil.

@@ -16,6 +16,8 @@ import (
 	"hubsync/internal/session/toolcall"
 )
 
+const claudeDesktop = "Claude/local-agent-mode-sessions/*/*/local_*/.claude"
+
 var claudeHome = Home{Default: ".claude", Variable: "CLAUDE_CONFIG_DIR"}
 
 // Claude is Claude Code, which writes PROJECT/ID.jsonl, and PROJECT/ID/subagents/agent-NAME.jsonl.
@@ -42,6 +44,12 @@ var Claude = &Agent{
 		Managed:  []string{"skills/synced"},
 		Settings: "settings.json",
 	}},
+	otherHomes: []string{
+		".claude?*", ".config/claude",
+		// The desktop app gives each of its tasks a home of its own.
+		"Library/Application Support/" + claudeDesktop, ".config/" + claudeDesktop, "AppData/Roaming/" + claudeDesktop,
+		"AppData/Local/Packages/Claude_*/LocalCache/Roaming/" + claudeDesktop,
+	},
 	Place:       placeClaude,
 	Command:     claudeCommand,
 	holds:       func(name string) bool { return strings.EqualFold(path.Ext(name), ".jsonl") },
@@ -106,6 +114,7 @@ type claudeReader struct {
 	Queue []queuedPrompt `json:",omitempty"`
 	// Sent has the checksums of prompts that just left the queue, which newer versions also attach to the request.
 	Sent []uint32 `json:",omitempty"`
+	Seen seenRows `json:",omitzero"`
 	// Numbered are the last replies with short ids, of which more rows may come.
 	Numbered []numberedReply `json:",omitempty"`
 
@@ -184,6 +193,9 @@ func (r *claudeReader) read(whole *value) {
 		row.take(whole.get("data", "message"))
 	}
 	switch {
+	case row.kind.is("relocated"):
+		r.Session.MovedTo = whole.get("relocatedCwd").field()
+	case row.whole == whole && r.isRepeat():
 	case row.kind.is("assistant") && r.stamp(row.stamp):
 		r.assistant()
 	case row.kind.is("user") && r.stamp(row.stamp):
@@ -195,6 +207,17 @@ func (r *claudeReader) read(whole *value) {
 	case row.kind.is("queue-operation"):
 		r.queueOperation()
 	}
+}
+
+// isRepeat also compares what a row says, since its uuid alone may have been scrubbed or reused.
+func (r *claudeReader) isRepeat() bool {
+	row := &r.row
+	var at time.Time
+	if row.uuid == nil || at.UnmarshalText(row.stamp.bytes()) != nil {
+		return false
+	}
+	said := cmp.Or(row.message.get("content", "0", "tool_use_id"), row.message.get("content"), row.attachment)
+	return r.Seen.repeats(keyOf(row.uuid, row.message.get("id")).with(at.UnixMilli()).with(int64(said.checksum())), at)
 }
 
 func (r *claudeReader) describeSession() {

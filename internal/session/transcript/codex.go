@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -46,6 +47,8 @@ var Codex = &Agent{
 		},
 		Guards: []string{"rules/*.rules"},
 	}},
+	otherHomes: []string{".codex?*"},
+	titles:     "session_index.jsonl",
 	Place:      placeCodex,
 	Command:    codexResume,
 	ForksRefer: true,
@@ -150,7 +153,7 @@ type codexReader struct {
 func (r *codexReader) begin() {
 	const timeBytes = len("rollout-2031-03-04T16-15-00-")
 	if id := r.Session.ID; len(id) > timeBytes {
-		r.Session.ID, _, _ = strings.Cut(id[timeBytes:], "_")
+		r.Session.ID, r.Session.Segment, _ = strings.Cut(id[timeBytes:], "_")
 	}
 }
 
@@ -167,6 +170,9 @@ func (r *codexReader) read(row *value) {
 		r.bareItem(row)
 	case payload == nil, ordinal != nil && ordinal.number() < r.OwnFrom:
 	case kind.is("session_meta"):
+		if r.Lineage == "" && r.Session.Segment != "" && r.stamp(stamp) {
+			r.continueBase(payload)
+		}
 		r.meta(payload)
 		if r.Forked.IsZero() && payload.get("forked_from_id") != nil && r.stamp(stamp) {
 			r.Forked = r.time
@@ -207,6 +213,19 @@ func (r *codexReader) meta(meta *value) {
 	}
 }
 
+// continueBase reads the header of the file that Codex starts when a prompt is edited.
+// That file is the session's current one even before it has a turn.
+func (r *codexReader) continueBase(meta *value) {
+	s, base := &r.Session, meta.get("history_base")
+	s.Start, s.End = r.time.UTC(), r.time.UTC()
+	s.Base = Base{base.get("thread_id").text(), base.get("end_byte_offset").count(), 0}
+	if s.Base.Segment == meta.get("id").text() {
+		s.Base.Segment = ""
+	}
+	s.Base.Lines = int(min(base.get("end_ordinal_exclusive").count(), math.MaxInt32/2))
+	r.Lines += s.Base.Lines
+}
+
 func (r *codexReader) key(kind Kind, id string, sum uint32) Key {
 	return keyOf().and([]byte(r.Lineage), []byte(kind), []byte(id)).with(r.Tokens).with(int64(sum))
 }
@@ -219,6 +238,8 @@ const maxCopyTime = time.Minute
 
 func (r *codexReader) eventMessage(event *value) {
 	switch id := event.get("call_id").text(); string(event.get("type").bytes()) {
+	case "thread_name_updated":
+		r.title(event.get("thread_name").text())
 	case "user_message":
 		r.said(KindPrompt, nil, event.get("message"))
 	case "agent_message":
@@ -239,6 +260,7 @@ func (r *codexReader) eventMessage(event *value) {
 	case "thread_settings_applied":
 		r.Tier = codexTier(event.get("thread_settings", "service_tier").text())
 	case "task_started":
+		r.Session.Imported = strings.HasPrefix(event.get("turn_id").text(), "external-import-turn-")
 		r.CopiedTurn = time.Time{}
 		// The start is cut to whole seconds.
 		if start := event.get("started_at").count(); start > 0 && start+1 < r.Forked.Unix() {

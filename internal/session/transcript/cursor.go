@@ -74,6 +74,9 @@ func (c *Cursor) forgetTornLine() {
 func (c *Cursor) Problems(name string) (problems []records.Damage) {
 	for _, damage := range c.Damage {
 		damage.File = name
+		if damage.Line > c.Session.Base.Lines {
+			damage.Line -= c.Session.Base.Lines
+		}
 		problems = append(problems, damage)
 	}
 	whole := records.Position{File: name}

@@ -28,6 +28,7 @@ type Root struct {
 	Folder   string // its name in the archive, such as transcripts
 	Dir      string
 	Archived bool
+	Profile  string // as in File
 }
 
 // Live returns the folders in which this machine's agents keep sessions. They need not exist.
@@ -61,6 +62,8 @@ type File struct {
 	Folder   string // its Root's name in the archive
 	Name     string // below that folder, with forward slashes, and without .gz, .zst or .~N~
 	Archived bool
+	// Profile is the agent's Home that holds the file, if that is not the one that the environment selects.
+	Profile string
 	// Fetched marks a copy that was put here to be resumed. Machine is the one that it came from.
 	Fetched bool
 	// Earlier marks a version that the archive kept when the file was rewritten. It may have events that were lost.
@@ -88,6 +91,7 @@ func List(ctx context.Context, roots []Root) (Listing, error) {
 	var level []folder
 	for _, root := range roots {
 		like := File{Path: root.Dir, Machine: root.Machine, Folder: root.Folder, Archived: root.Archived}
+		like.Profile = root.Profile
 		level = append(level, folder{File: like, linked: true})
 	}
 	entered := map[string]bool{}

@@ -46,7 +46,7 @@ type lineReader struct {
 	irregularStart Position
 }
 
-// readLines reports whether it reached the end in such a way that what is appended later can be read by itself.
+// readLines reports whether it ended, or was stopped, in such a way that what follows can be read by itself.
 func readLines(ctx context.Context, in io.Reader, c *Cursor, visit func(Position, []byte) bool) (bool, error) {
 	buffer := buffers.Get().(*bufio.Reader)
 	defer buffers.Put(buffer)
@@ -78,7 +78,7 @@ func readLines(ctx context.Context, in io.Reader, c *Cursor, visit func(Position
 			if errors.Is(err, io.EOF) {
 				return resumable, nil
 			}
-			return false, err
+			return resumable && errors.Is(err, ctx.Err()), err
 		}
 	}
 }

@@ -188,18 +188,32 @@ func (r *reader) first(key Key) bool {
 
 func (r *reader) prompt(key Key, words content, generated bool) {
 	e := Event{Kind: KindPrompt, Key: key, content: words, Generated: generated || r.subagent != ""}
-	if r.Session.Title == "" {
+	if r.Session.Title == "" || r.Session.Opening == 0 && !e.Generated {
 		// A bare command, such as /clear, says nothing of what the session is about.
 		if typed := e.Typed(); !strings.HasPrefix(typed, "/") || e.Skill() != "" || len(strings.Fields(typed)) > 2 {
-			r.title(typed)
+			r.open(titleOf(typed))
 		}
 	}
 	r.emit(e)
 }
 
+// open takes the start of the first prompt, which is the title until the session is given one.
+func (r *reader) open(start string) {
+	if start != "" {
+		r.Session.Title, r.Session.Opening = cmp.Or(r.Session.Title, start), keyOf().and([]byte(start))
+	}
+}
+
+// title takes a name that the user or the client gave the session.
 func (r *reader) title(words string) {
+	if title := titleOf(words); title != "" {
+		r.Session.Title, r.Session.Named = title, true
+	}
+}
+
+func titleOf(words string) string {
 	words = words[:min(len(words), 8*maxTitleRunes)]
-	r.Session.Title = strings.Clone(text.Cut(text.Line(strings.ToValidUTF8(words, "")), maxTitleRunes))
+	return strings.Clone(text.Cut(text.Line(strings.ToValidUTF8(words, "")), maxTitleRunes))
 }
 
 func (r *reader) reply(key Key, words *value) {

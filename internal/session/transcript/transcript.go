@@ -20,12 +20,29 @@ type Session struct {
 	Subagent string // set if the whole file is a subagent's
 	Parent   string // the session that this one was forked from, where that is recorded
 
+	// Segment is set if the file replaced an earlier one of the session, as when a prompt is edited in Codex.
+	// A later segment sorts after an earlier one.
+	Segment string `json:",omitempty"`
+	Base    Base   `json:",omitzero"`
+
+	Opening  Key  `json:",omitempty"` // stands for the first prompt, whichever agent recorded it
+	Imported bool `json:",omitempty"` // it has only what its agent copied from another agent's session
+
 	Title      string // the name it was given, or else the start of its first prompt
+	Named      bool   `json:",omitempty"` // the title is such a name
 	Dir        string // where it started, spelled as on its machine
+	MovedTo    string `json:",omitempty"` // where it goes on, if its agent has moved it
 	Branch     string
 	Remote     string // the repository's URL, where that is recorded
 	PlanMode   bool
 	Start, End time.Time
+}
+
+// Base is the part of an earlier segment that a file continues. The rest of that segment was discarded.
+type Base struct {
+	Segment string // "" for the session's first file
+	Bytes   int64
+	Lines   int // of the conversation so far; the file's own lines are numbered on from here
 }
 
 // Ref names the file's part of the session in a place such as REF:LINE. It is ID, or ID/SUBAGENT.

@@ -47,7 +47,9 @@ func notYetTold(err error) error {
 
 // syncForgotten follows a push or a pull that got through. Only a push sends.
 func (r *Result) syncForgotten(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, send bool) {
-	failures := hint.NoticesOf(removeForgotten(ctx, h))
+	kept, err := removeForgotten(ctx, h)
+	r.Notices = append(r.Notices, kept...)
+	failures := hint.NoticesOf(err)
 	if send {
 		failures = append(failures, hint.NoticesOf(sendForgotten(ctx, h, syncer))...)
 	}
@@ -56,16 +58,15 @@ func (r *Result) syncForgotten(ctx context.Context, h *hub.Hub, syncer *gitsync.
 }
 
 // removeForgotten takes in what other machines have forgotten, and removes this machine's copies.
-func removeForgotten(ctx context.Context, h *hub.Hub) error {
-	if !h.IsGuest() {
-		published, _ := state.Fetched(h).Published()
-		if err := project.ReceiveForgotten(h.Env, published); err != nil {
-			return err
-		}
-	}
+// The notices name the sessions that it was asked to forget, and keeps.
+func removeForgotten(ctx context.Context, h *hub.Hub) (kept []hint.Notice, err error) {
 	service, err := history.New(h.Env, h)
-	if err != nil {
-		return err
+	if err == nil && !h.IsGuest() {
+		published, _ := state.Fetched(h).Published()
+		kept, err = service.ReceiveForgotten(ctx, published)
 	}
-	return service.RemoveForgotten(ctx)
+	if err != nil {
+		return kept, err
+	}
+	return kept, service.RemoveForgotten(ctx)
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"hubsync/internal/hub/project"
@@ -39,7 +40,7 @@ type access struct {
 // access is made for each question, because the gate remembers what it saw on the disk.
 func (s *Service) access() access {
 	h := s.hub
-	if !h.Configured {
+	if !h.Configured && h.Root != "" {
 		h = nil
 	}
 	a := access{Gate: project.NewGate(s.hub.Env, h), audience: s.audience}
@@ -69,7 +70,7 @@ func (a access) isOwnProject(session project.Session) bool {
 
 // hides reports whether a session that the primary has named is forgotten or excluded on this machine.
 func (a access) hides(c candidate) bool {
-	return !a.Allows(project.Session{ID: c.ID, Machine: c.Machine, Dir: c.Dir}, project.ToUser)
+	return !a.Allows(project.Session{ID: c.ID, Machine: c.Machine, Dir: cmp.Or(c.StartDir, c.Dir)}, project.ToUser)
 }
 
 // ProjectAt returns the name of the project that a folder of this machine belongs to.

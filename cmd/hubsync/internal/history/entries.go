@@ -63,7 +63,7 @@ func (s *Service) entries(ctx context.Context, file index.File, page Page, withi
 	}
 	var from transcript.Position
 	if before := within.records[max(0, within.first-reachRecords-1)]; before.Offset > rereadBytes {
-		from = before
+		from = before.Position
 	}
 	err := file.Page(ctx, from, func(e *transcript.Event) bool {
 		r.take(e)
@@ -79,6 +79,7 @@ func (r *pageReader) take(e *transcript.Event) {
 	call, seen := r.calls[e.Call]
 	answersCall := e.Kind == transcript.KindResult && seen
 	switch {
+	case !r.isRecord(e.At.Offset):
 	case before && e.Kind == transcript.KindCall:
 		r.calls[e.Call] = -1
 	case before || e.Kind == transcript.KindUsage:

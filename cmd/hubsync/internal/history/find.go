@@ -18,11 +18,12 @@ var ErrNotFound = errors.New("not found")
 // maxCandidates is how many of the sessions that share a prefix are named.
 const maxCandidates = 5
 
+// uniqueBytes of a random id are taken to be unique, which spares the wait for the primary.
+const uniqueBytes = 8
+
 // Find returns the one session whose id starts with prefix, here or, unless local is set, on the primary.
 func (s *Service) Find(ctx context.Context, prefix string, local bool) (Session, error) {
-	// So many characters of a random id are taken to be unique, which spares the wait for the primary.
-	const unique = 8
-	return s.find(ctx, prefix, local, func(id string) bool { return id == prefix || len(prefix) >= unique })
+	return s.find(ctx, prefix, local, func(id string) bool { return id == prefix || len(prefix) >= uniqueBytes })
 }
 
 // find does not ask the primary if one session here fits, and is sure to be the one.
@@ -32,10 +33,24 @@ func (s *Service) find(ctx context.Context, prefix string, local bool, sure func
 		return Session{}, err
 	}
 	var unasked []hint.Notice
-	if len(found) != 1 || !sure(found[0].ID) {
+	isSure := len(found) == 1 && sure(found[0].ID)
+	// A copy that was fetched to be resumed may have gone on at its own machine.
+	if !isSure || found[0].Fetched {
+		asker := s
+		if !isSure {
+			asker = s.patient()
+		}
 		var there []candidate
-		there, unasked = alsoAsk[[]candidate](ctx, s, local, question{Find: &prefix})()
+		there, unasked = alsoAsk[[]candidate](ctx, asker, local, question{Find: &prefix})()
 		found = joinCandidates(found, slices.DeleteFunc(there, s.access().hides))
+	}
+	for i, c := range found {
+		if c.Fetched {
+			found[i].Notices = append(unasked, hint.Notice{
+				Message: "this is the copy from an earlier resume, and the session may have gone on at " + c.Machine,
+				Next:    "to get the newest, run `hubsync archive push` there, and repeat this",
+			})
+		}
 	}
 	if at := slices.IndexFunc(found, func(c candidate) bool { return c.ID == prefix }); at >= 0 {
 		return found[at].Session, nil
@@ -74,7 +89,7 @@ func (s *Service) findHere(ctx context.Context, prefix string) (found []candidat
 		sessions = slices.DeleteFunc(sessions, func(s *index.Session) bool { return !gate.allows(s.Where()) })
 		found = nil
 		for _, session := range sessions[:min(len(sessions), maxCandidates)] {
-			found = append(found, candidate{Session: s.describe(gate, session), Written: session.Written})
+			found = append(found, s.candidate(gate, session))
 		}
 		return nil
 	})

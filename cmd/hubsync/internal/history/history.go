@@ -5,12 +5,12 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"hubsync/internal/base/files"
@@ -27,34 +27,52 @@ type Service struct {
 	// Progress and Tell report long work on the index. They may be nil.
 	Progress func(done, total int64)
 	Tell     func(news string)
+	// CatchUpLater has another process call CatchUp. If it is nil, every question waits until all is read.
+	CatchUpLater func() error
 
 	hub      *hub.Hub // one without a Root, if there is none
 	redactor *redact.Redactor
 	audience audience
-	// unanswered is the last time that the primary could not be asked.
-	unanswered *atomic.Pointer[failure]
+	hurry    index.Hurry
 }
 
 // New returns the service of a machine. h is nil if it has no hub.
 func New(env hub.Env, h *hub.Hub) (*Service, error) {
 	if h == nil {
-		h = &hub.Hub{Env: env}
-		h.Machine, _ = h.Config.Lookup(env.Hostname)
+		var err error
+		if h, err = withoutHub(env); err != nil {
+			return nil, err
+		}
 	}
 	redactor, err := redact.New(h.Config.Redact.Patterns)
-	return &Service{hub: h, redactor: redactor, unanswered: &atomic.Pointer[failure]{}}, err
+	return &Service{hub: h, redactor: redactor}, err
+}
+
+// withoutHub stands in for a hub outside any. It hides and masks whatever this user's hubs do.
+func withoutHub(env hub.Env) (*hub.Hub, error) {
+	h := &hub.Hub{Env: env}
+	h.Machine, _ = h.Config.Lookup(env.Hostname)
+	known, err := hub.KnownHubs(env)
+	for _, other := range known {
+		_ = state.UseFetchedConfig(other) // if that one is broken, the checkout's stands
+		h.Config.Archive.Exclude = append(h.Config.Archive.Exclude, other.Config.Archive.Exclude...)
+		h.Config.Redact.Patterns = append(h.Config.Redact.Patterns, other.Config.Redact.Patterns...)
+	}
+	return h, err
 }
 
 // Reloaded returns the service with the config as it is now. A server calls it for each request, so that a new
 // exclusion or redact pattern holds without a restart.
 func (s *Service) Reloaded() (_ *Service, err error) {
-	if s.hub.Root == "" {
-		return s, nil
-	}
 	fresh := *s
-	fresh.hub = new(*s.hub)
-	fresh.hub.NoGit = true // git would only be asked for the branch
-	if err := fresh.hub.LoadConfig(); err != nil {
+	if s.hub.Root == "" {
+		fresh.hub, err = withoutHub(s.hub.Env)
+	} else {
+		fresh.hub = new(*s.hub)
+		fresh.hub.NoGit = true // git would only be asked for the branch
+		err = fresh.hub.LoadConfig()
+	}
+	if err != nil {
 		return nil, err
 	}
 	if fresh.hub.Configured {
@@ -76,7 +94,13 @@ type Session struct {
 	End     time.Time `json:"end"`
 	Calls   int       `json:"calls"`
 	Hits    []Hit     `json:"hits,omitempty"` // of a search, best first
+	// Lacks has the query's terms that it does not have, or has only without their signs.
+	Lacks []string `json:"lacks,omitempty"`
 
+	// Folder is where it goes on, on its own machine. It is not masked, and so is not for display.
+	Folder string `json:"-"`
+	// Notices say why Find may not have found the newest copy.
+	Notices []hint.Notice `json:"-"`
 	// OnPrimary says that it was found there, and not on this machine.
 	OnPrimary bool `json:"-"`
 }
@@ -89,7 +113,7 @@ func (s *Service) Refresh(ctx context.Context) error {
 func (s *Service) openIndex() (*index.Index, error) {
 	x, err := index.Of(s.hub)
 	if err == nil {
-		x.Progress, x.Tell = s.Progress, s.Tell
+		x.Progress, x.Tell, x.Hurry = s.Progress, s.Tell, s.hurry
 	}
 	return x, err
 }
@@ -107,6 +131,7 @@ func (s *Service) describe(gate access, found *index.Session) Session {
 		ID: text.Line(found.ID), Agent: found.Agent, Machine: text.Line(found.Machine),
 		Project: text.Line(gate.Place(found.Where()).Name), Title: s.maskTitle(found.Title),
 		Dir: text.Line(s.mask(found.Dir)), Start: found.Start, End: found.End, Calls: found.Calls,
+		Folder: cmp.Or(found.MovedTo, found.Dir),
 	}
 }
 

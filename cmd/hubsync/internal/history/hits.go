@@ -21,6 +21,9 @@ type Hit struct {
 	index.Snippet
 }
 
+// kindTitle is the Kind of a hit in the name that a session was given. Its place has no line.
+const kindTitle transcript.Kind = "title"
+
 const (
 	maxHits = 3
 	// secretBytes is longer than any secret, private keys included. Text is masked with so much around it.
@@ -40,6 +43,12 @@ func (s *Service) hits(ctx context.Context, match *index.Match, query index.Quer
 	seen := sightings(ctx, match, query, enough, false)
 	if len(seen) == 0 {
 		seen = sightings(ctx, match, query, enough, true)
+	}
+	if match.Named && match.Score > 0 { // a list has no scores, and no hits
+		title := s.maskTitle(match.Title)
+		if m := query.Match(title); m.Quality > 0 {
+			seen = append(seen, sighting{Hit{At: text.Line(match.ID), Kind: kindTitle}, title, m})
+		}
 	}
 	slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(b.match.Quality, a.match.Quality) })
 	var shown []int // the terms that a hit holds
@@ -69,7 +78,7 @@ func sightings(ctx context.Context, match *index.Match, query index.Query, enoug
 		_ = lead.Read(ctx, fromStart, func(e *transcript.Event) bool {
 			words := text.Plain(lead.File.WholeText(e))
 			if m := query.Match(words); m.Quality > 0 {
-				hit := Hit{At: place(match.Ref(lead.File), e.At.Line), Kind: e.Kind, Offset: m.Spans[0].Start}
+				hit := Hit{At: place(match.RefAt(lead.File, e.At.Offset), e.At.Line), Kind: e.Kind, Offset: m.Spans[0].Start}
 				seen = append(seen, sighting{hit, words, m})
 				if m.Quality == index.Perfect {
 					perfect++

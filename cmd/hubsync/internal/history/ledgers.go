@@ -34,17 +34,19 @@ type machineLedgers struct {
 // Figures are no text, so the user of this machine is also told what excluded sessions cost.
 func (s *Service) ledgersHere(ctx context.Context, f index.Filter) (b machineLedgers, err error) {
 	gate := s.access()
+	var names *project.Names
 	err = s.use(ctx, func(v *index.View) error {
 		b.Ledgers = slices.DeleteFunc(v.Ledgers(), func(l *index.Ledger) bool {
 			return !matters(l, f) || s.audience != (audience{}) && !gate.allows(l.Where())
 		})
+		names = gate.Names(v.Places())
 		b.Warnings = s.skipped(v, func(id string) bool {
 			return slices.ContainsFunc(b.Ledgers, func(l *index.Ledger) bool { return l.Session == id })
 		})
 		return nil
 	})
 	for _, l := range b.Ledgers {
-		b.Projects = append(b.Projects, gate.Place(l.Where()).Name)
+		b.Projects = append(b.Projects, names.Of(l.Where()))
 	}
 	return b, err
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"hubsync/archive"
 	"hubsync/internal/base/hint"
@@ -23,11 +22,15 @@ type question struct {
 	Version int            `json:"version"`
 	Model   *model         `json:"model,omitempty"`   // that the answer goes to
 	Select  *Request       `json:"select,omitempty"`  // answered with a selection
+	Proofs  *string        `json:"proofs,omitempty"`  // with what shows that one has this session
 	Find    *string        `json:"find,omitempty"`    // with the sessions whose id starts so
 	Show    *PageRequest   `json:"show,omitempty"`    // with a Page
 	Ledgers *index.Filter  `json:"ledgers,omitempty"` // with machineLedgers
 	Export  *exportRequest `json:"export,omitempty"`  // with JSON lines
 	Fetch   *string        `json:"fetch,omitempty"`   // with the files of this session
+
+	// connected is called when the primary's hubsync has taken the question. It may be nil.
+	connected func()
 }
 
 // Answer is the primary's side of the channel. It only reads, and takes no path from the request.
@@ -50,6 +53,8 @@ func Answer(ctx context.Context, h *hub.Hub, caller string, request []byte, answ
 		result, err = s.selectHere(ctx, *q.Select)
 	case q.Find != nil:
 		result, err = s.findHere(ctx, *q.Find)
+	case q.Proofs != nil:
+		result, err = s.proofsFor(ctx, *q.Proofs)
 	case q.Show != nil:
 		result, err = s.showHere(ctx, *q.Show)
 	case q.Ledgers != nil && q.Version < questionVersion:
@@ -94,7 +99,7 @@ func (s *Service) stream(ctx context.Context, q question, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return archive.Ask(ctx, s.hub, request, w)
+	return archive.Ask(ctx, s.hub, request, w, q.connected)
 }
 
 func ask[T any](ctx context.Context, s *Service, q question) (result T, err error) {
@@ -104,44 +109,6 @@ func ask[T any](ctx context.Context, s *Service, q question) (result T, err erro
 	}
 	err = json.Unmarshal(answer.Bytes(), &result)
 	return result, err
-}
-
-// failure is a question that the primary did not answer.
-type failure struct {
-	at     time.Time
-	notice hint.Notice
-}
-
-// restAfterFailure keeps a search as you type from waiting at every key for a primary that is off.
-const restAfterFailure = time.Minute
-
-// alsoAsk puts a question to the primary in the background, unless there is none to ask. The function that
-// it returns waits for the answer. Without one, that gives the zero value and a notice of why.
-func alsoAsk[T any](ctx context.Context, s *Service, local bool, q question) func() (T, []hint.Notice) {
-	var result, nothing T
-	if local || !s.hasPrimary() {
-		return func() (T, []hint.Notice) { return nothing, nil }
-	}
-	if last := s.unanswered.Load(); last != nil && time.Since(last.at) < restAfterFailure {
-		return func() (T, []hint.Notice) { return nothing, []hint.Notice{last.notice} }
-	}
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = ask[T](ctx, s, q)
-		done <- err
-	}()
-	return func() (T, []hint.Notice) {
-		err := <-done
-		if err == nil {
-			return result, nil
-		}
-		notice := s.couldNotAsk(err)
-		if ctx.Err() == nil {
-			s.unanswered.Store(&failure{time.Now(), notice})
-		}
-		return nothing, []hint.Notice{notice}
-	}
 }
 
 func (s *Service) couldNotAsk(err error) hint.Notice {

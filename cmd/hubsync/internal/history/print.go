@@ -17,9 +17,13 @@ func (s Session) Heading() string { return text.Cut(cmp.Or(s.Title, "(no title)"
 
 // Facts says when and where a session ran, in this machine's time zone.
 func (s Session) Facts() string {
-	return strings.Join([]string{
+	facts := []string{
 		s.End.Local().Format("2006-01-02 15:04"), s.Machine, cmp.Or(s.Project, noKey), s.Agent, text.Count(s.Calls, "call"),
-	}, " · ")
+	}
+	if len(s.Lacks) > 0 {
+		facts = append(facts, "lacks "+text.Line(strings.Join(s.Lacks, " ")))
+	}
+	return strings.Join(facts, " · ")
 }
 
 // Style says how a conversation is printed.

@@ -8,6 +8,7 @@ import (
 
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/process"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/session/index"
 )
@@ -22,25 +23,37 @@ type Request struct {
 	OwnProject bool `json:"own_project,omitempty"`
 	Offset     int  `json:"offset,omitempty"`
 	Limit      int  `json:"limit,omitempty"` // 0 for all
+	// Quick lets a list be made before all transcripts are read, as a search always may.
+	Quick bool `json:"-"`
 }
 
 // Results are the sessions that a request asked for.
 type Results struct {
-	Total    int           `json:"total"` // whatever the offset and the limit
-	Sessions []Session     `json:"sessions"`
+	Total    int       `json:"total"` // whatever the offset and the limit
+	Sessions []Session `json:"sessions"`
+	// Unread is how many bytes of this machine's transcripts the results do not cover yet.
+	Unread   int64         `json:"unread_bytes,omitempty"`
 	Warnings []hint.Notice `json:"warnings,omitempty"`
 }
 
 // List returns sessions, newest first.
 func (s *Service) List(ctx context.Context, r Request) (Results, error) {
 	r.Query = ""
+	if r.Quick {
+		s = s.hurried(index.Hurry{})
+	}
 	return s.selectAll(ctx, r)
 }
 
 // Search returns the sessions that hold the query, best first. It ranks every match, however many there are.
 func (s *Service) Search(ctx context.Context, r Request) (Results, error) {
-	if _, err := index.ParseQuery(r.Query, r.Mode); err != nil {
+	query, err := index.ParseQuery(r.Query, r.Mode)
+	if err != nil {
 		return Results{}, err
+	}
+	// A scan reads every transcript anyway.
+	if len(query.Terms) > 0 {
+		s = s.hurried(index.Hurry{Query: query})
 	}
 	return s.selectAll(ctx, r)
 }
@@ -50,6 +63,8 @@ type selection struct {
 	Best     []candidate   `json:"best"` // up to the request's offset and limit
 	IDs      []string      `json:"ids"`  // of all that match
 	Warnings []hint.Notice `json:"warnings,omitempty"`
+
+	unread int64
 }
 
 // candidate is a session with what it takes to rank it, and to choose between two machines' copies.
@@ -57,6 +72,18 @@ type candidate struct {
 	Session
 	Score   float64   `json:"score"`
 	Written time.Time `json:"written"`
+	// Fetched says that the best copy is one that was fetched to be resumed.
+	Fetched bool `json:"fetched,omitempty"`
+	// These are not masked: masking is only for display.
+	StartDir string `json:"start_dir,omitempty"`
+	MovedTo  string `json:"moved_to,omitempty"`
+}
+
+func (s *Service) candidate(gate access, found *index.Session) candidate {
+	return candidate{
+		Session: s.describe(gate, found), Written: found.Written, Fetched: found.Files[0].Fetched,
+		StartDir: found.Dir, MovedTo: found.MovedTo,
+	}
 }
 
 func (s *Service) selectAll(ctx context.Context, r Request) (Results, error) {
@@ -78,6 +105,7 @@ func (s *Service) selectAll(ctx context.Context, r Request) (Results, error) {
 	results := Results{
 		Total:    len(here.IDs),
 		Sessions: []Session{},
+		Unread:   here.unread,
 		Warnings: slices.Concat(here.Warnings, s.fromPrimary(there.Warnings), unasked),
 	}
 	if len(there.IDs) > 0 {
@@ -119,12 +147,14 @@ func joinCandidates(here, there []candidate) []candidate {
 		at[c.ID] = i
 	}
 	for _, c := range there {
-		c.OnPrimary = true
+		c.OnPrimary, c.Folder = true, cmp.Or(c.MovedTo, c.StartDir, c.Dir)
 		i, both := at[c.ID]
 		switch {
 		case !both:
 			here = append(here, c)
 		case c.End.After(here[i].End):
+			here[i] = c
+		case c.End.Equal(here[i].End) && here[i].Fetched:
 			here[i] = c
 		case c.End.Equal(here[i].End) && c.Machine != here[i].Machine && c.Written.Before(here[i].Written):
 			here[i] = c
@@ -151,8 +181,10 @@ func (s *Service) selectHere(ctx context.Context, r Request) (found selection, e
 	gate := s.access()
 	scans := r.Query != "" && len(query.Terms) == 0
 	var matches []*index.Match
+	var names *project.Names
 	err = s.use(ctx, func(v *index.View) error {
-		matches = slices.DeleteFunc(v.Search(query), func(m *index.Match) bool { return !r.allows(gate, m.Session) })
+		names, found.unread = gate.Names(v.Places()), v.Unread
+		matches = slices.DeleteFunc(v.Search(query), func(m *index.Match) bool { return !r.allows(gate, names, m.Session) })
 		sortMatches(matches)
 		shown := upToLimit(matches, r)
 		for _, match := range shown {
@@ -163,6 +195,9 @@ func (s *Service) selectHere(ctx context.Context, r Request) (found selection, e
 		})
 		return nil
 	})
+	if found.unread > 0 {
+		found.Warnings = append(found.Warnings, s.readLater(found.unread))
+	}
 	// A scan takes long, so it runs while others can use the index.
 	if err == nil && scans {
 		matches, err = index.Scan(ctx, matches, query)
@@ -181,14 +216,15 @@ func (s *Service) selectHere(ctx context.Context, r Request) (found selection, e
 		enough = maxHits
 	}
 	found.Best, err = process.Map(ctx, upToLimit(matches, r), func(match *index.Match) candidate {
-		c := candidate{s.describe(gate, match.Session), match.Score, match.Written}
+		c := s.candidate(gate, match.Session)
+		c.Project, c.Score, c.Lacks = text.Line(names.Of(match.Where())), match.Score, match.Lacks
 		c.Hits = s.hits(ctx, match, query, enough)
 		return c
 	})
 	return found, err
 }
 
-func (r Request) allows(gate access, found *index.Session) bool {
+func (r Request) allows(gate access, names *project.Names, found *index.Session) bool {
 	if found.ID == r.Without || !r.Filter.Overlaps(found.Start, found.End) || !gate.allows(found.Where()) {
 		return false
 	}
@@ -198,7 +234,7 @@ func (r Request) allows(gate access, found *index.Session) bool {
 	// Finding a project looks at the disk.
 	name := ""
 	if len(r.Filter.Projects) > 0 {
-		name = gate.Place(found.Where()).Name
+		name = names.Of(found.Where())
 	}
 	return r.Filter.Allows(found.Agent, found.Machine, name)
 }

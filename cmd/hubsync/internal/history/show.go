@@ -56,10 +56,22 @@ func (s *Service) Show(ctx context.Context, r PageRequest) (Page, error) {
 	if IsHubFile(r.Place) {
 		return s.showHubFile(at, r)
 	}
+	// A hit of a first search opens without a wait for the other sessions.
+	if quick := s.hurried(index.Hurry{Session: at.id}); quick != s && len(at.id) >= uniqueBytes {
+		if found, err := quick.findHere(ctx, at.id); err == nil && len(found) == 1 && at.part == "" {
+			s = quick
+		}
+	}
 	session, err := s.Find(ctx, at.id, r.Local)
 	if err != nil {
 		return Page{}, err
 	}
+	page, err := s.showFound(ctx, session, at, r)
+	page.Warnings = append(page.Warnings, session.Notices...)
+	return page, err
+}
+
+func (s *Service) showFound(ctx context.Context, session Session, at location, r PageRequest) (Page, error) {
 	r.Place = session.ID + strings.TrimPrefix(strings.TrimSpace(r.Place), at.id)
 	if session.OnPrimary {
 		return s.showThere(ctx, r)
@@ -86,7 +98,7 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 		return page, err
 	}
 	var file index.File
-	var records []transcript.Position
+	var records []record
 	err = s.use(ctx, func(v *index.View) error {
 		session, err := s.exactly(v, at.id)
 		if err != nil {
@@ -96,7 +108,7 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 		if err != nil {
 			return err
 		}
-		records = v.Records(file)
+		records = recordsOf(v, session.Conversation(file))
 		page = Page{
 			Session: s.describe(s.access(), session), Ref: text.Line(session.Ref(file)), Records: len(records),
 			Warnings: s.skipped(v, func(id string) bool { return id == at.id }), Subagents: s.subagents(session),
@@ -115,8 +127,30 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 	if stretch.end < len(records) {
 		page.Next = stretch.end + 1
 	}
-	page.Entries, err = s.entries(ctx, file, page, stretch)
-	return page, err
+	for _, part := range stretch.byFile() {
+		entries, err := s.entries(ctx, *part.records[0].file, page, part)
+		if page.Entries = append(page.Entries, entries...); err != nil {
+			return page, err
+		}
+	}
+	return page, nil
+}
+
+// record is a line of a conversation that has something to show.
+type record struct {
+	transcript.Position
+	file *index.File
+}
+
+func recordsOf(v *index.View, conversation []index.File) (records []record) {
+	for _, file := range conversation {
+		for _, at := range v.Records(file) {
+			if at.Offset < file.Kept {
+				records = append(records, record{at, &file})
+			}
+		}
+	}
+	return records
 }
 
 func noLine(ref string, line, last int) error {
@@ -136,7 +170,7 @@ func partOf(session *index.Session, part string) (index.File, error) {
 
 func (s *Service) subagents(session *index.Session) (subagents []Subagent) {
 	for _, file := range session.Files {
-		if file.Part != "" && !file.Spare {
+		if file.Part != "" && !file.Spare && !file.Replaced {
 			subagents = append(subagents, Subagent{text.Line(session.Ref(file)), s.maskTitle(file.Title)})
 		}
 	}
@@ -146,18 +180,18 @@ func (s *Service) subagents(session *index.Session) (subagents []Subagent) {
 // stretch is the records of a page.
 type stretch struct {
 	PageRequest
-	records    []transcript.Position // of the whole file
+	records    []record // of the whole conversation
 	first, end int
 	focus      int // the line to open, or 0
 }
 
-func newStretch(records []transcript.Position, r PageRequest, line int) stretch {
+func newStretch(records []record, r PageRequest, line int) stretch {
 	const usualCount = 100
 	count := cmp.Or(max(r.Count, 0), usualCount)
 	s := stretch{PageRequest: r, records: records}
 	if line > 0 {
 		// A line that has nothing to show stands for the next that has.
-		at, _ := slices.BinarySearchFunc(records, line, func(p transcript.Position, line int) int { return p.Line - line })
+		at, _ := slices.BinarySearchFunc(records, line, func(p record, line int) int { return p.Line - line })
 		at = min(at, len(records)-1)
 		s.focus = records[at].Line
 		s.first = max(0, at-count/2)
@@ -167,6 +201,29 @@ func newStretch(records []transcript.Position, r PageRequest, line int) stretch 
 	}
 	s.end = s.first + min(count, len(records)-s.first)
 	return s
+}
+
+// byFile cuts the stretch where the conversation goes on in another file. Each part has the records of its own.
+func (s stretch) byFile() (parts []stretch) {
+	for start, end := 0, 0; start < s.end; start = end {
+		for end < len(s.records) && s.records[end].file == s.records[start].file {
+			end++
+		}
+		part := s
+		part.records, part.first, part.end = s.records[start:end], max(s.first, start)-start, min(s.end, end)-start
+		if part.first < part.end {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// isRecord is false for a row that only repeats an earlier one, or that was discarded.
+func (s stretch) isRecord(offset int64) bool {
+	_, found := slices.BinarySearchFunc(s.records, offset, func(r record, at int64) int {
+		return cmp.Compare(r.Offset, at)
+	})
+	return found
 }
 
 // offset returns where a record is, counting from the file's first. One past the last lies beyond them all.

@@ -36,7 +36,7 @@ type listInput struct {
 }
 
 type searchInput struct {
-	Query string `json:"query" jsonschema:"words that must all occur; also a path, a \"quoted phrase\" or prefix*"`
+	Query string `json:"query" jsonschema:"words that should all occur; also a path, a \"quoted phrase\" or prefix*"`
 	Exact bool   `json:"exact,omitempty" jsonschema:"find these very characters, also inside words; slower"`
 	listInput
 }
@@ -54,8 +54,8 @@ func (s *Server) request(in listInput) (history.Request, error) {
 	parsed, err := typed.Parse(s.Env.Now())
 	limit := min(cmp.Or(max(in.Limit, 0), usualSessions), mostSessions)
 	return history.Request{
-		Filter: parsed, OwnProject: !in.AllProjects && len(parsed.Projects) == 0, Without: s.Caller,
-		Offset: max(in.Offset, 0), Limit: limit,
+		Filter: parsed, OwnProject: !in.AllProjects && len(parsed.Projects) == 0, Without: s.asking,
+		Offset: max(in.Offset, 0), Limit: limit, Quick: true,
 	}, err
 }
 
@@ -86,7 +86,16 @@ func (s *Server) search(ctx context.Context, in searchInput) (string, error) {
 		return "", err
 	}
 	results, err := sessions.Search(ctx, request)
-	return s.describe(request, results), err
+	if err != nil || results.Total > 0 || results.Unread > 0 || in.Exact || len(strings.Fields(in.Query)) < 2 {
+		return s.describe(request, results), err
+	}
+	// Models ask in whole sentences, of which no session has every word.
+	request.Mode = index.BySomeWords
+	partial, err := sessions.Search(ctx, request)
+	if partial.Total == 0 {
+		return s.describe(request, results), err
+	}
+	return "No session has all the words. These are the best partial matches.\n" + s.describe(request, partial), err
 }
 
 // describeScope says where a search has looked, so that the model does not take an empty answer for the whole truth.
@@ -150,7 +159,7 @@ func (s *Server) show(ctx context.Context, in showInput) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if s.Caller != "" && page.Session.ID == s.Caller {
+	if s.asking != "" && page.Session.ID == s.asking {
 		return "", errors.New("that is the current session, which these tools leave out")
 	}
 	var quoted strings.Builder
