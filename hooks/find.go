@@ -13,9 +13,10 @@ import (
 	"hubsync/internal/hub/state"
 )
 
-// findProject reports whether the session belongs to a hub or to a project that
-// one lists. Any other session is private, and the hook writes nothing for it.
-func (c *call) findProject() bool {
+// findProject finds the session's hub and project, and what may be kept of it. A session that belongs neither to a
+// hub nor to a project that one lists is private. Its hub is the user's, if they have one.
+func (c *call) findProject() {
+	var first string
 	for _, dir := range []string{c.Dir, c.event.Cwd, "."} {
 		// A client in a container, or on Windows beside WSL, names folders that do not exist here.
 		if dir == "" || !files.IsDir(dir) {
@@ -24,25 +25,35 @@ func (c *call) findProject() bool {
 		// The only other error is that dir lies in no repository.
 		here, _ := hub.Locate(dir, c.Env)
 		c.startDir, _ = filepath.Abs(dir)
+		first = cmp.Or(first, c.startDir)
 		if c.placeIn(here) {
-			c.at = c.placeOf()
 			c.askGate()
-			return true
+			return
 		}
 		// A private session stays private wherever it goes next.
 		if here != nil || c.FromClient || wiresHook(UserSettingsFile(c.Env)) {
-			return false
+			break
 		}
 	}
-	return false
+	c.startDir = first
+	c.askGate()
 }
 
-// askGate finds out whether the session may be recorded. One that is excluded or forgotten leaves nothing.
+// askGate finds out what may be kept of the session. One that is excluded or forgotten leaves nothing.
 func (c *call) askGate() {
 	gate := project.NewGate(c.Env, c.hub)
 	session := project.Session{ID: c.event.SessionID, Dir: c.startDir, Recorded: c.project.Name}
-	c.isShared = gate.Allows(session, project.ToGit)
-	c.lostHub = gate.Err()
+	if c.project.Shared {
+		c.isShared = gate.Allows(session, project.ToGit)
+		c.isKept, c.lostHub = c.isShared, gate.Err()
+	} else {
+		c.project = gate.Place(session)
+		c.project.Shared = false
+		c.lostHub = cmp.Or(c.lostHub, gate.Err())
+		// Only the hub's config could say whether the folder is excluded.
+		c.isKept = c.lostHub == nil && gate.Allows(session, project.ToUser)
+	}
+	c.at = c.placeOf()
 	c.warnOfLostHub()
 }
 
@@ -88,7 +99,7 @@ func hubAround(inner *hub.Hub) *hub.Hub {
 func (c *call) enterHub(h *hub.Hub) {
 	c.hub = h
 	c.fetchedConfig = !files.Exists(h.Path(hub.ConfigFile))
-	c.configErr = loadConfig(h, c.fetchedConfig)
+	c.configErr = loadConfigInHook(h, c.fetchedConfig)
 	c.project = project.Project{Name: project.HubName, Root: files.CleanPath(h.Root), Shared: true}
 	if c.configErr == nil && !c.AgentStep {
 		c.try(func() error { return skills.Remember(h) })
@@ -101,19 +112,17 @@ func (c *call) enterProject(h *hub.Hub) bool {
 		return false
 	}
 	// Nobody works in a joined hub's checkout, so it may be long behind.
-	configErr := loadConfig(h, true)
+	c.hub, c.fetchedConfig, c.configErr = h, true, loadConfigInHook(h, true)
 	gate, session := project.NewGate(c.Env, h), project.Session{ID: c.event.SessionID, Dir: c.startDir}
 	placed := gate.Place(session)
 	if !placed.Shared {
 		if waits := c.waitsAtStart(gate, session); waits != nil {
-			c.reply.Message = "hubsync: " + text.Line(waits.Message+"; "+waits.Next) + "."
+			c.show(text.Line(waits.Message+"; "+waits.Next) + ".")
 		}
-		c.lostHub = cmp.Or(c.lostHub, configErr)
+		c.lostHub = cmp.Or(c.lostHub, c.configErr)
 		return false
 	}
-	c.hub = h
 	c.project = placed
-	c.fetchedConfig, c.configErr = true, configErr
 	return true
 }
 
@@ -125,7 +134,14 @@ func (c *call) waitsAtStart(gate *project.Gate, session project.Session) *hint.N
 	return gate.Waits(session)
 }
 
-// loadConfig runs no git. After an error the hub has the defaults and its local file, so that a pause still holds.
+// loadConfigInHook runs no git at all, not even the one time that a clone's consent is first recorded.
+func loadConfigInHook(h *hub.Hub, preferFetched bool) error {
+	h.InHook = true
+	return loadConfig(h, preferFetched)
+}
+
+// loadConfig does not ask git for the branch. After an error the hub has the defaults and its local file, so that
+// a pause still holds.
 func loadConfig(h *hub.Hub, preferFetched bool) error {
 	h.NoGit = true
 	if preferFetched && guarded(func() error { return state.UseFetchedConfig(h) }) == nil {

@@ -1,9 +1,10 @@
-// Package hooks is hubsync's side of a coding agent's session. Handle answers one event: it tells lessons, offers
-// tutorials, gives subagents their skills, and notes when a turn has ended. FinishTurns then reads that turn from the
-// transcript, in another process. The rest of the package sets this up and checks it.
+// Package hooks is hubsync's side of a coding agent's session. Handle answers one event: it tells lessons, refuses
+// what the user has forbidden, offers tutorials, gives subagents their skills, and notes when a turn has ended.
+// FinishTurns then reads that turn from the transcript, in another process. The rest of the package sets this up
+// and checks it.
 //
-// A session never waits for a hook and never breaks because of one. So Handle reads no transcript and runs no git,
-// and only a skill that cannot be delivered stops a call.
+// A session never waits for a hook and never breaks because of one. So Handle runs no git, and only a forbidden
+// command or a skill that cannot be delivered stops a call.
 package hooks
 
 import (
@@ -21,6 +22,7 @@ import (
 	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
+	"hubsync/internal/session/toolcall"
 	"hubsync/internal/session/transcript"
 )
 
@@ -61,9 +63,10 @@ type call struct {
 	event transcript.HookEvent
 
 	startDir      string // the session's folder, absolute
-	hub           *hub.Hub
+	hub           *hub.Hub // nil for a private session of a user who has none
 	project       project.Project
 	at            files.Place // turns the event's paths into names below the project's root
+	isKept bool // the gate lets this machine learn from the session
 	isShared      bool        // the gate lets the session's records go to git
 	fetchedConfig bool        // the remote's config counts, and not the checkout's
 	configErr     error
@@ -82,32 +85,30 @@ func (c *call) handle(ctx context.Context, stdin io.Reader) error {
 	if !slices.Contains(sessionEvents, c.event.Name) {
 		return nil
 	}
-	if !c.findProject() {
-		c.warnOfLostHub()
+	c.findProject()
+	isPaused := c.hub != nil && c.hub.Config.Hooks.Paused
+	switch {
+	case c.event.Name == transcript.PreToolUse && c.event.Call.Op == toolcall.Shell:
+		return c.guard(ctx)
+	case c.AgentStep:
+	case isPaused || !c.isKept:
 		c.skipTurn()
-		return nil
+	default:
+		c.follow(ctx)
 	}
 	// Mapped skills, tutorials and tips name the hub's own files, and Claude Code's subagents and tools.
-	isHubs := c.project.IsHub() && c.event.Agent == transcript.Claude
-	if isHubs && c.leadsToSubagent() {
+	if !c.project.IsHub() || c.event.Agent != transcript.Claude {
+		return nil
+	}
+	if c.leadsToSubagent() {
 		c.deliverSkills(ctx)
 	}
-	if c.AgentStep {
+	if c.AgentStep || c.event.Name != transcript.PostToolUse && c.event.Name != transcript.PromptExpansion {
 		return nil
 	}
-	if isHubs && (c.event.Name == transcript.PostToolUse || c.event.Name == transcript.PromptExpansion) {
-		c.try(func() error {
-			offer, err := tutorials.Respond(ctx, c.hub, c.at, c.event)
-			c.tell(offer)
-			return err
-		})
-	}
-	if c.hub.Config.Hooks.Paused || !c.isShared {
-		c.skipTurn()
-		return nil
-	}
-	c.follow(ctx)
-	return nil
+	offer, err := tutorials.Respond(ctx, c.hub, c.at, c.event)
+	c.tell(offer)
+	return err
 }
 
 // sessionEvents are the events that the hook acts on.
@@ -120,7 +121,10 @@ var sessionEvents = []string{
 // follow is the part of the hook that a pause stops.
 func (c *call) follow(ctx context.Context) {
 	switch c.event.Name {
-	case transcript.PreToolUse, transcript.PromptExpansion:
+	case transcript.PreToolUse:
+		c.try(func() error { return c.briefHiddenSubagent(ctx) })
+		return
+	case transcript.PromptExpansion:
 		return
 	case transcript.PostToolUse, transcript.ToolFailure:
 		c.try(func() error { return c.remind(ctx) })
@@ -135,9 +139,7 @@ func (c *call) follow(ctx context.Context) {
 	case transcript.Stop:
 		c.startFinishing()
 	case transcript.SessionEnd:
-		// The project may have been listed while the session ran.
-		c.try(func() error { return c.followNotes(ctx) })
-		c.startSync(false)
+		c.endSession(ctx)
 	}
 }
 
@@ -158,7 +160,7 @@ func (c *call) startFinishing() {
 // startSync starts a push, which first finishes the turns that are due.
 func (c *call) startSync(pull bool) {
 	// A push would only fail on a broken config, and the session's start has said so.
-	if c.configErr != nil {
+	if c.hub == nil || c.configErr != nil {
 		c.startFinishing()
 	} else if err := c.StartSync(c.hub, pull); err != nil {
 		c.problems = append(c.problems, fmt.Errorf("start a push: %w", err))

@@ -32,6 +32,7 @@ func (c *call) remember(ctx context.Context) (isEcho bool) {
 		stateErr := record.UpdateSession(ctx, c.Env, c.event.SessionID, func(state *record.SessionState) {
 			isEcho = c.isEcho(state)
 			if !isEcho {
+				c.try(func() error { return c.brief(state) })
 				noteErr = c.update(state)
 			}
 		})
@@ -82,11 +83,13 @@ func (c *call) noteDue(state *record.SessionState, cause record.Cause) error {
 	}
 	e := c.event
 	note := record.Note{
-		Cause: cause, Time: c.hub.Now(), Hostname: c.Env.Hostname, Agent: e.Agent.Name, SessionID: e.SessionID,
+		Cause: cause, Time: c.Env.Now(), Hostname: c.Env.Hostname, Agent: e.Agent.Name, SessionID: e.SessionID,
 		TurnNotes: state.Turn, Transcript: e.Transcript, Sizes: map[string]int64{},
-		Dir: c.startDir, Roots: c.at.Roots, Project: c.project,
-		Hubs: []string{c.hub.Root, c.hub.MainRoot}, FetchedConfig: c.fetchedConfig,
-		ActiveWRK: activeWRK(c.hub), PromptWRK: state.WRK,
+		Dir: c.startDir, Roots: c.at.Roots, Project: c.project, PromptWRK: state.WRK,
+	}
+	if c.hub != nil {
+		note.Hubs, note.FetchedConfig = []string{c.hub.Root, c.hub.MainRoot}, c.fetchedConfig
+		note.ActiveWRK = activeWRK(c.hub)
 	}
 	for _, file := range slices.Concat([]string{e.Transcript}, e.SubagentFiles(), state.Subagents) {
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
@@ -101,7 +104,7 @@ func (c *call) noteDue(state *record.SessionState, cause record.Cause) error {
 	return err
 }
 
-// skipTurn keeps a turn that is not recorded out of the session's later records too. If the project is listed or
+// skipTurn keeps a turn that is not recorded out of the session's later records too. If the exclusion or
 // the pause ends, the session is then new to hubsync, and only the turns from then on count.
 func (c *call) skipTurn() {
 	isTurn := c.event.Name == transcript.PromptSubmit || c.event.Name == transcript.Stop

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -17,14 +18,17 @@ import (
 const maxWarningSize = 160
 
 func (c *call) startSession(ctx context.Context) {
-	c.try(c.brief)
 	if !c.isNewToUser() {
 		return
 	}
-	warnings := c.fleetWarnings()
-	c.try(func() error { return c.followNotes(ctx) })
-	c.startSync(true)
 	record.PruneSessions(c.Env)
+	var warnings []string
+	if c.isShared {
+		warnings = c.fleetWarnings()
+		c.try(func() error { return c.followNotes(ctx) })
+	}
+	// A private session pulls too, for the lessons that the user wrote on other machines.
+	c.startSync(true)
 
 	if c.project.IsHub() {
 		c.try(func() error { return tutorials.ForgetPublishedFlags(ctx, c.hub) })
@@ -39,6 +43,16 @@ func (c *call) startSession(ctx context.Context) {
 		warnings = append(warnings, problem.Error())
 	}
 	c.warn(warnings...)
+}
+
+func (c *call) endSession(ctx context.Context) {
+	if !c.isShared {
+		c.startFinishing()
+		return
+	}
+	// The project may have been listed while the session ran.
+	c.try(func() error { return c.followNotes(ctx) })
+	c.startSync(false)
 }
 
 // isNewToUser reports whether a session starts. Compaction sends that event too, and only the model notices it.
@@ -80,12 +94,19 @@ func (c *call) warnOfLostHub() {
 	}
 }
 
-// warn shows the user one line.
+// warn shows the user what is wrong.
 func (c *call) warn(warnings ...string) {
 	for i, warning := range warnings {
 		warnings[i] = text.Cut(text.Line(withoutHome(c.Env, c.hub, warning)), maxWarningSize)
 	}
 	if len(warnings) > 0 {
-		c.reply.Message = "hubsync: " + strings.Join(warnings, "; ") + ". Run `hubsync doctor`."
+		c.show(strings.Join(warnings, "; ") + ". Run `hubsync doctor`.")
+	}
+}
+
+// show adds a sentence, if there is one, to the one line that the user sees and the model does not.
+func (c *call) show(sentence string) {
+	if sentence != "" {
+		c.reply.Message = cmp.Or(c.reply.Message, "hubsync:") + " " + strings.TrimPrefix(sentence, "hubsync: ")
 	}
 }

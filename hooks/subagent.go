@@ -126,7 +126,10 @@ func (c *call) serveForkedAgent(ctx context.Context, agent string) ([]skills.Ski
 	if served {
 		return nil, nil
 	}
-	c.tell(skills.ReadFirst(c.hub, workflow, delivered))
+	// The lessons count towards what arrives whole, and only the start of a longer text is shown.
+	lessons := c.reply.Context
+	c.reply.Context = skills.ReadFirst(c.hub, lessons+"\n\n"+workflow, delivered)
+	c.tell(lessons)
 	c.tell(strings.TrimLeft(workflow, "\n"))
 	return delivered, nil
 }

@@ -31,10 +31,13 @@ type Hub struct {
 
 	shared, local Config // each file on its own, without defaults
 	primaryWaits  error
+	isProvisional bool // its consent is a hook's guess, which must not be stored
 	onlyReads     bool // it was opened by OpenFolder
 
 	// NoGit keeps the config from being completed by asking git, which a hook has no time for.
 	NoGit bool
+	// InHook leaves the first record of this clone's consent, which needs git, to the next command.
+	InHook bool
 	// branchAssumed marks Config.Branch as a guess: no config names it, and git was not asked.
 	branchAssumed bool
 	remoteHead    struct{ remote, branch string } // what git said of the remote's default branch

@@ -77,6 +77,9 @@ func (h *Hub) agree(change func(*Consent)) error {
 }
 
 func (h *Hub) saveMembership() error {
+	if h.isProvisional {
+		return nil
+	}
 	file := h.SharedPrivate(membershipFile)
 	if err := files.Save(file, membershipVersion, h.Membership); err != nil {
 		return hint.With(fmt.Errorf("record what this machine has agreed to: %w", err),
@@ -119,7 +122,7 @@ func (h *Hub) loadMembership() error {
 	return nil
 }
 
-// adoptPatience bounds the one time that loading a config asks git, which may be in a hook.
+// adoptPatience bounds the one time that loading a config asks git.
 const adoptPatience = 3 * time.Second
 
 // adoptConfig gives a clone without a record consent to the config that it has. That is a new clone, or one that
@@ -131,6 +134,10 @@ func (h *Hub) adoptConfig() (adopted bool) {
 	file, err := loadConfigFile(ConfigFile, h.MainPath(ConfigFile))
 	if err != nil || file.alone.Primary == "" {
 		return false
+	}
+	if h.InHook {
+		h.Membership.Consent, h.isProvisional = new(h.consentTo(file.alone)), true
+		return true
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), adoptPatience)
 	defer cancel()
