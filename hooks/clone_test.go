@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -129,13 +130,18 @@ func TestTheUnsharedRecordsOfTheDayOfAnUpgradeStayTogether(t *testing.T) {
 	require.Equal(t, "earlier", turns[0].ID)
 }
 
-func TestASessionRunsNoGit(t *testing.T) {
-	c, programs := newClone(t, ""), t.TempDir()
+func TestASessionRunsNoGitEvenInACloneThatHasNoRecordOfItsConsent(t *testing.T) {
+	c, programs := newClone(t, "projects: {notes: {paths: [~/notes]}}\n"), t.TempDir()
 	require.NoError(t, os.WriteFile(programs+"/git", []byte("#!/bin/sh\necho \"$@\" >>\"$0.ran\"\n"), 0o755))
+	c.options.StartFinishing = func() error { return nil }
+	c.options.StartSync = func(*hub.Hub, bool) error { return nil }
+	path := os.Getenv("PATH")
 	t.Setenv("PATH", programs)
 	c.work("a.md")
-	ran, _ := os.ReadFile(programs + "/git.ran")
-	require.Empty(t, string(ran))
+	require.NoFileExists(t, programs+"/git.ran")
+
+	t.Setenv("PATH", path)
+	require.NoError(t, c.finish())
 	require.Len(t, c.waiting(), 2)
 }
 
@@ -231,7 +237,7 @@ func TestSessionsInSubfoldersSubmodulesAndListedProjectsSayTheirProject(t *testi
 	require.NoDirExists(t, webapp+"/.git/hubsync")
 }
 
-func TestTheUsersHookDoesNothingElsewhere(t *testing.T) {
+func TestAPrivateSessionHasItsOwnLessonsAndWritesOnlyToTheDataFolder(t *testing.T) {
 	for _, registered := range []bool{false, true} {
 		c := newClone(t, "")
 		require.NoError(t, hooks.UserHooks(c.options.Env)[0].Install(t.Context()))
@@ -245,15 +251,23 @@ func TestTheUsersHookDoesNothingElsewhere(t *testing.T) {
 			c.sessionIn(c.repository("", "git@example.com:me/dotfiles.git")),
 			c.sessionIn(c.Path("cloned-inside")),
 			c.sessionIn(t.TempDir()),
+			c.sessionIn(c.repository("hub", "git@example.com:acme/hub.git")),
 		}
-		before := filesIn(t, filepath.Dir(c.Dir))
+		outsideData := func() []string {
+			return slices.DeleteFunc(filesIn(t, filepath.Dir(c.Dir)), func(file string) bool {
+				return strings.HasPrefix(file, filepath.Join(c.Home, ".local"))
+			})
+		}
+		before := outsideData()
 		for _, session := range sessions {
 			session.options.FromClient = false
 			session.work("terms.md")
 			require.False(t, session.send("Stop", object{"cwd": c.Dir}).Exists())
 		}
-		require.Equal(t, before, filesIn(t, filepath.Dir(c.Dir)))
-		require.Empty(t, c.syncs)
+		sessions[0].learn()
+		require.Contains(t, contextOf(sessions[0].send("SessionStart")), "uv run")
+		require.Equal(t, before, outsideData())
+		require.Empty(t, c.waiting())
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,8 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
+	"hubsync/internal/lesson"
+	"hubsync/internal/session/transcript"
 )
 
 // steps are the work at a turn's end, in order. The process can be killed at any point, and the turn then goes
@@ -21,11 +24,13 @@ import (
 var steps = []func(context.Context, *dueTurn) error{
 	readTranscripts,
 	writeRecords,
+	learnLessons,
 	noteForPrimary,
 }
 
 // dueTurn is what the steps work on.
 type dueTurn struct {
+	env      hub.Env
 	note     record.Note
 	hub      *hub.Hub // nil if the session has none
 	gate     *project.Gate
@@ -46,7 +51,7 @@ const (
 	finishPatience = time.Minute
 )
 
-// FinishTurns does the work for every turn that is due on this machine. It uses neither git nor the network.
+// FinishTurns does the work for every turn that is due on this machine. It does not use the network.
 // A turn that fails stays due, and so do the later ones of its session.
 func FinishTurns(ctx context.Context, env hub.Env) error {
 	if len(record.Due(env)) == 0 {
@@ -81,7 +86,7 @@ func unfinished(err error) error {
 
 func finish(ctx context.Context, env hub.Env, note record.Note) (err error) {
 	env.Hostname = note.Hostname
-	t := &dueTurn{note: note, hub: hubOf(env, note)}
+	t := &dueTurn{env: env, note: note, hub: hubOf(env, note)}
 	t.gate = project.NewGate(env, t.hub)
 	if err := t.gate.Err(); err != nil {
 		return err
@@ -131,15 +136,35 @@ func hubOf(env hub.Env, note record.Note) *hub.Hub {
 
 func readTranscripts(ctx context.Context, t *dueTurn) (err error) {
 	t.turn, err = record.Read(ctx, t.note, &t.progress.Position)
-	if err != nil && ctx.Err() == nil && t.hub != nil {
-		// The turn still gets its record, with the steps that could be read.
-		return logTo(t.hub, record.LogEntry{Event: "problem", SessionID: t.note.SessionID, Message: err.Error()})
+	// After an error the turn still gets its record, with the steps that could be read.
+	return t.logProblem(ctx, err)
+}
+
+// learnLessons does not hold up the session's later turns if it fails. The next `hubsync lesson` command reads the
+// transcript again, and reports what is wrong.
+func learnLessons(ctx context.Context, t *dueTurn) error {
+	agent, paths := transcript.AgentNamed(t.note.Agent), slices.Sorted(maps.Keys(t.note.Sizes))
+	if agent == nil || len(paths) == 0 {
+		return nil
 	}
-	return ctx.Err()
+	return t.logProblem(ctx, lesson.Open(t.env, t.hub).Learn(ctx, agent, t.note.Dir, paths))
+}
+
+// logProblem logs an error that the turn can live with, if there is one and the session may leave a log.
+func (t *dueTurn) logProblem(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil || !t.isShared() {
+		return ctx.Err()
+	}
+	return logTo(t.hub, record.LogEntry{Event: "problem", SessionID: t.note.SessionID, Message: err.Error()})
+}
+
+// isShared is false for a turn that was private when it ended, even if its project has been listed since.
+func (t *dueTurn) isShared() bool {
+	return t.hub != nil && t.note.Project.Shared && t.gate.Allows(t.session(), project.ToGit)
 }
 
 func writeRecords(_ context.Context, t *dueTurn) error {
-	if t.hub == nil || !t.gate.Allows(t.session(), project.ToGit) {
+	if !t.isShared() {
 		return nil
 	}
 	places := map[string]files.Place{}

@@ -62,11 +62,11 @@ type call struct {
 	Options
 	event transcript.HookEvent
 
-	startDir      string // the session's folder, absolute
+	startDir      string   // the session's folder, absolute
 	hub           *hub.Hub // nil for a private session of a user who has none
 	project       project.Project
 	at            files.Place // turns the event's paths into names below the project's root
-	isKept bool // the gate lets this machine learn from the session
+	isKept        bool        // the gate lets this machine learn from the session
 	isShared      bool        // the gate lets the session's records go to git
 	fetchedConfig bool        // the remote's config counts, and not the checkout's
 	configErr     error

@@ -15,13 +15,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/state"
 	"hubsync/internal/lesson"
-	"hubsync/internal/session/toolcall"
 )
-
-// learn publishes one lesson, about pytest.
-func (h *testHub) learn() {
-	h.publish(lesson.Lesson{Mistakes: missing(toolcall.NoProgram, "pytest"), Remedy: throughUV})
-}
 
 func (h *testHub) startMessage() string { return h.send("SessionStart").Get("systemMessage").Str }
 
@@ -32,16 +26,6 @@ func TestSessionsSyncAtBothEnds(t *testing.T) {
 	h.send("Stop")
 	h.send("SessionEnd")
 	require.Equal(t, []bool{true, false}, h.syncs)
-}
-
-func TestASessionIsToldTheLessonsAgainAfterCompaction(t *testing.T) {
-	h := newHub(t, "")
-	h.learn()
-	for _, source := range []string{"startup", "compact"} {
-		reply := h.send("SessionStart", object{"source": source})
-		require.Equal(t, "SessionStart", reply.Get("hookSpecificOutput.hookEventName").Str)
-		require.Contains(t, contextOf(reply), "uv run")
-	}
 }
 
 func TestTroubleIsToldInOneLine(t *testing.T) {
@@ -101,7 +85,7 @@ func TestTranscriptsThatWillExpireUnarchivedAreToldOfByTheUsersOwnPeriod(t *test
 func TestOneSettingPausesSyncRecordsAndNotices(t *testing.T) {
 	h := newHub(t, reviewerConfig)
 	h.write(checklistFile, checklist)
-	h.learn()
+	h.addLesson(t, lesson.Draft{Text: "Mind the tide."})
 	h.write(hub.ReportsDir+"/2031-01-01-2200.md", "")
 	h.write(hub.LocalConfigFile, "hooks: {paused: true}\n")
 	for _, event := range []string{"SessionStart", "Stop", "SessionEnd"} {

@@ -41,10 +41,10 @@ type SessionState struct {
 	Seen      []Seen    `json:"seen,omitempty"`      // the latest events
 
 	Offered  []string `json:"offered,omitempty"`  // the flags of tutorials
-	Briefed []uint32 `json:"briefed,omitempty"` // digests of the lessons in the session's context
+	Briefed  []uint32 `json:"briefed,omitempty"`  // digests of the lessons in the session's context
 	Reminded []uint32 `json:"reminded,omitempty"` // digests of a lesson and the agent or subagent that was reminded of it
 	// Delegate stands for the subagent at work, where events do not mark its calls.
-	Delegate uint32 `json:"delegate,omitempty"`
+	Delegate uint32   `json:"delegate,omitempty"`
 	Prompted []string `json:"prompted,omitempty"` // subagents about to start, whose prompt has their skills
 }
 
