@@ -115,9 +115,17 @@ type View struct {
 // If the index turns out to be damaged, it is built afresh and use is called a second time.
 // A long run takes turns with other processes, so that a question in a hurry need not wait for its end.
 func (x *Index) Use(ctx context.Context, use func(*View) error) error {
+	turns := *x
+	if x.Progress != nil {
+		var most int64 // each turn counts only what is left
+		turns.Progress = func(done, left int64) {
+			most = max(most, left)
+			x.Progress(most-left+done, most)
+		}
+	}
 	for {
 		used := false
-		err := x.takeTurn(ctx, func(v *View) error {
+		err := turns.takeTurn(ctx, func(v *View) error {
 			if used = v.Unread == 0 || !x.Hurry.Until.IsZero(); used {
 				return use(v)
 			}

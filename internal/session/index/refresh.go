@@ -84,7 +84,7 @@ func (v *View) refresh(ctx context.Context, mustStop func() bool) {
 		v.exec("UPDATE state SET listing = ?", v.listing.checksum)
 	}
 	v.script("COMMIT")
-	v.progress(total, total)
+	v.progress(total-v.Unread, total)
 	isGone := func(session string) bool { return v.number("SELECT 1 FROM files WHERE session = ?", session) == 0 }
 	if v.mustScrub || slices.ContainsFunc(dropped, isGone) {
 		v.scrub()

@@ -22,7 +22,10 @@ func (s *Service) hurried(hurry index.Hurry) *Service {
 	}
 	quick := *s
 	quick.hurry, quick.Progress = hurry, nil
-	quick.hurry.Until = time.Now().Add(readingPatience)
+	quick.hurry.Until = time.Now()
+	if hurry.Session == "" {
+		quick.hurry.Until = quick.hurry.Until.Add(readingPatience)
+	}
 	return &quick
 }
 

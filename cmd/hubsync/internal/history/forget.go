@@ -17,6 +17,7 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub/project"
+	"hubsync/internal/lesson"
 	"hubsync/internal/session/index"
 	"hubsync/pipeline"
 )
@@ -175,6 +176,7 @@ func (s *Service) removeCopies(ctx context.Context, set project.Forgotten) error
 		s.removeOutboxRecords(set),
 		os.RemoveAll(filepath.Join(s.hub.CacheDir(), ResumeFolder)),
 		pipeline.RemoveOldCaches(s.hub.Env, h),
+		lesson.Open(s.hub.Env, h).Refresh(ctx),
 	}
 	for _, file := range copies {
 		switch {

@@ -23,7 +23,7 @@ func (s *Server) sessionsPage(r *http.Request, v *view) error {
 	if err != nil {
 		return err
 	}
-	request := history.Request{Filter: chosen, Offset: number(v.Query, "offset"), Limit: sessionsAtOnce}
+	request := history.Request{Filter: chosen, Offset: number(v.Query, "offset"), Limit: sessionsAtOnce, Quick: true}
 	sessions, err := s.sessions.Reloaded()
 	if err != nil {
 		return err

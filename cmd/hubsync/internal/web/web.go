@@ -57,11 +57,10 @@ func (s *Server) Address() string { return "http://" + s.listener.Addr().String(
 // Serve answers requests until ctx ends.
 func (s *Server) Serve(ctx context.Context) error {
 	defer s.listener.Close()
-	// The first run may be long, and its progress belongs on the terminal. Requests wait meanwhile.
-	if err := s.sessions.Refresh(ctx); err != nil {
-		return err
-	}
+	// The first run may be long, and its progress belongs on the terminal. A search meanwhile says what it lacks.
+	first := *s.sessions
 	s.sessions.Progress, s.sessions.Tell = nil, nil
+	go func() { _ = first.Refresh(ctx) }() // each page reports such an error
 
 	routes := http.NewServeMux()
 	routes.Handle("GET /{$}", s.page("sessions", s.sessionsPage))
