@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"hubsync/hooks/internal/settings"
+	"hubsync/hooks/profile"
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
@@ -55,7 +56,7 @@ func installedAgents(env hub.Env) []*transcript.Agent {
 		if agent == transcript.Claude || agent.Setup.HooksFile == "" || home == "" {
 			continue
 		}
-		if _, err := exec.LookPath(agent.Name); err == nil || files.IsDir(home) {
+		if _, err := exec.LookPath(agent.Name); err == nil || files.IsDir(home) && !profile.Made(agent, home) {
 			installed = append(installed, agent)
 		}
 	}

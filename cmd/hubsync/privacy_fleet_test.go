@@ -26,7 +26,7 @@ import (
 // topic is in every prompt, so that a search finds every session without naming a marker.
 const topic = "harbour"
 
-// privacyWorld is a desk and a laptop of one person, and a visitor's machine, which have all joined one hub.
+// privacyWorld is a desk and a laptop of one person, and a visitor's machine. The first two have joined a hub.
 type privacyWorld struct {
 	t         *testing.T
 	random    *rand.Rand
@@ -93,7 +93,6 @@ func newPrivacyWorld(t *testing.T, seed uint64) *privacyWorld {
 	desk.MustRun("project", "add", desk.repository("code/api", "api"), "--memory")
 	desk.MustRun("project", "add", desk.folder("papers"), "--memory")
 	laptop.join()
-	visitor.join()
 	return w
 }
 

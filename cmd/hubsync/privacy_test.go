@@ -145,15 +145,8 @@ var everydayCommands = [][]string{
 // HUBSYNC_TEST_SEED chooses other markers, another order and other commands.
 func TestNothingGoesWhereTheUserDidNotSendIt(t *testing.T) {
 	t.Parallel()
-	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("HUBSYNC_TEST_SEED"), "1"), 10, 64)
-	require.NoError(t, err)
-	w := newPrivacyWorld(t, seed)
-
-	type planting struct {
-		privatePlace
-		person *person
-		marker string
-	}
+	w := newPrivacyWorld(t, testSeed(t))
+	w.people["visitor"].join()
 	var plantings []planting
 	for _, place := range privatePlaces {
 		for _, name := range place.on {
@@ -172,6 +165,25 @@ func TestNothingGoesWhereTheUserDidNotSendIt(t *testing.T) {
 
 	earlier := len(w.sightings)
 	w.lookEverywhere()
+	w.judge(plantings, earlier)
+}
+
+func testSeed(t *testing.T) uint64 {
+	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("HUBSYNC_TEST_SEED"), "1"), 10, 64)
+	require.NoError(t, err)
+	return seed
+}
+
+// planting is a marker in one of the places.
+type planting struct {
+	privatePlace
+	person *person
+	marker string
+}
+
+// judge checks where each marker was seen. For text that was taken back, the earlier sightings do not count.
+func (w *privacyWorld) judge(plantings []planting, earlier int) {
+	t, seed := w.t, testSeed(w.t)
 	for _, p := range plantings {
 		sightings := w.sightings
 		if p.later {

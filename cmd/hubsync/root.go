@@ -37,8 +37,8 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 	addGroup(root, "Find past sessions:",
 		newSessionsCommand(app), newCostCommand(app), newServeCommand(app), newMCPCommand(app))
 	addGroup(root, "Set up your machines:",
-		newJoinCommand(app), newProjectCommand(app), newMachineCommand(app), newInitCommand(app),
-		newScheduleCommand(app), newUninstallCommand(app))
+		newJoinCommand(app), newProjectCommand(app), newProfileCommand(app), newMachineCommand(app),
+		newInitCommand(app), newScheduleCommand(app), newUninstallCommand(app))
 	addGroup(root, "Check that all is well:",
 		newStatusCommand(app), newDoctorCommand(app), newConflictsCommand(app), newVersionCommand(app))
 	addGroup(root, "Do now what otherwise runs by itself:",

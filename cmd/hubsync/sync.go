@@ -6,8 +6,8 @@ import (
 
 	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
-	"hubsync/internal/base/text"
 	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/workqueue"
 )

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -89,7 +90,7 @@ func (f File) parseRules(raw []byte) (*document, error) {
 		return nil, err
 	}
 	if permissions := member(d.root(), "permissions"); permissions != nil && permissions.Value.Kind() != '{' {
-		return nil, f.broken(fmt.Errorf("%q must be an object", "permissions"))
+		return nil, f.broken(errors.New("permissions must be an object"))
 	}
 	for _, name := range RuleLists() {
 		if list := d.ruleList(name); list != nil && list.Value.Kind() != '[' {

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
@@ -36,6 +37,12 @@ func (p *plan) apply() (err error) {
 }
 
 func (f *folderPlan) apply() error {
+	for _, name := range f.found.staged {
+		// A young one may belong to another command, which is editing the agent's settings.
+		if info, err := os.Lstat(f.path(name)); err == nil && time.Since(info.ModTime()) > time.Hour {
+			_ = os.Remove(f.path(name)) // it is only a copy, and does no harm
+		}
+	}
 	bases := maps.Clone(f.bases)
 	var changes []Change
 	for _, name := range removalsFirst(f.agreed, f.here) {

@@ -40,10 +40,11 @@ type listing struct {
 	// These are found only on this machine.
 	leftAlone   map[string]string // files and folders, with the reason
 	interrupted []string          // files that a killed run had renamed in order to replace them
+	staged      []string          // temporary files, which a killed run may have left
 }
 
-// original returns the name of the file that name is a second version of, or else name itself.
-func original(name string) string {
+// Original returns the name of the file that name is a second version of, or else name itself.
+func Original(name string) string {
 	if at := strings.LastIndex(name, conflictMark); at > 0 && !strings.ContainsAny(name[at+1:], "./") {
 		return name[:at]
 	}
@@ -74,7 +75,7 @@ func (f Folder) list(tree fs.FS, dir string, leaves func(string) string) (listin
 		}
 		name := strings.TrimPrefix(full, dir+"/")
 		base, isHidden := strings.CutPrefix(entry.Name(), ".")
-		isIgnored := isHidden || f.Enters != nil && !f.Enters(name) && !f.Includes(original(name))
+		isIgnored := isHidden || f.Enters != nil && !f.Enters(name) && !f.Includes(Original(name))
 		if leaves != nil && !isIgnored {
 			if why := leaves(name); why != "" {
 				l.leftAlone[name], isIgnored = why, true
@@ -85,10 +86,12 @@ func (f Folder) list(tree fs.FS, dir string, leaves func(string) string) (listin
 			return fs.SkipDir
 		case isHidden && strings.HasSuffix(base, outgoingSuffix):
 			l.interrupted = append(l.interrupted, path.Join(path.Dir(name), strings.TrimSuffix(base, outgoingSuffix)))
+		case isHidden && strings.HasPrefix(base, "hubsync-") && strings.HasSuffix(base, files.TempSuffix):
+			l.staged = append(l.staged, name)
 		case entry.IsDir(), isIgnored:
 		case !entry.Type().IsRegular():
 			l.skipped[name] = errors.New("it is a symlink or a special file")
-		case !f.Includes(original(name)):
+		case !f.Includes(Original(name)):
 		case len(l.files) == maxFiles:
 			return fmt.Errorf("it has over %d files", maxFiles)
 		default:

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -24,7 +25,13 @@ import (
 	"hubsync/internal/hub/state"
 )
 
-func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
+func TestMain(m *testing.M) {
+	if os.Getenv(killVariable) != "" {
+		syncUntilKilled()
+		return
+	}
+	os.Exit(fleettest.Main(m))
+}
 
 // machine follows one folder, with every file in it.
 type machine struct {
@@ -36,19 +43,22 @@ type machine struct {
 func newMachines(t *testing.T, names ...string) (machines []*machine, origin *fleettest.Machine) {
 	f := fleettest.New(t, names...)
 	for _, name := range names {
-		m := &machine{Machine: f.Machine(name), t: t}
-		m.folder = followed.Folder{
-			Dir: filepath.Join(m.Home, "skills"), HubDir: hub.MemoryDir + "/skills",
-			Includes: func(string) bool { return true },
-			Accept:   func(string, followed.File, followed.File) error { return nil },
-			Merge: func(ctx context.Context, _, base, ours, theirs string) (string, bool, error) {
-				merged, clean, err := git.Repo{Dir: m.Home}.MergeLines(ctx, []byte(base), []byte(ours), []byte(theirs))
-				return string(merged), clean, err
-			},
-		}
-		machines = append(machines, m)
+		m := f.Machine(name)
+		machines = append(machines, &machine{Machine: m, t: t, folder: folderIn(m.Home)})
 	}
 	return machines, f.Origin()
+}
+
+func folderIn(home string) followed.Folder {
+	return followed.Folder{
+		Dir: filepath.Join(home, "skills"), HubDir: hub.MemoryDir + "/skills",
+		Includes: func(string) bool { return true },
+		Accept:   func(string, followed.File, followed.File) error { return nil },
+		Merge: func(ctx context.Context, _, base, ours, theirs string) (string, bool, error) {
+			merged, clean, err := git.Repo{Dir: home}.MergeLines(ctx, []byte(base), []byte(ours), []byte(theirs))
+			return string(merged), clean, err
+		},
+	}
 }
 
 func (m *machine) choose(*hub.Hub) ([]followed.Folder, error) {
@@ -235,4 +245,19 @@ func TestAnIncomingFileWaitsUntilItIsAccepted(t *testing.T) {
 	laptop.folder.Accept = accept
 	laptop.sync()
 	require.Equal(t, desk.has(), laptop.has())
+}
+
+func TestAFileThatAKilledRunHadRenamedIsPutBack(t *testing.T) {
+	machines, _ := newMachines(t, "desk", "laptop")
+	desk, laptop := machines[0], machines[1]
+	desk.save("plan.md", "One.\n")
+	desk.sync()
+	require.NoError(t, os.Remove(desk.file("plan.md")))
+	desk.save(".plan.md.hubsync-old.tmp", "One.\nWritten at the last moment.\n")
+	desk.save(".hubsync-1.tmp", "Half a cop")
+	require.NoError(t, os.Chtimes(desk.file(".hubsync-1.tmp"), time.Time{}, time.Now().Add(-2*time.Hour)))
+	desk.sync()
+	laptop.sync()
+	require.Equal(t, map[string]string{"plan.md": "One.\nWritten at the last moment.\n"}, laptop.has())
+	require.Equal(t, laptop.has(), desk.has())
 }

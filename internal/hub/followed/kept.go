@@ -98,7 +98,7 @@ func (p *plan) removed() (changes []Change) {
 		last := f.lastKept(p.hub.Env)
 		for _, name := range slices.Sorted(maps.Keys(last)) {
 			if !f.found.files[name].Exists && !f.there[name].Exists && !f.found.skips(name) && f.Includes(name) &&
-				original(name) == name {
+				Original(name) == name {
 				changes = append(changes, f.change(name, File{}, last[name]))
 			}
 		}

@@ -18,7 +18,7 @@ func (f *folderPlan) reconcile(ctx context.Context) error {
 	inHub := f.hubWas[f.HubDir]
 	for _, side := range []listing{f.found, inHub} {
 		for _, name := range slices.Sorted(maps.Keys(side.skipped)) {
-			if f.Includes(original(name)) {
+			if f.Includes(Original(name)) {
 				f.hold(f.path(name), side.skipped[name], "make it a regular file of at most 256 KB, here and in the hub")
 			}
 		}
@@ -32,7 +32,7 @@ func (f *folderPlan) reconcile(ctx context.Context) error {
 		}
 	}
 	for _, name := range namesIn(f.here) {
-		if first := original(name); first != name {
+		if first := Original(name); first != name {
 			f.hold(f.path(name), errors.New("two machines changed "+first+", and no agent loads this second version"),
 				"copy what you need into "+path.Base(first)+", then delete it")
 		}
@@ -76,7 +76,7 @@ func (f *folderPlan) accepts(name string, incoming File) bool {
 	if here == incoming {
 		return true
 	}
-	err := f.Accept(original(name), here, incoming)
+	err := f.Accept(name, here, incoming)
 	if why, waits := errors.AsType[Waits](err); waits {
 		change := f.change(name, here, incoming)
 		change.Reason = string(why)
@@ -118,7 +118,7 @@ func (f *folderPlan) checkName(name string) error {
 
 func (f *folderPlan) hasSecret(name, content string) bool {
 	// A second version is published under a name without its extension, so it must pass under both.
-	return slices.ContainsFunc([]string{name, original(name) + conflictMark}, func(as string) bool {
+	return slices.ContainsFunc([]string{name, Original(name) + conflictMark}, func(as string) bool {
 		return string(f.redactor().File(as, []byte(content))) != content
 	})
 }
@@ -144,7 +144,7 @@ func (f *folderPlan) merge(ctx context.Context, name string) error {
 	if !f.accepts(name, there) {
 		return nil
 	}
-	stem := original(name) + conflictMark + strings.ReplaceAll(f.hub.Machine.Name, ".", "-")
+	stem := Original(name) + conflictMark + strings.ReplaceAll(f.hub.Machine.Name, ".", "-")
 	second := stem
 	// A run that was killed may have published it already.
 	isTaken := func(side map[string]File) bool { return side[second].Exists && side[second] != here }

@@ -11,6 +11,7 @@ import (
 	"hubsync/archive"
 	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/gitsync"
+	"hubsync/hooks/profile"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/notes"
@@ -84,11 +85,15 @@ func GatherStatus(ctx context.Context, h *hub.Hub) Status {
 	if expiring := retention.Warning(h); expiring != nil {
 		s.Problems = append(s.Problems, *expiring)
 	}
+	s.Problems = append(s.Problems, archive.WithheldWork(h)...)
 	s.note(s.addSync(h))
 	s.note(s.addWaitingState(ctx, h))
 	notes, err := notes.Held(ctx, h)
 	s.note(err)
-	s.Held = append(s.Held, notes...)
+	followed, err := profile.StatusOf(ctx, h)
+	s.note(err)
+	s.Held = append(append(s.Held, notes...), followed.Held...)
+	s.Unagreed = append(s.Unagreed, followed.Notices()...)
 
 	items, err := workqueue.Preview(h)
 	s.note(err)

@@ -17,7 +17,7 @@ type Result struct {
 	gitsync.Result
 	Items []workqueue.Published `json:"items"` // work items that had been waiting
 
-	aboutNotes []hint.Notice // which are among the Notices
+	aboutFollowed []hint.Notice // which are among the Notices
 }
 
 // Push sends waiting work items first, because an unconfirmed one can be in the way of the checkout.
@@ -37,10 +37,11 @@ func Push(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, options gitsy
 	}
 	// If the remote is the cause, the push must find that out too, and fail.
 	options.Fetch = options.Fetch || itemsErr != nil
-	result, err := pushWithNotes(ctx, h, syncer, options)
+	result, err := pushWithFollowed(ctx, h, syncer, options)
 	result.Items = items
 	if err == nil && !options.DryRun {
 		result.syncForgotten(ctx, h, syncer, true)
+		result.syncLessons(ctx, h, syncer, true)
 	}
 	if itemsErr != nil {
 		result.Notices = append(result.Notices, hint.NoticeOf(fmt.Errorf("work items were not published: %w", itemsErr)))

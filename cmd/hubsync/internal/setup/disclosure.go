@@ -36,11 +36,21 @@ func (j *joiner) disclosure(config hub.Config, self hub.Machine) string {
 		lines = append(lines, fmt.Sprintf("Transcripts never enter git. Those of all sessions here go over SSH to %s, "+
 			"where your machines can search them.", strings.TrimSuffix(primary.Name+" at "+primary.SSH, " at ")))
 	}
+	if !self.Guest && !config.Archive.SkipWork {
+		lines = append(lines, "The unpushed commits and uncommitted files of listed projects go to that archive too, "+
+			"unless archive.skip_work is set.")
+	}
+	if !self.Guest && !j.Public && !j.options.Public {
+		lines = append(lines, "Lessons that you write for listed projects, or for everywhere, go to git too.")
+	}
 	switch {
 	case j.former != nil && self.Guest:
 		lines = append(lines, "Of this machine's former hub, only the records of those projects go along.")
 	case j.former != nil || j.moves:
 		lines = append(lines, "The projects, records, lessons, reports and work items that this machine has go along.")
+	}
+	if j.bringsProfile {
+		lines = append(lines, "So does your profile, unchanged: instructions, skills, commands and permission rules.")
 	}
 	for _, waiting := range j.Agreed {
 		lines = append(lines, "Waiting until now: "+waiting+".")
@@ -71,4 +81,18 @@ func DiscloseProject(ctx context.Context, h *hub.Hub) (string, error) {
 	}
 	return "To git go a listed project's " + published + "\n" +
 		readers(withoutLogin(addressOf(ctx, h)), h.Config.Branch, public) + " Transcripts never enter git.", nil
+}
+
+// DiscloseProfile says who can read the profile.
+func DiscloseProfile(ctx context.Context, h *hub.Hub) string {
+	if IsAlone(ctx, h) {
+		return "The hub is on this machine alone, so the profile is pushed nowhere until `hubsync join URL` moves the hub."
+	}
+	var machines []string
+	for _, m := range h.Config.Fleet() {
+		machines = append(machines, m.Name)
+	}
+	return "Later changes of the profile go to git too, with every sync. " +
+		readers(withoutLogin(addressOf(ctx, h)), h.Config.Branch, false) +
+		"\nThe hub's machines are " + text.List(machines, len(machines)) + "."
 }

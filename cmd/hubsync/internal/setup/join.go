@@ -71,6 +71,8 @@ type joiner struct {
 	former  *hub.Hub // the hub whose contents are added to the source's, or nil
 	rejoins bool     // former is another copy of the source's hub, so this machine is known there
 	moves   bool     // clone gets another address or branch, or its remote lacks its history
+	// bringsProfile is true if the profile, or its history, reaches the source through this join.
+	bringsProfile bool
 	Joined
 }
 
@@ -115,6 +117,9 @@ func (j *joiner) joinClone(ctx context.Context, dir, scratch string) error {
 	}
 	draft, err := j.preview(ctx, fetched)
 	if err != nil {
+		return err
+	}
+	if err := j.checkProfile(ctx, fetched, draft.hub); err != nil {
 		return err
 	}
 	if err := j.confirm(draft.hub.Requested, draft.self()); err != nil {

@@ -27,6 +27,7 @@ import (
 	"hubsync/internal/hub/records"
 	"hubsync/internal/hub/state"
 	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/lesson"
 )
 
 // A merge adds what this machine's former hub holds to another hub, in a new clone. It only reads the former hub,
@@ -169,7 +170,7 @@ func (j *joiner) formerContents(ctx context.Context, h *hub.Hub, tip state.Snaps
 	self, _ := h.Requested.Lookup(h.Hostname)
 	m := merger{
 		tip: tip, former: j.former.Config, names: map[string]string{}, files: map[string][]byte{},
-		onlyRecords: self.Guest || hasUnlistedProject(ctx, j.former),
+		onlyRecords: self.Guest || hasUnlistedProject(ctx, j.former), isPublic: j.Public || j.options.Public,
 	}
 	if !self.Guest {
 		m.names[""], m.names[project.HubName] = "", project.HubName
@@ -220,6 +221,7 @@ type merger struct {
 	names       map[string]string // the projects whose records go along, with their new names
 	onlyRecords bool              // reports and the like may name a project that is to stay private
 	files       map[string][]byte
+	isPublic    bool
 	differing   []string
 }
 
@@ -258,9 +260,12 @@ func (m *merger) addHub(ctx context.Context, former *hub.Hub) error {
 func (m *merger) addFolder(files fs.FS, folder string) error {
 	return fs.WalkDir(files, folder, func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		// The projects' notes come from their originals on this machine, when the new clone first syncs.
-		case errors.Is(err, fs.ErrNotExist), name == hub.MemoryDir+"/projects":
+		// Notes and the profile come from their originals on this machine, when the new clone first syncs.
+		case errors.Is(err, fs.ErrNotExist), name == hub.MemoryDir+"/projects", name == hub.ProfileDir:
 			return fs.SkipDir
+		// These are the user's own words. Each machine publishes its own again, where that is allowed.
+		case name == lesson.SharedDecisions && m.isPublic:
+			return err
 		case err != nil || !entry.Type().IsRegular():
 			return err
 		}
@@ -347,6 +352,9 @@ func (j *joiner) finishMerge(ctx context.Context, h *hub.Hub) error {
 	})
 	if err != nil {
 		return adviceForJoin(err)
+	}
+	if err := j.carryProfile(ctx, h, syncer); err != nil {
+		return err
 	}
 	if _, err := syncer.Settle(ctx); err != nil {
 		return err
