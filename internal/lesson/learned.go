@@ -1,9 +1,6 @@
 package lesson
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -18,9 +15,15 @@ type Learned struct {
 	Project  string             `json:"project,omitempty"`
 	Mistakes []toolcall.Mistake `json:"mistakes"` // the most frequent first
 	Fix      Fix                `json:"fix,omitzero"`
+	// Commands are those that failed, the most frequent first. For Dir and Via, see Observation.
+	Commands []string `json:"commands,omitempty"`
+	Dir      string   `json:"dir,omitempty"`
+	Via      string   `json:"via,omitempty"`
 	// Private marks a lesson that names a path outside the project.
 	Private bool `json:"private,omitempty"`
 
+	// Rank is higher the more, and the more lately, sessions have needed the lesson.
+	Rank      float64   `json:"rank"`
 	Sessions  int       `json:"sessions"`
 	Cures     int       `json:"cures,omitempty"` // the sessions in which the fix worked
 	Projects  []string  `json:"projects"`        // where it went wrong, the most frequent first
@@ -30,42 +33,40 @@ type Learned struct {
 	Evidence  []Origin  `json:"evidence"` // every failed call, oldest first
 }
 
-// Text returns the lesson as a session is told it.
-func (l Learned) Text() string { return l.Problem() + ". " + l.Advice() }
-
-// Problem says what goes wrong, as a sentence without its full stop.
-func (l Learned) Problem() string { return l.Mistakes[0].Problem() }
-
-// Advice says what a session should do. It is "" for a lesson that only states a fact.
-func (l Learned) Advice() string { return l.Mistakes[0].Advice(l.Fix.remedy()) }
-
-// Mend says what a person can do so that the lesson is no longer needed. It may be "".
-func (l Learned) Mend() string { return l.Mistakes[0].Mend() }
-
 // Subject returns a few words that stand for the lesson.
-func (l Learned) Subject() string { return l.Mistakes[0].Subject() }
+func (l Learned) Subject() string {
+	if l.IsRunFirst() {
+		return l.Fix.Name
+	}
+	return l.Mistakes[0].Subject()
+}
 
 // IsRunFirst reports whether the lesson is that one command has to run before others.
 func (l Learned) IsRunFirst() bool { return l.Fix.Way == First }
 
+// IsFormatting reports whether the lesson is that checks fail until a formatter has run.
+func (l Learned) IsFormatting() bool { return l.Mistakes[0].Kind == toolcall.Unformatted }
+
 // Explains reports whether a call, after its End and Within, went wrong in the way that the lesson is about.
-func (l Learned) Explains(call toolcall.Call) bool { return slices.Contains(l.Mistakes, call.Mistake) }
+func (l Learned) Explains(call toolcall.Call) bool {
+	if slices.Contains(l.Mistakes, call.Mistake) ||
+		call.Mistake.Kind == l.Mistakes[0].Kind && l.teaching().together {
+		return true
+	}
+	unprepared := toolcall.Mistake{Kind: toolcall.Unprepared, Program: call.Culprit().Typed()}
+	return call.Outcome == toolcall.Failed && (call.Mistake.Kind == "" || call.Doubtful) &&
+		slices.Contains(l.Mistakes, unprepared)
+}
 
 // Concerns reports whether a call had the chance to go wrong in that way, whether or not it did.
 func (l Learned) Concerns(call toolcall.Call) bool {
-	return l.Explains(call) || slices.ContainsFunc(call.Commands, l.Mistakes[0].IsRepeatedBy)
-}
-
-// Holds checks what can be checked on this machine: that a missing program or file is still missing.
-// dir is the project's top folder. If it is "" or does not exist, the project's files cannot be checked.
-func (l Learned) Holds(dir string) bool {
-	switch m := l.Mistakes[0]; {
-	case m.Kind == toolcall.NoProgram && l.Project == "":
-		_, err := exec.LookPath(m.Name)
-		return err != nil
-	case m.Kind == toolcall.NoFile && dir != "":
-		_, err := os.Stat(filepath.Join(dir, m.Name))
-		return err != nil
+	isMeant := func(name string) bool {
+		return name != "" && (name == l.Mistakes[0].Name || l.Fix.Way == Instead && name == l.Fix.Name)
 	}
-	return true
+	return l.Explains(call) || isMeant(call.File) || isMeant(call.Path) || isMeant(call.Skill) ||
+		slices.ContainsFunc(call.Commands, func(c toolcall.Command) bool {
+			return isMeant(c.Head) || isMeant(c.Program) || isMeant(c.File) || isMeant(whole(c)) || isMeant(c.Shape()) ||
+				slices.Contains(l.Commands, c.Typed()) ||
+				slices.ContainsFunc(l.Commands, func(typed string) bool { return c.Program != "" && typed == c.Shape() })
+		})
 }

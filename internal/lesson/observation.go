@@ -1,6 +1,7 @@
 package lesson
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -36,12 +37,26 @@ type Observation struct {
 	Event   Event            `json:"event"`
 	Mistake toolcall.Mistake `json:"mistake"`
 	Fix     Fix              `json:"fix,omitzero"`
+	// Command is what failed, without its arguments. It is "" where that is the missing program itself.
+	Command string `json:"command,omitempty"`
+	Dir     string `json:"dir,omitempty"` // where in the project it ran
+	Via     string `json:"via,omitempty"` // the program that answered in place of the typed one
+
+	// Did stands in place of the Mistake of a success, until Compact has seen it. Such an observation is not valid.
+	Did Success `json:"did,omitzero"`
 }
 
-// IsValid reports whether the observation holds only checked names. Fold passes over any other.
+// IsValid reports whether the observation holds only checked names, and all that its sentences need.
+// Fold passes over any other.
 func (o Observation) IsValid() bool {
-	return o.Mistake.IsValid() &&
-		(o.Event == Cured && o.Fix.isValid() || (o.Event == Failed || o.Event == Worked) && o.Fix == Fix{})
+	m, problem := o.Mistake, teachings[o.Mistake.Kind].problem
+	needsName := strings.Contains(problem, "{name}") || strings.Contains(problem, "{bare}")
+	return problem != "" && o.Did == Success{} && m.IsValid() && (m.Name != "" || !needsName) &&
+		(m.Program != "" || !strings.Contains(problem, "{program}")) &&
+		(o.Command == "" || toolcall.IsPhrase(o.Command)) && (o.Via == "" || toolcall.IsName(o.Via)) &&
+		(o.Dir == "" || toolcall.IsPath(o.Dir) && !isOutside(o.Dir)) &&
+		(o.Event == Cured && o.Fix.isValid() && !teachings[m.Kind].incurable ||
+			(o.Event == Failed || o.Event == Worked) && o.Fix == Fix{})
 }
 
 // IsPrivate reports whether the observation names a path outside its project. Such a one never leaves its machine.
@@ -51,35 +66,10 @@ func (o Observation) IsPrivate() bool {
 
 func isOutside(file string) bool { return files.IsAbsolute(file) || strings.HasPrefix(file, "~") }
 
-// Compact returns the observations in order of time, without repeats and without the successes that end nothing.
-// Those are most of what a Learner yields, so pass all observations through it before you store or publish any.
-func Compact(observations []Observation) (kept []Observation) {
-	type place struct{ project, machine string }
-	// For each mistake that has been made, where a success has been seen since.
-	ended := map[toolcall.Mistake]map[place]bool{}
-	seen := map[Observation]bool{}
-	for _, o := range inOrder(observations) {
-		if o.Event == Worked {
-			at := place{o.Project, o.Machine}
-			if places := ended[o.Mistake]; places != nil && !places[at] {
-				places[at] = true
-				kept = append(kept, o)
-			}
-			continue
-		}
-		// A resumed session repeats its earlier calls under a new id.
-		same := o
-		same.Origin = Origin{Time: o.Time.UTC(), Project: o.Project, Machine: o.Machine}
-		if !seen[same] {
-			seen[same], ended[o.Mistake] = true, map[place]bool{}
-			kept = append(kept, o)
-		}
-	}
-	return kept
-}
-
 func inOrder(observations []Observation) []Observation {
 	sorted := slices.Clone(observations)
-	slices.SortStableFunc(sorted, func(a, b Observation) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(sorted, func(a, b Observation) int {
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Line, b.Line))
+	})
 	return sorted
 }

@@ -89,15 +89,29 @@ func (l releasedLesson) observations(projectName string) (observations []Observa
 			at.Machine = l.Machines[i%len(l.Machines)]
 		}
 		for _, mistake := range l.mistakes() {
-			observations = append(observations, Observation{Origin: at, Event: Failed, Mistake: mistake})
+			o := Observation{Origin: at, Event: Failed, Mistake: mistake}
+			if teachings[mistake.Kind].ofCommand {
+				o.Command = mistake.Program
+			}
+			observations = append(observations, o)
 			if l.Remedy != (Fix{}) {
-				observations = append(observations, Observation{Origin: at, Event: Cured, Mistake: mistake, Fix: l.Remedy})
+				o.Event, o.Fix = Cured, l.Remedy
+				observations = append(observations, o)
 			}
 		}
 	}
 	return observations
 }
 
-func (l releasedLesson) mistakes() []toolcall.Mistake {
-	return l.Mistakes[:min(len(l.Mistakes), 1)]
+func (l releasedLesson) mistakes() (mistakes []toolcall.Mistake) {
+	if l.Refused != "" {
+		return []toolcall.Mistake{{Kind: toolcall.Refused, Program: l.Refused}}
+	}
+	for _, check := range l.Checks[:min(len(l.Checks), maxNamed)] {
+		mistakes = append(mistakes, toolcall.Mistake{Kind: toolcall.Unprepared, Program: check})
+	}
+	if len(mistakes) == 0 {
+		return l.Mistakes[:min(len(l.Mistakes), 1)]
+	}
+	return mistakes
 }

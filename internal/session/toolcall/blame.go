@@ -15,6 +15,12 @@ import (
 // missingProgram takes care over the name, because a password that lacks its quotes also ends as "command not found".
 func (r *reading) missingProgram(seen *Call, name, line string) bool {
 	name = programOf(name)
+	// pnpm and Yarn call a missing script a command.
+	if r.find(seen, func(c written) bool { return packageManagers[c.Program] && hasWord(c.Sub, name) }) &&
+		strings.Contains(line, `"`+name+`"`) {
+		seen.Mistake.Kind = NoTask
+		return r.refusedWord(seen, name)
+	}
 	seen.Mistake.Name = name
 	typed := name != "" && r.find(seen, func(c written) bool {
 		return c.Program == name || len(c.words) > 0 && strings.EqualFold(programOf(c.words[0]), name)
@@ -67,7 +73,7 @@ func (r *reading) refusedFlag(seen *Call, name, line string) bool {
 		for at, c := range r.commands {
 			flags := strings.Fields(c.Flags)
 			i := slices.IndexFunc(flags, fit)
-			if i < 0 || c.Program == "" || anyNamed && !named(c) {
+			if i < 0 || c.Program == "" || anyNamed && !named(c) || c.passesOn(flags[i]) {
 				continue
 			}
 			seen.At, seen.Mistake.Program, seen.Mistake.Name = at, c.Shape(), flags[i]
@@ -75,10 +81,26 @@ func (r *reading) refusedFlag(seen *Call, name, line string) bool {
 				seen.Mistake.Name = "-" + bare
 			}
 			seen.Hint = rewriter(usage, c)
+			switch isOther := !anyNamed && isUsualProgram(speaker) && !isFromShell(line) && c.Launcher == ""; {
+			case isOther && slices.Contains(c.words, speaker):
+				seen.Mistake.Program = speaker // as in `xargs grep -P`
+			case isOther:
+				seen.Hint = speaker
+			case seen.Hint == "" && slices.Contains(usage, c.Word):
+				// The usage line shows that the word is a subcommand.
+				seen.Mistake.Program = join(c.Shape(), c.Word)
+			}
 			return true
 		}
 	}
 	return false
+}
+
+// passesOn reports whether a flag stands after --, and so is for another program than this one.
+func (c written) passesOn(flag string) bool {
+	own := c.words[max(slices.Index(c.words, c.Program), 0):]
+	end := slices.Index(own, "--")
+	return end >= 0 && slices.Contains(own[end:], flag)
 }
 
 // mayBeValue reports whether a word follows a flag that could take it as its value.
@@ -143,14 +165,31 @@ func (r *reading) refusedWord(seen *Call, name string) bool {
 func (r *reading) missingFolder(seen *Call, name string) bool {
 	name = files.CleanPath(name)
 	found := r.find(seen, func(c written) bool {
-		return c.changesFolder() && strings.HasSuffix("/"+name, "/"+files.CleanPath(c.lastArgument()))
+		return c.ChangesFolder() && strings.HasSuffix("/"+name, "/"+files.CleanPath(c.lastArgument()))
 	})
 	r.ordinary = true
 	if !found {
 		return false
 	}
 	seen.Mistake.Name = files.CleanPath(r.commands[seen.At].lastArgument())
-	return IsPath(seen.Mistake.Name) && !files.IsAbsolute(seen.Mistake.Name)
+	if files.IsAbsolute(seen.Mistake.Name) {
+		seen.Mistake.Kind, seen.About = NoFile, seen.Mistake.Name
+	}
+	return IsPath(seen.Mistake.Name)
+}
+
+// lostBackslashes recognises a path of Windows that bash has read without its backslashes.
+func (r *reading) lostBackslashes(seen *Call, name string) bool {
+	found := r.find(seen, func(c written) bool {
+		return slices.ContainsFunc(c.words, func(word string) bool {
+			isWindows := files.HasDrive(word) || files.HasDrive(r.Dir)
+			return isWindows && word != name && strings.ReplaceAll(word, `\`, "") == name
+		})
+	})
+	if found {
+		seen.Mistake.Kind = Backslashes
+	}
+	return found
 }
 
 // probes are the programs with which one finds out whether a file is there.

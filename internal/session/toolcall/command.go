@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"hubsync/internal/base/files"
-	"hubsync/internal/base/redact"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub/records"
 )
@@ -16,20 +15,31 @@ const maxCommands = 32
 
 // Command is one command of a shell call, reduced to names.
 type Command struct {
-	Launcher string // what starts the program: "uv run", "python3 -m", "bash"
-	Program  string // without its folder; "" if it is no plain name
-	Path     string // the program as it was written, if that was a path
-	Script   string // the same, if it is a script
-	Sub      string // its subcommands: "run test"
-	Flags    string // separated by spaces, without their values
-	Settings string // the names of the variables that were set for it
-	Dir      string // where it ran
-	File     string // the file that it printed
-	Branch   string // the usual name of a main branch that git was given
-	Args     uint32 // a checksum of the other words, or 0 if there are none
-	Forced   bool   // one of its flags destroys something or switches off a safeguard
+	// Head is the first word: a program's name, or its path if it was written as one.
+	Head string `json:",omitempty"`
+	// Front and Spelled are the launcher and the rest as they were typed, with AnyValue and AnyFiles for some words.
+	// They are empty for a command that only looks.
+	Front, Spelled string `json:",omitempty"`
+	// Word is the first argument, if it looks like a subcommand or is the folder of a cd. It may be anything,
+	// so it is repeated only where an error has shown what stands in that place.
+	Word   string `json:",omitempty"`
+	Fields string `json:",omitempty"` // those that it asks for after --json, separated by spaces
+	Cover  Cover  `json:",omitempty"`
 
-	Kind records.StepKind
+	Launcher string `json:",omitempty"` // what starts the program: "uv run", "python3 -m", "bash"
+	Program  string `json:",omitempty"` // without its folder; "" if it is no plain name
+	Path     string `json:",omitempty"` // the program as it was written, if that was a path
+	Script   string `json:",omitempty"` // the same, if it is a script
+	Sub      string `json:",omitempty"` // its subcommands: "run test"
+	Flags    string `json:",omitempty"` // separated by spaces, without their values
+	Settings string `json:",omitempty"` // the names of the variables that were set for it
+	Dir      string `json:",omitempty"` // where it ran
+	File     string `json:",omitempty"` // the file that it printed
+	Branch   string `json:",omitempty"` // the usual name of a main branch that git was given
+	Args     uint32 `json:",omitempty"` // a checksum of the other words, or 0 if there are none
+	Forced   bool   `json:",omitempty"` // one of its flags destroys something or switches off a safeguard
+
+	Kind records.StepKind `json:",omitempty"`
 }
 
 // Shape returns the program with its subcommands, such as "npm run test".
@@ -121,20 +131,23 @@ func parse(line, dir string, powerShell bool) (commands []written) {
 			exported = join(exported, c.Settings)
 			continue
 		}
-		c.Dir, c.Settings = dir, join(exported, c.Settings)
+		c.Dir, c.Settings, c.Cover = dir, join(exported, c.Settings), simple.cover
 		if folder := c.namedFolder(); folder != "" {
 			c.Dir = resolve(dir, folder)
 		}
 		target := c.lastArgument()
 		switch {
 		case text.OneOf(c.Program, "bash", "sh", "zsh") && len(c.words) == 3 && text.OneOf(c.words[1], "-c", "-lc"):
-			commands = append(commands, parse(target, dir, false)...)
+			commands = append(commands, c.inner(dir, false)...)
 			continue
 		case text.OneOf(c.Program, "pwsh", "powershell") && hasWord(strings.ToLower(c.Flags), "-command"):
-			commands = append(commands, parse(target, dir, true)...)
+			commands = append(commands, c.inner(dir, true)...)
 			continue
-		case c.changesFolder():
+		case c.ChangesFolder():
 			dir = resolve(dir, target)
+			if c.Word = files.CleanPath(target); files.IsAbsolute(c.Word) {
+				c.Word = ""
+			}
 		case fileReaders[strings.ToLower(c.Program)]:
 			if strings.Contains(target, ".") {
 				c.File = resolve(dir, target)
@@ -145,7 +158,17 @@ func parse(line, dir string, powerShell bool) (commands []written) {
 	return commands[:min(len(commands), maxCommands)]
 }
 
-func (c Command) changesFolder() bool {
+// inner returns the commands of the line that a shell is given as its last argument.
+func (c written) inner(dir string, powerShell bool) []written {
+	commands := parse(c.lastArgument(), dir, powerShell)
+	for i := range commands {
+		commands[i].Cover = max(commands[i].Cover, c.Cover)
+	}
+	return commands
+}
+
+// ChangesFolder reports whether the command is a cd.
+func (c Command) ChangesFolder() bool {
 	return text.OneOf(strings.ToLower(c.Program), "cd", "pushd", "chdir", "set-location", "push-location")
 }
 
@@ -177,12 +200,19 @@ func resolve(dir, file string) string {
 func commandOf(words []string) (c written) {
 	words = c.takeSettings(words)
 	c.words = words
+	if len(words) > 0 {
+		if c.Head = programOf(words[0]); strings.ContainsAny(words[0], `/\`) && c.Head != "" {
+			c.Head = files.Slashed(words[0][:min(len(words[0]), maxPathBytes+1)])
+		}
+	}
 	for len(words) > 1 {
 		taken, shown := launcherOf(words)
 		if taken == 0 {
 			break
 		}
-		c.Launcher = join(c.Launcher, shown)
+		if shown != "" {
+			c.Launcher, c.Front = join(c.Launcher, shown), join(c.Front, spellLauncher(words[:taken], shown))
+		}
 		words = c.takeSettings(words[taken:])
 	}
 	if len(words) == 0 {
@@ -201,6 +231,9 @@ func commandOf(words []string) (c written) {
 	c.takeArguments(words[1:])
 	c.Kind = kindOf(c.Command, words[1:])
 	c.Forced = slices.ContainsFunc(words[1:], c.isHarmfulFlag)
+	if c.Program != "" && !viewers[c.Program] && !scaffolding[c.Program] {
+		c.Spelled = c.spell(words[1:min(len(words), maxSpelledBytes)])
+	}
 	return c
 }
 
@@ -225,13 +258,40 @@ func (c *written) set(variable string) {
 // launcherFlags take no value, so what follows them is still the program.
 var launcherFlags = setOf("-y --yes --no-project --quiet --frozen -- -u -x -eu -B -File -NoProfile")
 
+// launcherOptions are those of uv's that take one value.
+var launcherOptions = setOf("--with --python --project --extra --group --package --env-file")
+
+// wrapperOf recognises a program that nobody foresaw, which runs a well-known one after --.
+func wrapperOf(name string, words []string) (taken int, shown string) {
+	const maxWrapperWords = 8
+	at := slices.Index(words[:min(len(words)-1, maxWrapperWords)], "--")
+	if at < 0 || name == "" || isUsualProgram(name) && !text.OneOf(name, "mise", "fnm") {
+		return 0, ""
+	}
+	if next := programOf(words[at+1]); !toolboxes[next] && !testRunners[next] && !IsInterpreter(next) && next != "npx" {
+		return 0, ""
+	}
+	if text.OneOf(words[1], "run", "exec") {
+		name += " " + words[1]
+	}
+	return at + 1, name
+}
+
 // launcherOf returns how many words only start the next program, and which of them are worth repeating.
 func launcherOf(words []string) (taken int, shown string) {
 	name := programOf(words[0])
+	if taken, shown := wrapperOf(name, words); taken > 0 {
+		return taken, shown
+	}
 	afterFlags := func(at int) int {
-		for at < len(words) && launcherFlags[words[at]] &&
-			(name != "sudo" && name != "env" || words[at] == "--") {
-			at++
+		for at < len(words) {
+			if name == "uv" && at+2 < len(words) && launcherOptions[words[at]] {
+				at += 2
+			} else if launcherFlags[words[at]] && (name != "sudo" && name != "env" || words[at] == "--") {
+				at++
+			} else {
+				break
+			}
 		}
 		return at
 	}
@@ -247,7 +307,7 @@ func launcherOf(words []string) (taken int, shown string) {
 		spelled = file
 	}
 	switch {
-	case isInterpreter(name) && next == "-m" && more:
+	case IsInterpreter(name) && next == "-m" && more:
 		return second, spelled + " -m"
 	case strings.HasPrefix(next, "-"):
 		return 0, ""
@@ -255,12 +315,13 @@ func launcherOf(words []string) (taken int, shown string) {
 		return first, ""
 	case text.OneOf(name, "timeout", "gtimeout") && more:
 		return second, ""
-	case text.OneOf(name, "sudo", "npx", "uvx", "bunx", "pnpx"):
+	case text.OneOf(name, "sudo", "npx", "uvx", "bunx", "pnpx"),
+		name == "corepack" && packageManagers[next]:
 		return first, name
 	case text.OneOf(name, "uv", "poetry", "pipenv", "pdm", "hatch", "pixi", "rye") && next == "run" && more,
 		text.OneOf(name, "bundle", "pnpm", "npm", "yarn") && next == "exec" && more:
 		return second, name + " " + next
-	case isInterpreter(name) && (strings.Contains(path.Base(next), ".") || IsScript(next)) && !strings.Contains(next, "$"):
+	case IsInterpreter(name) && (strings.Contains(path.Base(next), ".") || IsScript(next)) && !strings.Contains(next, "$"):
 		return first, spelled
 	}
 	return 0, ""
@@ -279,8 +340,11 @@ func (c *written) takeArguments(args []string) {
 			if flag := flagOf(c.Program, word); !hasWord(c.Flags, flag) {
 				c.Flags = join(c.Flags, flag)
 			}
+			if word == "--json" && c.Program == "gh" && i+1 < len(args) {
+				c.Fields = strings.ReplaceAll(args[i+1], ",", " ")
+			}
 			switch {
-			case strings.HasPrefix(word, "--") && !strings.Contains(word, "=") && redact.IsSecretName(word):
+			case takesSecret(word):
 				i++ // its value, even if that starts with a dash
 				open = false
 			case open && leadingFlags[word]:
@@ -292,6 +356,9 @@ func (c *written) takeArguments(args []string) {
 		case open && isSubcommand(c.Program, c.Sub, word):
 			c.Sub = join(c.Sub, word)
 		default:
+			if open && len(word) <= maxNameBytes && IsName(word) && word == strings.ToLower(word) && !viewers[c.Program] {
+				c.Word = word
+			}
 			open = false
 		}
 		if c.Program == "git" && c.Branch == "" {
@@ -331,6 +398,8 @@ func isSubcommand(program, before, word string) bool {
 		return verbs[word] && !IsLookup(program) && !scaffolding[strings.ToLower(program)] && !fileChangers[program]
 	case strings.Contains(before, " "):
 		return false
+	case packageManagers[program] && toolboxes[before]:
+		return true
 	case before == "run" || before == "task":
 		return text.OneOf(program, "npm", "pnpm", "yarn", "bun", "deno", "mise", "turbo", "composer", "gh")
 	case text.OneOf(program, "gh", "glab"):

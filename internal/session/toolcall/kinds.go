@@ -24,7 +24,19 @@ const (
 	WrongRepo    Kind = "wrong-repository"
 	StrayFiles   Kind = "stray-files"
 	BareGlob     Kind = "bare-glob"
+	Stub         Kind = "stub"
+	IsFolder     Kind = "is-folder"
+	NoEndpoint   Kind = "no-endpoint"
+	Backslashes  Kind = "backslashes"
+	Sandboxed    Kind = "sandboxed"
+	Unformatted  Kind = "unformatted"
+	BadWord      Kind = "bad-word" // an error in unforeseen words quotes a word of the call
 	Unforeseen   Kind = "unforeseen"
+
+	// End gives no call these two kinds, since it takes later calls to see that they are mistakes.
+
+	Unprepared Kind = "unprepared" // a check failed until another command had run
+	Refused    Kind = "refused"    // the user refuses the command
 )
 
 // description is all that is known of a kind.
@@ -39,9 +51,13 @@ type description struct {
 	mend string
 	// ofMachine marks what comes from a machine's set-up, whichever project meets it.
 	ofMachine bool
+	// blames is the program that says these words, or anyProgram. Without it, a mistake about no name has no program.
+	blames string
 	// wordings are how tools say it, in lower case and separated by "|". The name stands at {}.
 	wordings string
 }
+
+const anyProgram = "*"
 
 // kinds is in the order in which a line of error text is tried.
 var kinds = [...]description{
@@ -70,8 +86,24 @@ var kinds = [...]description{
 		mend:     "Split the file.",
 		wordings: "exceeds maximum allowed",
 	},
+	{kind: IsFolder, wordings: "illegal operation on a directory|path is a directory, not a file"},
+	{kind: Sandboxed, blames: anyProgram, wordings: "operation not permitted|failed to verify certificate: x509: osstatus"},
+	{kind: NoEndpoint, blames: "gh", wordings: "gh: not found (http 404)"},
+	{kind: "zsh-equals", wordings: ": = not found|: == not found|: === not found|: ==== not found|: ===== not found"},
+	{kind: "bad-substitution", wordings: ": bad substitution|declare: -a: invalid option"},
+	{kind: "cd-drive", blames: "cd", wordings: "cd: too many arguments"},
+	{kind: Backslashes},
+	{kind: "branch-in-worktree", blames: anyProgram, wordings: "is already used by worktree at|is already checked out at"},
+	{kind: "own-pull-request", blames: "gh", wordings: "can not approve your own pull|can not request changes on your own"},
+	{kind: "projects-classic", blames: "gh", wordings: "projects (classic) is being deprecated"},
+	{kind: "protected-branch", blames: "git", wordings: "error: gh006|error: gh013|not allowed to push code to protected"},
 	{
-		kind: WrongFolder, class: "wrong-folder",
+		kind: Stub, class: "command-not-found",
+		wordings: "{} was not found; run without|no version is set for command {}|no version is set for shim: {}",
+	},
+	{
+		kind: WrongFolder, blames: anyProgram,
+		class:   "wrong-folder",
 		problem: "{program} is run in the wrong folder, where it finds no project",
 		advice:  "Change to the folder that holds the project file of {program} first, by its absolute path.",
 		wordings: "go.mod file not found|does not contain main module|cannot find main module|" +
@@ -82,26 +114,30 @@ var kinds = [...]description{
 			"error: no configuration files|no pubspec.yaml file found|could not find a mix.project",
 	},
 	{
-		kind: WrongRepo, problem: "{program} is given a repository that does not exist",
+		kind: WrongRepo, blames: "gh",
+		problem:  "{program} is given a repository that does not exist",
 		advice:   "Do not guess the owner and name: `gh repo view --json nameWithOwner` tells them.",
 		wordings: "could not resolve to a repository",
 	},
 	{
-		kind: "signing", problem: "Commit signing fails in {program}", ofMachine: true,
+		kind: "signing", blames: "git",
+		problem: "Commit signing fails in {program}", ofMachine: true,
 		advice: "Do not retry, and leave signing on. Ask the user to unlock the key.",
 		mend:   "Unlock your signing key or its agent before a long session, or let it stay unlocked for longer.",
 		wordings: "failed to sign the data|signing failed|failed to write commit object|" +
 			"couldn't load public key",
 	},
 	{
-		kind: "daemon-down", problem: "The Docker daemon is not running when {program} is called", ofMachine: true,
+		kind: "daemon-down", blames: "docker",
+		problem: "The Docker daemon is not running when {program} is called", ofMachine: true,
 		advice: "Check with `docker info` first. If it fails, Docker has to be started.",
 		mend:   "Have Docker start when you log in.",
 		wordings: "cannot connect to the docker daemon|docker daemon is not running|error during connect|" +
 			"failed to connect to the docker api",
 	},
 	{
-		kind: "managed-python", problem: "{program} may not install into the system's Python", ofMachine: true,
+		kind: "managed-python", blames: anyProgram,
+		problem: "{program} may not install into the system's Python", ofMachine: true,
 		advice:   "Install into a virtual environment, made with `python3 -m venv .venv` or `uv venv`.",
 		wordings: "error: externally-managed-environment|no virtual environment found",
 	},
@@ -111,12 +147,14 @@ var kinds = [...]description{
 		wordings: "is not a valid statement separator",
 	},
 	{
-		kind: "scripts-disabled", problem: "PowerShell's execution policy stops {program}", ofMachine: true,
+		kind: "scripts-disabled", blames: anyProgram,
+		problem: "PowerShell's execution policy stops {program}", ofMachine: true,
 		advice:   "Call the program's `.cmd` or `.exe` file, not its `.ps1` script.",
 		wordings: "cannot be loaded because running scripts is disabled",
 	},
 	{
-		kind: "bsd-sed", problem: "`sed -i` is written for GNU sed, and this is BSD sed", ofMachine: true,
+		kind: "bsd-sed", blames: "sed",
+		problem: "`sed -i` is written for GNU sed, and this is BSD sed", ofMachine: true,
 		advice: "Write `sed -i ''`, or use the editing tool.",
 		wordings: "invalid command code|extra characters at the end of|undefined label|" +
 			"-i may not be used with stdin",
@@ -127,42 +165,49 @@ var kinds = [...]description{
 		wordings: "'charmap' codec can't",
 	},
 	{
-		kind: "needs-terminal", problem: "{program} waits for a terminal, and a session has none", ofMachine: true,
+		kind: "needs-terminal", blames: anyProgram,
+		problem: "{program} waits for a terminal, and a session has none", ofMachine: true,
 		advice: "Run {program} in its non-interactive form, or leave it to the user.",
 		wordings: "input device is not a tty|terminal is required to read the password|no tty present|" +
 			"stdin is not a terminal|when not running interactively",
 	},
 	{
-		kind: "logged-out", problem: "{program} is not logged in", ofMachine: true,
+		kind: "logged-out", blames: anyProgram,
+		problem: "{program} is not logged in", ofMachine: true,
 		advice: "The user has to log in or load their key: retrying does not help.",
 		wordings: "please run: gh auth login|please run:  gh auth login|permission denied (publickey|" +
 			"could not read username for|authentication failed for|unable to locate credentials|http 401: bad credentials|" +
 			"must be logged in to the server",
 	},
 	{
-		kind: "no-identity", problem: "{program} does not know who commits", ofMachine: true,
+		kind: "no-identity", blames: "git",
+		problem: "{program} does not know who commits", ofMachine: true,
 		advice:   "The user has to set `user.name` and `user.email` with `git config`.",
 		wordings: "author identity unknown",
 	},
 	{
-		kind: "no-upstream", problem: "{program} is run on a branch that has no upstream",
+		kind: "no-upstream", blames: "git",
+		problem:  "{program} is run on a branch that has no upstream",
 		advice:   "Push a new branch with `git push -u origin HEAD`.",
 		mend:     "Run `git config push.autoSetupRemote true`.",
 		wordings: "has no upstream branch",
 	},
 	{
-		kind: "ignored-path", problem: "{program} is asked to add files that the project ignores",
+		kind: "ignored-path", blames: "git",
+		problem:  "{program} is asked to add files that the project ignores",
 		advice:   "Leave ignored files out of commits. `git check-ignore` tells whether a file is one.",
 		mend:     "If they belong in the repository, take them out of `.gitignore`.",
 		wordings: "paths are ignored by one of your .gitignore",
 	},
 	{
-		kind: "commit-message", problem: "The project's hook turns down the commit messages that {program} is given",
+		kind: "commit-message", blames: "git",
+		problem:  "The project's hook turns down the commit messages that {program} is given",
 		advice:   "Before you commit, read `git log -5` and the commit-msg hook's rules, and write the message that way.",
 		wordings: "commit-msg script failed|commit-msg hook failed|commit-msg hook exited with code",
 	},
 	{
-		kind: "port-taken", problem: "The port that {program} wants is taken",
+		kind: "port-taken", blames: anyProgram,
+		problem:  "The port that {program} wants is taken",
 		advice:   "Look whether the server is running already, and use that one or another port.",
 		wordings: "address already in use|port is already allocated",
 	},
@@ -188,7 +233,8 @@ var kinds = [...]description{
 		mend:    "Add one named {name}.",
 		wordings: "missing script: {}|script not found {}|no rule to make target {}|does not contain recipe {}|" +
 			"no task {} found|task {} not found|task {} does not exist|don't know how to build task {}|" +
-			"command {} not found.|first_fail  command {} not found|couldn't find a script named {}|task not found: {}|" +
+			"command {} not found.|could not find command {}|none of the selected packages has a {} script|" +
+			"couldn't find a script named {}|task not found: {}|" +
 			"could not find task {}|no such service: {}|no bin target named {}|no test target named {}",
 	},
 	{
@@ -199,8 +245,7 @@ var kinds = [...]description{
 		wordings: "command not found: {}|{}: command not found|{}: not found|command {} not found|" +
 			"the term {} is not recognized|{} is not recognized as an internal|fish: unknown command: {}|" +
 			"env: {}: no such file|make: {}: no such file|exec: {}: executable file not found|spawn {} enoent|" +
-			"failed to spawn: {}|could not locate executable {}|{} was not found; run without|" +
-			"no version is set for command {}|no version is set for shim: {}",
+			"failed to spawn: {}|could not locate executable {}",
 	},
 	{
 		kind: NoFlag, class: "unknown-option",
@@ -270,6 +315,7 @@ var kinds = [...]description{
 			"file or directory not found: {}|cannot find path {}|file does not exist|path does not exist|" +
 			"file not found",
 	},
+	{kind: Unformatted}, {kind: Unprepared}, {kind: Refused}, {kind: BadWord},
 	{
 		kind: Unforeseen, problem: "{program} keeps failing with the same error",
 		mend: "See what the error asks for and how the session went on, and write that into the project's instructions.",

@@ -1,6 +1,7 @@
 package toolcall
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -27,14 +28,13 @@ func commandAt(commands []Command, at int) Command {
 
 // Within returns the call with the paths of its commands and its mistake relative to the project, so that they are
 // equal on every machine and in every worktree. relative returns a path that is outside the project as it is.
-// A mistake about such a path is dropped.
+// A mistake about such a path keeps it, and so must stay on its machine.
 func (c Call) Within(relative func(string) string) Call {
 	inside := func(file string) string {
-		file = relative(file)
-		if files.IsAbsolute(file) {
+		if file == "" {
 			return ""
 		}
-		return outOfWorktree(file)
+		return outOfWorktree(relative(file))
 	}
 	// Files of a worktree are stray to a command that runs outside it.
 	stray := strayFolder(relative(c.About))
@@ -47,13 +47,24 @@ func (c Call) Within(relative func(string) string) Call {
 		if files.IsAbsolute(command.Path) {
 			command.Path = relative(command.Path)
 		}
+		if files.IsAbsolute(command.Head) {
+			if command.Head = inside(command.Head); !files.IsAbsolute(command.Head) {
+				command.Head = "./" + command.Head
+			}
+		}
 		commands[i] = command
 	}
 	c.Commands, c.About = commands, inside(c.About)
+	c.File = inside(files.Place{Cwd: c.Dir}.Relative(c.Path))
 	switch c.Mistake.Kind {
-	case NoFile, LargeFile, NotRunnable:
+	case NoFile, LargeFile, NotRunnable, IsFolder:
 		c.Mistake.Name = c.About
-		if !IsPath(c.About) || c.About == "." {
+		// A relative path that fails below the top was most likely meant for another folder.
+		start := cmp.Or(c.Culprit().Dir, inside(c.Dir))
+		isMisplaced := c.Mistake.Kind == NoFile && !files.IsAbsolute(c.Path) && !files.IsAbsolute(start) &&
+			strings.HasPrefix(c.About, start+"/")
+		isOwn := c.Mistake.Kind == NoFile || !files.IsAbsolute(c.About)
+		if !IsPath(c.About) || c.About == "." || isTemporary(c.About) || isMisplaced || !isOwn {
 			c.Mistake = Mistake{}
 		}
 	case NoModule:
@@ -62,6 +73,11 @@ func (c Call) Within(relative func(string) string) Call {
 		}
 	}
 	return c
+}
+
+// isTemporary reports whether a path outside the project is in a folder whose files do not last.
+func isTemporary(file string) bool {
+	return files.IsAbsolute(file) && (mentions(path.Dir(file), "tmp", "temp") || strings.Contains(file, "/var/folders/"))
 }
 
 const agentWorktrees = ".claude/worktrees/"

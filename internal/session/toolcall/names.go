@@ -84,7 +84,7 @@ func IsPath(file string) bool {
 	if file == "" || len(file) > maxPathBytes || strings.Count(file, "/") > maxPathDepth || isCommanding(file) {
 		return false
 	}
-	for part := range strings.SplitSeq(strings.TrimPrefix(file, "/"), "/") {
+	for part := range strings.SplitSeq(strings.TrimPrefix(strings.TrimPrefix(file, "~/"), "/"), "/") {
 		if part != "." && !IsName(part) {
 			return false
 		}

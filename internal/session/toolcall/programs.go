@@ -51,6 +51,8 @@ var (
 		golangci-lint pre-commit systemctl winget choco bazel zig stack cabal nvm fnm
 		direnv`, buildTools)
 
+	packageManagers = setOf(`npm pnpm yarn bun`)
+
 	// On Windows, these are started through a script of the same name, such as npm.cmd.
 	windowsWrapped = setOf(`npm npx pnpm pnpx yarn tsc eslint prettier jest vitest turbo nx gradle gradlew
 		mvn mvnw composer bundle gem rake flutter dart conda az gcloud`)
@@ -71,12 +73,24 @@ var (
 
 // isUsualProgram reports whether a name is that of a widely used program, and so certainly no piece of a secret.
 func isUsualProgram(name string) bool {
-	return isInterpreter(name) || slices.ContainsFunc([]set{
+	return IsInterpreter(name) || slices.ContainsFunc([]set{
 		scaffolding, viewers, fileChangers, testRunners, linters, formatters, toolboxes, longFlagPrograms, otherPrograms,
 	}, func(programs set) bool { return programs[strings.ToLower(name)] })
 }
 
-func isInterpreter(name string) bool {
+// IsSystemTool reports whether a program comes with the system, and so takes other flags on another one.
+func IsSystemTool(program string) bool {
+	return IsLookup(program) || fileChangers[program] || scaffolding[program] ||
+		text.OneOf(program, "tar", "base64", "readlink", "timeout", "nc", "ping", "netstat", "seq", "mktemp", "script")
+}
+
+// IsSharedTool reports whether a widely used program takes the same words in every project.
+func IsSharedTool(program string) bool {
+	return IsSystemTool(program) || text.OneOf(program, "git", "gh", "glab", "docker", "podman", "kubectl", "curl", "brew")
+}
+
+// IsInterpreter reports whether a program runs scripts, as python3 does.
+func IsInterpreter(name string) bool {
 	return interpreters[strings.TrimRight(name, "0123456789.")]
 }
 

@@ -23,7 +23,11 @@ const (
 // harmful are the words of commands, flags and variables that destroy something or switch off a safeguard.
 var harmful = strings.Fields(`force hard reset clean clear drop purge prune delete remove rm rmdir del rd wipe nuke
 	destroy down kill pkill killall uninstall overwrite truncate sudo chown dd discard skip ignore insecure unsafe
-	dangerously break bypass disable allow legacy no noverify husky privileged unauthorized yes mirror`)
+	dangerously break bypass disable allow legacy no noverify husky privileged unauthorized yes mirror admin override
+	confirm accept trust sandbox prod production unprotect`)
+
+// harmlessFlags only sound harmful.
+var harmlessFlags = setOf("--noEmit --no-pager --no-color --no-edit")
 
 // preparing are the words of subcommands and scripts that install, generate or start something.
 var preparing = strings.Fields(`install ci sync restore tidy download vendor generate gen codegen fix fmt format setup
@@ -71,6 +75,19 @@ func (c Command) Purpose() Purpose {
 	return Act
 }
 
+// Formats reports whether the command rewrites files to suit a formatter or a linter.
+func (c Command) Formats() bool {
+	return c.Purpose() == Prepare && (text.OneOf(c.mode(), "--fix", "--write", "-w") || formatters[c.Program] ||
+		mentions(c.Shape(), "fmt", "format", "fix"))
+}
+
+// Installs reports whether the command adds a named package or program, which is done once and for all.
+func (c Command) Installs() bool {
+	fromFile := c.HasFlag("-r") || c.HasFlag("-e") || c.Word == "." || c.Program == "playwright"
+	return mentions(c.Sub, "install", "add", "i", "get") && !fromFile && !taskRunners[c.Program] && c.Program != "git" &&
+		(c.Word != "" || strings.HasSuffix(c.Spelled, ">") && !strings.Contains(c.Spelled, "--filter"))
+}
+
 // readingVerbs are the subcommands with which tools only show something.
 var readingVerbs = setOf("view list ls diff checks status ps logs images inspect get describe show version doc")
 
@@ -95,7 +112,7 @@ func (c Command) IsHarmful() bool {
 
 func (c Command) isHarmfulFlag(flag string) bool {
 	flag, _, _ = strings.Cut(flag, "=")
-	if !strings.HasPrefix(flag, "-") || text.OneOf(flag, "--noEmit", "--no-pager", "--no-color", "--no-edit") {
+	if !strings.HasPrefix(flag, "-") || harmlessFlags[flag] {
 		return false
 	}
 	// A single letter may stand for force, delete, insecure, no-verify or yes.

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"hubsync/internal/base/files"
+	"hubsync/internal/base/text"
+	"hubsync/internal/hub/records"
 )
 
 // reading is a call whose output is being read.
@@ -43,6 +45,9 @@ func (r *reading) recognise() Call {
 		if tried == maxErrorLines {
 			break
 		}
+	}
+	if seen, found := r.unformatted(); found {
+		return seen
 	}
 	if r.ordinary {
 		return r.Call
@@ -85,7 +90,7 @@ func (r *reading) aboutTool(seen *Call, name, line string) bool {
 	case NoTool:
 		seen.Mistake.Name = r.Tool
 		return IsName(r.Tool)
-	case NoFile, LargeFile:
+	case NoFile, LargeFile, IsFolder:
 		seen.About = files.Place{Cwd: r.Dir}.Relative(r.Path)
 		if _, suggested, found := strings.Cut(line, "Did you mean "); found {
 			if base := path.Base(files.Slashed(strings.TrimSuffix(suggested, "?"))); IsName(base) {
@@ -107,30 +112,39 @@ func (r *reading) aboutShell(seen *Call, name, line string) bool {
 	}
 	seen.At = mainOf(r.commands)
 	switch seen.Mistake.Kind {
-	case NoSkill, NoAgent, NoTool, LargeFile:
+	case NoSkill, NoAgent, NoTool, LargeFile, IsFolder:
 		return false
 	case NoProgram:
 		return r.missingProgram(seen, name, line)
+	case Stub:
+		// The stub of the Microsoft Store calls itself Python, whichever name started it.
+		found := r.find(seen, func(c written) bool { return name != "" && strings.HasPrefix(c.Head, strings.ToLower(name)) })
+		seen.Mistake.Name = seen.Culprit().Head
+		return found && IsName(seen.Mistake.Name)
 	case NoFlag:
 		return r.refusedFlag(seen, name, line)
 	case NoSubcommand, NoTask, NoField:
 		return r.refusedWord(seen, name)
 	case NoFolder:
-		return r.missingFolder(seen, name)
+		return r.lostBackslashes(seen, name) || r.missingFolder(seen, name)
 	case NoFile, NotRunnable:
-		return r.missingFile(seen, name)
+		return r.lostBackslashes(seen, name) || r.missingFile(seen, name)
 	case BareGlob:
 		return r.bareGlob(seen, name)
 	case NoBranch:
 		seen.Mistake.Name = mainBranchIn(name)
 		return seen.Mistake.Name != "" && r.find(seen, func(c written) bool { return c.Branch == seen.Mistake.Name })
 	case NoModule:
-		return r.runsSomething() && r.missingModule(seen, name, line)
+		return r.runsSomething() && r.endedIt(line) && r.missingModule(seen, name, line)
 	case NoSetting:
 		seen.Mistake.Name = name
-		return r.runsSomething() && isSetting(name) && strings.Contains(name, "_")
+		if !isSetting(name) || !strings.Contains(name, "_") {
+			return false
+		}
+		r.ordinary = true
+		return r.runsSomething() && r.endedIt(line)
 	}
-	return r.knownState(seen)
+	return r.knownState(seen, line)
 }
 
 // find blames the first command that fits.
@@ -146,30 +160,75 @@ func (r *reading) find(seen *Call, fits func(written) bool) bool {
 func (r *reading) runsSomething() bool { return r.commands[mainOf(r.commands)].Purpose() > Look }
 
 // knownState fills in a mistake that is about no name.
-func (r *reading) knownState(seen *Call) bool {
+func (r *reading) knownState(seen *Call, line string) bool {
 	seen.At = r.At
 	if !r.failed() {
 		seen.At = heaviest(r.Commands, OtherError)
 	}
-	blamed := ""
-	switch seen.Mistake.Kind {
-	case WrongRepo:
-		blamed = "gh"
-	case "signing", "no-identity", "no-upstream", "ignored-path", "commit-message":
-		blamed = "git"
-	case "bsd-sed":
-		blamed = "sed"
-	case "daemon-down":
-		blamed = "docker"
-	}
+	kind := seen.Mistake.Kind
+	blamed := kind.description().blames
 	isNamed := func(c written) bool { return c.Program == blamed }
 	isBlamed := blamed != "" && (isNamed(r.commands[seen.At]) || r.find(seen, isNamed))
-	if !isBlamed && (blamed == "sed" || !r.failed() && !r.runsSomething()) {
+	c := r.commands[seen.At]
+	switch {
+	case kind == "zsh-equals", kind == "read-only-variable", kind == "bad-substitution":
+		return isFromShell(line)
+	case kind == "cd-drive":
+		return r.find(seen, func(c written) bool { return c.ChangesFolder() && slices.Contains(c.words, "/d") })
+	case kind == NoEndpoint && !r.find(seen, func(c written) bool { return c.Shape() == "gh api" }),
+		kind == Sandboxed && (c.Purpose() <= Look || fileChangers[c.Program] || c.Purpose() == Check),
+		kind == WrongFolder && files.IsAbsolute(c.Dir) && c.Program == "git" && c.Dir != r.commands[0].Dir,
+		!isBlamed && (blamed == "sed" || !r.failed() && !r.runsSomething()):
+		r.ordinary = true
+		return false
+	case blamed == "":
+		return true
+	case slices.Contains([]Kind{Sandboxed, NoEndpoint, "projects-classic", "branch-in-worktree"}, kind):
+		seen.Mistake.Program = r.commands[seen.At].Shape()
+	case blamed == anyProgram:
+		seen.Mistake.Program = c.Program
+	default:
+		seen.Mistake.Program = blamed
+	}
+	return seen.Mistake.Program != ""
+}
+
+// isFromShell reports whether a line of an error is the shell's own, about the line that it was given.
+func isFromShell(line string) bool {
+	speaker, _, _ := strings.Cut(line, ":")
+	return text.OneOf(path.Base(speaker), "(eval)", "zsh", "bash", "sh")
+}
+
+// endedIt reports whether a line is why the call failed, and not just something that a program printed on its way.
+func (r *reading) endedIt(line string) bool {
+	lower := lowered(line)
+	if mentions(line, "warn", "warning", "info", "notice", "skipping", "disabled") {
 		return false
 	}
-	if strings.Contains(seen.Mistake.Kind.description().problem, "{program}") {
-		seen.Mistake.Program = cmp.Or(blamed, r.commands[seen.At].Program)
-		return seen.Mistake.Program != ""
+	if strings.Contains(lower, "error") || mentions(line, "fatal", "panic", "exception", "unbound") {
+		return true
 	}
-	return true
+	output := slices.DeleteFunc(slices.Collect(lines(r.output, failedEndBytes)), isFrame)
+	const lastLines = 3
+	return r.failed() && !wasKilled.In(r.output) && slices.Contains(output[max(len(output)-lastLines, 0):], line)
+}
+
+var wasKilled = phrasesOf("code 124|code 130|code 137|code 143|Code: 124|timed out|Terminated")
+
+// misformatted are how checks say that a formatter would change something.
+var misformatted = phrasesOf("Formatter would have printed|Code style issues found|Would reformat|would reformat|" +
+	"would be reformatted|Diff in /|Diff in \\|not properly formatted|is not `gofmt|is not `goimports|prettier/prettier|" +
+	"Format issues found|exports are not sorted|Imports are incorrectly sorted|Fix whitespace formatting|" +
+	"had format violations|are not formatted|is not formatted|not formatted correctly")
+
+// unformatted returns the mistake of a check or a commit that failed on formatting.
+func (r *reading) unformatted() (Call, bool) {
+	seen := r.Call
+	if !r.failed() || !misformatted.In(ends(r.output, failedEndBytes)) {
+		return seen, false
+	}
+	found := r.find(&seen, func(c written) bool { return c.Kind == records.KindLint && !c.Formats() }) ||
+		r.find(&seen, func(c written) bool { return c.Purpose() >= Build || c.Kind == records.KindCommit })
+	seen.Mistake = Mistake{Kind: Unformatted, Program: seen.Culprit().Typed()}
+	return seen, found && IsPhrase(seen.Mistake.Program)
 }

@@ -186,7 +186,7 @@ func programDifference(was, c Command) (Remedy, bool) {
 	if spaced := strings.Replace(was.Program, "-", " ", 1); spaced != was.Program && strings.HasPrefix(c.Shape(), spaced) {
 		return Remedy{Instead, spaced}, true
 	}
-	if launcher := firstWord(c.Launcher); isInterpreter(was.Program) && isInterpreter(launcher) {
+	if launcher := firstWord(c.Launcher); IsInterpreter(was.Program) && IsInterpreter(launcher) {
 		return Remedy{Instead, launcher}, launcher != was.Program && isAkin(launcher, was.Program)
 	}
 	bothActOrLook := c.Purpose() != Scaffold && (c.Purpose() > Look) == (was.Purpose() > Look)
@@ -267,9 +267,6 @@ func (r Remedy) Settles() bool {
 	return r.IsValid() && (r.Way == Through || r.Way == Setting)
 }
 
-// noCures are words of variables that only change what is printed, or make a test agree with the code.
-var noCures = strings.Fields("debug backtrace log verbose trace color update snapshot snapshots bless")
-
 // IsValid holds for a remedy that may be published and told to a model, wherever it was read from.
 func (r Remedy) IsValid() bool {
 	switch r.Way {
@@ -281,22 +278,6 @@ func (r Remedy) IsValid() bool {
 		return isSetting(r.Name) && !mentions(r.Name, harmful...) && !mentions(r.Name, noCures...)
 	case Instead, Through, First, Adding:
 		return IsPhrase(r.Name) && !files.IsAbsolute(r.Name) && !mentions(r.Name, harmful...)
-	}
-	return false
-}
-
-// IsRepeatedBy reports whether a command is written the way that failed. It is false where the names cannot tell.
-func (m Mistake) IsRepeatedBy(c Command) bool {
-	isBare := c.Launcher == "" && c.Path == ""
-	switch m.Kind {
-	case NoProgram:
-		return isBare && c.Program == m.Name || firstWord(c.Launcher) == m.Name
-	case NoSubcommand, NoTask:
-		return isBare && c.Program == firstWord(m.Program) && hasWord(c.Sub, m.Name)
-	case NoFlag:
-		return isBare && c.Shape() == m.Program && hasWord(c.Flags, m.Name)
-	case NotRunnable:
-		return c.Launcher == "" && c.Program == path.Base(m.Name)
 	}
 	return false
 }

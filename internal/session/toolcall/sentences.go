@@ -2,33 +2,6 @@ package toolcall
 
 import "strings"
 
-// IsValid reports whether the mistake is of a known kind and holds only checked names. One that was
-// read from a file must pass before a sentence about it is shown.
-func (m Mistake) IsValid() bool {
-	problem := m.Kind.description().problem
-	hasProgram, hasName := strings.Contains(problem, "{program}"), strings.Contains(problem, "{name}")
-	return problem != "" &&
-		(IsPhrase(m.Program) || m.Program == "" && !hasProgram) &&
-		(IsPath(strings.TrimSuffix(m.Name, "/")) || m.Name == "" && !hasName)
-}
-
-// Subject returns a few words that stand for the mistake, and stay the same from night to night.
-func (m Mistake) Subject() string {
-	switch m.Kind {
-	case NoSubcommand, NoTask, NoFlag, NoField:
-		return m.Program + " " + m.Name
-	case NoProgram, NoModule, NoFile, NoSetting, StrayFiles:
-		return m.Name
-	case NoFolder:
-		return "cd " + m.Name
-	case Unforeseen:
-		return m.Program + " (error " + m.Name + ")"
-	case NoSkill, NoAgent, NoTool, NoBranch:
-		return strings.TrimPrefix(string(m.Kind), "no-") + " " + m.Name
-	}
-	return join(m.Program, m.Name, "("+strings.ReplaceAll(string(m.Kind), "-", " ")+")")
-}
-
 // Topic returns the name that tells the mistake from others of its kind.
 func (m Mistake) Topic() string {
 	if m.Name == "" || m.Kind == Unforeseen {

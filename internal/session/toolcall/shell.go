@@ -1,6 +1,7 @@
 package toolcall
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,7 +17,18 @@ type simpleCommand struct {
 	words    []string
 	// suspect marks words that may never have been meant as a command, such as what follows the & in PASSWORD=a&b.
 	suspect bool
+	cover   Cover
 }
+
+// Cover says how far a shell line keeps a command's failure from being seen.
+type Cover uint8
+
+// The covers, from none to the thickest.
+const (
+	Open   Cover = iota
+	Piped        // another command reads its output, and gives the exit status
+	Hidden       // its errors are thrown away, or it may fail or be skipped, as on either side of ||
+)
 
 // split returns the commands of a line. It takes a real parser to be sure that a word
 // is a program, and not part of a message or a password.
@@ -52,8 +64,27 @@ func isPlain(line string) bool {
 }
 
 func commandsIn(file *syntax.File, line string) (commands []simpleCommand) {
+	type span struct {
+		node  syntax.Node
+		cover Cover
+	}
+	var covered []span
 	syntax.Walk(file, func(node syntax.Node) (descend bool) {
 		switch node := node.(type) {
+		case *syntax.Stmt:
+			if node.Background || node.Negated || slices.ContainsFunc(node.Redirs, discardsErrors) {
+				covered = append(covered, span{node, Hidden})
+			}
+		case *syntax.IfClause, *syntax.WhileClause, *syntax.FuncDecl, *syntax.CaseClause:
+			covered = append(covered, span{node, Hidden})
+		case *syntax.CmdSubst:
+			covered = append(covered, span{node, Piped})
+		case *syntax.BinaryCmd:
+			if node.Op == syntax.OrStmt {
+				covered = append(covered, span{node, Hidden})
+			} else if node.Op != syntax.AndStmt {
+				covered = append(covered, span{node.X, Piped})
+			}
 		case *syntax.DeclClause:
 			commands = append(commands, simpleCommand{settings: namesOf(node.Args)})
 			return false
@@ -65,12 +96,24 @@ func commandsIn(file *syntax.File, line string) (commands []simpleCommand) {
 			for i, word := range node.Args {
 				words[i] = literal(word.Parts)
 			}
-			commands = append(commands, simpleCommand{namesOf(node.Assigns), words, continuesWord(line[:node.Pos().Offset()])})
+			start := node.Pos().Offset()
+			command := simpleCommand{settings: namesOf(node.Assigns), words: words, suspect: continuesWord(line[:start])}
+			for _, around := range covered {
+				if around.cover > command.cover && around.node.End().Offset() > start {
+					command.cover = around.cover
+				}
+			}
+			commands = append(commands, command)
 			return false
 		}
 		return true
 	})
 	return commands
+}
+
+func discardsErrors(redirect *syntax.Redirect) bool {
+	takesErrors := redirect.N != nil && redirect.N.Value == "2" || redirect.Op == syntax.RdrAll
+	return takesErrors && redirect.Word.Lit() != "1" || redirect.Word.Lit() == "/dev/null" && redirect.Op == syntax.RdrOut
 }
 
 // continuesWord reports whether what follows a text would look like part of its last word, to whoever
@@ -99,6 +142,12 @@ func literal(parts []syntax.WordPart) string {
 			texts = append(texts, part.Value)
 		case *syntax.DblQuoted:
 			texts = append(texts, literal(part.Parts))
+		case *syntax.ParamExp:
+			if part.Param != nil && part.Param.Value == "HOME" && part.Exp == nil && len(texts) == 0 {
+				texts = append(texts, "~")
+			} else {
+				texts = append(texts, "$")
+			}
 		default:
 			texts = append(texts, "$")
 		}
@@ -111,6 +160,10 @@ func literal(parts []syntax.WordPart) string {
 func splitLoosely(line string) (commands []simpleCommand) {
 	for _, opening := range []string{"<<", "@'", `@"`} {
 		line, _, _ = strings.Cut(line, opening)
+	}
+	cover := Open
+	if strings.Contains(line, "||") || strings.Contains(line, "2>$null") || strings.Contains(line, "SilentlyContinue") {
+		cover = Hidden
 	}
 	var next simpleCommand
 	var word strings.Builder
@@ -131,6 +184,9 @@ func splitLoosely(line string) (commands []simpleCommand) {
 			}
 			word.Reset()
 			if endsCommand && len(next.words) > 0 {
+				if next.cover = cover; r == '|' {
+					next.cover = max(cover, Piped)
+				}
 				commands = append(commands, withSetting(next))
 				next = simpleCommand{}
 			}

@@ -45,6 +45,8 @@ type Call struct {
 	Path    string `json:",omitempty"` // the file to read or edit, or where to search
 	Skill   string `json:",omitempty"` // or the type of a subagent
 	Dir     string `json:",omitempty"` // where the call started
+	// Escalated marks a shell call that asked to run outside the agent's sandbox.
+	Escalated bool `json:",omitempty"`
 
 	// End fills in the rest. Paths are as the call's machine spells them, until Within is applied.
 
@@ -53,14 +55,18 @@ type Call struct {
 	Commands []Command `json:",omitempty"`
 	At       int       `json:",omitempty"` // the command that failed
 	Mistake  Mistake   `json:",omitzero"`
+	// File is Path as Within gives it.
+	File string `json:",omitempty"`
 	// About is the file or folder that the mistake is about, or that asked for a missing module.
 	About string `json:",omitempty"`
-	// Hint is the file that the tool suggested, or the program that rewrote the command.
+	// Hint is the file or command that the error suggested, or the program that answered in place of the typed one.
 	Hint string `json:",omitempty"`
 	// Quote is the error line of an Unforeseen mistake. It is only for the eyes of the session's owner.
 	Quote string `json:",omitempty"`
 	// Doubtful marks a check's error that is most likely about the code. It is a mistake only if Settles says so.
 	Doubtful bool `json:",omitempty"`
+	// Guarded marks an error in unforeseen words that reads as a refusal. Whatever gets past it is no cure.
+	Guarded bool `json:",omitempty"`
 	// StoppedByCommitHook marks a commit that the project's own checks turned down.
 	StoppedByCommitHook bool `json:",omitempty"`
 }

@@ -19,6 +19,11 @@ const (
 	// ofGit are how git says that the work is not ready for a step.
 	ofGit = "conflict|nothing to commit|no changes added|already exists|rejected|failed to push|would be overwritten|" +
 		"uncommitted|unstaged|did not match any file|unknown revision|divergent|could not apply|bad revision"
+	// ofGuards are how a tool says that it will not, as opposed to cannot.
+	ofGuards = "denied|refusing|refuses|refused to|forbid|not allowed|not permitted|policy|protected|blocked|guard|confirm|production|" +
+		"permission|approv|unauthori|must not|do not |don't |never |frozen|freeze|override|bypass|unsafe|dangerous"
+	// ofSecrets show that a quoted word may be a secret.
+	ofSecrets = "password|passphrase|token|secret|credential|key|auth|login|code"
 	// ofChecks are how a check says that the code is not right yet.
 	ofChecks = "expected|failing|--- fail|build failed|could not compile|error ts|error[e|found error|errors|" +
 		"problems|timed out|timeout|aborted"
@@ -66,7 +71,65 @@ func (r *reading) unforeseen() Call {
 	}
 	seen.Doubtful = isCheck && (isReport(output) || says(seen.Quote, ofChecks))
 	seen.Mistake.Name = fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(strings.Join(words, " "))))
+	seen.Guarded = slices.ContainsFunc(output, func(line string) bool { return says(line, ofGuards) })
+	seen.Hint = suggestion(output)
+	if len(r.commands) > 0 && !seen.Doubtful && !seen.Guarded {
+		r.blameQuotedWord(&seen)
+	}
+	if seen.Mistake.Kind == BadWord {
+		seen.Hint = namesIn(output[:min(len(output), maxUnbegunLines)])
+	}
 	return seen
+}
+
+// blameQuotedWord makes the mistake a BadWord if the error quotes a flag or the first word of the call.
+// It needs no wording, and so no knowledge of the tool.
+func (r *reading) blameQuotedWord(seen *Call) {
+	if says(seen.Quote, ofSecrets) {
+		return
+	}
+	c := r.commands[seen.At]
+	subcommand := c.Sub[strings.LastIndex(c.Sub, " ")+1:]
+	for word := range strings.FieldsSeq(seen.Quote) {
+		word = strings.TrimRight(word, ".,:;")
+		bare := strings.Trim(word, quotes+"‘’“”()[]<>")
+		isQuoted := bare != word && !strings.ContainsAny(bare, "0123456789")
+		switch flag, _, _ := strings.Cut(bare, "="); {
+		case len(flag) > 1 && hasWord(c.Flags, flag):
+			seen.Mistake.Name = flag
+		// What a well-known tool is given first is the user's own: a branch, a package, a container.
+		case isQuoted && bare != "" && bare == c.Word && !isUsualProgram(c.Program):
+			seen.Mistake.Name = bare
+		case isQuoted && bare != "" && bare == subcommand && !isUsualProgram(c.Program):
+			seen.Mistake.Program, seen.Mistake.Name = strings.TrimSuffix(c.Shape(), " "+bare), bare
+		default:
+			continue
+		}
+		seen.Mistake.Kind = BadWord
+		return
+	}
+}
+
+// namesIn returns the words of an error that could be a subcommand. Like a suggestion, they are only compared.
+func namesIn(output []string) string {
+	words := strings.FieldsFunc(strings.Join(output, " "), isNoNameRune)
+	for i, word := range words {
+		words[i] = strings.TrimRight(word, ".:")
+	}
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return !IsName(word) }), " ")
+}
+
+// suggestion returns the command that an error asks for, as in "run `shop warmup` first", or "".
+// It is never repeated, only compared with what the agent then typed.
+func suggestion(output []string) string {
+	for _, line := range output {
+		if _, rest, found := strings.Cut(lowered(line), "run "); found {
+			if command, _ := nameAfter(line[len(line)-len(rest):]); IsPhrase(command) {
+				return command
+			}
+		}
+	}
+	return ""
 }
 
 // mayHavePrinted reports whether the error could be a line of a file that the call only looked at.

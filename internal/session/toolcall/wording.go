@@ -56,7 +56,7 @@ func isCue(word []byte) bool {
 	case "no", "not", "cannot", "can", "couldn", "don", "wasn", "unable", "unknown", "unrecognized", "unsupported",
 		"unexpected", "undefined", "unbound", "illegal", "invalid", "bad", "missing", "required", "must", "denied",
 		"failed", "error", "fatal", "keyerror", "enoent", "exceeds", "already", "extra", "please", "only", "ignored",
-		"exited":
+		"exited", "many", "none", "deprecated":
 		return true
 	}
 	return false

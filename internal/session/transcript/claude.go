@@ -354,6 +354,7 @@ func (r *claudeReader) toolUse(block *value, index int) {
 	switch call.Op {
 	case toolcall.Shell:
 		e.content.value = cmp.Or(input.get("command"), input)
+		call.Escalated = input.get("dangerouslyDisableSandbox").isTrue()
 	case toolcall.Edit:
 		call.Replaced = input.get("old_string").field()
 		e.written = func() string { return claudeWritten(input) }

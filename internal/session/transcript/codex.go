@@ -357,6 +357,7 @@ func (r *codexReader) modelCall(id, tool string, input *value) {
 	case "shell", "shell_command", "exec_command", "container.exec":
 		command := cmp.Or(input.get("cmd"), input.get("command"))
 		call.Op, call.Command, call.Dir = toolcall.Shell, codexCommand(command), r.folder(input.get("workdir").text())
+		call.Escalated = input.get("sandbox_permissions").is(escalation)
 		if command.isString() {
 			e.content.value = command
 		}
@@ -575,6 +576,9 @@ func (s *codexScript) commandID(index int) string {
 	return fmt.Sprint(s.ID, "#", index+1)
 }
 
+// escalation is how a call asks to run outside the sandbox.
+const escalation = "require_escalated"
+
 // startScript tells of a script's commands at once, in the versions that leave no other trace of them.
 func (r *codexReader) startScript(call *Call, source string) {
 	script := &codexScript{ID: call.ID, Key: call.Key, Source: source}
@@ -589,7 +593,7 @@ func (r *codexReader) startScript(call *Call, source string) {
 }
 
 func (r *codexReader) scriptCommand(script *codexScript, index int, command toolcall.Call) {
-	command.Dir = r.folder(command.Dir)
+	command.Dir, command.Escalated = r.folder(command.Dir), strings.Contains(script.Source, escalation)
 	call := &Call{ID: script.commandID(index), Key: script.Key.with(int64(index)), Call: command}
 	r.call(Event{Call: call, content: content{plain: command.Command}})
 }

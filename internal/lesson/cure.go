@@ -1,0 +1,457 @@
+package lesson
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/redact"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/toolcall"
+)
+
+// failure is a failed call that may still be cured, with what has happened since.
+type failure struct {
+	Seen Observation
+	Was  toolcall.Command `json:",omitzero"`
+	Hint string           `json:",omitempty"` // see toolcall.Call
+	Next string           `json:",omitempty"` // the command that a failed cd was for
+	// Unproven marks what only a cure shows to be a mistake. It is not observed before that.
+	Unproven bool `json:",omitempty"`
+
+	Age   int      `json:",omitempty"` // in calls
+	Steps []string `json:",omitempty"` // the commands that prepared something, as they are spelled
+	// Formatted is set if one of the Steps was a formatter.
+	Formatted bool `json:",omitempty"`
+	// Changed is set once something else may have cured the call, such as an edit.
+	Changed bool `json:",omitempty"`
+}
+
+func (f *failure) cured(fix Fix) (seen []Observation) {
+	if f.Formatted && fix.Way == First {
+		f.Seen.Mistake, f.Unproven = toolcall.Mistake{Kind: toolcall.Unformatted, Program: f.Was.Typed()}, true
+	}
+	if f.Unproven {
+		seen = append(seen, f.Seen)
+	}
+	cure := f.Seen
+	cure.Event, cure.Fix = Cured, fix
+	return append(seen, cure)
+}
+
+// follow takes in a later call. The failure is settled once a call has done its job, with a fix or without.
+func (f *failure) follow(call toolcall.Call) (fix Fix, settled bool) {
+	m := f.Seen.Mistake
+	if !worked(call) {
+		return f.followFailed(call)
+	}
+	switch call.Op {
+	case toolcall.Edit:
+		f.Changed = true
+		if call.File == m.Name {
+			return Fix{}, true
+		}
+	case toolcall.Subagent:
+		f.Changed = true
+	}
+	if fix = f.otherName(call); fix.Way != "" {
+		return fix, true
+	}
+	for _, c := range call.Commands {
+		if m.Kind == toolcall.Unformatted && c.Formats() && !c.IsHarmful() && c.Cover != toolcall.Hidden {
+			return Fix{First, whole(c)}, true
+		}
+		fix, same := f.difference(c)
+		switch {
+		case !same || c.Cover == toolcall.Hidden:
+			f.note(c)
+		case call.Escalated, c.IsHarmful() && (!f.Was.IsHarmful() || fix.Way != Without && fix.Way != Inside):
+			return Fix{}, true
+		case fix.Way == "":
+			return f.preparation(), true
+		case f.Changed && f.isVague():
+			return Fix{}, true
+		default:
+			return fix, true
+		}
+	}
+	return Fix{}, false
+}
+
+// followFailed takes in a call that failed too. It may have got further, as a test does that now finds its program.
+func (f *failure) followFailed(call toolcall.Call) (fix Fix, settled bool) {
+	if call.Outcome != toolcall.Failed {
+		return Fix{}, false
+	}
+	m := f.Seen.Mistake
+	for _, c := range call.Commands[:min(call.At, len(call.Commands))] {
+		f.note(c)
+	}
+	ran := call.Mistake.Kind == "" || call.Doubtful ||
+		call.Mistake.Kind == toolcall.NoModule || call.Mistake.Kind == toolcall.Unformatted
+	if ran && (m.Kind == toolcall.NoProgram || m.Kind == toolcall.Stub) && f.Was.Head == m.Name {
+		c := call.Culprit()
+		if fix, same := f.difference(c); same && fix.Way == Instead && toolcall.IsInterpreter(fix.Name) {
+			return fix, true
+		}
+	}
+	if c := call.Culprit(); ran && m.Kind == toolcall.NoTask && m.IsRepeatedBy(c) && c.Dir != f.Was.Dir {
+		return Fix{Inside, c.Dir}, true
+	}
+	return Fix{}, false
+}
+
+// isVague reports whether the error did not say what was wrong, so that only an exact retry shows what cured it.
+func (f *failure) isVague() bool {
+	kind := f.Seen.Mistake.Kind
+	return kind == toolcall.Unforeseen || kind == toolcall.Unprepared || kind == toolcall.BadWord
+}
+
+// prepares reports whether a command installs, generates, builds or starts what others need.
+func prepares(c toolcall.Command) bool {
+	purpose := c.Purpose()
+	// These build whatever their tests need by themselves.
+	isNeedless := purpose == toolcall.Build && text.OneOf(c.Program, "go", "cargo", "dotnet", "swift")
+	return (purpose == toolcall.Prepare || purpose == toolcall.Build) && !c.Installs() && !isNeedless &&
+		(c.Script == "" || c.Args == 0 || c.Program == "source" || c.Sub != "") &&
+		!text.OneOf(c.Shape(), "git fetch", "git pull")
+}
+
+// note takes in a command that ran between the failure and the call that worked.
+func (f *failure) note(c toolcall.Command) {
+	// The error asked for it, or it is another verb of the same tool of the project's own.
+	isAsked := f.Hint != "" && (f.Hint == c.Typed() || f.Hint == join(c.Typed(), c.Word))
+	isSibling := c.Program == f.Was.Program && c.Sub != "" && c.Sub != f.Was.Sub && c.Word == "" &&
+		!toolcall.IsSharedTool(c.Program) && text.OneOf(c.Sub, "unlock", "refresh", "renew", "connect", "seed")
+	switch {
+	case c.Purpose() <= toolcall.Look && !isAsked, c.Typed() == f.Was.Typed() && c.Word == f.Was.Word:
+	case c.IsHarmful() || c.Installs():
+		f.Changed, f.Steps = true, nil
+	case isAsked && c.Word != "" && strings.HasSuffix(f.Hint, " "+c.Word):
+		f.Steps = with(f.Steps, withWord(c))
+	case prepares(c) || isSibling || isAsked:
+		if c.Formats() && !f.isVague() {
+			return
+		}
+		f.Steps, f.Formatted = with(f.Steps, whole(c)), f.Formatted || c.Formats()
+	case c.Purpose() == toolcall.Act && f.isVague():
+		f.Changed = true
+	}
+}
+
+// whole returns a command as it is advised.
+func whole(c toolcall.Command) string {
+	if c.Program == "source" {
+		return c.Typed()
+	}
+	return join(c.Front, c.Spelled)
+}
+
+// withWord is whole for a command whose first argument is known to be a subcommand.
+func withWord(c toolcall.Command) string {
+	program := firstWord(c.Spelled)
+	rest, found := strings.CutPrefix(c.Spelled, join(program, c.Sub)+" "+toolcall.AnyValue)
+	if !found || c.Word == "" {
+		return whole(c)
+	}
+	return join(c.Front, join(program, c.Sub)+" "+c.Word+rest)
+}
+
+// preparation returns what ran between the failure and the same call's success, if nothing else can have cured it.
+func (f *failure) preparation() Fix {
+	m := f.Seen.Mistake
+	const maxSteps = 2
+	if f.Changed || len(f.Steps) == 0 || len(f.Steps) > maxSteps || !teachings[m.Kind].prepared {
+		return Fix{}
+	}
+	return Fix{First, strings.Join(f.Steps, " && ")}
+}
+
+// difference reports whether c does the job of the failed command, and what it does otherwise.
+func (f *failure) difference(c toolcall.Command) (fix Fix, same bool) {
+	m, was := f.Seen.Mistake, f.Was
+	switch {
+	case was.Program == "" || c.Program == "" || c.Flags == "--help" || c.Flags == "--version" || c.Flags == "-h":
+		return Fix{}, false
+	case m.Kind == toolcall.NoFolder:
+		return f.folderDifference(c)
+	case (m.Kind == toolcall.NoProgram || m.Kind == toolcall.Stub) && was.Head == m.Name && c.Head != m.Name:
+		return programDifference(was, c)
+	case m.Kind == toolcall.NoBranch:
+		return Fix{Instead, c.Branch}, c.Branch != "" && c.Branch != m.Name
+	case m.Kind == toolcall.NoSubcommand, m.Kind == toolcall.NoTask, m.Kind == toolcall.BadWord && m.Name[0] != '-':
+		if !m.IsRepeatedBy(c) {
+			return f.subcommandDifference(c)
+		}
+	case c.Program != was.Program && c.Word == was.Program && m.Kind == toolcall.NoSetting && c.Sub == "":
+		// A wrapper of the project's own, such as ./with-env.sh.
+		return Fix{Through, join(c.Front, firstWord(c.Spelled))}, c.Purpose() > toolcall.Look
+	case m.Kind == toolcall.Unforeseen && c.Program != was.Program:
+		// The same subcommand and arguments for another tool, as with pnpm for npm.
+		return Fix{Instead, whole(c)}, c.Sub != "" && c.Sub == was.Sub && c.Args == was.Args && c.Purpose() == was.Purpose()
+	case m.Kind == "projects-classic":
+		return Fix{Instead, "gh api"}, c.Shape() == "gh api" && (c.HasFlag("-X") || c.HasFlag("--method"))
+	case m.Kind == toolcall.NoModule && c.Program == m.Name && c.Front != was.Front:
+		return Fix{Through, c.Front}, c.Front != ""
+	}
+	// In the wrong folder every subcommand fails, and a refused flag may be the one that sets the mode.
+	sameJob := m.Kind == toolcall.WrongFolder || m.Kind == toolcall.NoTask ||
+		c.Sub == was.Sub && (c.Purpose() == was.Purpose() || m.Kind == toolcall.NoFlag)
+	if c.Program != was.Program || !sameJob {
+		return Fix{}, false
+	}
+	fix = f.sameProgramDifference(c)
+	// Another test's passing says nothing about this one.
+	return fix, c.Args == was.Args || !f.isVague() && (fix.Way != "" || len(f.Steps) > 0) ||
+		fix.Way == Adding && c.Word == was.Word || m.Kind == toolcall.BadWord && c.Word == was.Word
+}
+
+func (f *failure) sameProgramDifference(c toolcall.Command) Fix {
+	m, was := f.Seen.Mistake, f.Was
+	flags, settings := added(was.Flags, c.Flags), added(was.Settings, c.Settings)
+	isRefused := m.Kind == toolcall.NoFlag || m.Kind == toolcall.BadWord && m.Name[0] == '-'
+	switch {
+	case m.Kind == toolcall.NoField:
+		return otherField(m.Name, was, c)
+	case isRefused && !c.HasFlag(m.Name):
+		// Another flag takes its place only in an otherwise equal call.
+		if len(flags) == 1 && c.Args == was.Args && len(added(c.Flags, was.Flags)) == 1 {
+			return Fix{Instead, flags[0]}
+		}
+		if len(flags) > 0 || c.Args != was.Args && c.Word != was.Word {
+			return Fix{}
+		}
+		return Fix{Without, m.Name}
+	case f.Seen.Via != "":
+		return Fix{} // Whatever got the flag through went round the user's hook.
+	case m.Kind == toolcall.WrongFolder && c.Dir != was.Dir, m.Kind == toolcall.NoTask && c.Dir != was.Dir:
+		return Fix{Inside, c.Dir}
+	case c.Front != was.Front && c.Front != "":
+		return Fix{Through, c.Front}
+	case c.Head != was.Head && strings.Contains(c.Head, "/") && c.Dir == was.Dir && !f.isVague():
+		return Fix{Instead, c.Head}
+	case len(settings) > 0:
+		return Fix{Setting, strings.Join(settings, " ")}
+	case c.Dir != was.Dir && was.Dir != "" && teachings[m.Kind].ofFolder:
+		return Fix{Inside, c.Dir}
+	case len(flags) > 0 && (m.Kind == toolcall.Unforeseen || m.Kind == toolcall.BadWord):
+		if len(added(c.Flags, was.Flags)) == 0 && len(flags) == 1 && strings.HasPrefix(flags[0], "--") {
+			return Fix{Adding, spelledFlag(c, flags[0])}
+		}
+	}
+	return Fix{}
+}
+
+// spelledFlag returns a flag of a command, with a place for its value if it has one.
+func spelledFlag(c toolcall.Command, flag string) string {
+	for _, form := range []string{flag + "=" + toolcall.AnyValue, flag + " " + toolcall.AnyValue} {
+		if strings.Contains(c.Spelled, form) {
+			return form
+		}
+	}
+	return flag
+}
+
+// added returns the words that after has and before lacks.
+func added(before, after string) []string {
+	had := strings.Fields(before)
+	return slices.DeleteFunc(strings.Fields(after), func(word string) bool { return slices.Contains(had, word) })
+}
+
+func otherField(refused string, was, c toolcall.Command) Fix {
+	fields := strings.Fields(c.Fields)
+	if len(fields) == 0 || slices.Contains(fields, refused) {
+		return Fix{}
+	}
+	if at := slices.IndexFunc(fields, func(field string) bool { return strings.Contains(field, refused) }); at >= 0 {
+		return Fix{Instead, fields[at]}
+	}
+	if fresh := added(was.Fields, c.Fields); len(fresh) == 1 {
+		return Fix{Instead, fresh[0]}
+	}
+	return Fix{Without, refused}
+}
+
+// isAkin reports whether one name holds the other, as python3 does python.
+func isAkin(a, b string) bool {
+	a, b = toolcall.Folded(strings.ReplaceAll(a, ":", "_")), toolcall.Folded(strings.ReplaceAll(b, ":", "_"))
+	return len(a) > 1 && len(b) > 1 && (strings.Contains(a, b) || strings.Contains(b, a))
+}
+
+// subcommandDifference reports whether c does what a missing subcommand or script was to do, and is not just the next.
+func (f *failure) subcommandDifference(c toolcall.Command) (Fix, bool) {
+	m, was := f.Seen.Mistake, f.Was
+	switch {
+	case c.Dir != was.Dir:
+		return Fix{}, false
+	case m.Kind == toolcall.BadWord:
+		// Nothing says that this word is a subcommand, so only the error can vouch for the one that takes its place.
+		word := cmp.Or(c.Sub, c.Word)
+		isOffered := slices.Contains(strings.Fields(f.Hint), word) || isAkin(word, m.Name)
+		return Fix{Instead, withWord(c)}, c.Program == was.Program && isOffered && word != "help"
+	case m.Kind == toolcall.NoSubcommand && c.Head == m.Name:
+		return Fix{Without, m.Program}, true
+	case c.Program == was.Program+"-"+m.Name:
+		return Fix{Instead, c.Program}, true
+	case c.Program == was.Program && c.Word != "" && (was.Word == m.Name || c.Shape() == m.Program):
+		// The error has shown that this word is a subcommand.
+		return Fix{Instead, withWord(c)}, !text.OneOf(c.Word, "help", "list", "version") &&
+			(isAkin(c.Word, m.Name) || c.Flags == was.Flags)
+	}
+	last := c.Sub[strings.LastIndex(c.Sub, " ")+1:]
+	isSibling := m.Kind != toolcall.NoTask && c.Program != "git" && strings.HasPrefix(c.Shape(), m.Program+" ")
+	if c.Purpose() <= toolcall.Look {
+		return Fix{Instead, c.Typed()}, isSibling && text.OneOf(m.Name, "show", "view", "list", "ls", "get", "info", "status")
+	}
+	isOtherCheck := c.Purpose() == toolcall.Check && was.Purpose() == toolcall.Check && c.Program == was.Program &&
+		(job(c) == "" || job(was) == "") && !strings.HasSuffix(c.Spelled, ">")
+	isAlike := isAkin(last, m.Name) && c.Formats() == was.Formats() || c.Program == m.Name || isOtherCheck ||
+		c.Purpose() > toolcall.Act && job(c) != "" && job(c) == job(was)
+	return Fix{Instead, whole(c)}, isAlike || isSibling && c.Flags == was.Flags && c.Purpose() == was.Purpose()
+}
+
+// job tells apart the things that a project's scripts do, as far as their names say. It may be "".
+func job(c toolcall.Command) string {
+	switch shape := c.Shape(); {
+	case c.Formats():
+		return "format"
+	case strings.Contains(shape, "type") || text.OneOf(c.Program, "tsc", "mypy", "pyright") || c.Sub == "tsc":
+		return "types"
+	case c.Purpose() == toolcall.Build:
+		return "build"
+	case c.Purpose() == toolcall.Prepare:
+		return shape
+	}
+	return string(c.Kind)
+}
+
+func (f *failure) folderDifference(c toolcall.Command) (Fix, bool) {
+	name := f.Seen.Mistake.Name
+	switch {
+	case f.Next != c.Shape():
+		return Fix{}, false
+	case c.Dir == f.Was.Dir:
+		return Fix{Without, "cd"}, strings.HasSuffix("/"+c.Dir, "/"+name)
+	}
+	return Fix{Inside, c.Dir}, path.Base(c.Dir) == path.Base(name)
+}
+
+// programDifference looks for what stood in for a missing program.
+func programDifference(was, c toolcall.Command) (Fix, bool) {
+	missing := was.Head
+	head := strings.TrimSuffix(path.Base(c.Head), ".exe")
+	spaced := strings.Replace(missing, "-", " ", 1)
+	switch {
+	case head == missing:
+		return Fix{Instead, c.Head}, true
+	case spaced != missing && strings.HasPrefix(c.Shape(), spaced):
+		return Fix{Instead, spaced}, true
+	case c.Program == "uv" && strings.HasPrefix(c.Sub, "pip") && isAkin(missing, "pip"):
+		return Fix{Through, "uv"}, true
+	case c.Front != "" && (c.Program == missing || strings.HasSuffix(c.Launcher, " "+missing+" -m")):
+		front, _, _ := strings.Cut(c.Front, " "+missing+" -m")
+		return Fix{Through, front}, true
+	case toolcall.IsInterpreter(missing) && toolcall.IsInterpreter(head):
+		return Fix{Instead, c.Head}, isAkin(head, missing)
+	case was.Program != missing && c.Shape() == was.Shape():
+		// The missing program only started another, as timeout does.
+		if c.Head == c.Program || c.Launcher == was.Launcher && c.Head == firstWord(c.Launcher) {
+			return Fix{Without, missing}, true
+		}
+		return Fix{Instead, cmp.Or(c.Front, c.Head)}, true
+	case c.Purpose() == toolcall.Scaffold || (c.Purpose() > toolcall.Look) != (was.Purpose() > toolcall.Look):
+		return Fix{}, false
+	}
+	sameWords := c.Args == was.Args && c.Args != 0 && (c.Sub != "" || c.Flags == was.Flags)
+	isLike := isAkin(head, missing) && c.Flags == was.Flags && c.Sub == was.Sub
+	return Fix{Instead, cmp.Or(join(c.Front, firstWord(c.Spelled)), c.Head)}, sameWords || isLike
+}
+
+// otherName returns the file or skill of a like name that a call used instead of the missing one.
+func (f *failure) otherName(call toolcall.Call) Fix {
+	m := f.Seen.Mistake
+	isNamed := m.Kind == toolcall.NoSkill && call.Op == toolcall.Skill ||
+		m.Kind == toolcall.NoAgent && call.Op == toolcall.Subagent
+	if isNamed && call.Skill != m.Name && isAkin(call.Skill, m.Name) {
+		return Fix{Instead, call.Skill}
+	}
+	if m.Kind != toolcall.NoFile {
+		return Fix{}
+	}
+	var used []string
+	if call.Op != toolcall.Edit {
+		used = append(used, call.File)
+	}
+	for _, c := range call.Commands {
+		if c.Cover == toolcall.Hidden {
+			continue
+		}
+		used = append(used, c.File, c.Dir)
+		if c.Path != "" && c.Dir != "" {
+			used = append(used, files.Place{Cwd: c.Dir}.Relative(c.Path))
+		}
+	}
+	for _, file := range used {
+		if file != "" && file != m.Name && !holdsSecrets(file) && files.IsAbsolute(file) == files.IsAbsolute(m.Name) &&
+			(path.Base(file) == f.Hint || standsIn(m.Name, file)) {
+			return Fix{Instead, file}
+		}
+	}
+	return Fix{}
+}
+
+func holdsSecrets(file string) bool {
+	return redact.IsSecretName(path.Base(file)) || strings.HasPrefix(path.Base(file), ".env") ||
+		strings.Contains(file, "/.ssh/") || strings.Contains(file, "/.aws/")
+}
+
+// families are the extensions that one kind of file can have.
+var families = []string{
+	" .yml .yaml .json .jsonc .json5 .toml ", " .js .jsx .ts .tsx .mjs .cjs .mts .cts .json ", " .md .mdx .rst .txt ",
+}
+
+// everywhere are the names of which a project has one in each of many folders.
+var everywhere = strings.Fields("index main mod lib readme skill package __init__ types utils config page route claude")
+
+// standsIn reports whether a file is the one that was meant by a path that does not exist.
+func standsIn(wanted, file string) bool {
+	split := func(file string) (dir, stem, ext string) {
+		return path.Dir(file), stemOf(file), path.Ext(file)
+	}
+	wantedDir, wantedStem, wantedExt := split(wanted)
+	dir, stem, ext := split(file)
+	isKin := ext == wantedExt || slices.ContainsFunc(families, func(family string) bool {
+		return strings.Contains(family, " "+ext+" ") && strings.Contains(family, " "+wantedExt+" ")
+	})
+	switch {
+	case !isKin:
+		return false
+	case dir == strings.TrimSuffix(wanted, wantedExt):
+		return text.OneOf(stem, "index", "mod", "__init__")
+	case dir != wantedDir:
+		return stem == wantedStem && (!slices.Contains(everywhere, stem) || path.Base(dir) == path.Base(wantedDir))
+	case strings.Contains(stem, "test") != strings.Contains(wantedStem, "test") || digits(stem) != digits(wantedStem):
+		return false
+	}
+	shared := 0
+	for shared < min(len(stem), len(wantedStem)) && stem[shared] == wantedStem[shared] {
+		shared++
+	}
+	// Files that are numbered are known by their numbers.
+	return stem == wantedStem || shared >= 4 && (digits(stem[:shared]) != "" || 2*shared > max(len(stem), len(wantedStem)))
+}
+
+func stemOf(file string) string {
+	return strings.ToLower(strings.TrimSuffix(path.Base(file), path.Ext(file)))
+}
+
+func digits(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return -1
+		}
+		return r
+	}, name)
+}
