@@ -12,7 +12,8 @@ import (
 func init() { storyCommands["transcript"] = cmdTranscript }
 
 // transcript ID[/SUBAGENT] DIR ROW... adds to a session of Claude Code's in the current home folder, at the current
-// time. A row is '> PROMPT', '$ COMMAND => OUTPUT', which takes two lines, or a reply. \n is a newline, \e an escape.
+// time. A row is '> PROMPT', '$ COMMAND => OUTPUT', which takes two lines, the same with ! for a command that
+// fails, or a reply. \n is a newline, \e an escape.
 func cmdTranscript(ts *testscript.TestScript, _ bool, args []string) {
 	now, err := time.Parse(time.RFC3339, ts.Getenv("HUBSYNC_NOW"))
 	ts.Check(err)
@@ -25,6 +26,9 @@ func cmdTranscript(ts *testscript.TestScript, _ bool, args []string) {
 		case "$":
 			command, output, _ := strings.Cut(text, " => ")
 			session.Run(command, output)
+		case "!":
+			command, output, _ := strings.Cut(text, " => ")
+			session.Fail(command, "Exit code 1\n"+output)
 		default:
 			session.Reply(row)
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -82,9 +81,15 @@ func (b *Book) CatchUp(ctx context.Context) ([]hint.Notice, error) {
 	if err = cmp.Or(err, gate.Err()); err != nil {
 		return nil, err
 	}
+	if kept, _ := files.Load[struct{ Barred string }](b.path(storeFile), storeVersion); kept.Barred != b.barred() {
+		// The bookmarks must be swept before they are believed.
+		if err := b.commit(ctx, nil); err != nil {
+			return nil, err
+		}
+	}
 	before, err := files.Load[map[string]string](b.path(listingFile), storeVersion)
-	if err != nil || !files.Exists(b.path(storeFile)) {
-		before = nil
+	if err != nil {
+		return nil, err
 	}
 	listing, oldest := map[string]string{}, b.hub.Now().Add(-horizon)
 	changed := slices.DeleteFunc(found.Files, func(f transcript.File) bool {
@@ -110,7 +115,7 @@ func (b *Book) CatchUp(ctx context.Context) ([]hint.Notice, error) {
 		return nil, err
 	}
 	// The agent has deleted these transcripts.
-	for name := range maps.Keys(before) {
+	for name := range before {
 		if _, exists := listing[name]; !exists && filepath.IsLocal(name) {
 			err = errors.Join(err, unlessAbsent(os.Remove(b.path(bookmarkFolder, name))))
 		}
@@ -151,7 +156,7 @@ func usable(read []reading) []reading {
 func (b *Book) read(ctx context.Context, gate *project.Gate, f transcript.File, dir string) reading {
 	r := reading{file: f}
 	r.mark, r.err = files.Load[bookmark](b.path(bookmarkFolder, bookmarkOf(f)), storeVersion)
-	if r.mark.Reader != transcript.Version || !f.Resumes(&r.mark.Cursor) || !files.Exists(b.path(storeFile)) {
+	if r.mark.Reader != transcript.Version || !f.Resumes(&r.mark.Cursor) {
 		r.mark = bookmark{}
 	} else if r.mark.Cursor.Offset == f.Size {
 		return reading{file: f}

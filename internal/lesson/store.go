@@ -54,11 +54,12 @@ func (s source) session(id string) project.Session {
 	return project.Session{ID: id, Dir: s.Dir, Remote: s.Remote}
 }
 
-// place asks the gate again. A folder that is gone can no longer tell its project, so what it told before stands.
+// place asks the gate again. If the folder is gone, or holds another repository by now, what it told before stands.
 func (b *Book) place(gate *project.Gate, id string, s source) source {
 	session := s.session(id)
 	now, wasHere := gate.Place(session), s.Shelf == b.shelf
-	if files.IsDir(s.Dir) || now.Shared || s.Project.Key == "" {
+	isAnother := strings.HasPrefix(s.Project.Key, remoteScope) && now.Key != s.Project.Key && !now.IsHub()
+	if !isAnother && (files.IsDir(s.Dir) || now.Shared || s.Project.Key == "") {
 		s.Project, s.Shelf = now, b.shelf
 		return s
 	}
@@ -199,7 +200,7 @@ func (b *Book) commit(ctx context.Context, read []reading) error {
 		return err
 	}
 	if barred := b.barred(); barred != kept.Barred {
-		if err := b.sweep(gate); err != nil {
+		if err := b.sweep(gate, kept.Barred == ""); err != nil {
 			return err
 		}
 		kept.Barred = barred
@@ -219,11 +220,12 @@ func (b *Book) barred() string {
 }
 
 // sweep removes the bookmarks of the sessions that the gate turns away, since a bookmark holds commands.
-func (b *Book) sweep(gate *project.Gate) error {
+// Once the store is lost it removes all, so that everything is read again.
+func (b *Book) sweep(gate *project.Gate, all bool) error {
 	entries, err := os.ReadDir(b.path(bookmarkFolder))
 	for _, entry := range entries {
 		file := filepath.Join(b.path(bookmarkFolder), entry.Name())
-		if mark, _ := files.Load[bookmark](file, storeVersion); !mark.isAllowed(gate) {
+		if mark, _ := files.Load[bookmark](file, storeVersion); all || !mark.isAllowed(gate) {
 			err = errors.Join(err, os.Remove(file))
 		}
 	}
