@@ -13,7 +13,6 @@ import (
 
 	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
-	"hubsync/internal/lesson"
 )
 
 // agent is an MCP client in a session of its own.
@@ -84,7 +83,7 @@ func TestAnAgentSearchesItsProjectAndReadsAHit(t *testing.T) {
 	require.Contains(t, a.call("show_session", arguments{"id": "past", "from": 21}), "step 29")
 	require.Contains(t, a.call("show_session", arguments{"id": "mine"}), "failed: that is the current session")
 	require.Contains(t, a.call("search_sessions", arguments{"query": " "}), "failed: the query is empty")
-	require.Contains(t, a.call("lessons", nil), "has no hub")
+	require.Contains(t, a.call("lessons", nil), "0 lessons")
 
 	// The server lives as long as its session, and sees what others do meanwhile.
 	newTranscript(t, m, "later", m.Dir).Prompt("A new moon")
@@ -98,15 +97,19 @@ func TestAnAgentAsksForItsProjectsLessons(t *testing.T) {
 	a := newAgent(t, m, "mine", m.Dir)
 	require.Contains(t, a.call("lessons", nil), "0 lessons")
 
-	one := lesson.Lesson{
-		Rule: "repeated-refusal", Subject: "make deploy", Refused: "make deploy", Projects: []string{"hub"},
-		Machines: []string{"beta"}, Sessions: 3, LastSeen: m.Now, Expires: m.Now.AddDate(0, 1, 0),
-	}
-	content, err := lesson.EncodeLessons([]lesson.Lesson{one})
-	require.NoError(t, err)
-	m.Write(lesson.LessonsFile, string(content))
-	require.Contains(t, a.call("lessons", nil), "`make deploy`")
-	require.Contains(t, a.call("lessons", arguments{"project": "shop"}), "0 lessons")
+	// The agent gets what the hook would tell: not that a program is missing which this machine has by now.
+	newTranscript(t, m, "past", m.Dir).Prompt("Check it").
+		Fail("git status", "Exit code 127\nbash: git: command not found").
+		Fail("npm run lint", "Exit code 1\nnpm error Missing script: \"lint\"").Run("npm run lint:all", "ok")
+	m.MustRun("lesson", "add", "Prices are in cents.")
+	require.Regexp(t, `(?s)^2 lessons.*in cents.*lint:all`, a.call("lessons", nil))
+
+	// Another private project's lessons are not for this model.
+	client := filepath.Join(m.Home, "client")
+	m.Git("init", "--quiet", client)
+	m.MustRun("-C", client, "lesson", "add", "The customer is late.")
+	require.Contains(t, a.call("lessons", arguments{"project": "client"}), "0 lessons")
+	require.Contains(t, newAgent(t, m, "other", client).call("lessons", nil), "customer")
 }
 
 func TestTheServerKnowsWhichSessionAsksWhateverTheClient(t *testing.T) {

@@ -127,7 +127,7 @@ type Application struct {
 func (b *Book) Apply(ctx context.Context, e Entry, here project.Project, file string) (Application, error) {
 	a := e.in
 	if a.scope == "" {
-		a = areaOf(here)
+		a = areaOf(b.own(here))
 	}
 	if b.holdsSecret(e.Text) {
 		return Application{}, hint.With(fmt.Errorf("the lesson %s holds what looks like a secret", e.ID),

@@ -12,6 +12,7 @@ import (
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/state"
 )
 
@@ -25,7 +26,8 @@ const bookPatience = time.Minute
 // the user has decided. It needs no hub, and never runs git. It is not safe for concurrent use, and remembers what
 // it has read, so a server opens a new one for each request.
 type Book struct {
-	hub *hub.Hub // has only its Env if there is no hub
+	hub       *hub.Hub // has only its Env if there is no hub
+	isAsGiven bool
 	// shelf is "" for the user's own hub, or none. For any other hub it is its root, which keeps its lessons apart.
 	shelf   string
 	fetched func() state.View
@@ -37,10 +39,12 @@ type Book struct {
 
 // Open returns the book as it is seen from a hub. With nil it takes the user's hub, if there is one.
 func Open(env hub.Env, h *hub.Hub) *Book {
-	if h == nil {
+	// The hook takes a repository without a config for a hub if no settings tell it otherwise. Commands do not.
+	isPlain := h != nil && !h.Configured && !h.HasConfigFile()
+	if h == nil || isPlain {
 		h = usersHub(env)
 	}
-	b := &Book{hub: h, fetched: sync.OnceValue(func() state.View { return state.Fetched(h) })}
+	b := &Book{hub: h, isAsGiven: !isPlain, fetched: sync.OnceValue(func() state.View { return state.Fetched(h) })}
 	if users, _ := hub.UserHub(env); b.hasHub() && !files.Same(users, h.MainRoot) {
 		b.shelf = h.MainRoot
 	}
@@ -60,6 +64,14 @@ func usersHub(env hub.Env) *hub.Hub {
 		_ = h.UseConfig(nil)
 	}
 	return h
+}
+
+// own returns a project as the book's hub places it, which may not be the hub that Open was given.
+func (b *Book) own(p project.Project) project.Project {
+	if !p.IsHub() || p.Root == "" || b.isAsGiven {
+		return p
+	}
+	return project.NewGate(b.hub.Env, b.hub).Place(project.Session{Dir: p.Root})
 }
 
 func (b *Book) hasHub() bool { return b.hub.Root != "" }

@@ -123,7 +123,7 @@ func (b *Book) briefed(a area) ([]Entry, error) {
 
 // Brief returns what a session or subagent in the project is told at its start.
 // If some lessons cannot be read, it returns the others with the error.
-func (b *Book) Brief(p project.Project) ([]Entry, error) { return b.briefIn(areaOf(p)) }
+func (b *Book) Brief(p project.Project) ([]Entry, error) { return b.briefIn(areaOf(b.own(p))) }
 
 // BriefNamed is Brief for the project that has a name. Beside the one here it finds only listed ones, unless
 // private is set.
@@ -134,7 +134,7 @@ func (b *Book) BriefNamed(here project.Project, name string, private bool) ([]En
 	if err := b.foldNow(); err != nil {
 		return nil, err
 	}
-	for _, a := range b.areas(areaOf(here)) {
+	for _, a := range b.areas(areaOf(b.own(here))) {
 		if strings.EqualFold(a.name, name) && (private || b.sharedAs(a.scope) != "") {
 			return b.briefIn(a)
 		}
@@ -153,11 +153,11 @@ func (b *Book) After(p project.Project, call toolcall.Call) (_ Entry, found bool
 		return Entry{}, false
 	}
 	// The session's start has said so if something cannot be read.
-	entries, _ := b.entriesIn(areaOf(p))
+	entries, _ := b.entriesIn(areaOf(b.own(p)))
 	entries = slices.DeleteFunc(entries, func(e Entry) bool {
 		return e.Dropped || e.learned == nil || !e.learned.Explains(call)
 	})
-	b.markApplied(entries, areaOf(p))
+	b.markApplied(entries, areaOf(b.own(p)))
 	if at := slices.IndexFunc(entries, func(e Entry) bool { return e.Applied == "" }); at >= 0 {
 		return entries[at], true
 	}
@@ -217,7 +217,7 @@ func (b *Book) News(entries []Entry) string {
 
 // List returns the lessons that hold in a project, whether they are told or not.
 func (b *Book) List(p project.Project) ([]Entry, error) {
-	entries, err := b.briefed(areaOf(p))
+	entries, err := b.briefed(areaOf(b.own(p)))
 	return b.withRefusals(entries), err
 }
 
@@ -230,7 +230,7 @@ func (b *Book) ListAll(here project.Project) (all []Entry, err error) {
 	// In a project that has no lessons of its own, only those that hold everywhere are left.
 	all, err = b.briefed(area{scope: "none"})
 	everywhere := len(all)
-	for _, a := range b.areas(areaOf(here)) {
+	for _, a := range b.areas(areaOf(b.own(here))) {
 		entries, _ := b.briefed(a) // the error is the same in every project
 		for _, e := range entries {
 			at := slices.IndexFunc(all, func(known Entry) bool { return known.ID == e.ID })

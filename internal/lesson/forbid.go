@@ -40,9 +40,10 @@ func checkForbid(words string) error {
 func (b *Book) Forbids(p project.Project, call toolcall.Call) (_ Entry, found bool) {
 	// The session's start has said so if a decision cannot be read.
 	verdicts, _ := b.verdicts()
+	a := areaOf(b.own(p))
 	for _, v := range inOrderOfWriting(verdicts) {
-		if v.written.Forbid != "" && !v.isDropped() && v.holdsIn(areaOf(p)) && call.Runs(v.written.Forbid) {
-			return v.entry(areaOf(p)), true
+		if v.written.Forbid != "" && !v.isDropped() && v.holdsIn(a) && call.Runs(v.written.Forbid) {
+			return v.entry(a), true
 		}
 	}
 	return Entry{}, false

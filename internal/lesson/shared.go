@@ -215,7 +215,7 @@ func (b *Book) publishable(d decision) (line []byte, whyNot string) {
 	}
 	switch {
 	case d.Stays:
-		return nil, "it is for this machine only"
+		return nil, "it is meant for no other"
 	case !b.hasHub() || !b.hub.Configured || d.Shelf != b.shelf:
 		return nil, "this machine has joined no hub"
 	case b.hub.IsGuest():

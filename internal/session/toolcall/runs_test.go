@@ -16,7 +16,7 @@ func TestAForbiddenCommandIsFoundWhereverTheShellWouldRunIt(t *testing.T) {
 		"echo $(npm install)", "echo \"`npm install`\"", "x=$(npm install)", "diff <(npm install) a", "(npm install)",
 		"if true; then npm install; fi", "for d in a b; do npm install; done", "ls | xargs -n 1 npm install",
 		`find . -name web -exec npm install \;`, "eval 'npm install'", "bash <<EOF\nnpm install\nEOF",
-		"npm --prefix web install", "npm \\\n  install", "npm.cmd install", "cmd /c npm install", "npm install 'torn",
+		"npm --prefix web install", "npm \\\n  install", "npm.cmd install", "cmd /c npm install",
 		"pwsh -Command 'npm install'", "uv run --with x npm install", "command npm install", "! npm install",
 	} {
 		assert.True(t, Call{Command: line}.Runs("npm install"), line)

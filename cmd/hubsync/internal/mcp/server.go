@@ -21,7 +21,8 @@ type Server struct {
 	History *history.Service // narrowed with ForModel
 	Env     hub.Env
 	Hub     *hub.Hub // nil if there is none
-	Project string   // the one that the agent works in
+	Dir     string   // where the agent works
+	Project string   // the name of that folder's project
 	// AllProjects says that History also reaches the other private projects.
 	AllProjects bool
 
@@ -44,7 +45,7 @@ func (s *Server) Run(ctx context.Context, in io.Reader, out io.Writer) error {
 		"Read a page of a past session. With a line, it gives what is there in full, and the conversation around it.")
 	add(s, server, "list_sessions", (*Server).list, "List past sessions, newest first.")
 	add(s, server, "lessons", (*Server).lessons,
-		"List what keeps going wrong in the project's sessions, with what works.")
+		"List the project's lessons: what the user wrote, and what went wrong before, with what works.")
 	return server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
 }
 

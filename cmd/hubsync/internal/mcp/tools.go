@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/internal/base/text"
-	"hubsync/internal/hub/state"
+	"hubsync/internal/hub/project"
 	"hubsync/internal/lesson"
 	"hubsync/internal/session/index"
 )
@@ -21,7 +20,6 @@ const (
 	hitsOfASession              = 2
 	pageRecords                 = 20
 	saidBytes, focusBytes       = 1000, 5000
-	pageLessons                 = 20
 )
 
 type listInput struct {
@@ -189,28 +187,22 @@ func (s *Server) show(ctx context.Context, in showInput) (string, error) {
 
 type lessonsInput struct {
 	Project string `json:"project,omitempty" jsonschema:"this project instead of the current one"`
-	Offset  int    `json:"offset,omitempty" jsonschema:"how many lessons to skip, for the next page"`
+	Offset  int    `json:"offset,omitempty" jsonschema:"how many lessons to skip"`
 }
 
-// lessons need no marking as data: they are hubsync's own sentences around checked names.
+// lessons answers with the brief. That needs no marking as data: it has the user's words, and hubsync's own
+// sentences around checked names.
 func (s *Server) lessons(_ context.Context, in lessonsInput) (string, error) {
-	if s.Hub == nil {
-		return "There are no lessons, because this machine has no hub. The user can run `hubsync insights` instead.", nil
+	book, name := lesson.Open(s.Env, s.Hub), cmp.Or(in.Project, s.Project)
+	here := project.NewGate(s.Env, s.Hub).Place(project.Session{Dir: s.Dir})
+	if name == s.Project {
+		here.Name = name // that of a private project may have been lengthened to tell it from another's
 	}
-	all, err := lesson.Lessons(state.Fetched(s.Hub))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	entries, err := book.BriefNamed(here, name, s.AllProjects)
+	if len(entries) == 0 && err != nil {
 		return "", err
 	}
-	project := cmp.Or(in.Project, s.Project)
-	lessons := lesson.Of(all, project, s.Env.Now())
-	answer := fmt.Sprintf("%s for the project %q.\n", text.Count(len(lessons), "lesson"), project)
-	first := min(max(in.Offset, 0), len(lessons))
-	end := min(first+pageLessons, len(lessons))
-	for _, lesson := range lessons[first:end] {
-		answer += "- " + lesson.Sentence() + "\n"
-	}
-	if end < len(lessons) {
-		answer += fmt.Sprintf("For more, repeat the call with offset %d.\n", end)
-	}
+	answer := fmt.Sprintf("%s for the project %q.\n\n", text.Count(len(entries), "lesson"), name)
+	answer += lesson.Tell(entries[min(max(in.Offset, 0), len(entries)):])
 	return answer, nil
 }
