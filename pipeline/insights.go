@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"time"
 
@@ -24,11 +25,19 @@ type Insights struct {
 	Sessions int       `json:"sessions"`
 	Calls    int       `json:"calls"`          // subagents' included, each once
 	Since    time.Time `json:"since,omitzero"` // zero for all history
-	Findings []Insight `json:"findings"`       // best first
+	Spending Spending  `json:"spending"`
+	Findings []Insight `json:"findings"` // the costliest first
 	// Folders is where sessions were looked for, and Files how many were there, whatever the filter.
 	Folders  []string      `json:"folders"`
 	Files    int           `json:"files"`
 	Warnings []hint.Notice `json:"warnings,omitempty"`
+}
+
+// Spending is what the sessions cost in the chosen time, at list prices.
+type Spending struct {
+	USD      float64            `json:"usd"`
+	ByCause  map[string]float64 `json:"by_cause"` // by the keys of `cost --by cause`
+	Unpriced int64              `json:"unpriced_tokens"`
 }
 
 // Insight is one finding with its fix.
@@ -38,6 +47,9 @@ type Insight struct {
 	Subject  string   `json:"subject"`
 	Summary  string   `json:"summary"`
 	Fix      string   `json:"fix"`
+	USD      float64  `json:"usd"`
+	Minutes  float64  `json:"minutes"`
+	Names    []string `json:"names,omitempty"` // of all the skills, in a finding about several
 	Sessions int      `json:"sessions"`
 	Machines []string `json:"machines,omitempty"` // if it happens on only some
 	Evidence []string `json:"evidence"`           // each ID:LINE, the newest last
@@ -62,7 +74,7 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filte
 	// The filter has chosen the time, so the rules take all that is left.
 	in.Now, in.AllHistory, in.Activity = env.Now(), true, log
 	var result rule.Result
-	if err := rule.Apply(ctx, in, habits.FrictionRules(), &result); err != nil {
+	if err := rule.Apply(ctx, in, append(habits.FrictionRules(), habits.SpendingRules()...), &result); err != nil {
 		return nil, err
 	}
 	result.Redact(in.Redact.Text)
@@ -72,18 +84,38 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filte
 		Folders: slices.Sorted(slices.Values(log.Searched)), Files: log.Raw.Files, Warnings: warningsOf(log),
 	}
 	found.Warnings = append(found.Warnings, hint.NoticesOf(cacheErr)...)
+	found.Spending = spendingOf(log.Sessions)
 	for _, session := range log.Sessions {
 		found.Calls += session.Calls
 	}
 	for _, f := range habits.BestFirst(result.Findings) {
 		found.Findings = append(found.Findings, Insight{
 			Rule: f.Rule, Project: f.Project, Subject: f.Subject, Summary: f.Summary, Fix: f.Fix,
+			USD: rounded(f.USD), Minutes: rounded(f.Minutes), Names: pie.Map(f.Names, in.Redact.Text),
 			Sessions: f.Sessions, Machines: f.Machines,
 			Evidence: pie.Map(f.Evidence, func(e rule.Evidence) string { return e.Position.String() }),
 		})
 	}
 	return found, nil
 }
+
+func spendingOf(sessions []*source.Session) Spending {
+	sum := Spending{ByCause: map[string]float64{}}
+	for _, s := range sessions {
+		for cause, usd := range s.Spent.USD {
+			sum.ByCause[index.Cause(cause).String()] += usd
+			sum.USD += usd
+		}
+		sum.Unpriced += s.Spent.Unpriced
+	}
+	for cause, usd := range sum.ByCause {
+		sum.ByCause[cause] = rounded(usd)
+	}
+	sum.USD = rounded(sum.USD)
+	return sum
+}
+
+func rounded(figure float64) float64 { return math.Round(figure*1e4) / 1e4 }
 
 func warningsOf(log *source.Log) (warnings []hint.Notice) {
 	if len(log.Damage) > 0 {

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/internal/base/text"
+	"hubsync/internal/session/index"
 	"hubsync/internal/session/transcript"
 	"hubsync/pipeline"
 )
@@ -26,9 +29,9 @@ func newInsightsCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "insights",
 		Short: "Show what keeps going wrong in your sessions, and how to fix it",
-		Long: `Reads your coding agents' sessions of the last 30 days, and shows what keeps
-going wrong in them, with the fix that worked. It needs no hub and no set-up, sends nothing
-anywhere, and writes nothing.`,
+		Long: `Reads your coding agents' sessions of the last 30 days, and shows where their money went
+and what keeps going wrong in them. Each finding has its cost and its fix, and the costliest
+comes first. It needs no hub and no set-up, sends nothing anywhere, and writes nothing.`,
 		Example: `  hubsync insights
   hubsync insights --all-history --project webapp`,
 		Args: cobra.NoArgs,
@@ -59,6 +62,7 @@ func showInsights(s screen, found *pipeline.Insights) {
 		showNoHistory(s, found)
 		return
 	}
+	showSpending(s, found.Spending)
 	s.line("Read %s with %s%s.",
 		text.Count(found.Sessions, "session"), text.Count(found.Calls, "tool call"), sinceOf(found))
 	if len(found.Findings) == 0 {
@@ -69,14 +73,8 @@ func showInsights(s screen, found *pipeline.Insights) {
 		return
 	}
 	shown := found.Findings[:min(len(found.Findings), shownInsights)]
-	var projects []string
-	for _, f := range shown {
-		if !slices.Contains(projects, f.Project) {
-			projects = append(projects, f.Project)
-		}
-	}
-	for _, project := range projects {
-		showProjectInsights(s, project, shown)
+	for i, f := range shown {
+		showInsight(s, i+1, f)
 	}
 	s.line("")
 	if more := len(found.Findings) - len(shown); more > 0 {
@@ -86,24 +84,53 @@ func showInsights(s screen, found *pipeline.Insights) {
 	s.line("(`hubsync join --help`), sessions on all your machines are told such fixes by themselves.")
 }
 
-func showProjectInsights(s screen, project string, findings []pipeline.Insight) {
-	s.line("")
-	s.labelled(toneHeading, cmp.Or(project, "(folder unknown)"), "")
-	number := 0
-	for _, f := range findings {
-		if f.Project != project {
-			continue
-		}
-		number++
-		summary := f.Summary + "."
-		if len(f.Machines) > 0 {
-			summary += " Only on " + strings.Join(f.Machines, ", ") + "."
-		}
-		s.line("")
-		showWrapped(s, toneHeading, fmt.Sprintf("%3d.", number), summary)
-		showWrapped(s, toneGood, "     Fix:", f.Fix)
-		s.line("     See: hubsync sessions show %s", f.Evidence[len(f.Evidence)-1])
+// showSpending gives a line to each of the causes that a person can do something about, the dearest first.
+func showSpending(s screen, spent pipeline.Spending) {
+	if spent.USD == 0 {
+		return
 	}
+	wentTo := map[string]string{
+		index.CauseStart.String():       "what every request starts with",
+		index.CauseColdCache.String():   "caching a context again, as after a pause or a change of model",
+		index.CauseLargeOutput.String(): "carrying tool results of over 20,000 characters",
+	}
+	of := fmt.Sprintf("Of $%.2f at list prices, ", spent.USD)
+	if spent.Unpriced > 0 {
+		of = fmt.Sprintf("Of the $%.2f that has a list price, ", spent.USD)
+	}
+	for _, cause := range slices.SortedFunc(maps.Keys(wentTo), func(a, b string) int {
+		return cmp.Or(cmp.Compare(spent.ByCause[b], spent.ByCause[a]), cmp.Compare(b, a))
+	}) {
+		s.line("%s$%.2f (%.0f%%) went to %s.", of, spent.ByCause[cause], 100*spent.ByCause[cause]/spent.USD, wentTo[cause])
+		of = ""
+	}
+	s.line("")
+}
+
+func showInsight(s screen, number int, f pipeline.Insight) {
+	s.line("")
+	s.labelled(toneHeading, fmt.Sprintf("%3d. %s", number, cmp.Or(f.Project, "(folder unknown)")), "%s", costOf(f))
+	summary := f.Summary + "."
+	if len(f.Machines) > 0 {
+		summary += " Only on " + strings.Join(f.Machines, ", ") + "."
+	}
+	showWrapped(s, toneHeading, "    ", summary)
+	showWrapped(s, toneGood, "     Fix:", f.Fix)
+	s.line("     See: hubsync sessions show %s", f.Evidence[len(f.Evidence)-1])
+}
+
+// costOf says what a finding's problem cost, in brackets.
+func costOf(f pipeline.Insight) string {
+	var parts []string
+	if f.USD >= 0.005 {
+		parts = append(parts, fmt.Sprintf("$%.2f", f.USD))
+	}
+	if f.Minutes >= 1 {
+		parts = append(parts, text.Count(int(math.Round(f.Minutes)), "minute"))
+	} else if f.Minutes > 0 {
+		parts = append(parts, "under a minute")
+	}
+	return "(" + cmp.Or(strings.Join(parts, " and "), "no cost on record") + ")"
 }
 
 // showWrapped prints a paragraph that hangs from its label.

@@ -36,8 +36,8 @@ func (f File) ReadWithLoads(ctx context.Context, c *Cursor, visit func(*Event), 
 	return r.readFile(ctx)
 }
 
-func (r *reader) load(kind LoadKind, name string, size int) {
-	key := keyOf().and([]byte(kind), []byte(name), []byte(r.subagent)).with(r.time.UnixMilli()).with(int64(size))
+func (r *reader) load(row Key, kind LoadKind, name string, size int) {
+	key := row.and([]byte(kind), []byte(name), []byte(r.subagent)).with(int64(size))
 	r.loaded(Load{kind, name, size, key, r.time.UTC(), r.at.Line, r.subagent})
 }
 
@@ -66,16 +66,16 @@ func (r *claudeReader) loads(a *value) {
 		}
 		delete(sizes, "")
 		for server, size := range sizes {
-			r.load(LoadServer, server, size)
+			r.load(r.key(), LoadServer, server, size)
 		}
 	case "mcp_instructions_delta":
 		for _, block := range a.get("addedBlocks").items {
 			heading, _, _ := bytes.Cut(bytes.TrimPrefix(block.bytes(), []byte("## ")), []byte("\n"))
-			r.load(LoadServer, strings.Map(asInToolName, string(heading)), len(block.bytes()))
+			r.load(r.key(), LoadServer, strings.Map(asInToolName, string(heading)), len(block.bytes()))
 		}
 	case "instructions":
 		for _, file := range a.get("files").items {
-			r.load(LoadInstructions, file.get("path").text(), len(file.get("content").bytes()))
+			r.load(r.key(), LoadInstructions, file.get("path").text(), len(file.get("content").bytes()))
 		}
 	}
 }
@@ -104,7 +104,7 @@ func (r *claudeReader) skillListing(a *value) {
 	}
 	delete(sizes, "")
 	for skill, size := range sizes {
-		r.load(LoadSkill, skill, size)
+		r.load(r.key(), LoadSkill, skill, size)
 	}
 }
 
@@ -116,7 +116,7 @@ func (r *codexReader) loads(message *value) {
 	for _, part := range message.get("content").items {
 		if rest, found := bytes.CutPrefix(part.get("text").bytes(), []byte("# AGENTS.md instructions for ")); found {
 			dir, content, _ := bytes.Cut(rest, []byte("\n"))
-			r.load(LoadInstructions, string(dir)+"/AGENTS.md", len(content))
+			r.load(r.key("", "", 0), LoadInstructions, string(dir)+"/AGENTS.md", len(content))
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"hubsync/internal/base/text"
 	"hubsync/internal/session/toolcall"
@@ -37,6 +38,7 @@ func approvals(ctx context.Context, in *rule.Input) rule.Verdict {
 		}
 		f := a.finding(t, key.name, fmt.Sprintf("You were asked to approve %s %s %s",
 			toolcall.Code(key.name), text.Count(t.Count, "time"), t.InSessions()))
+		f.Minutes = a.waitedFor(key.name, t).Minutes()
 		f.Fix = fmt.Sprintf("If you trust it, add `%s(%s:*)` to `permissions.allow` in the project's "+
 			"`.claude/settings.json`. hubsync never does that for you.", tools[key], key.name)
 		f.Item = proposal("Sessions keep waiting for permission to run "+key.name, f.Sessions,
@@ -44,6 +46,24 @@ func approvals(ctx context.Context, in *rule.Input) rule.Verdict {
 		findings = append(findings, f)
 	}
 	return rule.Found(rule.Ranked(findings)...)
+}
+
+// waitedFor estimates how long sessions waited for a command's approvals. No transcript marks an approved call, so
+// each approval is taken to have lasted as much longer as the command's usual call took than its quickest.
+func (a *activity) waitedFor(command string, approved tally) time.Duration {
+	var took []time.Duration
+	for id := range approved.Sessions {
+		for _, step := range a.byID[id].StepsIn(a.window) {
+			if step.Took > 0 && step.HasCommand(command) {
+				took = append(took, min(step.Took, source.MaxWait))
+			}
+		}
+	}
+	if len(took) == 0 {
+		return 0
+	}
+	slices.Sort(took)
+	return time.Duration(approved.Count) * (took[len(took)/2] - took[0])
 }
 
 func isSafeToAllow(approval source.Approval) bool {

@@ -1,6 +1,7 @@
 package habits
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -40,15 +41,10 @@ func lessonRule(name string, number int) rule.Rule {
 	return rule.Rule{Name: name, Phase: number, Input: withCommands, Check: taught(name), Measure: measureLesson}
 }
 
-// BestFirst ranks findings by their sessions. A failed call counts for more than a wait.
+// BestFirst ranks findings by what they cost, and then by their sessions.
 func BestFirst(findings []rule.Finding) []rule.Finding {
-	weight := func(f rule.Finding) int {
-		if f.Rule == ruleSlowHook || f.Rule == ruleApproval {
-			return f.Sessions
-		}
-		return 3 * f.Sessions
-	}
-	slices.SortStableFunc(rule.Ranked(findings), func(a, b rule.Finding) int { return weight(b) - weight(a) })
+	byWeight := func(a, b rule.Finding) int { return cmp.Compare(b.Weight(), a.Weight()) }
+	slices.SortStableFunc(rule.Ranked(findings), byWeight)
 	return findings
 }
 

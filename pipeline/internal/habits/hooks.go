@@ -161,6 +161,7 @@ func (a *activity) slowHook(subject string, runs []hookRun) rule.Finding {
 	t := tallyOfRuns(runs)
 	f := a.finding(t, subject, fmt.Sprintf("%s: %s of waiting over %s %s",
 		problem, minutes(total), text.Count(len(runs), "run"), t.InSessions()))
+	f.Minutes = total.Minutes()
 	f.Fix, f.Item = fix, proposal(problem, f.Sessions, "It takes less than 2 s.")
 	return f
 }

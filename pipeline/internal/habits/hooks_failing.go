@@ -40,6 +40,9 @@ func failingHooks(ctx context.Context, in *rule.Input) rule.Verdict {
 		named := hookRun{event: text.List(slices.Compact(events), rule.MaxEvidence), program: runs[0].program}.named()
 		f := a.finding(t, subject, fmt.Sprintf("The %s fails, so its work is not done: %s %s",
 			named, text.Count(t.Count, "time"), t.InSessions()))
+		for _, run := range runs {
+			f.Minutes += run.took.Minutes()
+		}
 		f.Fix = "Read its error with `hubsync sessions show " + f.Evidence[len(f.Evidence)-1].Position.String() +
 			"`, then mend the hook or take it out of your settings. `/hooks` shows which file sets it."
 		f.Item = proposal("The "+named+" keeps failing", f.Sessions, "The hook runs without an error.")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -100,6 +101,13 @@ func (a *activity) lessonFinding(
 	}
 	f := a.finding(t, l.Subject(), summary)
 	f.ID, f.Lesson, f.Rule, f.Causes = idOf(in, l), &l, ruleOf(l), programsOf(l, failures)
+	for _, id := range slices.Sorted(maps.Keys(t.Sessions)) {
+		for _, step := range a.byID[id].StepsIn(a.window) {
+			if step.Made(l.Mistakes) {
+				f.USD, f.Minutes = f.USD+step.Cost.USD, f.Minutes+step.Cost.Minutes
+			}
+		}
+	}
 	f.Fix = fix(l, instructions.causing(l, f.Project), instructions.fileOf(f.Project))
 	f.Item = proposal(l.Problem(), f.Sessions, "Sessions that have the chance no longer run into it.")
 	return f

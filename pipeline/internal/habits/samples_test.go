@@ -27,8 +27,8 @@ func TestRealSessionsGiveTheFindingsThatWereJudged(t *testing.T) {
 		"a": {"repeated-mistake": 5, "run-first": 1, "slow-hook": 1},
 		"b": {"repeated-mistake": 2, "run-first": 1, "slow-hook": 1},
 		"c": {"repeated-mistake": 4, "slow-hook": 1},
-		"d": {"repeated-mistake": 3, "slow-hook": 1},
-		"e": {"repeated-mistake": 1, "failing-hook": 1},
+		"d": {"cold-return": 1, "repeated-mistake": 3, "slow-hook": 1},
+		"e": {"cold-return": 1, "repeated-mistake": 1, "failing-hook": 1},
 		"f": {"repeated-mistake": 2, "repeated-refusal": 2},
 	} {
 		env := hub.Env{

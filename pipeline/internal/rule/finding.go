@@ -29,6 +29,11 @@ type Finding struct {
 	Sessions int        `json:"sessions,omitempty"`
 	Machines []string   `json:"machines,omitempty"` // if it happens on only some
 	Evidence []Evidence `json:"evidence,omitempty"` // MaxEvidence, or a few more
+	// USD and Minutes are what the problem cost in the time that was looked at, where transcripts tell.
+	USD     float64 `json:"usd,omitempty"`
+	Minutes float64 `json:"minutes,omitempty"`
+	// Names lists the things that the finding is about, if the summary has room for only some.
+	Names []string `json:"-"`
 	// Info marks a figure rather than a problem. It stays out of the top findings.
 	Info  bool `json:"info,omitempty"`
 	Minor bool `json:"minor,omitempty"` // as its rule is; set by the runner
@@ -46,6 +51,12 @@ type Finding struct {
 	Filed    string `json:"item,omitempty"`
 	Rejected bool   `json:"rejected,omitempty"`
 }
+
+// usdPerMinute weighs waiting against money. It is low, because a person does not sit through every wait.
+const usdPerMinute = 0.5
+
+// Weight is what the problem cost, as one figure to rank by.
+func (f Finding) Weight() float64 { return f.USD + usdPerMinute*f.Minutes }
 
 // IsProblem reports whether the finding is one that somebody should look at.
 func (f Finding) IsProblem() bool { return !f.Info && !f.Rejected }

@@ -29,6 +29,7 @@ func (input *sessionInput) build(now time.Time) *Session {
 	b := &builder{work: map[string]int{}, Session: Session{
 		ID: input.id, Agent: "claude", Machine: input.machine, Project: input.project.Name, Root: input.project.Root,
 		Place: input.project, Pooled: strings.HasPrefix(input.id, pooledPrefix),
+		Spent: input.spent.within(input.project.Root),
 	}}
 	parts := input.traces
 	main := input.mainTranscript()

@@ -28,6 +28,7 @@ func dropCopiedEvents(inputs []*sessionInput) {
 		forksLast := min(len(a.Parent), 1) - min(len(b.Parent), 1)
 		return cmp.Or(forksLast, a.Start.Compare(b.Start), a.End.Compare(b.End), strings.Compare(a.ID, b.ID))
 	})
+	spendOnce(inputs)
 	owners := map[transcript.Key]*sessionInput{}
 	for _, input := range inputs {
 		for _, p := range input.transcripts {

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/base/files"
+	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 	"hubsync/internal/session/transcript"
 )
 
@@ -31,9 +33,10 @@ func FuzzAnyFileMakesConsistentSessions(f *testing.F) {
 		f.Add([]byte(row + "\n" + row))
 	}
 	name := filepath.Join(f.TempDir(), "session_20310304.jsonl")
+	h := &hub.Hub{}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		require.NoError(t, os.WriteFile(name, data, 0o600))
-		l := &loader{inputs: map[string]*sessionInput{}}
+		l := &loader{Options: Options{Hub: h}, gate: project.NewGate(h.Env, nil), inputs: map[string]*sessionInput{}}
 		for _, agent := range []*transcript.Agent{transcript.AgentIn("transcripts"), nil} {
 			listed := transcript.File{Agent: agent, Path: name, Name: filepath.Base(name), Size: int64(len(data))}
 			file := l.readRaw(t.Context(), listed)

@@ -45,6 +45,7 @@ type sessionInput struct {
 	transcripts, traces []*part
 	signals             []signal
 	project             project.Project
+	spent               Spent
 }
 
 // Load reads the sessions that the hub may learn from. Input that cannot be read is listed in Log.Damage, and the

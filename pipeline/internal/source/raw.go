@@ -25,6 +25,8 @@ type part struct {
 	firstPrompt        prompt // of a transcript
 	project            string // that a trace recorded
 	events             []event
+	requests           []request
+	expenses           []*Expense
 }
 
 // event is a call, a hook's run or a prompt.

@@ -38,6 +38,7 @@ type Session struct {
 	Failures int    // without the calls that were refused, interrupted or cancelled
 	Hooks    []HookRun
 	Approved []Approval
+	Spent    Spent `json:"-"`
 
 	Work     []Work     // in the order it was taken up
 	Contexts [][]string // the ids of that work, split at each /clear
@@ -85,6 +86,8 @@ type Step struct {
 
 	Time time.Time     // when the call was made, or when its turn ended
 	Took time.Duration // until its result, or 0 if that is not known
+	// Cost is its time, and its share of the request that read its result. It is known only from a transcript.
+	Cost Cost
 	// Source is the evidence: a place that `hubsync sessions show` opens. For a session without a transcript it is
 	// the line of its turn record in git, or else the session's id alone.
 	Source records.Position

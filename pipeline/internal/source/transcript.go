@@ -12,6 +12,7 @@ import (
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
 	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/session/index"
 	"hubsync/internal/session/toolcall"
 	"hubsync/internal/session/transcript"
 )
@@ -31,6 +32,9 @@ type transcriptReader struct {
 	open     []openCall
 	place    func(*part) project.Project
 	threads  map[threadKey]*thread
+	meters   map[threadKey]*meter
+	prices   *index.Prices
+	window   Window // only its requests are priced
 	// hookPrograms holds the program of each hook command. Some sessions run the same few hooks on every call.
 	hookPrograms map[string]string
 }
@@ -47,8 +51,16 @@ func (f *rawFile) readTranscript(ctx context.Context, l *loader) error {
 	r := &transcriptReader{
 		file: f, keywords: l.keywords, personal: l.personal, hookPrograms: map[string]string{},
 		place: func(p *part) project.Project { return l.placeOf(p, f.Machine) }, threads: map[threadKey]*thread{},
+		meters: map[threadKey]*meter{}, prices: index.NewPrices(l.Hub.Config.Prices), window: l.window,
 	}
-	err := f.Read(ctx, &f.cursor, r.visit)
+	var loaded func(transcript.Load)
+	if l.personal {
+		loaded = r.addLoad
+	}
+	err := f.ReadWithLoads(ctx, &f.cursor, r.visit, loaded)
+	for _, m := range r.meters {
+		m.chargeLoaded()
+	}
 	for _, call := range r.open {
 		r.addCall(call, nil)
 	}
@@ -87,6 +99,8 @@ func (r *transcriptReader) visit(e *transcript.Event) {
 		}
 	case transcript.KindHook:
 		r.addHookRun(p, e)
+	case transcript.KindUsage:
+		r.addRequest(p, e)
 	}
 }
 
@@ -99,6 +113,7 @@ func (r *transcriptReader) addPrompt(p *part, e *transcript.Event) {
 	if typed == "" {
 		return
 	}
+	r.meterOf(p, e.Subagent).prompted = true
 	if p.firstPrompt == noPrompt {
 		p.firstPrompt = classify(typed)
 	}
@@ -133,6 +148,7 @@ func (r *transcriptReader) addCall(call openCall, result *transcript.Event) {
 	ended := call.End(outcome, output)
 	step.Step, _ = ended.Reduce(files.Place{Cwd: call.Dir})
 	if result != nil {
+		r.addResult(call, ended, step, result)
 		r.learn(call, ended, step)
 	}
 	call.part.events = append(call.part.events, event{
