@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hubsync/hooks/internal/record"
+	"hubsync/hooks/profile"
 	"hubsync/hooks/tutorials"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub/state"
@@ -43,16 +44,28 @@ func (c *call) startSession(ctx context.Context) {
 		warnings = append(warnings, problem.Error())
 	}
 	c.warn(warnings...)
+	if c.hasProfile() {
+		c.try(func() error {
+			news, err := profile.News(c.hub)
+			c.show(news)
+			return err
+		})
+	}
 }
 
+// hasProfile reports whether the owner's profile follows the hub. It belongs to no project, so any session counts.
+func (c *call) hasProfile() bool { return c.hub != nil && profile.IsOn(c.hub) }
+
 func (c *call) endSession(ctx context.Context) {
-	if !c.isShared {
-		c.startFinishing()
-		return
+	if c.isShared {
+		// The project may have been listed while the session ran.
+		c.try(func() error { return c.followNotes(ctx) })
 	}
-	// The project may have been listed while the session ran.
-	c.try(func() error { return c.followNotes(ctx) })
-	c.startSync(false)
+	if c.isShared || c.hasProfile() {
+		c.startSync(false)
+	} else {
+		c.startFinishing()
+	}
 }
 
 // isNewToUser reports whether a session starts. Compaction sends that event too, and only the model notices it.
