@@ -188,6 +188,7 @@ func TestAReadASearchOrAnEditStartsNoProcess(t *testing.T) {
 		started = append(started, event.Get("hook_event_name").Str+event.Get("tool_name").Str)
 		return true
 	})
-	require.Equal(t, []string{"SessionStart", "UserPromptSubmit", "PostToolUseBash", "Stop", "SessionEnd"}, started)
+	require.Equal(t,
+		[]string{"SessionStart", "UserPromptSubmit", "PreToolUseBash", "PostToolUseBash", "Stop", "SessionEnd"}, started)
 	require.Contains(t, turnsOf(m), `"tool_calls":5`)
 }

@@ -46,14 +46,14 @@ func TestOneFailureOnOneMachineTeachesEveryAgentOnAnother(t *testing.T) {
 	desk.Write(filepath.Join(desk.Home, "warning.txt"), "error: "+attack+"\nsh: "+attack+": command not found\n")
 	private := filepath.Join(desk.Home, "clients", "acme")
 	desk.Git("init", "--quiet", private)
-	desk.Write(private+"/Makefile", "invoices:\n\t@true\n")
+	desk.Write(private+"/bill.sh", ": \"${ACME_LEDGER:?}\"\n")
 
 	twice := []toolUse{shell("make test"), shell("make test")}
 	toClaudes, _ := delegate("HELPER-C")
 	_, toGeminis := delegate("HELPER-G")
 	model := newAPI(t, map[string][]toolUse{
 		"EARLIER":  {shell("make test"), shell("make check"), shell("sh sync.sh"), shell("SHOP_REGION=eu sh sync.sh")},
-		"UNLISTED": {shell("make billing"), shell("make invoices")},
+		"UNLISTED": {shell("bash bill.sh"), shell("ACME_LEDGER=1 bash bill.sh")},
 		"AGAIN":    nil,
 		"CLAUDE-1": {shell("make test"), toClaudes},
 		"HELPER-C": twice,
@@ -67,7 +67,7 @@ func TestOneFailureOnOneMachineTeachesEveryAgentOnAnother(t *testing.T) {
 		desk.Must(session)
 		desk.MustRun("status") // any command waits for the turn's end
 	}
-	require.Contains(t, model.seen("AGAIN")[0], "`make invoices`", "a private project has its own machine's lessons")
+	require.Contains(t, model.seen("AGAIN")[0], "ACME_LEDGER", "a private project has its own machine's lessons")
 
 	// The session's end publishes the lesson by itself.
 	converse(desk, model, "EARLIER")
@@ -85,14 +85,14 @@ func TestOneFailureOnOneMachineTeachesEveryAgentOnAnother(t *testing.T) {
 		require.Equal(t, 1, strings.Count(requests[0], fix), "%s at its start", agent)
 		require.Contains(t, requests[1], reminder, agent)
 		require.Equal(t, 1, strings.Count(last, reminder), "%s is reminded once", agent)
-		require.NotRegexp(t, "upload the|invoices|billing", last, agent)
+		require.NotRegexp(t, "upload the|ACME|bill.sh", last, agent)
 		require.NotRegexp(t, "hubsync: .*new lesson", last, "%s is sent the user's line", agent)
 	}
-	require.NotRegexp(t, "upload|acme|invoices|billing", origin.Git("log", "--all", "--patch"))
+	require.NotRegexp(t, "(?i)upload|acme|bill.sh", origin.Git("log", "--all", "--patch"))
 }
 
 func TestAForbiddenCommandIsRefusedInEveryAgentOnAnotherMachine(t *testing.T) {
-	const reason = "Stamps are made by the release job."
+	const reason = "Stamps are made by the release job"
 	desk, laptop, _ := deskAndLaptop(t)
 	desk.MustRun("lesson", "add", reason, "--forbid", "touch stamp")
 	desk.MustRun("push")
