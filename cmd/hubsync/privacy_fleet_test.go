@@ -211,6 +211,7 @@ func (w *privacyWorld) lookEverywhere() {
 		p.ask("sessions", "export")
 		p.ask("insights", "--json")
 		p.ask("report")
+		p.ask("lesson", "list", "--all-projects")
 		p.askAsModel()
 	}
 	for _, m := range w.fleet.Machines {

@@ -60,6 +60,21 @@ var privatePlaces = []privatePlace{
 
 	{name: "an unlisted project", on: []string{"laptop"}, may: withNoModel, must: fleetsFiles | fleetsAnswers,
 		plant: func(p *person, marker string) { p.fill(p.repository("code/client", "client"), marker) }},
+	// A fact about a machine holds for all its projects, and for no other machine.
+	{name: "a program that an unlisted project found missing", on: []string{"laptop"}, may: withItsPerson &^ fleetsModel,
+		plant: func(p *person, marker string) {
+			p.work(p.repository("code/audit", "audit"), "Go on", fails(marker+" test", marker+": command not found"))
+		}},
+	{name: "a lesson written for an unlisted project", on: []string{"laptop"}, may: ownFiles | ownAnswers, must: ownFiles,
+		plant: func(p *person, marker string) {
+			p.MustRun("-C", p.repository("code/client", "client"), "lesson", "add", "Ask "+marker, "--forbid", marker)
+		}},
+	{name: "a guest's written lesson", on: []string{"visitor"}, may: onItsMachine, must: ownModel,
+		plant: func(p *person, marker string) { p.MustRun("lesson", "add", "Ask "+marker, "--everywhere") }},
+	{name: "a written lesson for one machine", on: []string{"desk"}, may: onItsMachine, must: ownModel,
+		plant: func(p *person, marker string) { p.MustRun("lesson", "add", "Ask "+marker, "--this-machine") }},
+	{name: "a password in a written lesson", on: []string{"laptop"}, may: onItsMachine,
+		plant: func(p *person, marker string) { p.MustRun("lesson", "add", "Use DB_PASSWORD="+marker) }},
 	{name: "another repository at a path that the desk lists", on: []string{"laptop"}, may: withNoModel,
 		plant: func(p *person, marker string) { p.fill(p.repository("code/api", "clients-api"), marker) }},
 	{name: "a plain folder at a path that the desk lists", on: []string{"laptop"}, may: withNoModel,
@@ -138,6 +153,7 @@ var privatePlaces = []privatePlace{
 // everydayCommands are run at random between the plantings.
 var everydayCommands = [][]string{
 	{"push"}, {"pull"}, {"nightly"}, {"archive", "push"}, {"archive", "pull"}, {"status"}, {"doctor"}, {"report"},
+	{"lesson", "list", "--all-projects"},
 	{"insights"}, {"cost", "--by", "session"}, {"sessions", "list"}, {"sessions", "search", topic}, {"wrk", "list"},
 }
 
@@ -232,7 +248,8 @@ func (p *person) excludedFolder() string { return p.folder("disk/private-" + p.N
 // fill puts a marker into every part of a folder's work that hubsync reads.
 func (p *person) fill(dir, marker string) {
 	p.note(dir, marker)
-	p.work(dir, marker, fails(marker+" test", marker+": command not found"), runs(marker+" build"))
+	p.work(dir, marker, fails("npm run "+marker, `npm error Missing script: "`+marker+`"`),
+		runs("npm run "+marker+":all"), runs(marker+" build"))
 }
 
 // note adds one of Claude Code's own notes on a folder, in a session there.

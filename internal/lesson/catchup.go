@@ -91,13 +91,13 @@ func (b *Book) CatchUp(ctx context.Context) ([]hint.Notice, error) {
 	if err != nil {
 		return nil, err
 	}
-	listing, oldest := map[string]string{}, b.hub.Now().Add(-horizon)
+	listing, oldest := map[string]string{}, b.hub.Now().Add(-Lifetime)
 	changed := slices.DeleteFunc(found.Files, func(f transcript.File) bool {
 		name := bookmarkOf(f)
 		listing[name] = fmt.Sprint(f.Size, " ", f.ModTime)
 		// The real clock stamps files, also where HUBSYNC_NOW has moved hubsync's.
 		modified := time.Unix(0, f.ModTime)
-		return listing[name] == before[name] || modified.Before(oldest) && time.Since(modified) > horizon
+		return listing[name] == before[name] || modified.Before(oldest) && time.Since(modified) > Lifetime
 	})
 	read, err := process.Map(ctx, changed, func(f transcript.File) reading { return b.read(ctx, gate, f, "") })
 	if err != nil {

@@ -1,6 +1,7 @@
 package lesson
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -37,6 +38,7 @@ type releasedLesson struct {
 	Refused  string             `json:"refused"` // a command that the user keeps refusing
 	Remedy   Fix                `json:"remedy"`
 	Machines []string           `json:"machines"`
+	Local    bool               `json:"local"` // it would be untrue on other machines
 	Sessions int                `json:"sessions"`
 	LastSeen time.Time          `json:"last_seen"`
 	Expires  time.Time          `json:"expires"`
@@ -59,19 +61,15 @@ func releasedObservations(h *hub.Hub, tree fs.FS) (observations []Observation, s
 	if unlessAbsent(err) != nil {
 		return nil, []records.Damage{{Position: records.Position{File: releasedFile}, Cause: err.Error()}}
 	}
-	lessons := slices.DeleteFunc(file.Lessons, func(l releasedLesson) bool { return !h.Now().Before(l.Expires) })
-	if len(lessons) == 0 {
-		return nil, nil
-	}
-	items, _, _ := workqueue.Read(tree) // `wrk list` reports what cannot be read
-	for _, l := range lessons {
-		isRejected := slices.ContainsFunc(items, func(item workqueue.Item) bool {
-			return item.Rejected() && item.Field("rule") == l.Rule && item.Field("subject") == l.Subject &&
-				text.OneOf(item.Field("project"), append([]string{""}, l.Projects...)...)
-		})
+	for _, l := range file.Lessons {
+		// The lack of a program was told on every machine that shares it, which Holds checks.
+		if !l.Local && len(l.Mistakes) > 0 && l.Mistakes[0].Kind == toolcall.NoProgram && l.Remedy.Way == Instead {
+			l.Machines = []string{h.Machine.Name}
+		}
+		holds := h.Now().Before(l.Expires) && (!l.Local || slices.Contains(l.Machines, h.Machine.Name))
 		for _, name := range l.Projects {
 			entry, isListed := h.Requested.Projects[name]
-			if !isRejected && (isListed || name == project.HubName) && !entry.WasAnotherAt(l.LastSeen) {
+			if holds && (isListed || name == project.HubName) && !entry.WasAnotherAt(l.LastSeen) {
 				observations = append(observations, l.observations(name)...)
 			}
 		}
@@ -114,4 +112,29 @@ func (l releasedLesson) mistakes() (mistakes []toolcall.Mistake) {
 		return l.Mistakes[:min(len(l.Mistakes), 1)]
 	}
 	return mistakes
+}
+
+// withoutRejected leaves out the lessons whose work item, filed by such a release, the user has rejected. That item
+// names no lesson's id, and the same lesson would be learned again from the history.
+func (b *Book) withoutRejected(lessons []Learned) []Learned {
+	if len(lessons) == 0 || !b.hasHub() {
+		return lessons
+	}
+	if _, err := fs.Stat(b.fetched(), releasedFile); err != nil {
+		return lessons
+	}
+	items, _, _ := workqueue.Read(b.fetched()) // `wrk list` reports what cannot be read
+	for _, item := range items {
+		subject := item.Field("subject")
+		if !item.Rejected() || subject == "" || item.Field("finding") != "" {
+			continue
+		}
+		scope, _ := b.scopeNamed(cmp.Or(item.Field("project"), project.HubName))
+		lessons = slices.DeleteFunc(lessons, func(l Learned) bool {
+			isAbout := func(m toolcall.Mistake) bool { return m.Subject() == subject }
+			return (l.Project == "" || l.Project == scope) &&
+				(l.Subject() == subject || l.IsRunFirst() && l.Fix.Name == subject || slices.ContainsFunc(l.Mistakes, isAbout))
+		})
+	}
+	return lessons
 }

@@ -22,8 +22,6 @@ import (
 // same however long the history is.
 
 const (
-	// horizon is longer than any lesson lasts without new evidence.
-	horizon         = 120 * 24 * time.Hour
 	maxObservations = 5000
 	// A success that ends nothing is kept for a while, since the failure before it may be read later: a parallel
 	// session's turn has not ended, or another machine has not pushed.
@@ -98,7 +96,7 @@ func (b *Book) loadStore(gate *project.Gate, added ...reading) (store, error) {
 			delete(kept.Sessions, id)
 		}
 	}
-	scopes, oldest := scopesOf(kept.Sessions), b.hub.Now().Add(-horizon)
+	scopes, oldest := scopesOf(kept.Sessions), b.hub.Now().Add(-Lifetime)
 	for i := range kept.Observations {
 		o := &kept.Observations[i]
 		o.Project, o.Machine = scopes[o.Session], b.hub.Machine.Name
@@ -153,16 +151,17 @@ func (s *store) shrink(others []Observation, machine string, now time.Time) {
 func lastSuccesses(observations, kept []Observation) (last []Observation) {
 	type thing struct {
 		mistake toolcall.Mistake
+		did     Success
 		project string
 	}
 	keptAt, seen := map[thing]time.Time{}, map[thing]bool{}
 	for _, o := range kept {
 		if o.Event == Worked {
-			keptAt[thing{o.Mistake, o.Project}] = o.Time
+			keptAt[thing{o.Mistake, o.Did, o.Project}] = o.Time
 		}
 	}
 	for _, o := range slices.Backward(inOrder(observations)) {
-		if t := (thing{o.Mistake, o.Project}); o.Event == Worked && !seen[t] {
+		if t := (thing{o.Mistake, o.Did, o.Project}); o.Event == Worked && !seen[t] {
 			if seen[t] = true; !keptAt[t].Equal(o.Time) {
 				last = append(last, o)
 			}

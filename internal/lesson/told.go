@@ -27,7 +27,7 @@ type folded struct {
 // rankedLesson has a lesson's place in Fold's order, by which a project's lessons and the machine's are merged again.
 type rankedLesson struct {
 	Learned
-	Rank int `json:"rank"`
+	Place int `json:"place"`
 }
 
 // sheet is the stored lessons of one scope.
@@ -43,9 +43,10 @@ const maxEvidence = 5
 
 func (b *Book) fold(kept store, others []Observation, skipped []records.Damage) *folded {
 	f := &folded{kept: kept, others: others, skipped: skipped}
-	for rank, l := range Fold(slices.Concat(kept.Observations, others), b.hub.Machine.Name, b.hub.Now()) {
+	lessons := Fold(slices.Concat(kept.Observations, others), b.hub.Machine.Name, b.hub.Now())
+	for place, l := range b.withoutRejected(lessons) {
 		l.Evidence = newest(l.Evidence, maxEvidence)
-		f.lessons = append(f.lessons, rankedLesson{l, rank})
+		f.lessons = append(f.lessons, rankedLesson{l, place})
 	}
 	return f
 }
@@ -123,7 +124,7 @@ func (b *Book) learnedIn(scope string) (lessons []Learned, err error) {
 	if b.folded == nil {
 		if machines := b.loadSheet(""); b.isFresh(machines) {
 			ranked = slices.Concat(machines.Lessons, b.loadSheet(scope).Lessons)
-			slices.SortStableFunc(ranked, func(a, b rankedLesson) int { return a.Rank - b.Rank })
+			slices.SortStableFunc(ranked, func(a, b rankedLesson) int { return a.Place - b.Place })
 		} else if err := b.foldNow(); err != nil {
 			return nil, err
 		}
