@@ -66,7 +66,7 @@ func sets(key, value string) func(*person, string) {
 }
 
 // The profile stops when a guest joins, so it has a world of its own, in which the visitor comes last.
-func TestNothingOfTheProfileGoesWhereTheUserDidNotSendIt(t *testing.T) {
+func TestNothingGoesWithTheProfileThatTheUserDidNotSend(t *testing.T) {
 	t.Parallel()
 	w := newPrivacyWorld(t, testSeed(t))
 	desk, laptop, visitor := w.people["desk"], w.people["laptop"], w.people["visitor"]
