@@ -48,7 +48,8 @@ func TestASkillWrittenOnOneMachineIsInTheRequestOfASessionOnAnother(t *testing.T
 	desk.Write(desk.Home+"/.agents/skills/buoys/SKILL.md", skill("buoys", "", "Count them."))
 	desk.Write(desk.Home+"/.gemini/GEMINI.md", "Mind the southern pier.\n")
 	model := newAPI(t, map[string][]toolUse{
-		"WRITE": nil, "WAKE": nil, "CODEX": nil, "GEMINI": nil, "USE": {{"Skill", object{"skill": "tides"}}},
+		"WRITE": nil, "WAKE": nil, "CODEX": nil, "USE": {{"Skill", object{"skill": "tides"}}},
+		"GEMINI": {{"activate_skill", object{"name": "buoys"}}},
 	})
 
 	// Nobody runs hubsync: a session on the desk sends the files, and one on the laptop fetches them.
@@ -68,10 +69,10 @@ func TestASkillWrittenOnOneMachineIsInTheRequestOfASessionOnAnother(t *testing.T
 	require.Contains(t, model.seen("USE")[1], "Measure in metres.")
 	laptop.Must(codexClient(laptop, model, "CODEX"))
 	require.Contains(t, model.seen("CODEX")[0], "Mind the northern pier.")
-	require.Contains(t, model.seen("CODEX")[0], "Explains the buoys-routine")
+	require.Contains(t, model.seen("CODEX")[0], "buoys/SKILL.md")
 	laptop.Must(geminiClient(laptop, model, "GEMINI"))
 	require.Contains(t, model.seen("GEMINI")[0], "Mind the southern pier.")
-	require.Contains(t, model.seen("GEMINI")[0], "Explains the buoys-routine")
+	require.Contains(t, model.seen("GEMINI")[1], "Count them.")
 }
 
 func TestWhatRunsOrGrantsDoesNothingUntilItIsAcceptedAndADenyRuleHoldsAtOnce(t *testing.T) {

@@ -17,8 +17,7 @@ var harmlessKeys = []string{
 	"name", "title", "description", "short-description", "summary", "when_to_use", "when-to-use", "argument-hint",
 	"arguments", "version", "license", "author", "tags", "category", "keywords", "compatibility", "metadata",
 	"paths", "globs", "alwaysapply", "model", "effort", "color", "context", "agent", "skills", "user-invocable",
-	"disable-model-invocation", "disallowedtools", "disallowed-tools", "maxturns", "max_turns", "temperature",
-	"timeout_mins",
+	"disable-model-invocation", "maxturns", "max_turns", "temperature", "timeout_mins",
 }
 
 var (
@@ -26,10 +25,12 @@ var (
 	inlineCommand = text.Pattern("```!|!\\{|(^|[^\\pL\\pN`])!`")
 	// placeholder is replaced before that, perhaps by nothing.
 	placeholder = text.Pattern(`\$(\{\w+\}|\w+(\[\d+\])?)`)
+	// plainLines drops what an agent may overlook, and ends a line wherever one may.
+	plainLines = strings.NewReplacer("\x00", "", "\ufeff", "", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
 )
 
 // review is the folder's Accept.
-func (a allowList) review(name string, _, incoming followed.File) error {
+func (a allowList) review(name string, here, incoming followed.File) error {
 	name = followed.Original(name)
 	var why string
 	switch {
@@ -42,6 +43,10 @@ func (a allowList) review(name string, _, incoming followed.File) error {
 		why = "it is executable"
 	default:
 		why = activePart(incoming.Content)
+		// A hook or a list of tools may have kept the agent from something.
+		if why == "" && activeField(plainText(here.Content)) != "" {
+			why = "it drops front matter that may restrict the agent"
+		}
 	}
 	if why == "" {
 		return nil
@@ -51,9 +56,8 @@ func (a allowList) review(name string, _, incoming followed.File) error {
 
 // activePart says what in a Markdown file may start a command or grant a tool, or returns "".
 func activePart(content string) string {
-	// An agent may take any of these for the end of a line, and reads a file in its own encoding or in none.
-	plain := strings.NewReplacer("\x00", "", "\ufeff", "", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
-	for _, read := range []string{plain.Replace(string(text.Clean([]byte(content)))), plain.Replace(content)} {
+	// An agent reads a file in its own encoding, or as bytes.
+	for _, read := range []string{plainText(content), plainLines.Replace(content)} {
 		if inlineCommand().MatchString(read) || inlineCommand().MatchString(placeholder().ReplaceAllString(read, "")) {
 			return "its text starts a command"
 		}
@@ -63,6 +67,8 @@ func activePart(content string) string {
 	}
 	return ""
 }
+
+func plainText(content string) string { return plainLines.Replace(string(text.Clean([]byte(content)))) }
 
 func activeField(content string) string {
 	opening, rest, _ := strings.Cut(strings.TrimSpace(content), "\n")

@@ -63,3 +63,10 @@ func TestEveryOtherFileWaits(t *testing.T) {
 	}
 	assert.Error(t, allowList{}.review("skills/x/run.md", followed.File{}, followed.File{Exists: true, Executable: true}))
 }
+
+func TestDroppingASubagentsRestrictionWaitsButRemovingItDoesNot(t *testing.T) {
+	restricted := followed.File{Exists: true, Content: "---\nname: reader\ntools: Read\n---\n"}
+	free := followed.File{Exists: true, Content: "---\nname: reader\n---\n"}
+	assert.Error(t, allowList{}.review("agents/reader.md", restricted, free))
+	assert.NoError(t, allowList{}.review("agents/reader.md", restricted, followed.File{}))
+}

@@ -93,9 +93,13 @@ func (f *folderPlan) mayPublish(name string) bool {
 	if here.Exists && !f.there[name].Exists {
 		err = f.checkName(name)
 	}
-	if err == nil && f.hasSecret(name, here.Content) {
+	if line := f.secretLine(name, here.Content); err == nil && line > 0 {
+		where := ""
+		if f.Store == nil {
+			where = fmt.Sprintf(" of line %d", line)
+		}
 		err = hint.With(errors.New("it holds what looks like a secret, so it stays on this machine"),
-			"take the secret out if the file should travel")
+			"take the secret out%s if it should travel", where)
 	}
 	if err != nil {
 		f.hold(f.label(name, File{}, here), err, "rename it")
@@ -116,11 +120,19 @@ func (f *folderPlan) checkName(name string) error {
 	return nil
 }
 
-func (f *folderPlan) hasSecret(name, content string) bool {
+// secretLine returns the number of the first line that redaction would change, or 0.
+func (f *folderPlan) secretLine(name, content string) int {
 	// A second version is published under a name without its extension, so it must pass under both.
-	return slices.ContainsFunc([]string{name, Original(name) + conflictMark}, func(as string) bool {
-		return string(f.redactor().File(as, []byte(content))) != content
-	})
+	for _, as := range []string{name, Original(name) + conflictMark} {
+		if redacted := string(f.redactor().File(as, []byte(content))); redacted != content {
+			same := 0
+			for same < min(len(content), len(redacted)) && content[same] == redacted[same] {
+				same++
+			}
+			return 1 + strings.Count(content[:same], "\n")
+		}
+	}
+	return 0
 }
 
 // merge joins two changed versions. If that fails, the hub's keeps the name and this machine's gets a new one.
@@ -130,7 +142,7 @@ func (f *folderPlan) merge(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if clean && len(content) <= maxFileBytes && (content == there.Content || !f.hasSecret(name, content)) {
+	if clean && len(content) <= maxFileBytes && (content == there.Content || f.secretLine(name, content) == 0) {
 		merged := File{Exists: true, Content: content, Executable: there.Executable}
 		if here.Executable != base.Executable {
 			merged.Executable = here.Executable

@@ -44,7 +44,8 @@ func inspectConflictMarkers(ctx context.Context, h *hub.Hub) (problems, error) {
 		}
 		// A bare ======= also underlines Markdown headings, so only the outer markers count.
 		matches, err := repo.Run(ctx, "grep", "-I", "-l", "-z", "--no-color", "--no-recurse-submodules", "-E",
-			"^(<{7}|>{7}) ", revision, "--", hub.StateDir, hub.QueueDir, hub.MemoryDir)
+			"^(<{7}|>{7}) ", revision, "--", hub.StateDir, hub.QueueDir, hub.MemoryDir,
+			":!"+hub.ProfileDir) // a skill may well show what a conflict looks like
 		if err != nil && !git.Exited(err, 1) {
 			return nil, err
 		}
