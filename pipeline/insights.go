@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"math"
@@ -14,7 +15,10 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/lesson"
 	"hubsync/internal/session/index"
+	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/habits"
 	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
@@ -42,6 +46,7 @@ type Spending struct {
 
 // Insight is one finding with its fix.
 type Insight struct {
+	ID       string   `json:"id"` // a lesson's finding has the lesson's
 	Rule     string   `json:"rule"`
 	Project  string   `json:"project"`
 	Subject  string   `json:"subject"`
@@ -53,6 +58,14 @@ type Insight struct {
 	Sessions int      `json:"sessions"`
 	Machines []string `json:"machines,omitempty"` // if it happens on only some
 	Evidence []string `json:"evidence"`           // each ID:LINE, the newest last
+	// Apply is the command that writes the finding's lesson into File, the project's instruction file. It is "" for a
+	// finding that only a person can act on. File is "" if this machine has no checkout of the project.
+	Apply string `json:"apply,omitempty"`
+	File  string `json:"file,omitempty"`
+	Drop  string `json:"drop"` // the command that ends the finding
+
+	Lesson *lesson.Learned `json:"-"`
+	Place  project.Project `json:"-"`
 }
 
 // FindInsights reads the sessions that the filter lets through, on this machine and in the archive of h, which
@@ -63,6 +76,7 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filte
 	if err != nil {
 		return nil, err
 	}
+	vetoes, vetoErr := lesson.Open(env, h).Dropped()
 	var tree fs.FS = embed.FS{} // empty, for a user who has no hub
 	if h == nil {
 		h = &hub.Hub{Env: env}
@@ -73,6 +87,8 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filte
 	in := rule.NewInput(h, tree)
 	// The filter has chosen the time, so the rules take all that is left.
 	in.Now, in.AllHistory, in.Activity = env.Now(), true, log
+	in.Vetoes = vetoes
+	itemsErr := backlog.Load(ctx, in)
 	var result rule.Result
 	if err := rule.Apply(ctx, in, append(habits.FrictionRules(), habits.SpendingRules()...), &result); err != nil {
 		return nil, err
@@ -83,20 +99,31 @@ func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filte
 		Sessions: len(log.Sessions), Since: only.Since, Findings: []Insight{},
 		Folders: slices.Sorted(slices.Values(log.Searched)), Files: log.Raw.Files, Warnings: warningsOf(log),
 	}
-	found.Warnings = append(found.Warnings, hint.NoticesOf(cacheErr)...)
+	found.Warnings = append(found.Warnings, hint.NoticesOf(errors.Join(cacheErr, vetoErr, itemsErr))...)
 	found.Spending = spendingOf(log.Sessions)
 	for _, session := range log.Sessions {
 		found.Calls += session.Calls
 	}
 	for _, f := range habits.BestFirst(result.Findings) {
-		found.Findings = append(found.Findings, Insight{
-			Rule: f.Rule, Project: f.Project, Subject: f.Subject, Summary: f.Summary, Fix: f.Fix,
-			USD: rounded(f.USD), Minutes: rounded(f.Minutes), Names: pie.Map(f.Names, in.Redact.Text),
-			Sessions: f.Sessions, Machines: f.Machines,
-			Evidence: pie.Map(f.Evidence, func(e rule.Evidence) string { return e.Position.String() }),
-		})
+		if !f.Rejected {
+			found.Findings = append(found.Findings, insightOf(in, f))
+		}
 	}
 	return found, nil
+}
+
+func insightOf(in *rule.Input, f rule.Finding) Insight {
+	insight := Insight{
+		ID: f.ID, Rule: f.Rule, Project: f.Project, Subject: f.Subject, Summary: f.Summary, Fix: f.Fix,
+		USD: rounded(f.USD), Minutes: rounded(f.Minutes), Names: pie.Map(f.Names, in.Redact.Text),
+		Sessions: f.Sessions, Machines: f.Machines,
+		Evidence: pie.Map(f.Evidence, func(e rule.Evidence) string { return e.Position.String() }),
+		Drop:     "hubsync lesson drop " + f.ID, Lesson: f.Lesson, Place: in.Place(f.Project),
+	}
+	if f.Lesson != nil {
+		insight.Apply, insight.File = "hubsync lesson apply "+f.ID, habits.InstructionFile(in, f.Project)
+	}
+	return insight
 }
 
 func spendingOf(sessions []*source.Session) Spending {

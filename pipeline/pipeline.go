@@ -13,6 +13,7 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/state"
+	"hubsync/internal/hub/workqueue"
 	"hubsync/internal/session/index"
 	"hubsync/pipeline/internal/report"
 	"hubsync/pipeline/internal/rule"
@@ -85,6 +86,23 @@ func (r *Result) ReportOnly(cause error) *Result {
 
 // Latest returns the newest report that has a JSON form, or nil if there is none.
 func Latest(files fs.FS) (*Report, error) { return report.Latest(files) }
+
+// FindingsOf returns the ids of the findings that an item stands for, each with its project. An item of an earlier
+// release names none, so the latest report, which may be nil, is asked too.
+func FindingsOf(item workqueue.Item, latest *Report) map[string]string {
+	found, about := map[string]string{}, rule.Filed{Item: item}.About()
+	if latest != nil {
+		for _, f := range latest.Phases.Findings(about.Rule) {
+			if f.ID != "" && f.Key() == about.Key() {
+				found[f.ID] = f.Project
+			}
+		}
+	}
+	if about.ID != "" {
+		found[about.ID] = about.Project
+	}
+	return found
+}
 
 // LatestText returns the path and Markdown of the newest report, whichever program wrote it.
 func LatestText(files fs.FS) (path, markdown string, err error) {

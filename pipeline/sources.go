@@ -9,6 +9,7 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/state"
+	"hubsync/internal/lesson"
 	"hubsync/pipeline/internal/backlog"
 	"hubsync/pipeline/internal/report"
 	"hubsync/pipeline/internal/rule"
@@ -32,6 +33,7 @@ func (r *run) load(ctx context.Context) {
 		{rule.SourceCorrections, loadCorrections},
 		{rule.SourceItems, backlog.Load},
 		{rule.SourceReports, report.LoadPast},
+		{"the dropped findings", loadVetoes},
 		{"each machine's last push", r.loadPushes},
 		{"what the sessions cost", r.loadSpending},
 	}
@@ -75,6 +77,12 @@ func loadSessions(ctx context.Context, in *rule.Input) error {
 		}
 	}
 	return nil
+}
+
+// loadVetoes keeps what could be read, so that one damaged line brings no other finding back.
+func loadVetoes(_ context.Context, in *rule.Input) (err error) {
+	in.Vetoes, err = lesson.Open(in.Hub.Env, in.Hub).DroppedIn(sourceOptions(in).Tree)
+	return err
 }
 
 func (r *run) loadPushes(ctx context.Context, in *rule.Input) (err error) {

@@ -80,8 +80,7 @@ func showInsights(s screen, found *pipeline.Insights) {
 	if more := len(found.Findings) - len(shown); more > 0 {
 		s.line("%s not shown: narrow them with --project, or get all with --json.", text.Count(more, "smaller finding"))
 	}
-	s.line("Put a fix into the project's CLAUDE.md or AGENTS.md, and its sessions will know it. With a hub")
-	s.line("(`hubsync join --help`), sessions on all your machines are told such fixes by themselves.")
+	s.line("After `hubsync join`, every session is told its project's lessons. `hubsync lesson list` shows them.")
 }
 
 // showSpending gives a line to each of the causes that a person can do something about, the dearest first.
@@ -117,6 +116,13 @@ func showInsight(s screen, number int, f pipeline.Insight) {
 	showWrapped(s, toneHeading, "    ", summary)
 	showWrapped(s, toneGood, "     Fix:", f.Fix)
 	s.line("     See: hubsync sessions show %s", f.Evidence[len(f.Evidence)-1])
+	switch {
+	case f.File != "":
+		s.line("     Add to %s: %s", f.File, f.Apply)
+	case f.Apply != "":
+		s.line("     Add to its instructions, in a checkout: %s", f.Apply)
+	}
+	s.line("     Drop: %s", f.Drop)
 }
 
 // costOf says what a finding's problem cost, in brackets.

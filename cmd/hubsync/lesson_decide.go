@@ -146,7 +146,7 @@ func noSuchLesson(unknown []string) error {
 		return nil
 	}
 	return hint.With(fmt.Errorf("there is no lesson %q", unknown[0]),
-		"take an id from `hubsync lesson list --all-projects`; nothing was changed")
+		"take an id from `hubsync lesson list --all-projects` or `hubsync insights`; nothing was changed")
 }
 
 func newLessonEditCommand(app *app) *cobra.Command {
@@ -189,8 +189,15 @@ func (a *app) dropLessons(ctx context.Context, ids []string) error {
 		return err
 	}
 	dropped, _ := book.Dropped() // lessonsNamed has reported any error
-	if err := noSuchLesson(slices.DeleteFunc(unknown, func(id string) bool { return dropped[id] })); err != nil {
+	unknown = slices.DeleteFunc(unknown, func(id string) bool { return dropped[id] })
+	findings, unknown, err := book.findingsNamed(ctx, unknown)
+	if err = cmp.Or(err, noSuchLesson(unknown)); err != nil {
 		return err
+	}
+	for _, f := range findings {
+		if err := book.dropFinding(ctx, f); err != nil {
+			return err
+		}
 	}
 	for _, e := range named {
 		if err := book.Veto(ctx, e, true); err != nil {
@@ -269,8 +276,19 @@ hubsync stops telling it wherever that file has it. Commit the file, and your te
 
 func (a *app) applyLessons(ctx context.Context, ids []string, file string) error {
 	book, named, unknown, err := a.lessonsNamed(ctx, ids)
+	if err != nil {
+		return err
+	}
+	findings, unknown, err := book.findingsNamed(ctx, unknown)
 	if err = cmp.Or(err, noSuchLesson(unknown)); err != nil {
 		return err
+	}
+	for _, f := range findings {
+		if f.Lesson == nil {
+			return hint.With(fmt.Errorf("the finding %s has no lesson to write down", f.ID),
+				"follow its fix, or end it with `hubsync lesson drop %s`; nothing was changed", f.ID)
+		}
+		named = append(named, lesson.EntryOf(*f.Lesson, f.Place))
 	}
 	var result struct {
 		Applied []lesson.Application `json:"applied"`

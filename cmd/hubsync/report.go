@@ -31,7 +31,7 @@ func newReportCommand(app *app) *cobra.Command {
 				return err
 			}
 			state := fleet.OpenNewest(cmd.Context(), h)
-			report, notices, err := state.Report()
+			report, notices, err := state.ReportToRead()
 			app.warn(notices...)
 			switch {
 			case page != "" && (err == nil || report.Learned != nil):

@@ -32,7 +32,7 @@ An ID is WRK-042, 42, or a file such as done/WRK-042.md.`,
 		newWrkCheckCommand(app),
 		newWrkStartCommand(app),
 		newWrkCloseCommand(app, "done", "Close items as finished", workqueue.Done),
-		newWrkCloseCommand(app, "reject", "Close items as not worth doing, so the pipeline never files them again",
+		newWrkCloseCommand(app, "reject", "Close items as not worth doing, and drop their findings and lessons",
 			workqueue.Rejected),
 	)
 }

@@ -27,11 +27,10 @@ func TestAHubGrowsFromOneMachineToAFleetWithAGuest(t *testing.T) {
 		m.Write("Makefile", "check:\n\t@true\ndocs-html:\n\t@true\n")
 	}
 	visitor.Git("config", "--global", "user.email", "colleague@elsewhere.example")
-	bash := func(command string) toolUse { return toolUse{"Bash", object{"command": command}} }
 	model := newAPI(t, map[string][]toolUse{
-		"DESK-SECRET":    {bash("make check")},
-		"LAPTOP-SECRET":  {bash("make test"), bash("make check")},
-		"VISITOR-SECRET": {bash("make docs"), bash("make docs-html")},
+		"DESK-SECRET":    {shell("make check")},
+		"LAPTOP-SECRET":  {shell("make test"), shell("make check")},
+		"VISITOR-SECRET": {shell("make docs"), shell("make docs-html")},
 		"LATER":          nil,
 	})
 	found := func(m *fleettest.Machine, marker string) bool {
@@ -73,9 +72,11 @@ func TestAHubGrowsFromOneMachineToAFleetWithAGuest(t *testing.T) {
 	converse(visitor, model, "VISITOR-SECRET")
 	require.Eventually(t, func() bool { return strings.Contains(published(), `"machine":"visitor"`) },
 		time.Minute, 200*time.Millisecond)
+	require.Contains(t, model.seen("VISITOR-SECRET")[0], "`make check`", "the laptop's lesson")
 	visitor.MustRun("push")
 	desk.MustRun("nightly")
 	converse(desk, model, "LATER")
+	require.Contains(t, model.seen("LATER")[0], "`make docs-html`", "the guest's lesson")
 
 	require.True(t, found(visitor, "VISITOR-SECRET"))
 	for _, marker := range []string{"DESK-SECRET", "LAPTOP-SECRET"} {

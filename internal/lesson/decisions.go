@@ -204,7 +204,8 @@ func (b *Book) decide(ctx context.Context, decisions ...decision) error {
 }
 
 // Dropped returns the ids of the lessons and findings that the owner has dropped, on any machine.
-// It reads no transcript. What could be read is returned with an error too.
+// One that was restored is there as false. It reads no transcript.
+// What could be read is returned with an error too.
 func (b *Book) Dropped() (map[string]bool, error) {
 	verdicts, err := b.verdicts()
 	return droppedOf(verdicts), err
@@ -219,8 +220,8 @@ func (b *Book) DroppedIn(tree fs.FS) (map[string]bool, error) {
 func droppedOf(verdicts map[string]*verdict) map[string]bool {
 	dropped := map[string]bool{}
 	for id, v := range verdicts {
-		if v.isDropped() {
-			dropped[id] = true
+		if v.veto.Action != "" {
+			dropped[id] = v.isDropped()
 		}
 	}
 	return dropped

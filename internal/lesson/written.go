@@ -115,10 +115,14 @@ func (b *Book) Veto(ctx context.Context, e Entry, drop bool) error {
 // Drop is Veto for any id of a project's, such as that of a finding. It reaches the owner's other machines only
 // if the project is listed.
 func (b *Book) Drop(ctx context.Context, id string, p project.Project) error {
+	return b.dropIn(ctx, id, areaOf(p))
+}
+
+func (b *Book) dropIn(ctx context.Context, id string, a area) error {
 	if !lessonID().MatchString(id) {
 		return fmt.Errorf("%q is not the id of a lesson or a finding", id)
 	}
-	return b.decide(ctx, areaOf(p).decision(actionDrop, id))
+	return b.decide(ctx, a.decision(actionDrop, id))
 }
 
 // Restore takes back the Drop of an id. It does nothing if the id is not dropped.

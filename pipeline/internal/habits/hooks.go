@@ -162,6 +162,7 @@ func (a *activity) slowHook(subject string, runs []hookRun) rule.Finding {
 	f := a.finding(t, subject, fmt.Sprintf("%s: %s of waiting over %s %s",
 		problem, minutes(total), text.Count(len(runs), "run"), t.InSessions()))
 	f.Minutes = total.Minutes()
+	f.ID = rule.FindingID(ruleSlowHook, subject) // A hook is the same in whichever project it ran most.
 	f.Fix, f.Item = fix, proposal(problem, f.Sessions, "It takes less than 2 s.")
 	return f
 }

@@ -43,6 +43,7 @@ func failingHooks(ctx context.Context, in *rule.Input) rule.Verdict {
 		for _, run := range runs {
 			f.Minutes += run.took.Minutes()
 		}
+		f.ID = rule.FindingID(ruleFailingHook, subject)
 		f.Fix = "Read its error with `hubsync sessions show " + f.Evidence[len(f.Evidence)-1].Position.String() +
 			"`, then mend the hook or take it out of your settings. `/hooks` shows which file sets it."
 		f.Item = proposal("The "+named+" keeps failing", f.Sessions, "The hook runs without an error.")

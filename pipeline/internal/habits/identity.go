@@ -36,7 +36,8 @@ func keepIdentity(in *rule.Input, f rule.Finding, failures []failure) rule.Findi
 func wasFiledFor(in *rule.Input, item rule.Filed, f rule.Finding, failures []failure) bool {
 	about := item.About()
 	return slices.ContainsFunc(failures, func(failed failure) bool {
-		return failed.session.Project == about.Project && isSubjectOf(*f.Lesson, about.Subject) ||
+		return failed.session.Place.Shared && failed.session.Project == about.Project &&
+			isSubjectOf(*f.Lesson, about.Subject) ||
 			strings.Contains(item.Body, " "+failed.Source.String()+"`")
 	}) || slices.ContainsFunc(in.Reports, func(past rule.Past) bool {
 		return slices.ContainsFunc(past.Phases.Findings(about.Rule), func(earlier rule.Finding) bool {
@@ -46,7 +47,7 @@ func wasFiledFor(in *rule.Input, item rule.Filed, f rule.Finding, failures []fai
 }
 
 func isSubjectOf(l lesson.Learned, subject string) bool {
-	return l.Subject() == subject || l.IsRunFirst() && l.Fix.Name == subject ||
+	return subjectOf(l) == subject ||
 		slices.ContainsFunc(l.Mistakes, func(m toolcall.Mistake) bool { return m.Subject() == subject })
 }
 
@@ -61,9 +62,9 @@ func lessonOfReleasedItem(in *rule.Input, about rule.Finding) *lesson.Learned {
 	// Without the successes, the fold has the lessons that have ended too.
 	failed := pie.Filter(observed(ctx, in), func(o lesson.Observation) bool { return o.Event != lesson.Worked })
 	for _, l := range lesson.Fold(failed, "", time.Time{}) {
-		if slices.Contains(l.Projects, about.Project) && isSubjectOf(l, about.Subject) {
+		if isSubjectOf(l, about.Subject) && slices.Contains(activityOf(ctx, in).projectsOf(l), about.Project) {
 			return &l
 		}
 	}
-	return nil
+	return lesson.Released(in.Files, about.Project, about.Subject)
 }

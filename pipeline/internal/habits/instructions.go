@@ -49,8 +49,14 @@ func (all *instructions) causing(l lesson.Learned, project string) string {
 	return ""
 }
 
-// fileOf names the file that holds a project's instructions.
-func (all *instructions) fileOf(string) string { return "the project's instructions" }
+// InstructionFile returns the file from which a project's sessions take their instructions, or "" if this machine
+// has no checkout of it.
+func InstructionFile(in *rule.Input, name string) string {
+	if root := in.Place(name).Root; root != "" {
+		return lesson.InstructionFile(root)
+	}
+	return ""
+}
 
 // wording is the phrases that a line must all have. One in backticks has to stand in code.
 type wording []string
@@ -67,7 +73,7 @@ func (line instruction) has(phrases wording) bool {
 // waysToAsk returns how a line may ask for the mistake, the surest first.
 func waysToAsk(l lesson.Learned) []wording {
 	if ruleOf(l) == ruleRefusal {
-		return []wording{{l.Subject()}}
+		return []wording{{subjectOf(l)}}
 	}
 	// Where a preparation or the folder is what is lacking, the line that names the command is not wrong.
 	if l.Fix.Way == lesson.First || l.Fix.Way == lesson.Inside {

@@ -13,6 +13,7 @@ import (
 
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
 	"hubsync/internal/lesson"
 	"hubsync/internal/session/toolcall"
 	"hubsync/pipeline/internal/rule"
@@ -36,7 +37,7 @@ var recurringLessons = rule.Shared(func(ctx context.Context, in *rule.Input) (fo
 		}
 		failures := a.failuresOf(l)
 		if holds(in, l, failures) {
-			found = append(found, keepIdentity(in, a.lessonFinding(in, l, failures, instructions), failures))
+			found = append(found, keepIdentity(in, a.lessonFinding(l, failures, instructions), failures))
 		}
 	}
 	separateCauses(found)
@@ -54,11 +55,9 @@ func taught(name string) rule.Check {
 func HubLessons(ctx context.Context, in *rule.Input) []lesson.Learned {
 	return lesson.Choose(pie.Filter(lesson.Fold(observed(ctx, in), "", in.Now), func(l lesson.Learned) bool {
 		// A lesson that redaction would change could teach nothing.
-		return l.Project == project.HubName && in.Clean(l.Text()) == l.Text() && !in.IsDropped(idOf(in, l))
+		return l.Project == project.HubName && in.Clean(l.Text()) == l.Text() && !in.Vetoes[l.EntryID()]
 	}))
 }
-
-func idOf(_ *rule.Input, l lesson.Learned) string { return l.ID }
 
 // failure is a call that failed or was refused, and its session.
 type failure struct {
@@ -70,6 +69,12 @@ type failure struct {
 func (a *activity) failuresOf(l lesson.Learned) (failures []failure) {
 	for _, at := range l.Evidence {
 		s := a.byID[at.Session]
+		if !s.Transcribed {
+			// Only its machine has the transcript, and git told of the call.
+			place := records.Position{File: strings.TrimSuffix(at.Session+"/"+at.Thread, "/"), Line: at.Line}
+			failures = append(failures, failure{&source.Step{Times: 1, Time: at.Time, Source: place, Call: &source.Call{}}, s})
+			continue
+		}
 		i := slices.IndexFunc(s.Steps, func(step source.Step) bool {
 			return step.Source.Line == at.Line && step.Agent == at.Thread && step.Made(l.Mistakes)
 		})
@@ -86,21 +91,22 @@ func holds(in *rule.Input, l lesson.Learned, failures []failure) bool {
 	return len(failures) > 0 && (!isOnlyHere || l.Holds(failures[len(failures)-1].session.Root))
 }
 
-func (a *activity) lessonFinding(
-	in *rule.Input, l lesson.Learned, failures []failure, instructions *instructions,
-) rule.Finding {
+func (a *activity) lessonFinding(l lesson.Learned, failures []failure, instructions *instructions) rule.Finding {
 	t := tallyOf(pie.Map(failures, func(f failure) sighting { return sighting{rule.Saw(f.session, *f.Step), f.session} }))
 	summary := l.Problem()
 	if call := failures[len(failures)-1].Call; call.Quote != "" && !l.IsRunFirst() {
 		summary += fmt.Sprintf(" (%q)", text.Cut(text.Line(call.Quote), 100))
 	}
-	if rate := a.rateOf(l, t.projects, a.window); rate.Chances > len(t.Sessions) {
+	switch rate := a.rateOf(l, t.projects, a.window); {
+	case ruleOf(l) == ruleRefusal:
+		summary = fmt.Sprintf("You refused %s %s %s", toolcall.Code(subjectOf(l)), text.Count(t.Count, "time"), t.InSessions())
+	case rate.Chances > len(t.Sessions):
 		summary += fmt.Sprintf(": in %d of the %d sessions that had the chance", len(t.Sessions), rate.Chances)
-	} else {
+	default:
 		summary += ": " + t.InSessions()
 	}
-	f := a.finding(t, l.Subject(), summary)
-	f.ID, f.Lesson, f.Rule, f.Causes = idOf(in, l), &l, ruleOf(l), programsOf(l, failures)
+	f := a.finding(t, subjectOf(l), summary)
+	f.ID, f.Lesson, f.Rule, f.Causes = l.EntryID(), &l, ruleOf(l), programsOf(l, failures)
 	for _, id := range slices.Sorted(maps.Keys(t.Sessions)) {
 		for _, step := range a.byID[id].StepsIn(a.window) {
 			if step.Made(l.Mistakes) {
@@ -108,16 +114,23 @@ func (a *activity) lessonFinding(
 			}
 		}
 	}
-	f.Fix = fix(l, instructions.causing(l, f.Project), instructions.fileOf(f.Project))
-	f.Item = proposal(l.Problem(), f.Sessions, "Sessions that have the chance no longer run into it.")
+	f.Fix = fix(l, instructions.causing(l, f.Project), InstructionFile(instructions.in, f.Project))
+	f.Item = proposal(l.Title(), f.Sessions, "Sessions that have the chance no longer run into it.")
 	return f
+}
+
+func subjectOf(l lesson.Learned) string {
+	if ruleOf(l) == ruleRefusal {
+		return l.Mistakes[0].Program
+	}
+	return l.Subject()
 }
 
 func ruleOf(l lesson.Learned) string {
 	switch {
-	case l.IsRunFirst():
+	case l.IsRunFirst(), l.IsFormatting():
 		return ruleRunFirst
-	case l.Mistakes[0].Kind == "refused":
+	case l.Mistakes[0].Kind == toolcall.Refused:
 		return ruleRefusal
 	}
 	return ruleMistake
@@ -127,7 +140,7 @@ func ruleOf(l lesson.Learned) string {
 func (a *activity) rateOf(l lesson.Learned, projects []string, window rule.Window) (rate rule.Rate) {
 	for _, s := range a.all {
 		// A fact about one machine gives sessions elsewhere no chance to go wrong.
-		isElsewhere := l.Project == "" && !slices.Contains(l.Machines, s.Machine)
+		isElsewhere := len(l.Machines) > 0 && l.Project == "" && !slices.Contains(l.Machines, s.Machine)
 		if !s.Transcribed || isElsewhere || !slices.Contains(projects, s.Project) {
 			continue
 		}
@@ -150,7 +163,13 @@ func measureLesson(in *rule.Input, f rule.Finding, window rule.Window) rule.Rate
 	if l == nil {
 		return rule.Rate{}
 	}
-	return activityOf(context.Background(), in).rateOf(*l, append([]string{f.Project}, l.Projects...), window)
+	a := activityOf(context.Background(), in)
+	return a.rateOf(*l, append(a.projectsOf(*l), f.Project), window)
+}
+
+// projectsOf returns the names of the projects where the calls that a lesson cites were made.
+func (a *activity) projectsOf(l lesson.Learned) []string {
+	return pie.Map(l.Evidence, func(at lesson.Origin) string { return a.byID[at.Session].Project })
 }
 
 // programsOf names what the failed calls ran, as other rules know it.
@@ -179,12 +198,12 @@ func separateCauses(found []rule.Finding) {
 	}
 }
 
-// fix says what a person can do: pass on what worked, and remove the cause where that is known. file is how to name
-// the project's instructions.
+// fix says what a person can do: pass on what worked, and remove the cause where that is known. file holds the
+// project's instructions, and is "" if that is not known.
 func fix(l lesson.Learned, causingLine, file string) string {
-	advice := l.Advice()
+	advice, file := l.Advice(), cmp.Or(file, "the project's instructions")
 	if ruleOf(l) == ruleRefusal {
-		command := toolcall.Code(l.Subject())
+		command := toolcall.Code(l.Mistakes[0].Program)
 		if causingLine != "" {
 			return causingLine + " tells sessions to run " + command + ": say there when you want it run."
 		}
@@ -196,6 +215,14 @@ func fix(l lesson.Learned, causingLine, file string) string {
 	switch {
 	case causingLine != "":
 		advice += " " + causingLine + " tells sessions otherwise: correct that line."
+	case l.IsFormatting():
+		advice += " To end it, have each file formatted when it is edited: in Claude Code, with a PostToolUse hook on " +
+			"`Edit|Write` in `.claude/settings.json`."
+	case l.Via != "":
+		advice += " To end it, keep " + toolcall.Code(l.Mistakes[0].Program) + " out of the hook or alias that hands it to " +
+			toolcall.Code(l.Via) + "."
+	case l.Fix.Way == lesson.Without && l.Mistakes[0].Kind == toolcall.NoSubcommand:
+		advice += " If an instruction file asks for " + toolcall.Code(l.Mistakes[0].Program) + ", correct it."
 	case l.Cures == 0 && l.Mend() != "" && advice != "":
 		return l.Mend() + " Or tell sessions: " + strings.ToLower(advice[:1]) + advice[1:]
 	case advice == "":

@@ -30,11 +30,11 @@ func (a *activity) unused(kind source.ExpenseKind, used map[string]bool) map[str
 	all := a.expenses(kind)
 	newest := map[string]*source.Session{} // by project
 	for _, e := range all {
-		newest[e.session.Scope()] = e.session
+		newest[e.session.Scope] = e.session
 	}
 	loads := pie.GroupBy(all, func(e expense) string { return e.Name })
 	maps.DeleteFunc(loads, func(name string, loads []expense) bool {
-		isCurrent := slices.ContainsFunc(loads, func(e expense) bool { return newest[e.session.Scope()] == e.session })
+		isCurrent := slices.ContainsFunc(loads, func(e expense) bool { return newest[e.session.Scope] == e.session })
 		return used[name] || !isCurrent || len(tallyOfExpenses(loads).Sessions) < leastLoads
 	})
 	return loads

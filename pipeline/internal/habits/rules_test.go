@@ -168,7 +168,7 @@ func TestACommandThatIsMostlyRefused(t *testing.T) {
 	f := newFleet(t)
 	f.run(3, "$ cargo fmt && cargo bench => "+refusal, "$ git push => "+refusal)
 	f.run(10, "$ git push")
-	assert.Contains(t, f.only("repeated-refusal").Summary, "You refused `cargo bench` in 3 of its 3 calls")
+	assert.Contains(t, f.only("repeated-refusal").Summary, "You refused `cargo bench` 3 times in 3 sessions")
 }
 
 // approve records three sessions in which the user approved each of the shell lines twice.

@@ -81,7 +81,7 @@ func byName(all []expense) map[inProject][]expense {
 		if files.IsAbsolute(e.Name) {
 			return inProject{name: e.Name}
 		}
-		return inProject{e.session.Scope(), e.Name}
+		return inProject{e.session.Scope, e.Name}
 	})
 }
 
@@ -164,6 +164,6 @@ func coldReturns(_ *rule.Input, a *activity) []rule.Finding {
 
 // ofTheUser gives a finding that holds across projects an id that stays when most of the work moves to another.
 func ofTheUser(f rule.Finding) rule.Finding {
-	f.ID = rule.Fingerprint(f.Subject)[:8]
+	f.ID = rule.FindingID(f.Subject)
 	return f
 }

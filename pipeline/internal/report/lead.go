@@ -100,6 +100,8 @@ func findingLine(f rule.Finding) string {
 	line := text.Cut(f.About(), maxSaid) + " (" + f.Rule
 	if f.Filed != "" {
 		line += ", " + f.Filed
+	} else if f.ID != "" {
+		line += ", id " + f.ID
 	}
 	return line + ")."
 }

@@ -104,6 +104,7 @@ func New(in *rule.Input, name string, filed *backlog.Filing) *Report {
 	slices.Reverse(r.CorrectionsPerWeek)
 	r.Damaged, r.Damage = sample(in.Damage)
 	r.compare(in)
+	r.Hide(in.Vetoes, nil)
 	if in.Activity != nil {
 		r.PrivateSessions = in.Activity.Private
 	}
@@ -116,6 +117,24 @@ func New(in *rule.Input, name string, filed *backlog.Filing) *Report {
 	done := rule.Result{Status: rule.Done, Notes: fmt.Sprintf("%.0fs total", in.Hub.Now().Sub(in.Now).Seconds())}
 	r.Phases = append(r.Phases, rule.Outcome{Phase: rule.Report, Name: "Report", Result: done})
 	return r
+}
+
+// Hide leaves out the findings that the user has dropped, and marks those whose items were rejected. It brings a
+// stored report up to date with what was decided after its run.
+func (r *Report) Hide(vetoes rule.Vetoes, rejectedItems []string) {
+	for i, outcome := range r.Phases {
+		kept := []rule.Finding{}
+		for _, f := range outcome.Findings {
+			isItemRejected := f.Filed != "" && (f.Rejected || slices.Contains(rejectedItems, f.Filed))
+			if f.Rejected = vetoes.Hides(f.ID, isItemRejected); f.Rejected {
+				r.New = slices.DeleteFunc(r.New, func(c Change) bool { return c == changeOf(f) })
+			}
+			if !f.Rejected || isItemRejected {
+				kept = append(kept, f)
+			}
+		}
+		r.Phases[i].Findings = kept
+	}
 }
 
 // sample counts the damaged places and returns up to maxDamage of them. It takes one from each file before it takes

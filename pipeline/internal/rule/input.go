@@ -36,9 +36,9 @@ type Input struct {
 	Corrections []*records.Correction // oldest first, none later than Now
 	Activity    *source.Log           // nil if it could not be read
 	Items       []workqueue.Item
-	Filed       []Filed         // the items that the pipeline filed
-	Dropped     map[string]bool // the ids of the findings and lessons that the user has dropped
-	Reports     []Past          // of the last 90 days, newest first, none later than Now
+	Filed       []Filed // the items that the pipeline filed
+	Vetoes      Vetoes
+	Reports     []Past // of the last 90 days, newest first, none later than Now
 
 	Rules   []Rule   // all of them, in the order in which they run
 	Earlier Outcomes // what those before this one found

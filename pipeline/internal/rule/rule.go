@@ -136,7 +136,7 @@ func (r Rule) addVerdict(in *Input, verdict Verdict, out *Result) {
 		}
 		f.Rule, f.Minor = r.Name, r.Minor
 		if f.ID == "" && f.Fix != "" {
-			f.ID = Fingerprint(f.Key())[:8]
+			f.ID = FindingID(f.Rule, f.Subject, f.Project)
 		}
 		if f.Fix == "" && !f.Info {
 			f.Advice = cmp.Or(f.Advice, r.Advice)
@@ -149,8 +149,11 @@ func (r Rule) addVerdict(in *Input, verdict Verdict, out *Result) {
 			}
 			out.Candidates = append(out.Candidates, *f.Candidate)
 		}
-		if item, _ := in.ItemFor(f.Key()); item.Rejected() {
-			f.Rejected, f.Filed = true, item.ID
+		item, _ := in.ItemFor(f.Key())
+		if f.Rejected = in.Vetoes.Hides(f.ID, item.Rejected()); item.Rejected() {
+			f.Filed = item.ID
+		} else if f.Rejected {
+			f.Item = nil
 		}
 		out.Findings = append(out.Findings, f)
 	}

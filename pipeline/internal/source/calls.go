@@ -49,12 +49,28 @@ func (s *Step) Concerns(l lesson.Learned) bool {
 	return l.Concerns(toolcall.Call{Tool: s.Tool, Op: s.Op, Path: s.File, Skill: s.Skill, Commands: s.Commands()})
 }
 
-// Scope names the session's project in observations. Private projects can share a name, so they go by their key.
-func (s *Session) Scope() string {
-	if s.Place.Shared || s.Place.Key == "" {
-		return s.Project
+// scope gives each session the scope under which the hook learns too, so that a lesson has one id everywhere. A
+// session without a transcript gets the observations that its machine has published.
+func (l *loader) scope(sessions []*Session) {
+	projects, published := map[string]project.Project{}, map[string][]lesson.Observation{}
+	for _, s := range sessions {
+		projects[s.ID] = s.Place
 	}
-	return s.Place.Key
+	if l.Tree != nil {
+		observations, skipped := lesson.Published(l.Hub, l.Tree)
+		published = pie.GroupBy(observations, func(o lesson.Observation) string { return o.Session })
+		l.log.Damage = append(l.log.Damage, skipped...)
+	}
+	scopes := lesson.Scopes(projects)
+	for _, s := range sessions {
+		s.Scope = scopes[s.ID]
+		for _, o := range published[s.ID] {
+			if !s.Transcribed && o.Project == s.Project && o.Machine == s.Machine {
+				o.Project = s.Scope
+				s.published = append(s.published, o)
+			}
+		}
+	}
 }
 
 // Observe returns what the sessions' calls in a window showed the learner.
@@ -66,6 +82,11 @@ func Observe(sessions []*Session, window Window) []lesson.Observation {
 		for _, s := range sessions {
 			for _, step := range s.StepsIn(window) {
 				step.observe(s, visit)
+			}
+			for _, o := range s.published {
+				if window.Holds(o.Time) {
+					visit(o)
+				}
 			}
 		}
 	}
@@ -92,7 +113,7 @@ func (s *Step) observe(in *Session, visit func(lesson.Observation)) {
 	for _, seen := range s.Call.seen {
 		o := seen.Value()
 		o.Origin = lesson.Origin{
-			Time: s.Time, Project: in.Scope(), Machine: in.Machine, Session: in.ID, Thread: s.Agent, Line: s.Source.Line,
+			Time: s.Time, Project: in.Scope, Machine: in.Machine, Session: in.ID, Thread: s.Agent, Line: s.Source.Line,
 		}
 		visit(o)
 	}

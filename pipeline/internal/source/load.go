@@ -132,6 +132,7 @@ func (l *loader) buildSessions(ctx context.Context) error {
 	for _, s := range sessions {
 		l.saw(s.Machine, s.End)
 	}
+	l.scope(sessions)
 	l.log.Sessions = withoutTranscribedDays(sessions)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"hubsync/internal/base/files"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
+	"hubsync/internal/lesson"
 	"hubsync/internal/session/toolcall"
 )
 
@@ -38,7 +39,11 @@ type Session struct {
 	Failures int    // without the calls that were refused, interrupted or cancelled
 	Hooks    []HookRun
 	Approved []Approval
-	Spent    Spent `json:"-"`
+
+	// Scope stands for its project in observations.
+	Scope     string `json:"-"`
+	published []lesson.Observation
+	Spent     Spent `json:"-"`
 
 	Work     []Work     // in the order it was taken up
 	Contexts [][]string // the ids of that work, split at each /clear

@@ -46,7 +46,15 @@ func MoveItems(ctx context.Context, h *hub.Hub, ids []string, to workqueue.Stage
 			return ItemResult{}, err
 		}
 	}
+	if to == workqueue.Rejected {
+		if err := dropFindings(ctx, h, items); err != nil {
+			return ItemResult{}, err
+		}
+	}
 	result, err := publishItems(ctx, h, items)
+	if to == workqueue.Rejected && err == nil && result.Unpublished == nil {
+		result.Notices = append(result.Notices, hint.NoticesOf(ShareLessons(ctx, h))...)
+	}
 	for _, item := range result.Items {
 		result.Notices = append(result.Notices, hint.NoticesOf(workqueue.FollowMove(ctx, h, item))...)
 	}

@@ -3,11 +3,13 @@ package fleet
 import (
 	"errors"
 	"io/fs"
+	"reflect"
 	"slices"
 	"time"
 
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub/state"
+	"hubsync/internal/lesson"
 	"hubsync/pipeline"
 )
 
@@ -30,6 +32,28 @@ func (s *Newest) Report() (Report, []hint.Notice, error) {
 	notices = append(notices, hint.NoticesOf(err)...)
 	name, markdown, err := pipeline.LatestText(files)
 	return Report{Path: name, Markdown: markdown, Learned: learned}, notices, err
+}
+
+// ReportToRead is Report without the findings that the user has dropped or rejected since it was written.
+func (s *Newest) ReportToRead() (Report, []hint.Notice, error) {
+	report, notices, err := s.Report()
+	if report.Learned == nil {
+		return report, notices, err
+	}
+	vetoes, vetoErr := lesson.Open(s.hub.Env, s.hub).Dropped()
+	items, _, itemsErr := s.Items() // `wrk list` names the damaged ones
+	var rejected []string
+	for _, item := range items {
+		if item.Rejected() {
+			rejected = append(rejected, item.ID)
+		}
+	}
+	findings := report.Learned.Phases.All()
+	report.Learned.Hide(vetoes, rejected)
+	if report.IsHubsyncs() && !reflect.DeepEqual(findings, report.Learned.Phases.All()) {
+		report.Markdown = report.Learned.Markdown()
+	}
+	return report, append(notices, hint.NoticesOf(errors.Join(vetoErr, itemsErr))...), err
 }
 
 // pastReports hides reports from the future. One that was written under a wrong clock

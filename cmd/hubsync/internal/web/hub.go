@@ -28,7 +28,7 @@ func (s *Server) reportPage(r *http.Request, v *view) error {
 		return err
 	}
 	state := fleet.OpenNewest(r.Context(), h)
-	report, notices, err := state.Report()
+	report, notices, err := state.ReportToRead()
 	v.Data, v.Warnings = report, notices
 	return err
 }
