@@ -15,6 +15,8 @@ import (
 const (
 	// sendEvery is the least time between two pushes that follow turns.
 	sendEvery = time.Minute
+	// settleTime lets an agent write a turn's last rows, which may follow the hook.
+	settleTime = time.Second
 	// sendPatience is how long such a push waits for the one before it, which may be a machine's first.
 	sendPatience = time.Hour
 
@@ -27,8 +29,8 @@ const (
 // reload brings the hub's config up to date after that wait.
 func SendAfterTurns(ctx context.Context, h *hub.Hub, reload func() error) error {
 	hadTurns, uncaptured := captureWork(ctx, h)
-	// The primary serves its own sessions and their work from where they are.
-	if !hadTurns || h.IsPrimary() {
+	// The primary serves its own sessions and their work from where they are. One without an address must pull.
+	if primary, _ := h.Config.Lookup(h.Config.Primary); !hadTurns || hostOf(h, primary).target == "" {
 		return uncaptured
 	}
 	leaveQueue, err := files.Lock(ctx, h.SharedPrivate("next-send.lock"), 0)
@@ -43,6 +45,7 @@ func SendAfterTurns(ctx context.Context, h *hub.Hub, reload func() error) error 
 		return err
 	}
 	defer unlock()
+	time.Sleep(settleTime)
 	if err := reload(); err != nil {
 		return err
 	}
@@ -57,8 +60,9 @@ func awaitSend(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
+	wait := min(last.Add(sendEvery).Sub(h.Now()), sendEvery) // the clock may have been set back
 	select {
-	case <-time.After(min(last.Add(sendEvery).Sub(h.Now()), sendEvery)): // the clock may have been set back
+	case <-time.After(wait):
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"hubsync/internal/hub"
 	"hubsync/internal/hub/records"
 )
 
@@ -57,14 +59,26 @@ func Transcribe(t Failer, home, dir string, now time.Time, payload []byte) []byt
 }
 
 // Hook gives the real hook an event of a session in the checkout, after Transcribe, and returns its answer.
-// At a turn's end it also waits until the turn is recorded.
+// At a turn's end it also waits until the turn is recorded and its work is captured.
 func (m *Machine) Hook(payload []byte) string {
 	m.fleet.t.Helper()
 	hook := m.Hubsync("hook")
 	hook.Stdin = bytes.NewReader(Transcribe(m.fleet.t, m.Home, m.Dir, m.Now, payload))
 	answer := m.Must(hook)
 	if gjson.GetBytes(payload, "hook_event_name").Str == "Stop" {
-		m.MustRun("finish-turns")
+		m.MustRun("version") // every command first finishes the turns that are due
+		m.awaitCapture()
 	}
 	return answer
+}
+
+func (m *Machine) awaitCapture() {
+	m.fleet.t.Helper()
+	unsent := filepath.Join(hub.Env{Home: m.Home}.DataDir(), "unsent", "*.json")
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if waiting, _ := filepath.Glob(unsent); len(waiting) == 0 {
+			return
+		}
+	}
+	m.fleet.t.Fatalf("the hook's background process did not capture the turn")
 }

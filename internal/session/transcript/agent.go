@@ -34,6 +34,8 @@ type Agent struct {
 	Place func(name string, r Resumption) string
 	// Command returns the program and arguments that resume a session.
 	Command func(Resumption) []string
+	// Unarchive returns the command that brings a session back from the second of the Folders. It may be nil.
+	Unarchive func(id string) []string
 	// ForksRefer is set if a fork's file cannot be resumed without its parent's.
 	ForksRefer bool
 	// Rename returns a transcript's first row with another session id. It is set for an

@@ -51,6 +51,7 @@ var Codex = &Agent{
 	titles:     "session_index.jsonl",
 	Place:      placeCodex,
 	Command:    codexResume,
+	Unarchive:  func(id string) []string { return []string{"codex", "unarchive", id} },
 	ForksRefer: true,
 	holds:      isRollout,
 	newFormat:  func(r *reader) format { return &codexReader{reader: r} },

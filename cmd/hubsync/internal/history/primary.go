@@ -28,6 +28,7 @@ type question struct {
 	Ledgers *index.Filter  `json:"ledgers,omitempty"` // with machineLedgers
 	Export  *exportRequest `json:"export,omitempty"`  // with JSON lines
 	Fetch   *string        `json:"fetch,omitempty"`   // with the files of this session
+	Work    *string        `json:"work,omitempty"`    // with its unfinished work
 
 	// connected is called when the primary's hubsync has taken the question. It may be nil.
 	connected func()
@@ -63,6 +64,8 @@ func Answer(ctx context.Context, h *hub.Hub, caller string, request []byte, answ
 		result, err = s.ledgersHere(ctx, *q.Ledgers)
 	case q.Export != nil:
 		return s.exportHere(ctx, *q.Export, answer)
+	case q.Work != nil:
+		result, err = s.workHere(ctx, *q.Work)
 	case q.Fetch != nil:
 		return s.sendFiles(ctx, *q.Fetch, answer)
 	default:

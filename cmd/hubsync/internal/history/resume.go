@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,14 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/session/index"
 	"hubsync/internal/session/transcript"
 )
 
@@ -28,6 +33,7 @@ type ResumeRequest struct {
 	ID      string // or its start
 	Cwd     string // where the user is
 	Dir     string // where the user wants it resumed; "" to find the project's checkout
+	NoWork  bool   // leave the session's unfinished work where it is
 }
 
 // ResumePlan says how to start the agent. Its files are in place.
@@ -38,7 +44,14 @@ type ResumePlan struct {
 	Forked  bool     `json:"forked"`
 	Dir     string   `json:"dir"`
 	Argv    []string `json:"argv"`
+	Env     []string `json:"env,omitempty"` // NAME=value pairs that the agent needs
 
+	End      time.Time `json:"end"`                // of the copy that is resumed
+	WorkTime time.Time `json:"work_time,omitzero"` // when the work in Dir was captured
+	Branch   string    `json:"branch,omitempty"`   // of a new worktree
+	Left     []string  `json:"left"`               // what did not come
+
+	Notes    []string      `json:"-"`
 	Warnings []hint.Notice `json:"-"`
 }
 
@@ -47,7 +60,29 @@ type preparer struct {
 	ResumeRequest
 	machine string // this one
 	scratch string // for what the primary sends
+	profile string // the agent's home that holds the session, if the environment selects another
 	plan    ResumePlan
+}
+
+// Last returns the id of the newest session, on any machine, of the project that the user is in or has named.
+func Last(ctx context.Context, request ResumeRequest) (id string, warnings []hint.Notice, err error) {
+	gate := project.NewGate(request.Env, request.Hub)
+	here := gate.Place(project.Session{Dir: cmp.Or(request.Dir, request.Cwd)})
+	// It waits for a slow primary, since without its answer an older session would pass for the newest.
+	only := index.Filter{Projects: []string{here.Name}}
+	found, err := request.History.patient().List(ctx, Request{Filter: only, Limit: maxPastSessions})
+	if err != nil {
+		return "", nil, err
+	}
+	for _, session := range found.Sessions {
+		// Two repositories on this machine may have one name.
+		isOwn := session.Machine == request.History.hub.Machine.Name && isFolderHere(session.Folder)
+		if !isOwn || gate.Place(project.Session{Dir: session.Folder}).Key == here.Key {
+			return session.ID, found.Warnings, nil
+		}
+	}
+	return "", found.Warnings, hint.With(fmt.Errorf("no session of %s was found", here.Name),
+		"run this in the project's folder, or pick from all sessions with `hubsync sessions resume`")
 }
 
 // PrepareResume fetches the session and puts its files in place. A session of another machine
@@ -70,7 +105,8 @@ func PrepareResume(ctx context.Context, request ResumeRequest) (ResumePlan, erro
 		return ResumePlan{}, hint.With(fmt.Errorf("%q is not an id that an agent would resume", session.ID),
 			"read the session with `hubsync sessions show`")
 	}
-	p.plan = ResumePlan{ID: session.ID, Agent: session.Agent, Machine: session.Machine}
+	p.plan = ResumePlan{ID: session.ID, Agent: session.Agent, Machine: session.Machine, End: session.End}
+	p.plan.Left = []string{}
 	p.plan.Dir, err = p.checkout(ctx, session)
 	if err != nil {
 		return ResumePlan{}, err
@@ -99,20 +135,32 @@ func (p *preparer) prepare(ctx context.Context, session Session) error {
 		return hint.With(fmt.Errorf("of session %s, only its subagents' files are left", session.ID),
 			"read them with `hubsync sessions show %s`", session.ID)
 	}
+	if main.Machine != p.machine {
+		p.note("This copy of the session on %s ends %s.", session.Machine, text.Ago(p.Env.Now(), session.End))
+	}
+	p.bringWork(ctx, session)
 	agent := main.Agent
+	if p.profile = main.Profile; p.profile != "" {
+		p.plan.Env = []string{agent.Home.Variable + "=" + p.profile}
+	}
 	how := transcript.Resumption{ID: session.ID, Dir: p.plan.Dir, Fork: main.Fetched || main.Machine != p.machine}
+	if agent.ForksRefer {
+		if err := p.placeAncestors(ctx, main, how); err != nil {
+			return err
+		}
+	}
 	isLive := !how.Fork && !main.Archived && !session.OnPrimary
 	switch {
 	case how.Fork && agent.Rename != nil:
 		how.ID, err = p.placeFork(main, how)
 	case agent.Place != nil:
 		err = p.placeAll(list, how)
-	case !isLive || !files.Same(session.Dir, how.Dir):
+	case !isLive || !files.Same(session.Folder, how.Dir):
 		how.File, how.Fork = filepath.Join(p.Env.CacheDir(), ResumeFolder, path.Base(main.Name)), true
 		err = replace(how.File, main)
 	}
-	if err == nil && agent.ForksRefer {
-		err = p.placeAncestors(ctx, main, how)
+	if err == nil && isLive && agent.Unarchive != nil && main.Folder != agent.Folders[0].Name {
+		err = p.unarchive(ctx, main, how)
 	}
 	p.plan.Forked, p.plan.Argv = how.Fork, agent.Command(how)
 	return err
@@ -124,27 +172,17 @@ func (p *preparer) fetch(ctx context.Context, session Session) ([]transcript.Fil
 	if err != nil {
 		return nil, err
 	}
-	files, err := p.History.Files(ctx, session, scratch)
-	if err != nil || session.OnPrimary || !files[0].Fetched || p.Hub == nil || p.Hub.IsPrimary() {
-		return files, err
-	}
-	// This is the copy of an earlier resume, and the session may have gone on since.
-	session.OnPrimary = true
-	newer, err := p.History.Files(ctx, session, scratch)
-	if err == nil {
-		return newer, nil
-	}
-	p.warn("the copy from an earlier resume is used, and may lack the session's end: "+err.Error(), hint.Next(err))
-	return files, nil
+	p.plan.Warnings = append(p.plan.Warnings, session.Notices...)
+	return p.History.Files(ctx, session, scratch)
 }
 
 // placeAncestors fetches the sessions that a fork's file points into.
 func (p *preparer) placeAncestors(ctx context.Context, file transcript.File, how transcript.Resumption) error {
-	for range maxAncestors {
-		parent, err := parentOf(ctx, file)
-		if parent == "" || err != nil {
-			return err
-		}
+	parent, err := parentOf(ctx, file)
+	if err != nil {
+		return err
+	}
+	for n := 0; parent != "" && n < maxAncestors; n++ {
 		session, err := p.History.Find(ctx, parent, false)
 		if errors.Is(err, ErrNotFound) {
 			p.warn("this session is a fork of "+parent+", which was not found, so the agent may refuse it",
@@ -155,11 +193,13 @@ func (p *preparer) placeAncestors(ctx context.Context, file transcript.File, how
 			return err
 		}
 		files, err := p.fetch(ctx, session)
+		if err == nil {
+			parent, err = parentOf(ctx, files[0])
+		}
 		if err != nil {
 			return err
 		}
-		file = files[0]
-		if err := p.placeAll(files[:1], how); err != nil {
+		if err := p.placeAll(files, how); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -25,15 +26,15 @@ func (p *preparer) checkout(ctx context.Context, session Session) (string, error
 		}
 		return files.Resolve(p.Dir)
 	}
-	if session.Machine == p.machine && isFolderHere(session.Dir) {
-		return files.Resolve(session.Dir)
+	if session.Machine == p.machine && isFolderHere(session.Folder) {
+		return files.Resolve(session.Folder)
 	}
 	gate := project.NewGate(p.Env, p.Hub)
 	for _, dir := range p.candidates(ctx, session) {
 		here := gate.Place(project.Session{Dir: dir})
-		if isFolderHere(dir) && here.Root != "" && strings.EqualFold(here.Name, session.Project) {
-			there := gate.Place(project.Session{Machine: session.Machine, Dir: session.Dir, Recorded: session.Project})
-			return files.Resolve(sameSubfolder(filepath.FromSlash(here.Root), there.Root, session.Dir))
+		if isFolderHere(dir) && here.Root != "" && strings.EqualFold(here.Name, path.Base(session.Project)) {
+			there := gate.Place(project.Session{Machine: session.Machine, Dir: session.Folder, Recorded: session.Project})
+			return files.Resolve(sameSubfolder(filepath.FromSlash(here.Root), there.Root, session.Folder))
 		}
 	}
 	// Another name for its checkout is all that tells an unlisted project from a stranger.
@@ -64,9 +65,9 @@ func (p *preparer) candidates(ctx context.Context, session Session) []string {
 	// Find has just used the index, so an error is unlikely, and costs only these guesses.
 	past, _ := p.History.List(ctx, Request{Filter: only, Limit: maxPastSessions})
 	for _, s := range past.Sessions {
-		dirs = append(dirs, s.Dir)
+		dirs = append(dirs, s.Folder)
 	}
-	return append(dirs, session.Dir)
+	return append(dirs, session.Folder)
 }
 
 // sameSubfolder returns the folder below root that dir is below otherRoot, if there is one, or else root.

@@ -3,25 +3,28 @@ package history
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
+	"hubsync/internal/base/process"
 	"hubsync/internal/session/transcript"
 )
 
 // placeAll puts a session's files, its own transcript first, into the agent's folder.
 func (p *preparer) placeAll(list []transcript.File, how transcript.Resumption) error {
 	agent := list[0].Agent
-	folder := agent.Folders[0].Path(p.Env)
+	folder := p.sessionsFolder(agent)
 	if folder == "" {
 		return hint.With(errors.New("there is no home folder to put the session in"), "set HOME")
 	}
@@ -31,6 +34,13 @@ func (p *preparer) placeAll(list []transcript.File, how transcript.Resumption) e
 			return fmt.Errorf("the session has a file whose name leads out of its folder: %q", file.Name)
 		}
 		target := filepath.Join(folder, name)
+		// The agent finds a file of its own by the id, wherever it lies, and with a second copy it would not.
+		if isLive := !file.Archived && !file.Fetched && file.Machine == p.machine; isLive {
+			if err := touch(file.Path); err != nil {
+				return fmt.Errorf("put the session in place: %w", err)
+			}
+			continue
+		}
 		// The mark comes first, so that the copy never passes for one of this machine's sessions.
 		// It also covers the folder that is named for the session.
 		covered := strings.Contains(name, how.ID+string(filepath.Separator))
@@ -47,6 +57,38 @@ func (p *preparer) placeAll(list []transcript.File, how transcript.Resumption) e
 		}
 	}
 	return nil
+}
+
+// unarchive brings back a session that the user has put away, as with `codex archive`. The agent has to do that
+// itself, since it also notes in a database which sessions it must refuse.
+func (p *preparer) unarchive(ctx context.Context, file transcript.File, how transcript.Resumption) error {
+	argv := file.Agent.Unarchive(how.ID)
+	cmd := process.Command(ctx, argv[0], argv[1:]...)
+	cmd.Env = append(cmd.Environ(), p.plan.Env...)
+	if cmd.Run() == nil && !files.Exists(file.Path) {
+		return nil
+	}
+	p.warn(file.Agent.Title+" had archived this session, and could not be asked to take it back",
+		"if it refuses the session, run `"+strings.Join(argv, " ")+"`")
+	place := filepath.FromSlash(file.Agent.Place(file.Name, how))
+	target := filepath.Join(p.sessionsFolder(file.Agent), filepath.Dir(place), filepath.Base(file.Path))
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil || files.Exists(target) {
+		return err
+	}
+	return files.Rename(file.Path, target)
+}
+
+func (p *preparer) sessionsFolder(agent *transcript.Agent) string {
+	if p.profile != "" {
+		return filepath.Join(p.profile, path.Base(agent.Folders[0].Default))
+	}
+	return agent.Folders[0].Path(p.Env)
+}
+
+// touch keeps a file from the clients' clean-up, which deletes those that look a month old by the system's clock.
+func touch(file string) error {
+	now := time.Now()
+	return os.Chtimes(file, now, now)
 }
 
 // placeFork puts a copy of a transcript in place under a new id, which it returns. The id is
@@ -73,7 +115,7 @@ func (p *preparer) placeFork(file transcript.File, how transcript.Resumption) (s
 	if err != nil {
 		return "", err
 	}
-	file.Path, file.Machine = staged.Name(), p.machine
+	file.Path, file.Machine, file.Fetched = staged.Name(), p.machine, true
 	file.Size, err = io.Copy(staged, io.MultiReader(strings.NewReader(string(first)+"\n"), rest))
 	if err := errors.Join(err, staged.Close()); err != nil {
 		return "", err
@@ -102,9 +144,7 @@ func (p *preparer) place(target string, file transcript.File) error {
 				"to resume the other, move that file away")
 		}
 	}
-	// Clients delete files that look a month old, by the system's clock.
-	now := time.Now()
-	return os.Chtimes(target, now, now)
+	return touch(target)
 }
 
 // order says how a new file relates to an old one.
