@@ -67,7 +67,7 @@ var privatePlaces = []privatePlace{
 		}},
 	{name: "a lesson written for an unlisted project", on: []string{"laptop"}, may: ownFiles | ownAnswers, must: ownFiles,
 		plant: func(p *person, marker string) {
-			p.MustRun("-C", p.repository("code/client", "client"), "lesson", "add", "Ask "+marker, "--forbid", marker)
+			p.MustRun("-C", p.repository("code/ledger", "ledger"), "lesson", "add", "Ask "+marker, "--forbid", marker)
 		}},
 	{name: "a guest's written lesson", on: []string{"visitor"}, may: onItsMachine, must: ownModel,
 		plant: func(p *person, marker string) { p.MustRun("lesson", "add", "Ask "+marker, "--everywhere") }},
