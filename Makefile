@@ -18,6 +18,9 @@ CODEX := .tools/codex-$(CODEX_VERSION)
 
 PRICES := .tools/genai-prices
 
+GEMINI_VERSION := 0.72.0
+GEMINI := .tools/gemini-$(GEMINI_VERSION)
+
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
@@ -48,19 +51,23 @@ test:
 race:
 	CGO_ENABLED=1 go test -race $(addprefix ./,$(CONCURRENT))
 
-# Drives the real Claude Code and Codex CLI against scripted APIs, in a network namespace that has only loopback. Linux only.
-test-client: build $(CLIENT)/node_modules $(CODEX)/node_modules
+# Drives the real Claude Code, Codex and Gemini CLI against scripted APIs, in a network namespace that has only loopback. Linux only.
+test-client: build $(CLIENT)/node_modules $(CODEX)/node_modules $(GEMINI)/node_modules
 	go test -c -o .tools/client.test ./hooks/clienttest
 	HUBSYNC_TEST_BINARY=$(abspath bin/hubsync) \
 	HUBSYNC_TEST_CLIENT=$$(ls $(abspath $(CLIENT))/node_modules/@anthropic-ai/claude-code-linux-*/claude | head -n 1) \
 	HUBSYNC_TEST_CODEX=$$(ls $(abspath $(CODEX))/node_modules/@openai/codex-linux-*/vendor/*/bin/codex | head -n 1) \
-	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && .tools/client.test -test.v -test.timeout 10m'
+	HUBSYNC_TEST_GEMINI=$(abspath $(GEMINI))/node_modules/@google/gemini-cli/bundle/gemini.js \
+	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && .tools/client.test -test.v -test.timeout 20m'
 
 $(CLIENT)/node_modules:
 	npm install --prefix $(CLIENT) --ignore-scripts --no-audit --no-fund @anthropic-ai/claude-code@$(CLIENT_VERSION)
 
 $(CODEX)/node_modules:
 	npm install --prefix $(CODEX) --ignore-scripts --no-audit --no-fund @openai/codex@$(CODEX_VERSION)
+
+$(GEMINI)/node_modules:
+	npm install --prefix $(GEMINI) --ignore-scripts --no-audit --no-fund @google/gemini-cli@$(GEMINI_VERSION)
 
 # The tests that need no git, as Windows binaries under wine.
 test-windows:

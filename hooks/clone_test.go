@@ -20,6 +20,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
+	"hubsync/internal/session/transcript"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -311,4 +312,13 @@ func TestAUserWhoseHubIsBrokenOrGoneIsToldAtTheStart(t *testing.T) {
 
 	require.NoError(t, hub.SetUserHub(c.options.Env, filepath.Join(c.Home, "gone")))
 	require.Contains(t, session.startMessage(), "your hub is no longer at ~/gone")
+}
+
+func TestCodexThatClaudeCodeStartsInAPrivateFolderStaysPrivate(t *testing.T) {
+	c := newClone(t, "")
+	c.register()
+	session := c.sessionIn(c.repository("acme", "git@example.com:acme/billing.git"))
+	session.options.Agent, session.options.Dir = transcript.Codex, c.Dir
+	session.work("terms.md")
+	require.Empty(t, c.waiting())
 }

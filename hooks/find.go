@@ -11,11 +11,16 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/state"
+	"hubsync/internal/session/transcript"
 )
 
 // findProject finds the session's hub and project, and what may be kept of it. A session that belongs neither to a
 // hub nor to a project that one lists is private. Its hub is the user's, if they have one.
 func (c *call) findProject() {
+	// An agent that Claude Code has started inherits the variable that names Claude Code's project.
+	if c.event.Agent != transcript.Claude && files.IsDir(c.event.Cwd) {
+		c.Dir = c.event.Cwd
+	}
 	var first string
 	for _, dir := range []string{c.Dir, c.event.Cwd, "."} {
 		// A client in a container, or on Windows beside WSL, names folders that do not exist here.
@@ -75,7 +80,7 @@ func (c *call) placeIn(here *hub.Hub) bool {
 // isHubWithoutConfig tells a hub that has no config file from any other repository that the hook runs in.
 func (c *call) isHubWithoutConfig(here, users *hub.Hub) bool {
 	isUsersHub := users != nil && users.MainRoot == here.MainRoot
-	if isUsersHub || len(c.projectWirings(here.Root)) > 0 {
+	if isUsersHub || len(projectWirings(c.Env, here.Root)) > 0 {
 		return true
 	}
 	if users != nil || wiresHook(UserSettingsFile(c.Env)) {

@@ -41,6 +41,10 @@ func (c *call) brief(state *record.SessionState) error {
 	if !isPrompt {
 		state.Briefed = nil
 	}
+	hasRule := slices.ContainsFunc(entries, func(entry lesson.Entry) bool { return entry.Forbid != "" })
+	if hasRule && c.isNewToUser() && c.missesShellCalls() {
+		c.show("Forbidden commands are not refused until you run `hubsync doctor --fix`.")
+	}
 	// The text counts too, so that an edited lesson is told again.
 	entries = slices.DeleteFunc(entries, func(entry lesson.Entry) bool {
 		return !isFirst(&state.Briefed, entry.ID, entry.Text)

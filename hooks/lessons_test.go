@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"hubsync/hooks"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/lesson"
@@ -39,7 +40,8 @@ func (h *testHub) addLesson(t *testing.T, draft lesson.Draft) {
 }
 
 func (h *testHub) failAgain(extra ...object) string {
-	extra = append(extra, h.call("Bash", object{"command": "pytest-nine -x"}), object{"error": "Exit code 127\n" + noPytest})
+	call := h.call("Bash", object{"command": "pytest-nine -x"})
+	extra = append(extra, call, object{"error": "Exit code 127\n" + noPytest})
 	return contextOf(h.send("PostToolUseFailure", extra...))
 }
 
@@ -84,7 +86,8 @@ func TestEachAgentAndSubagentIsRemindedOnce(t *testing.T) {
 
 	h.session = "s2"
 	piped := h.call("Bash", object{"command": "pytest-nine 2>&1 | tail"})
-	require.Contains(t, contextOf(h.send("PostToolUse", piped, object{"tool_response": object{"stdout": noPytest}})), "uv run")
+	piped["tool_response"] = object{"stdout": noPytest}
+	require.Contains(t, contextOf(h.send("PostToolUse", piped)), "uv run")
 }
 
 func TestGeminisSubagentsAreBriefedAndRemindedThoughNoEventMarksThem(t *testing.T) {
@@ -116,7 +119,8 @@ func TestCodexIsRemindedIfItsTranscriptShowsThatTheCommandFailed(t *testing.T) {
 	h.options.Agent = transcript.Codex
 	const row = `{"payload": {"item": {"id": "%s", "aggregated_output": %q, "exit_code": %d}}}` + "\n"
 	long := strings.Repeat("x", 100_000)
-	h.write("rollout-1.jsonl", fmt.Sprintf(row, "c1", "", 0)+fmt.Sprintf(row, "c2", long, 127)+fmt.Sprintf(row, "c3", "c2", 0))
+	h.write("rollout-1.jsonl",
+		fmt.Sprintf(row, "c1", "", 0)+fmt.Sprintf(row, "c2", long, 127)+fmt.Sprintf(row, "c3", "c2", 0))
 	after := func(id string) string {
 		return contextOf(h.send("PostToolUse", h.call("Bash", object{"command": "pytest-nine"}),
 			object{"tool_use_id": id, "tool_response": noPytest, "transcript_path": h.path("rollout-1.jsonl")}))
@@ -173,4 +177,18 @@ func TestAForbiddenCommandIsRefusedInEachAgentsOwnWordsAndNoOtherIsAnswered(t *t
 			require.False(t, h.send(asked.event, h.call(asked.tool, object{"command": "pnpm install"})).Exists())
 		}
 	}
+}
+
+func TestTheUserIsToldWhenNoEntryCanRefuseACommand(t *testing.T) {
+	t.Setenv("PATH", "")
+	h := newHub(t, "")
+	h.addLesson(t, lesson.Draft{Text: "Use pnpm.", Forbid: "npm install"})
+	require.Contains(t, hooks.Unguarded(h.options.Env, h.root)[0].Message, "Claude Code refuses no command yet")
+
+	current := register(t, "", hub.Config{})
+	h.write(hub.SettingsFile, strings.Replace(current, "Task|Bash|PowerShell", "Task", 1))
+	require.Contains(t, h.startMessage(), "Forbidden commands are not refused")
+	h.write(hub.SettingsFile, current)
+	require.Empty(t, h.startMessage())
+	require.Empty(t, hooks.Unguarded(h.options.Env, h.root))
 }

@@ -17,7 +17,7 @@ func newMCPCommand(app *app) *cobra.Command {
 		Use:   "mcp",
 		Short: "Let an agent search past sessions: an MCP server on stdin and stdout",
 		Long: `Serve the Model Context Protocol on stdin and stdout. The agent starts it, and hubsync join
-registers it with Claude Code. Its tools only read: search_sessions, show_session, list_sessions and lessons.
+registers it with each agent. Its tools only read: search_sessions, show_session, list_sessions and lessons.
 They reach the project that the agent works in and the listed ones, but never an excluded session.`,
 		Example: "  claude mcp add --scope user hubsync -- hubsync mcp\n  codex mcp add hubsync -- hubsync mcp",
 		Args:    cobra.NoArgs,

@@ -61,7 +61,7 @@ func trustCodexHooks(t *testing.T, m *fleettest.Machine) {
 
 func (a *api) answerCodex(w http.ResponseWriter, body []byte) {
 	input := gjson.GetBytes(body, "input")
-	id, use := a.next(input, input.Get(`#(role=="user")#`).Raw, count(input, `#(type=="function_call")#`))
+	id, use := a.next(input, input.Get(`#.content`).Raw, count(input, `#(type=="function_call")#`))
 	item := object{
 		"type": "message", "role": "assistant", "id": fmt.Sprint("msg_", id),
 		"content": []object{{"type": "output_text", "text": fmt.Sprint("Answer ", id)}},

@@ -31,12 +31,6 @@ func deskAndLaptop(t *testing.T) (desk, laptop, origin *fleettest.Machine) {
 	return desk, laptop, f.Origin()
 }
 
-// delegate has each agent give a subagent the prompt.
-func delegate(prompt string) (claude, gemini toolUse) {
-	return toolUse{"Agent", object{"description": "Help", "prompt": prompt, "run_in_background": false}},
-		toolUse{"invoke_agent", object{"agent_name": "generalist", "prompt": prompt}}
-}
-
 func TestOneFailureOnOneMachineTeachesEveryAgentOnAnother(t *testing.T) {
 	const (
 		fix    = "`make check`"
@@ -49,15 +43,20 @@ func TestOneFailureOnOneMachineTeachesEveryAgentOnAnother(t *testing.T) {
 	desk.Write(private+"/bill.sh", ": \"${ACME_LEDGER:?}\"\n")
 
 	twice := []toolUse{shell("make test"), shell("make test")}
-	toClaudes, _ := delegate("HELPER-C")
-	_, toGeminis := delegate("HELPER-G")
+	toClaudes := toolUse{"Agent", object{"description": "Help", "prompt": "HELPER-C", "run_in_background": false}}
+	toGeminis := toolUse{"invoke_agent", object{"agent_name": "generalist", "prompt": "HELPER-G"}}
+	toCodexes := []toolUse{
+		{"collaboration.spawn_agent", object{"message": "HELPER-X", "task_name": "help", "fork_turns": "none"}},
+		{"collaboration.wait_agent", object{"timeout_ms": 60_000}},
+	}
 	model := newAPI(t, map[string][]toolUse{
 		"EARLIER":  {shell("make test"), shell("make check"), shell("sh sync.sh"), shell("SHOP_REGION=eu sh sync.sh")},
 		"UNLISTED": {shell("bash bill.sh"), shell("ACME_LEDGER=1 bash bill.sh")},
 		"AGAIN":    nil,
 		"CLAUDE-1": {shell("make test"), toClaudes},
 		"HELPER-C": twice,
-		"CODEX-1":  twice,
+		"CODEX-1":  append(twice, toCodexes...),
+		"HELPER-X": twice,
 		"GEMINI-1": {shell("make test"), toGeminis, shell("make test")},
 		"HELPER-G": append(twice, toolUse{"complete_task", object{"result": object{"response": "Done."}}}),
 	})
@@ -77,10 +76,11 @@ func TestOneFailureOnOneMachineTeachesEveryAgentOnAnother(t *testing.T) {
 	}, time.Minute, time.Second)
 
 	converse(laptop, model, "CLAUDE-1")
-	laptop.Must(codexClient(laptop, model, "CODEX-1"))
+	laptop.Must(codexClient(laptop, model, "--enable", "multi_agent_v2", "CODEX-1"))
 	laptop.Must(geminiClient(laptop, model, "GEMINI-1"))
-	for _, agent := range []string{"CLAUDE-1", "HELPER-C", "CODEX-1", "GEMINI-1", "HELPER-G"} {
+	for _, agent := range []string{"CLAUDE-1", "HELPER-C", "CODEX-1", "HELPER-X", "GEMINI-1", "HELPER-G"} {
 		requests := model.seen(agent)
+		require.NotEmpty(t, requests, agent)
 		last := requests[len(requests)-1]
 		require.Equal(t, 1, strings.Count(requests[0], fix), "%s at its start", agent)
 		require.Contains(t, requests[1], reminder, agent)
