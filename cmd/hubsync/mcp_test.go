@@ -170,6 +170,12 @@ func TestOutsideItsCheckoutAHubsExclusionsStillHold(t *testing.T) {
 	require.Contains(t, a.call("search_sessions", arguments{"query": secretWord, "all_projects": true}), "0 sessions")
 	require.Equal(t, "0", pick(m, "total", "-C", m.Home, "sessions", "list"))
 
+	other := filepath.Join(m.Home, "other")
+	m.Git("init", other)
+	m.Write(filepath.Join(other, hub.ConfigFile), "version: 1\nprimary: alpha\n")
+	inOther := connect(t, m.Hubsync("-C", other, "mcp", "--all-projects"))
+	require.Contains(t, inOther.call("show_session", arguments{"id": "private"}), "not found")
+
 	m.Write(hub.LocalConfigFile, "archive: {exclude: [/srv/clients\n")
 	require.Contains(t, a.call("show_session", arguments{"id": "private"}), "cannot tell what the hub")
 }

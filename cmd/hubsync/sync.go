@@ -31,7 +31,7 @@ func (a *app) sync(
 	}
 	defer syncer.Close()
 	// A hub that was cloned, or that an earlier release set up, becomes known at its next sync.
-	if users, _ := hub.UserHub(h.Env); h.Configured && users == "" {
+	if users, _ := hub.UserHub(h.Env); h.Configured && users != h.MainRoot {
 		a.warn(hint.NoticesOf(h.MakeKnown())...)
 	}
 	result, err := run(h, syncer)

@@ -25,6 +25,8 @@ func (x *Index) Proofs(ctx context.Context, digests []string) (map[string][]stri
 			proofs[id] = append(proofs[id], proof)
 		}
 	}
+	// Some agents' keys could be guessed, but not together with the tokens and the millisecond.
+	addReply := func(id string, r Reply) { add(id, r.Key, r.Time, fmt.Sprint(r.Input, r.CacheRead, r.Output)) }
 	isWanted := func(id string) bool { return slices.Contains(digests, project.ForgottenDigest(id)) }
 	found, err := transcript.List(ctx, x.Roots())
 	for _, file := range found.Files {
@@ -40,7 +42,7 @@ func (x *Index) Proofs(ctx context.Context, digests []string) (map[string][]stri
 				return false
 			}
 			if e.Kind == transcript.KindUsage {
-				add(e.Session.ID, e.Key, e.Time, "")
+				addReply(e.Session.ID, ReplyOf(e))
 			} else if !hasBegun {
 				add(e.Session.ID, e.Key, e.Time, e.Text())
 			}
@@ -53,7 +55,7 @@ func (x *Index) Proofs(ctx context.Context, digests []string) (map[string][]stri
 		if digest, _, _ := strings.Cut(filepath.Base(file), "-"); slices.Contains(digests, digest) {
 			if saved, err := readSpending(file); err == nil {
 				for reply := range saved.replies() {
-					add(saved.Session, reply.Key, reply.Time, "")
+					addReply(saved.Session, *reply)
 					break
 				}
 			}

@@ -48,7 +48,7 @@ func (v *View) read(ctx context.Context, j *job, goOn func(offset int64) bool) b
 	defer stop()
 	progress := func(offset int64) {
 		// Only a plain file can be taken up in its middle, and the gate must have seen its folder.
-		if !goOn(offset) && j.cursor.Session.Dir != "" && filepath.Ext(j.Path) == ".jsonl" {
+		if !goOn(offset) && !j.whole && j.cursor.Session.Dir != "" && filepath.Ext(j.Path) == ".jsonl" {
 			stop()
 		}
 	}
@@ -115,7 +115,7 @@ func (r *reading) take(e *transcript.Event) {
 
 // countCall gives a call to the oldest file that has it, in whatever order the files are read.
 func (r *reading) countCall(key transcript.Key) {
-	oldest := r.number("SELECT min(file) FROM calls WHERE key = ?", int64(key))
+	oldest := r.number("SELECT file FROM calls WHERE key = ? ORDER BY file LIMIT 1", int64(key))
 	if oldest > r.id {
 		r.exec("UPDATE OR FAIL files SET calls = calls - 1 WHERE id = ?", oldest)
 	}

@@ -26,6 +26,8 @@ type job struct {
 	sum     uint32
 	summed  int64
 	stopped bool // in the middle, to be taken up again
+	// whole is set for a file that was stopped before and could not be taken up. It must be read in one go.
+	whole bool
 }
 
 // known is a file that the index has.
@@ -139,6 +141,7 @@ func (v *View) plan() (jobs []*job, dropped []string) {
 			j := &job{File: onDisk, id: file.id}
 			if !v.resume(j) && file.size > 0 {
 				stale = append(stale, file)
+				j.whole = file.modified == 0
 			}
 			jobs = append(jobs, j)
 		}

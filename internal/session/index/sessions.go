@@ -118,7 +118,7 @@ func (v *View) sessionsWhere(condition string, args ...any) (sessions []*Session
 	for row := range v.rows(`
 		SELECT session, agent, title, dir, remote, start, end, calls, id, path, subagent, lines,
 			(SELECT max(project) FROM marks WHERE marks.session = files.session),
-			named, moved, segment, base, base_bytes
+			named OR moved != '' OR segment != '', named, moved, segment, base, base_bytes
 		FROM files WHERE `+condition, args...) {
 		onDisk := v.listing.files[string(row.ColumnRawText(9))]
 		if onDisk == nil {
@@ -128,13 +128,17 @@ func (v *View) sessionsWhere(condition string, args ...any) (sessions []*Session
 			ID: row.ColumnText(0), Agent: row.ColumnText(1), Machine: onDisk.Machine, Title: row.ColumnText(2),
 			Dir: row.ColumnText(3), Remote: row.ColumnText(4), Recorded: row.ColumnText(12),
 			Start: timeIn(row, 5), End: timeIn(row, 6), Written: time.Unix(0, onDisk.ModTime), Calls: row.ColumnInt(7),
-			Named: row.ColumnBool(13), MovedTo: row.ColumnText(14),
 		}
 		s.Files = []File{{
 			File: *onDisk, Part: row.ColumnText(10), Title: s.Title, Lines: row.ColumnInt(11), id: row.ColumnInt64(8),
-			thread: row.ColumnText(10), end: s.End, segment: row.ColumnText(15),
-			base: transcript.Base{Segment: row.ColumnText(16), Bytes: row.ColumnInt64(17)},
 		}}
+		file := &s.Files[0]
+		file.thread, file.end = file.Part, s.End
+		// Few files have any of these, and each column takes time to fetch.
+		if row.ColumnBool(13) {
+			s.Named, s.MovedTo, file.segment = row.ColumnBool(14), row.ColumnText(15), row.ColumnText(16)
+			file.base = transcript.Base{Segment: row.ColumnText(17), Bytes: row.ColumnInt64(18)}
+		}
 		if title := v.listing.titles[s.ID]; title != "" {
 			s.Title, s.Named = title, true
 		}

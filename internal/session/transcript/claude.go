@@ -195,7 +195,7 @@ func (r *claudeReader) read(whole *value) {
 	switch {
 	case row.kind.is("relocated"):
 		r.Session.MovedTo = whole.get("relocatedCwd").field()
-	case row.whole == whole && r.isRepeat():
+	case row.whole == whole && !r.skipped && r.isRepeat():
 	case row.kind.is("assistant") && r.stamp(row.stamp):
 		r.assistant()
 	case row.kind.is("user") && r.stamp(row.stamp):

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 )
 
@@ -39,10 +40,11 @@ type access struct {
 
 // access is made for each question, because the gate remembers what it saw on the disk.
 func (s *Service) access() access {
-	h := s.hub
+	h := new(*s.hub)
 	if !h.Configured && h.Root != "" {
-		h = nil
+		h = &hub.Hub{Env: h.Env}
 	}
+	h.Config.Archive.Exclude = slices.Concat(h.Config.Archive.Exclude, s.excludedElsewhere)
 	a := access{Gate: project.NewGate(s.hub.Env, h), audience: s.audience}
 	if a.model != nil {
 		a.own = []project.Project{a.Place(project.Session{Machine: a.machine, Dir: a.model.Dir})}

@@ -33,11 +33,10 @@ func (s *Service) find(ctx context.Context, prefix string, local bool, sure func
 		return Session{}, err
 	}
 	var unasked []hint.Notice
-	isSure := len(found) == 1 && sure(found[0].ID)
 	// A copy that was fetched to be resumed may have gone on at its own machine.
-	if !isSure || found[0].Fetched {
+	if len(found) != 1 || !sure(found[0].ID) || found[0].Fetched {
 		asker := s
-		if !isSure {
+		if len(found) == 0 {
 			asker = s.patient()
 		}
 		var there []candidate

@@ -25,7 +25,7 @@ import (
 // FindToForget also finds a session that is excluded, or forgotten already, so that a Forget which was cut short can
 // be repeated. It always asks the primary about a prefix, since forgetting the wrong session cannot be undone.
 func (s *Service) FindToForget(ctx context.Context, prefix string) (Session, error) {
-	session, notFound := s.find(ctx, prefix, false, func(id string) bool { return id == prefix })
+	session, notFound := s.patient().find(ctx, prefix, false, func(id string) bool { return id == prefix })
 	if !errors.Is(notFound, ErrNotFound) {
 		return session, notFound
 	}

@@ -34,6 +34,8 @@ type Service struct {
 	redactor *redact.Redactor
 	audience audience
 	hurry    index.Hurry
+	// excludedElsewhere is what this user's other hubs exclude. Reloaded sets it for a model.
+	excludedElsewhere []string
 }
 
 // New returns the service of a machine. h is nil if it has no hub.
@@ -77,6 +79,13 @@ func (s *Service) Reloaded() (_ *Service, err error) {
 	}
 	if fresh.hub.Configured {
 		_ = state.UseFetchedConfig(fresh.hub) // if that one is broken, the checkout's stands
+	}
+	if fresh.hub.Root != "" && s.audience.model != nil {
+		others, err := withoutHub(s.hub.Env)
+		if err != nil {
+			return nil, err
+		}
+		fresh.excludedElsewhere = others.Config.Archive.Exclude
 	}
 	fresh.redactor, err = redact.New(fresh.hub.Config.Redact.Patterns)
 	return &fresh, err
