@@ -229,7 +229,7 @@ func (f *failure) sameProgramDifference(c toolcall.Command) Fix {
 	case m.Kind == toolcall.WrongFolder && c.Dir != was.Dir, m.Kind == toolcall.NoTask && c.Dir != was.Dir:
 		return Fix{Inside, c.Dir}
 	case c.Front != was.Front && c.Front != "":
-		return Fix{Through, c.Front}
+		return Fix{Through, strings.TrimSuffix(c.Front, " "+was.Front)}
 	case c.Head != was.Head && strings.Contains(c.Head, "/") && c.Dir == was.Dir && !f.isVague():
 		return Fix{Instead, c.Head}
 	case len(settings) > 0:
