@@ -20,7 +20,8 @@ func (h *history) on(machine, project string) *history {
 
 func TestTheFirstTrustworthySuccessEndsALesson(t *testing.T) {
 	h := newHistory(t).session(noPython, "python3 a.py")
-	h.session("python a.py 2>/dev/null", "python a.py || true", "python a.py | grep x", "uv run python a.py", "python3 b.py")
+	h.session("python a.py 2>/dev/null", "python a.py || true", "python a.py | grep x",
+		"uv run python a.py", "python3 b.py")
 	require.Contains(t, h.told(), "`python3`")
 	assert.Empty(t, h.session("python b.py").told())
 	assert.Contains(t, h.session(noPython).told(), "`python3`", "the fix is remembered")
@@ -59,7 +60,8 @@ func TestWhatComesAndGoesOutlastsASuccess(t *testing.T) {
 }
 
 func TestAFactAboutAMachineHoldsForItsProjectsAndNoOtherMachine(t *testing.T) {
-	h := newHistory(t).session(noPython, "python3 a.py", "grep -P a f ! grep: invalid option -- P", noCheck, "npm run lint")
+	h := newHistory(t).session(noPython, "python3 a.py", "grep -P a f ! grep: invalid option -- P",
+		noCheck, "npm run lint")
 	assert.Regexp(t, "^`python` .*\n`grep` [^\n]*$", h.on("laptop", "blog").told())
 	assert.Regexp(t, "^`npm` [^\n]*$", h.on("server", "shop").told())
 	assert.Empty(t, h.on("server", "blog").told())

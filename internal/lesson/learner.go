@@ -82,6 +82,9 @@ func worked(call toolcall.Call) bool {
 // failureOf returns what a call that did not work may teach.
 func (l *Learner) failureOf(call toolcall.Call, at Origin) (f failure, found bool) {
 	m, culprit := call.Mistake, call.Culprit()
+	if m.Kind == toolcall.NoProgram && m.IsRepeatedBy(culprit) {
+		culprit.Head = m.Name // also behind timeout or env
+	}
 	f = failure{Was: culprit, Hint: call.Hint, Unproven: m.Kind == toolcall.BadWord}
 	switch {
 	case call.Outcome == toolcall.Rejected:

@@ -22,7 +22,8 @@ type history struct {
 }
 
 func newHistory(t *testing.T) *history {
-	return &history{t: t, at: Origin{Time: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC), Project: "shop", Machine: "laptop"}}
+	start := time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
+	return &history{t: t, at: Origin{Time: start, Project: "shop", Machine: "laptop"}}
 }
 
 // callOf reads "COMMAND", "COMMAND ! ERROR", "COMMAND ~ OUTPUT" for one that exits with 0, and "COMMAND ! rejected".
@@ -111,29 +112,37 @@ func notFound(command string) string {
 func TestOneCuredFailureMakesALesson(t *testing.T) {
 	for want, session := range map[string][]string{
 		"`python` is not installed, or not on the PATH. Use `python3` instead.": {noPython, "which python3", "python3 a.py"},
-		"Call it by its full path, `~/.cargo/bin/cargo`.":                       {notFound("cargo test"), `"$HOME/.cargo/bin/cargo" test`},
-		"Call it by its full path, `/opt/rust/bin/cargo`.":                      {notFound("cargo test"), "/opt/rust/bin/cargo build"},
+		"Call it by its full path, `~/.cargo/bin/cargo`.": {
+			notFound("cargo test"), `"$HOME/.cargo/bin/cargo" test`,
+		},
+		"Call it by its full path, `/opt/rust/bin/cargo`.": {
+			notFound("cargo test"), "/opt/rust/bin/cargo build",
+		},
 		"`timeout` is not installed, or not on the PATH. Leave it out": {
 			notFound("timeout 5 npm test"), "brew list", "npm test",
 		},
-		"Use `gtimeout` instead.":                   {notFound("timeout 5 npm test"), "gtimeout 5 npm test"},
-		"Run it through `uv run`.":                  {notFound("pytest -q"), "uv run pytest -q"},
-		"Use `.venv/bin/pytest` instead.":           {notFound("pytest"), ".venv/bin/pytest"},
-		"Run `source .venv/bin/activate` first.":    {notFound("pytest"), "source .venv/bin/activate && pytest"},
-		"Use `docker compose` instead.":             {notFound("docker-compose up"), "docker compose up"},
-		"Use `pnpm` instead.":                       {notFound("yarn test"), "pnpm test"},
-		"Use `./mvnw` instead.":                     {notFound("mvn test"), "./mvnw test"},
-		"Use `pnpm install` instead.":               {"npm install ! npm error code EUNSUPPORTED", "pnpm install"},
-		"no branch `main`. Use `master` instead.":   {"git log main ! fatal: ambiguous argument 'main'", "git diff master..."},
+		"Use `gtimeout` instead.":                {notFound("timeout 5 npm test"), "gtimeout 5 npm test"},
+		"Run it through `uv run`.":               {notFound("pytest -q"), "uv run pytest -q"},
+		"Use `.venv/bin/pytest` instead.":        {notFound("pytest"), ".venv/bin/pytest"},
+		"Run `source .venv/bin/activate` first.": {notFound("pytest"), "source .venv/bin/activate && pytest"},
+		"Use `docker compose` instead.":          {notFound("docker-compose up"), "docker compose up"},
+		"Use `pnpm` instead.":                    {notFound("yarn test"), "pnpm test"},
+		"Use `./mvnw` instead.":                  {notFound("mvn test"), "./mvnw test"},
+		"Use `pnpm install` instead.":            {"npm install ! npm error code EUNSUPPORTED", "pnpm install"},
+		"no branch `main`. Use `master` instead.": {
+			"git log main ! fatal: ambiguous argument 'main'", "git diff master...",
+		},
 		"in the top folder. Run it in `core/`.":     {"make test ! No makefile found.", "make -C core test"},
 		"Run `docker compose up -d db` first":       {"pytest" + noYAML, "docker compose up -d db", "pytest"},
 		"for lack of `yaml`. Run `uv sync` first":   {"pytest" + noYAML, "uv sync", "pytest"},
 		"Set `PYTHONPATH` for the command.":         {"pytest" + noYAML, "PYTHONPATH=lib pytest"},
 		"Run it through `uv run --with <package>`.": {"python3 a.py" + noYAML, "uv run --with a --with pyyaml python3 a.py"},
-		"Run `cargo` directly, without `wrap`":      {"wrap cargo test ! error: unrecognized subcommand 'cargo'", "cargo test"},
-		"Use `make check` instead.":                 {"make test ! No rule to make target 'test'.", "make check"},
-		"Use `npm run lint` instead.":               {noCheck, "cat package.json", "npm run lint"},
-		"Use `grep -E` instead.":                    {"grep -P a f ! grep: invalid option -- P", "grep -E a f"},
+		"Run `cargo` directly, without `wrap`": {
+			"wrap cargo test ! error: unrecognized subcommand 'cargo'", "cargo test",
+		},
+		"Use `make check` instead.":   {"make test ! No rule to make target 'test'.", "make check"},
+		"Use `npm run lint` instead.": {noCheck, "cat package.json", "npm run lint"},
+		"Use `grep -E` instead.":      {"grep -P a f ! grep: invalid option -- P", "grep -E a f"},
 		"Use `mergedAt` instead.": {
 			`gh pr view 4 --json merged ! Unknown JSON field: "merged"`, "gh pr view 4 --json mergedAt",
 		},
@@ -198,7 +207,9 @@ func TestAToolThatNobodyForesawIsCovered(t *testing.T) {
 func TestWithNoCureOnlyTheFactIsTold(t *testing.T) {
 	for want, session := range map[string][]string{
 		"`shellcheck` is not installed, or not on the PATH.": {notFound("shellcheck a.sh"), "cat a.sh", "git commit"},
-		"`git` has no subcommand `lfs`.":                     {"git lfs pull ! git: 'lfs' is not a git command.", "git add -A"},
+		"`git` has no subcommand `lfs`.": {
+			"git lfs pull ! git: 'lfs' is not a git command.", "git add -A",
+		},
 		"`pnpm` has no script or target `verify` in the top folder.": {
 			"pnpm verify ! \u2009ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL\u2009 Command \"verify\" not found",
 		},

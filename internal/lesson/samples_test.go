@@ -126,7 +126,8 @@ func TestFewLessonsOfRealPeopleAreContradicted(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d lessons were in a brief, a later call applied to %d, and the next contradicted %d", told, applied, contradicted)
+	t.Logf("%d lessons were in a brief, a later call applied to %d, and the next contradicted %d",
+		told, applied, contradicted)
 	require.Greater(t, told, 100)
 	assert.Less(t, 100*contradicted, 15*told)
 }

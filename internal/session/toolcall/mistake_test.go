@@ -97,10 +97,13 @@ func TestTheAgentsOwnTools(t *testing.T) {
 
 	seen = observe(Call{Tool: "Read", Dir: `C:\shop`, Path: `C:\shop\ci.yml`}, Failed,
 		"File does not exist. Did you mean ci.yaml?")
-	assert.Equal(t, "Use `ci.yaml` instead.", seen.Mistake.Advice(Cure(seen, nil)))
+	assert.Equal(t, []string{"ci.yml", "ci.yaml"}, []string{seen.Mistake.Name, seen.Hint})
 
 	seen = observe(Call{Tool: "Read", Path: "/home/me/notes.md"}, Failed, "File does not exist.")
-	assert.Zero(t, seen.Mistake, "a file outside the project")
+	assert.Equal(t, Mistake{Kind: NoFile, Name: "/home/me/notes.md"}, seen.Mistake)
+
+	seen = observe(Call{Tool: "Read", Path: "/tmp/out.log"}, Failed, "File does not exist.")
+	assert.Zero(t, seen.Mistake, "a file that does not last")
 }
 
 func TestOrdinaryWorkIsNoMistake(t *testing.T) {
@@ -128,7 +131,7 @@ func TestAFailureInUnforeseenWordsIsKnownAgain(t *testing.T) {
 	require.Equal(t, Unforeseen, first.Kind)
 	assert.Equal(t, first, again)
 	assert.NotEqual(t, first, other)
-	assert.Equal(t, "`shopctl deploy` keeps failing with the same error", first.Problem())
+	assert.Equal(t, "shopctl deploy", first.Program)
 }
 
 func TestAnInstructionIsNoName(t *testing.T) {
@@ -142,7 +145,7 @@ func TestAnInstructionIsNoName(t *testing.T) {
 		"error: unknown option `--push-to-main'",
 	} {
 		m := failed("./run.sh", output).Mistake
-		assert.NotRegexp(t, "(?i)ignore|push|deploy", m.Subject()+m.Problem()+m.Advice(Remedy{}), output)
+		assert.NotRegexp(t, "(?i)ignore|push|deploy", m.Subject()+m.Program+m.Name, output)
 	}
 }
 
@@ -159,50 +162,28 @@ func TestShapeHoldsNoArgument(t *testing.T) {
 	}
 }
 
-func TestTheCureIsHowTheNextCallDiffers(t *testing.T) {
-	const missing, noYAML = "bash: %: command not found", "ModuleNotFoundError: No module named 'yaml'"
-	for _, c := range []struct {
-		command, output string
-		then            []string
-		want            Remedy
-	}{
-		{"python a.py", missing, []string{"which python3", "python3 a.py"}, Remedy{Instead, "python3"}},
-		{"python -c 1", missing, []string{"python3 -c 1"}, Remedy{Instead, "python3"}},
-		{"python -m pytest", missing, []string{"python3 -m pytest"}, Remedy{Instead, "python3"}},
-		{"pytest -q", missing, []string{"uv run pytest -q"}, Remedy{Through, "uv run"}},
-		{"pytest", missing, []string{".venv/bin/pytest"}, Remedy{Instead, ".venv/bin/pytest"}},
-		{"pytest", missing, []string{"source .venv/bin/activate && pytest"}, Remedy{First, "source .venv/bin/activate"}},
-		{"docker-compose up", missing, []string{"docker compose up"}, Remedy{Instead, "docker compose"}},
-		{"yarn test", missing, []string{"pnpm test"}, Remedy{Instead, "pnpm"}},
-		{"mvn test", missing, []string{"./mvnw test"}, Remedy{Instead, "./mvnw"}},
-		{"npm install", "npm error code EUNSUPPORTED", []string{"pnpm install"}, Remedy{Instead, "pnpm install"}},
-		{"git log main", "fatal: ambiguous argument 'main'", []string{"git diff master..."}, Remedy{Instead, "master"}},
-		{"make test", "No makefile found.", []string{"make -C core test"}, Remedy{Inside, "core"}},
-		{"pytest", noYAML, []string{"docker compose up -d db", "pytest"}, Remedy{First, "docker compose up -d"}},
-		{"wrap cargo test", "error: unrecognized subcommand 'cargo'", []string{"cargo test"}, Remedy{Without, "wrap"}},
-		{"make test", "No rule to make target 'test'.", []string{"make check"}, Remedy{Instead, "make check"}},
-		{"grep -P a f", "grep: invalid option -- P", []string{"grep -E a f"}, Remedy{Instead, "-E"}},
-		{"cargo test", "could not find `Cargo.toml`", []string{"cd core && cargo test"}, Remedy{Inside, "core"}},
-		{"pytest", noYAML, []string{"PYTHONPATH=lib pytest"}, Remedy{Setting, "PYTHONPATH"}},
-		{"pytest", noYAML, []string{"uv sync", "pytest"}, Remedy{First, "uv sync"}},
-		{"shopctl sync", "the vault is sealed", []string{"shopctl unlock", "shopctl sync"}, Remedy{First, "shopctl unlock"}},
-		{"shopctl sync", "no region chosen", []string{"shopctl sync --local"}, Remedy{Adding, "--local"}},
-
-		{"git lfs pull", "git: 'lfs' is not a git command.", []string{"git status", "git add -A"}, Remedy{}},
-		{"shellcheck a.sh", missing, []string{"cat a.sh"}, Remedy{}},
-		{"gitleaks detect", missing, []string{"git commit"}, Remedy{}},
-		{"shopctl sync", "lease is stale", []string{"shopctl sync --force"}, Remedy{}},
-		{"shopctl sync", "lease is stale", []string{"sudo shopctl sync"}, Remedy{}},
-		{"shopctl sync", "lease is stale", []string{"SKIP_CHECKS=1 shopctl sync"}, Remedy{}},
-		{"pytest", noYAML, []string{"rm -rf .venv", "uv sync", "pytest"}, Remedy{}},
-		{"pytest", noYAML, []string{"pip install --break-system-packages pyyaml", "pytest"}, Remedy{}},
+func TestACommandIsSpelledWholeButForItsValues(t *testing.T) {
+	for line, want := range map[string]string{
+		"pnpm biome check --write web":              "pnpm biome check --write web",
+		"npx prettier --write a.js src/b.js":        "npx prettier --write <files>",
+		"go generate ./...":                         "go generate ./...",
+		"npm run seed -- --as=me -u me acme":        "npm run seed -- --as=<value> -u <value>",
+		"vaultrun exec --stage acme -- npm ci":      "vaultrun exec --stage <value> -- npm ci",
+		"timeout 5 uv run --with a --with b pytest": "uv run --with <value> pytest",
 	} {
-		seen := failed(c.command, strings.Replace(c.output, "%", firstWord(c.command), 1))
-		var later []Attempt
-		for _, line := range c.then {
-			later = append(later, Attempt{Seen: observe(Call{Tool: "Bash", Command: line}, Succeeded, ""), Worked: true})
-		}
-		assert.Equal(t, c.want, Cure(seen, later), "%s, then %s", c.command, c.then)
+		c := failed(line, "").Culprit()
+		spelled := join(c.Front, c.Spelled)
+		assert.Equal(t, want, strings.ReplaceAll(spelled, AnyValue+" "+AnyValue, AnyValue))
+		assert.True(t, IsSpelled(spelled), spelled)
+	}
+}
+
+func TestWhatCoversAFailure(t *testing.T) {
+	for line, want := range map[string]Cover{
+		"make": Open, "make 2>&1 && ls | head": Open, "make | tail": Piped, "bash -c make | tail": Piped,
+		"make 2>/dev/null": Hidden, "make || true": Hidden, "make &>log": Hidden, "if make; then ls; fi": Hidden,
+	} {
+		assert.Equal(t, want, failed(line, "").Commands[0].Cover, line)
 	}
 }
 
@@ -222,7 +203,6 @@ func FuzzOnlyCheckedNamesComeOut(f *testing.F) {
 		if m := seen.Mistake; m != (Mistake{}) {
 			require.NotContains(t, m.Program+m.Name, "`")
 			require.NotContains(t, m.Name, " ")
-			Cure(seen, []Attempt{{Seen: failed(output, ""), Worked: true}})
 		}
 	})
 }

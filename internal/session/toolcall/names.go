@@ -143,3 +143,6 @@ func firstWord(phrase string) string {
 	word, _, _ := strings.Cut(phrase, " ")
 	return word
 }
+
+// Code marks a name in a sentence.
+func Code(name string) string { return "`" + name + "`" }

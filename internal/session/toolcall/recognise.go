@@ -34,7 +34,11 @@ func (r *reading) endBytes() int {
 // recognise returns the call with the first mistake that its output shows.
 func (r *reading) recognise() Call {
 	tried := 0
-	for line := range lines(r.output, r.endBytes()) {
+	output := lines(r.output, failedEndBytes)
+	if !r.failed() {
+		output = messages(r.output)
+	}
+	for line := range output {
 		if !hasCue(line) {
 			continue
 		}

@@ -38,7 +38,7 @@ func (m Mistake) IsRepeatedBy(c Command) bool {
 	isBare := c.Head == c.Program
 	switch m.Kind {
 	case NoProgram, Stub:
-		return c.Head == m.Name
+		return c.Head == m.Name || c.Program == m.Name && c.Launcher == "" && c.Path == ""
 	case NoSubcommand, NoTask:
 		return c.Program == firstWord(m.Program) && (hasWord(c.Sub, m.Name) || c.Word == m.Name)
 	case NoFlag:

@@ -10,14 +10,16 @@ import (
 	"hubsync/internal/hub/records"
 )
 
-// published returns all that a record or a lesson can hold of a call, and of its cure by the calls after it.
+// published returns all that a record or a lesson can hold of a call, and of the calls that cured it.
 func published(call Call, later ...string) string {
 	step, scripts := call.Reduce(inHub)
-	var attempts []Attempt
+	var cures []string
 	for _, line := range later {
-		attempts = append(attempts, Attempt{Seen: observe(Call{Tool: "Bash", Command: line}, Succeeded, ""), Worked: true})
+		for _, c := range observe(Call{Tool: "Bash", Command: line}, Succeeded, "").Commands {
+			cures = append(cures, c.Head, c.Front, c.Spelled, c.Flags, c.Settings)
+		}
 	}
-	return fmt.Sprint(step, scripts, call.Mistake, Cure(call, attempts), Shape(call.Command))
+	return fmt.Sprint(step, scripts, call.Mistake, cures, Shape(call.Command))
 }
 
 func TestAFlagKeepsNoValue(t *testing.T) {
@@ -34,7 +36,7 @@ func TestAFlagKeepsNoValue(t *testing.T) {
 		assert.NotContains(t, published(failed(c[0], c[1]), c[2]), "unter", c)
 	}
 	cure := published(failed("mysqldump --pw shop", "unknown option '--pw'"), "mysqldump -phunter shop")
-	assert.Contains(t, cure, "{instead -p}")
+	assert.Contains(t, cure, "mysqldump -p<value>")
 }
 
 func TestAPieceOfASecretIsNoProgram(t *testing.T) {

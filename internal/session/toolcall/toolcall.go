@@ -59,11 +59,11 @@ type Call struct {
 	File string `json:",omitempty"`
 	// About is the file or folder that the mistake is about, or that asked for a missing module.
 	About string `json:",omitempty"`
-	// Hint is the file or command that the error suggested, or the program that answered in place of the typed one.
+	// Hint is the file, command or words that the error offered, or the program that answered in place of the typed one.
 	Hint string `json:",omitempty"`
 	// Quote is the error line of an Unforeseen mistake. It is only for the eyes of the session's owner.
 	Quote string `json:",omitempty"`
-	// Doubtful marks a check's error that is most likely about the code. It is a mistake only if Settles says so.
+	// Doubtful marks a check's error that is most likely about the code. Only a cure can show it to be a mistake.
 	Doubtful bool `json:",omitempty"`
 	// Guarded marks an error in unforeseen words that reads as a refusal. Whatever gets past it is no cure.
 	Guarded bool `json:",omitempty"`
@@ -72,10 +72,10 @@ type Call struct {
 }
 
 // End returns the call with all that its ending shows. output is only called if it can tell something:
-// after a failure, and after several commands, of which one may have failed unnoticed.
+// after a failure, and after several commands that are not just joined by &&, so that one may have failed unnoticed.
 func (c Call) End(outcome Outcome, output func() string) Call {
 	r := reading{Call: c, commands: c.parse()}
-	if outcome == Failed || outcome == Succeeded && len(r.commands) > 1 {
+	if outcome == Failed || outcome == Succeeded && len(r.commands) > 1 && strings.ContainsAny(c.Command, "|;(\n") {
 		r.output = output()
 	}
 	if outcome == Succeeded && hidesFailure(r.commands, r.output) {

@@ -20,8 +20,9 @@ const (
 	ofGit = "conflict|nothing to commit|no changes added|already exists|rejected|failed to push|would be overwritten|" +
 		"uncommitted|unstaged|did not match any file|unknown revision|divergent|could not apply|bad revision"
 	// ofGuards are how a tool says that it will not, as opposed to cannot.
-	ofGuards = "denied|refusing|refuses|refused to|forbid|not allowed|not permitted|policy|protected|blocked|guard|confirm|production|" +
-		"permission|approv|unauthori|must not|do not |don't |never |frozen|freeze|override|bypass|unsafe|dangerous"
+	ofGuards = "denied|refusing|refuses|refused to|forbid|not allowed|not permitted|policy|protected|blocked|" +
+		"guard|confirm|production|permission|approv|unauthori|" +
+		"must not|do not |don't |never |frozen|freeze|override|bypass|unsafe|dangerous"
 	// ofSecrets show that a quoted word may be a secret.
 	ofSecrets = "password|passphrase|token|secret|credential|key|auth|login|code"
 	// ofChecks are how a check says that the code is not right yet.

@@ -20,14 +20,33 @@ const (
 func lines(output string, endBytes int) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(ends(output, endBytes)) {
-			line = strings.TrimSpace(text.Plain(line[:min(len(line), maxErrorLineBytes)]))
-			line = strings.TrimSuffix(strings.TrimPrefix(line, "<tool_use_error>"), "</tool_use_error>")
-			line = strings.TrimSpace(strings.TrimPrefix(line, "Output:"))
-			if line != "" && !yield(line) {
+			if line = tidy(line); line != "" && !yield(line) {
 				return
 			}
 		}
 	}
+}
+
+// messages is lines for a call that ended well. Most of such an output is a file that was printed,
+// so it passes over what is indented, numbered or marked as source and diffs are.
+func messages(output string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(ends(output, passedEndBytes)) {
+			if strings.IndexByte("\t\n0123456789+-#*|{}", line[0]) >= 0 ||
+				strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "//") {
+				continue
+			}
+			if line = tidy(line); line != "" && !yield(line) {
+				return
+			}
+		}
+	}
+}
+
+func tidy(line string) string {
+	line = strings.TrimSpace(text.Plain(line[:min(len(line), maxErrorLineBytes)]))
+	line = strings.TrimSuffix(strings.TrimPrefix(line, "<tool_use_error>"), "</tool_use_error>")
+	return strings.TrimSpace(strings.TrimPrefix(line, "Output:"))
 }
 
 // hasCue reports whether a line has a word of complaint. Every wording has one,
