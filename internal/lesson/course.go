@@ -75,7 +75,9 @@ func (c *course) worked(o Observation, machine string) {
 }
 
 func (c *course) isFitful() bool {
-	return teachings[c.last().Mistake.Kind].fitful || c.fix().Way == First
+	kind, way := c.last().Mistake.Kind, c.fix().Way
+	// A module that no fix brought back was still being written.
+	return way == First || teachings[kind].fitful && (kind != toolcall.NoModule || way != "")
 }
 
 func (c *course) isOver() bool { return len(c.open) == 0 && (!c.cameBack || !c.isFitful()) }
@@ -152,8 +154,8 @@ func (c *course) topic() string {
 	switch m := last.Mistake; {
 	case teachings[m.Kind].together:
 		return string(m.Kind)
-	case fix.Way == First:
-		return "first " + fix.Name
+	case fix.Way == First, fix.Way == Through && m.Kind == toolcall.NoProgram && last.Command == "":
+		return fmt.Sprint(fix)
 	case last.Via != "":
 		return "via " + last.Via
 	default:

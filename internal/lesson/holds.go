@@ -21,8 +21,8 @@ func (l Learned) Holds(dir string) bool {
 	switch {
 	case l.IsRunFirst():
 		// What one checkout has had installed or built, the next may lack.
-		return m.Kind != toolcall.NoProgram || len(l.Commands) > 0 || !isOnPath(m.Name)
-	case m.Kind == toolcall.NoProgram && isOnPath(m.Name):
+		return m.Kind != toolcall.NoProgram || len(l.Commands) > 0 || isMissing(m)
+	case m.Kind == toolcall.NoProgram && !slices.ContainsFunc(l.Mistakes, isMissing):
 		return false
 	case m.Kind == toolcall.NoSetting && os.Getenv(m.Name) != "":
 		return false
@@ -46,9 +46,10 @@ func (l Learned) Holds(dir string) bool {
 	return true
 }
 
-func isOnPath(program string) bool {
-	_, err := exec.LookPath(program)
-	return err == nil
+// isMissing reports whether the PATH still lacks a program.
+func isMissing(m toolcall.Mistake) bool {
+	_, err := exec.LookPath(m.Name)
+	return err != nil
 }
 
 func isThere(dir, file string) bool {

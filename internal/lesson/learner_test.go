@@ -132,11 +132,13 @@ func TestOneCuredFailureMakesALesson(t *testing.T) {
 		"no branch `main`. Use `master` instead.": {
 			"git log main ! fatal: ambiguous argument 'main'", "git diff master...",
 		},
-		"in the top folder. Run it in `core/`.":     {"make test ! No makefile found.", "make -C core test"},
-		"Run `docker compose up -d db` first":       {"pytest" + noYAML, "docker compose up -d db", "pytest"},
-		"for lack of `yaml`. Run `uv sync` first":   {"pytest" + noYAML, "uv sync", "pytest"},
-		"Set `PYTHONPATH` for the command.":         {"pytest" + noYAML, "PYTHONPATH=lib pytest"},
-		"Run it through `uv run --with <package>`.": {"python3 a.py" + noYAML, "uv run --with a --with pyyaml python3 a.py"},
+		"top folder. Run it in the project's folder `core/`.": {"make test ! No makefile found.", "make -C core test"},
+		"Run `docker compose up -d db` first":                 {"pytest" + noYAML, "docker compose up -d db", "pytest"},
+		"for lack of `yaml`. Run `uv sync` first":             {"pytest" + noYAML, "uv sync", "pytest"},
+		"Set the variable `PYTHONPATH` for it.":               {"pytest" + noYAML, "PYTHONPATH=lib pytest"},
+		"Run it through `uv run --with <package>`.": {
+			"python3 a.py" + noYAML, "uv run --with a --with pyyaml python3 a.py",
+		},
 		"Run `cargo` directly, without `wrap`": {
 			"wrap cargo test ! error: unrecognized subcommand 'cargo'", "cargo test",
 		},
@@ -164,7 +166,7 @@ func TestOneCuredFailureMakesALesson(t *testing.T) {
 		"Use `bin/acme db_seed` instead.": {
 			`bin/acme db:seed ! Could not find command "db:seed". Did you mean? "db_seed"`, "bin/acme db_seed",
 		},
-		"`npm test` can fail because the variable `SHOP_DB` is not set. Set `SHOP_DB` for the command.": {
+		"`npm test` can fail because the variable `SHOP_DB` is not set. Set the variable `SHOP_DB` for it.": {
 			"npm test ! Error: SHOP_DB is not set", "SHOP_DB=postgres://me:hunter@db npm test",
 		},
 		"Run it through `vaultrun exec --stage <value> --`.": {
@@ -196,7 +198,7 @@ func TestAToolThatNobodyForesawIsCovered(t *testing.T) {
 		"`shopctl sync` can fail until `shopctl preheat` has run, so run that first.": {
 			"shopctl sync ! the cache is cold: run `shopctl preheat` first", "shopctl preheat", "shopctl sync",
 		},
-		"`shopctl sync` can fail without `--region <value>`. Add `--region <value>`.": {
+		"`shopctl sync` can fail without `--region <value>`. Add the flag `--region <value>`.": {
 			"shopctl sync ! no region chosen", "shopctl sync --region eu",
 		},
 	} {

@@ -89,6 +89,9 @@ func (l Learned) Problem() string {
 		return l.fill("{command} can fail for lack of ") + named(missing, "or")
 	case first.Kind == toolcall.NoProgram && len(l.Commands) > 0:
 		return l.fill("{command} can fail because it does not find the program {name}")
+	case first.Kind == toolcall.NoProgram && len(l.Mistakes) > 1:
+		programs := l.each(func(m toolcall.Mistake) string { return m.Name })
+		return named(programs, "and") + " are not installed, or not on the PATH"
 	case first.Kind == toolcall.Unforeseen && l.Fix.Way == Inside:
 		return l.fill("{program} can fail in {folder}")
 	case (first.Kind == toolcall.Unforeseen || first.Kind == toolcall.Unprepared) && l.Fix.Way != Instead:
@@ -111,6 +114,9 @@ func (l Learned) Advice() string {
 		if l.Mistakes[0].Kind == toolcall.NoFolder {
 			return "Give `cd` the absolute path of " + folderName(l.Fix.Name) + "."
 		}
+		if l.Fix.Name != "." {
+			return "Run it in the project's folder " + folderName(l.Fix.Name) + "."
+		}
 		return "Run it in " + folderName(l.Fix.Name) + "."
 	case First:
 		if l.IsFormatting() || len(l.Commands) == 0 {
@@ -121,9 +127,12 @@ func (l Learned) Advice() string {
 		if l.Fix.Name == "PATH" {
 			return "Put its folder on the `PATH` for the command."
 		}
-		return "Set " + named(strings.Fields(l.Fix.Name), "and") + " for the command."
+		if variables := strings.Fields(l.Fix.Name); len(variables) > 1 {
+			return "Set the variables " + named(variables, "and") + " for it."
+		}
+		return "Set the variable " + name + " for it."
 	case Adding:
-		return "Add " + name + "."
+		return "Add the flag " + name + "."
 	}
 	return l.fill(l.teaching().advice)
 }

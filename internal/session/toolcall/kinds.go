@@ -204,7 +204,10 @@ var kinds = [...]description{
 			"file not found",
 	},
 	{kind: Unformatted},
+	{kind: BadWord},
 	{kind: Unforeseen},
+	{kind: Unprepared},
+	{kind: Refused},
 }
 
 func (k Kind) description() description {

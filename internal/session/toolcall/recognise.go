@@ -221,7 +221,7 @@ var wasKilled = phrasesOf("code 124|code 130|code 137|code 143|Code: 124|timed o
 
 // misformatted are how checks say that a formatter would change something.
 var misformatted = phrasesOf("Formatter would have printed|Code style issues found|Would reformat|would reformat|" +
-	"would be reformatted|Diff in /|Diff in \\|not properly formatted|is not `gofmt|is not `goimports|prettier/prettier|" +
+	"would be reformatted|Diff in |not properly formatted|is not `gofmt|is not `goimports|prettier/prettier|" +
 	"Format issues found|exports are not sorted|Imports are incorrectly sorted|Fix whitespace formatting|" +
 	"had format violations|are not formatted|is not formatted|not formatted correctly")
 

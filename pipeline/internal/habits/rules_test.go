@@ -121,13 +121,15 @@ func TestAMissingInstallIsOneFindingWhateverItBreaks(t *testing.T) {
 	found := f.only("run-first")
 	assert.Equal(t, "npm ci", found.Subject)
 	assert.Equal(t, 6, found.Sessions)
-	assert.Contains(t, found.Summary, "for lack of `eslint` or `zod`")
+	assert.Contains(t, found.Summary, "for lack of `zod` or `eslint`")
 }
 
 func TestAFormatterThatCuresACheckComesFirst(t *testing.T) {
 	f := newFleet(t)
 	f.run(3, "$ cargo fmt --check => Diff in src/lib.rs:4:", "$ cargo fmt", "$ cargo fmt --check")
-	assert.Contains(t, f.only("run-first").Fix, "Run `cargo fmt` before `cargo fmt --check`.")
+	found := f.only("run-first")
+	assert.Contains(t, found.Summary, "`cargo fmt --check` fails when edited files are not formatted")
+	assert.Contains(t, found.Fix, "Run `cargo fmt` first.")
 }
 
 func TestAMachinesMistakeIsOneFindingAcrossProjects(t *testing.T) {
