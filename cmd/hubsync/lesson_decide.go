@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/fleet"
+	"hubsync/hooks"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
@@ -74,6 +75,7 @@ func (a *app) addLesson(ctx context.Context, draft lesson.Draft) error {
 			return err
 		}
 		result.WouldHaveStopped = &count
+		defer a.warn(hooks.Unguarded(book.env, filepath.FromSlash(book.here.Root))...)
 	}
 	return a.printWritten(ctx, book, "added", result)
 }
