@@ -23,7 +23,7 @@ func showProposal(s screen, h *hub.Hub, proposal profile.Status, readers string)
 		s.line("This machine has nothing new to publish now.")
 	}
 	listChanges(s, h, "To publish, unchanged:", proposal.Outgoing)
-	s.line("%s", readers)
+	s.line("\n%s", readers)
 	listChanges(s, h, "To take from the hub:", proposal.Incoming)
 	showWhatStays(s, h, proposal)
 	s.line("")
@@ -55,22 +55,21 @@ func showProfileStatus(s screen, h *hub.Hub, all profileDocument) {
 		heading(s, "Your other machines, as of their last push:")
 	}
 	for _, m := range all.Machines {
-		s.line("  %s: %s", m.Name, describeProfileOn(h, m, all.On))
+		s.line("  %s: %s", m.Name, describeProfileOn(m, all.On))
+		for _, path := range m.Lacks {
+			s.line("    %s", shortPath(h, path))
+		}
 	}
 }
 
-func describeProfileOn(h *hub.Hub, m profile.Machine, canCompare bool) string {
-	var lacks []string
-	for _, path := range m.Lacks {
-		lacks = append(lacks, shortPath(h, path))
-	}
+func describeProfileOn(m profile.Machine, canCompare bool) string {
 	switch {
 	case !m.On:
 		return "off"
 	case !canCompare:
 		return "on"
-	case len(lacks) > 0:
-		return "has not taken the newest " + text.List(lacks, 5)
+	case len(m.Lacks) > 0:
+		return "has not taken the hub's version of"
 	case m.Outdated > 0:
 		return "has not followed " + text.Count(m.Outdated, "removal")
 	}

@@ -29,7 +29,8 @@ func geminiClient(m *fleettest.Machine, model *api, prompt string) *exec.Cmd {
 
 func (a *api) answerGemini(w http.ResponseWriter, body []byte) {
 	contents := gjson.GetBytes(body, "contents")
-	_, use := a.next(contents, contents.Get(`#(role=="user")#.parts.#.text`).Raw, count(contents, `#(role=="model")#`))
+	told := gjson.GetBytes(body, "[systemInstruction,contents]")
+	_, use := a.next(told, contents.Get(`#(role=="user")#.parts.#.text`).Raw, count(contents, `#(role=="model")#`))
 	part := object{"text": "Done."}
 	if use != nil {
 		name := use.name

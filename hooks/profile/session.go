@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/followed"
 )
@@ -18,16 +19,21 @@ func noteWaiting(h *hub.Hub, waiting []followed.Change) error {
 	return err
 }
 
-// News returns a sentence for the user if a change waits that no session has mentioned yet, and otherwise "".
+// News returns a sentence for the user if a change waits, or the profile has stopped, and no session has said so yet.
+// Otherwise it returns "".
 func News(h *hub.Hub) (string, error) {
-	waiting, err := files.Load[[]string](waitingFile(h), storedVersion)
+	news, err := files.Load[[]string](waitingFile(h), storedVersion)
 	if err != nil {
 		return "", err
 	}
+	notice := waitingNotice(len(news))
+	if why := whyStopped(h); why != nil {
+		notice = stoppedNotice(hint.NoticeOf(why))
+		news = []string{notice.Message}
+	}
 	told, err := files.Load[[]string](toldFile(h), storedVersion)
-	if err != nil || !slices.ContainsFunc(waiting, func(digest string) bool { return !slices.Contains(told, digest) }) {
+	if err != nil || !slices.ContainsFunc(news, func(item string) bool { return !slices.Contains(told, item) }) {
 		return "", err
 	}
-	notice := waitingNotice(len(waiting))
-	return notice.Message + "; " + notice.Next + ".", files.Save(toldFile(h), storedVersion, waiting)
+	return notice.Message + "; " + notice.Next + ".", files.Save(toldFile(h), storedVersion, news)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"hubsync/gitsync"
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
@@ -101,6 +102,14 @@ func changesOf(all []followed.Change) []Change {
 	return changes
 }
 
+// ToPublish returns the hub's files that the outgoing changes concern.
+func (s Status) ToPublish() (all []gitsync.File) {
+	for _, change := range s.report.Outgoing {
+		all = append(all, gitsync.File{Path: change.HubDir + "/" + change.Name, Deleted: !change.To.Exists})
+	}
+	return all
+}
+
 // Removed returns the files and rules that were removed lately, as the changes that Restore would make.
 func Removed(ctx context.Context, h *hub.Hub) ([]Change, error) {
 	if !IsOn(h) {
@@ -127,12 +136,16 @@ func (c Change) IsNamedBy(word, dir, home string) bool {
 // Notices says in a line or two why the profile is stopped, and how much of it waits.
 func (s Status) Notices() (notices []hint.Notice) {
 	if s.Stopped != nil {
-		notices = append(notices, hint.Notice{Message: "the profile is stopped: " + s.Stopped.Message, Next: s.Stopped.Next})
+		notices = append(notices, stoppedNotice(*s.Stopped))
 	}
 	if len(s.Waiting) > 0 {
 		notices = append(notices, waitingNotice(len(s.Waiting)))
 	}
 	return notices
+}
+
+func stoppedNotice(why hint.Notice) hint.Notice {
+	return hint.Notice{Message: "the profile is stopped: " + why.Message, Next: why.Next}
 }
 
 func waitingNotice(count int) hint.Notice {

@@ -69,15 +69,18 @@ func choose(accepted []followed.Change) followed.Choose {
 func isStopped(h *hub.Hub) bool { return whyStopped(h) != nil }
 
 // Send publishes what changed here, merged with the hub's changes. Without any, it uses no network.
-func Send(ctx context.Context, h *hub.Hub, remote state.Publisher, accepted ...followed.Change) error {
+// It returns the hub's files that it has changed.
+func Send(
+	ctx context.Context, h *hub.Hub, remote state.Publisher, accepted ...followed.Change,
+) ([]gitsync.File, error) {
 	if !IsOn(h) {
-		return nil
+		return nil, nil
 	}
-	_, err := followed.Send(ctx, h, privateRemote{remote, h}, choose(accepted))
+	report, err := followed.Send(ctx, h, privateRemote{remote, h}, choose(accepted))
 	if errors.Is(err, errPublic) {
 		err = files.Write(publicFile(h), nil, 0o644) // the status says so from now on
 	}
-	return notSynced(err)
+	return Status{report: report}.ToPublish(), notSynced(err)
 }
 
 // Receive brings in what changed only in the hub, as it was last fetched. It returns what is left over, and notes

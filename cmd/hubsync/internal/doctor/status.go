@@ -93,6 +93,7 @@ func GatherStatus(ctx context.Context, h *hub.Hub) Status {
 	followed, err := profile.StatusOf(ctx, h)
 	s.note(err)
 	s.Held = append(append(s.Held, notes...), followed.Held...)
+	s.Waiting.Files = append(s.Waiting.Files, followed.ToPublish()...)
 	s.Unagreed = append(s.Unagreed, followed.Notices()...)
 
 	items, err := workqueue.Preview(h)

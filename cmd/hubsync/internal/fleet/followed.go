@@ -38,11 +38,13 @@ func pushWithFollowed(
 		pushed, err := syncer.Push(ctx, options)
 		result := Result{Result: pushed}
 		result.addHeld(notes.Held(ctx, h))
-		result.addProfile(profile.StatusOf(ctx, h))
+		status, profileErr := profile.StatusOf(ctx, h)
+		result.addProfile(status, profileErr)
+		result.Published = append(result.Published, status.ToPublish()...)
 		return result, err
 	}
 	held, notesErr := notes.Send(ctx, h, syncer)
-	profileErr := profile.Send(ctx, h, syncer)
+	sent, profileErr := profile.Send(ctx, h, syncer)
 	// If the remote is the cause, the push must find that out too, and fail.
 	options.Fetch = options.Fetch || notesErr != nil || profileErr != nil
 	pushed, err := syncer.Push(ctx, options)
@@ -50,6 +52,11 @@ func pushWithFollowed(
 	if err != nil {
 		return result, err
 	}
+	// To the checkout, what was just sent looks like news from the remote.
+	result.Published = append(result.Published, sent...)
+	result.Received = slices.DeleteFunc(result.Received, func(path string) bool {
+		return slices.ContainsFunc(sent, func(file gitsync.File) bool { return file.Path == path })
+	})
 	if notesErr == nil {
 		notesErr = notes.Receive(ctx, h)
 	}
@@ -70,7 +77,7 @@ func pushWithFollowed(
 func SyncProfile(
 	ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, accepted ...followed.Change,
 ) (profile.Status, error) {
-	if err := profile.Send(ctx, h, syncer, accepted...); err != nil {
+	if _, err := profile.Send(ctx, h, syncer, accepted...); err != nil {
 		return profile.Status{}, err
 	}
 	status, err := profile.Receive(ctx, h, accepted...)
