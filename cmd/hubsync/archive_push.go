@@ -15,7 +15,7 @@ func newArchivePushCommand(app *app) *cobra.Command {
 		Use:   "push",
 		Short: "Send this machine's sessions to the primary's archive",
 		Long: `Send what is new in this machine's session folders to the archive, by running
-hubsync on the primary over SSH. It also runs after sessions and every hour.
+hubsync on the primary over SSH. It also runs after turns and every hour.
 An interrupted copy resumes. Exits 1 if the primary cannot be reached, and 3 if
 it could not take everything.`,
 		Example: "  hubsync archive push\n  hubsync archive push --dry-run",

@@ -262,7 +262,18 @@ func (p *person) readDisk() {
 		if strings.HasSuffix(name, requestsFile) {
 			kind = ownModel
 		}
+		if filepath.Ext(name) == ".bundle" {
+			content = []byte(p.unpack(path))
+		}
 		w.see(kind, p, "~"+name, name+"\n"+string(content))
 		return err
 	}))
+}
+
+// unpack returns the objects in a git bundle, which are compressed.
+func (p *person) unpack(bundle string) string {
+	scratch := p.world.t.TempDir()
+	p.Git("clone", "--quiet", "--bare", p.world.fleet.Remote, scratch)
+	p.Git("-C", scratch, "bundle", "unbundle", bundle)
+	return p.Git("-C", scratch, "cat-file", "--batch-all-objects", "--batch")
 }

@@ -58,6 +58,29 @@ var privatePlaces = []privatePlace{
 	{name: "a guest's note", on: []string{"visitor"}, may: onItsMachine,
 		plant: func(p *person, marker string) { p.note(p.Dir, marker) }},
 
+	{name: "unfinished work", on: []string{"laptop"}, may: onlyOnDisks, must: onlyOnDisks,
+		plant: func(p *person, marker string) { p.leaveUnfinished(p.Dir, "draft.md", marker) }},
+	{name: "a guest's unfinished work", on: []string{"visitor"}, may: nowhere,
+		plant: func(p *person, marker string) { p.leaveUnfinished(p.Dir, "draft.md", marker) }},
+	{name: "a login among unfinished work", on: []string{"desk", "laptop"}, may: nowhere,
+		plant: func(p *person, marker string) { p.leaveUnfinished(p.Dir, ".env", marker) }},
+	{name: "an ignored file among unfinished work", on: []string{"laptop"}, may: nowhere,
+		plant: func(p *person, marker string) {
+			p.Write("build/.gitignore", "*\n")
+			p.leaveUnfinished(p.Dir, "build/output", marker)
+		}},
+	{name: "unfinished work in an unlisted project", on: []string{"laptop"}, may: nowhere,
+		plant: func(p *person, marker string) { p.leaveUnfinished(p.repository("code/side", "side"), "draft.md", marker) }},
+	{name: "unfinished work in an excluded clone of a listed project", on: []string{"laptop"}, may: nowhere,
+		plant: func(p *person, marker string) {
+			p.leaveUnfinished(p.repository("disk/private-laptop/api", "api"), "draft.md", marker)
+		}},
+	{name: "a forgotten session's unfinished work", on: []string{"desk", "laptop"}, may: nowhere, later: true,
+		plant: func(p *person, marker string) {
+			id := p.leaveUnfinished(p.repository("code/api-again", "api"), "draft.md", marker)
+			p.world.pending = append(p.world.pending, func() { p.MustRun("sessions", "forget", id) })
+		}},
+
 	{name: "an unlisted project", on: []string{"laptop"}, may: withNoModel, must: fleetsFiles | fleetsAnswers,
 		plant: func(p *person, marker string) { p.fill(p.repository("code/client", "client"), marker) }},
 	// A fact about a machine holds for all its projects, and for no other machine.
@@ -250,6 +273,12 @@ func (p *person) fill(dir, marker string) {
 	p.note(dir, marker)
 	p.work(dir, marker, fails("npm run "+marker, `npm error Missing script: "`+marker+`"`),
 		runs("npm run "+marker+":all"), runs(marker+" build"))
+}
+
+// leaveUnfinished plays a session after which a file is not committed, and returns its id.
+func (p *person) leaveUnfinished(dir, name, content string) string {
+	p.writeAsAgent(filepath.Join(dir, name), content+"\n")
+	return p.work(dir, "Go on")
 }
 
 // note adds one of Claude Code's own notes on a folder, in a session there.
