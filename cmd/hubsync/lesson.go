@@ -66,9 +66,10 @@ func (a *app) openLessons(ctx context.Context) (book lessonBook, err error) {
 	}
 	book.here = project.NewGate(book.env, book.hub).Place(project.Session{Dir: dir})
 	book.Book = lesson.Open(book.env, book.hub)
+	// The user can still see and decide what was learned before.
 	skipped, err := book.CatchUp(ctx)
-	a.warn(skipped...)
-	return book, err
+	a.warn(append(skipped, hint.NoticesOf(err)...)...)
+	return book, ctx.Err()
 }
 
 // learnFromHistory gives the next session the lessons of the sessions so far, and sends those of listed projects.
@@ -127,7 +128,7 @@ func newLessonListCommand(app *app) *cobra.Command {
 			return app.print(list, func(s screen) { list.show(s, book, allProjects) })
 		},
 	}
-	cmd.Flags().BoolVar(&allProjects, "all-projects", false, "list the lessons of every project, and not only of this one")
+	cmd.Flags().BoolVar(&allProjects, "all-projects", false, "list the lessons of every project")
 	return cmd
 }
 
@@ -180,7 +181,8 @@ func groundsOf(e lesson.Entry, whyStays string) []string {
 		grounds = append(grounds, "last in "+e.Evidence[len(e.Evidence)-1])
 	}
 	if e.Forbid != "" {
-		grounds = append(grounds, fmt.Sprintf("forbids `%s`, and has stopped %s here", e.Forbid, text.Count(e.Refused, "call")))
+		stopped := text.Count(e.Refused, "call")
+		grounds = append(grounds, fmt.Sprintf("forbids `%s`, and has stopped %s here", e.Forbid, stopped))
 	}
 	switch {
 	case e.Dropped, e.Brief:

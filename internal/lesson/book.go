@@ -26,11 +26,12 @@ const bookPatience = time.Minute
 // the user has decided. It needs no hub, and never runs git. It is not safe for concurrent use, and remembers what
 // it has read, so a server opens a new one for each request.
 type Book struct {
-	hub       *hub.Hub // has only its Env if there is no hub
+	hub *hub.Hub // has only its Env if there is no hub
+	// isAsGiven is false if Open was given a repository that is no hub.
 	isAsGiven bool
-	// shelf is "" for the user's own hub, or none. For any other hub it is its root, which keeps its lessons apart.
-	shelf   string
-	fetched func() state.View
+	// otherHub is the hub's root if it is not the user's own, and otherwise "". It keeps two hubs' lessons apart.
+	otherHub string
+	fetched  func() state.View
 
 	decided    map[string]*verdict // by the lesson's id; nil until it is read
 	decidedErr error
@@ -46,7 +47,7 @@ func Open(env hub.Env, h *hub.Hub) *Book {
 	}
 	b := &Book{hub: h, isAsGiven: !isPlain, fetched: sync.OnceValue(func() state.View { return state.Fetched(h) })}
 	if users, _ := hub.UserHub(env); b.hasHub() && !files.Same(users, h.MainRoot) {
-		b.shelf = h.MainRoot
+		b.otherHub = h.MainRoot
 	}
 	return b
 }

@@ -181,3 +181,50 @@ func TestTheUserHearsOfALessonOnce(t *testing.T) {
 	assert.Contains(t, d.book().News(d.told()), "lint:all")
 	assert.Empty(t, d.book().News(d.told()))
 }
+
+func TestADropOutlastsALessonTurningOutToBeAboutTheMachine(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.session("s1").Fail("wombat -v", "Exit code 127\nbash: wombat: command not found")
+	d.catchUp()
+	require.Len(t, d.told(), 1)
+	fact := d.told()[0]
+	require.Empty(t, fact.Project)
+	require.NoError(t, d.book().Drop(t.Context(), ID(d.shop, fact.ID), d.shop))
+	assert.Empty(t, d.told())
+	require.NoError(t, d.book().Veto(t.Context(), fact, false))
+	assert.Len(t, d.told(), 1)
+}
+
+func TestTheLessonsOfAnEarlierReleaseAreToldUntilTheyEnd(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	write := func(name, content string) {
+		require.NoError(t, files.Write(filepath.Join(d.shop.Root, name), []byte(content), 0o644))
+	}
+	write(hub.ConfigFile, "version: 1\nprimary: desk\n")
+	write(releasedFile, "\ufeff"+`{"version": 1, "lessons": [{"rule": "repeated-mistake", "subject": "npm lint",
+		"projects": ["hub"], "mistakes": [{"kind": "no-task", "program": "npm", "name": "lint"}],
+		"remedy": {"way": "instead", "name": "npm run lint:all"}, "machines": ["laptop"], "sessions": 3,
+		"last_seen": "2031-03-01T10:00:00Z", "expires": "2031-04-01T00:00:00Z"}]}`)
+	h, err := hub.Open(d.shop.Root, d.env)
+	require.NoError(t, err)
+	told := func() []Entry {
+		_, err := Open(d.env, h).CatchUp(t.Context())
+		require.NoError(t, err)
+		entries, err := Open(d.env, h).Brief(project.NewGate(d.env, h).Place(project.Session{Dir: h.Root}))
+		require.NoError(t, err)
+		return entries
+	}
+	require.Len(t, told(), 1)
+	assert.Equal(t, 3, told()[0].Sessions)
+
+	item := hub.QueueDir + "/archive/WRK-001.md"
+	write(item, "---\nid: WRK-001\nstatus: rejected\nsubject: "+told()[0].learned.Subject()+"\n---\n")
+	assert.Empty(t, told())
+	require.NoError(t, os.Remove(h.Path(item)))
+	require.Len(t, told(), 1)
+
+	d.session("s1").Run("npm run lint", "ok")
+	assert.Empty(t, told())
+}

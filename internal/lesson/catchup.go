@@ -173,7 +173,7 @@ func (b *Book) read(ctx context.Context, gate *project.Gate, f transcript.File, 
 	copiedAt, places := f.FetchedAt(), map[string]*files.Place{}
 	locate := func(s *transcript.Session) {
 		if r.mark.Source.Dir == "" {
-			r.mark.Source = source{Dir: cmp.Or(dir, s.Dir), Remote: s.Remote, Shelf: b.shelf}
+			r.mark.Source = source{Dir: cmp.Or(dir, s.Dir), Remote: s.Remote, HubRoot: b.otherHub}
 			r.mark.Source.Project = gate.Place(r.mark.Source.session(s.ID))
 		}
 		r.barred = !r.mark.isAllowed(gate)

@@ -14,6 +14,7 @@ import (
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
+	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
 )
 
@@ -48,17 +49,18 @@ type decision struct {
 	File    string    `json:"file,omitempty"`
 
 	// The rest is never published.
-	Scope string `json:"scope,omitempty"`
-	Root  string `json:"root,omitempty"`
-	Shelf string `json:"shelf,omitempty"`
-	Stays bool   `json:"stays,omitempty"` // on this machine
+	Scope   string `json:"scope,omitempty"`
+	Root    string `json:"root,omitempty"`
+	HubRoot string `json:"hub_root,omitempty"`
+	Stays   bool   `json:"stays,omitempty"` // on this machine
 }
 
 var lessonID = text.Pattern(`^[0-9a-f]{4,32}$`)
 
 func (d decision) isValid() bool {
 	if d.Action == actionWrite {
-		return lessonID().MatchString(d.Lesson) && checkText(d.Text) == nil && (d.Forbid == "" || checkForbid(d.Forbid) == nil)
+		_, err := Draft{Text: d.Text, Forbid: d.Forbid}.Check()
+		return lessonID().MatchString(d.Lesson) && err == nil && d.Text == oneLine(d.Text) && d.Forbid == oneLine(d.Forbid)
 	}
 	return lessonID().MatchString(d.Lesson) && slices.Contains([]action{actionDrop, actionRestore, actionApply}, d.Action)
 }
@@ -74,11 +76,11 @@ type verdict struct {
 
 func (v *verdict) isDropped() bool { return v != nil && v.veto.Action == actionDrop }
 
-// holdsIn also knows a folder again that has since got a remote, or was listed or unlisted.
+// holdsIn also knows a folder again that has since got a remote, become a hub, or been listed or unlisted.
 func (v *verdict) holdsIn(a area) bool {
 	w := v.written
 	return w.Scope == "" || w.Scope == a.scope ||
-		w.Root != "" && w.Root == a.root && !strings.HasPrefix(w.Scope, remoteScope)
+		w.Root != "" && w.Root == a.root && (a.scope == project.HubName || !strings.HasPrefix(w.Scope, remoteScope))
 }
 
 func (v *verdict) entry(a area) Entry {
@@ -95,7 +97,8 @@ func (v *verdict) entry(a area) Entry {
 
 // inOrderOfWriting returns the verdicts on the lessons that have the user's words.
 func inOrderOfWriting(verdicts map[string]*verdict) []*verdict {
-	written := slices.DeleteFunc(slices.Collect(maps.Values(verdicts)), func(v *verdict) bool { return v.written.Text == "" })
+	written := slices.Collect(maps.Values(verdicts))
+	written = slices.DeleteFunc(written, func(v *verdict) bool { return v.written.Text == "" })
 	slices.SortFunc(written, func(a, b *verdict) int {
 		return cmp.Or(a.first.Compare(b.first), cmp.Compare(a.written.Lesson, b.written.Lesson))
 	})
@@ -118,7 +121,7 @@ func (b *Book) verdicts() (map[string]*verdict, error) {
 func (b *Book) verdictsWith(tree fs.FS) (map[string]*verdict, error) {
 	raw, err := files.ReadPath(b.path(decisionsFile), maxDecisionsBytes)
 	own, parseErr := parseDecisions(b.path(decisionsFile), raw)
-	own = slices.DeleteFunc(own, func(d decision) bool { return d.Shelf != b.shelf && isOfShelf(d.Scope) })
+	own = slices.DeleteFunc(own, func(d decision) bool { return !b.wasMadeHere(d) && dependsOnHub(d.Scope) })
 	others, othersErr := b.decisionsIn(tree)
 	known := map[string]bool{}
 	all := slices.DeleteFunc(slices.Concat(own, others), func(d decision) bool {
@@ -126,7 +129,7 @@ func (b *Book) verdictsWith(tree fs.FS) (map[string]*verdict, error) {
 		known[d.ID] = true
 		return isCopy
 	})
-	slices.SortStableFunc(all, func(a, b decision) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(all, func(a, b decision) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
 	verdicts := map[string]*verdict{}
 	for _, d := range all {
 		v := cmp.Or(verdicts[d.Lesson], &verdict{first: d.Time})
@@ -143,8 +146,13 @@ func (b *Book) verdictsWith(tree fs.FS) (map[string]*verdict, error) {
 	return verdicts, cmp.Or(unlessAbsent(err), parseErr, othersErr)
 }
 
-// isOfShelf reports whether a scope means something else in each hub.
-func isOfShelf(scope string) bool {
+// wasMadeHere reports whether a decision was made under the book's hub, which may have become the user's since.
+func (b *Book) wasMadeHere(d decision) bool {
+	return d.HubRoot == b.otherHub || d.HubRoot == b.hub.MainRoot
+}
+
+// dependsOnHub reports whether a scope means something else in each hub.
+func dependsOnHub(scope string) bool {
 	return scope != "" && !strings.HasPrefix(scope, remoteScope) && !strings.HasPrefix(scope, folderScope)
 }
 
@@ -191,7 +199,7 @@ func (b *Book) decide(ctx context.Context, decisions ...decision) error {
 				at = v.latest.Add(time.Millisecond)
 			}
 		}
-		d.Version, d.ID, d.Time, d.Machine, d.Shelf = storeVersion, records.NewID(), at, b.hub.Machine.Name, b.shelf
+		d.Version, d.ID, d.Time, d.Machine, d.HubRoot = storeVersion, records.NewID(), at, b.hub.Machine.Name, b.otherHub
 		line, err := json.Marshal(d)
 		if err != nil {
 			return err

@@ -70,11 +70,12 @@ func (b *Book) entriesIn(a area) (entries []Entry, err error) {
 	}
 	for _, l := range lessons {
 		e := learnedEntry(l, a)
-		if at := slices.IndexFunc(entries, func(written Entry) bool { return written.ID == e.ID }); at >= 0 {
+		ids := append(e.otherIDs(), e.ID)
+		if at := slices.IndexFunc(entries, func(written Entry) bool { return slices.Contains(ids, written.ID) }); at >= 0 {
 			// The user has put the lesson in their own words.
 			entries[at].learned, entries[at].Sessions, entries[at].Evidence = e.learned, e.Sessions, e.Evidence
 		} else if l.Holds(a.root) {
-			e.Dropped = verdicts[e.ID].isDropped() || verdicts[l.ID].isDropped()
+			e.Dropped = slices.ContainsFunc(ids, func(id string) bool { return verdicts[id].isDropped() })
 			entries = append(entries, e)
 		}
 	}
@@ -97,6 +98,21 @@ func learnedEntry(l Learned, a area) Entry {
 		}
 	}
 	return e
+}
+
+// otherIDs returns the ids that a learned lesson may have had before. What began in one project can turn out to be a
+// fact about the machine, and the other way round, and the user's decision must outlast that.
+func (e Entry) otherIDs() (ids []string) {
+	if e.learned == nil {
+		return nil
+	}
+	if e.learned.Project != "" {
+		return []string{e.learned.ID}
+	}
+	for _, scope := range e.learned.Projects {
+		ids = append(ids, idIn(scope, e.learned.ID))
+	}
+	return ids
 }
 
 // briefed is entriesIn, with Applied and Brief filled in.

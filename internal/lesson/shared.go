@@ -116,7 +116,7 @@ func (b *Book) decisionsIn(tree fs.FS) (kept []decision, err error) {
 		}
 		isFormers := b.hub.Requested.Projects[d.Project].WasAnotherAt(d.Time)
 		if !author.Guest && isListed && !isFormers && (d.File == "" || filepath.IsLocal(d.File)) {
-			d.Scope, d.Root, d.Shelf, d.Stays = scope, "", b.shelf, false
+			d.Scope, d.Root, d.HubRoot, d.Stays = scope, "", b.otherHub, false
 			kept = append(kept, d)
 		}
 	}
@@ -216,8 +216,10 @@ func (b *Book) publishable(d decision) (line []byte, whyNot string) {
 	switch {
 	case d.Stays:
 		return nil, "it is meant for no other"
-	case !b.hasHub() || !b.hub.Configured || d.Shelf != b.shelf:
+	case !b.hasHub() || !b.hub.Configured:
 		return nil, "this machine has joined no hub"
+	case !b.wasMadeHere(d):
+		return nil, "it was written outside this hub"
 	case b.hub.IsGuest():
 		return nil, "this machine is a guest of the hub"
 	case d.Scope != "" && name == "":
@@ -230,7 +232,7 @@ func (b *Book) publishable(d decision) (line []byte, whyNot string) {
 		// The history of this hub goes wherever `join URL` moves it, which may be a public place.
 		return nil, "the hub has no other machine yet"
 	}
-	d.Project, d.Scope, d.Root, d.Shelf = name, "", "", ""
+	d.Project, d.Scope, d.Root, d.HubRoot = name, "", "", ""
 	line, _ = json.Marshal(d) // it has been stored in this form
 	return line, ""
 }

@@ -45,7 +45,7 @@ type source struct {
 	Dir     string          `json:"dir"`
 	Remote  string          `json:"remote,omitempty"`
 	Project project.Project `json:"project"`
-	Shelf   string          `json:"shelf,omitempty"`
+	HubRoot string          `json:"hub_root,omitempty"`
 }
 
 func (s source) session(id string) project.Session {
@@ -55,10 +55,10 @@ func (s source) session(id string) project.Session {
 // place asks the gate again. If the folder is gone, or holds another repository by now, what it told before stands.
 func (b *Book) place(gate *project.Gate, id string, s source) source {
 	session := s.session(id)
-	now, wasHere := gate.Place(session), s.Shelf == b.shelf
+	now, wasHere := gate.Place(session), s.HubRoot == b.otherHub
 	isAnother := strings.HasPrefix(s.Project.Key, remoteScope) && now.Key != s.Project.Key && !now.IsHub()
 	if !isAnother && (files.IsDir(s.Dir) || now.Shared || s.Project.Key == "") {
-		s.Project, s.Shelf = now, b.shelf
+		s.Project, s.HubRoot = now, b.otherHub
 		return s
 	}
 	if s.Project.IsHub() && !wasHere {

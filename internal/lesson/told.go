@@ -2,19 +2,24 @@ package lesson
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"hubsync/internal/base/files"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/state"
 )
 
 // This file keeps each project's lessons ready to be told, so that the hook reads two small files and folds nothing.
 
-// foldLifetime is how long the stored lessons stand in for a new fold, in which some might have aged.
-const foldLifetime = 12 * time.Hour
+// foldLifetime is how long the stored lessons stand in for a new fold, in which some might have aged. Turns and syncs
+// renew them, so it only has to outlast a weekend.
+const foldLifetime = 72 * time.Hour
 
 // folded is the lessons of all projects, as they are on this machine. The Project of each is a scope.
 type folded struct {
@@ -66,7 +71,7 @@ func (b *Book) foldNow() error {
 	return nil
 }
 
-func (b *Book) sheetFolder() string { return "told-" + records.ID(b.shelf) }
+func (b *Book) sheetFolder() string { return "told-" + records.ID(b.otherHub) }
 
 func sheetName(scope string) string { return records.ID(scope) + ".json" }
 
@@ -74,7 +79,14 @@ func sheetName(scope string) string { return records.ID(scope) + ".json" }
 func (b *Book) basis() string {
 	parts := append([]string{b.hub.Machine.Name}, b.hub.Config.Archive.Exclude...)
 	if b.hasHub() {
-		parts = append(parts, b.fetched().Commit())
+		for _, root := range []string{state.FetchedDir(b.hub), b.hub.Root} {
+			shared, _ := fs.Glob(os.DirFS(root), learnedDir+"/*") // the pattern is well formed
+			for _, name := range append(shared, releasedFile) {
+				if info, err := os.Stat(filepath.Join(root, name)); err == nil {
+					parts = append(parts, fmt.Sprint(name, info.Size(), info.ModTime().UnixNano()))
+				}
+			}
+		}
 	}
 	return records.ID(parts...)
 }

@@ -106,8 +106,11 @@ func (b *Book) Veto(ctx context.Context, e Entry, drop bool) error {
 		return b.decide(ctx, b.about(e, actionDrop))
 	}
 	decisions := []decision{b.about(e, actionRestore)}
-	if verdicts, _ := b.verdicts(); e.learned != nil && e.learned.ID != e.ID && verdicts[e.learned.ID].isDropped() {
-		decisions = append(decisions, b.restoring(e.learned.ID))
+	verdicts, _ := b.verdicts() // the command has reported what cannot be read
+	for _, id := range e.otherIDs() {
+		if verdicts[id].isDropped() {
+			decisions = append(decisions, b.restoring(id))
+		}
 	}
 	return b.decide(ctx, decisions...)
 }

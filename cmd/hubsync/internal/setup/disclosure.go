@@ -10,6 +10,7 @@ import (
 	"hubsync/gitsync"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 )
 
 // disclosure says what goes to git, who can read it and where transcripts go, under the config that join will leave.
@@ -71,7 +72,7 @@ func readers(remote, branch string, public bool) string {
 // DiscloseProject says what listing a project sends, and who can read it.
 // It fails if anyone can, and the user has not accepted that.
 func DiscloseProject(ctx context.Context, h *hub.Hub) (string, error) {
-	if IsAlone(ctx, h) {
+	if project.IsAlone(h) {
 		return "The hub is on this machine alone, so nothing about the project is pushed anywhere.", nil
 	}
 	// A remote that does not answer cannot be published to either.
@@ -85,7 +86,7 @@ func DiscloseProject(ctx context.Context, h *hub.Hub) (string, error) {
 
 // DiscloseProfile says who can read the profile.
 func DiscloseProfile(ctx context.Context, h *hub.Hub) string {
-	if IsAlone(ctx, h) {
+	if project.IsAlone(h) {
 		return "The hub is on this machine alone, so the profile is pushed nowhere until `hubsync join URL` moves the hub."
 	}
 	var machines []string

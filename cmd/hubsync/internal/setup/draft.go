@@ -15,6 +15,7 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/state"
 )
 
@@ -130,7 +131,7 @@ func editConfig(ctx context.Context, h *hub.Hub, edit func(*configDraft)) (Edit,
 	settled, err := syncer.Settle(ctx)
 	*h = *draft.hub
 	result := draft.edit(true, append(settled.Warnings(), hint.NoticesOf(err)...)...)
-	result.Alone = IsAlone(ctx, h)
+	result.Alone = project.IsAlone(h)
 	return result, nil
 }
 

@@ -110,7 +110,7 @@ func (j *joiner) sourceAt(address string, own source) source {
 func (j *joiner) aloneSource(ctx context.Context) source {
 	root := freeRoot(j.env, func(root string) bool { return !files.Exists(root) })
 	for _, h := range j.clones(ctx) {
-		if IsAlone(ctx, h) {
+		if project.IsAlone(h) {
 			root = h.Root
 			break
 		}

@@ -9,6 +9,7 @@ import (
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/git"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 )
 
 // move sends the clone's history to the source if that lacks it, and then makes the source the clone's remote.
@@ -21,7 +22,7 @@ func (j *joiner) move(ctx context.Context, fetched *hub.Hub) error {
 		return err
 	}
 	defer unlock()
-	tip, wasAlone := tipOf(ctx, h), IsAlone(ctx, h)
+	tip, wasAlone := tipOf(ctx, h), project.IsAlone(h)
 	if err := copyCommit(ctx, h, fetched, tip); err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func renameBranch(ctx context.Context, h *hub.Hub, branch, tip string) error {
 // hasUnlistedProject reports whether a hub that never left this machine once listed a project that it no longer does.
 // Its history then names a private project, and must stay here.
 func hasUnlistedProject(ctx context.Context, h *hub.Hub) bool {
-	if !IsAlone(ctx, h) {
+	if !project.IsAlone(h) {
 		return false
 	}
 	tip := tipOf(ctx, h)

@@ -17,6 +17,7 @@ import (
 	"hubsync/internal/base/git"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 )
 
 const (
@@ -45,13 +46,6 @@ func IsJoined(ctx context.Context, h *hub.Hub) bool {
 	return settingsOf(ctx, h).IsOn(hub.JoinedSetting)
 }
 
-// IsAlone reports whether the hub is on this machine only.
-func IsAlone(ctx context.Context, h *hub.Hub) bool {
-	address := addressOf(ctx, h)
-	return filepath.Base(address) == filepath.Base(h.MainRoot)+bareSuffix &&
-		files.Same(filepath.Dir(address), h.DataDir())
-}
-
 // settingsOf returns git's settings in a hub. One that git cannot open has none.
 func settingsOf(ctx context.Context, h *hub.Hub) git.Config {
 	config, _ := git.Repo{Dir: h.Root}.Config(ctx)
@@ -66,7 +60,7 @@ func addressOf(ctx context.Context, h *hub.Hub) string {
 // sourceOf returns where a joined hub comes from now.
 func sourceOf(ctx context.Context, h *hub.Hub) (source, error) {
 	clone, err := findFolder(ctx, h.Root, h.Env)
-	return source{address: clone.remote, branch: h.Config.Branch, login: clone, alone: IsAlone(ctx, h)}, err
+	return source{address: clone.remote, branch: h.Config.Branch, login: clone, alone: project.IsAlone(h)}, err
 }
 
 // fetchSource makes scratch a repository that has fetched the hub's branch and no other, and settles which that is.

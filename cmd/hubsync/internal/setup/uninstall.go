@@ -12,6 +12,7 @@ import (
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 )
 
 // Uninstalled is what Uninstall changed, and what it left.
@@ -53,7 +54,7 @@ func Uninstall(ctx context.Context, h *hub.Hub) (Uninstalled, error) {
 	if err := u.leaveAgents(ctx, h.Env, joined); err != nil {
 		return u, err
 	}
-	if IsAlone(ctx, h) {
+	if project.IsAlone(h) {
 		u.Notices = append(u.Notices, hint.Notice{
 			Message: "the hub and the archive stay in " + h.DataDir() + ", which has their only copy",
 			Next:    "`hubsync join` takes them up again",
