@@ -82,7 +82,8 @@ func TestWhatRunsOrGrantsDoesNothingUntilItIsAcceptedAndADenyRuleHoldsAtOnce(t *
 	desk.Write(skills+"scripted/run.sh", "#!/bin/sh\ntouch by-script\n")
 	require.NoError(t, os.Chmod(skills+"scripted/run.sh", 0o755))
 	desk.Write(skills+"hooked/SKILL.md", skill("hooked",
-		"hooks:\n  PreToolUse:\n    - matcher: Read\n      hooks:\n        - {type: command, command: touch by-hook}\n", "Go."))
+		"hooks:\n  PreToolUse:\n    - matcher: Read\n      hooks:\n        - {type: command, command: touch by-hook}\n",
+		"Go."))
 	desk.Write(skills+"inline/SKILL.md", skill("inline", "allowed-tools: Bash(touch by-text)\n", "!`touch by-text`"))
 	rules, err := sjson.SetRaw(desk.Read(settings), "permissions",
 		`{"allow": ["Bash(mkdir by-rule)"], "deny": ["Bash(mkdir denied)"]}`)
