@@ -55,9 +55,10 @@ type trouble struct {
 }
 
 func (c *compaction) failed(o Observation) {
-	// A resumed session repeats its earlier calls under a new id.
 	same := o
-	same.Origin = Origin{Time: o.Time.UTC(), Project: o.Project, Machine: o.Machine}
+	if same.Time = o.Time.UTC(); o.Call != 0 {
+		same.Origin = Origin{Call: o.Call, Project: o.Project, Machine: o.Machine}
+	}
 	if c.seen[same] {
 		return
 	}

@@ -168,3 +168,16 @@ func TestAChangedFilePutsNoWordsBeforeAModel(t *testing.T) {
 		assert.NotContains(t, h.told(), "push")
 	}
 }
+
+func TestACallThatAResumedSessionRepeatsCountsOnce(t *testing.T) {
+	sessions := func(calls ...uint64) int {
+		h := newHistory(t)
+		for i, call := range calls {
+			h.at.Session, h.at.Call = fmt.Sprint(i), call
+			h.observed = append(h.observed, new(Learner).Feed(callOf(noPython), h.at)...)
+		}
+		return h.lessons("laptop")[0].Sessions
+	}
+	assert.Equal(t, 1, sessions(7, 7))
+	assert.Equal(t, 2, sessions(7, 8), "also in the same instant")
+}

@@ -18,6 +18,8 @@ type Origin struct {
 	Session string    `json:"session,omitempty"` // a subagent's calls belong to its parent's session
 	Thread  string    `json:"thread,omitempty"`  // the subagent, if one made the call
 	Line    int       `json:"line,omitempty"`    // in the transcript
+	// Call is equal for the copies of one call in resumed sessions, which then count once. It may be 0.
+	Call uint64 `json:"call,omitempty,string"`
 }
 
 // Event is what an Observation saw. Its text is stored.

@@ -46,7 +46,7 @@ func readPerson(t *testing.T, dir string) (p person) {
 			}
 			call := e.Call.End(e.Outcome, func() string { return e.Ends(transcript.OutputEndBytes) }).
 				Within(files.Place{Roots: []string{e.Session.Dir}}.Relative)
-			at := Origin{Time: e.Time, Project: "project", Machine: "laptop", Session: e.Session.ID}
+			at := Origin{Time: e.Time, Project: "project", Machine: "laptop", Session: e.Session.ID, Call: uint64(e.Call.Key)}
 			p.observed = append(p.observed, learner.Feed(call, at)...)
 			p.calls = append(p.calls, sampleCall{call, e.Time, successesOf(&learner, call)})
 		}))
