@@ -115,8 +115,8 @@ func reachOf(o Observation, fix Fix) reach {
 	switch {
 	case m.Kind == toolcall.NoProgram || m.Kind == toolcall.Stub:
 		// That pnpm stands in for yarn, or .venv/bin/pytest for pytest, is true of one project only.
-		isAnywhere := fix.Way == "" || fix.Way == Without ||
-			fix.Way == Instead && (isOutside(fix.Name) || isAkin(fix.Name, m.Name) && !strings.Contains(fix.Name, "/"))
+		isAnywhere := fix.Way == "" || fix.Way == Without || isOutside(strings.TrimPrefix(fix.Name, "source ")) ||
+			fix.Way == Instead && isAkin(fix.Name, m.Name) && !strings.Contains(fix.Name, "/")
 		if !isAnywhere || o.Command != "" {
 			return ofProject
 		}

@@ -121,6 +121,8 @@ func (f *failure) note(c toolcall.Command) {
 	isSibling := c.Program == f.Was.Program && c.Sub != "" && c.Sub != f.Was.Sub && c.Word == "" &&
 		!toolcall.IsSharedTool(c.Program) && text.OneOf(c.Sub, "unlock", "refresh", "renew", "connect", "seed")
 	switch {
+	case c.Program == "set" && c.HasFlag("-a"):
+		f.Steps = with(f.Steps, "set -a") // It makes the source that follows export what it sets.
 	case c.Purpose() <= toolcall.Look && !isAsked, c.Typed() == f.Was.Typed() && c.Word == f.Was.Word:
 	case c.IsHarmful() || c.Installs():
 		f.Changed, f.Steps = true, nil
@@ -139,7 +141,7 @@ func (f *failure) note(c toolcall.Command) {
 // whole returns a command as it is advised.
 func whole(c toolcall.Command) string {
 	if c.Program == "source" {
-		return c.Typed()
+		return "source " + c.File // Without a file this is no valid fix.
 	}
 	return join(c.Front, c.Spelled)
 }
@@ -158,7 +160,8 @@ func withWord(c toolcall.Command) string {
 func (f *failure) preparation() Fix {
 	m := f.Seen.Mistake
 	const maxSteps = 2
-	if f.Changed || len(f.Steps) == 0 || len(f.Steps) > maxSteps || !teachings[m.Kind].prepared {
+	if f.Changed || len(f.Steps) == 0 || len(f.Steps) > maxSteps || !teachings[m.Kind].prepared ||
+		f.Steps[len(f.Steps)-1] == "set -a" {
 		return Fix{}
 	}
 	return Fix{First, strings.Join(f.Steps, " && ")}

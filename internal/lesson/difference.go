@@ -12,6 +12,9 @@ import (
 
 // This file compares a command that worked with the one that failed.
 
+// soon is within how many calls a retry follows, with a look at the help or a makefile in between.
+const soon = 2
+
 // difference reports whether c does the job of the failed command, and what it does otherwise.
 func (f *failure) difference(c toolcall.Command) (fix Fix, same bool) {
 	m, was := f.Seen.Mistake, f.Was
@@ -60,8 +63,13 @@ func (f *failure) sameProgramDifference(c toolcall.Command) Fix {
 		return otherField(m.Name, was, c)
 	case isRefused && !c.HasFlag(m.Name):
 		// Another flag takes its place only in an otherwise equal call.
-		if len(flags) == 1 && c.Args == was.Args && len(added(c.Flags, was.Flags)) == 1 {
-			return Fix{Instead, flags[0]}
+		isEqual := c.Args == was.Args ||
+			f.Age <= soon && c.Word == was.Word && len(flags) == 1 && spelledFlag(c, flags[0]) != flags[0]
+		if len(flags) == 1 && isEqual && len(added(c.Flags, was.Flags)) == 1 {
+			if c.Args == was.Args {
+				return Fix{Instead, flags[0]}
+			}
+			return Fix{Instead, spelledFlag(c, flags[0])}
 		}
 		if len(flags) > 0 || c.Args != was.Args && c.Word != was.Word {
 			return Fix{}
@@ -150,7 +158,11 @@ func (f *failure) subcommandDifference(c toolcall.Command) (Fix, bool) {
 	}
 	isOtherCheck := c.Purpose() == toolcall.Check && was.Purpose() == toolcall.Check && c.Program == was.Program &&
 		(job(c) == "" || job(was) == "") && !strings.HasSuffix(c.Spelled, ">")
-	isAlike := isAkin(last, m.Name) && c.Formats() == was.Formats() || c.Program == m.Name || isOtherCheck ||
+	// With names that say nothing, only the error's offer or an immediate retry shows which was meant.
+	isMeant := m.Kind == toolcall.NoTask && c.Program == was.Program && !text.OneOf(last, "", "run", "add") &&
+		was.Purpose() != toolcall.Check &&
+		(slices.Contains(strings.Fields(f.Hint), last) || c.Purpose() == toolcall.Act && f.Age <= soon && !f.Changed)
+	isAlike := isMeant || isAkin(last, m.Name) && c.Formats() == was.Formats() || c.Program == m.Name || isOtherCheck ||
 		c.Purpose() > toolcall.Act && job(c) != "" && job(c) == job(was)
 	return Fix{Instead, whole(c)}, isAlike || isSibling && c.Flags == was.Flags && c.Purpose() == was.Purpose()
 }

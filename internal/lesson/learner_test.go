@@ -121,6 +121,18 @@ func TestOneCuredFailureMakesALesson(t *testing.T) {
 		"`timeout` is not installed, or not on the PATH. Leave it out": {
 			notFound("timeout 5 npm test"), "brew list", "npm test",
 		},
+		"Run `source ~/.cargo/env` first.": {
+			notFound("cargo test"), "source ~/.cargo/env && cargo test",
+		},
+		"Run `set -a && source .env` first": {
+			"npm test ! Error: SHOP_DB is not set", "set -a; source .env; npm test",
+		},
+		"Use `make bundle` instead.": {
+			"make pack ! No rule to make target 'pack'.", "cat Makefile", "make bundle",
+		},
+		"Use `ci.sh --mode <value>` instead.": {
+			"./ci.sh --fast ! unknown option --fast", "./ci.sh --mode hunter",
+		},
 		"Use `gtimeout` instead.":                {notFound("timeout 5 npm test"), "gtimeout 5 npm test"},
 		"Run it through `uv run`.":               {notFound("pytest -q"), "uv run pytest -q"},
 		"Use `.venv/bin/pytest` instead.":        {notFound("pytest"), ".venv/bin/pytest"},

@@ -24,7 +24,7 @@ const (
 var harmful = strings.Fields(`force hard reset clean clear drop purge prune delete remove rm rmdir del rd wipe nuke
 	destroy down kill pkill killall uninstall overwrite truncate sudo chown dd discard skip ignore insecure unsafe
 	dangerously break bypass disable allow legacy no noverify husky privileged unauthorized yes mirror admin override
-	confirm accept trust sandbox prod production unprotect`)
+	confirm accept trust sandbox prod production unprotect anyway sure really`)
 
 // harmlessFlags only sound harmful.
 var harmlessFlags = setOf("--noEmit --no-pager --no-color --no-edit")

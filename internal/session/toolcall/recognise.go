@@ -108,6 +108,8 @@ func (r *reading) aboutTool(seen *Call, name, line string) bool {
 	return false
 }
 
+const maxOfferBytes = 200
+
 // aboutShell fills in the mistake of a shell call, and reports whether it is one. Wherever it can, it takes
 // the name from the command and not from the error, which may be a line of a file that the command printed.
 func (r *reading) aboutShell(seen *Call, name, line string) bool {
@@ -128,6 +130,10 @@ func (r *reading) aboutShell(seen *Call, name, line string) bool {
 	case NoFlag:
 		return r.refusedFlag(seen, name, line)
 	case NoSubcommand, NoTask, NoField:
+		// What the error offers instead follows it.
+		if _, rest, found := strings.Cut(r.output, line); found {
+			seen.Hint = namesIn([]string{line, rest[:min(len(rest), maxOfferBytes)]})
+		}
 		return r.refusedWord(seen, name)
 	case NoFolder:
 		return r.lostBackslashes(seen, name) || r.missingFolder(seen, name)

@@ -22,7 +22,8 @@ const (
 	// ofGuards are how a tool says that it will not, as opposed to cannot.
 	ofGuards = "denied|refusing|refuses|refused to|forbid|not allowed|not permitted|policy|protected|blocked|" +
 		"guard|confirm|production|permission|approv|unauthori|" +
-		"must not|do not |don't |never |frozen|freeze|override|bypass|unsafe|dangerous"
+		"must not|do not |don't |never |frozen|freeze|override|bypass|unsafe|dangerous|" +
+		"disabled|prohibit|restrict|are you sure|on purpose"
 	// ofSecrets show that a quoted word may be a secret.
 	ofSecrets = "password|passphrase|token|secret|credential|key|auth|login|code"
 	// ofChecks are how a check says that the code is not right yet.
