@@ -125,7 +125,7 @@ func (s *success) ends(failed *Observation, fix Fix) bool {
 	case toolcall.NoSkill, toolcall.NoAgent, toolcall.NoTool:
 		return s.Name == m.Name && (s.Op == toolcall.Skill) == (m.Kind == toolcall.NoSkill)
 	case toolcall.NoTask, toolcall.NoFolder:
-		return m.IsRepeatedBy(c) && folderOf(c) == failed.Dir
+		return m.IsRepeatedBy(c) && (folderOf(c) == failed.Dir || failed.Dir == "")
 	case toolcall.NoProgram:
 		if strings.Contains(c.Settings, "PATH") {
 			return false
