@@ -91,6 +91,9 @@ func (l releasedLesson) observations(projectName string) (observations []Observa
 			if teachings[mistake.Kind].ofCommand {
 				o.Command = mistake.Program
 			}
+			if mistake.Kind == toolcall.NoTask || mistake.Kind == toolcall.NoFolder {
+				o.Dir = "." // the release noted no folder, and only a success in the same one ends such a lesson
+			}
 			observations = append(observations, o)
 			if l.Remedy != (Fix{}) {
 				o.Event, o.Fix = Cured, l.Remedy

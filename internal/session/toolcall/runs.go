@@ -41,8 +41,8 @@ var wrappers = map[string]wrapper{
 }
 
 // globalFlags come with their value between a program and its subcommand.
-const globalFlags = "-C -c -R -w --git-dir --work-tree --prefix --cwd --dir --directory --filter --project --workspace " +
-	"--context --namespace -n --profile --repo"
+const globalFlags = "-C -c -R -w --git-dir --work-tree --prefix --cwd --dir --directory --filter --project " +
+	"--workspace --context --namespace -n --profile --repo"
 
 // Runs reports whether any command of a shell call begins with some words, such as "npm install". It looks through
 // wrappers such as sudo, nested shells and substitutions, and past a program's folder and its flags before a
@@ -58,7 +58,8 @@ func lineRuns(line string, sought []string, powerShell bool, depth int) (found b
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if powerShell || err != nil {
-		return slices.ContainsFunc(splitLoosely(line), func(c simpleCommand) bool { return commandRuns(c.words, sought, depth) })
+		runs := func(c simpleCommand) bool { return commandRuns(c.words, sought, depth) }
+		return slices.ContainsFunc(splitLoosely(line), runs)
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if statement, ok := node.(*syntax.Stmt); ok && !found {
@@ -79,13 +80,14 @@ func statementRuns(statement *syntax.Stmt, sought []string, depth int) bool {
 		words[i] = unquoted(word.Parts)
 	}
 	// A shell without a script takes its commands from a here-document or a here-string.
+	hasScript := slices.ContainsFunc(words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
+	readsCommands := isShell(baseOf(words[0])) && !hasScript
 	for _, redirect := range statement.Redirs {
 		input := redirect.Hdoc
 		if redirect.Op == syntax.WordHdoc {
 			input = redirect.Word
 		}
-		hasScript := slices.ContainsFunc(words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
-		if input != nil && isShell(baseOf(words[0])) && !hasScript && lineRuns(unquoted(input.Parts), sought, false, depth+1) {
+		if input != nil && readsCommands && lineRuns(unquoted(input.Parts), sought, false, depth+1) {
 			return true
 		}
 	}
