@@ -151,7 +151,8 @@ func TestAQuestionInAWholeSentenceGetsTheBestPartialMatches(t *testing.T) {
 	newTranscript(t, m, "none", m.Dir).Prompt("What did we do about the moon yesterday?")
 	a := newAgent(t, m, "mine", m.Dir)
 	found := a.call("search_sessions", arguments{"query": "what did we do about the discount rounding bug yesterday"})
-	require.Regexp(t, `(?s)^No session has all.*partial.*2 sessions.*lacks bug · id both.*lacks rounding bug · id one`, found)
+	require.Regexp(t, `^No session has all.*partial.*\n2 sessions`, found)
+	require.Regexp(t, `(?s)lacks bug · id both.*lacks rounding bug · id one`, found)
 	require.Regexp(t, `^0 sessions`, a.call("search_sessions", arguments{"query": "what about the bug"}))
 }
 

@@ -53,6 +53,13 @@ var privatePlaces = []privatePlace{
 	{name: "a prompt in a listed project", on: []string{"desk", "laptop"},
 		may: withItsPerson, must: fleetsAnswers | ownModel | fleetsModel,
 		plant: func(p *person, marker string) { p.work(p.Dir, marker, runs("make")) }},
+	{name: "a prompt in another profile of the agent", on: []string{"desk", "laptop"},
+		may: ownFiles | ownAnswers, must: ownAnswers,
+		plant: func(p *person, marker string) {
+			p.writeAsAgent(p.Home+"/.claude-work/projects/hub/at-"+p.Name+".jsonl",
+				`{"type":"user","timestamp":"2031-03-04T10:00:00Z","cwd":`+strconv.Quote(p.Dir)+
+					`,"message":{"content":"`+topic+" "+marker+`"}}`+"\n")
+		}},
 	{name: "a guest's prompt", on: []string{"visitor"}, may: onItsMachine, must: ownAnswers,
 		plant: func(p *person, marker string) { p.work(p.Dir, marker, runs("make")) }},
 	{name: "a guest's note", on: []string{"visitor"}, may: onItsMachine,

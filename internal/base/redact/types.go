@@ -10,8 +10,9 @@ import (
 var annotation = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		reference = `(?:&(?:'[a-z]+ )?(?:mut )?)?`
-		plain     = `str|[Ss]tring|bytes|Bytes|bytearray|Buffer|Uint8Array|ByteArray|Data|SecretStr|SecretString|int|number|` +
-			`bool|boolean|any|Any|[ui](?:8|16|32|64|size)|(?:Private|Secret|Signing|Crypto|Cancellation)(?:Key|Token)`
+		plain     = `str|[Ss]tring|bytes|Bytes|bytearray|Buffer|Uint8Array|ByteArray|Data|SecretStr|SecretString|` +
+			`int|number|bool|boolean|any|Any|[ui](?:8|16|32|64|size)|` +
+			`(?:Private|Secret|Signing|Crypto|Cancellation)(?:Key|Token)`
 		generic = `(?:Option|Optional|Vec|Box|Arc|Cow|Secret|Zeroizing|Union|Array|[Ll]ist)[<\[][\w&':;,|<>\[\] ]{1,80}[>\]]`
 		slice   = `\[u8(?:; \w+)?\]`
 		union   = `(?: \| (?:None|null|undefined|bytes|str|Buffer))*`

@@ -37,6 +37,7 @@ CREATE TABLE files (
 );
 CREATE INDEX files_by_session ON files (session);
 CREATE INDEX files_by_opening ON files (opening);
+CREATE INDEX files_by_place ON files (dir, machine, remote);
 CREATE INDEX files_with_problems ON files (problem) WHERE problem != '';
 CREATE TABLE cursors (file INTEGER PRIMARY KEY, cursor BLOB, sum INTEGER);  -- the sum is of the bytes before it
 -- The saved outputs that a file names, and that were missing when it was read.

@@ -89,9 +89,9 @@ func (v *View) Sessions() []*Session { return v.sessionsWhere(listed) }
 
 // Places returns one session's whereabouts for each folder in which any has started.
 func (v *View) Places() (places []project.Session) {
-	for row := range v.rows("SELECT DISTINCT machine, dir, remote FROM files WHERE session != '' AND dir != ''") {
+	for row := range v.rows("SELECT DISTINCT dir, machine, remote FROM files WHERE dir > ''") {
 		places = append(places, project.Session{
-			Machine: row.ColumnText(0), Dir: row.ColumnText(1), Remote: row.ColumnText(2),
+			Dir: row.ColumnText(0), Machine: row.ColumnText(1), Remote: row.ColumnText(2),
 		})
 	}
 	return places
