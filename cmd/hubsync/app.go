@@ -152,9 +152,13 @@ const refreshPatience = 5 * time.Second
 
 // refreshJoined fetches a joined hub. Nobody pulls there by hand, so a machine that has just joined would stay unknown.
 func refreshJoined(ctx context.Context, h *hub.Hub) {
-	if !setup.IsJoined(ctx, h) {
-		return
+	if setup.IsJoined(ctx, h) {
+		fetchBriefly(ctx, h)
 	}
+}
+
+// fetchBriefly gets news of the fleet, if the remote answers soon. It moves none of the user's own refs.
+func fetchBriefly(ctx context.Context, h *hub.Hub) {
 	// Neither a slow remote nor one that is away may be recorded as a failed sync.
 	// So this cancels rather than sets a deadline, and checks the remote before it fetches.
 	ctx, cancel := context.WithCancel(ctx)
@@ -165,6 +169,9 @@ func refreshJoined(ctx context.Context, h *hub.Hub) {
 		return
 	}
 	defer syncer.Close()
+	if !setup.IsJoined(ctx, h) {
+		syncer.Unattended()
+	}
 	if syncer.CheckRemote(ctx) == nil {
 		_ = syncer.Fetch(ctx) // status and doctor tell of a failure
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func newChannelCommand(app *app) *cobra.Command {
-	options := archive.ServeOptions{Answer: history.Answer, Fetch: refreshJoined}
+	options := archive.ServeOptions{Answer: history.Answer, Fetch: fetchBriefly}
 	var noQueries bool
 	cmd := &cobra.Command{
 		Use:   "channel",

@@ -118,7 +118,8 @@ func (p *picker) View() tea.View {
 		}
 		lines = append(lines, row)
 	}
-	lines = append(lines, fmt.Sprintf("%d of %d · type to filter · Enter picks · Esc leaves", len(p.matches), len(p.rows)))
+	const keys = "type to filter · Enter picks · Esc leaves"
+	lines = append(lines, fmt.Sprintf("%d of %d · %s", len(p.matches), len(p.rows), keys))
 	view := tea.NewView(strings.Join(lines, "\n"))
 	view.AltScreen, view.Cursor = true, tea.NewCursor(ansi.StringWidth(lines[0]), 0)
 	return view

@@ -207,6 +207,13 @@ func TestAnUpgradedMachineAdoptsTheConfigThatItHadFetched(t *testing.T) {
 
 	h := laptop.Hub()
 	require.NoError(t, h.UseConfig([]byte(fetched)))
-	assert.Empty(t, h.Waiting)
 	assert.Contains(t, h.Config.Projects, "api")
+
+	// Only what the earlier release did not send waits.
+	require.Len(t, h.Waiting, 1)
+	assert.Contains(t, h.Waiting[0].Message, "unpushed commits and uncommitted files")
+	assert.True(t, h.Config.Archive.SkipWork)
+	require.NoError(t, h.Agree())
+	assert.Empty(t, h.Waiting)
+	assert.False(t, h.Config.Archive.SkipWork)
 }

@@ -80,8 +80,13 @@ func DiscloseProject(ctx context.Context, h *hub.Hub) (string, error) {
 	if public && !h.Membership.Public {
 		return "", PublicHub(ctx, h)
 	}
-	return "To git go a listed project's " + published + "\n" +
-		readers(withoutLogin(addressOf(ctx, h)), h.Config.Branch, public) + " Transcripts never enter git.", nil
+	said := "To git go a listed project's " + published + "\n" +
+		readers(withoutLogin(addressOf(ctx, h)), h.Config.Branch, public) + " Transcripts never enter git."
+	if h.HasOtherMachines() && !h.Config.Archive.SkipWork {
+		said += "\nIts unpushed commits and uncommitted files go with its sessions to the archive on " +
+			h.Config.Primary + "."
+	}
+	return said, nil
 }
 
 // DiscloseProfile says who can read the profile.
