@@ -233,7 +233,7 @@ func TestEightWeeksFindEveryPlantedProblemAndNothingElse(t *testing.T) {
 		"add guardrail hook for circular-import",
 		"refactor low — brittle, repeated rework",
 		"[script]: repeated curl calls",
-		"load.sh keeps failing with the same error",
+		"[hook]: scripts/load.sh fails with network",
 		"[planning]: split-category-recurring: storage",
 		"[skill]: workflow gh → twine → aws",
 	}, s.titles)
@@ -257,7 +257,7 @@ func TestEightWeeksFindEveryPlantedProblemAndNothingElse(t *testing.T) {
 		"module-without-test lib/orphan.py",
 
 		"provider-degraded two",
-		"repeated-mistake load.sh", "repeated-mistake tidyup", "repetitive-call repeated curl calls",
+		"failing-call scripts/load.sh fails with network", "repeated-mistake tidyup", "repetitive-call repeated curl calls",
 
 		"skill-gap workflow gh → twine → aws",
 		"split-category-recurring storage",

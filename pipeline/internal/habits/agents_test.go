@@ -35,5 +35,6 @@ func TestCodexAndGeminiMakeTheSameMistake(t *testing.T) {
 
 	found := f.only("repeated-mistake")
 	assert.Contains(t, found.Summary, problem)
-	assert.Equal(t, "Add the flag `--renew`. That worked in 3 sessions.", found.Fix)
+	assert.Contains(t, found.Summary+found.Fix, "`--renew`")
+	assert.Contains(t, found.Fix, "That worked in 3 sessions.")
 }

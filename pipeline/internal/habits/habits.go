@@ -116,13 +116,14 @@ func failingCalls(_ context.Context, in *rule.Input, recent rule.Recent) (found 
 				continue
 			}
 			calls[label(step)] += step.Times
-			if step.WentWrong() {
+			// A known mistake is left to its lesson, which also knows when it is over.
+			if step.WentWrong() && !step.IsExplained() {
 				failures.Add(failure{label(step), step.Failed}, rule.Saw(session, step))
 			}
 		}
 	}
 	for f, seen := range failures.InAtLeast(in.Config.HabitSessions) {
-		if 100*seen.Count >= in.Config.FailingPercent*calls[f.label] {
+		if 100*seen.Count >= in.Config.FailingPercent*calls[f.label] && !hasReleasedItem(in, recent.Project, f.label) {
 			summary := fmt.Sprintf("%d of its %s failed that way, %s", seen.Count, text.Count(calls[f.label], "call"),
 				seen.InSessions())
 			found = append(found, habit(recent, seen, workqueue.HookCandidate, f.label+failsWith+f.class, summary, f.label))

@@ -32,24 +32,25 @@ type hookRun struct {
 	failed  bool
 }
 
-// hookRuns returns the recorded runs in a window. A user's hook runs in every project.
-func (a *activity) hookRuns(window rule.Window) (runs []hookRun) {
-	for _, s := range a.all {
-		for _, run := range s.Hooks {
-			if window.Holds(run.Time) {
+// hookRuns yields the recorded runs in a window. A user's hook runs in every project.
+func (a *activity) hookRuns(window rule.Window) iter.Seq[hookRun] {
+	return func(yield func(hookRun) bool) {
+		for _, s := range a.all {
+			for _, run := range s.Hooks {
 				seen := sightingIn(s, run.Time, 1, run.Source)
-				runs = append(runs, hookRun{seen, run.Event, run.Tool, run.Program, run.Took, run.Failed})
+				if window.Holds(run.Time) && !yield(hookRun{seen, run.Event, run.Tool, run.Program, run.Took, run.Failed}) {
+					return
+				}
 			}
 		}
 	}
-	return runs
 }
 
 // timedRuns yields the runs whose time is known with their finding's subject, and the calls of the file tools.
 // Claude Code does not always record how long the hooks on these take, but the tools themselves take no time.
 func (a *activity) timedRuns(window rule.Window) iter.Seq2[string, hookRun] {
 	return func(yield func(string, hookRun) bool) {
-		for _, run := range a.hookRuns(window) {
+		for run := range a.hookRuns(window) {
 			// One program can be quick on one event and slow on another.
 			if run.took != 0 && !yield(strings.TrimSpace(run.event+" hook "+run.program), run) {
 				return

@@ -14,7 +14,12 @@ import (
 
 // failedRuns names a hook by its program: one broken program is one problem, on however many events it runs.
 func (a *activity) failedRuns(window rule.Window) map[string][]hookRun {
-	failed := pie.Filter(a.hookRuns(window), func(run hookRun) bool { return run.failed })
+	var failed []hookRun
+	for run := range a.hookRuns(window) {
+		if run.failed {
+			failed = append(failed, run)
+		}
+	}
 	return pie.GroupBy(failed, func(run hookRun) string {
 		if run.program == "" {
 			return run.event + " hook"

@@ -2,6 +2,7 @@ package habits
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +44,17 @@ func wasFiledFor(in *rule.Input, item rule.Filed, f rule.Finding, failures []fai
 		return slices.ContainsFunc(past.Phases.Findings(about.Rule), func(earlier rule.Finding) bool {
 			return earlier.ID == f.ID && earlier.Key() == about.Key()
 		})
+	})
+}
+
+// hasReleasedItem reports whether an open or rejected item says that a program keeps failing with the same error.
+// An earlier release filed those as mistakes, and such failures are now found as failing calls.
+func hasReleasedItem(in *rule.Input, project, program string) bool {
+	return slices.ContainsFunc(in.Filed, func(item rule.Filed) bool {
+		about := item.About()
+		return about.ID == "" && about.Rule == ruleMistake && about.Project == project &&
+			(!item.Finished() || item.Rejected()) &&
+			strings.Contains(about.Subject, " (error ") && strings.HasPrefix(about.Subject, path.Base(program)+" ")
 	})
 }
 

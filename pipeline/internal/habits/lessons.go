@@ -219,12 +219,15 @@ func fix(l lesson.Learned, causingLine, file string) string {
 		advice += " To end it, have each file formatted when it is edited: in Claude Code, with a PostToolUse hook on " +
 			"`Edit|Write` in `.claude/settings.json`."
 	case l.Via != "":
-		advice += " To end it, keep " + toolcall.Code(l.Mistakes[0].Program) + " out of the hook or alias that hands it to " +
-			toolcall.Code(l.Via) + "."
+		programs := pie.Map(l.Mistakes, func(m toolcall.Mistake) string { return toolcall.Code(m.Program) })
+		advice += " To end it, keep " + text.List(pie.UniqueStable(programs), rule.MaxEvidence) +
+			" out of the hook or alias that calls " + toolcall.Code(l.Via) + "."
 	case l.Fix.Way == lesson.Without && l.Mistakes[0].Kind == toolcall.NoSubcommand:
 		advice += " If an instruction file asks for " + toolcall.Code(l.Mistakes[0].Program) + ", correct it."
 	case l.Cures == 0 && l.Mend() != "" && advice != "":
 		return l.Mend() + " Or tell sessions: " + strings.ToLower(advice[:1]) + advice[1:]
+	case advice == "" && l.Mistakes[0].Kind == toolcall.NoFile:
+		return "Correct the skill or instruction that sends sessions to that file, or say in " + file + " what to read."
 	case advice == "":
 		return cmp.Or(l.Mend(), "Say so in "+file+".")
 	}

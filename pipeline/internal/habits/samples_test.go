@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +16,8 @@ import (
 	"hubsync/pipeline"
 )
 
-// The counts are those of the findings that docs/findings.md judges. If they change, read the findings again.
+// These are findings that docs/findings.md judges, each with what makes it true and its fix specific. If they change,
+// read the findings again.
 func TestRealSessionsGiveTheFindingsThatWereJudged(t *testing.T) {
 	const sample = "../../../../shared/samples/real-sessions.tar.xz"
 	if _, err := os.Stat(sample); err != nil {
@@ -23,13 +25,48 @@ func TestRealSessionsGiveTheFindingsThatWereJudged(t *testing.T) {
 	}
 	dir := t.TempDir()
 	require.NoError(t, exec.Command("tar", "xf", sample, "-C", dir).Run())
-	for person, want := range map[string]map[string]int{
-		"a": {"repeated-mistake": 5, "run-first": 1, "slow-hook": 1},
-		"b": {"repeated-mistake": 2, "run-first": 1, "slow-hook": 1},
-		"c": {"repeated-mistake": 4, "slow-hook": 1},
-		"d": {"cold-return": 1, "repeated-mistake": 3, "slow-hook": 1},
-		"e": {"cold-return": 1, "repeated-mistake": 1, "failing-hook": 1},
-		"f": {"repeated-mistake": 2, "repeated-refusal": 2},
+	const formatOnEdit = ".*PostToolUse hook"
+	t.Setenv("PATH", "") // Whether a program is installed here says nothing about these people.
+	for person, want := range map[string][]string{
+		"a": {
+			"slow-hook: Every Edit takes 5.0 s.*719 runs.*`/hooks`",
+			"repeated-mistake: `cat`.*`-A`.* 15 .*Use `cat -v",
+			"run-first: `bun run lint`.*Run `bun run lint:fix`" + formatOnEdit,
+			"repeated-mistake: `rtk` has no subcommand `bun`.* 63 .*Run `bun` directly",
+			"repeated-mistake: .*stray files under `tmp/`.*Exclude `tmp/`",
+			"repeated-mistake: There is no skill `commit`: in 10 sessions",
+			"repeated-mistake: `find -name`.*`rtk`.*keep `find`.*`grep`",
+		},
+		"b": {
+			"slow-hook: The Stop hook `entire` takes 4.0 s.*async",
+			"repeated-mistake: .*`CLICKHOUSE_URL` is not set.*`doppler run",
+			"run-first: .*`@chkit/core`.*bun run build",
+			"run-first: `bun run typecheck`.*Run `bun install`",
+		},
+		"c": {
+			"slow-hook: The Stop hook `entire` takes 11.8 s",
+			"repeated-mistake: Commit signing fails.*Unlock",
+			"repeated-mistake: `gh`.*owner.*`gh repo view",
+			"run-first: `pnpm lint`.*`npx eslint --fix" + formatOnEdit,
+			"repeated-mistake: `docker` is not installed.*Install `docker`",
+			"repeated-mistake: .*operations.rs` is too large",
+		},
+		"d": {
+			"cold-return: .*11 times in 10 sessions.*`/compact`",
+			"slow-hook: The Stop hook `entire` takes 4.1 s",
+			"repeated-mistake: `go` finds no project.*`src/`",
+			"repeated-mistake: `cd src` fails.*absolute path",
+		},
+		"e": {
+			"cold-return: .*10 times in 9 sessions",
+			"repeated-mistake: `gh api`.*404",
+			"repeated-mistake: `.golangci.yml` does not exist.*Use `.golangci.yaml`",
+			"failing-hook: The Stop hook fails.*5 times in 4 sessions.*hubsync sessions show",
+		},
+		"f": {
+			"repeated-mistake: There is no skill `commit`",
+			"repeated-mistake: .*checkpoint_test.go` is too large",
+		},
 	} {
 		env := hub.Env{
 			Hostname:  "alpha",
@@ -38,11 +75,16 @@ func TestRealSessionsGiveTheFindingsThatWereJudged(t *testing.T) {
 		}
 		found, err := pipeline.FindInsights(t.Context(), env, nil, index.Filter{})
 		require.NoError(t, err)
-		got := map[string]int{}
-		for _, finding := range found.Findings {
-			got[finding.Rule]++
-			assert.NotEmpty(t, finding.Fix)
+		var got []string
+		for _, f := range found.Findings {
+			got = append(got, f.Rule+": "+f.Summary+". "+f.Fix)
+			assert.Regexp(t, "^[0-9a-f]{8}$", f.ID)
+			assert.NotRegexp(t, "(?i)see what the error|`gh` is not installed|--force|--no-verify|sudo", got[len(got)-1])
 		}
-		assert.Equal(t, want, got, person)
+		all := strings.Join(got, "\n")
+		assert.Len(t, got, len(want), "%s has\n%s", person, all)
+		for _, pattern := range want {
+			assert.Regexp(t, "(?m)^"+pattern, all, person)
+		}
 	}
 }

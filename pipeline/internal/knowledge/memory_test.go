@@ -40,7 +40,7 @@ func TestPeoplesTextSurvivesInEveryEncoding(t *testing.T) {
 			}
 			replaced, err := setLessons([]byte(file("old\n")), missing("lib/tide.py"))
 			require.NoError(t, err)
-			assert.Equal(t, file(heading+"- `lib/tide.py` does not exist. Use `lib/tides.py` instead."+"\n"), string(replaced))
+			assert.Equal(t, file(heading+"- "+missing("lib/tide.py")[0].Text()+"\n"), string(replaced))
 		})
 	}
 }

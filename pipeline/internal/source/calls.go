@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 	"unique"
 
 	"github.com/elliotchance/pie/v2"
@@ -44,6 +45,15 @@ func (s *Step) Made(mistakes []toolcall.Mistake) bool {
 	})
 }
 
+// IsExplained reports whether the learner knows what the call got wrong, and not merely that it failed.
+func (s *Step) IsExplained() bool {
+	return s.Call != nil && slices.ContainsFunc(s.Call.seen, func(seen unique.Handle[lesson.Observation]) bool {
+		o := seen.Value()
+		return o.Event == lesson.Cured ||
+			o.Event == lesson.Failed && o.Mistake.Kind != toolcall.Unforeseen && o.Mistake.Kind != toolcall.BadWord
+	})
+}
+
 // Concerns reports whether the call had the chance to go wrong as a lesson says.
 func (s *Step) Concerns(l lesson.Learned) bool {
 	return l.Concerns(toolcall.Call{Tool: s.Tool, Op: s.Op, Path: s.File, Skill: s.Skill, Commands: s.Commands()})
@@ -79,9 +89,11 @@ func Observe(sessions []*Session, window Window) []lesson.Observation {
 	const batch = 4096
 	var kept, successes []lesson.Observation
 	each := func(visit func(lesson.Observation)) {
-		for _, s := range sessions {
+		for i, s := range sessions {
 			for _, step := range s.StepsIn(window) {
-				step.observe(s, visit)
+				// Compact takes equal calls at one instant for a fork's copies. Those are gone here, so a few
+				// nanoseconds keep the sessions apart.
+				step.observe(s, step.Time.Add(time.Duration(i)), visit)
 			}
 			for _, o := range s.published {
 				if window.Holds(o.Time) {
@@ -106,14 +118,14 @@ func Observe(sessions []*Session, window Window) []lesson.Observation {
 	return lesson.Compact(append(kept, successes...))
 }
 
-func (s *Step) observe(in *Session, visit func(lesson.Observation)) {
+func (s *Step) observe(in *Session, at time.Time, visit func(lesson.Observation)) {
 	if s.Call == nil {
 		return
 	}
 	for _, seen := range s.Call.seen {
 		o := seen.Value()
 		o.Origin = lesson.Origin{
-			Time: s.Time, Project: in.Scope, Machine: in.Machine, Session: in.ID, Thread: s.Agent, Line: s.Source.Line,
+			Time: at, Project: in.Scope, Machine: in.Machine, Session: in.ID, Thread: s.Agent, Line: s.Source.Line,
 		}
 		visit(o)
 	}

@@ -20,5 +20,6 @@ func dropFindings(ctx context.Context, h *hub.Hub, items []workqueue.Item) error
 			}
 		}
 	}
-	return nil
+	// The book itself knows the lessons of an earlier release's items.
+	return book.Refresh(ctx)
 }
