@@ -225,7 +225,8 @@ func (a *app) restoreLessons(ctx context.Context, ids []string) error {
 		return err
 	}
 	dropped, _ := book.Dropped() // lessonsNamed has reported any error
-	if err := noSuchLesson(slices.DeleteFunc(slices.Clone(others), func(id string) bool { return dropped[id] })); err != nil {
+	unknown := slices.DeleteFunc(slices.Clone(others), func(id string) bool { return dropped[id] })
+	if err := noSuchLesson(unknown); err != nil {
 		return err
 	}
 	for _, e := range named {

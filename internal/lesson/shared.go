@@ -124,7 +124,8 @@ func (b *Book) decisionsIn(tree fs.FS) (kept []decision, err error) {
 }
 
 // Unpublished returns the changes that bring a hub's files up to date with this machine's lessons.
-func (b *Book) Unpublished(published fs.FS) (state.Changes, error) {
+// isPrivate is asked only if the user's own words wait, and without its yes they are left out.
+func (b *Book) Unpublished(published fs.FS, isPrivate func() bool) (state.Changes, error) {
 	set := state.Changes{Subject: "hubsync: share lessons"}
 	redactor, err := redact.New(b.hub.Config.Redact.Patterns)
 	if err = cmp.Or(err, b.foldNow()); err != nil {
@@ -143,7 +144,7 @@ func (b *Book) Unpublished(published fs.FS) (state.Changes, error) {
 	if unlessAbsent(err) != nil {
 		return set, err
 	}
-	if added := b.sharedDecisions(had); len(added) > 0 {
+	if added := b.sharedDecisions(had, isPrivate); len(added) > 0 {
 		if len(had) > 0 && !bytes.HasSuffix(had, []byte("\n")) {
 			had = append(had, '\n')
 		}
@@ -181,7 +182,7 @@ func (b *Book) sharedObservations(redactor *redact.Redactor) (content []byte) {
 }
 
 // sharedDecisions returns the lines of this machine's standing decisions that may travel, and that the hub lacks.
-func (b *Book) sharedDecisions(published []byte) (added []byte) {
+func (b *Book) sharedDecisions(published []byte, isPrivate func() bool) (added []byte) {
 	verdicts, _ := b.verdicts() // what cannot be read stays where it is
 	for _, id := range slices.Sorted(maps.Keys(verdicts)) {
 		v := verdicts[id]
@@ -193,7 +194,7 @@ func (b *Book) sharedDecisions(published []byte) (added []byte) {
 			if d.Action == "" || bytes.Contains(published, []byte(d.ID)) {
 				continue
 			}
-			if line, whyNot := b.publishable(d); whyNot == "" {
+			if line, whyNot := b.publishable(d); whyNot == "" && (d.Action != actionWrite || isPrivate()) {
 				added = append(append(added, line...), '\n')
 			}
 		}

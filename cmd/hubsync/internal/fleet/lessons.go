@@ -1,8 +1,11 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"sync"
 
 	"hubsync/gitsync"
 	"hubsync/internal/base/hint"
@@ -27,12 +30,22 @@ func ShareLessons(ctx context.Context, h *hub.Hub) error {
 func sendLessons(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) error {
 	book := lesson.Open(h.Env, h)
 	published, _ := state.Fetched(h).Published()
-	if waiting, err := book.Unpublished(published); err != nil || len(waiting.Files) == 0 {
-		return notYetShared(err)
+	var withheld error
+	// A repository can be opened at any time, and `init` never asks who can read it.
+	isPrivate := sync.OnceValue(func() bool {
+		public, err := gitsync.IsPublic(ctx, h)
+		if withheld = notYetShared(err); public {
+			withheld = hint.With(errors.New("the lessons that you wrote stay on this machine, since anyone can read the hub"),
+				"make the repository private, or run `hubsync join --public` to keep them here for good")
+		}
+		return withheld == nil
+	})
+	plan := func(tip state.Snapshot) (state.Changes, error) { return book.Unpublished(tip, isPrivate) }
+	waiting, err := plan(state.Snapshot{FS: published})
+	if err == nil && len(waiting.Files) > 0 {
+		err = syncer.Publish(ctx, plan)
 	}
-	return notYetShared(syncer.Publish(ctx, func(tip state.Snapshot) (state.Changes, error) {
-		return book.Unpublished(tip)
-	}))
+	return cmp.Or(notYetShared(err), withheld)
 }
 
 func notYetShared(err error) error {

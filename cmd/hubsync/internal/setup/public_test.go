@@ -12,10 +12,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"hubsync/cmd/hubsync/internal/fleet"
 	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/gitsync"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/dev/fleettest"
+	"hubsync/internal/hub/project"
+	"hubsync/internal/lesson"
 )
 
 // forge serves a fleet's repositories on loopback with git's own HTTP server.
@@ -82,6 +85,25 @@ func TestARepositoryThatIsOpenedLaterGetsNoNewProject(t *testing.T) {
 	forge.answer(forge.git.ServeHTTP)
 	_, err := setup.DiscloseProject(t.Context(), joined.Hub)
 	require.ErrorContains(t, err, "anyone can read the hub")
+}
+
+func TestARepositoryThatIsOpenedLaterGetsNoWrittenLesson(t *testing.T) {
+	f := fleettest.New(t, "desk")
+	desk, forge := f.Machine("desk"), newForge(t, f)
+	emptyRepository(f, "hub.git")
+	h := mustJoin(t, desk, setup.JoinOptions{URL: forge.url + "/hub.git"}).Hub
+	write := func(words string) error {
+		_, err := lesson.Open(h.Env, h).Add(t.Context(), project.Project{}, lesson.Draft{Text: words, Everywhere: true})
+		require.NoError(t, err)
+		return fleet.ShareLessons(t.Context(), h)
+	}
+	require.NoError(t, write("Answer in Welsh."))
+	forge.answer(forge.git.ServeHTTP)
+	require.ErrorContains(t, write("The dingo is the customer."), "anyone can read the hub")
+
+	history := desk.Git("-C", f.Dir+"/hub.git", "log", "--patch", "--all")
+	assert.Contains(t, history, "Welsh")
+	assert.NotContains(t, history, "dingo")
 }
 
 func TestWhatAHostSaysToAStranger(t *testing.T) {
