@@ -208,6 +208,7 @@ func (r *reading) feed(e *transcript.Event, at files.Place) {
 	r.mark.Learners[e.Subagent] = learner
 	call := e.Call.End(e.Outcome, func() string { return e.Ends(transcript.OutputEndBytes) }).Within(at.Relative)
 	origin := Origin{Time: e.Time.UTC(), Session: e.Session.ID, Thread: e.Session.Subagent, Line: e.At.Line}
+	origin.Call = uint64(e.Call.Key)
 	r.observations = append(r.observations, learner.Feed(call, origin)...)
 }
 

@@ -76,8 +76,9 @@ func (c *course) worked(o Observation, machine string) {
 
 func (c *course) isFitful() bool {
 	kind, way := c.last().Mistake.Kind, c.fix().Way
-	// A module that no fix brought back was still being written.
-	return way == First || teachings[kind].fitful && (kind != toolcall.NoModule || way != "")
+	// A module or a project file that no fix brought back was still being written.
+	mayBeNew := kind == toolcall.NoModule || kind == toolcall.WrongFolder
+	return way == First || teachings[kind].fitful && (!mayBeNew || way != "")
 }
 
 func (c *course) isOver() bool { return len(c.open) == 0 && (!c.cameBack || !c.isFitful()) }
@@ -146,6 +147,16 @@ func (c *course) reach(machine string) (project string, holds bool) {
 	default:
 		return last.Project, reach == ofTool
 	}
+}
+
+// isHabit reports whether the user of a machine refuses a command in several projects, and so most likely in all.
+func (c *course) isHabit(all []*course, machine string) bool {
+	isRefusedHere := func(c *course) bool {
+		return c.last().Mistake.Kind == toolcall.Refused && (machine == "" || c.last().Machine == machine)
+	}
+	return isRefusedHere(c) && slices.ContainsFunc(all, func(other *course) bool {
+		return isRefusedHere(other) && other.last().Mistake == c.last().Mistake && other.last().Project != c.last().Project
+	})
 }
 
 // topic is equal for the courses that make one lesson. A lesson's id is made from it.

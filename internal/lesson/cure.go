@@ -55,14 +55,18 @@ func (f *failure) follow(call toolcall.Call) (fix Fix, settled bool) {
 		return fix, true
 	}
 	for _, c := range call.Commands {
-		if m.Kind == toolcall.Unformatted && c.Formats() && !c.IsHarmful() && c.Cover != toolcall.Hidden {
+		if m.Kind == toolcall.Unformatted && c.Formats() && !isOutside(c.Dir) &&
+			!c.IsHarmful() && c.Cover != toolcall.Hidden {
 			return Fix{First, whole(c)}, true
 		}
 		fix, same := f.difference(c)
+		if isOutside(c.Dir) && (fix.Way == "" || reachOf(f.Seen, fix) == ofProject) {
+			continue // It may be another project's.
+		}
 		switch {
 		case !same || c.Cover == toolcall.Hidden:
 			f.note(c)
-		case call.Escalated, c.IsHarmful() && (!f.Was.IsHarmful() || fix.Way != Without && fix.Way != Inside):
+		case call.Escalated && f.isVague(), c.IsHarmful() && (!f.Was.IsHarmful() || fix.Way != Without && fix.Way != Inside):
 			return Fix{}, true
 		case fix.Way == "":
 			return f.preparation(), true
@@ -82,7 +86,9 @@ func (f *failure) followFailed(call toolcall.Call) (fix Fix, settled bool) {
 	}
 	m := f.Seen.Mistake
 	for _, c := range call.Commands[:min(call.At, len(call.Commands))] {
-		f.note(c)
+		if !isOutside(c.Dir) {
+			f.note(c)
+		}
 	}
 	ran := call.Mistake.Kind == "" || call.Doubtful ||
 		call.Mistake.Kind == toolcall.NoModule || call.Mistake.Kind == toolcall.Unformatted

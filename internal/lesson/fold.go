@@ -33,11 +33,12 @@ func Fold(observations []Observation, machine string, now time.Time) (lessons []
 	type key struct{ topic, project string }
 	groups := map[key][]*course{}
 	var order []key
-	for _, c := range follow(observations, machine, now) {
-		if c.isOver() {
-			continue
-		}
+	courses := slices.DeleteFunc(follow(observations, machine, now), (*course).isOver)
+	for _, c := range courses {
 		project, holds := c.reach(machine)
+		if c.isHabit(courses, machine) {
+			project = ""
+		}
 		if k := (key{c.topic(), project}); holds {
 			if groups[k] == nil {
 				order = append(order, k)
@@ -163,6 +164,8 @@ func (l Learned) isWorthTelling(now time.Time) bool {
 		needed = 2
 	case m.Kind == toolcall.NoTask && l.Dir == "":
 		return false // It could not say where the script is missing.
+	case m.Kind == toolcall.NoFolder && l.Dir == ".":
+		return false // The shell had not moved, so the folder was just not there.
 	}
 	return needed > 0 && l.Sessions >= needed
 }

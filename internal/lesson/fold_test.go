@@ -86,6 +86,9 @@ func TestACommandThatTheUserKeepsRefusing(t *testing.T) {
 	require.Empty(t, h.told())
 	assert.Contains(t, h.session(refused).told(), "The user keeps refusing `git push`.")
 	assert.Empty(t, h.session("git push | tail").session(refused).told())
+
+	h.session(refused).on("laptop", "blog").session(refused)
+	assert.Contains(t, h.on("laptop", "docs").told(), "`git push`", "a habit of the user's")
 }
 
 func TestWhatCanBeCheckedIsChecked(t *testing.T) {

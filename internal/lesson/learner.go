@@ -110,13 +110,20 @@ func (l *Learner) failureOf(call toolcall.Call, at Origin) (f failure, found boo
 	}
 	if dir := folderOf(culprit); toolcall.IsPath(dir) && !files.IsAbsolute(dir) {
 		f.Seen.Dir = dir
-	} else if m.Kind == toolcall.WrongFolder {
-		return f, false // It was not run in this project.
 	}
 	if m.Kind == toolcall.NoFlag {
 		f.Seen.Via = call.Hint
+		// The flag may be wrong only for a subcommand that cannot be named.
+		f.Unproven = culprit.Sub == "" && culprit.Word != "" && m.Program == culprit.Program
 	}
-	return f, f.Seen.IsValid()
+	isPlaced := culprit.Dir != "" || m.Kind != toolcall.WrongFolder
+	return f, f.Seen.IsValid() && isPlaced && (!isOutside(culprit.Dir) || holdsAnywhere(f.Seen, culprit))
+}
+
+// holdsAnywhere reports whether a command that failed outside the project teaches something all the same.
+// Whatever else it shows is another project's, which may be private.
+func holdsAnywhere(o Observation, c toolcall.Command) bool {
+	return o.IsPrivate() || reachOf(o, Fix{}) != ofProject && (o.Command == "" || toolcall.IsSharedTool(c.Program))
 }
 
 // folderOf returns the folder that a command works in, or "" if a package manager is told to pick a package.

@@ -227,7 +227,7 @@ func TestWithNoCureOnlyTheFactIsTold(t *testing.T) {
 		"`pnpm` has no script or target `verify` in the top folder.": {
 			"pnpm verify ! \u2009ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL\u2009 Command \"verify\" not found",
 		},
-		"`rg --type` fails, because `grep` answers in its place and lacks that flag.": {
+		"`rg --type` fails, because `grep` answers in its place and lacks that flag. Use your own search tools.": {
 			"rg --type py cart ! grep: unrecognized option '--type'",
 		},
 		"The sandbox, or the system, has not permitted `git fetch`. If it stops you, ask the user.": {
@@ -287,6 +287,16 @@ func TestWhatTeachesNothing(t *testing.T) {
 
 func TestANewDependencyIsInstalledOnceAndForAll(t *testing.T) {
 	assert.Empty(t, newHistory(t).session("pytest"+noYAML, "pip install pyyaml", "pytest").told())
+}
+
+func TestAnotherProjectsCommandsTeachThisOneNothing(t *testing.T) {
+	h := newHistory(t).session(
+		"cd ../acme && make merger ! No rule to make target 'merger'.", "cd ../acme && make takeover",
+		"npm test"+unstyled, "cd ../acme && npm run format:merger",
+		"cd ../acme && "+noPython, "cd ../acme && python3 a.py",
+	)
+	assert.NotRegexp(t, "acme|merger|takeover", h.published())
+	assert.Equal(t, "`python` is not installed, or not on the PATH. Use `python3` instead.", h.told())
 }
 
 func TestA404IsAWrongEndpoint(t *testing.T) {

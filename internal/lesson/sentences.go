@@ -134,6 +134,9 @@ func (l Learned) Advice() string {
 	case Adding:
 		return "Add the flag " + name + "."
 	}
+	if l.Via != "" && toolcall.IsLookup(l.Mistakes[0].Program) {
+		return "Use your own search tools."
+	}
 	return l.fill(l.teaching().advice)
 }
 

@@ -86,7 +86,7 @@ var teachings = map[toolcall.Kind]teaching{
 		problem: "`cd {bare}` fails when the shell is in {folder}",
 		advice:  "The shell stays where the last call left it, so give `cd` an absolute path.", sessions: 2,
 	},
-	toolcall.WrongFolder: {problem: "{program} finds no project in {folder}", sessions: 2},
+	toolcall.WrongFolder: {problem: "{program} finds no project in {folder}", sessions: 2, fitful: true},
 	toolcall.NoBranch: {
 		problem: "There is no branch {name}", advice: "`git branch -a` lists the branches.", sessions: 2,
 	},
