@@ -102,17 +102,17 @@ func captureWork(ctx context.Context, h *hub.Hub) (hadTurns bool, err error) {
 // dropFinished drops the work of the chosen sessions whose checkout has become clean and pushed.
 // What remains says which branch the session was on.
 func dropFinished(ctx context.Context, all map[string]work.Work, rules work.Rules, chosen func(work.Work) bool) {
-	finished := map[[2]string]bool{}
+	finished := map[[2]string]*work.Work{}
 	for id, w := range all {
 		if w.IsFinished() || !chosen(w) {
 			continue
 		}
 		place := [2]string{w.Root, w.Branch}
 		if _, asked := finished[place]; !asked {
-			finished[place], _ = w.HasBeenFinished(ctx, rules) // in doubt the work is kept
+			finished[place], _ = w.Finished(ctx, rules) // in doubt the work is kept
 		}
-		if finished[place] {
-			all[id] = work.Work{Time: w.Time, Dir: w.Dir, Root: w.Root, Folder: w.Folder, Branch: w.Branch}
+		if ended := finished[place]; ended != nil {
+			all[id] = work.Work{Time: w.Time, Dir: w.Dir, Root: w.Root, Branch: ended.Branch, Head: ended.Head}
 		}
 	}
 }

@@ -100,24 +100,27 @@ func (w Work) IsHeldBy(ctx context.Context, dir string, rules Rules) bool {
 	return c.look(ctx, dir) == nil && c.Head == w.Head && c.commit(ctx) == nil && c.Snapshot == w.Snapshot
 }
 
-// HasBeenFinished reports whether the work's checkout has become clean, with the session's branch pushed or gone.
-func (w Work) HasBeenFinished(ctx context.Context, rules Rules) (bool, error) {
+// Finished returns where the work ended up, if its checkout has become clean and the session's branch is pushed or
+// gone. It returns nil until then.
+func (w Work) Finished(ctx context.Context, rules Rules) (*Work, error) {
 	scratch, err := os.MkdirTemp("", "hubsync-work-")
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	defer os.RemoveAll(scratch)
 	repo := readOnly(w.Root, scratch)
 	now, err := readStatus(ctx, repo, rules)
 	if err != nil || len(now.changes) > 0 {
-		return false, err
+		return nil, err
 	}
-	tip := now.head
-	if w.Branch != now.branch && w.Branch != "" {
-		tip, _ = repo.Run(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+w.Branch) // "" once it is deleted
+	ended := Work{Branch: now.branch, Head: now.head}
+	if tip, gone := repo.Run(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+w.Branch); gone == nil {
+		ended.Branch, ended.Head = w.Branch, tip
 	}
-	isUnpushed, _, err := unpushed(ctx, repo, tip)
-	return !isUnpushed && err == nil, err
+	if isUnpushed, _, err := unpushed(ctx, repo, ended.Head); isUnpushed || err != nil {
+		return nil, err
+	}
+	return &ended, nil
 }
 
 // look finds out where the checkout stands, and what differs in it.

@@ -281,14 +281,14 @@ func TestWorkIsFinishedOnceItsBranchIsCleanAndPushed(t *testing.T) {
 	laptop.write("edited", "1\n")
 	w, _ := laptop.capture()
 	for _, step := range [][]string{{"commit", "-qam", "Fix"}, {"switch", "--quiet", "main"}, {"push", "origin", "fix"}} {
-		finished, err := w.HasBeenFinished(t.Context(), work.Rules{})
+		finished, err := w.Finished(t.Context(), work.Rules{})
 		require.NoError(t, err)
-		require.False(t, finished, "before %v", step)
+		require.Nil(t, finished, "before %v", step)
 		laptop.git(step...)
 	}
-	finished, err := w.HasBeenFinished(t.Context(), work.Rules{})
+	finished, err := w.Finished(t.Context(), work.Rules{})
 	require.NoError(t, err)
-	require.True(t, finished)
+	require.Equal(t, &work.Work{Branch: "fix", Head: laptop.git("rev-parse", "fix")}, finished)
 }
 
 func TestCapturingNeedsNoneOfGitsLocks(t *testing.T) {
