@@ -77,7 +77,9 @@ var privatePlaces = []privatePlace{
 			p.leaveUnfinished(p.Dir, "build/output", marker)
 		}},
 	{name: "unfinished work in an unlisted project", on: []string{"laptop"}, may: nowhere,
-		plant: func(p *person, marker string) { p.leaveUnfinished(p.repository("code/side", "side"), "draft.md", marker) }},
+		plant: func(p *person, marker string) {
+			p.leaveUnfinished(p.repository("code/side", "side"), "draft.md", marker)
+		}},
 	{name: "unfinished work in an excluded clone of a listed project", on: []string{"laptop"}, may: nowhere,
 		plant: func(p *person, marker string) {
 			p.leaveUnfinished(p.repository("disk/private-laptop/api", "api"), "draft.md", marker)
