@@ -77,9 +77,10 @@ func Titles(report *pipeline.Report) []string {
 	return pie.Map(report.Created, func(item workqueue.Created) string { return item.Title })
 }
 
-// Teach archives a session that teaches the hub one lesson: that lib/tide.py does not exist.
+// Teach archives sessions that teach the hub one lesson: that lib/tide.py does not exist.
 func (h *Hub) Teach() {
 	h.t.Helper()
-	s := Session{ID: "taught", Calls: "Read lib/tide.py!File does not exist., Read lib/tide.pyx"}
-	h.Write(TranscriptDir+"/taught.jsonl", s.Transcript())
+	for name, content := range Transcripts(Times(2, "Read lib/tide.py!File does not exist.")...) {
+		h.Write(name, content)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 	"unique"
 
 	"github.com/elliotchance/pie/v2"
@@ -89,11 +88,9 @@ func Observe(sessions []*Session, window Window) []lesson.Observation {
 	const batch = 4096
 	var kept, successes []lesson.Observation
 	each := func(visit func(lesson.Observation)) {
-		for i, s := range sessions {
+		for _, s := range sessions {
 			for _, step := range s.StepsIn(window) {
-				// Compact takes equal calls at one instant for a fork's copies. Those are gone here, so a few
-				// nanoseconds keep the sessions apart.
-				step.observe(s, step.Time.Add(time.Duration(i)), visit)
+				step.observe(s, visit)
 			}
 			for _, o := range s.published {
 				if window.Holds(o.Time) {
@@ -118,14 +115,14 @@ func Observe(sessions []*Session, window Window) []lesson.Observation {
 	return lesson.Compact(append(kept, successes...))
 }
 
-func (s *Step) observe(in *Session, at time.Time, visit func(lesson.Observation)) {
+func (s *Step) observe(in *Session, visit func(lesson.Observation)) {
 	if s.Call == nil {
 		return
 	}
 	for _, seen := range s.Call.seen {
 		o := seen.Value()
 		o.Origin = lesson.Origin{
-			Time: at, Project: in.Scope, Machine: in.Machine, Session: in.ID, Thread: s.Agent, Line: s.Source.Line,
+			Time: s.Time, Project: in.Scope, Machine: in.Machine, Session: in.ID, Thread: s.Agent, Line: s.Source.Line,
 		}
 		visit(o)
 	}
