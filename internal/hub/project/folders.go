@@ -26,22 +26,7 @@ func (o origin) match(glob, dir, home string) (base string, matches bool) {
 	if base, matches := matchFolder(glob, dir, home); matches || !o.here || dir == "" {
 		return base, matches
 	}
-	base, pattern := splitGlob(glob)
-	globs := []string{glob}
-	if base != "." {
-		if base = expandHome(base, home); base == "" {
-			return "", false
-		}
-		globs = []string{path.Join(EscapeGlob(files.CleanPath(resolveLinks(base))), pattern)}
-		// A wildcard may stand for a link too, as in ~/clients/*.
-		if first, rest, _ := strings.Cut(pattern, "/"); first != "**" {
-			names, _ := doublestar.Glob(os.DirFS(base), first)
-			for _, name := range names {
-				globs = append(globs, path.Join(EscapeGlob(files.CleanPath(resolveLinks(path.Join(base, name)))), rest))
-			}
-		}
-	}
-	for _, glob := range globs {
+	for _, glob := range o.throughLinks(glob, home) {
 		if base, matches := matchFolder(glob, dir, home); matches {
 			return base, true
 		}
@@ -51,6 +36,26 @@ func (o origin) match(glob, dir, home string) (base string, matches bool) {
 		}
 	}
 	return "", false
+}
+
+// throughLinks returns the globs that one of this machine stands for, once the links in it are resolved.
+func (o origin) throughLinks(glob, home string) []string {
+	base, pattern := splitGlob(glob)
+	if !o.here || base == "." {
+		return []string{glob}
+	}
+	if base = expandHome(base, home); base == "" {
+		return nil
+	}
+	globs := []string{path.Join(EscapeGlob(files.CleanPath(resolveLinks(base))), pattern)}
+	// A wildcard may stand for a link too, as in ~/clients/*.
+	if first, rest, _ := strings.Cut(pattern, "/"); first != "**" {
+		names, _ := doublestar.Glob(os.DirFS(base), first)
+		for _, name := range names {
+			globs = append(globs, path.Join(EscapeGlob(files.CleanPath(resolveLinks(path.Join(base, name)))), rest))
+		}
+	}
+	return globs
 }
 
 // resolveLinks returns a path of this machine without links. Of one that is gone, it resolves the part that is left.

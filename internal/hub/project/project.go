@@ -3,7 +3,6 @@ package project
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -64,6 +63,7 @@ type Gate struct {
 	forgotten func() (Forgotten, error)
 	places    places
 	aliases   aliases
+	listings  listings
 	answers   sync.Map // of question to answer
 }
 
@@ -239,9 +239,8 @@ func (g *Gate) isOtherClone(at checkout) bool {
 // A folder with a remote belongs to that remote's project or to none. Any other goes by its own machine's paths.
 func (g *Gate) listing(machine origin, at checkout) (best string, isSure bool) {
 	closest, projects := -1, g.listedOn(machine)
-	names := slices.Sorted(maps.Keys(projects))
 	for _, remote := range at.remotes {
-		for _, name := range names {
+		for _, name := range g.withRepository(machine, remote) {
 			if listed := projects[name]; g.aliases.sameRemote(remote, listed.Remote) {
 				// Another machine shows that it has agreed by recording the session, or by listing a folder of its own.
 				return name, machine.here || len(listed.FoldersOn(machine.Machine)) > 0
@@ -251,7 +250,7 @@ func (g *Gate) listing(machine origin, at checkout) (best string, isSure bool) {
 	if len(at.remotes) > 0 {
 		return "", false
 	}
-	for _, name := range names {
+	for _, name := range g.around(machine, at) {
 		listed := projects[name]
 		for _, glob := range machine.pathsOf(listed) {
 			if base, matches := machine.matchCheckout(glob, at); matches && len(base) > closest {

@@ -46,7 +46,9 @@ func (r *Report) problems() []rule.Finding {
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(a.Rank()-b.Rank(), a.turn-b.turn) })
+	slices.SortStableFunc(all, func(a, b ranked) int {
+		return cmp.Or(a.Rank()-b.Rank(), cmp.Compare(b.Weight(), a.Weight()), a.turn-b.turn)
+	})
 	return pie.Map(all, func(f ranked) rule.Finding { return f.Finding })
 }
 

@@ -2,14 +2,17 @@ package history
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/session/index"
 )
 
@@ -114,4 +117,15 @@ func TestCausesOutlastTheTranscriptAndHoldInAnyWindow(t *testing.T) {
 	}
 	want := map[string]int64{"start": 400, "cold-cache": 600, "large-output": 6000, "conversation": 400, "output": 5}
 	require.Equal(t, want, tokens)
+}
+
+func TestTwoRepositoriesOfOneNameAreTwoRowsAlsoAfterTheirSessionsExpire(t *testing.T) {
+	d := newDesk(t)
+	for _, owner := range []string{"acme", "home"} {
+		fleettest.NewTranscript(t, d.hub.Home, owner, "/srv/"+owner+"/app", fleettest.Start).Reply("one")
+	}
+	for range 2 {
+		require.Equal(t, []string{"acme/app", "home/app"}, slices.Sorted(maps.Keys(d.costBy("project", index.Filter{}))))
+		require.NoError(t, os.RemoveAll(filepath.Join(d.hub.Home, ".claude")))
+	}
 }

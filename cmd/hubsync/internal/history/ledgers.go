@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,10 +37,11 @@ func (s *Service) ledgersHere(ctx context.Context, f index.Filter) (b machineLed
 	gate := s.access()
 	var names *project.Names
 	err = s.use(ctx, func(v *index.View) error {
-		b.Ledgers = slices.DeleteFunc(v.Ledgers(), func(l *index.Ledger) bool {
+		all := v.Ledgers()
+		names = gate.Names(placesOf(all))
+		b.Ledgers = slices.DeleteFunc(all, func(l *index.Ledger) bool {
 			return !matters(l, f) || s.audience != (audience{}) && !gate.allows(l.Where())
 		})
-		names = gate.Names(v.Places())
 		b.Warnings = s.skipped(v, func(id string) bool {
 			return slices.ContainsFunc(b.Ledgers, func(l *index.Ledger) bool { return l.Session == id })
 		})
@@ -49,6 +51,17 @@ func (s *Service) ledgersHere(ctx context.Context, f index.Filter) (b machineLed
 		b.Projects = append(b.Projects, names.Of(l.Where()))
 	}
 	return b, err
+}
+
+// placesOf returns where sessions started. Unlike the index, the ledgers still know that of expired ones.
+func placesOf(ledgers []*index.Ledger) []project.Session {
+	places := map[project.Session]bool{}
+	for _, l := range ledgers {
+		if l.Dir != "" {
+			places[project.Session{Machine: l.Machine, Dir: l.Dir, Remote: l.Remote}] = true
+		}
+	}
+	return slices.Collect(maps.Keys(places))
 }
 
 // matters reports whether a ledger bears on the filter's time. An older fork of Codex repeats its parent's replies
