@@ -55,12 +55,12 @@ func (f *failure) follow(call toolcall.Call) (fix Fix, settled bool) {
 		return fix, true
 	}
 	for _, c := range call.Commands {
-		if m.Kind == toolcall.Unformatted && c.Formats() && !isOutside(c.Dir) &&
+		if m.Kind == toolcall.Unformatted && c.Formats() && !isElsewhere(c, call) &&
 			!c.IsHarmful() && c.Cover != toolcall.Hidden {
 			return Fix{First, whole(c)}, true
 		}
 		fix, same := f.difference(c)
-		if isOutside(c.Dir) && (fix.Way == "" || reachOf(f.Seen, fix) == ofProject) {
+		if isElsewhere(c, call) && (fix.Way == "" || reachOf(f.Seen, fix) == ofProject) {
 			continue // It may be another project's.
 		}
 		switch {
@@ -86,7 +86,7 @@ func (f *failure) followFailed(call toolcall.Call) (fix Fix, settled bool) {
 	}
 	m := f.Seen.Mistake
 	for _, c := range call.Commands[:min(call.At, len(call.Commands))] {
-		if !isOutside(c.Dir) {
+		if !isElsewhere(c, call) {
 			f.note(c)
 		}
 	}

@@ -2,6 +2,7 @@ package lesson
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"hubsync/internal/base/files"
@@ -116,8 +117,14 @@ func (l *Learner) failureOf(call toolcall.Call, at Origin) (f failure, found boo
 		// The flag may be wrong only for a subcommand that cannot be named.
 		f.Unproven = culprit.Sub == "" && culprit.Word != "" && m.Program == culprit.Program
 	}
-	isPlaced := culprit.Dir != "" || m.Kind != toolcall.WrongFolder
-	return f, f.Seen.IsValid() && isPlaced && (!isOutside(culprit.Dir) || holdsAnywhere(f.Seen, culprit))
+	isPlaced := f.Seen.Dir != "" || m.Kind != toolcall.WrongFolder
+	return f, f.Seen.IsValid() && isPlaced && (!isElsewhere(culprit, call) || holdsAnywhere(f.Seen, culprit))
+}
+
+// isElsewhere reports whether a command ran outside the project. A call that starts in a worktree is the project's,
+// although Within cannot tell so once that worktree has been removed.
+func isElsewhere(c toolcall.Command, call toolcall.Call) bool {
+	return isOutside(c.Dir) && (!strings.Contains(call.Dir, "worktrees") || !files.Holds(call.Dir, c.Dir))
 }
 
 // holdsAnywhere reports whether a command that failed outside the project teaches something all the same.
