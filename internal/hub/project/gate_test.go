@@ -72,6 +72,14 @@ func TestAPrivateRepositoryThatGrewFromAListedOneStaysPrivate(t *testing.T) {
 	assert.False(t, gateOf(alpha).Allows(project.Session{Dir: dir}, project.ToGit))
 }
 
+func TestARelativeRemoteStartsAtItsCheckout(t *testing.T) {
+	alpha, _ := newHub(t)
+	alpha.Append(hub.ConfigFile, "  api: {remote: '"+filepath.Join(alpha.Home, "code", "api.git")+"'}\n")
+	listed, other := cloneAt(alpha, "code/api", "../api.git"), cloneAt(alpha, "clients/api", "../api.git")
+	assert.Equal(t, "api", gateOf(alpha).Listed(project.Session{Dir: listed}))
+	assert.Empty(t, gateOf(alpha).Listed(project.Session{Dir: other}))
+}
+
 func TestARemovedWorktreeCountsWhileTheListedFolderHoldsTheProject(t *testing.T) {
 	alpha, _ := newHub(t)
 	dir := cloneAt(alpha, "code/webapp", webapp)

@@ -26,9 +26,16 @@ func remotesIn(gitDir string) (urls []string) {
 	}
 	for _, remote := range config.Section("remote").Subsections {
 		if remote.Name == "origin" {
-			return remote.OptionAll("url")
+			urls = remote.OptionAll("url")
+			break
 		}
 		urls = append(urls, remote.OptionAll("url")...)
+	}
+	for i, url := range urls {
+		// A relative path starts at the checkout's top, so ../api.git is another repository in each folder.
+		if host, _ := splitRemote(url); host == "" && !files.IsAbsolute(files.Slashed(url)) && !strings.Contains(url, "://") {
+			urls[i] = filepath.Join(strings.TrimSuffix(gitDir, string(filepath.Separator)+".git"), url)
+		}
 	}
 	return urls
 }
