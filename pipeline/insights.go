@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/elliotchance/pie/v2"
+	"github.com/kballard/go-shellquote"
 
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
@@ -122,6 +123,10 @@ func insightOf(in *rule.Input, f rule.Finding) Insight {
 	}
 	if f.Lesson != nil {
 		insight.Apply, insight.File = "hubsync lesson apply "+f.ID, habits.InstructionFile(in, f.Project)
+	}
+	// A fact about a machine belongs to no project, so it is written into the one that the command runs in.
+	if insight.File != "" && f.Lesson.Project == "" {
+		insight.Apply += " -C " + shellquote.Join(insight.Place.Root)
 	}
 	return insight
 }

@@ -291,6 +291,9 @@ func (a *app) applyLessons(ctx context.Context, ids []string, file string) error
 			return hint.With(fmt.Errorf("the finding %s has no lesson to write down", f.ID),
 				"follow its fix, or end it with `hubsync lesson drop %s`; nothing was changed", f.ID)
 		}
+		if f.Place.Key == book.here.Key {
+			f.Place = book.here
+		}
 		named = append(named, lesson.EntryOf(*f.Lesson, f.Place))
 	}
 	var result struct {

@@ -43,13 +43,19 @@ func demonstrate(p *fleettest.Program) {
 	show(laptop, "", "insights")
 
 	heading("The laptop's sessions go to the desk, whose nightly run files a work item")
+	laptop.MustRun("lesson", "list") // These sessions ran no hook, which would have learned from them.
+	laptop.MustRun("push")
 	laptop.MustRun("archive", "push")
 	desk.Now = laptop.Now
 	desk.MustRun("nightly")
 	show(desk, "", "wrk", "list")
 
 	heading("A session on the desk makes that mistake for the first time, and the hook tells the model")
-	fmt.Println(indent(hookAfterFailure(p, desk)))
+	told := hookAfterFailure(p, desk)
+	if told == "" {
+		p.Fatalf("the hook told the model nothing")
+	}
+	fmt.Println(indent(told))
 
 	heading("The item is closed. Ten sessions later, the nightly says whether that helped")
 	desk.MustRun("wrk", "done", "WRK-001")
