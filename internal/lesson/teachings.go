@@ -47,12 +47,11 @@ var teachings = map[toolcall.Kind]teaching{
 	},
 	toolcall.BadWord: {problem: "{program} fails on {name}", prepared: true},
 	toolcall.NoSkill: {
-		problem: "There is no skill {name}", advice: "Do that work without the Skill tool.",
-		mend:     "Add a skill named {name}.",
+		problem: "There is no skill {name}", mend: "Add a skill named {name}.",
 		sessions: 1, ofMachine: true,
 	},
 	toolcall.NoAgent: {
-		problem: "There is no agent type {name}", advice: "Choose one that the tool lists.", sessions: 1, ofMachine: true,
+		problem: "There is no agent type {name}", sessions: 1, ofMachine: true,
 	},
 	toolcall.NoTool: {problem: "There is no tool {name}", sessions: 2, ofMachine: true, incurable: true},
 	toolcall.NoModule: {
@@ -72,7 +71,7 @@ var teachings = map[toolcall.Kind]teaching{
 	},
 	toolcall.NoFile: {problem: "{name} does not exist", sessions: 2, prepared: true},
 	toolcall.IsFolder: {
-		problem: "{name} is a folder", advice: "List it instead of reading it.", sessions: 2, incurable: true,
+		problem: "{name} is a folder, which cannot be read as a file", sessions: 2, incurable: true,
 	},
 	toolcall.LargeFile: {
 		problem: "{name} is too large to read whole", advice: "Search it, or read it with an offset and a limit.",
@@ -95,8 +94,8 @@ var teachings = map[toolcall.Kind]teaching{
 		advice:  "`gh repo view --json nameWithOwner` tells them.", sessions: 1, incurable: true,
 	},
 	toolcall.NoEndpoint: {
-		problem: "{program} gives 404 when an endpoint's path is guessed",
-		advice:  "Take the path from the `url` fields of a listing.", sessions: 2, incurable: true,
+		problem:  "{program} gives 404 when an endpoint's path is guessed",
+		sessions: 2, incurable: true,
 	},
 	toolcall.Unformatted: {
 		problem: "{program} fails when edited files are not formatted", advice: "Run the project's formatter first.",
