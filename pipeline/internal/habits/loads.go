@@ -93,7 +93,8 @@ func unusedServers(_ *rule.Input, a *activity) (found []rule.Finding) {
 	for name, loads := range a.unused(source.Server, used) {
 		t := tallyOfExpenses(loads)
 		f := a.finding(t, name, fmt.Sprintf(
-			"No session called the MCP server %s, which every request is told of: loaded %s", toolcall.Code(name), t.InSessions()))
+			"No session called the MCP server %s, which every request is told of: loaded %s",
+			toolcall.Code(name), t.InSessions()))
 		f.USD = beyond(loads, 0)
 		f.Fix = fmt.Sprintf("Turn it off with `/mcp` until you need it. That would have saved about $%.2f.", f.USD)
 		found = append(found, ofTheUser(f))
