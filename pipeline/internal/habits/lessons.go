@@ -99,7 +99,8 @@ func (a *activity) lessonFinding(l lesson.Learned, failures []failure, instructi
 	}
 	switch rate := a.rateOf(l, t.projects, a.window); {
 	case ruleOf(l) == ruleRefusal:
-		summary = fmt.Sprintf("You refused %s %s %s", toolcall.Code(subjectOf(l)), text.Count(t.Count, "time"), t.InSessions())
+		summary = fmt.Sprintf("You refused %s %s %s",
+			toolcall.Code(subjectOf(l)), text.Count(t.Count, "time"), t.InSessions())
 	case rate.Chances > len(t.Sessions):
 		summary += fmt.Sprintf(": in %d of the %d sessions that had the chance", len(t.Sessions), rate.Chances)
 	default:

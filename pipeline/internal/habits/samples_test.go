@@ -65,6 +65,8 @@ func TestRealSessionsGiveTheFindingsThatWereJudged(t *testing.T) {
 		},
 		"f": {
 			"repeated-mistake: There is no skill `commit`",
+			"repeated-refusal: You refused `mise run test:ci` 4 times in 4 sessions.*not to run `mise run test:ci`",
+			"repeated-refusal: You refused `mise run test:integration` 3 times",
 			"repeated-mistake: .*checkpoint_test.go` is too large",
 		},
 	} {

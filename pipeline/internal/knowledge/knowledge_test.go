@@ -67,7 +67,8 @@ func TestMemoryKeepsItsEncodingAndDamagedFilesAreLeftAlone(t *testing.T) {
 	})
 	report := h.Learn(3)
 
-	assert.Equal(t, utf16("# Café\r\n- See `docs/a.md` *stale: 2031-03-04*\r\n"), h.Read(hub.MemoryDir+"/topics/café.md"))
+	assert.Equal(t, utf16("# Café\r\n- See `docs/a.md` *stale: 2031-03-04*\r\n"),
+		h.Read(hub.MemoryDir+"/topics/café.md"))
 	assert.Equal(t, conflicted, h.Read(notes))
 	assert.Equal(t, own, h.Read(lesson.File))
 	assert.Contains(t, fmt.Sprint(report.Damage), notes+": git conflict marker")
