@@ -5,7 +5,8 @@ const list = require(path.join(folder, 'dist/index.cjs'))
 const { version } = require(path.join(folder, 'package.json'))
 
 // These models are newer than the list, and each is left out here once the list has it. Anthropic's prices were
-// measured from Claude Code's own totals, and OpenAI's are those that it published for each model.
+// measured from Claude Code's own totals, and OpenAI's are as public pages report them. Where those
+// pages lack a cache or tier rate, it is that of the model's family.
 const claude = (input, output, read, tiers) =>
   ({ input, output, read, write: 1.25 * input, write1h: 2 * input, long: [0, 1, 1], tiers: { regional: 1.1, ...tiers } })
 const gpt = (input, output, read) =>
