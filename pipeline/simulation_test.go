@@ -245,6 +245,7 @@ func TestEightWeeksFindEveryPlantedProblemAndNothingElse(t *testing.T) {
 		"correction-trend .yaml",
 		"edits-without-test lib/ledger.py",
 		"ensemble-skipped WRK-810",
+		"failing-call scripts/load.sh fails with network",
 
 		"item-stale WRK-001",
 		"item-stale WRK-006",
@@ -257,7 +258,7 @@ func TestEightWeeksFindEveryPlantedProblemAndNothingElse(t *testing.T) {
 		"module-without-test lib/orphan.py",
 
 		"provider-degraded two",
-		"failing-call scripts/load.sh fails with network", "repeated-mistake tidyup", "repetitive-call repeated curl calls",
+		"repeated-mistake tidyup", "repetitive-call repeated curl calls",
 
 		"skill-gap workflow gh → twine → aws",
 		"split-category-recurring storage",
