@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/doctor"
@@ -39,20 +41,20 @@ every machine's SSH. Exit code 3 means that a check failed. Advice fails none.`,
 				return err
 			}
 			app.nameHub(h)
-			return app.printVerdict(verdict)
+			return app.printVerdict(verdict, doctor.Unused(h))
 		},
 	}
 	cmd.Flags().BoolVar(&options.Fix, "fix", false, "mend what is safe to mend")
 	return cmd
 }
 
-func (a *app) printVerdict(verdict doctor.Verdict) error {
+func (a *app) printVerdict(verdict doctor.Verdict, unused []string) error {
 	err := a.print(verdict, func(s screen) {
 		for _, check := range verdict.Checks {
 			switch {
 			case check.Fixed:
 				s.labelled(toneGood, "fixed", "%s", check.Name)
-			case check.OK:
+			case check.OK && !slices.Contains(unused, check.Name):
 				s.labelled(toneGood, "ok   ", "%s", check.Name)
 			}
 		}

@@ -85,9 +85,11 @@ func outcomes(_ context.Context, in *rule.Input) rule.Verdict {
 	}
 	verdict := rule.Verdict{
 		Findings: rule.Top(classes, "ended %s", "call"),
-		Looked: fmt.Sprintf("%s, %d failed; %d of %s reached a commit",
-			text.Count(calls, "call"), failures, len(committed), text.Count(len(items), "work item")),
-		Note: text.Count(len(recent.Sessions)+recent.Bare, "session"),
+		Looked:   fmt.Sprintf("%s, %d failed", text.Count(calls, "call"), failures),
+		Note:     text.Count(len(recent.Sessions)+recent.Bare, "session"),
+	}
+	if len(items) > 0 {
+		verdict.Looked += fmt.Sprintf("; %d of %s reached a commit", len(committed), text.Count(len(items), "work item"))
 	}
 	if recent.Bare > 0 {
 		verdict.Note += fmt.Sprintf(", %d with tool calls on record", len(recent.Sessions))
