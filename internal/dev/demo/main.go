@@ -1,11 +1,11 @@
-// Command demo sets up two machines in a temporary folder, and follows one mistake from its first sighting to its end.
+// Command demo sets up two machines in a temporary folder, and carries on at one with what was begun at the other.
 package main
 
 import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -29,47 +29,51 @@ func demonstrate(p *fleettest.Program) {
 	for _, m := range f.Machines {
 		moveCheckout(p, m, "tides")
 	}
-
-	heading("A desk machine and a laptop join, each with one command in its clone of the project")
 	desk.ServeSSH().Authorize(laptop)
 	desk.InstallHubsync()
-	show(desk, "This machine", "join", "--branch", "hubsync", "--ssh", "desk", "--no-schedule")
-	show(laptop, "This machine", "join", "--no-schedule")
+	hubURL := filepath.Join(f.Dir, "hub.git")
+	desk.Git("init", "--quiet", "--bare", hubURL)
+	t := terminal{strings.NewReplacer(desk.Home, "~", laptop.Home, "~", hubURL, "/srv/hub.git")}
 
-	heading("Four sessions on the laptop make the same mistake")
-	for _, task := range tasks[:4] {
-		stumble(newSession(p, laptop, task))
+	heading("Before any set-up, hubsync finds what keeps going wrong in the laptop's past sessions")
+	for _, task := range pastTasks {
+		stumble(p, laptop, task)
 	}
-	show(laptop, "", "insights")
+	t.show(laptop, `^Read|Fix:|check`, "insights")
 
-	heading("The laptop's sessions go to the desk, whose nightly run files a work item")
-	laptop.MustRun("lesson", "list") // These sessions ran no hook, which would have learned from them.
+	heading("The desk joins, and moves its hub to an empty private repository. The laptop joins that")
+	desk.Now = laptop.Now
+	desk.InstallHubsync()
+	t.show(desk, "^The hub stays", "join", "--no-schedule")
+	t.show(desk, "This machine", "join", hubURL, "--ssh", "desk", "--no-schedule")
+	t.show(laptop, "This machine", "join", hubURL, "--no-schedule")
+
+	heading("On the laptop you share your set-up, write a rule, and leave a task half done")
+	laptop.Write(filepath.Join(laptop.Home, ".claude", "CLAUDE.md"), "Answer briefly.\n")
+	t.show(laptop, `^ +add`, "profile", "on")
+	t.show(laptop, ".", "lesson", "add", "Add packages with npm here.", "--forbid", "yarn add")
+	laptop.Write("spring.ts", "export function isSpringTide(day: Date) {}\n")
+	finishTurn(p, laptop, "Warn of spring tides")
 	laptop.MustRun("push")
 	laptop.MustRun("archive", "push")
-	desk.Now = laptop.Now
-	desk.MustRun("nightly")
-	show(desk, "", "wrk", "list")
 
-	heading("A session on the desk makes that mistake for the first time, and the hook tells the model")
-	told := hookAfterFailure(p, desk)
-	if told == "" {
-		p.Fatalf("the hook told the model nothing")
-	}
-	fmt.Println(indent(told))
+	heading("At the desk you carry on with that session, its uncommitted file and your set-up")
+	desk.MustRun("pull")
+	t.show(desk, `^ +add`, "profile", "on")
+	t.show(desk, ".", "sessions", "resume", "--last", "--print")
+	fmt.Println("desk$ git -C ~/tides.worktrees/main-resumed status --short")
+	fmt.Println(indent(desk.Git("-C", desk.Dir+".worktrees/main-resumed", "status", "--short")))
 
-	heading("The item is closed. Ten sessions later, the nightly says whether that helped")
-	desk.MustRun("wrk", "done", "WRK-001")
-	for _, task := range tasks[4:] {
-		succeed(newSession(p, desk, task))
-	}
-	desk.InstallHubsync()
-	desk.MustRun("nightly")
-	show(desk, "Verdict", "report")
+	heading("A new session at the desk is told your rule and what the laptop learned, and its `yarn add` is refused")
+	start := tell(p, desk, event{Name: "SessionStart"})
+	fmt.Println(indent(start.Get("hookSpecificOutput.additionalContext").Str))
+	call := tell(p, desk, event{Name: "PreToolUse", Tool: "Bash", Input: &shellCall{"yarn add dayjs"}})
+	fmt.Println(indent(call.Get("hookSpecificOutput.permissionDecision").Str + ": " +
+		call.Get("hookSpecificOutput.permissionDecisionReason").Str))
 
-	heading("From the laptop, find a session that ran on the desk, and see what all of them cost")
-	laptop.Now = desk.Now
-	show(laptop, "", "sessions", "search", "daylight", "saving")
-	show(laptop, "", "cost", "--by", "machine")
+	heading("Every machine's sessions are one search away")
+	t.show(desk, ".", "sessions", "search", "daylight", "saving")
+	t.show(desk, ".", "cost", "--by", "machine")
 	fmt.Println("\nBoth machines were temporary, and are gone.")
 }
 
@@ -82,13 +86,18 @@ func moveCheckout(p *fleettest.Program, m *fleettest.Machine, name string) {
 
 func heading(text string) { fmt.Printf("\n== %s\n", text) }
 
-// show runs hubsync as if it were typed on the machine, and prints the lines of its output that hold about.
-func show(m *fleettest.Machine, about string, args ...string) {
-	fmt.Printf("%s$ hubsync %s\n", m.Name, shellquote.Join(args...))
-	lines := slices.DeleteFunc(strings.Split(m.MustRun(args...), "\n"), func(line string) bool {
-		return line == "" || !strings.Contains(line, about)
-	})
-	fmt.Println(indent(strings.Join(lines, "\n")))
+// terminal prints commands and their output, with short names for the temporary folders.
+type terminal struct{ shorten *strings.Replacer }
+
+// show runs hubsync as if it were typed on the machine, and prints the lines of its output that match a pattern.
+func (t terminal) show(m *fleettest.Machine, pattern string, args ...string) {
+	fmt.Printf("%s$ hubsync %s\n", m.Name, t.shorten.Replace(shellquote.Join(args...)))
+	wanted := regexp.MustCompile(pattern)
+	for line := range strings.SplitSeq(m.MustRun(args...), "\n") {
+		if wanted.MatchString(line) {
+			fmt.Println(indent(t.shorten.Replace(line)))
+		}
+	}
 }
 
 func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }

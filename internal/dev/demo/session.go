@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -12,53 +11,51 @@ import (
 	"hubsync/internal/dev/fleettest"
 )
 
-// tasks are the prompts of the demo's sessions.
-var tasks = []string{
+// pastTasks are the prompts of the sessions that ran before hubsync was installed.
+var pastTasks = []string{
 	"Round tide heights to centimetres", "Add the harbour at the river mouth", "Cache the tide table",
-	"Show slack water", "Fix the hour lost to daylight saving", "Parse the buoy feed", "Drop the old importer",
-	"Plot a week of tides", "Warn of spring tides", "Export a calendar", "Name the datum on each chart",
-	"Retry a failed download", "Speed up the forecast", "Document the feed",
+	"Fix the hour lost to daylight saving",
 }
 
-const (
-	wrongCommand = "pytest tests"
-	itsError     = "Exit code 127\nbash: pytest: command not found"
-	rightCommand = "uv run pytest tests"
-)
-
-// newSession begins a transcript, and moves the machine's clock past it.
-func newSession(p *fleettest.Program, m *fleettest.Machine, task string) *fleettest.Transcript {
+func sessionID(task string) string {
 	sum := sha256.Sum256([]byte(task))
-	id := fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
-	session := fleettest.NewTranscript(p, m.Home, id, m.Dir, m.Now.Add(time.Hour))
+	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
+}
+
+// stumble writes a session that makes a mistake and finds the cure, and moves the machine's clock past it.
+func stumble(p *fleettest.Program, m *fleettest.Machine, task string) {
+	fleettest.NewTranscript(p, m.Home, sessionID(task), m.Dir, m.Now.Add(time.Hour)).
+		Prompt(task).
+		Fail("npm run check", "Exit code 1\nnpm error Missing script: \"check\"").
+		Run("npm run typecheck", "Found 0 errors.").
+		Reply("Done, and the checks pass.")
 	m.Now = m.Now.Add(12 * time.Hour)
-	return session.Prompt(task)
 }
 
-func stumble(session *fleettest.Transcript) { succeed(session.Fail(wrongCommand, itsError)) }
-
-func succeed(session *fleettest.Transcript) {
-	session.Run(rightCommand, "12 passed in 0.41s").Reply("Done, and the tests pass.")
+// event is what Claude Code gives a hook.
+type event struct {
+	Name      string     `json:"hook_event_name"`
+	SessionID string     `json:"session_id"`
+	Cwd       string     `json:"cwd"`
+	Prompt    string     `json:"prompt,omitempty"`
+	Tool      string     `json:"tool_name,omitempty"`
+	Input     *shellCall `json:"tool_input,omitempty"`
 }
 
-// failure is what Claude Code gives a hook after a shell call has failed.
-type failure struct {
-	Event     string            `json:"hook_event_name"`
-	SessionID string            `json:"session_id"`
-	Cwd       string            `json:"cwd"`
-	Tool      string            `json:"tool_name"`
-	Input     map[string]string `json:"tool_input"`
-	Error     string            `json:"error"`
+type shellCall struct {
+	Command string `json:"command"`
 }
 
-// hookAfterFailure returns what the hook has Claude Code tell the model.
-func hookAfterFailure(p *fleettest.Program, m *fleettest.Machine) string {
-	event, err := json.Marshal(failure{
-		Event: "PostToolUseFailure", SessionID: "first-time", Cwd: m.Dir,
-		Tool: "Bash", Input: map[string]string{"command": wrongCommand}, Error: itsError,
-	})
+// tell gives the real hook an event of the machine's current session, and returns its answer.
+func tell(p *fleettest.Program, m *fleettest.Machine, e event) gjson.Result {
+	e.SessionID, e.Cwd = sessionID(m.Name), m.Dir
+	payload, err := json.Marshal(e)
 	p.Must(err)
-	hook := m.Hubsync("hook")
-	hook.Stdin = bytes.NewReader(event)
-	return gjson.Get(m.Must(hook), "hookSpecificOutput.additionalContext").Str
+	return gjson.Parse(m.Hook(payload))
+}
+
+// finishTurn plays one turn of a session that is never ended, as when a laptop is closed.
+func finishTurn(p *fleettest.Program, m *fleettest.Machine, prompt string) {
+	tell(p, m, event{Name: "UserPromptSubmit", Prompt: prompt})
+	tell(p, m, event{Name: "Stop"})
 }
