@@ -18,9 +18,9 @@ type batch struct {
 	hub    *hub.Hub
 	repo   git.Repo
 	tip    state.Snapshot
-	theirs []Item
-	taken  []int // the ids in use on the remote
-	lowest int   // of the ids that the remote has yet to give out
+	theirs []Item // those that can be copies of the waiting ones, or in their way
+	taken  []int  // the ids in use on the remote
+	lowest int    // of the ids that the remote has yet to give out
 	ids    *allocator
 
 	remote, local state.Changes
@@ -31,15 +31,15 @@ type batch struct {
 func planBatch(ctx context.Context, h *hub.Hub, tip state.Snapshot, waiting []Item) (*batch, error) {
 	b := &batch{hub: h, repo: git.Repo{Dir: h.Root}, tip: tip, remote: state.Changes{Depends: []string{hub.QueueDir}}}
 	var err error
-	b.theirs, _, err = Read(tip)
-	if err != nil {
-		return nil, err
-	}
 	b.taken, err = idsInUse(tip)
 	if err != nil {
 		return nil, err
 	}
 	b.ids, err = newAllocator(h, tip)
+	if err != nil {
+		return nil, err
+	}
+	b.theirs, err = readFrom(tip, b.lowestTwin(waiting))
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +51,15 @@ func planBatch(ctx context.Context, h *hub.Hub, tip state.Snapshot, waiting []It
 	}
 	b.remote.Subject = b.subject()
 	return b, b.raiseLastID(ctx)
+}
+
+// lowestTwin returns the lowest number under which the remote can have a copy of the waiting items, which are in
+// order. Renumbering only raises a new item's number, unless that lies outside this machine's range.
+func (b *batch) lowestTwin(waiting []Item) int {
+	if slices.ContainsFunc(waiting, func(item Item) bool { return !item.Unconfirmed || !b.ids.mayHave(item.Number) }) {
+		return 0
+	}
+	return waiting[0].Number
 }
 
 // add plans one item: under a new id if its own is taken, or joined with the copy that the remote has.

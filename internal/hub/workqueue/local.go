@@ -63,11 +63,12 @@ func Current(ctx context.Context, h *hub.Hub, item Item) (Item, error) {
 		return Item{}, err
 	}
 	defer unlock()
+	if there, _ := readItem(h.WorkingTree(), item.Path); there.unread == nil &&
+		there.Title == item.Title && there.Field(keyUID) == item.Field(keyUID) {
+		return there, nil
+	}
 	items, _, err := Read(h.WorkingTree())
 	for _, same := range []func(Item) bool{
-		func(other Item) bool {
-			return other.Path == item.Path && other.Title == item.Title && other.Field(keyUID) == item.Field(keyUID)
-		},
 		item.sameIdentity,
 		func(other Item) bool { return other.Title == item.Title && other.Number >= item.Number },
 	} {

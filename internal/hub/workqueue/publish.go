@@ -1,11 +1,14 @@
 package workqueue
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/process"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/state"
@@ -47,9 +50,25 @@ func Preview(h *hub.Hub) ([]Published, error) {
 	return preview, err
 }
 
+// waitingItems runs on every push, so it parses only the few files that name one of the marks.
 func waitingItems(h *hub.Hub) ([]Item, error) {
-	items, _, err := Read(h.WorkingTree())
-	items = slices.DeleteFunc(items, func(item Item) bool { return !item.Waiting() })
+	view := h.WorkingTree()
+	names, err := listQueue(view)
+	if err != nil {
+		return nil, err
+	}
+	found, err := process.Map(context.Background(), names.items, func(file string) []Item {
+		// A file that cannot be read has no marks, and `wrk check` reports it.
+		content, _ := files.ReadFile(view, file, MaxItemBytes)
+		decoded, _ := text.Decode(content)
+		if bytes.Contains(decoded, []byte(keyUnconfirmed)) || bytes.Contains(decoded, []byte(keyMovedFrom)) {
+			if item, _ := parseItem(file, content); item.Waiting() {
+				return []Item{item}
+			}
+		}
+		return nil
+	})
+	items := slices.Concat(found...)
 	slices.SortStableFunc(items, func(a, b Item) int { return a.Number - b.Number })
 	return items, err
 }

@@ -31,6 +31,18 @@ func Read(view fs.FS) ([]Item, []records.Damage, error) {
 	return items, damage, nil
 }
 
+// readFrom returns the items whose number is at least lowest, and those that have no number.
+func readFrom(view fs.FS, lowest int) (items []Item, err error) {
+	names, err := listQueue(view)
+	for _, file := range names.items {
+		if number := IDNumber(path.Base(file)); number == 0 || number >= lowest {
+			item, _ := readItem(view, file)
+			items = append(items, item)
+		}
+	}
+	return items, err
+}
+
 func readItem(view fs.FS, file string) (Item, []records.Damage) {
 	content, err := files.ReadFile(view, file, MaxItemBytes)
 	item, problems := parseItem(file, content)
