@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -27,17 +28,24 @@ func Each[Item any](ctx context.Context, items []Item, workers int, job func(Ite
 // because the nightly has to write its report whatever happens.
 func spread(ctx context.Context, jobs, workers int, job func(i int)) error {
 	var group errgroup.Group
-	group.SetLimit(workers)
-	for i := 0; i < jobs && ctx.Err() == nil; i++ {
+	var taken atomic.Int64
+	for range min(workers, jobs) {
 		group.Go(func() (err error) {
-			defer func() {
-				if cause := recover(); cause != nil {
-					err = fmt.Errorf("bug in hubsync: %v", cause)
-				}
-			}()
-			job(i)
-			return nil
+			for i := int(taken.Add(1)) - 1; i < jobs && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
+				err = cmp.Or(err, guarded(job, i))
+			}
+			return err
 		})
 	}
 	return group.Wait()
+}
+
+func guarded(job func(i int), i int) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("bug in hubsync: %v", cause)
+		}
+	}()
+	job(i)
+	return nil
 }

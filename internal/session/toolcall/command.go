@@ -71,6 +71,9 @@ func (c Command) StartsWith(words string) bool {
 
 // mode returns the flag that decides whether a formatter or linter changes files, or whether a command ever ends.
 func (c Command) mode() string {
+	if c.Flags == "" {
+		return ""
+	}
 	for _, flag := range []string{"--check", "--verify-no-changes", "--fix", "--write"} {
 		if hasWord(c.Flags, flag) {
 			return flag

@@ -124,7 +124,7 @@ func mentions(name string, list ...string) bool {
 
 // hasWord reports whether a word is among those of a phrase, such as a command's flags.
 func hasWord(phrase, word string) bool {
-	return word != "" && strings.Contains(" "+phrase+" ", " "+word+" ")
+	return word != "" && strings.Contains(phrase, word) && strings.Contains(" "+phrase+" ", " "+word+" ")
 }
 
 // join puts spaces between those words that are not empty.
