@@ -23,7 +23,6 @@ type corpus struct {
 	prose   []string
 
 	sessions, replies int
-	outputTokens      int64
 }
 
 type sourceFile struct{ name, code string }
@@ -55,14 +54,14 @@ func newCorpus(s *setup) *corpus {
 }
 
 // fill writes about size bytes of sessions into a projects folder, over the 200 days before now. It returns the files.
-// Their sizes vary widely around sessionBytes.
-func (c *corpus) fill(projects string, size, sessionBytes int, now time.Time) (files []string) {
+// Their sizes vary widely around 1 MB.
+func (c *corpus) fill(projects string, size int, now time.Time) (files []string) {
 	for written := 0; written < size; {
 		c.sessions++
 		id := fmt.Sprintf("%08x-5e55-4ccc-8ddd-%012x", c.random.Uint32(), c.sessions)
 		project := fmt.Sprintf("project%d", c.random.IntN(20))
 		at := now.Add(-time.Duration((1.01 - float64(written)/float64(size)) * float64(200*24*time.Hour)))
-		rows := c.rows(id, "/srv/"+project, at, min(c.around(sessionBytes*6/10), size-written))
+		rows := c.rows(id, "/srv/"+project, at, min(c.around(600<<10), size-written))
 		file := filepath.Join(projects, "-srv-"+project, id+".jsonl")
 		c.Must(os.MkdirAll(filepath.Dir(file), 0o755))
 		c.Must(os.WriteFile(file, rows, 0o644))
@@ -102,7 +101,6 @@ func (c *corpus) rows(session, dir string, at time.Time, size int) []byte {
 func (c *corpus) reply() string {
 	output := 20 + c.random.IntN(900)
 	c.replies++
-	c.outputTokens += int64(output)
 	return fmt.Sprintf(`{"model":"claude-opus-5","id":"msg_%024x","type":"message","role":"assistant","content":[%%s],`+
 		`"stop_reason":"tool_use","stop_sequence":null,"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,`+
 		`"cache_read_input_tokens":%d,"cache_creation":{"ephemeral_5m_input_tokens":%[3]d,"ephemeral_1h_input_tokens":0},`+

@@ -3,6 +3,9 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -11,67 +14,65 @@ import (
 	"hubsync/internal/hub/records"
 )
 
-// The row times the end of a turn of 20 calls in a session of 100 MB: the hook, and the work that makes the record.
-func init() {
-	benchmarks = append(benchmarks, benchmark{
-		name: "hook/turn", peer: "the same in 1 MB", rounds: 21,
-		prepare: func(s *setup) contest {
-			long, short := newHookSession(s, s.scale*100<<20), newHookSession(s, 1<<20)
-			return contest{ours: long.turn, peer: short.turn, agree: func() {}}
+// loggingHook is the least that a shell hook does after each call.
+const loggingHook = `jq -c '{session: .session_id, tool: .tool_name, input: .tool_input}' >> "$0"`
+
+const turnCalls, turnShellCalls = 50, 15
+
+// hookTurn times every hook that a turn waits for. The record is made in the background, and is only checked.
+func hookTurn(s *setup) contest {
+	machine := s.fleet("alpha").Machine("alpha")
+	machine.Write(hub.ConfigFile, "version: 1\nprimary: alpha\n")
+	event := func(name, fields string) []byte {
+		return fmt.Appendf(nil, `{"session_id": "5f0c6a52-1d1e-4a43-9c57-0d8e6f3b2a10", "cwd": %q, "hook_event_name": %q%s}`,
+			machine.Dir, name, fields)
+	}
+	send := func(m *meter, hook *exec.Cmd, payload []byte) {
+		hook.Stdin = bytes.NewReader(payload)
+		m.run(hook)
+	}
+	transcribe := func(payload []byte) []byte {
+		return fleettest.Transcribe(s, machine.Home, machine.Dir, machine.Now, payload)
+	}
+	log, turns := filepath.Join(machine.Home, "calls.jsonl"), 0
+	return contest{
+		ours: func(m *meter) {
+			turns++
+			send(m, machine.Hubsync("hook"), transcribe(event("UserPromptSubmit", `, "prompt": "Go on"`)))
+			for i := range turnCalls {
+				if i >= turnShellCalls {
+					transcribe(event("PostToolUse", callFields(i)))
+					continue
+				}
+				send(m, machine.Hubsync("hook"), transcribe(event("PreToolUse", callFields(i))))
+				send(m, machine.Hubsync("hook"), transcribe(event("PostToolUse", callFields(i))))
+			}
+			send(m, machine.Hubsync("hook"), transcribe(event("Stop", "")))
+			machine.MustRun("finish-turns")
 		},
-	})
-}
-
-const hookSessionID = "5f0c6a52-1d1e-4a43-9c57-0d8e6f3b2a10"
-
-type hookSession struct {
-	*setup
-	machine *fleettest.Machine
-	calls   int
-}
-
-func newHookSession(s *setup, size int) *hookSession {
-	m := s.fleet("alpha").Machine("alpha")
-	m.Write(hub.ConfigFile, "version: 1\nprimary: alpha\n")
-	h := &hookSession{setup: s, machine: m}
-	path := gjson.GetBytes(h.transcribe(`"hook_event_name": "UserPromptSubmit", "prompt": "Begin"`), "transcript_path").Str
-	m.Append(path, string(newCorpus(s).rows(hookSessionID, m.Dir, m.Now, size)))
-	m.Hook(h.event(`"hook_event_name": "Stop"`))
-	return h
-}
-
-func (h *hookSession) event(fields string) []byte {
-	return fmt.Appendf(nil, `{"session_id": %q, "cwd": %q, %s}`, hookSessionID, h.machine.Dir, fields)
-}
-
-// transcribe writes an event into the transcript, and returns the payload that the hook would get.
-func (h *hookSession) transcribe(fields string) []byte {
-	return fleettest.Transcribe(h.setup, h.machine.Home, h.machine.Dir, h.machine.Now, h.event(fields))
-}
-
-// turn requires one more record in the outbox, with the turn's calls.
-func (h *hookSession) turn(m *meter) {
-	const calls = 20
-	h.machine.Hook(h.event(`"hook_event_name": "UserPromptSubmit", "prompt": "Go on"`))
-	for range calls {
-		h.calls++
-		h.transcribe(fmt.Sprintf(`"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_use_id": "toolu_%024d",
-			"tool_input": {"file_path": "tide%[1]d.py"}`, h.calls))
+		peer: func(m *meter) {
+			for i := range turnCalls {
+				send(m, machine.Command("bash", "-c", loggingHook, log), event("PostToolUse", callFields(i)))
+			}
+		},
+		agree: func() {
+			waiting, _, err := records.ReadOutbox(machine.Hub())
+			s.Must(err)
+			recorded := 0
+			for _, record := range waiting {
+				recorded += int(gjson.GetBytes(record.Line, "tool_calls").Int())
+			}
+			if recorded != turns*turnCalls || !s.alone && strings.Count(machine.Read(log), "\n") != recorded {
+				s.Fatalf("the outbox has records of %d calls, and there were %d", recorded, turns*turnCalls)
+			}
+		},
 	}
-	hook := h.machine.Hubsync("hook")
-	hook.Stdin = bytes.NewReader(h.transcribe(`"hook_event_name": "Stop"`))
-	m.run(hook)
-	m.run(h.machine.Hubsync("finish-turns"))
+}
 
-	waiting, _, err := records.ReadOutbox(h.machine.Hub())
-	h.Must(err)
-	recorded := 0
-	for _, record := range waiting {
-		if gjson.GetBytes(record.Line, "tool_calls").Int() == calls {
-			recorded += calls
-		}
+func callFields(i int) string {
+	if i < turnShellCalls {
+		return fmt.Sprintf(`, "tool_name": "Bash", "tool_input": {"command": "pytest -q tests/tide%d.py | tail"}, `+
+			`"tool_response": {"stdout": "4 passed"}`, i)
 	}
-	if recorded != h.calls {
-		h.Fatalf("the outbox has records of %d calls, and there were %d", recorded, h.calls)
-	}
+	return fmt.Sprintf(`, "tool_name": "Read", "tool_input": {"file_path": "tide%d.py"}`, i)
 }

@@ -1,5 +1,5 @@
 // Command bench runs hubsync and the tool it replaces in turn on the same
-// generated work, checks that their results agree, and prints a Markdown table.
+// work, checks that their results agree, and prints a Markdown table.
 package main
 
 import (
@@ -14,13 +14,26 @@ import (
 )
 
 // benchmarks are the rows of the table.
-var benchmarks []benchmark
+var benchmarks = []benchmark{
+	{"insights/all-history", "`jq -c .`", 2, insightsOfGenerated},
+	{"insights/samples", "`jq -c .`", 2, insightsOfSamples},
+	{"sessions/first-index", "", 1, firstIndex},
+	{"sessions/search-rare", "`rg -ciF`", 21, search("deadlock")},
+	{"sessions/search-common", "`rg -ciF`", 21, search("error")},
+	{"sessions/cost", "ccusage", 5, costOfHistory},
+	{"hook/turn", "bash and jq", 5, hookTurn},
+	{"push/ssh", "git by hand", 9, pushAfterOthers},
+	{"archive/50Mbit", "`rsync -az`", 3, coldArchive},
+	{"growth/projects", "a tenth", 5, againstATenth(1000, manyProjects)},
+	{"growth/show", "a tenth", 5, againstATenth(150<<20, firstScreen)},
+	{"growth/wrk-new", "a tenth", 5, againstATenth(5000, newItem)},
+}
 
 // A benchmark is one row: some work, and a peer that does it too.
 type benchmark struct {
 	name    string // area/case, for -run
 	peer    string // "" for a row that measures hubsync alone
-	rounds  int    // timed rounds, after one that warms up and measures memory; 5 if 0
+	rounds  int    // timed rounds, after one that warms up and measures memory
 	prepare func(*setup) contest
 }
 

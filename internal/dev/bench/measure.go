@@ -53,6 +53,14 @@ func (m *meter) run(commands ...*exec.Cmd) {
 	}
 }
 
+// output runs a command, and returns what it printed.
+func (m *meter) output(cmd *exec.Cmd) string {
+	var out bytes.Buffer
+	cmd.Stdout = &out
+	m.run(cmd)
+	return out.String()
+}
+
 func (s *setup) watchingMemory(side func(*meter)) *meter {
 	m := &meter{setup: s, memoryLog: filepath.Join(s.TempDir(), "memory")}
 	side(m)
@@ -81,6 +89,7 @@ func (s *setup) timing(side func(*meter)) *meter {
 type result struct {
 	benchmark
 	ours, theirs, ratios []float64
+	oursCPU, theirsCPU   []float64
 	oursMB, theirsMB     int
 	note                 string
 }
@@ -88,41 +97,40 @@ type result struct {
 func (b benchmark) measure(s *setup) result {
 	c, r := b.prepare(s), result{benchmark: b}
 	if s.alone {
-		c.peer, r.benchmark = nil, benchmark{name: b.name}
+		c.peer, r.peer = nil, ""
 	}
 	r.oursMB = s.watchingMemory(c.ours).peakMB()
 	if c.peer != nil {
 		r.theirsMB = s.watchingMemory(c.peer).peakMB()
 	}
 	c.agree()
-	var cpu []float64
-	for range cmp.Or(b.rounds, 5) {
+	for range b.rounds {
 		ours := s.timing(c.ours)
-		r.ours, cpu = append(r.ours, ours.elapsed.Seconds()), append(cpu, ours.cpu.Seconds())
+		r.ours, r.oursCPU = append(r.ours, ours.elapsed.Seconds()), append(r.oursCPU, ours.cpu.Seconds())
 		if c.peer != nil {
-			theirs := s.timing(c.peer).elapsed.Seconds()
-			r.theirs, r.ratios = append(r.theirs, theirs), append(r.ratios, theirs/ours.elapsed.Seconds())
+			theirs := s.timing(c.peer)
+			r.theirs, r.theirsCPU = append(r.theirs, theirs.elapsed.Seconds()), append(r.theirsCPU, theirs.cpu.Seconds())
+			r.ratios = append(r.ratios, theirs.elapsed.Seconds()/ours.elapsed.Seconds())
 		}
 		c.agree()
 	}
-	if s.alone {
-		r.note = duration(median(cpu)) + " of CPU"
-	} else if c.note != nil {
+	if c.note != nil && !s.alone {
 		r.note = c.note()
 	}
 	return r
 }
 
-const tableHeader = `| Work | hubsync | Peer | Its time | Ratio | Peak MB, ours / peer | Note |
-|---|--:|---|--:|--:|--:|---|`
+const tableHeader = `| Work | hubsync | Peer | Its time | Ratio | CPU, ours / peer | Peak MB, ours / peer | Note |
+|---|--:|---|--:|--:|--:|--:|---|`
 
 func (r result) String() string {
-	theirs, ratio, memory := "", "", strconv.Itoa(r.oursMB)
+	theirs, ratio, cpu, memory := "", "", duration(median(r.oursCPU)), strconv.Itoa(r.oursMB)
 	if len(r.ratios) > 0 {
 		theirs, ratio = duration(median(r.theirs)), fmt.Sprintf("%.2fx", median(r.ratios))
+		cpu += " / " + duration(median(r.theirsCPU))
 		memory += fmt.Sprintf(" / %d", r.theirsMB)
 	}
-	cells := []string{r.name, duration(median(r.ours)), r.peer, theirs, ratio, memory, r.note}
+	cells := []string{r.name, duration(median(r.ours)), r.peer, theirs, ratio, cpu, memory, r.note}
 	return "| " + strings.Join(cells, " | ") + " |"
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,26 +17,7 @@ git diff --staged --quiet || git commit -m "chore: session learnings from $HUBSY
 tries=0
 until git pull --rebase origin main && git push origin main; do test $((tries += 1)) -lt 200 || exit 1; done`
 
-// The hub has 25,000 files, 1,000 of them state, and 7,000 commits. Where the remote has moved, three
-// state files have grown, and another machine has pushed a change to one state file and one source file.
-func init() {
-	moved := func(overSSH bool) func(*setup) contest {
-		return func(s *setup) contest { return largeHub(s, overSSH).moved() }
-	}
-	idle := func(s *setup) contest { return largeHub(s, true).idle() }
-	benchmarks = append(benchmarks,
-		benchmark{name: "push/moved-ssh", peer: "git recipe", rounds: 9, prepare: moved(true)},
-		benchmark{name: "push/moved-path", peer: "git recipe", rounds: 9, prepare: moved(false)},
-		benchmark{name: "push/idle", rounds: 51, prepare: idle},
-		// A hub a tenth of that size, over OpenSSH. Each machine has a file of its own,
-		// since the recipe cannot merge a shared one.
-		benchmark{name: "push/16-machines", peer: "git recipe, retried", rounds: 1, prepare: crowd},
-		// Two machines have taken turns at 1,000 pushes to that smaller hub, by path. The peer is a hub that has had none.
-		benchmark{name: "push/after-1000", peer: "hubsync, first push", rounds: 9, prepare: aged},
-	)
-}
-
-// pushHub is a remote and its clones.
+// pushHub is a remote behind OpenSSH, and a clone for each side.
 type pushHub struct {
 	*setup
 	fleet   *fleettest.Fleet
@@ -45,27 +25,20 @@ type pushHub struct {
 	due     map[string]string // the last line written to each file
 }
 
-func newPushHub(s *setup, files, commits, machines int, overSSH bool) *pushHub {
+func newPushHub(s *setup, files, commits int) *pushHub {
 	h := &pushHub{setup: s, fleet: s.fleet(), due: map[string]string{}}
 	importHistory(h.fleet.Origin(), files*s.scale, commits*s.scale)
-	for i := range machines {
+	for i := range 2 {
 		h.fleet.Clone(fmt.Sprint("machine", i))
 	}
-	if overSSH {
-		h.fleet.Origin().ServeOpenSSH().Authorize(h.fleet.Machines...)
-		for _, m := range h.fleet.Machines {
-			m.Git("remote", "set-url", "origin", "origin:"+h.fleet.Remote)
-		}
-	}
+	h.fleet.Origin().ServeOpenSSH().Authorize(h.fleet.Machines...)
 	for _, m := range h.fleet.Machines {
+		m.Git("remote", "set-url", "origin", "origin:"+h.fleet.Remote)
 		// Until its index is older than its files, git rereads them all, which would slow the peer.
 		m.Git("status")
 	}
 	return h
 }
-
-// largeHub has a machine for each side.
-func largeHub(s *setup, overSSH bool) *pushHub { return newPushHub(s, 25_000, 7_000, 2, overSSH) }
 
 func (h *pushHub) record(m *fleettest.Machine, folders ...string) {
 	for _, folder := range folders {
@@ -124,69 +97,13 @@ func (h *pushHub) movedSide(m *fleettest.Machine, push pusher) func(*meter) {
 	}
 }
 
-func (h *pushHub) moved() contest {
+// pushAfterOthers has a hub of 25,000 files, 1,000 of them state, and 7,000 commits. Before each round three state
+// files have grown, and another machine has pushed a change to one state file and one source file.
+func pushAfterOthers(s *setup) contest {
+	h := newPushHub(s, 25_000, 7_000)
 	return contest{
 		ours:  h.movedSide(h.fleet.Machines[0], runPush),
 		peer:  h.movedSide(h.fleet.Machines[1], runRecipe),
 		agree: h.agree,
 	}
-}
-
-func (h *pushHub) idle() contest {
-	return contest{
-		ours:  func(meter *meter) { meter.run(runPush(h.fleet.Machines[0])) },
-		agree: h.agree,
-	}
-}
-
-func crowd(s *setup) contest {
-	h := newPushHub(s, 2_500, 700, 16, true)
-	side := func(push pusher) func(*meter) {
-		return func(meter *meter) {
-			var pushes []*exec.Cmd
-			for _, m := range h.fleet.Machines {
-				m.Git("pull", "--quiet", "--ff-only", h.fleet.Remote, "+main:refs/remotes/origin/main")
-				h.recordThree(m)
-				pushes = append(pushes, push(m))
-			}
-			meter.run(pushes...)
-			h.agree()
-		}
-	}
-	return contest{ours: side(runPush), peer: side(runRecipe), agree: func() {}}
-}
-
-func aged(s *setup) contest {
-	// The number of pushes is this row's size, so the hub stays small at any scale.
-	small := &setup{s.Program, s.whole, s.binary, 1, s.alone}
-	old, young := newPushHub(small, 2_500, 700, 2, false), newPushHub(small, 2_500, 700, 1, false)
-	for _, m := range slices.Concat(old.fleet.Machines, []*fleettest.Machine{old.fleet.Origin()}) {
-		m.Git("config", "gc.autoDetach", "false") // or it could outlive the benchmark
-	}
-	for i := range 1000 {
-		m := old.fleet.Machines[i%2]
-		// Ten minutes apart, since git walks through all the commits that share a date.
-		m.Now = fleettest.Start.Add(time.Duration(i-1000) * 10 * time.Minute)
-		old.recordThree(m)
-		m.MustRun("push")
-	}
-	ours := old.fleet.Machines[0]
-	ours.Now = fleettest.Start
-	return contest{
-		ours: old.movedSide(ours, runPush), peer: young.movedSide(young.fleet.Machines[0], runPush),
-		agree: func() { old.agree(); young.agree() },
-		note: func() string {
-			return fmt.Sprintf("here %s, on the remote %s, %s KB of private storage", countObjects(ours),
-				countObjects(old.fleet.Origin()), strings.Fields(ours.Must(ours.Command("du", "-sk", ".git/hubsync")))[0])
-		},
-	}
-}
-
-func countObjects(m *fleettest.Machine) string {
-	counts := map[string]string{}
-	for line := range strings.Lines(m.Git("count-objects", "-v")) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		counts[name] = value
-	}
-	return fmt.Sprintf("%s packs and %s loose objects", counts["packs"], counts["count"])
 }

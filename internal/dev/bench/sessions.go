@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,34 +14,16 @@ import (
 	"hubsync/internal/dev/fleettest"
 )
 
-const historyBytes = 500 << 20
-
-func init() {
-	benchmarks = append(benchmarks, benchmark{name: "sessions/first-index", rounds: 1, prepare: firstIndex})
-	// Each time includes the start of the process and the check that the index is up to date.
-	for _, row := range []struct {
-		name, query string
-	}{
-		{"rare-word", "Hamming"},
-		{"phrase", `"permission denied"`},
-		{"common-word", "error"},
-		{"commonest-word", "the"},
-		{"path", "internal/ssa/rewrite.go"},
-	} {
-		benchmarks = append(benchmarks, benchmark{
-			name: "sessions/search-" + row.name, peer: "`rg -ciF`", rounds: 21,
-			prepare: func(s *setup) contest { return searchHistory(s, row.query) },
-		})
-	}
-	benchmarks = append(benchmarks,
-		benchmark{name: "sessions/cost", peer: "ccusage 20.0.24", prepare: costHistory})
-}
-
-// history is a machine without a hub, with sessions of about 1 MB each.
+// history is a machine without a hub, and its sessions.
 type history struct {
-	*corpus
 	machine  *fleettest.Machine
 	projects string
+	files    []string
+}
+
+func newHistory(s *setup) *history {
+	m := s.fleet("alpha").Machine("alpha")
+	return &history{machine: m, projects: filepath.Join(m.Home, ".claude", "projects")}
 }
 
 // sharedHistory is written once for all the rows that read it.
@@ -53,9 +33,8 @@ func historyFor(s *setup) *history {
 	if sharedHistory == nil {
 		lasting := *s
 		lasting.Program = s.whole
-		m := lasting.fleet("alpha").Machine("alpha")
-		h := &history{newCorpus(s), m, filepath.Join(m.Home, ".claude", "projects")}
-		h.fill(h.projects, historyBytes*s.scale, 1<<20, m.Now)
+		h := newHistory(&lasting)
+		h.files = s.writeSessions(h.projects, s.scale*500<<20, h.machine.Now)
 		s.flushDisk()
 		sharedHistory = h
 	}
@@ -64,25 +43,47 @@ func historyFor(s *setup) *history {
 
 func (h *history) cache() string { return h.machine.Hub().CacheDir() }
 
-// output runs a command under the meter, and returns what it printed.
-func (m *meter) output(cmd *exec.Cmd) string {
-	var out bytes.Buffer
-	cmd.Stdout = &out
-	m.run(cmd)
-	return out.String()
+// Generated sessions have long outputs and few calls. The samples have three times the calls in the same bytes.
+func insightsOfGenerated(s *setup) contest {
+	h := newHistory(s)
+	h.files = newCorpus(s).fill(h.projects, s.scale*250<<20, h.machine.Now)
+	return h.insights(s)
+}
+
+func insightsOfSamples(s *setup) contest {
+	h := newHistory(s)
+	h.files = s.writeSessions(h.projects, s.scale*250<<20, h.machine.Now)
+	return h.insights(s)
+}
+
+func (h *history) insights(s *setup) contest {
+	s.flushDisk()
+	var found gjson.Result
+	return contest{
+		ours: func(m *meter) {
+			found = gjson.Parse(m.output(h.machine.Hubsync("insights", "--all-history", "--json")))
+		},
+		peer: func(m *meter) { m.run(h.machine.Command("jq", append([]string{"-c", "."}, h.files...)...)) },
+		agree: func() {
+			if read := int(found.Get("files").Int()); read != len(h.files) {
+				s.Fatalf("%d files were read, of %d", read, len(h.files))
+			}
+		},
+		note: func() string { return fmt.Sprintf("%s sessions, %s calls", found.Get("sessions"), found.Get("calls")) },
+	}
 }
 
 func firstIndex(s *setup) contest {
 	h := historyFor(s)
-	var listed string
+	var cost string
 	return contest{
 		ours: func(m *meter) {
 			s.Must(os.RemoveAll(h.cache()))
-			listed = m.output(h.machine.Hubsync("sessions", "list", "--json"))
+			cost = m.output(h.machine.Hubsync("cost", "--json"))
 		},
 		agree: func() {
-			if total := int(gjson.Get(listed, "total").Int()); total != h.sessions {
-				s.Fatalf("%d sessions are listed, of %d", total, h.sessions)
+			if again := h.machine.MustRun("cost", "--json"); again != cost {
+				s.Fatalf("the first run left a part unread:\n%.500s\n%.500s", cost, again)
 			}
 		},
 		note: func() string {
@@ -102,51 +103,49 @@ func folderBytes(s *setup, dir string) (size int64) {
 	return size
 }
 
-// searchHistory has ripgrep count the matches in each file, which is the least that ranking sessions takes.
-func searchHistory(s *setup, query string) contest {
-	h := historyFor(s)
-	h.machine.MustRun("sessions", "list")
-	var ours, theirs string
-	return contest{
-		ours: func(m *meter) { ours = m.output(h.machine.Hubsync("sessions", "search", "--json", query)) },
-		peer: func(m *meter) {
-			theirs = m.output(h.machine.Command("rg", "-ciF", strings.Trim(query, `"`), h.projects))
-		},
-		// ripgrep also finds parts of words, and what the client records of a result beside what the model saw.
-		agree: func() {
-			found := gjson.Get(ours, "sessions").Array()
-			lacksSnippet := func(session gjson.Result) bool { return !session.Get("hits.0.marks.0").Exists() }
-			confirmed := func(session gjson.Result) bool { return strings.Contains(theirs, session.Get("id").Str) }
-			if len(found) == 0 || slices.ContainsFunc(found, lacksSnippet) || !s.alone && !confirmed(found[0]) {
-				s.Fatalf("the results for %s are not ripgrep's:\n%.2000s", query, ours)
-			}
-		},
-		note: func() string { return fmt.Sprintf("in %s of %d sessions", gjson.Get(ours, "total"), h.sessions) },
+// search has ripgrep count the matches in each file, which is the least that ranking sessions takes.
+func search(word string) func(*setup) contest {
+	return func(s *setup) contest {
+		h := historyFor(s)
+		h.machine.MustRun("cost") // which waits for the whole index
+		var ours, theirs string
+		return contest{
+			ours: func(m *meter) { ours = m.output(h.machine.Hubsync("sessions", "search", "--json", word)) },
+			peer: func(m *meter) { theirs = m.output(h.machine.Command("rg", "-ciF", word, h.projects)) },
+			// ripgrep also finds parts of words, and what the client records of a result beside what the model saw.
+			agree: func() {
+				found := gjson.Get(ours, "sessions").Array()
+				lacksSnippet := func(session gjson.Result) bool { return !session.Get("hits.0.marks.0").Exists() }
+				confirmed := func(session gjson.Result) bool { return strings.Contains(theirs, session.Get("id").Str) }
+				if len(found) == 0 || slices.ContainsFunc(found, lacksSnippet) || !s.alone && !confirmed(found[0]) {
+					s.Fatalf("the results for %s are not ripgrep's:\n%.2000s", word, ours)
+				}
+			},
+			note: func() string { return fmt.Sprintf("`%s`, in %s sessions", word, gjson.Get(ours, "total")) },
+		}
 	}
 }
 
-func costHistory(s *setup) contest {
+func costOfHistory(s *setup) contest {
 	ccusage := os.Getenv("HUBSYNC_BENCH_CCUSAGE")
 	if ccusage == "" && !s.alone {
 		s.Fatalf("needs ccusage; run it through `make bench`")
 	}
 	h := historyFor(s)
-	h.machine.MustRun("sessions", "list")
-	var ours, theirs string
+	h.machine.MustRun("cost")
+	var ours, theirs float64
 	return contest{
-		ours: func(m *meter) { ours = m.output(h.machine.Hubsync("cost", "--json")) },
+		ours: func(m *meter) { ours = gjson.Get(m.output(h.machine.Hubsync("cost", "--json")), "total.usd").Float() },
 		peer: func(m *meter) {
-			theirs = m.output(h.machine.Command(ccusage,
-				"claude", "daily", "--json", "--offline", "--mode", "calculate", "--timezone", "UTC"))
+			theirs = gjson.Get(m.output(h.machine.Command(ccusage, "claude", "daily", "--json", "--offline",
+				"--mode", "calculate", "--timezone", "UTC")), "totals.totalCost").Float()
 		},
+		// The two differ a little over real sessions, in which a reply can be written several times.
 		agree: func() {
-			if output := gjson.Get(ours, "total.output_tokens").Int(); output != h.outputTokens {
-				s.Fatalf("%d output tokens are counted, of %d", output, h.outputTokens)
-			}
-			usd, theirUSD := gjson.Get(ours, "total.usd").Float(), gjson.Get(theirs, "totals.totalCost").Float()
-			if !s.alone && math.Abs(usd-theirUSD) > 0.01 {
-				s.Fatalf("the cost is %.2f, and ccusage says %.2f", usd, theirUSD)
+			if ours == 0 || !s.alone && math.Abs(ours-theirs) > theirs/50 {
+				s.Fatalf("the cost is %.2f, and ccusage says %.2f", ours, theirs)
 			}
 		},
+		note: func() string { return fmt.Sprintf("$%.2f / $%.2f", ours, theirs) },
 	}
 }
