@@ -36,9 +36,9 @@ package_for_debian() {
 		Suggests: cron, openssh-client, openssh-server
 		Section: vcs
 		Priority: optional
-		Description: stop Claude Code from repeating its mistakes, and find any past session
-		 hubsync finds the mistakes that coding sessions repeat, tells later sessions on
-		 all your machines what worked, and archives and searches their transcripts.
+		Description: carry on with your coding agents at any of your machines
+		 hubsync puts your coding agents' sessions, your unfinished work, your set-up and
+		 the lessons of past mistakes on every machine that you use.
 	CONTROL
 	dpkg-deb --root-owner-group -Zgzip --build "$root" "dist/hubsync_${debian_version}_$arch.deb" >/dev/null
 }

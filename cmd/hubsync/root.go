@@ -11,9 +11,9 @@ import (
 func newRootCommand(app *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hubsync",
-		Short: "Stop Claude Code from repeating its mistakes, and find any past session",
-		Long: `hubsync finds the mistakes that your coding sessions repeat, tells later sessions
-on all your machines what worked, and keeps every session one command away.
+		Short: "Carry on with your coding agents at any of your machines",
+		Long: `hubsync puts your coding agents' sessions, your unfinished work, your set-up and the
+lessons of past mistakes on every machine that you use. It is private by default.
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a person.`,
 		Example: `  hubsync insights                  what keeps going wrong, with fixes; needs no set-up
@@ -33,7 +33,8 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 	root.PersistentFlags().StringVar(&app.logFile, "log", "", "write all output to `FILE`, which is rotated at 1 MB")
 	// The help lists commands in the order in which people come to need them.
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Stop repeating mistakes:", newInsightsCommand(app), newReportCommand(app), newWrkCommand(app))
+	addGroup(root, "Stop repeating mistakes:",
+		newInsightsCommand(app), newLessonCommand(app), newReportCommand(app), newWrkCommand(app))
 	addGroup(root, "Find past sessions:",
 		newSessionsCommand(app), newCostCommand(app), newServeCommand(app), newMCPCommand(app))
 	addGroup(root, "Set up your machines:",
@@ -43,8 +44,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 partly done and something needs a
 		newStatusCommand(app), newDoctorCommand(app), newConflictsCommand(app), newVersionCommand(app))
 	addGroup(root, "Do now what otherwise runs by itself:",
 		newPushCommand(app), newPullCommand(app), newNightlyCommand(app), newLearnCommand(app), newArchiveCommand(app))
-	addGroup(root, "Work with Claude Code and git:",
-		newHookCommand(app), newLessonCommand(app), newSkillsCommand(app), newMergeDriverCommand(app))
+	addGroup(root, "Work with agents and git:", newHookCommand(app), newSkillsCommand(app), newMergeDriverCommand(app))
 	root.AddCommand(newChannelCommand(app), newFinishCommand())
 	return root
 }
