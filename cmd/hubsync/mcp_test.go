@@ -123,7 +123,7 @@ func TestTheServerKnowsWhichSessionAsksWhateverTheClient(t *testing.T) {
 	m.Write(filepath.Join(m.Home, ".claude", "sessions", fmt.Sprint(os.Getpid(), ".json")), `{"sessionId":"cleared"}`)
 	require.Regexp(t, `(?s)^1 session.*id before`, a.call("list_sessions", nil))
 	require.Contains(t, a.call("list_sessions", arguments{"wait_for_previous": true}), "id before")
-	require.Contains(t, a.call("list_sessions", arguments{"sinse": "7d"}), "failed")
+	require.Contains(t, a.call("list_sessions", arguments{"newer_than": "7d"}), "failed")
 
 	// Codex names its thread in each request, and its home only on the PATH.
 	home := filepath.Join(m.Home, "elsewhere")

@@ -52,7 +52,7 @@ func TellFleet(ctx context.Context, h *hub.Hub, remote state.Publisher, status S
 	if err != nil {
 		return false, err
 	}
-	file.Content = append(content, '\n')
+	file.Content = slices.Concat(content, []byte("\n"))
 	err = remote.Publish(ctx, func(state.Snapshot) (state.Changes, error) {
 		return state.Changes{Subject: "chore: the profile on " + h.Machine.Name, Files: []state.Change{file}}, nil
 	})

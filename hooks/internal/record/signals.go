@@ -45,8 +45,7 @@ type recorder struct {
 }
 
 // SignalsOf returns a turn's record and its corrections, and brings the memory up to date. The same note always gives
-// the
-// same ids. placeOf tells how the paths of a call that started in a folder become names below the project's root.
+// the same ids. placeOf tells how the paths of a call that started in a folder become names below the project's root.
 func SignalsOf(
 	h *hub.Hub, note Note, done Turn, memory *Memory, placeOf func(dir string) files.Place,
 ) (records.Turn, []records.Correction) {

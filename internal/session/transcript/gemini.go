@@ -69,7 +69,9 @@ var geminiHooks = HookFormat{
 	bareRefusal:    true,
 	renamesInput:   true,
 	translate:      translateGeminiHook,
-	subagents:      func(transcript, id string) string { return filepath.Join(filepath.Dir(transcript), filepath.Base(id)) },
+	subagents: func(transcript, id string) string {
+		return filepath.Join(filepath.Dir(transcript), filepath.Base(id))
+	},
 }
 
 func translateGeminiHook(payload gjson.Result, e *HookEvent) {

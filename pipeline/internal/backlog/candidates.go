@@ -122,7 +122,8 @@ func RecordCandidates(in *rule.Input) {
 			proposed = append(proposed, outcome.Candidates...)
 		}
 	}
-	for t, entries := range pie.GroupBy(proposed, func(entry workqueue.Candidate) workqueue.CandidateType { return entry.Type }) {
+	typeOf := func(entry workqueue.Candidate) workqueue.CandidateType { return entry.Type }
+	for t, entries := range pie.GroupBy(proposed, typeOf) {
 		raw, err := in.Edits.Read(t.Path())
 		if err != nil {
 			in.Unreadable(t.Path(), err)

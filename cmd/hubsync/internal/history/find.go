@@ -45,7 +45,7 @@ func (s *Service) find(ctx context.Context, prefix string, local bool, sure func
 	}
 	for i, c := range found {
 		if c.Fetched {
-			found[i].Notices = append(unasked, hint.Notice{
+			found[i].Notices = append(slices.Clone(unasked), hint.Notice{
 				Message: "this is the copy from an earlier resume, and the session may have gone on at " + c.Machine,
 				Next:    "to get the newest, run `hubsync archive push` there, and repeat this",
 			})
