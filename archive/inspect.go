@@ -13,6 +13,8 @@ import (
 type Health struct {
 	Problems []hint.Notice // it has vanished or shrunk, or cannot be used
 	Advice   []hint.Notice // nothing is lost yet
+	// Shrunk has, by machine, those of the problems that are about one machine's files.
+	Shrunk map[string]hint.Notice
 }
 
 // Inspect compares the archive with what is remembered of it, without the network. Unlike Verify it reads no copies.
@@ -23,7 +25,7 @@ func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
 		return health // archive.dir is the primary's
 	}
 	if err == nil {
-		health.Advice = a.advice()
+		health.Advice, health.Shrunk = a.advice(), map[string]hint.Notice{}
 		err = a.eachStore(ctx, nil, true, func(machine string, s *store.Store) error {
 			had := a.known.Machines[machine]
 			if !s.Present().Below(had) {
@@ -32,7 +34,8 @@ func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
 			// The files may still be there, and only be missing from the index.
 			_, err := s.AdoptStrays(ctx)
 			if has := s.Present(); err == nil && has.Below(had) {
-				health.Problems = append(health.Problems, hint.NoticeOf(shrunk(machine, had, has)))
+				health.Shrunk[machine] = hint.NoticeOf(shrunk(machine, had, has))
+				health.Problems = append(health.Problems, health.Shrunk[machine])
 			}
 			return err
 		})

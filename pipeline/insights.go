@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/elliotchance/pie/v2"
@@ -67,6 +68,20 @@ type Insight struct {
 
 	Lesson *lesson.Learned `json:"-"`
 	Place  project.Project `json:"-"`
+}
+
+// Cost says in words what the finding's problem cost. It is "" if nothing is on record.
+func (f Insight) Cost() string {
+	var parts []string
+	if f.USD >= 0.005 {
+		parts = append(parts, fmt.Sprintf("$%.2f", f.USD))
+	}
+	if f.Minutes >= 1 {
+		parts = append(parts, text.Count(int(math.Round(f.Minutes)), "minute"))
+	} else if f.Minutes > 0 {
+		parts = append(parts, "under a minute")
+	}
+	return strings.Join(parts, " and ")
 }
 
 // FindInsights reads the sessions that the filter lets through, on this machine and in the archive of h, which

@@ -113,3 +113,9 @@ func LatestText(files fs.FS) (path, markdown string, err error) {
 	}
 	return path, markdown, err
 }
+
+// Finding is one thing that a rule noticed.
+type Finding = rule.Finding
+
+// InsightsDays is how far back insights look, unless the user chooses the time.
+const InsightsDays = 30

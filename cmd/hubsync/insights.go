@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +17,6 @@ import (
 )
 
 const (
-	insightsDays = 30
 	// shownInsights is how many findings the text has. The JSON has all.
 	shownInsights = 20
 	insightsWidth = 100
@@ -45,7 +43,7 @@ comes first. It needs no hub and no set-up, sends nothing anywhere, and writes n
 		}
 		env, h, only := past.env, past.hub, past.filter
 		if only.Since.IsZero() && !allHistory {
-			only.Since = cmp.Or(only.Until, env.Now()).AddDate(0, 0, -insightsDays)
+			only.Since = cmp.Or(only.Until, env.Now()).AddDate(0, 0, -pipeline.InsightsDays)
 		}
 		found, err := pipeline.FindInsights(cmd.Context(), env, h, only)
 		if err != nil {
@@ -108,7 +106,8 @@ func showSpending(s screen, spent pipeline.Spending) {
 
 func showInsight(s screen, number int, f pipeline.Insight) {
 	s.line("")
-	s.labelled(toneHeading, fmt.Sprintf("%3d. %s", number, cmp.Or(f.Project, "(folder unknown)")), "%s", costOf(f))
+	s.labelled(toneHeading, fmt.Sprintf("%3d. %s", number, cmp.Or(f.Project, "(folder unknown)")), "(%s)",
+		cmp.Or(f.Cost(), "no cost on record"))
 	summary := f.Summary + "."
 	if len(f.Machines) > 0 {
 		summary += " Only on " + strings.Join(f.Machines, ", ") + "."
@@ -123,20 +122,6 @@ func showInsight(s screen, number int, f pipeline.Insight) {
 		s.line("     Add to its instructions, in a checkout: %s", f.Apply)
 	}
 	s.line("     Drop: %s", f.Drop)
-}
-
-// costOf says what a finding's problem cost, in brackets.
-func costOf(f pipeline.Insight) string {
-	var parts []string
-	if f.USD >= 0.005 {
-		parts = append(parts, fmt.Sprintf("$%.2f", f.USD))
-	}
-	if f.Minutes >= 1 {
-		parts = append(parts, text.Count(int(math.Round(f.Minutes)), "minute"))
-	} else if f.Minutes > 0 {
-		parts = append(parts, "under a minute")
-	}
-	return "(" + cmp.Or(strings.Join(parts, " and "), "no cost on record") + ")"
 }
 
 // showWrapped prints a paragraph that hangs from its label.

@@ -13,7 +13,6 @@ import (
 
 	"hubsync/hooks/tutorials"
 	"hubsync/internal/base/hint"
-	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/state"
@@ -151,52 +150,13 @@ func (l lessonList) show(s screen, book lessonBook, allProjects bool) {
 		if i == 0 || e.Project != entries[i-1].Project {
 			s.labelled(toneHeading, strings.Repeat("\n", min(i, 1))+"In "+cmp.Or(e.Project, "every project"), "")
 		}
-		t, standing := standingOf(e)
-		s.labelled(t, fmt.Sprintf("  %s  %-7s", e.ID, standing), " %s", e.Text)
-		s.line("%21s%s", "", strings.Join(groundsOf(e, book.WhyStays(e)), "; "))
+		tones := map[string]tone{"dropped": toneBad, "told": toneGood, "applied": toneGood, "spare": toneWarning}
+		grounds := book.Grounds(e)
+		if len(e.Evidence) > 0 {
+			grounds = slices.Insert(grounds, 1, "last in "+e.Evidence[len(e.Evidence)-1])
+		}
+		s.labelled(tones[e.Standing()], fmt.Sprintf("  %s  %-7s", e.ID, e.Standing()), " %s", e.Text)
+		s.line("%21s%s", "", strings.Join(grounds, "; "))
 	}
 	showTutorials(s, l.Tutorials)
-}
-
-func standingOf(e lesson.Entry) (tone, string) {
-	switch {
-	case e.Dropped:
-		return toneBad, "dropped"
-	case e.Brief:
-		return toneGood, "told"
-	case e.Applied != "":
-		return toneGood, "applied"
-	}
-	return toneWarning, "spare"
-}
-
-// groundsOf says where a lesson comes from, and what else is to be known about it.
-func groundsOf(e lesson.Entry, whyStays string) []string {
-	machines := text.List(e.Machines, 3)
-	grounds := []string{"written on " + machines}
-	if e.Origin == lesson.OriginLearned {
-		grounds[0] = "learned from " + text.Count(e.Sessions, "session") + " on " + machines
-	}
-	if len(e.Evidence) > 0 {
-		grounds = append(grounds, "last in "+e.Evidence[len(e.Evidence)-1])
-	}
-	if e.Forbid != "" {
-		stopped := text.Count(e.Refused, "call")
-		grounds = append(grounds, fmt.Sprintf("forbids `%s`, and has stopped %s here", e.Forbid, stopped))
-	}
-	switch {
-	case e.Dropped, e.Brief:
-	case e.Applied != "":
-		grounds = append(grounds, "now in "+e.Applied)
-	case e.Origin == lesson.OriginLearned:
-		grounds = append(grounds, "told after such a failure, since the brief is full")
-	default:
-		grounds = append(grounds, "not told, since the brief is full")
-	}
-	if e.ThisMachine {
-		grounds = append(grounds, "only on this machine")
-	} else if whyStays != "" {
-		grounds = append(grounds, "stays here, since "+whyStays)
-	}
-	return grounds
 }

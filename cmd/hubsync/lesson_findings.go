@@ -18,7 +18,7 @@ func (b lessonBook) findingsNamed(ctx context.Context, ids []string) (named []pi
 			named, ids = append(named, f), slices.Concat(ids[:at], ids[at+1:])
 		}
 	}
-	for _, since := range []time.Time{b.env.Now().AddDate(0, 0, -insightsDays), {}} {
+	for _, since := range []time.Time{b.env.Now().AddDate(0, 0, -pipeline.InsightsDays), {}} {
 		if len(ids) == 0 {
 			return named, nil, nil
 		}

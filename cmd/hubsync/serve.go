@@ -1,6 +1,8 @@
 package main
 
 import (
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/web"
@@ -20,7 +22,11 @@ it holds a token, without which the page shows nothing. The page changes nothing
 			if err != nil {
 				return err
 			}
-			server, err := web.Listen(port, past.env, past.hub, past.Service)
+			dir, err := filepath.Abs(app.dir)
+			if err != nil {
+				return err
+			}
+			server, err := web.Listen(port, dir, past.env, past.hub, past.Service)
 			if err != nil {
 				return err
 			}
@@ -33,6 +39,6 @@ it holds a token, without which the page shows nothing. The page changes nothing
 			return server.Serve(cmd.Context())
 		},
 	}
-	cmd.Flags().Uint16Var(&port, "port", 0, "listen on port `N`, rather than on any free one")
+	cmd.Flags().Uint16Var(&port, "port", 0, "listen on port `N`, rather than on 18484 or any free one")
 	return cmd
 }

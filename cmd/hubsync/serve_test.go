@@ -16,6 +16,7 @@ import (
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/launcher"
+	"github.com/go-rod/rod/lib/utils"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -66,6 +67,12 @@ func TestThePageAnswersOnlyItsOwnerAndNeedsNoHub(t *testing.T) {
 	assert.Equal(t, http.StatusOK, status)
 	assert.Contains(t, body, "<mark>tide</mark>")
 
+	for _, page := range []string{"/findings", "/lessons", "/cost?by=cause"} {
+		status, body := ask(t, address, page, nil)
+		assert.Equal(t, http.StatusOK, status, body)
+		assert.Contains(t, body, "</html>", page)
+	}
+
 	for name, change := range map[string]func(*http.Request){
 		"no token":       func(r *http.Request) { r.URL.RawQuery = "" },
 		"a wrong token":  func(r *http.Request) { r.URL.RawQuery += "X" },
@@ -103,8 +110,45 @@ func openBrowser(t *testing.T, m *fleettest.Machine) *rod.Browser {
 		assert.NoError(t, browser.Close())
 		launch.Cleanup()
 	})
-	return browser.Timeout(2 * time.Minute).WithPanic(func(cause any) { t.Fatalf("%v\n%s", cause, debug.Stack()) })
+	// Rod would otherwise look ever more seldom.
+	often := func() utils.Sleeper { return utils.BackoffSleeper(20*time.Millisecond, 50*time.Millisecond, nil) }
+	return browser.Sleeper(often).Timeout(4 * time.Minute).
+		WithPanic(func(cause any) { t.Fatalf("%v\n%s", cause, debug.Stack()) })
 }
+
+var pageNames = []string{"Sessions", "Cost", "Findings", "Lessons", "Report", "Items", "Fleet"}
+
+// arrive does something that leads to another page, and waits until the script has run there.
+func arrive(page *rod.Page, act func()) {
+	page.MustEval(`() => { window.left = true; onpagehide = () => { window.left = false } }`)
+	act()
+	page.Timeout(time.Minute).MustWait(`() => !window.left && document.readyState === "complete" && !!document.querySelector("main")`)
+}
+
+// follow clicks the first link whose text matches.
+func follow(page *rod.Page, selector, pattern string) {
+	link := page.MustElementR(selector, pattern)
+	arrive(page, func() { link.MustEval(`() => this.click()`) })
+}
+
+func goTo(page *rod.Page, name string) { follow(page, "header a", name) }
+
+// visit opens a link that has no token, as one from a bookmark or a chat would.
+func visit(page *rod.Page, address *url.URL, link string) {
+	arrive(page, func() { page.MustEval(`link => { location = link }`, "http://"+address.Host+link) })
+}
+
+func press(page *rod.Page, key input.Key) { arrive(page, func() { page.Keyboard.MustType(key) }) }
+
+// texts returns what each element shows, on one line.
+func texts(page *rod.Page, selector string) (shown []string) {
+	for _, text := range page.MustEval(`s => [...document.querySelectorAll(s)].map(e => e.textContent)`, selector).Arr() {
+		shown = append(shown, strings.Join(strings.Fields(text.Str()), " "))
+	}
+	return shown
+}
+
+func textOf(page *rod.Page, selector string) string { return strings.Join(texts(page, selector), "\n") }
 
 const markupInAReply = `<script>document.title="ran"</script> <img src="/static/icon.svg"> ![x](/static/icon.svg) ` +
 	`[click](javascript:alert(1))`
@@ -133,25 +177,25 @@ func TestAPersonSearchesReadsAndFollowsEvidenceInABrowser(t *testing.T) {
 	page.MustElementR("[role=status]", "Found in 3 sessions")
 	page.MustElement("input[type=search]").MustInput("ur1")
 	page.MustElementR("[role=status]", "Found in 1 session")
-	page.Keyboard.MustType(input.ArrowDown, input.Enter)
+	page.Keyboard.MustType(input.ArrowDown)
+	press(page, input.Enter)
 	assert.Equal(t, "12 passed in harbour1", page.MustElement("#focus .output").MustText())
 	assert.Equal(t, "harbour1", page.MustElement("#focus mark").MustText())
 
 	assert.Equal(t, "All twelve pass. "+markupInAReply, page.MustElement(".reply .prose").MustText())
 	assert.Empty(t, page.MustElements("main script, main img, .prose a"))
 
-	page.MustElementR("header a", "Report").MustClick()
-	page.MustElement(`.card.prose a[href^="/session"]`).MustClick()
+	goTo(page, "Report")
+	follow(page, ".evidence a", ".")
 	assert.Contains(t, page.MustElement("#focus").MustText(), "python: command not found")
 
-	page.MustElementR("header a", "Cost").MustClick()
-	page.MustElement("tbody tr")
+	goTo(page, "Cost")
 	assert.Len(t, page.MustElements(".chart rect"), 3)
 	assert.Contains(t, page.MustElement("h1").MustText(), "$0.90", "nine requests of ten cents")
 
 	page.MustSetViewport(360, 740, 1, true)
-	for _, name := range []string{"Sessions", "Cost", "Report", "Items", "Fleet"} {
-		page.MustNavigate(page.MustElementR("header a", name).MustProperty("href").String()).MustWaitLoad()
+	for _, name := range pageNames {
+		goTo(page, name)
 		assert.Empty(t, page.MustElements("[role=alert]"), name)
 		assert.LessOrEqual(t, page.MustEval("() => document.documentElement.scrollWidth").Int(), 360, name)
 	}

@@ -51,8 +51,18 @@ func (s *Transcript) Run(command, output string) *Transcript { return s.shell(co
 func (s *Transcript) Fail(command, output string) *Transcript { return s.shell(command, output, true) }
 
 func (s *Transcript) shell(command, output string, failed bool) *Transcript {
+	return s.call("Bash", object{"command": command}, output, failed, time.Second)
+}
+
+// Use adds a request that calls any tool, and the output that comes after some time.
+func (s *Transcript) Use(tool string, input map[string]any, output string, took time.Duration) *Transcript {
+	return s.call(tool, input, output, false, took)
+}
+
+func (s *Transcript) call(tool string, input object, output string, failed bool, took time.Duration) *Transcript {
 	call := s.newID("toolu_")
-	s.request(object{"type": "tool_use", "id": call, "name": "Bash", "input": object{"command": command}})
+	s.request(object{"type": "tool_use", "id": call, "name": tool, "input": input})
+	s.At = s.At.Add(took - time.Second)
 	result := object{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
 	return s.row("user", object{"role": "user", "content": []object{result}})
 }

@@ -224,6 +224,17 @@ func (v *View) Records(file File) (records []transcript.Position) {
 	return slices.Compact(records)
 }
 
+// CopiedCalls counts the calls that a session holds beside its own: those of the session that it continues.
+func (v *View) CopiedCalls(s *Session) int {
+	var files []int64
+	for _, file := range s.Files {
+		files = append(files, file.id)
+	}
+	all := v.number("SELECT count(DISTINCT key) FROM calls WHERE file IN (SELECT value FROM json_each(?))",
+		jsonList(files))
+	return max(0, int(all)-s.Calls)
+}
+
 // Problem is something that could not be read.
 type Problem struct {
 	Session string // "" if it is not known

@@ -162,6 +162,9 @@ func (a *activity) slowHook(subject string, runs []hookRun) rule.Finding {
 	t := tallyOfRuns(runs)
 	f := a.finding(t, subject, fmt.Sprintf("%s: %s of waiting over %s %s",
 		problem, minutes(total), text.Count(len(runs), "run"), t.InSessions()))
+	// Even a slow hook has quick runs, which would be no evidence.
+	slow := pie.Filter(runs, func(run hookRun) bool { return run.took >= median })
+	f.Evidence = a.finding(tallyOfRuns(slow), subject, "").Evidence
 	f.Minutes = total.Minutes()
 	f.ID = rule.FindingID(ruleSlowHook, subject) // A hook is the same in whichever project it ran most.
 	f.Fix, f.Item = fix, proposal(problem, f.Sessions, "It takes less than 2 s.")

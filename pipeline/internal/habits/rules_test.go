@@ -152,6 +152,8 @@ func TestSlowHooks(t *testing.T) {
 	f.run(1, "Stop $CLAUDE_PROJECT_DIR/.claude/hooks/sum.sh --key hunter2 ~3s")
 	found := f.only("slow-hook")
 	assert.Contains(t, found.Summary, "The Stop hook `sum.sh` takes 3.0 s each time: 1 minute of waiting over 20 runs")
+	f.run(1, "Stop $CLAUDE_PROJECT_DIR/.claude/hooks/sum.sh --key hunter2 ~100ms")
+	assert.Equal(t, found.Evidence, f.only("slow-hook").Evidence, "a quick run is no evidence")
 
 	f = newFleet(t)
 	f.run(2, slices.Repeat([]string{"Read a.py", "Edit a.py ~4s"}, 10)...)

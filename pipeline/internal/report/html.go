@@ -30,7 +30,7 @@ func (r *Report) HTML() ([]byte, error) {
 		"plain": text.Line, "prose": prose, "remedy": remedy, "lower": strings.ToLower, "count": text.Count[int],
 		"sourceLine": r.sourceLine, "machineLine": r.machineLine, "marks": r.marks, "bars": bars,
 		"ruleLine": func(line rule.Line) string { return ruleLine(line, r.Phases.Findings(line.Name)) },
-		"isNew":    func(f rule.Finding) bool { return slices.Contains(r.New, changeOf(f)) },
+		"isNew":    r.IsNew,
 		"share":    func(part, whole int) string { return percent(float64(part) / float64(max(1, whole))) },
 	}).Parse(pageTemplate)
 	if err != nil {
@@ -39,7 +39,7 @@ func (r *Report) HTML() ([]byte, error) {
 	charted := slices.Concat(
 		pie.Filter(r.Trends, func(t rule.Trend) bool { return t.Escalated }),
 		pie.Filter(r.Trends, func(t rule.Trend) bool { return !t.Escalated && t.ThisWeek+t.LastWeek > 0 }))
-	problems := r.problems()
+	problems := r.Problems()
 	urgent := slices.Concat(firstOf(r.needs(), maxNeeds, "under Warnings"), r.verdicts())
 	var out bytes.Buffer
 	err = page.Execute(&out, struct {
@@ -56,6 +56,9 @@ func (r *Report) HTML() ([]byte, error) {
 	})
 	return out.Bytes(), err
 }
+
+// IsNew reports whether the report before this one lacked a finding.
+func (r *Report) IsNew(f rule.Finding) bool { return slices.Contains(r.New, changeOf(f)) }
 
 var inBackticks = text.Pattern("`([^`]+)`")
 

@@ -27,7 +27,7 @@ func (r *Report) Lead() []Headline {
 	needs := firstOf(r.needs(), maxNeeds, "under Ecosystem health and Warnings")
 	verdicts := firstOf(r.verdicts(), maxVerdicts, "under Work items")
 	var news []Headline
-	problems, shown := r.problems(), map[string]int{}
+	problems, shown := r.Problems(), map[string]int{}
 	for _, f := range problems {
 		// Findings without a fix repeat their rule's advice, so two of each rule are enough.
 		if slices.Contains(r.New, changeOf(f)) && (f.Fix != "" || f.Filed != "" || shown[f.Rule] < 2) {

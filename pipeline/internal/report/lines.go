@@ -18,9 +18,9 @@ import (
 // quietAfter is how long a source or a machine may be silent before the report points at it.
 const quietAfter = 7 * rule.Day
 
-// problems ranks the findings: those with a fix first and minor ones last. Between them the first of every rule comes
+// Problems ranks the findings: those with a fix first and minor ones last. Between them the first of every rule comes
 // before the second of any, so that one talkative rule cannot crowd out the rest.
-func (r *Report) problems() []rule.Finding {
+func (r *Report) Problems() []rule.Finding {
 	type ranked struct {
 		rule.Finding
 		turn int

@@ -117,7 +117,7 @@ func (r *Report) write(p *page) string {
 func (r *Report) writeFindings(p *page, lead []Headline) {
 	p.section("Top findings")
 	listed := 0
-	for _, f := range r.problems() {
+	for _, f := range r.Problems() {
 		line := findingLine(f) + remedy(f)
 		evidence := ""
 		if len(f.Evidence) > 0 {

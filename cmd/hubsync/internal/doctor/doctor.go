@@ -30,6 +30,7 @@ type Check struct {
 type Options struct {
 	Fix     bool // mend what is safe to
 	Nightly bool // leave out what the nightly has just done for real, and reports itself
+	Offline bool // leave out what may call another machine
 }
 
 type (
@@ -46,9 +47,13 @@ type examination struct {
 	fix     func(context.Context, *hub.Hub) error // nil where a person has to decide
 	// byNightly marks what a nightly finds out by doing it.
 	byNightly bool
+	// online marks what may call the remote or another machine.
+	online bool
 	// afterFixes marks what the fixes of earlier checks can change.
 	afterFixes bool
 }
+
+const nightlyCheck = "nightly"
 
 func examinations() []examination {
 	return []examination{
@@ -57,12 +62,12 @@ func examinations() []examination {
 		{name: "machine-name", inspect: inspectMachineName},
 		{name: "ignored-state", inspect: inspectIgnore, fix: fixIgnore},
 		{name: "merge-driver", inspect: inspectMergeDriver, fix: fixMergeDriver},
-		{name: "remote", inspect: inspectRemote, byNightly: true},
-		{name: "readers", advise: adviseOnReaders},
-		{name: "owner", advise: adviseOnOwner},
+		{name: "remote", inspect: inspectRemote, byNightly: true, online: true},
+		{name: "readers", advise: adviseOnReaders, online: true},
+		{name: "owner", advise: adviseOnOwner, online: true},
 		{name: "consent", advise: adviseOnConsent},
-		{name: "hosts", inspect: inspectHosts, byNightly: true},
-		{name: "archive", advise: adviseOnArchive, byNightly: true},
+		{name: "hosts", inspect: inspectHosts, byNightly: true, online: true},
+		{name: "archive", advise: adviseOnArchive, byNightly: true, online: true},
 		{name: "sync", inspect: inspectSync, byNightly: true},
 		{name: "hooks", inspect: inspectHooks, fix: fixHooks},
 		{name: "hook-path", inspect: inspectHookPath},
@@ -75,15 +80,17 @@ func examinations() []examination {
 		{name: "duplicate-ids", inspect: inspectIDs},
 		{name: "conflict-markers", inspect: inspectConflictMarkers},
 		{name: "stale-locks", inspect: inspectLocks},
-		{name: "quiet-sources", advise: adviseOnSources},
-		{name: "nightly", inspect: inspectNightly, byNightly: true},
+		{name: "quiet-sources", advise: adviseOnSources, online: true},
+		{name: nightlyCheck, inspect: inspectNightly, byNightly: true},
 		{name: "disk-space", inspect: inspectDisks},
 	}
 }
 
 // Examine runs every check, side by side so that one slow host costs its timeout only once.
 func Examine(ctx context.Context, h *hub.Hub, options Options) Verdict {
-	wanted := slices.DeleteFunc(examinations(), func(e examination) bool { return e.byNightly && options.Nightly })
+	wanted := slices.DeleteFunc(examinations(), func(e examination) bool {
+		return e.byNightly && options.Nightly || e.online && options.Offline
+	})
 	checks := make([]Check, len(wanted))
 	var running sync.WaitGroup
 	for i, e := range wanted {

@@ -41,9 +41,7 @@ func adviseOnSources(ctx context.Context, h *hub.Hub) (found, advice problems) {
 		if !listed || pushes[name].After(since) {
 			continue
 		}
-		quiet := problem("if it has had sessions in the hub or its projects, run `hubsync doctor` there; "+
-			"if it is gone, run `hubsync machine retire "+name+"`",
-			"pushes have gone quiet from %s (%s)", name, text.Ago(h.Now(), pushes[name]))
+		quiet := quietPushes(h, name, pushes[name])
 		// Only the primary can tell a machine that is idle from one that is gone.
 		if h.IsPrimary() && !h.Config.IsPrimary(m) && !isAlive(ctx, h, m, since) {
 			found = append(found, quiet...)
@@ -52,6 +50,12 @@ func adviseOnSources(ctx context.Context, h *hub.Hub) (found, advice problems) {
 		}
 	}
 	return append(found, hint.NoticesOf(err)...), advice
+}
+
+func quietPushes(h *hub.Hub, machine string, last time.Time) problems {
+	return problem("if it has had sessions in the hub or its projects, run `hubsync doctor` there; "+
+		"if it is gone, run `hubsync machine retire "+machine+"`",
+		"pushes have gone quiet from %s (%s)", machine, text.Ago(h.Now(), last))
 }
 
 func lastSignals(h *hub.Hub, files fs.FS) (last time.Time) {

@@ -192,20 +192,26 @@ func (s *Status) archives(ctx context.Context, h *hub.Hub, report *pipeline.Repo
 			m.Archive = string(archive.Skipped)
 		case host.Error != "":
 			m.Archive = string(archive.Failed)
-			s.Problems = append(s.Problems,
-				hint.Notice{Message: fmt.Sprintf("archiving %s failed: %s", host.Machine, host.Error), Next: host.Next})
 		case host.LastSuccess != nil:
 			m.Archive = string(archive.OK)
 		}
 		if host.LastSuccess != nil {
 			m.LastArchive = *host.LastSuccess
 		}
-		if host.Warning != nil {
-			s.Problems = append(s.Problems, *host.Warning)
-		}
+		s.Problems = append(s.Problems, archiveProblems(host)...)
 		known[host.Machine] = m
 	}
 	return known
+}
+
+func archiveProblems(host archive.Status) (found problems) {
+	if host.Error != "" {
+		found = problem(host.Next, "archiving %s failed: %s", host.Machine, host.Error)
+	}
+	if host.Warning != nil {
+		found = append(found, *host.Warning)
+	}
+	return found
 }
 
 func (s *Status) addSync(h *hub.Hub) error {

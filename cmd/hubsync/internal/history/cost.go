@@ -29,8 +29,8 @@ func CheckCostKey(by string) error {
 	return hint.With(err, "choose one of %s", strings.Join(CostKeys(), ", "))
 }
 
-// noKey is the key of what belongs to no project or item, or names no model.
-const noKey = "(none)"
+// NoKey is the key of what belongs to no project or item, or names no model.
+const NoKey = "(none)"
 
 // Cost is spending at list prices.
 type Cost struct {
@@ -47,6 +47,7 @@ type CostRow struct {
 	Key   string `json:"key"`
 	Title string `json:"title,omitempty"` // of a cause, or of a session whose transcript is still there
 	index.Spending
+	Session Session `json:"-"` // of a row by session, if its transcript is still there
 }
 
 // Cost sums every reply once. Days are those of this machine's time zone.
@@ -69,7 +70,7 @@ func (s *Service) Cost(ctx context.Context, by string, f index.Filter) (Cost, er
 			continue
 		}
 		if spent.Unpriced > 0 {
-			unpriced[text.Line(cmp.Or(reply.Model, noKey))] = true
+			unpriced[text.Line(cmp.Or(reply.Model, NoKey))] = true
 		}
 		if by == "cause" {
 			causes.Add(table.ByCause(reply.Reply))
@@ -83,7 +84,7 @@ func (s *Service) Cost(ctx context.Context, by string, f index.Filter) (Cost, er
 	}
 	for _, key := range slices.Sorted(maps.Keys(sums)) {
 		cost.Total.Add(*sums[key])
-		cost.Rows = append(cost.Rows, CostRow{Key: text.Line(cmp.Or(key, noKey)), Spending: *sums[key]})
+		cost.Rows = append(cost.Rows, CostRow{Key: text.Line(cmp.Or(key, NoKey)), Spending: *sums[key]})
 	}
 	if causes != (index.ByCause{}) {
 		cost.Total = causes.Total()
@@ -118,12 +119,13 @@ func (s *Service) PublishedSpending(ctx context.Context, from, to time.Time) (su
 
 func (s *Service) addTitles(ctx context.Context, rows []CostRow, f index.Filter) error {
 	listed, err := s.List(ctx, Request{Filter: f})
-	titles := map[string]string{}
+	sessions := map[string]Session{}
 	for _, session := range listed.Sessions {
-		titles[session.ID] = session.Title
+		sessions[session.ID] = session
 	}
 	for i := range rows {
-		rows[i].Title = titles[rows[i].Key]
+		rows[i].Session = sessions[rows[i].Key]
+		rows[i].Title = rows[i].Session.Title
 	}
 	return err
 }

@@ -28,12 +28,14 @@ type Entry struct {
 	Summary string `json:"summary,omitempty"`  // one line for a folded entry: a command, a file
 	Text    string `json:"text"`               // what was said, or the call's input
 	TextCut int    `json:"text_cut,omitempty"` // about how many bytes were left out at the end
+	Diff    bool   `json:"diff,omitempty"`     // Text is an edit as a unified diff
 
 	Output      string             `json:"output,omitempty"`
 	OutputCut   int                `json:"output_cut,omitempty"`
 	OutputLines int                `json:"output_lines,omitempty"` // of all of it
 	OutputAt    string             `json:"output_at,omitempty"`    // "" for a call that has no result
 	Outcome     transcript.Outcome `json:"outcome,omitempty"`      // "" for a success
+	Seconds     float64            `json:"seconds,omitempty"`      // from the call to its result, with any hook and approval
 }
 
 const (
@@ -120,6 +122,9 @@ func (r *pageReader) add(e *transcript.Event) {
 	case transcript.KindCall:
 		input := e.Text()
 		entry.Tool, entry.Summary = text.Line(e.Call.Tool), r.callSummary(e.Call, input)
+		if r.Detailed && e.Call.Op == toolcall.Edit {
+			entry.Diff, input = true, cmp.Or(r.diffOf(e.Replacements()), input)
+		}
 		entry.Text, entry.TextCut = r.excerpt(input, r.ToolBytes, entry.Focus)
 		r.calls[e.Call] = len(r.entries)
 	case transcript.KindResult:
@@ -147,6 +152,9 @@ func (r *pageReader) addOutput(entry *Entry, e *transcript.Event) {
 	entry.Focus = entry.Focus || e.At.Line == r.focus
 	entry.Outcome, entry.OutputAt = e.Outcome, place(r.ref, e.At.Line)
 	entry.Output, entry.OutputCut = r.excerpt(output, r.ToolBytes, entry.Focus)
+	if e.Call != nil && !e.Call.Time.IsZero() {
+		entry.Seconds = max(0, e.Time.Sub(e.Call.Time).Seconds())
+	}
 	if output != "" {
 		entry.OutputLines = strings.Count(output, "\n") + 1
 	}

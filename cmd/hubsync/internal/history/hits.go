@@ -38,9 +38,13 @@ type sighting struct {
 }
 
 // hits returns the best places of a match, and with several terms the first place of each.
-// It stops reading once enough places hold the query as it was typed.
-func (s *Service) hits(ctx context.Context, match *index.Match, query index.Query, enough int) (hits []Hit) {
-	seen := sightings(ctx, match, query, enough, false)
+// Unless some have been seen already, it reads until enough places hold the query as it was typed.
+func (s *Service) hits(
+	ctx context.Context, match *index.Match, query index.Query, enough int, seen []sighting,
+) (hits []Hit) {
+	if len(seen) == 0 {
+		seen = sightings(ctx, match, query, enough, false)
+	}
 	if len(seen) == 0 {
 		seen = sightings(ctx, match, query, enough, true)
 	}
@@ -76,11 +80,9 @@ func sightings(ctx context.Context, match *index.Match, query index.Query, enoug
 		}
 		// A file that cannot be read now costs its hits, and the next use of the index reports it.
 		_ = lead.Read(ctx, fromStart, func(e *transcript.Event) bool {
-			words := text.Plain(lead.File.WholeText(e))
-			if m := query.Match(words); m.Quality > 0 {
-				hit := Hit{At: place(match.RefAt(lead.File, e.At.Offset), e.At.Line), Kind: e.Kind, Offset: m.Spans[0].Start}
-				seen = append(seen, sighting{hit, words, m})
-				if m.Quality == index.Perfect {
+			if found := sightingOf(match.Session, lead.File, e, query); found.match.Quality > 0 {
+				seen = append(seen, found)
+				if found.match.Quality == index.Perfect {
 					perfect++
 				}
 			}

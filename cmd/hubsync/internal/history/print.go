@@ -18,7 +18,7 @@ func (s Session) Heading() string { return text.Cut(cmp.Or(s.Title, "(no title)"
 // Facts says when and where a session ran, in this machine's time zone.
 func (s Session) Facts() string {
 	facts := []string{
-		s.End.Local().Format("2006-01-02 15:04"), s.Machine, cmp.Or(s.Project, noKey), s.Agent, text.Count(s.Calls, "call"),
+		s.End.Local().Format("2006-01-02 15:04"), s.Machine, cmp.Or(s.Project, NoKey), s.Agent, text.Count(s.Calls, "call"),
 	}
 	if len(s.Lacks) > 0 {
 		facts = append(facts, "lacks "+text.Line(strings.Join(s.Lacks, " ")))
@@ -102,6 +102,10 @@ func (p *Printer) folded(e Entry) {
 	}
 	if e.OutputLines > 0 {
 		notes = append(notes, text.Count(e.OutputLines, "line"))
+	}
+	// The evidence for a slow hook is a call that should have taken no time.
+	if e.Focus && e.Seconds >= 2 {
+		notes = append(notes, fmt.Sprintf("took %.1f s", e.Seconds))
 	}
 	line := strings.TrimSuffix(cmp.Or(e.Tool, "note")+": "+e.Summary, ": ")
 	if e.Subagent != "" {

@@ -182,9 +182,19 @@ func (s *Service) selectHere(ctx context.Context, r Request) (found selection, e
 	scans := r.Query != "" && len(query.Terms) == 0
 	var matches []*index.Match
 	var names *project.Names
+	inTime := map[string][]sighting{} // of the sessions that outlast the filter's time
 	err = s.use(ctx, func(v *index.View) error {
 		names, found.unread = gate.Names(v.Places()), v.Unread
 		matches = slices.DeleteFunc(v.Search(query), func(m *index.Match) bool { return !r.allows(gate, names, m.Session) })
+		if r.Query != "" {
+			matches = slices.DeleteFunc(matches, func(m *index.Match) bool {
+				if !outlasts(m.Session, r.Filter) || m.Named && query.Match(m.Title).Quality >= 1 {
+					return false
+				}
+				inTime[m.ID] = sightingsWithin(ctx, m.Session, query, r)
+				return inTime[m.ID] == nil
+			})
+		}
 		sortMatches(matches)
 		shown := upToLimit(matches, r)
 		for _, match := range shown {
@@ -218,7 +228,7 @@ func (s *Service) selectHere(ctx context.Context, r Request) (found selection, e
 	found.Best, err = process.Map(ctx, upToLimit(matches, r), func(match *index.Match) candidate {
 		c := s.candidate(gate, match.Session)
 		c.Project, c.Score, c.Lacks = text.Line(names.Of(match.Where())), match.Score, match.Lacks
-		c.Hits = s.hits(ctx, match, query, enough)
+		c.Hits = s.hits(ctx, match, query, enough, inTime[match.ID])
 		return c
 	})
 	return found, err

@@ -27,6 +27,12 @@ type PageRequest struct {
 	FocusBytes int `json:"focus_bytes,omitempty"` // whatever is at LINE
 	// FocusFrom leaves out so many bytes at the start of the text at LINE, to read on in a long one.
 	FocusFrom int `json:"focus_from,omitempty"`
+
+	// Detailed adds diffs, the count of copied calls, and each subagent's task and call. Like a Query, whose places
+	// the page then lists, it may take reading the whole session.
+	Detailed bool       `json:"detailed,omitempty"`
+	Query    string     `json:"query,omitempty"`
+	Mode     index.Mode `json:"mode,omitempty"`
 }
 
 // Page is a stretch of a conversation. That of a file of the hub has a Session without an ID.
@@ -39,12 +45,18 @@ type Page struct {
 	Next      int           `json:"next,omitempty"` // the From of the next page; 0 after the last
 	Records   int           `json:"records"`        // of the whole conversation
 	Warnings  []hint.Notice `json:"warnings,omitempty"`
+
+	CopiedCalls int      `json:"copied_calls,omitempty"` // from the session that this one continues
+	Matches     []string `json:"matches,omitempty"`      // the places that hold the query, subagents' included
 }
 
 // Subagent is a conversation that a session started.
 type Subagent struct {
-	Ref   string `json:"ref"`
-	Title string `json:"title,omitempty"`
+	Ref      string `json:"ref"`
+	Title    string `json:"title,omitempty"`
+	CalledAt string `json:"called_at,omitempty"` // the place of the call that started it
+
+	file index.File
 }
 
 // Show returns a page. Its time does not depend on where in a session that is, unless the file is compressed.
@@ -99,8 +111,9 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 	}
 	var file index.File
 	var records []record
-	err = s.use(ctx, func(v *index.View) error {
-		session, err := s.exactly(v, at.id)
+	var session *index.Session
+	err = s.use(ctx, func(v *index.View) (err error) {
+		session, err = s.exactly(v, at.id)
 		if err != nil {
 			return err
 		}
@@ -114,6 +127,9 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 			Warnings: s.skipped(v, func(id string) bool { return id == at.id }), Subagents: s.subagents(session),
 			Entries: []Entry{},
 		}
+		if r.Detailed {
+			page.CopiedCalls = v.CopiedCalls(session)
+		}
 		return nil
 	})
 	if err != nil || len(records) == 0 {
@@ -121,6 +137,16 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 	}
 	if last := max(file.Lines+1, records[len(records)-1].Line); at.line > last {
 		return page, noLine(page.Ref, at.line, last-1)
+	}
+	if r.Detailed {
+		s.describeSubagents(ctx, session, page.Subagents)
+	}
+	if r.Query != "" {
+		query, err := index.ParseQuery(r.Query, r.Mode)
+		if err != nil {
+			return page, err
+		}
+		page.Matches = matchingPlaces(ctx, session, query)
 	}
 	stretch := newStretch(records, r, at.line)
 	page.From = stretch.first + 1
@@ -171,7 +197,7 @@ func partOf(session *index.Session, part string) (index.File, error) {
 func (s *Service) subagents(session *index.Session) (subagents []Subagent) {
 	for _, file := range session.Files {
 		if file.Part != "" && !file.Spare && !file.Replaced {
-			subagents = append(subagents, Subagent{text.Line(session.Ref(file)), s.maskTitle(file.Title)})
+			subagents = append(subagents, Subagent{Ref: text.Line(session.Ref(file)), Title: s.maskTitle(file.Title), file: file})
 		}
 	}
 	return subagents

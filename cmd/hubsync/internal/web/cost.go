@@ -8,22 +8,42 @@ import (
 	"time"
 
 	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/internal/base/text"
+	"hubsync/internal/session/index"
 )
 
-// maxCostRows keeps a table by session readable. The total still counts all.
-const maxCostRows = 200
+const costRowsAtOnce = 200
 
 type costData struct {
 	history.Cost
-	Keys    []string
-	Chart   *chart // only over time
-	Table   []costRow
-	LeftOut int
+	Keys  []string
+	Chart *chart // only over time
+	Table []costRow
+	Sort  string // the column that the table is in order of
 }
 
 type costRow struct {
 	history.CostRow
-	Share string // of the dearest row
+	Link    string // "" if nothing leads on from it
+	Share   string // of the dearest row
+	OfTotal string
+}
+
+// costColumn is a figure that the table can be sorted by.
+type costColumn struct {
+	Key, Heading string
+	of           func(costRow) float64
+}
+
+// Columns are those of the table, after the key.
+func (costData) Columns() []costColumn {
+	return []costColumn{
+		{"usd", "USD", func(row costRow) float64 { return row.USD }},
+		{"input", "Input", func(row costRow) float64 { return float64(row.Input) }},
+		{"output", "Output", func(row costRow) float64 { return float64(row.Output) }},
+		{"cache-write", "Cache write", func(row costRow) float64 { return float64(row.CacheWrite) }},
+		{"cache-read", "Cache read", func(row costRow) float64 { return float64(row.CacheRead) }},
+	}
 }
 
 func (s *Server) costPage(r *http.Request, v *view) error {
@@ -48,17 +68,83 @@ func (s *Server) costPage(r *http.Request, v *view) error {
 	for _, row := range cost.Rows {
 		dearest = max(dearest, row.USD)
 	}
-	data := costData{Cost: cost, Keys: history.CostKeys(), Chart: chartOverTime(cost, dearest)}
-	rows := slices.Clone(cost.Rows)
+	var rows []costRow
+	for _, row := range cost.Rows {
+		rows = append(rows, costRow{
+			CostRow: row, Link: s.linkFromCost(v, by, row, chosen),
+			Share: percent(row.USD / dearest), OfTotal: wholePercent(row.USD / max(cost.Total.USD, 0.01)),
+		})
+	}
+	data := costData{Cost: cost, Keys: history.CostKeys(), Chart: chartOverTime(by, rows, dearest), Sort: "usd"}
 	if data.Chart != nil {
-		slices.Reverse(rows)
+		data.Sort = "key"
 	}
-	data.LeftOut = max(0, len(rows)-maxCostRows)
-	for _, row := range rows[:len(rows)-data.LeftOut] {
-		data.Table = append(data.Table, costRow{row, percent(row.USD / dearest)})
-	}
+	data.Sort = cmp.Or(v.Query.Get("sort"), data.Sort)
+	data.sort(rows)
+	data.Table = pageOf(v, rows, costRowsAtOnce)
 	v.Data, v.Warnings = data, cost.Warnings
+	if len(rows) == 0 {
+		return s.offerProjects(r.Context(), v)
+	}
 	return nil
+}
+
+// sort puts the newest or largest first, and names in their own order.
+func (d costData) sort(rows []costRow) {
+	columns := d.Columns()
+	at := slices.IndexFunc(columns, func(c costColumn) bool { return c.Key == d.Sort })
+	slices.SortStableFunc(rows, func(a, b costRow) int {
+		switch {
+		case at >= 0:
+			return cmp.Compare(columns[at].of(b), columns[at].of(a))
+		case d.Chart != nil:
+			return cmp.Compare(b.Key, a.Key)
+		}
+		return cmp.Or(b.Session.End.Compare(a.Session.End), cmp.Compare(a.Key, b.Key))
+	})
+}
+
+// linkFromCost leads from a row to what it names, or else to its sessions, with the filters that are set.
+func (s *Server) linkFromCost(v *view, by string, row history.CostRow, chosen index.Filter) string {
+	narrowed := v.With("by", "session", "sort", "")
+	switch {
+	case row.Key == history.NoKey:
+		return ""
+	case by == "session" && row.Session.ID != "":
+		return s.link("/session", "at", row.Key)
+	case by == "item" && s.hub != nil:
+		return s.link("/item", "id", row.Key)
+	case text.OneOf(by, "project", "machine", "agent"):
+		narrowed.Set(by, row.Key)
+		return s.linkTo("/cost", narrowed)
+	}
+	start, end, isTime := spanOf(by, row.Key, s.env.Now().Location())
+	if !isTime {
+		return ""
+	}
+	// A filter that begins or ends within the span stays, so that the sessions add up to the row.
+	if !chosen.Since.After(start) {
+		narrowed.Set("since", start.Format(time.DateOnly))
+	}
+	if chosen.Until.IsZero() || !chosen.Until.Before(end) {
+		narrowed.Set("until", end.AddDate(0, 0, -1).Format(time.DateOnly))
+	}
+	return s.linkTo("/cost", narrowed)
+}
+
+// spanOf returns when a day, week or month begins, and when the next does.
+func spanOf(by, key string, zone *time.Location) (start, end time.Time, isTime bool) {
+	start, err := time.ParseInLocation(time.DateOnly, key, zone)
+	switch by {
+	case "day":
+		return start, start.AddDate(0, 0, 1), err == nil
+	case "week":
+		return start, start.AddDate(0, 0, 7), err == nil
+	case "month":
+		start, err = time.ParseInLocation("2006-01", key, zone)
+		return start, start.AddDate(0, 1, 0), err == nil
+	}
+	return start, end, false
 }
 
 // chart is laid out in percentages, so that it fits any screen without scaling its text.
@@ -69,7 +155,7 @@ type chart struct {
 }
 
 type bar struct {
-	history.CostRow
+	costRow
 	X, Y, Width, Height string
 }
 
@@ -77,11 +163,11 @@ type bar struct {
 const fewestSlots = 14
 
 // chartOverTime leaves a gap for each day, week or month without spending. It returns nil for other keys.
-func chartOverTime(cost history.Cost, dearest float64) *chart {
-	var rows []history.CostRow
+func chartOverTime(by string, all []costRow, dearest float64) *chart {
+	var rows []costRow
 	var slots []int
-	for _, row := range cost.Rows {
-		if slot, isTime := slotOf(cost.By, row.Key); isTime {
+	for _, row := range all {
+		if slot, isTime := slotOf(by, row.Key); isTime {
 			rows, slots = append(rows, row), append(slots, slot)
 		}
 	}
@@ -97,7 +183,7 @@ func chartOverTime(cost history.Cost, dearest float64) *chart {
 	for i, row := range rows {
 		height := row.USD / dearest
 		drawn.Bars = append(drawn.Bars, bar{
-			CostRow: row,
+			costRow: row,
 			X:       percent((float64(slots[i]-slots[0]) + 0.1) * width),
 			Y:       percent(1 - height),
 			Width:   percent(0.8 * width),
@@ -109,19 +195,13 @@ func chartOverTime(cost history.Cost, dearest float64) *chart {
 
 // slotOf numbers days, weeks or months one after another.
 func slotOf(by, key string) (slot int, isTime bool) {
-	const secondsADay = 24 * 60 * 60
-	switch by {
-	case "day":
-		day, err := time.Parse(time.DateOnly, key)
-		return int(day.Unix() / secondsADay), err == nil
-	case "week":
-		day, isTime := slotOf("day", key)
-		return day / 7, isTime
-	case "month":
-		month, err := time.Parse("2006-01", key)
-		return 12*month.Year() + int(month.Month()), err == nil
+	start, end, isTime := spanOf(by, key, time.UTC)
+	if !isTime || by == "month" {
+		return 12*start.Year() + int(start.Month()), isTime
 	}
-	return 0, false
+	return int(start.Unix() / (end.Unix() - start.Unix())), true
 }
 
 func percent(fraction float64) string { return fmt.Sprintf("%.2f%%", 100*fraction) }
+
+func wholePercent(fraction float64) string { return fmt.Sprintf("%.0f%%", 100*fraction) }

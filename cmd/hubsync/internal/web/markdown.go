@@ -66,11 +66,46 @@ func (s *Server) linked(match string) string {
 	label, inCommand := strings.CutPrefix(match, showCommand)
 	switch {
 	case inCommand, sessionPlace().MatchString(match), history.IsHubFile(match):
-		address = s.link("/session", "at", label) + "#focus"
-	case strings.HasPrefix(match, workqueue.IDPrefix) && !strings.Contains(match, ":"):
+		address = s.linkToPlace(label)
+	case s.hub != nil && strings.HasPrefix(match, workqueue.IDPrefix) && !strings.Contains(match, ":"):
 		address = s.link("/item", "id", label)
 	default:
 		return match
 	}
-	return strings.TrimSuffix(match, label) + `<a href="` + template.HTMLEscapeString(address) + `">` + label + `</a>`
+	return strings.TrimSuffix(match, label) + anchor(address, label)
 }
+
+// anchor takes a label that is escaped already.
+func anchor(address, label string) string {
+	return `<a href="` + template.HTMLEscapeString(address) + `">` + label + `</a>`
+}
+
+// sentenceParts finds code in backticks, and the dates and items that stand as words of their own.
+var sentenceParts = text.Pattern("`[^`]+`|" + `(?:^| )(?:\d{4}-\d\d-\d\d|WRK-\d+)(?:$|[ ,;:)]|\.$|\. )`)
+
+// sentence renders one of hubsync's own sentences. Its commands can be copied, and its days and items are links.
+func (s *Server) sentence(plain string) template.HTML {
+	escaped := template.HTMLEscapeString(text.Line(plain))
+	return template.HTML(sentenceParts().ReplaceAllStringFunc(escaped, func(part string) string {
+		switch word := strings.Trim(part, " ,;:)."); {
+		case strings.HasPrefix(part, "`hubsync "):
+			return `<code class="copy">` + strings.Trim(part, "`") + `</code>`
+		case strings.HasPrefix(part, "`"):
+			return "<code>" + strings.Trim(part, "`") + "</code>"
+		case strings.HasPrefix(word, workqueue.IDPrefix):
+			return strings.Replace(part, word, s.linked(word), 1)
+		default:
+			return strings.Replace(part, word, anchor(s.link("/", "since", word, "until", word), word), 1)
+		}
+	}))
+}
+
+// opens reports whether the session page can show a piece of evidence.
+func opens(f fact) bool {
+	return f.Machine != "" && strings.Contains(f.At, ":") || history.IsHubFile(f.At) || sessionPlace().MatchString(f.At)
+}
+
+var longID = text.Pattern(`\b([0-9a-f]{8})-[0-9a-f-]{27}`)
+
+// shortPlace leaves out all but the start of a place's ids.
+func shortPlace(at string) string { return longID().ReplaceAllString(text.Line(at), "$1") }

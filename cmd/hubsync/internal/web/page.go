@@ -3,15 +3,15 @@ package web
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"html/template"
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/kballard/go-shellquote"
 
 	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/internal/base/hint"
@@ -23,16 +23,45 @@ import (
 // view is what a page's template gets.
 type view struct {
 	Page     string // the template's name
+	Path     string
 	Title    string
 	Token    string
 	Query    url.Values
 	Warnings []hint.Notice
 	Failure  *hint.Notice
 	Data     any // nil after a failure
+
+	Previous, Next string   // the offsets of the pages around this one; "" where there is none
+	Projects       []string // to choose from, if the form names one that does not exist
 }
 
-// With returns the request's query with keys and values changed.
-func (v view) With(pairs ...any) url.Values { return withPairs(maps.Clone(v.Query), pairs) }
+// With returns the request's query with keys and values changed. It leads to the first page, unless they say otherwise.
+func (v *view) With(pairs ...any) url.Values {
+	query := maps.Clone(v.Query)
+	query.Del("offset")
+	return withPairs(query, pairs)
+}
+
+// Searching returns the search that led here, as keys and values for a link to a place.
+func (v *view) Searching(at string) url.Values {
+	return url.Values{"at": {at}, "q": {v.Query.Get("q")}, "mode": {v.Query.Get("mode")}, "local": {v.Query.Get("local")}}
+}
+
+func (v *view) paginate(offset, atOnce, total int) {
+	if offset > 0 {
+		v.Previous = strconv.Itoa(max(0, offset-atOnce))
+	}
+	if offset < total-atOnce {
+		v.Next = strconv.Itoa(offset + atOnce)
+	}
+}
+
+// pageOf returns the rows at the request's offset.
+func pageOf[T any](v *view, rows []T, atOnce int) []T {
+	offset := min(number(v.Query, "offset"), len(rows))
+	v.paginate(offset, atOnce, len(rows))
+	return rows[offset:min(offset+atOnce, len(rows))]
+}
 
 // badRequest is a mistake in a form, which the person can put right.
 type badRequest struct{ error }
@@ -42,9 +71,11 @@ func (e badRequest) Unwrap() error { return e.error }
 // page renders the named template, with what fill puts in the view or else with its error.
 func (s *Server) page(name string, fill func(*http.Request, *view) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v := view{Page: name, Title: strings.ToUpper(name[:1]) + name[1:], Token: s.token, Query: r.URL.Query()}
+		v := &view{
+			Page: name, Path: r.URL.Path, Title: strings.ToUpper(name[:1]) + name[1:], Token: s.token, Query: r.URL.Query(),
+		}
 		status := http.StatusOK
-		if err := fill(r, &v); err != nil {
+		if err := fill(r, v); err != nil {
 			v.Failure, v.Data, status = new(hint.NoticeOf(err)), nil, statusOf(err)
 		}
 		var page bytes.Buffer
@@ -71,37 +102,27 @@ func statusOf(err error) int {
 
 func (s *Server) templateFunctions() template.FuncMap {
 	return template.FuncMap{
-		"link":      s.link,
-		"linkTo":    s.linkTo,
-		"linkToHit": s.linkToHit,
-		"markdown":  s.markdown,
-		"agents":    index.AgentNames,
-		"plain":     text.Line,
-		"count":     text.Count[int],
-		"bytes":     text.Bytes[int],
-		"thousands": text.Thousands,
-		"isOdd":     func(n int) bool { return n%2 == 1 },
-		"ago":       func(then time.Time) string { return text.Ago(s.env.Now(), then) },
-		"when":      func(layout string, t time.Time) string { return t.In(s.env.Now().Location()).Format(layout) },
+		"link":        s.link,
+		"linkTo":      s.linkTo,
+		"linkToPlace": s.linkToPlace,
+		"linkToDay":   s.linkToDay,
+		"lastingLink": lastingLink,
+		"sentence":    s.sentence,
+		"opens":       opens,
+		"shortPlace":  shortPlace,
+		"quoted":      func(word string) string { return shellquote.Join(text.Line(word)) },
+		"diffLines":   diffLines,
+		"duration":    duration,
+		"markdown":    s.markdown,
+		"agents":      index.AgentNames,
+		"plain":       text.Line,
+		"count":       text.Count[int],
+		"bytes":       text.Bytes[int],
+		"thousands":   text.Thousands,
+		"isOdd":       func(n int) bool { return n%2 == 1 },
+		"ago":         func(then time.Time) string { return text.Ago(s.env.Now(), then) },
+		"when":        s.format,
 	}
-}
-
-// link returns the address of a page, with the token and any further keys and values.
-func (s *Server) link(path string, pairs ...any) string {
-	return s.linkTo(path, withPairs(url.Values{}, pairs))
-}
-
-func (s *Server) linkTo(path string, query url.Values) string {
-	query.Set("token", s.token)
-	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
-	return path + "?" + query.Encode()
-}
-
-func withPairs(query url.Values, pairs []any) url.Values {
-	for pair := range slices.Chunk(pairs, 2) {
-		query.Set(fmt.Sprint(pair[0]), fmt.Sprint(pair[1]))
-	}
-	return query
 }
 
 // filterOf reads the form's filter fields, which take what the command line's flags do.

@@ -1,12 +1,20 @@
 package web
 
 import (
+	"cmp"
+	"context"
 	"net/http"
+	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/agnivade/levenshtein"
+
 	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/internal/base/text"
 	"hubsync/internal/session/index"
 )
 
@@ -14,8 +22,8 @@ const sessionsAtOnce = 25
 
 type sessionsData struct {
 	history.Results
-	Searched       bool
-	Previous, Next int // offsets; -1 where there is no such page
+	Searched bool
+	Opened   string // the place that was pasted, if the one result is that
 }
 
 func (s *Server) sessionsPage(r *http.Request, v *view) error {
@@ -23,41 +31,65 @@ func (s *Server) sessionsPage(r *http.Request, v *view) error {
 	if err != nil {
 		return err
 	}
-	request := history.Request{Filter: chosen, Offset: number(v.Query, "offset"), Limit: sessionsAtOnce, Quick: true}
 	sessions, err := s.sessions.Reloaded()
 	if err != nil {
 		return err
 	}
+	if place := pastedPlace(v.Query.Get("q")); place != "" {
+		// What only looks like a place, such as a commit's id, is searched for.
+		if page, err := sessions.Show(r.Context(), history.PageRequest{
+			Place: place, Count: 1, Local: chosen.Local, SaidBytes: 1, ToolBytes: 1, FocusBytes: 1,
+		}); err == nil {
+			found := history.Results{Total: 1, Sessions: []history.Session{page.Session}}
+			v.Title, v.Data = place, sessionsData{Results: found, Opened: place}
+			return nil
+		}
+	}
+	request := history.Request{Filter: chosen, Offset: number(v.Query, "offset"), Limit: sessionsAtOnce, Quick: true}
+	if request.Query, request.Mode, _, err = queryOf(v.Query); err != nil {
+		return err
+	}
 	find := sessions.List
-	if typed := v.Query.Get("q"); strings.TrimSpace(typed) != "" {
-		request.Query, request.Mode = typed, index.Mode(v.Query.Get("mode"))
-		if request.Mode == index.ByWords {
-			request.Query = withOpenEnd(typed)
-		}
-		if _, err := index.ParseQuery(request.Query, request.Mode); err != nil {
-			return badRequest{err}
-		}
-		find, v.Title = sessions.Search, typed
+	if request.Query != "" {
+		find, v.Title = sessions.Search, v.Query.Get("q")
 	}
 	results, err := find(r.Context(), request)
-	data := sessionsData{Results: results, Searched: request.Query != "", Previous: -1, Next: -1}
-	if request.Offset > 0 {
-		data.Previous = max(0, request.Offset-sessionsAtOnce)
+	v.Data, v.Warnings = sessionsData{Results: results, Searched: request.Query != ""}, results.Warnings
+	v.paginate(request.Offset, sessionsAtOnce, results.Total)
+	if err == nil && results.Total == 0 {
+		return s.offerProjects(r.Context(), v)
 	}
-	if end := request.Offset + len(results.Sessions); end < results.Total {
-		data.Next = end
-	}
-	v.Data, v.Warnings = data, results.Warnings
 	return err
 }
 
-// linkToHit passes the matching words on, for the script to mark.
-func (s *Server) linkToHit(hit history.Hit) string {
-	words := ""
-	if parts := hit.Parts(); len(parts) > 1 {
-		words = parts[1]
+// typedPlace matches the start of a session's id, with or without a subagent and a line.
+var typedPlace = text.Pattern(`^[0-9a-fA-F]{8}[0-9a-fA-F-]*(?:/[\w~-]+)?(?::\d+)?$`)
+
+// pastedPlace returns the place that a query names by itself, in a command or in a link, or else "".
+func pastedPlace(typed string) string {
+	typed = strings.TrimPrefix(strings.Trim(typed, "` \t"), showCommand)
+	if link, err := url.Parse(typed); err == nil && link.Path == "/session" {
+		return link.Query().Get("at")
 	}
-	return s.link("/session", "at", hit.At, "mark", words) + "#focus"
+	if typedPlace().MatchString(typed) {
+		return typed
+	}
+	return ""
+}
+
+// queryOf reads the search field. The words are "" if it is empty.
+func queryOf(form url.Values) (words string, mode index.Mode, query index.Query, err error) {
+	words, mode = form.Get("q"), index.Mode(form.Get("mode"))
+	if strings.TrimSpace(words) == "" {
+		return "", mode, query, nil
+	}
+	if mode == index.ByWords {
+		words = withOpenEnd(words)
+	}
+	if query, err = index.ParseQuery(words, mode); err != nil {
+		err = badRequest{err}
+	}
+	return words, mode, query, err
 }
 
 // shortestPrefix keeps the first keystrokes from matching nearly every word there is.
@@ -73,42 +105,35 @@ func withOpenEnd(typed string) string {
 	return typed + "*"
 }
 
-// A page holds so little of a session that its size does not matter.
-const (
-	recordsAtOnce = 120
-	saidBytes     = 16 << 10
-	toolBytes     = 4 << 10
-	focusBytes    = 1 << 20
-)
+const maxOffered = 12
 
-type sessionData struct {
-	history.Page
-	Previous, Last int // the first record of those pages; 0 where this is that page
-}
-
-func (s *Server) sessionPage(r *http.Request, v *view) error {
-	place := v.Query.Get("at")
-	if err := history.CheckPlace(place); err != nil {
-		return badRequest{err}
+// offerProjects gives a page that found nothing a choice of projects, the likeliest first, if its own is unknown.
+func (s *Server) offerProjects(ctx context.Context, v *view) error {
+	typed := strings.ToLower(strings.TrimSpace(v.Query.Get("project")))
+	if typed == "" {
+		return nil
 	}
 	sessions, err := s.sessions.Reloaded()
 	if err != nil {
 		return err
 	}
-	page, err := sessions.Show(r.Context(), history.PageRequest{
-		Place: place, From: number(v.Query, "from"), Count: recordsAtOnce,
-		SaidBytes: saidBytes, ToolBytes: toolBytes, FocusBytes: focusBytes,
-	})
-	if err != nil {
-		return err
+	all, err := sessions.List(ctx, history.Request{Filter: index.Filter{Local: v.Query.Has("local")}, Quick: true})
+	distances := map[string]int{}
+	var names []string
+	for _, session := range all.Sessions {
+		name := strings.ToLower(session.Project)
+		if _, seen := distances[session.Project]; seen || name == "" {
+			continue
+		}
+		if typed == name || typed == path.Base(name) {
+			return err
+		}
+		names, distances[session.Project] = append(names, session.Project), 0
+		if !strings.Contains(name, typed) {
+			distances[session.Project] = levenshtein.ComputeDistance(text.Cut(typed, 100), name)
+		}
 	}
-	data := sessionData{Page: page}
-	if page.From > 1 {
-		data.Previous = max(1, page.From-recordsAtOnce)
-	}
-	if page.Next > 0 {
-		data.Last = max(page.Next, page.Records-recordsAtOnce+1)
-	}
-	v.Title, v.Data, v.Warnings = page.Session.Heading(), data, page.Warnings
-	return nil
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
+	v.Projects = names[:min(len(names), maxOffered)]
+	return err
 }

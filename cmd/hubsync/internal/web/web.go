@@ -1,12 +1,14 @@
-// Package web is the page that `hubsync serve` shows: sessions, costs, the report, work items and the fleet.
+// Package web is the page that `hubsync serve` shows: sessions, costs, findings, lessons, the report, work items and
+// the fleet.
 //
-// Every page is rendered here and works without a script. The one script adds searching as you type, and keys.
+// Every page is rendered here and works without a script. The one script adds searching as you type, keys,
+// copying, and links without the token.
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
 	"embed"
 	"errors"
 	"fmt"
@@ -29,22 +31,28 @@ type Server struct {
 	env      hub.Env
 	hub      *hub.Hub // nil without one
 	sessions *history.Service
+	dir      string // where the command was started
 
 	listener net.Listener
-	// token is in every link rather than in a cookie, which a browser would send to every other port of this machine.
-	token string
-	pages *template.Template
+	token    string
+	pages    *template.Template
 }
 
-// Listen takes the port, or any free one for 0.
-func Listen(port uint16, env hub.Env, h *hub.Hub, sessions *history.Service) (*Server, error) {
-	s := &Server{env: env, hub: h, sessions: sessions, token: rand.Text()}
+// usualPort is tried first, so that links still work after a restart.
+const usualPort = 18484
+
+// Listen takes the port. For 0 it takes usualPort, or else any free one.
+func Listen(port uint16, dir string, env hub.Env, h *hub.Hub, sessions *history.Service) (*Server, error) {
+	s := &Server{env: env, hub: h, sessions: sessions, dir: dir, token: rand.Text()}
 	var err error
 	s.pages, err = template.New("").Funcs(s.templateFunctions()).ParseFS(files, "pages/*.html")
 	if err != nil {
 		return nil, err
 	}
-	s.listener, err = net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port))))
+	s.listener, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(int(cmp.Or(port, usualPort))))
+	if err != nil && port == 0 {
+		s.listener, err = net.Listen("tcp", "127.0.0.1:0")
+	}
 	if err != nil {
 		return nil, hint.With(fmt.Errorf("cannot serve the page: %w", err), "name another --port, or leave it out")
 	}
@@ -66,6 +74,8 @@ func (s *Server) Serve(ctx context.Context) error {
 	routes.Handle("GET /{$}", s.page("sessions", s.sessionsPage))
 	routes.Handle("GET /session", s.page("session", s.sessionPage))
 	routes.Handle("GET /cost", s.page("cost", s.costPage))
+	routes.Handle("GET /findings", s.page("findings", s.findingsPage))
+	routes.Handle("GET /lessons", s.page("lessons", s.lessonsPage))
 	routes.Handle("GET /report", s.page("report", s.reportPage))
 	routes.Handle("GET /items", s.page("items", s.itemsPage))
 	routes.Handle("GET /item", s.page("item", s.itemPage))
@@ -83,33 +93,4 @@ func (s *Server) Serve(ctx context.Context) error {
 		return err
 	}
 	return nil
-}
-
-// contentPolicy has the browser load nothing but the page's own files, whatever text finds its way into the page.
-const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; " +
-	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-
-func (s *Server) guard(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", contentPolicy)
-		w.Header().Set("Referrer-Policy", "no-referrer")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Cache-Control", "no-store")
-		switch {
-		case !isLoopbackName(r.Host):
-			http.Error(w, "This page answers only to 127.0.0.1 and localhost.", http.StatusForbidden)
-		case subtle.ConstantTimeCompare([]byte(r.URL.Query().Get("token")), []byte(s.token)) != 1:
-			http.Error(w, "Open the whole address that `hubsync serve` printed, with its token.", http.StatusForbidden)
-		default:
-			next.ServeHTTP(w, r)
-		}
-	})
-}
-
-// isLoopbackName stops another site that points its own name at this machine. Any port will do, as through ssh -L.
-func isLoopbackName(host string) bool {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	return host == "127.0.0.1" || host == "localhost" || host == "::1"
 }
