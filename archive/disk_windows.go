@@ -14,8 +14,5 @@ func isBadName(err error) bool {
 	return errors.Is(err, windows.ERROR_INVALID_NAME) || errors.Is(err, windows.ERROR_FILENAME_EXCED_RANGE)
 }
 
-// The folder inherits its parent's access list, which mode bits do not show.
-func exposed(string) bool { return false }
-
 // Windows lets a process have millions of files open.
 func openFileLimit() int { return 1 << 20 }

@@ -34,7 +34,7 @@ func claim(ctx context.Context, h *hub.Hub, dir string, lock locker) (unlock fun
 		return nil, cannotWrite(err)
 	}
 	// This fails on a disk without permissions, which a pull warns of.
-	_ = os.Chmod(dir, 0o700)
+	_ = files.MakePrivate(dir)
 	unlock, err = takeLock(ctx, lock, filepath.Join(bookkeeping, archiveLock), lockTimeout)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"hubsync/archive/internal/store"
+	"hubsync/internal/base/files"
 )
 
 // topEntries leaves out the folder that a file system keeps at its root, and the guard against `git clean`.
@@ -32,7 +33,7 @@ func copyArchive(ctx context.Context, from, to string) error {
 	if err := cmp.Or(err, os.MkdirAll(to, 0o700)); err != nil {
 		return err
 	}
-	_ = os.Chmod(to, 0o700) // a pull reports a disk without permissions
+	_ = files.MakePrivate(to) // a pull reports a disk without permissions
 	for _, entry := range entries {
 		// What an interrupted move left may be out of date.
 		if err := os.RemoveAll(filepath.Join(to, entry.Name())); err != nil {

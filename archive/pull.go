@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
@@ -56,10 +57,10 @@ func pull(ctx context.Context, h *hub.Hub, hosts []host, options PullOptions, al
 			return result, err
 		}
 		defer unlock()
-		if exposed(a.dir) {
+		if files.IsExposed(a.dir) {
 			result.Warnings = append(result.Warnings, hint.Notice{
 				Message: "other users can read the archive, and its permissions cannot be changed",
-				Next:    "make " + a.dir + " yours alone, or mount its disk with umask=077",
+				Next:    "make " + a.dir + " yours alone, or move it to a disk with permissions (`hubsync archive move`)",
 			})
 		}
 	}

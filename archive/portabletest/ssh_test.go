@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
+	"hubsync/internal/base/files"
 	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
@@ -62,10 +63,15 @@ func TestSessionsAreCopiedGrownVerifiedAndMoved(t *testing.T) {
 			assert.Equal(t, archive.OK, grown.Status, grown.Error)
 			assert.Less(t, grown.Bytes, int64(50_000))
 
-			moved := filepath.Join(desk.Home, "archive")
-			_, err := archive.Move(t.Context(), desk.Hub(), moved)
+			// Wine always adds the parent's access list, so the folder lies right in the private one for temporary files.
+			moved, err := os.MkdirTemp("", "archive")
+			require.NoError(t, err)
+			defer os.RemoveAll(moved)
+			require.NoError(t, os.Chmod(moved, 0o755))
+			_, err = archive.Move(t.Context(), desk.Hub(), moved)
 			require.NoError(t, err)
 			assert.Equal(t, laptop.Read(transcript), desk.Read(moved+"/laptop/transcripts/C--hub/s.jsonl"))
+			assert.False(t, files.IsExposed(moved), "other users can read the archive")
 			verified, err := archive.Verify(t.Context(), desk.Hub(), archive.VerifyOptions{})
 			require.NoError(t, err)
 			assert.Equal(t, 2, verified.Files)

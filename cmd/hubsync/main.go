@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
+	"hubsync/internal/hub"
 )
 
 const (
@@ -41,7 +44,23 @@ func (e usageError) Unwrap() error { return e.error }
 
 func main() { os.Exit(run(os.Args[1:])) }
 
+// keepFoldersPrivate closes the data and cache folders to other users on Windows, where the modes that hubsync
+// gives its files count for nothing.
+func keepFoldersPrivate() {
+	env, _ := hub.SystemEnv() // the command reports what is wrong with it
+	for folder, movedTo := range map[string]string{env.DataDir(): env.DataHome, env.CacheDir(): env.CacheHome} {
+		// A new folder in the user's profile is private already. One elsewhere must be so before its first file.
+		if movedTo != "" {
+			_ = os.MkdirAll(folder, 0o700) // whatever writes there reports a failure
+		}
+		_ = files.MakePrivate(folder) // it may be missing, or on a disk without permissions
+	}
+}
+
 func run(args []string) int {
+	if runtime.GOOS == "windows" {
+		keepFoldersPrivate()
+	}
 	app := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	if dir, isHook := hookCall(args); isHook {
 		app.hook(dir)

@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/session/transcript"
 )
 
@@ -59,10 +61,10 @@ type place struct {
 }
 
 // walk lists what the allow list accepts below root. It fails only for root itself, or a machine out of reach.
-func walk(ctx context.Context, files FS, root string, allows allowList) (*walker, error) {
+func walk(ctx context.Context, tree FS, root string, allows allowList) (*walker, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(foldersAtOnce)
-	w := &walker{files: files, root: root, group: group}
+	w := &walker{files: tree, root: root, group: group}
 	group.Go(func() error { return w.list(ctx, place{allows: allows}) })
 	return w, group.Wait()
 }
@@ -118,6 +120,9 @@ func (w *walker) note(at place, entries []fs.FileInfo, err error) (folders []pla
 const unsafeName = "not a safe file name on this machine"
 
 func isSafeName(name string) bool {
+	if runtime.GOOS == "windows" && files.WindowsNameProblem(name) != "" {
+		return false
+	}
 	return name != "." && filepath.IsLocal(name) && filepath.Base(name) == name && !strings.ContainsAny(name, "/\x00")
 }
 

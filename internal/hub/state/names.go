@@ -1,15 +1,14 @@
 package state
 
 import (
-	"fmt"
 	"iter"
 	"path"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/base/redact"
 )
 
@@ -23,24 +22,7 @@ func NameProblem(name string) string {
 	if !utf8.ValidString(name) {
 		return "its name is not UTF-8"
 	}
-	for part := range strings.SplitSeq(name, "/") {
-		at := strings.IndexFunc(part, func(r rune) bool { return r < ' ' || strings.ContainsRune(`<>:"|?*\`, r) })
-		if at >= 0 {
-			return fmt.Sprintf("Windows cannot check out a name with %q in it", part[at])
-		}
-		if strings.HasSuffix(part, ".") || strings.HasSuffix(part, " ") {
-			return "Windows cannot check out a name that ends in a dot or a space"
-		}
-		if stem, _, _ := strings.Cut(part, "."); isDevice(strings.ToUpper(strings.TrimRight(stem, " "))) {
-			return "Windows reserves the name " + stem
-		}
-	}
-	return ""
-}
-
-func isDevice(stem string) bool {
-	numbered := len(stem) == 4 && stem[3] >= '0' && stem[3] <= '9' && (stem[:3] == "COM" || stem[:3] == "LPT")
-	return numbered || slices.Contains([]string{"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$", "GIT~1"}, stem)
+	return files.WindowsNameProblem(name)
 }
 
 // Names finds files that cannot lie side by side on every system. Its keys are paths as Windows and macOS
