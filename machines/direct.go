@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -47,12 +49,8 @@ func (d dialer) connect(h *host, jumps int) (*ssh.Client, error) {
 		return nil, needsSystemSSH{errors.New("ssh may choose another key than the built-in client")}
 	}
 	conn, err := d.reach(h, jumps)
-	if _, unknown := errors.AsType[*net.DNSError](err); unknown {
-		// ssh asks the system, which may have more ways to look up a name, such as mDNS.
-		return nil, needsSystemSSH{hint.With(err,
-			"install OpenSSH's client, without which no ssh config is read, or give the host as user@host:port")}
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, dialFailure(runtime.GOOS, err)
 	}
 	hangUp := func() { _ = conn.Close() }
 	context.AfterFunc(d.life, hangUp)
@@ -87,6 +85,20 @@ func (d dialer) connect(h *host, jumps int) (*ssh.Client, error) {
 	}
 	// The host is there, and the two do not understand each other.
 	return nil, needsSystemSSH{err}
+}
+
+// dialFailure marks the failures to reach a host that the system's ssh might not have.
+func dialFailure(system string, err error) error {
+	if _, unknown := errors.AsType[*net.DNSError](err); unknown {
+		// ssh asks the system, which may have more ways to look up a name, such as mDNS.
+		return needsSystemSSH{hint.With(err,
+			"install OpenSSH's client, without which no ssh config is read, or give the host as user@host:port")}
+	}
+	// This is how macOS keeps a launch agent off the local network, which Apple's own ssh may use.
+	if system == "darwin" && errors.Is(err, syscall.EHOSTUNREACH) {
+		return needsSystemSSH{err}
+	}
+	return err
 }
 
 // reach opens the stream to the host's SSH port, through its jump hosts if it has any.

@@ -39,6 +39,7 @@ func (a *app) start(command string) {
 	}
 	a.logFile = a.typedPath(a.logFile)
 	if schedule.IsJobsLog(a.logFile) {
+		schedule.LeaveConsole()
 		// Only the warning is deferred, so that it reaches the log.
 		defer a.warn(hint.NoticesOf(schedule.RestoreEnvironment(a.logFile))...)
 	}

@@ -55,6 +55,9 @@ func fakeSystemctl() {
 	}
 }
 
+// fakeLoginctl says that the user's timers outlast a logout.
+func fakeLoginctl() { fmt.Println("Linger=yes") }
+
 // fakeClient keeps a developer's own Claude Code out of the stories. It tells CLIENT_VERSION.
 func fakeClient() { fmt.Println(cmp.Or(os.Getenv("CLIENT_VERSION"), "2.1.358"), "(Claude Code)") }
 

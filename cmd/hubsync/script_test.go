@@ -21,6 +21,7 @@ import (
 func TestMain(m *testing.M) {
 	testscript.Main(isolated{m}, map[string]func(){
 		"hubsync": main, "crontab": fakeCrontab, "ps": fakePS, "systemctl": fakeSystemctl, "claude": fakeClient,
+		"loginctl": fakeLoginctl,
 	})
 }
 
@@ -47,6 +48,7 @@ func storyParams(area string) testscript.Params {
 		Cmds:                storyCommands,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
+			env.Setenv("USERPROFILE", env.Getenv("HOME"))
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Setenv("GIT_CEILING_DIRECTORIES", env.WorkDir)
 			env.Setenv("HUBSYNC_MACHINE", "alpha")

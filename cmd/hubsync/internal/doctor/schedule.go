@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"runtime"
 	"slices"
 
 	"hubsync/cmd/hubsync/internal/schedule"
@@ -47,7 +48,8 @@ func judgeEntries(ctx context.Context, h *hub.Hub, entries []schedule.Entry) (fo
 	if runsNightly && len(entries) == 1 {
 		advice = problem(installSchedule, "without the hourly catch-up, a missed nightly or host waits for the next night")
 	}
-	return hint.NoticesOf(schedule.Stopped(ctx, h)), append(advice, schedule.MissingVariables(h)...)
+	guarded := schedule.GuardedFolders(runtime.GOOS, h.Home, h.MainRoot, h.ArchivePath())
+	return hint.NoticesOf(schedule.Stopped(ctx, h)), slices.Concat(advice, schedule.MissingVariables(h), guarded)
 }
 
 func jobName(nightly bool) string {

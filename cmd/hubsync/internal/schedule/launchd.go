@@ -9,8 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -19,7 +21,13 @@ import (
 )
 
 // launchd is a launch agent for each job. Unlike cron on macOS, it can use the keychain, and catches up after sleep.
-type launchd struct{ label, home string }
+type launchd struct {
+	label, home string
+	patience    time.Duration // for a job that is stopping
+}
+
+// launchdKillsWithin is a little more than the 20 seconds that launchd gives a job to stop.
+const launchdKillsWithin = 25 * time.Second
 
 func (l launchd) file(name string) string {
 	return filepath.Join(l.home, "Library", "LaunchAgents", name+".plist")
@@ -29,6 +37,7 @@ func (l launchd) file(name string) string {
 func loginSession() string { return "gui/" + strconv.Itoa(os.Getuid()) }
 
 func (l launchd) install(ctx context.Context, jobs []Job) error {
+	var failures error
 	for i, name := range entryNames(l.label) {
 		if files.Exists(l.file(name)) {
 			_, _ = run(ctx, "", "launchctl", "bootout", loginSession()+"/"+name) // it fails for an agent that is not loaded
@@ -42,10 +51,32 @@ func (l launchd) install(ctx context.Context, jobs []Job) error {
 		if err := files.Write(l.file(name), []byte(agentFor(name, jobs[i])), 0o644); err != nil {
 			return err
 		}
-		// Over SSH there may be no desktop session. The next login loads the agent, and stopped says so meanwhile.
-		_, _ = run(ctx, "", "launchctl", "bootstrap", loginSession(), l.file(name))
+		failures = errors.Join(failures, l.load(ctx, name))
 	}
-	return nil
+	return failures
+}
+
+// load has launchd take up an agent. It refuses while the agent's former self is still stopping, so load tries again.
+func (l launchd) load(ctx context.Context, name string) error {
+	// Over SSH there may be no desktop session. The next login loads the agent, and stopped says so meanwhile.
+	if !isLoaded(ctx, loginSession()) {
+		return nil
+	}
+	for deadline := time.Now().Add(l.patience); ; time.Sleep(l.patience / 100) {
+		_, err := run(ctx, "", "launchctl", "bootstrap", loginSession(), l.file(name))
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return hint.With(fmt.Errorf("load the launch agent %s: %w", name, err),
+				"allow hubsync under Login Items in System Settings, and run `hubsync schedule install` again")
+		}
+	}
+}
+
+func isLoaded(ctx context.Context, target string) bool {
+	_, err := run(ctx, "", "launchctl", "print", target)
+	return err == nil
 }
 
 func agentFor(name string, job Job) string {
@@ -88,9 +119,33 @@ func (l launchd) installed(context.Context) ([]Entry, error) {
 }
 
 func (l launchd) stopped(ctx context.Context) error {
-	if _, err := run(ctx, "", "launchctl", "print", loginSession()+"/"+l.label); err != nil {
-		return hint.With(fmt.Errorf("the launch agent %s is not loaded", l.label),
-			"log in at this Mac's desktop, and run `hubsync schedule install` there")
+	for i, name := range entryNames(l.label) {
+		// Only the primary has the second agent.
+		if (i == 0 || files.Exists(l.file(name))) && !isLoaded(ctx, loginSession()+"/"+name) {
+			return hint.With(fmt.Errorf("the launch agent %s is not loaded", name),
+				"log in at this Mac's desktop, and run `hubsync schedule install` there")
+		}
 	}
 	return nil
+}
+
+// GuardedFolders has a notice for each of the folders that the system may refuse to a scheduled job,
+// though a terminal can read it.
+func GuardedFolders(system, home string, folders ...string) (notices []hint.Notice) {
+	if system != "darwin" {
+		return nil
+	}
+	guarded := []string{"/Volumes"}
+	for _, name := range []string{"Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"} {
+		guarded = append(guarded, home+"/"+name)
+	}
+	for _, guard := range guarded {
+		if i := slices.IndexFunc(folders, func(folder string) bool { return files.Holds(guard, folder) }); i >= 0 {
+			notices = append(notices, hint.Notice{
+				Message: fmt.Sprintf("macOS may keep the scheduled jobs out of %s, which holds %s", guard, folders[i]),
+				Next:    "give hubsync Full Disk Access under Privacy & Security in System Settings, or move that folder",
+			})
+		}
+	}
+	return notices
 }

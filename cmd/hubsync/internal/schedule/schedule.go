@@ -53,7 +53,7 @@ func schedulers(env hub.Env, root string) []scheduler {
 	case "windows":
 		return []scheduler{tasks{name}}
 	case "darwin":
-		return []scheduler{launchd{name, env.Home}, cron{name}}
+		return []scheduler{launchd{name, env.Home, launchdKillsWithin}, cron{name}}
 	case "linux":
 		return []scheduler{cron{name}, systemd{name, env.Home}}
 	}

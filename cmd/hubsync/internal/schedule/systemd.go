@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -101,9 +102,20 @@ func (s systemd) installed(context.Context) ([]Entry, error) {
 }
 
 func (s systemd) stopped(ctx context.Context) error {
-	if _, err := systemctl(ctx, "is-active", s.label+".timer"); err != nil {
-		return hint.With(fmt.Errorf("the systemd timer %s is not running", s.label),
-			"run `hubsync schedule install`; `loginctl enable-linger` keeps it running while you are logged out")
+	for i, name := range entryNames(s.label) {
+		// Only the primary has the second timer.
+		if i > 0 && !files.Exists(s.file(name+".timer")) {
+			return nil
+		}
+		if _, err := systemctl(ctx, "is-active", name+".timer"); err != nil {
+			return hint.With(fmt.Errorf("the systemd timer %s is not running", name), "run `hubsync schedule install`")
+		}
+	}
+	// The primary has work while its user is away. A system without logind ends nothing at a logout.
+	linger, _ := run(ctx, "", "loginctl", "show-user", strconv.Itoa(os.Getuid()), "--property=Linger")
+	if strings.TrimSpace(linger) == "Linger=no" {
+		return hint.With(errors.New("the systemd timers stop when you log out, and the nightly with them"),
+			"run `loginctl enable-linger`")
 	}
 	return nil
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -16,17 +18,15 @@ import (
 )
 
 // tasks is Windows Task Scheduler. Tasks are given as XML, because schtasks cuts a command line at 261 characters.
+// A task starts hubsync itself, so that Task Scheduler shows its exit code. A wrapper that hides the window, such as
+// `conhost --headless`, would drop that code.
 type tasks struct{ label string }
 
-// A task's program would open a console window every hour. Started through this, it has none.
-const (
-	consoleHost = "conhost.exe"
-	headless    = "--headless "
-)
-
 type taskDocument struct {
-	XMLName  xml.Name     `xml:"http://schemas.microsoft.com/windows/2004/02/mit/task Task"`
-	Version  string       `xml:"version,attr"`
+	XMLName xml.Name `xml:"http://schemas.microsoft.com/windows/2004/02/mit/task Task"`
+	Version string   `xml:"version,attr"`
+	// Escaped is Command and Args in ASCII, if they are not. schtasks prints in a code page, which loses letters.
+	Escaped  string       `xml:"RegistrationInfo>Documentation,omitempty"`
 	Trigger  taskTrigger  `xml:"Triggers>CalendarTrigger"`
 	Settings taskSettings `xml:"Settings"`
 	Command  string       `xml:"Actions>Exec>Command"`
@@ -48,17 +48,20 @@ type taskSettings struct {
 }
 
 func taskFor(job Job) taskDocument {
-	task := taskDocument{Version: "1.2", Command: consoleHost, Settings: taskSettings{StartWhenAvailable: true}}
+	task := taskDocument{Version: "1.2", Command: windowsQuote(job.Command[0]), Settings: taskSettings{StartWhenAvailable: true}}
 	task.Trigger = taskTrigger{Start: fmt.Sprintf("2020-01-01T%02d:00:00", nightlyHour), EveryDays: 1}
 	if !job.Nightly {
 		task.Trigger.Start = fmt.Sprintf("2020-01-01T00:%02d:00", job.minute)
 		task.Trigger.Repetition = &taskRepetition{Interval: "PT1H", Duration: "P1D"}
 	}
 	var args []string
-	for _, arg := range job.Command {
+	for _, arg := range job.Command[1:] {
 		args = append(args, windowsQuote(arg))
 	}
-	task.Args = headless + strings.Join(args, " ")
+	task.Args = strings.Join(args, " ")
+	if strings.ContainsFunc(task.Command+task.Args, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		task.Escaped = url.Values{"command": {task.Command}, "args": {task.Args}}.Encode()
+	}
 	return task
 }
 
@@ -138,13 +141,12 @@ func readTask(ctx context.Context, name string) (*Entry, error) {
 	if err := decoder.Decode(&task); err != nil {
 		return nil, fmt.Errorf("read the task %s: %w", name, err)
 	}
-	program := task.Command
-	if arguments, isHidden := strings.CutPrefix(task.Args, headless); isHidden {
-		program, _, _ = strings.Cut(arguments, " -C ")
+	if exact, _ := url.ParseQuery(task.Escaped); exact.Has("command") {
+		task.Command, task.Args = exact.Get("command"), exact.Get("args")
 	}
 	return &Entry{
-		Text:    fmt.Sprintf("task %s: %s %s", name, windowsQuote(task.Command), task.Args),
-		Program: strings.Trim(program, `"`),
+		Text:    fmt.Sprintf("task %s: %s %s", name, task.Command, task.Args),
+		Program: strings.Trim(task.Command, `"`),
 		Nightly: strings.HasSuffix(task.Args, " nightly"),
 	}, nil
 }
