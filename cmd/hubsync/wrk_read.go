@@ -110,6 +110,10 @@ func newWrkShowCommand(app *app) *cobra.Command {
 				return err
 			}
 			item := items[0]
+			if err := item.Unread(); err != nil {
+				return hint.With(fmt.Errorf("read %s: %w", item.Path, err),
+					"open the file itself, and move what makes it large to %s/assets", hub.QueueDir)
+			}
 			for _, other := range items[1:] {
 				app.warn(hint.Notice{
 					Message: fmt.Sprintf("this is %s, and %s has the same id", item.Path, other.Path),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 
 	"hubsync/gitsync"
 	"hubsync/internal/dev/fleettest"
+	"hubsync/internal/hub"
 	"hubsync/internal/hub/state"
 	"hubsync/internal/hub/workqueue"
 )
@@ -102,4 +104,14 @@ func TestARunKilledAfterItsPushDoesNotFileTheItemTwice(t *testing.T) {
 	require.Contains(t, alpha.MustRun("push"), "renumbered WRK-001 to WRK-002")
 	require.Equal(t, `["Ours","Theirs"]`, gjson.Get(alpha.MustRun("wrk", "list", "--all", "--json"), "items.#.title").Raw)
 	require.Empty(t, alpha.Git("status", "--porcelain"))
+}
+
+func TestAnItemPastTheLimitIsNotCalledEmpty(t *testing.T) {
+	t.Parallel()
+	m := storyFleet(t, "alpha").Machine("alpha")
+	m.Write(hub.QueueDir+"/pending/WRK-007.md", strings.Repeat("x", workqueue.MaxItemBytes+1))
+	shown := m.Run("wrk", "show", "WRK-007")
+	assert.Equal(t, exitFailed, shown.Code)
+	assert.Contains(t, shown.Stderr, "WRK-007.md: over the limit of 16 MB")
+	assert.Contains(t, m.Run("wrk", "list").Stdout, "WRK-007")
 }

@@ -79,7 +79,19 @@ func (r Remote) Refused(detail string) error {
 		next = "if no other push is running, delete that lock file on the remote"
 	case containsAny(words, "pre-push hook"):
 		next = "make this checkout's pre-push hook pass, then run `hubsync push`"
-	case containsAny(words, "protected", "hook declined", "pull request"):
+	// A host words these as a protected branch or a declined hook too, so they come first.
+	case containsAny(words, "gh007", "email privacy", "'s email", "author email", "committer email"):
+		next = "run `git -C " + r.Hub.Root + " config user.email ADDRESS` with one that the host accepts, " +
+			"such as your noreply address, then `hubsync push`"
+	case containsAny(words, "signature", "must be signed", "not signed", "unsigned"):
+		next = "give git a signing key that the host knows and that works without a prompt, " +
+			"and run `git -C " + r.Hub.Root + " config commit.gpgsign true`"
+	case containsAny(words, "commit message"):
+		next = "exempt the branch " + r.Hub.Config.Branch + " from the host's rule on commit messages, " +
+			"or move the hub to a repository of its own with `hubsync join URL`"
+	case containsAny(words, "cannot contain secrets", "secret detected", "secrets detected"):
+		next = "take the secret out of the file or commit that the refusal names, then run `hubsync push`"
+	case containsAny(words, "protected", "hook declined", "pull request", "rule violations"):
 		next = "hubsync never forces, so this machine must be allowed to push to " + r.Hub.Config.Branch
 	case containsAny(words, loginRefused...):
 		next = "this machine's key or token needs write access to the repository, usable without a prompt"

@@ -69,7 +69,10 @@ func (item Item) rewritten(fields ...field) ([]byte, error) {
 }
 
 // Reserved reports whether the file only holds its id.
-func (item Item) Reserved() bool { return len(item.content) == 0 }
+func (item Item) Reserved() bool { return len(item.content) == 0 && item.unread == nil }
+
+// Unread says why the item's file could not be read, such as its size, or returns nil.
+func (item Item) Unread() error { return item.unread }
 
 // Rejected reports whether the item was closed as not worth doing.
 func (item Item) Rejected() bool {

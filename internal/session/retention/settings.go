@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,7 +42,7 @@ func Days(h *hub.Hub) int {
 func periodOf(h *hub.Hub, agent *transcript.Agent, files []ownFile) period {
 	if agent == transcript.Claude {
 		// An administrator's settings overrule all others.
-		if managed := shortest(agent, period{}, managedSettings()); managed.days > 0 {
+		if managed := shortest(agent, period{}, ManagedSettings()); managed.days > 0 {
 			return managed
 		}
 	}
@@ -118,7 +119,9 @@ var managedDir = cmp.Or(map[string]string{
 	"windows": filepath.Join(os.Getenv("ProgramFiles"), "ClaudeCode"),
 }[runtime.GOOS], "/etc/claude-code")
 
-func managedSettings() []string {
+// ManagedSettings returns the files in which an administrator may set up Claude Code, the strongest first.
+func ManagedSettings() []string {
 	parts, _ := filepath.Glob(filepath.Join(managedDir, "managed-settings.d", "*.json"))
+	slices.Reverse(parts)
 	return append(parts, filepath.Join(managedDir, "managed-settings.json"))
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -77,12 +78,35 @@ func TestANewPrimaryFailsAndOtherChangesAreAdvice(t *testing.T) {
 
 func TestSettingsThatClaudeCodeRejects(t *testing.T) {
 	for content, want := range map[string]string{
-		"{\n  // mine\n}":                   "line 2 is not valid JSON",
+		"{\n  // mine\n}": "line 2 is not valid JSON",
+		`{"hooks": {"Stop": [{}, {"matcher": ["Edit"]}]}}`: "a matcher of hooks.Stop must be text",
 		`[]`:                                "it must be a JSON object",
 		`{"permissions": {"deny": "Bash"}}`: "permissions.deny must be a list",
 		`{"cleanupPeriodDays": 0}`:          "cleanupPeriodDays must be a whole number above 0",
 	} {
 		require.ErrorContains(t, checkSettings([]byte(content)), want)
 	}
-	require.NoError(t, checkSettings([]byte(`{"cleanupPeriodDays": 90}`)))
+	require.NoError(t, checkSettings([]byte(`{"cleanupPeriodDays": 90, "hooks": {"Stop": [{}, {"matcher": ""}]}}`)))
+}
+
+func TestAnAdministratorsSettingThatStopsTheHookIsNamed(t *testing.T) {
+	const ours = `"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "hubsync hook"}]}]}`
+	managed, own := filepath.Join(t.TempDir(), "managed-settings.json"), filepath.Join(t.TempDir(), "settings.json")
+	require.NoError(t, os.WriteFile(own, []byte(`{"disableAllHooks": false, "allowManagedHooksOnly": true}`), 0o600))
+	for content, key := range map[string]string{
+		`{"disableAllHooks": true}`:                     "disableAllHooks",
+		`{"allowManagedHooksOnly": true}`:               "allowManagedHooksOnly",
+		`{"allowManagedHooksOnly": true, ` + ours + `}`: "",
+		`{}`: "",
+	} {
+		require.NoError(t, os.WriteFile(managed, []byte(content), 0o600))
+		found := hooksDisabled([]string{managed}, []string{own})
+		if key == "" {
+			assert.Empty(t, found, content)
+			continue
+		}
+		require.Len(t, found, 1, content)
+		assert.Contains(t, found[0].Message, managed+" sets "+key)
+		assert.Contains(t, found[0].Next, "administrator")
+	}
 }

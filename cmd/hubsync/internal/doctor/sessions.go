@@ -16,12 +16,13 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
+	"hubsync/internal/session/retention"
 )
 
 // Checks of what the agents' sessions depend on.
 
 func inspectHooks(ctx context.Context, h *hub.Hub) (problems, error) {
-	found := slices.Concat(rejectedSettings(h), hooksDisabled(h))
+	found := slices.Concat(rejectedSettings(h), hooksDisabled(retention.ManagedSettings(), settingsFiles(h)))
 	if setup.IsUsersHub(h) {
 		// Claude Code's hook is the first.
 		userHooks := hooks.UserHooks(h.Env)
@@ -93,19 +94,44 @@ func settingsFiles(h *hub.Hub) []string {
 	return []string{h.Path(localSettings), h.Path(hub.SettingsFile), hooks.UserSettingsFile(h.Env)}
 }
 
-func hooksDisabled(h *hub.Hub) problems {
-	for _, file := range settingsFiles(h) {
-		// A file that cannot be read disables nothing.
+// hooksDisabled names the setting that keeps Claude Code from running the hook, in an administrator's files or the
+// user's own.
+func hooksDisabled(managed, own []string) problems {
+	const askAdministrator = "ask this machine's administrator to "
+	switch file := switchedOn("disableAllHooks", slices.Concat(managed, own)); {
+	case slices.Contains(managed, file):
+		return problem(askAdministrator+"allow hooks", "no session is recorded, because %s sets disableAllHooks", file)
+	case file != "":
+		return problem("remove that key", "no session is recorded, because %s sets disableAllHooks", file)
+	}
+	if file := switchedOn("allowManagedHooksOnly", managed); file != "" && !slices.ContainsFunc(managed, hasOurHook) {
+		return problem(askAdministrator+"copy the entries for `hubsync hook` from your settings into that file",
+			"no session is recorded, because %s sets allowManagedHooksOnly", file)
+	}
+	return nil
+}
+
+// switchedOn returns the strongest of the settings files that has the key, if it is true there.
+func switchedOn(key string, settings []string) string {
+	for _, file := range settings {
+		// A file that cannot be read sets nothing.
 		content, _ := files.ReadPath(file, maxSettingsBytes)
-		switch gjson.GetBytes(text.Clean(content), "disableAllHooks").Type {
+		switch gjson.GetBytes(text.Clean(content), key).Type {
 		case gjson.True:
-			return problem("remove that key", "no session is recorded, because %s sets disableAllHooks", file)
+			return file
 		case gjson.False:
-			return nil
+			return ""
 		default:
 		}
 	}
-	return nil
+	return ""
+}
+
+func hasOurHook(file string) bool {
+	// A file that cannot be read or parsed has no hooks.
+	content, _ := files.ReadPath(file, maxSettingsBytes)
+	entries, _ := hooks.Entries(content)
+	return slices.ContainsFunc(entries, func(entry hooks.Entry) bool { return entry.Ours })
 }
 
 func fixHooks(ctx context.Context, h *hub.Hub) error {

@@ -78,5 +78,12 @@ func checkSettings(content []byte) error {
 			}
 		}
 	}
+	for event, groups := range settings.Get("hooks").ForEach {
+		for _, matcher := range groups.Get("#.matcher").Array() {
+			if matcher.Type != gjson.String {
+				return fmt.Errorf(`a matcher of hooks.%s must be text, such as "Edit|Write"`, text.Line(event.Str))
+			}
+		}
+	}
 	return nil
 }
