@@ -21,6 +21,9 @@ PRICES := .tools/genai-prices
 GEMINI_VERSION := 0.72.0
 GEMINI := .tools/gemini-$(GEMINI_VERSION)
 
+WINDOWS_TOOLS := .tools/windows-1
+WINDOWS_CLIENT := .tools/claude-code-windows-$(CLIENT_VERSION)
+
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
@@ -69,9 +72,15 @@ $(CODEX)/node_modules:
 $(GEMINI)/node_modules:
 	npm install --prefix $(GEMINI) --ignore-scripts --no-audit --no-fund @google/gemini-cli@$(GEMINI_VERSION)
 
-# The tests that need no git, as Windows binaries under wine.
-test-windows:
-	scripts/test-windows.sh ./archive/portabletest ./hooks $(addprefix ./internal/,base/files base/redact base/text hub hub/records hub/state hub/workqueue lesson session/toolcall session/transcript) ./cmd/hubsync/internal/schedule
+# Runs the Windows build under wine, with the real Windows Claude Code and a Linux primary. Linux on amd64 only.
+test-windows: $(WINDOWS_TOOLS) $(WINDOWS_CLIENT)/node_modules
+	scripts/test-windows.sh $(WINDOWS_TOOLS) $(WINDOWS_CLIENT)/node_modules/@anthropic-ai/claude-code-win32-x64/claude.exe
+
+$(WINDOWS_TOOLS):
+	scripts/windows-tools.sh $@
+
+$(WINDOWS_CLIENT)/node_modules:
+	npm install --prefix $(WINDOWS_CLIENT) --force --ignore-scripts --no-audit --no-fund @anthropic-ai/claude-code-win32-x64@$(CLIENT_VERSION)
 
 cross:
 	GOOS=windows go vet ./...

@@ -1,51 +1,50 @@
 #!/usr/bin/env bash
-# Runs `go test` with the given arguments as Windows binaries under wine.
+# Runs the Windows build under wine: the main job beside a Linux primary, and then package tests and stories.
+# Everything runs in a network namespace that has only loopback, and in a scratch wine prefix.
+#
+# usage: test-windows.sh TOOLS CLAUDE.EXE    where TOOLS is the folder that windows-tools.sh has made
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-for program in wine wineserver x86_64-w64-mingw32-gcc; do
-	if ! command -v "$program" >/dev/null; then
-		echo "$program is missing: apt-get install wine wine64 gcc-mingw-w64-x86-64-win32" >&2
-		exit 1
-	fi
-done
+if [ -z "${WINE_TOOLS:-}" ]; then
+	go mod download
+	WINE_TOOLS=$(realpath "$1") exec unshare --net $([ "$(id -u)" = 0 ] || echo --map-root-user) scripts/test-windows.sh "$@"
+fi
+ip link set lo up
 
-work=$PWD/.tools/wine
-mkdir -p "$work/home"
+work=$(mktemp -d)
+bin=$work/prefix/drive_c/bin
+mkdir -p "$work/home" "$bin"
 # Wine gets a scratch home and none of the caller's environment.
-isolated=(env -i PATH=/usr/bin:/bin HOME="$work/home" WINEPREFIX="$work/prefix" WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml=)
-trap '"${isolated[@]}" wineserver --kill || true; "${isolated[@]}" wineserver --wait' EXIT
+wine=(env -i HOME="$work/home" WINE_TOOLS="$WINE_TOOLS" WINEPREFIX="$work/prefix" HUBSYNC_TEST_BINARY='C:\bin\hubsync.exe'
+	"$PWD/scripts/wine.sh")
+trap '"${wine[@]}" wineserver64 --kill || true; "${wine[@]}" wineserver64 --wait; rm -rf "$work"' EXIT
 
 # Started by the first test, wine's services would keep that test's output open.
-mkdir -p "$work/prefix"
-"${isolated[@]}" wineserver --persistent >/dev/null 2>&1
-"${isolated[@]}" wine wineboot >/dev/null 2>&1
+"${wine[@]}" wineserver64 --persistent >/dev/null 2>&1
+"${wine[@]}" wine64 wineboot >/dev/null 2>&1
+# As on Windows, only its user can read this folder.
+chmod 700 "$work/prefix/drive_c/users/tester/AppData/Local/Temp"
 
-# Go's runtime needs ProcessPrng from bcryptprimitives.dll, which wine 8 lacks.
-dll=$work/prefix/drive_c/windows/system32/bcryptprimitives.dll
-if [ ! -f "$dll" ]; then
-	x86_64-w64-mingw32-gcc -shared -o "$dll" -xc - -ladvapi32 <<-'C'
-		#include <windows.h>
-		BOOLEAN NTAPI SystemFunction036(PVOID buffer, ULONG length);
-		__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE buffer, SIZE_T length) { return SystemFunction036(buffer, length); }
-	C
-fi
-
-# os.RemoveAll, and so t.TempDir, deletes in a way that wine 8 has not implemented.
-# Go has an older way for file systems like FAT; an overlay switches it on.
-printf 'package windows\n\nfunc init() { TestDeleteatFallback = true }\n' >"$work/fallback.go.txt"
-printf '{"Replace": {"%s": "%s"}}\n' "$(go env GOROOT)/src/internal/syscall/windows/wine_windows.go" "$work/fallback.go.txt" >"$work/overlay.json"
-
-# Now and then wine exits without having started the program. A test binary always prints something, so silence tells the two apart.
-cat >"$work/launch" <<'SH'
-for attempt in 1 2 3; do
-	output=$(wine "$@" 2>&1)
-	status=$?
-	[ -n "$output" ] && break
-	echo "wine did not start $1 (attempt $attempt)"
+GOOS=windows GOARCH=amd64 go build -ldflags '-s -w' -o "$bin/" ./cmd/hubsync ./internal/dev/standin
+for name in sh bash ssh; do
+	ln "$bin/standin.exe" "$bin/$name.exe"
 done
-printf '%s\n' "$output"
+cp "$WINE_TOOLS"/bin/*.exe "$bin/"
+ln -s "$(realpath "$2")" "$bin/claude.exe"
+
+HUBSYNC_TEST_WINE=$PWD/scripts/wine.sh WINEPREFIX=$work/prefix go test -count=1 ./hooks/clienttest -run Windows
+
+# Wine complains of missing fonts at every start.
+cat >"$work/launch" <<'SH'
+output=$(mktemp)
+"$@" >"$output" 2>&1
+status=$?
+grep -v -e '[Ff]ree[Tt]ype' -e '^or equal to 2' "$output"
+rm "$output"
 exit $status
 SH
-
-GOOS=windows GOARCH=amd64 go test -overlay "$work/overlay.json" -vet=off -exec "$(printf "'%s' " "${isolated[@]}" sh "$work/launch")" "$@"
+windows_test() {
+	GOOS=windows GOARCH=amd64 go test -count=1 -vet=off -ldflags '-s -w' -exec "sh $work/launch $(printf "'%s' " "${wine[@]}") wine64" "$@"
+}
+windows_test ./archive/portabletest ./internal/base/files

@@ -27,6 +27,10 @@ func newFleet(t *testing.T, names ...string) *fleettest.Fleet {
 	if os.Getenv("HUBSYNC_TEST_CLIENT") == "" {
 		t.Skip("needs the real clients; run `make test-client`")
 	}
+	return newOfflineFleet(t, names...)
+}
+
+func newOfflineFleet(t *testing.T, names ...string) *fleettest.Fleet {
 	interfaces, err := net.Interfaces()
 	require.NoError(t, err)
 	for _, found := range interfaces {

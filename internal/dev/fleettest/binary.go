@@ -30,7 +30,13 @@ var (
 // scratch lives as long as the test process. Main sets it.
 var scratch string
 
-var buildOnce = sync.OnceValues(func() (string, error) { return Build(filepath.Join(scratch, "bin")) })
+var buildOnce = sync.OnceValues(func() (string, error) {
+	// Under wine there is no Go toolchain.
+	if built := os.Getenv("HUBSYNC_TEST_BINARY"); built != "" {
+		return built, nil
+	}
+	return Build(filepath.Join(scratch, "bin"))
+})
 
 func (f *Fleet) binary() string {
 	f.t.Helper()
