@@ -136,7 +136,9 @@ func GuardedFolders(system, home string, folders ...string) (notices []hint.Noti
 		return nil
 	}
 	guarded := []string{"/Volumes"}
-	for _, name := range []string{"Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"} {
+	for _, name := range []string{
+		"Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage",
+	} {
 		guarded = append(guarded, home+"/"+name)
 	}
 	for _, guard := range guarded {

@@ -48,7 +48,7 @@ type taskSettings struct {
 }
 
 func taskFor(job Job) taskDocument {
-	task := taskDocument{Version: "1.2", Command: windowsQuote(job.Command[0]), Settings: taskSettings{StartWhenAvailable: true}}
+	task := taskDocument{Version: "1.2", Settings: taskSettings{StartWhenAvailable: true}}
 	task.Trigger = taskTrigger{Start: fmt.Sprintf("2020-01-01T%02d:00:00", nightlyHour), EveryDays: 1}
 	if !job.Nightly {
 		task.Trigger.Start = fmt.Sprintf("2020-01-01T00:%02d:00", job.minute)
@@ -58,7 +58,7 @@ func taskFor(job Job) taskDocument {
 	for _, arg := range job.Command[1:] {
 		args = append(args, windowsQuote(arg))
 	}
-	task.Args = strings.Join(args, " ")
+	task.Command, task.Args = windowsQuote(job.Command[0]), strings.Join(args, " ")
 	if strings.ContainsFunc(task.Command+task.Args, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		task.Escaped = url.Values{"command": {task.Command}, "args": {task.Args}}.Encode()
 	}
