@@ -15,6 +15,7 @@ import (
 	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
+	"hubsync/internal/session/toolcall"
 	"hubsync/internal/session/transcript"
 )
 
@@ -194,6 +195,19 @@ func TestADropOutlastsALessonTurningOutToBeAboutTheMachine(t *testing.T) {
 	assert.Empty(t, d.told())
 	require.NoError(t, d.book().Veto(t.Context(), fact, false))
 	assert.Len(t, d.told(), 1)
+}
+
+func TestASessionThatAnEarlierReleaseCountedIsNotCountedAgain(t *testing.T) {
+	now := time.Date(2031, 3, 4, 10, 0, 0, 0, time.UTC)
+	missing := toolcall.Mistake{Kind: toolcall.NoProgram, Name: "pytest"}
+	released := releasedLesson{Mistakes: []toolcall.Mistake{missing}, Machines: []string{"desk"}, Sessions: 3}
+	released.LastSeen = now.Add(-time.Hour)
+	observations := released.observations("shop")
+	for session, at := range map[string]time.Time{"old": released.LastSeen, "new": now} {
+		origin := Origin{Time: at, Project: "shop", Machine: "desk", Session: session, Line: 1}
+		observations = append(observations, Observation{Origin: origin, Event: Failed, Mistake: missing})
+	}
+	assert.Equal(t, 4, Fold(observations, "desk", now)[0].Sessions)
 }
 
 func TestTheLessonsOfAnEarlierReleaseAreToldUntilTheyEnd(t *testing.T) {

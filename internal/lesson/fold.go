@@ -103,7 +103,7 @@ func lessonOf(courses []*course, now time.Time) (l Learned) {
 	for _, o := range failures {
 		l.Evidence, latest[o.Session] = append(l.Evidence, o.Origin), o.Time
 	}
-	l.Sessions = len(latest)
+	l.Sessions = len(latest) - countedTwice(failures)
 	for _, o := range failures {
 		if when, counts := latest[o.Session]; counts {
 			delete(latest, o.Session)

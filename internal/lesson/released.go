@@ -117,6 +117,23 @@ func (l releasedLesson) mistakes() (mistakes []toolcall.Mistake) {
 	return mistakes
 }
 
+// countedTwice returns how many of a released lesson's sessions have since been read from their transcripts.
+func countedTwice(failures []Observation) int {
+	madeUp, read := map[string]bool{}, map[string]bool{}
+	var until time.Time
+	for _, o := range failures {
+		if o.Line == releasedLine {
+			madeUp[o.Session], until = true, o.Time.Add(time.Second) // The release kept whole seconds.
+		}
+	}
+	for _, o := range failures {
+		if o.Line != releasedLine && o.Time.Before(until) {
+			read[o.Session] = true
+		}
+	}
+	return min(len(madeUp), len(read))
+}
+
 // withoutRejected leaves out the lessons whose work item, filed by such a release, the user has rejected. That item
 // names no lesson's id, and the same lesson would be learned again from the history.
 func (b *Book) withoutRejected(lessons []Learned) []Learned {
