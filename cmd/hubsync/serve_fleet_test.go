@@ -27,7 +27,7 @@ func itemAbout(t *testing.T, m *fleettest.Machine, word string) string {
 func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 	t.Parallel()
 	f := storyFleet(t, "desk", "laptop")
-	desk, laptop := f.Machines[0], f.Machines[4]
+	desk, laptop := f.Machines[0], f.Machines[1]
 	browser := openBrowser(t, desk)
 	toDesk, toLaptop := desk.ServeSSH(), laptop.ServeSSH()
 	toDesk.Authorize(laptop)
@@ -61,7 +61,7 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 	reopened := itemAbout(t, desk, "check")
 	desk.MustRun("wrk", "done", reopened, "--reason", "Installed it")
 	for n := range 12 {
-		desk.Now = desk.Now.Add(8 * time.Hour) // A laptop that sent its sessions lately may be off without a warning.
+		desk.Now = desk.Now.Add(15 * time.Hour) // For a week, a laptop that sends its own sessions may be off.
 		stumble(newTranscript(t, desk, sessionID(20+n), desk.Dir).Prompt("Check the moon tables"), "check")
 	}
 	desk.Now = desk.Now.Add(time.Hour)
@@ -112,7 +112,7 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 	})
 	t.Run("a day of the cost leads to its sessions on both machines", func(t *testing.T) {
 		goTo(page, "Cost")
-		dollars := texts(page, "tbody td:nth-child(3)")[1]
+		dollars := page.MustElementR("tr", "2031-03-05").MustElement("td:nth-child(3)").MustText()
 		follow(page, ".name", "2031-03-05")
 		assert.Contains(t, textOf(page, "h1"), dollars)
 		assert.Regexp(t, `(?s)a0000005 · \S+ · laptop .* 5 Mar 2031.* · desk `, textOf(page, ".key .facts"))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub/project"
@@ -16,6 +17,12 @@ type lessonRow struct {
 	NewProject bool // it is the first of its project
 	Facts      []fact
 	Grounds    []string
+}
+
+// ProjectName leaves out the folder or remote that follows a name which two projects share.
+func (row lessonRow) ProjectName() string {
+	name, _, _ := strings.Cut(row.Project, " (")
+	return name
 }
 
 type lessonsData struct{ Rows []lessonRow }
