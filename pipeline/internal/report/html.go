@@ -31,6 +31,7 @@ func (r *Report) HTML() ([]byte, error) {
 		"sourceLine": r.sourceLine, "machineLine": r.machineLine, "marks": r.marks, "bars": bars,
 		"ruleLine": func(line rule.Line) string { return ruleLine(line, r.Phases.Findings(line.Name)) },
 		"isNew":    r.IsNew,
+		"inUse":    r.rulesInUse,
 		"share":    func(part, whole int) string { return percent(float64(part) / float64(max(1, whole))) },
 	}).Parse(pageTemplate)
 	if err != nil {
@@ -59,6 +60,11 @@ func (r *Report) HTML() ([]byte, error) {
 
 // IsNew reports whether the report before this one lacked a finding.
 func (r *Report) IsNew(f rule.Finding) bool { return slices.Contains(r.New, changeOf(f)) }
+
+// rulesInUse keeps the rules that found something, or that have lost the input they once had.
+func (r *Report) rulesInUse(lines []rule.Line) []rule.Line {
+	return pie.Filter(lines, func(line rule.Line) bool { return line.Lapsed || len(r.Phases.Findings(line.Name)) > 0 })
+}
 
 var inBackticks = text.Pattern("`([^`]+)`")
 

@@ -126,9 +126,6 @@ func (r *Report) isQuiet(times ...time.Time) bool {
 
 // sourceLine says how much of a source there is, and how fresh it is.
 func (r *Report) sourceLine(source rule.Source) string {
-	if source.Files == 0 {
-		return "none"
-	}
 	line := text.Count(source.Records, "record") + " in " + text.Count(source.Files, "file")
 	if source.Damaged > 0 {
 		line += fmt.Sprintf(", %d damaged", source.Damaged)

@@ -179,10 +179,10 @@ func (r *Report) writeSessions(p *page) {
 	p.list(flagged, maxListed)
 }
 
+// writeRules leaves out the rules that never had input, since those are about features that the hub does not use.
 func (r *Report) writeRules(p *page) {
 	p.section("Rules")
-	var quiet, never []string
-	reasons := map[string]int{}
+	quiet := 0
 	lapsed := map[string][]string{} // by reason
 	for _, outcome := range r.Phases {
 		for _, checked := range outcome.Rules {
@@ -192,39 +192,26 @@ func (r *Report) writeRules(p *page) {
 			case len(found) > 0:
 				p.line(checked.Name + ": " + ruleLine(checked, found))
 			case checked.Available:
-				quiet = append(quiet, checked.Name)
+				quiet++
 			case checked.Lapsed:
 				lapsed[checked.Note] = append(lapsed[checked.Note], checked.Name)
-			default:
-				never = append(never, checked.Name)
-				reasons[checked.Note]++
 			}
 		}
 	}
-	if len(quiet) > 0 {
-		p.line("Nothing found: " + strings.Join(quiet, ", "))
+	if quiet > 0 {
+		p.line(text.Count(quiet, "rule") + " found nothing.")
 	}
 	for reason, rules := range rule.InOrder(lapsed) {
 		p.line(text.List(rules, 4) + ": signal not available: " + reason)
-	}
-	if len(never) > 0 {
-		p.line(fmt.Sprintf("%s: signal not available, and never was (mostly: %s)",
-			text.List(never, 8), strings.Join(rule.Largest(reasons, 2), "; ")))
 	}
 }
 
 func (r *Report) writeFreshness(p *page) {
 	p.section("Freshness")
-	var missing []string
 	for name, source := range rule.InOrder(r.Sources) {
 		if source.Files > 0 {
 			p.line(name + ": " + r.sourceLine(source))
-		} else {
-			missing = append(missing, name)
 		}
-	}
-	if len(missing) > 0 {
-		p.line("No files: " + strings.Join(missing, ", "))
 	}
 	for _, machine := range r.Machines {
 		p.line("Machine " + machine.Name + ": " + r.machineLine(machine))

@@ -119,14 +119,20 @@ func TestTheReportSaysHowFreshEachSourceAndMachineIs(t *testing.T) {
 	}
 }
 
-func TestRulesWithoutASignalShareALineThatSaysWhy(t *testing.T) {
+func TestOnlyTheTableSpeaksOfFeaturesThatWereNeverUsed(t *testing.T) {
 	h := pt.New(t, nil)
 	h.Correct(h.Now, 1, records.Correction{File: "a.md"})
-	markdown := h.Learn().Markdown()
+	report := h.Learn()
+	markdown := report.Markdown()
 	assert.Contains(t, markdown, "| 2 Reflect | SKIPPED | signal not available: no commits in 4 weeks")
-	assert.Equal(t, 1, strings.Count(markdown, "signal not available, and never was"))
-	assert.Regexp(t, `agent-loop, .* more: signal not available, and never was \(mostly: no session was recorded`,
-		markdown)
+	_, belowTable, found := strings.Cut(markdown, "\nMachine: ")
+	require.True(t, found)
+	assert.NotRegexp(t, "signal not available|ensemble|cc-insights|agent-loop|session-signals", belowTable)
+	assert.Regexp(t, `\n- \d+ rules? found nothing\.\n`, belowTable)
+	page, err := report.HTML()
+	require.NoError(t, err)
+	assert.NotRegexp(t, "ensemble|agent-loop|session-signals", string(page))
+	assert.Contains(t, report.Phases.Rule("agent-loop").Note, "no session was recorded", "the JSON still says why")
 
 	h.Wait(8)
 	assert.Regexp(t, "\n- corrections: signal not available: none was recorded this week\n", h.Learn().Markdown())
