@@ -22,7 +22,7 @@ func Compact(observations []Observation) []Observation {
 				c.end(t, o.Origin)
 			}
 		default:
-			did := o.Did.handle.Value()
+			did := o.Did.unpacked()
 			for _, clue := range did.clues() {
 				for _, t := range c.byClue[clue] {
 					if !t.ended[siteOf(o.Origin)] && did.ends(&t.failed, t.fix) {

@@ -25,7 +25,7 @@ type Learner struct {
 	Programs []string `json:"programs,omitempty"` // those that have worked
 
 	// yielded spares the caller the same success again and again.
-	yielded map[success]time.Time
+	yielded map[Success]time.Time
 }
 
 // Feed takes the thread's next call, after its End and Within, and returns what it showed.

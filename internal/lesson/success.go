@@ -27,17 +27,36 @@ type success struct {
 }
 
 // Success is what a Worked observation holds until Compact has found the mistakes that it ends. It is as private as
-// the transcript. A long history has each of them many times, so equal ones share their memory.
-type Success struct{ handle unique.Handle[success] }
+// the transcript.
+type Success struct {
+	op   toolcall.Op
+	name string
+	// shell stands for the others in a shell call. A long history has each command many times, so they share memory.
+	shell unique.Handle[success]
+}
+
+func (s *success) packed() Success {
+	if s.Op == toolcall.Shell {
+		return Success{shell: unique.Make(*s)}
+	}
+	return Success{op: s.Op, name: s.Name}
+}
+
+func (s Success) unpacked() success {
+	if s.shell == (unique.Handle[success]{}) {
+		return success{Op: s.op, Name: s.name}
+	}
+	return s.shell.Value()
+}
 
 // MarshalJSON implements json.Marshaler.
-func (s Success) MarshalJSON() ([]byte, error) { return json.Marshal(s.handle.Value()) }
+func (s Success) MarshalJSON() ([]byte, error) { return json.Marshal(s.unpacked()) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (s *Success) UnmarshalJSON(raw []byte) error {
 	var read success
 	err := json.Unmarshal(raw, &read)
-	s.handle = unique.Make(read)
+	*s = read.packed()
 	return err
 }
 
@@ -48,15 +67,16 @@ const repeatAfter = 10 * time.Minute
 
 // successes returns an observation for each thing that a call proves to work. Compact finds the mistakes they end.
 func (l *Learner) successes(call toolcall.Call, at Origin) (seen []Observation) {
-	add := func(s success) {
+	add := func(did success) {
+		s := did.packed()
 		if last, found := l.yielded[s]; found && at.Time.Sub(last) < repeatAfter {
 			return
 		}
 		if l.yielded == nil {
-			l.yielded = map[success]time.Time{}
+			l.yielded = map[Success]time.Time{}
 		}
 		l.yielded[s] = at.Time
-		seen = append(seen, Observation{Origin: at, Event: Worked, Did: Success{unique.Make(s)}})
+		seen = append(seen, Observation{Origin: at, Event: Worked, Did: s})
 	}
 	ok := worked(call)
 	switch {

@@ -61,14 +61,6 @@ func (c Command) started() string {
 	return join(c.Launcher, c.Program)
 }
 
-// StartsWith reports whether the command opens with these words, with or without its launcher.
-func (c Command) StartsWith(words string) bool {
-	if !strings.Contains(words, c.Program) && !strings.HasPrefix(c.Launcher, firstWord(words)) {
-		return false
-	}
-	return strings.HasPrefix(c.Shape()+" ", words+" ") || strings.HasPrefix(c.Typed()+" ", words+" ")
-}
-
 // mode returns the flag that decides whether a formatter or linter changes files, or whether a command ever ends.
 func (c Command) mode() string {
 	if c.Flags == "" {
@@ -288,12 +280,13 @@ func launcherOf(words []string) (taken int, shown string) {
 	}
 	afterFlags := func(at int) int {
 		for at < len(words) {
-			if name == "uv" && at+2 < len(words) && launcherOptions[words[at]] {
+			switch {
+			case name == "uv" && at+2 < len(words) && launcherOptions[words[at]]:
 				at += 2
-			} else if launcherFlags[words[at]] && (name != "sudo" && name != "env" || words[at] == "--") {
+			case launcherFlags[words[at]] && (name != "sudo" && name != "env" || words[at] == "--"):
 				at++
-			} else {
-				break
+			default:
+				return at
 			}
 		}
 		return at

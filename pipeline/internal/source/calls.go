@@ -13,11 +13,12 @@ import (
 	"hubsync/internal/session/toolcall"
 )
 
-// Call is what the rules need of a transcript's call besides its step. Sessions repeat the same few commands and
-// observations many thousand times, so each is held once.
+// Call is what the rules need of a transcript's call besides its step. Sessions repeat the same few commands
+// many thousand times, so each is held once.
 type Call struct {
 	commands []unique.Handle[toolcall.Command]
-	seen     []unique.Handle[lesson.Observation] // without their origin, which the step tells
+	seen     []lesson.Observation // failures and cures, whose origin the step tells
+	did      []lesson.Success
 	// Quote is the line of the error. It is kept only for the eyes of the session's owner.
 	Quote string
 }
@@ -39,15 +40,14 @@ func (s *Step) HasCommand(typed string) bool {
 
 // Made reports whether the call made one of some mistakes.
 func (s *Step) Made(mistakes []toolcall.Mistake) bool {
-	return s.Call != nil && slices.ContainsFunc(s.Call.seen, func(seen unique.Handle[lesson.Observation]) bool {
-		return seen.Value().Event == lesson.Failed && slices.Contains(mistakes, seen.Value().Mistake)
+	return s.Call != nil && slices.ContainsFunc(s.Call.seen, func(o lesson.Observation) bool {
+		return o.Event == lesson.Failed && slices.Contains(mistakes, o.Mistake)
 	})
 }
 
 // IsExplained reports whether the learner knows what the call got wrong, and not merely that it failed.
 func (s *Step) IsExplained() bool {
-	return s.Call != nil && slices.ContainsFunc(s.Call.seen, func(seen unique.Handle[lesson.Observation]) bool {
-		o := seen.Value()
+	return s.Call != nil && slices.ContainsFunc(s.Call.seen, func(o lesson.Observation) bool {
 		return o.Event == lesson.Cured ||
 			o.Event == lesson.Failed && o.Mistake.Kind != toolcall.Unforeseen && o.Mistake.Kind != toolcall.BadWord
 	})
@@ -87,44 +87,37 @@ func Observe(sessions []*Session, window Window) []lesson.Observation {
 	// Most successes end nothing. They are sifted in batches, so that they are never all in memory.
 	const batch = 4096
 	var kept, successes []lesson.Observation
-	each := func(visit func(lesson.Observation)) {
-		for _, s := range sessions {
-			for _, step := range s.StepsIn(window) {
-				step.observe(s, visit)
+	for _, s := range sessions {
+		for _, step := range s.StepsIn(window) {
+			if step.Call == nil {
+				continue
 			}
-			for _, o := range s.published {
-				if window.Holds(o.Time) {
-					visit(o)
-				}
+			for _, o := range step.Call.seen {
+				o.Origin = step.origin(s)
+				kept = append(kept, o)
+			}
+		}
+		kept = append(kept, pie.Filter(s.published, func(o lesson.Observation) bool { return window.Holds(o.Time) })...)
+	}
+	for _, s := range sessions {
+		for _, step := range s.StepsIn(window) {
+			if step.Call == nil {
+				continue
+			}
+			for _, did := range step.Call.did {
+				successes = append(successes, lesson.Observation{Origin: step.origin(s), Event: lesson.Worked, Did: did})
+			}
+			if len(successes) >= max(batch, len(kept)) {
+				kept, successes = lesson.Compact(append(kept, successes...)), successes[:0]
 			}
 		}
 	}
-	each(func(o lesson.Observation) {
-		if o.Event != lesson.Worked {
-			kept = append(kept, o)
-		}
-	})
-	each(func(o lesson.Observation) {
-		if o.Event != lesson.Worked {
-			return
-		}
-		if successes = append(successes, o); len(successes) >= max(batch, len(kept)) {
-			kept, successes = lesson.Compact(append(kept, successes...)), successes[:0]
-		}
-	})
 	return lesson.Compact(append(kept, successes...))
 }
 
-func (s *Step) observe(in *Session, visit func(lesson.Observation)) {
-	if s.Call == nil {
-		return
-	}
-	for _, seen := range s.Call.seen {
-		o := seen.Value()
-		o.Origin = lesson.Origin{
-			Time: s.Time, Project: in.Scope, Machine: in.Machine, Session: in.ID, Thread: s.Agent, Line: s.Source.Line,
-		}
-		visit(o)
+func (s *Step) origin(in *Session) lesson.Origin {
+	return lesson.Origin{
+		Time: s.Time, Project: in.Scope, Machine: in.Machine, Session: in.ID, Thread: s.Agent, Line: s.Source.Line,
 	}
 }
 
@@ -165,8 +158,11 @@ func (r *transcriptReader) learn(call openCall, ended toolcall.Call, step *Step)
 		if about.Call == nil {
 			about.Call = &Call{}
 		}
-		o.Origin = lesson.Origin{}
-		about.Call.seen = append(about.Call.seen, unique.Make(o))
+		if o.Event == lesson.Worked {
+			about.Call.did = append(about.Call.did, o.Did)
+		} else {
+			about.Call.seen = append(about.Call.seen, o)
+		}
 	}
 	if r.personal && step.Call != nil {
 		step.Call.Quote = strings.Clone(ended.Quote)
