@@ -10,6 +10,7 @@ import (
 	"context"
 	"crypto/sha1"
 	"fmt"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -133,11 +134,18 @@ func (r raw) encoded() plumbing.EncodedObject {
 
 // Sum returns the name that content has as a blob.
 func Sum(content []byte) Hash {
-	digest := sha1.New()
-	fmt.Fprintf(digest, "blob %d\x00", len(content))
+	digest := blobDigest(int64(len(content)))
 	digest.Write(content)
 	return Hash(digest.Sum(nil))
 }
+
+func blobDigest(size int64) hash.Hash {
+	digest := sha1.New()
+	fmt.Fprintf(digest, "blob %d\x00", size)
+	return digest
+}
+
+var sumBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
 // SumFile is Sum for a file of any size. It returns the zero Hash for one that cannot be read.
 func SumFile(path string) Hash {
@@ -150,11 +158,13 @@ func SumFile(path string) Hash {
 	if err != nil {
 		return Hash{}
 	}
-	digest := plumbing.NewHasher(plumbing.BlobObject, info.Size())
-	if _, err := io.Copy(digest, file); err != nil {
+	digest, buffer := blobDigest(info.Size()), sumBuffers.Get().(*[64 << 10]byte)
+	defer sumBuffers.Put(buffer)
+	// A bare Reader keeps the file from copying itself through a buffer of its own.
+	if _, err := io.CopyBuffer(digest, struct{ io.Reader }{file}, buffer[:]); err != nil {
 		return Hash{}
 	}
-	return digest.Sum()
+	return Hash(digest.Sum(nil))
 }
 
 // Damaged adds the way out to an error about an object that is corrupt or missing.

@@ -14,6 +14,7 @@ import (
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
+	"hubsync/internal/base/process"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/state"
 )
@@ -133,7 +134,18 @@ func (s *scanner) withoutIgnored(ctx context.Context, files []foundFile, roots [
 }
 
 func (s *scanner) compareAll(ctx context.Context, files []foundFile) error {
-	for _, file := range files {
+	// Nearly all files are as they were committed. That is found out side by side, and without keeping their bytes.
+	unchanged, err := process.Map(ctx, files, func(file foundFile) bool {
+		tracked := s.tracked[file.name]
+		return tracked.IsFile() && file.size <= MaxFileBytes && objects.SumFile(s.Hub.Path(file.name)) == tracked.Hash
+	})
+	if err != nil {
+		return err
+	}
+	for i, file := range files {
+		if unchanged[i] {
+			continue
+		}
 		if content, differs := s.compare(file); differs {
 			s.Changed[file.name] = File{Exists: true, Content: content}
 		}
