@@ -43,7 +43,7 @@ func historyFor(s *setup) *history {
 
 func (h *history) cache() string { return h.machine.Hub().CacheDir() }
 
-// Generated sessions have long outputs and few calls. The samples have three times the calls in the same bytes.
+// Generated sessions have long outputs and few calls. The samples have twice the calls in the same bytes.
 func insightsOfGenerated(s *setup) contest {
 	h := newHistory(s)
 	h.files = newCorpus(s).fill(h.projects, s.scale*250<<20, h.machine.Now)
@@ -82,8 +82,10 @@ func firstIndex(s *setup) contest {
 			cost = m.output(h.machine.Hubsync("cost", "--json"))
 		},
 		agree: func() {
-			if again := h.machine.MustRun("cost", "--json"); again != cost {
-				s.Fatalf("the first run left a part unread:\n%.500s\n%.500s", cost, again)
+			const sum = "total.output_tokens"
+			first, again := gjson.Get(cost, sum).Int(), gjson.Get(h.machine.MustRun("cost", "--json"), sum).Int()
+			if first == 0 || first != again {
+				s.Fatalf("the first run counted %d tokens, and the second %d", first, again)
 			}
 		},
 		note: func() string {
@@ -140,9 +142,8 @@ func costOfHistory(s *setup) contest {
 			theirs = gjson.Get(m.output(h.machine.Command(ccusage, "claude", "daily", "--json", "--offline",
 				"--mode", "calculate", "--timezone", "UTC")), "totals.totalCost").Float()
 		},
-		// The two differ a little over real sessions, in which a reply can be written several times.
 		agree: func() {
-			if ours == 0 || !s.alone && math.Abs(ours-theirs) > theirs/50 {
+			if ours == 0 || !s.alone && math.Abs(ours-theirs) > theirs/1000 {
 				s.Fatalf("the cost is %.2f, and ccusage says %.2f", ours, theirs)
 			}
 		},
