@@ -122,7 +122,8 @@ var pageNames = []string{"Sessions", "Cost", "Findings", "Lessons", "Report", "I
 func arrive(page *rod.Page, act func()) {
 	page.MustEval(`() => { window.left = true; onpagehide = () => { window.left = false } }`)
 	act()
-	page.Timeout(time.Minute).MustWait(`() => !window.left && document.readyState === "complete" && !!document.querySelector("main")`)
+	page.Timeout(time.Minute).
+		MustWait(`() => !window.left && document.readyState === "complete" && !!document.querySelector("main")`)
 }
 
 // follow clicks the first link whose text matches.

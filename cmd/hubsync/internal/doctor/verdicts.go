@@ -69,6 +69,9 @@ func (needs machineNeeds) addFromArchive(ctx context.Context, h *hub.Hub) {
 	}
 	for _, host := range statuses {
 		needs.add(host.Machine, archiveProblems(host)...)
+		if m, _ := h.Config.Lookup(host.Machine); host.Skipped != "" && !m.Guest {
+			needs.add(m.Name, problem(host.Next, "%s cannot be archived: %s", m.Name, host.Skipped)...)
+		}
 	}
 }
 

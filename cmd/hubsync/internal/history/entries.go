@@ -35,7 +35,7 @@ type Entry struct {
 	OutputLines int                `json:"output_lines,omitempty"` // of all of it
 	OutputAt    string             `json:"output_at,omitempty"`    // "" for a call that has no result
 	Outcome     transcript.Outcome `json:"outcome,omitempty"`      // "" for a success
-	Seconds     float64            `json:"seconds,omitempty"`      // from the call to its result, with any hook and approval
+	Seconds     float64            `json:"seconds,omitempty"`      // until the result, with any hook and approval
 }
 
 const (

@@ -197,7 +197,8 @@ func partOf(session *index.Session, part string) (index.File, error) {
 func (s *Service) subagents(session *index.Session) (subagents []Subagent) {
 	for _, file := range session.Files {
 		if file.Part != "" && !file.Spare && !file.Replaced {
-			subagents = append(subagents, Subagent{Ref: text.Line(session.Ref(file)), Title: s.maskTitle(file.Title), file: file})
+			ref := text.Line(session.Ref(file))
+			subagents = append(subagents, Subagent{Ref: ref, Title: s.maskTitle(file.Title), file: file})
 		}
 	}
 	return subagents
