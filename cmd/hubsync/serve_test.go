@@ -163,7 +163,7 @@ func TestAPersonSearchesReadsAndFollowsEvidenceInABrowser(t *testing.T) {
 		id := fmt.Sprintf("0a1b2c3%d-0000-4000-8000-000000000001", day)
 		session := fleettest.NewTranscript(t, alpha.Home, id, alpha.Dir, alpha.Now)
 		session.Prompt("Check the tide tables")
-		session.Fail("python -m pytest", "Exit code 127\nbash: python: command not found")
+		session.Fail("python2.9 -m pytest", "Exit code 127\nbash: python2.9: command not found")
 		session.Run("python3 -m pytest", fmt.Sprintf("12 passed in harbour%d", day))
 		session.Reply("All **twelve** pass. " + markupInAReply)
 		alpha.Now = alpha.Now.Add(24 * time.Hour)
@@ -188,7 +188,7 @@ func TestAPersonSearchesReadsAndFollowsEvidenceInABrowser(t *testing.T) {
 
 	goTo(page, "Report")
 	follow(page, ".evidence a", ".")
-	assert.Contains(t, page.MustElement("#focus").MustText(), "python: command not found")
+	assert.Contains(t, page.MustElement("#focus").MustText(), "python2.9: command not found")
 
 	goTo(page, "Cost")
 	assert.Len(t, page.MustElements(".chart rect"), 3)
