@@ -8,7 +8,9 @@ cd "$(dirname "$0")/.."
 
 if [ -z "${WINE_TOOLS:-}" ]; then
 	go mod download
-	WINE_TOOLS=$(realpath "$1") exec unshare --net $([ "$(id -u)" = 0 ] || echo --map-root-user) scripts/test-windows.sh "$@"
+	as_root=()
+	[ "$(id -u)" = 0 ] || as_root=(--map-root-user)
+	WINE_TOOLS=$(realpath "$1") exec unshare --net "${as_root[@]}" scripts/test-windows.sh "$@"
 fi
 ip link set lo up
 
@@ -33,7 +35,9 @@ done
 cp "$WINE_TOOLS"/bin/*.exe "$bin/"
 ln -s "$(realpath "$2")" "$bin/claude.exe"
 
-HUBSYNC_TEST_WINE=$PWD/scripts/wine.sh WINEPREFIX=$work/prefix go test -count=1 ./hooks/clienttest -run Windows
+# The main job mostly waits, so the other tests run beside it.
+HUBSYNC_TEST_WINE=$PWD/scripts/wine.sh WINEPREFIX=$work/prefix go test -count=1 -timeout 20m ./hooks/clienttest -run Windows &
+main_job=$!
 
 # Wine complains of missing fonts at every start.
 cat >"$work/launch" <<'SH'
@@ -47,4 +51,20 @@ SH
 windows_test() {
 	GOOS=windows GOARCH=amd64 go test -count=1 -vet=off -ldflags '-s -w' -exec "sh $work/launch $(printf "'%s' " "${wine[@]}") wine64" "$@"
 }
-windows_test ./archive/portabletest ./internal/base/files
+# A package or a story is added here once it has passed under wine.
+packages=(
+	./archive/{portabletest,internal/source,internal/store} ./cmd/hubsync/internal/schedule
+	./internal/base/{files,git,redact,text} ./internal/hub/{records,state,workqueue} ./internal/lesson
+	./internal/session/{index,retention,toolcall,transcript}
+)
+stories=(
+	wrong_usage completes_commands_and_items the_hook_always_exits_0 a_rule_refuses_a_command find_and_read
+	forget_in_a_checked_out_hub a_lost_version_can_be_restored records_travel_between_machines
+	three_files_merge_outside_a_hub items_are_filed_from_a_feature_branch
+)
+status=0
+# The skipped test unpacks its samples with tar.
+windows_test "${packages[@]}" -skip TestFewLessonsOfRealPeopleAreContradicted || status=1
+windows_test ./cmd/hubsync -run "TestStories//^($(IFS='|' && echo "${stories[*]}"))$" || status=1
+wait "$main_job" || status=1
+exit "$status"
