@@ -27,6 +27,8 @@ func TestTwoUsersShareAClone(t *testing.T) {
 
 	w.hookRecords(w.beta, signals, "waits for the other")
 	push := w.beta.Command(filepath.Join(w.Dir, "hubsync"), "push")
+	// Each user has a data folder of their own, which nobody else can read.
+	push.Env = append(push.Env, "XDG_DATA_HOME="+filepath.Join(w.Dir, "other-user"))
 	push.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: member, Gid: member}}
 	require.Empty(w, w.beta.Wait(push).Stderr)
 	require.Equal(w, record("one user", "waits for the other"), w.published(signals))
