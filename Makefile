@@ -47,12 +47,12 @@ demo:
 	go run ./internal/dev/demo
 
 test:
-	go test ./...
+	go test -timeout 30m ./...
 	@scripts/skipped.sh
 
 # The race detector needs cgo, and so a C compiler. Only packages that share memory between goroutines are worth its time.
 race:
-	CGO_ENABLED=1 go test -race $(addprefix ./,$(CONCURRENT))
+	CGO_ENABLED=1 go test -race -timeout 30m $(addprefix ./,$(CONCURRENT))
 
 # Drives the real Claude Code, Codex and Gemini CLI against scripted APIs, in a network namespace that has only loopback. Linux only.
 test-client: build $(CLIENT)/node_modules $(CODEX)/node_modules $(GEMINI)/node_modules

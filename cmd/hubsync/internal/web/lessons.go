@@ -35,7 +35,7 @@ func (s *Server) lessonsPage(r *http.Request, v *view) error {
 	book := lesson.Open(s.env, h)
 	// What was learned before can still be shown.
 	skipped, err := book.CatchUp(r.Context())
-	v.Warnings = append(skipped, hint.NoticesOf(err)...)
+	v.Warnings = slices.Concat(skipped, hint.NoticesOf(err))
 	entries, err := book.ListAll(project.NewGate(s.env, h).Place(project.Session{Dir: s.dir}))
 	if _, isSkipped := errors.AsType[lesson.Skipped](err); isSkipped {
 		v.Warnings, err = append(v.Warnings, hint.NoticeOf(err)), nil
