@@ -53,8 +53,8 @@ windows_test() {
 }
 # A package or a story is added here once it has passed under wine.
 packages=(
-	./archive/{portabletest,internal/source,internal/store} ./cmd/hubsync/internal/schedule
-	./internal/base/{files,git,redact,text} ./internal/hub/{records,state,workqueue} ./internal/lesson
+	./archive/{portabletest,internal/source,internal/store} ./cmd/hubsync/internal/schedule ./hooks
+	./internal/base/{files,git,redact,text} ./internal/hub{,/records,/state,/workqueue} ./internal/lesson
 	./internal/session/{index,retention,toolcall,transcript}
 )
 stories=(
