@@ -25,7 +25,7 @@ func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
 		return health // archive.dir is the primary's
 	}
 	if err == nil {
-		health.Advice, health.Shrunk = a.advice(), map[string]hint.Notice{}
+		health.Advice = a.advice()
 		err = a.eachStore(ctx, nil, true, func(machine string, s *store.Store) error {
 			had := a.known.Machines[machine]
 			if !s.Present().Below(had) {
@@ -34,6 +34,9 @@ func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
 			// The files may still be there, and only be missing from the index.
 			_, err := s.AdoptStrays(ctx)
 			if has := s.Present(); err == nil && has.Below(had) {
+				if health.Shrunk == nil {
+					health.Shrunk = map[string]hint.Notice{}
+				}
 				health.Shrunk[machine] = hint.NoticeOf(shrunk(machine, had, has))
 				health.Problems = append(health.Problems, health.Shrunk[machine])
 			}
