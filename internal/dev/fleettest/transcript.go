@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -87,11 +88,16 @@ func (s *Transcript) row(kind string, message object) *Transcript {
 	return s
 }
 
+// appending keeps the rows of parallel calls whole, as an agent does. Under wine, two appends can overwrite each other.
+var appending sync.Mutex
+
 func (s *Transcript) write(fields object) {
 	s.t.Helper()
 	row, err := json.Marshal(fields)
 	must(s.t, err)
 	must(s.t, os.MkdirAll(filepath.Dir(s.Path), 0o755))
+	appending.Lock()
+	defer appending.Unlock()
 	file, err := os.OpenFile(s.Path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	must(s.t, err)
 	defer file.Close()
