@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/history"
+	"hubsync/internal/base/hint"
 )
 
 const (
@@ -59,13 +61,20 @@ func (a *app) showSession(ctx context.Context, request history.PageRequest, styl
 	whole := !strings.Contains(request.Place, ":")
 	request.Count = recordsAround
 	if whole {
-		request.Count = recordsAtOnce
+		request.Count, request.Stepwise = recordsAtOnce, !a.json
 	}
 	page, err := service.Show(ctx, request)
 	if err != nil {
 		return err
 	}
 	a.warn(page.Warnings...)
+	// A page that was Midway did not know of damage further on.
+	var later []hint.Notice
+	defer func() {
+		if page.Midway && !slices.Equal(later, page.Warnings) {
+			a.warn(later...)
+		}
+	}()
 	// rest visits the entries of the pages that follow.
 	rest := func(ctx context.Context, visit func([]history.Entry)) error {
 		for whole && page.Next > 0 {
@@ -75,7 +84,7 @@ func (a *app) showSession(ctx context.Context, request history.PageRequest, styl
 				return err
 			}
 			visit(next.Entries)
-			page.Next = next.Next
+			page.Next, page.Subagents, later = next.Next, next.Subagents, next.Warnings
 		}
 		return nil
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -40,13 +41,14 @@ func manyProjects(s *setup, projects int) func(*meter) {
 	}
 }
 
-// firstScreen shows the start of one long session. The round that warms up has indexed it.
+// firstScreen shows the start of one long session that has not been indexed.
 func firstScreen(s *setup, size int) func(*meter) {
 	const id, lines = "5f0c6a52-1d1e-4a43-9c57-0d8e6f3b2a10", 50
 	h := newHistory(s)
 	rows := newCorpus(s).rows(id, "/srv/tides", h.machine.Now.AddDate(0, 0, -30), size)
 	h.machine.Write(filepath.Join(h.projects, "-srv-tides", id+".jsonl"), string(rows))
 	return func(m *meter) {
+		s.Must(os.RemoveAll(h.cache()))
 		screen := m.output(h.machine.Command("sh", "-c", fmt.Sprintf("hubsync sessions show %s | head -n %d", id, lines)))
 		if strings.Count(screen, "\n") != lines {
 			s.Fatalf("the first screen is not full:\n%s", screen)

@@ -17,11 +17,16 @@ import (
 // finishBytes is so little that reading it is better than answering without it.
 const finishBytes = 32 << 20
 
+// stepBytes of a transcript fill many screens, and take a tenth of a second to read.
+const stepBytes = 4 << 20
+
 // Hurry says when Use stops reading, and which files it reads before that. The zero value reads everything.
 type Hurry struct {
 	Until   time.Time
 	Query   Query  // the files that seem to hold its words come first
 	Session string // the files that have the start of this id in their name are read, however long that takes
+	// Stepwise reads only a little more of those files at each use, for a reader who starts at their beginning.
+	Stepwise bool
 }
 
 func (h Hurry) isOver() bool { return !h.Until.IsZero() && time.Now().After(h.Until) }

@@ -104,6 +104,8 @@ func (x *Index) roots() ([]transcript.Root, []records.Damage) {
 // View is an index that is up to date, but for what is Unread. It is good only until Use returns.
 type View struct {
 	Unread int64 // bytes of transcripts; 0 unless the index was in a Hurry
+	// Midway is set if Hurry.Stepwise has left some of the awaited files for the next use.
+	Midway bool
 
 	*db
 	index     *Index

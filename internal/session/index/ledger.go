@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"hash/crc32"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -65,16 +66,31 @@ func (p *packer) addFrom(file int64, e *transcript.Event) {
 // Ledgers returns what each session consumed. That includes withheld sessions, and transcripts that their agent
 // has deleted or shortened since they were indexed. A session may have several.
 func (v *View) Ledgers() (ledgers []*Ledger) {
+	// Reading each table once is several times quicker than asking it about every session.
+	packed, marked := map[int64][]byte{}, map[string]bool{}
+	for row := range v.rows("SELECT file, packed FROM replies") {
+		file := row.ColumnInt64(0)
+		packed[file] = append(packed[file], row.ColumnRawBlob(1)...)
+	}
+	for row := range v.rows("SELECT DISTINCT session FROM marks WHERE item != ''") {
+		marked[row.ColumnText(0)] = true
+	}
 	current := map[string]bool{}
 	for _, s := range v.sessionsWhere("session != ''") {
 		ledger := &Ledger{
 			Session: s.ID, Agent: s.Agent, Machine: s.Machine, Dir: s.Dir, Remote: s.Remote, Recorded: s.Recorded,
-			Start: s.Start, End: s.End, Written: s.Written, Items: v.items(s.ID), OtherProfile: s.Where().OtherProfile,
+			Start: s.Start, End: s.End, Written: s.Written, OtherProfile: s.Where().OtherProfile,
+			Packed: packed[s.Files[0].id],
 		}
-		for _, file := range s.Files {
-			ledger.Packed = v.appendReplies(ledger.Packed, file.id)
+		if marked[s.ID] {
+			ledger.Items = v.items(s.ID)
+		}
+		for i, file := range s.Files {
+			if i > 0 {
+				ledger.Packed = append(ledger.Packed, packed[file.id]...)
+			}
 			if !file.Archived {
-				current[v.index.spendingFile(s.ID, []byte(file.Path))] = true
+				current[spendingName(s.ID, []byte(file.Path))] = true
 			}
 		}
 		ledgers = append(ledgers, ledger)
@@ -122,7 +138,7 @@ func Replies(ledgers []*Ledger) iter.Seq2[*Ledger, *Reply] {
 // whichCount says of each reply in turn whether it is the one that counts among those with its key:
 // the one with the most output, then one that is not known to be a copy, then the first.
 func whichCount(ledgers []*Ledger) (counts []bool) {
-	type occurrence struct{ at, rank int64 }
+	type occurrence struct{ at, rank int32 } // small, since the time goes into looking these up
 	const usualReplyBytes = 28
 	packed := 0
 	for _, ledger := range ledgers {
@@ -136,7 +152,7 @@ func whichCount(ledgers []*Ledger) (counts []bool) {
 				counts = append(counts, false)
 				continue
 			}
-			this := occurrence{int64(len(counts)), 2 * reply.Output}
+			this := occurrence{int32(len(counts)), int32(min(2*reply.Output, math.MaxInt32-1))}
 			if reply.Origin == "" {
 				this.rank++
 			}

@@ -62,16 +62,21 @@ func (v *View) refresh(ctx context.Context, mustStop func() bool) {
 		goOn := func(offset int64) bool {
 			sofar := done + min(offset, j.Size) - from
 			v.progress(sofar, total)
-			stopped = !isAwaited && total-sofar > finishBytes && mustStop()
+			if isAwaited {
+				return !v.index.Hurry.Stepwise || offset-from < stepBytes
+			}
+			stopped = total-sofar > finishBytes && mustStop()
 			return !stopped
 		}
-		if v.err != nil || !goOn(from) {
+		if v.err != nil || stopped || !goOn(from) {
 			break
 		}
 		complete = v.read(ctx, j, goOn) && complete
-		if stopped = j.stopped; stopped {
+		stopped = j.stopped && !isAwaited
+		if j.stopped {
 			done += j.cursor.Offset - from
-			break
+			v.Midway = v.Midway || isAwaited
+			continue
 		}
 		done += j.Size - from
 		j.cursor = transcript.Cursor{}
@@ -80,7 +85,7 @@ func (v *View) refresh(ctx context.Context, mustStop func() bool) {
 			committed = done
 		}
 	}
-	if stopped {
+	if stopped || v.Midway {
 		v.Unread = max(total-done, 1)
 	} else if complete {
 		v.exec("UPDATE state SET listing = ?", v.listing.checksum)

@@ -14,16 +14,12 @@ import (
 
 // Session is a conversation with its subagents, however many copies of it there are.
 type Session struct {
-	ID, Agent, Machine string
-	Title              string // not yet masked
-	Named              bool   // the title was given to it, and is not the start of its first prompt
-	Dir, Remote        string
-	MovedTo            string // the folder that it goes on in, if that is no longer Dir
-	Recorded           string // the project that a hook recorded
-	Start, End         time.Time
-	Written            time.Time // when its file was; a copy made to resume it elsewhere is younger than the original
-	Calls              int       // without those copied from another session
-	Files              []File    // its own conversation first
+	// Session is what its files agree on, as far as the index keeps it. The title is not yet masked.
+	transcript.Session
+	Recorded string    // the project that a hook recorded
+	Written  time.Time // when its file was; a copy made to resume it elsewhere is younger than the original
+	Calls    int       // without those copied from another session
+	Files    []File    // its own conversation first
 }
 
 // File is one of a session's transcripts.
@@ -124,10 +120,10 @@ func (v *View) sessionsWhere(condition string, args ...any) (sessions []*Session
 		if onDisk == nil {
 			continue
 		}
-		s := &Session{
+		s := &Session{Recorded: row.ColumnText(12), Written: time.Unix(0, onDisk.ModTime), Calls: row.ColumnInt(7)}
+		s.Session = transcript.Session{
 			ID: row.ColumnText(0), Agent: row.ColumnText(1), Machine: onDisk.Machine, Title: row.ColumnText(2),
-			Dir: row.ColumnText(3), Remote: row.ColumnText(4), Recorded: row.ColumnText(12),
-			Start: timeIn(row, 5), End: timeIn(row, 6), Written: time.Unix(0, onDisk.ModTime), Calls: row.ColumnInt(7),
+			Dir: row.ColumnText(3), Remote: row.ColumnText(4), Start: timeIn(row, 5), End: timeIn(row, 6),
 		}
 		s.Files = []File{{
 			File: *onDisk, Part: row.ColumnText(10), Title: s.Title, Lines: row.ColumnInt(11), id: row.ColumnInt64(8),

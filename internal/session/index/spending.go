@@ -32,11 +32,15 @@ type savedLedger struct {
 	*Ledger
 }
 
-// spendingFile starts with the session's digest, so that forgetting finds it without reading it.
-func (x *Index) spendingFile(session string, distinction []byte) string {
+// spendingName starts with the session's digest, so that forgetting finds the file without reading it.
+func spendingName(session string, distinction []byte) string {
 	sum := fnv.New64a()
 	sum.Write(distinction)
-	return filepath.Join(x.spending, fmt.Sprintf("%s-%016x.json", project.ForgottenDigest(session), sum.Sum64()))
+	return fmt.Sprintf("%s-%016x.json", project.ForgottenDigest(session), sum.Sum64())
+}
+
+func (x *Index) spendingFile(session string, distinction []byte) string {
+	return filepath.Join(x.spending, spendingName(session, distinction))
 }
 
 // ledgerOfFile returns what one file's replies consumed, or nil if the file has no session.
@@ -142,10 +146,10 @@ func (x *Index) liveFolderOf(path string) string {
 	return ""
 }
 
-// withSaved adds the saved ledgers to those of the index, except for the files in current, which it has.
+// withSaved adds the saved ledgers to those of the index, except for the names in current, which it has.
 func (v *View) withSaved(ledgers []*Ledger, current map[string]bool) []*Ledger {
 	for _, file := range v.spendingFiles() {
-		if current[file] {
+		if current[filepath.Base(file)] {
 			continue
 		}
 		saved, err := readSpending(file)

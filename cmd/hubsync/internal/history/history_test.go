@@ -329,3 +329,28 @@ func TestPagesHoldEveryEntryOnceWithItsOutput(t *testing.T) {
 		require.InDelta(t, 300_000, entry.OutputCut, 30)
 	}
 }
+
+func TestALongSessionIsShownFromItsStartBeforeItHasBeenIndexed(t *testing.T) {
+	d := newDesk(t)
+	d.CatchUpLater = func() error { return nil }
+	const id, calls = "5f0c6a52-1d1e-4a43-9c57-0d8e6f3b2a10", 200
+	session := d.session(id)
+	var want, got []string
+	for i := range calls {
+		session.Run(fmt.Sprint("echo ", i), fmt.Sprint(i, strings.Repeat(" ", 100<<10)))
+		want = append(want, fmt.Sprint("echo ", i, ": ", i))
+	}
+
+	for from := 1; from > 0; {
+		page, err := d.Show(t.Context(), PageRequest{Place: id, From: from, Count: 2000, Stepwise: true, ToolBytes: 9})
+		require.NoError(t, err)
+		require.Equal(t, page.Next > 0, page.Midway)
+		require.True(t, from > 1 || page.Midway)
+		for _, entry := range page.Entries {
+			got = append(got, entry.Text+": "+strings.TrimSpace(entry.Output))
+		}
+		from = page.Next
+	}
+
+	require.Equal(t, want, got)
+}

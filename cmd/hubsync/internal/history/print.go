@@ -54,8 +54,11 @@ func (p *Printer) Flush() error { return p.w.Flush() }
 func (p *Printer) Header(page Page) {
 	p.agent = page.Session.Agent
 	facts := page.Session.Facts() + " · " + page.Ref
-	if page.Session.ID == "" {
+	switch s := page.Session; {
+	case s.ID == "":
 		facts = "a file of the hub"
+	case page.Midway:
+		facts = strings.Join([]string{s.Machine, cmp.Or(s.Project, NoKey), s.Agent, page.Ref}, " · ")
 	}
 	if p.Markdown {
 		p.line("# " + text.Markdown(page.Session.Heading()) + "\n\n" + text.Markdown(facts))

@@ -20,6 +20,9 @@ type PageRequest struct {
 	From  int    `json:"from,omitempty"`  // the first record, from 1; 0 for the start, or a little before LINE
 	Count int    `json:"count,omitempty"` // 0 for 100
 	Local bool   `json:"-"`               // do not ask the primary
+	// Stepwise is for a reader who goes through the pages in order. The first then comes before a long session has
+	// been indexed, and may be Midway.
+	Stepwise bool `json:"-"`
 
 	// Texts are cut to so many bytes. 0 leaves them whole.
 	SaidBytes  int `json:"said_bytes,omitempty"`  // prompts and replies
@@ -45,6 +48,8 @@ type Page struct {
 	Next      int           `json:"next,omitempty"` // the From of the next page; 0 after the last
 	Records   int           `json:"records"`        // of the whole conversation
 	Warnings  []hint.Notice `json:"warnings,omitempty"`
+	// Midway says that the session's end, its counts and its subagents are not all known yet.
+	Midway bool `json:"-"`
 
 	CopiedCalls int      `json:"copied_calls,omitempty"` // from the session that this one continues
 	Matches     []string `json:"matches,omitempty"`      // the places that hold the query, subagents' included
@@ -69,7 +74,7 @@ func (s *Service) Show(ctx context.Context, r PageRequest) (Page, error) {
 		return s.showHubFile(at, r)
 	}
 	// A hit of a first search opens without a wait for the other sessions.
-	if quick := s.hurried(index.Hurry{Session: at.id}); quick != s && len(at.id) >= uniqueBytes {
+	if quick := s.hurried(index.Hurry{Session: at.id, Stepwise: r.Stepwise}); quick != s && len(at.id) >= uniqueBytes {
 		if found, err := quick.findHere(ctx, at.id); err == nil && len(found) == 1 && at.part == "" {
 			s = quick
 		}
@@ -125,13 +130,20 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 		page = Page{
 			Session: s.describe(s.access(), session), Ref: text.Line(session.Ref(file)), Records: len(records),
 			Warnings: s.skipped(v, func(id string) bool { return id == at.id }), Subagents: s.subagents(session),
-			Entries: []Entry{},
+			Entries: []Entry{}, Midway: v.Midway,
 		}
 		if r.Detailed {
 			page.CopiedCalls = v.CopiedCalls(session)
 		}
 		return nil
 	})
+	if page.Midway && err == nil {
+		// Which of several copies is the true one shows only at their ends.
+		hasCopies := slices.ContainsFunc(session.Files, func(file index.File) bool { return file.Spare || file.Replaced })
+		if hasCopies || len(records) < r.From+2*reachRecords {
+			return s.showHere(ctx, r) // which reads on
+		}
+	}
 	if err != nil || len(records) == 0 {
 		return page, err
 	}
@@ -149,6 +161,10 @@ func (s *Service) showHere(ctx context.Context, r PageRequest) (page Page, err e
 		page.Matches = matchingPlaces(ctx, session, query)
 	}
 	stretch := newStretch(records, r, at.line)
+	if page.Midway {
+		// The last calls wait for the next page, since their results may not have been read.
+		stretch.end = min(stretch.end, len(records)-reachRecords)
+	}
 	page.From = stretch.first + 1
 	if stretch.end < len(records) {
 		page.Next = stretch.end + 1
