@@ -20,7 +20,7 @@ import (
 
 // composeFlags returns the flags file of the tip with the flags that were set here, if that changes it.
 func (s *Syncer) composeFlags(at position) ([]merged, error) {
-	path := s.hub.Config.Lessons.FlagsFile
+	path := s.hub.Config.Tutorials.FlagsFile
 	if path == "" {
 		return nil, nil
 	}
@@ -65,12 +65,12 @@ func newFlags(before, after []byte) ([]string, error) {
 }
 
 func (t *settler) isFlagsFile(change objects.Change) bool {
-	return change.Path == t.hub.Config.Lessons.FlagsFile && change.From.IsFile() && change.To.IsFile() &&
+	return change.Path == t.hub.Config.Tutorials.FlagsFile && change.From.IsFile() && change.To.IsFile() &&
 		change.From != change.To
 }
 
 func (t *settler) lockFlags(ctx context.Context) (unlock func(), err error) {
-	if !t.isFlagsFile(t.changes[t.hub.Config.Lessons.FlagsFile]) {
+	if !t.isFlagsFile(t.changes[t.hub.Config.Tutorials.FlagsFile]) {
 		return func() {}, nil
 	}
 	return state.LockFlags(ctx, t.hub)

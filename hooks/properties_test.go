@@ -35,7 +35,7 @@ func (h *testHub) play(m move) string {
 
 // tipShown returns the flag of the tip in what the model was told, or "".
 func (h *testHub) tipShown(said string) string {
-	for _, tip := range h.open().Config.Lessons.Tips {
+	for _, tip := range h.open().Config.Tutorials.Tips {
 		if said != "" && strings.Contains(said, tip.Text) {
 			return tip.Flag
 		}

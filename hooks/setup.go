@@ -73,7 +73,7 @@ func registrations(config hub.Config, beforeCalls ...settings.Registration) []se
 
 func afterCallMatcher(config hub.Config) string {
 	tools := strings.Split(shellTools, "|")
-	for _, tool := range tutorials.Tools(config.Lessons) {
+	for _, tool := range tutorials.Tools(config.Tutorials) {
 		if tool == "*" {
 			return ""
 		}

@@ -180,7 +180,7 @@ func TestTheNexusPresetKeepsWhatTheUserHas(t *testing.T) {
 	h.write(firstLesson, "my lesson")
 	h.applyPreset("nexus")
 
-	lessons := h.open().Config.Lessons
+	lessons := h.open().Config.Tutorials
 	require.Empty(t, h.open().Warnings)
 	require.Equal(t, []int{2, 3, 7}, []int{len(lessons.Offers), len(lessons.DeepDives), len(lessons.Tips)})
 	require.Equal(t, "Mine.", lessons.Tips[0].Text)

@@ -54,7 +54,7 @@ func projectWirings(env hub.Env, root string) (found []Entry) {
 // missesTutorials reports whether the settings run the hook after some calls, but not after all that a tutorial or
 // tip waits for. That happens when one is added to the config after the hook was registered.
 func (c *call) missesTutorials() bool {
-	needed := tutorials.Tools(c.hub.Config.Lessons)
+	needed := tutorials.Tools(c.hub.Config.Tutorials)
 	if len(needed) == 0 {
 		return false
 	}

@@ -7,22 +7,22 @@ import (
 	"hubsync/internal/base/text"
 )
 
-func showTutorials(s screen, lessons []tutorials.Entry) {
-	if len(lessons) > 0 {
+func showTutorials(s screen, entries []tutorials.Entry) {
+	if len(entries) > 0 {
 		s.labelled(toneHeading, "\nTutorials", "")
 	}
 	width := 0
-	for _, lesson := range lessons {
-		width = max(width, len(lesson.Flag))
+	for _, tutorial := range entries {
+		width = max(width, len(tutorial.Flag))
 	}
-	for _, lesson := range lessons {
-		t, state, about := toneHeading, "open   ", text.Cut(text.Line(lesson.Title), 50)
-		if lesson.Problem != "" {
-			t, state, about = toneWarning, "missing", lesson.Problem
-		} else if lesson.Done {
+	for _, tutorial := range entries {
+		t, state, about := toneHeading, "open   ", text.Cut(text.Line(tutorial.Title), 50)
+		if tutorial.Problem != "" {
+			t, state, about = toneWarning, "missing", tutorial.Problem
+		} else if tutorial.Done {
 			t, state = toneGood, "done   "
 		}
-		s.labelled(t, state, "%-9s  %-*s  %s", lesson.Kind, width, lesson.Flag, about)
+		s.labelled(t, state, "%-9s  %-*s  %s", tutorial.Kind, width, tutorial.Flag, about)
 	}
 }
 
@@ -43,7 +43,7 @@ func newLessonTakeCommand(app *app) *cobra.Command {
 }
 
 // teach prints a tutorial byte for byte, except to a terminal, which might obey it.
-func (a *app) teach(lesson tutorials.Entry, content []byte) error {
+func (a *app) teach(tutorial tutorials.Entry, content []byte) error {
 	if !a.json && !isTerminal(a.stdout) {
 		_, err := a.stdout.Write(content)
 		return err
@@ -51,7 +51,7 @@ func (a *app) teach(lesson tutorials.Entry, content []byte) error {
 	return a.print(struct {
 		tutorials.Entry
 		Content string `json:"content"`
-	}{lesson, string(text.Clean(content))}, func(s screen) { s.line("%s", text.Clean(content)) })
+	}{tutorial, string(text.Clean(content))}, func(s screen) { s.line("%s", text.Clean(content)) })
 }
 
 func newLessonMarkCommand(app *app, verb, short string, done bool) *cobra.Command {
@@ -65,11 +65,11 @@ func newLessonMarkCommand(app *app, verb, short string, done bool) *cobra.Comman
 			if err != nil {
 				return err
 			}
-			lesson, err := tutorials.Mark(cmd.Context(), h, args[0], done)
+			tutorial, err := tutorials.Mark(cmd.Context(), h, args[0], done)
 			if err != nil {
 				return err
 			}
-			return app.print(lesson, func(s screen) { s.line("%s is %t", lesson.Flag, done) })
+			return app.print(tutorial, func(s screen) { s.line("%s is %t", tutorial.Flag, done) })
 		},
 	}
 }

@@ -40,7 +40,7 @@ func catalog(config hub.Tutorials) []Entry {
 // List returns every tutorial and tip with its state.
 func List(h *hub.Hub) ([]Entry, error) {
 	flags, err := readFlags(h)
-	entries := catalog(h.Config.Lessons)
+	entries := catalog(h.Config.Tutorials)
 	for i, entry := range entries {
 		entries[i].Done = flags.isSet(entry.Flag)
 		if _, err := entry.content(h); err != nil {
@@ -63,13 +63,13 @@ func Check(h *hub.Hub) (problems []hint.Notice) {
 	if _, err := readFlags(h); err != nil {
 		problems = append(problems, hint.NoticeOf(err))
 	}
-	for _, offer := range h.Config.Lessons.Offers {
-		if _, err := load(h, offer.Lesson); err != nil {
+	for _, offer := range h.Config.Tutorials.Offers {
+		if _, err := load(h, offer.Tutorial); err != nil {
 			problems = append(problems, hint.NoticeOf(err))
 		}
 		needTrigger(offer.Flag, offer.Trigger)
 	}
-	for _, tip := range h.Config.Lessons.Tips {
+	for _, tip := range h.Config.Tutorials.Tips {
 		needTrigger(tip.Flag, tip.Trigger)
 	}
 	return problems
@@ -120,7 +120,7 @@ func find(h *hub.Hub, flag string) (Entry, error) {
 	loose := func(flag string) string {
 		return strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(flag), "-", "_"), hub.WarningSection+".")
 	}
-	entries := catalog(h.Config.Lessons)
+	entries := catalog(h.Config.Tutorials)
 	i := slices.IndexFunc(entries, func(e Entry) bool { return e.Flag == flag })
 	if i < 0 {
 		i = slices.IndexFunc(entries, func(e Entry) bool { return loose(e.Flag) == loose(flag) })
@@ -136,10 +136,10 @@ func (e Entry) content(h *hub.Hub) ([]byte, error) {
 	if e.Skill == "" {
 		return []byte(strings.TrimSpace(e.Title) + "\n"), nil
 	}
-	return load(h, hub.Lesson{Flag: e.Flag, Skill: e.Skill})
+	return load(h, hub.Tutorial{Flag: e.Flag, Skill: e.Skill})
 }
 
-func load(h *hub.Hub, tutorial hub.Lesson) ([]byte, error) {
+func load(h *hub.Hub, tutorial hub.Tutorial) ([]byte, error) {
 	skill, err := skills.Load(h, ".", tutorial.Skill)
 	if err != nil {
 		return nil, fmt.Errorf("tutorial %s: %w", tutorial.Flag, err)

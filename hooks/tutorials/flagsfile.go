@@ -36,7 +36,7 @@ func leavesFileAlone(h *hub.Hub) bool { return h.GitDir != "" }
 
 // readFlags takes a missing file for one without flags.
 func readFlags(h *hub.Hub) (flags flagSet, err error) {
-	name := h.Config.Lessons.FlagsFile
+	name := h.Config.Tutorials.FlagsFile
 	if name == "" {
 		return flags, nil
 	}
@@ -75,7 +75,7 @@ func setFlag(ctx context.Context, h *hub.Hub, flag string, value bool) (changed 
 func (f flagSet) setInFile(h *hub.Hub, flag string, value bool) error {
 	raw, err := state.SetFlag(f.raw, value, flag)
 	if err == nil {
-		err = files.Write(h.Path(h.Config.Lessons.FlagsFile), raw, 0o644)
+		err = files.Write(h.Path(h.Config.Tutorials.FlagsFile), raw, 0o644)
 	}
 	if err != nil {
 		return inFlagsFile(h, err)
@@ -121,6 +121,6 @@ func inFlagsFile(h *hub.Hub, err error) error {
 	if err == nil {
 		return nil
 	}
-	return hint.With(fmt.Errorf("%s: %w", h.Config.Lessons.FlagsFile, err),
+	return hint.With(fmt.Errorf("%s: %w", h.Config.Tutorials.FlagsFile, err),
 		"correct the file; until then there are no offers or tips")
 }

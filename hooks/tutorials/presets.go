@@ -19,7 +19,7 @@ import (
 	"hubsync/internal/hub/state"
 )
 
-// This file sets a hub up for the lessons of Nexus or the subagents of NextAI.
+// This file sets a hub up for the tutorials of Nexus or the subagents of NextAI.
 
 //go:embed data
 var data embed.FS
@@ -59,7 +59,7 @@ func ApplyPreset(name string, config []byte, list fs.FS) ([]byte, []state.Change
 	if offers == nil {
 		return config, nil, nil
 	}
-	var offered []hub.Lesson
+	var offered []hub.Tutorial
 	if err := offers.Decode(&offered); err != nil {
 		return nil, nil, err
 	}
@@ -68,11 +68,11 @@ func ApplyPreset(name string, config []byte, list fs.FS) ([]byte, []state.Change
 	if err != nil {
 		return nil, nil, err
 	}
-	lessons, err := missingLessons(list, offered)
-	return config, append(changed, lessons...), err
+	added, err := missingTutorials(list, offered)
+	return config, append(changed, added...), err
 }
 
-// addMissing gives config what it lacks of the preset's value at key: keys of a mapping, and lessons of a list.
+// addMissing gives config what it lacks of the preset's value at key: keys of a mapping, and tutorials of a list.
 func addMissing(config []byte, key []string, value *yaml.Node) ([]byte, error) {
 	root, err := text.ParseYAML(config)
 	if err != nil {
@@ -118,7 +118,7 @@ func flagsIn(section *yaml.Node) map[string]bool {
 }
 
 // declareFlags adds the offers' flags, unset, to the template if the hub has one, and to the flags file.
-func declareFlags(files fs.FS, flagsFile string, offers []hub.Lesson) (changed []state.Change, err error) {
+func declareFlags(files fs.FS, flagsFile string, offers []hub.Tutorial) (changed []state.Change, err error) {
 	var content []byte
 	for _, name := range slices.Compact([]string{flagsTemplate, flagsFile}) {
 		before, err := fs.ReadFile(files, name)
@@ -141,7 +141,7 @@ func declareFlags(files fs.FS, flagsFile string, offers []hub.Lesson) (changed [
 	return changed, nil
 }
 
-func withPresetFlags(content []byte, offers []hub.Lesson) ([]byte, error) {
+func withPresetFlags(content []byte, offers []hub.Tutorial) ([]byte, error) {
 	kept, err := state.ParseFlags(content)
 	for _, offer := range offers {
 		if err == nil && !kept.Declares(offer.Flag) {
@@ -151,7 +151,7 @@ func withPresetFlags(content []byte, offers []hub.Lesson) ([]byte, error) {
 	return content, err
 }
 
-func missingLessons(files fs.FS, offers []hub.Lesson) (added []state.Change, err error) {
+func missingTutorials(files fs.FS, offers []hub.Tutorial) (added []state.Change, err error) {
 	for _, offer := range offers {
 		if _, err := fs.Stat(files, offer.Skill); !errors.Is(err, fs.ErrNotExist) {
 			continue

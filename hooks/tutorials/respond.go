@@ -18,7 +18,7 @@ import (
 // Respond returns the one offer or tip that the event is due, for the model to
 // pass on, or "". It may return both a text and an error that did not stop it.
 func Respond(ctx context.Context, h *hub.Hub, at files.Place, e transcript.HookEvent) (string, error) {
-	config := h.Config.Lessons
+	config := h.Config.Tutorials
 	// What a subagent is told never reaches the user.
 	if e.AgentID != "" || len(config.Offers)+len(config.Tips) == 0 {
 		return "", nil
@@ -45,7 +45,7 @@ func Respond(ctx context.Context, h *hub.Hub, at files.Place, e transcript.HookE
 		}
 		due, err := claimOffer(ctx, h, e.SessionID, offer)
 		if due {
-			return show("lesson-offered", offer.Flag, offerText(offer.Lesson, config.FlagsFile))
+			return show("lesson-offered", offer.Flag, offerText(offer.Tutorial, config.FlagsFile))
 		}
 		problems = append(problems, err)
 	}
@@ -66,7 +66,7 @@ func Respond(ctx context.Context, h *hub.Hub, at files.Place, e transcript.HookE
 
 // claimOffer reports whether this call is the one in the session that makes the offer.
 func claimOffer(ctx context.Context, h *hub.Hub, sessionID string, offer hub.Offer) (due bool, err error) {
-	if _, err := load(h, offer.Lesson); err != nil {
+	if _, err := load(h, offer.Tutorial); err != nil {
 		return false, err
 	}
 	err = record.UpdateSession(ctx, h.Env, sessionID, func(state *record.SessionState) {
@@ -78,7 +78,7 @@ func claimOffer(ctx context.Context, h *hub.Hub, sessionID string, offer hub.Off
 	return due && err == nil, err
 }
 
-func offerText(tutorial hub.Lesson, flagsFile string) string {
+func offerText(tutorial hub.Tutorial, flagsFile string) string {
 	choice := strings.Join(strings.Fields("Load the "+tutorial.Duration), " ")
 	choice += ` "` + cmp.Or(tutorial.Title, tutorial.Flag) + `" lesson`
 	if tutorial.Topics != "" {

@@ -15,22 +15,22 @@ const ConfigVersion = 1
 // A field tagged `local:"only"` is read from the local file alone: whoever can
 // push to the hub must not be able to choose programs that other machines run.
 type Config struct {
-	Version  int                `yaml:"version"`
-	Primary  string             `yaml:"primary"`
-	Remote   string             `yaml:"remote"`
-	Branch   string             `yaml:"branch"`
-	Machines map[string]Machine `yaml:"machines"`
-	Projects map[string]Project `yaml:"projects"`
-	Redact   Redact             `yaml:"redact"`
-	Sync     Sync               `yaml:"sync"`
-	Archive  Archive            `yaml:"archive"`
-	Pipeline Pipeline           `yaml:"pipeline"`
-	Hooks    Hooks              `yaml:"hooks"`
-	Lessons  Tutorials          `yaml:"lessons"`
-	Skills   Skills             `yaml:"skills"`
-	Health   Health             `yaml:"health"`
-	Nightly  Nightly            `yaml:"nightly"`
-	Prices   Prices             `yaml:"prices"`
+	Version   int                `yaml:"version"`
+	Primary   string             `yaml:"primary"`
+	Remote    string             `yaml:"remote"`
+	Branch    string             `yaml:"branch"`
+	Machines  map[string]Machine `yaml:"machines"`
+	Projects  map[string]Project `yaml:"projects"`
+	Redact    Redact             `yaml:"redact"`
+	Sync      Sync               `yaml:"sync"`
+	Archive   Archive            `yaml:"archive"`
+	Pipeline  Pipeline           `yaml:"pipeline"`
+	Hooks     Hooks              `yaml:"hooks"`
+	Tutorials Tutorials          `yaml:"lessons"`
+	Skills    Skills             `yaml:"skills"`
+	Health    Health             `yaml:"health"`
+	Nightly   Nightly            `yaml:"nightly"`
+	Prices    Prices             `yaml:"prices"`
 }
 
 // Redact lists the hub's own private text, beside the built-in secret rules.
@@ -62,7 +62,7 @@ func defaultConfig() Config {
 }
 
 func (h *Hub) use(config Config) {
-	config.Lessons = config.Lessons.completed()
+	config.Tutorials = config.Tutorials.completed()
 	h.Requested = config
 	h.narrow()
 	h.branchAssumed = h.Config.Branch == ""
@@ -88,7 +88,7 @@ func (c Config) validateSections() error {
 		return fmt.Errorf("branch is %q, which is not the name of a git branch", c.Branch)
 	}
 	return cmp.Or(c.validateRegistry(), c.validateProjects(), c.Redact.validate(), c.Sync.validate(), c.Archive.validate(),
-		c.Pipeline.validate(), c.Hooks.validate(), c.Lessons.validate(), c.Skills.validate(), c.Health.validate(),
+		c.Pipeline.validate(), c.Hooks.validate(), c.Tutorials.validate(), c.Skills.validate(), c.Health.validate(),
 		c.Prices.validate())
 }
 

@@ -49,7 +49,7 @@ type Export struct {
 // FetchedRoots returns the files and folders that are exported.
 func FetchedRoots(h *hub.Hub) []string {
 	roots := []string{hub.ConfigFile, hub.MemoryDir, hub.QueueDir, hub.StateDir}
-	if flags := h.Config.Lessons.FlagsFile; flags != "" {
+	if flags := h.Config.Tutorials.FlagsFile; flags != "" {
 		roots = append(roots, flags)
 	}
 	return roots
@@ -91,7 +91,7 @@ func UpdateFetched(ctx context.Context, h *hub.Hub, plan func(previous string) (
 			return err
 		}
 	}
-	next := record{Commit: export.Commit, Flags: h.Config.Lessons.FlagsFile, Bases: export.Bases}
+	next := record{Commit: export.Commit, Flags: h.Config.Tutorials.FlagsFile, Bases: export.Bases}
 	names := slices.Concat(last.Writing, export.Changed)
 	if next.Flags != last.Flags && next.Flags != "" {
 		names = append(names, next.Flags)

@@ -13,7 +13,7 @@ import (
 // Unused names the checks of features that this hub does not use. They run like the others, but it tells a person
 // nothing that they pass.
 func Unused(h *hub.Hub) (names []string) {
-	tutorials := h.Config.Lessons
+	tutorials := h.Config.Tutorials
 	_, noQueue := os.Stat(h.Path(hub.QueueDir))
 	hasCompany := slices.ContainsFunc(h.Requested.Fleet(), func(m hub.Machine) bool { return m.Name != h.Machine.Name })
 	asksForTrust := func(hook hooks.Integration) bool { return hook.Agent.Setup.Trust != "" }

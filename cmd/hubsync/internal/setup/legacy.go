@@ -48,7 +48,7 @@ func (p *Plan) replacesScript(file string) bool {
 	case "capture-corrections.sh":
 		return p.hub.Config.Hooks.Corrections
 	case "post_tool_use.py":
-		return len(p.hub.Config.Lessons.Tips) > 0
+		return len(p.hub.Config.Tutorials.Tips) > 0
 	}
 	return false
 }

@@ -19,19 +19,19 @@ const (
 	WarningSection = "anti_patterns_warned"
 )
 
-// DefaultFlagsFile is where flags live in a hub that has lessons and names no file.
+// DefaultFlagsFile is where flags live in a hub that has tutorials and names no file.
 const DefaultFlagsFile = "01-memory/user-config.yaml"
 
 // Tutorials configures offers and tips.
 type Tutorials struct {
-	FlagsFile string   `yaml:"flags_file"` // relative to the hub; "" in a hub without lessons
-	Offers    []Offer  `yaml:"offers"`
-	Tips      []Tip    `yaml:"tips"`
-	DeepDives []Lesson `yaml:"deep_dives"` // never offered; `lesson take` opens them
+	FlagsFile string     `yaml:"flags_file"` // relative to the hub; "" in a hub without tutorials
+	Offers    []Offer    `yaml:"offers"`
+	Tips      []Tip      `yaml:"tips"`
+	DeepDives []Tutorial `yaml:"deep_dives"` // never offered; `lesson take` opens them
 }
 
-// Lesson is a SKILL.md that teaches the user something.
-type Lesson struct {
+// Tutorial is a SKILL.md that teaches the user something.
+type Tutorial struct {
 	Flag     string `yaml:"flag"`
 	Title    string `yaml:"title"`
 	Skill    string `yaml:"skill"`
@@ -39,10 +39,10 @@ type Lesson struct {
 	Topics   string `yaml:"topics"`
 }
 
-// Offer is a lesson that is proposed when its trigger fires.
+// Offer is a tutorial that is proposed when its trigger fires.
 type Offer struct {
-	Lesson  `yaml:",inline"`
-	Trigger `yaml:",inline"`
+	Tutorial `yaml:",inline"`
+	Trigger  `yaml:",inline"`
 }
 
 // Tip is a few sentences that are shown once.
@@ -87,8 +87,8 @@ func (l Tutorials) validate() error {
 	for _, tip := range l.Tips {
 		check("tips", tip.Flag, tip.checkText(), tip.check(tip.Flag))
 	}
-	for _, lesson := range l.DeepDives {
-		check("deep_dives", lesson.Flag, checkInsideHub("the skill of "+lesson.Flag, lesson.Skill))
+	for _, tutorial := range l.DeepDives {
+		check("deep_dives", tutorial.Flag, checkInsideHub("the skill of "+tutorial.Flag, tutorial.Skill))
 	}
 	return cmp.Or(problems...)
 }

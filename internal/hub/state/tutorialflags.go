@@ -15,7 +15,7 @@ import (
 	"hubsync/internal/hub"
 )
 
-// This file reads and sets the flags that remember which lessons and tips a person has seen. They live in a YAML file
+// This file reads and sets the flags that remember which tutorials and tips a person has seen. They live in a YAML file
 // that people also edit by hand.
 
 const (
