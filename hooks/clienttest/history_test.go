@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -108,18 +109,63 @@ func TestAChatThatCodexImportsFromClaudeCodeIsListedOnce(t *testing.T) {
 	require.Equal(t, `["claude"]`, gjson.Get(m.MustRun("sessions", "list", "--json"), "sessions.#.agent").Raw)
 }
 
+// chat types each prompt into one running Claude Code, which was prepared with the prompt PROMPT.
+func chat(t *testing.T, command *exec.Cmd, prompts ...string) {
+	command.Args = append(slices.DeleteFunc(command.Args, func(arg string) bool { return arg == "PROMPT" }),
+		"--verbose", "--input-format", "stream-json", "--output-format", "stream-json")
+	claude := newDialogue(t, command)
+	for _, prompt := range prompts {
+		claude.send(object{"type": "user", "message": object{"role": "user", "content": prompt}})
+		claude.await("type", "result")
+	}
+}
+
+func TestACompactedSessionShowsEachPromptAndCallOnce(t *testing.T) {
+	m := newFleet(t, "desk").Machine("desk")
+	model := newAPI(t, map[string][]toolUse{"HARBOUR": {{"Bash", object{"command": "echo neap"}}}})
+	prompts := []string{"HARBOUR when is low tide?", "and high tide?", "/compact", "and tomorrow?", "/compact", "thanks"}
+	chat(t, client(m, model, "PROMPT", "Bash"), prompts...)
+
+	file := strings.TrimSpace(m.Must(m.Command("find", m.Home, "-name", "*-*-*.jsonl", "-path", "*/projects/*")))
+	require.Equal(t, 2, strings.Count(m.Read(file), `"subtype":"compact_boundary"`))
+	id := gjson.Get(m.MustRun("sessions", "list", "--json"), "sessions.0.id").Str
+	var typed, calls []string
+	for _, entry := range gjson.Get(m.MustRun("sessions", "show", id, "--json"), "entries").Array() {
+		switch kind := entry.Get("kind").Str; {
+		case kind == "prompt" && !entry.Get("generated").Bool():
+			typed = append(typed, entry.Get("text").Str)
+		case kind == "call":
+			calls = append(calls, entry.Get("summary").Str)
+		}
+	}
+	require.Equal(t, prompts, typed)
+	require.Equal(t, []string{"echo neap"}, calls)
+}
+
+func TestASessionThatEnteredAWorktreeResumesThereWithOneCopy(t *testing.T) {
+	m := newFleet(t, "desk").Machine("desk")
+	model := newAPI(t, map[string][]toolUse{"HARBOUR": {{"EnterWorktree", object{"name": "neap"}}}})
+	m.Must(client(m, model, "HARBOUR when is low tide?", "EnterWorktree"))
+	id := gjson.Get(m.MustRun("sessions", "list", "--json"), "sessions.0.id").Str
+	copies := func() []string { return strings.Fields(m.Must(m.Command("find", m.Home, "-name", id+".jsonl"))) }
+	require.Contains(t, m.Read(copies()[0]), `"type":"relocated"`)
+
+	plan := resume(t, m, id)
+	require.Equal(t, filepath.Join(m.Dir, ".claude", "worktrees", "neap"), plan.Dir)
+	turn := carriers["claude"].goOn(m, model, plan.Argv, "and high tide?")
+	turn.Dir = plan.Dir
+	m.Must(turn)
+
+	require.Regexp(t, `(?s)low tide\?.*high tide\?`, model.seen("HARBOUR")[2])
+	require.Len(t, copies(), 1)
+}
+
 func TestAfterClearTheEarlierSessionIsFoundAndTheNewOneIsNot(t *testing.T) {
 	m := newFleet(t, "desk").Machine("desk")
 	model := newAPI(t, map[string][]toolUse{"LATER": {{"mcp__hubsync__search_sessions", object{"query": "gauge"}}}})
 	m.Must(m.Command(os.Getenv("HUBSYNC_TEST_CLIENT"), "mcp", "add", "--scope", "user", "hubsync", "--", "hubsync", "mcp"))
-	command := client(m, model, "PROMPT", "mcp__hubsync")
-	command.Args = append(slices.DeleteFunc(command.Args, func(arg string) bool { return arg == "PROMPT" }),
-		"--verbose", "--input-format", "stream-json", "--output-format", "stream-json")
-	claude := newDialogue(t, command)
-	for _, prompt := range []string{"the gauge reads 42 metres", "/clear", "LATER what did the gauge read?"} {
-		claude.send(object{"type": "user", "message": object{"role": "user", "content": prompt}})
-		claude.await("type", "result")
-	}
+	chat(t, client(m, model, "PROMPT", "mcp__hubsync"),
+		"the gauge reads 42 metres", "/clear", "LATER what did the gauge read?")
 	require.Regexp(t, `(?s)1 session in the project.*reads 42 metres`, model.seen("LATER")[1])
 }
 
