@@ -177,6 +177,5 @@ func (m *Machine) InstallHubsync() {
 	m.fleet.t.Helper()
 	program := filepath.Join(m.Home, ".local", "bin", "hubsync")
 	command := shellquote.Join(slices.Concat([]string{"env"}, m.Identity(), m.Extra, []string{m.fleet.binary()})...)
-	m.Write(program, "#!/bin/sh\nexec "+command+` "$@"`+"\n")
-	must(m.fleet.t, os.Chmod(program, 0o755))
+	WriteScript(m.fleet.t, program, "exec "+command+` "$@"`)
 }

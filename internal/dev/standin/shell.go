@@ -1,13 +1,16 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -46,14 +49,49 @@ func runShell(ctx context.Context, args []string) error {
 		return interp.DefaultOpenHandler()(ctx, windowsPath(path), flag, perm)
 	}
 	shell, err := interp.New(interp.StdIO(os.Stdin, os.Stdout, os.Stderr), interp.Params(params...),
-		interp.OpenHandler(open), interp.ExecHandlers(withUtilities))
+		interp.OpenHandler(open), interp.CallHandler(spell), interp.ExecHandlers(withUtilities))
 	if err != nil {
 		return err
 	}
 	return shell.Run(ctx, program)
 }
 
+// spell turns a command into one that the interpreter can run on Windows.
+func spell(ctx context.Context, args []string) ([]string, error) {
+	switch args[0] {
+	case "kill":
+		// The interpreter keeps this name for a builtin that it does not have.
+		return append([]string{"taskkill"}, args[1:]...), nil
+	case "env":
+		return []string{"eval", "(" + envScript(args[1:]) + ")"}, nil
+	}
+	if strings.ContainsAny(args[0], `/\`) && filepath.Ext(args[0]) != ".exe" {
+		if content, _ := os.ReadFile(resolve(interp.HandlerCtx(ctx).Dir, args[0])); bytes.HasPrefix(content, []byte("#!")) {
+			return append([]string{"sh"}, args...), nil
+		}
+	}
+	return args, nil
+}
+
+// envScript is `env [-u NAME]... [NAME=VALUE]... COMMAND` in the shell's own words.
+func envScript(args []string) string {
+	switch {
+	case args[0] == "-u":
+		return "unset " + args[1] + "; " + envScript(args[2:])
+	case strings.Contains(args[0], "="):
+		return "export " + shellquote.Join(args[0]) + "; " + envScript(args[1:])
+	}
+	return shellquote.Join(args...)
+}
+
 var drive = regexp.MustCompile(`^/([a-zA-Z])/`)
 
 // windowsPath turns Git Bash's /c/users into C:/users.
 func windowsPath(path string) string { return drive.ReplaceAllString(path, "$1:/") }
+
+func resolve(dir, path string) string {
+	if path = windowsPath(path); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

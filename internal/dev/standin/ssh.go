@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"net"
@@ -14,33 +14,39 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 )
 
-// runSSH runs a command on user@host, with the key and the known hosts in ~/.ssh. It reads no config.
+// runSSH runs a command or a subsystem on [user@]host. It heeds no -o.
 func runSSH(args []string) error {
 	flags := pflag.NewFlagSet("ssh", pflag.ContinueOnError)
 	flags.SetInterspersed(false)
-	port := flags.StringP("port", "p", "22", "")
+	home := filepath.Join(os.Getenv("USERPROFILE"), ".ssh")
+	port, config := flags.StringP("port", "p", "", ""), flags.StringP("config", "F", filepath.Join(home, "config"), "")
 	describe, subsystem := flags.BoolP("describe", "G", false, ""), flags.BoolP("subsystem", "s", false, "")
-	for _, ignored := range []string{"o", "F"} {
-		flags.StringP(ignored, ignored, "", "")
-	}
+	flags.StringP("o", "o", "", "")
 	for _, ignored := range []string{"v", "T", "C"} {
 		flags.BoolP(ignored, ignored, false, "")
 	}
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	user, host, hasUser := strings.Cut(flags.Arg(0), "@")
-	if !hasUser {
-		return errors.New("give the host as user@host")
+	at := strings.LastIndexByte(flags.Arg(0), '@')
+	host := settings{"user": flags.Arg(0)[:max(at, 0)], "port": *port}
+	alias := flags.Arg(0)[at+1:]
+	if host.read(*config, alias) && *describe {
+		fmt.Fprintln(os.Stderr, "debug1: Applying options for", alias)
+	}
+	for keyword, usual := range (settings{
+		"hostname": alias, "port": "22", "user": os.Getenv("USERNAME"),
+		"identityfile": "~/.ssh/id_ed25519", "userknownhostsfile": "~/.ssh/known_hosts",
+	}) {
+		host[keyword] = cmp.Or(host[keyword], usual)
 	}
 	if *describe {
-		_, err := fmt.Printf("user %s\nhostname %s\nport %s\n", user, host, *port)
-		return err
+		for keyword, value := range host {
+			fmt.Println(keyword, value)
+		}
+		return nil
 	}
-	if *subsystem {
-		return errors.New("this stand-in runs only commands")
-	}
-	client, err := logIn(user, net.JoinHostPort(host, *port))
+	client, err := host.logIn(home)
 	if err != nil {
 		return err
 	}
@@ -49,22 +55,56 @@ func runSSH(args []string) error {
 	if err != nil {
 		return err
 	}
-	session.Stdout, session.Stderr = os.Stdout, os.Stderr
-	// Given os.Stdin itself, Run would wait for the caller to close it.
+	session.Stderr = os.Stderr
+	output, err := session.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	// Given os.Stdin itself, Wait would wait for the caller to close it.
 	input, err := session.StdinPipe()
 	if err != nil {
+		return err
+	}
+	start := session.Start
+	if *subsystem {
+		start = session.RequestSubsystem
+	}
+	if err := start(strings.Join(flags.Args()[1:], " ")); err != nil {
 		return err
 	}
 	go func() {
 		_, _ = io.Copy(input, os.Stdin)
 		_ = input.Close()
 	}()
-	return session.Run(strings.Join(flags.Args()[1:], " "))
+	if _, err := io.Copy(os.Stdout, output); err != nil || *subsystem {
+		return err
+	}
+	return session.Wait()
 }
 
-func logIn(user, address string) (*ssh.Client, error) {
-	folder := filepath.Join(os.Getenv("USERPROFILE"), ".ssh")
-	key, err := os.ReadFile(filepath.Join(folder, "id_ed25519"))
+// settings are a host's, by lower-case keyword.
+type settings map[string]string
+
+// read adds what a config says about the alias, and reports whether a Host line names it.
+// It knows only Host lines with one name or *, and plain values.
+func (s settings) read(config, alias string) (named bool) {
+	content, _ := os.ReadFile(config) // there need be none
+	applies := true
+	for line := range strings.Lines(string(content)) {
+		keyword, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		keyword, value = strings.ToLower(keyword), strings.Trim(value, `"`)
+		if keyword == "host" {
+			applies = value == alias || value == "*"
+			named = named || value == alias
+		} else if applies && value != "" {
+			s[keyword] = cmp.Or(s[keyword], value)
+		}
+	}
+	return named
+}
+
+func (s settings) logIn(home string) (*ssh.Client, error) {
+	key, err := os.ReadFile(strings.Replace(s["identityfile"], "~/.ssh", home, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -72,10 +112,10 @@ func logIn(user, address string) (*ssh.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	known, err := knownhosts.New(filepath.Join(folder, "known_hosts"))
+	known, err := knownhosts.New(strings.Replace(s["userknownhostsfile"], "~/.ssh", home, 1))
 	if err != nil {
 		return nil, err
 	}
-	return ssh.Dial("tcp", address,
-		&ssh.ClientConfig{User: user, Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)}, HostKeyCallback: known})
+	return ssh.Dial("tcp", net.JoinHostPort(s["hostname"], s["port"]),
+		&ssh.ClientConfig{User: s["user"], Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)}, HostKeyCallback: known})
 }

@@ -6,53 +6,79 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+	"strconv"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/interp"
 )
 
-// utilities are the programs of Git for Windows that hubsync and its tests start through a shell.
-// Each does its work on one file, and takes no flags.
-var utilities = map[string]func(out io.Writer, path string) error{
-	"rm":    func(_ io.Writer, path string) error { return os.RemoveAll(path) },
-	"mkdir": func(_ io.Writer, path string) error { return os.MkdirAll(path, 0o755) },
-	"touch": func(_ io.Writer, path string) error {
-		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o644)
-		return errors.Join(err, file.Close())
-	},
-	"cat": func(out io.Writer, path string) error {
-		content, err := os.ReadFile(path)
-		if err == nil {
-			_, err = out.Write(content)
-		}
-		return err
-	},
+// utilities are the programs of Git for Windows that hubsync and its tests start. Each does only what they ask of it.
+var utilities = map[string]func(call) error{
+	"rm": remove, "mkdir": mkdir, "touch": touch, "mv": move, "cp": copyTree, "ls": list, "find": find,
+	"cat": cat, "grep": grep, "head": head, "seq": seq, "sort": sortLines, "tr": translate, "wc": count,
+	"gzip": zip, "gunzip": gunzip, "sleep": sleep, "taskkill": kill,
+	"chmod": func(call) error { return nil }, // Windows has no such modes
+}
+
+// call is one run of a utility.
+type call struct {
+	dir  string
+	in   io.Reader
+	out  io.Writer
+	args []string
 }
 
 func withUtilities(next interp.ExecHandlerFunc) interp.ExecHandlerFunc {
 	return func(ctx context.Context, args []string) error {
-		shell, utility := interp.HandlerCtx(ctx), utilities[args[0]]
-		switch {
-		case utility == nil:
+		if utilities[args[0]] == nil {
 			return next(ctx, args)
-		case args[0] == "cat" && len(args) == 1:
-			_, err := io.Copy(shell.Stdout, shell.Stdin)
-			return err
 		}
-		for _, arg := range args[1:] {
-			if strings.HasPrefix(arg, "-") {
-				continue
-			}
-			path := windowsPath(arg)
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(shell.Dir, path)
-			}
-			if err := utility(shell.Stdout, path); err != nil {
-				fmt.Fprintf(shell.Stderr, "%s: %v\n", args[0], err)
-				return interp.ExitStatus(1)
-			}
-		}
-		return nil
+		shell := interp.HandlerCtx(ctx)
+		return runUtility(args[0], call{dir: shell.Dir, in: shell.Stdin, out: shell.Stdout, args: args[1:]}, shell.Stderr)
 	}
+}
+
+func runUtility(name string, c call, stderr io.Writer) error {
+	err := utilities[name](c)
+	if _, isStatus := errors.AsType[interp.ExitStatus](err); err == nil || isStatus {
+		return err
+	}
+	fmt.Fprintf(stderr, "%s: %v\n", name, err)
+	return interp.ExitStatus(2)
+}
+
+// flags takes the leading flags off the arguments, and returns their letters.
+func (c *call) flags() (letters string) {
+	for len(c.args) > 0 && strings.HasPrefix(c.args[0], "-") {
+		letters, c.args = letters+c.args[0][1:], c.args[1:]
+	}
+	return letters
+}
+
+// each does something with the path that each argument names.
+func (c *call) each(do func(path string) error) (err error) {
+	for _, arg := range c.args {
+		err = errors.Join(err, do(resolve(c.dir, arg)))
+	}
+	return err
+}
+
+func sleep(c call) error {
+	length, err := time.ParseDuration(c.args[0] + "s")
+	time.Sleep(length)
+	return err
+}
+
+func kill(c call) error {
+	c.flags()
+	id, err := strconv.Atoi(c.args[0])
+	if err != nil {
+		return err
+	}
+	process, err := os.FindProcess(id)
+	if err != nil {
+		return err
+	}
+	return process.Kill()
 }
