@@ -92,7 +92,7 @@ cross:
 # make soak SEED=N starts there. make soak FOR=1m stops after that time.
 soak:
 	go test ./hooks -timeout 0 -run KillsLoseAndDoubleNoRecord -kill.rounds=$(if $(FOR),20,200) -kill.seed=$(or $(SEED),1)
-	go test ./gitsync -timeout 0 -v -run 'RandomHistories$(if $(FOR),,|FailingGit)' -fault-stride=1 \
+	go test ./gitsync -timeout 0 -v -run 'RandomHistories$(if $(FOR),,|FailingGit|KilledAtAnyStep)' -fault-stride=1 \
 		-model.operations=$(or $(OPERATIONS),100000) -model.for=$(or $(FOR),0) -model.seed=$(or $(SEED),1)
 
 # Writes the table of list prices afresh, from the newest release of pydantic's genai-prices.

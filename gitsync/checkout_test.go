@@ -87,7 +87,11 @@ func TestUnusualCheckoutsSettleClean(t *testing.T) {
 			do git config ${s%=*} ${s#*=}; done`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			overBoth(t, func(w *world) {
+			over := overOne
+			if name == "interfering UI" || name == "no tracking" {
+				over = overBoth // the others either do not concern the transport, or always get git
+			}
+			over(t, func(w *world) {
 				w.mayFallBack = strings.HasSuffix(name, "clone") || name == "insteadOf" || name == "no tracking"
 				w.alpha.Git("update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",vendor/module")
 				w.share(".gitattributes", "* text=auto\n", pattern, "[\n1]\n", scores, table, "lib/old.txt", "old\n", "thing",

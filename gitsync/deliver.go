@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,27 +36,28 @@ func (s *Syncer) deliver(
 	var retrying time.Duration
 	for attempt := 0; ; attempt++ {
 		started := time.Now()
-		tip, err := s.fetch(ctx, true)
+		tip, err := s.download(ctx, true)
 		if err != nil {
 			return tip, err
 		}
 		if arrived, err := s.explain(last, tip); arrived || err != nil {
-			return tip, err
+			return tip, cmp.Or(err, s.adopt(ctx, tip))
 		}
 		cost := time.Since(started)
 
 		commit, err := build(tip)
 		if err != nil || commit == tip {
-			return tip, err
+			return tip, cmp.Or(err, s.adopt(ctx, tip))
 		}
 
+		// The tip is adopted only if the commit fails to replace it, which halves what a push writes to the disk.
 		started = time.Now()
 		err = send(ctx, tip, commit)
 		if err == nil {
 			return commit, s.adopt(ctx, commit)
 		}
-		if !mayBeALostRace(err) {
-			return tip, err
+		if adoptErr := s.adopt(ctx, tip); adoptErr != nil || !mayBeALostRace(err) {
+			return tip, cmp.Or(adoptErr, err)
 		}
 		last = last.followedBy(commit, tip, err)
 		cost += time.Since(started)

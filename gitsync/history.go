@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/internal/base/git"
@@ -43,13 +44,33 @@ func (h *history) commits(ctx context.Context) ([]objects.Hash, error) {
 	return commits, err
 }
 
-func (h *history) load(ctx context.Context) (map[string][]step, error) {
+func (h *history) load(ctx context.Context) (steps map[string][]step, err error) {
 	if h.steps != nil {
 		return h.steps, nil
 	}
-	if h.tip == h.base {
-		return map[string][]step{}, nil
+	if line, ok := h.objects.Line(h.base, h.tip); ok {
+		h.steps, err = h.stepsAlong(line)
+	} else {
+		h.steps, err = h.stepsFromGit(ctx)
 	}
+	return h.steps, err
+}
+
+func (h *history) stepsAlong(line []*object.Commit) (map[string][]step, error) {
+	steps := map[string][]step{}
+	for _, commit := range line {
+		changes, err := h.objects.Diff(parentOf(commit), commit.Hash, h.paths...)
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range changes {
+			steps[change.Path] = append(steps[change.Path], step{commit.Hash, []objects.Hash{change.From.Hash}, change.To.Hash})
+		}
+	}
+	return steps, nil
+}
+
+func (h *history) stepsFromGit(ctx context.Context) (map[string][]step, error) {
 	commits, err := h.commits(ctx)
 	if err != nil {
 		return nil, err
@@ -66,8 +87,7 @@ func (h *history) load(ctx context.Context) (map[string][]step, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.steps = parseSteps(git.Fields(listing))
-	return h.steps, nil
+	return parseSteps(git.Fields(listing)), nil
 }
 
 // parseSteps reads commit names, each followed by pairs of a path and a line

@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	modelOperations = flag.Int64("model.operations", 200, "how many operations the random histories make in all")
+	modelOperations = flag.Int64("model.operations", 100, "how many operations the random histories make in all")
 	modelFor        = flag.Duration("model.for", 0, "start no history after this time")
 	modelSeed       = flag.Uint64("model.seed", 1, "the seed of the first history; each further one adds 1")
 	modelBinary     = flag.String("model.binary", "", "test this program, named hubsync, such as an earlier release")

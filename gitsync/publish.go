@@ -20,7 +20,7 @@ import (
 	"hubsync/internal/hub/state"
 )
 
-// Publish implements change.Publisher. A snapshot can be read until the Syncer is closed.
+// Publish implements state.Publisher. A snapshot can be read until the Syncer is closed.
 func (s *Syncer) Publish(ctx context.Context, plan state.Plan) error {
 	unlock, err := s.lock(ctx)
 	if err != nil {
@@ -36,6 +36,10 @@ func (s *Syncer) Publish(ctx context.Context, plan state.Plan) error {
 			return tip, err
 		}
 		if outdated {
+			// A plan may also read the newest fetched state.
+			if err := s.adopt(ctx, tip); err != nil {
+				return tip, err
+			}
 			// Planning can take minutes, and sessions that end meanwhile must be able to push.
 			unlock()
 			planned, err := plan(state.Snapshot{FS: s.objects.FS(tip), Commit: commitName(tip)})

@@ -10,7 +10,7 @@ import (
 // Pull fetches and settles the checkout. It publishes nothing.
 func (s *Syncer) Pull(ctx context.Context) (Result, error) {
 	return s.follow(ctx, func(r *run) (objects.Hash, error) {
-		tip, err := s.fetch(ctx, false)
+		tip, err := s.fetch(ctx)
 		r.contacted = err == nil
 		return tip, err
 	})
@@ -43,7 +43,7 @@ func (s *Syncer) CheckRemote(ctx context.Context) error { return s.remote.Check(
 // The remote-tracking branch moves too, unless the Syncer is unattended.
 func (s *Syncer) Fetch(ctx context.Context) error {
 	_, err := s.exclusively(ctx, func(*run, state.SyncStatus) error {
-		_, err := s.fetch(ctx, false)
+		_, err := s.fetch(ctx)
 		return err
 	})
 	return err

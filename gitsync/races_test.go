@@ -146,13 +146,10 @@ func (w *world) faults(broken func(n int) (gotThrough bool)) {
 	}
 }
 
-func TestKilledAtEveryStepTheNextRunFinishes(t *testing.T) {
+func TestKilledAtAnyStepTheNextRunFinishes(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.faults(func(n int) bool {
-			if w.transport == hub.TransportGit {
-				n *= *faultStride // most steps are the same over both
-			}
-			return w.beta.Wait(w.withGit(w.beta, killAt(n), "push")).Code == 0
+			return w.beta.Wait(w.withGit(w.beta, killAt(w.faultStep(n)), "push")).Code == 0
 		})
 	})
 }
@@ -177,17 +174,24 @@ func TestAKilledSettleThatCannotBeFinishedLeavesNothingInGitsWay(t *testing.T) {
 	require.Equal(w, "theirs\ntheirs\n", w.beta.Read("new.txt")+w.beta.Read("old.txt"))
 }
 
-var faultStride = flag.Int("fault-stride", 4, "fail every nth git command; make soak tries them all")
+var faultStride = flag.Int("fault-stride", 4, "break every nth git command; make soak tries them all")
+
+// faultStep returns which git command the nth fault breaks.
+func (w *world) faultStep(n int) int {
+	if w.transport == hub.TransportGit && *faultStride > 1 {
+		n *= 3 // most steps are the same over both transports
+	}
+	return n * *faultStride
+}
 
 func TestAfterAnyFailingGitTheNextRunFinishes(t *testing.T) {
 	overBoth(t, func(w *world) {
 		w.mayFallBack = true
 		w.faults(func(n int) bool {
-			run := w.beta.Wait(
-				w.withGit(w.beta,
-					fmt.Sprintf(`test $step != %d || { touch .git/hit; echo fatal: no space left >&2; exit 128; }`, n**faultStride),
-					"push"),
-			)
+			// These are the steps between those at which a run is killed.
+			step := w.faultStep(n) - *faultStride/2
+			fail := fmt.Sprintf(`test $step != %d || { touch .git/hit; echo fatal: no space left >&2; exit 128; }`, step)
+			run := w.beta.Wait(w.withGit(w.beta, fail, "push"))
 			require.Contains(w, []int{0, 1, 3}, run.Code, run.Stderr)
 			_, err := os.Stat(w.beta.Path(".git/hit"))
 			return err != nil

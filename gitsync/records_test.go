@@ -13,7 +13,7 @@ import (
 )
 
 func TestFourMachinesKeepAll200RecordsAndTheirEdits(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.join("gamma")
 		w.join("delta")
 		want := record("first")

@@ -51,7 +51,7 @@ func TestOfflineRecordsWaitForTheNextRun(t *testing.T) {
 }
 
 func TestWithNothingToDoAPushRunsNextToNoGit(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.push(w.beta)
 		w.beta.Must(w.withGit(w.beta, `echo "$1" >> ../calls`, "push"))
 		require.Equal(w, "config\ncat-file\n", w.beta.Read("../calls"))
@@ -73,7 +73,7 @@ func TestARefusedPushIsExplainedAndNeverForced(t *testing.T) {
 }
 
 func TestAPrePushHookIsHonoured(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.mayFallBack = true
 		w.script(w.beta.Path("../hooks/pre-push"), "test -e ../allowed || { echo not on a Tuesday; exit 1; }")
 		w.beta.Git("config", "core.hooksPath", "../hooks")
@@ -86,7 +86,7 @@ func TestAPrePushHookIsHonoured(t *testing.T) {
 }
 
 func TestNoOtherBranchOrTagGoesAlong(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.mayFallBack = true
 		sh(w.beta,
 			`git branch private; git tag -am Mine v1; git config push.followTags true; git config remote.origin.mirror true`)
@@ -118,7 +118,7 @@ func TestARewrittenHistoryIsNeitherUndoneNorFollowed(t *testing.T) {
 }
 
 func TestHTTPUsesTheCredentialHelperAndNeverPrompts(t *testing.T) {
-	overBoth(t, func(w *world) {
+	overOne(t, func(w *world) {
 		w.throughHTTP(askForSesame)
 		w.beta.Append(daily, record("mine"))
 		require.Contains(w, w.fails(w.beta, "push"), "could not read Username")

@@ -157,7 +157,10 @@ func (t *settler) workingVersions(
 			if target, err := os.Readlink(t.hub.Path(path)); err == nil {
 				versions[path] = objects.Sum([]byte(filepath.ToSlash(target)))
 			}
-		case info.Mode().IsRegular():
+		case !info.Mode().IsRegular():
+		case change.From.IsFile() && objects.SumFile(t.hub.Path(path)) == change.From.Hash:
+			versions[path] = change.From.Hash
+		default:
 			regular = append(regular, path)
 		}
 	}

@@ -2,7 +2,9 @@ package gitsync
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hubsync/gitsync/internal/objects"
@@ -14,19 +16,37 @@ import (
 // the exported files are up to date with it. The remote-tracking ref is the user's.
 
 // fetch asks the remote for its tip, and adopts it.
-func (s *Syncer) fetch(ctx context.Context, willPush bool) (objects.Hash, error) {
-	known, err := s.remote.KnownTip()
+func (s *Syncer) fetch(ctx context.Context) (objects.Hash, error) {
+	tip, err := s.download(ctx, false)
 	if err != nil {
+		return tip, err
+	}
+	return tip, s.adopt(ctx, tip)
+}
+
+// download gets the remote's tip with its history, and fails if that was rewritten. It moves no ref.
+func (s *Syncer) download(ctx context.Context, willPush bool) (objects.Hash, error) {
+	known, knownErr := s.remote.KnownTip()
+	adopted, adoptedErr := s.adoptedTip()
+	if err := errors.Join(knownErr, adoptedErr); err != nil {
 		return known, err
 	}
 	tip, err := s.transport.Fetch(ctx, willPush)
 	if err != nil {
 		return tip, err
 	}
-	if err := s.checkContinues(ctx, known, tip); err != nil {
-		return tip, err
+	return tip, s.admitTip(ctx, tip, known, adopted)
+}
+
+// admitTip checks that tip continues the earlier tips, and gets what a partial clone lacks of it.
+func (s *Syncer) admitTip(ctx context.Context, tip objects.Hash, earlier ...objects.Hash) error {
+	for _, commit := range slices.Compact(earlier) {
+		if err := s.checkContinues(ctx, commit, tip); err != nil {
+			return err
+		}
 	}
-	return tip, s.adopt(ctx, tip)
+	s.prefetch(ctx, tip)
+	return nil
 }
 
 // recall returns the last known tip without the network. If the user's own git fetched it, recall adopts it.
@@ -37,6 +57,9 @@ func (s *Syncer) recall(ctx context.Context) (objects.Hash, error) {
 	}
 	adopted, err := s.adoptedTip()
 	if err != nil || adopted.IsZero() || adopted == tip {
+		return tip, err
+	}
+	if err := s.admitTip(ctx, tip, adopted); err != nil {
 		return tip, err
 	}
 	return tip, s.adopt(ctx, tip)
@@ -64,12 +87,8 @@ func (s *Syncer) adopt(ctx context.Context, tip objects.Hash) error {
 	if err != nil || tip.IsZero() {
 		return err
 	}
-	if err := s.checkContinues(ctx, previous, tip); err != nil {
-		return err
-	}
 	var moves []refMove
 	if previous != tip {
-		s.prefetch(ctx, tip)
 		moves = append(moves, refMove{s.hub.Config.FetchedRef(), previous, tip})
 	}
 	if err := s.dropPublished(ctx, tip); err != nil {

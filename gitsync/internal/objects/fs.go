@@ -91,10 +91,10 @@ func (t treeFS) Open(name string) (fs.File, error) {
 	}
 	if found.IsDir() {
 		listing, err := t.ReadDir(name)
-		return &openFolder{info{node: found}, listing}, err
+		return &openFolder{found, listing}, err
 	}
 	content, err := t.store.Blob(found.entry.Hash)
-	return openFile{info{found, int64(len(content))}, bytes.NewReader(content)}, pathError("read", name, err)
+	return openFile{found, bytes.NewReader(content)}, pathError("read", name, err)
 }
 
 type node struct {
@@ -106,51 +106,47 @@ type node struct {
 func (n node) isVisible() bool   { return n.entry.IsFile() || n.entry.IsFolder() }
 func (n node) Name() string      { return n.name }
 func (n node) IsDir() bool       { return n.entry.IsFolder() }
-func (n node) Type() fs.FileMode { return info{node: n}.Mode().Type() }
+func (n node) Type() fs.FileMode { return n.Mode().Type() }
+func (node) ModTime() time.Time  { return time.Time{} }
+func (node) Sys() any            { return nil }
 
-func (n node) Info() (fs.FileInfo, error) {
-	if n.IsDir() {
-		return info{node: n}, nil
+func (n node) Info() (fs.FileInfo, error) { return n, nil }
+
+// Size starts a git process, so it is looked up only on demand. If that fails, so will reading the file.
+func (n node) Size() (size int64) {
+	if !n.IsDir() {
+		size, _ = n.store.Size(n.entry.Hash)
 	}
-	size, err := n.store.Size(n.entry.Hash)
-	return info{n, size}, err
+	return size
 }
 
-type info struct {
-	node
-	size int64
-}
-
-func (i info) Size() int64      { return i.size }
-func (info) ModTime() time.Time { return time.Time{} }
-func (info) Sys() any           { return nil }
-
-func (i info) Mode() fs.FileMode {
-	if i.IsDir() {
+func (n node) Mode() fs.FileMode {
+	switch n.entry.Mode {
+	case filemode.Dir:
 		return fs.ModeDir | 0o555
-	}
-	if i.entry.Mode == filemode.Executable {
+	case filemode.Executable:
 		return 0o555
 	}
 	return 0o444
 }
 
 type openFile struct {
-	info info
+	node
 	*bytes.Reader
 }
 
-func (f openFile) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (f openFile) Stat() (fs.FileInfo, error) { return f, nil }
+func (f openFile) Size() int64                { return f.Reader.Size() }
 func (openFile) Close() error                 { return nil }
 
 type openFolder struct {
-	info   info
+	node
 	unread []fs.DirEntry
 }
 
-func (f *openFolder) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (f *openFolder) Stat() (fs.FileInfo, error) { return f.node, nil }
 func (*openFolder) Close() error                 { return nil }
-func (f *openFolder) Read([]byte) (int, error)   { return 0, pathError("read", f.info.name, errNotAFile) }
+func (f *openFolder) Read([]byte) (int, error)   { return 0, pathError("read", f.name, errNotAFile) }
 
 func (f *openFolder) ReadDir(n int) ([]fs.DirEntry, error) {
 	if n > 0 && len(f.unread) == 0 {

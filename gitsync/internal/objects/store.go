@@ -14,6 +14,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -82,25 +83,52 @@ func (s *Store) Commit(hash Hash) (*object.Commit, error) {
 	return commit, commit.Decode(found.encoded())
 }
 
+// maxLine is how many commits are read one by one before it is quicker to start git.
+const maxLine = 16
+
+// Line returns the commits after ancestor up to tip, oldest first, if they are few and none is a merge.
+// That is the usual case between two runs, and it spares a push seven git processes.
+func (s *Store) Line(ancestor, tip Hash) (line []*object.Commit, ok bool) {
+	for tip != ancestor {
+		// The caller falls back on git, which reports a commit that cannot be read.
+		commit, err := s.Commit(tip)
+		if err != nil || len(commit.ParentHashes) != 1 || len(line) == maxLine {
+			return nil, false
+		}
+		line, tip = append(line, commit), commit.ParentHashes[0]
+	}
+	slices.Reverse(line)
+	return line, true
+}
+
 // MergeBase returns the newest commit that both have in their history, or the zero Hash.
 func (s *Store) MergeBase(a, b Hash) (Hash, error) {
 	if a.IsZero() || b.IsZero() {
 		return Hash{}, nil
 	}
-	if a == b {
-		return a, nil
-	}
 	if base, known := s.bases.Load([2]Hash{a, b}); known {
 		return base.(Hash), nil
 	}
-	name, err := s.askMergeBase(a, b)
-	if err != nil && !git.Exited(err, 1) {
-		return Hash{}, err
+	base, err := s.findMergeBase(a, b)
+	if err == nil {
+		s.bases.Store([2]Hash{a, b}, base)
+		s.bases.Store([2]Hash{b, a}, base)
 	}
-	base := plumbing.NewHash(name)
-	s.bases.Store([2]Hash{a, b}, base)
-	s.bases.Store([2]Hash{b, a}, base)
-	return base, nil
+	return base, err
+}
+
+func (s *Store) findMergeBase(a, b Hash) (Hash, error) {
+	if _, ok := s.Line(a, b); ok {
+		return a, nil
+	}
+	if _, ok := s.Line(b, a); ok {
+		return b, nil
+	}
+	name, err := s.askMergeBase(a, b)
+	if git.Exited(err, 1) {
+		return Hash{}, nil
+	}
+	return plumbing.NewHash(name), err
 }
 
 // IsAncestor reports whether the history of descendant, itself included, holds ancestor. Any holds the zero Hash.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 
@@ -88,7 +89,7 @@ func (s *scanner) load(head objects.Hash, roots []string) error {
 	return nil
 }
 
-// regularFiles reports whatever else was found.
+// regularFiles returns the regular files among those found, and reports the others.
 func (s *scanner) regularFiles(found []foundFile) []foundFile {
 	return slices.DeleteFunc(found, func(file foundFile) bool {
 		s.seen[file.name] = true
@@ -134,20 +135,19 @@ func (s *scanner) withoutIgnored(ctx context.Context, files []foundFile, roots [
 }
 
 func (s *scanner) compareAll(ctx context.Context, files []foundFile) error {
-	// Nearly all files are as they were committed. That is found out side by side, and without keeping their bytes.
+	cache := state.OpenStatCache(s.Hub.Private("unchanged-state"))
+	defer cache.Save()
 	unchanged, err := process.Map(ctx, files, func(file foundFile) bool {
-		tracked := s.tracked[file.name]
-		return tracked.IsFile() && file.size <= MaxFileBytes && objects.SumFile(s.Hub.Path(file.name)) == tracked.Hash
+		tracked, path := s.tracked[file.name], s.Hub.Path(file.name)
+		return tracked.IsFile() &&
+			cache.Holds(path, tracked.Hash.String(), func() bool { return s.isBlob(path, tracked.Hash) })
 	})
 	if err != nil {
 		return err
 	}
 	for i, file := range files {
-		if unchanged[i] {
-			continue
-		}
-		if content, differs := s.compare(file); differs {
-			s.Changed[file.name] = File{Exists: true, Content: content}
+		if !unchanged[i] {
+			s.read(file.name)
 		}
 	}
 	// What differs byte for byte may be the same to git, through line ends or a filter.
@@ -170,30 +170,30 @@ func (s *scanner) compareAll(ctx context.Context, files []foundFile) error {
 	return err
 }
 
-// compare returns a file's content if it differs from the head's and need not be held.
-func (s *scanner) compare(file foundFile) (content []byte, differs bool) {
-	tracked := s.tracked[file.name]
-	// A huge file is read only if it could be the one that was committed.
-	if file.size > MaxFileBytes {
-		var size int64
-		if tracked.IsFile() {
-			size, _ = s.Objects.Size(tracked.Hash) // if it is unknown, the file is held
+// isBlob reports whether a file has the content of a blob. It reads a huge file only if the sizes agree.
+func (s *scanner) isBlob(path string, blob objects.Hash) bool {
+	if info, err := os.Lstat(path); err == nil && info.Size() > MaxFileBytes {
+		if size, err := s.Objects.Size(blob); err != nil || size != info.Size() {
+			return false
 		}
-		if size != file.size || objects.SumFile(s.Hub.Path(file.name)) != tracked.Hash {
-			s.Held = append(s.Held, TooLarge(file.name))
-		}
-		return nil, false
 	}
-	content, err := files.ReadPath(s.Hub.Path(file.name), objects.MaxBytes)
+	return objects.SumFile(path) == blob
+}
+
+// read adds a file to those that have changed, or else holds it.
+func (s *scanner) read(name string) {
+	content, err := files.ReadPath(s.Hub.Path(name), MaxFileBytes)
+	_, isTooLarge := errors.AsType[files.TooLarge](err)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		delete(s.seen, file.name)
+		delete(s.seen, name)
+	case isTooLarge:
+		s.Held = append(s.Held, TooLarge(name))
 	case err != nil:
-		s.Held = append(s.Held, unreadable(file.name, err))
-	case !tracked.IsFile() || objects.Sum(content) != tracked.Hash:
-		return content, true
+		s.Held = append(s.Held, unreadable(name, err))
+	case !s.tracked[name].IsFile() || objects.Sum(content) != s.tracked[name].Hash:
+		s.Changed[name] = File{Exists: true, Content: content}
 	}
-	return nil, false
 }
 
 func (s *scanner) addAbsent(ctx context.Context) (err error) {

@@ -16,7 +16,6 @@ import (
 type foundFile struct {
 	name    string
 	regular bool
-	size    int64
 	held    *state.Held
 }
 
@@ -58,14 +57,8 @@ func appendFound(found []foundFile, name, file string, kind fs.FileMode) []found
 			found = appendFound(found, name+"/"+child.Name(), file+string(filepath.Separator)+child.Name(), child.Type())
 		}
 		return appendFailure(found, name, err)
-	case !kind.IsRegular():
-		return append(found, foundFile{name: name})
 	}
-	info, err := os.Lstat(file)
-	if err != nil {
-		return appendFailure(found, name, err)
-	}
-	return append(found, foundFile{name: name, regular: true, size: info.Size()})
+	return append(found, foundFile{name: name, regular: kind.IsRegular()})
 }
 
 func appendFailure(found []foundFile, name string, err error) []foundFile {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -50,27 +51,34 @@ func Preview(h *hub.Hub) ([]Published, error) {
 	return preview, err
 }
 
-// waitingItems runs on every push, so it parses only the few files that name one of the marks.
+// waitingItems runs on every push, so it reads only the files that have changed, and parses only those with a mark.
 func waitingItems(h *hub.Hub) ([]Item, error) {
 	view := h.WorkingTree()
 	names, err := listQueue(view)
 	if err != nil {
 		return nil, err
 	}
+	cache := state.OpenStatCache(h.Private("unchanged-items"))
+	defer cache.Save()
 	found, err := process.Map(context.Background(), names.items, func(file string) []Item {
+		if cache.Holds(h.Path(file), "unmarked", func() bool { return isUnmarked(view, file) }) {
+			return nil
+		}
 		// A file that cannot be read has no marks, and `wrk check` reports it.
-		content, _ := files.ReadFile(view, file, MaxItemBytes)
-		decoded, _ := text.Decode(content)
-		if bytes.Contains(decoded, []byte(keyUnconfirmed)) || bytes.Contains(decoded, []byte(keyMovedFrom)) {
-			if item, _ := parseItem(file, content); item.Waiting() {
-				return []Item{item}
-			}
+		if item, _ := readItem(view, file); item.Waiting() {
+			return []Item{item}
 		}
 		return nil
 	})
 	items := slices.Concat(found...)
 	slices.SortStableFunc(items, func(a, b Item) int { return a.Number - b.Number })
 	return items, err
+}
+
+func isUnmarked(view fs.FS, file string) bool {
+	content, err := files.ReadFile(view, file, MaxItemBytes)
+	decoded, _ := text.Decode(content)
+	return err == nil && !bytes.Contains(decoded, []byte(keyUnconfirmed)) && !bytes.Contains(decoded, []byte(keyMovedFrom))
 }
 
 // Publish sends the waiting items to the remote in one commit, and brings the
