@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -21,6 +23,16 @@ func Need(t testing.TB, program string) {
 	t.Helper()
 	if _, err := exec.LookPath(program); err != nil {
 		t.Skipf("needs %s, which is not installed", program)
+	}
+}
+
+// NeedGit skips a test unless git has the command. The git under wine has only those that are built in.
+func NeedGit(t testing.TB, command string) {
+	t.Helper()
+	commands, err := exec.Command("git", "--list-cmds=main").Output()
+	must(t, err)
+	if !slices.Contains(strings.Fields(string(commands)), command) {
+		t.Skipf("needs `git %s`, which is not installed", command)
 	}
 }
 
