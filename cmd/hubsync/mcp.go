@@ -42,7 +42,7 @@ They reach the project that the agent works in and the listed ones, but never an
 			}
 			past.Progress, past.Tell = nil, nil // nobody watches this process
 			server := mcp.Server{
-				History: past.ForModel(dir, allProjects), AllProjects: allProjects, Env: past.env, Hub: past.hub,
+				History: past.ForModel(dir, allProjects), AllProjects: allProjects, Env: past.env,
 				Dir: dir, Project: past.ProjectAt(dir),
 			}
 			return server.Run(cmd.Context(), app.stdin, os.Stdout)

@@ -104,12 +104,46 @@ func TestAnAgentAsksForItsProjectsLessons(t *testing.T) {
 	m.MustRun("lesson", "add", "Prices are in cents.")
 	require.Regexp(t, `(?s)^2 lessons.*in cents.*lint:all`, a.call("lessons", nil))
 
+	// An exclusion holds without a restart.
+	m.Write(hub.LocalConfigFile, fmt.Sprintf("archive: {exclude: [%q]}\n", m.Dir))
+	require.NotContains(t, a.call("lessons", nil), "lint:all")
+
 	// Another private project's lessons are not for this model.
 	client := filepath.Join(m.Home, "client")
 	m.Git("init", "--quiet", client)
 	m.MustRun("-C", client, "lesson", "add", "The customer is late.")
 	require.Contains(t, a.call("lessons", arguments{"project": "client"}), "0 lessons")
 	require.Contains(t, newAgent(t, m, "other", client).call("lessons", nil), "customer")
+	everywhere := newAgent(t, m, "other", m.Home, "--all-projects")
+	require.Contains(t, everywhere.call("lessons", arguments{"project": "client"}), "customer")
+}
+
+func TestNoToolReachesAPrivateOrForgottenSession(t *testing.T) {
+	t.Parallel()
+	m := storyFleet(t, "alpha").Machine("alpha")
+	m.MustRun("init")
+	newTranscript(t, m, "client", "/srv/acme").Prompt("Say " + secretWord)
+	newTranscript(t, m, "client/agent-a", "/srv/acme").Prompt("Repeat " + secretWord)
+	newTranscript(t, m, "regretted", m.Dir).Prompt("Whisper " + secretWord)
+	m.MustRun("archive", "pull")
+	a, everywhere := newAgent(t, m, "mine", m.Dir), newAgent(t, m, "mine", m.Dir, "--all-projects")
+	require.Contains(t, a.call("show_session", arguments{"id": "regretted"}), secretWord)
+	require.Contains(t, everywhere.call("show_session", arguments{"id": "client"}), secretWord)
+	m.MustRun("sessions", "forget", "regretted")
+
+	for _, scope := range []arguments{{}, {"all_projects": true}, {"project": "acme"}} {
+		require.Regexp(t, "^0 sessions", a.call("list_sessions", scope))
+		for _, exact := range []bool{false, true} {
+			scope["query"], scope["exact"] = secretWord, exact
+			require.Regexp(t, "^0 sessions", a.call("search_sessions", scope))
+		}
+	}
+	archived := hub.ArchiveDir + "/alpha/transcripts/-srv-acme/client.jsonl"
+	require.FileExists(t, m.Path(archived))
+	for _, id := range []string{"client", "cl", "client:1", "client/agent-a", "regretted", archived} {
+		require.Regexp(t, "^failed: .*not found", a.call("show_session", arguments{"id": id}), id)
+	}
+	require.Contains(t, everywhere.call("show_session", arguments{"id": "regretted"}), "not found")
 }
 
 func TestTheServerKnowsWhichSessionAsksWhateverTheClient(t *testing.T) {

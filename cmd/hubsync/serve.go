@@ -26,7 +26,7 @@ it holds a token, without which the page shows nothing. The page changes nothing
 			if err != nil {
 				return err
 			}
-			server, err := web.Listen(port, dir, past.env, past.hub, past.Service)
+			server, err := web.Listen(port, dir, past.env, past.Service)
 			if err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-rod/rod"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
@@ -24,12 +25,21 @@ func itemAbout(t *testing.T, m *fleettest.Machine, word string) string {
 	return id
 }
 
+// awaitPrimary reloads a page until it has the primary's part, since a page does not wait long for a connection.
+func awaitPrimary(page *rod.Page) {
+	for strings.Contains(textOf(page, ".notice"), "did not answer in time") {
+		time.Sleep(250 * time.Millisecond)
+		reload(page)
+	}
+}
+
 func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
+	fleettest.NeedOpenSSH(t)
 	t.Parallel()
 	f := storyFleet(t, "desk", "laptop")
 	desk, laptop := f.Machines[0], f.Machines[1]
 	browser := openBrowser(t, desk)
-	toDesk, toLaptop := desk.ServeSSH(), laptop.ServeSSH()
+	toDesk, toLaptop := desk.ServeOpenSSH(), laptop.ServeOpenSSH()
 	toDesk.Authorize(laptop)
 	toLaptop.Authorize(desk)
 	desk.InstallHubsync()
@@ -88,6 +98,8 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 		assert.Contains(t, textOf(page, "#verdicts"), "did not help")
 		assert.Contains(t, textOf(page, ".needs"), "the archive of laptop")
 		assert.Empty(t, texts(page, ".old"))
+		assert.Regexp(t, `hubsync lesson apply \w{8}\nhubsync wrk done `+reopened+`\nhubsync wrk reject `+reopened,
+			textOf(page, "#open .copy"))
 	})
 	t.Run("the evidence for a slow hook shows the wait", func(t *testing.T) {
 		goTo(page, "Report")
@@ -96,13 +108,15 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 		assert.Equal(t, "took 5s", textOf(page, "#focus .took"))
 	})
 	t.Run("an item shows its state, the reason and how to close it", func(t *testing.T) {
-		visit(page, onLaptop, "/items?all=on")
+		visit(page, onLaptop, "/items")
+		assert.NotContains(t, textOf(page, ".row"), rejected)
+		follow(page, ".tabs a", "all")
 		assert.Regexp(t, `(?m)^rejected .*Closed because: Not <b>ours</b>`, textOf(page, ".row"))
 		follow(page, ".title", "reopened")
 		assert.Regexp(t, `^Reopened because it did not help[^\n]*$`, textOf(page, ".why"))
 		assert.Contains(t, texts(page, ".copy"), "hubsync wrk done "+reopened)
 		follow(page, "a", "its finding")
-		assert.Regexp(t, "^[^\n]*"+reopened+" reopened [^\n]*check[^\n]*$", textOf(page, ".finding"))
+		assert.Regexp(t, "^[^\n]*"+reopened+" reopened [^\n]*check[^\n]*$", textOf(page, ".finding:target"))
 	})
 	t.Run("a lesson leads to the failure", func(t *testing.T) {
 		goTo(page, "Lessons")
@@ -112,19 +126,22 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 	})
 	t.Run("a day of the cost leads to its sessions on both machines", func(t *testing.T) {
 		goTo(page, "Cost")
+		awaitPrimary(page)
 		dollars := page.MustElementR("tr", "2031-03-05").MustElement("td:nth-child(3)").MustText()
 		follow(page, ".name", "2031-03-05")
+		awaitPrimary(page)
 		assert.Contains(t, textOf(page, "h1"), dollars)
 		assert.Regexp(t, `(?s)a0000005 · \S+ · laptop .* 5 Mar 2031.* · desk `, textOf(page, ".key .facts"))
 		follow(page, ".name", "moon")
 		assert.Equal(t, "Check the moon tables", textOf(page, "h1"))
-		visit(page, onLaptop, "/cost?by=cause")
+		visit(page, onLaptop, "/cost?by=cause&local=on")
 		assert.Len(t, texts(page, ".key"), 5)
 	})
 	t.Run("every page fits a phone", func(t *testing.T) {
 		page.MustSetViewport(360, 740, 1, true)
 		for _, name := range pageNames {
 			goTo(page, name)
+			awaitPrimary(page)
 			assert.Empty(t, texts(page, "[role=alert]"), name)
 			assert.LessOrEqual(t, page.MustEval("() => document.documentElement.scrollWidth").Int(), 360, name)
 		}
@@ -148,12 +165,16 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 		require.Contains(t, said, "shrunk")
 		assert.Contains(t, textOf(page, "#laptop"), said)
 	})
-	t.Run("a slow primary does not hold up this machine's results", func(t *testing.T) {
-		toDesk.SetLink(fleettest.Link{RoundTrip: time.Second})
+	t.Run("a slow primary does not hold up this machine's results, and is heard in the end", func(t *testing.T) {
+		// If a busy host made an earlier call slow, the laptop would allow for that.
+		require.NoError(t, os.RemoveAll(filepath.Join(laptop.Hub().CacheDir(), "primary.json")))
+		toDesk.SetLink(fleettest.Link{RoundTrip: 400 * time.Millisecond})
 		visit(page, onLaptop, "/?q=tables")
 		assert.Len(t, texts(page, ".row"), 6)
-		assert.Contains(t, textOf(page, ".notice"), "could not ask the primary, desk")
+		assert.Regexp(t, "could not ask the primary, desk.*did not answer in time", textOf(page, ".notice"))
 		toDesk.SetLink(fleettest.Link{})
+		awaitPrimary(page)
+		assert.Len(t, texts(page, ".row"), 18)
 	})
 	assert.Equal(t, published, f.Origin().Git("for-each-ref"), "the page publishes nothing")
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -42,6 +41,10 @@ func TestASessionIsReadInABrowserWithoutAHub(t *testing.T) {
 
 	history, err := os.ReadFile(long.Path)
 	require.NoError(t, err)
+	hooked := newTranscript(t, alpha, sessionID(3), "/srv/tides").Prompt("Stop here")
+	alpha.Append(hooked.Path, fmt.Sprintf(`{"type":"system","subtype":"stop_hook_summary","sessionId":%q,"timestamp":%q,`+
+		`"hookInfos":[{"command":"backup.sh","durationMs":4548},{"command":"chime"}]}`+"\n",
+		sessionID(3), hooked.At.Format(time.RFC3339)))
 	continued := fleettest.NewTranscript(t, alpha.Home, sessionID(2), "/srv/tides", long.At)
 	require.NoError(t, os.WriteFile(continued.Path, history, 0o600))
 	continued.Run("date", "Thursday")
@@ -56,6 +59,11 @@ func TestASessionIsReadInABrowserWithoutAHub(t *testing.T) {
 		assert.Equal(t, []string{"-unit = 'ft'", "+unit = '<m>'"}, texts(page, "#focus :is(.removed, .added)"))
 		assert.Equal(t, "Edit feed.py took 5s 16:15", textOf(page, "#focus summary"))
 		assert.Equal(t, []string{"Tuesday 4 Mar 2031", "Thursday 6 Mar 2031"}, texts(page, ".day"))
+		assert.Equal(t, "2 days later", textOf(page, ".pause"))
+	})
+	t.Run("a hook's run shows how long it took", func(t *testing.T) {
+		visit(page, address, "/session?at="+sessionID(3)+":2")
+		assert.Equal(t, "Stop hook backup.sh took 4.5s 16:15", textOf(page, "#focus summary"))
 	})
 	t.Run("a subagent is reached from its call, and leads back to it", func(t *testing.T) {
 		visit(page, address, "/session?at="+id)
@@ -100,7 +108,7 @@ func TestASessionIsReadInABrowserWithoutAHub(t *testing.T) {
 		arrive(page, func() { page.MustEval(`() => history.back()`) })
 		page.MustElement(".title:focus")
 		// A browser that has not kept the page loads it again, as it does here.
-		arrive(page, func() { page.MustEval(`() => location.reload()`) })
+		reload(page)
 		page.MustElement(".title:focus")
 		page.Keyboard.MustType(input.KeyJ)
 		assert.Equal(t, third, textOf(page, ":focus"))
@@ -154,11 +162,7 @@ func TestCostOnThePageIsPagedSortedAndPricedAsTheConfigNowSays(t *testing.T) {
 	}
 	alpha.Now = alpha.Now.Add(time.Hour)
 	address := startPage(t, alpha)
-	body := func(page string) string {
-		status, body := ask(t, address, page, nil)
-		require.Equal(t, http.StatusOK, status, body)
-		return body
-	}
+	body := func(page string) string { return bodyOf(t, address, page) }
 	assert.Equal(t, 4, strings.Count(body("/cost?by=session&offset=200"), `class="name"`))
 	assert.Regexp(t, `(?s)>private<.*>tides<`, body("/cost?by=project&sort=key"))
 	assert.Regexp(t, `(?s)>tides<.*>private<`, body("/cost?by=project&sort=output"))

@@ -56,6 +56,13 @@ func ask(t *testing.T, address *url.URL, page string, change func(*http.Request)
 	return response.StatusCode, string(content)
 }
 
+// bodyOf returns a page that must be there.
+func bodyOf(t *testing.T, address *url.URL, page string) string {
+	status, body := ask(t, address, page, nil)
+	require.Equal(t, http.StatusOK, status, body)
+	return body
+}
+
 func TestThePageAnswersOnlyItsOwnerAndNeedsNoHub(t *testing.T) {
 	t.Parallel()
 	alpha := storyFleet(t, "alpha").Machine("alpha")
@@ -63,14 +70,11 @@ func TestThePageAnswersOnlyItsOwnerAndNeedsNoHub(t *testing.T) {
 	address := startPage(t, alpha, "-C", alpha.Home)
 	assert.Equal(t, "127.0.0.1", address.Hostname())
 
-	status, body := ask(t, address, "/?q=tide", nil)
-	assert.Equal(t, http.StatusOK, status)
-	assert.Contains(t, body, "<mark>tide</mark>")
-
+	found := bodyOf(t, address, "/?q=tide")
+	assert.Contains(t, found, "<mark>tide</mark>")
+	assert.NotContains(t, found, "primary")
 	for _, page := range []string{"/findings", "/lessons", "/cost?by=cause"} {
-		status, body := ask(t, address, page, nil)
-		assert.Equal(t, http.StatusOK, status, body)
-		assert.Contains(t, body, "</html>", page)
+		assert.Contains(t, bodyOf(t, address, page), "</html>", page)
 	}
 
 	for name, change := range map[string]func(*http.Request){
@@ -138,6 +142,8 @@ func goTo(page *rod.Page, name string) { follow(page, "header a", name) }
 func visit(page *rod.Page, address *url.URL, link string) {
 	arrive(page, func() { page.MustEval(`link => { location = link }`, "http://"+address.Host+link) })
 }
+
+func reload(page *rod.Page) { arrive(page, func() { page.MustEval(`() => location.reload()`) }) }
 
 func press(page *rod.Page, key input.Key) { arrive(page, func() { page.Keyboard.MustType(key) }) }
 

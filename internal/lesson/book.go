@@ -56,8 +56,7 @@ func Open(env hub.Env, h *hub.Hub) *Book {
 func usersHub(env hub.Env) *hub.Hub {
 	h, _ := hub.LocateUserHub(env)
 	if h == nil {
-		h = &hub.Hub{Env: env}
-		h.Machine, _ = h.Config.Lookup(env.Hostname)
+		h, _ = state.WithoutHub(env)
 		return h
 	}
 	h.NoGit = true

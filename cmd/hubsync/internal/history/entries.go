@@ -132,10 +132,8 @@ func (r *pageReader) add(e *transcript.Event) {
 		r.addOutput(&entry, e)
 	case transcript.KindHook:
 		entry.Tool, entry.Summary = text.Line(e.Hook.Name)+" hook", r.summary(e.Hook.Command)
-		if e.Hook.Took > 0 {
-			entry.Summary += " (" + e.Hook.Took.String() + ")"
-		}
 		r.addOutput(&entry, e)
+		entry.Seconds = e.Hook.Took.Seconds()
 		if e.Hook.Failed {
 			entry.Outcome = transcript.Failed
 		} else if e.Hook.Blocked {

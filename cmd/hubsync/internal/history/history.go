@@ -42,7 +42,7 @@ type Service struct {
 func New(env hub.Env, h *hub.Hub) (*Service, error) {
 	if h == nil {
 		var err error
-		if h, err = withoutHub(env); err != nil {
+		if h, err = state.WithoutHub(env); err != nil {
 			return nil, err
 		}
 	}
@@ -50,25 +50,12 @@ func New(env hub.Env, h *hub.Hub) (*Service, error) {
 	return &Service{hub: h, redactor: redactor}, err
 }
 
-// withoutHub stands in for a hub outside any. It hides and masks whatever this user's hubs do.
-func withoutHub(env hub.Env) (*hub.Hub, error) {
-	h := &hub.Hub{Env: env}
-	h.Machine, _ = h.Config.Lookup(env.Hostname)
-	known, err := hub.KnownHubs(env)
-	for _, other := range known {
-		_ = state.UseFetchedConfig(other) // if that one is broken, the checkout's stands
-		h.Config.Archive.Exclude = append(h.Config.Archive.Exclude, other.Config.Archive.Exclude...)
-		h.Config.Redact.Patterns = append(h.Config.Redact.Patterns, other.Config.Redact.Patterns...)
-	}
-	return h, err
-}
-
 // Reloaded returns the service with the config as it is now. A server calls it for each request, so that a new
 // exclusion or redact pattern holds without a restart.
 func (s *Service) Reloaded() (_ *Service, err error) {
 	fresh := *s
 	if s.hub.Root == "" {
-		fresh.hub, err = withoutHub(s.hub.Env)
+		fresh.hub, err = state.WithoutHub(s.hub.Env)
 	} else {
 		fresh.hub = new(*s.hub)
 		fresh.hub.NoGit = true // git would only be asked for the branch
@@ -81,7 +68,7 @@ func (s *Service) Reloaded() (_ *Service, err error) {
 		_ = state.UseFetchedConfig(fresh.hub) // if that one is broken, the checkout's stands
 	}
 	if fresh.hub.Root != "" && s.audience.model != nil {
-		others, err := withoutHub(s.hub.Env)
+		others, err := state.WithoutHub(s.hub.Env)
 		if err != nil {
 			return nil, err
 		}
@@ -90,6 +77,17 @@ func (s *Service) Reloaded() (_ *Service, err error) {
 	fresh.redactor, err = redact.New(fresh.hub.Config.Redact.Patterns)
 	return &fresh, err
 }
+
+// Hub returns the service's hub, or nil if the machine has none.
+func (s *Service) Hub() *hub.Hub {
+	if s.hub.Root == "" {
+		return nil
+	}
+	return s.hub
+}
+
+// Config returns the settings that the service obeys, which it has even without a hub.
+func (s *Service) Config() hub.Config { return s.hub.Config }
 
 // Session is a conversation with its subagents.
 type Session struct {

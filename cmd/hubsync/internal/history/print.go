@@ -107,7 +107,7 @@ func (p *Printer) folded(e Entry) {
 		notes = append(notes, text.Count(e.OutputLines, "line"))
 	}
 	// The evidence for a slow hook is a call that should have taken no time.
-	if e.Focus && e.Seconds >= 2 {
+	if e.Focus && (e.Seconds >= 2 || e.Seconds > 0 && e.Kind == transcript.KindHook) {
 		notes = append(notes, fmt.Sprintf("took %.1f s", e.Seconds))
 	}
 	line := strings.TrimSuffix(cmp.Or(e.Tool, "note")+": "+e.Summary, ": ")

@@ -20,9 +20,8 @@ import (
 type Server struct {
 	History *history.Service // narrowed with ForModel
 	Env     hub.Env
-	Hub     *hub.Hub // nil if there is none
-	Dir     string   // where the agent works
-	Project string   // the name of that folder's project
+	Dir     string // where the agent works
+	Project string // the name of that folder's project
 	// AllProjects says that History also reaches the other private projects.
 	AllProjects bool
 
@@ -62,9 +61,11 @@ func add[In any](
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
 	}
 	mcp.AddTool(server, tool, func(ctx context.Context, r *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
-		forCaller := *s
-		forCaller.asking = s.caller(r)
-		text, err := answer(&forCaller, ctx, in)
+		var text string
+		caller, err := s.forRequest(r)
+		if err == nil {
+			text, err = answer(caller, ctx, in)
+		}
 		if next := hint.Next(err); next != "" {
 			err = fmt.Errorf("%w\nnext: %s", err, next)
 		}
@@ -75,7 +76,15 @@ func add[In any](
 	})
 }
 
-// asData sets text from transcripts apart. Its every line is indented, so it cannot pass for the end of the quotation.
+// forRequest returns the server for the session that asks, with the config as it is now.
+func (s *Server) forRequest(r *mcp.CallToolRequest) (_ *Server, err error) {
+	current := *s
+	current.asking = s.caller(r)
+	current.History, err = s.History.Reloaded()
+	return &current, err
+}
+
+// asData sets text from transcripts apart. It indents every line, so that none can pass for the end of the quotation.
 func asData(quoted string) string {
 	const open, end = "<transcript_data>", "</transcript_data>"
 	quoted = strings.ReplaceAll(strings.TrimRight(quoted, "\n"), "transcript_data>", "transcript_data&gt;")

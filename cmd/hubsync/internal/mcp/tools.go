@@ -62,11 +62,7 @@ func (s *Server) list(ctx context.Context, in listInput) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	sessions, err := s.History.Reloaded()
-	if err != nil {
-		return "", err
-	}
-	results, err := sessions.List(ctx, request)
+	results, err := s.History.List(ctx, request)
 	return s.describe(request, results), err
 }
 
@@ -79,17 +75,13 @@ func (s *Server) search(ctx context.Context, in searchInput) (string, error) {
 	if in.Exact {
 		request.Mode = index.ByExactText
 	}
-	sessions, err := s.History.Reloaded()
-	if err != nil {
-		return "", err
-	}
-	results, err := sessions.Search(ctx, request)
+	results, err := s.History.Search(ctx, request)
 	if err != nil || results.Total > 0 || results.Unread > 0 || in.Exact || len(strings.Fields(in.Query)) < 2 {
 		return s.describe(request, results), err
 	}
 	// Models ask in whole sentences, of which no session has every word.
 	request.Mode = index.BySomeWords
-	partial, err := sessions.Search(ctx, request)
+	partial, err := s.History.Search(ctx, request)
 	if partial.Total == 0 {
 		return s.describe(request, results), err
 	}
@@ -146,11 +138,7 @@ type showInput struct {
 }
 
 func (s *Server) show(ctx context.Context, in showInput) (string, error) {
-	sessions, err := s.History.Reloaded()
-	if err != nil {
-		return "", err
-	}
-	page, err := sessions.Show(ctx, history.PageRequest{
+	page, err := s.History.Show(ctx, history.PageRequest{
 		Place: in.ID, From: in.From, Count: pageRecords, FocusFrom: in.TextFrom,
 		SaidBytes: saidBytes, ToolBytes: saidBytes, FocusBytes: focusBytes,
 	})
@@ -193,8 +181,8 @@ type lessonsInput struct {
 // lessons answers with the brief. That needs no marking as data: it has the user's words, and hubsync's own
 // sentences around checked names.
 func (s *Server) lessons(_ context.Context, in lessonsInput) (string, error) {
-	book, name := lesson.Open(s.Env, s.Hub), cmp.Or(in.Project, s.Project)
-	here := project.NewGate(s.Env, s.Hub).Place(project.Session{Dir: s.Dir})
+	book, name := lesson.Open(s.Env, s.History.Hub()), cmp.Or(in.Project, s.Project)
+	here := project.NewGate(s.Env, s.History.Hub()).Place(project.Session{Dir: s.Dir})
 	if name == s.Project {
 		here.Name = name // that of a private project may have been lengthened to tell it from another's
 	}
@@ -203,6 +191,5 @@ func (s *Server) lessons(_ context.Context, in lessonsInput) (string, error) {
 		return "", err
 	}
 	answer := fmt.Sprintf("%s for the project %q.\n\n", text.Count(len(entries), "lesson"), name)
-	answer += lesson.Tell(entries[min(max(in.Offset, 0), len(entries)):])
-	return answer, nil
+	return answer + lesson.Tell(entries[min(max(in.Offset, 0), len(entries)):]), nil
 }

@@ -84,7 +84,7 @@ func (s *Server) costPage(r *http.Request, v *view) error {
 	data.Table = pageOf(v, rows, costRowsAtOnce)
 	v.Data, v.Warnings = data, cost.Warnings
 	if len(rows) == 0 {
-		return s.offerProjects(r.Context(), v)
+		return offerProjects(r.Context(), sessions, v)
 	}
 	return nil
 }
@@ -112,7 +112,7 @@ func (s *Server) linkFromCost(v *view, by string, row history.CostRow, chosen in
 		return ""
 	case by == "session" && row.Session.ID != "":
 		return s.link("/session", "at", row.Key)
-	case by == "item" && s.hub != nil:
+	case by == "item" && s.sessions.Hub() != nil:
 		return s.link("/item", "id", row.Key)
 	case text.OneOf(by, "project", "machine", "agent"):
 		narrowed.Set(by, row.Key)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hubsync/cmd/hubsync/internal/fleet"
+	"hubsync/internal/hub/workqueue"
 	"hubsync/internal/session/index"
 	"hubsync/pipeline"
 )
@@ -30,7 +31,7 @@ func factsAt(places []string) (facts []fact) {
 }
 
 type findingsData struct {
-	*pipeline.Insights
+	analysis
 	SinceTyped string // Since, as a filter takes it
 	Shown      []finding
 	Causes     []causeShare
@@ -47,39 +48,43 @@ func (s *Server) findingsPage(r *http.Request, v *view) error {
 	if err != nil {
 		return err
 	}
-	h, err := s.hubIfAny()
+	if only.Since.IsZero() && !v.Query.Has("all") {
+		only.Since = cmp.Or(only.Until, s.env.Now()).AddDate(0, 0, -pipeline.InsightsDays)
+	}
+	h, sessions, err := s.reloaded(r.Context())
 	if err != nil {
 		return err
 	}
-	id := v.Query.Get("id")
-	if only.Since.IsZero() && !v.Query.Has("all") && id == "" {
-		only.Since = cmp.Or(only.Until, s.env.Now()).AddDate(0, 0, -pipeline.InsightsDays)
+	var queue []workqueue.Item
+	if h != nil {
+		queue, _, _ = fleet.OpenNewest(r.Context(), h).Items() // Their own page says what is wrong with them.
 	}
-	found, err := pipeline.FindInsights(r.Context(), s.env, h, only)
+	grounds, err := groundsOf(r.Context(), s.env, sessions, queue)
+	if err != nil {
+		return err
+	}
+	found, err := s.analyses.get(v.With().Encode(), grounds, s.env.Now(), func() (*pipeline.Insights, error) {
+		return pipeline.FindInsights(r.Context(), s.env, h, only)
+	})
 	if err != nil {
 		return err
 	}
 	itemFor := map[string]*workItem{}
-	if h != nil {
-		items, _, _ := fleet.OpenNewest(r.Context(), h).Items() // Their own page says what is wrong with them.
-		for _, item := range items {
-			for stoodFor := range pipeline.FindingsOf(item, nil) {
-				itemFor[stoodFor] = &workItem{item}
-			}
+	for _, item := range among(queue, queue) {
+		for id := range pipeline.FindingsOf(item.Item, nil) {
+			itemFor[id] = item
 		}
 	}
-	data := findingsData{Insights: found, Causes: causesOf(found.Spending)}
-	if !only.Since.IsZero() {
-		data.SinceTyped = cmp.Or(v.Query.Get("since"), only.Since.Format(time.RFC3339))
+	data := findingsData{analysis: found, Causes: causesOf(found.Spending)}
+	if !found.Since.IsZero() {
+		data.SinceTyped = cmp.Or(v.Query.Get("since"), found.Since.Format(time.RFC3339))
 	}
 	for _, f := range found.Findings {
-		if id == "" || f.ID == id {
-			data.Shown = append(data.Shown, finding{Insight: f, Facts: factsAt(f.Evidence), Item: itemFor[f.ID]})
-		}
+		data.Shown = append(data.Shown, finding{Insight: f, Facts: factsAt(f.Evidence), Item: itemFor[f.ID]})
 	}
 	v.Data, v.Warnings = data, found.Warnings
 	if found.Sessions == 0 {
-		return s.offerProjects(r.Context(), v)
+		return offerProjects(r.Context(), sessions, v)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ type fleetData struct {
 }
 
 func (s *Server) fleetPage(r *http.Request, v *view) error {
-	h, err := s.ownHub()
+	h, err := s.ownHub(r.Context())
 	if err != nil {
 		return err
 	}

@@ -1,35 +1,39 @@
 package web
 
 import (
+	"context"
 	"errors"
 
+	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
-	"hubsync/internal/hub/state"
 )
 
 var errNoHub = errors.New("this machine has no hub, and so no report, work items or fleet")
 
-// hubIfAny returns the hub with its config as it is now, so that a new exclusion holds without a restart.
-// It is a copy for one request, or nil.
-func (s *Server) hubIfAny() (*hub.Hub, error) {
-	if s.hub == nil {
-		return nil, nil
+// reloaded returns the hub, which may be nil, and the sessions, with the config as it is now.
+func (s *Server) reloaded(ctx context.Context) (*hub.Hub, *history.Service, error) {
+	sessions, err := s.sessions.Reloaded()
+	if err != nil {
+		return nil, nil, err
 	}
-	h := new(*s.hub)
-	if err := h.LoadConfig(); err != nil {
-		return nil, err
+	h := sessions.Hub()
+	if h != nil {
+		h.AskGit(ctx)
 	}
-	if h.Configured {
-		_ = state.UseFetchedConfig(h) // if that one is broken, the checkout's stands
-	}
-	return h, nil
+	return h, sessions, nil
 }
 
-// ownHub is hubIfAny for the pages that need one.
-func (s *Server) ownHub() (*hub.Hub, error) {
-	if s.hub == nil {
-		return nil, hint.With(errNoHub, "`hubsync join` sets one up; Findings and Lessons need none")
+// ownHub is reloaded for the pages that need a hub.
+func (s *Server) ownHub(ctx context.Context) (*hub.Hub, error) {
+	h, _, err := s.reloaded(ctx)
+	if h == nil && err == nil {
+		err = hint.With(errNoHub, "set one up with `hubsync join`, and then start `hubsync serve` again")
 	}
-	return s.hubIfAny()
+	return h, err
+}
+
+func (s *Server) hasPrimary() bool {
+	h := s.sessions.Hub()
+	return h != nil && h.Configured && !h.IsPrimary()
 }

@@ -28,7 +28,7 @@ func (row lessonRow) ProjectName() string {
 type lessonsData struct{ Rows []lessonRow }
 
 func (s *Server) lessonsPage(r *http.Request, v *view) error {
-	h, err := s.hubIfAny()
+	h, _, err := s.reloaded(r.Context())
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 var layoutOnly = sync.OnceValue(func() parser.Parser {
 	return parser.New(
 		parser.WithDefaultParsers(false),
-		parser.WithExtensions(extension.NewTableParser()),
+		parser.WithExtensions(extension.NewTableParser(), extension.NewTaskListItemParser()),
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewThematicBreakParser(), 1),
 			util.Prioritized(parser.NewListParser(), 2),
@@ -40,72 +40,93 @@ var layoutOnly = sync.OnceValue(func() parser.Parser {
 var renderer = sync.OnceValue(func() html.Renderer {
 	// The content policy forbids the style attribute that would otherwise align a cell.
 	align := extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)
-	return html.New(html.WithExtensions(extension.NewTableHTMLRenderer(align)))
+	return html.New(html.WithExtensions(extension.NewTableHTMLRenderer(align), extension.NewTaskListItemHTMLRenderer()))
 })
 
-// showCommand comes before the evidence from a session.
-const showCommand = "hubsync sessions show "
+// maxMarkdown is the longest text that is laid out. The time and memory for that can grow faster than the text does.
+const maxMarkdown = 64 << 10
 
-// references finds what may be evidence, or a work item's id. Tags are matched only to be passed over.
-var references = text.Pattern(`<[^>]*>|` + showCommand + `[\w/-]+:\d+\b|[\w./-]+:\d+\b|\bWRK-\d+\b`)
-
-// sessionPlace matches ID:LINE only with an id of the usual form, so that FILE:LINE and 16:15 are not linked.
-var sessionPlace = text.Pattern(`^[0-9a-f]{8}[0-9a-f-]*(?:/[\w-]+)?:\d+`)
-
-// markdown renders a reply, a report or an item, with links to the sessions and items that it names.
-func (s *Server) markdown(source string) (template.HTML, error) {
+// markdown renders a text, and passes each of its words through link.
+func markdown(source string, link func(word string) string) (template.HTML, error) {
+	if len(source) > maxMarkdown {
+		return template.HTML(`<div class="typed">` + template.HTMLEscapeString(source) + `</div>`), nil
+	}
 	var rendered strings.Builder
 	if err := renderer().Render(&rendered, []byte(source), layoutOnly().Parse([]byte(source))); err != nil {
 		return "", err
 	}
-	return template.HTML(references().ReplaceAllStringFunc(rendered.String(), s.linked)), nil
+	return template.HTML(tagOrWord().ReplaceAllStringFunc(rendered.String(), link)), nil
 }
 
-func (s *Server) linked(match string) string {
-	var address string
-	label, inCommand := strings.CutPrefix(match, showCommand)
-	switch {
-	case inCommand, sessionPlace().MatchString(match), history.IsHubFile(match):
-		address = s.linkToPlace(label)
-	case s.hub != nil && strings.HasPrefix(match, workqueue.IDPrefix) && !strings.Contains(match, ":"):
-		address = s.link("/item", "id", label)
-	default:
-		return match
-	}
-	return strings.TrimSuffix(match, label) + anchor(address, label)
+// reply renders what an agent said.
+func (s *Server) reply(source string) (template.HTML, error) { return markdown(source, s.linkInReply) }
+
+// document renders an item or a report.
+func (s *Server) document(source string) (template.HTML, error) {
+	return markdown(text.Printable(strings.ReplaceAll(source, "\r\n", "\n")), s.linkInOwnText)
 }
 
-// anchor takes a label that is escaped already.
-func anchor(address, label string) string {
-	return `<a href="` + template.HTMLEscapeString(address) + `">` + label + `</a>`
-}
-
-// sentenceParts finds code in backticks, and the dates and items that stand as words of their own.
-var sentenceParts = text.Pattern("`[^`]+`|" + `(?:^| )(?:\d{4}-\d\d-\d\d|WRK-\d+)(?:$|[ ,;:)]|\.$|\. )`)
-
-// sentence renders one of hubsync's own sentences. Its commands can be copied, and its days and items are links.
+// sentence renders one of hubsync's own sentences. What it has in backticks is code, and a command can be copied.
 func (s *Server) sentence(plain string) template.HTML {
 	escaped := template.HTMLEscapeString(text.Line(plain))
-	return template.HTML(sentenceParts().ReplaceAllStringFunc(escaped, func(part string) string {
-		switch word := strings.Trim(part, " ,;:)."); {
+	return template.HTML(codeOrWord().ReplaceAllStringFunc(escaped, func(part string) string {
+		switch {
 		case strings.HasPrefix(part, "`hubsync "):
 			return `<code class="copy">` + strings.Trim(part, "`") + `</code>`
 		case strings.HasPrefix(part, "`"):
 			return "<code>" + strings.Trim(part, "`") + "</code>"
-		case strings.HasPrefix(word, workqueue.IDPrefix):
-			return strings.Replace(part, word, s.linked(word), 1)
-		default:
-			return strings.Replace(part, word, anchor(s.link("/", "since", word, "until", word), word), 1)
 		}
+		return s.linkInOwnText(part)
 	}))
+}
+
+// showCommand comes before the evidence from a session.
+const showCommand = "hubsync sessions show "
+
+// A word has no character that HTML escapes, and does not take in the full stop after it.
+const wordPattern = `(?:` + showCommand + `)?[\w./-]*\w(?::\d+)?`
+
+var (
+	tagOrWord  = text.Pattern(`<[^>]*>|` + wordPattern)
+	codeOrWord = text.Pattern("`[^`]+`|" + wordPattern)
+	// sessionPlace matches ID:LINE only with an id of the usual form, so that FILE:LINE and 16:15 are not linked.
+	sessionPlace = text.Pattern(`^[0-9a-f]{8}[0-9a-f-]*(?:/[\w-]+)?:\d+$`)
+	longID       = text.Pattern(`\b([0-9a-f]{8})-[0-9a-f-]{27}`)
+	itemID       = text.Pattern(`^` + workqueue.IDPrefix + `\d+$`)
+	date         = text.Pattern(`^\d{4}-\d\d-\d\d$`)
+)
+
+// linkInReply makes a link of a word that names an item, or a line of a session or of the hub's files.
+func (s *Server) linkInReply(word string) string {
+	at, inCommand := strings.CutPrefix(word, showCommand)
+	switch {
+	case strings.Contains(at, ":") && (inCommand || sessionPlace().MatchString(at) || history.IsHubFile(at)):
+		return strings.TrimSuffix(word, at) + anchor(s.linkToPlace(at), at)
+	case s.sessions.Hub() != nil && itemID().MatchString(word):
+		return anchor(s.link("/item", "id", word), word)
+	}
+	return word
+}
+
+// linkInOwnText also links dates and bare ids, which in hubsync's own texts are those of sessions.
+func (s *Server) linkInOwnText(word string) string {
+	switch {
+	case date().MatchString(word):
+		return `<span class="whole">` + anchor(s.link("/", "since", word, "until", word), word) + `</span>`
+	case longID().FindString(word) == word:
+		return anchor(s.link("/session", "at", word), word)
+	}
+	return s.linkInReply(word)
+}
+
+func anchor(address, word string) string {
+	return `<a href="` + template.HTMLEscapeString(address) + `">` + word + `</a>`
 }
 
 // opens reports whether the session page can show a piece of evidence.
 func opens(f fact) bool {
 	return f.Machine != "" && strings.Contains(f.At, ":") || history.IsHubFile(f.At) || sessionPlace().MatchString(f.At)
 }
-
-var longID = text.Pattern(`\b([0-9a-f]{8})-[0-9a-f-]{27}`)
 
 // shortPlace leaves out all but the start of a place's ids.
 func shortPlace(at string) string { return longID().ReplaceAllString(text.Line(at), "$1") }

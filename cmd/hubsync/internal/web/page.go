@@ -110,10 +110,12 @@ func (s *Server) templateFunctions() template.FuncMap {
 		"sentence":    s.sentence,
 		"opens":       opens,
 		"shortPlace":  shortPlace,
-		"quoted":      func(word string) string { return shellquote.Join(text.Line(word)) },
+		"quoted":      quoted,
 		"diffLines":   diffLines,
 		"duration":    duration,
-		"markdown":    s.markdown,
+		"reply":       s.reply,
+		"document":    s.document,
+		"hasPrimary":  s.hasPrimary,
 		"agents":      index.AgentNames,
 		"plain":       text.Line,
 		"count":       text.Count[int],
@@ -124,6 +126,9 @@ func (s *Server) templateFunctions() template.FuncMap {
 		"when":        s.format,
 	}
 }
+
+// quoted makes any text one word of a shell command.
+func quoted(word string) string { return shellquote.Join(text.Line(word)) }
 
 // filterOf reads the form's filter fields, which take what the command line's flags do.
 func (s *Server) filterOf(query url.Values) (index.Filter, error) {

@@ -22,7 +22,7 @@ type reportData struct {
 	Needs         []hint.Notice
 	Open, Settled []finding
 	Verdicts      []verdict
-	Filed         []*workItem
+	Filed         []*workItem // by this run, and not shown with a finding
 }
 
 // verdict says whether finishing an item helped.
@@ -32,7 +32,7 @@ type verdict struct {
 }
 
 func (s *Server) reportPage(r *http.Request, v *view) error {
-	h, err := s.ownHub()
+	h, err := s.ownHub(r.Context())
 	if err != nil {
 		return err
 	}
@@ -53,14 +53,18 @@ func (s *Server) reportPage(r *http.Request, v *view) error {
 // presentState sets a report beside the items as they are now.
 func presentState(report *pipeline.Report, queue []workqueue.Item, now time.Time) reportData {
 	items := map[string]*workItem{}
-	for _, item := range queue {
-		items[item.ID] = &workItem{item}
+	for _, item := range among(queue, queue) {
+		// Of two files with one id, the unfinished one can still be acted on.
+		if other := items[item.ID]; other == nil || other.Finished() {
+			items[item.ID] = item
+		}
 	}
 	data := reportData{Report: report, Old: now.Sub(report.Time) > oldAfter, Needs: needsOf(report)}
+	hasFinding := map[string]bool{}
 	rejected := slices.DeleteFunc(report.Phases.All(), func(f pipeline.Finding) bool { return !f.Rejected })
 	for _, f := range append(report.Problems(), rejected...) {
-		shown := findingOf(f)
-		shown.Item = items[f.Filed]
+		shown := findingOf(f, items[f.Filed])
+		hasFinding[f.Filed] = true
 		if f.Rejected || shown.Item != nil && shown.Item.Finished() {
 			data.Settled = append(data.Settled, shown)
 			continue
@@ -74,7 +78,7 @@ func presentState(report *pipeline.Report, queue []workqueue.Item, now time.Time
 		}
 	}
 	for _, created := range report.Created {
-		if item := items[created.ID]; item != nil {
+		if item := items[created.ID]; item != nil && !hasFinding[item.ID] {
 			data.Filed = append(data.Filed, item)
 		}
 	}
@@ -95,14 +99,17 @@ func needsOf(report *pipeline.Report) (needs []hint.Notice) {
 	return slices.Concat(needs, report.Health, report.Warnings, report.DamageNotices())
 }
 
-func findingOf(f pipeline.Finding) finding {
-	shown := finding{Insight: pipeline.Insight{
+func findingOf(f pipeline.Finding, item *workItem) finding {
+	shown := finding{Item: item, Insight: pipeline.Insight{
 		ID: f.ID, Rule: f.Rule, Project: f.Project, Fix: f.Remedy(), USD: f.USD, Minutes: f.Minutes, Machines: f.Machines,
 	}}
 	f.Project = "" // The page links it, so the sentence leaves it out.
 	shown.Summary = f.About()
 	if f.ID != "" && !f.Rejected {
-		shown.Drop = "hubsync lesson drop " + f.ID
+		shown.Drop = "hubsync lesson drop " + quoted(f.ID)
+		if item != nil && item.Field("lesson") != "" {
+			shown.Apply = "hubsync lesson apply " + quoted(f.ID)
+		}
 	}
 	for _, e := range f.Evidence {
 		shown.Facts = append(shown.Facts, fact{Text: e.Text, At: e.Position.String(), Machine: e.Machine})

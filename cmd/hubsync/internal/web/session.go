@@ -7,17 +7,22 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"hubsync/cmd/hubsync/internal/history"
 	"hubsync/internal/session/index"
 )
 
-// A page holds so little of a session that its size does not matter.
+// These limits keep a page small, however large its session is.
 const (
 	recordsAtOnce = 120
 	saidBytes     = 16 << 10
 	toolBytes     = 4 << 10
 	focusBytes    = 1 << 20
 )
+
+// longPause is how long a prompt cache usually lasts.
+const longPause = 5 * time.Minute
 
 type sessionData struct {
 	history.Page
@@ -34,6 +39,8 @@ type entryRow struct {
 	history.Entry
 	NewDay  bool               // it is the page's first entry of its day
 	Started []history.Subagent // by this call
+	Pause   string             // how long after the entry before it this one came, if that was long
+	Target  bool               // links to the line scroll to it; one line can hold several entries
 	Mark    string             // the words that the search found in it, for the script to mark
 }
 
@@ -88,8 +95,14 @@ func subagentAt(page history.Page, ref string) *history.Subagent {
 
 func (s *Server) rowsOf(page history.Page, query index.Query) (rows []entryRow) {
 	lastDay := ""
-	for _, entry := range page.Entries {
-		row := entryRow{Entry: entry}
+	var lastEnd time.Time
+	target := slices.IndexFunc(page.Entries, func(entry history.Entry) bool { return entry.Focus })
+	for i, entry := range page.Entries {
+		row := entryRow{Entry: entry, Target: i == target}
+		if !lastEnd.IsZero() && entry.Time.Sub(lastEnd) >= longPause {
+			row.Pause = humanize.RelTime(lastEnd, entry.Time, "later", "")
+		}
+		lastEnd = entry.Time.Add(time.Duration(entry.Seconds) * time.Second)
 		if day := s.format(time.DateOnly, entry.Time); day != lastDay && !entry.Time.IsZero() {
 			row.NewDay, lastDay = true, day
 		}
@@ -101,7 +114,7 @@ func (s *Server) rowsOf(page history.Page, query index.Query) (rows []entryRow) 
 		if acting := subagentAt(page, page.Session.ID+"/"+entry.Subagent); acting != nil {
 			row.Subagent = cmp.Or(acting.Title, entry.Subagent)
 		}
-		if entry.Focus && len(page.Matches) > 0 {
+		if row.Target && len(page.Matches) > 0 {
 			shown := entry.Text + "\n" + entry.Output
 			if spans := query.Match(shown).Spans; len(spans) > 0 {
 				row.Mark = shown[spans[0].Start:spans[0].End]

@@ -57,7 +57,7 @@ func (s *Server) sessionsPage(r *http.Request, v *view) error {
 	v.Data, v.Warnings = sessionsData{Results: results, Searched: request.Query != ""}, results.Warnings
 	v.paginate(request.Offset, sessionsAtOnce, results.Total)
 	if err == nil && results.Total == 0 {
-		return s.offerProjects(r.Context(), v)
+		return offerProjects(r.Context(), sessions, v)
 	}
 	return err
 }
@@ -107,15 +107,11 @@ func withOpenEnd(typed string) string {
 
 const maxOffered = 12
 
-// offerProjects gives a page that found nothing a choice of projects, the likeliest first, if its own is unknown.
-func (s *Server) offerProjects(ctx context.Context, v *view) error {
+// offerProjects lists the projects with the closest names, if the form names one that no session has.
+func offerProjects(ctx context.Context, sessions *history.Service, v *view) error {
 	typed := strings.ToLower(strings.TrimSpace(v.Query.Get("project")))
 	if typed == "" {
 		return nil
-	}
-	sessions, err := s.sessions.Reloaded()
-	if err != nil {
-		return err
 	}
 	all, err := sessions.List(ctx, history.Request{Filter: index.Filter{Local: v.Query.Has("local")}, Quick: true})
 	distances := map[string]int{}

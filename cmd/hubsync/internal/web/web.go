@@ -29,21 +29,22 @@ var files embed.FS
 // Server serves the page on the loopback address.
 type Server struct {
 	env      hub.Env
-	hub      *hub.Hub // nil without one
 	sessions *history.Service
 	dir      string // where the command was started
 
 	listener net.Listener
 	token    string
 	pages    *template.Template
+	analyses analyses
 }
 
 // usualPort is tried first, so that links still work after a restart.
 const usualPort = 18484
 
 // Listen takes the port. For 0 it takes usualPort, or else any free one.
-func Listen(port uint16, dir string, env hub.Env, h *hub.Hub, sessions *history.Service) (*Server, error) {
-	s := &Server{env: env, hub: h, sessions: sessions, dir: dir, token: rand.Text()}
+func Listen(port uint16, dir string, env hub.Env, sessions *history.Service) (*Server, error) {
+	s := &Server{env: env, sessions: sessions, dir: dir, token: rand.Text()}
+	s.analyses.kept = map[string]analysis{}
 	var err error
 	s.pages, err = template.New("").Funcs(s.templateFunctions()).ParseFS(files, "pages/*.html")
 	if err != nil {

@@ -18,7 +18,7 @@ function withoutToken(address) {
 }
 
 function prepare(part) {
-  for (const link of part.querySelectorAll("a[href]")) {
+  for (const link of part.querySelectorAll("a[href^='/']")) {
     link.setAttribute("href", withoutToken(link.getAttribute("href")));
   }
   for (const command of part.querySelectorAll(".copy")) {
@@ -124,7 +124,7 @@ async function copy(command) {
 }
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href]");
+  const link = event.target.closest("a[href^='/']");
   if (event.target.matches(".copy")) {
     copy(event.target);
   } else if (link && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
