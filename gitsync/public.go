@@ -5,17 +5,21 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
+	"github.com/kballard/go-shellquote"
 
 	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 )
@@ -23,8 +27,14 @@ import (
 // probePatience is how long the remote's host may take to say whether it needs a login.
 const probePatience = 8 * time.Second
 
+// sshOnlySetting lists, in git's config, the hosts that the user knows to serve no repository over HTTPS.
+const sshOnlySetting = "hubsync.sshOnlyHost"
+
+// hostingServices are known to serve public repositories over HTTPS, even while this machine cannot connect there.
+var hostingServices = []string{"github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht", "gitee.com"}
+
 // IsPublic reports whether the hub's remote can be read without logging in. It asks only the remote's own host, and
-// sends no credentials. An error means that an HTTP remote gave no clear answer.
+// sends no credentials. An error means that the host gave no clear answer, and so the hub may be public.
 func IsPublic(ctx context.Context, h *hub.Hub) (bool, error) {
 	repo := git.Repo{Dir: h.Root}
 	// git applies url.*.insteadOf. A hub without a remote gets the remote's name back, which reads as a folder.
@@ -39,11 +49,27 @@ func IsPublic(ctx context.Context, h *hub.Hub) (bool, error) {
 	if web == nil {
 		return false, nil
 	}
-	public, err := servesAnyone(ctx, webClient(ctx, repo, web), web)
-	if isGuess {
-		return public, nil // most hosts that are reached over SSH have no web server
+	next := "try again when the remote answers"
+	if isGuess && !slices.Contains(hostingServices, web.Host) {
+		sshOnly, _ := repo.Run(ctx, "config", "--get-all", sshOnlySetting) // git fails if it is not set
+		if slices.Contains(strings.Fields(sshOnly), web.Host) {
+			return false, nil
+		}
+		next += fmt.Sprintf("; if that host serves git only over SSH, run `git config --global --add %s %s`",
+			sshOnlySetting, shellquote.Join(web.Host))
 	}
-	return public, err
+	public, err := servesAnyone(ctx, webClient(ctx, repo, web), web)
+	if err == nil || isGuess && hasNoWebServer(web.Host, err) {
+		return public, nil
+	}
+	return false, hint.With(fmt.Errorf("cannot tell whether anyone can read the hub: %w", err), "%s", next)
+}
+
+// hasNoWebServer reports whether a failed request shows a plain SSH server: it turned the connection down, or only
+// ssh knows its name. Silence shows nothing, because a busy hosting service is as silent as a firewall.
+func hasNoWebServer(host string, err error) bool {
+	failure, isNetwork := errors.AsType[*net.OpError](err)
+	return isNetwork && failure.Op == "dial" && !failure.Timeout() && !slices.Contains(hostingServices, host)
 }
 
 // webAddress returns where the remote's host would serve it without a login, or nil for a folder.
@@ -61,7 +87,7 @@ func webAddress(address string) (web *url.URL, isGuess bool) {
 		return nil, false
 	}
 	// Some services give SSH a host name of its own.
-	host := strings.TrimPrefix(strings.TrimPrefix(endpoint.Host, "altssh."), "ssh.")
+	host := strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(endpoint.Host), "altssh."), "ssh.")
 	return &url.URL{Scheme: "https", Host: host, Path: "/" + strings.TrimPrefix(endpoint.Path, "/")}, true
 }
 

@@ -1,6 +1,9 @@
 package gitsync
 
 import (
+	"net"
+	"os"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,4 +25,13 @@ func TestOnlyTheRemotesOwnHostIsAsked(t *testing.T) {
 		}
 		assert.Equal(t, want, got, address)
 	}
+}
+
+func TestOnlyARefusalShowsAPlainSSHServer(t *testing.T) {
+	refused := &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
+	assert.True(t, hasNoWebServer("nas.example", refused))
+	assert.True(t, hasNoWebServer("nas", &net.OpError{Op: "dial", Err: &net.DNSError{IsNotFound: true}}))
+	assert.False(t, hasNoWebServer("github.com", refused))
+	assert.False(t, hasNoWebServer("nas.example", &net.OpError{Op: "dial", Err: os.ErrDeadlineExceeded}))
+	assert.False(t, hasNoWebServer("nas.example", &net.OpError{Op: "proxyconnect", Err: refused}))
 }

@@ -138,11 +138,21 @@ func (i Integration) Uninstall(ctx context.Context) (changed bool, notices []hin
 }
 
 // Trust returns the step that the user must take before the agent runs the hook, unless it is known to be taken.
-// hubsync never takes it for them.
+// hubsync never takes it for them. Files that cannot be read are left for Check to report.
 func (i Integration) Trust() []hint.Notice {
 	setup := i.Agent.Setup
+	if setup.SwitchFile != "" {
+		file := i.settings()
+		file.Name = fileOf(i.env, i.Agent, setup.SwitchFile)
+		content, _ := readSettings(file.Name)
+		if key := file.SwitchedOff(content); key != "" {
+			return []hint.Notice{{
+				Message: i.Agent.Title + " gets no lessons and no command is refused, because " + key + " turns the hook off",
+				Next:    "remove that key from " + file.Name,
+			}}
+		}
+	}
 	if setup.TrustFile != "" {
-		// Check reports files that cannot be read.
 		content, _ := readSettings(i.File)
 		approvals, _ := readSettings(fileOf(i.env, i.Agent, setup.TrustFile))
 		if lacks, _ := i.settings().LacksTrust(content, approvals); !lacks {

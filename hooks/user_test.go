@@ -140,19 +140,51 @@ func TestNoHookOfCodexEverMoves(t *testing.T) {
 func TestTheUserIsToldUntilCodexTrustsEveryHook(t *testing.T) {
 	h := newHome(t, map[string]string{codexHooks: `{"hooks": {"Stop": [` + bell + `]}}`})
 	h.install()
-	for _, position := range []string{
-		"stop:0", "session_start:0", "user_prompt_submit:0", "pre_tool_use:0", "permission_request:0", "post_tool_use:0",
-		"subagent_start:0", "session_end:0", "stop:1",
+	// These are the digests that Codex 0.177 gives the entries. The first is that of the user's own hook.
+	for _, trusted := range [][2]string{
+		{"stop:0", "00"},
+		{"session_start:0", "4e396ce5b7d60a6b7fa1c24c2e9f0a5855ce8e7a34f681d381fceba09d8a6dd2"},
+		{"user_prompt_submit:0", "47b763bf1b527a470770a9ec7add50e9a4c378f3bde98cbd8a17a36c326e0bb2"},
+		{"pre_tool_use:0", "5302aebba1cbc3d37ce7e7440254e05b63a6c0a8650ce9b30f2cf0220d8092c2"},
+		{"permission_request:0", "40a65f52f45c0c5bbde8f0782eef53e718d2fc5e3f5e6f7515ff842ca84c678b"},
+		{"post_tool_use:0", "cb26b32d8bbcabcfedad5c449b4ccb687f172565579daa4544d2fa605dcdca9a"},
+		{"subagent_start:0", "6dc953d46bb78a405d997cab665cbef403aca86ec218effeb080f795b4d855a4"},
+		{"session_end:0", "734eb2a2b51865bda4ee25ed637e13d1ba12c3a8224bb1574c709bd103cf2744"},
+		{"stop:1", "cf7e5b5c8963252c7838b8197f54174209bd3b0c4bb24a1b699e8a1dd54b4756"},
 	} {
 		require.Contains(t, hooks.UserHooks(h.env)[1].Trust()[0].Next, "/hooks")
 		h.write(codexConfig, h.read(codexConfig)+
-			fmt.Sprintf("\n[hooks.state.'%s:%s:0']\ntrusted_hash = 'sha256:00'\n", h.path(codexHooks), position))
+			fmt.Sprintf("\n[hooks.state.'%s:%s:0']\ntrusted_hash = 'sha256:%s'\n", h.path(codexHooks), trusted[0], trusted[1]))
 	}
 	require.Empty(t, hooks.UserHooks(h.env)[1].Trust())
+
+	// Any change of an entry ends the trust in it.
+	h.write(codexHooks, strings.Replace(h.read(codexHooks), "30", "45", 1))
+	require.NotEmpty(t, hooks.UserHooks(h.env)[1].Trust())
 
 	h.uninstall()
 	require.NotContains(t, h.read(codexConfig), "mcp")
 	require.Equal(t, 9, strings.Count(h.read(codexConfig), "trusted_hash"))
+}
+
+func TestASettingThatTurnsTheHookOffIsNamed(t *testing.T) {
+	for _, off := range []struct{ file, content, key string }{
+		{codexConfig, "[features]\nhooks = false\n", "features.hooks"},
+		{codexConfig, "features.codex_hooks = false\n", "features.codex_hooks"},
+		{".gemini/settings.json", "// mine\n{\"hooksConfig\": {\"enabled\": false}}", "hooksConfig.enabled"},
+		{
+			".gemini/settings.json", `{"hooksConfig": {"disabled": ["hubsync hook --agent gemini; exit 0"]}}`,
+			"hooksConfig.disabled",
+		},
+	} {
+		h := newHome(t, map[string]string{off.file: off.content})
+		h.install()
+		said := ""
+		for _, hook := range hooks.UserHooks(h.env) {
+			said += fmt.Sprint(hook.Trust())
+		}
+		require.Contains(t, said, off.key+" turns the hook off")
+	}
 }
 
 func TestBrokenSettingsOfAnyAgentAreNamedAndLeftAlone(t *testing.T) {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"hubsync/cmd/hubsync/internal/doctor"
@@ -41,20 +39,20 @@ every machine's SSH. Exit code 3 means that a check failed. Advice fails none.`,
 				return err
 			}
 			app.nameHub(h)
-			return app.printVerdict(verdict, doctor.Unused(h))
+			return app.printVerdict(verdict)
 		},
 	}
 	cmd.Flags().BoolVar(&options.Fix, "fix", false, "mend what is safe to mend")
 	return cmd
 }
 
-func (a *app) printVerdict(verdict doctor.Verdict, unused []string) error {
+func (a *app) printVerdict(verdict doctor.Verdict) error {
 	err := a.print(verdict, func(s screen) {
-		for _, check := range verdict.Checks {
+		for _, check := range verdict.InUse() {
 			switch {
 			case check.Fixed:
 				s.labelled(toneGood, "fixed", "%s", check.Name)
-			case check.OK && !slices.Contains(unused, check.Name):
+			case check.OK:
 				s.labelled(toneGood, "ok   ", "%s", check.Name)
 			}
 		}

@@ -112,8 +112,8 @@ func showJoined(s screen, joined *setup.Joined, verdict *doctor.Verdict) {
 	if verdict == nil {
 		return
 	}
-	if joined.Project == "" {
-		s.line("To learn from the sessions in a repository, run `hubsync project add` there.")
+	if !joined.IsListed {
+		s.line("Sessions in this folder stay private. To list a repository, run `hubsync project add` there.")
 	}
 	if joined.Alone {
 		s.line("To add machines, make an empty private repository and run `hubsync join URL --ssh ADDRESS` here.")
@@ -122,7 +122,7 @@ func showJoined(s screen, joined *setup.Joined, verdict *doctor.Verdict) {
 	s.line("")
 	showFindings(s, *verdict)
 	if verdict.OK {
-		s.labelled(toneGood, "doctor:", "all %d checks pass", len(verdict.Checks))
+		s.labelled(toneGood, "doctor:", "all %d checks pass", len(verdict.InUse()))
 	} else {
 		s.labelled(toneBad, "doctor:", "this machine has joined; mend the above, then run `hubsync doctor`")
 	}

@@ -19,11 +19,11 @@ import (
 // How the `profile` commands show changes.
 
 func showProposal(s screen, h *hub.Hub, proposal profile.Status, readers string) {
+	s.line("%s", readers)
 	if len(proposal.Outgoing) == 0 {
-		s.line("This machine has nothing new to publish now.")
+		s.line("\nThis machine has nothing new to publish now.")
 	}
 	listChanges(s, h, "To publish, unchanged:", proposal.Outgoing)
-	s.line("\n%s", readers)
 	listChanges(s, h, "To take from the hub:", proposal.Incoming)
 	showWhatStays(s, h, proposal)
 	s.line("")

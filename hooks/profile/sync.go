@@ -8,7 +8,6 @@ import (
 
 	"hubsync/gitsync"
 	"hubsync/internal/base/files"
-	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/followed"
 	"hubsync/internal/hub/state"
@@ -20,27 +19,10 @@ func CheckReaders(ctx context.Context, h *hub.Hub) error {
 		return err
 	}
 	public, err := gitsync.IsPublic(ctx, h)
-	switch {
-	case err != nil:
-		return hint.With(fmt.Errorf("cannot tell whether anyone can read the hub: %w", err),
-			"try again when the remote answers")
-	case public:
+	if public {
 		return errPublic
 	}
-	return nil
-}
-
-// privateRemote publishes only after it has found the hub private, since a repository can be opened at any time.
-type privateRemote struct {
-	state.Publisher
-	hub *hub.Hub
-}
-
-func (r privateRemote) Publish(ctx context.Context, plan state.Plan) error {
-	if err := CheckReaders(ctx, r.hub); err != nil {
-		return err
-	}
-	return r.Publisher.Publish(ctx, plan)
+	return err
 }
 
 // choose returns no folder while the profile is off or stopped. The accepted changes no longer wait.
@@ -76,7 +58,7 @@ func Send(
 	if !IsOn(h) {
 		return nil, nil
 	}
-	report, err := followed.Send(ctx, h, privateRemote{remote, h}, choose(accepted))
+	report, err := followed.Send(ctx, h, followed.Checked(remote, h, CheckReaders), choose(accepted))
 	if errors.Is(err, errPublic) {
 		err = files.Write(publicFile(h), nil, 0o644) // the status says so from now on
 	}

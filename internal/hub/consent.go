@@ -46,6 +46,8 @@ type Listing struct {
 	Remote string   `json:"remote,omitempty"`
 	Paths  []string `json:"paths,omitempty"`
 	Memory bool     `json:"memory,omitempty"`
+	// HidesHome is set if the user last agreed under a release that wrote ~ for the home folder in published notes.
+	HidesHome bool `json:"hides_home,omitempty"`
 }
 
 // agreeStep is the next step for every change that waits.

@@ -96,8 +96,8 @@ func (h *Hub) RequireRepository() error {
 func (h *Hub) RequireConfig() error {
 	if !h.Configured {
 		return hint.With(errors.New("this hub has no "+ConfigFile),
-			"run `hubsync init`, or `hubsync pull` if another machine already has; "+
-				"to keep the hub out of this repository's history, run `hubsync join` instead")
+			"run `hubsync join` to set up this machine; if this repository itself is to be the hub, "+
+				"run `hubsync init`, or `hubsync pull` if another machine already has")
 	}
 	return nil
 }

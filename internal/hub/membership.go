@@ -136,7 +136,7 @@ func (h *Hub) adoptConfig() (adopted bool) {
 		return false
 	}
 	if h.InHook {
-		h.Membership.Consent, h.isProvisional = new(h.consentTo(file.alone)), true
+		h.Membership.Consent, h.isProvisional = h.formerConsentTo(file.alone), true
 		return true
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), adoptPatience)
@@ -147,10 +147,22 @@ func (h *Hub) adoptConfig() (adopted bool) {
 		h.SetName(self.Name)
 	}
 	h.Membership.PathOwners = h.findPathOwners(ctx, h.withRefsOf(had))
-	h.Membership.Consent = new(h.consentTo(had))
-	// An earlier release has run here, and it sent no unfinished work.
-	h.Membership.Consent.SkipWork = had.Archive.SkipWork || files.IsDir(h.SharedPrivate())
+	h.Membership.Consent = h.formerConsentTo(had)
 	return true
+}
+
+// formerConsentTo leaves out what an earlier release did not send, if one has run here: unfinished work, and the
+// home folder's name in notes.
+func (h *Hub) formerConsentTo(config Config) *Consent {
+	c := h.consentTo(config)
+	if files.IsDir(h.SharedPrivate()) {
+		c.SkipWork = true
+		for name, listing := range c.Projects {
+			listing.HidesHome = true
+			c.Projects[name] = listing
+		}
+	}
+	return &c
 }
 
 // newestOf returns the config that hubsync last fetched, unless the checkout's has changes of its own.

@@ -52,6 +52,7 @@ type Entry struct {
 	Ours    bool   // it runs `hubsync hook` and nothing else
 
 	block, async    bool
+	hook            hujson.ValueTrimmed
 	group, position int // its group among the event's, and its place in that group
 }
 
@@ -132,6 +133,7 @@ func entryOf(eventName string, group, hook hujson.Value) Entry {
 	return Entry{
 		Event: eventName, Matcher: stringOf(member(group.Value, "matcher")), Command: line, Ours: runsOnlyOurHook(line),
 		block: stringOf(member(hook.Value, "onFailure")) == "block", async: async != nil && async.Value.Kind() == 't',
+		hook: hook.Value,
 	}
 }
 

@@ -91,10 +91,13 @@ func splitWords(name string) []string {
 	return words[max(0, len(words)-maxNameWords):]
 }
 
-// isSecretValue leaves out switches and references to a secret kept elsewhere.
+// isSecretValue leaves out switches, examples and references to a secret kept elsewhere.
 func isSecretValue(value string) bool {
 	switch strings.ToLower(value) {
 	case "", "true", "false", "null", "none", "nil":
+		return false
+	}
+	if isExample(value) {
 		return false
 	}
 	variable, isVariable := strings.CutPrefix(value, "$")

@@ -53,7 +53,9 @@ func untilStable(s string, pass func(string) string) string {
 type span struct{ start, end int }
 
 func (r *Redactor) find(s string) []span {
-	spans := append(findTokens(s), findShapes(s)...)
+	spans := slices.DeleteFunc(append(findTokens(s), findShapes(s)...), func(found span) bool {
+		return isExample(s[found.start:found.end])
+	})
 	if mentionsSecret(s) {
 		spans = slices.Concat(spans, findNamed(s), findHinted(s))
 	}

@@ -35,6 +35,8 @@ func TestSecretsGoAndTheTextAroundStays(t *testing.T) {
 	for before, after := range map[string]string{
 		"Pwd=abc; db_pass=def API_KEY_2=g openai_key=h": "Pwd=REDACTED; db_pass=REDACTED API_KEY_2=REDACTED " +
 			"openai_key=REDACTED",
+		"PASSWORD=your-dog-barks TOKEN=your_key_7x":       "PASSWORD=REDACTED TOKEN=REDACTED",
+		`PASSWORD=<hunter> TOKEN="$(echo abc)" pwd=axxxx`: `PASSWORD=REDACTED TOKEN="REDACTED" pwd=REDACTED`,
 		"BASIC_AUTH=a:b password1=c":                      "BASIC_AUTH=REDACTED password1=REDACTED",
 		`token := "a"; 'password' => 'b'`:                 `token := "REDACTED"; 'password' => 'REDACTED'`,
 		`echo "PASSWORD=abc(" > x; run "TOKEN=d(" "e"`:    `echo "PASSWORD=REDACTED" > x; run "TOKEN=REDACTED" "e"`,
@@ -157,6 +159,10 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"first_pass=true second_pass=3 author=me docker run -u 1000:1000 --token $TOKEN --password --help",
 		"TOKEN=$TOKEN PASSWORD=${PASSWORD} secret=false",
 		"if token == other",
+		`export GEMINI_API_KEY="YOUR_GEMINI_API_KEY" OPENAI_API_KEY=sk-your-key-here GH_TOKEN=<your token>`,
+		"api_key: <api-key>\npassword: ********\nTOKEN=... ANTHROPIC_API_KEY=sk-ant-xxxxxxxxxxxx",
+		"curl -H 'Authorization: Bearer YOUR_ACCESS_TOKEN' postgres://app:<password>@db/x",
+		`apiKey: process.env.API_KEY, token = os.environ["TOKEN"]; GH_TOKEN="$(gh auth token)" API_KEY=%API_KEY%`,
 		`password = os.getenv("DB_PASSWORD"); token := r.Header.Get("X-Token"); secret = String("")`,
 		`password = getpass("Your password: "); apiKey = readFileSync("key.txt", "utf8")`,
 		"setPassword(input), then git config user.name me",

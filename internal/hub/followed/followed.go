@@ -35,6 +35,8 @@ type Folder struct {
 
 	// Check may hold the whole folder, in both directions. It is asked only when something would change.
 	Check func() error
+	// Holds may keep a file of this machine from being published, and says why.
+	Holds func(File) error
 	// Enters chooses the subfolders that are read.
 	Enters func(name string) bool
 	// Leaves says why a file or subfolder of this machine is neither published nor changed, or returns "".
@@ -59,6 +61,24 @@ type Store interface {
 
 // Choose returns the folders that may travel under a hub's config. It is asked again after every fetch.
 type Choose func(*hub.Hub) ([]Folder, error)
+
+// Checked returns a remote that publishes only after check has passed, since a repository can be opened at any time.
+func Checked(remote state.Publisher, h *hub.Hub, check func(context.Context, *hub.Hub) error) state.Publisher {
+	return checkedRemote{remote, h, check}
+}
+
+type checkedRemote struct {
+	remote state.Publisher
+	hub    *hub.Hub
+	check  func(context.Context, *hub.Hub) error
+}
+
+func (r checkedRemote) Publish(ctx context.Context, plan state.Plan) error {
+	if err := r.check(ctx, r.hub); err != nil {
+		return err
+	}
+	return r.remote.Publish(ctx, plan)
+}
 
 // Send publishes what changed here, merged with the hub's changes, and brings those in. With nothing to publish it
 // uses no network.

@@ -101,6 +101,9 @@ func (f *folderPlan) mayPublish(name string) bool {
 		err = hint.With(errors.New("it holds what looks like a secret, so it stays on this machine"),
 			"take the secret out%s if it should travel", where)
 	}
+	if err == nil && f.Holds != nil {
+		err = f.Holds(here)
+	}
 	if err != nil {
 		f.hold(f.label(name, File{}, here), err, "rename it")
 	}

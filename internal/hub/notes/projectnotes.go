@@ -119,7 +119,7 @@ func projectOf(gate *project.Gate, checkout string) string {
 func folderFor(h *hub.Hub, dir, name string) followed.Folder {
 	return followed.Folder{
 		Dir: dir, HubDir: Dir + "/" + h.Config.Projects[name].StoredAs(name),
-		Includes: isNote, Accept: keepOriginal, Merge: merge,
+		Includes: isNote, Accept: keepOriginal, Merge: merge, Holds: holdHome(h, name),
 	}
 }
 

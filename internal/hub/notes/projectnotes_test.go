@@ -354,3 +354,19 @@ func TestNotesThatTheReleaseSyncedCarryOn(t *testing.T) {
 	require.Len(t, desk.has(), 3)
 	require.NotContains(t, history(origin), "Xy7kQp2")
 }
+
+func TestAfterAnUpgradeANoteThatNamesTheHomeFolderWaitsForConsent(t *testing.T) {
+	_, laptop, origin := newMachines(t)
+	// The release kept no record of consent.
+	require.NoError(t, os.RemoveAll(laptop.Hub().SharedPrivate("membership.json")))
+	laptop.save("dump.md", "It is in "+filepath.Join(laptop.Home, "dumps")+".\n")
+	laptop.save("port.md", "Use port 5433.\n")
+
+	require.Contains(t, laptop.sync(), "names your home folder")
+	require.Contains(t, history(origin), "5433")
+	require.NotContains(t, history(origin), "dumps")
+
+	require.NoError(t, laptop.Hub().AgreeToProject("webapp"))
+	require.Equal(t, "[]", laptop.sync())
+	require.Contains(t, history(origin), "dumps")
+}

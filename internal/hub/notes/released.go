@@ -1,10 +1,14 @@
 package notes
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"hubsync/internal/base/files"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/followed"
 	"hubsync/internal/hub/project"
@@ -55,4 +59,18 @@ func (e entry) upgraded(h *hub.Hub, gate *project.Gate, folder followed.Folder) 
 	}
 	e.released = released{}
 	return e, folder.StartFrom(h, bases)
+}
+
+// holdHome keeps back the notes that name the home folder, until the user has agreed that they travel unchanged.
+func holdHome(h *hub.Hub, project string) func(followed.File) error {
+	if agreed := h.Membership.Consent; agreed == nil || !agreed.Projects[project].HidesHome {
+		return nil
+	}
+	return func(note followed.File) error {
+		if !strings.Contains(files.Slashed(note.Content), files.Slashed(h.Home)) {
+			return nil
+		}
+		return hint.With(errors.New("it names your home folder, which hubsync no longer shortens to ~ in git"),
+			"write ~ there yourself, or run `hubsync project add --memory` in %s to publish it as it is", project)
+	}
 }

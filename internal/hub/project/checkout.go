@@ -3,10 +3,12 @@ package project
 import (
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
+	"hubsync/internal/session/transcript"
 )
 
 // checkout is the working tree that a session's folder lies in. Its paths have forward slashes.
@@ -77,7 +79,7 @@ func guessCheckout(dir string) checkout {
 		beside, isBeside := strings.CutSuffix(folder, "worktrees")
 		beside = strings.TrimRight(beside, ".-_")
 		switch {
-		case folder == "worktrees" && parent == ".codex" && len(below) > 1: // .codex/worktrees/ID/REPO
+		case isAgentsPool(parent, folder) && len(below) > 1: // POOL/ID/REPO
 			return checkout{dir: dir, name: below[1], root: upTo(i + 3)}
 		case isPool(upTo(i), folder) && len(below) > 1: // POOL/REPO/NAME
 			return checkout{dir: dir, name: below[0], root: upTo(i + 3)}
@@ -95,6 +97,13 @@ func guessCheckout(dir string) checkout {
 		return checkout{dir: dir, name: dir}
 	}
 	return checkout{dir: dir, name: path.Base(dir), root: dir, rootIsGuess: true}
+}
+
+// isAgentsPool reports whether a folder is where an agent makes worktrees, inside its home folder called parent.
+func isAgentsPool(parent, folder string) bool {
+	return slices.ContainsFunc(transcript.Agents(), func(agent *transcript.Agent) bool {
+		return agent.Worktrees == folder && agent.Home.Default == parent
+	})
 }
 
 // isPool reports whether a folder holds the worktrees of many repositories, as ~/.cursor/worktrees does.

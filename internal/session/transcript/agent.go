@@ -24,6 +24,8 @@ type Agent struct {
 	IsHome func(name string, holds func(names ...string) bool) bool
 	// History names what else in Home tells of sessions, and may be archived if the user asks for that folder.
 	History []string
+	// Worktrees is the folder in Home where the agent makes its worktrees, each as ID/REPOSITORY. It may be "".
+	Worktrees string
 
 	Retention    Retention
 	Instructions Instructions

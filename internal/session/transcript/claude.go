@@ -57,7 +57,7 @@ var Claude = &Agent{
 	newFormat:   func(r *reader) format { return &claudeReader{reader: r} },
 	savedOutput: claudeSavedOutput,
 	Hooks:       claudeHooks,
-	Setup:       Setup{HooksFile: "settings.json", Timeout: 30},
+	Setup:       Setup{HooksFile: "settings.json", Timeout: 30, OldestVersion: "2.1.101"},
 }
 
 var claudeHooks = HookFormat{

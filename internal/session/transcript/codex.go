@@ -35,7 +35,8 @@ var Codex = &Agent{
 	IsHome: func(name string, holds func(...string) bool) bool {
 		return name == codexHome.Default || holds("sessions", "archived_sessions") && holds("auth.json", "config.toml")
 	},
-	History: []string{"history.jsonl"},
+	History:   []string{"history.jsonl"},
+	Worktrees: "worktrees",
 	Instructions: Instructions{
 		Project: []string{"AGENTS.md", "AGENTS.override.md", ".agents/skills/*/SKILL.md", ".agents/skills/*/*/SKILL.md"},
 		User:    []string{"AGENTS.md", "AGENTS.override.md", "skills/*/SKILL.md", "skills/*/*/SKILL.md"},
@@ -69,6 +70,8 @@ var codexSetup = Setup{
 	Timeout:           30,
 	ServersFile:       "config.toml",
 	ClearsEnvironment: true,
+	SwitchFile:        "config.toml",
+	Switches:          []string{"features.hooks", "features.codex_hooks"},
 	TrustFile:         "config.toml",
 	Trust:             "Codex skips hubsync's hooks until you trust them, so it gets no lessons and no command is refused",
 	HowToTrust:        "start `codex`, and trust them when it asks or in `/hooks`",

@@ -57,6 +57,8 @@ var geminiSetup = Setup{
 	BlocksWithoutProgram: true,
 	AllowsComments:       true,
 	ServersFile:          "settings.json",
+	SwitchFile:           "settings.json",
+	Switches:             []string{"hooksConfig.enabled", "hooksConfig.disabled"},
 	Trust:                "Gemini CLI runs hubsync's hooks only in folders that you trust",
 	HowToTrust:           "start `gemini` in each project, and trust the folder when it asks",
 }

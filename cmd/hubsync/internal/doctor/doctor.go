@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"hubsync/cmd/hubsync/internal/setup"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 )
@@ -24,6 +25,8 @@ type Check struct {
 	Fixed    bool          `json:"fixed,omitempty"`
 	Problems []hint.Notice `json:"problems"`
 	Advice   []hint.Notice `json:"advice,omitempty"` // worth knowing, though nothing is wrong
+
+	unused bool // it is about a feature that this hub does not use
 }
 
 // Options vary an examination.
@@ -45,6 +48,10 @@ type examination struct {
 	inspect inspector // or else:
 	advise  adviser
 	fix     func(context.Context, *hub.Hub) error // nil where a person has to decide
+	// of is the feature without which a pass is not worth showing. It is nil if every hub needs the check.
+	of feature
+	// ofMachine marks what is worth checking before there is a hub.
+	ofMachine bool
 	// byNightly marks what a nightly finds out by doing it.
 	byNightly bool
 	// online marks what may call the remote or another machine.
@@ -57,27 +64,27 @@ const nightlyCheck = "nightly"
 
 func examinations() []examination {
 	return []examination{
-		{name: "versions", inspect: inspectVersions},
-		{name: "config", inspect: inspectConfig},
+		{name: "versions", inspect: inspectVersions, ofMachine: true},
+		{name: "config", inspect: inspectConfig, ofMachine: true},
 		{name: "machine-name", inspect: inspectMachineName},
-		{name: "ignored-state", inspect: inspectIgnore, fix: fixIgnore},
-		{name: "merge-driver", inspect: inspectMergeDriver, fix: fixMergeDriver},
-		{name: "remote", inspect: inspectRemote, byNightly: true, online: true},
-		{name: "readers", advise: adviseOnReaders, online: true},
-		{name: "owner", advise: adviseOnOwner, online: true},
+		{name: "ignored-state", inspect: inspectIgnore, fix: fixIgnore, of: ownCheckout},
+		{name: "merge-driver", inspect: inspectMergeDriver, fix: fixMergeDriver, of: ownCheckout},
+		{name: "remote", inspect: inspectRemote, of: hasRemote, byNightly: true, online: true},
+		{name: "readers", advise: adviseOnReaders, of: hasRemote, online: true},
+		{name: "owner", advise: adviseOnOwner, of: hasCompany, online: true},
 		{name: "consent", advise: adviseOnConsent},
-		{name: "hosts", inspect: inspectHosts, byNightly: true, online: true},
+		{name: "hosts", inspect: inspectHosts, of: hasHosts, byNightly: true, online: true},
 		{name: "archive", advise: adviseOnArchive, byNightly: true, online: true},
 		{name: "sync", inspect: inspectSync, byNightly: true},
 		{name: "hooks", inspect: inspectHooks, fix: fixHooks},
-		{name: "hook-path", inspect: inspectHookPath},
-		{name: "mcp", inspect: inspectMCP, fix: fixMCP},
-		{name: "trust", advise: adviseOnTrust, afterFixes: true},
-		{name: "stop-hooks", inspect: inspectStopHooks},
-		{name: "skills", inspect: inspectSkills},
-		{name: "lessons", inspect: inspectLessons},
+		{name: "hook-path", inspect: inspectHookPath, ofMachine: true},
+		{name: "mcp", inspect: inspectMCP, fix: fixMCP, of: setup.IsJoined},
+		{name: "trust", advise: adviseOnTrust, of: needsTrust, afterFixes: true},
+		{name: "stop-hooks", inspect: inspectStopHooks, of: ownCheckout},
+		{name: "skills", inspect: inspectSkills, of: hasSkills},
+		{name: "lessons", inspect: inspectLessons, of: hasTutorials},
 		{name: "schedule", advise: adviseOnSchedule},
-		{name: "duplicate-ids", inspect: inspectIDs},
+		{name: "duplicate-ids", inspect: inspectIDs, of: hasItems},
 		{name: "conflict-markers", inspect: inspectConflictMarkers},
 		{name: "stale-locks", inspect: inspectLocks},
 		{name: "quiet-sources", advise: adviseOnSources, online: true},
@@ -89,7 +96,7 @@ func examinations() []examination {
 // Examine runs every check, side by side so that one slow host costs its timeout only once.
 func Examine(ctx context.Context, h *hub.Hub, options Options) Verdict {
 	wanted := slices.DeleteFunc(examinations(), func(e examination) bool {
-		return e.byNightly && options.Nightly || e.online && options.Offline
+		return e.byNightly && options.Nightly || e.online && options.Offline || !e.ofMachine && isPlainRepository(h)
 	})
 	checks := make([]Check, len(wanted))
 	var running sync.WaitGroup
@@ -123,7 +130,15 @@ func (e examination) run(ctx context.Context, h *hub.Hub) Check {
 		inspected, err := e.inspect(ctx, h)
 		found = slices.Concat(inspected, hint.NoticesOf(err))
 	}
-	return Check{Name: e.name, OK: len(found) == 0, Problems: append(problems{}, found...), Advice: advice}
+	return Check{
+		Name: e.name, OK: len(found) == 0, Problems: append(problems{}, found...), Advice: advice,
+		unused: e.of != nil && !e.of(ctx, h),
+	}
+}
+
+// InUse leaves out the checks that have passed for a feature which this hub does not use.
+func (v Verdict) InUse() []Check {
+	return slices.DeleteFunc(slices.Clone(v.Checks), func(c Check) bool { return c.unused && c.OK && !c.Fixed })
 }
 
 // Failing returns the problems of all checks, each under its check's name.

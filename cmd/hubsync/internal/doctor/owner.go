@@ -14,15 +14,15 @@ import (
 // Checks that nothing goes where the hub's owner did not send it.
 
 func adviseOnReaders(ctx context.Context, h *hub.Hub) (found, advice problems) {
-	// The remote's own check reports one that does not answer.
-	public, _ := gitsync.IsPublic(ctx, h)
+	public, err := gitsync.IsPublic(ctx, h)
 	switch {
 	case public && h.Membership.Public:
 		return nil, problem("", "the hub is public, as you chose: anyone can read it without logging in")
 	case public:
 		return hint.NoticesOf(setup.PublicHub(ctx, h)), nil
 	}
-	return nil, nil
+	// It fails nothing, because the remote's own check does so for one that is down.
+	return nil, hint.NoticesOf(err)
 }
 
 func adviseOnOwner(ctx context.Context, h *hub.Hub) (found, advice problems) {

@@ -89,8 +89,7 @@ func workedOnlyElsewhere(ctx context.Context, h *hub.Hub, since time.Time) (work
 		if session.Start.Before(since) && file.ModTime < since.UnixNano() {
 			continue
 		}
-		// Only Claude Code is sure to run the hook. The others wait for the user's trust.
-		if file.Agent.Name == "claude" && gate.Place(project.Session{Machine: file.Machine, Dir: session.Dir}).Shared {
+		if file.Agent.Setup.RunsUnasked() && gate.Place(project.Session{Machine: file.Machine, Dir: session.Dir}).Shared {
 			return false
 		}
 		worked = true

@@ -43,7 +43,7 @@ func pushWithFollowed(
 		result.Published = append(result.Published, status.ToPublish()...)
 		return result, err
 	}
-	held, notesErr := notes.Send(ctx, h, syncer)
+	held, notesErr := notes.Send(ctx, h, followed.Checked(syncer, h, checkReadersOfNotes))
 	sent, profileErr := profile.Send(ctx, h, syncer)
 	// If the remote is the cause, the push must find that out too, and fail.
 	options.Fetch = options.Fetch || notesErr != nil || profileErr != nil
@@ -71,6 +71,19 @@ func pushWithFollowed(
 	}
 	result.addProfile(status, err)
 	return result, nil
+}
+
+// checkReadersOfNotes fails if anyone may be able to read the hub, unless the user has accepted that.
+func checkReadersOfNotes(ctx context.Context, h *hub.Hub) error {
+	if h.Membership.Public {
+		return nil
+	}
+	public, err := gitsync.IsPublic(ctx, h)
+	if public {
+		return hint.With(errors.New("anyone can read the hub"),
+			"make the repository private, or run `hubsync join --public` to publish them there")
+	}
+	return err
 }
 
 // SyncProfile sends and receives the profile alone, and returns what is left over.

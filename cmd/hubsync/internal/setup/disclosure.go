@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"hubsync/gitsync"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
@@ -19,15 +21,7 @@ func (j *joiner) disclosure(config hub.Config, self hub.Machine) string {
 		return "The hub stays on this machine, and hubsync pushes nothing anywhere.\n" +
 			"Transcripts are archived on this machine too, so they outlast the agents' clean-up."
 	}
-	projects := "the projects that you list"
-	if len(config.Projects) > 0 {
-		projects = text.List(slices.Sorted(maps.Keys(config.Projects)), len(config.Projects))
-	}
-	lines := []string{
-		"To git go this machine's name, git e-mail and any SSH address, and for " + projects + ":",
-		"  " + published,
-		readers(j.Remote, j.Branch, j.Public),
-	}
+	lines := []string{toGit(j.Remote, j.Branch, j.Public, j.published(config, self)...)}
 	switch primary, _ := config.Lookup(config.Primary); {
 	case self.Guest:
 		lines = append(lines, "This machine is a guest: its transcripts and notes stay here, and it sees nobody else's.")
@@ -41,32 +35,55 @@ func (j *joiner) disclosure(config hub.Config, self hub.Machine) string {
 		lines = append(lines, "The unpushed commits and uncommitted files of listed projects go to that archive too, "+
 			"unless archive.skip_work is set.")
 	}
-	if !self.Guest && !j.Public && !j.options.Public {
-		lines = append(lines, "Lessons that you write for listed projects, or for everywhere, go to git too.")
-	}
-	switch {
-	case j.former != nil && self.Guest:
-		lines = append(lines, "Of this machine's former hub, only the records of those projects go along.")
-	case j.former != nil || j.moves:
-		lines = append(lines, "The projects, records, lessons, reports and work items that this machine has go along.")
-	}
-	if j.bringsProfile {
-		lines = append(lines, "So does your profile, unchanged: instructions, skills, commands and permission rules.")
-	}
 	for _, waiting := range j.Agreed {
 		lines = append(lines, "Waiting until now: "+waiting+".")
 	}
 	return strings.Join(lines, "\n")
 }
 
-// published is what enters git about a listed project.
-const published = "addresses and folders, the names of files and programs, lessons, spending, reports and work items."
-
-func readers(remote, branch string, public bool) string {
-	if public {
-		return fmt.Sprintf("ANYONE can read that without logging in, on the branch %s of %s.", branch, remote)
+// published lists what this machine will put into git.
+func (j *joiner) published(config hub.Config, self hub.Machine) []string {
+	listed := slices.Sorted(maps.Keys(config.Projects))
+	what := []string{
+		"this machine's name, git e-mail and any SSH address",
+		"for " + cmp.Or(text.List(listed, len(listed)), "the projects that you list") + ": " + ofAProject,
 	}
-	return fmt.Sprintf("Everyone who can read %s can read that, on its branch %s.", remote, branch)
+	if self.Guest {
+		if j.former != nil {
+			what = append(what, "the records that this machine has of those projects so far")
+		}
+		return what
+	}
+	withNotes := slices.DeleteFunc(listed, func(name string) bool { return !config.Projects[name].Memory })
+	if len(withNotes) > 0 {
+		what = append(what, "Claude Code's notes on "+text.List(withNotes, len(withNotes))+asWritten)
+	}
+	if !j.countsAsPublic() {
+		what = append(what, "the lessons that you write for listed projects, or for everywhere")
+	}
+	if j.former != nil || j.moves {
+		what = append(what, "the projects, records, lessons, reports and work items that this machine has so far")
+	}
+	if j.bringsProfile {
+		what = append(what, theProfile)
+	}
+	return what
+}
+
+const (
+	ofAProject = "addresses and folders, the names of files and programs, lessons, spending, reports and work items"
+	asWritten  = ", unchanged, with any paths that they name"
+	theProfile = "your instructions, skills, commands and permission rules" + asWritten
+)
+
+// toGit lists what enters the hub's repository, and says who can read it there.
+func toGit(remote, branch string, public bool, what ...string) string {
+	readers := "Whoever has access to that repository can read all of this."
+	if public {
+		readers = "ANYONE can read all of this, without logging in."
+	}
+	return fmt.Sprintf("This goes to the branch %s of %s:\n  - %s\n%s",
+		branch, remote, strings.Join(what, "\n  - "), readers)
 }
 
 // DiscloseProject says what listing a project sends, and who can read it.
@@ -75,15 +92,19 @@ func DiscloseProject(ctx context.Context, h *hub.Hub) (string, error) {
 	if project.IsAlone(h) {
 		return "The hub is on this machine alone, so nothing about the project is pushed anywhere.", nil
 	}
-	// A remote that does not answer cannot be published to either.
-	public, _ := gitsync.IsPublic(ctx, h)
-	if public && !h.Membership.Public {
+	public, err := gitsync.IsPublic(ctx, h)
+	switch {
+	case h.Membership.Public:
+	case err != nil:
+		return "", hint.With(err, "nothing was changed; %s", hint.Next(err))
+	case public:
 		return "", PublicHub(ctx, h)
 	}
-	said := "To git go a listed project's " + published + "\n" +
-		readers(withoutLogin(addressOf(ctx, h)), h.Config.Branch, public) + " Transcripts never enter git."
+	said := toGit(withoutLogin(addressOf(ctx, h)), h.Config.Branch, public || err != nil,
+		"the project's "+ofAProject, "if `memory` is on, Claude Code's notes on it"+asWritten) +
+		"\nTranscripts never enter git."
 	if h.HasOtherMachines() && !h.Config.Archive.SkipWork {
-		said += "\nIts unpushed commits and uncommitted files go with its sessions to the archive on " +
+		said += "\nThe project's unpushed commits and uncommitted files go with its sessions to the archive on " +
 			h.Config.Primary + "."
 	}
 	return said, nil
@@ -94,11 +115,7 @@ func DiscloseProfile(ctx context.Context, h *hub.Hub) string {
 	if project.IsAlone(h) {
 		return "The hub is on this machine alone, so the profile is pushed nowhere until `hubsync join URL` moves the hub."
 	}
-	var machines []string
-	for _, m := range h.Config.Fleet() {
-		machines = append(machines, m.Name)
-	}
-	return "Later changes of the profile go to git too, with every sync. " +
-		readers(withoutLogin(addressOf(ctx, h)), h.Config.Branch, false) +
+	machines := MachineNames(h.Config)
+	return toGit(withoutLogin(addressOf(ctx, h)), h.Config.Branch, false, theProfile, "their changes, with every sync") +
 		"\nThe hub's machines are " + text.List(machines, len(machines)) + "."
 }

@@ -20,6 +20,7 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/state"
 )
 
@@ -58,7 +59,8 @@ type Joined struct {
 	Changes       []Change      `json:"changes"`
 	Notices       []hint.Notice `json:"notices"`
 
-	Hub *hub.Hub `json:"-"` // nil after a dry run
+	Hub      *hub.Hub `json:"-"` // nil after a dry run
+	IsListed bool     `json:"-"` // the folder that join was started in belongs to the hub or a listed project
 }
 
 type joiner struct {
@@ -96,6 +98,9 @@ func Join(ctx context.Context, env hub.Env, dir string, options JoinOptions) (*J
 	}
 	if err != nil {
 		return nil, err
+	}
+	if absolute, err := files.Resolve(dir); err == nil {
+		j.IsListed = project.NewGate(env, j.Hub).Place(project.Session{Dir: absolute}).Shared
 	}
 	return &j.Joined, nil
 }
@@ -220,7 +225,7 @@ func (j *joiner) register(ctx context.Context, h *hub.Hub) error {
 		return adviceForJoin(err)
 	}
 	*h = *draft.hub
-	h.Membership.Public = j.options.Public || j.Public
+	h.Membership.Public = j.countsAsPublic()
 	if err := h.Agree(); err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (j *joiner) joinCheckout(ctx context.Context, h *hub.Hub) error {
 		}
 		j.Changes, j.Notices = edit.Changes, edit.Notices
 	}
-	h.Membership.Public = options.Public || j.Public
+	h.Membership.Public = j.countsAsPublic()
 	j.Hub = h
 	j.describeRole(ctx, h, guest)
 	return h.Agree()

@@ -170,7 +170,7 @@ func (j *joiner) formerContents(ctx context.Context, h *hub.Hub, tip state.Snaps
 	self, _ := h.Requested.Lookup(h.Hostname)
 	m := merger{
 		tip: tip, former: j.former.Config, names: map[string]string{}, files: map[string][]byte{},
-		onlyRecords: self.Guest || hasUnlistedProject(ctx, j.former), isPublic: j.Public || j.options.Public,
+		onlyRecords: self.Guest || hasUnlistedProject(ctx, j.former), isPublic: j.countsAsPublic(),
 	}
 	if !self.Guest {
 		m.names[""], m.names[project.HubName] = "", project.HubName

@@ -16,15 +16,14 @@ import (
 // checkProfile settles whether the profile goes along, and fails if a hub that moves would make it public.
 // After is the hub with the config that join will leave.
 func (j *joiner) checkProfile(ctx context.Context, fetched, after *hub.Hub) error {
-	isPublic := j.Public || j.options.Public
 	if j.former != nil {
 		hasGuests := slices.ContainsFunc(after.Requested.Fleet(), func(m hub.Machine) bool { return m.Guest })
-		j.bringsProfile = profile.IsOn(j.former) && !isPublic && !hasGuests
+		j.bringsProfile = profile.IsOn(j.former) && !j.countsAsPublic() && !hasGuests
 		return nil
 	}
 	// A move takes the whole history along, even if the profile is off by now.
 	j.bringsProfile = j.moves && hasHadProfile(ctx, j.clone) && !hasHadProfile(ctx, fetched)
-	if j.bringsProfile && isPublic {
+	if j.bringsProfile && j.countsAsPublic() {
 		return hint.With(errors.New("the hub's history holds your profile, which anyone could then read"),
 			"nothing was changed; move the hub to a private repository with `hubsync join URL`")
 	}

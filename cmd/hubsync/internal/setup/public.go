@@ -21,12 +21,14 @@ func (j *joiner) checkPublic(ctx context.Context, fetched *hub.Hub) error {
 	case !j.Public || j.options.Public:
 		return nil
 	case err != nil:
-		return hint.With(fmt.Errorf("cannot tell whether anyone can read %s: %w", j.Remote, err),
-			"nothing was changed; try again, or add --public if the hub may be read by anyone")
+		return hint.With(err, "nothing was changed; add --public if anyone may read the hub, or %s", hint.Next(err))
 	}
 	return hint.With(fmt.Errorf("anyone can read %s without logging in, and so could read the hub", j.Remote),
 		"nothing was changed; keep the hub in a private repository with `hubsync join URL`, or add --public")
 }
+
+// countsAsPublic is also true for a hub that is private today, if the user has allowed it to be public.
+func (j *joiner) countsAsPublic() bool { return j.Public || j.options.Public }
 
 // PublicHub returns the error for a hub that anyone can read although the user has not accepted that.
 func PublicHub(ctx context.Context, h *hub.Hub) error {

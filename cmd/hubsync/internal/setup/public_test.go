@@ -1,10 +1,12 @@
 package setup_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,6 +19,7 @@ import (
 	"hubsync/gitsync"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/dev/fleettest"
+	"hubsync/internal/hub/notes"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/lesson"
 )
@@ -142,4 +145,47 @@ func TestWhatAHostSaysToAStranger(t *testing.T) {
 		assert.Equal(t, c.public, public, name)
 		assert.Equal(t, c.fails, err != nil, name)
 	}
+}
+
+func TestAnSSHHostThatGivesNoClearAnswerIsNotTakenForPrivate(t *testing.T) {
+	desk := fleettest.New(t, "desk").Machine("desk")
+	busy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusGatewayTimeout)
+	}))
+	defer busy.Close()
+	desk.Git("remote", "set-url", "origin", "git@forge.example:me/hub.git")
+	desk.Git("config", "http.proxy", busy.URL)
+
+	_, err := setup.DiscloseProject(t.Context(), desk.Hub())
+	require.ErrorContains(t, err, "cannot tell whether anyone can read the hub")
+	require.Contains(t, hint.Next(err), "--add hubsync.sshOnlyHost forge.example`")
+
+	desk.Git("config", "--add", "hubsync.sshOnlyHost", "forge.example")
+	_, err = setup.DiscloseProject(t.Context(), desk.Hub())
+	require.NoError(t, err)
+}
+
+func TestARepositoryThatIsOpenedLaterGetsNoNote(t *testing.T) {
+	f := fleettest.New(t, "desk")
+	desk, forge, repository := f.Machine("desk"), newForge(t, f), emptyRepository(f, "hub.git")
+	h := mustJoin(t, desk, setup.JoinOptions{URL: forge.url + "/hub.git"}).Hub
+	_, _, err := setup.AddProject(t.Context(), h, desk.Dir, setup.ProjectOptions{Memory: true})
+	require.NoError(t, err)
+	require.NoError(t, notes.Follow(t.Context(), h, desk.Dir))
+	push := func(note string) string {
+		desk.Write(filepath.Join(notes.FolderOf(h.Env, desk.Dir), "note.md"), note)
+		syncer, err := gitsync.Open(t.Context(), h)
+		require.NoError(t, err)
+		defer syncer.Close()
+		pushed, err := fleet.Push(t.Context(), h, syncer, gitsync.PushOptions{})
+		require.NoError(t, err)
+		return fmt.Sprint(pushed.Warnings())
+	}
+	push("While private.\n")
+	forge.answer(forge.git.ServeHTTP)
+	assert.Contains(t, push("While public.\n"), "anyone can read the hub")
+
+	history := desk.Git("-C", repository, "log", "--patch", "--all")
+	assert.Contains(t, history, "While private.")
+	assert.NotContains(t, history, "While public.")
 }

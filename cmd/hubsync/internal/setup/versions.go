@@ -10,13 +10,11 @@ import (
 	"hubsync/internal/base/git"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/process"
+	"hubsync/internal/session/transcript"
 )
 
-// The oldest versions that hubsync works with.
-const (
-	leastGit    = "2.29"
-	leastClient = "2.1.101"
-)
+// leastGit is the oldest git that hubsync works with.
+const leastGit = "2.29"
 
 // CheckGit fails if git is missing or too old.
 func CheckGit(ctx context.Context) error {
@@ -28,16 +26,22 @@ func CheckGit(ctx context.Context) error {
 	return err
 }
 
-// CheckClient fails for a Claude Code that is too old. One that is not on the PATH or does
-// not tell its version passes, since an editor or the desktop app may bring its own.
+// CheckClient fails for an agent that is too old. One that is not on the PATH or does not tell its version passes,
+// since an editor or a desktop app may bring its own.
 func CheckClient(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	said, _ := process.Command(ctx, "claude", "--version").Output()
-	if found := versionIn(string(said)); isOlder(found, leastClient) {
-		return hint.With(fmt.Errorf("this is Claude Code %s, and before %s it ignores all of a settings.json "+
-			"that has hubsync's hooks, deny rules too", found, leastClient),
-			"upgrade it with `claude update` before your next session")
+	for _, agent := range transcript.Agents() {
+		least := agent.Setup.OldestVersion
+		if least == "" {
+			continue
+		}
+		said, _ := process.Command(ctx, agent.Name, "--version").Output()
+		if found := versionIn(string(said)); isOlder(found, least) {
+			return hint.With(fmt.Errorf("this is %s %s, and before %s it ignores all of a %s that has hubsync's hooks, "+
+				"deny rules too", agent.Title, found, least, agent.Setup.HooksFile),
+				"upgrade it with `%s update` before your next session", agent.Name)
+		}
 	}
 	return nil
 }
