@@ -96,6 +96,9 @@ func (m *mirror) inStore(ctx context.Context, work func() error) (failure, loss 
 	if failure != nil {
 		return failure, nil
 	}
+	if m.rules, failure = m.archive.rules(m.name); failure != nil {
+		return failure, nil
+	}
 	if damaged := m.store.DamagedLines(); damaged > 0 {
 		m.warn(fmt.Sprintf("the archive's index for %s has %s", m.name, text.Count(damaged, "damaged line")),
 			"check the archive's disk; the files concerned are hashed again as they are")

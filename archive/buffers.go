@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	packetSize = 32 << 10 // what one SFTP read asks for
-	sizeSteps  = 7        // buffers double from one packet up to 2 MB, a channel's window
+	packetSize    = 32 << 10 // what one SFTP read asks for
+	sizeSteps     = 7        // buffers double from one packet up to 2 MB, a channel's window
+	largestBuffer = packetSize << (sizeSteps - 1)
 
 	// Hosts divide the memory, rather than draw on one budget that a stalled host could drain.
 	fleetMemory               = 48 << 20

@@ -34,6 +34,7 @@ type request struct {
 	DryRun   bool          `json:"dry_run,omitempty"`
 	Progress bool          `json:"progress,omitempty"`
 	Body     []byte        `json:"body,omitempty"` // a query, or the id of a session to forget
+	Rules    source.Rules  `json:"rules,omitzero"` // of a pull, so that its listing can begin at once
 
 	report func(done, total int64) // receives the progress at the calling end
 }

@@ -9,23 +9,19 @@ import (
 
 // HostCheck is whether a machine could be archived now.
 type HostCheck struct {
-	Machine        string       `json:"machine"`
-	Status         Outcome      `json:"status"`
-	Problem        *hint.Notice `json:"problem,omitempty"` // nil if the status is OK
-	Folders        []string     `json:"folders"`           // archive folders that the machine has
-	MissingFolders []string     `json:"missing_folders"`
+	Machine string
+	Status  Outcome
+	Problem *hint.Notice // nil if the status is OK
 }
 
 // Check logs in to a machine and lists its session folders, without copying. It fails a machine whose
 // root, or every folder that its `sessions` names, does not exist. One that has pushed lately need not answer.
 func Check(ctx context.Context, h *hub.Hub, machine hub.Machine) HostCheck {
 	m := hostOf(h, machine)
-	check := HostCheck{Machine: m.name, Status: OK, Folders: []string{}, MissingFolders: []string{}}
+	check := HostCheck{Machine: m.name, Status: OK}
 	src, inventory, err := m.connectAndList(ctx)
 	if err == nil {
 		src.close(false)
-		check.Folders = append(check.Folders, inventory.Folders...)
-		check.MissingFolders = append(check.MissingFolders, inventory.Missing...)
 		check.Problem = inventory.Failure
 		if check.Problem == nil && !inventory.Unused {
 			check.Problem = inventory.Suspect

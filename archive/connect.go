@@ -34,9 +34,13 @@ func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
 	if err := checkSharing(m.hub); err != nil {
 		return nil, err
 	}
+	var rules source.Rules
+	if into != nil {
+		rules = into.rules
+	}
 	if m.local {
 		sessions := ownSessions(m.hub, m.machine)
-		sessions.Trusted = true
+		sessions.Trusted, sessions.Rules = true, rules
 		return &connection{Source: sessions, close: recordOnSuccess(m.hub.Env)}, nil
 	}
 	conn, err := m.dial(ctx)
@@ -45,12 +49,12 @@ func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
 	}
 	// SFTP and hubsync are started together, so that a host without hubsync costs no more round trips.
 	files := startSFTP(conn)
-	c, err := m.call(ctx, conn, request{Purpose: toPull})
+	c, err := m.call(ctx, conn, request{Purpose: toPull, Rules: rules})
 	if err == nil {
-		return &connection{Source: source.NewPeer(c.stream), close: c.endPull}, nil
+		return &connection{Source: source.NewPeer(c.stream, rules), close: c.endPull}, nil
 	}
 	absent, ok := errors.AsType[noHubsync](err)
-	// A machine that has pushed has a hubsync, and plain SFTP would ignore that machine's own exclusions.
+	// A machine that has pushed has a hubsync, which may keep its decisions where SFTP would not look for them.
 	if !ok || into != nil && into.hasPushed {
 		conn.Close()
 		return nil, err
@@ -64,8 +68,13 @@ func (m host) connect(ctx context.Context, into *mirror) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	hangUp := func(bool) { conn.Close() }
-	return &connection{Source: m.overSFTP(remote, absent.moved, into), close: hangUp, remote: remote}, nil
+	sessions := m.overSFTP(remote, absent.moved, into)
+	sessions.Rules = rules
+	if err := m.obeyDecisions(sessions); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return &connection{Source: sessions, close: func(bool) { conn.Close() }, remote: remote}, nil
 }
 
 // startSFTP starts SFTP in the background, and returns a function that waits for it.
@@ -92,7 +101,7 @@ func (m host) connectAndList(ctx context.Context) (*connection, source.Inventory
 	if err != nil {
 		return nil, source.Inventory{}, err
 	}
-	inventory, err := src.List(ctx, source.Rules{})
+	inventory, err := src.List(ctx)
 	if err != nil {
 		src.close(false)
 		return nil, inventory, err

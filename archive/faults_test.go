@@ -88,11 +88,7 @@ func TestAKillAtAnyMomentLosesNothing(t *testing.T) {
 
 		for round := range 6 {
 			change(round + 1)
-			pull := p.command()
-			require.NoError(p, pull.Start())
-			time.Sleep(wholeRun * time.Duration(round+3) / 6)
-			_ = pull.Process.Kill() // it may have finished
-			_ = pull.Wait()
+			killAfter(p.T, p.command(), wholeRun*time.Duration(round+3)/6)
 			p.awaitIdle()
 
 			now := readTree(p.T, p.archived(""))

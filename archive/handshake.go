@@ -3,6 +3,7 @@ package archive
 import (
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -126,6 +127,19 @@ func (m host) checkVersion(theirs int) error {
 	}
 	return hint.With(fmt.Errorf("the hubsync on %s is older than the one on %s", older, newer),
 		"upgrade hubsync on %s; the next run then catches up", older)
+}
+
+// firstChannelRequest is how a caller with version 1 of the channel begins.
+const firstChannelRequest = "# hubsync\n"
+
+// firstChannelRefusal tells such a caller to upgrade, in its own format. On any other answer it would pull over
+// plain SFTP, and so copy the sessions that this machine keeps back.
+func firstChannelRefusal() []byte {
+	const failure = "\x06\x00\x00\x00\x00" // the kind and the number of a message
+	const body = "the other machine has a newer hubsync than the one that called it\x00" +
+		"upgrade hubsync on the machine that called; the next run then catches up"
+	header := fmt.Appendf(nil, "\n"+versionLine+failure, 1)
+	return append(binary.BigEndian.AppendUint32(header, uint32(len(body))), body...)
 }
 
 func (m host) lacksHubsync(why string, variables map[string]string) error {

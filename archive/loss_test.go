@@ -3,6 +3,7 @@ package archive_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -12,7 +13,6 @@ import (
 
 	"hubsync/archive"
 	"hubsync/internal/base/hint"
-	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -234,7 +234,7 @@ func TestAMoveThatIsKilledAtAnyMomentCanBeFinished(t *testing.T) {
 	wholeRun := time.Since(start)
 
 	for round := range 8 {
-		killAfter(t, p.alpha, wholeRun*time.Duration(round+1)/6, "archive", "move", places[round%2])
+		killAfter(t, p.alpha.Hubsync("archive", "move", places[round%2]), wholeRun*time.Duration(round+1)/6)
 		p.holds(files)
 		p.move(places[round%2])
 		p.holds(files)
@@ -242,10 +242,9 @@ func TestAMoveThatIsKilledAtAnyMomentCanBeFinished(t *testing.T) {
 	}
 }
 
-func killAfter(t *testing.T, m *fleettest.Machine, delay time.Duration, args ...string) {
-	cmd := m.Hubsync(args...)
+// killAfter returns early if the command finishes first.
+func killAfter(t *testing.T, cmd *exec.Cmd, delay time.Duration) {
 	require.NoError(t, cmd.Start())
-	time.Sleep(delay)
-	_ = cmd.Process.Kill() // it may have finished
+	defer time.AfterFunc(delay, func() { _ = cmd.Process.Kill() }).Stop()
 	_ = cmd.Wait()
 }

@@ -31,6 +31,7 @@ type mirror struct {
 	host
 	archive *localArchive
 	store   *store.Store
+	rules   source.Rules
 	buffers *buffers
 	atOnce  int
 	meter   *meter
@@ -97,18 +98,14 @@ func (m *mirror) tooManyFailed(changed int) error {
 
 // list returns the files that the archive may lack.
 func (m *mirror) list(ctx context.Context, src source.Source) (changed []source.Listed, err error) {
-	rules, err := m.archive.rules(m.name)
-	if err != nil {
-		return nil, err
-	}
-	inventory, err := src.List(ctx, rules)
+	inventory, err := src.List(ctx)
 	if err != nil {
 		return nil, err
 	}
 	m.note(inventory)
 	if !m.result.dryRun {
 		// This comes before the files, so that no reader meets a session without knowing whether it is private.
-		if err := project.NotePlaces(m.hub, m.name, inventory.Projects); err != nil {
+		if err := project.NotePlaces(m.hub, m.name, inventory.Projects, inventory.Excluded...); err != nil {
 			return nil, cannotWrite(err)
 		}
 	}
@@ -207,6 +204,11 @@ func (m *mirror) copyAll(
 	if pulled, ok := src.(*connection); ok && pulled.remote != nil {
 		pulled.remote.CompressFor(bytes)
 	}
+	// A file that needs several round trips begins first, so that the link is not idle while the last one arrives.
+	// The rest keep the order of their names, in which they compress best.
+	slices.SortStableFunc(changed, func(a, b source.Listed) int {
+		return cmp.Compare(m.expectedBytes(b)/largestBuffer, m.expectedBytes(a)/largestBuffer)
+	})
 	process.Each(ctx, changed, m.atOnce, func(file source.Listed) {
 		t := transfer{host: &m.host, source: src, store: m.store, buffers: m.buffers, meter: m.meter, file: file}
 		expected := m.expectedBytes(file)

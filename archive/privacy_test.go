@@ -224,3 +224,43 @@ func TestTheMachineWithTheOlderHubsyncIsNamed(t *testing.T) {
 		archive.ServeOptions{})
 	assert.Equal(t, "upgrade hubsync on the machine that calls", hint.Next(err))
 }
+
+func TestAPrimaryOfTheFirstChannelIsRefusedInWordsThatItUnderstands(t *testing.T) {
+	var answer strings.Builder
+	err := archive.Serve(t.Context(), hub.Env{}, strings.NewReader("# hubsync\n"), &answer, archive.ServeOptions{})
+	require.Error(t, err)
+	// After any other greeting it would pull over plain SFTP.
+	message, greeted := strings.CutPrefix(answer.String(), "\nhubsync channel 1\n\x06\x00\x00\x00\x00\x00\x00\x00")
+	require.True(t, greeted, answer.String())
+	assert.EqualValues(t, len(message)-1, message[0])
+	assert.Contains(t, message, "\x00upgrade hubsync on the machine that called")
+}
+
+func TestAMachineWhoseHubsyncCannotBeRunStillDecidesForItself(t *testing.T) {
+	bothServers(t, func(p *pair) {
+		p.beta.Write(hub.ConfigFile, p.alpha.Read(hub.ConfigFile))
+		p.beta.Write(hub.LocalConfigFile, "archive: {exclude: ['~/private']}\n")
+		require.NoError(p, project.Forget(p.beta.Hub().Env, "forgotten"))
+		p.writeAtHome(map[string]string{"diary/today.md": "mine"})
+		p.write("p/private.jsonl", claudeRow("private", p.beta.Home+"/private"))
+		p.write("p/forgotten.jsonl", claudeRow("forgotten", "/srv/open"))
+		p.write("p/open.jsonl", claudeRow("open", "/srv/open"))
+		p.changeSharedConfig("  beta: {", "  beta: {extra_sessions: {diary: ~/diary}, ")
+		p.alpha.Write(hub.ConfigFile, p.beta.Read(hub.ConfigFile))
+		p.pull()
+		assert.Equal(p, []string{"transcripts/p/open.jsonl"}, p.archivedNames())
+
+		p.beta.Write(hub.LocalConfigFile, "archive: {exclude: [")
+		assert.Contains(p, p.tryPull().Error, "read what beta keeps out of the archive")
+		assert.Equal(p, []string{"transcripts/p/open.jsonl"}, p.archivedNames())
+	})
+}
+
+func TestAMachineWhoseHubsyncCannotBeRunIsNotReadByAPrimaryThatItHasNotAgreedTo(t *testing.T) {
+	p := builtinPair(t)
+	p.write("p/s.jsonl", "{}\n")
+	p.beta.Write(hub.ConfigFile, strings.Replace(p.alpha.Read(hub.ConfigFile), "primary: alpha", "primary: old", 1))
+	p.changeSharedConfig("primary: old", "primary: alpha")
+	assert.Equal(t, "to agree, run `hubsync join` on beta", p.tryPull().Next)
+	assert.Empty(t, p.archivedNames())
+}

@@ -79,6 +79,9 @@ func pull(ctx context.Context, h *hub.Hub, hosts []host, options PullOptions, al
 
 // pull mirrors the host. One that was asked for by name fails if it cannot be reached, whatever else is known of it.
 func (m *mirror) pull(ctx context.Context) HostResult {
+	// Hanging up takes a round trip, during which the archive's bookkeeping is done.
+	var hangingUp sync.WaitGroup
+	defer hangingUp.Wait()
 	return m.attempt(ctx, func(past *history) error {
 		if why := past.whySkipped(m.host); why != nil && m.routine {
 			m.result.Status = Skipped
@@ -89,7 +92,7 @@ func (m *mirror) pull(ctx context.Context) HostResult {
 		if err == nil {
 			m.result.Notes = append(m.result.Notes, m.assumed...)
 			err = m.copyAndTidy(ctx, src, past)
-			src.close(err == nil && !m.result.dryRun)
+			hangingUp.Go(func() { src.close(err == nil && !m.result.dryRun) })
 			return err
 		}
 		if !m.routine || past.LastPush == nil {

@@ -260,16 +260,7 @@ func TestCheckLooksWithoutCopying(t *testing.T) {
 	}
 	assert.Nil(t, check().Problem, "a machine that has had no session is healthy")
 	p.write("a.jsonl", "{}\n")
-	assert.Equal(
-		t,
-		archive.HostCheck{
-			Machine:        "beta",
-			Status:         archive.OK,
-			Folders:        []string{"transcripts"},
-			MissingFolders: []string{"hub", "planning"},
-		},
-		check(),
-	)
+	assert.Equal(t, archive.HostCheck{Machine: "beta", Status: archive.OK}, check())
 	assert.NoDirExists(t, p.alpha.Path(hub.ArchiveDir))
 
 	p.configure("{ssh: beta, root: ~/mistyped}")

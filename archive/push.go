@@ -41,7 +41,12 @@ func push(ctx context.Context, h *hub.Hub, options PushOptions) (HostResult, err
 		return result, err
 	}
 	defer c.close()
-	if err = source.Serve(c.stream, offeredSessions(h)); err == nil {
+	sessions := offeredSessions(h)
+	if c.stream.Receive(&sessions.Rules) == nil {
+		err = source.Serve(c.stream, sessions)
+	}
+	// The primary may end the call before it sends any rules, and then its result says why.
+	if err == nil {
 		err = c.stream.Result(&result)
 	}
 	ended(err == nil && result.Status == OK && !options.DryRun)

@@ -41,8 +41,8 @@ type callee struct {
 	stream *source.Stream
 }
 
-// maxRequest is far more than any query needs.
-const maxRequest = 1 << 20
+// maxRequest is far more than any query needs, and holds the ids of 100,000 forgotten sessions.
+const maxRequest = 4 << 20
 
 // Serve is the far end of Pull, Push, Ask and Forget, on the input and output of an SSH command.
 func Serve(ctx context.Context, env hub.Env, in io.Reader, out io.Writer, options ServeOptions) error {
@@ -50,7 +50,9 @@ func Serve(ctx context.Context, env hub.Env, in io.Reader, out io.Writer, option
 	input := bufio.NewReaderSize(in, maxRequest)
 	line, _ := input.ReadSlice('\n')
 	err := json.Unmarshal(line, &c.request)
-	if c.Version != 0 {
+	if string(line) == firstChannelRequest {
+		_, _ = out.Write(firstChannelRefusal()) // the caller may have gone
+	} else if c.Version != 0 {
 		// A caller of another version learns from this line which machine to upgrade.
 		_, unwritten := fmt.Fprintf(out, "\n"+versionLine, channelVersion)
 		err = cmp.Or(err, unwritten)
@@ -196,6 +198,7 @@ func (c *callee) serveSessions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	sessions.Rules = c.Rules
 	ended := recordOnSuccess(c.env)
 	archived := false
 	if err = source.Serve(c.stream, sessions); err == nil {
@@ -229,7 +232,8 @@ func (c *callee) receive(ctx context.Context, h *hub.Hub, caller hub.Machine) (r
 	m := newMirror(a, from, 1, c.meter(), c.DryRun)
 	return m.attempt(ctx, func(past *history) error {
 		start := h.Now().Truncate(time.Second)
-		err := m.copyAndTidy(ctx, source.NewPeer(c.stream), past)
+		_ = c.stream.Send(m.rules) // if this fails, so does the listing, which says why
+		err := m.copyAndTidy(ctx, source.NewPeer(c.stream, m.rules), past)
 		if err == nil {
 			past.LastPush = &start
 		}

@@ -48,7 +48,9 @@ func (m imitation) Fileread(r *sftp.Request) (io.ReaderAt, error) {
 		return nil, sftp.ErrSSHFxFailure
 	}
 	content, err := m.files.ReadFile(r.Filepath[1:])
-	if err != nil {
+	if err != nil && strings.Contains(r.Filepath, "hubsync") {
+		return nil, os.ErrNotExist
+	} else if err != nil {
 		content = []byte("made up")
 	}
 	return shortReader{bytes.NewReader(content), m.mostAtOnce}, nil

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -184,22 +185,20 @@ func (t *transfer) samplesMatch(file source.File, partial *store.Partial) (bool,
 
 // fetch appends what partial lacks. It returns io.EOF if the source is shorter than listed.
 func (t *transfer) fetch(ctx context.Context, file source.File, partial *store.Partial) error {
+	// The file keeps its buffer to the end. If it queued for each part, the large files would all finish last.
+	buffer, release, err := t.buffers.take(ctx, t.file.Size-partial.Size())
+	if err != nil {
+		return err
+	}
+	defer release()
 	for partial.Size() < t.file.Size {
-		missing := t.file.Size - partial.Size()
-		buffer, release, err := t.buffers.take(ctx, missing)
-		if err != nil {
-			return err
-		}
-		n, readErr := file.ReadAt(buffer[:min(missing, int64(len(buffer)))], partial.Size())
+		n, readErr := file.ReadAt(buffer[:min(t.file.Size-partial.Size(), int64(len(buffer)))], partial.Size())
 		// What arrived before a failure is kept for the next run.
-		_, err = partial.Write(buffer[:n])
-		release()
+		_, err := partial.Write(buffer[:n])
 		t.fetched += int64(n)
 		t.meter.add(int64(n), 0)
-		if err != nil {
+		if err := cmp.Or(err, readErr, ctx.Err()); err != nil {
 			return err
-		} else if readErr != nil {
-			return readErr
 		}
 	}
 	return nil

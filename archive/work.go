@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -154,7 +153,7 @@ func WithheldWork(h *hub.Hub) (notices []hint.Notice) {
 		if w := latest[root]; w.Withheld != "" {
 			notices = append(notices, hint.Notice{
 				Message: fmt.Sprintf("the unfinished work in %s stays on this machine, because %s", w.Dir, w.Withheld),
-				Next:    "push your commits, or have git ignore the files that need not travel",
+				Next:    w.WithheldStep(),
 			})
 		}
 	}
@@ -168,25 +167,22 @@ func (m *mirror) copyWork(ctx context.Context, src source.Source) {
 	if m.work == nil || len(m.work) == 0 && !files.IsDir(held.Dir) {
 		return
 	}
-	rules, err := m.archive.rules(m.name)
-	if err == nil {
-		err = held.Update(ctx, func(all map[string]work.Work) (err error) {
-			maps.DeleteFunc(all, func(id string, _ work.Work) bool {
-				_, offered := m.work[id]
-				return !offered
-			})
-			for id, w := range m.work {
-				if !w.IsValid() || slices.Contains(rules.Forgotten, id) {
-					continue
-				}
-				failure := m.copyBundle(src, held, w.Bundle)
-				if err = cmp.Or(err, failure); failure == nil {
-					all[id] = w
-				}
-			}
-			return err
+	err := held.Update(ctx, func(all map[string]work.Work) (err error) {
+		maps.DeleteFunc(all, func(id string, _ work.Work) bool {
+			_, offered := m.work[id]
+			return !offered
 		})
-	}
+		for id, w := range m.work {
+			if !w.IsValid() || slices.Contains(m.rules.Forgotten, id) {
+				continue
+			}
+			failure := m.copyBundle(src, held, w.Bundle)
+			if err = cmp.Or(err, failure); failure == nil {
+				all[id] = w
+			}
+		}
+		return err
+	})
 	if err != nil && ctx.Err() == nil {
 		m.warn(fmt.Sprintf("some unfinished work on %s was not copied: %v", m.name, withoutPath(err)),
 			"the next run tries again")
@@ -197,21 +193,10 @@ func (m *mirror) copyBundle(src source.Source, into work.Store, bundle string) e
 	if bundle == "" || files.Exists(into.Path(bundle)) {
 		return nil
 	}
-	file, err := src.Open(source.BundleName(bundle))
+	content, err := source.ReadFile(src.Open, source.BundleName(bundle), work.MaxBytes)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	} else if info.Size() < 0 || info.Size() > work.MaxBytes {
-		return files.TooLarge{Limit: work.MaxBytes}
-	}
-	content := make([]byte, info.Size())
-	if _, err := io.ReadFull(io.NewSectionReader(file, 0, info.Size()), content); err != nil {
-		return err
-	}
-	m.result.Bytes += info.Size()
+	m.result.Bytes += int64(len(content))
 	return files.Write(into.Path(bundle), content, 0o600)
 }

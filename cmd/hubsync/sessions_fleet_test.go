@@ -69,6 +69,41 @@ func TestALaptopSeesTheWholeFleetsSessionsOnce(t *testing.T) {
 	assert.Contains(t, laptop.Run("sessions", "show", "d1").Stderr, "could not ask the primary")
 }
 
+func TestTheCausesOfTwoMachinesCostsAddUpOnEither(t *testing.T) {
+	t.Parallel()
+	desk, laptop, _ := deskAndLaptop(t)
+	newTranscript(t, desk, "d1", "/srv/tides").Prompt("Mend the tide table").Reply("Mended.")
+	newTranscript(t, laptop, "l1", "/srv/tides").Prompt("Print it").Reply("Printed.").Prompt("Frame it").Reply("Framed.")
+	causes := func(m *fleettest.Machine) string {
+		return pick(m, "rows.#.[key,input_tokens,output_tokens]", "cost", "--by", "cause")
+	}
+	const both = `[["start",30000,0],["output",0,6000],["cold-cache",0,0],["large-output",0,0],["conversation",0,0]]`
+	assert.Equal(t, both, causes(laptop))
+	laptop.MustRun("archive", "push")
+	for _, m := range []*fleettest.Machine{desk, laptop} {
+		assert.Equal(t, both, causes(m), "on %s, once both have the laptop's session", m.Name)
+		assert.Equal(t, `[30000,6000]`, pick(m, "total.[input_tokens,output_tokens]", "cost", "--by", "cause"))
+	}
+}
+
+func TestWhatALaptopExcludesAfterArchivingItIsHiddenOnThePrimaryToo(t *testing.T) {
+	t.Parallel()
+	desk, laptop, _ := deskAndLaptop(t)
+	newTranscript(t, laptop, "l1", "/srv/clients/acme").Prompt("Print the tide table")
+	newTranscript(t, laptop, "l2", "/srv/tides").Prompt("Mend the tide table")
+	foundAfter := func(localConfig string) string {
+		laptop.Write(hub.LocalConfigFile, localConfig)
+		laptop.MustRun("archive", "push")
+		return pick(desk, "sessions.#.id", "sessions", "search", "Print")
+	}
+	assert.Equal(t, `["l1"]`, foundAfter(""))
+	assert.Equal(t, `[]`, foundAfter("archive: {exclude: ['**/clients/**']}\n"))
+	assert.NotContains(t, desk.MustRun("sessions", "export"), "Print")
+	assert.NotZero(t, desk.Run("sessions", "show", "l1").Code)
+	assert.Equal(t, `["l2"]`, pick(desk, "sessions.#.id", "sessions", "list"))
+	assert.Equal(t, `["l1"]`, foundAfter(""), "nothing was deleted")
+}
+
 func TestAPrimaryThatIsSlowToAnswerHoldsUpOneQueryAndIsThenGivenItsTime(t *testing.T) {
 	t.Parallel()
 	desk, laptop, server := deskAndLaptop(t)

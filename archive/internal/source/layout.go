@@ -43,7 +43,7 @@ func FoldersOf(machine hub.Machine, moved Moved) []Folder {
 		for name, dir := range named {
 			delete(folders, name)
 			if dir != "" {
-				folders[name] = Folder{Name: name, Dirs: []string{sftpPath(dir)}}
+				folders[name] = Folder{Name: name, Dirs: []string{SFTPPath(dir)}}
 			}
 		}
 	}
@@ -56,7 +56,7 @@ const hooksDir = ".git/hubsync/sessions"
 func defaultFolders(root string, moved Moved) map[string]Folder {
 	folders := map[string]Folder{HubFolder: {Name: HubFolder, Dirs: []string{hub.SessionsDir}}}
 	if root != "" {
-		below := func(dir string) string { return path.Join(sftpPath(root), dir) }
+		below := func(dir string) string { return path.Join(SFTPPath(root), dir) }
 		folders[HubFolder] = Folder{Name: HubFolder, Dirs: []string{below(hooksDir), below(hub.SessionsDir)}}
 		folders[PlanningFolder] = Folder{Name: PlanningFolder, Dirs: []string{below(hub.PlanningDir)}}
 	}
@@ -64,7 +64,7 @@ func defaultFolders(root string, moved Moved) map[string]Folder {
 		for _, known := range agent.Folders {
 			var dirs []string
 			for _, dir := range moved[known.Name] {
-				dirs = append(dirs, sftpPath(filepath.ToSlash(dir)))
+				dirs = append(dirs, SFTPPath(filepath.ToSlash(dir)))
 			}
 			// The usual place may still hold the sessions from before the move.
 			folders[known.Name] = Folder{Name: known.Name, Dirs: append(dirs, known.Default), agent: agent}
@@ -86,8 +86,8 @@ func (f Folder) allowList(dir string) allowList {
 	return allowListAt(dir)
 }
 
-// sftpPath respells a folder as SFTP servers want it: ~/x as x, and C:\x as /C:/x.
-func sftpPath(dir string) string {
+// SFTPPath respells a folder as SFTP servers want it: ~/x as x, and C:\x as /C:/x.
+func SFTPPath(dir string) string {
 	drive := strings.TrimPrefix(dir, "/")
 	if len(drive) >= 2 && drive[1] == ':' && (len(drive) == 2 || drive[2] == '/' || drive[2] == '\\') {
 		return path.Clean("/" + files.Slashed(drive))

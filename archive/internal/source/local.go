@@ -31,7 +31,7 @@ const localAtOnce = 8
 func (l *Local) Home() string { return filepath.ToSlash(l.home) }
 
 // LocalPath returns the operating system's name for a folder of this machine, as the registry may spell it.
-func LocalPath(home, dir string) string { return (&Local{home: home}).path(sftpPath(dir)) }
+func LocalPath(home, dir string) string { return (&Local{home: home}).path(SFTPPath(dir)) }
 
 func (l *Local) path(path string) string {
 	if bare := strings.TrimPrefix(path, "/"); filepath.VolumeName(bare) != "" {

@@ -2,7 +2,6 @@ package source
 
 import (
 	"crypto/sha256"
-	"encoding/gob"
 	"errors"
 	"io"
 	"io/fs"
@@ -35,11 +34,11 @@ func served(t *testing.T, files map[string]string) (peer *Peer, home string) {
 	near, far := linkedPair(t, time.Minute)
 	sessions := &Sessions{
 		FS: NewLocal(home, ""), Hub: &hub.Hub{}, KeepDays: func() int { return 30 },
-		Machine: hub.Machine{Sessions: map[string]string{"logs": "logs"}},
+		Machine: hub.Machine{Sessions: map[string]string{"logs": "logs"}}, Rules: Rules{Forgotten: []string{"gone"}},
 	}
 	go func() { _ = Serve(far, sessions) }()
-	peer = NewPeer(near)
-	_, err := peer.List(t.Context(), Rules{Forgotten: []string{"gone"}})
+	peer = NewPeer(near, sessions.Rules)
+	_, err := peer.List(t.Context())
 	require.NoError(t, err)
 	return peer, home
 }
@@ -98,11 +97,8 @@ func TestNamesThatWouldLeaveTheMachinesFolderAreSkipped(t *testing.T) {
 	} {
 		listed.Files = append(listed.Files, Listed{Path: name})
 	}
-	go func() {
-		_ = gob.NewDecoder(far).Decode(&Rules{})
-		_ = gob.NewEncoder(far).Encode(listed)
-	}()
-	inventory, err := NewPeer(near).List(t.Context(), Rules{})
+	go func() { _ = far.Send(listed) }()
+	inventory, err := NewPeer(near, Rules{}).List(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []Listed{{Path: "logs/fine"}}, inventory.Files)
 	assert.Len(t, inventory.Skipped, 6)
@@ -117,6 +113,6 @@ func TestAHungDiskAtTheFarEndIsAStall(t *testing.T) {
 			FS: NewLocal(t.TempDir(), ""), Hub: &hub.Hub{}, KeepDays: func() int { return <-hung },
 		})
 	}()
-	_, err := NewPeer(near).List(t.Context(), Rules{})
+	_, err := NewPeer(near, Rules{}).List(t.Context())
 	assert.ErrorContains(t, err, "stalled")
 }

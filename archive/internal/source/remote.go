@@ -120,7 +120,7 @@ func (r *Remote) followLinks(globs []string) (targets []string) {
 		})
 	}
 	for _, glob := range globs {
-		base, pattern := doublestar.SplitPattern(path.Join(sftpPath(glob), "**"))
+		base, pattern := doublestar.SplitPattern(path.Join(SFTPPath(glob), "**"))
 		first, rest, _ := strings.Cut(pattern, "/")
 		if base != "." {
 			follow(base, pattern)

@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"encoding/gob"
 	"errors"
 	"io"
 	"io/fs"
@@ -42,14 +41,10 @@ func Serve(stream *Stream, sessions *Sessions) error {
 			return idle && s.working.Load() > 0
 		})
 	}
-	var rules Rules
-	err := gob.NewDecoder(io.LimitReader(stream, maxInventory)).Decode(&rules)
-	if err == nil {
-		err = s.list(stream, rules)
-	}
+	err := s.list(stream)
 	if err == nil {
 		handlers := sftp.Handlers{FileGet: s, FileList: s, FilePut: s, FileCmd: s}
-		err = sftp.NewRequestServer(keptOpen{stream}, handlers, sftp.WithRSMaxTxPacket(largePacket)).Serve()
+		err = sftp.NewRequestServer(keptOpen{stream, stream}, handlers, sftp.WithRSMaxTxPacket(largePacket)).Serve()
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = nil // the other end has finished, perhaps with requests still open
@@ -57,13 +52,13 @@ func Serve(stream *Stream, sessions *Sessions) error {
 	return cmp.Or(stream.Err(), err)
 }
 
-func (s *server) list(stream *Stream, rules Rules) error {
+func (s *server) list(stream *Stream) error {
 	defer s.work()()
-	inventory, err := s.sessions.List(stream.Context(), rules)
+	inventory, err := s.sessions.List(stream.Context())
 	if err != nil {
 		return err
 	}
-	return gob.NewEncoder(stream).Encode(inventory)
+	return stream.Send(inventory)
 }
 
 // work counts an operation on the disk until done is called.

@@ -24,8 +24,9 @@ type Sessions struct {
 	FS      FS
 	Machine hub.Machine
 	Moved   Moved
-	// Hub is the hub of the machine that runs this code. Its gate decides, together with the rules that List is given.
-	Hub *hub.Hub
+	// Hub is the hub of the machine that runs this code. Its gate decides, together with the Rules.
+	Hub   *hub.Hub
+	Rules Rules
 	// TellsProjects adds each session's project and unfinished work to the inventory.
 	TellsProjects bool
 	KeepDays      func() int
@@ -46,7 +47,7 @@ type Sessions struct {
 }
 
 // List implements Source.
-func (s *Sessions) List(ctx context.Context, rules Rules) (Inventory, error) {
+func (s *Sessions) List(ctx context.Context) (Inventory, error) {
 	type listed struct {
 		folder Folder
 		dir    string
@@ -93,11 +94,11 @@ func (s *Sessions) List(ctx context.Context, rules Rules) (Inventory, error) {
 	}
 	s.noteMissing(&inventory, folders)
 	slices.SortFunc(inventory.Files, func(a, b Listed) int { return strings.Compare(a.Path, b.Path) })
-	err := s.applyGate(ctx, &inventory, rules)
+	err := s.applyGate(ctx, &inventory)
 	return inventory, err
 }
 
-func (s *Sessions) keptDir(folder Folder) string { return path.Join(sftpPath(s.Kept), folder.Name) }
+func (s *Sessions) keptDir(folder Folder) string { return path.Join(SFTPPath(s.Kept), folder.Name) }
 
 // add puts what was found in one of a folder's places into the inventory.
 func (s *Sessions) add(inventory *Inventory, folder Folder, found *walker) {
@@ -139,7 +140,7 @@ func (s *Sessions) noteMissing(inventory *Inventory, folders []Folder) {
 	if s.Trusted {
 		return
 	}
-	name, root := s.Machine.Name, sftpPath(s.Machine.Root)
+	name, root := s.Machine.Name, SFTPPath(s.Machine.Root)
 	lacks := func(folder string) bool { return slices.Contains(inventory.Missing, folder) }
 	next := fmt.Sprintf("correct machines.%s.root or its `sessions` in %s", name, hub.ConfigFile)
 	switch byDefault := s.Machine.Sessions == nil; {
@@ -173,7 +174,7 @@ func (s *Sessions) Open(name string) (File, error) {
 		return nil, Unreadable{fs.ErrNotExist}
 	}
 	if bundle, offered := s.bundles[name]; offered {
-		return s.FS.Open(sftpPath(filepath.ToSlash(bundle)))
+		return s.FS.Open(SFTPPath(filepath.ToSlash(bundle)))
 	}
 	if part := s.filtered[name]; part != nil {
 		return part, nil

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/session/work"
 )
@@ -15,17 +16,17 @@ import (
 // Source is a machine's sessions, by their names in its part of the archive. It is safe for concurrent use.
 type Source interface {
 	// List comes first. No file that it leaves out can be read.
-	List(ctx context.Context, rules Rules) (Inventory, error)
+	List(ctx context.Context) (Inventory, error)
 	Open(name string) (File, error)
 	// Hash returns the SHA-256 of a file's first bytes without transferring
 	// them, or false if the machine cannot work it out.
 	Hash(name string, length int64) ([sha256.Size]byte, bool)
 }
 
-// Rules say which sessions must stay out of the archive.
+// Rules say which sessions the archive must not get. They can only add to what a machine keeps back itself.
 type Rules struct {
-	Exclude   []string // globs of the folders that sessions ran in
-	Forgotten []string // ids of sessions
+	Exclude   []string `json:"exclude,omitempty"`   // globs of the folders that sessions ran in
+	Forgotten []string `json:"forgotten,omitempty"` // ids of sessions
 }
 
 // Inventory is what a machine has to archive.
@@ -45,6 +46,8 @@ type Inventory struct {
 	KeepDays int // how long the agents keep a transcript there; 0 if that is unknown
 	// Projects has the listed project of each session, by id, as its own machine judges it. It is "" for a private one.
 	Projects map[string]string
+	// Excluded has a digest of each id that the machine keeps back, so that copies from before can be hidden.
+	Excluded []string
 	// Work is the unfinished work of each session, by id. It counts only with TellsWork, since then it may be empty.
 	Work      map[string]work.Work
 	TellsWork bool
@@ -64,6 +67,24 @@ type File interface {
 	io.ReaderAt
 	io.Closer
 	Stat() (fs.FileInfo, error)
+}
+
+// ReadFile returns the whole of a file that open gives. One that is larger than limit is refused unread.
+func ReadFile(open func(name string) (File, error), name string, limit int64) ([]byte, error) {
+	file, err := open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	} else if info.Size() < 0 || info.Size() > limit {
+		return nil, files.TooLarge{Limit: limit}
+	}
+	content := make([]byte, info.Size())
+	_, err = io.ReadFull(io.NewSectionReader(file, 0, info.Size()), content)
+	return content, err
 }
 
 // OutOfReach is the loss of the whole machine.

@@ -2,8 +2,10 @@ package source
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
+	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,7 +41,8 @@ const (
 	flushDelay = time.Millisecond
 	// keepalivesPerTimeout lets a few keepalives be late before the other end gives up.
 	keepalivesPerTimeout = 4
-	maxResult            = 128 << 20
+	// maxValue bounds a listing or a result. The listing of a million files is about this long.
+	maxValue = 128 << 20
 
 	resumes = "check the machine and the network; the next run resumes where this one stopped"
 )
@@ -139,6 +142,17 @@ func (s *Stream) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// Send writes a value in gob, which unlike JSON keeps file names that are not UTF-8.
+func (s *Stream) Send(value any) error { return gob.NewEncoder(s).Encode(value) }
+
+// Receive reads what the other end has passed to Send. That end must then wait for an answer before it writes more.
+func (s *Stream) Receive(value any) error {
+	if err := gob.NewDecoder(io.LimitReader(s, maxValue)).Decode(value); err != nil {
+		return cmp.Or(s.Err(), err)
+	}
+	return nil
+}
+
 // Err returns why the stream has failed, at either end, or nil.
 func (s *Stream) Err() error {
 	if end := s.ending.Load(); end != nil && end.Failure != nil {
@@ -182,6 +196,8 @@ func (s *Stream) Result(value any) error {
 func (s *Stream) SilentWhen(stuck func() bool) { s.stuck.Store(&stuck) }
 
 func (s *Stream) send(kind byte, body []byte) error {
+	// The timer is set only after the lock is free, or else flush could take this write for a later one.
+	defer s.flusher.Reset(flushDelay)
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if s.ended {
@@ -195,7 +211,6 @@ func (s *Stream) send(kind byte, body []byte) error {
 		s.ended = true
 		return errors.Join(err, s.encoder.Flush(), s.sending.Close())
 	}
-	s.flusher.Reset(flushDelay)
 	return err
 }
 
@@ -221,7 +236,7 @@ func (s *Stream) receive(in io.Reader, data io.Writer) error {
 		if _, err := io.ReadFull(plain, header); err != nil {
 			return err
 		}
-		body := io.LimitReader(plain, min(maxResult, int64(binary.BigEndian.Uint32(header[1:]))))
+		body := io.LimitReader(plain, min(maxValue, int64(binary.BigEndian.Uint32(header[1:]))))
 		if header[0] == dataFrame {
 			if _, err := io.CopyBuffer(data, body, buffer); err != nil {
 				return err

@@ -32,12 +32,12 @@ type filter struct {
 
 // applyGate takes the files that may not be archived out of the inventory, so that they can be neither seen nor read.
 // Another machine is also told which project each remaining session belongs to.
-func (s *Sessions) applyGate(ctx context.Context, inventory *Inventory, rules Rules) error {
+func (s *Sessions) applyGate(ctx context.Context, inventory *Inventory) error {
+	rules := s.Rules
 	own, err := project.ReadForgotten(s.Hub.Env)
 	if err != nil {
 		return err
 	}
-	// The other end's rules can only add to this machine's.
 	exclude := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Hub.Config.Archive.Exclude, rules.Exclude))))
 	if remote, ok := s.FS.(*Remote); ok {
 		exclude = append(exclude, remote.followLinks(exclude)...)
@@ -51,7 +51,7 @@ func (s *Sessions) applyGate(ctx context.Context, inventory *Inventory, rules Ru
 		err = s.withhold(ctx, inventory, f)
 	}
 	if s.TellsProjects {
-		inventory.Projects = f.projects()
+		inventory.Projects, inventory.Excluded = f.projects()
 		s.offerWork(inventory, f)
 	}
 	return errors.Join(err, context.Cause(ctx))
@@ -223,11 +223,13 @@ func (f *filter) sessionsBeside(name string) (sessions []project.Session) {
 	return sessions
 }
 
-// projects returns the listed project of each session that may be archived, or "" for a private one.
-func (f *filter) projects() map[string]string {
-	projects := map[string]string{}
+// projects returns the listed project of each session that may be archived, or "" for a private one,
+// and the digests of the other sessions.
+func (f *filter) projects() (projects map[string]string, excluded []string) {
+	projects = map[string]string{}
 	for id, sessions := range f.byID() {
 		if !f.allowsAll(sessions) {
+			excluded = append(excluded, project.ForgottenDigest(id))
 			continue
 		}
 		name := f.gate.Listed(sessions[0])
@@ -236,5 +238,5 @@ func (f *filter) projects() map[string]string {
 		}
 		projects[id] = name
 	}
-	return projects
+	return projects, excluded
 }

@@ -59,6 +59,9 @@ func (g *Gate) Allows(s Session, to Destination) bool {
 		return false
 	}
 	from := g.machine(s.Machine)
+	if !from.here && g.places.excludes(from.Name, s.ID) {
+		return false
+	}
 	isOwners := !from.Guest && !g.hub.IsGuest()
 	// Until this machine agrees to a new primary, its own sessions stay here.
 	mayTravel := isOwners && (!from.here || g.hub.CheckPrimary() == nil)

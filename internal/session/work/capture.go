@@ -71,7 +71,7 @@ func (s Store) Capture(ctx context.Context, dir string, rules Rules) (Work, erro
 		return Work{}, err
 	}
 	if c.isUnpushed || len(c.changes) > 0 {
-		err = c.checkCommits()
+		err = c.checkCommits(ctx)
 		if err == nil {
 			err = c.commit(ctx)
 		}
@@ -155,6 +155,7 @@ func (c *capture) look(ctx context.Context, dir string) error {
 	}
 	output, err = c.repo.Do(ctx, git.Request{Args: []string{
 		"log", "-z", "--format=", "--name-only", "--no-renames", "--root", "--diff-filter=d", "--no-show-signature",
+		"-c", // a merge can add files of its own
 		c.Head, "--not", "--remotes", "--",
 	}})
 	c.committed = slices.Compact(slices.Sorted(slices.Values(git.Fields(output))))
@@ -166,15 +167,32 @@ func (c *capture) isExcluded(name string) bool {
 }
 
 // checkCommits withholds the work if an unpushed commit holds what must stay, since a commit cannot travel in part.
-func (c *capture) checkCommits() error {
+func (c *capture) checkCommits(ctx context.Context) error {
 	for _, name := range c.committed {
 		if hasLoginsName(name) {
-			return withheld("an unpushed commit holds " + name + ", which may be a login")
+			return committedLogin(name)
 		} else if c.isExcluded(name) {
-			return withheld("an unpushed commit holds files of an excluded folder")
+			return withheld(commitHolds + "files of an excluded folder")
 		}
 	}
-	return nil
+	if !c.isUnpushed {
+		return nil
+	}
+	// This lists every version of a file that is small enough for a key, also one that a later commit has deleted.
+	objects, err := c.repo.Run(ctx, "rev-list", "--objects", "--filter=blob:limit=16k", c.Head, "--not", "--remotes", "--")
+	if err != nil {
+		return err
+	}
+	return eachBlob(ctx, c.repo, objects+"\n", func(name string, content []byte) error {
+		if isLogin(name, content) {
+			return committedLogin(name)
+		}
+		return nil
+	})
+}
+
+func committedLogin(name string) error {
+	return withheld(commitHolds + name + ", which may be a login")
 }
 
 // readChanges reads the changed files, and takes those that must stay out of the changes.
@@ -220,7 +238,7 @@ func (c *capture) readChanges(ctx context.Context) error {
 
 // isStagedLogin finds a key that was staged and then deleted or overwritten on the disk.
 func (c *capture) isStagedLogin(ctx context.Context, changed change) bool {
-	if changed.stagedMode != modeFile || !changed.differsOnDisk {
+	if changed.stagedMode != modeFile && changed.stagedMode != modeExecutable || !changed.differsOnDisk {
 		return false
 	}
 	staged, _ := c.repo.Do(ctx, git.Request{Args: []string{"cat-file", "blob", changed.stagedHash}})

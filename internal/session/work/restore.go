@@ -1,7 +1,6 @@
 package work
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -224,24 +223,20 @@ func (w Work) undoConversions(ctx context.Context, tree git.Repo, root *os.Root)
 	if err != nil {
 		return err
 	}
-	var names, hashes []string
+	var names []string
+	var hashes strings.Builder
 	for pair := range slices.Chunk(git.Fields(output), 2) {
 		// The fields are the old and the new mode, the old and the new hash, and the kind of change.
 		if f := strings.Fields(pair[0]); f[1] == modeFile || f[1] == modeExecutable {
-			names, hashes = append(names, pair[1]), append(hashes, f[3]+"\n")
+			names = append(names, pair[1])
+			hashes.WriteString(f[3] + "\n")
 		}
 	}
-	blobs, err := tree.Do(ctx, git.Request{
-		Args: []string{"cat-file", "--batch=%(objectsize)"}, Stdin: strings.NewReader(strings.Join(hashes, "")),
+	return eachBlob(ctx, tree, hashes.String(), func(_ string, content []byte) error {
+		name := names[0]
+		names = names[1:]
+		return root.WriteFile(name, content, 0o644)
 	})
-	for rest := bytes.NewBuffer(blobs); err == nil && len(names) > 0; names = names[1:] {
-		var size int
-		if _, err = fmt.Fscanf(rest, "%d\n", &size); err == nil {
-			err = root.WriteFile(names[0], rest.Next(size), 0o644)
-			rest.Next(1)
-		}
-	}
-	return err
 }
 
 // attach puts a worktree on a branch, which it creates or fast-forwards.

@@ -1,9 +1,14 @@
 package work
 
 import (
+	"bufio"
+	"cmp"
 	"context"
+	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"hubsync/internal/base/git"
@@ -100,4 +105,38 @@ func unpushed(ctx context.Context, repo git.Repo, commit string) (isUnpushed boo
 		}
 	}
 	return true, bases, err
+}
+
+// eachBlob visits the blobs among some objects, which are given as lines of a hash and perhaps a name.
+func eachBlob(ctx context.Context, repo git.Repo, objects string, visit func(name string, content []byte) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd := repo.Command(ctx, git.Request{
+		Args:  []string{"cat-file", "--buffer", "--batch=%(objecttype) %(objectsize) %(rest)"},
+		Stdin: strings.NewReader(objects),
+	})
+	output, err := cmd.StdoutPipe()
+	if err := cmp.Or(err, cmd.Start()); err != nil {
+		return err
+	}
+	for in := bufio.NewReader(output); ; {
+		header, err := in.ReadString('\n')
+		if err != nil {
+			return cmd.Wait()
+		}
+		kind, rest, _ := strings.Cut(strings.TrimSuffix(header, "\n"), " ")
+		number, name, _ := strings.Cut(rest, " ")
+		size, _ := strconv.Atoi(number)
+		content := make([]byte, size+1) // a newline follows
+		if _, err = io.ReadFull(in, content); number == "missing" {
+			err = fmt.Errorf("the repository lacks the object %s", kind)
+		} else if err == nil && kind == "blob" {
+			err = visit(name, content[:size])
+		}
+		if err != nil {
+			stop()
+			_ = cmd.Wait() // it was stopped
+			return err
+		}
+	}
 }

@@ -47,6 +47,17 @@ type Work struct {
 // IsFinished reports whether the checkout was clean and pushed.
 func (w Work) IsFinished() bool { return w.Bundle == "" && w.Withheld == "" && len(w.Left) == 0 }
 
+// WithheldStep says how to let work that is Withheld travel. It never advises a push of what may be a secret.
+func (w Work) WithheldStep() string {
+	if strings.HasPrefix(w.Withheld, commitHolds) {
+		return "if that must stay private, take it out of the commits"
+	}
+	return "push the commits, or have git ignore the files that need not travel"
+}
+
+// commitHolds begins the reason for withholding work whose commits have something private.
+const commitHolds = "an unpushed commit holds "
+
 // IsValid reports whether what another machine has sent is fit for git's arguments and for file names.
 func (w Work) IsValid() bool {
 	isNoHash := func(hash string) bool {

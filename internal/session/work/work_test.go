@@ -259,6 +259,29 @@ func TestIgnoredFilesLoginsAndSubmodulesStay(t *testing.T) {
 	require.Equal(t, "an unpushed commit holds .env, which may be a login", w.Withheld)
 }
 
+func TestAKeyUnderAnyNameInAnUnpushedCommitKeepsTheWorkHere(t *testing.T) {
+	const key = "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n"
+	laptop, _ := twoClones(t)
+	laptop.write("deploy/server", key)
+	laptop.commit()
+	laptop.git("rm", "--quiet", "deploy/server")
+	laptop.commit()
+	w, bundle := laptop.capture()
+	require.Empty(t, bundle)
+	require.Equal(t, "an unpushed commit holds deploy/server, which may be a login", w.Withheld)
+	require.NotContains(t, w.WithheldStep(), "push")
+
+	laptop.git("push", "--quiet")
+	laptop.git("switch", "--quiet", "--create", "topic", "HEAD^^")
+	laptop.write("other", "other\n")
+	laptop.commit()
+	laptop.git("merge", "--quiet", "--no-commit", "main")
+	laptop.write(".env", "PRIVATE")
+	laptop.commit()
+	w, _ = laptop.capture()
+	require.Equal(t, "an unpushed commit holds .env, which may be a login", w.Withheld, "which the merge itself adds")
+}
+
 func TestWorkOverTheLimitIsLeft(t *testing.T) {
 	laptop, _ := twoClones(t)
 	noise := make([]byte, work.MaxBytes+1)

@@ -67,7 +67,7 @@ func (p *preparer) bringWork(ctx context.Context, session Session) {
 	case w == nil, isOwn && files.Same(w.Dir, p.plan.Dir) && w.IsContinuedIn(ctx, p.plan.Dir):
 		// This is the session's own checkout, and whatever has changed in it since is newer.
 	case w.Withheld != "":
-		p.leave(session, "its unfinished work, because "+w.Withheld, "push that work from "+session.Machine)
+		p.leave(session, "its unfinished work, because "+w.Withheld, "on "+session.Machine+", "+w.WithheldStep())
 	case w.Bundle == "":
 		p.compareBranch(ctx, session, *w)
 	default:
