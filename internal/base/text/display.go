@@ -14,7 +14,8 @@ import (
 // characters other than newline and tab, and direction overrides.
 func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		isPlain := ' ' <= r && r <= '~' || r == '\n' || r == '\t'
+		if !isPlain && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
 			return utf8.RuneError
 		}
 		return r

@@ -19,8 +19,9 @@ func scan(ctx context.Context, session *Session, query Query) *Match {
 	var leads []Lead
 	var best []scoredRow // whose ids are positions in leads
 	count := 0
+	literal, _ := query.pattern.LiteralPrefix()
 	for _, file := range session.Files {
-		if file.Spare && count > 0 {
+		if file.Spare && count > 0 || !file.MayHold(ctx, literal) {
 			continue
 		}
 		// What cannot be read is among the index's Problems.

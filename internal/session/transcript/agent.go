@@ -58,6 +58,8 @@ type Agent struct {
 	newFormat func(*reader) format
 	// savedOutput returns the path of the file with the whole of a tool's output, if the text is only a preview.
 	savedOutput func(f File, preview string) string
+	// savedMark is some text of every such preview, without the signs that JSON may escape.
+	savedMark string
 	// list is the key under which a file that ends in .json, and is one object, has its records.
 	list string
 	// folderIn names the file that holds a session's folder, given its transcript's path. It is nil if rows tell that.

@@ -56,6 +56,7 @@ var Claude = &Agent{
 	groupOf:     path.Dir,
 	newFormat:   func(r *reader) format { return &claudeReader{reader: r} },
 	savedOutput: claudeSavedOutput,
+	savedMark:   "persisted-output",
 	Hooks:       claudeHooks,
 	Setup:       Setup{HooksFile: "settings.json", Timeout: 30, OldestVersion: "2.1.101"},
 }

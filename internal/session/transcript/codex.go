@@ -214,6 +214,9 @@ func (r *codexReader) meta(meta *value) {
 	spawner := meta.get("source", "subagent", "thread_spawn", "parent_thread_id").text()
 	if root := cmp.Or(meta.get("session_id").text(), spawner); IsID(root) && root != s.ID {
 		s.ID, s.Subagent, s.Parent = root, s.ID, ""
+		// Its first prompt may be a copy of its parent's, so it goes by the name of its task.
+		_, task := path.Split(meta.get("agent_path").text())
+		s.Title = titleOf(task)
 	}
 }
 

@@ -41,6 +41,7 @@ var Gemini = &Agent{
 	groupOf:     func(transcript string) string { return path.Dir(geminiFolderIn(transcript)) },
 	newFormat:   func(r *reader) format { return &geminiReader{r} },
 	savedOutput: geminiSavedOutput,
+	savedMark:   "Output too large",
 	list:        "messages",
 	folderIn:    geminiFolderIn,
 	Hooks:       geminiHooks,
@@ -130,7 +131,7 @@ func isChat(name string) bool {
 func geminiSavedOutput(f File, preview string) string {
 	const mark = "For full output see: "
 	start := preview[:min(len(preview), OutputEndBytes)]
-	if !strings.HasPrefix(start, "Output too large") {
+	if !strings.HasPrefix(start, f.Agent.savedMark) {
 		return ""
 	}
 	_, saved, found := strings.Cut(pathAfter(start, mark), "/"+geminiOutputs+"/")

@@ -317,3 +317,24 @@ func TestAQuestionInAHurrySaysWhatIsUnreadAndTotalsNeverHurry(t *testing.T) {
 	require.Zero(t, found.Unread)
 	require.Empty(t, found.Warnings)
 }
+
+func TestCodexsForkedSubagentsAreNamedAfterTheirTasksAndLeadToTheirCalls(t *testing.T) {
+	d := newDesk(t)
+	parent := d.rollout("", 0, "").prompt("review the tides")
+	for i, task := range []string{"spec_review", "style_review"} {
+		parent.row("response_item", `{"type":"function_call","name":"spawn_agent","call_id":%q,"arguments":%q}`,
+			task, `{"task_name":"`+task+`"}`)
+		id := fmt.Sprint(thread[:len(thread)-1], 8+i)
+		// The second one starts first, and each begins with a copy of its parent's history.
+		child := &rollout{d, strings.Replace(parent.path, thread, id, 1), 20 - 10*i}
+		child.row("session_meta", `{"id":%q,"session_id":%q,"cwd":"/srv/tides","agent_path":"/root/%s"}`, id, thread, task)
+		child.prompt("review the tides")
+	}
+
+	page, err := d.Show(t.Context(), PageRequest{Place: thread, Detailed: true})
+	require.NoError(t, err)
+	require.Len(t, page.Subagents, 2)
+	require.Equal(t, []string{"spec_review", thread + ":3", "style_review", thread + ":4"}, []string{
+		page.Subagents[0].Title, page.Subagents[0].CalledAt, page.Subagents[1].Title, page.Subagents[1].CalledAt,
+	})
+}

@@ -25,6 +25,7 @@ const (
 // task is what a subagent was asked, as its own transcript or the call has it.
 type task struct {
 	words string
+	name  string // of a subagent, which its call may have given it
 	time  time.Time
 	at    string // of a call
 }
@@ -41,7 +42,8 @@ func (s *Service) describeSubagents(ctx context.Context, session *index.Session,
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return tasks[a].time.Compare(tasks[b].time) })
 	sameWords := func(call, t task) bool {
-		return t.words != "" && strings.Contains(call.words, t.words[:min(len(t.words), taskBytes)])
+		isIn := func(words string) bool { return words != "" && strings.Contains(call.words, words) }
+		return isIn(t.words[:min(len(t.words), taskBytes)]) || isIn(t.name)
 	}
 	sameTime := func(call, t task) bool { return t.time.Sub(call.time).Abs() < startsWithin }
 	both := func(call, t task) bool { return sameTime(call, t) && sameWords(call, t) }
@@ -75,6 +77,7 @@ func delegatingCalls(ctx context.Context, session *index.Session) (calls []task)
 }
 
 func taskOf(ctx context.Context, file index.File) (t task) {
+	t.name = file.Title
 	_ = file.Page(ctx, transcript.Position{}, func(e *transcript.Event) bool {
 		if e.Origin != "" {
 			return true // It is a copy of the parent's history.

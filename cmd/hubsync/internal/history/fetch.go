@@ -136,12 +136,8 @@ func receiveFiles(in *bufio.Reader, scratch string) (files []transcript.File, er
 		}
 		file := transcript.File{
 			Machine: header.Machine, Folder: header.Folder, Name: header.Name, Size: header.Size, Archived: true,
-			Path: filepath.Join(scratch, fmt.Sprint(len(files), "-", header.Base)),
-		}
-		for _, agent := range transcript.Agents() {
-			if agent.Name == header.Agent {
-				file.Agent = agent
-			}
+			Path:  filepath.Join(scratch, fmt.Sprint(len(files), "-", header.Base)),
+			Agent: transcript.AgentNamed(header.Agent),
 		}
 		out, err := os.OpenFile(file.Path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 		if err != nil {
