@@ -65,7 +65,7 @@ func TestStateIsPublishedAndNothingElseChanges(t *testing.T) {
 	}
 }
 
-func TestUnusualCheckoutsSettleClean(t *testing.T) {
+func TestUnusualCheckoutsEndUpClean(t *testing.T) {
 	for name, setup := range map[string]string{
 		"touched file": `touch -t 203001010000 code.txt`,
 		"split index":  `git config core.splitIndex true; git update-index --split-index`,
@@ -147,7 +147,7 @@ func TestAnEmptyRemoteIsFilled(t *testing.T) {
 			m.Write(".git/info/exclude", hub.LocalConfigFile+"\n")
 			m.Write(hub.LocalConfigFile, "sync: {transport: "+transport+"}\n")
 		}
-		require.True(w, w.pull(w.alpha).Settled)
+		require.True(w, w.pull(w.alpha).UpToDate)
 		w.alpha.Write(daily, record("alpha"))
 		w.push(w.alpha)
 		require.Empty(w, status(w.alpha))

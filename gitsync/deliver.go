@@ -20,7 +20,7 @@ const maxStalls = 6
 // sender moves the remote's branch from tip to commit.
 type sender func(ctx context.Context, tip, commit objects.Hash) error
 
-// failedPush is an attempt that only the next fetch can explain.
+// failedPush is an attempt to push. Only the next fetch shows whether it lost a race.
 type failedPush struct {
 	commit, onto objects.Hash
 	err          error
@@ -87,8 +87,8 @@ func (f failedPush) followedBy(commit, onto objects.Hash, err error) failedPush 
 	return next
 }
 
-// explain looks at a failed push in the light of the tip that came after it.
-// It reports whether the commit arrived all the same, and fails if another attempt is of no use.
+// explain compares a failed push with the tip that was fetched after it.
+// It reports whether the commit arrived after all, and fails if another attempt would fail too.
 func (s *Syncer) explain(failed failedPush, tip objects.Hash) (arrived bool, err error) {
 	switch {
 	case failed.err == nil:

@@ -70,7 +70,7 @@ func (s *Syncer) reconcile(ctx context.Context, f sides, local version) (result 
 	if err != nil {
 		return version{}, false, err
 	}
-	// A version that the remote once had is usually left over from an interrupted settle or an old branch.
+	// A version that the remote once had is usually left over from an interrupted update or an old branch.
 	// It counts as a change only if it is uncommitted, and this checkout was the one that published it.
 	published := []objects.Hash{objects.Sum(local.content), objects.Sum(f.working.content)}
 	isLeftOver := func(st step) bool {

@@ -101,7 +101,7 @@ func TestFlagsSyncAndTheRestOfTheirFileStaysTheUsers(t *testing.T) {
 		require.Empty(w, status(w.alpha))
 
 		w.beta.Write(path, edited(file, "Ada", "Private", "two: false", "two: true")+"  extra: true\n")
-		require.True(w, w.push(w.beta, "--state-only").Settled)
+		require.True(w, w.push(w.beta, "--state-only").UpToDate)
 		requireLines(w, edited(file, "false", "true")+"  zulu: true\n  extra: true\n", w.published(path))
 		requireLines(w, edited(w.published(path), "Ada", "Private"), w.beta.Read(path))
 		require.Equal(w, " M "+path, status(w.beta))
@@ -109,7 +109,7 @@ func TestFlagsSyncAndTheRestOfTheirFileStaysTheUsers(t *testing.T) {
 
 		w.send(w.alpha, path, w.published(path)+"language: Latin\n")
 		w.beta.Git("restore", path)
-		require.False(w, w.push(w.beta, "--from-hook", "--and-pull").Settled, "a session changes no checkout")
+		require.False(w, w.push(w.beta, "--from-hook", "--and-pull").UpToDate, "a session changes no checkout")
 		w.pull(w.beta)
 		require.Equal(w, w.published(path), w.beta.Read(path))
 	})

@@ -12,8 +12,8 @@ import (
 	"hubsync/internal/hub/state"
 )
 
-// Fetched is fetched.FS for a command, which has time to ask git. It first takes in what the user's own git
-// has fetched or checked out. It uses no network and never fails: whatever syncs says what is wrong.
+// Fetched is state.Fetched for a command, which has time to ask git. It first takes in what the user's own git has
+// fetched or checked out. It uses no network, and leaves it to the next push or pull to report a failure.
 func Fetched(ctx context.Context, h *hub.Hub) state.View {
 	if s, err := Open(ctx, h); err == nil {
 		defer s.Close()
@@ -35,14 +35,10 @@ func (s *Syncer) planKnownExport(previous string) (state.Export, error) {
 	return s.planExport(previous, tip)
 }
 
-// export makes tip the state that package fetched shows.
+// export makes tip the state that state.Fetched shows.
 func (s *Syncer) export(ctx context.Context, tip objects.Hash) error {
-	err := state.UpdateFetched(
-		ctx,
-		s.hub,
-		func(previous string) (state.Export, error) { return s.planExport(previous, tip) },
-	)
-	if err != nil {
+	plan := func(previous string) (state.Export, error) { return s.planExport(previous, tip) }
+	if err := state.UpdateFetched(ctx, s.hub, plan); err != nil {
 		return hint.With(fmt.Errorf("sessions may be given an older memory: %w", err),
 			"remove the cause, then run `hubsync pull`")
 	}
@@ -88,4 +84,11 @@ func (s *Syncer) baseOf(ref string, tip objects.Hash, roots []string) (state.Bas
 		base[change.Path] = commitName(change.From.Hash)
 	}
 	return base, err
+}
+
+// Newest returns the hub as it was last fetched, whatever is checked out. It uses no network and changes nothing.
+// The snapshot has no commit and no files before the first fetch, and can be read until the Syncer is closed.
+func (s *Syncer) Newest() (state.Snapshot, error) {
+	tip, err := s.remote.KnownTip()
+	return state.Snapshot{FS: s.objects.FS(tip), Commit: commitName(tip)}, err
 }

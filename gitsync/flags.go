@@ -64,20 +64,20 @@ func newFlags(before, after []byte) ([]string, error) {
 	return slices.DeleteFunc(state.True(), old.IsSet), err
 }
 
-func (t *settler) isFlagsFile(change objects.Change) bool {
-	return change.Path == t.hub.Config.Tutorials.FlagsFile && change.From.IsFile() && change.To.IsFile() &&
+func (u *updater) isFlagsFile(change objects.Change) bool {
+	return change.Path == u.hub.Config.Tutorials.FlagsFile && change.From.IsFile() && change.To.IsFile() &&
 		change.From != change.To
 }
 
-func (t *settler) lockFlags(ctx context.Context) (unlock func(), err error) {
-	if !t.isFlagsFile(t.changes[t.hub.Config.Tutorials.FlagsFile]) {
+func (u *updater) lockFlags(ctx context.Context) (unlock func(), err error) {
+	if !u.isFlagsFile(u.changes[u.hub.Config.Tutorials.FlagsFile]) {
 		return func() {}, nil
 	}
-	return state.LockFlags(ctx, t.hub)
+	return state.LockFlags(ctx, u.hub)
 }
 
-// settleFlags returns the working file with the remote's changes.
-func (t *settler) settleFlags(ctx context.Context, f sides) (version, error) {
+// updateFlags returns the working file with the remote's changes.
+func (u *updater) updateFlags(ctx context.Context, f sides) (version, error) {
 	if f.working.equals(f.head) || f.working.equals(f.tip) {
 		return f.tip, nil
 	}
@@ -95,7 +95,7 @@ func (t *settler) settleFlags(ctx context.Context, f sides) (version, error) {
 		case sameApartFrom(all, head, tip):
 			return version{true, working}, nil
 		}
-		if content, clean, err := mergeText(ctx, t.repo, f.path, head, working, tip); clean || err != nil {
+		if content, clean, err := mergeText(ctx, u.repo, f.path, head, working, tip); clean || err != nil {
 			return version{true, content}, err
 		}
 	}

@@ -1,15 +1,13 @@
 // Package gitsync publishes a machine's state to the hub's remote, and brings the checkout up to date.
 //
-// It never commits in the user's checkout. A push fetches, composes a commit
-// directly on the remote's tip, pushes it without force, and starts over if
-// another machine was faster. Only then does it settle the checkout, if that is
-// safe: it fast-forwards it, and merges the uncommitted state files on the way.
-// What has been published is read from the remote's history every time,
-// so a run may be killed anywhere, and people may use git in between.
+// It never commits in the user's checkout. A push fetches, composes a commit directly on the remote's tip, pushes it
+// without force, and starts over if another machine was faster. Only then does it update the checkout, if that is
+// safe: it fast-forwards it, and merges the uncommitted state files on the way. What has been published is read from
+// the remote's history every time, so a run may be killed anywhere, and people may use git in between.
 //
-// The files follow those steps: push.go and push_plan.go decide, compose.go and
-// outbox.go merge, replay.go copies the user's commits, deliver.go pushes, tip.go
-// keeps the refs, and settle.go or else takeback.go sees to the checkout.
+// The files follow those steps. push.go and push_plan.go decide what goes, compose.go and outbox.go merge it,
+// replay.go rebases the user's commits, deliver.go pushes, and tip.go moves the refs. update.go updates the checkout.
+// Where it cannot, takeback.go takes what was published out of the working tree.
 package gitsync
 
 import (
@@ -19,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/transport"
@@ -72,7 +71,10 @@ func Open(ctx context.Context, h *hub.Hub) (*Syncer, error) {
 		return nil, err
 	}
 	s.repo.Env = append(s.repo.Env, transport.NetworkEnv(h, s.config)...)
-	s.objects = objects.Open(ctx, s.repo, h.CommonDir)
+	// Objects can be read for a while after ctx ends, so that an update of the checkout can be finished.
+	reading, stopReading := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, stopReading) })
+	s.objects = objects.Open(reading, s.repo, h.CommonDir)
 	s.worktree = &worktree.Tree{Hub: h, Repo: s.repo, Config: s.config, Objects: s.objects}
 	s.remote = transport.Remote{Hub: h, Repo: s.repo, Config: s.config, Objects: s.objects}
 	s.transport = transport.New(s.remote)
@@ -111,11 +113,7 @@ func (s *Syncer) Close() {
 	s.objects.Close()
 }
 
-// lock keeps the runs on all of a repository's worktrees apart.
-func (s *Syncer) lock(ctx context.Context) (unlock func(), err error) {
-	return lockRepository(ctx, s.hub)
-}
-
+// lockRepository keeps the runs on all of a repository's worktrees apart.
 func lockRepository(ctx context.Context, h *hub.Hub) (unlock func(), err error) {
 	// The folder may be older than the repository's sharing.
 	files.Share(h.SharedPrivate())

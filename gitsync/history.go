@@ -27,6 +27,11 @@ type step struct {
 	after  objects.Hash
 }
 
+// newHistory covers the paths, or all if none is given.
+func (s *Syncer) newHistory(base, tip objects.Hash, paths ...string) *history {
+	return &history{repo: s.repo, objects: s.objects, base: base, tip: tip, paths: paths}
+}
+
 // commits lists the history, parents first.
 func (h *history) commits(ctx context.Context) ([]objects.Hash, error) {
 	if h.tip == h.base {

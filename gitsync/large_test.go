@@ -26,7 +26,7 @@ func TestAFileTooLargeToReadIsLeftToGitWhileTheRestGoes(t *testing.T) {
 		require.Equal(w, record("first", "waits"), w.beta.Read(daily))
 
 		w.beta.Git("restore", daily)
-		require.True(w, w.pull(w.beta).Settled)
+		require.True(w, w.pull(w.beta).UpToDate)
 		require.Empty(w, status(w.beta))
 	})
 }

@@ -181,15 +181,29 @@ func (s *Syncer) heldForFilter(ctx context.Context, path string) (*state.Held, e
 	return nil, err
 }
 
-func (s *Syncer) recordInput(ctx context.Context, f sides) merge.Input {
+func (s *Syncer) recordInput(ctx context.Context, f sides) (merge.Input, error) {
+	takenBack, err := s.countTakenBack(ctx, f)
 	return merge.Input{
 		Format: merge.FormatOf(f.path), Redactor: s.redactor, Live: f.live, History: s.versions(ctx, f.history, f.path),
-		Base: f.base.content, Head: f.head.content, Working: f.working.content, Tip: f.tip.content,
+		Base: f.base.content, Head: f.head.content, Working: f.working.content, Tip: f.tip.content, TakenBack: takenBack,
+	}, err
+}
+
+// updatedRecords returns what a working file of records becomes when HEAD moves to the tip.
+func (s *Syncer) updatedRecords(ctx context.Context, f sides) (merge.Outcome, error) {
+	input, err := s.recordInput(ctx, f)
+	if err != nil {
+		return merge.Outcome{}, err
 	}
+	return merge.Update(input)
 }
 
 func (s *Syncer) mergeRecords(ctx context.Context, f sides, policy merge.Removals) (merged, error) {
-	outcome, err := merge.Publish(s.recordInput(ctx, f), policy)
+	input, err := s.recordInput(ctx, f)
+	if err != nil {
+		return merged{}, err
+	}
+	outcome, err := merge.Publish(input, policy)
 	if err != nil {
 		return merged{}, err
 	}

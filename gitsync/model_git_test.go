@@ -93,7 +93,7 @@ func (m *model) plainPush(*clone) gitAction {
 	}
 }
 
-// mustWork is false for a pull after a settle that was killed, whose files only hubsync's next run can take back.
+// mustWork is false for a pull after an update that was killed, whose files only hubsync's next run can take back.
 func (c *clone) mustWork(action gitAction) bool {
 	isObstructed := strings.Contains(action.script, "git pull") && c.has(".git/hubsync/checkout.json")
 	return !action.mayFail && !isObstructed

@@ -71,7 +71,7 @@ func (m *model) race(on *clone) {
 		require.Zero(m, result.Code, "a session disturbed `%s`: %s", action.script, result.Stderr)
 	}
 	if !mustWork && strings.Contains(action.script, "git clean") {
-		// It may have met a settle, and taken an incoming file. The user does what the next push would advise.
+		// It may have met an update, and taken an incoming file. The user does what the next push would advise.
 		sh(on.Machine, "git ls-files --deleted "+hub.StateDir+" | git checkout-index --stdin")
 	}
 	m.afterGit(on, action, result.Code)
@@ -95,15 +95,16 @@ func (m *model) prepareTurn(on *clone) func() error {
 }
 
 // appendRecord writes as another program does. The later lines of records that are spread over several are all alike.
+// Each has a time, since only then can a second copy of it be told from a second event.
 func (m *model) appendRecord(on *clone) {
 	id, text := m.nextID(), pick(m, "plain", "plain", "plain", secret)
 	redacted := strings.ReplaceAll(text, secret, "REDACTED")
 	record := &written{folder: hub.CorrectionsDir, fields: map[string]any{"text": redacted}}
 	file := pick(m, daily, hub.CorrectionsDir+on.Now.Format("/2006-01-02.jsonl"))
 	layout := pick(m,
-		`{"session_id":%q,"text":%q}`+"\n",
-		`{"session_id":%q,`+"\n"+`"text":%q}`+"\n",
-		"{\n"+`  "session_id": %q,`+"\n"+`  "text": %q`+"\n}\n",
+		`{"ts":1,"session_id":%q,"text":%q}`+"\n",
+		`{"ts":1,"session_id":%q,`+"\n"+`"text":%q}`+"\n",
+		"{\n"+`  "ts": 1, "session_id": %q,`+"\n"+`  "text": %q`+"\n}\n",
 		"- %s %s\n")
 	if layout[0] == '-' {
 		file, record = candidates, &written{folder: hub.CandidatesDir}

@@ -13,7 +13,7 @@ import (
 // PushHistory brings the remote's branch forward to a commit of this repository, and creates the branch if the
 // remote lacks it. It does nothing if the branch has that commit already, and it never forces.
 func (s *Syncer) PushHistory(ctx context.Context, commit string) error {
-	unlock, err := s.lock(ctx)
+	unlock, err := lockRepository(ctx, s.hub)
 	if err != nil {
 		return err
 	}

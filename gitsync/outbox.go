@@ -13,11 +13,13 @@ import (
 	"hubsync/gitsync/internal/objects"
 	"hubsync/gitsync/internal/worktree"
 	"hubsync/internal/base/git"
+	"hubsync/internal/base/hint"
 	"hubsync/internal/base/redact"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/records"
 	"hubsync/internal/hub/state"
+	"hubsync/internal/hub/workqueue"
 )
 
 // Every record in the outbox has an id of its own. It counts as published once any
@@ -43,7 +45,7 @@ func (s *Syncer) sortOutbox(
 	if err := s.adoptPatterns(tip); err != nil {
 		return nil, nil, err
 	}
-	steps, err := s.newPosition(since, since, tip, hub.ContributedPaths()...).history.load(ctx)
+	steps, err := s.newHistory(since, tip, hub.ContributedPaths()...).load(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -153,6 +155,7 @@ func (s *Syncer) withOutbox(ctx context.Context, at position, tip objects.Hash, 
 	if err != nil {
 		return nil, err
 	}
+	s.leaveUnconfirmed(waiting)
 	for _, path := range slices.Sorted(maps.Keys(waiting)) {
 		f, err := s.sidesOf(at, path)
 		unchanged := f.keepingTip()
@@ -176,6 +179,23 @@ func (s *Syncer) withOutbox(ctx context.Context, at position, tip objects.Hash, 
 		}
 	}
 	return files, nil
+}
+
+// leaveUnconfirmed takes out the records that name a work item whose id may still change.
+func (s *Syncer) leaveUnconfirmed(waiting map[string][]records.Pending) {
+	unconfirmedIn := workqueue.UnconfirmedIn(s.hub)
+	for path, rows := range waiting {
+		waiting[path] = slices.DeleteFunc(rows, func(record records.Pending) bool {
+			id := unconfirmedIn(record)
+			if id != "" {
+				s.notify(hint.Notice{
+					Message: "the records that name " + id + " wait until that id is confirmed",
+					Next:    "run `hubsync push`, or leave it to the hourly job",
+				})
+			}
+			return id != ""
+		})
+	}
 }
 
 // addRecords adds to a merged file those of the records that it does not have from the working tree already.

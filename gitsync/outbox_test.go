@@ -208,3 +208,29 @@ func TestTheHourlyJobDoesNotFailOfflineWithNothingToSend(t *testing.T) {
 	require.Contains(w, w.push(w.beta, "--state-only").Notices[0].Message, "cannot reach")
 	require.Empty(w, w.lastRun(w.beta).Problems())
 }
+
+func TestWhatNamesARenumberedItemFollowsIt(t *testing.T) {
+	w := newStory(t)
+	w.mayFallBack = true
+	w.alpha.MustRun("wrk", "new", "Theirs")
+	require.NoError(w, os.Rename(w.Remote, w.Remote+".away"))
+	for _, command := range [][]string{
+		{"new", "First"}, {"new", "Second", "--body", "Needs WRK-001, not WRK-0010."}, {"start", "1"},
+	} {
+		require.Equal(w, 3, w.beta.Run(append([]string{"wrk"}, command...)...).Code)
+	}
+	require.NoError(w, os.Rename(w.Remote+".away", w.Remote))
+	const earlier = `{"id":"a","ts":"2031-03-03T00:00:00Z","wrk":"WRK-001"}`
+	const later = `{"id":"b","ts":"2031-03-05T00:00:00Z","wrk":"WRK-001"}`
+	for _, line := range []string{earlier, later} {
+		require.NoError(w, records.AddToOutbox(w.beta.Hub(), signals, []byte(line)))
+	}
+	require.Contains(w, w.push(w.beta, fromHook...).Notices[0].Message, "WRK-001 wait")
+
+	w.push(w.beta)
+	require.Equal(w, earlier+"\n"+edited(later, "WRK-001", "WRK-003")+"\n", w.published(signals))
+	require.Contains(w, w.published(hub.QueueDir+"/working/WRK-003.md"), "First")
+	require.Contains(w, w.published(hub.QueueDir+"/pending/WRK-002.md"), "Needs WRK-003, not WRK-0010.")
+	require.Equal(w, "WRK-003\n", w.beta.Read(hub.ActiveWRKFile))
+	require.Empty(w, status(w.beta))
+}

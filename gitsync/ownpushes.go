@@ -39,7 +39,8 @@ func (o ownPushes) made(commit *object.Commit) bool {
 	return slices.Contains(o, value)
 }
 
-// newTrailer returns the trailer for a commit of the files. Only for documents does it matter later who made it.
+// newTrailer returns the trailer for a commit of the files. Its value is remembered only if a document has changed,
+// since merging records does not ask who made a commit.
 func (s *Syncer) newTrailer(list []merged) (string, error) {
 	value := s.hub.Machine.Name + "/" + records.NewID()
 	trailer := checkoutTrailer + value + "\n"

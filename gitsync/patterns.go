@@ -10,7 +10,7 @@ import (
 
 // adoptPatterns adds the redact.patterns of the tip's config to the checkout's,
 // which may be on an old branch or far behind. None is ever dropped, since
-// settling has to recognise what the same run has published.
+// updating the checkout has to recognise what the same run has published.
 func (s *Syncer) adoptPatterns(tip objects.Hash) error {
 	config, err := s.versionAt(tip, hub.ConfigFile)
 	if err != nil || !config.exists {

@@ -18,8 +18,7 @@ type position struct {
 }
 
 func (s *Syncer) newPosition(base, head, tip objects.Hash, paths ...string) position {
-	after := &history{repo: s.repo, objects: s.objects, base: base, tip: tip, paths: paths}
-	return position{head: head, tip: tip, base: base, history: after}
+	return position{head: head, tip: tip, base: base, history: s.newHistory(base, tip, paths...)}
 }
 
 func (p position) isAhead() bool  { return p.head != p.base }

@@ -29,7 +29,7 @@ func (s *Syncer) prefetch(ctx context.Context, tip objects.Hash) {
 	s.fetchMissing(ctx, span, strings.Fields(trees))
 
 	read := []string{hub.StateDir, hub.QueueDir, hub.MemoryDir, hub.ConfigFile}
-	steps, _ := s.newPosition(since, since, tip, read...).history.load(ctx)
+	steps, _ := s.newHistory(since, tip, read...).load(ctx)
 	var blobs []string
 	for _, versions := range steps {
 		for _, st := range versions {

@@ -22,7 +22,7 @@ import (
 
 // Publish implements state.Publisher. A snapshot can be read until the Syncer is closed.
 func (s *Syncer) Publish(ctx context.Context, plan state.Plan) error {
-	unlock, err := s.lock(ctx)
+	unlock, err := lockRepository(ctx, s.hub)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (s *Syncer) Publish(ctx context.Context, plan state.Plan) error {
 			if err != nil {
 				return tip, err
 			}
-			relocked, err := s.lock(ctx)
+			relocked, err := lockRepository(ctx, s.hub)
 			if err != nil {
 				return tip, err
 			}

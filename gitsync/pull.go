@@ -7,33 +7,40 @@ import (
 	"hubsync/internal/hub/state"
 )
 
-// Pull fetches and settles the checkout. It publishes nothing.
+// Pull fetches and updates the checkout. It publishes nothing.
 func (s *Syncer) Pull(ctx context.Context) (Result, error) {
-	return s.follow(ctx, func(r *run) (objects.Hash, error) {
-		tip, err := s.fetch(ctx)
-		r.contacted = err == nil
-		return tip, err
-	})
-}
-
-// Settle is Pull without the network: it follows the remote as it was last seen, such as after Publish.
-func (s *Syncer) Settle(ctx context.Context) (Result, error) {
-	return s.follow(ctx, func(*run) (objects.Hash, error) { return s.recall(ctx) })
-}
-
-func (s *Syncer) follow(ctx context.Context, findTip func(*run) (objects.Hash, error)) (Result, error) {
 	return s.exclusively(ctx, func(r *run, _ state.SyncStatus) error {
-		tip, err := findTip(r)
+		tip, err := s.fetch(ctx)
 		if err != nil {
 			return err
 		}
-		if err := swapStore(s.hub).CarryOver(); err != nil {
-			return err
+		r.contacted = true
+		return s.follow(ctx, r, tip)
+	})
+}
+
+// Settle is Pull without the network, for use after Publish. If the checkout has to stay behind,
+// it takes what is published out of the working tree, as Push does.
+func (s *Syncer) Settle(ctx context.Context) (Result, error) {
+	return s.exclusively(ctx, func(r *run, _ state.SyncStatus) error {
+		tip, err := s.recall(ctx)
+		if err == nil {
+			err = s.follow(ctx, r, tip)
 		}
-		err = s.settle(ctx, r, tip, objects.Hash{})
-		r.Partial = !r.Settled
+		if err == nil && !r.UpToDate {
+			s.warn(s.takeBack(ctx, tip))
+		}
 		return err
 	})
+}
+
+func (s *Syncer) follow(ctx context.Context, r *run, tip objects.Hash) error {
+	if err := swapStore(s.hub).CarryOver(); err != nil {
+		return err
+	}
+	err := s.update(ctx, r, tip, objects.Hash{})
+	r.Partial = !r.UpToDate
+	return err
 }
 
 // CheckRemote fails unless the remote answers and has the branch, or no branch yet. It changes nothing.

@@ -22,7 +22,7 @@ type PushOptions struct {
 	FromSession bool
 }
 
-// Push publishes this machine's state, its outbox and the user's unpushed commits, and then settles the checkout.
+// Push publishes this machine's state, its outbox and the user's unpushed commits, and then updates the checkout.
 func (s *Syncer) Push(ctx context.Context, options PushOptions) (Result, error) {
 	p := &pusher{Syncer: s, options: options}
 	if options.DryRun {
@@ -57,14 +57,14 @@ func (p *pusher) push(ctx context.Context, r *run, last state.SyncStatus) error 
 	}
 	if leavesCheckout {
 		r.Commit = commitName(tip)
-		r.Settled, err = p.objects.IsAncestor(tip, p.at.head)
-		r.settling = true
+		r.UpToDate, err = p.objects.IsAncestor(tip, p.at.head)
+		r.compared = true
 		return err
 	}
-	if err := p.settle(ctx, r, tip, p.replay.head); err != nil {
+	if err := p.update(ctx, r, tip, p.replay.head); err != nil {
 		return err
 	}
-	if !r.Settled {
+	if !r.UpToDate {
 		p.warn(p.takeBack(ctx, tip))
 	}
 	if r.elsewhere {
@@ -125,7 +125,7 @@ func (p *pusher) preview(ctx context.Context) (Result, error) {
 	}
 	p.finish(r)
 	r.Commit = commitName(tip)
-	r.Settled = !p.at.isBehind()
+	r.UpToDate = !p.at.isBehind()
 	return p.result(r), err
 }
 

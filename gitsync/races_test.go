@@ -31,9 +31,10 @@ func (w *world) allAtOnce(commands []*exec.Cmd) {
 	}
 }
 
-func TestSixteenMachinesPushToOneFileAtOnce(t *testing.T) {
+func TestManyMachinesPushToOneFileAtOnce(t *testing.T) {
 	overBoth(t, func(w *world) {
-		for len(w.Machines) < 16 {
+		// Races cost more over git, which connects anew for each attempt.
+		for len(w.Machines) < map[string]int{hub.TransportAuto: 16, hub.TransportGit: 6}[w.transport] {
 			w.join(fmt.Sprint("machine", len(w.Machines)))
 		}
 		if w.transport == hub.TransportAuto {
@@ -85,7 +86,7 @@ func TestAWriterThatTakesNoLockLosesNoLine(t *testing.T) {
 			w.alpha.Append(daily, line)
 			want += line
 			w.push(w.alpha)
-			require.True(w, w.push(w.beta, "--and-pull").Settled)
+			require.True(w, w.push(w.beta, "--and-pull").UpToDate)
 		}
 		require.NoError(w, stop())
 		w.push(w.beta)
@@ -157,7 +158,7 @@ func TestKilledAtAnyStepTheNextRunFinishes(t *testing.T) {
 // killAt ends hubsync, which is the wrapper's parent, when it is about to run git for the nth time.
 func killAt(n int) string { return fmt.Sprintf(`test $step != %d || { kill -KILL $PPID; exit 1; }`, n) }
 
-func TestAKilledSettleThatCannotBeFinishedLeavesNothingInGitsWay(t *testing.T) {
+func TestAKilledUpdateThatCannotBeFinishedLeavesNothingInGitsWay(t *testing.T) {
 	w := newStory(t)
 	w.share("old.txt", "as it was\n", "edited.txt", "as it was\n")
 	w.send(w.alpha, "new.txt", "theirs\n", "old.txt", "theirs\n", "edited.txt", "theirs\n")
@@ -211,4 +212,12 @@ func TestAfterAFailingWriteTheNextRunFinishes(t *testing.T) {
 			return run.Stderr == ""
 		})
 	})
+}
+
+func TestCtrlCLetsAnUpdateFinishOnceItsFilesAreWritten(t *testing.T) {
+	w := newStory(t)
+	w.send(w.alpha, "new.txt", "theirs\n", daily, record("first", "theirs"))
+	w.beta.Wait(w.withGit(w.beta, `if test "$1" = symbolic-ref -a -e new.txt; then kill -INT $PPID; fi`, "pull"))
+	require.Equal(w, w.tip(), w.beta.Git("rev-parse", "HEAD"))
+	require.Empty(w, status(w.beta))
 }

@@ -86,7 +86,7 @@ func TestAResetKeepsNewCandidatesAndOldOnesStayGone(t *testing.T) {
 	})
 }
 
-func TestARecordThatTheRemoteAddedAndRemovedDoesNotComeBackAfterSettling(t *testing.T) {
+func TestARecordThatTheRemoteAddedAndRemovedDoesNotComeBackAfterAnUpdate(t *testing.T) {
 	overOne(t, func(w *world) {
 		w.beta.Git("switch", "--quiet", "--create", "feature")
 		w.beta.Append(signals, record("used up"))
@@ -229,7 +229,7 @@ func TestASymlinkedStateFolderIsNeitherReadNorWritten(t *testing.T) {
 		w.send(w.alpha, daily, record("first", "theirs"))
 		result := w.sync(w.beta, 3, "push", "--allow-deletes")
 		require.Empty(w, result.Published)
-		require.False(w, result.Settled)
+		require.False(w, result.UpToDate)
 		require.Equal(w, record("first", "outside"), w.beta.Read(daily))
 	})
 }
@@ -248,9 +248,31 @@ func TestPatternsApplyBeforeTheCheckoutHasThem(t *testing.T) {
 	overOne(t, func(w *world) {
 		w.send(w.alpha, hub.ConfigFile, w.config("redact:\n  patterns: ['Example Corp']\n"))
 		w.beta.Append(daily, record("for Example Corp"))
-		require.False(w, w.push(w.beta, "--state-only", "--from-hook").Settled)
+		require.False(w, w.push(w.beta, "--state-only", "--from-hook").UpToDate)
 		require.Equal(w, record("first", "for REDACTED"), w.published(daily))
 		w.pull(w.beta)
+		require.Empty(w, status(w.beta))
+	})
+}
+
+func TestALineThatAProgramWritesAgainIsPublishedAgain(t *testing.T) {
+	overOne(t, func(w *world) {
+		const turn = `{"session_id":"one","last_assistant_message":%q}` + "\n"
+		w.beta.Git("switch", "--quiet", "--create", "feature")
+		for _, said := range []string{"Done.", "Done.", "All tests pass."} {
+			w.beta.Append(signals, fmt.Sprintf(turn, said))
+			require.Equal(w, []gitsync.File{{Path: signals, Added: 1}}, w.push(w.beta).Published)
+			require.Empty(w, status(w.beta))
+		}
+		w.beta.Append(signals, fmt.Sprintf(turn, "Done."))
+		w.push(w.beta, fromHook...)
+		require.Empty(w, w.push(w.beta, fromHook...).Published)
+
+		w.beta.Append(signals, fmt.Sprintf(turn, "Done."))
+		w.beta.Git("switch", "--quiet", "main")
+		w.pull(w.beta)
+		w.push(w.beta)
+		require.Equal(w, strings.Repeat(fmt.Sprintf(turn, "REDACTED"), 5), w.published(signals))
 		require.Empty(w, status(w.beta))
 	})
 }

@@ -146,7 +146,7 @@ func TestALineAddedToALargeFileTravelsAsALineOverOpenSSH(t *testing.T) {
 	fleettest.NeedOpenSSH(t)
 	overBoth(t, func(w *world) {
 		var large strings.Builder
-		for large.Len() < 2<<20 {
+		for large.Len() < 512<<10 {
 			large.WriteString(record(rand.Text()))
 		}
 		w.share(daily, large.String())

@@ -28,13 +28,13 @@ type replay struct {
 	refusal  *hint.Notice
 }
 
-// unfaithful is a reason to leave the commits to the user.
-type unfaithful struct{ why, next string }
+// notReplayable is a reason to leave the commits to the user.
+type notReplayable struct{ why, next string }
 
-func (u unfaithful) Error() string { return u.why }
+func (u notReplayable) Error() string { return u.why }
 
 func (s *Syncer) byHand(format string, args ...any) error {
-	return unfaithful{
+	return notReplayable{
 		fmt.Sprintf(format, args...),
 		fmt.Sprintf("run `git pull --rebase --autostash %s %s`, resolve what git asks about, and push again",
 			s.hub.Config.Remote, s.hub.Config.Branch),
@@ -44,20 +44,16 @@ func (s *Syncer) byHand(format string, args ...any) error {
 func isState(path string) bool { return hub.Within(path, hub.SyncedPaths()...) }
 
 func (s *Syncer) unpushed(at position) *history {
-	return s.newPosition(at.base, at.base, at.head, hub.StateDir).history
+	return s.newHistory(at.base, at.head, hub.StateDir)
 }
 
 func (s *Syncer) unpushedSubjects(ctx context.Context, at position) ([]string, error) {
-	commits, err := s.unpushedCommits(ctx, at)
+	commits, err := s.readCommits(ctx, s.unpushed(at))
 	var subjects []string
 	for _, commit := range commits {
 		subjects = append(subjects, subjectOf(commit))
 	}
 	return subjects, err
-}
-
-func (s *Syncer) unpushedCommits(ctx context.Context, at position) ([]*object.Commit, error) {
-	return s.readCommits(ctx, s.unpushed(at))
 }
 
 func (s *Syncer) readCommits(ctx context.Context, h *history) ([]*object.Commit, error) {
@@ -103,9 +99,9 @@ func (s *Syncer) replayCommits(ctx context.Context, at position) (replay, error)
 	r := replayer{Syncer: s, at: at, replay: replay{head: at.head, top: at.tip}, losers: map[string]merged{}}
 	err := r.run(ctx)
 	if errors.Is(err, objects.ErrTooLarge) {
-		err = unfaithful{"they change a file that is " + err.Error(), "publish them with `git pull --rebase` and `git push`"}
+		err = notReplayable{"they change a file that is " + err.Error(), "publish them with `git pull --rebase` and `git push`"}
 	}
-	if reason, ok := errors.AsType[unfaithful](err); ok {
+	if reason, ok := errors.AsType[notReplayable](err); ok {
 		return replay{refusal: notReplayed(reason.why, reason.next)}, nil
 	}
 	r.lost = slices.Collect(maps.Values(r.losers))

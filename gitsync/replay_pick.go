@@ -27,7 +27,7 @@ func authorship(commit *object.Commit) string {
 }
 
 func (r *replayer) run(ctx context.Context) error {
-	commits, err := r.unpushedCommits(ctx, r.at)
+	commits, err := r.readCommits(ctx, r.unpushed(r.at))
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (r *replayer) pick(ctx context.Context, commit *object.Commit) error {
 	return err
 }
 
-// wasPublished recognises a commit that an earlier push replayed without getting to settle.
+// wasPublished recognises a commit that was replayed by a push which then failed to update the checkout.
 func (r *replayer) wasPublished(ctx context.Context, commit *object.Commit, work []objects.Change) (bool, error) {
 	twin, found := r.twins[authorship(commit)]
 	if !found {
@@ -98,7 +98,7 @@ func (r *replayer) wasPublished(ctx context.Context, commit *object.Commit, work
 	}
 	// An amended commit has the same authorship, so the changes have to agree too.
 	again, err := r.applyWork(ctx, commit, work, parentOf(twin))
-	if _, conflicts := errors.AsType[unfaithful](err); conflicts {
+	if _, conflicts := errors.AsType[notReplayable](err); conflicts {
 		return false, nil
 	} else if err != nil {
 		return false, err
@@ -143,7 +143,7 @@ func (r *replayer) applyState(
 			}
 		}
 		if m.held != nil {
-			return tree, unfaithful{
+			return tree, notReplayable{
 				fmt.Sprintf("%.7s (%s) has %s, and %s", commit.Hash, subjectOf(commit), m.path, m.held.Reason),
 				m.held.Next + "; that commit must be amended for hubsync to replay it",
 			}

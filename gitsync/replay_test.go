@@ -105,12 +105,12 @@ func TestCommitsArePublishedOnceThoughTheCheckoutCannotFollow(t *testing.T) {
 			w.beta.Commit("Say " + word)
 		}
 		w.beta.Write("README.md", "in the way\n")
-		require.False(w, w.push(w.beta).Settled)
+		require.False(w, w.push(w.beta).UpToDate)
 		tip := w.tip()
 		require.Empty(w, w.push(w.beta).Replayed)
 
 		w.beta.Git("restore", "README.md")
-		require.True(w, w.push(w.beta).Settled)
+		require.True(w, w.push(w.beta).UpToDate)
 		require.Equal(w, tip, w.beta.Git("rev-parse", "HEAD"))
 	})
 }

@@ -21,7 +21,7 @@ type Result struct {
 	Held        []state.Held  `json:"held"`
 	Conflicts   []string      `json:"conflicts"` // the paths whose local version lost and was kept
 	NotReplayed *hint.Notice  `json:"not_replayed,omitempty"`
-	Settled     bool          `json:"settled"`           // the checkout has all that the remote had
+	UpToDate    bool          `json:"settled"`           // the checkout has all that the remote had
 	Blocked     *hint.Notice  `json:"blocked,omitempty"` // why it has not
 	Notices     []hint.Notice `json:"notices"`
 	// Partial means that something needs a person.

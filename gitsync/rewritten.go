@@ -141,7 +141,7 @@ func (s *Syncer) describeDropped(ctx context.Context, earlier, tip objects.Hash)
 	if err != nil {
 		return "", err
 	}
-	commits, commitsErr := s.newPosition(base, base, earlier).history.commits(ctx)
+	commits, commitsErr := s.newHistory(base, earlier).commits(ctx)
 	changes, changesErr := s.objects.Diff(base, earlier)
 	if err := errors.Join(commitsErr, changesErr); err != nil {
 		return "", err

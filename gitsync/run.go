@@ -11,12 +11,12 @@ import (
 	"hubsync/internal/hub/state"
 )
 
-// run is one push, pull or settle.
+// run is one push, pull or update of the checkout.
 type run struct {
 	Result
 	contacted bool // the remote answered
 	scanned   bool // Held is complete
-	settling  bool // Settled and Blocked are known
+	compared  bool // the checkout was compared with the tip, so UpToDate and Blocked are known
 	// elsewhere means a linked worktree on a branch of its own, which is not meant to follow the remote.
 	elsewhere bool
 }
@@ -46,7 +46,7 @@ func (s *Syncer) result(r *run) Result {
 // exclusively does work under the lock, and notes for status and hooks how it went.
 func (s *Syncer) exclusively(ctx context.Context, work func(*run, state.SyncStatus) error) (Result, error) {
 	r := &run{Result: s.newResult()}
-	unlock, err := s.lock(ctx)
+	unlock, err := lockRepository(ctx, s.hub)
 	if err != nil {
 		return r.Result, err
 	}
@@ -89,11 +89,11 @@ func (s *Syncer) noteSuccess(r *run, status *state.SyncStatus) {
 	if r.scanned {
 		status.Held = append([]state.Held(nil), r.Held...)
 	}
-	if !r.settling {
+	if !r.compared {
 		return
 	}
 	// The status is the clone's, and tells of its main checkout.
-	if !s.hub.InWorktree() || r.Settled {
+	if !s.hub.InWorktree() || r.UpToDate {
 		status.Blocked = r.Blocked
 	}
 	if status.Dropped != nil {

@@ -55,7 +55,10 @@ func (s *Syncer) takeBackChanged(ctx context.Context, tip objects.Hash) error {
 	if head, err := s.objects.Resolve("HEAD"); err != nil || head != at.head {
 		return err
 	}
-	return swapStore(s.hub).Apply(edits)
+	if err := swapStore(s.hub).Apply(edits); err != nil {
+		return err
+	}
+	return s.noteTakenBack(ctx, at.history, edits)
 }
 
 func (s *Syncer) planTakeBack(ctx context.Context, at position) ([]worktree.Edit, error) {
@@ -168,9 +171,9 @@ func (s *Syncer) takeBackFile(
 
 // unpublishedRecords returns the head's version with those local changes that the remote has not seen.
 func (s *Syncer) unpublishedRecords(ctx context.Context, f sides) (version, error) {
-	// This is settling on the head itself, with the remote's history to tell what is published.
+	// This is an update to the head itself, with the remote's history to tell what is published.
 	f.base, f.tip = f.head, f.head
-	outcome, err := merge.Settle(s.recordInput(ctx, f))
+	outcome, err := s.updatedRecords(ctx, f)
 	return version{f.head.exists || len(outcome.Content) > 0, outcome.Content}, err
 }
 

@@ -66,7 +66,7 @@ func TestABranchThatIsCreatedWhileFilesAreWrittenGetsNoneOfThem(t *testing.T) {
 }
 
 // git clean takes no lock, so nothing can keep it from an incoming file that the index does not have yet.
-func TestACleanInTheMiddleOfASettleLosesNoRecord(t *testing.T) {
+func TestACleanInTheMiddleOfAnUpdateLosesNoRecord(t *testing.T) {
 	w := newStory(t)
 	const incoming = hub.CorrectionsDir + "/2031-03-05.jsonl"
 	w.send(w.alpha, incoming, record("first", "theirs"))
@@ -91,7 +91,7 @@ func TestTheIndexIsLockedWhileFilesAreWrittenAndFreedWhenHubsyncIsKilled(t *test
 	require.Empty(w, status(w.beta))
 }
 
-func TestAPushThatCannotSettleLeavesNothingThatBlocksGitPull(t *testing.T) {
+func TestAPushThatCannotUpdateLeavesNothingThatBlocksGitPull(t *testing.T) {
 	for name, cause := range map[string]func(*world){
 		"unpushed commit": func(w *world) { sh(w.beta, "echo mine > README.md; git commit -qam Mine") },
 		"a file in the way": func(w *world) {
@@ -106,7 +106,7 @@ func TestAPushThatCannotSettleLeavesNothingThatBlocksGitPull(t *testing.T) {
 			w.hookRecords(w.beta, daily, "in an old file")
 			w.beta.Write(pattern, "[1]\n")
 			w.beta.Write(candidates, "# Candidates\n\n- one\n")
-			require.False(w, w.push(w.beta, "--state-only").Settled)
+			require.False(w, w.push(w.beta, "--state-only").UpToDate)
 			require.Empty(w, status(w.beta))
 
 			w.hookRecords(w.beta, signals, "later")
@@ -124,8 +124,9 @@ func TestAPublishedItemDoesNotBlockGitPullEither(t *testing.T) {
 	w.beta.MustRun("wrk", "new", "An old item")
 	sh(w.beta, "echo mine > README.md; git commit -qam Mine")
 	w.beta.MustRun("wrk", "new", "A new item")
-	w.beta.MustRun("wrk", "done", "WRK-001")
-	w.follow(w.beta, w.push(w.beta, "--state-only").Blocked.Next, 1)
+	require.Contains(w, w.beta.MustRun("wrk", "done", "WRK-001"), "done/WRK-001.md")
+	require.Empty(w, status(w.beta))
+	w.follow(w.beta, w.lastRun(w.beta).Blocked.Next, 1)
 	require.Empty(w, status(w.beta))
 	require.FileExists(w, w.beta.Path(hub.QueueDir+"/pending/WRK-002.md"))
 }
@@ -252,7 +253,7 @@ func TestPausedCommandsAreSeenInAReftableRepository(t *testing.T) {
 		sh(w.beta, test.end)
 	}
 	w.hookRecords(w.beta, daily, "mine")
-	require.True(w, w.push(w.beta, "--state-only").Settled)
+	require.True(w, w.push(w.beta, "--state-only").UpToDate)
 	require.Empty(w, sh(w.beta, "git status --porcelain"))
 }
 
@@ -277,7 +278,7 @@ func TestAPartialCloneCatchesUpInAFewFetches(t *testing.T) {
 				echo "{\"id\":$i}" >> %s; echo $i > %s/$i.jsonl; git add .; git commit -qm $i; done; git push -q`,
 				daily, hub.CorrectionsDir))
 			w.hookRecords(w.beta, daily, "mine")
-			require.True(w, w.push(w.beta).Settled)
+			require.True(w, w.push(w.beta).UpToDate)
 			require.Equal(w, 42, strings.Count(w.published(daily), "\n"))
 			require.LessOrEqual(w, len(strings.Fields(sh(w.beta, "ls .git/objects/pack/*.pack"))), 8)
 		})

@@ -7,7 +7,7 @@ import (
 	"hubsync/internal/base/text"
 )
 
-// resolve settles the conflicts that git has left in a file since the base: it
+// resolve ends the conflicts that git has left in a file since the base: it
 // returns one side, and what only the other has. Read as it stands, the file
 // would count twice what both sides have, and git may cut through an entry.
 func (m *merger) resolve(content []byte) []byte {

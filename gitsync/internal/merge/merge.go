@@ -10,6 +10,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"hubsync/internal/base/redact"
 	"hubsync/internal/base/text"
 )
@@ -35,6 +37,9 @@ type Input struct {
 	// History visits each version that the remote has had after the base, with
 	// the versions it was made from. Without it, the tip counts as one step.
 	History func(visit func(after []byte, before [][]byte)) error
+	// TakenBack counts the copies of a record that the remote added, but that have left the working file since.
+	// A record like them that is there now is therefore a new one.
+	TakenBack map[string]int32
 }
 
 // Outcome is a merged file.
@@ -66,9 +71,9 @@ func Publish(in Input, policy Removals) (Outcome, error) {
 	return outcome, nil
 }
 
-// Settle returns what the working file becomes when the head moves to the tip:
+// Update returns what the working file becomes when the head moves to the tip:
 // the tip, less held removals, plus whatever is unpublished as it was written.
-func Settle(in Input) (Outcome, error) {
+func Update(in Input) (Outcome, error) {
 	m, err := newMerger(in)
 	if err != nil {
 		return Outcome{}, err
@@ -90,6 +95,19 @@ func IsPublishable(format Format, redactor *redact.Redactor, before, after []byt
 	return !slices.ContainsFunc(c.compare(text.Clean(before), text.Clean(after)).gained, func(g gain) bool {
 		return c.role(g.id) == marker || c.key(g.id) != g.id
 	})
+}
+
+// Repeatable counts, by their redacted text, the JSON records that after adds to before and that have neither an id
+// nor a time. A program may write such a record again, as one does that appends the input of an agent's hook.
+func Repeatable(redactor *redact.Redactor, before, after []byte) map[string]int32 {
+	c, repeatable := newCatalog(Lines, redactor), map[string]int32{}
+	for key, n := range c.compare(text.Clean(before), text.Clean(after)).net {
+		marks := gjson.GetMany(c.text(key), "id", "uuid", "ts", "time", "timestamp")
+		if n > 0 && c.role(key) == record && !slices.ContainsFunc(marks, gjson.Result.Exists) {
+			repeatable[c.text(key)] = n
+		}
+	}
+	return repeatable
 }
 
 type merger struct {
@@ -172,7 +190,7 @@ func (m *merger) additions(policy Removals) counts {
 		if policy != AllRemovals {
 			local = max(local, m.inHead.net[key])
 		}
-		if n := local - m.added[key]; n > 0 && m.role(key) != marker {
+		if n := local - max(0, m.added[key]-m.TakenBack[m.text(key)]); n > 0 && m.role(key) != marker {
 			add[key] = n
 		}
 	}

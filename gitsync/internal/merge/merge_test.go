@@ -37,7 +37,7 @@ func TestRecordsAreCounted(t *testing.T) {
 		base, head, working string
 		remote              []string // its versions after the base
 		policy              Removals
-		published, settled  string
+		published, updated  string
 		held                int
 	}{
 		"both sides add":              {"a", "a", "a w", []string{"a t"}, NoRemovals, "a t w", "a t w", 0},
@@ -67,9 +67,9 @@ func TestRecordsAreCounted(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, string(lines(c.published)), string(published.Content))
 			require.Equal(t, c.held, published.Held)
-			settled, err := Settle(in)
+			updated, err := Update(in)
 			require.NoError(t, err)
-			require.Equal(t, string(lines(c.settled)), string(settled.Content))
+			require.Equal(t, string(lines(c.updated)), string(updated.Content))
 		})
 	}
 }
@@ -127,9 +127,9 @@ func TestTwoMachinesRecordsThatEndInEqualLinesBothStayWhole(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, merged, string(published.Content))
 
-	settled, err := Settle(input(Lines, nil, nil, []byte(ours), published.Content))
+	updated, err := Update(input(Lines, nil, nil, []byte(ours), published.Content))
 	require.NoError(t, err)
-	require.Equal(t, merged, string(settled.Content))
+	require.Equal(t, merged, string(updated.Content))
 }
 
 func TestCandidatesMergeByEntry(t *testing.T) {
@@ -233,9 +233,9 @@ func TestAPrivateKeyOverSeveralLinesIsRedactedOnce(t *testing.T) {
 			require.NotContains(t, string(published.Content), "hidden")
 			require.Contains(t, string(published.Content), c.kept)
 			in.Tip = published.Content
-			settled, err := Settle(in)
+			updated, err := Update(in)
 			require.NoError(t, err)
-			require.Equal(t, string(published.Content), string(settled.Content))
+			require.Equal(t, string(published.Content), string(updated.Content))
 		})
 	}
 }

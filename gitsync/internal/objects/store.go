@@ -20,12 +20,20 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/base/git"
 	"hubsync/internal/base/hint"
 )
 
 // Hash names an object. The zero Hash stands for no commit, an empty tree or an absent file.
 type Hash = plumbing.Hash
+
+// MaxBytes is the most that is read of an object or a working file.
+// It leaves a file that has just outgrown publishing room to merge.
+const MaxBytes = 64 << 20
+
+// ErrTooLarge is the error for content over MaxBytes.
+var ErrTooLarge error = files.TooLarge{Limit: MaxBytes}
 
 // Store is a repository's objects. It is safe for concurrent readers.
 type Store struct {
@@ -173,8 +181,6 @@ func blobDigest(size int64) hash.Hash {
 	return digest
 }
 
-var sumBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
 // SumFile is Sum for a file of any size. It returns the zero Hash for one that cannot be read.
 func SumFile(path string) Hash {
 	file, err := os.Open(path)
@@ -186,10 +192,8 @@ func SumFile(path string) Hash {
 	if err != nil {
 		return Hash{}
 	}
-	digest, buffer := blobDigest(info.Size()), sumBuffers.Get().(*[64 << 10]byte)
-	defer sumBuffers.Put(buffer)
-	// A bare Reader keeps the file from copying itself through a buffer of its own.
-	if _, err := io.CopyBuffer(digest, struct{ io.Reader }{file}, buffer[:]); err != nil {
+	digest := blobDigest(info.Size())
+	if _, err := io.Copy(digest, file); err != nil {
 		return Hash{}
 	}
 	return Hash(digest.Sum(nil))

@@ -27,6 +27,7 @@ type note struct {
 	MidLine  bool      `json:"mid_line,omitempty"` // that length ends within a line
 	Active   time.Time `json:"active"`             // when it was replaced, or last grew
 	Original bool      `json:"original,omitempty"`
+	Moved    bool      `json:"moved,omitempty"` // it lies in the working tree, in a movedFolder
 	// CarryingAt is the length that the live file had when a carry began that is not known to have ended.
 	CarryingAt *int64 `json:"carrying_at,omitempty"`
 }
@@ -77,6 +78,11 @@ func (s Swapper) wasSwapped(n note) (size int64, swapped bool) {
 
 func (s Swapper) carryOver(kept []note) error {
 	for i, n := range kept {
+		if n.Moved && files.Exists(s.staged(n)) && files.Exists(s.old(n)) {
+			if err := s.finishMove(n); err != nil {
+				return fmt.Errorf("write %s: %w", n.Path, err)
+			}
+		}
 		if size, swapped := s.wasSwapped(n); swapped && size > n.Length {
 			if err := s.carry(&kept[i], func() error { return s.save(kept) }); err != nil {
 				return fmt.Errorf("carry over lines to %s: %w", n.Path, err)
@@ -145,49 +151,46 @@ func (s Swapper) appendTo(n note, lines []byte) error {
 		return files.AppendLine(s.live(n), bytes.TrimSuffix(lines, []byte("\n")), 0o644)
 	}
 	// The live file ends with the first part of the same line.
-	file, err := os.OpenFile(s.live(n), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(lines)
-	return errors.Join(err, file.Close())
+	return appendFile(s.live(n), lines, 0, 0o644)
 }
 
 func (s Swapper) prune(kept []note) error {
-	files, err := os.ReadDir(s.Dir)
+	entries, err := os.ReadDir(s.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	wanted := map[string]bool{}
-	for _, file := range files {
-		wanted[file.Name()] = false
+	unwanted := map[string]bool{}
+	for _, entry := range entries {
+		unwanted[filepath.Join(s.Dir, entry.Name())] = entry.Name() != notesFile
 	}
 	// What is left of each allowance, by whether the file is an original.
 	left := map[bool]*allowance{false: {7 * day, 256, 256 << 20}, true: {90 * day, 1000, 512 << 20}}
 	slices.SortStableFunc(kept, func(a, b note) int { return a.Active.Compare(b.Active) })
+	var remaining []note
 	for _, n := range slices.Backward(kept) {
-		_, exists := wanted[n.Name]
-		_, unswapped := wanted[filepath.Base(s.staged(n))]
 		room := left[n.Original]
 		fits := s.Now().Sub(n.Active) < room.age && room.files > 0 && room.bytes > 0
-		if exists && !unswapped && fits {
-			room.files--
-			room.bytes -= n.Length
-			wanted[n.Name] = true
+		if !fits || !files.Exists(s.old(n)) || files.Exists(s.staged(n)) {
+			unwanted[s.old(n)], unwanted[s.staged(n)] = true, true
+			continue
 		}
+		room.files--
+		room.bytes -= n.Length
+		unwanted[s.old(n)] = false
+		remaining = append(remaining, n)
 	}
 	// Notes go before files, since a note whose staged file is gone would count as swapped.
-	remaining := slices.DeleteFunc(slices.Clone(kept), func(n note) bool { return !wanted[n.Name] })
 	if len(remaining) < len(kept) {
+		slices.Reverse(remaining)
 		if err := s.save(remaining); err != nil {
 			return err
 		}
 	}
-	for name, keep := range wanted {
-		if !keep && name != notesFile {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(s.Dir, name)))
+	for path, remove := range unwanted {
+		if remove {
+			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
 	return err

@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
@@ -22,6 +20,11 @@ import (
 //
 // A writer that opened a file before it was replaced goes on writing to the old one. So the old file is kept under
 // another name, and whatever grows past the length that was merged is carried over, by this run or a later one.
+// That name is a hard link in git's folder. Where none can be made, as on another disk or on FAT, the old file is
+// moved to a hidden folder beside it.
+
+// movedFolder holds the old files that were moved. It has git ignore it.
+const movedFolder = ".hubsync-replaced"
 
 // ErrChanged means that a file was created or rewritten after it was read. Nothing of it was lost.
 var ErrChanged = errors.New("it changed while hubsync was merging it")
@@ -84,7 +87,7 @@ func (s Swapper) Apply(edits []Edit) error {
 
 func (s Swapper) newNote(edit Edit) note {
 	now, base := s.Now().UTC(), path.Base(edit.Path)
-	return note{
+	n := note{
 		Path: edit.Path,
 		Name: fmt.Sprintf("%s-%s-%s", now.Format("20060102T150405"), records.NewID()[:8],
 			strings.ToValidUTF8(base[max(0, len(base)-100):], "")),
@@ -93,13 +96,34 @@ func (s Swapper) newNote(edit Edit) note {
 		Active:   now,
 		Original: edit.Original,
 	}
+	n.Moved = edit.Existed && !s.canLink(n)
+	return n
+}
+
+func (s Swapper) canLink(n note) bool {
+	trial := s.old(n) + ".trial"
+	err := os.Link(s.live(n), trial)
+	_ = os.Remove(trial) // or else prune does
+	return err == nil || errors.Is(err, fs.ErrNotExist)
 }
 
 func (s Swapper) live(n note) string   { return filepath.Join(s.Root, filepath.FromSlash(n.Path)) }
-func (s Swapper) old(n note) string    { return filepath.Join(s.Dir, n.Name) }
 func (s Swapper) staged(n note) string { return s.old(n) + files.TempSuffix }
 
+func (s Swapper) old(n note) string {
+	if n.Moved {
+		// The ending keeps scripts that search the state folders from taking it for a file of records.
+		return filepath.Join(filepath.Dir(s.live(n)), movedFolder, n.Name+".old")
+	}
+	return filepath.Join(s.Dir, n.Name)
+}
+
 func (s Swapper) stage(n note, edit Edit) error {
+	if ignore := filepath.Join(filepath.Dir(s.old(n)), ".gitignore"); n.Moved && !files.Exists(ignore) {
+		if err := files.Write(ignore, []byte("*\n"), 0o644); err != nil {
+			return err
+		}
+	}
 	if edit.Remove {
 		return nil
 	}
@@ -125,67 +149,71 @@ func (s Swapper) swap(n note, edit Edit) error {
 	} else if err != nil {
 		return err
 	}
-	if edit.Remove && os.Rename(s.live(n), s.old(n)) == nil {
-		return nil
+	switch {
+	case edit.Remove:
+		err = files.Rename(s.live(n), s.old(n))
+	case n.Moved:
+		if err = files.RenameUnflushed(s.live(n), s.old(n)); err == nil {
+			err = s.finishMove(n)
+		}
+	default:
+		if err = os.Link(s.live(n), s.old(n)); err == nil {
+			err = files.Rename(s.staged(n), s.live(n))
+		}
 	}
-	if edit.Remove || os.Link(s.live(n), s.old(n)) != nil {
-		return s.swapByCopying(n, edit)
+	if errors.Is(err, fs.ErrNotExist) {
+		return ErrChanged
 	}
-	return files.Rename(s.staged(n), s.live(n))
+	return err
 }
 
 func (s Swapper) create(n note, edit Edit) error {
 	if err := files.MkdirAll(filepath.Dir(s.live(n)), 0o755); err != nil {
 		return err
 	}
-	// Unlike a rename, a link fails if a writer has just created the file.
-	if os.Link(s.staged(n), s.live(n)) != nil {
-		if _, err := os.Lstat(s.live(n)); err == nil {
-			return ErrChanged
-		}
-		if err := files.Write(s.live(n), edit.Content, edit.Perm&^0o022); err != nil {
-			return err
-		}
-	}
-	return os.Remove(s.staged(n))
-}
-
-// swapByCopying serves where the store cannot link to the working tree. It
-// saves what is appended until just after the swap, but not later.
-func (s Swapper) swapByCopying(n note, edit Edit) error {
-	replace := func() error { return os.Remove(s.live(n)) }
-	if !edit.Remove {
-		replace = func() error { return files.Write(s.live(n), edit.Content, edit.Perm) }
-	}
-	old, err := readAcross(s.live(n), replace)
+	// Unlike a rename, both ways fail if a writer has just created the file.
+	err := os.Link(s.staged(n), s.live(n))
 	if err != nil {
-		return err
+		err = appendFile(s.live(n), edit.Content, os.O_EXCL, edit.Perm)
 	}
-	if err := os.WriteFile(s.old(n), old, 0o600); err != nil || edit.Remove {
+	if errors.Is(err, fs.ErrExist) {
+		return ErrChanged
+	} else if err != nil {
 		return err
 	}
 	return os.Remove(s.staged(n))
 }
 
-// readAcross returns the last content of a file that replace does away with.
-func readAcross(name string, replace func() error) ([]byte, error) {
-	if runtime.GOOS == "windows" {
-		// Windows replaces no file that is open, be it here or in a writer.
-		content, err := os.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
-		return content, replace()
+// finishMove puts the staged content where the old file was. It appends, since a writer may have started a new file
+// there, and it leaves out what an interrupted run has written already.
+func (s Swapper) finishMove(n note) error {
+	info, statErr := os.Stat(s.staged(n))
+	content, readErr := os.ReadFile(s.staged(n))
+	if err := errors.Join(statErr, readErr); err != nil {
+		return err
 	}
-	file, err := os.Open(name)
+	present, err := os.ReadFile(s.live(n))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	missing, isStart := bytes.CutPrefix(content, present)
+	if !isStart {
+		missing = lacking(present, content)
+	}
+	if err := appendFile(s.live(n), missing, 0, info.Mode().Perm()); err != nil {
+		return err
+	}
+	_ = os.Chmod(s.live(n), info.Mode().Perm()) // FAT has no permissions
+	return os.Remove(s.staged(n))
+}
+
+func appendFile(path string, content []byte, flags int, perm fs.FileMode) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|flags, perm)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer file.Close()
-	if err := replace(); err != nil {
-		return nil, err
-	}
-	return io.ReadAll(file)
+	_, err = file.Write(content)
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 func endsMidLine(content []byte) bool { return len(content) > 0 && content[len(content)-1] != '\n' }

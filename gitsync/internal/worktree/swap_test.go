@@ -110,14 +110,44 @@ func TestACrashWithinACarryDoublesNothing(t *testing.T) {
 	s.requireAfterCarry("b\nb\nb\nc\n")
 }
 
-func TestWithoutLinksWhatWasWrittenUntilTheSwapIsSaved(t *testing.T) {
+// beginMove does what Apply does on a disk without links, up to the swap.
+func (s *scene) beginMove(edit Edit) note {
+	n := s.newNote(edit)
+	n.Moved = true
+	require.NoError(s, s.stage(n, edit))
+	require.NoError(s, s.save([]note{n}))
+	return n
+}
+
+func TestWithoutLinksLateLinesAreCarriedOverToo(t *testing.T) {
 	s := newScene(t, "a\nbefore\n")
 	edit := replacing("a\n", "merged\n")
-	n := s.newNote(edit)
-	require.NoError(t, s.save([]note{n}))
-	require.NoError(t, s.stage(n, edit))
-	require.NoError(t, s.swapByCopying(n, edit))
-	s.requireAfterCarry("merged\nbefore\n")
+	n := s.beginMove(edit)
+	require.NoError(t, s.swap(n, edit))
+	s.write("after\n")
+	s.requireAfterCarry("merged\nbefore\nafter\n")
+
+	s.now = s.now.AddDate(0, 0, 8)
+	s.requireAfterCarry("merged\nbefore\nafter\n")
+	require.NoFileExists(t, s.old(n))
+}
+
+func TestAMoveThatWasInterruptedIsFinished(t *testing.T) {
+	for meanwhile, want := range map[string]string{
+		"":                "one\ntwo\nlate\n",
+		"one\ntw":         "one\ntwo\nlate\n",
+		"one\ntwo\nnew\n": "one\ntwo\nnew\nlate\n",
+		"new\n":           "new\none\ntwo\nlate\n",
+	} {
+		s := newScene(t, "one\n")
+		n := s.beginMove(replacing("one\n", "one\ntwo\n"))
+		require.NoError(t, os.Rename(s.live(n), s.old(n)))
+		if meanwhile != "" {
+			require.NoError(t, os.WriteFile(s.live(n), []byte(meanwhile), 0o644))
+		}
+		s.write("late\n")
+		s.requireAfterCarry(want)
+	}
 }
 
 func TestOldFilesAreForgottenAndOriginalsLast(t *testing.T) {

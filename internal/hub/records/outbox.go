@@ -51,10 +51,6 @@ func OutboxDir(h *hub.Hub) string { return h.SharedPrivate("outbox") }
 // AddToOutbox keeps one line of JSON for the state file at path. Lines must differ, as records with an id do.
 // It does nothing if a record with that id waits already, so a writer that was killed can start again.
 func AddToOutbox(h *hub.Hub, path string, line []byte) error {
-	content, err := json.Marshal(header{version, path})
-	if err != nil {
-		return err
-	}
 	ending := "-" + ID(path, cmp.Or(gjson.GetBytes(line, "id").Str, string(line))) + extension
 	waiting, err := list(h)
 	if err != nil || slices.ContainsFunc(waiting, func(file string) bool { return strings.HasSuffix(file, ending) }) {
@@ -62,7 +58,7 @@ func AddToOutbox(h *hub.Hub, path string, line []byte) error {
 	}
 	// Names sort in the order of writing. They use the real clock, since HUBSYNC_NOW stands still.
 	name := fmt.Sprintf("%020d%s", time.Now().UnixNano(), ending)
-	return files.Write(filepath.Join(OutboxDir(h), name), fmt.Appendf(content, "\n%s\n", line), 0o644)
+	return write(filepath.Join(OutboxDir(h), name), path, line)
 }
 
 // ReadOutbox returns the records that wait, oldest first, and a notice for each that cannot be read.
@@ -87,6 +83,23 @@ func (r Pending) Drop() error {
 		return err
 	}
 	return nil
+}
+
+// Rewrite gives a record that waits another line.
+func (r Pending) Rewrite(line []byte) error { return write(r.file, r.Path, line) }
+
+// Time returns when the record was made, or the zero time.
+func (r Pending) Time() time.Time {
+	made, _ := ParseTime(cmp.Or(gjson.GetBytes(r.Line, "ts").Str, gjson.GetBytes(r.Line, "timestamp").Str))
+	return made
+}
+
+func write(file, path string, line []byte) error {
+	content, err := json.Marshal(header{version, path})
+	if err != nil {
+		return err
+	}
+	return files.Write(file, fmt.Appendf(content, "\n%s\n", line), 0o644)
 }
 
 func list(h *hub.Hub) (files []string, err error) {

@@ -3,6 +3,7 @@ package state
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"time"
@@ -88,3 +89,21 @@ func (s *SyncStatus) Fail(now time.Time, err error) {
 }
 
 func syncStatusPath(h *hub.Hub) string { return h.SharedPrivate("status.json") }
+
+// Problems says whether pushes are failing, and whether the checkout has to stay behind the remote.
+func (s SyncStatus) Problems() (problems []hint.Notice) {
+	if s.Failure != nil {
+		problems = append(problems, hint.Notice{
+			Message: fmt.Sprintf("pushes have been failing since %s: %s", s.FailingSince.Format(time.DateOnly),
+				s.Failure.Message),
+			Next: s.Failure.Next,
+		})
+	}
+	if s.Dropped != nil {
+		problems = append(problems, *s.Dropped)
+	}
+	if s.Blocked != nil {
+		problems = append(problems, *s.Blocked)
+	}
+	return problems
+}

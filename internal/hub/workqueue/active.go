@@ -21,10 +21,14 @@ func FollowMove(ctx context.Context, h *hub.Hub, moved Item) error {
 		}
 		return files.Write(file, []byte(moved.ID+"\n"), 0o644)
 	}
-	// A file that is missing or unreadable names no item.
-	content, _ := os.ReadFile(file)
-	if CanonicalID(string(text.Clean(content))) != moved.ID {
+	if activeID(h) != moved.ID {
 		return nil
 	}
 	return os.Remove(file)
+}
+
+func activeID(h *hub.Hub) string {
+	// A file that is missing or unreadable names no item.
+	content, _ := os.ReadFile(h.Path(hub.ActiveWRKFile))
+	return CanonicalID(string(text.Clean(content)))
 }

@@ -24,7 +24,8 @@ type batch struct {
 	ids    *allocator
 
 	remote, local state.Changes
-	published     []Published
+	published     []Published // one for each waiting item
+	renumberings  []renumbering
 	highest       int
 }
 
@@ -48,6 +49,9 @@ func planBatch(ctx context.Context, h *hub.Hub, tip state.Snapshot, waiting []It
 		if err := b.add(ctx, item); err != nil {
 			return nil, fmt.Errorf("%s: %w", item.Path, err)
 		}
+	}
+	if err := b.renumberInItems(waiting); err != nil {
+		return nil, err
 	}
 	b.remote.Subject = b.subject()
 	return b, b.raiseLastID(ctx)
@@ -92,6 +96,7 @@ func (b *batch) add(ctx context.Context, item Item) error {
 	}
 	if outcome.remote.Number != item.Number {
 		result.Action, result.Was = "renumbered", item.ID
+		b.renumberings = append(b.renumberings, renumbering{item, result.ID})
 	}
 	b.published = append(b.published, result)
 	return nil
@@ -138,7 +143,7 @@ func (item Item) withNumber(number int) (Item, error) {
 }
 
 // raiseLastID updates state.yaml on both sides. Unless the user has edited it,
-// the local file becomes the published one, which lets the checkout settle.
+// the local file becomes the published one, so that it is not in the way of an update.
 func (b *batch) raiseLastID(ctx context.Context) error {
 	if b.highest == 0 {
 		return nil

@@ -74,7 +74,13 @@ func File(h *hub.Hub, view fs.FS, drafts []Draft, unconfirmed bool) ([]Created, 
 	if len(drafts) == 0 {
 		return created, state.Changes{}, nil
 	}
-	ids, err := newAllocator(h, view)
+	known := []fs.FS{view}
+	if unconfirmed {
+		// The checkout may be behind the last fetch.
+		published, _ := state.Fetched(h).Published()
+		known = append(known, published)
+	}
+	ids, err := newAllocator(h, known...)
 	if err != nil {
 		return nil, state.Changes{}, err
 	}

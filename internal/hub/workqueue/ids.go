@@ -34,17 +34,18 @@ type idRange struct {
 
 func (r idRange) holds(number int) bool { return r.Floor <= number && number <= r.Ceiling }
 
-// newAllocator looks at the view and at the working tree, which may hold ids that are not published yet.
-func newAllocator(h *hub.Hub, view fs.FS) (*allocator, error) {
+// newAllocator looks at the views and at the working tree, which may hold ids that are not published yet.
+func newAllocator(h *hub.Hub, views ...fs.FS) (*allocator, error) {
 	ids := &allocator{}
-	for _, files := range []fs.FS{view, h.WorkingTree()} {
-		used, err := idsInUse(files)
+	views = slices.Insert(views, 0, h.WorkingTree())
+	for _, view := range views {
+		used, err := idsInUse(view)
 		if err != nil {
 			return nil, err
 		}
 		ids.used = append(ids.used, used...)
 	}
-	ranges, err := readRanges(h.WorkingTree(), view)
+	ranges, err := readRanges(views...)
 	for _, r := range ranges {
 		if owner, _ := h.Config.Lookup(r.Hostname); owner.Name == h.Machine.Name && ids.own == nil {
 			ids.own = &r

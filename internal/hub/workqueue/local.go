@@ -56,27 +56,34 @@ func New(ctx context.Context, h *hub.Hub, draft Draft) (Item, error) {
 	return item, set.Apply(h.Root)
 }
 
-// Current returns a new or moved item as the working tree has it now. Any run's Publish may have renumbered it.
+// Current returns a new or moved item as it is now. Any run's Publish may have renumbered it. If the checkout has to
+// stay behind the remote, the published item has also left the working tree.
 func Current(ctx context.Context, h *hub.Hub, item Item) (Item, error) {
 	unlock, err := lockQueue(ctx, h)
 	if err != nil {
 		return Item{}, err
 	}
 	defer unlock()
-	if there, _ := readItem(h.WorkingTree(), item.Path); there.unread == nil &&
-		there.Title == item.Title && there.Field(keyUID) == item.Field(keyUID) {
-		return there, nil
+	published, _ := state.Fetched(h).Published()
+	for _, view := range []fs.FS{h.WorkingTree(), published} {
+		if there, _ := readItem(view, item.Path); there.unread == nil && there.Status == item.Status &&
+			there.Title == item.Title && there.Field(keyUID) == item.Field(keyUID) {
+			return there, nil
+		}
 	}
-	items, _, err := Read(h.WorkingTree())
+	ours, oursErr := readFrom(h.WorkingTree(), 0)
+	theirs, theirsErr := readFrom(published, 0)
+	waiting := slices.DeleteFunc(slices.Clone(ours), func(other Item) bool { return !other.Waiting() })
+	items := slices.Concat(waiting, theirs, ours)
 	for _, same := range []func(Item) bool{
 		item.sameIdentity,
 		func(other Item) bool { return other.Title == item.Title && other.Number >= item.Number },
 	} {
 		if i := slices.IndexFunc(items, same); i >= 0 {
-			return items[i], err
+			return items[i], nil
 		}
 	}
-	return item, err
+	return item, errors.Join(oursErr, theirsErr)
 }
 
 // A Stage is where an item can be moved to.

@@ -117,5 +117,8 @@ func publishBatch(ctx context.Context, h *hub.Hub, remote Remote, waiting []Item
 	if err := plan.followRedaction(remote); err != nil {
 		return nil, err
 	}
+	if err := plan.renumberOnMachine(); err != nil {
+		return nil, err
+	}
 	return plan.published, plan.local.Apply(h.Root)
 }

@@ -112,7 +112,7 @@ func (b *batch) mergeLines(ctx context.Context, base, ours, theirs []byte) (merg
 }
 
 // startingPoint returns the version that a local file was edited from: HEAD's,
-// or in a checkout that has not settled, the one first published at that path.
+// or in a checkout that is behind, the one first published at that path.
 func (b *batch) startingPoint(ctx context.Context, file string) []byte {
 	if content := b.committed(ctx, "HEAD", file); content != nil {
 		return content

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,9 +26,8 @@ func (b *batch) followRedaction(remote Remote) error {
 		return err
 	}
 	for i, item := range b.published {
-		isItem := func(file state.Change) bool { return file.Path == item.Path && !file.Remove }
-		local := &b.local.Files[slices.IndexFunc(b.local.Files, isItem)]
-		sent := b.remote.Files[slices.IndexFunc(b.remote.Files, isItem)].Content
+		local := &b.local.Files[indexOfWrite(b.local, item.Path)]
+		sent := b.remote.Files[indexOfWrite(b.remote, item.Path)].Content
 		if !bytes.Equal(local.Content, sent) || bytes.Equal(redactor.File(item.Path, sent), sent) {
 			continue
 		}

@@ -17,8 +17,8 @@ import (
 	"hubsync/internal/base/hint"
 )
 
-// settler moves the checkout from its head to the tip.
-type settler struct {
+// updater moves the checkout from its head to the tip.
+type updater struct {
 	*Syncer
 	at        position
 	changes   map[string]objects.Change // every path that the remote touched, even if it changed it back
@@ -37,21 +37,21 @@ type settler struct {
 	from, to   objects.Hash      // trees of the outdated paths, as they are and as they are to be
 }
 
-// errHeadMoved means that the user's git got to the checkout first, so that settling has to start over.
+// errHeadMoved means that the user's git got to the checkout first, so that the update has to start over.
 var errHeadMoved = errors.New("your own git keeps moving HEAD")
 
-// settle brings the checkout to tip, or notes in the result what blocks that.
+// update brings the checkout to tip, or notes in the result what blocks that.
 // If the user's commits were replayed, replayed is the head whose commits the tip has copies of.
-func (s *Syncer) settle(ctx context.Context, r *run, tip, replayed objects.Hash) error {
+func (s *Syncer) update(ctx context.Context, r *run, tip, replayed objects.Hash) error {
 	r.Commit = commitName(tip)
-	r.settling = true
+	r.compared = true
 	if err := s.adoptPatterns(tip); err != nil {
 		return err
 	}
 	// If this fails, the note stays and the next run tries again. The update may work all the same.
 	_ = s.abandonCheckout(ctx)
 	var obstacle error
-	// A writer that creates or rewrites a file at the wrong moment costs another look, and so does the user's git.
+	// The update starts over if a program creates or rewrites a file meanwhile, or the user's git moves HEAD.
 	for range 5 {
 		at, err := s.locate(ctx, tip)
 		if err != nil {
@@ -62,11 +62,11 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip, replayed objects.Hash)
 			break
 		}
 	}
-	r.Settled = obstacle == nil
+	r.UpToDate = obstacle == nil
 	r.elsewhere = errors.Is(obstacle, errOffBranch) && s.hub.InWorktree()
 	if obstacle != nil {
 		r.Blocked = &hint.Notice{
-			Message: fmt.Sprintf("this checkout cannot settle, and stays behind %s: %v", s.remote, obstacle),
+			Message: fmt.Sprintf("this checkout stays behind %s: %v", s.remote, obstacle),
 			Next:    cmp.Or(hint.Next(obstacle), "remove the cause, then run `hubsync pull`"),
 		}
 	}
@@ -76,14 +76,14 @@ func (s *Syncer) settle(ctx context.Context, r *run, tip, replayed objects.Hash)
 // advance changes the files first, then the index and HEAD last, so that a run killed at any step can be repeated.
 func (s *Syncer) advance(ctx context.Context, r *run, at position, replayed objects.Hash) error {
 	if !at.isBehind() {
-		return s.track(ctx, "settle", at.tip)
+		return s.track(ctx, "update", at.tip)
 	}
-	// This first look keeps hubsync from taking the lock in the middle of the user's rebase.
+	// HEAD is checked before the lock is taken, so that hubsync never takes it in the middle of the user's rebase.
 	if err := s.checkHead(ctx, at, replayed); err != nil {
 		return err
 	}
-	t := &settler{Syncer: s, at: at, index: map[string]objects.Entry{}, outdated: map[string]objects.Entry{}}
-	if err := t.findChanges(ctx); err != nil {
+	u := &updater{Syncer: s, at: at, index: map[string]objects.Entry{}, outdated: map[string]objects.Entry{}}
+	if err := u.findChanges(ctx); err != nil {
 		return err
 	}
 	index, err := s.draftIndex(ctx)
@@ -91,30 +91,33 @@ func (s *Syncer) advance(ctx context.Context, r *run, at position, replayed obje
 		return err
 	}
 	defer index.release()
-	planErr := t.plan(ctx)
+	planErr := u.plan(ctx)
 	var drafting errgroup.Group
 	if planErr == nil {
-		drafting.Go(func() error { return index.set(ctx, t.index) })
+		drafting.Go(func() error { return index.set(ctx, u.index) })
 	}
-	// This look is under the lock. It comes after the plan, to give a git that has just let go time to move HEAD.
+	// HEAD is checked again under the lock. That comes after the plan, since a git that has just released the lock
+	// may still be about to move HEAD.
 	err = cmp.Or(s.checkMayAdvance(ctx, at, replayed), planErr)
 	if err == nil {
-		err = t.beginCheckOut()
+		err = u.beginCheckOut()
 	}
 	if err := cmp.Or(err, drafting.Wait()); err != nil {
 		return err
 	}
-	if err := t.checkOut(ctx, index); err != nil {
+	if err := u.checkOut(ctx, index); err != nil {
 		return err
 	}
-	if err := t.writeState(ctx, r); err != nil {
+	// The rest is quick. Left undone after Ctrl-C, it would stop the user's `git pull`.
+	ctx = context.WithoutCancel(ctx)
+	if err := u.writeState(ctx, r); err != nil {
 		return err
 	}
 	// Some commands, such as git switch --create, move HEAD without the lock.
 	if err := s.checkHead(ctx, at, replayed); err != nil {
-		return errors.Join(err, t.undoCheckOut(ctx, index))
+		return errors.Join(err, u.undoCheckOut(ctx, index))
 	}
-	return t.moveHead(ctx, r, index)
+	return u.moveHead(ctx, r, index)
 }
 
 // checkHead is checkMayAdvance without the question about paused commands, which git is slow to answer in a large tree.
@@ -149,83 +152,87 @@ func (s *Syncer) checkCommit(at position, replayed objects.Hash) error {
 }
 
 // plan works out every change, and fails if something of the user's is in the way.
-func (t *settler) plan(ctx context.Context) (err error) {
-	t.unfinished, err = t.readUnfinished()
+func (u *updater) plan(ctx context.Context) (err error) {
+	u.unfinished, err = u.readUnfinished()
 	if err != nil {
 		return err
 	}
-	if err := t.planFiles(ctx); err != nil {
+	if err := u.planFiles(ctx); err != nil {
 		return err
 	}
-	return t.checkWayIsClear(ctx)
+	return u.checkWayIsClear(ctx)
 }
 
-func (t *settler) moveHead(ctx context.Context, r *run, index *lockedIndex) error {
+func (u *updater) moveHead(ctx context.Context, r *run, index *lockedIndex) error {
 	if err := index.commit(); err != nil {
 		return err
 	}
-	if err := t.track(ctx, "settle", t.at.tip, refMove{t.remote.BranchRef(), t.at.head, t.at.tip}); err != nil {
+	if err := u.track(ctx, "update", u.at.tip, refMove{u.remote.BranchRef(), u.at.head, u.at.tip}); err != nil {
 		return err
 	}
-	_ = os.Remove(t.hub.Private(checkoutFile)) // it names a head that is past now
-	r.Received = t.received(r)
+	_ = os.Remove(u.hub.Private(checkoutFile)) // it names a head that is past now
+	r.Received = u.received(r)
 	return nil
 }
 
-func (t *settler) findChanges(ctx context.Context) (err error) {
-	t.steps, err = t.at.history.load(ctx)
+func (u *updater) findChanges(ctx context.Context) (err error) {
+	u.steps, err = u.at.history.load(ctx)
 	if err != nil {
 		return err
 	}
-	changes, err := t.objects.Diff(t.at.head, t.at.tip)
+	changes, err := u.objects.Diff(u.at.head, u.at.tip)
 	if err != nil {
 		return err
 	}
-	t.changes = map[string]objects.Change{}
-	t.spellings = map[string][]string{}
+	u.changes = map[string]objects.Change{}
+	u.spellings = map[string][]string{}
 	for _, change := range changes {
 		folded := strings.ToLower(change.Path)
-		t.changes[change.Path] = change
-		t.spellings[folded] = append(t.spellings[folded], change.Path)
+		u.changes[change.Path] = change
+		u.spellings[folded] = append(u.spellings[folded], change.Path)
 	}
-	for path := range t.steps {
-		if _, changed := t.changes[path]; !changed {
-			entry, err := t.objects.Find(t.at.tip, path)
+	for path := range u.steps {
+		if _, changed := u.changes[path]; !changed {
+			entry, err := u.objects.Find(u.at.tip, path)
 			if err != nil {
 				return err
 			}
 			if !entry.IsFolder() {
-				t.changes[path] = objects.Change{Path: path, From: entry, To: entry}
+				u.changes[path] = objects.Change{Path: path, From: entry, To: entry}
 			}
 		}
 	}
 	return nil
 }
 
-func (t *settler) paths() []string { return slices.Sorted(maps.Keys(t.changes)) }
+func (u *updater) paths() []string { return slices.Sorted(maps.Keys(u.changes)) }
 
 // writeState writes the files that hubsync merges itself.
-func (t *settler) writeState(ctx context.Context, r *run) error {
-	unlock, err := t.lockFlags(ctx)
+func (u *updater) writeState(ctx context.Context, r *run) error {
+	unlock, err := u.lockFlags(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := keepConflicts(t.hub, t.losers); err != nil {
+	if err := keepConflicts(u.hub, u.losers); err != nil {
 		return err
 	}
-	for _, m := range t.losers {
+	for _, m := range u.losers {
 		r.conflict(m.path)
 	}
-	return swapStore(t.hub).Apply(t.edits)
+	// The edits bring in the records that were taken back.
+	if err := os.RemoveAll(u.hub.Private(takenBackFile)); err != nil {
+		return err
+	}
+	return swapStore(u.hub).Apply(u.edits)
 }
 
 // received lists what changed in the checkout other than by its own push.
-func (t *settler) received(r *run) []string {
+func (u *updater) received(r *run) []string {
 	own := map[string]bool{}
 	for _, file := range r.Published {
-		own[file.Path] = len(t.steps[file.Path]) <= 1
+		own[file.Path] = len(u.steps[file.Path]) <= 1
 	}
-	return slices.DeleteFunc(append([]string{}, t.paths()...),
-		func(path string) bool { return own[path] || t.changes[path].From == t.changes[path].To })
+	return slices.DeleteFunc(append([]string{}, u.paths()...),
+		func(path string) bool { return own[path] || u.changes[path].From == u.changes[path].To })
 }

@@ -31,9 +31,9 @@ type unfinishedCheckout struct {
 	Blobs map[string]string `json:"blobs"`
 }
 
-func (t *settler) readUnfinished() (map[string]string, error) {
-	last, err := files.Load[unfinishedCheckout](t.hub.Private(checkoutFile), checkoutVersion)
-	if last.Head != t.at.head.String() || last.Blobs == nil {
+func (u *updater) readUnfinished() (map[string]string, error) {
+	last, err := files.Load[unfinishedCheckout](u.hub.Private(checkoutFile), checkoutVersion)
+	if last.Head != u.at.head.String() || last.Blobs == nil {
 		return map[string]string{}, err
 	}
 	return last.Blobs, err
@@ -47,7 +47,7 @@ func (s *Syncer) abandonCheckout(ctx context.Context) error {
 	if err != nil || len(last.Blobs) == 0 {
 		return err
 	}
-	// The first look keeps hubsync from taking the lock in the middle of the user's rebase.
+	// This is checked before the lock too, so that hubsync never takes it in the middle of the user's rebase.
 	if due, err := s.mayAbandon(ctx, last); !due {
 		return err
 	}
@@ -70,7 +70,7 @@ func (s *Syncer) abandonCheckout(ctx context.Context) error {
 	for _, path := range written {
 		switch entry := staged[path]; {
 		case entry.Unmerged, entry.Hash.String() == last.Blobs[path]:
-			// It is git's by now.
+			// The user has staged it or is merging it, so it stays.
 		case entry.Hash.IsZero():
 			err = errors.Join(err, os.Remove(s.hub.Path(path)))
 		default:
@@ -104,46 +104,46 @@ func (s *Syncer) stillAsWritten(ctx context.Context, last unfinishedCheckout) ([
 }
 
 // wasCutShort reports whether an earlier checkout left a path missing, or with only the start of its content.
-func (t *settler) wasCutShort(path string) bool {
-	blob, begun := t.unfinished[path]
+func (u *updater) wasCutShort(path string) bool {
+	blob, begun := u.unfinished[path]
 	if !begun {
 		return false
 	}
-	file, err := t.worktree.Read(path)
+	file, err := u.worktree.Read(path)
 	if err != nil || !file.Exists {
 		return err == nil
 	}
-	whole, err := t.objects.Blob(plumbing.NewHash(blob))
+	whole, err := u.objects.Blob(plumbing.NewHash(blob))
 	return err == nil && len(file.Content) < len(whole) && bytes.HasPrefix(whole, file.Content)
 }
 
 // beginCheckOut notes what git is about to write.
-func (t *settler) beginCheckOut() error {
-	if len(t.outdated) == 0 {
+func (u *updater) beginCheckOut() error {
+	if len(u.outdated) == 0 {
 		return nil
 	}
-	for path := range t.outdated {
-		if wanted := t.changes[path].To; wanted.IsFile() || !wanted.Exists() {
-			t.unfinished[path] = wanted.Hash.String()
+	for path := range u.outdated {
+		if wanted := u.changes[path].To; wanted.IsFile() || !wanted.Exists() {
+			u.unfinished[path] = wanted.Hash.String()
 		}
 	}
-	if err := t.makeTrees(); err != nil {
+	if err := u.makeTrees(); err != nil {
 		return err
 	}
-	return files.Save(t.hub.Private(checkoutFile), checkoutVersion, unfinishedCheckout{t.at.head.String(), t.unfinished})
+	return files.Save(u.hub.Private(checkoutFile), checkoutVersion, unfinishedCheckout{u.at.head.String(), u.unfinished})
 }
 
 // checkOut has git update the outdated files and their index entries.
-func (t *settler) checkOut(ctx context.Context, index *lockedIndex) error {
-	if len(t.outdated) == 0 {
+func (u *updater) checkOut(ctx context.Context, index *lockedIndex) error {
+	if len(u.outdated) == 0 {
 		return nil
 	}
-	for _, path := range t.cutShort {
-		if err := os.Remove(t.hub.Path(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, path := range u.cutShort {
+		if err := os.Remove(u.hub.Path(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	if err := readTree(ctx, index, t.from, t.to); err != nil {
+	if err := readTree(ctx, index, u.from, u.to); err != nil {
 		return hint.With(fmt.Errorf("git could not check out the new files: %w", err),
 			"remove the cause, then run `hubsync pull`, which finishes the checkout")
 	}
@@ -151,30 +151,30 @@ func (t *settler) checkOut(ctx context.Context, index *lockedIndex) error {
 }
 
 // undoCheckOut gives the files that git has updated their earlier content.
-func (t *settler) undoCheckOut(ctx context.Context, index *lockedIndex) error {
-	if len(t.outdated) == 0 {
+func (u *updater) undoCheckOut(ctx context.Context, index *lockedIndex) error {
+	if len(u.outdated) == 0 {
 		return nil
 	}
-	if err := readTree(ctx, index, t.to, t.from); err != nil {
+	if err := readTree(ctx, index, u.to, u.from); err != nil {
 		return err
 	}
-	return os.Remove(t.hub.Private(checkoutFile))
+	return os.Remove(u.hub.Private(checkoutFile))
 }
 
-func (t *settler) makeTrees() error {
+func (u *updater) makeTrees() error {
 	wanted := map[string]objects.Entry{}
-	for path := range t.outdated {
-		wanted[path] = t.changes[path].To
+	for path := range u.outdated {
+		wanted[path] = u.changes[path].To
 	}
 	// git keeps whatever neither tree has, so trees of just these paths spare it a walk
 	// through all others. A sparse index stands for whole folders, and needs whole trees.
 	var rest objects.Hash
-	if t.worktree.IsSparse() {
-		rest = t.at.tip
+	if u.worktree.IsSparse() {
+		rest = u.at.tip
 	}
-	from, fromErr := t.objects.Edit(rest, t.outdated)
-	to, toErr := t.objects.Edit(rest, wanted)
-	t.from, t.to = from, to
+	from, fromErr := u.objects.Edit(rest, u.outdated)
+	to, toErr := u.objects.Edit(rest, wanted)
+	u.from, u.to = from, to
 	return errors.Join(fromErr, toErr)
 }
 

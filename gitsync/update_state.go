@@ -18,17 +18,17 @@ import (
 
 // planFiles works out the new state files, and leaves every other path to git.
 // State is not left to git, which would drop a line appended while it writes.
-func (t *settler) planFiles(ctx context.Context) error {
-	paths := t.paths()
-	conversions, err := t.worktree.Conversions(ctx,
-		slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !t.mayMerge(path) }))
+func (u *updater) planFiles(ctx context.Context) error {
+	paths := u.paths()
+	conversions, err := u.worktree.Conversions(ctx,
+		slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !u.mayMerge(path) }))
 	if err != nil {
 		return err
 	}
 	for _, path := range paths {
 		planned := false
-		if t.mayMerge(path) && conversions[path].Filter == "" {
-			planned, err = t.planFile(ctx, t.changes[path], conversions[path])
+		if u.mayMerge(path) && conversions[path].Filter == "" {
+			planned, err = u.planFile(ctx, u.changes[path], conversions[path])
 			if errors.Is(err, objects.ErrTooLarge) {
 				planned = false
 			} else if err != nil {
@@ -36,56 +36,56 @@ func (t *settler) planFiles(ctx context.Context) error {
 			}
 		}
 		if planned {
-			t.index[path] = t.changes[path].To
+			u.index[path] = u.changes[path].To
 		} else {
-			t.forGit = append(t.forGit, path)
+			u.forGit = append(u.forGit, path)
 		}
 	}
 	return nil
 }
 
-func (t *settler) mayMerge(path string) bool {
-	change := t.changes[path]
+func (u *updater) mayMerge(path string) bool {
+	change := u.changes[path]
 	plain := func(entry objects.Entry) bool { return entry.IsFile() || !entry.Exists() }
 	// git knows what to do about a name that would leave the checkout, or that changes only its case.
-	ordinary := fs.ValidPath(path) && filepath.IsLocal(path) && len(t.spellings[strings.ToLower(path)]) < 2
-	return (isState(path) || t.isFlagsFile(change)) && plain(change.From) && plain(change.To) && ordinary
+	ordinary := fs.ValidPath(path) && filepath.IsLocal(path) && len(u.spellings[strings.ToLower(path)]) < 2
+	return (isState(path) || u.isFlagsFile(change)) && plain(change.From) && plain(change.To) && ordinary
 }
 
-func (t *settler) planFile(
+func (u *updater) planFile(
 	ctx context.Context, change objects.Change, conversion worktree.Conversion,
 ) (planned bool, err error) {
-	file, err := t.worktree.Read(change.Path)
+	file, err := u.worktree.Read(change.Path)
 	if errors.Is(err, worktree.ErrNotAFile) ||
-		err == nil && !file.Exists && (t.worktree.IsSparse() || !isState(change.Path)) {
+		err == nil && !file.Exists && (u.worktree.IsSparse() || !isState(change.Path)) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	f, err := t.sidesOf(t.at, change.Path)
+	f, err := u.sidesOf(u.at, change.Path)
 	if err != nil {
 		return false, err
 	}
 	f.readWorking(file, conversion)
-	var settled version
+	var updated version
 	switch {
 	case !isState(f.path):
-		t.guarded = append(t.guarded, f.path)
-		settled, err = t.settleFlags(ctx, f)
+		u.guarded = append(u.guarded, f.path)
+		updated, err = u.updateFlags(ctx, f)
 	case worktree.IsScratch(f.path):
 		// One that was committed by mistake follows the remote, unless this machine is using it.
 		return file.Exists && !f.working.equals(f.head), nil
-	case f.working.equals(f.head) && !t.at.isAhead():
-		settled = f.tip
+	case f.working.equals(f.head) && !u.at.isAhead():
+		updated = f.tip
 	case merge.FormatOf(f.path) == merge.None:
-		settled, err = t.settleDocument(ctx, f)
+		updated, err = u.updateDocument(ctx, f)
 	default:
-		settled, err = t.settleRecords(ctx, f)
+		updated, err = u.updateRecords(ctx, f)
 	}
-	if err == nil && !settled.equals(f.working) {
-		t.edits = append(t.edits, worktree.Edit{
+	if err == nil && !updated.equals(f.working) {
+		u.edits = append(u.edits, worktree.Edit{
 			Path: f.path, Existed: file.Exists, Seen: file.Content, Perm: permissions(file, change),
-			Content: conversion.ToWorking(settled.content, file.Content), Remove: !settled.exists, Original: t.holdsOriginal(f),
+			Content: conversion.ToWorking(updated.content, file.Content), Remove: !updated.exists, Original: u.holdsOriginal(f),
 		})
 	}
 	return true, err
@@ -116,8 +116,8 @@ func (s *Syncer) holdsOriginal(f sides) bool {
 	return true
 }
 
-func (t *settler) settleRecords(ctx context.Context, f sides) (version, error) {
-	outcome, err := merge.Settle(t.recordInput(ctx, f))
+func (u *updater) updateRecords(ctx context.Context, f sides) (version, error) {
+	outcome, err := u.updatedRecords(ctx, f)
 	switch {
 	case !f.working.exists && f.head.exists && outcome.Exhausted:
 		return version{}, err
@@ -127,14 +127,14 @@ func (t *settler) settleRecords(ctx context.Context, f sides) (version, error) {
 	return version{true, outcome.Content}, err
 }
 
-func (t *settler) settleDocument(ctx context.Context, f sides) (version, error) {
+func (u *updater) updateDocument(ctx context.Context, f sides) (version, error) {
 	if !f.working.exists {
 		if f.tip.equals(f.head) {
 			return version{}, nil
 		}
 		return f.tip, nil
 	}
-	m, err := t.mergeDocument(ctx, f, merge.NoRemovals)
+	m, err := u.mergeDocument(ctx, f, merge.NoRemovals)
 	switch {
 	case err != nil:
 		return version{}, err
@@ -144,12 +144,12 @@ func (t *settler) settleDocument(ctx context.Context, f sides) (version, error) 
 		m.lost = f.working
 	case !m.equals(f.tip):
 		// It is not published yet, so what is private in it stays, unless there was something to merge.
-		if redacted, _ := redactFile(t.redactor, f.path, f.working.content); bytes.Equal(redacted, m.content) {
+		if redacted, _ := redactFile(u.redactor, f.path, f.working.content); bytes.Equal(redacted, m.content) {
 			return f.working, nil
 		}
 	}
 	if m.lost.exists {
-		t.losers = append(t.losers, m)
+		u.losers = append(u.losers, m)
 	}
 	return m.version, nil
 }

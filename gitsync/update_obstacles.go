@@ -24,56 +24,56 @@ import (
 // checkWayIsClear fails if git would have to touch the user's work to update its
 // paths. git would refuse too, but only after the state was written, and it
 // overwrites ignored files.
-func (t *settler) checkWayIsClear(ctx context.Context) error {
-	if len(t.forGit)+len(t.guarded) == 0 {
+func (u *updater) checkWayIsClear(ctx context.Context) error {
+	if len(u.forGit)+len(u.guarded) == 0 {
 		return nil
 	}
 	// Each of the two has to read the whole index.
 	var unmerged []string
 	var listing errgroup.Group
 	listing.Go(func() (err error) {
-		unmerged, err = t.worktree.Unmerged(ctx)
+		unmerged, err = u.worktree.Unmerged(ctx)
 		return err
 	})
-	index, err := t.worktree.Index(ctx, slices.Concat(t.forGit, t.guarded))
+	index, err := u.worktree.Index(ctx, slices.Concat(u.forGit, u.guarded))
 	if err := cmp.Or(err, listing.Wait()); err != nil {
 		return err
 	}
-	working, err := t.workingVersions(ctx, index)
+	working, err := u.workingVersions(ctx, index)
 	if err != nil {
 		return err
 	}
-	obstacles := slices.DeleteFunc(slices.Clone(t.guarded),
-		func(path string) bool { return t.isFromRemote(path, index[path]) })
-	for _, path := range t.forGit {
-		change := t.changes[path]
-		current, free := t.currentVersion(change, index[path], working)
-		if !free && t.isFromRemote(path, index[path]) && t.wasCutShort(path) {
-			t.cutShort = append(t.cutShort, path)
+	obstacles := slices.DeleteFunc(slices.Clone(u.guarded),
+		func(path string) bool { return u.isFromRemote(path, index[path]) })
+	for _, path := range u.forGit {
+		change := u.changes[path]
+		current, free := u.currentVersion(change, index[path], working)
+		if !free && u.isFromRemote(path, index[path]) && u.wasCutShort(path) {
+			u.cutShort = append(u.cutShort, path)
 			current, free = objects.Entry{}, true
 		}
 		if !free && change.From != change.To {
 			obstacles = append(obstacles, path)
 		}
 		if free && current != change.To {
-			t.outdated[path] = current
+			u.outdated[path] = current
 		}
 		if free && current.Hash != index[path].Hash {
-			t.index[path] = current
+			u.index[path] = current
 		}
 	}
 	if len(obstacles) > 0 {
 		return hint.With(fmt.Errorf("your own changes or files are in the way of %s", text.List(obstacles, 20)),
 			"commit, stash or move them, then run `hubsync push` or `hubsync pull`")
 	}
-	return t.checkNothingUnmerged(unmerged)
+	return u.checkNothingUnmerged(unmerged)
 }
 
 // checkNothingUnmerged finds a conflict without a merge in progress, as from git stash pop.
 // Git updates no file beside one.
-func (t *settler) checkNothingUnmerged(unmerged []string) error {
+func (u *updater) checkNothingUnmerged(unmerged []string) error {
 	for _, path := range unmerged {
-		if _, resolved := t.index[path]; !resolved && len(t.outdated) > 0 {
+		if _, resolved := u.index[path]; !resolved && len(u.outdated) > 0 {
 			return hint.With(fmt.Errorf("%s has an unresolved conflict", path), "resolve it, then run `hubsync pull`")
 		}
 	}
@@ -81,15 +81,15 @@ func (t *settler) checkNothingUnmerged(unmerged []string) error {
 }
 
 // currentVersion returns the version that a path is at, if nothing of the user's is in it.
-func (t *settler) currentVersion(
+func (u *updater) currentVersion(
 	change objects.Change, staged worktree.IndexEntry, working map[string]objects.Hash,
 ) (current objects.Entry, free bool) {
 	onDisk, known := working[change.Path]
 	switch {
-	case !t.isFromRemote(change.Path, staged):
+	case !u.isFromRemote(change.Path, staged):
 		return current, false
 	case staged.Hash == change.To.Hash && staged.Hash != change.From.Hash:
-		// An interrupted settle got this far. Whatever is on disk is an edit of the new version.
+		// An interrupted update got this far. Whatever is on disk is an edit of the new version.
 		return change.To, true
 	case !known:
 		return current, false
@@ -97,7 +97,7 @@ func (t *settler) currentVersion(
 		return change.From, true
 	case onDisk == change.To.Hash:
 		return change.To, true
-	case t.remoteHad(change.Path, onDisk) && (onDisk == staged.Hash || t.mayHaveWritten(change.Path)):
+	case u.remoteHad(change.Path, onDisk) && (onDisk == staged.Hash || u.mayHaveWritten(change.Path)):
 		if onDisk.IsZero() {
 			return objects.Entry{}, true
 		}
@@ -113,63 +113,63 @@ func (t *settler) currentVersion(
 
 // mayHaveWritten reports whether hubsync can have put an earlier version of the remote's at path:
 // wrk writes what it publishes into the working tree, and a checkout may have been interrupted.
-func (t *settler) mayHaveWritten(path string) bool {
-	return hub.Within(path, hub.QueueDir) || t.unfinished[path] != ""
+func (u *updater) mayHaveWritten(path string) bool {
+	return hub.Within(path, hub.QueueDir) || u.unfinished[path] != ""
 }
 
-func (t *settler) remoteHad(path string, blob objects.Hash) bool {
-	return blob == t.changes[path].From.Hash || blob == t.changes[path].To.Hash ||
-		slices.ContainsFunc(t.steps[path], func(st step) bool { return st.after == blob })
+func (u *updater) remoteHad(path string, blob objects.Hash) bool {
+	return blob == u.changes[path].From.Hash || blob == u.changes[path].To.Hash ||
+		slices.ContainsFunc(u.steps[path], func(st step) bool { return st.after == blob })
 }
 
-func (t *settler) isFromRemote(path string, staged worktree.IndexEntry) bool {
-	return !staged.Unmerged && t.remoteHad(path, staged.Hash)
+func (u *updater) isFromRemote(path string, staged worktree.IndexEntry) bool {
+	return !staged.Unmerged && u.remoteHad(path, staged.Hash)
 }
 
 // workingVersions returns what is on disk for git's paths, zero if nothing.
 // It leaves out those where something foreign is.
-func (t *settler) workingVersions(
+func (u *updater) workingVersions(
 	ctx context.Context, index map[string]worktree.IndexEntry,
 ) (map[string]objects.Hash, error) {
 	versions := map[string]objects.Hash{}
 	var regular []string
-	for _, path := range t.forGit {
-		change := t.changes[path]
-		above := t.worktree.NonFolderAbove(path)
-		info, err := os.Lstat(t.hub.Path(path))
+	for _, path := range u.forGit {
+		change := u.changes[path]
+		above := u.worktree.NonFolderAbove(path)
+		info, err := os.Lstat(u.hub.Path(path))
 		switch {
 		case above != "":
-			if t.isLeaving(above) {
+			if u.isLeaving(above) {
 				versions[path] = objects.Hash{}
 			}
 		case change.From.IsSubmodule() && (err != nil || info.IsDir()) && !change.To.IsFile(),
 			errors.Is(err, fs.ErrNotExist) && index[path].Skipped:
 			versions[path] = index[path].Hash
-		case errors.Is(err, fs.ErrNotExist), t.isOtherSpelling(path, info):
+		case errors.Is(err, fs.ErrNotExist), u.isOtherSpelling(path, info):
 			versions[path] = objects.Hash{}
 		case err != nil:
 			return nil, err
 		case info.IsDir():
-			if !change.To.Exists() || change.To.IsSubmodule() || t.holdsOnlyLeaving(path) {
+			if !change.To.Exists() || change.To.IsSubmodule() || u.holdsOnlyLeaving(path) {
 				versions[path] = objects.Hash{}
 			}
 		case info.Mode()&fs.ModeSymlink != 0:
-			if target, err := os.Readlink(t.hub.Path(path)); err == nil {
+			if target, err := os.Readlink(u.hub.Path(path)); err == nil {
 				versions[path] = objects.Sum([]byte(filepath.ToSlash(target)))
 			}
 		case !info.Mode().IsRegular():
-		case change.From.IsFile() && objects.SumFile(t.hub.Path(path)) == change.From.Hash:
+		case change.From.IsFile() && objects.SumFile(u.hub.Path(path)) == change.From.Hash:
 			versions[path] = change.From.Hash
 		default:
 			regular = append(regular, path)
 		}
 	}
-	hashes, err := t.worktree.Hash(ctx, regular)
+	hashes, err := u.worktree.Hash(ctx, regular)
 	for path, hash := range hashes {
 		versions[path] = hash
-		if hash != t.changes[path].From.Hash {
+		if hash != u.changes[path].From.Hash {
 			// git leaves line ends alone in a file that was committed with CRLF.
-			if raw := objects.SumFile(t.hub.Path(path)); !raw.IsZero() && t.remoteHad(path, raw) {
+			if raw := objects.SumFile(u.hub.Path(path)); !raw.IsZero() && u.remoteHad(path, raw) {
 				versions[path] = raw
 			}
 		}
@@ -178,24 +178,24 @@ func (t *settler) workingVersions(
 }
 
 // isOtherSpelling reports whether what is at a new path is a leaving file, on a disk that ignores case.
-func (t *settler) isOtherSpelling(path string, found fs.FileInfo) bool {
-	return !t.changes[path].From.Exists() &&
-		slices.ContainsFunc(t.spellings[strings.ToLower(path)], func(other string) bool {
-			info, err := os.Lstat(t.hub.Path(other))
-			return err == nil && t.isLeaving(other) && os.SameFile(info, found)
+func (u *updater) isOtherSpelling(path string, found fs.FileInfo) bool {
+	return !u.changes[path].From.Exists() &&
+		slices.ContainsFunc(u.spellings[strings.ToLower(path)], func(other string) bool {
+			info, err := os.Lstat(u.hub.Path(other))
+			return err == nil && u.isLeaving(other) && os.SameFile(info, found)
 		})
 }
 
 // isLeaving reports whether path is a tracked file that the tip no longer has.
-func (t *settler) isLeaving(path string) bool {
-	change := t.changes[path]
+func (u *updater) isLeaving(path string) bool {
+	change := u.changes[path]
 	return change.From.Exists() && !change.To.Exists()
 }
 
-func (t *settler) holdsOnlyLeaving(folder string) bool {
-	return filepath.WalkDir(t.hub.Path(folder), func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.ToSlash(strings.TrimPrefix(name, t.hub.Root+string(filepath.Separator)))
-		if err == nil && !entry.IsDir() && !t.isLeaving(path) {
+func (u *updater) holdsOnlyLeaving(folder string) bool {
+	return filepath.WalkDir(u.hub.Path(folder), func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.ToSlash(strings.TrimPrefix(name, u.hub.Root+string(filepath.Separator)))
+		if err == nil && !entry.IsDir() && !u.isLeaving(path) {
 			err = fs.ErrExist
 		}
 		return err
