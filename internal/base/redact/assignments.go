@@ -29,7 +29,7 @@ func findNamed(s string) []span {
 // valueOf returns the value that belongs to the name s[start:end].
 func valueOf(s string, start, end int) (value span, found bool) {
 	lead, name := s[:start], s[start:end]
-	next := len(s) - len(strings.TrimLeft(s[end:], " \t\"'\\]"))
+	next := len(s) - len(strings.TrimLeft(s[end:], " \t\"'\\]*"))
 	if next == len(s) {
 		return span{}, false
 	}
@@ -39,6 +39,9 @@ func valueOf(s string, start, end int) (value span, found bool) {
 	switch spaced := s[end] == ' ' || s[end] == '\t'; {
 	case s[next] == ':' && endsPrompt(lead, s[next+1:]):
 		return span{}, false
+	case strings.HasPrefix(s[next:], ":** "): // a label in Markdown's bold
+		value, found = valueAt(s, next+3)
+		return value, found && !isProse(lead, name, s[next+3:value.end], s[value.end:])
 	case s[next] == ':' && typeLength(s[next+1:]) > 0:
 		// In a declaration only what is assigned can be a secret.
 		rest := strings.TrimLeft(s[next+1+typeLength(s[next+1:]):], " ")

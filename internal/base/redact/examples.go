@@ -14,10 +14,12 @@ var (
 	askedFor = text.Pattern(`(?i)^(?:(?:[a-z]+[-_]){0,2}(?:your|insert|paste|enter)[-_ ][a-z_ -]*` + secretWord +
 		`|<[a-z_ -]*` + secretWord + `>|<your)$`)
 	// blankedOut matches what is left of a value after the prefix of a token, such as xxxx and an ellipsis.
-	blankedOut = text.Pattern(`^(?:[xX]{4,}|\*{3,}|\.{3}|…)$`)
+	blankedOut = text.Pattern(`^(?:[xX]{3,}|\*{3,}|\.{3}|…)$`)
 	// lookedUp matches the start of code that reads the secret from somewhere else.
 	lookedUp = text.Pattern(`^(?:(?:process\.env\.|import\.meta\.env\.|\$env:)[A-Z][A-Z0-9_]*!?|%[A-Z]+_[A-Z_]+%|` +
 		`(?:os\.environ|process\.env|ENV)\[|\$\((?:cat|gh|op|pass|security|aws|gcloud|az|vault)(?: [^"']*)?)$`)
+	// keyFile matches the path of a file that holds the secret.
+	keyFile = text.Pattern(`^(?:~|\.|\$HOME)?/[\w./-]+\.(?:json|pem|key)$`)
 )
 
 const secretWord = `(?:key|token|secret|password|here)`
@@ -32,5 +34,6 @@ func isExample(value string) bool {
 			return true
 		}
 	}
-	return askedFor().MatchString(value) || blankedOut().MatchString(value) || lookedUp().MatchString(value)
+	return askedFor().MatchString(value) || blankedOut().MatchString(value) || lookedUp().MatchString(value) ||
+		keyFile().MatchString(value)
 }
