@@ -16,9 +16,10 @@ import (
 func newProjectCommand(app *app) *cobra.Command {
 	return parent(&cobra.Command{
 		Use:   "project",
-		Short: "Choose the repositories whose sessions are learned from",
-		Long: `Sessions in the hub and in listed projects are recorded and get lessons. Any
-other session is private: it is archived and searched, and nothing of it enters git.
+		Short: "Choose the repositories whose lessons and work may leave this machine",
+		Long: `The records, lessons and unfinished work of a listed project reach your other
+machines. Any other project is private: its sessions are archived and searched and
+get lessons on their own machine, and nothing of them enters git.
 Adding or removing a project publishes that change to the config at once. Another
 machine shares a new project only after "project add" or "join" has run there.`,
 		Example: "  hubsync project add ~/code/webapp\n  hubsync project list\n  hubsync project remove webapp",

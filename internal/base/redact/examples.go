@@ -19,7 +19,7 @@ var (
 	lookedUp = text.Pattern(`^(?:(?:process\.env\.|import\.meta\.env\.|\$env:)[A-Z][A-Z0-9_]*!?|%[A-Z]+_[A-Z_]+%|` +
 		`(?:os\.environ|process\.env|ENV)\[|\$\((?:cat|gh|op|pass|security|aws|gcloud|az|vault)(?: [^"']*)?)$`)
 	// keyFile matches the path of a file that holds the secret.
-	keyFile = text.Pattern(`^(?:~|\.|\$HOME)?/[\w./-]+\.(?:json|pem|key)$`)
+	keyFile = text.Pattern(`^(?:~|\.|\$HOME|[A-Z]:)?[/\\][\w./\\-]+\.(?:json|pem|key)$`)
 )
 
 const secretWord = `(?:key|token|secret|password|here)`

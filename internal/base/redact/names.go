@@ -94,7 +94,7 @@ func splitWords(name string) []string {
 // isSecretValue leaves out switches, examples and references to a secret kept elsewhere.
 func isSecretValue(value string) bool {
 	switch strings.ToLower(value) {
-	case "", "true", "false", "null", "none", "nil":
+	case "", "true", "false", "null", "none", "nil", "value":
 		return false
 	}
 	if isExample(value) {

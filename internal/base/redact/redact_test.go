@@ -160,6 +160,7 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"first_pass=true second_pass=3 author=me docker run -u 1000:1000 --token $TOKEN --password --help",
 		"TOKEN=$TOKEN PASSWORD=${PASSWORD} secret=false",
 		"if token == other",
+		`run -e KEY=value -e GOOGLE_APPLICATION_CREDENTIALS="C:\keys\sa.json"`,
 		"- **GitHub token:** A personal one.\n**Password**: ask the team\nGOOGLE_APPLICATION_CREDENTIALS=~/keys/sa.json",
 		`export GEMINI_API_KEY="YOUR_GEMINI_API_KEY" OPENAI_API_KEY=sk-your-key-here GH_TOKEN=<your token>`,
 		"api_key: <api-key>\npassword: ********\nTOKEN=... ANTHROPIC_API_KEY=sk-ant-xxxxxxxxxxxx",

@@ -26,9 +26,7 @@ func (a *aliases) sameRemote(x, y string) bool {
 	if SameRemote(x, y) {
 		return true
 	}
-	_, inX, _ := strings.Cut(remoteKey(x), "/")
-	_, inY, _ := strings.Cut(remoteKey(y), "/")
-	return inX == inY && SameRemote(a.resolve(x), a.resolve(y))
+	return repositoryOf(x) == repositoryOf(y) && SameRemote(a.resolve(x), a.resolve(y))
 }
 
 func (a *aliases) resolve(url string) string {

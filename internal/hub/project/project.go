@@ -159,9 +159,9 @@ func (g *Gate) keyOf(placed Project, machine origin, at checkout) string {
 	case placed.IsHub():
 		return HubName
 	case placed.Shared && listed.Remote != "":
-		return "remote:" + remoteKey(listed.Remote)
+		return KeyOf(listed.Remote)
 	case len(at.remotes) > 0:
-		return "remote:" + remoteKey(at.remotes[0])
+		return KeyOf(at.remotes[0])
 	case folder == "":
 		return ""
 	}

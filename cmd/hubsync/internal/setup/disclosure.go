@@ -35,8 +35,8 @@ func (j *joiner) disclosure(config hub.Config, self hub.Machine) string {
 		lines = append(lines, "The unpushed commits and uncommitted files of listed projects go to that archive too, "+
 			"unless archive.skip_work is set.")
 	}
-	for _, waiting := range j.Agreed {
-		lines = append(lines, "Waiting until now: "+waiting+".")
+	if len(j.Agreed) > 0 {
+		lines = append(lines, "Joining agrees to what has been waiting:"+bullets(j.Agreed))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -82,9 +82,10 @@ func toGit(remote, branch string, public bool, what ...string) string {
 	if public {
 		readers = "ANYONE can read all of this, without logging in."
 	}
-	return fmt.Sprintf("This goes to the branch %s of %s:\n  - %s\n%s",
-		branch, remote, strings.Join(what, "\n  - "), readers)
+	return fmt.Sprintf("This goes to the branch %s of %s:%s\n%s", branch, remote, bullets(what), readers)
 }
+
+func bullets(items []string) string { return "\n  - " + strings.Join(items, "\n  - ") }
 
 // DiscloseProject says what listing a project sends, and who can read it.
 // It fails if anyone can, and the user has not accepted that.

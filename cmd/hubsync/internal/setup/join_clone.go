@@ -96,7 +96,7 @@ func (j *joiner) chooseClone(ctx context.Context, fetched *hub.Hub) error {
 	return j.findFormer(ctx, fetched)
 }
 
-// compare reports whether a clone is one of the fetched hub, and whether it has to move to serve it.
+// compare reports whether an existing clone can be used for the fetched hub, and whether its remote must change first.
 // A hub is known by its history, so a repository that was renamed is still the same hub.
 func (j *joiner) compare(ctx context.Context, h, fetched *hub.Hub) (serves, moves bool, err error) {
 	address := addressOf(ctx, h)
@@ -119,8 +119,9 @@ func (j *joiner) compare(ctx context.Context, h, fetched *hub.Hub) (serves, move
 	}
 	base, _ := git.Repo{Dir: fetched.Root}.Run(ctx, "merge-base", ours, theirs) // git fails for unrelated histories
 	if samePlace {
-		// Syncing asks what to do about a history that was rewritten. But a hub that does not know this machine was
-		// begun while the branch was missing, and this one is added to it.
+		// Unrelated histories at one address have two causes. If the hub there lists this machine, its history was
+		// rewritten, and the next sync asks what to do. If not, another machine began a new hub while the branch was
+		// missing, and a join that names the address merges this clone into it.
 		return base != "" || !isAsked && h == j.current || lists(ctx, fetched, h.Machine.Name), false, nil
 	}
 	moves = !j.from.alone && (base == ours || base == theirs && h == j.current && !h.IsGuest())

@@ -59,7 +59,7 @@ func (j *joiner) findFormer(ctx context.Context, fetched *hub.Hub) (err error) {
 	_, unrelated := git.Repo{Dir: fetched.Root}.Run(ctx, "merge-base", ours, theirs)
 	j.rejoins = unrelated == nil
 	isNewHub := configAt(ctx, fetched, theirs).Primary == ""
-	// What other machines have published must not reach people whom they never agreed to.
+	// The former hub may hold what other machines published, and they never agreed to the other hub's readers.
 	mayLeave := j.rejoins || len(j.former.Requested.Fleet()) <= 1 || isNewHub && !j.former.IsGuest() ||
 		project.SameRemote(addressOf(ctx, j.former), j.from.address) || lists(ctx, fetched, j.former.Config.Primary)
 	if !mayLeave {
@@ -68,8 +68,8 @@ func (j *joiner) findFormer(ctx context.Context, fetched *hub.Hub) (err error) {
 	return nil
 }
 
-// keepsName reports whether this machine joins under its former name. It does not if another machine has that
-// name there and this one's host name has changed, which is how the user gives it another.
+// keepsName reports whether this machine joins under its former name. If another machine has that name in the
+// target, it joins under its host name, which the user can set with HUBSYNC_MACHINE.
 func (j *joiner) keepsName(target hub.Config) bool {
 	_, taken := target.Lookup(j.former.Machine.Name)
 	return j.rejoins || !taken

@@ -118,7 +118,8 @@ func (d *configDraft) enrol(o owner, emails []string, mine, guest bool) {
 	case !guest && m.Guest:
 		d.delete("count "+m.Name+" as the owner's", "machines", m.Name, "guest")
 	}
-	// An e-mail in the registry vouches for a machine, so one that merely joined before there were guests gets none.
+	// An e-mail in the config marks a machine as confirmed. One that an earlier release added may be a colleague's,
+	// so it gets its e-mail only if that is the owner's, or once its user says whose it is.
 	isVouchedFor := guest || mine || isPrimary || len(o.known) == 0 || overlap(emails, o.confirmed)
 	if isVouchedFor && len(emails) > 0 && (m.Email == "" || mine && !slices.Contains(emails, m.Email)) {
 		d.set("note the git e-mail of "+m.Name, emails[0], "machines", m.Name, "email")

@@ -1,4 +1,5 @@
-// Package setup works out what a checkout needs to become part of a fleet.
+// Package setup makes a machine part of a fleet, through `init` or `join`, and edits the shared config for the
+// commands that add projects and change machines' roles.
 package setup
 
 import (

@@ -16,7 +16,8 @@ import (
 	"hubsync/internal/session/transcript"
 )
 
-// What lies outside the hub: the user's hook, MCP server and schedule, and the record of which hub is theirs.
+// This file sets up what lies outside the hub: the hook, the MCP server, the schedule, and the record of which hub
+// is the user's.
 
 // unscheduledSetting is on in the git config of a clone that was joined with --no-schedule.
 const unscheduledSetting = "hubsync.unscheduled"
@@ -90,6 +91,13 @@ func IsUsersHub(h *hub.Hub) bool {
 // IsUnscheduled reports whether the user chose to go without a schedule.
 func IsUnscheduled(ctx context.Context, h *hub.Hub) bool {
 	return settingsOf(ctx, h).IsOn(unscheduledSetting)
+}
+
+// keepUnscheduled makes an earlier --no-schedule last, since people repeat join only to agree to something.
+func (j *joiner) keepUnscheduled(ctx context.Context) {
+	if h := cmp.Or(j.clone, j.former); h != nil && IsUnscheduled(ctx, h) && !schedule.IsInstalled(ctx, j.env, h.MainRoot) {
+		j.options.NoSchedule = true
+	}
 }
 
 func (j *joiner) previewInstall(ctx context.Context, h *hub.Hub) error {
