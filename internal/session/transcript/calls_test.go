@@ -73,6 +73,23 @@ func TestEachCommandInACodexScriptIsACall(t *testing.T) {
 	)
 }
 
+func TestACommandIsEscalatedIfItsScriptAskedForThat(t *testing.T) {
+	run := func(id, more string) []string {
+		return []string{
+			`"ordinal":1,` + script(id, `await tools.exec_command({cmd: "make `+id+`"`+more+`})`),
+			`"ordinal":2,` + item(`"type":"CommandExecution","id":"c`+id+`","command":"make `+id+`","exit_code":0`),
+			`"ordinal":3,` + printed(id, "Script completed"),
+		}
+	}
+	file := rollout(t, append(run("a", `, sandbox_permissions: "require_escalated"`), run("b", "")...)...)
+	require.Equal(t, []string{"make a true", "make b false"}, textsOf(t, file, func(e *Event) string {
+		if e.Kind != KindCall {
+			return ""
+		}
+		return fmt.Sprint(e.Call.Command, " ", e.Call.Escalated)
+	}))
+}
+
 func TestAnErrorInAScriptsOwnCodeIsNotItsCommands(t *testing.T) {
 	asked := script("a", `await tools.exec_command({cmd: "make"`)
 	ended := printed("a", "Script failed", "Script error:\nSyntaxError: Unexpected end of input")

@@ -502,6 +502,7 @@ func (r *codexReader) commandExecution(id string, item *value) {
 	default:
 		call := toolcall.Call{Tool: "exec_command", Op: toolcall.Shell, Command: command}
 		call.Dir = folderOfURL(item.get("cwd").text())
+		call.Escalated = len(r.Scripts) > 0 && strings.Contains(r.Scripts[len(r.Scripts)-1].Source, escalation)
 		r.ended(id, Event{Call: &Call{Call: call}, content: content{plain: command}},
 			Event{Outcome: outcome, content: content{value: output}})
 	}
