@@ -44,10 +44,11 @@ func (j *joiner) disclosure(config hub.Config, self hub.Machine) string {
 // published lists what this machine will put into git.
 func (j *joiner) published(config hub.Config, self hub.Machine) []string {
 	listed := slices.Sorted(maps.Keys(config.Projects))
-	what := []string{
-		"this machine's name, git e-mail and any SSH address",
-		"for " + cmp.Or(text.List(listed, len(listed)), "the projects that you list") + ": " + ofAProject,
+	projects := cmp.Or(text.List(listed, len(listed)), "the projects that you list")
+	if j.isCheckout {
+		projects = "the hub itself and " + projects
 	}
+	what := []string{"this machine's name, git e-mail and any SSH address", "for " + projects + ": " + ofAProject}
 	if self.Guest {
 		if j.former != nil {
 			what = append(what, "the records that this machine has of those projects so far")

@@ -71,6 +71,7 @@ type joiner struct {
 	moves   bool     // clone gets another address or branch, or its remote lacks its history
 	// bringsProfile is true if the profile, or its history, reaches the source through this join.
 	bringsProfile bool
+	isCheckout    bool // the hub is the user's own checkout, which `init` has set up
 	Joined
 }
 

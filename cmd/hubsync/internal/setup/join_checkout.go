@@ -30,6 +30,7 @@ func (j *joiner) joinCheckout(ctx context.Context, h *hub.Hub) error {
 	}
 
 	j.Root, j.Remote, j.Branch, j.clone = h.MainRoot, withoutLogin(addressOf(ctx, h)), h.Requested.Branch, h
+	j.isCheckout = true
 	if err := j.checkPublic(ctx, h); err != nil {
 		return err
 	}
