@@ -116,10 +116,14 @@ func (s *Syncer) rewritten(ctx context.Context, earlier, tip objects.Hash) error
 		accept += " on this branch, and again on " + s.hub.Config.Branch
 		restore = "follow that, on " + s.hub.Config.Branch + ", with "
 	}
+	next := fmt.Sprintf("to let that go, run %s; to publish it again, %s%s", accept, restore, s.restoringSteps(earlier))
+	if setting := "remote." + remote + ".pushurl"; s.config.Get(setting) != "" {
+		next = "first check that git's " + setting + " leads to the repository that is fetched from; then, " + next
+	}
 	return hint.With(
 		fmt.Errorf("the history of %s was rewritten, which dropped %s; hubsync neither forces it back nor follows it unasked",
 			s.remote, dropped),
-		"to let that go, run %s; to publish it again, %s%s", accept, restore, s.restoringSteps(earlier))
+		"%s", next)
 }
 
 func (s *Syncer) restoringSteps(earlier objects.Hash) string {

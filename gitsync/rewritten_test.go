@@ -123,3 +123,12 @@ func TestTwoClonesWithOneNameAndPathConflictLikeAnyOthers(t *testing.T) {
 	require.Equal(w, []string{scores}, w.push(w.beta).Conflicts)
 	require.Equal(w, edited(table, "a: 1", "a: 2"), w.published(scores))
 }
+
+func TestAPushURLThatLeadsElsewhereIsNamed(t *testing.T) {
+	w := newStory(t)
+	w.mayFallBack = true
+	sh(w.beta, "git clone -q --bare ../origin.git ../fork.git; git config remote.origin.pushurl ../fork.git")
+	w.beta.Append(daily, record("mine"))
+	w.push(w.beta)
+	require.Contains(w, w.fails(w.beta, "pull"), "remote.origin.pushurl")
+}
