@@ -129,7 +129,7 @@ func TestOnlyTheNewTextOfASetIsRedacted(t *testing.T) {
 		w.requireNoSecret()
 
 		w.alpha.Write(report, "Saw "+secret+"\n")
-		result, err := syncer.Settle(w.Context())
+		result, err := syncer.UpdateCheckout(w.Context())
 		require.NoError(w, err)
 		require.Empty(w, result.Warnings())
 		require.Empty(w, status(w.alpha))

@@ -19,9 +19,9 @@ func (s *Syncer) Pull(ctx context.Context) (Result, error) {
 	})
 }
 
-// Settle is Pull without the network, for use after Publish. If the checkout has to stay behind,
+// UpdateCheckout is Pull without the network, for use after Publish. If the checkout has to stay behind,
 // it takes what is published out of the working tree, as Push does.
-func (s *Syncer) Settle(ctx context.Context) (Result, error) {
+func (s *Syncer) UpdateCheckout(ctx context.Context) (Result, error) {
 	return s.exclusively(ctx, func(r *run, _ state.SyncStatus) error {
 		tip, err := s.recall(ctx)
 		if err == nil {

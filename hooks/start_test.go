@@ -33,7 +33,7 @@ func TestTroubleIsToldInOneLine(t *testing.T) {
 	h.write(hub.ReportsDir+"/2031-02-27-2200.md", "")
 	require.NoError(t, state.UpdateSyncStatus(h.open(), func(s *state.SyncStatus) {
 		s.Fail(h.now.AddDate(0, 0, -1), errors.New("no route\nto host"))
-		s.Blocked = &hint.Notice{Message: "this checkout cannot settle: a rebase is in progress"}
+		s.Blocked = &hint.Notice{Message: "this checkout stays behind origin/main: a rebase is in progress"}
 	}))
 	require.Equal(
 		t,

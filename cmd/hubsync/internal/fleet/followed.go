@@ -16,7 +16,7 @@ import (
 
 // This file has the projects' notes and the owner's profile travel with every push and pull.
 
-// Pull fetches and settles, and gives the agents the followed files that came in.
+// Pull fetches and updates the checkout, and gives the agents the followed files that came in.
 func Pull(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) (Result, error) {
 	pulled, err := syncer.Pull(ctx)
 	result := Result{Result: pulled}
@@ -30,7 +30,7 @@ func Pull(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) (Result, erro
 	return result, err
 }
 
-// pushWithFollowed sends the followed files before the records, so that settling takes in both.
+// pushWithFollowed sends the followed files before the records, so that the checkout is updated with both.
 func pushWithFollowed(
 	ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer, options gitsync.PushOptions,
 ) (Result, error) {
@@ -66,7 +66,7 @@ func pushWithFollowed(
 	if err = errors.Join(profileErr, err); err == nil {
 		var told bool
 		if told, err = profile.TellFleet(ctx, h, syncer, status); told && !syncer.LeavesCheckout(options) {
-			_, err = syncer.Settle(ctx)
+			_, err = syncer.UpdateCheckout(ctx)
 		}
 	}
 	result.addProfile(status, err)

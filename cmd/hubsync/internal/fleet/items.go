@@ -87,7 +87,7 @@ func findItems(ctx context.Context, h *hub.Hub, ids []string) ([]workqueue.Item,
 	return items, nil
 }
 
-// remoteQueue has the items that were filed since this checkout last settled.
+// remoteQueue has the items that were filed since this checkout was last updated.
 // Offline it returns those of the last fetch, with the error.
 func remoteQueue(ctx context.Context, h *hub.Hub) ([]workqueue.Item, error) {
 	syncer, err := gitsync.Open(ctx, h)
@@ -154,7 +154,7 @@ func (r *ItemResult) publishQueue(ctx context.Context, h *hub.Hub, own []workque
 			r.News = append(r.News, item)
 		}
 	}
-	settled, err := syncer.Settle(ctx)
-	r.Notices = append(settled.Warnings(), hint.NoticesOf(err)...)
+	updated, err := syncer.UpdateCheckout(ctx)
+	r.Notices = append(updated.Warnings(), hint.NoticesOf(err)...)
 	return nil
 }

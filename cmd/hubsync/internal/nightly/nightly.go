@@ -49,8 +49,8 @@ func work(ctx context.Context, h *hub.Hub, syncer *gitsync.Syncer) *Result {
 	learned := n.learnAndPublish(ctx)
 	n.Report = learned.Report
 	if n.Published {
-		settled, err := syncer.Settle(ctx)
-		n.lateWarnings(append(settled.Warnings(), hint.NoticesOf(err)...))
+		updated, err := syncer.UpdateCheckout(ctx)
+		n.lateWarnings(append(updated.Warnings(), hint.NoticesOf(err)...))
 	}
 	n.lateWarnings(hint.NoticesOf(leaveReport(h, learned.Changes)))
 	return &n.Result
@@ -132,7 +132,7 @@ func (n *night) learnAndPublish(ctx context.Context) *pipeline.Result {
 	return learned.ReportOnly(n.Unpublished)
 }
 
-// leaveReport writes the report where settling has not, as on a feature branch.
+// leaveReport writes the report where an update of the checkout has not, as on a feature branch.
 func leaveReport(h *hub.Hub, changes state.Changes) error {
 	changes.Files = slices.DeleteFunc(slices.Clone(changes.Files), func(file state.Change) bool {
 		_, err := fs.Stat(h.WorkingTree(), file.Path)

@@ -128,9 +128,9 @@ func editConfig(ctx context.Context, h *hub.Hub, edit func(*configDraft)) (Edit,
 	if err != nil {
 		return Edit{}, err
 	}
-	settled, err := syncer.Settle(ctx)
+	updated, err := syncer.UpdateCheckout(ctx)
 	*h = *draft.hub
-	result := draft.edit(true, append(settled.Warnings(), hint.NoticesOf(err)...)...)
+	result := draft.edit(true, append(updated.Warnings(), hint.NoticesOf(err)...)...)
 	result.Alone = project.IsAlone(h)
 	return result, nil
 }

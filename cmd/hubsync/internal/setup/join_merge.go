@@ -356,7 +356,7 @@ func (j *joiner) finishMerge(ctx context.Context, h *hub.Hub) error {
 	if err := j.carryProfile(ctx, h, syncer); err != nil {
 		return err
 	}
-	if _, err := syncer.Settle(ctx); err != nil {
+	if _, err := syncer.UpdateCheckout(ctx); err != nil {
 		return err
 	}
 	if _, err := archive.Merge(ctx, h, j.former.ArchivePath(), j.former.Machine.Name); err != nil {
