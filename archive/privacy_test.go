@@ -13,6 +13,7 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
+	"hubsync/internal/session/retention"
 )
 
 // betweenHubsyncs runs a test on a pull and on a push, with the same config on both machines.
@@ -226,14 +227,20 @@ func TestTheMachineWithTheOlderHubsyncIsNamed(t *testing.T) {
 }
 
 func TestAPrimaryOfTheFirstChannelIsRefusedInWordsThatItUnderstands(t *testing.T) {
+	p := channelPair(t)
+	p.beta.Write(hub.ConfigFile, p.alpha.Read(hub.ConfigFile))
 	var answer strings.Builder
-	err := archive.Serve(t.Context(), hub.Env{}, strings.NewReader("# hubsync\n"), &answer, archive.ServeOptions{})
+	err := archive.Serve(t.Context(), p.beta.Hub().Env, strings.NewReader("# hubsync\n"), &answer, archive.ServeOptions{})
 	require.Error(t, err)
 	// After any other greeting it would pull over plain SFTP.
 	message, greeted := strings.CutPrefix(answer.String(), "\nhubsync channel 1\n\x06\x00\x00\x00\x00\x00\x00\x00")
 	require.True(t, greeted, answer.String())
 	assert.EqualValues(t, len(message)-1, message[0])
 	assert.Contains(t, message, "\x00upgrade hubsync on the machine that called")
+
+	assert.Contains(t, retention.Warning(p.beta.Hub()).Next, "upgrade hubsync on alpha")
+	p.pull()
+	assert.Nil(t, retention.Warning(p.beta.Hub()))
 }
 
 func TestAMachineWhoseHubsyncCannotBeRunStillDecidesForItself(t *testing.T) {
@@ -263,4 +270,26 @@ func TestAMachineWhoseHubsyncCannotBeRunIsNotReadByAPrimaryThatItHasNotAgreedTo(
 	p.changeSharedConfig("primary: old", "primary: alpha")
 	assert.Equal(t, "to agree, run `hubsync join` on beta", p.tryPull().Next)
 	assert.Empty(t, p.archivedNames())
+}
+
+func TestASessionStaysForgottenWhereOnlyTheUsersShellKnowsTheDataFolder(t *testing.T) {
+	check := func(p *pair) {
+		env := p.beta.Hub().Env
+		env.DataHome = p.beta.Home + "/moved"
+		root := env.DataDir() + "/hub"
+		p.beta.Git("init", "--quiet", root)
+		p.configure(fmt.Sprintf("{ssh: beta, root: %q}", root))
+		p.beta.Write(root+"/"+hub.ConfigFile, p.alpha.Read(hub.ConfigFile))
+		joined, err := hub.Open(root, env)
+		require.NoError(p, err)
+		joined.SetName("beta")
+		require.NoError(p, joined.Agree())
+		require.NoError(p, project.Forget(env, "gone"))
+		p.write("p/gone.jsonl", claudeRow("gone", "/srv/p"))
+		p.write("p/kept.jsonl", claudeRow("kept", "/srv/p"))
+		p.pull()
+		assert.Equal(p, []string{"transcripts/p/kept.jsonl"}, p.archivedNames())
+	}
+	t.Run("with hubsync", func(t *testing.T) { check(channelPair(t)) })
+	t.Run("over SFTP", func(t *testing.T) { check(builtinPair(t)) })
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"hubsync/archive/internal/source"
@@ -15,6 +16,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/state"
+	"hubsync/internal/session/retention"
 )
 
 // Answerer answers what the machine named caller sends with Ask.
@@ -56,6 +58,9 @@ func Serve(ctx context.Context, env hub.Env, in io.Reader, out io.Writer, option
 		// A caller of another version learns from this line which machine to upgrade.
 		_, unwritten := fmt.Fprintf(out, "\n"+versionLine, channelVersion)
 		err = cmp.Or(err, unwritten)
+	}
+	if isOlder := string(line) == firstChannelRequest || 0 < c.Version && c.Version < channelVersion; isOlder {
+		_ = retention.NoteOlderCaller(env) // the caller has been told, and this only tells this machine's user too
 	}
 	if err != nil || c.Version != channelVersion {
 		return hint.With(errors.New("the caller is an older hubsync, or none"), "upgrade hubsync on the machine that calls")
@@ -115,6 +120,12 @@ func (c *callee) openHub(ctx context.Context) (*hub.Hub, error) {
 	h, err := c.locateHub()
 	if err != nil {
 		return nil, err
+	}
+	// A joined machine's hub lies in its data folder. A command over SSH may lack the variable that has moved that,
+	// and would then know of no forgotten session.
+	if data := filepath.Dir(h.MainRoot); h.Membership.Name != "" && filepath.Base(data) == "hubsync" {
+		h.DataHome = filepath.Dir(data)
+		c.env.DataHome = h.DataHome
 	}
 	if err := loadNewestConfig(h); err != nil {
 		return nil, err

@@ -24,7 +24,9 @@ type record struct {
 	// Covers is that moment by the clock that dates files, which HUBSYNC_NOW does not set.
 	Covers time.Time           `json:"covers,omitzero"`
 	Moved  map[string][]string `json:"moved,omitempty"`
-	// Forgotten is an earlier release's list. The package forgotten reads it, so a rewrite must keep it.
+	// OlderCaller is when an older hubsync was last refused, if no copy has been made since.
+	OlderCaller time.Time `json:"older_caller,omitzero"`
+	// Forgotten is an earlier release's list. The privacy gate reads it, so a rewrite must keep it.
 	Forgotten []string `json:"forgotten,omitempty"`
 }
 
@@ -56,7 +58,12 @@ func update(env hub.Env, change func(*record)) error {
 
 // NoteArchived records a complete copy that began at start. It has every file that was last written before covers.
 func NoteArchived(env hub.Env, start, covers time.Time) error {
-	return update(env, func(own *record) { own.Archived, own.Covers = start, covers })
+	return update(env, func(own *record) { own.Archived, own.Covers, own.OlderCaller = start, covers, time.Time{} })
+}
+
+// NoteOlderCaller records that a hubsync which is too old for this one has called.
+func NoteOlderCaller(env hub.Env) error {
+	return update(env, func(own *record) { own.OlderCaller = env.Now() })
 }
 
 // LastArchived returns when the last complete copy began, or zero if none is known here.

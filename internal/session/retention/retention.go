@@ -44,12 +44,22 @@ func AtSessionStart(h *hub.Hub) *hint.Notice {
 	return Warning(h)
 }
 
-// Warning returns nil unless transcripts of this machine are at risk. Soon after a copy it reads one small file.
+// Warning returns nil unless transcripts of this machine are at risk, or the primary is too old to copy them.
+// Soon after a copy it reads one small file.
 func Warning(h *hub.Hub) *hint.Notice {
 	archivesNothing := h.Machine.Sessions != nil && len(h.Machine.Sessions)+len(h.Machine.ExtraSessions) == 0
 	// Without the record, the reports still tell.
 	own, _ := read(h.Env)
-	if !h.Configured || h.IsGuest() || archivesNothing || !AtRisk(h.Now(), own.Archived, 1) {
+	switch {
+	case !h.Configured || h.IsGuest() || archivesNothing:
+		return nil
+	case !own.OlderCaller.IsZero() && !h.IsPrimary():
+		return &hint.Notice{
+			Message: fmt.Sprintf("this machine is not being archived, because the hubsync on %s was too old when it called %s",
+				h.Config.Primary, text.Ago(h.Now(), own.OlderCaller)),
+			Next: fmt.Sprintf("upgrade hubsync on %s, and run `hubsync archive pull` there", h.Config.Primary),
+		}
+	case !AtRisk(h.Now(), own.Archived, 1):
 		return nil
 	}
 	first, found := firstToExpire(h, own)

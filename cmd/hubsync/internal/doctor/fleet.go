@@ -62,18 +62,7 @@ func adviseOnArchive(ctx context.Context, h *hub.Hub) (found, advice problems) {
 		}
 		return found, advice
 	}
-	return found, slices.Concat(advice, adviseOnOlderPrimary(ctx, h), adviseOnSending(ctx, h))
-}
-
-// adviseOnOlderPrimary goes by the primary's newest commit, since a machine that is pulled never calls it.
-func adviseOnOlderPrimary(ctx context.Context, h *hub.Hub) problems {
-	versions, _ := fleet.OpenNewest(ctx, h).Versions(ctx) // the check of the remote names a history that cannot be read
-	primary, _ := h.Config.Lookup(h.Config.Primary)
-	if version, published := versions[primary.Name]; !published || version != "" || h.Version == "" {
-		return nil
-	}
-	return problem("upgrade hubsync on "+primary.Name+"; this goes away with its next push or nightly",
-		"the primary, %s, last published with an older hubsync, which gets no sessions from this one", primary.Name)
+	return found, append(advice, adviseOnSending(ctx, h)...)
 }
 
 // adviseOnSending tries the way to the primary, for a machine that has no address to be pulled from.
