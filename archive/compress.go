@@ -67,7 +67,7 @@ func (r *CompressResult) compress(ctx context.Context, machine string, s *store.
 		case isDiskFull(err):
 			diskFull = err // carry on: each smaller file that fits makes room
 		case err != nil:
-			r.FailedFiles = append(r.FailedFiles, FileProblem{machine + "/" + name, err.Error()})
+			r.FailedFiles = append(r.FailedFiles, FileProblem{Path: machine + "/" + name, Reason: err.Error()})
 		default:
 			r.Files++
 			r.BytesBefore += entry.Size

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"hubsync/archive/internal/store"
 	"hubsync/internal/hub"
 	"hubsync/internal/session/retention"
+	"hubsync/internal/session/transcript"
 	"hubsync/machines"
 )
 
@@ -111,27 +111,23 @@ func (m host) connectAndList(ctx context.Context) (*connection, source.Inventory
 
 func (m host) overSFTP(remote *source.Remote, moved source.Moved, into *mirror) *source.Sessions {
 	sessions := &source.Sessions{FS: remote, Hub: m.hub, Machine: m.machine, Moved: moved}
-	sessions.KeepDays = func() int {
-		folders := source.FoldersOf(hub.Machine{}, moved)
-		i := slices.IndexFunc(folders, func(folder source.Folder) bool { return folder.Name == source.MainFolder().Name })
-		return keepDaysIn(remote, path.Join(path.Dir(folders[i].Dirs[0]), "settings.json"))
-	}
+	sessions.KeepDays = func() int { return keepDaysIn(remote, moved) }
 	if into != nil {
 		sessions.Recent, sessions.Held = into.store.RecentFolders(retention.DefaultDays*day), into.holds
 	}
 	return sessions
 }
 
-func keepDaysIn(files source.FS, settings string) int {
-	// One read holds any usual settings file. The default stands in for whatever cannot be read.
-	content := make([]byte, 32<<10)
-	file, err := files.Open(settings)
-	if err != nil {
-		return retention.DefaultDays
+// keepDaysIn returns how long the usual agent keeps transcripts on a machine without hubsync.
+func keepDaysIn(remote source.FS, moved source.Moved) int {
+	for _, folder := range source.FoldersOf(hub.Machine{}, moved) {
+		if agent := transcript.AgentIn(folder.Name); agent != nil && agent.Usual {
+			file := path.Join(path.Dir(folder.Dirs[0]), "settings.json")
+			settings, _ := source.ReadFile(remote.Open, file, retention.MaxSettingsBytes) // there need be none
+			return cmp.Or(retention.DaysIn(agent, settings), agent.Retention.Days)
+		}
 	}
-	defer file.Close()
-	n, _ := file.ReadAt(content, 0)
-	return cmp.Or(retention.DaysIn(content[:n]), retention.DefaultDays)
+	return 0
 }
 
 // ownSessions returns this machine's sessions, in the folders of a registry entry. The hub need have no checkout.

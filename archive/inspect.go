@@ -25,7 +25,9 @@ func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
 		return health // archive.dir is the primary's
 	}
 	if err == nil {
-		health.Advice = a.advice()
+		if a.known.Move != nil {
+			health.Advice = []hint.Notice{a.known.Move.unfinished()}
+		}
 		err = a.eachStore(ctx, nil, true, func(machine string, s *store.Store) error {
 			had := a.known.Machines[machine]
 			if !s.Present().Below(had) {
@@ -53,11 +55,4 @@ func Inspect(ctx context.Context, h *hub.Hub) (health Health) {
 func Reachable(ctx context.Context, h *hub.Hub) error {
 	_, err := openArchive(ctx, h)
 	return err
-}
-
-func (a *localArchive) advice() []hint.Notice {
-	if a.known.Move != nil {
-		return []hint.Notice{a.known.Move.unfinished()}
-	}
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -46,7 +45,8 @@ type mirror struct {
 	lateFailure error
 	keepDays    int
 	home        string
-	work        map[string]work.Work // nil unless the machine has told of it
+	work        map[string]work.Work
+	tellsWork   bool
 }
 
 // newMirror returns a mirror with its share of memory and open files. Among is how many run side by side.
@@ -126,12 +126,8 @@ func (m *mirror) list(ctx context.Context, src source.Source) (changed []source.
 func (m *mirror) note(inventory source.Inventory) {
 	r := &m.result
 	r.Files, r.Withheld = len(inventory.Files), inventory.Withheld
-	for _, skipped := range inventory.Skipped {
-		r.SkippedFiles = append(r.SkippedFiles, FileProblem(skipped))
-	}
-	for _, failed := range inventory.Unreadable {
-		r.FailedFiles = append(r.FailedFiles, FileProblem(failed))
-	}
+	r.SkippedFiles = append(r.SkippedFiles, inventory.Skipped...)
+	r.FailedFiles = append(r.FailedFiles, inventory.Unreadable...)
 	r.MissingFolders = append(r.MissingFolders, inventory.Missing...)
 	r.Notes = append(r.Notes, inventory.Notes...)
 	r.Warnings = append(r.Warnings, inventory.Warnings...)
@@ -140,10 +136,7 @@ func (m *mirror) note(inventory source.Inventory) {
 	}
 	m.lateFailure = errorOf(inventory.Failure)
 	m.keepDays, m.home = inventory.KeepDays, inventory.Home
-	if inventory.TellsWork {
-		m.work = map[string]work.Work{}
-		maps.Copy(m.work, inventory.Work)
-	}
+	m.work, m.tellsWork = inventory.Work, inventory.TellsWork
 }
 
 func errorOf(notice *hint.Notice) error {
@@ -242,16 +235,16 @@ func (m *mirror) count(t *transfer, err error) error {
 		r.Adopted += oneIf(t.adopted && !t.copied)
 		r.Versions += oneIf(t.keptVersion)
 	case unreadable && errors.Is(err, fs.ErrNotExist):
-		r.SkippedFiles = append(r.SkippedFiles, FileProblem{t.file.Path, "deleted before it could be copied"})
+		r.SkippedFiles = append(r.SkippedFiles, FileProblem{Path: t.file.Path, Reason: "deleted before it could be copied"})
 	case unreadable || isBadName(err):
-		r.FailedFiles = append(r.FailedFiles, FileProblem{t.file.Path, err.Error()})
+		r.FailedFiles = append(r.FailedFiles, FileProblem{Path: t.file.Path, Reason: err.Error()})
 	case errors.Is(err, errStopped):
 	case lost:
 		return err
 	case isDiskFull(err):
 		return cannotWrite(withoutPath(err))
 	default:
-		r.FailedFiles = append(r.FailedFiles, FileProblem{t.file.Path, err.Error()})
+		r.FailedFiles = append(r.FailedFiles, FileProblem{Path: t.file.Path, Reason: err.Error()})
 		m.lateFailure = cmp.Or(m.lateFailure, cannotWrite(withoutPath(err)))
 	}
 	return nil

@@ -53,10 +53,6 @@ func push(ctx context.Context, h *hub.Hub, options PushOptions) (HostResult, err
 	return result, err
 }
 
-// PushQuietly is Push for the end of a session. Where there is no primary to call it does nothing.
-// It reports no failure, because the machine is warned anyway once its transcripts near their expiry.
-func PushQuietly(ctx context.Context, h *hub.Hub) { _, _ = Push(ctx, h, PushOptions{}) }
-
 // missedAfter is a day, and some slack for a nightly that starts late.
 const missedAfter = 26 * time.Hour
 

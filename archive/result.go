@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"hubsync/archive/internal/source"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 )
@@ -58,10 +59,7 @@ type HostResult struct {
 }
 
 // FileProblem is a file that was left out. Its path is relative to the machine's folder.
-type FileProblem struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
-}
+type FileProblem = source.Problem
 
 // Summary returns the host's result in one line, without its name or status.
 func (r HostResult) Summary() string {

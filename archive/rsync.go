@@ -10,6 +10,7 @@ import (
 	"hubsync/archive/internal/store"
 	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
+	"hubsync/internal/session/transcript"
 )
 
 // rsyncName returns where rsync would have put a file, or "". It copied only
@@ -17,8 +18,8 @@ import (
 func (m host) rsyncName(name string) string {
 	folder, rest, _ := strings.Cut(name, "/")
 	first, _, _ := strings.Cut(rest, "/")
-	usual := []string{source.HubFolder, source.PlanningFolder, source.MainFolder().Name}
-	clashes := m.folder(first) != nil || slices.Contains(usual, first)
+	isUsual := first == source.HubFolder || first == source.PlanningFolder || transcript.AgentIn(first) != nil
+	clashes := isUsual || m.folder(first) != nil
 	isHubs := folder == source.HubFolder || m.holdsHubSessions(folder)
 	if clashes || !isHubs {
 		return ""

@@ -113,7 +113,7 @@ func (r *VerifyResult) inspect(ctx context.Context, machine string, s *store.Sto
 		r.Files++
 		r.Bytes += entry.Size
 		if err != nil {
-			problems = append(problems, Damage{Machine: machine, FileProblem: FileProblem{name, err.Error()}})
+			problems = append(problems, Damage{Machine: machine, FileProblem: FileProblem{Path: name, Reason: err.Error()}})
 		}
 	})
 	slices.SortFunc(problems, func(a, b Damage) int { return strings.Compare(a.Path, b.Path) })

@@ -164,7 +164,7 @@ func WithheldWork(h *hub.Hub) (notices []hint.Notice) {
 // cannot be had keeps its earlier work.
 func (m *mirror) copyWork(ctx context.Context, src source.Source) {
 	held := workStore(m.archive.dir, m.name)
-	if m.work == nil || len(m.work) == 0 && !files.IsDir(held.Dir) {
+	if !m.tellsWork || len(m.work) == 0 && !files.IsDir(held.Dir) {
 		return
 	}
 	err := held.Update(ctx, func(all map[string]work.Work) (err error) {

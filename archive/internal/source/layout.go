@@ -18,9 +18,6 @@ const (
 	PlanningFolder = "planning"
 )
 
-// MainFolder returns the one agent's folder that a machine is expected to have.
-func MainFolder() transcript.Folder { return transcript.Claude.Folders[0] }
-
 // Moved lists, by archive folder, where an agent's variable has put a machine's sessions.
 type Moved map[string][]string
 
@@ -74,7 +71,7 @@ func defaultFolders(root string, moved Moved) map[string]Folder {
 }
 
 // isExpected reports whether a machine that lacks the folder is worth a mention. Few run every agent.
-func (f Folder) isExpected() bool { return f.agent == nil || f.Name == MainFolder().Name }
+func (f Folder) isExpected() bool { return f.agent == nil || f.agent.Usual }
 
 func (f Folder) allowList(dir string) allowList {
 	if f.agent != nil {

@@ -16,7 +16,6 @@ import (
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
-	"hubsync/internal/session/transcript"
 )
 
 // Sessions is the Source that reads a machine's folders from its files.
@@ -151,13 +150,16 @@ func (s *Sessions) noteMissing(inventory *Inventory, folders []Folder) {
 		inventory.Suspect = &hint.Notice{
 			Message: name + " has none of its session folders", Next: "if an agent has run there, " + next,
 		}
-	case byDefault && lacks(MainFolder().Name) && slices.ContainsFunc(inventory.Files, isCallTrace):
-		agent := transcript.AgentIn(MainFolder().Name)
-		inventory.Warnings = append(inventory.Warnings, hint.Notice{
-			Message: fmt.Sprintf("%s has run %s, and its transcripts were not found", name, agent.Title),
-			Next: fmt.Sprintf("if it sets %s, install this hubsync there, or name that folder's %s as "+
-				"machines.%s.extra_sessions.%s", agent.Home.Variable, path.Base(MainFolder().Default), name, MainFolder().Name),
-		})
+	case byDefault && slices.ContainsFunc(inventory.Files, isCallTrace):
+		for _, folder := range folders {
+			if agent := folder.agent; agent != nil && lacks(folder.Name) {
+				inventory.Warnings = append(inventory.Warnings, hint.Notice{
+					Message: fmt.Sprintf("%s has run %s, and its transcripts were not found", name, agent.Title),
+					Next: fmt.Sprintf("if it sets %s, install this hubsync there, or name that folder's %s as "+
+						"machines.%s.extra_sessions.%s", agent.Home.Variable, path.Base(folder.Dirs[0]), name, folder.Name),
+				})
+			}
+		}
 	}
 }
 

@@ -40,8 +40,8 @@ type Listed struct {
 
 // Problem is a file or folder that was left out.
 type Problem struct {
-	Path   string
-	Reason string
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
 }
 
 type walker struct {

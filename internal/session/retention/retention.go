@@ -95,7 +95,7 @@ func notice(h *hub.Hub, own record, first loss) *hint.Notice {
 	}
 	setting := first.agent.Retention.Setting
 	reason := fmt.Sprintf("%s is %d", setting, first.days)
-	if first.agent != transcript.Claude {
+	if !first.agent.Usual {
 		reason = fmt.Sprintf("%s keeps them for %s", first.agent.Title, text.Count(first.days, "day"))
 	}
 	message := fmt.Sprintf("this machine %s, and its transcripts %s %s (%s)",
@@ -150,12 +150,10 @@ type ownFile struct {
 func transcriptsOf(env hub.Env, agent *transcript.Agent) (files []ownFile) {
 	folder := agent.Folders[0]
 	for _, dir := range append(MovedFolders(env)[folder.Name], folder.Path(hub.Env{Home: env.Home})) {
-		for _, pattern := range []string{"*/*.jsonl", "*/chats/*.json*"} {
-			names, _ := fs.Glob(os.DirFS(dir), pattern)
-			for _, name := range names {
-				if transcript.IsTranscript(folder.Name + "/" + name) {
-					files = append(files, ownFile{folder.Name, dir, name})
-				}
+		names, _ := fs.Glob(os.DirFS(dir), agent.Retention.Files)
+		for _, name := range names {
+			if transcript.IsTranscript(folder.Name + "/" + name) {
+				files = append(files, ownFile{folder.Name, dir, name})
 			}
 		}
 	}

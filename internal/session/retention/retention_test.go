@@ -15,6 +15,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/session/retention"
+	"hubsync/internal/session/transcript"
 )
 
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
@@ -112,7 +113,9 @@ func TestAnyProjectsShorterPeriodCounts(t *testing.T) {
 
 func TestTheShortestOfAnAdministratorsPeriodsCounts(t *testing.T) {
 	m := laptop(t, ".claude", 3)
-	managed := retention.MoveManagedSettings(t)
+	managed, system := t.TempDir(), transcript.Claude.Retention
+	t.Cleanup(func() { transcript.Claude.Retention = system })
+	transcript.Claude.Retention.ManagedDir = managed
 	m.Write(m.Home+"/.claude/settings.json", `{"cleanupPeriodDays": 365}`)
 	m.Write(managed+"/managed-settings.json", `{"cleanupPeriodDays": 90}`)
 	m.Write(managed+"/managed-settings.d/10-legal.json", `{"cleanupPeriodDays": 7}`)
@@ -140,4 +143,6 @@ func TestGeminiDeletesItsTranscriptsToo(t *testing.T) {
 			assert.Contains(t, warning.Message, want)
 		}
 	}
+	m.Write(m.Home+"/.gemini/settings.json", "{}")
+	assert.Equal(t, 30, retention.Days(m.Hub()), "the primary is told the shorter period")
 }

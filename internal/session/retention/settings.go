@@ -3,9 +3,7 @@ package retention
 import (
 	"cmp"
 	"math"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +17,7 @@ import (
 )
 
 const (
-	// DefaultDays is how long Claude Code keeps a transcript unless cleanupPeriodDays says otherwise.
+	// DefaultDays is how long a machine is assumed to keep its transcripts until it has told.
 	DefaultDays = 30
 	// MaxSettingsBytes is far more than a settings file holds.
 	MaxSettingsBytes = 1 << 20
@@ -33,18 +31,21 @@ type period struct {
 	file string // the settings that say so, or else the user's
 }
 
-// Days returns this machine's shortest cleanupPeriodDays. The hub need have no checkout.
+// Days returns the shortest time for which an agent in use here keeps its transcripts. The hub need have no checkout.
 func Days(h *hub.Hub) int {
-	return periodOf(h, transcript.Claude, transcriptsOf(h.Env, transcript.Claude)).days
+	days := mostDays
+	for _, agent := range transcript.Agents() {
+		if files := transcriptsOf(h.Env, agent); agent.Retention.Days > 0 && (agent.Usual || len(files) > 0) {
+			days = min(days, periodOf(h, agent, files).days)
+		}
+	}
+	return days
 }
 
 // periodOf returns the shortest period in any of an agent's settings, given its transcripts.
 func periodOf(h *hub.Hub, agent *transcript.Agent, files []ownFile) period {
-	if agent == transcript.Claude {
-		// An administrator's settings overrule all others.
-		if managed := shortest(agent, period{}, ManagedSettings()); managed.days > 0 {
-			return managed
-		}
+	if managed := shortest(agent, period{}, ManagedSettings(agent)); managed.days > 0 {
+		return managed
 	}
 	own := period{file: userSettings(h.Env, agent)}
 	own.days = cmp.Or(daysInFile(agent, own.file), agent.Retention.Days)
@@ -80,16 +81,14 @@ func projectFolders(files []ownFile) (dirs []string) {
 	return dirs
 }
 
-// DaysIn returns the cleanupPeriodDays of a settings file, or 0 if it has none that is valid.
-func DaysIn(settings []byte) int { return daysIn(transcript.Claude, settings) }
-
-func daysIn(agent *transcript.Agent, settings []byte) int {
-	settings, key := text.Clean(settings), agent.Retention.Setting
-	// Gemini CLI has a switch beside the period, which it spells with a unit, such as 2w.
-	if gjson.GetBytes(settings, strings.TrimSuffix(key, "maxAge")+"enabled").Type == gjson.False {
+// DaysIn returns the period in one of an agent's settings files, or 0 if it has none that is valid.
+// It is a number of days, or a text with a unit, such as 2w.
+func DaysIn(agent *transcript.Agent, settings []byte) int {
+	settings = text.Clean(settings)
+	if key := agent.Retention.Switch; key != "" && gjson.GetBytes(settings, key).Type == gjson.False {
 		return mostDays
 	}
-	value := gjson.GetBytes(settings, key)
+	value := gjson.GetBytes(settings, agent.Retention.Setting)
 	days := value.Num
 	for unit, length := range map[string]float64{"h": 1.0 / 24, "d": 1, "w": 7, "m": 30} {
 		if count, err := strconv.Atoi(strings.TrimSuffix(value.Str, unit)); err == nil && strings.HasSuffix(value.Str, unit) {
@@ -102,7 +101,7 @@ func daysIn(agent *transcript.Agent, settings []byte) int {
 func daysInFile(agent *transcript.Agent, path string) int {
 	// The client too does without a file that it cannot read.
 	settings, _ := files.ReadPath(path, MaxSettingsBytes)
-	return daysIn(agent, settings)
+	return DaysIn(agent, settings)
 }
 
 func userSettings(env hub.Env, agent *transcript.Agent) string {
@@ -113,15 +112,13 @@ func userSettings(env hub.Env, agent *transcript.Agent) string {
 	return filepath.Join(dir, "settings.json")
 }
 
-// managedDir holds the settings that an administrator gives Claude Code.
-var managedDir = cmp.Or(map[string]string{
-	"darwin":  "/Library/Application Support/ClaudeCode",
-	"windows": filepath.Join(os.Getenv("ProgramFiles"), "ClaudeCode"),
-}[runtime.GOOS], "/etc/claude-code")
-
-// ManagedSettings returns the files in which an administrator may set up Claude Code, the strongest first.
-func ManagedSettings() []string {
-	parts, _ := filepath.Glob(filepath.Join(managedDir, "managed-settings.d", "*.json"))
+// ManagedSettings returns the files in which an administrator may set up an agent, the strongest first.
+func ManagedSettings(agent *transcript.Agent) []string {
+	dir := agent.Retention.ManagedDir
+	if dir == "" {
+		return nil
+	}
+	parts, _ := filepath.Glob(filepath.Join(dir, "managed-settings.d", "*.json"))
 	slices.Reverse(parts)
-	return append(parts, filepath.Join(managedDir, "managed-settings.json"))
+	return append(parts, filepath.Join(dir, "managed-settings.json"))
 }

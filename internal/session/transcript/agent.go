@@ -13,6 +13,8 @@ import (
 type Agent struct {
 	Name  string // in filters and records, such as claude
 	Title string // as its makers write it, such as Claude Code
+	// Usual is set if nearly every machine runs it, so that a machine without its sessions is worth a mention.
+	Usual bool
 
 	Home    Home
 	Folders []Folder
@@ -167,6 +169,10 @@ func (f Folder) Path(env hub.Env) string {
 type Retention struct {
 	Days    int    // unless a settings.json says otherwise
 	Setting string // the key of that period in a settings.json, with dots between its levels
+	Switch  string // the key that keeps transcripts for ever if it is false; it may be ""
+	Files   string // the pattern of the transcripts that are deleted, below the first of the Folders
+	// ManagedDir holds the settings of an administrator, which overrule all others. It may be "".
+	ManagedDir string
 }
 
 // Instructions are the patterns of the files that tell an agent's sessions what to do, the usual one first.

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,10 +22,16 @@ const claudeDesktop = "Claude/local-agent-mode-sessions/*/*/local_*/.claude"
 
 var claudeHome = Home{Default: ".claude", Variable: "CLAUDE_CONFIG_DIR"}
 
+var claudeManagedDir = cmp.Or(map[string]string{
+	"darwin":  "/Library/Application Support/ClaudeCode",
+	"windows": filepath.Join(os.Getenv("ProgramFiles"), "ClaudeCode"),
+}[runtime.GOOS], "/etc/claude-code")
+
 // Claude is Claude Code, which writes PROJECT/ID.jsonl, and PROJECT/ID/subagents/agent-NAME.jsonl.
 var Claude = &Agent{
 	Name:     "claude",
 	Title:    "Claude Code",
+	Usual:    true,
 	Home:     claudeHome,
 	Folders:  []Folder{claudeHome.folder("transcripts", "projects")},
 	Archives: func(name string) bool { return path.Base(name) != ".credentials.json" },
@@ -33,7 +41,7 @@ var Claude = &Agent{
 		return isLikely && holds("projects") || holds(".credentials.json")
 	},
 	History:   []string{"history.jsonl", "plans", "state", "tasks", "todos"},
-	Retention: Retention{Days: 30, Setting: "cleanupPeriodDays"},
+	Retention: Retention{Days: 30, Setting: "cleanupPeriodDays", Files: "*/*.jsonl", ManagedDir: claudeManagedDir},
 	Instructions: Instructions{
 		Project: slices.Concat([]string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"}, claudeInstructions(".claude/")),
 		User:    claudeInstructions(""),

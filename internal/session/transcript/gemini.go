@@ -28,7 +28,10 @@ var Gemini = &Agent{
 		return name == geminiHome.Default ||
 			holds("tmp") && holds("oauth_creds.json", "google_accounts.json", "projects.json")
 	},
-	Retention: Retention{Days: 30, Setting: "general.sessionRetention.maxAge"},
+	Retention: Retention{
+		Days: 30, Setting: "general.sessionRetention.maxAge", Switch: "general.sessionRetention.enabled",
+		Files: "*/chats/*.json*",
+	},
 	Instructions: Instructions{
 		Project: []string{"GEMINI.md", ".gemini/skills/*/SKILL.md", ".gemini/agents/*.md"},
 		User:    []string{"GEMINI.md", "skills/*/SKILL.md", "agents/*.md"},

@@ -17,12 +17,14 @@ import (
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
 	"hubsync/internal/session/retention"
+	"hubsync/internal/session/transcript"
 )
 
 // Checks of what the agents' sessions depend on.
 
 func inspectHooks(ctx context.Context, h *hub.Hub) (problems, error) {
-	found := slices.Concat(rejectedSettings(h), hooksDisabled(retention.ManagedSettings(), settingsFiles(h)))
+	managed := retention.ManagedSettings(transcript.Claude)
+	found := slices.Concat(rejectedSettings(h), hooksDisabled(managed, settingsFiles(h)))
 	if setup.IsUsersHub(h) {
 		// Claude Code's hook is the first.
 		userHooks := hooks.UserHooks(h.Env)

@@ -17,7 +17,8 @@ import (
 func SendTranscripts(ctx context.Context, h *hub.Hub) {
 	// The primary, its address and the exclusions may be newer than the checkout. If not, the checkout's stand.
 	_ = state.UseFetchedConfig(h)
-	archive.PushQuietly(ctx, h)
+	// Nobody sees a failure here, but the machine is warned once its transcripts near their expiry.
+	_, _ = archive.Push(ctx, h, archive.PushOptions{})
 }
 
 // SendOpenSessions captures and sends the sessions whose turn has ended, for each hub that has any.
