@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/elliotchance/pie/v2"
@@ -18,6 +17,7 @@ import (
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/state"
 	"hubsync/internal/lesson"
 	"hubsync/internal/session/index"
 	"hubsync/pipeline/internal/backlog"
@@ -56,7 +56,7 @@ type Insight struct {
 	Fix      string   `json:"fix"`
 	USD      float64  `json:"usd"`
 	Minutes  float64  `json:"minutes"`
-	Names    []string `json:"names,omitempty"` // of all the skills, in a finding about several
+	Names    []string `json:"names,omitempty"` // of all the skills or files, in a finding about several
 	Sessions int      `json:"sessions"`
 	Machines []string `json:"machines,omitempty"` // if it happens on only some
 	Evidence []string `json:"evidence"`           // each ID:LINE, the newest last
@@ -71,34 +71,25 @@ type Insight struct {
 }
 
 // Cost says in words what the finding's problem cost. It is "" if nothing is on record.
-func (f Insight) Cost() string {
-	var parts []string
-	if f.USD >= 0.005 {
-		parts = append(parts, fmt.Sprintf("$%.2f", f.USD))
-	}
-	if f.Minutes >= 1 {
-		parts = append(parts, text.Count(int(math.Round(f.Minutes)), "minute"))
-	} else if f.Minutes > 0 {
-		parts = append(parts, "under a minute")
-	}
-	return strings.Join(parts, " and ")
-}
+func (f Insight) Cost() string { return rule.Finding{USD: f.USD, Minutes: f.Minutes}.Cost() }
 
 // FindInsights reads the sessions that the filter lets through, on this machine and in the archive of h, which
 // may be nil. It writes nothing.
 func FindInsights(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filter) (*Insights, error) {
 	cacheErr := RemoveOldCaches(env, h)
-	log, err := source.Personal(ctx, env, h, only)
-	if err != nil {
+	vetoes, vetoErr := lesson.Open(env, h).Dropped()
+	var (
+		tree fs.FS = embed.FS{} // empty, for a user who has no hub
+		err  error
+	)
+	if h != nil {
+		tree = h.WorkingTree()
+	} else if h, err = state.WithoutHub(env); err != nil {
 		return nil, err
 	}
-	vetoes, vetoErr := lesson.Open(env, h).Dropped()
-	var tree fs.FS = embed.FS{} // empty, for a user who has no hub
-	if h == nil {
-		h = &hub.Hub{Env: env}
-		h.Machine, _ = h.Config.Lookup(env.Hostname)
-	} else {
-		tree = h.WorkingTree()
+	log, err := source.Personal(ctx, h, only)
+	if err != nil {
+		return nil, err
 	}
 	in := rule.NewInput(h, tree)
 	// The filter has chosen the time, so the rules take all that is left.

@@ -4,22 +4,22 @@ const folder = path.resolve(process.argv[2])
 const list = require(path.join(folder, 'dist/index.cjs'))
 const { version } = require(path.join(folder, 'package.json'))
 
-// These models are newer than the list, and each is left out here once the list has it. Anthropic's prices were
-// measured from Claude Code's own totals, and OpenAI's are as public pages report them. Where those
-// pages lack a cache or tier rate, it is that of the model's family.
+// These models are newer than the list, and each is left out here once the list has it. No rate is taken from another
+// model: a tier for which no source was found is unknown, and its tokens stay unpriced. docs/cost.md names the sources.
+const unknown = -1
 const claude = (input, output, read, tiers) =>
   ({ input, output, read, write: 1.25 * input, write1h: 2 * input, long: [0, 1, 1], tiers: { regional: 1.1, ...tiers } })
-const gpt = (input, output, read) =>
-  ({ input, output, read, write: 1.25 * input, write1h: 1.25 * input, long: [272000, 2, 1.5], tiers: { fast: 2, flex: 0.5 } })
+const gpt = (input, output, read, write, tiers) =>
+  ({ input, output, read, write, write1h: write, long: [272000, 2, 1.5], tiers })
 const newer = {
   'claude-fable-5-2': claude(8, 40, 0.2, { fast: 2 }),
   'claude-mythos-5-2': claude(8, 40, 0.2, { fast: 2 }),
   'claude-opus-5-6': claude(4, 20, 0.2, { fast: 2 }),
   'claude-sonnet-5-6': claude(2, 10, 0.1),
-  'gpt-6.1-terra': gpt(1, 5, 0.05),
-  'gpt-6.2-astra': gpt(8, 40, 0.4),
-  'gpt-6.2-sol': gpt(2, 10, 0.1),
-  'gpt-6.3-astra': gpt(8, 40, 0.4),
+  'gpt-6.1-terra': gpt(1, 5, 0.05, 1.25, { fast: 2, flex: 0.5 }),
+  'gpt-6.2-astra': gpt(8, 40, 0.4, 10, { fast: 2, flex: unknown }),
+  'gpt-6.2-sol': gpt(2, 10, 0.1, 2.5, { fast: 2, flex: unknown }),
+  'gpt-6.3-astra': gpt(8, 40, 0.4, 10, { fast: 2, flex: unknown }),
 }
 // The list lacks Anthropic's fast mode.
 const fast = { 'claude-opus-4-6': 6, 'claude-opus-4-7': 6, 'claude-opus-4-8': 2, 'claude-opus-5': 2, 'claude-opus-5-5': 2 }
@@ -108,5 +108,5 @@ const PricesDate = "${new Date().toISOString().slice(0, 10)}"
 //
 // A row has a model's names and the day from which it holds; dollars for a million tokens of input, output, cache
 // reads, cache writes and cache writes for an hour; the length above which a prompt is long, with the factors for
-// its input and output; and the factors of the model's tiers.
+// its input and output; and the factors of the model's tiers, with -1 for one that is not known.
 const priceTable = \`\n${rows.join('\n')}\n\``)

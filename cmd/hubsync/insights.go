@@ -50,12 +50,12 @@ comes first. It needs no hub and no set-up, sends nothing anywhere, and writes n
 			return err
 		}
 		app.warn(found.Warnings...)
-		return app.print(found, func(s screen) { showInsights(s, found) })
+		return app.print(found, func(s screen) { showInsights(s, found, h != nil) })
 	}
 	return cmd
 }
 
-func showInsights(s screen, found *pipeline.Insights) {
+func showInsights(s screen, found *pipeline.Insights, hasJoined bool) {
 	if found.Sessions == 0 {
 		showNoHistory(s, found)
 		return
@@ -78,7 +78,11 @@ func showInsights(s screen, found *pipeline.Insights) {
 	if more := len(found.Findings) - len(shown); more > 0 {
 		s.line("%s not shown: narrow them with --project, or get all with --json.", text.Count(more, "smaller finding"))
 	}
-	s.line("After `hubsync join`, every session is told its project's lessons. `hubsync lesson list` shows them.")
+	if hasJoined {
+		s.line("`hubsync lesson list` shows the lessons that sessions are told.")
+	} else {
+		s.line("After `hubsync join`, every session is told its project's lessons. `hubsync lesson list` shows them.")
+	}
 }
 
 // showSpending gives a line to each of the causes that a person can do something about, the dearest first.

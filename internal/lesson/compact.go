@@ -2,6 +2,7 @@ package lesson
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"hubsync/internal/session/toolcall"
@@ -10,10 +11,16 @@ import (
 // Compact returns the observations in order of time, without repeats and without the successes that end nothing.
 // Those are most of what a Learner yields, so pass all observations through it before you publish any.
 func Compact(observations []Observation) []Observation {
+	return CompactSorted(slices.Values(inOrder(observations)))
+}
+
+// CompactSorted is Compact for observations that come in order of time and then of line. A long history has too
+// many successes to hold them all at once.
+func CompactSorted(observations iter.Seq[Observation]) []Observation {
 	c := compaction{
 		seen: map[Observation]bool{}, byMistake: map[toolcall.Mistake][]*trouble{}, byClue: map[string][]*trouble{},
 	}
-	for _, o := range inOrder(observations) {
+	for o := range observations {
 		switch {
 		case o.Event != Worked:
 			c.failed(o)
@@ -25,7 +32,7 @@ func Compact(observations []Observation) []Observation {
 			did := o.Did.unpacked()
 			for _, clue := range did.clues() {
 				for _, t := range c.byClue[clue] {
-					if !t.ended[siteOf(o.Origin)] && did.ends(&t.failed, t.fix) {
+					if did.ends(&t.failed, t.fix) {
 						c.end(t, o.Origin)
 					}
 				}

@@ -115,7 +115,7 @@ func (l *Learner) successOf(c toolcall.Command, call toolcall.Call) success {
 
 // clues returns names of which a failure has one among its own clues if the success ends it.
 func (s *success) clues() []string {
-	return []string{s.Name, s.Command.Head, s.Command.Program, s.Command.Dir}
+	return slices.Compact([]string{s.Name, s.Command.Head, s.Command.Program, s.Command.Dir})
 }
 
 func cluesOf(failed Observation) []string {
@@ -133,7 +133,7 @@ func (s *success) ends(failed *Observation, fix Fix) bool {
 		return false
 	}
 	for _, word := range []string{m.Name, m.Program[strings.LastIndex(m.Program, " ")+1:]} {
-		if checksum(word) == s.Word {
+		if s.Word != 0 && checksum(word) == s.Word {
 			c.Word = word
 		}
 	}

@@ -75,7 +75,7 @@ var teachings = map[toolcall.Kind]teaching{
 	},
 	toolcall.LargeFile: {
 		problem: "{name} is too large to read whole", advice: "Search it, or read it with an offset and a limit.",
-		mend: "Split the file.", sessions: 2, incurable: true,
+		sessions: 2, incurable: true,
 	},
 	toolcall.NotRunnable: {
 		problem: "{name} is not executable", advice: "Start it through its interpreter.",
@@ -91,10 +91,11 @@ var teachings = map[toolcall.Kind]teaching{
 	},
 	toolcall.WrongRepo: {
 		problem: "{program} fails when the repository's owner or name is guessed",
-		advice:  "`gh repo view --json nameWithOwner` tells them.", sessions: 1, incurable: true,
+		advice:  "Look them up with `gh repo view --json nameWithOwner`.", sessions: 1, incurable: true,
 	},
 	toolcall.NoEndpoint: {
 		problem:  "{program} gives 404 when an endpoint's path is guessed",
+		mend:     "Name the endpoints that sessions need in the project's instructions.",
 		sessions: 2, incurable: true,
 	},
 	toolcall.Unformatted: {

@@ -18,7 +18,7 @@ type Place struct {
 // Relative returns file with forward slashes: relative to the hub if it lies
 // inside, and otherwise absolute. It returns "" for text that is no path.
 func (p Place) Relative(file string) string {
-	if file == "" || len(file) > maxPathBytes || strings.ContainsAny(file, "\n\x00") {
+	if file == "" || len(file) > maxPathBytes || strings.Contains(file, "\n") || strings.Contains(file, "\x00") {
 		return ""
 	}
 	file = CleanPath(file)
@@ -44,7 +44,15 @@ func HasDrive(file string) bool {
 }
 
 // CleanPath returns a path in its shortest form, with forward slashes.
-func CleanPath(file string) string { return path.Clean(Slashed(strings.TrimPrefix(file, `\\?\`))) }
+func CleanPath(file string) string {
+	file = Slashed(strings.TrimPrefix(file, `\\?\`))
+	// Every call of every transcript has paths, and nearly all are clean already.
+	if len(file) > 1 && file[0] != '.' && file[len(file)-1] != '/' &&
+		!strings.Contains(file, "//") && !strings.Contains(file, "/.") {
+		return file
+	}
+	return path.Clean(file)
+}
 
 // Slashed turns the backslashes in a path, or in text that holds paths, into forward slashes.
 func Slashed(text string) string { return strings.ReplaceAll(text, `\`, "/") }

@@ -10,7 +10,7 @@ const PricesDate = "2027-01-01"
 //
 // A row has a model's names and the day from which it holds; dollars for a million tokens of input, output, cache
 // reads, cache writes and cache writes for an hour; the length above which a prompt is long, with the factors for
-// its input and output; and the factors of the model's tiers.
+// its input and output; and the factors of the model's tiers, with -1 for one that is not known.
 const priceTable = `
 claude-2,claude-v2 - 8 24 8 8 8 0 1 1
 claude-3-5-haiku-latest,claude-3-5-haiku - 0.8 4 0.08 1 1.6 0 1 1
@@ -124,7 +124,7 @@ claude-mythos-5-2 - 8 40 0.2 10 16 0 1 1 fast=2 regional=1.1
 claude-opus-5-6 - 4 20 0.2 5 8 0 1 1 fast=2 regional=1.1
 claude-sonnet-5-6 - 2 10 0.1 2.5 4 0 1 1 regional=1.1
 gpt-6.1-terra - 1 5 0.05 1.25 1.25 272000 2 1.5 fast=2 flex=0.5
-gpt-6.2-astra - 8 40 0.4 10 10 272000 2 1.5 fast=2 flex=0.5
-gpt-6.2-sol - 2 10 0.1 2.5 2.5 272000 2 1.5 fast=2 flex=0.5
-gpt-6.3-astra - 8 40 0.4 10 10 272000 2 1.5 fast=2 flex=0.5
+gpt-6.2-astra - 8 40 0.4 10 10 272000 2 1.5 fast=2 flex=-1
+gpt-6.2-sol - 2 10 0.1 2.5 2.5 272000 2 1.5 fast=2 flex=-1
+gpt-6.3-astra - 8 40 0.4 10 10 272000 2 1.5 fast=2 flex=-1
 `

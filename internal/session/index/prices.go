@@ -106,9 +106,9 @@ func (t *Prices) ratesOf(r *Reply) rates {
 		}
 	}
 	factor := 1.0
-	if tier, listed := p.tiers[r.Speed]; listed {
+	if tier, listed := p.tiers[r.Speed]; listed && tier != unknown {
 		factor = tier
-	} else if r.Speed != "" && r.Speed != "fast" && r.Speed != "flex" && !p.stated {
+	} else if !p.stated && (listed || r.Speed != "" && r.Speed != "fast" && r.Speed != "flex") {
 		// A model that lacks one of the usual tiers serves the request as any other. Of a new tier nothing is known.
 		return unknownRates
 	}

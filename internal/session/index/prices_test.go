@@ -85,6 +85,7 @@ func TestWhatHasNoKnownPriceIsNeverGuessed(t *testing.T) {
 	for _, u := range []usage{
 		{Model: "claude-opus-5-9"}, {Model: "claude-opus-4-9-20310304"}, {Model: "us.anthropic.claude-opus-9-v1:0"},
 		{Model: "gpt-5.5-turbo"}, {Model: "openai/gpt-5.5:free"}, {Model: ""}, {Model: "gpt-5.5", Speed: "warp"},
+		{Model: "gpt-6.3-astra", Speed: "flex"},
 	} {
 		u.Input, u.Output = million, 1
 		assert.Equal(t, Spending{Input: million, Output: 1, Unpriced: million + 1}, spend(NewPrices(nil), u), u.Model)

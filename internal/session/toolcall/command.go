@@ -111,9 +111,10 @@ func mainOf(commands []written) int {
 var fileReaders = setOf("cat head tail sed nl less wc type get-content source")
 
 // parse returns the commands of a line that starts in dir.
-func parse(line, dir string, powerShell bool) (commands []written) {
-	exported := ""
-	for _, simple := range split(line, powerShell) {
+func parse(line, dir string, powerShell bool) []written {
+	simples, exported := split(line, powerShell), ""
+	commands := make([]written, 0, min(len(simples), maxCommands))
+	for _, simple := range simples {
 		c := commandOf(simple.words)
 		if simple.suspect && !isUsualProgram(c.Program) {
 			commands = append(commands, written{Command: Command{Dir: dir}})

@@ -36,14 +36,14 @@ func (c Call) Within(relative func(string) string) Call {
 		}
 		return outOfWorktree(relative(file))
 	}
-	// Files of a worktree are stray to a command that runs outside it.
-	stray := strayFolder(relative(c.About))
-	if stray == strayFolder(relative(c.Culprit().Dir)+"/.") {
-		stray = ""
-	}
+	about, culpritDir := c.About, c.Culprit().Dir
 	commands := make([]Command, len(c.Commands))
 	for i, command := range c.Commands {
-		command.Dir, command.File = inside(command.Dir), inside(command.File)
+		if command.File = inside(command.File); i > 0 && command.Dir == c.Commands[i-1].Dir {
+			command.Dir = commands[i-1].Dir
+		} else {
+			command.Dir = inside(command.Dir)
+		}
 		if files.IsAbsolute(command.Path) {
 			command.Path = relative(command.Path)
 		}
@@ -68,7 +68,8 @@ func (c Call) Within(relative func(string) string) Call {
 			c.Mistake = Mistake{}
 		}
 	case NoModule:
-		if stray != "" {
+		// Files of a worktree are stray to a command that runs outside it.
+		if stray := strayFolder(relative(about)); stray != "" && stray != strayFolder(relative(culpritDir)+"/.") {
 			c.Mistake = Mistake{Kind: StrayFiles, Name: stray}
 		}
 	}

@@ -74,18 +74,22 @@ type Call struct {
 // End returns the call with all that its ending shows. output is only called if it can tell something:
 // after a failure, and after several commands that are not just joined by &&, so that one may have failed unnoticed.
 func (c Call) End(outcome Outcome, output func() string) Call {
-	r := reading{Call: c, commands: c.parse()}
-	if outcome == Failed || outcome == Succeeded && len(r.commands) > 1 && strings.ContainsAny(c.Command, "|;(\n") {
-		r.output = output()
+	commands, printed := c.parse(), ""
+	if outcome == Failed || outcome == Succeeded && len(commands) > 1 && strings.ContainsAny(c.Command, "|;(\n") {
+		printed = output()
 	}
-	if outcome == Succeeded && hidesFailure(r.commands, r.output) {
+	if outcome == Succeeded && hidesFailure(commands, printed) {
 		outcome = Failed
 	}
-	r.Outcome, r.Class = outcome, string(outcome)
-	r.Commands = make([]Command, len(r.commands))
-	for i, command := range r.commands {
-		r.Commands[i] = command.Command
+	c.Outcome, c.Class = outcome, string(outcome)
+	c.Commands = make([]Command, len(commands))
+	for i := range commands {
+		c.Commands[i] = commands[i].Command
 	}
+	if outcome != Failed && printed == "" {
+		return c
+	}
+	r := reading{Call: c, commands: commands, output: printed}
 	if outcome == Failed {
 		r.Class = failureClass(r.output)
 		r.At = r.blame()

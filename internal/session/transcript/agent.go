@@ -47,6 +47,7 @@ type Agent struct {
 	Rename func(firstRow []byte, id string) ([]byte, error)
 	Hooks  HookFormat
 	Setup  Setup
+	Advice Advice
 
 	// otherHomes are patterns below the user's home folder for where people keep a second profile.
 	otherHomes []string

@@ -67,6 +67,19 @@ var Claude = &Agent{
 	savedMark:   "persisted-output",
 	Hooks:       claudeHooks,
 	Setup:       Setup{HooksFile: "settings.json", Timeout: 30, OldestVersion: "2.1.101"},
+	Advice:      claudeAdvice,
+}
+
+var claudeAdvice = Advice{
+	Compact:      "/compact",
+	FormatOnEdit: "a PostToolUse hook on `Edit|Write` in `.claude/settings.json`",
+	HideSkills: "Set each to `\"user-invocable-only\"` under `skillOverrides` in `~/.claude/settings.json`; " +
+		"you can then still type it.",
+	HidePlugins:       "Turn off a plugin that you do not use with `/plugin`.",
+	HideServer:        "Turn it off with `/mcp` until you need it.",
+	FindHook:          "`/hooks` shows which file sets it.",
+	DetachHook:        "If nothing needs its answer, set `\"async\": true` on it in your settings.",
+	HooksDelayResults: true,
 }
 
 var claudeHooks = HookFormat{

@@ -58,6 +58,12 @@ var Codex = &Agent{
 	newFormat:  func(r *reader) format { return &codexReader{reader: r} },
 	Hooks:      codexHooks,
 	Setup:      codexSetup,
+	Advice: Advice{
+		Compact:      "/compact",
+		FormatOnEdit: "a PostToolUse hook on `apply_patch` in `.codex/hooks.json`",
+		HideSkills:   "Give each a `[[skills.config]]` table with its `name` and `enabled = false` in `~/.codex/config.toml`.",
+		OutputLimit:  "tool_output_token_limit", SettingsFile: "config.toml",
+	},
 }
 
 // codexSetup must stay as it is. Codex asks the user again for a hook whose entry has changed in any way.

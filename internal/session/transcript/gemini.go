@@ -49,6 +49,9 @@ var Gemini = &Agent{
 	folderIn:    geminiFolderIn,
 	Hooks:       geminiHooks,
 	Setup:       geminiSetup,
+	Advice: Advice{
+		Compact: "/compress", FormatOnEdit: "an AfterTool hook on `replace|write_file` in `.gemini/settings.json`",
+	},
 }
 
 var geminiSetup = Setup{

@@ -13,6 +13,7 @@ type LoadKind string
 // The things that a client puts into a thread's context by itself, and that its user can take out.
 const (
 	LoadSkill        LoadKind = "skill"        // a skill's name and description
+	LoadSkillText    LoadKind = "skill-text"   // the whole of a skill that the user named, where no prompt shows that
 	LoadServer       LoadKind = "server"       // an MCP server's instructions, or the names of its tools
 	LoadInstructions LoadKind = "instructions" // a file such as CLAUDE.md
 )
@@ -58,7 +59,11 @@ func (r *claudeReader) loads(a *value) {
 	}
 	switch string(a.get("type").bytes()) {
 	case "skill_listing":
-		r.skillListing(a)
+		named := map[string]bool{}
+		for _, name := range a.get("names").items {
+			named[name.text()] = true
+		}
+		r.skillListing(r.key(), a.get("content").text(), named)
 	case "deferred_tools_delta":
 		sizes := map[string]int{}
 		for _, tool := range a.get("addedNames").items {
@@ -88,13 +93,10 @@ func asInToolName(char rune) rune {
 }
 
 // skillListing reads lines of the form "- NAME: DESCRIPTION". A description may go on with a list of its own.
-func (r *claudeReader) skillListing(a *value) {
-	named := map[string]bool{}
-	for _, name := range a.get("names").items {
-		named[name.text()] = true
-	}
+// named has the skills' names, if the client recorded them too.
+func (r *reader) skillListing(row Key, listing string, named map[string]bool) {
 	sizes, skill := map[string]int{}, ""
-	for line := range strings.Lines(a.get("content").text()) {
+	for line := range strings.Lines(listing) {
 		entry, isEntry := strings.CutPrefix(line, "- ")
 		name, _, _ := strings.Cut(strings.TrimSpace(entry)+" ", ": ")
 		if name = strings.TrimSpace(name); isEntry && (named[name] || len(named) == 0 && !strings.Contains(name, " ")) {
@@ -104,19 +106,27 @@ func (r *claudeReader) skillListing(a *value) {
 	}
 	delete(sizes, "")
 	for skill, size := range sizes {
-		r.load(r.key(), LoadSkill, skill, size)
+		r.load(row, LoadSkill, skill, size)
 	}
 }
 
-// loads reads the message in which Codex passes on the AGENTS.md files that apply in a folder, as one text.
+// loads reads the messages in which Codex passes on the list of skills, a skill that the user named, and the AGENTS.md
+// files that apply in a folder. It joins those files into one text.
 func (r *codexReader) loads(message *value) {
-	if r.loaded == nil || !message.get("role").is("user") {
+	if r.loaded == nil || message.get("role").is("assistant") {
 		return
 	}
 	for _, part := range message.get("content").items {
-		if rest, found := bytes.CutPrefix(part.get("text").bytes(), []byte("# AGENTS.md instructions for ")); found {
+		words, row := part.get("text").bytes(), r.key("", "", 0)
+		if rest, found := bytes.CutPrefix(words, []byte("# AGENTS.md instructions for ")); found {
 			dir, content, _ := bytes.Cut(rest, []byte("\n"))
-			r.load(r.key("", "", 0), LoadInstructions, string(dir)+"/AGENTS.md", len(content))
+			r.load(row, LoadInstructions, string(dir)+"/AGENTS.md", len(content))
+		} else if bytes.HasPrefix(words, []byte("<skill>")) {
+			r.load(row, LoadSkillText, strings.Clone(between(string(words), "name")), len(words))
+		} else if bytes.HasPrefix(words, []byte("<skills_instructions>")) {
+			_, listing, _ := strings.Cut(between(string(words), "skills_instructions"), "### Available skills\n")
+			listing, _, _ = strings.Cut(listing, "\n#")
+			r.skillListing(row, listing, nil)
 		}
 	}
 }

@@ -155,8 +155,8 @@ func filedToday(in *rule.Input) (count int, minor bool) {
 	return len(today), minor
 }
 
-// ranked orders proposals: those with a fix first and minor ones last, and then by priority. Within one, candidates
-// come before the code-quality rules; then the larger count wins.
+// ranked orders proposals: those with a fix first and minor ones last, then by cost, and then by priority. Within one
+// priority, candidates come before the code-quality rules, and then the larger count wins.
 func ranked(outcomes rule.Outcomes) []proposed {
 	var all []proposed
 	for _, outcome := range outcomes {
@@ -176,7 +176,8 @@ func ranked(outcomes rule.Outcomes) []proposed {
 		}
 		return rank
 	}
-	slices.SortStableFunc(all,
-		func(a, b proposed) int { return cmp.Or(a.Rank()-b.Rank(), rank(a)-rank(b), b.Count-a.Count) })
+	slices.SortStableFunc(all, func(a, b proposed) int {
+		return cmp.Or(a.Rank()-b.Rank(), cmp.Compare(b.Weight(), a.Weight()), rank(a)-rank(b), b.Count-a.Count)
+	})
 	return all
 }

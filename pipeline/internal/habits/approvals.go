@@ -97,7 +97,7 @@ func measureApproval(in *rule.Input, f rule.Finding, window rule.Window) (rate r
 		// Without a transcript, only the program is on record.
 		ran := false
 		for _, step := range s.StepsIn(window) {
-			ran = ran || step.HasCommand(f.Subject) || step.Call == nil && step.Run == program
+			ran = ran || step.HasCommand(f.Subject) || len(step.Commands()) == 0 && step.Run == program
 		}
 		rate.Add(ran, asked)
 	}

@@ -9,11 +9,9 @@ import (
 	"hubsync/pipeline/internal/rule"
 )
 
-// This file holds the rules that read the commit history.
-
 const weeks = 4
 
-// CommitRules returns the package's rules.
+// CommitRules returns the rules that read the commit history.
 func CommitRules() []rule.Rule {
 	return []rule.Rule{
 		{

@@ -1,3 +1,5 @@
+// Package habits holds the rules that read how people and their agents work: sessions, corrections,
+// commits, and whatever gets in the way again and again.
 package habits
 
 import (
@@ -17,6 +19,11 @@ import (
 	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
+
+// SessionRules returns the rules that read what sessions did: how they went, and what they keep doing by hand.
+func SessionRules() []rule.Rule {
+	return slices.Concat(qualityRules, figureRules, summaryRules, habitRules, auditRules)
+}
 
 // Reading, editing, testing and committing are what every session does. These rules look past them, or the queue
 // would fill with the obvious.

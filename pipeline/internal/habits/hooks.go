@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"hubsync/internal/base/text"
 	"hubsync/internal/session/toolcall"
 	"hubsync/pipeline/internal/rule"
+	"hubsync/pipeline/internal/source"
 )
 
 const (
@@ -24,12 +24,8 @@ const (
 
 // hookRun is one run of a hook, or one call that a hook may have held up.
 type hookRun struct {
-	sighting
-	event   string // such as Stop, or "" for a call
-	tool    string // the one that it ran for, if any
-	program string // "" if it is not recorded
-	took    time.Duration
-	failed  bool
+	*source.HookRun // for a call, it has no Event
+	session         *source.Session
 }
 
 // hookRuns yields the recorded runs in a window. A user's hook runs in every project.
@@ -37,8 +33,7 @@ func (a *activity) hookRuns(window rule.Window) iter.Seq[hookRun] {
 	return func(yield func(hookRun) bool) {
 		for _, s := range a.all {
 			for _, run := range s.Hooks {
-				seen := sightingIn(s, run.Time, 1, run.Source)
-				if window.Holds(run.Time) && !yield(hookRun{seen, run.Event, run.Tool, run.Program, run.Took, run.Failed}) {
+				if window.Holds(run.Time) && !yield(hookRun{run, s}) {
 					return
 				}
 			}
@@ -46,23 +41,20 @@ func (a *activity) hookRuns(window rule.Window) iter.Seq[hookRun] {
 	}
 }
 
-// timedRuns yields the runs whose time is known with their finding's subject, and the calls of the file tools.
-// Claude Code does not always record how long the hooks on these take, but the tools themselves take no time.
-func (a *activity) timedRuns(window rule.Window) iter.Seq2[string, hookRun] {
-	return func(yield func(string, hookRun) bool) {
+// timedRuns yields the runs whose time is known. The hooks on reads and edits are not always timed, so it also yields
+// those calls, where their time is that of the hooks.
+func (a *activity) timedRuns(window rule.Window) iter.Seq[hookRun] {
+	onTool := map[toolcall.Op]*source.Hook{toolcall.Edit: {Tool: "Edit"}, toolcall.Read: {Tool: "Read"}}
+	return func(yield func(hookRun) bool) {
 		for run := range a.hookRuns(window) {
-			// One program can be quick on one event and slow on another.
-			if run.took != 0 && !yield(strings.TrimSpace(run.event+" hook "+run.program), run) {
+			if run.Took != 0 && !yield(run) {
 				return
 			}
 		}
-		for _, s := range a.all {
+		for _, s := range pie.Filter(a.all, func(s *source.Session) bool { return agentOf(s).Advice.HooksDelayResults }) {
 			for _, c := range s.StepsIn(window) {
-				subject := hookOn(c.Op)
-				if subject == "" || s.Agent != "claude" || c.Failed != "" || c.Took == 0 {
-					continue
-				}
-				if !yield(subject, hookRun{sighting: sightingIn(s, c.Time, 1, c.Source), tool: c.Tool, took: c.Took}) {
+				if hook := onTool[c.Op]; hook != nil && c.Failed == "" && c.Took != 0 &&
+					!yield(hookRun{&source.HookRun{Hook: hook, Time: c.Time, Took: c.Took, Source: c.Source}, s}) {
 					return
 				}
 			}
@@ -70,14 +62,12 @@ func (a *activity) timedRuns(window rule.Window) iter.Seq2[string, hookRun] {
 	}
 }
 
-func hookOn(op toolcall.Op) (subject string) {
-	switch op {
-	case toolcall.Edit:
-		return "hook on Edit"
-	case toolcall.Read:
-		return "hook on Read"
+// subject names the event too, because one program can be quick on one event and slow on another.
+func (run hookRun) subject() string {
+	if run.Event == "" {
+		return "hook on " + run.Tool
 	}
-	return ""
+	return strings.TrimSpace(run.Event + " hook " + run.Program)
 }
 
 // slowHooks finds the hooks that keep sessions waiting.
@@ -88,11 +78,11 @@ func slowHooks(ctx context.Context, in *rule.Input) rule.Verdict {
 	// Recorded hooks come first, because their subjects start with a capital. They may then explain the slow calls.
 	for subject, runs := range rule.InOrder(a.slowRuns()) {
 		slices.SortFunc(runs, func(a, b hookRun) int {
-			return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Session, b.Session), cmp.Compare(a.File, b.File), a.Line-b.Line)
+			return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Source.File, b.Source.File), a.Source.Line-b.Source.Line)
 		})
 		// A hook that has been quick of late has been mended.
 		isStillSlow := len(runs) >= minRuns && medianOf(runs[len(runs)-minRuns:]) >= slowRun/2
-		if !isStillSlow || runs[0].event == "" && explained[runs[0].toolFamily()] {
+		if !isStillSlow || runs[0].Event == "" && explained[runs[0].toolFamily()] {
 			continue
 		}
 		for _, run := range runs {
@@ -105,29 +95,22 @@ func slowHooks(ctx context.Context, in *rule.Input) rule.Verdict {
 
 // slowRuns returns each hook's runs in those projects and machines where it is slow.
 func (a *activity) slowRuns() map[string][]hookRun {
-	type where struct{ subject, event, project, machine string }
-	times := map[where][]time.Duration{}
-	for subject, run := range a.timedRuns(a.window) {
-		here := where{subject, run.event, run.session.Project, run.Machine}
-		times[here] = append(times[here], run.took)
-	}
-	maps.DeleteFunc(times, func(here where, took []time.Duration) bool { return !isSlow(took, here.event != "") })
-	if len(times) == 0 {
-		return nil
-	}
+	type where struct{ subject, project, machine string }
+	groups := pie.GroupBy(slices.Collect(a.timedRuns(a.window)),
+		func(run hookRun) where { return where{run.subject(), run.session.Project, run.session.Machine} })
 	slow := map[string][]hookRun{}
-	for subject, run := range a.timedRuns(a.window) {
-		if times[where{subject, run.event, run.session.Project, run.Machine}] != nil {
-			slow[subject] = append(slow[subject], run)
+	for here, runs := range groups {
+		if isSlow(runs) {
+			slow[here.subject] = append(slow[here.subject], runs...)
 		}
 	}
 	return slow
 }
 
 // isSlow judges the times of a hook's recorded runs, or else of the calls that one may have held up.
-func isSlow(times []time.Duration, recorded bool) bool {
-	slices.Sort(times)
-	if recorded {
+func isSlow(runs []hookRun) bool {
+	times := sortedTimes(runs)
+	if runs[0].Event != "" {
 		return times[len(times)/2] >= slowRun
 	}
 	// A call may also wait for the user's permission, but people do not answer in the same time again and again.
@@ -135,36 +118,35 @@ func isSlow(times []time.Duration, recorded bool) bool {
 	return len(times) >= minRuns && low >= slowRun && high <= low+low/4
 }
 
-func medianOf(runs []hookRun) time.Duration {
-	times := pie.Map(runs, func(run hookRun) time.Duration { return run.took })
-	slices.Sort(times)
-	return times[len(times)/2]
+func sortedTimes(runs []hookRun) []time.Duration {
+	return slices.Sorted(slices.Values(pie.Map(runs, func(run hookRun) time.Duration { return run.Took })))
 }
+
+func medianOf(runs []hookRun) time.Duration { return sortedTimes(runs)[len(runs)/2] }
 
 func (a *activity) slowHook(subject string, runs []hookRun) rule.Finding {
 	var total time.Duration
 	first, median := runs[0], medianOf(runs)
 	for _, run := range runs {
-		if first.event == "" {
-			total += min(run.took, median) // the rest may be a person's
+		if first.Event == "" {
+			total += min(run.Took, median) // the rest may be a person's
 		} else {
-			total += run.took
+			total += run.Took
 		}
 	}
-	problem := fmt.Sprintf("The %s takes %.1f s each time", first.named(), median.Seconds())
-	fix := "Make it quicker, or set `\"async\": true` on it in your settings if nothing needs its answer. " +
-		"`/hooks` shows which file sets it."
-	if first.event == "" {
-		problem = fmt.Sprintf("Every %s takes %.1f s, most likely in a hook", first.toolFamily(), median.Seconds())
-		fix = "Find the PreToolUse or PostToolUse hook on " + first.toolFamily() + " with `/hooks`. " +
-			"Have it look at the one file only, or move it to Stop so that it runs once a turn."
-	}
+	problem := fmt.Sprintf("The %s takes %.1f s each time", hookNamed(first.Event, first.Program), median.Seconds())
 	t := tallyOfRuns(runs)
+	fix := sentences("Make it quicker.", t.agent.Advice.DetachHook, t.agent.Advice.FindHook)
+	if first.Event == "" {
+		problem = fmt.Sprintf("Every %s takes %.1f s, most likely in a hook", first.toolFamily(), median.Seconds())
+		fix = sentences("Have the PreToolUse or PostToolUse hook on "+first.toolFamily()+" look at the one file only,",
+			"or move it to Stop so that it runs once a turn.", t.agent.Advice.FindHook)
+	}
 	f := a.finding(t, subject, fmt.Sprintf("%s: %s of waiting over %s %s",
 		problem, minutes(total), text.Count(len(runs), "run"), t.InSessions()))
 	// Even a slow hook has quick runs, which would be no evidence.
-	slow := pie.Filter(runs, func(run hookRun) bool { return run.took >= median })
-	f.Evidence = a.finding(tallyOfRuns(slow), subject, "").Evidence
+	slow := pie.Filter(runs, func(run hookRun) bool { return run.Took >= median })
+	f.Evidence = tallyOfRuns(slow).Evidence
 	f.Minutes = total.Minutes()
 	f.ID = rule.FindingID(ruleSlowHook, subject) // A hook is the same in whichever project it ran most.
 	f.Fix, f.Item = fix, proposal(problem, f.Sessions, "It takes less than 2 s.")
@@ -172,22 +154,22 @@ func (a *activity) slowHook(subject string, runs []hookRun) rule.Finding {
 }
 
 func tallyOfRuns(runs []hookRun) tally {
-	return tallyOf(pie.Map(runs, func(run hookRun) sighting { return run.sighting }))
+	return tallyOf(pie.Map(runs, func(run hookRun) sighting { return sightingIn(run.session, run.Time, 1, run.Source) }))
 }
 
 // toolFamily takes all tools that change a file for one, as the hooks on them do.
 func (run hookRun) toolFamily() string {
-	if toolcall.IsEdit(run.tool) {
+	if toolcall.IsEdit(run.Tool) {
 		return "Edit"
 	}
-	return run.tool
+	return run.Tool
 }
 
-func (run hookRun) named() string {
-	if run.program == "" {
-		return run.event + " hook"
+func hookNamed(event, program string) string {
+	if program == "" {
+		return event + " hook"
 	}
-	return run.event + " hook " + toolcall.Code(run.program)
+	return event + " hook " + toolcall.Code(program)
 }
 
 func minutes(d time.Duration) string {
@@ -200,9 +182,9 @@ func minutes(d time.Duration) string {
 // measureSlowHook counts the slow runs among all runs.
 func measureSlowHook(in *rule.Input, f rule.Finding, window rule.Window) (rate rule.Rate) {
 	rate.Of = "run"
-	for subject, run := range activityOf(context.Background(), in).timedRuns(window) {
-		if subject == f.Subject && run.session.Project == f.Project {
-			rate.Add(true, run.took >= slowRun)
+	for run := range activityOf(context.Background(), in).timedRuns(window) {
+		if run.subject() == f.Subject && run.session.Project == f.Project {
+			rate.Add(true, run.Took >= slowRun)
 		}
 	}
 	return rate

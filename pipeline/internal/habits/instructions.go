@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -137,16 +136,12 @@ func (all *instructions) of(name string) []instruction {
 	if name == project.HubName {
 		lines = readInstructions(all.in.Files, "", projectInstructions())
 	}
-	isLocal := false
-	for _, s := range slices.Backward(all.sessions) {
-		if s.Project != name {
-			continue
-		}
-		isLocal = isLocal || s.Machine == all.in.Hub.Machine.Name
-		if len(lines) == 0 && filepath.IsAbs(s.Root) {
-			lines = readInstructions(os.DirFS(s.Root), "", projectInstructions())
-		}
+	if root := all.in.Place(name).Root; len(lines) == 0 && root != "" {
+		lines = readInstructions(os.DirFS(root), "", projectInstructions())
 	}
+	isLocal := slices.ContainsFunc(all.sessions, func(s *source.Session) bool {
+		return s.Project == name && s.Machine == all.in.Hub.Machine.Name
+	})
 	for _, agent := range transcript.Agents() {
 		if home := agent.Home.Path(all.in.Hub.Env); isLocal && home != "" {
 			lines = append(lines, readInstructions(os.DirFS(home), "~/"+agent.Home.Default+"/", agent.Instructions.User)...)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"hubsync/internal/hub/records"
 	"hubsync/internal/lesson"
 	"hubsync/internal/session/toolcall"
+	"hubsync/internal/session/transcript"
 	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
@@ -72,7 +72,7 @@ func (a *activity) failuresOf(l lesson.Learned) (failures []failure) {
 		if !s.Transcribed {
 			// Only its machine has the transcript, and git told of the call.
 			place := records.Position{File: strings.TrimSuffix(at.Session+"/"+at.Thread, "/"), Line: at.Line}
-			failures = append(failures, failure{&source.Step{Times: 1, Time: at.Time, Source: place, Call: &source.Call{}}, s})
+			failures = append(failures, failure{&source.Step{Times: 1, Time: at.Time, Source: place}, s})
 			continue
 		}
 		i := slices.IndexFunc(s.Steps, func(step source.Step) bool {
@@ -88,14 +88,14 @@ func (a *activity) failuresOf(l lesson.Learned) (failures []failure) {
 // holds checks a lesson against this machine, if that is the only one where it went wrong.
 func holds(in *rule.Input, l lesson.Learned, failures []failure) bool {
 	isOnlyHere := slices.Equal(l.Machines, []string{in.Hub.Machine.Name})
-	return len(failures) > 0 && (!isOnlyHere || l.Holds(failures[len(failures)-1].session.Root))
+	return len(failures) > 0 && (!isOnlyHere || l.Holds(failures[len(failures)-1].session.Place.Root))
 }
 
 func (a *activity) lessonFinding(l lesson.Learned, failures []failure, instructions *instructions) rule.Finding {
 	t := tallyOf(pie.Map(failures, func(f failure) sighting { return sighting{rule.Saw(f.session, *f.Step), f.session} }))
 	summary := l.Problem()
-	if call := failures[len(failures)-1].Call; call.Quote != "" && !l.IsRunFirst() {
-		summary += fmt.Sprintf(" (%q)", text.Cut(text.Line(call.Quote), 100))
+	if !l.IsRunFirst() {
+		summary += quoted(instructions.in, failures[len(failures)-1].Quote())
 	}
 	switch rate := a.rateOf(l, t.projects, a.window); {
 	case ruleOf(l) == ruleRefusal:
@@ -108,16 +108,29 @@ func (a *activity) lessonFinding(l lesson.Learned, failures []failure, instructi
 	}
 	f := a.finding(t, subjectOf(l), summary)
 	f.ID, f.Lesson, f.Rule, f.Causes = l.EntryID(), &l, ruleOf(l), programsOf(l, failures)
-	for _, id := range slices.Sorted(maps.Keys(t.Sessions)) {
+	f.USD, f.Minutes = a.costOf(l, t)
+	f.Fix = fix(l, t.agent, instructions.causing(l, f.Project), InstructionFile(instructions.in, f.Project))
+	f.Item = proposal(l.Title(), f.Sessions, "Sessions that have the chance no longer run into it.")
+	return f
+}
+
+// costOf sums what the calls that made a lesson's mistake cost. A call that took far longer than most of them was
+// waiting for a person, who would have been asked about a call without the mistake too.
+func (a *activity) costOf(l lesson.Learned, t tally) (usd, minutes float64) {
+	const mostMedians = 3
+	var times []float64
+	for id := range rule.InOrder(t.Sessions) {
 		for _, step := range a.byID[id].StepsIn(a.window) {
 			if step.Made(l.Mistakes) {
-				f.USD, f.Minutes = f.USD+step.Cost.USD, f.Minutes+step.Cost.Minutes
+				usd, times = usd+step.Cost.USD, append(times, step.Cost.Minutes)
 			}
 		}
 	}
-	f.Fix = fix(l, instructions.causing(l, f.Project), InstructionFile(instructions.in, f.Project))
-	f.Item = proposal(l.Title(), f.Sessions, "Sessions that have the chance no longer run into it.")
-	return f
+	slices.Sort(times)
+	for _, took := range times {
+		minutes += min(took, mostMedians*times[(len(times)-1)/2])
+	}
+	return usd, minutes
 }
 
 func subjectOf(l lesson.Learned) string {
@@ -139,6 +152,7 @@ func ruleOf(l lesson.Learned) string {
 
 // rateOf counts the sessions of some projects that made a lesson's mistake, out of those that had the chance.
 func (a *activity) rateOf(l lesson.Learned, projects []string, window rule.Window) (rate rule.Rate) {
+	concerns := source.Concerning(l)
 	for _, s := range a.all {
 		// A fact about one machine gives sessions elsewhere no chance to go wrong.
 		isElsewhere := len(l.Machines) > 0 && l.Project == "" && !slices.Contains(l.Machines, s.Machine)
@@ -148,7 +162,7 @@ func (a *activity) rateOf(l lesson.Learned, projects []string, window rule.Windo
 		hit, chance := false, false
 		for _, step := range s.StepsIn(window) {
 			hit = hit || step.Made(l.Mistakes)
-			chance = chance || hit || step.Concerns(l)
+			chance = chance || hit || concerns(step)
 		}
 		rate.Add(chance, hit)
 	}
@@ -201,7 +215,7 @@ func separateCauses(found []rule.Finding) {
 
 // fix says what a person can do: pass on what worked, and remove the cause where that is known. file holds the
 // project's instructions, and is "" if that is not known.
-func fix(l lesson.Learned, causingLine, file string) string {
+func fix(l lesson.Learned, agent transcript.Agent, causingLine, file string) string {
 	advice, file := l.Advice(), cmp.Or(file, "the project's instructions")
 	if ruleOf(l) == ruleRefusal {
 		command := toolcall.Code(l.Mistakes[0].Program)
@@ -217,8 +231,8 @@ func fix(l lesson.Learned, causingLine, file string) string {
 	case causingLine != "":
 		advice += " " + causingLine + " tells sessions otherwise: correct that line."
 	case l.IsFormatting():
-		advice += " To end it, have each file formatted when it is edited: in Claude Code, with a PostToolUse hook on " +
-			"`Edit|Write` in `.claude/settings.json`."
+		advice += " To end it, have each file formatted when it is edited, with " +
+			cmp.Or(agent.Advice.FormatOnEdit, "a hook of your agent") + "."
 	case l.Via != "":
 		programs := pie.Map(l.Mistakes, func(m toolcall.Mistake) string { return toolcall.Code(m.Program) })
 		advice += " To end it, keep " + text.List(pie.UniqueStable(programs), rule.MaxEvidence) +
@@ -227,6 +241,8 @@ func fix(l lesson.Learned, causingLine, file string) string {
 		advice += " If an instruction file asks for " + toolcall.Code(l.Mistakes[0].Program) + ", correct it."
 	case l.Cures == 0 && l.Mend() != "" && advice != "":
 		return l.Mend() + " Or tell sessions: " + strings.ToLower(advice[:1]) + advice[1:]
+	case l.Cures == 0 && advice != "":
+		return "Tell sessions: " + strings.ToLower(advice[:1]) + advice[1:]
 	case advice == "" && l.Mistakes[0].Kind == toolcall.NoFile:
 		return "Correct the skill or instruction that sends sessions to that file, or say in " + file + " what to read."
 	case advice == "":

@@ -1,11 +1,9 @@
 package habits
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,8 +24,7 @@ import (
 const leastLoads = 10
 
 // unused returns the loads of each skill or server that no session used, and that is still being loaded.
-func (a *activity) unused(kind source.ExpenseKind, used map[string]bool) map[string][]expense {
-	all := a.expenses(kind)
+func unused(all []expense, isUsed func(name string) bool) map[string][]expense {
 	newest := map[string]*source.Session{} // by project
 	for _, e := range all {
 		newest[e.session.Scope] = e.session
@@ -35,69 +32,77 @@ func (a *activity) unused(kind source.ExpenseKind, used map[string]bool) map[str
 	loads := pie.GroupBy(all, func(e expense) string { return e.Name })
 	maps.DeleteFunc(loads, func(name string, loads []expense) bool {
 		isCurrent := slices.ContainsFunc(loads, func(e expense) bool { return newest[e.session.Scope] == e.session })
-		return used[name] || !isCurrent || len(tallyOfExpenses(loads).Sessions) < leastLoads
+		return isUsed(name) || !isCurrent || len(tallyOfExpenses(loads).Sessions) < leastLoads
 	})
 	return loads
 }
 
-// unusedSkills gives one finding for all such skills, since one change to the settings removes them.
-func unusedSkills(_ *rule.Input, a *activity) []rule.Finding {
-	const named = 8
-	used := map[string]bool{}
-	for _, s := range a.all {
-		for _, skill := range s.Skills {
-			used[skill] = true
+// everySession ignores the user's filters. A skill or server that is turned off is gone from all projects.
+func everySession(in *rule.Input) []*source.Session {
+	return slices.Concat(in.Activity.Sessions, in.Activity.FilteredOut)
+}
+
+// unusedSkills gives one finding for all such skills of an agent, since one change to its settings removes them.
+func unusedSkills(in *rule.Input, a *activity) (found []rule.Finding) {
+	type skill struct{ agent, name string }
+	used := map[skill]bool{}
+	for _, s := range everySession(in) {
+		for _, name := range slices.Concat(s.Skills, s.Spent.SkillsRead) {
+			used[skill{s.Agent, name}] = true
 		}
 		for _, step := range s.Steps {
-			used[step.Skill] = true
-			if path.Base(step.File) == "SKILL.md" {
-				used[path.Base(path.Dir(step.File))] = true
+			if step.Skill != "" {
+				used[skill{s.Agent, step.Skill}] = true
 			}
 		}
 	}
-	loads := a.unused(source.Skill, used)
-	// A plugin's skill can be called without the plugin's name.
-	maps.DeleteFunc(loads, func(name string, _ []expense) bool { return used[name[strings.LastIndex(name, ":")+1:]] })
-	if len(loads) == 0 {
-		return nil
+	for agent, all := range byAgent(a.expenses(source.Skill)) {
+		// A plugin's skill can be called without the plugin's name.
+		loads := unused(all, func(name string) bool {
+			return used[skill{agent, name}] || used[skill{agent, name[strings.LastIndex(name, ":")+1:]}]
+		})
+		if len(loads) > 0 {
+			found = append(found, a.skillsFinding(loads))
+		}
 	}
-	usd, all, size := map[string]float64{}, []expense(nil), int64(0)
-	for name, each := range loads {
-		usd[name], all, size = beyond(each, 0), append(all, each...), size+each[len(each)-1].Size
-	}
-	names := slices.SortedFunc(maps.Keys(loads), func(a, b string) int {
-		return cmp.Or(cmp.Compare(usd[b], usd[a]), cmp.Compare(a, b))
-	})
-	t := tallyOfExpenses(oldestFirst(all))
-	f := a.finding(t, "skills that are never used", fmt.Sprintf(
-		"No session used %s, whose descriptions add about %s tokens to every request (%s): listed %s",
-		text.Count(len(names), "skill"), roughly(size/index.CharsPerToken),
-		text.List(pie.Map(names, toolcall.Code), named), t.InSessions()))
-	f.USD, f.Names = beyond(all, 0), names
-	f.Fix = "Set each to `\"user-invocable-only\"` under `skillOverrides` in `~/.claude/settings.json`; " +
-		"you can then still type it."
-	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ":") }) {
-		f.Fix += " Turn off a plugin that you do not use with `/plugin`."
-	}
-	f.Fix += fmt.Sprintf(" That would have saved about $%.2f.", f.USD)
-	return []rule.Finding{ofTheUser(f)}
+	return found
 }
 
-func unusedServers(_ *rule.Input, a *activity) (found []rule.Finding) {
+func (a *activity) skillsFinding(loads map[string][]expense) rule.Finding {
+	const named = 8
+	names, all := dearestFirst(loads, 0)
+	var size int64
+	for _, each := range loads {
+		size += each[len(each)-1].Size
+	}
+	t := tallyOfExpenses(all)
+	f := a.finding(t, "skills that are never used", fmt.Sprintf(
+		"No session of %s used %s, whose descriptions add about %s tokens to every request (%s): listed %s",
+		t.agent.Title, text.Count(len(names), "skill"), roughly(size/index.CharsPerToken),
+		text.List(pie.Map(names, toolcall.Code), named), t.InSessions()))
+	f.USD, f.Names, f.Fix = beyond(all, 0), names, t.agent.Advice.HideSkills
+	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ":") }) {
+		f.Fix += " " + t.agent.Advice.HidePlugins
+	}
+	f.ID, f.Fix = rule.FindingID(f.Subject, t.agent.Name), sentences(f.Fix, saving("That", f.USD))
+	return f
+}
+
+func unusedServers(in *rule.Input, a *activity) (found []rule.Finding) {
 	used := map[string]bool{}
-	for _, s := range a.all {
+	for _, s := range everySession(in) {
 		for _, step := range s.Steps {
 			used[transcript.ServerOf(step.Tool)] = true
 		}
 	}
-	for name, loads := range a.unused(source.Server, used) {
+	for name, loads := range unused(a.expenses(source.Server), func(name string) bool { return used[name] }) {
 		t := tallyOfExpenses(loads)
 		f := a.finding(t, name, fmt.Sprintf(
 			"No session called the MCP server %s, which every request is told of: loaded %s",
 			toolcall.Code(name), t.InSessions()))
-		f.USD = beyond(loads, 0)
-		f.Fix = fmt.Sprintf("Turn it off with `/mcp` until you need it. That would have saved about $%.2f.", f.USD)
-		found = append(found, ofTheUser(f))
+		f.ID, f.USD = rule.FindingID(name), beyond(loads, 0)
+		f.Fix = sentences(t.agent.Advice.HideServer, saving("That", f.USD))
+		found = append(found, f)
 	}
 	return found
 }
@@ -118,8 +123,8 @@ func heavyInstructions(in *rule.Input, a *activity) (found []rule.Finding) {
 		f := a.finding(t, key.name, fmt.Sprintf("%s adds about %s tokens to every request: loaded %s",
 			toolcall.Code(key.name), roughly(size/index.CharsPerToken), t.InSessions()))
 		f.USD = beyond(loads, leanBytes)
-		f.Fix = fmt.Sprintf("Move what only some tasks need into skills, or into files that it merely names. "+
-			"At %s tokens, that would have saved about $%.2f.", text.Thousands(leanBytes/index.CharsPerToken), f.USD)
+		f.Fix = "Move what only some tasks need into skills, or into files that it merely names. " +
+			saving("At "+text.Thousands(leanBytes/index.CharsPerToken)+" tokens, that", f.USD)
 		found = append(found, f)
 	}
 	return found
@@ -130,13 +135,13 @@ func heavyInstructions(in *rule.Input, a *activity) (found []rule.Finding) {
 func (a *activity) unrecordedInstructions(in *rule.Input) (all []expense) {
 	isFile := func(e *source.Expense) bool { return e.Kind == source.Instructions }
 	for _, s := range a.recent {
-		agent := transcript.AgentNamed(s.Agent)
-		isHere := s.Machine == in.Hub.Machine.Name && filepath.IsAbs(s.Root)
-		if !isHere || agent == nil || len(agent.Instructions.Project) == 0 || slices.ContainsFunc(s.Spent.Expenses, isFile) {
+		agent := agentOf(s)
+		isHere := s.Machine == in.Hub.Machine.Name && filepath.IsAbs(s.Place.Root)
+		if !isHere || len(agent.Instructions.Project) == 0 || slices.ContainsFunc(s.Spent.Expenses, isFile) {
 			continue
 		}
 		name := agent.Instructions.Project[0]
-		info, err := os.Stat(filepath.Join(s.Root, name))
+		info, err := os.Stat(filepath.Join(s.Place.Root, name))
 		if err != nil || info.Size()/index.CharsPerToken > s.Spent.StartTokens {
 			continue
 		}

@@ -15,9 +15,7 @@ import (
 	"hubsync/pipeline/internal/source"
 )
 
-// This file holds the rules about work that had to be done again: corrections, and code that keeps breaking.
-
-// ReworkRules returns the package's rules.
+// ReworkRules returns the rules about work that had to be done again: corrections, and code that keeps breaking.
 func ReworkRules() []rule.Rule {
 	return slices.Concat(trendRules, brittleRules, untestedRules, recurringRules)
 }

@@ -206,3 +206,20 @@ func TestNoAllowRuleIsAdvisedThatWouldAlsoAllowWriting(t *testing.T) {
 		assert.Empty(t, f.insights(), line)
 	}
 }
+
+func TestAFailingHookIsQuotedUntilItHasBeenMended(t *testing.T) {
+	f := newFleet(t)
+	f.run(3, "Stop ./notify.sh => Failed with non-blocking status code: starting\nnotify: no bell")
+	f.run(9, "Stop ./notify.sh")
+	assert.Contains(t, f.only("failing-hook").Summary, `fails ("notify: no bell")`)
+	f.run(1, "Stop ./notify.sh")
+	assert.Empty(t, f.insights())
+}
+
+func TestOneLongWaitForAPersonIsNotTheCostOfAMistake(t *testing.T) {
+	f := newFleet(t)
+	f.run(3, noPytest+" ~10s", "$ uv run pytest -q")
+	f.run(1, noPytest+" ~4m", "$ uv run pytest -q")
+	assert.InDelta(t, 1, f.only("repeated-mistake").Minutes, 0.01)
+	assert.Contains(t, f.Learn().Markdown(), "; it cost 1 minute (repeated-mistake")
+}

@@ -59,9 +59,8 @@ func TestRealSessionsGiveTheFindingsThatWereJudged(t *testing.T) {
 		},
 		"e": {
 			"cold-return: .*10 times in 9 sessions",
-			"repeated-mistake: `gh api`.*404",
+			"repeated-mistake: `gh api`.*404.*Name the endpoints",
 			"repeated-mistake: `.golangci.yml` does not exist.*Use `.golangci.yaml`",
-			"failing-hook: The Stop hook fails.*5 times in 4 sessions.*hubsync sessions show",
 		},
 		"f": {
 			"repeated-mistake: There is no skill `commit`",

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/elliotchance/pie/v2"
@@ -12,7 +11,6 @@ import (
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/text"
 	"hubsync/internal/session/toolcall"
-	"hubsync/internal/session/transcript"
 	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
@@ -28,6 +26,7 @@ func SpendingRules() []rule.Rule {
 		spendingRule("unused-mcp-server", unusedServers),
 		spendingRule("heavy-instructions", heavyInstructions),
 		spendingRule("large-output", largeOutputs),
+		spendingRule("output-limit", outputLimits),
 		spendingRule("cold-return", coldReturns),
 	}
 }
@@ -85,6 +84,10 @@ func byName(all []expense) map[inProject][]expense {
 	})
 }
 
+func byAgent(all []expense) map[string][]expense {
+	return pie.GroupBy(all, func(e expense) string { return e.session.Agent })
+}
+
 func tallyOfExpenses(all []expense) tally {
 	return tallyOf(pie.Map(all, func(e expense) sighting { return sightingIn(e.session, e.Time, 1, e.Source) }))
 }
@@ -110,32 +113,18 @@ func medianSize(all []expense) int64 {
 	return pie.Sort(pie.Map(all, func(e expense) int64 { return e.Size }))[len(all)/2]
 }
 
-// largeOutputs finds the files and commands whose large results come up in session after session.
-func largeOutputs(_ *rule.Input, a *activity) (found []rule.Finding) {
-	const modestChars = transcript.LargeResultChars / 2
-	for _, kind := range []source.ExpenseKind{source.LargeFile, source.LargeCommand} {
-		for key, results := range byName(a.expenses(kind)) {
-			t := tallyOfExpenses(results)
-			if key.name == "" || len(t.Sessions) < minSessions {
-				continue
-			}
-			problem, fix := "%s prints about %s characters", "Tell sessions to narrow it, or to filter what it prints."
-			if kind == source.LargeFile {
-				problem = "Reading %s gives about %s characters"
-				fix = "Split the file, or tell sessions to search it and read only the part that they need."
-			}
-			if kind == source.LargeFile && path.Ext(key.name) == ".md" {
-				fix = "Shorten the file, or split it so that a task needs only one part."
-			}
-			f := a.finding(t, key.name, fmt.Sprintf(problem+", which every later request carries: %s %s",
-				toolcall.Code(key.name), roughly(medianSize(results)), text.Count(t.Count, "time"), t.InSessions()))
-			f.USD = beyond(results, modestChars)
-			f.Fix = fmt.Sprintf("%s At %s characters each time, that would have saved about $%.2f.",
-				fix, text.Thousands(modestChars), f.USD)
-			found = append(found, f)
-		}
+// dearestFirst returns the names of some groups by what they cost beyond a size, and all their expenses.
+func dearestFirst(groups map[string][]expense, size int64) (names []string, all []expense) {
+	usd := map[string]float64{}
+	for name, each := range rule.InOrder(groups) {
+		usd[name], names, all = beyond(each, size), append(names, name), append(all, each...)
 	}
-	return found
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(usd[b], usd[a]) })
+	return names, oldestFirst(all)
+}
+
+func saving(change string, usd float64) string {
+	return fmt.Sprintf("%s would have saved about $%.2f.", change, usd)
 }
 
 // coldReturns finds the habit of going on with a very large conversation after its cache has expired.
@@ -156,14 +145,12 @@ func coldReturns(_ *rule.Input, a *activity) []rule.Finding {
 			"so all of it was paid for again: %s %s",
 		roughly(medianSize(returns)), text.Count(t.Count, "time"), t.InSessions()))
 	f.USD = beyond(returns, handoverTokens)
-	f.Fix = fmt.Sprintf("Run `/compact` before a break, or start a new session after it. "+
-		"With %s tokens to pick the work up again, that would have saved about $%.2f.",
-		text.Thousands(handoverTokens), f.USD)
-	return []rule.Finding{ofTheUser(f)}
-}
-
-// ofTheUser gives a finding that holds across projects an id that stays when most of the work moves to another.
-func ofTheUser(f rule.Finding) rule.Finding {
-	f.ID = rule.FindingID(f.Subject)
-	return f
+	shorten := "Shorten the conversation"
+	if command := t.agent.Advice.Compact; command != "" {
+		shorten = "Run " + toolcall.Code(command)
+	}
+	f.Fix = shorten + " before a break, or start a new session after it. " +
+		saving("With "+text.Thousands(handoverTokens)+" tokens to pick the work up again, that", f.USD)
+	f.ID = rule.FindingID(f.Subject) // The habit is the same in whichever project it came up most.
+	return []rule.Finding{f}
 }

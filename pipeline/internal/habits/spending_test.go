@@ -72,9 +72,9 @@ func (p *spender) call(tool string, input fields, output string) {
 	p.request(len(output) / 4)
 }
 
-func (p *spender) findings(rule string) []pipeline.Insight {
+func (p *spender) findings(rule string, projects ...string) []pipeline.Insight {
 	env := hub.Env{Hostname: "alpha", Home: p.home, Now: func() time.Time { return p.at.Add(time.Hour) }}
-	found, err := pipeline.FindInsights(p.t.Context(), env, nil, index.Filter{})
+	found, err := pipeline.FindInsights(p.t.Context(), env, nil, index.Filter{Projects: projects})
 	require.NoError(p.t, err)
 	return pie.Filter(found.Findings, func(f pipeline.Insight) bool { return f.Rule == rule })
 }
@@ -108,6 +108,92 @@ func TestSkillsAndServersThatAreNeverUsed(t *testing.T) {
 
 	p.begin(fields{"type": "skill_listing", "content": "- flow: " + words})
 	require.Empty(t, p.findings("unused-skills"), "the skill has been taken out")
+}
+
+func TestASkillThatAnotherProjectUsesIsNotCalledUnused(t *testing.T) {
+	p := newSpender(t)
+	for range 10 {
+		p.begin(fields{"type": "skill_listing", "content": "- ebb: " + strings.Repeat("word", 2000)})
+	}
+	require.Len(t, p.findings("unused-skills", "tides"), 1)
+	p.dir = "/srv/moon"
+	p.begin()
+	p.call("Skill", fields{"skill": "ebb"}, "")
+	require.Empty(t, p.findings("unused-skills", "tides"))
+}
+
+// codex writes a session of Codex from the types and payloads of its rows. Its model costs $5 for a million tokens.
+func (p *spender) codex(rows ...[2]any) {
+	id := fmt.Sprintf("0199aaaa-0000-7000-8000-%012d", p.at.Unix())
+	rows = append([][2]any{
+		{"session_meta", fields{"id": id, "cwd": p.dir}}, {"turn_context", fields{"model": "gpt-5.5"}},
+	}, rows...)
+	var content []byte
+	for _, row := range rows {
+		p.at = p.at.Add(time.Second)
+		line, err := json.Marshal(fields{"timestamp": p.at, "type": row[0], "payload": row[1]})
+		require.NoError(p.t, err)
+		content = append(append(content, strings.ReplaceAll(string(line), "SESSION", id)...), '\n')
+	}
+	dir := filepath.Join(p.home, ".codex", "sessions")
+	require.NoError(p.t, os.MkdirAll(dir, 0o755))
+	require.NoError(p.t, os.WriteFile(filepath.Join(dir, "rollout-2031-03-04T10-00-00-"+id+".jsonl"), content, 0o600))
+}
+
+func codexMessage(role, words string) [2]any {
+	return [2]any{"response_item", fields{"type": "message", "role": role, "content": []fields{{"text": words}}}}
+}
+
+func codexRequest(input int) [2]any {
+	usage := fields{"input_tokens": input}
+	return [2]any{"token_usage_record", fields{"response_id": fmt.Sprint("SESSION", input), "usage": usage}}
+}
+
+func codexCommand(line, output string) [2]any {
+	item := fields{"type": "CommandExecution", "id": "c", "command": line, "exit_code": 0, "aggregated_output": output}
+	return [2]any{"event_msg", fields{"type": "item_completed", "item": item}}
+}
+
+func TestCodexsSkillsAreUsedByNameOrByReadingTheirFiles(t *testing.T) {
+	p, words := newSpender(t), strings.Repeat("word", 4000)
+	listing := codexMessage("developer", "<skills_instructions>\n### Skill roots\n- r0: /srv/skills\n"+
+		"### Available skills\n- ebb: "+words[8:]+"\n- flow: "+words+"\n- neap: "+words+"\n</skills_instructions>")
+	for range 8 {
+		p.codex(listing, codexRequest(30_000))
+	}
+	p.codex(listing, codexMessage("user", "<skill>\n<name>flow</name>\n</skill>"), codexRequest(30_000))
+	p.codex(listing, codexRequest(30_000), codexCommand("cat /srv/skills/neap/SKILL.md notes.md", ""))
+
+	found := p.requireSaving("unused-skills", "skills that are never used", 10*4000*5/1e6)
+	require.Equal(t, []string{"ebb"}, found.Names)
+	require.Contains(t, found.Fix, "`[[skills.config]]`")
+}
+
+func TestCodexIsGivenALimitForLargeResultsThatDoNotRecur(t *testing.T) {
+	p := newSpender(t)
+	for range 3 {
+		// The transcript has far more of the output than the 15,000 tokens that the model was given.
+		p.codex(codexRequest(30_000), codexCommand("rg tide", strings.Repeat("x", 400_000)), codexRequest(45_000))
+	}
+	found := p.requireSaving("output-limit", "tool_output_token_limit", 3*10_000*5/1e6)
+	require.Contains(t, found.Summary, "about 60,000 characters")
+	require.Empty(t, p.findings("large-output"))
+
+	settings := filepath.Join(p.home, ".codex", "config.toml")
+	require.NoError(t, os.WriteFile(settings, []byte("tool_output_token_limit = 8000\n"), 0o600))
+	require.Empty(t, p.findings("output-limit"))
+}
+
+func TestAProjectsLargeSourceFilesAreOneFinding(t *testing.T) {
+	p := newSpender(t)
+	for range 3 {
+		for file, size := range map[string]int{"ebb.go": 30_000, "flow.go": 50_000} {
+			p.begin()
+			p.call("Read", fields{"file_path": filepath.Join(p.dir, file)}, strings.Repeat("x", size))
+		}
+	}
+	found := p.requireSaving("large-output", "flow.go", 3*(5000+10_000)*6.25/1e6)
+	require.Contains(t, found.Fix, "Search large files, such as `flow.go`, `ebb.go`, and read only")
 }
 
 func TestAHeavyInstructionFile(t *testing.T) {

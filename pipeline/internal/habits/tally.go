@@ -2,6 +2,7 @@ package habits
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"hubsync/internal/base/text"
 	"hubsync/internal/hub/records"
+	"hubsync/internal/session/transcript"
 	"hubsync/pipeline/internal/rule"
 	"hubsync/pipeline/internal/source"
 )
@@ -30,8 +32,9 @@ func sightingIn(s *source.Session, at time.Time, times int, place records.Positi
 // tally is how often something was seen, and where.
 type tally struct {
 	rule.Seen
-	projects []string // the one with most sessions first
-	machines []string // sorted
+	projects []string         // the one with most sessions first
+	machines []string         // sorted
+	agent    transcript.Agent // of the last session, or the zero one if that is not known
 }
 
 func tallyOf(sightings []sighting) (t tally) {
@@ -43,6 +46,9 @@ func tallyOf(sightings []sighting) (t tally) {
 		}
 		t.Add(s.Sighting)
 	}
+	if len(sightings) > 0 {
+		t.agent = *agentOf(sightings[len(sightings)-1].session)
+	}
 	// Of two clones, the original has the shorter name.
 	t.projects = slices.SortedFunc(maps.Keys(sessions), func(a, b string) int {
 		return cmp.Or(sessions[b]-sessions[a], len(a)-len(b), cmp.Compare(a, b))
@@ -50,6 +56,23 @@ func tallyOf(sightings []sighting) (t tally) {
 	slices.Sort(t.machines)
 	t.machines = slices.Compact(t.machines)
 	return t
+}
+
+func agentOf(s *source.Session) *transcript.Agent {
+	return cmp.Or(transcript.AgentNamed(s.Agent), &transcript.Agent{})
+}
+
+// sentences joins those that are not empty.
+func sentences(all ...string) string {
+	return strings.Join(strings.Fields(strings.Join(all, " ")), " ")
+}
+
+// quoted returns an error's line for the end of a summary, or "". A secret that was cut short would not be redacted.
+func quoted(in *rule.Input, line string) string {
+	if line == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (%q)", text.Cut(text.Line(in.Redact.Text(line)), 100))
 }
 
 // finding completes a finding with its project, and with its machines if the project has others too.

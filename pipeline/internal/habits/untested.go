@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/elliotchance/pie/v2"
@@ -83,7 +82,7 @@ func needsTest(ctx context.Context, in *rule.Input, name, file string) bool {
 	if !source.IsCode(file) || !fs.ValidPath(file) || editedTests(ctx, in)[source.ModuleOf(file)] {
 		return false
 	}
-	folder, file := checkoutOf(ctx, in, name, file)
+	folder, file := checkoutOf(in, name, file)
 	trees := openTrees(ctx, in)
 	if trees[folder] == nil && folder != "" {
 		trees[folder] = source.NewCodeTree(os.DirFS(folder))
@@ -97,9 +96,9 @@ var openTrees = rule.Shared(func(_ context.Context, in *rule.Input) map[string]*
 })
 
 // checkoutOf returns the repository on this machine that holds a project's file, and the file's name in it.
-func checkoutOf(ctx context.Context, in *rule.Input, name, file string) (folder, inside string) {
+func checkoutOf(in *rule.Input, name, file string) (folder, inside string) {
 	if name != project.HubName {
-		return localCheckouts(ctx, in)[name], file
+		return in.Place(name).Root, file
 	}
 	// A commit does not show the inside of a submodule.
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
@@ -109,17 +108,6 @@ func checkoutOf(ctx context.Context, in *rule.Input, name, file string) (folder,
 	}
 	return in.Hub.Root, file
 }
-
-// localCheckouts holds the folder of each project's latest session on this machine, of those that are still there.
-var localCheckouts = rule.Shared(func(_ context.Context, in *rule.Input) map[string]string {
-	folders := map[string]string{}
-	for _, session := range slices.Backward(in.SessionsIn(rule.Window{End: in.Now}, "")) {
-		if session.Machine == in.Hub.Machine.Name && folders[session.Project] == "" && files.IsDir(session.Root) {
-			folders[session.Project] = session.Root
-		}
-	}
-	return folders
-})
 
 // editedTests holds the modules whose test was written lately, which may not have been pushed yet.
 var editedTests = rule.Shared(func(_ context.Context, in *rule.Input) map[string]bool {

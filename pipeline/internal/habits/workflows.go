@@ -39,8 +39,12 @@ func (w *workflow) name() string {
 }
 
 func (w *workflow) summary() string {
-	return fmt.Sprintf("done by hand %s %s, taking at least %s: %s",
-		text.Count(w.Count, "time"), w.InSessions(), text.Count(w.calls, "call"), strings.Join(labels(w.steps), " → "))
+	summary := fmt.Sprintf("done by hand %s %s, taking at least %s",
+		text.Count(w.Count, "time"), w.InSessions(), text.Count(w.calls, "call"))
+	if steps := strings.Join(labels(w.steps), " → "); !strings.HasSuffix(w.name(), " "+steps) {
+		summary += ": " + steps
+	}
+	return summary
 }
 
 // recurringSequences finds short workflows. Longer ones call for a skill, and are the audit's.

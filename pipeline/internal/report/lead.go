@@ -97,7 +97,12 @@ func effectLine(item rule.ItemState) string {
 }
 
 func findingLine(f rule.Finding) string {
-	line := text.Cut(f.About(), maxSaid) + " (" + f.Rule
+	line := text.Cut(f.About(), maxSaid)
+	// A slow hook's summary has its minutes already.
+	if cost := f.Cost(); cost != "" && !strings.Contains(line, " "+cost+" of waiting") {
+		line += "; it cost " + cost
+	}
+	line += " (" + f.Rule
 	if f.Filed != "" {
 		line += ", " + f.Filed
 	} else if f.ID != "" {

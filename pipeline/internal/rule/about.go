@@ -89,7 +89,7 @@ func (in *Input) Place(name string) project.Project {
 		if s.Project != name {
 			continue
 		}
-		if s.Machine == in.Hub.Machine.Name && files.IsDir(s.Root) {
+		if s.Machine == in.Hub.Machine.Name && files.IsDir(s.Place.Root) {
 			return s.Place
 		}
 		if place.Key == "" {

@@ -3,8 +3,10 @@ package rule
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 
+	"hubsync/internal/base/text"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
@@ -57,6 +59,20 @@ const usdPerMinute = 0.5
 
 // Weight is what the problem cost, as one figure to rank by.
 func (f Finding) Weight() float64 { return f.USD + usdPerMinute*f.Minutes }
+
+// Cost says in words what the problem cost. It is "" if nothing is on record.
+func (f Finding) Cost() string {
+	var parts []string
+	if f.USD >= 0.005 {
+		parts = append(parts, fmt.Sprintf("$%.2f", f.USD))
+	}
+	if f.Minutes >= 1 {
+		parts = append(parts, text.Count(int(math.Round(f.Minutes)), "minute"))
+	} else if f.Minutes > 0 {
+		parts = append(parts, "under a minute")
+	}
+	return strings.Join(parts, " and ")
+}
 
 // IsProblem reports whether the finding is one that somebody should look at.
 func (f Finding) IsProblem() bool { return !f.Info && !f.Rejected }

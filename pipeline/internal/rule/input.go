@@ -41,7 +41,7 @@ type Input struct {
 	Reports     []Past // of the last 90 days, newest first, none later than Now
 
 	Rules   []Rule   // all of them, in the order in which they run
-	Earlier Outcomes // what those before this one found
+	Earlier Outcomes // what the phases before this one found
 
 	Journal
 	shared sync.Map

@@ -17,7 +17,7 @@ import (
 // builder puts one session together.
 type builder struct {
 	Session
-	work      map[string]int  // places in Work, by wrkid.Canonical
+	work      map[string]int  // places in Work, by workqueue.CanonicalID
 	inContext map[string]bool // the keys in the last of Contexts
 }
 
@@ -27,19 +27,21 @@ type builder struct {
 // approvals come from the turn records if there are any, because only the hook knows them.
 func (input *sessionInput) build(now time.Time) *Session {
 	b := &builder{work: map[string]int{}, Session: Session{
-		ID: input.id, Agent: "claude", Machine: input.machine, Project: input.project.Name, Root: input.project.Root,
-		Place: input.project, Pooled: strings.HasPrefix(input.id, pooledPrefix),
+		Project: input.project.Name, Place: input.project, Pooled: strings.HasPrefix(input.id, pooledPrefix),
 		Spent: input.spent.within(input.project.Root),
 	}}
 	parts := input.traces
 	main := input.mainTranscript()
 	if main != nil && !main.Start.After(now) {
-		parts, b.Agent, b.Transcribed = input.transcripts, main.Agent, true
+		parts, b.Session.Session, b.Transcribed = input.transcripts, main.Session, true
+		// The title is a prompt's words, and the times may be those of copied or later events.
+		b.Title, b.Start, b.End = "", time.Time{}, time.Time{}
 		// What only a signal tells of is cited at the transcript's start, which `sessions show` can open.
 		for i := range input.signals {
 			input.signals[i].source = main.position(1)
 		}
 	}
+	b.ID, b.Machine = input.id, input.machine
 	b.PlanMode = slices.ContainsFunc(parts, func(p *part) bool { return p.PlanMode })
 	events := eventsOf(parts, now)
 	b.addEvents(events)
@@ -73,26 +75,34 @@ func (b *builder) addEvents(events []event) {
 	}
 	b.Steps = make([]Step, 0, calls)
 	for _, e := range events {
-		b.extendTo(e.time, e.source)
-		b.Detailed, b.NamesWork, b.Cleared = true, b.NamesWork || !e.legacy, b.Cleared || e.cleared
-		switch {
-		case e.step != nil:
+		b.extendTo(e.at())
+		b.Detailed, b.NamesWork = true, b.NamesWork || e.note == nil || !e.note.legacy
+		if e.step != nil {
 			b.addStep(*e.step)
 			b.Calls++
 			if toolcall.IsFailure(e.step.Failed) {
 				b.Failures++
 			}
-		case e.hook != nil:
-			b.Hooks = append(b.Hooks, *e.hook)
-		case e.skill != "":
-			b.Skills = append(b.Skills, e.skill)
 		}
-		for _, k := range e.keywords {
-			if k.isAudit {
-				b.Audit = append(b.Audit, k.word)
-			} else {
-				b.Provenance = append(b.Provenance, k.word)
-			}
+		if e.hook != nil {
+			b.Hooks = append(b.Hooks, e.hook)
+		}
+		if e.note != nil {
+			b.addNote(e.note)
+		}
+	}
+}
+
+func (b *builder) addNote(n *note) {
+	b.Cleared = b.Cleared || n.cleared
+	if n.skill != "" {
+		b.Skills = append(b.Skills, n.skill)
+	}
+	for _, k := range n.keywords {
+		if k.isAudit {
+			b.Audit = append(b.Audit, k.word)
+		} else {
+			b.Provenance = append(b.Provenance, k.word)
 		}
 	}
 }
@@ -101,7 +111,7 @@ func (b *builder) addEvents(events []event) {
 func (b *builder) addStep(step Step) {
 	for _, file := range []*string{&step.File, &step.Run} {
 		if files.IsAbsolute(*file) {
-			*file = b.Relative(*file)
+			*file = relativeTo(b.Place.Root, *file)
 		}
 		shown := files.Publishable(*file)
 		step.Outside = step.Outside || shown != *file
@@ -215,13 +225,13 @@ func (b *builder) addWorkOf(events []event) {
 	var active *Work
 	named := ""
 	for _, e := range events {
-		if e.cleared {
+		if e.note != nil && e.note.cleared {
 			b.inContext, active, named = nil, nil, ""
 		}
-		if e.namesItem && e.item != named {
-			named, active = e.item, nil
-			if named != "" {
-				active = b.takeUp(named, e.source)
+		if e.note != nil && e.note.namesItem && e.note.item != named {
+			named, active = e.note.item, nil
+			if _, source := e.at(); named != "" {
+				active = b.takeUp(named, source)
 			}
 		}
 		switch {

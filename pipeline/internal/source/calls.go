@@ -9,26 +9,34 @@ import (
 	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/hub/project"
+	"hubsync/internal/hub/records"
 	"hubsync/internal/lesson"
 	"hubsync/internal/session/toolcall"
 )
 
-// Call is what the rules need of a transcript's call besides its step. Sessions repeat the same few commands
-// many thousand times, so each is held once.
-type Call struct {
+// detail is what the rules need of a toolcall.Call besides its step. Whole calls would take several times the
+// memory, and hold command lines. Sessions repeat the same few commands many thousand times, so each is held once.
+type detail struct {
 	commands []unique.Handle[toolcall.Command]
 	seen     []lesson.Observation // failures and cures, whose origin the step tells
 	did      []lesson.Success
-	// Quote is the line of the error. It is kept only for the eyes of the session's owner.
-	Quote string
+	quote    string
+}
+
+// Quote returns the line of the call's error. Only Personal keeps it.
+func (s *Step) Quote() string {
+	if s.detail == nil {
+		return ""
+	}
+	return s.detail.quote
 }
 
 // Commands returns those of a shell call, if a transcript tells of it.
 func (s *Step) Commands() []toolcall.Command {
-	if s.Call == nil {
+	if s.detail == nil {
 		return nil
 	}
-	return pie.Map(s.Call.commands, unique.Handle[toolcall.Command].Value)
+	return pie.Map(s.detail.commands, unique.Handle[toolcall.Command].Value)
 }
 
 // HasCommand reports whether one of the call's commands is typed this way, arguments aside.
@@ -40,22 +48,36 @@ func (s *Step) HasCommand(typed string) bool {
 
 // Made reports whether the call made one of some mistakes.
 func (s *Step) Made(mistakes []toolcall.Mistake) bool {
-	return s.Call != nil && slices.ContainsFunc(s.Call.seen, func(o lesson.Observation) bool {
+	return s.detail != nil && slices.ContainsFunc(s.detail.seen, func(o lesson.Observation) bool {
 		return o.Event == lesson.Failed && slices.Contains(mistakes, o.Mistake)
 	})
 }
 
 // IsExplained reports whether the learner knows what the call got wrong, and not merely that it failed.
 func (s *Step) IsExplained() bool {
-	return s.Call != nil && slices.ContainsFunc(s.Call.seen, func(o lesson.Observation) bool {
+	return s.detail != nil && slices.ContainsFunc(s.detail.seen, func(o lesson.Observation) bool {
 		return o.Event == lesson.Cured ||
 			o.Event == lesson.Failed && o.Mistake.Kind != toolcall.Unforeseen && o.Mistake.Kind != toolcall.BadWord
 	})
 }
 
-// Concerns reports whether the call had the chance to go wrong as a lesson says.
-func (s *Step) Concerns(l lesson.Learned) bool {
-	return l.Concerns(toolcall.Call{Tool: s.Tool, Op: s.Op, Path: s.File, Skill: s.Skill, Commands: s.Commands()})
+// Concerning returns a function that reports whether a call had the chance to go wrong as a lesson says.
+func Concerning(l lesson.Learned) func(*Step) bool {
+	judged := map[unique.Handle[toolcall.Command]]bool{}
+	isConcerned := func(command unique.Handle[toolcall.Command]) bool {
+		concerned, known := judged[command]
+		if !known {
+			concerned = l.Concerns(toolcall.Call{Commands: []toolcall.Command{command.Value()}})
+			judged[command] = concerned
+		}
+		return concerned
+	}
+	return func(s *Step) bool {
+		if s.Op != toolcall.Shell {
+			return l.Concerns(toolcall.Call{Path: s.File, Skill: s.Skill})
+		}
+		return s.detail != nil && slices.ContainsFunc(s.detail.commands, isConcerned)
+	}
 }
 
 // scope gives each session the scope under which the hook learns too, so that a lesson has one id everywhere. A
@@ -75,7 +97,6 @@ func (l *loader) scope(sessions []*Session) {
 		s.Scope = scopes[s.ID]
 		for _, o := range published[s.ID] {
 			if !s.Transcribed && o.Project == s.Project && o.Machine == s.Machine {
-				o.Project = s.Scope
 				s.published = append(s.published, o)
 			}
 		}
@@ -84,68 +105,57 @@ func (l *loader) scope(sessions []*Session) {
 
 // Observe returns what the sessions' calls in a window showed the learner.
 func Observe(sessions []*Session, window Window) []lesson.Observation {
-	// Most successes end nothing. They are sifted in batches, so that they are never all in memory.
-	const batch = 4096
-	var kept, successes []lesson.Observation
+	type call struct {
+		*Step
+		session *Session
+	}
+	var calls []call
 	for _, s := range sessions {
 		for _, step := range s.StepsIn(window) {
-			if step.Call == nil {
-				continue
-			}
-			for _, o := range step.Call.seen {
-				o.Origin = step.origin(s)
-				kept = append(kept, o)
+			if step.detail != nil {
+				calls = append(calls, call{step, s})
 			}
 		}
-		kept = append(kept, pie.Filter(s.published, func(o lesson.Observation) bool { return window.Holds(o.Time) })...)
-	}
-	for _, s := range sessions {
-		for _, step := range s.StepsIn(window) {
-			if step.Call == nil {
-				continue
-			}
-			for _, did := range step.Call.did {
-				successes = append(successes, lesson.Observation{Origin: step.origin(s), Event: lesson.Worked, Did: did})
-			}
-			if len(successes) >= max(batch, len(kept)) {
-				kept, successes = lesson.Compact(append(kept, successes...)), successes[:0]
+		for _, o := range s.published {
+			if window.Holds(o.Time) {
+				at := records.Position{Line: o.Line}
+				step := &Step{Time: o.Time, Agent: o.Thread, Source: at, detail: &detail{seen: []lesson.Observation{o}}}
+				calls = append(calls, call{step, s})
 			}
 		}
 	}
-	return lesson.Compact(append(kept, successes...))
-}
-
-func (s *Step) origin(in *Session) lesson.Origin {
-	return lesson.Origin{
-		Time: s.Time, Project: in.Scope, Machine: in.Machine, Session: in.ID, Thread: s.Agent, Line: s.Source.Line,
-	}
-}
-
-// thread is the learner of a session or a subagent, while its file is read.
-type thread struct {
-	lesson.Learner
-	root string
-	// steps holds the calls by line. A cure is noted on the call that failed, so that it is left out whenever that is.
-	steps map[int]*Step
-}
-
-type threadKey struct {
-	part     *part
-	subagent string
+	slices.SortStableFunc(calls, func(a, b call) int {
+		return cmp.Or(a.Time.Compare(b.Time), a.Source.Line-b.Source.Line)
+	})
+	return lesson.CompactSorted(func(yield func(lesson.Observation) bool) {
+		for _, c := range calls {
+			at := lesson.Origin{
+				Time: c.Time, Project: c.session.Scope, Machine: c.session.Machine,
+				Session: c.session.ID, Thread: c.Agent, Line: c.Source.Line,
+			}
+			for _, o := range c.detail.seen {
+				at.Call = o.Call
+				if o.Origin = at; !yield(o) {
+					return
+				}
+			}
+			for _, did := range c.detail.did {
+				if !yield(lesson.Observation{Origin: at, Event: lesson.Worked, Did: did}) {
+					return
+				}
+			}
+		}
+	})
 }
 
 // learn feeds an ended call to its thread's learner, and keeps what the rules need of it.
 func (r *transcriptReader) learn(call openCall, ended toolcall.Call, step *Step) {
-	key := threadKey{call.part, call.subagent}
-	t := r.threads[key]
-	if t == nil {
-		t = &thread{root: r.place(call.part).Root, steps: map[int]*Step{}}
-		r.threads[key] = t
-	}
-	ended = ended.Within(func(file string) string { return relativeTo(t.root, file) })
+	t := r.threadOf(call.part, call.subagent)
+	ended = ended.Within(func(file string) string { return relativeTo(t.root(), file) })
 	if len(ended.Commands) > 0 {
-		step.Call = &Call{commands: pie.Map(ended.Commands, func(c toolcall.Command) unique.Handle[toolcall.Command] {
-			c.Args = 0
+		step.detail = &detail{commands: pie.Map(ended.Commands, func(c toolcall.Command) unique.Handle[toolcall.Command] {
+			// No rule asks for these, and without them far more commands are equal.
+			c.Args, c.Word, c.Dir, c.Settings, c.Cover = 0, "", "", "", toolcall.Open
 			return unique.Make(c)
 		})}
 	}
@@ -155,17 +165,17 @@ func (r *transcriptReader) learn(call openCall, ended toolcall.Call, step *Step)
 			continue
 		}
 		about := cmp.Or(t.steps[o.Line], step)
-		if about.Call == nil {
-			about.Call = &Call{}
+		if about.detail == nil {
+			about.detail = &detail{}
 		}
 		if o.Event == lesson.Worked {
-			about.Call.did = append(about.Call.did, o.Did)
+			about.detail.did = append(about.detail.did, o.Did)
 		} else {
-			about.Call.seen = append(about.Call.seen, o)
+			about.detail.seen = append(about.detail.seen, o)
 		}
 	}
-	if r.personal && step.Call != nil {
-		step.Call.Quote = strings.Clone(ended.Quote)
+	if r.personal && step.detail != nil {
+		step.detail.quote = strings.Clone(ended.Quote)
 	}
 }
 

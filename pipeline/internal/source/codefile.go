@@ -8,8 +8,7 @@ import (
 	"hubsync/internal/base/text"
 )
 
-// This file tells source files from their tests, across languages, and finds the source that no test uses. Paths have
-// forward slashes.
+// This file tells source files from their tests, across languages. Paths have forward slashes.
 
 // IsCode reports whether file is program code that a test could cover, and is not itself a test.
 func IsCode(file string) bool {

@@ -22,7 +22,7 @@ type CodeTree struct {
 	kept  map[string]string // the smaller files that have been read
 }
 
-// NewCodeTree returns the Tree of a checkout's files.
+// NewCodeTree returns the CodeTree of a checkout's files.
 func NewCodeTree(files fs.FS) *CodeTree {
 	tests := sync.OnceValue(func() []string { return testsIn(files) })
 	return &CodeTree{files: files, tests: tests, kept: map[string]string{}}

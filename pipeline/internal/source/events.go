@@ -29,12 +29,19 @@ func dropCopiedEvents(inputs []*sessionInput) {
 		return cmp.Or(forksLast, a.Start.Compare(b.Start), a.End.Compare(b.End), strings.Compare(a.ID, b.ID))
 	})
 	spendOnce(inputs)
-	owners := map[transcript.Key]*sessionInput{}
+	total := 0
+	for _, input := range inputs {
+		total += countEvents(input.transcripts)
+	}
+	owners := make(map[transcript.Key]*sessionInput, total)
 	for _, input := range inputs {
 		for _, p := range input.transcripts {
 			p.events = slices.DeleteFunc(p.events, func(e event) bool {
-				owners[e.key] = cmp.Or(owners[e.key], input)
-				return owners[e.key] != input
+				owner, isOwned := owners[e.key]
+				if !isOwned {
+					owners[e.key] = input
+				}
+				return isOwned && owner != input
 			})
 		}
 	}
@@ -43,16 +50,13 @@ func dropCopiedEvents(inputs []*sessionInput) {
 // eventsOf returns each event of the parts once, in order and up to now. A file may be there several times: live,
 // in the archive, and as an earlier version. Of the copies of a call, the one that knows how it ended counts.
 func eventsOf(parts []*part, now time.Time) []event {
-	total := 0
-	for _, p := range parts {
-		total += len(p.events)
-	}
+	total := countEvents(parts)
 	events, places := make([]event, 0, total), make(map[transcript.Key]int, total)
 	for _, p := range parts {
 		for _, e := range p.events {
 			i, seen := places[e.key]
-			switch {
-			case e.time.After(now):
+			switch at, _ := e.at(); {
+			case at.After(now):
 			case !seen:
 				places[e.key] = len(events)
 				events = append(events, e)
@@ -62,13 +66,22 @@ func eventsOf(parts []*part, now time.Time) []event {
 		}
 	}
 	slices.SortStableFunc(events, func(a, b event) int {
+		aTime, aSource := a.at()
+		bTime, bSource := b.at()
 		// Calls that were made together get their results in any order.
-		if a.time.Equal(b.time) && a.source.File == b.source.File {
-			return a.source.Line - b.source.Line
+		if aTime.Equal(bTime) && aSource.File == bSource.File {
+			return aSource.Line - bSource.Line
 		}
-		return a.time.Compare(b.time)
+		return aTime.Compare(bTime)
 	})
 	return events
+}
+
+func countEvents(parts []*part) (total int) {
+	for _, p := range parts {
+		total += len(p.events)
+	}
+	return total
 }
 
 func (e event) failed() bool { return e.step != nil && e.step.Failed != "" }

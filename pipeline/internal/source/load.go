@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/elliotchance/pie/v2"
@@ -34,6 +35,7 @@ type loader struct {
 	personal bool
 	gate     *project.Gate
 	keywords []keyword
+	hooks    sync.Map // of *Hook, by its name and command
 
 	log    *Log
 	inputs map[string]*sessionInput // by session id

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/elliotchance/pie/v2"
+
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/state"
@@ -12,24 +14,21 @@ import (
 )
 
 // Personal is Load for the user's own eyes, so nothing of its Log may be published. It has the private sessions
-// too, from this machine's live folders and from the archive of h, which may be nil. It reaches back as far as the
-// filter says.
-func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filter) (*Log, error) {
-	l := &loader{personal: true, gate: project.NewGate(env, h), log: &Log{}}
-	l.Options = Options{Hub: h, Now: env.Now()}
+// too, from this machine's live folders and from the archive of h, which may be state.WithoutHub. It reaches back as
+// far as the filter says.
+func Personal(ctx context.Context, h *hub.Hub, only index.Filter) (*Log, error) {
+	l := &loader{personal: true, gate: project.NewGate(h.Env, h), log: &Log{}}
+	l.Options = Options{Hub: h, Now: h.Now()}
 	l.window = Window{Start: only.Since, End: l.Now}
 	if !only.Until.IsZero() && only.Until.Before(l.Now) {
 		l.window.End = only.Until
 	}
 	var roots []transcript.Root
-	if h == nil {
-		l.Hub = &hub.Hub{Env: env}
-		l.Hub.Machine, _ = l.Hub.Config.Lookup(env.Hostname)
-	} else {
+	if h.Root != "" {
 		l.Tree, l.Unsent = state.Fetched(h), true
 		roots, l.log.Damage = rootsOf(h)
 	}
-	live := transcript.Live(env, l.Hub.Machine.Name)
+	live := transcript.Live(h.Env, h.Machine.Name)
 	for _, root := range live {
 		l.log.Searched = append(l.log.Searched, root.Dir)
 	}
@@ -41,8 +40,7 @@ func Personal(ctx context.Context, env hub.Env, h *hub.Hub, only index.Filter) (
 		return nil, err
 	}
 	err = l.load(ctx, listing)
-	l.log.Sessions = slices.DeleteFunc(l.log.Sessions, func(s *Session) bool {
-		return !only.Allows(s.Agent, s.Machine, s.Project)
-	})
+	isChosen := pie.GroupBy(l.log.Sessions, func(s *Session) bool { return only.Allows(s.Agent, s.Machine, s.Project) })
+	l.log.Sessions, l.log.FilteredOut = isChosen[true], isChosen[false]
 	return l.log, err
 }

@@ -27,26 +27,41 @@ type part struct {
 	events             []event
 	requests           []request
 	expenses           []*Expense
+	skillsRead         []string
 }
 
-// event is a call, a hook's run or a prompt.
+// event is a call, a hook's run or a prompt. A history has hundreds of thousands, so what few have is in the note.
 type event struct {
-	key    transcript.Key // equal for its copies in forks and in other versions of the file
-	time   time.Time
-	source records.Position
-
+	key        transcript.Key // equal for its copies in forks and in other versions of the file
+	unanswered bool           // the file has no result for the call
 	step       *Step
-	unanswered bool // the file has no result for the call
 	hook       *HookRun
-	skill      string // that a prompt loaded
-	cleared    bool   // the prompt was /clear
-	keywords   []keyword
+	note       *note
+}
 
-	// namesItem says that work item is the active one from here on. It may be "", for none.
+// note is what a prompt says, or what else there is to know of a call.
+type note struct {
+	time     time.Time // of a prompt
+	source   records.Position
+	skill    string // that a prompt loaded
+	cleared  bool   // the prompt was /clear
+	keywords []keyword
+
+	// namesItem says that item is the active work item from here on. It may be "", for none.
 	namesItem bool
 	item      string
 	// legacy marks a call traced by the shell hooks that came before hubsync, which knew no work items.
 	legacy bool
+}
+
+func (e event) at() (time.Time, records.Position) {
+	switch {
+	case e.step != nil:
+		return e.step.Time, e.step.Source
+	case e.hook != nil:
+		return e.hook.Time, e.hook.Source
+	}
+	return e.note.time, e.note.source
 }
 
 // clockSlack allows for file systems that keep times in the local zone.

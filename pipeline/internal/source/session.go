@@ -9,19 +9,17 @@ import (
 	"hubsync/internal/hub/records"
 	"hubsync/internal/lesson"
 	"hubsync/internal/session/toolcall"
+	"hubsync/internal/session/transcript"
 )
 
 // Session is one conversation with an agent, its subagents included.
 type Session struct {
-	ID      string
-	Agent   string
-	Machine string // "" if no record names it
+	// Without a transcript, Session has only the ID, the times, PlanMode and perhaps the Machine. Its folders, like
+	// the Place's, must not be published.
+	transcript.Session
 	Project string
-	Place   project.Project `json:"-"`
-	// Root is the top of its checkout on its machine, or "" if no transcript tells. It must not be published.
-	Root       string `json:"-"`
-	Start, End time.Time
-	Source     records.Position // its first record
+	Place   project.Project
+	Source  records.Position // its first record
 
 	// Transcribed is true if its calls come from a transcript, so that their commands and errors are known.
 	Transcribed bool
@@ -30,20 +28,19 @@ type Session struct {
 	// NamesWork is false for a session known only from old traces, which never say what a call was for.
 	NamesWork bool
 	// Pooled marks a day of an old trace that does not tell its sessions apart.
-	Pooled   bool
-	PlanMode bool
-	Cleared  bool // it began with /clear, or had one
+	Pooled  bool
+	Cleared bool // it began with /clear, or had one
 
 	Steps    []Step // in order; a long turn known only from its turn record keeps only some
 	Calls    int    // all calls, however many Steps there are
 	Failures int    // without the calls that were refused, interrupted or cancelled
-	Hooks    []HookRun
+	Hooks    []*HookRun
 	Approved []Approval
 
 	// Scope stands for its project in observations.
-	Scope     string `json:"-"`
+	Scope     string
 	published []lesson.Observation
-	Spent     Spent `json:"-"`
+	Spent     Spent
 
 	Work     []Work     // in the order it was taken up
 	Contexts [][]string // the ids of that work, split at each /clear
@@ -52,9 +49,7 @@ type Session struct {
 	Edited, Skills, Audit, Provenance []string
 }
 
-// Relative returns a path relative to the session's checkout if it lies inside, and otherwise absolute.
-func (s *Session) Relative(file string) string { return relativeTo(s.Root, file) }
-
+// relativeTo returns a path relative to a checkout if it lies inside, and otherwise absolute.
 func relativeTo(root, file string) string {
 	if root == "" {
 		return files.Place{}.Relative(file)
@@ -77,8 +72,8 @@ func (s *Session) StepsIn(window Window) iter.Seq2[int, *Step] {
 type Step struct {
 	// Step is what may be published. Its file and script are relative to the project, or else base names.
 	records.Step
-	// Call is nil unless a transcript tells of a shell call, or of a call that showed the learner something.
-	Call   *Call `json:"-"`
+	// detail is nil unless a transcript tells of a shell call, or of a call that showed the learner something.
+	detail *detail
 	Op     toolcall.Op
 	Agent  string // the subagent that made the call
 	Symbol string // the function that an edit touched, if that is known
@@ -101,15 +96,21 @@ type Step struct {
 // WentWrong reports whether a call failed by itself, rather than being stopped or finding nothing.
 func (s *Step) WentWrong() bool { return toolcall.IsFailure(s.Failed) && !toolcall.IsLookup(s.Run) }
 
-// HookRun is one run of one of the user's hooks.
-type HookRun struct {
+// Hook is one of the user's hooks, and how it ended. The runs that went well share one.
+type Hook struct {
 	Event   string // such as Stop
-	Tool    string // the one that it ran for, if any
+	Tool    string // the one that it runs for, if any
 	Program string // "" if the client did not record it
 	Failed  bool
-	Time    time.Time
-	Took    time.Duration
-	Source  records.Position
+	Quote   string // the last line of its error, which only Personal keeps
+}
+
+// HookRun is one run of a hook.
+type HookRun struct {
+	*Hook
+	Time   time.Time
+	Took   time.Duration
+	Source records.Position
 }
 
 // Approval is what the user allowed in one turn, on being asked.

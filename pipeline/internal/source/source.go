@@ -18,6 +18,8 @@ const Horizon = 30 * 24 * time.Hour
 // Log is the activity of the whole fleet up to the run's clock.
 type Log struct {
 	Sessions []*Session // those active within the Horizon, oldest first
+	// FilteredOut are those of other agents, machines or projects than Personal was asked for.
+	FilteredOut []*Session
 	// Private and AgentSteps count the sessions of that time that were left out.
 	Private, AgentSteps int
 

@@ -1,9 +1,12 @@
 package source
 
 import (
+	"path"
 	"slices"
+	"strings"
 	"time"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/hub/records"
 	"hubsync/internal/session/index"
 	"hubsync/internal/session/toolcall"
@@ -27,6 +30,8 @@ type Spent struct {
 	StartToken  float64
 	StartTokens int64
 	Expenses    []*Expense
+	// SkillsRead are the skills whose text came into the context other than through a skill's call or command.
+	SkillsRead []string
 }
 
 // ExpenseKind says what an Expense is for.
@@ -38,7 +43,7 @@ const (
 	Server       = ExpenseKind(transcript.LoadServer)       // its name, and the bytes that announce it
 	Instructions = ExpenseKind(transcript.LoadInstructions) // the file, and its bytes
 
-	LargeFile    ExpenseKind = "file"    // the file that was read, and the characters of the result
+	LargeFile    ExpenseKind = "file"    // the file that was read, and the characters that the model was given
 	LargeCommand ExpenseKind = "command" // the command or the MCP tool, and the same
 	Pause        ExpenseKind = "pause"   // no name, and the tokens beyond the start that were cached again
 )
@@ -52,7 +57,8 @@ type Expense struct {
 	Time   time.Time
 	Source records.Position
 
-	key transcript.Key
+	key     transcript.Key
+	printed int64 // the characters of a large result in the transcript
 }
 
 // request is a priced request to a model.
@@ -75,6 +81,8 @@ type meter struct {
 	ended  []endedStep // the calls whose results the next request will read
 	loaded []*Expense
 	large  []*Expense
+	// arrived is how many characters of the large results the context has grown by.
+	arrived int64
 	// startToken is what a token at the start has cost since the loaded things were last charged.
 	startToken float64
 }
@@ -84,18 +92,14 @@ type endedStep struct {
 	at time.Time
 }
 
-func (r *transcriptReader) meterOf(p *part, subagent string) *meter {
-	key := threadKey{p, subagent}
-	if r.meters[key] == nil {
-		r.meters[key] = &meter{}
-	}
-	return r.meters[key]
-}
-
 func (r *transcriptReader) addLoad(load transcript.Load) {
 	p := r.file.partOf(r.file.cursor.Session.ID)
 	p.Session = r.file.cursor.Session
-	m := r.meterOf(p, load.Subagent)
+	if load.Kind == transcript.LoadSkillText {
+		p.skillsRead = append(p.skillsRead, load.Name)
+		return
+	}
+	m := r.threadOf(p, load.Subagent)
 	m.chargeLoaded()
 	e := &Expense{
 		Kind: ExpenseKind(load.Kind), Name: load.Name, Size: int64(load.Bytes),
@@ -116,11 +120,19 @@ func (m *meter) chargeLoaded() {
 
 // addResult notes a call's end, and names its result if that is large.
 func (r *transcriptReader) addResult(call openCall, ended toolcall.Call, step *Step, result *transcript.Event) {
-	m := r.meterOf(call.part, call.subagent)
+	m := r.threadOf(call.part, call.subagent)
 	m.ended = append(m.ended, endedStep{step, result.Time})
 	step.Cost.Minutes = min(step.Took, MaxWait).Minutes()
-	if chars := result.LargeChars(); chars > 0 && r.personal {
-		e := &Expense{Size: chars, Time: step.Time, Source: step.Source, key: result.Key}
+	if !r.personal {
+		return
+	}
+	// An agent without a tool for skills prints their files.
+	for rest := ended.Command; strings.Contains(rest, "SKILL.md"); {
+		folder, after, _ := strings.Cut(rest, "SKILL.md")
+		call.part.skillsRead, rest = append(call.part.skillsRead, r.shared(path.Base(files.Slashed(folder)))), after
+	}
+	if chars := result.LargeChars(); chars > 0 {
+		e := &Expense{Size: chars, printed: chars, Time: step.Time, Source: step.Source, key: result.Key}
 		e.Kind, e.Name = printed(ended)
 		m.large, call.part.expenses = append(m.large, e), append(call.part.expenses, e)
 	}
@@ -146,7 +158,7 @@ func printed(call toolcall.Call) (kind ExpenseKind, name string) {
 }
 
 func (r *transcriptReader) addRequest(p *part, e *transcript.Event) {
-	m, reply := r.meterOf(p, e.Subagent), index.ReplyOf(e)
+	m, reply := r.threadOf(p, e.Subagent), index.ReplyOf(e)
 	m.Follow(&reply)
 	var spent index.ByCause
 	if r.window.Holds(e.Time) {
@@ -189,18 +201,21 @@ func (m *meter) chargeCarried(context index.Context, spent *index.ByCause) (star
 	if context.Shrank {
 		m.chargeLoaded()
 		// The client records again what it loads after a compaction.
-		m.loaded, m.large = nil, nil
+		m.loaded, m.large, m.arrived = nil, nil, 0
 	}
 	if start := spent[index.CauseStart]; start.Tokens() > 0 {
 		startToken = start.USD / float64(start.Tokens())
 	}
 	m.startToken += startToken
-	var chars int64
+	m.arrived += context.NewLarge * index.CharsPerToken
+	var printed int64
 	for _, e := range m.large {
-		chars += e.Size
+		printed += e.printed
 	}
 	for _, e := range m.large {
-		e.USD += spent[index.CauseLargeOutput].USD * float64(e.Size) / float64(chars)
+		// Codex records all that a command printed, however little of it the model was given.
+		share := float64(e.printed) / float64(printed)
+		e.USD, e.Size = e.USD+share*spent[index.CauseLargeOutput].USD, min(e.printed, int64(share*float64(m.arrived)))
 	}
 	return startToken
 }
@@ -254,6 +269,7 @@ func spendOnce(inputs []*sessionInput) {
 					expenses[e.key], input.spent.Expenses = e, append(input.spent.Expenses, e)
 				}
 			}
+			input.spent.SkillsRead = append(input.spent.SkillsRead, p.skillsRead...)
 			p.requests, p.expenses = nil, nil
 		}
 	}

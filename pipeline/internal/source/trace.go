@@ -99,8 +99,8 @@ func (r *traceReader) addCall(row gjson.Result) error {
 	p.Start = cmp.Or(p.Start, when)
 	p.project, p.PlanMode = cmp.Or(traced.Project, p.project, project.HubName), p.PlanMode || traced.PlanMode
 	p.events = append(p.events, event{
-		key: transcript.Key(maphash.String(traceSeed, fmt.Sprint(call, " ", r.repeats[call]))), time: when,
-		source: step.Source, step: step, namesItem: true, item: traced.WRK, legacy: legacy,
+		key:  transcript.Key(maphash.String(traceSeed, fmt.Sprint(call, " ", r.repeats[call]))),
+		step: step, note: &note{namesItem: true, item: traced.WRK, legacy: legacy},
 	})
 	r.file.newest = Later(r.file.newest, when)
 	return nil

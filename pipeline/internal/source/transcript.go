@@ -4,14 +4,15 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/elliotchance/pie/v2"
 
 	"hubsync/internal/base/files"
 	"hubsync/internal/hub"
-	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
 	"hubsync/internal/hub/workqueue"
+	"hubsync/internal/lesson"
 	"hubsync/internal/session/index"
 	"hubsync/internal/session/toolcall"
 	"hubsync/internal/session/transcript"
@@ -26,17 +27,35 @@ const (
 
 // transcriptReader turns a transcript into events, which keep no prompt, command line or output.
 type transcriptReader struct {
-	file     *rawFile
-	keywords []keyword
-	personal bool // the events are for the user's own eyes, so they may quote an error
-	open     []openCall
-	place    func(*part) project.Project
-	threads  map[threadKey]*thread
-	meters   map[threadKey]*meter
-	prices   *index.Prices
-	window   Window // only its requests are priced
-	// hookPrograms holds the program of each hook command. Some sessions run the same few hooks on every call.
-	hookPrograms map[string]string
+	*loader
+	file    *rawFile
+	open    []openCall
+	threads map[threadKey]*thread
+	prices  *index.Prices
+	names   map[string]string // see shared
+}
+
+// thread is a session's own conversation or a subagent's, while its file is read.
+type thread struct {
+	lesson.Learner
+	meter
+	root func() string // of its project
+	// steps holds the calls by line. A cure is noted on the call that failed, so that it is left out whenever that is.
+	steps map[int]*Step
+}
+
+type threadKey struct {
+	part     *part
+	subagent string
+}
+
+func (r *transcriptReader) threadOf(p *part, subagent string) *thread {
+	key := threadKey{p, subagent}
+	if r.threads[key] == nil {
+		root := sync.OnceValue(func() string { return r.placeOf(p, r.file.Machine).Root })
+		r.threads[key] = &thread{root: root, steps: map[int]*Step{}}
+	}
+	return r.threads[key]
 }
 
 // openCall is a call that waits for its result.
@@ -49,17 +68,16 @@ type openCall struct {
 
 func (f *rawFile) readTranscript(ctx context.Context, l *loader) error {
 	r := &transcriptReader{
-		file: f, keywords: l.keywords, personal: l.personal, hookPrograms: map[string]string{},
-		place: func(p *part) project.Project { return l.placeOf(p, f.Machine) }, threads: map[threadKey]*thread{},
-		meters: map[threadKey]*meter{}, prices: index.NewPrices(l.Hub.Config.Prices), window: l.window,
+		loader: l, file: f, threads: map[threadKey]*thread{}, names: map[string]string{},
+		prices: index.NewPrices(l.Hub.Config.Prices),
 	}
 	var loaded func(transcript.Load)
 	if l.personal {
 		loaded = r.addLoad
 	}
 	err := f.ReadWithLoads(ctx, &f.cursor, r.visit, loaded)
-	for _, m := range r.meters {
-		m.chargeLoaded()
+	for _, t := range r.threads {
+		t.chargeLoaded()
 	}
 	for _, call := range r.open {
 		r.addCall(call, nil)
@@ -108,17 +126,31 @@ func (p *part) position(line int) records.Position {
 	return records.Position{File: p.Ref(), Line: line}
 }
 
+func (r *transcriptReader) position(p *part, line int) records.Position {
+	return records.Position{File: r.shared(p.Ref()), Line: line}
+}
+
+// shared returns the one copy of a name. The name itself may be a piece of a long command, and would keep all of that.
+func (r *transcriptReader) shared(name string) string {
+	kept, known := r.names[name]
+	if !known {
+		kept = strings.Clone(name)
+		r.names[kept] = kept
+	}
+	return kept
+}
+
 func (r *transcriptReader) addPrompt(p *part, e *transcript.Event) {
 	typed := e.Typed()
 	if typed == "" {
 		return
 	}
-	r.meterOf(p, e.Subagent).prompted = true
+	r.threadOf(p, e.Subagent).prompted = true
 	if p.firstPrompt == noPrompt {
 		p.firstPrompt = classify(typed)
 	}
-	added := event{
-		key: e.Key, time: e.Time, source: p.position(e.At.Line),
+	added := &note{
+		time: e.Time, source: r.position(p, e.At.Line),
 		cleared: typed == "/clear", keywords: keywordsIn(typed, r.keywords),
 	}
 	if ids := workqueue.FindIDs(typed); len(ids) > 0 {
@@ -127,13 +159,13 @@ func (r *transcriptReader) addPrompt(p *part, e *transcript.Event) {
 	if strings.HasPrefix(typed, "/") {
 		added.skill = strings.Clone(e.Skill())
 	}
-	p.events = append(p.events, added)
+	p.events = append(p.events, event{key: e.Key, note: added})
 }
 
 // addCall adds a call with its result, which is nil if the file has none.
 func (r *transcriptReader) addCall(call openCall, result *transcript.Event) {
 	step := &Step{
-		Op: call.Op, Times: 1, Input: call.Input, Time: call.Time, Source: call.part.position(call.Line),
+		Op: call.Op, Times: 1, Input: call.Input, Time: call.Time, Source: r.position(call.part, call.Line),
 		// Turn records name a subagent without the prefix of its file.
 		Agent: strings.TrimPrefix(call.subagent, "agent-"),
 	}
@@ -147,30 +179,37 @@ func (r *transcriptReader) addCall(call openCall, result *transcript.Event) {
 	}
 	ended := call.End(outcome, output)
 	step.Step, _ = ended.Reduce(files.Place{Cwd: call.Dir})
+	step.Tool, step.File, step.Run = r.shared(step.Tool), r.shared(step.File), r.shared(step.Run)
 	if result != nil {
 		r.addResult(call, ended, step, result)
 		r.learn(call, ended, step)
 	}
-	call.part.events = append(call.part.events, event{
-		key: call.Key, time: step.Time, source: step.Source, step: step, unanswered: result == nil, keywords: call.keywords,
-	})
+	added := event{key: call.Key, step: step, unanswered: result == nil}
+	if len(call.keywords) > 0 {
+		added.note = &note{keywords: call.keywords}
+	}
+	call.part.events = append(call.part.events, added)
 }
 
 func (r *transcriptReader) addHookRun(p *part, e *transcript.Event) {
-	if !toolcall.IsName(e.Hook.Name) {
-		return
+	key := [2]string{e.Hook.Name, e.Hook.Command}
+	known, isKnown := r.hooks.Load(key)
+	if !isKnown {
+		if !toolcall.IsName(e.Hook.Name) {
+			return
+		}
+		event, tool, _ := strings.Cut(e.Hook.Name, ":")
+		known, _ = r.hooks.LoadOrStore(key, &Hook{Event: event, Tool: tool, Program: hookProgram(e.Hook.Command)})
 	}
-	program, known := r.hookPrograms[e.Hook.Command]
-	if !known {
-		program = hookProgram(e.Hook.Command)
-		r.hookPrograms[e.Hook.Command] = program
+	run := &HookRun{known.(*Hook), e.Time, max(e.Hook.Took, 0), r.position(p, e.At.Line)}
+	if e.Hook.Failed {
+		run.Hook = new(*run.Hook)
+		if run.Failed = true; r.personal {
+			said := strings.TrimSpace(e.Ends(transcript.OutputEndBytes))
+			run.Quote = strings.Clone(said[strings.LastIndex(said, "\n")+1:])
+		}
 	}
-	run := &HookRun{
-		Program: program, Failed: e.Hook.Failed,
-		Time: e.Time, Took: max(e.Hook.Took, 0), Source: p.position(e.At.Line),
-	}
-	run.Event, run.Tool, _ = strings.Cut(e.Hook.Name, ":")
-	p.events = append(p.events, event{key: e.Key, time: run.Time, source: run.Source, hook: run})
+	p.events = append(p.events, event{key: e.Key, hook: run})
 }
 
 // hookProgram returns "" for a hook that the client records by its status message, such as "Checking types...".

@@ -71,12 +71,12 @@ func TestCodexsServiceTierHoldsUntilItIsChanged(t *testing.T) {
 	d := newDesk(t)
 	const settings = `"type":"thread_settings_applied","thread_settings":{"service_tier":%q}`
 	d.write(".codex/sessions/rollout-one.jsonl",
-		codexRow(1, "session_meta", `"id":"one"`), codexRow(1, "turn_context", `"model":"gpt-6.3-astra"`),
+		codexRow(1, "session_meta", `"id":"one"`), codexRow(1, "turn_context", `"model":"gpt-6-astra"`),
 		codexRow(1, "event_msg", settings, "priority"), codexRequest(1, 1e6, 1e6),
 		codexRow(2, "event_msg", settings, "flex"), codexRequest(2, 2e6, 1e6),
 		codexRow(3, "event_msg", settings, "default"), codexRequest(3, 3e6, 1e6))
 	days := d.costBy("day", index.Filter{})
-	require.Equal(t, []float64{80, 20, 40},
+	require.Equal(t, []float64{100, 25, 50},
 		[]float64{days["2031-03-01"].USD, days["2031-03-02"].USD, days["2031-03-03"].USD})
 }
 
