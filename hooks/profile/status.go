@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"hubsync/gitsync"
 	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/base/text"
@@ -102,13 +101,8 @@ func changesOf(all []followed.Change) []Change {
 	return changes
 }
 
-// ToPublish returns the hub's files that the outgoing changes concern.
-func (s Status) ToPublish() (all []gitsync.File) {
-	for _, change := range s.report.Outgoing {
-		all = append(all, gitsync.File{Path: change.HubDir + "/" + change.Name, Deleted: !change.To.Exists})
-	}
-	return all
-}
+// ToPublish returns the outgoing changes, under their names in the hub.
+func (s Status) ToPublish() []followed.Change { return s.report.Outgoing }
 
 // Removed returns the files and rules that were removed lately, as the changes that Restore would make.
 func Removed(ctx context.Context, h *hub.Hub) ([]Change, error) {

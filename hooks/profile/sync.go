@@ -51,10 +51,10 @@ func choose(accepted []followed.Change) followed.Choose {
 func isStopped(h *hub.Hub) bool { return whyStopped(h) != nil }
 
 // Send publishes what changed here, merged with the hub's changes. Without any, it uses no network.
-// It returns the hub's files that it has changed.
+// It returns the changes that it has published.
 func Send(
 	ctx context.Context, h *hub.Hub, remote state.Publisher, accepted ...followed.Change,
-) ([]gitsync.File, error) {
+) ([]followed.Change, error) {
 	if !IsOn(h) {
 		return nil, nil
 	}
@@ -62,7 +62,7 @@ func Send(
 	if errors.Is(err, errPublic) {
 		err = files.Write(publicFile(h), nil, 0o644) // the status says so from now on
 	}
-	return Status{report: report}.ToPublish(), notSynced(err)
+	return report.Outgoing, notSynced(err)
 }
 
 // Receive brings in what changed only in the hub, as it was last fetched. It returns what is left over, and notes

@@ -45,13 +45,12 @@ func Follow(ctx context.Context, h *hub.Hub, root string) error {
 }
 
 // Send publishes the notes that changed here, merged with the hub's. Without any, it uses no network.
-// It returns what stays behind, which may name private files.
-func Send(ctx context.Context, h *hub.Hub, remote state.Publisher) ([]state.Held, error) {
+func Send(ctx context.Context, h *hub.Hub, remote state.Publisher) (followed.Report, error) {
 	if !files.Exists(registryFile(h)) {
-		return nil, nil
+		return followed.Report{}, nil
 	}
 	report, err := followed.Send(ctx, h, remote, choose(ctx, ""))
-	return report.Held, notSynced(err)
+	return report, notSynced(err)
 }
 
 // Receive brings in the notes that changed only in the hub, as it was last fetched.
@@ -62,13 +61,12 @@ func Receive(ctx context.Context, h *hub.Hub) error {
 	return notSynced(followed.Receive(ctx, h, choose(ctx, ""), followed.Patience))
 }
 
-// Held returns the notes that do not travel, and why.
-func Held(ctx context.Context, h *hub.Hub) ([]state.Held, error) {
+// Preview returns what Send would publish and hold.
+func Preview(ctx context.Context, h *hub.Hub) (followed.Report, error) {
 	if !files.Exists(registryFile(h)) {
-		return nil, nil
+		return followed.Report{}, nil
 	}
-	report, err := followed.Preview(ctx, h, choose(ctx, ""))
-	return report.Held, err
+	return followed.Preview(ctx, h, choose(ctx, ""))
 }
 
 func notSynced(err error) error {

@@ -67,9 +67,9 @@ func (m *machine) sync() string {
 	require.NoError(m.t, err)
 	require.NoError(m.t, syncer.Fetch(ctx))
 	require.NoError(m.t, notes.Receive(ctx, h))
-	held, err := notes.Held(ctx, h)
+	report, err := notes.Preview(ctx, h)
 	require.NoError(m.t, err)
-	return fmt.Sprint(held)
+	return fmt.Sprint(report.Held)
 }
 
 func (m *machine) save(name, content string) { m.Write(filepath.Join(m.notes, name), content) }

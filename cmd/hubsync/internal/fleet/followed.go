@@ -37,14 +37,16 @@ func pushWithFollowed(
 	if options.DryRun {
 		pushed, err := syncer.Push(ctx, options)
 		result := Result{Result: pushed}
-		result.addHeld(notes.Held(ctx, h))
+		ofNotes, notesErr := notes.Preview(ctx, h)
+		result.addHeld(ofNotes.Held, notesErr)
 		status, profileErr := profile.StatusOf(ctx, h)
 		result.addProfile(status, profileErr)
-		result.Published = append(result.Published, status.ToPublish()...)
+		result.Published = append(result.Published, FilesOf(ofNotes.Outgoing, status.ToPublish())...)
 		return result, err
 	}
-	held, notesErr := notes.Send(ctx, h, followed.Checked(syncer, h, checkReadersOfNotes))
-	sent, profileErr := profile.Send(ctx, h, syncer)
+	ofNotes, notesErr := notes.Send(ctx, h, followed.Checked(syncer, h, checkReadersOfNotes))
+	ofProfile, profileErr := profile.Send(ctx, h, syncer)
+	sent := FilesOf(ofNotes.Outgoing, ofProfile)
 	// If the remote is the cause, the push must find that out too, and fail.
 	options.Fetch = options.Fetch || notesErr != nil || profileErr != nil
 	pushed, err := syncer.Push(ctx, options)
@@ -60,7 +62,7 @@ func pushWithFollowed(
 	if notesErr == nil {
 		notesErr = notes.Receive(ctx, h)
 	}
-	result.addHeld(held, notesErr)
+	result.addHeld(ofNotes.Held, notesErr)
 	// A deny rule comes in even if this machine could not send.
 	status, err := profile.Receive(ctx, h)
 	if err = errors.Join(profileErr, err); err == nil {
@@ -71,6 +73,14 @@ func pushWithFollowed(
 	}
 	result.addProfile(status, err)
 	return result, nil
+}
+
+// FilesOf returns the hub's files that changes of followed files concern.
+func FilesOf(changes ...[]followed.Change) (all []gitsync.File) {
+	for _, change := range slices.Concat(changes...) {
+		all = append(all, gitsync.File{Path: change.HubDir + "/" + change.Name, Deleted: !change.To.Exists})
+	}
+	return all
 }
 
 // checkReadersOfNotes fails if anyone may be able to read the hub, unless the user has accepted that.

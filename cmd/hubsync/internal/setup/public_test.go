@@ -172,18 +172,22 @@ func TestARepositoryThatIsOpenedLaterGetsNoNote(t *testing.T) {
 	_, _, err := setup.AddProject(t.Context(), h, desk.Dir, setup.ProjectOptions{Memory: true})
 	require.NoError(t, err)
 	require.NoError(t, notes.Follow(t.Context(), h, desk.Dir))
-	push := func(note string) string {
+	push := func(note string, options gitsync.PushOptions) fleet.Result {
 		desk.Write(filepath.Join(notes.FolderOf(h.Env, desk.Dir), "note.md"), note)
 		syncer, err := gitsync.Open(t.Context(), h)
 		require.NoError(t, err)
 		defer syncer.Close()
-		pushed, err := fleet.Push(t.Context(), h, syncer, gitsync.PushOptions{})
+		pushed, err := fleet.Push(t.Context(), h, syncer, options)
 		require.NoError(t, err)
-		return fmt.Sprint(pushed.Warnings())
+		return pushed
 	}
-	push("While private.\n")
+	for _, isDryRun := range []bool{true, false} {
+		pushed := push("While private.\n", gitsync.PushOptions{DryRun: isDryRun})
+		assert.Contains(t, fmt.Sprint(pushed.Published), "note.md")
+		assert.NotContains(t, fmt.Sprint(pushed.Received), "note.md")
+	}
 	forge.answer(forge.git.ServeHTTP)
-	assert.Contains(t, push("While public.\n"), "anyone can read the hub")
+	assert.Contains(t, fmt.Sprint(push("While public.\n", gitsync.PushOptions{}).Warnings()), "anyone can read the hub")
 
 	history := desk.Git("-C", repository, "log", "--patch", "--all")
 	assert.Contains(t, history, "While private.")
