@@ -52,7 +52,8 @@ type Entry struct {
 	Ours    bool   // it runs `hubsync hook` and nothing else
 
 	block, async    bool
-	hook            hujson.ValueTrimmed
+	timeout         int64 // 0 if it has none
+	statusMessage   string
 	group, position int // its group among the event's, and its place in that group
 }
 
@@ -129,11 +130,15 @@ func entryOf(eventName string, group, hook hujson.Value) Entry {
 		}
 		line = shellquote.Join(words...)
 	}
+	var timeout int64
+	if given := member(hook.Value, "timeout"); given != nil && given.Value.Kind() == '0' {
+		timeout = given.Value.(hujson.Literal).Int()
+	}
 	async := member(hook.Value, "async")
 	return Entry{
 		Event: eventName, Matcher: stringOf(member(group.Value, "matcher")), Command: line, Ours: runsOnlyOurHook(line),
 		block: stringOf(member(hook.Value, "onFailure")) == "block", async: async != nil && async.Value.Kind() == 't',
-		hook: hook.Value,
+		timeout: timeout, statusMessage: stringOf(member(hook.Value, "statusMessage")),
 	}
 }
 

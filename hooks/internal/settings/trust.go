@@ -2,6 +2,7 @@ package settings
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -57,12 +58,11 @@ func (e Entry) trustHash(event string) string {
 		Timeout       int64  `json:"timeout"`
 		Type          string `json:"type"`
 	}
-	hook := handler{e.async, e.Command, stringOf(member(e.hook, "statusMessage")), 600, "command"}
-	if timeout := member(e.hook, "timeout"); timeout != nil && timeout.Value.Kind() == '0' {
-		hook.Timeout = timeout.Value.(hujson.Literal).Int()
-	} else if e.Event == transcript.SessionEnd {
-		hook.Timeout = 1
+	usualTimeout := int64(600)
+	if e.Event == transcript.SessionEnd {
+		usualTimeout = 1
 	}
+	hook := handler{e.async, e.Command, e.statusMessage, cmp.Or(e.timeout, usualTimeout), "command"}
 	encoded, _ := json.Marshal(struct { // nothing in it can fail to encode
 		Event   string    `json:"event_name"`
 		Hooks   []handler `json:"hooks"`
