@@ -129,7 +129,7 @@ func TestAFullDiskIsAClearError(t *testing.T) {
 		partials, err := filepath.Glob(p.alpha.Path(hub.ArchiveDir + "/.hubsync/beta/partial/*"))
 		require.NoError(p, err)
 		require.NoError(p, os.Remove(partials[0]))
-		require.NoError(p, os.Symlink("/dev/full", partials[0]))
+		fleettest.Symlink(p, "/dev/full", partials[0])
 
 		result := p.tryPull()
 		assert.Equal(p, archive.Failed, result.Status)

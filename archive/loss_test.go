@@ -83,7 +83,7 @@ func TestAnArchiveOfAnEarlierReleaseIsProtectedWithoutACopy(t *testing.T) {
 func TestAnArchiveBehindASymlinkThatGitCleanDeletedIsStillFound(t *testing.T) {
 	p := archivedPair(t, "{}")
 	require.NoError(t, os.Rename(p.alpha.Path(hub.ArchiveDir), p.alpha.Home+"/disk"))
-	require.NoError(t, os.Symlink(p.alpha.Home+"/disk", p.alpha.Path(hub.ArchiveDir)))
+	fleettest.Symlink(t, p.alpha.Home+"/disk", p.alpha.Path(hub.ArchiveDir))
 	p.pull()
 	p.alpha.Git("clean", "-fdx")
 	p.pull()

@@ -11,6 +11,7 @@ import (
 
 	"hubsync/archive"
 	"hubsync/internal/base/hint"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/session/retention"
@@ -119,8 +120,7 @@ func TestAnExcludedFolderIsKnownThroughALinkAndAnUnknownOneStaysOut(t *testing.T
 	check := func(p *pair) {
 		for link, target := range map[string]string{"private": "secret", "clients/acme": "acme"} {
 			p.beta.Write(p.beta.Home+"/disk/"+target+"/file", "")
-			require.NoError(p, os.MkdirAll(p.beta.Home+"/clients", 0o700))
-			require.NoError(p, os.Symlink(p.beta.Home+"/disk/"+target, p.beta.Home+"/"+link))
+			fleettest.Symlink(p, p.beta.Home+"/disk/"+target, p.beta.Home+"/"+link)
 			p.write("a/"+target+".jsonl", claudeRow(target, p.beta.Home+"/disk/"+target))
 		}
 		p.alpha.Write(hub.LocalConfigFile, "archive: {exclude: ['~/private', '~/clients/*']}\n")

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -196,7 +197,7 @@ func TestACopyLostFromTheArchiveIsFetchedAgain(t *testing.T) {
 func TestSymlinksAndPipesAreSkippedAndReported(t *testing.T) {
 	everySource(t, func(p *pair) {
 		p.write("real.jsonl", "{}\n")
-		require.NoError(p, os.Symlink(p.beta.Dir, p.source("link")))
+		fleettest.Symlink(p, p.beta.Dir, p.source("link"))
 		p.beta.Must(p.beta.Command("mkfifo", p.source("pipe")))
 		result, _ := p.pull()
 		assert.Equal(p, []archive.FileProblem{
@@ -212,6 +213,7 @@ func TestTheArchiveIsPrivateAndNeverEntersGit(t *testing.T) {
 	p.write("a/b.jsonl", "secret\n")
 	p.pull()
 	assert.NotContains(t, p.alpha.Git("status", "--porcelain", "--untracked-files=all"), "kept")
+	fleettest.NeedUnix(t, "modes")
 	require.NoError(t, filepath.Walk(p.alpha.Path("kept"), func(path string, info fs.FileInfo, err error) error {
 		assert.Zero(t, info.Mode().Perm()&0o077, path)
 		return err
@@ -232,7 +234,7 @@ func TestTheArchiveCanLiveOnAnotherDisk(t *testing.T) {
 	}
 
 	p.override("{}")
-	require.NoError(t, os.Symlink(disk, p.alpha.Path(hub.ArchiveDir)))
+	fleettest.Symlink(t, disk, p.alpha.Path(hub.ArchiveDir))
 	_, err := archive.Pull(t.Context(), p.alpha.Hub(), archive.PullOptions{})
 	assert.ErrorContains(t, err, "out of reach")
 	require.NoError(t, os.Mkdir(disk, 0o755))

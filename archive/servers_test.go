@@ -156,6 +156,7 @@ func TestOneUnreadableFileOrFolderDoesNotFailItsHost(t *testing.T) {
 }
 
 func TestAFileWithoutPermissionsIsReported(t *testing.T) {
+	fleettest.NeedUnix(t, "modes")
 	if os.Geteuid() == 0 {
 		t.Skip("root can read anything")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/archive"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -64,9 +65,9 @@ func TestSymlinksInAnOldArchiveAreNotFollowed(t *testing.T) {
 	p.writeFile(hub.SessionsDir+"/link/x", "beta's")
 	p.write("link/x", "beta's")
 	require.NoError(t, os.MkdirAll(p.archived(""), 0o700))
-	require.NoError(t, os.Symlink(outside, p.archived("link")))
-	require.NoError(t, os.Symlink(outside, p.archived("../link")))
-	require.NoError(t, os.Symlink("../sessions", p.alpha.Path(hub.ArchiveDir+"/alpha")))
+	fleettest.Symlink(t, outside, p.archived("link"))
+	fleettest.Symlink(t, outside, p.archived("../link"))
+	fleettest.Symlink(t, "../sessions", p.alpha.Path(hub.ArchiveDir+"/alpha"))
 
 	_, err := archive.Pull(t.Context(), p.alpha.Hub(), archive.PullOptions{})
 	require.NoError(t, err)
@@ -100,7 +101,7 @@ func TestCompressLeavesLiveSessionsAndStrangeFoldersAlone(t *testing.T) {
 	p := builtinPair(t)
 	p.alpha.Write(hub.SessionsDir+"/live.jsonl", "live")
 	p.alpha.Write(hub.ArchiveDir+"/retired/old.jsonl", "old")
-	require.NoError(t, os.Symlink("../sessions", p.alpha.Path(hub.ArchiveDir+"/alpha")))
+	fleettest.Symlink(t, "../sessions", p.alpha.Path(hub.ArchiveDir+"/alpha"))
 	assert.Zero(t, p.compress().Files)
 
 	result, err := archive.Compress(t.Context(), p.alpha.Hub(),

@@ -98,8 +98,9 @@ func TestUnusualCheckoutsEndUpClean(t *testing.T) {
 					"a file\n", "old/a", "a folder\n", "lib/kept.txt", "kept\n")
 				sh(w.beta, setup)
 				sh(w.alpha, "git update-index --cacheinfo 160000,"+strings.Repeat("2", 40)+`,vendor/module
-					git rm -qr thing old; chmod +x README.md; ln -s code.txt link; echo file > old
-					git add README.md link old; git commit -qm Move`)
+					git update-index --add --cacheinfo 120000,$(printf code.txt | git hash-object -w --stdin),link
+					git rm -qr thing old; echo file > old; git add old; git add --chmod=+x README.md
+					git checkout -q link README.md; git commit -qm Move`)
 				w.send(w.alpha, "code.txt", "theirs\n", "lib/old.txt", "new\n", "thing/né", "a folder\n", daily,
 					record("first", "theirs"), pattern, "[\n2]\n")
 				w.beta.Append(daily, edited(record("mine"), "\n", "\r\n"))

@@ -3,10 +3,11 @@ package gitsync_test
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -48,19 +49,11 @@ func overBoth(t *testing.T, story func(*world)) {
 
 // overOne runs a story about merging or the checkout, in which the transport plays no part.
 func overOne(t *testing.T, story func(*world)) {
-	skipWithoutShell(t)
 	t.Parallel()
 	story(newWorld(t, hub.TransportAuto))
 }
 
-func skipWithoutShell(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("skipped: these stories use a POSIX shell")
-	}
-}
-
 func forEachTransport(t *testing.T, story func(t *testing.T, transport string)) {
-	skipWithoutShell(t)
 	t.Parallel()
 	for _, transport := range []string{hub.TransportAuto, hub.TransportGit} {
 		t.Run(transport, func(t *testing.T) {
@@ -171,22 +164,23 @@ func status(m *fleettest.Machine) string {
 
 // usersWork describes all that is the user's in a checkout: refs, stashes, index and files, apart from state.
 func usersWork(m *fleettest.Machine) string {
-	return sh(
-		m,
-		`git for-each-ref refs/heads refs/stash refs/tags; cat "$(git rev-parse --git-path HEAD)"; git ls-files --stage
-		find . -name .git -prune -o -path ./.claude/state -prune -o -type f -exec cksum {} + | sort`,
-	)
+	work := sh(m, `git for-each-ref refs/heads refs/stash refs/tags; cat "$(git rev-parse --git-path HEAD)"
+		git ls-files --stage`)
+	_ = fs.WalkDir(os.DirFS(m.Dir), ".", func(path string, entry fs.DirEntry, _ error) error {
+		if entry.IsDir() && (entry.Name() == ".git" || path == hub.StateDir) {
+			return fs.SkipDir
+		}
+		if entry.Type().IsRegular() {
+			work += fmt.Sprintf("\n%s %08x", path, crc32.ChecksumIEEE([]byte(m.Read(path))))
+		}
+		return nil
+	})
+	return work
 }
 
 func sh(m *fleettest.Machine, script string) string { return m.Must(m.Command("sh", "-ec", script)) }
 
-func (w *world) script(path, body string) {
-	require.NoError(w, os.MkdirAll(filepath.Dir(path), 0o755))
-	// Written by another process, since a fork here could hold it open and make it "busy" for whoever runs it.
-	cmd := w.Origin().Command("sh", "-c", `cat > "$0" && chmod +x "$0"`, path)
-	cmd.Stdin = strings.NewReader("#!/bin/sh\n" + body + "\n")
-	w.Origin().Must(cmd)
-}
+func (w *world) script(path, body string) { fleettest.WriteScript(w, path, body) }
 
 // withGit prepares hubsync with a git that first runs a shell snippet. There, $step counts git's calls from 1.
 func (w *world) withGit(m *fleettest.Machine, snippet string, args ...string) *exec.Cmd {
@@ -198,16 +192,15 @@ step=1; until (set -C; : > %q/$step) 2>/dev/null; do step=$((step+1)); done
 %s
 exec "$git" "$@"`, genuine, dir, snippet))
 	cmd := m.Hubsync(args...)
-	cmd.Env = append(cmd.Env, "PATH="+dir+":"+filepath.Dir(cmd.Path)+":"+os.Getenv("PATH"))
+	cmd.Env = append(cmd.Env, pathWith(dir, filepath.Dir(cmd.Path)))
 	return cmd
+}
+
+// pathWith returns the variable PATH with more folders at its start.
+func pathWith(folders ...string) string {
+	return "PATH=" + strings.Join(append(folders, os.Getenv("PATH")), string(os.PathListSeparator))
 }
 
 func requireLines(t require.TestingT, want, got string) {
 	require.Equal(t, slices.Sorted(strings.Lines(want)), slices.Sorted(strings.Lines(got)))
-}
-
-func need(t testing.TB, program string) {
-	if _, err := exec.LookPath(program); err != nil {
-		t.Skipf("skipped: %s is not installed", program)
-	}
 }

@@ -3,6 +3,7 @@ package gitsync_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/stretchr/testify/require"
@@ -67,10 +68,10 @@ func (m *model) restore(on *clone) gitAction {
 func (m *model) toggleWorktree(on *clone) gitAction {
 	if on.worktree == "" {
 		dir := on.Dir + "-" + m.nextID()
-		return gitAction{script: "git worktree add -q " + dir, then: func() { on.worktree = dir }}
+		return gitAction{script: "git worktree add -q " + filepath.ToSlash(dir), then: func() { on.worktree = dir }}
 	}
 	// No session outlives its folder.
-	script := "git worktree remove --force " + on.worktree
+	script := "git worktree remove --force " + filepath.ToSlash(on.worktree)
 	on.worktree = ""
 	return gitAction{script: script}
 }

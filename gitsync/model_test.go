@@ -33,7 +33,6 @@ const maxHistoryLength = 250
 // TestRandomHistoriesLoseAndDoubleNothing lets three real clones record, sync, crash and use plain git, also
 // at the same moment. A seed fixes the operations, but not how those that run at once interleave.
 func TestRandomHistoriesLoseAndDoubleNothing(t *testing.T) {
-	skipWithoutShell(t)
 	t.Parallel()
 	var started, passed atomic.Int64
 	var seeds atomic.Uint64

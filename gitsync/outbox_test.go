@@ -21,7 +21,6 @@ var fromHook = []string{"--state-only", "--from-hook", "--and-pull"}
 
 // newStory is a world on the built-in transport, for stories in which the transport plays no part.
 func newStory(t *testing.T) *world {
-	skipWithoutShell(t)
 	t.Parallel()
 	return newWorld(t, hub.TransportAuto)
 }

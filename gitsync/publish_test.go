@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"testing"
 	"testing/fstest"
@@ -45,7 +44,7 @@ func (w *world) publishOvertaken(overtake func(), plan func(state.Snapshot) stat
 
 func TestASnapshotIsTheRemotesTipWhateverIsCheckedOut(t *testing.T) {
 	overOne(t, func(w *world) {
-		require.NoError(w, os.Symlink("code.txt", w.beta.Path("link")))
+		fleettest.Symlink(w, "code.txt", w.beta.Path("link"))
 		w.beta.Git("add", "link")
 		w.send(w.beta, signals, record("theirs"))
 		w.alpha.Write("README.md", "my edit\n")

@@ -72,6 +72,7 @@ func TestRunsOnOneCheckoutTakeTurns(t *testing.T) {
 }
 
 func TestAWriterThatTakesNoLockLosesNoLine(t *testing.T) {
+	fleettest.NeedUnix(t, "replacing a file that is open")
 	overOne(t, func(w *world) {
 		// One line opens the file anew, and the next goes through a descriptor from before every swap.
 		writer := w.beta.Command("sh", "-c", `exec 3>>`+daily+`; i=0
@@ -114,12 +115,12 @@ func (w *world) faults(broken func(n int) (gotThrough bool)) {
 	w.beta.Write(signals, record(strings.Repeat("long ", 300)))
 	w.beta.Write(scores, edited(table, "e: 1", "e: 2"))
 	w.beta.Write("README.md", "my edit\n")
-	sh(w.beta, "cd ..; tar cf start.tar beta origin.git")
+	sh(w.beta, "cd ..; mkdir start; cp -a beta origin.git start")
 
 	for n, gotThrough := 1, false; !gotThrough; n++ {
 		require.Less(w, n, 100)
 		require.NoError(w, os.RemoveAll(filepath.Join(w.Dir, "finished")))
-		w.alpha.Must(w.alpha.Command("sh", "-ec", "cd ..; mkdir finished; mv beta origin.git finished; tar xf start.tar"))
+		w.alpha.Must(w.alpha.Command("sh", "-ec", "cd ..; mkdir finished; mv beta origin.git finished; cp -a start/* ."))
 		gotThrough = broken(n)
 		if n%2 == 0 {
 			// The world moves on before the next run.
@@ -201,6 +202,7 @@ func TestAfterAnyFailingGitTheNextRunFinishes(t *testing.T) {
 }
 
 func TestAfterAFailingWriteTheNextRunFinishes(t *testing.T) {
+	fleettest.NeedUnix(t, "ulimit")
 	overOne(t, func(w *world) {
 		w.faults(func(n int) bool {
 			// Only hubsync's own writes fail. Its gits get the limit lifted.

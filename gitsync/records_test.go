@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/gitsync"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -167,7 +168,7 @@ func TestOnlyContributedFoldersAndRealStateArePublished(t *testing.T) {
 		} {
 			w.beta.Write(path, record("local"))
 		}
-		require.NoError(w, os.Symlink(w.beta.Path("code.txt"), w.beta.Path(hub.CorrectionsDir+"/link.jsonl")))
+		fleettest.Symlink(w, w.beta.Path("code.txt"), w.beta.Path(hub.CorrectionsDir+"/link.jsonl"))
 
 		result := w.push(w.beta)
 		require.Equal(w, []gitsync.File{{Path: empty}}, result.Published)
@@ -179,6 +180,7 @@ func TestOnlyContributedFoldersAndRealStateArePublished(t *testing.T) {
 }
 
 func TestAFileThatMustNotGoIsHeldWhileTheRestGoes(t *testing.T) {
+	fleettest.NeedUnix(t, "names that Windows refuses")
 	overOne(t, func(w *world) {
 		w.share(".gitattributes", "*.sealed.json filter=seal\n")
 		w.beta.Git("config", "filter.seal.clean", "tr a-z b-za")
@@ -224,7 +226,8 @@ func TestIgnoredStateIsAnErrorThatNamesTheLine(t *testing.T) {
 
 func TestASymlinkedStateFolderIsNeitherReadNorWritten(t *testing.T) {
 	overOne(t, func(w *world) {
-		sh(w.beta, "mv "+hub.CorrectionsDir+" ../elsewhere; ln -s ../../../elsewhere "+hub.CorrectionsDir)
+		sh(w.beta, "mv "+hub.CorrectionsDir+" ../elsewhere")
+		fleettest.Symlink(w, "../../../elsewhere", w.beta.Path(hub.CorrectionsDir))
 		w.beta.Append(daily, record("outside"))
 		w.send(w.alpha, daily, record("first", "theirs"))
 		result := w.sync(w.beta, 3, "push", "--allow-deletes")

@@ -17,10 +17,10 @@ import (
 
 // throughSSH makes the machines reach the remote through the server.
 func (w *world) throughSSH(server *fleettest.Server, machines ...*fleettest.Machine) *fleettest.Server {
-	need(w, "ssh")
+	fleettest.Need(w, "ssh")
 	server.Authorize(machines...)
 	for _, m := range machines {
-		m.Git("remote", "set-url", "origin", "origin:"+w.Remote)
+		m.Git("remote", "set-url", "origin", "origin:"+filepath.ToSlash(w.Remote))
 	}
 	return server
 }

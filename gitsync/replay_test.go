@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 
@@ -20,7 +21,7 @@ func TestUnpushedCommitsAreReplayedFaithfully(t *testing.T) {
 		w.beta.Git("commit", "-qam", "Shout six\n\n# With a body, née ünïcode.", "--author", "Ada <ada@fleet.example>",
 			"--date", "2030-01-02T03:04:05-06:00")
 		sh(w.beta,
-			`git commit -q --allow-empty -m Mark; echo run > run.sh; chmod +x run.sh; git add run.sh
+			`git commit -q --allow-empty -m Mark; echo run > run.sh; chmod +x run.sh; git add --chmod=+x run.sh
 				git commit -qm Script; echo edit >> README.md`)
 		w.beta.Append(daily, record("uncommitted"))
 		mine := w.beta.Git("log", "-3", authorship)
@@ -82,6 +83,9 @@ func TestCommitsThatCannotBeReplayedAreLeftAndStateGoesAlone(t *testing.T) {
 		"bad name":     {`echo 1 > '` + hub.CorrectionsDir + `/a?.json'; git add .; git commit -qm Odd`, "a?.json"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "bad name" {
+				fleettest.NeedUnix(t, "a name that Windows refuses")
+			}
 			overOne(t, func(w *world) {
 				w.send(w.alpha, "code.txt", "theirs\n")
 				sh(w.beta, commits.setup)
@@ -138,7 +142,7 @@ func TestACommittedRemovalGoesWithAPlainPushOnly(t *testing.T) {
 }
 
 func TestCommitsAreSignedIfTheUserSigns(t *testing.T) {
-	need(t, "ssh-keygen")
+	fleettest.Need(t, "ssh-keygen")
 	overOne(t, func(w *world) {
 		w.send(w.alpha, "code.txt", "theirs\n")
 		sh(w.beta,

@@ -14,11 +14,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 
 // throughHTTP makes beta reach the remote through git's own server, for the requests that admit passes with 200.
 func (w *world) throughHTTP(admit func(*http.Request) (status int)) {
+	fleettest.NeedGit(w, "remote-http")
 	w.mayFallBack = true
 	git, err := exec.LookPath("git")
 	require.NoError(w, err)
@@ -82,7 +84,7 @@ func TestAKeyThatMayOnlyReadIsToldSo(t *testing.T) {
 	w.script(w.beta.Path("../forge"), `for last; do :; done
 case $last in git-receive-pack*) echo 'ERROR: This key has been marked as read only.' >&2; exit 1 ;; esac
 exec sh -c "git ${last#git-}"`)
-	w.beta.Git("config", "core.sshCommand", w.beta.Path("../forge"))
+	w.beta.Git("config", "core.sshCommand", filepath.ToSlash(w.beta.Path("../forge")))
 	w.beta.Git("config", "ssh.variant", "simple")
 	w.beta.Git("remote", "set-url", "origin", "forge:"+w.Remote)
 	w.beta.Append(daily, record("mine"))
@@ -137,6 +139,7 @@ echo 'TF401028: The reference has already been updated by another client' >&2; e
 
 // sendInPieces has alpha push a large commit, which then reaches beta in ten pieces with a shell command between them.
 func (w *world) sendInPieces(files int, between string) {
+	fleettest.Need(w, "dd")
 	w.share(hub.ConfigFile, w.config("  timeout: 3s\n"))
 	for file := range files {
 		var noise strings.Builder

@@ -20,9 +20,8 @@ func (w *world) useRecentGit() {
 	if dir == "" {
 		w.Skip("skipped: HUBSYNC_TEST_GIT_DIR does not name a folder with a recent git and git-lfs")
 	}
-	path := strings.Join([]string{dir, filepath.Dir(w.alpha.Hubsync().Path), os.Getenv("PATH")}, ":")
 	for _, m := range w.Machines {
-		m.Extra = append(m.Extra, "PATH="+path)
+		m.Extra = append(m.Extra, pathWith(dir, filepath.Dir(m.Hubsync().Path)))
 	}
 }
 
@@ -201,6 +200,7 @@ func TestCommitsStayWhereGitPushWouldNotSendThemToTheHub(t *testing.T) {
 }
 
 func TestACommitThatNeedsAnUnpushedSubmoduleStays(t *testing.T) {
+	fleettest.NeedGit(t, "submodule")
 	w := newStory(t)
 	w.mayFallBack = true
 	sh(w.beta, `git clone -q ../origin.git ../library; git -c protocol.file.allow=always submodule -q add ../library lib

@@ -169,7 +169,7 @@ func TestACommandThatMakesNoProgressTimesOut(t *testing.T) {
 func TestADroppedConnectionIsNotTheEndOfTheOutput(t *testing.T) {
 	everyWay(t, func(p *pair) {
 		p.server.SetLink(fleettest.Link{DropAfter: 100_000})
-		_, err := p.run("head -c 1000000 /dev/urandom")
+		_, err := p.run("seq 200000")
 		require.Error(p, err)
 		assert.NotEmpty(p, hint.Next(err))
 	})

@@ -2,6 +2,7 @@ package machines
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,8 +14,8 @@ import (
 )
 
 func homeWith(t *testing.T, files map[string]string) hub.Env {
-	if !haveSystemSSH() {
-		t.Skip("there is no ssh")
+	if version, _ := exec.Command("ssh", "-V").CombinedOutput(); !strings.HasPrefix(string(version), "OpenSSH") {
+		t.Skip("needs OpenSSH's client, which reads the config")
 	}
 	home := t.TempDir()
 	for name, content := range files {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"hubsync/internal/dev/fleettest"
 	"hubsync/pipeline"
 	pt "hubsync/pipeline/internal/pipelinetest"
 )
@@ -20,6 +21,7 @@ const twoScreens = 100
 
 // The figures are those of an independent count of two months of a real hub.
 func TestTheSampleHub(t *testing.T) {
+	fleettest.Need(t, "tar")
 	t.Parallel()
 	const sample = "../../shared/samples/hub.tar.gz"
 	if _, err := os.Stat(sample); err != nil {

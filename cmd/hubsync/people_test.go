@@ -8,12 +8,15 @@ import (
 	"testing"
 	"time"
 
+	"hubsync/internal/dev/fleettest"
+
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 )
 
 // The sample is six people's real sessions, kept beside the project. An independent script counted them.
 func TestRealSessionsAreCountedAndStayPrivate(t *testing.T) {
+	fleettest.Need(t, "tar")
 	sample, err := filepath.Abs("../../../shared/samples/real-sessions.tar.xz")
 	require.NoError(t, err)
 	if _, err := os.Stat(sample); err != nil {

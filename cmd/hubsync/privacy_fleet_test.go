@@ -99,7 +99,7 @@ func newPrivacyWorld(t *testing.T, seed uint64) *privacyWorld {
 func (p *person) join(options ...string) {
 	joined := p.MustRun(append([]string{"join", p.world.hub, "--no-schedule", "--json"}, options...)...)
 	link := "hidden-" + p.Name
-	require.NoError(p.world.t, os.Symlink(p.excludedFolder(), filepath.Join(p.Home, link)))
+	fleettest.Symlink(p.world.t, p.excludedFolder(), filepath.Join(p.Home, link))
 	file := filepath.Join(gjson.Get(joined, "root").Str, ".claude", "hubsync.local.yaml")
 	config, err := text.SetYAML([]byte(p.Read(file)), []string{"archive", "exclude"}, []string{"~/" + link})
 	require.NoError(p.world.t, err)

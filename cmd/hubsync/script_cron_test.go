@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -61,18 +62,24 @@ func fakeLoginctl() { fmt.Println("Linger=yes") }
 // fakeClient keeps a developer's own Claude Code out of the stories. It tells CLIENT_VERSION.
 func fakeClient() { fmt.Println(cmp.Or(os.Getenv("CLIENT_VERSION"), "2.1.358"), "(Claude Code)") }
 
-// cron [WORD] runs hubsync's first crontab line, or the one with the word, as cron
-// would: through sh, from the home folder, in a bare environment. It takes a leading !.
+// cron [WORD] runs hubsync's first scheduled job, or the one with the word. It takes a leading !.
 func cmdCron(ts *testscript.TestScript, fails bool, args []string) {
-	home := ts.Getenv("HOME")
-	wanted := regexp.MustCompile(`(?m)^(?:\S+ ){5}(.*` + strings.Join(args, "") + `.* # hubsync-\w+)$`)
-	line := wanted.FindStringSubmatch(ts.ReadFile(filepath.Join(home, "crontab")))
-	if line == nil || strings.Count(line[1], "%") != strings.Count(line[1], `\%`) {
-		ts.Fatalf("the crontab has no hubsync line that cron would run whole")
+	run := runCronLine
+	if runtime.GOOS == "windows" {
+		run = runTask
 	}
-	err := ts.Exec("env", "-i", "HOME="+home, "PATH=/usr/bin:/bin", "HUBSYNC_NOW="+ts.Getenv("HUBSYNC_NOW"),
-		"/bin/sh", "-c", "cd && "+strings.ReplaceAll(line[1], `\%`, "%"))
+	err := run(ts, ts.ReadFile(filepath.Join(ts.Getenv("HOME"), "crontab")), strings.Join(args, ""))
 	if fails != (err != nil) {
 		ts.Fatalf("the job ended with %v", err)
 	}
+}
+
+// runCronLine starts a job as cron would: through sh, from the home folder, in a bare environment.
+func runCronLine(ts *testscript.TestScript, crontab, word string) error {
+	line := regexp.MustCompile(`(?m)^(?:\S+ ){5}(.*` + word + `.* # hubsync-\w+)$`).FindStringSubmatch(crontab)
+	if line == nil || strings.Count(line[1], "%") != strings.Count(line[1], `\%`) {
+		ts.Fatalf("the crontab has no hubsync line that cron would run whole")
+	}
+	return ts.Exec("env", "-i", "HOME="+ts.Getenv("HOME"), "PATH=/usr/bin:/bin", "HUBSYNC_NOW="+ts.Getenv("HUBSYNC_NOW"),
+		"/bin/sh", "-c", "cd && "+strings.ReplaceAll(line[1], `\%`, "%"))
 }

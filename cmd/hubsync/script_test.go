@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,12 +19,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hubsync/internal/dev/fleettest"
+	"hubsync/internal/hub"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(isolated{m}, map[string]func(){
 		"hubsync": main, "crontab": fakeCrontab, "ps": fakePS, "systemctl": fakeSystemctl, "claude": fakeClient,
-		"loginctl": fakeLoginctl,
+		"loginctl": fakeLoginctl, "schtasks": fakeSchtasks,
 	})
 }
 
@@ -36,40 +40,65 @@ func TestStories(t *testing.T) {
 	for _, area := range areas {
 		t.Run(area.Name(), func(t *testing.T) {
 			t.Parallel()
-			testscript.Run(t, storyParams(area.Name()))
+			testscript.Run(t, storyParams(t, area.Name()))
 		})
 	}
 }
 
-func storyParams(area string) testscript.Params {
+func storyParams(t *testing.T, area string) testscript.Params {
 	return testscript.Params{
-		Dir:                 filepath.Join("testdata/script", area),
+		Dir:                 forThisSystem(t, filepath.Join("testdata/script", area)),
 		RequireExplicitExec: true,
 		Cmds:                storyCommands,
 		Setup: func(env *testscript.Env) error {
+			env.Setenv("WORK", filepath.ToSlash(env.WorkDir)) // so that it can stand in JSON and in a shell's script
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("USERPROFILE", env.Getenv("HOME"))
+			// These are hubsync's own folders below a home, which differ from system to system.
+			env.Setenv("DATA", filepath.ToSlash(hub.Env{Home: "."}.DataDir()))
+			env.Setenv("CACHE", filepath.ToSlash(hub.Env{Home: "."}.CacheDir()))
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Setenv("GIT_CEILING_DIRECTORIES", env.WorkDir)
 			env.Setenv("HUBSYNC_MACHINE", "alpha")
 			env.Setenv("HUBSYNC_NOW", fleettest.Start.Format(time.RFC3339))
 			env.Setenv("TZ", "UTC")
+			env.Setenv("MSYSTEM", "MINGW64") // on Windows, the stories' user types in Git Bash
 			env.Values[storyKey{}] = &story{servers: map[string]*fleettest.Server{}}
 			return nil
 		},
 	}
 }
 
+// forThisSystem returns the folder of stories, or on Windows a copy in which a / also matches a \ in a command's output.
+func forThisSystem(t *testing.T, dir string) string {
+	if runtime.GOOS != "windows" {
+		return dir
+	}
+	stories, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	copies, expectations := t.TempDir(), regexp.MustCompile(`(?m)^(! )?(stdout|stderr) .*`)
+	for _, file := range stories {
+		story, err := os.ReadFile(filepath.Join(dir, file.Name()))
+		require.NoError(t, err)
+		story = expectations.ReplaceAllFunc(story, func(line []byte) []byte {
+			return bytes.ReplaceAll(line, []byte("/"), []byte(`[/\\]+`))
+		})
+		require.NoError(t, os.WriteFile(filepath.Join(copies, file.Name()), story, 0o600))
+	}
+	return copies
+}
+
 // storyCommands are the words that stories have beside testscript's own.
 var storyCommands = map[string]func(*testscript.TestScript, bool, []string){
-	"fleet":  cmdFleet,
-	"clone":  cmdClone,
-	"on":     cmdOn,
-	"clock":  cmdClock,
-	"put":    cmdPut,
-	"append": cmdAppend,
-	"exits":  cmdExits,
-	"json":   cmdJSON,
+	"fleet":   cmdFleet,
+	"clone":   cmdClone,
+	"on":      cmdOn,
+	"clock":   cmdClock,
+	"put":     cmdPut,
+	"program": cmdProgram,
+	"append":  cmdAppend,
+	"exits":   cmdExits,
+	"json":    cmdJSON,
 }
 
 type storyKey struct{}
@@ -146,6 +175,11 @@ func cmdPut(ts *testscript.TestScript, _ bool, args []string) {
 	}))
 }
 
+// program FIXTURE PATH makes a program of the shell script $WORK/FIXTURE.
+func cmdProgram(ts *testscript.TestScript, _ bool, args []string) {
+	fleettest.WriteScript(scriptT{ts}, ts.MkAbs(args[1]), ts.ReadFile(filepath.Join(ts.Getenv("WORK"), args[0])))
+}
+
 // append PATH LINE... adds lines to a file, creating it and its folder.
 func cmdAppend(ts *testscript.TestScript, _ bool, args []string) {
 	path := ts.MkAbs(args[0])
@@ -183,8 +217,12 @@ func cmdJSON(ts *testscript.TestScript, _ bool, args []string) {
 		if got.Type == gjson.JSON {
 			got = got.Get("@ugly")
 		}
-		if got.String() != args[i+1] {
-			ts.Fatalf("%s is %s, want %s", args[i], got, args[i+1])
+		want := args[i+1]
+		if filepath.IsAbs(want) {
+			want = filepath.FromSlash(want)
+		}
+		if got.String() != want {
+			ts.Fatalf("%s is %s, want %s", args[i], got, want)
 		}
 	}
 }

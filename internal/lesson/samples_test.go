@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/base/files"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/session/toolcall"
 	"hubsync/internal/session/transcript"
@@ -96,6 +97,7 @@ func (p person) judge(l Learned, past []Observation, start time.Time) (applies, 
 }
 
 func TestFewLessonsOfRealPeopleAreContradicted(t *testing.T) {
+	fleettest.Need(t, "tar")
 	if _, err := os.Stat(sampleDir); err != nil {
 		t.Skip("the samples are not here")
 	}

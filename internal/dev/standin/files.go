@@ -81,12 +81,12 @@ func copyTree(c call) error {
 
 // walk visits an argument and all below it, and gives each a name that starts with the argument.
 func (c *call) walk(arg string, visit func(name string, entry fs.DirEntry) error) error {
-	root := resolve(c.dir, arg)
+	root := filepath.Clean(resolve(c.dir, arg))
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		return visit(arg+filepath.ToSlash(strings.TrimPrefix(path, filepath.Clean(root))), entry)
+		return visit(arg+filepath.ToSlash(strings.TrimPrefix(path, root)), entry)
 	})
 }
 

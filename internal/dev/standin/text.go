@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func (c *call) print(lines []string) error {
 	return err
 }
 
-// grep takes -c, -l, -q, -r and -v, and a pattern as Go writes it.
+// grep takes -c, -l, -o, -q, -r and -v, and a pattern as Go writes it.
 func grep(c call) error {
 	flags := c.flags()
 	pattern, err := regexp.Compile(c.args[0])
@@ -53,6 +54,11 @@ func grep(c call) error {
 		lines = slices.DeleteFunc(lines, func(line string) bool {
 			return pattern.MatchString(strings.TrimSuffix(line, "\n")) == strings.Contains(flags, "v")
 		})
+		for i, line := range lines {
+			if strings.Contains(flags, "o") {
+				lines[i] = pattern.FindString(line) + "\n"
+			}
+		}
 		if len(lines) > 0 && strings.Contains(flags, "l") {
 			lines = []string{files[0] + "\n"}
 		}
@@ -99,10 +105,11 @@ func count(c call) error {
 
 func seq(c call) error {
 	last, err := strconv.Atoi(c.args[0])
+	out := bufio.NewWriter(c.out)
 	for i := range last {
-		fmt.Fprintln(c.out, i+1)
+		fmt.Fprintln(out, i+1)
 	}
-	return err
+	return errors.Join(err, out.Flush())
 }
 
 // translate is tr with two sets of the same size.

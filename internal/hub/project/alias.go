@@ -3,13 +3,13 @@ package project
 import (
 	"cmp"
 	"context"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
 	"hubsync/internal/base/files"
+	"hubsync/internal/base/process"
 	"hubsync/internal/hub"
 )
 
@@ -54,7 +54,7 @@ func (a *aliases) hostOf(alias string) string {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), sshPatience)
 	defer cancel()
-	ssh := exec.CommandContext(ctx, "ssh", "-G", "-F", config, "-o", "CanonicalizeHostname=no", "--", alias)
+	ssh := process.Command(ctx, "ssh", "-G", "-F", config, "-o", "CanonicalizeHostname=no", "--", alias)
 	ssh.WaitDelay = sshPatience
 	settings, _ := ssh.Output()
 	for line := range strings.Lines(string(settings)) {

@@ -86,6 +86,7 @@ func TestAnUnusualHomeCountsOnceTheArchiveHasSeenIt(t *testing.T) {
 }
 
 func TestThisMachinesCheckoutsAreToldApartOnDisk(t *testing.T) {
+	fleettest.NeedGit(t, "submodule")
 	alpha, h := newHub(t)
 	worktree, clone := filepath.Join(alpha.Home, "topic"), filepath.Join(alpha.Home, "anywhere")
 	nested := filepath.Join(alpha.Dir, "clients", "acme")

@@ -8,12 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/session/work"
 )
 
@@ -49,7 +51,7 @@ func (c checkout) walk(times bool) map[string]string {
 	found := map[string]string{}
 	require.NoError(c.t, filepath.Walk(c.dir, func(path string, info fs.FileInfo, err error) error {
 		name := strings.TrimPrefix(path, c.dir)
-		if err != nil || !times && (info.IsDir() || strings.Contains(name+"/", "/.git/")) {
+		if err != nil || !times && (info.IsDir() || strings.Contains(filepath.ToSlash(name)+"/", "/.git/")) {
 			return err
 		}
 		content, _ := os.ReadFile(path)
@@ -141,9 +143,12 @@ func (c checkout) changeEverything() {
 	require.NoError(c.t, os.Remove(c.path("file")))
 	c.write("file/inside", "was a file\n")
 	c.write("new/picture.bin", "\x00\xff\r\n\x01\n")
-	c.write("new/odd \"name\"\\\né", "")
+	c.write("new/café", "")
 	c.write("copy", "*.log\n")
-	require.NoError(c.t, os.Symlink("../kept", c.path("new/link")))
+	if runtime.GOOS != "windows" {
+		c.write("new/odd \"name\"\\\né", "")
+		require.NoError(c.t, os.Symlink("../kept", c.path("new/link")))
+	}
 }
 
 func TestEveryKindOfChangeArrivesByteForByteAndGoesBack(t *testing.T) {
@@ -156,7 +161,8 @@ func TestEveryKindOfChangeArrivesByteForByteAndGoesBack(t *testing.T) {
 			laptop.git("switch", "--quiet", "--create", "fix/tides")
 			laptop.changeEverything()
 			there, restored := laptop.carry(desk)
-			require.Equal(t, work.Restored{Root: desk.dir + ".worktrees/fix-tides", Branch: "fix/tides", IsNew: true}, restored)
+			root := filepath.Join(desk.dir+".worktrees", "fix-tides")
+			require.Equal(t, work.Restored{Root: root, Branch: "fix/tides", IsNew: true}, restored)
 			there.requireSameAs(laptop)
 			require.Equal(t, laptop.git("rev-parse", "HEAD"), there.git("rev-parse", "HEAD"))
 
@@ -235,6 +241,7 @@ func TestAPushedBaseIsFetchedAndAMissingOneIsNamed(t *testing.T) {
 }
 
 func TestIgnoredFilesLoginsAndSubmodulesStay(t *testing.T) {
+	fleettest.NeedGit(t, "submodule")
 	laptop, desk := twoClones(t)
 	laptop.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", desk.dir, "lib")
 	laptop.commit()

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/session/index"
 	"hubsync/pipeline"
@@ -19,6 +20,7 @@ import (
 // These are findings that docs/findings.md judges, each with what makes it true and its fix specific. If they change,
 // read the findings again.
 func TestRealSessionsGiveTheFindingsThatWereJudged(t *testing.T) {
+	fleettest.Need(t, "tar")
 	const sample = "../../../../shared/samples/real-sessions.tar.xz"
 	if _, err := os.Stat(sample); err != nil {
 		t.Skip("needs " + sample)

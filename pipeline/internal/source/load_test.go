@@ -310,9 +310,7 @@ func TestThePrimarysArchiveMayBeALinkToItsOwnSessions(t *testing.T) {
 		hub.SessionsDir + "/session_20310304.jsonl":  early.Trace(),
 		hub.ArchiveDir + "/.hubsync/partial/x.jsonl": "{",
 	})
-	if err := os.Symlink("../sessions", filepath.Join(h.Dir, hub.ArchiveDir, "alpha")); err != nil {
-		t.Skip("no symbolic links here:", err)
-	}
+	fleettest.Symlink(t, "../sessions", filepath.Join(h.Dir, hub.ArchiveDir, "alpha"))
 	log := load(t, h)
 	require.Equal(t, 1, log.Raw.Files)
 	require.Equal(t, "alpha", only(t, log).Machine)

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 	"hubsync/internal/session/index"
 )
@@ -21,6 +22,7 @@ func sample(t *testing.T, name string) string {
 	if _, err := os.Stat(path); err != nil {
 		t.Skip("there are no samples beside the project")
 	}
+	fleettest.Need(t, "tar")
 	return path
 }
 

@@ -16,15 +16,17 @@ import (
 func TestMain(m *testing.M) { os.Exit(fleettest.Main(m)) }
 
 // become makes this process the machine's, since git and ssh read their settings from the environment.
-// A stand-in keeps the developer's own Claude Code and crontab out of the test.
+// A stand-in keeps the developer's own Claude Code and scheduler out of the test.
 func become(t *testing.T, m *fleettest.Machine) hub.Env {
 	t.Helper()
 	tools := t.TempDir()
 	for _, name := range []string{"claude", "crontab"} {
-		require.NoError(t, os.WriteFile(filepath.Join(tools, name), []byte("#!/bin/sh\n"), 0o700))
+		fleettest.WriteScript(t, filepath.Join(tools, name), "")
 	}
+	fleettest.WriteScript(t, filepath.Join(tools, "schtasks"), "exit 1") // there is no such task
 	t.Setenv("PATH", tools+string(os.PathListSeparator)+os.Getenv("PATH"))
 	t.Setenv("HOME", m.Home)
+	t.Setenv("USERPROFILE", m.Home)
 	return hub.Env{Hostname: m.Name, Home: m.Home, SSHConfig: m.SSHConfig(), Now: func() time.Time { return m.Now }}
 }
 
