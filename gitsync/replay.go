@@ -99,7 +99,9 @@ func (s *Syncer) replayCommits(ctx context.Context, at position) (replay, error)
 	r := replayer{Syncer: s, at: at, replay: replay{head: at.head, top: at.tip}, losers: map[string]merged{}}
 	err := r.run(ctx)
 	if errors.Is(err, objects.ErrTooLarge) {
-		err = notReplayable{"they change a file that is " + err.Error(), "publish them with `git pull --rebase` and `git push`"}
+		err = notReplayable{
+			"they change a file that is " + err.Error(), "publish them with `git pull --rebase` and `git push`",
+		}
 	}
 	if reason, ok := errors.AsType[notReplayable](err); ok {
 		return replay{refusal: notReplayed(reason.why, reason.next)}, nil

@@ -44,7 +44,8 @@ func (b *batch) renumberInItems(waiting []Item) error {
 			continue
 		}
 		// An item that names its own first id means another machine's item, since it had no id when it was written.
-		others := slices.DeleteFunc(slices.Clone(b.renumberings), func(r renumbering) bool { return r.item.Path == item.Path })
+		isOwn := func(r renumbering) bool { return r.item.Path == item.Path }
+		others := slices.DeleteFunc(slices.Clone(b.renumberings), isOwn)
 		for _, set := range []state.Changes{b.remote, b.local} {
 			file := &set.Files[indexOfWrite(set, b.published[i].Path)]
 			decoded, style := text.Decode(file.Content)
