@@ -61,8 +61,9 @@ var Codex = &Agent{
 	Advice: Advice{
 		Compact:      "/compact",
 		FormatOnEdit: "a PostToolUse hook on `apply_patch` in `.codex/hooks.json`",
-		HideSkills:   "Give each a `[[skills.config]]` table with its `name` and `enabled = false` in `~/.codex/config.toml`.",
-		OutputLimit:  "tool_output_token_limit", SettingsFile: "config.toml",
+		HideSkills: "Give each a `[[skills.config]]` table with its `name` and `enabled = false` " +
+			"in `~/.codex/config.toml`.",
+		OutputLimit: "tool_output_token_limit", SettingsFile: "config.toml",
 	},
 }
 

@@ -22,8 +22,8 @@ type Headline struct {
 	Text  string
 }
 
-// Lead returns what to read first: what needs a person, the new findings with their fixes, and verdicts.
-func (r *Report) Lead() []Headline {
+// lead returns what to read first: what needs a person, the new findings with their fixes, and verdicts.
+func (r *Report) lead() []Headline {
 	needs := firstOf(r.needs(), maxNeeds, "under Ecosystem health and Warnings")
 	verdicts := firstOf(r.verdicts(), maxVerdicts, "under Work items")
 	var news []Headline

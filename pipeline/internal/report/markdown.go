@@ -87,7 +87,7 @@ func (r *Report) writeTable(p *page) {
 
 func (r *Report) write(p *page) string {
 	fmt.Fprintf(p, "%sLearning Report — %s\n\n", p.markdown("# "), r.Time.Format("2006-01-02 15:04 -07:00"))
-	lead := r.Lead()
+	lead := r.lead()
 	for _, headline := range lead {
 		if headline.Label == "" {
 			p.line(headline.Text)

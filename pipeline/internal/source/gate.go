@@ -66,25 +66,20 @@ func (l *loader) sessionIn(file *rawFile) (_ project.Session, known bool) {
 }
 
 // admit asks the gate about a session, and finds its project. A private session is counted and nothing else, and a
-// forgotten or excluded one is not even counted.
+// forgotten or excluded one is not even counted. Nor is one of the agent step's.
 func (l *loader) admit(input *sessionInput) bool {
 	session := input.forGate()
 	input.project = l.gate.Place(session)
 	isShared, isVisible := l.gate.Allows(session, project.ToGit), l.gate.Allows(session, project.ToUser)
-	var leftOut *int
-	switch {
-	case !isShared && !isVisible:
+	if !isShared && !isVisible || l.isAgentStep(input) {
 		return false
-	case l.isAgentStep(input):
-		leftOut = &l.log.AgentSteps
-	case !isShared && !l.personal:
-		leftOut = &l.log.Private
-	default:
+	}
+	if isShared || l.personal {
 		l.findHubRoot(input)
 		return true
 	}
 	if main := input.mainTranscript(); main == nil || !main.Start.After(l.window.End) {
-		*leftOut++
+		l.log.Private++
 	}
 	return false
 }

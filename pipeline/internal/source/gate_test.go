@@ -14,6 +14,7 @@ import (
 	"hubsync/internal/hub"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/hub/records"
+	"hubsync/internal/hub/state"
 	"hubsync/internal/session/index"
 	pt "hubsync/pipeline/internal/pipelinetest"
 	"hubsync/pipeline/internal/source"
@@ -109,7 +110,7 @@ func TestForgottenAndExcludedSessionsLeaveNothing(t *testing.T) {
 		require.Empty(t, log.Damage, name)
 		require.Zero(t, log.Private+log.Raw.Files, name)
 
-		personal, err := source.Personal(t.Context(), h.Open().Env, h.Open(), index.Filter{})
+		personal, err := source.Personal(t.Context(), h.Open(), index.Filter{})
 		require.NoError(t, err)
 		require.Empty(t, personal.Sessions, name)
 		require.Empty(t, personal.Damage, name)
@@ -147,7 +148,7 @@ func TestTheAgentStepIsNotLearnedFrom(t *testing.T) {
 	})
 	log := load(t, h)
 	require.Equal(t, "person", only(t, log).ID)
-	require.Equal(t, []int{2, 0}, []int{log.AgentSteps, log.Private})
+	require.Zero(t, log.Private)
 }
 
 // forked returns a session's transcript as a fork has it: the same rows under another session's id.
@@ -190,12 +191,14 @@ func TestTheUserSeesPrivateSessionsWithoutAHub(t *testing.T) {
 		home.Write(strings.Replace(name, hub.ArchiveDir+"/beta/transcripts", ".claude/projects", 1), content)
 	}
 	env := hub.Env{Hostname: "laptop", Home: home.Dir, CacheHome: t.TempDir(), Now: func() time.Time { return home.Now }}
-	log, err := source.Personal(t.Context(), env, nil, index.Filter{})
+	h, err := state.WithoutHub(env)
+	require.NoError(t, err)
+	log, err := source.Personal(t.Context(), h, index.Filter{})
 	require.NoError(t, err)
 	require.Len(t, log.Sessions, 3)
 	require.Equal(t, "acme laptop", log.Sessions[0].Project+" "+log.Sessions[0].Machine)
 
-	log, err = source.Personal(t.Context(), env, nil, index.Filter{Agents: []string{"codex"}})
+	log, err = source.Personal(t.Context(), h, index.Filter{Agents: []string{"codex"}})
 	require.NoError(t, err)
 	require.Empty(t, log.Sessions)
 }

@@ -20,8 +20,7 @@ type Log struct {
 	Sessions []*Session // those active within the Horizon, oldest first
 	// FilteredOut are those of other agents, machines or projects than Personal was asked for.
 	FilteredOut []*Session
-	// Private and AgentSteps count the sessions of that time that were left out.
-	Private, AgentSteps int
+	Private     int // how many private sessions of that time were left out
 
 	Signals Source // the files directly in session-signals/
 	// Raw counts the transcripts, traces and unshared signals on this machine and in the archive. Files that were
