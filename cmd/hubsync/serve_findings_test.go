@@ -59,21 +59,25 @@ func TestItemsOnThePageHaveLinksAndCommandsThatWork(t *testing.T) {
 		alpha.Write(hub.QueueDir+"/"+file, fmt.Sprintf("---\ntitle: Is <i>%s</i>\nstatus: %[1]s\n---\n%s\n", status, body))
 	}
 	write("pending/WRK-001.md", "pending", "Seen in "+sessionID(1)+" on 2031-03-04. See WRK-002.\n\n- [ ] Mend <b>it</b>")
-	write("done/WRK-001.md", "done", "")
-	write("working/WRK-002.md", "working", strings.Repeat("> ", 100_000))
+	write("WRK-001.md", "pending", "")
+	write("done/WRK-003.md", "done", "")
+	write("working/WRK-002.md", "working", 
+		strings.Repeat("|a", 2000)+"\n"+strings.Repeat("|-", 2000)+strings.Repeat("\n|", 4000))
 	address := startPage(t, alpha)
 
-	assert.Equal(t, 2, strings.Count(bodyOf(t, address, "/items"), `class="row"`))
+	assert.Equal(t, 3, strings.Count(bodyOf(t, address, "/items"), `class="row"`))
 	working := bodyOf(t, address, "/items?state=working")
 	assert.Equal(t, 1, strings.Count(working, `class="row"`))
 	assert.Contains(t, working, "Is &lt;i&gt;working")
-	assert.NotContains(t, bodyOf(t, address, "/item?id=WRK-002"), "<blockquote>", "so long a text is not laid out")
+	assert.Less(t, len(bodyOf(t, address, "/item?id=WRK-002")), 100_000, "a table of millions of cells stays text")
 
 	item := bodyOf(t, address, "/item?id=WRK-001")
 	assert.Regexp(t, `(?s)/session\?at=a0000001.*/\?since=2031-03-04.*/item\?id=WRK-002.*checkbox.*&lt;b&gt;`, item)
-	// Two files have the id, so the command must name one of them.
-	command := regexp.MustCompile(`hubsync (wrk start [^<]+)`).FindStringSubmatch(item)
-	require.NotNil(t, command)
-	assert.Equal(t, "wrk start pending/WRK-001.md", command[1])
-	alpha.MustRun(strings.Fields(command[1])...)
+	// Two files have the id, so each command must name one of them.
+	commands := regexp.MustCompile(`hubsync wrk start ([^<]+)`).FindAllStringSubmatch(item, -1)
+	require.Len(t, commands, 2)
+	for _, command := range commands {
+		assert.Equal(t, 1, strings.Count(alpha.MustRun("wrk", "show", command[1]), "Is <i>pending"), command[0])
+	}
+	alpha.MustRun("wrk", "start", commands[1][1])
 }

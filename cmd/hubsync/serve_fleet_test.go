@@ -45,8 +45,8 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 	desk.InstallHubsync()
 	desk.MustRun("join", "--branch", "hubsync", "--ssh", "desk", "--no-schedule")
 	laptop.MustRun("join", "--ssh", "laptop", "--no-schedule")
-	page := browser.MustPage(startPage(t, laptop).String()).MustWaitLoad()
-	goTo(page, "Fleet")
+	page := browser.MustPage()
+	visit(page, startPage(t, laptop), "/fleet")
 	assert.Regexp(t, "needs you.*sessions of desk have never been archived", textOf(page, "#desk"))
 
 	targets := []string{"check", "format", "doc", "bundle", "image", "chart"}
@@ -63,9 +63,7 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 	}
 	desk.Now = laptop.Now
 	desk.MustRun("nightly")
-	onDesk := startPage(t, desk)
-	page.MustNavigate(onDesk.String()).MustWaitLoad()
-	goTo(page, "Fleet")
+	visit(page, startPage(t, desk), "/fleet")
 	assert.Equal(t, "OK", textOf(page, "#laptop .state"), textOf(page, "#laptop"))
 
 	reopened := itemAbout(t, desk, "check")
@@ -84,10 +82,9 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 	laptop.MustRun("pull")
 	published := f.Origin().Git("for-each-ref")
 	onDesk, onLaptop := startPage(t, desk), startPage(t, laptop)
-	page.MustNavigate(onLaptop.String()).MustWaitLoad()
 
 	t.Run("the report has every finding, as it stands now", func(t *testing.T) {
-		goTo(page, "Report")
+		visit(page, onLaptop, "/report")
 		open := texts(page, "#open .finding")
 		for _, target := range slices.Delete(slices.Clone(targets), 1, 2) {
 			assert.Regexp(t, target+`.* Fix: Use make \w+ instead.* Evidence: a0`, strings.Join(open, "\n"))
@@ -102,7 +99,7 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 			textOf(page, "#open .copy"))
 	})
 	t.Run("the evidence for a slow hook shows the wait", func(t *testing.T) {
-		goTo(page, "Report")
+		visit(page, onLaptop, "/report")
 		evidence := page.MustElementR(".finding", "slow-hook").MustElement(".evidence a")
 		visit(page, onLaptop, *evidence.MustAttribute("href"))
 		assert.Equal(t, "took 5s", textOf(page, "#focus .took"))
@@ -139,7 +136,7 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 	})
 	t.Run("every page fits a phone", func(t *testing.T) {
 		page.MustSetViewport(360, 740, 1, true)
-		for _, name := range pageNames {
+		for _, name := range []string{"Sessions", "Cost", "Findings", "Lessons", "Report", "Items", "Fleet"} {
 			goTo(page, name)
 			awaitPrimary(page)
 			assert.Empty(t, texts(page, "[role=alert]"), name)
@@ -149,8 +146,7 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 	t.Run("both machines know of the failed archive", func(t *testing.T) {
 		goTo(page, "Fleet")
 		assert.Regexp(t, "needs you.*could not archive laptop.*Next: ", textOf(page, "#laptop"))
-		page.MustNavigate(onDesk.String()).MustWaitLoad()
-		goTo(page, "Fleet")
+		visit(page, onDesk, "/fleet")
 		assert.Regexp(t, "needs you.*archiving laptop failed.*Next: ", textOf(page, "#laptop"))
 		assert.NotContains(t, textOf(page, "#desk"), "laptop")
 	})
@@ -160,7 +156,7 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 		require.NoError(t, err)
 		require.Len(t, found, 1)
 		require.NoError(t, os.RemoveAll(filepath.Dir(found[0])))
-		goTo(page, "Fleet")
+		visit(page, onDesk, "/fleet")
 		said := gjson.Get(desk.Run("doctor", "--json").Stdout, `checks.#(name=="archive").problems.0.message`).Str
 		require.Contains(t, said, "shrunk")
 		assert.Contains(t, textOf(page, "#laptop"), said)
@@ -182,8 +178,7 @@ func TestThePageOfAFleetAfterTwoNights(t *testing.T) {
 		laptop.Now = laptop.Now.AddDate(0, 0, 10)
 		root := gjson.Get(laptop.MustRun("status", "--json"), "root").Str
 		laptop.Write(filepath.Join(root, ".claude", "state", "candidates", "skill-candidates.md"), "- **tides**: A note\n")
-		page.MustNavigate(startPage(t, laptop).String()).MustWaitLoad()
-		goTo(page, "Report")
+		visit(page, startPage(t, laptop), "/report")
 		assert.Contains(t, textOf(page, ".old"), "10 days ago")
 		assert.Empty(t, texts(page, "[data-state=new]"))
 		goTo(page, "Fleet")

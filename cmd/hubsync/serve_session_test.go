@@ -52,7 +52,7 @@ func TestASessionIsReadInABrowserWithoutAHub(t *testing.T) {
 		newTranscript(t, alpha, sessionID(10+n), "/srv/charts").Prompt(fmt.Sprint("Draw chart ", n)).Reply("Drawn.")
 	}
 	address := startPage(t, alpha, "-C", alpha.Home)
-	page := browser.MustPage(address.String()).MustWaitLoad()
+	page := browser.MustPage()
 
 	t.Run("an edit is a diff, with its time and duration", func(t *testing.T) {
 		visit(page, address, "/session?at="+id+":2")
@@ -135,7 +135,6 @@ func TestASessionIsReadInABrowserWithoutAHub(t *testing.T) {
 		var link, port string
 		t.Run("before", func(t *testing.T) {
 			first := startPage(t, alpha, "-C", alpha.Home)
-			page.MustNavigate(first.String()).MustWaitLoad()
 			visit(page, first, "/session?at="+id)
 			link, port = *page.MustElement(".call .place").MustAttribute("href"), first.Port()
 			assert.Empty(t, page.MustElements(`a[href*="token"]`))

@@ -28,10 +28,13 @@ func among(queue, chosen []workqueue.Item) []*workItem {
 		filesWith[item.ID]++
 	}
 	return pie.Map(chosen, func(item workqueue.Item) *workItem {
-		if filesWith[item.ID] > 1 {
-			return &workItem{item, strings.TrimPrefix(item.Path, hub.QueueDir+"/")}
+		switch {
+		case filesWith[item.ID] == 1:
+			return &workItem{item, item.ID}
+		case item.Folder == "":
+			return &workItem{item, item.Path} // Its bare name would fit the other file too.
 		}
-		return &workItem{item, item.ID}
+		return &workItem{item, strings.TrimPrefix(item.Path, hub.QueueDir+"/")}
 	})
 }
 

@@ -43,12 +43,20 @@ var renderer = sync.OnceValue(func() html.Renderer {
 	return html.New(html.WithExtensions(extension.NewTableHTMLRenderer(align), extension.NewTaskListItemHTMLRenderer()))
 })
 
-// maxMarkdown is the longest text that is laid out. The time and memory for that can grow faster than the text does.
-const maxMarkdown = 64 << 10
+// canLayOut reports whether a text is small enough to be rendered as Markdown. Each row of a table is filled up to the
+// width of its heading, so a short text can ask for millions of cells.
+func canLayOut(source string) bool {
+	const maxBytes, maxCells = 64 << 10, 50_000
+	lines, columns := 0, 0
+	for line := range strings.Lines(source) {
+		lines, columns = lines+1, max(columns, strings.Count(line, "|"))
+	}
+	return len(source) <= maxBytes && lines*columns <= maxCells
+}
 
 // markdown renders a text, and passes each of its words through link.
 func markdown(source string, link func(word string) string) (template.HTML, error) {
-	if len(source) > maxMarkdown {
+	if !canLayOut(source) {
 		return template.HTML(`<div class="typed">` + template.HTMLEscapeString(source) + `</div>`), nil
 	}
 	var rendered strings.Builder
