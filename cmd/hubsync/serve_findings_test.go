@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hubsync/internal/hub"
+	"hubsync/internal/hub/workqueue"
 )
 
 func TestKeptFindingsGiveWayToEveryDecision(t *testing.T) {
@@ -56,12 +57,13 @@ func TestItemsOnThePageHaveLinksAndCommandsThatWork(t *testing.T) {
 	alpha := storyFleet(t, "alpha").Machine("alpha")
 	alpha.MustRun("init")
 	write := func(file, status, body string) {
-		alpha.Write(hub.QueueDir+"/"+file, fmt.Sprintf("---\ntitle: Is <i>%s</i>\nstatus: %[1]s\n---\n%s\n", status, body))
+		alpha.Write(hub.QueueDir+"/"+file, fmt.Sprintf("---\ntitle: Is <i>%s</i>\nstatus: %[1]s\n%s: helped\n---\n%s\n",
+			status, workqueue.KeyEffect, body))
 	}
 	write("pending/WRK-001.md", "pending", "Seen in "+sessionID(1)+" on 2031-03-04. See WRK-002.\n\n- [ ] Mend <b>it</b>")
 	write("WRK-001.md", "pending", "")
 	write("done/WRK-003.md", "done", "")
-	write("working/WRK-002.md", "working", 
+	write("working/WRK-002.md", "working",
 		strings.Repeat("|a", 2000)+"\n"+strings.Repeat("|-", 2000)+strings.Repeat("\n|", 4000))
 	address := startPage(t, alpha)
 
@@ -69,6 +71,7 @@ func TestItemsOnThePageHaveLinksAndCommandsThatWork(t *testing.T) {
 	working := bodyOf(t, address, "/items?state=working")
 	assert.Equal(t, 1, strings.Count(working, `class="row"`))
 	assert.Contains(t, working, "Is &lt;i&gt;working")
+	assert.Contains(t, working, "Last verdict: helped")
 	assert.Less(t, len(bodyOf(t, address, "/item?id=WRK-002")), 100_000, "a table of millions of cells stays text")
 
 	item := bodyOf(t, address, "/item?id=WRK-001")

@@ -2,10 +2,14 @@ package main
 
 import (
 	"fmt"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -120,7 +124,7 @@ func TestASessionIsReadInABrowserWithoutAHub(t *testing.T) {
 		}.Call(browser))
 		visit(page, address, "/session?at="+id+":2")
 		page.MustElement("#focus .copy").MustClick()
-		page.MustElement(".copied")
+		page.MustWait(`async () => await navigator.clipboard.readText() !== ""`)
 		copied := page.MustEval(`() => navigator.clipboard.readText()`).Str()
 		assert.Equal(t, "hubsync sessions show "+id+":2", copied)
 		for _, pasted := range []string{copied, id[:8] + ":2"} {
@@ -132,18 +136,23 @@ func TestASessionIsReadInABrowserWithoutAHub(t *testing.T) {
 		}
 	})
 	t.Run("a link to a call has no token, and outlasts the server", func(t *testing.T) {
-		var link, port string
-		t.Run("before", func(t *testing.T) {
-			first := startPage(t, alpha, "-C", alpha.Home)
-			visit(page, first, "/session?at="+id)
-			link, port = *page.MustElement(".call .place").MustAttribute("href"), first.Port()
-			assert.Empty(t, page.MustElements(`a[href*="token"]`))
-			assert.NotContains(t, page.MustInfo().URL, "token")
-		})
-		second := startPage(t, alpha, "-C", alpha.Home, "--port", port)
-		page.MustNavigate("http://" + second.Host + link)
-		page.MustElementR("[role=alert]", "with its token")
-		browser.MustPage(second.String()).MustWaitLoad()
+		// The browser uses a forwarded port, as with ssh -L, so that no other test can take it between the two servers.
+		var server atomic.Pointer[url.URL]
+		forward := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme, r.Out.URL.Host = "http", server.Load().Host
+		}})
+		defer forward.Close()
+		server.Store(address)
+		page.MustNavigate(forward.URL + "/session?at=" + id + "&" + address.RawQuery).MustWaitLoad()
+		link := *page.MustElement(".call .place").MustAttribute("href")
+		assert.Empty(t, page.MustElements(`a[href*="token"]`))
+		assert.NotContains(t, page.MustEval("() => location.href").Str(), "token")
+
+		server.Store(startPage(t, alpha, "-C", alpha.Home))
+		page.MustNavigate(forward.URL + link)
+		// The old token is tried first, and refused.
+		page.MustWait(`() => location.search.includes("token") && !!document.querySelector("[role=alert]")`)
+		browser.MustPage(forward.URL + "/?" + server.Load().RawQuery).MustWaitLoad()
 		assert.Contains(t, page.MustActivate().MustElement("#focus").MustText(), "feed.py")
 	})
 }

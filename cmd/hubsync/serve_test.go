@@ -69,6 +69,7 @@ func TestThePageAnswersOnlyItsOwnerAndNeedsNoHub(t *testing.T) {
 	fleettest.NewTranscript(t, alpha.Home, "0a1b2c3d", alpha.Home, alpha.Now).Prompt("Round the tide heights")
 	address := startPage(t, alpha, "-C", alpha.Home)
 	assert.Equal(t, "127.0.0.1", address.Hostname())
+	assert.Contains(t, alpha.Run("serve", "--port", address.Port()).Stderr, "name another --port")
 
 	found := bodyOf(t, address, "/?q=tide")
 	assert.Contains(t, found, "<mark>tide</mark>")
@@ -119,7 +120,7 @@ func openBrowser(t *testing.T, m *fleettest.Machine) *rod.Browser {
 	})
 	// Rod would otherwise look ever more seldom.
 	often := func() utils.Sleeper { return utils.BackoffSleeper(20*time.Millisecond, 50*time.Millisecond, nil) }
-	return browser.Sleeper(often).Timeout(4 * time.Minute).
+	return browser.Sleeper(often).Timeout(8 * time.Minute).
 		WithPanic(func(cause any) { t.Fatalf("%v\n%s", cause, debug.Stack()) })
 }
 

@@ -47,7 +47,7 @@ func (item workItem) State() string {
 		return "rejected"
 	case item.Finished():
 		return "done"
-	case item.Status == "pending" && item.Verdict() != "":
+	case item.Status == "pending" && item.DidNotHelp():
 		return "reopened"
 	case item.Status == "pending":
 		return "open"
@@ -57,6 +57,9 @@ func (item workItem) State() string {
 
 // Verdict says whether finishing the item helped, once a nightly has judged that.
 func (item workItem) Verdict() string { return item.Field(workqueue.KeyEffect) }
+
+// DidNotHelp reports whether the verdict is the one for which a nightly reopens an item.
+func (item workItem) DidNotHelp() bool { return strings.HasPrefix(item.Verdict(), "did not help") }
 
 // The tabs that hold the items of several states.
 const (
