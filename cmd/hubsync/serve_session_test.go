@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/stretchr/testify/assert"
@@ -124,7 +125,7 @@ func TestASessionIsReadInABrowserWithoutAHub(t *testing.T) {
 		}.Call(browser))
 		visit(page, address, "/session?at="+id+":2")
 		page.MustElement("#focus .copy").MustClick()
-		page.MustWait(`async () => await navigator.clipboard.readText() !== ""`)
+		require.NoError(t, page.Wait(rod.Eval(`async () => await navigator.clipboard.readText() !== ""`).ByPromise()))
 		copied := page.MustEval(`() => navigator.clipboard.readText()`).Str()
 		assert.Equal(t, "hubsync sessions show "+id+":2", copied)
 		for _, pasted := range []string{copied, id[:8] + ":2"} {
