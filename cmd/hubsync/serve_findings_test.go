@@ -25,7 +25,8 @@ func TestKeptFindingsGiveWayToEveryDecision(t *testing.T) {
 		}
 	}
 	alpha.Now = alpha.Now.Add(time.Hour)
-	address := startPage(t, alpha)
+	// Outside its checkout, the hub's settings hold all the same.
+	address := startPage(t, alpha, "-C", alpha.Home)
 	first := bodyOf(t, address, "/findings")
 	assert.Contains(t, first, "5 findings in 15 sessions")
 	assert.NotContains(t, first, "They were read at")

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/stretchr/testify/assert"
@@ -125,7 +124,7 @@ func TestASessionIsReadInABrowserWithoutAHub(t *testing.T) {
 		}.Call(browser))
 		visit(page, address, "/session?at="+id+":2")
 		page.MustElement("#focus .copy").MustClick()
-		require.NoError(t, page.Wait(rod.Eval(`async () => await navigator.clipboard.readText() !== ""`).ByPromise()))
+		waitFor(page, `await navigator.clipboard.readText()`)
 		copied := page.MustEval(`() => navigator.clipboard.readText()`).Str()
 		assert.Equal(t, "hubsync sessions show "+id+":2", copied)
 		for _, pasted := range []string{copied, id[:8] + ":2"} {
@@ -152,9 +151,10 @@ func TestASessionIsReadInABrowserWithoutAHub(t *testing.T) {
 		server.Store(startPage(t, alpha, "-C", alpha.Home))
 		page.MustNavigate(forward.URL + link)
 		// The old token is tried first, and refused.
-		page.MustWait(`() => location.search.includes("token") && !!document.querySelector("[role=alert]")`)
+		waitFor(page, `location.search.includes("token") && document.querySelector("[role=alert]")`)
 		browser.MustPage(forward.URL + "/?" + server.Load().RawQuery).MustWaitLoad()
-		assert.Contains(t, page.MustActivate().MustElement("#focus").MustText(), "feed.py")
+		waitFor(page.MustActivate(), `document.readyState === "complete" && document.querySelector("#focus")`)
+		assert.Contains(t, textOf(page, "#focus"), "feed.py")
 	})
 }
 

@@ -128,8 +128,18 @@ func openBrowser(t *testing.T, m *fleettest.Machine) *rod.Browser {
 func arrive(page *rod.Page, act func()) {
 	page.MustEval(`() => { window.left = true; onpagehide = () => { window.left = false } }`)
 	act()
-	page.Timeout(time.Minute).
-		MustWait(`() => !window.left && document.readyState === "complete" && !!document.querySelector("main")`)
+	waitFor(page, `!window.left && document.readyState === "complete" && document.querySelector("main")`)
+}
+
+// waitFor waits until an expression is true. Evaluating it fails while one page replaces another, so it is tried again.
+func waitFor(page *rod.Page, expression string) {
+	for page.GetContext().Err() == nil {
+		if result, err := page.Eval("async () => !!(" + expression + ")"); err == nil && result.Value.Bool() {
+			return
+		}
+		time.Sleep(30 * time.Millisecond)
+	}
+	page.MustEval("() => " + expression) // The browser's time is up, so this ends the test.
 }
 
 // follow clicks the first link whose text matches.
