@@ -58,8 +58,11 @@ CREATE TABLE marks (file INTEGER, session TEXT, time INTEGER, project TEXT, item
 CREATE INDEX marks_by_session ON marks (session);
 `
 
-// errOutdated means that the index was written by another version of hubsync, or under other rules.
-var errOutdated = errors.New("the index is of another version")
+// These have the index built afresh, as damage does.
+var (
+	errOutdated   = errors.New("another version of hubsync made it")
+	errOtherRules = errors.New("the excluded folders or the guests have changed")
+)
 
 // db is a connection that keeps its first error, after which it does nothing. Check err before trusting a result.
 type db struct {
@@ -91,7 +94,7 @@ func openDB(ctx context.Context, path, rules string) *db {
 	case d.err != nil:
 	case found == version:
 		if d.number("SELECT rules = ? FROM state", rules) == 0 {
-			d.fail(errOutdated)
+			d.fail(errOtherRules)
 		}
 	case d.number("SELECT count(*) FROM sqlite_schema") > 0:
 		d.fail(errOutdated)
@@ -133,14 +136,18 @@ func removeDB(path string) error {
 	return nil
 }
 
-// isDamage reports whether building the index afresh cures an error. A missing table is SQLite's generic ERROR.
-func isDamage(err error) bool {
-	for _, damage := range []error{errOutdated, sqlite3.CORRUPT, sqlite3.NOTADB, sqlite3.ERROR, sqlite3.IOERR_DATA} {
+// whyAfresh explains an error that building the index afresh cures, and returns nil for any other.
+func whyAfresh(err error) error {
+	if errors.Is(err, errOutdated) || errors.Is(err, errOtherRules) {
+		return err
+	}
+	// A missing table is SQLite's generic ERROR.
+	for _, damage := range []error{sqlite3.CORRUPT, sqlite3.NOTADB, sqlite3.ERROR, sqlite3.IOERR_DATA} {
 		if errors.Is(err, damage) {
-			return true
+			return errors.New("it is damaged")
 		}
 	}
-	return false
+	return nil
 }
 
 func (d *db) fail(err error) {

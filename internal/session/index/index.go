@@ -153,8 +153,8 @@ func (x *Index) takeTurn(ctx context.Context, use func(*View) error) error {
 		return x.explain(err)
 	}
 	useErr, dbErr := x.attempt(ctx, mustStop, use)
-	if isDamage(dbErr) {
-		x.tell("building the index afresh, because it is damaged or of another version, or other sessions are excluded")
+	if cause := whyAfresh(dbErr); cause != nil {
+		x.tell("building the index afresh, because " + cause.Error())
 		if err := removeDB(x.path()); err != nil {
 			return x.explain(err)
 		}

@@ -76,7 +76,7 @@ func (x *Index) migrateIndex(ctx context.Context, path string) error {
 		return err
 	}
 	// What a damaged index gave is all that it can give.
-	if old.err != nil && !isDamage(old.err) {
+	if old.err != nil && whyAfresh(old.err) == nil {
 		return old.err
 	}
 	return removeDB(path)
