@@ -86,6 +86,26 @@ func TestTheCausesOfTwoMachinesCostsAddUpOnEither(t *testing.T) {
 	}
 }
 
+func TestAPrivateSessionIsNotResumedInAListedProjectOfTheSameName(t *testing.T) {
+	t.Parallel()
+	desk, laptop, _ := deskAndLaptop(t)
+	for m, owner := range map[*fleettest.Machine]string{desk: "me", laptop: "client"} {
+		m.Append(hub.ConfigFile, "projects: {shop: {remote: 'git@example.com:me/shop.git'}}\n")
+		dir := filepath.Join(m.Home, "code", "shop")
+		m.Git("init", "--quiet", dir)
+		m.Git("-C", dir, "remote", "add", "origin", "git@example.com:"+owner+"/shop.git")
+		newTranscript(t, m, owner+"1", dir).Prompt("Mend the till")
+	}
+	laptop.MustRun("archive", "push")
+	require.NoError(t, os.RemoveAll(filepath.Join(laptop.Home, "code"))) // a real desk would not see this folder
+	listed := filepath.Join(desk.Home, "code", "shop")
+
+	assert.Equal(t, `["client/shop"]`, pick(desk, "sessions.#.project", "sessions", "list", "--machine", "laptop"))
+	assert.Equal(t, `"me1"`, pick(desk, "id", "sessions", "resume", "--last", "--print", "--dir", listed))
+	assert.Contains(t, desk.Run("sessions", "resume", "client1", "--print").Stderr, "no checkout of client/shop is known")
+	assert.Equal(t, `"client1"`, pick(desk, "id", "sessions", "resume", "client1", "--print", "--dir", listed))
+}
+
 func TestWhatALaptopExcludesAfterArchivingItIsHiddenOnThePrimaryToo(t *testing.T) {
 	t.Parallel()
 	desk, laptop, _ := deskAndLaptop(t)

@@ -77,7 +77,8 @@ func TestARelativeRemoteStartsAtItsCheckout(t *testing.T) {
 	alpha.Append(hub.ConfigFile, "  api: {remote: '"+filepath.Join(alpha.Home, "code", "api.git")+"'}\n")
 	listed, other := cloneAt(alpha, "code/api", "../api.git"), cloneAt(alpha, "clients/api", "../api.git")
 	assert.Equal(t, "api", gateOf(alpha).Listed(project.Session{Dir: listed}))
-	assert.Empty(t, gateOf(alpha).Listed(project.Session{Dir: other}))
+	assert.False(t, gateOf(alpha).Allows(project.Session{Dir: other}, project.ToGit))
+	assert.Equal(t, "clients/api", gateOf(alpha).Listed(project.Session{Dir: other}))
 }
 
 func TestARemovedWorktreeCountsWhileTheListedFolderHoldsTheProject(t *testing.T) {

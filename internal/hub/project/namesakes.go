@@ -22,8 +22,8 @@ func (g *Gate) Names(places []Session) *Names { return &Names{gate: g, places: p
 // Of returns the name under which a session's project is listed. It always ends in the Project's Name.
 func (n *Names) Of(s Session) string {
 	own := n.gate.answer(s)
-	if own.Shared || own.path == "" {
-		return own.Name
+	if own.Shared || own.path == "" || own.namesake != "" {
+		return cmp.Or(own.namesake, own.Name)
 	}
 	name, given := n.given.Load(own.Key)
 	if !given {
@@ -32,6 +32,9 @@ func (n *Names) Of(s Session) string {
 	}
 	return name.(string)
 }
+
+// IsNamesake reports whether a name is one of those longer ones, and so is sure to be a private project's.
+func IsNamesake(name string) bool { return strings.Contains(name, "/") }
 
 // namesakes looks at one machine only: a folder of the same name on another is most likely the same project.
 func (n *Names) namesakes(s Session, own answer) (paths []string) {

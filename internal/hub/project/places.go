@@ -22,10 +22,10 @@ func placesFile(h *hub.Hub, machine, name string) string {
 }
 
 // Listed returns what a machine tells the primary about a session that it sends: the name of its project if it
-// may enter git, and otherwise "".
+// may enter git. Otherwise it is "", or a name such as acme/app if another repository is listed as app.
 func (g *Gate) Listed(s Session) string {
 	if !g.Allows(s, ToGit) {
-		return ""
+		return g.answer(s).namesake
 	}
 	return g.Place(s).Name
 }

@@ -70,7 +70,8 @@ type Gate struct {
 // question is a session without what sets it apart from the others in its folder.
 type question struct {
 	Session
-	private bool // its machine has said so
+	private  bool   // its machine has said so
+	namesake string // see answer
 }
 
 // answer is what a session's folder says about it.
@@ -78,6 +79,8 @@ type answer struct {
 	Project
 	excluded bool
 	path     string // see checkout.longName
+	// namesake is a name such as acme/app for a private repository that is called like a listed one.
+	namesake string
 }
 
 // NewGate returns the gate of a hub. With a nil hub, every session is private.
@@ -106,7 +109,11 @@ func (g *Gate) answer(s Session) answer {
 	if !machine.here {
 		machine.home = cmp.Or(s.Home, machine.home)
 		if name, told := g.places.of(machine.Name, s.ID); told && s.Recorded == "" {
-			q.Recorded, q.private = name, name == ""
+			if q.private = name == "" || IsNamesake(name); q.private {
+				q.namesake = name
+			} else {
+				q.Recorded = name
+			}
 		}
 	}
 	q.ID, q.Started = "", time.Time{}
@@ -117,6 +124,10 @@ func (g *Gate) answer(s Session) answer {
 	a := answer{Project: g.place(q.Session, machine, at), excluded: machine.excludes(g.hub.Config.Archive.Exclude, at)}
 	a.Shared = a.Shared && !q.private
 	a.Key, a.path = g.keyOf(a.Project, machine, at), at.longName()
+	a.namesake = q.namesake
+	if listed := g.hub.Requested.Projects[a.Name]; !a.Shared && listed.Remote != "" && !g.mayBe(listed, at) {
+		a.namesake = path.Base(path.Dir(a.path)) + "/" + a.Name
+	}
 	g.answers.Store(q, a)
 	return a
 }

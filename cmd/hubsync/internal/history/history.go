@@ -136,7 +136,7 @@ func (s *Service) use(ctx context.Context, use func(*index.View) error) error {
 func (s *Service) describe(gate access, found *index.Session) Session {
 	return Session{
 		ID: text.Line(found.ID), Agent: found.Agent, Machine: text.Line(found.Machine),
-		Project: text.Line(gate.Place(found.Where()).Name), Title: s.maskTitle(found.Title),
+		Project: text.Line(gate.Names(nil).Of(found.Where())), Title: s.maskTitle(found.Title),
 		Dir: text.Line(s.mask(found.Dir)), Start: found.Start, End: found.End, Calls: found.Calls,
 		Folder: cmp.Or(found.MovedTo, found.Dir),
 	}

@@ -75,6 +75,9 @@ func Last(ctx context.Context, request ResumeRequest) (id string, warnings []hin
 		return "", nil, err
 	}
 	for _, session := range found.Sessions {
+		if here.Shared && project.IsNamesake(session.Project) {
+			continue
+		}
 		// Two repositories on this machine may have one name.
 		isOwn := session.Machine == request.History.hub.Machine.Name && isFolderHere(session.Folder)
 		if !isOwn || gate.Place(project.Session{Dir: session.Folder}).Key == here.Key {

@@ -32,6 +32,9 @@ func (p *preparer) checkout(ctx context.Context, session Session) (string, error
 	gate := project.NewGate(p.Env, p.Hub)
 	for _, dir := range p.candidates(ctx, session) {
 		here := gate.Place(project.Session{Dir: dir})
+		if here.Shared && project.IsNamesake(session.Project) {
+			continue // a private session would go on where its records are published
+		}
 		if isFolderHere(dir) && here.Root != "" && strings.EqualFold(here.Name, path.Base(session.Project)) {
 			there := gate.Place(project.Session{Machine: session.Machine, Dir: session.Folder, Recorded: session.Project})
 			return files.Resolve(sameSubfolder(filepath.FromSlash(here.Root), there.Root, session.Folder))
