@@ -13,6 +13,7 @@ import (
 
 	"hubsync/archive"
 	"hubsync/internal/base/hint"
+	"hubsync/internal/dev/fleettest"
 	"hubsync/internal/hub"
 )
 
