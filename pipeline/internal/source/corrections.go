@@ -37,7 +37,7 @@ func LoadCorrections(ctx context.Context, options Options) (*Corrections, error)
 		found.Records += len(file.All)
 		found.Damaged += len(file.Damage)
 	}
-	found.Damage, err = visitUnshared(ctx, options.Hub, hub.CorrectionsDir, func(name, _ string, content []byte) {
+	found.Damage, err = Unshared(ctx, options.Hub, hub.CorrectionsDir, func(name, _ string, content []byte) {
 		files = append(files, parseCorrections(name, content, nil))
 	})
 	for _, file := range files {

@@ -74,9 +74,9 @@ func unsharedFolder(f transcript.File) string {
 	return hub.StateDir + "/" + path.Base(folder)
 }
 
-// visitUnshared visits the files that machines keep among their raw sessions because
+// Unshared visits the files that machines keep among their raw sessions because
 // they do not contribute a state folder. Several files may hold the same record.
-func visitUnshared(
+func Unshared(
 	ctx context.Context, h *hub.Hub, folder string, visit func(name, machine string, content []byte),
 ) ([]records.Damage, error) {
 	// Load reports the folders that cannot be listed.
