@@ -43,6 +43,10 @@ var (
 // code and comments hold none.
 func parseClaims(file *memoryFile) []*claim {
 	content := file.content
+	if !strings.Contains(content, "\n") {
+		// Lines that end in CR alone. The offsets stay those of the original.
+		content = strings.ReplaceAll(content, "\r", "\n")
+	}
 	var items []*claim
 	inItem := false
 	closing := "" // what ends the block that is being passed over
