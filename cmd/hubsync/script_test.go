@@ -218,10 +218,7 @@ func cmdJSON(ts *testscript.TestScript, _ bool, args []string) {
 			got = got.Get("@ugly")
 		}
 		want := args[i+1]
-		if filepath.IsAbs(want) {
-			want = filepath.FromSlash(want)
-		}
-		if got.String() != want {
+		if got.String() != want && (!filepath.IsAbs(want) || got.String() != filepath.FromSlash(want)) {
 			ts.Fatalf("%s is %s, want %s", args[i], got, want)
 		}
 	}

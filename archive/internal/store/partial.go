@@ -163,7 +163,7 @@ func (p *Partial) Commit(modTime int64, fresh bool) (keptVersion bool, err error
 		return false, err
 	}
 	if !superseded || !old.gzipped {
-		err = os.Rename(p.file.Name(), target)
+		err = files.RenameUnflushed(p.file.Name(), target)
 	} else {
 		err = files.Rename(p.file.Name(), target)
 		if err == nil {

@@ -94,7 +94,7 @@ func parseEndpoint(address string) (e endpoint, ok bool) {
 		}
 	case strings.HasPrefix(address, "file:///") && !strings.Contains(after, "%") && runtime.GOOS != "windows":
 		e.path = after[2:]
-	case !hasColon || strings.Contains(before, "/") || filepath.VolumeName(address) != "":
+	case !hasColon || strings.Contains(before, "/") || filepath.VolumeName(address) != "" && before != "[":
 		e.path = address
 	case before == "" || strings.HasPrefix(after, "//") || strings.HasPrefix(after, ":") || strings.Contains(before, "["):
 		return e, false

@@ -21,7 +21,7 @@ type scene struct {
 
 func newScene(t *testing.T, content string) *scene {
 	if runtime.GOOS == "windows" {
-		t.Skip("skipped: Windows replaces no file that is open")
+		t.Skip("needs Unix: replacing a file that is open")
 	}
 	s := &scene{T: t, now: time.Date(2031, time.March, 4, 0, 0, 0, 0, time.UTC)}
 	s.Swapper = Swapper{

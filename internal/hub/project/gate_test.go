@@ -134,10 +134,10 @@ func TestWhatIsExcludedOrForgottenGoesNowhere(t *testing.T) {
 	alpha, h := newHub(t)
 	private := cloneAt(alpha, "disk/private", webapp)
 	client := cloneAt(alpha, "disk/acme", webapp)
-	require.NoError(t, os.Symlink(private, filepath.Join(alpha.Home, "private")))
-	require.NoError(t, os.Symlink(private, filepath.Join(alpha.Home, "shortcut")))
+	fleettest.Symlink(t, private, filepath.Join(alpha.Home, "private"))
+	fleettest.Symlink(t, private, filepath.Join(alpha.Home, "shortcut"))
 	require.NoError(t, os.Mkdir(filepath.Join(alpha.Home, "clients"), 0o755))
-	require.NoError(t, os.Symlink(client, filepath.Join(alpha.Home, "clients", "acme")))
+	fleettest.Symlink(t, client, filepath.Join(alpha.Home, "clients", "acme"))
 	alpha.Git("-C", private, "commit", "-q", "--allow-empty", "-m", "Start")
 	alpha.Git("-C", private, "worktree", "add", "-q", filepath.Join(alpha.Home, "topic"))
 	alpha.Write(hub.LocalConfigFile,
@@ -172,7 +172,7 @@ func TestCaseCountsOnlyWhereTheDiskSaysSo(t *testing.T) {
 
 	if err != nil {
 		// With a link, this folder answers to its name in the other case, as on a disk that ignores case.
-		require.NoError(t, os.Symlink(dir, filepath.Join(alpha.Home, "PRIVATE")))
+		fleettest.Symlink(t, dir, filepath.Join(alpha.Home, "PRIVATE"))
 		assert.False(t, gateOf(alpha).Allows(project.Session{Dir: dir}, project.ToArchive))
 	}
 }
