@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -175,11 +176,14 @@ func TestAnArchiveThatWasMovedByHandIsFollowed(t *testing.T) {
 	p.pull()
 	p.holds(bothTranscripts())
 	require.NoError(t, os.RemoveAll(p.alpha.Home+"/kept"))
-	p.isRefused("at " + p.alpha.Home + "/kept")
+	p.isRefused("at " + filepath.Join(p.alpha.Home, "kept"))
 }
 
 // otherDisk returns a folder on another file system than the tests', where the system has one.
 func otherDisk(t *testing.T) string {
+	if runtime.GOOS == "windows" {
+		return t.TempDir()
+	}
 	dir, err := os.MkdirTemp("/dev/shm", "hubsync-test")
 	if err != nil {
 		return t.TempDir()

@@ -25,7 +25,7 @@ func topEntries(dir string) ([]fs.DirEntry, error) {
 
 func isEmpty(dir string) bool {
 	entries, err := topEntries(dir)
-	return len(entries) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist))
+	return len(entries) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist) && !files.Exists(dir))
 }
 
 func copyArchive(ctx context.Context, from, to string) error {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,14 @@ import (
 	"hubsync/internal/hub"
 )
 
+// oddName is as awkward a file name as this system allows.
+func oddName() string {
+	if runtime.GOOS == "windows" {
+		return "it's a $(naïve) name"
+	}
+	return "it's a \"name\"\n$(with) naïve\\ends"
+}
+
 func TestEveryFolderOfEveryMachineIsCopiedOnce(t *testing.T) {
 	everyWay(t, func(p *pair) {
 		if p.pushes {
@@ -26,7 +35,7 @@ func TestEveryFolderOfEveryMachineIsCopiedOnce(t *testing.T) {
 			"-srv-hub/one.jsonl":                   noise(3*megabyte + 17),
 			"-srv-hub/one/subagents/agent-a.jsonl": noise(255 << 10),
 			"-srv-hub/empty.jsonl":                 "",
-			"it's a \"name\"\n$(with) naïve\\ends": "odd\n",
+			oddName():                              "odd\n",
 			strings.Repeat("long", 63):             "long\n",
 		}
 		for name, content := range transcripts {

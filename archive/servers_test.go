@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -130,8 +131,12 @@ func TestRemoteNamesStayInTheMachinesFolder(t *testing.T) {
 	}
 	p := server.pair(t, "{ssh: beta, sessions: {transcripts: /logs}}")
 	result, _ := p.pull()
-	assert.Len(t, result.SkippedFiles, 4)
-	p.holds(map[string]string{"a": "made up", "up": "made up", "rooted": "made up", `..\..\back`: "made up"})
+	kept := map[string]string{"a": "made up", "up": "made up", "rooted": "made up"}
+	if runtime.GOOS != "windows" {
+		kept[`..\..\back`] = "made up"
+	}
+	assert.Len(t, result.SkippedFiles, 1+len(server.extraNames)-len(kept))
+	p.holds(kept)
 	for name, content := range readTree(t, filepath.Dir(p.alpha.Dir)) {
 		assert.True(t, content != "made up" || strings.HasPrefix(name, "alpha/"+hub.ArchiveDir+"/beta/transcripts/"), name)
 	}

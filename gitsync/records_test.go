@@ -238,6 +238,7 @@ func TestASymlinkedStateFolderIsNeitherReadNorWritten(t *testing.T) {
 }
 
 func TestAnEditThatKeepsSizeAndTimeIsStillSeen(t *testing.T) {
+	fleettest.NeedUnix(t, "the time at which a file's status changed")
 	overOne(t, func(w *world) {
 		w.share(pattern, "[1]\n")
 		w.push(w.beta)

@@ -234,6 +234,7 @@ func TestAHostKnownByOnlyOneOfItsKeyTypes(t *testing.T) {
 }
 
 func TestAKeyWithAPassphraseWorksThroughTheAgent(t *testing.T) {
+	fleettest.NeedUnix(t, "an agent's socket")
 	t.Parallel()
 	p := newPair(t, (*fleettest.Machine).ServeSSH)
 	p.options.DirectOnly = true

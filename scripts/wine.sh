@@ -6,6 +6,6 @@
 # TMPDIR crashes this wine.
 unset TMPDIR
 export LANG=C.UTF-8 USER=tester WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml,winedbg.exe=
-export WINESERVER=/usr/lib/wine/wineserver64 WINEPATH='C:\bin'
+export WINESERVER=/usr/lib/wine/wineserver64 WINEPATH="${WINEPATH:-C:\\bin;C:\\hubsync}"
 # shellcheck disable=SC2016 # the inner shell expands these
 exec /usr/bin/unshare --mount /bin/sh -c '/bin/mount --bind "$0" /usr && exec /usr/lib/wine/"$@"' "$WINE_TOOLS/wine/usr" "$@"

@@ -1,6 +1,7 @@
 package clienttest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -148,6 +149,9 @@ func TestAWindowsLaptopAndALinuxPrimaryCarryOnEachOthersWork(t *testing.T) {
 	t.Parallel()
 	desk, laptop, address := newWindowsFleet(t)
 	desk.MustRun("join", "--branch", "hubsync", "--ssh", address, "--no-schedule")
+	// Wine keeps an access list as a mode. This one lets everybody in, as the root of a drive does.
+	dataDir := laptop.Home + "/AppData/Local/hubsync"
+	require.NoError(t, errors.Join(os.Mkdir(dataDir, 0o700), os.Chmod(dataDir, 0o755)))
 	laptop.must("hubsync", "join", "--no-schedule")
 
 	// The desk's set-up and one of its lessons reach a session on the laptop.
@@ -203,8 +207,7 @@ func TestAWindowsLaptopAndALinuxPrimaryCarryOnEachOthersWork(t *testing.T) {
 	laptop.converse(model, "and the soundings?", argv...)
 	require.Regexp(t, `(?s)draw the chart.*and the soundings\?.*reads 42`, model.seen("CHART")[1])
 
-	// Wine makes every new folder readable by all, and keeps an access list as a mode.
-	data, err := os.Stat(laptop.Home + "/AppData/Local/hubsync")
+	data, err := os.Stat(dataDir)
 	require.NoError(t, err)
 	require.Zero(t, data.Mode()&0o007)
 }

@@ -190,8 +190,9 @@ func (s Swapper) prune(kept []note) error {
 	}
 	for path, remove := range unwanted {
 		if remove {
-			err = errors.Join(err, os.RemoveAll(path))
+			// Windows deletes no link to a file that a writer has open. The sync goes on, and the next one tries again.
+			_ = os.RemoveAll(path)
 		}
 	}
-	return err
+	return nil
 }

@@ -29,7 +29,9 @@ func Need(t testing.TB, program string) {
 // NeedGit skips a test unless git has the command. The git under wine has only those that are built in.
 func NeedGit(t testing.TB, command string) {
 	t.Helper()
-	commands, err := exec.Command("git", "--list-cmds=main").Output()
+	list := exec.Command("git", "--list-cmds=main")
+	list.Dir = os.TempDir()
+	commands, err := list.Output()
 	must(t, err)
 	if !slices.Contains(strings.Fields(string(commands)), command) {
 		t.Skipf("needs `git %s`, which is not installed", command)

@@ -20,6 +20,9 @@ func WriteScript(t Failer, path, body string) {
 		// Windows starts no script. Under another name, internal/dev/standin runs the script of that name.
 		standIn, err := exec.LookPath("standin")
 		must(t, err)
-		must(t, os.Link(standIn, path+".exe"))
+		// A link could not be deleted while any other name of the program is running.
+		program, err := os.ReadFile(standIn)
+		must(t, err)
+		must(t, os.WriteFile(path+".exe", program, 0o755))
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -47,6 +48,15 @@ func runSSH(args []string) error {
 		return nil
 	}
 	client, err := host.logIn(home)
+	// hubsync recognises these three failures by OpenSSH's words for them.
+	if err != nil && strings.Contains(err.Error(), "unable to authenticate") {
+		return fmt.Errorf("%s: Permission denied (publickey)", alias)
+	}
+	if refused, ok := errors.AsType[*knownhosts.KeyError](err); ok && len(refused.Want) > 0 {
+		return errors.New("REMOTE HOST IDENTIFICATION HAS CHANGED")
+	} else if ok {
+		return fmt.Errorf("%s: Host key verification failed", alias)
+	}
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -151,6 +152,10 @@ func readRecords[T any](
 func List(files fs.FS, folder, extension string) (names []string, err error) {
 	entries, err := fs.ReadDir(files, folder)
 	if errors.Is(err, fs.ErrNotExist) {
+		// Windows gives the same error for a file that stands in the folder's place.
+		if _, err := fs.Stat(files, folder); err == nil {
+			return nil, fmt.Errorf("%s is not a folder", folder)
+		}
 		return nil, nil
 	}
 	for _, entry := range entries {
