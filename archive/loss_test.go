@@ -195,10 +195,11 @@ func otherDisk(t *testing.T) string {
 func TestAMovedArchiveOutlivesGitClean(t *testing.T) {
 	p := archivedPair(t, "{idle_timeout: 1m}")
 	for _, dir := range []string{otherDisk(t), p.alpha.Home + "/first", p.alpha.Home + "/second"} {
+		dir = filepath.Clean(dir)
 		from := p.alpha.Hub().ArchivePath()
 		assert.Equal(t, archive.MoveResult{From: from, Dir: dir, Files: 2, Bytes: 8}, p.move(dir))
 		assert.NoDirExists(t, from)
-		assert.Equal(t, dir, p.alpha.Hub().Config.Archive.Dir)
+		assert.Equal(t, filepath.ToSlash(dir), p.alpha.Hub().Config.Archive.Dir)
 		p.holds(bothTranscripts())
 	}
 	assert.Equal(t, time.Minute, p.alpha.Hub().Config.Archive.IdleTimeout)

@@ -217,6 +217,7 @@ func TestAfterAFailingWriteTheNextRunFinishes(t *testing.T) {
 }
 
 func TestCtrlCLetsAnUpdateFinishOnceItsFilesAreWritten(t *testing.T) {
+	fleettest.NeedUnix(t, "signals")
 	w := newStory(t)
 	w.send(w.alpha, "new.txt", "theirs\n", daily, record("first", "theirs"))
 	w.beta.Wait(w.withGit(w.beta, `if test "$1" = symbolic-ref -a -e new.txt; then kill -INT $PPID; fi`, "pull"))

@@ -69,7 +69,8 @@ func storyParams(t *testing.T, area string) testscript.Params {
 	}
 }
 
-// forThisSystem returns the folder of stories, or on Windows a copy in which a / also matches a \ in a command's output.
+// forThisSystem returns the folder of stories. On Windows it returns a copy, in which a / in the output that a story
+// expects also matches a \.
 func forThisSystem(t *testing.T, dir string) string {
 	if runtime.GOOS != "windows" {
 		return dir

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -46,6 +47,9 @@ func runShell(ctx context.Context, args []string) error {
 		params = append([]string{"-e"}, params...)
 	}
 	open := func(ctx context.Context, path string, flag int, perm os.FileMode) (io.ReadWriteCloser, error) {
+		if flag&os.O_TRUNC != 0 && path != "/dev/null" && interp.HandlerCtx(ctx).Env.Get(noClobber).IsSet() {
+			flag |= os.O_EXCL
+		}
 		return interp.DefaultOpenHandler()(ctx, windowsPath(path), flag, perm)
 	}
 	shell, err := interp.New(interp.StdIO(os.Stdin, os.Stdout, os.Stderr), interp.Params(params...),
@@ -56,12 +60,19 @@ func runShell(ctx context.Context, args []string) error {
 	return shell.Run(ctx, program)
 }
 
+// noClobber is the variable that stands for `set -C`, which the interpreter lacks.
+const noClobber = "STANDIN_NOCLOBBER"
+
 // spell turns a command into one that the interpreter can run on Windows.
 func spell(ctx context.Context, args []string) ([]string, error) {
 	switch args[0] {
 	case "kill":
 		// The interpreter keeps this name for a builtin that it does not have.
 		return append([]string{"taskkill"}, args[1:]...), nil
+	case "set":
+		if slices.Equal(args[1:], []string{"-C"}) {
+			return []string{"eval", noClobber + "=1"}, nil
+		}
 	case "env":
 		return []string{"eval", "(" + envScript(args[1:]) + ")"}, nil
 	}
