@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pkg/sftp"
 
+	"hubsync/internal/base/files"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/hub/project"
 	"hubsync/machines"
@@ -145,6 +146,10 @@ func (r *Remote) Home() (dir string) {
 		dir, err = r.client.Getwd()
 		return err
 	})
+	// SFTP puts a slash before a Windows drive. With it, an exclusion such as ~/private would match no folder.
+	if drive := strings.TrimPrefix(dir, "/"); files.HasDrive(drive) {
+		return drive
+	}
 	return dir
 }
 
