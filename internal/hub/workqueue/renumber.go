@@ -2,6 +2,7 @@ package workqueue
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -25,16 +26,30 @@ type renumbering struct {
 
 var idPattern = text.Pattern(`(?i)\bWRK-\d+\b`)
 
-// renumbered returns text with the new ids. Text that was written before an item was filed cannot mean that item.
-func renumbered(content []byte, written time.Time, changes []renumbering) []byte {
-	return idPattern().ReplaceAllFunc(content, func(id []byte) []byte {
-		for _, change := range changes {
-			if change.item.Number == IDNumber(string(id)) && !written.Before(change.item.Created) {
-				return []byte(change.to)
-			}
-		}
-		return id
+// NewIDs has the id that an item has now, by the number that it had.
+type NewIDs map[int]string
+
+// In returns a file's content with the new ids.
+func (ids NewIDs) In(content []byte) []byte {
+	decoded, style := text.Decode(content)
+	changed := idPattern().ReplaceAllFunc(decoded, func(id []byte) []byte {
+		return []byte(cmp.Or(ids[IDNumber(string(id))], string(id)))
 	})
+	if bytes.Equal(changed, decoded) {
+		return content
+	}
+	return style.Encode(changed)
+}
+
+// newIDsAt leaves out the items that were filed after a text was written, since it cannot mean them.
+func newIDsAt(written time.Time, changes []renumbering) NewIDs {
+	ids := NewIDs{}
+	for _, change := range slices.Backward(changes) {
+		if !written.Before(change.item.Created) {
+			ids[change.item.Number] = change.to
+		}
+	}
+	return ids
 }
 
 // renumberInItems rewrites the ids in the new items of the batch.
@@ -48,9 +63,8 @@ func (b *batch) renumberInItems(waiting []Item) error {
 		others := slices.DeleteFunc(slices.Clone(b.renumberings), isOwn)
 		for _, set := range []state.Changes{b.remote, b.local} {
 			file := &set.Files[indexOfWrite(set, b.published[i].Path)]
-			decoded, style := text.Decode(file.Content)
-			if changed := renumbered(decoded, item.Created, others); !bytes.Equal(changed, decoded) {
-				content, err := withFields(style.Encode(changed), field{"id", b.published[i].ID})
+			if changed := newIDsAt(item.Created, others).In(file.Content); !bytes.Equal(changed, file.Content) {
+				content, err := withFields(changed, field{"id", b.published[i].ID})
 				if err != nil {
 					return err
 				}
@@ -72,7 +86,7 @@ func (b *batch) renumberOnMachine() error {
 	}
 	waiting, _, err := records.ReadOutbox(b.hub)
 	for _, record := range waiting {
-		if line := renumbered(record.Line, record.Time(), b.renumberings); !bytes.Equal(line, record.Line) {
+		if line := newIDsAt(record.Time(), b.renumberings).In(record.Line); !bytes.Equal(line, record.Line) {
 			err = errors.Join(err, record.Rewrite(line))
 		}
 	}

@@ -180,11 +180,17 @@ func (j *joiner) formerContents(ctx context.Context, h *hub.Hub, tip state.Snaps
 			m.names[name] = now
 		}
 	}
+	added := contents{Changes: state.Changes{Subject: "chore: add what " + self.Name + " had in its former hub"}}
+	if !self.Guest {
+		var err error
+		if m.newIDs, err = added.addItems(ctx, h, j.former, tip); err != nil {
+			return contents{}, err
+		}
+	}
 	if err := m.addHub(ctx, j.former); err != nil {
 		return contents{}, hint.With(fmt.Errorf("read the hub at %s: %w", j.former.Root, err),
 			"mend that, then run the same `hubsync join` again")
 	}
-	added := contents{Changes: state.Changes{Subject: "chore: add what " + self.Name + " had in its former hub"}}
 	for _, name := range slices.Sorted(maps.Keys(m.files)) {
 		added.Files = append(added.Files, state.Change{Path: name, Content: m.files[name]})
 	}
@@ -194,24 +200,21 @@ func (j *joiner) formerContents(ctx context.Context, h *hub.Hub, tip state.Snaps
 			Next:    "copy what you need from " + j.former.Root,
 		})
 	}
-	if self.Guest {
-		return added, nil
-	}
-	return added, added.addItems(ctx, h, j.former, tip)
+	return added, nil
 }
 
-func (c *contents) addItems(ctx context.Context, h, former *hub.Hub, tip fs.FS) error {
+func (c *contents) addItems(ctx context.Context, h, former *hub.Hub, tip fs.FS) (workqueue.NewIDs, error) {
 	state := fleet.OpenNewest(ctx, former)
 	items, unreadable, err := state.Items()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	set, renumbered, err := workqueue.Import(h, tip, items)
-	c.Files, c.Depends, c.notices = append(c.Files, set.Files...), set.Depends, append(c.notices, unreadable...)
-	for _, item := range renumbered {
+	imported, err := workqueue.Import(h, tip, items)
+	c.Files, c.Depends, c.notices = imported.Files, imported.Depends, unreadable
+	for _, item := range imported.Renumbered {
 		c.notices = append(c.notices, hint.Notice{Message: item.String()})
 	}
-	return err
+	return imported.NewIDs, err
 }
 
 // merger collects the records and other files that a tip lacks.
@@ -219,7 +222,8 @@ type merger struct {
 	tip         fs.FS
 	former      hub.Config
 	names       map[string]string // the projects whose records go along, with their new names
-	onlyRecords bool              // reports and the like may name a project that is to stay private
+	newIDs      workqueue.NewIDs
+	onlyRecords bool // reports and the like may name a project that is to stay private
 	files       map[string][]byte
 	isPublic    bool
 	differing   []string
@@ -278,6 +282,9 @@ func (m *merger) addFolder(files fs.FS, folder string) error {
 }
 
 func (m *merger) addFile(name string, content []byte) (err error) {
+	if hub.Within(name, hub.StateDir) && path.Ext(name) != ".gz" {
+		content = m.newIDs.In(content)
+	}
 	have, isThere := m.files[name]
 	if !isThere {
 		have, err = fs.ReadFile(m.tip, name)
