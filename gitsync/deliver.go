@@ -32,6 +32,8 @@ type failedPush struct {
 func (s *Syncer) deliver(
 	ctx context.Context, send sender, build func(tip objects.Hash) (objects.Hash, error),
 ) (objects.Hash, error) {
+	checkReaders, stop := s.watchReaders(ctx)
+	defer stop()
 	var last failedPush
 	var retrying time.Duration
 	for attempt := 0; ; attempt++ {
@@ -46,6 +48,9 @@ func (s *Syncer) deliver(
 		cost := time.Since(started)
 
 		commit, err := build(tip)
+		if err == nil && commit != tip {
+			err = checkReaders()
+		}
 		if err != nil || commit == tip {
 			return tip, cmp.Or(err, s.adopt(ctx, tip))
 		}

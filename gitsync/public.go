@@ -13,6 +13,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
@@ -63,6 +64,28 @@ func IsPublic(ctx context.Context, h *hub.Hub) (bool, error) {
 		return public, nil
 	}
 	return false, hint.With(fmt.Errorf("cannot tell whether anyone can read the hub: %w", err), "%s", next)
+}
+
+// watchReaders starts to ask whether a hub that was joined as private has been opened since. The answer comes
+// while the fetch runs, so it costs a push no time. A host that gives none does not stop the records.
+func (s *Syncer) watchReaders(ctx context.Context) (check func() error, stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var asking sync.WaitGroup
+	isOpened := false
+	if m := s.hub.Membership; m.WasPrivate && !m.Public {
+		asking.Go(func() { isOpened, _ = IsPublic(ctx, s.hub) })
+	}
+	check = func() error {
+		if asking.Wait(); !isOpened {
+			return nil
+		}
+		return hint.With(errors.New("nothing was published, because anyone can read the hub now"),
+			"make the repository private again, move the hub with `hubsync join URL`, or accept it with `hubsync join --public`")
+	}
+	return check, func() {
+		cancel()
+		asking.Wait()
+	}
 }
 
 // hasNoWebServer reports whether a failed request shows a plain SSH server: it turned the connection down, or only

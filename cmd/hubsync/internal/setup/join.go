@@ -139,6 +139,7 @@ func (j *joiner) joinClone(ctx context.Context, dir, scratch string) error {
 		return err
 	}
 	h.SetName(draft.hub.Machine.Name)
+	j.noteReaders(h)
 	j.Hub = h
 	for _, step := range []func(context.Context, *hub.Hub) error{j.register, j.pull, j.install, j.finishMerge} {
 		if err := step(ctx, h); err != nil {
@@ -223,7 +224,7 @@ func (j *joiner) register(ctx context.Context, h *hub.Hub) error {
 		return adviceForJoin(err)
 	}
 	*h = *draft.hub
-	h.Membership.Public = j.countsAsPublic()
+	j.noteReaders(h)
 	if err := h.Agree(); err != nil {
 		return err
 	}

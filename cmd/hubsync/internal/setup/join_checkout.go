@@ -45,6 +45,7 @@ func (j *joiner) joinCheckout(ctx context.Context, h *hub.Hub) error {
 		j.describeRole(ctx, h, guest)
 		return nil
 	}
+	j.noteReaders(h)
 	if edits || guest {
 		owner, emails := ownerOf(ctx, h, h.Requested, "HEAD"), emailsOf(settingsOf(ctx, h))
 		edit, err := editConfig(ctx, h, func(d *configDraft) {
@@ -56,7 +57,7 @@ func (j *joiner) joinCheckout(ctx context.Context, h *hub.Hub) error {
 		}
 		j.Changes, j.Notices = edit.Changes, edit.Notices
 	}
-	h.Membership.Public = j.countsAsPublic()
+	j.noteReaders(h)
 	j.Hub = h
 	j.describeRole(ctx, h, guest)
 	return h.Agree()

@@ -30,6 +30,11 @@ func (j *joiner) checkPublic(ctx context.Context, fetched *hub.Hub) error {
 // countsAsPublic is also true for a hub that is private today, if the user has allowed it to be public.
 func (j *joiner) countsAsPublic() bool { return j.Public || j.options.Public }
 
+// noteReaders tells h who may read it. Agree stores that.
+func (j *joiner) noteReaders(h *hub.Hub) {
+	h.Membership.Public, h.Membership.WasPrivate = j.countsAsPublic(), !j.countsAsPublic()
+}
+
 // PublicHub returns the error for a hub that anyone can read although the user has not accepted that.
 func PublicHub(ctx context.Context, h *hub.Hub) error {
 	move := "or make an empty private one, run `hubsync join URL` on each machine and delete the branch " +

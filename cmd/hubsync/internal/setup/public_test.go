@@ -19,6 +19,7 @@ import (
 	"hubsync/gitsync"
 	"hubsync/internal/base/hint"
 	"hubsync/internal/dev/fleettest"
+	"hubsync/internal/hub"
 	"hubsync/internal/hub/notes"
 	"hubsync/internal/hub/project"
 	"hubsync/internal/lesson"
@@ -47,11 +48,13 @@ func newForge(t *testing.T, f *fleettest.Fleet) *forge {
 	}))
 	t.Cleanup(server.Close)
 	s.url = strings.Replace(server.URL, "//", "//me:sesame@", 1)
-	s.answer(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("WWW-Authenticate", `Basic realm="forge"`)
-		w.WriteHeader(http.StatusUnauthorized)
-	})
+	s.answer(askForLogin)
 	return s
+}
+
+func askForLogin(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("WWW-Authenticate", `Basic realm="forge"`)
+	w.WriteHeader(http.StatusUnauthorized)
 }
 
 func (s *forge) answer(anonymous http.HandlerFunc) { s.anonymous.Store(anonymous) }
@@ -88,6 +91,36 @@ func TestARepositoryThatIsOpenedLaterGetsNoNewProject(t *testing.T) {
 	forge.answer(forge.git.ServeHTTP)
 	_, err := setup.DiscloseProject(t.Context(), joined.Hub)
 	require.ErrorContains(t, err, "anyone can read the hub")
+}
+
+func TestRecordsWaitWhileARepositoryThatWasPrivateIsOpen(t *testing.T) {
+	for name, wayOut := range map[string]func(*fleettest.Fleet, *forge) []string{
+		"it is accepted": func(*fleettest.Fleet, *forge) []string { return []string{"join", "--public"} },
+		"it is moved":    func(f *fleettest.Fleet, _ *forge) []string { return []string{"join", emptyRepository(f, "new.git")} },
+		"it is closed again": func(_ *fleettest.Fleet, forge *forge) []string {
+			forge.answer(askForLogin)
+			return []string{"pull"}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := fleettest.New(t, "desk")
+			desk, forge, repository := f.Machine("desk"), newForge(t, f), emptyRepository(f, "hub.git")
+			h := mustJoin(t, desk, setup.JoinOptions{URL: forge.url + "/hub.git"}).Hub
+			forge.answer(forge.git.ServeHTTP)
+			desk.Write(h.Path(hub.CorrectionsDir+"/a.jsonl"), `{"id":"dingo"}`+"\n")
+
+			for _, command := range [][]string{{"push"}, {"nightly"}, {"wrk", "new", "Feed the dingo"}} {
+				assert.Contains(t, desk.Run(command...).Stderr, "anyone can read the hub now", command)
+			}
+			assert.NotContains(t, desk.Git("-C", repository, "log", "--patch", "--all"), "dingo")
+
+			desk.MustRun(wayOut(f, forge)...)
+			desk.MustRun("push")
+			published := desk.Git("-C", h.Root, "log", "--patch", "--remotes")
+			assert.Contains(t, published, `"dingo"`)
+			assert.Contains(t, published, "Feed the dingo")
+		})
+	}
 }
 
 func TestARepositoryThatIsOpenedLaterGetsNoWrittenLesson(t *testing.T) {
