@@ -27,7 +27,8 @@ type arrival struct {
 }
 
 // Import returns the changes that add another hub's items to the queue in view. An item whose id is taken gets the
-// next free one, also where other items name it. One that the view has already is left out, so an import can be repeated.
+// next free one, also where other items name it. One that the view has already is left out, so an import can be
+// repeated.
 func Import(h *hub.Hub, view fs.FS, items []Item) (Imported, error) {
 	imported := Imported{Changes: state.Changes{Depends: []string{hub.QueueDir}}, NewIDs: NewIDs{}}
 	arrivals, err := findPlaces(h, view, slices.DeleteFunc(slices.Clone(items), Item.Reserved))
