@@ -66,21 +66,22 @@ func IsPublic(ctx context.Context, h *hub.Hub) (bool, error) {
 	return false, hint.With(fmt.Errorf("cannot tell whether anyone can read the hub: %w", err), "%s", next)
 }
 
-// watchReaders starts to ask whether a hub that was joined as private has been opened since. The answer comes
+// watchReaders starts to ask whether anyone can read the hub, unless the user has accepted that. The answer comes
 // while the fetch runs, so it costs a push no time. A host that gives none does not stop the records.
 func (s *Syncer) watchReaders(ctx context.Context) (check func() error, stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var asking sync.WaitGroup
-	isOpened := false
-	if m := s.hub.Membership; m.WasPrivate && !m.Public {
-		asking.Go(func() { isOpened, _ = IsPublic(ctx, s.hub) })
+	isPublic := false
+	if !s.hub.Membership.Public {
+		asking.Go(func() { isPublic, _ = IsPublic(ctx, s.hub) })
 	}
 	check = func() error {
-		if asking.Wait(); !isOpened {
+		if asking.Wait(); !isPublic {
 			return nil
 		}
-		return hint.With(errors.New("nothing was published, because anyone can read the hub now"),
-			"make the repository private again, move the hub with `hubsync join URL`, or accept it with `hubsync join --public`")
+		return hint.With(errors.New("nothing was published, because anyone can read the hub"),
+			"make the repository private, or accept its readers with `hubsync join --public`; "+
+				"`hubsync doctor` says how to move the hub")
 	}
 	return check, func() {
 		cancel()

@@ -27,8 +27,6 @@ type Membership struct {
 	Name string `json:"name,omitempty"`
 	// Public is true once the user has accepted that anyone can read the hub.
 	Public bool `json:"public,omitempty"`
-	// WasPrivate is true if `join` found that nobody could read the hub without logging in.
-	WasPrivate bool `json:"was_private,omitempty"`
 	// PathOwners says whose each entry of a project's `paths` is.
 	PathOwners pathOwners `json:"path_owners,omitempty"`
 	// Consent is what this machine has agreed to send, and to whom. It is nil until the hub has a config.
@@ -116,7 +114,6 @@ func (h *Hub) loadMembership() error {
 		h.SetName(m.Name)
 	}
 	h.Membership.Public = h.Membership.Public || m.Public
-	h.Membership.WasPrivate = m.WasPrivate
 	h.Membership.Consent, h.Membership.PathOwners = m.Consent, m.PathOwners
 	// Where hubsync has stored nothing yet, a command that only reads must leave it so.
 	if m.Consent == nil && h.adoptConfig() && (!h.onlyReads || files.IsDir(h.SharedPrivate())) {

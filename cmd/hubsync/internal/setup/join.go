@@ -96,6 +96,9 @@ func Join(ctx context.Context, env hub.Env, dir string, options JoinOptions) (*J
 	if err != nil {
 		return nil, err
 	}
+	if !options.DryRun {
+		j.retryPush(ctx)
+	}
 	if absolute, err := files.Resolve(dir); err == nil {
 		j.IsListed = project.NewGate(env, j.Hub).Place(project.Session{Dir: absolute}).Shared
 	}
@@ -139,7 +142,7 @@ func (j *joiner) joinClone(ctx context.Context, dir, scratch string) error {
 		return err
 	}
 	h.SetName(draft.hub.Machine.Name)
-	j.noteReaders(h)
+	h.Membership.Public = j.countsAsPublic()
 	j.Hub = h
 	for _, step := range []func(context.Context, *hub.Hub) error{j.register, j.pull, j.install, j.finishMerge} {
 		if err := step(ctx, h); err != nil {
@@ -224,7 +227,7 @@ func (j *joiner) register(ctx context.Context, h *hub.Hub) error {
 		return adviceForJoin(err)
 	}
 	*h = *draft.hub
-	j.noteReaders(h)
+	h.Membership.Public = j.countsAsPublic()
 	if err := h.Agree(); err != nil {
 		return err
 	}
@@ -325,6 +328,18 @@ func (j *joiner) pull(ctx context.Context, h *hub.Hub) error {
 	pulled, err := fleet.Pull(ctx, h, syncer)
 	j.Notices = append(j.Notices, pulled.Warnings()...)
 	return err
+}
+
+// retryPush repeats a push that has been failing, since a new address or --public may have mended its cause.
+// The checks that follow a join report the outcome.
+func (j *joiner) retryPush(ctx context.Context) {
+	if status, _ := state.ReadSyncStatus(j.Hub); status.Failure == nil {
+		return
+	}
+	if syncer, err := gitsync.Open(ctx, j.Hub); err == nil {
+		defer syncer.Close()
+		_, _ = fleet.Push(ctx, j.Hub, syncer, gitsync.PushOptions{StateOnly: true})
+	}
 }
 
 // sendSessions tries the way to the primary now, while someone is there to read which key to authorise.

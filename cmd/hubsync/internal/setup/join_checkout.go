@@ -45,7 +45,6 @@ func (j *joiner) joinCheckout(ctx context.Context, h *hub.Hub) error {
 		j.describeRole(ctx, h, guest)
 		return nil
 	}
-	j.noteReaders(h)
 	if edits || guest {
 		owner, emails := ownerOf(ctx, h, h.Requested, "HEAD"), emailsOf(settingsOf(ctx, h))
 		edit, err := editConfig(ctx, h, func(d *configDraft) {
@@ -57,7 +56,7 @@ func (j *joiner) joinCheckout(ctx context.Context, h *hub.Hub) error {
 		}
 		j.Changes, j.Notices = edit.Changes, edit.Notices
 	}
-	j.noteReaders(h)
+	h.Membership.Public = j.countsAsPublic()
 	j.Hub = h
 	j.describeRole(ctx, h, guest)
 	return h.Agree()

@@ -19,6 +19,7 @@ func (j *joiner) checkPublic(ctx context.Context, fetched *hub.Hub) error {
 	j.Public = public || err != nil
 	switch {
 	case !j.Public || j.options.Public:
+		fetched.Membership.Public = j.countsAsPublic()
 		return nil
 	case err != nil:
 		return hint.With(err, "nothing was changed; add --public if anyone may read the hub, or %s", hint.Next(err))
@@ -30,9 +31,11 @@ func (j *joiner) checkPublic(ctx context.Context, fetched *hub.Hub) error {
 // countsAsPublic is also true for a hub that is private today, if the user has allowed it to be public.
 func (j *joiner) countsAsPublic() bool { return j.Public || j.options.Public }
 
-// noteReaders tells h who may read it. Agree stores that.
-func (j *joiner) noteReaders(h *hub.Hub) {
-	h.Membership.Public, h.Membership.WasPrivate = j.countsAsPublic(), !j.countsAsPublic()
+// notePublic says at once what the first push would otherwise be the one to say.
+func (p *Plan) notePublic(ctx context.Context) {
+	if public, _ := gitsync.IsPublic(ctx, p.hub); public && !p.hub.Membership.Public { // doctor names a silent host
+		p.Notices = append(p.Notices, hint.NoticesOf(PublicHub(ctx, p.hub))...)
+	}
 }
 
 // PublicHub returns the error for a hub that anyone can read although the user has not accepted that.
@@ -42,6 +45,7 @@ func PublicHub(ctx context.Context, h *hub.Hub) error {
 	if !IsJoined(ctx, h) {
 		move = "or push the hub to a private one and run `git remote set-url` on each machine"
 	}
-	return hint.With(fmt.Errorf("anyone can read the hub at %s without logging in", withoutLogin(addressOf(ctx, h))),
+	return hint.With(fmt.Errorf("anyone can read the hub at %s without logging in, so hubsync publishes nothing there",
+		withoutLogin(addressOf(ctx, h))),
 		"make the repository private, %s; to accept it instead, run `hubsync join --public`", move)
 }

@@ -96,7 +96,9 @@ func TestARepositoryThatIsOpenedLaterGetsNoNewProject(t *testing.T) {
 func TestRecordsWaitWhileARepositoryThatWasPrivateIsOpen(t *testing.T) {
 	for name, wayOut := range map[string]func(*fleettest.Fleet, *forge) []string{
 		"it is accepted": func(*fleettest.Fleet, *forge) []string { return []string{"join", "--public"} },
-		"it is moved":    func(f *fleettest.Fleet, _ *forge) []string { return []string{"join", emptyRepository(f, "new.git")} },
+		"it is moved": func(f *fleettest.Fleet, _ *forge) []string {
+			return []string{"join", emptyRepository(f, "new.git")}
+		},
 		"it is closed again": func(_ *fleettest.Fleet, forge *forge) []string {
 			forge.answer(askForLogin)
 			return []string{"pull"}
@@ -110,7 +112,7 @@ func TestRecordsWaitWhileARepositoryThatWasPrivateIsOpen(t *testing.T) {
 			desk.Write(h.Path(hub.CorrectionsDir+"/a.jsonl"), `{"id":"dingo"}`+"\n")
 
 			for _, command := range [][]string{{"push"}, {"nightly"}, {"wrk", "new", "Feed the dingo"}} {
-				assert.Contains(t, desk.Run(command...).Stderr, "anyone can read the hub now", command)
+				assert.Contains(t, desk.Run(command...).Stderr, "nothing was published, because anyone can read the hub", command)
 			}
 			assert.NotContains(t, desk.Git("-C", repository, "log", "--patch", "--all"), "dingo")
 
@@ -121,6 +123,22 @@ func TestRecordsWaitWhileARepositoryThatWasPrivateIsOpen(t *testing.T) {
 			assert.Contains(t, published, "Feed the dingo")
 		})
 	}
+}
+
+func TestAHubThatInitMadeInAPublicRepositoryGetsNothingUntilThatIsAccepted(t *testing.T) {
+	f := fleettest.New(t, "desk")
+	desk, forge := f.Machine("desk"), newForge(t, f)
+	forge.answer(forge.git.ServeHTTP)
+	desk.Git("remote", "set-url", "origin", forge.url+"/origin.git")
+	before := f.Origin().Git("for-each-ref")
+
+	assert.Contains(t, desk.Run("init").Stderr, "hubsync join --public")
+	desk.Write(hub.CorrectionsDir+"/a.jsonl", `{"id":"dingo"}`+"\n")
+	assert.Contains(t, desk.Run("push").Stderr, "nothing was published, because anyone can read the hub")
+	assert.Equal(t, before, f.Origin().Git("for-each-ref"))
+
+	mustJoin(t, desk, setup.JoinOptions{Public: true})
+	assert.Contains(t, f.Origin().Git("log", "--patch", "--all"), "dingo")
 }
 
 func TestARepositoryThatIsOpenedLaterGetsNoWrittenLesson(t *testing.T) {

@@ -94,6 +94,9 @@ func NewPlan(ctx context.Context, h *hub.Hub, options Options) (*Plan, error) {
 	if err := p.planUser(ctx); err != nil {
 		return nil, err
 	}
+	if !options.DryRun {
+		p.notePublic(ctx)
+	}
 	p.noteOtherBranch(ctx)
 	p.planCrontab(ctx, options.Replace)
 	for _, old := range p.Replaces {
