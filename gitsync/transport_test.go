@@ -71,8 +71,9 @@ func TestATokenThatMayOnlyReadIsToldSo(t *testing.T) {
 		if strings.Contains(request.URL.String(), "receive-pack") {
 			return http.StatusForbidden
 		}
-		return http.StatusOK
+		return askForSesame(request)
 	})
+	w.beta.Git("config", "credential.helper", "!printf 'username=beta\\npassword=sesame\\n' #")
 	w.beta.Append(daily, record("mine"))
 	said := w.fails(w.beta, "push")
 	require.Contains(w, said, "needs write access")
