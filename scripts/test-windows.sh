@@ -4,7 +4,8 @@
 #
 # A test that needs Unix itself, or a program that wine lacks, skips and says why.
 #
-# usage: [QUICK=1] test-windows.sh TOOLS CLAUDE.EXE    where TOOLS is the folder that windows-tools.sh has made
+# usage: [QUICK=1] test-windows.sh TOOLS CLAUDE.EXE [ARG]...
+# TOOLS is the folder that windows-tools.sh has made. With arguments for `go test`, only the tests that they name run.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -39,10 +40,6 @@ GOOS=windows GOARCH=amd64 go build -ldflags '-s -w' -o "$bin/" ./internal/dev/st
 cp "$WINE_TOOLS"/bin/*.exe "$bin/"
 ln -s "$(realpath "$2")" "$bin/claude.exe"
 
-# The main job mostly waits, so the other tests run beside it.
-HUBSYNC_TEST_WINE=$PWD/scripts/wine.sh WINEPREFIX=$work/prefix go test -count=1 -timeout 20m ./hooks/clienttest -run Windows &
-main_job=$!
-
 # Wine complains of missing fonts at every start.
 cat >"$work/launch" <<'SH'
 output=$(mktemp)
@@ -55,6 +52,15 @@ SH
 windows_test() {
 	GOOS=windows GOARCH=amd64 go test -count=1 -timeout 2h -vet=off -ldflags '-s -w' -exec "sh $work/launch $(printf "'%s' " "${wine[@]}") wine64" "$@"
 }
+if [ $# -gt 2 ]; then
+	windows_test "${@:3}"
+	exit
+fi
+
+# The main job mostly waits, so the other tests run beside it.
+HUBSYNC_TEST_WINE=$PWD/scripts/wine.sh WINEPREFIX=$work/prefix go test -count=1 -timeout 20m ./hooks/clienttest -run Windows &
+main_job=$!
+
 status=0
 if [ -z "${QUICK:-}" ]; then
 	windows_test ./... || status=1

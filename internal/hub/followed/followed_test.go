@@ -194,7 +194,9 @@ func TestARemovalFollowsAndCanBeUndoneFor30Days(t *testing.T) {
 	desk.save("Only.md", "Mine.\n")
 	desk.sync()
 	laptop.sync()
-	require.NoError(t, os.Rename(desk.file("Only.md"), desk.file("only.md")))
+	// Wine ignores a renaming that changes only the case.
+	require.NoError(t, os.Rename(desk.file("Only.md"), desk.file("aside.md")))
+	require.NoError(t, os.Rename(desk.file("aside.md"), desk.file("only.md")))
 	require.Empty(t, desk.sync())
 	laptop.sync()
 	require.Equal(t, map[string]string{"only.md": "Mine.\n"}, laptop.has())
@@ -220,16 +222,24 @@ func TestFilesThatCannotTravelAreNamedAndHarmNoOther(t *testing.T) {
 	desk.save("Case.md", "Upper.\n")
 	desk.sync()
 	desk.save("grown.md", strings.Repeat("Large.\n", 40_000))
-	desk.save("aux.md", "A device.\n")
 	desk.save("secret.md", "DB_PASSWORD=Xy7kQp2Lm9Rt\n")
 	laptop.save("case.md", "Lower.\n")
-	require.Regexp(t, `grown.md over the limit of 256 KB.*aux.md Windows reserves.*secret.md it holds`,
-		fmt.Sprint(desk.sync()))
+	require.Regexp(t, `grown.md over the limit of 256 KB.*secret.md it holds`, fmt.Sprint(desk.sync()))
 	require.Regexp(t, `case.md its name clashes with Case.md`, fmt.Sprint(laptop.sync()))
 	require.Equal(t, ".claude/memory/skills/Case.md\n.claude/memory/skills/grown.md",
 		origin.Git("ls-tree", "-r", "--name-only", "main", hub.MemoryDir))
 	require.Equal(t, "Small.\n", laptop.has()["grown.md"])
 	require.Equal(t, "Lower.\n", laptop.has()["case.md"])
+}
+
+func TestAFileThatWindowsCouldNotStoreIsHeld(t *testing.T) {
+	fleettest.NeedUnix(t, "a name that Windows forbids")
+	machines, origin := newMachines(t, "desk")
+	desk := machines[0]
+	desk.save("aux.md", "A device.\n")
+	desk.save("plan.md", "One.\n")
+	require.Contains(t, fmt.Sprint(desk.sync()), "aux.md Windows reserves")
+	require.Equal(t, ".claude/memory/skills/plan.md", origin.Git("ls-tree", "-r", "--name-only", "main", hub.MemoryDir))
 }
 
 func TestAnIncomingFileWaitsUntilItIsAccepted(t *testing.T) {

@@ -34,6 +34,7 @@ type forge struct {
 
 func newForge(t *testing.T, f *fleettest.Fleet) *forge {
 	t.Helper()
+	fleettest.NeedGit(t, "http-backend")
 	git, err := exec.LookPath("git")
 	require.NoError(t, err)
 	s := &forge{git: &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{
