@@ -2,8 +2,11 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"io"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/schollz/progressbar/v3"
 
@@ -12,9 +15,10 @@ import (
 
 // progressBar shows on one line of a terminal how many bytes are done. It appears once their total is known.
 type progressBar struct {
-	w    io.Writer
-	verb string // "copying" if empty
-	bar  *progressbar.ProgressBar
+	w     io.Writer
+	verb  string // "copying" if empty
+	bar   *progressbar.ProgressBar
+	width int // of the longest line so far
 }
 
 func (b *progressBar) update(done, total int64) {
@@ -24,17 +28,19 @@ func (b *progressBar) update(done, total int64) {
 	if b.bar == nil {
 		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(b.w),
 			progressbar.OptionSetDescription(cmp.Or(b.verb, "copying")), progressbar.OptionShowBytes(true),
-			progressbar.OptionSetWidth(24), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+			progressbar.OptionSetWidth(24), progressbar.OptionThrottle(100*time.Millisecond))
 	}
 	// The total grows as machines are listed, so the bar must not take itself for finished.
 	b.bar.ChangeMax64(total + 1)
 	_ = b.bar.Set64(done)
+	b.width = max(b.width, utf8.RuneCountInString(strings.TrimPrefix(b.bar.String(), "\r")))
 }
 
+// remove blanks the line, which the library does not do on Windows.
 func (b *progressBar) remove() {
 	if b.bar != nil {
-		_ = b.bar.Finish()
-		b.bar = nil
+		fmt.Fprintf(b.w, "\r%*s\r", b.width, "")
+		b.bar, b.width = nil, 0
 	}
 }
 

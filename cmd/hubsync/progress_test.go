@@ -15,7 +15,9 @@ func TestTheProgressBarLeavesNothingBehind(t *testing.T) {
 	assert.Empty(t, terminal.String())
 
 	bar.update(75e6, 300e6)
+	shown := terminal.String()
+	assert.Regexp(t, `copying +2[45]%`, shown)
 	bar.remove()
-	assert.Regexp(t, `copying +2[45]%`, terminal.String())
-	assert.Regexp(t, `\r +\r$`, terminal.String())
+	line := shown[strings.LastIndex(shown, "\r")+1:]
+	assert.Equal(t, shown+"\r"+strings.Repeat(" ", len([]rune(line)))+"\r", terminal.String())
 }
