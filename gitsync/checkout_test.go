@@ -3,6 +3,7 @@ package gitsync_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -116,7 +117,8 @@ func TestUnusualCheckoutsEndUpClean(t *testing.T) {
 				require.Equal(w, table, w.published(scores))
 				require.Empty(w, status(w.beta))
 				require.Equal(w, w.tip(), w.beta.Git("rev-parse", "HEAD"))
-				require.Equal(w, name == "autocrlf", strings.Contains(w.beta.Read("code.txt"), "\r\n"))
+				wantsCRLF := name == "autocrlf" || runtime.GOOS == "windows" // which is what text=auto means there
+				require.Equal(w, wantsCRLF, strings.Contains(w.beta.Read("code.txt"), "\r\n"))
 				require.Empty(w, w.push(w.beta).Published)
 				w.Origin().Git("fsck", "--strict")
 			})
@@ -178,7 +180,7 @@ func TestSomeoneElsesIndexLockIsWaitedForAndNeverRemoved(t *testing.T) {
 		w.beta.Write(hub.LocalConfigFile, "sync:\n  lock_wait: 10m\n")
 		sh(w.beta, "rm .git/index.lock")
 		w.beta.Must(w.withGit(w.beta, `if [ "$3" = hubsync-hold ] && mkdir ../once 2>/dev/null; then
-			touch .git/index.lock; (sleep 1; rm .git/index.lock) >/dev/null 2>&1 &
+			touch .git/index.lock; sh -c 'sleep 1; rm .git/index.lock' >/dev/null 2>&1 &
 		fi`, "pull"))
 		require.Equal(w, "?? "+hub.LocalConfigFile, status(w.beta))
 	})

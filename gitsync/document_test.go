@@ -155,7 +155,7 @@ func TestWithoutHubsyncTheDriverLeavesBothSidesAndMarkers(t *testing.T) {
 	w.send(w.alpha, daily, record("first", "theirs"))
 	w.beta.Append(daily, record("mine"))
 	w.beta.Commit("Record by hand")
-	sh(w.beta, `PATH=$(dirname "$(command -v git)"); ! git pull --quiet --no-rebase`)
+	sh(w.beta, `git=$(command -v git); PATH=${git%?git*}; ! git pull --quiet --no-rebase`)
 	require.Equal(t, record("first")+"<<<<<<< ours\n"+record("mine")+"=======\n"+record("theirs")+">>>>>>> theirs\n",
 		w.beta.Read(daily))
 }

@@ -111,6 +111,9 @@ func runHistory(t *testing.T, seed uint64, length int) (operations int) {
 
 // memoryDir returns a folder in memory if the system has one. That of a failed history is kept.
 func memoryDir(t *testing.T) string {
+	if runtime.GOOS != "linux" {
+		return t.TempDir()
+	}
 	dir, err := os.MkdirTemp("/dev/shm", "hubsync-model")
 	if err != nil {
 		return t.TempDir()

@@ -65,7 +65,7 @@ func TestARefusedPushIsExplainedAndNeverForced(t *testing.T) {
 		tip := w.tip()
 		require.Contains(w, w.fails(w.beta, "push"), "main is protected")
 
-		sh(w.Origin(), "rm hooks/pre-receive; touch refs/heads/main.lock")
+		sh(w.Origin(), "rm hooks/pre-receive*; touch refs/heads/main.lock")
 		require.Contains(w, w.fails(w.beta, "push"), "main.lock")
 		require.Equal(w, tip, w.tip())
 		require.Equal(w, record("first", "mine"), w.beta.Read(daily))

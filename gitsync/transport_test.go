@@ -129,7 +129,7 @@ func TestARaceLostInAHostsOwnWordsIsRunAgain(t *testing.T) {
 		w.alpha.Append(daily, record("theirs"))
 		w.alpha.Commit("Be faster")
 		w.alpha.Git("push", "--quiet", "origin", "HEAD:refs/waiting/alpha")
-		w.script(filepath.Join(w.Remote, "hooks", "pre-receive"), `rm "$0"
+		w.script(filepath.Join(w.Remote, "hooks", "pre-receive"), `test ! -e raced || exit 0; touch raced
 env -u GIT_QUARANTINE_PATH git update-ref refs/heads/main refs/waiting/alpha
 echo 'TF401028: The reference has already been updated by another client' >&2; exit 1`)
 		w.beta.Append(daily, record("mine"))

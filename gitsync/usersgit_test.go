@@ -84,7 +84,7 @@ func TestTheIndexIsLockedWhileFilesAreWrittenAndFreedWhenHubsyncIsKilled(t *test
 	w := newStory(t)
 	w.send(w.alpha, "code.txt", "theirs\n")
 	w.beta.Wait(w.withGit(w.beta,
-		`test "$1" != read-tree || { test -f .git/index.lock && echo locked > ../seen; kill -KILL $PPID; exit 1; }`, "pull"))
+		`case $1 in read-tree) test -f .git/index.lock && echo locked > ../seen; kill -KILL $PPID; exit 1; esac`, "pull"))
 	require.Equal(w, "locked\n", w.beta.Read("../seen"))
 	w.pull(w.beta)
 	require.Empty(w, status(w.beta))

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"testing"
@@ -30,6 +31,11 @@ func startPage(t *testing.T, m *fleettest.Machine, args ...string) *url.URL {
 	require.NoError(t, err)
 	require.NoError(t, server.Start())
 	t.Cleanup(func() {
+		if runtime.GOOS == "windows" { // where one program cannot send another Ctrl-C
+			assert.NoError(t, server.Process.Kill())
+			_ = server.Wait()
+			return
+		}
 		assert.NoError(t, server.Process.Signal(os.Interrupt))
 		assert.NoError(t, server.Wait(), "Ctrl-C is the usual way to end it")
 	})

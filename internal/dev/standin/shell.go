@@ -57,6 +57,10 @@ func runShell(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	// The interpreter has a folder of its own. The process's could not be removed, even after a `cd`.
+	if err := os.Chdir(string(filepath.Separator)); err != nil {
+		return err
+	}
 	return shell.Run(ctx, program)
 }
 
