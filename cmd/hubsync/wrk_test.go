@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -24,13 +25,20 @@ import (
 func TestFourMachinesFilingAtOnceGetFortyIDs(t *testing.T) {
 	t.Parallel()
 	f := storyFleet(t, "alpha", "beta", "gamma", "delta")
+	atOnce := 10
+	if runtime.GOOS == "windows" {
+		atOnce = 2 // wine keeps a descriptor for every try at a held lock, and would run out
+	}
 	var titles sync.Map
 	var filing sync.WaitGroup
 	for _, m := range f.Machines {
+		running := make(chan struct{}, atOnce)
 		for n := range 10 {
 			title := fmt.Sprint(m.Name, " ", n)
 			filing.Go(func() {
+				running <- struct{}{}
 				result := m.Run("wrk", "new", title, "--json")
+				<-running
 				assert.Zero(t, result.Code, result.Stderr)
 				titles.Store(gjson.Get(result.Stdout, "id").Str, title)
 			})
