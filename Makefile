@@ -73,7 +73,7 @@ $(GEMINI)/node_modules:
 	npm install --prefix $(GEMINI) --ignore-scripts --no-audit --no-fund @google/gemini-cli@$(GEMINI_VERSION)
 
 # Runs the Windows build under wine, with the real Windows Claude Code and a Linux primary. Linux on amd64 only.
-# Every test and story takes most of an hour. make test-windows QUICK=1 runs a part of them, and ONLY=./gitsync one package.
+# Every test and story takes about an hour. make test-windows QUICK=1 runs a part of them, and ONLY=./gitsync one package.
 test-windows: $(WINDOWS_TOOLS) $(WINDOWS_CLIENT)/node_modules
 	scripts/test-windows.sh $(WINDOWS_TOOLS) $(WINDOWS_CLIENT)/node_modules/@anthropic-ai/claude-code-win32-x64/claude.exe $(ONLY)
 

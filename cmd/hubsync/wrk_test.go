@@ -27,7 +27,7 @@ func TestFourMachinesFilingAtOnceGetFortyIDs(t *testing.T) {
 	f := storyFleet(t, "alpha", "beta", "gamma", "delta")
 	atOnce := 10
 	if runtime.GOOS == "windows" {
-		atOnce = 2 // wine keeps a descriptor for every try at a held lock, and would run out
+		atOnce = 1 // wine keeps a descriptor for every try at a held lock, and would run out
 	}
 	var titles sync.Map
 	var filing sync.WaitGroup
