@@ -67,17 +67,18 @@ func IsPublic(ctx context.Context, h *hub.Hub) (bool, error) {
 }
 
 // watchReaders starts to ask whether anyone can read the hub, unless the user has accepted that. The answer comes
-// while the fetch runs, so it costs a push no time. A host that gives none does not stop the records.
+// while the fetch runs, so it costs a push no time. Without one the hub may be public, so nothing goes.
 func (s *Syncer) watchReaders(ctx context.Context) (check func() error, stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var asking sync.WaitGroup
-	isPublic := false
+	var isPublic bool
+	var unclear error
 	if !s.hub.Membership.Public {
-		asking.Go(func() { isPublic, _ = IsPublic(ctx, s.hub) })
+		asking.Go(func() { isPublic, unclear = IsPublic(ctx, s.hub) })
 	}
 	check = func() error {
 		if asking.Wait(); !isPublic {
-			return nil
+			return unclear
 		}
 		return hint.With(errors.New("nothing was published, because anyone can read the hub"),
 			"make the repository private, or accept its readers with `hubsync join --public`; "+

@@ -142,6 +142,23 @@ func TestAHubThatInitMadeInAPublicRepositoryGetsNothingUntilThatIsAccepted(t *te
 	assert.Contains(t, f.Origin().Git("log", "--patch", "--all"), "dingo")
 }
 
+func TestRecordsWaitWhileTheHostDoesNotSayWhoCanRead(t *testing.T) {
+	f := fleettest.New(t, "desk")
+	desk, forge, repository := f.Machine("desk"), newForge(t, f), emptyRepository(f, "hub.git")
+	h := mustJoin(t, desk, setup.JoinOptions{URL: forge.url + "/hub.git"}).Hub
+	desk.Write(h.Path(hub.CorrectionsDir+"/a.jsonl"), `{"id":"dingo"}`+"\n")
+
+	// Git asks for a login only after a refusal, so it has to bring one unasked.
+	desk.Git("-C", h.Root, "config", "http.extraHeader", "Authorization: Bearer sesame")
+	forge.answer(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
+	assert.Contains(t, desk.Run("push").Stderr, "cannot tell whether anyone can read the hub")
+	assert.NotContains(t, desk.Git("-C", repository, "log", "--patch", "--all"), "dingo")
+
+	forge.answer(askForLogin)
+	desk.MustRun("push")
+	assert.Contains(t, desk.Git("-C", repository, "log", "--patch", "--all"), "dingo")
+}
+
 func TestARepositoryThatIsOpenedLaterGetsNoWrittenLesson(t *testing.T) {
 	f := fleettest.New(t, "desk")
 	desk, forge := f.Machine("desk"), newForge(t, f)
