@@ -143,6 +143,10 @@ func copyFiles(list fs.FS, dir string, names []string) error {
 			_ = os.Remove(path) // there may be no older version
 			continue
 		}
+		if err == nil {
+			// Not in the writers: a folder is opened to the group only if its parent has been already.
+			err = files.MkdirAll(filepath.Dir(path), 0o755)
+		}
 		if err != nil {
 			return errors.Join(err, writers.Wait())
 		}
